@@ -1,0 +1,35 @@
+"""Choose a model on accuracy and individual fairness, audit it, and find each person's way out.
+
+The names in ``__all__`` are the public surface. Everything in a submodule is internal.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fairexplain.errors import FairexplainError as FairexplainError
+
+if TYPE_CHECKING:
+    from fairexplain.datasets.dataset import Dataset as Dataset
+    from fairexplain.datasets.loading import load as load
+    from fairexplain.models.wrapped import wrap as wrap
+
+# A name's module loads when the name is first used, which keeps `import fairexplain` instant.
+_HOMES = {
+    "Dataset": "datasets.dataset",
+    "load": "datasets.loading",
+    "wrap": "models.wrapped",
+}
+
+__all__ = ["FairexplainError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Tables about people: reading, describing and splitting them."""

@@ -1,0 +1,97 @@
+"""A typed table, with what is known about it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
+from fairexplain.errors import FairexplainError, listing, require_known
+
+#: A numeric target with more distinct values than this is a quantity, not a set of classes.
+MOST_CLASSES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A table with one row a person. Make one with :func:`fairexplain.load`."""
+
+    #: Typed columns, the target included.
+    frame: pd.DataFrame = field(repr=False)
+    name: str = "data"
+    target: str | None = None
+    #: The target's value that people want. ``None`` for a regression target.
+    favorable: Level | None = None
+    #: The usual choices, which the dashboard offers first.
+    sensitive: tuple[str, ...] = ()
+    actionable: tuple[str, ...] = ()
+    #: The least balanced accuracy and consistency of a model worth recommending.
+    floors: tuple[float, float] = (0.7, 0.7)
+    units: Mapping[str, str] = field(default_factory=dict, repr=False)
+    description: str = field(default="", repr=False)
+    #: Every row or column that was dropped or changed on the way in, a sentence each.
+    notes: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def features(self) -> list[str]:
+        return [name for name in self.frame.columns if name != self.target]
+
+    @property
+    def is_regression(self) -> bool:
+        if self.target is None or self.favorable is not None:
+            return False
+        values = self.frame[self.target]
+        return kind_of(values) == "numeric" and values.nunique() > MOST_CLASSES
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A target read as two classes: the favorable one against the rest."""
+
+    target: str
+    favorable: Level
+    #: The other class or, where there are several, "not" and the favorable one.
+    other: Level
+
+    @classmethod
+    def of(cls, data: Dataset) -> Outcome:
+        if data.target is None:
+            raise FairexplainError("The data has no target. Name the column with the outcome.")
+        require_known([data.target], data.frame.columns, "target column")
+        if data.is_regression:
+            raise FairexplainError(
+                f"The target {data.target!r} is a quantity, and this needs a decision. "
+                "Choose a target with classes, or turn this one into classes first."
+            )
+        classes = levels_in(data.frame[data.target])
+        if len(classes) < 2:
+            raise FairexplainError(
+                f"The target {data.target!r} has only one class ({listing(classes) or 'empty'}), "
+                "so there is no decision to learn. Choose another target, or add rows."
+            )
+        if data.favorable is None:
+            raise FairexplainError(
+                f"Name the favorable value of {data.target!r}: one of {listing(classes)}."
+            )
+        favorable = find_level(data.favorable, classes, f"the target {data.target!r}")
+        others = [level for level in classes if level != favorable]
+        return cls(data.target, favorable, others[0] if len(others) == 1 else f"not {favorable}")
+
+    def truth(self, frame: pd.DataFrame) -> np.ndarray:
+        """Whether each row had the favorable outcome."""
+        return frame[self.target].isin([self.favorable]).to_numpy()
+
+
+def frame_of(data: Dataset | pd.DataFrame) -> pd.DataFrame:
+    """The table of something passed as ``data``, with its dtypes untouched."""
+    if isinstance(data, Dataset):
+        return data.frame
+    if not isinstance(data, pd.DataFrame):
+        raise FairexplainError(
+            f"The data must be a Dataset or a pandas DataFrame, not {type(data).__name__}. "
+            "Read a file or an example with fairexplain.load first."
+        )
+    return data

@@ -1,0 +1,174 @@
+"""The datasets that ship in ``data/``, prepared as the two papers prepare them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.paths import APP_ROOT
+
+#: Inclusive upper edges of codes 0 to 3, inferred from the bin counts of OpenML 179.
+_ADULT_BINS = {
+    "age": (25, 35, 45, 55),
+    "capital-gain": (0, 3471, 7443, 9562),
+    "capital-loss": (0, 1594, 1887, 2179),
+    "hours-per-week": (20, 35, 45, 60),
+}
+_YEARS = ("< 1 yr", "1 <= ... < 4 yrs", "4 <= ... < 7 yrs", ">= 7 yrs")
+
+
+def _read(file: str, **orders: Sequence[str]) -> pd.DataFrame:
+    frame = pd.read_csv(APP_ROOT / "data" / file, keep_default_na=False, na_values=[""])
+    nominal = dict.fromkeys(frame.select_dtypes(exclude="number"), "category")
+    ordinal = {name: pd.CategoricalDtype(order, ordered=True) for name, order in orders.items()}
+    return frame.astype(nominal | ordinal)
+
+
+def _adult() -> Dataset:
+    whole = _read("adult.csv.gz")
+    frame = whole.dropna().drop(columns=["fnlwgt", "education", "native-country"])
+    return Dataset(
+        frame.reset_index(drop=True).apply(_without_unused_levels),
+        name="adult",
+        target="class",
+        favorable=">50K",
+        sensitive=("sex", "race"),
+        actionable=("education-num", "hours-per-week", "occupation", "workclass"),
+        units={"age": "years", "hours-per-week": "hours", "capital-gain": "$", "capital-loss": "$"},
+        description="Who earns over $50,000 a year, from the 1994 US census. "
+        "Becker and Kohavi 1996, UCI, CC BY 4.0.",
+        notes=(
+            f"Dropped {len(whole) - len(frame):,} rows with gaps.",
+            "Dropped the columns fnlwgt (a sampling weight), education (education-num repeats it) "
+            "and native-country.",
+        ),
+    )
+
+
+def _without_unused_levels(values: pd.Series) -> pd.Series:
+    return values.cat.remove_unused_categories() if values.dtype == "category" else values
+
+
+def _adult_binned() -> Dataset:
+    adult = _adult()
+    codes = {
+        name: pd.Categorical(np.searchsorted(edges, adult.frame[name]))
+        for name, edges in _ADULT_BINS.items()
+    }
+    names = {name: name.replace("-", "") for name in codes}
+    return replace(
+        adult,
+        frame=adult.frame.assign(**codes).rename(columns=names),
+        name="adult-binned",
+        actionable=tuple(names.get(name, name) for name in adult.actionable),
+        units={},
+        description=f"{adult.description} Binned like OpenML 179, which the fairness paper used.",
+        notes=(*adult.notes, f"Cut {', '.join(names.values())} into bands coded 0 to 4."),
+    )
+
+
+def _german_credit() -> Dataset:
+    return Dataset(
+        _read("german_credit.csv").drop(columns="foreign_worker"),
+        name="german-credit",
+        target="class",
+        favorable="good",
+        sensitive=("personal_status",),
+        actionable=(
+            "housing",
+            "checking_status",
+            "other_payment_plans",
+            "installment_commitment",
+            "savings_status",
+            "duration",
+            "credit_amount",
+        ),
+        floors=(0.6, 0.6),
+        units={"duration": "months", "credit_amount": "DM", "age": "years"},
+        description="Credit risk of German borrowers, as in OpenML 31. Its category labels are "
+        "known to be wrong: use it to reproduce the fairness paper, and the loans example for "
+        "advice to a borrower. Hofmann 1994, UCI, CC BY 4.0.",
+        notes=("Dropped the column foreign_worker.",),
+    )
+
+
+def _loans() -> Dataset:
+    frame = _read(
+        "loans.csv",
+        savings=(
+            "unknown/no savings account",
+            "... < 100 DM",
+            "100 <= ... < 500 DM",
+            "500 <= ... < 1000 DM",
+            "... >= 1000 DM",
+        ),
+        installment_rate=("< 20", "20 <= ... < 25", "25 <= ... < 35", ">= 35"),
+        employment_duration=("unemployed", *_YEARS),
+        present_residence=_YEARS,
+        number_credits=("1", "2-3", "4-5", ">= 6"),
+    )
+    return Dataset(
+        frame,
+        name="loans",
+        target="credit_risk",
+        favorable="good",
+        sensitive=("personal_status_sex", "age"),
+        actionable=(
+            "housing",
+            "status",
+            "other_installment_plans",
+            "installment_rate",
+            "savings",
+            "duration",
+            "amount",
+        ),
+        floors=(0.6, 0.6),
+        units={"duration": "months", "amount": "DM", "age": "years"},
+        description="Credit risk of German borrowers, with Groemping's corrected labels of 2019. "
+        "Sex cannot be told apart from marital status in it. Hofmann 1994, UCI, CC BY 4.0.",
+    )
+
+
+def _heart() -> Dataset:
+    whole = _read("heart.csv")
+    frame = whole[whole["Cholesterol"] > 0].reset_index(drop=True)
+    return Dataset(
+        frame,
+        name="heart",
+        target="HeartDisease",
+        favorable=0,
+        sensitive=("Sex",),
+        actionable=("RestingBP", "Cholesterol", "MaxHR"),
+        units={"Age": "years", "RestingBP": "mm Hg", "Cholesterol": "mg/dl", "MaxHR": "bpm"},
+        description="Heart disease in clinic patients. ST_Slope gives the label away in about 200 "
+        "rows, which flatters accuracy. A demonstration, not medical advice. fedesoriano 2021, "
+        "Kaggle, ODbL; collected by Janosi, Steinbrunn, Pfisterer and Detrano.",
+        notes=(f"Dropped {len(whole) - len(frame)} rows whose cholesterol was not measured.",),
+    )
+
+
+def _wages() -> Dataset:
+    return Dataset(
+        _read("wages.csv"),
+        name="wages",
+        target="wage",
+        sensitive=("gender", "ethnicity"),
+        actionable=("education", "occupation", "sector", "union"),
+        units={"wage": "$ an hour", "education": "years", "experience": "years", "age": "years"},
+        description="Hourly wages, a regression target. US Census Bureau, Current Population "
+        "Survey 1985, through Berndt 1991.",
+    )
+
+
+EXAMPLES: dict[str, Callable[[], Dataset]] = {
+    "loans": _loans,
+    "adult": _adult,
+    "adult-binned": _adult_binned,
+    "german-credit": _german_credit,
+    "heart": _heart,
+    "wages": _wages,
+}

@@ -1,0 +1,64 @@
+"""Sensitive groups: which one each person belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import kind_of
+
+MISSING = "(missing)"
+#: Rates in a group with fewer people than this are too noisy to judge.
+SMALL_GROUP = 30
+#: A numeric attribute with more distinct values than this is cut into bands.
+MOST_DISTINCT = 8
+BANDS = 5
+
+
+def is_banded(values: pd.Series) -> bool:
+    return kind_of(values) == "numeric" and values.nunique() > MOST_DISTINCT
+
+
+def group_labels(frame: pd.DataFrame, sensitive: Sequence[str]) -> pd.DataFrame:
+    """Each person's group under each attribute, as categorical text.
+
+    A numeric attribute is cut into quintile bands. A missing value is a group of its own.
+    """
+    return pd.DataFrame({name: _labels(frame[name]) for name in sensitive}, index=frame.index)
+
+
+def group_codes(frame: pd.DataFrame, sensitive: Sequence[str]) -> np.ndarray:
+    """Number each person's intersection of groups from 0."""
+    labels = group_labels(frame, sensitive)
+    return labels.groupby(list(sensitive), observed=True).ngroup().to_numpy()
+
+
+def outcome_rates(frame: pd.DataFrame, sensitive: Sequence[str], truth: np.ndarray) -> pd.DataFrame:
+    """One row a group of each attribute: its size and its rate of the favorable outcome."""
+    tables = {
+        name: pd.Series(truth).groupby(labels.array, observed=True).agg(people="size", rate="mean")
+        for name, labels in group_labels(frame, sensitive).items()
+    }
+    return pd.concat(tables, names=["attribute", "group"]).reset_index()
+
+
+def _labels(values: pd.Series) -> pd.Categorical:
+    if is_banded(values):
+        numbers = values.to_numpy(float, na_value=np.nan)
+        edges = np.nanquantile(numbers, np.arange(1, BANDS) / BANDS, method="lower")
+        bands = np.where(np.isnan(numbers), np.nan, np.searchsorted(edges, numbers))
+        spans = pd.Series(numbers).groupby(bands).agg(["min", "max"])
+        groups = pd.Categorical(bands)
+        names = [_span(low, high) for low, high in spans.to_numpy()]
+    else:
+        groups = pd.Categorical(values).remove_unused_categories()
+        names = [str(level) for level in groups.categories]
+    text = np.array([*names, MISSING], dtype=object)[groups.codes]  # a gap has the code -1
+    order = list(dict.fromkeys([*names, MISSING]))
+    return pd.Categorical(text, categories=order).remove_unused_categories()
+
+
+def _span(low: float, high: float) -> str:
+    return f"{low:.10g}" if low == high else f"{low:.10g} to {high:.10g}"

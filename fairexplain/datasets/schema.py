@@ -1,0 +1,108 @@
+"""What each column is. Encoders, variants, distances, widgets and exports all read this.
+
+The schema is a function of a frame's dtypes, so the two cannot disagree: numbers are numeric,
+ordered categoricals are ordinal, and everything else, booleans included, is nominal.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.errors import FairexplainError, listing
+
+Kind = Literal["numeric", "ordinal", "nominal"]
+Level = bool | int | float | str
+
+_MOST_DECIMALS = 6
+_STEPS_IF_CONTINUOUS = 1000
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column's kind, with its levels or its range and step."""
+
+    name: str
+    kind: Kind
+    #: Ordinal: every declared level, from low to high. Nominal: the levels that occur.
+    levels: tuple[Level, ...] = ()
+    low: float = 0.0
+    high: float = 0.0
+    #: The finest difference that the column records, or a thousandth of a continuous range.
+    step: float = 1.0
+    gaps: int = 0
+
+    @classmethod
+    def of(cls, values: pd.Series) -> Column:
+        kind, gaps = kind_of(values), int(values.isna().sum())
+        if kind == "ordinal":
+            return cls(values.name, kind, tuple(values.cat.categories.tolist()), gaps=gaps)
+        if kind == "nominal":
+            return cls(values.name, kind, levels_in(values), gaps=gaps)
+        numbers = values.dropna().to_numpy()
+        numbers = numbers[np.isfinite(numbers)]
+        if not len(numbers):
+            return cls(values.name, kind, gaps=gaps)
+        low, high = float(numbers.min()), float(numbers.max())
+        return cls(values.name, kind, low=low, high=high, step=_step(numbers), gaps=gaps)
+
+
+def kind_of(values: pd.Series) -> Kind:
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "ordinal" if dtype.ordered else "nominal"
+    is_number = pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_bool_dtype(dtype)
+    return "numeric" if is_number else "nominal"
+
+
+def levels_in(values: pd.Series) -> tuple[Level, ...]:
+    """The distinct values that occur, as plain Python values in their natural order."""
+    return tuple(map(plain, pd.Categorical(values).remove_unused_categories().categories))
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar as the Python value that it stands for."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def find_level(wanted: object, levels: Iterable[Level], where: str) -> Level:
+    """The level that ``wanted`` names. Text such as "0" from a command line finds the number."""
+    levels = list(levels)
+    found = [level for level in levels if level == wanted]
+    found = found or [level for level in levels if str(level) == str(wanted)]
+    if not found:
+        raise FairexplainError(
+            f"{plain(wanted)!r} does not occur in {where}. Choose from {listing(levels)}."
+        )
+    return found[0]
+
+
+def describe(frame: pd.DataFrame) -> pd.DataFrame:
+    """One row a column: its kind, its range or levels in words, and its number of gaps."""
+    columns = [Column.of(frame[name]) for name in frame]
+    return pd.DataFrame(
+        [(column.name, column.kind, _values_in_words(column), column.gaps) for column in columns],
+        columns=["column", "kind", "values", "gaps"],
+    )
+
+
+def _values_in_words(column: Column, most: int = 15) -> str:
+    if column.kind == "numeric":
+        return f"{column.low:,.12g} to {column.high:,.12g}, in steps of {column.step:.3g}"
+    rest = f" and {len(column.levels) - most:,} more" if len(column.levels) > most else ""
+    return "; ".join(map(str, column.levels[:most])) + rest
+
+
+def _step(numbers: np.ndarray) -> float:
+    if numbers.dtype.kind != "f":
+        return 1.0
+    noise = 4 * np.finfo(numbers.dtype).eps * np.abs(numbers)
+    exact = numbers.astype(float)
+    for decimals in range(_MOST_DECIMALS + 1):
+        if (np.abs(exact - exact.round(decimals)) <= noise).all():
+            return 10.0**-decimals
+    return float(np.ptp(exact)) / _STEPS_IF_CONTINUOUS or 1.0

@@ -1,0 +1,125 @@
+"""Training, validation and test rows, and the folds that a search scores on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import kind_of
+from fairexplain.errors import FairexplainError, require_known
+
+PARTS = ("train", "validation", "test")
+_SHARES = np.array([0.6, 0.8])  # where the first two parts end
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Each row's part, and the fold in which it is scored during a search.
+
+    A plain split has one fold, the validation rows. With cross-validation, the folds cover the
+    training and validation rows together, and the final model is fitted on both.
+    """
+
+    #: A position in ``PARTS``.
+    part: np.ndarray
+    #: From 0, or -1 for a row that is never scored.
+    fold: np.ndarray
+    #: In a split by time, a fold is scored by a model fitted on earlier rows alone.
+    forward: bool = False
+
+    @property
+    def folds(self) -> int:
+        return int(self.fold.max()) + 1
+
+    def rows(self, part: str) -> np.ndarray:
+        require_known([part], PARTS, "part")
+        return np.flatnonzero(self.part == PARTS.index(part))
+
+    def scored_in(self, fold: int) -> np.ndarray:
+        return np.flatnonzero(self.fold == fold)
+
+    def fitted_for(self, fold: int) -> np.ndarray:
+        apart = self.fold < fold if self.forward else self.fold != fold
+        return np.flatnonzero(apart & (self.part != PARTS.index("test")))
+
+    def fitted_finally(self) -> np.ndarray:
+        return self.fitted_for(0 if self.folds == 1 else self.folds)
+
+
+def make_split(
+    frame: pd.DataFrame,
+    truth: np.ndarray,
+    *,
+    seed: int,
+    time: str | None = None,
+    group: str | None = None,
+    folds: int | None = None,
+) -> Split:
+    """Split 60/20/20: stratified, or in the order of ``time``, or keeping each ``group`` whole."""
+    if time is not None and group is not None:
+        raise FairexplainError("Split by time or by group, not by both.")
+    generator = np.random.default_rng(seed)
+    if time is not None:
+        place = _share_before(_time_order(_split_column(frame, time)))
+    elif group is not None:
+        codes, names = pd.factorize(_split_column(frame, group))
+        place = _share_before(generator.permutation(len(names))[codes])
+    else:
+        place = np.empty(len(frame))
+        for label in (True, False):
+            count = int((truth == label).sum())
+            place[truth == label] = (generator.permutation(count) + 0.5) / count
+    part = np.searchsorted(_SHARES, place, side="right")
+    if folds is None:
+        fold = np.where(part == 1, 0, -1)
+    else:
+        unscored = time is not None  # the earliest block has nothing before it to be fitted on
+        fold = (place / _SHARES[1] * (folds + unscored)).astype(int) - unscored
+        fold[part == 2] = -1
+    split = Split(part.astype(np.int8), fold.astype(np.int8), forward=time is not None)
+    _require_both_classes(split, truth, folds or 1, time or group)
+    return split
+
+
+def _share_before(order: np.ndarray) -> np.ndarray:
+    """Each row's place from 0 to 1. Rows that tie share a place, so that they stay together."""
+    return (pd.Series(order).rank(method="average").to_numpy() - 0.5) / len(order)
+
+
+def _split_column(frame: pd.DataFrame, name: str) -> pd.Series:
+    require_known([name], frame.columns, "column to split by")
+    if gaps := int(frame[name].isna().sum()):
+        raise FairexplainError(
+            f"{name!r} is empty in {gaps:,} rows, which then belong to no part of the split. "
+            "Fill or drop those rows, or split by another column."
+        )
+    return frame[name]
+
+
+def _time_order(values: pd.Series) -> np.ndarray:
+    kind = kind_of(values)
+    if kind != "nominal":
+        return (values.cat.codes if kind == "ordinal" else values).to_numpy()
+    moments = pd.to_datetime(values.astype(str), format="ISO8601", errors="coerce", utc=True)
+    if moments.isna().any():
+        raise FairexplainError(
+            f"Cannot put {values.name!r} in time order: {values[moments.isna()].iloc[0]!r} is not "
+            "a number or a date such as 2024-01-31. Write the dates year first."
+        )
+    return moments.astype("int64").to_numpy()
+
+
+def _require_both_classes(split: Split, truth: np.ndarray, folds: int, by: str | None) -> None:
+    checked = {f"The {part} rows": split.rows(part) for part in PARTS}
+    for fold in range(folds):
+        checked[f"The rows of fold {fold + 1}"] = split.scored_in(fold)
+        checked[f"The rows that fold {fold + 1} is fitted on"] = split.fitted_for(fold)
+    for name, rows in checked.items():
+        if len(np.unique(truth[rows])) < 2:
+            remedy = f"do not split by {by!r}" if by else "choose a more common outcome"
+            raise FairexplainError(
+                f"{name} would not hold both outcomes: {truth.sum():,} of {len(truth):,} rows are "
+                f"favorable. Add rows, or {remedy}."
+            )

@@ -1,0 +1,29 @@
+"""The one error type for users' mistakes, and the checks that most callers share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+
+class FairexplainError(Exception):
+    """Something that the user can put right. The message names the cause and the remedy."""
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Quote items for a message, cutting a long list short."""
+    quoted = [repr(item) for item in items]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def require_known(names: Iterable[object], known: Collection[object], what: str) -> None:
+    """Refuse any of ``names`` that is not ``known``. ``what`` is a noun such as "column"."""
+    choices = list(known)
+    unknown = [name for name in names if name not in choices]
+    if unknown:
+        near = get_close_matches(str(unknown[0]), [str(choice) for choice in choices], n=1)
+        hint = f" Did you mean {near[0]!r}?" if near else ""
+        raise FairexplainError(
+            f"Unknown {what}: {listing(unknown)}.{hint} Choose from {listing(choices, 25)}."
+        )

@@ -1,0 +1,1 @@
+"""Measures of how a model treats people and groups."""

@@ -1,0 +1,1 @@
+"""One interface over searched models and those that users bring."""

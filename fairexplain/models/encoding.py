@@ -1,0 +1,103 @@
+"""From the user's columns to the numbers that a searched model is fitted on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import Column, Kind, Level
+from fairexplain.datasets.variants import positions
+from fairexplain.errors import FairexplainError
+
+#: A nominal column's rarer levels are encoded like unseen ones, which bounds the matrix's width.
+MOST_LEVELS = 100
+_LARGEST = 1e30  # keeps an absurd value finite in float32
+
+
+@dataclass(frozen=True)
+class ColumnCode:
+    """How one column is encoded, from its own values alone.
+
+    Nominal levels are one-hot, and an unseen level is all zeros. Numbers and ordinal ranks are
+    standardized, and a gap or an unseen level takes the median. If the training rows had gaps,
+    one more output marks them.
+    """
+
+    name: str
+    kind: Kind
+    levels: tuple[Level, ...]
+    marks_gaps: bool
+    median: float = 0.0
+    mean: float = 0.0
+    scale: float = 1.0
+
+    @classmethod
+    def fit(cls, values: pd.Series) -> ColumnCode:
+        column = Column.of(values)
+        if column.kind == "nominal":
+            common = set(values.value_counts().index[:MOST_LEVELS])
+            levels = tuple(level for level in column.levels if level in common)
+            return cls(column.name, column.kind, levels, column.gaps > 0)
+        numbers = _numbers(values, column.levels)
+        known = numbers[~np.isnan(numbers)]
+        spread = (np.median(known), known.mean(), known.std() or 1) if len(known) else (0, 0, 1)
+        has_gaps = len(known) < len(numbers)
+        return cls(column.name, column.kind, column.levels, has_gaps, *map(float, spread))
+
+    @property
+    def width(self) -> int:
+        return (len(self.levels) if self.kind == "nominal" else 1) + self.marks_gaps
+
+    def encode(self, values: pd.Series) -> np.ndarray:
+        if self.kind == "nominal":
+            gaps = values.isna().to_numpy()
+            encoded = positions(values, self.levels)[:, None] == np.arange(len(self.levels))
+        else:
+            numbers = _numbers(values, self.levels)
+            gaps = np.isnan(numbers)
+            scaled = (np.where(gaps, self.median, numbers) - self.mean) / self.scale
+            encoded = scaled.clip(-_LARGEST, _LARGEST)[:, None]
+        return np.column_stack([encoded, gaps]) if self.marks_gaps else encoded
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Each column's code, side by side."""
+
+    codes: tuple[ColumnCode, ...]
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame) -> Encoder:
+        return cls(tuple(ColumnCode.fit(frame[name]) for name in frame))
+
+    @property
+    def features(self) -> list[str]:
+        return [code.name for code in self.codes]
+
+    def outputs(self, names: Sequence[str]) -> np.ndarray:
+        """The positions of the outputs that come from the columns ``names``."""
+        chosen = [code.name in names for code in self.codes]
+        return np.flatnonzero(np.repeat(chosen, [code.width for code in self.codes]))
+
+    def only(self, names: Sequence[str]) -> Encoder:
+        """The encoder that gives just ``outputs(names)``."""
+        return Encoder(tuple(code for code in self.codes if code.name in names))
+
+    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+        blocks = [code.encode(frame[code.name]) for code in self.codes]
+        return np.concatenate(blocks, axis=1, dtype=np.float32)
+
+
+def _numbers(values: pd.Series, order: Sequence[Level]) -> np.ndarray:
+    """Values or, given an order, ranks. NaN stands for a gap, an infinity or an unseen level."""
+    if order:
+        ranks = positions(values, order)
+        return np.where(ranks >= 0, ranks, np.nan)
+    try:
+        numbers = values.to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise FairexplainError(f"The model needs numbers in {values.name!r}: {error}.") from error
+    return np.where(np.isfinite(numbers), numbers, np.nan)

@@ -1,0 +1,69 @@
+"""What a model family gives the search: a space of hyperparameters, and a way to fit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Params = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Range:
+    """A numeric hyperparameter, whole if its bounds are ``int``. The default is tried first."""
+
+    label: str
+    low: float
+    high: float
+    default: float
+    log: bool = False
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A categorical hyperparameter. The first option is tried first."""
+
+    label: str
+    options: tuple[str, ...]
+
+
+Space = Mapping[str, Range | Choice]
+
+CLASS_WEIGHT: Space = {"class_weight": Choice("Class weights", ("none", "balanced"))}
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Encoded training rows."""
+
+    x: np.ndarray
+    #: True for the favorable outcome.
+    y: np.ndarray
+    #: The encoded sensitive columns, whether or not they are among the inputs.
+    sensitive: np.ndarray
+    #: The columns of ``x`` that encode sensitive attributes.
+    sensitive_inputs: np.ndarray
+
+
+@dataclass(frozen=True)
+class Family:
+    """``fit`` returns a scorer (see ``models.scorers``), and imports its library when called."""
+
+    name: str
+    label: str
+    fit: Callable[[Training, Params, int], Any]
+    wide: Space
+    #: The published space, for the families that the paper has.
+    paper: Space | None = None
+
+
+def is_balanced(params: Params) -> bool:
+    return params.get("class_weight") == "balanced"
+
+
+def class_weight(params: Params) -> str | None:
+    """The hyperparameter in scikit-learn's spelling."""
+    return "balanced" if is_balanced(params) else None

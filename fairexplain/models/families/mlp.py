@@ -1,0 +1,48 @@
+"""Multi-layer perceptron. The paper's space is its Table 3."""
+
+from __future__ import annotations
+
+from fairexplain.models.families.family import (
+    CLASS_WEIGHT,
+    Choice,
+    Family,
+    Params,
+    Range,
+    Space,
+    Training,
+    class_weight,
+)
+from fairexplain.models.scorers import Network
+
+#: Early stopping holds out a tenth of the rows, which must hold both classes.
+_LEAST_TO_STOP_EARLY = 15
+
+
+def fit(rows: Training, params: Params, seed: int) -> Network:
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.utils import compute_sample_weight
+
+    model = MLPClassifier(
+        (params["n_neurons"],) * params["n_hidden_layers"],
+        activation=params["activation"],
+        solver=params["solver"],
+        alpha=params["alpha"],
+        learning_rate_init=params["learning_rate_init"],
+        early_stopping=bool(min(rows.y.sum(), (~rows.y).sum()) >= _LEAST_TO_STOP_EARLY),
+        max_iter=500,
+        random_state=seed,
+    )
+    model.fit(rows.x, rows.y, sample_weight=compute_sample_weight(class_weight(params), rows.y))
+    return Network(tuple(model.coefs_), tuple(model.intercepts_), params["activation"])
+
+
+_PAPER: Space = {
+    "n_hidden_layers": Range("Hidden layers", 1, 3, 1),
+    "n_neurons": Range("Neurons a layer", 16, 256, 64, log=True),
+    "activation": Choice("Activation", ("relu", "tanh", "logistic")),
+    "solver": Choice("Solver", ("adam", "sgd")),
+    "alpha": Range("Penalty", 1e-5, 1e-1, 1e-3, log=True),
+    "learning_rate_init": Range("Learning rate", 1e-4, 1e-1, 3e-3, log=True),
+}
+
+FAMILY = Family("mlp", "Neural network (MLP)", fit, wide={**_PAPER, **CLASS_WEIGHT}, paper=_PAPER)

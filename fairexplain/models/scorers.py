@@ -1,0 +1,58 @@
+"""Fitted scorers: encoded rows in, one additive score a row out.
+
+A scorer is a scikit-learn forest, whose score is its mean vote, or anything with a
+``decision_function`` in log-odds. Linear models and networks are kept as plain arrays, so that
+predicting needs neither their training library nor a pickle.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+_ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0), "tanh": np.tanh, "logistic": expit}
+_ROWS_AT_ONCE = 4096  # keeps a layer's output in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """Log-odds ``x @ coefficients + intercept``."""
+
+    coefficients: np.ndarray
+    intercept: float
+
+    def decision_function(self, x: np.ndarray) -> np.ndarray:
+        return x @ self.coefficients.astype(float) + self.intercept
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A feed-forward network whose last layer gives log-odds."""
+
+    weights: tuple[np.ndarray, ...]
+    biases: tuple[np.ndarray, ...]
+    activation: str
+
+    def decision_function(self, x: np.ndarray) -> np.ndarray:
+        chunks = np.array_split(x, len(x) // _ROWS_AT_ONCE + 1)
+        return np.concatenate([self._forward(chunk) for chunk in chunks])
+
+    def _forward(self, x: np.ndarray) -> np.ndarray:
+        x = x.astype(float)  # in float32, a row's score would depend visibly on its batch
+        for weights, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            x = _ACTIVATIONS[self.activation](x @ weights + bias)
+        return (x @ self.weights[-1] + self.biases[-1])[:, 0]
+
+
+def gives_log_odds(scorer: Any) -> bool:
+    return hasattr(scorer, "decision_function")
+
+
+def additive_score(scorer: Any, x: np.ndarray) -> np.ndarray:
+    """The score on the scale where averaging keeps a linear model linear, and trees a sum."""
+    if not len(x):
+        return np.empty(0)
+    return scorer.decision_function(x) if gives_log_odds(scorer) else scorer.predict_proba(x)[:, 1]
