@@ -11,14 +11,26 @@ from typing import TYPE_CHECKING, Any
 from fairexplain.errors import FairexplainError as FairexplainError
 
 if TYPE_CHECKING:
+    from fairexplain.api.optimize import optimize as optimize
+    from fairexplain.api.study import Study as Study
+    from fairexplain.api.study import list_studies as list_studies
+    from fairexplain.api.study import open_study as open_study
     from fairexplain.datasets.dataset import Dataset as Dataset
     from fairexplain.datasets.loading import load as load
+    from fairexplain.models.files import load_model as load_model
+    from fairexplain.models.files import save_model as save_model
     from fairexplain.models.wrapped import wrap as wrap
 
 # A name's module loads when the name is first used, which keeps `import fairexplain` instant.
 _HOMES = {
     "Dataset": "datasets.dataset",
+    "Study": "api.study",
+    "list_studies": "api.study",
     "load": "datasets.loading",
+    "load_model": "models.files",
+    "open_study": "api.study",
+    "optimize": "api.optimize",
+    "save_model": "models.files",
     "wrap": "models.wrapped",
 }
 

@@ -11,7 +11,7 @@ from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError, require_known
 
 PARTS = ("train", "validation", "test")
-_SHARES = np.array([0.6, 0.8])  # where the first two parts end
+_LEAST_IN_A_CLASS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,32 +60,50 @@ def make_split(
     """Split 60/20/20: stratified, or in the order of ``time``, or keeping each ``group`` whole."""
     if time is not None and group is not None:
         raise FairexplainError("Split by time or by group, not by both.")
-    generator = np.random.default_rng(seed)
     if time is not None:
-        place = _share_before(_time_order(_split_column(frame, time)))
+        part, place = _in_order(_time_order(_split_column(frame, time)))
     elif group is not None:
         codes, names = pd.factorize(_split_column(frame, group))
-        place = _share_before(generator.permutation(len(names))[codes])
+        part, place = _in_order(np.random.default_rng(seed).permutation(len(names))[codes])
     else:
-        place = np.empty(len(frame))
-        for label in (True, False):
-            count = int((truth == label).sum())
-            place[truth == label] = (generator.permutation(count) + 0.5) / count
-    part = np.searchsorted(_SHARES, place, side="right")
+        part, place = _stratified(truth, seed)
     if folds is None:
         fold = np.where(part == 1, 0, -1)
     else:
         unscored = time is not None  # the earliest block has nothing before it to be fitted on
-        fold = (place / _SHARES[1] * (folds + unscored)).astype(int) - unscored
-        fold[part == 2] = -1
+        fold = np.where(part == 2, -1, (place * (folds + unscored)).astype(int) - unscored)
     split = Split(part.astype(np.int8), fold.astype(np.int8), forward=time is not None)
     _require_both_classes(split, truth, folds or 1, time or group)
     return split
 
 
-def _share_before(order: np.ndarray) -> np.ndarray:
-    """Each row's place from 0 to 1. Rows that tie share a place, so that they stay together."""
-    return (pd.Series(order).rank(method="average").to_numpy() - 0.5) / len(order)
+def _stratified(truth: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's part and, from 0 to 1, its place among the rows of its class that are not test."""
+    from sklearn.model_selection import train_test_split
+
+    rarer = min(truth.sum(), (~truth).sum())
+    if rarer < _LEAST_IN_A_CLASS:
+        raise FairexplainError(
+            f"Only {rarer} of {len(truth):,} rows have the rarer outcome, and a split into three "
+            f"parts needs at least {_LEAST_IN_A_CLASS}. Add rows, or choose another outcome."
+        )
+    rows = np.arange(len(truth))
+    train, rest = train_test_split(rows, test_size=0.4, stratify=truth, random_state=seed)
+    validation, test = train_test_split(
+        rest, test_size=0.5, stratify=truth[rest], random_state=seed
+    )
+    part, place = np.zeros(len(truth), dtype=int), np.zeros(len(truth))
+    part[validation], part[test] = 1, 2
+    shuffled = np.concatenate([train, validation])
+    for members in (shuffled[truth[shuffled]], shuffled[~truth[shuffled]]):
+        place[members] = np.arange(len(members)) / len(members)
+    return part, place
+
+
+def _in_order(order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Like ``_stratified``, but in a given order. Rows that tie in it stay together."""
+    share_before = (pd.Series(order).rank(method="average").to_numpy() - 0.5) / len(order)
+    return np.searchsorted([0.6, 0.8], share_before, side="right"), share_before / 0.8
 
 
 def _split_column(frame: pd.DataFrame, name: str) -> pd.Series:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import itertools
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fairexplain.models.families.family import (
     Choice,
@@ -59,7 +60,8 @@ def fit(rows: Training, params: Params, seed: int) -> Network:
     loss = torch.nn.CrossEntropyLoss(weight=torch.tensor(weights, dtype=torch.float32))
     sizes = [x.shape[1], *[params["n_neurons"]] * params["n_hidden_layers"], 2]
 
-    with torch.random.fork_rng(devices=[]):  # the auditor draws from the global generator
+    # The auditor draws from the global generator, and the rounding depends on the threads.
+    with torch.random.fork_rng(devices=[]), threadpool_limits(1):
         torch.manual_seed(seed)
         layers = [torch.nn.Linear(*pair) for pair in itertools.pairwise(sizes)]
         stack = [module for layer in layers for module in (layer, torch.nn.ReLU())]

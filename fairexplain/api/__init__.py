@@ -1,0 +1,1 @@
+"""The public verbs. They join the engines to the workspace."""

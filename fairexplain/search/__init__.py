@@ -1,0 +1,1 @@
+"""The search for models that trade balanced accuracy against fairness."""

@@ -1,0 +1,131 @@
+"""SMAC with ParEGO over one family's space, driven by ask and tell."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ConfigSpace import Categorical, Configuration, ConfigurationSpace, Float, Integer
+from smac import HyperparameterOptimizationFacade as Facade
+from smac import Scenario
+from smac.acquisition.maximizer import RandomSearch
+from smac.main.exceptions import ConfigurationSpaceExhaustedException
+from smac.model.random_forest import RandomForest
+from smac.multi_objective.parego import ParEGO
+from smac.runhistory import StatusType, TrialInfo, TrialValue
+
+from fairexplain.datasets.schema import plain
+from fairexplain.models.families.family import Choice, Params, Range
+from fairexplain.search.spec import Spec
+from fairexplain.search.trial import Trial
+
+_INITIAL_CONFIGURATIONS = 5
+_CHALLENGERS = 500
+_MOST_REPEATS = 1000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    params: Params
+    #: ParEGO's weights on error and unfairness in the round that made it.
+    weights: np.ndarray
+    info: Any = None
+
+
+class Optimizer:
+    """Proposes hyperparameters that no trial, finished or running, has had."""
+
+    def __init__(self, spec: Spec, model: str, history: Sequence[Trial]) -> None:
+        self._space = ConfigurationSpace(seed=spec.seed)
+        self._space.add([_dimension(*item) for item in spec.space_of(model).items()])
+        self._seen = [dict(trial.params) for trial in history]
+        self._random = spec.optimizer == "random"
+        self._smac, self._parego = _facade(self._space, spec.seed)
+        # The wide space starts from sound defaults, so that the first result is already useful.
+        self._first = [self._space.get_default_configuration()] if spec.space == "wide" else []
+        for trial in history:
+            self.tell(Proposal(trial.params, np.ones(2)), trial.cost)
+
+    def ask(self) -> Proposal | None:
+        """``None`` once the space is exhausted."""
+        for _ in range(_MOST_REPEATS + len(self._seen)):
+            try:
+                info = None if self._random or self._first else self._smac.ask()
+            except (ConfigurationSpaceExhaustedException, StopIteration):
+                return None
+            params = _params(info.config if info else self._sample())
+            if params not in self._seen:
+                self._seen.append(params)
+                weights = self._parego._theta  # not drawn during the initial design
+                return Proposal(params, np.ones(2) if weights is None else weights, info)
+        return None
+
+    def tell(self, proposal: Proposal, cost: Sequence[float] | None) -> None:
+        """A cost of ``None`` is a failure."""
+        info = proposal.info or TrialInfo(Configuration(self._space, proposal.params), seed=0)
+        value = TrialValue(list(cost)) if cost else TrialValue([1, 1], status=StatusType.CRASHED)
+        self._smac.tell(info, value, save=False)
+
+    def _sample(self) -> Configuration:
+        return self._first.pop() if self._first else self._space.sample_configuration()
+
+
+class _SortedRandomSearch(RandomSearch):
+    """The best of some random challengers. SMAC's default, a local search, takes seconds a
+    proposal and depends on Python's hash seed."""
+
+    def _maximize(self, previous_configs: Any, n_points: int, _sorted: bool = True) -> Any:
+        return super()._maximize(previous_configs, n_points, _sorted=True)
+
+
+def _facade(space: ConfigurationSpace, seed: int) -> tuple[Any, Any]:
+    with tempfile.TemporaryDirectory() as scratch:  # SMAC writes files as it is built
+        scenario = Scenario(
+            space,
+            objectives=["error", "unfairness"],
+            n_trials=10**9,  # the loop keeps the budget, which can grow
+            deterministic=True,
+            seed=seed,
+            output_directory=Path(scratch),
+        )
+        surrogate = RandomForest(
+            space,
+            log_y=True,
+            n_trees=10,
+            ratio_features=1.0,
+            min_samples_split=2,
+            min_samples_leaf=1,
+            max_leaf_nodes=None,  # the default allocates a million nodes a tree
+            n_jobs=1,
+            seed=seed,
+        )
+        parego = ParEGO(scenario)
+        facade = Facade(
+            scenario,
+            None,
+            model=surrogate,
+            acquisition_maximizer=_SortedRandomSearch(space, challengers=_CHALLENGERS, seed=seed),
+            initial_design=Facade.get_initial_design(scenario, n_configs=_INITIAL_CONFIGURATIONS),
+            multi_objective_algorithm=parego,
+            config_selector=Facade.get_config_selector(scenario, retrain_after=1),
+            logging_level=False,
+            overwrite=True,
+        )
+    return facade, parego
+
+
+def _dimension(name: str, parameter: Range | Choice) -> Any:
+    if isinstance(parameter, Choice):
+        return Categorical(name, parameter.options)
+    kind = Integer if isinstance(parameter.low, int) else Float
+    return kind(name, (parameter.low, parameter.high), default=parameter.default, log=parameter.log)
+
+
+def _params(configuration: Configuration) -> dict[str, Any]:
+    """Plain values, with floats cut to a precision that survives storage and reads well."""
+    values = {name: plain(value) for name, value in configuration.items()}
+    return {k: float(f"{v:.5g}") if isinstance(v, float) else v for k, v in values.items()}

@@ -1,0 +1,123 @@
+"""A study's data, split and encoded once, and the fitting and scoring of one configuration."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fairexplain.datasets.dataset import Dataset, Outcome
+from fairexplain.datasets.groups import group_codes
+from fairexplain.datasets.splits import Split
+from fairexplain.datasets.variants import Variants
+from fairexplain.errors import FairexplainError
+from fairexplain.models.encoding import Encoder
+from fairexplain.models.families import FAMILIES
+from fairexplain.models.families.family import Params, Training, is_balanced
+from fairexplain.models.searched import Rule, Scores, SearchedModel, VariedRows
+from fairexplain.search.scoring import Candidate, People, rules_to_try, score_rules
+from fairexplain.search.spec import Spec
+
+
+class Problem:
+    """Making one checks the specification against the data. Encoding waits until it is needed."""
+
+    def __init__(self, data: Dataset, spec: Spec, split: Split) -> None:
+        self.data, self.spec, self.split = data, spec, split
+        self.outcome = Outcome.of(data)
+        self.truth = self.outcome.truth(data.frame)
+        self.features = _features(data, spec)
+        self.variants = Variants.of(
+            data.frame[data.features].iloc[split.fitted_finally()],
+            spec.sensitive,
+            proxy=spec.proxy,
+            values=spec.values,
+        )
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """The encoder of the models that the study hands out."""
+        return Encoder.fit(self.data.frame[self.features].iloc[self.split.fitted_finally()])
+
+    @cached_property
+    def folds(self) -> list[tuple[Training, VariedRows]]:
+        folds = []
+        for fold in range(self.split.folds):
+            fitted = self.split.fitted_for(fold)
+            encoder = Encoder.fit(self.data.frame[self.features].iloc[fitted])
+            scored = self.data.frame.iloc[self.split.scored_in(fold)]
+            folds.append(
+                (self._training(fitted, encoder), VariedRows(scored, encoder, self.variants))
+            )
+        return folds
+
+    def evaluate(
+        self, model: str, params: Params, rules: Sequence[Rule] | None = None
+    ) -> tuple[list[Candidate], Any]:
+        """Each rule's validation scores, pooled over the folds, and with one fold its scorer."""
+        parts = []
+        for training, scored in self.folds:
+            scorer = self._fit(model, params, training)
+            parts.append(scored.score(scorer))
+        scores = Scores(
+            np.concatenate([part.own for part in parts]),
+            np.concatenate([part.varied for part in parts]),
+            np.concatenate([part.average for part in parts]),
+            parts[0].log_odds,
+        )
+        if not np.isfinite(scores.average + scores.own).all():
+            raise FairexplainError("Training diverged: the model's scores are not finite numbers.")
+        if rules is None:
+            base_rate = self.truth[self.split.fitted_finally()].mean()
+            rules = rules_to_try(self.spec, self._scored, 0.5 if is_balanced(params) else base_rate)
+        return score_rules(scores, self._scored, rules), scorer if len(parts) == 1 else None
+
+    def fit_finally(self, model: str, params: Params) -> Any:
+        return self._fit(model, params, self._training(self.split.fitted_finally(), self.encoder))
+
+    def model(self, scorer: Any, rule: Rule) -> SearchedModel:
+        return SearchedModel(self.encoder, scorer, self.variants, self.outcome, rule)
+
+    def test(self, scorer: Any, rule: Rule) -> Candidate:
+        rows = self.split.rows("test")
+        scores = VariedRows(self.data.frame.iloc[rows], self.encoder, self.variants).score(scorer)
+        return score_rules(scores, self._people(rows), [rule])[0]
+
+    @cached_property
+    def _scored(self) -> People:
+        folds = range(self.split.folds)
+        return self._people(np.concatenate([self.split.scored_in(fold) for fold in folds]))
+
+    def _people(self, rows: np.ndarray) -> People:
+        frame = self.data.frame.iloc[rows]
+        groups = group_codes(frame, self.spec.sensitive)
+        own, affected = self.variants.own(frame), self.variants.affected(frame)
+        return People(self.truth[rows], groups, own, affected)
+
+    def _training(self, rows: np.ndarray, encoder: Encoder) -> Training:
+        frame = self.data.frame.iloc[rows]
+        sensitive = frame[list(self.spec.sensitive)]
+        return Training(
+            encoder.transform(frame),
+            self.truth[rows],
+            Encoder.fit(sensitive).transform(sensitive),
+            encoder.outputs(self.spec.sensitive),
+        )
+
+    def _fit(self, model: str, params: Params, training: Training) -> Any:
+        with warnings.catch_warnings(action="ignore"):  # a poor fit shows in its scores
+            return FAMILIES[model].fit(training, params, self.spec.seed)
+
+
+def _features(data: Dataset, spec: Spec) -> list[str]:
+    """The model's inputs: not the columns that define the split, nor what a proxy stands for."""
+    splitting = {spec.split_time, spec.split_group}
+    for name in [*spec.sensitive, *(spec.proxy or {})]:
+        if name == data.target or name in splitting:
+            role = "the target" if name == data.target else "the column that splits the rows"
+            raise FairexplainError(f"{name!r} is {role}, so it cannot be sensitive or a proxy.")
+    hidden = splitting | set(spec.sensitive if spec.proxy else ())
+    return [name for name in data.features if name not in hidden]

@@ -1,0 +1,97 @@
+"""A study's specification: everything, besides the data, that decides its results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from fairexplain.datasets.schema import Level
+from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.models.families import FAMILIES
+from fairexplain.models.families.family import Space
+
+Objective = Literal["consistency", "demographic_parity", "equalized_odds"]
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+DEFAULT_TRIALS = 50
+DEFAULT_MODELS = {
+    "wide": ("logistic", "gradient_boosting", "random_forest"),
+    "paper": ("random_forest", "mlp"),
+}
+
+
+class Spec(BaseModel):
+    """See :func:`fairexplain.optimize` for the meaning of each field.
+
+    It is stored as JSON, so a new field needs a default that keeps older studies as they were.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    sensitive: tuple[str, ...]
+    models: tuple[str, ...]
+    proxy: dict[str, tuple[Level, Level]] | None = None
+    values: dict[str, tuple[Level, ...]] | None = None
+    space: Literal["wide", "paper"] = "wide"
+    objective: Objective = "consistency"
+    blend: bool = True
+    optimizer: Literal["smac", "random"] = "smac"
+    trials: Annotated[int, Field(ge=1)] | None = DEFAULT_TRIALS
+    seconds: _Positive | None = None
+    trial_seconds: _Positive = 3600
+    trial_gigabytes: _Positive | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 42
+    floors: tuple[_Share, _Share] = (0.7, 0.7)
+    folds: Annotated[int, Field(ge=2, le=20)] | None = None
+    split_time: str | None = None
+    split_group: str | None = None
+
+    @classmethod
+    def checked(cls, **fields: Any) -> Self:
+        try:
+            return cls(**fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = str(first["loc"][0])
+            raise FairexplainError(f"{name}={fields.get(name)!r}: {first['msg']}.") from None
+
+    def changed(self, **fields: Any) -> Self:
+        return self.checked(**{**self.model_dump(), **fields})
+
+    def extended(
+        self, trials: int | None, seconds: float | None, done: Sequence[str], spent: float
+    ) -> Self:
+        """With more budget. ``done`` is each trial's model, and ``spent`` the running time.
+
+        Adding to one budget alone lifts the other, which may be spent already.
+        """
+        if trials is None and seconds is None:
+            return self
+        if any(added is not None and not added > 0 for added in (trials, seconds)):
+            raise FairexplainError("The trials or seconds to add must be more than 0.")
+        most = max(done.count(model) for model in self.models)
+        out_of_time = self.seconds is not None and spent >= self.seconds
+        base = most if out_of_time else self.trials or most
+        return self.changed(
+            trials=trials and base + trials,
+            seconds=seconds and max(self.seconds or 0, spent) + seconds,
+        )
+
+    def space_of(self, model: str) -> Space:
+        return getattr(FAMILIES[model], self.space)
+
+    @model_validator(mode="after")
+    def _require_models(self) -> Self:
+        if not self.models:
+            raise FairexplainError(f"No model is chosen. Choose from {listing(FAMILIES)}.")
+        require_known(self.models, FAMILIES, "model")
+        if spaceless := [model for model in self.models if self.space_of(model) is None]:
+            published = [name for name, family in FAMILIES.items() if family.paper]
+            raise FairexplainError(
+                f"The paper has no space for {listing(spaceless)}. Use the wide space, or choose "
+                f"from {listing(published)}."
+            )
+        return self

@@ -1,0 +1,52 @@
+"""Fitted models on disk. Any of them can be rebuilt, so no fault here is an error."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import shutil
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+
+from fairexplain.workspace.store import Workspace
+
+_LIBRARIES = "fairexplain numpy scipy pandas scikit-learn smac ConfigSpace torch inFairness pymoo"
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {"python": python_version(), **{name: version(name) for name in _LIBRARIES.split()}}
+
+
+def put(workspace: Workspace, study: str, trial: int, content: bytes) -> None:
+    path = _folder(workspace, study) / f"{trial}.fit"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(_seal(study, trial, content) + content)
+    except OSError:
+        with contextlib.suppress(OSError):
+            path.unlink()
+
+
+def get(workspace: Workspace, study: str, trial: int) -> bytes | None:
+    """``None`` if the fit is missing, damaged, or was made with other library versions."""
+    try:
+        stored = (_folder(workspace, study) / f"{trial}.fit").read_bytes()
+    except OSError:
+        return None
+    seal, content = stored[:32], stored[32:]
+    return content if seal == _seal(study, trial, content) else None
+
+
+def clear(workspace: Workspace, study: str) -> None:
+    shutil.rmtree(_folder(workspace, study), ignore_errors=True)
+
+
+def _folder(workspace: Workspace, study: str) -> Path:
+    return workspace.home / "cache" / study
+
+
+def _seal(study: str, trial: int, content: bytes) -> bytes:
+    return hashlib.sha256(repr((study, trial, library_versions())).encode() + content).digest()

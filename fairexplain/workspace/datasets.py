@@ -1,0 +1,89 @@
+"""Dataset snapshots. The id is a hash of the content, so that studies share one copy."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sqlite3
+import time
+from dataclasses import fields
+
+import pandas as pd
+import pyarrow as pa
+
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.schema import plain
+from fairexplain.errors import FairexplainError
+from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, put_blob
+
+
+def put(db: Connection, data: Dataset) -> str:
+    described = about(data)
+    digest = hashlib.sha256((fingerprint(data.frame) + described).encode()).hexdigest()
+    key = f"d-{digest[:12]}"
+    if not db.execute("SELECT 1 FROM datasets WHERE id = ?", [key]).fetchone():
+        row = {"name": data.name, "created": time.time(), "rows": len(data.frame)}
+        insert(db, "datasets", {"id": key, **row, "about": described})
+        put_blob(db, key, frame_to_bytes(data.frame))
+    return key
+
+
+def get(db: Connection, key: str) -> Dataset:
+    row = db.execute("SELECT about FROM datasets WHERE id = ?", [key]).fetchone()
+    if row is None:
+        raise FairexplainError(f"The workspace has no dataset {key!r}. It may have been deleted.")
+    return rebuild(frame_from_bytes(get_blob(db, key)), row["about"])
+
+
+def listed(db: Connection) -> list[sqlite3.Row]:
+    """Each dataset's id, name, time of creation and number of rows, the newest first."""
+    query = "SELECT id, name, created, rows FROM datasets ORDER BY created DESC"
+    return db.execute(query).fetchall()
+
+
+def delete_if_unused(db: Connection, key: str) -> bool:
+    """Delete the rows, unless another record refers to them. Says whether they are gone."""
+    try:
+        db.execute("DELETE FROM datasets WHERE id = ?", [key])
+    except sqlite3.IntegrityError:
+        return False
+    delete_blob(db, key)
+    return True
+
+
+def fingerprint(frame: pd.DataFrame) -> str:
+    """A SHA-256 of the names, types, levels, index and values."""
+    levels = [frame[name].cat.categories.tolist() for name in frame.select_dtypes("category")]
+    kinds = [(name, str(t), getattr(t, "ordered", None)) for name, t in frame.dtypes.items()]
+    values = pd.util.hash_pandas_object(frame).to_numpy().astype("<u8").tobytes()
+    return hashlib.sha256(repr((kinds, levels)).encode() + values).hexdigest()
+
+
+def about(data: Dataset) -> str:
+    """Everything but the frame, as JSON."""
+    names = [field.name for field in fields(data) if field.name != "frame"]
+    return json.dumps({name: plain(getattr(data, name)) for name in names})
+
+
+def rebuild(frame: pd.DataFrame, described: str) -> Dataset:
+    values = json.loads(described)
+    return Dataset(frame, **{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+
+
+def frame_to_bytes(frame: pd.DataFrame) -> bytes:
+    """Arrow's file format, which unlike Parquet keeps categories that are not text."""
+    try:
+        table = pa.Table.from_pandas(frame)
+    except pa.ArrowException as error:
+        raise FairexplainError(
+            f"Cannot store the data: {error.args[-1]}. Give each column one type of value."
+        ) from error
+    sink = pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_file(sink, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()
+
+
+def frame_from_bytes(content: bytes) -> pd.DataFrame:
+    return pa.ipc.open_file(content).read_all().to_pandas()

@@ -1,0 +1,91 @@
+"""The workspace's format. ``PRAGMA user_version`` counts the scripts that it has had.
+
+A released script never changes. To change the format, append a script, and commit a small
+workspace of the new version to ``tests/workspace/formats/``.
+"""
+
+_VERSION_1 = """
+CREATE TABLE blobs (
+    owner TEXT NOT NULL,
+    part INTEGER NOT NULL,
+    content BLOB NOT NULL,
+    PRIMARY KEY (owner, part)
+);
+CREATE TABLE datasets (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    created REAL NOT NULL,
+    rows INTEGER NOT NULL,
+    about TEXT NOT NULL
+);
+CREATE TABLE models (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    created REAL NOT NULL,
+    dataset TEXT NOT NULL REFERENCES datasets,
+    format TEXT NOT NULL,
+    about TEXT NOT NULL
+);
+CREATE TABLE studies (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    created REAL NOT NULL,
+    dataset TEXT NOT NULL REFERENCES datasets,
+    spec TEXT NOT NULL,
+    versions TEXT NOT NULL
+);
+CREATE TABLE splits (
+    study TEXT PRIMARY KEY REFERENCES studies ON DELETE CASCADE,
+    part BLOB NOT NULL,
+    fold BLOB NOT NULL
+);
+CREATE TABLE trials (
+    study TEXT NOT NULL REFERENCES studies ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    params TEXT NOT NULL,
+    status TEXT NOT NULL,
+    seconds REAL NOT NULL,
+    elapsed REAL NOT NULL,
+    cost TEXT NOT NULL,
+    log TEXT NOT NULL,
+    PRIMARY KEY (study, number)
+);
+CREATE TABLE candidates (
+    study TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    trial INTEGER NOT NULL,
+    threshold REAL NOT NULL,
+    blend REAL NOT NULL,
+    scores TEXT NOT NULL,
+    PRIMARY KEY (study, number),
+    FOREIGN KEY (study, trial) REFERENCES trials ON DELETE CASCADE
+);
+CREATE TABLE looks (
+    study TEXT NOT NULL,
+    candidate INTEGER NOT NULL,
+    created REAL NOT NULL,
+    reason TEXT NOT NULL,
+    scores TEXT NOT NULL,
+    FOREIGN KEY (study, candidate) REFERENCES candidates ON DELETE CASCADE
+);
+CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    workers INTEGER,
+    scheduler TEXT,
+    background INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    host TEXT NOT NULL,
+    pid INTEGER NOT NULL,
+    born REAL NOT NULL,
+    heartbeat REAL NOT NULL,
+    seconds REAL NOT NULL DEFAULT 0,
+    stopping INTEGER NOT NULL DEFAULT 0,
+    error TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX jobs_by_subject ON jobs (subject);
+"""
+
+MIGRATIONS = [_VERSION_1]
