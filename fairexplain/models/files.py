@@ -1,0 +1,134 @@
+"""Model files: skops from anyone, joblib from a trusted source, and bundles of searched models.
+
+A bundle is a skops file too. It holds one dictionary of text, arrays and scikit-learn trees, and
+names no class of this package, so that moving a class here cannot break a file out there.
+"""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from fairexplain.datasets.dataset import Outcome
+from fairexplain.datasets.variants import Variants
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model
+from fairexplain.models.encoding import Encoder
+from fairexplain.models.scorers import Linear, Network
+from fairexplain.models.searched import Rule, SearchedModel
+from fairexplain.models.trust import load_checked
+from fairexplain.models.wrapped import wrap
+
+SUFFIX = ".skops"
+FORMAT = "fairexplain model"
+VERSION = 1
+_ARRAY_SCORERS = {"linear": Linear, "network": Network}
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """All of a searched model but its fitted scorer."""
+
+    encoder: Encoder
+    variants: Variants
+    outcome: Outcome
+    rule: Rule
+
+
+def load_model(path: str | Path, trusted: bool = False) -> Model:
+    """Read a downloaded candidate, or a skops file of a model made elsewhere.
+
+    With ``trusted=True`` a joblib or pickle file is read too. That runs any code in it.
+    """
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise FairexplainError(
+            f"Cannot read the model file {str(path)!r}: {error.strerror}. Check the path."
+        ) from error
+    return _unpickle(content) if trusted and not _is_zip(content) else model_from_bytes(content)
+
+
+def save_model(model: Model, path: str | Path) -> None:
+    """Write a study's candidate, with its threshold and blend, for :func:`load_model`."""
+    content = model_to_bytes(model)
+    try:
+        Path(path).write_bytes(content)
+    except OSError as error:
+        raise FairexplainError(
+            f"Cannot write {str(path)!r}: {error.strerror}. Choose another path."
+        ) from error
+
+
+def model_from_bytes(content: bytes) -> Model:
+    """The model in a skops file or a bundle. Nothing is ever unpickled, so uploads may use it."""
+    if not _is_zip(content):
+        raise FairexplainError(
+            "This is not a skops file. A pickle or joblib file runs code when it is read, so it "
+            "is taken only from a path marked as trusted (--trusted, or trusted=True). Or save "
+            "the model with skops.io.dump(model, 'model.skops')."
+        )
+    loaded = load_checked(content)
+    is_bundle = isinstance(loaded, dict) and str(loaded.get("format")) == FORMAT
+    return _from_bundle(loaded) if is_bundle else wrap(loaded)
+
+
+def model_to_bytes(model: Model) -> bytes:
+    """A searched model as a bundle, free of pickles."""
+    import skops.io
+
+    if not isinstance(model, SearchedModel):
+        raise FairexplainError(
+            f"Only a study's candidate can be saved this way, not a {type(model).__name__}. "
+            "Save an estimator with skops.io.dump."
+        )
+    recipe = _Recipe(
+        model.encoder, model.variants, model.outcome, Rule(model.threshold, model.blend)
+    )
+    kinds = {scorer: kind for kind, scorer in _ARRAY_SCORERS.items()}
+    kind = kinds.get(type(model.scorer), "trees")
+    bundle = {
+        "format": FORMAT,
+        "version": VERSION,
+        "recipe": TypeAdapter(_Recipe).dump_json(recipe).decode(),
+        "kind": kind,
+        "scorer": model.scorer if kind == "trees" else vars(model.scorer),
+    }
+    return skops.io.dumps(bundle, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def _from_bundle(bundle: dict[str, Any]) -> SearchedModel:
+    if bundle.get("version") != VERSION:
+        raise FairexplainError(
+            f"The model file has format version {bundle.get('version')}, and this fairexplain "
+            f"reads version {VERSION}. Upgrade fairexplain."
+        )
+    try:
+        recipe = TypeAdapter(_Recipe).validate_json(bundle["recipe"])
+        kind, fitted = bundle["kind"], bundle["scorer"]
+        scorer = fitted if kind == "trees" else _ARRAY_SCORERS[kind](**fitted)
+        return SearchedModel(recipe.encoder, scorer, recipe.variants, recipe.outcome, recipe.rule)
+    except (KeyError, TypeError, ValueError) as error:
+        raise FairexplainError("The model file is damaged. Download it again.") from error
+
+
+def _unpickle(content: bytes) -> Model:
+    import joblib
+
+    try:
+        loaded = joblib.load(io.BytesIO(content))
+    except Exception as error:  # a pickle can fail in any code that it names
+        raise FairexplainError(
+            f"Cannot load the joblib file ({type(error).__name__}: {error}). It needs the "
+            "packages, and the versions, that it was saved with."
+        ) from error
+    return loaded if isinstance(loaded, Model) else wrap(loaded)
+
+
+def _is_zip(content: bytes) -> bool:
+    return content.startswith(b"PK")

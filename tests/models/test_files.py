@@ -1,0 +1,141 @@
+import pickle
+import subprocess
+import sys
+
+import joblib
+import numpy as np
+import pytest
+import skops.io
+from lightgbm import Booster, LGBMClassifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from xgboost import XGBClassifier
+
+import fairexplain as fx
+from fairexplain.datasets.dataset import Outcome
+from fairexplain.datasets.variants import Variants
+from fairexplain.models import files, trust
+from fairexplain.models.encoding import Encoder
+from fairexplain.models.scorers import Linear, Network
+from fairexplain.models.searched import Rule, SearchedModel
+
+LOANS = fx.load("loans")
+X, GOOD = LOANS.frame[LOANS.features], (LOANS.frame["credit_risk"] == "good").astype(int)
+
+
+def encoded(classifier):
+    categories = make_column_selector(dtype_include="category")
+    encoder = make_column_transformer(
+        (OneHotEncoder(sparse_output=False), categories), remainder=StandardScaler()
+    )
+    return make_pipeline(encoder, classifier)
+
+
+def searched(kind):
+    encoder = Encoder.fit(X)
+    x = encoder.transform(X)
+    weights = np.random.default_rng(0).normal(size=(x.shape[1], 3))
+    scorer = {
+        "linear": lambda: Linear(weights[:, 0], 0.2),
+        "network": lambda: Network((weights, weights[:3, :1]), (np.ones(3), np.ones(1)), "tanh"),
+        "forest": lambda: RandomForestClassifier(3, random_state=0).fit(x, GOOD),
+        "boosting": lambda: HistGradientBoostingClassifier(max_iter=3).fit(x, GOOD),
+    }[kind]()
+    variants = Variants.of(X, LOANS.sensitive)
+    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), Rule(0.68, 0.5))
+
+
+@pytest.mark.parametrize("kind", ["linear", "network", "forest", "boosting"])
+def test_a_bundle_keeps_the_scores_the_threshold_and_the_blend(kind):
+    model = searched(kind)
+    loaded = files.model_from_bytes(files.model_to_bytes(model))
+    assert (loaded.threshold, loaded.blend) == (0.68, 0.5)
+    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    np.testing.assert_array_equal(loaded.predict(X), model.predict(X))
+
+
+def test_a_bundle_decides_on_raw_rows_in_another_process(tmp_path):
+    model = searched("forest")
+    fx.save_model(model, tmp_path / "model.skops")
+    X.to_csv(tmp_path / "rows.csv", index=False)
+    script = (
+        "import fairexplain as fx, pandas as pd;"
+        "print(*fx.load_model('model.skops').predict(pd.read_csv('rows.csv')))"
+    )
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert run.stdout.decode().split() == model.predict(X).tolist()
+
+
+def test_a_newer_or_damaged_bundle_is_refused():
+    with pytest.raises(fx.FairexplainError, match=r"version 2.*Upgrade"):
+        files.model_from_bytes(skops.io.dumps({"format": files.FORMAT, "version": 2}))
+    with pytest.raises(fx.FairexplainError, match="damaged"):
+        files.model_from_bytes(skops.io.dumps({"format": files.FORMAT, "version": 1}))
+    with pytest.raises(fx.FairexplainError, match="damaged"):
+        files.model_from_bytes(files.model_to_bytes(searched("linear"))[:-100])
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        encoded(RandomForestClassifier(3)),
+        encoded(GradientBoostingClassifier(n_estimators=3)),
+        encoded(CalibratedClassifierCV(LogisticRegression(), cv=2)),
+        encoded(GridSearchCV(LogisticRegression(), {"C": [1]}, cv=2)),
+        HistGradientBoostingClassifier(max_iter=3),
+        LGBMClassifier(n_estimators=3, verbose=-1, n_jobs=1),
+        XGBClassifier(n_estimators=3, enable_categorical=True, n_jobs=1),
+    ],
+    ids=["forest", "boosting", "calibrated", "grid", "histogram", "lightgbm", "xgboost"],
+)
+def test_usual_models_are_on_the_trust_list(estimator):
+    loaded = files.model_from_bytes(skops.io.dumps(estimator.fit(X, GOOD)))
+    np.testing.assert_array_equal(loaded.predict_proba(LOANS.frame), estimator.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    ("step", "named"),
+    [
+        (FunctionTransformer(np.loadtxt), "numpy.loadtxt"),
+        (FunctionTransformer(Booster), "lightgbm.basic.Booster"),
+        (CountVectorizer(input="filename"), "opens the files"),
+    ],
+)
+def test_a_step_that_could_read_a_path_is_refused(step, named):
+    with pytest.raises(fx.FairexplainError, match=named):
+        files.model_from_bytes(skops.io.dumps(make_pipeline(step, LogisticRegression())))
+
+
+@pytest.mark.parametrize(("field", "value"), [("children_left", 0), ("feature", 99)])
+def test_a_tree_with_a_bad_index_is_refused(field, value):
+    forest = RandomForestClassifier(2).fit(X[["age", "amount"]], GOOD)
+    getattr(forest.estimators_[1].tree_, field)[0] = value
+    with pytest.raises(fx.FairexplainError, match="points outside"):
+        files.model_from_bytes(skops.io.dumps(forest))
+
+
+def test_the_unpacked_size_is_limited(monkeypatch):
+    monkeypatch.setattr(trust, "MOST_BYTES", 1000)
+    with pytest.raises(fx.FairexplainError, match="unpacks to more than"):
+        files.model_from_bytes(files.model_to_bytes(searched("linear")))
+
+
+def test_a_pickle_is_read_only_from_a_trusted_path(tmp_path):
+    estimator = encoded(LogisticRegression()).fit(X, GOOD)
+    path = tmp_path / "model.skops"  # the content decides, whatever the name
+    joblib.dump(estimator, path)
+    with pytest.raises(fx.FairexplainError, match="trusted"):
+        fx.load_model(path)
+    with pytest.raises(fx.FairexplainError, match="not a skops file"):
+        files.model_from_bytes(pickle.dumps(estimator))
+    assert (fx.load_model(path, trusted=True).predict(X) == estimator.predict(X)).all()
