@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 from fairexplain.errors import FairexplainError as FairexplainError
 
 if TYPE_CHECKING:
+    from fairexplain.api.audit import audit as audit
     from fairexplain.api.optimize import optimize as optimize
     from fairexplain.api.study import Study as Study
     from fairexplain.api.study import list_studies as list_studies
     from fairexplain.api.study import open_study as open_study
+    from fairexplain.datasets.checks import check_data as check_data
     from fairexplain.datasets.dataset import Dataset as Dataset
     from fairexplain.datasets.loading import load as load
     from fairexplain.models.files import load_model as load_model
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Dataset": "datasets.dataset",
     "Study": "api.study",
+    "audit": "api.audit",
+    "check_data": "datasets.checks",
     "list_studies": "api.study",
     "load": "datasets.loading",
     "load_model": "models.files",

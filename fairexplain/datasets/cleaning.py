@@ -1,0 +1,195 @@
+"""From cells of text to numbers, booleans and categories, with a note for every change.
+
+All the work is done on a column's distinct values, which are few beside its rows.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
+from fairexplain.datasets.dates import year_first
+from fairexplain.datasets.numerals import Numerals
+from fairexplain.datasets.review import Review, Unclear
+from fairexplain.datasets.table import Table, counted
+from fairexplain.errors import listing
+
+#: Gaps among numbers, and categories like any other among words.
+_NO_NUMBER = ["-", "--", ".", "\N{EN DASH}", "\N{EM DASH}", "inf", "-inf", "infinity", "-infinity"]
+#: The same, but only among many numbers: "None", "1" and "2" may well be categories.
+_NO_QUANTITY = ["none", "missing", "unknown"]
+#: With more text than this among its numbers, a column is text.
+_MOST_STRAYS = 0.1
+#: Beyond this, values are names or codes, in which letter case may matter.
+_MOST_MERGED = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    """A column as its distinct texts, without those that mark a gap."""
+
+    name: str
+    texts: pd.Series
+    #: For each row, a position in ``texts``, or -1.
+    codes: np.ndarray
+    lines: pd.Index
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+
+    def line_of(self, place: int) -> int:
+        return int(self.lines[np.argmax(self.codes == place)])
+
+    def without(self, gone: np.ndarray, notes: list[str]) -> _Cells:
+        if not gone.any():
+            return self
+        if (marks := gone & (self.texts != "").to_numpy()).any():
+            rows = counted(self.counts[marks].sum(), "row")
+            notes.append(f"Read {listing(self.texts[marks], 5)} in {self.name!r} as gaps ({rows}).")
+        places = np.append(np.where(gone, -1, np.cumsum(~gone) - 1), -1).astype(np.int32)
+        texts = self.texts[~gone].reset_index(drop=True)
+        return _Cells(self.name, texts, places[self.codes], self.lines)
+
+
+def clean(table: Table, review: Review) -> Dataset:
+    """Type a table's cells. Columns that the review drops stay text, and raise no question."""
+    notes = list(table.notes)
+    kept = [name for name in table.frame if name not in review.drop]
+    cells = {name: _distinct(table.frame[name], review, notes) for name in kept}
+    numeric = {name: found for name in kept if (found := _numeric(cells[name], review, notes))}
+    marks = {numerals.decimal for _, numerals in numeric.values()} - {None}
+    usual = review.decimal or (marks.pop() if len(marks) == 1 else None)
+    columns = dict(table.frame.reset_index(drop=True).items())
+    for name in kept:
+        if name in numeric:
+            columns[name] = _numbers(*numeric[name], usual, table, review, notes)
+        else:
+            columns[name] = _categories(cells[name], review, notes)
+    units = {name: numerals.unit for name, (_, numerals) in numeric.items() if numerals.unit}
+    return Dataset(pd.DataFrame(columns), units=units, notes=tuple(notes))
+
+
+def spelling_key(text: str) -> str:
+    """What the spellings of one category share: all but case, spacing and a last period."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
+def _distinct(column: pd.Series, review: Review, notes: list[str]) -> _Cells:
+    codes, distinct = pd.factorize(column.str.strip())
+    cells = _Cells(column.name, pd.Series(distinct), codes.astype(np.int32), column.index)
+    return cells.without(_among(cells, ["", *review.gap_marks]), notes)
+
+
+def _among(cells: _Cells, marks: list[str]) -> np.ndarray:
+    return cells.texts.str.lower().isin([mark.lower() for mark in marks]).to_numpy()
+
+
+def _numeric(cells: _Cells, review: Review, notes: list[str]) -> tuple[_Cells, Numerals] | None:
+    """The column without its strays, if it is one of numbers."""
+    kind = "ordinal" if cells.name in review.orders else review.kinds.get(cells.name)
+    numerals = Numerals.of(cells.texts)
+    fits = numerals.fits[numerals.decimal or "."]
+    if kind in ("nominal", "ordinal"):  # codes such as 007 keep their spelling
+        is_plain = cells.texts.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?").all()
+        return (cells, numerals) if is_plain else None
+    if kind is None and cells.texts.str.fullmatch("[0-9]{19,}").any():
+        return None  # an account number, whose last digits a float would lose
+    if fits.all():
+        return cells, numerals
+    counts = cells.counts
+    has_fractions = cells.texts[fits].str.contains("[.,]").any()
+    is_quantity = fits.sum() > (2 if has_fractions else min(MOST_CLASSES, max(2, counts.sum() / 2)))
+    strays = ~fits & ~_among(cells, _NO_NUMBER + _NO_QUANTITY * bool(is_quantity))
+    if kind is None and (strays.any() or not fits.any()):
+        if is_quantity and counts[strays].sum() <= max(1, _MOST_STRAYS * counts.sum()):
+            raise _strays_unclear(cells, strays, review)
+        return None
+    cells = cells.without(~fits, notes)
+    return cells, Numerals.of(cells.texts)
+
+
+def _strays_unclear(cells: _Cells, strays: np.ndarray, review: Review) -> Unclear:
+    name = cells.name
+    return Unclear(
+        f"{name!r} holds numbers, but also {listing(cells.texts[strays], 3)} "
+        f"(first on line {cells.line_of(int(strays.argmax())):,}).",
+        'Correct the file, or set its kind under `kinds` in the review: "numeric" makes those '
+        'cells gaps, and "nominal" makes every value a category.',
+        {
+            "Read those cells as gaps": review.changed(kinds=review.kinds | {name: "numeric"}),
+            "Read the column as categories": review.changed(kinds=review.kinds | {name: "nominal"}),
+            "Drop the column": review.changed(drop=(*review.drop, name)),
+        },
+    )
+
+
+def _numbers(
+    cells: _Cells,
+    numerals: Numerals,
+    usual: str | None,
+    table: Table,
+    review: Review,
+    notes: list[str],
+) -> np.ndarray:
+    decimal = numerals.decimal
+    if decimal is None and len(two_way := numerals.two_way):
+        example = two_way.iloc[0]
+        # These are how every program writes a plain CSV or TSV file, and how pandas reads one.
+        is_plain = table.separator == "," or (table.separator == "\t" and "." in example)
+        decimal = usual or ("." if is_plain else None)
+        if decimal is None:
+            raise Unclear(
+                f"{example!r} in {cells.name!r} (line {cells.line_of(two_way.index[0]):,}) can be "
+                "read with a decimal mark or with a thousands separator.",
+                'Set `decimal` in the review to "." or ",".',
+                {
+                    "Decimal point, as in 1,234.5": review.changed(decimal="."),
+                    "Decimal comma, as in 1.234,5": review.changed(decimal=","),
+                },
+            )
+    values = numerals.values(decimal or ".")
+    rewritten = cells.texts.str.contains("[^0-9eE.+-]|[0-9]-$" + "|[.]" * (decimal == ","))
+    if rewritten.any():
+        place = int(rewritten.argmax())
+        notes.append(
+            f"Read {cells.name!r} as numbers, so that {cells.texts[place]!r} is "
+            f"{values[place]:.15g}."
+        )
+    return (
+        np.append(values, np.nan)[cells.codes] if (cells.codes < 0).any() else values[cells.codes]
+    )
+
+
+def _categories(cells: _Cells, review: Review, notes: list[str]) -> pd.Categorical | np.ndarray:
+    levels = cells.texts
+    if _among(cells, ["true", "false"]).all():
+        levels = levels.str.lower() == "true"
+        if (cells.codes >= 0).all():
+            return levels.to_numpy()[cells.codes]
+    elif cells.name not in review.kinds and (dates := year_first(levels)) is not None:
+        notes.append(f"Read {cells.name!r} as dates, so that {levels[0]!r} is {dates[0]}.")
+        levels = dates
+    elif review.merge_spellings and len(levels) <= _MOST_MERGED:
+        levels = _merged(cells, notes)
+    distinct = pd.Categorical(levels)
+    return pd.Categorical.from_codes(
+        np.append(distinct.codes, -1)[cells.codes], dtype=distinct.dtype
+    )
+
+
+def _merged(cells: _Cells, notes: list[str]) -> pd.Series:
+    """Each text as the most common spelling of its category."""
+    spellings = defaultdict(list)
+    for text in cells.texts.iloc[np.argsort(-cells.counts, kind="stable")]:
+        spellings[spelling_key(text)].append(text)
+    winners = {text: group[0] for group in spellings.values() for text in group}
+    if merged := [f"{text!r} as {best!r}" for text, best in winners.items() if text != best]:
+        rest = f", and {len(merged) - 5} more" if len(merged) > 5 else ""
+        notes.append(f"Merged spellings in {cells.name!r}: {', '.join(merged[:5])}{rest}.")
+    return cells.texts.map(winners).str.normalize("NFC")

@@ -1,0 +1,159 @@
+"""Applying a review to a typed table: columns to drop, kinds, roles and gaps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from fairexplain.datasets.cleaning import spelling_key
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.review import Review
+from fairexplain.datasets.schema import Kind, Level, find_level, kind_of, levels_in, plain
+from fairexplain.datasets.table import counted
+from fairexplain.errors import FairexplainError, listing, require_known
+
+
+def correct(data: Dataset, review: Review) -> Dataset:
+    """``data`` as the review describes it. What the review leaves open stays as it is."""
+    data = _with_roles(_without_columns(data, review), review)
+    data = _with_kinds(data, review)
+    data = _with_favorable(_with_known_outcomes(data, review), review)
+    if review.gaps == "drop":
+        return _without_rows(data, data.frame[data.features].isna().any(axis=1), "with gaps")
+    return _filled(data) if review.gaps == "fill" else data
+
+
+def spelled_as(wanted: Level, levels: Sequence[Level]) -> Level:
+    """The one level that ``wanted`` is another spelling of, or else ``wanted`` itself."""
+    alike = [level for level in levels if spelling_key(str(level)) == spelling_key(str(wanted))]
+    return alike[0] if len(alike) == 1 else wanted
+
+
+def _noted(data: Dataset, frame: pd.DataFrame, note: str) -> Dataset:
+    return replace(data, frame=frame, notes=(*data.notes, note))
+
+
+def _without_columns(data: Dataset, review: Review) -> Dataset:
+    require_known(review.drop, data.frame.columns, "column to drop")
+    needed = [review.target, *(review.sensitive or ()), *(review.actionable or ())]
+    if both := [name for name in review.drop if name in needed]:
+        raise FairexplainError(
+            f"{listing(both)} cannot be dropped and also be the target, sensitive or actionable. "
+            "Choose one."
+        )
+    if not review.drop:
+        return data
+    frame = data.frame.drop(columns=list(review.drop))
+    if frame.columns.empty:
+        raise FairexplainError("Every column would be dropped. Keep some.")
+    names = listing(review.drop, len(review.drop))
+    data = _noted(data, frame, f"Dropped {counted(len(review.drop), 'column')}: {names}.")
+    return data if data.target in frame else replace(data, target=None, favorable=None)
+
+
+def _with_roles(data: Dataset, review: Review) -> Dataset:
+    if review.target not in (None, data.target):
+        require_known([review.target], data.frame.columns, "target column")
+        data = replace(data, target=review.target, favorable=None)
+
+    def chosen(names: Sequence[str] | None, usual: Sequence[str], role: str) -> tuple[str, ...]:
+        if data.target in (names or ()):
+            raise FairexplainError(f"The target {data.target!r} cannot also be {role}.")
+        require_known(names or (), data.features, f"{role} column")
+        return tuple(n for n in (usual if names is None else names) if n in data.features)
+
+    return replace(
+        data,
+        sensitive=chosen(review.sensitive, data.sensitive, "sensitive"),
+        actionable=chosen(review.actionable, data.actionable, "actionable"),
+    )
+
+
+def _with_kinds(data: Dataset, review: Review) -> Dataset:
+    kinds: dict[str, Kind] = {**review.kinds, **dict.fromkeys(review.orders, "ordinal")}
+    require_known(kinds, [*data.frame.columns, *review.drop], "column in the review")
+    frame = data.frame.copy(deep=False)
+    for name, kind in kinds.items():
+        if name in frame and (name in review.orders or kind != kind_of(frame[name])):
+            frame[name] = _as_kind(frame[name], kind, review.orders.get(name))
+    return replace(data, frame=frame) if kinds else data
+
+
+def _as_kind(values: pd.Series, kind: Kind, order: Sequence[Level] | None) -> pd.Series:
+    name = values.name
+    if kind == "numeric":
+        numbers = pd.to_numeric(values.astype(object), errors="coerce")
+        if len(words := values[numbers.isna() & values.notna()].unique()):
+            raise FairexplainError(
+                f"{name!r} cannot be numeric: it holds {listing(words, 3)}. Make it ordinal or "
+                "nominal, or correct those values."
+            )
+        return numbers * 1  # booleans become 0 and 1
+    categories = values.astype("category").cat.remove_unused_categories().cat.as_unordered()
+    found = categories.cat.categories
+    if found.dtype.kind == "f" and (found % 1 == 0).all():  # gaps had made floats of the codes
+        categories = categories.cat.rename_categories(found.astype("int64"))
+    if kind == "nominal":
+        return categories
+    levels = levels_in(categories)
+    if order is None and any(isinstance(level, str) for level in levels):
+        raise FairexplainError(
+            f"{name!r} is ordinal, so its levels need an order. List {listing(levels)} from low "
+            "to high under `orders` in the review."
+        )
+    ranked = levels if order is None else [spelled_as(level, levels) for level in order]
+    if unplaced := [level for level in levels if level not in ranked]:
+        raise FairexplainError(f"The order of {name!r} lacks {listing(unplaced)}. Add them to it.")
+    return categories.cat.set_categories(list(dict.fromkeys(ranked)), ordered=True)
+
+
+def _with_known_outcomes(data: Dataset, review: Review) -> Dataset:
+    if data.target is None or review.unknown_outcomes == "keep":
+        return data
+    return _without_rows(data, data.frame[data.target].isna(), f"with no {data.target!r}")
+
+
+def _with_favorable(data: Dataset, review: Review) -> Dataset:
+    wanted = data.favorable if review.favorable is None else review.favorable
+    if wanted is None:
+        return data
+    if data.target is None:
+        raise FairexplainError("A favorable value needs a target. Name the column that holds it.")
+    classes = levels_in(data.frame[data.target])
+    if isinstance(wanted, str) and kind_of(data.frame[data.target]) == "numeric":
+        wanted = next((c for c in classes if f"{c:g}" == wanted), wanted)  # "1" finds 1.0
+    favorable = find_level(spelled_as(wanted, classes), classes, f"the target {data.target!r}")
+    if len(classes) > 2 and favorable != data.favorable:
+        note = (
+            f"{data.target!r} has {len(classes):,} classes: {favorable!r} is set against the rest."
+        )
+        data = _noted(data, data.frame, note)
+    return replace(data, favorable=favorable)
+
+
+def _without_rows(data: Dataset, gone: pd.Series, which: str) -> Dataset:
+    if not gone.any():
+        return data
+    if gone.all():
+        raise FairexplainError(
+            f"Dropping the rows {which} would leave none. Drop the empty columns, or keep the rows."
+        )
+    return _noted(data, data.frame[~gone], f"Dropped {counted(gone.sum(), 'row')} {which}.")
+
+
+def _filled(data: Dataset) -> Dataset:
+    """Gaps as the median or the most common level. A sensitive value is never made up."""
+    frame, notes = data.frame.copy(deep=False), []
+    for name in data.features:
+        known = frame[name].dropna()
+        if name in data.sensitive or len(known) in (0, len(frame)):
+            continue
+        middle = known.sort_values().iloc[(len(known) - 1) // 2]
+        value = plain(known.mode().iloc[0] if kind_of(known) == "nominal" else middle)
+        frame[name] = frame[name].fillna(value)
+        notes.append(
+            f"Filled {counted(len(frame) - len(known), 'gap')} in {name!r} with {value!r}."
+        )
+    return replace(data, frame=frame, notes=(*data.notes, *notes))

@@ -1,0 +1,99 @@
+"""Datasets from OpenML, by id. Its client keeps each download, so the second time is offline."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.frames import from_frame
+from fairexplain.errors import FairexplainError, listing
+
+PREFIX = "openml:"
+#: How long OpenML may take to describe a dataset, and then to deliver it.
+ANSWER_SECONDS = 15.0
+DOWNLOAD_SECONDS = 300.0
+
+T = TypeVar("T")
+
+
+def fetch(identifier: str) -> Dataset:
+    """The dataset with this number, its target set and its identifier columns dropped."""
+    if not re.fullmatch("[0-9]{1,9}", identifier.strip()):
+        raise FairexplainError(
+            f"An OpenML id is a number, such as 31, and not {identifier!r}. "
+            "It is shown on the dataset's page at openml.org."
+        )
+    import openml
+
+    number = int(identifier)
+    openml.config.set_retry_policy("human", 1)  # or being offline takes 10 s to come out
+    entry = _within(ANSWER_SECONDS, number, lambda: openml.datasets.get_dataset(number))
+    frame = _within(DOWNLOAD_SECONDS, number, lambda: _download(number))
+    unused = [n for n in [entry.row_id_attribute, *(entry.ignore_attribute or ())] if n in frame]
+    data = from_frame(frame.drop(columns=unused).apply(_as_meant))
+    notes = [f"Dropped {listing(unused)}, which OpenML marks as not for modeling."] * bool(unused)
+    target = entry.default_target_attribute
+    return replace(
+        data,
+        name=entry.name,
+        target=target if target in data.frame else None,
+        description=f"OpenML dataset {number}. License: {entry.licence or 'not stated'}.",
+        notes=(*notes, *data.notes),
+    )
+
+
+def _download(number: int) -> pd.DataFrame:
+    import openml
+
+    entry = openml.datasets.get_dataset(number, download_data=True)
+    return entry.get_data(include_row_id=True, include_ignore_attribute=True)[0]
+
+
+def _as_meant(values: pd.Series) -> pd.Series:
+    """The client orders every nominal column, and stores small integers so that 30 - 40 is 246."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return values.cat.as_unordered()
+    if isinstance(values.dtype, pd.SparseDtype):
+        return values.sparse.to_dense()
+    return values.astype("int64") if values.dtype == "uint8" else values
+
+
+def _within(seconds: float, number: int, request: Callable[[], T]) -> T:
+    """The client's requests have no time-out, so they run in a thread that can be left behind."""
+    from openml.exceptions import OpenMLServerException
+
+    result: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(request())
+        except Exception as error:  # raised again below, in the caller's thread
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    remedy = "Try again later, or download the dataset as a file and open that."
+    try:
+        return result.result(seconds)
+    except TimeoutError as error:
+        raise FairexplainError(f"OpenML did not answer within {seconds:g} s. {remedy}") from error
+    except OpenMLServerException as error:
+        raise FairexplainError(
+            f"OpenML refused dataset {number}: {error.message}. Check the id at openml.org."
+        ) from error
+    except OSError as error:
+        raise FairexplainError(
+            f"Cannot reach OpenML, and dataset {number} is not in the cache. This computer may be "
+            f"offline. {remedy}"
+        ) from error
+    except Exception as error:  # the client passes on whatever its parsers raise
+        reason = str(error).partition("\n")[0]
+        raise FairexplainError(
+            f"Cannot read OpenML dataset {number} ({reason}). {remedy}"
+        ) from error

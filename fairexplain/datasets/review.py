@@ -1,0 +1,119 @@
+"""A review: the user's corrections to what was understood of a table, which can be saved.
+
+The file is JSON. It holds names and values only, never a path or an expression, so that one from
+a browser is as safe to apply as one from the user's own disk.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from fairexplain.datasets.schema import Kind, Level
+from fairexplain.errors import FairexplainError, require_known
+
+VERSION = 1
+#: The settings that decide where a file's cells are, before any of them is given a type.
+LAYOUT = frozenset({"encoding", "separator", "sheet", "header_line"})
+_GAP_MARKS = (
+    *("?", "NA", "N/A", "<NA>", "NaN", "null"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
+
+
+class Review(BaseModel):
+    """Every setting is optional. One that is left out is worked out from the table."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    version: int = VERSION
+
+    encoding: str | None = None
+    separator: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
+    sheet: str | None = None
+    #: The line with the column names, from 1. 0 says that there is none.
+    header_line: int | None = Field(default=None, ge=0)
+    #: Settles numbers that can be read both ways, such as 1,234.
+    decimal: Literal[".", ","] | None = None
+    #: Cells that stand for a gap, in any letter case. An empty cell always does.
+    gap_marks: tuple[str, ...] = _GAP_MARKS
+    #: Whether "Yes", "yes" and "YES" are one category.
+    merge_spellings: bool = True
+
+    kinds: dict[str, Kind] = {}
+    #: Levels from low to high. A column with an order is ordinal.
+    orders: dict[str, tuple[Level, ...]] = {}
+    drop: tuple[str, ...] = ()
+    gaps: Literal["keep", "drop", "fill"] = "keep"
+    #: What becomes of rows with a gap in the target. An audit can use them, a search cannot.
+    unknown_outcomes: Literal["drop", "keep"] = "drop"
+
+    target: str | None = None
+    favorable: Level | None = None
+    sensitive: tuple[str, ...] | None = None
+    actionable: tuple[str, ...] | None = None
+
+    def changed(self, **settings: Any) -> Review:
+        return _checked(self.model_dump() | settings)
+
+    def to_json(self) -> str:
+        """The version, and the settings that differ from their defaults."""
+        same = {name for name, value in Review() if getattr(self, name) == value}
+        return self.model_dump_json(indent=2, exclude=same - {"version"}) + "\n"
+
+
+class Unclear(FairexplainError):
+    """A file can be read in several ways. Each choice is a label, with the review that it means."""
+
+    def __init__(self, question: str, remedy: str, choices: Mapping[str, Review]) -> None:
+        super().__init__(question, remedy, choices)
+        self.question, self.remedy, self.choices = question, remedy, choices
+
+    def __str__(self) -> str:
+        return f"{self.question} {self.remedy}"
+
+
+def as_review(review: Review | Mapping[str, Any] | str | Path | None) -> Review:
+    """A review from its settings, or from the path of a saved one."""
+    if isinstance(review, Review):
+        return review
+    if not isinstance(review, str | Path):
+        return _checked({} if review is None else review)
+    try:
+        return review_from_bytes(Path(review).read_bytes())
+    except OSError as error:
+        raise FairexplainError(
+            f"Cannot read the review {str(review)!r}: {error.strerror}. Check the path."
+        ) from error
+
+
+def review_from_bytes(content: bytes) -> Review:
+    try:
+        settings = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise FairexplainError(
+            f"The review is not valid JSON ({error}). Correct it, or save it again."
+        ) from error
+    return _checked(settings)
+
+
+def _checked(settings: object) -> Review:
+    if not isinstance(settings, Mapping):
+        raise FairexplainError('A review is a set of settings, such as {"target": "status"}.')
+    if settings.get("version", VERSION) != VERSION:
+        raise FairexplainError(
+            f"The review has format version {settings['version']!r}, and this fairexplain reads "
+            f"version {VERSION}. Upgrade fairexplain."
+        )
+    require_known(settings, Review.model_fields, "review setting")
+    try:
+        return Review.model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise FairexplainError(
+            f"The setting {first['loc'][0]!r} cannot be {first['input']!r}. {first['msg']}."
+        ) from error

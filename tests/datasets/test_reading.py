@@ -1,0 +1,202 @@
+import datetime
+import gzip
+import io
+
+import pandas as pd
+import pytest
+from openpyxl import Workbook
+
+import fairexplain as fx
+from fairexplain.datasets import limits
+from fairexplain.datasets.review import Unclear
+from fairexplain.paths import APP_ROOT
+
+CLEAN = """\
+age,income,home,owner,status
+34,1234.5,Größe,Yes,>50K
+51,52000.25,None,No,<=50K
+29,-870,rent,Yes,>50K
+44,,rent,Yes,<=50K
+"""
+GERMAN = """\
+age;income;home;owner;status
+34;1.234,5;Größe;Yes;>50K
+51;52.000,25;None;No;<=50K
+29;-870;rent;Yes;>50K
+44;;rent;Yes;<=50K
+"""
+HEADER, BODY = CLEAN.split("\n", 1)
+EXPECTED = pd.DataFrame(
+    {
+        "age": [34, 51, 29, 44],
+        "income": [1234.5, 52000.25, -870, None],
+        "home": pd.Categorical(["Größe", "None", "rent", "rent"]),
+        "owner": pd.Categorical(["Yes", "No", "Yes", "Yes"]),
+        "status": pd.Categorical([">50K", "<=50K", ">50K", "<=50K"]),
+    }
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **review):
+        path = tmp_path / "people.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return fx.load(path, review=review)
+
+    return read
+
+
+def workbook(**sheets):
+    book, content = Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+CELLS = [list(EXPECTED), *EXPECTED.astype(object).where(EXPECTED.notna(), None).to_numpy().tolist()]
+SAVED_AS = {
+    "clean": (CLEAN, None),
+    "tabs": (CLEAN.replace(",", "\t"), None),
+    "gzip": (gzip.compress(CLEAN.encode()), None),
+    "byte-order mark": (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), None),
+    "utf-16": (CLEAN.replace(",", "\t").encode("utf-16"), None),
+    "padded": (CLEAN.replace(",", " , "), None),
+    "parquet": (EXPECTED.astype({"home": str}).to_parquet(), None),
+    "excel": (workbook(Data=CELLS), None),
+    "windows": (GERMAN.encode("cp1252"), "Windows-1252"),
+    "decimal comma": (GERMAN, "'1.234,5' is 1234.5"),
+    "thousands": (CLEAN.replace("52000.25", '"52,000.25"'), "'52,000.25' is 52000.25"),
+    "brackets": (CLEAN.replace("-870", "(870)"), "'(870)' is -870"),
+    "currency": (CLEAN.replace("-870", "-$870"), "'-$870' is -870"),
+    "title": ("Loans, 2024\nExported by,risk,\n\n" + CLEAN, "above the column names"),
+    "group names": ("Person,,Housing,,Outcome\n" + CLEAN, "above the column names"),
+    "units": (f"{HEADER}\nyears,EUR,,,\n{BODY}", "holds units"),
+    "totals": (CLEAN + "Total,52364.75,,,\nSource: ledger\n", "footer"),
+    "empty rows": (CLEAN.replace("29,", ",,,,\n\n29,"), "2 empty rows"),
+    "repeated header": (CLEAN.replace("29,", f"{HEADER}\n29,"), "repeated header"),
+    "trailing separator": (CLEAN.replace("\n", ",\n"), "no name and no values"),
+    "spellings": (CLEAN.replace("rent,Yes,>50K", "rent,YES,>50K."), "'YES' as 'Yes'"),
+    "question mark": (CLEAN.replace("44,,", "44,?,"), "'?' in 'income' as gaps"),
+    "n/a": (CLEAN.replace("44,,", "44,N/A,"), "'N/A' in 'income' as gaps"),
+    "notes sheet": (workbook(Notes=[["Read me"]], Data=[["Loans"], [], *CELLS]), "not 'Notes'"),
+}
+
+
+@pytest.mark.parametrize(("content", "note"), SAVED_AS.values(), ids=SAVED_AS)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content, note):
+    data = read(content)
+    pd.testing.assert_frame_equal(data.frame, EXPECTED)
+    assert note in " ".join(data.notes) if note else not data.notes
+
+
+@pytest.mark.parametrize("name", ["loans.csv", "heart.csv", "wages.csv", "adult.csv.gz"])
+def test_a_clean_file_reads_as_in_pandas(name):
+    expected = pd.read_csv(APP_ROOT / "data" / name, keep_default_na=False, na_values=[""])
+    text = dict.fromkeys(expected.select_dtypes(exclude="number"), "category")
+    data = fx.load(APP_ROOT / "data" / name)
+    pd.testing.assert_frame_equal(data.frame, expected.astype(text))
+    assert (data.name, data.notes) == (name.split(".")[0], ())
+
+
+@pytest.mark.parametrize(
+    ("cells", "review", "expected"),
+    [
+        (["TRUE", "false"], {}, [True, False]),
+        (["0", "1", "2"] * 9 + ["3+"], {}, ["0", "1", "2"] * 9 + ["3+"]),
+        (["None", "1", "2"], {}, ["None", "1", "2"]),
+        (["(1)", "(2)"], {}, ["(1)", "(2)"]),
+        (["$5", "€5"], {}, ["$5", "€5"]),
+        (["1.234", "2.500"], {}, [1.234, 2.5]),
+        (["9007199254740993", "1"], {}, [9007199254740993, 1]),
+        (["12345678901234567890", "1"], {}, ["12345678901234567890", "1"]),
+        (["31/01/2024", "01/02/2024"], {}, ["2024-01-31", "2024-02-01"]),
+        (["01/02/2024", "03/04/2024"], {}, ["01/02/2024", "03/04/2024"]),
+        (["007", "12"], {"kinds": {"x": "nominal"}}, ["007", "12"]),
+        (["NA", "EU"], {"gap_marks": []}, ["NA", "EU"]),
+        (["Aa", "AA"], {"merge_spellings": False}, ["Aa", "AA"]),
+        (['"two\nlines"', "one"], {}, ["two\nlines", "one"]),
+    ],
+)
+def test_what_a_column_becomes(read, cells, review, expected):
+    content = "x,y\n" + "".join(f"{cell},a\n" for cell in cells)
+    assert read(content, **review).frame["x"].tolist() == expected
+
+
+def test_an_excel_number_is_never_read_by_the_decimal_mark_of_text(read):
+    day = datetime.datetime(2024, 1, 31)
+    frame = read(workbook(S=[["a", "b", "c"], [1.234, "12,5", day], [2.125, "7,25", day]])).frame
+    assert frame.iloc[0].tolist() == [1.234, 12.5, "2024-01-31"]
+
+
+@pytest.mark.parametrize(
+    ("content", "question", "firsts"),
+    [
+        ("x;y\n1,234;a\n2,500;b\n", "'1,234' in 'x' (line 2)", [1234, 1.234]),
+        ("x,y\n5,a\n6,a\n7,b\nabout 8,b\n", "'about 8' (first on line 5)", [5, "5", "a"]),
+        ("39,own\n50,rent\n38,own\n", "Line 1 looks like data", [50, 39]),
+        (workbook(A=[["x"], [1]], B=[["x"], [2]]), "several sheets", [1, 2]),
+    ],
+    ids=["decimal", "stray", "header", "sheet"],
+)
+def test_an_ambiguous_file_asks_and_takes_each_answer(read, content, question, firsts):
+    with pytest.raises(Unclear) as raised:
+        read(content)
+    assert question in str(raised.value)
+    answers = [read(content, **dict(review)) for review in raised.value.choices.values()]
+    assert [data.frame.iloc[0, 0] for data in answers] == firsts
+
+
+def test_repeated_names_and_short_rows_are_told(read):
+    data = read("a,a,,b\n1,2,3,x\n4,5\n6,7,8,y\n")
+    assert list(data.frame) == ["a", "a.1", "Unnamed: 2", "b"]
+    assert "'a' is used again" in data.notes[0]
+    assert "too few cells in 1 row, from line 3" in data.notes[1]
+
+
+def test_a_named_encoding_is_used(read):
+    content = "city,n\nМосква,1\n".encode("cp1251")  # noqa: RUF001
+    assert read(content, encoding="windows-1251").frame["city"][0] == "Москва"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        (HEADER, "no rows"),
+        (CLEAN + "1,2,3,4,5,6\n", "Line 6 has 6 cells"),
+        (CLEAN.replace("None", '"None'), "line 3.*quotation mark"),
+        (CLEAN.replace("Yes,>", 'Yes,">', 1), "line 2.*quotation mark"),
+        (bytes(range(256)) * 4, "not text"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged"),
+        (SAVED_AS["parquet"][0][:-9], "damaged"),
+        (SAVED_AS["excel"][0][:-90], "not a readable Excel"),
+        (b"\xd0\xcf\x11\xe0", r"\.xlsx"),
+    ],
+    ids=range(10),
+)
+def test_a_broken_file_is_refused_with_the_cause(read, content, message):
+    with pytest.raises(fx.FairexplainError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("kind", ["clean", "gzip", "parquet", "excel"])
+@pytest.mark.parametrize("limit", ["MOST_ROWS", "MOST_COLUMNS", "MOST_BYTES"])
+def test_every_format_keeps_the_limits(read, monkeypatch, kind, limit):
+    monkeypatch.setattr(limits, limit, 3)
+    with pytest.raises(fx.FairexplainError, match="limit"):
+        read(SAVED_AS[kind][0])
+
+
+def test_a_small_file_that_unpacks_beyond_the_limits_is_refused(read, monkeypatch):
+    with pytest.raises(fx.FairexplainError, match="5,000,000 rows"):
+        read(gzip.compress(b"1,2\n" * 100_000) * 60)
+    with pytest.raises(fx.FairexplainError, match="line of over"):
+        read(gzip.compress(b"1" * 2**20) * 20)
+    monkeypatch.setattr(limits, "MOST_BYTES", 100_000)
+    with pytest.raises(fx.FairexplainError, match="once unpacked"):
+        read(gzip.compress(CLEAN.encode() * 2000))
