@@ -1,0 +1,129 @@
+"""A model's decisions about people as they are, and under every sensitive variant."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import Level
+from fairexplain.datasets.variants import Variants
+from fairexplain.fairness.consistency import agreement
+from fairexplain.models.base import Model, select_features
+from fairexplain.models.searched import Scores, SearchedModel, VariedRows
+
+NOT_READ = "The model does not read what is changed"
+FULL_BLEND = "The model averages its score over every variant"
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """Ask a model about the rows of ``frame``. Its decision is ``favorable`` or not."""
+
+    model: Model
+    frame: pd.DataFrame
+    favorable: Level
+    #: What the model predicts for the rows as they are, in its own labels.
+    labels: np.ndarray
+
+    @cached_property
+    def favored(self) -> np.ndarray:
+        return self._is_favorable(self.labels)
+
+    @cached_property
+    def features(self) -> list[str]:
+        names = self.model.feature_names_in_
+        return list(self.frame.columns if names is None else names)
+
+    def probability(self, rows: pd.DataFrame) -> np.ndarray | None:
+        """Of the favorable decision, if the model gives one."""
+        if not self.model.has_proba or self.model.classes_ is None:
+            return None
+        return self.model.predict_proba(rows)[:, self.model.classes_.tolist().index(self.favorable)]
+
+    def agreement(self, variants: Variants) -> np.ndarray:
+        """For each person, the share of their other variants that get the same decision."""
+        if self.by_construction(variants):
+            return np.ones(len(self.frame))
+        own = variants.own(self.frame)
+        varied = self._from_scores(variants)
+        if varied is None:
+            varied = self._from_predictions(variants, own)
+        return agreement(self.favored, varied, own)
+
+    def by_construction(self, variants: Variants) -> str | None:
+        """Why no variant can change a decision, where that follows from how the model is built."""
+        read = {name for name in variants.columns if name in self.features}
+        if not read:
+            return NOT_READ
+        model = self.model
+        if isinstance(model, SearchedModel) and model.blend == 1:
+            return FULL_BLEND if _keeps_average(model.variants, variants, read) else None
+        return None
+
+    def variants_of(self, position: int, variants: Variants) -> pd.DataFrame:
+        """One person's decision as they are, and then under each of their other variants."""
+        person = self.frame.iloc[[position]]
+        own = variants.own(person)[0]
+        others = variants.combinations if variants.affected(person)[0] else []
+        changed = [variants.apply(person, other) for k, other in enumerate(others) if k != own]
+        rows = pd.concat([person, *changed], ignore_index=True)
+        labels = self.model.predict(rows)
+        favored = self._is_favorable(labels)
+        answers = pd.DataFrame({"decision": labels, "changed": favored != favored[0]})
+        if (probability := self.probability(rows)) is not None:
+            answers.insert(1, "probability", probability)
+        tried = rows[list(variants.columns)]
+        clashes = {name: f"{name} (attribute)" for name in answers}
+        return tried.rename(columns=clashes).join(answers)
+
+    def _is_favorable(self, labels: np.ndarray) -> np.ndarray:
+        return pd.Series(labels).isin([self.favorable]).to_numpy()
+
+    def _from_predictions(self, variants: Variants, own: np.ndarray) -> np.ndarray:
+        affected = variants.affected(self.frame)
+        answers: dict[tuple[Level, ...], np.ndarray] = {}
+        columns = []
+        for place, combination in enumerate(variants.combinations):
+            # Variants that differ only in columns that the model does not read share one answer.
+            seen = tuple(value for name, value in combination.items() if name in self.features)
+            if seen not in answers:
+                answers[seen] = self.favored.copy()
+                if (changed := affected & (own != place)).any():
+                    rows = variants.apply(self.frame[changed], combination)
+                    answers[seen][changed] = self._is_favorable(self.model.predict(rows))
+            columns.append(answers[seen])
+        return np.column_stack(columns)
+
+    def _from_scores(self, variants: Variants) -> np.ndarray | None:
+        """A blended model scores every variant to decide once, so asking it again for each
+        variant would square the work. This takes one pass, where the average cannot change."""
+        model = self.model
+        if not isinstance(model, SearchedModel):
+            return None
+        if not _keeps_average(model.variants, variants, set(variants.columns)):
+            return None
+        scores = self._own_scores
+        if variants != model.variants:
+            scores = replace(_score(model, self.frame, variants), average=scores.average)
+        reached = scores.varied_probability(model.blend) >= model.threshold
+        return reached == (self.favorable == model.favorable)
+
+    @cached_property
+    def _own_scores(self) -> Scores:
+        assert isinstance(self.model, SearchedModel)
+        return _score(self.model, self.frame, self.model.variants)
+
+
+def _score(model: SearchedModel, frame: pd.DataFrame, variants: Variants) -> Scores:
+    rows = select_features(frame, model.encoder.features)
+    return VariedRows(rows, model.encoder, variants).score(model.scorer)
+
+
+def _keeps_average(blended: Variants, tried: Variants, changed: set[str]) -> bool:
+    """Whether a person's score averaged over ``blended`` stays the same under ``tried``."""
+    if not changed <= set(blended.columns):
+        return False
+    return not blended.swap or (tried.swap and set(tried.values[0]) == set(blended.values[0]))

@@ -1,0 +1,53 @@
+"""What a reader must know to take an audit's figures rightly."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.datasets.variants import Variants
+from fairexplain.fairness.decisions import Decisions
+from fairexplain.fairness.groups import Cases
+
+#: Decisions this one-sided are consistent whatever the model has learned.
+_NEARLY_ALL = 0.99
+
+
+def audit_notes(
+    cases: Cases,
+    group_sizes: np.ndarray,
+    asked: tuple[Decisions, Variants] | None,
+    *,
+    undecided: int,
+    unknown: int,
+) -> Iterator[str]:
+    """``undecided`` people had no past decision, and ``unknown`` ones a gap for their outcome."""
+    if asked is None:
+        yield "These are past decisions. With no model to ask, consistency cannot be measured."
+    elif reason := asked[0].by_construction(asked[1]):
+        yield (
+            f"Consistency is 100% by construction. {reason}, and may still treat groups "
+            "differently through proxies: read the group gaps and the proxy strengths."
+        )
+    if max(cases.favored.mean(), 1 - cases.favored.mean()) >= _NEARLY_ALL:
+        yield "Nearly everyone gets one decision, so high consistency and small gaps mean little."
+    if undecided:
+        yield f"Left out {_people(undecided)} with no decision."
+    if unknown:
+        yield (
+            f"The outcome is unknown for {_people(unknown)}. Accuracy, error rates and the matrix "
+            "leave them out, and mislead if outcomes are known only for those who were accepted."
+        )
+    if len(group_sizes) == 1:
+        yield "Everyone is in one group, so there is no gap to measure."
+    elif small := int((group_sizes < SMALL_GROUP).sum()):
+        yield (
+            f"Groups of fewer than {SMALL_GROUP} people ({small} of {len(group_sizes)}) are marked "
+            "as small. Their rates are noisy, so gaps leave them out if two larger groups remain."
+        )
+
+
+def _people(count: int) -> str:
+    return "1 person" if count == 1 else f"{count:,} people"

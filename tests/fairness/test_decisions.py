@@ -1,0 +1,61 @@
+"""A study's model is audited from its scores, which must agree with asking it row by row."""
+
+import numpy as np
+import pytest
+
+import fairexplain as fx
+from fairexplain.datasets.dataset import Outcome
+from fairexplain.datasets.variants import Variants
+from fairexplain.models.encoding import Encoder
+from fairexplain.models.scorers import Network
+from fairexplain.models.searched import Rule, SearchedModel
+
+LOANS = fx.load("loans")
+ROWS = LOANS.frame.head(120)
+SENSITIVE = ["personal_status_sex", "age"]
+SWAP = {"housing": ("own", "rent")}
+
+
+def searched(blend, proxy=None):
+    inputs = LOANS.frame.drop(columns=[LOANS.target, *(SENSITIVE if proxy else [])])
+    encoder, generator = Encoder.fit(inputs), np.random.default_rng(1)
+    hidden = generator.normal(size=(encoder.transform(inputs).shape[1], 8)) / 3
+    network = Network((hidden, generator.normal(size=(8, 1))), (np.zeros(8), np.zeros(1)), "tanh")
+    variants = Variants.of(LOANS.frame, SENSITIVE, proxy=proxy)
+    return SearchedModel(encoder, network, variants, Outcome.of(LOANS), Rule(0.45, blend))
+
+
+@pytest.mark.parametrize(
+    ("blend", "blended_proxy", "asked", "by_construction"),
+    [
+        (0.0, None, {"values": {"age": [20, 70]}}, False),
+        (0.5, None, {"values": {"age": [20, 70]}}, False),
+        (0.5, None, {"sensitive": ["age"], "favorable": "bad"}, False),
+        (1.0, None, {"sensitive": ["age"]}, True),
+        (1.0, None, {"sensitive": ["housing"]}, False),
+        (1.0, None, {"proxy": SWAP}, False),
+        (0.5, SWAP, {"proxy": SWAP}, False),
+        (1.0, SWAP, {"proxy": {"housing": ("rent", "own")}}, True),
+        (1.0, SWAP, {"proxy": {"housing": ("own", "for free")}}, False),
+        (0.0, SWAP, {}, True),
+    ],
+)
+def test_the_short_cuts_agree_with_asking_the_model(blend, blended_proxy, asked, by_construction):
+    model = searched(blend, blended_proxy)
+    asked = {"target": LOANS.target, "favorable": "good", "sensitive": SENSITIVE, **asked}
+    audit, opaque = fx.audit(model, ROWS, **asked), fx.audit(model.predict, ROWS, **asked)
+    assert audit.people.equals(opaque.people)
+    assert audit.attributes["consistency"].equals(opaque.attributes["consistency"])
+    assert audit.by_construction == by_construction == (opaque.consistency == 1)
+
+
+@pytest.mark.parametrize("proxy", [None, SWAP])
+def test_an_audit_reproduces_the_scores_that_a_study_lists(proxy, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIREXPLAIN_HOME", str(tmp_path))
+    study = fx.optimize(LOANS, models=["logistic"], trials=1, workers=1, proxy=proxy)
+    for listed in study.candidates.to_dict("records"):
+        model, rows = study.model(listed["candidate"]), study.rows("validation")
+        audit = fx.audit(model, rows, sensitive=SENSITIVE[::-1], proxy=proxy)
+        found = audit.summary["value"].drop("selection_rate").to_dict() | audit.matrix
+        assert found == {name: listed[name] for name in found}
+        assert audit.by_construction == listed["by_construction"]

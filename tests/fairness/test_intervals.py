@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from fairexplain.fairness import intervals
+from fairexplain.fairness.rates import Confusion
+
+
+def test_a_share_gets_about_the_normal_interval():
+    values = np.arange(2500) < 500
+    bounds = intervals.mean_interval(values, np.random.default_rng(0))
+    assert bounds == pytest.approx((0.2 - 1.96 * 0.008, 0.2 + 1.96 * 0.008), abs=0.002)
+
+
+def test_balanced_accuracy_gets_about_two_standard_errors_each_way():
+    generator = np.random.default_rng(0)
+    truth = generator.random(3000) < 0.2
+    favored = truth == (generator.random(3000) < 0.8)
+    confusion = Confusion.of(truth, favored, np.zeros(3000, dtype=int))
+    expected = confusion.balanced_accuracy + np.array([-1.96, 1.96]) * confusion.standard_error
+    bounds = intervals.balanced_accuracy_interval(truth, favored, generator)
+    assert bounds == pytest.approx(expected, abs=0.002)
+
+
+@pytest.mark.parametrize("interval", [intervals.parity_interval, intervals.odds_interval])
+@pytest.mark.parametrize("gap", [0.0, 0.3])
+def test_a_gap_interval_covers_the_true_gap_even_when_there_is_none(interval, gap):
+    generator = np.random.default_rng(0)
+    groups = np.repeat(np.arange(5), [600, 400, 200, 60, 40])
+    bounds = []
+    for _ in range(100):
+        truth = generator.random(len(groups)) < 0.4
+        favored = generator.random(len(groups)) < 0.3 + gap * (groups == 0)
+        bounds.append(interval(Confusion.of(truth, favored, groups), generator))
+    low, high = np.transpose(bounds)
+    assert np.mean((low <= gap) & (gap <= high)) >= 0.9
+    assert np.mean(low > 0) == pytest.approx(float(gap > 0), abs=0.1)
