@@ -1,0 +1,1 @@
+"""What a study's trials say about its search, as tables."""
