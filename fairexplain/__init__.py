@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from fairexplain.errors import FairexplainError as FairexplainError
 
 if TYPE_CHECKING:
+    from fairexplain.api.archive import export_study as export_study
+    from fairexplain.api.archive import import_study as import_study
     from fairexplain.api.audit import audit as audit
     from fairexplain.api.optimize import optimize as optimize
     from fairexplain.api.study import Study as Study
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 # A name's module loads when the name is first used, which keeps `import fairexplain` instant.
 _HOMES = {
     "Dataset": "datasets.dataset",
+    "export_study": "api.archive",
+    "import_study": "api.archive",
     "Study": "api.study",
     "audit": "api.audit",
     "check_data": "datasets.checks",

@@ -15,6 +15,10 @@ from fairexplain.workspace import cache
 from fairexplain.workspace.store import Workspace
 
 
+class ScoresMovedWarning(UserWarning):
+    """A model that was fitted again no longer has the scores that its study lists."""
+
+
 def fit_of(
     workspace: Workspace,
     study: str,

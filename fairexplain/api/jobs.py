@@ -17,6 +17,7 @@ from typing import Any
 import joblib
 import psutil
 
+from fairexplain.api.progress_bar import progress_bar
 from fairexplain.errors import FairexplainError
 from fairexplain.workers.pool import LocalPool, Pool
 from fairexplain.workers.worker import pack
@@ -94,11 +95,17 @@ def require_workers(workers: int | None) -> None:
         raise FairexplainError(f"workers={workers!r}: give 1 or more, or none for every core.")
 
 
-def begin(workspace: Workspace, job: Job) -> None:
-    """Run a job to its end or, if it is a background job, start a process that does."""
+def begin(
+    workspace: Workspace, job: Job, look: Callable[[], tuple[float, str]] | None = None
+) -> None:
+    """Run a job to its end or, if it is a background job, start a process that does.
+
+    In the foreground, a progress bar shows what ``look`` returns.
+    """
     if job.background:
         _launch(workspace, job)
-    else:
+        return
+    with progress_bar(job.subject, look) if look else contextlib.nullcontext():
         execute(workspace, job)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from fairexplain.api import jobs as running
-from fairexplain.api.study import Study
+from fairexplain.api.study import Study, run_search
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.loading import load
 from fairexplain.datasets.schema import Level
@@ -47,6 +47,7 @@ def optimize(
     workers: int | None = None,
     scheduler: str | None = None,
     wait: bool = True,
+    progress: bool = False,
 ) -> Study:
     """Search models for the trade-off between balanced accuracy and fairness.
 
@@ -72,6 +73,7 @@ def optimize(
         workers: Trials at once. By default, one a core. With 1, a seed fixes the whole study.
         scheduler: The address of a dask scheduler to run the trials on.
         wait: If false, return at once, and leave the search to a background process.
+        progress: Show a progress bar while waiting.
     """
     dataset = load(data, target=target, favorable=favorable)
     spec = Spec.checked(
@@ -118,7 +120,7 @@ def optimize(
         job = jobs.create(
             db, "search", key, workers=workers, scheduler=scheduler, background=not wait
         )
-    running.begin(workspace, job)
+    run_search(workspace, job, progress)
     return Study(workspace, key)
 
 

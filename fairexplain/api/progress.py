@@ -27,11 +27,29 @@ class Progress:
         return self.status in jobs.ACTIVE
 
     @property
+    def words(self) -> str:
+        total = "" if self.trials_total is None else f" of {self.trials_total:,}"
+        parts = [f"{self.trials_done:,}{total} trials in {duration(self.seconds)}"]
+        if self.trials_failed:
+            parts.append(f"{self.trials_failed:,} failed")
+        if self.status == "queued":
+            parts.append("waiting for free cores")
+        if self.seconds_left is not None:
+            parts.append(f"about {duration(self.seconds_left)} left")
+        return ", ".join(parts)
+
+    @property
     def seconds_left(self) -> float | None:
         """An estimate from the pace so far."""
         if self.status != "running" or not self.fraction:
             return None
         return self.seconds * (1 - self.fraction) / self.fraction
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
 def progress_of(db: Connection, study: StudyRecord) -> Progress:

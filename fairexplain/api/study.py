@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.api import jobs as running
-from fairexplain.api.fits import fit_of, moved_scores
+from fairexplain.api.fits import ScoresMovedWarning, fit_of, moved_scores
 from fairexplain.api.progress import Progress, progress_of
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError
@@ -75,7 +75,7 @@ class Study:
 
     @property
     def candidates(self) -> pd.DataFrame:
-        """One row a fit and decision rule, with its validation scores and its place on the front."""
+        """One row a fit and decision rule, with its validation scores and place on the front."""
         with self._workspace.read() as db:
             spec, rows = studies.get(db, self.id).spec, studies.candidates(db, self.id)
         return rank(candidate_table(rows, spec), spec)
@@ -145,6 +145,7 @@ class Study:
         workers: int | None = None,
         scheduler: str | None = None,
         wait: bool = True,
+        progress: bool = False,
     ) -> None:
         """Go on to the end of the budget, first adding trials for each model, or seconds."""
         running.require_workers(workers)
@@ -158,7 +159,7 @@ class Study:
                 db, "search", self.id, workers=workers, scheduler=scheduler, background=not wait
             )
             studies.update(db, self.id, name=record.name, spec=spec)
-        running.begin(self._workspace, job)
+        run_search(self._workspace, job, progress)
 
     def stop(self) -> None:
         """Stop the search. Finished trials are kept, and running ones are abandoned."""
@@ -203,7 +204,7 @@ class Study:
         trial = trials[row["trial"]]
         fit = fit_of(self._workspace, self.id, row["trial"], self._problem, trial, rules)
         if moved := moved_scores(fit, row, self.versions):
-            warnings.warn(moved, stacklevel=3)
+            warnings.warn(moved, ScoresMovedWarning, stacklevel=3)
         return fit, row
 
     def _why_empty(self) -> str:
@@ -212,6 +213,14 @@ class Study:
             cause = logs.iloc[-1].strip().splitlines()[-1]
             return f"Every trial so far has failed. The last one said: {cause}"
         return "No trial has finished. Wait for the study, or resume it with more time."
+
+
+def run_search(workspace: Workspace, job: jobs.Job, progress: bool) -> None:
+    def look() -> tuple[float, str]:
+        now = Study(workspace, job.subject).progress
+        return now.fraction, now.words
+
+    running.begin(workspace, job, look if progress else None)
 
 
 def open_study(study: str) -> Study:

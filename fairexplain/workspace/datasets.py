@@ -86,4 +86,6 @@ def frame_to_bytes(frame: pd.DataFrame) -> bytes:
 
 
 def frame_from_bytes(content: bytes) -> pd.DataFrame:
-    return pa.ipc.open_file(content).read_all().to_pandas()
+    table = pa.ipc.open_file(content).read_all()
+    table.validate(full=True)
+    return table.to_pandas()

@@ -21,6 +21,10 @@ class Range:
     default: float
     log: bool = False
 
+    def holds(self, value: object) -> bool:
+        kinds = (int,) if isinstance(self.low, int) else (int, float)
+        return isinstance(value, kinds) and self.low <= value <= self.high
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -28,6 +32,9 @@ class Choice:
 
     label: str
     options: tuple[str, ...]
+
+    def holds(self, value: object) -> bool:
+        return value in self.options
 
 
 Space = Mapping[str, Range | Choice]

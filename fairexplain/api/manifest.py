@@ -1,0 +1,80 @@
+"""The JSON part of an exported study, and the checks that it must pass to be imported."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from fairexplain.datasets.schema import Level
+from fairexplain.search.scoring import SCORES, Candidate
+from fairexplain.search.spec import Spec
+from fairexplain.search.trial import Trial
+
+VERSION = 1
+_Moment = Annotated[float, Field(gt=0, lt=4e9)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class About(_Part):
+    """A Dataset without its frame."""
+
+    name: str
+    target: str
+    favorable: Level
+    sensitive: tuple[str, ...]
+    actionable: tuple[str, ...]
+    floors: tuple[float, float]
+    units: dict[str, str]
+    description: str
+    notes: tuple[str, ...]
+
+
+class Look(_Part):
+    candidate: int
+    created: _Moment
+    reason: str
+    scores: dict[str, bool | float]
+
+
+class Manifest(_Part):
+    version: Literal[1]
+    name: str
+    created: _Moment
+    data: About
+    spec: Spec
+    versions: dict[str, str]
+    part: list[Annotated[int, Field(ge=0, le=2)]]
+    fold: list[Annotated[int, Field(ge=-1, lt=20)]]
+    trials: list[tuple[Trial, list[Candidate]]]
+    looks: list[Look]
+
+    @model_validator(mode="after")
+    def _require_coherence(self) -> Self:
+        candidates = [candidate for _, found in self.trials for candidate in found]
+        for trial, _ in self.trials:
+            # Hyperparameters go to a library's constructor, so only the space's own may pass.
+            space = self.spec.space_of(trial.model) if trial.model in self.spec.models else {}
+            if not space or space.keys() != trial.params.keys():
+                raise ValueError("a trial is not of the study's models")
+            if not all(space[name].holds(value) for name, value in trial.params.items()):
+                raise ValueError("a trial's hyperparameters are outside its space")
+        for scores in [c.scores for c in candidates] + [look.scores for look in self.looks]:
+            if scores.keys() != {*SCORES, "trivial"} or not _are_shares(*scores.values()):
+                raise ValueError("some scores are missing or are not shares")
+        if not all(_are_shares(each.rule.threshold, each.rule.blend) for each in candidates):
+            raise ValueError("a threshold or a blend is not a share")
+        if not all(0 <= look.candidate < len(candidates) for look in self.looks):
+            raise ValueError("a look names a candidate that does not exist")
+        if len(self.part) != len(self.fold) or {*self.fold} - {-1} != {
+            *range(self.spec.folds or 1)
+        }:
+            raise ValueError("the split does not fit the study")
+        return self
+
+
+def _are_shares(*values: float) -> bool:
+    return all(0 <= value <= 1 for value in values)
