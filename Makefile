@@ -1,0 +1,23 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test setup check
+
+run: setup
+	$(BIN)/streamlit run app.py
+
+test: setup
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: .venv/installed
+
+.venv/installed: requirements.txt requirements-dev.txt pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -r requirements.txt -r requirements-dev.txt -e .
+	touch $@

@@ -1,0 +1,13 @@
+"""The dashboard's entry point: ``streamlit run app.py``."""
+
+import streamlit as st
+
+from fairexplain.dashboard.shell import lifespan, on_script_error, run_page
+
+
+def main() -> None:
+    run_page()
+
+
+# A callable and not a script: beside a pages/ folder, a deep link would skip a script.
+app = st.App(main, lifespan=lifespan, on_script_error=on_script_error)

@@ -1,0 +1,3 @@
+from fairexplain.cli import main
+
+main()

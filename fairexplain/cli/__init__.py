@@ -1,0 +1,54 @@
+"""The command line. A command imports the library when it runs, so that ``--help`` is instant."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+from fairexplain.cli import optimize, serve, studies
+from fairexplain.errors import FairexplainError
+
+COMMANDS = [
+    serve.app,
+    optimize.optimize,
+    studies.studies,
+    studies.resume,
+    studies.stop,
+    studies.rename,
+    studies.delete,
+    studies.log,
+    studies.export,
+    studies.import_,
+]
+
+cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in COMMANDS:
+    cli.command(command.__name__.strip("_").replace("_", "-"))(command)
+
+
+@cli.callback(invoke_without_command=True)
+def _overview(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Choose, audit and explain models that decide about people.
+
+    With no command, open the dashboard. FAIREXPLAIN_HOME names the workspace.
+    """
+    if version:
+        from importlib.metadata import version as installed
+
+        typer.echo(installed("fairexplain"))
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> None:
+    words = sys.argv[1:] if arguments is None else arguments
+    if not words or (words[0].startswith("-") and words[0] not in ("--help", "--version")):
+        words = ["app", *words]
+    try:
+        cli(words, prog_name="fairexplain")
+    except FairexplainError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,115 @@
+"""``fairexplain optimize``"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from fairexplain.cli import common
+from fairexplain.errors import FairexplainError
+
+if TYPE_CHECKING:
+    from fairexplain.api.study import Study
+
+Csv = Annotated[Path | None, Option(help="Write every candidate to this file.")]
+
+
+def optimize(
+    data: common.Data,
+    target: common.Target = None,
+    favorable: common.Favorable = None,
+    sensitive: common.Sensitive = None,
+    drop: common.Drop = None,
+    model: Annotated[
+        list[str] | None,
+        Option(
+            help="logistic, gradient_boosting, random_forest, mlp, linear_svc or sensei. Repeats."
+        ),
+    ] = None,
+    trials: Annotated[
+        int | None, Option(help="For each model. Default: 50 without --seconds.")
+    ] = None,
+    seconds: Annotated[float | None, Option(help="For the whole study.")] = None,
+    space: Annotated[str, Option(help="wide or paper.")] = "wide",
+    objective: Annotated[
+        str, Option(help="consistency, demographic_parity or equalized_odds.")
+    ] = "consistency",
+    proxy: Annotated[
+        tuple[str, str, str] | None,
+        Option(metavar="COLUMN A B", help="Remove the sensitive columns, and swap A and B."),
+    ] = None,
+    blend: Annotated[bool, Option(help="Try blends as well as each model's own score.")] = True,
+    floors: Annotated[
+        tuple[float, float] | None, Option(help="The least of each objective, from 0 to 1.")
+    ] = None,
+    folds: Annotated[int | None, Option(help="Cross-validate with this many folds.")] = None,
+    split_time: Annotated[str | None, Option(help="Split by this column, earliest first.")] = None,
+    split_group: Annotated[str | None, Option(help="Keep this column's rows together.")] = None,
+    trial_seconds: Annotated[float, Option(help="End a trial that runs longer.")] = 3600,
+    trial_gigabytes: Annotated[float | None, Option(help="End a trial that needs more.")] = None,
+    seed: int = 42,
+    name: Annotated[str | None, Option(help="The study's name.")] = None,
+    workers: common.Workers = None,
+    scheduler: common.Scheduler = None,
+    background: common.Background = False,
+    csv: Csv = None,
+) -> None:
+    """Search models for the trade-off between balanced accuracy and fairness."""
+    from fairexplain.api.optimize import optimize as search
+
+    require_results(csv, background)
+    study = search(
+        common.load_data(data, target, favorable, drop),
+        sensitive=sensitive or None,
+        models=model or None,
+        proxy={proxy[0]: proxy[1:]} if proxy else None,
+        space=space,
+        objective=objective,
+        blend=blend,
+        trials=trials,
+        seconds=seconds,
+        trial_seconds=trial_seconds,
+        trial_gigabytes=trial_gigabytes,
+        seed=seed,
+        floors=floors,
+        folds=folds,
+        split_time=split_time,
+        split_group=split_group,
+        name=name,
+        workers=workers,
+        scheduler=scheduler,
+        wait=not background,
+        progress=True,
+    )
+    summarize(study, csv, background)
+
+
+def require_results(csv: Path | None, background: bool) -> None:
+    if csv and background:
+        raise FairexplainError("--csv needs the results, so it cannot go with --background.")
+    common.require_writable(csv)
+
+
+def summarize(study: Study, csv: Path | None, background: bool) -> None:
+    progress = study.progress
+    typer.echo(f"Study {study.id} is {progress.status}: {progress.words}.")
+    if background:
+        return
+    candidates = study.candidates
+    common.write_csv(csv, candidates)
+    try:
+        advice = f"The knee is candidate {study.recommend()}."
+    except FairexplainError as nothing:
+        if candidates.empty and progress.status == "finished":
+            raise
+        advice = str(nothing)
+    if not candidates.empty:
+        objectives = ["balanced_accuracy", "consistency"]
+        gap = [] if study.spec.objective == "consistency" else [f"{study.spec.objective}_gap"]
+        front = candidates[candidates["on_front"]].sort_values("balanced_accuracy")
+        typer.echo("The front, on validation rows:")
+        common.show(front[["candidate", "model", *objectives, *gap, "threshold", "blend", "knee"]])
+    typer.echo(advice)

@@ -1,0 +1,108 @@
+"""The commands that manage studies."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import fairexplain as fx
+from fairexplain.cli import common
+from fairexplain.cli.optimize import Csv, require_results, summarize
+
+
+def studies(as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
+    """List the studies, with their status and progress."""
+    found = [(study, study.progress) for study in fx.list_studies()]
+    if as_json:
+        rows = [
+            {"id": study.id, "name": study.name, **asdict(now), "seconds_left": now.seconds_left}
+            for study, now in found
+        ]
+        typer.echo(json.dumps(rows, indent=2))
+        return
+    for study, now in found:
+        typer.echo(f"{study.id}  {now.status:<11}  {study.name}  ({now.words})")
+    if not found:
+        typer.echo("There are no studies yet. Start one with `fairexplain optimize`.")
+
+
+def resume(
+    key: common.StudyId,
+    add_trials: Annotated[int | None, Option(help="More trials for each model.")] = None,
+    add_seconds: Annotated[float | None, Option(help="More seconds for the study.")] = None,
+    workers: common.Workers = None,
+    scheduler: common.Scheduler = None,
+    background: common.Background = False,
+    csv: Csv = None,
+) -> None:
+    """Run a study to the end of its budget, or add to the budget."""
+    require_results(csv, background)
+    study = fx.open_study(key)
+    study.resume(
+        add_trials=add_trials,
+        add_seconds=add_seconds,
+        workers=workers,
+        scheduler=scheduler,
+        wait=not background,
+        progress=True,
+    )
+    summarize(study, csv, background)
+
+
+def stop(key: common.StudyId) -> None:
+    """Stop a study. Its finished trials are kept."""
+    study = fx.open_study(key)
+    study.stop()
+    typer.echo(f"Study {study.id} is {study.status}.")
+
+
+def rename(key: common.StudyId, name: str) -> None:
+    """Rename a study."""
+    fx.open_study(key).update(name=name)
+
+
+def delete(
+    key: common.StudyId, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
+) -> None:
+    """Delete a study, and its data once nothing else needs that."""
+    study = fx.open_study(key)
+    if yes or typer.confirm(f"Delete {study.name!r} for good?", abort=True):
+        study.delete()
+
+
+def log(key: common.StudyId) -> None:
+    """Print why a study's failed trials, or its job, failed."""
+    study = fx.open_study(key)
+    failed = study.trials.query("status == 'failed'")
+    for trial in failed.itertuples():
+        typer.echo(f"Trial {trial.trial}, {trial.model}, {trial.hyperparameters}\n{trial.log}\n")
+    typer.echo(study.progress.error or f"Failed trials: {len(failed)}.")
+
+
+def export(
+    key: common.StudyId,
+    file: Annotated[Path, Argument(help="Where to write.")],
+    candidate: Annotated[
+        int | None, Option(help="Write this candidate's model, and not the study.")
+    ] = None,
+) -> None:
+    """Write a study with its data, or one of its models, as one file free of pickles."""
+    from fairexplain.api.archive import study_to_bytes
+    from fairexplain.models.files import model_to_bytes
+
+    study = fx.open_study(key)
+    common.require_writable(file)
+    whole = candidate is None
+    common.write_file(
+        file, study_to_bytes(study) if whole else model_to_bytes(study.model(candidate))
+    )
+
+
+def import_(file: Path) -> None:
+    """Add an exported study to the workspace, and print its id."""
+    typer.echo(fx.import_study(file).id)

@@ -1,0 +1,1 @@
+"""Streamlit components and state. The scripts in ``pages/`` put them together."""

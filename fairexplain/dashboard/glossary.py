@@ -1,0 +1,34 @@
+"""Each term in plain words, for tooltips."""
+
+TERMS = {
+    "balanced_accuracy": "The mean of two hit rates: among people with the favorable outcome, and "
+    "among the rest. Guessing scores 50%.",
+    "accuracy": "The share of all decisions that are correct. A threshold that raises balanced "
+    "accuracy often lowers this.",
+    "consistency": "How often a decision stays the same when only the person's sensitive values "
+    "are changed, averaged over people and over every other combination of values.",
+    "strict_consistency": "The share of people whose decision no change of sensitive values turns.",
+    "affected_consistency": "Consistency among the people who hold one of the two proxy levels. "
+    "Nobody else can change.",
+    "demographic_parity_gap": "The highest share of favorable decisions in a group, less the "
+    "lowest. Groups under 30 people are left out.",
+    "equalized_odds_gap": "The widest difference between groups in true or in false positive "
+    "rate. Groups under 30 people are left out.",
+    "sensitive": "Columns that the decision should not depend on, such as sex or age.",
+    "trial": "One model fitted with one set of hyperparameters.",
+    "candidate": "A fitted model with a decision rule: a threshold and a blend.",
+    "front": "The candidates that no other beats on both objectives at once.",
+    "knee": "The recommended compromise: where the front bends most. In the wide space, the most "
+    "consistent candidate within one standard error of that point's balanced accuracy.",
+    "floors": "The least that the knee must score. Candidates below them are excluded.",
+    "threshold": "The decision is favorable where the model's probability is at least this.",
+    "blend": "From 0, the person's own score, to 1, their score averaged over every combination "
+    "of sensitive values.",
+    "trivial": "It gives nearly everyone the same decision, so its consistency means nothing.",
+    "reads_sensitive": "A person's own sensitive values can move their decision, which many "
+    "lenders and employers may not allow.",
+    "matrix": "People by whether their decision is correct, and whether it stays the same under "
+    "every variant of their sensitive values (strict consistency).",
+    "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "
+    "because choosing again after a look spoils the test.",
+}

@@ -1,0 +1,12 @@
+"""Starting the dashboard's server from the command line."""
+
+from __future__ import annotations
+
+from streamlit.web import cli
+
+from fairexplain.paths import APP_ROOT
+
+
+def serve(host: str, port: int | None) -> None:
+    options = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
+    cli.main(["run", str(APP_ROOT / "app.py"), *options], prog_name="streamlit")

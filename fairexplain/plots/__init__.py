@@ -1,0 +1,1 @@
+"""One function a chart: a table goes in, and a Plotly figure comes out."""

@@ -1,0 +1,36 @@
+"""One look for every chart. Colors are Okabe and Ito's, which color-blind readers tell apart."""
+
+from __future__ import annotations
+
+import html
+from typing import Any
+
+import plotly.graph_objects as go
+
+from fairexplain.models.families import FAMILIES
+
+PALETTE = ("#1f83c4", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800")
+ACCENT = PALETTE[0]
+#: Readable on a light and on a dark page.
+NEUTRAL = "#848b96"
+
+
+def model_color(model: str) -> str:
+    return PALETTE[list(FAMILIES).index(model) % len(PALETTE)]
+
+
+def literal(text: object) -> str:
+    """Users' text for a label, which Plotly would otherwise read as tags, TeX or a template."""
+    return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
+
+
+def styled(figure: go.Figure, *, height: int = 360, **layout: Any) -> go.Figure:
+    figure.update_layout(
+        height=height,
+        margin={"l": 10, "r": 10, "t": 30, "b": 10},
+        legend={"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0, "title": None},
+        colorway=PALETTE,
+    )
+    return (
+        figure.update_layout(**layout).update_xaxes(automargin=True).update_yaxes(automargin=True)
+    )

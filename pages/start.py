@@ -1,0 +1,44 @@
+"""The first page: what this is for, and one click to a real search."""
+
+import streamlit as st
+
+from fairexplain.dashboard import state
+from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.widgets import next_steps
+
+QUICK_SECONDS = 15
+CARDS = {
+    "loans": ("Loans", "Who gets credit? 1,000 borrowers, by age, sex and marital status."),
+    "adult": ("Adult", "Who earns over $50,000? 45,222 census records, by sex and race."),
+    "heart": ("Heart", "Who is free of heart disease? 746 patients, by sex."),
+    "german-credit": ("German Credit", "The loans, as the fairness paper mislabels them."),
+}
+
+st.title("fairexplain", anchor=False)
+st.markdown(
+    "For a model that decides about people: choose one that is accurate and treats like people "
+    "alike, see whom it treats differently, and show each refused person what would change it."
+)
+
+st.subheader("Try an example", anchor=False)
+st.caption(
+    f"One click searches real models for {QUICK_SECONDS} seconds, and shows them as they come."
+)
+for position, (name, (title, question)) in enumerate(CARDS.items()):
+    if position % 2 == 0:
+        columns = st.columns(2, border=True)
+    with columns[position % 2]:
+        st.markdown(f"**{title}**  \n{escape(question)}")
+        with st.container(horizontal=True):
+            if st.button("Search now", key=f"quick-{name}", type="primary"):
+                from fairexplain.api.optimize import optimize
+
+                study = optimize(state.dataset(name), seconds=QUICK_SECONDS, wait=False)
+                state.select(dataset=name, study=study.id)
+                st.switch_page("pages/tradeoffs.py")
+            if st.button("See the data first", key=f"open-{name}"):
+                state.select(dataset=name)
+                st.switch_page("pages/search.py")
+
+st.subheader("Or use your own", anchor=False)
+next_steps({"pages/studies.py": "Open an earlier study"})

@@ -1,0 +1,91 @@
+"""A real dashboard server, and a browser tab on it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.support import ROOT, free_port, is_listening, until
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+_PATIENCE = 90_000  # milliseconds
+
+
+def launch(playwright):
+    expect.set_options(timeout=_PATIENCE)
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
+
+
+@contextmanager
+def serve(log, command=(sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")):
+    """Run the dashboard on the current workspace, and give its address."""
+    port = free_port()
+    environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true"}
+    with log.open("a") as output:
+        process = subprocess.Popen(
+            [*command, str(port)], cwd=ROOT, env=environment, stdout=output, stderr=output
+        )
+    try:
+        until(lambda: is_listening(port) or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+class Tab:
+    """Each action waits for the page to settle, and fails on any exception shown there."""
+
+    def __init__(self, page, address):
+        self.page, self.address = page, address
+        page.set_default_timeout(_PATIENCE)
+
+    def open(self, path=""):
+        self.page.goto(f"{self.address}/{path}")
+        self.page.locator("h1").first.wait_for()
+        self.settle()
+
+    def settle(self):
+        self.page.wait_for_timeout(300)  # for the run that an action starts to be reported
+        self.page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
+        assert not self.page.get_by_test_id("stException").count(), "an exception is on the page"
+
+    def see(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+    def click(self, name, role="button"):
+        self.page.get_by_role(role, name=name).first.click()
+        self.settle()
+
+    def go(self, title):
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        self.settle()
+
+    def fill(self, label, value):
+        field = self.page.locator("input").and_(self.page.get_by_label(label)).first
+        field.fill(str(value))
+        field.press("Enter")
+        self.settle()
+
+    def pick(self, label, option):
+        """Choose in a select box, or add to a multiple one."""
+        field = self.page.get_by_role("combobox", name=label).first
+        field.click()
+        field.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=name).first.click()
+        return download.value.path()
+
+    def download_csv(self, name):
+        return pd.read_csv(self.download(name), keep_default_na=False, na_values=[""])

@@ -1,0 +1,38 @@
+import os
+
+# Before NumPy loads: test processes run side by side, and thread pools would fight for the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pytest
+
+import fairexplain as fx
+
+pytest.register_assert_rewrite("tests.support")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has an empty workspace of its own, and never the user's."""
+    monkeypatch.setenv("FAIREXPLAIN_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("FAIREXPLAIN_SCHEDULER", raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def _searched(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("searched")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FAIREXPLAIN_HOME", str(folder))
+        models = ["logistic", "gradient_boosting", "random_forest"]
+        return folder, fx.optimize(fx.load("loans"), models=models, trials=4, workers=1).id
+
+
+@pytest.fixture
+def loans_study(_searched, home):
+    """A finished study of the loans example, searched once and copied into this workspace."""
+    import shutil
+
+    folder, key = _searched
+    shutil.copytree(folder, home, dirs_exist_ok=True)
+    return fx.open_study(key)
