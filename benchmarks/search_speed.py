@@ -56,15 +56,16 @@ def baseline(study: fx.Study, seed: int) -> tuple[float, np.ndarray]:
 
     pairs = list(itertools.product(train["sex"].cat.categories, train["race"].cat.categories))
     flipped = [matrix(held.assign(sex=sex, race=race)) for sex, race in pairs]
+    outcome, held_outcome = (np.array(rows["class"] == ">50K") for rows in (train, held))
     inputs, held_inputs, points = matrix(train), matrix(held), []
 
     def costs(config: dict, seed: int) -> list[float]:
         params = {k: None if v == "all" else np.asarray(v).item() for k, v in config.items()}
-        forest = RandomForestClassifier(**params, random_state=seed).fit(inputs, train["class"])
+        forest = RandomForestClassifier(**params, random_state=seed).fit(inputs, outcome)
         decided = forest.predict(held_inputs)
         changed = sum(np.mean(forest.predict(rows) != decided) for rows in flipped)
         points.append(
-            [balanced_accuracy_score(held["class"], decided), 1 - changed / (len(pairs) - 1)]
+            [balanced_accuracy_score(held_outcome, decided), 1 - changed / (len(pairs) - 1)]
         )
         return [1 - value for value in points[-1]]
 

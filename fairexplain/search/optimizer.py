@@ -19,12 +19,14 @@ from smac.multi_objective.parego import ParEGO
 from smac.runhistory import StatusType, TrialInfo, TrialValue
 
 from fairexplain.datasets.schema import plain
-from fairexplain.models.families.family import Choice, Params, Range
+from fairexplain.models.families import FAMILIES
+from fairexplain.models.families.family import Choice, Family, Params, Range
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
 
 _INITIAL_CONFIGURATIONS = 5
 _CHALLENGERS = 500
+_SHORTLIST = 25
 _MOST_REPEATS = 1000
 
 
@@ -44,7 +46,7 @@ class Optimizer:
         self._space.add([_dimension(*item) for item in spec.space_of(model).items()])
         self._seen = [dict(trial.params) for trial in history]
         self._random = spec.optimizer == "random"
-        self._smac, self._parego = _facade(self._space, spec.seed)
+        self._smac, self._parego = _facade(self._space, FAMILIES[model], spec.seed)
         # The wide space starts from sound defaults, so that the first result is already useful.
         self._first = [self._space.get_default_configuration()] if spec.space == "wide" else []
         for trial in history:
@@ -74,15 +76,24 @@ class Optimizer:
         return self._first.pop() if self._first else self._space.sample_configuration()
 
 
-class _SortedRandomSearch(RandomSearch):
-    """The best of some random challengers. SMAC's default, a local search, takes seconds a
-    proposal and depends on Python's hash seed."""
+class _GainPerEffort(RandomSearch):
+    """Of many random challengers, the few best by expected improvement, ranked by that per effort.
+
+    SMAC's default, a local search, takes seconds a proposal and depends on Python's hash seed.
+    Effort is estimated and not timed, so that a seed gives the same study on any machine.
+    """
+
+    def __init__(self, space: ConfigurationSpace, family: Family, seed: int) -> None:
+        super().__init__(space, challengers=_CHALLENGERS, seed=seed)
+        self._effort = family.effort
 
     def _maximize(self, previous_configs: Any, n_points: int, _sorted: bool = True) -> Any:
-        return super()._maximize(previous_configs, n_points, _sorted=True)
+        ranked = super()._maximize(previous_configs, n_points, _sorted=True)
+        best = sorted(ranked[:_SHORTLIST], key=lambda pair: -pair[0] / self._effort(pair[1]))
+        return best + ranked[_SHORTLIST:]
 
 
-def _facade(space: ConfigurationSpace, seed: int) -> tuple[Any, Any]:
+def _facade(space: ConfigurationSpace, family: Family, seed: int) -> tuple[Any, Any]:
     with tempfile.TemporaryDirectory() as scratch:  # SMAC writes files as it is built
         scenario = Scenario(
             space,
@@ -108,7 +119,7 @@ def _facade(space: ConfigurationSpace, seed: int) -> tuple[Any, Any]:
             scenario,
             None,
             model=surrogate,
-            acquisition_maximizer=_SortedRandomSearch(space, challengers=_CHALLENGERS, seed=seed),
+            acquisition_maximizer=_GainPerEffort(space, family, seed),
             initial_design=Facade.get_initial_design(scenario, n_configs=_INITIAL_CONFIGURATIONS),
             multi_objective_algorithm=parego,
             config_selector=Facade.get_config_selector(scenario, retrain_after=1),

@@ -65,6 +65,8 @@ class Family:
     wide: Space
     #: The published space, for the families that the paper has.
     paper: Space | None = None
+    #: Roughly proportional to a fit's time. Of promising trials, the search prefers quick ones.
+    effort: Callable[[Params], float] = lambda _: 1.0
 
 
 def is_balanced(params: Params) -> bool:

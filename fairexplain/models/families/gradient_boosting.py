@@ -34,4 +34,5 @@ FAMILY = Family(
         "l2_regularization": Range("Penalty", 1e-3, 30.0, 1.0, log=True),
         **CLASS_WEIGHT,
     },
+    effort=lambda params: params["max_iter"] * params["max_leaf_nodes"] ** 0.5,
 )

@@ -45,4 +45,11 @@ _PAPER: Space = {
     "learning_rate_init": Range("Learning rate", 1e-4, 1e-1, 3e-3, log=True),
 }
 
-FAMILY = Family("mlp", "Neural network (MLP)", fit, wide={**_PAPER, **CLASS_WEIGHT}, paper=_PAPER)
+FAMILY = Family(
+    "mlp",
+    "Neural network (MLP)",
+    fit,
+    wide={**_PAPER, **CLASS_WEIGHT},
+    paper=_PAPER,
+    effort=lambda params: params["n_hidden_layers"] * params["n_neurons"],
+)

@@ -34,6 +34,12 @@ _PAPER: Space = {
     "max_features": Choice("Inputs a split", ("sqrt", "log2", "all")),
 }
 
+
+def _effort(params: Params) -> float:
+    per_split = 5 if params["max_features"] == "all" else 1
+    return params["n_estimators"] * params["max_depth"] ** 0.5 * per_split
+
+
 FAMILY = Family(
-    "random_forest", "Random forest", fit, wide={**_PAPER, **CLASS_WEIGHT}, paper=_PAPER
+    "random_forest", "Random forest", fit, {**_PAPER, **CLASS_WEIGHT}, _PAPER, effort=_effort
 )

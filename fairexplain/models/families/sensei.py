@@ -114,4 +114,11 @@ _WIDE: Space = {
     "class_weight": Choice("Class weights", ("balanced", "none")),
 }
 
-FAMILY = Family("sensei", "SenSeI", fit, wide=_WIDE, paper=_PAPER)
+FAMILY = Family(
+    "sensei",
+    "SenSeI",
+    fit,
+    wide=_WIDE,
+    paper=_PAPER,
+    effort=lambda params: params["epochs"] * params["auditor_nsteps"] / params["batch_size"],
+)
