@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairexplain.datasets.dataset import Dataset, frame_of
 from fairexplain.datasets.groups import group_codes
-from fairexplain.datasets.schema import Level
+from fairexplain.datasets.schema import Level, kind_of
 from fairexplain.datasets.variants import MOST_COMBINATIONS, Variants, require_sensitive
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.audit import Audit
@@ -172,6 +172,11 @@ def _variants(
             return own
         if not (own.swap or proxy) and set(own.columns) == set(sensitive):
             return own
+        values = {
+            name: tried
+            for name, tried in zip(own.columns, own.values, strict=True)
+            if name in sensitive and kind_of(frame[name]) == "numeric"
+        }
     return Variants.of(frame, sensitive, proxy=proxy, values=values)
 
 

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from fairexplain.cli import optimize, serve, studies
+from fairexplain.cli import audit, optimize, serve, studies
 from fairexplain.errors import FairexplainError
 
 COMMANDS = [
     serve.app,
     optimize.optimize,
+    audit.audit,
     studies.studies,
     studies.resume,
     studies.stop,

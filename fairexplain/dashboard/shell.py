@@ -22,8 +22,11 @@ NAVIGATION = {
     "Choose a model": [
         ("search", "Search", "tune"),
         ("tradeoffs", "Trade-offs", "scatter_plot"),
+        ("insights", "Insights", "insights"),
     ],
-    "Examine it": [],
+    "Examine it": [
+        ("audit", "Audit", "fact_check"),
+    ],
     "Workspace": [
         ("studies", "Studies", "folder_open"),
     ],

@@ -1,0 +1,43 @@
+"""The words for an audit's figures and columns, on pages, on the command line and in reports."""
+
+#: Each figure that is a share from 0 to 1.
+SHARES = {
+    "selection_rate": "Selection rate",
+    "balanced_accuracy": "Balanced accuracy",
+    "accuracy": "Accuracy",
+    "false_positive_rate": "False positive rate",
+    "false_negative_rate": "False negative rate",
+    "consistency": "Consistency",
+    "strict_consistency": "Strict consistency",
+    "affected_consistency": "Consistency of the affected",
+    "base_rate": "Observed rate",
+    "mean_score": "Mean probability",
+    "calibration_error": "Calibration error",
+    "demographic_parity_gap": "Demographic parity gap",
+    "equalized_odds_gap": "Equalized odds gap",
+    "probability": "Probability",
+}
+#: Each figure that is read as a plain decimal.
+DECIMALS = {
+    "impact_ratio": "Impact ratio",
+    "lowest_impact_ratio": "Lowest impact ratio",
+    "auc": "AUC",
+    "strength": "Strength",
+}
+LABELS = {
+    **SHARES,
+    **DECIMALS,
+    "attribute": "Attribute",
+    "group": "Group",
+    "people": "People",
+    "small": "Small",
+    "favored": "Favored",
+    "with_outcome": "With an outcome",
+    "compared": "Groups compared",
+    "left_out": "Left out as small",
+    "tried": "Values tried",
+    "changed": "Changed",
+    "by_construction": "By construction",
+    "column": "Column",
+    "decision": "Decision",
+}

@@ -1,0 +1,76 @@
+"""Parallel coordinates of one family's hyperparameters and objectives.
+
+Drawn from plain lines, because Plotly's own parallel coordinates give every line one width.
+"""
+
+from __future__ import annotations
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from fairexplain.plots.style import NEUTRAL, model_color, styled
+from fairexplain.search.insights.settings import Tried, place, ticks
+
+
+def parallel_chart(tried: Tried, model: str) -> go.Figure:
+    """One line a trial, and in bold those on the front."""
+    places, figure = tried.places, go.Figure()
+    faint = {"line": {"color": NEUTRAL, "width": 1}, "opacity": 0.4}
+    bold = {"line": {"color": model_color(model), "width": 3.5}}
+    for name, rows, look in (
+        ("Other trials", places[~tried.on_front], faint),
+        ("On the front", places[tried.on_front], bold),
+    ):
+        if len(rows):
+            figure.add_scatter(name=name, mode="lines", **_lines(rows), **look)
+
+    marks = [
+        (position, height, _in_words(tick, axis.label in tried.scores))
+        for position, axis in enumerate(tried.axes)
+        for tick, height in zip(ticks(axis), place(axis, ticks(axis)), strict=True)
+    ]
+    across, heights, words = zip(*marks, strict=True)
+    figure.add_scatter(
+        x=across,
+        y=heights,
+        text=words,
+        mode="markers+text",
+        marker={"color": NEUTRAL, "size": 5},
+        textposition="top right",
+        textfont={"size": 12, "shadow": "auto"},
+        cliponaxis=False,
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    figure.update_xaxes(
+        tickvals=np.arange(places.shape[1]),
+        ticktext=["<br>".join(textwrap.wrap(name, 10, break_long_words=False)) for name in places],
+        tickangle=0,
+        range=[-0.4, places.shape[1] - 0.3],
+        showgrid=True,
+        gridcolor=NEUTRAL,
+        zeroline=False,
+        fixedrange=True,
+    )
+    figure.update_yaxes(visible=False, range=[-0.03, 1.07], fixedrange=True)
+    return styled(figure, height=420, showlegend=True)
+
+
+def _lines(rows: pd.DataFrame) -> dict[str, object]:
+    """Many lines as one trace, which draws far quicker: a gap lifts the pen after each."""
+    heights = np.column_stack([rows, np.full(len(rows), np.nan)])
+    return {
+        "x": np.tile(np.arange(heights.shape[1]), len(rows)),
+        "y": heights.ravel(),
+        "customdata": np.repeat(rows.index, heights.shape[1]),
+        "hovertemplate": "Trial %{customdata}<extra></extra>",
+    }
+
+
+def _in_words(tick: object, is_share: bool) -> str:
+    if isinstance(tick, float):
+        return f"{tick:.2%}" if is_share else f"{float(f'{tick:.2g}'):g}"
+    return str(tick)

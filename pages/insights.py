@@ -1,0 +1,28 @@
+"""What a study's trials say: whether to search on, what mattered, and how it compares."""
+
+import streamlit as st
+
+from fairexplain.dashboard import state
+from fairexplain.dashboard.insights_view import comparison_view, growth_view, hyperparameters_view
+from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.widgets import empty_page, heading
+
+VIEWS = {
+    "Hyperparameters": hyperparameters_view,
+    "Search on?": growth_view,
+    "Compare studies": comparison_view,
+}
+
+heading("Insights", "See what mattered in a search, and whether to search on.")
+study = state.study()
+st.markdown(f"**{escape(study.name)}**")
+if study.candidates.empty:
+    empty_page(
+        "No trial has given a model yet.", {"pages/tradeoffs.py": "See how the study is going"}
+    )
+
+tabs = st.tabs(list(VIEWS), key="insights-view", on_change="rerun")
+for tab, view in zip(tabs, VIEWS.values(), strict=True):
+    if tab.open:  # only the open tab is computed
+        with tab:
+            view(study)
