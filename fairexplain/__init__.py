@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fairexplain.api.archive import export_study as export_study
     from fairexplain.api.archive import import_study as import_study
     from fairexplain.api.audit import audit as audit
+    from fairexplain.api.explain import explain as explain
     from fairexplain.api.optimize import optimize as optimize
     from fairexplain.api.study import Study as Study
     from fairexplain.api.study import list_studies as list_studies
@@ -24,15 +25,22 @@ if TYPE_CHECKING:
     from fairexplain.models.files import load_model as load_model
     from fairexplain.models.files import save_model as save_model
     from fairexplain.models.wrapped import wrap as wrap
+    from fairexplain.recourse.actions import Action as Action
+    from fairexplain.recourse.rules import AtMost as AtMost
+    from fairexplain.recourse.rules import IfThen as IfThen
 
 # A name's module loads when the name is first used, which keeps `import fairexplain` instant.
 _HOMES = {
+    "Action": "recourse.actions",
+    "AtMost": "recourse.rules",
     "Dataset": "datasets.dataset",
     "export_study": "api.archive",
     "import_study": "api.archive",
+    "IfThen": "recourse.rules",
     "Study": "api.study",
     "audit": "api.audit",
     "check_data": "datasets.checks",
+    "explain": "api.explain",
     "list_studies": "api.study",
     "load": "datasets.loading",
     "load_model": "models.files",

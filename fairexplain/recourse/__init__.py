@@ -1,0 +1,1 @@
+"""Counterfactuals: every smallest change that turns a decision, or a proof that there is none."""

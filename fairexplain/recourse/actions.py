@@ -1,0 +1,117 @@
+"""What a person may do with one variable, in the user's own terms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import Level, plain
+from fairexplain.errors import FairexplainError, listing, require_known
+
+Direction = Literal["both", "up", "down"]
+DIRECTIONS = ("both", "up", "down")
+
+
+@dataclass(frozen=True)
+class Action:
+    """One actionable variable and its limits. The person's own value is always allowed."""
+
+    name: str
+    _: KW_ONLY
+    #: Numbers, or levels of an ordered variable. By default, the data's range.
+    low: Level | None = None
+    high: Level | None = None
+    #: A number moves from the person's own value in whole steps.
+    step: float | None = None
+    direction: Direction = "both"
+    #: Levels from low to high. The distance is then the difference in rank.
+    order: Sequence[Level] | None = None
+    #: The only values that the variable may change to.
+    allowed: Sequence[Level] | None = None
+    #: A symmetric matrix: a labeled DataFrame, a dict of dicts, or rows of numbers.
+    distances: Any = None
+    #: The levels that the rows of ``distances`` stand for. By default its own labels, or else
+    #: ``order``, or else the column's levels.
+    labels: Sequence[Level] | None = None
+
+    def __post_init__(self) -> None:
+        # Fields become plain, immutable values, so that an action can be compared and stored.
+        tidy: dict[str, Any] = {
+            "low": plain(self.low),
+            "high": plain(self.high),
+            "step": plain(self.step),
+            "direction": self.direction or "both",
+        }
+        tidy |= {field: self._levels(field) for field in ("order", "allowed", "labels")}
+        if self.distances is not None:
+            tidy["distances"], labels = _matrix(self.name, self.distances)
+            tidy["labels"] = labels or tidy["labels"]
+        for field, value in tidy.items():
+            object.__setattr__(self, field, value)
+        require_known([self.direction], DIRECTIONS, f"direction for {self.name!r}")
+        if self.step is not None:
+            require_positive(self.step, f"The step of {self.name!r}")
+
+    def _levels(self, field: str) -> tuple[Level, ...] | None:
+        given = getattr(self, field)
+        if given is None:
+            return None
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            raise FairexplainError(f"`{field}` of {self.name!r} must be a list, not {given!r}.")
+        levels = tuple(map(plain, given))
+        if not levels or len(set(levels)) < len(levels):
+            raise FairexplainError(
+                f"`{field}` of {self.name!r} must name one or more values, each of them once; "
+                f"got {listing(levels) or 'none'}."
+            )
+        return levels
+
+
+def as_actions(actionable: str | Action | Iterable[str | Action]) -> tuple[Action, ...]:
+    """Names and actions, mixed, as actions."""
+    given = [actionable] if isinstance(actionable, str | Action) else actionable
+    return tuple(item if isinstance(item, Action) else Action(item) for item in given)
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def require_positive(value: Any, what: str, *, whole: bool = False) -> None:
+    if not is_number(value) or value <= 0 or (whole and not isinstance(plain(value), int)):
+        kind = "whole number" if whole else "number"
+        raise FairexplainError(f"{what} must be a {kind} above 0, not {value!r}.")
+
+
+def _matrix(name: str, given: Any) -> tuple[tuple[tuple[float, ...], ...], tuple[Level, ...]]:
+    labels: tuple[Level, ...] = ()
+    try:
+        if isinstance(given, Mapping):
+            given = pd.DataFrame(given)
+        if isinstance(given, pd.DataFrame):
+            labels = tuple(map(plain, given.columns))
+            given = given.loc[list(labels)]
+        matrix = np.array(given, dtype=float)
+    except (KeyError, TypeError, ValueError) as error:
+        raise FairexplainError(
+            f"The distances of {name!r} must be a square table of numbers, with the same levels "
+            "for its rows and its columns."
+        ) from error
+    is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1]
+    if not (
+        is_square
+        and (np.isfinite(matrix) & (matrix >= 0)).all()
+        and np.allclose(matrix, matrix.T)
+        and not matrix.diagonal().any()
+    ):
+        raise FairexplainError(
+            f"The distances of {name!r} must be a square, symmetric matrix with zeros on its "
+            "diagonal and no gap or negative number."
+        )
+    return tuple(map(tuple, matrix.tolist())), labels

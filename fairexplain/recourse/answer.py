@@ -1,0 +1,121 @@
+"""What a person can do, and how much is known about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import Kind
+from fairexplain.errors import FairexplainError
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.fronts import varied
+from fairexplain.recourse.objectives import effort
+from fairexplain.recourse.sentences import Change, changes_between, sentence
+
+Status = Literal["complete", "partial", "impossible", "not_found", "already_met"]
+
+
+@dataclass(frozen=True)
+class Opening:
+    """One loosening of the limits under which the person has a way."""
+
+    kind: Literal["variable", "range", "rules"]
+    #: The action to add, or to put in place of the one with its name. ``None`` for the rules.
+    action: Action | None
+    #: The loosening, in words.
+    summary: str
+    #: The least effort that it opens, in words.
+    example: str
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """For a person with no option: how near they get, and what would open a way."""
+
+    #: One row: the allowed change found to come nearest to the outcome.
+    nearest: pd.DataFrame = field(repr=False)
+    sentence: str
+    #: The desired label's probability or the predicted number, now and for ``nearest``. With
+    #: several models, that of the one farthest from the goal. ``None`` if there is only a label.
+    score_now: float | None
+    score_nearest: float | None
+    openings: tuple[Opening, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """A person's options, from the least effort to the most. All tables share one index."""
+
+    #: ``complete``: the whole Pareto set on the grid, by proof. ``partial``: valid, tight options;
+    #: more or better ones may exist. ``impossible``: proved that no allowed change reaches the
+    #: outcome. ``not_found``: the budget ran out first. ``already_met``: nothing needs to change.
+    status: Status
+    #: The status in plain words.
+    reason: str
+    #: The solver that settled it or, without a proof, the last that ran.
+    route: str
+    #: Whole rows that the model accepts as they are.
+    rows: pd.DataFrame = field(repr=False)
+    #: One column an actionable variable, in raw units or ranks.
+    distances: pd.DataFrame = field(repr=False)
+    #: The objectives beside those, if asked for: ``distance``, ``changes`` and ``gower``.
+    extras: pd.DataFrame = field(repr=False)
+    #: One row, with the columns and dtypes of ``rows``.
+    person: pd.DataFrame = field(repr=False)
+    #: For each actionable variable: how it was treated, and the distance that is an effort of 1.
+    kinds: Mapping[str, Kind] = field(repr=False)
+    spans: Mapping[str, float] = field(repr=False)
+    units: Mapping[str, str] = field(repr=False)
+    #: What a reader should know before acting on it, a sentence each.
+    notes: tuple[str, ...] = field(repr=False)
+    _diagnose: Callable[[], Diagnosis] = field(repr=False)
+
+    @property
+    def changed(self) -> pd.DataFrame:
+        """Like ``distances``, but saying whether each variable changes."""
+        marks = {name: ~self.rows[name].isin(self.person[name]) for name in self.kinds}
+        return pd.DataFrame(marks)
+
+    def changes(self, option: int) -> list[Change]:
+        if option not in self.rows.index:
+            raise FairexplainError(f"There is no option {option!r} among {len(self.rows):,}.")
+        return changes_between(self.person, self.rows.loc[[option]], self.kinds, self.units)
+
+    def sentence(self, option: int) -> str:
+        return sentence(self.changes(option))
+
+    def effort(
+        self, costs: Mapping[str, float] | None = None, distance: str = "weighted"
+    ) -> pd.Series:
+        """Each option's distances as shares of their spans, times their ``costs``, in one total.
+
+        ``distance`` is "weighted" for the sum, or "euclidean". A cost left out is 1.
+        """
+        total = effort(self.distances.to_numpy(float), self.spans, costs or {}, distance)
+        return pd.Series(total, index=self.rows.index, name="effort")
+
+    def ranked(
+        self, costs: Mapping[str, float] | None = None, distance: str = "weighted"
+    ) -> pd.DataFrame:
+        """``rows`` from the least effort to the most, under these relative costs."""
+        return self.rows.loc[self.effort(costs, distance).sort_values(kind="stable").index]
+
+    def diverse(
+        self, count: int = 3, costs: Mapping[str, float] | None = None, distance: str = "weighted"
+    ) -> list[int]:
+        """A few options that differ in what they change, beginning with the least effort."""
+        shares = self.distances.to_numpy(float) / np.array(list(self.spans.values()))
+        chosen = varied(shares, self.effort(costs, distance).to_numpy(), count)
+        return self.rows.index[chosen[: max(count, 0)]].tolist()
+
+    def diagnose(self) -> Diagnosis:
+        """How near the person gets, and what would open a way. This runs further searches."""
+        if self.status not in ("impossible", "not_found"):
+            raise FairexplainError(
+                f"The status is {self.status!r}: only a person with no option needs a diagnosis."
+            )
+        return self._diagnose()

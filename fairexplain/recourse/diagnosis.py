@@ -1,0 +1,91 @@
+"""When a person has no option: how near they get, and what would open a way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import kind_of
+from fairexplain.errors import FairexplainError
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.answer import Diagnosis, Opening
+from fairexplain.recourse.clock import Clock, OutOfTime
+from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.person import Person
+from fairexplain.recourse.sentences import changes_between, sentence
+from fairexplain.recourse.solvers.search import climb
+from fairexplain.recourse.variables import Quantity
+
+_MOST_LEVELS = 100  # a column with more is a name or free text, and no action
+
+
+def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
+    """Each of its two parts takes at most the request's ``seconds``."""
+    problem = explainer.problem(person)
+    grid, nearest = problem.grid, problem.grid.own
+    with suppress(OutOfTime):
+        nearest = climb(problem)[1]
+    rows = grid.rows(np.array([grid.own, nearest]))
+    worst = max(problem.judges, key=lambda judge: judge.goal.shortfall(judge.model, rows)[1])
+    scores = worst.goal.score(worst.model, rows)
+    now, then = (None, None) if scores is None else scores.tolist()
+    kinds = {name: explainer.variables[name].kind for name in grid.request.names}
+    changes = changes_between(rows.iloc[:1], rows.iloc[1:], kinds, explainer.data.units)
+    openings = _openings(explainer, grid.person)
+    return Diagnosis(grid.rows(nearest[None]), sentence(changes), now, then, openings)
+
+
+def _openings(explainer: Explainer, person: pd.DataFrame) -> tuple[Opening, ...]:
+    """Try each loosening alone. Those that open a way come back, the least effort first."""
+    clock, trials = Clock(explainer.request.seconds), list(_loosenings(explainer))
+    opened: list[tuple[float, Opening]] = []
+    for done, (opening, changes) in enumerate(trials):
+        if (left := clock.left) <= 0:
+            break
+        seconds = min(left, 3 * left / (len(trials) - done))
+        plain = {"method": "auto", "distance": "weighted", "objectives": (), "seconds": seconds}
+        # A model may refuse values that it never saw, which opens no way.
+        with suppress(FairexplainError):
+            answer = explainer.asking(**plain, **changes).explain(person)
+            if len(answer.rows):
+                found = replace(opening, example=answer.sentence(0))
+                opened.append((answer.effort(explainer.request.costs).iloc[0], found))
+    return tuple(opening for _, opening in sorted(opened, key=lambda pair: pair[0]))
+
+
+def _loosenings(explainer: Explainer) -> Iterator[tuple[Opening, dict[str, Any]]]:
+    request = explainer.request
+    if request.rules or request.max_changes is not None:
+        opening = Opening("rules", None, "Lift the rules and the cap on changes.", "")
+        yield opening, {"rules": (), "max_changes": None}
+    for action in request.actions:
+        if (wider := _wider(explainer, action)) is not None:
+            actions = tuple(wider[0] if each is action else each for each in request.actions)
+            yield Opening("range", *wider, ""), {"actions": actions}
+    for name in explainer.features:
+        values = explainer.frame[name]
+        is_text = kind_of(values) == "nominal" and values.nunique() > _MOST_LEVELS
+        if name not in (*request.names, *explainer.data.sensitive) and not is_text:
+            opening = Opening("variable", Action(name), f"Let {name} change too.", "")
+            yield opening, {"actions": (*request.actions, Action(name))}
+
+
+def _wider(explainer: Explainer, action: Action) -> tuple[Action, str] | None:
+    """The action without the user's limits or, if it has none, reaching beyond the data."""
+    free = replace(action, low=None, high=None, direction="both", allowed=None)
+    if free != action:
+        return free, f"Lift the limits on {action.name}."
+    variable = explainer.variables[action.name]
+    if not isinstance(variable, Quantity):
+        return None
+    margin = np.ceil(variable.span / 2 / variable.step) * variable.step
+    # A quantity that is never negative in the data most likely cannot be.
+    low = variable.low - margin if variable.low < 0 else max(variable.low - margin, 0.0)
+    low, high = round(low, 10), round(variable.high + margin, 10)
+    summary = f"Let {action.name} range from {low:,.6g} to {high:,.6g}, beyond the data."
+    return replace(action, low=low, high=high), summary

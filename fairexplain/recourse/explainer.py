@@ -1,0 +1,144 @@
+"""Counterfactuals for one person after another, with the preparation done once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.models.base import Model, select_features
+from fairexplain.models.wrapped import as_model
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.answer import Answer, Diagnosis
+from fairexplain.recourse.clock import Clock
+from fairexplain.recourse.goal import goal_of
+from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.objectives import Gower
+from fairexplain.recourse.person import Person, typed_row
+from fairexplain.recourse.problem import Judge, Problem
+from fairexplain.recourse.request import Request
+from fairexplain.recourse.sentences import joined
+from fairexplain.recourse.solving import Solution, solve
+from fairexplain.recourse.variables import variable_of
+
+
+class Explainer:
+    """A model (or a list that must all agree), the data and a request, checked and prepared.
+
+    It keeps nothing from one person to the next, so the order of people changes no answer.
+    """
+
+    def __init__(self, model: Any, data: Dataset, request: Request) -> None:
+        self.data, self.request = data, request
+        self.frame = feature_table(data)
+        self.models = models_of(model, self.frame)
+        ruled = [name for rule in request.rules for name in rule.names]
+        if data.target in request.names:
+            raise FairexplainError(f"{data.target!r} is the outcome itself, so it is no action.")
+        require_known(request.names, self.frame.columns, "actionable variable")
+        require_known(ruled, self.frame.columns, "variable in a rule")
+        actions = {name: Action(name) for name in ruled} | {a.name: a for a in request.actions}
+        self.variables = {name: variable_of(a, self.frame[name]) for name, a in actions.items()}
+        for rule in request.rules:
+            if flat := [n for n in rule.ordered_names if self.variables[n].kind == "nominal"]:
+                raise FairexplainError(
+                    f'The rule "{rule}" needs an order for {listing(flat)}. Give one in its Action.'
+                )
+        self.judges = tuple(self._judge(model) for model in self.models)
+        self.features = features_read(self.models)
+        self._gower = None
+        if "gower" in request.objectives:
+            self._gower = Gower.of(self.frame[self.features], request.seed)
+
+    def explain(self, person: Person) -> Answer:
+        problem = self.problem(person)
+        return self.answer(problem.grid, solve(problem))
+
+    def diagnose(self, person: Person) -> Diagnosis:
+        from fairexplain.recourse.diagnosis import diagnose  # it builds looser explainers
+
+        return diagnose(self, person)
+
+    def asking(self, **changes: Any) -> Explainer:
+        """The same models and data, with some fields of the request changed."""
+        return Explainer(self.models, self.data, replace(self.request, **changes))
+
+    def problem(self, person: Person) -> Problem:
+        request, clock = self.request, Clock(self.request.seconds)
+        row = typed_row(person, self.frame, [*dict.fromkeys([*self.features, *self.variables])])
+        ruled = {name for rule in request.rules for name in rule.names}
+        grid = Grid(
+            row,
+            tuple(self.variables[name].axis(row[name]) for name in request.names),
+            request,
+            spans={name: self.variables[name].span for name in request.names},
+            before={name: np.array(self.variables[name].position(row[name])) for name in ruled},
+            gower=self._gower,
+        )
+        return Problem(grid, self.judges, clock, np.random.default_rng(request.seed))
+
+    def answer(self, grid: Grid, solution: Solution) -> Answer:
+        request, points = self.request, solution.points
+        order = np.lexsort((*points.T, (points != grid.own).sum(axis=1), grid.efforts(points)))
+        points = points[order]
+        extras = [name for name in ("changes", "gower") if name in request.objectives]
+        extras = extras if request.distance == "each" else ["distance", *extras]
+        objectives = solution.objectives[order]
+        return Answer(
+            solution.status,
+            solution.reason,
+            solution.route,
+            rows=grid.rows(points),
+            distances=pd.DataFrame(grid.distances(points), columns=request.names),
+            extras=pd.DataFrame(objectives[:, objectives.shape[1] - len(extras) :], columns=extras),
+            person=grid.rows(grid.own[None]),
+            kinds={name: self.variables[name].kind for name in request.names},
+            spans=grid.spans,
+            units=self.data.units,
+            notes=tuple(self._notes(grid)),
+            _diagnose=partial(self.diagnose, grid.person),
+        )
+
+    def _judge(self, model: Model) -> Judge:
+        request = self.request
+        choices = (request.desired, model.favorable, self.data.favorable)
+        desired = next((choice for choice in choices if choice is not None), None)
+        return Judge(model, goal_of(model, desired, request.tolerance, self.frame))
+
+    def _notes(self, grid: Grid) -> list[str]:
+        names = self.request.names
+        ruled = [name for name in grid.before if name not in names]
+        notes = {
+            "These options may change {}, which is sensitive: they probe the model for bias, and "
+            "are no advice.": [name for name in names if name in self.data.sensitive],
+            "The model does not read {}.": [name for name in names if name not in self.features],
+            "The limits leave no other value for {}.": [a.name for a in grid.axes if a.size == 1],
+            "A rule names {}, which is not actionable and stays as it is.": sorted(ruled),
+        }
+        return [note.format(joined([*map(str, about)])) for note, about in notes.items() if about]
+
+
+def feature_table(data: Dataset) -> pd.DataFrame:
+    if data.frame.empty or not data.frame.columns.is_unique:
+        raise FairexplainError("The data must have rows, and no two columns with the same name.")
+    return data.frame[data.features]
+
+
+def models_of(model: Any, frame: pd.DataFrame) -> list[Model]:
+    given = list(model) if isinstance(model, list | tuple) else [model]
+    if not given:
+        raise FairexplainError("The list of models is empty. Pass one model or more.")
+    models = [as_model(each, frame.columns.tolist()) for each in given]
+    select_features(frame, features_read(models))
+    return models
+
+
+def features_read(models: Sequence[Model]) -> list[str]:
+    names = [each.feature_names_in_ for each in models]
+    return list(dict.fromkeys(name for read in names if read is not None for name in read.tolist()))

@@ -1,0 +1,127 @@
+"""The desired outcome: a label, or an interval for a regression."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.dataset import MOST_CLASSES
+from fairexplain.datasets.schema import Level, find_level, levels_in, plain
+from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.base import Model
+from fairexplain.recourse.actions import is_number
+
+_ROWS_TO_SEE_LABELS = 32
+_ROWS_TO_SEE_RARE_LABELS = 5000
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Either a ``label``, or a prediction from ``low`` to ``high``, both included."""
+
+    label: Level | None = None
+    low: float = -math.inf
+    high: float = math.inf
+
+    def met(self, model: Model, rows: pd.DataFrame) -> np.ndarray:
+        """The model's own decision on each row. It has the last word everywhere."""
+        predicted = model.predict(rows)
+        if self.label is not None:
+            return np.asarray(predicted == self.label, dtype=bool)
+        numbers = predicted.astype(float)
+        return (numbers >= self.low) & (numbers <= self.high)
+
+    def score(self, model: Model, rows: pd.DataFrame) -> np.ndarray | None:
+        """The label's probability, or the predicted number, if the model gives one."""
+        if self.label is None:
+            return model.predict(rows).astype(float)
+        if not model.has_proba or model.classes_ is None:
+            return None
+        return model.predict_proba(rows)[:, model.classes_.tolist().index(self.label)]
+
+    def shortfall(self, model: Model, rows: pd.DataFrame) -> np.ndarray:
+        """How far each row is from the goal, as a guide for searches: lower is nearer."""
+        score = self.score(model, rows)
+        if score is None:
+            return 1.0 - self.met(model, rows)
+        if self.label is not None:
+            return 1.0 - score
+        return np.maximum(np.maximum(self.low - score, score - self.high), 0.0)
+
+    def __str__(self) -> str:
+        if self.label is not None:
+            return f"the outcome {self.label!r}"
+        if math.isinf(self.low):
+            return f"a prediction of at most {self.high:,.10g}"
+        if math.isinf(self.high):
+            return f"a prediction of at least {self.low:,.10g}"
+        return f"a prediction from {self.low:,.10g} to {self.high:,.10g}"
+
+
+def goal_of(model: Model, desired: Any, tolerance: float | None, data: pd.DataFrame) -> Goal:
+    """Read ``desired`` for one model. ``data`` shows what a model without classes predicts."""
+    if desired is None:
+        raise FairexplainError(
+            "Name the desired outcome: a label, or for a regression an interval (low, high)."
+        )
+    is_interval = isinstance(desired, tuple) or tolerance is not None
+    if model.classes_ is not None:
+        if is_interval:
+            raise FairexplainError(
+                "The model is a classifier, so the desired outcome is one label, without a "
+                f"tolerance: one of {listing(model.classes_.tolist())}."
+            )
+        return Goal(find_level(desired, model.classes_.tolist(), "the model's classes"))
+    seen = _predicted(model, data, _ROWS_TO_SEE_LABELS)
+    if not is_interval:
+        return Goal(_label(model, plain(desired), seen, data))
+    if not pd.api.types.is_numeric_dtype(seen.infer_objects()):
+        raise FairexplainError(
+            f"The model predicts labels such as {listing(levels_in(seen), 3)}. "
+            "Name one of them as the desired outcome, without a tolerance."
+        )
+    return _interval(desired, tolerance)
+
+
+def _predicted(model: Model, data: pd.DataFrame, rows: int) -> pd.Series:
+    sample = data.iloc[:: max(1, len(data) // rows)]
+    whole = sample.dropna()  # the data may have gaps that the model does not take
+    return pd.Series(model.predict(whole if len(whole) else sample))
+
+
+def _label(model: Model, desired: Any, seen: pd.Series, data: pd.DataFrame) -> Level:
+    labels = levels_in(seen)
+    is_fractional = seen.dtype.kind == "f" and bool((seen.dropna() % 1 != 0).any())
+    if is_fractional or (seen.dtype.kind == "f" and len(labels) > MOST_CLASSES):
+        raise FairexplainError(
+            "The model predicts a quantity, which no change will hit exactly. Give the desired "
+            "outcome as an interval (low, high), or as a value with a `tolerance`."
+        )
+    # A model that refuses everyone in sight says nothing of its other label but its kind.
+    if len(labels) == 1 and isinstance(desired, str) == isinstance(labels[0], str):
+        return desired
+    if str(desired) not in map(str, labels) and desired not in labels:
+        labels = levels_in(_predicted(model, data, _ROWS_TO_SEE_RARE_LABELS))
+    return find_level(desired, labels, "the model's predictions for the data")
+
+
+def _interval(desired: Any, tolerance: float | None) -> Goal:
+    if tolerance is not None:
+        if not is_number(desired) or not is_number(tolerance) or tolerance < 0:
+            raise FairexplainError(
+                "A `tolerance` is a number from 0, and goes with one desired value; "
+                f"got {tolerance!r} and {desired!r}."
+            )
+        return Goal(None, desired - tolerance, desired + tolerance)
+    ends = [None if end in (-math.inf, math.inf) else end for end in desired]
+    given = [end for end in ends if end is not None]
+    if len(ends) != 2 or not given or not all(map(is_number, given)) or given != sorted(given):
+        raise FairexplainError(
+            f"A desired interval is (low, high), of which one may be None; got {desired!r}."
+        )
+    low, high = ends
+    return Goal(None, -math.inf if low is None else low, math.inf if high is None else high)

@@ -1,0 +1,94 @@
+"""One person's grid: which points are allowed, what they cost, and the rows they stand for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.recourse.axes import Axis, Levels
+from fairexplain.recourse.objectives import Gower, effort
+from fairexplain.recourse.request import Request
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A point is a row of indices, one for each of ``axes``."""
+
+    person: pd.DataFrame
+    axes: tuple[Axis, ...]
+    request: Request
+    #: The distance in each actionable variable that counts as an effort of 1.
+    spans: Mapping[str, float]
+    #: The person's own position in each variable that a rule names.
+    before: Mapping[str, np.ndarray]
+    gower: Gower | None = None
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        return np.array([axis.own for axis in self.axes])
+
+    @cached_property
+    def shape(self) -> np.ndarray:
+        return np.array([axis.size for axis in self.axes])
+
+    @property
+    def size(self) -> int:
+        return math.prod(axis.size for axis in self.axes)
+
+    @cached_property
+    def has_free_changes(self) -> bool:
+        """Whether a matrix puts another level at no distance from the person's own."""
+        return any(isinstance(a, Levels) and (a.distance == 0).sum() > 1 for a in self.axes)
+
+    @property
+    def is_monotone(self) -> bool:
+        """Whether smaller distances are always better on the active objectives too.
+
+        If so, the Pareto set of the distances holds the Pareto set of the objectives.
+        """
+        counts_free_changes = "changes" in self.request.objectives and self.has_free_changes
+        return self.gower is None and not counts_free_changes
+
+    def rows(self, points: np.ndarray) -> pd.DataFrame:
+        rows = self.person.take(np.zeros(len(points), dtype=int)).reset_index(drop=True)
+        for name, values in self._values(points).items():
+            rows[name] = values
+        return rows
+
+    def distances(self, points: np.ndarray) -> np.ndarray:
+        pairs = zip(self.axes, points.T, strict=True)
+        return np.column_stack([axis.distances(indices) for axis, indices in pairs])
+
+    def efforts(self, points: np.ndarray) -> np.ndarray:
+        return effort(self.distances(points), self.spans, self.request.costs)
+
+    def objectives(self, points: np.ndarray) -> np.ndarray:
+        """One column for each active objective: the distances or their total, then the extras."""
+        request, distances = self.request, self.distances(points)
+        columns = [distances]
+        if request.distance != "each":
+            columns = [effort(distances, self.spans, request.costs, request.distance)]
+        if "changes" in request.objectives:
+            columns.append((points != self.own).sum(axis=1))
+        if self.gower is not None:
+            columns.append(self.gower.distances(self.person, self._values(points)))
+        return np.column_stack(columns)
+
+    def allows(self, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+        """Whether the rules and the cap are met. Takes one array an axis; they may broadcast."""
+        pairs = list(zip(self.axes, indices, strict=True))
+        allowed = np.ones(np.broadcast_shapes(*(index.shape for _, index in pairs)), dtype=bool)
+        if self.request.max_changes is not None:
+            allowed &= sum(index != axis.own for axis, index in pairs) <= self.request.max_changes
+        moved = {a.name: a.positions(index) for a, index in pairs if a.name in self.before}
+        for rule in self.request.rules:
+            allowed &= rule.holds(self.before, {**self.before, **moved})
+        return allowed
+
+    def _values(self, points: np.ndarray) -> dict[str, pd.Series]:
+        return {a.name: a.values(indices) for a, indices in zip(self.axes, points.T, strict=True)}

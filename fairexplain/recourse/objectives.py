@@ -1,0 +1,91 @@
+"""What is minimized: each variable's distance or one total, and the optional extras."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.variants import positions
+from fairexplain.errors import require_known
+from fairexplain.recourse.actions import require_positive
+
+NEIGHBORS = 5
+MOST_REFERENCE_ROWS = 1000
+_PAIRS_AT_ONCE = 250_000
+
+
+def effort(
+    distances: np.ndarray,
+    spans: Mapping[str, float],
+    costs: Mapping[str, float],
+    distance: str = "weighted",
+) -> np.ndarray:
+    """One total a row. With ``s = cost * distance / span``: ``sum(s)``, or ``sqrt(sum(s**2))``."""
+    require_known([distance], ("weighted", "euclidean"), "distance")
+    require_known(costs, spans, "actionable variable in `costs`")
+    for name, cost in costs.items():
+        require_positive(cost, f"The cost of {name!r}")
+    shares = distances * np.array([costs.get(name, 1.0) / span for name, span in spans.items()])
+    total = shares.sum(axis=1) if distance == "weighted" else np.linalg.norm(shares, axis=1)
+    # Rounded to 40 bits, so that float noise breaks no tie.
+    fraction, exponent = np.frexp(total)
+    return np.ldexp(np.round(fraction * 2.0**40), exponent - 40)
+
+
+@dataclass(frozen=True, eq=False)
+class Gower:
+    """Closeness to the data: the mean Gower distance to the nearest observed rows.
+
+    The Gower distance of two rows is the mean over columns of a difference from 0 to 1: a share
+    of the range for numbers and ranks, and 0 or 1 for other levels and for gaps.
+    """
+
+    reference: pd.DataFrame
+    spans: Mapping[str, float]
+
+    @classmethod
+    def of(cls, data: pd.DataFrame, seed: int) -> Gower:
+        ordered = [name for name in data if kind_of(data[name]) != "nominal"]
+        ranges = {name: pd.Series(_numbers(data[name])) for name in ordered}
+        spans = {name: float(r.max() - r.min()) or 1.0 for name, r in ranges.items()}
+        rows = min(len(data), MOST_REFERENCE_ROWS)
+        return cls(data.sample(rows, random_state=seed), spans)
+
+    def distances(self, person: pd.DataFrame, changed: Mapping[str, pd.Series]) -> np.ndarray:
+        """The closeness of the person with each set of ``changed`` values."""
+        names: Sequence[str] = [name for name in self.reference if name in person]
+        count = len(next(iter(changed.values())))
+        frozen = sum(
+            (self._differences(name, person[name]) for name in names if name not in changed),
+            np.zeros((1, len(self.reference))),
+        )
+        nearest = min(NEIGHBORS, len(self.reference))
+        result = np.empty(count)
+        at_once = _PAIRS_AT_ONCE // len(self.reference)
+        for start in range(0, count, at_once):
+            part = slice(start, start + at_once)
+            total = np.repeat(frozen, len(result[part]), axis=0)
+            for name in (name for name in names if name in changed):
+                total += self._differences(name, changed[name].iloc[part])
+            result[part] = np.partition(total, nearest - 1, axis=1)[:, :nearest].mean(axis=1)
+        return (result / len(names)).round(12)
+
+    def _differences(self, name: str, values: pd.Series) -> np.ndarray:
+        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+        ours, theirs = pd.Series(distinct), self.reference[name]
+        both_gaps = ours.isna().to_numpy()[:, None] & theirs.isna().to_numpy()
+        if name in self.spans:
+            apart = np.abs(_numbers(ours)[:, None] - _numbers(theirs)) / self.spans[name]
+        else:
+            apart = np.arange(len(ours))[:, None] != positions(theirs, ours.tolist())
+        return np.where(both_gaps, 0.0, np.fmin(apart, 1.0))[codes]
+
+
+def _numbers(values: pd.Series) -> np.ndarray:
+    if kind_of(values) == "ordinal":
+        return np.where(values.isna(), np.nan, values.cat.codes)
+    return values.to_numpy(float, na_value=np.nan)

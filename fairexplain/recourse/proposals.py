@@ -1,0 +1,72 @@
+"""Points worth trying when nothing is known of the model's inside."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fairexplain.recourse.axes import Steps
+from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.tighten import moved
+
+_VALUES_A_SCAN = 48
+_MOST_CORNERS = 128
+
+
+def outline(grid: Grid) -> np.ndarray:
+    """Each variable changed alone across its range, and the corners of the grid."""
+    parts = []
+    for place, axis in enumerate(grid.axes):
+        count = min(axis.size, _VALUES_A_SCAN) if isinstance(axis, Steps) else axis.size
+        indices = np.linspace(0, axis.size - 1, count).round().astype(np.int64)
+        parts.append(moved(np.tile(grid.own, (count, 1)), np.full(count, place), indices))
+    if 2 ** len(grid.axes) <= _MOST_CORNERS:
+        ends = np.indices((2,) * len(grid.axes)).reshape(len(grid.axes), -1).T
+        parts.append(ends * (grid.shape - 1))
+    return np.vstack(parts)
+
+
+def scattered(grid: Grid, count: int, random: np.random.Generator) -> np.ndarray:
+    """Random points, from sparse to dense and from near the person to the edges."""
+    shape = (count, len(grid.axes))
+    changed = random.random(shape) < random.uniform(0.15, 1.1, (count, 1))
+    return _capped(grid, np.where(changed, _anywhere(grid, count, random), grid.own), random)
+
+
+def bred(grid: Grid, parents: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Points near ``parents``: mixes of two, with a few variables nudged, redrawn or put back."""
+    shape = (count, len(grid.axes))
+    is_steps = np.array([isinstance(axis, Steps) for axis in grid.axes])
+    first, second = parents[random.integers(len(parents), size=(2, count))]
+    between = np.rint(first + (second - first) * random.random((count, 1))).astype(np.int64)
+    style = random.random((count, 1))
+    mixed = np.where(random.random(shape) < 0.5, first, second)
+    points = np.where(style < 0.2, mixed, np.where((style < 0.35) & is_steps, between, first))
+
+    # Nudges of every size, from one step to a third of the range.
+    reach = grid.shape * np.exp(random.uniform(np.log(0.004), np.log(0.3), (count, 1)))
+    nudge = np.rint(random.normal(size=shape) * np.maximum(reach, 1)).astype(np.int64)
+    nudged = is_steps & (random.random(shape) < np.where(points == grid.own, 0.3, 0.7))
+    points = np.where(nudged, (points + nudge).clip(0, grid.shape - 1), points)
+
+    fate = random.random(shape) * len(grid.axes)
+    points = np.where(fate < 0.7, _anywhere(grid, count, random), points)
+    points = np.where(fate > len(grid.axes) - 0.5, grid.own, points)
+    return _capped(grid, points, random)
+
+
+def _anywhere(grid: Grid, count: int, random: np.random.Generator) -> np.ndarray:
+    """Any value on each axis. Numbers favor their ends, where most models are most extreme."""
+    is_steps = np.array([isinstance(axis, Steps) for axis in grid.axes])
+    share = random.random((count, len(grid.axes)))
+    stretched = (1.3 * share - 0.15).clip(0, 1)
+    indices = (np.where(is_steps, stretched, share) * grid.shape).astype(np.int64)
+    return np.minimum(indices, grid.shape - 1)
+
+
+def _capped(grid: Grid, points: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Put changes back at random until each point meets the cap on their number."""
+    cap = grid.request.max_changes
+    if cap is None:
+        return points
+    priority = np.where(points != grid.own, random.random(points.shape), 2.0)
+    return np.where(priority.argsort(axis=1).argsort(axis=1) < cap, points, grid.own)

@@ -1,0 +1,86 @@
+"""Everything that is asked about a person, apart from the model and the data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from fairexplain.datasets.schema import Level
+from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.recourse.actions import Action, is_number, require_positive
+from fairexplain.recourse.rules import AtMost, IfThen, Rule
+
+Interval = tuple[float | None, float | None]
+Method = Literal["auto", "nsga3"]
+Distance = Literal["each", "weighted", "euclidean"]
+Extra = Literal["changes", "gower"]
+
+METHODS = ("auto", "nsga3")
+DISTANCES = ("each", "weighted", "euclidean")
+EXTRAS = ("changes", "gower")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of :func:`fairexplain.explain`, checked, in a form that can be stored."""
+
+    actions: tuple[Action, ...]
+    desired: Level | Interval | None = None
+    tolerance: float | None = None
+    rules: tuple[Rule, ...] = ()
+    max_changes: int | None = None
+    distance: Distance = "each"
+    costs: Mapping[str, float] = field(default_factory=dict)
+    objectives: tuple[Extra, ...] = ()
+    method: Method = "auto"
+    population: int = 150
+    generations: int = 200
+    partitions: int | None = None
+    seconds: float = 5.0
+    seed: int = 0
+    max_options: int = 10_000
+
+    def __post_init__(self) -> None:
+        if not self.actions:
+            raise FairexplainError(
+                "Nothing is actionable. Name at least one variable that the person can change."
+            )
+        if len(set(self.names)) < len(self.names):
+            raise FairexplainError(f"A variable is actionable twice in {listing(self.names)}.")
+        if strays := [rule for rule in self.rules if not isinstance(rule, AtMost | IfThen)]:
+            raise FairexplainError(
+                f"A rule is an AtMost or an IfThen, never text or code; got {listing(strays)}."
+            )
+        require_known([self.method], METHODS, "method")
+        require_known([self.distance], DISTANCES, "distance")
+        require_known(self.objectives, EXTRAS, "objective")
+        require_known(self.costs, self.names, "actionable variable in `costs`")
+        for name, cost in self.costs.items():
+            require_positive(cost, f"The cost of {name!r}")
+        require_positive(self.seconds, "`seconds`")
+        for name in ("max_changes", "population", "generations", "partitions", "max_options"):
+            if getattr(self, name) is not None or name not in ("max_changes", "partitions"):
+                require_positive(getattr(self, name), f"`{name}`", whole=True)
+        if not is_number(self.seed) or self.seed < 0 or self.seed % 1:
+            raise FairexplainError(f"`seed` must be a whole number from 0, not {self.seed!r}.")
+
+    @property
+    def names(self) -> list[str]:
+        return [action.name for action in self.actions]
+
+    def to_json(self) -> str:
+        from pydantic import TypeAdapter
+
+        return TypeAdapter(Request).dump_json(self).decode()
+
+    @staticmethod
+    def from_json(text: str) -> Request:
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            return TypeAdapter(Request).validate_json(text)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "the text"
+            raise FairexplainError(f"Cannot read the request: {where}: {first['msg']}.") from error

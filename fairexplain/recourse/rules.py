@@ -1,0 +1,101 @@
+"""Rules between variables. They are data: nothing that a user writes is ever run as code."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+import numpy as np
+
+from fairexplain.errors import FairexplainError, require_known
+from fairexplain.recourse.actions import is_number
+
+Move = Literal["up", "down", "any"]
+#: For each variable, its numbers or its ranks. The arrays broadcast against each other.
+Positions = Mapping[str, np.ndarray]
+
+_VERBS = {"up": "rises", "down": "falls", "any": "changes"}
+_NOISE = 1e-12  # relative; 0.1 + 0.2 must count as at most 0.3
+
+
+@dataclass(frozen=True)
+class AtMost:
+    """``name`` stays at or below ``times * other + plus``. A gap in either breaks no rule."""
+
+    name: str
+    other: str
+    _: KW_ONLY
+    times: float = 1.0
+    plus: float = 0.0
+    kind: Literal["at_most"] = "at_most"
+
+    def __post_init__(self) -> None:
+        if not is_number(self.times) or not is_number(self.plus):
+            raise FairexplainError(f"`times` and `plus` of a rule must be numbers: {self!r}.")
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.name, self.other
+
+    @property
+    def ordered_names(self) -> tuple[str, ...]:
+        """The variables that need an order for the rule to make sense."""
+        return self.names
+
+    def holds(self, before: Positions, after: Positions) -> np.ndarray:
+        limit = self.times * after[self.other] + self.plus
+        return ~(after[self.name] > limit + _NOISE * (np.abs(limit) + abs(self.plus)))
+
+    def __str__(self) -> str:
+        times = "" if self.times == 1 else f"{self.times:g} times "
+        plus = f" {'plus' if self.plus > 0 else 'minus'} {abs(self.plus):g}" if self.plus else ""
+        return f"{self.name} stays at or below {times}{self.other}{plus}"
+
+
+@dataclass(frozen=True)
+class IfThen:
+    """If ``name`` moves one way, ``other`` moves too, by at least ``by`` units or ranks.
+
+    ``IfThen("education", "up", "age", "up", by=2)``
+    """
+
+    name: str
+    moves: Move
+    other: str
+    follows: Move
+    _: KW_ONLY
+    by: float = 0.0
+    kind: Literal["if_then"] = "if_then"
+
+    def __post_init__(self) -> None:
+        require_known([self.moves, self.follows], _VERBS, "move in a rule")
+        if not is_number(self.by) or self.by < 0:
+            raise FairexplainError(f"`by` of a rule must be 0 or more, not {self.by!r}.")
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.name, self.other
+
+    @property
+    def ordered_names(self) -> tuple[str, ...]:
+        """The variables that need an order for the rule to make sense."""
+        needs = (self.moves != "any", self.follows != "any" or self.by > 0)
+        return tuple(name for name, need in zip(self.names, needs, strict=True) if need)
+
+    def holds(self, before: Positions, after: Positions) -> np.ndarray:
+        cause = _moved(before[self.name], after[self.name], self.moves, 0.0)
+        return ~cause | _moved(before[self.other], after[self.other], self.follows, self.by)
+
+    def __str__(self) -> str:
+        by = f" by at least {self.by:g}" if self.by else ""
+        return f"if {self.name} {_VERBS[self.moves]}, {self.other} {_VERBS[self.follows]}{by}"
+
+
+Rule = AtMost | IfThen
+
+
+def _moved(before: np.ndarray, after: np.ndarray, move: Move, least: float) -> np.ndarray:
+    change = {"up": after - before, "down": before - after, "any": np.abs(after - before)}[move]
+    filled = np.isnan(before) & ~np.isnan(after) & (move == "any")
+    return filled | ((change > 0) & (change >= least - _NOISE * (np.abs(before) + least)))

@@ -1,0 +1,59 @@
+"""Changes in words, with the data's own labels and units."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.datasets.schema import plain
+from fairexplain.recourse.actions import is_number
+
+
+@dataclass(frozen=True)
+class Change:
+    """One variable, before and after."""
+
+    name: str
+    before: Any
+    after: Any
+    #: Whether the values are quantities, as opposed to labels.
+    numeric: bool
+    unit: str = ""
+
+    def __str__(self) -> str:
+        after = f"{self._shown(self.after)} {self.unit}".rstrip()
+        if pd.isna(self.before):
+            return f"set {self.name} to {after}"
+        verb = "change" if not self.numeric else "raise" if self.after > self.before else "lower"
+        return f"{verb} {self.name} from {self._shown(self.before)} to {after}"
+
+    def _shown(self, value: Any) -> str:
+        if self.numeric and is_number(value):
+            return f"{float(str(value)):,.10g}"  # by way of text, a float32 shows no noise
+        return f'"{plain(value)}"'
+
+
+def changes_between(
+    before: pd.DataFrame, after: pd.DataFrame, kinds: Mapping[str, str], units: Mapping[str, str]
+) -> list[Change]:
+    """What differs between two one-row tables, among the variables in ``kinds``."""
+    changes = []
+    for name, kind in kinds.items():
+        old, new = before[name].iloc[0], after[name].iloc[0]
+        if not pd.isna(new) and (pd.isna(old) or old != new):
+            numeric = kind == "numeric"
+            changes.append(Change(name, old, new, numeric, units.get(name, "") if numeric else ""))
+    return changes
+
+
+def sentence(changes: Sequence[Change]) -> str:
+    """Such as: Lower duration from 24 to 22 months and raise amount from 900 to 950 DM."""
+    text = joined([str(change) for change in changes]) or "change nothing"
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

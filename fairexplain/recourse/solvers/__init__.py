@@ -1,0 +1,26 @@
+"""The routes to an answer. A new one is a module here, and a line in ``ROUTES``.
+
+A solver takes a problem and the archive, and adds tight options to the archive. It returns
+``True`` only if it has *proved* that the archive now holds the whole Pareto set, ``False`` if it
+ran without a proof, and ``None`` if the problem is not of its kind. Solvers run in order until
+one gives a proof, and each builds on what the earlier ones found.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from fairexplain.recourse.problem import Archive, Problem
+from fairexplain.recourse.solvers import enumeration, nsga3, search
+
+Solver = Callable[[Problem, Archive], bool | None]
+
+#: For each method, its solvers with the names that users see.
+ROUTES: dict[str, list[tuple[str, Solver]]] = {
+    "auto": [
+        ("enumeration", enumeration.solve_small),
+        ("search", search.solve),
+        ("enumeration", enumeration.solve),
+    ],
+    "nsga3": [("NSGA-III", nsga3.solve)],
+}

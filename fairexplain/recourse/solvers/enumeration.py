@@ -1,0 +1,44 @@
+"""A proof for any model: ask it about every point that no known option dominates."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fairexplain.pareto import non_dominated
+from fairexplain.recourse.fronts import dominated
+from fairexplain.recourse.problem import Archive, Problem
+
+#: Up to here, enumerating costs less than a search would.
+SMALL_GRID = 20_000
+#: Up to here, it is worth checking whatever a search has left open.
+LARGEST_GRID = 250_000
+_FIRST_BATCH = 1024
+
+
+def solve_small(problem: Problem, found: Archive) -> bool | None:
+    grid = problem.grid
+    # A slow model is better served by a search first, which finds far options early.
+    is_small = grid.size <= min(SMALL_GRID, problem.clock.affords(4.0))
+    return solve(problem, found) if is_small else None
+
+
+def solve(problem: Problem, found: Archive) -> bool | None:
+    grid = problem.grid
+    if grid.size > (LARGEST_GRID if grid.is_monotone or not len(found) else SMALL_GRID):
+        return None
+    points = np.indices(tuple(grid.shape)).reshape(len(grid.axes), -1).T
+    points = points[grid.allows(points.T)]
+    # In order of effort, whatever dominates a point comes before it. So the options of each
+    # batch are final, even if time runs out before the next.
+    points = points[np.lexsort(((points != grid.own).sum(axis=1), grid.efforts(points)))]
+    objectives = grid.objectives(points) if grid.is_monotone else None
+    start, size = 0, _FIRST_BATCH
+    while start < len(points):
+        problem.clock.check()
+        batch = points[start : start + size]
+        if objectives is not None:
+            batch = batch[~dominated(objectives[start : start + size], found.objectives)]
+        valid = batch[problem.accepts(batch)]
+        found.add(valid[non_dominated(problem.objectives(valid))])
+        start, size = start + size, 2 * size
+    return True
