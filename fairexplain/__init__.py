@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fairexplain.api.archive import import_study as import_study
     from fairexplain.api.audit import audit as audit
     from fairexplain.api.explain import explain as explain
+    from fairexplain.api.models import add_model as add_model
     from fairexplain.api.optimize import optimize as optimize
     from fairexplain.api.study import Study as Study
     from fairexplain.api.study import list_studies as list_studies
@@ -34,13 +35,14 @@ _HOMES = {
     "Action": "recourse.actions",
     "AtMost": "recourse.rules",
     "Dataset": "datasets.dataset",
-    "export_study": "api.archive",
-    "import_study": "api.archive",
     "IfThen": "recourse.rules",
     "Study": "api.study",
+    "add_model": "api.models",
     "audit": "api.audit",
     "check_data": "datasets.checks",
     "explain": "api.explain",
+    "export_study": "api.archive",
+    "import_study": "api.archive",
     "list_studies": "api.study",
     "load": "datasets.loading",
     "load_model": "models.files",

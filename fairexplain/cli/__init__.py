@@ -7,11 +7,13 @@ from typing import Annotated
 
 import typer
 
-from fairexplain.cli import audit, optimize, serve, studies
+from fairexplain.cli import add_model, audit, describe, optimize, serve, studies
 from fairexplain.errors import FairexplainError
 
 COMMANDS = [
     serve.app,
+    describe.describe,
+    add_model.add_model,
     optimize.optimize,
     audit.audit,
     studies.studies,

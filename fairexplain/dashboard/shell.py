@@ -18,6 +18,8 @@ from fairexplain.errors import FairexplainError
 NAVIGATION = {
     "": [
         ("start", "Start", "home"),
+        ("upload", "Your data", "upload"),
+        ("models", "Your models", "deployed_code"),
     ],
     "Choose a model": [
         ("search", "Search", "tune"),

@@ -119,12 +119,9 @@ def _strays_unclear(cells: _Cells, strays: np.ndarray, review: Review) -> Unclea
     return Unclear(
         f"{name!r} holds numbers, but also {listing(cells.texts[strays], 3)} "
         f"(first on line {cells.line_of(int(strays.argmax())):,}).",
-        'Correct the file, or set its kind under `kinds` in the review: "numeric" makes those '
-        'cells gaps, and "nominal" makes every value a category.',
         {
-            "Read those cells as gaps": review.changed(kinds=review.kinds | {name: "numeric"}),
-            "Read the column as categories": review.changed(kinds=review.kinds | {name: "nominal"}),
-            "Drop the column": review.changed(drop=(*review.drop, name)),
+            "Read those cells as gaps": {"kinds": review.kinds | {name: "numeric"}},
+            "Read the column as categories": {"kinds": review.kinds | {name: "nominal"}},
         },
     )
 
@@ -147,10 +144,9 @@ def _numbers(
             raise Unclear(
                 f"{example!r} in {cells.name!r} (line {cells.line_of(two_way.index[0]):,}) can be "
                 "read with a decimal mark or with a thousands separator.",
-                'Set `decimal` in the review to "." or ",".',
                 {
-                    "Decimal point, as in 1,234.5": review.changed(decimal="."),
-                    "Decimal comma, as in 1.234,5": review.changed(decimal=","),
+                    "Decimal point, as in 1,234.5": {"decimal": "."},
+                    "Decimal comma, as in 1.234,5": {"decimal": ","},
                 },
             )
     values = numerals.values(decimal or ".")

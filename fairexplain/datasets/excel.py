@@ -30,7 +30,7 @@ def read_workbook(content: bytes, review: Review) -> Table:
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             workbook = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in workbook.worksheets}
-        name = review.sheet or _data_sheet(sheets, review)
+        name = review.sheet or _data_sheet(sheets)
         require_known([name], sheets, "sheet")
         table = find_table(_rows(sheets[name]), review)
     except FairexplainError:
@@ -45,7 +45,7 @@ def read_workbook(content: bytes, review: Review) -> Table:
     return replace(table, sheets=tuple(sheets), notes=(*notes, *table.notes))
 
 
-def _data_sheet(sheets: dict[str, Any], review: Review) -> str:
+def _data_sheet(sheets: dict[str, Any]) -> str:
     sizes = {
         name: sum(sum(map(bool, cells)) for _, cells in islice(_rows(sheet), SAMPLE_ROWS))
         for name, sheet in sheets.items()
@@ -54,8 +54,7 @@ def _data_sheet(sheets: dict[str, Any], review: Review) -> str:
     if len(rivals) > 1:
         raise Unclear(
             f"The workbook has several sheets with tables: {listing(rivals)}.",
-            "Set `sheet` in the review to the one to read.",
-            {f"Read {name}": review.changed(sheet=name) for name in rivals},
+            {f"Read {name}": {"sheet": name} for name in rivals},
         )
     return (rivals or list(sheets))[0]
 

@@ -37,8 +37,9 @@ class Numerals:
     @classmethod
     def of(cls, texts: pd.Series) -> Numerals:
         unit = None
-        if not texts.str.fullmatch(_PLAIN).all() and texts.str.contains("[0-9\uff10-\uff19]").any():
+        if not texts.str.isascii().all():
             texts = texts.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
+        if texts.str.contains(f"{_UNIT}|[-)]$").any():
             units = texts[texts.str.contains(_UNIT)].str.replace(f"[^{_UNIT[1:]}", "", regex=True)
             if units.nunique() == 1:  # amounts in two currencies are not one quantity
                 unit = units.iloc[0]

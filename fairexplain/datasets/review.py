@@ -17,8 +17,7 @@ from fairexplain.datasets.schema import Kind, Level
 from fairexplain.errors import FairexplainError, require_known
 
 VERSION = 1
-#: The settings that decide where a file's cells are, before any of them is given a type.
-LAYOUT = frozenset({"encoding", "separator", "sheet", "header_line"})
+CELL_SETTINGS = ("decimal", "gap_marks", "merge_spellings")
 _GAP_MARKS = (
     *("?", "NA", "N/A", "<NA>", "NaN", "null"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
@@ -60,6 +59,10 @@ class Review(BaseModel):
     def changed(self, **settings: Any) -> Review:
         return _checked(self.model_dump() | settings)
 
+    def for_reading(self) -> Review:
+        """Only what says how to read a cell, which suits another file from the same source."""
+        return Review(**self.model_dump(include={"encoding", *CELL_SETTINGS}))
+
     def to_json(self) -> str:
         """The version, and the settings that differ from their defaults."""
         same = {name for name, value in Review() if getattr(self, name) == value}
@@ -67,14 +70,19 @@ class Review(BaseModel):
 
 
 class Unclear(FairexplainError):
-    """A file can be read in several ways. Each choice is a label, with the review that it means."""
+    """A file can be read in several ways. Each choice is a label, with its review settings."""
 
-    def __init__(self, question: str, remedy: str, choices: Mapping[str, Review]) -> None:
-        super().__init__(question, remedy, choices)
-        self.question, self.remedy, self.choices = question, remedy, choices
+    def __init__(self, question: str, choices: Mapping[str, Mapping[str, Any]]) -> None:
+        super().__init__(question, choices)
+        self.question, self.choices = question, choices
 
     def __str__(self) -> str:
-        return f"{self.question} {self.remedy}"
+        answers = [
+            f"\n  {label}: {json.dumps(settings, ensure_ascii=False)}"
+            for label, settings in self.choices.items()
+        ]
+        how = "Correct the file, or answer in a review (--review FILE, or review= in Python)."
+        return f"{self.question} {how}{''.join(answers)}"
 
 
 def as_review(review: Review | Mapping[str, Any] | str | Path | None) -> Review:

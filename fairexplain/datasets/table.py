@@ -121,10 +121,9 @@ def _header_place(rows: list[Row], review: Review) -> int:
     if numeric and not are_numbered and all(_NUMBER.fullmatch(_at(cells, k)) for k in numeric):
         raise Unclear(
             f"Line {line} looks like data and not like column names: {listing(cells, 5)}.",
-            f"Set `header_line` in the review to {line}, or to 0 if the file has no header.",
             {
-                "These are the column names": review.changed(header_line=line),
-                "The file has no column names": review.changed(header_line=0),
+                "These are the column names": {"header_line": line},
+                "The file has no column names": {"header_line": 0},
             },
         )
     return place

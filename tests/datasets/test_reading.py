@@ -137,7 +137,7 @@ def test_an_excel_number_is_never_read_by_the_decimal_mark_of_text(read):
     ("content", "question", "firsts"),
     [
         ("x;y\n1,234;a\n2,500;b\n", "'1,234' in 'x' (line 2)", [1234, 1.234]),
-        ("x,y\n5,a\n6,a\n7,b\nabout 8,b\n", "'about 8' (first on line 5)", [5, "5", "a"]),
+        ("x,y\n5,a\n6,a\n7,b\nabout 8,b\n", "'about 8' (first on line 5)", [5, "5"]),
         ("39,own\n50,rent\n38,own\n", "Line 1 looks like data", [50, 39]),
         (workbook(A=[["x"], [1]], B=[["x"], [2]]), "several sheets", [1, 2]),
     ],
@@ -147,7 +147,7 @@ def test_an_ambiguous_file_asks_and_takes_each_answer(read, content, question, f
     with pytest.raises(Unclear) as raised:
         read(content)
     assert question in str(raised.value)
-    answers = [read(content, **dict(review)) for review in raised.value.choices.values()]
+    answers = [read(content, **settings) for settings in raised.value.choices.values()]
     assert [data.frame.iloc[0, 0] for data in answers] == firsts
 
 

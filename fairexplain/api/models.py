@@ -1,0 +1,208 @@
+"""Models made elsewhere: handing one in with its data, and opening it again."""
+
+from __future__ import annotations
+
+import pickle
+import sys
+import sysconfig
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+import pandas as pd
+
+from fairexplain.api.subject import Subject
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.holdout import aligned
+from fairexplain.datasets.loading import load
+from fairexplain.datasets.review import Review, as_review
+from fairexplain.datasets.schema import Level, levels_in
+from fairexplain.errors import FairexplainError, listing
+from fairexplain.fairness.labels import favorable_labels
+from fairexplain.models.base import Model
+from fairexplain.models.files import model_from_bytes, model_to_bytes
+from fairexplain.models.parts import parts_of, unseen_levels
+from fairexplain.models.searched import SearchedModel
+from fairexplain.models.wrapped import WrappedModel, as_model, wrap
+from fairexplain.workspace import datasets, models
+from fairexplain.workspace.store import Workspace, delete_blob, get_blob, put_blob
+
+Source = str | Path | pd.DataFrame | Dataset
+
+
+def add_model(
+    model: Any,
+    data: Source,
+    *,
+    name: str | None = None,
+    target: str | None = None,
+    favorable: Level | None = None,
+    sensitive: Sequence[str] | None = None,
+    holdout: Source | None = None,
+) -> str:
+    """Store a model with its data, so that the dashboard can open it, and return its id.
+
+    Args:
+        model: Anything with ``predict``, or a function. :func:`fairexplain.wrap` adds a cut-off.
+        data: Rows like those that it decides on. Their outcomes may be unknown.
+        holdout: The people to examine, if not those of ``data``, which then gives only the
+            kinds and ranges.
+    """
+    dataset = examined_rows(data, target, favorable, sensitive)
+    people = None if holdout is None else examined_rows(holdout)
+    return store_model(model, dataset, name=name, holdout=people)
+
+
+def examined_rows(
+    source: Source,
+    target: str | None = None,
+    favorable: Level | None = None,
+    sensitive: Sequence[str] | None = None,
+    review: Review | None = None,
+) -> Dataset:
+    """Load rows for a model to decide on. Their outcomes may be unknown, some or all.
+
+    With no target, ``favorable`` is the model's own label for what people want.
+    """
+    kept = as_review(review).changed(unknown_outcomes="keep")
+    data = load(source, target=target, sensitive=sensitive, review=kept)
+    if favorable is None:
+        return data
+    if data.target is None:
+        return replace(data, favorable=favorable)
+    return load(data, favorable=favorable, review={"unknown_outcomes": "keep"})
+
+
+def store_model(
+    model: Any,
+    data: Dataset,
+    *,
+    name: str | None = None,
+    holdout: Dataset | None = None,
+    skops: bytes | None = None,
+) -> str:
+    """Try the model on its rows, and store both. ``skops`` is the file that it came from.
+
+    An upload is stored as that file, so that nothing from a browser is ever unpickled.
+    """
+    people = data if holdout is None else aligned(holdout, data)
+    model = as_model(model, data.features)
+    if data.favorable is None and data.target is not None and model.favorable is not None:
+        data = examined_rows(data, favorable=model.favorable)
+    model = _tried(model, data, people.frame)
+    if data.target is None:  # a stored dataset has a favorable value only with a target
+        data = replace(data, favorable=None)
+    about: dict[str, Any] = {"holdout": None, "wrap": None}
+    if holdout is not None:
+        about["holdout"] = {"name": people.name, "rows": len(people.frame), "notes": people.notes}
+    estimator = model.estimator if isinstance(model, WrappedModel) else model
+    if isinstance(model, WrappedModel) and model.feature_names_in_ is not None:
+        threshold = None if model.threshold is None else float(model.threshold)
+        features = model.feature_names_in_.tolist()
+        about["wrap"] = {"favorable": model.favorable, "threshold": threshold, "features": features}
+    if skops is None and isinstance(estimator, SearchedModel):
+        skops = model_to_bytes(estimator)
+    content, kind = (_pickled(estimator), "pickle") if skops is None else (skops, "skops")
+    name = (name or "").strip() or getattr(estimator, "__name__", type(estimator).__name__)
+    with Workspace.open().write() as db:
+        snapshot = datasets.put(db, data)
+        key = models.put(db, content, name=name, dataset=snapshot, format=kind, about=about)
+        if holdout is not None:
+            put_blob(db, _holdout_of(key), datasets.frame_to_bytes(people.frame))
+    return key
+
+
+def list_models() -> list[models.ModelRecord]:
+    with Workspace.open().read() as db:
+        return models.listed(db)
+
+
+def model_subject(key: str) -> Subject:
+    with Workspace.open().read() as db:
+        record, content = models.get(db, key), models.content(db, key)
+        data, holdout = datasets.get(db, record.dataset), get_blob(db, _holdout_of(key))
+    model = model_from_bytes(content) if record.format == "skops" else _unpickled(content)
+    if record.about["wrap"]:
+        model = wrap(model, **record.about["wrap"])
+    people = datasets.frame_from_bytes(holdout) if holdout else data.frame
+    cautions = [
+        f"The model was not fitted on {listing(levels, 5)} in {name!r}. Check the spelling."
+        for name, levels in unseen_levels(getattr(model, "estimator", None), people).items()
+    ]
+    if data.target is None:  # the decision that people want is then all that says what is good
+        data = replace(data, favorable=model.favorable)
+    return Subject(key, record.name, model, data, people, cautions=tuple(cautions))
+
+
+def delete_model(key: str) -> None:
+    """Delete a model with its holdout, and its data once no other record needs that."""
+    workspace = Workspace.open()
+    with workspace.write() as db:
+        record = models.get(db, key)
+        models.delete(db, key)
+        delete_blob(db, _holdout_of(key))
+        datasets.delete_if_unused(db, record.dataset)
+    workspace.scrub()
+
+
+def _holdout_of(key: str) -> str:
+    return f"{key}-holdout"
+
+
+def _tried(model: Model, data: Dataset, people: pd.DataFrame) -> Model:
+    """The model, knowing its favorable decision. A mismatch comes out now, and not on a page."""
+    if data.target in (() if model.feature_names_in_ is None else model.feature_names_in_.tolist()):
+        raise FairexplainError(
+            f"The model reads {data.target!r}, which is the data's target. Choose another target."
+        )
+    decisions = pd.Series(model.predict(people))
+    if data.is_regression or not isinstance(model, WrappedModel):
+        return model
+    outcomes = () if data.target is None else levels_in(data.frame[data.target])
+    favorable = model.favorable if data.favorable is None else data.favorable
+    wanted, _ = favorable_labels(model, decisions, outcomes, favorable, model.favorable)
+    return wrap(model, favorable=wanted)
+
+
+def _pickled(estimator: Any) -> bytes:
+    """The user's own code goes along, because the dashboard could not import it."""
+    own = _own_modules(estimator)
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(estimator)
+    except (pickle.PicklingError, TypeError, ValueError, AttributeError) as error:
+        raise FairexplainError(
+            f"The model cannot be stored ({error}). Hand in one that holds no open file or "
+            "connection, or examine it from Python."
+        ) from error
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _own_modules(estimator: Any) -> list[ModuleType]:
+    """The modules of the estimator's parts that are neither installed nor part of Python."""
+    names = {str(getattr(part, "__module__", "")) for part in parts_of(estimator)}
+    modules = [sys.modules.get(name) for name in names if not name.startswith("fairexplain.")]
+    elsewhere = (sysconfig.get_path("stdlib"), "site-packages", "dist-packages")
+    return [
+        module
+        for module in modules
+        if module and (file := getattr(module, "__file__", None))
+        if not any(folder in file for folder in elsewhere)
+    ]
+
+
+def _unpickled(content: bytes) -> Any:
+    """Only Python and the command line store pickles, and their user can run code already."""
+    try:
+        return pickle.loads(content)
+    except Exception as error:  # a pickle can fail in any code that it names
+        raise FairexplainError(
+            f"Cannot open the model ({type(error).__name__}: {error}). It needs the Python and the "
+            "packages that it was handed in with. Install those, or hand it in again."
+        ) from error

@@ -1,0 +1,53 @@
+"""A model from elsewhere, scored exactly as a study scored its own candidates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from fairexplain.api.study import Study
+from fairexplain.datasets.groups import group_codes
+from fairexplain.datasets.schema import levels_in
+from fairexplain.fairness.decisions import Decisions
+from fairexplain.fairness.labels import favorable_labels
+from fairexplain.fairness.rates import Confusion
+from fairexplain.models.base import Model
+from fairexplain.search.scoring import fairness
+
+
+@dataclass(frozen=True)
+class Placing:
+    """A model's point in a study's chart."""
+
+    balanced_accuracy: float
+    #: The study's second objective.
+    fairness: float
+    rows: int
+
+    def beaten_by(self, candidates: pd.DataFrame) -> pd.DataFrame:
+        """The candidates that are as good on both objectives and better on one."""
+        lead = candidates[["balanced_accuracy", "fairness"]] - [
+            self.balanced_accuracy,
+            self.fairness,
+        ]
+        return candidates[(lead >= 0).all(axis=1) & (lead > 0).any(axis=1) & ~candidates["trivial"]]
+
+
+def place(model: Model, study: Study) -> Placing:
+    """Score ``model`` on the study's validation rows, under the study's variants."""
+    problem = study._problem
+    scored = problem.split.fold >= 0
+    rows, outcome = problem.data.frame[scored], problem.outcome
+    labels = model.predict(rows)
+    outcomes = levels_in(problem.data.frame[outcome.target])
+    wanted, _ = favorable_labels(model, pd.Series(labels), outcomes, outcome.favorable, None)
+    decisions = Decisions(model, rows, wanted, labels)
+    groups = group_codes(rows, problem.spec.sensitive)
+    confusion = Confusion.of(problem.truth[scored], decisions.favored, groups)
+    scores = {
+        "consistency": float(decisions.agreement(problem.variants).mean()),
+        "demographic_parity_gap": confusion.demographic_parity_gap,
+        "equalized_odds_gap": confusion.equalized_odds_gap,
+    }
+    return Placing(confusion.balanced_accuracy, fairness(scores, problem.spec.objective), len(rows))

@@ -1,0 +1,48 @@
+"""``fairexplain describe``"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fairexplain.cli import common
+
+ReviewFile = Annotated[Path | None, typer.Option(help="A saved review, which corrects the data.")]
+
+
+def describe(
+    data: common.Data,
+    target: common.Target = None,
+    favorable: common.Favorable = None,
+    sensitive: common.Sensitive = None,
+    drop: common.Drop = None,
+    review: ReviewFile = None,
+) -> None:
+    """Show the rows, each column's kind, range or levels, and gaps, and what could spoil a study."""
+    from fairexplain.datasets import schema
+    from fairexplain.datasets.checks import check_data
+    from fairexplain.datasets.loading import load
+
+    dataset = load(
+        data,
+        target=target,
+        favorable=favorable,
+        sensitive=sensitive or None,
+        drop=drop or (),
+        review=review,
+    )
+    columns = schema.describe(dataset.frame)
+    typer.echo(f"{dataset.name}: {len(dataset.frame):,} rows, {len(columns):,} columns")
+    if dataset.target is not None:
+        wanted = "" if dataset.favorable is None else f", favorable {dataset.favorable}"
+        typer.echo(f"Target: {dataset.target}{wanted}")
+    width = max(map(len, ["column", *columns["column"]]))
+    typer.echo(f"\n{'column':<{width}}  {'kind':<7}  {'gaps':>7}  range or levels")
+    for name, kind, values, gaps in columns.itertuples(index=False):
+        typer.echo(f"{name:<{width}}  {kind:<7}  {gaps:>7,}  {' '.join(values.splitlines())}")
+    remarks = [f"Note: {note}" for note in dataset.notes]
+    remarks += [f"Check {flag}" for flag in check_data(dataset)]
+    if remarks:
+        typer.echo("\n".join(["", *remarks]))

@@ -1,0 +1,128 @@
+"""Reading an uploaded table: how it is laid out, and the questions that it raises."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from fairexplain.dashboard.text import escape, show_error
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.draft import Draft
+from fairexplain.datasets.reading import SEPARATORS
+from fairexplain.datasets.review import Review, Unclear, review_from_bytes
+from fairexplain.errors import FairexplainError
+
+_FILE_TYPES = ["csv", "tsv", "txt", "gz", "xlsx", "xlsm", "parquet"]
+_ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1254": "Turkish",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+}
+
+
+def table_uploader(label: str, key: str, explanation: str | None = None) -> Draft | None:
+    """The draft under ``key``. It outlives the widget, and so a visit to another page."""
+
+    def receive() -> None:
+        upload = st.session_state[f"{key}-file"]
+        st.session_state[key] = Draft(upload.getvalue(), upload.name) if upload else None
+
+    st.file_uploader(label, _FILE_TYPES, key=f"{key}-file", on_change=receive, help=explanation)
+    return st.session_state.get(key)
+
+
+def read_or_ask(draft: Draft) -> Dataset | None:
+    """The whole table or, in its place, the question or the error that stands in the way."""
+    try:
+        with st.spinner("Reading the table", show_time=True):
+            return draft.whole()
+    except Unclear as unclear:
+        st.warning(escape(unclear.question), icon=":material/help:")
+        with st.container(horizontal=True):
+            for label, settings in unclear.choices.items():
+                st.button(escape(label), on_click=draft.change, kwargs=dict(settings))
+    except FairexplainError as error:
+        show_error(error)
+    return None
+
+
+def bound(draft: Draft, setting: str, shown: Any, read: Callable[[Any], Any] | None = None) -> Any:
+    """Arguments that tie a widget to one setting of the review, which alone holds the value."""
+    key = f"review-{setting}"
+    st.session_state[key] = shown
+
+    def write() -> None:
+        value = st.session_state[key]
+        draft.change(**{setting: value if read is None else read(value)})
+
+    return {"key": key, "on_change": write}
+
+
+def reading_settings(draft: Draft, *, expanded: bool) -> None:
+    with st.expander("How the file is read, and saved reviews", expanded=expanded):
+        if draft.is_file:
+            _layout(draft)
+            _cells(draft)
+        st.file_uploader(
+            "Apply a saved review", "json", key="saved-review", on_change=_apply_saved, args=[draft]
+        )
+        st.button(
+            "Start the review over", on_click=lambda: draft.start_over(Review(), suggest=True)
+        )
+
+
+def _layout(draft: Draft) -> None:
+    choices = {
+        "sheet": ("Sheet", {name: name for name in draft.sheets}),
+        "separator": ("Separator", {mark: name.capitalize() for mark, name in SEPARATORS.items()}),
+        "encoding": ("Encoding", _ENCODINGS),
+        "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
+    }
+    with st.container(horizontal=True):
+        for setting, (label, options) in choices.items():
+            value = getattr(draft.review, setting)
+            if options:
+                st.selectbox(
+                    label,
+                    list(options),
+                    None,
+                    options.__getitem__,
+                    placeholder="Automatic",
+                    **bound(draft, setting, value if value in options else None),
+                )
+        st.number_input(
+            "Line with the column names",
+            min_value=0,
+            value=None,
+            placeholder="Automatic",
+            help="0 says that the file has none.",
+            **bound(draft, "header_line", draft.review.header_line),
+        )
+
+
+def _cells(draft: Draft) -> None:
+    review = draft.review
+    st.multiselect(
+        "Cells that mean a gap",
+        list(dict.fromkeys([*Review().gap_marks, *review.gap_marks])),
+        accept_new_options=True,
+        help="An empty cell always does. Type your own, such as -999.",
+        **bound(draft, "gap_marks", list(review.gap_marks)),
+    )
+    st.checkbox(
+        "Read Yes, yes and YES as one category",
+        **bound(draft, "merge_spellings", review.merge_spellings),
+    )
+
+
+def _apply_saved(draft: Draft) -> None:
+    if upload := st.session_state["saved-review"]:
+        draft.start_over(review_from_bytes(upload.getvalue()))

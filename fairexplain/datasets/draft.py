@@ -1,0 +1,116 @@
+"""A table under review. Each stage is kept, so that a correction redoes only what it touches."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from fairexplain.datasets.checks import Flag, check_data
+from fairexplain.datasets.corrections import correct
+from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
+from fairexplain.datasets.loading import typed
+from fairexplain.datasets.reading import read_table
+from fairexplain.datasets.review import CELL_SETTINGS, Review
+from fairexplain.datasets.schema import describe, levels_in
+from fairexplain.datasets.table import Table
+
+T = TypeVar("T")
+
+_LAYOUT = {"encoding", "separator", "sheet", "header_line"}
+_TYPES = {*_LAYOUT, *CELL_SETTINGS, "kinds", "orders"}
+_TARGET_NAME = re.compile("target|label|class|outcome|decision|approved|default|y", re.IGNORECASE)
+_SENSITIVE_NAME = re.compile(
+    r"(?<![a-z])(sex|gender|race|ethnicity|age|religion|disability)(?![a-z])", re.IGNORECASE
+)
+#: Not "yes" or 1, which are as often the mark of a default or a disease.
+_FAVORABLE = {"good", "approved", "accepted", "granted", "repaid", "hired", "admitted", ">50k"}
+
+
+@dataclass(frozen=True, eq=False)
+class Reviewed:
+    data: Dataset
+    columns: pd.DataFrame
+    flags: list[Flag]
+
+
+class Draft:
+    """The bytes of a file, or a dataset from OpenML, with the review so far."""
+
+    def __init__(self, source: bytes | Dataset, name: str) -> None:
+        self.name = name
+        self.review = Review()
+        self.is_file = isinstance(source, bytes)
+        #: The sheets of a workbook, once it has been read.
+        self.sheets: tuple[str, ...] = ()
+        self._source = source
+        self._wants_suggestions = True
+        self._kept: dict[str, tuple[object, Any]] = {}
+
+    def change(self, **settings: Any) -> None:
+        """Change settings, and undo those that the change contradicts."""
+        review = self.review.changed(**settings)
+        if review.target != self.review.target:
+            review = review.changed(favorable=None)
+        roles = {"sensitive": review.sensitive or (), "actionable": review.actionable or ()}
+        named = [review.target, *roles["sensitive"], *roles["actionable"]]
+        drop = [name for name in review.drop if "drop" in settings or name not in named]
+        gone = [review.target, *drop]
+        roles = {role: tuple(n for n in names if n not in gone) for role, names in roles.items()}
+        self.review = review.changed(drop=drop, **roles)
+        if _LAYOUT & settings.keys():  # the columns may be others now
+            self.start_over(Review(**self.review.model_dump(include=_LAYOUT)), suggest=True)
+
+    def start_over(self, review: Review, *, suggest: bool = False) -> None:
+        self.review, self._wants_suggestions = review, suggest
+
+    def whole(self) -> Dataset:
+        """Every row and column, typed. The first time, it also suggests the columns' roles."""
+        source = self._source
+        if isinstance(source, bytes):
+            table = self._stage("table", _LAYOUT, lambda: read_table(source, self.review))
+            source = self._stage("types", _TYPES, lambda: self._typed(table))
+        if self._wants_suggestions:
+            self.start_over(self.review.changed(**_suggestions(source)))
+        return source
+
+    def reviewed(self) -> Reviewed:
+        whole = self.whole()
+
+        def build() -> Reviewed:
+            data = correct(whole, self.review)
+            return Reviewed(data, describe(data.frame), check_data(data))
+
+        return self._stage("reviewed", Review.model_fields, build)
+
+    def _typed(self, table: Table) -> Dataset:
+        self.sheets = table.sheets
+        return typed(table, self.name, self.review.changed(drop=()))
+
+    def _stage(self, name: str, settings: Collection[str], build: Callable[[], T]) -> T:
+        inputs = self.review.model_dump(include=set(settings))
+        if name not in self._kept or self._kept[name][0] != inputs:
+            self._kept[name] = inputs, build()
+        return self._kept[name][1]
+
+
+def _suggestions(data: Dataset) -> dict[str, Any]:
+    """A first guess from names and values, which the user sees in the review and can change."""
+    frame = data.frame
+    useless = [flag.column for flag in check_data(Dataset(frame)) if flag.useless]
+    likely = [*filter(_TARGET_NAME.fullmatch, frame.columns[::-1]), frame.columns[-1]]
+    target = data.target or next(
+        (n for n in likely if 1 < frame[n].nunique() <= MOST_CLASSES), None
+    )
+    classes = () if target is None else levels_in(frame[target])
+    drop = [name for name in useless if name != target]
+    rest = [name for name in frame if name != target and name not in drop]
+    return {
+        "target": target,
+        "favorable": next((level for level in classes if str(level).lower() in _FAVORABLE), None),
+        "sensitive": list(filter(_SENSITIVE_NAME.search, rest)),
+        "drop": drop if rest else [],
+    }

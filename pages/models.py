@@ -1,0 +1,21 @@
+"""Bring a model made elsewhere, and see it beside a study's front."""
+
+import streamlit as st
+
+from fairexplain.api.models import list_models
+from fairexplain.dashboard import state
+from fairexplain.dashboard.model_form import model_form
+from fairexplain.dashboard.model_view import beside_front, model_picker, model_summary
+from fairexplain.dashboard.widgets import heading, next_steps
+
+heading("Your models", "Bring a model made elsewhere, with its real cut-off, to examine it.")
+
+records = list_models()
+with st.expander("Add a model", expanded=state.selected("model") is None):
+    model_form()
+
+if records and (record := model_picker(records)):
+    subject = state.subject()
+    model_summary(record, subject)
+    next_steps({"pages/audit.py": "Audit it"})
+    beside_front(record, subject)
