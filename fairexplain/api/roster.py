@@ -1,0 +1,111 @@
+"""People with the decisions about them, for picking whom to explain."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.api.subject import Subject
+from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
+from fairexplain.datasets.schema import kind_of, plain
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model
+from fairexplain.recourse.explainer import feature_table, models_of
+from fairexplain.recourse.goal import Goal, goal_of
+
+_ROWS_TO_SEE_OUTCOMES = 1000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What one model says of one person."""
+
+    decision: Any
+    is_desired: bool
+    #: The desired label's probability, if the model gives one.
+    probability: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """People, those whom the most models refuse first, and the models that judge them."""
+
+    people: pd.DataFrame
+    #: One column a model, by its label.
+    decisions: pd.DataFrame
+    #: Whether any of the models denies the person the desired outcome.
+    refused: pd.Series
+    judges: Mapping[str, tuple[Model, Goal]]
+
+    @classmethod
+    def of(
+        cls, models: Mapping[str, Model], people: pd.DataFrame, data: Dataset, desired: Any
+    ) -> Roster:
+        frame = feature_table(data)
+        judges = {
+            label: (model, goal_of(model, desired, None, frame))
+            for label, model in zip(models, models_of([*models.values()], frame), strict=True)
+        }
+        decisions = {label: model.predict(people) for label, (model, _) in judges.items()}
+        grants = np.sum([goal.met(model, people) for model, goal in judges.values()], axis=0)
+        order = np.argsort(grants, kind="stable")
+        return cls(
+            people.iloc[order],
+            pd.DataFrame(decisions, index=people.index).iloc[order],
+            pd.Series(grants < len(judges), index=people.index).iloc[order],
+            judges,
+        )
+
+    def verdicts(self, person: pd.DataFrame) -> dict[str, Verdict]:
+        """For one row, which need not be among ``people``."""
+        found = {}
+        for label, (model, goal) in self.judges.items():
+            score = None if goal.label is None else goal.score(model, person)
+            found[label] = Verdict(
+                plain(model.predict(person)[0]),
+                bool(goal.met(model, person)[0]),
+                None if score is None else float(score[0]),
+            )
+        return found
+
+    def table(self) -> pd.DataFrame:
+        """The decisions, then the people's own columns."""
+        return beside(self.decisions, self.people)
+
+
+def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """Our columns, then the user's, which keep their names where the two clash."""
+    while len(clashes := ours.columns.intersection(theirs.columns)):
+        ours = ours.rename(columns={name: f"{name}_" for name in clashes})
+    return pd.concat([ours, theirs], axis=1)
+
+
+def outcomes_of(subject: Subject) -> pd.Series:
+    """What can be desired: numbers for a regression, and otherwise categories."""
+    model, data = subject.model, subject.data
+    if model is not None and model.classes_ is not None:
+        return pd.Series(model.classes_, dtype="category")
+    if data.target is not None:
+        seen = data.frame[data.target]
+    elif model is not None:
+        seen = pd.Series(model.predict(subject.people.head(_ROWS_TO_SEE_OUTCOMES)))
+    else:
+        raise FairexplainError("The data has no target. Load it again, naming the outcome.")
+    is_quantity = kind_of(seen) == "numeric" and seen.nunique() > MOST_CLASSES
+    return seen if is_quantity and data.favorable is None else seen.astype("category")
+
+
+def typical_person(data: Dataset) -> dict[str, Any]:
+    """Each column's middle or most common value, as a start for typing a person in."""
+
+    def typical(values: pd.Series) -> Any:
+        if values.empty:
+            return None
+        is_number = kind_of(values) == "numeric"
+        return values.quantile(interpolation="lower") if is_number else values.mode().iloc[0]
+
+    return {name: typical(data.frame[name].dropna()) for name in data.features}
