@@ -31,4 +31,6 @@ TERMS = {
     "every variant of their sensitive values (strict consistency).",
     "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "
     "because choosing again after a look spoils the test.",
+    "effort": "Each change as a share of its variable's range, times its relative cost, in one "
+    "total. A change of category counts as the whole range unless the categories have an order.",
 }

@@ -28,6 +28,8 @@ NAVIGATION = {
     ],
     "Examine it": [
         ("audit", "Audit", "fact_check"),
+        ("options", "Options", "alt_route"),
+        ("panel", "Model panel", "groups"),
     ],
     "Workspace": [
         ("studies", "Studies", "folder_open"),

@@ -1,0 +1,21 @@
+"""Decisions and searches, kept so that moving a slider or turning a chart repeats none of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+T = TypeVar("T")
+
+
+def once(work: Callable[[], T], inputs: object, *, doing: str) -> T:
+    """The result of ``work``, which the ``repr`` of ``inputs`` must determine."""
+    with st.spinner(doing, show_time=True):
+        return _kept(doing, repr(inputs), work)
+
+
+@st.cache_resource(max_entries=48, show_spinner=False)
+def _kept(doing: str, inputs: str, _work: Callable[[], Any]) -> Any:
+    return _work()
