@@ -132,8 +132,10 @@ def model_subject(key: str) -> Subject:
         f"The model was not fitted on {listing(levels, 5)} in {name!r}. Check the spelling."
         for name, levels in unseen_levels(getattr(model, "estimator", None), people).items()
     ]
-    if data.target is None:  # the decision that people want is then all that says what is good
-        data = replace(data, favorable=model.favorable)
+    if data.target not in people:  # with no outcomes, only the model's label says what is good
+        data = replace(
+            data, frame=data.frame[data.features], target=None, favorable=model.favorable
+        )
     return Subject(key, record.name, model, data, people, cautions=tuple(cautions))
 
 

@@ -39,10 +39,10 @@ def place(model: Model, study: Study) -> Placing:
     problem = study._problem
     scored = problem.split.fold >= 0
     rows, outcome = problem.data.frame[scored], problem.outcome
-    labels = model.predict(rows)
+    labels = pd.Series(model.predict(rows))
     outcomes = levels_in(problem.data.frame[outcome.target])
-    wanted, _ = favorable_labels(model, pd.Series(labels), outcomes, outcome.favorable, None)
-    decisions = Decisions(model, rows, wanted, labels)
+    wanted, _ = favorable_labels(model, labels, outcomes, outcome.favorable, None)
+    decisions = Decisions(model, rows, wanted)
     groups = group_codes(rows, problem.spec.sensitive)
     confusion = Confusion.of(problem.truth[scored], decisions.favored, groups)
     scores = {

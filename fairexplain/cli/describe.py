@@ -20,7 +20,7 @@ def describe(
     drop: common.Drop = None,
     review: ReviewFile = None,
 ) -> None:
-    """Show the rows, each column's kind, range or levels, and gaps, and what could spoil a study."""
+    """Show each column's kind, range or levels, and gaps, and what could spoil a study."""
     from fairexplain.datasets import schema
     from fairexplain.datasets.checks import check_data
     from fairexplain.datasets.loading import load

@@ -8,6 +8,8 @@ from typing import get_args
 import pandas as pd
 import streamlit as st
 
+from fairexplain.api.catalog import store_dataset
+from fairexplain.dashboard import state
 from fairexplain.dashboard.file_view import bound
 from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.text import escape
@@ -15,6 +17,7 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.draft import Draft, Reviewed
 from fairexplain.datasets.schema import Kind, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.exports.names import file_name
 
 #: A list with more entries than this is no way to choose, and slows the browser.
 _MOST_OPTIONS = 200
@@ -94,7 +97,34 @@ def findings(reviewed: Reviewed) -> None:
         _bullets("What was changed", list(map(escape, reviewed.data.notes)), "Nothing.")
 
 
+def next_buttons(draft: Draft, data: Dataset) -> None:
+    """Each stores the table and goes on with it. Until then, nothing is written to disk."""
+    undecided = data.target is not None and data.favorable is None and not data.is_regression
+    if undecided:
+        st.info("Choose the favorable outcome to go on.", icon=":material/info:")
+    steps = {
+        "pages/models.py": ("Add a model for it", undecided),
+        "pages/search.py": ("Search for models", data.favorable is None),
+        "pages/audit.py": ("Audit its past decisions", data.favorable is None),
+    }
+    with st.container(horizontal=True):
+        for position, (page, (label, disabled)) in enumerate(steps.items()):
+            if st.button(label, type="secondary" if position else "primary", disabled=disabled):
+                state.select(dataset=store_dataset(data), study=None, model=None)
+                st.switch_page(page)
+        st.download_button(
+            "Save the review",
+            draft.review.to_json(),
+            file_name(f"{data.name} review", "json"),
+            "application/json",
+            help="For the next export of this table: here, with `--review`, or in Python.",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+
+
 def columns_table(reviewed: Reviewed) -> None:
+    st.caption("{:,} rows and {:,} columns are kept.".format(*reviewed.data.frame.shape))
     kinds, rows = st.tabs(["Columns", "First rows"])
     kinds.dataframe(
         reviewed.columns.rename(columns=str.capitalize),

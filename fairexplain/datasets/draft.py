@@ -62,7 +62,8 @@ class Draft:
         roles = {role: tuple(n for n in names if n not in gone) for role, names in roles.items()}
         self.review = review.changed(drop=drop, **roles)
         if _LAYOUT & settings.keys():  # the columns may be others now
-            self.start_over(Review(**self.review.model_dump(include=_LAYOUT)), suggest=True)
+            reading = self.review.model_dump(include={*_LAYOUT, *CELL_SETTINGS})
+            self.start_over(Review(**reading), suggest=True)
 
     def start_over(self, review: Review, *, suggest: bool = False) -> None:
         self.review, self._wants_suggestions = review, suggest

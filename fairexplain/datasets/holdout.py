@@ -13,7 +13,7 @@ from fairexplain.errors import FairexplainError, listing
 
 
 def aligned(holdout: Dataset, data: Dataset) -> Dataset:
-    """``holdout`` in the terms of ``data``. Without the target, every outcome is unknown."""
+    """``holdout`` in the terms of ``data``. It may lack the target."""
     frame, notes = holdout.frame, list(holdout.notes)
     if absent := [name for name in data.sensitive if name not in frame]:
         raise FairexplainError(
@@ -22,11 +22,11 @@ def aligned(holdout: Dataset, data: Dataset) -> Dataset:
         )
     if extra := [name for name in frame if name not in data.frame]:
         notes.append(f"Left out {listing(extra, len(extra))}, which {data.name} does not have.")
-    if data.target is not None and data.target not in frame:
+    if data.target is not None and (data.target not in frame or frame[data.target].isna().all()):
         notes.append(f"There is no {data.target!r}, so the outcomes are unknown.")
-        frame = frame.assign(**{data.target: float("nan")})
+        frame = frame.drop(columns=data.target, errors="ignore")
     columns = {n: _like(frame[n], data.frame[n], notes) for n in data.frame if n in frame}
-    return replace(data, frame=pd.DataFrame(columns), name=holdout.name, notes=tuple(notes))
+    return replace(holdout, frame=pd.DataFrame(columns), notes=tuple(notes))
 
 
 def _like(values: pd.Series, usual: pd.Series, notes: list[str]) -> pd.Series:

@@ -1,0 +1,116 @@
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import fairexplain as fx
+from fairexplain.api import models
+from fairexplain.api.audit_subject import audit_subject
+from fairexplain.api.catalog import dataset_choices
+from fairexplain.api.placing import place
+from fairexplain.workspace.store import Workspace
+
+LOANS = fx.load("loans")
+ROWS = LOANS.frame
+ENCODER = make_column_transformer(
+    (OneHotEncoder(handle_unknown="ignore"), ["housing"]), remainder="passthrough"
+)
+#: It says 1 and 0, where the data says good and bad.
+CODED = make_pipeline(ENCODER, LogisticRegression()).fit(
+    ROWS[["housing", "age", "duration"]], (ROWS["credit_risk"] == "good").astype(int)
+)
+CUT = fx.wrap(CODED, favorable=1, threshold=0.7)
+
+
+def test_a_model_comes_back_with_its_cut_off_and_can_be_audited():
+    subject = models.model_subject(fx.add_model(CUT, "loans", name="Scorecard"))
+    assert (subject.label, subject.model.threshold) == ("Scorecard", 0.7)
+    expected = fx.audit(CUT, LOANS).balanced_accuracy
+    assert audit_subject(subject, "test", {}).balanced_accuracy == expected
+
+
+def test_a_function_from_the_users_own_module_opens_without_that_module(tmp_path, monkeypatch):
+    (tmp_path / "house_rules.py").write_text(
+        "def decide(rows):\n    return (rows['duration'] < 20).map({True: 'good', False: 'bad'})"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    key = fx.add_model(__import__("house_rules").decide, LOANS)
+    del sys.modules["house_rules"]
+    (tmp_path / "house_rules.py").unlink()
+    model = models.model_subject(key).model
+    assert ((model.predict(ROWS) == model.favorable) == (ROWS["duration"] < 20)).all()
+
+
+def test_an_upload_is_stored_as_it_came_and_never_as_a_pickle(monkeypatch):
+    key = models.store_model(CUT, LOANS, skops=skops.io.dumps(CODED))
+    monkeypatch.delattr(models, "pickle")
+    assert (models.model_subject(key).model.predict(ROWS) == CUT.predict(ROWS)).all()
+
+
+def test_rows_with_no_known_outcome_are_kept():
+    some = ROWS.assign(credit_risk=ROWS["credit_risk"].where(ROWS.index % 2 == 0))
+    keys = [
+        fx.add_model(CUT, some, target="credit_risk", favorable="good", sensitive=["age"]),
+        fx.add_model(CODED, ROWS.drop(columns="credit_risk"), favorable=1, sensitive=["age"]),
+    ]
+    audits = [audit_subject(models.model_subject(key), "test", {}) for key in keys]
+    assert [len(audit.frame) for audit in audits] == [1000, 1000]
+    assert [audit.accuracy is None for audit in audits] == [False, True]
+
+
+def test_a_holdout_takes_the_kinds_and_spellings_of_the_data(tmp_path):
+    rows = ROWS[ROWS["number_credits"] == "1"].drop(columns="credit_risk").reset_index(drop=True)
+    rows.assign(housing=rows["housing"].str.upper()).to_csv(tmp_path / "later.csv")
+    key = fx.add_model(CUT, LOANS, holdout=tmp_path / "later.csv")
+    subject = models.model_subject(key)
+    pd.testing.assert_frame_equal(subject.people, rows)
+    assert audit_subject(subject, "test", {}).accuracy is None
+    assert len(models.list_models()[0].about["holdout"]["notes"]) == 3
+
+
+def test_a_level_that_the_model_silently_ignores_is_a_caution():
+    key = fx.add_model(CUT, LOANS, holdout=ROWS.assign(housing="houseboat"))
+    assert "not fitted on 'houseboat' in 'housing'" in models.model_subject(key).cautions[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        (CODED, {}, "favorable decision"),
+        (CUT, {"holdout": ROWS.drop(columns="duration")}, "lacks: 'duration'"),
+        (CUT, {"holdout": ROWS.drop(columns="age")}, "sensitive columns 'age'"),
+        (CUT, {"holdout": ROWS.assign(savings="lots")}, "'lots' in 'savings'"),
+        (CUT, {"holdout": ROWS.assign(amount="much")}, "'amount' holds numbers"),
+        (CUT, {"target": "housing", "favorable": "own"}, "reads 'housing'"),
+    ],
+)
+def test_a_mismatch_is_refused_before_anything_is_stored(model, options, message):
+    with pytest.raises(fx.FairexplainError, match=message):
+        fx.add_model(model, LOANS, **options)
+    assert not models.list_models()
+
+
+def test_deleting_a_model_deletes_its_rows():
+    before = dataset_choices()
+    models.delete_model(fx.add_model(CUT, LOANS, holdout=ROWS[:50]))
+    assert dataset_choices() == before
+    with Workspace.open().read() as db:
+        assert db.execute("SELECT count(*) FROM blobs").fetchone()[0] == 0
+
+
+def test_a_candidate_brought_back_in_lands_on_its_own_point(loans_study):
+    candidates = loans_study.candidates
+    row = candidates.loc[candidates["consistency"].idxmin()]
+    model = loans_study.model(row["candidate"])
+    for brought in (model, lambda rows: model.predict(rows)):
+        stored = models.model_subject(fx.add_model(brought, loans_study.data)).model
+        placing = place(stored, loans_study)
+        point = placing.balanced_accuracy, placing.fairness
+        np.testing.assert_allclose(point, row[["balanced_accuracy", "fairness"]].astype(float))
+        assert placing.beaten_by(candidates).empty == row["on_front"]

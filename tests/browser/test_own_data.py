@@ -1,0 +1,81 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import skops.io
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import fairexplain as fx
+from fairexplain.api.models import list_models, model_subject
+
+MARKUP = "*a* <b>$x$</b>"
+
+
+def people():
+    random = np.random.default_rng(0)
+    hours = random.integers(20, 60, 300)
+    return pd.DataFrame(
+        {
+            "id": range(300),
+            "hours": hours,
+            "team": [MARKUP] * 10 + ["north", "south"] * 145,
+            "grade": random.choice(["low", "high"], 300),
+            "rate": random.choice([1.125, 2.375], 300),
+            "class": np.where(hours + random.normal(0, 8, 300) > 40, ">50K", "<=50K"),
+        }
+    )
+
+
+def upload(tab, label, name, content):
+    field = tab.page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input")
+    field.set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
+
+
+def choose(tab, label, option):
+    """Unlike ``tab.pick`` it presses no Escape, which empties a select box that may be empty."""
+    tab.page.get_by_role("combobox", name=label).first.click()
+    tab.page.get_by_role("option", name=option).first.click()
+    tab.settle()
+
+
+def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_path):
+    rows = people()
+    export = "Staff, 2024\n\n" + rows.to_csv(sep=";", decimal=",", index=False)
+    encoder = make_column_transformer((OneHotEncoder(), ["team"]), remainder="passthrough")
+    pipeline = make_pipeline(encoder, LogisticRegression()).fit(
+        rows[["team", "hours"]], rows["class"]
+    )
+
+    tab.open("upload")
+    upload(tab, "Excel or Parquet", "staff.csv", export.encode("utf-16"))
+    tab.click("Decimal comma")
+    tab.see("Dropped 1 column: 'id'")
+    tab.pick("Sensitive columns", "team")
+    tab.see(f"Fewer than 30 people are in '{MARKUP}'")
+    choose(tab, "Correct the kind", "grade")
+    tab.page.get_by_test_id("stRadio").get_by_text("Ordinal").click()
+    tab.pick("from low to high", "low")
+    tab.pick("from low to high", "high")
+    tab.click("Apply")
+    (tmp_path / "staff.csv").write_text(export)
+    reviewed = fx.load(tmp_path / "staff.csv", review=tab.download("Save the review"))
+    assert reviewed.frame["grade"].cat.categories.tolist() == ["low", "high"]
+    assert (reviewed.favorable, reviewed.frame["rate"].max()) == (">50K", 2.375)
+
+    tab.click("Add a model for it")
+    upload(tab, "Model file", "pickled.skops", pickle.dumps(pipeline))
+    tab.see("This is not a skops file")
+    upload(tab, "Model file", "scorecard.skops", skops.io.dumps(pipeline))
+    tab.fill("Cut-off", 0.62)
+    tab.fill("Name", MARKUP)
+    tab.click("Add the model")
+    tab.see("Its favorable decision is >50K where that has a probability of at least 0.62")
+    subject = model_subject(list_models()[0].id)
+    pd.testing.assert_frame_equal(subject.people, reviewed.frame)
+
+    tab.click("Audit it", role="link")
+    tab.see(MARKUP)
+    tab.see("Balanced accuracy")

@@ -1,0 +1,28 @@
+import json
+import re
+import shlex
+
+import joblib
+
+from fairexplain.api.models import list_models
+from fairexplain.cli import cli
+from fairexplain.datasets.review import Review
+from tests.support import ROOT
+
+MANUAL = (ROOT / "docs" / "own-data.md").read_text(encoding="utf-8")
+
+
+def test_the_examples_run_as_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
+        exec(block, names)
+    (tmp_path / "review.json").write_text(json.dumps(names["review"]))
+    joblib.dump(names["pipeline"], "scorecard.joblib")
+    for command in re.findall(r"^fairexplain (.*)", MANUAL, re.MULTILINE):
+        cli(shlex.split(command), standalone_mode=False)
+    assert [record.about["wrap"]["threshold"] for record in list_models()] == [None, 0.62, 0.62]
+
+
+def test_every_review_setting_is_explained():
+    assert [name for name in Review.model_fields if f"`{name}`" not in MANUAL] == []
