@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from fairexplain.api.explain import explain as explain
     from fairexplain.api.models import add_model as add_model
     from fairexplain.api.optimize import optimize as optimize
+    from fairexplain.api.panel import explain_panel as explain_panel
+    from fairexplain.api.panel import make_panel as make_panel
+    from fairexplain.api.reasons import reasons as reasons
     from fairexplain.api.study import Study as Study
     from fairexplain.api.study import list_studies as list_studies
     from fairexplain.api.study import open_study as open_study
@@ -43,11 +46,14 @@ _HOMES = {
     "explain": "api.explain",
     "export_study": "api.archive",
     "import_study": "api.archive",
+    "explain_panel": "api.panel",
     "list_studies": "api.study",
     "load": "datasets.loading",
     "load_model": "models.files",
+    "make_panel": "api.panel",
     "open_study": "api.study",
     "optimize": "api.optimize",
+    "reasons": "api.reasons",
     "save_model": "models.files",
     "wrap": "models.wrapped",
 }

@@ -17,7 +17,7 @@ from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.person import Person
 from fairexplain.recourse.request import Distance, Extra, Interval, Method, Request
-from fairexplain.recourse.rules import AtMost, IfThen, Rule
+from fairexplain.recourse.rules import Rule
 
 
 def explain(
@@ -73,11 +73,11 @@ def explain(
         actions_for(known, actionable, free_sensitive=free_sensitive),
         desired=desired_of(desired),
         tolerance=plain(tolerance),
-        rules=(rules,) if isinstance(rules, AtMost | IfThen | str) else tuple(rules),
+        rules=_several(rules),
         max_changes=plain(max_changes),
         distance=distance,
         costs=dict(costs or {}),
-        objectives=(objectives,) if isinstance(objectives, str) else tuple(objectives),
+        objectives=_several(objectives),
         method=method,
         population=plain(population),
         generations=plain(generations),
@@ -98,7 +98,7 @@ def dataset_of(
 ) -> Dataset:
     """``data`` with its dtypes untouched, knowing its target and every sensitive attribute."""
     known = data if isinstance(data, Dataset) else Dataset(frame_of(data))
-    names = [sensitive] if isinstance(sensitive, str) else list(sensitive)
+    names = list(_several(sensitive))
     require_known(names, known.frame.columns, "sensitive column")
     if target not in (None, known.target):
         require_known([target], known.frame.columns, "target column")
@@ -125,3 +125,8 @@ def actions_for(
 def desired_of(desired: Any) -> Level | Interval | None:
     """A desired outcome in plain Python values."""
     return tuple(map(plain, desired)) if isinstance(desired, list | tuple) else plain(desired)
+
+
+def _several(given: Any) -> tuple[Any, ...]:
+    """A list of things, where one thing alone will do too."""
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)

@@ -8,6 +8,9 @@ from time import monotonic
 
 import numpy as np
 
+Call = Callable[[np.ndarray], np.ndarray]
+
+_SHARE_FOR_SOLVERS = 0.9  # the rest is for confirming the options and building the tables
 _MOST_ROWS_AT_ONCE = 32_768
 _LEAST_ROWS_AT_ONCE = 16
 
@@ -17,11 +20,11 @@ class OutOfTime(Exception):
 
 
 class Clock:
-    """A deadline, and the pace of the calls made so far."""
+    """A deadline, and the pace at which each of some workers has got through rows so far."""
 
     def __init__(self, seconds: float) -> None:
-        self._deadline = monotonic() + seconds
-        self._seconds_a_row = math.inf
+        self._deadline = monotonic() + _SHARE_FOR_SOLVERS * seconds
+        self._seconds_a_row: dict[object, float] = {}
         #: Whether the time, not the budget, ended some work: a rerun may then differ.
         self.cut_short = False
 
@@ -34,24 +37,26 @@ class Clock:
             self.cut_short = True
             raise OutOfTime
 
-    def affords(self, share: float) -> int:
-        """About how many rows the model can judge in this share of the time left."""
-        return max(_LEAST_ROWS_AT_ONCE, int(share * self.left / self._seconds_a_row))
+    def affords(self, share: float, worker: object) -> int:
+        """About how many rows the worker gets through in this share of the time left."""
+        pace = self._seconds_a_row.get(worker, math.inf)
+        return max(_LEAST_ROWS_AT_ONCE, int(share * self.left / pace))
 
-    def paced(self, call: Callable[[np.ndarray], np.ndarray], points: np.ndarray) -> np.ndarray:
+    def paced(self, call: Call, points: np.ndarray, worker: object) -> np.ndarray:
         """``call(points)``, in batches small enough that none runs far past the deadline."""
         results, done = [], 0
         while done < len(points):
             self.check()
-            batch = points[done : done + min(self.affords(0.5), _MOST_ROWS_AT_ONCE)]
-            results.append(self.timed(call, batch))
+            batch = points[done : done + min(self.affords(0.5, worker), _MOST_ROWS_AT_ONCE)]
+            results.append(self.timed(call, batch, worker))
             done += len(batch)
         return np.concatenate(results) if results else np.zeros(0, dtype=bool)
 
-    def timed(self, call: Callable[[np.ndarray], np.ndarray], points: np.ndarray) -> np.ndarray:
+    def timed(self, call: Call, points: np.ndarray, worker: object) -> np.ndarray:
         """``call(points)``, whatever the time, noting its pace."""
         start = monotonic()
         result = call(points)
-        # The best pace so far: a small batch is mostly the call's fixed cost.
-        self._seconds_a_row = min(self._seconds_a_row, (monotonic() - start + 1e-9) / len(points))
+        # The best pace so far counts: a small batch is mostly the fixed cost of the call.
+        pace = (monotonic() - start + 1e-9) / len(points)
+        self._seconds_a_row[worker] = min(self._seconds_a_row.get(worker, math.inf), pace)
         return result

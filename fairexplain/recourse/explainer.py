@@ -13,15 +13,17 @@ import pandas as pd
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model, select_features
+from fairexplain.models.structure.whole import structure_of
 from fairexplain.models.wrapped import as_model
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.answer import Answer, Diagnosis
 from fairexplain.recourse.clock import Clock
-from fairexplain.recourse.goal import goal_of
+from fairexplain.recourse.goal import desired_for, goal_of
 from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.judges import Judge
 from fairexplain.recourse.objectives import Gower
 from fairexplain.recourse.person import Person, typed_row
-from fairexplain.recourse.problem import Judge, Problem
+from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solving import Solution, solve
@@ -50,7 +52,13 @@ class Explainer:
                 raise FairexplainError(
                     f'The rule "{rule}" needs an order for {listing(flat)}. Give one in its Action.'
                 )
-        self.judges = tuple(self._judge(model) for model in self.models)
+        self.goals = [
+            goal_of(each, desired_for(each, data, request.desired), request.tolerance, self.frame)
+            for each in self.models
+        ]
+        # The published method treats every model as a black box.
+        is_auto = request.method == "auto"
+        self._structures = [structure_of(model) if is_auto else None for model in self.models]
         self.features = features_read(self.models)
         self._gower = None
         if "gower" in request.objectives:
@@ -81,13 +89,15 @@ class Explainer:
             before={name: np.array(self.variables[name].position(row[name])) for name in ruled},
             gower=self._gower,
         )
-        return Problem(grid, self.judges, clock, np.random.default_rng(request.seed))
+        parts = zip(self.models, self.goals, self._structures, strict=True)
+        judges = tuple(Judge(*part, grid) for part in parts)
+        return Problem(grid, judges, clock, np.random.default_rng(request.seed))
 
     def answer(self, grid: Grid, solution: Solution) -> Answer:
         request, points = self.request, solution.points
-        order = np.lexsort((*points.T, (points != grid.own).sum(axis=1), grid.efforts(points)))
+        order = grid.order(points)
         points = points[order]
-        extras = [name for name in ("changes", "gower") if name in request.objectives]
+        extras: list[str] = [name for name in ("changes", "gower") if name in request.objectives]
         extras = extras if request.distance == "each" else ["distance", *extras]
         objectives = solution.objectives[order]
         return Answer(
@@ -104,12 +114,6 @@ class Explainer:
             notes=tuple(self._notes(grid)),
             _diagnose=partial(self.diagnose, grid.person),
         )
-
-    def _judge(self, model: Model) -> Judge:
-        request = self.request
-        choices = (request.desired, model.favorable, self.data.favorable)
-        desired = next((choice for choice in choices if choice is not None), None)
-        return Judge(model, goal_of(model, desired, request.tolerance, self.frame))
 
     def _notes(self, grid: Grid) -> list[str]:
         names = self.request.names

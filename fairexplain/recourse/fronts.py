@@ -20,7 +20,8 @@ def dominated(points: np.ndarray, front: np.ndarray, *, or_equal: bool = False) 
         remaining = np.flatnonzero(~marked)
         for first in range(0, len(remaining), _POINTS_AT_ONCE):
             rows = remaining[first : first + _POINTS_AT_ONCE]
-            no_worse, better = ~np.uint64(0), ~np.uint64(0) if or_equal else np.uint64(0)
+            no_worse = ~np.zeros((1, 1), dtype=np.uint64)
+            better = no_worse if or_equal else ~no_worse
             for (values, bits), column in zip(tables, points[rows].T, strict=True):
                 no_worse = no_worse & bits[np.searchsorted(values, column, "right")]
                 if not or_equal:

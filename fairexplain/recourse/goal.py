@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.dataset import MOST_CLASSES
+from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.schema import Level, find_level, levels_in, plain
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import Model
@@ -29,7 +29,9 @@ class Goal:
 
     def met(self, model: Model, rows: pd.DataFrame) -> np.ndarray:
         """The model's own decision on each row. It has the last word everywhere."""
-        predicted = model.predict(rows)
+        return self.holds(model.predict(rows)) if len(rows) else np.zeros(0, dtype=bool)
+
+    def holds(self, predicted: np.ndarray) -> np.ndarray:
         if self.label is not None:
             return np.asarray(predicted == self.label, dtype=bool)
         numbers = predicted.astype(float)
@@ -60,6 +62,12 @@ class Goal:
         if math.isinf(self.high):
             return f"a prediction of at least {self.low:,.10g}"
         return f"a prediction from {self.low:,.10g} to {self.high:,.10g}"
+
+
+def desired_for(model: Model, data: Dataset, desired: Any) -> Any:
+    """What was asked for, or else the favorable outcome that the model or the data names."""
+    choices = (desired, model.favorable, data.favorable)
+    return next((choice for choice in choices if choice is not None), None)
 
 
 def goal_of(model: Model, desired: Any, tolerance: float | None, data: pd.DataFrame) -> Goal:

@@ -67,13 +67,20 @@ class Grid:
     def efforts(self, points: np.ndarray) -> np.ndarray:
         return effort(self.distances(points), self.spans, self.request.costs)
 
+    def order(self, points: np.ndarray) -> np.ndarray:
+        """The positions of the points from the least effort to the most, with no tie left."""
+        return np.lexsort((*points.T, (points != self.own).sum(axis=1), self.efforts(points)))
+
+    def measured(self, distances: np.ndarray) -> np.ndarray:
+        """The distances as the request measures them: each on its own, or one total."""
+        if self.request.distance == "each":
+            return distances
+        return effort(distances, self.spans, self.request.costs, self.request.distance)[:, None]
+
     def objectives(self, points: np.ndarray) -> np.ndarray:
         """One column for each active objective: the distances or their total, then the extras."""
-        request, distances = self.request, self.distances(points)
-        columns = [distances]
-        if request.distance != "each":
-            columns = [effort(distances, self.spans, request.costs, request.distance)]
-        if "changes" in request.objectives:
+        columns = [self.measured(self.distances(points))]
+        if "changes" in self.request.objectives:
             columns.append((points != self.own).sum(axis=1))
         if self.gower is not None:
             columns.append(self.gower.distances(self.person, self._values(points)))

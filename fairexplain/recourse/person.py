@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from fairexplain.datasets.schema import find_level, kind_of, plain
 from fairexplain.errors import FairexplainError, listing
 
-Person = pd.Series | pd.DataFrame | Mapping[str, Any]
+Person: TypeAlias = pd.Series | pd.DataFrame | Mapping[str, Any]
 
 
 def typed_row(person: Person, data: pd.DataFrame, needed: Sequence[str]) -> pd.DataFrame:

@@ -3,33 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from fairexplain.models.base import Model
 from fairexplain.pareto import non_dominated
 from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.fronts import distinct, thinned
-from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.judges import Judge
 
 _LEAST_ROOM = 20_000
-_OBJECTIVES_AT_ONCE = 8192
-
-
-@dataclass(frozen=True, eq=False)
-class Judge:
-    """One model, and what is wanted of it."""
-
-    model: Model
-    goal: Goal
-
-    def decides(self, grid: Grid, points: np.ndarray) -> np.ndarray:
-        return self.goal.met(self.model, grid.rows(points))
-
-    def shortfall(self, grid: Grid, points: np.ndarray) -> np.ndarray:
-        return self.goal.shortfall(self.model, grid.rows(points))
+_OBJECTIVES_AT_ONCE = 2048
+_MOST_MEASURED = 2000  # for closeness to the data, which leaves no claim to be complete anyway
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +29,14 @@ class Problem:
     def accepts(self, points: np.ndarray) -> np.ndarray:
         """Whether each point is allowed and valid."""
         accepted = self.grid.allows(points.T)
-        for judge in self.judges:
-            accepted[accepted] = self.clock.paced(
-                partial(judge.decides, self.grid), points[accepted]
-            )
+        for judge in sorted(self.judges, key=lambda judge: not judge.is_quick):
+            accepted[accepted] = self.clock.paced(judge.decides, points[accepted], judge)
         return accepted
 
     def objectives(self, points: np.ndarray) -> np.ndarray:
         """As the grid's, but minding the clock: closeness to the data is dear to compute."""
+        if self.grid.gower is None:
+            return self.grid.objectives(points)
         parts = []
         for start in range(0, len(points) + 1, _OBJECTIVES_AT_ONCE):
             self.clock.check()
@@ -60,8 +45,11 @@ class Problem:
 
     def shortfall(self, points: np.ndarray) -> np.ndarray:
         """A guide toward the outcome: lower is nearer, and only the order means anything."""
-        calls = (partial(judge.shortfall, self.grid) for judge in self.judges)
-        return np.sum([self.clock.paced(call, points) for call in calls], axis=0)
+        return np.sum([self.clock.paced(j.shortfall, points, j) for j in self.judges], axis=0)
+
+    def affords(self, share: float) -> int:
+        """About how many points can be judged in this share of the time left."""
+        return min(self.clock.affords(share, judge) for judge in self.judges)
 
 
 class Archive:
@@ -84,6 +72,8 @@ class Archive:
         filtered = efficient and not len(self) and self._grid.request.distance == "each"
         if not len(points):
             return
+        if efficient and self._grid.gower is not None:
+            points = points[thinned(self._grid.distances(points), _MOST_MEASURED)]
         fresh = points if filtered else distinct(np.vstack([self.points, points]))[len(self) :]
         self.points = np.vstack([self.points, fresh])
         self.objectives = np.vstack([self.objectives, self._grid.objectives(fresh)])

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairexplain.recourse.answer import Status
 from fairexplain.recourse.clock import OutOfTime
+from fairexplain.recourse.judges import Judge
 from fairexplain.recourse.problem import Archive, Problem
+from fairexplain.recourse.proposals import scattered
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solvers import ROUTES
+
+_SPOT_CHECKS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,23 +27,44 @@ class Solution:
     objectives: np.ndarray
 
 
-def solve(problem: Problem) -> Solution:
-    grid, found = problem.grid, Archive(problem.grid)
-    own = grid.own[None]
-    if all(problem.clock.timed(partial(j.decides, grid), own)[0] for j in problem.judges):
+def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
+    """Solve the problem. ``known`` are tight options, to which a search should only add."""
+    own = problem.grid.own[None]
+    if all(problem.clock.timed(judge.asked, own, judge)[0] for judge in problem.judges):
         reason = f"The person has {problem.judges[0].goal} already."
-        return Solution("already_met", reason, "none", found.points, found.objectives)
-    route, proved = "none", False
+        return Solution("already_met", reason, "none", own[:0], problem.grid.objectives(own[:0]))
+    found, route, proved = _run(problem, known)
+    if not all(_confirms(problem, judge, found.points) for judge in problem.judges):
+        black_boxes = tuple(replace(judge, structure=None) for judge in problem.judges)
+        found, route, proved = _run(replace(problem, judges=black_boxes), known)
+    status, reason = _verdict(problem, found, proved)
+    return Solution(status, reason, route, found.points, found.objectives)
+
+
+def _run(problem: Problem, known: np.ndarray | None) -> tuple[Archive, str, bool]:
+    found, route, proved = Archive(problem.grid), "none", False
     with suppress(OutOfTime):
-        for name, solver in ROUTES[grid.request.method]:
+        for name, solver in ROUTES[problem.grid.request.method]:
             previous, route = route, name
             outcome = solver(problem, found)
             route = previous if outcome is None else name
             if proved := bool(outcome):
                 break
-    found.thin(grid.request.max_options)
-    status, reason = _verdict(problem, found, proved)
-    return Solution(status, reason, route, found.points, found.objectives)
+    if known is not None and not proved:
+        found.add(known)
+    found.thin(problem.grid.request.max_options)
+    return found, route, proved
+
+
+def _confirms(problem: Problem, judge: Judge, points: np.ndarray) -> bool:
+    """Whether the model agrees with its structure, on every option and on some other points."""
+    if not judge.surfaces:
+        return True
+    others = scattered(problem.grid, _SPOT_CHECKS, problem.random)
+    met = judge.asked(np.vstack([points, others]))
+    sure, maybe = judge.foreseen(others)
+    spots = met[len(points) :]
+    return bool(met[: len(points)].all() and spots[sure].all() and not spots[~maybe].any())
 
 
 def _verdict(problem: Problem, found: Archive, proved: bool) -> tuple[Status, str]:

@@ -63,7 +63,7 @@ def _shorten(problem: Problem, points: np.ndarray, axis: np.ndarray) -> np.ndarr
     while len(open_ := np.flatnonzero(works - fails > 1)):
         gap = (works - fails)[open_]
         count = int(np.clip(_ROWS_A_CALL // len(open_), 1, _MOST_PROBES))
-        count = min(count, int(gap.max()) - 1, max(problem.clock.affords(0.1) // len(open_), 1))
+        count = min(count, int(gap.max()) - 1, max(problem.affords(0.1) // len(open_), 1))
         shares = np.arange(1, count + 1) / (count + 1)
         tried = fails[open_, None] + np.maximum((gap[:, None] * shares).astype(int), 1)
         row = np.repeat(open_, count)

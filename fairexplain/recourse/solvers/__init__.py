@@ -11,13 +11,15 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from fairexplain.recourse.problem import Archive, Problem
-from fairexplain.recourse.solvers import enumeration, nsga3, search
+from fairexplain.recourse.solvers import blocks, enumeration, linear, nsga3, search
 
 Solver = Callable[[Problem, Archive], bool | None]
 
 #: For each method, its solvers with the names that users see.
 ROUTES: dict[str, list[tuple[str, Solver]]] = {
     "auto": [
+        ("linear closed form", linear.solve),
+        ("branch and bound", blocks.solve),
         ("enumeration", enumeration.solve_small),
         ("search", search.solve),
         ("enumeration", enumeration.solve),

@@ -18,7 +18,7 @@ _FIRST_BATCH = 1024
 def solve_small(problem: Problem, found: Archive) -> bool | None:
     grid = problem.grid
     # A slow model is better served by a search first, which finds far options early.
-    is_small = grid.size <= min(SMALL_GRID, problem.clock.affords(4.0))
+    is_small = grid.size <= min(SMALL_GRID, problem.affords(4.0))
     return solve(problem, found) if is_small else None
 
 
@@ -30,7 +30,7 @@ def solve(problem: Problem, found: Archive) -> bool | None:
     points = points[grid.allows(points.T)]
     # In order of effort, whatever dominates a point comes before it. So the options of each
     # batch are final, even if time runs out before the next.
-    points = points[np.lexsort(((points != grid.own).sum(axis=1), grid.efforts(points)))]
+    points = points[grid.order(points)]
     objectives = grid.objectives(points) if grid.is_monotone else None
     start, size = 0, _FIRST_BATCH
     while start < len(points):

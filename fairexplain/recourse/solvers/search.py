@@ -18,6 +18,7 @@ _ROUNDS = 6
 _CANDIDATES_A_ROUND = 4000
 _TIGHTENED_FIRST = 40
 _TIGHTENED_A_ROUND = 250
+_PLENTY = 5000
 _CLIMBS = 12
 _CLIMBERS = 24
 
@@ -29,7 +30,9 @@ def solve(problem: Problem, found: Archive) -> bool:
     _try(problem, found, proposals.scattered(grid, _batch(problem), random), _TIGHTENED_A_ROUND)
     if not len(found):
         _settle(problem, found, climb(problem)[0], _TIGHTENED_FIRST)
-    for _ in range(_ROUNDS if len(found) else 0):
+    for _ in range(_ROUNDS):
+        if not 0 < len(found) < _PLENTY:
+            break
         count = _batch(problem)
         candidates = [
             proposals.bred(grid, found.points, count, random),
@@ -66,7 +69,7 @@ def climb(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
 
 def _batch(problem: Problem) -> int:
     dear = 1 if problem.grid.gower is None else 4
-    return min(_CANDIDATES_A_ROUND // dear, problem.clock.affords(0.15))
+    return min(_CANDIDATES_A_ROUND // dear, problem.affords(0.15))
 
 
 def _try(problem: Problem, found: Archive, candidates: np.ndarray, most: int) -> None:
@@ -81,5 +84,5 @@ def _settle(problem: Problem, found: Archive, valid: np.ndarray, most: int) -> N
     """Tighten the most promising of some valid points."""
     objectives = problem.objectives(valid)
     valid = valid[~dominated(objectives, objectives)]
-    most = min(most, max(problem.clock.affords(0.3) // (10 * len(problem.grid.axes)), 2))
+    most = min(most, max(problem.affords(0.3) // (10 * len(problem.grid.axes)), 2))
     tighten(problem, valid[thinned(problem.grid.distances(valid), most)], found)

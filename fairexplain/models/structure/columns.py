@@ -1,0 +1,143 @@
+"""Tracing a fitted preprocessor: which one column each output comes from, and how."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.models.structure.forms import library_name
+
+
+class Shape(IntEnum):
+    """How an output follows a number without gaps. Each promises less than the one before."""
+
+    AFFINE = 0
+    MONOTONE = 1
+    ANY = 2
+
+
+@dataclass(frozen=True)
+class Output:
+    """One encoded feature, which depends on ``column`` and on nothing else."""
+
+    column: str
+    shape: Shape = Shape.AFFINE
+
+
+class Opaque(Exception):
+    """The model, or a step of it, is not known to have a structure that solvers can use."""
+
+
+Outputs = list[Output]
+
+_RISING_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt)
+
+
+def trace(step: Any, inputs: Outputs) -> Outputs:
+    """The outputs of a fitted step. Raises ``Opaque`` unless it acts column by column."""
+    if step is None or isinstance(step, str):
+        return [] if step == "drop" else inputs
+    tracer = _TRACERS.get(library_name(step) or "")
+    if tracer is None or getattr(step, "n_features_in_", len(inputs)) != len(inputs):
+        raise Opaque
+    return tracer(step, inputs)
+
+
+def bent(inputs: Outputs, shape: Shape, widths: Iterable[int] | None = None) -> Outputs:
+    """Each input through a function of this shape, giving ``widths`` outputs or else one."""
+    counts = [1] * len(inputs) if widths is None else widths
+    pairs = zip(inputs, counts, strict=True)
+    return [Output(x.column, max(x.shape, shape)) for x, count in pairs for _ in range(count)]
+
+
+def chain(steps: Sequence[Any], inputs: Outputs) -> Outputs:
+    for step in steps:
+        inputs = trace(step, inputs)
+    return inputs
+
+
+def _side_by_side(step: Any, inputs: Outputs) -> Outputs:
+    outputs: Outputs = []
+    for name, part, _ in step.transformers_:
+        chosen = [inputs[place] for place in step._transformer_to_input_indices[name]]
+        traced, place = trace(part, chosen) if chosen else [], step.output_indices_[name]
+        if len(traced) != place.stop - place.start:
+            raise Opaque
+        outputs += traced
+    return outputs
+
+
+def _scaler(step: Any, inputs: Outputs) -> Outputs:
+    return bent(inputs, Shape.MONOTONE if getattr(step, "clip", False) else Shape.AFFINE)
+
+
+def _function(step: Any, inputs: Outputs) -> Outputs:
+    if step.func is None:
+        return inputs
+    if step.kw_args or not any(step.func is known for known in _RISING_FUNCTIONS):
+        raise Opaque
+    return bent(inputs, Shape.MONOTONE)
+
+
+def _imputer(step: Any, inputs: Outputs) -> Outputs:
+    # Where a number such as 0 stands for a gap, the output jumps at that number.
+    inputs = bent(inputs, Shape.AFFINE if pd.isna(step.missing_values) else Shape.ANY)
+    kept = np.flatnonzero(~pd.isna(step.statistics_) | step.keep_empty_features)
+    marked = step.indicator_.features_ if step.add_indicator else ()
+    return [inputs[place] for place in (*kept, *marked)]
+
+
+def _one_hot(step: Any, inputs: Outputs) -> Outputs:
+    none = [None] * len(inputs)
+    rare = getattr(step, "infrequent_categories_", none)
+    dropped = none if step.drop_idx_ is None else step.drop_idx_
+    widths = [
+        len(levels) - (0 if merged is None else len(merged) - 1) - (drop is not None)
+        for levels, merged, drop in zip(step.categories_, rare, dropped, strict=True)
+    ]
+    return bent(inputs, Shape.ANY, widths)
+
+
+def _target_encoder(step: Any, inputs: Outputs) -> Outputs:
+    width = len(step.classes_) if step.target_type_ == "multiclass" else 1
+    return bent(inputs, Shape.ANY, [width] * len(inputs))
+
+
+def _bins(step: Any, inputs: Outputs) -> Outputs:
+    if step.encode == "ordinal":
+        return bent(inputs, Shape.MONOTONE)
+    return bent(inputs, Shape.ANY, step.n_bins_)
+
+
+def _splines(step: Any, inputs: Outputs) -> Outputs:
+    return bent(inputs, Shape.ANY, [step.n_features_out_ // len(inputs)] * len(inputs))
+
+
+def _selector(step: Any, inputs: Outputs) -> Outputs:
+    return [inputs[place] for place in step.get_support(indices=True)]
+
+
+_TRACERS: dict[str, Callable[[Any, Outputs], Outputs]] = {
+    "Pipeline": lambda step, inputs: chain([part for _, part in step.steps], inputs),
+    "ColumnTransformer": _side_by_side,
+    "FunctionTransformer": _function,
+    "SimpleImputer": _imputer,
+    "OneHotEncoder": _one_hot,
+    "OrdinalEncoder": lambda _, inputs: bent(inputs, Shape.ANY),
+    "TargetEncoder": _target_encoder,
+    "KBinsDiscretizer": _bins,
+    "SplineTransformer": _splines,
+    **dict.fromkeys(("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"), _scaler),
+    **dict.fromkeys(
+        ("PowerTransformer", "QuantileTransformer", "Binarizer"),
+        lambda _, inputs: bent(inputs, Shape.MONOTONE),
+    ),
+    **dict.fromkeys(
+        ("VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFromModel"), _selector
+    ),
+}

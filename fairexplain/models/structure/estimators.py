@@ -1,0 +1,157 @@
+"""Reading the last step of a model: its form, and what its scores mean."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from fairexplain.models.scorers import Linear, Network
+from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.forms import Form, Layers, TreeSum, library_name
+
+#: What a score is: a probability or a predicted number itself, its logit, half its logit, its
+#: logarithm, or a margin of which only the sign is known to mean anything.
+Link = Literal["identity", "logit", "half_logit", "log", "sign"]
+Reading = tuple[Form, Link]
+
+_CODES = 256  # histogram boosting has at most this many categories in a feature
+
+
+def read(estimator: Any) -> Reading:
+    """With two classes there is one score, for the second. With more, there is one for each."""
+    if type(estimator) is Linear:
+        weights = estimator.coefficients.astype(float)[:, None]
+        return Layers((weights,), (np.array([estimator.intercept]),)), "logit"
+    if type(estimator) is Network:
+        return Layers(estimator.weights, estimator.biases, estimator.activation), "logit"
+    reader = _READERS.get(library_name(estimator) or "")
+    if reader is None:
+        raise Opaque
+    return reader(estimator)
+
+
+def _linear(link: Link) -> Callable[[Any], Reading]:
+    def reader(model: Any) -> Reading:
+        dense = model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_
+        weights = np.atleast_2d(dense).T
+        return Layers((weights,), (np.broadcast_to(model.intercept_, weights.shape[1]),)), link
+
+    return reader
+
+
+def _support_vectors(model: Any) -> Reading:
+    if model.kernel != "linear" or len(model.classes_) != 2:  # more classes vote in pairs
+        raise Opaque
+    return _linear("sign")(model)
+
+
+def _network(model: Any) -> Reading:
+    links: dict[str, Link] = {"logistic": "logit", "softmax": "sign", "identity": "identity"}
+    is_multilabel = model.out_activation_ == "logistic" and model.n_outputs_ > 1
+    if model.activation == "identity" or model.out_activation_ not in links or is_multilabel:
+        raise Opaque
+    layers = Layers(tuple(model.coefs_), tuple(model.intercepts_), model.activation)
+    return layers, links[model.out_activation_]
+
+
+def _forest(model: Any) -> Reading:
+    if model.n_outputs_ != 1:
+        raise Opaque
+    trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
+    values = np.concatenate([tree.value[:, 0] for tree in trees]) / len(trees)
+    if len(getattr(model, "classes_", ())) == 2:
+        values = values[:, 1:]
+    return _sum_of(trees, values, np.zeros(values.shape[1]), model.n_features_in_), "identity"
+
+
+def _boosting(model: Any) -> Reading:
+    if model.init not in (None, "zero"):  # else the start is a model of its own
+        raise Opaque
+    trees = [member.tree_ for member in model.estimators_.ravel()]
+    values = _by_class([tree.value[:, 0, 0] for tree in trees], model.estimators_.shape[1])
+    base = model._raw_predict_init(np.zeros((1, model.n_features_in_), dtype=np.float32))[0]
+    links: dict[str, Link] = {"log_loss": "logit", "exponential": "half_logit"}
+    form = _sum_of(trees, values * model.learning_rate, base, model.n_features_in_)
+    return form, links.get(model.loss, "identity")
+
+
+def _histogram_boosting(model: Any) -> Reading:
+    links: dict[str, Link] = {"log_loss": "logit", "poisson": "log", "gamma": "log"}
+    if not isinstance(model.loss, str):
+        raise Opaque
+    trees = [tree for stage in model._predictors for tree in stage]
+    nodes = np.concatenate([tree.nodes for tree in trees])
+    sizes = [len(tree.nodes) for tree in trees]
+    roots = _starts(sizes)
+    sets = [tree.raw_left_cat_bitsets for tree in trees]
+    first_set = np.repeat(_starts([len(bits) for bits in sets]), sizes)
+    words = np.concatenate(sets).astype("<u4").view(np.uint8).reshape(-1, _CODES // 8)
+    form = TreeSum(
+        inputs=model.n_features_in_,
+        dtype=np.float64,
+        base=model._baseline_prediction.ravel(),
+        roots=roots,
+        feature=np.where(nodes["is_leaf"], -1, nodes["feature_idx"]),
+        threshold=nodes["num_threshold"].copy(),
+        gaps_go_left=nodes["missing_go_to_left"].astype(bool),
+        left=nodes["left"] + np.repeat(roots, sizes),
+        right=nodes["right"] + np.repeat(roots, sizes),
+        value=_by_class([tree.nodes["value"] for tree in trees], model.n_trees_per_iteration_),
+        code_set=np.where(nodes["is_categorical"], nodes["bitset_idx"] + first_set, -1),
+        left_codes=np.unpackbits(words, axis=1, bitorder="little").astype(bool),
+    )
+    return form, links.get(model.loss, "identity")
+
+
+def _sum_of(trees: Sequence[Any], value: np.ndarray, base: np.ndarray, inputs: int) -> TreeSum:
+    def joined(field: str) -> np.ndarray:
+        return np.concatenate([getattr(tree, field) for tree in trees])
+
+    sizes = [tree.node_count for tree in trees]
+    roots = _starts(sizes)
+    return TreeSum(
+        inputs=inputs,
+        dtype=np.float32,
+        base=base,
+        roots=roots,
+        feature=np.maximum(joined("feature"), -1),
+        threshold=joined("threshold"),
+        gaps_go_left=joined("missing_go_to_left").astype(bool),
+        left=joined("children_left") + np.repeat(roots, sizes),
+        right=joined("children_right") + np.repeat(roots, sizes),
+        value=value,
+        code_set=np.full(len(value), -1, dtype=np.int8),
+        left_codes=np.zeros((0, _CODES), dtype=bool),
+    )
+
+
+def _starts(sizes: Sequence[int]) -> np.ndarray:
+    return np.cumsum([0, *sizes[:-1]])
+
+
+def _by_class(values: Sequence[np.ndarray], scores: int) -> np.ndarray:
+    """Boosting grows one tree for each score in turn."""
+    score = np.repeat(np.arange(len(values)) % scores, [len(each) for each in values])
+    return np.concatenate(values)[:, None] * (score[:, None] == np.arange(scores))
+
+
+def _each(names: str, reader: Callable[[Any], Reading]) -> dict[str, Callable[[Any], Reading]]:
+    return dict.fromkeys(names.split(), reader)
+
+
+_READERS: dict[str, Callable[[Any], Reading]] = {
+    **_each("LogisticRegression LogisticRegressionCV LinearDiscriminantAnalysis", _linear("logit")),
+    **_each("LinearSVC RidgeClassifier RidgeClassifierCV Perceptron", _linear("sign")),
+    **_each("LinearRegression Ridge RidgeCV Lasso LassoCV ElasticNet", _linear("identity")),
+    **_each("ElasticNetCV SGDRegressor HuberRegressor LinearSVR", _linear("identity")),
+    **_each("PoissonRegressor GammaRegressor", _linear("log")),
+    "SGDClassifier": lambda model: _linear("logit" if model.loss == "log_loss" else "sign")(model),
+    "SVC": _support_vectors,
+    **_each("MLPClassifier MLPRegressor", _network),
+    **_each("DecisionTreeClassifier RandomForestClassifier ExtraTreesClassifier", _forest),
+    **_each("DecisionTreeRegressor RandomForestRegressor ExtraTreesRegressor", _forest),
+    **_each("GradientBoostingClassifier GradientBoostingRegressor", _boosting),
+    **_each("HistGradientBoostingClassifier HistGradientBoostingRegressor", _histogram_boosting),
+}

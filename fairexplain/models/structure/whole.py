@@ -1,0 +1,166 @@
+"""A whole model's structure: its encoding, its form and its decision rule."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import Level
+from fairexplain.datasets.variants import Variants
+from fairexplain.models.base import Model
+from fairexplain.models.searched import SearchedModel
+from fairexplain.models.structure.columns import Opaque, Output, Shape, bent, chain
+from fairexplain.models.structure.estimators import Link, read
+from fairexplain.models.structure.forms import Form, library_name
+from fairexplain.models.wrapped import WrappedModel
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """``scores @ direction >= level``. At equality, only the model itself can say."""
+
+    direction: np.ndarray
+    level: float
+    #: How far the level moves for a relative error in the model's own last step.
+    leverage: float
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """A model as ``form(encode(rows))``, and the rule that turns those scores into a decision."""
+
+    encode: Callable[[pd.DataFrame], np.ndarray]
+    outputs: Sequence[Output]
+    form: Form
+    link: Link
+    #: Empty for a regressor. Of two, a high score favors the second.
+    classes: tuple[Level, ...]
+    #: With two classes, the second's probability at which the decision turns, if it is set.
+    threshold: float | None = None
+    #: A share ``blend`` of the score is the mean over the person's ``variants``.
+    blend: float = 0.0
+    variants: Variants | None = None
+
+    def copies(self, person: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+        """The versions of a one-row table whose scores are averaged, and their weights."""
+        if self.variants is None or not self.variants.affected(person)[0]:
+            return person, np.ones(1)
+        own = {name: person[name].iloc[0] for name in self.variants.columns}
+        varied = pd.DataFrame([own, *self.variants.combinations], dtype=object)
+        rows = person.take([0] * len(varied)).reset_index(drop=True)
+        rows[varied.columns] = varied.infer_objects()
+        weights = np.array([1 - self.blend, *(self.blend * w for w in self.variants.weights)])
+        return rows[weights > 0], weights[weights > 0]
+
+    def conditions_for(self, label: Level) -> list[Condition]:
+        """What must all hold for the decision to be ``label``."""
+        wanted = self.classes.index(label)
+        if len(self.classes) > 2:
+            each = np.eye(len(self.classes))
+            return [Condition(each[wanted] - row, 0.0, 1.0) for row in np.delete(each, wanted, 0)]
+        sign, cut = (1.0 if wanted else -1.0), 0.5 if self.threshold is None else self.threshold
+        if self.link == "identity":
+            return [Condition(np.array([sign]), sign * cut, 1.0)]
+        logit = math.log(cut / (1 - cut)) / (2 if self.link == "half_logit" else 1)
+        return [Condition(np.array([sign]), sign * logit, 1 / (cut * (1 - cut)))]
+
+    def conditions_within(self, low: float, high: float) -> list[Condition]:
+        """What must all hold for a regressor's prediction to be from ``low`` to ``high``."""
+        if self.link == "log":
+            low, high = (math.log(max(end, 1e-300)) for end in (low, high))
+        ends = [(sign, end) for sign, end in ((1.0, low), (-1.0, high)) if math.isfinite(end)]
+        return [Condition(np.array([sign]), sign * end, 1 + abs(end)) for sign, end in ends]
+
+
+def structure_of(model: Model) -> Structure | None:
+    """The structure of a model, or ``None`` for a black box."""
+    try:
+        if {"predict", "predict_proba"} & vars(model).keys():
+            raise Opaque
+        if type(model) is SearchedModel:
+            return _checked(_of_searched(model))
+        if type(model) is WrappedModel:
+            return _checked(_of_wrapped(model))
+    except (Opaque, AttributeError):  # an unfitted step, or one from another library version
+        pass
+    return None
+
+
+def _of_searched(model: SearchedModel) -> Structure:
+    outputs = [
+        Output(code.name, Shape.AFFINE if code.kind == "numeric" else Shape.ANY)
+        for code in model.encoder.codes
+        for _ in range(code.width)
+    ]
+    return Structure(
+        model.encoder.transform,
+        outputs,
+        *read(model.scorer),
+        classes=(model.outcome.other, model.outcome.favorable),
+        threshold=model.threshold,
+        blend=model.blend,
+        variants=model.variants if model.blend > 0 else None,
+    )
+
+
+def _of_wrapped(model: WrappedModel) -> Structure:
+    *steps, last = _steps(model.estimator)
+    if model.feature_names_in_ is None:
+        raise Opaque
+    names = model.feature_names_in_.tolist()
+    fitted_on = getattr([*steps, last][0], "feature_names_in_", None)
+    if fitted_on is not None and fitted_on.tolist() != names:
+        raise Opaque
+    form, link = read(last)
+    outputs = chain(steps, [Output(name) for name in names])
+    calls = [step.transform for step in steps]
+    if getattr(last, "_preprocessor", None) is not None:
+        # Histogram boosting numbers its categorical features itself, and puts them first.
+        coded, plain = (np.flatnonzero(last.is_categorical_ == side) for side in (True, False))
+        outputs = bent([outputs[k] for k in coded], Shape.ANY) + [outputs[k] for k in plain]
+        calls.append(last._preprocessor.transform)
+    classes = () if model.classes_ is None else tuple(model.classes_.tolist())
+    threshold = model.threshold
+    if threshold is not None and model.favorable == classes[0]:
+        threshold = 1 - threshold
+    encode = partial(_encode, names, fitted_on is None and bool(calls), calls)
+    return Structure(encode, outputs, form, link, classes, threshold)
+
+
+def _steps(estimator: Any) -> list[Any]:
+    name = library_name(estimator)
+    if name in ("GridSearchCV", "RandomizedSearchCV"):
+        return _steps(estimator.best_estimator_)
+    if name != "Pipeline":
+        return [estimator]
+    *first, last = (step for _, step in estimator.steps)
+    return [step for step in first if step not in (None, "passthrough")] + _steps(last)
+
+
+def _encode(
+    names: list[str], as_array: bool, calls: Sequence[Callable[[Any], Any]], rows: pd.DataFrame
+) -> np.ndarray:
+    x: Any = np.asarray(rows[names]) if as_array else rows[names]
+    for call in calls:
+        x = call(x)
+    x = x.toarray() if hasattr(x, "toarray") else np.asarray(x)
+    return x if x.dtype.kind == "f" else pd.DataFrame(x).to_numpy(float, na_value=np.nan)
+
+
+def _checked(structure: Structure) -> Structure:
+    classes, form, cut = len(structure.classes), structure.form, structure.threshold
+    if form.inputs != len(structure.outputs) or form.outputs != (classes if classes > 2 else 1):
+        raise Opaque
+    if classes == 1:
+        raise Opaque
+    if cut is not None and (classes != 2 or structure.link == "sign"):
+        raise Opaque
+    if cut in (0, 1) and structure.link != "identity":  # decided by where floats saturate
+        raise Opaque
+    return structure

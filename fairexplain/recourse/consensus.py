@@ -1,0 +1,116 @@
+"""One person before a panel: each model's options, and those that survive the others."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import plain
+from fairexplain.pareto import non_dominated
+from fairexplain.recourse.answer import Answer
+from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.fronts import distinct
+from fairexplain.recourse.goal import Goal
+from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.panel import Panel
+from fairexplain.recourse.person import Person, values_of
+from fairexplain.recourse.request import Request
+from fairexplain.recourse.solving import Solution, solve
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    """The merged sets use only the *members*: the models that are not set aside."""
+
+    #: Every model's own set. For one that is set aside because it gives the desired outcome
+    #: already, it is the changes that would turn that decision instead.
+    answers: Mapping[str, Answer] = field(repr=False)
+    #: Why each model is set aside, in words.
+    set_aside: Mapping[str, str]
+    #: How many of the row member's options the column member accepts too.
+    sieve: pd.DataFrame = field(repr=False)
+    #: The members' options that every member accepts, without the dominated ones. ``None`` if no
+    #: member is left, as is ``joint``.
+    union: Answer | None
+    #: For each row of ``union``, whether it is in each member's own set.
+    found_by: pd.DataFrame = field(repr=False)
+    #: The Pareto set under all members at once. It can hold options that no own set has.
+    joint: Answer | None
+
+
+def consult(panel: Panel, person: Person, request: Request) -> Consensus:
+    """If ``person`` has a value for the data's target, that is taken as their true outcome."""
+    explainers = {name: Explainer(m, panel.data, request) for name, m in panel.models.items()}
+    problems, solutions = {}, {}
+    for name, explainer in explainers.items():
+        problems[name] = explainer.problem(person)
+        solutions[name] = solve(problems[name])
+    answers = {
+        name: explainers[name].answer(problems[name].grid, solutions[name]) for name in problems
+    }
+
+    truth = values_of(person).get(panel.data.target or "")
+    gives = {name: answer.status == "already_met" for name, answer in answers.items()}
+    set_aside = _set_aside(gives, next(iter(explainers.values())).goals[0], truth)
+    for name in (name for name in set_aside if gives[name]):
+        if (other := _other_label(explainers[name], truth)) is not None:
+            answers[name] = explainers[name].asking(desired=other).explain(person)
+    members = [name for name in panel.models if name not in set_aside]
+    if not members:
+        return Consensus(answers, set_aside, pd.DataFrame(), None, pd.DataFrame(), None)
+
+    passes = {
+        name: np.array([problems[j].judges[0].asked(solutions[name].points) for j in members])
+        for name in members
+    }
+    sieve = pd.DataFrame([passes[name].sum(axis=1) for name in members], members, members)
+    sieved = {name: solutions[name].points[passes[name].all(axis=0)] for name in members}
+    together = Explainer([panel.models[name] for name in members], panel.data, request)
+    problem = together.problem(person)
+    grid = problem.grid
+    points = distinct(np.vstack(list(sieved.values())))
+    points = points[non_dominated(grid.objectives(points))]
+    points = points[grid.order(points)]
+    joint = solve(problem, points)
+    union = together.answer(grid, _union(grid, points, joint))
+    own_sets = {name: set(map(tuple, sieved[name].tolist())) for name in members}
+    found_by = {name: [tuple(p) in own for p in points.tolist()] for name, own in own_sets.items()}
+    marks = pd.DataFrame(found_by, dtype=bool)
+    return Consensus(answers, set_aside, sieve, union, marks, together.answer(grid, joint))
+
+
+def _set_aside(gives: Mapping[str, bool], goal: Goal, truth: Any) -> dict[str, str]:
+    if truth is None or pd.isna(truth):
+        reason = f"It gives this person {goal} already, and other models do not."
+        return {name: reason for name in gives if gives[name] and not all(gives.values())}
+    has_it = bool(goal.holds(np.array([truth], dtype=object))[0])
+    verb = "denies" if has_it else "gives"
+    reason = f"It {verb} this person {goal}, but their recorded outcome is {plain(truth)!r}."
+    return {name: reason for name in gives if gives[name] != has_it}
+
+
+def _other_label(explainer: Explainer, truth: Any) -> Any:
+    """What it means to turn a decision that is the desired one, if that is clear."""
+    classes, desired = explainer.models[0].classes_, explainer.goals[0].label
+    others = [] if classes is None else [label for label in classes.tolist() if label != desired]
+    if len(others) == 1:
+        return others[0]
+    return plain(truth) if pd.notna(truth) and truth in others else None
+
+
+def _union(grid: Grid, points: np.ndarray, joint: Solution) -> Solution:
+    """The union is part of the joint set, which therefore tells how much of it there is."""
+    objectives = grid.objectives(points)
+    if joint.status in ("already_met", "impossible"):
+        return joint
+    if joint.status == "complete" and len(points) == len(joint.points):
+        return replace(joint, route="sieve", points=points, objectives=objectives)
+    if not len(points):
+        reason = "No model's own option is accepted by all the others. See the joint set."
+        return Solution("not_found", reason, "sieve", points, objectives)
+    reason = "These of the models' own options are accepted by all. The joint set may hold more."
+    return Solution("partial", reason, "sieve", points, objectives)

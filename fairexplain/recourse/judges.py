@@ -1,0 +1,62 @@
+"""A model as the judge of points: by its own ``predict``, or sooner by its structure."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairexplain.models.base import Model
+from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.whole import Structure
+from fairexplain.recourse.goal import Goal
+from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.surfaces import Boxes, Surface, surfaces_of
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """One model, and what is wanted of it on one person's grid."""
+
+    model: Model
+    goal: Goal
+    structure: Structure | None
+    grid: Grid
+
+    @cached_property
+    def surfaces(self) -> list[Surface]:
+        """Empty for a black box."""
+        if self.structure is not None:
+            with suppress(Opaque):
+                return surfaces_of(self.structure, self.goal, self.grid)
+        return []
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether the surfaces judge scattered points sooner than the model does."""
+        return bool(self.surfaces) and not isinstance(self.surfaces[0], Boxes)
+
+    def asked(self, points: np.ndarray) -> np.ndarray:
+        """The model's own decision."""
+        return self.goal.met(self.model, self.grid.rows(points))
+
+    def foreseen(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By the surfaces: which points are surely valid, and which may be."""
+        margins = [(surface.margins(points), surface.tolerance) for surface in self.surfaces]
+        sure = np.all([margin > tolerance for margin, tolerance in margins], axis=0)
+        return sure, np.all([margin >= -tolerance for margin, tolerance in margins], axis=0)
+
+    def decides(self, points: np.ndarray) -> np.ndarray:
+        if not self.is_quick:
+            return self.asked(points)
+        valid, maybe = self.foreseen(points)
+        if (unsure := maybe & ~valid).any():
+            valid[unsure] = self.asked(points[unsure])
+        return valid
+
+    def shortfall(self, points: np.ndarray) -> np.ndarray:
+        if not self.is_quick:
+            return self.goal.shortfall(self.model, self.grid.rows(points))
+        return np.sum([np.maximum(-each.margins(points), 0) for each in self.surfaces], axis=0)

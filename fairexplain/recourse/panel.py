@@ -1,0 +1,107 @@
+"""A panel: several models of the same decisions, for when only samples are at hand."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.schema import levels_in
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Named models, with the rows that give ranges and the held-out rows that score them."""
+
+    models: Mapping[str, Model] = field(repr=False)
+    data: Dataset
+    people: pd.DataFrame = field(repr=False)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """One column a model, indexed as ``people``."""
+        columns = {name: model.predict(self.people) for name, model in self.models.items()}
+        return pd.DataFrame(columns, index=self.people.index)
+
+    @property
+    def is_regression(self) -> bool:
+        has_classes = any(model.classes_ is not None for model in self.models.values())
+        return self.data.is_regression and not has_classes
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """One row a model: accuracy, precision and recall, or for regressors their errors and R².
+
+        Precision and recall are those of the favorable outcome or, with none named, the mean over
+        classes.
+        """
+        from sklearn import metrics
+
+        truth, predictions = self._known()
+        favorable, rows = self.data.favorable, {}
+        for name, predicted in predictions.items():
+            if self.is_regression:
+                rows[name] = {
+                    "mean_absolute_error": metrics.mean_absolute_error(truth, predicted),
+                    "root_mean_squared_error": metrics.root_mean_squared_error(truth, predicted),
+                    "r2": metrics.r2_score(truth, predicted),
+                }
+                continue
+            pair = [
+                x.astype(str) if favorable is None else x == favorable for x in (truth, predicted)
+            ]
+            precision, recall, *_ = metrics.precision_recall_fscore_support(
+                *pair, average="macro" if favorable is None else "binary", zero_division=np.nan
+            )
+            accuracy = (truth == predicted).mean()
+            rows[name] = {"accuracy": accuracy, "precision": precision, "recall": recall}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+
+    @cached_property
+    def confusions(self) -> dict[str, pd.DataFrame]:
+        """For each classifier, people by true outcome (rows) and by prediction (columns)."""
+        truth, predictions = self._known()
+        tables = {}
+        for name, predicted in () if self.is_regression else predictions.items():
+            labels = list(dict.fromkeys([*levels_in(truth), *levels_in(predicted)]))
+            table = pd.crosstab(truth.to_numpy(), predicted.to_numpy())
+            table = table.reindex(index=labels, columns=labels, fill_value=0)
+            tables[name] = table.rename_axis(index="true", columns="predicted")
+        return tables
+
+    @cached_property
+    def disagreement(self) -> pd.DataFrame:
+        """For each pair, the Hamming distance: the share of people on whom they differ.
+
+        For regressors it is the mean absolute difference.
+        """
+        x = self.predictions.to_numpy(float if self.is_regression else object)
+        first, second = x[:, :, None], x[:, None, :]
+        apart = np.abs(first - second) if self.is_regression else first != second
+        return pd.DataFrame(apart.mean(axis=0), index=[*self.models], columns=[*self.models])
+
+    def _known(self) -> tuple[pd.Series, pd.DataFrame]:
+        """The true outcomes and the predictions, for the people whose outcome is known."""
+        target = self.data.target
+        if target not in self.people or not (known := self.people[target].notna()).any():
+            raise FairexplainError(
+                "Scoring a panel needs people with a known outcome. Name the data's target."
+            )
+        truth = self.people.loc[known.to_numpy(), target].astype(object).infer_objects()
+        predictions = self.predictions[known.to_numpy()]
+        if not self.is_regression and not set(levels_in(truth)) <= self._labels():
+            # A study's model knows the favorable class and "the rest".
+            rest = self._labels() - {self.data.favorable}
+            if len(rest) == 1:
+                truth = truth.astype(object).where(truth == self.data.favorable, rest.pop())
+        return truth, predictions
+
+    def _labels(self) -> set[object]:
+        declared = [m.classes_.tolist() for m in self.models.values() if m.classes_ is not None]
+        return set(self.predictions.to_numpy(object).ravel()).union(*declared)

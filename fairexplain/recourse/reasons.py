@@ -1,0 +1,97 @@
+"""Why a person got their decision, which is not the same as what they can change."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import plain
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model
+from fairexplain.recourse.goal import Goal
+
+_MOST_CELLS = 4_000_000  # in the one table that the model is given
+
+
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    """Shapley values over the original columns: ``baseline`` plus their sum is ``score``."""
+
+    #: One row a column, the strongest first: ``column``, the person's ``value``, its
+    #: ``contribution`` to the score, and the standard ``error`` of that estimate.
+    table: pd.DataFrame = field(repr=False)
+    #: The person's score, and the mean score of the rows that they are compared with.
+    score: float
+    baseline: float
+    #: What the score is, in words.
+    measure: str
+
+
+def shapley(
+    model: Model,
+    goal: Goal,
+    person: pd.DataFrame,
+    data: pd.DataFrame,
+    features: Sequence[str],
+    *,
+    samples: int,
+    seed: int,
+) -> Reasons:
+    """Turn a row of ``data`` into the person a column at a time, and credit each with its step.
+
+    Each sampled row is walked in a random order and in its reverse, which cancels most of the
+    noise of the order.
+    """
+    random, count = np.random.default_rng(seed), len(features)
+    samples = max(min(samples, _MOST_CELLS // (2 * count * (count + 1))), 2)
+    ranks = random.permuted(np.tile(np.arange(count), (samples, 1)), axis=1)
+    ranks = np.vstack([ranks, count - 1 - ranks])
+    try:
+        scores, measure = _walk(model, goal, person[features], data, ranks, random)
+    except FairexplainError:  # the data may have gaps that the model does not take
+        if not len(whole := data.dropna(subset=features)):
+            raise
+        scores, measure = _walk(model, goal, person[features], whole, ranks, random)
+    steps = np.take_along_axis(np.diff(scores, axis=1), ranks, axis=1)
+    paired = (steps[:samples] + steps[samples:]) / 2
+    table = pd.DataFrame(
+        {
+            "column": features,
+            "value": pd.Series([plain(person[name].iloc[0]) for name in features], dtype=object),
+            "contribution": paired.mean(axis=0),
+            "error": paired.std(axis=0, ddof=1) / np.sqrt(samples),
+        }
+    )
+    table = table.sort_values("contribution", key=abs, ascending=False, kind="stable")
+    baseline = float(scores[:, 0].mean())
+    return Reasons(table.reset_index(drop=True), float(scores[0, -1]), baseline, measure)
+
+
+def _walk(
+    model: Model,
+    goal: Goal,
+    person: pd.DataFrame,
+    data: pd.DataFrame,
+    ranks: np.ndarray,
+    random: np.random.Generator,
+) -> tuple[np.ndarray, str]:
+    """One row of scores for each walk, from a row of the data to the person."""
+    walks, count = ranks.shape
+    # Every row of the data is used once before any is used twice.
+    drawn = np.resize(random.permutation(len(data)), walks // 2)
+    others = data[person.columns].iloc[drawn].astype(person.dtypes.to_dict())
+    both = pd.concat([person, others], ignore_index=True)
+    source = np.tile(np.arange(1, len(others) + 1), 2)[:, None]
+    columns = {}
+    for name, rank in zip(both, ranks.T, strict=True):
+        taken = np.where(rank[:, None] < np.arange(count + 1), 0, source).ravel()
+        columns[name] = both[name].take(taken).reset_index(drop=True)
+    rows = pd.DataFrame(columns)
+    scores = goal.score(model, rows)
+    measure = "the prediction" if goal.label is None else f"the probability of {goal.label!r}"
+    if scores is None:
+        scores, measure = goal.met(model, rows), f"whether the decision is {goal.label!r}"
+    return scores.astype(float).reshape(walks, count + 1), measure

@@ -1,0 +1,92 @@
+"""The closed form for a linear model: the staircase of grid points along its hyperplane.
+
+The margin is a sum of one gain an axis. So a valid point is Pareto-efficient exactly if no axis
+can come nearer to the person, with every axis at the best value within its distance, and leave the
+sum sufficient. That test needs no comparison between points, and it can already be made on part of
+a point, so the set is built axis by axis with little waste.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fairexplain.recourse.fronts import dominated, thinned
+from fairexplain.recourse.problem import Archive, Problem
+from fairexplain.recourse.solvers.ladders import ladder_of
+from fairexplain.recourse.surfaces import Additive
+
+#: With more partial points than this on one axis, the set is only sampled.
+_MOST_POINTS = 400_000
+_SAMPLED_POINTS = 30_000
+
+
+def solve(problem: Problem, found: Archive) -> bool | None:
+    """Solve for one linear condition at a time, leaving out the rules and the other conditions.
+
+    A point that is efficient there and valid here is efficient here. If every such point is, they
+    are the whole set, since any other valid point is dominated by one of them.
+    """
+    grid, outcome = problem.grid, None
+    for surface in (surface for judge in problem.judges for surface in judge.surfaces):
+        if not isinstance(surface, Additive) or surface.own > surface.tolerance:
+            continue
+        points, is_clear, whole = _staircase(problem, surface)
+        if len(points) > _SAMPLED_POINTS and not all(judge.is_quick for judge in problem.judges):
+            kept, whole = thinned(grid.distances(points), _SAMPLED_POINTS), False
+            points, is_clear = points[kept], is_clear[kept]
+        valid = problem.accepts(points)
+        proved = whole and valid[surface.margins(points) > surface.tolerance].all()
+        points, is_clear = points[valid], is_clear[valid]
+        if whole and not is_clear.all():
+            distances = grid.distances(points)
+            ties = distances[surface.margins(points) <= surface.tolerance]
+            is_clear[~is_clear] = ~dominated(distances[~is_clear], ties)
+        found.add(points[is_clear], efficient=True)
+        if proved and (grid.is_monotone or not len(points)):
+            return True
+        outcome = False
+    return outcome
+
+
+def _staircase(problem: Problem, surface: Additive) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The points that may meet the condition, and that none dominates which surely does.
+
+    Also gives which of them no tie could dominate either, and whether they are all there.
+    """
+    grid, tolerance = problem.grid, surface.tolerance
+    ladders = [ladder_of(axis, gains) for axis, gains in zip(grid.axes, surface.gains, strict=True)]
+    # With a change that costs nothing, a nearer point could be over the cap.
+    cap = None if grid.has_free_changes else grid.request.max_changes
+    order = sorted(range(len(ladders)), key=lambda place: ladders[place].size)
+    points, whole = grid.own[None], True
+    # For each partial point: its margin, its margin with the best value within each distance,
+    # and the least that this would lose if one axis came nearer.
+    margin, ideal, loss = np.array([surface.own]), np.array([surface.own]), np.array([np.inf])
+    for done, place in enumerate(order, start=1):
+        problem.clock.check()
+        ladder, later = ladders[place], [ladders[k] for k in order[done:]]
+        enough = tolerance - ideal - sum(each.free for each in later)
+        first = ladder.first_reaching(-tolerance - margin - sum(each.top for each in later))
+        stop = np.minimum(ladder.first_beyond(enough), ladder.first_reaching(enough + loss))
+        if cap is not None:
+            stop = np.where((points != grid.own).sum(axis=1) < cap, stop, np.minimum(stop, 1))
+        counts = np.maximum(stop - first, 0)
+        whole = whole and counts.sum(dtype=float) <= _MOST_POINTS
+        parent, offset = _spread(counts, _MOST_POINTS if whole else _SAMPLED_POINTS)
+        indices, gain, best, below = ladder.rungs(first[parent] + offset)
+        points = points[parent]
+        points[:, place] = indices
+        margin, ideal = margin[parent] + gain, ideal[parent] + best
+        loss = np.minimum(loss[parent], best - below)
+    reaches = margin >= -tolerance
+    return points[reaches], (ideal - loss < -tolerance)[reaches], bool(whole)
+
+
+def _spread(counts: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each parent paired with each offset below its count, or an even sample of ``most`` pairs."""
+    ends = np.cumsum(counts, dtype=float)
+    total = ends[-1] if len(ends) else 0
+    flat = np.arange(total) if total <= most else np.floor(np.linspace(0, total - 1, most))
+    parent = np.searchsorted(ends, flat, side="right").clip(max=len(ends) - 1)
+    offset = (flat - (ends - counts)[parent]).astype(np.int64)
+    return parent, offset.clip(0, counts[parent] - 1)

@@ -1,0 +1,32 @@
+"""A model's structure, narrowed to one person's grid.
+
+A *surface* gives each point a margin for one condition of the goal. Above its ``tolerance`` the
+condition surely holds, and below minus that it surely fails. In between lie exact ties and float
+noise, and there the model's own ``predict`` decides.
+"""
+
+from __future__ import annotations
+
+from fairexplain.models.structure.forms import TreeSum
+from fairexplain.models.structure.whole import Structure
+from fairexplain.recourse.goal import Goal
+from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.surfaces.boxes import Boxes, boxes_of
+from fairexplain.recourse.surfaces.encoded import Encoded
+from fairexplain.recourse.surfaces.smooth import Additive, Layered, smooth_of
+
+__all__ = ["Additive", "Boxes", "Surface", "surfaces_of"]
+
+Surface = Additive | Boxes | Layered
+
+
+def surfaces_of(structure: Structure, goal: Goal, grid: Grid) -> list[Surface]:
+    """One surface a condition. Raises ``Opaque`` where this grid does not allow them."""
+    if goal.label is None:
+        conditions = structure.conditions_within(goal.low, goal.high)
+    else:
+        conditions = structure.conditions_for(goal.label)
+    encoded = Encoded(structure, grid)
+    if isinstance(structure.form, TreeSum):
+        return [*boxes_of(structure.form, encoded, conditions)]
+    return [smooth_of(structure.form, encoded, condition) for condition in conditions]

@@ -1,0 +1,96 @@
+"""A person and their axes as the model's last step sees them."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.models.structure.columns import Opaque, Shape
+from fairexplain.models.structure.forms import TreeSum
+from fairexplain.models.structure.whole import Structure
+from fairexplain.recourse.axes import Steps
+from fairexplain.recourse.grid import Grid
+
+_ALWAYS_LISTED = 1024  # fewer values than this cost less than a second call
+_MOST_LISTED = 50_000
+
+
+class Encoded:
+    """Each axis's values, pushed through the model's own preprocessor.
+
+    The preprocessor acts column by column, so all axes go through side by side, in one call. A
+    long axis is only sampled, if its outputs are regular enough to tell what lies between.
+    """
+
+    def __init__(self, structure: Structure, grid: Grid) -> None:
+        self._structure, self.grid = structure, grid
+        blended = structure.variants.columns if structure.variants else ()
+        if any(axis.name in blended for axis in grid.axes):
+            raise Opaque
+        columns = np.array([output.column for output in structure.outputs], dtype=object)
+        #: For each axis, the encoded features that it moves.
+        self.outputs = [np.flatnonzero(columns == axis.name) for axis in grid.axes]
+        #: For each axis, the indices encoded so far, in order, and one row of features for each.
+        self.indices = [self._first_sample(place) for place in range(len(grid.axes))]
+        x = self._push(self.indices)
+        self.tables = self._split(x, self.indices)
+        copies, self.weights = structure.copies(grid.person)
+        #: One row for each version of the person whose scores are averaged with ``weights``.
+        self.base = x[-1:] if copies is grid.person else self._encode(copies)
+        floats = [x.dtype, *(dtype for dtype in grid.person.dtypes if dtype.kind == "f")]
+        #: The relative rounding error of an encoded value.
+        self.noise = max(float(np.finfo(getattr(d, "numpy_dtype", d)).eps) for d in floats)
+
+    def is_listed(self, place: int) -> bool:
+        return len(self.indices[place]) == self.grid.axes[place].size
+
+    def extend(self, more: Sequence[np.ndarray]) -> None:
+        """Encode some more indices of each axis."""
+        for place, table in enumerate(self._split(self._push(more), more)):
+            joined = np.concatenate([self.indices[place], more[place]])
+            self.indices[place], first = np.unique(joined, return_index=True)
+            self.tables[place] = np.vstack([self.tables[place], table])[first]
+
+    def _first_sample(self, place: int) -> np.ndarray:
+        axis, outputs = self.grid.axes[place], self._structure.outputs
+        shape = max((outputs[k].shape for k in self.outputs[place].tolist()), default=Shape.AFFINE)
+        enough = Shape.MONOTONE if isinstance(self._structure.form, TreeSum) else Shape.AFFINE
+        if isinstance(axis, Steps) and axis.size > _ALWAYS_LISTED and shape <= enough:
+            landmarks = np.array([0, axis.own - 1, axis.own, axis.own + 1, axis.size - 1])
+            return np.unique(landmarks.clip(0, axis.size - 1))
+        if axis.size > _MOST_LISTED:
+            raise Opaque
+        return np.arange(axis.size)
+
+    def _push(self, indices: Sequence[np.ndarray]) -> np.ndarray:
+        """Encode the indices side by side. The last row is the person as they are."""
+        points = np.tile(self.grid.own, (max(map(len, indices)) + 1, 1))
+        for place, chosen in enumerate(indices):
+            points[: len(chosen), place] = chosen
+        x = self._encode(self.grid.rows(points))
+        # What the trace promised, checked: no other feature has moved.
+        frozen = np.delete(x, np.concatenate(self.outputs), axis=1)
+        if not ((frozen == frozen[-1]) | np.isnan(frozen[-1])).all():
+            raise Opaque
+        return x
+
+    def _split(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> list[np.ndarray]:
+        tables = [x[: len(i), outputs] for i, outputs in zip(indices, self.outputs, strict=True)]
+        for axis, table in zip(self.grid.axes, tables, strict=True):
+            if np.isinf(table).any() or (isinstance(axis, Steps) and np.isnan(table).any()):
+                raise Opaque
+        return tables
+
+    def _encode(self, rows: pd.DataFrame) -> np.ndarray:
+        # Whatever is wrong with these rows, the model itself will report when it is asked.
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                x = self._structure.encode(rows)
+        except Exception as error:
+            raise Opaque from error
+        if x.shape != (len(rows), len(self._structure.outputs)):
+            raise Opaque
+        return x

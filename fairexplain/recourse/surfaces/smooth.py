@@ -1,0 +1,130 @@
+"""The surfaces of linear models and of networks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from fairexplain.models.scorers import Network
+from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.forms import Layers
+from fairexplain.models.structure.whole import Condition
+from fairexplain.recourse.axes import Steps
+from fairexplain.recourse.surfaces.encoded import Encoded
+
+_LEAST_NOISE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """How numbers change from the person's own along one axis: listed, or by the step."""
+
+    axis: Steps | None
+    #: One row an index or, if ``axis`` is set, the one row that each step adds.
+    rows: np.ndarray
+
+    def at(self, indices: np.ndarray) -> np.ndarray:
+        if self.axis is None:
+            return self.rows[indices]
+        return np.multiply.outer(self.axis.offsets(indices), self.rows[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Additive:
+    """The person's own margin, plus one gain for each axis."""
+
+    own: float
+    gains: Sequence[Table]
+    tolerance: float
+
+    def margins(self, points: np.ndarray) -> np.ndarray:
+        gains = (table.at(i) for table, i in zip(self.gains, points.T, strict=True))
+        return sum(gains, np.full(len(points), self.own))
+
+    def cells(self, place: int) -> np.ndarray | None:
+        """The indices of an axis that differ for this surface. ``None`` stands for all."""
+        return None if self.gains[place].rows.any() else np.zeros(0, dtype=np.int64)
+
+    def over(self, cells: Sequence[np.ndarray]) -> AdditiveView:
+        return AdditiveView(self.own, [g.at(i) for g, i in zip(self.gains, cells, strict=True)])
+
+
+@dataclass(frozen=True, eq=False)
+class AdditiveView:
+    """An additive surface on blocks of chosen cells. A block is one slice an axis."""
+
+    own: float
+    gains: Sequence[np.ndarray]
+
+    def ceiling(self, block: Sequence[slice]) -> float:
+        return self.own + sum(g[part].max() for g, part in zip(self.gains, block, strict=True))
+
+    def margins(self, block: Sequence[slice]) -> np.ndarray:
+        parts = (gains[part] for gains, part in zip(self.gains, block, strict=True))
+        return reduce(np.add.outer, parts, np.array(self.own))
+
+
+@dataclass(frozen=True, eq=False)
+class Layered:
+    """A network with the frozen features folded into its first biases. It proves nothing, but it
+    judges points at a fraction of the cost of building rows."""
+
+    tables: Sequence[Table]
+    #: One for each version of the person.
+    networks: Sequence[Network]
+    weights: np.ndarray
+    tolerance: float
+
+    def margins(self, points: np.ndarray) -> np.ndarray:
+        x = np.hstack([table.at(i) for table, i in zip(self.tables, points.T, strict=True)])
+        return self.weights @ np.array([network.decision_function(x) for network in self.networks])
+
+
+def smooth_of(form: Layers, encoded: Encoded, condition: Condition) -> Additive | Layered:
+    weights = [layer.astype(float) for layer in form.weights]
+    biases = [bias.astype(float) for bias in form.biases]
+    weights[-1] = weights[-1] @ condition.direction[:, None]
+    biases[-1] = biases[-1] @ condition.direction[:, None] - condition.level
+    tables = [_table(encoded, place) for place in range(len(encoded.outputs))]
+    starts = encoded.base @ weights[0] + biases[0]
+    tolerance = _tolerance(form, encoded, condition)
+    if not np.isfinite(tolerance):  # a gap that the model would refuse
+        raise Opaque
+    if len(weights) == 1:
+        pairs = zip(tables, encoded.outputs, strict=True)
+        gains = [Table(table.axis, table.rows @ weights[0][k, 0]) for table, k in pairs]
+        return Additive(float(encoded.weights @ starts[:, 0]), gains, tolerance)
+    layers = (weights[0][np.concatenate(encoded.outputs)], *weights[1:])
+    networks = [Network(layers, (start, *biases[1:]), form.activation) for start in starts]
+    return Layered(tables, networks, encoded.weights, tolerance)
+
+
+def _table(encoded: Encoded, place: int) -> Table:
+    axis, rows = encoded.grid.axes[place], encoded.tables[place].astype(float)
+    if encoded.is_listed(place) or not isinstance(axis, Steps):
+        return Table(None, rows - rows[axis.own])
+    first, last = axis.offsets(encoded.indices[place][[0, -1]])
+    return Table(axis, (rows[-1:] - rows[:1]) / (last - first))
+
+
+def _tolerance(form: Layers, encoded: Encoded, condition: Condition) -> float:
+    """A bound on how far rounding can put the model's own margin from ours."""
+    largest = np.abs(encoded.base).max(axis=0).astype(float)
+    guessed = np.zeros_like(largest)
+    for place, outputs in enumerate(encoded.outputs):
+        largest[outputs] = np.abs(encoded.tables[place]).max(axis=0)
+        axis, table = encoded.grid.axes[place], _table(encoded, place)
+        if table.axis is not None and isinstance(axis, Steps):
+            # Values between the samples were rounded twice: as numbers, and once encoded.
+            steps = max(abs(axis.low), abs(axis.high), abs(axis.origin)) / axis.step
+            guessed[outputs] = largest[outputs] + np.abs(table.rows[0]) * steps
+    # Activations stretch nothing, and give at most their input's size plus one.
+    for layer, bias in zip(form.weights, form.biases, strict=True):
+        largest, guessed = (largest + 1) @ np.abs(layer) + np.abs(bias), guessed @ np.abs(layer)
+    precision = np.result_type(encoded.base, form.weights[0], np.float32)
+    noise = max(16 * float(np.finfo(precision).eps), _LEAST_NOISE)
+    errors = noise * largest + 4 * encoded.noise * guessed
+    return float(errors @ np.abs(condition.direction) + noise * condition.leverage)
