@@ -33,4 +33,13 @@ TERMS = {
     "because choosing again after a look spoils the test.",
     "effort": "Each change as a share of its variable's range, times its relative cost, in one "
     "total. A change of category counts as the whole range unless the categories have an order.",
+    "reasons": "Shapley values: each column's share of the difference between this person's score "
+    "and the average. They are estimated by sampling, and the whiskers are standard errors.",
+    "hamming": "The share of people on whom two models decide differently.",
+    "sieve": "Of the options that each row's model gives, how many each column's model accepts "
+    "too. The diagonal is the size of its own set.",
+    "sieved_union": "Those of the models' own options that all the others accept too, less any "
+    "that asks more than another of them.",
+    "joint_set": "The smallest changes that satisfy all the models at once. It can hold options "
+    "that are in no model's own set.",
 }
