@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,10 @@ import pandas as pd
 from fairexplain.api.roster import beside
 from fairexplain.datasets.schema import levels_in
 from fairexplain.recourse.answer import Answer
+from fairexplain.recourse.reasons import Reasons
 
+CLOSENESS = "Distance from the data"
+ROLES = ("Can change", "Cannot change", "Sensitive")
 STATUS_WORDS = {
     "complete": "Complete",
     "partial": "More may exist",
@@ -44,11 +47,21 @@ class Ranking:
     effort: pd.Series
     #: A few options that differ in what they change.
     featured: list[int]
+    #: Further columns for the tables, indexed as the answer's rows.
+    remarks: pd.DataFrame
 
     @classmethod
-    def of(cls, answer: Answer, costs: Mapping[str, float], total: str = "weighted") -> Ranking:
+    def of(
+        cls,
+        answer: Answer,
+        costs: Mapping[str, float],
+        total: str = "weighted",
+        remarks: pd.DataFrame | None = None,
+    ) -> Ranking:
         effort = answer.effort(costs, total).sort_values(kind="stable")
-        return cls(answer, effort, answer.diverse(3, costs, total))
+        closeness = answer.extras.filter(["gower"]).rename(columns={"gower": CLOSENESS})
+        remarks = pd.concat([closeness, remarks], axis=1)
+        return cls(answer, effort, answer.diverse(3, costs, total), remarks)
 
     @property
     def numbers(self) -> np.ndarray:
@@ -73,7 +86,7 @@ class Ranking:
                 "option": changed.index + 1,
                 "effort": self.effort.round(6),
                 "changed": ["; ".join(names[marks]) for marks in changed.to_numpy()],
-                **self.answer.extras.filter(["gower"]),
+                **self.remarks.rename(columns=str.lower),
                 **self.answer.distances.add_suffix(" distance"),
             },
             index=changed.index,
@@ -83,9 +96,9 @@ class Ranking:
     def marked(self) -> pd.DataFrame:
         """The person, then each option with only what it changes filled in."""
         answer, changed = self.answer, self.answer.changed
-        about = pd.DataFrame({"Effort": self.effort, "Changes": changed.sum(axis=1)})
-        if "gower" in answer.extras:
-            about["Distance from the data"] = answer.extras["gower"]
+        about = pd.DataFrame(
+            {"Effort": self.effort, "Changes": changed.sum(axis=1), **self.remarks}
+        )
         cells = {}
         for name in self.moving:
             values = pd.concat([answer.person[name].set_axis([-1]), answer.rows[name]])
@@ -107,6 +120,24 @@ class Ranking:
             levels = (*map(str, levels_in(values)), *["missing"] * bool(values.isna().any()))
             places = pd.Series(words).map({w: k for k, w in enumerate(levels)}).to_numpy(float)
         return Dimension(self.title(name), places[1:], places[0], levels, words[1:])
+
+
+def reason_table(
+    reasons: Reasons, actionable: Collection[str], sensitive: Collection[str]
+) -> pd.DataFrame:
+    """The reasons, the strongest first, each with its value in words and one of ``ROLES``."""
+    table = reasons.table
+    kinds = [table["column"].isin(sensitive), table["column"].isin(actionable)]
+    roles = np.select(kinds, [ROLES[2], ROLES[0]], ROLES[1])
+    values = [
+        f"{v:,.7g}" if isinstance(v, float) and not np.isnan(v) else v for v in table["value"]
+    ]
+    return table.assign(value=_words(pd.Series(values, table.index, object)), role=roles)
+
+
+def amount(number: float) -> str:
+    """A prediction to four digits or so, never with an exponent for being large."""
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"
 
 
 def _numbers(values: pd.Series) -> pd.Series:

@@ -28,6 +28,8 @@ class Verdict:
     is_desired: bool
     #: The desired label's probability, if the model gives one.
     probability: float | None
+    #: The least probability that gives the desired outcome, if the model has a cut-off for it.
+    needed: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,10 @@ class Roster:
         decisions = {label: model.predict(people) for label, (model, _) in judges.items()}
         grants = np.sum([goal.met(model, people) for model, goal in judges.values()], axis=0)
         order = np.argsort(grants, kind="stable")
+        if len(judges) > 1 and data.target in people:
+            # A panel sets aside the models that are wrong, so it has more to say of the rest.
+            recorded = people[data.target].astype(object).fillna(np.nan).to_numpy()
+            order = np.lexsort([next(iter(judges.values()))[1].holds(recorded), grants])
         return cls(
             people.iloc[order],
             pd.DataFrame(decisions, index=people.index).iloc[order],
@@ -69,6 +75,7 @@ class Roster:
                 plain(model.predict(person)[0]),
                 bool(goal.met(model, person)[0]),
                 None if score is None else float(score[0]),
+                model.threshold if goal.label == model.favorable else None,
             )
         return found
 

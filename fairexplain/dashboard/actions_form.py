@@ -63,15 +63,15 @@ def actions_form(subject: Subject) -> dict[str, Any]:
     }
 
 
-def require_actions(actions: dict[str, Any]) -> None:
-    """End the page with a prompt if the form has no variable yet."""
+def has_actions(actions: dict[str, Any]) -> bool:
+    """Whether the form has a variable yet. If not, this shows a prompt."""
     if not actions["actionable"]:
         st.info(
             "Nothing is actionable yet. Choose above at least one variable that a person can "
             "change by their own effort. Everything else stays as it is.",
             icon=":material/info:",
         )
-        st.stop()
+    return bool(actions["actionable"])
 
 
 def _variables(data: Dataset, memory: Memory) -> list[str]:
@@ -112,6 +112,9 @@ def _desired(subject: Subject, memory: Memory) -> Level | Interval:
         "Desired outcome",
         column.levels,
         column.levels.index(usual[0]) if usual else len(column.levels) - 1,
-        format_func=str,
+        # A bare 0 or True says little without its column.
+        format_func=lambda level: (
+            level if isinstance(level, str) else f"{subject.data.target or 'Class'} {level}"
+        ),
         **memory.widget(f"desired/{column.levels}"),
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pandas as pd
 import streamlit as st
 
+from fairexplain.api.option_tables import amount
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import csv_button
 from fairexplain.recourse.answer import Diagnosis
@@ -18,7 +19,7 @@ def diagnosis_view(diagnosis: Diagnosis, *, is_regression: bool) -> None:
         st.markdown(f"**The nearest that was found**  \n{escape(diagnosis.sentence)}")
         now, then = diagnosis.score_now, diagnosis.score_nearest
         if now is not None and then is not None:
-            shown = "{:,.6g}".format if is_regression else "{:.1%}".format
+            shown = amount if is_regression else "{:.1%}".format
             measure = "prediction" if is_regression else "probability of the desired outcome"
             st.caption(
                 f"The {measure} would go from {shown(now)} to {shown(then)}, which is not enough."

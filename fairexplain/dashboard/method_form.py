@@ -15,7 +15,7 @@ _METHODS = {"auto": "Automatic", "nsga3": "NSGA-III"}
 _DISTANCES = {"each": "One for each variable", "weighted": "Weighted sum", "euclidean": "Euclidean"}
 _EXTRAS = {"changes": "Fewest changes", "gower": "Closeness to the data"}
 _COSTS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
-_SLIDERS_ACROSS = 4
+_SLIDERS_ACROSS = 3
 
 
 def method_form(names: Sequence[str], memory: Memory) -> dict[str, Any]:
@@ -41,6 +41,14 @@ def method_form(names: Sequence[str], memory: Memory) -> dict[str, Any]:
         options = {"distance": distance, "objectives": objectives, **_search(memory)}
     # Costs only rank a whole set, so there they must not cause a new search.
     return options if distance == "each" else {**options, "costs": costs_of(names, memory)}
+
+
+def seconds_input(memory: Memory) -> int:
+    about = "A search for one set of options that takes longer stops with what it has."
+    usual = int(Request.seconds)
+    return st.number_input(
+        "Seconds at most", 1, 600, usual, help=about, width=150, **memory.widget("seconds")
+    )
 
 
 def costs_of(names: Sequence[str], memory: Memory) -> dict[str, float]:
@@ -97,11 +105,7 @@ def _search(memory: Memory) -> dict[str, Any]:
             "NSGA-III is the published genetic search: slower, and never a proof.",
             **memory.widget("method"),
         )
-        patience = "A search that takes longer stops with what it has."
-        options = {
-            "method": method,
-            "seconds": number("Seconds at most", 1, 600, int(Request.seconds), patience),
-        }
+        options: dict[str, Any] = {"method": method, "seconds": seconds_input(memory)}
         if method == "nsga3":
             options |= {
                 "population": number("Population", 4, 5000, Request.population, "Options at once."),

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from fairexplain.api.option_tables import amount
 from fairexplain.api.roster import Roster, Verdict, typical_person
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
@@ -47,7 +48,7 @@ def person_view(roster: Roster, data: Dataset) -> dict[str, Any]:
             features = data.frame[data.features]
             now = roster.verdicts(typed_row(original | edits, features, ()))
             before = roster.verdicts(typed_row(original, features, ())) if edits else now
-            _verdicts(now, before, None if edits else original.get(data.target or ""))
+            _verdicts(now, before, None if edits else original.get(data.target or ""), data.target)
     if edits:
         return {name: value for name, value in (original | edits).items() if name != data.target}
     return original
@@ -82,7 +83,9 @@ def _begin_typing() -> None:
     st.session_state.update(editing=True, finding=False)
 
 
-def _verdicts(now: Mapping[str, Verdict], before: Mapping[str, Verdict], recorded: Any) -> None:
+def _verdicts(
+    now: Mapping[str, Verdict], before: Mapping[str, Verdict], recorded: Any, target: str | None
+) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, verdict in now.items():
             st.badge(
@@ -94,14 +97,17 @@ def _verdicts(now: Mapping[str, Verdict], before: Mapping[str, Verdict], recorde
         if len(now) == 1:
             (verdict,), (was,) = now.values(), before.values()
             if verdict.probability is not None:
-                said.append(f"Probability of the desired outcome: {verdict.probability:.1%}.")
+                needs = "" if verdict.needed is None else f" ({verdict.needed:.1%} needed)"
+                said.append(
+                    f"Probability of the desired outcome: {verdict.probability:.1%}{needs}."
+                )
             if was != verdict:
                 chance = "" if was.probability is None else f", at {was.probability:.1%}"
                 said.append(f"Before the edits: {_shown(was.decision)}{chance}.")
         if not pd.isna(recorded):
-            said.append(f"Recorded outcome: {_shown(recorded)}.")
+            said.append(f"Recorded {target}: {_shown(recorded)}.")
         st.caption(escape(" ".join(said)))
 
 
 def _shown(outcome: Any) -> str:
-    return f"{outcome:,.6g}" if isinstance(outcome, float) else str(outcome)
+    return amount(outcome) if isinstance(outcome, float) else str(outcome)
