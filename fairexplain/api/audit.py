@@ -63,24 +63,26 @@ def audit(
     outcomes = () if target is None else classes_in(frame[target], f"The target {target!r}")
 
     rows, asked = len(frame), None
+    stated = outcomes, favorable, favorable_decision
     if model is None:
         _require_no_variants(decision, proxy or values)
         frame = _decided_rows(frame, str(decision))
-        labels = frame[decision]
+        wanted, good = favorable_labels(None, frame[decision], *stated)
+        favored = frame[decision].isin([wanted]).to_numpy()
     elif decision is not None:
         raise FairexplainError("Give a model or a column of past decisions, not both.")
     else:
         model = as_model(model, [name for name in frame.columns if name != target])
         variants = _variants(model, frame, attributes, proxy, values)
-        labels = pd.Series(model.predict(frame))
-    wanted, good = favorable_labels(model, labels, outcomes, favorable, favorable_decision)
-    if model is not None:
-        asked = Decisions(model, frame, wanted, labels.to_numpy()), variants
+        labels = model.predict(frame) if model.classes_ is None else model.classes_
+        wanted, good = favorable_labels(model, pd.Series(labels), *stated)
+        decisions = Decisions(model, frame, wanted)
+        asked, favored = (decisions, variants), decisions.favored
 
     truth = known = np.zeros(len(frame), dtype=bool)
     if target is not None:
         truth, known = frame[target].isin([good]).to_numpy(), frame[target].notna().to_numpy()
-    cases = Cases(labels.isin([wanted]).to_numpy(), truth, known)
+    cases = Cases(favored, truth, known)
     notes = audit_notes(
         cases,
         _group_sizes(frame, attributes),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
@@ -31,7 +30,8 @@ def audit_options(subject: Subject) -> tuple[str | None, dict[str, Any]]:
     options: dict[str, Any] = {"sensitive": sensitive}
     with right:
         part = _part(subject)
-        options |= _past_decisions(subject) if subject.model is None else _own_labels(subject)
+        if subject.model is None:
+            options |= _past_decisions(subject)
     if subject.model is not None and sensitive:
         with st.expander("Expert settings"):
             options["proxy"] = _proxy(subject, sensitive)
@@ -67,27 +67,15 @@ def _past_decisions(subject: Subject) -> dict[str, Any]:
     if column is None or (column == data.target and data.favorable is not None):
         return {}
     labels = levels_in(data.frame[column])
-    wanted = _favorable(labels, data.favorable, f"{subject.key}-{column}")
-    return {"decision": None if column == data.target else column, "favorable_decision": wanted}
-
-
-def _own_labels(subject: Subject) -> dict[str, Any]:
-    """A model made elsewhere may say 1 where the data says "repaid"."""
-    model = subject.model
-    if model is None or model.classes_ is None or model.favorable is not None:
-        return {}
-    labels = model.classes_.tolist()
-    if subject.data.favorable in labels:
-        return {}
-    return {"favorable_decision": _favorable(labels, None, subject.key)}
-
-
-def _favorable(labels: Sequence[Level], default: Level | None, key: str) -> Level:
-    place = labels.index(default) if default in labels else None
-    wanted = st.selectbox("Favorable decision", labels, place, key=f"audit-favorable-{key}")
+    wanted = st.selectbox(
+        "Favorable decision",
+        labels,
+        labels.index(data.favorable) if data.favorable in labels else None,
+        key=f"audit-favorable-{subject.key}-{column}",
+    )
     if wanted is None:
         st.stop()
-    return wanted
+    return {"decision": None if column == data.target else column, "favorable_decision": wanted}
 
 
 def _proxy(subject: Subject, sensitive: list[str]) -> dict[str, tuple[Level, ...]] | None:

@@ -132,7 +132,7 @@ class Audit:
             rows.append(
                 {
                     "attribute": joined(tried.columns),
-                    "tried": " & ".join("; ".join(map(str, levels)) for levels in tried.values),
+                    "tried": _in_words(tried),
                     "consistency": shares.mean(),
                     "strict_consistency": (shares == 1).mean(),
                     "changed": (shares < 1).sum(),
@@ -223,9 +223,9 @@ class Audit:
     def _agreement(self) -> np.ndarray | None:
         return None if self._asked is None else self._asked[0].agreement(self._asked[1])
 
-    @cached_property
+    @property
     def _score(self) -> np.ndarray | None:
-        return None if self._asked is None else self._asked[0].probability(self.frame)
+        return None if self._asked is None else self._asked[0].probability
 
     @cached_property
     def _groupings(self) -> dict[str, pd.Categorical]:
@@ -244,6 +244,12 @@ def _alone_and_together(variants: Variants) -> list[Variants]:
         for name, levels in zip(variants.columns, variants.values, strict=True)
     ]
     return [*alone, variants]
+
+
+def _in_words(variants: Variants) -> str:
+    if len(variants.columns) > 1:
+        return f"All {len(variants)} combinations"
+    return "; ".join(map(str, variants.values[0]))
 
 
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -25,23 +25,27 @@ class Decisions:
     model: Model
     frame: pd.DataFrame
     favorable: Level
-    #: What the model predicts for the rows as they are, in its own labels.
-    labels: np.ndarray
 
     @cached_property
     def favored(self) -> np.ndarray:
-        return self._is_favorable(self.labels)
+        model = self.model
+        if isinstance(model, SearchedModel) and model.blend > 0:
+            return self._decide(model, self._own_scores.probability(model.blend))
+        return self._is_favorable(model.predict(self.frame))
 
     @cached_property
     def features(self) -> list[str]:
         names = self.model.feature_names_in_
         return list(self.frame.columns if names is None else names)
 
-    def probability(self, rows: pd.DataFrame) -> np.ndarray | None:
+    @cached_property
+    def probability(self) -> np.ndarray | None:
         """Of the favorable decision, if the model gives one."""
-        if not self.model.has_proba or self.model.classes_ is None:
-            return None
-        return self.model.predict_proba(rows)[:, self.model.classes_.tolist().index(self.favorable)]
+        model = self.model
+        if isinstance(model, SearchedModel) and model.blend > 0:
+            own = self._own_scores.probability(model.blend)
+            return own if self.favorable == model.favorable else 1 - own
+        return self._probability(self.frame)
 
     def agreement(self, variants: Variants) -> np.ndarray:
         """For each person, the share of their other variants that get the same decision."""
@@ -73,11 +77,16 @@ class Decisions:
         labels = self.model.predict(rows)
         favored = self._is_favorable(labels)
         answers = pd.DataFrame({"decision": labels, "changed": favored != favored[0]})
-        if (probability := self.probability(rows)) is not None:
+        if (probability := self._probability(rows)) is not None:
             answers.insert(1, "probability", probability)
         tried = rows[list(variants.columns)]
         clashes = {name: f"{name} (attribute)" for name in answers}
         return tried.rename(columns=clashes).join(answers)
+
+    def _probability(self, rows: pd.DataFrame) -> np.ndarray | None:
+        if not self.model.has_proba or self.model.classes_ is None:
+            return None
+        return self.model.predict_proba(rows)[:, self.model.classes_.tolist().index(self.favorable)]
 
     def _is_favorable(self, labels: np.ndarray) -> np.ndarray:
         return pd.Series(labels).isin([self.favorable]).to_numpy()
@@ -108,8 +117,10 @@ class Decisions:
         scores = self._own_scores
         if variants != model.variants:
             scores = replace(_score(model, self.frame, variants), average=scores.average)
-        reached = scores.varied_probability(model.blend) >= model.threshold
-        return reached == (self.favorable == model.favorable)
+        return self._decide(model, scores.varied_probability(model.blend))
+
+    def _decide(self, model: SearchedModel, probability: np.ndarray) -> np.ndarray:
+        return (probability >= model.threshold) == (self.favorable == model.favorable)
 
     @cached_property
     def _own_scores(self) -> Scores:

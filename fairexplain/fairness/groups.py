@@ -76,6 +76,8 @@ def group_table(
     if known.any():
         table["with_outcome"] = np.bincount(codes[known], minlength=len(people))
         table = table.join(_by_group(_error_rates(), cases, cases.favored, codes, known))
+        errors = table["false_positive_rate"] + table["false_negative_rate"]
+        table["balanced_accuracy"] = 1 - errors / 2
         if score is not None:
             table = table.join(_by_group(_score_metrics(), cases, score, codes, known))
     return table
@@ -115,26 +117,22 @@ def _by_group(
     codes: np.ndarray,
     among: np.ndarray | slice = slice(None),
 ) -> pd.DataFrame:
-    from fairlearn.metrics import MetricFrame
-
-    # As a list, since fairlearn squeezes an array of one person down to a scalar.
-    frame = MetricFrame(
-        metrics=dict(metrics),
-        y_true=cases.truth[among].astype(int),
-        y_pred=predicted[among] * 1,
-        sensitive_features=codes[among].tolist(),
-    )
-    return frame.by_group.astype(float)
+    """Not fairlearn's MetricFrame, which loops over rows in Python and so is slow on large data."""
+    truth, values = cases.truth[among].astype(int), predicted[among] * 1
+    members = pd.Series(truth).groupby(codes[among]).indices
+    measured = {
+        name: {group: metric(truth[rows], values[rows]) for group, rows in members.items()}
+        for name, metric in metrics.items()
+    }
+    return pd.DataFrame(measured, dtype=float)
 
 
 def _error_rates() -> dict[str, _Metric]:
     from fairlearn.metrics import false_negative_rate, false_positive_rate
-    from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
     return {
         "base_rate": lambda truth, _: float(np.mean(truth)),
-        "accuracy": accuracy_score,
-        "balanced_accuracy": _given({0, 1}, balanced_accuracy_score),
+        "accuracy": lambda truth, favored: float(np.mean(truth == favored)),
         "false_positive_rate": _given({0}, lambda *rows: false_positive_rate(*rows, pos_label=1)),
         "false_negative_rate": _given({1}, lambda *rows: false_negative_rate(*rows, pos_label=1)),
     }
@@ -153,7 +151,11 @@ def _score_metrics() -> dict[str, _Metric]:
 
 def _given(outcomes: set[int], metric: _Metric) -> _Metric:
     """``metric`` where all of ``outcomes`` occur. Elsewhere the libraries would answer 0."""
-    return lambda truth, other: metric(truth, other) if outcomes <= set(truth) else np.nan
+
+    def guarded(truth: np.ndarray, other: np.ndarray) -> float:
+        return metric(truth, other) if outcomes <= set(np.unique(truth)) else np.nan
+
+    return guarded
 
 
 def _calibration_error(truth: np.ndarray, score: np.ndarray) -> float:

@@ -27,36 +27,29 @@ def parallel_chart(tried: Tried, model: str) -> go.Figure:
         if len(rows):
             figure.add_scatter(name=name, mode="lines", **_lines(rows), **look)
 
+    # On chips, so that a value stays readable over the lines, on a light or a dark page.
+    chip = {
+        "showarrow": False,
+        "bgcolor": "rgba(245,246,248,0.88)",
+        "font": {"color": "#222", "size": 11},
+    }
     marks = [
-        (position, height, _in_words(tick, axis.label in tried.scores))
+        {"x": position, "y": height, "text": _in_words(tick, axis.label in tried.scores), **chip}
         for position, axis in enumerate(tried.axes)
         for tick, height in zip(ticks(axis), place(axis, ticks(axis)), strict=True)
     ]
-    across, heights, words = zip(*marks, strict=True)
-    figure.add_scatter(
-        x=across,
-        y=heights,
-        text=words,
-        mode="markers+text",
-        marker={"color": NEUTRAL, "size": 5},
-        textposition="top right",
-        textfont={"size": 12, "shadow": "auto"},
-        cliponaxis=False,
-        hoverinfo="skip",
-        showlegend=False,
-    )
     figure.update_xaxes(
         tickvals=np.arange(places.shape[1]),
         ticktext=["<br>".join(textwrap.wrap(name, 10, break_long_words=False)) for name in places],
         tickangle=0,
-        range=[-0.4, places.shape[1] - 0.3],
+        range=[-0.4, places.shape[1] - 0.6],
         showgrid=True,
         gridcolor=NEUTRAL,
         zeroline=False,
         fixedrange=True,
     )
-    figure.update_yaxes(visible=False, range=[-0.03, 1.07], fixedrange=True)
-    return styled(figure, height=420, showlegend=True)
+    figure.update_yaxes(visible=False, range=[-0.05, 1.05], fixedrange=True)
+    return styled(figure, height=420, showlegend=True, annotations=marks)
 
 
 def _lines(rows: pd.DataFrame) -> dict[str, object]:

@@ -137,6 +137,7 @@ def test_accuracy_groups_and_gaps_match_scikit_learn_and_fairlearn(people):
         "impact_ratio": favored[inside].mean() / best,
         "false_positive_rate": favored[inside & ~truth].mean(),
         "false_negative_rate": 1 - favored[inside & truth].mean(),
+        "balanced_accuracy": metrics.balanced_accuracy_score(truth[inside], favored[inside]),
         "auc": metrics.roc_auc_score(truth[inside], score[inside]),
         "mean_score": score[inside].mean(),
         "base_rate": truth[inside].mean(),

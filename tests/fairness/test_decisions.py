@@ -30,7 +30,7 @@ def searched(blend, proxy=None):
     [
         (0.0, None, {"values": {"age": [20, 70]}}, False),
         (0.5, None, {"values": {"age": [20, 70]}}, False),
-        (0.5, None, {"sensitive": ["age"], "favorable": "bad"}, False),
+        (0.5, None, {"sensitive": ["personal_status_sex"], "favorable": "bad"}, False),
         (1.0, None, {"sensitive": ["age"]}, True),
         (1.0, None, {"sensitive": ["housing"]}, False),
         (1.0, None, {"proxy": SWAP}, False),
@@ -46,16 +46,27 @@ def test_the_short_cuts_agree_with_asking_the_model(blend, blended_proxy, asked,
     audit, opaque = fx.audit(model, ROWS, **asked), fx.audit(model.predict, ROWS, **asked)
     assert audit.people.equals(opaque.people)
     assert audit.attributes["consistency"].equals(opaque.attributes["consistency"])
+    wanted = model.classes_.tolist().index(asked["favorable"])
+    bins = audit.calibration
+    mean_score = np.average(bins["mean_score"], weights=bins["people"])
+    assert mean_score == pytest.approx(model.predict_proba(ROWS)[:, wanted].mean())
     assert audit.by_construction == by_construction == (opaque.consistency == 1)
 
 
 @pytest.mark.parametrize("proxy", [None, SWAP])
-def test_an_audit_reproduces_the_scores_that_a_study_lists(proxy, tmp_path, monkeypatch):
-    monkeypatch.setenv("FAIREXPLAIN_HOME", str(tmp_path))
-    study = fx.optimize(LOANS, models=["logistic"], trials=1, workers=1, proxy=proxy)
-    for listed in study.candidates.to_dict("records"):
+def test_an_audit_reproduces_the_scores_that_a_study_lists(proxy, loans_study):
+    study = loans_study
+    if proxy:
+        study = fx.optimize(LOANS, models=["logistic"], trials=1, workers=1, proxy=proxy)
+    for listed in study.candidates.drop_duplicates(["model", "blend"]).to_dict("records"):
         model, rows = study.model(listed["candidate"]), study.rows("validation")
         audit = fx.audit(model, rows, sensitive=SENSITIVE[::-1], proxy=proxy)
         found = audit.summary["value"].drop("selection_rate").to_dict() | audit.matrix
         assert found == {name: listed[name] for name in found}
         assert audit.by_construction == listed["by_construction"]
+
+
+def test_one_attribute_alone_is_tried_at_the_values_of_the_study():
+    model = searched(0.5)
+    alone, both = fx.audit(model, ROWS.head(40), sensitive="age"), fx.audit(model, ROWS.head(40))
+    assert alone.attributes.iloc[0].equals(both.attributes.iloc[1])

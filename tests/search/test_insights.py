@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
+from fairexplain.plots.growth import growth_chart
+from fairexplain.plots.parallel import parallel_chart
 from fairexplain.search.insights.growth import advice, growth
 from fairexplain.search.insights.importance import importance
 from fairexplain.search.insights.knees import knees
@@ -116,6 +118,7 @@ def test_one_trial_or_identical_trials_break_nothing(count):
     assert (tried.places["Consistency"] == 0.5).all()
     assert landscape(trial_map(tried), "error").to_numpy() == pytest.approx(0.2)
     assert importance(tried).empty
+    assert [trace.name for trace in parallel_chart(tried, "logistic").data] == ["On the front"]
 
 
 def test_hypervolume_is_the_area_under_the_front_so_far():
@@ -129,6 +132,7 @@ def test_hypervolume_is_the_area_under_the_front_so_far():
     assert volumes["all"] == pytest.approx([0, 0.4, 0.6, 0.6])
     assert volumes["logistic"] == pytest.approx([0, 0.4, 0.4])
     assert volumes["mlp"] == pytest.approx([0.4])
+    assert growth_chart(growth(*tables)).data[0].x.tolist() == [2, 3, 4]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,21 @@
+import pytest
+
+
+def test_every_view_of_a_short_study_opens_from_a_link(loans_study, tab):
+    tab.open(f"insights?study={loans_study.id}")
+    tab.page.get_by_text("Random forest").click()
+    tab.see("Trees")
+    tab.see("This needs at least 10 finished trials")
+    tab.see("Inconsistency")
+    assert "n_estimators" not in tab.page.inner_text("body")
+
+    tab.click("Search on?", role="tab")
+    tab.see("the last 6")
+
+    tab.click("Compare studies", role="tab")
+    tab.see("Each model's knee")
+    table = tab.download_csv("Download CSV")
+    assert table["model"].tolist() == ["Logistic regression", "Gradient boosting", "Random forest"]
+    knees = loans_study.candidates.query("model_knee").set_index("model")
+    expected = knees["balanced_accuracy"].reindex(loans_study.spec.models).tolist()
+    assert table["balanced_accuracy"].tolist() == pytest.approx(expected, nan_ok=True)
