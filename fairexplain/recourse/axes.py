@@ -62,7 +62,8 @@ class Steps:
 
     def positions(self, indices: np.ndarray) -> np.ndarray:
         moved = _tidy(self.origin + self.offsets(indices) * self.step, self.origin, self.step)
-        return np.where(indices == self.own, self.origin, moved.clip(self.low, self.high))
+        moved = moved.clip(self.low, self.high) + 0.0  # the sum turns -0.0 into 0.0
+        return np.where(indices == self.own, self.origin, moved)
 
     def values(self, indices: np.ndarray) -> pd.Series:
         return pd.Series(self.positions(indices)).astype(self.dtype)

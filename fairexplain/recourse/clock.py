@@ -24,7 +24,8 @@ class Clock:
 
     def __init__(self, seconds: float) -> None:
         self._deadline = monotonic() + _SHARE_FOR_SOLVERS * seconds
-        self._seconds_a_row: dict[object, float] = {}
+        #: For each worker, the rows of its largest batch, and its seconds a row.
+        self._paces: dict[object, tuple[int, float]] = {}
         #: Whether the time, not the budget, ended some work: a rerun may then differ.
         self.cut_short = False
 
@@ -39,7 +40,7 @@ class Clock:
 
     def affords(self, share: float, worker: object) -> int:
         """About how many rows the worker gets through in this share of the time left."""
-        pace = self._seconds_a_row.get(worker, math.inf)
+        _, pace = self._paces.get(worker, (0, math.inf))
         return max(_LEAST_ROWS_AT_ONCE, int(share * self.left / pace))
 
     def paced(self, call: Call, points: np.ndarray, worker: object) -> np.ndarray:
@@ -56,7 +57,11 @@ class Clock:
         """``call(points)``, whatever the time, noting its pace."""
         start = monotonic()
         result = call(points)
-        # The best pace so far counts: a small batch is mostly the fixed cost of the call.
-        pace = (monotonic() - start + 1e-9) / len(points)
-        self._seconds_a_row[worker] = min(self._seconds_a_row.get(worker, math.inf), pace)
+        self.note(worker, len(points), monotonic() - start)
         return result
+
+    def note(self, worker: object, rows: int, seconds: float) -> None:
+        """Large batches tell the most: a small one is mostly the fixed cost of the call."""
+        most, pace = self._paces.get(worker, (0, math.inf))
+        new = (seconds + 1e-9) / rows
+        self._paces[worker] = max(rows, most), new if rows > 2 * most else min(pace, new)

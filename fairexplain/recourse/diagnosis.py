@@ -14,7 +14,7 @@ from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.answer import Diagnosis, Opening
-from fairexplain.recourse.clock import Clock, OutOfTime
+from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.person import Person
 from fairexplain.recourse.sentences import changes_between, sentence
@@ -27,9 +27,7 @@ _MOST_LEVELS = 100  # a column with more is a name or free text, and no action
 def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
     """Each of its two parts takes at most the request's ``seconds``."""
     problem = explainer.problem(person)
-    grid, nearest = problem.grid, problem.grid.own
-    with suppress(OutOfTime):
-        nearest = climb(problem)[1]
+    grid, nearest = problem.grid, climb(problem)[1]
     rows = grid.rows(np.array([grid.own, nearest]))
     worst = max(problem.judges, key=lambda judge: judge.goal.shortfall(judge.model, rows)[1])
     scores = worst.goal.score(worst.model, rows)

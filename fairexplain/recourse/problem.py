@@ -33,6 +33,15 @@ class Problem:
             accepted[accepted] = self.clock.paced(judge.decides, points[accepted], judge)
         return accepted
 
+    def accepted_within(self, points: np.ndarray, share: float) -> np.ndarray:
+        """The accepted points, among as many as can be judged in this share of the time left."""
+        parts, stop = [points[:0]], self.clock.left * (1 - share)
+        while len(points) and self.clock.left > stop:
+            batch, points = np.split(points, [self.affords(share / 2)])
+            parts.append(batch[self.accepts(batch)])
+        self.clock.cut_short |= len(points) > 0
+        return np.vstack(parts)
+
     def objectives(self, points: np.ndarray) -> np.ndarray:
         """As the grid's, but minding the clock: closeness to the data is dear to compute."""
         if self.grid.gower is None:

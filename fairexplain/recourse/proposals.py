@@ -13,16 +13,20 @@ _MOST_CORNERS = 128
 
 
 def outline(grid: Grid) -> np.ndarray:
-    """Each variable changed alone across its range, and the corners of the grid."""
-    parts = []
+    """Each variable changed alone across its range, and the corners of the grid.
+
+    The ends of the ranges come first, in case a slow model gets no further.
+    """
+    ends, scans = [], []
     for place, axis in enumerate(grid.axes):
         count = min(axis.size, _VALUES_A_SCAN) if isinstance(axis, Steps) else axis.size
         indices = np.linspace(0, axis.size - 1, count).round().astype(np.int64)
-        parts.append(moved(np.tile(grid.own, (count, 1)), np.full(count, place), indices))
+        scans.append(moved(np.tile(grid.own, (count, 1)), np.full(count, place), indices))
+        ends.append(scans[-1][[0, -1]])
     if 2 ** len(grid.axes) <= _MOST_CORNERS:
-        ends = np.indices((2,) * len(grid.axes)).reshape(len(grid.axes), -1).T
-        parts.append(ends * (grid.shape - 1))
-    return np.vstack(parts)
+        sides = np.indices((2,) * len(grid.axes)).reshape(len(grid.axes), -1).T
+        ends.append(sides * (grid.shape - 1))
+    return np.vstack([*ends, *scans])
 
 
 def scattered(grid: Grid, count: int, random: np.random.Generator) -> np.ndarray:

@@ -33,6 +33,9 @@ def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
     if all(problem.clock.timed(judge.asked, own, judge)[0] for judge in problem.judges):
         reason = f"The person has {problem.judges[0].goal} already."
         return Solution("already_met", reason, "none", own[:0], problem.grid.objectives(own[:0]))
+    for judge in problem.judges:
+        if judge.structure is not None:  # no such model is slow enough to need small batches
+            problem.clock.note(judge, rows=200, seconds=0.02)
     found, route, proved = _run(problem, known)
     if not all(_confirms(problem, judge, found.points) for judge in problem.judges):
         black_boxes = tuple(replace(judge, structure=None) for judge in problem.judges)

@@ -7,17 +7,22 @@ the rest marks a hole in the front.
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
+from fairexplain.pareto import non_dominated
 from fairexplain.recourse import proposals
+from fairexplain.recourse.clock import OutOfTime
 from fairexplain.recourse.fronts import distinct, dominated, thinned
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.tighten import tighten
 
-_ROUNDS = 6
+#: The budget. A model whose structure judges points is cheap enough for twice the rounds.
+_ROUNDS = 4
 _CANDIDATES_A_ROUND = 4000
 _TIGHTENED_FIRST = 40
-_TIGHTENED_A_ROUND = 250
+_TIGHTENED_A_ROUND = 200
 _PLENTY = 5000
 _CLIMBS = 12
 _CLIMBERS = 24
@@ -25,15 +30,15 @@ _CLIMBERS = 24
 
 def solve(problem: Problem, found: Archive) -> bool:
     grid, random = problem.grid, problem.random
+    count = _CANDIDATES_A_ROUND // (1 if grid.gower is None else 4)
     _settle(problem, found, found.leads, _TIGHTENED_A_ROUND)
     _try(problem, found, proposals.outline(grid), _TIGHTENED_FIRST)
-    _try(problem, found, proposals.scattered(grid, _batch(problem), random), _TIGHTENED_A_ROUND)
+    _try(problem, found, proposals.scattered(grid, count, random), _TIGHTENED_A_ROUND)
     if not len(found):
         _settle(problem, found, climb(problem)[0], _TIGHTENED_FIRST)
-    for _ in range(_ROUNDS):
+    for _ in range(_ROUNDS * (2 if all(judge.is_quick for judge in problem.judges) else 1)):
         if not 0 < len(found) < _PLENTY:
             break
-        count = _batch(problem)
         candidates = [
             proposals.bred(grid, found.points, count, random),
             proposals.scattered(grid, count // 4, random),
@@ -45,31 +50,28 @@ def solve(problem: Problem, found: Archive) -> bool:
 def climb(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     """Follow the model's score toward the outcome. Gives any valid points, and the nearest."""
     grid, random = problem.grid, problem.random
-    best, shortfall = grid.own[None], problem.shortfall(grid.own[None])
-    candidates = np.vstack(
-        [proposals.outline(grid), proposals.scattered(grid, _batch(problem) // 2, random)]
-    )
-    for _ in range(_CLIMBS):
-        fresh = distinct(np.vstack([best, candidates[grid.allows(candidates.T)]]))[len(best) :]
-        points = np.vstack([best, fresh])
-        shortfall = np.append(shortfall, problem.shortfall(fresh))
-        # Among equals the smallest change leads, which keeps the nearest point free of noise.
-        order = np.lexsort((grid.efforts(points), shortfall))
-        leaders = points[order[: 8 * _CLIMBERS]]
-        best, shortfall = leaders[:_CLIMBERS], shortfall[order[:_CLIMBERS]]
-        valid = leaders[problem.accepts(leaders)]
-        if len(valid):
-            break
-        count = _batch(problem) // 4
-        candidates = np.vstack(
-            [proposals.bred(grid, best, count, random), proposals.scattered(grid, count, random)]
-        )
+    best, shortfall, valid = grid.own[None], np.array([np.inf]), grid.own[None][:0]
+    candidates = proposals.outline(grid)
+    with suppress(OutOfTime):
+        shortfall = problem.shortfall(best)
+        for _ in range(_CLIMBS):
+            fresh = distinct(np.vstack([best, candidates[grid.allows(candidates.T)]]))[len(best) :]
+            points = np.vstack([best, fresh])
+            shortfall = np.append(shortfall, problem.shortfall(fresh))
+            # Among equals the smallest change leads, which keeps the nearest point free of noise.
+            order = np.lexsort((grid.efforts(points), shortfall))[:_CLIMBERS]
+            best, shortfall = points[order], shortfall[order]
+            # Without a score, the shortfall is the decision itself, so a valid point leads too.
+            if len(valid := best[problem.accepts(best)]):
+                break
+            count = min(_CANDIDATES_A_ROUND // 4, problem.affords(0.2))
+            candidates = np.vstack(
+                [
+                    proposals.bred(grid, best, count, random),
+                    proposals.scattered(grid, count, random),
+                ]
+            )
     return valid, best[0]
-
-
-def _batch(problem: Problem) -> int:
-    dear = 1 if problem.grid.gower is None else 4
-    return min(_CANDIDATES_A_ROUND // dear, problem.affords(0.15))
 
 
 def _try(problem: Problem, found: Archive, candidates: np.ndarray, most: int) -> None:
@@ -77,12 +79,15 @@ def _try(problem: Problem, found: Archive, candidates: np.ndarray, most: int) ->
     if len(found):
         known = dominated(problem.objectives(candidates), found.objectives, or_equal=True)
         candidates = candidates[~known]
-    _settle(problem, found, candidates[problem.accepts(candidates)], most)
+    _settle(problem, found, problem.accepted_within(candidates, 0.3), most)
 
 
 def _settle(problem: Problem, found: Archive, valid: np.ndarray, most: int) -> None:
     """Tighten the most promising of some valid points."""
-    objectives = problem.objectives(valid)
-    valid = valid[~dominated(objectives, objectives)]
-    most = min(most, max(problem.affords(0.3) // (10 * len(problem.grid.axes)), 2))
-    tighten(problem, valid[thinned(problem.grid.distances(valid), most)], found)
+    if len(valid):
+        valid = valid[non_dominated(problem.objectives(valid))]
+        # Tightening a point takes about ten rows an axis.
+        affordable = max(problem.affords(0.6) // (10 * len(problem.grid.axes)), 1)
+        problem.clock.cut_short |= affordable < min(most, len(valid))
+        chosen = thinned(problem.grid.distances(valid), min(most, affordable))
+        tighten(problem, valid[chosen], found)
