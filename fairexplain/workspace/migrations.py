@@ -69,6 +69,24 @@ CREATE TABLE looks (
     scores TEXT NOT NULL,
     FOREIGN KEY (study, candidate) REFERENCES candidates ON DELETE CASCADE
 );
+CREATE TABLE cohorts (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    created REAL NOT NULL,
+    study TEXT REFERENCES studies,
+    candidate INTEGER,
+    model TEXT REFERENCES models,
+    people INTEGER NOT NULL,
+    about TEXT NOT NULL
+);
+CREATE TABLE batches (
+    cohort TEXT NOT NULL REFERENCES cohorts ON DELETE CASCADE,
+    people INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
+    findings BLOB NOT NULL,
+    ways BLOB NOT NULL
+);
+CREATE INDEX batches_by_cohort ON batches (cohort, people, failed);
 CREATE TABLE jobs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
