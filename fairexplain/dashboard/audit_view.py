@@ -25,7 +25,7 @@ MEANINGS = TERMS | {
     "Guessing gives 0.5.",
     "base_rate": "The share who really had the favorable outcome.",
     "calibration_error": "How far the probabilities lie from the observed rates, on average.",
-    "strength": "How well the attribute can be told on held-out rows: 0 is a guess, 1 is always.",
+    "strength": "Strength is measured on held-out rows, from 0 for a guess to 1 for certainty.",
     "small": "Fewer than 30 people, which is too few to judge by.",
 }
 _HEADLINE = (
@@ -74,6 +74,8 @@ def columns_in_words(table: pd.DataFrame) -> dict[str, Any]:
             config[name] = percent_column(label, meaning)
         elif name in DECIMALS:
             config[name] = st.column_config.NumberColumn(label, format="%.2f", help=meaning)
+        elif name in ("people", "favored", "with_outcome"):
+            config[name] = st.column_config.NumberColumn(label, format="localized")
         else:
             config[name] = st.column_config.Column(label, help=meaning, pinned=name == "group")
     return config

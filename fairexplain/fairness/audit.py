@@ -132,11 +132,11 @@ class Audit:
             rows.append(
                 {
                     "attribute": joined(tried.columns),
-                    "tried": _in_words(tried),
                     "consistency": shares.mean(),
                     "strict_consistency": (shares == 1).mean(),
                     "changed": (shares < 1).sum(),
                     "by_construction": decisions.by_construction(tried) or "",
+                    "tried": _in_words(tried),
                 }
             )
         return pd.DataFrame(rows)

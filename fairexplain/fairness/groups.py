@@ -89,15 +89,14 @@ def gaps(groups: pd.Categorical, cases: Cases) -> dict[str, float]:
     people = np.bincount(codes)
     compared = judged(people)
     rates = (np.bincount(codes, cases.favored) / people)[compared]
-    found = {
-        "compared": int(compared.sum()),
-        "left_out": int((~compared).sum()),
-        "lowest_impact_ratio": float(rates.min() / rates.max()) if rates.any() else np.nan,
-        "demographic_parity_gap": cases.selection(codes).demographic_parity_gap,
-    }
+    found = {"demographic_parity_gap": cases.selection(codes).demographic_parity_gap}
     if cases.known.any():
         found["equalized_odds_gap"] = cases.confusion(codes).equalized_odds_gap
-    return found
+    return found | {
+        "lowest_impact_ratio": float(rates.min() / rates.max()) if rates.any() else np.nan,
+        "compared": int(compared.sum()),
+        "left_out": int((~compared).sum()),
+    }
 
 
 def calibration_table(groups: pd.Categorical, cases: Cases, score: np.ndarray) -> pd.DataFrame:

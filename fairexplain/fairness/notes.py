@@ -42,10 +42,15 @@ def audit_notes(
         )
     if len(group_sizes) == 1:
         yield "Everyone is in one group, so there is no gap to measure."
+    elif (group_sizes >= SMALL_GROUP).sum() < 2:
+        yield (
+            f"No two groups have {SMALL_GROUP} people each, so the gaps between them are mostly "
+            "noise. Audit more people, or one attribute at a time."
+        )
     elif small := int((group_sizes < SMALL_GROUP).sum()):
         yield (
             f"Groups of fewer than {SMALL_GROUP} people ({small} of {len(group_sizes)}) are marked "
-            "as small. Their rates are noisy, so gaps leave them out if two larger groups remain."
+            "as small. Their rates are noisy, so gaps leave them out."
         )
 
 

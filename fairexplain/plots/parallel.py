@@ -14,6 +14,8 @@ import plotly.graph_objects as go
 from fairexplain.plots.style import NEUTRAL, model_color, styled
 from fairexplain.search.insights.settings import Tried, place, ticks
 
+_MOST_ABREAST = 9
+
 
 def parallel_chart(tried: Tried, model: str) -> go.Figure:
     """One line a trial, and in bold those on the front."""
@@ -40,7 +42,7 @@ def parallel_chart(tried: Tried, model: str) -> go.Figure:
     ]
     figure.update_xaxes(
         tickvals=np.arange(places.shape[1]),
-        ticktext=["<br>".join(textwrap.wrap(name, 10, break_long_words=False)) for name in places],
+        ticktext=_axis_names(list(places)),
         tickangle=0,
         range=[-0.4, places.shape[1] - 0.6],
         showgrid=True,
@@ -50,6 +52,13 @@ def parallel_chart(tried: Tried, model: str) -> go.Figure:
     )
     figure.update_yaxes(visible=False, range=[-0.05, 1.05], fixedrange=True)
     return styled(figure, height=420, showlegend=True, annotations=marks)
+
+
+def _axis_names(names: list[str]) -> list[str]:
+    """With many axes, every other name drops below its neighbors, so that none overlap."""
+    drop = " <br> <br> <br>" if len(names) > _MOST_ABREAST else ""
+    wrapped = ["<br>".join(textwrap.wrap(name, 10, break_long_words=False)) for name in names]
+    return [drop * (position % 2) + name for position, name in enumerate(wrapped)]
 
 
 def _lines(rows: pd.DataFrame) -> dict[str, object]:

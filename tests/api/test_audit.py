@@ -181,6 +181,12 @@ def test_a_tiny_group_is_shown_and_flagged_but_does_not_set_the_gap(people):
     assert "(1 of 3)" in audit.notes[0]
 
 
+def test_gaps_among_only_small_groups_are_called_noise(people):
+    audit = fx.audit(rule, people.head(60), **ASKED)
+    assert audit.gaps.iloc[-1][["compared", "left_out"]].tolist() == [6, 0]
+    assert "mostly noise" in audit.notes[0]
+
+
 def test_an_attribute_that_the_model_does_not_read_is_consistent_by_construction(people):
     model = fitted(people, ["sex"])
     unread = fx.audit(model, people, **ASKED | {"sensitive": ["race"]})
