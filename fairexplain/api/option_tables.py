@@ -114,8 +114,9 @@ class Ranking:
         answer = self.answer
         values = pd.concat([answer.person[name], answer.rows[name].loc[self.effort.index]])
         words = _words(values).to_numpy(object)
+        levels: tuple[str, ...] = ()
         if answer.kinds[name] == "numeric":
-            places, levels = _numbers(values).to_numpy(), ()
+            places = _numbers(values).to_numpy()
         else:
             levels = (*map(str, levels_in(values)), *["missing"] * bool(values.isna().any()))
             places = pd.Series(words).map({w: k for k, w in enumerate(levels)}).to_numpy(float)

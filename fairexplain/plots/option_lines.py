@@ -77,7 +77,7 @@ def _height(axis: Dimension, places: Any) -> Any:
 
 def _marks(axis: Dimension, place: int, width: int) -> list[dict[str, Any]]:
     """An axis's levels or its ends, on chips that stay readable over the lines."""
-    texts = dict(enumerate(axis.levels)) or {end: f"{end:,.10g}" for end in _ends(axis)}
+    ends = [(end, f"{end:,.10g}") for end in set(_ends(axis))]
     chip = {"showarrow": False, "xanchor": "left", "yanchor": "bottom", "xshift": 6, "yshift": 3}
     look = {
         "bgcolor": "rgba(245,246,248,0.88)",
@@ -86,5 +86,5 @@ def _marks(axis: Dimension, place: int, width: int) -> list[dict[str, Any]]:
     }
     return [
         {"x": place, "y": _height(axis, at), "text": wrapped(text, width), **chip, **look}
-        for at, text in texts.items()
+        for at, text in (enumerate(axis.levels) if axis.levels else ends)
     ]

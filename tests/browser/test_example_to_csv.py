@@ -1,0 +1,101 @@
+from urllib.parse import parse_qsl, urlsplit
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import fairexplain as fx
+from tests.support import until
+
+
+def address(tab):
+    return dict(parse_qsl(urlsplit(tab.page.evaluate("location.href")).query))
+
+
+def test_from_an_example_to_a_front_and_a_way_out(tab):
+    page = tab.page
+    tab.open()
+    tab.click("See the data first")
+    tab.see("The outcome in each group")
+    tab.see("Columns")
+    loans = fx.load("loans").frame
+    rates = tab.download_csv("Download CSV").set_index("group")["rate"]
+    for group, outcomes in loans.groupby("personal_status_sex")["credit_risk"]:
+        assert rates[group] == pytest.approx((outcomes == "good").mean())
+
+    page.get_by_test_id("stMultiSelect").nth(1).get_by_role("button", name="Clear all").click()
+    tab.settle()
+    tab.pick("Models", "Logistic regression")
+    tab.pick("Models", "Random forest")
+    # A budget that cannot run out, so that the reload is sure to find the search running.
+    tab.fill("Seconds in all", 3600)
+    tab.click("Optimize")
+    study = fx.open_study(until(lambda: address(tab).get("study")))
+    try:
+        until(lambda: len(study.trials) >= 2)
+        page.reload()
+        tab.see("Running")
+        tab.see("Each point is a candidate")
+        tab.click("Stop")
+        tab.see("Stopped")
+    finally:
+        study.stop()
+
+    # The front's most accurate candidate has nothing to its right to hide under.
+    tab.settle()
+    candidates = study.candidates
+    points = page.get_by_test_id("stPlotlyChart").first.locator(".scatterlayer .point")
+    boxes = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().toJSON())")
+    x, y = max((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes)
+    page.mouse.move(x, y)
+    page.locator(".hovertext").wait_for()
+    page.mouse.click(x, y, delay=100)
+    clicked = int(until(lambda: address(tab).get("candidate")))
+    assert candidates.loc[clicked, "balanced_accuracy"] == candidates["balanced_accuracy"].max()
+
+    tab.see(f"candidate {clicked}")
+    tab.see("Fairness-accuracy matrix")
+    tab.click("Choose it and see test scores")
+    tab.see("Looks at the test rows recorded in this study: 1")
+    model, validation, test = study.model(clicked), study.rows("validation"), study.rows("test")
+    scores = tab.download_csv("Download CSV").set_index("Measure")["Test"]
+    assert scores["Accuracy"] == pytest.approx((model.predict(test) == test["credit_risk"]).mean())
+    listed = tab.download_csv("Download every candidate").set_index("candidate")
+    assert len(listed) == len(candidates)
+    hits = model.predict(validation) == validation["credit_risk"]
+    assert listed.loc[clicked, "balanced_accuracy"] == pytest.approx(
+        hits.groupby(validation["credit_risk"]).mean().mean()
+    )
+
+    tab.go("Options")
+    tab.see("Decision: bad")
+    page.get_by_text("Find a person").click()
+    tab.see("the refused first")
+    tab.settle()
+    page.get_by_test_id("stDataFrame").first.click(position={"x": 100, "y": 85}, delay=100)
+    person = test[model.predict(test) == "bad"].iloc[[1]]
+    tab.see(f"Person {person.index[0]}")
+    page.reload()
+    tab.see(f"Person {person.index[0]}")
+
+    tab.pick("Variables that can change", "other_debtors")
+    page.get_by_text("Objectives and method").click()
+    tab.click("NSGA-III", role="radio")
+    tab.fill("Generations", 10)
+    tab.go("Model panel")  # the person and the choices are still there afterward
+    tab.go("Options")
+    tab.see(f"Person {person.index[0]}")
+    tab.see("More may exist")
+    page.get_by_text("Objectives and method").click()
+    expect(page.get_by_role("radio", name="NSGA-III")).to_be_checked()
+    tab.see("The person now")
+
+    options = tab.download_csv("Download the options")
+    dtypes = loans.dtypes.drop("credit_risk")
+    rows = options[dtypes.index].astype(str).astype(dtypes)  # as text first: "1" is a label
+    assert "other_debtors distance" in options
+    assert set(model.predict(rows)) == {"good"}
+    frozen = [name for name in rows if f"{name} distance" not in options]
+    pd.testing.assert_frame_equal(
+        rows[frozen].drop_duplicates(), person[frozen].reset_index(drop=True)
+    )

@@ -1,0 +1,147 @@
+import pytest
+from sklearn.linear_model import LinearRegression
+
+import fairexplain as fx
+from fairexplain.api import explain as library
+from fairexplain.api.models import add_model
+from fairexplain.dashboard.text import escape
+from tests.awkward import ODD, TAG, VARIABLES, awkward
+from tests.dashboard.pages import Page
+
+FRAME, MODEL = awkward()
+
+
+@pytest.fixture
+def brought():
+    return add_model(MODEL, FRAME, target="pay", favorable=">50K", sensitive=["sex"])
+
+
+@pytest.fixture
+def page(brought):
+    page = Page("options", model=brought)
+    page.set("multiselect", "Variables that can change", VARIABLES)
+    return page
+
+
+def options(page):
+    return page.table("Option").drop(index="Now")
+
+
+def test_the_first_refused_person_has_options_on_arrival(loans_study):
+    page = Page("options", study=loans_study.id)
+    model, people = loans_study.model(), loans_study.rows("test")
+    refused = people[model.predict(people) == "bad"]
+    assert page.app.session_state["selection"]["person"] == str(refused.index[0])
+    assert len(options(page)) > 0
+    assert "promises nothing" in page.text
+    assert page.links == ["pages/panel.py"]
+    page.click("Next")
+    assert f"**Person {refused.index[1]}**" in page.text
+
+
+def test_what_is_missing_gets_a_message(brought):
+    assert "pages/panel.py" in Page("options", dataset="wages").links
+    page = Page("options", model=brought, person="9999")
+    assert "Person 9999 is not among these 400 people" in page.text
+    assert "Nothing is actionable" in page.text
+    assert "Lowered most by" in page.text  # reasons need no actions
+
+
+def test_labels_stay_text_in_sentences_and_every_view(page):
+    assert any(escape(f'{TAG} to "{ODD}"') in each.value for each in page.app.markdown)
+    assert ODD in options(page)[TAG].tolist()
+    for view in ("3D", "Projections", "Parallel coordinates"):
+        page.set("segmented_control", "View", view)
+        assert len(page.app.get("plotly_chart")) == 2
+    page.set("multiselect", "Axes", ["grade"])
+    assert "needs 2 or more axes" in page.text
+
+
+def test_costs_rank_again_without_a_search_unless_they_are_the_distance(page, monkeypatch):
+    searches, explain = [], library.explain
+    monkeypatch.setattr(library, "explain", lambda *a, **k: searches.append(k) or explain(*a, **k))
+    before = options(page)
+    dearest = before[VARIABLES].iloc[0].first_valid_index()
+    page.set("select_slider", dearest, 10.0)
+    assert options(page).index[0] != before.index[0]
+    assert (sorted(options(page).index), searches) == (sorted(before.index), [])
+
+    least = options(page).iloc[0, 0]
+    page.set("selectbox", "Distance", "weighted")
+    assert searches[0]["costs"][dearest] == 10
+    assert options(page).iloc[:, 0].tolist() == pytest.approx([least] * len(options(page)))
+
+
+def test_limits_rules_and_the_cap_bind_every_option(page):
+    page.set("multiselect", "Allowed categories", ["plain", ">50K"])
+    page.set("number_input", "Step", 4.0)
+    page.set("multiselect", "Extra objectives", ["gower"])
+    assert ODD not in options(page).to_numpy()
+    assert (options(page)["Effort"].dropna() % 4 == 0).all()
+    assert options(page)["Distance from the data"].between(0, 1).all()
+
+    def is_broken():
+        return (options(page)["grade"].notna() & options(page)["owner"].isna()).any()
+
+    assert is_broken()
+    page.set("segmented_control", "New rule between variables", "One moves another")
+    for label, value in (("If", "grade"), ("then", "owner"), ("follows", "any")):
+        page.set("selectbox", label, value)
+    page.click("Add the rule")
+    assert not is_broken()
+    page.click("Remove")
+    page.set("number_input", "Most changes in one option", 2)
+    assert is_broken()
+    assert options(page)["Changes"].max() == 2
+
+    page.set("number_input", "Step", -1.0)
+    assert "step of 'Effort' must be a number above 0" in page.text
+
+
+def test_no_way_says_how_near_and_what_would_open_one(page):
+    page.set("multiselect", "Variables that can change", ["owner"])
+    assert "No way, by proof" in page.text
+    assert 'Change owner from "False" to "True".' in page.text
+    assert "Let Effort change too." in page.text
+    page.set("toggle", "Free the sensitive attributes", True)
+    assert "probe the model for bias" in page.text
+
+
+def test_an_edit_moves_the_decision_and_can_be_undone(page):
+    page.set("toggle", "Edit values", True)
+    page.set("number_input", "Effort", 40.0)
+    chance = MODEL.predict_proba(FRAME.iloc[[0]].assign(Effort=40.0))[0, 1]
+    assert f"desired outcome: {chance:.1%}. Before the edits: <=50K" in page.text
+    assert "Nothing to change" in page.text
+    page.click("Undo the edits")
+    assert "Decision: <=50K" in page.text
+    page.click("Type one in")
+    assert "A new person" in page.text
+    assert page.widget("number_input", "Effort").value == FRAME["Effort"].quantile(0.5, "lower")
+
+
+def test_the_table_of_people_filters(page):
+    page.set("toggle", "Find a person", True)
+    page.set("segmented_control", "Show", "Refused")
+    page.set("multiselect", "Filter by", ["owner", "Effort"])
+    page.set("multiselect", "owner", [True])
+    page.set("number_input", "Effort from", 5.0)
+    wanted = FRAME[FRAME["owner"] & (FRAME["Effort"] >= 5) & (MODEL.predict(FRAME) == "<=50K")]
+    assert page.table("Person").index.tolist() == wanted.index.tolist()
+    page.set("number_input", "Go to person", 7)
+    assert "**Person 7**" in page.text
+
+
+def test_a_regressor_is_asked_for_an_interval():
+    frame = fx.load("wages").frame[["education", "experience", "wage"]]
+    model = LinearRegression().fit(frame[["education", "experience"]], frame["wage"])
+    page = Page("options", model=add_model(model, frame, target="wage"))
+    page.set("multiselect", "Variables that can change", ["education", "experience"])
+    page.set("number_input", "At least", 12.0)
+    page.set("number_input", "At most", 12.5)
+    rows = page.table("Option")[["education", "experience"]]
+    predicted = model.predict(rows.fillna(rows.loc["Now"]).drop(index="Now"))
+    assert predicted.min() >= 12
+    assert predicted.max() <= 12.5
+    page.set("number_input", "At most", 3.0)
+    assert "A desired interval is" in page.text

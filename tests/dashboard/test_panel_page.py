@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from fairexplain.api.catalog import store_dataset
+from fairexplain.api.panel import make_panel
+from fairexplain.datasets.loading import load
+from tests.awkward import VARIABLES, awkward
+from tests.dashboard.pages import Page
+
+
+def test_one_click_trains_regressors_and_their_joint_set_satisfies_them_all():
+    page = Page("panel", dataset="wages")
+    page.click("Train the four models")
+    assert "only approximate" in page.text
+    assert "r2" in page.table("Model")
+
+    panel = make_panel(load("wages"))
+    person = panel.people.loc[[int(page.app.session_state["selection"]["person"])]]
+    joint = (
+        page.table("Option").drop(index="Now").rename(columns={"education (years)": "education"})
+    )
+    assert len(joint) == page.table("Set").loc["Joint set", "Options"] > 0
+    for _, option in joint.drop(columns=["Effort", "Changes"]).iterrows():
+        row = person.assign(**option.dropna())
+        least = min(model.predict(row)[0] for model in panel.models.values())
+        assert least >= page.widget("number_input", "At least").value
+
+    page.set("selectbox", "Set to show", "Sieved union")
+    assert page.table("Option")["Found by"].dropna().str.contains("Linear|forest|network").all()
+
+
+def test_a_model_that_gets_the_person_wrong_is_set_aside_and_still_shown():
+    data = load(awkward()[0], target="pay", favorable=">50K")
+    panel = make_panel(data)
+    wrong = panel.predictions.ne(panel.people["pay"].astype(str), axis=0)
+    person = wrong.index[wrong.any(axis=1) & ~wrong.all(axis=1)][0]
+    page = Page("panel", dataset=store_dataset(data), person=str(person))
+    page.click("Train the four models")
+    assert page.table("Model")["accuracy"].tolist() == pytest.approx((1 - wrong.mean()).tolist())
+    assert "Nothing is actionable" in page.text
+
+    page.set("multiselect", "Variables that can change", VARIABLES)
+    aside = wrong.loc[person].idxmax()
+    assert page.table("Set").query("`Set aside`").index.tolist() == [
+        *wrong.columns[wrong.loc[person]]
+    ]
+    assert f"**{aside} is set aside**" in page.text
+    assert f"{aside} (set aside)" in page.widget("selectbox", "Set to show").options
+    page.set("selectbox", "Set to show", aside)
+    assert len(page.table("Option")) - 1 == page.table("Set").loc[aside, "Options"]
+
+
+def test_candidates_serve_as_the_panel_with_their_validation_scores(loans_study):
+    page = Page("panel", study=loans_study.id)
+    page.set("segmented_control", "Panel", "Candidates of this study")
+    chosen = loans_study.candidates.loc[page.widget("multiselect", "Candidates").value]
+    assert np.allclose(page.table("Model")["accuracy"], chosen["accuracy"])
+    assert "only approximate" not in page.text
+    assert len(page.table("Set")) == len(chosen) + 2
+    page.set("multiselect", "Candidates", [0])
+    assert "two or more models" in page.text
