@@ -16,6 +16,7 @@ from fairexplain.workers.pool import Pool
 from fairexplain.workers.worker import Limits, TaskError
 
 _POLL_SECONDS = 0.1
+_UNKNOWN_SECONDS = 1e9
 
 
 @dataclass
@@ -31,7 +32,10 @@ class _Lane:
     running: dict[Future[Result], tuple[Proposal, float]] = field(default_factory=dict)
 
     def used(self, now: float) -> float:
-        return self.spent + sum(now - began for _, began in self.running.values())
+        """Time spent, with a running trial charged in advance. One of unknown length is dear."""
+        ended = self.started - len(self.running)
+        usual = self.spent / ended if ended else _UNKNOWN_SECONDS
+        return self.spent + sum(max(now - began, usual) for _, began in self.running.values())
 
 
 def search(
@@ -77,17 +81,13 @@ def _open(spec: Spec, lanes: Sequence[_Lane]) -> list[_Lane]:
 def _next_lane(spec: Spec, lanes: Sequence[_Lane], size: int, now: float) -> _Lane | None:
     """Without a time budget the families take turns, which does not depend on timing.
 
-    With one, the family that has used least time goes next, and none holds more than its share
-    of the workers, so that a slow family cannot starve the rest.
+    With one, the family that has used least time goes next, and no trial may outlast a family's
+    share of the budget, so that a slow family cannot starve the rest.
     """
     waiting = _open(spec, lanes)
     if not waiting or sum(len(lane.running) for lane in lanes) >= size:
         return None
-    if spec.seconds is None:
-        return min(waiting, key=lambda lane: lane.started)
-    share = math.ceil(size / len(waiting))
-    below = [lane for lane in waiting if len(lane.running) < share]
-    return min(below, key=lambda lane: lane.used(now), default=None)
+    return min(waiting, key=lambda lane: lane.used(now) if spec.seconds else lane.started)
 
 
 def _limits(spec: Spec, size: int) -> Limits:

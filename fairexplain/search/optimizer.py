@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from ConfigSpace import Categorical, Configuration, ConfigurationSpace, Float, I
 from smac import HyperparameterOptimizationFacade as Facade
 from smac import Scenario
 from smac.acquisition.maximizer import RandomSearch
+from smac.intensifier import Intensifier
+from smac.main.config_selector import ConfigSelector
 from smac.main.exceptions import ConfigurationSpaceExhaustedException
 from smac.model.random_forest import RandomForest
 from smac.multi_objective.parego import ParEGO
@@ -35,7 +38,8 @@ class Proposal:
     params: Params
     #: ParEGO's weights on error and unfairness in the round that made it.
     weights: np.ndarray
-    info: Any = None
+    #: SMAC's own record of it, before rounding.
+    configuration: Any = None
 
 
 class Optimizer:
@@ -47,6 +51,9 @@ class Optimizer:
         self._seen = [dict(trial.params) for trial in history]
         self._random = spec.optimizer == "random"
         self._smac, self._parego = _facade(self._space, FAMILIES[model], spec.seed)
+        # SMAC takes its one seed from the first trial told or asked. A trial told under any other
+        # sends it into an endless loop.
+        self._seed = 0
         # The wide space starts from sound defaults, so that the first result is already useful.
         self._first = [self._space.get_default_configuration()] if spec.space == "wide" else []
         for trial in history:
@@ -56,24 +63,30 @@ class Optimizer:
         """``None`` once the space is exhausted."""
         for _ in range(_MOST_REPEATS + len(self._seen)):
             try:
-                info = None if self._random or self._first else self._smac.ask()
+                configuration = self._next()
             except (ConfigurationSpaceExhaustedException, StopIteration):
                 return None
-            params = _params(info.config if info else self._sample())
+            params = _params(configuration)
             if params not in self._seen:
                 self._seen.append(params)
                 weights = self._parego._theta  # not drawn during the initial design
-                return Proposal(params, np.ones(2) if weights is None else weights, info)
+                return Proposal(params, np.ones(2) if weights is None else weights, configuration)
         return None
 
     def tell(self, proposal: Proposal, cost: Sequence[float] | None) -> None:
         """A cost of ``None`` is a failure."""
-        info = proposal.info or TrialInfo(Configuration(self._space, proposal.params), seed=0)
+        configuration = proposal.configuration or Configuration(self._space, proposal.params)
         value = TrialValue(list(cost)) if cost else TrialValue([1, 1], status=StatusType.CRASHED)
-        self._smac.tell(info, value, save=False)
+        self._smac.tell(TrialInfo(configuration, seed=self._seed), value, save=False)
 
-    def _sample(self) -> Configuration:
-        return self._first.pop() if self._first else self._space.sample_configuration()
+    def _next(self) -> Configuration:
+        if self._first:
+            return self._first.pop()
+        if self._random:
+            return self._space.sample_configuration()
+        asked = self._smac.ask()
+        self._seed = asked.seed
+        return asked.config
 
 
 class _GainPerEffort(RandomSearch):
@@ -91,6 +104,14 @@ class _GainPerEffort(RandomSearch):
         ranked = super()._maximize(previous_configs, n_points, _sorted=True)
         best = sorted(ranked[:_SHORTLIST], key=lambda pair: -pair[0] / self._effort(pair[1]))
         return best + ranked[_SHORTLIST:]
+
+
+class _Selector(ConfigSelector):
+    """SMAC's own asks the surrogate about each past trial in turn, which is most of its time."""
+
+    def _get_x_best(self, configurations: np.ndarray) -> tuple[np.ndarray, float]:
+        costs = self._model.predict_marginalized(configurations)[0][:, 0]
+        return configurations[costs.argmin()], costs.min()
 
 
 def _facade(space: ConfigurationSpace, family: Family, seed: int) -> tuple[Any, Any]:
@@ -122,7 +143,9 @@ def _facade(space: ConfigurationSpace, family: Family, seed: int) -> tuple[Any, 
             acquisition_maximizer=_GainPerEffort(space, family, seed),
             initial_design=Facade.get_initial_design(scenario, n_configs=_INITIAL_CONFIGURATIONS),
             multi_objective_algorithm=parego,
-            config_selector=Facade.get_config_selector(scenario, retrain_after=1),
+            config_selector=_Selector(scenario, retrain_after=1),
+            # Each trial of a resumed study uses up one retry, and after the default 16 it gives up.
+            intensifier=Intensifier(scenario, max_config_calls=1, retries=sys.maxsize),
             logging_level=False,
             overwrite=True,
         )
