@@ -54,7 +54,7 @@ def headline_view(audit: Audit) -> None:
                 width="content",
                 border=True,
             )
-    among = " Gaps are between intersections of groups." if len(audit.sensitive) > 1 else ""
+    among = f" Gaps are between groups by {' and '.join(audit.gap_attributes)}."
     plain = "" if audit.accuracy is None else f" Plain accuracy is {audit.accuracy:.2%}."
     lines = [f"{len(audit.frame):,} people, with 95% intervals.{among}{plain}", *audit.notes]
     st.caption("  \n".join(map(escape, lines)))

@@ -1,5 +1,10 @@
 """Each term in plain words, for tooltips."""
 
+_GROUPS = (
+    "Groups are intersections of the sensitive attributes or, on small data, of the first ones. "
+    "Those under 30 people are left out, as long as two others remain."
+)
+
 TERMS = {
     "balanced_accuracy": "The mean of two hit rates: among people with the favorable outcome, and "
     "among the rest. Guessing scores 50%.",
@@ -11,9 +16,9 @@ TERMS = {
     "affected_consistency": "Consistency among the people who hold one of the two proxy levels. "
     "Nobody else can change.",
     "demographic_parity_gap": "The highest share of favorable decisions in a group, less the "
-    "lowest. Groups under 30 people are left out.",
+    f"lowest. {_GROUPS}",
     "equalized_odds_gap": "The widest difference between groups in true or in false positive "
-    "rate. Groups under 30 people are left out.",
+    f"rate. {_GROUPS}",
     "sensitive": "Columns that the decision should not depend on, such as sex or age.",
     "trial": "One model fitted with one set of hyperparameters.",
     "candidate": "A fitted model with a decision rule: a threshold and a blend.",

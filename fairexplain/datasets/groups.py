@@ -35,6 +35,26 @@ def group_codes(frame: pd.DataFrame, sensitive: Sequence[str]) -> np.ndarray:
     return labels.groupby(list(sensitive), observed=True).ngroup().to_numpy()
 
 
+def gap_attributes(frame: pd.DataFrame, sensitive: Sequence[str]) -> Sequence[str]:
+    """The attributes whose intersections a headline gap compares.
+
+    That is all of them, unless most people would then be in groups too small to judge. Then the
+    last ones are left out.
+    """
+    for count in range(len(sensitive), 1, -1):
+        people = np.bincount(group_codes(frame, sensitive[:count]))
+        large = people[people >= SMALL_GROUP]
+        if len(large) > 1 and 2 * large.sum() >= len(frame):
+            return sensitive[:count]
+    return sensitive[:1]
+
+
+def judged(people: np.ndarray) -> np.ndarray:
+    """The groups that gaps compare: the large ones or, with fewer than two of those, all."""
+    large = people >= SMALL_GROUP
+    return large if large.sum() > 1 else people > 0
+
+
 def outcome_rates(frame: pd.DataFrame, sensitive: Sequence[str], truth: np.ndarray) -> pd.DataFrame:
     """One row a group of each attribute: its size and its rate of the favorable outcome."""
     tables = {

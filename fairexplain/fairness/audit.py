@@ -9,7 +9,7 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.groups import group_labels
+from fairexplain.datasets.groups import gap_attributes, group_codes, group_labels
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.fairness import intervals
@@ -181,8 +181,13 @@ class Audit:
         return table[["attribute", "column", "strength"]]
 
     @cached_property
+    def gap_attributes(self) -> tuple[str, ...]:
+        """Whose intersections the gaps in ``summary`` compare: as many as leave large groups."""
+        return tuple(gap_attributes(self.frame, self.sensitive))
+
+    @cached_property
     def summary(self) -> pd.DataFrame:
-        """The headline figures by name, each with a 95% interval. Gaps are over intersections."""
+        """The headline figures by name, each with a 95% interval."""
         cases, generator = self._cases, np.random.default_rng(self.seed)
         rows = {}
         if self.balanced_accuracy is not None:
@@ -231,9 +236,9 @@ class Audit:
     def _groupings(self) -> dict[str, pd.Categorical]:
         return groupings(group_labels(self.frame, self.sensitive))
 
-    @property
+    @cached_property
     def _finest(self) -> np.ndarray:
-        return [*self._groupings.values()][-1].codes.astype(int)
+        return group_codes(self.frame, self.gap_attributes)
 
 
 def _alone_and_together(variants: Variants) -> list[Variants]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.datasets.groups import SMALL_GROUP, judged
 from fairexplain.fairness.rates import Confusion
 
 _CALIBRATION_BINS = 10
@@ -48,12 +48,6 @@ def groupings(labels: pd.DataFrame) -> dict[str, pd.Categorical]:
 
 def joined(names: list[str] | tuple[str, ...]) -> str:
     return " & ".join(map(str, names))
-
-
-def judged(people: np.ndarray) -> np.ndarray:
-    """The groups that gaps compare: the large ones or, with fewer than two of those, all."""
-    large = people >= SMALL_GROUP
-    return large if large.sum() > 1 else people > 0
 
 
 def group_table(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from fairexplain.fairness.groups import judged
 from fairexplain.fairness.rates import Confusion
 
 RESAMPLES = 2000
@@ -26,15 +25,11 @@ def balanced_accuracy_interval(
 
 
 def parity_interval(confusion: Confusion, generator: np.random.Generator) -> Interval:
-    return _gap_interval(_compared(confusion).sum(axis=1, keepdims=True), generator)
+    return _gap_interval(confusion.compared.sum(axis=1, keepdims=True), generator)
 
 
 def odds_interval(confusion: Confusion, generator: np.random.Generator) -> Interval:
-    return _gap_interval(_compared(confusion), generator)
-
-
-def _compared(confusion: Confusion) -> np.ndarray:
-    return confusion.counts[judged(confusion.counts.sum(axis=(1, 2)))]
+    return _gap_interval(confusion.compared, generator)
 
 
 def _resampled_means(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:

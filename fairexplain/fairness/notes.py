@@ -44,8 +44,8 @@ def audit_notes(
         yield "Everyone is in one group, so there is no gap to measure."
     elif (group_sizes >= SMALL_GROUP).sum() < 2:
         yield (
-            f"No two groups have {SMALL_GROUP} people each, so the gaps between them are mostly "
-            "noise. Audit more people, or one attribute at a time."
+            f"No two of the finest groups have {SMALL_GROUP} people each, so the gaps between them "
+            "are mostly noise. Audit more people, or read one attribute at a time."
         )
     elif small := int((group_sizes < SMALL_GROUP).sum()):
         yield (

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.datasets.groups import judged
 
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
-    """People counted by group, true outcome and decision, where 1 is the favorable one.
-
-    Gaps leave out groups under ``SMALL_GROUP`` people, unless fewer than two groups would remain.
-    """
+    """People counted by group, true outcome and decision, where 1 is the favorable one."""
 
     counts: np.ndarray
 
@@ -48,17 +45,17 @@ class Confusion:
     @property
     def demographic_parity_gap(self) -> float:
         """The highest selection rate of a group, less the lowest."""
-        return _spread(_share_favored(self._judged.sum(axis=1)))
+        return _spread(_share_favored(self.compared.sum(axis=1)))
 
     @property
     def equalized_odds_gap(self) -> float:
         """The larger of the groups' spreads in false and in true positive rate."""
-        return max(map(_spread, _share_favored(self._judged).T))
+        return max(map(_spread, _share_favored(self.compared).T))
 
     @property
-    def _judged(self) -> np.ndarray:
-        large = self.counts.sum(axis=(1, 2)) >= SMALL_GROUP
-        return self.counts[large] if large.sum() > 1 else self.counts
+    def compared(self) -> np.ndarray:
+        """The counts of the groups that gaps compare."""
+        return self.counts[judged(self.counts.sum(axis=(1, 2)))]
 
 
 def _share_favored(counts: np.ndarray) -> np.ndarray:
