@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fairexplain.cli import add_model, audit, describe, optimize, serve, studies
+from fairexplain.cli import add_model, audit, describe, explain, optimize, serve, studies
 from fairexplain.errors import FairexplainError
 
 COMMANDS = [
@@ -16,6 +16,7 @@ COMMANDS = [
     add_model.add_model,
     optimize.optimize,
     audit.audit,
+    explain.explain,
     studies.studies,
     studies.resume,
     studies.stop,

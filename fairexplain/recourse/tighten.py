@@ -4,15 +4,27 @@ from __future__ import annotations
 
 import numpy as np
 
+from fairexplain.pareto import non_dominated
 from fairexplain.recourse.axes import Steps
-from fairexplain.recourse.fronts import distinct
+from fairexplain.recourse.fronts import distinct, thinned
 from fairexplain.recourse.problem import Archive, Problem
 
 _ROWS_A_CALL = 1000  # about where a call's rows begin to cost more than the call
 _MOST_PROBES = 48
+_ROWS_AN_AXIS = 10  # about what it takes to tighten one point
 
 
-def tighten(problem: Problem, points: np.ndarray, found: Archive) -> None:
+def tighten_best(problem: Problem, valid: np.ndarray, found: Archive, most: int) -> None:
+    """Tighten an even sample of the best valid points: ``most``, or as many as time allows."""
+    if len(valid):
+        valid = valid[non_dominated(problem.objectives(valid))]
+        affordable = max(problem.affords(0.6) // (_ROWS_AN_AXIS * len(problem.grid.axes)), 1)
+        problem.clock.cut_short |= affordable < min(most, len(valid))
+        chosen = thinned(problem.grid.distances(valid), min(most, affordable))
+        _tighten(problem, valid[chosen], found)
+
+
+def _tighten(problem: Problem, points: np.ndarray, found: Archive) -> None:
     """Cut valid points back until no drop or one-step cut is left, and add them to ``found``.
 
     Changes are dropped and levels cut first, since that takes one call. What can then only be

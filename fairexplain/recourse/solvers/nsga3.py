@@ -12,7 +12,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.pareto import non_dominated
 from fairexplain.recourse.fronts import distinct, thinned
 from fairexplain.recourse.problem import Archive, Problem
-from fairexplain.recourse.tighten import tighten
+from fairexplain.recourse.tighten import tighten_best
 
 _PUBLISHED_PARTITIONS = 12
 _SHARE_FOR_TIGHTENING = 0.3
@@ -23,10 +23,7 @@ def solve(problem: Problem, found: Archive) -> bool:
     # NSGA-III switches warnings off for the whole process; this puts them back.
     with warnings.catch_warnings():
         best = _evolve(problem)
-    # A few first, so that a slow model has something to show when time runs out.
-    few = thinned(problem.grid.distances(best), 20)
-    tighten(problem, best[few], found)
-    tighten(problem, np.delete(best, few, axis=0), found)
+    tighten_best(problem, best, found, _MOST_KEPT)
     return False
 
 
@@ -54,6 +51,7 @@ def _evolve(problem: Problem) -> np.ndarray:
     costs = grid.objectives(best)
     reserve = _SHARE_FOR_TIGHTENING * request.seconds
     while algorithm.has_next() and (offspring := algorithm.ask()) is not None:
+        left = problem.clock.left
         points = offspring.get("X").astype(np.int64)
         valid, objectives = problem.accepts(points), grid.objectives(points)
         violation = np.zeros(len(points))
@@ -65,7 +63,7 @@ def _evolve(problem: Problem) -> np.ndarray:
         kept = np.flatnonzero(non_dominated(costs))
         kept = kept[thinned(costs[kept], _MOST_KEPT)]
         best, costs = best[kept], costs[kept]
-        if problem.clock.left < reserve:
+        if 2 * problem.clock.left - left < reserve:  # another such generation would not fit
             problem.clock.cut_short = True
             break
     return distinct(best)

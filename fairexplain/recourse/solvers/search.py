@@ -11,12 +11,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from fairexplain.pareto import non_dominated
 from fairexplain.recourse import proposals
 from fairexplain.recourse.clock import OutOfTime
-from fairexplain.recourse.fronts import distinct, dominated, thinned
+from fairexplain.recourse.fronts import distinct, dominated
 from fairexplain.recourse.problem import Archive, Problem
-from fairexplain.recourse.tighten import tighten
+from fairexplain.recourse.tighten import tighten_best
 
 #: The budget. A model whose structure judges points is cheap enough for twice the rounds.
 _ROUNDS = 4
@@ -31,11 +30,11 @@ _CLIMBERS = 24
 def solve(problem: Problem, found: Archive) -> bool:
     grid, random = problem.grid, problem.random
     count = _CANDIDATES_A_ROUND // (1 if grid.gower is None else 4)
-    _settle(problem, found, found.leads, _TIGHTENED_A_ROUND)
+    tighten_best(problem, found.leads, found, _TIGHTENED_A_ROUND)
     _try(problem, found, proposals.outline(grid), _TIGHTENED_FIRST)
     _try(problem, found, proposals.scattered(grid, count, random), _TIGHTENED_A_ROUND)
     if not len(found):
-        _settle(problem, found, climb(problem)[0], _TIGHTENED_FIRST)
+        tighten_best(problem, climb(problem)[0], found, _TIGHTENED_FIRST)
     for _ in range(_ROUNDS * (2 if all(judge.is_quick for judge in problem.judges) else 1)):
         if not 0 < len(found) < _PLENTY:
             break
@@ -79,15 +78,4 @@ def _try(problem: Problem, found: Archive, candidates: np.ndarray, most: int) ->
     if len(found):
         known = dominated(problem.objectives(candidates), found.objectives, or_equal=True)
         candidates = candidates[~known]
-    _settle(problem, found, problem.accepted_within(candidates, 0.3), most)
-
-
-def _settle(problem: Problem, found: Archive, valid: np.ndarray, most: int) -> None:
-    """Tighten the most promising of some valid points."""
-    if len(valid):
-        valid = valid[non_dominated(problem.objectives(valid))]
-        # Tightening a point takes about ten rows an axis.
-        affordable = max(problem.affords(0.6) // (10 * len(problem.grid.axes)), 1)
-        problem.clock.cut_short |= affordable < min(most, len(valid))
-        chosen = thinned(problem.grid.distances(valid), min(most, affordable))
-        tighten(problem, valid[chosen], found)
+    tighten_best(problem, problem.accepted_within(candidates, 0.3), found, most)

@@ -1,0 +1,144 @@
+"""``fairexplain explain``"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from fairexplain.cli import common
+from fairexplain.cli.audit import _candidate, _with_model
+from fairexplain.errors import FairexplainError, require_known
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fairexplain.recourse.answer import Answer
+    from fairexplain.recourse.request import Request
+
+
+def explain(
+    data: Annotated[
+        str | None, Argument(help="An example's name, a file, or openml:ID. Not with --study.")
+    ] = None,
+    study: Annotated[str | None, Option(metavar="ID", help="Use a study's candidate.")] = None,
+    candidate: Annotated[int | None, Option(help="Default: the chosen one, or the knee.")] = None,
+    model: Annotated[Path | None, Option(help="A skops file, or a downloaded candidate.")] = None,
+    trusted: Annotated[
+        bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
+    ] = False,
+    threshold: Annotated[float | None, Option(help="The model's real cut-off.")] = None,
+    target: common.Target = None,
+    favorable: common.Favorable = None,
+    sensitive: common.Sensitive = None,
+    drop: common.Drop = None,
+    row: Annotated[
+        int | None, Option(help="The person's row in the data or the study's test rows, from 0.")
+    ] = None,
+    value: Annotated[
+        list[str] | None, Option(metavar="COLUMN=V", help="Set one of their values. Repeats.")
+    ] = None,
+    actionable: Annotated[
+        list[str] | None, Option(help="A variable that they can change. Repeat for more.")
+    ] = None,
+    desired: Annotated[str | None, Option(help="Default: the favorable outcome.")] = None,
+    at_least: Annotated[float | None, Option(help="The desired prediction's low end.")] = None,
+    at_most: Annotated[float | None, Option(help="The desired prediction's high end.")] = None,
+    max_changes: Annotated[int | None, Option(help="The most changes in one option.")] = None,
+    method: Annotated[str | None, Option(help="auto, or nsga3 as published.")] = None,
+    seconds: Annotated[float | None, Option(help="The backstop. Default: 5.")] = None,
+    seed: int | None = None,
+    request: Annotated[
+        Path | None, Option(help="A JSON file of ranges, rules and other settings.")
+    ] = None,
+    show: Annotated[int, Option(help="How many options to print.")] = 3,
+    csv: Annotated[Path | None, Option(help="Write every option to this file.")] = None,
+) -> None:
+    """Show what one person can change to turn a decision.
+
+    With data but no model, four models are trained on the data, and all of them must agree.
+    """
+    from dataclasses import replace
+
+    from fairexplain.api.explain import actions_for, dataset_of
+    from fairexplain.api.option_tables import Ranking
+    from fairexplain.api.panel import make_panel
+    from fairexplain.api.subject import Subject
+    from fairexplain.recourse.explainer import Explainer
+    from fairexplain.recourse.request import Request
+
+    common.require_writable(csv)
+    if study is not None and data is None and model is None and threshold is None:
+        subject = _candidate(study, candidate)
+    elif data is not None and study is None and candidate is None:
+        subject = Subject.of_data(data, common.load_data(data, target, favorable, drop))
+        wanted = favorable or subject.data.favorable
+        subject = _with_model(subject, model, trusted, wanted, threshold)
+    else:
+        raise FairexplainError(
+            "Name either the data (with --model and --threshold, if any), or a study with --study "
+            "(and --candidate, if any)."
+        )
+    known = dataset_of(subject.data, subject.model, sensitive=sensitive or ())
+    person = _person(subject.people, row, value or [])
+
+    stated: dict[str, Any] = {
+        "actions": actions_for(known, actionable) if actionable or not request else None,
+        "desired": desired if at_least is None and at_most is None else (at_least, at_most),
+        "max_changes": max_changes,
+        "method": method,
+        "seconds": seconds,
+        "seed": seed,
+    }
+    stated = {name: setting for name, setting in stated.items() if setting is not None}
+    asked = replace(_read(request), **stated) if request else Request(**stated)
+    models: Any = subject.model
+    if models is None:
+        typer.echo("Note: No model was given. Four trained on the data approximate it.", err=True)
+        models = list(make_panel(known, seed=asked.seed).models.values())
+    answer = Explainer(models, known, asked).explain(person)
+    _print(answer, show)
+    common.write_csv(csv, Ranking.of(answer, asked.costs).whole_rows())
+
+
+def _person(people: pd.DataFrame, row: int | None, pairs: list[str]) -> dict[str, Any]:
+    from fairexplain.recourse.person import values_of
+
+    if (row is None and not pairs) or (row is not None and not 0 <= row < len(people)):
+        raise FairexplainError(
+            f"Name the person with --row, from 0 to {len(people) - 1}, or give each of their "
+            "values with --value."
+        )
+    person = {} if row is None else values_of(people.iloc[[row]])
+    for name, equals, value in (pair.partition("=") for pair in pairs):
+        if not equals:
+            raise FairexplainError(f"--value takes COLUMN=V, such as age=25, and not {name!r}.")
+        require_known([name], people.columns, "column in --value")
+        person[name] = value or None
+    return person
+
+
+def _read(path: Path) -> Request:
+    from fairexplain.recourse.request import Request
+
+    try:
+        return Request.from_json(path.read_text(encoding="utf-8"))
+    except (OSError, UnicodeError) as error:
+        raise FairexplainError(f"Cannot read {path}: {error}. Name a JSON file.") from error
+
+
+def _print(answer: Answer, count: int) -> None:
+    typer.echo(f"Status: {answer.status}, options: {len(answer.rows):,}\n{answer.reason}")
+    for option in answer.diverse(count):
+        typer.echo(f"  - {answer.sentence(option)}")
+    if answer.status in ("impossible", "not_found"):
+        diagnosis = answer.diagnose()
+        typer.echo(f"Nearest: {diagnosis.sentence}")
+        if diagnosis.score_now is not None:
+            typer.echo(f"  Score: from {diagnosis.score_now:.4g} to {diagnosis.score_nearest:.4g}")
+        for opening in diagnosis.openings[:count]:
+            typer.echo(f"What would open a way: {opening.summary} Then: {opening.example}")
+    for note in answer.notes:
+        typer.echo(f"Note: {note}", err=True)
