@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from fairexplain.api.archive import export_study as export_study
     from fairexplain.api.archive import import_study as import_study
     from fairexplain.api.audit import audit as audit
+    from fairexplain.api.cohort import open_cohort as open_cohort
+    from fairexplain.api.cohort_comparison import compare_cohorts as compare_cohorts
     from fairexplain.api.explain import explain as explain
+    from fairexplain.api.explain_all import explain_all as explain_all
     from fairexplain.api.models import add_model as add_model
     from fairexplain.api.optimize import optimize as optimize
     from fairexplain.api.panel import explain_panel as explain_panel
@@ -43,7 +46,9 @@ _HOMES = {
     "add_model": "api.models",
     "audit": "api.audit",
     "check_data": "datasets.checks",
+    "compare_cohorts": "api.cohort_comparison",
     "explain": "api.explain",
+    "explain_all": "api.explain_all",
     "export_study": "api.archive",
     "import_study": "api.archive",
     "explain_panel": "api.panel",
@@ -51,6 +56,7 @@ _HOMES = {
     "load": "datasets.loading",
     "load_model": "models.files",
     "make_panel": "api.panel",
+    "open_cohort": "api.cohort",
     "open_study": "api.study",
     "optimize": "api.optimize",
     "reasons": "api.reasons",

@@ -26,7 +26,7 @@ from fairexplain.workspace.jobs import Job
 from fairexplain.workspace.store import Connection, Workspace
 
 #: For each kind of job, the module whose ``work(run)`` does it.
-KINDS = {"search": "fairexplain.api.searching"}
+KINDS = {"search": "fairexplain.api.searching", "cohort": "fairexplain.api.surveying"}
 
 _POLL_SECONDS = 0.2
 _HEARTBEAT_SECONDS = 1.0

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 import cloudpickle
 import pandas as pd
 
+from fairexplain.api.cohort_removal import delete_cohorts_of
 from fairexplain.api.subject import Subject
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import aligned
@@ -30,7 +31,7 @@ from fairexplain.models.wrapped import WrappedModel, as_model, wrap
 from fairexplain.workspace import datasets, models
 from fairexplain.workspace.store import Workspace, delete_blob, get_blob, put_blob
 
-Source = str | Path | pd.DataFrame | Dataset
+Source: TypeAlias = str | Path | pd.DataFrame | Dataset
 
 
 def add_model(
@@ -142,6 +143,7 @@ def model_subject(key: str) -> Subject:
 def delete_model(key: str) -> None:
     """Delete a model with its holdout, and its data once no other record needs that."""
     workspace = Workspace.open()
+    delete_cohorts_of(workspace, key)
     with workspace.write() as db:
         record = models.get(db, key)
         models.delete(db, key)

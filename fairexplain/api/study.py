@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.api import jobs as running
+from fairexplain.api.cohort_removal import delete_cohorts_of
 from fairexplain.api.fits import ScoresMovedWarning, fit_of, moved_scores
 from fairexplain.api.progress import Progress, progress_of
 from fairexplain.datasets.dataset import Dataset
@@ -168,6 +169,7 @@ class Study:
     def delete(self) -> None:
         """Stop and delete the study, and its data once no other record needs that."""
         self.stop()
+        delete_cohorts_of(self._workspace, self.id)
         with self._workspace.write() as db:
             record = studies.get(db, self.id)
             studies.delete(db, self.id)

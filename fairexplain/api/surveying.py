@@ -1,0 +1,181 @@
+"""The work of a cohort: batches of people, solved here while they are few and else by workers."""
+
+from __future__ import annotations
+
+import pickle
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from fairexplain.api.cohort_plan import Plan, stored_plan
+from fairexplain.api.jobs import Run
+from fairexplain.api.models import _pickled
+from fairexplain.errors import FairexplainError
+from fairexplain.recourse.cohorts.findings import Findings, failure, survey
+from fairexplain.recourse.holding import Adviser
+from fairexplain.workers.pool import LocalPool, Pool
+from fairexplain.workers.worker import Limits, TaskError, pack
+from fairexplain.workspace import cohorts, jobs
+
+#: Starting workers takes a few seconds, so they start only if more work than this is left.
+PATIENCE_SECONDS = 6.0
+#: A batch that takes this much longer than its people's time limits is taken to hang.
+GRACE_SECONDS = 30.0
+_BATCH_SECONDS = 1.0
+_MOST_IN_A_BATCH = 256
+_POLL_SECONDS = 0.1
+
+
+def work(run: Run) -> None:
+    key = run.job.subject
+    with run.workspace.read() as db:
+        record, earlier = cohorts.get(db, key), jobs.history(db, key)[:-1]
+        todo = np.ones(record.people, dtype=bool)
+        for batch in cohorts.batches(db, key):
+            todo[batch.people["position"]] = False
+    if not todo.any():
+        return
+    # If the model ended the last job's process, only workers keep it from ending this one too.
+    died = any(job.state == "interrupted" for job in earlier)
+    for found in surveyed(
+        stored_plan(run.workspace, record),
+        np.flatnonzero(todo),
+        partial(run.pool, tasks=int(todo.sum())),
+        patience=0 if died else patience_for(run.job.workers, run.job.scheduler),
+        stopped=run.stopping.is_set,
+    ):
+        with run.write() as db:
+            cohorts.add_batch(db, key, found)
+
+
+def survey_unstored(plan: Plan, workers: int | None, scheduler: str | None) -> Iterator[Findings]:
+    """The same work without a job, so that nothing about the people reaches the disk."""
+
+    def pool(*setup: Any) -> Pool:
+        if not scheduler:
+            return LocalPool(pack(*setup), _cores(workers))
+        from fairexplain.workers.cluster import ClusterPool
+
+        return ClusterPool(pack(*setup), scheduler, workers)
+
+    everyone = np.arange(len(plan.people))
+    return surveyed(plan, everyone, pool, patience=patience_for(workers, scheduler))
+
+
+def patience_for(workers: int | None, scheduler: str | None) -> float:
+    return 0 if scheduler else PATIENCE_SECONDS if _cores(workers) > 1 else np.inf
+
+
+def surveyed(
+    plan: Plan,
+    positions: np.ndarray,
+    open_pool: Callable[..., Pool],
+    *,
+    patience: float,
+    stopped: Callable[[], bool] = bool,
+) -> Iterator[Findings]:
+    """Each batch as it ends. With no ``patience``, workers do them all or the job fails."""
+    queue = _Queue(plan.people, positions)
+    if patience:
+        adviser = plan.question.adviser()
+        yield from _here(adviser, queue, lambda: stopped() or queue.seconds_left > patience)
+    if not queue or stopped():
+        return
+    try:
+        with open_pool(_prepare, _pickled(plan.question)) as pool:
+            yield from _pooled(pool, queue, plan.question.request.seconds, stopped)
+    except FairexplainError:  # a model that cannot be sent to a worker still works here
+        if not patience:
+            raise
+        yield from _here(adviser, queue, stopped)
+
+
+class _Queue:
+    """The people who are left, handed out in batches that take about a second."""
+
+    def __init__(self, people: pd.DataFrame, positions: np.ndarray) -> None:
+        self._people, self._left = people.reset_index(drop=True), positions
+        self._done, self._seconds = 0, 0.0
+
+    def __len__(self) -> int:
+        return len(self._left)
+
+    @property
+    def seconds_left(self) -> float:
+        """For one core. It is 0 at first, when imports make the pace look slower than it is."""
+        is_known = self._seconds > _BATCH_SECONDS / 2
+        return len(self) * self._seconds / self._done if is_known else 0.0
+
+    def take(self, workers: int) -> pd.DataFrame:
+        size = self._done * _BATCH_SECONDS / (self._seconds or 1)
+        # Batches grow no faster than the pace is learned, and shrink for workers to end together.
+        size = max(1, int(min(size, 2 * self._done, _MOST_IN_A_BATCH, len(self) / workers)))
+        batch, self._left = self._left[:size], self._left[size:]
+        return self._people.iloc[batch]
+
+    def note(self, found: Findings, seconds: float) -> Findings:
+        self._done, self._seconds = self._done + len(found.people), self._seconds + seconds
+        return found
+
+
+def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterator[Findings]:
+    while queue and not enough():
+        yield queue.note(*_timed(adviser, queue.take(1)))
+
+
+def _pooled(
+    pool: Pool, queue: _Queue, seconds: float, stopped: Callable[[], bool]
+) -> Iterator[Findings]:
+    _require_ready(pool, stopped)
+    running: dict[Future[Any], pd.DataFrame] = {}
+    suspects: deque[pd.DataFrame] = deque()
+    while (queue or suspects or running) and not stopped():
+        size = max(pool.size, 1)
+        while (queue or suspects) and len(running) <= size:  # one waits, so no worker idles
+            batch = suspects.popleft() if suspects else queue.take(2 * size)
+            limits = Limits(seconds=GRACE_SECONDS + seconds * len(batch))
+            running[pool.submit(_timed, batch, limits=limits)] = batch
+        for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+            batch = running.pop(future)
+            try:
+                yield queue.note(*future.result())
+            except TaskError as error:
+                if len(batch) == 1:
+                    yield Findings.of([failure(batch.index[0], error)])
+                else:  # one by one, so that only the person who caused it is lost
+                    suspects.extend(batch.iloc[[place]] for place in range(len(batch)))
+
+
+def _require_ready(pool: Pool, stopped: Callable[[], bool]) -> None:
+    """Otherwise a worker that cannot load the model would mark everyone as unknown."""
+    probe = pool.submit(bool)
+    while not wait([probe], _POLL_SECONDS).done:
+        if stopped():
+            return
+    try:
+        probe.result()
+    except TaskError as error:
+        raise FairexplainError(
+            f"A worker cannot load the model: {str(error).strip().splitlines()[-1]}. Install the "
+            "same packages on every worker, and resume."
+        ) from error
+
+
+def _prepare(question: bytes) -> Adviser:
+    return pickle.loads(question).adviser()
+
+
+def _timed(adviser: Adviser, people: pd.DataFrame) -> tuple[Findings, float]:
+    began = time.monotonic()
+    return survey(adviser, people), time.monotonic() - began
+
+
+def _cores(workers: int | None) -> int:
+    return min(workers or joblib.cpu_count(), joblib.cpu_count())

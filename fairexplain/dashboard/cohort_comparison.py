@@ -1,0 +1,74 @@
+"""Back to the choice: a few candidates on accuracy, consistency, group gaps and recourse."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from fairexplain.api.cohort import KeptCohort
+from fairexplain.api.cohort_comparison import (
+    compare_candidates,
+    counterpart_for,
+    counterparts,
+    side_by_side,
+)
+from fairexplain.api.cohort_plan import candidate_labels
+from fairexplain.api.cohort_subject import ensure_started
+from fairexplain.api.study import Study
+from fairexplain.dashboard.cohort_runs import cohort_status
+from fairexplain.dashboard.job_settings import cluster_switch
+from fairexplain.dashboard.once import once
+from fairexplain.dashboard.widgets import csv_button, next_steps
+
+_MOST_CANDIDATES = 5
+_MARKS = {
+    "complete": "\N{CHECK MARK} Found",
+    "partial": "\N{CHECK MARK} Found",
+    "impossible": "\N{BALLOT X} No way, by proof",
+    "not_found": "? Not found",
+    "already_met": "Not refused",
+}
+
+
+def comparison_view(study: Study, cohort: KeptCohort, shown: set[str]) -> None:
+    """``shown`` are the cohorts whose status is on the page. This adds to them."""
+    record, labels, table = cohort._record, candidate_labels(study), study.candidates
+    runs, usual = counterparts(cohort), [record.candidate, *record.about["peers"]]
+    front = table.index[table["on_model_front"] & ~table["excluded"]].tolist()
+    numbers = st.multiselect(
+        "Candidates",
+        list(dict.fromkeys([*usual, *runs, *front])),
+        usual,
+        format_func=labels.__getitem__,
+        max_selections=_MOST_CANDIDATES,
+        wrap=True,
+        key=f"compared-{cohort.id}",
+    )
+    if missing := [number for number in numbers if number not in runs]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            scheduler = cluster_switch("comparison")
+            if st.button(f"Explain everyone under {len(missing)} more", type="primary"):
+                for number in missing:
+                    ensure_started(counterpart_for(cohort, study, number), scheduler=scheduler)
+                st.rerun()
+    done = {n: runs[n] for n in numbers if n in runs and runs[n].status == "finished"}
+    for number in numbers:
+        if number in runs and number not in done and runs[number].id not in shown:
+            st.caption(labels[number])
+            cohort_status(runs[number])
+            shown.add(runs[number].id)
+    if not done:
+        return
+    found = once(lambda: compare_candidates(study, done), done, doing="Comparing the candidates")
+    st.dataframe(side_by_side(found.models), height="content")
+    st.caption(
+        "On validation rows, because nothing is chosen on test rows. A recourse gap is the widest "
+        "between two groups, with its 95% interval. Each candidate refuses different people."
+    )
+    with st.container(horizontal=True):
+        csv_button(found.models, "candidates-compared", "Download the comparison")
+        csv_button(found.groups, "candidates-compared-by-group", "Download it by group")
+    st.markdown("**Who has an option under which candidate**")
+    people = found.people.rename_axis("person")
+    st.dataframe(people.replace(_MARKS).rename_axis("Person"))
+    csv_button(people, "people-by-model")
+    next_steps({"pages/tradeoffs.py": "Back to the choice"})

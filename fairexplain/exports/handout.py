@@ -1,0 +1,97 @@
+"""One person's page to hand over: the decision, its main reasons, and ways to change it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from fairexplain.api.option_tables import ROLES, amount, reason_table
+from fairexplain.api.reasons import reasons
+from fairexplain.api.subject import Subject
+from fairexplain.datasets.schema import plain
+from fairexplain.exports.document import Block, Points, render
+from fairexplain.recourse.answer import Answer
+from fairexplain.recourse.explainer import feature_table, models_of
+from fairexplain.recourse.goal import Goal, desired_for, goal_of
+from fairexplain.recourse.sentences import joined
+
+MOST_REASONS = 4
+MOST_OPTIONS = 3
+
+
+def handout(subject: Subject, answer: Answer, desired: Any = None) -> str:
+    """``answer`` is the person's, under the subject's model and toward ``desired``."""
+    frame = feature_table(subject.data)
+    (model,) = models_of(subject.model, frame)
+    goal = goal_of(model, desired_for(model, subject.data, desired), None, frame)
+    decision = plain(model.predict(answer.person)[0])
+    shown = amount(decision) if goal.label is None else f'"{decision}"'
+    wanted = str(goal) if goal.label is None else f'the result "{goal.label}"'
+    is_met = answer.status == "already_met"
+    sections: dict[str, Any] = {
+        "The decision": [
+            f"A computer model assessed your details. Its result is {shown}."
+            + (
+                ""
+                if is_met
+                else f" The rest of this page is about what stands between you and {wanted}."
+            )
+        ],
+        "The main reasons": _reasons(subject, answer, goal, decision),
+        "What would change it": [] if is_met else _options(answer, wanted),
+    }
+    return render("Your decision, explained", f"{date.today():%Y-%m-%d}", sections)
+
+
+def _reasons(subject: Subject, answer: Answer, goal: Goal, decision: Any) -> Iterator[Block]:
+    found = reasons(subject.model, answer.person, data=subject.data, desired=goal.label)
+    table = reason_table(found, list(answer.kinds), subject.data.sensitive)
+    is_met = answer.status == "already_met"
+    if goal.label is None:
+        lowers = found.score < found.baseline if is_met else decision < goal.low
+        effect = f"{'lowered' if lowers else 'raised'} the result"
+    else:
+        lowers, effect = not is_met, "counted for you" if is_met else "counted against you"
+    # A reason that is within the noise of its own estimate is no reason to give to a person.
+    strength = table["contribution"] * (-1 if lowers else 1)
+    main = table[strength > 2 * table["error"] + 1e-12].head(MOST_REASONS)
+    if main.empty:
+        yield f"Compared with other people's details, no single one of yours {effect}."
+        return
+    yield f"Compared with other people's details, these {effect} the most, the strongest first."
+    said = []
+    for row in main.itertuples():
+        unit = "" if row.value == "missing" else subject.data.units.get(row.column, "")
+        said.append(f"Your {row.column} is {row.value} {unit}".rstrip() + ".")
+    yield Points(said, numbered=True)
+    if not is_met and (main["role"] != ROLES[0]).any():
+        yield "A reason is not advice: some of these are not among the things that you can change."
+
+
+def _options(answer: Answer, wanted: str) -> Iterator[Block]:
+    names = joined([str(name) for name in answer.kinds])
+    if answer.status == "impossible":
+        yield f"No change to your {names}, within the limits that were set, gives {wanted}."
+    elif answer.status == "not_found":
+        yield (
+            f"We looked for a change to your {names} that gives {wanted}, and found none. That "
+            "does not prove that there is none."
+        )
+    else:
+        options = answer.diverse(MOST_OPTIONS)
+        lead = "Any one of these" if len(options) > 1 else "This"
+        yield f"{lead} would give {wanted}, if all your other details stayed the same."
+        yield Points([answer.sentence(option) for option in options], numbered=True)
+        if answer.status == "partial" or len(answer.rows) > len(options):
+            yield (
+                "There may be other ways."
+                if answer.status == "partial"
+                else "There are other ways too."
+            )
+    if answer.notes:
+        yield Points(answer.notes)
+    yield (
+        "This describes the model as it is today, and is not a promise or an offer. If a detail "
+        "above is wrong, tell whoever gave you this page."
+    )

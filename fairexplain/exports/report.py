@@ -1,0 +1,140 @@
+"""``fairexplain.report``: one HTML file for a model validator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+
+from fairexplain.api.audit_subject import audit_subject, open_parts
+from fairexplain.api.cohort_comparison import compare_candidates, counterparts, side_by_side
+from fairexplain.api.cohort_plan import sampled, subject_plan
+from fairexplain.api.cohort_subject import (
+    open_subject,
+    reported_cohort,
+    settings_in_words,
+    settings_of,
+)
+from fairexplain.api.explain_all import run_unkept
+from fairexplain.api.study import Study
+from fairexplain.api.subject import Subject
+from fairexplain.errors import FairexplainError
+from fairexplain.exports.document import Block, Points, Table, render, with_interval
+from fairexplain.exports.report_parts import choice, record, treatment
+from fairexplain.fairness.audit import Audit
+from fairexplain.fairness.wording import LABELS
+from fairexplain.recourse.cohorts.results import Results
+from fairexplain.recourse.cohorts.wording import conclusions, headline
+
+#: Without a finished cohort, the report explains a sample of this many people itself.
+MOST_SAMPLED = 200
+_HEADLINE = ["balanced_accuracy", "consistency", "demographic_parity_gap", "equalized_odds_gap"]
+
+
+def report(source: Study | str, candidate: int | None = None) -> str:
+    """The report on a study's candidate or a brought model, as self-contained HTML.
+
+    A candidate that has not been chosen gets a draft, which leaves the test rows closed.
+
+    Args:
+        source: A study, its id, or the id of a model from :func:`fairexplain.add_model`.
+        candidate: By default the chosen one, or else the knee.
+    """
+    return report_of(open_subject(source.id if isinstance(source, Study) else source, candidate))
+
+
+def report_of(subject: Subject) -> str:
+    study, number = subject.study, subject.candidate
+    part = next(reversed(open_parts(subject)), None)  # "test" only if a look is on record
+    rows = "people" if part is None else f"{part} rows"
+    audit, audited = _audit(subject, part, rows)
+    results, recourse = _recourse(subject, part)
+    sections: dict[str, Iterable[Block]] = {
+        "Summary": _summary(subject, audit, results, rows),
+        "Data": record.data(subject),
+    }
+    if study is None or number is None:
+        sections["The model"] = record.brought_model(subject)
+    else:
+        sections |= {
+            "Method": choice.method(study),
+            "The front": choice.front(study, number),
+            "The choice": [*choice.chosen(study, number), *_comparison(subject, study)],
+            "Test scores": choice.holdout(study, number, audit if part == "test" else None),
+        }
+    sections |= {"Audit": audited, "Recourse": recourse, "Limits": [Points(record.LIMITS)]}
+    sections["To reproduce"] = record.reproduction(subject, results and results.request)
+    title = "Model report (draft)" if part == "validation" else "Model report"
+    name = subject.label
+    if study is not None and not name.endswith(study.name):
+        name += f" of {study.name}"
+    return render(title, f"{name}. Made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC.", sections)
+
+
+def report_inputs(subject: Subject) -> object:
+    """All that a report depends on and that can change."""
+    study, cohort = subject.study, reported_cohort(subject)
+    if study is None:
+        return subject.key, cohort
+    compared = [(each, each.status) for each in counterparts(cohort).values()] if cohort else []
+    state = study.name, study.spec, study.status, study.progress.trials_done, len(study.looks)
+    return subject.key, cohort, compared, state
+
+
+def _audit(subject: Subject, part: str | None, rows: str) -> tuple[Audit | None, list[Block]]:
+    try:
+        found = audit_subject(subject, part)
+    except FairexplainError as error:
+        if subject.study is not None:
+            raise
+        return None, [f"There is no audit. {error}"]  # of a regression, say
+    return found, list(treatment.audit(found, rows))
+
+
+def _recourse(subject: Subject, part: str | None) -> tuple[Results | None, list[Block]]:
+    if cohort := reported_cohort(subject):
+        results, asked = cohort._results, settings_in_words(cohort._record.about)
+        return results, list(treatment.recourse(results, asked))
+    remedy = "Explain everyone on the Population page, or with `fairexplain population`."
+    try:
+        settings = settings_of(subject, {}, part=part)
+        whole = subject_plan(subject, settings)
+        results = run_unkept(sampled(whole, MOST_SAMPLED))._results
+    except FairexplainError as error:
+        return None, [f"Recourse has not been examined. {error} {remedy}"]
+    asked = settings_in_words({**settings, "checks": whole.question.checks.words})
+    asked += " These are the dataset's usual variables, with no limits but its ranges."
+    if len(whole.people) > MOST_SAMPLED:
+        asked += f" This is a random {MOST_SAMPLED} of {len(whole.people):,} people. {remedy}"
+    return results, list(treatment.recourse(results, asked))
+
+
+def _comparison(subject: Subject, study: Study) -> Iterator[Block]:
+    cohort = reported_cohort(subject)
+    runs = counterparts(cohort) if cohort else {}
+    if len(done := {n: run for n, run in runs.items() if run.status == "finished"}) > 1:
+        models = compare_candidates(study, done).models
+        yield Table(
+            "Candidates compared on validation rows", side_by_side(models).reset_index(), models
+        )
+
+
+def _summary(
+    subject: Subject, audit: Audit | None, results: Results | None, rows: str
+) -> Iterator[Block]:
+    said = list(subject.cautions)
+    if audit is not None:
+        figures = [
+            f"{LABELS[name].lower()} 100% by construction"
+            if name == "consistency" and audit.by_construction
+            else f"{LABELS[name].lower()} {with_interval(*audit.summary.loc[name])}"
+            for name in _HEADLINE
+            if name in audit.summary.index
+        ]
+        said.append(f"On {len(audit.frame):,} {rows}, with 95% intervals: {', '.join(figures)}.")
+    if subject.study is not None:
+        if subject.study.candidates.loc[subject.candidate, "reads_sensitive"]:
+            said.append("The model reads sensitive attributes when it decides.")
+        said.append(f"Looks at the test scores on record: {len(subject.study.looks)}.")
+    if results is not None:
+        said += [headline(results), *conclusions(results)]
+    yield Points([*said, "This report makes no claim of legal compliance: see its limits."])

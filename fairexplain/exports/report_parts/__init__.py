@@ -1,0 +1,1 @@
+"""The report's sections. Each function yields the blocks of one."""

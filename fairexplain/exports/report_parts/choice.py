@@ -1,0 +1,151 @@
+"""How a study's candidate came to be chosen: the method, the front, and each look at the test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.api.study import Study
+from fairexplain.api.tables import cautions, hyperparameter_table
+from fairexplain.exports.document import Block, Facts, Figure, Points, Table, with_interval
+from fairexplain.fairness.audit import Audit
+from fairexplain.fairness.wording import LABELS
+from fairexplain.models.families import FAMILIES
+from fairexplain.search.ranking import OBJECTIVE_LABELS, OBJECTIVES
+
+_SCORES = ["balanced_accuracy", "consistency", "demographic_parity_gap", "equalized_odds_gap"]
+_MOST_ON_FRONT = 15
+_MOST_DOTS = 1500
+
+
+def method(study: Study) -> Iterator[Block]:
+    spec, progress = study.spec, study.progress
+    sizes = [f"{len(study.rows(part)):,} {part}" for part in ("train", "validation", "test")]
+    split = "stratified by outcome"
+    if spec.split_time or spec.split_group:
+        split = f"by {spec.split_time}, earliest first" if spec.split_time else "in whole groups"
+        split += f", keeping each {spec.split_group} together" if spec.split_group else ""
+    varied = f"every combination of {' and '.join(spec.sensitive)} is tried for each person"
+    for name, (one, other) in (spec.proxy or {}).items():
+        varied = f"the model reads no sensitive column, and {one} and {other} in {name} are swapped"
+    yield (
+        "Models and hyperparameters were searched for the trade-off between two objectives. A "
+        "candidate is a fitted model with a decision rule. Consistency is how often a decision "
+        f"stays the same when only the sensitive values change: {varied}."
+    )
+    yield Facts(
+        {
+            "Objectives": f"Balanced accuracy; {OBJECTIVE_LABELS[spec.objective].lower()}",
+            "Models": ", ".join(FAMILIES[model].label for model in spec.models),
+            "Search": f"{'SMAC with ParEGO' if spec.optimizer == 'smac' else 'Random'}, in the "
+            f"{spec.space} space",
+            "Progress": f"{progress.status.capitalize()}: {progress.words}",
+            "Rows": f"{', '.join(sizes)}, split {split}",
+            "Candidates compared on": f"{spec.folds} folds of the rows that are not test rows"
+            if spec.folds
+            else "The validation rows",
+            "Floors": f"{spec.floors[0]:.0%} and {spec.floors[1]:.0%}",
+        }
+    )
+
+
+def front(study: Study, candidate: int) -> Iterator[Block]:
+    table, objective = study.candidates, OBJECTIVE_LABELS[study.spec.objective]
+    usable = table[~table["excluded"] | (table.index == candidate)]
+    best = usable[usable["on_front"]].sort_values("balanced_accuracy")
+    yield (
+        f"Of {len(table):,} candidates, {table['excluded'].sum():,} are under a floor or give "
+        f"nearly everyone one decision. The front holds {len(best):,} of the rest: no other "
+        "candidate beats them on both objectives."
+    )
+    (x, x_ticks), (y, y_ticks) = (_scaled(usable[name]) for name in OBJECTIVES)
+    places = pd.concat([x, y], axis=1).round(3)
+    drawing = {
+        "others": places.drop_duplicates().head(_MOST_DOTS).to_numpy().tolist(),
+        "front": places.loc[best.index].to_numpy().tolist(),
+        "chosen": places.loc[candidate].tolist(),
+    }
+    yield Figure(
+        "Candidates, by validation scores",
+        "front",
+        {**drawing, "x_ticks": x_ticks, "y_ticks": y_ticks, "objective": objective},
+        "Large dots are the front, and the square marks the candidate of this report.",
+    )
+    spread = best.index[:: len(best) // _MOST_ON_FRONT + 1]
+    shown = table.loc[spread.union([candidate])].sort_values("balanced_accuracy", ascending=False)
+    shown["model"] = shown["model"].map(lambda model: FAMILIES[model].label)
+    shown = shown[["candidate", "model", *_SCORES, "knee"]].assign(
+        **{"this report": shown.index == candidate}
+    )
+    part = "" if len(spread) == len(best) else "An even sample. "
+    yield Table("The front", shown, table, f"{part}The CSV holds every candidate.")
+
+
+def chosen(study: Study, candidate: int) -> Iterator[Block]:
+    row, looks = study.candidates.loc[candidate], study.looks
+    own = looks[looks["candidate"] == candidate]
+    facts = {
+        "Candidate": f"{FAMILIES[row['model']].label}, number {candidate}, from trial {row['trial']}",
+        "Place": "The knee, which is the recommended compromise"
+        if row["knee"]
+        else f"{'On' if row['on_front'] else 'Not on'} the front, and not the knee",
+        "Chosen": f"{own['time'].iloc[-1]:%Y-%m-%d %H:%M} UTC" if len(own) else "Not yet",
+    }
+    if len(own):
+        reasons = [reason for reason in own["reason"] if reason.strip()]
+        facts["Reason given"] = reasons[-1] if reasons else "None"
+    if study.choice not in (None, candidate):
+        facts["The study's latest choice"] = f"Candidate {study.choice}, and not this one"
+    yield Facts(facts)
+    if notes := cautions(row, study.spec):
+        yield Points(notes)
+    yield Table("Hyperparameters and decision rule", hyperparameter_table(study, row))
+
+
+def holdout(study: Study, candidate: int, tested: Audit | None) -> Iterator[Block]:
+    """``tested`` is the audit on test rows, if a look at them is on record."""
+    looks, row = study.looks, study.candidates.loc[candidate]
+    if tested is None:
+        yield (
+            "This candidate has not been chosen, so its test rows are closed. Every figure here is "
+            "from the validation rows, which flatter a candidate that was picked on them."
+        )
+    else:
+        summary = tested.summary[tested.summary.index.isin(row.index)]
+        shown = {
+            "measure": summary.index.map(LABELS),
+            "validation": [f"{row[name]:.2%}" for name in summary.index],
+            "test, with its 95% interval": [
+                "100% by construction"
+                if tested.by_construction and name.endswith("consistency")
+                else with_interval(*figure, decimals=2)
+                for name, figure in summary.iterrows()
+            ],
+        }
+        whole = summary.assign(validation=row[summary.index])
+        note = "Intervals cover the draw of the test people, and not that of the training rows."
+        yield Table("Validation and test scores", pd.DataFrame(shown), whole, note)
+    if looks.empty:
+        yield "No look at the test scores is on record."
+        return
+    seen = looks["candidate"].nunique()
+    warning = (
+        f"Test scores of {seen} candidates were seen. A choice made after a look is partly fitted "
+        "to the test rows, so its test scores may be too high."
+    )
+    listed = looks[["time", "candidate", "reason", *_SCORES[:2]]]
+    listed = listed.assign(time=looks["time"].dt.strftime("%Y-%m-%d %H:%M UTC"))
+    yield Table("Every look at the test scores", listed, looks, warning if seen > 1 else "")
+
+
+def _scaled(shares: pd.Series) -> tuple[pd.Series, list[tuple[float, str]]]:
+    """Places from 0 to 1 on an axis whose ticks are round percentages."""
+    step = next(
+        s for s in (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2) if np.ptp(shares) <= 6 * s
+    )
+    low, high = shares.min() - step / 3, shares.max() + step / 3
+    ticks = np.arange(np.ceil(low / step), np.floor(min(high, 1.0001) / step) + 1) * step
+    labeled = [(float((tick - low) / (high - low)), f"{100 * tick:.4g}%") for tick in ticks]
+    return (shares - low) / (high - low), labeled

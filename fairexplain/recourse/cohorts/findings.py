@@ -1,0 +1,174 @@
+"""One batch of people, each reduced to a few numbers so that memory does not grow with options."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.errors import FairexplainError, listing
+from fairexplain.recourse.answer import Answer
+from fairexplain.recourse.cohorts.ways import WAY_COLUMNS, ways_of
+from fairexplain.recourse.holding import Adviser, Checks, accepts
+from fairexplain.recourse.request import Request
+
+#: Of a person's options, this many are checked, spread evenly from the least effort to the most.
+MOST_CHECKED = 50
+#: How a variable can take part: alone, in the option of least effort, or in any option.
+ROLES = ("alone", "in_least_effort", "in_any")
+COLUMNS = {
+    "status": "str",
+    "options": "int64",
+    "least_effort": "float64",
+    "advice": "str",
+    "score": "float64",
+    "holds_variants": "float64",
+    "holds_models": "float64",
+    "error": "str",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """All that a worker needs, besides the people."""
+
+    model: Any
+    data: Dataset
+    request: Request
+    checks: Checks
+
+    def adviser(self) -> Adviser:
+        return Adviser(self.model, self.data, self.request, self.checks)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    #: One row a person, by ``position``: ``COLUMNS``, then "ROLE K" for the K-th variable.
+    people: pd.DataFrame
+    #: Some rows a person: the distinct ways in which their options move the variables.
+    ways: pd.DataFrame
+
+    @classmethod
+    def of(cls, people: Sequence[dict[str, Any]], ways: Sequence[tuple[Any, ...]] = ()) -> Findings:
+        blank = {"options": 0, "advice": "", "error": ""}
+        table = pd.DataFrame([blank | person for person in people])
+        columns = list(dict.fromkeys(["position", *COLUMNS, *table.columns]))
+        return cls(
+            table.reindex(columns=columns).astype({"position": "int64", **COLUMNS}),
+            pd.DataFrame(ways, columns=list(WAY_COLUMNS)).astype(WAY_COLUMNS),
+        )
+
+    @classmethod
+    def joined(cls, batches: Iterable[Findings]) -> Findings:
+        parts = [cls.of([]), *batches]
+        people = pd.concat([part.people for part in parts], ignore_index=True)
+        ways = pd.concat([part.ways for part in parts], ignore_index=True)
+        return cls(
+            people.sort_values("position", ignore_index=True),
+            ways.sort_values("position", kind="stable", ignore_index=True),
+        )
+
+    @property
+    def failed(self) -> int:
+        return int((self.people["error"] != "").sum())
+
+
+def failure(position: int, error: object) -> dict[str, Any]:
+    """A search that broke has proved nothing, so it counts as one that found nothing."""
+    cause = str(error).strip().splitlines() or [type(error).__name__]
+    return {"position": position, "status": "not_found", "error": cause[-1]}
+
+
+def require_columns(adviser: Adviser, people: pd.DataFrame) -> None:
+    explainer = adviser.explainer
+    if not people.columns.is_unique:
+        raise FairexplainError("Two columns of the people have the same name. Rename one.")
+    needed = dict.fromkeys([*explainer.features, *explainer.variables])
+    if absent := [name for name in needed if name not in people]:
+        raise FairexplainError(
+            f"The people have no column {listing(absent)}. Give them every column that the model "
+            "reads or that can change."
+        )
+
+
+def survey(adviser: Adviser, people: pd.DataFrame) -> Findings:
+    """``people`` is indexed by position in the cohort."""
+    found: dict[int, dict[str, Any]] = {}
+    ways, own, checked = [], {}, {}
+    for place, (position, is_met) in enumerate(
+        zip(people.index, _surely_met(adviser, people), strict=True)
+    ):
+        if is_met:
+            found[position] = {"position": position, "status": "already_met"}
+            continue
+        try:
+            answer = adviser.explain(people.iloc[[place]])
+        except Exception as error:  # one person's trouble must not end everyone's job
+            found[position] = failure(position, error)
+            continue
+        found[position] = {"position": position, "status": answer.status}
+        if answer.status != "already_met":
+            own[position] = answer.person
+        if count := len(answer.rows):
+            changed, effort = (
+                answer.changed.to_numpy(),
+                answer.effort(adviser.explainer.request.costs),
+            )
+            found[position] |= _options(answer, changed, effort)
+            ways += [
+                (position, *way) for way in ways_of(answer, changed, effort, adviser.explainer)
+            ]
+            spread = np.linspace(0, count - 1, min(count, MOST_CHECKED)).round().astype(int)
+            checked[position] = answer.rows.iloc[spread]
+    for rows, measure in ((own, _scores), (checked, Adviser.holds)):
+        for position, means in _means(adviser, rows, measure).items():
+            found[position] |= means
+    return Findings.of(list(found.values()), ways)
+
+
+def _surely_met(adviser: Adviser, people: pd.DataFrame) -> np.ndarray:
+    """One call sets aside those who need no search, if their rows need no retyping."""
+    frame = adviser.explainer.frame
+    shared = [name for name in frame if name in people]
+    if people.dtypes[shared].equals(frame.dtypes[shared]):
+        with suppress(FairexplainError):  # asked one by one, only the culprit fails
+            return accepts(adviser.explainer, people[shared].reset_index(drop=True))
+    return np.zeros(len(people), dtype=bool)
+
+
+def _options(answer: Answer, changed: np.ndarray, effort: pd.Series) -> dict[str, Any]:
+    least = int(effort.argmin())
+    roles = (changed[changed.sum(axis=1) == 1].any(axis=0), changed[least], changed.any(axis=0))
+    return {
+        "options": len(effort),
+        "least_effort": effort.iloc[least],
+        "advice": answer.sentence(effort.index[least]),
+        **{
+            f"{role} {place}": float(mark)
+            for role, marks in zip(ROLES, roles, strict=True)
+            for place, mark in enumerate(marks)
+        },
+    }
+
+
+def _scores(adviser: Adviser, rows: pd.DataFrame) -> pd.DataFrame:
+    score = adviser.explainer.goals[0].score(adviser.explainer.models[0], rows)
+    return pd.DataFrame({"score": np.nan if score is None else score}, index=rows.index)
+
+
+def _means(adviser: Adviser, rows: dict[int, pd.DataFrame], measure: Any) -> dict[int, Any]:
+    """Each person's mean of ``measure``, which is called once for them all unless that fails."""
+    if not rows:
+        return {}
+    try:
+        table = measure(adviser, pd.concat(rows.values(), ignore_index=True))
+    except FairexplainError:
+        each = [_means(adviser, {k: v}, measure) for k, v in rows.items() if len(rows) > 1]
+        return {position: means for one in each for position, means in one.items()}
+    owners = np.repeat(list(rows), [len(part) for part in rows.values()])
+    return table.groupby(owners).mean().to_dict("index")

@@ -1,0 +1,104 @@
+"""How the refused people of each group fare, and the gaps between groups."""
+
+from __future__ import annotations
+
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.fairness.groups import judged
+from fairexplain.fairness.intervals import LEVEL, parity_interval
+from fairexplain.fairness.rates import Confusion
+
+#: What is known of a refused person, by status. The three are never merged.
+FATES = {
+    "way_out": ("complete", "partial"),
+    "no_way": ("impossible",),
+    "unknown": ("not_found",),
+}
+QUANTILES = {"p5": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
+GAP_COLUMNS = [
+    *("measure", "highest", "highest_value", "lowest", "lowest_value"),
+    *("gap", "low", "high", "clear"),
+]
+_FEWEST_FOR_A_MEAN = 5
+
+
+def is_refused(people: pd.DataFrame) -> pd.Series:
+    return people["status"].isin([status for fate in FATES.values() for status in fate])
+
+
+def figures(people: pd.DataFrame) -> dict[str, Any]:
+    """One group's row. Shares are of its refused people, and NaN if it has none."""
+    refused = people[is_refused(people)]
+    count, effort = len(refused), refused["least_effort"]
+    row: dict[str, Any] = {"people": len(people), "refused": count, "small": count < SMALL_GROUP}
+    counts = {fate: refused["status"].isin(statuses).sum() for fate, statuses in FATES.items()}
+    row |= {fate: some / count if count else np.nan for fate, some in counts.items()}
+    for fate, some in counts.items():
+        row[f"{fate}_low"], row[f"{fate}_high"] = _wilson(some, count)
+    row["effort_mean"] = effort.mean()
+    quantiles = effort.quantile(list(QUANTILES.values()))
+    row |= {f"effort_{name}": value for name, value in zip(QUANTILES, quantiles, strict=True)}
+    return row | {name: refused[name].mean() for name in ("holds_variants", "holds_models")}
+
+
+def gap_rows(people: pd.DataFrame, groups: pd.Categorical, seed: int) -> list[tuple[Any, ...]]:
+    """For each measure that two groups can be compared on, a row of ``GAP_COLUMNS``."""
+    refused = is_refused(people).to_numpy()
+    people, codes = people[refused], groups.codes[refused].astype(int)
+    found = {
+        fate: _rate_gap(people["status"].isin(statuses).to_numpy(), codes, seed)
+        for fate, statuses in FATES.items()
+    }
+    found["effort_mean"] = _mean_gap(people["least_effort"].to_numpy(), codes)
+    rows = []
+    for measure, gap in found.items():
+        if gap is not None:
+            values, low, high = gap
+            ranked = values.set_axis(groups.categories[values.index]).sort_values(kind="stable")
+            (lowest, highest), (least, most) = ranked.index[[0, -1]], ranked.iloc[[0, -1]]
+            rows.append((measure, highest, most, lowest, least, most - least, low, high, low > 0))
+    return rows
+
+
+_Gap = tuple[pd.Series, float, float]
+
+
+def _rate_gap(marks: np.ndarray, codes: np.ndarray, seed: int) -> _Gap | None:
+    compared = np.flatnonzero(judged(np.bincount(codes)))
+    if len(compared) < 2:
+        return None
+    bounds = parity_interval(Confusion.of(marks, marks, codes), np.random.default_rng(seed))
+    return pd.Series(marks).groupby(codes).mean()[compared], *bounds
+
+
+def _mean_gap(values: np.ndarray, codes: np.ndarray) -> _Gap | None:
+    """Welch intervals for every pair, widened to hold together (Bonferroni), and their largest."""
+    table = pd.Series(values).groupby(codes).agg(["mean", "var", "count"])
+    table = table[judged(table["count"].to_numpy()) & (table["count"] >= _FEWEST_FOR_A_MEAN)]
+    if len(table) < 2:
+        return None
+    one, other = np.array(list(permutations(range(len(table)), 2))).T
+    mean, variance, count = table.to_numpy(float).T
+    noise = variance / count + 1e-18  # people who all need the same still have degrees of freedom
+    both = noise[one] + noise[other]
+    freedom = both**2 / (
+        noise[one] ** 2 / (count[one] - 1) + noise[other] ** 2 / (count[other] - 1)
+    )
+    margin = stdtrit(freedom, 1 - (1 - LEVEL) / len(one)) * np.sqrt(both)
+    apart = mean[one] - mean[other]
+    return table["mean"], max(0.0, (apart - margin).max()), (apart + margin).max()
+
+
+def _wilson(some: int, of: int) -> tuple[float, float]:
+    if not of:
+        return np.nan, np.nan
+    z = ndtri((1 + LEVEL) / 2)
+    middle, margin = some + z**2 / 2, z * np.sqrt(some * (of - some) / of + z**2 / 4)
+    low, high = (middle - margin) / (of + z**2), (middle + margin) / (of + z**2)
+    return (low if some else 0.0), (high if some < of else 1.0)

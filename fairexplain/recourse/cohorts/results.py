@@ -1,0 +1,100 @@
+"""A cohort's tables. Each is computed when it is first read, and then kept."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.fairness.groups import groupings
+from fairexplain.recourse.cohorts.findings import COLUMNS, ROLES, Findings
+from fairexplain.recourse.cohorts.groups import GAP_COLUMNS, figures, gap_rows, is_refused
+from fairexplain.recourse.cohorts.ways import common_actions
+from fairexplain.recourse.request import Request
+
+#: The attribute and the group of the rows that are about the whole cohort.
+EVERYONE = "Everyone"
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    #: Each person's group under each sensitive attribute, indexed as the people were.
+    labels: pd.DataFrame
+    findings: Findings
+    request: Request
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        return self._people[list(COLUMNS)].set_axis(self.labels.index)
+
+    @cached_property
+    def summary(self) -> pd.Series:
+        return pd.Series(figures(self._people), dtype=object).drop("small")
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        rows = [
+            {"attribute": attribute, "group": group, **figures(people)}
+            for attribute, group, people in self._each_group()
+        ]
+        return pd.DataFrame(rows, columns=["attribute", "group", *figures(self._people[:0])])
+
+    @cached_property
+    def gaps(self) -> pd.DataFrame:
+        rows = [
+            (attribute, *row)
+            for attribute, groups in self._groupings.items()
+            for row in gap_rows(self._people, groups, self.request.seed)
+        ]
+        return pd.DataFrame(rows, columns=["attribute", *GAP_COLUMNS]).astype({"clear": bool})
+
+    @cached_property
+    def openers(self) -> pd.DataFrame:
+        names = self.request.names
+
+        def table(refused: pd.DataFrame) -> pd.DataFrame:
+            columns = {role: [f"{role} {k}" for k in range(len(names))] for role in ROLES}
+            shares = {
+                role: refused.reindex(columns=marks).fillna(0.0).mean().to_numpy()
+                for role, marks in columns.items()
+            }
+            found = pd.DataFrame({"variable": names, **shares})
+            return found.sort_values([ROLES[1], ROLES[0]], ascending=False, kind="stable")
+
+        return self._stacked(table)
+
+    @cached_property
+    def actions(self) -> pd.DataFrame:
+        ways = self.findings.ways
+        return self._stacked(
+            lambda refused: common_actions(ways[ways["position"].isin(refused.index)], len(refused))
+        )
+
+    @cached_property
+    def _people(self) -> pd.DataFrame:
+        table = self.findings.people.set_index("position").reindex(range(len(self.labels)))
+        blank = {"status": "pending", "options": 0, "advice": "", "error": ""}
+        return table.fillna(blank).astype(COLUMNS)
+
+    @cached_property
+    def _groupings(self) -> dict[str, pd.Categorical]:
+        return {} if self.labels.empty else groupings(self.labels)
+
+    def _each_group(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
+        for attribute, groups in self._groupings.items():
+            for code, group in enumerate(groups.categories):
+                yield attribute, group, self._people.iloc[np.flatnonzero(groups.codes == code)]
+
+    def _stacked(self, table: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+        """``table`` of the refused people: of all of them, and then of each group that has any."""
+        parts = []
+        for attribute, group, people in [(EVERYONE, EVERYONE, self._people), *self._each_group()]:
+            refused = people[is_refused(people)]
+            if not parts or len(refused):
+                part = table(refused)
+                named = part.assign(attribute=attribute, group=group)
+                parts.append(named[["attribute", "group", *part]])
+        return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)

@@ -1,0 +1,119 @@
+"""Ways: options without their amounts, such as "lower duration", which people can share."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.variants import positions
+from fairexplain.recourse.answer import Answer
+from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.sentences import joined
+from fairexplain.recourse.variables import Category, Variable
+
+MOST_MOVES = 3
+MOST_WAYS = 40
+MOST_ACTIONS = 3
+_AMOUNTS = [f"amount {place}" for place in range(MOST_MOVES)]
+#: ``moves`` is JSON: for each move its words and its unit, which is null if it has no amount.
+WAY_COLUMNS = {
+    "position": "int64",
+    "moves": "str",
+    "effort": "float64",
+    **dict.fromkeys(_AMOUNTS, "float64"),
+}
+ACTION_COLUMNS = ["action", "helped", "share", "cumulative_share", "median_effort"]
+
+
+def ways_of(
+    answer: Answer, changed: np.ndarray, effort: pd.Series, explainer: Explainer
+) -> Iterator[tuple[Any, ...]]:
+    """The person's simplest ways, each with the effort and amounts of its cheapest option."""
+    counts, efforts = changed.sum(axis=1), effort.to_numpy()
+    simple = np.lexsort((efforts, counts))[: (counts <= MOST_MOVES).sum()]
+    variables = [explainer.variables[name] for name in answer.kinds]
+    pairs = [_moved(variable, answer) for variable in variables]
+    codes, amounts = (np.column_stack(part) for part in zip(*pairs, strict=True))
+    codes = np.where(changed, codes, -2)
+    firsts = np.sort(np.unique(codes[simple], axis=0, return_index=True)[1])
+    for option in simple[firsts[:MOST_WAYS]]:
+        places = np.flatnonzero(changed[option])
+        moves = [_move(variables[k], int(codes[option, k]), answer.units) for k in places]
+        padding = [np.nan] * (MOST_MOVES - len(places))
+        yield json.dumps(moves), efforts[option], *amounts[option, places], *padding
+
+
+def common_actions(ways: pd.DataFrame, refused: int) -> pd.DataFrame:
+    """A greedy cover: each action adds the most people for each change that it asks for.
+
+    It helps a person if one of their options makes those moves, or some of them, and no other.
+    """
+    rows = {
+        tuple(map(tuple, json.loads(moves))): members
+        for moves, members in ways.groupby("moves").indices.items()
+    }
+    owners, people = pd.factorize(ways["position"])
+    within = {
+        moves: np.concatenate([rows[part] for part in _parts(moves) if part in rows])
+        for moves in rows
+    }
+    helped = {moves: np.unique(owners[members]) for moves, members in within.items()}
+    covered, table = np.zeros(len(people), dtype=bool), []
+    while len(table) < MOST_ACTIONS and not covered.all():
+        best = max(helped, key=lambda m: ((~covered[helped[m]]).sum() / len(m), -len(m)))
+        covered[helped[best]] = True
+        action = _in_words(best, ways.iloc[rows[best]])
+        efforts = ways.iloc[within[best]].groupby("position")["effort"].min()
+        table.append(
+            (
+                action[0].upper() + action[1:],
+                len(helped[best]),
+                len(helped[best]) / refused,
+                covered.sum() / refused,
+                efforts.median(),
+            )
+        )
+    return pd.DataFrame(table, columns=ACTION_COLUMNS)
+
+
+def _moved(variable: Variable, answer: Answer) -> tuple[np.ndarray, np.ndarray]:
+    """For each option, the direction (0 fills a gap) or the new level's place, and the amount."""
+    name = variable.action.name
+    if isinstance(variable, Category):
+        after = positions(answer.rows[name], variable.levels)
+        if variable.kind == "nominal":
+            return after, np.full(len(after), np.nan)
+    else:
+        after = answer.rows[name].to_numpy(float, na_value=np.nan)
+    away = after - variable.position(answer.person[name])
+    return np.sign(np.nan_to_num(away)), np.abs(away)
+
+
+def _move(variable: Variable, code: int, units: Mapping[str, str]) -> tuple[str, str | None]:
+    name = variable.action.name
+    if isinstance(variable, Category) and variable.kind == "nominal":
+        return f'change {name} to "{variable.levels[code]}"', None
+    if not code:
+        return f"fill in {name}", None
+    if isinstance(variable, Category):
+        return f'move {name} toward "{variable.levels[-1 if code > 0 else 0]}"', "levels"
+    return f"{'raise' if code > 0 else 'lower'} {name}", units.get(name, "")
+
+
+def _parts(moves: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
+    for size in range(1, len(moves) + 1):
+        yield from combinations(moves, size)
+
+
+def _in_words(moves: tuple[Any, ...], ways: pd.DataFrame) -> str:
+    """Each move, with its median amount among the people who need all of the moves."""
+    parts, amounts = [], ways[_AMOUNTS].quantile(interpolation="higher")
+    for (words, unit), amount in zip(moves, amounts, strict=False):
+        size = f"{amount:,.6g} {'level' if (amount, unit) == (1, 'levels') else unit}".rstrip()
+        parts.append(words if unit is None else f"{words} (typically by {size})")
+    return joined(parts)

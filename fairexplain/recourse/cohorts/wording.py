@@ -1,0 +1,182 @@
+"""A cohort in words, for pages, the command line and reports."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.cohorts.findings import MOST_CHECKED
+from fairexplain.recourse.cohorts.results import Results
+from fairexplain.recourse.request import Request
+from fairexplain.recourse.sentences import joined
+
+SHARES = {
+    "way_out": "Way out",
+    "no_way": "No way, by proof",
+    "unknown": "Unknown",
+    "holds_variants": "Holds with sensitive values changed",
+    "holds_models": "Holds under other models",
+    "alone": "Enough alone",
+    "in_least_effort": "In the least effort",
+    "in_any": "In any option",
+    "share": "Share of the refused",
+    "cumulative_share": "With those above",
+    "no_way_gap": "No-way gap",
+    "way_out_gap": "Way-out gap",
+}
+EFFORTS = {
+    "least_effort": "Least effort",
+    "effort_mean": "Mean least effort",
+    "effort_p5": "Effort, 5th percentile",
+    "effort_q1": "Effort, lower quartile",
+    "effort_median": "Median least effort",
+    "effort_q3": "Effort, upper quartile",
+    "effort_p95": "Effort, 95th percentile",
+    "median_effort": "Median effort",
+    "effort_mean_gap": "Effort gap",
+    "score": "Score",
+}
+LABELS = {
+    **SHARES,
+    **EFFORTS,
+    **{
+        name: name.capitalize()
+        for name in (
+            *("attribute", "group", "people", "refused", "small", "status", "options", "error"),
+            *("variable", "action", "model", "person"),
+        )
+    },
+    "advice": "Option of least effort",
+    "helped": "People helped",
+}
+MEANINGS = {
+    "refused": "People who do not get the desired outcome. Every share is of them.",
+    "way_out": "At least one allowed change was found that turns the decision.",
+    "no_way": "It is proved that no allowed change turns the decision.",
+    "unknown": "No option was found, and there is no proof that none exists.",
+    "effort_median": "An option's effort is the sum of its changes, each as a share of its "
+    "variable's range in the data, times its relative cost if one is set. A change between "
+    "unordered categories counts as 1. The least effort is that of a person's easiest option.",
+    "holds_variants": "The share of a person's options that work under every combination of the "
+    "sensitive values, averaged over the people with a way out.",
+    "holds_models": "The share of a person's options that all the other models accept too, "
+    "averaged over the people with a way out.",
+    "alone": "The share of the refused for whom changing this variable and no other is enough.",
+    "in_least_effort": "The share of the refused whose easiest option changes this variable.",
+    "in_any": "The share of the refused with any option that changes this variable.",
+    "helped": "People with an option that makes these changes, or some of them, and no other. "
+    "The amount differs from person to person.",
+    "small": f"Fewer than {SMALL_GROUP} refused people, which is too few to judge by.",
+}
+
+
+def headline(results: Results) -> str:
+    summary = results.summary
+    if not summary["refused"]:
+        return "Nobody who has been examined is refused."
+    return (
+        f"Of {summary['refused']:,} refused people, {summary['way_out']:.1%} have a way out, "
+        f"{summary['no_way']:.1%} are proved to have none, and for {summary['unknown']:.1%} it is "
+        "unknown."
+    )
+
+
+def conclusions(results: Results) -> list[str]:
+    """Each gap whose interval excludes zero, or else one sentence saying that there is none."""
+    gaps = results.gaps[results.gaps["measure"] != "unknown"]
+    if gaps.empty:
+        return ["No two groups have refused people to compare."]
+    if not results.summary["unknown"]:  # the two shares then mirror each other
+        gaps = gaps[gaps["measure"] != "way_out"]
+    return [_gap_in_words(gap) for gap in gaps[gaps["clear"]].itertuples()] or [
+        "No gap between groups stands out from chance. That does not show that there is none: "
+        "the intervals say how large one could be."
+    ]
+
+
+def notes(results: Results) -> list[str]:
+    """What a reader must know to take the figures rightly."""
+    people, groups = results.people, results.groups
+    counts, errors = people["status"].value_counts(), people["error"][people["error"] != ""]
+    said = []
+    if pending := counts.get("pending", 0):
+        said.append(f"{pending:,} of {len(people):,} people are still to do, and are left out.")
+    if len(errors):
+        said.append(
+            f"The search failed for {len(errors):,} of the people, who count as unknown. The first "
+            f"error: {errors.iloc[0]}"
+        )
+    if partial := counts.get("partial", 0):
+        said.append(
+            f"For {partial:,} of the people more or smaller options may exist, so their least "
+            "effort is an upper bound."
+        )
+    if small := (groups["small"] & (groups["refused"] > 0)).sum():
+        said.append(
+            f"{small} of {len(groups)} groups have fewer than {SMALL_GROUP} refused people. Their "
+            "figures are noisy, so gaps leave them out if two larger groups remain."
+        )
+    checked = people[["holds_variants", "holds_models"]].notna().any(axis=1)
+    if (people["options"][checked] > MOST_CHECKED).any():
+        said.append(f"Whether advice holds is checked on at most {MOST_CHECKED} options a person.")
+    return said
+
+
+def gaps_in_words(gaps: pd.DataFrame) -> pd.DataFrame:
+    """Gaps as text, since one column holds both shares and efforts."""
+
+    def row(gap: Any) -> dict[str, str]:
+        shown = "{:.1%}".format if gap.measure in SHARES else "{:.3f}".format
+        return {
+            "Attribute": gap.attribute,
+            "Measure": LABELS[gap.measure],
+            "Highest": f"{gap.highest}: {shown(gap.highest_value)}" if gap.gap else "",
+            "Lowest": f"{gap.lowest}: {shown(gap.lowest_value)}" if gap.gap else "",
+            "Gap": shown(gap.gap),
+            "95% interval": f"{shown(gap.low)} to {shown(gap.high)}",
+            "Beyond chance": "Yes" if gap.clear else "No",
+        }
+
+    return pd.DataFrame([row(gap) for gap in gaps.itertuples()])
+
+
+def request_in_words(request: Request) -> str:
+    said = [f"People may change {joined([_action_in_words(a) for a in request.actions])}."]
+    if request.max_changes is not None:
+        said.append(f"An option changes at most {request.max_changes} of them.")
+    said += [f"Rule: {rule}." for rule in request.rules]
+    if costs := [f"{name} {cost:g}" for name, cost in request.costs.items() if cost != 1]:
+        said.append(f"Relative costs: {joined(costs)}.")
+    return " ".join(said)
+
+
+def _action_in_words(action: Action) -> str:
+    limits = {
+        "only {}": None if action.direction == "both" else action.direction,
+        "from {}": action.low,
+        "up to {}": action.high,
+        "in steps of {}": action.step,
+        "only to {}": action.allowed and " or ".join(map(str, action.allowed)),
+        "in the order {}": action.order and " < ".join(map(str, action.order)),
+        "with {} distances": action.distances and "stated",
+    }
+    stated = [words.format(value) for words, value in limits.items() if value is not None]
+    return f"{action.name} ({', '.join(stated)})" if stated else str(action.name)
+
+
+def _gap_in_words(gap: Any) -> str:
+    if gap.measure == "effort_mean":
+        return (
+            f"By {gap.attribute}, those with a way out need {gap.highest_value:.3f} effort on "
+            f"average in the group {gap.highest}, and {gap.lowest_value:.3f} in the group "
+            f"{gap.lowest} (95% interval of the gap: {gap.low:.3f} to {gap.high:.3f})."
+        )
+    have = "have a way out" if gap.measure == "way_out" else "are proved to have no way out"
+    return (
+        f"By {gap.attribute}, {gap.highest_value:.1%} of the refused in the group {gap.highest} "
+        f"{have}, against {gap.lowest_value:.1%} in the group {gap.lowest} (95% interval of the "
+        f"gap: {100 * gap.low:.1f} to {100 * gap.high:.1f} points)."
+    )

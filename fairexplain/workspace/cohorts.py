@@ -1,0 +1,106 @@
+"""Cohorts, and the findings of each batch of their people."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.errors import FairexplainError
+from fairexplain.recourse.cohorts.findings import Findings
+from fairexplain.workspace.datasets import frame_from_bytes, frame_to_bytes
+from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, new_id, put_blob
+
+
+@dataclass(frozen=True)
+class CohortRecord:
+    id: str
+    name: str
+    created: float
+    #: What it examines: a study's candidate, a brought model, or else a model in its own content.
+    study: str | None
+    candidate: int | None
+    model: str | None
+    people: int
+    #: The request, and whatever else decides its results.
+    about: dict[str, Any]
+
+
+def create(
+    db: Connection,
+    labels: pd.DataFrame,
+    *,
+    name: str,
+    about: dict[str, Any],
+    study: str | None = None,
+    candidate: int | None = None,
+    model: str | None = None,
+    content: bytes = b"",
+) -> str:
+    """``labels`` are the people's groups, so that reading the results needs no model."""
+    key = new_id("c")
+    row = {"id": key, "name": name, "created": time.time(), "people": len(labels)}
+    owner = {"study": study, "candidate": candidate, "model": model}
+    insert(db, "cohorts", {**row, **owner, "about": json.dumps(about)})
+    # Arrow would lose the rows of a table that has no column.
+    put_blob(db, _labels_of(key), frame_to_bytes(labels if labels.shape[1] else labels.assign(_=0)))
+    put_blob(db, key, content)
+    return key
+
+
+def get(db: Connection, key: str) -> CohortRecord:
+    for record in _select(db, "id = ?", str(key)):
+        return record
+    raise FairexplainError(
+        f"The workspace has no cohort {key!r}. List the cohorts with `fairexplain cohorts`."
+    )
+
+
+def listed(db: Connection, owner: str | None = None) -> list[CohortRecord]:
+    """All of them, or those of one study or brought model. The newest first."""
+    return _select(db, "1") if owner is None else _select(db, "? IN (study, model)", owner)
+
+
+def content(db: Connection, key: str) -> bytes:
+    return get_blob(db, key)
+
+
+def labels(db: Connection, key: str) -> pd.DataFrame:
+    return frame_from_bytes(get_blob(db, _labels_of(key))).select_dtypes("category")
+
+
+def add_batch(db: Connection, key: str, found: Findings) -> None:
+    row = {"cohort": key, "people": len(found.people), "failed": found.failed}
+    tables = {"findings": frame_to_bytes(found.people), "ways": frame_to_bytes(found.ways)}
+    insert(db, "batches", row | tables)
+
+
+def batches(db: Connection, key: str) -> Iterator[Findings]:
+    for row in db.execute("SELECT findings, ways FROM batches WHERE cohort = ?", [key]):
+        yield Findings(*map(frame_from_bytes, row))
+
+
+def counts(db: Connection, key: str) -> tuple[int, int]:
+    """How many people are done, and for how many of those the search failed."""
+    query = "SELECT total(people), total(failed) FROM batches WHERE cohort = ?"
+    done, failed = db.execute(query, [key]).fetchone()
+    return int(done), int(failed)
+
+
+def delete(db: Connection, key: str) -> None:
+    db.execute("DELETE FROM cohorts WHERE id = ?", [key])
+    delete_blob(db, key)
+    delete_blob(db, _labels_of(key))
+
+
+def _labels_of(key: str) -> str:
+    return f"{key}-labels"
+
+
+def _select(db: Connection, condition: str, *values: Any) -> list[CohortRecord]:
+    rows = db.execute(f"SELECT * FROM cohorts WHERE {condition} ORDER BY created DESC", values)
+    return [CohortRecord(**{**dict(row), "about": json.loads(row["about"])}) for row in rows]

@@ -1,0 +1,45 @@
+"""One file for a model validator: the data, the choice, the audit, recourse and the limits."""
+
+import streamlit as st
+
+from fairexplain.api.audit_subject import open_parts
+from fairexplain.api.cohort_subject import reported_cohort
+from fairexplain.dashboard import state
+from fairexplain.dashboard.once import once
+from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.widgets import empty_page, heading, next_steps
+from fairexplain.exports.names import file_name
+from fairexplain.exports.report import report_inputs, report_of
+
+heading("Report", "Take the evidence away as one file, which opens anywhere and prints well.")
+subject = state.subject()
+if subject.model is None:
+    empty_page(
+        "There is no model to report on yet.",
+        {"pages/search.py": "Search for models", "pages/models.py": "Bring your own model"},
+    )
+st.markdown(f"**{escape(subject.label)}**")
+
+steps = {}
+if open_parts(subject) == ["validation"]:
+    st.info(
+        "This candidate has not been chosen, so the report is a draft without test scores. "
+        "Making a report never looks at the test rows first.",
+        icon=":material/info:",
+    )
+    steps["pages/tradeoffs.py"] = "Choose it, and give your reason"
+if reported_cohort(subject) is None:
+    steps["pages/population.py"] = "Set what people can change, and explain everyone"
+next_steps(steps)
+
+html = once(lambda: report_of(subject), report_inputs(subject), doing="Writing the report")
+st.download_button(
+    "Download the report",
+    html,
+    file_name(f"report {subject.label}", "html"),
+    "text/html",
+    type="primary",
+    on_click="ignore",
+    icon=":material/download:",
+)
+st.iframe(html, height=900)
