@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from fairexplain.datasets.checks import check_data as check_data
     from fairexplain.datasets.dataset import Dataset as Dataset
     from fairexplain.datasets.loading import load as load
+    from fairexplain.exports.report import report as report
     from fairexplain.models.files import load_model as load_model
     from fairexplain.models.files import save_model as save_model
     from fairexplain.models.wrapped import wrap as wrap
@@ -60,6 +61,7 @@ _HOMES = {
     "open_study": "api.study",
     "optimize": "api.optimize",
     "reasons": "api.reasons",
+    "report": "exports.report",
     "save_model": "models.files",
     "wrap": "models.wrapped",
 }

@@ -42,4 +42,4 @@ st.download_button(
     on_click="ignore",
     icon=":material/download:",
 )
-st.iframe(html, height=900)
+st.iframe(html, height=900, alt="The report")

@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from fairexplain.cli import add_model, audit, describe, explain, optimize, serve, studies
+from fairexplain.cli import (
+    add_model,
+    audit,
+    cohorts,
+    describe,
+    explain,
+    optimize,
+    population,
+    report,
+    serve,
+    studies,
+)
 from fairexplain.errors import FairexplainError
 
 COMMANDS = [
@@ -17,6 +28,9 @@ COMMANDS = [
     optimize.optimize,
     audit.audit,
     explain.explain,
+    population.population,
+    cohorts.cohorts,
+    report.report,
     studies.studies,
     studies.resume,
     studies.stop,

@@ -30,6 +30,8 @@ NAVIGATION = {
         ("audit", "Audit", "fact_check"),
         ("options", "Options", "alt_route"),
         ("panel", "Model panel", "groups"),
+        ("population", "Population", "diversity_3"),
+        ("report", "Report", "description"),
     ],
     "Workspace": [
         ("studies", "Studies", "folder_open"),

@@ -1,4 +1,4 @@
-"""A document as plain records, and its rendering as one HTML file with no script and no link out."""
+"""A document as plain records, rendered as one HTML file with no script and no link out."""
 
 from __future__ import annotations
 

@@ -87,7 +87,7 @@ def chosen(study: Study, candidate: int) -> Iterator[Block]:
     row, looks = study.candidates.loc[candidate], study.looks
     own = looks[looks["candidate"] == candidate]
     facts = {
-        "Candidate": f"{FAMILIES[row['model']].label}, number {candidate}, from trial {row['trial']}",
+        "Candidate": f"{FAMILIES[row['model']].label} {candidate}, from trial {row['trial']}",
         "Place": "The knee, which is the recommended compromise"
         if row["knee"]
         else f"{'On' if row['on_front'] else 'Not on'} the front, and not the knee",

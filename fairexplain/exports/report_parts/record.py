@@ -87,8 +87,8 @@ def reproduction(subject: Subject, request: Request | None) -> Iterator[Block]:
     facts["Seed of the audit"] = "0"
     if request is not None:
         facts["Recourse"] = (
-            f"Seed {request.seed}, method {request.method}, at most {request.seconds:g} seconds and "
-            f"{request.max_options:,} options a person"
+            f"Seed {request.seed}, method {request.method}, at most {request.seconds:g} seconds "
+            f"and {request.max_options:,} options a person"
         )
     candidate = "" if study is None else f"{study.id} --candidate {subject.candidate}"
     command = f"fairexplain report {candidate or subject.key}"
