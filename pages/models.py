@@ -17,5 +17,5 @@ with st.expander("Add a model", expanded=state.selected("model") is None):
 if records and (record := model_picker(records)):
     subject = state.subject()
     model_summary(record, subject)
-    next_steps({"pages/audit.py": "Audit it"})
+    next_steps({"pages/audit.py": "Audit it", "pages/options.py": "See a person's options"})
     beside_front(record, subject)

@@ -86,7 +86,7 @@ def _layout(draft: Draft) -> None:
         "encoding": ("Encoding", _ENCODINGS),
         "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
     }
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         for setting, (label, options) in choices.items():
             value = getattr(draft.review, setting)
             if options:
@@ -99,11 +99,12 @@ def _layout(draft: Draft) -> None:
                     **bound(draft, setting, value if value in options else None),
                 )
         st.number_input(
-            "Line with the column names",
+            "Header line",
             min_value=0,
             value=None,
             placeholder="Automatic",
-            help="0 says that the file has none.",
+            width=170,
+            help="The line with the column names. 0 says that the file has none.",
             **bound(draft, "header_line", draft.review.header_line),
         )
 

@@ -59,7 +59,9 @@ def model_form() -> None:
         draft = table_uploader("Holdout file", "holdout", "The outcome column may be left out.")
         holdout = None if draft is None else read_or_ask(draft)
     if holdout is not None:
-        st.caption(escape(f"It will be examined on {len(holdout.frame):,} rows of {holdout.name}."))
+        st.caption(
+            escape(f"It will be examined on {len(holdout.frame):,} rows of {holdout.name!r}.")
+        )
     if st.button("Add the model", type="primary", disabled=bool(draft) and holdout is None):
         with st.spinner("Trying the model on its rows"):
             added = store_model(model, data, name=name, holdout=holdout, skops=upload.getvalue())

@@ -45,7 +45,7 @@ def model_picker(records: list[ModelRecord]) -> ModelRecord | None:
 def model_summary(record: ModelRecord, subject: Subject) -> None:
     model, holdout = subject.model, record.about["holdout"]
     source = holdout["name"] if holdout else subject.data.name
-    sentences = [f"It is examined on the {len(subject.people):,} rows of {source}."]
+    sentences = [f"It is examined on the {len(subject.people):,} rows of {source!r}."]
     if model is not None and model.favorable is not None:
         rule = f" where that has a probability of at least {model.threshold}"
         sentences.append(

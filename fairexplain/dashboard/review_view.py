@@ -15,7 +15,7 @@ from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.text import escape
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.draft import Draft, Reviewed
-from fairexplain.datasets.schema import Kind, kind_of, levels_in
+from fairexplain.datasets.schema import Kind, Level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.exports.names import file_name
 
@@ -71,7 +71,7 @@ def roles_form(draft: Draft, whole: Dataset) -> None:
     }
     for place, (setting, (label, explanation)) in zip(st.columns(3), lists.items(), strict=True):
         tie = bound(draft, setting, chosen(getattr(review, setting)))
-        place.multiselect(label, others, help=explanation, placeholder="None", **tie)
+        place.multiselect(label, others, help=explanation, placeholder="None", wrap=True, **tie)
     if target is not None and frame[target].hasnans:
         st.checkbox(
             "Keep the rows with no known outcome",
@@ -128,7 +128,7 @@ def columns_table(reviewed: Reviewed) -> None:
     kinds, rows = st.tabs(["Columns", "First rows"])
     kinds.dataframe(
         reviewed.columns.rename(columns=str.capitalize),
-        column_config={"Values": st.column_config.TextColumn(width="large")},
+        column_order=["Column", "Kind", "Gaps", "Values"],
         hide_index=True,
     )
     # As text: a categorical column would carry all of its levels to the browser.
@@ -177,7 +177,7 @@ def kind_form(draft: Draft, whole: Dataset) -> None:
     )
 
 
-def _levels_to_order(values: pd.Series) -> list[object]:
+def _levels_to_order(values: pd.Series) -> list[Level]:
     if values.nunique() > _MOST_OPTIONS:
         raise FairexplainError(
             f"{values.name!r} has more than {_MOST_OPTIONS} levels, too many to order here. "

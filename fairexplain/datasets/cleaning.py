@@ -72,7 +72,7 @@ def clean(table: Table, review: Review) -> Dataset:
         else:
             columns[name] = _categories(cells[name], review, notes)
     units = {name: numerals.unit for name, (_, numerals) in numeric.items() if numerals.unit}
-    return Dataset(pd.DataFrame(columns), units=units, notes=tuple(notes))
+    return Dataset(pd.DataFrame(columns, copy=False), units=units, notes=tuple(notes))
 
 
 def spelling_key(text: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -72,7 +73,7 @@ class Draft:
         """Every row and column, typed. The first time, it also suggests the columns' roles."""
         source = self._source
         if isinstance(source, bytes):
-            table = self._stage("table", _LAYOUT, lambda: read_table(source, self.review))
+            table = self._stage("table", _LAYOUT, partial(read_table, source, self.review))
             source = self._stage("types", _TYPES, lambda: self._typed(table))
         if self._wants_suggestions:
             self.start_over(self.review.changed(**_suggestions(source)))

@@ -21,7 +21,7 @@ def aligned(holdout: Dataset, data: Dataset) -> Dataset:
             f"{listing(frame.columns)}."
         )
     if extra := [name for name in frame if name not in data.frame]:
-        notes.append(f"Left out {listing(extra, len(extra))}, which {data.name} does not have.")
+        notes.append(f"Left out {listing(extra, len(extra))}, which the data does not have.")
     if data.target is not None and (data.target not in frame or frame[data.target].isna().all()):
         notes.append(f"There is no {data.target!r}, so the outcomes are unknown.")
         frame = frame.drop(columns=data.target, errors="ignore")

@@ -52,7 +52,8 @@ def _read_parquet(content: bytes) -> Table:
         size = max(stored, 4 * header.num_rows * header.num_columns)
         limits.require_within(rows=header.num_rows, columns=header.num_columns, size=size)
         # Read as dictionaries, a long text that is repeated in every row is held once.
-        text = [c.path for c in header.schema if c.physical_type == "BYTE_ARRAY"]
+        kinds = (pa.string(), pa.large_string())
+        text = [field.name for field in header.schema.to_arrow_schema() if field.type in kinds]
         frame = pq.ParquetFile(pa.BufferReader(content), read_dictionary=text).read().to_pandas()
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise FairexplainError(
@@ -72,7 +73,8 @@ def _in_natural_order(values: pd.Series) -> pd.Series:
 def _unpacked(content: bytes) -> bytes:
     """The text's bytes. A first pass only counts, so that too large a file takes no memory."""
     packed = content.startswith(b"\x1f\x8b")
-    stream = gzip.open(io.BytesIO(content)) if packed else io.BytesIO(content)  # noqa: SIM115
+    raw = io.BytesIO(content)
+    stream = gzip.GzipFile(fileobj=raw) if packed else raw
     size = lines = unbroken = 0
     try:
         while block := stream.read(_BLOCK):
@@ -80,6 +82,8 @@ def _unpacked(content: bytes) -> bytes:
             size, lines = size + len(block), lines + breaks
             unbroken = 0 if breaks else unbroken + len(block)
             limits.require_within(rows=lines - SAMPLE_ROWS, size=size)
+            if size > limits.MOST_BYTES // 8:  # enough to tell what the whole will come to
+                limits.require_within(size=size * len(content) // raw.tell())
             if unbroken > limits.MOST_LINE_BYTES:
                 raise FairexplainError(
                     f"The file has a line of over {limits.MOST_LINE_BYTES // 1024**2} MB, which "
@@ -94,7 +98,9 @@ def _read_text(content: bytes, review: Review) -> Table:
     from charset_normalizer import from_bytes
 
     encodings = [review.encoding] if review.encoding else _USUAL_ENCODINGS
-    match = from_bytes(content, cp_isolation=encodings, threshold=100).best()
+    matches = from_bytes(content, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
+    # Not best(), which judges by how much like prose the text is, and so can garble sound UTF-8.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
         raise FairexplainError(
             f"The file is not text in {review.encoding or 'UTF-8, UTF-16 or Windows-1252'}. Use "

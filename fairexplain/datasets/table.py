@@ -157,10 +157,11 @@ def _numeric_places(table: list[list[str]]) -> list[int]:
 
 def _holds_units(table: list[list[str]], review: Review) -> bool:
     """Whether the first row has words such as "years" above numbers, and nothing like a value."""
-    cells, *below = table
-    gaps = {"", "-", *map(str.lower, review.gap_marks)}
-    words = sum(_at(cells, place).lower() not in gaps for place in _numeric_places(below))
-    return words >= min(2, sum(map(bool, cells))) and not _looks_like_data(cells, below)
+    gaps, below = {"-", *map(str.lower, review.gap_marks)}, table[1:]
+    cells = ["" if cell.lower() in gaps else cell for cell in table[0]]
+    words = sum(bool(_at(cells, place)) for place in _numeric_places(below))
+    is_bare = words == sum(map(bool, cells)) and (words > 0 or "-" in table[0])
+    return (words > 1 or is_bare) and not _looks_like_data(cells, below)
 
 
 def _gather(rows: Iterator[Row], header: list[str], notes: list[str]) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def test_roles_are_suggested_and_the_saved_review_gives_the_same_data(draft, tmp
 
 
 def test_the_last_change_wins_and_does_not_read_the_file_again(draft, monkeypatch):
-    monkeypatch.delattr(drafts, "read_table")
+    monkeypatch.setattr(drafts, "read_table", lambda *_: pytest.fail("it was read again"))
     draft.change(drop=["Applicant age"])
     assert draft.reviewed().data.sensitive == ()
     draft.change(target="Applicant age")

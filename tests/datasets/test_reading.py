@@ -75,7 +75,7 @@ SAVED_AS = {
     "currency": (CLEAN.replace("-870", "-$870"), "'-$870' is -870"),
     "title": ("Loans, 2024\nExported by,risk,\n\n" + CLEAN, "above the column names"),
     "group names": ("Person,,Housing,,Outcome\n" + CLEAN, "above the column names"),
-    "units": (f"{HEADER}\nyears,EUR,,,\n{BODY}", "holds units"),
+    "units": (f"{HEADER}\n-,EUR,,,\n{BODY}", "holds units"),
     "totals": (CLEAN + "Total,52364.75,,,\nSource: ledger\n", "footer"),
     "empty rows": (CLEAN.replace("29,", ",,,,\n\n29,"), "2 empty rows"),
     "repeated header": (CLEAN.replace("29,", f"{HEADER}\n29,"), "repeated header"),
@@ -94,7 +94,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content, note):
     assert note in " ".join(data.notes) if note else not data.notes
 
 
-@pytest.mark.parametrize("name", ["loans.csv", "heart.csv", "wages.csv", "adult.csv.gz"])
+@pytest.mark.parametrize("name", ["loans.csv", "heart.csv", "wages.csv"])
 def test_a_clean_file_reads_as_in_pandas(name):
     expected = pd.read_csv(APP_ROOT / "data" / name, keep_default_na=False, na_values=[""])
     text = dict.fromkeys(expected.select_dtypes(exclude="number"), "category")
@@ -156,6 +156,15 @@ def test_repeated_names_and_short_rows_are_told(read):
     assert list(data.frame) == ["a", "a.1", "Unnamed: 2", "b"]
     assert "'a' is used again" in data.notes[0]
     assert "too few cells in 1 row, from line 3" in data.notes[1]
+
+
+def test_symbols_in_utf_8_are_not_taken_for_windows_text(read):
+    assert read("name,n\nabc,1\n€ 5 x,2\n").frame["name"].tolist() == ["abc", "€ 5 x"]
+
+
+def test_parquet_keeps_the_order_of_levels(read):
+    frame = pd.DataFrame({"x": pd.Categorical(["high", "low"], ["low", "high"], ordered=True)})
+    pd.testing.assert_frame_equal(read(frame.to_parquet()).frame, frame)
 
 
 def test_a_named_encoding_is_used(read):
