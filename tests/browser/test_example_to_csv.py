@@ -26,7 +26,6 @@ def test_from_an_example_to_a_front_and_a_way_out(tab):
     page.get_by_test_id("stMultiSelect").nth(1).get_by_role("button", name="Clear all").click()
     tab.settle()
     tab.pick("Models", "Logistic regression")
-    tab.pick("Models", "Random forest")
     # A budget that cannot run out, so that the reload is sure to find the search running.
     tab.fill("Seconds in all", 3600)
     tab.click("Optimize")
