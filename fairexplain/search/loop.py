@@ -87,13 +87,18 @@ def _next_lane(spec: Spec, lanes: Sequence[_Lane], size: int, now: float) -> _La
     waiting = _open(spec, lanes)
     if not waiting or sum(len(lane.running) for lane in lanes) >= size:
         return None
-    return min(waiting, key=lambda lane: lane.used(now) if spec.seconds else lane.started)
+    if spec.seconds is None:
+        return min(waiting, key=lambda lane: lane.started)
+    return min(waiting, key=lambda lane: (lane.spent >= _share(spec, size), lane.used(now)))
+
+
+def _share(spec: Spec, size: int) -> float:
+    return (spec.seconds or math.inf) * size / len(spec.models)
 
 
 def _limits(spec: Spec, size: int) -> Limits:
-    family_share = (spec.seconds or math.inf) * size / len(spec.models)
     memory = int(spec.trial_gigabytes * 1e9) if spec.trial_gigabytes else None
-    return Limits(min(spec.trial_seconds, family_share), memory)
+    return Limits(min(spec.trial_seconds, _share(spec, size)), memory)
 
 
 def _start(lane: _Lane, pool: Pool, limits: Limits, clock: Callable[[], float]) -> None:

@@ -1,0 +1,76 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import fairexplain as fx
+from fairexplain.cli import main
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*words, code=0):
+        with pytest.raises(SystemExit) as ended:
+            main([str(word) for word in words])
+        output = capsys.readouterr()
+        assert ended.value.code == code, output.err
+        return output.out + output.err
+
+    return run
+
+
+def test_optimize_shows_progress_and_writes_the_candidates(run, tmp_path):
+    options = ["--sensitive", "Sex", "--model", "logistic", "--trials", 2, "--workers", 1]
+    output = run("optimize", "heart", *options, "--csv", tmp_path / "front.csv")
+    (listed,) = json.loads(run("studies", "--json"))
+    assert "100% 2 of 2 trials" in output
+    assert "cholesterol was not measured" in output
+    assert (listed["status"], listed["trials_done"]) == ("finished", 2)
+    written = pd.read_csv(tmp_path / "front.csv")
+    pd.testing.assert_frame_equal(written, fx.open_study(listed["id"]).candidates)
+
+
+def test_a_study_is_extended_renamed_moved_and_deleted(run, loans_study, tmp_path):
+    key = loans_study.id
+    assert "15 of 15 trials" in run("resume", key, "--add-trials", 1, "--workers", 1)
+    run("rename", key, "[bold]mine")
+    assert "is finished" in run("stop", key)
+    assert "Failed trials: 0" in run("log", key)
+    run("export", key, tmp_path / "study.fxstudy")
+    run("export", key, tmp_path / "model.skops", "--candidate", 0)
+    assert fx.load_model(tmp_path / "model.skops").threshold == loans_study.model(0).threshold
+    run("delete", key, "--yes")
+    assert "no studies" in run("studies")
+    assert f"{run('import', tmp_path / 'study.fxstudy').strip()}  finished" in run("studies")
+    assert "[bold]mine" in run("studies")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["optimize", "heart", "--sensitive", "sex"], "Did you mean 'Sex'"),
+        (["optimize", "heart", "--csv", "no/such/folder.csv"], "Cannot write"),
+        (["optimize", "wages"], "is a quantity"),
+        (["resume", "nothing"], "no study 'nothing'"),
+        (["import", "absent.fxstudy"], "Cannot read"),
+    ],
+)
+def test_a_mistake_is_a_message_and_exit_code_2(run, words, cause):
+    assert cause in run(*words, code=2)
+
+
+def test_importing_and_help_load_nothing_heavy_and_only_sensei_loads_torch():
+    script = """
+import contextlib, sys
+import fairexplain.cli
+with contextlib.suppress(SystemExit):
+    fairexplain.cli.main(["--help"])
+assert not {"numpy", "pandas", "streamlit"} & set(sys.modules)
+for name in fairexplain.__all__:
+    getattr(fairexplain, name)
+import fairexplain.search.loop
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.DEVNULL)
