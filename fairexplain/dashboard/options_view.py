@@ -85,7 +85,8 @@ def _table(ranking: Ranking, name: str) -> None:
         table,
         column_config={
             **{each: {"width": int(min(24 + 6.5 * n, 320))} for each, n in longest.items()},
-            "Effort": st.column_config.NumberColumn(format="%.3f", help=TERMS["effort"]),
+            # By position: it gives up its name to a variable that is called "Effort".
+            table.columns[0]: st.column_config.NumberColumn(format="%.3f", help=TERMS["effort"]),
             CLOSENESS: st.column_config.NumberColumn(format="%.3f"),
         },
         placeholder="\N{EN DASH}",
@@ -112,5 +113,10 @@ def _charts(ranking: Ranking) -> None:
         st.info(f"This view needs {fewest} or more axes. Add one above.", icon=":material/info:")
         return
     chart(draw(ranking, shown), alt="The options and the person. The table above lists them.")
+    for name in shown:
+        if ranking.answer.kinds[name] == "numeric" and ranking.answer.person[name].hasnans:
+            st.caption(
+                escape(f"The person has no {name}, so only options that set it are on its axis.")
+            )
     if len(shown) < len(names):
         st.caption("Options that differ only in other variables lie on top of each other here.")
