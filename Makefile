@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test setup check
+.PHONY: run test setup check check-wheel
 
 run: setup
 	$(BIN)/streamlit run app.py
@@ -14,6 +14,9 @@ check: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-wheel: setup
+	$(BIN)/pytest .ci/check_install.py
 
 setup: .venv/installed
 

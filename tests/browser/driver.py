@@ -13,6 +13,7 @@ from tests.support import ROOT, free_port, is_listening, until
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+_STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")
 _PATIENCE = 90_000  # milliseconds
 
 
@@ -22,13 +23,13 @@ def launch(playwright):
 
 
 @contextmanager
-def serve(log, command=(sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")):
+def serve(log, command=_STREAMLIT, folder=ROOT):
     """Run the dashboard on the current workspace, and give its address."""
     port = free_port()
     environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true"}
     with log.open("a") as output:
         process = subprocess.Popen(
-            [*command, str(port)], cwd=ROOT, env=environment, stdout=output, stderr=output
+            [*command, str(port)], cwd=folder, env=environment, stdout=output, stderr=output
         )
     try:
         until(lambda: is_listening(port) or process.poll() is not None)
