@@ -8,7 +8,7 @@ from fairexplain.dashboard.audit_groups import calibration_view, groups_view, pr
 from fairexplain.dashboard.audit_people import consistency_view
 from fairexplain.dashboard.audit_view import audited, headline_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import csv_button, heading
+from fairexplain.dashboard.widgets import csv_button, heading, next_steps
 
 VIEWS = {
     "Groups": groups_view,
@@ -31,3 +31,7 @@ for tab, view in zip(tabs, VIEWS.values(), strict=True):
 
 st.divider()
 csv_button(audit.summary, "summary", "Download the headline figures")
+if subject.model is None:
+    next_steps({"pages/panel.py": "Find options with a model panel"})
+else:
+    next_steps({"pages/options.py": "See a person's options", "pages/report.py": "Make the report"})

@@ -5,7 +5,7 @@ import streamlit as st
 from fairexplain.dashboard import state
 from fairexplain.dashboard.insights_view import comparison_view, growth_view, hyperparameters_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import empty_page, heading
+from fairexplain.dashboard.widgets import empty_page, heading, next_steps
 
 VIEWS = {
     "Hyperparameters": hyperparameters_view,
@@ -26,3 +26,4 @@ for tab, view in zip(tabs, VIEWS.values(), strict=True):
     if tab.open:  # only the open tab is computed
         with tab:
             view(study)
+next_steps({"pages/studies.py": "Add budget", "pages/audit.py": "Audit the selected candidate"})

@@ -29,7 +29,7 @@ if data.is_regression:
     columns_view(key)
     empty_page(
         f"The target {data.target} is a quantity, and a search needs a decision.",
-        {"pages/start.py": "Pick another example"},
+        {"pages/panel.py": "Find options with a model panel"},
     )
 
 options = search_options(key, data)

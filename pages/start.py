@@ -11,7 +11,10 @@ CARDS = {
     "loans": ("Loans", "Who gets credit? 1,000 borrowers, by age, sex and marital status."),
     "adult": ("Adult", "Who earns over $50,000? 45,222 census records, by sex and race."),
     "heart": ("Heart", "Who is free of heart disease? 746 patients, by sex."),
-    "german-credit": ("German Credit", "The loans, as the fairness paper mislabels them."),
+    "german-credit": (
+        "German Credit",
+        "The same loans, as in the fairness paper. Its labels are known to be wrong.",
+    ),
 }
 
 st.title("fairexplain", anchor=False)
@@ -41,4 +44,10 @@ for position, (name, (title, question)) in enumerate(CARDS.items()):
                 st.switch_page("pages/search.py")
 
 st.subheader("Or use your own", anchor=False)
-next_steps({"pages/studies.py": "Open an earlier study"})
+next_steps(
+    {
+        "pages/upload.py": "Bring your data",
+        "pages/models.py": "Bring your model",
+        "pages/studies.py": "Open an earlier study",
+    }
+)

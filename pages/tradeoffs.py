@@ -31,7 +31,13 @@ def results() -> None:
     selected = front_view(study, candidates)
     if selected is not None:
         candidate_view(study, selected)
-        next_steps({"pages/studies.py": "Add budget"})
+        next_steps(
+            {
+                "pages/options.py": "See a refused person's options",
+                "pages/audit.py": "Audit it",
+                "pages/insights.py": "See whether to search on",
+            }
+        )
     front_table(candidates)
 
 

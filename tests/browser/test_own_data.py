@@ -1,3 +1,4 @@
+import html
 import pickle
 
 import numpy as np
@@ -79,3 +80,7 @@ def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_pat
     tab.click("Audit it", role="link")
     tab.see(MARKUP)
     tab.see("Balanced accuracy")
+    tab.click("Make the report", role="link")
+    report = tab.download("Download the report").read_text(encoding="utf-8")
+    assert html.escape(MARKUP) in report
+    assert MARKUP not in report
