@@ -1,6 +1,6 @@
 """Tables 5 to 7 of "Individual Fairness in AutoML", rerun in the paper's space.
 
-Run: python benchmarks/paper_tables.py [TRIALS]
+Run: python -m benchmarks.paper_tables [TRIALS]
 
 Each row is one model's knee, as balanced accuracy and consistency in percent.
 """
@@ -10,9 +10,9 @@ from __future__ import annotations
 import sys
 
 import pandas as pd
-from common import PROXY, percent, scratch_workspace, show
 
 import fairexplain as fx
+from benchmarks.common import PROXY, percent, scratch_workspace, show
 
 #: The example, options, the rows that the paper scores on, and each model's published knee.
 EXPERIMENTS = {

@@ -1,6 +1,6 @@
 """Test scores of the recommended candidate in the wide space, over several seeds.
 
-Run: python benchmarks/search_quality.py [PROBLEM ...]
+Run: python -m benchmarks.search_quality [PROBLEM ...]
 
 A full blend is consistent by construction, so the knee of the unblended candidates stands beside
 it. Both are picked on validation rows alone.
@@ -11,9 +11,9 @@ from __future__ import annotations
 import sys
 
 import pandas as pd
-from common import PROXY, percent, scratch_workspace, show
 
 import fairexplain as fx
+from benchmarks.common import PROXY, percent, scratch_workspace, show
 from fairexplain.search.ranking import rank, recommended
 
 TRIALS = 10

@@ -1,6 +1,6 @@
 """Our search beside SMAC as it comes: 50 forests on binned Adult, sex x race, on the same rows.
 
-Run: python benchmarks/search_speed.py [SEED ...]
+Run: python -m benchmarks.search_speed [SEED ...]
 
 Ours runs as a fresh process, so its times include Python's start-up. The baseline's do not.
 """
@@ -16,7 +16,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import scratch_workspace, show
 from ConfigSpace import ConfigurationSpace
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
@@ -24,6 +23,7 @@ from smac import HyperparameterOptimizationFacade, Scenario
 from smac.multi_objective.parego import ParEGO
 
 import fairexplain as fx
+from benchmarks.common import scratch_workspace, show
 from fairexplain.pareto import hypervolume
 
 TRIALS = 50
