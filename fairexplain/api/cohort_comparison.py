@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.api.audit_subject import audit_subject
 from fairexplain.api.cohort import Cohort, KeptCohort, list_cohorts
 from fairexplain.api.cohort_plan import candidate_labels, peers_of
 from fairexplain.api.cohort_subject import cohort_for
@@ -18,7 +19,7 @@ from fairexplain.fairness import wording as audit_wording
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.groups import FATES
 
-SCORES = ["balanced_accuracy", "consistency", "demographic_parity_gap", "equalized_odds_gap"]
+_SCORES = ["balanced_accuracy", "consistency"]
 _FIGURES = ["refused", *FATES, "effort_median", "holds_variants", "holds_models"]
 _GAPS = ("way_out", "no_way", "effort_mean")
 
@@ -57,8 +58,9 @@ def compare_candidates(study: Study, cohorts: Mapping[int, Cohort]) -> Compariso
     """The same for a study's candidates, with their validation scores in front."""
     labels = candidate_labels(study)
     found = compare_cohorts({labels[number]: cohort for number, cohort in cohorts.items()})
-    scores = study.candidates.loc[list(cohorts), SCORES].reset_index(drop=True)
-    models = found.models.join(scores)[["model", *SCORES, *found.models.columns[1:]]]
+    scores = study.candidates.loc[list(cohorts), _SCORES].reset_index(drop=True)
+    gaps = pd.DataFrame([_audited_gaps(study, number) for number in cohorts])
+    models = pd.concat([found.models["model"], scores, gaps, found.models.iloc[:, 1:]], axis=1)
     return Comparison(models, found.groups, found.people)
 
 
@@ -94,6 +96,16 @@ def counterpart_for(cohort: KeptCohort, study: Study, candidate: int) -> KeptCoh
     subject = Subject.of_candidate(study, candidate)
     settings = {**cohort._record.about, "part": "validation", "peers": peers_of(subject)}
     return cohort_for(subject, settings)
+
+
+def _audited_gaps(study: Study, candidate: int) -> dict[str, float]:
+    """From an audit, whose gaps have the intervals that the study's listing lacks."""
+    summary = audit_subject(Subject.of_candidate(study, candidate)).summary
+    return {
+        name + end: value
+        for name, figure in summary.filter(like="_gap", axis=0).iterrows()
+        for end, value in zip(("", "_low", "_high"), figure, strict=True)
+    }
 
 
 def _asked(about: Mapping[str, Any]) -> list[Any]:

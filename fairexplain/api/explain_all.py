@@ -88,11 +88,22 @@ def explain_all(
     request = request_of(
         known,
         {
-            "desired": desired, "actionable": actionable, "tolerance": tolerance,
-            "free_sensitive": free_sensitive, "rules": rules, "max_changes": max_changes,
-            "distance": distance, "costs": costs, "objectives": objectives, "method": method,
-            "population": population, "generations": generations, "partitions": partitions,
-            "seconds": seconds, "seed": seed, "max_options": max_options,
+            "desired": desired,
+            "actionable": actionable,
+            "tolerance": tolerance,
+            "free_sensitive": free_sensitive,
+            "rules": rules,
+            "max_changes": max_changes,
+            "distance": distance,
+            "costs": costs,
+            "objectives": objectives,
+            "method": method,
+            "population": population,
+            "generations": generations,
+            "partitions": partitions,
+            "seconds": seconds,
+            "seed": seed,
+            "max_options": max_options,
         },
     )
     checks = Checks(variants_for(model, known, names), _named(others), must_hold)

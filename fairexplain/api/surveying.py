@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 import time
 from collections import deque
@@ -26,9 +27,11 @@ from fairexplain.workspace import cohorts, jobs
 
 #: Starting workers takes a few seconds, so they start only if more work than this is left.
 PATIENCE_SECONDS = 6.0
-#: A batch that takes this much longer than its people's time limits is taken to hang.
+#: A batch that takes this much longer than one person's time limit is taken to hang.
 GRACE_SECONDS = 30.0
-_BATCH_SECONDS = 1.0
+#: Each batch costs a few calls to each model, and a stop loses the batch in hand.
+_BATCH_SECONDS = 2.0
+_FIRST_BATCH_SECONDS = 0.7
 _MOST_IN_A_BATCH = 256
 _POLL_SECONDS = 0.1
 
@@ -98,36 +101,35 @@ def surveyed(
 
 
 class _Queue:
-    """The people who are left, handed out in batches that take about a second."""
+    """The people who are left. A batch ends when its time is up, and gives back the rest."""
 
     def __init__(self, people: pd.DataFrame, positions: np.ndarray) -> None:
-        self._people, self._left = people.reset_index(drop=True), positions
-        self._done, self._seconds = 0, 0.0
+        self._people, self._left = people.reset_index(drop=True), deque(positions.tolist())
+        self.done, self._seconds = 0, 0.0
 
     def __len__(self) -> int:
         return len(self._left)
 
     @property
     def seconds_left(self) -> float:
-        """For one core. It is 0 at first, when imports make the pace look slower than it is."""
-        is_known = self._seconds > _BATCH_SECONDS / 2
-        return len(self) * self._seconds / self._done if is_known else 0.0
+        """For one core, at the pace so far."""
+        return len(self) * self._seconds / (self.done or 1)
 
-    def take(self, workers: int) -> pd.DataFrame:
-        size = self._done * _BATCH_SECONDS / (self._seconds or 1)
-        # Batches grow no faster than the pace is learned, and shrink for workers to end together.
-        size = max(1, int(min(size, 2 * self._done, _MOST_IN_A_BATCH, len(self) / workers)))
-        batch, self._left = self._left[:size], self._left[size:]
-        return self._people.iloc[batch]
+    def take(self, shares: int = 1) -> pd.DataFrame:
+        """Toward the end batches shrink, so that ``shares`` workers finish together."""
+        size = min(math.ceil(len(self) / shares), _MOST_IN_A_BATCH)
+        return self._people.iloc[[self._left.popleft() for _ in range(size)]]
 
-    def note(self, found: Findings, seconds: float) -> Findings:
-        self._done, self._seconds = self._done + len(found.people), self._seconds + seconds
+    def settle(self, batch: pd.DataFrame, found: Findings, seconds: float) -> Findings:
+        self._left.extendleft(batch.index.difference(found.people["position"])[::-1])
+        self.done, self._seconds = self.done + len(found.people), self._seconds + seconds
         return found
 
 
 def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterator[Findings]:
     while queue and not enough():
-        yield queue.note(*_timed(adviser, queue.take(1)))
+        batch, seconds = queue.take(), _BATCH_SECONDS if queue.done else _FIRST_BATCH_SECONDS
+        yield queue.settle(batch, *_timed(adviser, batch, seconds))
 
 
 def _pooled(
@@ -136,16 +138,16 @@ def _pooled(
     _require_ready(pool, stopped)
     running: dict[Future[Any], pd.DataFrame] = {}
     suspects: deque[pd.DataFrame] = deque()
+    limits = Limits(seconds=GRACE_SECONDS + seconds)
     while (queue or suspects or running) and not stopped():
         size = max(pool.size, 1)
         while (queue or suspects) and len(running) <= size:  # one waits, so no worker idles
-            batch = suspects.popleft() if suspects else queue.take(2 * size)
-            limits = Limits(seconds=GRACE_SECONDS + seconds * len(batch))
-            running[pool.submit(_timed, batch, limits=limits)] = batch
+            batch = suspects.popleft() if suspects else queue.take(size + 1)
+            running[pool.submit(_timed, batch, _BATCH_SECONDS, limits=limits)] = batch
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
             batch = running.pop(future)
             try:
-                yield queue.note(*future.result())
+                yield queue.settle(batch, *future.result())
             except TaskError as error:
                 if len(batch) == 1:
                     yield Findings.of([failure(batch.index[0], error)])
@@ -172,9 +174,9 @@ def _prepare(question: bytes) -> Adviser:
     return pickle.loads(question).adviser()
 
 
-def _timed(adviser: Adviser, people: pd.DataFrame) -> tuple[Findings, float]:
+def _timed(adviser: Adviser, people: pd.DataFrame, seconds: float) -> tuple[Findings, float]:
     began = time.monotonic()
-    return survey(adviser, people), time.monotonic() - began
+    return survey(adviser, people, seconds), time.monotonic() - began
 
 
 def _cores(workers: int | None) -> int:

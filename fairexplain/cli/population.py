@@ -72,7 +72,9 @@ def population(
     options: dict[str, Any] = {
         "actionable": list((actions | limited).values()),
         "desired": desired if at_least is None and at_most is None else (at_least, at_most),
-        "max_changes": max_changes, "seconds": seconds, "seed": seed,
+        "max_changes": max_changes,
+        "seconds": seconds,
+        "seed": seed,
     }
     part = "test" if test else None
     settings = settings_of(

@@ -16,7 +16,7 @@ from fairexplain.exports.names import file_name
 from fairexplain.fairness import wording as audit_wording
 from fairexplain.recourse.cohorts import wording as cohort_wording
 
-_LABELS = audit_wording.LABELS | cohort_wording.LABELS
+_LABELS = audit_wording.LABELS | cohort_wording.LABELS | {"reads_sensitive": "Reads sensitive"}
 _STYLES = {
     **dict.fromkeys([*audit_wording.SHARES, *cohort_wording.SHARES], "{:.1%}"),
     **dict.fromkeys(audit_wording.DECIMALS, "{:.2f}"),
@@ -86,7 +86,8 @@ def render(title: str, subtitle: str, sections: Mapping[str, Iterable[Block]]) -
 def with_interval(value: float, low: float, high: float, decimals: int = 1) -> str:
     if pd.isna(value):
         return ""
-    return f"{value:.{decimals}%} ({100 * low:.{decimals}f} to {100 * high:.{decimals}f})"
+    bounds = f"({100 * low:.{decimals}f} to {100 * high:.{decimals}f})"
+    return f"{value:.{decimals}%} " + bounds.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _cell(value: Any, column: str) -> str:

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+import pandas as pd
+
 from fairexplain.api.option_tables import ROLES, amount, reason_table
 from fairexplain.api.reasons import reasons
 from fairexplain.api.subject import Subject
 from fairexplain.datasets.schema import plain
 from fairexplain.exports.document import Block, Points, render
+from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.explainer import feature_table, models_of
 from fairexplain.recourse.goal import Goal, desired_for, goal_of
@@ -61,9 +64,10 @@ def _reasons(subject: Subject, answer: Answer, goal: Goal, decision: Any) -> Ite
         return
     yield f"Compared with other people's details, these {effect} the most, the strongest first."
     said = []
-    for row in main.itertuples():
-        unit = "" if row.value == "missing" else subject.data.units.get(row.column, "")
-        said.append(f"Your {row.column} is {row.value} {unit}".rstrip() + ".")
+    for column in main["column"]:
+        value, unit = plain(answer.person[column].iloc[0]), subject.data.units.get(column, "")
+        shown = f"{float(str(value)):,.10g} {unit}".rstrip() if is_number(value) else f'"{value}"'
+        said.append(f"Your {column} is {'not recorded' if pd.isna(value) else shown}.")
     yield Points(said, numbered=True)
     if not is_met and (main["role"] != ROLES[0]).any():
         yield "A reason is not advice: some of these are not among the things that you can change."

@@ -18,12 +18,12 @@ from fairexplain.api.explain_all import run_unkept
 from fairexplain.api.study import Study
 from fairexplain.api.subject import Subject
 from fairexplain.errors import FairexplainError
-from fairexplain.exports.document import Block, Points, Table, render, with_interval
+from fairexplain.exports.document import Block, Points, Table, render
 from fairexplain.exports.report_parts import choice, record, treatment
 from fairexplain.fairness.audit import Audit
 from fairexplain.fairness.wording import LABELS
 from fairexplain.recourse.cohorts.results import Results
-from fairexplain.recourse.cohorts.wording import conclusions, headline
+from fairexplain.recourse.cohorts.wording import conclusions, headline, request_in_words
 
 #: Without a finished cohort, the report explains a sample of this many people itself.
 MOST_SAMPLED = 200
@@ -123,18 +123,13 @@ def _summary(
 ) -> Iterator[Block]:
     said = list(subject.cautions)
     if audit is not None:
-        figures = [
-            f"{LABELS[name].lower()} 100% by construction"
-            if name == "consistency" and audit.by_construction
-            else f"{LABELS[name].lower()} {with_interval(*audit.summary.loc[name])}"
-            for name in _HEADLINE
-            if name in audit.summary.index
-        ]
+        headlines = treatment.headline_figures(audit).filter(_HEADLINE)
+        figures = [f"{LABELS[name].lower()} {text}" for name, text in headlines.items()]
         said.append(f"On {len(audit.frame):,} {rows}, with 95% intervals: {', '.join(figures)}.")
     if subject.study is not None:
         if subject.study.candidates.loc[subject.candidate, "reads_sensitive"]:
             said.append("The model reads sensitive attributes when it decides.")
         said.append(f"Looks at the test scores on record: {len(subject.study.looks)}.")
     if results is not None:
-        said += [headline(results), *conclusions(results)]
+        said += [f"{headline(results)} {request_in_words(results.request)}", *conclusions(results)]
     yield Points([*said, "This report makes no claim of legal compliance: see its limits."])

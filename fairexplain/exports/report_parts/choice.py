@@ -9,13 +9,15 @@ import pandas as pd
 
 from fairexplain.api.study import Study
 from fairexplain.api.tables import cautions, hyperparameter_table
-from fairexplain.exports.document import Block, Facts, Figure, Points, Table, with_interval
+from fairexplain.exports.document import Block, Facts, Figure, Points, Table
+from fairexplain.exports.report_parts.treatment import headline_figures
 from fairexplain.fairness.audit import Audit
 from fairexplain.fairness.wording import LABELS
 from fairexplain.models.families import FAMILIES
 from fairexplain.search.ranking import OBJECTIVE_LABELS, OBJECTIVES
 
-_SCORES = ["balanced_accuracy", "consistency", "demographic_parity_gap", "equalized_odds_gap"]
+_SCORES = ["balanced_accuracy", "consistency"]
+_TESTED = [*_SCORES, "accuracy", "strict_consistency", "affected_consistency"]
 _MOST_ON_FRONT = 15
 _MOST_DOTS = 1500
 
@@ -76,9 +78,10 @@ def front(study: Study, candidate: int) -> Iterator[Block]:
     spread = best.index[:: len(best) // _MOST_ON_FRONT + 1]
     shown = table.loc[spread.union([candidate])].sort_values("balanced_accuracy", ascending=False)
     shown["model"] = shown["model"].map(lambda model: FAMILIES[model].label)
-    shown = shown[["candidate", "model", *_SCORES, "knee"]].assign(
-        **{"this report": shown.index == candidate}
-    )
+    gap = [] if study.spec.objective == "consistency" else [f"{study.spec.objective}_gap"]
+    shown = shown[
+        ["candidate", "model", *_SCORES, *gap, "accuracy", "reads_sensitive", "knee"]
+    ].assign(**{"this report": shown.index == candidate})
     part = "" if len(spread) == len(best) else "An even sample. "
     yield Table("The front", shown, table, f"{part}The CSV holds every candidate.")
 
@@ -87,7 +90,7 @@ def chosen(study: Study, candidate: int) -> Iterator[Block]:
     row, looks = study.candidates.loc[candidate], study.looks
     own = looks[looks["candidate"] == candidate]
     facts = {
-        "Candidate": f"{FAMILIES[row['model']].label} {candidate}, from trial {row['trial']}",
+        "Candidate": f"{FAMILIES[row['model']].label} no. {candidate}, trial {row['trial']}",
         "Place": "The knee, which is the recommended compromise"
         if row["knee"]
         else f"{'On' if row['on_front'] else 'Not on'} the front, and not the knee",
@@ -113,16 +116,11 @@ def holdout(study: Study, candidate: int, tested: Audit | None) -> Iterator[Bloc
             "from the validation rows, which flatter a candidate that was picked on them."
         )
     else:
-        summary = tested.summary[tested.summary.index.isin(row.index)]
+        summary = tested.summary[tested.summary.index.isin(_TESTED)]
         shown = {
             "measure": summary.index.map(LABELS),
-            "validation": [f"{row[name]:.2%}" for name in summary.index],
-            "test, with its 95% interval": [
-                "100% by construction"
-                if tested.by_construction and name.endswith("consistency")
-                else with_interval(*figure, decimals=2)
-                for name, figure in summary.iterrows()
-            ],
+            "validation": [f"{row[name]:.1%}" for name in summary.index],
+            "test, with its 95% interval": headline_figures(tested)[summary.index].to_numpy(),
         }
         whole = summary.assign(validation=row[summary.index])
         note = "Intervals cover the draw of the test people, and not that of the training rows."
@@ -135,7 +133,7 @@ def holdout(study: Study, candidate: int, tested: Audit | None) -> Iterator[Bloc
         f"Test scores of {seen} candidates were seen. A choice made after a look is partly fitted "
         "to the test rows, so its test scores may be too high."
     )
-    listed = looks[["time", "candidate", "reason", *_SCORES[:2]]]
+    listed = looks[["time", "candidate", "reason", *_SCORES]]
     listed = listed.assign(time=looks["time"].dt.strftime("%Y-%m-%d %H:%M UTC"))
     yield Table("Every look at the test scores", listed, looks, warning if seen > 1 else "")
 

@@ -19,6 +19,13 @@ _RATES = ["selection_rate", "impact_ratio", "false_positive_rate", "false_negati
 _MORE_IN_CSV = "Intersections of groups are in the CSV."
 
 
+def headline_figures(found: Audit) -> pd.Series:
+    """Each figure of the audit's summary as text, with its interval."""
+    said = {name: with_interval(*figure) for name, figure in found.summary.iterrows()}
+    certain = [name for name in said if found.by_construction and name.endswith("consistency")]
+    return pd.Series(said | dict.fromkeys(certain, "100% by construction"))
+
+
 def audit(found: Audit, rows: str) -> Iterator[Block]:
     yield f"On {len(found.frame):,} {rows}, by {' and '.join(map(str, found.sensitive))}."
     if found.notes:
@@ -26,7 +33,7 @@ def audit(found: Audit, rows: str) -> Iterator[Block]:
     summary = found.summary
     shown = {
         "measure": summary.index.map(LABELS),
-        "value, with its 95% interval": [with_interval(*row, decimals=2) for row in summary.values],
+        "value, with its 95% interval": headline_figures(found).to_numpy(),
     }
     note = "A gap is the widest difference between two groups, or intersections of groups."
     yield Table("Headline figures", pd.DataFrame(shown), summary, note)
@@ -42,7 +49,7 @@ def audit(found: Audit, rows: str) -> Iterator[Block]:
     note += f" {_MORE_IN_CSV}" if len(groups) < len(found.groups) else ""
     yield Table("Groups", groups.filter([*_GROUP, "people", "small", *_RATES]), found.groups, note)
     yield Table("Gaps between groups", found.gaps)
-    strongest = found.proxies.groupby("attribute", sort=False).head(4)
+    strongest = found.proxies.groupby("attribute").head(4).sort_values("attribute", kind="stable")
     yield Table(
         "Proxies",
         strongest.fillna({"column": "All other inputs together"}),
@@ -75,11 +82,13 @@ def recourse(results: Results, asked: str) -> Iterator[Block]:
     shown = groups[[*_GROUP, "refused"]].assign(**shares)
     yield Table("Shares of the refused, with 95% intervals", shown, whole, more)
     if results.summary["way_out"]:
-        effort = groups[[*_GROUP, "effort_q1", "effort_median", "effort_q3", "effort_p95"]]
+        effort = groups[[*_GROUP, "effort_q1", "effort_median", "effort_q3", "effort_p95"]].dropna()
         yield Table("The least effort", effort, whole, wording.MEANINGS["effort_median"])
     gaps = results.gaps
+    if not results.summary["unknown"]:  # the other shares then say no more than this one
+        gaps = gaps[~gaps["measure"].isin(["way_out", "unknown"])]
     if len(shown := gaps[gaps["attribute"].isin(attributes) | gaps["clear"]]):
-        yield Table("Gaps in recourse", wording.gaps_in_words(shown), gaps)
+        yield Table("Gaps in recourse", wording.gaps_in_words(shown), results.gaps)
     if results.summary["way_out"]:
         yield from _what_helps(results, groups)
 
@@ -93,4 +102,4 @@ def _what_helps(results: Results, groups: pd.DataFrame) -> Iterator[Block]:
             yield Table(title, shown, table, f"{note} Each group's own are in the CSV.")
     if measured := [n for n in ("holds_variants", "holds_models") if groups[n].notna().any()]:
         note = "The share of a person's options that still work, averaged over people."
-        yield Table("Does the advice hold?", groups[[*_GROUP, *measured]], note=note)
+        yield Table("Does the advice hold?", groups[[*_GROUP, *measured]].dropna(), note=note)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -96,18 +97,16 @@ def require_columns(adviser: Adviser, people: pd.DataFrame) -> None:
         )
 
 
-def survey(adviser: Adviser, people: pd.DataFrame) -> Findings:
-    """``people`` is indexed by position in the cohort."""
-    found: dict[int, dict[str, Any]] = {}
-    ways, own, checked = [], {}, {}
-    for place, (position, is_met) in enumerate(
-        zip(people.index, _surely_met(adviser, people), strict=True)
-    ):
-        if is_met:
-            found[position] = {"position": position, "status": "already_met"}
-            continue
+def survey(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Findings:
+    """``people`` is indexed by position. Those not reached within ``seconds`` are left out."""
+    is_met = _surely_met(adviser, people)
+    found = {k: {"position": k, "status": "already_met"} for k in people.index[is_met]}
+    ways, own, checked, deadline = [], {}, {}, monotonic() + seconds
+    for position in people.index[~is_met]:
+        if monotonic() > deadline:
+            break
         try:
-            answer = adviser.explain(people.iloc[[place]])
+            answer = adviser.explain(people.loc[[position]])
         except Exception as error:  # one person's trouble must not end everyone's job
             found[position] = failure(position, error)
             continue

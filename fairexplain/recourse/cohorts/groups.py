@@ -25,7 +25,8 @@ GAP_COLUMNS = [
     *("measure", "highest", "highest_value", "lowest", "lowest_value"),
     *("gap", "low", "high", "clear"),
 ]
-_FEWEST_FOR_A_MEAN = 5
+#: A group with fewer people than this is in no gap: its interval could not be trusted.
+FEWEST_COMPARED = 10
 
 
 def is_refused(people: pd.DataFrame) -> pd.Series:
@@ -69,18 +70,23 @@ def gap_rows(people: pd.DataFrame, groups: pd.Categorical, seed: int) -> list[tu
 _Gap = tuple[pd.Series, float, float]
 
 
+def _compared(people: np.ndarray) -> np.ndarray:
+    return judged(people) & (people >= FEWEST_COMPARED)
+
+
 def _rate_gap(marks: np.ndarray, codes: np.ndarray, seed: int) -> _Gap | None:
-    compared = np.flatnonzero(judged(np.bincount(codes)))
+    compared = np.flatnonzero(_compared(np.bincount(codes)))
     if len(compared) < 2:
         return None
+    marks, codes = marks[np.isin(codes, compared)], codes[np.isin(codes, compared)]
     bounds = parity_interval(Confusion.of(marks, marks, codes), np.random.default_rng(seed))
-    return pd.Series(marks).groupby(codes).mean()[compared], *bounds
+    return pd.Series(marks).groupby(codes).mean(), *bounds
 
 
 def _mean_gap(values: np.ndarray, codes: np.ndarray) -> _Gap | None:
     """Welch intervals for every pair, widened to hold together (Bonferroni), and their largest."""
     table = pd.Series(values).groupby(codes).agg(["mean", "var", "count"])
-    table = table[judged(table["count"].to_numpy()) & (table["count"] >= _FEWEST_FOR_A_MEAN)]
+    table = table[_compared(table["count"].to_numpy())]
     if len(table) < 2:
         return None
     one, other = np.array(list(permutations(range(len(table)), 2))).T

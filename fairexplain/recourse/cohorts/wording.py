@@ -9,6 +9,7 @@ import pandas as pd
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.cohorts.findings import MOST_CHECKED
+from fairexplain.recourse.cohorts.groups import FEWEST_COMPARED
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
@@ -88,7 +89,7 @@ def conclusions(results: Results) -> list[str]:
     """Each gap whose interval excludes zero, or else one sentence saying that there is none."""
     gaps = results.gaps[results.gaps["measure"] != "unknown"]
     if gaps.empty:
-        return ["No two groups have refused people to compare."]
+        return [f"No two groups have {FEWEST_COMPARED} refused people each, so none are compared."]
     if not results.summary["unknown"]:  # the two shares then mirror each other
         gaps = gaps[gaps["measure"] != "way_out"]
     return [_gap_in_words(gap) for gap in gaps[gaps["clear"]].itertuples()] or [
