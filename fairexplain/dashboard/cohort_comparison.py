@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import streamlit as st
 
 from fairexplain.api.cohort import KeptCohort
@@ -32,7 +34,8 @@ _MARKS = {
 def comparison_view(study: Study, cohort: KeptCohort, shown: set[str]) -> None:
     """``shown`` are the cohorts whose status is on the page. This adds to them."""
     record, labels, table = cohort._record, candidate_labels(study), study.candidates
-    runs, usual = counterparts(cohort), [record.candidate, *record.about["peers"]]
+    runs = counterparts(cohort)
+    usual: list[Any] = [record.candidate, *record.about["peers"]]
     front = table.index[table["on_model_front"] & ~table["excluded"]].tolist()
     numbers = st.multiselect(
         "Candidates",
@@ -59,7 +62,9 @@ def comparison_view(study: Study, cohort: KeptCohort, shown: set[str]) -> None:
     if not done:
         return
     found = once(lambda: compare_candidates(study, done), done, doing="Comparing the candidates")
-    st.dataframe(side_by_side(found.models), height="content")
+    st.dataframe(
+        side_by_side(found.models), height="content", column_config={"_index": {"width": 240}}
+    )
     st.caption(
         "On validation rows, because nothing is chosen on test rows. A recourse gap is the widest "
         "between two groups, with its 95% interval. Each candidate refuses different people."

@@ -82,7 +82,7 @@ def actions_view(results: Results) -> None:
     names = [choices[0][1], *(f"{attribute}: {group}" for attribute, group in choices[1:])]
     chosen = choices[st.selectbox("Among", range(len(names)), format_func=names.__getitem__) or 0]
     st.markdown("**The few actions that help the most people**", help=MEANINGS["helped"])
-    best = actions[(actions[keys] == chosen).all(axis=1)]
+    best = actions[(actions[keys] == list(chosen)).all(axis=1)]
     for number, row in enumerate(best.itertuples(), 1):
         so_far = f" With those above: {row.cumulative_share:.1%}." if number > 1 else ""
         st.markdown(
@@ -93,7 +93,7 @@ def actions_view(results: Results) -> None:
         st.caption("Nobody here has an option with three changes or fewer.")
     csv_button(actions, "recourse-actions", "Download the actions")
     st.markdown("**The variables that open a way**")
-    table_view(openers[(openers[keys] == chosen).all(axis=1)].drop(columns=keys))
+    table_view(openers[(openers[keys] == list(chosen)).all(axis=1)].drop(columns=keys))
     csv_button(openers, "recourse-openers", "Download the variables")
 
 
@@ -112,7 +112,7 @@ def holds_view(results: Results) -> None:
 
 
 def people_view(results: Results) -> None:
-    people = results.people.rename_axis(results.people.index.name or "person")
+    people = results.people.rename_axis("person")
     refused = people[is_refused(people).to_numpy()]
     if refused["score"].notna().any():
         st.markdown("**Score against the number of options**")
@@ -121,6 +121,7 @@ def people_view(results: Results) -> None:
         )
         chart(score_chart(refused, is_share=is_share), alt="Scores against numbers of options")
     shown = refused.assign(status=refused["status"].map(STATUS_WORDS)).replace("", None)
+    shown = shown[[*shown.columns.drop("advice"), "advice"]]  # the widest goes last
     table_view(shown.dropna(axis=1, how="all"), hide_index=False)
     csv_button(people, "recourse-people", "Download everyone")
 
@@ -135,9 +136,10 @@ def table_view(table: pd.DataFrame, *, hide_index: bool = True) -> None:
             config[name] = st.column_config.NumberColumn(label, format="%.3f", help=meaning)
         else:
             config[name] = st.column_config.Column(label, help=meaning)
+    config["_index"] = st.column_config.Column("Person")
     st.dataframe(table, hide_index=hide_index, column_config=config, placeholder="")
 
 
 def _metric(name: str, value: str, detail: str) -> None:
-    about = {"delta_description": detail, "help": MEANINGS[name]}
+    about: dict[str, Any] = {"delta_description": detail, "help": MEANINGS[name]}
     st.metric(LABELS[name], value, width="content", border=True, **about)

@@ -62,7 +62,7 @@ def report_of(subject: Subject) -> str:
             "Test scores": choice.holdout(study, number, audit if part == "test" else None),
         }
     sections |= {"Audit": audited, "Recourse": recourse, "Limits": [Points(record.LIMITS)]}
-    sections["To reproduce"] = record.reproduction(subject, results and results.request)
+    sections["To reproduce"] = record.reproduction(subject, results.request if results else None)
     title = "Model report (draft)" if part == "validation" else "Model report"
     name = subject.label
     if study is not None and not name.endswith(study.name):

@@ -18,6 +18,7 @@ _STATUSES = {
     "impossible": (LABELS["no_way"], PALETTE[5], "x"),
     "not_found": (LABELS["unknown"], NEUTRAL, "square-open"),
 }
+_HATCH = {"fillmode": "overlay", "fgcolor": "black", "fgopacity": 0.25, "solidity": 0.15}
 _MOST_POINTS = 3000
 _LONGEST_NAME = 30
 
@@ -31,7 +32,7 @@ def fates_chart(groups: pd.DataFrame) -> go.Figure:
             y=np.arange(len(groups)),
             name=LABELS[fate],
             orientation="h",
-            marker={"color": color, "pattern": {"shape": pattern, "solidity": 0.08}},
+            marker={"color": color, "pattern": {"shape": pattern, **_HATCH}},
             text=[f"{share:.0%}" if share >= 0.1 else "" for share in groups[fate]],
             textposition="inside",
             insidetextanchor="middle",
@@ -47,13 +48,15 @@ def fates_chart(groups: pd.DataFrame) -> go.Figure:
 def effort_chart(groups: pd.DataFrame) -> go.Figure:
     """Boxes span the middle half of a group, and whiskers its 5th to its 95th percentile."""
     parts = {"lowerfence": "p5", "q1": "q1", "median": "median", "q3": "q3", "upperfence": "p95"}
+    has_effort = groups["effort_median"].notna().to_numpy()
     box = go.Box(
-        y=np.arange(len(groups)),
+        y=np.flatnonzero(has_effort).tolist(),
+        width=0.5,
         orientation="h",
         marker={"color": ACCENT},
         hoverinfo="x",
         xhoverformat=".3f",
-        **{part: groups[f"effort_{name}"].tolist() for part, name in parts.items()},
+        **{part: groups[f"effort_{name}"][has_effort].tolist() for part, name in parts.items()},
     )
     figure = go.Figure(box).update_xaxes(title=LABELS["least_effort"], rangemode="tozero")
     return _by_group(figure, groups)

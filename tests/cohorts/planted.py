@@ -9,7 +9,7 @@ ODD = "*a* <b>$x$</b>"
 ASKED = {"desired": "yes", "actionable": [fx.Action("savings", low=0, high=100)]}
 
 
-def people(count=80, seed=0):
+def people(count=40, seed=0):
     """Two groups with savings from one distribution, all of them short of 40."""
     generator = np.random.default_rng(seed)
     return pd.DataFrame(

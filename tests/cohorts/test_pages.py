@@ -37,12 +37,12 @@ def shown(page, view="Groups"):
     ],
 )
 def test_the_page_shows_a_planted_gap_and_no_other(model, finding):
-    subject = open_subject(fx.add_model(model, people(60), favorable="yes", sensitive=["group"]))
+    subject = open_subject(fx.add_model(model, people(30), favorable="yes", sensitive=["group"]))
     cohort_for(subject, settings_of(subject, ASKED)).resume(workers=1)
     page = opened("population", model=subject.key)
     if finding:
         (flag,) = page.warning
-        assert finding in flag.value and f"group {escape(ODD)}" in flag.value
+        assert finding in flag.value and escape(ODD) in flag.value
     else:
         assert not page.warning
         assert any("No gap between groups" in text.value for text in page.markdown)

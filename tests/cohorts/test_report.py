@@ -62,7 +62,7 @@ def test_a_brought_model_from_the_command_to_its_report(brought, tmp_path, capsy
     assert run("population", brought, "--up", "savings", "--folder", tmp_path / "out") == 0
     # Nobody in the data has the 40 that it takes, so within its range nobody can get there.
     assert "100.0% are proved to have none" in capsys.readouterr().out
-    assert len(pd.read_csv(tmp_path / "out" / "people.csv")) == 80
+    assert len(pd.read_csv(tmp_path / "out" / "people.csv")) == 40
     html = fx.report(brought)
     assert "savings (only up)" in html and ODD not in html and ODD in text_of(html)
     assert tables_of(html)["shares-of-the-refused-with-95-intervals"]["no_way"].tolist() == [1] * 3

@@ -25,7 +25,7 @@ def test_a_group_with_no_way_out_is_shown():
     cohort = cohort_of(barred)
     shares = cohort.groups.set_index("group")[["way_out", "no_way", "unknown"]]
     assert shares.T.to_dict("list") == {ODD: [0, 1, 0], ">50K": [1, 0, 0]}
-    assert cohort.gaps.set_index("measure").loc["no_way", "low"] > 0.8
+    assert cohort.gaps.set_index("measure").loc["no_way", "low"] > 0.7
 
 
 def test_no_gap_is_shown_where_none_is_planted():

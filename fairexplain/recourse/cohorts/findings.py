@@ -142,7 +142,11 @@ def _surely_met(adviser: Adviser, people: pd.DataFrame) -> np.ndarray:
 
 def _options(answer: Answer, changed: np.ndarray, effort: pd.Series) -> dict[str, Any]:
     least = int(effort.argmin())
-    roles = (changed[changed.sum(axis=1) == 1].any(axis=0), changed[least], changed.any(axis=0))
+    roles: Any = (
+        changed[changed.sum(axis=1) == 1].any(axis=0),
+        changed[least],
+        changed.any(axis=0),
+    )
     return {
         "options": len(effort),
         "least_effort": effort.iloc[least],

@@ -48,15 +48,17 @@ def figures(people: pd.DataFrame) -> dict[str, Any]:
     return row | {name: refused[name].mean() for name in ("holds_variants", "holds_models")}
 
 
-def gap_rows(people: pd.DataFrame, groups: pd.Categorical, seed: int) -> list[tuple[Any, ...]]:
+def gap_rows(
+    people: pd.DataFrame, groups: pd.Categorical, seed: int, fewest: int = FEWEST_COMPARED
+) -> list[tuple[Any, ...]]:
     """For each measure that two groups can be compared on, a row of ``GAP_COLUMNS``."""
     refused = is_refused(people).to_numpy()
     people, codes = people[refused], groups.codes[refused].astype(int)
     found = {
-        fate: _rate_gap(people["status"].isin(statuses).to_numpy(), codes, seed)
+        fate: _rate_gap(people["status"].isin(statuses).to_numpy(), codes, seed, fewest)
         for fate, statuses in FATES.items()
     }
-    found["effort_mean"] = _mean_gap(people["least_effort"].to_numpy(), codes)
+    found["effort_mean"] = _mean_gap(people["least_effort"].to_numpy(), codes, fewest)
     rows = []
     for measure, gap in found.items():
         if gap is not None:
@@ -70,12 +72,9 @@ def gap_rows(people: pd.DataFrame, groups: pd.Categorical, seed: int) -> list[tu
 _Gap = tuple[pd.Series, float, float]
 
 
-def _compared(people: np.ndarray) -> np.ndarray:
-    return judged(people) & (people >= FEWEST_COMPARED)
-
-
-def _rate_gap(marks: np.ndarray, codes: np.ndarray, seed: int) -> _Gap | None:
-    compared = np.flatnonzero(_compared(np.bincount(codes)))
+def _rate_gap(marks: np.ndarray, codes: np.ndarray, seed: int, fewest: int) -> _Gap | None:
+    sizes = np.bincount(codes)
+    compared = np.flatnonzero(judged(sizes) & (sizes >= fewest))
     if len(compared) < 2:
         return None
     marks, codes = marks[np.isin(codes, compared)], codes[np.isin(codes, compared)]
@@ -83,10 +82,10 @@ def _rate_gap(marks: np.ndarray, codes: np.ndarray, seed: int) -> _Gap | None:
     return pd.Series(marks).groupby(codes).mean(), *bounds
 
 
-def _mean_gap(values: np.ndarray, codes: np.ndarray) -> _Gap | None:
+def _mean_gap(values: np.ndarray, codes: np.ndarray, fewest: int) -> _Gap | None:
     """Welch intervals for every pair, widened to hold together (Bonferroni), and their largest."""
     table = pd.Series(values).groupby(codes).agg(["mean", "var", "count"])
-    table = table[_compared(table["count"].to_numpy())]
+    table = table[judged(table["count"].to_numpy()) & (table["count"] >= fewest)]
     if len(table) < 2:
         return None
     one, other = np.array(list(permutations(range(len(table)), 2))).T

@@ -9,9 +9,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.fairness.groups import groupings
 from fairexplain.recourse.cohorts.findings import COLUMNS, ROLES, Findings
-from fairexplain.recourse.cohorts.groups import GAP_COLUMNS, figures, gap_rows, is_refused
+from fairexplain.recourse.cohorts.groups import (
+    FEWEST_COMPARED,
+    GAP_COLUMNS,
+    figures,
+    gap_rows,
+    is_refused,
+)
 from fairexplain.recourse.cohorts.ways import common_actions
 from fairexplain.recourse.request import Request
 
@@ -44,11 +51,12 @@ class Results:
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
-        rows = [
-            (attribute, *row)
-            for attribute, groups in self._groupings.items()
-            for row in gap_rows(self._people, groups, self.request.seed)
-        ]
+        rows = []
+        for attribute, groups in self._groupings.items():
+            # Intersections are many and thin: small ones would mostly raise false alarms.
+            fewest = FEWEST_COMPARED if attribute in self.labels else SMALL_GROUP
+            found = gap_rows(self._people, groups, self.request.seed, fewest)
+            rows += [(attribute, *row) for row in found]
         return pd.DataFrame(rows, columns=["attribute", *GAP_COLUMNS]).astype({"clear": bool})
 
     @cached_property
@@ -90,7 +98,7 @@ class Results:
 
     def _stacked(self, table: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
         """``table`` of the refused people: of all of them, and then of each group that has any."""
-        parts = []
+        parts: list[pd.DataFrame] = []
         for attribute, group, people in [(EVERYONE, EVERYONE, self._people), *self._each_group()]:
             refused = people[is_refused(people)]
             if not parts or len(refused):

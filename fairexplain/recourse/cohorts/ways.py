@@ -63,7 +63,8 @@ def common_actions(ways: pd.DataFrame, refused: int) -> pd.DataFrame:
         for moves in rows
     }
     helped = {moves: np.unique(owners[members]) for moves, members in within.items()}
-    covered, table = np.zeros(len(people), dtype=bool), []
+    covered = np.zeros(len(people), dtype=bool)
+    table: list[tuple[Any, ...]] = []
     while len(table) < MOST_ACTIONS and not covered.all():
         best = max(helped, key=lambda m: ((~covered[helped[m]]).sum() / len(m), -len(m)))
         covered[helped[best]] = True

@@ -169,15 +169,16 @@ def _action_in_words(action: Action) -> str:
 
 
 def _gap_in_words(gap: Any) -> str:
+    highest, lowest = f'the group "{gap.highest}"', f'the group "{gap.lowest}"'
     if gap.measure == "effort_mean":
         return (
             f"By {gap.attribute}, those with a way out need {gap.highest_value:.3f} effort on "
-            f"average in the group {gap.highest}, and {gap.lowest_value:.3f} in the group "
-            f"{gap.lowest} (95% interval of the gap: {gap.low:.3f} to {gap.high:.3f})."
+            f"average in {highest}, and {gap.lowest_value:.3f} in {lowest} (95% interval of the "
+            f"gap: {gap.low:.3f} to {gap.high:.3f})."
         )
     have = "have a way out" if gap.measure == "way_out" else "are proved to have no way out"
     return (
-        f"By {gap.attribute}, {gap.highest_value:.1%} of the refused in the group {gap.highest} "
-        f"{have}, against {gap.lowest_value:.1%} in the group {gap.lowest} (95% interval of the "
-        f"gap: {100 * gap.low:.1f} to {100 * gap.high:.1f} points)."
+        f"By {gap.attribute}, {gap.highest_value:.1%} of the refused in {highest} {have}, against "
+        f"{gap.lowest_value:.1%} in {lowest} (95% interval of the gap: {100 * gap.low:.1f} to "
+        f"{100 * gap.high:.1f} points)."
     )
