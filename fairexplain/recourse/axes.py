@@ -46,8 +46,10 @@ class Steps:
     ) -> Steps:
         if (max(high, origin) - min(low, origin)) / step > _MOST_STEPS:
             raise FairexplainError(f"{name!r} has too many steps of {step:g}. Give a larger step.")
-        first = math.ceil((Decimal(repr(low)) - Decimal(repr(origin))) / Decimal(repr(step)))
-        last = math.floor((Decimal(repr(high)) - Decimal(repr(origin))) / Decimal(repr(step)))
+        # With some slack, so that float noise in any of the four costs no value at the ends.
+        slack = min(1e-15 * max(abs(low), abs(high), abs(origin)) / step + 1e-9, 0.25)
+        first = math.ceil((low - origin) / step - slack)
+        last = math.floor((high - origin) / step + slack)
         if first > last:
             first = last = 0
         skipped = max(first - 1, -last - 1, 0)
@@ -119,6 +121,6 @@ Axis = Steps | Levels
 
 def _tidy(numbers: np.ndarray, *sources: float) -> np.ndarray:
     """Round to the decimals of ``sources``, so that three steps of 0.1 make exactly 0.3."""
-    decimals = max(-int(Decimal(repr(source)).as_tuple().exponent) for source in sources)
+    decimals = max(-int(Decimal(f"{source:.15g}").as_tuple().exponent) for source in sources)
     is_whole = all(source.is_integer() for source in sources)
     return numbers if is_whole or decimals > _MOST_DECIMALS else numbers.round(decimals)

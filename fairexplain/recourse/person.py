@@ -66,15 +66,17 @@ def _typed(column: pd.Series, value: Any) -> pd.Series:
     if kind_of(column) == "numeric":
         number = _number(column, value)
         return pd.Series([number], dtype=dtype_holding(dtype, [number]))
-    if pd.api.types.is_bool_dtype(dtype) and not isinstance(dtype, pd.CategoricalDtype):
-        value = find_level(value, (False, True), repr(column.name))
     if isinstance(dtype, pd.CategoricalDtype):
+        levels = dtype.categories.tolist()
         try:
-            value = find_level(value, dtype.categories, repr(column.name))
+            code = levels.index(find_level(value, levels, repr(column.name)))
         except FairexplainError:
             if dtype.ordered:  # a new level would have no rank
                 raise
-            dtype = pd.CategoricalDtype([*dtype.categories, plain(value)])
+            code, dtype = len(levels), pd.CategoricalDtype([*levels, plain(value)])
+        return pd.Series(pd.Categorical.from_codes([code], dtype=dtype, validate=False))
+    if pd.api.types.is_bool_dtype(dtype):
+        value = find_level(value, (False, True), repr(column.name))
     return pd.Series([value], dtype=dtype)
 
 

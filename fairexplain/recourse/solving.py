@@ -30,7 +30,7 @@ class Solution:
 def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
     """Solve the problem. ``known`` are tight options, to which a search should only add."""
     own = problem.grid.own[None]
-    if all(problem.clock.timed(judge.asked, own, judge)[0] for judge in problem.judges):
+    if all(_is_met(problem, judge) for judge in problem.judges):
         reason = f"The person has {problem.judges[0].goal} already."
         return Solution("already_met", reason, "none", own[:0], problem.grid.objectives(own[:0]))
     for judge in problem.judges:
@@ -39,9 +39,16 @@ def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
     found, route, proved = _run(problem, known)
     if not all(_confirms(problem, judge, found.points) for judge in problem.judges):
         black_boxes = tuple(replace(judge, structure=None) for judge in problem.judges)
-        found, route, proved = _run(replace(problem, judges=black_boxes), known)
+        return solve(replace(problem, judges=black_boxes), known)
     status, reason = _verdict(problem, found, proved)
     return Solution(status, reason, route, found.points, found.objectives)
+
+
+def _is_met(problem: Problem, judge: Judge) -> bool:
+    own = problem.grid.own[None]
+    if judge.surfaces and not judge.foreseen(own)[1][0]:
+        return False  # saves a call: the person is among the points that are confirmed later
+    return bool(problem.clock.timed(judge.asked, own, judge)[0])
 
 
 def _run(problem: Problem, known: np.ndarray | None) -> tuple[Archive, str, bool]:
@@ -63,7 +70,7 @@ def _confirms(problem: Problem, judge: Judge, points: np.ndarray) -> bool:
     """Whether the model agrees with its structure, on every option and on some other points."""
     if not judge.surfaces:
         return True
-    others = scattered(problem.grid, _SPOT_CHECKS, problem.random)
+    others = np.vstack([problem.grid.own, scattered(problem.grid, _SPOT_CHECKS, problem.random)])
     met = judge.asked(np.vstack([points, others]))
     sure, maybe = judge.foreseen(others)
     spots = met[len(points) :]

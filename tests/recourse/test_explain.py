@@ -24,6 +24,8 @@ from tests.recourse.support import (
     searched,
 )
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 X, MERIT, DECISION = applicants()
 MODEL = pipeline(LogisticRegression())
 PERSON = {"income": 14, "debt": 0.7, "savings": "low", "home": "rent", "years": 5, "sex": "f"}
@@ -107,7 +109,7 @@ def test_fifteen_variables_of_a_black_box():
         return np.tanh(x).sum(axis=1) + x[:, 0] * x[:, 1] > 4
 
     [person] = refused(model, 1, data)
-    options = {"data": data, "desired": True, "actionable": list(data), "seconds": 60}
+    options = {"data": data, "desired": True, "actionable": list(data)}
     answer = fx.explain(model, person, **options)
     assert answer.status == "partial"
     assert_guarantees(answer, model, person, list(data), dict.fromkeys(data, 0.01))

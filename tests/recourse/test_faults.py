@@ -19,6 +19,8 @@ from tests.recourse.support import (
     refused,
 )
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 X, _, DECISION = applicants()
 PERSON = {"income": 12, "debt": 0.7, "savings": "low", "home": "rent", "years": 3, "sex": "f"}
 
@@ -74,6 +76,12 @@ def test_rounding_to_the_datas_decimals_cannot_undo_the_decision(dtype):
     answer = explain(lambda r: r.debt <= 0.3, data=data, desired=True, actionable=["debt"])
     assert answer.rows.debt.tolist() == [np.dtype(dtype).type(0.3)]
     assert answer.sentence(0) == "Lower debt from 0.7 to 0.3."
+
+
+def test_float_noise_in_the_data_costs_no_value_at_the_end_of_a_range():
+    data = pd.DataFrame({"debt": [0.1 * 3, 0.7 + 0.1]})  # just over 0.3, and just under 0.8
+    answer = explain(lambda r: r.debt > 0.75, data[:1], data=data, desired=True, actionable="debt")
+    assert answer.distances.debt.tolist() == [0.5]
 
 
 def test_categories_that_are_numbers_or_booleans():

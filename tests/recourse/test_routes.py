@@ -25,6 +25,8 @@ from tests.recourse.support import (
     searched,
 )
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 X, MERIT, DECISION = applicants()
 GRADE = pd.qcut(MERIT, 3, labels=["c", "b", "a"]).astype(str)
 LINEAR, TREES, LISTED = "linear closed form", "branch and bound", "enumeration"
@@ -270,6 +272,7 @@ def test_a_step_of_a_cent_over_millions_is_still_proved():
 
 @pytest.mark.parametrize("name", ["network", "neighbors"])
 def test_the_search_finds_the_set_but_claims_no_proof(name, monkeypatch):
+    monkeypatch.setattr(enumeration, "SMALL_GRID", 0)
     monkeypatch.setattr(enumeration, "LARGEST_GRID", 0)
     valid, found = gives(model(name), "yes"), []
     for person in refused(valid, 3):
@@ -291,6 +294,7 @@ def test_the_search_finds_the_set_but_claims_no_proof(name, monkeypatch):
 def test_an_exact_solver_that_runs_out_of_budget_claims_no_proof(name, module, limits, monkeypatch):
     for constant, value in limits.items():
         monkeypatch.setattr(module, constant, value)
+    monkeypatch.setattr(enumeration, "SMALL_GRID", 0)
     monkeypatch.setattr(enumeration, "LARGEST_GRID", 0)
     if module is linear:
         monkeypatch.setattr(blocks, "_MOST_CELLS_AN_AXIS", 0)
@@ -304,7 +308,7 @@ def test_an_exact_solver_that_runs_out_of_budget_claims_no_proof(name, module, l
 def test_nsga3_gives_tight_rows_and_repeats_with_its_seed():
     valid = gives(model("forest"), "yes")
     [person] = refused(valid, 1)
-    settings = {"method": "nsga3", "population": 40, "generations": 8, "seconds": 60}
+    settings = {"method": "nsga3", "population": 40, "generations": 8}
     first, second = (
         fx.explain(
             model("forest"), person, data=X, desired="yes", actionable=ACTIONABLE, **settings

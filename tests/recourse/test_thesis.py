@@ -20,6 +20,8 @@ from tests.recourse.support import (
     refused,
 )
 
+pytestmark = pytest.mark.usefixtures("stopped_clock")
+
 X, MERIT, DECISION = applicants()
 MODELS = {
     "linear": pipeline(LogisticRegression()),

@@ -60,6 +60,8 @@ class Structure:
 
     def conditions_for(self, label: Level) -> list[Condition]:
         """What must all hold for the decision to be ``label``."""
+        if label not in self.classes:  # a regressor that happens to predict whole numbers
+            raise Opaque
         wanted = self.classes.index(label)
         if len(self.classes) > 2:
             each = np.eye(len(self.classes))

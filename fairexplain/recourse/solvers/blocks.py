@@ -20,6 +20,7 @@ from fairexplain.recourse.solvers.sweep import Sweep
 from fairexplain.recourse.surfaces import Additive, Boxes
 
 _MOST_CELLS_AN_AXIS = 200_000
+_MOST_AXES = 32  # a block is an array with one dimension an axis
 _TIES_IN_ONE_CALL = 1000
 
 
@@ -29,7 +30,8 @@ def solve(problem: Problem, found: Archive) -> bool | None:
     exact = [each for each in surfaces if isinstance(each, Additive | Boxes)]
     if len(exact) < len(surfaces) or not all(judge.surfaces for judge in problem.judges):
         return None
-    if len(found) > grid.request.max_options:  # it would only be thinned again
+    # A set that is too large already would only be thinned again.
+    if len(found) > grid.request.max_options or len(grid.axes) > _MOST_AXES:
         return None
     if (len(found) and not grid.is_monotone) or (cells := _cells(grid, exact)) is None:
         return None

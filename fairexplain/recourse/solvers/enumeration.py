@@ -12,20 +12,22 @@ from fairexplain.recourse.problem import Archive, Problem
 SMALL_GRID = 20_000
 #: Up to here, it is worth checking whatever a search has left open.
 LARGEST_GRID = 250_000
-_FIRST_BATCH = 1024
+_FIRST_BATCH = 256
 
 
 def solve_small(problem: Problem, found: Archive) -> bool | None:
-    grid = problem.grid
-    # A slow model is better served by a search first, which finds far options early.
-    is_small = grid.size <= min(SMALL_GRID, problem.affords(4.0))
-    return solve(problem, found) if is_small else None
+    """Gives way to the search if the model proves too slow: that finds far options sooner."""
+    return _enumerate(problem, found, gives_way=True) if problem.grid.size <= SMALL_GRID else None
 
 
 def solve(problem: Problem, found: Archive) -> bool | None:
     grid = problem.grid
-    if grid.size > (LARGEST_GRID if grid.is_monotone or not len(found) else SMALL_GRID):
-        return None
+    most = LARGEST_GRID if grid.is_monotone or not len(found) else SMALL_GRID
+    return _enumerate(problem, found, gives_way=False) if grid.size <= most else None
+
+
+def _enumerate(problem: Problem, found: Archive, *, gives_way: bool) -> bool:
+    grid = problem.grid
     points = np.indices(tuple(grid.shape)).reshape(len(grid.axes), -1).T
     points = points[grid.allows(points.T)]
     # In order of effort, whatever dominates a point comes before it. So the options of each
@@ -35,10 +37,12 @@ def solve(problem: Problem, found: Archive) -> bool | None:
     start, size = 0, _FIRST_BATCH
     while start < len(points):
         problem.clock.check()
+        if gives_way and start and len(points) - start > problem.affords(1.0):
+            return False
         batch = points[start : start + size]
         if objectives is not None:
             batch = batch[~dominated(objectives[start : start + size], found.objectives)]
         valid = batch[problem.accepts(batch)]
         found.add(valid[non_dominated(problem.objectives(valid))])
-        start, size = start + size, 2 * size
+        start, size = start + size, 4 * size
     return True

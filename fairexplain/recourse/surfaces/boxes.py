@@ -21,6 +21,7 @@ from fairexplain.recourse.surfaces.leaves import Leaves, leaves_of
 
 _EPSILON = float(np.finfo(np.float32).eps)
 _LEAST_NOISE = 1e-12
+_BOXES_AT_ONCE = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +66,14 @@ class BoxesView:
         """A box is a product of sets, so the sum over boxes is one product of two matrices."""
         touches, covers = self._overlap(block)
         cut = np.flatnonzero(touches & ~covers)
-        masks = [self._mask(place, part)[:, cut] for place, part in enumerate(block)]
+        masks = [self._mask(place, part) for place, part in enumerate(block)]
         shape = [len(mask) for mask in masks]
         half = min(range(len(shape) + 1), key=lambda k: math.prod(shape[:k]) + math.prod(shape[k:]))
-        left = _product(masks[:half], len(cut)) * self._weighted[cut].astype(np.float32)
-        sums = left @ _product(masks[half:], len(cut)).astype(np.float32).T
-        return sums.reshape(shape) + np.float64(self._constant + self._weighted[covers].sum())
+        margins = np.full(shape, self._constant + self._weighted[covers].sum())
+        for boxes in np.array_split(cut, len(cut) // _BOXES_AT_ONCE + 1):
+            left = _product(masks[:half], boxes) * self._weighted[boxes].astype(np.float32)
+            margins += (left @ _product(masks[half:], boxes).astype(np.float32).T).reshape(shape)
+        return margins
 
     def _mask(self, place: int, part: slice) -> np.ndarray:
         return self._leaves.masks[place][self._cells[place][part]]
@@ -103,9 +106,9 @@ def boxes_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -
     return surfaces
 
 
-def _product(masks: Sequence[np.ndarray], count: int) -> np.ndarray:
-    """One row for each combination of cells, saying which boxes hold it."""
-    product = np.ones((1, count), dtype=bool)
+def _product(masks: Sequence[np.ndarray], boxes: np.ndarray) -> np.ndarray:
+    """One row for each combination of cells, saying which of ``boxes`` hold it."""
+    product = np.ones((1, len(boxes)), dtype=bool)
     for mask in masks:
-        product = (product[:, None] & mask).reshape(len(product) * len(mask), count)
+        product = (product[:, None] & mask[:, boxes]).reshape(len(product) * len(mask), len(boxes))
     return product
