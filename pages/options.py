@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from fairexplain.api.explain import explain
+from fairexplain.api.advice import advise
 from fairexplain.api.roster import Roster
 from fairexplain.dashboard import state
 from fairexplain.dashboard.actions_form import actions_form, has_actions
+from fairexplain.dashboard.holding_view import handout_button, hold_switch, holding_view
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.method_form import method_form
 from fairexplain.dashboard.once import once
@@ -41,14 +42,22 @@ with top:
 st.subheader("What would turn the decision", anchor=False)
 with errors_as_messages():
     if has_actions(actions):
-        question = {"model": subject.key, "person": person, **options}
+        must_hold = hold_switch(memory)
+        question = {"model": subject.key, "person": person, "hold": must_hold, **options}
         answer = once(
-            lambda: explain(model, person, data=data, **options),
+            lambda: advise(subject, person, options, must_hold),
             question,
             doing="Looking for options",
         )
         answer_view(answer, question, memory)
+        holding_view(subject, answer, options, question)
+        handout_button(subject, answer, options)
 with errors_as_messages():
     reasons_view(subject, person, actions)
 
-next_steps({"pages/panel.py": "See whether other models agree"})
+next_steps(
+    {
+        "pages/panel.py": "See whether other models agree",
+        "pages/population.py": "See who has no way out",
+    }
+)

@@ -111,6 +111,8 @@ def explain_all(
     plan = Plan(Question(model, known, request, checks), frame.copy(deep=False), grouped)
     if wait and not keep:
         return run_unkept(plan, workers, scheduler, progress)
+    if not all(isinstance(name, str) for name in (*request.names, *grouped)):
+        raise FairexplainError("A kept cohort needs column names that are text. Rename them first.")
     labels, content = checked_labels(plan), _pickled(plan)
     about = {"request": request.to_json(), "checks": checks.words, "hold": must_hold}
     with Workspace.open().write() as db:

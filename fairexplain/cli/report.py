@@ -31,7 +31,7 @@ def report(
     must_hold: MustHold = False,
 ) -> None:
     """Write the report on a study's candidate or a brought model, or one person's page."""
-    from fairexplain.api.advice import adviser_for
+    from fairexplain.api.advice import advise
     from fairexplain.api.audit_subject import open_parts
     from fairexplain.api.cohort_subject import open_subject
     from fairexplain.exports.handout import handout
@@ -57,10 +57,9 @@ def report(
                 f"{len(row)} people have the row {person!r}. Give one from the first column of "
                 "`fairexplain population --csv`."
             )
-        adviser = adviser_for(
-            subject, {"actionable": actionable or None, "desired": desired}, must_hold
-        )
-        common.write_file(output, handout(subject, adviser.explain(row), desired).encode())
+        options = {"actionable": actionable or None, "desired": desired}
+        answer = advise(subject, row, options, must_hold)
+        common.write_file(output, handout(subject, answer, desired).encode())
         return
     if open_parts(subject) == ["validation"]:
         typer.echo(

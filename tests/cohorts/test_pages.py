@@ -70,3 +70,20 @@ def test_a_run_starts_from_the_page_and_candidates_are_compared(loans_study):
     page = opened("report", study=loans_study.id)
     assert "draft" in page.info[0].value and loans_study.looks.empty
     assert "Candidates compared on validation rows" in page.get("iframe")[0].proto.srcdoc
+
+
+def test_the_explorer_says_whether_advice_holds_and_can_ask_for_that():
+    frame = people().assign(savings=lambda rows: rows["savings"].mask(rows.index == 39, 80))
+    key = fx.add_model(twice, frame, favorable="yes", sensitive=["group"])
+    page = opened("options", model=key, person="0")
+    next(m for m in page.multiselect if m.label.startswith("Variables")).set_value(["savings"])
+
+    def advice():
+        (cases,) = (table.value for table in shown(page).dataframe if "case" in table.value)
+        return " ".join(text.value for text in page.markdown), cases["share"].tolist()
+
+    said, shares = advice()
+    assert "to 40" in said and shares == [0]
+    next(each for each in page.toggle if each.label == "Only advice that holds").set_value(True)
+    said, shares = advice()
+    assert "to 60" in said and shares == [1]
