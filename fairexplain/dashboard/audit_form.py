@@ -9,6 +9,7 @@ import streamlit as st
 from fairexplain.api.audit_subject import open_parts
 from fairexplain.api.subject import Subject
 from fairexplain.dashboard.glossary import TERMS
+from fairexplain.dashboard.search_form import sensitive_input
 from fairexplain.dashboard.text import escape
 from fairexplain.datasets.dataset import MOST_CLASSES
 from fairexplain.datasets.groups import is_banded
@@ -20,13 +21,8 @@ def audit_options(subject: Subject) -> tuple[str | None, dict[str, Any]]:
     """The part of a study's rows to audit, and the arguments."""
     data = subject.data
     left, right = st.columns(2)
-    sensitive = left.multiselect(
-        "Sensitive attributes",
-        data.features,
-        [name for name in data.sensitive if name in data.features],
-        key=f"audit-sensitive-{subject.key}",
-        help=TERMS["sensitive"],
-    )
+    with left:
+        sensitive = sensitive_input(data, f"audit-sensitive-{subject.key}")
     options: dict[str, Any] = {"sensitive": sensitive}
     with right:
         part = _part(subject)

@@ -22,13 +22,8 @@ _SPLITS = {None: "At random", "split_time": "By time", "split_group": "Keeping g
 
 def search_options(key: str, data: Dataset) -> dict[str, Any]:
     left, right = st.columns(2)
-    sensitive = left.multiselect(
-        "Sensitive attributes",
-        data.features,
-        [name for name in data.sensitive if name in data.features],
-        key=f"sensitive-{key}",
-        help=TERMS["sensitive"],
-    )
+    with left:
+        sensitive = sensitive_input(data, f"sensitive-{key}")
     models = right.multiselect(
         "Models", list(FAMILIES), DEFAULT_MODELS["wide"], format_func=lambda m: FAMILIES[m].label
     )
@@ -44,6 +39,13 @@ def search_options(key: str, data: Dataset) -> dict[str, Any]:
             options["seed"] = st.number_input("Seed", 0, 2**31 - 1, 42)
             options |= where_to_run("search")
     return options
+
+
+def sensitive_input(data: Dataset, key: str) -> list[str]:
+    usual = [name for name in data.sensitive if name in data.features]
+    return st.multiselect(
+        "Sensitive attributes", data.features, usual, key=key, help=TERMS["sensitive"]
+    )
 
 
 def floors_input(floors: tuple[float, float], key: str) -> tuple[float, float]:

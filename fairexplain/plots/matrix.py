@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import plotly.graph_objects as go
 
-from fairexplain.plots.style import styled
+from fairexplain.plots.style import SHARE_CELLS, styled
 
 CELL_NAMES = {
     "ideal": "Ideal",
@@ -27,13 +27,7 @@ def matrix_chart(shares: Mapping[str, float]) -> go.Figure:
             text=[[f"<b>{shares[c]:.2%}</b><br>{CELL_NAMES[c]}" for c in row] for row in grid],
             texttemplate="%{text}",
             textfont={"size": 15},
-            colorscale=[[0, "#e3eef7"], [1, "#0b5a96"]],
-            zmin=0,
-            zmax=1,
-            xgap=3,
-            ygap=3,
-            showscale=False,
-            hoverinfo="skip",
+            **SHARE_CELLS,
         )
     )
     figure.update_xaxes(side="top", tickangle=0, fixedrange=True)

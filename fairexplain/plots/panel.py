@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from fairexplain.plots.options import wrapped
-from fairexplain.plots.style import literal, styled
+from fairexplain.plots.style import SHARE_CELLS, literal, styled
 
 _MOST_ACROSS = 4
 
@@ -48,13 +48,7 @@ def _cells(counts: pd.DataFrame, totals: pd.Series) -> go.Heatmap:
         text=counts.map("{:,}".format).to_numpy(),
         texttemplate="%{text}",
         textfont={"size": 14},
-        colorscale=[[0, "#e3eef7"], [1, "#0b5a96"]],
-        zmin=0,
-        zmax=1,
-        xgap=3,
-        ygap=3,
-        showscale=False,
-        hovertemplate="%{z:.0%} of the row<extra></extra>",
+        **SHARE_CELLS,
     )
 
 

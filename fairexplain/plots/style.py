@@ -13,6 +13,16 @@ PALETTE = ("#1f83c4", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b
 ACCENT = PALETTE[0]
 #: Readable on a light and on a dark page.
 NEUTRAL = "#848b96"
+#: For a heatmap whose cells are shaded by a share from 0 to 1, and carry their own text.
+SHARE_CELLS = {
+    "colorscale": [[0, "#e3eef7"], [1, "#0b5a96"]],
+    "zmin": 0,
+    "zmax": 1,
+    "xgap": 3,
+    "ygap": 3,
+    "showscale": False,
+    "hoverinfo": "skip",
+}
 
 
 def model_color(model: str) -> str:
