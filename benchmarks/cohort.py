@@ -1,6 +1,6 @@
 """Recourse for a population: time, the share settled, and how time and memory grow.
 
-python benchmarks/cohort.py [loans] [adult] [growth] [--workers N]
+python benchmarks/cohort.py [loans] [adult] [growth] [--workers N] [--sizes N...]
 """
 
 from __future__ import annotations
@@ -66,13 +66,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=["loans", "adult", "growth"])
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[500, 1000, 2000, 4000])
     options = parser.parse_args()
     rows = {}
     with scratch_workspace():
         if "loans" in options.cases:
             rows["loans, logistic"] = measured(*refused("loans", "logistic"), options.workers)
         sizes = {1000} if "adult" in options.cases else set()
-        sizes |= {500, 1000, 2000, 4000} if "growth" in options.cases else set()
+        sizes |= set(options.sizes) if "growth" in options.cases else set()
         if sizes:
             model, people, asked = refused("adult", "gradient_boosting", max(sizes))
         for size in sorted(sizes):

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from fairexplain.api.advice import advise
+from fairexplain.api.advice import adviser_for
+from fairexplain.api.explain import explain
 from fairexplain.api.roster import Roster
 from fairexplain.dashboard import state
 from fairexplain.dashboard.actions_form import actions_form, has_actions
@@ -45,7 +46,11 @@ with errors_as_messages():
         must_hold = hold_switch(memory)
         question = {"model": subject.key, "person": person, "hold": must_hold, **options}
         answer = once(
-            lambda: advise(subject, person, options, must_hold),
+            lambda: (
+                adviser_for(subject, options, must_hold).explain(person)
+                if must_hold
+                else explain(model, person, data=data, **options)
+            ),
             question,
             doing="Looking for options",
         )
@@ -55,9 +60,4 @@ with errors_as_messages():
 with errors_as_messages():
     reasons_view(subject, person, actions)
 
-next_steps(
-    {
-        "pages/panel.py": "See whether other models agree",
-        "pages/population.py": "See who has no way out",
-    }
-)
+next_steps({"pages/panel.py": "See whether other models agree"})

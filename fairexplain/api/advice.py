@@ -9,12 +9,11 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.api.cohort_plan import peers_of, request_of, subject_question
-from fairexplain.api.explain import dataset_of, explain
+from fairexplain.api.explain import dataset_of
 from fairexplain.api.subject import Subject
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.cohorts.wording import LABELS
 from fairexplain.recourse.holding import Adviser
-from fairexplain.recourse.person import Person
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +37,6 @@ class Holding:
             options.rename(columns=LABELS),
             pd.DataFrame(cases, columns=["case", "options", "share"]),
         )
-
-
-def advise(subject: Subject, person: Person, options: Mapping[str, Any], must_hold: bool) -> Answer:
-    """As ``explain`` with these options, or else only the advice that holds."""
-    if must_hold:
-        return adviser_for(subject, options, must_hold).explain(person)
-    return explain(subject.model, person, data=subject.data, **options)
 
 
 def adviser_for(subject: Subject, options: Mapping[str, Any], must_hold: bool = False) -> Adviser:

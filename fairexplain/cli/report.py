@@ -31,7 +31,7 @@ def report(
     must_hold: MustHold = False,
 ) -> None:
     """Write the report on a study's candidate or a brought model, or one person's page."""
-    from fairexplain.api.advice import advise
+    from fairexplain.api.advice import adviser_for
     from fairexplain.api.audit_subject import open_parts
     from fairexplain.api.cohort_subject import open_subject
     from fairexplain.exports.handout import handout
@@ -58,7 +58,7 @@ def report(
                 "`fairexplain population --csv`."
             )
         options = {"actionable": actionable or None, "desired": desired}
-        answer = advise(subject, row, options, must_hold)
+        answer = adviser_for(subject, options, must_hold).explain(row)
         common.write_file(output, handout(subject, answer, desired).encode())
         return
     if open_parts(subject) == ["validation"]:

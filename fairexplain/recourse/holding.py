@@ -19,6 +19,7 @@ from fairexplain.recourse.person import Person
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
+from fairexplain.recourse.solving import solve
 
 _MOST_ROWS_AT_ONCE = 50_000
 
@@ -67,10 +68,17 @@ class Adviser:
     def explain(self, person: Person) -> Answer:
         if self._strict is None:
             return self.explainer.explain(person)
-        problem = self.explainer.problem(person)
-        if accepts(self.explainer, problem.grid.person)[0]:  # not refused, whatever others say
-            return self.explainer.explain(person)
-        answer = self._strict.explain(person)
+        plain = self.explainer.problem(person)
+        solution = solve(plain)
+        if solution.status == "already_met":  # not refused, whatever the other cases say
+            return self.explainer.answer(plain.grid, solution)
+        # The plain search is cheap. Its options that hold are efficient here too, so they settle
+        # the question if all of them do, and otherwise outlast a search that runs out of time.
+        held = self.holds(plain.grid.rows(solution.points)).all(axis=1).to_numpy()
+        problem = self._strict.problem(person)
+        if not held.all():
+            solution = solve(problem, known=solution.points[held])
+        answer = self._strict.answer(problem.grid, solution)
         note = f"Only options that also work {' and '.join(self.checks.words)} count here."
         return replace(answer, notes=(*answer.notes, note))
 
