@@ -22,6 +22,7 @@ _ROUNDS = 4
 _CANDIDATES_A_ROUND = 4000
 _TIGHTENED_FIRST = 40
 _TIGHTENED_A_ROUND = 200
+_AXES_TIGHTENED_A_ROUND = 1400  # a point's cost grows with its axes
 _PLENTY = 5000
 _CLIMBS = 12
 _CLIMBERS = 24
@@ -30,9 +31,10 @@ _CLIMBERS = 24
 def solve(problem: Problem, found: Archive) -> bool:
     grid, random = problem.grid, problem.random
     count = _CANDIDATES_A_ROUND // (1 if grid.gower is None else 4)
-    tighten_best(problem, found.leads, found, _TIGHTENED_A_ROUND)
+    most = min(_TIGHTENED_A_ROUND, _AXES_TIGHTENED_A_ROUND // len(grid.axes) + 1)
+    tighten_best(problem, found.leads, found, most)
     _try(problem, found, proposals.outline(grid), _TIGHTENED_FIRST)
-    _try(problem, found, proposals.scattered(grid, count, random), _TIGHTENED_A_ROUND)
+    _try(problem, found, proposals.scattered(grid, count, random), most)
     if not len(found):
         tighten_best(problem, climb(problem)[0], found, _TIGHTENED_FIRST)
     for _ in range(_ROUNDS * (2 if all(judge.is_quick for judge in problem.judges) else 1)):
@@ -42,7 +44,7 @@ def solve(problem: Problem, found: Archive) -> bool:
             proposals.bred(grid, found.points, count, random),
             proposals.scattered(grid, count // 4, random),
         ]
-        _try(problem, found, np.vstack(candidates), _TIGHTENED_A_ROUND)
+        _try(problem, found, np.vstack(candidates), most)
     return False
 
 
