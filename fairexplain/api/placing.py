@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fairexplain.api.study import Study
-from fairexplain.datasets.groups import group_codes
+from fairexplain.datasets.groups import gap_attributes, group_codes
 from fairexplain.datasets.schema import levels_in
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.labels import favorable_labels
@@ -43,7 +43,7 @@ def place(model: Model, study: Study) -> Placing:
     outcomes = levels_in(problem.data.frame[outcome.target])
     wanted, _ = favorable_labels(model, labels, outcomes, outcome.favorable, None)
     decisions = Decisions(model, rows, wanted)
-    groups = group_codes(rows, problem.spec.sensitive)
+    groups = group_codes(rows, gap_attributes(rows, problem.spec.sensitive))
     confusion = Confusion.of(problem.truth[scored], decisions.favored, groups)
     scores = {
         "consistency": float(decisions.agreement(problem.variants).mean()),

@@ -8,20 +8,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from fairexplain.cli import common
-from fairexplain.cli.describe import ReviewFile
+from fairexplain.cli import common, subjects
 
 
 def add_model(
     file: Annotated[Path, Argument(help="A skops file or, with --trusted, a joblib file.")],
     data: common.Data,
-    trusted: Annotated[
-        bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
-    ] = False,
-    threshold: Annotated[float | None, Option(help="The model's real cut-off.")] = None,
-    favorable_decision: Annotated[
-        str | None, Option(help="If decisions are spelled differently from outcomes.")
-    ] = None,
+    trusted: subjects.Trusted = False,
+    threshold: subjects.Threshold = None,
+    favorable_decision: subjects.FavorableDecision = None,
     feature: Annotated[
         list[str] | None, Option(help="A column of a model that names none. Repeat, in order.")
     ] = None,
@@ -29,7 +24,7 @@ def add_model(
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     drop: common.Drop = None,
-    review: ReviewFile = None,
+    review: common.ReviewFile = None,
     holdout: Annotated[Path | None, Option(help="The people to examine, if not DATA.")] = None,
     name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
 ) -> None:
@@ -51,7 +46,6 @@ def add_model(
     record = next(record for record in models.list_models() if record.id == key)
     held_out = record.about["holdout"]["notes"] if people else ()
     notes = [*dataset.notes, *(f"In the holdout: {note}" for note in held_out)]
-    for note in [*notes, *models.model_subject(key).cautions]:
-        typer.echo(f"Note: {note}", err=True)
+    common.tell([*notes, *models.model_subject(key).cautions])
     typer.echo(key)
     typer.echo("Start the dashboard with `fairexplain`, and open it under Your models.", err=True)

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from fairexplain.cli import common
+from fairexplain.cli import common, subjects
 from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairexplain.api.subject import Subject
     from fairexplain.fairness.audit import Audit
 
 _TABLES = ("summary", "attributes", "groups", "gaps", "calibration", "proxies", "people")
@@ -28,24 +27,21 @@ def audit(
     data: Annotated[
         str | None, Argument(help="An example's name, a file, or openml:ID. Optional with --study.")
     ] = None,
-    study: Annotated[str | None, Option(metavar="ID", help="Audit a study's candidate.")] = None,
-    candidate: Annotated[int | None, Option(help="Default: the chosen one, or the knee.")] = None,
+    study: subjects.Study = None,
+    candidate: subjects.Candidate = None,
     test: Annotated[bool, Option("--test", help="Use a chosen candidate's test rows.")] = False,
-    model: Annotated[Path | None, Option(help="A skops file, or a downloaded candidate.")] = None,
-    trusted: Annotated[
-        bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
-    ] = False,
-    threshold: Annotated[float | None, Option(help="The model's real cut-off.")] = None,
+    model: subjects.ModelFile = None,
+    trusted: subjects.Trusted = False,
+    threshold: subjects.Threshold = None,
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     drop: common.Drop = None,
+    review: common.ReviewFile = None,
     decision: Annotated[
         str | None, Option(help="With no model, the past decisions. Default: the target.")
     ] = None,
-    favorable_decision: Annotated[
-        str | None, Option(help="If decisions are spelled differently from outcomes.")
-    ] = None,
+    favorable_decision: subjects.FavorableDecision = None,
     proxy: Annotated[
         tuple[str, str, str] | None,
         Option(metavar="COLUMN A B", help="Swap A and B in place of the sensitive values."),
@@ -71,16 +67,16 @@ def audit(
             "--study brings its own model and test rows. Leave out --model and --threshold, and "
             "give either --test or the data."
         )
-    subject = None if study is None else _candidate(study, candidate)
+    subject = None if study is None else subjects.of_candidate(study, candidate)
     if data is not None:
-        dataset = common.load_data(data, target, favorable, drop)
+        dataset = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
         if subject is not None:  # on other rows, such as a later holdout
             dataset = replace(dataset, sensitive=subject.data.sensitive)
             subject = replace(subject, data=dataset, people=dataset.frame, study=None)
         else:
             subject = Subject.of_data(data, dataset)
             wanted = favorable_decision or favorable or dataset.favorable
-            subject = _with_model(subject, model, trusted, wanted, threshold)
+            subject = subjects.with_model(subject, model, trusted, wanted, threshold)
     if subject is None:
         raise FairexplainError("Name the data, or a study with --study.")
 
@@ -101,34 +97,6 @@ def audit(
     common.write_csv(csv, found.groups)
     if folder is not None:
         _write_tables(found, folder)
-
-
-def _candidate(key: str, candidate: int | None) -> Subject:
-    from fairexplain.api.study import open_study
-    from fairexplain.api.subject import Subject
-
-    study = open_study(key)
-    number = study.choice if candidate is None else candidate
-    return Subject.of_candidate(study, study.recommend() if number is None else number)
-
-
-def _with_model(
-    subject: Subject, file: Path | None, trusted: bool, favorable: Any, threshold: float | None
-) -> Subject:
-    from dataclasses import replace
-
-    from fairexplain.models.files import load_model
-    from fairexplain.models.wrapped import wrap
-
-    if file is None:
-        if threshold is not None:
-            raise FairexplainError("--threshold needs --model.")
-        return subject
-    model = load_model(file, trusted=trusted)
-    if threshold is not None:
-        wanted = model.favorable if favorable is None else favorable
-        model = wrap(model, favorable=wanted, threshold=threshold)
-    return replace(subject, label=file.name, model=model)
 
 
 def _values(pairs: list[str]) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,7 @@ Target = Annotated[str | None, typer.Option(help="The column with the outcome.")
 Favorable = Annotated[str | None, typer.Option(help="The outcome that people want.")]
 Sensitive = Annotated[list[str] | None, typer.Option(help="A sensitive column. Repeat for more.")]
 Drop = Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeat for more.")]
+ReviewFile = Annotated[Path | None, typer.Option(help="A saved review, which corrects the data.")]
 StudyId = Annotated[str, typer.Argument(metavar="ID", help="From `fairexplain studies`.")]
 Workers = Annotated[int | None, typer.Option(help="How many run at once. Default: every core.")]
 Scheduler = Annotated[str | None, typer.Option(help="The address of a dask scheduler to run on.")]
@@ -27,15 +29,31 @@ Background = Annotated[bool, typer.Option("--background", help="Return at once; 
 
 
 def load_data(
-    source: str, target: str | None, favorable: str | None, drop: list[str] | None = None
+    source: str,
+    target: str | None,
+    favorable: str | None,
+    drop: list[str] | None,
+    review: Path | None,
+    *,
+    unknown_outcomes: bool = False,
 ) -> Dataset:
-    """Load the data, and tell the user of everything that was dropped or changed."""
-    from fairexplain.datasets.loading import load
+    """Load the data, and tell the user of everything that was dropped or changed.
 
-    data = load(source, target=target, favorable=favorable, drop=drop or ())
-    for note in data.notes:
-        typer.echo(f"Note: {note}", err=True)
+    With ``unknown_outcomes``, rows with a gap in the target stay.
+    """
+    from fairexplain.datasets.loading import load
+    from fairexplain.datasets.review import as_review
+
+    saved = as_review(review)
+    saved = saved.changed(unknown_outcomes="keep") if unknown_outcomes else saved
+    data = load(source, target=target, favorable=favorable, drop=drop or (), review=saved)
+    tell(data.notes)
     return data
+
+
+def tell(notes: Iterable[object]) -> None:
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
 
 
 def show(table: pd.DataFrame) -> None:

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
 from fairexplain.cli import common
-
-ReviewFile = Annotated[Path | None, typer.Option(help="A saved review, which corrects the data.")]
 
 
 def describe(
@@ -18,7 +13,7 @@ def describe(
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     drop: common.Drop = None,
-    review: ReviewFile = None,
+    review: common.ReviewFile = None,
 ) -> None:
     """Show each column's kind, range or levels, and gaps, and what could spoil a study."""
     from fairexplain.datasets import schema

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from fairexplain.cli import common
-from fairexplain.cli.audit import _candidate, _with_model
+from fairexplain.cli import common, subjects
 from fairexplain.errors import FairexplainError, require_known
 
 if TYPE_CHECKING:
@@ -23,17 +22,16 @@ def explain(
     data: Annotated[
         str | None, Argument(help="An example's name, a file, or openml:ID. Not with --study.")
     ] = None,
-    study: Annotated[str | None, Option(metavar="ID", help="Use a study's candidate.")] = None,
-    candidate: Annotated[int | None, Option(help="Default: the chosen one, or the knee.")] = None,
-    model: Annotated[Path | None, Option(help="A skops file, or a downloaded candidate.")] = None,
-    trusted: Annotated[
-        bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
-    ] = False,
-    threshold: Annotated[float | None, Option(help="The model's real cut-off.")] = None,
+    study: subjects.Study = None,
+    candidate: subjects.Candidate = None,
+    model: subjects.ModelFile = None,
+    trusted: subjects.Trusted = False,
+    threshold: subjects.Threshold = None,
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     drop: common.Drop = None,
+    review: common.ReviewFile = None,
     row: Annotated[
         int | None, Option(help="The person's row in the data or the study's test rows, from 0.")
     ] = None,
@@ -71,11 +69,13 @@ def explain(
 
     common.require_writable(csv)
     if study is not None and data is None and model is None and threshold is None:
-        subject = _candidate(study, candidate)
+        subject = subjects.of_candidate(study, candidate)
     elif data is not None and study is None and candidate is None:
-        subject = Subject.of_data(data, common.load_data(data, target, favorable, drop))
+        subject = Subject.of_data(
+            data, common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
+        )
         wanted = favorable or subject.data.favorable
-        subject = _with_model(subject, model, trusted, wanted, threshold)
+        subject = subjects.with_model(subject, model, trusted, wanted, threshold)
     else:
         raise FairexplainError(
             "Name either the data (with --model and --threshold, if any), or a study with --study "
@@ -140,5 +140,4 @@ def _print(answer: Answer, count: int) -> None:
             typer.echo(f"  Score: from {diagnosis.score_now:.4g} to {diagnosis.score_nearest:.4g}")
         for opening in diagnosis.openings[:count]:
             typer.echo(f"What would open a way: {opening.summary} Then: {opening.example}")
-    for note in answer.notes:
-        typer.echo(f"Note: {note}", err=True)
+    common.tell(answer.notes)

@@ -23,6 +23,7 @@ def optimize(
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     drop: common.Drop = None,
+    review: common.ReviewFile = None,
     model: Annotated[
         list[str] | None,
         Option(
@@ -59,10 +60,13 @@ def optimize(
 ) -> None:
     """Search models for the trade-off between balanced accuracy and fairness."""
     from fairexplain.api.optimize import optimize as search
+    from fairexplain.datasets.checks import check_data
 
     require_results(csv, background)
+    dataset = common.load_data(data, target, favorable, drop, review)
+    common.tell(check_data(dataset))
     study = search(
-        common.load_data(data, target, favorable, drop),
+        dataset,
         sensitive=sensitive or None,
         models=model or None,
         proxy={proxy[0]: proxy[1:]} if proxy else None,

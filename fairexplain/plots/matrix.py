@@ -27,6 +27,7 @@ def matrix_chart(shares: Mapping[str, float]) -> go.Figure:
             text=[[f"<b>{shares[c]:.2%}</b><br>{CELL_NAMES[c]}" for c in row] for row in grid],
             texttemplate="%{text}",
             textfont={"size": 15},
+            hoverinfo="skip",
             **SHARE_CELLS,
         )
     )

@@ -48,6 +48,7 @@ def _cells(counts: pd.DataFrame, totals: pd.Series) -> go.Heatmap:
         text=counts.map("{:,}".format).to_numpy(),
         texttemplate="%{text}",
         textfont={"size": 14},
+        hovertemplate="%{z:.0%} of the row<extra></extra>",
         **SHARE_CELLS,
     )
 

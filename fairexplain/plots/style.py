@@ -21,7 +21,6 @@ SHARE_CELLS = {
     "xgap": 3,
     "ygap": 3,
     "showscale": False,
-    "hoverinfo": "skip",
 }
 
 

@@ -32,6 +32,21 @@ def test_optimize_shows_progress_and_writes_the_candidates(run, tmp_path):
     pd.testing.assert_frame_equal(written, fx.open_study(listed["id"]).candidates)
 
 
+def test_every_command_that_reads_data_takes_a_review_and_an_audit_keeps_unknown_outcomes(
+    run, tmp_path
+):
+    frame = fx.load("heart").frame
+    frame.assign(HeartDisease=frame["HeartDisease"].mask(frame.index < 46)).to_csv(
+        tmp_path / "people.csv", index=False
+    )
+    review = {"target": "HeartDisease", "favorable": 0, "sensitive": ["Sex"]}
+    (tmp_path / "review.json").write_text(json.dumps(review))
+    data = [tmp_path / "people.csv", "--review", tmp_path / "review.json"]
+    assert "on 746 rows" in run("audit", *data)
+    assert "Unknown model" in run("optimize", *data, "--model", "none", code=2)
+    assert "from 0 to 745" in run("explain", *data, "--row", 746, code=2)
+
+
 def test_a_study_is_extended_renamed_moved_and_deleted(run, loans_study, tmp_path):
     key = loans_study.id
     assert "15 of 15 trials" in run("resume", key, "--add-trials", 1, "--workers", 1)

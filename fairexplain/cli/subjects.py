@@ -1,0 +1,54 @@
+"""Naming the model to examine: a study's candidate, or a model file."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from fairexplain.cli import common
+from fairexplain.errors import FairexplainError
+
+if TYPE_CHECKING:
+    from fairexplain.api.subject import Subject
+
+Study = Annotated[str | None, Option(metavar="ID", help="Use a study's candidate.")]
+Candidate = Annotated[int | None, Option(help="Default: the chosen one, or the knee.")]
+ModelFile = Annotated[Path | None, Option(help="A skops file, or a downloaded candidate.")]
+Trusted = Annotated[
+    bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
+]
+Threshold = Annotated[float | None, Option(help="The model's real cut-off.")]
+FavorableDecision = Annotated[
+    str | None, Option(help="If decisions are spelled differently from outcomes.")
+]
+
+
+def of_candidate(key: str, candidate: int | None) -> Subject:
+    from fairexplain.api.study import open_study
+    from fairexplain.api.subject import Subject
+
+    study = open_study(key)
+    number = study.choice if candidate is None else candidate
+    subject = Subject.of_candidate(study, study.recommend() if number is None else number)
+    common.tell(subject.cautions)
+    return subject
+
+
+def with_model(
+    subject: Subject, file: Path | None, trusted: bool, favorable: Any, threshold: float | None
+) -> Subject:
+    from fairexplain.models.files import load_model
+    from fairexplain.models.wrapped import wrap
+
+    if file is None:
+        if threshold is not None:
+            raise FairexplainError("--threshold needs --model.")
+        return subject
+    model = load_model(file, trusted=trusted)
+    if threshold is not None:
+        wanted = model.favorable if favorable is None else favorable
+        model = wrap(model, favorable=wanted, threshold=threshold)
+    return replace(subject, label=file.name, model=model)
