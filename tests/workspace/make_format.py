@@ -1,0 +1,43 @@
+"""Store a little of everything in the current formats: python -m tests.workspace.make_format"""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import fairexplain as fx
+from fairexplain.workspace.migrations import MIGRATIONS
+from fairexplain.workspace.store import Workspace
+from tests.search.people import applicants
+
+
+def main(folder):
+    folder.mkdir(parents=True)  # fails if it exists: a released format is never made again
+    data = applicants(150)
+    study = fx.optimize(data, sensitive=["sex"], models=["logistic", "mlp"], trials=2, workers=1)
+    study.choose(0, reason="The simplest")
+    model, people = study.model(0), study.rows("test")
+    fx.export_study(study, folder / "study.fxstudy")
+    fx.save_model(model, folder / "model.skops")
+    cohort = fx.explain_all(model, people, data=data, actionable=["income"], keep=True)
+    expected = {
+        "study": study.id,
+        "model": fx.add_model(model, data, name="Brought"),
+        "cohort": cohort.id,
+        "balanced_accuracy": study.candidates["balanced_accuracy"].tolist(),
+        "decisions": model.predict(people).tolist(),
+        "statuses": cohort.people["status"].tolist(),
+    }
+    (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+    with Workspace.open().write() as db:
+        db.execute("UPDATE studies SET spec = json_set(spec, '$.trials', 3)")
+        db.execute("UPDATE jobs SET host = '', pid = 0, born = 0")
+        db.execute("UPDATE jobs SET state = 'running' WHERE kind = 'search'")  # as if killed
+    shutil.copy(Workspace.open().database, folder)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["FAIREXPLAIN_HOME"] = home
+        main(Path(__file__).parent / "formats" / str(len(MIGRATIONS)))
