@@ -1,6 +1,7 @@
 """Helpers for tests that run real processes."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -21,6 +22,10 @@ def until(condition, seconds=120):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.05)
     return found
+
+
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def free_port():

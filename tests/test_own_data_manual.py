@@ -7,15 +7,16 @@ import joblib
 from fairexplain.api.models import list_models
 from fairexplain.cli import cli
 from fairexplain.datasets.review import Review
-from tests.support import ROOT
+from tests.support import ROOT, code_blocks
 
-MANUAL = (ROOT / "docs" / "own-data.md").read_text(encoding="utf-8")
+PAGE = ROOT / "docs" / "own-data.md"
+MANUAL = PAGE.read_text(encoding="utf-8")
 
 
 def test_the_examples_run_as_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    for block in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
+    for block in code_blocks(PAGE, "python"):
         exec(block, names)
     (tmp_path / "review.json").write_text(json.dumps(names["review"]))
     joblib.dump(names["pipeline"], "scorecard.joblib")

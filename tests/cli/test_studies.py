@@ -42,7 +42,7 @@ def test_every_command_that_reads_data_takes_a_review_and_an_audit_keeps_unknown
     review = {"target": "HeartDisease", "favorable": 0, "sensitive": ["Sex"]}
     (tmp_path / "review.json").write_text(json.dumps(review))
     data = [tmp_path / "people.csv", "--review", tmp_path / "review.json"]
-    assert "on 746 rows" in run("audit", *data)
+    assert "on 746 rows" in run("audit", *data, "--decision", "FastingBS")
     assert "Unknown model" in run("optimize", *data, "--model", "none", code=2)
     assert "from 0 to 745" in run("explain", *data, "--row", 746, code=2)
 

@@ -1,0 +1,77 @@
+import asyncio
+
+import pytest
+import streamlit as st
+
+import fairexplain as fx
+from fairexplain.api.catalog import store_dataset
+from fairexplain.dashboard import shell
+from tests.dashboard.pages import Page
+from tests.search.people import applicants
+from tests.support import ROOT
+
+
+@pytest.fixture(autouse=True)
+def _no_memory_of_other_workspaces():
+    st.cache_resource.clear()
+
+
+def test_a_wrong_choice_is_a_message_and_starts_nothing():
+    page = Page("search", dataset="heart")
+    page.set("multiselect", "Sensitive attributes", [])
+    page.click("Optimize")
+    assert "No sensitive attribute is chosen" in page.text
+    one_class = fx.Dataset(applicants().frame.assign(result="no"), "x", "result", "no", ("sex",))
+    page = Page("search", dataset=store_dataset(one_class))
+    page.click("Optimize")
+    assert "only one class" in page.text
+    assert fx.list_studies() == []
+
+
+def test_the_suggested_proxy_on_adult_is_husband_and_wife():
+    page = Page("search", dataset="adult")
+    page.set("toggle", "Remove the sensitive columns", True)
+    assert page.widget("selectbox", "Proxy").value == "relationship"
+    assert set(page.widget("multiselect", "Levels to swap").value) == {"Husband", "Wife"}
+
+
+def test_a_visitor_can_switch_the_cluster_on_but_name_neither_it_nor_a_path(monkeypatch):
+    assert "Run on the cluster" not in [toggle.label for toggle in Page("search").app.toggle]
+    monkeypatch.setenv("FAIREXPLAIN_SCHEDULER", "tcp://127.0.0.1:1")
+    page = Page("search")
+    assert page.widget("toggle", "Run on the cluster").value is False
+    assert not page.app.text_input
+    assert "has no dataset" in Page("audit", dataset=str(ROOT / "data" / "heart.csv")).text
+
+
+def test_browsing_the_front_shows_no_test_score_until_a_choice(loans_study):
+    page = Page("tradeoffs", study=loans_study.id)
+    assert f"candidate {loans_study.recommend()} (the knee)" in page.app.subheader[0].value
+    page.set("number_input", "Most accurate with consistency of at least (%)", 50.0)
+    best = loans_study.recommend(min_consistency=0.5)
+    assert page.app.session_state["selection"]["candidate"] == str(best)
+    assert loans_study.looks.empty
+    page.click("Choose it and see test scores")
+    assert loans_study.looks["candidate"].tolist() == [best]
+
+
+def test_floors_that_nothing_meets_and_a_stale_link_are_messages(loans_study):
+    page = Page("tradeoffs", study=loans_study.id)
+    page.set("number_input", "Accuracy floor (%)", 99.0)
+    assert "Nothing meets the floors" in page.text
+    assert "no candidate 999" in Page("tradeoffs", study=loans_study.id, candidate="999").text
+    assert "no study 'gone'" in Page("tradeoffs", study="gone").text
+
+
+@pytest.mark.parametrize(
+    ("address", "warns"),
+    [("127.0.0.1", False), ("::1", False), ("localhost", False), ("0.0.0.0", True), (None, True)],
+)
+def test_listening_beyond_loopback_prints_a_warning(address, warns, monkeypatch, caplog):
+    async def start():
+        async with shell.lifespan(None):
+            pass
+
+    monkeypatch.setattr(st, "get_option", {"server.address": address}.get)
+    asyncio.run(start())
+    assert ("has no login" in caplog.text) == warns
