@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -21,7 +22,7 @@ from fairexplain.cli import (
 )
 from fairexplain.errors import FairexplainError
 
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     serve.app,
     describe.describe,
     add_model.add_model,

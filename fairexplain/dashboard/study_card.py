@@ -59,8 +59,8 @@ def _add_budget(study: Study) -> None:
     amount = st.number_input(unit, min_value=1, value=20)
     settings = where_to_run(study.id)
     if st.button("Add and resume", type="primary"):
-        budget = {"add_trials" if unit == "Trials a model" else "add_seconds": amount}
-        study.resume(wait=False, **budget | settings)
+        trials, seconds = (amount, None) if unit == "Trials a model" else (None, amount)
+        study.resume(add_trials=trials, add_seconds=seconds, wait=False, **settings)
         st.rerun()
 
 

@@ -86,7 +86,7 @@ class ClusterPool(Pool):
     ) -> Future[Any]:
         # Left to itself, dask would queue every call on the one worker that has the data.
         free = Counter(self._threads())
-        free.subtract(list(self._placed.values()))
+        free.subtract(filter(None, list(self._placed.values())))
         place = max(free, key=free.__getitem__, default=None)
         remote = self._client.submit(
             _run,

@@ -7,6 +7,7 @@ import json
 import sqlite3
 import time
 from dataclasses import fields
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -66,8 +67,10 @@ def about(data: Dataset) -> str:
 
 
 def rebuild(frame: pd.DataFrame, described: str) -> Dataset:
-    values = json.loads(described)
-    return Dataset(frame, **{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+    values: Any = {
+        k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(described).items()
+    }
+    return Dataset(frame, **values)
 
 
 def frame_to_bytes(frame: pd.DataFrame) -> bytes:
