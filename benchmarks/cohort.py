@@ -1,6 +1,6 @@
 """Recourse for a population: time, the share settled, and how time and memory grow.
 
-python benchmarks/cohort.py [loans] [adult] [growth] [--workers N] [--sizes N...]
+python -m benchmarks.cohort [loans] [adult] [growth] [--workers N] [--sizes N...]
 """
 
 from __future__ import annotations
@@ -13,9 +13,9 @@ from typing import Any
 
 import pandas as pd
 import psutil
-from common import scratch_workspace, show
 
 import fairexplain as fx
+from benchmarks.common import scratch_workspace, show
 
 
 def refused(example: str, family: str, most: int | None = None) -> tuple[Any, pd.DataFrame, Any]:

@@ -8,7 +8,7 @@ import pytest
 
 import fairexplain as fx
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.recourse.support")
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 """Each term in plain words, for tooltips."""
 
 _GROUPS = (
-    "Groups are intersections of the sensitive attributes or, on small data, of the first ones. "
+    "Groups are intersections of the sensitive attributes or, on small data, of the coarsest. "
     "Those under 30 people are left out, as long as two others remain."
 )
 

@@ -38,15 +38,17 @@ def group_codes(frame: pd.DataFrame, sensitive: Sequence[str]) -> np.ndarray:
 def gap_attributes(frame: pd.DataFrame, sensitive: Sequence[str]) -> Sequence[str]:
     """The attributes whose intersections a headline gap compares.
 
-    That is all of them, unless most people would then be in groups too small to judge. Then the
-    last ones are left out.
+    That is all of them, unless most people would then be in groups too small to judge. Then
+    those with the most groups are left out.
     """
-    for count in range(len(sensitive), 1, -1):
-        people = np.bincount(group_codes(frame, sensitive[:count]))
+    labels = group_labels(frame, sensitive)
+    coarsest = sorted(sensitive, key=lambda name: (labels[name].nunique(), str(name)))
+    for count in range(len(coarsest), 1, -1):
+        people = labels[coarsest[:count]].value_counts()
         large = people[people >= SMALL_GROUP]
         if len(large) > 1 and 2 * large.sum() >= len(frame):
-            return sensitive[:count]
-    return sensitive[:1]
+            return [name for name in sensitive if name in coarsest[:count]]
+    return coarsest[:1]
 
 
 def judged(people: np.ndarray) -> np.ndarray:

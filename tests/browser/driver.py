@@ -69,7 +69,9 @@ class Tab:
         self.settle()
 
     def fill(self, label, value):
-        field = self.page.locator("input").and_(self.page.get_by_label(label)).first
+        field = (
+            self.page.locator("input:not([type=radio])").and_(self.page.get_by_label(label)).first
+        )
         field.fill(str(value))
         field.press("Enter")
         self.settle()

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +21,8 @@ def opened(**selection):
 
 def shown(page, view="Groups"):
     page.session_state["audit-view"] = view
-    assert not page.run().exception
+    with patch("streamlit.page_link"):  # a page alone has no navigation to link into
+        assert not page.run().exception
     return page
 
 

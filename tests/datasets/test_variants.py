@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fairexplain import FairexplainError
-from fairexplain.datasets.groups import group_labels
+from fairexplain.datasets.groups import gap_attributes, group_labels
 from fairexplain.datasets.variants import Variants
 
 FRAME = pd.DataFrame(
@@ -34,6 +34,11 @@ def test_a_proxy_swap_leaves_everyone_else_alone():
     swapped = variants.apply(FRAME, {"role": "husband"})
     assert swapped["role"][:4].tolist() == ["husband", "husband", "child", "child"]
     assert FRAME["role"][0] == "wife"
+
+
+def test_gaps_compare_intersections_only_where_they_are_large():
+    assert gap_attributes(FRAME, ["age", "sex"]) == ["sex"]
+    assert gap_attributes(pd.concat([FRAME] * 10), ["age", "sex"]) == ["age", "sex"]
 
 
 def test_too_many_combinations_are_refused_with_the_limit():

@@ -2,8 +2,6 @@ import pytest
 
 from fairexplain.recourse import clock
 
-pytest.register_assert_rewrite("tests.recourse.support")
-
 
 @pytest.fixture
 def stopped_clock(monkeypatch):

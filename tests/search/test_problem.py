@@ -142,4 +142,5 @@ def test_the_fair_metric_is_a_projection_that_ignores_sensitive_axes():
     metric = sensei.fair_metric(training)
     assert metric @ metric == pytest.approx(metric, abs=1e-9)
     assert metric[training.sensitive_inputs] == pytest.approx(0, abs=1e-3)
-    assert np.trace(metric) > len(metric) / 2
+    # Each of the three sensitive inputs takes away its own axis and one learned direction.
+    assert np.trace(metric) == pytest.approx(len(metric) - 6)
