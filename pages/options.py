@@ -60,4 +60,9 @@ with errors_as_messages():
 with errors_as_messages():
     reasons_view(subject, person, actions)
 
-next_steps({"pages/panel.py": "See whether other models agree"})
+next_steps(
+    {
+        "pages/population.py": "See who has no way out",
+        "pages/panel.py": "See whether other models agree",
+    }
+)

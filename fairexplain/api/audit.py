@@ -73,7 +73,7 @@ def audit(
         raise FairexplainError("Give a model or a column of past decisions, not both.")
     else:
         model = as_model(model, [name for name in frame.columns if name != target])
-        variants = _variants(model, frame, attributes, proxy, values)
+        variants = variants_to_try(model, frame, attributes, proxy, values)
         labels = model.predict(frame) if model.classes_ is None else model.classes_
         wanted, good = favorable_labels(model, pd.Series(labels), *stated)
         decisions = Decisions(model, frame, wanted)
@@ -160,7 +160,7 @@ def _decided_rows(frame: pd.DataFrame, decision: str) -> pd.DataFrame:
     return decided
 
 
-def _variants(
+def variants_to_try(
     model: Model,
     frame: pd.DataFrame,
     sensitive: Sequence[str],

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.api.audit import _variants
-from fairexplain.api.explain import _several, actions_for, dataset_of, desired_of
-from fairexplain.api.models import _unpickled, model_subject
+from fairexplain.api.audit import variants_to_try
+from fairexplain.api.explain import actions_for, dataset_of, desired_of, several
+from fairexplain.api.models import model_subject
+from fairexplain.api.pickles import unpickled
 from fairexplain.api.study import Study
 from fairexplain.api.subject import Subject
 from fairexplain.datasets.dataset import Dataset
@@ -50,7 +51,7 @@ def request_of(data: Dataset, options: Mapping[str, Any]) -> Request:
     actions = actions_for(data, fields.pop("actionable", None), free_sensitive=freed)
     fields["desired"] = desired_of(fields.get("desired"))
     fields["costs"] = dict(fields.get("costs") or {})
-    fields |= {name: _several(fields.get(name, ())) for name in ("rules", "objectives")}
+    fields |= {name: several(fields.get(name, ())) for name in ("rules", "objectives")}
     return Request(actions, **fields)
 
 
@@ -62,7 +63,7 @@ def variants_for(model: Any, data: Dataset, sensitive: Sequence[str]) -> Variant
         name for name in sensitive if name in data.features and data.frame[name].nunique() > 1
     ]
     try:
-        return _variants(model, data.frame, varied, None, None)
+        return variants_to_try(model, data.frame, varied, None, None)
     except FairexplainError:  # there are none, or too many: groups can be compared all the same
         return None
 
@@ -118,5 +119,5 @@ def stored_plan(workspace: Workspace, record: CohortRecord) -> Plan:
         subject = model_subject(record.model)
     else:
         with workspace.read() as db:
-            return _unpickled(cohorts.content(db, record.id))
+            return unpickled(cohorts.content(db, record.id))
     return subject_plan(subject, record.about)

@@ -73,11 +73,11 @@ def explain(
         actions_for(known, actionable, free_sensitive=free_sensitive),
         desired=desired_of(desired),
         tolerance=plain(tolerance),
-        rules=_several(rules),
+        rules=several(rules),
         max_changes=plain(max_changes),
         distance=distance,
         costs=dict(costs or {}),
-        objectives=_several(objectives),
+        objectives=several(objectives),
         method=method,
         population=plain(population),
         generations=plain(generations),
@@ -98,7 +98,7 @@ def dataset_of(
 ) -> Dataset:
     """``data`` with its dtypes untouched, knowing its target and every sensitive attribute."""
     known = data if isinstance(data, Dataset) else Dataset(frame_of(data))
-    names = list(_several(sensitive))
+    names = list(several(sensitive))
     require_known(names, known.frame.columns, "sensitive column")
     if target not in (None, known.target):
         require_known([target], known.frame.columns, "target column")
@@ -127,6 +127,6 @@ def desired_of(desired: Any) -> Level | Interval | None:
     return tuple(map(plain, desired)) if isinstance(desired, list | tuple) else plain(desired)
 
 
-def _several(given: Any) -> tuple[Any, ...]:
+def several(given: Any) -> tuple[Any, ...]:
     """A list of things, where one thing alone will do too."""
     return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)

@@ -12,9 +12,9 @@ import pandas as pd
 from fairexplain.api.cohort import Cohort, UnkeptCohort, open_cohort
 from fairexplain.api.cohort_plan import Plan, request_of, variants_for
 from fairexplain.api.cohort_progress import CohortProgress
-from fairexplain.api.explain import _several, dataset_of
+from fairexplain.api.explain import dataset_of, several
 from fairexplain.api.jobs import require_workers
-from fairexplain.api.models import _pickled
+from fairexplain.api.pickles import pickled
 from fairexplain.api.progress_bar import progress_bar
 from fairexplain.api.surveying import survey_unstored
 from fairexplain.datasets.dataset import Dataset, frame_of
@@ -80,7 +80,7 @@ def explain_all(
         progress: Show a progress bar while waiting.
     """
     require_workers(workers)
-    frame, stated = frame_of(people), () if sensitive is None else _several(sensitive)
+    frame, stated = frame_of(people), () if sensitive is None else several(sensitive)
     # An attribute that the model never saw may be a column of the people alone.
     in_data = [name for name in stated if name in frame_of(data)]
     known = dataset_of(data, model, target=target, sensitive=in_data)
@@ -113,7 +113,7 @@ def explain_all(
         return run_unkept(plan, workers, scheduler, progress)
     if not all(isinstance(name, str) for name in (*request.names, *grouped)):
         raise FairexplainError("A kept cohort needs column names that are text. Rename them first.")
-    labels, content = checked_labels(plan), _pickled(plan)
+    labels, content = checked_labels(plan), pickled(plan)
     about = {"request": request.to_json(), "checks": checks.words, "hold": must_hold}
     with Workspace.open().write() as db:
         name = f"{known.name}, from Python"

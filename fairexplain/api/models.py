@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import pickle
-import sys
-import sysconfig
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeAlias
 
-import cloudpickle
 import pandas as pd
 
 from fairexplain.api.cohort_removal import delete_cohorts_of
+from fairexplain.api.pickles import pickled, unpickled
 from fairexplain.api.subject import Subject
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import aligned
@@ -25,7 +21,7 @@ from fairexplain.errors import FairexplainError, listing
 from fairexplain.fairness.labels import favorable_labels
 from fairexplain.models.base import Model
 from fairexplain.models.files import model_from_bytes, model_to_bytes
-from fairexplain.models.parts import parts_of, unseen_levels
+from fairexplain.models.parts import unseen_levels
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import WrappedModel, as_model, wrap
 from fairexplain.workspace import datasets, models
@@ -106,7 +102,7 @@ def store_model(
         about["wrap"] = {"favorable": model.favorable, "threshold": threshold, "features": features}
     if skops is None and isinstance(estimator, SearchedModel):
         skops = model_to_bytes(estimator)
-    content, kind = (_pickled(estimator), "pickle") if skops is None else (skops, "skops")
+    content, kind = (pickled(estimator), "pickle") if skops is None else (skops, "skops")
     name = (name or "").strip() or getattr(estimator, "__name__", type(estimator).__name__)
     with Workspace.open().write() as db:
         snapshot = datasets.put(db, data)
@@ -125,7 +121,7 @@ def model_subject(key: str) -> Subject:
     with Workspace.open().read() as db:
         record, content = models.get(db, key), models.content(db, key)
         data, holdout = datasets.get(db, record.dataset), get_blob(db, _holdout_of(key))
-    model = model_from_bytes(content) if record.format == "skops" else _unpickled(content)
+    model = model_from_bytes(content) if record.format == "skops" else unpickled(content)
     if record.about["wrap"]:
         model = wrap(model, **record.about["wrap"])
     people = datasets.frame_from_bytes(holdout) if holdout else data.frame
@@ -169,44 +165,3 @@ def _tried(model: Model, data: Dataset, people: pd.DataFrame) -> Model:
     favorable = model.favorable if data.favorable is None else data.favorable
     wanted, _ = favorable_labels(model, decisions, outcomes, favorable, model.favorable)
     return wrap(model, favorable=wanted)
-
-
-def _pickled(estimator: Any) -> bytes:
-    """The user's own code goes along, because the dashboard could not import it."""
-    own = _own_modules(estimator)
-    for module in own:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps(estimator)
-    except (pickle.PicklingError, TypeError, ValueError, AttributeError) as error:
-        raise FairexplainError(
-            f"The model cannot be stored ({error}). Hand in one that holds no open file or "
-            "connection, or examine it from Python."
-        ) from error
-    finally:
-        for module in own:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-def _own_modules(estimator: Any) -> list[ModuleType]:
-    """The modules of the estimator's parts that are neither installed nor part of Python."""
-    names = {str(getattr(part, "__module__", "")) for part in parts_of(estimator)}
-    modules = [sys.modules.get(name) for name in names if not name.startswith("fairexplain.")]
-    elsewhere = (sysconfig.get_path("stdlib"), "site-packages", "dist-packages")
-    return [
-        module
-        for module in modules
-        if module and (file := getattr(module, "__file__", None))
-        if not any(folder in file for folder in elsewhere)
-    ]
-
-
-def _unpickled(content: bytes) -> Any:
-    """Only Python and the command line store pickles, and their user can run code already."""
-    try:
-        return pickle.loads(content)
-    except Exception as error:  # a pickle can fail in any code that it names
-        raise FairexplainError(
-            f"Cannot open the model ({type(error).__name__}: {error}). It needs the Python and the "
-            "packages that it was handed in with. Install those, or hand it in again."
-        ) from error

@@ -17,7 +17,7 @@ import pandas as pd
 
 from fairexplain.api.cohort_plan import Plan, stored_plan
 from fairexplain.api.jobs import Run
-from fairexplain.api.models import _pickled
+from fairexplain.api.pickles import pickled
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.cohorts.findings import Findings, failure, survey
 from fairexplain.recourse.holding import Adviser
@@ -92,7 +92,7 @@ def surveyed(
     if not queue or stopped():
         return
     try:
-        with open_pool(_prepare, _pickled(plan.question)) as pool:
+        with open_pool(_prepare, pickled(plan.question)) as pool:
             yield from _pooled(pool, queue, plan.question.request.seconds, stopped)
     except FairexplainError:  # a model that cannot be sent to a worker still works here
         if not patience:

@@ -34,7 +34,7 @@ def test_the_first_refused_person_has_options_on_arrival(loans_study):
     assert page.app.session_state["selection"]["person"] == str(refused.index[0])
     assert len(options(page)) > 0
     assert "promises nothing" in page.text
-    assert page.links == ["pages/panel.py"]
+    assert page.links == ["pages/population.py", "pages/panel.py"]
     page.click("Next")
     assert f"**Person {refused.index[1]}**" in page.text
 
