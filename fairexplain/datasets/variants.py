@@ -101,9 +101,11 @@ def require_sensitive(frame: pd.DataFrame, sensitive: Sequence[str]) -> None:
 
 def positions(values: pd.Series, levels: Sequence[Level]) -> np.ndarray:
     """Where each value stands among ``levels``, or -1."""
-    codes, distinct = pd.factorize(values)
+    array = values.array
+    is_coded = isinstance(array, pd.Categorical)
+    codes, distinct = (array.codes, array.categories) if is_coded else pd.factorize(array)
     places = {level: place for place, level in enumerate(levels)}
-    return np.array([*(places.get(value, -1) for value in distinct), -1])[codes]
+    return np.array([*(places.get(value, -1) for value in distinct.tolist()), -1])[codes]
 
 
 def _tried(column: pd.Series, stated: Sequence[Level] | None) -> tuple[Level, ...]:

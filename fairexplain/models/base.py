@@ -39,6 +39,10 @@ class Model(ABC):
 
 def select_features(frame: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     """A model's own columns, in its own order."""
+    return require_features(frame, features)[list(features)]
+
+
+def require_features(frame: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     if not isinstance(frame, pd.DataFrame):
         raise FairexplainError(f"A model takes a pandas DataFrame, not {type(frame).__name__}.")
     if absent := [name for name in features if name not in frame.columns]:
@@ -46,4 +50,4 @@ def select_features(frame: pd.DataFrame, features: Sequence[str]) -> pd.DataFram
             f"The model needs columns that the data lacks: {listing(absent)}. "
             f"The data has {listing(frame.columns)}."
         )
-    return frame[list(features)]
+    return frame

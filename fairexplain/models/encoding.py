@@ -53,13 +53,12 @@ class ColumnCode:
 
     def encode(self, values: pd.Series) -> np.ndarray:
         if self.kind == "nominal":
-            gaps = values.isna().to_numpy()
             encoded = positions(values, self.levels)[:, None] == np.arange(len(self.levels))
-        else:
-            numbers = _numbers(values, self.levels)
-            gaps = np.isnan(numbers)
-            scaled = (np.where(gaps, self.median, numbers) - self.mean) / self.scale
-            encoded = scaled.clip(-_LARGEST, _LARGEST)[:, None]
+            return np.column_stack([encoded, values.isna()]) if self.marks_gaps else encoded
+        numbers = _numbers(values, self.levels)
+        gaps = np.isnan(numbers)
+        scaled = (np.where(gaps, self.median, numbers) - self.mean) / self.scale
+        encoded = scaled.clip(-_LARGEST, _LARGEST)[:, None]
         return np.column_stack([encoded, gaps]) if self.marks_gaps else encoded
 
 
@@ -97,7 +96,7 @@ def _numbers(values: pd.Series, order: Sequence[Level]) -> np.ndarray:
         ranks = positions(values, order)
         return np.where(ranks >= 0, ranks, np.nan)
     try:
-        numbers = values.to_numpy(float, na_value=np.nan)
+        numbers = values.array.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise FairexplainError(f"The model needs numbers in {values.name!r}: {error}.") from error
     return np.where(np.isfinite(numbers), numbers, np.nan)

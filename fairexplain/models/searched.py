@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy.special import expit
 
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
-from fairexplain.models.base import Model, select_features
+from fairexplain.models.base import Model, require_features
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.scorers import additive_score, gives_log_odds
 
@@ -47,6 +48,11 @@ class Scores:
         return expit(score) if self.log_odds else score
 
 
+@lru_cache(maxsize=32)
+def _encoded(encoder: Encoder, variants: Variants) -> np.ndarray:
+    return encoder.transform(pd.DataFrame(variants.combinations))
+
+
 class VariedRows:
     """Rows encoded once, so that any scorer can score them under every variant."""
 
@@ -56,7 +62,7 @@ class VariedRows:
         self._own = variants.own(frame)
         self._affected = variants.affected(frame)
         self._outputs = encoder.outputs(variants.columns)
-        self._codes = encoder.only(variants.columns).transform(pd.DataFrame(variants.combinations))
+        self._codes = _encoded(encoder.only(variants.columns), variants)
         # People who differ only in the varied columns have the same variants: score them once.
         rest = self._x[self._affected]
         rest[:, self._outputs] = 0
@@ -124,7 +130,7 @@ class SearchedModel(Model):
         return np.column_stack(pair if self._wanted else pair[::-1])
 
     def _probability(self, frame: pd.DataFrame) -> np.ndarray:
-        rows = select_features(frame, self.encoder.features)
+        rows = require_features(frame, self.encoder.features)
         if self.blend > 0:
             scores = VariedRows(rows, self.encoder, self.variants).score(self.scorer)
             return scores.probability(self.blend)
