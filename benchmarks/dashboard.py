@@ -24,7 +24,7 @@ WINDOW = {"width": 1440, "height": 1000}
 #: Each page, with something that it shows only once its work is done.
 PAGES = {
     "Audit": "Download the headline figures",
-    "Options": "Download the options",
+    "Options": "Why this decision",
     "Insights": "Download CSV",
     "Search": "The outcome in each group",
     "Studies": "Add budget",
@@ -93,14 +93,14 @@ def start_up() -> dict[str, float]:
 
 def main() -> None:
     study = fx.optimize(fx.load("adult"), models=["logistic", "gradient_boosting"], trials=100)
-    found, log = start_up(), Workspace.open().home / "log"
+    print(f"{len(study.trials)} trials, {len(study.candidates)} candidates")
+    show(pd.Series(start_up()).to_frame("seconds"))
+    log = Workspace.open().home / "log"
     with sync_playwright() as playwright:
         browser = launch(playwright)
         for measure in (first_minute, partial(finished_study, study=study)):
             with serve(log) as address, browser.new_page(viewport=WINDOW) as page:
-                found |= measure(page, address)
-    print(f"{len(study.trials)} trials, {len(study.candidates)} candidates")
-    show(pd.Series(found).to_frame("seconds"))
+                show(pd.Series(measure(page, address)).to_frame("seconds"))
 
 
 if __name__ == "__main__":

@@ -30,6 +30,9 @@ from fairexplain.search.trial import Trial
 _INITIAL_CONFIGURATIONS = 5
 _CHALLENGERS = 500
 _SHORTLIST = 25
+#: After this many trials, one more barely moves the surrogate, so it proposes a few at a time.
+_FEW_TRIALS = 50
+_LATE_BATCH = 4
 _MOST_REPEATS = 1000
 
 
@@ -50,7 +53,7 @@ class Optimizer:
         self._space.add([_dimension(*item) for item in spec.space_of(model).items()])
         self._seen = [dict(trial.params) for trial in history]
         self._random = spec.optimizer == "random"
-        self._smac, self._parego = _facade(self._space, FAMILIES[model], spec.seed)
+        self._smac, self._parego, self._selector = _facade(self._space, FAMILIES[model], spec.seed)
         # SMAC takes its one seed from the first trial told or asked. A trial told under any other
         # sends it into an endless loop.
         self._seed = 0
@@ -84,6 +87,7 @@ class Optimizer:
             return self._first.pop()
         if self._random:
             return self._space.sample_configuration()
+        self._selector.retrain_after(1 if len(self._seen) <= _FEW_TRIALS else _LATE_BATCH)
         asked = self._smac.ask()
         self._seed = asked.seed
         return asked.config
@@ -107,14 +111,16 @@ class _GainPerEffort(RandomSearch):
 
 
 class _Selector(ConfigSelector):
-    """SMAC's own asks the surrogate about each past trial in turn, which is most of its time."""
+    def retrain_after(self, proposals: int) -> None:
+        self._retrain_after = proposals
 
     def _get_x_best(self, configurations: np.ndarray) -> tuple[np.ndarray, float]:
+        """SMAC's own asks the surrogate about each past trial in turn, which is very slow."""
         costs = self._model.predict_marginalized(configurations)[0][:, 0]
         return configurations[costs.argmin()], costs.min()
 
 
-def _facade(space: ConfigurationSpace, family: Family, seed: int) -> tuple[Any, Any]:
+def _facade(space: ConfigurationSpace, family: Family, seed: int) -> tuple[Any, Any, _Selector]:
     with tempfile.TemporaryDirectory() as scratch:  # SMAC writes files as it is built
         scenario = Scenario(
             space,
@@ -135,7 +141,7 @@ def _facade(space: ConfigurationSpace, family: Family, seed: int) -> tuple[Any, 
             n_jobs=1,
             seed=seed,
         )
-        parego = ParEGO(scenario)
+        parego, selector = ParEGO(scenario), _Selector(scenario)
         facade = Facade(
             scenario,
             None,
@@ -143,13 +149,13 @@ def _facade(space: ConfigurationSpace, family: Family, seed: int) -> tuple[Any, 
             acquisition_maximizer=_GainPerEffort(space, family, seed),
             initial_design=Facade.get_initial_design(scenario, n_configs=_INITIAL_CONFIGURATIONS),
             multi_objective_algorithm=parego,
-            config_selector=_Selector(scenario, retrain_after=1),
+            config_selector=selector,
             # Each trial of a resumed study uses up one retry, and after the default 16 it gives up.
             intensifier=Intensifier(scenario, max_config_calls=1, retries=sys.maxsize),
             logging_level=False,
             overwrite=True,
         )
-    return facade, parego
+    return facade, parego, selector
 
 
 def _dimension(name: str, parameter: Range | Choice) -> Any:

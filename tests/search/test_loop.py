@@ -60,11 +60,11 @@ def test_smac_homes_in_on_the_optimum_where_random_search_does_not(run):
 
 
 @pytest.mark.parametrize("optimizer", ["smac", "random"])
-@pytest.mark.parametrize("done", [2, 25])
+@pytest.mark.parametrize("done", [2, 55])
 def test_resuming_repeats_nothing_and_ends_at_the_budget(run, optimizer, done):
     before = run(Simulation(2), trials=done, optimizer=optimizer)
-    after = run(Simulation(2), before, trials=30, optimizer=optimizer)
-    assert len({str(trial.params) for trial in before + after}) == len(before + after) == 30
+    after = run(Simulation(2), before, trials=60, optimizer=optimizer)
+    assert len({str(trial.params) for trial in before + after}) == len(before + after) == 60
 
 
 @pytest.mark.parametrize("workers", [1, 2])
