@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fairexplain.api.study import Study
-from fairexplain.datasets.groups import gap_attributes, group_codes
+from fairexplain.datasets.groups import gap_groupings
 from fairexplain.datasets.schema import levels_in
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.labels import favorable_labels
-from fairexplain.fairness.rates import Confusion
+from fairexplain.fairness.rates import Confusion, widest_gaps
 from fairexplain.models.base import Model
 from fairexplain.search.scoring import fairness
 
@@ -43,11 +43,12 @@ def place(model: Model, study: Study) -> Placing:
     outcomes = levels_in(problem.data.frame[outcome.target])
     wanted, _ = favorable_labels(model, labels, outcomes, outcome.favorable, None)
     decisions = Decisions(model, rows, wanted)
-    groups = group_codes(rows, gap_attributes(rows, problem.spec.sensitive))
-    confusion = Confusion.of(problem.truth[scored], decisions.favored, groups)
-    scores = {
-        "consistency": float(decisions.agreement(problem.variants).mean()),
-        "demographic_parity_gap": confusion.demographic_parity_gap,
-        "equalized_odds_gap": confusion.equalized_odds_gap,
-    }
-    return Placing(confusion.balanced_accuracy, fairness(scores, problem.spec.objective), len(rows))
+    confusions = [
+        Confusion.of(problem.truth[scored], decisions.favored, groups)
+        for groups in gap_groupings(rows, problem.spec.sensitive)
+    ]
+    consistency = float(decisions.agreement(problem.variants).mean())
+    second = fairness(
+        {"consistency": consistency, **widest_gaps(confusions)}, problem.spec.objective
+    )
+    return Placing(confusions[0].balanced_accuracy, second, len(rows))

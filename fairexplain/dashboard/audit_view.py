@@ -54,7 +54,11 @@ def headline_view(audit: Audit) -> None:
                 width="content",
                 border=True,
             )
-    among = f" Gaps are between groups by {' and '.join(audit.gap_attributes)}."
+    among = (
+        " Each gap is the widest among groups large enough to judge."
+        if len(audit.sensitive) > 1
+        else ""
+    )
     plain = "" if audit.accuracy is None else f" Plain accuracy is {audit.accuracy:.2%}."
     lines = [f"{len(audit.frame):,} people, with 95% intervals.{among}{plain}", *audit.notes]
     st.caption("  \n".join(map(escape, lines)))

@@ -1,8 +1,8 @@
 """Each term in plain words, for tooltips."""
 
 _GROUPS = (
-    "Groups are intersections of the sensitive attributes or, on small data, of the coarsest. "
-    "Those under 30 people are left out, as long as two others remain."
+    "It is the widest over each sensitive attribute and their intersections. Groups under 30 "
+    "people are left out, as long as two others remain."
 )
 
 TERMS = {

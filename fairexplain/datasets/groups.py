@@ -35,20 +35,20 @@ def group_codes(frame: pd.DataFrame, sensitive: Sequence[str]) -> np.ndarray:
     return labels.groupby(list(sensitive), observed=True).ngroup().to_numpy()
 
 
-def gap_attributes(frame: pd.DataFrame, sensitive: Sequence[str]) -> Sequence[str]:
-    """The attributes whose intersections a headline gap compares.
+def gap_groupings(frame: pd.DataFrame, sensitive: Sequence[str]) -> list[np.ndarray]:
+    """The ways of grouping people whose widest gap is the headline one.
 
-    That is all of them, unless most people would then be in groups too small to judge. Then
-    those with the most groups are left out.
+    They are each attribute and their intersections, without any that puts most people in groups
+    too small to judge. If that leaves none, they are the attributes.
     """
-    labels = group_labels(frame, sensitive)
-    coarsest = sorted(sensitive, key=lambda name: (labels[name].nunique(), str(name)))
-    for count in range(len(coarsest), 1, -1):
-        people = labels[coarsest[:count]].value_counts()
-        large = people[people >= SMALL_GROUP]
-        if len(large) > 1 and 2 * large.sum() >= len(frame):
-            return [name for name in sensitive if name in coarsest[:count]]
-    return coarsest[:1]
+    alone = [group_codes(frame, [name]) for name in sensitive]
+    crossed = [group_codes(frame, sensitive)] if len(sensitive) > 1 else []
+    return [codes for codes in (*alone, *crossed) if _mostly_large(np.bincount(codes))] or alone
+
+
+def _mostly_large(people: np.ndarray) -> bool:
+    large = people[people >= SMALL_GROUP]
+    return len(large) > 1 and 2 * large.sum() >= people.sum()
 
 
 def judged(people: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
@@ -9,7 +10,7 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.groups import gap_attributes, group_codes, group_labels
+from fairexplain.datasets.groups import gap_groupings, group_labels
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.fairness import intervals
@@ -53,7 +54,7 @@ class Audit:
         """(true positive rate + true negative rate) / 2. It needs both outcomes to occur."""
         if len(np.unique(self._cases.truth[self._cases.known])) < 2:
             return None
-        return self._cases.confusion(self._finest).balanced_accuracy
+        return self._cases.confusion(self._compared[0]).balanced_accuracy
 
     @property
     def consistency(self) -> float | None:
@@ -181,11 +182,6 @@ class Audit:
         return table[["attribute", "column", "strength"]]
 
     @cached_property
-    def gap_attributes(self) -> tuple[str, ...]:
-        """Whose intersections the gaps in ``summary`` compare: as many as leave large groups."""
-        return tuple(gap_attributes(self.frame, self.sensitive))
-
-    @cached_property
     def summary(self) -> pd.DataFrame:
         """The headline figures by name, each with a 95% interval."""
         cases, generator = self._cases, np.random.default_rng(self.seed)
@@ -196,13 +192,15 @@ class Audit:
             rows["balanced_accuracy"] = self.balanced_accuracy, *bounds
         for name, values in self._averaged.items():
             rows[name] = values.mean(), *intervals.mean_interval(values, generator)
-        selection = cases.selection(self._finest)
-        bounds = intervals.parity_interval(selection, generator)
-        rows["demographic_parity_gap"] = selection.demographic_parity_gap, *bounds
+        rows["demographic_parity_gap"] = _widest(
+            (each.demographic_parity_gap, *intervals.parity_interval(each, generator))
+            for each in map(cases.selection, self._compared)
+        )
         if cases.known.any():
-            confusion = cases.confusion(self._finest)
-            bounds = intervals.odds_interval(confusion, generator)
-            rows["equalized_odds_gap"] = confusion.equalized_odds_gap, *bounds
+            rows["equalized_odds_gap"] = _widest(
+                (each.equalized_odds_gap, *intervals.odds_interval(each, generator))
+                for each in map(cases.confusion, self._compared)
+            )
         table = pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
         return table.rename_axis("figure")
 
@@ -237,8 +235,8 @@ class Audit:
         return groupings(group_labels(self.frame, self.sensitive))
 
     @cached_property
-    def _finest(self) -> np.ndarray:
-        return group_codes(self.frame, self.gap_attributes)
+    def _compared(self) -> list[np.ndarray]:
+        return gap_groupings(self.frame, self.sensitive)
 
 
 def _alone_and_together(variants: Variants) -> list[Variants]:
@@ -255,6 +253,11 @@ def _in_words(variants: Variants) -> str:
     if len(variants.columns) > 1:
         return f"All {len(variants)} combinations"
     return "; ".join(map(str, variants.values[0]))
+
+
+def _widest(gaps: Iterable[tuple[float, float, float]]) -> tuple[float, float, float]:
+    value, low, high = map(max, zip(*gaps, strict=True))
+    return value, low, high
 
 
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

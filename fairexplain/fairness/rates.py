@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,6 +57,14 @@ class Confusion:
     def compared(self) -> np.ndarray:
         """The counts of the groups that gaps compare."""
         return self.counts[judged(self.counts.sum(axis=(1, 2)))]
+
+
+def widest_gaps(confusions: Sequence[Confusion]) -> dict[str, float]:
+    """Each gap at its widest, over the same people grouped in several ways."""
+    return {
+        "demographic_parity_gap": max(each.demographic_parity_gap for each in confusions),
+        "equalized_odds_gap": max(each.equalized_odds_gap for each in confusions),
+    }
 
 
 def _share_favored(counts: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fairexplain.datasets.dataset import Dataset, Outcome
-from fairexplain.datasets.groups import gap_attributes, group_codes
+from fairexplain.datasets.groups import gap_groupings
 from fairexplain.datasets.splits import Split
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError
@@ -93,9 +93,9 @@ class Problem:
 
     def _people(self, rows: np.ndarray) -> People:
         frame = self.data.frame.iloc[rows]
-        groups = group_codes(frame, gap_attributes(frame, self.spec.sensitive))
+        groupings = gap_groupings(frame, self.spec.sensitive)
         own, affected = self.variants.own(frame), self.variants.affected(frame)
-        return People(self.truth[rows], groups, own, affected)
+        return People(self.truth[rows], groupings, own, affected)
 
     def _training(self, rows: np.ndarray, encoder: Encoder) -> Training:
         frame = self.data.frame.iloc[rows]

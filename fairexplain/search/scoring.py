@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from fairexplain.fairness.consistency import agreement, cells
-from fairexplain.fairness.rates import Confusion
+from fairexplain.fairness.rates import Confusion, widest_gaps
 from fairexplain.models.searched import Rule, Scores
 from fairexplain.pareto import non_dominated
 from fairexplain.search.spec import Spec
@@ -51,7 +51,7 @@ class People:
     """What scoring needs to know of the scored rows, besides a model's scores for them."""
 
     truth: np.ndarray
-    groups: np.ndarray
+    groupings: Sequence[np.ndarray]
     own_variant: np.ndarray
     affected: np.ndarray
 
@@ -102,7 +102,8 @@ def worth_keeping(candidates: Sequence[Candidate], objective: str) -> list[Candi
 
 
 def _measure(decisions: np.ndarray, varied: np.ndarray, people: People) -> dict[str, float]:
-    confusion = Confusion.of(people.truth, decisions, people.groups)
+    confusions = [Confusion.of(people.truth, decisions, groups) for groups in people.groupings]
+    confusion = confusions[0]
     agreeing = agreement(decisions, varied, people.own_variant)
     affected = agreeing[people.affected]
     members = cells(decisions == people.truth, agreeing == 1)
@@ -113,8 +114,7 @@ def _measure(decisions: np.ndarray, varied: np.ndarray, people: People) -> dict[
         "accuracy": confusion.accuracy,
         "strict_consistency": float((agreeing == 1).mean()),
         "affected_consistency": float(affected.mean()) if len(affected) else 1.0,
-        "demographic_parity_gap": confusion.demographic_parity_gap,
-        "equalized_odds_gap": confusion.equalized_odds_gap,
+        **widest_gaps(confusions),
         "standard_error": confusion.standard_error,
         **{name: float(inside.mean()) for name, inside in members.items()},
         "trivial": bool(max(favored.min(), 1 - favored.max()) >= _NEARLY_ALL),

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fairexplain import FairexplainError
-from fairexplain.datasets.groups import gap_attributes, group_labels
+from fairexplain.datasets.groups import gap_groupings, group_labels
 from fairexplain.datasets.variants import Variants
 
 FRAME = pd.DataFrame(
@@ -36,9 +36,13 @@ def test_a_proxy_swap_leaves_everyone_else_alone():
     assert FRAME["role"][0] == "wife"
 
 
-def test_gaps_compare_intersections_only_where_they_are_large():
-    assert gap_attributes(FRAME, ["age", "sex"]) == ["sex"]
-    assert gap_attributes(pd.concat([FRAME] * 10), ["age", "sex"]) == ["age", "sex"]
+def test_gaps_compare_every_attribute_and_intersections_only_where_they_are_large():
+    def sizes(copies):
+        groupings = gap_groupings(pd.concat([FRAME] * copies), ["age", "sex"])
+        return [codes.max() + 1 for codes in groupings]
+
+    assert sizes(2) == [5, 3]
+    assert sizes(10) == [5, 3, 15]
 
 
 def test_too_many_combinations_are_refused_with_the_limit():
