@@ -1,6 +1,6 @@
 """How fast counterfactuals come, how many are proved, and whether every row holds up.
 
-    python benchmarks/recourse.py proofs | wide | cohort | speed [PROBLEM ...] [--people N]
+    python -m benchmarks.recourse proofs | wide | speed [PROBLEM ...] [--people N]
 
 Times are CPU seconds on one thread. On a busy machine, raise --seconds, so that the wall-clock
 backstop does not cut a budget short.
@@ -12,21 +12,20 @@ import argparse
 import resource
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from time import process_time
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import show
-from recourse_problems import MODELS, Problem, problem
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 import fairexplain as fx
+from benchmarks.common import show
+from benchmarks.recourse_problems import MODELS, Problem, problem
 
 SIX = [f"{family}-{model}" for family in ("heart3", "loans") for model in MODELS]
 PROVABLE = [f"{family}-{m}" for family in ("heart3", "heart4", "loans") for m in MODELS[:2]]
@@ -74,7 +73,7 @@ def proofs(given: argparse.Namespace) -> None:
 
 def speed(given: argparse.Namespace) -> None:
     """Beside NSGA-III with the thesis's settings, which takes up to a minute a person."""
-    from recourse_baseline import published_front
+    from benchmarks.recourse_baseline import published_front
 
     table = []
     for name in given.problems or SIX:
@@ -121,43 +120,8 @@ def wide(given: argparse.Namespace) -> None:
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
-def cohort(given: argparse.Namespace) -> None:
-    """One prepared explainer on many people: boosting, blended over the sensitive attributes."""
-    from fairexplain.datasets.dataset import Outcome
-    from fairexplain.datasets.variants import Variants
-    from fairexplain.models.encoding import Encoder
-    from fairexplain.models.families import FAMILIES
-    from fairexplain.models.families.family import Training
-    from fairexplain.models.searched import Rule, SearchedModel
-    from fairexplain.recourse.actions import as_actions
-    from fairexplain.recourse.explainer import Explainer
-    from fairexplain.recourse.request import Request
-
-    table = {}
-    for name, count in (("adult", 1000), ("loans", 70)):
-        data = fx.load(name)
-        train = data.frame.sample(frac=0.6, random_state=0)
-        encoder, outcome = Encoder.fit(train[data.features]), Outcome.of(data)
-        x, truth, own = (
-            encoder.transform(train),
-            outcome.truth(train),
-            encoder.outputs(data.sensitive),
-        )
-        scorer = FAMILIES["gradient_boosting"].fit(Training(x, truth, x[:, own], own), {}, 0)
-        variants, rule = Variants.of(train, data.sensitive), Rule(truth.mean(), blend=1.0)
-        model = SearchedModel(encoder, scorer, variants, outcome, rule)
-        test = data.frame.drop(train.index)[: 3 * count + 200]
-        people = test[model.predict(test) != data.favorable][: min(count, given.people or count)]
-        request = Request(as_actions(data.actionable), seconds=given.seconds)
-        explainer = Explainer(model, replace(data, frame=train), request)
-        start = process_time()
-        statuses = Counter(explainer.explain(person).status for _, person in people.iterrows())
-        table[name] = {"people": len(people), **statuses, "s": process_time() - start}
-    show(pd.DataFrame.from_dict(table, orient="index").fillna(0), 1)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (proofs, speed, wide, cohort)}
+    parts = {part.__name__: part for part in (proofs, speed, wide)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("problems", nargs="*")

@@ -9,7 +9,8 @@ import pandas as pd
 from pymoo.algorithms.moo.nsga3 import NSGA3
 from pymoo.core.problem import Problem as Task
 from pymoo.util.ref_dirs import get_reference_directions
-from recourse_problems import Problem
+
+from benchmarks.recourse_problems import Problem
 
 
 def published_front(problem: Problem, person: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,7 @@ python -m venv .venv-dice
 .venv-dice/bin/pip install "pandas<3" scikit-learn moocore jsonschema tqdm raiutils
 .venv-dice/bin/pip install xgboost-cpu lightgbm
 .venv-dice/bin/pip install --no-deps dice-ml==0.12
-.venv-dice/bin/python benchmarks/recourse_dice.py [PROBLEM ...]
+.venv-dice/bin/python -m benchmarks.recourse_dice [PROBLEM ...]
 """
 
 from __future__ import annotations
@@ -20,7 +20,8 @@ import dice_ml
 import numpy as np
 import pandas as pd
 from raiutils.exceptions import UserConfigValidationException
-from recourse_problems import MODELS, Problem, problem
+
+from benchmarks.recourse_problems import MODELS, Problem, problem
 
 PEOPLE = 3
 OPTIONS = 10

@@ -92,7 +92,7 @@ def _verdict(problem: Problem, found: Archive, proved: bool) -> tuple[Status, st
     if found.thinned_from:
         return "partial", (
             f"These {len(found):,} options are an even sample of {found.thinned_from:,} or more "
-            f"that give {aim}. Raise `max_options` or take coarser steps to see them all."
+            f"that give {aim}. Take coarser steps, or allow more options, to see them all."
         )
     if proved:
         return "complete", f"Proved: these are all the smallest allowed changes that give {aim}."
