@@ -30,7 +30,10 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
     """Draw the front, and return the candidate that is selected or else recommended."""
     spec = study.spec
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        shown = st.selectbox("Show", list(_FILTERS), help=TERMS["reads_sensitive"], width=230)
+        deselect = partial(state.select, candidate=None)
+        shown = st.selectbox(
+            "Show", list(_FILTERS), help=TERMS["reads_sensitive"], on_change=deselect, width=230
+        )
         at_least = st.number_input(
             "Most accurate with consistency of at least (%)",
             0.0,
@@ -38,7 +41,7 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
             None,
             0.1,
             placeholder="Leave empty for the knee",
-            on_change=partial(state.select, candidate=None),
+            on_change=deselect,
             width=310,
         )
         with st.popover("Floors"):
@@ -47,7 +50,8 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
                 st.rerun()
         zoom = st.toggle("Zoom to the fronts")
     ranked = rank(candidates.query(_FILTERS[shown]), spec)
-    number = state.candidate(study) if at_least is None or state.selected("candidate") else None
+    narrowed = at_least is not None or shown != "All candidates"
+    number = state.candidate(study) if not narrowed or state.selected("candidate") else None
     if number is not None and number not in candidates.index:
         raise FairexplainError(f"The study has no candidate {number}. Open it from Studies.")
     try:
@@ -55,7 +59,7 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
     except FairexplainError as nothing:  # a normal state: the user can still click a point
         st.info(escape(nothing), icon=":material/info:")
     else:
-        if number is None and (at_least is not None or shown != "All candidates"):
+        if number is None and narrowed:
             state.select(candidate=advised)  # the other pages know nothing of these controls
         number = advised if number is None else number
     figure = front_chart(

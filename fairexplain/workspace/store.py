@@ -80,7 +80,8 @@ class Workspace:
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
         try:
-            with closing(sqlite3.connect(self.database, _LOCK_SECONDS, isolation_level=None)) as db:
+            db = sqlite3.connect(self.database, timeout=_LOCK_SECONDS, isolation_level=None)
+            with closing(db):
                 db.row_factory = sqlite3.Row
                 for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
                     db.execute(f"PRAGMA {setting}")

@@ -53,6 +53,9 @@ def test_browsing_the_front_shows_no_test_score_until_a_choice(loans_study):
     assert loans_study.looks.empty
     page.click("Choose it and see test scores")
     assert loans_study.looks["candidate"].tolist() == [best]
+    page.set("selectbox", "Show", "Blind to sensitive values")
+    blind = loans_study.recommend(min_consistency=0.5, blind=True)
+    assert page.app.session_state["selection"]["candidate"] == str(blind)
 
 
 def test_floors_that_nothing_meets_and_a_stale_link_are_messages(loans_study):
