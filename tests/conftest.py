@@ -1,4 +1,6 @@
 import os
+import shutil
+import sys
 
 # Before NumPy loads: test processes run side by side, and thread pools would fight for the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -16,6 +18,9 @@ def home(tmp_path, monkeypatch):
     """Every test has an empty workspace of its own, and never the user's."""
     monkeypatch.setenv("FAIREXPLAIN_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("FAIREXPLAIN_SCHEDULER", raising=False)
+    if streamlit := sys.modules.get("streamlit"):  # its caches remember other tests' workspaces
+        streamlit.cache_resource.clear()
+        streamlit.cache_data.clear()
     return tmp_path / "home"
 
 
@@ -31,8 +36,6 @@ def _searched(tmp_path_factory):
 @pytest.fixture
 def loans_study(_searched, home):
     """A finished study of the loans example, searched once and copied into this workspace."""
-    import shutil
-
     folder, key = _searched
     shutil.copytree(folder, home, dirs_exist_ok=True)
     return fx.open_study(key)

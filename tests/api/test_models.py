@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import fairexplain as fx
-from fairexplain.api import models
+from fairexplain.api import models, pickles
 from fairexplain.api.audit_subject import audit_subject
 from fairexplain.api.catalog import dataset_choices
 from fairexplain.api.placing import place
@@ -49,7 +49,7 @@ def test_a_function_from_the_users_own_module_opens_without_that_module(tmp_path
 
 def test_an_upload_is_stored_as_it_came_and_never_as_a_pickle(monkeypatch):
     key = models.store_model(CUT, LOANS, skops=skops.io.dumps(CODED))
-    monkeypatch.delattr(models, "pickle")
+    monkeypatch.delattr(pickles, "pickle")
     assert (models.model_subject(key).model.predict(ROWS) == CUT.predict(ROWS)).all()
 
 

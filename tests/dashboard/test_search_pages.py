@@ -11,11 +11,6 @@ from tests.search.people import applicants
 from tests.support import ROOT
 
 
-@pytest.fixture(autouse=True)
-def _no_memory_of_other_workspaces():
-    st.cache_resource.clear()
-
-
 def test_a_wrong_choice_is_a_message_and_starts_nothing():
     page = Page("search", dataset="heart")
     page.set("multiselect", "Sensitive attributes", [])
