@@ -12,6 +12,21 @@ def address(tab):
     return dict(parse_qsl(urlsplit(tab.page.evaluate("location.href")).query))
 
 
+def click_the_rightmost_point(tab):
+    """Gives the selected candidate, or None if the click was lost, as it can be in a redraw."""
+    page = tab.page
+    points = page.get_by_test_id("stPlotlyChart").first.locator(".scatterlayer .point")
+    boxes = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().toJSON())")
+    if boxes:
+        x, y = max((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes)
+        page.mouse.move(x, y, steps=5)
+        page.wait_for_timeout(500)
+        page.mouse.click(x, y, delay=100)
+        page.wait_for_timeout(2000)
+        tab.settle()
+    return address(tab).get("candidate")
+
+
 def test_from_an_example_to_a_front_and_a_way_out(tab):
     page = tab.page
     tab.open()
@@ -43,13 +58,7 @@ def test_from_an_example_to_a_front_and_a_way_out(tab):
     # The front's most accurate candidate has nothing to its right to hide under.
     tab.settle()
     candidates = study.candidates
-    points = page.get_by_test_id("stPlotlyChart").first.locator(".scatterlayer .point")
-    boxes = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().toJSON())")
-    x, y = max((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes)
-    page.mouse.move(x, y)
-    page.locator(".hovertext").wait_for()
-    page.mouse.click(x, y, delay=100)
-    clicked = int(until(lambda: address(tab).get("candidate")))
+    clicked = int(until(lambda: click_the_rightmost_point(tab)))
     assert candidates.loc[clicked, "balanced_accuracy"] == candidates["balanced_accuracy"].max()
 
     tab.see(f"candidate {clicked}")
