@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING, Any
 from fairexplain.errors import FairexplainError as FairexplainError
 
 if TYPE_CHECKING:
-    from fairexplain.api.archive import export_study as export_study
-    from fairexplain.api.archive import import_study as import_study
     from fairexplain.api.audit import audit as audit
-    from fairexplain.api.cohort import open_cohort as open_cohort
-    from fairexplain.api.cohort_comparison import compare_cohorts as compare_cohorts
-    from fairexplain.api.explain import explain as explain
-    from fairexplain.api.explain_all import explain_all as explain_all
+    from fairexplain.api.cohorts.cohort import open_cohort as open_cohort
+    from fairexplain.api.cohorts.comparison import compare_cohorts as compare_cohorts
+    from fairexplain.api.cohorts.explain_all import explain_all as explain_all
     from fairexplain.api.models import add_model as add_model
-    from fairexplain.api.optimize import optimize as optimize
-    from fairexplain.api.panel import explain_panel as explain_panel
-    from fairexplain.api.panel import make_panel as make_panel
-    from fairexplain.api.reasons import reasons as reasons
-    from fairexplain.api.study import Study as Study
-    from fairexplain.api.study import list_studies as list_studies
-    from fairexplain.api.study import open_study as open_study
+    from fairexplain.api.options.explain import explain as explain
+    from fairexplain.api.options.panel import explain_panel as explain_panel
+    from fairexplain.api.options.panel import make_panel as make_panel
+    from fairexplain.api.options.reasons import reasons as reasons
+    from fairexplain.api.studies.archive import export_study as export_study
+    from fairexplain.api.studies.archive import import_study as import_study
+    from fairexplain.api.studies.optimize import optimize as optimize
+    from fairexplain.api.studies.study import Study as Study
+    from fairexplain.api.studies.study import list_studies as list_studies
+    from fairexplain.api.studies.study import open_study as open_study
     from fairexplain.datasets.checks import check_data as check_data
     from fairexplain.datasets.dataset import Dataset as Dataset
     from fairexplain.datasets.loading import load as load
@@ -43,24 +43,24 @@ _HOMES = {
     "AtMost": "recourse.rules",
     "Dataset": "datasets.dataset",
     "IfThen": "recourse.rules",
-    "Study": "api.study",
+    "Study": "api.studies.study",
     "add_model": "api.models",
     "audit": "api.audit",
     "check_data": "datasets.checks",
-    "compare_cohorts": "api.cohort_comparison",
-    "explain": "api.explain",
-    "explain_all": "api.explain_all",
-    "export_study": "api.archive",
-    "import_study": "api.archive",
-    "explain_panel": "api.panel",
-    "list_studies": "api.study",
+    "compare_cohorts": "api.cohorts.comparison",
+    "explain": "api.options.explain",
+    "explain_all": "api.cohorts.explain_all",
+    "export_study": "api.studies.archive",
+    "import_study": "api.studies.archive",
+    "explain_panel": "api.options.panel",
+    "list_studies": "api.studies.study",
     "load": "datasets.loading",
     "load_model": "models.files",
-    "make_panel": "api.panel",
-    "open_cohort": "api.cohort",
-    "open_study": "api.study",
-    "optimize": "api.optimize",
-    "reasons": "api.reasons",
+    "make_panel": "api.options.panel",
+    "open_cohort": "api.cohorts.cohort",
+    "open_study": "api.studies.study",
+    "optimize": "api.studies.optimize",
+    "reasons": "api.options.reasons",
     "report": "exports.report",
     "save_model": "models.files",
     "wrap": "models.wrapped",

@@ -1,8 +1,28 @@
-"""Where the files beside the package are, in a checkout and in an installed wheel."""
+"""Files on disk: those that ship beside the package, and those that a user names."""
 
 from pathlib import Path
+
+from fairexplain.errors import FairexplainError
 
 _PACKAGE = Path(__file__).parent
 
 #: The folder that holds ``app.py``, ``pages/``, ``data/`` and ``.streamlit/``.
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
+
+
+def read_file(path: str | Path, what: str) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise FairexplainError(
+            f"Cannot read {what} {str(path)!r}: {error.strerror}. Check the path."
+        ) from error
+
+
+def write_file(path: str | Path, content: bytes) -> None:
+    try:
+        Path(path).write_bytes(content)
+    except OSError as error:
+        raise FairexplainError(
+            f"Cannot write {str(path)!r}: {error.strerror}. Choose another path."
+        ) from error

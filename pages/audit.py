@@ -3,12 +3,12 @@
 import streamlit as st
 
 from fairexplain.dashboard import state
-from fairexplain.dashboard.audit_form import audit_options
-from fairexplain.dashboard.audit_groups import calibration_view, groups_view, proxies_view
-from fairexplain.dashboard.audit_people import consistency_view
-from fairexplain.dashboard.audit_view import audited, headline_view
+from fairexplain.dashboard.audit.form import audit_options
+from fairexplain.dashboard.audit.groups_view import calibration_view, groups_view, proxies_view
+from fairexplain.dashboard.audit.headline_view import audited, headline_view
+from fairexplain.dashboard.audit.people_view import consistency_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import csv_button, heading, next_steps
+from fairexplain.dashboard.widgets import csv_button, heading, lazy_tabs, next_steps
 
 VIEWS = {
     "Groups": groups_view,
@@ -19,15 +19,11 @@ VIEWS = {
 
 heading("Audit", "See whom the decisions treat differently, as groups and one by one.")
 subject = state.subject()
-st.markdown(f"**{escape(subject.label)}**")
+st.markdown(f"**{escape(subject.title)}**")
 audit = audited(subject, *audit_options(subject))
 headline_view(audit)
 
-tabs = st.tabs(list(VIEWS), key="audit-view", on_change="rerun")
-for tab, view in zip(tabs, VIEWS.values(), strict=True):
-    if tab.open:  # only the open tab is computed
-        with tab:
-            view(audit)
+lazy_tabs(VIEWS, audit, key="audit-view")
 
 st.divider()
 csv_button(audit.summary, "summary", "Download the headline figures")

@@ -3,9 +3,13 @@
 import streamlit as st
 
 from fairexplain.dashboard import state
-from fairexplain.dashboard.insights_view import comparison_view, growth_view, hyperparameters_view
+from fairexplain.dashboard.studies.insights_view import (
+    comparison_view,
+    growth_view,
+    hyperparameters_view,
+)
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import empty_page, heading, next_steps
+from fairexplain.dashboard.widgets import empty_page, heading, lazy_tabs, next_steps
 
 VIEWS = {
     "Hyperparameters": hyperparameters_view,
@@ -21,9 +25,5 @@ if study.candidates.empty:
         "No trial has given a model yet.", {"pages/tradeoffs.py": "See how the study is going"}
     )
 
-tabs = st.tabs(list(VIEWS), key="insights-view", on_change="rerun")
-for tab, view in zip(tabs, VIEWS.values(), strict=True):
-    if tab.open:  # only the open tab is computed
-        with tab:
-            view(study)
+lazy_tabs(VIEWS, study, key="insights-view")
 next_steps({"pages/studies.py": "Add budget", "pages/audit.py": "Audit the selected candidate"})

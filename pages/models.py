@@ -4,8 +4,8 @@ import streamlit as st
 
 from fairexplain.api.models import list_models
 from fairexplain.dashboard import state
-from fairexplain.dashboard.model_form import model_form
-from fairexplain.dashboard.model_view import beside_front, model_picker, model_summary
+from fairexplain.dashboard.own.model_form import model_form
+from fairexplain.dashboard.own.model_view import beside_front, model_picker, model_summary
 from fairexplain.dashboard.widgets import heading, next_steps
 
 heading("Your models", "Bring a model made elsewhere, with its real cut-off, to examine it.")

@@ -2,20 +2,20 @@
 
 import streamlit as st
 
-from fairexplain.api.advice import adviser_for
-from fairexplain.api.explain import explain
-from fairexplain.api.roster import Roster
+from fairexplain.api.options.advice import adviser_for
+from fairexplain.api.options.explain import explain
+from fairexplain.api.options.roster import Roster
 from fairexplain.dashboard import state
-from fairexplain.dashboard.actions_form import actions_form, has_actions
-from fairexplain.dashboard.holding_view import handout_button, hold_switch, holding_view
 from fairexplain.dashboard.memory import Memory
-from fairexplain.dashboard.method_form import method_form
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.options_view import answer_view
-from fairexplain.dashboard.person_view import person_view
-from fairexplain.dashboard.reasons_view import reasons_view
-from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import empty_page, heading, next_steps
+from fairexplain.dashboard.options.actions_form import actions_form, has_actions
+from fairexplain.dashboard.options.answer_view import answer_view
+from fairexplain.dashboard.options.holding_view import handout_button, hold_switch, holding_view
+from fairexplain.dashboard.options.method_form import method_form
+from fairexplain.dashboard.options.person_view import person_view
+from fairexplain.dashboard.options.reasons_view import reasons_view
+from fairexplain.dashboard.text import errors_as_messages
+from fairexplain.dashboard.widgets import empty_page, heading, next_steps, subject_line
 
 heading("Options", "See every smallest change that would turn one person's decision.")
 subject = state.subject()
@@ -25,9 +25,7 @@ if subject.model is None:
         {"pages/panel.py": "Train a model panel", "pages/models.py": "Bring your own model"},
     )
 model, data, memory = subject.model, subject.data, Memory.of(subject.data)
-st.markdown(f"**{escape(subject.label)}**")
-for caution in subject.cautions:
-    st.warning(escape(caution), icon=":material/warning:")
+subject_line(subject)
 
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
 actions = actions_form(subject)

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from fairexplain.api.panel import explain_panel
-from fairexplain.api.roster import Roster
+from fairexplain.api.options.panel import explain_panel
+from fairexplain.api.options.roster import Roster
 from fairexplain.dashboard import state
-from fairexplain.dashboard.actions_form import actions_form, has_actions
-from fairexplain.dashboard.consensus_view import consensus_view
 from fairexplain.dashboard.memory import Memory
-from fairexplain.dashboard.method_form import seconds_input
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.panel_view import comparison_view, panel_form
-from fairexplain.dashboard.person_view import person_view
+from fairexplain.dashboard.options.actions_form import actions_form, has_actions
+from fairexplain.dashboard.options.consensus_view import consensus_view
+from fairexplain.dashboard.options.method_form import seconds_input
+from fairexplain.dashboard.options.panel_view import comparison_view, panel_form
+from fairexplain.dashboard.options.person_view import person_view
 from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import heading, next_steps
 

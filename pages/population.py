@@ -1,21 +1,26 @@
 """Recourse for everyone whom a model refuses, by sensitive group."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
-from fairexplain.api.cohort_subject import cohorts_of, settings_in_words
-from fairexplain.dashboard import cohort_view, state
-from fairexplain.dashboard.cohort_comparison import comparison_view
-from fairexplain.dashboard.cohort_runs import cohort_form, cohort_status, picked, runs_view
+from fairexplain.api.cohorts.of_subject import asked_in_words, cohorts_of
+from fairexplain.dashboard import state
+from fairexplain.dashboard.jobs import live_status
+from fairexplain.dashboard.population import results_view
+from fairexplain.dashboard.population.comparison_view import comparison_view
+from fairexplain.dashboard.population.runs_view import cohort_form, picked, runs_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import empty_page, heading, next_steps
+from fairexplain.dashboard.widgets import empty_page, heading, lazy_tabs, next_steps, subject_line
+from fairexplain.recourse.cohorts.results import Results
 
-VIEWS = {
-    "Groups": cohort_view.groups_view,
-    "What helps": cohort_view.actions_view,
-    "Does the advice hold?": cohort_view.holds_view,
-    "People": cohort_view.people_view,
+VIEWS: dict[str, Callable[[Results], None]] = {
+    "Groups": results_view.groups_view,
+    "What helps": results_view.actions_view,
+    "Does the advice hold?": results_view.holds_view,
+    "People": results_view.people_view,
 }
-COMPARISON = "Compare candidates"
 
 heading("Population", "See who has a way to turn their refusal, and who has none.")
 top, shown = st.container(), set[str]()
@@ -28,9 +33,7 @@ if not (state.selected("study") or state.selected("model")):
         )
 
 subject = state.subject()
-st.markdown(f"**{escape(subject.label)}**")
-for caution in subject.cautions:
-    st.warning(escape(caution), icon=":material/warning:")
+subject_line(subject)
 cohorts = cohorts_of(subject)
 with st.expander("New run", icon=":material/add:") if cohorts else st.container():
     cohort_form(subject)
@@ -38,22 +41,18 @@ with st.expander("New run", icon=":material/add:") if cohorts else st.container(
 if cohorts:
     cohort = picked(subject, cohorts)
     shown.add(cohort.id)
-    progress = cohort_status(cohort)
-    st.caption(escape(settings_in_words(cohort._record.about)))
-    results = cohort_view.results_of(cohort)
+    progress = cohort.progress
+    live_status(cohort)
+    st.caption(escape(asked_in_words(cohort)))
+    results = results_view.read_results(cohort)
     if progress.is_active:
         st.caption("The results appear when it ends. It goes on without this tab.")
     elif results.summary["refused"]:
-        cohort_view.headline_view(results)
-        names = [*VIEWS, *[COMPARISON] * (subject.study is not None)]
-        for name, tab in zip(
-            names, st.tabs(names, key="cohort-view", on_change="rerun"), strict=True
-        ):
-            with tab:
-                if tab.open and name in VIEWS:  # only the open tab is computed
-                    VIEWS[name](results)
-                elif tab.open and subject.study is not None:
-                    comparison_view(subject.study, cohort, shown)
+        results_view.headline_view(results)
+        views = dict(VIEWS)
+        if subject.study is not None:
+            views["Compare candidates"] = partial(comparison_view, subject.study, cohort, shown)
+        lazy_tabs(views, results, key="cohort-view")
         next_steps({"pages/report.py": "Make the report"})
     elif progress.status == "finished":
         st.info("Everyone has the desired outcome already.", icon=":material/info:")

@@ -2,12 +2,10 @@
 
 import streamlit as st
 
-from fairexplain.api.audit_subject import open_parts
-from fairexplain.api.cohort_subject import reported_cohort
+from fairexplain.api.cohorts.of_subject import reported_cohort
 from fairexplain.dashboard import state
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import empty_page, heading, next_steps
+from fairexplain.dashboard.widgets import empty_page, heading, next_steps, subject_line
 from fairexplain.exports.names import file_name
 from fairexplain.exports.report import report_inputs, report_of
 
@@ -18,10 +16,10 @@ if subject.model is None:
         "There is no model to report on yet.",
         {"pages/search.py": "Search for models", "pages/models.py": "Bring your own model"},
     )
-st.markdown(f"**{escape(subject.label)}**")
+subject_line(subject)
 
 steps = {}
-if open_parts(subject) == ["validation"]:
+if subject.open_parts == ["validation"]:
     st.info(
         "This candidate has not been chosen, so the report is a draft without test scores. "
         "Making a report never looks at the test rows first.",
@@ -36,7 +34,7 @@ html = once(lambda: report_of(subject), report_inputs(subject), doing="Writing t
 st.download_button(
     "Download the report",
     html,
-    file_name(f"report {subject.label}", "html"),
+    file_name(f"report {subject.title}", "html"),
     "text/html",
     type="primary",
     on_click="ignore",

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from fairexplain.api.catalog import dataset_choices
-from fairexplain.api.optimize import optimize
+from fairexplain.api.studies.optimize import optimize
 from fairexplain.dashboard import state
-from fairexplain.dashboard.data_view import columns_view, rates_view
-from fairexplain.dashboard.search_form import search_options
+from fairexplain.dashboard.studies.data_view import columns_view, rates_view
+from fairexplain.dashboard.studies.search_form import search_options
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import empty_page, heading
 

@@ -34,7 +34,7 @@ for position, (name, (title, question)) in enumerate(CARDS.items()):
         st.markdown(f"**{title}**  \n{escape(question)}")
         with st.container(horizontal=True):
             if st.button("Search now", key=f"quick-{name}", type="primary"):
-                from fairexplain.api.optimize import optimize
+                from fairexplain.api.studies.optimize import optimize
 
                 study = optimize(state.dataset(name), seconds=QUICK_SECONDS, wait=False)
                 state.select(dataset=name, study=study.id)

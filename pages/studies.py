@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from fairexplain.api.archive import study_from_bytes
-from fairexplain.api.study import list_studies
-from fairexplain.dashboard.study_card import study_card
+from fairexplain.api.studies.archive import study_from_bytes
+from fairexplain.api.studies.study import list_studies
+from fairexplain.dashboard.studies.study_card import study_card
 from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import empty_page, heading
 

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from fairexplain.dashboard.file_view import read_or_ask, reading_settings, table_uploader
-from fairexplain.dashboard.review_view import (
+from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
+from fairexplain.dashboard.own.review_view import (
     columns_table,
     findings,
     kind_form,
     next_buttons,
     roles_form,
 )
-from fairexplain.dashboard.stored_data import stored_data
+from fairexplain.dashboard.own.stored_data import stored_data
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import heading
 from fairexplain.datasets import openml

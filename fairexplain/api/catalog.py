@@ -1,10 +1,13 @@
-"""The datasets that the dashboard may open: the examples and the workspace's own, never a path."""
+"""What can be opened by its key: the examples and the workspace's own records, never a path."""
 
 from __future__ import annotations
 
-from fairexplain.api.study import Study
+from fairexplain.api.models import model_subject
+from fairexplain.api.studies.study import Study, open_study
+from fairexplain.api.subject import Subject
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
+from fairexplain.errors import FairexplainError
 from fairexplain.workspace import datasets, studies
 from fairexplain.workspace.store import Workspace
 
@@ -43,3 +46,12 @@ def delete_dataset(key: str) -> bool:
 def dataset_key_of(study: Study) -> str:
     with Workspace.open().read() as db:
         return studies.get(db, study.id).dataset
+
+
+def open_subject(key: str, candidate: int | None = None) -> Subject:
+    """A brought model, or a study's candidate: by default the chosen one, or else the knee."""
+    if not str(key).startswith("m-"):
+        return Subject.of_candidate(open_study(key), candidate)
+    if candidate is not None:
+        raise FairexplainError("A brought model has no candidates. Leave the candidate out.")
+    return model_subject(key)

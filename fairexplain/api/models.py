@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from fairexplain.api.cohort_removal import delete_cohorts_of
-from fairexplain.api.pickles import pickled, unpickled
+from fairexplain.api.cohorts.removal import delete_cohorts_of
+from fairexplain.api.pickles import from_record, to_record
 from fairexplain.api.subject import Subject
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import aligned
@@ -102,7 +102,7 @@ def store_model(
         about["wrap"] = {"favorable": model.favorable, "threshold": threshold, "features": features}
     if skops is None and isinstance(estimator, SearchedModel):
         skops = model_to_bytes(estimator)
-    content, kind = (pickled(estimator), "pickle") if skops is None else (skops, "skops")
+    content, kind = (to_record(estimator), "pickle") if skops is None else (skops, "skops")
     name = (name or "").strip() or getattr(estimator, "__name__", type(estimator).__name__)
     with Workspace.open().write() as db:
         snapshot = datasets.put(db, data)
@@ -121,7 +121,7 @@ def model_subject(key: str) -> Subject:
     with Workspace.open().read() as db:
         record, content = models.get(db, key), models.content(db, key)
         data, holdout = datasets.get(db, record.dataset), get_blob(db, _holdout_of(key))
-    model = model_from_bytes(content) if record.format == "skops" else unpickled(content)
+    model = model_from_bytes(content) if record.format == "skops" else from_record(content)
     if record.about["wrap"]:
         model = wrap(model, **record.about["wrap"])
     people = datasets.frame_from_bytes(holdout) if holdout else data.frame

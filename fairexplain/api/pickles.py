@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import pickle
 import sys
 import sysconfig
@@ -11,16 +12,54 @@ from typing import Any
 import cloudpickle
 
 from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model
+from fairexplain.models.files import model_from_bytes, model_to_bytes
 from fairexplain.models.parts import parts_of
+from fairexplain.models.searched import SearchedModel
+from fairexplain.models.wrapped import WrappedModel
 
 
-def pickled(estimator: Any) -> bytes:
-    """The user's own code goes along, because the dashboard could not import it."""
-    own = _own_modules(estimator)
+class _RecordWriter(cloudpickle.Pickler):
+    """Writes this package's own models as plain values, so that moving a class breaks no record."""
+
+    def persistent_id(self, part: Any) -> tuple[Any, ...] | None:
+        if type(part) is SearchedModel:
+            return "bundle", model_to_bytes(part)
+        if type(part) is WrappedModel:
+            names = None if part.feature_names_in_ is None else part.feature_names_in_.tolist()
+            return "wrapped", part.estimator, part.favorable, part.threshold, names
+        return None
+
+
+class _RecordReader(pickle.Unpickler):
+    def persistent_load(self, written: tuple[Any, ...]) -> Model:
+        kind, *parts = written
+        return model_from_bytes(*parts) if kind == "bundle" else WrappedModel(*parts)
+
+
+def to_record(value: Any) -> bytes:
+    """For the workspace, where later versions must read it."""
+    return pickled(value, _RecordWriter)
+
+
+def from_record(content: bytes) -> Any:
+    """Only Python and the command line store pickles, and their user can run code already."""
+    try:
+        return _RecordReader(io.BytesIO(content)).load()
+    except Exception as error:  # a pickle can fail in any code that it names
+        raise FairexplainError(
+            f"Cannot open the model ({type(error).__name__}: {error}). It needs the Python and the "
+            "packages that it was handed in with. Install those, or hand it in again."
+        ) from error
+
+
+def pickled(value: Any, pickler: type[pickle.Pickler] = cloudpickle.Pickler) -> bytes:
+    """The user's own code goes along, because another process could not import it."""
+    own, content = _own_modules(value), io.BytesIO()
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps(estimator)
+        pickler(content).dump(value)
     except (pickle.PicklingError, TypeError, ValueError, AttributeError) as error:
         raise FairexplainError(
             f"The model cannot be stored ({error}). Hand in one that holds no open file or "
@@ -29,6 +68,7 @@ def pickled(estimator: Any) -> bytes:
     finally:
         for module in own:
             cloudpickle.unregister_pickle_by_value(module)
+    return content.getvalue()
 
 
 def _own_modules(estimator: Any) -> list[ModuleType]:
@@ -42,14 +82,3 @@ def _own_modules(estimator: Any) -> list[ModuleType]:
         if module and (file := getattr(module, "__file__", None))
         if not any(folder in file for folder in elsewhere)
     ]
-
-
-def unpickled(content: bytes) -> Any:
-    """Only Python and the command line store pickles, and their user can run code already."""
-    try:
-        return pickle.loads(content)
-    except Exception as error:  # a pickle can fail in any code that it names
-        raise FairexplainError(
-            f"Cannot open the model ({type(error).__name__}: {error}). It needs the Python and the "
-            "packages that it was handed in with. Install those, or hand it in again."
-        ) from error

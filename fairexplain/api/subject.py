@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from fairexplain.api.fits import ScoresMovedWarning
-from fairexplain.api.study import Study
+from fairexplain.api.studies.fits import ScoresMovedWarning
+from fairexplain.api.studies.study import Study
+from fairexplain.api.studies.tables import candidate_label
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level
+from fairexplain.errors import FairexplainError, require_known
 from fairexplain.models.base import Model
-from fairexplain.models.families import FAMILIES
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +37,14 @@ class Subject:
     cautions: tuple[str, ...] = ()
 
     @classmethod
-    def of_candidate(cls, study: Study, candidate: int) -> Subject:
+    def of_candidate(cls, study: Study, candidate: int | None = None) -> Subject:
+        candidate = usual_candidate(study) if candidate is None else candidate
         with warnings.catch_warnings(record=True, action="always") as caught:
             model = study.model(candidate)
-        family, spec = FAMILIES[study.candidates.loc[candidate, "model"]], study.spec
+        spec = study.spec
         return cls(
             f"{study.id}-{candidate}",
-            f"{family.label}, candidate {candidate}",
+            candidate_label(study.candidates.loc[candidate]),
             model,
             replace(study.data, frame=study.rows("train"), sensitive=spec.sensitive),
             study.rows("test"),
@@ -55,3 +57,35 @@ class Subject:
     @classmethod
     def of_data(cls, key: str, data: Dataset) -> Subject:
         return cls(key, f"The outcomes recorded in {data.name}", None, data, data.frame)
+
+    @property
+    def title(self) -> str:
+        """The label, with the study's name as it is now."""
+        return self.label if self.study is None else f"{self.label} of {self.study.name}"
+
+    @property
+    def open_parts(self) -> list[str]:
+        """The rows that a candidate may be measured on. Other subjects have only their people."""
+        if self.study is None:
+            return []
+        was_chosen = (self.study.looks["candidate"] == self.candidate).any()
+        return ["validation", "test"] if was_chosen else ["validation"]
+
+    def rows(self, part: str | None = None) -> pd.DataFrame:
+        """The people to measure it on: for a candidate, by default its validation rows."""
+        if self.study is None:
+            return self.people
+        part = part or "validation"
+        require_known([part], ["validation", "test"], "rows")
+        if part not in self.open_parts:
+            raise FairexplainError(
+                f"Candidate {self.candidate} has not been chosen, so its test rows are closed. "
+                "Choose it first, which the study records, or use the validation rows."
+            )
+        return self.study.rows(part)
+
+
+def usual_candidate(study: Study) -> int:
+    """The one that was last chosen, or else the knee."""
+    chosen = study.choice
+    return study.recommend() if chosen is None else chosen

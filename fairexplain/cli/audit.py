@@ -51,7 +51,7 @@ def audit(
     ] = None,
     seed: int = 0,
     csv: Annotated[Path | None, Option(help="Write the table of groups to this file.")] = None,
-    folder: Annotated[Path | None, Option(help="Write every table to this folder.")] = None,
+    folder: common.Folder = None,
 ) -> None:
     """Audit a study's candidate, a model file, or a file of past decisions."""
     from dataclasses import replace
@@ -96,22 +96,20 @@ def audit(
     _print(found)
     common.write_csv(csv, found.groups)
     if folder is not None:
-        _write_tables(found, folder)
+        tables = {name: getattr(found, name) for name in _TABLES}
+        tables["people"] = found.people.rename_axis("row")
+        common.write_tables(folder, {k: table for k, table in tables.items() if table is not None})
 
 
 def _values(pairs: list[str]) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
-    for pair in pairs:
-        name, equals, value = pair.partition("=")
-        if not equals:
-            raise FairexplainError(f"--value takes COLUMN=V, such as age=25, and not {pair!r}.")
+    for name, value in common.assignments(pairs):
         values.setdefault(name, []).append(value)
     return values
 
 
 def _print(found: Audit) -> None:
     from fairexplain.fairness.wording import LABELS
-    from fairexplain.search.scoring import SCORES
 
     typer.echo("\nHeadline figures, with 95% intervals")
     for name, value, low, high in found.summary.itertuples():
@@ -119,7 +117,7 @@ def _print(found: Audit) -> None:
     if found.matrix is not None:
         typer.echo("\nFairness-accuracy matrix")
         for cell, share in found.matrix.items():
-            typer.echo(f"  {SCORES[cell]:<28} {share:>7.2%}")
+            typer.echo(f"  {LABELS[cell]:<28} {share:>7.2%}")
     if found.attributes is not None:
         _show("Consistency", found.attributes.drop(columns="tried"))
     _show("Groups", found.groups.filter(_GROUP_COLUMNS))
@@ -133,14 +131,3 @@ def _print(found: Audit) -> None:
 def _show(title: str, table: pd.DataFrame) -> None:
     typer.echo(f"\n{title}")
     common.show(table.round(4))
-
-
-def _write_tables(found: Audit, folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FairexplainError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    for name in _TABLES:
-        if (table := getattr(found, name)) is not None:
-            indexed = table.rename_axis("row") if name == "people" else table
-            common.write_csv(folder / f"{name}.csv", indexed)

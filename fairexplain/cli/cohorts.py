@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,10 +14,10 @@ from fairexplain.errors import FairexplainError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairexplain.api.cohort import KeptCohort
+    from fairexplain.api.cohorts.cohort import KeptCohort
 
 Csv = Annotated[Path | None, Option(help="Write the table of people to this file.")]
-Folder = Annotated[Path | None, Option(help="Write every table to this folder.")]
+
 _TABLES = ("people", "groups", "gaps", "openers", "actions")
 
 
@@ -33,10 +31,10 @@ def cohorts(
     scheduler: common.Scheduler = None,
     background: common.Background = False,
     csv: Csv = None,
-    folder: Folder = None,
+    folder: common.Folder = None,
 ) -> None:
     """List the cohorts, or show, stop, resume or delete one."""
-    from fairexplain.api.cohort import open_cohort
+    from fairexplain.api.cohorts.cohort import open_cohort
 
     if key is None and not (stop or resume or delete or csv or folder):
         _list(as_json)
@@ -56,28 +54,25 @@ def cohorts(
 
 
 def _list(as_json: bool) -> None:
-    from fairexplain.api.cohort import list_cohorts
+    from fairexplain.api.cohorts.cohort import list_cohorts
 
-    found = [(cohort, cohort.progress) for cohort in list_cohorts()]
-    if as_json:
-        rows = [{"id": cohort.id, "name": cohort.name, **asdict(now)} for cohort, now in found]
-        typer.echo(json.dumps(rows, indent=2))
-        return
-    for cohort, now in found:
-        typer.echo(f"{cohort.id}  {now.status:<11}  {cohort.name}  ({now.words})")
-    if not found:
-        typer.echo("There are no cohorts yet. Start one with `fairexplain population`.")
+    common.list_jobs(
+        list_cohorts(),
+        as_json,
+        "There are no cohorts yet. Start one with `fairexplain population`.",
+    )
 
 
 def summarize(cohort: KeptCohort) -> dict[str, pd.DataFrame]:
     """Print the findings, and return the tables by name."""
-    from fairexplain.api.cohort_subject import settings_in_words
+    from fairexplain.api.cohorts.cohort import results_of
+    from fairexplain.api.cohorts.of_subject import asked_in_words
     from fairexplain.recourse.cohorts.results import EVERYONE
     from fairexplain.recourse.cohorts.wording import conclusions, headline
 
-    results, now = cohort._results, cohort.progress
+    results, now = results_of(cohort), cohort.progress
     typer.echo(f"Cohort {cohort.id} of {cohort.name} is {now.status}: {now.words}. {now.error}")
-    typer.echo(f"{settings_in_words(cohort._record.about)}\n\n{headline(results)}")
+    typer.echo(f"{asked_in_words(cohort)}\n\n{headline(results)}")
     groups = results.groups[results.groups["attribute"].isin(results.labels.columns)]
     if len(groups):
         columns = ["attribute", "group", "refused", "way_out", "no_way", "unknown", "effort_median"]
@@ -97,10 +92,4 @@ def numbered(people: pd.DataFrame) -> pd.DataFrame:
 
 def write_tables(tables: dict[str, pd.DataFrame], csv: Path | None, folder: Path | None) -> None:
     common.write_csv(csv, tables["people"])
-    if folder is not None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise FairexplainError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-        for name, table in tables.items():
-            common.write_csv(folder / f"{name}.csv", table)
+    common.write_tables(folder, tables)

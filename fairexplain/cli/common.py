@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fairexplain import paths
 from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fairexplain.api.cohorts.cohort import KeptCohort
+    from fairexplain.api.studies.study import Study
     from fairexplain.datasets.dataset import Dataset
 
 Data = Annotated[str, typer.Argument(help="An example's name, a file, or openml:ID.")]
@@ -25,6 +30,7 @@ ReviewFile = Annotated[Path | None, typer.Option(help="A saved review, which cor
 StudyId = Annotated[str, typer.Argument(metavar="ID", help="From `fairexplain studies`.")]
 Workers = Annotated[int | None, typer.Option(help="How many run at once. Default: every core.")]
 Scheduler = Annotated[str | None, typer.Option(help="The address of a dask scheduler to run on.")]
+Folder = Annotated[Path | None, typer.Option(help="Write every table to this folder.")]
 Background = Annotated[bool, typer.Option("--background", help="Return at once; the job goes on.")]
 
 
@@ -60,6 +66,19 @@ def show(table: pd.DataFrame) -> None:
     typer.echo(table.to_string(index=False, float_format="{:.4g}".format))
 
 
+def list_jobs(records: Sequence[Study | KeptCohort], as_json: bool, if_none: str) -> None:
+    found = [(record, record.progress) for record in records]
+    if as_json:
+        rows = [
+            {"id": record.id, "name": record.name, **asdict(now), "seconds_left": now.seconds_left}
+            for record, now in found
+        ]
+        typer.echo(json.dumps(rows, indent=2))
+        return
+    lines = [f"{each.id}  {now.status:<11}  {each.name}  ({now.words})" for each, now in found]
+    typer.echo("\n".join(lines) or if_none)
+
+
 def require_writable(path: Path | None) -> None:
     """Refuse before long work, and not after it."""
     if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
@@ -69,10 +88,7 @@ def require_writable(path: Path | None) -> None:
 
 
 def write_file(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise FairexplainError(f"Cannot write {path}: {error.strerror}.") from error
+    paths.write_file(path, content)
     typer.echo(f"Wrote {path}.", err=True)
 
 
@@ -81,3 +97,23 @@ def write_csv(path: Path | None, table: pd.DataFrame) -> None:
 
     if path is not None:
         write_file(path, to_csv(table))
+
+
+def write_tables(folder: Path | None, tables: Mapping[str, pd.DataFrame]) -> None:
+    """One CSV file a table, by its name."""
+    if folder is None:
+        return
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FairexplainError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    for name, table in tables.items():
+        write_csv(folder / f"{name}.csv", table)
+
+
+def assignments(pairs: Iterable[str]) -> list[tuple[str, str]]:
+    """Each ``--value COLUMN=V`` as its column and its value."""
+    split = [pair.partition("=") for pair in pairs]
+    if strays := [name for name, equals, _ in split if not equals]:
+        raise FairexplainError(f"--value takes COLUMN=V, such as age=25, and not {strays[0]!r}.")
+    return [(name, value) for name, _, value in split]

@@ -10,12 +10,12 @@ from typer import Argument, Option
 
 from fairexplain.cli import common, subjects
 from fairexplain.errors import FairexplainError, require_known
+from fairexplain.paths import read_file
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fairexplain.recourse.answer import Answer
-    from fairexplain.recourse.request import Request
 
 
 def explain(
@@ -60,9 +60,9 @@ def explain(
     """
     from dataclasses import replace
 
-    from fairexplain.api.explain import actions_for, dataset_of
-    from fairexplain.api.option_tables import Ranking
-    from fairexplain.api.panel import make_panel
+    from fairexplain.api.options.arguments import actions_for, dataset_of
+    from fairexplain.api.options.panel import make_panel
+    from fairexplain.api.options.tables import Ranking
     from fairexplain.api.subject import Subject
     from fairexplain.recourse.explainer import Explainer
     from fairexplain.recourse.request import Request
@@ -93,7 +93,11 @@ def explain(
         "seed": seed,
     }
     stated = {name: setting for name, setting in stated.items() if setting is not None}
-    asked = replace(_read(request), **stated) if request else Request(**stated)
+    if request is None:
+        asked = Request(**stated)
+    else:
+        text = read_file(request, "the request").decode("utf-8-sig", errors="replace")
+        asked = replace(Request.from_json(text), **stated)
     models: Any = subject.model
     if models is None:
         typer.echo("Note: No model was given. Four trained on the data approximate it.", err=True)
@@ -112,21 +116,10 @@ def _person(people: pd.DataFrame, row: int | None, pairs: list[str]) -> dict[str
             "values with --value."
         )
     person = {} if row is None else values_of(people.iloc[[row]])
-    for name, equals, value in (pair.partition("=") for pair in pairs):
-        if not equals:
-            raise FairexplainError(f"--value takes COLUMN=V, such as age=25, and not {name!r}.")
+    for name, value in common.assignments(pairs):
         require_known([name], people.columns, "column in --value")
         person[name] = value or None
     return person
-
-
-def _read(path: Path) -> Request:
-    from fairexplain.recourse.request import Request
-
-    try:
-        return Request.from_json(path.read_text(encoding="utf-8"))
-    except (OSError, UnicodeError) as error:
-        raise FairexplainError(f"Cannot read {path}: {error}. Name a JSON file.") from error
 
 
 def _print(answer: Answer, count: int) -> None:

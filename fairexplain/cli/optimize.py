@@ -12,7 +12,7 @@ from fairexplain.cli import common
 from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
-    from fairexplain.api.study import Study
+    from fairexplain.api.studies.study import Study
 
 Csv = Annotated[Path | None, Option(help="Write every candidate to this file.")]
 
@@ -26,9 +26,7 @@ def optimize(
     review: common.ReviewFile = None,
     model: Annotated[
         list[str] | None,
-        Option(
-            help="logistic, gradient_boosting, random_forest, mlp, linear_svc or sensei. Repeats."
-        ),
+        Option(help="A family, such as logistic, random_forest, mlp or sensei. Repeats."),
     ] = None,
     trials: Annotated[
         int | None, Option(help="For each model. Default: 50 without --seconds.")
@@ -59,7 +57,7 @@ def optimize(
     csv: Csv = None,
 ) -> None:
     """Search models for the trade-off between balanced accuracy and fairness."""
-    from fairexplain.api.optimize import optimize as search
+    from fairexplain.api.studies.optimize import optimize as search
     from fairexplain.datasets.checks import check_data
 
     require_results(csv, background)

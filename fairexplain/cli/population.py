@@ -5,42 +5,32 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from fairexplain.cli import common
-from fairexplain.cli.cohorts import Csv, Folder, numbered, summarize, write_tables
+from fairexplain.cli import common, subjects
+from fairexplain.cli.cohorts import Csv, numbered, summarize, write_tables
 from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairexplain.api.cohort import KeptCohort
-    from fairexplain.api.study import Study
-
-Source = Annotated[str, Argument(metavar="ID", help="A study, or a model from add-model.")]
-Candidate = Annotated[int | None, Option(help="Default: the chosen one, or the knee.")]
-Actionable = Annotated[
-    list[str] | None, Option(help="A variable that can change. Repeats. Default: the usual ones.")
-]
-Desired = Annotated[str | None, Option(help="The desired label. Default: the favorable one.")]
-MustHold = Annotated[
-    bool, Option("--must-hold", help="Only advice that holds for variants and other candidates.")
-]
+    from fairexplain.api.cohorts.cohort import KeptCohort
+    from fairexplain.api.studies.study import Study
 
 
 def population(
-    key: Source,
-    candidate: Candidate = None,
+    key: subjects.Source,
+    candidate: subjects.Candidate = None,
     test: Annotated[bool, Option("--test", help="Use a chosen candidate's test rows.")] = False,
-    actionable: Actionable = None,
+    actionable: subjects.Actionable = None,
     up: Annotated[list[str] | None, Option(help="A variable that can only rise. Repeats.")] = None,
     down: Annotated[list[str] | None, Option(help="One that can only fall. Repeats.")] = None,
-    desired: Desired = None,
+    desired: subjects.Desired = None,
     at_least: Annotated[float | None, Option(help="For a regression, the least desired.")] = None,
     at_most: Annotated[float | None, Option(help="For a regression, the most desired.")] = None,
     max_changes: Annotated[int | None, Option(help="The most changes in one option.")] = None,
     sensitive: common.Sensitive = None,
-    must_hold: MustHold = False,
+    must_hold: subjects.MustHold = False,
     compare: Annotated[
         list[int] | None, Option(help="Another candidate to set beside it. Repeats.")
     ] = None,
@@ -50,17 +40,22 @@ def population(
     scheduler: common.Scheduler = None,
     background: common.Background = False,
     csv: Csv = None,
-    folder: Folder = None,
+    folder: common.Folder = None,
 ) -> None:
     """Find every refused person's options, and compare the sensitive groups."""
-    from fairexplain.api.cohort_comparison import counterpart_for
-    from fairexplain.api.cohort_subject import cohort_for, ensure_started, open_subject, settings_of
-    from fairexplain.api.explain import actions_for
-    from fairexplain.api.jobs import require_workers
+    from fairexplain.api.catalog import open_subject
+    from fairexplain.api.cohorts.comparison import counterpart_for
+    from fairexplain.api.cohorts.of_subject import (
+        cohort_for,
+        ensure_started,
+        settings_of,
+    )
+    from fairexplain.api.jobs.site import Site
+    from fairexplain.api.options.arguments import actions_for
     from fairexplain.recourse.actions import Action
 
     common.require_writable(csv)
-    require_workers(workers)
+    Site(workers, scheduler)  # refuses a wrong number of workers before a cohort is made
     if background and (csv or folder):
         raise FairexplainError("--background returns before there are tables. Leave one out.")
     subject = open_subject(key, candidate)
@@ -98,7 +93,7 @@ def population(
 
 
 def _compared(study: Study, runs: dict[int, KeptCohort]) -> dict[str, pd.DataFrame]:
-    from fairexplain.api.cohort_comparison import compare_candidates, side_by_side
+    from fairexplain.api.cohorts.comparison import compare_candidates, side_by_side
 
     found = compare_candidates(study, runs)
     typer.echo("\nCandidates compared on validation rows")

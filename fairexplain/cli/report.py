@@ -8,17 +8,16 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from fairexplain.cli import common
-from fairexplain.cli.population import Actionable, Candidate, Desired, MustHold, Source
+from fairexplain.cli import common, subjects
 from fairexplain.errors import FairexplainError
 
 
 def report(
-    key: Source,
+    key: subjects.Source,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Default: report.html, or person.html.")
     ] = None,
-    candidate: Candidate = None,
+    candidate: subjects.Candidate = None,
     choose: Annotated[
         str | None,
         Option(metavar="REASON", help="Choose the candidate first: a recorded look at the test."),
@@ -26,14 +25,13 @@ def report(
     person: Annotated[
         str | None, Option(metavar="ROW", help="Write this person's page to hand over instead.")
     ] = None,
-    actionable: Actionable = None,
-    desired: Desired = None,
-    must_hold: MustHold = False,
+    actionable: subjects.Actionable = None,
+    desired: subjects.Desired = None,
+    must_hold: subjects.MustHold = False,
 ) -> None:
     """Write the report on a study's candidate or a brought model, or one person's page."""
-    from fairexplain.api.advice import adviser_for
-    from fairexplain.api.audit_subject import open_parts
-    from fairexplain.api.cohort_subject import open_subject
+    from fairexplain.api.catalog import open_subject
+    from fairexplain.api.options.advice import adviser_for
     from fairexplain.exports.handout import handout
     from fairexplain.exports.report import report_of
 
@@ -61,7 +59,7 @@ def report(
         answer = adviser_for(subject, options, must_hold).explain(row)
         common.write_file(output, handout(subject, answer, desired).encode())
         return
-    if open_parts(subject) == ["validation"]:
+    if subject.open_parts == ["validation"]:
         typer.echo(
             f"Note: candidate {subject.candidate} has not been chosen, so this is a draft without "
             "test scores. Add --choose REASON to choose it.",

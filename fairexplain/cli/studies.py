@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -17,18 +15,11 @@ from fairexplain.cli.optimize import Csv, require_results, summarize
 
 def studies(as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
     """List the studies, with their status and progress."""
-    found = [(study, study.progress) for study in fx.list_studies()]
-    if as_json:
-        rows = [
-            {"id": study.id, "name": study.name, **asdict(now), "seconds_left": now.seconds_left}
-            for study, now in found
-        ]
-        typer.echo(json.dumps(rows, indent=2))
-        return
-    for study, now in found:
-        typer.echo(f"{study.id}  {now.status:<11}  {study.name}  ({now.words})")
-    if not found:
-        typer.echo("There are no studies yet. Start one with `fairexplain optimize`.")
+    common.list_jobs(
+        fx.list_studies(),
+        as_json,
+        "There are no studies yet. Start one with `fairexplain optimize`.",
+    )
 
 
 def resume(
@@ -92,7 +83,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a study with its data, or one of its models, as one file free of pickles."""
-    from fairexplain.api.archive import study_to_bytes
+    from fairexplain.api.studies.archive import study_to_bytes
     from fairexplain.models.files import model_to_bytes
 
     study = fx.open_study(key)

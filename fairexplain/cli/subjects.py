@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from fairexplain.cli import common
 from fairexplain.errors import FairexplainError
@@ -24,15 +24,21 @@ Threshold = Annotated[float | None, Option(help="The model's real cut-off.")]
 FavorableDecision = Annotated[
     str | None, Option(help="If decisions are spelled differently from outcomes.")
 ]
+Source = Annotated[str, Argument(metavar="ID", help="A study, or a model from add-model.")]
+Actionable = Annotated[
+    list[str] | None, Option(help="A variable that can change. Repeats. Default: the usual ones.")
+]
+Desired = Annotated[str | None, Option(help="The desired label. Default: the favorable one.")]
+MustHold = Annotated[
+    bool, Option("--must-hold", help="Only advice that holds for variants and other candidates.")
+]
 
 
 def of_candidate(key: str, candidate: int | None) -> Subject:
-    from fairexplain.api.study import open_study
+    from fairexplain.api.studies.study import open_study
     from fairexplain.api.subject import Subject
 
-    study = open_study(key)
-    number = study.choice if candidate is None else candidate
-    subject = Subject.of_candidate(study, study.recommend() if number is None else number)
+    subject = Subject.of_candidate(open_study(key), candidate)
     common.tell(subject.cautions)
     return subject
 

@@ -36,6 +36,17 @@ TERMS = {
     "every variant of their sensitive values (strict consistency).",
     "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "
     "because choosing again after a look spoils the test.",
+    "selection_rate": "The share of people who get the favorable decision.",
+    "impact_ratio": "A group's selection rate over the highest, small groups aside.",
+    "lowest_impact_ratio": "The lowest selection rate of a group over the highest.",
+    "false_positive_rate": "Of those without the favorable outcome, the share who were favored.",
+    "false_negative_rate": "Of those with the favorable outcome, the share who were refused.",
+    "auc": "How often a person with the favorable outcome scores above one without. "
+    "Guessing gives 0.5.",
+    "base_rate": "The share who really had the favorable outcome.",
+    "calibration_error": "How far the probabilities lie from the observed rates, on average.",
+    "strength": "Strength is measured on held-out rows, from 0 for a guess to 1 for certainty.",
+    "small": "Fewer than 30 people, which is too few to judge by.",
     "effort": "Each change as a share of its variable's range, times its relative cost, in one "
     "total. A change of category counts as the whole range unless the categories have an order.",
     "reasons": "Shapley values: each column's share of the difference between this person's score "

@@ -54,7 +54,7 @@ def run_page() -> None:
     with errors_as_messages():
         page.run()
     # Loaded while the user reads the first page, so that the next ones open at once.
-    for module in ("fairexplain.api.optimize", "sklearn.ensemble", "plotly.graph_objects"):
+    for module in ("fairexplain.api.studies.optimize", "sklearn.ensemble", "plotly.graph_objects"):
         import_module(module)
 
 

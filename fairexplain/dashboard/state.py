@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -11,7 +10,7 @@ from fairexplain.dashboard.widgets import empty_page
 from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
-    from fairexplain.api.study import Study
+    from fairexplain.api.studies.study import Study
     from fairexplain.api.subject import Subject
     from fairexplain.datasets.dataset import Dataset
 
@@ -92,7 +91,6 @@ def subject() -> Subject:
         number = opened.recommend() if number is None else number
         select(candidate=number)  # pinned, since a running search moves the knee
         found = _candidate_subject(opened.id, number)
-        found = replace(found, label=f"{found.label} of {opened.name}")
     elif model := selected("model"):
         found = _model_subject(model)
     elif key := selected("dataset"):
@@ -116,7 +114,7 @@ def forget() -> None:
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def _study(key: str) -> Study:
-    from fairexplain.api.study import open_study
+    from fairexplain.api.studies.study import open_study
 
     return open_study(key)
 

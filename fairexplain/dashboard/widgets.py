@@ -2,22 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import streamlit as st
 
-from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.text import errors_as_messages, escape
 
 if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
+
+    from fairexplain.api.subject import Subject
+
+T = TypeVar("T")
 
 
 def heading(title: str, purpose: str) -> None:
     """The title, and one line on what the page is for."""
     st.title(title, anchor=False)
     st.caption(escape(purpose))
+
+
+def subject_line(subject: Subject) -> None:
+    """What the page examines, and what the user should know before trusting it."""
+    st.markdown(f"**{escape(subject.title)}**")
+    warnings(subject.cautions)
+
+
+def warnings(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        st.warning(escape(sentence), icon=":material/warning:")
+
+
+def lazy_tabs(views: Mapping[str, Callable[[T], None]], shown: T, *, key: str) -> None:
+    """One tab a view of ``shown``. Only the open one is computed."""
+    tabs = st.tabs(list(views), key=key, on_change="rerun")
+    for tab, view in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view(shown)
+
+
+def key_figure(
+    label: str, value: str, meaning: str | None = None, detail: str | None = None
+) -> None:
+    """One of a row of figures, in a horizontal container."""
+    st.metric(label, value, help=meaning, delta_description=detail, width="content", border=True)
+
+
+def ask_to_delete(what: str, name: str, consequence: str, delete: Callable[[], None]) -> None:
+    @st.dialog(f"Delete this {what}?")
+    @errors_as_messages()
+    def dialog() -> None:
+        st.text(name)
+        st.write(consequence)
+        if st.button("Delete for good", type="primary"):
+            delete()
+            st.rerun()
+
+    dialog()
 
 
 def next_steps(pages: Mapping[str, str]) -> None:
@@ -53,8 +97,3 @@ def csv_button(table: pd.DataFrame, name: str, label: str = "Download CSV") -> N
         on_click="ignore",
         icon=":material/download:",
     )
-
-
-def percent_column(label: str, explanation: str | None = None) -> Any:
-    """Shows a share from 0 to 1 as a percentage in ``st.dataframe``."""
-    return st.column_config.NumberColumn(label, format="percent", help=explanation)

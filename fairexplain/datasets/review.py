@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from fairexplain.datasets.schema import Kind, Level
 from fairexplain.errors import FairexplainError, require_known
+from fairexplain.paths import read_file
 
 VERSION = 1
 CELL_SETTINGS = ("decimal", "gap_marks", "merge_spellings")
@@ -91,12 +92,7 @@ def as_review(review: Review | Mapping[str, Any] | str | Path | None) -> Review:
         return review
     if not isinstance(review, str | Path):
         return _checked({} if review is None else review)
-    try:
-        return review_from_bytes(Path(review).read_bytes())
-    except OSError as error:
-        raise FairexplainError(
-            f"Cannot read the review {str(review)!r}: {error.strerror}. Check the path."
-        ) from error
+    return review_from_bytes(read_file(review, "the review"))
 
 
 def review_from_bytes(content: bytes) -> Review:

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.option_tables import ROLES, amount, reason_table
-from fairexplain.api.reasons import reasons
+from fairexplain.api.options.reasons import reasons
+from fairexplain.api.options.tables import ROLES, amount, reason_table
 from fairexplain.api.subject import Subject
 from fairexplain.datasets.schema import plain
 from fairexplain.exports.document import Block, Points, render

@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from fairexplain.api.audit_subject import audit_subject, open_parts
-from fairexplain.api.cohort_comparison import compare_candidates, counterparts, side_by_side
-from fairexplain.api.cohort_plan import sampled, subject_plan
-from fairexplain.api.cohort_subject import (
-    open_subject,
+from fairexplain.api.audit_subject import audit_subject
+from fairexplain.api.catalog import open_subject
+from fairexplain.api.cohorts.cohort import results_of
+from fairexplain.api.cohorts.comparison import compare_candidates, counterparts, side_by_side
+from fairexplain.api.cohorts.explain_all import run_unkept
+from fairexplain.api.cohorts.of_subject import (
+    asked_in_words,
     reported_cohort,
     settings_in_words,
     settings_of,
 )
-from fairexplain.api.explain_all import run_unkept
-from fairexplain.api.study import Study
+from fairexplain.api.cohorts.plan import sampled, subject_plan
+from fairexplain.api.jobs.site import Site
+from fairexplain.api.studies.study import Study
 from fairexplain.api.subject import Subject
 from fairexplain.errors import FairexplainError
 from fairexplain.exports.document import Block, Points, Table, render
@@ -44,7 +47,7 @@ def report(source: Study | str, candidate: int | None = None) -> str:
 
 def report_of(subject: Subject) -> str:
     study, number = subject.study, subject.candidate
-    part = next(reversed(open_parts(subject)), None)  # "test" only if a look is on record
+    part = next(reversed(subject.open_parts), None)  # "test" only if a look is on record
     rows = "people" if part is None else f"{part} rows"
     audit, audited = _audit(subject, part, rows)
     results, recourse = _recourse(subject, part)
@@ -64,10 +67,8 @@ def report_of(subject: Subject) -> str:
     sections |= {"Audit": audited, "Recourse": recourse, "Limits": [Points(record.LIMITS)]}
     sections["To reproduce"] = record.reproduction(subject, results.request if results else None)
     title = "Model report (draft)" if part == "validation" else "Model report"
-    name = subject.label
-    if study is not None and not name.endswith(study.name):
-        name += f" of {study.name}"
-    return render(title, f"{name}. Made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC.", sections)
+    made = f"Made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
+    return render(title, f"{subject.title}. {made}", sections)
 
 
 def report_inputs(subject: Subject) -> object:
@@ -92,13 +93,13 @@ def _audit(subject: Subject, part: str | None, rows: str) -> tuple[Audit | None,
 
 def _recourse(subject: Subject, part: str | None) -> tuple[Results | None, list[Block]]:
     if cohort := reported_cohort(subject):
-        results, asked = cohort._results, settings_in_words(cohort._record.about)
+        results, asked = results_of(cohort), asked_in_words(cohort)
         return results, list(treatment.recourse(results, asked))
     remedy = "Explain everyone on the Population page, or with `fairexplain population`."
     try:
         settings = settings_of(subject, {}, part=part)
         whole = subject_plan(subject, settings)
-        results = run_unkept(sampled(whole, MOST_SAMPLED))._results
+        results = results_of(run_unkept(sampled(whole, MOST_SAMPLED), Site()))
     except FairexplainError as error:
         return None, [f"Recourse has not been examined. {error} {remedy}"]
     asked = settings_in_words({**settings, "checks": whole.question.checks.words})

@@ -1,4 +1,4 @@
-"""The words for an audit's figures and columns, on pages, on the command line and in reports."""
+"""The words for a model's scores and an audit's columns, on pages, in commands and in reports."""
 
 #: Each figure that is a share from 0 to 1.
 SHARES = {
@@ -16,6 +16,11 @@ SHARES = {
     "demographic_parity_gap": "Demographic parity gap",
     "equalized_odds_gap": "Equalized odds gap",
     "probability": "Probability",
+    "standard_error": "Standard error of balanced accuracy",
+    "ideal": "Correct and consistent",
+    "unfair": "Correct, not consistent",
+    "fair_error": "Wrong but consistent",
+    "worst": "Wrong and not consistent",
 }
 #: Each figure that is read as a plain decimal.
 DECIMALS = {

@@ -23,6 +23,7 @@ from fairexplain.models.scorers import Linear, Network
 from fairexplain.models.searched import Rule, SearchedModel
 from fairexplain.models.trust import load_checked
 from fairexplain.models.wrapped import wrap
+from fairexplain.paths import read_file, write_file
 
 SUFFIX = ".skops"
 FORMAT = "fairexplain model"
@@ -45,24 +46,13 @@ def load_model(path: str | Path, trusted: bool = False) -> Model:
 
     With ``trusted=True`` a joblib or pickle file is read too. That runs any code in it.
     """
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise FairexplainError(
-            f"Cannot read the model file {str(path)!r}: {error.strerror}. Check the path."
-        ) from error
+    content = read_file(path, "the model file")
     return _unpickle(content) if trusted and not _is_zip(content) else model_from_bytes(content)
 
 
 def save_model(model: Model, path: str | Path) -> None:
     """Write a study's candidate, with its threshold and blend, for :func:`load_model`."""
-    content = model_to_bytes(model)
-    try:
-        Path(path).write_bytes(content)
-    except OSError as error:
-        raise FairexplainError(
-            f"Cannot write {str(path)!r}: {error.strerror}. Choose another path."
-        ) from error
+    write_file(path, model_to_bytes(model))
 
 
 def model_from_bytes(content: bytes) -> Model:

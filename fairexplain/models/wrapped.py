@@ -50,7 +50,7 @@ class WrappedModel(Model):
         """What the estimator is given for these rows."""
         if self.feature_names_in_ is None:
             return frame
-        return select_features(frame, self._features_among(getattr(frame, "columns", ())))
+        return select_features(frame, self.features_among(getattr(frame, "columns", ())))
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         if self.threshold is None or self.classes_ is None:
@@ -76,7 +76,7 @@ class WrappedModel(Model):
             return np.empty((0, len(self.classes_)))
         return self._ask(self.estimator.predict_proba, frame)
 
-    def _features_among(self, columns: Iterable[str]) -> list[str]:
+    def features_among(self, columns: Iterable[str]) -> list[str]:
         """The features as the data spells them: LightGBM records "a b" as "a_b"."""
         names = [] if self.feature_names_in_ is None else self.feature_names_in_.tolist()
         if not type(self.estimator).__module__.startswith("lightgbm"):
@@ -165,7 +165,7 @@ def as_model(estimator: Any, columns: Sequence[str]) -> Model:
     model = estimator if isinstance(estimator, Model) else wrap(estimator)
     if not isinstance(model, WrappedModel):
         return model
-    names = columns if model.feature_names_in_ is None else model._features_among(columns)
+    names = columns if model.feature_names_in_ is None else model.features_among(columns)
     if model.feature_names_in_ is not None and names == model.feature_names_in_.tolist():
         return model
     return WrappedModel(model.estimator, model.favorable, model.threshold, names)

@@ -7,9 +7,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairexplain.fairness.wording import LABELS
-from fairexplain.plots.style import NEUTRAL, PALETTE, literal, styled
-
-_SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon")
+from fairexplain.plots.labels import literal
+from fairexplain.plots.style import (
+    NEUTRAL,
+    PALETTE,
+    SHAPES,
+    styled,
+)
 
 
 def calibration_chart(bins: pd.DataFrame) -> go.Figure:
@@ -25,7 +29,7 @@ def calibration_chart(bins: pd.DataFrame) -> go.Figure:
             mode="lines+markers",
             line={"color": PALETTE[place % len(PALETTE)], "width": 1.5},
             marker={
-                "symbol": _SHAPES[place % len(_SHAPES)],
+                "symbol": SHAPES[place % len(SHAPES)],
                 "size": 6 + 14 * np.sqrt(rows["people"] / bins["people"].max()),
             },
             customdata=rows["people"],

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-import textwrap
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.plots.style import ACCENT, NEUTRAL, PALETTE, literal, styled
+from fairexplain.plots.labels import group_label, literal
+from fairexplain.plots.style import (
+    ACCENT,
+    HIGHLIGHT,
+    NEUTRAL,
+    PALETTE,
+    styled,
+)
 from fairexplain.recourse.cohorts.wording import LABELS
 
-_FATES = {"way_out": (ACCENT, ""), "no_way": (PALETTE[5], "/"), "unknown": (NEUTRAL, ".")}
+_FATES = {"way_out": (ACCENT, ""), "no_way": (HIGHLIGHT, "/"), "unknown": (NEUTRAL, ".")}
 _STATUSES = {
     "complete": ("All options, by proof", ACCENT, "circle"),
     "partial": ("More may exist", PALETTE[2], "triangle-up"),
-    "impossible": (LABELS["no_way"], PALETTE[5], "x"),
+    "impossible": (LABELS["no_way"], HIGHLIGHT, "x"),
     "not_found": (LABELS["unknown"], NEUTRAL, "square-open"),
 }
 _HATCH = {"fillmode": "overlay", "fgcolor": "black", "fgopacity": 0.25, "solidity": 0.15}
 _MOST_POINTS = 3000
-_LONGEST_NAME = 30
 
 
 def fates_chart(groups: pd.DataFrame) -> go.Figure:
@@ -90,15 +94,8 @@ def score_chart(people: pd.DataFrame, *, is_share: bool) -> go.Figure:
 
 
 def _by_group(figure: go.Figure, groups: pd.DataFrame) -> go.Figure:
-    names = [
-        f"{_wrapped(row.group)} ({row.refused:,}{', small' if row.small else ''})"
-        for row in groups.itertuples()
-    ]
+    names = [group_label(row.group, row.refused, row.small) for row in groups.itertuples()]
     places = np.arange(len(groups))
     figure.update_yaxes(tickvals=places, ticktext=names, range=[len(groups) - 0.5, -0.5])
     lines = max((name.count("<br>") + 1 for name in names), default=1)
     return styled(figure, height=120 + max(36, 18 * lines) * len(groups))
-
-
-def _wrapped(name: str) -> str:
-    return "<br>".join(map(literal, textwrap.wrap(str(name), _LONGEST_NAME)))

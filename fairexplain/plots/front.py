@@ -10,7 +10,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairexplain.models.families import FAMILIES
-from fairexplain.plots.style import NEUTRAL, literal, model_color, styled
+from fairexplain.plots.labels import literal
+from fairexplain.plots.style import (
+    HIGHLIGHT,
+    NEUTRAL,
+    SHAPES,
+    model_color,
+    styled,
+)
 
 _STRETCHED_TICKS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1)
 _HOVER = (
@@ -75,9 +82,7 @@ def front_chart(
     )
     for place, (model, family) in enumerate(FAMILIES.items()):
         own = usable[(usable["model"] == model) & usable["on_model_front"]]
-        shape = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon")[
-            place % 6
-        ]
+        shape = SHAPES[place % len(SHAPES)]
         sizes = np.where(own["model_knee"], 13, 8).tolist()
         marker = {"color": model_color(model), "symbol": shape, "size": sizes, "opacity": 1}
         draw(
@@ -90,7 +95,7 @@ def front_chart(
         )
     star = {"color": "#f0e442", "symbol": "star", "size": 20, "line": {"color": "#333", "width": 1}}
     draw(table[table["knee"]], "Knee", marker=star)
-    box = {"color": "#d55e00", "symbol": "square-open", "size": 26, "line": {"width": 2}}
+    box = {"color": HIGHLIGHT, "symbol": "square-open", "size": 26, "line": {"width": 2}}
     draw(table[table["candidate"] == selected], "Selected", marker=box)
     for name, accuracy, fairness in others:
         figure.add_scatter(
@@ -98,7 +103,7 @@ def front_chart(
             y=[_height(fairness)],
             name=literal(name),
             mode="markers",
-            marker={"color": "#d55e00", "symbol": "hexagram", "size": 18},
+            marker={"color": HIGHLIGHT, "symbol": "hexagram", "size": 18},
             hovertemplate=f"Balanced accuracy {accuracy:.2%}<br>{objective} {fairness:.2%}",
         )
     _add_floors(figure, floors)

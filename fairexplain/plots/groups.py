@@ -7,7 +7,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairexplain.fairness.wording import LABELS, SHARES
-from fairexplain.plots.style import ACCENT, NEUTRAL, literal, styled
+from fairexplain.plots.labels import group_label
+from fairexplain.plots.style import (
+    ACCENT,
+    NEUTRAL,
+    styled,
+)
 
 #: A common screening rule for the impact ratio. Clearing it proves nothing.
 _FOUR_FIFTHS = 0.8
@@ -37,16 +42,13 @@ def groups_chart(groups: pd.DataFrame, measure: str) -> go.Figure:
         figure.add_vline(
             _FOUR_FIFTHS, line=line, annotation_text="Four fifths", annotation_position="top"
         )
-    names = [
-        f"{literal(row.group)} ({row.people:,}{', small' if row.small else ''})"
-        for row in groups.itertuples()
-    ]
+    names = [group_label(row.group, row.people, row.small) for row in groups.itertuples()]
     widest = groups[measure].fillna(0).max() or 1
     figure.update_xaxes(
         title=LABELS[measure], tickformat=".0%" if is_share else ".1f", range=[0, 1.12 * widest]
     )
     figure.update_yaxes(tickvals=places, ticktext=names, autorange="reversed")
-    return styled(figure, height=110 + 30 * len(groups))
+    return styled(figure, height=110 + 36 * len(groups))
 
 
 def _in_words(value: float, is_share: bool) -> str:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.plots.style import styled
+from fairexplain.plots.style import (
+    HIGHLIGHT,
+    styled,
+)
 
 _HOVER = "Trial %{customdata[0]}<br>Loss %{customdata[1]:.2%}<extra></extra>"
 
@@ -32,7 +35,7 @@ def landscape_chart(mapped: pd.DataFrame, grid: pd.DataFrame, loss: str, label: 
         (
             "On the front",
             mapped[mapped["on_front"]],
-            {"color": "#d55e00", "size": 12, "symbol": "square"},
+            {"color": HIGHLIGHT, "size": 12, "symbol": "square"},
         ),
     ):
         figure.add_scatter(

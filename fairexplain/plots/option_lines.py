@@ -8,9 +8,16 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from fairexplain.api.option_tables import Dimension, Ranking
-from fairexplain.plots.options import MOST_OPTIONS_AS_SVG, PERSON_COLOR, wrapped
-from fairexplain.plots.style import NEUTRAL, PALETTE, literal, styled
+from fairexplain.api.options.tables import Dimension, Ranking
+from fairexplain.plots.labels import literal, wrapped
+from fairexplain.plots.options import MOST_OPTIONS_AS_SVG
+from fairexplain.plots.style import (
+    CHIP,
+    HIGHLIGHT,
+    NEUTRAL,
+    PALETTE,
+    styled,
+)
 
 _FEATURED = (("circle", PALETTE[0]), ("square", PALETTE[2]), ("triangle-up", PALETTE[3]))
 
@@ -36,7 +43,7 @@ def lines_chart(ranking: Ranking, names: Sequence[str]) -> go.Figure:
         x=across,
         y=[_height(axis, axis.own) for axis in axes],
         name="The person now",
-        line={"color": PERSON_COLOR, "width": 4, "dash": "dash"},
+        line={"color": HIGHLIGHT, "width": 4, "dash": "dash"},
         marker={"symbol": "diamond", "size": 14},
         hoverinfo="name",
     )
@@ -78,13 +85,8 @@ def _height(axis: Dimension, places: Any) -> Any:
 def _marks(axis: Dimension, place: int, width: int) -> list[dict[str, Any]]:
     """An axis's levels or its ends, on chips that stay readable over the lines."""
     ends = [(end, f"{end:,.10g}") for end in set(_ends(axis))]
-    chip = {"showarrow": False, "xanchor": "left", "yanchor": "bottom", "xshift": 6, "yshift": 3}
-    look = {
-        "bgcolor": "rgba(245,246,248,0.88)",
-        "font": {"color": "#222", "size": 11},
-        "align": "left",
-    }
+    look = {"xanchor": "left", "yanchor": "bottom", "xshift": 6, "yshift": 3, "align": "left"}
     return [
-        {"x": place, "y": _height(axis, at), "text": wrapped(text, width), **chip, **look}
+        {"x": place, "y": _height(axis, at), "text": wrapped(text, width), **CHIP, **look}
         for at, text in (enumerate(axis.levels) if axis.levels else ends)
     ]

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from textwrap import wrap
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from fairexplain.api.option_tables import Dimension, Ranking
-from fairexplain.plots.style import NEUTRAL, PALETTE, literal, styled
+from fairexplain.api.options.tables import Dimension, Ranking
+from fairexplain.plots.labels import clipped, literal, literal_in_3d
+from fairexplain.plots.style import (
+    HIGHLIGHT,
+    NEUTRAL,
+    styled,
+)
 
-PERSON_COLOR = PALETTE[5]
 #: From little effort to much. Both ends show on a light and on a dark page.
 _EFFORT = [[0, "#1f6fd0"], [0.5, "#2fb3a0"], [1, "#d9c22e"]]
 MOST_OPTIONS_AS_SVG = 500
@@ -34,7 +37,7 @@ def space_chart(ranking: Ranking, names: Sequence[str]) -> go.Figure:
     """Three variables."""
     axes = [ranking.dimension(name) for name in names]
     scene = {
-        f"{letter}axis": _axis(axis, 16, _literal_in_3d)
+        f"{letter}axis": _axis(axis, 16, literal_in_3d)
         for letter, axis in zip("xyz", axes, strict=True)
     }
     for axis in scene.values():
@@ -96,7 +99,7 @@ def _traces(ranking: Ranking, axes: Sequence[Dimension]) -> list[Any]:
             marker={
                 "size": 1.7 * size,
                 "symbol": "diamond-open",
-                "color": PERSON_COLOR,
+                "color": HIGHLIGHT,
                 "line_width": 3,
             },
             hoverinfo="name",
@@ -112,23 +115,6 @@ def _axis(axis: Dimension, width: int = 32, text: Callable[[str], str] = literal
         layout["ticktext"] = [text(clipped(level, width)) for level in axis.levels]
         layout["range"] = [-0.5, len(axis.levels) - 0.5]
     return layout
-
-
-def clipped(text: str, width: int) -> str:
-    return text if len(text) <= width else f"{text[: width - 1]}\N{HORIZONTAL ELLIPSIS}"
-
-
-def wrapped(text: str, width: int) -> str:
-    """Users' text on two lines at most."""
-    first, *rest = wrap(text, width, break_long_words=False) or [""]
-    return "<br>".join(
-        literal(clipped(line, width + 6)) for line in (first, " ".join(rest)) if line
-    )
-
-
-def _literal_in_3d(text: str) -> str:
-    """A 3D scene reads tags but not entities, so an invisible character breaks tags up instead."""
-    return text.replace("<", "<\N{WORD JOINER}")
 
 
 def _finished(figure: go.Figure, height: int) -> go.Figure:

@@ -10,8 +10,11 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from fairexplain.plots.options import wrapped
-from fairexplain.plots.style import SHARE_CELLS, literal, styled
+from fairexplain.plots.labels import literal, wrapped
+from fairexplain.plots.style import (
+    SHARE_CELLS,
+    styled,
+)
 
 _MOST_ACROSS = 4
 

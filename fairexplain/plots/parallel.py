@@ -11,7 +11,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.plots.style import NEUTRAL, model_color, styled
+from fairexplain.plots.style import (
+    CHIP,
+    NEUTRAL,
+    model_color,
+    styled,
+)
 from fairexplain.search.insights.settings import Tried, place, ticks
 
 _MOST_ABREAST = 9
@@ -29,14 +34,8 @@ def parallel_chart(tried: Tried, model: str) -> go.Figure:
         if len(rows):
             figure.add_scatter(name=name, mode="lines", **_lines(rows), **look)
 
-    # On chips, so that a value stays readable over the lines, on a light or a dark page.
-    chip = {
-        "showarrow": False,
-        "bgcolor": "rgba(245,246,248,0.88)",
-        "font": {"color": "#222", "size": 11},
-    }
     marks = [
-        {"x": position, "y": height, "text": _in_words(tick, axis.label in tried.scores), **chip}
+        {"x": position, "y": height, "text": _in_words(tick, axis.label in tried.scores), **CHIP}
         for position, axis in enumerate(tried.axes)
         for tick, height in zip(ticks(axis), place(axis, ticks(axis)), strict=True)
     ]

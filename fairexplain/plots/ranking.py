@@ -6,7 +6,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.plots.style import ACCENT, literal, styled
+from fairexplain.plots.labels import literal
+from fairexplain.plots.style import (
+    ACCENT,
+    styled,
+)
 
 
 def ranking_chart(amounts: pd.Series, *, title: str, number_format: str) -> go.Figure:

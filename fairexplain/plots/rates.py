@@ -5,7 +5,11 @@ from __future__ import annotations
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.plots.style import PALETTE, literal, styled
+from fairexplain.plots.labels import literal
+from fairexplain.plots.style import (
+    PALETTE,
+    styled,
+)
 
 
 def rates_chart(rates: pd.DataFrame, favorable: object) -> go.Figure:

@@ -5,9 +5,14 @@ from __future__ import annotations
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.api.option_tables import ROLES
-from fairexplain.plots.options import clipped
-from fairexplain.plots.style import ACCENT, NEUTRAL, PALETTE, literal, styled
+from fairexplain.api.options.tables import ROLES
+from fairexplain.plots.labels import clipped, literal
+from fairexplain.plots.style import (
+    ACCENT,
+    NEUTRAL,
+    PALETTE,
+    styled,
+)
 
 _LOOKS = ((ACCENT, ""), (NEUTRAL, "/"), (PALETTE[1], "x"))
 

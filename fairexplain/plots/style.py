@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from typing import Any
 
 import plotly.graph_objects as go
@@ -13,6 +12,15 @@ PALETTE = ("#1f83c4", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b
 ACCENT = PALETTE[0]
 #: Readable on a light and on a dark page.
 NEUTRAL = "#848b96"
+SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon")
+#: Marks what the reader should find first, such as the person or the selected candidate.
+HIGHLIGHT = PALETTE[5]
+#: An annotation that stays readable over lines, on a light or a dark page.
+CHIP = {
+    "showarrow": False,
+    "bgcolor": "rgba(245,246,248,0.88)",
+    "font": {"color": "#222", "size": 11},
+}
 #: For a heatmap whose cells are shaded by a share from 0 to 1, and carry their own text.
 SHARE_CELLS = {
     "colorscale": [[0, "#e3eef7"], [1, "#0b5a96"]],
@@ -26,11 +34,6 @@ SHARE_CELLS = {
 
 def model_color(model: str) -> str:
     return PALETTE[list(FAMILIES).index(model) % len(PALETTE)]
-
-
-def literal(text: object) -> str:
-    """Users' text for a label, which Plotly would otherwise read as tags, TeX or a template."""
-    return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
 def styled(figure: go.Figure, *, height: int = 360, **layout: Any) -> go.Figure:

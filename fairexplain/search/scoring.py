@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from fairexplain.fairness.consistency import agreement, cells
+from fairexplain.fairness.consistency import CELLS, agreement, cells
 from fairexplain.fairness.rates import Confusion, widest_gaps
 from fairexplain.models.searched import Rule, Scores
 from fairexplain.pareto import non_dominated
@@ -23,21 +23,11 @@ _COARSE_BLENDS = (0.0, 0.5, 1.0)
 #: A model that gives one decision to this share of both classes is trivially fair.
 _NEARLY_ALL = 0.95
 
-#: What is measured of every candidate, with the words that users see.
-SCORES = {
-    "balanced_accuracy": "Balanced accuracy",
-    "consistency": "Consistency",
-    "accuracy": "Accuracy",
-    "strict_consistency": "Strict consistency",
-    "affected_consistency": "Consistency of the affected",
-    "demographic_parity_gap": "Demographic parity gap",
-    "equalized_odds_gap": "Equalized odds gap",
-    "standard_error": "Standard error of balanced accuracy",
-    "ideal": "Correct and consistent",
-    "unfair": "Correct, not consistent",
-    "fair_error": "Wrong but consistent",
-    "worst": "Wrong and not consistent",
-}
+#: What is measured of every candidate.
+SCORES = (
+    *("balanced_accuracy", "consistency", "accuracy", "strict_consistency", "affected_consistency"),
+    *("demographic_parity_gap", "equalized_odds_gap", "standard_error", *CELLS),
+)
 
 
 @dataclass(frozen=True)

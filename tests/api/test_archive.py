@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
-from fairexplain.api import archive
+from fairexplain.api.studies import archive
 
 
 def test_an_exported_study_is_whole_elsewhere(loans_study, tmp_path, monkeypatch):

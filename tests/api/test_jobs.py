@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import fairexplain as fx
-from fairexplain.api import jobs as running
+from fairexplain.api.jobs import running
 from fairexplain.workspace import jobs
 from fairexplain.workspace.store import Workspace
 from tests.search.people import applicants

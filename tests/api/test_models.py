@@ -13,7 +13,7 @@ import fairexplain as fx
 from fairexplain.api import models, pickles
 from fairexplain.api.audit_subject import audit_subject
 from fairexplain.api.catalog import dataset_choices
-from fairexplain.api.placing import place
+from fairexplain.api.studies.placing import place
 from fairexplain.workspace.store import Workspace
 
 LOANS = fx.load("loans")
@@ -49,7 +49,7 @@ def test_a_function_from_the_users_own_module_opens_without_that_module(tmp_path
 
 def test_an_upload_is_stored_as_it_came_and_never_as_a_pickle(monkeypatch):
     key = models.store_model(CUT, LOANS, skops=skops.io.dumps(CODED))
-    monkeypatch.delattr(pickles, "pickle")
+    monkeypatch.delattr(pickles, "_RecordReader")
     assert (models.model_subject(key).model.predict(ROWS) == CUT.predict(ROWS)).all()
 
 

@@ -6,12 +6,12 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import fairexplain as fx
-from fairexplain.api.option_tables import Ranking
-from fairexplain.api.roster import Roster
+from fairexplain.api.options.roster import Roster
+from fairexplain.api.options.tables import Ranking
 from fairexplain.exports.csv import to_csv
+from fairexplain.plots.labels import literal
 from fairexplain.plots.option_lines import lines_chart
 from fairexplain.plots.options import plane_chart, projections_chart, space_chart
-from fairexplain.plots.style import literal
 from tests.awkward import ODD, TAG, VARIABLES, awkward
 
 

@@ -2,9 +2,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import fairexplain as fx
-from fairexplain.api.cohort import list_cohorts
-from fairexplain.api.cohort_comparison import counterpart_for
-from fairexplain.api.cohort_subject import cohort_for, open_subject, settings_of
+from fairexplain.api.catalog import open_subject
+from fairexplain.api.cohorts.cohort import list_cohorts
+from fairexplain.api.cohorts.comparison import counterpart_for
+from fairexplain.api.cohorts.of_subject import cohort_for, settings_of
 from fairexplain.dashboard.text import escape
 from tests.cohorts.planted import ASKED, ODD, barred, even, people, twice
 from tests.support import ROOT, until

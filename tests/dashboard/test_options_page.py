@@ -2,8 +2,8 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import fairexplain as fx
-from fairexplain.api import explain as library
 from fairexplain.api.models import add_model
+from fairexplain.api.options import explain as library
 from fairexplain.dashboard.text import escape
 from tests.awkward import ODD, TAG, VARIABLES, awkward
 from tests.dashboard.pages import Page

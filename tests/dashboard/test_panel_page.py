@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fairexplain.api.catalog import store_dataset
-from fairexplain.api.panel import make_panel
+from fairexplain.api.options.panel import make_panel
 from fairexplain.datasets.loading import load
 from tests.awkward import VARIABLES, awkward
 from tests.dashboard.pages import Page

@@ -78,7 +78,7 @@ def test_slow_families_cannot_starve_a_quick_one(run, workers):
 
 
 def test_an_exhausted_space_ends_the_search(run, monkeypatch):
-    monkeypatch.setitem(FAMILIES, "tiny", Family("tiny", "Tiny", None, CLASS_WEIGHT))
+    monkeypatch.setitem(FAMILIES, "tiny", Family("Tiny", None, CLASS_WEIGHT))
     trials = run(Simulation(1), models=["tiny"], trials=10)
     assert sorted(trial.params["class_weight"] for trial in trials) == ["balanced", "none"]
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairexplain.api.study import Study
-from fairexplain.api.tables import cautions, hyperparameter_table
+from fairexplain.api.studies.study import Study
+from fairexplain.api.studies.tables import cautions, hyperparameter_table
 from fairexplain.exports.document import Block, Facts, Figure, Points, Table
 from fairexplain.exports.report_parts.treatment import headline_figures
 from fairexplain.fairness.audit import Audit

@@ -12,7 +12,6 @@ from fairexplain.fairness.wording import LABELS
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.groups import FATES
 from fairexplain.recourse.cohorts.results import EVERYONE, Results
-from fairexplain.search.scoring import SCORES
 
 _GROUP = ["attribute", "group"]
 _RATES = ["selection_rate", "impact_ratio", "false_positive_rate", "false_negative_rate", "auc"]
@@ -38,7 +37,7 @@ def audit(found: Audit, rows: str) -> Iterator[Block]:
     note = "A gap is the widest difference between two groups, or intersections of groups."
     yield Table("Headline figures", pd.DataFrame(shown), summary, note)
     if found.matrix is not None:
-        cells = pd.DataFrame([{SCORES[name]: f"{s:.1%}" for name, s in found.matrix.items()}])
+        cells = pd.DataFrame([{LABELS[name]: f"{s:.1%}" for name, s in found.matrix.items()}])
         note = "Consistent here means that no variant of a person changes their decision."
         yield Table("People by correctness and consistency", cells, note=note)
     if found.attributes is not None:

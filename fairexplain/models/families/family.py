@@ -59,7 +59,6 @@ class Training:
 class Family:
     """``fit`` returns a scorer (see ``models.scorers``), and imports its library when called."""
 
-    name: str
     label: str
     fit: Callable[[Training, Params, int], Any]
     wide: Space

@@ -23,7 +23,6 @@ def fit(rows: Training, params: Params, seed: int) -> Any:
 
 
 FAMILY = Family(
-    "gradient_boosting",
     "Gradient boosting",
     fit,
     wide={

@@ -29,7 +29,6 @@ def fit(rows: Training, params: Params, seed: int) -> Linear:
 
 
 FAMILY = Family(
-    "linear_svc",
     "Linear SVC",
     fit,
     wide={"C": Range("Inverse penalty", 1e-4, 10.0, 0.02, log=True), **CLASS_WEIGHT},

@@ -22,7 +22,6 @@ def fit(rows: Training, params: Params, seed: int) -> Linear:
 
 
 FAMILY = Family(
-    "logistic",
     "Logistic regression",
     fit,
     wide={"C": Range("Inverse penalty", 1e-3, 100.0, 0.1, log=True), **CLASS_WEIGHT},

@@ -46,7 +46,6 @@ _PAPER: Space = {
 }
 
 FAMILY = Family(
-    "mlp",
     "Neural network (MLP)",
     fit,
     wide={**_PAPER, **CLASS_WEIGHT},

@@ -40,6 +40,4 @@ def _effort(params: Params) -> float:
     return params["n_estimators"] * params["max_depth"] ** 0.5 * per_split
 
 
-FAMILY = Family(
-    "random_forest", "Random forest", fit, {**_PAPER, **CLASS_WEIGHT}, _PAPER, effort=_effort
-)
+FAMILY = Family("Random forest", fit, {**_PAPER, **CLASS_WEIGHT}, _PAPER, effort=_effort)

@@ -115,7 +115,6 @@ _WIDE: Space = {
 }
 
 FAMILY = Family(
-    "sensei",
     "SenSeI",
     fit,
     wide=_WIDE,

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from fairexplain.datasets.groups import SMALL_GROUP
-from fairexplain.fairness.groups import judged
+from fairexplain.datasets.groups import SMALL_GROUP, judged
 from fairexplain.fairness.intervals import LEVEL, parity_interval
 from fairexplain.fairness.rates import Confusion
 

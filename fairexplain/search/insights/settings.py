@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fairexplain.fairness.wording import LABELS
 from fairexplain.models.families.family import Choice, Range
 from fairexplain.search.ranking import OBJECTIVE_LABELS
-from fairexplain.search.scoring import SCORES
 from fairexplain.search.spec import Spec
 
 _TICKS = 5
@@ -36,7 +36,7 @@ class Tried:
         ordered = own.sort_values(["blend", "balanced_accuracy"], ascending=[True, False])
         scores = ordered.drop_duplicates("trial").set_index("trial").sort_index()
         labels = {
-            "balanced_accuracy": SCORES["balanced_accuracy"],
+            "balanced_accuracy": LABELS["balanced_accuracy"],
             "fairness": OBJECTIVE_LABELS[spec.objective],
         }
         space = spec.space_of(model)

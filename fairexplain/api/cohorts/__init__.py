@@ -1,0 +1,1 @@
+"""Cohorts: everyone's options, as a plain call or as a job."""

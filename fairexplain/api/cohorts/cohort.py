@@ -1,0 +1,180 @@
+"""A cohort: recourse for many people, in memory or kept in the workspace."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+
+import pandas as pd
+
+from fairexplain.api.cohorts.plan import Plan, stored_plan
+from fairexplain.api.cohorts.progress import CohortProgress, stored_progress
+from fairexplain.api.cohorts.removal import delete_cohort
+from fairexplain.api.jobs.resumable import Resumable
+from fairexplain.api.jobs.site import Site
+from fairexplain.errors import FairexplainError
+from fairexplain.recourse.answer import Answer
+from fairexplain.recourse.cohorts import wording
+from fairexplain.recourse.cohorts.findings import Findings
+from fairexplain.recourse.cohorts.results import Results
+from fairexplain.recourse.holding import Adviser
+from fairexplain.recourse.request import Request
+from fairexplain.workspace import cohorts
+from fairexplain.workspace.store import Workspace
+
+
+class Cohort(ABC):
+    """Get one from :func:`fairexplain.explain_all`. Shares are of the refused people."""
+
+    @property
+    def people(self) -> pd.DataFrame:
+        """One row a person, indexed as the people were: status, options, least_effort and more."""
+        return self._results.people
+
+    @property
+    def summary(self) -> pd.Series:
+        """The figures of ``groups``, for everyone together."""
+        return self._results.summary
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        """One row a group of each attribute, and then one row an intersection."""
+        return self._results.groups
+
+    @property
+    def gaps(self) -> pd.DataFrame:
+        """For each attribute and measure, the highest group less the lowest, with an interval."""
+        return self._results.gaps
+
+    @property
+    def openers(self) -> pd.DataFrame:
+        """How often each variable opens a way: for everyone, and then for each group."""
+        return self._results.openers
+
+    @property
+    def actions(self) -> pd.DataFrame:
+        """The few actions that help the most people: for everyone, and then for each group."""
+        return self._results.actions
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know to take the figures rightly, a sentence each."""
+        return wording.notes(self._results)
+
+    def answer(self, position: int) -> Answer:
+        """All the options of the person at this position, which are searched for again."""
+        people = self._plan.people
+        if not (isinstance(position, Integral) and 0 <= position < len(people)):
+            raise FairexplainError(
+                f"There is no person at {position!r}. Give a position from 0 to {len(people) - 1}."
+            )
+        return self._adviser.explain(people.iloc[[position]])
+
+    def holds(self, answer: Answer) -> pd.DataFrame:
+        """For each option: whether it works under every variant, and under every other model."""
+        return self._adviser.holds(answer.rows)
+
+    @cached_property
+    def _adviser(self) -> Adviser:
+        return self._plan.question.adviser()
+
+    @property
+    @abstractmethod
+    def _plan(self) -> Plan: ...
+
+    @property
+    @abstractmethod
+    def _results(self) -> Results: ...
+
+
+@dataclass(eq=False, repr=False)
+class UnkeptCohort(Cohort):
+    _asked: Plan
+    _found: Results
+
+    def __repr__(self) -> str:
+        return f"Cohort({len(self._asked.people):,} people)"
+
+    @property
+    def _plan(self) -> Plan:
+        return self._asked
+
+    @property
+    def _results(self) -> Results:
+        return self._found
+
+
+class KeptCohort(Cohort, Resumable):
+    """A cohort with a job in the workspace. Its tables cover the people who are done so far."""
+
+    def __init__(self, workspace: Workspace, record: cohorts.CohortRecord) -> None:
+        super().__init__(workspace, record.id)
+        self.name, self._record = record.name, record
+        self._read: Results | None = None
+
+    def __repr__(self) -> str:
+        return f"Cohort({self.id!r})"
+
+    @property
+    def progress(self) -> CohortProgress:
+        with self._workspace.read() as db:
+            return stored_progress(db, cohorts.get(db, self.id))
+
+    def resume(
+        self,
+        *,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        wait: bool = True,
+        progress: bool = False,
+    ) -> None:
+        """Go on with the people who are not done."""
+        site = Site(workers, scheduler)
+        with self._workspace.write() as db:
+            cohorts.get(db, self.id)
+            job = site.job(db, "cohort", self.id, background=not wait)
+        self._begin(job, with_bar=progress)
+
+    def delete(self) -> None:
+        """Stop and delete the cohort, with all that it holds about its people."""
+        delete_cohort(self._workspace, self.id)
+        self._workspace.scrub()
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return stored_plan(self._workspace, self._record)
+
+    @property
+    def _results(self) -> Results:
+        with self._workspace.read() as db:
+            record, (done, _) = cohorts.get(db, self.id), cohorts.counts(db, self.id)
+            if self._read is None or len(self._read.findings.people) != done:
+                found = Findings.joined(cohorts.batches(db, self.id))
+                request = Request.from_json(record.about["request"])
+                self._read = Results(cohorts.labels(db, self.id), found, request)
+        return self._read
+
+
+def results_of(cohort: Cohort) -> Results:
+    """For pages, commands and reports, which need more than a cohort's public tables."""
+    return cohort._results
+
+
+def record_of(cohort: KeptCohort) -> cohorts.CohortRecord:
+    return cohort._record
+
+
+def open_cohort(cohort: str) -> KeptCohort:
+    """The cohort with this id in the workspace."""
+    workspace = Workspace.open()
+    with workspace.read() as db:
+        return KeptCohort(workspace, cohorts.get(db, cohort))
+
+
+def list_cohorts(owner: str | None = None) -> list[KeptCohort]:
+    """Every cohort, or those of one study or brought model. The newest first."""
+    workspace = Workspace.open()
+    with workspace.read() as db:
+        return [KeptCohort(workspace, record) for record in cohorts.listed(db, owner)]

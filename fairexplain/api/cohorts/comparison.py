@@ -1,0 +1,123 @@
+"""Models side by side, on the recourse that they leave to the same people."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.api.audit_subject import audit_subject
+from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, list_cohorts
+from fairexplain.api.cohorts.of_subject import cohort_for
+from fairexplain.api.options.checks import peers_of
+from fairexplain.api.studies.study import Study
+from fairexplain.api.studies.tables import candidate_labels
+from fairexplain.api.subject import Subject
+from fairexplain.errors import FairexplainError
+from fairexplain.fairness import wording as audit_wording
+from fairexplain.recourse.cohorts import wording
+from fairexplain.recourse.cohorts.groups import FATES
+
+_SCORES = ["balanced_accuracy", "consistency"]
+_FIGURES = ["refused", *FATES, "effort_median", "holds_variants", "holds_models"]
+_GAPS = ("way_out", "no_way", "effort_mean")
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    #: One row a model: its figures for everyone, and its widest gaps with their intervals.
+    models: pd.DataFrame
+    #: Each model's ``groups``, one below the other.
+    groups: pd.DataFrame
+    #: Who has an option under which model: the status of everyone whom any of them refuses.
+    people: pd.DataFrame
+
+
+def compare_cohorts(cohorts: Mapping[str, Cohort]) -> Comparison:
+    """Compare models by name, from one cohort each over the same people."""
+    each = list(cohorts.values()) if isinstance(cohorts, Mapping) else []
+    if not each or not all(isinstance(cohort, Cohort) for cohort in each):
+        raise FairexplainError("Give a dict with each model's name and its cohort.")
+    index = each[0].people.index
+    if not all(cohort.people.index.equals(index) for cohort in each):
+        raise FairexplainError(
+            "The cohorts are of different people. Explain the same rows in each."
+        )
+    statuses = {name: cohort.people["status"].to_numpy() for name, cohort in cohorts.items()}
+    people = pd.DataFrame(statuses, index=index)
+    groups = pd.concat({name: cohort.groups for name, cohort in cohorts.items()}, names=["model"])
+    return Comparison(
+        pd.DataFrame([{"model": name, **_figures(cohort)} for name, cohort in cohorts.items()]),
+        groups.reset_index(level=0).reset_index(drop=True),
+        people[~people.isin(["already_met", "pending"]).all(axis=1).to_numpy()],
+    )
+
+
+def compare_candidates(study: Study, cohorts: Mapping[int, Cohort]) -> Comparison:
+    """The same for a study's candidates, with their validation scores in front."""
+    labels = candidate_labels(study)
+    found = compare_cohorts({labels[number]: cohort for number, cohort in cohorts.items()})
+    scores = study.candidates.loc[list(cohorts), _SCORES].reset_index(drop=True)
+    gaps = pd.DataFrame([_audited_gaps(study, number) for number in cohorts])
+    models = pd.concat([found.models["model"], scores, gaps, found.models.iloc[:, 1:]], axis=1)
+    return Comparison(models, found.groups, found.people)
+
+
+def side_by_side(models: pd.DataFrame) -> pd.DataFrame:
+    """``Comparison.models`` as text, with one column a model and one row a measure."""
+    labels, rows = audit_wording.LABELS | wording.LABELS, {}
+    for name in models.columns.intersection(list(labels), sort=False).drop("model"):
+        style = (
+            "{:,.0f}" if name == "refused" else "{:.3f}" if name in wording.EFFORTS else "{:.1%}"
+        )
+        cells = models[name].map(style.format)
+        if f"{name}_low" in models:
+            low, high = (models[f"{name}_{end}"].map(style.format) for end in ("low", "high"))
+            cells += " (" + low + " to " + high + ")"
+        if models[name].notna().any():
+            rows[labels[name]] = cells.where(models[name].notna(), "")
+    return pd.DataFrame(rows).set_axis(models["model"].tolist()).T.rename_axis("Measure")
+
+
+def counterparts(cohort: KeptCohort) -> dict[int, KeptCohort]:
+    """By candidate, the study's cohorts that ask the same of the validation rows."""
+    record = cohort._record
+    return {
+        other._record.candidate: other
+        for other in (reversed(list_cohorts(record.study)) if record.study else ())
+        if other._record.candidate is not None
+        if _asked(other._record.about) == _asked({**record.about, "part": "validation"})
+    }
+
+
+def counterpart_for(cohort: KeptCohort, study: Study, candidate: int) -> KeptCohort:
+    """Candidates are compared on the validation rows: nothing is chosen on test rows."""
+    subject = Subject.of_candidate(study, candidate)
+    settings = {**cohort._record.about, "part": "validation", "peers": peers_of(subject)}
+    return cohort_for(subject, settings)
+
+
+def _audited_gaps(study: Study, candidate: int) -> dict[str, float]:
+    """From an audit, whose gaps have the intervals that the study's listing lacks."""
+    summary = audit_subject(Subject.of_candidate(study, candidate)).summary
+    return {
+        name + end: value
+        for name, figure in summary.filter(like="_gap", axis=0).iterrows()
+        for end, value in zip(("", "_low", "_high"), figure, strict=True)
+    }
+
+
+def _asked(about: Mapping[str, Any]) -> list[Any]:
+    return [about[name] for name in ("request", "sensitive", "part", "hold")]
+
+
+def _figures(cohort: Cohort) -> dict[str, Any]:
+    row, gaps = cohort.summary[_FIGURES].to_dict(), cohort.gaps
+    for measure in _GAPS:
+        # Each bound is the largest over the attributes, as the gap is.
+        widest = gaps.loc[gaps["measure"] == measure, ["gap", "low", "high"]].astype(float).max()
+        names = [f"{measure}_gap{end}" for end in ("", "_low", "_high")]
+        row |= dict(zip(names, widest, strict=True))
+    return row

@@ -1,0 +1,149 @@
+"""``fairexplain.explain_all``: who has a way out, and who has none."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.api.cohorts.cohort import Cohort, UnkeptCohort, open_cohort
+from fairexplain.api.cohorts.plan import Plan, plan_to_bytes
+from fairexplain.api.cohorts.progress import CohortProgress
+from fairexplain.api.cohorts.surveying import surveyed
+from fairexplain.api.jobs.progress_bar import progress_bar
+from fairexplain.api.jobs.site import Site
+from fairexplain.api.options.arguments import dataset_of, request_of, several
+from fairexplain.api.options.checks import variants_for
+from fairexplain.datasets.dataset import Dataset, frame_of
+from fairexplain.datasets.schema import Level
+from fairexplain.errors import FairexplainError
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.cohorts.findings import Findings, Question
+from fairexplain.recourse.cohorts.results import Results
+from fairexplain.recourse.holding import Checks
+from fairexplain.recourse.request import Distance, Extra, Interval, Method, Request
+from fairexplain.recourse.rules import Rule
+from fairexplain.workspace import cohorts
+from fairexplain.workspace.store import Workspace
+
+
+def explain_all(
+    model: Any,
+    people: Dataset | pd.DataFrame,
+    *,
+    data: Dataset | pd.DataFrame,
+    desired: Level | Interval | None = None,
+    actionable: Iterable[str | Action] | None = None,
+    sensitive: Sequence[str] | None = None,
+    others: Sequence[Any] | Mapping[str, Any] = (),
+    must_hold: bool = False,
+    keep: bool = False,
+    wait: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+    target: str | None = None,
+    tolerance: float | None = None,
+    free_sensitive: bool = False,
+    rules: Sequence[Rule] = (),
+    max_changes: int | None = None,
+    distance: Distance = "each",
+    costs: Mapping[str, float] | None = None,
+    objectives: Sequence[Extra] = (),
+    method: Method = "auto",
+    population: int = Request.population,
+    generations: int = Request.generations,
+    partitions: int | None = None,
+    seconds: float = Request.seconds,
+    seed: int = Request.seed,
+    max_options: int = Request.max_options,
+) -> Cohort:
+    """Explain each of ``people`` as :func:`fairexplain.explain` would, and compare the groups.
+
+    The arguments not listed here are those of ``explain``, and apply to each person.
+
+    Args:
+        people: One row a person. Those who have the outcome already are set aside.
+        sensitive: The columns to group by, and to change in checking whether advice holds. By
+            default, those that the Dataset or the model names.
+        others: Further models, or a dict of them by name, under which to check the advice.
+        must_hold: Look only for options that also work with the sensitive values changed, and
+            under all of ``others``.
+        keep: Store the model, the people and the results in the workspace, as a job that can be
+            stopped and resumed. Otherwise nothing is written to disk.
+        wait: If false, keep the cohort, and leave its job to a background process.
+        workers: By default, one a core. A few seconds' work starts no process.
+        scheduler: The address of a dask scheduler to run on.
+        progress: Show a progress bar while waiting.
+    """
+    site = Site(workers, scheduler)
+    frame, stated = frame_of(people), () if sensitive is None else several(sensitive)
+    # An attribute that the model never saw may be a column of the people alone.
+    in_data = [name for name in stated if name in frame_of(data)]
+    known = dataset_of(data, model, target=target, sensitive=in_data)
+    names = [name for name in known.sensitive if name in frame] if sensitive is None else stated
+    request = request_of(
+        known,
+        actionable=actionable,
+        free_sensitive=free_sensitive,
+        desired=desired,
+        tolerance=tolerance,
+        rules=rules,
+        max_changes=max_changes,
+        distance=distance,
+        costs=costs,
+        objectives=objectives,
+        method=method,
+        population=population,
+        generations=generations,
+        partitions=partitions,
+        seconds=seconds,
+        seed=seed,
+        max_options=max_options,
+    )
+    checks = Checks(variants_for(model, known, names), _named(others), must_hold)
+    grouped = tuple(dict.fromkeys(names))
+    plan = Plan(Question(model, known, request, checks), frame.copy(deep=False), grouped)
+    if wait and not keep:
+        return run_unkept(plan, site, progress=progress)
+    if not all(isinstance(name, str) for name in (*request.names, *grouped)):
+        raise FairexplainError("A kept cohort needs column names that are text. Rename them first.")
+    labels, content = plan.checked_labels(), plan_to_bytes(plan)
+    about = {"request": request.to_json(), "checks": checks.words, "hold": must_hold}
+    with Workspace.open().write() as db:
+        name = f"{known.name}, from Python"
+        key = cohorts.create(db, labels, name=name, about=about, content=content)
+    cohort = open_cohort(key)
+    cohort.resume(workers=workers, scheduler=scheduler, wait=wait, progress=progress)
+    return cohort
+
+
+def run_unkept(plan: Plan, site: Site, *, progress: bool = False) -> Cohort:
+    """The same work as a job's, but with nothing about the people reaching the disk."""
+    labels, began = plan.checked_labels(), time.monotonic()
+    batches: list[Findings] = []
+    done = failed = 0
+
+    def look() -> CohortProgress:
+        seconds, fraction = time.monotonic() - began, done / (len(labels) or 1)
+        return CohortProgress("running", "", seconds, fraction, done, failed, len(labels))
+
+    with progress_bar("Cohort", look) if progress else contextlib.nullcontext():
+        for batch in surveyed(plan, np.arange(len(labels)), site):
+            batches.append(batch)
+            done, failed = done + len(batch.people), failed + batch.failed
+    found = Findings.joined(batches)
+    if failed and failed == done:
+        raise FairexplainError(f"The search failed for everyone. {found.people['error'].iloc[0]}")
+    return UnkeptCohort(plan, Results(labels, found, plan.question.request))
+
+
+def _named(others: Any) -> dict[str, Any]:
+    if isinstance(others, Mapping):
+        return {str(name): model for name, model in others.items()}
+    listed = others if isinstance(others, list | tuple) else [others]
+    return {f"other model {number}": model for number, model in enumerate(listed, 1)}

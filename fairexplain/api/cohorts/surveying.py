@@ -1,0 +1,165 @@
+"""The work of a cohort: batches of people, solved here while they are few and else by workers."""
+
+from __future__ import annotations
+
+import math
+import pickle
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.api.cohorts.plan import Plan, stored_plan
+from fairexplain.api.jobs.running import Run
+from fairexplain.api.jobs.site import Site
+from fairexplain.api.pickles import pickled
+from fairexplain.errors import FairexplainError
+from fairexplain.recourse.cohorts.findings import Findings, failure, survey
+from fairexplain.recourse.holding import Adviser
+from fairexplain.workers.pool import Pool
+from fairexplain.workers.worker import Limits, TaskError, pack
+from fairexplain.workspace import cohorts, jobs
+
+#: Starting workers takes a few seconds, so they start only if more work than this is left.
+PATIENCE_SECONDS = 6.0
+#: A batch that takes this much longer than one person's time limit is taken to hang.
+GRACE_SECONDS = 30.0
+#: Each batch costs a few calls to each model, and a stop loses the batch in hand.
+_BATCH_SECONDS = 2.0
+_FIRST_BATCH_SECONDS = 0.7
+_MOST_IN_A_BATCH = 256
+_POLL_SECONDS = 0.1
+
+
+def work(run: Run) -> None:
+    key = run.job.subject
+    with run.workspace.read() as db:
+        record, earlier = cohorts.get(db, key), jobs.history(db, key)[:-1]
+        todo = np.ones(record.people, dtype=bool)
+        for batch in cohorts.batches(db, key):
+            todo[batch.people["position"]] = False
+    if not todo.any():
+        return
+    # If the model ended the last job's process, only workers keep it from ending this one too.
+    died = any(job.state == "interrupted" for job in earlier)
+    for found in surveyed(
+        stored_plan(run.workspace, record),
+        np.flatnonzero(todo),
+        run.site,
+        isolated=died,
+        stopped=run.stopping.is_set,
+    ):
+        with run.write() as db:
+            cohorts.add_batch(db, key, found)
+
+
+def patience_at(site: Site) -> float:
+    return 0 if site.scheduler else PATIENCE_SECONDS if site.cores > 1 else np.inf
+
+
+def surveyed(
+    plan: Plan,
+    positions: np.ndarray,
+    site: Site,
+    *,
+    isolated: bool = False,
+    stopped: Callable[[], bool] = bool,
+) -> Iterator[Findings]:
+    """Each batch as it ends. If ``isolated`` or on a cluster, workers do them all."""
+    patience = 0 if isolated else patience_at(site)
+    queue = _Queue(plan.people, positions)
+    if patience:
+        adviser = plan.question.adviser()
+        yield from _here(adviser, queue, lambda: stopped() or queue.seconds_left > patience)
+    if not queue or stopped():
+        return
+    try:
+        with site.pool(pack(_prepare, pickled(plan.question)), tasks=len(queue)) as pool:
+            yield from _pooled(pool, queue, plan.question.request.seconds, stopped)
+    except FairexplainError:  # a model that cannot be sent to a worker still works here
+        if not patience:
+            raise
+        yield from _here(adviser, queue, stopped)
+
+
+class _Queue:
+    """The people who are left. A batch ends when its time is up, and gives back the rest."""
+
+    def __init__(self, people: pd.DataFrame, positions: np.ndarray) -> None:
+        self._people, self._left = people.reset_index(drop=True), deque(positions.tolist())
+        self.done, self._seconds = 0, 0.0
+
+    def __len__(self) -> int:
+        return len(self._left)
+
+    @property
+    def seconds_left(self) -> float:
+        """For one core, at the pace so far."""
+        return len(self) * self._seconds / (self.done or 1)
+
+    def take(self, shares: int = 1) -> pd.DataFrame:
+        """Toward the end batches shrink, so that ``shares`` workers finish together."""
+        size = min(math.ceil(len(self) / shares), _MOST_IN_A_BATCH)
+        return self._people.iloc[[self._left.popleft() for _ in range(size)]]
+
+    def settle(self, batch: pd.DataFrame, found: Findings, seconds: float) -> Findings:
+        self._left.extendleft(batch.index.difference(found.people["position"])[::-1])
+        self.done, self._seconds = self.done + len(found.people), self._seconds + seconds
+        return found
+
+
+def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterator[Findings]:
+    while queue and not enough():
+        batch, seconds = queue.take(), _BATCH_SECONDS if queue.done else _FIRST_BATCH_SECONDS
+        yield queue.settle(batch, *_timed(adviser, batch, seconds))
+
+
+def _pooled(
+    pool: Pool, queue: _Queue, seconds: float, stopped: Callable[[], bool]
+) -> Iterator[Findings]:
+    _require_ready(pool, stopped)
+    running: dict[Future[Any], pd.DataFrame] = {}
+    suspects: deque[pd.DataFrame] = deque()
+    limits = Limits(seconds=GRACE_SECONDS + seconds)
+    while (queue or suspects or running) and not stopped():
+        size = max(pool.size, 1)
+        while (queue or suspects) and len(running) <= size:  # one waits, so no worker idles
+            batch = suspects.popleft() if suspects else queue.take(size + 1)
+            running[pool.submit(_timed, batch, _BATCH_SECONDS, limits=limits)] = batch
+        for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+            batch = running.pop(future)
+            try:
+                yield queue.settle(batch, *future.result())
+            except TaskError as error:
+                if len(batch) == 1:
+                    yield Findings.of([failure(batch.index[0], error)])
+                else:  # one by one, so that only the person who caused it is lost
+                    suspects.extend(batch.iloc[[place]] for place in range(len(batch)))
+
+
+def _require_ready(pool: Pool, stopped: Callable[[], bool]) -> None:
+    """Otherwise a worker that cannot load the model would mark everyone as unknown."""
+    probe = pool.submit(bool)
+    while not wait([probe], _POLL_SECONDS).done:
+        if stopped():
+            return
+    try:
+        probe.result()
+    except TaskError as error:
+        raise FairexplainError(
+            f"A worker cannot load the model: {str(error).strip().splitlines()[-1]}. Install the "
+            "same packages on every worker, and resume."
+        ) from error
+
+
+def _prepare(question: bytes) -> Adviser:
+    return pickle.loads(question).adviser()
+
+
+def _timed(adviser: Adviser, people: pd.DataFrame, seconds: float) -> tuple[Findings, float]:
+    began = time.monotonic()
+    return survey(adviser, people, seconds), time.monotonic() - began

@@ -1,0 +1,1 @@
+"""One person's options and reasons, from one model or from a panel."""

@@ -1,0 +1,78 @@
+"""Counterfactuals from samples only: train a panel of models, and ask them together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.api.options.arguments import dataset_of, request_of
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.loading import load
+from fairexplain.datasets.schema import Level
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.consensus import Consensus, consult
+from fairexplain.recourse.explainer import feature_table, models_of
+from fairexplain.recourse.panel import Panel
+from fairexplain.recourse.person import Person
+from fairexplain.recourse.request import Interval, Request
+from fairexplain.recourse.rules import Rule
+from fairexplain.recourse.surrogates import train
+
+
+def make_panel(
+    data: Dataset | pd.DataFrame,
+    models: Mapping[str, Any] | Sequence[Any] | None = None,
+    *,
+    target: str | None = None,
+    favorable: Level | None = None,
+    people: pd.DataFrame | None = None,
+    seed: int = 0,
+) -> Panel:
+    """A panel of your own ``models``, to be scored on ``people`` (by default, on ``data``).
+
+    Without ``models``, a linear model, a linear support vector machine, a forest and a network
+    are trained on 85% of ``data`` and scored on the rest. They only approximate whoever made the
+    recorded decisions.
+    """
+    if models is not None and not isinstance(models, Mapping):
+        models = {f"Model {place}": model for place, model in enumerate(models, start=1)}
+    known = dataset_of(data, list((models or {}).values()), target=target)
+    known = known if favorable is None else load(known, favorable=favorable)
+    if models is None:
+        return train(known, seed)
+    ready = models_of(list(models.values()), feature_table(known))
+    named = dict(zip(models, ready, strict=True))
+    return Panel(named, known, known.frame if people is None else people)
+
+
+def explain_panel(
+    panel: Panel,
+    person: Person,
+    *,
+    desired: Level | Interval | None = None,
+    actionable: Iterable[str | Action] | None = None,
+    tolerance: float | None = None,
+    rules: Sequence[Rule] = (),
+    max_changes: int | None = None,
+    seconds: float = Request.seconds,
+    seed: int = Request.seed,
+    max_options: int = Request.max_options,
+) -> Consensus:
+    """Each model's options, the sieve matrix, the sieved union and the joint set.
+
+    The options are those of :func:`fairexplain.explain`; ``seconds`` is for each set.
+    """
+    request = request_of(
+        panel.data,
+        actionable=actionable,
+        desired=desired,
+        tolerance=tolerance,
+        rules=rules,
+        max_changes=max_changes,
+        seconds=seconds,
+        seed=seed,
+        max_options=max_options,
+    )
+    return consult(panel, person, request)

@@ -1,0 +1,1 @@
+"""Studies: making one, its search job, and what can be read from it."""

@@ -1,0 +1,160 @@
+"""A study as one file: a zip of JSON and Arrow, with no pickle and no fitted model.
+
+Importing reads the two members by name, checks all of it, and only then writes, in one
+transaction. No name or id from the file ever becomes a path.
+"""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from pydantic import ValidationError
+
+from fairexplain.api.studies.manifest import VERSION, About, Look, Manifest
+from fairexplain.api.studies.study import Study
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.limits import MOST_BYTES
+from fairexplain.datasets.splits import Split
+from fairexplain.errors import FairexplainError
+from fairexplain.models.searched import Rule
+from fairexplain.paths import read_file, write_file
+from fairexplain.search.problem import Problem
+from fairexplain.search.scoring import SCORES, Candidate
+from fairexplain.workers.pool import LocalPool
+from fairexplain.workers.worker import Limits, TaskError, pack
+from fairexplain.workspace import datasets, studies
+from fairexplain.workspace.store import Workspace, get_blob
+
+#: Each member, with the most bytes that it may unpack to.
+_MEMBERS = {"study.json": 256 * 1024**2, "data.arrow": MOST_BYTES}
+
+
+def export_study(study: Study, path: str | Path) -> None:
+    """Write a study, with its data, as one file for :func:`import_study`."""
+    write_file(path, study_to_bytes(study))
+
+
+def import_study(path: str | Path) -> Study:
+    """Add an exported study to the workspace, under a new id."""
+    return study_from_bytes(read_file(path, "the study file"))
+
+
+def study_to_bytes(study: Study) -> bytes:
+    with study._workspace.read() as db:
+        record, split = studies.get(db, study.id), studies.split(db, study.id)
+        trials, looks = studies.trials(db, study.id), studies.looks(db, study.id)
+        candidates, rows = studies.candidates(db, study.id), get_blob(db, record.dataset)
+    found = defaultdict(list)
+    for row in candidates:
+        found[row["trial"]].append(Candidate(Rule(row["threshold"], row["blend"]), _scores(row)))
+    manifest = Manifest(
+        version=1,
+        name=record.name,
+        created=record.created,
+        data=About.model_validate_json(datasets.about(study.data)),
+        spec=record.spec,
+        versions=record.versions,
+        part=split.part.tolist(),
+        fold=split.fold.tolist(),
+        trials=[(trial, found[number]) for number, trial in enumerate(trials)],
+        looks=[
+            Look(
+                candidate=r["candidate"],
+                created=r["created"],
+                reason=r["reason"],
+                scores=_scores(r),
+            )
+            for r in looks
+        ],
+    )
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("study.json", manifest.model_dump_json())
+        archive.writestr("data.arrow", rows)
+    return buffer.getvalue()
+
+
+def study_from_bytes(content: bytes) -> Study:
+    described, rows = _unpack(content)
+    manifest = _manifest(described)
+    data = _dataset(rows, manifest.data)
+    if len(data.frame) != len(manifest.part):
+        raise _refusal("its split does not cover its rows")
+    part, fold = np.array([manifest.part, manifest.fold], dtype=np.int8)
+    split = Split(part, fold, forward=manifest.spec.split_time is not None)
+    Problem(data, manifest.spec, split)  # refuses a specification that does not fit the data
+
+    workspace = Workspace.open()
+    with workspace.write() as db:
+        key = studies.create(
+            db,
+            name=manifest.name,
+            dataset=datasets.put(db, data),
+            spec=manifest.spec,
+            split=split,
+            versions=manifest.versions,
+            created=manifest.created,
+        )
+        for trial, found in manifest.trials:
+            studies.add_trial(db, key, trial, found)
+        for look in manifest.looks:
+            studies.add_look(db, key, look.candidate, look.reason, look.scores, look.created)
+    return Study(workspace, key)
+
+
+def _scores(row: dict) -> dict[str, float]:
+    return {name: row[name] for name in (*SCORES, "trivial")}
+
+
+def _unpack(content: bytes) -> list[bytes]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sorted(archive.namelist()) != sorted(_MEMBERS):
+                raise ValueError("it does not hold just study.json and data.arrow")
+            members = [archive.getinfo(name) for name in _MEMBERS]
+            for member in members:
+                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise ValueError("it is packed by another method")
+                if member.file_size > (most := _MEMBERS[member.filename]):
+                    raise ValueError(f"{member.filename} unpacks to over {most:,} bytes")
+            # Reading by the declared size bounds the memory, even if that size is a lie.
+            return [archive.open(member).read(member.file_size + 1) for member in members]
+    except Exception as error:  # zipfile raises half a dozen types for a damaged file
+        raise _refusal(str(error)) from error
+
+
+def _manifest(described: bytes) -> Manifest:
+    try:
+        return Manifest.model_validate_json(described)
+    except ValidationError as error:
+        first = error.errors()[0]
+        newer = [e["input"] for e in error.errors() if e["loc"] == ("version",)]
+        if newer and isinstance(newer[0], int) and newer[0] > VERSION:
+            raise FairexplainError(
+                f"The study file has format {newer[0]}, which is newer than the {VERSION} that "
+                "this fairexplain reads. Upgrade fairexplain."
+            ) from None
+        raise _refusal(f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
+
+
+def _dataset(rows: bytes, about: About) -> Dataset:
+    """Arrow is compressed and parsed in C, so a stranger's is read in a process with limits."""
+    try:
+        with LocalPool(pack(bytes, rows), 1) as pool:
+            limits = Limits(seconds=300, memory=2 * MOST_BYTES)
+            frame = pool.submit(datasets.frame_from_bytes, limits=limits).result()
+    except TaskError as error:
+        raise _refusal(f"its data is unreadable: {str(error).strip().splitlines()[-1]}") from error
+    if not frame.columns.is_unique or not all(isinstance(name, str) for name in frame.columns):
+        raise _refusal("its columns do not have distinct names")
+    return Dataset(frame, **about.model_dump())
+
+
+def _refusal(cause: str) -> FairexplainError:
+    return FairexplainError(
+        f"This is not an exported study, or it is damaged ({cause}). Export it again."
+    )

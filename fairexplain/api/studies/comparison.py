@@ -1,0 +1,29 @@
+"""Studies side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from fairexplain.api.studies.study import Study
+from fairexplain.models.families import FAMILIES
+from fairexplain.search.insights.knees import knees
+from fairexplain.search.ranking import OBJECTIVE_LABELS
+
+
+def compare_studies(studies: Sequence[Study]) -> pd.DataFrame:
+    """One row a study and model: its knee on validation rows, and what the study varied."""
+    tables = []
+    for study in studies:
+        spec, table = study.spec, knees(study.candidates, study.spec)
+        about = {
+            "study": study.name,
+            "id": study.id,
+            "varied": " & ".join(spec.proxy or spec.sensitive) + (" (proxy)" if spec.proxy else ""),
+            "space": spec.space.capitalize(),
+            "objective": OBJECTIVE_LABELS[spec.objective],
+        }
+        labels = [FAMILIES[model].label for model in table["model"]]
+        tables.append(table.assign(**about, model=labels)[[*about, *table]])
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,61 @@
+"""A trial's fitted model: from the cache, or else fitted again from the study's record."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from fairexplain.models.searched import Rule
+from fairexplain.search.problem import Problem
+from fairexplain.search.trial import Fit, Trial
+from fairexplain.workspace import cache
+from fairexplain.workspace.store import Workspace
+
+
+class ScoresMovedWarning(UserWarning):
+    """A model that was fitted again no longer has the scores that its study lists."""
+
+
+def fit_of(
+    workspace: Workspace,
+    study: str,
+    number: int,
+    problem: Problem,
+    trial: Trial,
+    rules: Sequence[Rule],
+) -> Fit:
+    if content := cache.get(workspace, study, number):
+        with suppress(ImportError, AttributeError):  # its pickle names a class that has moved
+            return Fit.from_bytes(content)
+    import_module("sklearn.ensemble")  # only libraries that are loaded can be limited
+    with threadpool_limits(1):  # as in a worker: the number of threads changes the rounding
+        candidates, scorer = problem.evaluate(trial.model, trial.params, rules)
+        if scorer is None:
+            scorer = problem.fit_finally(trial.model, trial.params)
+    fit = Fit(scorer, candidates)
+    cache.put(workspace, study, number, fit.to_bytes())
+    return fit
+
+
+def moved_scores(fit: Fit, listed: Mapping[str, Any], versions: Mapping[str, str]) -> str | None:
+    """A message if the fit does not have the validation scores that its candidate lists."""
+    rule = Rule(listed["threshold"], listed["blend"])
+    scores = next(candidate.scores for candidate in fit.candidates if candidate.rule == rule)
+    moves = [
+        f"{name.replace('_', ' ')} from {listed[name]:.2%} to {scores[name]:.2%}"
+        for name in ("balanced_accuracy", "consistency")
+        if abs(scores[name] - listed[name]) > 1e-9
+    ]
+    if not moves:
+        return None
+    now = cache.library_versions()
+    upgrades = [f"{k} {v} is now {now[k]}" for k, v in versions.items() if now.get(k, v) != v]
+    return (
+        f"Candidate {listed['candidate']} was fitted again from its record, and its validation "
+        f"scores moved: {', '.join(moves)}. "
+        + (f"Since the search, {', '.join(upgrades)}." if upgrades else "The machine may differ.")
+    )

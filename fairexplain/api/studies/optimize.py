@@ -1,0 +1,140 @@
+"""``fairexplain.optimize``: make a study, and run it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from fairexplain.api.jobs.site import Site
+from fairexplain.api.studies.study import Study
+from fairexplain.datasets.dataset import Dataset, Outcome
+from fairexplain.datasets.loading import load
+from fairexplain.datasets.schema import Level
+from fairexplain.datasets.splits import make_split
+from fairexplain.datasets.variants import require_sensitive
+from fairexplain.errors import FairexplainError, require_known
+from fairexplain.search.problem import Problem
+from fairexplain.search.spec import DEFAULT_MODELS, DEFAULT_TRIALS, Spec
+from fairexplain.workspace import cache, datasets, jobs, studies
+from fairexplain.workspace.store import Workspace
+
+
+def optimize(
+    data: Dataset | pd.DataFrame,
+    *,
+    target: str | None = None,
+    favorable: Level | None = None,
+    sensitive: Sequence[str] | None = None,
+    models: Sequence[str] | None = None,
+    protocol: str | None = None,
+    proxy: Mapping[str, Sequence[Level]] | None = None,
+    values: Mapping[str, Sequence[Level]] | None = None,
+    space: str = "wide",
+    objective: str = "consistency",
+    blend: bool = True,
+    optimizer: str = "smac",
+    trials: int | None = None,
+    seconds: float | None = None,
+    trial_seconds: float = 3600,
+    trial_gigabytes: float | None = None,
+    seed: int = 42,
+    floors: tuple[float, float] | None = None,
+    folds: int | None = None,
+    split_time: str | None = None,
+    split_group: str | None = None,
+    name: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    wait: bool = True,
+    progress: bool = False,
+) -> Study:
+    """Search models for the trade-off between balanced accuracy and fairness.
+
+    Args:
+        data: The people. ``target`` and ``favorable`` are needed where it does not say them.
+        sensitive: The columns that should not matter. By default, the dataset's own.
+        models: The families to search, such as "logistic", "random_forest", "mlp" or "sensei".
+        protocol: "direct" tries every combination of the sensitive values. "proxy" removes the
+            sensitive columns and swaps ``proxy``, such as {"relationship": ("Husband", "Wife")}.
+        values: The values to try for a sensitive attribute, such as {"age": [25, 45, 65]}.
+        space: "paper" for the published spaces. "wide" adds class weights, more families, and
+            for each fit several thresholds and, unless ``blend`` is false, blends.
+        objective: "consistency", or the gap in "demographic_parity" or "equalized_odds".
+        optimizer: "smac" (with ParEGO), or "random" as a baseline.
+        trials: For each model. By default 50 or, if ``seconds`` is given, no limit.
+        seconds: For the whole study. The search ends at whichever budget is spent first.
+        trial_seconds: A trial that runs longer, or takes more memory than ``trial_gigabytes``
+            (by default its worker's share of the machine), is ended and recorded as failed.
+        floors: The least of each objective for the knee. By default, the dataset's own.
+        folds: Cross-validate on the training and validation rows, then fit on both.
+        split_time: A column to split by, earliest rows first. It is not an input.
+        split_group: A column whose rows stay together, such as a customer. It is not an input.
+        workers: Trials at once. By default, one a core. With 1, a seed fixes the whole study.
+        scheduler: The address of a dask scheduler to run the trials on.
+        wait: If false, return at once, and leave the search to a background process.
+        progress: Show a progress bar while waiting.
+    """
+    dataset = load(data, target=target, favorable=favorable)
+    spec = Spec.checked(
+        sensitive=_names(dataset.sensitive if sensitive is None else sensitive),
+        models=_names(DEFAULT_MODELS.get(space, ()) if models is None else models),
+        proxy=_proxy(protocol, proxy),
+        values=values or None,
+        space=space,
+        objective=objective,
+        blend=blend,
+        optimizer=optimizer,
+        trials=DEFAULT_TRIALS if trials is None and seconds is None else trials,
+        seconds=seconds,
+        trial_seconds=trial_seconds,
+        trial_gigabytes=trial_gigabytes,
+        seed=seed,
+        floors=dataset.floors if floors is None else floors,
+        folds=folds,
+        split_time=split_time,
+        split_group=split_group,
+    )
+    site = Site(workers, scheduler)
+    truth = Outcome.of(dataset).truth(dataset.frame)
+    require_sensitive(dataset.frame, spec.sensitive)
+    split = make_split(
+        dataset.frame, truth, seed=spec.seed, time=split_time, group=split_group, folds=spec.folds
+    )
+    Problem(dataset, spec, split)  # refuses what cannot be searched, before anything is stored
+
+    workspace = Workspace.open()
+    with workspace.write() as db:
+        snapshot = datasets.put(db, dataset)
+        for twin in () if wait else studies.listed(db):
+            if (twin.dataset, twin.spec) == (snapshot, spec) and jobs.live(db, twin.id):
+                return Study(workspace, twin.id)  # a double click starts one job
+        key = studies.create(
+            db,
+            name=name or f"{dataset.name} by {' and '.join(spec.sensitive)}",
+            dataset=snapshot,
+            spec=spec,
+            split=split,
+            versions=cache.library_versions(),
+        )
+        job = site.job(db, "search", key, background=not wait)
+    study = Study(workspace, key)
+    study._begin(job, with_bar=progress)
+    return study
+
+
+def _names(names: Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+
+
+def _proxy(
+    protocol: str | None, proxy: Mapping[str, Sequence[Level]] | None
+) -> Mapping[str, Sequence[Level]] | None:
+    if protocol is not None:
+        require_known([protocol], ["direct", "proxy"], "protocol")
+        if (protocol == "proxy") != bool(proxy):
+            raise FairexplainError(
+                "protocol='proxy' and a proxy, such as {'relationship': ('Husband', 'Wife')}, "
+                "go together: give both or neither."
+            )
+    return proxy or None

@@ -1,0 +1,217 @@
+"""A study: a handle on its record in the workspace."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import asdict, fields
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.api.cohorts.removal import delete_cohorts_of
+from fairexplain.api.jobs.resumable import Resumable
+from fairexplain.api.jobs.site import Site
+from fairexplain.api.studies.fits import ScoresMovedWarning, fit_of, moved_scores
+from fairexplain.api.studies.progress import StudyProgress, progress_of
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.errors import FairexplainError
+from fairexplain.models.searched import Rule, SearchedModel
+from fairexplain.search.problem import Problem
+from fairexplain.search.ranking import candidate_table, rank, recommended
+from fairexplain.search.spec import Spec
+from fairexplain.search.trial import Fit, Trial
+from fairexplain.workspace import cache, datasets, jobs, studies
+from fairexplain.workspace.store import Workspace
+
+
+class Study(Resumable):
+    """A search and its results. Every property reads the workspace, so it is always current.
+
+    Get one from :func:`fairexplain.optimize` or :func:`fairexplain.open_study`.
+    """
+
+    def __repr__(self) -> str:
+        return f"Study({self.id!r})"
+
+    @property
+    def name(self) -> str:
+        return self._record.name
+
+    @property
+    def spec(self) -> Spec:
+        """The arguments of ``optimize`` that decide its results."""
+        return self._record.spec
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of the libraries that it was begun with."""
+        return self._record.versions
+
+    @property
+    def data(self) -> Dataset:
+        return self._problem.data
+
+    @property
+    def progress(self) -> StudyProgress:
+        with self._workspace.read() as db:
+            return progress_of(db, studies.get(db, self.id))
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """One row a fit: trial, model, status, seconds, hyperparameters, elapsed and log."""
+        with self._workspace.read() as db:
+            rows = [asdict(trial) for trial in studies.trials(db, self.id)]
+        table = pd.DataFrame(rows, columns=[field.name for field in fields(Trial)])
+        table = table.rename(columns={"params": "hyperparameters"}).reset_index(names="trial")
+        return table[["trial", "model", "status", "seconds", "hyperparameters", "elapsed", "log"]]
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """One row a fit and decision rule, with its validation scores and place on the front."""
+        with self._workspace.read() as db:
+            spec, rows = studies.get(db, self.id).spec, studies.candidates(db, self.id)
+        return rank(candidate_table(rows, spec), spec)
+
+    @property
+    def looks(self) -> pd.DataFrame:
+        """Every look at the test rows: its time, candidate, reason and scores. The last is the
+        study's choice."""
+        with self._workspace.read() as db:
+            rows = studies.looks(db, self.id)
+        table = pd.DataFrame(rows or None, columns=None if rows else ["created", "candidate"])
+        times = pd.to_datetime(table.pop("created"), unit="s", utc=True).dt.floor("s")
+        return pd.concat([times.rename("time"), table], axis=1)
+
+    @property
+    def choice(self) -> int | None:
+        """The candidate that was last chosen."""
+        chosen = self.looks["candidate"]
+        return int(chosen.iloc[-1]) if len(chosen) else None
+
+    def rows(self, part: str) -> pd.DataFrame:
+        """The "train", "validation" or "test" rows, the target included."""
+        return self.data.frame.iloc[self._problem.split.rows(part)]
+
+    def recommend(self, *, min_consistency: float | None = None, blind: bool = False) -> int:
+        """The knee, or the most accurate candidate with at least ``min_consistency``.
+
+        With ``blind``, only among the candidates whose decisions do not read a sensitive value.
+        """
+        table = self.candidates
+        if table.empty:
+            raise FairexplainError(self._why_empty())
+        if blind:
+            table = rank(table[~table["reads_sensitive"]], self.spec)
+        return recommended(table, self.spec, min_consistency)
+
+    def model(self, candidate: int | None = None) -> SearchedModel:
+        """A candidate, by default the knee, as a model that decides on raw rows."""
+        fit, row = self._fit(candidate)
+        return self._problem.model(fit.scorer, Rule(row["threshold"], row["blend"]))
+
+    def choose(self, candidate: int | None = None, *, reason: str = "") -> dict[str, float]:
+        """Choose a candidate, by default the knee, and return its scores on the test rows.
+
+        The study records each such look, because choosing again after one spoils the test.
+        """
+        fit, row = self._fit(candidate)
+        scores = self._problem.test(fit.scorer, Rule(row["threshold"], row["blend"])).scores
+        with self._workspace.write() as db:
+            studies.add_look(db, self.id, row["candidate"], reason, scores)
+        return dict(scores)
+
+    def update(self, *, name: str | None = None, floors: tuple[float, float] | None = None) -> None:
+        """Rename the study, or move its floors."""
+        if name is not None and not name.strip():
+            raise FairexplainError("A study's name cannot be empty.")
+        with self._workspace.write() as db:
+            record = studies.get(db, self.id)
+            spec = record.spec if floors is None else record.spec.changed(floors=floors)
+            studies.update(db, self.id, name=name or record.name, spec=spec)
+
+    def resume(
+        self,
+        *,
+        add_trials: int | None = None,
+        add_seconds: float | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        wait: bool = True,
+        progress: bool = False,
+    ) -> None:
+        """Go on to the end of the budget, first adding trials for each model, or seconds."""
+        site = Site(workers, scheduler)
+        with self._workspace.write() as db:
+            record = studies.get(db, self.id)
+            done = [trial.model for trial in studies.trials(db, self.id)]
+            spec = record.spec.extended(
+                add_trials, add_seconds, done, progress_of(db, record).seconds
+            )
+            job = site.job(db, "search", self.id, background=not wait)
+            studies.update(db, self.id, name=record.name, spec=spec)
+        self._begin(job, with_bar=progress)
+
+    def delete(self) -> None:
+        """Stop and delete the study, and its data once no other record needs that."""
+        self.stop()
+        delete_cohorts_of(self._workspace, self.id)
+        with self._workspace.write() as db:
+            record = studies.get(db, self.id)
+            studies.delete(db, self.id)
+            jobs.delete(db, self.id)
+            datasets.delete_if_unused(db, record.dataset)
+        cache.clear(self._workspace, self.id)
+        self._workspace.scrub()
+
+    @property
+    def _record(self) -> studies.StudyRecord:
+        with self._workspace.read() as db:
+            return studies.get(db, self.id)
+
+    @cached_property
+    def _problem(self) -> Problem:
+        with self._workspace.read() as db:
+            record = studies.get(db, self.id)
+            return Problem(
+                datasets.get(db, record.dataset), record.spec, studies.split(db, self.id)
+            )
+
+    def _fit(self, candidate: int | None) -> tuple[Fit, dict[str, Any]]:
+        number: Any = self.recommend() if candidate is None else candidate
+        with self._workspace.read() as db:
+            rows, trials = studies.candidates(db, self.id), studies.trials(db, self.id)
+        if not rows:
+            raise FairexplainError(self._why_empty())
+        if not pd.api.types.is_number(number) or number not in range(len(rows)):
+            raise FairexplainError(
+                f"The study has no candidate {number!r}. They run from 0 to {len(rows) - 1}."
+            )
+        row = rows[int(number)]
+        rules = [Rule(r["threshold"], r["blend"]) for r in rows if r["trial"] == row["trial"]]
+        trial = trials[row["trial"]]
+        fit = fit_of(self._workspace, self.id, row["trial"], self._problem, trial, rules)
+        if moved := moved_scores(fit, row, self.versions):
+            warnings.warn(moved, ScoresMovedWarning, stacklevel=3)
+        return fit, row
+
+    def _why_empty(self) -> str:
+        logs = self.trials["log"]
+        if len(logs):
+            cause = logs.iloc[-1].strip().splitlines()[-1]
+            return f"Every trial so far has failed. The last one said: {cause}"
+        return "No trial has finished. Wait for the study, or resume it with more time."
+
+
+def open_study(study: str) -> Study:
+    """The study with this id in the workspace."""
+    workspace = Workspace.open()
+    with workspace.read() as db:
+        return Study(workspace, studies.get(db, study).id)
+
+
+def list_studies() -> list[Study]:
+    """Every study in the workspace, the newest first."""
+    workspace = Workspace.open()
+    with workspace.read() as db:
+        return [Study(workspace, record.id) for record in studies.listed(db)]

@@ -1,0 +1,66 @@
+"""An audit's views of individuals: consistency, the matrix, and the people behind them."""
+
+from __future__ import annotations
+
+import numpy as np
+import streamlit as st
+
+from fairexplain.dashboard.glossary import TERMS
+from fairexplain.dashboard.tables import columns_in_words, table_view
+from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.widgets import chart, csv_button
+from fairexplain.fairness.audit import Audit
+from fairexplain.plots.matrix import CELL_NAMES, matrix_chart
+
+_MOST_LISTED = 1000
+_CHANGING, _EVERYONE = "Any whose decision changes", "Everyone"
+
+
+def consistency_view(audit: Audit) -> None:
+    if audit.attributes is None:
+        st.caption("Consistency needs a model to ask. Past decisions have only the group audit.")
+        return
+    st.subheader("Each attribute changed", anchor=False, help=TERMS["consistency"])
+    table_view(audit.attributes, "consistency")
+    if audit.matrix is not None:
+        st.subheader("Fairness-accuracy matrix", anchor=False, help=TERMS["matrix"])
+        chart(matrix_chart(audit.matrix), alt="Shares of people by correctness and consistency")
+    st.subheader("The people behind it", anchor=False)
+    positions = _chosen_people(audit)
+    if not len(positions):
+        st.caption("Nobody is in this cell.")
+        return
+    listed = audit.frame.iloc[positions[:_MOST_LISTED]]
+    picked = st.dataframe(
+        listed, height=250, on_select="rerun", selection_mode="single-row-required"
+    ).selection.rows
+    cut = f" The first {len(listed):,} are listed." if len(listed) < len(positions) else ""
+    st.caption(f"People: {len(positions):,}, the least consistent first.{cut} Pick one.")
+    csv_button(audit.frame.iloc[positions].rename_axis("row"), "people")
+    _person_view(audit, int(positions[picked[0] if picked else 0]))
+
+
+def _chosen_people(audit: Audit) -> np.ndarray:
+    people = audit.people
+    sets = {_CHANGING: people["consistency"] < 1}
+    if "cell" in people:
+        sets |= {label: people["cell"] == cell for cell, label in CELL_NAMES.items()}
+    sets[_EVERYONE] = people["consistency"].notna()
+    default = _CHANGING if sets[_CHANGING].any() else _EVERYONE
+    choice = st.pills(
+        "People", list(sets), default=default, required=True, label_visibility="collapsed"
+    )
+    order = np.argsort(people["consistency"].to_numpy(), kind="stable")
+    return order[sets[choice or default].to_numpy()[order]]
+
+
+def _person_view(audit: Audit, position: int) -> None:
+    variants = audit.variants_of(position)
+    st.subheader(f"Row {escape(audit.frame.index[position])} under every variant", anchor=False)
+    st.markdown(
+        f"The decision is **{escape(variants['decision'].iloc[0])}**. It changes under "
+        f"{variants['changed'].sum()} of {len(variants) - 1} variants. The first line is the "
+        "person as they are."
+    )
+    st.dataframe(variants, hide_index=True, column_config=columns_in_words(variants))
+    csv_button(variants, "variants")

@@ -1,0 +1,70 @@
+"""Long work on a page: where it runs, its progress, and the buttons that stop and resume it."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import streamlit as st
+
+from fairexplain.api.jobs.progress import Progress
+from fairexplain.api.jobs.resumable import Resumable
+from fairexplain.dashboard.text import errors_as_messages, escape
+
+_BADGES: dict[str, dict[str, Any]] = {
+    "queued": {"color": "gray", "icon": ":material/hourglass_empty:"},
+    "running": {"color": "blue", "icon": ":material/play_arrow:"},
+    "finished": {"color": "green", "icon": ":material/check:"},
+    "stopped": {"color": "gray", "icon": ":material/pause:"},
+    "interrupted": {"color": "orange", "icon": ":material/power_off:"},
+    "failed": {"color": "red", "icon": ":material/error:"},
+}
+
+
+def where_to_run(key: str) -> dict[str, Any]:
+    workers = st.number_input(
+        "Workers",
+        min_value=1,
+        value=None,
+        placeholder="Every core",
+        key=f"workers-{key}",
+        help="How many run at once. With one worker, the same seed gives the same study.",
+    )
+    return {"workers": workers, "scheduler": cluster_switch(key)}
+
+
+def cluster_switch(key: str) -> str | None:
+    """The scheduler's address is the operator's setting: a visitor can only switch it on."""
+    address = os.environ.get("FAIREXPLAIN_SCHEDULER")
+    return address if address and st.toggle("Run on the cluster", key=f"cluster-{key}") else None
+
+
+def live_status(work: Resumable) -> None:
+    """Show its progress, kept current. The page runs again when its job starts or ends."""
+    progress = work.progress
+    st.fragment(status_line, run_every=1 if progress.is_active else None)(work, progress)
+
+
+@errors_as_messages()
+def status_line(work: Resumable, before: Progress) -> None:
+    """For a fragment. ``before`` is the progress when the whole page last ran."""
+    now = work.progress
+    if now.is_active != before.is_active:
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.badge(now.status.capitalize(), **_BADGES[now.status])
+        if now.status == "finished":
+            st.caption(now.words)
+        else:
+            st.progress(now.fraction, now.words)
+        if now.is_active:
+            if st.button("Stop", key=f"stop-{work.id}", icon=":material/stop:"):
+                work.stop()
+                st.rerun()
+        elif now.status != "finished":
+            scheduler = cluster_switch(f"resume-{work.id}")
+            if st.button("Resume", key=f"resume-{work.id}", icon=":material/play_arrow:"):
+                work.resume(wait=False, scheduler=scheduler)
+                st.rerun()
+    if now.error:
+        st.error(escape(now.error.strip().splitlines()[-1]), icon=":material/error:")

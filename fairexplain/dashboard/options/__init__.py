@@ -1,0 +1,1 @@
+"""The pages about one person: Options and Model panel."""

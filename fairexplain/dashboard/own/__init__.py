@@ -1,0 +1,1 @@
+"""The pages for a user's own data and models."""

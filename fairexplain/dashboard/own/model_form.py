@@ -1,0 +1,110 @@
+"""Uploading a model: its file, its cut-off and the rows that go with it."""
+
+from __future__ import annotations
+
+from pathlib import PurePath
+from typing import Any
+
+import streamlit as st
+
+from fairexplain.api.catalog import dataset_choices
+from fairexplain.api.models import store_model
+from fairexplain.dashboard import state
+from fairexplain.dashboard.own.file_view import read_or_ask, table_uploader
+from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.models.base import Model
+from fairexplain.models.files import SUFFIX, model_from_bytes
+from fairexplain.models.wrapped import WrappedModel, wrap
+
+
+@errors_as_messages()
+def model_form() -> None:
+    choices, current = dataset_choices(), state.selected("dataset")
+    left, right = st.columns(2, gap="large")
+    with left:
+        upload = st.file_uploader(
+            "Model file",
+            SUFFIX,
+            key=f"model-file-{st.session_state.get('models-added', 0)}",
+            help="Save one with `skops.io.dump(model, 'model.skops')`, or download a study's "
+            "candidate. A pickle or joblib file can run code, so only the command line takes one.",
+        )
+    with right:
+        key = st.selectbox(
+            "Its data",
+            list(choices),
+            list(choices).index(current) if current in choices else None,
+            choices.__getitem__,
+            placeholder="Choose a dataset",
+            help="Rows like those that the model decides on. Their outcomes may be unknown.",
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.page_link("pages/upload.py", label="Upload data", icon=":material/upload:")
+            if st.button(
+                "Audit it with no model",
+                disabled=key is None or upload is not None,
+                help="For a file of past decisions, whose target is the decision.",
+            ):
+                state.select(dataset=key, study=None, model=None)
+                st.switch_page("pages/audit.py")
+    if upload is None or key is None:
+        return
+    data, model = state.dataset(key), _opened(upload.file_id, upload)
+    with st.container(horizontal=True):
+        name = st.text_input("Name", PurePath(upload.name).stem)
+        if isinstance(model, WrappedModel):  # a study's candidate carries its own rule
+            model = wrap(model, **_decision_rule(model, data))
+    with st.expander("Examine it on a separate holdout file"):
+        draft = table_uploader("Holdout file", "holdout", "The outcome column may be left out.")
+        holdout = None if draft is None else read_or_ask(draft)
+    if holdout is not None:
+        st.caption(
+            escape(f"It will be examined on {len(holdout.frame):,} rows of {holdout.name!r}.")
+        )
+    if st.button("Add the model", type="primary", disabled=bool(draft) and holdout is None):
+        with st.spinner("Trying the model on its rows"):
+            added = store_model(model, data, name=name, holdout=holdout, skops=upload.getvalue())
+        state.select(dataset=key, model=added)
+        # A new key is the only way to empty an uploader.
+        st.session_state["models-added"] = st.session_state.get("models-added", 0) + 1
+        st.session_state["holdout"] = None
+        st.rerun()
+
+
+def _decision_rule(model: WrappedModel, data: Dataset) -> dict[str, Any]:
+    rule: dict[str, Any] = {}
+    if model.classes_ is not None:
+        classes = model.classes_.tolist()
+        rule["favorable"] = st.selectbox(
+            "Favorable decision",
+            classes,
+            classes.index(data.favorable) if data.favorable in classes else None,
+            placeholder="Choose one",
+            help="The model's label for the decision that people want.",
+        )
+    if model.has_proba:
+        rule["threshold"] = st.number_input(
+            "Cut-off",
+            0.0,
+            1.0,
+            None,
+            0.01,
+            "%g",
+            placeholder="The model's own",
+            help="The decision is favorable where its probability is at least this. For a cut-off "
+            "on the probability of default, enter 1 minus that.",
+        )
+    if model.feature_names_in_ is None:
+        rule["features"] = st.multiselect(
+            "Its columns, in order",
+            data.features,
+            data.features,
+            help="The model was fitted on an array, so it does not name them.",
+        )
+    return rule
+
+
+@st.cache_resource(max_entries=2, ttl="1h", show_spinner="Checking the model file")
+def _opened(file_id: str, _upload: Any) -> Model:
+    return model_from_bytes(_upload.getvalue())

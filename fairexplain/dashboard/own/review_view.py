@@ -1,0 +1,192 @@
+"""The review step: what was understood of a table, and the means to correct it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import get_args
+
+import pandas as pd
+import streamlit as st
+
+from fairexplain.api.catalog import store_dataset
+from fairexplain.dashboard import state
+from fairexplain.dashboard.glossary import TERMS
+from fairexplain.dashboard.own.file_view import bound
+from fairexplain.dashboard.text import escape
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.draft import Draft, Reviewed
+from fairexplain.datasets.schema import Kind, Level, kind_of, levels_in
+from fairexplain.errors import FairexplainError, listing
+from fairexplain.exports.names import file_name
+
+#: A list with more entries than this is no way to choose, and slows the browser.
+_MOST_OPTIONS = 200
+_MOST_LINES = 8
+_GAPS = {"keep": "Keep them", "drop": "Drop their rows", "fill": "Fill them in"}
+
+
+def roles_form(draft: Draft, whole: Dataset) -> None:
+    review, frame = draft.review, whole.frame
+    target = review.target or whole.target
+    target = target if target in frame else None
+    others = [name for name in frame if name != target]
+    few = target is not None and frame[target].nunique() <= _MOST_OPTIONS
+    classes = levels_in(frame[target]) if few else ()
+    favorable = next((c for c in classes if review.favorable in (c, str(c))), None)
+
+    def chosen(names: Iterable[str] | None) -> list[str]:
+        return [name for name in names or () if name in others]
+
+    first, second, third = st.columns(3)
+    first.selectbox(
+        "Target",
+        list(frame),
+        None,
+        placeholder="None: outcomes are unknown",
+        help="The true outcome or, in a file of past decisions, the decision.",
+        **bound(draft, "target", target),
+    )
+    second.selectbox(
+        "Favorable outcome",
+        classes,
+        None,
+        disabled=not classes,
+        placeholder="Choose one",
+        help="The outcome that people want. Every other one counts as its opposite. Leave it "
+        "empty for a quantity, such as a wage.",
+        **bound(draft, "favorable", favorable),
+    )
+    third.selectbox(
+        "Gaps in the other columns",
+        list(_GAPS),
+        format_func=_GAPS.__getitem__,
+        help="A search handles gaps by itself. Filling takes the median or the most common level, "
+        "and never makes up a sensitive value.",
+        **bound(draft, "gaps", review.gaps),
+    )
+    lists = {
+        "sensitive": ("Sensitive columns", TERMS["sensitive"]),
+        "actionable": ("Actionable columns", "What a person can change, such as an amount."),
+        "drop": ("Columns to drop", "Identifiers, free text and constants are suggested."),
+    }
+    for place, (setting, (label, explanation)) in zip(st.columns(3), lists.items(), strict=True):
+        tie = bound(draft, setting, chosen(getattr(review, setting)))
+        place.multiselect(label, others, help=explanation, placeholder="None", wrap=True, **tie)
+    if target is not None and frame[target].hasnans:
+        st.checkbox(
+            "Keep the rows with no known outcome",
+            help="An audit can use them. A search leaves them out.",
+            **bound(
+                draft,
+                "unknown_outcomes",
+                review.unknown_outcomes == "keep",
+                lambda keep: "keep" if keep else "drop",
+            ),
+        )
+
+
+def findings(reviewed: Reviewed) -> None:
+    flags = [
+        f"**{escape(flag.column)}**: {flag.problem}. {escape(flag.advice)}"
+        for flag in reviewed.flags
+    ]
+    left, right = st.columns(2, border=True)
+    with left:
+        _bullets("What could spoil a study", flags, "The checks found nothing.")
+    with right:
+        _bullets("What was changed", list(map(escape, reviewed.data.notes)), "Nothing.")
+
+
+def next_buttons(draft: Draft, data: Dataset) -> None:
+    """Each stores the table and goes on with it. Until then, nothing is written to disk."""
+    undecided = data.target is not None and data.favorable is None and not data.is_regression
+    if undecided:
+        st.info("Choose the favorable outcome to go on.", icon=":material/info:")
+    steps = {
+        "pages/models.py": ("Add a model for it", undecided),
+        "pages/search.py": ("Search for models", data.favorable is None),
+        "pages/audit.py": ("Audit its past decisions", data.favorable is None),
+    }
+    with st.container(horizontal=True):
+        for position, (page, (label, disabled)) in enumerate(steps.items()):
+            if st.button(label, type="secondary" if position else "primary", disabled=disabled):
+                state.select(dataset=store_dataset(data), study=None, model=None)
+                st.switch_page(page)
+        st.download_button(
+            "Save the review",
+            draft.review.to_json(),
+            file_name(f"{data.name} review", "json"),
+            "application/json",
+            help="For the next export of this table: here, with `--review`, or in Python.",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+
+
+def columns_table(reviewed: Reviewed) -> None:
+    st.caption("{:,} rows and {:,} columns are kept.".format(*reviewed.data.frame.shape))
+    kinds, rows = st.tabs(["Columns", "First rows"])
+    kinds.dataframe(
+        reviewed.columns.rename(columns=str.capitalize),
+        column_order=["Column", "Kind", "Gaps", "Values"],
+        hide_index=True,
+    )
+    # As text: a categorical column would carry all of its levels to the browser.
+    rows.dataframe(reviewed.data.frame.head(100).astype(str), hide_index=True)
+
+
+def kind_form(draft: Draft, whole: Dataset) -> None:
+    """Correct one column's kind, and the order of its levels."""
+    review, kinds = draft.review, get_args(Kind)
+    first, second = st.columns([1, 2], vertical_alignment="bottom")
+    name = first.selectbox(
+        "Correct the kind of a column", list(whole.frame), None, placeholder="Choose a column"
+    )
+    if name is None:
+        return
+    values = whole.frame[name]
+    now = "ordinal" if name in review.orders else review.kinds.get(name, kind_of(values))
+    kind = second.radio(
+        "Kind",
+        kinds,
+        kinds.index(now),
+        str.capitalize,
+        key=f"kind-{name}",
+        horizontal=True,
+        help="Numeric: a quantity. Ordinal: categories from low to high. Nominal: no order.",
+    )
+    orders = {other: order for other, order in review.orders.items() if other != name}
+    unplaced = []
+    if kind == "ordinal" and kind_of(values) != "numeric":
+        levels = _levels_to_order(values)
+        orders[name] = tuple(
+            st.multiselect(
+                "Pick every level, from low to high",
+                levels,
+                [level for level in review.orders.get(name, ()) if level in levels],
+                key=f"order-{name}",
+            )
+        )
+        unplaced = [level for level in levels if level not in orders[name]]
+    st.button(
+        "Apply",
+        disabled=bool(unplaced),
+        help=escape(f"Still to place: {listing(unplaced)}.") if unplaced else None,
+        on_click=draft.change,
+        kwargs={"kinds": review.kinds | {name: kind}, "orders": orders},
+    )
+
+
+def _levels_to_order(values: pd.Series) -> list[Level]:
+    if values.nunique() > _MOST_OPTIONS:
+        raise FairexplainError(
+            f"{values.name!r} has more than {_MOST_OPTIONS} levels, too many to order here. "
+            "List them under `orders` in a saved review."
+        )
+    return list(levels_in(values))
+
+
+def _bullets(title: str, lines: list[str], if_none: str) -> None:
+    st.markdown(f"**{title}**")
+    with st.container(height=260 if len(lines) > _MOST_LINES else "content", border=False):
+        st.markdown("\n".join(f"- {line}" for line in lines) or if_none)

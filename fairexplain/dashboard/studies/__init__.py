@@ -1,0 +1,1 @@
+"""The pages that start a study, show its front and manage it."""
