@@ -8,7 +8,8 @@ from __future__ import annotations
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from urllib.parse import parse_qsl, urlsplit
 from functools import partial
 
 import pandas as pd
@@ -21,24 +22,39 @@ from tests.browser.driver import launch, serve
 from tests.support import COMMAND
 
 WINDOW = {"width": 1440, "height": 1000}
-#: Each page, with something that it shows only once its work is done.
+#: Each page, with the last text that it shows.
 PAGES = {
     "Audit": "Download the headline figures",
-    "Options": "Why this decision",
-    "Insights": "Download CSV",
+    "Options": "See who has no way out",
+    "Insights": "Audit the selected candidate",
+    "Model panel": "Train the four models",
+    "Population": "Explain everyone",
+    "Report": "Download the report",
     "Search": "The outcome in each group",
     "Studies": "Add budget",
+    "Your data": "Or an OpenML id",
+    "Your models": "Model file",
     "Trade-offs": "Download every candidate",
 }
+PEOPLE = 9
+IS_HEADING = "text => [...document.querySelectorAll('h3')].some(h => h.textContent.includes(text))"
+#: The text is there, no part of the last page is left, and every chart has been drawn.
+IS_DRAWN = """text => document.body.textContent.includes(text)
+    && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
+    && [...document.querySelectorAll(".stPlotlyChart")].every(c => c.querySelector(".main-svg"))"""
+#: A person's status is there, with their options in sentences if they have any.
+HAS_ANSWER = """name => [...document.querySelectorAll("[data-stale=false]")]
+    .map(part => part.textContent).join(" ").match(name + ".*(Option [0-9]+, the least|No way|None found)")"""
 
 
-def timed(page: Page, action: Callable[[], object], text: str) -> float:
-    """Seconds from the action until ``text`` is on the page. The page then gets time to rest."""
+def timed(page: Page, action: Callable[[], object], text: str, test: str = IS_DRAWN) -> float:
+    """Seconds from the action until ``test`` holds for ``text``. The page then gets to rest."""
     began = time.perf_counter()
     action()
-    page.wait_for_function("text => document.body.innerText.includes(text)", arg=text, polling=20)
+    page.wait_for_function(test, arg=text, polling=25)
     seconds = time.perf_counter() - began
-    page.wait_for_timeout(2500)
+    page.locator("[data-test-script-state=notRunning]").wait_for()
+    page.wait_for_timeout(2000)
     return seconds
 
 
@@ -56,7 +72,7 @@ def first_minute(page: Page, address: str) -> dict[str, float]:
     page.get_by_role("button", name="Choose it").click()
     page.get_by_text("Looks at the test rows").wait_for()
     go(page, "Options")
-    page.get_by_text(PAGES["Options"]).wait_for()
+    page.wait_for_function(HAS_ANSWER, arg="Person")
     return found | {"one click to a choice and options": time.perf_counter() - began}
 
 
@@ -66,16 +82,36 @@ def finished_study(page: Page, address: str, study: fx.Study) -> dict[str, float
     for visit in ("first", "second"):
         for title, text in PAGES.items():
             found[f"{title}, {visit} visit"] = timed(page, partial(go, page, title), text)
-    points = page.locator(".scatterlayer").first.locator(".point")
-    boxes = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().toJSON())")
-    x, y = min((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes)
-    page.mouse.move(x, y)
-    label = page.locator(".hovertext .line").first.text_content()
-    page.wait_for_timeout(500)
-    began = time.perf_counter()
-    page.mouse.click(x, y, delay=30)
-    page.get_by_role("heading", name=label).wait_for()
-    return found | {"a click on the front": time.perf_counter() - began}
+    return found | spread("a click on the front", clicks(page)) | people(page, study)
+
+
+def clicks(page: Page) -> Iterator[float]:
+    for place in (0, 20, 60, 120, -1):
+        points = page.locator(".scatterlayer").first.locator(".point")
+        boxes = points.evaluate_all("all => all.map(p => p.getBoundingClientRect().toJSON())")
+        x, y = sorted((b["x"] + b["width"] / 2, b["y"] + b["height"] / 2) for b in boxes)[place]
+        page.mouse.move(x, y)
+        label = page.locator(".hovertext .line").first.text_content()
+        page.mouse.move(x, y + 1)
+        yield timed(page, partial(page.mouse.click, x, y), label, IS_HEADING)
+
+
+def people(page: Page, study: fx.Study) -> dict[str, float]:
+    """Refused people drawn at random, under the model that is selected."""
+    timed(page, partial(go, page, "Options"), PAGES["Options"])
+    page.get_by_text("Find a person").click()
+    candidate = int(dict(parse_qsl(urlsplit(page.evaluate("location.href")).query))["candidate"])
+    rows, model = study.rows("test"), study.model(candidate)
+    field, seconds = page.get_by_label("Go to person"), []
+    for person in rows[model.predict(rows) != model.favorable].sample(PEOPLE, random_state=0).index:
+        field.fill(str(person))
+        seconds.append(timed(page, partial(field.press, "Enter"), f"Person {person}", HAS_ANSWER))
+    return spread("a person's options", seconds)
+
+
+def spread(name: str, seconds: Iterable[float]) -> dict[str, float]:
+    each = pd.Series(list(seconds))
+    return {f"{name}, median": each.median(), f"{name}, slowest": each.max()}
 
 
 def start_up() -> dict[str, float]:

@@ -6,11 +6,10 @@ import ipaddress
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 
 import streamlit as st
 
-from fairexplain.dashboard import state
+from fairexplain.dashboard import state, warm_up
 from fairexplain.dashboard.text import errors_as_messages, show_error
 from fairexplain.errors import FairexplainError
 
@@ -51,11 +50,13 @@ def run_page() -> None:
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} - fairexplain")
     state.restore()
-    with errors_as_messages():
-        page.run()
-    # Loaded while the user reads the first page, so that the next ones open at once.
-    for module in ("fairexplain.api.studies.optimize", "sklearn.ensemble", "plotly.graph_objects"):
-        import_module(module)
+    if page.url_path:  # the first page needs no library
+        warm_up.for_every_page().join()
+    try:
+        with errors_as_messages():
+            page.run()
+    finally:
+        warm_up.for_models()
 
 
 def on_script_error(error: Exception) -> bool:
@@ -67,6 +68,7 @@ def on_script_error(error: Exception) -> bool:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    warm_up.for_every_page()
     address = st.get_option("server.address")
     if not _is_loopback(address):
         logging.getLogger("fairexplain").warning(

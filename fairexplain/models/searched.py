@@ -121,7 +121,11 @@ class SearchedModel(Model):
         return self.blend < 1 and not self.variants.swap
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        reached = self._probability(frame) >= self.threshold
+        return self.decisions_at(self._probability(frame))
+
+    def decisions_at(self, probability: np.ndarray) -> np.ndarray:
+        """For these probabilities of the favorable outcome."""
+        reached = probability >= self.threshold
         return self.classes_[np.where(reached, self._wanted, 1 - self._wanted)]
 
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:

@@ -16,10 +16,15 @@ from fairexplain.plots.style import (
     NEUTRAL,
     SHAPES,
     model_color,
-    styled,
 )
 
+#: The ranges of both axes.
+_Window = tuple[list[float], list[float]]
+
 _STRETCHED_TICKS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1)
+#: Each point costs the browser time at every click, and in a crowd most of them are hidden.
+_MOST_BEHIND = 300
+_DETAILS = ["candidate", "model", "fairness", "threshold", "blend"]
 _HOVER = (
     "%{customdata[1]}, candidate %{customdata[0]}<br>Balanced accuracy %{x:.2%}<br>"
     "Second objective %{customdata[2]:.2%}<br>Threshold %{customdata[3]}, blend %{customdata[4]}"
@@ -42,14 +47,16 @@ def front_chart(
     a name and both objectives. The vertical scale is stretched toward 100%, where fronts crowd.
     """
     table = ranked.sort_values("balanced_accuracy")
+    usable = table[~table["excluded"]]
+    fronts = usable[usable["on_model_front"]]
+    window = _window(fronts) if zoom and len(fronts) else None
+    rest = _thinned(table.drop(index=fronts.index), window)
     figure = go.Figure()
 
     def draw(rows: pd.DataFrame, name: str, **trace: Any) -> None:
-        labels = rows["model"].map(lambda model: FAMILIES[model].label)
-        details = rows.assign(model=labels)[
-            ["candidate", "model", "fairness", "threshold", "blend"]
-        ]
         if len(rows):
+            labels = rows["model"].map(lambda model: FAMILIES[model].label)
+            details = rows.assign(model=labels)[_DETAILS]
             figure.add_scatter(
                 x=rows["balanced_accuracy"].tolist(),
                 y=_height(rows["fairness"]).tolist(),
@@ -60,18 +67,11 @@ def front_chart(
                 **{"mode": "markers", "cliponaxis": zoom, **trace},
             )
 
-    usable = table[~table["excluded"]]
-    for model, own in usable.groupby("model"):
+    for model, own in rest[~rest["excluded"]].groupby("model"):
         dot = {"color": model_color(model), "size": 6, "opacity": 0.3}
-        draw(
-            own[~own["on_model_front"]],
-            "Dominated",
-            marker=dot,
-            showlegend=False,
-            legendgroup=model,
-        )
+        draw(own, "Dominated", marker=dot, showlegend=False, legendgroup=model)
     cross = {"color": NEUTRAL, "symbol": "x", "size": 7, "opacity": 0.7}
-    draw(table[table["excluded"]], "Excluded", marker=cross)
+    draw(rest[rest["excluded"]], "Excluded", marker=cross)
     ring = {"color": NEUTRAL, "symbol": "circle-open", "size": 17, "line": {"width": 1.5}}
     draw(
         usable[usable["on_front"]],
@@ -81,7 +81,7 @@ def front_chart(
         line={"color": NEUTRAL, "width": 3},
     )
     for place, (model, family) in enumerate(FAMILIES.items()):
-        own = usable[(usable["model"] == model) & usable["on_model_front"]]
+        own = fronts[fronts["model"] == model]
         shape = SHAPES[place % len(SHAPES)]
         sizes = np.where(own["model_knee"], 13, 8).tolist()
         marker = {"color": model_color(model), "symbol": shape, "size": sizes, "opacity": 1}
@@ -106,33 +106,73 @@ def front_chart(
             marker={"color": HIGHLIGHT, "symbol": "hexagram", "size": 18},
             hovertemplate=f"Balanced accuracy {accuracy:.2%}<br>{objective} {fairness:.2%}",
         )
-    _add_floors(figure, floors)
+    return figure.update_layout(_layout(floors, objective, window))
 
-    styled(figure, height=440, clickmode="event+select", dragmode="zoom", hovermode="closest")
-    figure.update_xaxes(title="Balanced accuracy", tickformat=".1%")
-    figure.update_yaxes(
-        title=f"{objective}, stretched near 100%",
-        tickvals=_height(np.array(_STRETCHED_TICKS)).tolist(),
-        ticktext=[f"{100 * tick:g}%" for tick in _STRETCHED_TICKS],
-        zeroline=False,
-    )
-    near = usable[usable["on_model_front"]]
-    if zoom and len(near):
-        figure.update_xaxes(range=_padded(near["balanced_accuracy"], 0.002))
-        figure.update_yaxes(range=_padded(_height(near["fairness"]), 0.1))
-    return figure
+
+def _layout(floors: tuple[float, float], objective: str, window: _Window | None) -> dict[str, Any]:
+    """Margins are fixed, since fitting them would draw every point twice more."""
+    x, y = floors[0], float(_height(floors[1]))
+    line = {"type": "line", "line": {"color": NEUTRAL, "width": 1, "dash": "dash"}}
+    label = {"text": "Floor", "showarrow": False}
+    return {
+        "height": 440,
+        "margin": {"l": 70, "r": 190, "t": 30, "b": 50, "autoexpand": False},
+        "legend": {"x": 1.02, "y": 1, "yanchor": "top", "tracegroupgap": 0},
+        "showlegend": True,
+        "clickmode": "event+select",
+        "dragmode": "zoom",
+        "hovermode": "closest",
+        "xaxis": {
+            "title": {"text": "Balanced accuracy"},
+            "tickformat": ".1%",
+            "range": window and window[0],
+            "automargin": False,
+        },
+        "yaxis": {
+            "title": {"text": f"{objective}, stretched near 100%"},
+            "tickvals": _height(np.array(_STRETCHED_TICKS)).tolist(),
+            "ticktext": [f"{100 * tick:g}%" for tick in _STRETCHED_TICKS],
+            "zeroline": False,
+            "range": window and window[1],
+            "automargin": False,
+        },
+        "shapes": [
+            {**line, "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"},
+            {**line, "y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "paper"},
+        ],
+        "annotations": [
+            {**label, "x": x, "y": 1, "yref": "paper", "xanchor": "left", "yanchor": "bottom"},
+            {**label, "y": y, "x": 1, "xref": "paper", "xanchor": "right", "yanchor": "bottom"},
+        ],
+    }
+
+
+def _thinned(behind: pd.DataFrame, window: _Window | None) -> pd.DataFrame:
+    """Of many candidates in view, one for each model and cell of the finest grid that will do."""
+    places = np.column_stack([behind["balanced_accuracy"], _height(behind["fairness"])])
+    if window is not None:
+        low, high = np.transpose(window)
+        in_view = ((places >= low) & (places <= high)).all(axis=1)
+        behind, places = behind[in_view], places[in_view]
+    if len(behind) <= _MOST_BEHIND:
+        return behind
+    scaled = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-12)
+    for cells in (160, 120, 90, 70, 50, 35, 25):
+        x, y = (scaled * [cells, cells / 2]).astype(int).T
+        kept = ~behind.assign(x=x, y=y).duplicated(["model", "excluded", "x", "y"], keep="last")
+        if kept.sum() <= _MOST_BEHIND:
+            break
+    return behind[kept]
 
 
 def _height(fairness: Any) -> Any:
     return -np.log10(1.002 - fairness)  # logarithmic in the shortfall, and finite at 100%
 
 
+def _window(fronts: pd.DataFrame) -> _Window:
+    return _padded(fronts["balanced_accuracy"], 0.002), _padded(_height(fronts["fairness"]), 0.1)
+
+
 def _padded(values: pd.Series, least: float) -> list[float]:
     margin = max(0.08 * (values.max() - values.min()), least)
     return [values.min() - margin, values.max() + margin]
-
-
-def _add_floors(figure: go.Figure, floors: tuple[float, float]) -> None:
-    line = {"color": NEUTRAL, "width": 1, "dash": "dash"}
-    figure.add_vline(floors[0], line=line, annotation_text="Floor", annotation_position="top right")
-    figure.add_hline(_height(floors[1]), line=line, annotation_text="Floor")

@@ -112,6 +112,10 @@ def candidates(db: Connection, key: str) -> list[dict[str, Any]]:
     return [_with_scores(row) for row in db.execute(query, [key])]
 
 
+def count_candidates(db: Connection, key: str) -> int:
+    return _count(db, "candidates", key)
+
+
 def add_look(
     db: Connection,
     key: str,

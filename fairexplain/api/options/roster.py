@@ -14,6 +14,7 @@ from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.schema import kind_of, plain
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
+from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.explainer import feature_table, models_of
 from fairexplain.recourse.goal import Goal, goal_of
 
@@ -34,7 +35,7 @@ class Verdict:
 
 @dataclass(frozen=True, eq=False)
 class Roster:
-    """People, those whom the most models refuse first, and the models that judge them."""
+    """People and the models that judge them: the refused first, and of those the nearest."""
 
     people: pd.DataFrame
     #: One column a model, by its label.
@@ -52,13 +53,20 @@ class Roster:
             label: (model, goal_of(model, desired, None, frame))
             for label, model in zip(models, models_of([*models.values()], frame), strict=True)
         }
-        decisions = {label: model.predict(people) for label, (model, _) in judges.items()}
-        grants = np.sum([goal.met(model, people) for model, goal in judges.values()], axis=0)
-        order = np.argsort(grants, kind="stable")
+        asked = {label: _asked(model, goal, people) for label, (model, goal) in judges.items()}
+        decisions = {label: labels for label, (labels, _) in asked.items()}
+        grants = np.sum([goal.holds(decisions[label]) for label, (_, goal) in judges.items()], 0)
+        (_, goal), (_, chance) = next(iter(judges.values())), next(iter(asked.values()))
+        keys = (
+            [grants]
+            if chance is None
+            else [np.where(grants < len(judges), -chance, chance), grants]
+        )
         if len(judges) > 1 and data.target in people:
             # A panel sets aside the models that are wrong, so it has more to say of the rest.
             recorded = people[data.target].astype(object).fillna(np.nan).to_numpy()
-            order = np.lexsort([next(iter(judges.values()))[1].holds(recorded), grants])
+            keys = [goal.holds(recorded), grants]
+        order = np.lexsort(keys)
         return cls(
             people.iloc[order],
             pd.DataFrame(decisions, index=people.index).iloc[order],
@@ -70,10 +78,10 @@ class Roster:
         """For one row, which need not be among ``people``."""
         found = {}
         for label, (model, goal) in self.judges.items():
-            score = None if goal.label is None else goal.score(model, person)
+            decisions, score = _asked(model, goal, person)
             found[label] = Verdict(
-                plain(model.predict(person)[0]),
-                bool(goal.met(model, person)[0]),
+                plain(decisions[0]),
+                bool(goal.holds(decisions)[0]),
                 None if score is None else float(score[0]),
                 model.threshold if goal.label == model.favorable else None,
             )
@@ -82,6 +90,14 @@ class Roster:
     def table(self) -> pd.DataFrame:
         """The decisions, then the people's own columns."""
         return beside(self.decisions, self.people)
+
+
+def _asked(model: Model, goal: Goal, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:
+    """The decisions and, if there is one, the desired label's probability."""
+    chance = None if goal.label is None else goal.score(model, rows)
+    if chance is not None and isinstance(model, SearchedModel) and goal.label == model.favorable:
+        return model.decisions_at(chance), chance  # a blend makes a second pass dear
+    return model.predict(rows), chance
 
 
 def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import asdict, fields
+from dataclasses import fields
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,9 @@ class Study(Resumable):
 
     Get one from :func:`fairexplain.optimize` or :func:`fairexplain.open_study`.
     """
+
+    #: The candidates when they were last read, with their number and the specification then.
+    _ranked: tuple[object, pd.DataFrame] | None = None
 
     def __repr__(self) -> str:
         return f"Study({self.id!r})"
@@ -61,7 +64,7 @@ class Study(Resumable):
     def trials(self) -> pd.DataFrame:
         """One row a fit: trial, model, status, seconds, hyperparameters, elapsed and log."""
         with self._workspace.read() as db:
-            rows = [asdict(trial) for trial in studies.trials(db, self.id)]
+            rows = [vars(trial) for trial in studies.trials(db, self.id)]
         table = pd.DataFrame(rows, columns=[field.name for field in fields(Trial)])
         table = table.rename(columns={"params": "hyperparameters"}).reset_index(names="trial")
         return table[["trial", "model", "status", "seconds", "hyperparameters", "elapsed", "log"]]
@@ -70,8 +73,12 @@ class Study(Resumable):
     def candidates(self) -> pd.DataFrame:
         """One row a fit and decision rule, with its validation scores and place on the front."""
         with self._workspace.read() as db:
-            spec, rows = studies.get(db, self.id).spec, studies.candidates(db, self.id)
-        return rank(candidate_table(rows, spec), spec)
+            spec, ranked = studies.get(db, self.id).spec, self._ranked
+            state = studies.count_candidates(db, self.id), spec  # candidates are only ever added
+            if ranked is None or ranked[0] != state:
+                table = candidate_table(studies.candidates(db, self.id), spec)
+                ranked = self._ranked = state, rank(table, spec)
+        return ranked[1].copy()
 
     @property
     def looks(self) -> pd.DataFrame:
@@ -179,17 +186,18 @@ class Study(Resumable):
 
     def _fit(self, candidate: int | None) -> tuple[Fit, dict[str, Any]]:
         number: Any = self.recommend() if candidate is None else candidate
-        with self._workspace.read() as db:
-            rows, trials = studies.candidates(db, self.id), studies.trials(db, self.id)
-        if not rows:
+        table = self.candidates
+        if table.empty:
             raise FairexplainError(self._why_empty())
-        if not pd.api.types.is_number(number) or number not in range(len(rows)):
+        if not pd.api.types.is_number(number) or number not in range(len(table)):
             raise FairexplainError(
-                f"The study has no candidate {number!r}. They run from 0 to {len(rows) - 1}."
+                f"The study has no candidate {number!r}. They run from 0 to {len(table) - 1}."
             )
-        row = rows[int(number)]
-        rules = [Rule(r["threshold"], r["blend"]) for r in rows if r["trial"] == row["trial"]]
-        trial = trials[row["trial"]]
+        (row,) = table.iloc[[int(number)]].to_dict("records")
+        siblings = table.loc[table["trial"] == row["trial"], ["threshold", "blend"]]
+        rules = [Rule(*pair) for pair in siblings.to_numpy().tolist()]
+        with self._workspace.read() as db:
+            trial = studies.trials(db, self.id)[row["trial"]]
         fit = fit_of(self._workspace, self.id, row["trial"], self._problem, trial, rules)
         if moved := moved_scores(fit, row, self.versions):
             warnings.warn(moved, ScoresMovedWarning, stacklevel=3)

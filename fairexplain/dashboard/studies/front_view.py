@@ -21,7 +21,7 @@ from fairexplain.plots.front import front_chart
 from fairexplain.search.ranking import OBJECTIVE_LABELS, rank, recommended
 
 _FILTERS = {
-    "All candidates": "blend >= 0",
+    "All candidates": None,
     "Blind to sensitive values": "not reads_sensitive",
     "Unblended": "blend == 0",
 }
@@ -50,8 +50,9 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
                 study.update(floors=floors)
                 st.rerun()
         zoom = st.toggle("Zoom to the fronts")
-    ranked = rank(candidates.query(_FILTERS[shown]), spec)
-    narrowed = at_least is not None or shown != "All candidates"
+    kept = _FILTERS[shown]
+    ranked = candidates if kept is None else rank(candidates.query(kept), spec)
+    narrowed = at_least is not None or kept is not None
     number = state.candidate(study) if not narrowed or state.selected("candidate") else None
     if number is not None and number not in candidates.index:
         raise FairexplainError(f"The study has no candidate {number}. Open it from Studies.")
