@@ -9,8 +9,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from urllib.parse import parse_qsl, urlsplit
 from functools import partial
+from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 from playwright.sync_api import Page, sync_playwright
@@ -48,9 +48,13 @@ HAS_ANSWER = """name => [...document.querySelectorAll("[data-stale=false]")]
 
 
 def timed(page: Page, action: Callable[[], object], text: str, test: str = IS_DRAWN) -> float:
-    """Seconds from the action until ``test`` holds for ``text``. The page then gets to rest."""
     began = time.perf_counter()
     action()
+    return drawn(page, began, text, test)
+
+
+def drawn(page: Page, began: float, text: str, test: str = IS_DRAWN) -> float:
+    """Seconds until ``test`` holds for ``text``. The page then gets time to rest."""
     page.wait_for_function(test, arg=text, polling=25)
     seconds = time.perf_counter() - began
     page.locator("[data-test-script-state=notRunning]").wait_for()
@@ -81,7 +85,12 @@ def finished_study(page: Page, address: str, study: fx.Study) -> dict[str, float
     found = {"deep link, fresh server": timed(page, lambda: page.goto(link), PAGES["Trade-offs"])}
     for visit in ("first", "second"):
         for title, text in PAGES.items():
-            found[f"{title}, {visit} visit"] = timed(page, partial(go, page, title), text)
+            began = time.perf_counter()
+            go(page, title)
+            if title == "Options":
+                page.wait_for_function(HAS_ANSWER, arg="Person", polling=25)
+                found[f"a person's options, {visit} visit"] = time.perf_counter() - began
+            found[f"{title}, {visit} visit"] = drawn(page, began, text)
     return found | spread("a click on the front", clicks(page)) | people(page, study)
 
 

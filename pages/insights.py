@@ -6,13 +6,15 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.studies.insights_view import (
     comparison_view,
     growth_view,
-    hyperparameters_view,
 )
+from fairexplain.dashboard.studies.trials_view import importance_view, map_view, trials_view
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import empty_page, heading, lazy_tabs, next_steps
 
 VIEWS = {
-    "Hyperparameters": hyperparameters_view,
+    "Trials": trials_view,
+    "What mattered": importance_view,
+    "Map": map_view,
     "Search on?": growth_view,
     "Compare studies": comparison_view,
 }

@@ -1,4 +1,4 @@
-"""Choices about a dataset that outlive a page switch, and a change of model."""
+"""Choices about a dataset or a study that outlive a page switch."""
 
 from __future__ import annotations
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import io
+import pickle
 import time
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal
-
-import joblib
 
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.splits import Split
@@ -43,14 +41,12 @@ class Fit:
     candidates: list[Candidate]
 
     def to_bytes(self) -> bytes:
-        buffer = io.BytesIO()
-        joblib.dump(self, buffer)
-        return buffer.getvalue()
+        return pickle.dumps(self)
 
     @staticmethod
     def from_bytes(content: bytes) -> Fit:
         """This runs a pickle: it is for the workspace's own cache alone."""
-        return joblib.load(io.BytesIO(content))
+        return pickle.loads(content)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def fit_of(
     rules: Sequence[Rule],
 ) -> Fit:
     if content := cache.get(workspace, study, number):
-        with suppress(ImportError, AttributeError):  # its pickle names a class that has moved
+        with suppress(Exception):  # a pickle that other code wrote can fail in any way
             return Fit.from_bytes(content)
     import_module("sklearn.ensemble")  # only libraries that are loaded can be limited
     with threadpool_limits(1):  # as in a worker: the number of threads changes the rounding

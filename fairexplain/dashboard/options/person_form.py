@@ -57,9 +57,7 @@ def people_table(roster: Roster, data: Dataset) -> None:
         placeholder="",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            f"{len(shown):,} of {len(table):,} people, the nearest misses first. Click one."
-        )
+        st.caption(f"{len(shown):,} of {len(table):,} people, the nearest misses first. Click one.")
         csv_button(shown, "people", "Download these people")
 
 
