@@ -44,7 +44,8 @@ IS_DRAWN = """text => document.body.textContent.includes(text)
     && [...document.querySelectorAll(".stPlotlyChart")].every(c => c.querySelector(".main-svg"))"""
 #: A person's status is there, with their options in sentences if they have any.
 HAS_ANSWER = """name => [...document.querySelectorAll("[data-stale=false]")]
-    .map(part => part.textContent).join(" ").match(name + ".*(Option [0-9]+, the least|No way|None found)")"""
+    .map(part => part.textContent).join(" ")
+    .match(name + ".*(Option [0-9]+, the least|No way|None found)")"""
 
 
 def timed(page: Page, action: Callable[[], object], text: str, test: str = IS_DRAWN) -> float:

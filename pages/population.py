@@ -24,7 +24,7 @@ VIEWS: dict[str, Callable[[Results], None]] = {
 
 heading("Population", "See who has a way to turn their refusal, and who has none.")
 top, shown = st.container(), set[str]()
-if not (state.selected("study") or state.selected("model")):
+if not state.has_model():
     runs_view(shown)
     with top:
         empty_page(

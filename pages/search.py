@@ -20,8 +20,8 @@ key = st.selectbox(
     list(choices).index(current) if current in choices else 0,
     format_func=choices.__getitem__,
 )
-if current is not None or not state.selected("study"):
-    state.select(dataset=key)
+if key != (current or next(iter(choices))) or not state.has_model():
+    state.select(dataset=key)  # only looking at this page must not close what is open
 data = state.dataset(key)
 st.caption(escape(" ".join([f"{len(data.frame):,} people.", data.description, *data.notes])))
 

@@ -27,10 +27,9 @@ st.subheader("Try an example", anchor=False)
 st.caption(
     f"One click searches real models for {QUICK_SECONDS} seconds, and shows them as they come."
 )
-for position, (name, (title, question)) in enumerate(CARDS.items()):
-    if position % 2 == 0:
-        columns = st.columns(2, border=True)
-    with columns[position % 2]:
+cards = st.grid(2, min_column_width=300, border=True)
+for name, (title, question) in CARDS.items():
+    with cards.cell():
         st.markdown(f"**{title}**  \n{escape(question)}")
         with st.container(horizontal=True):
             if st.button("Search now", key=f"quick-{name}", type="primary"):

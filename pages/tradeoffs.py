@@ -21,9 +21,16 @@ def results() -> None:
     status_line(study, before)
     candidates = study.candidates
     if candidates.empty:
-        if not before.is_active:
-            study.recommend()  # says why there is nothing
-        st.caption("The first models appear in a few seconds. The search goes on if you leave.")
+        if before.is_active:
+            st.caption("The first models appear in a few seconds. The search goes on if you leave.")
+        elif before.trials_failed:
+            with errors_as_messages():
+                study.recommend()  # says why there is nothing
+            next_steps(
+                {"pages/studies.py": "See the failed trials", "pages/search.py": "Search again"}
+            )
+        else:
+            st.caption("No trial has finished. Resume the study, or add to its budget in Studies.")
         return
     selected = front_view(study, candidates)
     if selected is not None:

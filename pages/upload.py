@@ -12,18 +12,19 @@ from fairexplain.dashboard.own.review_view import (
 )
 from fairexplain.dashboard.own.stored_data import stored_data
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import heading
+from fairexplain.dashboard.widgets import heading, side_by_side
 from fairexplain.datasets import openml
 from fairexplain.datasets.draft import Draft
 
 heading("Your data", "Bring a table with one row a person, and check how it was understood.")
 
-left, right = st.columns([2, 1], gap="large")
+left, right = side_by_side(least=480)
 with left:
     draft = table_uploader("CSV, TSV, Excel or Parquet file", "draft")
 with right, st.form("openml", border=False):
-    identifier = st.text_input("Or an OpenML id", placeholder="31")
-    if st.form_submit_button("Fetch"):
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    identifier = row.text_input("Or an OpenML id", placeholder="Such as 31", width=200)
+    if row.form_submit_button("Fetch"):
         with errors_as_messages(), st.spinner("Asking OpenML", show_time=True):
             fetched = openml.fetch(identifier)
             draft = st.session_state["draft"] = Draft(fetched, fetched.name)

@@ -34,6 +34,8 @@ TERMS = {
     "lenders and employers may not allow.",
     "matrix": "People by whether their decision is correct, and whether it stays the same under "
     "every variant of their sensitive values (strict consistency).",
+    "validation_rows": "A fifth of the rows, on which candidates are compared and not fitted. With "
+    "cross-validation, every row but the test rows takes its turn.",
     "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "
     "because choosing again after a look spoils the test.",
     "selection_rate": "The share of people who get the favorable decision.",

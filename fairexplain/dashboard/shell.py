@@ -39,7 +39,7 @@ NAVIGATION = {
 
 
 def run_page() -> None:
-    st.set_page_config(layout="wide", page_icon=":material/balance:")
+    st.set_page_config(layout="wide", initial_sidebar_state=200, page_icon=":material/balance:")
     sections = {
         section: [
             st.Page(f"pages/{script}.py", title=title, icon=f":material/{icon}:")

@@ -36,6 +36,11 @@ def selected(key: str) -> str | None:
     return _selection().get(key)
 
 
+def has_model() -> bool:
+    """Whether a study or a brought model is open."""
+    return bool(selected("study") or selected("model"))
+
+
 def select(**changes: object) -> None:
     """Set parts of the selection, or clear them with ``None``."""
     selection = _selection()
@@ -69,7 +74,13 @@ def study() -> Study:
             "No study is open.",
             {"pages/search.py": "Search for models", "pages/studies.py": "Open an earlier study"},
         )
-    return _study(key)
+    try:
+        return _study(key)
+    except FairexplainError:
+        empty_page(
+            f"The workspace has no study {key!r}. It may have been deleted.",
+            {"pages/studies.py": "Open another study"},
+        )
 
 
 def candidate(study: Study) -> int | None:
@@ -88,7 +99,10 @@ def subject() -> Subject:
     if selected("study"):
         opened = study()
         number = candidate(opened)
-        number = opened.recommend() if number is None else number
+        try:
+            number = opened.recommend() if number is None else number
+        except FairexplainError as nothing:
+            empty_page(str(nothing), {"pages/tradeoffs.py": "See how the study is going"})
         select(candidate=number)  # pinned, since a running search moves the knee
         found = _candidate_subject(opened.id, number)
     elif model := selected("model"):

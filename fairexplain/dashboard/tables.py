@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,7 @@ from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.widgets import csv_button
 from fairexplain.fairness.wording import DECIMALS, LABELS, SHARES
 
+_PERCENT = "%.2f%%"
 _FORMATS = {
     **dict.fromkeys(SHARES, "percent"),
     **dict.fromkeys(DECIMALS, "%.2f"),
@@ -19,9 +20,9 @@ _FORMATS = {
 }
 
 
-def table_view(table: pd.DataFrame, name: str) -> None:
-    """One of an audit's tables, with its CSV."""
-    st.dataframe(table, hide_index=True, column_config=columns_in_words(table), placeholder="")
+def table_view(table: pd.DataFrame, name: str, *, hidden: Sequence[str] = ()) -> None:
+    """One of an audit's tables, with its CSV, which has the ``hidden`` columns too."""
+    show_table(table.drop(columns=list(hidden)), columns_in_words(table))
     csv_button(table, name)
 
 
@@ -45,5 +46,18 @@ def columns_in_words(
 
 
 def percent_column(label: str | None = None, meaning: str | None = None) -> Any:
-    """Shows a share from 0 to 1 as a percentage. The step fixes its two decimals."""
-    return st.column_config.NumberColumn(label, format="percent", step=0.0001, help=meaning)
+    """For ``show_table``, of shares from 0 to 1."""
+    return st.column_config.NumberColumn(label, format=_PERCENT, help=meaning)
+
+
+def show_table(table: pd.DataFrame, columns: Mapping[str, Any], **options: Any) -> None:
+    """Shares are scaled here: Streamlit's own percentages are ragged, or else cut, not rounded."""
+    formats = {
+        name: (column.get("type_config") or {}).get("format")
+        for name, column in columns.items()
+        if isinstance(column, dict) and name in table
+    }
+    shown = table.copy(deep=False)
+    for name in (name for name in formats if formats[name] == _PERCENT):
+        shown[name] = 100 * table[name].astype(float)
+    st.dataframe(shown, column_config=columns, **{"hide_index": True, "placeholder": "", **options})

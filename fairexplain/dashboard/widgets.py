@@ -12,6 +12,7 @@ from fairexplain.dashboard.text import errors_as_messages, escape
 if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
+    from streamlit.delta_generator import DeltaGenerator
 
     from fairexplain.api.subject import Subject
 
@@ -42,6 +43,12 @@ def lazy_tabs(views: Mapping[str, Callable[[T], None]], shown: T, *, key: str) -
         if tab.open:
             with tab:
                 view(shown)
+
+
+def side_by_side(count: int = 2, *, least: int = 400, **options: Any) -> list[DeltaGenerator]:
+    """Equal cells, two abreast while each has ``least`` pixels, and otherwise one under another."""
+    grid = st.grid(min(count, 2), min_column_width=least, gap=("small", "medium"), **options)
+    return [grid.cell() for _ in range(count)]
 
 
 def key_figure(

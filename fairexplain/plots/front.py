@@ -14,8 +14,8 @@ from fairexplain.plots.labels import literal
 from fairexplain.plots.style import (
     HIGHLIGHT,
     NEUTRAL,
-    SHAPES,
     model_color,
+    model_shape,
 )
 
 #: The ranges of both axes.
@@ -68,7 +68,12 @@ def front_chart(
             )
 
     for model, own in rest[~rest["excluded"]].groupby("model"):
-        dot = {"color": model_color(model), "size": 6, "opacity": 0.3}
+        dot = {
+            "color": model_color(model),
+            "symbol": model_shape(model),
+            "size": 6,
+            "opacity": 0.35,
+        }
         draw(own, "Dominated", marker=dot, showlegend=False, legendgroup=model)
     cross = {"color": NEUTRAL, "symbol": "x", "size": 7, "opacity": 0.7}
     draw(rest[rest["excluded"]], "Excluded", marker=cross)
@@ -80,11 +85,15 @@ def front_chart(
         marker=ring,
         line={"color": NEUTRAL, "width": 3},
     )
-    for place, (model, family) in enumerate(FAMILIES.items()):
+    for model, family in FAMILIES.items():
         own = fronts[fronts["model"] == model]
-        shape = SHAPES[place % len(SHAPES)]
         sizes = np.where(own["model_knee"], 13, 8).tolist()
-        marker = {"color": model_color(model), "symbol": shape, "size": sizes, "opacity": 1}
+        marker = {
+            "color": model_color(model),
+            "symbol": model_shape(model),
+            "size": sizes,
+            "opacity": 1,
+        }
         draw(
             own,
             family.label,
@@ -116,7 +125,7 @@ def _layout(floors: tuple[float, float], objective: str, window: _Window | None)
     label = {"text": "Floor", "showarrow": False}
     return {
         "height": 440,
-        "margin": {"l": 70, "r": 190, "t": 30, "b": 50, "autoexpand": False},
+        "margin": {"l": 70, "r": 170, "t": 30, "b": 50, "autoexpand": False},
         "legend": {"x": 1.02, "y": 1, "yanchor": "top", "tracegroupgap": 0},
         "showlegend": True,
         "clickmode": "event+select",

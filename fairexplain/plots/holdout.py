@@ -24,8 +24,9 @@ def holdout_chart(scores: pd.DataFrame) -> go.Figure:
             marker={"color": color, "pattern": {"shape": pattern}},
             texttemplate="%{x:.2%}",
             textposition="outside",
+            cliponaxis=False,
             hoverinfo="skip",
         )
-    figure.update_xaxes(range=[0, 1.25], tickformat=".0%", tickvals=[0, 0.25, 0.5, 0.75, 1])
+    figure.update_xaxes(range=[0, 1.3], tickformat=".0%", tickvals=[0, 0.25, 0.5, 0.75, 1])
     figure.update_yaxes(autorange="reversed")
     return styled(figure, height=70 + 48 * len(scores))

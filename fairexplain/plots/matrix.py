@@ -25,7 +25,7 @@ def matrix_chart(shares: Mapping[str, float]) -> go.Figure:
     figure = go.Figure(
         go.Heatmap(
             z=[[shares[cell] for cell in row] for row in grid],
-            x=["Same under every variant", "Changes under some"],
+            x=["Never changes with<br>the sensitive values", "Changes with<br>some of them"],
             y=["Correct", "Wrong"],
             text=[[f"<b>{shares[c]:.2%}</b><br>{CELL_NAMES[c]}" for c in row] for row in grid],
             texttemplate="%{text}",

@@ -6,11 +6,13 @@ Drawn from plain lines, because Plotly's own parallel coordinates give every lin
 from __future__ import annotations
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from fairexplain.models.families.family import Choice, Range
 from fairexplain.plots.style import (
     CHIP,
     NEUTRAL,
@@ -35,7 +37,7 @@ def parallel_chart(tried: Tried, model: str) -> go.Figure:
             figure.add_scatter(name=name, mode="lines", **_lines(rows), **look)
 
     marks = [
-        {"x": position, "y": height, "text": _in_words(tick, axis.label in tried.scores), **CHIP}
+        {"x": position, "y": height, "text": _in_words(tick, axis, tried), **CHIP}
         for position, axis in enumerate(tried.axes)
         for tick, height in zip(ticks(axis), place(axis, ticks(axis)), strict=True)
     ]
@@ -71,7 +73,9 @@ def _lines(rows: pd.DataFrame) -> dict[str, object]:
     }
 
 
-def _in_words(tick: object, is_share: bool) -> str:
-    if isinstance(tick, float):
-        return f"{tick:.2%}" if is_share else f"{float(f'{tick:.2g}'):g}"
-    return str(tick)
+def _in_words(tick: Any, axis: Range | Choice, tried: Tried) -> str:
+    if isinstance(axis, Choice):
+        return axis.words[tick]
+    if axis.label in tried.scores:
+        return f"{tick:.2%}"
+    return np.format_float_positional(float(f"{tick:.2g}"), trim="-") if tick % 1 else f"{tick:g}"

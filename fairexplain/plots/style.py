@@ -36,11 +36,17 @@ def model_color(model: str) -> str:
     return PALETTE[list(FAMILIES).index(model) % len(PALETTE)]
 
 
+def model_shape(model: str) -> str:
+    return SHAPES[list(FAMILIES).index(model) % len(SHAPES)]
+
+
 def styled(figure: go.Figure, *, height: int = 360, **layout: Any) -> go.Figure:
     figure.update_layout(
         height=height,
         margin={"l": 10, "r": 10, "t": 30, "b": 10},
         legend={"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0, "title": None},
+        # Dragging zooms anyway, and more buttons would cover the legend.
+        modebar={"remove": ["zoom", "pan", "zoomin", "zoomout", "autoscale"]},
         colorway=PALETTE,
     )
     return (

@@ -91,7 +91,7 @@ def _walk(
         columns[name] = both[name].take(taken).reset_index(drop=True)
     rows = pd.DataFrame(columns)
     scores = goal.score(model, rows)
-    measure = "the prediction" if goal.label is None else f"the probability of {goal.label!r}"
+    measure = "the prediction" if goal.label is None else f"the probability of {goal}"
     if scores is None:
         scores, measure = goal.met(model, rows), f"whether the decision is {goal.label!r}"
     return scores.astype(float).reshape(walks, count + 1), measure

@@ -7,6 +7,7 @@ import pandas as pd
 from fairexplain.api.studies.study import Study
 from fairexplain.fairness.wording import LABELS
 from fairexplain.models.families import FAMILIES
+from fairexplain.models.families.family import Choice
 from fairexplain.search.spec import Spec
 
 
@@ -22,17 +23,17 @@ def cautions(candidate: pd.Series, spec: Spec) -> list[str]:
     """What a reader must know to take the candidate's consistency for what it is."""
     said = {
         "trivial": "It is trivially fair: nearly everyone gets the same decision.",
-        "by_construction": "Its consistency is 100% by construction, since each score is averaged "
-        "over all variants. It may still discriminate through proxies: see the audit's proxy "
-        "strength and group gaps.",
+        "by_construction": "Its consistency is 100% by construction: it averages each person's "
+        "score over all sensitive values. It may still discriminate through proxies, which are "
+        "other columns that give those values away. The audit measures that.",
         "reads_sensitive": "It reads sensitive attributes when it decides, which many lenders and "
         "employers may not do.",
     }
     notes = [sentence for column, sentence in said.items() if candidate[column]]
     if candidate["knee"] and spec.space == "wide":
         notes.append(
-            "It is the best on the second objective within one standard error of the balanced "
-            "accuracy where the front bends most."
+            "It is recommended as the highest of the candidates whose accuracy is within noise "
+            "(one standard error) of the point where the front bends most."
         )
     return notes
 
@@ -48,7 +49,10 @@ def holdout_table(validation: pd.Series, test: pd.Series, spec: Spec) -> pd.Data
 def hyperparameter_table(study: Study, candidate: pd.Series) -> pd.DataFrame:
     space = study.spec.space_of(candidate["model"])
     params = study.trials.loc[candidate["trial"], "hyperparameters"]
-    rows = [(parameter.label, params[name]) for name, parameter in space.items()]
+    rows = [
+        (each.label, each.words[params[name]] if isinstance(each, Choice) else params[name])
+        for name, each in space.items()
+    ]
     rows += [("Threshold", candidate["threshold"]), ("Blend", candidate["blend"])]
     return pd.DataFrame(
         [(label, str(value)) for label, value in rows], columns=["Setting", "Value"]

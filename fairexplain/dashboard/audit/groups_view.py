@@ -8,7 +8,7 @@ import streamlit as st
 from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.tables import table_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button
+from fairexplain.dashboard.widgets import chart, csv_button, side_by_side
 from fairexplain.fairness.audit import Audit
 from fairexplain.fairness.wording import DECIMALS, LABELS, SHARES
 from fairexplain.plots.calibration import calibration_chart
@@ -62,16 +62,17 @@ def proxies_view(audit: Audit) -> None:
         "A model can treat groups differently without reading an attribute, if its other inputs "
         f"give that away. {TERMS['strength']}"
     )
-    for place, (attribute, rows) in enumerate(proxies.groupby("attribute", sort=False)):
-        if place % 2 == 0:
-            columns = st.columns(min(2, len(audit.sensitive)), gap="large")
+    each = list(proxies.groupby("attribute", sort=False))
+    for cell, (attribute, rows) in zip(side_by_side(len(each)), each, strict=True):
         top = rows.head(1 + _MOST_PROXIES)
         names = top["column"].fillna("All columns together")
         strengths = pd.Series(top["strength"].to_numpy(), index=names)
-        with columns[place % 2]:
+        with cell:
             st.markdown(f"**What gives away {escape(attribute)}**")
             figure = ranking_chart(strengths, title="Strength", number_format=".2f")
             chart(
-                figure, alt="How well other columns predict the attribute", key=f"proxies-{place}"
+                figure,
+                alt="How well other columns predict the attribute",
+                key=f"proxies-{attribute}",
             )
     csv_button(proxies, "proxies")

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from fairexplain.dashboard.glossary import TERMS
-from fairexplain.dashboard.tables import columns_in_words, table_view
+from fairexplain.dashboard.tables import columns_in_words, show_table, table_view
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart, csv_button
 from fairexplain.fairness.audit import Audit
@@ -21,7 +21,7 @@ def consistency_view(audit: Audit) -> None:
         st.caption("Consistency needs a model to ask. Past decisions have only the group audit.")
         return
     st.subheader("Each attribute changed", anchor=False, help=TERMS["consistency"])
-    table_view(audit.attributes, "consistency")
+    table_view(audit.attributes, "consistency", hidden=["by_construction"])
     if audit.matrix is not None:
         st.subheader("Fairness-accuracy matrix", anchor=False, help=TERMS["matrix"])
         chart(matrix_chart(audit.matrix), alt="Shares of people by correctness and consistency")
@@ -62,5 +62,5 @@ def _person_view(audit: Audit, position: int) -> None:
         f"{variants['changed'].sum()} of {len(variants) - 1} variants. The first line is the "
         "person as they are."
     )
-    st.dataframe(variants, hide_index=True, column_config=columns_in_words(variants))
+    show_table(variants, columns_in_words(variants))
     csv_button(variants, "variants")

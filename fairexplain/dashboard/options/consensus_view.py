@@ -12,7 +12,7 @@ from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.options.answer_view import answer_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button
+from fairexplain.dashboard.widgets import chart, csv_button, side_by_side
 from fairexplain.plots.panel import sieve_chart
 from fairexplain.recourse.consensus import Consensus
 
@@ -39,8 +39,7 @@ def consensus_view(consensus: Consensus, question: Mapping[str, Any], memory: Me
 
 
 def _overview(consensus: Consensus) -> None:
-    row = st.container(horizontal=True, gap="medium")
-    left, right = row.container(width=460), row.container(width=500)
+    left, right = side_by_side(least=460)
     with left:
         st.markdown("**The sets of options**")
         table = set_table(consensus)

@@ -11,7 +11,7 @@ from fairexplain.api.options.advice import Holding, adviser_for
 from fairexplain.api.subject import Subject
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.tables import percent_column
+from fairexplain.dashboard.tables import percent_column, show_table
 from fairexplain.dashboard.widgets import csv_button
 from fairexplain.recourse.answer import Answer
 
@@ -40,7 +40,7 @@ def holding_view(
         return
     st.subheader("Does the advice hold?", anchor=False, help=_ABOUT)
     config = {"case": "Case", "options": "Options that work", "share": percent_column("Share")}
-    st.dataframe(found.cases, hide_index=True, column_config=config)
+    show_table(found.cases, config)
     numbered = found.options.set_axis(found.options.index + 1).rename_axis("option")
     with st.container(horizontal=True):
         csv_button(found.cases, "advice-holds", "Download the shares")

@@ -15,7 +15,6 @@ _METHODS = {"auto": "Automatic", "nsga3": "NSGA-III"}
 _DISTANCES = {"each": "One for each variable", "weighted": "Weighted sum", "euclidean": "Euclidean"}
 _EXTRAS = {"changes": "Fewest changes", "gower": "Closeness to the data"}
 _COSTS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
-_SLIDERS_ACROSS = 3
 
 
 def method_form(names: Sequence[str], memory: Memory) -> dict[str, Any]:
@@ -64,10 +63,9 @@ def total_of(memory: Memory) -> str:
 
 def cost_sliders(names: Sequence[str], memory: Memory) -> None:
     with st.expander("Relative costs: what is hard for this person?", icon=":material/balance:"):
-        for place, name in enumerate(names):
-            if place % _SLIDERS_ACROSS == 0:
-                cells = st.columns(_SLIDERS_ACROSS, gap="medium")
-            cells[place % _SLIDERS_ACROSS].select_slider(
+        grid = st.grid(4, min_column_width=180, gap=("small", "medium"))
+        for name in names:
+            grid.select_slider(
                 escape(name), _COSTS, 1.0, "{:g}x".format, **memory.widget(f"cost/{name}")
             )
         if st.session_state.get(memory.key("distance"), "each") == "each":

@@ -11,9 +11,9 @@ from fairexplain.api.subject import Subject
 from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.tables import percent_column
+from fairexplain.dashboard.tables import percent_column, show_table
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button, warnings
+from fairexplain.dashboard.widgets import chart, csv_button, side_by_side, warnings
 from fairexplain.plots.panel import confusions_chart
 from fairexplain.recourse.panel import Panel
 
@@ -92,13 +92,12 @@ def _of_candidates(subject: Subject, study: Study, memory: Memory) -> tuple[str,
 
 def comparison_view(panel: Panel) -> None:
     st.subheader("How the models compare", anchor=False)
-    row = st.container(horizontal=True)  # unlike columns, it wraps on a narrow screen
-    left, right = row.container(width=390), row.container(width=590)
+    left, right = side_by_side(least=540)
     with left:
         st.markdown(f"**On {len(panel.people):,} held-out people**")
         columns = {name: percent_column(name.capitalize(), why) for name, why in _SHARES.items()}
         columns |= {n: st.column_config.NumberColumn(t, format="%.3f") for n, t in _ERRORS.items()}
-        st.dataframe(panel.scores.rename_axis("Model"), column_config=columns)
+        show_table(panel.scores.rename_axis("Model"), columns, hide_index=False)
     with right:
         distances = panel.disagreement.rename_axis("Model")
         if panel.is_regression:
@@ -110,7 +109,7 @@ def comparison_view(panel: Panel) -> None:
             if panel.is_regression
             else percent_column()
         )
-        st.dataframe(distances, column_config=dict.fromkeys(distances, number))
+        show_table(distances, dict.fromkeys(distances, number), hide_index=False)
     if panel.confusions:
         chart(confusions_chart(panel.confusions), alt="Each model's confusion matrix")
     with st.container(horizontal=True):

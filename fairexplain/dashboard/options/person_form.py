@@ -16,8 +16,6 @@ from fairexplain.dashboard.widgets import csv_button
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Column, plain
 
-_FIELDS_ACROSS = 4
-
 
 def people_table(roster: Roster, data: Dataset) -> None:
     table, memory = roster.table(), Memory.of(data).within("filter")
@@ -91,11 +89,10 @@ def values_form(
 ) -> None:
     """A field for each value. ``edits`` is kept to those that differ from ``original``."""
     names = [name for name in data.features if name in original]
-    for place, name in enumerate(names):
-        if place % _FIELDS_ACROSS == 0:
-            cells = st.columns(_FIELDS_ACROSS)
+    grid = st.grid(4, min_column_width=240, vertical_alignment="bottom")
+    for name in names:
         was = _or_none(original[name])
-        with cells[place % _FIELDS_ACROSS]:
+        with grid:
             value = _field(data, name, was, memory.widget(f"field/{name}"))
         if value == was:
             edits.pop(name, None)

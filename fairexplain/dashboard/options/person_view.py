@@ -89,7 +89,7 @@ def _verdicts(
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, verdict in now.items():
             st.badge(
-                escape(f"{label}: {_shown(verdict.decision)}"),
+                escape(f"{label}: {_named(verdict.decision, target)}"),
                 color="green" if verdict.is_desired else "orange",
                 icon=":material/check:" if verdict.is_desired else ":material/close:",
             )
@@ -103,10 +103,19 @@ def _verdicts(
                 )
             if was != verdict:
                 chance = "" if was.probability is None else f", at {was.probability:.1%}"
-                said.append(f"Before the edits: {_shown(was.decision)}{chance}.")
+                said.append(f"Before the edits: {_named(was.decision, target)}{chance}.")
         if not pd.isna(recorded):
             said.append(f"Recorded {target}: {_shown(recorded)}.")
         st.caption(escape(" ".join(said)))
+
+
+def _named(decision: Any, target: str | None) -> str:
+    """A bare number says little without its column."""
+    return (
+        _shown(decision)
+        if isinstance(decision, str) or not target
+        else f"{target} {_shown(decision)}"
+    )
 
 
 def _shown(outcome: Any) -> str:

@@ -8,9 +8,9 @@ import streamlit as st
 from fairexplain.api.cohorts.cohort import KeptCohort, results_of
 from fairexplain.api.options.tables import STATUS_WORDS
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.tables import columns_in_words
+from fairexplain.dashboard.tables import columns_in_words, show_table
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button, key_figure
+from fairexplain.dashboard.widgets import chart, csv_button, key_figure, side_by_side
 from fairexplain.plots.cohort import effort_chart, fates_chart, score_chart
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.groups import FATES, is_refused
@@ -56,7 +56,7 @@ def groups_view(results: Results) -> None:
         st.selectbox("Groups by", attributes, width=360) if attributes[1:] else attributes[0]
     )
     rows = groups[(groups["attribute"] == attribute) & (groups["refused"] > 0)]
-    left, right = st.columns(2, gap="medium")
+    left, right = side_by_side(least=480)
     with left:
         st.markdown("**Who has a way out**")
         chart(fates_chart(rows), alt="Each group's shares with a way out, with none, and unknown")
@@ -128,7 +128,7 @@ def people_view(results: Results) -> None:
 def _table(table: pd.DataFrame, *, hide_index: bool = True) -> None:
     config = columns_in_words(table, LABELS, _FORMATS, MEANINGS)
     config["_index"] = st.column_config.Column("Person")
-    st.dataframe(table, hide_index=hide_index, column_config=config, placeholder="")
+    show_table(table, config, hide_index=hide_index)
 
 
 def _metric(name: str, value: str, detail: str) -> None:

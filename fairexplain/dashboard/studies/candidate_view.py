@@ -15,7 +15,7 @@ from fairexplain.api.studies.tables import (
 from fairexplain.dashboard import state
 from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button, key_figure
+from fairexplain.dashboard.widgets import chart, csv_button, key_figure, side_by_side
 from fairexplain.exports.names import file_name
 from fairexplain.fairness.wording import LABELS
 from fairexplain.plots.holdout import holdout_chart
@@ -32,11 +32,14 @@ def candidate_view(study: Study, row: pd.Series) -> None:
     with st.container(horizontal=True):
         for name in ("balanced_accuracy", "consistency", third, "accuracy", f"{gap}_gap"):
             key_figure(LABELS[name], f"{row[name]:.2%}", TERMS[name])
-    st.caption(escape(" ".join(["Scores on validation rows.", *cautions(row, spec)])))
+    st.caption(
+        escape(" ".join(["Scores on validation rows.", *cautions(row, spec)])),
+        help=TERMS["validation_rows"],
+    )
 
     looks = study.looks
     own = looks[looks["candidate"] == row["candidate"]]
-    left, right = st.columns(2, gap="large")
+    left, right = side_by_side()
     with left:
         st.markdown("**Fairness-accuracy matrix on validation rows**", help=TERMS["matrix"])
         chart(matrix_chart(row), alt="Shares of people by correctness and consistency")

@@ -8,10 +8,11 @@ import pandas as pd
 import streamlit as st
 
 from fairexplain.api.studies.study import Study
+from fairexplain.api.studies.tables import candidate_label
 from fairexplain.dashboard import state
 from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.studies.search_form import floors_input
-from fairexplain.dashboard.tables import percent_column
+from fairexplain.dashboard.tables import percent_column, show_table
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart, csv_button
 from fairexplain.errors import FairexplainError
@@ -19,6 +20,7 @@ from fairexplain.fairness.wording import LABELS
 from fairexplain.models.families import FAMILIES
 from fairexplain.plots.front import front_chart
 from fairexplain.search.ranking import OBJECTIVE_LABELS, rank, recommended
+from fairexplain.search.spec import Spec
 
 _FILTERS = {
     "All candidates": None,
@@ -33,7 +35,7 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         deselect = partial(state.select, candidate=None)
         shown = st.selectbox(
-            "Show", list(_FILTERS), help=TERMS["reads_sensitive"], on_change=deselect, width=230
+            "Show", list(_FILTERS), help=TERMS["reads_sensitive"], on_change=deselect, width=210
         )
         at_least = st.number_input(
             "Most accurate with consistency of at least (%)",
@@ -45,7 +47,7 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
             on_change=deselect,
             width=310,
         )
-        with st.popover("Floors"):
+        with st.popover("Floors", help=TERMS["floors"]):
             if (floors := floors_input(spec.floors, study.id)) != spec.floors:
                 study.update(floors=floors)
                 st.rerun()
@@ -78,11 +80,7 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
         on_select=_select_clicked,
         selection_mode="points",
     )
-    st.caption(
-        "Each point is a candidate model, and up and to the right is better. A front joins the "
-        "candidates that no other beats on both. The star is the knee, the recommended "
-        "compromise, and each model's own knee is drawn larger. Click any point to select it."
-    )
+    st.caption(escape(_how_to_read(spec)))
     return (
         None if number is None else (ranked if number in ranked.index else candidates).loc[number]
     )
@@ -104,21 +102,37 @@ def front_table(candidates: pd.DataFrame) -> None:
         "trivial": st.column_config.CheckboxColumn("Trivially fair", help=TERMS["trivial"]),
     }
     st.subheader("Each model's front", anchor=False, help=TERMS["front"])
-    st.dataframe(
+    show_table(
         rows.assign(model=[FAMILIES[model].label for model in rows["model"]])[list(columns)],
-        column_config=columns,
-        hide_index=True,
+        columns,
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
-            "Select a candidate by number",
+            "Select one of them",
             rows["candidate"],
             None,
+            lambda number: candidate_label(rows.loc[number]),
+            placeholder="Type its number",
             key="by-number",
             on_change=lambda: state.select(candidate=st.session_state["by-number"]),
-            width=240,
+            width=320,
         )
         csv_button(candidates, "trade-offs", "Download every candidate as CSV")
+
+
+def _how_to_read(spec: Spec) -> str:
+    changed = " and ".join(spec.proxy or spec.sensitive)
+    higher = (
+        f"more consistent: decisions more often stay the same when nothing but {changed} changes"
+        if spec.objective == "consistency"
+        else "more even between groups"
+    )
+    return (
+        f"Each point is a candidate model. Further right is more accurate, and higher is {higher}. "
+        "A front joins the candidates that no other beats on both. The star is the knee, the "
+        "recommended compromise, and each model's own knee is drawn larger. Click any point to "
+        "select it."
+    )
 
 
 def _select_clicked() -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from fairexplain.api.studies.comparison import compare_studies
 from fairexplain.api.studies.study import Study, list_studies
 from fairexplain.dashboard.glossary import TERMS
-from fairexplain.dashboard.tables import percent_column
+from fairexplain.dashboard.tables import percent_column, show_table
 from fairexplain.dashboard.widgets import chart, csv_button
 from fairexplain.fairness.wording import LABELS
 from fairexplain.plots.growth import growth_chart
@@ -46,7 +46,7 @@ def comparison_view(study: Study) -> None:
     }
     if any(studies[key].spec.objective != "consistency" for key in chosen):
         columns |= {"objective": "Second objective", "fairness": percent_column("Its score")}
-    st.dataframe(table[list(columns)], hide_index=True, column_config=columns, placeholder="")
+    show_table(table[list(columns)], columns)
     st.caption(
         "Each model's knee, on its own study's validation rows. Studies with other data or another "
         "seed are scored on other people, so a difference within a standard error or two is noise."

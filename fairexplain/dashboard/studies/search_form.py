@@ -25,16 +25,16 @@ def search_options(key: str, data: Dataset) -> dict[str, Any]:
     with left:
         sensitive = sensitive_input(data, f"sensitive-{key}")
     models = right.multiselect(
-        "Models", list(FAMILIES), DEFAULT_MODELS["wide"], format_func=lambda m: FAMILIES[m].label
+        "Models", list(FAMILIES), DEFAULT_MODELS["wide"], lambda m: FAMILIES[m].label, wrap=True
     )
     options = {"sensitive": sensitive, "models": models, **_budget()}
     with st.expander("Expert settings"):
-        first, second, third = st.columns(3, gap="medium")
-        with first:
+        grid = st.grid(3, min_column_width=250, gap="medium")
+        with grid.cell():
             options |= _method(key, sensitive)
-        with second:
+        with grid.cell():
             options |= _rows(key, data)
-        with third:
+        with grid.cell():
             options["floors"] = floors_input(data.floors, key)
             options["seed"] = st.number_input("Seed", 0, 2**31 - 1, 42)
             options |= where_to_run("search")
@@ -44,7 +44,7 @@ def search_options(key: str, data: Dataset) -> dict[str, Any]:
 def sensitive_input(data: Dataset, key: str) -> list[str]:
     usual = [name for name in data.sensitive if name in data.features]
     return st.multiselect(
-        "Sensitive attributes", data.features, usual, key=key, help=TERMS["sensitive"]
+        "Sensitive attributes", data.features, usual, key=key, help=TERMS["sensitive"], wrap=True
     )
 
 

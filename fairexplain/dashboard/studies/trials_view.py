@@ -7,7 +7,7 @@ import streamlit as st
 from fairexplain.api.studies.study import Study
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.widgets import chart, csv_button
+from fairexplain.dashboard.widgets import chart, csv_button, side_by_side
 from fairexplain.fairness.wording import LABELS
 from fairexplain.models.families import FAMILIES
 from fairexplain.plots.landscape import landscape_chart
@@ -42,7 +42,7 @@ def importance_view(study: Study) -> None:
         return
     inputs = study.id, model, len(tried)
     table = once(lambda: importance(tried), inputs, doing="Weighing the hyperparameters")
-    for column, objective in zip(st.columns(2, gap="large"), tried.scores, strict=True):
+    for column, objective in zip(side_by_side(least=320), tried.scores, strict=True):
         rows = table[table["objective"] == objective]
         with column:
             st.markdown(f"**{objective}**")
@@ -66,7 +66,7 @@ def map_view(study: Study) -> None:
     inputs = study.id, model, len(tried), tried.on_front.tolist()
     mapped = once(lambda: trial_map(tried), inputs, doing="Drawing the map")
     losses = {"error": "Balanced error", "unfairness": _LOSSES[study.spec.objective]}
-    for column, (loss, label) in zip(st.columns(2, gap="large"), losses.items(), strict=True):
+    for column, (loss, label) in zip(side_by_side(), losses.items(), strict=True):
         with column:
             st.markdown(f"**{label}**")
             figure = landscape_chart(mapped, landscape(mapped, loss), loss, label)

@@ -31,7 +31,12 @@ class Choice:
     """A categorical hyperparameter. The first option is tried first."""
 
     label: str
-    options: tuple[str, ...]
+    #: Each option as the library spells it, with the words that users see.
+    words: Mapping[str, str]
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return tuple(self.words)
 
     def holds(self, value: object) -> bool:
         return value in self.options
@@ -39,7 +44,9 @@ class Choice:
 
 Space = Mapping[str, Range | Choice]
 
-CLASS_WEIGHT: Space = {"class_weight": Choice("Class weights", ("none", "balanced"))}
+CLASS_WEIGHT: Space = {
+    "class_weight": Choice("Class weights", {"none": "None", "balanced": "Balanced"})
+}
 
 
 @dataclass(frozen=True, eq=False)

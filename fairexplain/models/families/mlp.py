@@ -39,8 +39,8 @@ def fit(rows: Training, params: Params, seed: int) -> Network:
 _PAPER: Space = {
     "n_hidden_layers": Range("Hidden layers", 1, 3, 1),
     "n_neurons": Range("Neurons a layer", 16, 256, 64, log=True),
-    "activation": Choice("Activation", ("relu", "tanh", "logistic")),
-    "solver": Choice("Solver", ("adam", "sgd")),
+    "activation": Choice("Activation", {"relu": "ReLU", "tanh": "Tanh", "logistic": "Logistic"}),
+    "solver": Choice("Solver", {"adam": "Adam", "sgd": "SGD"}),
     "alpha": Range("Penalty", 1e-5, 1e-1, 1e-3, log=True),
     "learning_rate_init": Range("Learning rate", 1e-4, 1e-1, 3e-3, log=True),
 }

@@ -30,8 +30,10 @@ _PAPER: Space = {
     "max_depth": Range("Depth", 3, 20, 14),
     "min_samples_split": Range("Least rows to split", 2, 20, 10),
     "min_samples_leaf": Range("Least rows in a leaf", 1, 10, 3),
-    "criterion": Choice("Split criterion", ("gini", "entropy")),
-    "max_features": Choice("Inputs a split", ("sqrt", "log2", "all")),
+    "criterion": Choice("Split criterion", {"gini": "Gini", "entropy": "Entropy"}),
+    "max_features": Choice(
+        "Inputs a split", {"sqrt": "Square root", "log2": "Logarithm", "all": "All"}
+    ),
 }
 
 

@@ -111,7 +111,7 @@ _WIDE: Space = {
     "auditor_nsteps": Range("Auditor's steps", 5, 15, 10),
     "auditor_lr": Range("Auditor's rate", 0.05, 0.5, 0.2, log=True),
     "batch_size": Range("Batch size", 128, 512, 256, log=True),
-    "class_weight": Choice("Class weights", ("balanced", "none")),
+    "class_weight": Choice("Class weights", {"balanced": "Balanced", "none": "None"}),
 }
 
 FAMILY = Family(
