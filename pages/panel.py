@@ -47,7 +47,7 @@ with errors_as_messages():
         )
         consensus_view(consensus, question, memory)
 
-if subject.model is None:
-    next_steps({"pages/audit.py": "Audit the recorded outcomes"})
-else:
+if subject.model is not None:
     next_steps({"pages/options.py": "Back to one model's options"})
+elif not data.is_regression:
+    next_steps({"pages/audit.py": "Audit the recorded outcomes"})

@@ -45,7 +45,7 @@ class Ranking:
     answer: Answer
     #: From the least to the most, indexed as the answer's rows.
     effort: pd.Series
-    #: A few options that differ in what they change.
+    #: A few options that differ in what they change, the least effort first.
     featured: list[int]
     #: Further columns for the tables, indexed as the answer's rows.
     remarks: pd.DataFrame
@@ -61,7 +61,8 @@ class Ranking:
         effort = answer.effort(costs, total).sort_values(kind="stable")
         closeness = answer.extras.filter(["gower"]).rename(columns={"gower": CLOSENESS})
         remarks = pd.concat([closeness, remarks], axis=1)
-        return cls(answer, effort, answer.diverse(3, costs, total), remarks)
+        featured = sorted(answer.diverse(3, costs, total), key=effort.index.get_loc)
+        return cls(answer, effort, featured, remarks)
 
     @property
     def numbers(self) -> np.ndarray:

@@ -92,7 +92,7 @@ def _of_candidates(subject: Subject, study: Study, memory: Memory) -> tuple[str,
 
 def comparison_view(panel: Panel) -> None:
     st.subheader("How the models compare", anchor=False)
-    left, right = side_by_side(least=540)
+    left, right = side_by_side(least=520)
     with left:
         st.markdown(f"**On {len(panel.people):,} held-out people**")
         columns = {name: percent_column(name.capitalize(), why) for name, why in _SHARES.items()}
