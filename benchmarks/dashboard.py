@@ -18,7 +18,7 @@ from playwright.sync_api import Page, sync_playwright
 import fairexplain as fx
 from benchmarks.common import scratch_workspace, show
 from fairexplain.workspace.store import Workspace
-from tests.browser.driver import launch, serve
+from tests.browser.driver import IS_DRAWN, launch, serve
 from tests.support import COMMAND
 
 WINDOW = {"width": 1440, "height": 1000}
@@ -38,23 +38,20 @@ PAGES = {
 }
 PEOPLE = 9
 IS_HEADING = "text => [...document.querySelectorAll('h3')].some(h => h.textContent.includes(text))"
-#: The text is there, no part of the last page is left, and every chart has been drawn.
-IS_DRAWN = """text => document.body.textContent.includes(text)
-    && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
-    && [...document.querySelectorAll(".stPlotlyChart")].every(c => c.querySelector(".main-svg"))"""
+HAS_TEXT = f"text => document.body.textContent.includes(text) && {IS_DRAWN}"
 #: A person's status is there, with their options in sentences if they have any.
 HAS_ANSWER = """name => [...document.querySelectorAll("[data-stale=false]")]
     .map(part => part.textContent).join(" ")
     .match(name + ".*(Option [0-9]+, the least|No way|None found)")"""
 
 
-def timed(page: Page, action: Callable[[], object], text: str, test: str = IS_DRAWN) -> float:
+def timed(page: Page, action: Callable[[], object], text: str, test: str = HAS_TEXT) -> float:
     began = time.perf_counter()
     action()
     return drawn(page, began, text, test)
 
 
-def drawn(page: Page, began: float, text: str, test: str = IS_DRAWN) -> float:
+def drawn(page: Page, began: float, text: str, test: str = HAS_TEXT) -> float:
     """Seconds until ``test`` holds for ``text``. The page then gets time to rest."""
     page.wait_for_function(test, arg=text, polling=25)
     seconds = time.perf_counter() - began

@@ -23,7 +23,7 @@ st.markdown(f"**{escape(subject.title)}**")
 audit = audited(subject, *audit_options(subject))
 headline_view(audit)
 
-lazy_tabs(VIEWS, audit, key="audit-view")
+lazy_tabs(VIEWS, audit)
 
 st.divider()
 csv_button(audit.summary, "summary", "Download the headline figures")

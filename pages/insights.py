@@ -27,5 +27,5 @@ if study.candidates.empty:
         "No trial has given a model yet.", {"pages/tradeoffs.py": "See how the study is going"}
     )
 
-lazy_tabs(VIEWS, study, key="insights-view")
+lazy_tabs(VIEWS, study)
 next_steps({"pages/studies.py": "Add budget", "pages/audit.py": "Audit the selected candidate"})

@@ -52,7 +52,7 @@ if cohorts:
         views = dict(VIEWS)
         if subject.study is not None:
             views["Compare candidates"] = partial(comparison_view, subject.study, cohort, shown)
-        lazy_tabs(views, results, key="cohort-view")
+        lazy_tabs(views, results)
         next_steps({"pages/report.py": "Make the report"})
     elif progress.status == "finished":
         st.info("Everyone has the desired outcome already.", icon=":material/info:")

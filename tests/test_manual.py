@@ -1,9 +1,13 @@
 """The manual's examples run as written, and its links lead somewhere."""
 
 import re
+import shlex
 
+import pandas as pd
 import pytest
 
+import fairexplain as fx
+from fairexplain.cli import cli
 from tests.support import ROOT, code_blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,6 +26,22 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
     for block in code_blocks(page, "python"):
         exec(block, names)
     assert capsys.readouterr().out
+
+
+def test_the_commands_for_a_study_run(tmp_path, monkeypatch, capsys):
+    """All but those that need a cluster, and with a smaller search."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("typer.confirm", lambda *_, **__: True)
+    blocks = [code_blocks(ROOT / "docs" / page, "sh")[0] for page in ("python.md", "operation.md")]
+    for line in (
+        "".join(blocks).replace("adult", "heart").replace("trials 20", "trials 1").splitlines()
+    ):
+        newest = [study.id for study in fx.list_studies()][:1]
+        words = [newest[0] if word == "ID" else word for word in shlex.split(line, comments=True)]
+        cli(words[1:], standalone_mode=False)
+    assert re.search(r"Status: (complete|already_met)", capsys.readouterr().out)
+    (left,) = fx.list_studies()
+    assert len(pd.read_csv("candidates.csv")) == len(left.candidates)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -36,9 +36,9 @@ def warnings(sentences: Iterable[str]) -> None:
         st.warning(escape(sentence), icon=":material/warning:")
 
 
-def lazy_tabs(views: Mapping[str, Callable[[T], None]], shown: T, *, key: str) -> None:
+def lazy_tabs(views: Mapping[str, Callable[[T], None]], shown: T) -> None:
     """One tab a view of ``shown``. Only the open one is computed."""
-    tabs = st.tabs(list(views), key=key, on_change="rerun")
+    tabs = st.tabs(list(views), key="tab", on_change="rerun")
     for tab, view in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:

@@ -52,7 +52,11 @@ def search(
     """
 
     def over() -> bool:
-        return stopped() or clock() >= (spec.seconds or math.inf)
+        # On a busy machine, starting up can take all of a short budget. Nothing to show would be
+        # worse than ending late, and a first trial has a limit of its own.
+        has_tried = any(lane.started > len(lane.running) for lane in lanes)
+        is_late = clock() >= (spec.seconds or math.inf)
+        return stopped() or (is_late and (has_tried or not pool.size))
 
     lanes = [_lane(spec, model, history) for model in spec.models]
     while not over() and (_open(spec, lanes) or any(lane.running for lane in lanes)):

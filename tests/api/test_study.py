@@ -49,6 +49,20 @@ def test_every_candidate_has_its_listed_score_with_a_missing_or_damaged_cache(lo
         )
 
 
+def test_a_cached_fit_that_names_a_moved_class_is_made_again(loans_study):
+    rows, listed = loans_study.rows("validation"), loans_study.candidates.loc[0]
+    cache.put(
+        Workspace.open(), loans_study.id, listed["trial"].item(), b"cfairexplain.gone\nFit\n."
+    )
+    assert scored(loans_study.model(0), rows) == pytest.approx(listed["balanced_accuracy"])
+
+
+def test_editing_the_table_of_candidates_changes_no_later_one(loans_study):
+    table = loans_study.candidates
+    table["consistency"] = -1
+    assert (loans_study.candidates["consistency"] >= 0).all()
+
+
 def test_after_an_upgrade_a_model_is_refitted_and_moved_scores_are_told(loans_study, monkeypatch):
     family = FAMILIES["logistic"]
     changed = replace(family, fit=lambda rows, _, seed: family.fit(rows, {"C": 1e-6}, seed))

@@ -15,6 +15,9 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 _STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")
 _PATIENCE = 90_000  # milliseconds
+#: No part of an earlier run is left, and every chart has been drawn.
+IS_DRAWN = """!document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
+    && [...document.querySelectorAll(".stPlotlyChart")].every(c => c.querySelector(".main-svg"))"""
 
 
 def launch(playwright):
@@ -55,6 +58,7 @@ class Tab:
     def settle(self):
         self.page.wait_for_timeout(300)  # for the run that an action starts to be reported
         self.page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
+        self.page.wait_for_function(IS_DRAWN)
         assert not self.page.get_by_test_id("stException").count(), "an exception is on the page"
 
     def see(self, text):
@@ -82,7 +86,7 @@ class Tab:
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option).first.click()
-        self.page.keyboard.press("Escape")
+        field.blur()  # closes the list. Escape would also empty a box that may be empty.
         self.settle()
 
     def download(self, name):

@@ -1,5 +1,6 @@
 from urllib.parse import parse_qsl, urlsplit
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -13,18 +14,15 @@ def address(tab):
 
 
 def click_the_rightmost_point(tab):
-    """Gives the selected candidate, or None if the click was lost, as it can be in a redraw."""
     page = tab.page
     points = page.get_by_test_id("stPlotlyChart").first.locator(".scatterlayer .point")
     boxes = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().toJSON())")
-    if boxes:
-        x, y = max((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes)
-        page.mouse.move(x, y, steps=5)
-        page.wait_for_timeout(500)
-        page.mouse.click(x, y, delay=100)
-        page.wait_for_timeout(2000)
-        tab.settle()
-    return address(tab).get("candidate")
+    x, y = max((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes)
+    page.mouse.move(x, y, steps=5)
+    page.locator(".hovertext").wait_for()
+    page.mouse.click(x, y, delay=100)
+    page.wait_for_url("**candidate=*")
+    return int(address(tab)["candidate"])
 
 
 def test_from_an_example_to_a_front_and_a_way_out(tab):
@@ -56,9 +54,9 @@ def test_from_an_example_to_a_front_and_a_way_out(tab):
         study.stop()
 
     # The front's most accurate candidate has nothing to its right to hide under.
-    tab.settle()
+    tab.open(f"tradeoffs?study={study.id}")
     candidates = study.candidates
-    clicked = int(until(lambda: click_the_rightmost_point(tab)))
+    clicked = click_the_rightmost_point(tab)
     assert candidates.loc[clicked, "balanced_accuracy"] == candidates["balanced_accuracy"].max()
 
     tab.see(f"candidate {clicked}")
@@ -78,10 +76,11 @@ def test_from_an_example_to_a_front_and_a_way_out(tab):
     tab.go("Options")
     tab.see("Decision: bad")
     page.get_by_text("Find a person").click()
-    tab.see("the refused first")
+    tab.see("the nearest misses first")
     tab.settle()
     page.get_by_test_id("stDataFrame").first.click(position={"x": 100, "y": 85}, delay=100)
-    person = test[model.predict(test) == "bad"].iloc[[1]]
+    refused = test[model.predict(test) == "bad"]
+    person = refused.iloc[[np.argsort(-model.predict_proba(refused)[:, 1], kind="stable")[1]]]
     tab.see(f"Person {person.index[0]}")
     page.reload()
     tab.see(f"Person {person.index[0]}")

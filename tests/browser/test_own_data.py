@@ -11,8 +11,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import fairexplain as fx
 from fairexplain.api.models import list_models, model_subject
-
-MARKUP = "*a* <b>$x$</b>"
+from tests.awkward import ODD
 
 
 def people():
@@ -22,7 +21,7 @@ def people():
         {
             "id": range(300),
             "hours": hours,
-            "team": [MARKUP] * 10 + ["north", "south"] * 145,
+            "team": [ODD] * 10 + ["north", "south"] * 145,
             "grade": random.choice(["low", "high"], 300),
             "rate": random.choice([1.125, 2.375], 300),
             "class": np.where(hours + random.normal(0, 8, 300) > 40, ">50K", "<=50K"),
@@ -33,13 +32,6 @@ def people():
 def upload(tab, label, name, content):
     field = tab.page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input")
     field.set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
-
-
-def choose(tab, label, option):
-    """Unlike ``tab.pick`` it presses no Escape, which empties a select box that may be empty."""
-    tab.page.get_by_role("combobox", name=label).first.click()
-    tab.page.get_by_role("option", name=option).first.click()
-    tab.settle()
 
 
 def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_path):
@@ -55,8 +47,8 @@ def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_pat
     tab.click("Decimal comma")
     tab.see("Dropped 1 column: 'id'")
     tab.pick("Sensitive columns", "team")
-    tab.see(f"Fewer than 30 people are in '{MARKUP}'")
-    choose(tab, "Correct the kind", "grade")
+    tab.see(f"Fewer than 30 people are in '{ODD}'")
+    tab.pick("Correct the kind", "grade")
     tab.page.get_by_test_id("stRadio").get_by_text("Ordinal").click()
     tab.pick("from low to high", "low")
     tab.pick("from low to high", "high")
@@ -71,16 +63,16 @@ def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_pat
     tab.see("This is not a skops file")
     upload(tab, "Model file", "scorecard.skops", skops.io.dumps(pipeline))
     tab.fill("Cut-off", 0.62)
-    tab.fill("Name", MARKUP)
+    tab.fill("Name", ODD)
     tab.click("Add the model")
     tab.see("Its favorable decision is >50K where that has a probability of at least 0.62")
     subject = model_subject(list_models()[0].id)
     pd.testing.assert_frame_equal(subject.people, reviewed.frame)
 
     tab.click("Audit it", role="link")
-    tab.see(MARKUP)
+    tab.see(ODD)
     tab.see("Balanced accuracy")
     tab.click("Make the report", role="link")
     report = tab.download("Download the report").read_text(encoding="utf-8")
-    assert html.escape(MARKUP) in report
-    assert MARKUP not in report
+    assert html.escape(ODD) in report
+    assert ODD not in report

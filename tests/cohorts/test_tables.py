@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -162,3 +164,9 @@ def test_an_attribute_may_be_a_column_of_the_people_alone():
 def test_mistakes_are_named_before_any_work(options, message):
     with pytest.raises(fx.FairexplainError, match=message):
         cohort_of(even, **options)
+
+
+def test_a_cohort_takes_every_argument_of_explain_with_its_default():
+    one, everyone = (inspect.signature(verb).parameters for verb in (fx.explain, fx.explain_all))
+    for name in one.keys() - {"person", "sensitive"}:
+        assert everyone[name].default == one[name].default

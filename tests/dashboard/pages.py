@@ -15,9 +15,12 @@ class Page:
         path = str(ROOT / "pages" / f"{script}.py")
         self.app = AppTest.from_function(_as_in_the_shell, args=(path,), default_timeout=120)
         self.app.session_state["selection"] = selection
+        self.tab = None
         self.run()
 
     def run(self):
+        if self.tab:  # AppTest does not keep the open tab
+            self.app.session_state["tab"] = self.tab
         with patch("streamlit.page_link") as link:  # a page alone has no navigation to link into
             assert not self.app.run().exception
         self.links = [call.args[0] for call in link.call_args_list]
@@ -32,6 +35,15 @@ class Page:
     def click(self, label):
         self.widget("button", label).click()
         self.run()
+
+    def open_tab(self, name):
+        self.tab = name
+        self.run()
+        return self.app
+
+    @property
+    def figures(self):
+        return {metric.label: metric.value for metric in self.app.metric}
 
     def table(self, index_name):
         return next(t.value for t in self.app.dataframe if t.value.index.name == index_name)

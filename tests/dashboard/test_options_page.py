@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
@@ -18,7 +19,7 @@ def brought():
 
 @pytest.fixture
 def page(brought):
-    page = Page("options", model=brought)
+    page = Page("options", model=brought, person="0")
     page.set("multiselect", "Variables that can change", VARIABLES)
     return page
 
@@ -27,10 +28,11 @@ def options(page):
     return page.table("Option").drop(index="Now")
 
 
-def test_the_first_refused_person_has_options_on_arrival(loans_study):
+def test_the_nearest_miss_has_options_on_arrival(loans_study):
     page = Page("options", study=loans_study.id)
     model, people = loans_study.model(), loans_study.rows("test")
-    refused = people[model.predict(people) == "bad"]
+    chance = pd.Series(model.predict_proba(people)[:, 1], people.index)
+    refused = chance[model.predict(people) == "bad"].sort_values(ascending=False, kind="stable")
     assert page.app.session_state["selection"]["person"] == str(refused.index[0])
     assert len(options(page)) > 0
     assert "promises nothing" in page.text
@@ -127,7 +129,7 @@ def test_the_table_of_people_filters(page):
     page.set("multiselect", "owner", [True])
     page.set("number_input", "Effort from", 5.0)
     wanted = FRAME[FRAME["owner"] & (FRAME["Effort"] >= 5) & (MODEL.predict(FRAME) == "<=50K")]
-    assert page.table("Person").index.tolist() == wanted.index.tolist()
+    assert sorted(page.table("Person").index) == wanted.index.tolist()
     page.set("number_input", "Go to person", 7)
     assert "**Person 7**" in page.text
 

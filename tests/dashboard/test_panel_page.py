@@ -36,7 +36,9 @@ def test_a_model_that_gets_the_person_wrong_is_set_aside_and_still_shown():
     person = wrong.index[wrong.any(axis=1) & ~wrong.all(axis=1)][0]
     page = Page("panel", dataset=store_dataset(data), person=str(person))
     page.click("Train the four models")
-    assert page.table("Model")["accuracy"].tolist() == pytest.approx((1 - wrong.mean()).tolist())
+    assert page.table("Model")["accuracy"].tolist() == pytest.approx(
+        (100 - 100 * wrong.mean()).tolist()
+    )
     assert "Nothing is actionable" in page.text
 
     page.set("multiselect", "Variables that can change", VARIABLES)
@@ -54,7 +56,7 @@ def test_candidates_serve_as_the_panel_with_their_validation_scores(loans_study)
     page = Page("panel", study=loans_study.id)
     page.set("segmented_control", "Panel", "Candidates of this study")
     chosen = loans_study.candidates.loc[page.widget("multiselect", "Candidates").value]
-    assert np.allclose(page.table("Model")["accuracy"], chosen["accuracy"])
+    assert np.allclose(page.table("Model")["accuracy"], 100 * chosen["accuracy"])
     assert "only approximate" not in page.text
     assert len(page.table("Set")) == len(chosen) + 2
     page.set("multiselect", "Candidates", [0])

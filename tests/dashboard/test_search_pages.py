@@ -61,6 +61,23 @@ def test_floors_that_nothing_meets_and_a_stale_link_are_messages(loans_study):
     assert "no study 'gone'" in Page("tradeoffs", study="gone").text
 
 
+def test_a_study_with_no_model_says_why_and_leads_on():
+    study = fx.optimize(
+        applicants(), sensitive=["sex"], models=["mlp"], trials=1, trial_seconds=1e-9
+    )
+    for script in ("audit", "options", "panel", "population", "report"):
+        page = Page(script, study=study.id)
+        assert "Timed out" in page.text and page.links == ["pages/tradeoffs.py"]
+    assert "pages/studies.py" in Page("tradeoffs", study=study.id).links
+
+
+def test_looking_at_the_search_page_closes_no_model():
+    page = Page("search", model="m-1")
+    assert page.app.session_state["selection"] == {"model": "m-1"}
+    page.set("selectbox", "Dataset", "heart")
+    assert page.app.session_state["selection"] == {"dataset": "heart"}
+
+
 @pytest.mark.parametrize(
     ("address", "warns"),
     [("127.0.0.1", False), ("::1", False), ("localhost", False), ("0.0.0.0", True), (None, True)],

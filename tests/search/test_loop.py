@@ -77,6 +77,14 @@ def test_slow_families_cannot_starve_a_quick_one(run, workers):
     assert {trial.status for trial in trials if trial.model != "logistic"} == {"failed"}
 
 
+def test_a_budget_that_starting_up_has_spent_still_gives_a_first_trial(run):
+    pool = Simulation(1)
+    pool.now = 20.0
+    first = run(pool, trials=None, seconds=15)
+    assert [trial.status for trial in first] == ["finished"]
+    assert run(pool, first, trials=None, seconds=15) == []
+
+
 def test_an_exhausted_space_ends_the_search(run, monkeypatch):
     monkeypatch.setitem(FAMILIES, "tiny", Family("Tiny", None, CLASS_WEIGHT))
     trials = run(Simulation(1), models=["tiny"], trials=10)

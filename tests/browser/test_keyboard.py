@@ -1,0 +1,50 @@
+import fairexplain as fx
+
+MOST_STOPS = 120
+
+
+def tab_to(tab, name):
+    """Press Tab until the control with this name has the focus."""
+    named = """name => {
+        const focused = document.activeElement;
+        return focused !== document.body
+            && (focused.ariaLabel || focused.textContent).includes(name)
+            && focused.matches("a, button, input");
+    }"""
+    for _ in range(MOST_STOPS):
+        tab.page.keyboard.press("Tab")
+        if tab.page.evaluate(named, name):
+            return
+    raise AssertionError(f"Tab never reaches {name!r}")
+
+
+def press(tab, name, typed=""):
+    tab_to(tab, name)
+    tab.page.keyboard.type(typed)
+    tab.page.keyboard.press("Enter")
+    tab.settle()
+
+
+def test_the_first_minute_needs_no_mouse(tab):
+    tab.open()
+    press(tab, "Search now")
+    (study,) = fx.list_studies()
+    try:
+        tab.see("Each point is a candidate")
+        tab.see("Finished")
+    finally:
+        study.stop()
+    tab.settle()
+
+    last = study.candidates.query("on_model_front").index[-1]
+    press(tab, "Select one of them", f"candidate {last}")
+    press(tab, "Why this candidate?", "By keyboard")
+    tab.see("Looks at the test rows")
+    assert study.looks[["candidate", "reason"]].to_numpy().tolist() == [[last, "By keyboard"]]
+
+    press(tab, "See a refused person's options")
+    tab.see("Decision: bad")
+    first = tab.page.url
+    press(tab, "Next")
+    tab.see("What would turn the decision")
+    assert "person=" in first and tab.page.url != first
