@@ -6,12 +6,13 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.jobs import status_line
 from fairexplain.dashboard.studies.candidate_view import candidate_view
 from fairexplain.dashboard.studies.front_view import front_table, front_view
+from fairexplain.dashboard.studies.snapshot import Snapshot
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import heading, next_steps
 
 heading("Trade-offs", "Choose a model by what it gives up in accuracy for consistency.")
 study = state.study()
-before = study.progress
+before, snapshot = study.progress, Snapshot(study)
 
 
 @st.fragment(run_every=1.5 if before.is_active else None)
@@ -19,7 +20,7 @@ before = study.progress
 def results() -> None:
     st.markdown(f"**{escape(study.name)}**")
     status_line(study, before)
-    candidates = study.candidates
+    candidates = snapshot.candidates()
     if candidates.empty:
         if before.is_active:
             st.caption("The first models appear in a few seconds. The search goes on if you leave.")

@@ -48,6 +48,11 @@ def test_from_an_example_to_a_front_and_a_way_out(tab):
         page.reload()
         tab.see("Running")
         tab.see("Each point is a candidate")
+        page.get_by_text("Follow the search").click()
+        tab.settle()
+        done = len(study.trials)
+        until(lambda: len(study.trials) > done)
+        assert click_the_rightmost_point(tab) in study.candidates.index
         tab.click("Stop")
         tab.see("Stopped")
     finally:
