@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fairexplain.api.cohorts.of_subject import reported_cohort
+from fairexplain.api.cohorts.of_subject import cohorts_of, reported_cohort
 from fairexplain.dashboard import state
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.widgets import empty_page, heading, next_steps, subject_line
@@ -11,9 +11,9 @@ from fairexplain.exports.report import report_inputs, report_of
 
 heading("Report", "Take the evidence away as one file, which opens anywhere and prints well.")
 subject = state.subject()
-if subject.model is None:
+if subject.model is None and (subject.data.favorable is None or not subject.data.sensitive):
     empty_page(
-        "There is no model to report on yet.",
+        "A report needs a model, or past decisions with a favorable value and sensitive columns.",
         {"pages/search.py": "Search for models", "pages/models.py": "Bring your own model"},
     )
 subject_line(subject)
@@ -26,7 +26,10 @@ if subject.open_parts == ["validation"]:
         icon=":material/info:",
     )
     steps["pages/tradeoffs.py"] = "Choose it, and give your reason"
-if reported_cohort(subject) is None:
+if any(cohort.progress.is_active for cohort in cohorts_of(subject)):
+    st.info("A population run is still going, and is not in this report.", icon=":material/info:")
+    steps["pages/population.py"] = "See how it is going"
+elif subject.model is not None and reported_cohort(subject) is None:
     steps["pages/population.py"] = "Set what people can change, and explain everyone"
 next_steps(steps)
 

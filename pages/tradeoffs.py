@@ -5,7 +5,7 @@ import streamlit as st
 from fairexplain.dashboard import state
 from fairexplain.dashboard.jobs import status_line
 from fairexplain.dashboard.studies.candidate_view import candidate_view
-from fairexplain.dashboard.studies.front_view import front_table, front_view
+from fairexplain.dashboard.studies.front_view import front_table, front_view, missing_models
 from fairexplain.dashboard.studies.snapshot import Snapshot
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import heading, next_steps
@@ -31,8 +31,11 @@ def results() -> None:
                 {"pages/studies.py": "See the failed trials", "pages/search.py": "Search again"}
             )
         else:
-            st.caption("No trial has finished. Resume the study, or add to its budget in Studies.")
+            st.caption("No trial has finished. Resume the study, or add to its budget.")
+            next_steps({"pages/studies.py": "Add budget"})
         return
+    if not before.is_active:
+        missing_models(study.spec, candidates)
     selected = front_view(study, candidates)
     if selected is not None:
         candidate_view(study, selected)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from datetime import datetime
+
 from fairexplain.api.models import model_subject
 from fairexplain.api.studies.study import Study, open_study
 from fairexplain.api.subject import Subject
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.errors import FairexplainError
-from fairexplain.workspace import datasets, studies
+from fairexplain.workspace import datasets
 from fairexplain.workspace.store import Workspace
 
 
@@ -44,8 +46,12 @@ def delete_dataset(key: str) -> bool:
 
 
 def dataset_key_of(study: Study) -> str:
-    with Workspace.open().read() as db:
-        return studies.get(db, study.id).dataset
+    return study._record.dataset
+
+
+def created_at(study: Study) -> datetime:
+    """In local time."""
+    return datetime.fromtimestamp(study._record.created)
 
 
 def open_subject(key: str, candidate: int | None = None) -> Subject:

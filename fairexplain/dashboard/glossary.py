@@ -21,7 +21,8 @@ TERMS = {
     f"rate. {_GROUPS}",
     "sensitive": "Columns that the decision should not depend on, such as sex or age.",
     "trial": "One model fitted with one set of hyperparameters.",
-    "candidate": "A fitted model with a decision rule: a threshold and a blend.",
+    "candidate": "A fitted model with a decision rule: a threshold and a blend. One trial, "
+    "which is one fit, gives several.",
     "front": "The candidates that no other beats on both objectives at once.",
     "knee": "The recommended compromise: where the front bends most. In the wide space, the most "
     "consistent candidate within one standard error of that point's balanced accuracy.",
@@ -30,8 +31,8 @@ TERMS = {
     "blend": "From 0, the person's own score, to 1, their score averaged over every combination "
     "of sensitive values.",
     "trivial": "It gives nearly everyone the same decision, so its consistency means nothing.",
-    "reads_sensitive": "A person's own sensitive values can move their decision, which many "
-    "lenders and employers may not allow.",
+    "reads_sensitive": "A person's own sensitive values can move their decision, which the "
+    "law forbids to many lenders and employers.",
     "matrix": "People by whether their decision is correct, and whether it stays the same under "
     "every variant of their sensitive values (strict consistency).",
     "validation_rows": "A fifth of the rows, on which candidates are compared and not fitted. With "
@@ -39,7 +40,7 @@ TERMS = {
     "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "
     "because choosing again after a look spoils the test.",
     "selection_rate": "The share of people who get the favorable decision.",
-    "impact_ratio": "A group's selection rate over the highest, small groups aside.",
+    "impact_ratio": "A group's selection rate over the highest among groups that are not small.",
     "lowest_impact_ratio": "The lowest selection rate of a group over the highest.",
     "false_positive_rate": "Of those without the favorable outcome, the share who were favored.",
     "false_negative_rate": "Of those with the favorable outcome, the share who were refused.",
@@ -48,6 +49,7 @@ TERMS = {
     "base_rate": "The share who really had the favorable outcome.",
     "calibration_error": "How far the probabilities lie from the observed rates, on average.",
     "strength": "Strength is measured on held-out rows, from 0 for a guess to 1 for certainty.",
+    "in_headline": "The headline gaps leave out a grouping that puts most people in small groups.",
     "small": "Fewer than 30 people, which is too few to judge by.",
     "effort": "Each change as a share of its variable's range, times its relative cost, in one "
     "total. A change of category counts as the whole range unless the categories have an order.",

@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 
 #: Each part of the selection, and the parts that lose their meaning when it changes.
 _DEPENDENTS = {
-    "dataset": ("study", "candidate", "model", "person"),
-    "study": ("candidate", "model", "person"),
-    "model": ("study", "candidate", "person"),
+    "dataset": ("study", "candidate", "model", "person", "change"),
+    "study": ("candidate", "model", "person", "change"),
+    "model": ("study", "candidate", "person", "change"),
     "candidate": (),
     "person": (),
+    "change": (),
 }
 
 

@@ -35,15 +35,20 @@ def group_codes(frame: pd.DataFrame, sensitive: Sequence[str]) -> np.ndarray:
     return labels.groupby(list(sensitive), observed=True).ngroup().to_numpy()
 
 
-def gap_groupings(frame: pd.DataFrame, sensitive: Sequence[str]) -> list[np.ndarray]:
-    """The ways of grouping people whose widest gap is the headline one.
+def gap_groupings(
+    frame: pd.DataFrame, sensitive: Sequence[str]
+) -> dict[tuple[str, ...], np.ndarray]:
+    """The ways of grouping people whose widest gap is the headline one, by their attributes.
 
     They are each attribute and their intersections, without any that puts most people in groups
     too small to judge. If that leaves none, they are the attributes.
     """
-    alone = [group_codes(frame, [name]) for name in sensitive]
-    crossed = [group_codes(frame, sensitive)] if len(sensitive) > 1 else []
-    return [codes for codes in (*alone, *crossed) if _mostly_large(np.bincount(codes))] or alone
+    alone: dict[tuple[str, ...], np.ndarray] = {(n,): group_codes(frame, [n]) for n in sensitive}
+    crossed = {tuple(sensitive): group_codes(frame, sensitive)} if len(sensitive) > 1 else {}
+    large = {
+        by: codes for by, codes in (alone | crossed).items() if _mostly_large(np.bincount(codes))
+    }
+    return large or alone
 
 
 def _mostly_large(people: np.ndarray) -> bool:

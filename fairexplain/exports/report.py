@@ -24,6 +24,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.exports.document import Block, Points, Table, render
 from fairexplain.exports.report_parts import choice, record, treatment
 from fairexplain.fairness.audit import Audit
+from fairexplain.fairness.notes import left_out_notes
 from fairexplain.fairness.wording import LABELS
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.cohorts.wording import conclusions, headline, request_in_words
@@ -66,7 +67,8 @@ def report_of(subject: Subject) -> str:
         }
     sections |= {"Audit": audited, "Recourse": recourse, "Limits": [Points(record.LIMITS)]}
     sections["To reproduce"] = record.reproduction(subject, results.request if results else None)
-    title = "Model report (draft)" if part == "validation" else "Model report"
+    title = "Report on past decisions" if subject.model is None else "Model report"
+    title += " (draft)" if part == "validation" else ""
     made = f"Made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
     return render(title, f"{subject.title}. {made}", sections)
 
@@ -92,6 +94,8 @@ def _audit(subject: Subject, part: str | None, rows: str) -> tuple[Audit | None,
 
 
 def _recourse(subject: Subject, part: str | None) -> tuple[Results | None, list[Block]]:
+    if subject.model is None:
+        return None, []
     if cohort := reported_cohort(subject):
         results, asked = results_of(cohort), asked_in_words(cohort)
         return results, list(treatment.recourse(results, asked))
@@ -127,6 +131,7 @@ def _summary(
         headlines = treatment.headline_figures(audit).filter(_HEADLINE)
         figures = [f"{LABELS[name].lower()} {text}" for name, text in headlines.items()]
         said.append(f"On {len(audit.frame):,} {rows}, with 95% intervals: {', '.join(figures)}.")
+        said += left_out_notes(audit.gaps)
     if subject.study is not None:
         if subject.study.candidates.loc[subject.candidate, "reads_sensitive"]:
             said.append("The model reads sensitive attributes when it decides.")

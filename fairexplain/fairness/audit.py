@@ -155,7 +155,11 @@ class Audit:
     def gaps(self) -> pd.DataFrame:
         """How far apart the groups lie: one row an attribute, and then one for intersections."""
         return pd.DataFrame(
-            {"attribute": name, **gaps(groups, self._cases)}
+            {
+                "attribute": name,
+                **gaps(groups, self._cases),
+                "in_headline": str(name) in self._in_headline,
+            }
             for name, groups in self._groupings.items()
         )
 
@@ -235,8 +239,14 @@ class Audit:
         return groupings(group_labels(self.frame, self.sensitive))
 
     @cached_property
+    def _in_headline(self) -> dict[str, np.ndarray]:
+        return {
+            joined(by): codes for by, codes in gap_groupings(self.frame, self.sensitive).items()
+        }
+
+    @property
     def _compared(self) -> list[np.ndarray]:
-        return gap_groupings(self.frame, self.sensitive)
+        return list(self._in_headline.values())
 
 
 def _alone_and_together(variants: Variants) -> list[Variants]:

@@ -1,6 +1,9 @@
-"""Seeded 95% bootstrap intervals. They cover the draw of the audited people, not the fit."""
+"""Seeded 95% intervals. They cover the draw of the audited people, not the fit."""
 
 from __future__ import annotations
+
+from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +11,7 @@ from fairexplain.fairness.rates import Confusion
 
 RESAMPLES = 2000
 LEVEL = 0.95
+_Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
 Interval = tuple[float, float]
 
@@ -32,6 +36,13 @@ def odds_interval(confusion: Confusion, generator: np.random.Generator) -> Inter
     return _gap_interval(confusion.compared, generator)
 
 
+def wilson(some: Any, of: Any, z: float = _Z) -> tuple[Any, Any]:
+    """Wilson's interval for the share ``some / of``, or for arrays of them."""
+    middle, margin = some + z**2 / 2, z * np.sqrt(some * (of - some) / of + z**2 / 4)
+    low, high = (middle - margin) / (of + z**2), (middle + margin) / (of + z**2)
+    return low * (some > 0), np.maximum(high, some == of).clip(max=1)  # exact at the ends
+
+
 def _resampled_means(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """Drawing how often each distinct value recurs is the same as drawing people, and quicker."""
     distinct, people = np.unique(values.astype(float), return_counts=True)
@@ -49,31 +60,37 @@ def _gap_interval(counts: np.ndarray, generator: np.random.Generator) -> Interva
     """For the largest difference between two groups. ``counts`` is by group, rate and decision.
 
     Noise only ever widens a maximum, so its percentile interval would show a gap where there is
-    none. Instead every pair's difference gets an interval, all of which hold together (max-t),
-    and the bounds are the largest of theirs.
+    none. Instead every pair's difference gets an interval, all of which hold together, and the
+    bounds are the largest of theirs. A pair's is Newcombe's, which holds near 0 and 1 too.
     """
-    worst = np.zeros(RESAMPLES)
-    differences, errors = [], []
-    for by_group in counts.transpose(1, 0, 2):
-        refused, favored = by_group[by_group.any(axis=1)].T
-        people = refused + favored
-        rates, drawn_from = favored / people, _smoothed(favored, people)
-        drawn = generator.binomial(people, drawn_from, (RESAMPLES, len(people)))
-        noise = drawn / people - drawn_from
-        variance, drawn_variance = _variance(favored, people), _variance(drawn, people)
-        for group in range(1, len(people)):
-            drawn_error = np.sqrt(drawn_variance[:, :group] + drawn_variance[:, [group]])
-            strayed = np.abs(noise[:, :group] - noise[:, [group]]) / drawn_error
-            worst = np.maximum(worst, strayed.max(axis=1))
-            differences.append(np.abs(rates[:group] - rates[group]))
-            errors.append(np.sqrt(variance[:group] + variance[group]))
-    if not differences:
+    compared = [rows[rows.any(axis=1)] for rows in counts.transpose(1, 0, 2)]
+    rates = [(rows[:, 1], rows.sum(axis=1)) for rows in compared if len(rows) > 1]
+    if not rates:
         return 0.0, 1.0  # no two groups can be compared, so the gap could be anything
-    difference = np.concatenate(differences)
-    margin = np.quantile(worst, LEVEL) * np.concatenate(errors)
-    return max(0.0, float((difference - margin).max())), min(
-        1.0, float((difference + margin).max())
-    )
+    worst = np.max([_worst_strays(*rate, generator) for rate in rates], axis=0)
+    z = max(float(np.quantile(worst, LEVEL)), _Z)
+    low = high = 0.0
+    for favored, people in rates:
+        rate, (least, most) = favored / people, wilson(favored, people, z)
+        apart, pairs = rate[:, None] - rate, ~np.eye(len(rate), dtype=bool)
+        low = max(low, (apart - np.hypot((rate - least)[:, None], most - rate))[pairs].max())
+        high = max(high, (apart + np.hypot((most - rate)[:, None], rate - least))[pairs].max())
+    return float(low), float(high)
+
+
+def _worst_strays(
+    favored: np.ndarray, people: np.ndarray, generator: np.random.Generator
+) -> np.ndarray:
+    """For each resample, by how many standard errors any pair's difference strays (max-t)."""
+    drawn_from = _smoothed(favored, people)
+    drawn = generator.binomial(people, drawn_from, (RESAMPLES, len(people)))
+    noise, variance = drawn / people - drawn_from, _variance(drawn, people)
+    worst = np.zeros(RESAMPLES)
+    for group in range(1, len(people)):
+        error = np.sqrt(variance[:, :group] + variance[:, [group]])
+        strayed = np.abs(noise[:, :group] - noise[:, [group]]) / error
+        worst = np.maximum(worst, strayed.max(axis=1))
+    return worst
 
 
 def _smoothed(favored: np.ndarray, people: np.ndarray) -> np.ndarray:

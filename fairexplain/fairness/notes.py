@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.variants import Variants
@@ -51,6 +52,19 @@ def audit_notes(
         yield (
             f"Groups of fewer than {SMALL_GROUP} people ({small} of {len(group_sizes)}) are marked "
             "as small. Their rates are noisy, so gaps leave them out."
+        )
+
+
+def left_out_notes(gaps: pd.DataFrame) -> Iterator[str]:
+    """A headline gap must not hide a wider one, however noisy. ``gaps`` is an audit's table."""
+    if len(left_out := gaps[~gaps["in_headline"]]):
+        named = [
+            f"{row.attribute} ({row.demographic_parity_gap:.1%})" for row in left_out.itertuples()
+        ]
+        yield (
+            f"The headline gaps leave out groupings where most people are in groups under "
+            f"{SMALL_GROUP}, since their gaps are largely noise. They are, with their demographic "
+            f"parity gaps: {'; '.join(named)}."
         )
 
 

@@ -40,6 +40,7 @@ LABELS = {
     "with_outcome": "With an outcome",
     "compared": "Groups compared",
     "left_out": "Left out as small",
+    "in_headline": "In the headline",
     "tried": "Values tried",
     "changed": "Changed",
     "by_construction": "By construction",

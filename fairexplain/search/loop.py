@@ -78,8 +78,8 @@ def _lane(spec: Spec, model: str, history: Sequence[Trial]) -> _Lane:
 
 
 def _open(spec: Spec, lanes: Sequence[_Lane]) -> list[_Lane]:
-    most = spec.trials or math.inf
-    return [lane for lane in lanes if not lane.exhausted and lane.started < most]
+    waiting = [lane for lane in lanes if not lane.exhausted]
+    return [lane for lane in waiting if lane.started < (spec.trials_of(lane.model) or math.inf)]
 
 
 def _next_lane(spec: Spec, lanes: Sequence[_Lane], size: int, now: float) -> _Lane | None:

@@ -93,7 +93,7 @@ class Problem:
 
     def _people(self, rows: np.ndarray) -> People:
         frame = self.data.frame.iloc[rows]
-        groupings = gap_groupings(frame, self.spec.sensitive)
+        groupings = list(gap_groupings(frame, self.spec.sensitive).values())
         own, affected = self.variants.own(frame), self.variants.affected(frame)
         return People(self.truth[rows], groupings, own, affected)
 

@@ -40,6 +40,8 @@ class Spec(BaseModel):
     blend: bool = True
     optimizer: Literal["smac", "random"] = "smac"
     trials: Annotated[int, Field(ge=1)] | None = DEFAULT_TRIALS
+    #: In place of ``trials``, once trials are added to a search that went by time.
+    trials_by_model: dict[str, Annotated[int, Field(ge=1)]] | None = None
     seconds: _Positive | None = None
     trial_seconds: _Positive = 3600
     trial_gigabytes: _Positive | None = None
@@ -72,13 +74,21 @@ class Spec(BaseModel):
             return self
         if any(added is not None and not added > 0 for added in (trials, seconds)):
             raise FairexplainError("The trials or seconds to add must be more than 0.")
-        most = max(done.count(model) for model in self.models)
         out_of_time = self.seconds is not None and spent >= self.seconds
-        base = most if out_of_time else self.trials or most
+        budgets = {}
+        for model in self.models if trials else ():
+            planned = None if out_of_time else self.trials_of(model)
+            budgets[model] = (planned or done.count(model)) + (trials or 0)
+        is_even = len(set(budgets.values())) < 2
         return self.changed(
-            trials=trials and base + trials,
+            trials=max(budgets.values(), default=None) if is_even else None,
+            trials_by_model=None if is_even else budgets,
             seconds=seconds and max(self.seconds or 0, spent) + seconds,
         )
+
+    def trials_of(self, model: str) -> int | None:
+        """The most trials that the model may have, if there is a limit."""
+        return (self.trials_by_model or {}).get(model, self.trials)
 
     def space_of(self, model: str) -> Space:
         return getattr(FAMILIES[model], self.space)

@@ -181,6 +181,15 @@ def test_a_tiny_group_is_shown_and_flagged_but_does_not_set_the_gap(people):
     assert "(1 of 3)" in audit.notes[0]
 
 
+def test_a_headline_gap_names_the_attribute_that_it_leaves_out():
+    past = pd.DataFrame({"sex": ["f", "m"] * 50, "town": np.repeat(list("abcde"), 20)})
+    past["decided"] = past["town"] != "a"
+    audit = fx.audit(None, past, decision="decided", favorable=True, sensitive=["sex", "town"])
+    assert audit.summary.loc["demographic_parity_gap", "value"] == 0
+    assert audit.gaps["in_headline"].tolist() == [True, False, False]
+    assert "town (100.0%); sex & town (100.0%)" in audit.notes[-1]
+
+
 def test_gaps_among_only_small_groups_are_called_noise(people):
     audit = fx.audit(rule, people.head(60), **ASKED)
     assert audit.gaps.iloc[-1][["compared", "left_out"]].tolist() == [6, 0]

@@ -90,6 +90,6 @@ def test_a_roster_lists_the_refused_first(case):
     frame, model, _ = case
     roster = Roster.of({"sex": fx.wrap(model)}, frame, fx.load(frame, target="pay"), ">50K")
     refused = frame.index[model.predict(frame) != ">50K"].tolist()
-    assert roster.people.index[: len(refused)].tolist() == refused
+    assert sorted(roster.people.index[: len(refused)]) == refused
     assert roster.refused.sum() == len(refused)
     assert roster.table().columns.tolist() == ["sex_", *frame]

@@ -16,7 +16,7 @@ def test_a_search_outlives_the_server_and_is_stopped_resumed_and_deleted(browser
             tab = Tab(page, address)
             tab.open("studies")
             tab.click("Add budget")
-            tab.fill("Trials a model", 100_000)
+            tab.fill("Trials for each model", 100_000)
             tab.fill("Workers", 1)
             tab.click("Add and resume")
             tab.see("Running")

@@ -51,6 +51,13 @@ def test_past_decisions_are_audited_against_the_outcomes(past):
         assert "needs" in page.open_tab(view).caption[-1].value
 
 
+def test_past_decisions_get_a_report(past):
+    data = fx.load(past, target="decided", favorable="approved", sensitive=["group"])
+    report = Page("report", dataset=store_dataset(data)).app.get("iframe")[0].proto.srcdoc
+    assert "demographic parity gap 50.0%" in report
+    assert "<h2>Recourse" not in report
+
+
 def test_a_brought_model_shows_its_decisions_as_text(past):
     def model(rows):
         return np.where(rows["group"] == ODD, ODD, "no")

@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
@@ -39,6 +41,20 @@ def test_the_nearest_miss_has_options_on_arrival(loans_study):
     assert page.links == ["pages/population.py", "pages/panel.py"]
     page.click("Next")
     assert f"**Person {refused.index[1]}**" in page.text
+
+
+def test_the_address_carries_the_variables_that_can_change(page):
+    page.set("multiselect", "Variables that can change", ["owner", "Effort"])
+    pasted = Page("options", **page.app.session_state["selection"])
+    assert options(pasted).equals(options(page))
+
+
+def test_a_near_miss_does_not_read_as_a_pass():
+    chance = MODEL.predict_proba(FRAME.iloc[[1]])[0, 1]
+    cut = fx.wrap(MODEL, favorable=">50K", threshold=chance + 2e-5)
+    page = Page("options", model=add_model(cut, FRAME, target="pay"), person="1")
+    has, needs = re.search(r"outcome: ([\d.]+)% \(([\d.]+)% needed", page.text).groups()
+    assert float(has) < float(needs)
 
 
 def test_what_is_missing_gets_a_message(brought):

@@ -34,3 +34,18 @@ def test_a_gap_interval_covers_the_true_gap_even_when_there_is_none(interval, ga
     low, high = np.transpose(bounds)
     assert np.mean((low <= gap) & (gap <= high)) >= 0.9
     assert np.mean(low > 0) == pytest.approx(float(gap > 0), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "published"),
+    [((56, 70), (48, 80), (0.0524, 0.3339)), ((0, 10), (0, 20), (0, 0.2775))],
+)
+def test_two_groups_get_about_newcombes_interval_even_if_nobody_is_favored(
+    first, second, published
+):
+    """Newcombe 1998, method 10. With no clear order, the gap runs from 0 to the farther bound."""
+    counts = np.array(
+        [[[people - favored, favored], [0, 0]] for favored, people in (first, second)]
+    )
+    bounds = intervals.parity_interval(Confusion(counts), np.random.default_rng(0))
+    assert bounds == pytest.approx(published, abs=0.008)

@@ -94,14 +94,23 @@ def test_an_exhausted_space_ends_the_search(run, monkeypatch):
 @pytest.mark.parametrize(
     ("budget", "added", "expected"),
     [
-        ((10, None), (5, None), (15, None)),
-        ((10, None), (None, 20), (None, 50)),
-        ((None, 30), (5, None), (9, None)),
-        ((1000, 30), (5, None), (9, None)),
-        ((None, 60), (None, 20), (None, 80)),
+        ((10, None), (5, None), (15, 15, None)),
+        ((10, None), (None, 20), (None, None, 50)),
+        ((None, 30), (5, None), (9, 6, None)),
+        ((1000, 30), (5, None), (9, 6, None)),
+        ((None, 60), (None, 20), (None, None, 80)),
     ],
 )
 def test_added_budget_is_really_added(budget, added, expected):
     spec = Spec(sensitive=("s",), models=("logistic", "mlp"), trials=budget[0], seconds=budget[1])
     extended = spec.extended(*added, done=["logistic"] * 4 + ["mlp"], spent=30)
-    assert (extended.trials, extended.seconds) == expected
+    assert (*map(extended.trials_of, spec.models), extended.seconds) == expected
+
+
+def test_trials_added_to_a_search_by_time_are_that_many_for_each_model(run):
+    models, pool = ["logistic", "mlp"], Simulation(1, logistic=1, mlp=10)
+    before = run(pool, models=models, trials=None, seconds=60, optimizer="random")
+    spec = Spec.checked(sensitive=["s"], models=models, trials=None, seconds=60, optimizer="random")
+    extended = spec.extended(3, None, [trial.model for trial in before], spent=60)
+    added = run(Simulation(1), before, **extended.model_dump())
+    assert sorted(trial.model for trial in added) == ["logistic"] * 3 + ["mlp"] * 3

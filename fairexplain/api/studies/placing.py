@@ -45,7 +45,7 @@ def place(model: Model, study: Study) -> Placing:
     decisions = Decisions(model, rows, wanted)
     confusions = [
         Confusion.of(problem.truth[scored], decisions.favored, groups)
-        for groups in gap_groupings(rows, problem.spec.sensitive)
+        for groups in gap_groupings(rows, problem.spec.sensitive).values()
     ]
     consistency = float(decisions.agreement(problem.variants).mean())
     second = fairness(

@@ -20,13 +20,14 @@ class StudyProgress(Progress):
 
     def _counted(self) -> tuple[str, int]:
         total = "" if self.trials_total is None else f" of {self.trials_total:,}"
-        return f"{self.trials_done:,}{total} trials", self.trials_failed
+        noun = "trial" if (self.trials_total or self.trials_done) == 1 else "trials"
+        return f"{self.trials_done:,}{total} {noun}", self.trials_failed
 
 
 def progress_of(db: Connection, study: StudyRecord) -> StudyProgress:
     spec = study.spec
     trials, history = studies.trials(db, study.id), jobs.history(db, study.id)
-    total = spec.trials * len(spec.models) if spec.trials else None
+    total = sum(spec.trials_of(model) or 0 for model in spec.models) or None
     # An imported study has trials and no jobs.
     seconds = max([sum(job.seconds for job in history), *(trial.elapsed for trial in trials)])
     spent = [len(trials) / total if total else 0, seconds / spec.seconds if spec.seconds else 0]

@@ -27,7 +27,7 @@ def cautions(candidate: pd.Series, spec: Spec) -> list[str]:
         "score over all sensitive values. It may still discriminate through proxies, which are "
         "other columns that give those values away. The audit measures that.",
         "reads_sensitive": "It reads sensitive attributes when it decides, which many lenders and "
-        "employers may not do.",
+        "employers are not allowed to do.",
     }
     notes = [sentence for column, sentence in said.items() if candidate[column]]
     if candidate["knee"] and spec.space == "wide":

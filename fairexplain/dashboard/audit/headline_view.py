@@ -34,13 +34,8 @@ def headline_view(audit: Audit) -> None:
             is_certain = audit.by_construction and name.endswith("consistency")
             detail = "By construction" if is_certain else f"{low:.2%} to {high:.2%}"
             key_figure(LABELS[name], f"{value:.2%}", TERMS[name], detail)
-    among = (
-        " Each gap is the widest among groups large enough to judge."
-        if len(audit.sensitive) > 1
-        else ""
-    )
     plain = "" if audit.accuracy is None else f" Plain accuracy is {audit.accuracy:.2%}."
-    lines = [f"{len(audit.frame):,} people, with 95% intervals.{among}{plain}", *audit.notes]
+    lines = [f"{len(audit.frame):,} people, with 95% intervals.{plain}", *audit.notes]
     st.caption("  \n".join(map(escape, lines)))
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from fairexplain.api.options.roster import outcomes_of
 from fairexplain.api.subject import Subject
+from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.options.limits_form import limits_form
 from fairexplain.dashboard.options.rules_form import rules_form
@@ -76,15 +77,21 @@ def has_actions(actions: dict[str, Any]) -> bool:
 
 def _variables(data: Dataset, memory: Memory) -> list[str]:
     choices = [name for name in data.features if name not in data.sensitive]
+    usual = [name for name in data.actionable if name in choices]
+    # By position, which keeps the address short.
+    places = (state.selected("change") or "").split("-")
+    linked = [name for place, name in enumerate(choices) if str(place) in places]
     chosen = st.multiselect(
         "Variables that can change",
         choices,
-        [name for name in data.actionable if name in choices],
+        linked or usual,
         help="Each is an objective of its own: an option is kept if no other asks less or the "
         "same on every variable.",
         wrap=True,
         **memory.widget("variables"),
     )
+    in_address = "-".join(str(choices.index(name)) for name in chosen)
+    state.select(change=in_address if chosen and set(chosen) != set(usual) else None)
     return list(chosen)
 
 

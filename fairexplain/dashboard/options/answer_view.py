@@ -95,13 +95,18 @@ def _table(ranking: Ranking, name: str) -> None:
     still = [each for each in ranking.answer.kinds if each not in ranking.moving]
     with st.container(horizontal=True, vertical_alignment="center"):
         unused = f" No option changes {', '.join(still)}." if still else ""
-        st.caption(escape(f"Only changes are filled in: a dash means no change.{unused}"))
+        st.caption(
+            escape(f"Only changes are filled in: a dash is no change or, for Now, a gap.{unused}")
+        )
         csv_button(ranking.whole_rows(), name, "Download the options")
 
 
 def _charts(ranking: Ranking) -> None:
-    # Quantities first: they spread the points out, where categories stack them.
-    names = sorted(ranking.moving, key=lambda name: ranking.answer.kinds[name] != "numeric")
+    # Quantities first: they spread the points out, where categories stack them. Gaps have no place.
+    person, kinds = ranking.answer.person, ranking.answer.kinds
+    names = sorted(
+        ranking.moving, key=lambda name: (person[name].hasnans, kinds[name] != "numeric")
+    )
     views = [view for view, (_, fewest, _, _) in _VIEWS.items() if len(names) >= fewest]
     with st.container(horizontal=True, vertical_alignment="top"):
         view = st.segmented_control("View", views, default="2D", required=True, key="view")

@@ -53,7 +53,7 @@ def _trained(subject: Subject, memory: Memory) -> tuple[str, Panel]:
     panel = once(lambda: make_panel(data), key, doing="Training four models")
     st.info(
         escape(
-            f"These models only approximate whatever decided {data.target} in {data.name}. Every "
+            f"These models only approximate the decisions recorded in {data.name}. Every "
             "option below is an approximation too, and a proof holds only for these models."
         ),
         icon=":material/info:",

@@ -97,9 +97,9 @@ def _verdicts(
         if len(now) == 1:
             (verdict,), (was,) = now.values(), before.values()
             if verdict.probability is not None:
-                needs = "" if verdict.needed is None else f" ({verdict.needed:.1%} needed)"
                 said.append(
-                    f"Probability of the desired outcome: {verdict.probability:.1%}{needs}."
+                    "Probability of the desired outcome: "
+                    f"{_chance(verdict.probability, verdict.needed)}."
                 )
             if was != verdict:
                 chance = "" if was.probability is None else f", at {was.probability:.1%}"
@@ -107,6 +107,14 @@ def _verdicts(
         if not pd.isna(recorded):
             said.append(f"Recorded {target}: {_shown(recorded)}.")
         st.caption(escape(" ".join(said)))
+
+
+def _chance(probability: float, needed: float | None) -> str:
+    """With as many decimals as it takes for a near miss not to look like a pass."""
+    if needed is None:
+        return f"{probability:.1%}"
+    decimals = next((d for d in range(1, 6) if f"{probability:.{d}%}" != f"{needed:.{d}%}"), 1)
+    return f"{probability:.{decimals}%} ({needed:.{decimals}%} needed)"
 
 
 def _named(decision: Any, target: str | None) -> str:

@@ -106,5 +106,8 @@ def _delete(record: ModelRecord) -> None:
         delete_model(record.id)
         state.forget()
 
-    consequence = "It goes for good, and so does its data unless something else needs that."
+    consequence = (
+        "It and its population runs go for good, and so does its data unless something else needs "
+        "that."
+    )
     ask_to_delete("model", record.name, consequence, delete)

@@ -55,11 +55,16 @@ def candidate_view(study: Study, row: pd.Series) -> None:
                 _download_model(study, row)
         if study.choice != row["candidate"]:
             _choose(study, int(row["candidate"]))
+        else:
+            reason = escape(own["reason"].iloc[-1])
+            st.markdown(f":green-badge[:material/check: Chosen] {reason}")
         if len(looks):
             st.caption(f"Looks at the test rows recorded in this study: {len(looks)}.")
 
 
 def _choose(study: Study, candidate: int) -> None:
+    if study.choice is not None:
+        st.caption(f"This would replace your choice of candidate {study.choice}.")
     with st.form("choose", border=False):
         reason = st.text_input("Why this candidate?", placeholder="Optional, for the report")
         if st.form_submit_button("Choose it and see test scores", type="primary"):

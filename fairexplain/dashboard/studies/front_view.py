@@ -86,6 +86,12 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
     )
 
 
+def missing_models(spec: Spec, candidates: pd.DataFrame) -> None:
+    if absent := [model for model in spec.models if not (candidates["model"] == model).any()]:
+        names = ", ".join(FAMILIES[model].label for model in absent)
+        st.caption(f"No trial has finished for: {names}. Add budget under Studies.")
+
+
 def front_table(candidates: pd.DataFrame) -> None:
     rows = candidates[candidates["on_model_front"]].sort_values(
         "balanced_accuracy", ascending=False

@@ -63,7 +63,9 @@ def _budget() -> dict[str, Any]:
         unit = st.segmented_control("Budget", ["Time", "Trials"], default="Time", required=True)
         if unit == "Time":
             return {"seconds": st.number_input("Seconds in all", 10, None, 60, 10, width=200)}
-        trials = st.number_input("Trials a model", 1, None, 20, help=TERMS["trial"], width=200)
+        trials = st.number_input(
+            "Trials for each model", 1, None, 20, help=TERMS["trial"], width=200
+        )
         return {"trials": trials}
 
 

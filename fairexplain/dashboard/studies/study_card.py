@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
+from fairexplain.api.catalog import created_at
 from fairexplain.api.studies.archive import study_to_bytes
 from fairexplain.api.studies.study import Study
 from fairexplain.dashboard import state
@@ -19,7 +20,7 @@ def study_card(study: Study) -> None:
     with st.container(border=True):
         st.markdown(f"**{escape(study.name)}**")
         models = ", ".join(FAMILIES[model].label for model in spec.models)
-        st.caption(f"{study.id} · {models} · {spec.space} space · seed {spec.seed}")
+        st.caption(f"{created_at(study):%Y-%m-%d %H:%M} · {models} · seed {spec.seed} · {study.id}")
         live_status(study)
         with st.container(horizontal=True):
             if st.button("Open", key=f"open-{study.id}", type="primary"):
@@ -34,7 +35,7 @@ def study_card(study: Study) -> None:
                 lambda: study_to_bytes(study),
                 file_name(study.name, "fxstudy"),
                 key=f"export-{study.id}",
-                help="One file with the study and its data, to import elsewhere.",
+                help="One file with the study and its data, but not its population runs.",
                 on_click="ignore",
             )
             if st.button("Delete", key=f"delete-{study.id}"):
@@ -46,11 +47,11 @@ def study_card(study: Study) -> None:
 @st.dialog("Add budget")
 @errors_as_messages()
 def _add_budget(study: Study) -> None:
-    unit = st.radio("Add", ["Trials a model", "Seconds in all"], horizontal=True)
+    unit = st.radio("Add", ["Trials for each model", "Seconds in all"], horizontal=True)
     amount = st.number_input(unit, min_value=1, value=20)
     settings = where_to_run(study.id)
     if st.button("Add and resume", type="primary"):
-        trials, seconds = (amount, None) if unit == "Trials a model" else (None, amount)
+        trials, seconds = (amount, None) if unit == "Trials for each model" else (None, amount)
         study.resume(add_trials=trials, add_seconds=seconds, wait=False, **settings)
         st.rerun()
 
@@ -70,7 +71,10 @@ def _delete(study: Study) -> None:
         study.delete()
         state.forget()
 
-    consequence = "Its trials go for good, and so does its data unless something else needs that."
+    consequence = (
+        "Its trials and population runs go for good, and so does its data unless something else "
+        "needs that."
+    )
     ask_to_delete("study", study.name, consequence, delete)
 
 

@@ -18,6 +18,11 @@ from fairexplain.search.ranking import OBJECTIVE_LABELS, OBJECTIVES
 
 _SCORES = ["balanced_accuracy", "consistency"]
 _TESTED = [*_SCORES, "accuracy", "strict_consistency", "affected_consistency"]
+_OPTIMIZERS = {"smac": "Bayesian optimization (SMAC with ParEGO)", "random": "Random search"}
+_SPACES = {
+    "wide": "hyperparameters, class weights and decision rules (the wide space)",
+    "paper": "the published hyperparameters (the paper's space)",
+}
 _MOST_ON_FRONT = 15
 _MOST_DOTS = 1500
 
@@ -41,14 +46,14 @@ def method(study: Study) -> Iterator[Block]:
         {
             "Objectives": f"Balanced accuracy; {OBJECTIVE_LABELS[spec.objective].lower()}",
             "Models": ", ".join(FAMILIES[model].label for model in spec.models),
-            "Search": f"{'SMAC with ParEGO' if spec.optimizer == 'smac' else 'Random'}, in the "
-            f"{spec.space} space",
+            "Search": f"{_OPTIMIZERS[spec.optimizer]}, over {_SPACES[spec.space]}",
             "Progress": f"{progress.status.capitalize()}: {progress.words}",
             "Rows": f"{', '.join(sizes)}, split {split}",
             "Candidates compared on": f"{spec.folds} folds of the rows that are not test rows"
             if spec.folds
             else "The validation rows",
-            "Floors": f"{spec.floors[0]:.0%} and {spec.floors[1]:.0%}",
+            "Floors": f"Candidates under {spec.floors[0]:.0%} on the first objective, or "
+            f"{spec.floors[1]:.0%} on the second, are excluded",
         }
     )
 
@@ -56,11 +61,12 @@ def method(study: Study) -> Iterator[Block]:
 def front(study: Study, candidate: int) -> Iterator[Block]:
     table, objective = study.candidates, OBJECTIVE_LABELS[study.spec.objective]
     usable = table[~table["excluded"] | (table.index == candidate)]
-    best = usable[usable["on_front"]].sort_values("balanced_accuracy")
+    best = usable[usable["on_front"]].sort_values(["balanced_accuracy", "knee"])
+    best = best.drop_duplicates(OBJECTIVES, keep="last")
     yield (
         f"Of {len(table):,} candidates, {table['excluded'].sum():,} are under a floor or give "
-        f"nearly everyone one decision. The front holds {len(best):,} of the rest: no other "
-        "candidate beats them on both objectives."
+        f"nearly everyone one decision. The front has {len(best):,} distinct points among the "
+        "rest: no candidate beats them on both objectives."
     )
     (x, x_ticks), (y, y_ticks) = (_scaled(usable[name]) for name in OBJECTIVES)
     places = pd.concat([x, y], axis=1).round(3)
@@ -75,8 +81,10 @@ def front(study: Study, candidate: int) -> Iterator[Block]:
         {**drawing, "x_ticks": x_ticks, "y_ticks": y_ticks, "objective": objective},
         "Large dots are the front, and the square marks the candidate of this report.",
     )
-    spread = best.index[:: len(best) // _MOST_ON_FRONT + 1]
-    shown = table.loc[spread.union([candidate])].sort_values("balanced_accuracy", ascending=False)
+    places_on_front = np.linspace(0, len(best) - 1, min(len(best), _MOST_ON_FRONT)).round()
+    spread = best.index[places_on_front.astype(int)]
+    listed = spread.union([candidate, *table.index[table["knee"]]]).unique()
+    shown = table.loc[listed].sort_values("balanced_accuracy", ascending=False)
     shown["model"] = shown["model"].map(lambda model: FAMILIES[model].label)
     gap = [] if study.spec.objective == "consistency" else [f"{study.spec.objective}_gap"]
     shown = shown[

@@ -25,6 +25,8 @@ LIMITS = (
     "carry that history with them.",
     "The figures describe these rows, and other people or later years may differ. Each interval "
     "has its own 5% chance of missing, so among many gaps one may stand out by chance.",
+    "A numeric attribute is cut into fifths of the people whom a section examines, so its bands "
+    "can differ from one section to another.",
     "An option describes the model: with those values it decides as desired. It promises nothing "
     "about what the change would bring about, or whether a person can make it.",
     "A proof that there is no way out covers only the stated variables, limits and steps.",
@@ -52,7 +54,9 @@ def data(subject: Subject) -> Iterator[Block]:
 
 def brought_model(subject: Subject) -> Iterator[Block]:
     model = subject.model
-    assert model is not None
+    if model is None:
+        yield f"There is none. The column {subject.data.target} is read as past decisions."
+        return
     yield (
         "The model was made elsewhere. How it was fitted and chosen is not on record, and if it "
         "was fitted on the people examined here, its scores are too high."
@@ -74,6 +78,9 @@ def brought_model(subject: Subject) -> Iterator[Block]:
 def reproduction(subject: Subject, request: Request | None) -> Iterator[Block]:
     study, now = subject.study, library_versions()
     facts = {"Data, SHA-256": fingerprint(_whole(subject).frame)}
+    if subject.model is None:
+        yield Facts(facts | {"Seed of the audit": "0", "Versions": _versions(now)})
+        return
     if study is None:
         with Workspace.open().read() as db:
             digest = hashlib.sha256(models.content(db, subject.key)).hexdigest()

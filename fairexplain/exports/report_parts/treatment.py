@@ -44,7 +44,7 @@ def audit(found: Audit, rows: str) -> Iterator[Block]:
         shown = found.attributes.drop(columns="by_construction")
         yield Table("Consistency by attribute", shown, found.attributes)
     groups = found.groups[found.groups["attribute"].isin(found.sensitive)]
-    note = "The impact ratio is a group's selection rate over the highest."
+    note = "The impact ratio is a group's selection rate over the highest of a large group."
     note += f" {_MORE_IN_CSV}" if len(groups) < len(found.groups) else ""
     yield Table("Groups", groups.filter([*_GROUP, "people", "small", *_RATES]), found.groups, note)
     yield Table("Gaps between groups", found.gaps)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from fairexplain.datasets.groups import SMALL_GROUP, judged
-from fairexplain.fairness.intervals import LEVEL, parity_interval
+from fairexplain.fairness.intervals import LEVEL, parity_interval, wilson
 from fairexplain.fairness.rates import Confusion
 
 #: What is known of a refused person, by status. The three are never merged.
@@ -40,7 +40,7 @@ def figures(people: pd.DataFrame) -> dict[str, Any]:
     counts = {fate: refused["status"].isin(statuses).sum() for fate, statuses in FATES.items()}
     row |= {fate: some / count if count else np.nan for fate, some in counts.items()}
     for fate, some in counts.items():
-        row[f"{fate}_low"], row[f"{fate}_high"] = _wilson(some, count)
+        row[f"{fate}_low"], row[f"{fate}_high"] = wilson(some, count) if count else (np.nan, np.nan)
     row["effort_mean"] = effort.mean()
     quantiles = effort.quantile(list(QUANTILES.values()))
     row |= {f"effort_{name}": value for name, value in zip(QUANTILES, quantiles, strict=True)}
@@ -97,12 +97,3 @@ def _mean_gap(values: np.ndarray, codes: np.ndarray, fewest: int) -> _Gap | None
     margin = stdtrit(freedom, 1 - (1 - LEVEL) / len(one)) * np.sqrt(both)
     apart = mean[one] - mean[other]
     return table["mean"], max(0.0, (apart - margin).max()), (apart + margin).max()
-
-
-def _wilson(some: int, of: int) -> tuple[float, float]:
-    if not of:
-        return np.nan, np.nan
-    z = ndtri((1 + LEVEL) / 2)
-    middle, margin = some + z**2 / 2, z * np.sqrt(some * (of - some) / of + z**2 / 4)
-    low, high = (middle - margin) / (of + z**2), (middle + margin) / (of + z**2)
-    return (low if some else 0.0), (high if some < of else 1.0)
