@@ -18,7 +18,14 @@ from playwright.sync_api import Page, sync_playwright
 import fairexplain as fx
 from benchmarks.common import scratch_workspace, show
 from fairexplain.workspace.store import Workspace
-from tests.browser.driver import IS_DRAWN, launch, serve
+from tests.browser.driver import (
+    IS_DRAWN,
+    hover,
+    launch,
+    points_on_the_front,
+    press_the_mouse,
+    serve,
+)
 from tests.support import COMMAND
 
 WINDOW = {"width": 1440, "height": 1000}
@@ -94,13 +101,8 @@ def finished_study(page: Page, address: str, study: fx.Study) -> dict[str, float
 
 def clicks(page: Page) -> Iterator[float]:
     for place in (0, 20, 60, 120, -1):
-        points = page.locator(".scatterlayer").first.locator(".point")
-        boxes = points.evaluate_all("all => all.map(p => p.getBoundingClientRect().toJSON())")
-        x, y = sorted((b["x"] + b["width"] / 2, b["y"] + b["height"] / 2) for b in boxes)[place]
-        page.mouse.move(x, y)
-        label = page.locator(".hovertext .line").first.text_content()
-        page.mouse.move(x, y + 1)
-        yield timed(page, partial(page.mouse.click, x, y), label, IS_HEADING)
+        label = hover(page, *points_on_the_front(page)[place])
+        yield timed(page, partial(press_the_mouse, page), label, IS_HEADING)
 
 
 def people(page: Page, study: fx.Study) -> dict[str, float]:

@@ -43,6 +43,25 @@ def serve(log, command=_STREAMLIT, folder=ROOT):
         process.wait()
 
 
+def points_on_the_front(page):
+    """The middle of each point of the page's first chart, from left to right."""
+    points = page.locator(".scatterlayer").first.locator(".point")
+    boxes = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().toJSON())")
+    return sorted((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes)
+
+
+def hover(page, x, y):
+    """Gives the tooltip's first line. One move only: Plotly puts off a second that follows within
+    50 ms, and selects nothing if that falls due while the button is down."""
+    page.mouse.move(x, y)
+    return page.locator(".hovertext .line").first.text_content()
+
+
+def press_the_mouse(page):
+    page.mouse.down()
+    page.mouse.up()
+
+
 class Tab:
     """Each action waits for the page to settle, and fails on any exception shown there."""
 

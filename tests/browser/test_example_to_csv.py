@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fairexplain as fx
+from tests.browser.driver import hover, points_on_the_front, press_the_mouse
 from tests.support import until
 
 
@@ -14,14 +15,9 @@ def address(tab):
 
 
 def click_the_rightmost_point(tab):
-    page = tab.page
-    points = page.get_by_test_id("stPlotlyChart").first.locator(".scatterlayer .point")
-    boxes = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().toJSON())")
-    x, y = max((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes)
-    page.mouse.move(x, y, steps=5)
-    page.locator(".hovertext").wait_for()
-    page.mouse.click(x, y, delay=100)
-    page.wait_for_url("**candidate=*")
+    hover(tab.page, *points_on_the_front(tab.page)[-1])
+    press_the_mouse(tab.page)
+    tab.page.wait_for_url("**candidate=*")
     return int(address(tab)["candidate"])
 
 
