@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class FairexplainError(Exception):
@@ -27,3 +29,9 @@ def require_known(names: Iterable[object], known: Collection[object], what: str)
         raise FairexplainError(
             f"Unknown {what}: {listing(unknown)}.{hint} Choose from {listing(choices, 25)}."
         )
+
+
+def require_type(value: object, kind: Any, what: str) -> None:
+    """``what`` says what is needed, as in "`costs` must be a dict"."""
+    if not isinstance(value, kind):
+        raise FairexplainError(f"{what}, not {reprlib.repr(value)}.")

@@ -1,8 +1,9 @@
 """Files on disk: those that ship beside the package, and those that a user names."""
 
+from os import PathLike
 from pathlib import Path
 
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, require_type
 
 _PACKAGE = Path(__file__).parent
 
@@ -11,6 +12,7 @@ APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.paren
 
 
 def read_file(path: str | Path, what: str) -> bytes:
+    require_type(path, str | PathLike, "Give the path of a file")
     try:
         return Path(path).read_bytes()
     except OSError as error:
@@ -20,6 +22,7 @@ def read_file(path: str | Path, what: str) -> bytes:
 
 
 def write_file(path: str | Path, content: bytes) -> None:
+    require_type(path, str | PathLike, "Give the path of a file")
     try:
         Path(path).write_bytes(content)
     except OSError as error:

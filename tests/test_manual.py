@@ -39,7 +39,7 @@ def test_the_commands_for_a_study_run(tmp_path, monkeypatch, capsys):
         newest = [study.id for study in fx.list_studies()][:1]
         words = [newest[0] if word == "ID" else word for word in shlex.split(line, comments=True)]
         cli(words[1:], standalone_mode=False)
-    assert re.search(r"Status: (complete|already_met)", capsys.readouterr().out)
+    assert "Status: complete" in capsys.readouterr().out
     (left,) = fx.list_studies()
     assert len(pd.read_csv("candidates.csv")) == len(left.candidates)
 

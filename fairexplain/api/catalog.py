@@ -54,9 +54,13 @@ def created_at(study: Study) -> datetime:
     return datetime.fromtimestamp(study._record.created)
 
 
+def is_model(key: str) -> bool:
+    return str(key).startswith("m-")
+
+
 def open_subject(key: str, candidate: int | None = None) -> Subject:
     """A brought model, or a study's candidate: by default the chosen one, or else the knee."""
-    if not str(key).startswith("m-"):
+    if not is_model(key):
         return Subject.of_candidate(open_study(key), candidate)
     if candidate is not None:
         raise FairexplainError("A brought model has no candidates. Leave the candidate out.")

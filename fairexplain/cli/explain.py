@@ -13,8 +13,7 @@ from fairexplain.errors import FairexplainError, require_known
 from fairexplain.paths import read_file
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from fairexplain.api.subject import Subject
     from fairexplain.recourse.answer import Answer
 
 
@@ -33,7 +32,7 @@ def explain(
     drop: common.Drop = None,
     review: common.ReviewFile = None,
     row: Annotated[
-        int | None, Option(help="The person's row in the data or the study's test rows, from 0.")
+        int | None, Option(help="The person's row in the data, from 0, as in the dashboard.")
     ] = None,
     value: Annotated[
         list[str] | None, Option(metavar="COLUMN=V", help="Set one of their values. Repeats.")
@@ -82,7 +81,7 @@ def explain(
             "(and --candidate, if any)."
         )
     known = dataset_of(subject.data, subject.model, sensitive=sensitive or ())
-    person = _person(subject.people, row, value or [])
+    person = _person(subject, row, value or [])
 
     stated: dict[str, Any] = {
         "actions": actions_for(known, actionable) if actionable or not request else None,
@@ -107,17 +106,14 @@ def explain(
     common.write_csv(csv, Ranking.of(answer, asked.costs).whole_rows())
 
 
-def _person(people: pd.DataFrame, row: int | None, pairs: list[str]) -> dict[str, Any]:
+def _person(subject: Subject, row: int | None, pairs: list[str]) -> dict[str, Any]:
     from fairexplain.recourse.person import values_of
 
-    if (row is None and not pairs) or (row is not None and not 0 <= row < len(people)):
-        raise FairexplainError(
-            f"Name the person with --row, from 0 to {len(people) - 1}, or give each of their "
-            "values with --value."
-        )
-    person = {} if row is None else values_of(people.iloc[[row]])
+    if row is None and not pairs:
+        raise FairexplainError("Name the person with --row, or give each value with --value.")
+    person = {} if row is None else values_of(subjects.person_in(subject, row))
     for name, value in common.assignments(pairs):
-        require_known([name], people.columns, "column in --value")
+        require_known([name], subject.people.columns, "column in --value")
         person[name] = value or None
     return person
 

@@ -9,7 +9,7 @@ from typer import Option
 
 from fairexplain.cli import common, subjects
 from fairexplain.cli.cohorts import Csv, numbered, summarize, write_tables
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,6 +61,8 @@ def population(
     subject = open_subject(key, candidate)
     if subject.study is None and (compare or test):
         raise FairexplainError("--compare and --test need a study.")
+    if both := sorted({*(up or ())} & {*(down or ())}):
+        raise FairexplainError(f"{listing(both)} cannot go only up and also only down. Choose one.")
     limited = {name: Action(name, direction="up") for name in up or ()}
     limited |= {name: Action(name, direction="down") for name in down or ()}
     actions = {action.name: action for action in actions_for(subject.data, actionable or None)}

@@ -48,13 +48,7 @@ def report(
             raise FairexplainError("--choose needs a study. A brought model has no candidates.")
         subject.study.choose(subject.candidate, reason=choose)
     if person is not None:
-        people = subject.people if subject.study is None else subject.study.data.frame
-        row = people[people.index.astype(str) == person]
-        if len(row) != 1:
-            raise FairexplainError(
-                f"{len(row)} people have the row {person!r}. Give one from the first column of "
-                "`fairexplain population --csv`."
-            )
+        row = subjects.person_in(subject, person)
         options = {"actionable": actionable or None, "desired": desired}
         answer = adviser_for(subject, options, must_hold).explain(row)
         common.write_file(output, handout(subject, answer, desired).encode())

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 import fairexplain as fx
-from fairexplain.cli import common
+from fairexplain.cli import common, subjects
 from fairexplain.cli.optimize import Csv, require_results, summarize
 
 
@@ -58,12 +58,18 @@ def rename(key: common.StudyId, name: str) -> None:
 
 
 def delete(
-    key: common.StudyId, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
+    key: subjects.Source, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
 ) -> None:
-    """Delete a study, and its data once nothing else needs that."""
-    study = fx.open_study(key)
-    if yes or typer.confirm(f"Delete {study.name!r} for good?", abort=True):
-        study.delete()
+    """Delete a study or a brought model, and its data once nothing else needs that."""
+    from fairexplain.api.catalog import is_model
+    from fairexplain.api.models import delete_model
+
+    study = None if is_model(key) else fx.open_study(key)
+    if yes or typer.confirm(f"Delete {study.name if study else key!r} for good?", abort=True):
+        if study is None:
+            delete_model(key)
+        else:
+            study.delete()
 
 
 def log(key: common.StudyId) -> None:

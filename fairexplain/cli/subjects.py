@@ -12,6 +12,8 @@ from fairexplain.cli import common
 from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fairexplain.api.subject import Subject
 
 Study = Annotated[str | None, Option(metavar="ID", help="Use a study's candidate.")]
@@ -58,3 +60,15 @@ def with_model(
         wanted = model.favorable if favorable is None else favorable
         model = wrap(model, favorable=wanted, threshold=threshold)
     return replace(subject, label=file.name, model=model)
+
+
+def person_in(subject: Subject, row: object) -> pd.DataFrame:
+    """A person as the dashboard and the tables name them: by their row in the whole data."""
+    people = subject.people if subject.study is None else subject.study.data.frame
+    found = people[people.index.astype(str) == str(row)]
+    if len(found) != 1:
+        raise FairexplainError(
+            f"{len(found)} people have the row {row}. The rows run from {people.index[0]} to "
+            f"{people.index[-1]}."
+        )
+    return found

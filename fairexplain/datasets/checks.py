@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.dataset import Dataset, frame_of
 from fairexplain.datasets.dates import looks_like_date
+from fairexplain.datasets.frames import from_frame
 from fairexplain.datasets.groups import SMALL_GROUP, group_labels
 from fairexplain.datasets.schema import kind_of
 from fairexplain.datasets.table import counted
@@ -40,8 +41,9 @@ class Flag:
         return f"{self.column!r}: {self.problem}. {self.advice}"
 
 
-def check_data(data: Dataset) -> list[Flag]:
+def check_data(data: Dataset | pd.DataFrame) -> list[Flag]:
     """Identifiers, free text, dates, constants, leaks, missing targets and small groups."""
+    data = data if isinstance(data, Dataset) else from_frame(frame_of(data))
     frame = data.frame
     found = [flag for name in data.features if (flag := _column_flag(frame[name]))]
     return [*found, *_target_flags(data), *_small_groups(data)]

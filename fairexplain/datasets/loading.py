@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
@@ -20,7 +20,7 @@ from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import Review, as_review
 from fairexplain.datasets.schema import Level, plain
 from fairexplain.datasets.table import Table
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError, listing, require_type
 
 
 def load(
@@ -39,6 +39,7 @@ def load(
     precedence over it. A Dataset passes through, with any options applied. Whatever is dropped
     or changed on the way is listed in the result's ``notes``.
     """
+    require_type(plain(favorable), Level | None, "`favorable` is one value of the target")
     saved = as_review(review)
     if target is not None and saved.target not in (None, str(target)):
         saved = saved.changed(favorable=None)
@@ -62,6 +63,7 @@ def typed(table: Table, file_name: str, review: Review) -> Dataset:
 def _names(names: Sequence[str] | None) -> list[str] | None:
     if names is None:
         return None
+    require_type(names, Iterable, "Columns are given as a list of names")
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 

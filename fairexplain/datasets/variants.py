@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 
 from fairexplain.datasets.groups import BANDS, is_banded
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
-from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.errors import FairexplainError, listing, require_known, require_type
 
 #: Every combination costs one more pass of the model over every row.
 MOST_COMBINATIONS = 256
@@ -44,6 +44,7 @@ class Variants:
         of each quintile, unless ``values`` states what to try.
         """
         require_sensitive(frame, sensitive)
+        require_type(values or {}, Mapping, "`values` must be a dict, such as {'age': [25, 65]}")
         require_known(values or {}, sensitive, "sensitive attribute in `values`")
         if proxy:
             tried = _proxy_pair(frame, sensitive, proxy)
@@ -109,6 +110,7 @@ def positions(values: pd.Series, levels: Sequence[Level]) -> np.ndarray:
 
 
 def _tried(column: pd.Series, stated: Sequence[Level] | None) -> tuple[Level, ...]:
+    require_type(stated, Iterable | None, f"The values of {column.name!r} must be a list")
     tried: Sequence[Level]
     if stated is None and is_banded(column):
         distinct = column.dropna().to_numpy()

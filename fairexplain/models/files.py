@@ -16,12 +16,12 @@ from pydantic import TypeAdapter
 
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import Model
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.scorers import Linear, Network
 from fairexplain.models.searched import Rule, SearchedModel
-from fairexplain.models.trust import load_checked
+from fairexplain.models.trust import load_checked, untrusted_types
 from fairexplain.models.wrapped import wrap
 from fairexplain.paths import read_file, write_file
 
@@ -89,7 +89,13 @@ def model_to_bytes(model: Model) -> bytes:
         "kind": kind,
         "scorer": model.scorer if kind == "trees" else vars(model.scorer),
     }
-    return skops.io.dumps(bundle, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    content = skops.io.dumps(bundle, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    if refused := untrusted_types(content):
+        raise FairexplainError(
+            f"The model holds {listing(refused)}, which a model file may not. Its family must "
+            "return a scorer that can be saved: see fairexplain/models/scorers.py."
+        )
+    return content
 
 
 def _from_bundle(bundle: dict[str, Any]) -> SearchedModel:

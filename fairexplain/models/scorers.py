@@ -1,8 +1,11 @@
 """Fitted scorers: encoded rows in, one additive score a row out.
 
-A scorer is a scikit-learn forest, whose score is its mean vote, or anything with a
-``decision_function`` in log-odds. Linear models and networks are kept as plain arrays, so that
-predicting needs neither their training library nor a pickle.
+A scorer is a ``Linear``, a ``Network``, or a fitted scikit-learn classifier. A classifier's score
+is its ``decision_function``, which must be in log-odds, or else its probability. Linear models and
+networks are kept as plain arrays, so that predicting needs neither their library nor a pickle.
+
+Users download scorers. So one must hold only types that ``models/trust.py`` allows, and should not
+hold training rows, as nearest neighbors and kernel machines do.
 """
 
 from __future__ import annotations

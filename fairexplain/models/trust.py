@@ -85,9 +85,13 @@ def load_checked(content: bytes) -> Any:
     return loaded
 
 
-def _require_trusted(content: bytes) -> None:
+def untrusted_types(content: bytes) -> list[str]:
     import skops.io
 
+    return sorted(set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED))
+
+
+def _require_trusted(content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
             raise FairexplainError(
@@ -95,7 +99,7 @@ def _require_trusted(content: bytes) -> None:
                 "limit. Hand the model in from Python with fairexplain.add_model."
             )
         schema = json.loads(archive.read("schema.json"))
-    refused = set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED)
+    refused = set(untrusted_types(content))
     for node in parts_of(schema):
         if isinstance(node, dict) and isinstance(node.get("__loader__"), str):
             name = f"{node.get('__module__')}.{node.get('__class__')}"

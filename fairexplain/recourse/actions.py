@@ -75,6 +75,11 @@ class Action:
 
 def as_actions(actionable: str | Action | Iterable[str | Action]) -> tuple[Action, ...]:
     """Names and actions, mixed, as actions."""
+    if isinstance(actionable, Mapping) or not isinstance(actionable, Iterable | Action):
+        raise FairexplainError(
+            "`actionable` is a list of names. To limit one, put fairexplain.Action(name, low=..., "
+            "high=...) in its place."
+        )
     given = [actionable] if isinstance(actionable, str | Action) else actionable
     return tuple(item if isinstance(item, Action) else Action(item) for item in given)
 

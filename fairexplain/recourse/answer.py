@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.schema import Kind
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, require_type
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.fronts import varied
 from fairexplain.recourse.objectives import effort
@@ -81,6 +82,7 @@ class Answer:
         return pd.DataFrame(marks)
 
     def changes(self, option: int) -> list[Change]:
+        require_type(option, Integral, "An option is named by its number in `rows`")
         if option not in self.rows.index:
             raise FairexplainError(f"There is no option {option!r} among {len(self.rows):,}.")
         return changes_between(self.person, self.rows.loc[[option]], self.kinds, self.units)
@@ -108,6 +110,7 @@ class Answer:
         self, count: int = 3, costs: Mapping[str, float] | None = None, distance: str = "weighted"
     ) -> list[int]:
         """A few options that differ in what they change, beginning with the least effort."""
+        require_type(count, Integral, "`count` must be a whole number")
         shares = self.distances.to_numpy(float) / np.array(list(self.spans.values()))
         chosen = varied(shares, self.effort(costs, distance).to_numpy(), count)
         return self.rows.index[chosen[: max(count, 0)]].tolist()

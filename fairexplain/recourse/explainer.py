@@ -122,10 +122,23 @@ class Explainer:
             "These options may change {}, which is sensitive: they probe the model for bias, and "
             "are no advice.": [name for name in names if name in self.data.sensitive],
             "The model does not read {}.": [name for name in names if name not in self.features],
+            "Nobody in the data has this person's value of {}. Check its spelling.": self._unseen(
+                grid
+            ),
             "The limits leave no other value for {}.": [a.name for a in grid.axes if a.size == 1],
             "A rule names {}, which is not actionable and stays as it is.": sorted(ruled),
         }
         return [note.format(joined([*map(str, about)])) for note, about in notes.items() if about]
+
+    def _unseen(self, grid: Grid) -> list[str]:
+        """``typed_row`` makes room for a new level by adding it to the column's categories."""
+        usual = self.frame.dtypes
+        return [
+            name
+            for name, dtype in grid.person.dtypes.items()
+            if isinstance(dtype, pd.CategoricalDtype)
+            and len(dtype.categories) > len(getattr(usual[name], "categories", dtype.categories))
+        ]
 
 
 def feature_table(data: Dataset) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, listing, require_known
@@ -24,6 +24,9 @@ EXTRAS = ("changes", "gower")
 @dataclass(frozen=True)
 class Request:
     """The options of :func:`fairexplain.explain`, checked, in a form that can be stored."""
+
+    # A misspelled limit in a file must not be passed over. This covers its actions and rules too.
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
 
     actions: tuple[Action, ...]
     desired: Level | Interval | None = None
@@ -83,4 +86,6 @@ class Request:
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "the text"
-            raise FairexplainError(f"Cannot read the request: {where}: {first['msg']}.") from error
+            is_unknown = first["type"] == "unexpected_keyword_argument"
+            cause = "there is no such setting" if is_unknown else first["msg"]
+            raise FairexplainError(f"Cannot read the request: {where}: {cause}.") from error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -62,7 +63,7 @@ def recommended(ranked: pd.DataFrame, spec: Spec, at_least: float | None = None)
 
 
 def _most_accurate(useful: pd.DataFrame, at_least: float) -> int:
-    if not 0 <= at_least <= 1:
+    if not (isinstance(at_least, Real) and 0 <= at_least <= 1):
         raise FairexplainError(f"Consistency runs from 0 to 1, and {at_least!r} is outside that.")
     enough = useful[useful["consistency"] >= at_least]
     if enough.empty:

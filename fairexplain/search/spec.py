@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -72,8 +73,9 @@ class Spec(BaseModel):
         """
         if trials is None and seconds is None:
             return self
-        if any(added is not None and not added > 0 for added in (trials, seconds)):
-            raise FairexplainError("The trials or seconds to add must be more than 0.")
+        given = [added for added in (trials, seconds) if added is not None]
+        if not all(isinstance(added, Real) and added > 0 for added in given):
+            raise FairexplainError("The trials or seconds to add must be a number above 0.")
         out_of_time = self.seconds is not None and spent >= self.seconds
         budgets = {}
         for model in self.models if trials else ():

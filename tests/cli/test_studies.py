@@ -1,3 +1,4 @@
+import html
 import json
 import subprocess
 import sys
@@ -89,3 +90,20 @@ import fairexplain.search.loop
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.DEVNULL)
+
+
+def test_a_row_names_the_same_person_in_every_command(run, loans_study, tmp_path):
+    people, page = loans_study.rows("test"), tmp_path / "person.html"
+    row = people.index[loans_study.model().predict(people) == "bad"][-1]
+    said = run("explain", "--study", loans_study.id, "--row", row, "--csv", tmp_path / "o.csv")
+    run("report", loans_study.id, "--person", row, "-o", page)
+    assert set(pd.read_csv(tmp_path / "o.csv")["age"]) == {people.loc[row, "age"]}
+    assert said.partition("  - ")[2].splitlines()[0] in html.unescape(page.read_text("utf-8"))
+    both = ["--up", "duration", "--down", "duration"]
+    assert "only up and also only down" in run("population", loans_study.id, *both, code=2)
+
+
+def test_a_brought_model_is_deleted_by_its_id(run):
+    key = fx.add_model(lambda rows: rows["Age"].gt(50).astype(int), "heart")
+    run("delete", key, "--yes")
+    assert "has no model" in run("report", key, code=2)

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+import warnings
 
 import joblib
 import numpy as np
@@ -17,6 +18,7 @@ from sklearn.ensemble import (
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from xgboost import XGBClassifier
@@ -26,6 +28,8 @@ from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models import files, trust
 from fairexplain.models.encoding import Encoder
+from fairexplain.models.families import FAMILIES
+from fairexplain.models.families.family import Choice, Training
 from fairexplain.models.scorers import Linear, Network
 from fairexplain.models.searched import Rule, SearchedModel
 
@@ -139,3 +143,25 @@ def test_a_pickle_is_read_only_from_a_trusted_path(tmp_path):
     with pytest.raises(fx.FairexplainError, match="not a skops file"):
         files.model_from_bytes(pickle.dumps(estimator))
     assert (fx.load_model(path, trusted=True).predict(X) == estimator.predict(X)).all()
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_family_can_be_saved_and_loaded(name):
+    family, encoder = FAMILIES[name], Encoder.fit(X)
+    params = {
+        key: each.options[0] if isinstance(each, Choice) else each.low
+        for key, each in family.wide.items()
+    }
+    x, outputs = encoder.transform(X[:100]), encoder.outputs(["age"])
+    with warnings.catch_warnings(action="ignore"):
+        scorer = family.fit(Training(x, np.asarray(GOOD[:100]), x[:, outputs], outputs), params, 0)
+    model = SearchedModel(encoder, scorer, Variants.of(X, ["age"]), Outcome.of(LOANS), Rule())
+    loaded = files.model_from_bytes(files.model_to_bytes(model))
+    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+
+
+def test_a_model_that_could_not_be_loaded_is_not_saved():
+    model = searched("linear")
+    model.scorer = KNeighborsClassifier(algorithm="kd_tree").fit(model.encoder.transform(X), GOOD)
+    with pytest.raises(fx.FairexplainError, match="KDTree"):
+        files.model_to_bytes(model)

@@ -14,7 +14,7 @@ from fairexplain.api.cohorts.progress import CohortProgress, stored_progress
 from fairexplain.api.cohorts.removal import delete_cohort
 from fairexplain.api.jobs.resumable import Resumable
 from fairexplain.api.jobs.site import Site
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, require_type
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.findings import Findings
@@ -74,6 +74,7 @@ class Cohort(ABC):
 
     def holds(self, answer: Answer) -> pd.DataFrame:
         """For each option: whether it works under every variant, and under every other model."""
+        require_type(answer, Answer, "Give a person's answer, such as cohort.answer(0)")
         return self._adviser.holds(answer.rows)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairexplain.datasets.dataset import Dataset, frame_of
 from fairexplain.datasets.schema import plain
-from fairexplain.errors import require_known
+from fairexplain.errors import require_known, require_type
 from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.request import Request
@@ -27,6 +27,7 @@ def request_of(
     fields = {name: plain(value) for name, value in settings.items()}
     if isinstance(desired := fields.get("desired"), list | tuple):
         fields["desired"] = tuple(map(plain, desired))
+    require_type(fields.get("costs"), Mapping | None, "`costs` must be a dict by variable")
     fields["costs"] = dict(fields.get("costs") or {})
     fields |= {name: several(fields.get(name, ())) for name in ("rules", "objectives")}
     return Request(actions_for(data, actionable, free_sensitive=free_sensitive), **fields)

@@ -11,6 +11,7 @@ from fairexplain.api.options.arguments import dataset_of, request_of
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.loading import load
 from fairexplain.datasets.schema import Level
+from fairexplain.errors import require_type
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.consensus import Consensus, consult
 from fairexplain.recourse.explainer import feature_table, models_of
@@ -64,6 +65,7 @@ def explain_panel(
 
     The options are those of :func:`fairexplain.explain`; ``seconds`` is for each set.
     """
+    require_type(panel, Panel, "Give a panel from fairexplain.make_panel")
     request = request_of(
         panel.data,
         actionable=actionable,

@@ -15,7 +15,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from fairexplain.api.studies.manifest import VERSION, About, Look, Manifest
-from fairexplain.api.studies.study import Study
+from fairexplain.api.studies.study import Study, open_study
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.limits import MOST_BYTES
 from fairexplain.datasets.splits import Split
@@ -33,9 +33,9 @@ from fairexplain.workspace.store import Workspace, get_blob
 _MEMBERS = {"study.json": 256 * 1024**2, "data.arrow": MOST_BYTES}
 
 
-def export_study(study: Study, path: str | Path) -> None:
-    """Write a study, with its data, as one file for :func:`import_study`."""
-    write_file(path, study_to_bytes(study))
+def export_study(study: Study | str, path: str | Path) -> None:
+    """Write a study with its data, as one file for :func:`import_study`."""
+    write_file(path, study_to_bytes(study if isinstance(study, Study) else open_study(study)))
 
 
 def import_study(path: str | Path) -> Study:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from fairexplain.datasets.loading import load
 from fairexplain.datasets.schema import Level
 from fairexplain.datasets.splits import make_split
 from fairexplain.datasets.variants import require_sensitive
-from fairexplain.errors import FairexplainError, require_known
+from fairexplain.errors import FairexplainError, require_known, require_type
 from fairexplain.search.problem import Problem
 from fairexplain.search.spec import DEFAULT_MODELS, DEFAULT_TRIALS, Spec
 from fairexplain.workspace import cache, datasets, jobs, studies
@@ -124,6 +124,7 @@ def optimize(
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:
+    require_type(names, Iterable, "Give the models and the sensitive columns by name")
     return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
 
 

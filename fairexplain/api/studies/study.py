@@ -15,7 +15,7 @@ from fairexplain.api.jobs.site import Site
 from fairexplain.api.studies.fits import ScoresMovedWarning, fit_of, moved_scores
 from fairexplain.api.studies.progress import StudyProgress, progress_of
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, require_type
 from fairexplain.models.searched import Rule, SearchedModel
 from fairexplain.search.problem import Problem
 from fairexplain.search.ranking import candidate_table, rank, recommended
@@ -130,6 +130,7 @@ class Study(Resumable):
 
     def update(self, *, name: str | None = None, floors: tuple[float, float] | None = None) -> None:
         """Rename the study, or move its floors."""
+        require_type(name, str | None, "A study's name must be text")
         if name is not None and not name.strip():
             raise FairexplainError("A study's name cannot be empty.")
         with self._workspace.write() as db:
