@@ -10,7 +10,9 @@ hold training rows, as nearest neighbors and kernel machines do.
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -59,3 +61,22 @@ def additive_score(scorer: Any, x: np.ndarray) -> np.ndarray:
     if not len(x):
         return np.empty(0)
     return scorer.decision_function(x) if gives_log_odds(scorer) else scorer.predict_proba(x)[:, 1]
+
+
+@lru_cache(maxsize=8)
+def parted(scorer: Any, inputs: frozenset[int]) -> tuple[Any | None, Any]:
+    """The scorer as a sum of two: a part that reads none of ``inputs``, if any, and the rest.
+
+    Many of a booster's trees never split on a sensitive input, and need scoring only once.
+    """
+    is_booster = type(scorer).__name__ == "HistGradientBoostingClassifier"
+    if not is_booster or scorer._preprocessor is not None:  # that would reorder the inputs
+        return None, scorer
+    fixed, varying = copy(scorer), copy(scorer)
+    fixed._predictors, varying._predictors = [], []
+    for stage in scorer._predictors:
+        splits = stage[0].nodes[stage[0].nodes["is_leaf"] == 0]
+        is_read = not inputs.isdisjoint(splits["feature_idx"].tolist())
+        (varying if is_read else fixed)._predictors.append(stage)
+    varying._baseline_prediction = np.zeros_like(scorer._baseline_prediction)
+    return fixed, varying

@@ -14,7 +14,7 @@ from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.base import Model, require_features
 from fairexplain.models.encoding import Encoder
-from fairexplain.models.scorers import additive_score, gives_log_odds
+from fairexplain.models.scorers import additive_score, gives_log_odds, parted
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,15 @@ class VariedRows:
     def _score_distinct(self, scorer: Any, cells_at_once: int = 4_000_000) -> np.ndarray:
         """A call to a forest costs as much as a thousand rows, so small batches are stacked."""
         together = max(1, cells_at_once // max(1, self._distinct.size))
+        fixed, varying = parted(scorer, frozenset(self._outputs.tolist()))
         columns = []
         for start in range(0, len(self._codes), together):
             codes = self._codes[start : start + together]
             stacked = np.tile(self._distinct, (len(codes), 1))
             stacked[:, self._outputs] = np.repeat(codes, len(self._distinct), axis=0)
-            columns.append(additive_score(scorer, stacked).reshape(len(codes), -1))
-        return np.concatenate(columns).T
+            columns.append(additive_score(varying, stacked).reshape(len(codes), -1))
+        scores = np.concatenate(columns).T
+        return scores if fixed is None else scores + additive_score(fixed, self._distinct)[:, None]
 
 
 class SearchedModel(Model):
