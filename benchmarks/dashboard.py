@@ -44,6 +44,7 @@ PAGES = {
     "Trade-offs": "Download every candidate",
 }
 PEOPLE = 9
+RUNS = 3
 IS_HEADING = "text => [...document.querySelectorAll('h3')].some(h => h.textContent.includes(text))"
 HAS_TEXT = f"text => document.body.textContent.includes(text) && {IS_DRAWN}"
 #: A person's status is there, with their options in sentences if they have any.
@@ -144,8 +145,11 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = launch(playwright)
         for measure in (first_minute, partial(finished_study, study=study)):
-            with serve(log) as address, browser.new_page(viewport=WINDOW) as page:
-                show(pd.Series(measure(page, address)).to_frame("seconds"))
+            runs = []
+            for _ in range(RUNS):  # each with a new server, and a browser that has nothing cached
+                with serve(log) as address, browser.new_page(viewport=WINDOW) as page:
+                    runs.append(measure(page, address))
+            show(pd.DataFrame(runs).agg(["median", "min", "max"]).T)
 
 
 if __name__ == "__main__":

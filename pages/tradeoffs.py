@@ -22,7 +22,9 @@ def results() -> None:
     status_line(study, before)
     candidates = snapshot.candidates()
     if candidates.empty:
-        if before.is_active:
+        if study.status == "queued":
+            st.caption("It starts as soon as the cores are free of other searches and runs.")
+        elif before.is_active:
             st.caption("The first models appear in a few seconds. The search goes on if you leave.")
         elif before.trials_failed:
             with errors_as_messages():

@@ -10,7 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairexplain.models.families import FAMILIES
-from fairexplain.plots.labels import literal
+from fairexplain.plots.labels import clipped, literal
 from fairexplain.plots.style import (
     HIGHLIGHT,
     NEUTRAL,
@@ -110,7 +110,7 @@ def front_chart(
         figure.add_scatter(
             x=[accuracy],
             y=[_height(fairness)],
-            name=literal(name),
+            name=literal(clipped(name, 20)),
             mode="markers",
             marker={"color": HIGHLIGHT, "symbol": "hexagram", "size": 18},
             hovertemplate=f"Balanced accuracy {accuracy:.2%}<br>{objective} {fairness:.2%}",

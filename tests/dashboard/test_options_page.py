@@ -30,17 +30,18 @@ def options(page):
     return page.table("Option").drop(index="Now")
 
 
-def test_the_nearest_miss_has_options_on_arrival(loans_study):
+def test_a_refused_person_has_options_on_arrival(loans_study):
     page = Page("options", study=loans_study.id)
     model, people = loans_study.model(), loans_study.rows("test")
     chance = pd.Series(model.predict_proba(people)[:, 1], people.index)
     refused = chance[model.predict(people) == "bad"].sort_values(ascending=False, kind="stable")
-    assert page.app.session_state["selection"]["person"] == str(refused.index[0])
+    first, second = refused.index[len(refused) // 4 :][:2]
+    assert page.app.session_state["selection"]["person"] == str(first)
     assert len(options(page)) > 0
     assert "promises nothing" in page.text
     assert page.links == ["pages/population.py", "pages/panel.py"]
     page.click("Next")
-    assert f"**Person {refused.index[1]}**" in page.text
+    assert f"**Person {second}**" in page.text
 
 
 def test_the_address_carries_the_variables_that_can_change(page):

@@ -74,6 +74,14 @@ class Roster:
             judges,
         )
 
+    @property
+    def start(self) -> int:
+        """The position of a person to begin with: a quarter of the way through the refused.
+
+        The nearest misses are turned by noise, and the farthest often have no way at all.
+        """
+        return int(self.refused.sum()) // 4 if len(self.judges) == 1 else 0
+
     def verdicts(self, person: pd.DataFrame) -> dict[str, Verdict]:
         """For one row, which need not be among ``people``."""
         found = {}

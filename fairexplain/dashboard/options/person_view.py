@@ -24,7 +24,7 @@ NEW = "new"
 def person_view(roster: Roster, data: Dataset) -> dict[str, Any]:
     """The person's values. Their recorded outcome is among them only while nothing is edited."""
     keys = roster.people.index.astype(str)
-    key = _selected(keys)
+    key = _selected(keys, keys[roster.start])
     place = None if key == NEW else int((keys == key).argmax())
     original = typical_person(data) if place is None else values_of(roster.people.iloc[[place]])
     memory = Memory.of(data).within(f"person/{key}")
@@ -54,15 +54,15 @@ def person_view(roster: Roster, data: Dataset) -> dict[str, Any]:
     return original
 
 
-def _selected(keys: pd.Index) -> str:
+def _selected(keys: pd.Index, usual: str) -> str:
     key = state.selected("person")
     if key is not None and key != NEW and key not in keys:
         st.info(
-            escape(f"Person {key} is not among these {len(keys):,} people, so here is the first."),
+            escape(f"Person {key} is not among these {len(keys):,} people, so here is another."),
             icon=":material/info:",
         )
         key = None
-    key = keys[0] if key is None else key
+    key = usual if key is None else key
     state.select(person=key)
     return key
 
