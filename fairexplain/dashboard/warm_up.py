@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -41,3 +42,4 @@ def _load_for_models() -> None:
     for_every_page().join()
     for module in _FOR_MODELS:
         import_module(module)
+    gc.freeze()  # Streamlit collects after every run, and would walk all that was just loaded
