@@ -6,6 +6,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain.api.catalog import store_dataset
 from fairexplain.dashboard import shell
+from fairexplain.workspace.store import Workspace
 from tests.dashboard.pages import Page
 from tests.search.people import applicants
 from tests.support import ROOT
@@ -61,14 +62,14 @@ def test_floors_that_nothing_meets_and_a_stale_link_are_messages(loans_study):
     assert "no study 'gone'" in Page("tradeoffs", study="gone").text
 
 
-def test_a_study_with_no_model_says_why_and_leads_on():
-    study = fx.optimize(
-        applicants(), sensitive=["sex"], models=["mlp"], trials=1, trial_seconds=1e-9
-    )
+def test_a_study_with_no_model_says_why_and_leads_on(loans_study):
+    with Workspace.open().write() as db:
+        db.execute("DELETE FROM candidates")
+        db.execute("UPDATE trials SET status = 'failed', cost = 'null', log = 'Timed out.'")
     for script in ("audit", "options", "panel", "population", "report"):
-        page = Page(script, study=study.id)
+        page = Page(script, study=loans_study.id)
         assert "Timed out" in page.text and page.links == ["pages/tradeoffs.py"]
-    assert "pages/studies.py" in Page("tradeoffs", study=study.id).links
+    assert "pages/studies.py" in Page("tradeoffs", study=loans_study.id).links
 
 
 def test_looking_at_the_search_page_closes_no_model():
