@@ -87,6 +87,12 @@ class Tab:
         self.page.get_by_role(role, name=name).first.click()
         self.settle()
 
+    def follow(self, link):
+        """By keyboard, since a section that is still folding moves the link from under a click."""
+        self.settle()
+        self.page.get_by_role("link", name=link).first.press("Enter")
+        self.settle()
+
     def go(self, title):
         self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
         self.settle()

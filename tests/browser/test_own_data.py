@@ -69,10 +69,10 @@ def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_pat
     subject = model_subject(list_models()[0].id)
     pd.testing.assert_frame_equal(subject.people, reviewed.frame)
 
-    tab.click("Audit it", role="link")
+    tab.follow("Audit it")
     tab.see(ODD)
     tab.see("Balanced accuracy")
-    tab.click("Make the report", role="link")
+    tab.follow("Make the report")
     report = tab.download("Download the report").read_text(encoding="utf-8")
     assert html.escape(ODD) in report
     assert ODD not in report
