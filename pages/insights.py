@@ -3,10 +3,7 @@
 import streamlit as st
 
 from fairexplain.dashboard import state
-from fairexplain.dashboard.studies.insights_view import (
-    comparison_view,
-    growth_view,
-)
+from fairexplain.dashboard.studies.insights_view import comparison_view, growth_view
 from fairexplain.dashboard.studies.trials_view import importance_view, map_view, trials_view
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import empty_page, heading, lazy_tabs, next_steps

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -19,7 +18,7 @@ from fairexplain.fairness.audit import Audit
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.groups import Cases
 from fairexplain.fairness.labels import classes_in, favorable_labels
-from fairexplain.fairness.notes import audit_notes, left_out_notes
+from fairexplain.fairness.notes import audit_notes
 from fairexplain.models.base import Model
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import as_model
@@ -91,8 +90,7 @@ def audit(
         undecided=rows - len(frame),
         unknown=0 if target is None else int((~known).sum()),
     )
-    found = Audit(frame, attributes, seed, tuple(notes), cases, results, asked)
-    return replace(found, notes=(*found.notes, *left_out_notes(found.gaps)))
+    return Audit(frame, attributes, seed, tuple(notes), cases, results, asked)
 
 
 def _defaults(

@@ -25,4 +25,4 @@ def audit_subject(
         notes = (*notes, _REFITTED)
     own: dict[str, Any] = {"sensitive": subject.data.sensitive or None, "proxy": subject.proxy}
     found = audit(subject.model, replace(subject.data, frame=rows), **{**own, **(options or {})})
-    return replace(found, notes=(*notes, *found.notes))
+    return replace(found, _notes=(*notes, *found._notes))

@@ -45,11 +45,7 @@ def population(
     """Find every refused person's options, and compare the sensitive groups."""
     from fairexplain.api.catalog import open_subject
     from fairexplain.api.cohorts.comparison import counterpart_for
-    from fairexplain.api.cohorts.of_subject import (
-        cohort_for,
-        ensure_started,
-        settings_of,
-    )
+    from fairexplain.api.cohorts.of_subject import cohort_for, ensure_started, settings_of
     from fairexplain.api.jobs.site import Site
     from fairexplain.api.options.arguments import actions_for
     from fairexplain.recourse.actions import Action

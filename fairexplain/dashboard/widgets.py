@@ -45,9 +45,9 @@ def lazy_tabs(views: Mapping[str, Callable[[T], None]], shown: T) -> None:
                 view(shown)
 
 
-def side_by_side(count: int = 2, *, least: int = 400, **options: Any) -> list[DeltaGenerator]:
+def side_by_side(count: int = 2, *, least: int = 400) -> list[DeltaGenerator]:
     """Equal cells, two abreast while each has ``least`` pixels, and otherwise one under another."""
-    grid = st.grid(min(count, 2), min_column_width=least, gap=("small", "medium"), **options)
+    grid = st.grid(min(count, 2), min_column_width=least, gap=("small", "medium"))
     return [grid.cell() for _ in range(count)]
 
 

@@ -24,6 +24,7 @@ from fairexplain.fairness.groups import (
     groupings,
     joined,
 )
+from fairexplain.fairness.notes import left_out_notes
 from fairexplain.fairness.proxies import column_strengths, joint_strengths
 
 
@@ -37,13 +38,18 @@ class Audit:
     frame: pd.DataFrame = field(repr=False)
     sensitive: tuple[str, ...]
     seed: int
-    #: What a reader must know to take the figures rightly, a sentence each.
-    notes: tuple[str, ...] = field(repr=False)
+    #: The notes that are known before any table is computed.
+    _notes: tuple[str, ...] = field(repr=False)
     _cases: Cases = field(repr=False)
     #: The columns that hold outcomes or past decisions.
     _results: tuple[str, ...] = field(repr=False)
     #: The model's answers and the variants to try. ``None`` for a file of past decisions.
     _asked: tuple[Decisions, Variants] | None = field(repr=False)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader must know to take the figures rightly, a sentence each."""
+        return (*self._notes, *left_out_notes(self.gaps))
 
     @property
     def accuracy(self) -> float | None:

@@ -18,6 +18,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from fairexplain.models.structure.forms import library_name
+
 _ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0), "tanh": np.tanh, "logistic": expit}
 _ROWS_AT_ONCE = 4096  # keeps a layer's output in the processor's cache
 
@@ -69,7 +71,7 @@ def parted(scorer: Any, inputs: frozenset[int]) -> tuple[Any | None, Any]:
 
     Many of a booster's trees never split on a sensitive input, and need scoring only once.
     """
-    is_booster = type(scorer).__name__ == "HistGradientBoostingClassifier"
+    is_booster = library_name(scorer) == "HistGradientBoostingClassifier"
     if not is_booster or scorer._preprocessor is not None:  # that would reorder the inputs
         return None, scorer
     fixed, varying = copy(scorer), copy(scorer)

@@ -8,12 +8,7 @@ import plotly.graph_objects as go
 
 from fairexplain.fairness.wording import LABELS
 from fairexplain.plots.labels import literal
-from fairexplain.plots.style import (
-    NEUTRAL,
-    PALETTE,
-    SHAPES,
-    styled,
-)
+from fairexplain.plots.style import NEUTRAL, PALETTE, SHAPES, styled
 
 
 def calibration_chart(bins: pd.DataFrame) -> go.Figure:

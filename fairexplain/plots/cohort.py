@@ -7,13 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairexplain.plots.labels import group_label, literal
-from fairexplain.plots.style import (
-    ACCENT,
-    HIGHLIGHT,
-    NEUTRAL,
-    PALETTE,
-    styled,
-)
+from fairexplain.plots.style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, styled
 from fairexplain.recourse.cohorts.wording import LABELS
 
 _FATES = {"way_out": (ACCENT, ""), "no_way": (HIGHLIGHT, "/"), "unknown": (NEUTRAL, ".")}

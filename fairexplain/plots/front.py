@@ -11,12 +11,7 @@ import plotly.graph_objects as go
 
 from fairexplain.models.families import FAMILIES
 from fairexplain.plots.labels import clipped, literal
-from fairexplain.plots.style import (
-    HIGHLIGHT,
-    NEUTRAL,
-    model_color,
-    model_shape,
-)
+from fairexplain.plots.style import HIGHLIGHT, NEUTRAL, model_color, model_shape
 
 #: The ranges of both axes.
 _Window = tuple[list[float], list[float]]

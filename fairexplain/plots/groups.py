@@ -8,11 +8,7 @@ import plotly.graph_objects as go
 
 from fairexplain.fairness.wording import LABELS, SHARES
 from fairexplain.plots.labels import group_label
-from fairexplain.plots.style import (
-    ACCENT,
-    NEUTRAL,
-    styled,
-)
+from fairexplain.plots.style import ACCENT, NEUTRAL, styled
 
 #: A common screening rule for the impact ratio. Clearing it proves nothing.
 _FOUR_FIFTHS = 0.8

@@ -6,11 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairexplain.models.families import FAMILIES
-from fairexplain.plots.style import (
-    NEUTRAL,
-    model_color,
-    styled,
-)
+from fairexplain.plots.style import NEUTRAL, model_color, styled
 from fairexplain.search.insights.growth import ALL_MODELS
 
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")

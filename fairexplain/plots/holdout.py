@@ -5,11 +5,7 @@ from __future__ import annotations
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.plots.style import (
-    ACCENT,
-    NEUTRAL,
-    styled,
-)
+from fairexplain.plots.style import ACCENT, NEUTRAL, styled
 
 
 def holdout_chart(scores: pd.DataFrame) -> go.Figure:

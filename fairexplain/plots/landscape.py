@@ -5,10 +5,7 @@ from __future__ import annotations
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.plots.style import (
-    HIGHLIGHT,
-    styled,
-)
+from fairexplain.plots.style import HIGHLIGHT, styled
 
 _HOVER = "Trial %{customdata[0]}<br>Loss %{customdata[1]:.2%}<extra></extra>"
 

@@ -6,10 +6,7 @@ from collections.abc import Mapping
 
 import plotly.graph_objects as go
 
-from fairexplain.plots.style import (
-    SHARE_CELLS,
-    styled,
-)
+from fairexplain.plots.style import SHARE_CELLS, styled
 
 CELL_NAMES = {
     "ideal": "Ideal",

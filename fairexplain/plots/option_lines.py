@@ -11,13 +11,7 @@ import plotly.graph_objects as go
 from fairexplain.api.options.tables import Dimension, Ranking
 from fairexplain.plots.labels import literal, wrapped
 from fairexplain.plots.options import MOST_OPTIONS_AS_SVG
-from fairexplain.plots.style import (
-    CHIP,
-    HIGHLIGHT,
-    NEUTRAL,
-    PALETTE,
-    styled,
-)
+from fairexplain.plots.style import CHIP, HIGHLIGHT, NEUTRAL, PALETTE, styled
 
 _FEATURED = (("circle", PALETTE[0]), ("square", PALETTE[2]), ("triangle-up", PALETTE[3]))
 

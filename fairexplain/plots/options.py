@@ -12,11 +12,7 @@ from plotly.subplots import make_subplots
 
 from fairexplain.api.options.tables import Dimension, Ranking
 from fairexplain.plots.labels import clipped, literal, literal_in_3d
-from fairexplain.plots.style import (
-    HIGHLIGHT,
-    NEUTRAL,
-    styled,
-)
+from fairexplain.plots.style import HIGHLIGHT, NEUTRAL, styled
 
 #: From little effort to much. Both ends show on a light and on a dark page.
 _EFFORT = [[0, "#1f6fd0"], [0.5, "#2fb3a0"], [1, "#d9c22e"]]

@@ -11,10 +11,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from fairexplain.plots.labels import literal, wrapped
-from fairexplain.plots.style import (
-    SHARE_CELLS,
-    styled,
-)
+from fairexplain.plots.style import SHARE_CELLS, styled
 
 _MOST_ACROSS = 4
 

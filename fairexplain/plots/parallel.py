@@ -13,12 +13,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairexplain.models.families.family import Choice, Range
-from fairexplain.plots.style import (
-    CHIP,
-    NEUTRAL,
-    model_color,
-    styled,
-)
+from fairexplain.plots.style import CHIP, NEUTRAL, model_color, styled
 from fairexplain.search.insights.settings import Tried, place, ticks
 
 _MOST_ABREAST = 9

@@ -7,10 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairexplain.plots.labels import literal
-from fairexplain.plots.style import (
-    ACCENT,
-    styled,
-)
+from fairexplain.plots.style import ACCENT, styled
 
 
 def ranking_chart(amounts: pd.Series, *, title: str, number_format: str) -> go.Figure:

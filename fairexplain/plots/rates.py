@@ -6,10 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fairexplain.plots.labels import literal
-from fairexplain.plots.style import (
-    PALETTE,
-    styled,
-)
+from fairexplain.plots.style import PALETTE, styled
 
 
 def rates_chart(rates: pd.DataFrame, favorable: object) -> go.Figure:

@@ -7,12 +7,7 @@ import plotly.graph_objects as go
 
 from fairexplain.api.options.tables import ROLES
 from fairexplain.plots.labels import clipped, literal
-from fairexplain.plots.style import (
-    ACCENT,
-    NEUTRAL,
-    PALETTE,
-    styled,
-)
+from fairexplain.plots.style import ACCENT, NEUTRAL, PALETTE, styled
 
 _LOOKS = ((ACCENT, ""), (NEUTRAL, "/"), (PALETTE[1], "x"))
 

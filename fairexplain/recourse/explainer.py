@@ -118,13 +118,12 @@ class Explainer:
     def _notes(self, grid: Grid) -> list[str]:
         names = self.request.names
         ruled = [name for name in grid.before if name not in names]
+        unseen = self._unseen(grid)
         notes = {
             "These options may change {}, which is sensitive: they probe the model for bias, and "
             "are no advice.": [name for name in names if name in self.data.sensitive],
             "The model does not read {}.": [name for name in names if name not in self.features],
-            "Nobody in the data has this person's value of {}. Check its spelling.": self._unseen(
-                grid
-            ),
+            "Nobody in the data has this person's value of {}. Check its spelling.": unseen,
             "The limits leave no other value for {}.": [a.name for a in grid.axes if a.size == 1],
             "A rule names {}, which is not actionable and stays as it is.": sorted(ruled),
         }

@@ -8,14 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairexplain.errors import FairexplainError
-from fairexplain.workspace.store import (
-    Connection,
-    delete_blob,
-    get_blob,
-    insert,
-    new_id,
-    put_blob,
-)
+from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, new_id, put_blob
 
 
 @dataclass(frozen=True)

@@ -56,21 +56,19 @@ class Roster:
         asked = {label: _asked(model, goal, people) for label, (model, goal) in judges.items()}
         decisions = {label: labels for label, (labels, _) in asked.items()}
         grants = np.sum([goal.holds(decisions[label]) for label, (_, goal) in judges.items()], 0)
-        (_, goal), (_, chance) = next(iter(judges.values())), next(iter(asked.values()))
-        keys = (
-            [grants]
-            if chance is None
-            else [np.where(grants < len(judges), -chance, chance), grants]
-        )
+        first, refused = next(iter(judges)), grants < len(judges)
+        (_, goal), (_, chance) = judges[first], asked[first]
+        ties = np.zeros(len(people))
         if len(judges) > 1 and data.target in people:
             # A panel sets aside the models that are wrong, so it has more to say of the rest.
-            recorded = people[data.target].astype(object).fillna(np.nan).to_numpy()
-            keys = [goal.holds(recorded), grants]
-        order = np.lexsort(keys)
+            ties = goal.holds(people[data.target].astype(object).fillna(np.nan).to_numpy())
+        elif chance is not None:
+            ties = np.where(refused, -chance, chance)
+        order = np.lexsort([ties, grants])
         return cls(
             people.iloc[order],
             pd.DataFrame(decisions, index=people.index).iloc[order],
-            pd.Series(grants < len(judges), index=people.index).iloc[order],
+            pd.Series(refused, index=people.index).iloc[order],
             judges,
         )
 
