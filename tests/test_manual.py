@@ -12,7 +12,7 @@ from tests.support import ROOT, code_blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: Their own tests run these pages' commands too, and check the results.
-TESTED_APART = {"own-data.md", "counterfactuals.md"}
+TESTED_APART = {"own-data.md", "own-models.md", "counterfactuals.md"}
 
 
 @pytest.mark.parametrize(

@@ -9,15 +9,16 @@ from fairexplain.cli import cli
 from fairexplain.datasets.review import Review
 from tests.support import ROOT, code_blocks
 
-PAGE = ROOT / "docs" / "own-data.md"
-MANUAL = PAGE.read_text(encoding="utf-8")
+PAGES = [ROOT / "docs" / name for name in ("own-data.md", "own-models.md")]
+MANUAL = "".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 
 def test_the_examples_run_as_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    for block in code_blocks(PAGE, "python"):
-        exec(block, names)
+    for page in PAGES:
+        for block in code_blocks(page, "python"):
+            exec(block, names)
     (tmp_path / "review.json").write_text(json.dumps(names["review"]))
     joblib.dump(names["pipeline"], "scorecard.joblib")
     for command in re.findall(r"^fairexplain (.*)", MANUAL, re.MULTILINE):

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.dataset import Dataset, frame_of
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.frames import frame_of
 from fairexplain.datasets.groups import group_codes
 from fairexplain.datasets.schema import Level, kind_of
 from fairexplain.datasets.variants import MOST_COMBINATIONS, Variants, require_sensitive

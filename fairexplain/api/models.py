@@ -23,6 +23,7 @@ from fairexplain.models.base import Model
 from fairexplain.models.files import model_from_bytes, model_to_bytes
 from fairexplain.models.parts import unseen_levels
 from fairexplain.models.searched import SearchedModel
+from fairexplain.models.settings import restored, settings_of
 from fairexplain.models.wrapped import WrappedModel, as_model, wrap
 from fairexplain.workspace import datasets, models
 from fairexplain.workspace.store import Workspace, delete_blob, get_blob, put_blob
@@ -97,9 +98,7 @@ def store_model(
         about["holdout"] = {"name": people.name, "rows": len(people.frame), "notes": people.notes}
     estimator = model.estimator if isinstance(model, WrappedModel) else model
     if isinstance(model, WrappedModel) and model.feature_names_in_ is not None:
-        threshold = None if model.threshold is None else float(model.threshold)
-        features = model.feature_names_in_.tolist()
-        about["wrap"] = {"favorable": model.favorable, "threshold": threshold, "features": features}
+        about["wrap"] = settings_of(model)
     if skops is None and isinstance(estimator, SearchedModel):
         skops = model_to_bytes(estimator)
     content, kind = (to_record(estimator), "pickle") if skops is None else (skops, "skops")
@@ -123,7 +122,7 @@ def model_subject(key: str) -> Subject:
         data, holdout = datasets.get(db, record.dataset), get_blob(db, _holdout_of(key))
     model = model_from_bytes(content) if record.format == "skops" else from_record(content)
     if record.about["wrap"]:
-        model = wrap(model, **record.about["wrap"])
+        model = restored(model, record.about["wrap"])
     people = datasets.frame_from_bytes(holdout) if holdout else data.frame
     cautions = [
         f"The model was not fitted on {listing(levels, 5)} in {name!r}. Check the spelling."

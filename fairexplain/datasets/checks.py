@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.dataset import Dataset, frame_of
+from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.dates import looks_like_date
-from fairexplain.datasets.frames import from_frame
+from fairexplain.datasets.frames import frame_of, from_frame
 from fairexplain.datasets.groups import SMALL_GROUP, group_labels
 from fairexplain.datasets.schema import kind_of
 from fairexplain.datasets.table import counted

@@ -83,15 +83,3 @@ class Outcome:
     def truth(self, frame: pd.DataFrame) -> np.ndarray:
         """Whether each row had the favorable outcome."""
         return frame[self.target].isin([self.favorable]).to_numpy()
-
-
-def frame_of(data: Dataset | pd.DataFrame) -> pd.DataFrame:
-    """The table of something passed as ``data``, with its dtypes untouched."""
-    if isinstance(data, Dataset):
-        return data.frame
-    if not isinstance(data, pd.DataFrame):
-        raise FairexplainError(
-            f"The data must be a Dataset or a pandas DataFrame, not {type(data).__name__}. "
-            "Read a file or an example with fairexplain.load first."
-        )
-    return data

@@ -14,6 +14,18 @@ from fairexplain.errors import FairexplainError
 _PLAIN = {"string", "boolean", "integer", "floating", "mixed-integer-float", "empty"}
 
 
+def frame_of(data: Dataset | pd.DataFrame) -> pd.DataFrame:
+    """The table of something passed as ``data``, with its dtypes untouched."""
+    if isinstance(data, Dataset):
+        return data.frame
+    if not isinstance(data, pd.DataFrame):
+        raise FairexplainError(
+            f"The data must be a Dataset or a pandas DataFrame, not {type(data).__name__}. "
+            "Read a file or an example with fairexplain.load first."
+        )
+    return data
+
+
 def from_frame(source: pd.DataFrame) -> Dataset:
     """The frame with distinct names, and with text as categories."""
     limits.require_within(rows=len(source), columns=len(source.columns))

@@ -18,7 +18,8 @@ from fairexplain.api.jobs.progress_bar import progress_bar
 from fairexplain.api.jobs.site import Site
 from fairexplain.api.options.arguments import dataset_of, request_of, several
 from fairexplain.api.options.checks import variants_for
-from fairexplain.datasets.dataset import Dataset, frame_of
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.frames import frame_of
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.actions import Action

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.datasets.dataset import Dataset, frame_of
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.frames import frame_of
 from fairexplain.datasets.schema import plain
 from fairexplain.errors import require_known, require_type
 from fairexplain.models.searched import SearchedModel
