@@ -14,9 +14,10 @@ import pandas as pd
 
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.dates import year_first
+from fairexplain.datasets.gap_marks import GapMarks, gaps_note
 from fairexplain.datasets.numerals import Numerals
 from fairexplain.datasets.review import Review, Unclear
-from fairexplain.datasets.table import Table, counted
+from fairexplain.datasets.table import NOT_CALCULATED, Table
 from fairexplain.errors import listing
 
 #: Gaps among numbers, and categories like any other among words.
@@ -50,8 +51,7 @@ class _Cells:
         if not gone.any():
             return self
         if (marks := gone & (self.texts != "").to_numpy()).any():
-            rows = counted(self.counts[marks].sum(), "row")
-            notes.append(f"Read {listing(self.texts[marks], 5)} in {self.name!r} as gaps ({rows}).")
+            notes.append(gaps_note(self.name, self.texts[marks], self.counts[marks].sum()))
         places = np.append(np.where(gone, -1, np.cumsum(~gone) - 1), -1).astype(np.int32)
         texts = self.texts[~gone].reset_index(drop=True)
         return _Cells(self.name, texts, places[self.codes], self.lines)
@@ -61,18 +61,23 @@ def clean(table: Table, review: Review) -> Dataset:
     """Type a table's cells. Columns that the review drops stay text, and raise no question."""
     notes = list(table.notes)
     kept = [name for name in table.frame if name not in review.drop]
-    cells = {name: _distinct(table.frame[name], review, notes) for name in kept}
+    gaps = GapMarks(review.gap_marks)
+    cells = {name: _distinct(table.frame[name], gaps, notes) for name in kept}
+    for each in cells.values():
+        _require_calculated(each, review)
     numeric = {name: found for name in kept if (found := _numeric(cells[name], review, notes))}
     marks = {numerals.decimal for _, numerals in numeric.values()} - {None}
     usual = review.decimal or (marks.pop() if len(marks) == 1 else None)
     columns = dict(table.frame.reset_index(drop=True).items())
     for name in kept:
         if name in numeric:
-            columns[name] = _numbers(*numeric[name], usual, table, review, notes)
+            decimal = _decimal_mark(*numeric[name], usual, table)
+            columns[name] = _numbers(*numeric[name], decimal, gaps, notes)
         else:
             columns[name] = _categories(cells[name], review, notes)
     units = {name: numerals.unit for name, (_, numerals) in numeric.items() if numerals.unit}
-    return Dataset(pd.DataFrame(columns, copy=False), units=units, notes=tuple(notes))
+    frame = pd.DataFrame(columns, copy=False)
+    return Dataset(frame, units=units, notes=(*notes, *gaps.unmatched_notes()))
 
 
 def spelling_key(text: str) -> str:
@@ -80,10 +85,20 @@ def spelling_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
-def _distinct(column: pd.Series, review: Review, notes: list[str]) -> _Cells:
+def _distinct(column: pd.Series, gaps: GapMarks, notes: list[str]) -> _Cells:
     codes, distinct = pd.factorize(column.str.strip())
     cells = _Cells(column.name, pd.Series(distinct), codes.astype(np.int32), column.index)
-    return cells.without(_among(cells, ["", *review.gap_marks]), notes)
+    return cells.without(_among(cells, [""]) | gaps.among_texts(cells.texts), notes)
+
+
+def _require_calculated(cells: _Cells, review: Review) -> None:
+    if (found := _among(cells, [NOT_CALCULATED])).any():
+        raise Unclear(
+            f"{cells.name!r} holds formulas that were never calculated (first on line "
+            f"{cells.line_of(int(found.argmax())):,}), so the file has no values for them. To get "
+            "those, open the workbook in Excel or LibreOffice and save it.",
+            {"Read those cells as gaps": {"gap_marks": [*review.gap_marks, NOT_CALCULATED]}},
+        )
 
 
 def _among(cells: _Cells, marks: list[str]) -> np.ndarray:
@@ -100,9 +115,16 @@ def _numeric(cells: _Cells, review: Review, notes: list[str]) -> tuple[_Cells, N
         return (cells, numerals) if is_plain else None
     if kind is None and cells.texts.str.fullmatch("[0-9]{19,}").any():
         return None  # an account number, whose last digits a float would lose
+    counts = cells.counts
+    if kind is None and (padded := cells.texts.str.fullmatch("0[0-9]+")).any():
+        if 2 * counts[fits].sum() > counts.sum():
+            notes.append(
+                f"Kept {cells.name!r} as text, since codes such as {cells.texts[padded].iloc[0]!r} "
+                "begin with a zero. If it is a quantity, make its kind numeric in the review."
+            )
+        return None
     if fits.all():
         return cells, numerals
-    counts = cells.counts
     has_fractions = cells.texts[fits].str.contains("[.,]").any()
     is_quantity = fits.sum() > (2 if has_fractions else min(MOST_CLASSES, max(2, counts.sum() / 2)))
     strays = ~fits & ~_among(cells, _NO_NUMBER + _NO_QUANTITY * bool(is_quantity))
@@ -126,19 +148,12 @@ def _strays_unclear(cells: _Cells, strays: np.ndarray, review: Review) -> Unclea
     )
 
 
-def _numbers(
-    cells: _Cells,
-    numerals: Numerals,
-    usual: str | None,
-    table: Table,
-    review: Review,
-    notes: list[str],
-) -> np.ndarray:
+def _decimal_mark(cells: _Cells, numerals: Numerals, usual: str | None, table: Table) -> str:
     decimal = numerals.decimal
     if decimal is None and len(two_way := numerals.two_way):
         example = two_way.iloc[0]
         # These are how every program writes a plain CSV or TSV file, and how pandas reads one.
-        is_plain = table.separator == "," or (table.separator == "\t" and "." in example)
+        is_plain = table.separator == "," or (table.separator in ("\t", " ") and "." in example)
         decimal = usual or ("." if is_plain else None)
         if decimal is None:
             raise Unclear(
@@ -149,7 +164,15 @@ def _numbers(
                     "Decimal comma, as in 1.234,5": {"decimal": ","},
                 },
             )
-    values = numerals.values(decimal or ".")
+    return decimal or "."
+
+
+def _numbers(
+    cells: _Cells, numerals: Numerals, decimal: str, gaps: GapMarks, notes: list[str]
+) -> np.ndarray:
+    values = numerals.values(decimal)
+    marked = gaps.among_numbers(values, decimal)
+    cells, values = cells.without(marked, notes), values[~marked]
     rewritten = cells.texts.str.contains("[^0-9eE.+-]|[0-9]-$" + "|[.]" * (decimal == ","))
     if rewritten.any():
         place = int(rewritten.argmax())

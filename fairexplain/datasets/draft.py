@@ -13,6 +13,7 @@ import pandas as pd
 from fairexplain.datasets.checks import Flag, check_data
 from fairexplain.datasets.corrections import correct
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
+from fairexplain.datasets.gap_marks import with_gaps
 from fairexplain.datasets.loading import typed
 from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import CELL_SETTINGS, Review
@@ -75,6 +76,8 @@ class Draft:
         if isinstance(source, bytes):
             table = self._stage("table", _LAYOUT, partial(read_table, source, self.review))
             source = self._stage("types", _TYPES, lambda: self._typed(table))
+        else:
+            source = self._stage("types", {"gap_marks"}, partial(with_gaps, source, self.review))
         if self._wants_suggestions:
             self.start_over(self.review.changed(**_suggestions(source)))
         return source

@@ -1,6 +1,9 @@
-"""A table that comes with types: a DataFrame or a Parquet file. Its values are left as they are."""
+"""A table that comes with types, such as a DataFrame. Its values are left as they are."""
 
 from __future__ import annotations
+
+import sys
+from typing import Any
 
 import pandas as pd
 
@@ -14,16 +17,45 @@ from fairexplain.errors import FairexplainError
 _PLAIN = {"string", "boolean", "integer", "floating", "mixed-integer-float", "empty"}
 
 
-def frame_of(data: Dataset | pd.DataFrame) -> pd.DataFrame:
-    """The table of something passed as ``data``, with its dtypes untouched."""
-    if isinstance(data, Dataset):
-        return data.frame
-    if not isinstance(data, pd.DataFrame):
+def is_frame(data: object) -> bool:
+    """Whether this is a pandas DataFrame, or a polars one, eager or lazy."""
+    polars = sys.modules.get("polars")  # whoever holds such a frame has imported it
+    kinds = (polars.DataFrame, polars.LazyFrame) if polars else ()
+    return isinstance(data, (pd.DataFrame, *kinds))
+
+
+def frame_of(data: Any) -> pd.DataFrame:
+    """A Dataset's or a frame's rows as dense pandas columns, with their names and types."""
+    frame = data.frame if isinstance(data, Dataset) else data
+    if not is_frame(frame):
         raise FairexplainError(
-            f"The data must be a Dataset or a pandas DataFrame, not {type(data).__name__}. "
-            "Read a file or an example with fairexplain.load first."
+            "The data must be a Dataset, or a pandas or polars DataFrame, not "
+            f"{type(frame).__name__}. Read a file or an example with fairexplain.load first."
         )
-    return data
+    if not isinstance(frame, pd.DataFrame):
+        return with_sorted_levels(frame.lazy().collect().to_pandas())
+    if sparse := [k for k, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.SparseDtype)]:
+        frame = frame.copy(deep=False)
+        for place in sparse:
+            frame.isetitem(place, frame.iloc[:, place].sparse.to_dense())
+    return frame
+
+
+def column_named(name: Any, frame: pd.DataFrame) -> Any:
+    """The frame's own name for a column: 3 finds "3", as ``load`` spells it, and "3" finds 3."""
+    if name is None or name in list(frame.columns):
+        return name
+    return next((column for column in frame.columns if str(column) == str(name)), name)
+
+
+def with_sorted_levels(frame: pd.DataFrame) -> pd.DataFrame:
+    """Arrow lists unordered categories as they first occur, and pandas sorts them."""
+    frame = frame.copy(deep=False)
+    for place, (_, values) in enumerate(frame.items()):
+        if isinstance(values.dtype, pd.CategoricalDtype) and not values.cat.ordered:
+            levels = values.cat.categories.sort_values()
+            frame.isetitem(place, values.cat.reorder_categories(levels))
+    return frame
 
 
 def from_frame(source: pd.DataFrame) -> Dataset:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -15,10 +16,12 @@ from fairexplain.datasets.cleaning import clean
 from fairexplain.datasets.corrections import correct
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
-from fairexplain.datasets.frames import from_frame
+from fairexplain.datasets.frames import frame_of, from_frame, is_frame
+from fairexplain.datasets.gap_marks import with_gaps
 from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import Review, as_review
 from fairexplain.datasets.schema import Level, plain
+from fairexplain.datasets.stata import with_labels
 from fairexplain.datasets.table import Table
 from fairexplain.errors import FairexplainError, listing, require_type
 
@@ -46,43 +49,54 @@ def load(
     options = {
         "target": None if target is None else str(target),
         "favorable": plain(favorable),
-        "sensitive": _names(sensitive),
-        "actionable": _names(actionable),
-        "drop": tuple(dict.fromkeys([*saved.drop, *(_names(drop) or ())])),
+        "sensitive": column_names(sensitive),
+        "actionable": column_names(actionable),
+        "drop": tuple(dict.fromkeys([*saved.drop, *(column_names(drop) or ())])),
     }
     wanted = saved.changed(**{key: value for key, value in options.items() if value is not None})
-    return correct(_open(source, wanted), wanted)
+    return correct(open_source(source, wanted), wanted)
 
 
 def typed(table: Table, file_name: str, review: Review) -> Dataset:
     """A file's table with its types, before the review's other corrections."""
-    data = clean(table, review) if table.is_text else from_frame(table.frame)
+    if table.is_text:
+        data = clean(table, review)
+    else:
+        data = with_gaps(from_frame(table.frame), review, table.value_labels)
+        data = with_labels(data, review, table.value_labels)
+        data = replace(data, notes=(*table.notes, *data.notes))
     return replace(data, name=PurePath(file_name.removesuffix(".gz")).stem or "data")
 
 
-def _names(names: Sequence[str] | None) -> list[str] | None:
+def column_names(names: Any) -> list[str] | None:
+    """One column name or several, as the text that ``load`` makes of them."""
     if names is None:
         return None
+    if isinstance(names, str | Integral):
+        return [str(names)]
     require_type(names, Iterable, "Columns are given as a list of names")
-    return [names] if isinstance(names, str) else [str(name) for name in names]
+    return [str(name) for name in names]
 
 
-def _open(source: object, review: Review) -> Dataset:
+def open_source(source: object, review: Review) -> Dataset:
+    """A source with its types, before the review's other corrections."""
     if isinstance(source, Dataset):
-        return source
-    if isinstance(source, pd.DataFrame):
-        return from_frame(source)
-    if not isinstance(source, str | os.PathLike):
+        data = replace(source, frame=frame_of(source))
+    elif is_frame(source):
+        data = from_frame(frame_of(source))
+    elif not isinstance(source, str | os.PathLike):
         raise FairexplainError(
             f"Cannot load a {type(source).__name__}. Give an example's name, a path, an OpenML id "
-            "such as 'openml:31', or a pandas DataFrame."
+            "such as 'openml:31', or a pandas or polars DataFrame."
         )
-    if isinstance(source, str) and source in EXAMPLES:
-        return EXAMPLES[source]()
-    if isinstance(source, str) and source.lower().startswith(openml.PREFIX):
-        return openml.fetch(source[len(openml.PREFIX) :])
-    path = Path(source)
-    return typed(read_table(_content(path), review), path.name, review)
+    elif isinstance(source, str) and source in EXAMPLES:
+        data = EXAMPLES[source]()
+    elif isinstance(source, str) and source.lower().startswith(openml.PREFIX):
+        data = openml.fetch(source[len(openml.PREFIX) :])
+    else:
+        path = Path(source)
+        return typed(read_table(_content(path), review), path.name, review)
+    return with_gaps(data, review)
 
 
 def _content(path: Path) -> bytes:

@@ -7,10 +7,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
 
+from fairexplain.datasets.arff import read_arff
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import from_frame
 from fairexplain.errors import FairexplainError, listing
@@ -19,6 +21,8 @@ PREFIX = "openml:"
 #: How long OpenML may take to describe a dataset, and then to deliver it.
 ANSWER_SECONDS = 15.0
 DOWNLOAD_SECONDS = 300.0
+#: OpenML's error code for a database that is too busy to answer.
+_BUSY = 107
 
 T = TypeVar("T")
 
@@ -40,6 +44,11 @@ def fetch(identifier: str) -> Dataset:
     data = from_frame(frame.drop(columns=unused).apply(_as_meant))
     notes = [f"Dropped {listing(unused)}, which OpenML marks as not for modeling."] * bool(unused)
     target = entry.default_target_attribute
+    if target not in data.frame and len(targets := (target or "").split(",")) > 1:
+        notes.append(
+            f"OpenML names several targets: {listing(map(str.strip, targets))}. Choose one, and "
+            "drop the others, or a model will read them."
+        )
     return replace(
         data,
         name=entry.name,
@@ -53,6 +62,19 @@ def _download(number: int) -> pd.DataFrame:
     import openml
 
     entry = openml.datasets.get_dataset(number, download_data=True)
+    try:
+        return _rows(entry)
+    except FairexplainError:
+        raise
+    except Exception:  # the client never checks a cached file, and has no error type for a cut one
+        fresh = openml.datasets.get_dataset(number, download_data=True, force_refresh_cache=True)
+        return _rows(fresh)
+
+
+def _rows(entry: Any) -> pd.DataFrame:
+    if entry.format.lower() == "sparse_arff" and entry.parquet_file is None:
+        # The client would give codes for labels, gaps for zeros, and lose last rows of zeros.
+        return read_arff(Path(entry.data_file).read_bytes()).frame
     return entry.get_data(include_row_id=True, include_ignore_attribute=True)[0]
 
 
@@ -60,8 +82,6 @@ def _as_meant(values: pd.Series) -> pd.Series:
     """The client orders every nominal column, and stores small integers so that 30 - 40 is 246."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values.cat.as_unordered()
-    if isinstance(values.dtype, pd.SparseDtype):
-        return values.sparse.to_dense()
     return values.astype("int64") if values.dtype == "uint8" else values
 
 
@@ -83,7 +103,11 @@ def _within(seconds: float, number: int, request: Callable[[], T]) -> T:
         return result.result(seconds)
     except TimeoutError as error:
         raise FairexplainError(f"OpenML did not answer within {seconds:g} s. {remedy}") from error
+    except FairexplainError:
+        raise
     except OpenMLServerException as error:
+        if error.code == _BUSY:
+            raise FairexplainError(f"OpenML is too busy to answer. {remedy}") from error
         raise FairexplainError(
             f"OpenML refused dataset {number}: {error.message}. Check the id at openml.org."
         ) from error

@@ -2,43 +2,48 @@
 
 from __future__ import annotations
 
-import csv
 import gzip
 import io
+import re
 import zlib
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 
 import pandas as pd
 
 from fairexplain.datasets import limits
+from fairexplain.datasets.arff import ARFF_START, read_arff
+from fairexplain.datasets.delimited import read_delimited
 from fairexplain.datasets.excel import read_workbook
+from fairexplain.datasets.frames import with_sorted_levels
+from fairexplain.datasets.header import SAMPLE_ROWS
+from fairexplain.datasets.other_formats import READ_FORMATS, refuse_other_format
 from fairexplain.datasets.review import Review
-from fairexplain.datasets.table import SAMPLE_ROWS, Row, Table, find_table
+from fairexplain.datasets.stata import STATA_START, read_stata
+from fairexplain.datasets.table import Table
 from fairexplain.errors import FairexplainError
 
-#: In order of preference: a comma is the likeliest to stand inside a cell.
-SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma"}
+_GZIP_START = b"\x1f\x8b"
+_PARQUET_START = re.compile(rb"PAR1[^ -~\t\r\n]")
+_CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 1024**2
 
 
 def read_table(content: bytes, review: Review) -> Table:
-    """Read CSV, TSV, either of them gzipped, an Excel workbook or Parquet."""
+    """Read delimited text, ARFF, an Excel workbook, Parquet or Stata, gzipped or not."""
     limits.require_within(size=len(content))
-    if content.startswith(b"PAR1"):
+    if content.startswith(_GZIP_START):
+        _require_within_limits(content)
+        content = gzip.decompress(content)
+    refuse_other_format(content)
+    if _PARQUET_START.match(content):
         return _read_parquet(content)
+    if STATA_START.match(content):
+        return read_stata(content)
     if content.startswith(b"PK\x03\x04"):
         return read_workbook(content, review)
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise FairexplainError(
-            "This workbook is in the old .xls format, or is locked with a password. "
-            "Save it as .xlsx or CSV, without a password."
-        )
-    return _read_text(_unpacked(content), review)
+    _require_within_limits(content)
+    return _read_text(content, review)
 
 
 def _read_parquet(content: bytes) -> Table:
@@ -53,7 +58,8 @@ def _read_parquet(content: bytes) -> Table:
         limits.require_within(rows=header.num_rows, columns=header.num_columns, size=size)
         # Read as dictionaries, a long text that is repeated in every row is held once.
         kinds = (pa.string(), pa.large_string())
-        text = [field.name for field in header.schema.to_arrow_schema() if field.type in kinds]
+        schema = header.schema.to_arrow_schema()
+        text = [field.name for field in schema if field.type in kinds]
         frame = pq.ParquetFile(pa.BufferReader(content), read_dictionary=text).read().to_pandas()
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise FairexplainError(
@@ -61,20 +67,28 @@ def _read_parquet(content: bytes) -> Table:
         ) from error
     named = [name for name in frame.index.names if name is not None and name not in frame]
     frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
-    return Table(frame.apply(_in_natural_order), is_text=False)
+    notes = []
+    # Parquet brings back only categories of text. pandas' own record says which others were any.
+    for column in (schema.pandas_metadata or {}).get("columns", ()):
+        name = column["name"]
+        if (
+            column["pandas_type"] == "categorical"
+            and name in frame
+            and frame[name].dtype != "category"
+        ):
+            ordered = column["metadata"]["ordered"]
+            frame[name] = pd.Categorical(frame[name].convert_dtypes().tolist(), ordered=ordered)
+            if ordered:
+                notes.append(
+                    f"Ordered {name!r} by value, since Parquet keeps no other order of numbers."
+                )
+    return Table(with_sorted_levels(frame), is_text=False, notes=tuple(notes))
 
 
-def _in_natural_order(values: pd.Series) -> pd.Series:
-    if isinstance(values.dtype, pd.CategoricalDtype) and not values.cat.ordered:
-        return values.cat.reorder_categories(values.cat.categories.sort_values())
-    return values
-
-
-def _unpacked(content: bytes) -> bytes:
-    """The text's bytes. A first pass only counts, so that too large a file takes no memory."""
-    packed = content.startswith(b"\x1f\x8b")
+def _require_within_limits(content: bytes) -> None:
+    """Count lines and bytes while unpacking, so that too large a file takes no memory."""
     raw = io.BytesIO(content)
-    stream = gzip.GzipFile(fileobj=raw) if packed else raw
+    stream = gzip.GzipFile(fileobj=raw) if content.startswith(_GZIP_START) else raw
     size = lines = unbroken = 0
     try:
         while block := stream.read(_BLOCK):
@@ -91,7 +105,6 @@ def _unpacked(content: bytes) -> bytes:
                 )
     except (OSError, EOFError, zlib.error) as error:
         raise FairexplainError(f"The gzip file is damaged ({error}). Pack it again.") from error
-    return gzip.decompress(content) if packed else content
 
 
 def _read_text(content: bytes, review: Review) -> Table:
@@ -101,50 +114,14 @@ def _read_text(content: bytes, review: Review) -> Table:
     matches = from_bytes(content, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
     # Not best(), which judges by how much like prose the text is, and so can garble sound UTF-8.
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    if match is None:
+    if match is None or len(_CONTROL.findall(str(match)[:1000])) > 10:
         raise FairexplainError(
             f"The file is not text in {review.encoding or 'UTF-8, UTF-16 or Windows-1252'}. Use "
-            "CSV, TSV, Excel or Parquet, or set `encoding` in the review."
+            f"{READ_FORMATS}, or set `encoding` in the review."
         )
     text = str(match).replace("\0", "").encode()
-    separator = review.separator or max(SEPARATORS, key=lambda mark: _fit(text, mark))
-    table = find_table(_rows(text, separator), review)
+    table = read_arff(text) if ARFF_START.match(text) else read_delimited(text, review)
     notes = []
     if match.encoding == "cp1252" and not review.encoding and not content.isascii():
         notes.append("Read the text as Windows-1252. If letters look wrong, set `encoding`.")
-    return replace(table, separator=separator, notes=(*notes, *table.notes))
-
-
-def _fit(text: bytes, separator: str) -> tuple[int, int]:
-    """How many of the first rows the separator cuts into equally many cells, and into how many.
-
-    ``csv.Sniffer`` expects every line to agree, which a title above the header breaks.
-    """
-    widths: Counter[int] = Counter()
-    with suppress(FairexplainError):  # the real reading reports it, if this separator wins
-        widths.update(len(cells) for _, cells in islice(_rows(text, separator), SAMPLE_ROWS))
-    fits = [(rows, width) for width, rows in widths.items() if width > 1]
-    return max(fits, default=(0, 0))
-
-
-def _rows(text: bytes, separator: str) -> Iterator[Row]:
-    lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line, width = 1, 0
-    try:
-        for cells in reader:
-            if reader.line_num > line and _swallows_a_row(cells, separator, width):
-                raise csv.Error("a cell runs on over the next rows")
-            yield line, cells
-            line, width = reader.line_num + 1, len(cells) or width
-    except csv.Error as error:
-        raise FairexplainError(
-            f"Cannot read line {line:,}: {error}. Look there for a quotation mark that is never "
-            "closed."
-        ) from error
-
-
-def _swallows_a_row(cells: list[str], separator: str, width: int) -> bool:
-    """Whether a cell of several lines takes in whole rows, as one with an open quote does."""
-    inner = [part.count(separator) + 1 for cell in cells for part in cell.splitlines()[1:]]
-    return width > 1 and width in inner and (len(cells) != width or set(inner) == {width})
+    return replace(table, notes=(*notes, *table.notes))

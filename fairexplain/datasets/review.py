@@ -19,7 +19,7 @@ from fairexplain.paths import read_file
 
 VERSION = 1
 CELL_SETTINGS = ("decimal", "gap_marks", "merge_spellings")
-_GAP_MARKS = (
+USUAL_GAP_MARKS = (
     *("?", "NA", "N/A", "<NA>", "NaN", "null"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
@@ -28,7 +28,7 @@ _GAP_MARKS = (
 class Review(BaseModel):
     """Every setting is optional. One that is left out is worked out from the table."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     version: int = VERSION
 
@@ -40,7 +40,7 @@ class Review(BaseModel):
     #: Settles numbers that can be read both ways, such as 1,234.
     decimal: Literal[".", ","] | None = None
     #: Cells that stand for a gap, in any letter case. An empty cell always does.
-    gap_marks: tuple[str, ...] = _GAP_MARKS
+    gap_marks: tuple[str, ...] = USUAL_GAP_MARKS
     #: Whether "Yes", "yes" and "YES" are one category.
     merge_spellings: bool = True
 
@@ -56,6 +56,13 @@ class Review(BaseModel):
     favorable: Level | None = None
     sensitive: tuple[str, ...] | None = None
     actionable: tuple[str, ...] | None = None
+
+    @property
+    def own_gap_marks(self) -> tuple[str, ...]:
+        """The marks that the user chose: those added to the usual ones, or put in their place."""
+        if set(USUAL_GAP_MARKS) <= set(self.gap_marks):
+            return tuple(mark for mark in self.gap_marks if mark not in USUAL_GAP_MARKS)
+        return self.gap_marks
 
     def changed(self, **settings: Any) -> Review:
         return _checked(self.model_dump() | settings)

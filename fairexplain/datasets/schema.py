@@ -70,10 +70,13 @@ def plain(value: Any) -> Any:
 
 
 def find_level(wanted: object, levels: Iterable[Level], where: str) -> Level:
-    """The level that ``wanted`` names. Text such as "0" from a command line finds the number."""
+    """The level that ``wanted`` names. The text "0" finds the number, and 7 the code "007"."""
     levels = list(levels)
     found = [level for level in levels if level == wanted]
     found = found or [level for level in levels if str(level) == str(wanted)]
+    if not found and str(wanted).isdecimal():
+        padded = [level for level in levels if str(level).zfill(20) == str(wanted).zfill(20)]
+        found = padded if len(padded) == 1 else []
     if not found:
         raise FairexplainError(
             f"{plain(wanted)!r} does not occur in {where}. Choose from {listing(levels)}."

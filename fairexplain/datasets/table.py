@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -12,17 +11,17 @@ import pandas as pd
 import pyarrow as pa
 
 from fairexplain.datasets import limits
-from fairexplain.datasets.review import Review, Unclear
+from fairexplain.datasets.header import NUMBER, SAMPLE_ROWS, Row, extent, holds_units, table_start
+from fairexplain.datasets.review import Review
 from fairexplain.errors import FairexplainError, listing
 
-#: A line number, and the cells on that line.
-Row = tuple[int, list[str]]
+#: For each column that has any, the label of each code.
+ValueLabels = Mapping[str, Mapping[int, str]]
 
-#: The header is looked for among this many rows.
-SAMPLE_ROWS = 200
+#: The text of a sheet's cell that has a formula and no value.
+NOT_CALCULATED = "#NOT CALCULATED"
 _CELLS_AT_ONCE = 20_000
 _MOST_FOOTER_ROWS = 10
-_NUMBER = re.compile(r"[-+(]?[\d.,]*\d([eE][-+]?\d+)?\)?")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -34,33 +33,41 @@ class Table:
     is_text: bool = True
     separator: str | None = None
     sheets: tuple[str, ...] = ()
+    #: The name given to each column of a text file or a sheet, skipped ones included.
+    names: tuple[str, ...] = ()
+    value_labels: ValueLabels = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
 
-def find_table(rows: Iterator[Row], review: Review) -> Table:
-    """The rows under the header, with a note for everything that is left out."""
+def find_table(rows: Iterator[Row], review: Review, *, spaced: bool = False) -> Table:
+    """The rows under the header, with a note for everything that is left out.
+
+    Rows that were cut at spaces (``spaced``) must be full, since an empty cell leaves no trace.
+    """
     notes: list[str] = []
     blank: list[int] = []
     filled = _without_blanks(rows, blank)
     first = [(line, [c.strip() for c in cells]) for line, cells in islice(filled, SAMPLE_ROWS)]
     if not first:
         raise FairexplainError("The file is empty. Export it again.")
-    limits.require_within(columns=max(_extent(cells) for _, cells in first))
+    limits.require_within(columns=max(extent(cells) for _, cells in first))
+    if place := table_start(first, review, spaced=spaced):
+        title = [" ".join(filter(None, cells))[:60] for _, cells in first[:place]]
+        start = "first row" if review.header_line == 0 else "column names"
+        notes.append(f"Skipped what stands above the {start}: {listing(title, 3)}.")
     if review.header_line == 0:
-        header = [f"column {k + 1}" for k in range(max(_extent(cells) for _, cells in first))]
+        first = first[place:]
+        header = [f"column {k + 1}" for k in range(max(extent(cells) for _, cells in first))]
     else:
-        place = _header_place(first, review)
-        if place:
-            title = [" ".join(filter(None, cells))[:60] for _, cells in first[:place]]
-            notes.append(f"Skipped what stands above the column names: {listing(title, 3)}.")
         header, first = first[place][1], first[place + 1 :]
-        if len(first) > 2 and _holds_units([cells for _, cells in first], review):
+        if len(first) > 2 and holds_units([cells for _, cells in first], review):
             line, units = first.pop(0)
             notes.append(f"Skipped line {line}, which holds units: {listing(filter(None, units))}.")
-    frame = _gather(chain(first, filled), header, notes)
+    body = _full(chain(first, filled), len(header)) if spaced else chain(first, filled)
+    frame, names = _gather(body, header, notes)
     if inside := [line for line in blank if frame.index[0] < line < frame.index[-1]]:
         notes.append(f"Skipped {counted(len(inside), 'empty row')}, from line {inside[0]:,}.")
-    return Table(_without_footer(frame, notes), notes=tuple(notes))
+    return Table(_without_footer(frame, notes), names=names, notes=tuple(notes))
 
 
 def counted(count: int, noun: str) -> str:
@@ -90,81 +97,20 @@ def _without_blanks(rows: Iterator[Row], blank: list[int]) -> Iterator[Row]:
             blank.append(line)
 
 
-def _extent(cells: list[str]) -> int:
-    return max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=0)
-
-
-def _header_place(rows: list[Row], review: Review) -> int:
-    """The fullest row of words before the data begins."""
-    if review.header_line is not None:
-        lines = [line for line, _ in rows]
-        if review.header_line not in lines:
+def _full(rows: Iterator[Row], width: int) -> Iterator[Row]:
+    for line, cells in rows:
+        if len(cells) != width:
             raise FairexplainError(
-                f"Line {review.header_line:,} is empty, or is not among the first {SAMPLE_ROWS} "
-                "rows. Set `header_line` to the line with the column names."
+                f"Cut at its spaces, line {line:,} has {counted(len(cells), 'cell')}, and the "
+                f"table has {width} columns. Write NA in each empty cell and put quotation marks "
+                "around a cell that holds a space, or save the table as CSV."
             )
-        return lines.index(review.header_line)
-    table = [cells for _, cells in rows]
-    sizes = [sum(map(bool, cells)) for cells in table]
-    usual = max(Counter(sizes).items(), key=lambda pair: pair[::-1])[0]
-    wide = [place for place, size in enumerate(sizes) if 2 * size > usual]
-    of_words = []
-    for place in wide:
-        if not _looks_like_data(table[place], table[place + 1 :]):
-            of_words.append(place)
-        elif sizes[place] >= usual:
-            break
-    place = max(of_words, key=sizes.__getitem__, default=wide[0])
-    line, cells = rows[place]
-    numeric = _numeric_places(table[place + 1 :])
-    are_numbered = [cells[k] for k in numeric if k < len(cells)][:2] == ["0", "1"]
-    if numeric and not are_numbered and all(_NUMBER.fullmatch(_at(cells, k)) for k in numeric):
-        raise Unclear(
-            f"Line {line} looks like data and not like column names: {listing(cells, 5)}.",
-            {
-                "These are the column names": {"header_line": line},
-                "The file has no column names": {"header_line": 0},
-            },
-        )
-    return place
+        yield line, cells
 
 
-def _at(cells: list[str], place: int) -> str:
-    return cells[place] if place < len(cells) else ""
-
-
-def _looks_like_data(cells: list[str], below: list[list[str]]) -> bool:
-    """Unlike a name, a value may be a number, and may come again in its column."""
-    return any(map(_NUMBER.fullmatch, cells)) or _recurs(cells, below)
-
-
-def _recurs(cells: list[str], below: list[list[str]]) -> bool:
-    others = (row for row in below if row != cells)
-    return any(a and a == b for row in others for a, b in zip(cells, row, strict=False))
-
-
-def _numeric_places(table: list[list[str]]) -> list[int]:
-    columns = [
-        [cell for row in table if (cell := _at(row, place))]
-        for place in range(max(map(len, table), default=0))
-    ]
-    return [
-        place
-        for place, cells in enumerate(columns)
-        if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
-    ]
-
-
-def _holds_units(table: list[list[str]], review: Review) -> bool:
-    """Whether the first row has words such as "years" above numbers, and nothing like a value."""
-    gaps, below = {"-", *map(str.lower, review.gap_marks)}, table[1:]
-    cells = ["" if cell.lower() in gaps else cell for cell in table[0]]
-    words = sum(bool(_at(cells, place)) for place in _numeric_places(below))
-    is_bare = words == sum(map(bool, cells)) and (words > 0 or "-" in table[0])
-    return (words > 1 or is_bare) and not _looks_like_data(cells, below)
-
-
-def _gather(rows: Iterator[Row], header: list[str], notes: list[str]) -> pd.DataFrame:
+def _gather(
+    rows: Iterator[Row], header: list[str], notes: list[str]
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
     width, names = len(header), [" ".join(name.splitlines()) for name in header]
     lines: list[int] = []
     short: list[int] = []
@@ -174,7 +120,7 @@ def _gather(rows: Iterator[Row], header: list[str], notes: list[str]) -> pd.Data
         kept = []
         for line, cells in batch:
             if len(cells) != width:
-                short += [line] * (len(cells) < _extent(header))
+                short += [line] * (len(cells) < extent(header))
                 cells = _fitted(line, cells, width)
             if cells[0] == header[0] and cells == header:
                 repeats.append(line)
@@ -200,13 +146,13 @@ def _gather(rows: Iterator[Row], header: list[str], notes: list[str]) -> pd.Data
     unnamed = [column for column, name in zip(frame, names, strict=True) if not name]
     if empty := [column for column in unnamed if (frame[column].str.strip() == "").all()]:
         notes.append(f"Skipped {counted(len(empty), 'column')} with no name and no values.")
-    return frame.drop(columns=empty)
+    return frame.drop(columns=empty), tuple(frame)
 
 
 def _fitted(line: int, cells: list[str], width: int) -> list[str]:
-    if _extent(cells) > width:
+    if extent(cells) > width:
         raise FairexplainError(
-            f"Line {line:,} has {_extent(cells)} cells, and there are {width} column names. Name "
+            f"Line {line:,} has {extent(cells)} cells, and there are {width} column names. Name "
             "every column, put quotation marks around a cell that holds the separator, or set "
             "`separator` or `header_line` in the review."
         )
@@ -220,7 +166,7 @@ def _without_footer(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         last = last[last != ""]
         name, text = last.index[0], last.iloc[0]
         is_alone = len(last) == 1 and len(frame.columns) > 2 and name == frame.columns[0]
-        is_remark = is_alone and not _NUMBER.fullmatch(text)
+        is_remark = is_alone and not NUMBER.fullmatch(text)
         if not (is_remark or _TOTAL.fullmatch(text)) or (frame[name] == text).sum() > 1:
             break
         notes.append(f"Skipped line {frame.index[-1]:,}, which is a footer: {text[:60]!r}.")

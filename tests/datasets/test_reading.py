@@ -25,6 +25,7 @@ age;income;home;owner;status
 29;-870;rent;Yes;>50K
 44;;rent;Yes;<=50K
 """
+SPACED = CLEAN.replace("44,,", '44,"",').replace(",", " ")
 HEADER, BODY = CLEAN.split("\n", 1)
 EXPECTED = pd.DataFrame(
     {
@@ -35,16 +36,6 @@ EXPECTED = pd.DataFrame(
         "status": pd.Categorical([">50K", "<=50K", ">50K", "<=50K"]),
     }
 )
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **review):
-        path = tmp_path / "people.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return fx.load(path, review=review)
-
-    return read
 
 
 def workbook(**sheets):
@@ -66,6 +57,9 @@ SAVED_AS = {
     "byte-order mark": (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), None),
     "utf-16": (CLEAN.replace(",", "\t").encode("utf-16"), None),
     "padded": (CLEAN.replace(",", " , "), None),
+    "spaces": (SPACED, None),
+    "aligned": ("\n".join(" " + line.replace(" ", "   ") for line in SPACED.split("\n")), None),
+    "spaces, long title": ("The loans of the year as exported\n" + SPACED, "above the column"),
     "parquet": (EXPECTED.astype({"home": str}).to_parquet(), None),
     "excel": (workbook(Data=CELLS), None),
     "windows": (GERMAN.encode("cp1252"), "Windows-1252"),
@@ -74,6 +68,7 @@ SAVED_AS = {
     "brackets": (CLEAN.replace("-870", "(870)"), "'(870)' is -870"),
     "currency": (CLEAN.replace("-870", "-$870"), "'-$870' is -870"),
     "title": ("Loans, 2024\nExported by,risk,\n\n" + CLEAN, "above the column names"),
+    "long title": ("Loans, paid, open, late, sold, lost\n" + CLEAN, "above the column names"),
     "group names": ("Person,,Housing,,Outcome\n" + CLEAN, "above the column names"),
     "units": (f"{HEADER}\n-,EUR,,,\n{BODY}", "holds units"),
     "totals": (CLEAN + "Total,52364.75,,,\nSource: ledger\n", "footer"),
@@ -117,6 +112,10 @@ def test_a_clean_file_reads_as_in_pandas(name):
         (["31/01/2024", "01/02/2024"], {}, ["2024-01-31", "2024-02-01"]),
         (["01/02/2024", "03/04/2024"], {}, ["01/02/2024", "03/04/2024"]),
         (["007", "12"], {"kinds": {"x": "nominal"}}, ["007", "12"]),
+        (["01067", "80331", "0"], {}, ["01067", "80331", "0"]),
+        (["007", "0.5", "0"], {}, ["007", "0.5", "0"]),
+        (["0", "0.5", "-0.25"], {}, [0, 0.5, -0.25]),
+        (["007", "12"], {"kinds": {"x": "numeric"}}, [7, 12]),
         (["NA", "EU"], {"gap_marks": []}, ["NA", "EU"]),
         (["Aa", "AA"], {"merge_spellings": False}, ["Aa", "AA"]),
         (['"two\nlines"', "one"], {}, ["two\nlines", "one"]),
@@ -140,8 +139,11 @@ def test_an_excel_number_is_never_read_by_the_decimal_mark_of_text(read):
         ("x,y\n5,a\n6,a\n7,b\nabout 8,b\n", "'about 8' (first on line 5)", [5, "5"]),
         ("39,own\n50,rent\n38,own\n", "Line 1 looks like data", [50, 39]),
         (workbook(A=[["x"], [1]], B=[["x"], [2]]), "several sheets", [1, 2]),
+        ("a,own\nb,rent\na,own\nb,own\na,rent\n", "Line 1 looks like data", ["b", "a"]),
+        ("full name\nAda Ng\nBo Li\n", "whether spaces", ["Ada", "Ada Ng"]),
+        ('1 2\t"a"\n3 4\t"b"\n'.join(["x y\tz\n", ""]), "whether spaces", [1, "1 2"]),
     ],
-    ids=["decimal", "stray", "header", "sheet"],
+    ids=["decimal", "stray", "header", "sheet", "header of words", "spaces", "spaces and tabs"],
 )
 def test_an_ambiguous_file_asks_and_takes_each_answer(read, content, question, firsts):
     with pytest.raises(Unclear) as raised:
@@ -149,6 +151,49 @@ def test_an_ambiguous_file_asks_and_takes_each_answer(read, content, question, f
     assert question in str(raised.value)
     answers = [read(content, **settings) for settings in raised.value.choices.values()]
     assert [data.frame.iloc[0, 0] for data in answers] == firsts
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+@pytest.mark.parametrize(
+    "junk", ["|1x3 Cross validator", "4", "4 5", "Made for the bank by its own staff"]
+)
+def test_a_junk_first_line_is_skipped_where_there_is_no_header(read, junk, separator):
+    content = f"{junk}\n" + (BODY if separator == "," else SPACED.split("\n", 1)[1])
+    with pytest.raises(Unclear) as raised:
+        read(content)
+    data = read(content, **raised.value.choices["The file has no column names"])
+    pd.testing.assert_frame_equal(data.frame.set_axis(list(EXPECTED), axis=1), EXPECTED)
+    assert junk in data.notes[0]
+
+
+def test_a_first_row_with_gaps_is_no_junk(read):
+    assert read("40,?,,,\n" + BODY, header_line=0).frame.iloc[:, 0].tolist() == [40, 34, 51, 29, 44]
+
+
+def test_a_review_that_names_a_padded_outcome_by_its_number_still_loads(read):
+    data = read("x,y\n5,01\n6,02\n", target="y", favorable=1)
+    assert data.favorable == "01"
+    assert "'01' begin with a zero" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "mark", "gaps"),
+    [
+        (["-999.0", "1.5", "-999", "-999.5"], "-999", [0, 2]),
+        (["-999,00", "1,5", "-999,000"], "-999", [0, 2]),
+        (["-999,000", "1,234.5", "-999"], "-999", [2]),
+        (["9,999", "1,234.5", "$9999"], 9999, [0, 2]),
+        (["-999", "3"], "-999.0", [0]),
+        (["own", "-999.0", "rent"], "-999", [1]),
+        (["000", "0", "012"], "0", [1]),
+    ],
+)
+def test_a_gap_mark_matches_every_spelling_of_its_number(read, cells, mark, gaps):
+    data = read("x;y\n" + "".join(f"{cell};a\n" for cell in cells), gap_marks=[mark, "-1"])
+    assert data.frame.index[data.frame["x"].isna()].tolist() == gaps
+    assert [n for n in data.notes if "No cell" in n] == [
+        "No cell matches the gap mark '-1'. Check its spelling."
+    ]
 
 
 def test_repeated_names_and_short_rows_are_told(read):
@@ -164,6 +209,12 @@ def test_symbols_in_utf_8_are_not_taken_for_windows_text(read):
 
 def test_parquet_keeps_the_order_of_levels(read):
     frame = pd.DataFrame({"x": pd.Categorical(["high", "low"], ["low", "high"], ordered=True)})
+    pd.testing.assert_frame_equal(read(frame.to_parquet()).frame, frame)
+
+
+def test_parquet_keeps_categories_of_numbers(read):
+    frame = pd.DataFrame({"x": pd.Categorical([3, None, 1], ordered=True), "y": [7, 5, 7]})
+    frame = frame.astype({"y": "category"})
     pd.testing.assert_frame_equal(read(frame.to_parquet()).frame, frame)
 
 
@@ -184,7 +235,7 @@ def test_a_named_encoding_is_used(read):
         (gzip.compress(CLEAN.encode())[:-9], "damaged"),
         (SAVED_AS["parquet"][0][:-9], "damaged"),
         (SAVED_AS["excel"][0][:-90], "not a readable Excel"),
-        (b"\xd0\xcf\x11\xe0", r"\.xlsx"),
+        (SPACED.replace('""', ""), "line 5 has 4 cells"),
     ],
     ids=range(10),
 )

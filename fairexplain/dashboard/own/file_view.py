@@ -9,12 +9,11 @@ import streamlit as st
 
 from fairexplain.dashboard.text import escape, show_error
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.delimited import SEPARATORS
 from fairexplain.datasets.draft import Draft
-from fairexplain.datasets.reading import SEPARATORS
 from fairexplain.datasets.review import Review, Unclear, review_from_bytes
 from fairexplain.errors import FairexplainError
 
-_FILE_TYPES = ["csv", "tsv", "txt", "gz", "xlsx", "xlsm", "parquet"]
 _ENCODINGS = {
     "utf_8": "UTF-8",
     "utf_16": "UTF-16",
@@ -35,7 +34,8 @@ def table_uploader(label: str, key: str, explanation: str | None = None) -> Draf
         upload = st.session_state[f"{key}-file"]
         st.session_state[key] = Draft(upload.getvalue(), upload.name) if upload else None
 
-    st.file_uploader(label, _FILE_TYPES, key=f"{key}-file", on_change=receive, help=explanation)
+    # Any file name: the content tells the format, and the reader says what to do about others.
+    st.file_uploader(label, key=f"{key}-file", on_change=receive, help=explanation)
     return st.session_state.get(key)
 
 

@@ -1,0 +1,140 @@
+"""Telling titles, column names and units from data, among the first rows of a file."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from fairexplain.datasets.review import Review, Unclear
+from fairexplain.errors import FairexplainError, listing
+
+#: A line number, and the cells on that line.
+Row = tuple[int, list[str]]
+
+#: The header is looked for among this many rows.
+SAMPLE_ROWS = 200
+NUMBER = re.compile(r"[-+(]?[\d.,]*\d([eE][-+]?\d+)?\)?")
+_NO_NAMES = {"The file has no column names": {"header_line": 0}}
+
+
+def table_start(rows: list[Row], review: Review, *, spaced: bool = False) -> int:
+    """The place of the header among ``rows`` or, if there is none, of the first row of data."""
+    lines, table = [line for line, _ in rows], [cells for _, cells in rows]
+    if review.header_line == 0:
+        places = range(len(table))
+        return next(k for k in places if not _is_junk(table[k], table[k + 1 :], review))
+    if review.header_line is None:
+        place = _likeliest_header(table)
+        _require_names(rows[place], table[place + 1 :], spaced)
+        return place
+    if review.header_line not in lines:
+        raise FairexplainError(
+            f"Line {review.header_line:,} is empty, or is not among the first {SAMPLE_ROWS} "
+            "rows. Set `header_line` to the line with the column names."
+        )
+    return lines.index(review.header_line)
+
+
+def holds_units(table: list[list[str]], review: Review) -> bool:
+    """Whether the first row has words such as "years" above numbers, and nothing like a value."""
+    cells, below = _without_gaps(table[0], review), table[1:]
+    words = sum(bool(_at(cells, place)) for place in _numeric_places(below))
+    is_bare = words == _size(cells) and (words > 0 or "-" in table[0])
+    return (words > 1 or is_bare) and not _looks_like_data(cells, below)
+
+
+def extent(cells: list[str]) -> int:
+    """The number of cells, without the empty ones at the end."""
+    return max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=0)
+
+
+def _likeliest_header(table: list[list[str]]) -> int:
+    """The fullest row of words before the data begins, of the data's width if there is one."""
+    sizes = [_size(cells) for cells in table]
+    usual, width = _most_common(sizes), _most_common(map(len, table))
+    wide = [place for place, size in enumerate(sizes) if 2 * size > usual]
+    of_words = []
+    for place in wide:
+        if not _looks_like_data(table[place], table[place + 1 :]):
+            of_words.append(place)
+        elif sizes[place] >= usual:
+            break
+    # A long title can be cut into more cells than the table has columns.
+    fitting = [place for place in of_words if sizes[place] == len(table[place]) == width]
+    fullest = max(of_words, key=sizes.__getitem__, default=wide[0])
+    return next((place for place in fitting if place >= fullest), fullest)
+
+
+def _require_names(row: Row, below: list[list[str]], spaced: bool) -> None:
+    line, cells = row
+    if numeric := _numeric_places(below):
+        are_numbered = [cells[k] for k in numeric if k < len(cells)][:2] == ["0", "1"]
+        is_data = not are_numbered and all(NUMBER.fullmatch(_at(cells, k)) for k in numeric)
+    else:
+        is_data = 2 * _recurring(cells, below) > len(cells)
+    if is_data:
+        raise Unclear(
+            f"Line {line} looks like data and not like column names: {listing(cells, 5)}.",
+            {"These are the column names": {"header_line": line}, **_NO_NAMES},
+        )
+    width = _most_common(map(extent, below))
+    if width > len(cells) or (spaced and 0 < width < len(cells)):
+        raise Unclear(
+            f"Line {line} cannot be the column names: the rows below it have {width} cells, and "
+            f"it has {len(cells)}: {listing(cells, 5)}. If it is meant to be, give each column "
+            "one name.",
+            _NO_NAMES,
+        )
+
+
+def _is_junk(cells: list[str], below: list[list[str]], review: Review) -> bool:
+    """Whether a line above the data is a remark or a count, and not a row with gaps."""
+    values, width = _without_gaps(cells, review), _most_common(map(extent, below))
+    if extent(cells) == width or not below:
+        return False
+    words = [_at(values, place) for place in _numeric_places(below)]
+    if any(word and not any(map(str.isdigit, word)) for word in words):
+        return True
+    is_misfit = extent(cells) == 1 or len(cells) not in {len(row) for row in below}
+    return is_misfit and not _recurring(values, below)
+
+
+def _size(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _most_common(counts: Iterable[int]) -> int:
+    return max(Counter(counts).items(), key=lambda pair: pair[::-1], default=(0, 0))[0]
+
+
+def _at(cells: list[str], place: int) -> str:
+    return cells[place] if place < len(cells) else ""
+
+
+def _without_gaps(cells: list[str], review: Review) -> list[str]:
+    gaps = {"-", *map(str.lower, review.gap_marks)}
+    return ["" if cell.lower() in gaps else cell for cell in cells]
+
+
+def _looks_like_data(cells: list[str], below: list[list[str]]) -> bool:
+    """Unlike a name, a value may be a number, and may come again in its column."""
+    return any(map(NUMBER.fullmatch, cells)) or _recurring(cells, below) > 0
+
+
+def _recurring(cells: list[str], below: list[list[str]]) -> int:
+    """How many of the cells come again in their column."""
+    others = [row for row in below if row != cells]
+    return sum(any(_at(row, k) == cell for row in others) for k, cell in enumerate(cells) if cell)
+
+
+def _numeric_places(table: list[list[str]]) -> list[int]:
+    columns = [
+        [cell for row in table if (cell := _at(row, place))]
+        for place in range(max(map(len, table), default=0))
+    ]
+    return [
+        place
+        for place, cells in enumerate(columns)
+        if 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
+    ]
