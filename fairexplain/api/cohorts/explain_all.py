@@ -16,10 +16,10 @@ from fairexplain.api.cohorts.progress import CohortProgress
 from fairexplain.api.cohorts.surveying import surveyed
 from fairexplain.api.jobs.progress_bar import progress_bar
 from fairexplain.api.jobs.site import Site
-from fairexplain.api.options.arguments import dataset_of, request_of, several
+from fairexplain.api.options.arguments import dataset_of, people_of, request_of, several
 from fairexplain.api.options.checks import variants_for
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.frames import frame_of
+from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.actions import Action
@@ -82,10 +82,11 @@ def explain_all(
         progress: Show a progress bar while waiting.
     """
     site = Site(workers, scheduler)
-    frame, stated = frame_of(people), () if sensitive is None else several(sensitive)
+    known = dataset_of(data, model, target=target)
+    frame = people_of(people, known)
+    stated = [] if sensitive is None else [column_named(n, frame) for n in several(sensitive)]
     # An attribute that the model never saw may be a column of the people alone.
-    in_data = [name for name in stated if name in frame_of(data)]
-    known = dataset_of(data, model, target=target, sensitive=in_data)
+    known = dataset_of(known, sensitive=[name for name in stated if name in known.frame])
     names = [name for name in known.sensitive if name in frame] if sensitive is None else stated
     request = request_of(
         known,
@@ -112,7 +113,9 @@ def explain_all(
     if wait and not keep:
         return run_unkept(plan, site, progress=progress)
     if not all(isinstance(name, str) for name in (*request.names, *grouped)):
-        raise FairexplainError("A kept cohort needs column names that are text. Rename them first.")
+        raise FairexplainError(
+            "A kept cohort needs column names that are text. Give `data=fairexplain.load(frame)`."
+        )
     labels, content = plan.checked_labels(), plan_to_bytes(plan)
     about = {"request": request.to_json(), "checks": checks.words, "hold": must_hold}
     with Workspace.open().write() as db:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.frames import frame_of
+from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.schema import plain
 from fairexplain.errors import require_known, require_type
 from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.actions import Action, as_actions
+from fairexplain.recourse.person import Person, values_of
 from fairexplain.recourse.request import Request
+from fairexplain.recourse.rules import Rule
 
 
 def request_of(
@@ -29,8 +32,10 @@ def request_of(
     if isinstance(desired := fields.get("desired"), list | tuple):
         fields["desired"] = tuple(map(plain, desired))
     require_type(fields.get("costs"), Mapping | None, "`costs` must be a dict by variable")
-    fields["costs"] = dict(fields.get("costs") or {})
+    costs = fields.get("costs") or {}
+    fields["costs"] = {column_named(name, data.frame): cost for name, cost in costs.items()}
     fields |= {name: several(fields.get(name, ())) for name in ("rules", "objectives")}
+    fields["rules"] = tuple(_rule_on(data.frame, rule) for rule in fields["rules"])
     return Request(actions_for(data, actionable, free_sensitive=free_sensitive), **fields)
 
 
@@ -42,18 +47,32 @@ def dataset_of(
     sensitive: Sequence[str] = (),
 ) -> Dataset:
     """``data`` with its dtypes untouched, knowing its target and every sensitive attribute."""
-    known = data if isinstance(data, Dataset) else Dataset(frame_of(data))
-    names = list(several(sensitive))
+    frame = frame_of(data)
+    known = replace(data, frame=frame) if isinstance(data, Dataset) else Dataset(frame)
+    names = [column_named(name, frame) for name in several(sensitive)]
+    target = column_named(target, frame)
     require_known(names, known.frame.columns, "sensitive column")
     if target not in (None, known.target):
         require_known([target], known.frame.columns, "target column")
         known = replace(known, target=target, favorable=None)
     for each in model if isinstance(model, list | tuple) else [model]:
         if isinstance(each, SearchedModel):
-            names += [] if each.variants.swap else each.variants.columns
-            if known.target is None and each.outcome.target in known.frame:
-                known = replace(known, target=each.outcome.target)
+            varied = () if each.variants.swap else each.variants.columns
+            names += [column_named(name, frame) for name in varied]
+            if known.target is None and (own := column_named(each.outcome.target, frame)) in frame:
+                known = replace(known, target=own)
     return replace(known, sensitive=tuple(dict.fromkeys([*known.sensitive, *names])))
+
+
+def person_of(person: Person, data: Dataset) -> dict[str, Any]:
+    """A person's values, under the data's own column names."""
+    values = values_of(frame_of(person) if is_frame(person) else person)
+    return {column_named(name, data.frame): value for name, value in values.items()}
+
+
+def people_of(people: Dataset | pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    """People's rows, under the data's own column names."""
+    return frame_of(people).rename(columns=lambda name: column_named(name, data.frame))
 
 
 def actions_for(
@@ -61,7 +80,12 @@ def actions_for(
 ) -> tuple[Action, ...]:
     """The actions asked for or else the data's usual ones, and any freed attributes."""
     usual = [n for n in data.actionable if n not in data.sensitive and n in data.features]
-    actions = as_actions(usual if actionable is None else actionable)
+    if isinstance(actionable, Integral):
+        actionable = several(actionable)
+    actions = tuple(
+        replace(action, name=column_named(action.name, data.frame))
+        for action in as_actions(usual if actionable is None else actionable)
+    )
     named = [action.name for action in actions]
     freed = [name for name in data.sensitive if free_sensitive and name not in named]
     return actions + as_actions(freed)
@@ -70,3 +94,9 @@ def actions_for(
 def several(given: Any) -> tuple[Any, ...]:
     """A list of things, where one thing alone will do too."""
     return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+
+
+def _rule_on(frame: pd.DataFrame, rule: Any) -> Any:
+    if not isinstance(rule, Rule):
+        return rule  # for Request to refuse
+    return replace(rule, name=column_named(rule.name, frame), other=column_named(rule.other, frame))

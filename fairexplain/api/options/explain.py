@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.options.arguments import dataset_of, request_of
+from fairexplain.api.options.arguments import dataset_of, person_of, request_of
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level
 from fairexplain.recourse.actions import Action
@@ -86,4 +86,4 @@ def explain(
         seed=seed,
         max_options=max_options,
     )
-    return Explainer(model, known, request).explain(person)
+    return Explainer(model, known, request).explain(person_of(person, known))

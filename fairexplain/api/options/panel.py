@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.options.arguments import dataset_of, request_of
+from fairexplain.api.options.arguments import dataset_of, people_of, person_of, request_of
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.loading import load
 from fairexplain.datasets.schema import Level
@@ -45,7 +45,7 @@ def make_panel(
         return train(known, seed)
     ready = models_of(list(models.values()), feature_table(known))
     named = dict(zip(models, ready, strict=True))
-    return Panel(named, known, known.frame if people is None else people)
+    return Panel(named, known, known.frame if people is None else people_of(people, known))
 
 
 def explain_panel(
@@ -77,4 +77,4 @@ def explain_panel(
         seed=seed,
         max_options=max_options,
     )
-    return consult(panel, person, request)
+    return consult(panel, person_of(person, panel.data), request)

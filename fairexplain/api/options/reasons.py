@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.options.arguments import dataset_of
+from fairexplain.api.options.arguments import dataset_of, person_of
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level, plain
 from fairexplain.errors import FairexplainError
@@ -42,7 +42,7 @@ def reasons(
     is_quantity = first.classes_ is None and (label is None or isinstance(label, tuple))
     goal = Goal() if is_quantity else goal_of(first, label, None, frame)
     features = features_read([first])
-    row = typed_row(person, frame, features)
+    row = typed_row(person_of(person, known), frame, features)
     if is_quantity and not pd.api.types.is_number(first.predict(row)[0]):
         raise FairexplainError("The model predicts labels. Name the `desired` one to explain.")
     return shapley(first, goal, row, frame, features, samples=samples, seed=seed)

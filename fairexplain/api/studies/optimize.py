@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
 from fairexplain.api.jobs.site import Site
 from fairexplain.api.studies.study import Study
 from fairexplain.datasets.dataset import Dataset, Outcome
-from fairexplain.datasets.loading import load
+from fairexplain.datasets.loading import column_names, load
 from fairexplain.datasets.schema import Level
 from fairexplain.datasets.splits import make_split
 from fairexplain.datasets.variants import require_sensitive
@@ -76,11 +77,13 @@ def optimize(
         progress: Show a progress bar while waiting.
     """
     dataset = load(data, target=target, favorable=favorable)
+    split_time, split_group = (None if n is None else str(n) for n in (split_time, split_group))
+    stated = column_names(sensitive)
     spec = Spec.checked(
-        sensitive=_names(dataset.sensitive if sensitive is None else sensitive),
+        sensitive=_names(dataset.sensitive if stated is None else stated),
         models=_names(DEFAULT_MODELS.get(space, ()) if models is None else models),
-        proxy=_proxy(protocol, proxy),
-        values=values or None,
+        proxy=_by_column(_proxy(protocol, proxy)),
+        values=_by_column(values or None),
         space=space,
         objective=objective,
         blend=blend,
@@ -126,6 +129,13 @@ def optimize(
 def _names(names: Sequence[str]) -> tuple[str, ...]:
     require_type(names, Iterable, "Give the models and the sensitive columns by name")
     return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+
+
+def _by_column(settings: Any) -> Any:
+    """Settings under the text that ``load`` makes of column names."""
+    if not isinstance(settings, Mapping):
+        return settings
+    return {str(name): setting for name, setting in settings.items()}
 
 
 def _proxy(
