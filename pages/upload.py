@@ -20,7 +20,7 @@ heading("Your data", "Bring a table with one row a person, and check how it was 
 
 left, right = side_by_side(least=480)
 with left:
-    draft = table_uploader("CSV, text, Excel, Parquet, Stata or ARFF file", "draft")
+    draft = table_uploader("CSV, text, Stata, ARFF, Excel or Parquet file", "draft")
 with right, st.form("openml", border=False):
     row = st.container(horizontal=True, vertical_alignment="bottom")
     identifier = row.text_input("Or an OpenML id", placeholder="Such as 31", width=200)
