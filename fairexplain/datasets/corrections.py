@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -14,21 +16,50 @@ from fairexplain.datasets.schema import Kind, Level, find_level, kind_of, levels
 from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing, require_known
 
+#: The note on rows with no outcome, which is all that stored data keeps of them.
+_NO_OUTCOME = re.compile(r"Dropped ([\d,]+ rows?) with no (.+)\.")
+
 
 def correct(data: Dataset, review: Review) -> Dataset:
     """``data`` as the review describes it. What the review leaves open stays as it is."""
+    data = replace(data, _review={**data._review, **_shared_settings(review)})
     data = _with_roles(_without_columns(data, review), review)
     data = _with_kinds(data, review)
     data = _with_favorable(_with_known_outcomes(data, review), review)
+    return with_gaps_handled(data, review, like=data)
+
+
+def with_gaps_handled(data: Dataset, review: Review, *, like: Dataset) -> Dataset:
+    """Keep, drop or fill gaps, as the review says. ``like`` gives the roles and the fillings."""
+    features = [name for name in like.features if name in data.frame]
     if review.gaps == "drop":
-        return _without_rows(data, data.frame[data.features].isna().any(axis=1), "with gaps")
-    return _filled(data) if review.gaps == "fill" else data
+        return _without_rows(data, data.frame[features].isna().any(axis=1), "with gaps")
+    fillable = [name for name in features if name not in like.sensitive]
+    return _filled(data, like.frame[fillable]) if review.gaps == "fill" else data
+
+
+def dropped_outcome_notes(notes: Iterable[str]) -> list[str]:
+    """A warning for figures about data whose ``notes`` say that rows had no outcome."""
+    return [
+        f"The figures leave out {found[1]} with no {found[2]}, which the data's review dropped. "
+        "Refused applicants have no outcome, so selection rates may be far too high, and gaps "
+        "wrong. To count them, keep the rows with no known outcome in the review: "
+        '{"unknown_outcomes": "keep"}.'
+        for found in map(_NO_OUTCOME.fullmatch, notes)
+        if found
+    ]
 
 
 def spelled_as(wanted: Level, levels: Sequence[Level]) -> Level:
     """The one level that ``wanted`` is another spelling of, or else ``wanted`` itself."""
     alike = [level for level in levels if spelling_key(str(level)) == spelling_key(str(wanted))]
     return alike[0] if len(alike) == 1 else wanted
+
+
+def _shared_settings(review: Review) -> dict[str, Any]:
+    """The stated settings that also hold for another file from the same source."""
+    shared = review.for_reading().changed(kinds=review.kinds, drop=review.drop, gaps=review.gaps)
+    return shared.model_dump(mode="json", exclude_defaults=True)
 
 
 def _noted(data: Dataset, frame: pd.DataFrame, note: str) -> Dataset:
@@ -143,17 +174,15 @@ def _without_rows(data: Dataset, gone: pd.Series, which: str) -> Dataset:
     return _noted(data, data.frame[~gone], f"Dropped {counted(gone.sum(), 'row')} {which}.")
 
 
-def _filled(data: Dataset) -> Dataset:
-    """Gaps as the median or the most common level. A sensitive value is never made up."""
+def _filled(data: Dataset, usual: pd.DataFrame) -> Dataset:
+    """Gaps as the median or the most common level of ``usual``, which filling does not move."""
     frame, notes = data.frame.copy(deep=False), []
-    for name in data.features:
-        known = frame[name].dropna()
-        if name in data.sensitive or len(known) in (0, len(frame)):
+    for name in usual:
+        known, gaps = usual[name].dropna(), frame[name].isna().sum()
+        if not (gaps and len(known)):
             continue
         middle = known.sort_values().iloc[(len(known) - 1) // 2]
         value = plain(known.mode().iloc[0] if kind_of(known) == "nominal" else middle)
         frame[name] = frame[name].fillna(value)
-        notes.append(
-            f"Filled {counted(len(frame) - len(known), 'gap')} in {name!r} with {value!r}."
-        )
+        notes.append(f"Filled {counted(gaps, 'gap')} in {name!r} with {value!r}.")
     return replace(data, frame=frame, notes=(*data.notes, *notes))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,8 @@ class Dataset:
     description: str = field(default="", repr=False)
     #: Every row or column that was dropped or changed on the way in, a sentence each.
     notes: tuple[str, ...] = field(default=(), repr=False)
+    #: The settings of its review that a holdout is read with, as plain values.
+    _review: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def features(self) -> list[str]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.schema import kind_of
+from fairexplain.errors import listing
 
 MISSING = "(missing)"
 #: Rates in a group with fewer people than this are too noisy to judge.
@@ -24,14 +26,27 @@ def is_banded(values: pd.Series) -> bool:
 def group_labels(frame: pd.DataFrame, sensitive: Sequence[str]) -> pd.DataFrame:
     """Each person's group under each attribute, as categorical text.
 
-    A numeric attribute is cut into quintile bands. A missing value is a group of its own.
+    A numeric attribute is cut into quintile bands, and only those labels are ordered. A missing
+    value is a group of its own.
     """
     return pd.DataFrame({name: _labels(frame[name]) for name in sensitive}, index=frame.index)
 
 
+def band_notes(labels: pd.DataFrame) -> list[str]:
+    """A note on the attributes that ``group_labels`` cut into bands, if there are any."""
+    banded = [str(name) for name in labels if labels[name].cat.ordered]
+    if not banded:
+        return []
+    setting = json.dumps({"kinds": dict.fromkeys(banded, "nominal")}, ensure_ascii=False)
+    return [
+        f"The numbers in {listing(banded)} are cut into bands. If they are codes, keep each as a "
+        f"group by making the column nominal in the data's review: {setting}."
+    ]
+
+
 def group_codes(frame: pd.DataFrame, sensitive: Sequence[str]) -> np.ndarray:
     """Number each person's intersection of groups from 0."""
-    labels = group_labels(frame, sensitive)
+    labels = group_labels(frame, sensitive).reset_index(drop=True)  # it may share a column's name
     return labels.groupby(list(sensitive), observed=True).ngroup().to_numpy()
 
 
@@ -72,7 +87,7 @@ def outcome_rates(frame: pd.DataFrame, sensitive: Sequence[str], truth: np.ndarr
 
 
 def _labels(values: pd.Series) -> pd.Categorical:
-    if is_banded(values):
+    if banded := is_banded(values):
         numbers = values.to_numpy(float, na_value=np.nan)
         edges = np.nanquantile(numbers, np.arange(1, BANDS) / BANDS, method="lower")
         bands = np.where(np.isnan(numbers), np.nan, np.searchsorted(edges, numbers))
@@ -84,7 +99,7 @@ def _labels(values: pd.Series) -> pd.Categorical:
         names = [str(level) for level in groups.categories]
     text = np.array([*names, MISSING], dtype=object)[groups.codes]  # a gap has the code -1
     order = list(dict.fromkeys([*names, MISSING]))
-    return pd.Categorical(text, categories=order).remove_unused_categories()
+    return pd.Categorical(text, categories=order, ordered=banded).remove_unused_categories()
 
 
 def _span(low: float, high: float) -> str:

@@ -6,7 +6,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import pandas as pd
@@ -20,12 +20,14 @@ from fairexplain.workspace.store import Connection, delete_blob, get_blob, inser
 
 def put(db: Connection, data: Dataset) -> str:
     described = about(data)
-    digest = hashlib.sha256((fingerprint(data.frame) + described).encode()).hexdigest()
+    review = json.dumps(data._review, sort_keys=True) if data._review else ""
+    digest = hashlib.sha256((fingerprint(data.frame) + described + review).encode()).hexdigest()
     key = f"d-{digest[:12]}"
     if not db.execute("SELECT 1 FROM datasets WHERE id = ?", [key]).fetchone():
         row = {"name": data.name, "created": time.time(), "rows": len(data.frame)}
         insert(db, "datasets", {"id": key, **row, "about": described})
         put_blob(db, key, frame_to_bytes(data.frame))
+        put_blob(db, _review_of(key), review.encode())
     return key
 
 
@@ -33,7 +35,8 @@ def get(db: Connection, key: str) -> Dataset:
     row = db.execute("SELECT about FROM datasets WHERE id = ?", [key]).fetchone()
     if row is None:
         raise FairexplainError(f"The workspace has no dataset {key!r}. It may have been deleted.")
-    return rebuild(frame_from_bytes(get_blob(db, key)), row["about"])
+    data = rebuild(frame_from_bytes(get_blob(db, key)), row["about"])
+    return replace(data, _review=json.loads(get_blob(db, _review_of(key)) or "{}"))
 
 
 def listed(db: Connection) -> list[sqlite3.Row]:
@@ -49,7 +52,12 @@ def delete_if_unused(db: Connection, key: str) -> bool:
     except sqlite3.IntegrityError:
         return False
     delete_blob(db, key)
+    delete_blob(db, _review_of(key))
     return True
+
+
+def _review_of(key: str) -> str:
+    return f"{key}-review"
 
 
 def fingerprint(frame: pd.DataFrame) -> str:
@@ -61,8 +69,8 @@ def fingerprint(frame: pd.DataFrame) -> str:
 
 
 def about(data: Dataset) -> str:
-    """Everything but the frame, as JSON."""
-    names = [field.name for field in fields(data) if field.name != "frame"]
+    """Everything but the frame and the review, as JSON."""
+    names = [field.name for field in fields(data) if field.name not in ("frame", "_review")]
     return json.dumps({name: plain(getattr(data, name)) for name in names})
 
 
