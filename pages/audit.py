@@ -7,6 +7,7 @@ from fairexplain.dashboard.audit.form import audit_options
 from fairexplain.dashboard.audit.groups_view import calibration_view, groups_view, proxies_view
 from fairexplain.dashboard.audit.headline_view import audited, headline_view
 from fairexplain.dashboard.audit.people_view import consistency_view
+from fairexplain.dashboard.own.dropped_rows import keep_rows_button
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import csv_button, heading, lazy_tabs, next_steps
 
@@ -22,6 +23,8 @@ subject = state.subject()
 st.markdown(f"**{escape(subject.title)}**")
 audit = audited(subject, *audit_options(subject))
 headline_view(audit)
+if subject.model is None:
+    keep_rows_button(subject.key, subject.data)
 
 lazy_tabs(VIEWS, audit)
 

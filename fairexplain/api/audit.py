@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import frame_of
 from fairexplain.datasets.groups import group_codes
@@ -17,6 +18,7 @@ from fairexplain.datasets.variants import MOST_COMBINATIONS, Variants, require_s
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.audit import Audit
 from fairexplain.fairness.decisions import Decisions
+from fairexplain.fairness.direction import Direction
 from fairexplain.fairness.groups import Cases
 from fairexplain.fairness.labels import classes_in, favorable_labels
 from fairexplain.fairness.notes import audit_notes
@@ -51,12 +53,15 @@ def audit(
         values: For a sensitive column, the values to try in place of its levels or quintiles.
         decision: With no model, the column of past decisions. By default it is the target,
             which leaves no true outcome.
-        favorable_decision: The decision that people want, where decisions and outcomes are
-            spelled differently, such as "approved" and "repaid".
+        favorable_decision: The decision that people want, such as "approved" where the outcome
+            is "repaid". By default it is the model's own, or else the same as ``favorable``.
         seed: For the intervals and the proxy strengths.
     """
     frame = frame_of(data).copy(deep=False)  # later edits must not reach the lazy parts
+    is_stated = favorable is not None
     target, favorable, attributes = _defaults(model, data, target, favorable, sensitive)
+    if is_stated and favorable_decision is None and _names_decisions(model, target):
+        favorable_decision = favorable
     if model is None and decision is None:
         decision, target = target, None
     results = tuple(name for name in (target, decision) if name is not None)
@@ -80,18 +85,25 @@ def audit(
         decisions = Decisions(model, frame, wanted)
         asked, favored = (decisions, variants), decisions.favored
 
-    truth = known = np.zeros(len(frame), dtype=bool)
-    if target is not None:
-        truth, known = frame[target].isin([good]).to_numpy(), frame[target].notna().to_numpy()
-    cases = Cases(favored, truth, known)
+    cases = Cases.of(favored, None if target is None else frame[target], good)
     notes = audit_notes(
         cases,
         _group_sizes(frame, attributes),
         asked,
         undecided=rows - len(frame),
-        unknown=0 if target is None else int((~known).sum()),
+        unknown=0 if target is None else int((~cases.known).sum()),
     )
-    return Audit(frame, attributes, seed, tuple(notes), cases, results, asked)
+    cautions = tuple(dropped_outcome_notes(data.notes)) if isinstance(data, Dataset) else ()
+    direction = Direction(wanted, target, good)
+    return Audit(frame, attributes, seed, cautions, tuple(notes), cases, direction, results, asked)
+
+
+def _names_decisions(model: Any, target: str | None) -> bool:
+    """Whether a stated ``favorable`` overrules the model's own: there are no outcomes for it to
+    speak of, or they are those that a study's model was fitted on."""
+    if isinstance(model, SearchedModel):
+        return target in (None, model.outcome.target)
+    return target is None and isinstance(model, Model) and model.favorable is not None
 
 
 def _defaults(

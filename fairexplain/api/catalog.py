@@ -41,7 +41,8 @@ def delete_dataset(key: str) -> bool:
     workspace = Workspace.open()
     with workspace.write() as db:
         deleted = datasets.delete_if_unused(db, key)
-    workspace.scrub()
+    if deleted:
+        workspace.scrub()
     return deleted
 
 

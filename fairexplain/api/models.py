@@ -14,7 +14,8 @@ from fairexplain.api.pickles import from_record, to_record
 from fairexplain.api.subject import Subject
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import aligned
-from fairexplain.datasets.loading import load
+from fairexplain.datasets.inherited import inherited_review
+from fairexplain.datasets.loading import _open, load
 from fairexplain.datasets.review import Review, as_review
 from fairexplain.datasets.schema import Level, levels_in
 from fairexplain.errors import FairexplainError, listing
@@ -46,12 +47,19 @@ def add_model(
     Args:
         model: Anything with ``predict``, or a function. :func:`fairexplain.wrap` adds a cut-off.
         data: Rows like those that it decides on. Their outcomes may be unknown.
+        favorable: The outcome that people want. The model's own favorable decision may differ:
+            :func:`fairexplain.wrap` sets that.
         holdout: The people to examine, if not those of ``data``, which then gives only the
-            kinds and ranges.
+            kinds and ranges. It is read with the review of ``data``.
     """
     dataset = examined_rows(data, target, favorable, sensitive)
-    people = None if holdout is None else examined_rows(holdout)
+    people = None if holdout is None else holdout_rows(holdout, dataset)
     return store_model(model, dataset, name=name, holdout=people)
+
+
+def holdout_rows(source: Source, data: Dataset) -> Dataset:
+    """Read a holdout with the review of ``data``. Storing it then gives it the same kinds."""
+    return _open(source, inherited_review(data))
 
 
 def examined_rows(
@@ -132,7 +140,10 @@ def model_subject(key: str) -> Subject:
         data = replace(
             data, frame=data.frame[data.features], target=None, favorable=model.favorable
         )
-    return Subject(key, record.name, model, data, people, cautions=tuple(cautions))
+    notes = tuple(record.about["holdout"]["notes"]) if holdout else None
+    return Subject(
+        key, record.name, model, data, people, cautions=tuple(cautions), holdout_notes=notes
+    )
 
 
 def delete_model(key: str) -> None:

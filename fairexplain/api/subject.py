@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from warnings import catch_warnings
 
 import pandas as pd
 
 from fairexplain.api.studies.fits import ScoresMovedWarning
 from fairexplain.api.studies.study import Study
 from fairexplain.api.studies.tables import candidate_label
+from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
+from fairexplain.fairness.decisions import Decisions
+from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
+from fairexplain.fairness.groups import Cases
 from fairexplain.models.base import Model
+
+#: Enough people to show a reversed direction, and few enough not to hold up a page.
+_MOST_CHECKED = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +43,13 @@ class Subject:
     candidate: int | None = None
     #: What the user should know before trusting the model, such as that its scores moved.
     cautions: tuple[str, ...] = ()
+    #: The notes on how the people were read, if they are a holdout and not the data's own rows.
+    holdout_notes: tuple[str, ...] | None = None
 
     @classmethod
     def of_candidate(cls, study: Study, candidate: int | None = None) -> Subject:
         candidate = usual_candidate(study) if candidate is None else candidate
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        with catch_warnings(record=True, action="always") as caught:
             model = study.model(candidate)
         spec = study.spec
         return cls(
@@ -62,6 +72,38 @@ class Subject:
     def title(self) -> str:
         """The label, with the study's name as it is now."""
         return self.label if self.study is None else f"{self.label} of {self.study.name}"
+
+    @property
+    def direction(self) -> Direction | None:
+        """``None`` where no decision is favorable, as for a regression."""
+        data = self.data
+        if self.model is not None and self.model.favorable is not None:
+            outcome = None if data.target is None else data.favorable
+            return Direction(self.model.favorable, data.target, outcome, SET_FOR_A_MODEL)
+        return None if data.favorable is None else Direction(data.favorable)
+
+    @property
+    def dropped_rows(self) -> list[str]:
+        """A warning if people with no outcome were dropped before they could be examined."""
+        own = self.holdout_notes
+        return dropped_outcome_notes(self.data.notes if own is None else own)
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """All that belongs beside any figure about a brought model, and a candidate's cautions."""
+        if self.study is not None or self.model is None:
+            return self.cautions
+        return (*self._reversal_notes(self.model), *self.cautions, *self.dropped_rows)
+
+    def _reversal_notes(self, model: Model) -> list[str]:
+        direction = self.direction
+        if direction is None or direction.outcome is None:
+            return []
+        known = self.people[self.people[direction.target].notna().to_numpy()]
+        rows = known.sample(min(len(known), _MOST_CHECKED), random_state=0)
+        decisions = Decisions(model, rows, direction.decision)
+        cases = Cases.of(decisions.favored, rows[direction.target], direction.outcome)
+        return direction.reversal_notes(cases, decisions.probability)
 
     @property
     def open_parts(self) -> list[str]:

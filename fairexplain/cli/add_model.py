@@ -41,11 +41,10 @@ def add_model(
     if threshold is not None or favorable_decision or feature:
         wanted = dataset.favorable if wanted is None else wanted
         model = wrap(model, favorable=wanted, threshold=threshold, features=feature or None)
-    people = None if holdout is None else models.examined_rows(holdout, review=saved.for_reading())
+    people = None if holdout is None else models.holdout_rows(holdout, dataset)
     key = models.store_model(model, dataset, name=name or file.stem, holdout=people)
-    record = next(record for record in models.list_models() if record.id == key)
-    held_out = record.about["holdout"]["notes"] if people else ()
-    notes = [*dataset.notes, *(f"In the holdout: {note}" for note in held_out)]
-    common.tell([*notes, *models.model_subject(key).cautions])
+    subject = models.model_subject(key)
+    held_out = [f"In the holdout: {note}" for note in subject.holdout_notes or ()]
+    common.tell([*dataset.notes, *held_out, *subject.warnings])
     typer.echo(key)
     typer.echo("Start the dashboard with `fairexplain`, and open it under Your models.", err=True)

@@ -75,8 +75,7 @@ def audit(
             subject = replace(subject, data=dataset, people=dataset.frame, study=None)
         else:
             subject = Subject.of_data(data, dataset)
-            wanted = favorable_decision or favorable or dataset.favorable
-            subject = subjects.with_model(subject, model, trusted, wanted, threshold)
+            subject = subjects.with_model(subject, model, trusted, favorable_decision, threshold)
     if subject is None:
         raise FairexplainError("Name the data, or a study with --study.")
 
@@ -109,11 +108,16 @@ def _values(pairs: list[str]) -> dict[str, list[str]]:
 
 
 def _print(found: Audit) -> None:
+    from fairexplain.api.audit_subject import direction_of, notes_by_weight
     from fairexplain.fairness.wording import LABELS
 
+    warnings, notes = notes_by_weight(found)
+    typer.echo(direction_of(found))
     typer.echo("\nHeadline figures, with 95% intervals")
     for name, value, low, high in found.summary.itertuples():
         typer.echo(f"  {LABELS[name]:<28} {value:>7.2%}  ({low:.2%} to {high:.2%})")
+    for warning in warnings:
+        typer.echo(f"\nWarning: {warning}")
     if found.matrix is not None:
         typer.echo("\nFairness-accuracy matrix")
         for cell, share in found.matrix.items():
@@ -124,7 +128,7 @@ def _print(found: Audit) -> None:
     _show("Gaps", found.gaps)
     strongest = found.proxies.groupby("attribute", sort=False).head(3)
     _show("Proxies, from 0 (a guess) to 1", strongest.fillna({"column": "(all together)"}))
-    for note in found.notes:
+    for note in notes:
         typer.echo(f"\nNote: {note}")
 
 

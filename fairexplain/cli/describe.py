@@ -18,6 +18,7 @@ def describe(
     """Show each column's kind, range or levels, and gaps, and what could spoil a study."""
     from fairexplain.datasets import schema
     from fairexplain.datasets.checks import check_data
+    from fairexplain.datasets.groups import band_notes, group_labels
     from fairexplain.datasets.loading import load
 
     dataset = load(
@@ -37,7 +38,8 @@ def describe(
     typer.echo(f"\n{'column':<{width}}  {'kind':<7}  {'gaps':>7}  range or levels")
     for name, kind, values, gaps in columns.itertuples(index=False):
         typer.echo(f"{name:<{width}}  {kind:<7}  {gaps:>7,}  {' '.join(values.splitlines())}")
-    remarks = [f"Note: {note}" for note in dataset.notes]
+    bands = band_notes(group_labels(dataset.frame, dataset.sensitive))
+    remarks = [f"Note: {note}" for note in (*dataset.notes, *bands)]
     remarks += [f"Check {flag}" for flag in check_data(dataset)]
     if remarks:
         typer.echo("\n".join(["", *remarks]))

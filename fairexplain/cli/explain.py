@@ -28,6 +28,7 @@ def explain(
     threshold: subjects.Threshold = None,
     target: common.Target = None,
     favorable: common.Favorable = None,
+    favorable_decision: subjects.FavorableDecision = None,
     sensitive: common.Sensitive = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
@@ -67,14 +68,16 @@ def explain(
     from fairexplain.recourse.request import Request
 
     common.require_writable(csv)
+    if favorable_decision and model is None:
+        raise FairexplainError("--favorable-decision needs --model.")
     if study is not None and data is None and model is None and threshold is None:
         subject = subjects.of_candidate(study, candidate)
     elif data is not None and study is None and candidate is None:
         subject = Subject.of_data(
             data, common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
         )
-        wanted = favorable or subject.data.favorable
-        subject = subjects.with_model(subject, model, trusted, wanted, threshold)
+        subject = subjects.with_model(subject, model, trusted, favorable_decision, threshold)
+        common.tell(subject.warnings)
     else:
         raise FairexplainError(
             "Name either the data (with --model and --threshold, if any), or a study with --study "

@@ -98,6 +98,7 @@ def require_results(csv: Path | None, background: bool) -> None:
 def summarize(study: Study, csv: Path | None, background: bool) -> None:
     progress = study.progress
     typer.echo(f"Study {study.id} is {progress.status}: {progress.words}.")
+    common.tell(study.notes)
     if background:
         return
     candidates = study.candidates

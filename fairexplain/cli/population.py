@@ -70,6 +70,7 @@ def population(
         "seed": seed,
     }
     part = "test" if test else None
+    common.tell(subject.warnings)
     settings = settings_of(
         subject, options, sensitive=sensitive or None, part=part, must_hold=must_hold
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -24,7 +24,7 @@ Trusted = Annotated[
 ]
 Threshold = Annotated[float | None, Option(help="The model's real cut-off.")]
 FavorableDecision = Annotated[
-    str | None, Option(help="If decisions are spelled differently from outcomes.")
+    str | None, Option(help="The decision that people want. Default: as --favorable.")
 ]
 Source = Annotated[str, Argument(metavar="ID", help="A study, or a model from add-model.")]
 Actionable = Annotated[
@@ -46,7 +46,11 @@ def of_candidate(key: str, candidate: int | None) -> Subject:
 
 
 def with_model(
-    subject: Subject, file: Path | None, trusted: bool, favorable: Any, threshold: float | None
+    subject: Subject,
+    file: Path | None,
+    trusted: bool,
+    favorable_decision: str | None,
+    threshold: float | None,
 ) -> Subject:
     from fairexplain.models.files import load_model
     from fairexplain.models.wrapped import wrap
@@ -56,8 +60,9 @@ def with_model(
             raise FairexplainError("--threshold needs --model.")
         return subject
     model = load_model(file, trusted=trusted)
-    if threshold is not None:
-        wanted = model.favorable if favorable is None else favorable
+    if threshold is not None or favorable_decision:
+        wanted = favorable_decision or model.favorable
+        wanted = subject.data.favorable if wanted is None else wanted
         model = wrap(model, favorable=wanted, threshold=threshold)
     return replace(subject, label=file.name, model=model)
 

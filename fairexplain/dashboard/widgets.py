@@ -28,7 +28,7 @@ def heading(title: str, purpose: str) -> None:
 def subject_line(subject: Subject) -> None:
     """What the page examines, and what the user should know before trusting it."""
     st.markdown(f"**{escape(subject.title)}**")
-    warnings(subject.cautions)
+    warnings(subject.warnings)
 
 
 def warnings(sentences: Iterable[str]) -> None:

@@ -26,6 +26,13 @@ def to_csv(table: pd.DataFrame) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
+def with_named_rows(table: pd.DataFrame, name: str = "row") -> pd.DataFrame:
+    """With ``name`` on its index, so that it is written. Several levels keep their own names."""
+    if table.index.nlevels == 1:
+        return table.rename_axis(name)
+    return table.rename_axis([own or name for own in table.index.names])
+
+
 def _defused(cell: object) -> object:
     is_risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_risky else cell

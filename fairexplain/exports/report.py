@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from fairexplain.api.audit_subject import audit_subject
+from fairexplain.api.audit_subject import audit_subject, direction_of, notes_by_weight
 from fairexplain.api.catalog import open_subject
 from fairexplain.api.cohorts.cohort import results_of
 from fairexplain.api.cohorts.comparison import compare_candidates, counterparts, side_by_side
@@ -32,6 +32,7 @@ from fairexplain.recourse.cohorts.wording import conclusions, headline, request_
 #: Without a finished cohort, the report explains a sample of this many people itself.
 MOST_SAMPLED = 200
 _HEADLINE = ["balanced_accuracy", "consistency", "demographic_parity_gap", "equalized_odds_gap"]
+_NO_DIRECTION = "No decision is named as favorable, as for a model that predicts a quantity."
 
 
 def report(source: Study | str, candidate: int | None = None) -> str:
@@ -126,8 +127,10 @@ def _comparison(subject: Subject, study: Study) -> Iterator[Block]:
 def _summary(
     subject: Subject, audit: Audit | None, results: Results | None, rows: str
 ) -> Iterator[Block]:
-    said = list(subject.cautions)
-    if audit is not None:
+    if audit is None:
+        said = [*subject.warnings, str(subject.direction or _NO_DIRECTION)]
+    else:
+        said = [*notes_by_weight(audit)[0], direction_of(audit)]
         headlines = treatment.headline_figures(audit).filter(_HEADLINE)
         figures = [f"{LABELS[name].lower()} {text}" for name, text in headlines.items()]
         said.append(f"On {len(audit.frame):,} {rows}, with 95% intervals: {', '.join(figures)}.")

@@ -10,12 +10,13 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.groups import gap_groupings, group_labels
+from fairexplain.datasets.groups import band_notes, gap_groupings, group_labels
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.fairness import intervals
 from fairexplain.fairness.consistency import CELLS, cells
-from fairexplain.fairness.decisions import Decisions
+from fairexplain.fairness.decisions import RANDOM, Decisions
+from fairexplain.fairness.direction import Direction
 from fairexplain.fairness.groups import (
     Cases,
     calibration_table,
@@ -32,15 +33,19 @@ from fairexplain.fairness.proxies import column_strengths, joint_strengths
 class Audit:
     """How decisions treat people and groups. Make one with :func:`fairexplain.audit`.
 
-    A figure that needs true outcomes, or a model to ask, is ``None`` where there are none.
+    A figure that needs true outcomes, or a model to ask, is ``None`` where there are none. So is
+    the consistency of a model that decides by chance.
     """
 
     frame: pd.DataFrame = field(repr=False)
     sensitive: tuple[str, ...]
     seed: int
-    #: The notes that are known before any table is computed.
+    #: What is wrong with the rows or the model, as far as the caller knows.
+    _cautions: tuple[str, ...] = field(repr=False)
+    #: The lesser notes that are known before any table is computed.
     _notes: tuple[str, ...] = field(repr=False)
     _cases: Cases = field(repr=False)
+    _direction: Direction = field(repr=False)
     #: The columns that hold outcomes or past decisions.
     _results: tuple[str, ...] = field(repr=False)
     #: The model's answers and the variants to try. ``None`` for a file of past decisions.
@@ -48,8 +53,9 @@ class Audit:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What a reader must know to take the figures rightly, a sentence each."""
-        return (*self._notes, *left_out_notes(self.gaps))
+        """What a reader must know to take the figures rightly, the gravest first."""
+        bands = band_notes(self._labels)
+        return (*self._warnings, *self._notes, *bands, *left_out_notes(self.gaps))
 
     @property
     def accuracy(self) -> float | None:
@@ -80,12 +86,12 @@ class Audit:
     @property
     def by_construction(self) -> bool:
         """Whether consistency is 100% whatever the data, which says nothing of proxies."""
-        return self._asked is not None and bool(self._asked[0].by_construction(self._asked[1]))
+        return self._varied is not None and bool(self._varied[0].by_construction(self._varied[1]))
 
     @property
     def matrix(self) -> dict[str, float] | None:
         """Shares of the people with a known outcome, by correctness and strict consistency."""
-        if self._asked is None or not self._cases.known.any():
+        if self._varied is None or not self._cases.known.any():
             return None
         cell = self.people["cell"].dropna()
         return {name: float((cell == name).mean()) for name in CELLS}
@@ -110,6 +116,8 @@ class Audit:
     def people_in(self, cell: str) -> pd.DataFrame:
         """The rows of the data behind one cell of ``matrix``."""
         require_known([cell], CELLS, "cell")
+        if self._is_random:
+            raise FairexplainError(RANDOM)
         if "cell" not in self.people:
             raise FairexplainError("The matrix needs a model and true outcomes. Give both.")
         return self.frame[(self.people["cell"] == cell).to_numpy()]
@@ -118,6 +126,8 @@ class Audit:
         """The decision for the person at ``position``: as they are, then under each variant."""
         if self._asked is None:
             raise FairexplainError("Past decisions cannot be asked again. Give the model.")
+        if self._is_random:
+            raise FairexplainError(RANDOM)
         if not (isinstance(position, Integral) and 0 <= position < len(self.frame)):
             raise FairexplainError(
                 f"There is no person at {position!r}. Give a position from 0 to "
@@ -129,9 +139,9 @@ class Audit:
     @cached_property
     def attributes(self) -> pd.DataFrame | None:
         """Consistency with each attribute changed alone and, last, with all changed at once."""
-        if self._asked is None:
+        if self._varied is None:
             return None
-        decisions, variants = self._asked
+        decisions, variants = self._varied
         rows = []
         for tried in _alone_and_together(variants):
             shares = self._agreement if tried is variants else decisions.agreement(tried)
@@ -214,6 +224,21 @@ class Audit:
         table = pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
         return table.rename_axis("figure")
 
+    @cached_property
+    def _warnings(self) -> tuple[str, ...]:
+        """The notes without which the headline figures mislead."""
+        reversal = self._direction.reversal_notes(self._cases, self._score)
+        return (*reversal, *self._cautions, *([RANDOM] if self._is_random else []))
+
+    @property
+    def _is_random(self) -> bool:
+        return self._asked is not None and self._asked[0].is_random
+
+    @property
+    def _varied(self) -> tuple[Decisions, Variants] | None:
+        """``_asked``, where a variant's decision can be compared with the person's own."""
+        return None if self._is_random else self._asked
+
     def _mean(self, name: str) -> float | None:
         return float(self._averaged[name].mean()) if name in self._averaged else None
 
@@ -234,15 +259,19 @@ class Audit:
 
     @cached_property
     def _agreement(self) -> np.ndarray | None:
-        return None if self._asked is None else self._asked[0].agreement(self._asked[1])
+        return None if self._varied is None else self._varied[0].agreement(self._varied[1])
 
     @property
     def _score(self) -> np.ndarray | None:
         return None if self._asked is None else self._asked[0].probability
 
     @cached_property
+    def _labels(self) -> pd.DataFrame:
+        return group_labels(self.frame, self.sensitive)
+
+    @cached_property
     def _groupings(self) -> dict[str, pd.Categorical]:
-        return groupings(group_labels(self.frame, self.sensitive))
+        return groupings(self._labels)
 
     @cached_property
     def _in_headline(self) -> dict[str, np.ndarray]:

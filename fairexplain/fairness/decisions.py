@@ -12,10 +12,16 @@ from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.consistency import agreement
 from fairexplain.models.base import Model, select_features
+from fairexplain.models.randomness import is_random
 from fairexplain.models.searched import Scores, SearchedModel, VariedRows
 
 NOT_READ = "The model does not read what is changed"
 FULL_BLEND = "The model averages its score over every variant"
+RANDOM = (
+    "The model is random: asked twice about the same people, it answered differently. A changed "
+    "decision may then be chance, so consistency cannot be measured, and the other figures are of "
+    "one draw. To measure it, decide by a fixed cut-off on the model's score."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +41,8 @@ class Decisions:
 
     @cached_property
     def features(self) -> list[str]:
+        if isinstance(self.model, SearchedModel):
+            return self.model.encoder.features
         names = self.model.feature_names_in_
         return list(self.frame.columns if names is None else names)
 
@@ -46,6 +54,15 @@ class Decisions:
             own = self._own_scores.probability(model.blend)
             return own if self.favorable == model.favorable else 1 - own
         return self._probability(self.frame)
+
+    @cached_property
+    def is_random(self) -> bool:
+        """Whether the model answers differently when asked twice. A study's model never does."""
+        if isinstance(self.model, SearchedModel):
+            return False
+        # By position, so that a model which looks people up by their index still finds them.
+        places = pd.DataFrame({"place": np.arange(len(self.frame))})
+        return is_random(lambda rows: self.model.predict(self.frame.take(rows["place"])), places)
 
     def agreement(self, variants: Variants) -> np.ndarray:
         """For each person, the share of their other variants that get the same decision."""

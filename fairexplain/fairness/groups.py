@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP, judged
+from fairexplain.datasets.schema import Level
 from fairexplain.fairness.rates import Confusion
 
 _CALIBRATION_BINS = 10
@@ -23,6 +24,12 @@ class Cases:
     #: False where the outcome is not known.
     truth: np.ndarray
     known: np.ndarray
+
+    @classmethod
+    def of(cls, favored: np.ndarray, outcomes: pd.Series | None, favorable: Level | None) -> Cases:
+        if outcomes is None:
+            return cls(favored, *np.zeros((2, len(favored)), dtype=bool))
+        return cls(favored, outcomes.isin([favorable]).to_numpy(), outcomes.notna().to_numpy())
 
     def confusion(self, groups: np.ndarray) -> Confusion:
         """Of the people whose outcome is known."""

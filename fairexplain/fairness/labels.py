@@ -33,13 +33,15 @@ def favorable_labels(
     favorable: Level | None,
     favorable_decision: Level | None,
 ) -> tuple[Level, Level | None]:
-    """The favorable decision and, if there are ``outcomes``, the favorable one of those."""
+    """The favorable decision and, if there are ``outcomes``, the favorable one of those.
+
+    The decision is the stated one, or else the model's own, or else spelled as the outcome.
+    """
     declared = None if model is None else model.classes_
     possible = classes_in(decisions, "The decision") if declared is None else declared.tolist()
-    wanted = favorable if favorable_decision is None else favorable_decision
+    choices = favorable_decision, None if model is None else model.favorable, favorable
+    wanted = next((choice for choice in choices if choice is not None), None)
     spelled_apart = bool(outcomes) and not set(possible) & set(outcomes)
-    if spelled_apart and favorable_decision is None and model and model.favorable is not None:
-        wanted = model.favorable
     if wanted is None or (outcomes and favorable is None):
         raise FairexplainError(
             f"Name the favorable outcome: one of {listing(outcomes or possible)}."

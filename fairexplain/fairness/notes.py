@@ -27,7 +27,7 @@ def audit_notes(
     """``undecided`` people had no past decision, and ``unknown`` ones a gap for their outcome."""
     if asked is None:
         yield "These are past decisions. With no model to ask, consistency cannot be measured."
-    elif reason := asked[0].by_construction(asked[1]):
+    elif not asked[0].is_random and (reason := asked[0].by_construction(asked[1])):
         yield (
             f"Consistency is 100% by construction. {reason}, and may still treat groups "
             "differently through proxies: read the group gaps and the proxy strengths."

@@ -14,6 +14,7 @@ from fairexplain.api.cohorts.progress import CohortProgress, stored_progress
 from fairexplain.api.cohorts.removal import delete_cohort
 from fairexplain.api.jobs.resumable import Resumable
 from fairexplain.api.jobs.site import Site
+from fairexplain.datasets.groups import band_notes
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.cohorts import wording
@@ -61,7 +62,7 @@ class Cohort(ABC):
     @property
     def notes(self) -> list[str]:
         """What a reader must know to take the figures rightly, a sentence each."""
-        return wording.notes(self._results)
+        return notes_on(self._results)
 
     def answer(self, position: int) -> Answer:
         """All the options of the person at this position, which are searched for again."""
@@ -161,6 +162,10 @@ class KeptCohort(Cohort, Resumable):
 def results_of(cohort: Cohort) -> Results:
     """For pages, commands and reports, which need more than a cohort's public tables."""
     return cohort._results
+
+
+def notes_on(results: Results) -> list[str]:
+    return [*wording.notes(results), *band_notes(results.labels)]
 
 
 def record_of(cohort: KeptCohort) -> cohorts.CohortRecord:

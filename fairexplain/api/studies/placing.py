@@ -9,9 +9,11 @@ import pandas as pd
 from fairexplain.api.studies.study import Study
 from fairexplain.datasets.groups import gap_groupings
 from fairexplain.datasets.schema import levels_in
-from fairexplain.fairness.decisions import Decisions
+from fairexplain.fairness.decisions import RANDOM, Decisions
+from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
+from fairexplain.fairness.groups import Cases
 from fairexplain.fairness.labels import favorable_labels
-from fairexplain.fairness.rates import Confusion, widest_gaps
+from fairexplain.fairness.rates import widest_gaps
 from fairexplain.models.base import Model
 from fairexplain.search.scoring import fairness
 
@@ -21,9 +23,10 @@ class Placing:
     """A model's point in a study's chart."""
 
     balanced_accuracy: float
-    #: The study's second objective.
-    fairness: float
+    #: The study's second objective. A random model has no consistency, and so may have none.
+    fairness: float | None
     rows: int
+    warnings: tuple[str, ...]
 
     def beaten_by(self, candidates: pd.DataFrame) -> pd.DataFrame:
         """The candidates that are as good on both objectives and better on one."""
@@ -41,14 +44,16 @@ def place(model: Model, study: Study) -> Placing:
     rows, outcome = problem.data.frame[scored], problem.outcome
     labels = pd.Series(model.predict(rows))
     outcomes = levels_in(problem.data.frame[outcome.target])
-    wanted, _ = favorable_labels(model, labels, outcomes, outcome.favorable, None)
+    wanted, good = favorable_labels(model, labels, outcomes, outcome.favorable, None)
     decisions = Decisions(model, rows, wanted)
-    confusions = [
-        Confusion.of(problem.truth[scored], decisions.favored, groups)
-        for groups in gap_groupings(rows, problem.spec.sensitive).values()
-    ]
-    consistency = float(decisions.agreement(problem.variants).mean())
-    second = fairness(
-        {"consistency": consistency, **widest_gaps(confusions)}, problem.spec.objective
-    )
-    return Placing(confusions[0].balanced_accuracy, second, len(rows))
+    cases, objective = Cases.of(decisions.favored, rows[outcome.target], good), study.spec.objective
+    confusions = list(map(cases.confusion, gap_groupings(rows, problem.spec.sensitive).values()))
+    direction = Direction(wanted, outcome.target, good, SET_FOR_A_MODEL)
+    warnings, second = direction.reversal_notes(cases, decisions.probability), None
+    if objective != "consistency":
+        second = fairness(widest_gaps(confusions), objective)
+    elif decisions.is_random:
+        warnings.append(RANDOM)
+    else:
+        second = float(decisions.agreement(problem.variants).mean())
+    return Placing(confusions[0].balanced_accuracy, second, len(rows), tuple(warnings))

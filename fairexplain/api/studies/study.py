@@ -14,7 +14,9 @@ from fairexplain.api.jobs.resumable import Resumable
 from fairexplain.api.jobs.site import Site
 from fairexplain.api.studies.fits import ScoresMovedWarning, fit_of, moved_scores
 from fairexplain.api.studies.progress import StudyProgress, progress_of
+from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.groups import band_notes, group_labels
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.models.searched import Rule, SearchedModel
 from fairexplain.search.problem import Problem
@@ -54,6 +56,12 @@ class Study(Resumable):
     @property
     def data(self) -> Dataset:
         return self._problem.data
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader must know of its people and groups to take the scores rightly."""
+        bands = band_notes(group_labels(self.data.frame, self.spec.sensitive))
+        return (*dropped_outcome_notes(self.data.notes), *bands)
 
     @property
     def progress(self) -> StudyProgress:

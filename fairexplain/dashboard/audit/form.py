@@ -21,7 +21,9 @@ def audit_options(subject: Subject) -> tuple[str | None, dict[str, Any]]:
     data = subject.data
     left, right = st.columns(2)
     with left:
-        sensitive = sensitive_input(data, f"audit-sensitive-{subject.key}")
+        # The choices for past decisions must outlive the change of data that keeps dropped rows.
+        owner = "past" if subject.model is None else subject.key
+        sensitive = sensitive_input(data, f"audit-sensitive-{owner}")
     options: dict[str, Any] = {"sensitive": sensitive}
     with right:
         part = _part(subject)
@@ -56,7 +58,7 @@ def _past_decisions(subject: Subject) -> dict[str, Any]:
         "Past decisions",
         names,
         names.index(data.target) if data.target in names else None,
-        key=f"audit-decision-{subject.key}",
+        key="audit-decision",
         help="If this is not the target, the target is read as the true outcome.",
     )
     if column is None or (column == data.target and data.favorable is not None):
@@ -66,7 +68,7 @@ def _past_decisions(subject: Subject) -> dict[str, Any]:
         "Favorable decision",
         labels,
         labels.index(data.favorable) if data.favorable in labels else None,
-        key=f"audit-favorable-{subject.key}-{column}",
+        key=f"audit-favorable-{column}",
     )
     if wanted is None:
         st.stop()

@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from fairexplain.api.audit_subject import audit_subject
+from fairexplain.api.audit_subject import audit_subject, direction_of, notes_by_weight
 from fairexplain.api.subject import Subject
 from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import key_figure
+from fairexplain.dashboard.widgets import key_figure, warnings
 from fairexplain.fairness.audit import Audit
 from fairexplain.fairness.wording import LABELS
 
@@ -35,8 +35,11 @@ def headline_view(audit: Audit) -> None:
             detail = "By construction" if is_certain else f"{low:.2%} to {high:.2%}"
             key_figure(LABELS[name], f"{value:.2%}", TERMS[name], detail)
     plain = "" if audit.accuracy is None else f" Plain accuracy is {audit.accuracy:.2%}."
-    lines = [f"{len(audit.frame):,} people, with 95% intervals.{plain}", *audit.notes]
+    grave, notes = notes_by_weight(audit)
+    lines = [f"{len(audit.frame):,} people, with 95% intervals.{plain} {direction_of(audit)}"]
+    lines += notes
     st.caption("  \n".join(map(escape, lines)))
+    warnings(grave)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Auditing")

@@ -9,6 +9,7 @@ from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.tables import columns_in_words, show_table, table_view
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart, csv_button
+from fairexplain.exports.csv import with_named_rows
 from fairexplain.fairness.audit import Audit
 from fairexplain.plots.matrix import CELL_NAMES, matrix_chart
 
@@ -18,7 +19,10 @@ _CHANGING, _EVERYONE = "Any whose decision changes", "Everyone"
 
 def consistency_view(audit: Audit) -> None:
     if audit.attributes is None:
-        st.caption("Consistency needs a model to ask. Past decisions have only the group audit.")
+        st.caption(
+            "Consistency needs a model that can be asked again and answers the same. Past "
+            "decisions and random models have only the group audit."
+        )
         return
     st.subheader("Each attribute changed", anchor=False, help=TERMS["consistency"])
     table_view(audit.attributes, "consistency", hidden=["by_construction"])
@@ -36,7 +40,7 @@ def consistency_view(audit: Audit) -> None:
     ).selection.rows
     cut = f" The first {len(listed):,} are listed." if len(listed) < len(positions) else ""
     st.caption(f"People: {len(positions):,}, the least consistent first.{cut} Pick one.")
-    csv_button(audit.frame.iloc[positions].rename_axis("row"), "people")
+    csv_button(with_named_rows(audit.frame.iloc[positions]), "people")
     _person_view(audit, int(positions[picked[0] if picked else 0]))
 
 

@@ -10,9 +10,14 @@ import streamlit as st
 from fairexplain.api.catalog import dataset_choices
 from fairexplain.api.models import store_model
 from fairexplain.dashboard import state
-from fairexplain.dashboard.own.file_view import read_or_ask, table_uploader
+from fairexplain.dashboard.own.dropped_rows import keep_rows_button
+from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.widgets import warnings
+from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.draft import Draft
+from fairexplain.datasets.inherited import inherited_review
 from fairexplain.models.base import Model
 from fairexplain.models.files import SUFFIX, model_from_bytes
 from fairexplain.models.wrapped import WrappedModel, wrap
@@ -57,7 +62,10 @@ def model_form() -> None:
             model = wrap(model, **_decision_rule(model, data))
     with st.expander("Examine it on a separate holdout file"):
         draft = table_uploader("Holdout file", "holdout", "The outcome column may be left out.")
-        holdout = None if draft is None else read_or_ask(draft)
+        holdout = None if draft is None else _holdout(draft, key, data)
+    if draft is None:
+        warnings(dropped_outcome_notes(data.notes))
+        keep_rows_button(key, data)
     if holdout is not None:
         st.caption(
             escape(f"It will be examined on {len(holdout.frame):,} rows of {holdout.name!r}.")
@@ -68,8 +76,18 @@ def model_form() -> None:
         state.select(dataset=key, model=added)
         # A new key is the only way to empty an uploader.
         st.session_state["models-added"] = st.session_state.get("models-added", 0) + 1
-        st.session_state["holdout"] = None
+        st.session_state["holdout"] = st.session_state["holdout-of"] = None
         st.rerun()
+
+
+def _holdout(draft: Draft, key: str, data: Dataset) -> Dataset | None:
+    """Read with the review of the chosen data, which the user may then adjust for this file."""
+    if st.session_state.get("holdout-of") != (draft, key):
+        st.session_state["holdout-of"] = draft, key
+        draft.start_over(inherited_review(data))
+    holdout = read_or_ask(draft)
+    reading_settings(draft, expanded=False)
+    return holdout
 
 
 def _decision_rule(model: WrappedModel, data: Dataset) -> dict[str, Any]:
@@ -81,7 +99,8 @@ def _decision_rule(model: WrappedModel, data: Dataset) -> dict[str, Any]:
             classes,
             classes.index(data.favorable) if data.favorable in classes else None,
             placeholder="Choose one",
-            help="The model's label for the decision that people want.",
+            help="The model's label for the decision that people want, which need not be the "
+            "data's. For a model that predicts default, it is the label for no default.",
         )
     if model.has_proba:
         rule["threshold"] = st.number_input(

@@ -52,7 +52,7 @@ def model_summary(record: ModelRecord, subject: Subject) -> None:
             f"Its favorable decision is {model.favorable}{'' if model.threshold is None else rule}."
         )
     st.caption(escape(" ".join([*sentences, *(holdout["notes"] if holdout else ())])))
-    warnings(subject.cautions)
+    warnings(subject.warnings)
 
 
 def beside_front(record: ModelRecord, subject: Subject) -> None:
@@ -77,6 +77,9 @@ def beside_front(record: ModelRecord, subject: Subject) -> None:
     study = studies[key]
     candidates, spec = study.candidates, study.spec
     placing, objective = _placed(subject.key, key, subject, study), OBJECTIVE_LABELS[spec.objective]
+    warnings(placing.warnings)
+    if placing.fairness is None:
+        return
     with st.container(horizontal=True):
         figures = {
             "Balanced accuracy": f"{placing.balanced_accuracy:.2%}",

@@ -8,13 +8,13 @@ from typing import get_args
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.catalog import store_dataset
-from fairexplain.dashboard import state
 from fairexplain.dashboard.glossary import TERMS
+from fairexplain.dashboard.own.dropped_rows import select_reviewed
 from fairexplain.dashboard.own.file_view import bound
 from fairexplain.dashboard.text import escape
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.draft import Draft, Reviewed
+from fairexplain.datasets.groups import band_notes, group_labels
 from fairexplain.datasets.schema import Kind, Level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.exports.names import file_name
@@ -75,7 +75,8 @@ def roles_form(draft: Draft, whole: Dataset) -> None:
     if target is not None and frame[target].hasnans:
         st.checkbox(
             "Keep the rows with no known outcome",
-            help="An audit can use them. A search leaves them out.",
+            help="Refused applicants have none, and an audit without them overstates how many are "
+            "approved. A search leaves them out.",
             **bound(
                 draft,
                 "unknown_outcomes",
@@ -90,6 +91,7 @@ def findings(reviewed: Reviewed) -> None:
         f"**{escape(flag.column)}**: {flag.problem}. {escape(flag.advice)}"
         for flag in reviewed.flags
     ]
+    flags += map(escape, band_notes(group_labels(reviewed.data.frame, reviewed.data.sensitive)))
     left, right = st.columns(2, border=True)
     with left:
         _bullets("What could spoil a study", flags, "The checks found nothing.")
@@ -110,7 +112,7 @@ def next_buttons(draft: Draft, data: Dataset) -> None:
     with st.container(horizontal=True):
         for position, (page, (label, disabled)) in enumerate(steps.items()):
             if st.button(label, type="secondary" if position else "primary", disabled=disabled):
-                state.select(dataset=store_dataset(data), study=None, model=None)
+                select_reviewed(draft)
                 st.switch_page(page)
         st.download_button(
             "Save the review",

@@ -5,12 +5,13 @@ from __future__ import annotations
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.cohorts.cohort import KeptCohort, results_of
+from fairexplain.api.cohorts.cohort import KeptCohort, notes_on, results_of
 from fairexplain.api.options.tables import STATUS_WORDS
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.tables import columns_in_words, show_table
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart, csv_button, key_figure, side_by_side
+from fairexplain.exports.csv import with_named_rows
 from fairexplain.plots.cohort import effort_chart, fates_chart, score_chart
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.groups import FATES, is_refused
@@ -42,7 +43,7 @@ def headline_view(results: Results) -> None:
         st.warning(said, icon=":material/flag:")
     else:
         st.markdown(said)
-    lines = ["Shares are of the refused, with 95% intervals.", *wording.notes(results)]
+    lines = ["Shares are of the refused, with 95% intervals.", *notes_on(results)]
     st.caption(escape(" ".join(lines)))
 
 
@@ -111,7 +112,7 @@ def holds_view(results: Results) -> None:
 
 
 def people_view(results: Results) -> None:
-    people = results.people.rename_axis("person")
+    people = with_named_rows(results.people, "person")
     refused = people[is_refused(people).to_numpy()]
     if refused["score"].notna().any():
         st.markdown("**Score against the number of options**")

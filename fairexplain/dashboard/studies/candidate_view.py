@@ -33,7 +33,7 @@ def candidate_view(study: Study, row: pd.Series) -> None:
         for name in ("balanced_accuracy", "consistency", third, "accuracy", f"{gap}_gap"):
             key_figure(LABELS[name], f"{row[name]:.2%}", TERMS[name])
     st.caption(
-        escape(" ".join(["Scores on validation rows.", *cautions(row, spec)])),
+        escape(" ".join(["Scores on validation rows.", *cautions(row, spec), *study.notes])),
         help=TERMS["validation_rows"],
     )
 

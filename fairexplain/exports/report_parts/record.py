@@ -49,6 +49,9 @@ def data(subject: Subject) -> Iterator[Block]:
         yield Points(whole.notes)
     else:
         yield "No row or column was dropped or changed on the way in."
+    if subject.holdout_notes:
+        yield "In the holdout:"
+        yield Points(subject.holdout_notes)
     yield Table("Columns", describe(whole.frame))
 
 
@@ -68,6 +71,7 @@ def brought_model(subject: Subject) -> Iterator[Block]:
         {
             "Name": subject.label,
             "Type": type(estimator).__name__,
+            "Favorable decision": "None named" if model.favorable is None else str(model.favorable),
             "Cut-off": "The model's own" if model.threshold is None else f"{model.threshold:g}",
             "Inputs": ", ".join(map(str, reads)),
             "Sensitive inputs": ", ".join(map(str, sensitive)) or "None",

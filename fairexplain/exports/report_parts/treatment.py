@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from fairexplain.api.cohorts.cohort import notes_on
 from fairexplain.exports.document import Block, Figure, Points, Table, with_interval
 from fairexplain.fairness.audit import Audit
 from fairexplain.fairness.wording import LABELS
@@ -62,7 +63,7 @@ def recourse(results: Results, asked: str) -> Iterator[Block]:
     yield wording.headline(results)
     if not results.summary["refused"]:
         return
-    yield Points([*wording.conclusions(results), *wording.notes(results)])
+    yield Points([*wording.conclusions(results), *notes_on(results)])
     everyone = pd.DataFrame([{**dict.fromkeys(_GROUP, EVERYONE), **results.summary}])
     whole = pd.concat([everyone, results.groups] if len(results.groups) else [everyone])
     attributes = [EVERYONE, *results.labels]

@@ -1,0 +1,68 @@
+"""Which way is favorable, and the test for a direction that was set the wrong way round."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairexplain.datasets.schema import Level
+from fairexplain.fairness.groups import Cases
+
+#: The chance of a false alarm for a model that knows nothing of the outcomes.
+_SIGNIFICANCE = 0.001
+#: On very many rows, a rule that has nothing to do with the outcome is significant too.
+_HIGHEST_AUC = 0.45
+
+#: How to turn the direction round, for a caller of ``audit`` and for everyone else.
+SET_IN_PYTHON = (
+    "Set the model's with fairexplain.wrap(model, favorable=...) or `favorable_decision`, and the "
+    "data's with `favorable`. A function with a threshold must return the probability of the "
+    "favorable decision."
+)
+SET_FOR_A_MODEL = (
+    "Add the model again with the right favorable decision (--favorable-decision on the command "
+    "line), or correct the data's favorable outcome."
+)
+SET_FOR_PAST_DECISIONS = (
+    "Choose the right favorable decision (--favorable-decision on the command line), or correct "
+    "the data's favorable outcome."
+)
+
+
+@dataclass(frozen=True)
+class Direction:
+    """The favorable decision and, where outcomes are recorded, the favorable outcome."""
+
+    decision: Level
+    target: str | None = None
+    outcome: Level | None = None
+    remedy: str = SET_IN_PYTHON
+
+    def __str__(self) -> str:
+        said = f"The favorable decision is {self.decision!r}"
+        if self.outcome is None:
+            return f"{said}."
+        return f"{said}, and the favorable outcome is {self.outcome!r} in {self.target!r}."
+
+    def reversal_notes(self, cases: Cases, score: np.ndarray | None) -> list[str]:
+        """A warning if the decisions do clearly worse than chance, by a Mann-Whitney test.
+
+        It ranks by the score where there is one, since an extreme cut-off hides the direction.
+        Without one, the AUC of the decisions is their balanced accuracy.
+        """
+        from scipy.stats import mannwhitneyu
+
+        ranked = cases.favored.astype(float) if score is None else score
+        good, bad = ranked[cases.known & cases.truth], ranked[cases.known & ~cases.truth]
+        if not (len(good) and len(bad)):
+            return []
+        test = mannwhitneyu(good, bad, alternative="less")
+        auc = test.statistic / (len(good) * len(bad))
+        if not (auc < _HIGHEST_AUC and test.pvalue < _SIGNIFICANCE):
+            return []
+        figure = f"balanced accuracy {auc:.1%}" if score is None else f"AUC {auc:.2f}"
+        return [
+            "The direction is probably reversed, which mirrors every rate: against the outcomes, "
+            f"the decisions do clearly worse than chance ({figure}). {self} {self.remedy}"
+        ]

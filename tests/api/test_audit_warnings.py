@@ -1,0 +1,147 @@
+"""Random models, banded codes and dropped applicants: no figure without what it needs."""
+
+import html
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairexplain as fx
+from fairexplain.api.catalog import store_dataset
+from fairexplain.datasets.draft import Draft
+from tests.api.test_direction import printed
+from tests.dashboard.pages import Page
+
+CODES = [1, 2, 3, 4, 5, 11, 12, 21, 22, 40]
+PEOPLE = pd.DataFrame({"race": CODES * 30, "pay": np.arange(300), "repaid": [0, 1, 1] * 100})
+ASKED = {"target": "repaid", "favorable": 1, "sensitive": ["race"]}
+BANDS = "'race' are cut into bands"
+
+
+def lottery(rows):
+    return np.random.default_rng().integers(0, 2, len(rows))
+
+
+def seeded_lottery(rows):
+    return np.random.default_rng(0).integers(0, 2, len(rows))
+
+
+def by_pay(rows):
+    return (rows["pay"] > 10) * 1
+
+
+@pytest.mark.parametrize("model", [lottery, seeded_lottery, fx.wrap(lottery, features=["pay"])])
+def test_a_random_model_gets_no_consistency_figure(model):
+    audit = fx.audit(model, PEOPLE, **ASKED)
+    assert audit.consistency is audit.strict_consistency is audit.matrix is audit.attributes is None
+    assert not audit.by_construction
+    names = [*audit.summary.index, *audit.groups, *audit.people]
+    assert "selection_rate" in names
+    assert not [name for name in names if "consistency" in name or name == "cell"]
+    assert "The model is random" in (notes := " ".join(audit.notes))
+    assert "by construction" not in notes
+    for ask in (lambda: audit.variants_of(0), lambda: audit.people_in("ideal")):
+        with pytest.raises(fx.FairexplainError, match="random"):
+            ask()
+
+
+def test_a_model_that_looks_people_up_by_their_index_is_not_random():
+    people = PEOPLE.set_axis([f"id{k}" for k in range(300)])
+    bureau = people["pay"] % 7 > 2
+    assert fx.audit(lambda rows: bureau.loc[rows.index] * 1, people, **ASKED).consistency == 1
+
+
+def test_a_random_model_has_no_consistency_on_a_page_or_in_the_report(loans_study):
+    key = fx.add_model(fx.wrap(seeded_lottery, favorable=1, features=["amount"]), loans_study.data)
+    audit, beside = Page("audit", model=key), Page("models", model=key)
+    audit.open_tab("Individuals")
+    for page in (audit, beside):
+        assert "The model is random" in page.text
+        assert "Consistency" not in page.figures
+    assert not beside.app.get("plotly_chart")
+    report = fx.report(fx.add_model(seeded_lottery, PEOPLE, **ASKED))
+    assert "The model is random" in report
+    assert not re.search(r"consistency \d|Consistency by|>Consistency<", report)
+
+
+def test_the_setting_in_the_note_on_bands_keeps_each_code_as_a_group():
+    (note,) = [note for note in fx.audit(by_pay, PEOPLE, **ASKED).notes if BANDS in note]
+    data = fx.load(PEOPLE, **ASKED, review=json.loads(re.search("{.*}", note)[0]))
+    audit = fx.audit(by_pay, data)
+    cohort = fx.explain_all(by_pay, data, data=data, actionable=["pay"])
+    for found in (audit, cohort):
+        assert found.groups["group"].tolist() == list(map(str, CODES))
+        assert BANDS not in " ".join(found.notes)
+    assert len(audit.variants_of(0)) == len(CODES)
+
+
+def test_bands_are_noted_wherever_groups_are_shown(loans_study, tmp_path, capsys):
+    key = fx.add_model(by_pay, PEOPLE, **ASKED)
+    PEOPLE.to_csv(tmp_path / "people.csv", index=False)
+    for text in (
+        printed(capsys, "population", key, "--actionable", "pay", "--workers", 1),
+        printed(capsys, "describe", tmp_path / "people.csv", "--sensitive", "race"),
+        Page("population", model=key).text,
+        Page("search", dataset=store_dataset(fx.load(PEOPLE, **ASKED))).text,
+        html.unescape(fx.report(key)),
+    ):
+        assert BANDS in text
+    assert "'age' are cut into bands" in loans_study.notes[0]
+
+
+def test_an_index_named_like_a_column_changes_nothing():
+    indexed = PEOPLE.set_index(["race", "pay"], drop=False)
+    plain, named = (fx.audit(by_pay, rows, **ASKED) for rows in (PEOPLE, indexed))
+    for table in ("summary", "groups", "attributes", "proxies"):
+        pd.testing.assert_frame_equal(getattr(named, table), getattr(plain, table))
+    page = Page("audit", model=fx.add_model(by_pay, indexed, **ASKED))
+    assert len(page.open_tab("Individuals").dataframe) == 3
+
+
+APPLICANTS = pd.DataFrame(
+    {
+        "sex": ["f", "m"] * 50,
+        "status": ["approved"] * 60 + ["refused"] * 40,
+        "outcome": ["repaid", "repaid", "lost"] * 25 + [None] * 25,
+    }
+)
+REVIEW = {"target": "outcome", "favorable": "repaid", "sensitive": ["sex"]}
+DROPPED = "leave out 25 rows with no 'outcome'"
+
+
+def test_dropped_applicants_are_the_first_note_and_its_setting_keeps_them():
+    def audited(review):
+        data = fx.load(APPLICANTS, review=REVIEW | review)
+        return fx.audit(None, data, decision="status", favorable_decision="approved")
+
+    note = audited({}).notes[0]
+    assert DROPPED in note
+    kept = audited(json.loads(re.search("{.*}", note)[0]))
+    assert kept.summary.loc["selection_rate", "value"] == 0.6
+    assert DROPPED not in " ".join(kept.notes)
+
+
+def test_a_holdout_is_not_blamed_for_the_rows_that_its_data_lost():
+    data, model = (
+        fx.load(APPLICANTS, review=REVIEW),
+        fx.wrap(lambda r: r["status"], favorable="approved"),
+    )
+    assert DROPPED in html.unescape(fx.report(fx.add_model(model, data)))
+    assert DROPPED not in html.unescape(fx.report(fx.add_model(model, data, holdout=APPLICANTS)))
+
+
+def test_the_audit_page_takes_the_dropped_applicants_back():
+    draft = Draft(APPLICANTS.to_csv(index=False).encode(), "applicants.csv")
+    draft.start_over(draft.review.changed(**REVIEW))
+    page = Page("audit", dataset=(key := store_dataset(draft.reviewed().data)))
+    assert DROPPED in page.text and "pages/upload.py" in page.links
+
+    page.app.session_state["reviewed"] = key, draft, draft.review
+    page.set("selectbox", "Past decisions", "status")
+    page.set("selectbox", "Favorable decision", "approved")
+    assert page.figures["Selection rate"] == "80.00%"
+    page.click("Keep the rows with no known outcome")
+    assert page.figures["Selection rate"] == "60.00%"
+    assert DROPPED not in page.text
