@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.api.options.arguments import several
 from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.frames import frame_of
+from fairexplain.datasets.frames import column_named, frame_of
 from fairexplain.datasets.groups import group_codes
 from fairexplain.datasets.schema import Level, kind_of
 from fairexplain.datasets.variants import MOST_COMBINATIONS, Variants, require_sensitive
@@ -59,7 +60,9 @@ def audit(
     """
     frame = frame_of(data).copy(deep=False)  # later edits must not reach the lazy parts
     is_stated = favorable is not None
-    target, favorable, attributes = _defaults(model, data, target, favorable, sensitive)
+    target, favorable, attributes = _defaults(model, data, frame, target, favorable, sensitive)
+    decision = column_named(decision, frame)
+    proxy, values = _by_column(proxy, frame), _by_column(values, frame)
     if is_stated and favorable_decision is None and _names_decisions(model, target):
         favorable_decision = favorable
     if model is None and decision is None:
@@ -72,7 +75,7 @@ def audit(
     stated = outcomes, favorable, favorable_decision
     if model is None:
         _require_no_variants(decision, proxy or values)
-        frame = _decided_rows(frame, str(decision))
+        frame = _decided_rows(frame, decision)
         wanted, good = favorable_labels(None, frame[decision], *stated)
         favored = frame[decision].isin([wanted]).to_numpy()
     elif decision is not None:
@@ -102,22 +105,25 @@ def _names_decisions(model: Any, target: str | None) -> bool:
     """Whether a stated ``favorable`` overrules the model's own: there are no outcomes for it to
     speak of, or they are those that a study's model was fitted on."""
     if isinstance(model, SearchedModel):
-        return target in (None, model.outcome.target)
+        return target is None or str(target) == model.outcome.target
     return target is None and isinstance(model, Model) and model.favorable is not None
 
 
 def _defaults(
     model: Any,
     data: Dataset | pd.DataFrame,
+    frame: pd.DataFrame,
     target: str | None,
     favorable: Level | None,
     sensitive: Sequence[str] | None,
 ) -> tuple[str | None, Level | None, tuple[str, ...]]:
     """What was not stated comes from a study's model, then a Dataset, then a wrapped model."""
+    target = column_named(target, frame)
     if isinstance(model, SearchedModel):
-        if target is None and model.outcome.target in frame_of(data):
-            target = model.outcome.target
-        if favorable is None and target in (None, model.outcome.target):
+        own = column_named(model.outcome.target, frame)
+        if target is None and own in frame:
+            target = own
+        if favorable is None and target in (None, own):
             favorable = model.favorable
         if sensitive is None and not model.variants.swap:
             sensitive = model.variants.columns
@@ -128,9 +134,14 @@ def _defaults(
         sensitive = data.sensitive if sensitive is None else sensitive
     if favorable is None and isinstance(model, Model):
         favorable = model.favorable
-    if isinstance(sensitive, str):
-        sensitive = [sensitive]
-    return target, favorable, () if sensitive is None else tuple(sensitive)
+    names = () if sensitive is None else several(sensitive)
+    return target, favorable, tuple(column_named(name, frame) for name in names)
+
+
+def _by_column(stated: Any, frame: pd.DataFrame) -> Any:
+    if not isinstance(stated, Mapping):
+        return stated  # for Variants to refuse
+    return {column_named(name, frame): levels for name, levels in stated.items()}
 
 
 def _require_sound(
@@ -166,7 +177,7 @@ def _require_no_variants(decision: str | None, variants: object) -> None:
         )
 
 
-def _decided_rows(frame: pd.DataFrame, decision: str) -> pd.DataFrame:
+def _decided_rows(frame: pd.DataFrame, decision: str | None) -> pd.DataFrame:
     decided = frame[frame[decision].notna().to_numpy()]
     if not len(decided):
         raise FairexplainError(f"{decision!r} is empty. Choose the column with the decisions.")

@@ -15,7 +15,7 @@ from fairexplain.api.subject import Subject
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import aligned
 from fairexplain.datasets.inherited import inherited_review
-from fairexplain.datasets.loading import _open, load
+from fairexplain.datasets.loading import load, open_source
 from fairexplain.datasets.review import Review, as_review
 from fairexplain.datasets.schema import Level, levels_in
 from fairexplain.errors import FairexplainError, listing
@@ -59,7 +59,7 @@ def add_model(
 
 def holdout_rows(source: Source, data: Dataset) -> Dataset:
     """Read a holdout with the review of ``data``. Storing it then gives it the same kinds."""
-    return _open(source, inherited_review(data))
+    return open_source(source, inherited_review(data))
 
 
 def examined_rows(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -12,13 +11,17 @@ from fairexplain.datasets.corrections import with_gaps_handled
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.inherited import inherited_review
 from fairexplain.datasets.schema import kind_of, levels_in
-from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing
 
 
 def aligned(holdout: Dataset, data: Dataset) -> Dataset:
-    """``holdout`` in the terms of ``data``. It may lack the target."""
-    frame, notes = holdout.frame, list(holdout.notes)
+    """``holdout`` in the terms of ``data``. It may lack the target.
+
+    It must have been read with the ``inherited_review`` of the data.
+    """
+    frame = holdout.frame
+    # The gap marks are the data's, so one that the holdout lacks is no mistake.
+    notes = [note for note in holdout.notes if not note.startswith("No cell matches")]
     if absent := [name for name in data.sensitive if name not in frame]:
         raise FairexplainError(
             f"The holdout lacks the sensitive columns {listing(absent)}. Add them: it has "
@@ -26,36 +29,19 @@ def aligned(holdout: Dataset, data: Dataset) -> Dataset:
         )
     if extra := [name for name in frame if name not in data.frame]:
         notes.append(f"Left out {listing(extra, len(extra))}, which the data does not have.")
-    review = inherited_review(data)
-    shared = [name for name in data.frame if name in frame]
-    frame = pd.DataFrame({n: _without_marks(frame[n], review.gap_marks, notes) for n in shared})
     if data.target is not None and (data.target not in frame or frame[data.target].isna().all()):
         notes.append(f"There is no {data.target!r}, so the outcomes are unknown.")
         frame = frame.drop(columns=data.target, errors="ignore")
-    columns = {name: _like(frame[name], data.frame[name], notes) for name in frame}
+    columns = {n: _like(frame[n], data.frame[n], notes) for n in data.frame if n in frame}
     people = replace(holdout, frame=pd.DataFrame(columns), notes=tuple(notes))
-    return with_gaps_handled(people, review, like=data)
-
-
-def _without_marks(values: pd.Series, marks: Sequence[str], notes: list[str]) -> pd.Series:
-    """For a holdout that came with types, and so was not read with the data's gap marks."""
-    if kind_of(values) == "numeric":
-        numbers = pd.to_numeric(pd.Series(marks, dtype=object), errors="coerce").dropna()
-        marked = values.isin(numbers)
-    else:
-        texts = {mark.lower() for mark in marks}
-        marked = values.isin([v for v in levels_in(values) if str(v).strip().lower() in texts])
-    if not marked.any():
-        return values
-    found, rows = listing(levels_in(values[marked]), 5), counted(marked.sum(), "row")
-    notes.append(f"Read {found} in {values.name!r} as gaps ({rows}).")
-    return values.mask(marked)
+    return with_gaps_handled(people, inherited_review(data), like=data)
 
 
 def _like(values: pd.Series, usual: pd.Series, notes: list[str]) -> pd.Series:
     name = values.name
     if not isinstance(usual.dtype, pd.CategoricalDtype):
         if kind_of(usual) == "numeric" and kind_of(values) != "numeric":
+            notes.append(f"Read {name!r} as numbers, as in the data.")
             return _as_numbers(values)
         return values
     known = usual.cat.categories.tolist()

@@ -283,6 +283,20 @@ def test_one_row_and_one_outcome_break_nothing(people):
     assert audit.summary.loc["demographic_parity_gap"].tolist() == [0, 0, 1]
 
 
+def test_columns_may_be_named_by_numbers(people):
+    numbered = people.set_axis(range(6), axis=1)
+
+    def model(rows):
+        return rule(rows.set_axis(people.columns[:5], axis=1))
+
+    expected = fx.audit(rule, people, **ASKED | {"sensitive": "age"}, values={"age": [20, 60]})
+    for data in (numbered, fx.load(numbered)):
+        audit = fx.audit(model, data, target=5, favorable="yes", sensitive=2, values={2: [20, 60]})
+        assert audit.summary.equals(expected.summary)
+        past = fx.audit(None, data, decision=5, favorable="yes", sensitive=[0, 1])
+        assert past.groups["people"].sum() == 3 * len(people)
+
+
 def test_editing_the_data_afterward_does_not_change_the_audit(people):
     mine = people.copy()
     audit = fx.audit(rule, mine, **ASKED)

@@ -19,6 +19,7 @@ from fairexplain.api.studies.tables import candidate_labels
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.widgets import csv_button, next_steps
+from fairexplain.exports.csv import with_named_rows
 from fairexplain.recourse.cohorts.results import Results
 
 _MOST_CANDIDATES = 5
@@ -73,7 +74,7 @@ def comparison_view(study: Study, cohort: KeptCohort, shown: set[str], _: Result
         csv_button(found.models, "candidates-compared", "Download the comparison")
         csv_button(found.groups, "candidates-compared-by-group", "Download it by group")
     st.markdown("**Who has an option under which candidate**")
-    people = found.people.rename_axis("person")
-    st.dataframe(people.replace(_MARKS).rename_axis("Person"))
+    people = with_named_rows(found.people, "person")
+    st.dataframe(with_named_rows(people.replace(_MARKS), "Person"))
     csv_button(people, "people-by-model")
     next_steps({"pages/tradeoffs.py": "Back to the choice"})
