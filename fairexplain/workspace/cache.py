@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import shutil
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from platform import python_version
 
@@ -17,7 +17,11 @@ _LIBRARIES = "fairexplain numpy scipy pandas scikit-learn smac ConfigSpace torch
 
 @cache
 def library_versions() -> dict[str, str]:
-    return {"python": python_version(), **{name: version(name) for name in _LIBRARIES.split()}}
+    versions = {"python": python_version()}
+    for name in _LIBRARIES.split():
+        with contextlib.suppress(PackageNotFoundError):  # some Macs have no torch
+            versions[name] = version(name)
+    return versions
 
 
 def put(workspace: Workspace, study: str, trial: int, content: bytes) -> None:
