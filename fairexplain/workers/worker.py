@@ -44,6 +44,13 @@ def pack(function: Callable[..., Any], *arguments: Any) -> bytes:
     return cloudpickle.dumps((function, arguments))
 
 
+def _exchange(process: Any, message: bytes) -> bytes | None:
+    with contextlib.suppress(OSError, ValueError):  # the pipe broke, or kill() closed it
+        send(process.stdin, message)
+        return receive(process.stdout)
+    return None
+
+
 class Worker:
     """Runs one call at a time. ``setup`` makes the state that each call gets first.
 
@@ -63,6 +70,9 @@ class Worker:
             return self._attempt(call, limits, abandoned)
 
     def kill(self) -> None:
+        if self._python is not None and self._python.pid != self._process.pid:
+            with contextlib.suppress(psutil.Error):
+                self._python.kill()
         self._process.kill()
         self._process.wait()
         for stream in (self._process.stdin, self._process.stdout):
@@ -70,8 +80,10 @@ class Worker:
                 stream.close()
 
     def _start(self) -> None:
+        # In a venv on Windows, _process is only a launcher, whose child runs Python.
+        self._python: psutil.Process | None = None
         self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fairexplain.workers.child"],
+            [sys.executable, "-P", "-m", "fairexplain.workers.child", str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
@@ -79,21 +91,20 @@ class Worker:
             process_group=0 if os.name == "posix" else None,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self._ready = self._pipes.submit(self._exchange, self._setup)
+        self._ready = self._pipes.submit(self._set_up, self._process)
+
+    def _set_up(self, process: Any) -> bytes | None:
+        with contextlib.suppress(OSError, ValueError, psutil.Error):  # it has ended already
+            self._python = psutil.Process(int(receive(process.stdout) or ""))
+            return _exchange(process, self._setup)
+        return None
 
     def _attempt(self, call: bytes, limits: Limits, abandoned: Callable[[], bool]) -> Any:
         if self._process.poll() is not None:
             self.kill()
             self._start()
         self._await(self._ready, Limits(memory=limits.memory), abandoned)
-        return self._await(self._pipes.submit(self._exchange, call), limits, abandoned)
-
-    def _exchange(self, message: bytes) -> bytes | None:
-        process = self._process
-        with contextlib.suppress(OSError, ValueError):  # the pipe broke, or kill() closed it
-            send(process.stdin, message)
-            return receive(process.stdout)
-        return None
+        return self._await(self._pipes.submit(_exchange, self._process, call), limits, abandoned)
 
     def _await(self, exchange: Any, limits: Limits, abandoned: Callable[[], bool]) -> Any:
         began = time.monotonic()
@@ -119,6 +130,6 @@ class Worker:
             return f"Timed out after {limits.seconds:.3g} s."
         memory = limits.memory or self._memory
         with contextlib.suppress(psutil.Error):
-            if psutil.Process(self._process.pid).memory_info().rss > memory:
+            if self._python is not None and self._python.memory_info().rss > memory:
                 return f"Ran out of memory: the limit is {memory / 1e9:.3g} GB a worker."
         return None

@@ -1,6 +1,7 @@
 """Calls for a worker to run. The state is a list."""
 
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -10,6 +11,12 @@ import psutil
 def identify(state):
     print("stray output")  # noqa: T201
     return os.getpid(), state, os.environ["OMP_NUM_THREADS"]
+
+
+def read_input(_):
+    """What standard input holds, and what each other thread is running."""
+    frames = sys._current_frames().values()
+    return sys.stdin.read(), sorted(frame.f_code.co_name for frame in frames)
 
 
 def fail(_):
