@@ -44,7 +44,8 @@ def cohorts(
     common.require_writable(csv)
     cohort = open_cohort(key)
     if delete:
-        cohort.delete()
+        with common.warnings_as_notes():
+            cohort.delete()
         return
     if stop:
         cohort.stop()

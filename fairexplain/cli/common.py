@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -60,6 +62,13 @@ def load_data(
 def tell(notes: Iterable[object]) -> None:
     for note in notes:
         typer.echo(f"Note: {note}", err=True)
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        yield
+    tell(warning.message for warning in caught)
 
 
 def show(table: pd.DataFrame) -> None:

@@ -66,10 +66,11 @@ def delete(
 
     study = None if is_model(key) else fx.open_study(key)
     if yes or typer.confirm(f"Delete {study.name if study else key!r} for good?", abort=True):
-        if study is None:
-            delete_model(key)
-        else:
-            study.delete()
+        with common.warnings_as_notes():
+            if study is None:
+                delete_model(key)
+            else:
+                study.delete()
 
 
 def log(key: common.StudyId) -> None:

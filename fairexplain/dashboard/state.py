@@ -8,6 +8,7 @@ import streamlit as st
 
 from fairexplain.dashboard.widgets import empty_page
 from fairexplain.errors import FairexplainError
+from fairexplain.workspace.faults import StorageError
 
 if TYPE_CHECKING:
     from fairexplain.api.studies.study import Study
@@ -77,6 +78,8 @@ def study() -> Study:
         )
     try:
         return _study(key)
+    except StorageError:
+        raise
     except FairexplainError:
         empty_page(
             f"The workspace has no study {key!r}. It may have been deleted.",

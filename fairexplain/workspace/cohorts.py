@@ -13,6 +13,7 @@ import pandas as pd
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.cohorts.findings import Findings
 from fairexplain.workspace.datasets import frame_from_bytes, frame_to_bytes
+from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, new_id, put_blob
 
 
@@ -70,7 +71,8 @@ def content(db: Connection, key: str) -> bytes:
 
 
 def labels(db: Connection, key: str) -> pd.DataFrame:
-    return frame_from_bytes(get_blob(db, _labels_of(key))).select_dtypes("category")
+    with decoding():
+        return frame_from_bytes(get_blob(db, _labels_of(key))).select_dtypes("category")
 
 
 def add_batch(db: Connection, key: str, found: Findings) -> None:
@@ -81,7 +83,8 @@ def add_batch(db: Connection, key: str, found: Findings) -> None:
 
 def batches(db: Connection, key: str) -> Iterator[Findings]:
     for row in db.execute("SELECT findings, ways FROM batches WHERE cohort = ?", [key]):
-        yield Findings(*map(frame_from_bytes, row))
+        with decoding():
+            yield Findings(*map(frame_from_bytes, row))
 
 
 def counts(db: Connection, key: str) -> tuple[int, int]:

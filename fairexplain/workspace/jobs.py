@@ -10,11 +10,13 @@ import os
 import socket
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import psutil
 
 from fairexplain.errors import FairexplainError
+from fairexplain.workspace import heartbeats
 from fairexplain.workspace.store import Connection, insert
 
 ACTIVE = ("queued", "running")
@@ -37,6 +39,7 @@ class Job:
     pid: int
     #: When the process began, counted from boot: it tells a reused pid apart.
     born: float
+    #: Its last write or, while it is active, its last beat if that is later.
     heartbeat: float
     #: Running time, without the wait in the queue.
     seconds: float
@@ -123,12 +126,23 @@ def update(db: Connection, key: int, **values: Any) -> bool:
 
 
 def delete(db: Connection, subject: str) -> None:
+    for job in history(db, subject):
+        heartbeats.remove(_home(db), job.id)  # a job that was killed leaves it
     db.execute("DELETE FROM jobs WHERE subject = ?", [subject])
 
 
 def _select(db: Connection, condition: str, *values: Any) -> list[Job]:
     rows = db.execute(f"SELECT * FROM jobs WHERE {condition} ORDER BY id", values)
-    return [Job(**dict(row)) for row in rows]
+    found = [dict(row) for row in rows]
+    for row in found:
+        if row["state"] in ACTIVE:
+            row["heartbeat"] = max(row["heartbeat"], heartbeats.latest(_home(db), row["id"]))
+    return [Job(**row) for row in found]
+
+
+def _home(db: Connection) -> Path:
+    query = "SELECT CAST(file AS BLOB) FROM pragma_database_list"  # a path need not be UTF-8
+    return Path(os.fsdecode(db.execute(query).fetchone()[0])).parent
 
 
 def _owner(pid: int | None = None) -> dict[str, Any]:

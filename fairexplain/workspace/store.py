@@ -5,31 +5,26 @@ from __future__ import annotations
 import os
 import secrets
 import sqlite3
-import time
+import warnings
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from platformdirs import user_data_path
 
-from fairexplain.errors import FairexplainError
+from fairexplain.workspace import integrity, scrubbing
+from fairexplain.workspace.faults import UNREADABLE, Damage, StorageError, storage_errors
 from fairexplain.workspace.migrations import MIGRATIONS
 
 Connection = sqlite3.Connection
 
 _LOCK_SECONDS = 60
+_SCRUB_SECONDS = 3
 _BLOB_PART = 64_000_000  # SQLite refuses a single value of a gigabyte
-_STORAGE_FAULTS = {
-    sqlite3.SQLITE_FULL: "the disk is full. Free some space",
-    sqlite3.SQLITE_IOERR: "the disk is full or failing. Free some space",
-    sqlite3.SQLITE_CANTOPEN: "it cannot be opened. Check its permissions and the free space",
-    sqlite3.SQLITE_READONLY: "it is read-only. Check its permissions",
-    sqlite3.SQLITE_BUSY: "another program keeps it locked. Close that program",
-    sqlite3.SQLITE_CORRUPT: "it is damaged. Restore it from a backup",
-    sqlite3.SQLITE_NOTADB: "it is not a database. Restore it from a backup",
-}
 
 
 @dataclass(frozen=True)
@@ -37,25 +32,41 @@ class Workspace:
     """A folder with one database, which any number of processes may share."""
 
     home: Path
+    #: How long a write waits for another process's, if not the usual minute.
+    lock_seconds: float | None = None
 
     @classmethod
     def open(cls, home: str | Path | None = None) -> Workspace:
-        """Open ``home``, ``FAIREXPLAIN_HOME`` or the user's data folder, creating or upgrading."""
+        """Open ``home``, ``FAIREXPLAIN_HOME`` or the user's data folder, creating or upgrading.
+
+        A damaged workspace is refused, and left as it is.
+        """
         chosen = home or os.environ.get("FAIREXPLAIN_HOME") or user_data_path("fairexplain")
         workspace = cls(Path(chosen).expanduser().resolve())
         try:
             workspace.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if workspace._is_new():
+                workspace._create()
         except OSError as error:
-            raise FairexplainError(
+            raise StorageError(
                 f"Cannot use {workspace.home} as the workspace: {error.strerror}. "
                 "Set FAIREXPLAIN_HOME to a folder that you can write to."
             ) from error
-        workspace._migrate()
+        if workspace._checked_version() < len(MIGRATIONS):
+            with workspace.write() as db:
+                workspace._migrate(db)
+        if workspace.is_scrub_pending:
+            workspace._try_to_scrub(seconds=0)
         return workspace
 
     @property
     def database(self) -> Path:
         return self.home / "workspace.sqlite"
+
+    @property
+    def is_scrub_pending(self) -> bool:
+        """Whether something that was deleted may still be in the workspace's files."""
+        return bool(scrubbing.reminders(self.home))
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -73,42 +84,65 @@ class Workspace:
             db.execute("COMMIT")
 
     def scrub(self) -> None:
-        """Empty the write-ahead log, which would keep copies of deleted rows."""
-        with self._connect() as db:
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """After a deletion: remove its remains from disk, or warn that a later opening will."""
+        scrubbing.remind(self.home)
+        if not self._try_to_scrub(_SCRUB_SECONDS):
+            warnings.warn(scrubbing.PENDING, scrubbing.ScrubPendingWarning, stacklevel=3)
+
+    def _try_to_scrub(self, seconds: float) -> bool:
+        try:
+            with self._connect() as db:
+                return scrubbing.scrub(db, self.home, seconds)
+        except StorageError:
+            return False
 
     @contextmanager
-    def _connect(self) -> Iterator[Connection]:
-        try:
-            db = sqlite3.connect(self.database, timeout=_LOCK_SECONDS, isolation_level=None)
-            with closing(db):
-                db.row_factory = sqlite3.Row
-                for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
-                    db.execute(f"PRAGMA {setting}")
+    def _connect(self, mode: str = "rw") -> Iterator[Connection]:
+        with storage_errors(self.database):
+            integrity.check_file(self.database)
+            with _connection(self.database, mode, self.lock_seconds) as db:
                 yield db
-        except sqlite3.DatabaseError as error:
-            fault = _STORAGE_FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-            if fault is None:
-                raise
-            raise FairexplainError(
-                f"Cannot use the workspace {self.database}: {fault}, then try again or resume."
-            ) from error
 
-    def _migrate(self) -> None:
-        with self._connect() as db:
-            if self._version(db) == len(MIGRATIONS):
+    def _is_new(self) -> bool:
+        """Without its database, a folder that has a log or cached fits is damaged, and not new."""
+        was_used = integrity.has_log(self.database) or scrubbing.cache_folders(self.home)
+        return not was_used and not self.database.exists()
+
+    def _create(self) -> None:
+        """The database gets its name only when it is whole, so an empty one is always damage."""
+        draft = self.home / "new.sqlite"
+        with storage_errors(self.database), _connection(self.home / "new.lock", "rwc") as lock:
+            lock.execute("BEGIN EXCLUSIVE")  # a lock that ends with its process, on any system
+            if self.database.exists():
                 return
-            _use_write_ahead_log(db)
-        with self.write() as db:
-            for script in MIGRATIONS[self._version(db) :]:
-                for statement in script.split(";\n"):  # executescript would commit midway
-                    db.execute(statement)
-            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            for leftover in self.home.glob(f"{draft.name}*"):
+                leftover.unlink()
+            with _connection(draft, "rwc") as db:
+                db.execute("BEGIN")
+                self._migrate(db)
+                db.execute("COMMIT")
+                db.execute("PRAGMA journal_mode = WAL")
+            draft.replace(self.database)
+
+    def _checked_version(self) -> int:
+        # On closing, a connection that may write would move the log into a damaged file.
+        with self._connect("ro" if integrity.has_log(self.database) else "rw") as db:
+            db.execute("BEGIN")
+            version = self._version(db)
+            integrity.check_tables(db, MIGRATIONS[:version])
+            integrity.check_pages(db, self.database)
+        return version
+
+    def _migrate(self, db: Connection) -> None:
+        for script in MIGRATIONS[self._version(db) :]:
+            for statement in script.split(";\n"):  # executescript would commit midway
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     def _version(self, db: Connection) -> int:
         version = db.execute("PRAGMA user_version").fetchone()[0]
         if version > len(MIGRATIONS):
-            raise FairexplainError(
+            raise StorageError(
                 f"The workspace {self.home} has format {version}, which is newer than the "
                 f"{len(MIGRATIONS)} that this fairexplain reads. Upgrade fairexplain, or set "
                 "FAIREXPLAIN_HOME to another folder. Nothing was changed."
@@ -116,17 +150,16 @@ class Workspace:
         return version
 
 
-def _use_write_ahead_log(db: Connection) -> None:
-    """Unlike other statements, this one fails at once if another process is doing the same."""
-    deadline = time.monotonic() + _LOCK_SECONDS
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.05)
+@contextmanager
+def _connection(path: Path, mode: str, seconds: float | None = None) -> Iterator[Connection]:
+    """``mode`` is SQLite's: ``ro`` to read, ``rw`` to write too, and ``rwc`` to create."""
+    uri = f"file:{quote(bytes(path))}?mode={mode}"
+    db = sqlite3.connect(uri, uri=True, timeout=seconds or _LOCK_SECONDS, isolation_level=None)
+    with closing(db):
+        db.row_factory = sqlite3.Row
+        for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
+            db.execute(f"PRAGMA {setting}")
+        yield db
 
 
 def new_id(prefix: str) -> str:
@@ -141,14 +174,20 @@ def insert(db: Connection, table: str, row: Mapping[str, Any]) -> int:
 
 
 def put_blob(db: Connection, owner: str, content: bytes) -> None:
+    """Store ``content`` in parts. An empty part with a negative number carries its checksum."""
     for start in range(0, len(content), _BLOB_PART):
         part = memoryview(content)[start : start + _BLOB_PART]
         insert(db, "blobs", {"owner": owner, "part": start // _BLOB_PART, "content": part})
+    insert(db, "blobs", {"owner": owner, "part": ~zlib.crc32(content), "content": b""})
 
 
 def get_blob(db: Connection, owner: str) -> bytes:
-    parts = db.execute("SELECT content FROM blobs WHERE owner = ? ORDER BY part", [owner])
-    return b"".join(part[0] for part in parts)
+    query = "SELECT part, content FROM blobs WHERE owner = ? ORDER BY part"
+    parts = dict(db.execute(query, [owner]))
+    content = b"".join(parts.values())
+    if any(number < 0 and ~number != zlib.crc32(content) for number in parts):
+        raise Damage(UNREADABLE)
+    return content
 
 
 def delete_blob(db: Connection, owner: str) -> None:

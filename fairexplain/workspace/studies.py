@@ -15,6 +15,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.search.scoring import Candidate
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
+from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.store import Connection, insert, new_id
 
 
@@ -134,7 +135,8 @@ def looks(db: Connection, key: str) -> list[dict[str, Any]]:
 
 
 def _record(row: Any) -> StudyRecord:
-    spec, versions = Spec.model_validate_json(row["spec"]), json.loads(row["versions"])
+    with decoding():
+        spec, versions = Spec.model_validate_json(row["spec"]), json.loads(row["versions"])
     return StudyRecord(**{**dict(row), "spec": spec, "versions": versions})
 
 

@@ -108,6 +108,20 @@ def test_a_silent_job_reads_as_interrupted_and_cannot_write_beside_its_successor
         jobs.update(db, successor.id, state="stopped")
 
 
+def test_a_job_whose_writes_must_wait_for_another_process_stays_live(loans_study, monkeypatch):
+    monkeypatch.setattr(jobs, "SILENCE_SECONDS", 1)
+    monkeypatch.setattr(running, "_HEARTBEAT_SECONDS", 0.05)
+    workspace, settings = Workspace.open(), {"workers": 1, "scheduler": None, "background": False}
+    with workspace.write() as db:
+        job = jobs.create(db, "search", loans_study.id, **settings)
+    with ThreadPoolExecutor(1) as thread, workspace.write():
+        thread.submit(running.execute, workspace, job)
+        time.sleep(1.3)
+        assert loans_study.progress.is_active
+    assert loans_study.status == "finished"
+    assert not list(workspace.home.glob("heartbeat*"))
+
+
 def test_trials_past_their_limit_fail_with_a_log_and_the_study_goes_on():
     options = {"sensitive": ["sex"], "trials": 1, "workers": 1, "trial_seconds": 0.05}
     study = fx.optimize(applicants(), models=["sensei"], **options)

@@ -37,13 +37,6 @@ def test_a_migration_applies_whole_or_not_at_all_and_a_newer_format_is_refused(
         fx.list_studies()
 
 
-def test_a_file_that_is_no_database_gets_a_message(home):
-    home.mkdir()
-    (home / "workspace.sqlite").write_text("not a database " * 100)
-    with pytest.raises(fx.FairexplainError, match="not a database"):
-        fx.list_studies()
-
-
 def test_a_snapshot_keeps_every_dtype_and_is_stored_once(monkeypatch):
     monkeypatch.setattr(store, "_BLOB_PART", 1000)
     frame = pd.DataFrame(

@@ -18,7 +18,7 @@ from fairexplain.api.jobs.progress import Progress
 from fairexplain.api.jobs.progress_bar import progress_bar
 from fairexplain.api.jobs.site import Site, machine_cores
 from fairexplain.errors import FairexplainError
-from fairexplain.workspace import jobs
+from fairexplain.workspace import heartbeats, jobs
 from fairexplain.workspace.jobs import Job
 from fairexplain.workspace.store import Connection, Workspace
 
@@ -68,7 +68,14 @@ class Run:
             self.stopping.wait(2 * _POLL_SECONDS)
         return False
 
-    def keep_in_touch(self, ended: threading.Event) -> None:
+    def beat(self, ended: threading.Event) -> None:
+        """Show that the job lives, even while its writes wait for another process's."""
+        while not ended.is_set():
+            heartbeats.beat(self.workspace.home, self.job.id)
+            ended.wait(_HEARTBEAT_SECONDS)
+
+    def watch(self, ended: threading.Event) -> None:
+        """Notice a request to stop, and keep the stored running time current."""
         while not ended.wait(_POLL_SECONDS):
             # A storage fault is the work's to report, at its next write.
             with contextlib.suppress(FairexplainError, _Superseded):
@@ -76,7 +83,7 @@ class Run:
                     job = jobs.get(db, self.job.id)
                 if job is None or job.stopping or job.state not in jobs.ACTIVE:
                     self.stopping.set()
-                elif time.time() - job.heartbeat > _HEARTBEAT_SECONDS:
+                elif self.seconds - job.seconds > _HEARTBEAT_SECONDS:
                     with self.write():
                         pass
 
@@ -94,14 +101,21 @@ def begin(workspace: Workspace, job: Job, look: Callable[[], Progress] | None = 
 
 
 def execute(workspace: Workspace, job: Job) -> None:
-    run, ended = Run(workspace, job), threading.Event()
-    watcher = threading.Thread(target=run.keep_in_touch, args=(ended,), daemon=True)
-    watcher.start()
+    run = Run(workspace, job)
+    try:
+        with _in_a_thread(run.beat):
+            _work_and_record(run)
+    finally:
+        heartbeats.remove(workspace.home, job.id)
+
+
+def _work_and_record(run: Run) -> None:
     state, error = "stopped", ""
     try:
-        if run.wait_for_cores():
-            import_module(KINDS[job.kind]).work(run)
-            state = "stopped" if run.stopping.is_set() else "finished"
+        with _in_a_thread(run.watch):
+            if run.wait_for_cores():
+                import_module(KINDS[run.job.kind]).work(run)
+                state = "stopped" if run.stopping.is_set() else "finished"
     except _Superseded:
         pass
     except Exception as fault:
@@ -109,11 +123,22 @@ def execute(workspace: Workspace, job: Job) -> None:
         state, error = "failed", str(fault) if is_known else traceback.format_exc()
         raise
     finally:
-        ended.set()
-        watcher.join()
         # On a full disk this fails too, and the job then reads as interrupted.
-        with contextlib.suppress(FairexplainError), workspace.write() as db:
-            jobs.update(db, job.id, state=state, error=error, seconds=run.seconds)
+        with contextlib.suppress(FairexplainError), run.workspace.write() as db:
+            jobs.update(db, run.job.id, state=state, error=error, seconds=run.seconds)
+
+
+@contextlib.contextmanager
+def _in_a_thread(loop: Callable[[threading.Event], None]) -> Iterator[None]:
+    """Run ``loop`` beside the block. Its argument is set when the block ends."""
+    ended = threading.Event()
+    thread = threading.Thread(target=loop, args=(ended,), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
 
 
 def stop(workspace: Workspace, subject: str) -> None:
