@@ -1,7 +1,9 @@
 """The dashboard's entry point: ``streamlit run app.py``."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from fairexplain.dashboard.hosts import AllowedHosts
 from fairexplain.dashboard.shell import lifespan, on_script_error, run_page
 
 
@@ -10,4 +12,9 @@ def main() -> None:
 
 
 # A callable and not a script: beside a pages/ folder, a deep link would skip a script.
-app = st.App(main, lifespan=lifespan, on_script_error=on_script_error)
+app = st.App(
+    main,
+    lifespan=lifespan,
+    middleware=[Middleware(AllowedHosts)],
+    on_script_error=on_script_error,
+)

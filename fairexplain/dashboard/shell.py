@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import ipaddress
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
 
-from fairexplain.dashboard import state, warm_up
+from fairexplain.dashboard import hosts, state, warm_up, widgets
 from fairexplain.dashboard.text import errors_as_messages, show_error
 from fairexplain.errors import FairexplainError
+from fairexplain.workspace import scrubbing
+from fairexplain.workspace.store import Workspace
 
 #: Each section's pages, as a script in ``pages/``, a title and a Material icon.
 NAVIGATION = {
@@ -37,9 +37,14 @@ NAVIGATION = {
     ],
 }
 
+#: A pair of scales. The browser would fetch a Material icon from Google.
+_ICON = """<svg viewBox="0 0 24 24" fill="none" stroke="#2a7fc1" stroke-width="2"
+stroke-linecap="round" stroke-linejoin="round"><path d="M12 3v18M7 21h10M5 6h14
+M5 6l-3.5 8a3.5 2.5 0 0 0 7 0zM19 6l-3.5 8a3.5 2.5 0 0 0 7 0z"/></svg>"""
+
 
 def run_page() -> None:
-    st.set_page_config(layout="wide", initial_sidebar_state=200, page_icon=":material/balance:")
+    st.set_page_config(layout="wide", initial_sidebar_state=200, page_icon=_ICON)
     sections = {
         section: [
             st.Page(f"pages/{script}.py", title=title, icon=f":material/{icon}:")
@@ -54,9 +59,21 @@ def run_page() -> None:
         warm_up.for_every_page().join()
     try:
         with errors_as_messages():
+            _check_workspace(page.title)
             page.run()
     finally:
         warm_up.for_models()
+
+
+def _check_workspace(title: str) -> None:
+    """Every page reports a damaged workspace, and a deletion that has not left the disk."""
+    try:
+        workspace = Workspace.open()
+    except FairexplainError:
+        st.title(title, anchor=False)
+        raise
+    if workspace.is_scrub_pending:
+        widgets.warnings([scrubbing.PENDING])
 
 
 def on_script_error(error: Exception) -> bool:
@@ -69,18 +86,5 @@ def on_script_error(error: Exception) -> bool:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     warm_up.for_every_page()
-    address = st.get_option("server.address")
-    if not _is_loopback(address):
-        logging.getLogger("fairexplain").warning(
-            "Warning: the dashboard listens on %s and has no login. Anyone who can reach it can "
-            "read and delete the workspace's data. See docs/operation.md to put a login in front.",
-            address or "every address",
-        )
+    hosts.warn_if_exposed()
     yield
-
-
-def _is_loopback(address: str | None) -> bool:
-    try:
-        return ipaddress.ip_address(address or "").is_loopback
-    except ValueError:
-        return address == "localhost"

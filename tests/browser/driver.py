@@ -1,6 +1,7 @@
 """A real dashboard server, and a browser tab on it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,12 +13,20 @@ from playwright.sync_api import expect
 from tests.support import ROOT, free_port, is_listening, until
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # for what a page cannot abort
+]
 _STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")
 _PATIENCE = 90_000  # milliseconds
 #: No part of an earlier run is left, and every chart has been drawn.
 IS_DRAWN = """!document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
     && [...document.querySelectorAll(".stPlotlyChart")].every(c => c.querySelector(".main-svg"))"""
+#: The browser itself fetches the page's icon, so it is not among the page's requests.
+_LINKED = "[...document.querySelectorAll('link[href]')].map(link => link.href)"
 
 
 def launch(playwright):
@@ -63,11 +72,21 @@ def press_the_mouse(page):
 
 
 class Tab:
-    """Each action waits for the page to settle, and fails on any exception shown there."""
+    """Each action waits for the page to settle, and fails on any exception shown there.
+
+    A request for anything but the server is aborted, and fails the action too.
+    """
 
     def __init__(self, page, address):
         self.page, self.address = page, address
         page.set_default_timeout(_PATIENCE)
+        page.goto("about:blank")  # it may still be calling an earlier server
+        page.unroute_all()
+        own = re.escape(address.removeprefix("http://"))
+        self._elsewhere, self._asked = re.compile(rf"^(http|ws)s?://(?!{own}/)"), []
+        page.route(self._elsewhere, lambda route: route.abort())
+        for event in ("request", "websocket"):
+            page.on(event, lambda request: self._asked.append(request.url))
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")
@@ -79,6 +98,10 @@ class Tab:
         self.page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
         self.page.wait_for_function(IS_DRAWN)
         assert not self.page.get_by_test_id("stException").count(), "an exception is on the page"
+        assert self.asked_elsewhere() == []
+
+    def asked_elsewhere(self):
+        return list(filter(self._elsewhere.match, self._asked + self.page.evaluate(_LINKED)))
 
     def see(self, text):
         expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()

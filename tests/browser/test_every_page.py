@@ -29,6 +29,7 @@ def views(tab):
             tab.settle()
         assert tab.page.evaluate(FAULTS) == []
         assert not main.get_by_test_id("stAlertContentError").count()
+        assert not main.locator(".modebar [data-title^=Share], .modebar [href]").count()
         yield main.evaluate(WORDS).replace("\N{WORD JOINER}", "")
 
 
@@ -58,3 +59,8 @@ def test_nothing_is_clipped_and_labels_stay_as_they_were_written(tab):
         assert not IDENTIFIER.findall(texts[title]), title
     for title in ("Search", "Audit", "Options", "Model panel", "Population"):
         assert ODD in texts[title] and ">50K" in texts[title], title
+
+    tab.go("Report")
+    tab.page.set_content(tab.download("Download the report").read_text("utf-8"))
+    tab.see(study.id)
+    assert tab.asked_elsewhere() == []
