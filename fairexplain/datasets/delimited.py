@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from fairexplain.datasets.header import SAMPLE_ROWS, Row
 from fairexplain.datasets.review import Review, Unclear
@@ -24,7 +24,8 @@ _SPACED_NUMBERS = re.compile(r"(^|\s)-?[\d.,]*\d +-?\d[\d.,]*(\s|$)")
 def read_delimited(text: bytes, review: Review) -> Table:
     """The table in UTF-8 ``text``."""
     separator = review.separator or _separator(text)
-    table = find_table(_rows(text, separator), review, spaced=separator == " ")
+    rows, spaced = _rows(text, separator), separator == " "
+    table = find_table(_with_whole_header(rows) if spaced else rows, review, spaced=spaced)
     return replace(table, separator=separator)
 
 
@@ -55,6 +56,20 @@ def _separator(text: bytes) -> str:
         f"It is unclear whether spaces separate the columns, as in {lines[-1][:60]!r}.",
         {"Spaces separate the columns": {"separator": " "}, other: {"separator": best}},
     )
+
+
+def _with_whole_header(rows: Iterator[Row]) -> Iterator[Row]:
+    """R and pandas write no name above the row numbers, and NumPy puts a # before the names."""
+    first = list(islice(rows, 4))
+    if len(first) > 2:
+        names, below = first[0][1], [cells for _, cells in first[1:] if cells]
+        spare = {len(names) - len(cells) for cells in below}
+        numbers = " ".join(cells[0] for cells in below) + " "
+        if spare == {-1} and numbers.startswith(("0 1 ", "1 2 ")):
+            names.insert(0, "")
+        elif spare == {1} and names[0] == "#":
+            del names[0]
+    return chain(first, rows)
 
 
 def _fit(text: bytes, separator: str) -> tuple[int, int]:

@@ -27,6 +27,8 @@ def table_start(rows: list[Row], review: Review, *, spaced: bool = False) -> int
     if review.header_line is None:
         place = _likeliest_header(table)
         _require_names(rows[place], table[place + 1 :], spaced)
+        if spaced and len(rows) > place + 3 and holds_units(table[place + 1 :], review):
+            _require_no_title(rows[place], rows[place + 1])
         return place
     if review.header_line not in lines:
         raise FairexplainError(
@@ -88,13 +90,25 @@ def _require_names(row: Row, below: list[list[str]], spaced: bool) -> None:
         )
 
 
+def _require_no_title(first: Row, second: Row) -> None:
+    """Between spaces, a title over names looks the same as names over units."""
+    if all(any(map(str.isalpha, cell)) for cell in second[1]):
+        raise Unclear(
+            f"Line {first[0]} and line {second[0]} could each hold the column names.",
+            {" ".join(cells)[:60]: {"header_line": line} for line, cells in (first, second)},
+        )
+
+
 def _is_junk(cells: list[str], below: list[list[str]], review: Review) -> bool:
     """Whether a line above the data is a remark or a count, and not a row with gaps."""
     values, width = _without_gaps(cells, review), _most_common(map(extent, below))
-    if extent(cells) == width or not below:
+    if not below:
         return False
-    words = [_at(values, place) for place in _numeric_places(below)]
-    if any(word and not any(map(str.isdigit, word)) for word in words):
+    cells_over_numbers = [_at(values, place) for place in _numeric_places(below)]
+    are_words = [bool(cell) and not any(map(str.isdigit, cell)) for cell in cells_over_numbers]
+    if extent(cells) == width:
+        return len(are_words) > 1 and all(are_words) and not _recurring(values, below)
+    if any(are_words):
         return True
     is_misfit = extent(cells) == 1 or len(cells) not in {len(row) for row in below}
     return is_misfit and not _recurring(values, below)

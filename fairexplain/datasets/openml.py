@@ -73,7 +73,7 @@ def _download(number: int) -> pd.DataFrame:
 
 def _rows(entry: Any) -> pd.DataFrame:
     if entry.format.lower() == "sparse_arff" and entry.parquet_file is None:
-        # The client would give codes for labels, gaps for zeros, and lose last rows of zeros.
+        # The client would give codes for labels, round to float32, and lose last rows of zeros.
         return read_arff(Path(entry.data_file).read_bytes()).frame
     return entry.get_data(include_row_id=True, include_ignore_attribute=True)[0]
 

@@ -53,7 +53,6 @@ class _Parser(WorkSheetParser):
             limits.require_within(rows=line - SAMPLE_ROWS)
             if texts := {place: text for place, text in cells if text}:
                 width = max(width, max(texts) + 1)
-                limits.require_within(columns=width)
                 yield line, [texts.get(place, "") for place in range(width)]
 
     def parse_cell(self, element: Any) -> tuple[int, str]:
@@ -81,14 +80,19 @@ def sample_size(sheet: Any) -> int:
 
 def read_sheet(sheet: Any, review: Review) -> Table:
     parser = _Parser(sheet)
-    rows = list(parser.rows())  # all of them, since the merged ranges are listed last
+    rows = []  # all of them, since the merged ranges are listed last
+    for line, cells in parser.rows():
+        limits.require_within(columns=len(cells))
+        rows.append((line, cells))
     notes = []
     if parser.merged_cells and (
         filled := _fill_merged(rows, parser.merged_cells.mergeCell, review)
     ):
         notes.append(f"Gave {counted(filled, 'merged cell')} the value of their range.")
     _scale_typed_percents(rows, set(parser.percents))
-    table = find_table(iter(rows), review)
+    held = dict(rows)
+    every = ((line, held.get(line, [])) for line in range(1, max(held, default=0) + 1))
+    table = find_table(every, review)
     lines = table.frame.index
     for place, name in enumerate(table.names):
         if len(shown := lines.intersection(parser.percents[place])):

@@ -59,6 +59,7 @@ SAVED_AS = {
     "padded": (CLEAN.replace(",", " , "), None),
     "spaces": (SPACED, None),
     "aligned": ("\n".join(" " + line.replace(" ", "   ") for line in SPACED.split("\n")), None),
+    "numpy": ("# " + SPACED, None),
     "spaces, long title": ("The loans of the year as exported\n" + SPACED, "above the column"),
     "parquet": (EXPECTED.astype({"home": str}).to_parquet(), None),
     "excel": (workbook(Data=CELLS), None),
@@ -73,6 +74,7 @@ SAVED_AS = {
     "units": (f"{HEADER}\n-,EUR,,,\n{BODY}", "holds units"),
     "totals": (CLEAN + "Total,52364.75,,,\nSource: ledger\n", "footer"),
     "empty rows": (CLEAN.replace("29,", ",,,,\n\n29,"), "2 empty rows"),
+    "empty row in a sheet": (workbook(Data=[*CELLS[:2], [], *CELLS[2:]]), "1 empty row"),
     "repeated header": (CLEAN.replace("29,", f"{HEADER}\n29,"), "repeated header"),
     "trailing separator": (CLEAN.replace("\n", ",\n"), "no name and no values"),
     "spellings": (CLEAN.replace("rent,Yes,>50K", "rent,YES,>50K."), "'YES' as 'Yes'"),
@@ -141,9 +143,19 @@ def test_an_excel_number_is_never_read_by_the_decimal_mark_of_text(read):
         (workbook(A=[["x"], [1]], B=[["x"], [2]]), "several sheets", [1, 2]),
         ("a,own\nb,rent\na,own\nb,own\na,rent\n", "Line 1 looks like data", ["b", "a"]),
         ("full name\nAda Ng\nBo Li\n", "whether spaces", ["Ada", "Ada Ng"]),
-        ('1 2\t"a"\n3 4\t"b"\n'.join(["x y\tz\n", ""]), "whether spaces", [1, "1 2"]),
+        ("All our loans\na b c\n1 2 3\n4 5 6\n7 8 9\n", "could each hold", [1, 1]),
+        ('x y\tz\n1 2\t"a"\n3 4\t"b"\n', "whether spaces", [1, "1 2"]),
     ],
-    ids=["decimal", "stray", "header", "sheet", "header of words", "spaces", "spaces and tabs"],
+    ids=[
+        "decimal",
+        "stray",
+        "header",
+        "sheet",
+        "header of words",
+        "spaces",
+        "title",
+        "spaces and tabs",
+    ],
 )
 def test_an_ambiguous_file_asks_and_takes_each_answer(read, content, question, firsts):
     with pytest.raises(Unclear) as raised:
@@ -164,6 +176,11 @@ def test_a_junk_first_line_is_skipped_where_there_is_no_header(read, junk, separ
     data = read(content, **raised.value.choices["The file has no column names"])
     pd.testing.assert_frame_equal(data.frame.set_axis(list(EXPECTED), axis=1), EXPECTED)
     assert junk in data.notes[0]
+
+
+def test_row_numbers_between_spaces_need_no_name(read):
+    frame = read(EXPECTED.to_string()).frame
+    pd.testing.assert_frame_equal(frame.drop(columns="Unnamed: 0"), EXPECTED)
 
 
 def test_a_first_row_with_gaps_is_no_junk(read):

@@ -70,7 +70,7 @@ def reading_settings(draft: Draft, *, expanded: bool) -> None:
     with st.expander("How the file is read, and saved reviews", expanded=expanded):
         if draft.is_file:
             _layout(draft)
-            _cells(draft)
+        _cells(draft)
         st.file_uploader(
             "Apply a saved review", "json", key="saved-review", on_change=_apply_saved, args=[draft]
         )
@@ -118,10 +118,11 @@ def _cells(draft: Draft) -> None:
         help="An empty cell always does. Type your own, such as -999.",
         **bound(draft, "gap_marks", list(review.gap_marks)),
     )
-    st.checkbox(
-        "Read Yes, yes and YES as one category",
-        **bound(draft, "merge_spellings", review.merge_spellings),
-    )
+    if draft.is_file:
+        st.checkbox(
+            "Read Yes, yes and YES as one category",
+            **bound(draft, "merge_spellings", review.merge_spellings),
+        )
 
 
 def _apply_saved(draft: Draft) -> None:
