@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 import typer
 
 from fairexplain.cli import common
+
+#: Line breaks and escape codes in a cell, which a terminal would act on.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
 def describe(
@@ -37,7 +42,8 @@ def describe(
     width = max(map(len, ["column", *columns["column"]]))
     typer.echo(f"\n{'column':<{width}}  {'kind':<7}  {'gaps':>7}  range or levels")
     for name, kind, values, gaps in columns.itertuples(index=False):
-        typer.echo(f"{name:<{width}}  {kind:<7}  {gaps:>7,}  {' '.join(values.splitlines())}")
+        shown = "no values" if gaps == len(dataset.frame) else values
+        typer.echo(_CONTROL.sub(" ", f"{name:<{width}}  {kind:<7}  {gaps:>7,}  {shown}"))
     bands = band_notes(group_labels(dataset.frame, dataset.sensitive))
     remarks = [f"Note: {note}" for note in (*dataset.notes, *bands)]
     remarks += [f"Check {flag}" for flag in check_data(dataset)]
