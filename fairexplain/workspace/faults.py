@@ -41,7 +41,7 @@ def storage_errors(database: Path) -> Iterator[None]:
     """Raise the block's storage faults as ``StorageError``. A mistake in our SQL stays as it is."""
     try:
         yield
-    except (Damage, JSONDecodeError, sqlite3.DatabaseError) as error:
+    except (Damage, JSONDecodeError, UnicodeDecodeError, sqlite3.DatabaseError) as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in _OBSTACLES:
             raise StorageError(
@@ -69,6 +69,6 @@ def decoding() -> Iterator[None]:
 def _damage_of(error: Exception) -> str | None:
     if isinstance(error, Damage):
         return str(error)
-    if isinstance(error, JSONDecodeError):
+    if isinstance(error, JSONDecodeError | UnicodeDecodeError):
         return UNREADABLE
     return next((how for said, how in _DAMAGE_BY_MESSAGE.items() if said in str(error)), None)

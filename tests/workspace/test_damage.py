@@ -60,6 +60,7 @@ DAMAGE = {
     "cut in its last page": lambda file: os.truncate(file, file.stat().st_size - 9),
     "garbage": lambda file: file.write_text("not a database " * 100),
     "a bad page": wipe_the_trials,
+    "a bad schema": lambda file: overwrite(file, file.read_bytes().index(b"NOT NULL"), b"\xff)"),
     "a table dropped": lambda file: sql(file, "DROP TABLE looks"),
     "a column dropped": lambda file: sql(file, "ALTER TABLE trials DROP COLUMN log"),
     "another database": lambda file: (file.unlink(), sql(file, "CREATE TABLE other (x)")),
