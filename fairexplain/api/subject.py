@@ -14,12 +14,13 @@ from fairexplain.api.studies.study import Study
 from fairexplain.api.studies.tables import candidate_label
 from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.schema import Level
+from fairexplain.datasets.schema import Level, find_level
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
 from fairexplain.fairness.groups import Cases
 from fairexplain.models.base import Model
+from fairexplain.models.wrapped import as_model
 
 #: Enough people to show a reversed direction, and few enough not to hold up a page.
 _MOST_CHECKED = 20_000
@@ -74,36 +75,21 @@ class Subject:
         return self.label if self.study is None else f"{self.label} of {self.study.name}"
 
     @property
-    def direction(self) -> Direction | None:
-        """``None`` where no decision is favorable, as for a regression."""
-        data = self.data
-        if self.model is not None and self.model.favorable is not None:
-            outcome = None if data.target is None else data.favorable
-            return Direction(self.model.favorable, data.target, outcome, SET_FOR_A_MODEL)
-        return None if data.favorable is None else Direction(data.favorable)
-
-    @property
     def dropped_rows(self) -> list[str]:
         """A warning if people with no outcome were dropped before they could be examined."""
-        own = self.holdout_notes
-        return dropped_outcome_notes(self.data.notes if own is None else own)
+        notes = self.data.notes if self.holdout_notes is None else self.holdout_notes
+        return dropped_outcome_notes(notes, searched=self.study is not None)
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         """All that belongs beside any figure about a brought model, and a candidate's cautions."""
         if self.study is not None or self.model is None:
             return self.cautions
-        return (*self._reversal_notes(self.model), *self.cautions, *self.dropped_rows)
-
-    def _reversal_notes(self, model: Model) -> list[str]:
-        direction = self.direction
-        if direction is None or direction.outcome is None:
-            return []
-        known = self.people[self.people[direction.target].notna().to_numpy()]
-        rows = known.sample(min(len(known), _MOST_CHECKED), random_state=0)
-        decisions = Decisions(model, rows, direction.decision)
-        cases = Cases.of(decisions.favored, rows[direction.target], direction.outcome)
-        return direction.reversal_notes(cases, decisions.probability)
+        try:
+            reversal = _reversal_notes(self.model, self.data, self.people)
+        except FairexplainError:  # a model that fails says so where its answers are needed
+            reversal = []
+        return (*reversal, *self.cautions, *self.dropped_rows)
 
     @property
     def open_parts(self) -> list[str]:
@@ -131,3 +117,17 @@ def usual_candidate(study: Study) -> int:
     """The one that was last chosen, or else the knee."""
     chosen = study.choice
     return study.recommend() if chosen is None else chosen
+
+
+def _reversal_notes(model: Model, data: Dataset, people: pd.DataFrame) -> list[str]:
+    wanted = data.favorable if model.favorable is None else model.favorable
+    if wanted is None or data.favorable is None or data.target not in people:
+        return []
+    known = people[people[data.target].notna().to_numpy()]
+    rows = known.sample(min(len(known), _MOST_CHECKED), random_state=0)
+    if model.classes_ is not None:
+        wanted = find_level(wanted, model.classes_.tolist(), "the model's classes")
+    decisions = Decisions(as_model(model, data.features), rows, wanted)
+    cases = Cases.of(decisions.favored, rows[data.target], data.favorable)
+    direction = Direction(wanted, data.target, data.favorable, SET_FOR_A_MODEL)
+    return direction.reversal_notes(cases, decisions.probability)

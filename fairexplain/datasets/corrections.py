@@ -38,13 +38,17 @@ def with_gaps_handled(data: Dataset, review: Review, *, like: Dataset) -> Datase
     return _filled(data, like.frame[fillable]) if review.gaps == "fill" else data
 
 
-def dropped_outcome_notes(notes: Iterable[str]) -> list[str]:
+def dropped_outcome_notes(notes: Iterable[str], *, searched: bool = False) -> list[str]:
     """A warning for figures about data whose ``notes`` say that rows had no outcome."""
+    remedy = (
+        "audit the chosen model on the whole table, since a search cannot use them"
+        if searched
+        else 'keep the rows with no known outcome in the review: {"unknown_outcomes": "keep"}'
+    )
     return [
         f"The figures leave out {found[1]} with no {found[2]}, which the data's review dropped. "
         "Refused applicants have no outcome, so selection rates may be far too high, and gaps "
-        "wrong. To count them, keep the rows with no known outcome in the review: "
-        '{"unknown_outcomes": "keep"}.'
+        f"wrong. To count them, {remedy}."
         for found in map(_NO_OUTCOME.fullmatch, notes)
         if found
     ]

@@ -24,6 +24,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.exports.document import Block, Points, Table, render
 from fairexplain.exports.report_parts import choice, record, treatment
 from fairexplain.fairness.audit import Audit
+from fairexplain.fairness.direction import Direction
 from fairexplain.fairness.notes import left_out_notes
 from fairexplain.fairness.wording import LABELS
 from fairexplain.recourse.cohorts.results import Results
@@ -128,7 +129,8 @@ def _summary(
     subject: Subject, audit: Audit | None, results: Results | None, rows: str
 ) -> Iterator[Block]:
     if audit is None:
-        said = [*subject.warnings, str(subject.direction or _NO_DIRECTION)]
+        wanted = subject.data.favorable if subject.model is None else subject.model.favorable
+        said = [*subject.warnings, _NO_DIRECTION if wanted is None else str(Direction(wanted))]
     else:
         said = [*notes_by_weight(audit)[0], direction_of(audit)]
         headlines = treatment.headline_figures(audit).filter(_HEADLINE)

@@ -21,8 +21,8 @@ SET_IN_PYTHON = (
     "favorable decision."
 )
 SET_FOR_A_MODEL = (
-    "Add the model again with the right favorable decision (--favorable-decision on the command "
-    "line), or correct the data's favorable outcome."
+    "Set the right favorable decision (add the model again, or use --favorable-decision on the "
+    "command line), or correct the data's favorable outcome."
 )
 SET_FOR_PAST_DECISIONS = (
     "Choose the right favorable decision (--favorable-decision on the command line), or correct "

@@ -61,7 +61,7 @@ class Study(Resumable):
     def notes(self) -> tuple[str, ...]:
         """What a reader must know of its people and groups to take the scores rightly."""
         bands = band_notes(group_labels(self.data.frame, self.spec.sensitive))
-        return (*dropped_outcome_notes(self.data.notes), *bands)
+        return (*dropped_outcome_notes(self.data.notes, searched=True), *bands)
 
     @property
     def progress(self) -> StudyProgress:
