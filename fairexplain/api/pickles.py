@@ -26,8 +26,10 @@ class _RecordWriter(cloudpickle.Pickler):
         if type(part) is SearchedModel:
             return "bundle", model_to_bytes(part)
         if type(part) is WrappedModel:
-            names = None if part.feature_names_in_ is None else part.feature_names_in_.tolist()
-            return "wrapped", part.estimator, part.favorable, part.threshold, names
+            return (
+                "wrapped",
+                *part.__getstate__().values(),
+            )  # its arguments; later ones are optional
         return None
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.frames import frame_of, is_frame
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, listing
 
@@ -22,6 +25,10 @@ class Model(ABC):
     favorable: Level | None = None
     #: If set, the decision is ``favorable`` exactly where its probability is at least this.
     threshold: float | None = None
+    #: Whether it is known to decide some people by lot. Others may do so without saying.
+    is_randomized = False
+    #: The version of scikit-learn that wrote its file, if that was not the one that read it.
+    saved_with: str | None = None
 
     @abstractmethod
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
@@ -36,6 +43,36 @@ class Model(ABC):
         """Whether ``predict_proba`` may be called."""
         return True
 
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """What the user should know before trusting the model, whatever the rows."""
+        return version_cautions(self.saved_with)
+
+    def cautions_for(self, frame: pd.DataFrame) -> list[str]:
+        """Those, and where these rows differ from the ones that it was fitted on."""
+        return list(self.cautions)
+
+
+def version_cautions(saved_with: str | None) -> tuple[str, ...]:
+    if saved_with is None or saved_with == (installed := version("scikit-learn")):
+        return ()
+    return (
+        f"The model was saved with scikit-learn {saved_with}, and this is version {installed}, in "
+        "which it may decide differently. Check some of its decisions against the original, or "
+        f"fit and save it with {installed}.",
+    )
+
+
+def spelled(names: Sequence[Any], columns: Collection[Any]) -> list[Any]:
+    """Names as ``columns`` has them: loading turns 0 into "0", and LightGBM "a b" into "a_b"."""
+    as_text = {str(c).replace(" ", "_"): c for c in columns} | {str(c): c for c in columns}
+    return [name if name in columns else as_text.get(str(name), name) for name in names]
+
+
+def as_pandas(rows: Any) -> Any:
+    """A polars frame as a pandas one, and anything else as it is."""
+    return frame_of(rows) if is_frame(rows) and not isinstance(rows, pd.DataFrame) else rows
+
 
 def select_features(frame: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     """A model's own columns, in its own order."""
@@ -43,8 +80,9 @@ def select_features(frame: pd.DataFrame, features: Sequence[str]) -> pd.DataFram
 
 
 def require_features(frame: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
+    frame = as_pandas(frame)
     if not isinstance(frame, pd.DataFrame):
-        raise FairexplainError(f"A model takes a pandas DataFrame, not {type(frame).__name__}.")
+        raise FairexplainError(f"A model takes a DataFrame, not {type(frame).__name__}.")
     if absent := [name for name in features if name not in frame.columns]:
         raise FairexplainError(
             f"The model needs columns that the data lacks: {listing(absent)}. "

@@ -7,6 +7,7 @@ names no class of this package, so that moving a class here cannot break a file 
 from __future__ import annotations
 
 import io
+import warnings
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,8 +45,17 @@ class _Recipe:
 def load_model(path: str | Path, trusted: bool = False) -> Model:
     """Read a downloaded candidate, or a skops file of a model made elsewhere.
 
-    With ``trusted=True`` a joblib or pickle file is read too. That runs any code in it.
+    With ``trusted=True`` a joblib or pickle file is read too. That runs any code in it. A file
+    from another version of scikit-learn gives a warning.
     """
+    model = read_model(path, trusted)
+    for caution in model.cautions:
+        warnings.warn(caution, stacklevel=2)
+    return model
+
+
+def read_model(path: str | Path, trusted: bool) -> Model:
+    """For callers that show the model's cautions themselves."""
     content = read_file(path, "the model file")
     return _unpickle(content) if trusted and not _is_zip(content) else model_from_bytes(content)
 
@@ -63,9 +73,11 @@ def model_from_bytes(content: bytes) -> Model:
             "is taken only from a path marked as trusted (--trusted, or trusted=True). Or save "
             "the model with skops.io.dump(model, 'model.skops')."
         )
-    loaded = load_checked(content)
+    loaded, saved_with = load_checked(content)
     is_bundle = isinstance(loaded, dict) and str(loaded.get("format")) == FORMAT
-    return _from_bundle(loaded) if is_bundle else wrap(loaded)
+    model = _from_bundle(loaded) if is_bundle else wrap(loaded)
+    model.saved_with = saved_with
+    return model
 
 
 def model_to_bytes(model: Model) -> bytes:
@@ -115,15 +127,23 @@ def _from_bundle(bundle: dict[str, Any]) -> SearchedModel:
 
 def _unpickle(content: bytes) -> Model:
     import joblib
+    from sklearn.exceptions import InconsistentVersionWarning
 
     try:
-        loaded = joblib.load(io.BytesIO(content))
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            loaded = joblib.load(io.BytesIO(content))
     except Exception as error:  # a pickle can fail in any code that it names
         raise FairexplainError(
             f"Cannot load the joblib file ({type(error).__name__}: {error}). It needs the "
             "packages, and the versions, that it was saved with."
         ) from error
-    return loaded if isinstance(loaded, Model) else wrap(loaded)
+    model = loaded if isinstance(loaded, Model) else wrap(loaded)
+    for each in caught:
+        if isinstance(each.message, InconsistentVersionWarning):
+            model.saved_with = each.message.original_sklearn_version
+        else:
+            warnings.warn(each.message, stacklevel=4)
+    return model
 
 
 def _is_zip(content: bytes) -> bool:

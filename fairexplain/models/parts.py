@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ def parts_of(estimator: Any) -> Iterator[Any]:
             waiting.extend(part)
         elif isinstance(part, np.ndarray) and part.dtype == object:
             waiting.extend(part.flat)
+        elif isinstance(part, partial):
+            waiting.extend([part.func, part.args, part.keywords])
         if isinstance(attributes := getattr(part, "__dict__", None), dict):
             waiting.extend(attributes.values())
 

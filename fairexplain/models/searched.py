@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
-from fairexplain.models.base import Model, require_features
+from fairexplain.models.base import Model, require_features, spelled
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.scorers import additive_score, gives_log_odds, parted
 
@@ -101,6 +101,7 @@ class SearchedModel(Model):
 
     threshold: float
     classes_: np.ndarray
+    feature_names_in_: np.ndarray
 
     def __init__(
         self, encoder: Encoder, scorer: Any, variants: Variants, outcome: Outcome, rule: Rule
@@ -112,7 +113,7 @@ class SearchedModel(Model):
         self.threshold = rule.threshold
         self.blend = rule.blend
         self.favorable = outcome.favorable
-        self.feature_names_in_ = np.array(encoder.features, dtype=object)
+        self.feature_names_in_ = np.array(self._read, dtype=object)
         labels = pd.Categorical([outcome.other, outcome.favorable])
         self.classes_ = labels.categories.to_numpy()
         self._wanted = int(labels.codes[1])
@@ -121,6 +122,24 @@ class SearchedModel(Model):
     def reads_sensitive(self) -> bool:
         """Whether a person's own sensitive values can move their decision."""
         return self.blend < 1 and not self.variants.swap
+
+    @property
+    def _read(self) -> list[str]:
+        """A full blend tries every variant in place of the person's own values."""
+        unread = self.variants.columns if self.blend == 1 and not self.variants.swap else ()
+        return [name for name in self.encoder.features if name not in unread]
+
+    def inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The rows with every column that the encoder needs: any value does for one not read."""
+        rows = require_features(frame, ())
+        if absent := [name for name in self.encoder.features if name not in rows]:
+            rows = rows.rename(
+                columns=dict(zip(spelled(absent, rows.columns), absent, strict=True))
+            )
+            require_features(rows, self._read)
+            variant = self.variants.combinations[0]
+            rows = rows.assign(**{name: variant[name] for name in absent if name not in rows})
+        return rows
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         return self.decisions_at(self._probability(frame))
@@ -136,7 +155,7 @@ class SearchedModel(Model):
         return np.column_stack(pair if self._wanted else pair[::-1])
 
     def _probability(self, frame: pd.DataFrame) -> np.ndarray:
-        rows = require_features(frame, self.encoder.features)
+        rows = self.inputs(frame)
         if self.blend > 0:
             scores = VariedRows(rows, self.encoder, self.variants).score(self.scorer)
             return scores.probability(self.blend)

@@ -1,20 +1,22 @@
-"""Reading a skops file from anyone: a fixed list of what it may hold, and checks of the content.
+"""Reading a skops file from anyone: a fixed list of what it may hold.
 
-skops trusts scikit-learn's estimators and NumPy's element-wise functions by itself, but it looks
-only at types. Trees index memory by the numbers that they hold, so those are checked here.
+skops trusts scikit-learn's estimators and NumPy's element-wise functions by itself. It looks only
+at types, so ``soundness`` checks the content.
 """
 
 from __future__ import annotations
 
 import io
 import json
+import warnings
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.base import version_cautions
 from fairexplain.models.parts import parts_of
+from fairexplain.models.soundness import make_sound
 
 MOST_BYTES = 2 * 1024**3
 
@@ -22,13 +24,20 @@ _OBJECTS = (
     "lightgbm.basic.Booster",
     "lightgbm.sklearn.LGBMClassifier",
     "lightgbm.sklearn.LGBMRegressor",
+    "scipy.interpolate._bsplines.BSpline",
+    "sklearn._loss.loss.HalfTweedieLoss",
+    "sklearn._loss.loss.HalfTweedieLossIdentity",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
+    "sklearn.calibration._TemperatureScaling",
     "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.impute._iterative.IterativeImputer",
     "sklearn.metrics._scorer._CurveScorer",
     "sklearn.metrics._scorer._PassthroughScorer",
     "sklearn.metrics._scorer._Scorer",
+    "sklearn.model_selection._search_successive_halving.HalvingGridSearchCV",
+    "sklearn.model_selection._search_successive_halving.HalvingRandomSearchCV",
     "sklearn.model_selection._split.KFold",
     "sklearn.model_selection._split.StratifiedKFold",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
@@ -39,50 +48,68 @@ _OBJECTS = (
     "xgboost.sklearn.XGBClassifier",
     "xgboost.sklearn.XGBRegressor",
 )
+#: A tuned threshold asks its metric which label is the positive one.
+_METRICS = (
+    *("accuracy_score", "balanced_accuracy_score", "cohen_kappa_score", "f1_score", "fbeta_score"),
+    *("jaccard_score", "matthews_corrcoef", "precision_score", "recall_score"),
+)
 _FUNCTIONS = (
+    "numpy.clip",
+    "numpy.nan_to_num",
+    "scipy._lib.array_api_compat.numpy._aliases.asarray",
     "sklearn.feature_selection._univariate_selection.chi2",
     "sklearn.feature_selection._univariate_selection.f_classif",
-    "sklearn.metrics._classification.accuracy_score",
-    "sklearn.metrics._classification.balanced_accuracy_score",
-    "sklearn.metrics._classification.f1_score",
+    *(f"sklearn.metrics._classification.{name}" for name in _METRICS),
     "sklearn.metrics._ranking.roc_auc_score",
     "sklearn.utils.validation.check_array",
+)
+#: What a column selector selects by.
+_TYPES = (
+    *("builtins.object", "numpy.floating", "numpy.integer", "numpy.number"),
+    *("pandas.CategoricalDtype", "pandas.StringDtype"),
 )
 #: Each name, with the one way in which skops may build it. A booster is trusted as a fitted
 #: object, and not as a class to call: its constructor takes a path.
 TRUSTED = {
     **dict.fromkeys(_OBJECTS, "ObjectNode"),
     **dict.fromkeys(_FUNCTIONS, "FunctionNode"),
+    **dict.fromkeys(_TYPES, "TypeNode"),
     "collections.OrderedDict": None,
     "functools.partial": "PartialNode",
     "numpy.dtype": None,
+    "sklearn.impute._iterative._ImputerTriplet": "TupleNode",
     "sklearn.tree._tree.Tree": "TreeNode",
     "sklearn.utils._bunch.Bunch": None,
 }
+#: Attributes of scikit-learn's estimators that no decision needs. One that holds anything off the
+#: list is left out unread, which is safer than a longer list: a SciPy distribution runs source
+#: code from the file as it is loaded. A nearest-neighbor ``_tree`` is built again from its rows.
+_SPARE = {
+    *("param_grid", "param_distributions", "best_params_", "cv_results_", "cv", "_checked_cv_orig"),
+    *("scoring", "scorer_", "_scorer", "score_func", "_tree"),
+}
+_NONE = {"__class__": "str", "__module__": "builtins", "__loader__": "JsonNode", "content": "null"}
 
 
-def load_checked(content: bytes) -> Any:
-    """The object in a skops file, if everything in it is on the trust list."""
+def load_checked(content: bytes) -> tuple[Any, str | None]:
+    """The object in a skops file, if all that it needs is on the trust list.
+
+    With it comes the version of scikit-learn that wrote it, if that was another.
+    """
     import skops.io
+    from sklearn.exceptions import InconsistentVersionWarning
 
+    saved_with = None
     try:
-        _require_trusted(content)
-        loaded = skops.io.loads(content, trusted=list(TRUSTED))
+        schema = _schema(content)
+        saved_with = _other_version(schema)
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            loaded = skops.io.loads(_trusted_part(content, schema), trusted=list(TRUSTED))
         for part in parts_of(loaded):
-            _require_sound(part)
-    except FairexplainError:
-        raise
-    except ImportError as error:
-        raise FairexplainError(
-            f"The model needs a package that is not installed ({error}). Install it beside "
-            "fairexplain."
-        ) from error
+            make_sound(part)
     except Exception as error:  # a damaged file can fail in any library that it names
-        raise FairexplainError(
-            f"The model file is damaged, or is not a skops file ({error}). Save it again with "
-            "skops.io.dump(model, 'model.skops')."
-        ) from error
-    return loaded
+        raise FairexplainError(" ".join([_reason(error), *version_cautions(saved_with)])) from error
+    return loaded, saved_with
 
 
 def untrusted_types(content: bytes) -> list[str]:
@@ -91,65 +118,79 @@ def untrusted_types(content: bytes) -> list[str]:
     return sorted(set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED))
 
 
-def _require_trusted(content: bytes) -> None:
+def _reason(error: Exception) -> str:
+    if isinstance(error, FairexplainError):
+        return str(error)
+    if isinstance(error, ImportError):
+        return (
+            f"The model needs a package that is not installed ({error}). Install it beside "
+            "fairexplain."
+        )
+    return (
+        f"The model file is damaged, or is not a skops file ({error}). Save it again with "
+        "skops.io.dump(model, 'model.skops')."
+    )
+
+
+def _schema(content: bytes) -> Any:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
             raise FairexplainError(
                 f"The model file unpacks to more than {MOST_BYTES / 1024**3:g} GB, which is the "
                 "limit. Hand the model in from Python with fairexplain.add_model."
             )
-        schema = json.loads(archive.read("schema.json"))
-    refused = set(untrusted_types(content))
-    for node in parts_of(schema):
-        if isinstance(node, dict) and isinstance(node.get("__loader__"), str):
-            name = f"{node.get('__module__')}.{node.get('__class__')}"
-            if TRUSTED.get(name) not in (None, node["__loader__"]):
-                refused.add(name)
+        return json.loads(archive.read("schema.json"))
+
+
+def _trusted_part(content: bytes, schema: Any) -> bytes:
+    """The file without the spare attributes that are off the list. Anything else off it fails."""
+    if refused := _refused(content, schema):
+        for attributes in _estimators(schema):
+            for key in _SPARE & attributes.keys():
+                if any(name in refused for name, _ in _nodes(attributes[key])):
+                    attributes[key] = _NONE
+        content = _with_schema(content, schema)
+        refused = _refused(content, schema)
     if refused:
         raise FairexplainError(
             f"The model file holds code that is not on the trust list: {listing(sorted(refused))}. "
             "If you trust its source, hand the model in from Python with fairexplain.add_model, "
             "or as a joblib file with `fairexplain add-model --trusted`."
         )
+    return content
 
 
-def _require_sound(part: Any) -> None:
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-    from sklearn.ensemble._forest import BaseForest
-    from sklearn.ensemble._gb import BaseGradientBoosting
-    from sklearn.tree import BaseDecisionTree
-
-    if getattr(part, "__dict__", {}).get("input") in ("filename", "file"):
-        raise FairexplainError(
-            "The model holds a text vectorizer that opens the files named in its rows, which is "
-            "not allowed. Fit it with input='content'."
-        )
-    boosters = HistGradientBoostingClassifier | HistGradientBoostingRegressor
-    if isinstance(part, BaseDecisionTree | BaseForest | BaseGradientBoosting | boosters):
-        width = getattr(part, "n_features_in_", 0)
-        if not all(_stays_inside(inner, width) for inner in parts_of(part)):
-            raise ValueError("a tree points outside itself")
+def _refused(content: bytes, schema: Any) -> set[str]:
+    nodes = _nodes(schema)
+    misused = {name for name, node in nodes if TRUSTED.get(name) not in (None, node["__loader__"])}
+    return misused | set(untrusted_types(content))
 
 
-def _stays_inside(part: Any, width: int) -> bool:
-    """Whether every walk down a tree reads one of ``width`` inputs and ends at a leaf."""
-    from sklearn.ensemble._hist_gradient_boosting.predictor import TreePredictor
-    from sklearn.tree._tree import Tree
+def _nodes(schema: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object that the schema describes, with the name of its type."""
+    for node in parts_of(schema):
+        if isinstance(node, dict) and isinstance(node.get("__loader__"), str):
+            yield f"{node.get('__module__')}.{node.get('__class__')}", node
 
-    if isinstance(part, Tree):
-        if part.node_count != part.capacity:
-            return False
-        left, right, feature = part.children_left, part.children_right, part.feature
-        splits = np.flatnonzero(left != -1)
-    elif isinstance(part, TreePredictor):
-        nodes = part.nodes
-        left, right, feature = nodes["left"], nodes["right"], nodes["feature_idx"]
-        splits = np.flatnonzero(nodes["is_leaf"] == 0)
-        bitsets = nodes["bitset_idx"][splits][nodes["is_categorical"][splits] != 0]
-        if (bitsets >= len(part.raw_left_cat_bitsets)).any():
-            return False
-    else:
-        return True
-    children, read = np.array([left[splits], right[splits]]), feature[splits]
-    onward = (children > splits) & (children < len(left))
-    return bool(len(left) and onward.all() and ((read >= 0) & (read < width)).all())
+
+def _estimators(schema: Any) -> Iterator[dict[str, Any]]:
+    """The attributes of each of scikit-learn's estimators, which all record its version."""
+    for _, node in _nodes(schema):
+        if node["__loader__"] == "DictNode" and "_sklearn_version" in node["content"]:
+            yield node["content"]
+
+
+def _other_version(schema: Any) -> str | None:
+    written = {json.loads(each["_sklearn_version"]["content"]) for each in _estimators(schema)}
+    return min(
+        (str(version)[:20] for version in written if version_cautions(version)), default=None
+    )
+
+
+def _with_schema(content: bytes, schema: Any) -> bytes:
+    written = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(written, "w") as new:
+        new.writestr("schema.json", json.dumps(schema))
+        for name in set(old.namelist()) - {"schema.json"}:
+            new.writestr(name, old.read(name))
+    return written.getvalue()

@@ -2,57 +2,94 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.schema import Level, find_level, kind_of, plain
+from fairexplain.datasets.schema import Level, find_level, plain
 from fairexplain.errors import FairexplainError, listing
-from fairexplain.models.base import Model, select_features
-from fairexplain.models.parts import unseen_levels
+from fairexplain.models.adapters import adapter_for
+from fairexplain.models.adapters.fairlearn import Thresholder
+from fairexplain.models.answers import in_class_order, in_row_order
+from fairexplain.models.base import Model, as_pandas, require_features, spelled
+from fairexplain.models.cautions import failure, level_cautions
+from fairexplain.models.inputs import Inputs
+
+#: With the estimator, all that makes a wrapped model.
+_SETTINGS = ("favorable", "threshold", "features", "scores_other", "sensitive", "saved_with")
 
 
 class WrappedModel(Model):
-    """Anything with ``predict``, or a plain function, with an optional cut-off of its own."""
+    """Anything with ``predict``, or a plain function, with an optional cut-off of its own.
+
+    Stored models are rebuilt from these arguments, so a new one's default must keep their meaning.
+    """
 
     def __init__(
         self,
         estimator: Any,
         favorable: Level | None,
         threshold: float | None,
-        features: Sequence[str] | None,
+        features: Sequence[Any] | None,
+        scores_other: bool = False,
+        sensitive: Sequence[Any] | None = None,
+        saved_with: str | None = None,
     ) -> None:
-        self.estimator = estimator
-        self.favorable = favorable
-        self.threshold = threshold
-        own_names = _own_features(estimator)
-        names = own_names if features is None else features
-        self.feature_names_in_ = None if names is None else np.array(list(names), dtype=object)
-        classes = getattr(estimator, "classes_", None)
-        self.classes_ = None if classes is None else np.asarray(classes)
-        #: Set for an estimator that was fitted on a bare array, and so must be given one.
-        self._array_width: int | None = None
-        if own_names is None and hasattr(estimator, "get_params"):
-            self._array_width = getattr(estimator, "n_features_in_", None)
-        self._gives_scores = threshold is not None and classes is None and _may_score(estimator)
+        self.estimator, self.favorable, self.threshold = estimator, favorable, threshold
+        self.features = None if features is None else [plain(name) for name in features]
+        #: Whether the estimator's one number is the chance of the outcome that is not favorable.
+        self.scores_other = scores_other
+        #: The columns that tell Fairlearn's ``ThresholdOptimizer`` each person's group.
+        self.sensitive = None if sensitive is None else [plain(name) for name in sensitive]
+        self.saved_with = saved_with
+        self._adapter = adapter = adapter_for(estimator)
+        self._inputs = Inputs(adapter, self.features)
+        self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
+        #: Whether a threshold takes the estimator's one number as the chance of class 1.
+        self.gives_chance = adapter.gives_chance
+        may_score = adapter.gives_chance or not hasattr(estimator, "predict")
+        self._gives_scores = threshold is not None and adapter.classes is None and may_score
         if self._gives_scores:
-            self.classes_ = np.array([_opposite(favorable), favorable], dtype=object)
+            labels = [_opposite(favorable), favorable]
+            self.classes_ = np.array(labels[::-1] if scores_other else labels, dtype=object)
+        self.name_features(())
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: getattr(self, name) for name in ("estimator", *_SETTINGS)}
+        return state | {"features": self.input_names if self.features is None else self.features}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = {"features": state.get("feature_names_in_"), **state}  # as version 0.1 pickled it
+        known = {name: state[name] for name in _SETTINGS if name in state}
+        WrappedModel.__init__(self, state["estimator"], **known)
+
+    def changed(self, **settings: Any) -> WrappedModel:
+        return WrappedModel(**self.__getstate__() | settings)
+
+    def name_features(self, columns: Collection[Any]) -> None:
+        """Spell the columns that it reads as ``columns`` does."""
+        read, sources = self._inputs.read_among(columns), self._inputs.sources
+        if read is not None and isinstance(self._adapter, Thresholder):
+            groups = spelled(self.sensitive or list(columns), columns)  # until known, any column
+            read = list(dict.fromkeys([*read, *groups])) if groups else None
+        self.feature_names_in_ = None if read is None else np.array(read, dtype=object)
+        #: The data's name for each column of ``inputs``, with those that the estimator drops.
+        self.input_names = None if sources is None else spelled(sources, columns)
 
     @property
     def has_proba(self) -> bool:
-        has_method = hasattr(self.estimator, "predict_proba")
-        return self._gives_scores or (self.classes_ is not None and has_method)
+        return self._gives_scores or (self.classes_ is not None and self._adapter.has_proba)
 
-    def inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """What the estimator is given for these rows."""
-        if self.feature_names_in_ is None:
-            return frame
-        return select_features(frame, self.features_among(getattr(frame, "columns", ())))
+    def inputs(self, frame: pd.DataFrame) -> Any:
+        """Exactly what the estimator is given for these rows: a frame, or else an array."""
+        return self._adapter.prepared(self._inputs.of(frame))
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        frame = as_pandas(frame)
         if self.threshold is None or self.classes_ is None:
             return self._outputs(frame)
         wanted = self.classes_.tolist().index(self.favorable)
@@ -61,35 +98,27 @@ class WrappedModel(Model):
         return self.classes_[np.where(scores[:, wanted] >= self.threshold, wanted, best_other)]
 
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
+        frame = as_pandas(frame)
         if self._gives_scores:
-            score = self._outputs(frame)
-            if score.dtype.kind not in "biuf" or not ((score >= 0) & (score <= 1)).all():
-                raise FairexplainError(
-                    "With a threshold, the model must return the probability of the favorable "
-                    f"outcome, from 0 to 1, and it returned {listing(pd.unique(score).tolist(), 3)}"
-                    ". If it returns decisions, leave the threshold out."
-                )
+            score = self._adapter.chance(self._outputs(frame))
+            _require_probability(score)
             return np.column_stack([1.0 - score, score])
-        if not hasattr(self.estimator, "predict_proba"):
+        if not self._adapter.has_proba:
             raise FairexplainError("This model gives decisions but no probabilities. Use predict.")
         if not len(frame) and self.classes_ is not None:
             return np.empty((0, len(self.classes_)))
-        return self._ask(self.estimator.predict_proba, frame)
+        return self._ask(self._adapter.predict_proba, frame)
 
-    def features_among(self, columns: Iterable[str]) -> list[str]:
-        """The features as the data spells them: LightGBM records "a b" as "a_b"."""
-        names = [] if self.feature_names_in_ is None else self.feature_names_in_.tolist()
-        if not type(self.estimator).__module__.startswith("lightgbm"):
-            return names
-        spelled = {str(c).replace(" ", "_"): c for c in columns} | {c: c for c in columns}
-        return [spelled.get(name, name) for name in names]
+    def cautions_for(self, frame: pd.DataFrame) -> list[str]:
+        return [
+            *self.cautions,
+            *level_cautions(self.estimator, frame, self._inputs.types_in(frame)),
+        ]
 
     def _outputs(self, frame: pd.DataFrame) -> np.ndarray:
         if not len(frame):  # scikit-learn refuses an empty batch
-            return np.empty(0) if self.classes_ is None else self.classes_[:0]
-        # An XGBoost booster's own predict takes only its own matrix type.
-        in_place = getattr(self.estimator, "inplace_predict", None)
-        outputs = self._ask(in_place or getattr(self.estimator, "predict", self.estimator), frame)
+            return np.empty(0) if self.classes_ is None or self._gives_scores else self.classes_[:0]
+        outputs = self._ask(partial(self._adapter.predict, **self._groups(frame)), frame)
         if outputs.size != len(frame):
             raise FairexplainError(
                 f"The model returned {outputs.size // len(frame)} values a row. It must return "
@@ -97,26 +126,45 @@ class WrappedModel(Model):
             )
         return outputs.reshape(len(frame))
 
+    def _groups(self, frame: pd.DataFrame) -> dict[str, Any]:
+        if not isinstance(self._adapter, Thresholder):
+            return {}
+        require_features(frame, ())
+        if self.sensitive is None:  # found once, since a few rows may fit several columns
+            self.sensitive = [self._adapter.group_column(frame)]
+            self.name_features(frame.columns)
+        names = spelled(self.sensitive, frame.columns)
+        columns = [require_features(frame, names)[name] for name in names]
+        return {"sensitive_features": self._adapter.groups_in(columns)}
+
     def _ask(self, method: Callable[[Any], Any], frame: pd.DataFrame) -> np.ndarray:
-        rows = self.inputs(frame)
-        if self._array_width not in (None, np.shape(rows)[-1]):
+        answer = self._answer(method, frame)
+        if np.shape(answer)[:1] != (len(frame),):
             raise FairexplainError(
-                f"The model was fitted on {self._array_width} unnamed columns, and is given "
-                f"{np.shape(rows)[-1]}: {listing(getattr(rows, 'columns', ()))}. Name its columns, "
-                "in order, as its features."
+                f"The model was given {len(frame):,} rows and answered with the shape "
+                f"{np.shape(answer)}. It must take a DataFrame and return one answer a row."
             )
-        try:
-            answer = np.asarray(method(rows if self._array_width is None else np.asarray(rows)))
-        except FairexplainError:
-            raise
-        except Exception as error:  # someone else's code, which may raise anything
-            raise FairexplainError(_failure(self.estimator, rows, error)) from error
-        if answer.shape[:1] != (len(rows),):
-            raise FairexplainError(
-                f"The model was given {len(rows):,} rows and answered with the shape "
-                f"{answer.shape}. It must take a DataFrame and return one answer a row."
-            )
-        return answer
+        if isinstance(answer, pd.Series | pd.DataFrame) and isinstance(frame, pd.DataFrame):
+            answer = in_class_order(answer, self.classes_)
+            answer = in_row_order(answer, frame, partial(self._answer, method))
+        return np.asarray(answer)
+
+    def _answer(self, method: Callable[[Any], Any], frame: pd.DataFrame) -> Any:
+        errors = []
+        for rows in self._inputs.forms_of(frame):
+            given = self._adapter.prepared(rows)
+            try:
+                answer = method(given)
+                return (
+                    answer if isinstance(answer, pd.Series | pd.DataFrame) else np.asarray(answer)
+                )
+            except FairexplainError:
+                raise
+            except Exception as error:  # someone else's code, which may raise anything
+                errors.append(error)
+        hints = self.cautions_for(frame) if isinstance(frame, pd.DataFrame) else []
+        message = failure(self.estimator, self._inputs.of(frame), errors[0], hints)
+        raise FairexplainError(message) from errors[0]
 
 
 def wrap(
@@ -125,37 +173,50 @@ def wrap(
     favorable: Level | None = None,
     threshold: float | None = None,
     features: Sequence[str] | None = None,
+    sensitive: Sequence[str] | None = None,
 ) -> Model:
     """Give a model its real cut-off: ``favorable`` where its probability reaches ``threshold``.
 
-    With a threshold, a plain function or a bare LightGBM or XGBoost booster is taken to return
-    that probability. ``features`` names the columns of a model that does not name its own.
+    With a threshold, a plain function is taken to return that probability. A bare LightGBM or
+    XGBoost booster and statsmodels results give the chance of class 1: for them ``favorable=0``
+    or ``False`` means class 0, and any other label names class 1.
+
+    Args:
+        features: The columns, in order, of a model that does not name its own.
+        sensitive: For Fairlearn's ``ThresholdOptimizer``, the columns of its sensitive features.
     """
-    if isinstance(estimator, WrappedModel):
-        favorable = estimator.favorable if favorable is None else favorable
-        threshold = estimator.threshold if threshold is None else threshold
-        if features is None and estimator.feature_names_in_ is not None:
-            features = estimator.feature_names_in_.tolist()
-        estimator = estimator.estimator
     if isinstance(estimator, type) or not (hasattr(estimator, "predict") or callable(estimator)):
         raise FairexplainError(
             "A model must be a fitted object with a predict method, or a function; got "
             f"{type(estimator).__name__}. Read a model file with fairexplain.load_model."
         )
-    if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
-        raise FairexplainError(f"A threshold is a probability from 0 to 1, not {threshold!r}.")
-    if threshold is not None and favorable is None:
-        raise FairexplainError(
-            "A threshold needs `favorable`: the outcome whose probability must reach it."
-        )
-    names = [features] if isinstance(features, str) else features
-    model = WrappedModel(estimator, plain(favorable), threshold, names)
+    before = estimator
+    if not isinstance(before, WrappedModel):
+        saved_with = before.saved_with if isinstance(before, Model) else None
+        before = WrappedModel(estimator, None, None, None, saved_with=saved_with)
+    favorable = before.favorable if favorable is None else plain(favorable)
+    threshold = before.threshold if threshold is None else threshold
+    _require_sound(before, favorable, threshold, sensitive)
+    scores_other = False
+    if before.gives_chance and before.threshold is not None and _is_same(favorable, before):
+        favorable, scores_other = before.favorable, before.scores_other  # a stored meaning stays
+    elif before.gives_chance and threshold is not None and before._adapter.is_class_0(favorable):
+        typed: dict[Any, Level] = {"0": 0, "0.0": 0, "False": False, "false": False}
+        favorable, scores_other = typed.get(favorable, favorable), True
+    named = {
+        key: [names] if isinstance(names, str) else names
+        for key, names in (("features", features), ("sensitive", sensitive))
+        if names is not None
+    }
+    model = before.changed(
+        favorable=favorable, threshold=threshold, scores_other=scores_other, **named
+    )
     if favorable is not None and model.classes_ is not None:
         model.favorable = find_level(favorable, model.classes_.tolist(), "the model's classes")
     if threshold is not None and not model.has_proba:
         raise FairexplainError(
             "A threshold needs a fitted classifier with predict_proba and classes_, which this "
-            f"{type(estimator).__name__} lacks. Calibrate it, or leave the threshold out."
+            f"{type(model.estimator).__name__} lacks. Calibrate it, or leave the threshold out."
         )
     return model
 
@@ -165,49 +226,48 @@ def as_model(estimator: Any, columns: Sequence[str]) -> Model:
     model = estimator if isinstance(estimator, Model) else wrap(estimator)
     if not isinstance(model, WrappedModel):
         return model
-    names = columns if model.feature_names_in_ is None else model.features_among(columns)
-    if model.feature_names_in_ is not None and names == model.feature_names_in_.tolist():
-        return model
-    return WrappedModel(model.estimator, model.favorable, model.threshold, names)
+    if model.feature_names_in_ is None or not set(model.feature_names_in_) <= set(columns):
+        model = model.changed(features=columns) if model.input_names is None else model.changed()
+        model.name_features(columns)
+    return model
 
 
-def _own_features(estimator: Any) -> Sequence[str] | None:
-    names = getattr(estimator, "feature_names_in_", None)
-    if _is_booster(estimator):
-        is_lightgbm = hasattr(estimator, "feature_name")
-        names = estimator.feature_name() if is_lightgbm else estimator.feature_names
-    if names is None or list(names) == [f"Column_{place}" for place in range(len(names))]:
-        return None  # LightGBM makes up such names for a bare array
-    return list(names)
+def _require_sound(
+    model: WrappedModel, favorable: Any, threshold: float | None, sensitive: Any
+) -> None:
+    if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+        raise FairexplainError(f"A threshold is a probability from 0 to 1, not {threshold!r}.")
+    if threshold is not None and favorable is None:
+        raise FairexplainError(
+            "A threshold needs `favorable`: the outcome whose probability must reach it."
+        )
+    if sensitive is not None and not isinstance(model._adapter, Thresholder):
+        raise FairexplainError(
+            "Only a fitted Fairlearn ThresholdOptimizer is wrapped with `sensitive`. For other "
+            "models, name the sensitive columns in the audit or the data."
+        )
 
 
-def _is_booster(estimator: Any) -> bool:
-    kind = type(estimator)
-    return kind.__name__ == "Booster" and kind.__module__.startswith(("lightgbm", "xgboost"))
+def _require_probability(score: np.ndarray) -> None:
+    is_number = score.dtype.kind in "biuf"
+    if is_number and np.isnan(score).any():
+        raise FairexplainError(
+            f"The model gives no probability for {np.isnan(score).sum():,} of {len(score):,} rows, "
+            "which usually have missing values. Fill those, or leave the rows out."
+        )
+    if not is_number or not ((score >= 0) & (score <= 1)).all():
+        raise FairexplainError(
+            "With a threshold, the model must return a probability, from 0 to 1, and it returned "
+            f"{listing(pd.unique(score).tolist(), 3)}. If it returns decisions, leave the "
+            "threshold out. Raw scores need a function that turns them into probabilities."
+        )
 
 
-def _may_score(estimator: Any) -> bool:
-    return _is_booster(estimator) or not hasattr(estimator, "predict")
+def _is_same(favorable: Any, model: WrappedModel) -> bool:
+    return favorable == model.favorable or str(favorable) == str(model.favorable)
 
 
 def _opposite(favorable: Level | None) -> Level:
     if isinstance(favorable, bool):
         return not favorable
     return 1 - int(favorable or 0) if favorable in (0, 1) else f"not {favorable}"
-
-
-def _failure(estimator: Any, rows: pd.DataFrame, error: Exception) -> str:
-    """Libraries seldom say which column they choked on, so the likely ones are named."""
-    reason = str(error).strip().partition("\n")[0][:300].rstrip(".")
-    sentences = [f"The model failed on these rows ({type(error).__name__}: {reason})."]
-    if isinstance(rows, pd.DataFrame):
-        for name, levels in unseen_levels(estimator, rows).items():
-            sentences.append(f"It was not fitted on {listing(levels, 5)} in {name!r}.")
-        if gaps := [name for name in rows if rows[name].isna().any()]:
-            sentences.append(f"There are gaps in {listing(gaps)}.")
-        text = [name for name in rows if kind_of(rows[name]) != "numeric"]
-        if text and len(sentences) == 1:
-            sentences.append(f"It was given categories in {listing(text)}.")
-        elif len(sentences) == 1:
-            sentences.append(f"It was given {listing(rows.columns)}.")
-    return " ".join([*sentences, "Give it columns like those that it was fitted on."])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import skops.io
 from lightgbm import Booster, LGBMClassifier
+from scipy.stats import loguniform
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import (
@@ -15,15 +16,30 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     RandomForestClassifier,
 )
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectKBest, mutual_info_classif
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import (
+    GridSearchCV,
+    HalvingGridSearchCV,
+    RandomizedSearchCV,
+    ShuffleSplit,
+    TunedThresholdClassifierCV,
+)
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    SplineTransformer,
+    StandardScaler,
+)
 from xgboost import XGBClassifier
 
 import fairexplain as fx
+from fairexplain.api.models import model_subject
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models import files, trust
@@ -43,6 +59,15 @@ def encoded(classifier):
         (OneHotEncoder(sparse_output=False), categories), remainder=StandardScaler()
     )
     return make_pipeline(encoder, classifier)
+
+
+def on_numbers(*steps):
+    numbers = make_column_selector(dtype_include=np.number, dtype_exclude=object)
+    return make_pipeline(make_column_transformer((StandardScaler(), numbers)), *steps)
+
+
+def randomized(**options):
+    return RandomizedSearchCV(LogisticRegression(), {"C": loguniform(0.1, 1)}, n_iter=2, **options)
 
 
 def searched(kind):
@@ -99,8 +124,15 @@ def test_a_newer_or_damaged_bundle_is_refused():
         HistGradientBoostingClassifier(max_iter=3),
         LGBMClassifier(n_estimators=3, verbose=-1, n_jobs=1),
         XGBClassifier(n_estimators=3, enable_categorical=True, n_jobs=1),
+        on_numbers(SplineTransformer(), LogisticRegression()),
+        on_numbers(KNeighborsClassifier(algorithm="kd_tree")),
+        on_numbers(KNeighborsClassifier(algorithm="ball_tree", p=3, weights="distance")),
+        on_numbers(SelectKBest(mutual_info_classif, k=2), GaussianNB()),
+        on_numbers(TunedThresholdClassifierCV(GaussianNB(), scoring="matthews_corrcoef", cv=2)),
+        on_numbers(HalvingGridSearchCV(GaussianNB(), {"var_smoothing": range(1, 3)}, cv=2)),
+        on_numbers(randomized(scoring="neg_log_loss", cv=ShuffleSplit(2))),
     ],
-    ids=["forest", "boosting", "calibrated", "grid", "histogram", "lightgbm", "xgboost"],
+    ids=lambda estimator: type(getattr(estimator, "_final_estimator", estimator)).__name__,
 )
 def test_usual_models_are_on_the_trust_list(estimator):
     loaded = files.model_from_bytes(skops.io.dumps(estimator.fit(X, GOOD)))
@@ -126,6 +158,37 @@ def test_a_tree_with_a_bad_index_is_refused(field, value):
     getattr(forest.estimators_[1].tree_, field)[0] = value
     with pytest.raises(fx.FairexplainError, match="points outside"):
         files.model_from_bytes(skops.io.dumps(forest))
+
+
+def test_a_distribution_is_never_built_since_that_runs_its_source(monkeypatch):
+    spare = skops.io.dumps(on_numbers(randomized(cv=2)).fit(X, GOOD))
+    needed = skops.io.dumps(FunctionTransformer(kw_args={"x": loguniform(0.1, 1)}))
+    monkeypatch.setattr(type(loguniform), "__setstate__", lambda *_: pytest.fail("It was built"))
+    assert files.model_from_bytes(spare).estimator[-1].param_distributions is None
+    with pytest.raises(fx.FairexplainError, match="trust list: 'scipy"):
+        files.model_from_bytes(needed)
+
+
+def test_a_spline_with_too_few_weights_is_refused():
+    estimator = on_numbers(SplineTransformer(), LogisticRegression()).fit(X, GOOD)
+    spline = estimator[1].bsplines_[0]
+    spline.c = spline.c[:1]
+    with pytest.raises(fx.FairexplainError, match="damaged"):
+        files.model_from_bytes(skops.io.dumps(estimator))
+
+
+@pytest.mark.parametrize("dump", [skops.io.dump, joblib.dump])
+def test_a_file_from_another_scikit_learn_says_so_once_and_for_good(dump, tmp_path, monkeypatch):
+    estimator = on_numbers(LogisticRegression()).fit(X, GOOD)
+    dump(estimator, tmp_path / "same")
+    assert fx.load_model(tmp_path / "same", trusted=True).cautions == ()
+    with monkeypatch.context() as patch:
+        patch.setattr("sklearn.base.__version__", "1.4.2")
+        dump(estimator, tmp_path / "old")
+    with pytest.warns(UserWarning, match=r"saved with scikit-learn 1\.4\.2") as caught:
+        model = fx.load_model(tmp_path / "old", trusted=True)
+    stored = model_subject(fx.add_model(fx.wrap(model, favorable=1), LOANS)).model
+    assert stored.cautions_for(X) == [str(each.message) for each in caught]
 
 
 def test_the_unpacked_size_is_limited(monkeypatch):

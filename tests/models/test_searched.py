@@ -3,10 +3,11 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import fairexplain as fx
+from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.encoding import Encoder
-from fairexplain.models.scorers import parted
-from fairexplain.models.searched import VariedRows
+from fairexplain.models.scorers import Linear, parted
+from fairexplain.models.searched import Rule, SearchedModel, VariedRows
 
 LOANS = fx.load("loans")
 ROWS, GOOD = LOANS.frame[LOANS.features], LOANS.frame["credit_risk"] == "good"
@@ -27,3 +28,26 @@ def test_a_booster_scored_in_two_parts_gives_its_own_scores(leaves, column, tree
     for place, combination in enumerate(variants.combinations):
         whole = booster.decision_function(encoder.transform(variants.apply(ROWS, combination)))
         np.testing.assert_allclose(scores.varied[:, place], whole, atol=1e-12)
+
+
+def linear(rows, sensitive, blend):
+    encoder = Encoder.fit(rows)
+    scorer = Linear(np.random.default_rng(0).normal(size=encoder.transform(rows).shape[1]), 0)
+    variants = Variants.of(rows, sensitive)
+    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), Rule(0.5, blend))
+
+
+def test_only_a_full_blend_decides_without_the_sensitive_columns():
+    sensitive = ["age", "housing"]
+    model, blind = linear(ROWS, sensitive, 1), ROWS.drop(columns=sensitive)
+    assert model.feature_names_in_.tolist() == list(blind)
+    np.testing.assert_array_equal(model.predict_proba(blind), model.predict_proba(ROWS))
+    with pytest.raises(fx.FairexplainError, match="lacks: 'age'"):
+        linear(ROWS, ["age"], 0.5).predict(blind.assign(housing="own"))
+
+
+def test_a_candidate_knows_its_codes_and_names_in_another_type():
+    rows = ROWS[["age"]].assign(**{"7": (ROWS["duration"] // 12).astype("category")})
+    model = linear(rows, ["age"], 0)
+    padded = rows.assign(**{"7": rows["7"].map("{:03}".format)}).rename(columns={"7": 7})
+    np.testing.assert_array_equal(model.predict_proba(padded), model.predict_proba(rows))

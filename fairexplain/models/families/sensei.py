@@ -7,10 +7,12 @@ output changes most, and the loss penalizes that change. The paper's space is it
 from __future__ import annotations
 
 import itertools
+from importlib.util import find_spec
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from fairexplain.errors import FairexplainError
 from fairexplain.models.families.family import (
     Choice,
     Family,
@@ -47,6 +49,11 @@ def fair_metric(rows: Training) -> np.ndarray:
 
 
 def fit(rows: Training, params: Params, seed: int) -> Network:
+    if find_spec("inFairness") is None:
+        raise FairexplainError(
+            "SenSeI needs PyTorch and inFairness, which are not installed. PyTorch 2.13 has no "
+            "build for Intel Macs, or for macOS 13 and older. Choose another model."
+        )
     import torch
     from inFairness.distances import MahalanobisDistances, SquaredEuclideanDistance
     from inFairness.fairalgo import SenSeI

@@ -1,0 +1,31 @@
+"""Each library's own way of naming its columns and giving its answers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fairexplain.models.adapters.adapter import Adapter, library_of
+from fairexplain.models.adapters.boosters import LightGBMBooster, XGBoostBooster
+from fairexplain.models.adapters.fairlearn import Reduction, Thresholder
+from fairexplain.models.adapters.scikit_learn import Estimator
+from fairexplain.models.adapters.statsmodels import ArrayResults, FormulaResults
+
+
+def adapter_for(estimator: Any) -> Adapter:
+    match library_of(estimator), type(estimator).__name__:
+        case "lightgbm", "Booster":
+            return LightGBMBooster(estimator)
+        case "xgboost", "Booster":
+            return XGBoostBooster(estimator)
+        case "fairlearn", "ThresholdOptimizer" if hasattr(estimator, "estimator_"):
+            return Thresholder(estimator)
+        case "fairlearn", "ExponentiatedGradient" | "GridSearch" if hasattr(
+            estimator, "predictors_"
+        ):
+            return Reduction(estimator)
+        case "statsmodels", _ if hasattr(estimator, "model"):
+            has_formula = getattr(estimator.model, "formula", None) is not None
+            return FormulaResults(estimator) if has_formula else ArrayResults(estimator)
+        case "sklearn" | "lightgbm" | "xgboost", _:
+            return Estimator(estimator)
+    return Adapter(estimator)

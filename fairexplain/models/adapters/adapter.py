@@ -1,0 +1,80 @@
+"""What can be known of any model: a function, or an object with scikit-learn's names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.dtypes import Fitted
+
+
+class Adapter:
+    """A model of no known library. It reads every column, with the dtypes of the data."""
+
+    #: Whether ``names`` can be relied on to be all that it reads.
+    is_known = False
+    #: Whether ``predict`` gives the probability of class 1, and no decision.
+    gives_chance = False
+    #: Whether it is known to decide some people by lot.
+    is_randomized = False
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+        #: The columns that it was fitted on, as it records them.
+        self.names = recorded(getattr(estimator, "feature_names_in_", None))
+        #: Set if it was fitted on a bare array, and so must be given one.
+        self.array_width: int | None = None
+        if self.names is None and hasattr(estimator, "get_params"):
+            self.array_width = getattr(estimator, "n_features_in_", None)
+        classes = getattr(estimator, "classes_", None)
+        self.classes = None if classes is None else np.asarray(classes)
+        self.has_proba = hasattr(estimator, "predict_proba")
+
+    def dropped(self) -> set[int]:
+        """The positions of the columns that it was fitted on and does not read."""
+        return set()
+
+    def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
+        """What each of these columns was fitted as, by position, where that is known."""
+        return {}
+
+    def is_class_0(self, label: Any) -> bool:
+        """With ``gives_chance``: whether a label names the class whose chance is not given."""
+        return str(label).lower() in ("0", "0.0", "false")
+
+    def prepared(self, rows: pd.DataFrame) -> Any:
+        """The rows in the container that the model takes."""
+        if self.array_width is None:
+            return rows
+        if self.array_width != np.shape(rows)[-1]:
+            raise FairexplainError(
+                f"The model was fitted on {self.array_width} unnamed columns, and is given "
+                f"{np.shape(rows)[-1]}: {listing(getattr(rows, 'columns', ()))}. Name its columns, "
+                "in order, as its features."
+            )
+        return np.asarray(rows)
+
+    def predict(self, rows: Any, **groups: Any) -> Any:
+        return getattr(self.estimator, "predict", self.estimator)(rows, **groups)
+
+    def predict_proba(self, rows: Any) -> Any:
+        return self.estimator.predict_proba(rows)
+
+    def chance(self, outputs: np.ndarray) -> np.ndarray:
+        """What ``predict`` gave, as a probability."""
+        return outputs
+
+
+def library_of(thing: Any) -> str:
+    return type(thing).__module__.partition(".")[0]
+
+
+def recorded(names: Sequence[str] | None) -> list[str] | None:
+    """LightGBM makes up names for a bare array, which count as none."""
+    if names is None or list(names) == [f"Column_{place}" for place in range(len(names))]:
+        return None
+    return [str(name) if isinstance(name, str) else name for name in names]

@@ -1,0 +1,136 @@
+"""LightGBM and XGBoost: bare boosters, and the categories that any booster was fitted on."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.adapters.adapter import Adapter, recorded
+from fairexplain.models.dtypes import Categories, Fitted, Numbers, matched
+
+
+class _Booster(Adapter):
+    """With one output it gives a number, which a threshold takes as the chance of class 1."""
+
+    is_known = True
+
+    def __init__(self, booster: Any, names: list[str] | None, outputs: int) -> None:
+        super().__init__(booster)
+        self.names = recorded(names)
+        self.gives_chance, self.has_proba = outputs == 1, outputs > 1
+        self.classes = np.arange(outputs) if self.has_proba else None
+
+    def predict(self, rows: Any, **groups: Any) -> Any:
+        outputs = self.predict_proba(rows)
+        return outputs.argmax(axis=1) if self.has_proba else outputs
+
+
+class LightGBMBooster(_Booster):
+    def __init__(self, booster: Any) -> None:
+        super().__init__(booster, booster.feature_name(), booster.num_model_per_iteration())
+
+    def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
+        return lightgbm_types(self.estimator, columns)
+
+    def predict_proba(self, rows: Any) -> Any:
+        return self.estimator.predict(rows)
+
+
+class XGBoostBooster(_Booster):
+    def __init__(self, booster: Any) -> None:
+        learner = json.loads(booster.save_config())["learner"]
+        self._objective = learner["objective"]["name"]
+        classes = int(learner["learner_model_param"]["num_class"])
+        outputs = classes if self._objective == "multi:softprob" else 1
+        super().__init__(booster, booster.feature_names, outputs)
+
+    def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
+        return xgboost_types(self.estimator, columns)
+
+    def predict_proba(self, rows: Any) -> Any:
+        return self.estimator.inplace_predict(rows)  # its predict takes only its own matrix type
+
+    def chance(self, outputs: np.ndarray) -> np.ndarray:
+        return expit(outputs) if self._objective == "binary:logitraw" else outputs
+
+
+def xgboost_types(booster: Any, columns: Sequence[Any]) -> dict[int, Fitted]:
+    if len(columns) != booster.num_features():
+        return {}
+    kinds = booster.feature_types or ["float"] * len(columns)
+    types: dict[int, Fitted] = {place: Numbers() for place, kind in enumerate(kinds) if kind != "c"}
+    if "c" in kinds and hasattr(booster, "get_categories"):  # recorded since XGBoost 3.1
+        stored = booster.get_categories(export_to_arrow=True)
+        for place, (_, levels) in enumerate([] if stored.empty() else stored.to_arrow()):
+            # XGBoost cuts text by characters and stores bytes, which garbles all but ASCII.
+            if levels is not None and (levels.type != "string" or _is_ascii(levels)):
+                types[place] = Categories(pd.Index(levels.to_numpy(zero_copy_only=False)))
+    return types
+
+
+def _is_ascii(levels: Any) -> bool:
+    return all(level.isascii() for level in levels.cast("binary").to_pylist())
+
+
+def lightgbm_types(booster: Any, columns: Sequence[Any]) -> dict[int, Fitted]:
+    """LightGBM lists the categories of its categorical columns, but not which columns they are.
+
+    So the lists are placed, in their order, where they best fit the model's ranges and the data.
+    """
+    if len(columns) != booster.num_feature() or all(column is None for column in columns):
+        return {}
+    types: dict[int, Fitted] = dict.fromkeys(range(len(columns)), Numbers())
+    if not (lists := booster.pandas_categorical):
+        return types
+    names, ranges = booster.feature_name(), booster.dump_model(num_iteration=1)["feature_infos"]
+    seen = [ranges.get(name) for name in names]
+    fits = np.array([[*map(partial(_fit, levels), seen, columns)] for levels in lists])
+    if not (first := _placed(fits)):
+        return {}
+    last = [len(names) - 1 - place for place in reversed(_placed(fits[::-1, ::-1]))]
+    for levels, one, other in zip(lists, first, last, strict=True):
+        if one != other and levels != list(range(len(levels))):  # else codes are the values
+            raise FairexplainError(
+                f"The model does not record which of {listing([names[one], names[other]])} it was "
+                f"fitted on as a category of {listing(levels, 5)}. Make that column ordinal."
+            )
+    return types | {p: Categories(pd.Index(each)) for p, each in zip(first, lists, strict=True)}
+
+
+def _fit(levels: list[Any], seen: dict[str, Any] | None, column: pd.Series | None) -> float:
+    """The evidence that a column had these categories. ``seen`` is None for a constant one."""
+    evidence, codes = 0, range(-1, len(levels))
+    if seen is not None:
+        if seen["min_value"] not in codes or seen["max_value"] not in codes:
+            return -np.inf
+        evidence += 3 * bool(seen["values"]) + 2 * (seen["max_value"] == codes[-1])
+    if column is None:
+        return evidence
+    if isinstance(column.dtype, pd.CategoricalDtype) and set(column.cat.categories) == set(levels):
+        evidence += 8
+    values = matched(column.dropna().unique().tolist(), levels)
+    known = set(values) & set(levels)
+    # Text, or a level beyond the numbers that it saw there, can have been given only as a code.
+    beyond = sum(isinstance(v, str) or (v in known and v not in codes) for v in values)
+    return evidence + 16 * beyond / max(len(values), 1) - (len(known) < len(values))
+
+
+def _placed(fits: np.ndarray) -> list[int]:
+    """A rising column for each row, if possible, with the greatest sum. Of equals, the first."""
+    totals, before = [], np.zeros(fits.shape[1])
+    for row in fits:
+        totals.append(row + before)
+        before = np.concatenate([[-np.inf], np.maximum.accumulate(totals[-1])[:-1]])
+    if totals[-1].max() == -np.inf:
+        return []
+    places = [fits.shape[1]]
+    for total in reversed(totals):
+        places.append(int(total[: places[-1]].argmax()))
+    return places[:0:-1]

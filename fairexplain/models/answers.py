@@ -1,0 +1,78 @@
+"""Putting a model's answers in the order of the rows that it was asked about."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.errors import FairexplainError, listing
+
+Ask = Callable[[pd.DataFrame], Any]
+
+
+def in_class_order(answer: pd.Series | pd.DataFrame, classes: np.ndarray | None) -> Any:
+    """A frame of probabilities may name its columns by class."""
+    if (
+        isinstance(answer, pd.Series)
+        or classes is None
+        or isinstance(answer.columns, pd.RangeIndex)
+    ):
+        return answer
+    return answer[classes.tolist()] if set(answer.columns) == set(classes.tolist()) else answer
+
+
+def in_row_order(answer: pd.Series | pd.DataFrame, rows: pd.DataFrame, ask: Ask) -> Any:
+    """A Series or a frame says by its index whose answer each is, unless it was numbered afresh.
+
+    Where the index could mean two things, the model is asked again in a way that tells which.
+    """
+    given, labels = rows.index, answer.index
+    if labels.equals(given) and given.is_unique:
+        return answer
+    if labels.nlevels == given.nlevels + 1:  # groupby puts its key in front
+        labels = labels.droplevel(0)
+    elif labels.name != given.name and labels.name in rows.columns:  # set_index
+        given = pd.Index(rows[labels.name])
+        if labels.equals(given):
+            return answer
+    if _is_range(labels) and not (_is_range(given) and _keeps_labels(rows, given, ask)):
+        return answer.take(np.argsort(labels))
+    if given.is_unique and labels.is_unique and (places := labels.get_indexer(given)).min() >= 0:
+        return answer.take(places)
+    if (order := _order_among_repeats(rows, labels, ask)) is not None:
+        return answer.take(np.argsort(order))
+    # A look-up in a table gives the rows' own keys as labels.
+    if any(labels.tolist() == key.tolist() for key in (given, *(rows[name] for name in rows))):
+        return answer
+    raise FairexplainError(
+        f"The model labelled its answers {listing(labels, 3)}, and the rows are "
+        f"{listing(given, 3)}, so they cannot be matched. It must keep the rows' index, or return "
+        "an array in their order."
+    )
+
+
+def _is_range(index: pd.Index) -> bool:
+    """Whether the labels are 0, 1, 2 and so on, in any order."""
+    return index.dtype.kind in "iu" and np.array_equal(np.sort(index), np.arange(len(index)))
+
+
+def _keeps_labels(rows: pd.DataFrame, given: pd.Index, ask: Ask) -> bool:
+    """For rows labelled by a shuffled range: without row 0, only a new numbering has a 0."""
+    if given.is_monotonic_increasing:
+        return True
+    return 0 not in ask(rows[given != 0]).index.get_level_values(-1)
+
+
+def _order_among_repeats(rows: pd.DataFrame, labels: pd.Index, ask: Ask) -> np.ndarray | None:
+    """Rows that share a label may have changed places, which distinct labels show."""
+    if rows.index.is_unique:
+        return None
+    try:
+        again = ask(rows.reset_index(drop=True)).index.get_level_values(-1)
+    except FairexplainError:  # it looks people up by their labels
+        return None
+    is_same = len(again) == len(rows) and _is_range(again) and rows.index[again].equals(labels)
+    return again.to_numpy() if is_same else None
