@@ -78,6 +78,8 @@ def test_a_search_takes_columns_by_their_numbers(home):
     options = {"models": ["logistic"], "optimizer": "random", "trials": 1, "workers": 1}
     study = fx.optimize(frame, values={2: [0, 1]}, **roles, **options)
     assert (study.data.target, study.spec.sensitive) == ("3", ("2",))
+    answer = fx.explain(study.model(), {0: 1, 1: 0, 2: 0}, data=frame, actionable=[0])
+    assert study.model().predict(answer.rows).tolist() == [1]
 
 
 def test_polars_types_keep_their_meaning():

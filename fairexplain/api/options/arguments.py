@@ -47,7 +47,10 @@ def dataset_of(
     sensitive: Sequence[str] = (),
 ) -> Dataset:
     """``data`` with its dtypes untouched, knowing its target and every sensitive attribute."""
-    frame = frame_of(data)
+    frame, models = frame_of(data), model if isinstance(model, list | tuple) else [model]
+    searched = [each for each in models if isinstance(each, SearchedModel)]
+    if searched:  # a study knows its columns by the text that load makes of their names
+        frame = frame.rename(columns=str)
     known = replace(data, frame=frame) if isinstance(data, Dataset) else Dataset(frame)
     names = [column_named(name, frame) for name in several(sensitive)]
     target = column_named(target, frame)
@@ -55,12 +58,10 @@ def dataset_of(
     if target not in (None, known.target):
         require_known([target], known.frame.columns, "target column")
         known = replace(known, target=target, favorable=None)
-    for each in model if isinstance(model, list | tuple) else [model]:
-        if isinstance(each, SearchedModel):
-            varied = () if each.variants.swap else each.variants.columns
-            names += [column_named(name, frame) for name in varied]
-            if known.target is None and (own := column_named(each.outcome.target, frame)) in frame:
-                known = replace(known, target=own)
+    for each in searched:
+        names += [] if each.variants.swap else each.variants.columns
+        if known.target is None and each.outcome.target in frame:
+            known = replace(known, target=each.outcome.target)
     return replace(known, sensitive=tuple(dict.fromkeys([*known.sensitive, *names])))
 
 
