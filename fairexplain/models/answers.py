@@ -1,4 +1,4 @@
-"""Putting a model's answers in the order of the rows that it was asked about."""
+"""Checking a model's answers, and matching them to the rows that it was asked about."""
 
 from __future__ import annotations
 
@@ -13,7 +13,35 @@ from fairexplain.errors import FairexplainError, listing
 Ask = Callable[[pd.DataFrame], Any]
 
 
-def in_class_order(answer: pd.Series | pd.DataFrame, classes: np.ndarray | None) -> Any:
+def answers_to(ask: Ask, rows: pd.DataFrame, classes: np.ndarray | None) -> np.ndarray:
+    """One answer a row, in the order of the rows."""
+    answer = ask(rows)
+    if np.shape(answer)[:1] != (len(rows),):
+        raise FairexplainError(
+            f"The model was given {len(rows):,} rows and answered with the shape "
+            f"{np.shape(answer)}. It must take a DataFrame and return one answer a row."
+        )
+    if isinstance(answer, pd.Series | pd.DataFrame) and isinstance(rows, pd.DataFrame):
+        answer = _in_row_order(_in_class_order(answer, classes), rows, ask)
+    return np.asarray(answer)
+
+
+def require_probability(score: np.ndarray) -> None:
+    is_number = score.dtype.kind in "biuf"
+    if is_number and np.isnan(score).any():
+        raise FairexplainError(
+            f"The model gives no probability for {np.isnan(score).sum():,} of {len(score):,} rows, "
+            "which usually have missing values. Fill those, or leave the rows out."
+        )
+    if not is_number or not ((score >= 0) & (score <= 1)).all():
+        raise FairexplainError(
+            "With a threshold, the model must return a probability, from 0 to 1, and it returned "
+            f"{listing(pd.unique(score).tolist(), 3)}. If it returns decisions, leave the "
+            "threshold out. Raw scores need a function that turns them into probabilities."
+        )
+
+
+def _in_class_order(answer: pd.Series | pd.DataFrame, classes: np.ndarray | None) -> Any:
     """A frame of probabilities may name its columns by class."""
     if (
         isinstance(answer, pd.Series)
@@ -24,7 +52,7 @@ def in_class_order(answer: pd.Series | pd.DataFrame, classes: np.ndarray | None)
     return answer[classes.tolist()] if set(answer.columns) == set(classes.tolist()) else answer
 
 
-def in_row_order(answer: pd.Series | pd.DataFrame, rows: pd.DataFrame, ask: Ask) -> Any:
+def _in_row_order(answer: pd.Series | pd.DataFrame, rows: pd.DataFrame, ask: Ask) -> Any:
     """A Series or a frame says by its index whose answer each is, unless it was numbered afresh.
 
     Where the index could mean two things, the model is asked again in a way that tells which.

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.schema import Level, find_level, plain
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError
 from fairexplain.models.adapters import adapter_for
 from fairexplain.models.adapters.fairlearn import Thresholder
-from fairexplain.models.answers import in_class_order, in_row_order
+from fairexplain.models.answers import answers_to, require_probability
 from fairexplain.models.base import Model, as_pandas, require_features, spelled
 from fairexplain.models.cautions import failure, level_cautions
 from fairexplain.models.inputs import Inputs
@@ -101,7 +101,7 @@ class WrappedModel(Model):
         frame = as_pandas(frame)
         if self._gives_scores:
             score = self._adapter.chance(self._outputs(frame))
-            _require_probability(score)
+            require_probability(score)
             return np.column_stack([1.0 - score, score])
         if not self._adapter.has_proba:
             raise FairexplainError("This model gives decisions but no probabilities. Use predict.")
@@ -138,16 +138,7 @@ class WrappedModel(Model):
         return {"sensitive_features": self._adapter.groups_in(columns)}
 
     def _ask(self, method: Callable[[Any], Any], frame: pd.DataFrame) -> np.ndarray:
-        answer = self._answer(method, frame)
-        if np.shape(answer)[:1] != (len(frame),):
-            raise FairexplainError(
-                f"The model was given {len(frame):,} rows and answered with the shape "
-                f"{np.shape(answer)}. It must take a DataFrame and return one answer a row."
-            )
-        if isinstance(answer, pd.Series | pd.DataFrame) and isinstance(frame, pd.DataFrame):
-            answer = in_class_order(answer, self.classes_)
-            answer = in_row_order(answer, frame, partial(self._answer, method))
-        return np.asarray(answer)
+        return answers_to(partial(self._answer, method), frame, self.classes_)
 
     def _answer(self, method: Callable[[Any], Any], frame: pd.DataFrame) -> Any:
         errors = []
@@ -245,21 +236,6 @@ def _require_sound(
         raise FairexplainError(
             "Only a fitted Fairlearn ThresholdOptimizer is wrapped with `sensitive`. For other "
             "models, name the sensitive columns in the audit or the data."
-        )
-
-
-def _require_probability(score: np.ndarray) -> None:
-    is_number = score.dtype.kind in "biuf"
-    if is_number and np.isnan(score).any():
-        raise FairexplainError(
-            f"The model gives no probability for {np.isnan(score).sum():,} of {len(score):,} rows, "
-            "which usually have missing values. Fill those, or leave the rows out."
-        )
-    if not is_number or not ((score >= 0) & (score <= 1)).all():
-        raise FairexplainError(
-            "With a threshold, the model must return a probability, from 0 to 1, and it returned "
-            f"{listing(pd.unique(score).tolist(), 3)}. If it returns decisions, leave the "
-            "threshold out. Raw scores need a function that turns them into probabilities."
         )
 
 

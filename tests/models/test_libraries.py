@@ -51,6 +51,15 @@ def test_a_glm_on_labels_scores_the_first_of_them(outcomes, favorable):
     assert ((model.predict(ROWS) == favorable) == expected).all()
 
 
+def test_results_saved_without_their_data_are_told_their_columns():
+    results = sm.Logit(DEFAULT, sm.add_constant(X)).fit(disp=0)
+    expected = results.predict()
+    results.remove_data()
+    np.testing.assert_allclose(fx.wrap(results, features=list(X)).predict(ROWS), expected)
+    with pytest.raises(fx.FairexplainError, match="2 unnamed columns, and is given 3"):
+        fx.wrap(results).predict(X.assign(grade=10))
+
+
 def test_a_row_that_a_formula_leaves_out_is_no_decision():
     model = fx.wrap(smf.logit(FORMULA, TABLE).fit(disp=0), favorable=0, threshold=0.6)
     with pytest.raises(fx.FairexplainError, match="no probability for 1 of 300 rows"):

@@ -66,7 +66,8 @@ class ArrayResults(_Results):
         self._one = 1.0
         if self._constant is not None and model.exog is not None:
             self._one = model.exog[0, self._constant]
-        names = [name for place, name in enumerate(model.data.xnames) if place != self._constant]
+        terms = model.data.xnames or ["x1"] * len(results.params)  # remove_data takes the names
+        names = [name for place, name in enumerate(terms) if place != self._constant]
         is_made_up = all(re.fullmatch(r"x\d+", str(name)) for name in names)
         if is_made_up and not isinstance(model.data.orig_exog, pd.DataFrame | pd.Series):
             self.array_width = len(names)
