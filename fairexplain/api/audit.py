@@ -97,6 +97,7 @@ def audit(
         unknown=0 if target is None else int((~cases.known).sum()),
     )
     cautions = tuple(dropped_outcome_notes(data.notes)) if isinstance(data, Dataset) else ()
+    cautions += () if model is None else tuple(model.cautions_for(frame))
     direction = Direction(wanted, target, good)
     return Audit(frame, attributes, seed, cautions, tuple(notes), cases, direction, results, asked)
 

@@ -23,12 +23,12 @@ def audit_subject(
     """``options`` are arguments of :func:`fairexplain.audit` that override the subject's own."""
     is_refitted = subject.study is not None and subject.study.spec.folds and part != "test"
     own: dict[str, Any] = {"sensitive": subject.data.sensitive or None, "proxy": subject.proxy}
-    data = replace(subject.data, frame=subject.rows(part))
+    data = replace(subject.data, frame=subject.rows(part), notes=())  # it knows its dropped rows
     found = audit(subject.model, data, **{**own, **(options or {})})
     remedy = SET_FOR_PAST_DECISIONS if subject.model is None else SET_FOR_A_MODEL
     return replace(
         found,
-        _cautions=(*subject.cautions, *subject.dropped_rows),
+        _cautions=(*dict.fromkeys([*subject.cautions, *found._cautions]), *subject.dropped_rows),
         _notes=(_REFITTED, *found._notes) if is_refitted else found._notes,
         _direction=replace(found._direction, remedy=remedy),
     )

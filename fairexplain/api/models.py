@@ -18,11 +18,10 @@ from fairexplain.datasets.inherited import inherited_review
 from fairexplain.datasets.loading import load, open_source
 from fairexplain.datasets.review import Review, as_review
 from fairexplain.datasets.schema import Level, levels_in
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError
 from fairexplain.fairness.labels import favorable_labels
 from fairexplain.models.base import Model
 from fairexplain.models.files import model_from_bytes, model_to_bytes
-from fairexplain.models.parts import unseen_levels
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.settings import restored, settings_of
 from fairexplain.models.wrapped import WrappedModel, as_model, wrap
@@ -132,18 +131,13 @@ def model_subject(key: str) -> Subject:
     if record.about["wrap"]:
         model = restored(model, record.about["wrap"])
     people = datasets.frame_from_bytes(holdout) if holdout else data.frame
-    cautions = [
-        f"The model was not fitted on {listing(levels, 5)} in {name!r}. Check the spelling."
-        for name, levels in unseen_levels(getattr(model, "estimator", None), people).items()
-    ]
+    cautions = tuple(model.cautions_for(people))
     if data.target not in people:  # with no outcomes, only the model's label says what is good
         data = replace(
             data, frame=data.frame[data.features], target=None, favorable=model.favorable
         )
     notes = tuple(record.about["holdout"]["notes"]) if holdout else None
-    return Subject(
-        key, record.name, model, data, people, cautions=tuple(cautions), holdout_notes=notes
-    )
+    return Subject(key, record.name, model, data, people, cautions=cautions, holdout_notes=notes)
 
 
 def delete_model(key: str) -> None:

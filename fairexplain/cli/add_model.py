@@ -31,10 +31,10 @@ def add_model(
     """Hand in a model made elsewhere, with its data, so that the dashboard can open it."""
     from fairexplain.api import models
     from fairexplain.datasets.review import as_review
-    from fairexplain.models.files import load_model
+    from fairexplain.models.files import read_model
     from fairexplain.models.wrapped import wrap
 
-    model, saved = load_model(file, trusted=trusted), as_review(review)
+    model, saved = read_model(file, trusted), as_review(review)
     saved = saved.changed(drop=[*saved.drop, *(drop or ())])
     dataset = models.examined_rows(data, target, favorable, sensitive or None, saved)
     wanted = favorable_decision or model.favorable

@@ -52,19 +52,19 @@ def with_model(
     favorable_decision: str | None,
     threshold: float | None,
 ) -> Subject:
-    from fairexplain.models.files import load_model
+    from fairexplain.models.files import read_model
     from fairexplain.models.wrapped import wrap
 
     if file is None:
         if threshold is not None:
             raise FairexplainError("--threshold needs --model.")
         return subject
-    model = load_model(file, trusted=trusted)
+    model = read_model(file, trusted)
     if threshold is not None or favorable_decision:
         wanted = favorable_decision or model.favorable
         wanted = subject.data.favorable if wanted is None else wanted
         model = wrap(model, favorable=wanted, threshold=threshold)
-    return replace(subject, label=file.name, model=model)
+    return replace(subject, label=file.name, model=model, cautions=tuple(model.cautions))
 
 
 def person_in(subject: Subject, row: object) -> pd.DataFrame:

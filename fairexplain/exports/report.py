@@ -29,6 +29,7 @@ from fairexplain.fairness.notes import left_out_notes
 from fairexplain.fairness.wording import LABELS
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.cohorts.wording import conclusions, headline, request_in_words
+from fairexplain.workspace.faults import StorageError
 
 #: Without a finished cohort, the report explains a sample of this many people itself.
 MOST_SAMPLED = 200
@@ -106,6 +107,8 @@ def _recourse(subject: Subject, part: str | None) -> tuple[Results | None, list[
         settings = settings_of(subject, {}, part=part)
         whole = subject_plan(subject, settings)
         results = results_of(run_unkept(sampled(whole, MOST_SAMPLED), Site()))
+    except StorageError:
+        raise
     except FairexplainError as error:
         return None, [f"Recourse has not been examined. {error} {remedy}"]
     asked = settings_in_words({**settings, "checks": whole.question.checks.words})

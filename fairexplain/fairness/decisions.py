@@ -11,7 +11,7 @@ import pandas as pd
 from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.consistency import agreement
-from fairexplain.models.base import Model, select_features
+from fairexplain.models.base import Model
 from fairexplain.models.randomness import is_random
 from fairexplain.models.searched import Scores, SearchedModel, VariedRows
 
@@ -60,6 +60,8 @@ class Decisions:
         """Whether the model answers differently when asked twice. A study's model never does."""
         if isinstance(self.model, SearchedModel):
             return False
+        if self.model.is_randomized:
+            return True
         # By position, so that a model which looks people up by their index still finds them.
         places = pd.DataFrame({"place": np.arange(len(self.frame))})
         return is_random(lambda rows: self.model.predict(self.frame.take(rows["place"])), places)
@@ -146,7 +148,7 @@ class Decisions:
 
 
 def _score(model: SearchedModel, frame: pd.DataFrame, variants: Variants) -> Scores:
-    rows = select_features(frame, model.encoder.features)
+    rows = model.inputs(frame)
     return VariedRows(rows, model.encoder, variants).score(model.scorer)
 
 

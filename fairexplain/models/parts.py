@@ -1,4 +1,4 @@
-"""Looking inside a fitted estimator: its steps, its trees, and the categories that it knows."""
+"""Looking inside a fitted estimator: its steps, its trees, and their parts."""
 
 from __future__ import annotations
 
@@ -7,9 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-
-from fairexplain.datasets.schema import Level, levels_in
 
 
 def parts_of(estimator: Any) -> Iterator[Any]:
@@ -32,21 +29,3 @@ def parts_of(estimator: Any) -> Iterator[Any]:
             waiting.extend([part.func, part.args, part.keywords])
         if isinstance(attributes := getattr(part, "__dict__", None), dict):
             waiting.extend(attributes.values())
-
-
-def unseen_levels(estimator: Any, frame: pd.DataFrame) -> dict[str, list[Level]]:
-    """The values in ``frame`` that the estimator's scikit-learn encoders were not fitted on.
-
-    An encoder that ignores unknown values scores such rows without complaint, and wrongly if
-    the cause is only another spelling.
-    """
-    if not hasattr(estimator, "get_params"):
-        return {}
-    unseen = {}
-    for part in parts_of(estimator):
-        fitted = getattr(part, "__dict__", {})
-        names, categories = fitted.get("feature_names_in_", ()), fitted.get("categories_", ())
-        for name, known in zip(names, categories, strict=False):
-            if name in frame:
-                unseen[name] = sorted(set(levels_in(frame[name])) - set(known), key=str)
-    return {name: levels for name, levels in unseen.items() if levels}

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
 from fairexplain.api.catalog import store_dataset
@@ -69,6 +70,9 @@ def test_a_random_model_has_no_consistency_on_a_page_or_in_the_report(loans_stud
 def test_the_setting_in_the_note_on_bands_keeps_each_code_as_a_group():
     (note,) = [note for note in fx.audit(by_pay, PEOPLE, **ASKED).notes if BANDS in note]
     data = fx.load(PEOPLE, **ASKED, review=json.loads(re.search("{.*}", note)[0]))
+    fitted = LogisticRegression().fit(PEOPLE[["race", "pay"]], PEOPLE["race"] < 10)
+    on_codes = fx.audit(fitted, data, favorable_decision=True)
+    assert on_codes.groups["selection_rate"].tolist() == [1] * 5 + [0] * 5
     audit = fx.audit(by_pay, data)
     cohort = fx.explain_all(by_pay, data, data=data, actionable=["pay"])
     for found in (audit, cohort):

@@ -76,7 +76,13 @@ def test_a_holdout_takes_the_kinds_and_spellings_of_the_data(tmp_path):
 
 def test_a_level_that_the_model_silently_ignores_is_a_caution():
     key = fx.add_model(CUT, LOANS, holdout=ROWS.assign(housing="houseboat"))
-    assert "not fitted on 'houseboat' in 'housing'" in models.model_subject(key).cautions[0]
+    subject = models.model_subject(key)
+    assert "not fitted on 'houseboat' in 'housing'" in subject.cautions[0]
+    for audit in (
+        audit_subject(subject),
+        fx.audit(CUT, subject.people, favorable=1, sensitive="age"),
+    ):
+        assert audit.notes.count(subject.cautions[0]) == 1
 
 
 @pytest.mark.parametrize(

@@ -56,10 +56,14 @@ def model_form() -> None:
     if upload is None or key is None:
         return
     data, model = state.dataset(key), _opened(upload.file_id, upload)
+    warnings(model.cautions)
+    is_ready = True
     with st.container(horizontal=True):
         name = st.text_input("Name", PurePath(upload.name).stem)
         if isinstance(model, WrappedModel):  # a study's candidate carries its own rule
-            model = wrap(model, **_decision_rule(model, data))
+            rule = _decision_rule(model, data)
+            is_ready = not model.gives_chance or None not in rule.values()
+            model = wrap(model, **rule) if is_ready else model
     with st.expander("Examine it on a separate holdout file"):
         draft = table_uploader("Holdout file", "holdout", "The outcome column may be left out.")
         holdout = None if draft is None else _holdout(draft, key, data)
@@ -70,7 +74,8 @@ def model_form() -> None:
         st.caption(
             escape(f"It will be examined on {len(holdout.frame):,} rows of {holdout.name!r}.")
         )
-    if st.button("Add the model", type="primary", disabled=bool(draft) and holdout is None):
+    is_ready &= draft is None or holdout is not None
+    if st.button("Add the model", type="primary", disabled=not is_ready):
         with st.spinner("Trying the model on its rows"):
             added = store_model(model, data, name=name, holdout=holdout, skops=upload.getvalue())
         state.select(dataset=key, model=added)
@@ -92,8 +97,8 @@ def _holdout(draft: Draft, key: str, data: Dataset) -> Dataset | None:
 
 def _decision_rule(model: WrappedModel, data: Dataset) -> dict[str, Any]:
     rule: dict[str, Any] = {}
-    if model.classes_ is not None:
-        classes = model.classes_.tolist()
+    if model.classes_ is not None or model.gives_chance:
+        classes = [0, 1] if model.classes_ is None else model.classes_.tolist()
         rule["favorable"] = st.selectbox(
             "Favorable decision",
             classes,
@@ -102,7 +107,7 @@ def _decision_rule(model: WrappedModel, data: Dataset) -> dict[str, Any]:
             help="The model's label for the decision that people want, which need not be the "
             "data's. For a model that predicts default, it is the label for no default.",
         )
-    if model.has_proba:
+    if model.has_proba or model.gives_chance:
         rule["threshold"] = st.number_input(
             "Cut-off",
             0.0,
@@ -110,7 +115,7 @@ def _decision_rule(model: WrappedModel, data: Dataset) -> dict[str, Any]:
             None,
             0.01,
             "%g",
-            placeholder="The model's own",
+            placeholder="Required" if model.gives_chance else "The model's own",
             help="The decision is favorable where its probability is at least this. For a cut-off "
             "on the probability of default, enter 1 minus that.",
         )

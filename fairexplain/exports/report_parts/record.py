@@ -72,7 +72,9 @@ def brought_model(subject: Subject) -> Iterator[Block]:
             "Name": subject.label,
             "Type": type(estimator).__name__,
             "Favorable decision": "None named" if model.favorable is None else str(model.favorable),
-            "Cut-off": "The model's own" if model.threshold is None else f"{model.threshold:g}",
+            "Cut-off": "The model's own"
+            if model.threshold is None
+            else f"{model.threshold:g}, on the probability of the favorable decision",
             "Inputs": ", ".join(map(str, reads)),
             "Sensitive inputs": ", ".join(map(str, sensitive)) or "None",
         }
