@@ -59,6 +59,8 @@ def audit(
         seed: For the intervals and the proxy strengths.
     """
     frame = frame_of(data).copy(deep=False)  # later edits must not reach the lazy parts
+    if isinstance(model, SearchedModel):  # a search turned the names into text
+        frame = frame.rename(columns=str)
     is_stated = favorable is not None
     target, favorable, attributes = _defaults(model, data, frame, target, favorable, sensitive)
     decision = column_named(decision, frame)
@@ -121,10 +123,9 @@ def _defaults(
     """What was not stated comes from a study's model, then a Dataset, then a wrapped model."""
     target = column_named(target, frame)
     if isinstance(model, SearchedModel):
-        own = column_named(model.outcome.target, frame)
-        if target is None and own in frame:
-            target = own
-        if favorable is None and target in (None, own):
+        if target is None and model.outcome.target in frame:
+            target = model.outcome.target
+        if favorable is None and target in (None, model.outcome.target):
             favorable = model.favorable
         if sensitive is None and not model.variants.swap:
             sensitive = model.variants.columns

@@ -26,6 +26,7 @@ from fairexplain.models.searched import SearchedModel
 from fairexplain.models.settings import restored, settings_of
 from fairexplain.models.wrapped import WrappedModel, as_model, wrap
 from fairexplain.workspace import datasets, models
+from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.store import Workspace, delete_blob, get_blob, put_blob
 
 Source: TypeAlias = str | Path | pd.DataFrame | Dataset
@@ -127,10 +128,11 @@ def model_subject(key: str) -> Subject:
     with Workspace.open().read() as db:
         record, content = models.get(db, key), models.content(db, key)
         data, holdout = datasets.get(db, record.dataset), get_blob(db, _holdout_of(key))
+        with decoding():
+            people = datasets.frame_from_bytes(holdout) if holdout else data.frame
     model = model_from_bytes(content) if record.format == "skops" else from_record(content)
     if record.about["wrap"]:
         model = restored(model, record.about["wrap"])
-    people = datasets.frame_from_bytes(holdout) if holdout else data.frame
     cautions = tuple(model.cautions_for(people))
     if data.target not in people:  # with no outcomes, only the model's label says what is good
         data = replace(

@@ -15,6 +15,7 @@ import pyarrow as pa
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import plain
 from fairexplain.errors import FairexplainError
+from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, put_blob
 
 
@@ -35,8 +36,9 @@ def get(db: Connection, key: str) -> Dataset:
     row = db.execute("SELECT about FROM datasets WHERE id = ?", [key]).fetchone()
     if row is None:
         raise FairexplainError(f"The workspace has no dataset {key!r}. It may have been deleted.")
-    data = rebuild(frame_from_bytes(get_blob(db, key)), row["about"])
-    return replace(data, _review=json.loads(get_blob(db, _review_of(key)) or "{}"))
+    with decoding():
+        data = rebuild(frame_from_bytes(get_blob(db, key)), row["about"])
+        return replace(data, _review=json.loads(get_blob(db, _review_of(key)) or "{}"))
 
 
 def listed(db: Connection) -> list[sqlite3.Row]:

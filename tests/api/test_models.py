@@ -102,6 +102,15 @@ def test_a_mismatch_is_refused_before_anything_is_stored(model, options, message
     assert not models.list_models()
 
 
+@pytest.mark.parametrize("owner", ["d-%", "%-holdout"])
+def test_rows_that_cannot_be_decoded_are_reported_as_damage(owner):
+    key = fx.add_model(CUT, LOANS, holdout=ROWS[:50])
+    with Workspace.open().write() as db:
+        db.execute("UPDATE blobs SET content = zeroblob(64) WHERE owner LIKE ?", [owner])
+    with pytest.raises(fx.FairexplainError, match="damaged"):
+        models.model_subject(key)
+
+
 def test_deleting_a_model_deletes_its_rows():
     before = dataset_choices()
     models.delete_model(fx.add_model(CUT, LOANS, holdout=ROWS[:50]))

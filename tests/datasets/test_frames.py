@@ -80,6 +80,7 @@ def test_a_search_takes_columns_by_their_numbers(home):
     assert (study.data.target, study.spec.sensitive) == ("3", ("2",))
     answer = fx.explain(study.model(), {0: 1, 1: 0, 2: 0}, data=frame, actionable=[0])
     assert study.model().predict(answer.rows).tolist() == [1]
+    assert fx.audit(study.model(), frame).sensitive == ("2",)
 
 
 def test_polars_types_keep_their_meaning():
