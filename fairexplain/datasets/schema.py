@@ -19,7 +19,7 @@ Kind = Literal["numeric", "ordinal", "nominal"]
 Level = bool | int | float | str
 
 _MOST_DECIMALS = 6
-_STEPS_IF_CONTINUOUS = 1000
+STEPS_IF_CONTINUOUS = 1000
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Column:
     #: The finest difference that the column records, or a thousandth of a continuous range.
     step: float = 1.0
     gaps: int = 0
+    is_continuous: bool = False
 
     @classmethod
     def of(cls, values: pd.Series) -> Column:
@@ -48,7 +49,9 @@ class Column:
         if not len(numbers):
             return cls(values.name, kind, gaps=gaps)
         low, high = float(numbers.min()), float(numbers.max())
-        return cls(values.name, kind, low=low, high=high, step=_step(numbers), gaps=gaps)
+        decimals = _decimals(numbers)
+        step = (high - low) / STEPS_IF_CONTINUOUS or 1.0 if decimals is None else 10.0**-decimals
+        return cls(values.name, kind, (), low, high, step, gaps, is_continuous=decimals is None)
 
 
 def kind_of(values: pd.Series) -> Kind:
@@ -57,6 +60,11 @@ def kind_of(values: pd.Series) -> Kind:
         return "ordinal" if dtype.ordered else "nominal"
     is_number = pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_bool_dtype(dtype)
     return "numeric" if is_number else "nominal"
+
+
+def numpy_dtype(dtype: Any) -> np.dtype:
+    """The NumPy dtype that holds the values of a nullable or an Arrow one."""
+    return getattr(dtype, "numpy_dtype", dtype)
 
 
 def levels_in(values: pd.Series) -> tuple[Level, ...]:
@@ -100,12 +108,24 @@ def _values_in_words(column: Column, most: int = 15) -> str:
     return "; ".join(map(str, column.levels[:most])) + rest
 
 
-def _step(numbers: np.ndarray) -> float:
+def float_noise(numbers: Any, step: float) -> Any:
+    """How far arithmetic may have left floats from the multiples of ``step`` that were meant.
+
+    It is never a real part of a step, however large the numbers.
+    """
+    precision = float(np.finfo(np.asarray(numbers).dtype).eps)
+    return np.minimum(4 * precision * np.abs(numbers, dtype=float), step / 1000)
+
+
+def _decimals(numbers: np.ndarray) -> int | None:
+    """How many decimals the numbers record, or ``None`` for too many to count."""
     if numbers.dtype.kind != "f":
-        return 1.0
-    noise = 4 * np.finfo(numbers.dtype).eps * np.abs(numbers)
-    exact = numbers.astype(float)
+        return 0
+    numbers = numbers[numbers != numbers.round()]
+    wide = numbers.astype(float)
     for decimals in range(_MOST_DECIMALS + 1):
-        if (np.abs(exact - exact.round(decimals)) <= noise).all():
-            return 10.0**-decimals
-    return float(np.ptp(exact)) / _STEPS_IF_CONTINUOUS or 1.0
+        rounded = wide.round(decimals)
+        is_near = np.abs(wide - rounded) <= float_noise(numbers, 10.0**-decimals)
+        if (is_near | (rounded.astype(numbers.dtype) == numbers)).all():
+            return decimals
+    return None

@@ -20,6 +20,8 @@ class Model(ABC):
 
     #: The columns that it reads, in order. ``None`` where the model does not say.
     feature_names_in_: np.ndarray | None = None
+    #: Those and the columns that it is given but does not read, in order.
+    input_names: list[Any] | None = None
     #: The labels, in the order of ``predict_proba``. ``None`` for a regressor or where unknown.
     classes_: np.ndarray | None = None
     favorable: Level | None = None

@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.errors import FairexplainError, listing
 
 
@@ -32,7 +33,9 @@ class Numbers:
     def converted(self, column: pd.Series) -> pd.Series:
         if column.dtype.kind in "fiub":
             plain = not column.hasnans and not self.floats
-            numbers = column.to_numpy() if plain else column.to_numpy(float, na_value=np.nan)
+            # Floats keep their precision, which must not depend on a gap elsewhere in the batch.
+            floats = numpy_dtype(column.dtype) if column.dtype.kind == "f" else float
+            numbers = column.to_numpy() if plain else column.to_numpy(floats, na_value=np.nan)
         else:
             codes, values = _coded(column)
             meant = [_meant(value) for value in values]

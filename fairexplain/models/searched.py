@@ -113,6 +113,7 @@ class SearchedModel(Model):
         self.threshold = rule.threshold
         self.blend = rule.blend
         self.favorable = outcome.favorable
+        self.input_names = encoder.features
         self.feature_names_in_ = np.array(self._read, dtype=object)
         labels = pd.Categorical([outcome.other, outcome.favorable])
         self.classes_ = labels.categories.to_numpy()

@@ -77,7 +77,6 @@ class WrappedModel(Model):
             groups = spelled(self.sensitive or list(columns), columns)  # until known, any column
             read = list(dict.fromkeys([*read, *groups])) if groups else None
         self.feature_names_in_ = None if read is None else np.array(read, dtype=object)
-        #: The data's name for each column of ``inputs``, with those that the estimator drops.
         self.input_names = None if sources is None else spelled(sources, columns)
 
     @property

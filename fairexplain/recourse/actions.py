@@ -45,7 +45,8 @@ class Action:
         tidy: dict[str, Any] = {
             "low": plain(self.low),
             "high": plain(self.high),
-            "step": plain(self.step),
+            # By way of text, a float32 step of 0.1 does not become 0.10000000149.
+            "step": float(str(self.step)) if type(self.step) is np.float32 else plain(self.step),
             "direction": self.direction or "both",
         }
         tidy |= {field: self._levels(field) for field in ("order", "allowed", "labels")}
@@ -112,7 +113,7 @@ def _matrix(name: str, given: Any) -> tuple[tuple[tuple[float, ...], ...], tuple
     if not (
         is_square
         and (np.isfinite(matrix) & (matrix >= 0)).all()
-        and np.allclose(matrix, matrix.T)
+        and np.allclose(matrix, matrix.T, atol=0)
         and not matrix.diagonal().any()
     ):
         raise FairexplainError(

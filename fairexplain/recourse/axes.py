@@ -7,8 +7,9 @@ every point is on the grid, no rounding afterward can undo an answer.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -16,9 +17,9 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.errors import FairexplainError
+from fairexplain.recourse.exact import WHOLE_FLOATS, as_written, ordered_floats, stepped
 
-_MOST_DECIMALS = 10
-_MOST_STEPS = 2**50  # beyond this, neighboring values would be the same float
+_MOST_STEPS = 2**50  # beyond this, neighboring distances would be the same float
 _MOST_CUTS = 8
 
 
@@ -30,10 +31,10 @@ class Steps:
     """
 
     name: str
-    origin: float
-    step: float
-    low: float
-    high: float
+    #: The person's own value as their row holds it, and as the number that steps count from.
+    value: Any
+    origin: Fraction
+    step: Fraction
     dtype: Any
     size: int
     own: int
@@ -41,37 +42,44 @@ class Steps:
     skipped: int
 
     @classmethod
-    def between(
-        cls, name: str, origin: float, step: float, low: float, high: float, dtype: Any
+    def over(
+        cls, name: str, value: Any, origin: Fraction, step: Fraction, reach: range, dtype: Any
     ) -> Steps:
-        if (max(high, origin) - min(low, origin)) / step > _MOST_STEPS:
-            raise FairexplainError(f"{name!r} has too many steps of {step:g}. Give a larger step.")
-        # With some slack, so that float noise in any of the four costs no value at the ends.
-        slack = min(1e-15 * max(abs(low), abs(high), abs(origin)) / step + 1e-9, 0.25)
-        first = math.ceil((low - origin) / step - slack)
-        last = math.floor((high - origin) / step + slack)
-        if first > last:
-            first = last = 0
+        """``reach`` holds the numbers of steps that the limits allow."""
+        first, last = (reach[0], reach[-1]) if reach else (0, 0)
         skipped = max(first - 1, -last - 1, 0)
         size = max(last, 0) - min(first, 0) + 1 - skipped
         own = -first - skipped if first < 0 else 0
-        return cls(name, origin, step, low, high, dtype, size, own, skipped)
+        return cls(name, value, origin, step, dtype, size, own, skipped)
+
+    @cached_property
+    def largest(self) -> Fraction:
+        """The largest absolute value."""
+        ends = self.offsets(np.array([0, self.size - 1])).tolist()
+        return max(abs(self.origin + end * self.step) for end in ends)
 
     def offsets(self, indices: np.ndarray) -> np.ndarray:
         """The signed number of steps from the person's own value."""
         away = indices - self.own
         return away + np.sign(away) * self.skipped if self.skipped else away
 
-    def positions(self, indices: np.ndarray) -> np.ndarray:
-        moved = _tidy(self.origin + self.offsets(indices) * self.step, self.origin, self.step)
-        moved = moved.clip(self.low, self.high) + 0.0  # the sum turns -0.0 into 0.0
-        return np.where(indices == self.own, self.origin, moved)
+    def numbers(self, indices: np.ndarray) -> np.ndarray:
+        numbers = stepped(self.origin, self.step, self.offsets(indices), self.dtype)
+        numbers[indices == self.own] = self.value
+        return numbers
 
     def values(self, indices: np.ndarray) -> pd.Series:
-        return pd.Series(self.positions(indices)).astype(self.dtype)
+        return pd.Series(self.numbers(indices), dtype=self.dtype)
 
     def distances(self, indices: np.ndarray) -> np.ndarray:
-        return _tidy(np.abs(self.offsets(indices)) * self.step, self.step)
+        """Floats that tie and differ exactly as the true distances do."""
+        steps, (above, below) = np.abs(self.offsets(indices)), self.step.as_integer_ratio()
+        if max(above, below) < WHOLE_FLOATS:  # so that three steps of 0.1 make 0.3
+            return steps * float(above) / below
+        return steps * float(self.step)
+
+    def exact_distances(self, indices: np.ndarray) -> np.ndarray:
+        return np.abs(self.offsets(indices)).astype(object) * self.step
 
     def cuts(self, indices: np.ndarray) -> np.ndarray:
         """For each index, the change dropped and the change cut by one step."""
@@ -85,23 +93,27 @@ class Levels:
 
     name: str
     listed: pd.Series
-    distance: np.ndarray
+    exact: Sequence[Fraction]
     #: What rules compare: a number or a rank. A gap has none.
-    position: np.ndarray
-    own: int
+    positions: Sequence[Fraction | None]
+    own: int = 0
 
     @property
     def size(self) -> int:
-        return len(self.distance)
+        return len(self.exact)
 
-    def positions(self, indices: np.ndarray) -> np.ndarray:
-        return self.position[indices]
+    @cached_property
+    def distance(self) -> np.ndarray:
+        return ordered_floats(self.exact)
 
     def values(self, indices: np.ndarray) -> pd.Series:
         return pd.Series(self.listed.array.take(indices), dtype=self.listed.dtype)
 
     def distances(self, indices: np.ndarray) -> np.ndarray:
         return self.distance[indices]
+
+    def exact_distances(self, indices: np.ndarray) -> np.ndarray:
+        return np.array(self.exact, dtype=object)[indices]
 
     def cuts(self, indices: np.ndarray) -> np.ndarray:
         """For each index, the change dropped and the next nearer values, padded with the drop."""
@@ -119,8 +131,19 @@ class Levels:
 Axis = Steps | Levels
 
 
-def _tidy(numbers: np.ndarray, *sources: float) -> np.ndarray:
-    """Round to the decimals of ``sources``, so that three steps of 0.1 make exactly 0.3."""
-    decimals = max(-int(Decimal(f"{source:.15g}").as_tuple().exponent) for source in sources)
-    is_whole = all(source.is_integer() for source in sources)
-    return numbers if is_whole or decimals > _MOST_DECIMALS else numbers.round(decimals)
+def steps_within(
+    name: str, origin: Fraction, step: Fraction, low: Fraction, high: Fraction, dtype: Any
+) -> range:
+    """The numbers of steps from ``origin`` whose values lie from ``low`` to ``high``."""
+    if max(high, origin) - min(low, origin) > _MOST_STEPS * step:
+        raise FairexplainError(
+            f"{name!r} has too many steps of {float(step):g}. Give a larger step."
+        )
+    first, last = math.ceil((low - origin) / step), math.floor((high - origin) / step)
+    falls_short = origin + first * step > low, origin + last * step < high
+    if dtype.kind == "f" and any(falls_short):
+        # It is the float in the row that keeps to a limit, and one more may round onto it.
+        below, above = stepped(origin, step, np.array([first - 1, last + 1]), dtype)
+        first -= falls_short[0] and as_written(below) >= low
+        last += falls_short[1] and as_written(above) <= high
+    return range(first, last + 1)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from time import monotonic
+from typing import Any
 
 import numpy as np
 
-Call = Callable[[np.ndarray], np.ndarray]
+Call = Callable[[Any], np.ndarray]
 
 _SHARE_FOR_SOLVERS = 0.9  # the rest is for confirming the options and building the tables
 _MOST_ROWS_AT_ONCE = 32_768
@@ -53,7 +54,7 @@ class Clock:
             done += len(batch)
         return np.concatenate(results) if results else np.zeros(0, dtype=bool)
 
-    def timed(self, call: Call, points: np.ndarray, worker: object) -> np.ndarray:
+    def timed(self, call: Call, points: Sized, worker: object) -> np.ndarray:
         """``call(points)``, whatever the time, noting its pace."""
         start = monotonic()
         result = call(points)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.schema import plain
-from fairexplain.pareto import non_dominated
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.fronts import distinct
@@ -53,9 +53,13 @@ def consult(panel: Panel, person: Person, request: Request) -> Consensus:
         name: explainers[name].answer(problems[name].grid, solutions[name]) for name in problems
     }
 
-    truth = values_of(person).get(panel.data.target or "")
+    truth = values_of(person).get(panel.data.target)
     gives = {name: answer.status == "already_met" for name, answer in answers.items()}
-    set_aside = _set_aside(gives, next(iter(explainers.values())).goals[0], truth)
+    first, goal = next(iter(panel.models.values())), next(iter(explainers.values())).goals[0]
+    if panel.has_own_labels(first):  # the recorded outcome is in the data's labels
+        is_favorable = goal.label == first.favorable
+        goal = Goal(panel.data.favorable if is_favorable else Outcome.of(panel.data).other)
+    set_aside = _set_aside(gives, goal, truth)
     for name in (name for name in set_aside if gives[name]):
         if (other := _other_label(explainers[name], truth)) is not None:
             answers[name] = explainers[name].asking(desired=other).explain(person)
@@ -73,7 +77,7 @@ def consult(panel: Panel, person: Person, request: Request) -> Consensus:
     problem = together.problem(person)
     grid = problem.grid
     points = distinct(np.vstack(list(sieved.values())))
-    points = points[non_dominated(grid.objectives(points))]
+    points = points[grid.efficient(points, grid.objectives(points))]
     points = points[grid.order(points)]
     joint = solve(problem, points)
     union = together.answer(grid, _union(grid, points, joint))

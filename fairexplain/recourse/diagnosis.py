@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -17,9 +18,9 @@ from fairexplain.recourse.answer import Diagnosis, Opening
 from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.person import Person
-from fairexplain.recourse.sentences import changes_between, sentence
+from fairexplain.recourse.quantities import Quantity
+from fairexplain.recourse.sentences import changes_between, sentence, shown
 from fairexplain.recourse.solvers.search import climb
-from fairexplain.recourse.variables import Quantity
 
 _MOST_LEVELS = 100  # a column with more is a name or free text, and no action
 
@@ -81,9 +82,9 @@ def _wider(explainer: Explainer, action: Action) -> tuple[Action, str] | None:
     variable = explainer.variables[action.name]
     if not isinstance(variable, Quantity):
         return None
-    margin = np.ceil(variable.span / 2 / variable.step) * variable.step
+    margin = math.ceil(variable.span / 2 / variable.step) * variable.step
     # A quantity that is never negative in the data most likely cannot be.
-    low = variable.low - margin if variable.low < 0 else max(variable.low - margin, 0.0)
-    low, high = round(low, 10), round(variable.high + margin, 10)
-    summary = f"Let {action.name} range from {low:,.6g} to {high:,.6g}, beyond the data."
+    low, high = float(variable.low - margin), float(variable.high + margin)
+    low = low if variable.low < 0 else max(low, 0.0)
+    summary = f"Let {action.name} range from {shown(low)} to {shown(high)}, beyond the data."
     return replace(action, low=low, high=high), summary

@@ -17,6 +17,7 @@ from fairexplain.models.structure.whole import structure_of
 from fairexplain.models.wrapped import as_model
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.answer import Answer, Diagnosis
+from fairexplain.recourse.chance import wavers_on_data
 from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.goal import desired_for, goal_of
 from fairexplain.recourse.grid import Grid
@@ -24,6 +25,7 @@ from fairexplain.recourse.judges import Judge
 from fairexplain.recourse.objectives import Gower
 from fairexplain.recourse.person import Person, typed_row
 from fairexplain.recourse.problem import Problem
+from fairexplain.recourse.quantities import Quantity
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solving import Solution, solve
@@ -59,10 +61,18 @@ class Explainer:
         # The published method treats every model as a black box.
         is_auto = request.method == "auto"
         self._structures = [structure_of(model) if is_auto else None for model in self.models]
+        self._random: list[bool] | None = None
         self.features = features_read(self.models)
         self._gower = None
         if "gower" in request.objectives:
-            self._gower = Gower.of(self.frame[self.features], request.seed)
+            given = [name for each in self.models for name in each.input_names or ()]
+            names = [n for n in dict.fromkeys([*given, *self.features]) if n in self.frame]
+            self._gower = Gower.of(self.frame[names], request.seed)
+
+    @property
+    def is_random(self) -> bool:
+        """Whether a model decides by chance."""
+        return any(self._by_chance(Clock(self.request.seconds)))
 
     def explain(self, person: Person) -> Answer:
         problem = self.problem(person)
@@ -85,12 +95,12 @@ class Explainer:
             row,
             tuple(self.variables[name].axis(row[name]) for name in request.names),
             request,
-            spans={name: self.variables[name].span for name in request.names},
-            before={name: np.array(self.variables[name].position(row[name])) for name in ruled},
+            exact_spans={name: self.variables[name].span for name in request.names},
+            before={name: self.variables[name].position(row[name]) for name in ruled},
             gower=self._gower,
         )
-        parts = zip(self.models, self.goals, self._structures, strict=True)
-        judges = tuple(Judge(*part, grid) for part in parts)
+        parts = zip(self.models, self.goals, self._structures, self._by_chance(clock), strict=True)
+        judges = tuple(Judge(*part[:3], grid, is_random=part[3]) for part in parts)
         return Problem(grid, judges, clock, np.random.default_rng(request.seed))
 
     def answer(self, grid: Grid, solution: Solution) -> Answer:
@@ -115,6 +125,16 @@ class Explainer:
             _diagnose=partial(self.diagnose, grid.person),
         )
 
+    def _by_chance(self, clock: Clock) -> list[bool]:
+        """Found out once, in the first person's time."""
+        if self._random is None:
+            parts = zip(self.models, self.goals, self._structures, strict=True)
+            self._random = [
+                structure is None and wavers_on_data(model, goal, self.frame, clock)
+                for model, goal, structure in parts
+            ]
+        return self._random
+
     def _notes(self, grid: Grid) -> list[str]:
         names = self.request.names
         ruled = [name for name in grid.before if name not in names]
@@ -127,7 +147,14 @@ class Explainer:
             "The limits leave no other value for {}.": [a.name for a in grid.axes if a.size == 1],
             "A rule names {}, which is not actionable and stays as it is.": sorted(ruled),
         }
-        return [note.format(joined([*map(str, about)])) for note, about in notes.items() if about]
+        said = [note.format(joined([*map(str, about)])) for note, about in notes.items() if about]
+        numbers = [self.variables[name] for name in names]
+        return said + [
+            note
+            for each in numbers
+            if isinstance(each, Quantity)
+            for note in each.notes(grid.person[each.action.name])
+        ]
 
     def _unseen(self, grid: Grid) -> list[str]:
         """``typed_row`` makes room for a new level by adding it to the column's categories."""

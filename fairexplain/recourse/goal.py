@@ -14,6 +14,7 @@ from fairexplain.datasets.schema import Level, find_level, levels_in, plain
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import Model
 from fairexplain.recourse.actions import is_number
+from fairexplain.recourse.sentences import shown
 
 _ROWS_TO_SEE_LABELS = 32
 _ROWS_TO_SEE_RARE_LABELS = 5000
@@ -58,10 +59,10 @@ class Goal:
         if self.label is not None:
             return f"the outcome {self.label!r}"
         if math.isinf(self.low):
-            return f"a prediction of at most {self.high:,.10g}"
+            return f"a prediction of at most {shown(self.high)}"
         if math.isinf(self.high):
-            return f"a prediction of at least {self.low:,.10g}"
-        return f"a prediction from {self.low:,.10g} to {self.high:,.10g}"
+            return f"a prediction of at least {shown(self.low)}"
+        return f"a prediction from {shown(self.low)} to {shown(self.high)}"
 
 
 def desired_for(model: Model, data: Dataset, desired: Any) -> Any:

@@ -5,14 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.pareto import non_dominated
 from fairexplain.recourse.axes import Axis, Levels
+from fairexplain.recourse.constraints import Constraints
+from fairexplain.recourse.exact import as_written
+from fairexplain.recourse.fronts import dominated
 from fairexplain.recourse.objectives import Gower, effort
 from fairexplain.recourse.request import Request
+
+#: A total in floats, times this, is surely not above the true one.
+SURELY_BELOW = 1 - 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +31,14 @@ class Grid:
     axes: tuple[Axis, ...]
     request: Request
     #: The distance in each actionable variable that counts as an effort of 1.
-    spans: Mapping[str, float]
+    exact_spans: Mapping[str, Fraction]
     #: The person's own position in each variable that a rule names.
-    before: Mapping[str, np.ndarray]
+    before: Mapping[str, Fraction | None]
     gower: Gower | None = None
+
+    @cached_property
+    def spans(self) -> dict[str, float]:
+        return {name: float(span) for name, span in self.exact_spans.items()}
 
     @cached_property
     def own(self) -> np.ndarray:
@@ -86,16 +98,45 @@ class Grid:
             columns.append(self.gower.distances(self.person, self._values(points)))
         return np.column_stack(columns)
 
+    def surely_dominated(self, objectives: np.ndarray, front: np.ndarray) -> np.ndarray:
+        """Which rows of ``objectives`` the ``front`` dominates, however their totals round."""
+        if self.request.distance != "each":
+            objectives = np.column_stack([objectives[:, 0] * SURELY_BELOW, objectives[:, 1:]])
+        return dominated(objectives, front)
+
+    def efficient(self, points: np.ndarray, objectives: np.ndarray) -> np.ndarray:
+        """Which points no other one dominates. Totals too near for floats are compared exactly."""
+        kept = non_dominated(objectives)
+        if self.request.distance == "each":
+            return kept
+        kept = ~self.surely_dominated(objectives, objectives[kept])
+        if kept.sum() > 1:
+            ranks = np.unique(self._exact_totals(points[kept]), return_inverse=True)[1]
+            kept[kept] = non_dominated(np.column_stack([ranks, objectives[kept, 1:]]))
+        return kept
+
     def allows(self, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         """Whether the rules and the cap are met. Takes one array an axis; they may broadcast."""
         pairs = list(zip(self.axes, indices, strict=True))
         allowed = np.ones(np.broadcast_shapes(*(index.shape for _, index in pairs)), dtype=bool)
         if self.request.max_changes is not None:
             allowed &= sum(index != axis.own for axis, index in pairs) <= self.request.max_changes
-        moved = {a.name: a.positions(index) for a, index in pairs if a.name in self.before}
-        for rule in self.request.rules:
-            allowed &= rule.holds(self.before, {**self.before, **moved})
+        if self.request.rules:
+            allowed &= self._constraints.hold(indices)
         return allowed
+
+    @cached_property
+    def _constraints(self) -> Constraints:
+        return Constraints(self.request.rules, self.before, self.axes)
+
+    def _exact_totals(self, points: np.ndarray) -> np.ndarray:
+        """As fractions. A Euclidean total is left squared."""
+        power, costs = 2 if self.request.distance == "euclidean" else 1, self.request.costs
+        totals = np.zeros(len(points), dtype=object)
+        for axis, indices in zip(self.axes, points.T, strict=True):
+            weight = as_written(costs.get(axis.name, 1)) / self.exact_spans[axis.name]
+            totals += (axis.exact_distances(indices) * weight) ** power
+        return totals
 
     def _values(self, points: np.ndarray) -> dict[str, pd.Series]:
         return {a.name: a.values(indices) for a, indices in zip(self.axes, points.T, strict=True)}

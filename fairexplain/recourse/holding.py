@@ -76,7 +76,9 @@ class Adviser:
         # the question if all of them do, and otherwise outlast a search that runs out of time.
         held = self.holds(plain.grid.rows(solution.points)).all(axis=1).to_numpy()
         problem = self._strict.problem(person)
-        if not held.all():
+        if plain.is_random:
+            solution = solve(problem)
+        elif not held.all():
             solution = solve(problem, known=solution.points[held])
         answer = self._strict.answer(problem.grid, solution)
         note = f"Only options that also work {' and '.join(self.checks.words)} count here."
@@ -85,10 +87,10 @@ class Adviser:
     def holds(self, rows: pd.DataFrame) -> pd.DataFrame:
         """For each option: whether it works under every variant, and under every other model.
 
-        A check that does not apply has no column.
+        A check that does not apply has no column, as the variants have none for a random model.
         """
         table = pd.DataFrame(index=rows.index)
-        if self.checks.variants is not None:
+        if self.checks.variants is not None and not self.explainer.is_random:
             table["holds_variants"] = self._under_variants(rows)
         if self._others:
             table["holds_models"] = self.under_others(rows).all(axis=1)

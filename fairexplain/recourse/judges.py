@@ -15,6 +15,9 @@ from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.surfaces import Boxes, Surface, surfaces_of
 
+_FURTHER_TRIES = (9, 190)  # most rows that can fail do so in the first few
+TRIES = 1 + sum(_FURTHER_TRIES)
+
 
 @dataclass(frozen=True, eq=False)
 class Judge:
@@ -24,6 +27,8 @@ class Judge:
     goal: Goal
     structure: Structure | None
     grid: Grid
+    #: Whether the model was seen to give one row two different decisions.
+    is_random: bool = False
 
     @cached_property
     def surfaces(self) -> list[Surface]:
@@ -39,8 +44,12 @@ class Judge:
         return bool(self.surfaces) and not isinstance(self.surfaces[0], Boxes)
 
     def asked(self, points: np.ndarray) -> np.ndarray:
-        """The model's own decision."""
-        return self.goal.met(self.model, self.grid.rows(points))
+        """The model's own decision. One that decides by chance must give it ``TRIES`` times."""
+        met = self.goal.met(self.model, self.grid.rows(points))
+        for tries in _FURTHER_TRIES if self.is_random else ():
+            rows = self.grid.rows(np.repeat(points[met], tries, axis=0))
+            met[met] = self.goal.met(self.model, rows).reshape(-1, tries).all(axis=1)
+        return met
 
     def foreseen(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """By the surfaces: which points are surely valid, and which may be."""

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.schema import kind_of, numpy_dtype
 from fairexplain.datasets.variants import positions
 from fairexplain.errors import require_known
 from fairexplain.recourse.actions import require_positive
+from fairexplain.recourse.exact import as_written
 
 NEIGHBORS = 5
 MOST_REFERENCE_ROWS = 1000
@@ -31,7 +33,7 @@ def effort(
         require_positive(cost, f"The cost of {name!r}")
     shares = distances * np.array([costs.get(name, 1.0) / span for name, span in spans.items()])
     total = shares.sum(axis=1) if distance == "weighted" else np.linalg.norm(shares, axis=1)
-    # Rounded to 40 bits, so that float noise breaks no tie.
+    # Rounded to 40 bits, so that equal totals read as equal. Proofs compare them as fractions.
     fraction, exponent = np.frexp(total)
     return np.ldexp(np.round(fraction * 2.0**40), exponent - 40)
 
@@ -41,19 +43,21 @@ class Gower:
     """Closeness to the data: the mean Gower distance to the nearest observed rows.
 
     The Gower distance of two rows is the mean over columns of a difference from 0 to 1: a share
-    of the range for numbers and ranks, and 0 or 1 for other levels and for gaps.
+    of the range for numbers and ranks, and 0 or 1 for other levels and for gaps. Closeness is
+    measured to 12 decimals.
     """
 
     reference: pd.DataFrame
-    spans: Mapping[str, float]
+    #: For each number or rank: its least value and its range, and the reference as shares of that.
+    ranges: Mapping[str, tuple[Fraction, Fraction]]
+    shares: Mapping[str, np.ndarray]
 
     @classmethod
     def of(cls, data: pd.DataFrame, seed: int) -> Gower:
-        ordered = [name for name in data if kind_of(data[name]) != "nominal"]
-        ranges = {name: pd.Series(_numbers(data[name])) for name in ordered}
-        spans = {name: float(r.max() - r.min()) or 1.0 for name, r in ranges.items()}
-        rows = min(len(data), MOST_REFERENCE_ROWS)
-        return cls(data.sample(rows, random_state=seed), spans)
+        reference = data.sample(min(len(data), MOST_REFERENCE_ROWS), random_state=seed)
+        ranges = {name: _range(data[name]) for name in data if kind_of(data[name]) != "nominal"}
+        shares = {name: _shares(reference[name], *ends) for name, ends in ranges.items()}
+        return cls(reference, ranges, shares)
 
     def distances(self, person: pd.DataFrame, changed: Mapping[str, pd.Series]) -> np.ndarray:
         """The closeness of the person with each set of ``changed`` values."""
@@ -78,14 +82,32 @@ class Gower:
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
         ours, theirs = pd.Series(distinct), self.reference[name]
         both_gaps = ours.isna().to_numpy()[:, None] & theirs.isna().to_numpy()
-        if name in self.spans:
-            apart = np.abs(_numbers(ours)[:, None] - _numbers(theirs)) / self.spans[name]
+        if name in self.ranges:
+            apart = np.abs(_shares(ours, *self.ranges[name])[:, None] - self.shares[name])
         else:
             apart = np.arange(len(ours))[:, None] != positions(theirs, ours.tolist())
         return np.where(both_gaps, 0.0, np.fmin(apart, 1.0))[codes]
 
 
-def _numbers(values: pd.Series) -> np.ndarray:
-    if kind_of(values) == "ordinal":
-        return np.where(values.isna(), np.nan, values.cat.codes)
-    return values.to_numpy(float, na_value=np.nan)
+def _numbers(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Which values are finite, and their numbers or ranks."""
+    known = values.notna().to_numpy(copy=True)
+    numbers = values[known].cat.codes if kind_of(values) == "ordinal" else values[known]
+    array = numbers.to_numpy(numpy_dtype(numbers.dtype))
+    known[known] = np.isfinite(array)
+    return known, array[np.isfinite(array)]
+
+
+def _range(values: pd.Series) -> tuple[Fraction, Fraction]:
+    _, numbers = _numbers(values)
+    low, high = map(as_written, (numbers.min(), numbers.max()) if len(numbers) else (0, 0))
+    return low, high - low or Fraction(1)
+
+
+def _shares(values: pd.Series, low: Fraction, span: Fraction) -> np.ndarray:
+    """By way of fractions, since subtracting large floats would leave noise that breaks ties."""
+    known, numbers = _numbers(values)
+    distinct, places = np.unique(numbers, return_inverse=True)
+    shares = np.full(len(values), np.nan)
+    shares[known] = np.array([float((as_written(n) - low) / span) for n in distinct])[places]
+    return shares

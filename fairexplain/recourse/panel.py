@@ -9,10 +9,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.schema import levels_in
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
+from fairexplain.models.searched import SearchedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +82,28 @@ class Panel:
 
         For regressors it is the mean absolute difference.
         """
-        x = self.predictions.to_numpy(float if self.is_regression else object)
+        x = self._as_outcomes.to_numpy(float if self.is_regression else object)
         first, second = x[:, :, None], x[:, None, :]
         apart = np.abs(first - second) if self.is_regression else first != second
         return pd.DataFrame(apart.mean(axis=0), index=[*self.models], columns=[*self.models])
+
+    def has_own_labels(self, model: Model) -> bool:
+        """Whether the model's favorable decision is not the data's favorable outcome."""
+        if isinstance(model, SearchedModel) and model.outcome.target == self.data.target:
+            return False
+        pair = model.favorable, self.data.favorable
+        return self.data.target is not None and None not in pair and pair[0] != pair[1]
+
+    @cached_property
+    def _as_outcomes(self) -> pd.DataFrame:
+        """``predictions`` in the data's labels."""
+        table = self.predictions.copy()
+        for name, model in self.models.items():
+            if self.has_own_labels(model):
+                outcome = Outcome.of(self.data)
+                labels = {True: outcome.favorable, False: outcome.other}
+                table[name] = (table[name] == model.favorable).map(labels)
+        return table
 
     def _known(self) -> tuple[pd.Series, pd.DataFrame]:
         """The true outcomes and the predictions, for the people whose outcome is known."""
@@ -94,7 +113,7 @@ class Panel:
                 "Scoring a panel needs people with a known outcome. Name the data's target."
             )
         truth = self.people.loc[known.to_numpy(), target].astype(object).infer_objects()
-        predictions = self.predictions[known.to_numpy()]
+        predictions = self._as_outcomes[known.to_numpy()]
         if not self.is_regression and not set(levels_in(truth)) <= self._labels():
             # A study's model knows the favorable class and "the rest".
             rest = self._labels() - {self.data.favorable}
@@ -103,5 +122,6 @@ class Panel:
         return truth, predictions
 
     def _labels(self) -> set[object]:
-        declared = [m.classes_.tolist() for m in self.models.values() if m.classes_ is not None]
-        return set(self.predictions.to_numpy(object).ravel()).union(*declared)
+        alike = [model for model in self.models.values() if not self.has_own_labels(model)]
+        declared = [model.classes_.tolist() for model in alike if model.classes_ is not None]
+        return set(self._as_outcomes.to_numpy(object).ravel()).union(*declared)

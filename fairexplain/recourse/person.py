@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.schema import find_level, kind_of, plain
+from fairexplain.datasets.schema import find_level, kind_of, numpy_dtype, plain
 from fairexplain.errors import FairexplainError, listing
 
 Person: TypeAlias = pd.Series | pd.DataFrame | Mapping[str, Any]
@@ -26,7 +26,7 @@ def typed_row(person: Person, data: pd.DataFrame, needed: Sequence[str]) -> pd.D
     return pd.DataFrame(columns)
 
 
-def values_of(person: Person) -> dict[str, Any]:
+def values_of(person: Person) -> dict[Any, Any]:
     if isinstance(person, pd.DataFrame):
         if len(person) != 1:
             raise FairexplainError(
@@ -40,14 +40,14 @@ def values_of(person: Person) -> dict[str, Any]:
     return dict(person.items())
 
 
-def dtype_holding(dtype: Any, numbers: Sequence[float]) -> Any:
+def dtype_holding(dtype: Any, numbers: Sequence[Any]) -> Any:
     """``dtype`` if it holds these numbers exactly, or else the nearest wider one."""
     if dtype.kind not in "iu":
         return dtype
     is_masked = not isinstance(dtype, np.dtype)
-    if not all(float(number).is_integer() for number in numbers):
+    if any(number % 1 for number in numbers):
         return pd.Float64Dtype() if is_masked else np.dtype(float)
-    limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
+    limits = np.iinfo(numpy_dtype(dtype))
     if limits.min <= min(numbers) and max(numbers) <= limits.max:
         return dtype
     if max(map(abs, numbers)) > np.iinfo(np.int64).max:

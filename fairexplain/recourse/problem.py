@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairexplain.pareto import non_dominated
 from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.fronts import distinct, thinned
 from fairexplain.recourse.grid import Grid
@@ -25,6 +24,10 @@ class Problem:
     judges: tuple[Judge, ...]
     clock: Clock
     random: np.random.Generator
+
+    @property
+    def is_random(self) -> bool:
+        return any(judge.is_random for judge in self.judges)
 
     def accepts(self, points: np.ndarray) -> np.ndarray:
         """Whether each point is allowed and valid."""
@@ -87,7 +90,7 @@ class Archive:
         self.points = np.vstack([self.points, fresh])
         self.objectives = np.vstack([self.objectives, self._grid.objectives(fresh)])
         if not filtered or not self._grid.is_monotone:
-            self._keep(non_dominated(self.objectives))
+            self._keep(self._grid.efficient(self.points, self.objectives))
         self.thin(max(self._grid.request.max_options, _LEAST_ROOM))
 
     def thin(self, most: int) -> None:

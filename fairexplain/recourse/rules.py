@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
+from fractions import Fraction
 from typing import Literal
 
 import numpy as np
 
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.recourse.actions import is_number
+from fairexplain.recourse.exact import as_written
 
 Move = Literal["up", "down", "any"]
-#: For each variable, its numbers or its ranks. The arrays broadcast against each other.
+#: For each variable, its numbers or its ranks times a scale that makes them whole, and NaN for a
+#: gap. The arrays broadcast against each other.
 Positions = Mapping[str, np.ndarray]
 
 _VERBS = {"up": "rises", "down": "falls", "any": "changes"}
-_NOISE = 1e-12  # relative; 0.1 + 0.2 must count as at most 0.3
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,19 @@ class AtMost:
         """The variables that need an order for the rule to make sense."""
         return self.names
 
-    def holds(self, before: Positions, after: Positions) -> np.ndarray:
-        limit = self.times * after[self.other] + self.plus
-        return ~(after[self.name] > limit + _NOISE * (np.abs(limit) + abs(self.plus)))
+    @property
+    def constants(self) -> tuple[Fraction, ...]:
+        return as_written(self.times), as_written(self.plus)
+
+    def holds(self, before: Positions, after: Positions, scale: int) -> np.ndarray:
+        times, plus = self.constants
+        limit = times.numerator * after[self.other] + times.denominator * int(plus * scale)
+        return ~(times.denominator * after[self.name] > limit)
 
     def __str__(self) -> str:
         times = "" if self.times == 1 else f"{self.times:g} times "
-        plus = f" {'plus' if self.plus > 0 else 'minus'} {abs(self.plus):g}" if self.plus else ""
+        sign = "plus" if self.plus > 0 else "minus"
+        plus = f" {sign} {abs(self.plus):.15g}" if self.plus else ""
         return f"{self.name} stays at or below {times}{self.other}{plus}"
 
 
@@ -83,19 +91,25 @@ class IfThen:
         needs = (self.moves != "any", self.follows != "any" or self.by > 0)
         return tuple(name for name, need in zip(self.names, needs, strict=True) if need)
 
-    def holds(self, before: Positions, after: Positions) -> np.ndarray:
-        cause = _moved(before[self.name], after[self.name], self.moves, 0.0)
-        return ~cause | _moved(before[self.other], after[self.other], self.follows, self.by)
+    @property
+    def constants(self) -> tuple[Fraction, ...]:
+        return (as_written(self.by),)
+
+    def holds(self, before: Positions, after: Positions, scale: int) -> np.ndarray:
+        least = int(as_written(self.by) * scale)
+        cause = _moved(before[self.name], after[self.name], self.moves, 0)
+        return ~cause | _moved(before[self.other], after[self.other], self.follows, least)
 
     def __str__(self) -> str:
-        by = f" by at least {self.by:g}" if self.by else ""
+        by = f" by at least {self.by:.15g}" if self.by else ""
         return f"if {self.name} {_VERBS[self.moves]}, {self.other} {_VERBS[self.follows]}{by}"
 
 
 Rule = AtMost | IfThen
 
 
-def _moved(before: np.ndarray, after: np.ndarray, move: Move, least: float) -> np.ndarray:
-    change = {"up": after - before, "down": before - after, "any": np.abs(after - before)}[move]
-    filled = np.isnan(before) & ~np.isnan(after) & (move == "any")
-    return filled | ((change > 0) & (change >= least - _NOISE * (np.abs(before) + least)))
+def _moved(before: np.ndarray, after: np.ndarray, move: Move, least: int) -> np.ndarray:
+    change = np.abs(after - before) if move == "any" else after - before
+    change = -change if move == "down" else change
+    filled = (before != before) & (after == after) & (move == "any")  # only NaN is unlike itself
+    return filled | ((change > 0) & (change >= least))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import pandas as pd
 
 from fairexplain.datasets.schema import plain
 from fairexplain.recourse.actions import is_number
+from fairexplain.recourse.exact import as_written
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,17 @@ class Change:
 
     def _shown(self, value: Any) -> str:
         if self.numeric and is_number(value):
-            return f"{float(str(value)):,.10g}"  # by way of text, a float32 shows no noise
+            return shown(value)
         return f'"{plain(value)}"'
+
+
+def shown(number: Any) -> str:
+    """A number in full, but for the last digits of a continuous one."""
+    exact = as_written(number)
+    if exact.denominator == 1 and abs(exact) < 2**64:
+        return f"{int(exact):,}"
+    is_recorded = 10**6 % exact.denominator == 0 or exact == Fraction(f"{float(exact):.15g}")
+    return f"{float(exact):,}" if is_recorded else f"{float(exact):,.10g}"
 
 
 def changes_between(

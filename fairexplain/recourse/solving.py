@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairexplain.recourse.answer import Status
+from fairexplain.recourse.chance import wavers_on_grid
 from fairexplain.recourse.clock import OutOfTime
-from fairexplain.recourse.judges import Judge
+from fairexplain.recourse.judges import TRIES, Judge
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.proposals import scattered
 from fairexplain.recourse.sentences import joined
@@ -40,6 +41,9 @@ def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
     if not all(_confirms(problem, judge, found.points) for judge in problem.judges):
         black_boxes = tuple(replace(judge, structure=None) for judge in problem.judges)
         return solve(replace(problem, judges=black_boxes), known)
+    if proved and not problem.is_random and wavers_on_grid(problem, found.points):
+        by_chance = tuple(replace(j, is_random=not j.surfaces) for j in problem.judges)
+        return solve(replace(problem, judges=by_chance))
     status, reason = _verdict(problem, found, proved)
     return Solution(status, reason, route, found.points, found.objectives)
 
@@ -82,6 +86,13 @@ def _verdict(problem: Problem, found: Archive, proved: bool) -> tuple[Status, st
     aim = f"{goal} from every model" if len(problem.judges) > 1 else str(goal)
     names = joined([str(name) for name in request.names])
     ran_out = f"The {request.seconds:g} seconds ran out" if problem.clock.cut_short else None
+    if problem.is_random:
+        result = "Each option gave" if len(found) else f"No change to {names} was found that gave"
+        return "partial" if len(found) else "not_found", (
+            "The model is random: it answers differently when asked twice about the same person, "
+            f"so nothing can be proved. {result} {aim} in {TRIES} tries out of {TRIES}. For a "
+            "proof, hand in the model's score with a cut-off."
+        )
     if not len(found) and proved:
         return "impossible", f"Proved: no allowed change to {names} gives {aim}."
     if not len(found):

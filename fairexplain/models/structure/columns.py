@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
@@ -27,6 +27,8 @@ class Output:
 
     column: str
     shape: Shape = Shape.AFFINE
+    #: Whether a number may have become no number: a negative's root, or a sparse matrix's zero.
+    has_holes: bool = False
 
 
 class Opaque(Exception):
@@ -52,7 +54,16 @@ def bent(inputs: Outputs, shape: Shape, widths: Iterable[int] | None = None) -> 
     """Each input through a function of this shape, giving ``widths`` outputs or else one."""
     counts = [1] * len(inputs) if widths is None else widths
     pairs = zip(inputs, counts, strict=True)
-    return [Output(x.column, max(x.shape, shape)) for x, count in pairs for _ in range(count)]
+    return [replace(x, shape=max(x.shape, shape)) for x, count in pairs for _ in range(count)]
+
+
+def _holed(inputs: Outputs) -> Outputs:
+    return [replace(x, has_holes=True) for x in inputs]
+
+
+def _jumping_at_holes(inputs: Outputs) -> Outputs:
+    """For a step that treats a hole unlike the numbers around it."""
+    return [replace(x, shape=Shape.ANY) if x.has_holes else x for x in inputs]
 
 
 def chain(steps: Sequence[Any], inputs: Outputs) -> Outputs:
@@ -69,11 +80,14 @@ def _side_by_side(step: Any, inputs: Outputs) -> Outputs:
         if len(traced) != place.stop - place.start:
             raise Opaque
         outputs += traced
-    return outputs
+    return _holed(outputs) if step.sparse_output_ else outputs
 
 
 def _scaler(step: Any, inputs: Outputs) -> Outputs:
-    return bent(inputs, Shape.MONOTONE if getattr(step, "clip", False) else Shape.AFFINE)
+    # A narrow range far from 0 rounds numbers into a staircase, which a later step can stretch.
+    low, high = getattr(step, "feature_range", (0, 1))
+    is_straight = not getattr(step, "clip", False) and max(abs(low), abs(high)) <= 2 * (high - low)
+    return bent(inputs, Shape.AFFINE if is_straight else Shape.MONOTONE)
 
 
 def _function(step: Any, inputs: Outputs) -> Outputs:
@@ -81,12 +95,13 @@ def _function(step: Any, inputs: Outputs) -> Outputs:
         return inputs
     if step.kw_args or not any(step.func is known for known in _RISING_FUNCTIONS):
         raise Opaque
-    return bent(inputs, Shape.MONOTONE)
+    return bent(inputs if step.func is np.cbrt else _holed(inputs), Shape.MONOTONE)
 
 
 def _imputer(step: Any, inputs: Outputs) -> Outputs:
     # Where a number such as 0 stands for a gap, the output jumps at that number.
-    inputs = bent(inputs, Shape.AFFINE if pd.isna(step.missing_values) else Shape.ANY)
+    shape = Shape.AFFINE if pd.isna(step.missing_values) else Shape.ANY
+    inputs = bent(_jumping_at_holes(inputs), shape)
     kept = np.flatnonzero(~pd.isna(step.statistics_) | step.keep_empty_features)
     marked = step.indicator_.features_ if step.add_indicator else ()
     return [inputs[place] for place in (*kept, *marked)]
@@ -133,9 +148,9 @@ _TRACERS: dict[str, Callable[[Any, Outputs], Outputs]] = {
     "KBinsDiscretizer": _bins,
     "SplineTransformer": _splines,
     **dict.fromkeys(("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"), _scaler),
+    "QuantileTransformer": lambda _, inputs: bent(_jumping_at_holes(inputs), Shape.MONOTONE),
     **dict.fromkeys(
-        ("PowerTransformer", "QuantileTransformer", "Binarizer"),
-        lambda _, inputs: bent(inputs, Shape.MONOTONE),
+        ("PowerTransformer", "Binarizer"), lambda _, inputs: bent(inputs, Shape.MONOTONE)
     ),
     **dict.fromkeys(
         ("VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFromModel"), _selector

@@ -58,7 +58,7 @@ class TreeSum:
         if len(by_code := np.flatnonzero(self.code_set[nodes] >= 0)):
             codes = np.nan_to_num(x[by_code]).astype(int)
             left[by_code] = self.left_codes[self.code_set[nodes[by_code], None], codes]
-        return left | (np.isnan(x) & self.gaps_go_left[nodes, None])
+        return np.where(np.isnan(x), self.gaps_go_left[nodes, None], left)
 
 
 Form = Layers | TreeSum

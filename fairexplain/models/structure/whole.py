@@ -20,6 +20,8 @@ from fairexplain.models.structure.estimators import Link, read
 from fairexplain.models.structure.forms import Form, library_name
 from fairexplain.models.wrapped import WrappedModel
 
+_LEAST_EXPONENTIAL = 1e-30  # much below this, a prediction is decided by where floats underflow
+
 
 @dataclass(frozen=True, eq=False)
 class Condition:
@@ -51,7 +53,8 @@ class Structure:
         """The versions of a one-row table whose scores are averaged, and their weights."""
         if self.variants is None or not self.variants.affected(person)[0]:
             return person, np.ones(1)
-        own = {name: person[name].iloc[0] for name in self.variants.columns}
+        # A full blend needs none of the person's own values, and gives them no weight.
+        own = {name: person[name].iloc[0] for name in self.variants.columns if name in person}
         varied = pd.DataFrame([own, *self.variants.combinations], dtype=object)
         rows = person.take([0] * len(varied)).reset_index(drop=True)
         rows[varied.columns] = varied.infer_objects()
@@ -75,7 +78,9 @@ class Structure:
     def conditions_within(self, low: float, high: float) -> list[Condition]:
         """What must all hold for a regressor's prediction to be from ``low`` to ``high``."""
         if self.link == "log":
-            low, high = (math.log(max(end, 1e-300)) for end in (low, high))
+            if 0 < low < _LEAST_EXPONENTIAL or high < _LEAST_EXPONENTIAL:
+                raise Opaque
+            low, high = math.log(low) if low > 0 else -math.inf, math.log(high)
         ends = [(sign, end) for sign, end in ((1.0, low), (-1.0, high)) if math.isfinite(end)]
         return [Condition(np.array([sign]), sign * end, 1 + abs(end)) for sign, end in ends]
 
@@ -101,7 +106,7 @@ def _of_searched(model: SearchedModel) -> Structure:
         for _ in range(code.width)
     ]
     return Structure(
-        model.encoder.transform,
+        lambda rows: model.encoder.transform(model.inputs(rows)),
         outputs,
         *read(model.scorer),
         classes=(model.outcome.other, model.outcome.favorable),
@@ -113,11 +118,7 @@ def _of_searched(model: SearchedModel) -> Structure:
 
 def _of_wrapped(model: WrappedModel) -> Structure:
     *steps, last = _steps(model.estimator)
-    if model.feature_names_in_ is None:
-        raise Opaque
-    names = model.feature_names_in_.tolist()
-    fitted_on = getattr([*steps, last][0], "feature_names_in_", None)
-    if fitted_on is not None and fitted_on.tolist() != names:
+    if (names := model.input_names) is None:
         raise Opaque
     form, link = read(last)
     outputs = chain(steps, [Output(name) for name in names])
@@ -131,8 +132,9 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     threshold = model.threshold
     if threshold is not None and model.favorable == classes[0]:
         threshold = 1 - threshold
-    encode = partial(_encode, names, fitted_on is None and bool(calls), calls)
-    return Structure(encode, outputs, form, link, classes, threshold)
+    return Structure(
+        partial(_encode, [model.inputs, *calls]), outputs, form, link, classes, threshold
+    )
 
 
 def _steps(estimator: Any) -> list[Any]:
@@ -145,10 +147,8 @@ def _steps(estimator: Any) -> list[Any]:
     return [step for step in first if step not in (None, "passthrough")] + _steps(last)
 
 
-def _encode(
-    names: list[str], as_array: bool, calls: Sequence[Callable[[Any], Any]], rows: pd.DataFrame
-) -> np.ndarray:
-    x: Any = np.asarray(rows[names]) if as_array else rows[names]
+def _encode(calls: Sequence[Callable[[Any], Any]], rows: pd.DataFrame) -> np.ndarray:
+    x: Any = rows
     for call in calls:
         x = call(x)
     x = x.toarray() if hasattr(x, "toarray") else np.asarray(x)

@@ -91,7 +91,8 @@ def _moved(variable: Variable, answer: Answer) -> tuple[np.ndarray, np.ndarray]:
             return after, np.full(len(after), np.nan)
     else:
         after = answer.rows[name].to_numpy(float, na_value=np.nan)
-    away = after - variable.position(answer.person[name])
+    own = variable.position(answer.person[name])
+    away = after - (np.nan if own is None else float(own))
     return np.sign(np.nan_to_num(away)), np.abs(away)
 
 

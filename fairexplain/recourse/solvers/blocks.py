@@ -11,9 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairexplain.pareto import non_dominated
 from fairexplain.recourse.axes import Steps
-from fairexplain.recourse.fronts import dominated
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.solvers.sweep import Sweep
@@ -38,7 +36,7 @@ def solve(problem: Problem, found: Archive) -> bool | None:
     sweep = Sweep(grid, exact, cells)
     frontier = sweep.run(problem)
     sure, ties = (np.vstack(parts) for parts in (sweep.sure, sweep.ties))
-    sure = sure[non_dominated(sweep.costs(grid.distances(sure)))]
+    sure = sure[sweep.best(sure)]
     valid = _with_ties(problem, sweep, sure, ties[grid.efforts(ties) < frontier])
     # Blocks were taken nearest first, so nothing unseen is a cut of a point short of the frontier.
     is_final = grid.efforts(valid) < frontier
@@ -66,19 +64,12 @@ def _cells(grid: Grid, surfaces: Sequence[Additive | Boxes]) -> list[np.ndarray]
 
 def _with_ties(problem: Problem, sweep: Sweep, valid: np.ndarray, ties: np.ndarray) -> np.ndarray:
     """Ask the models about the ties that could matter: the nearest first, then all the rest."""
-
-    def costs(points: np.ndarray) -> np.ndarray:
-        return sweep.costs(problem.grid.distances(points))
-
     for is_last in (False, True):
-        ties = ties[~dominated(costs(ties), costs(valid))]
-        asked = (
-            np.ones(len(ties), bool)
-            if is_last or len(ties) < _TIES_IN_ONE_CALL
-            else non_dominated(costs(ties))
-        )
+        ties = ties[~sweep.beaten(ties, valid)]
+        is_all = is_last or len(ties) < _TIES_IN_ONE_CALL
+        asked = np.ones(len(ties), bool) if is_all else sweep.best(ties)
         if len(met := ties[asked][problem.accepts(ties[asked])]):
             valid = np.vstack([valid, met])
-            valid = valid[non_dominated(costs(valid))]
+            valid = valid[sweep.best(valid)]
         ties = ties[~asked]
     return valid

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from fairexplain.pareto import non_dominated
-from fairexplain.recourse.fronts import dominated
 from fairexplain.recourse.problem import Archive, Problem
 
 #: Up to here, enumerating costs less than a search would.
@@ -41,8 +39,10 @@ def _enumerate(problem: Problem, found: Archive, *, gives_way: bool) -> bool:
             return False
         batch = points[start : start + size]
         if objectives is not None:
-            batch = batch[~dominated(objectives[start : start + size], found.objectives)]
+            batch = batch[
+                ~grid.surely_dominated(objectives[start : start + size], found.objectives)
+            ]
         valid = batch[problem.accepts(batch)]
-        found.add(valid[non_dominated(problem.objectives(valid))])
+        found.add(valid[grid.efficient(valid, problem.objectives(valid))])
         start, size = start + size, 4 * size
     return True

@@ -86,10 +86,23 @@ Ladder = Listed | Straight
 def ladder_of(axis: Axis, gains: Table) -> Ladder:
     if gains.axis is not None:
         return Straight(gains.axis, float(gains.rows[0]))
+    indices, gain, best, below = _nearest_first(axis, gains)
+    worth = gain > below
+    return Listed(indices[worth], gain[worth], best[worth], below[worth])
+
+
+def drops_near_equals(axis: Axis, gains: Table, noise: float) -> bool:
+    """Whether the ladder leaves out a value that gains as much as a nearer one, give or take."""
+    if gains.axis is not None:
+        return bool(abs(gains.rows[0]) <= noise)
+    _, gain, _, below = _nearest_first(axis, gains)
+    return bool(((gain <= below) & (gain >= below - noise)).any())
+
+
+def _nearest_first(axis: Axis, gains: Table) -> Rungs:
     indices = np.arange(axis.size)
     order = np.lexsort((indices != axis.own, axis.distances(indices)))
     distance, gain = axis.distances(order), gains.rows[order]
     so_far = np.append(-np.inf, np.maximum.accumulate(gain))
     best, below = (so_far[np.searchsorted(distance, distance, side)] for side in ("right", "left"))
-    worth = gain > below
-    return Listed(order[worth], gain[worth], best[worth], below[worth])
+    return order, gain, best, below

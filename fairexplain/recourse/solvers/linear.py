@@ -12,7 +12,7 @@ import numpy as np
 
 from fairexplain.recourse.fronts import dominated, thinned
 from fairexplain.recourse.problem import Archive, Problem
-from fairexplain.recourse.solvers.ladders import ladder_of
+from fairexplain.recourse.solvers.ladders import drops_near_equals, ladder_of
 from fairexplain.recourse.surfaces import Additive
 
 #: With more partial points than this on one axis, the set is only sampled.
@@ -35,7 +35,7 @@ def solve(problem: Problem, found: Archive) -> bool | None:
             kept, whole = thinned(grid.distances(points), _SAMPLED_POINTS), False
             points, is_clear = points[kept], is_clear[kept]
         valid = problem.accepts(points)
-        proved = whole and valid[surface.margins(points) > surface.tolerance].all()
+        proved = whole and _hide_nothing(problem, surface, points[~valid])
         points, is_clear = points[valid], is_clear[valid]
         if whole and not is_clear.all():
             distances = grid.distances(points)
@@ -46,6 +46,29 @@ def solve(problem: Problem, found: Archive) -> bool | None:
             return True
         outcome = False
     return outcome
+
+
+def _hide_nothing(problem: Problem, surface: Additive, rejected: np.ndarray) -> bool:
+    """Whether the points that these stood in for, which gain no more, are surely invalid too.
+
+    That holds only for ties that failed this very condition. A farther point may well pass a rule
+    or another model that a nearer one did not.
+    """
+    if not len(rejected):
+        return True
+    grid = problem.grid
+    if (surface.margins(rejected) > surface.tolerance).any() or not grid.allows(rejected.T).all():
+        return False
+    others = [each for judge in problem.judges for each in judge.surfaces if each is not surface]
+    return (
+        all(judge.surfaces for judge in problem.judges)
+        and all((each.margins(rejected) > each.tolerance).all() for each in others)
+        # Rounding keeps the order of one product, but may swap two sums that are nearly equal.
+        and not any(
+            terms > 1 and drops_near_equals(axis, gains, 2 * surface.tolerance)
+            for axis, gains, terms in zip(grid.axes, surface.gains, surface.terms, strict=True)
+        )
+    )
 
 
 def _staircase(problem: Problem, surface: Additive) -> tuple[np.ndarray, np.ndarray, bool]:

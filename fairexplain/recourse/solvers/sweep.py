@@ -15,7 +15,8 @@ import numpy as np
 
 from fairexplain.pareto import non_dominated
 from fairexplain.recourse.axes import Steps
-from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.fronts import dominated
+from fairexplain.recourse.grid import SURELY_BELOW, Grid
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.surfaces import Additive, Boxes
 
@@ -49,11 +50,18 @@ class Sweep:
             for axis, indices in pairs
         ]
         self.sure, self.ties = [grid.own[None][:0]], [grid.own[None][:0]]
-        self._front = self.costs(grid.distances(self.sure[0])).T
+        # Beside other objectives, a total could hide an option.
+        self._by_total = grid.request.distance != "each" and not grid.request.objectives
+        self._front = self._costs(grid.distances(self.sure[0])).T
 
-    def costs(self, distances: np.ndarray) -> np.ndarray:
-        """What blocks are compared on. Beside other objectives, a total could hide an option."""
-        return distances if self._grid.request.objectives else self._grid.measured(distances)
+    def best(self, points: np.ndarray) -> np.ndarray:
+        """Which points may be in the Pareto set of these."""
+        return self._best(self._costs(self._grid.distances(points)))
+
+    def beaten(self, points: np.ndarray, front: np.ndarray) -> np.ndarray:
+        """Which points are surely dominated by one in ``front``."""
+        ours, theirs = (self._costs(self._grid.distances(each)) for each in (points, front))
+        return dominated(self._at_least(ours), theirs)
 
     def run(self, problem: Problem) -> float:
         """Go through the blocks, and give the least effort of any left when the budget ends."""
@@ -83,13 +91,24 @@ class Sweep:
                 nearest[place] = self._distances[place][half].min()
                 part = (*block[:place], half, *block[place + 1 :])
                 heapq.heappush(queue, (float(nearest @ weights), next(turn), part, nearest))
-        return queue[0][0] * (1 - 1e-9) if queue else math.inf
+        return queue[0][0] * SURELY_BELOW if queue else math.inf
+
+    def _costs(self, distances: np.ndarray) -> np.ndarray:
+        return self._grid.measured(distances) if self._by_total else distances
+
+    def _at_least(self, costs: np.ndarray) -> np.ndarray:
+        return costs * SURELY_BELOW if self._by_total else costs
+
+    def _best(self, costs: np.ndarray) -> np.ndarray:
+        if self._by_total:
+            return self._at_least(costs[:, 0]) <= costs.min(initial=np.inf)
+        return non_dominated(costs)
 
     def _is_ruled_out(self, block: Block, corner: np.ndarray) -> bool:
         changes = sum(not p.start <= own < p.stop for own, p in zip(self._own, block, strict=True))
         if changes > (self._grid.request.max_changes or changes):
             return True
-        cost = self.costs(corner[None]).T
+        cost = self._at_least(self._costs(corner[None])).T
         if (self._front[:, (self._front <= cost).all(axis=0)] < cost).any():
             return True
         return any(view.ceiling(block) < -tolerance for view, tolerance in self._views)
@@ -125,8 +144,8 @@ class Sweep:
         points = np.column_stack([cells[at] for cells, at in zip(indices, where, strict=True)])
         is_sure = sure[where]
         apart = [d[part][at] for d, part, at in zip(self._distances, block, where, strict=True)]
-        costs = self.costs(np.column_stack(apart)[is_sure])
-        best = non_dominated(costs)
+        costs = self._costs(np.column_stack(apart)[is_sure])
+        best = self._best(costs)
         self.sure.append(points[is_sure][best])
         self.ties.append(points[~is_sure])
         self._front = np.hstack([self._front, costs[best].T])

@@ -14,9 +14,10 @@ from functools import reduce
 
 import numpy as np
 
+from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.forms import TreeSum
 from fairexplain.models.structure.whole import Condition
-from fairexplain.recourse.surfaces.encoded import Encoded
+from fairexplain.recourse.surfaces.encoded import LARGEST, Encoded
 from fairexplain.recourse.surfaces.leaves import Leaves, leaves_of
 
 _EPSILON = float(np.finfo(np.float32).eps)
@@ -90,6 +91,8 @@ class BoxesView:
 
 def boxes_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -> list[Boxes]:
     leaves = leaves_of(form, encoded)
+    if not np.abs(form.value[leaves.nodes]).max() < LARGEST:  # blocks are summed in float32
+        raise Opaque
     surfaces = []
     for condition in conditions:
         values = form.value[leaves.nodes] @ condition.direction

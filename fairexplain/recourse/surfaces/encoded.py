@@ -8,14 +8,18 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.models.structure.columns import Opaque, Shape
 from fairexplain.models.structure.forms import TreeSum
 from fairexplain.models.structure.whole import Structure
-from fairexplain.recourse.axes import Steps
+from fairexplain.recourse.axes import Axis, Steps
+from fairexplain.recourse.exact import WHOLE_FLOATS
 from fairexplain.recourse.grid import Grid
 
 _ALWAYS_LISTED = 1024  # fewer values than this cost less than a second call
 _MOST_LISTED = 50_000
+#: Past this, numbers are near the end of float32, where they are clipped or overflow.
+LARGEST = 1e30
 
 
 class Encoded:
@@ -30,6 +34,8 @@ class Encoded:
         blended = structure.variants.columns if structure.variants else ()
         if any(axis.name in blended for axis in grid.axes):
             raise Opaque
+        if any(_rounds_twice(axis) for axis in grid.axes):
+            raise Opaque
         columns = np.array([output.column for output in structure.outputs], dtype=object)
         #: For each axis, the encoded features that it moves.
         self.outputs = [np.flatnonzero(columns == axis.name) for axis in grid.axes]
@@ -42,7 +48,7 @@ class Encoded:
         self.base = x[-1:] if copies is grid.person else self._encode(copies)
         floats = [x.dtype, *(dtype for dtype in grid.person.dtypes if dtype.kind == "f")]
         #: The relative rounding error of an encoded value.
-        self.noise = max(float(np.finfo(getattr(d, "numpy_dtype", d)).eps) for d in floats)
+        self.noise = max(float(np.finfo(numpy_dtype(d)).eps) for d in floats)
 
     def is_listed(self, place: int) -> bool:
         return len(self.indices[place]) == self.grid.axes[place].size
@@ -80,7 +86,8 @@ class Encoded:
     def _split(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> list[np.ndarray]:
         tables = [x[: len(i), outputs] for i, outputs in zip(indices, self.outputs, strict=True)]
         for axis, table in zip(self.grid.axes, tables, strict=True):
-            if np.isinf(table).any() or (isinstance(axis, Steps) and np.isnan(table).any()):
+            has_holes = isinstance(axis, Steps) and np.isnan(table).any()
+            if has_holes or (np.abs(table) >= LARGEST).any():
                 raise Opaque
         return tables
 
@@ -94,3 +101,8 @@ class Encoded:
         if x.shape != (len(rows), len(self._structure.outputs)):
             raise Opaque
         return x
+
+
+def _rounds_twice(axis: Axis) -> bool:
+    """Whether float64 would round its integers, on their way to a model that takes them whole."""
+    return isinstance(axis, Steps) and axis.dtype.kind in "iu" and axis.largest > WHOLE_FLOATS

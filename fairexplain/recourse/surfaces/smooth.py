@@ -13,7 +13,7 @@ from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.forms import Layers
 from fairexplain.models.structure.whole import Condition
 from fairexplain.recourse.axes import Steps
-from fairexplain.recourse.surfaces.encoded import Encoded
+from fairexplain.recourse.surfaces.encoded import LARGEST, Encoded
 
 _LEAST_NOISE = 1e-12
 
@@ -38,6 +38,8 @@ class Additive:
 
     own: float
     gains: Sequence[Table]
+    #: For each axis, how many of the products that the model adds up it can move.
+    terms: Sequence[int]
     tolerance: float
 
     def margins(self, points: np.ndarray) -> np.ndarray:
@@ -46,7 +48,7 @@ class Additive:
 
     def cells(self, place: int) -> np.ndarray | None:
         """The indices of an axis that differ for this surface. ``None`` stands for all."""
-        return None if self.gains[place].rows.any() else np.zeros(0, dtype=np.int64)
+        return None if self.terms[place] else np.zeros(0, dtype=np.int64)
 
     def over(self, cells: Sequence[np.ndarray]) -> AdditiveView:
         return AdditiveView(self.own, [g.at(i) for g, i in zip(self.gains, cells, strict=True)])
@@ -91,12 +93,13 @@ def smooth_of(form: Layers, encoded: Encoded, condition: Condition) -> Additive 
     tables = [_table(encoded, place) for place in range(len(encoded.outputs))]
     starts = encoded.base @ weights[0] + biases[0]
     tolerance = _tolerance(form, encoded, condition)
-    if not np.isfinite(tolerance):  # a gap that the model would refuse
-        raise Opaque
     if len(weights) == 1:
         pairs = zip(tables, encoded.outputs, strict=True)
         gains = [Table(table.axis, table.rows @ weights[0][k, 0]) for table, k in pairs]
-        return Additive(float(encoded.weights @ starts[:, 0]), gains, tolerance)
+        used = form.weights[0][:, condition.direction != 0]
+        pairs = zip(tables, encoded.outputs, strict=True)
+        terms = [int((used[k][table.rows.any(axis=0)] != 0).sum()) for table, k in pairs]
+        return Additive(float(encoded.weights @ starts[:, 0]), gains, terms, tolerance)
     layers = (weights[0][np.concatenate(encoded.outputs)], *weights[1:])
     networks = [Network(layers, (start, *biases[1:]), form.activation) for start in starts]
     return Layered(tables, networks, encoded.weights, tolerance)
@@ -119,11 +122,13 @@ def _tolerance(form: Layers, encoded: Encoded, condition: Condition) -> float:
         axis, table = encoded.grid.axes[place], _table(encoded, place)
         if table.axis is not None and isinstance(axis, Steps):
             # Values between the samples were rounded twice: as numbers, and once encoded.
-            steps = max(abs(axis.low), abs(axis.high), abs(axis.origin)) / axis.step
+            steps = float(axis.largest / axis.step)
             guessed[outputs] = largest[outputs] + np.abs(table.rows[0]) * steps
     # Activations stretch nothing, and give at most their input's size plus one.
     for layer, bias in zip(form.weights, form.biases, strict=True):
         largest, guessed = (largest + 1) @ np.abs(layer) + np.abs(bias), guessed @ np.abs(layer)
+        if not largest.max() < LARGEST:  # or else a gap, which the model would refuse
+            raise Opaque
     precision = np.result_type(encoded.base, form.weights[0], np.float32)
     noise = max(16 * float(np.finfo(precision).eps), _LEAST_NOISE)
     errors = noise * largest + 4 * encoded.noise * guessed

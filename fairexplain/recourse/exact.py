@@ -1,0 +1,80 @@
+"""Between floats, which rows hold, and fractions, in which the grid is exact."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+
+from fairexplain.datasets.schema import numpy_dtype
+
+#: Up to here, a float64 holds every whole number.
+WHOLE_FLOATS = 2**53
+_SIMPLE_DENOMINATOR = 1000
+
+
+def as_written(number: Any) -> Fraction:
+    """The number that a float stands for, such as 1/10 for ``0.1`` and 1/3 for ``1 / 3``.
+
+    It always rounds back to that float, so different floats stay different, and in order.
+    """
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    decimal = Decimal(str(number)).normalize()
+    _, digits, exponent = decimal.as_tuple()
+    if len(digits) <= np.finfo(type(number)).precision:
+        return Fraction(decimal)
+    if float(number).is_integer():
+        return Fraction(int(number))
+    simple = Fraction(decimal).limit_denominator(_SIMPLE_DENOMINATOR)
+    return simple if int(exponent) < -9 and float(simple) == float(number) else Fraction(decimal)
+
+
+def as_held(number: Any, dtype: Any) -> Fraction:
+    """A number as written, once a column of floats has rounded it to its own precision."""
+    if dtype.kind != "f":
+        return as_written(number)
+    largest = float(np.finfo(numpy_dtype(dtype)).max)
+    return as_written(numpy_dtype(dtype).type(min(max(float(number), -largest), largest)))
+
+
+def stepped(origin: Fraction, step: Fraction, offsets: np.ndarray, dtype: Any) -> np.ndarray:
+    """``origin + offsets * step``, computed in whole numbers and then rounded to ``dtype``.
+
+    Where floats lie farther apart than the steps, a value is rounded toward ``origin``. So the
+    first offset that gives a float is also its distance.
+    """
+    scale, dtype = math.lcm(origin.denominator, step.denominator), numpy_dtype(dtype)
+    start, stride = int(origin * scale), int(step * scale)
+    largest = abs(start) + stride * int(np.abs(offsets).max(initial=1))
+    is_coarse = skips_steps(Fraction(largest, scale), step, dtype)
+    if max(largest, scale) < WHOLE_FLOATS and not is_coarse:
+        return ((start + offsets * stride) / scale).astype(dtype)
+    distinct, places = np.unique(offsets, return_inverse=True)
+    scaled = start + distinct.astype(object) * stride
+    values = (scaled / scale if dtype.kind == "f" else scaled).astype(dtype)
+    if is_coarse:
+        for k in np.flatnonzero(np.spacing(np.abs(values)) > float(step)):
+            if abs(as_written(values[k]) - origin) > abs(int(distinct[k])) * step:
+                values[k] = np.nextafter(values[k], dtype.type(origin))
+    return values[places]
+
+
+def skips_steps(size: Fraction, step: Fraction, dtype: Any) -> bool:
+    """Whether the floats of ``dtype`` lie farther apart than ``step``, for numbers of this size."""
+    if dtype.kind != "f":
+        return False
+    return float(size) * float(np.finfo(numpy_dtype(dtype)).eps) > step
+
+
+def ordered_floats(numbers: Sequence[Fraction]) -> np.ndarray:
+    """The nearest floats, but parted where different numbers would round to the same one."""
+    floats, last = {}, -math.inf
+    for number in sorted(set(numbers), key=lambda number: (float(number), number)):
+        floats[number] = last = max(float(number), math.nextafter(last, math.inf))
+    return np.array([floats[number] for number in numbers])

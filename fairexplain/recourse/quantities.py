@@ -1,0 +1,156 @@
+"""A numeric action checked against its column. Given a person, it yields an axis of their grid."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import STEPS_IF_CONTINUOUS, Column, Kind, float_noise, numpy_dtype
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.axes import Axis, Levels, Steps, steps_within
+from fairexplain.recourse.exact import as_held, as_written, stepped
+from fairexplain.recourse.person import dtype_holding
+from fairexplain.recourse.sentences import shown
+
+_MOST_STEPS_FOR_A_GAP = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """A number that moves in steps, or among the ``allowed`` numbers of its action."""
+
+    action: Action
+    column: Column
+    #: The column's finite values.
+    numbers: np.ndarray
+    kind: ClassVar[Kind] = "numeric"
+
+    @classmethod
+    def of(cls, action: Action, column: Column, values: pd.Series) -> Quantity:
+        numbers = values.dropna().to_numpy(numpy_dtype(values.dtype))
+        numbers = numbers[np.isfinite(numbers)]
+        return cls(action, column, numbers if len(numbers) else np.zeros(1))
+
+    @cached_property
+    def low(self) -> Fraction:
+        return self._recorded(self.numbers.min())
+
+    @cached_property
+    def high(self) -> Fraction:
+        return self._recorded(self.numbers.max())
+
+    @cached_property
+    def step(self) -> Fraction:
+        return self._stated_step or (self.high - self.low) / STEPS_IF_CONTINUOUS or Fraction(1)
+
+    @property
+    def span(self) -> Fraction:
+        """The distance that counts as an effort of 1: the data's range."""
+        return self.high - self.low or self.step
+
+    def position(self, own: pd.Series) -> Fraction | None:
+        value = own.iloc[0]
+        return None if pd.isna(value) else self._recorded(numpy_dtype(own.dtype).type(value))
+
+    def axis(self, own: pd.Series) -> Axis:
+        origin, allowed = self.position(own), self.action.allowed
+        if allowed is not None:
+            low, high = self._limits(origin, own.dtype, -math.inf, math.inf)
+            numbers = [n for n in sorted(allowed) if low <= as_held(n, own.dtype) <= high]
+            dtype = dtype_holding(own.dtype, [0, *numbers, *own.dropna()])
+            held = np.unique(np.array(numbers, dtype=numpy_dtype(dtype)))
+            return self._listed(own, held, [*map(self._recorded, held)], dtype)
+        if origin is None:
+            return self._filled(own)
+        dtype = dtype_holding(own.dtype, [origin, self.step])
+        low, high = self._limits(origin, dtype, min(self.low, origin), max(self.high, origin))
+        dtype = dtype_holding(dtype, [origin, low // 1, high // 1])
+        reach = steps_within(self.action.name, origin, self.step, low, high, dtype)
+        return Steps.over(self.action.name, own.iloc[0], origin, self.step, reach, dtype)
+
+    def notes(self, own: pd.Series) -> Iterator[str]:
+        """Where the grid lacks values that the person would expect on it."""
+        action = self.action
+        if action.allowed is not None:
+            return
+        if own.isna().iloc[0] and (step := self._step_for_a_gap(own.dtype)) > self.step:
+            yield f"The missing {action.name} was filled in only at steps of {shown(step)}."
+        for limit, side in ((action.low, -1), (action.high, 1)):
+            if limit is not None and side * (self._recorded(limit) - as_held(limit, own.dtype)) > 0:
+                yield (
+                    f"The limit {limit!r} of {action.name} just leaves out "
+                    f"{shown(self._recorded(limit))}. Round it if that was meant."
+                )
+
+    def _step_for_a_gap(self, dtype: Any) -> Fraction:
+        """A missing value is filled from a list, which a wide range thins."""
+        low, high = self._limits(None, dtype, self.low, self.high)
+        return self.step * max(1, math.ceil((high - low) / self.step / _MOST_STEPS_FOR_A_GAP))
+
+    def _filled(self, own: pd.Series) -> Levels:
+        low, high = self._limits(None, own.dtype, self.low, self.high)
+        start = self.low if self.action.low is None else self._recorded(self.action.low)
+        step = self._step_for_a_gap(own.dtype)
+        dtype = dtype_holding(own.dtype, [start, step, high // 1])
+        offsets = np.array(steps_within(self.action.name, start, step, low, high, dtype), dtype=int)
+        held = np.unique(stepped(start, step, offsets, dtype))
+        if len(held) < len(offsets):  # floats lie farther apart than the steps
+            return self._listed(own, held, [*map(as_written, held)], dtype)
+        return self._listed(own, held, [start + k * step for k in offsets.tolist()], dtype)
+
+    def _listed(
+        self, own: pd.Series, held: np.ndarray, numbers: Sequence[Fraction], dtype: Any
+    ) -> Levels:
+        origin = self.position(own)
+        others = [place for place, number in enumerate(numbers) if number != origin]
+        # A gap is at no distance from anything. Filling it costs a step, plus the way from the
+        # median, so that ordinary values come first.
+        center, extra = (self._median, self.step) if origin is None else (origin, 0)
+        return Levels(
+            self.action.name,
+            pd.concat([own.astype(dtype), pd.Series(held[others], dtype=dtype)]),
+            [Fraction(0), *(abs(numbers[place] - center) + extra for place in others)],
+            [origin, *(numbers[place] for place in others)],
+        )
+
+    def _limits(self, origin: Fraction | None, dtype: Any, low: Any, high: Any) -> tuple[Any, Any]:
+        """The action's limits and direction, with ``low`` and ``high`` where it sets none."""
+        action = self.action
+        low = low if action.low is None else as_held(action.low, dtype)
+        high = high if action.high is None else as_held(action.high, dtype)
+        if origin is not None and action.direction == "up":
+            low = max(low, origin)
+        if origin is not None and action.direction == "down":
+            high = min(high, origin)
+        return low, high
+
+    @cached_property
+    def _median(self) -> Fraction:
+        middle = [(len(self.numbers) - 1) // 2, len(self.numbers) // 2]
+        below, above = map(self._recorded, np.partition(self.numbers, middle)[middle])
+        return (below + above) / 2
+
+    @cached_property
+    def _stated_step(self) -> Fraction | None:
+        """The action's step, or else the column's if it records decimals."""
+        if self.action.step is None:
+            return None if self.column.is_continuous else as_written(self.column.step)
+        step = as_written(self.action.step)
+        return step if step.denominator < 10**9 else Fraction(f"{self.action.step:.15g}")
+
+    def _recorded(self, value: Any) -> Fraction:
+        """A value of the data, with 0.1 + 0.2 read as the 0.3 that a column of tenths records."""
+        number, step = as_written(value), self._stated_step
+        if step is None or not isinstance(value, float | np.floating):
+            return number
+        unit = step if self.column.is_continuous else as_written(self.column.step)
+        nearest = round(number / unit) * unit
+        is_noise = abs(nearest - number) <= float(float_noise(value, float(min(unit, step))))
+        return nearest if is_noise else number
