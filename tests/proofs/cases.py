@@ -1,0 +1,248 @@
+"""Random questions, each put to ``fx.explain`` and to the oracle."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+import fairexplain as fx
+from tests.proofs import models, oracle, tables
+
+MOST_POINTS = 8000
+MOST_POINTS_FOR_GOWER = 60
+MOVES = ["up", "down", "any"]
+
+
+@dataclass
+class Scored:
+    """The models' own answers about some rows, one line a model."""
+
+    fitted: list
+    rows: pd.DataFrame
+
+    @cached_property
+    def outputs(self):
+        return np.array([getattr(each, "predict", each)(self.rows) for each in self.fitted])
+
+    @cached_property
+    def probabilities(self):
+        return np.array([each.predict_proba(self.rows) for each in self.fitted])
+
+
+@dataclass
+class Case:
+    """One call of ``fx.explain``, and the oracle's view of it."""
+
+    corner: str
+    arguments: dict
+    brute: oracle.BruteForce
+    fitted: list
+    #: From ``Scored`` rows to whether every model gives the desired outcome.
+    accepts: object
+
+    def check(self):
+        """The answer's status and route, and what is wrong with it, if anything."""
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                answer = fx.explain(**self.arguments)
+            except Exception as error:
+                return "error", "none", f"{type(error).__name__}: {error}"
+            fault = self.brute.fault(answer)
+            if fault and self._depends_on_the_batch(answer):
+                return "undecidable", answer.route, None
+        return answer.status, answer.route, fault
+
+    def _depends_on_the_batch(self, answer):
+        """On an exact tie, a matrix product may round otherwise in a batch of another size."""
+        grid, accepted = self.brute.grid, self.brute.accepted
+        disputed = self.brute.pareto_set ^ (set(grid.places(answer.rows)) - {None})
+        return any(
+            (self.accepts(Scored(self.fitted, grid.rows.take([k] * size))) != accepted[k]).any()
+            for k in [0, *sorted(disputed)[:10]]
+            for size in (1, 2, 3, 7, 31)
+        )
+
+
+def cases(seed, people, questions):
+    """Questions about each of some people, in the table and under the models of one seed."""
+    dice, found = tables.Dice(seed), []
+    with warnings.catch_warnings(action="ignore"):
+        columns, frame, fitted = _world(dice)
+        for _ in range(people):
+            if (grid := _grid(dice, columns)).size > MOST_POINTS:
+                continue
+            scored = Scored(fitted, grid.rows)
+            person = pd.concat([each.series([grid.own[each.name]]) for each in columns], axis=1)
+            common = {
+                "person": person,
+                "data": frame,
+                "actionable": [*map(_action, grid.limits)],
+                "costs": {each.column.name: float(each.cost) for each in grid.limits},
+                "seconds": 600,
+            }
+            for _ in range(questions):
+                try:
+                    goal, accepts = _goal(dice, scored)
+                except (ValueError, TypeError):  # the models refuse some of the rows
+                    break
+                brute, options = _question(dice, grid, accepts(scored))
+                if not brute.accepted[0] or dice.chance(0.05):
+                    arguments = common | goal | options | {"seed": len(found)}
+                    found.append(Case(dice.corner, arguments, brute, fitted, accepts))
+    return found
+
+
+def _world(dice):
+    while True:
+        columns = tables.table(dice)
+        frame = tables.frame_of(columns)
+        try:
+            fitted = [models.model(dice, columns, frame) for _ in range(1 + dice.chance(0.15))]
+            outcomes = [Scored([each], frame).outputs[0] for each in fitted]
+        except Exception:  # this step or estimator does not suit this table
+            continue
+        kinds = {str(getattr(each, "classes_", callable(each))) for each in fitted}
+        if len(kinds) == 1 and all(len(set(each)) > 1 for each in outcomes):
+            return columns, frame, fitted
+
+
+def _grid(dice, columns):
+    row = dice.randrange(tables.ROWS)
+    own = {column.name: column.at(row) for column in columns}
+    for column in columns:
+        corner = "missing categories" if column.unit is None else "missing numbers"
+        if (column.places < 0).any() and dice.chance(0.1, corner):
+            own[column.name] = None
+    chosen = [columns[0], *(column for column in columns[1:] if dice.chance(0.6, "ties"))]
+    chosen = chosen[1:] if len(chosen) > 1 and dice.chance(0.1) else chosen
+    limits = [_limits(dice, column, own[column.name]) for column in chosen]
+    while (grid := oracle.Grid(columns, own, limits)).size > MOST_POINTS and len(limits) > 1:
+        limits = limits[:-1]
+    return grid
+
+
+def _question(dice, grid, accepted):
+    rules = []
+    while len(rules) < 2 and dice.chance(0.2, "ties", "rules on large values"):
+        rules.append(_rule(dice, grid.columns))
+    extras = {
+        "changes": dice.chance(0.3 if dice.corner == "totals" else 0.08),
+        "gower": grid.size <= MOST_POINTS_FOR_GOWER and dice.chance(0.05),
+    }
+    has_total = dice.chance(0.12, "totals")
+    options = {
+        "max_changes": dice.randint(1, 2) if dice.chance(0.15) else None,
+        "distance": dice.choice(["weighted", "euclidean"]) if has_total else "each",
+        "objectives": tuple(name for name, is_asked in extras.items() if is_asked),
+    }
+    brute = oracle.BruteForce(grid, accepted, [holds for _, holds in rules], **options)
+    return brute, options | {"rules": [rule for rule, _ in rules]}
+
+
+def _limits(dice, column, own):
+    levels, unit = column.levels, column.unit
+    limits = oracle.Limits(column)
+    limits.cost = Fraction(dice.choice(["1", "1", "1", "2", "0.1", "0.3", "1e-14"]))
+    if dice.chance(0.15, "listed values"):
+        limits.allowed = dice.sample(levels, min(len(levels), dice.randint(2, 9)))
+    if column.is_ordered:
+        limits.direction = dice.choice(["both"] * 6 + ["up", "down"])
+        low, high = sorted(dice.sample(levels, 2), key=levels.index)
+        if unit is not None:
+            low, high = (low - unit, high) if dice.chance(0.5) else (low, levels[-1] + unit)
+            low, high = (_number(dice, column, end, own is not None) for end in (low, high))
+        limits.low = low if dice.chance(0.15, "computed limits") else None
+        limits.high = high if dice.chance(0.15, "computed limits") else None
+    if unit is None and dice.chance(0.2):
+        choices = ["0", "1", "1", "2", "0.1", "0.3"]
+        sizes = {(j, k): dice.choice(choices) for j in range(4) for k in range(j)}
+        places = range(len(levels))
+        limits.matrix = [
+            [Fraction(sizes.get((max(j, k), min(j, k)), 0)) for k in places] for j in places
+        ]
+    if unit is not None:
+        is_small = abs(levels[-1]) < 1000 * unit
+        steps = [unit, 2 * unit, 3 * unit, *[unit / 2] * is_small]
+        steps = [Fraction(f"{float(step):.3g}") for step in steps]
+        is_long = limits.span / limits.stride > 2 * len(levels)
+        if dice.chance(0.2) or (is_long and (unit > 1000 or len(levels) > 9 or dice.chance(0.9))):
+            limits.step = steps[0] if len(levels) > 9 else dice.choice(steps)
+    return limits
+
+
+def _number(dice, column, number, may_be_off):
+    """A limit as users write it, or as their arithmetic leaves it: one float too high or low."""
+    if may_be_off and abs(number) < 10**14 and dice.chance(0.2, "computed limits"):
+        return math.nextafter(float(number), dice.choice([-math.inf, math.inf]))
+    return _plain(column, number)
+
+
+def _plain(column, value):
+    if column.unit is None:
+        return value
+    return int(value) if column.dtype.kind != "f" else float(value)
+
+
+def _action(limits):
+    column = limits.column
+    return fx.Action(
+        column.name,
+        low=limits.low,
+        high=limits.high,
+        step=limits.step and float(limits.step),
+        direction=limits.direction,
+        allowed=limits.allowed and [_plain(column, value) for value in limits.allowed],
+        distances=limits.matrix and np.array(limits.matrix, dtype=float),
+        labels=limits.matrix and column.levels,
+    )
+
+
+def _rule(dice, columns):
+    first, second = dice.sample(columns, 2)
+    names, unit = (first.name, second.name), second.unit or 1
+    if first.is_ordered and second.is_ordered and dice.chance(0.5):
+        times = Fraction(dice.choice(["1", "1", "1", "2", "0.1", "1/3", "-1"]))
+        ours, theirs = (oracle.position(c, dice.choice(c.known)) for c in (first, second))
+        plus = Fraction(f"{float(ours - times * theirs):.12g}")  # a point on the boundary
+        rule = fx.AtMost(*names, times=float(times), plus=float(plus))
+        return rule, oracle.at_most(*names, times, plus)
+    moves, follows = (dice.choice(MOVES) if c.is_ordered else "any" for c in (first, second))
+    by = Fraction(f"{float(unit * dice.randint(0, 3) * second.is_ordered):.3g}")
+    rule = fx.IfThen(first.name, moves, second.name, follows, by=float(by))
+    return rule, oracle.if_then(first.name, moves, second.name, follows, by)
+
+
+def _goal(dice, scored):
+    """An outcome to ask for. Its cut-off is often the very score of some row, or of the best."""
+    fitted, first = scored.fitted, scored.fitted[0]
+
+    def score_of_a_row(scores):
+        if not np.isfinite(scores).all():
+            raise ValueError("The model overflows.")
+        is_rare = dice.chance(0.3, "extreme outputs", "undefined functions", "missing categories")
+        return float(scores.max() if is_rare else dice.choice(scores))
+
+    if not callable(first) and not hasattr(first, "classes_"):
+        scores, side = scored.outputs[0], dice.choice([1, -1])
+        end, other = side * score_of_a_row(side * scores), float(dice.choice(scores))
+        low, high = sorted([end, other if dice.chance(0.25) else side * math.inf])
+
+        def is_within(scored):
+            numbers = scored.outputs.astype(float)
+            return ((numbers >= low) & (numbers <= high)).all(axis=0)
+
+        return {"model": fitted, "desired": (low, high)}, is_within
+    classes = [0, 1] if callable(first) else first.classes_.tolist()
+    label = dice.choice([each for each in classes if each != scored.outputs[0, 0]])
+    has_proba = all(hasattr(each, "fit") and hasattr(each, "predict_proba") for each in fitted)
+    if not has_proba or dice.chance(0.6):
+        return {"model": fitted, "desired": label}, lambda s: (s.outputs == label).all(axis=0)
+    place = classes.index(label)
+    cut = score_of_a_row(scored.probabilities[0, :, place])
+    cut = min(cut if dice.chance(0.6) else round(cut, 1), 1)
+    wrapped = [fx.wrap(each, favorable=label, threshold=cut) for each in fitted]
+    return {"model": wrapped}, lambda s: (s.probabilities[..., place] >= cut).all(axis=0)

@@ -1,0 +1,278 @@
+"""Brute force in fractions, written from the manual. It imports nothing from the package."""
+
+import math
+import statistics
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass
+class Limits:
+    """What one variable may do. ``low`` and ``high`` are the very floats or levels passed on."""
+
+    column: object
+    step: Fraction | None = None
+    low: object = None
+    high: object = None
+    direction: str = "both"
+    allowed: list | None = None
+    #: Distances between the column's levels.
+    matrix: list | None = None
+    cost: Fraction = Fraction(1)
+
+    @property
+    def stride(self):
+        return self.step or self.finest_step
+
+    @cached_property
+    def finest_step(self):
+        known = self.column.known
+        for decimals in range(7):
+            if all(10**decimals % value.denominator == 0 for value in known):
+                return Fraction(1, 10**decimals)
+        return (known[-1] - known[0]) / 1000
+
+    @cached_property
+    def span(self):
+        if self.column.unit is not None:
+            return self.column.known[-1] - self.column.known[0]
+        if self.matrix is not None:
+            return max(map(max, self.matrix)) or 1
+        return len(self.column.levels) - 1 if self.column.is_ordered else 1
+
+    def values(self, own):
+        """All that the variable may be, the person's own first."""
+        column = self.column
+        if self.allowed is not None:
+            options = self.allowed
+        else:
+            options = column.levels if column.unit is None else self._lattice(own)
+        return [own, *(v for v in options if v != own and self._is_within(v, own))]
+
+    def distance(self, own, value):
+        column = self.column
+        if value == own:
+            return Fraction(0)
+        if column.unit is not None:
+            return abs(value - self._median) + self.stride if own is None else abs(value - own)
+        if own is None:
+            return Fraction(1)
+        here, there = position(column, own), position(column, value)
+        if self.matrix is not None:
+            return self.matrix[here][there]
+        return Fraction(abs(there - here) if column.is_ordered else 1)
+
+    @cached_property
+    def _median(self):
+        return statistics.median(self.column.known)
+
+    def _lattice(self, own):
+        known, step = self.column.known, self.stride
+        ends = [known[0], known[-1], *([] if own is None else [own])]
+        low = min(ends) if self.low is None else Fraction(str(self.low))
+        high = max(ends) if self.high is None else Fraction(str(self.high))
+        if own is None:
+            own, step = low, step * max(1, math.ceil((high - low) / step / 1000))
+        # One more at each end that the user set, for `_is_within` to judge as a float.
+        first = math.ceil((low - own) / step) - (self.low is not None)
+        last = math.floor((high - own) / step) + (self.high is not None)
+        lattice = [own + step * steps for steps in range(first, last + 1)]
+        if self.column.dtype.kind == "f" and step == 1:  # not every whole number is a float
+            return [v for v in lattice if v.denominator > 1 or int(self._held(v)) == v]
+        return lattice
+
+    def _held(self, number):
+        dtype = self.column.dtype
+        if dtype.kind == "f":
+            return getattr(dtype, "numpy_dtype", dtype).type(number)
+        return number if self.stride.denominator == 1 else float(number)
+
+    def _is_within(self, value, own):
+        held = self._held if self.column.unit is not None else self.column.levels.index
+        if self.low is not None and held(value) < held(self.low):
+            return False
+        if self.high is not None and held(value) > held(self.high):
+            return False
+        if own is None or self.direction == "both":
+            return True
+        rises = position(self.column, value) > position(self.column, own)
+        return rises == (self.direction == "up")
+
+
+def position(column, value):
+    return value if value is None or column.unit is not None else column.levels.index(value)
+
+
+def at_most(name, other, times, plus):
+    def holds(_, after):
+        return None in (after[name], after[other]) or after[name] <= times * after[other] + plus
+
+    return holds
+
+
+def if_then(name, moves, other, follows, by):
+    def moved(before, after, move, least):
+        if before is None:
+            return after is not None and move == "any"
+        change = {"up": after - before, "down": before - after, "any": abs(after - before)}[move]
+        return change > 0 and change >= least
+
+    def holds(before, after):
+        is_set_off = moved(before[name], after[name], moves, 0)
+        return not is_set_off or moved(before[other], after[other], follows, by)
+
+    return holds
+
+
+@dataclass
+class Grid:
+    """Every row that one person could become. The first is the person."""
+
+    columns: list
+    own: dict
+    limits: list
+
+    @cached_property
+    def values(self):
+        return {each.column.name: each.values(self.own[each.column.name]) for each in self.limits}
+
+    @property
+    def size(self):
+        return math.prod(map(len, self.values.values()))
+
+    @cached_property
+    def points(self):
+        shape = [len(values) for values in self.values.values()]
+        return np.indices(shape).reshape(len(shape), -1).T
+
+    @cached_property
+    def rows(self):
+        places, table = dict(zip(self.values, self.points.T, strict=True)), {}
+        for column in self.columns:
+            values = self.values.get(column.name, [self.own[column.name]])
+            series = column.series(values, _wide_enough(column, values))
+            table[column.name] = series.array.take(places.get(column.name, [0] * self.size))
+        return pd.DataFrame(table)
+
+    @cached_property
+    def distances(self):
+        """For each variable, the distance of each of its values."""
+        return [
+            np.array([limits.distance(values[0], value) for value in values])
+            for limits, values in zip(self.limits, self.values.values(), strict=True)
+        ]
+
+    def places(self, rows):
+        """Where each of these rows is among ``self.rows``, or ``None``."""
+        return [self._places.get(row) for row in _tuples(rows)]
+
+    def positions(self, point):
+        pairs = zip(self.values.items(), self.points[point], strict=True)
+        person = self.own | {name: values[place] for (name, values), place in pairs}
+        return {column.name: position(column, person[column.name]) for column in self.columns}
+
+    @cached_property
+    def _places(self):
+        return {row: place for place, row in enumerate(_tuples(self.rows))}
+
+
+@dataclass
+class BruteForce:
+    """One question about a grid, on whose rows the model has given ``accepted``."""
+
+    grid: Grid
+    accepted: np.ndarray
+    rules: list
+    max_changes: int | None
+    distance: str
+    objectives: tuple
+
+    def fault(self, answer):
+        """What is wrong with an answer, if anything."""
+        grid = self.grid
+        if (answer.status == "already_met") != self.accepted[0]:
+            return "wrong about the person"
+        found = grid.places(answer.rows)
+        if any(point is None or not self._is_valid(point) for point in found):
+            return "invalid row"
+        if answer.status in ("complete", "impossible"):
+            is_right = sorted(found) == sorted(self.pareto_set)
+            if not is_right or bool(found) != (answer.status == "complete"):
+                return f"false {answer.status}"
+        true = [each[k] for each, k in zip(grid.distances, grid.points[found].T, strict=True)]
+        is_near = np.allclose(answer.distances, np.column_stack(true).astype(float), 1e-12, 0)
+        return None if is_near else "wrong distance"
+
+    @cached_property
+    def pareto_set(self):
+        grid = self.grid
+        valid = np.array([k for k in np.flatnonzero(self.accepted) if self._is_valid(k)], dtype=int)
+        pairs = zip(grid.distances, grid.points[valid].T, strict=True)
+        apart = [distances[places] for distances, places in pairs]
+        if self.distance != "each":
+            power = 2 if self.distance == "euclidean" else 1
+            pairs = zip(apart, grid.limits, strict=True)
+            apart = [sum((each * (limits.cost / limits.span)) ** power for each, limits in pairs)]
+        costs = [*map(_ranks, apart)]
+        if "changes" in self.objectives:
+            costs.append(np.count_nonzero(grid.points[valid], axis=1))
+        if "gower" in self.objectives:
+            costs.append(_ranks([_closeness(grid.columns, grid.positions(k)) for k in valid]))
+        costs, kept = np.column_stack(costs), []
+        for place in np.argsort(costs.sum(axis=1)):  # a row's dominators come before it
+            front = costs[kept]
+            if not ((front <= costs[place]).all(axis=1) & (front < costs[place]).any(axis=1)).any():
+                kept.append(place)
+        return set(valid[kept].tolist())
+
+    def _is_valid(self, point):
+        cap = self.max_changes or math.inf
+        if not self.accepted[point] or np.count_nonzero(self.grid.points[point]) > cap:
+            return False
+        return all(holds(self._before, self.grid.positions(point)) for holds in self.rules)
+
+    @cached_property
+    def _before(self):
+        return self.grid.positions(0)
+
+
+def _closeness(columns, person):
+    """The mean Gower distance to the five nearest rows, to 12 decimals."""
+    totals = 0
+    for column in columns:
+        ours, known = person[column.name], column.known
+        span = position(column, known[-1]) - position(column, known[0])
+        apart = {}
+        for place in set(column.places):
+            theirs = None if place < 0 else position(column, column.levels[place])
+            is_measured = column.is_ordered and None not in (ours, theirs)
+            size = Fraction(abs(ours - theirs), span) if is_measured else int(ours != theirs)
+            apart[place] = Fraction(min(size, 1))
+        totals += np.array([apart[place] for place in column.places])
+    return round(sum(sorted(totals)[:5]) / 5 / len(columns), 12)
+
+
+def _wide_enough(column, values):
+    """Integers widen where they cannot hold a value."""
+    known = [value for value in values if value is not None]
+    if column.unit is None or column.dtype.kind == "f":
+        return column.dtype
+    is_nullable = column.dtype == "Int64"
+    if any(value.denominator > 1 for value in known):
+        return pd.Float64Dtype() if is_nullable else np.dtype(float)
+    return np.dtype(int) if column.dtype == "uint8" and min(known) < 0 else column.dtype
+
+
+def _ranks(fractions):
+    unit = math.lcm(*{each.denominator for each in fractions})
+    whole = [each.numerator * (unit // each.denominator) for each in fractions]
+    return np.unique(np.array(whole, dtype=object), return_inverse=True)[1]
+
+
+def _tuples(rows):
+    columns = [[None if pd.isna(x) else x for x in rows[name].tolist()] for name in rows]
+    return list(zip(*columns, strict=True))
