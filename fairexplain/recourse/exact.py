@@ -25,14 +25,14 @@ def as_written(number: Any) -> Fraction:
     """
     if isinstance(number, Rational):
         return Fraction(int(number.numerator), int(number.denominator))
-    decimal = Decimal(str(number)).normalize()
-    _, digits, exponent = decimal.as_tuple()
+    text = np.format_float_scientific(number, trim="-")  # the fewest digits that tell it apart
+    decimal, (_, digits, exponent) = Fraction(text), Decimal(text).as_tuple()
     if len(digits) <= np.finfo(type(number)).precision:
-        return Fraction(decimal)
+        return decimal
     if float(number).is_integer():
         return Fraction(int(number))
-    simple = Fraction(decimal).limit_denominator(_SIMPLE_DENOMINATOR)
-    return simple if int(exponent) < -9 and float(simple) == float(number) else Fraction(decimal)
+    simple = decimal.limit_denominator(_SIMPLE_DENOMINATOR)
+    return simple if int(exponent) < -9 and float(simple) == float(number) else decimal
 
 
 def as_held(number: Any, dtype: Any) -> Fraction:

@@ -110,14 +110,15 @@ class Explainer:
         extras: list[str] = [name for name in ("changes", "gower") if name in request.objectives]
         extras = extras if request.distance == "each" else ["distance", *extras]
         objectives = solution.objectives[order]
+        rows = grid.rows(np.vstack([points, grid.own]))
         return Answer(
             solution.status,
             solution.reason,
             solution.route,
-            rows=grid.rows(points),
+            rows=rows.iloc[:-1],
             distances=pd.DataFrame(grid.distances(points), columns=request.names),
             extras=pd.DataFrame(objectives[:, objectives.shape[1] - len(extras) :], columns=extras),
-            person=grid.rows(grid.own[None]),
+            person=rows.iloc[-1:].reset_index(drop=True),
             kinds={name: self.variables[name].kind for name in request.names},
             spans=grid.spans,
             units=self.data.units,

@@ -117,6 +117,8 @@ def _grid(dice, columns):
         corner = "missing categories" if column.unit is None else "missing numbers"
         if (column.places < 0).any() and dice.chance(0.1, corner):
             own[column.name] = None
+    if dice.chance(0.05, "undefined functions"):
+        own["a"] = dice.choice(columns[0].known[-8:])
     chosen = [columns[0], *(column for column in columns[1:] if dice.chance(0.6, "ties"))]
     chosen = chosen[1:] if len(chosen) > 1 and dice.chance(0.1) else chosen
     limits = [_limits(dice, column, own[column.name]) for column in chosen]

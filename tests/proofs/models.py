@@ -133,11 +133,12 @@ def _steps(dice, columns, has_trees):
     steps = dice.sample(straight + bent * (dice.corner != "computed limits"), dice.randint(1, 2))
     has_holes = any((each.places < 0).any() for each in columns)
     if dice.chance(0.08, "undefined functions"):
-        function = dice.choice([np.sqrt, np.sqrt, np.cbrt, np.log, np.log1p, np.log2, np.log10])
+        others = [np.cbrt, np.log, np.log1p, np.log2, np.log10]
+        function = np.sqrt if dice.chance(0.2, "undefined functions") else dice.choice(others)
         steps = [preprocessing.FunctionTransformer(function), dice.choice(straight)]
         has_holes = True
     if has_holes and not (has_trees and dice.chance(0.25)):
-        strategy = dice.choice(["mean", "median", "most_frequent", "constant"])
+        strategy = dice.choices(["mean", "median", "most_frequent", "constant"], [4, 1, 1, 1])[0]
         imputer = impute.SimpleImputer(strategy=strategy, add_indicator=dice.chance(0.3))
         steps.insert(len(steps) - 1, imputer)
     return make_pipeline(*steps)

@@ -129,7 +129,7 @@ def number(dice, name, count):
         dtype = "Int64"
     least, unit = Fraction(least), Fraction(unit)
     if dice.corner == "undefined functions" and abs(least) < 100 and dtype != "uint8":
-        least = -unit * (count // 4)
+        least = -unit * (count * 9 // 20)
     levels = [least + unit * place for place in range(count)]
     if unit.denominator > 10**15 and unit > 0.1:  # too many digits to come back from a float
         levels = [Fraction(repr(float(level))) for level in levels]
