@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.api.options.arguments import several
-from fairexplain.datasets.corrections import dropped_outcome_notes
+from fairexplain.datasets.corrections import dropped_gap_notes, dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named, frame_of
 from fairexplain.datasets.groups import group_codes
@@ -65,8 +65,8 @@ def audit(
     target, favorable, attributes = _defaults(model, data, frame, target, favorable, sensitive)
     decision = column_named(decision, frame)
     proxy, values = _by_column(proxy, frame), _by_column(values, frame)
-    if is_stated and favorable_decision is None and _names_decisions(model, target):
-        favorable_decision = favorable
+    overrules = is_stated and favorable_decision is None and _names_decisions(model, target)
+    favorable_decision = favorable if overrules else favorable_decision
     if model is None and decision is None:
         decision, target = target, None
     results = tuple(name for name in (target, decision) if name is not None)
@@ -98,8 +98,15 @@ def audit(
         undecided=rows - len(frame),
         unknown=0 if target is None else int((~cases.known).sum()),
     )
-    cautions = tuple(dropped_outcome_notes(data.notes)) if isinstance(data, Dataset) else ()
+    cautions: tuple[str, ...] = ()
+    if isinstance(data, Dataset):
+        cautions += (*dropped_outcome_notes(data.notes), *dropped_gap_notes(data, data.notes))
     cautions += () if model is None else tuple(model.cautions_for(frame))
+    if overrules and wanted != model.favorable:
+        cautions += (
+            f"The rates count {wanted!r} as the favorable decision, since `favorable` says so, "
+            f"where the model's own is {model.favorable!r}. Leave it out to use the model's.",
+        )
     direction = Direction(wanted, target, good)
     return Audit(frame, attributes, seed, cautions, tuple(notes), cases, direction, results, asked)
 

@@ -18,6 +18,7 @@ from fairexplain.errors import FairexplainError, listing, require_known
 
 #: The note on rows with no outcome, which is all that stored data keeps of them.
 _NO_OUTCOME = re.compile(r"Dropped ([\d,]+ rows?) with no (.+)\.")
+_WITH_GAPS = re.compile(r"Dropped ([\d,]+ rows?) with gaps\.")
 
 
 def correct(data: Dataset, review: Review) -> Dataset:
@@ -51,6 +52,17 @@ def dropped_outcome_notes(notes: Iterable[str], *, searched: bool = False) -> li
         f"wrong. To count them, {remedy}."
         for found in map(_NO_OUTCOME.fullmatch, notes)
         if found
+    ]
+
+
+def dropped_gap_notes(data: Dataset, notes: Iterable[str]) -> list[str]:
+    """The same for rows with any gap, where the outcome is a column beside the target."""
+    return [
+        f"The figures leave out {found[1]} with gaps, which the data's review dropped. If the gaps "
+        "are the unknown outcomes of refused applicants, selection rates are far too high: keep "
+        "the gaps in the review."
+        for found in map(_WITH_GAPS.fullmatch, notes)
+        if found and data._review.get("gaps") == "drop"
     ]
 
 

@@ -65,7 +65,8 @@ def _with_whole_header(rows: Iterator[Row]) -> Iterator[Row]:
         names, below = first[0][1], [cells for _, cells in first[1:] if cells]
         spare = {len(names) - len(cells) for cells in below}
         numbers = " ".join(cells[0] for cells in below) + " "
-        if spare == {-1} and numbers.startswith(("0 1 ", "1 2 ")):
+        is_count = all(map(str.isdecimal, names)) and names[:2] != ["0", "1"]
+        if spare == {-1} and not is_count and numbers.startswith(("0 1 ", "1 2 ")):
             names.insert(0, "")
         elif spare == {1} and names[0] == "#":
             del names[0]

@@ -40,7 +40,7 @@ def band_notes(labels: pd.DataFrame) -> list[str]:
     setting = json.dumps({"kinds": dict.fromkeys(banded, "nominal")}, ensure_ascii=False)
     return [
         f"The numbers in {listing(banded)} are cut into bands. If they are codes, keep each as a "
-        f"group by making the column nominal in the data's review: {setting}."
+        f"group: correct the column's kind to nominal in the data's review, as in {setting}."
     ]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.corrections import with_gaps_handled
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.inherited import inherited_review
+from fairexplain.datasets.inherited import inherited_review, stored_percents
 from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing
 
@@ -33,8 +33,34 @@ def aligned(holdout: Dataset, data: Dataset) -> Dataset:
         notes.append(f"There is no {data.target!r}, so the outcomes are unknown.")
         frame = frame.drop(columns=data.target, errors="ignore")
     columns = {n: _like(frame[n], data.frame[n], notes) for n in data.frame if n in frame}
+    for name in columns:
+        columns[name] = _in_same_unit(columns[name], holdout, data, notes)
+    if data.target in columns and not data.is_regression:
+        _require_same_outcomes(columns[data.target], data.frame[data.target])
     people = replace(holdout, frame=pd.DataFrame(columns), notes=tuple(notes))
     return with_gaps_handled(people, inherited_review(data), like=data)
+
+
+def _in_same_unit(
+    values: pd.Series, holdout: Dataset, data: Dataset, notes: list[str]
+) -> pd.Series:
+    """The text "12%" is read as 12, and a sheet's cell that shows it as 0.12."""
+    name = values.name
+    for text, sheet, factor in ((data, holdout, 100), (holdout, data, 0.01)):
+        if text.units.get(name) == "%" and name in stored_percents(sheet):
+            notes.append(f"Multiplied the percentages in {name!r} by {factor}, to match the data.")
+            return (values * factor).round(12)
+    return values
+
+
+def _require_same_outcomes(values: pd.Series, usual: pd.Series) -> None:
+    """Outcomes coded 1 and 2 in place of 0 and 1 would mirror every error rate."""
+    ours, theirs = set(levels_in(values)), set(levels_in(usual))
+    if ours - theirs and theirs - ours and kind_of(usual) == "numeric":
+        raise FairexplainError(
+            f"{values.name!r} holds {listing(levels_in(usual))} in the data, and "
+            f"{listing(levels_in(values))} in the holdout. Code the outcomes alike."
+        )
 
 
 def _like(values: pd.Series, usual: pd.Series, notes: list[str]) -> pd.Series:
@@ -46,7 +72,9 @@ def _like(values: pd.Series, usual: pd.Series, notes: list[str]) -> pd.Series:
         return values
     known = usual.cat.categories.tolist()
     places = {level: level for level in known}
-    spellings = {spelling_key(str(level)): level for level in known}
+    # A frame may hold the code "01067" as the number 1067.
+    spellings = {str(int(k)): k for k in known if isinstance(k, str) and k.isdecimal()}
+    spellings |= {spelling_key(str(level)): level for level in known}
     spelled = {}
     for level in levels_in(values):
         whole = int(level) if isinstance(level, float) and level.is_integer() else level

@@ -21,8 +21,9 @@ _QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _VALUES = rf"((?:(?:{_QUOTED}|-?\d+(?:\.\d+)?)(?:, |(?=[ .])))+)"
 _MARKS = re.compile(rf"Read {_VALUES}(?: and \d+ more)? in .+ as gaps \(.+\)\.")
 _DROPPED = re.compile(rf"Dropped [\d,]+ columns?: {_VALUES}\.")
-#: A number such as 1,234, which only the decimal mark settles, and how it was read.
-_TWO_WAY = re.compile(r"Read .+ as numbers, so that '\D*\d{1,3}([.,])\d{3}\D*' is -?([\d.]+)\.")
+#: A number as it was written and as it was read, which may show the decimal mark.
+_NUMBER = re.compile(r"Read .+ as numbers, so that (.+) is -?([\d.]+)\.")
+_PERCENTS = re.compile(rf"({_QUOTED}) is shown as percentages, .+")
 _GAPS = {"fill": r"Filled [\d,]+ gaps? in .+", "drop": r"Dropped [\d,]+ rows? with gaps\."}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -46,6 +47,11 @@ def inherited_review(data: Dataset) -> Review:
     return Review().changed(**settings)
 
 
+def stored_percents(data: Dataset) -> list[str]:
+    """The columns of a sheet that show 12% and hold 0.12."""
+    return [ast.literal_eval(found[1]) for found in map(_PERCENTS.fullmatch, data.notes) if found]
+
+
 def _from_notes(data: Dataset) -> dict[str, Any]:
     def matches(pattern: str | re.Pattern[str]) -> Iterator[re.Match[str]]:
         return filter(None, (re.fullmatch(pattern, note) for note in data.notes))
@@ -58,7 +64,12 @@ def _from_notes(data: Dataset) -> dict[str, Any]:
         "drop": named(_DROPPED),
         "gaps": next((way for way, note in _GAPS.items() if any(matches(note))), "keep"),
     }
-    for found in matches(_TWO_WAY):
-        mark, is_decimal = found[1], float(found[2]) < 1000
-        settings["decimal"] = mark if is_decimal else {",": ".", ".": ","}[mark]
+    for found in matches(_NUMBER):
+        written, read = re.sub(r"[^\d.,]", "", found[1]), float(found[2])
+        if len(marks := [mark for mark in ".," if _as_number(written, mark) == read]) == 1:
+            settings["decimal"] = marks[0]
     return settings
+
+
+def _as_number(written: str, decimal: str) -> float:
+    return pd.to_numeric(re.sub(rf"[^\d{decimal}]", "", written).replace(",", "."), errors="coerce")

@@ -6,6 +6,7 @@ ordered categoricals are ordinal, and everything else, booleans included, is nom
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -85,6 +86,8 @@ def find_level(wanted: object, levels: Iterable[Level], where: str) -> Level:
     if not found and str(wanted).isdecimal():
         padded = [level for level in levels if str(level).zfill(20) == str(wanted).zfill(20)]
         found = padded if len(padded) == 1 else []
+    if not found and isinstance(wanted, str) and re.fullmatch(r"-?\d+(\.\d+)?", wanted):
+        found = [level for level in levels if level == float(wanted)]  # gaps make floats of codes
     if not found:
         raise FairexplainError(
             f"{plain(wanted)!r} does not occur in {where}. Choose from {listing(levels)}."

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
-from itertools import islice
+from itertools import islice, zip_longest
 from operator import itemgetter
 from typing import Any
 
@@ -123,6 +123,7 @@ def _fill_merged(rows: list[Row], ranges: list[Any], review: Review) -> int:
         if within and within[0][0] == merged.min_row and any(within[0][1][first : first + 1]):
             spans.append((within, first, merged.max_col))
             for _, cells in within:
+                cells += [""] * (min(merged.max_col, len(rows[-1][1])) - len(cells))
                 cells[first] = within[0][1][first]
     if not spans:
         return 0
@@ -134,7 +135,18 @@ def _fill_merged(rows: list[Row], ranges: list[Any], review: Review) -> int:
                 width = min(end, len(cells)) - first
                 cells[first:end] = [cells[first]] * width
                 filled += width - (line == within[0][0]) if line > top else 0
+    tiers = max((within for within, *_ in spans if within[0][0] == top), key=len, default=[])
+    if len(tiers) > 1 and review.header_line != 0:
+        _join_names([cells for _, cells in tiers])
     return filled
+
+
+def _join_names(tiers: list[list[str]]) -> None:
+    """A header of several rows as its first: "Income" above "2024" is "Income 2024"."""
+    columns = zip_longest(*tiers, fillvalue="")
+    tiers[0][:] = [" ".join(dict.fromkeys(filter(None, words))) for words in columns]
+    for cells in tiers[1:]:
+        cells.clear()
 
 
 def _scale_typed_percents(rows: list[Row], places: set[int]) -> None:

@@ -7,6 +7,7 @@ found is refused. It may be absent only where the other side vouches for its spe
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import pandas as pd
 
@@ -49,7 +50,9 @@ def favorable_labels(
     if declared is None and favorable_decision is None and set(possible) <= set(outcomes):
         possible = outcomes  # it may refuse everyone, and so never show the favorable label
     elif declared is None and len(possible) == 1 and not outcomes:
-        possible = [*possible, wanted] if str(wanted) != str(possible[0]) else possible
+        with suppress(FairexplainError):
+            return find_level(wanted, possible, "the decisions"), None
+        return wanted, None  # it refuses everyone
     try:
         decision = find_level(wanted, possible, "the decisions")
     except FairexplainError as error:

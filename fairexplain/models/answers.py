@@ -60,6 +60,10 @@ def _in_row_order(answer: pd.Series | pd.DataFrame, rows: pd.DataFrame, ask: Ask
     given, labels = rows.index, answer.index
     if labels.equals(given) and given.is_unique:
         return answer
+    is_numbered = labels.equals(pd.RangeIndex(len(rows)))
+    has_repeats = not (given.is_unique or labels.is_unique)
+    if not is_numbered and not has_repeats and _is_looked_up(answer, rows, ask):
+        return answer
     if labels.nlevels == given.nlevels + 1:  # groupby puts its key in front
         labels = labels.droplevel(0)
     elif labels.name != given.name and labels.name in rows.columns:  # set_index
@@ -72,14 +76,27 @@ def _in_row_order(answer: pd.Series | pd.DataFrame, rows: pd.DataFrame, ask: Ask
         return answer.take(places)
     if (order := _order_among_repeats(rows, labels, ask)) is not None:
         return answer.take(np.argsort(order))
-    # A look-up in a table gives the rows' own keys as labels.
-    if any(labels.tolist() == key.tolist() for key in (given, *(rows[name] for name in rows))):
+    if has_repeats and _is_looked_up(answer, rows, ask):
         return answer
     raise FairexplainError(
         f"The model labelled its answers {listing(labels, 3)}, and the rows are "
         f"{listing(given, 3)}, so they cannot be matched. It must keep the rows' index, or return "
         "an array in their order."
     )
+
+
+def _is_looked_up(answer: pd.Series | pd.DataFrame, rows: pd.DataFrame, ask: Ask) -> bool:
+    """Whether the labels are a table's keys, as in ``points[rows.grade]``, and no row's.
+
+    Such answers are in the rows' order: with the first row again at the end, so is its answer.
+    """
+    again = [*range(len(rows)), 0]
+    try:
+        other = ask(rows.take(again))
+    except FairexplainError:  # it cannot take one label twice
+        return False
+    ends = pd.DataFrame(other).iloc[[0, -1]]
+    return other.index.equals(answer.index.take(again)) and bool(ends.duplicated().any())
 
 
 def _is_range(index: pd.Index) -> bool:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
+from fairexplain.datasets.cleaning import spelling_key
+from fairexplain.datasets.review import USUAL_GAP_MARKS
 from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.errors import listing
 from fairexplain.models.adapters.adapter import library_of
@@ -36,6 +38,12 @@ def level_cautions(
         if levels := unseen(levels_in(column), known):
             new = listing(levels, 5)
             yield f"The model was not fitted on {new} in {name!r}. Check the spelling."
+        if lost := _lost_in_reading(column, known):
+            yield (
+                f"The model knows {listing(lost, 5)} in {name!r}, and the data has none. If that "
+                "was read as a gap or merged with another spelling, set `gap_marks` or "
+                "`merge_spellings` in the review."
+            )
         if not (isinstance(fitted, Levels) and column.hasnans):
             continue
         if not marks:
@@ -45,6 +53,28 @@ def level_cautions(
                 f"The model tells two kinds of missing value apart in {name!r}, None and NaN, and "
                 "the data does not. All are given to it as None, which it was fitted on as a level."
             )
+
+
+def code_cautions(frame: pd.DataFrame, untyped: Iterable[Any]) -> Iterator[str]:
+    """Comparing the text "0100" with a number raises no error. ``untyped`` are the columns for
+    which the model records no dtype."""
+    for name in untyped:
+        levels = [*getattr(frame[name].dtype, "categories", ())]
+        is_codes = all(isinstance(level, str) and level.isdecimal() for level in levels)
+        if is_codes and (padded := [code for code in levels if code != str(int(code))]):
+            yield (
+                f"The model is given {name!r} as text, such as {padded[0]!r}. If it expects "
+                "numbers there, make the column's kind numeric in the review."
+            )
+
+
+def _lost_in_reading(column: pd.Series, known: list[Any]) -> list[str]:
+    """The model's levels that the data lacks, and that reading a file takes away by default."""
+    texts, present = [level for level in known if isinstance(level, str)], set(levels_in(column))
+    marks = {mark.lower() for mark in USUAL_GAP_MARKS} if column.hasnans else set()
+    merged = {spelling_key(level) for level in texts if level in present}
+    absent = [level for level in texts if level not in present]
+    return [level for level in absent if level.lower() in marks or spelling_key(level) in merged]
 
 
 def _inner_types(estimator: Any, frame: pd.DataFrame) -> dict[Any, Fitted]:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 
 def parts_of(estimator: Any) -> Iterator[Any]:
-    """The estimator, and every object that its attributes lead to, once each."""
+    """The estimator, and every object that its attributes lead to, once each.
+
+    A formula keeps its caller's variables, and the modules among them lead everywhere.
+    """
     seen: set[int] = set()
     waiting = [estimator]
     while waiting:
         part = waiting.pop()
-        if id(part) in seen or isinstance(part, str | int | float | type):
+        if id(part) in seen or isinstance(part, str | int | float | type | ModuleType):
             continue
         seen.add(id(part))
         yield part

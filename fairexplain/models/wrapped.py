@@ -16,7 +16,7 @@ from fairexplain.models.adapters import adapter_for
 from fairexplain.models.adapters.fairlearn import Thresholder
 from fairexplain.models.answers import answers_to, require_probability
 from fairexplain.models.base import Model, as_pandas, require_features, spelled
-from fairexplain.models.cautions import failure, level_cautions
+from fairexplain.models.cautions import code_cautions, failure, level_cautions
 from fairexplain.models.inputs import Inputs
 
 #: With the estimator, all that makes a wrapped model.
@@ -109,9 +109,12 @@ class WrappedModel(Model):
         return self._ask(self._adapter.predict_proba, frame)
 
     def cautions_for(self, frame: pd.DataFrame) -> list[str]:
+        types = self._inputs.types_in(frame)
+        read = self._inputs.read_among(frame.columns) or frame.columns
         return [
             *self.cautions,
-            *level_cautions(self.estimator, frame, self._inputs.types_in(frame)),
+            *level_cautions(self.estimator, frame, types),
+            *code_cautions(frame, [name for name in read if name not in types]),
         ]
 
     def _outputs(self, frame: pd.DataFrame) -> np.ndarray:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -126,6 +126,13 @@ class Explainer:
             _diagnose=partial(self.diagnose, grid.person),
         )
 
+    @cached_property
+    def _cautions(self) -> list[str]:
+        """Where the data is not as a black box expects it, which nothing else would show."""
+        pairs = zip(self.models, self._structures, strict=True)
+        unread = [model for model, structure in pairs if structure is None]
+        return [*dict.fromkeys(note for each in unread for note in each.cautions_for(self.frame))]
+
     def _by_chance(self, clock: Clock) -> list[bool]:
         """Found out once, in the first person's time."""
         if self._random is None:
@@ -150,12 +157,16 @@ class Explainer:
         }
         said = [note.format(joined([*map(str, about)])) for note, about in notes.items() if about]
         numbers = [self.variables[name] for name in names]
-        return said + [
-            note
-            for each in numbers
-            if isinstance(each, Quantity)
-            for note in each.notes(grid.person[each.action.name])
-        ]
+        return (
+            said
+            + self._cautions
+            + [
+                note
+                for each in numbers
+                if isinstance(each, Quantity)
+                for note in each.notes(grid.person[each.action.name])
+            ]
+        )
 
     def _unseen(self, grid: Grid) -> list[str]:
         """``typed_row`` makes room for a new level by adding it to the column's categories."""

@@ -149,3 +149,11 @@ def test_the_audit_page_takes_the_dropped_applicants_back():
     page.click("Keep the rows with no known outcome")
     assert page.figures["Selection rate"] == "60.00%"
     assert DROPPED not in page.text
+
+
+def test_applicants_dropped_for_their_gaps_are_pointed_out():
+    rows = PEOPLE.assign(approved=[1, 1, 0] * 100, repaid=[1, 0, None] * 100)
+    data = fx.load(
+        rows, target="approved", favorable=1, sensitive=["race"], review={"gaps": "drop"}
+    )
+    assert "leave out 100 rows with gaps" in fx.audit(None, data).notes[0]

@@ -128,3 +128,25 @@ def test_a_model_is_placed_beside_a_front_in_its_own_direction(loans_study):
     listed = loans_study.candidates.loc[loans_study.recommend(), "balanced_accuracy"]
     assert (right.balanced_accuracy, right.warnings) == (pytest.approx(listed), ())
     assert REVERSED in wrong.warnings[0]
+
+
+def test_a_stated_label_that_overrules_the_models_own_is_pointed_out():
+    model, rows = fx.wrap(RISK, favorable=0), ROWS.drop(columns="repaid")
+    for label, is_noted in ((1, True), (0, False)):
+        notes = fx.audit(model, rows, favorable=label, sensitive=["sex"]).notes
+        assert any("the model's own is 0" in note for note in notes) == is_noted
+
+
+@pytest.mark.parametrize("outcomes", [["0", "0", ""], ["0", "1", "0", "0", ""]])
+def test_a_typed_label_finds_its_number_in_a_column_with_gaps(outcomes, tmp_path, capsys):
+    (tmp_path / "past.csv").write_text("sex,default\n" + "".join(f"f,{x}\n" for x in outcomes * 9))
+    options = ["--target", "default", "--favorable", "0", "--sensitive", "sex"]
+    rate = "100.00%" if len(outcomes) == 3 else "75.00%"
+    said = " ".join(printed(capsys, "audit", tmp_path / "past.csv", *options).split())
+    assert f"Selection rate {rate}" in said
+
+
+def test_a_models_label_does_not_borrow_the_name_of_an_opposite_target():
+    page = Page("options", model=fx.add_model(fx.wrap(RISK, favorable=0), DATA))
+    assert "Decision: class 1" in page.text
+    assert "Recorded repaid: 0" in page.text

@@ -8,6 +8,7 @@ import pytest
 
 import fairexplain as fx
 from fairexplain.api.catalog import open_dataset, open_subject, store_dataset
+from tests.datasets.test_sheets import sheet
 
 HEADER = "pay;debt;branch;land;grade;since;remark;repaid\n"
 DATA = HEADER + (
@@ -87,3 +88,27 @@ def test_an_order_of_integers_survives_the_workspace_a_holdout_and_an_archive(tm
         people(data, rows.astype({"grade": int})),
     ):
         assert frame["grade"].dtype == order
+
+
+def test_percentages_from_text_and_from_a_sheet_get_one_unit(tmp_path):
+    text, book = tmp_path / "rates.csv", tmp_path / "rates.xlsx"
+    text.write_text("rate,repaid\n7%,yes\n12%,no\n")
+    book.write_bytes(sheet([["rate", "repaid"], [0.07, "yes"], [0.12, "no"]], formats={"A": "0%"}))
+    asked = {"target": "repaid", "favorable": "yes"}
+    assert people(fx.load(text, **asked), book)["rate"].tolist() == [7, 12]
+    assert people(fx.load(book, **asked), text)["rate"].tolist() == [0.07, 0.12]
+
+
+def test_what_the_datas_file_showed_settles_the_holdout(tmp_path):
+    first, later = tmp_path / "first.csv", tmp_path / "later.csv"
+    first.write_text("pay;zip;repaid\n1.200,5;01067;yes\n900;80331;no\n")
+    later.write_text("pay;zip;repaid\n1.200;01067;yes\n")
+    data = fx.load(first, target="repaid", favorable="yes")
+    for holdout in (later, pd.DataFrame({"pay": [1200], "zip": [1067]})):
+        assert people(data, holdout).iloc[0].tolist()[:2] == [1200, "01067"]
+
+
+def test_outcomes_in_other_codes_are_refused():
+    rows = pd.DataFrame({"pay": [1, 2], "default": [0, 1]})
+    with pytest.raises(fx.FairexplainError, match="0, 1 in the data, and 1, 2 in the holdout"):
+        fx.add_model(lambda r: r.pay % 2, rows, target="default", favorable=0, holdout=rows + 1)

@@ -277,3 +277,10 @@ def test_a_small_file_that_unpacks_beyond_the_limits_is_refused(read, monkeypatc
     monkeypatch.setattr(limits, "MOST_BYTES", 100_000)
     with pytest.raises(fx.FairexplainError, match="once unpacked"):
         read(gzip.compress(CLEAN.encode() * 2000))
+
+
+def test_a_line_of_counts_is_no_header_above_row_numbers(read):
+    text = "6 3\n" + "".join(f"{row} {row * 7 + 20} 1.5\n" for row in range(6))
+    with pytest.raises(Unclear):
+        read(text)
+    assert read(text, header_line=0).frame.shape == (6, 3)

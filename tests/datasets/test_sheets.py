@@ -96,3 +96,9 @@ def test_a_calculated_formula_gives_its_value(read, stored, values, is_doubted):
     data = read(sheet(FORMULAS, edit=("><f>1+1</f><v />", stored)))
     assert data.frame["twice"].dropna().tolist() == values
     assert ("Every formula in 'twice' holds 0" in data.notes[-1]) == is_doubted
+
+
+def test_a_header_of_two_merged_rows_gives_one_name_a_column(read):
+    rows = [["id", "Income", None], [None, "2023", "2024"], [1, 10, 11], [2, 20, 21], [3, 30, 31]]
+    frame = read(sheet(rows, ["A1:A2", "B1:C1"])).frame
+    assert frame.iloc[0].to_dict() == {"id": 1, "Income 2023": 10, "Income 2024": 11}

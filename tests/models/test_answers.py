@@ -49,6 +49,15 @@ def test_a_model_may_look_people_up():
     assert decisions.tolist() == [1, 0, 1, 0, 0, 1]
 
 
+@pytest.mark.parametrize("index", INDEXES)
+def test_a_scorecards_keys_are_not_taken_for_rows(index):
+    rows, points = people(INDEXES[index]), pd.Series(range(0, 1000, 10))
+    bands = pd.Series([0, 1], pd.IntervalIndex.from_breaks([0, 40, 100]))
+    assert fx.wrap(lambda r: points[r["id"]]).predict(rows).tolist() == [10, 50, 0, 30, 20, 40]
+    assert fx.wrap(lambda r: points[r["income"] // 10]).predict(rows).tolist() == INCOME
+    assert fx.wrap(lambda r: bands.loc[r["income"]]).predict(rows).tolist() == [1, 0, 1, 0, 1, 0]
+
+
 def test_probabilities_are_aligned_by_row_and_by_class():
     class Scorecard:
         classes_ = np.array(["bad", "good"])
@@ -64,4 +73,4 @@ def test_probabilities_are_aligned_by_row_and_by_class():
 
 def test_answers_with_other_labels_are_refused():
     with pytest.raises(fx.FairexplainError, match="cannot be matched"):
-        fx.wrap(lambda rows: pd.Series(1, rows.index + 1)).predict(people(range(6)))
+        fx.wrap(lambda rows: rows["income"].sort_values().rename(str)).predict(people(range(6)))

@@ -197,3 +197,30 @@ def test_a_level_that_the_model_would_ignore_is_a_caution(estimator, home, messa
     model = fx.wrap(estimator.fit(CODED[["home"]], DEFAULT))
     (caution,) = model.cautions_for(pd.DataFrame({"home": ["own", home]}))
     assert message in caution
+
+
+@pytest.mark.parametrize("towns", [["Zürich", "Bern", "Genève"], ["東京", "大阪市", "京都府内"]])
+def test_xgboost_gets_its_own_codes_for_levels_beyond_ascii(towns):
+    rows = pd.DataFrame({"town": pd.Categorical(towns * 20, towns)})
+    model = xgboost.XGBRegressor(n_estimators=3, enable_categorical=True).fit(rows, [1, 5, 9] * 20)
+    for given in (fx.load(rows.astype(str)).frame, rows[:1].astype(str)):
+        assert fx.wrap(model).predict(given).tolist() == model.predict(rows[: len(given)]).tolist()
+
+
+@pytest.mark.parametrize("level", ["NA", "Eu"])
+def test_a_level_that_reading_took_away_is_a_caution(level, tmp_path):
+    rows = pd.DataFrame({"region": ["EU", "EU", level, "APAC"] * 9, "cards": 1})
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression())
+    model = fx.wrap(model.fit(rows, rows["region"] == level))
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    assert f"knows {level!r}" in model.cautions_for(fx.load(tmp_path / "rows.csv").frame)[0]
+    assert model.cautions_for(rows) == []
+
+
+def test_a_function_is_not_silently_given_codes_as_text(tmp_path):
+    (tmp_path / "rows.csv").write_text("branch,pay\n0100,1\n0101,9\n")
+    data = fx.load(tmp_path / "rows.csv")
+    answer = fx.explain(
+        lambda rows: rows.branch == 100, data.frame[:1], data=data, desired=True, actionable="pay"
+    )
+    assert "given 'branch' as text, such as '0100'" in answer.notes[0]

@@ -116,3 +116,9 @@ def test_a_torch_module_gets_a_function_that_works():
     names = {"module": module, "torch": torch}
     exec(str(refusal.value).split("`")[1], names)
     assert fx.wrap(names["score"], favorable=1, threshold=0.5).predict(X).shape == (300,)
+
+
+def test_an_offset_is_not_silently_left_out():
+    results = smf.glm("default ~ home", TABLE, family=sm.families.Binomial(), offset=X.cards).fit()
+    with pytest.raises(fx.FairexplainError, match="fitted with an offset"):
+        fx.wrap(results, favorable=0, threshold=0.5).predict(ROWS)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -111,6 +111,15 @@ def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     while len(clashes := ours.columns.intersection(theirs.columns)):
         ours = ours.rename(columns={name: f"{name}_" for name in clashes})
     return pd.concat([ours, theirs], axis=1)
+
+
+def name_of_decisions(models: Iterable[Model | None], data: Dataset) -> str:
+    """The target's name, unless a model's labels mean something else: 1 for default, not repaid."""
+    own = {model.favorable for model in models if model is not None}
+    is_alike = data.favorable is None or own <= {None, data.favorable}
+    if is_alike and data.target is not None:
+        return data.target
+    return "class"
 
 
 def outcomes_of(subject: Subject) -> pd.Series:

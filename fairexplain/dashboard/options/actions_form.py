@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from fairexplain.api.options.roster import outcomes_of
+from fairexplain.api.options.roster import name_of_decisions, outcomes_of
 from fairexplain.api.subject import Subject
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
@@ -115,13 +115,12 @@ def _desired(subject: Subject, memory: Memory) -> Level | Interval:
         return low, high
     favorable = subject.data.favorable if subject.model is None else subject.model.favorable
     usual = [each for each in (favorable, subject.data.favorable) if each in column.levels]
+    name = name_of_decisions([subject.model], subject.data)
     return st.selectbox(
         "Desired outcome",
         column.levels,
         column.levels.index(usual[0]) if usual else len(column.levels) - 1,
         # A bare 0 or True says little without its column.
-        format_func=lambda level: (
-            level if isinstance(level, str) else f"{subject.data.target or 'Class'} {level}"
-        ),
+        format_func=lambda level: level if isinstance(level, str) else f"{name} {level}",
         **memory.widget(f"desired/{column.levels}"),
     )

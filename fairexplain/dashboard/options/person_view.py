@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.options.roster import Roster, Verdict, typical_person
+from fairexplain.api.options.roster import Roster, Verdict, name_of_decisions, typical_person
 from fairexplain.api.options.tables import amount
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
@@ -48,7 +48,9 @@ def person_view(roster: Roster, data: Dataset) -> dict[str, Any]:
             features = data.frame[data.features]
             now = roster.verdicts(typed_row(original | edits, features, ()))
             before = roster.verdicts(typed_row(original, features, ())) if edits else now
-            _verdicts(now, before, None if edits else original.get(data.target or ""), data.target)
+            name = name_of_decisions((model for model, _ in roster.judges.values()), data)
+            recorded = None if edits else original.get(data.target or "")
+            _verdicts(now, before, name, recorded, data.target)
     if edits:
         return {name: value for name, value in (original | edits).items() if name != data.target}
     return original
@@ -84,12 +86,16 @@ def _begin_typing() -> None:
 
 
 def _verdicts(
-    now: Mapping[str, Verdict], before: Mapping[str, Verdict], recorded: Any, target: str | None
+    now: Mapping[str, Verdict],
+    before: Mapping[str, Verdict],
+    name: str,
+    recorded: Any,
+    target: str | None,
 ) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, verdict in now.items():
             st.badge(
-                escape(f"{label}: {_named(verdict.decision, target)}"),
+                escape(f"{label}: {_named(verdict.decision, name)}"),
                 color="green" if verdict.is_desired else "orange",
                 icon=":material/check:" if verdict.is_desired else ":material/close:",
             )
@@ -103,7 +109,7 @@ def _verdicts(
                 )
             if was != verdict:
                 chance = "" if was.probability is None else f", at {was.probability:.1%}"
-                said.append(f"Before the edits: {_named(was.decision, target)}{chance}.")
+                said.append(f"Before the edits: {_named(was.decision, name)}{chance}.")
         if not pd.isna(recorded):
             said.append(f"Recorded {target}: {_shown(recorded)}.")
         st.caption(escape(" ".join(said)))
@@ -117,13 +123,9 @@ def _chance(probability: float, needed: float | None) -> str:
     return f"{probability:.{decimals}%} ({needed:.{decimals}%} needed)"
 
 
-def _named(decision: Any, target: str | None) -> str:
-    """A bare number says little without its column."""
-    return (
-        _shown(decision)
-        if isinstance(decision, str) or not target
-        else f"{target} {_shown(decision)}"
-    )
+def _named(decision: Any, name: str) -> str:
+    """A bare number says little without its name."""
+    return decision if isinstance(decision, str) else f"{name} {_shown(decision)}"
 
 
 def _shown(outcome: Any) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -44,7 +45,7 @@ class Adapter:
 
     def is_class_0(self, label: Any) -> bool:
         """With ``gives_chance``: whether a label names the class whose chance is not given."""
-        return str(label).lower() in ("0", "0.0", "false")
+        return bool(re.fullmatch(r"0+(\.0+)?|false", str(label).lower()))
 
     def prepared(self, rows: pd.DataFrame) -> Any:
         """The rows in the container that the model takes."""

@@ -69,14 +69,35 @@ def xgboost_types(booster: Any, columns: Sequence[Any]) -> dict[int, Fitted]:
     if "c" in kinds and hasattr(booster, "get_categories"):  # recorded since XGBoost 3.1
         stored = booster.get_categories(export_to_arrow=True)
         for place, (_, levels) in enumerate([] if stored.empty() else stored.to_arrow()):
-            # XGBoost cuts text by characters and stores bytes, which garbles all but ASCII.
-            if levels is not None and (levels.type != "string" or _is_ascii(levels)):
+            if levels is None:
+                continue
+            if levels.type == "string":
+                known = _spelled_out(levels.cast("binary").to_pylist(), columns[place])
+                types[place] = Categories(pd.Index(known))
+            else:
                 types[place] = Categories(pd.Index(levels.to_numpy(zero_copy_only=False)))
     return types
 
 
-def _is_ascii(levels: Any) -> bool:
-    return all(level.isascii() for level in levels.cast("binary").to_pylist())
+def _spelled_out(stored: list[bytes], column: pd.Series | None) -> list[str]:
+    """XGBoost counts characters but stores bytes, so beyond ASCII it loses the last levels' ends.
+
+    Those are taken from the data's levels of the same length and start, in the data's order.
+    """
+    text, levels = b"".join(stored).decode(errors="ignore"), list[str]()
+    for size in map(len, stored):
+        start, text = text[:size], text[size:]
+        if len(start) < size and column is not None:
+            own = map(str, column.astype("category").cat.categories)
+            fitting = [x for x in own if len(x) == size and x.startswith(start) and x not in levels]
+            if len(fitting) > 1 and column.dtype != "category":
+                raise FairexplainError(
+                    f"XGBoost did not record which of {listing(fitting)} in {column.name!r} comes "
+                    "first. Give the column the categories that the model was fitted on."
+                )
+            start = fitting[0] if fitting else start
+        levels.append(start.ljust(size, chr(len(levels) % 31 + 1)))  # a level that the data lacks
+    return levels
 
 
 def lightgbm_types(booster: Any, columns: Sequence[Any]) -> dict[int, Fitted]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.schema import kind_of
+from fairexplain.errors import FairexplainError
 from fairexplain.models.adapters.adapter import Adapter
 from fairexplain.models.dtypes import Fitted, Levels, Numbers
 
@@ -24,6 +25,15 @@ class _Results(Adapter):
         if isinstance(rows, pd.DataFrame):  # it puts incomplete rows back by their labels
             rows = rows.reset_index(drop=True)
         return np.asarray(self.estimator.predict(rows))
+
+    def chance(self, outputs: np.ndarray) -> np.ndarray:
+        if np.any(getattr(self.estimator.model, "offset", None)):
+            raise FairexplainError(
+                "The model was fitted with an offset, which statsmodels leaves out for new rows. "
+                "Hand in a function that calls predict(rows, offset=...), and returns the "
+                "probability of the favorable outcome."
+            )
+        return outputs
 
 
 class FormulaResults(_Results):
