@@ -3,8 +3,8 @@
 import streamlit as st
 
 from fairexplain.api.options.advice import adviser_for
+from fairexplain.api.options.decisions import DecisionTable
 from fairexplain.api.options.explain import explain
-from fairexplain.api.options.roster import Roster
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
@@ -31,12 +31,12 @@ top = st.container()  # who is refused depends on the desired outcome, which is 
 actions = actions_form(subject)
 options = actions | method_form([action.name for action in actions["actionable"]], memory)
 with top:
-    roster = once(
-        lambda: Roster.of({"Decision": model}, subject.people, data, actions["desired"]),
+    decided = once(
+        lambda: DecisionTable.of({"Decision": model}, subject.people, data, actions["desired"]),
         (subject.key, actions["desired"]),
         doing="Asking the model about everyone",
     )
-    person = person_view(roster, data)
+    person = person_view(decided, data)
 
 st.subheader("What would turn the decision", anchor=False)
 with errors_as_messages():

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from fairexplain.api.options.decisions import DecisionTable
 from fairexplain.api.options.panel import explain_panel
-from fairexplain.api.options.roster import Roster
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
@@ -28,12 +28,12 @@ actions = actions_form(subject)
 # With a model, its own people, so that the person carries over from the other pages.
 people = panel.people if subject.model is None else subject.people
 with top:
-    roster = once(
-        lambda: Roster.of(panel.models, people, panel.data, actions["desired"]),
+    decided = once(
+        lambda: DecisionTable.of(panel.models, people, panel.data, actions["desired"]),
         (key, actions["desired"]),
         doing="Asking the panel about everyone",
     )
-    person = person_view(roster, data)
+    person = person_view(decided, data)
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     options = {**actions, "seconds": seconds_input(memory)}
     if not st.toggle("Set aside the models that get the recorded outcome wrong", True):

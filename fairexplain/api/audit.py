@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.api.options.arguments import several
-from fairexplain.datasets.corrections import dropped_gap_notes, dropped_outcome_notes
+from fairexplain.datasets.corrections import dropped_missing_notes, dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named, frame_of
 from fairexplain.datasets.groups import group_codes
@@ -100,7 +100,7 @@ def audit(
     )
     cautions: tuple[str, ...] = ()
     if isinstance(data, Dataset):
-        cautions += (*dropped_outcome_notes(data.notes), *dropped_gap_notes(data, data.notes))
+        cautions += (*dropped_outcome_notes(data.notes), *dropped_missing_notes(data, data.notes))
     cautions += () if model is None else tuple(model.cautions_for(frame))
     if overrules and wanted != model.favorable:
         cautions += (

@@ -12,7 +12,7 @@ import pandas as pd
 from fairexplain.api.studies.fits import ScoresMovedWarning
 from fairexplain.api.studies.study import Study
 from fairexplain.api.studies.tables import candidate_label
-from fairexplain.datasets.corrections import dropped_gap_notes, dropped_outcome_notes
+from fairexplain.datasets.corrections import dropped_missing_notes, dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level, find_level
 from fairexplain.errors import FairexplainError, require_known
@@ -79,7 +79,7 @@ class Subject:
         """A warning if people with no outcome were dropped before they could be examined."""
         notes = self.data.notes if self.holdout_notes is None else self.holdout_notes
         no_outcome = dropped_outcome_notes(notes, searched=self.study is not None)
-        return no_outcome + dropped_gap_notes(self.data, notes)
+        return no_outcome + dropped_missing_notes(self.data, notes)
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:

@@ -46,12 +46,12 @@ def population(
     from fairexplain.api.catalog import open_subject
     from fairexplain.api.cohorts.comparison import counterpart_for
     from fairexplain.api.cohorts.of_subject import cohort_for, ensure_started, settings_of
-    from fairexplain.api.jobs.site import Site
+    from fairexplain.api.jobs.executor import Executor
     from fairexplain.api.options.arguments import actions_for
     from fairexplain.recourse.actions import Action
 
     common.require_writable(csv)
-    Site(workers, scheduler)  # refuses a wrong number of workers before a cohort is made
+    Executor(workers, scheduler)  # refuses a wrong number of workers before a cohort is made
     if background and (csv or folder):
         raise FairexplainError("--background returns before there are tables. Leave one out.")
     subject = open_subject(key, candidate)

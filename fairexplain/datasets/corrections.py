@@ -55,7 +55,7 @@ def dropped_outcome_notes(notes: Iterable[str], *, searched: bool = False) -> li
     ]
 
 
-def dropped_gap_notes(data: Dataset, notes: Iterable[str]) -> list[str]:
+def dropped_missing_notes(data: Dataset, notes: Iterable[str]) -> list[str]:
     """The same for rows with any gap, where the outcome is a column beside the target."""
     return [
         f"The figures leave out {found[1]} with gaps, which the data's review dropped. If the gaps "

@@ -17,7 +17,7 @@ from fairexplain.api.cohorts.of_subject import (
     settings_of,
 )
 from fairexplain.api.cohorts.plan import sampled, subject_plan
-from fairexplain.api.jobs.site import Site
+from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.studies.study import Study
 from fairexplain.api.subject import Subject
 from fairexplain.errors import FairexplainError
@@ -106,7 +106,7 @@ def _recourse(subject: Subject, part: str | None) -> tuple[Results | None, list[
     try:
         settings = settings_of(subject, {}, part=part)
         whole = subject_plan(subject, settings)
-        results = results_of(run_unkept(sampled(whole, MOST_SAMPLED), Site()))
+        results = results_of(run_unkept(sampled(whole, MOST_SAMPLED), Executor()))
     except StorageError:
         raise
     except FairexplainError as error:

@@ -21,7 +21,7 @@ from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import Model
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.scorers import Linear, Network
-from fairexplain.models.searched import Rule, SearchedModel
+from fairexplain.models.searched import DecisionRule, SearchedModel
 from fairexplain.models.trust import load_checked, untrusted_types
 from fairexplain.models.wrapped import wrap
 from fairexplain.paths import read_file, write_file
@@ -39,7 +39,7 @@ class _Recipe:
     encoder: Encoder
     variants: Variants
     outcome: Outcome
-    rule: Rule
+    rule: DecisionRule
 
 
 def load_model(path: str | Path, trusted: bool = False) -> Model:
@@ -90,7 +90,7 @@ def model_to_bytes(model: Model) -> bytes:
             "Save an estimator with skops.io.dump."
         )
     recipe = _Recipe(
-        model.encoder, model.variants, model.outcome, Rule(model.threshold, model.blend)
+        model.encoder, model.variants, model.outcome, DecisionRule(model.threshold, model.blend)
     )
     kinds = {scorer: kind for kind, scorer in _ARRAY_SCORERS.items()}
     kind = kinds.get(type(model.scorer), "trees")

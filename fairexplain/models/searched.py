@@ -18,7 +18,7 @@ from fairexplain.models.scorers import additive_score, gives_log_odds, parted
 
 
 @dataclass(frozen=True)
-class Rule:
+class DecisionRule:
     """Decide favorably where the probability of the blended score is at least ``threshold``.
 
     blended = (1 - blend) * own score + blend * the score averaged over all variants
@@ -104,7 +104,12 @@ class SearchedModel(Model):
     feature_names_in_: np.ndarray
 
     def __init__(
-        self, encoder: Encoder, scorer: Any, variants: Variants, outcome: Outcome, rule: Rule
+        self,
+        encoder: Encoder,
+        scorer: Any,
+        variants: Variants,
+        outcome: Outcome,
+        rule: DecisionRule,
     ) -> None:
         self.encoder = encoder
         self.scorer = scorer

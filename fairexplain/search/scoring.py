@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from fairexplain.fairness.consistency import CELLS, agreement, cells
 from fairexplain.fairness.rates import Confusion, widest_gaps
-from fairexplain.models.searched import Rule, Scores
+from fairexplain.models.searched import DecisionRule, Scores
 from fairexplain.pareto import non_dominated
 from fairexplain.search.spec import Spec
 
@@ -32,7 +32,7 @@ SCORES = (
 
 @dataclass(frozen=True)
 class Candidate:
-    rule: Rule
+    rule: DecisionRule
     scores: Mapping[str, float]
 
 
@@ -46,17 +46,17 @@ class People:
     affected: np.ndarray
 
 
-def rules_to_try(spec: Spec, people: People, neutral: float) -> list[Rule]:
+def rules_to_try(spec: Spec, people: People, neutral: float) -> list[DecisionRule]:
     """``neutral`` is the threshold that maximizes balanced accuracy for a calibrated model."""
     if spec.space == "paper":
-        return [Rule()]
+        return [DecisionRule()]
     fine = min(people.truth.sum(), (~people.truth).sum()) >= ENOUGH_TO_TUNE
     thresholds = expit(logit(neutral) + np.array(_FINE_SHIFTS if fine else [0]))
     blends = (_FINE_BLENDS if fine else _COARSE_BLENDS) if spec.blend else (0.0,)
-    return [Rule(float(f"{value:.4g}"), blend) for blend in blends for value in thresholds]
+    return [DecisionRule(float(f"{value:.4g}"), blend) for blend in blends for value in thresholds]
 
 
-def score_rules(scores: Scores, people: People, rules: Sequence[Rule]) -> list[Candidate]:
+def score_rules(scores: Scores, people: People, rules: Sequence[DecisionRule]) -> list[Candidate]:
     found = {}
     for blend in {rule.blend for rule in rules}:
         own, varied = scores.probability(blend), scores.varied_probability(blend)

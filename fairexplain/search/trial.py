@@ -11,7 +11,7 @@ from typing import Any, Literal
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.splits import Split
 from fairexplain.models.families.family import Params
-from fairexplain.search.problem import Problem
+from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.scoring import Candidate, worth_keeping
 from fairexplain.search.spec import Spec
 
@@ -56,18 +56,18 @@ class Result:
     fit: bytes | None = None
 
 
-def prepare(data: Dataset, spec: Spec, split: Split) -> Problem:
+def prepare(data: Dataset, spec: Spec, split: Split) -> Evaluator:
     """A worker's set-up, which runs while the optimizer is still loading."""
-    problem = Problem(data, spec, split)
+    evaluator = Evaluator(data, spec, split)
     import_module("sklearn.ensemble")
-    _ = problem.folds
-    return problem
+    _ = evaluator.folds
+    return evaluator
 
 
-def run_trial(problem: Problem, model: str, params: Params) -> Result:
+def run_trial(evaluator: Evaluator, model: str, params: Params) -> Result:
     began = time.perf_counter()
-    scored, scorer = problem.evaluate(model, params)
-    candidates = worth_keeping(scored, problem.spec.objective)
+    scored, scorer = evaluator.evaluate(model, params)
+    candidates = worth_keeping(scored, evaluator.spec.objective)
     fit = None if scorer is None else Fit(scorer, candidates).to_bytes()
     small = fit is not None and len(fit) <= _LARGEST_FIT_TO_SEND
     return Result(candidates, time.perf_counter() - began, fit if small else None)

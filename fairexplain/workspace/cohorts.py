@@ -77,7 +77,7 @@ def labels(db: Connection, key: str) -> pd.DataFrame:
 
 def add_batch(db: Connection, key: str, found: Findings) -> None:
     row = {"cohort": key, "people": len(found.people), "failed": found.failed}
-    tables = {"findings": frame_to_bytes(found.people), "ways": frame_to_bytes(found.ways)}
+    tables = {"findings": frame_to_bytes(found.people), "ways": frame_to_bytes(found.move_sets)}
     insert(db, "batches", row | tables)
 
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import fairexplain as fx
-from fairexplain.api.options.roster import Roster
+from fairexplain.api.options.decisions import DecisionTable
 from fairexplain.api.options.tables import Ranking
 from fairexplain.exports.csv import to_csv
 from fairexplain.plots.labels import literal
@@ -88,8 +88,8 @@ def test_ten_thousand_options_are_all_listed_and_drawn():
 
 def test_a_roster_lists_the_refused_first(case):
     frame, model, _ = case
-    roster = Roster.of({"sex": fx.wrap(model)}, frame, fx.load(frame, target="pay"), ">50K")
+    decided = DecisionTable.of({"sex": fx.wrap(model)}, frame, fx.load(frame, target="pay"), ">50K")
     refused = frame.index[model.predict(frame) != ">50K"].tolist()
-    assert sorted(roster.people.index[: len(refused)]) == refused
-    assert roster.refused.sum() == len(refused)
-    assert roster.table().columns.tolist() == ["sex_", *frame]
+    assert sorted(decided.people.index[: len(refused)]) == refused
+    assert decided.refused.sum() == len(refused)
+    assert decided.table().columns.tolist() == ["sex_", *frame]

@@ -6,7 +6,7 @@ import pytest
 
 import fairexplain as fx
 from fairexplain.api.catalog import open_subject
-from fairexplain.api.cohorts import surveying
+from fairexplain.api.cohorts import batches
 from fairexplain.api.cohorts.cohort import list_cohorts
 from fairexplain.api.cohorts.of_subject import cohort_for, settings_of
 from fairexplain.api.models import delete_model
@@ -18,7 +18,7 @@ from tests.support import cluster, until
 @pytest.fixture
 def eager(monkeypatch):
     """Workers start however little there is to do."""
-    monkeypatch.setattr(surveying, "patience_at", lambda *_: 0)
+    monkeypatch.setattr(batches, "patience_at", lambda *_: 0)
 
 
 def test_a_stopped_job_resumes_and_repeats_nobody(tmp_path):
@@ -47,7 +47,7 @@ def test_a_stopped_job_resumes_and_repeats_nobody(tmp_path):
 
 
 def test_a_person_who_hangs_a_worker_is_unknown_and_nobody_else_is(eager, monkeypatch):
-    monkeypatch.setattr(surveying, "GRACE_SECONDS", 0.0)
+    monkeypatch.setattr(batches, "GRACE_SECONDS", 0.0)
     parent = os.getpid()
 
     def model(rows):
@@ -62,7 +62,7 @@ def test_a_person_who_hangs_a_worker_is_unknown_and_nobody_else_is(eager, monkey
 
 
 def test_a_model_that_cannot_be_sent_to_workers_runs_here(monkeypatch):
-    monkeypatch.setattr(surveying, "patience_at", lambda *_: -1)
+    monkeypatch.setattr(batches, "patience_at", lambda *_: -1)
     lock = threading.Lock()
 
     def model(rows):

@@ -47,7 +47,7 @@ from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Choice, Training
 from fairexplain.models.scorers import Linear, Network
-from fairexplain.models.searched import Rule, SearchedModel
+from fairexplain.models.searched import DecisionRule, SearchedModel
 
 LOANS = fx.load("loans")
 X, GOOD = LOANS.frame[LOANS.features], (LOANS.frame["credit_risk"] == "good").astype(int)
@@ -81,7 +81,7 @@ def searched(kind):
         "boosting": lambda: HistGradientBoostingClassifier(max_iter=3).fit(x, GOOD),
     }[kind]()
     variants = Variants.of(X, LOANS.sensitive)
-    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), Rule(0.68, 0.5))
+    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), DecisionRule(0.68, 0.5))
 
 
 @pytest.mark.parametrize("kind", ["linear", "network", "forest", "boosting"])
@@ -218,7 +218,9 @@ def test_every_family_can_be_saved_and_loaded(name):
     x, outputs = encoder.transform(X[:100]), encoder.outputs(["age"])
     with warnings.catch_warnings(action="ignore"):
         scorer = family.fit(Training(x, np.asarray(GOOD[:100]), x[:, outputs], outputs), params, 0)
-    model = SearchedModel(encoder, scorer, Variants.of(X, ["age"]), Outcome.of(LOANS), Rule())
+    model = SearchedModel(
+        encoder, scorer, Variants.of(X, ["age"]), Outcome.of(LOANS), DecisionRule()
+    )
     loaded = files.model_from_bytes(files.model_to_bytes(model))
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
 

@@ -7,7 +7,7 @@ from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.scorers import Linear, parted
-from fairexplain.models.searched import Rule, SearchedModel, VariedRows
+from fairexplain.models.searched import DecisionRule, SearchedModel, VariedRows
 
 LOANS = fx.load("loans")
 ROWS, GOOD = LOANS.frame[LOANS.features], LOANS.frame["credit_risk"] == "good"
@@ -34,7 +34,7 @@ def linear(rows, sensitive, blend):
     encoder = Encoder.fit(rows)
     scorer = Linear(np.random.default_rng(0).normal(size=encoder.transform(rows).shape[1]), 0)
     variants = Variants.of(rows, sensitive)
-    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), Rule(0.5, blend))
+    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), DecisionRule(0.5, blend))
 
 
 def test_only_a_full_blend_decides_without_the_sensitive_columns():

@@ -7,7 +7,7 @@ import fairexplain as fx
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.splits import make_split
 from fairexplain.models.families.family import Range
-from fairexplain.search.problem import Problem
+from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.spec import Spec
 
 
@@ -32,12 +32,12 @@ def applicants(size=400, seed=0):
     return fx.load(frame, target="result", favorable="approved")
 
 
-def problem_of(data, **fields):
+def evaluator_of(data, **fields):
     spec = Spec.checked(**{"sensitive": ["sex"], "models": ["logistic"], **fields})
     split = make_split(data.frame, Outcome.of(data).truth(data.frame), seed=0, folds=spec.folds)
-    return Problem(data, spec, split)
+    return Evaluator(data, spec, split)
 
 
-def defaults(problem, model):
-    space = problem.spec.space_of(model)
+def defaults(evaluator, model):
+    space = evaluator.spec.space_of(model)
     return {k: p.default if isinstance(p, Range) else p.options[0] for k, p in space.items()}

@@ -12,8 +12,8 @@ import pandas as pd
 from fairexplain.api.cohorts.plan import Plan, stored_plan
 from fairexplain.api.cohorts.progress import CohortProgress, stored_progress
 from fairexplain.api.cohorts.removal import delete_cohort
+from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.resumable import Resumable
-from fairexplain.api.jobs.site import Site
 from fairexplain.datasets.groups import band_notes
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.recourse.answer import Answer
@@ -133,10 +133,10 @@ class KeptCohort(Cohort, Resumable):
         progress: bool = False,
     ) -> None:
         """Go on with the people who are not done."""
-        site = Site(workers, scheduler)
+        executor = Executor(workers, scheduler)
         with self._workspace.write() as db:
             cohorts.get(db, self.id)
-            job = site.job(db, "cohort", self.id, background=not wait)
+            job = executor.job(db, "cohort", self.id, background=not wait)
         self._begin(job, with_bar=progress)
 
     def delete(self) -> None:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.api.cohorts.batches import explain_in_batches
 from fairexplain.api.cohorts.cohort import Cohort, UnkeptCohort, open_cohort
 from fairexplain.api.cohorts.plan import Plan, plan_to_bytes
 from fairexplain.api.cohorts.progress import CohortProgress
-from fairexplain.api.cohorts.surveying import surveyed
+from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress_bar import progress_bar
-from fairexplain.api.jobs.site import Site
 from fairexplain.api.options.arguments import dataset_of, people_of, request_of, several
 from fairexplain.api.options.checks import variants_for
 from fairexplain.datasets.dataset import Dataset
@@ -81,7 +81,7 @@ def explain_all(
         scheduler: The address of a dask scheduler to run on.
         progress: Show a progress bar while waiting.
     """
-    site = Site(workers, scheduler)
+    executor = Executor(workers, scheduler)
     known = dataset_of(data, model, target=target)
     frame = people_of(people, known)
     stated = [] if sensitive is None else [column_named(n, frame) for n in several(sensitive)]
@@ -111,7 +111,7 @@ def explain_all(
     grouped = tuple(dict.fromkeys(names))
     plan = Plan(Question(model, known, request, checks), frame.copy(deep=False), grouped)
     if wait and not keep:
-        return run_unkept(plan, site, progress=progress)
+        return run_unkept(plan, executor, progress=progress)
     if not all(isinstance(name, str) for name in (*request.names, *grouped)):
         raise FairexplainError(
             "A kept cohort needs column names that are text. Give `data=fairexplain.load(frame)`."
@@ -126,7 +126,7 @@ def explain_all(
     return cohort
 
 
-def run_unkept(plan: Plan, site: Site, *, progress: bool = False) -> Cohort:
+def run_unkept(plan: Plan, executor: Executor, *, progress: bool = False) -> Cohort:
     """The same work as a job's, but with nothing about the people reaching the disk."""
     labels, began = plan.checked_labels(), time.monotonic()
     batches: list[Findings] = []
@@ -137,7 +137,7 @@ def run_unkept(plan: Plan, site: Site, *, progress: bool = False) -> Cohort:
         return CohortProgress("running", "", seconds, fraction, done, failed, len(labels))
 
     with progress_bar("Cohort", look) if progress else contextlib.nullcontext():
-        for batch in surveyed(plan, np.arange(len(labels)), site):
+        for batch in explain_in_batches(plan, np.arange(len(labels)), executor):
             batches.append(batch)
             done, failed = done + len(batch.people), failed + batch.failed
     found = Findings.joined(batches)

@@ -14,9 +14,9 @@ from importlib import import_module
 
 import psutil
 
+from fairexplain.api.jobs.executor import Executor, machine_cores
 from fairexplain.api.jobs.progress import Progress
 from fairexplain.api.jobs.progress_bar import progress_bar
-from fairexplain.api.jobs.site import Site, machine_cores
 from fairexplain.errors import FairexplainError
 from fairexplain.workspace import heartbeats, jobs
 from fairexplain.workspace.jobs import Job
@@ -25,7 +25,7 @@ from fairexplain.workspace.store import Connection, Workspace
 #: For each kind of job, the module whose ``work(run)`` does it.
 KINDS = {
     "search": "fairexplain.api.studies.searching",
-    "cohort": "fairexplain.api.cohorts.surveying",
+    "cohort": "fairexplain.api.cohorts.batches",
 }
 
 _POLL_SECONDS = 0.2
@@ -43,7 +43,7 @@ class Run:
     def __init__(self, workspace: Workspace, job: Job) -> None:
         self.workspace = workspace
         self.job = job
-        self.site = Site(job.workers, job.scheduler)
+        self.executor = Executor(job.workers, job.scheduler)
         self.stopping = threading.Event()
         self._began: float | None = None
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairexplain.api.options.roster import beside
+from fairexplain.api.options.decisions import beside
 from fairexplain.datasets.schema import levels_in
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.reasons import Reasons

@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from fairexplain.api.studies.manifest import VERSION, About, Look, Manifest
+from fairexplain.api.studies.manifest import VERSION, About, Manifest, TestSetEvaluation
 from fairexplain.api.studies.study import Study, open_study
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.limits import MOST_BYTES
 from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError
-from fairexplain.models.searched import Rule
+from fairexplain.models.searched import DecisionRule
 from fairexplain.paths import read_file, write_file
-from fairexplain.search.problem import Problem
+from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.scoring import SCORES, Candidate
 from fairexplain.workers.pool import LocalPool
 from fairexplain.workers.worker import Limits, TaskError, pack
@@ -50,7 +50,9 @@ def study_to_bytes(study: Study) -> bytes:
         candidates, rows = studies.candidates(db, study.id), get_blob(db, record.dataset)
     found = defaultdict(list)
     for row in candidates:
-        found[row["trial"]].append(Candidate(Rule(row["threshold"], row["blend"]), _scores(row)))
+        found[row["trial"]].append(
+            Candidate(DecisionRule(row["threshold"], row["blend"]), _scores(row))
+        )
     manifest = Manifest(
         version=1,
         name=record.name,
@@ -62,7 +64,7 @@ def study_to_bytes(study: Study) -> bytes:
         fold=split.fold.tolist(),
         trials=[(trial, found[number]) for number, trial in enumerate(trials)],
         looks=[
-            Look(
+            TestSetEvaluation(
                 candidate=r["candidate"],
                 created=r["created"],
                 reason=r["reason"],
@@ -86,7 +88,7 @@ def study_from_bytes(content: bytes) -> Study:
         raise _refusal("its split does not cover its rows")
     part, fold = np.array([manifest.part, manifest.fold], dtype=np.int8)
     split = Split(part, fold, forward=manifest.spec.split_time is not None)
-    Problem(data, manifest.spec, split)  # refuses a specification that does not fit the data
+    Evaluator(data, manifest.spec, split)  # refuses a specification that does not fit the data
 
     workspace = Workspace.open()
     with workspace.write() as db:

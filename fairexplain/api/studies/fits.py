@@ -9,8 +9,8 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from fairexplain.models.searched import Rule
-from fairexplain.search.problem import Problem
+from fairexplain.models.searched import DecisionRule
+from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.trial import Fit, Trial
 from fairexplain.workspace import cache
 from fairexplain.workspace.store import Workspace
@@ -24,18 +24,18 @@ def fit_of(
     workspace: Workspace,
     study: str,
     number: int,
-    problem: Problem,
+    evaluator: Evaluator,
     trial: Trial,
-    rules: Sequence[Rule],
+    rules: Sequence[DecisionRule],
 ) -> Fit:
     if content := cache.get(workspace, study, number):
         with suppress(Exception):  # a pickle that other code wrote can fail in any way
             return Fit.from_bytes(content)
     import_module("sklearn.ensemble")  # only libraries that are loaded can be limited
     with threadpool_limits(1):  # as in a worker: the number of threads changes the rounding
-        candidates, scorer = problem.evaluate(trial.model, trial.params, rules)
+        candidates, scorer = evaluator.evaluate(trial.model, trial.params, rules)
         if scorer is None:
-            scorer = problem.fit_finally(trial.model, trial.params)
+            scorer = evaluator.fit_finally(trial.model, trial.params)
     fit = Fit(scorer, candidates)
     cache.put(workspace, study, number, fit.to_bytes())
     return fit
@@ -43,7 +43,7 @@ def fit_of(
 
 def moved_scores(fit: Fit, listed: Mapping[str, Any], versions: Mapping[str, str]) -> str | None:
     """A message if the fit does not have the validation scores that its candidate lists."""
-    rule = Rule(listed["threshold"], listed["blend"])
+    rule = DecisionRule(listed["threshold"], listed["blend"])
     scores = next(candidate.scores for candidate in fit.candidates if candidate.rule == rule)
     moves = [
         f"{name.replace('_', ' ')} from {listed[name]:.2%} to {scores[name]:.2%}"

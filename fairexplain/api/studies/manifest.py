@@ -33,7 +33,7 @@ class About(_Part):
     notes: tuple[str, ...]
 
 
-class Look(_Part):
+class TestSetEvaluation(_Part):
     candidate: int
     created: _Moment
     reason: str
@@ -50,7 +50,7 @@ class Manifest(_Part):
     part: list[Annotated[int, Field(ge=0, le=2)]]
     fold: list[Annotated[int, Field(ge=-1, lt=20)]]
     trials: list[tuple[Trial, list[Candidate]]]
-    looks: list[Look]
+    looks: list[TestSetEvaluation]
 
     @model_validator(mode="after")
     def _require_coherence(self) -> Self:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.jobs.site import Site
+from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.studies.study import Study
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.loading import column_names, load
@@ -15,7 +15,7 @@ from fairexplain.datasets.schema import Level
 from fairexplain.datasets.splits import make_split
 from fairexplain.datasets.variants import require_sensitive
 from fairexplain.errors import FairexplainError, require_known, require_type
-from fairexplain.search.problem import Problem
+from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.spec import DEFAULT_MODELS, DEFAULT_TRIALS, Spec
 from fairexplain.workspace import cache, datasets, jobs, studies
 from fairexplain.workspace.store import Workspace
@@ -98,13 +98,13 @@ def optimize(
         split_time=split_time,
         split_group=split_group,
     )
-    site = Site(workers, scheduler)
+    executor = Executor(workers, scheduler)
     truth = Outcome.of(dataset).truth(dataset.frame)
     require_sensitive(dataset.frame, spec.sensitive)
     split = make_split(
         dataset.frame, truth, seed=spec.seed, time=split_time, group=split_group, folds=spec.folds
     )
-    Problem(dataset, spec, split)  # refuses what cannot be searched, before anything is stored
+    Evaluator(dataset, spec, split)  # refuses what cannot be searched, before anything is stored
 
     workspace = Workspace.open()
     with workspace.write() as db:
@@ -120,7 +120,7 @@ def optimize(
             split=split,
             versions=cache.library_versions(),
         )
-        job = site.job(db, "search", key, background=not wait)
+        job = executor.job(db, "search", key, background=not wait)
     study = Study(workspace, key)
     study._begin(job, with_bar=progress)
     return study

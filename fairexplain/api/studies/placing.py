@@ -39,15 +39,15 @@ class Placing:
 
 def place(model: Model, study: Study) -> Placing:
     """Score ``model`` on the study's validation rows, under the study's variants."""
-    problem = study._problem
-    scored = problem.split.fold >= 0
-    rows, outcome = problem.data.frame[scored], problem.outcome
+    evaluator = study._evaluator
+    scored = evaluator.split.fold >= 0
+    rows, outcome = evaluator.data.frame[scored], evaluator.outcome
     labels = pd.Series(model.predict(rows))
-    outcomes = levels_in(problem.data.frame[outcome.target])
+    outcomes = levels_in(evaluator.data.frame[outcome.target])
     wanted, good = favorable_labels(model, labels, outcomes, outcome.favorable, None)
     decisions = Decisions(model, rows, wanted)
     cases, objective = Cases.of(decisions.favored, rows[outcome.target], good), study.spec.objective
-    confusions = list(map(cases.confusion, gap_groupings(rows, problem.spec.sensitive).values()))
+    confusions = list(map(cases.confusion, gap_groupings(rows, evaluator.spec.sensitive).values()))
     direction = Direction(wanted, outcome.target, good, SET_FOR_A_MODEL)
     warnings, second = direction.reversal_notes(cases, decisions.probability), None
     if objective != "consistency":
@@ -55,5 +55,5 @@ def place(model: Model, study: Study) -> Placing:
     elif decisions.is_random:
         warnings.append(RANDOM)
     else:
-        second = float(decisions.agreement(problem.variants).mean())
+        second = float(decisions.agreement(evaluator.variants).mean())
     return Placing(confusions[0].balanced_accuracy, second, len(rows), tuple(warnings))

@@ -24,7 +24,7 @@ def work(run: Run) -> None:
     tasks = None if before.trials_total is None else before.trials_total - before.trials_done
     fronts = {model: np.empty((0, 2)) for model in spec.models}
 
-    with run.site.pool(pack(prepare, data, spec, split), tasks=tasks) as pool:
+    with run.executor.pool(pack(prepare, data, spec, split), tasks=tasks) as pool:
         from fairexplain.search.loop import search  # SMAC loads while the workers start
 
         def clock() -> float:

@@ -10,16 +10,16 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.api.cohorts.removal import delete_cohorts_of
+from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.resumable import Resumable
-from fairexplain.api.jobs.site import Site
 from fairexplain.api.studies.fits import ScoresMovedWarning, fit_of, moved_scores
 from fairexplain.api.studies.progress import StudyProgress, progress_of
 from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import band_notes, group_labels
 from fairexplain.errors import FairexplainError, require_type
-from fairexplain.models.searched import Rule, SearchedModel
-from fairexplain.search.problem import Problem
+from fairexplain.models.searched import DecisionRule, SearchedModel
+from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.ranking import candidate_table, rank, recommended
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Fit, Trial
@@ -55,7 +55,7 @@ class Study(Resumable):
 
     @property
     def data(self) -> Dataset:
-        return self._problem.data
+        return self._evaluator.data
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -106,7 +106,7 @@ class Study(Resumable):
 
     def rows(self, part: str) -> pd.DataFrame:
         """The "train", "validation" or "test" rows, the target included."""
-        return self.data.frame.iloc[self._problem.split.rows(part)]
+        return self.data.frame.iloc[self._evaluator.split.rows(part)]
 
     def recommend(self, *, min_consistency: float | None = None, blind: bool = False) -> int:
         """The knee, or the most accurate candidate with at least ``min_consistency``.
@@ -123,7 +123,7 @@ class Study(Resumable):
     def model(self, candidate: int | None = None) -> SearchedModel:
         """A candidate, by default the knee, as a model that decides on raw rows."""
         fit, row = self._fit(candidate)
-        return self._problem.model(fit.scorer, Rule(row["threshold"], row["blend"]))
+        return self._evaluator.model(fit.scorer, DecisionRule(row["threshold"], row["blend"]))
 
     def choose(self, candidate: int | None = None, *, reason: str = "") -> dict[str, float]:
         """Choose a candidate, by default the knee, and return its scores on the test rows.
@@ -131,7 +131,9 @@ class Study(Resumable):
         The study records each such look, because choosing again after one spoils the test.
         """
         fit, row = self._fit(candidate)
-        scores = self._problem.test(fit.scorer, Rule(row["threshold"], row["blend"])).scores
+        scores = self._evaluator.test(
+            fit.scorer, DecisionRule(row["threshold"], row["blend"])
+        ).scores
         with self._workspace.write() as db:
             studies.add_look(db, self.id, row["candidate"], reason, scores)
         return dict(scores)
@@ -157,14 +159,14 @@ class Study(Resumable):
         progress: bool = False,
     ) -> None:
         """Go on to the end of the budget, first adding trials for each model, or seconds."""
-        site = Site(workers, scheduler)
+        executor = Executor(workers, scheduler)
         with self._workspace.write() as db:
             record = studies.get(db, self.id)
             done = [trial.model for trial in studies.trials(db, self.id)]
             spec = record.spec.extended(
                 add_trials, add_seconds, done, progress_of(db, record).seconds
             )
-            job = site.job(db, "search", self.id, background=not wait)
+            job = executor.job(db, "search", self.id, background=not wait)
             studies.update(db, self.id, name=record.name, spec=spec)
         self._begin(job, with_bar=progress)
 
@@ -186,10 +188,10 @@ class Study(Resumable):
             return studies.get(db, self.id)
 
     @cached_property
-    def _problem(self) -> Problem:
+    def _evaluator(self) -> Evaluator:
         with self._workspace.read() as db:
             record = studies.get(db, self.id)
-            return Problem(
+            return Evaluator(
                 datasets.get(db, record.dataset), record.spec, studies.split(db, self.id)
             )
 
@@ -204,10 +206,10 @@ class Study(Resumable):
             )
         (row,) = table.iloc[[int(number)]].to_dict("records")
         siblings = table.loc[table["trial"] == row["trial"], ["threshold", "blend"]]
-        rules = [Rule(*pair) for pair in siblings.to_numpy().tolist()]
+        rules = [DecisionRule(*pair) for pair in siblings.to_numpy().tolist()]
         with self._workspace.read() as db:
             trial = studies.trials(db, self.id)[row["trial"]]
-        fit = fit_of(self._workspace, self.id, row["trial"], self._problem, trial, rules)
+        fit = fit_of(self._workspace, self.id, row["trial"], self._evaluator, trial, rules)
         if moved := moved_scores(fit, row, self.versions):
             warnings.warn(moved, ScoresMovedWarning, stacklevel=3)
         return fit, row

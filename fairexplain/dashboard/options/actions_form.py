@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from fairexplain.api.options.roster import name_of_decisions, outcomes_of
+from fairexplain.api.options.decisions import name_of_decisions, outcomes_of
 from fairexplain.api.subject import Subject
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.options.roster import Roster
+from fairexplain.api.options.decisions import DecisionTable
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.text import escape
@@ -17,8 +17,8 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Column, plain
 
 
-def people_table(roster: Roster, data: Dataset) -> None:
-    table, memory = roster.table(), Memory.of(data).within("filter")
+def people_table(decided: DecisionTable, data: Dataset) -> None:
+    table, memory = decided.table(), Memory.of(data).within("filter")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         who = st.segmented_control(
             "Show", ["Everyone", "Refused", "Accepted"], default="Everyone", required=True
@@ -36,7 +36,7 @@ def people_table(roster: Roster, data: Dataset) -> None:
             width=160,
         )
     kept = (
-        pd.Series(True, table.index) if who == "Everyone" else roster.refused == (who == "Refused")
+        pd.Series(True, table.index) if who == "Everyone" else decided.refused == (who == "Refused")
     )
     for name in names:
         kept &= _matches(table[name], memory.within(name))

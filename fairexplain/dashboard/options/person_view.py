@@ -8,7 +8,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.options.roster import Roster, Verdict, name_of_decisions, typical_person
+from fairexplain.api.options.decisions import (
+    DecisionTable,
+    Verdict,
+    name_of_decisions,
+    typical_person,
+)
 from fairexplain.api.options.tables import amount
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
@@ -21,12 +26,12 @@ from fairexplain.recourse.person import typed_row, values_of
 NEW = "new"
 
 
-def person_view(roster: Roster, data: Dataset) -> dict[str, Any]:
+def person_view(decided: DecisionTable, data: Dataset) -> dict[str, Any]:
     """The person's values. Their recorded outcome is among them only while nothing is edited."""
-    keys = roster.people.index.astype(str)
-    key = _selected(keys, keys[roster.start])
+    keys = decided.people.index.astype(str)
+    key = _selected(keys, keys[decided.start])
     place = None if key == NEW else int((keys == key).argmax())
-    original = typical_person(data) if place is None else values_of(roster.people.iloc[[place]])
+    original = typical_person(data) if place is None else values_of(decided.people.iloc[[place]])
     memory = Memory.of(data).within(f"person/{key}")
     edits: dict[str, Any] = memory.value("edits", {})
 
@@ -39,16 +44,16 @@ def person_view(roster: Roster, data: Dataset) -> dict[str, Any]:
             st.button("Type one in", on_click=_begin_typing, type="tertiary", icon=":material/add:")
         decisions = st.container()
         if finding:
-            people_table(roster, data)
+            people_table(decided, data)
         if editing:
             values_form(data, original, edits, memory)
         known = f"**Person {escape(key)}**{', edited' if edits else ''}"
         title.markdown("**A new person**" if place is None else known, width="stretch")
         with decisions:
             features = data.frame[data.features]
-            now = roster.verdicts(typed_row(original | edits, features, ()))
-            before = roster.verdicts(typed_row(original, features, ())) if edits else now
-            name = name_of_decisions((model for model, _ in roster.judges.values()), data)
+            now = decided.verdicts(typed_row(original | edits, features, ()))
+            before = decided.verdicts(typed_row(original, features, ())) if edits else now
+            name = name_of_decisions((model for model, _ in decided.models.values()), data)
             recorded = None if edits else original.get(data.target or "")
             _verdicts(now, before, name, recorded, data.target)
     if edits:

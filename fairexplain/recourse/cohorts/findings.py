@@ -14,7 +14,7 @@ import pandas as pd
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.answer import Answer
-from fairexplain.recourse.cohorts.ways import WAY_COLUMNS, ways_of
+from fairexplain.recourse.cohorts.move_sets import MOVE_SET_COLUMNS, move_sets_of
 from fairexplain.recourse.holding import Adviser, Checks, accepts
 from fairexplain.recourse.request import Request
 
@@ -51,27 +51,29 @@ class Question:
 class Findings:
     #: One row a person, by ``position``: ``COLUMNS``, then "ROLE K" for the K-th variable.
     people: pd.DataFrame
-    #: Some rows a person: the distinct ways in which their options move the variables.
-    ways: pd.DataFrame
+    #: Some rows a person: the distinct sets of moves that their options make.
+    move_sets: pd.DataFrame
 
     @classmethod
-    def of(cls, people: Sequence[dict[str, Any]], ways: Sequence[tuple[Any, ...]] = ()) -> Findings:
+    def of(
+        cls, people: Sequence[dict[str, Any]], move_sets: Sequence[tuple[Any, ...]] = ()
+    ) -> Findings:
         blank = {"options": 0, "advice": "", "error": ""}
         table = pd.DataFrame([blank | person for person in people])
         columns = list(dict.fromkeys(["position", *COLUMNS, *table.columns]))
         return cls(
             table.reindex(columns=columns).astype({"position": "int64", **COLUMNS}),
-            pd.DataFrame(ways, columns=list(WAY_COLUMNS)).astype(WAY_COLUMNS),
+            pd.DataFrame(move_sets, columns=list(MOVE_SET_COLUMNS)).astype(MOVE_SET_COLUMNS),
         )
 
     @classmethod
     def joined(cls, batches: Iterable[Findings]) -> Findings:
         parts = [cls.of([]), *batches]
         people = pd.concat([part.people for part in parts], ignore_index=True)
-        ways = pd.concat([part.ways for part in parts], ignore_index=True)
+        move_sets = pd.concat([part.move_sets for part in parts], ignore_index=True)
         return cls(
             people.sort_values("position", ignore_index=True),
-            ways.sort_values("position", kind="stable", ignore_index=True),
+            move_sets.sort_values("position", kind="stable", ignore_index=True),
         )
 
     @property
@@ -97,11 +99,11 @@ def require_columns(adviser: Adviser, people: pd.DataFrame) -> None:
         )
 
 
-def survey(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Findings:
+def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Findings:
     """``people`` is indexed by position. Those not reached within ``seconds`` are left out."""
     is_met = _surely_met(adviser, people)
     found = {k: {"position": k, "status": "already_met"} for k in people.index[is_met]}
-    ways, own, checked, deadline = [], {}, {}, monotonic() + seconds
+    move_sets, own, checked, deadline = [], {}, {}, monotonic() + seconds
     for position in people.index[~is_met]:
         if monotonic() > deadline:
             break
@@ -119,15 +121,15 @@ def survey(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Findings:
                 answer.effort(adviser.explainer.request.costs),
             )
             found[position] |= _options(answer, changed, effort)
-            ways += [
-                (position, *way) for way in ways_of(answer, changed, effort, adviser.explainer)
+            move_sets += [
+                (position, *way) for way in move_sets_of(answer, changed, effort, adviser.explainer)
             ]
             spread = np.linspace(0, count - 1, min(count, MOST_CHECKED)).round().astype(int)
             checked[position] = answer.rows.iloc[spread]
     for rows, measure in ((own, _scores), (checked, Adviser.holds)):
         for position, means in _means(adviser, rows, measure).items():
             found[position] |= means
-    return Findings.of(list(found.values()), ways)
+    return Findings.of(list(found.values()), move_sets)
 
 
 def _surely_met(adviser: Adviser, people: pd.DataFrame) -> np.ndarray:

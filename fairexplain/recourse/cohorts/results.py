@@ -19,7 +19,7 @@ from fairexplain.recourse.cohorts.groups import (
     gap_rows,
     is_refused,
 )
-from fairexplain.recourse.cohorts.ways import common_actions
+from fairexplain.recourse.cohorts.move_sets import common_actions
 from fairexplain.recourse.request import Request
 
 #: The attribute and the group of the rows that are about the whole cohort.
@@ -76,9 +76,11 @@ class Results:
 
     @cached_property
     def actions(self) -> pd.DataFrame:
-        ways = self.findings.ways
+        move_sets = self.findings.move_sets
         return self._stacked(
-            lambda refused: common_actions(ways[ways["position"].isin(refused.index)], len(refused))
+            lambda refused: common_actions(
+                move_sets[move_sets["position"].isin(refused.index)], len(refused)
+            )
         )
 
     @cached_property

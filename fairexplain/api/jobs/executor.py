@@ -12,7 +12,7 @@ from fairexplain.workspace.store import Connection
 
 
 @dataclass(frozen=True)
-class Site:
+class Executor:
     #: By default, one a core.
     workers: int | None = None
     #: The address of a dask scheduler.

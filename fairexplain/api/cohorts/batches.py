@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.api.cohorts.plan import Plan, stored_plan
+from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.running import Run
-from fairexplain.api.jobs.site import Site
 from fairexplain.api.pickles import pickled
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.cohorts.findings import Findings, failure, survey
+from fairexplain.recourse.cohorts.findings import Findings, explain_batch, failure
 from fairexplain.recourse.holding import Adviser
 from fairexplain.workers.pool import Pool
 from fairexplain.workers.worker import Limits, TaskError, pack
@@ -46,10 +46,10 @@ def work(run: Run) -> None:
         return
     # If the model ended the last job's process, only workers keep it from ending this one too.
     died = any(job.state == "interrupted" for job in earlier)
-    for found in surveyed(
+    for found in explain_in_batches(
         stored_plan(run.workspace, record),
         np.flatnonzero(todo),
-        run.site,
+        run.executor,
         isolated=died,
         stopped=run.stopping.is_set,
     ):
@@ -57,20 +57,20 @@ def work(run: Run) -> None:
             cohorts.add_batch(db, key, found)
 
 
-def patience_at(site: Site) -> float:
-    return 0 if site.scheduler else PATIENCE_SECONDS if site.cores > 1 else np.inf
+def patience_at(executor: Executor) -> float:
+    return 0 if executor.scheduler else PATIENCE_SECONDS if executor.cores > 1 else np.inf
 
 
-def surveyed(
+def explain_in_batches(
     plan: Plan,
     positions: np.ndarray,
-    site: Site,
+    executor: Executor,
     *,
     isolated: bool = False,
     stopped: Callable[[], bool] = bool,
 ) -> Iterator[Findings]:
     """Each batch as it ends. If ``isolated`` or on a cluster, workers do them all."""
-    patience = 0 if isolated else patience_at(site)
+    patience = 0 if isolated else patience_at(executor)
     queue = _Queue(plan.people, positions)
     if patience:
         adviser = plan.question.adviser()
@@ -78,7 +78,7 @@ def surveyed(
     if not queue or stopped():
         return
     try:
-        with site.pool(pack(_prepare, pickled(plan.question)), tasks=len(queue)) as pool:
+        with executor.pool(pack(_prepare, pickled(plan.question)), tasks=len(queue)) as pool:
             yield from _pooled(pool, queue, plan.question.request.seconds, stopped)
     except FairexplainError:  # a model that cannot be sent to a worker still works here
         if not patience:
@@ -162,4 +162,4 @@ def _prepare(question: bytes) -> Adviser:
 
 def _timed(adviser: Adviser, people: pd.DataFrame, seconds: float) -> tuple[Findings, float]:
     began = time.monotonic()
-    return survey(adviser, people, seconds), time.monotonic() - began
+    return explain_batch(adviser, people, seconds), time.monotonic() - began

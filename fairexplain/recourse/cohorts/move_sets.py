@@ -1,4 +1,4 @@
-"""Ways: options without their amounts, such as "lower duration", which people can share."""
+"""Move sets: options without their amounts, such as "lower duration", which people can share."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.variables import Category, Variable
 
 MOST_MOVES = 3
-MOST_WAYS = 40
+MOST_MOVE_SETS = 40
 MOST_ACTIONS = 3
 _AMOUNTS = [f"amount {place}" for place in range(MOST_MOVES)]
 #: ``moves`` is JSON: for each move its words and its unit, which is null if it has no amount.
-WAY_COLUMNS = {
+MOVE_SET_COLUMNS = {
     "position": "int64",
     "moves": "str",
     "effort": "float64",
@@ -30,10 +30,10 @@ WAY_COLUMNS = {
 ACTION_COLUMNS = ["action", "helped", "share", "cumulative_share", "median_effort"]
 
 
-def ways_of(
+def move_sets_of(
     answer: Answer, changed: np.ndarray, effort: pd.Series, explainer: Explainer
 ) -> Iterator[tuple[Any, ...]]:
-    """The person's simplest ways, each with the effort and amounts of its cheapest option."""
+    """The person's simplest move sets, each with the effort and amounts of its best option."""
     counts, efforts = changed.sum(axis=1), effort.to_numpy()
     simple = np.lexsort((efforts, counts))[: (counts <= MOST_MOVES).sum()]
     variables = [explainer.variables[name] for name in answer.kinds]
@@ -41,23 +41,23 @@ def ways_of(
     codes, amounts = (np.column_stack(part) for part in zip(*pairs, strict=True))
     codes = np.where(changed, codes, -2)
     firsts = np.sort(np.unique(codes[simple], axis=0, return_index=True)[1])
-    for option in simple[firsts[:MOST_WAYS]]:
+    for option in simple[firsts[:MOST_MOVE_SETS]]:
         places = np.flatnonzero(changed[option])
         moves = [_move(variables[k], int(codes[option, k]), answer.units) for k in places]
         padding = [np.nan] * (MOST_MOVES - len(places))
         yield json.dumps(moves), efforts[option], *amounts[option, places], *padding
 
 
-def common_actions(ways: pd.DataFrame, refused: int) -> pd.DataFrame:
+def common_actions(move_sets: pd.DataFrame, refused: int) -> pd.DataFrame:
     """A greedy cover: each action adds the most people for each change that it asks for.
 
     It helps a person if one of their options makes those moves, or some of them, and no other.
     """
     rows = {
         tuple(map(tuple, json.loads(moves))): members
-        for moves, members in ways.groupby("moves").indices.items()
+        for moves, members in move_sets.groupby("moves").indices.items()
     }
-    owners, people = pd.factorize(ways["position"])
+    owners, people = pd.factorize(move_sets["position"])
     within = {
         moves: np.concatenate([rows[part] for part in _parts(moves) if part in rows])
         for moves in rows
@@ -68,8 +68,8 @@ def common_actions(ways: pd.DataFrame, refused: int) -> pd.DataFrame:
     while len(table) < MOST_ACTIONS and not covered.all():
         best = max(helped, key=lambda m: ((~covered[helped[m]]).sum() / len(m), -len(m)))
         covered[helped[best]] = True
-        action = _in_words(best, ways.iloc[rows[best]])
-        efforts = ways.iloc[within[best]].groupby("position")["effort"].min()
+        action = _in_words(best, move_sets.iloc[rows[best]])
+        efforts = move_sets.iloc[within[best]].groupby("position")["effort"].min()
         table.append(
             (
                 action[0].upper() + action[1:],
@@ -112,9 +112,9 @@ def _parts(moves: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
         yield from combinations(moves, size)
 
 
-def _in_words(moves: tuple[Any, ...], ways: pd.DataFrame) -> str:
+def _in_words(moves: tuple[Any, ...], move_sets: pd.DataFrame) -> str:
     """Each move, with its median amount among the people who need all of the moves."""
-    parts, amounts = [], ways[_AMOUNTS].quantile(interpolation="higher")
+    parts, amounts = [], move_sets[_AMOUNTS].quantile(interpolation="higher")
     for (words, unit), amount in zip(moves, amounts, strict=False):
         size = f"{amount:,.6g} {'level' if (amount, unit) == (1, 'levels') else unit}".rstrip()
         parts.append(words if unit is None else f"{words} (typically by {size})")

@@ -10,10 +10,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 
 from fairexplain.models.families import FAMILIES, sensei
-from fairexplain.models.searched import Rule
-from fairexplain.search.problem import Problem
+from fairexplain.models.searched import DecisionRule
+from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.scoring import gains, worth_keeping
-from tests.search.people import applicants, defaults, problem_of
+from tests.search.people import applicants, defaults, evaluator_of
 
 DATA = applicants()
 
@@ -31,13 +31,13 @@ def looped_agreement(model, rows, tried):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_listed_scores_are_those_of_the_model_by_plain_loops(family):
-    problem = problem_of(DATA, sensitive=["sex", "age"], values={"age": [25, 60]})
+    evaluator = evaluator_of(DATA, sensitive=["sex", "age"], values={"age": [25, 60]})
     quick = {"batch_size": 32, "auditor_nsteps": 3} if family == "sensei" else {}
-    candidates, scorer = problem.evaluate(family, defaults(problem, family) | quick)
-    rows = DATA.frame.iloc[problem.split.rows("validation")]
+    candidates, scorer = evaluator.evaluate(family, defaults(evaluator, family) | quick)
+    rows = DATA.frame.iloc[evaluator.split.rows("validation")]
     assert {candidate.rule.blend for candidate in candidates} == {0, 0.5, 1}
     for candidate in candidates:
-        model, scores = problem.model(scorer, candidate.rule), candidate.scores
+        model, scores = evaluator.model(scorer, candidate.rule), candidate.scores
         decisions = model.predict(rows)
         verdicts = looped_agreement(model, rows, {"sex": ["f", "m"], "age": [25, 60]})
         steady, right = np.array([all(v) for v in verdicts]), decisions == rows["result"]
@@ -55,35 +55,35 @@ def test_listed_scores_are_those_of_the_model_by_plain_loops(family):
 
 
 def test_a_blend_averages_log_odds_by_training_shares():
-    problem = problem_of(DATA)
-    _, scorer = problem.evaluate("logistic", defaults(problem, "logistic"))
+    evaluator = evaluator_of(DATA)
+    _, scorer = evaluator.evaluate("logistic", defaults(evaluator, "logistic"))
     rows = DATA.frame.iloc[:20]
-    shares = DATA.frame["sex"].iloc[problem.split.rows("train")].value_counts(normalize=True)
+    shares = DATA.frame["sex"].iloc[evaluator.split.rows("train")].value_counts(normalize=True)
 
     def odds(frame):
-        return scorer.decision_function(problem.encoder.transform(frame))
+        return scorer.decision_function(evaluator.encoder.transform(frame))
 
     average = sum(share * odds(rows.assign(sex=sex)) for sex, share in shares.items())
-    blended = problem.model(scorer, Rule(0.5, 0.25)).predict_proba(rows)[:, 0]
+    blended = evaluator.model(scorer, DecisionRule(0.5, 0.25)).predict_proba(rows)[:, 0]
     assert blended == pytest.approx(expit(0.75 * odds(rows) + 0.25 * average))
 
 
 def test_the_papers_forest_is_scikit_learns():
-    problem = problem_of(DATA, space="paper", models=["random_forest"])
-    params = defaults(problem, "random_forest")
-    (candidate,), scorer = problem.evaluate("random_forest", params)
-    x = problem.encoder.transform(DATA.frame)
-    train = problem.split.rows("train")
-    theirs = RandomForestClassifier(**params, random_state=42).fit(x[train], problem.truth[train])
-    assert candidate.rule == Rule(0.5, 0)
+    evaluator = evaluator_of(DATA, space="paper", models=["random_forest"])
+    params = defaults(evaluator, "random_forest")
+    (candidate,), scorer = evaluator.evaluate("random_forest", params)
+    x = evaluator.encoder.transform(DATA.frame)
+    train = evaluator.split.rows("train")
+    theirs = RandomForestClassifier(**params, random_state=42).fit(x[train], evaluator.truth[train])
+    assert candidate.rule == DecisionRule(0.5, 0)
     assert (scorer.predict_proba(x) == theirs.predict_proba(x)).all()
 
 
 def test_the_proxy_protocol_hides_the_attribute_and_swaps_only_the_pair():
-    problem = problem_of(DATA, proxy={"role": ["husband", "wife"]})
-    candidates, scorer = problem.evaluate("logistic", {"C": 10})
-    model, scores = problem.model(scorer, candidates[0].rule), candidates[0].scores
-    rows = DATA.frame.iloc[problem.split.rows("validation")].drop(columns="sex")
+    evaluator = evaluator_of(DATA, proxy={"role": ["husband", "wife"]})
+    candidates, scorer = evaluator.evaluate("logistic", {"C": 10})
+    model, scores = evaluator.model(scorer, candidates[0].rule), candidates[0].scores
+    rows = DATA.frame.iloc[evaluator.split.rows("validation")].drop(columns="sex")
     swapped = rows["role"].astype(str).replace({"husband": "wife", "wife": "husband"})
     same = model.predict(rows) == model.predict(rows.assign(role=swapped))
     assert scores["consistency"] == pytest.approx(same.mean())
@@ -93,15 +93,15 @@ def test_the_proxy_protocol_hides_the_attribute_and_swaps_only_the_pair():
 
 def test_group_gaps_are_fairlearns_and_large_data_gets_many_rules():
     data = applicants(7000)
-    problem = problem_of(data, objective="equalized_odds")
-    candidates, scorer = problem.evaluate("logistic", {"C": 1})
-    rows = data.frame.iloc[problem.split.rows("validation")]
+    evaluator = evaluator_of(data, objective="equalized_odds")
+    candidates, scorer = evaluator.evaluate("logistic", {"C": 1})
+    rows = data.frame.iloc[evaluator.split.rows("validation")]
     kept = worth_keeping(candidates, "equalized_odds")
     assert len(candidates) == 40
     for point in gains(candidates, "equalized_odds"):
         assert (gains(kept, "equalized_odds") >= point).all(axis=1).any()
     for candidate in kept[:3]:
-        decided = problem.model(scorer, candidate.rule).predict(rows) == "approved"
+        decided = evaluator.model(scorer, candidate.rule).predict(rows) == "approved"
         both = rows["result"] == "approved", decided
         groups = {"sensitive_features": rows["sex"].astype(object).fillna("gap")}
         assert candidate.scores["demographic_parity_gap"] == pytest.approx(
@@ -114,31 +114,35 @@ def test_group_gaps_are_fairlearns_and_large_data_gets_many_rules():
 
 @pytest.mark.parametrize("folds", [None, 3])
 def test_nothing_depends_on_the_test_rows(folds):
-    problem = problem_of(DATA, folds=folds)
+    evaluator = evaluator_of(DATA, folds=folds)
     spoiled = DATA.frame.copy()
-    spoiled.loc[problem.split.rows("test"), ["income", "sex", "result"]] = [1e6, "f", "no"]
-    other = Problem(replace(DATA, frame=spoiled), problem.spec, problem.split)
-    assert problem.evaluate("logistic", {"C": 1})[0] == other.evaluate("logistic", {"C": 1})[0]
-    ours, theirs = (each.fit_finally("logistic", {"C": 1}) for each in (problem, other))
+    spoiled.loc[evaluator.split.rows("test"), ["income", "sex", "result"]] = [1e6, "f", "no"]
+    other = Evaluator(replace(DATA, frame=spoiled), evaluator.spec, evaluator.split)
+    assert evaluator.evaluate("logistic", {"C": 1})[0] == other.evaluate("logistic", {"C": 1})[0]
+    ours, theirs = (each.fit_finally("logistic", {"C": 1}) for each in (evaluator, other))
     assert (ours.coefficients == theirs.coefficients).all()
 
 
 def test_a_constant_predictor_is_trivial():
-    problem = problem_of(DATA)
-    (constant, useful), _ = problem.evaluate("logistic", {"C": 1}, [Rule(1.0), Rule(0.5)])
+    evaluator = evaluator_of(DATA)
+    (constant, useful), _ = evaluator.evaluate(
+        "logistic", {"C": 1}, [DecisionRule(1.0), DecisionRule(0.5)]
+    )
     assert (constant.scores["trivial"], constant.scores["consistency"]) == (True, 1)
     assert not useful.scores["trivial"]
 
 
 def test_unseen_categories_and_gaps_get_a_decision():
-    problem = problem_of(DATA)
-    _, scorer = problem.evaluate("logistic", {"C": 1})
+    evaluator = evaluator_of(DATA)
+    _, scorer = evaluator.evaluate("logistic", {"C": 1})
     person = {"sex": "x", "age": None, "income": 3, "role": "new", "grade": 9, "owner": None}
-    assert problem.model(scorer, Rule(0.5, 1)).predict(pd.DataFrame([person])) == ["approved"]
+    assert evaluator.model(scorer, DecisionRule(0.5, 1)).predict(pd.DataFrame([person])) == [
+        "approved"
+    ]
 
 
 def test_the_fair_metric_is_a_projection_that_ignores_sensitive_axes():
-    training = problem_of(DATA).folds[0][0]
+    training = evaluator_of(DATA).folds[0][0]
     metric = sensei.fair_metric(training)
     assert metric @ metric == pytest.approx(metric, abs=1e-9)
     assert metric[training.sensitive_inputs] == pytest.approx(0, abs=1e-3)

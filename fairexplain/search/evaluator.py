@@ -17,12 +17,12 @@ from fairexplain.errors import FairexplainError
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Params, Training, is_balanced
-from fairexplain.models.searched import Rule, Scores, SearchedModel, VariedRows
+from fairexplain.models.searched import DecisionRule, Scores, SearchedModel, VariedRows
 from fairexplain.search.scoring import Candidate, People, rules_to_try, score_rules
 from fairexplain.search.spec import Spec
 
 
-class Problem:
+class Evaluator:
     """Making one checks the specification against the data. Encoding waits until it is needed."""
 
     def __init__(self, data: Dataset, spec: Spec, split: Split) -> None:
@@ -55,7 +55,7 @@ class Problem:
         return folds
 
     def evaluate(
-        self, model: str, params: Params, rules: Sequence[Rule] | None = None
+        self, model: str, params: Params, rules: Sequence[DecisionRule] | None = None
     ) -> tuple[list[Candidate], Any]:
         """Each rule's validation scores, pooled over the folds, and with one fold its scorer."""
         parts = []
@@ -78,10 +78,10 @@ class Problem:
     def fit_finally(self, model: str, params: Params) -> Any:
         return self._fit(model, params, self._training(self.split.fitted_finally(), self.encoder))
 
-    def model(self, scorer: Any, rule: Rule) -> SearchedModel:
+    def model(self, scorer: Any, rule: DecisionRule) -> SearchedModel:
         return SearchedModel(self.encoder, scorer, self.variants, self.outcome, rule)
 
-    def test(self, scorer: Any, rule: Rule) -> Candidate:
+    def test(self, scorer: Any, rule: DecisionRule) -> Candidate:
         rows = self.split.rows("test")
         scores = VariedRows(self.data.frame.iloc[rows], self.encoder, self.variants).score(scorer)
         return score_rules(scores, self._people(rows), [rule])[0]

@@ -34,32 +34,32 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Roster:
-    """People and the models that judge them: the refused first, and of those the nearest."""
+class DecisionTable:
+    """People with each model's decision: the refused first, and of those the nearest."""
 
     people: pd.DataFrame
     #: One column a model, by its label.
     decisions: pd.DataFrame
     #: Whether any of the models denies the person the desired outcome.
     refused: pd.Series
-    judges: Mapping[str, tuple[Model, Goal]]
+    models: Mapping[str, tuple[Model, Goal]]
 
     @classmethod
     def of(
         cls, models: Mapping[str, Model], people: pd.DataFrame, data: Dataset, desired: Any
-    ) -> Roster:
+    ) -> DecisionTable:
         frame = feature_table(data)
-        judges = {
+        ready = {
             label: (model, goal_of(model, desired, None, frame))
             for label, model in zip(models, models_of([*models.values()], frame), strict=True)
         }
-        asked = {label: _asked(model, goal, people) for label, (model, goal) in judges.items()}
+        asked = {label: _asked(model, goal, people) for label, (model, goal) in ready.items()}
         decisions = {label: labels for label, (labels, _) in asked.items()}
-        grants = np.sum([goal.holds(decisions[label]) for label, (_, goal) in judges.items()], 0)
-        first, refused = next(iter(judges)), grants < len(judges)
-        (_, goal), (_, chance) = judges[first], asked[first]
+        grants = np.sum([goal.holds(decisions[label]) for label, (_, goal) in ready.items()], 0)
+        first, refused = next(iter(ready)), grants < len(ready)
+        (_, goal), (_, chance) = ready[first], asked[first]
         ties = np.zeros(len(people))
-        if len(judges) > 1 and data.target in people:
+        if len(ready) > 1 and data.target in people:
             # A panel sets aside the models that are wrong, so it has more to say of the rest.
             ties = goal.holds(people[data.target].astype(object).fillna(np.nan).to_numpy())
         elif chance is not None:
@@ -69,7 +69,7 @@ class Roster:
             people.iloc[order],
             pd.DataFrame(decisions, index=people.index).iloc[order],
             pd.Series(refused, index=people.index).iloc[order],
-            judges,
+            ready,
         )
 
     @property
@@ -78,12 +78,12 @@ class Roster:
 
         The nearest misses are turned by noise, and the farthest often have no way at all.
         """
-        return int(self.refused.sum()) // 4 if len(self.judges) == 1 else 0
+        return int(self.refused.sum()) // 4 if len(self.models) == 1 else 0
 
     def verdicts(self, person: pd.DataFrame) -> dict[str, Verdict]:
         """For one row, which need not be among ``people``."""
         found = {}
-        for label, (model, goal) in self.judges.items():
+        for label, (model, goal) in self.models.items():
             decisions, score = _asked(model, goal, person)
             found[label] = Verdict(
                 plain(decisions[0]),
