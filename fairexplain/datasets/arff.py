@@ -7,7 +7,7 @@ import re
 import pandas as pd
 
 from fairexplain.datasets import limits
-from fairexplain.datasets.table import Table
+from fairexplain.datasets.table import RawTable
 from fairexplain.errors import FairexplainError
 
 ARFF_START = re.compile(rb"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
@@ -22,7 +22,7 @@ _REWRITES = {
 }
 
 
-def read_arff(content: bytes) -> Table:
+def read_arff(content: bytes) -> RawTable:
     """The table in UTF-8 ``content``, with the kinds that it declares."""
     # scikit-learn's copy of liac-arff. The released one hangs on a list of levels with no end.
     from sklearn.externals import _arff
@@ -45,7 +45,7 @@ def read_arff(content: bytes) -> Table:
         ) from error
     kinds = dict(parsed["attributes"])
     frame = pd.DataFrame(parsed["data"], columns=list(kinds))
-    return Table(pd.DataFrame({n: _typed(frame[n], kinds[n]) for n in kinds}), is_text=False)
+    return RawTable(pd.DataFrame({n: _typed(frame[n], kinds[n]) for n in kinds}), is_text=False)
 
 
 def _typed(values: pd.Series, kind: str | list[str | None]) -> pd.Series:

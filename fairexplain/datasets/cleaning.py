@@ -17,7 +17,7 @@ from fairexplain.datasets.dates import year_first
 from fairexplain.datasets.gap_marks import GapMarks, gaps_note
 from fairexplain.datasets.numerals import Numerals
 from fairexplain.datasets.review import Review, Unclear
-from fairexplain.datasets.table import NOT_CALCULATED, Table
+from fairexplain.datasets.table import NOT_CALCULATED, RawTable
 from fairexplain.errors import listing
 
 #: Gaps among numbers, and categories like any other among words.
@@ -57,7 +57,7 @@ class _Cells:
         return _Cells(self.name, texts, places[self.codes], self.lines)
 
 
-def clean(table: Table, review: Review) -> Dataset:
+def clean(table: RawTable, review: Review) -> Dataset:
     """Type a table's cells. Columns that the review drops stay text, and raise no question."""
     notes = list(table.notes)
     kept = [name for name in table.frame if name not in review.drop]
@@ -148,7 +148,7 @@ def _strays_unclear(cells: _Cells, strays: np.ndarray, review: Review) -> Unclea
     )
 
 
-def _decimal_mark(cells: _Cells, numerals: Numerals, usual: str | None, table: Table) -> str:
+def _decimal_mark(cells: _Cells, numerals: Numerals, usual: str | None, table: RawTable) -> str:
     decimal = numerals.decimal
     if decimal is None and len(two_way := numerals.two_way):
         example = two_way.iloc[0]

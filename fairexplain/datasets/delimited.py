@@ -13,7 +13,7 @@ from itertools import chain, islice
 
 from fairexplain.datasets.header import SAMPLE_ROWS, Row
 from fairexplain.datasets.review import Review, Unclear
-from fairexplain.datasets.table import Table, find_table
+from fairexplain.datasets.table import RawTable, find_table
 from fairexplain.errors import FairexplainError
 
 #: In order of preference: a comma or a space is the likeliest to stand inside a cell.
@@ -21,7 +21,7 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "spa
 _SPACED_NUMBERS = re.compile(r"(^|\s)-?[\d.,]*\d +-?\d[\d.,]*(\s|$)")
 
 
-def read_delimited(text: bytes, review: Review) -> Table:
+def read_delimited(text: bytes, review: Review) -> RawTable:
     """The table in UTF-8 ``text``."""
     separator = review.separator or _separator(text)
     rows, spaced = _rows(text, separator), separator == " "

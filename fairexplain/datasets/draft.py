@@ -18,7 +18,7 @@ from fairexplain.datasets.loading import typed
 from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import CELL_SETTINGS, Review
 from fairexplain.datasets.schema import describe, levels_in
-from fairexplain.datasets.table import Table
+from fairexplain.datasets.table import RawTable
 
 T = TypeVar("T")
 
@@ -91,7 +91,7 @@ class Draft:
 
         return self._stage("reviewed", Review.model_fields, build)
 
-    def _typed(self, table: Table) -> Dataset:
+    def _typed(self, table: RawTable) -> Dataset:
         self.sheets = table.sheets
         return typed(table, self.name, self.review.changed(drop=()))
 

@@ -10,14 +10,14 @@ from dataclasses import replace
 from fairexplain.datasets import limits
 from fairexplain.datasets.other_formats import refuse_other_archive
 from fairexplain.datasets.review import Review, Unclear
-from fairexplain.datasets.table import Table
+from fairexplain.datasets.table import RawTable
 from fairexplain.errors import FairexplainError, listing, require_known
 
 #: A sheet with this many times the cells of any other is the data, and the others are notes.
 _CLEAR_LEAD = 3
 
 
-def read_workbook(content: bytes, review: Review) -> Table:
+def read_workbook(content: bytes, review: Review) -> RawTable:
     from openpyxl import load_workbook
 
     from fairexplain.datasets.sheet import read_sheet, sample_size

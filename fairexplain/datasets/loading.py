@@ -22,7 +22,7 @@ from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import Review, as_review
 from fairexplain.datasets.schema import Level, plain
 from fairexplain.datasets.stata import with_labels
-from fairexplain.datasets.table import Table
+from fairexplain.datasets.table import RawTable
 from fairexplain.errors import FairexplainError, listing, require_type
 
 
@@ -57,7 +57,7 @@ def load(
     return correct(open_source(source, wanted), wanted)
 
 
-def typed(table: Table, file_name: str, review: Review) -> Dataset:
+def typed(table: RawTable, file_name: str, review: Review) -> Dataset:
     """A file's table with its types, before the review's other corrections."""
     if table.is_text:
         data = clean(table, review)

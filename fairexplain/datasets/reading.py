@@ -19,7 +19,7 @@ from fairexplain.datasets.header import SAMPLE_ROWS
 from fairexplain.datasets.other_formats import READ_FORMATS, refuse_other_format
 from fairexplain.datasets.review import Review
 from fairexplain.datasets.stata import STATA_START, read_stata
-from fairexplain.datasets.table import Table
+from fairexplain.datasets.table import RawTable
 from fairexplain.errors import FairexplainError
 
 _GZIP_START = b"\x1f\x8b"
@@ -29,7 +29,7 @@ _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 1024**2
 
 
-def read_table(content: bytes, review: Review) -> Table:
+def read_table(content: bytes, review: Review) -> RawTable:
     """Read delimited text, ARFF, an Excel workbook, Parquet or Stata, gzipped or not."""
     limits.require_within(size=len(content))
     if content.startswith(_GZIP_START):
@@ -46,7 +46,7 @@ def read_table(content: bytes, review: Review) -> Table:
     return _read_text(content, review)
 
 
-def _read_parquet(content: bytes) -> Table:
+def _read_parquet(content: bytes) -> RawTable:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -82,7 +82,7 @@ def _read_parquet(content: bytes) -> Table:
                 notes.append(
                     f"Ordered {name!r} by value, since Parquet keeps no other order of numbers."
                 )
-    return Table(with_sorted_levels(frame), is_text=False, notes=tuple(notes))
+    return RawTable(with_sorted_levels(frame), is_text=False, notes=tuple(notes))
 
 
 def _require_within_limits(content: bytes) -> None:
@@ -107,7 +107,7 @@ def _require_within_limits(content: bytes) -> None:
         raise FairexplainError(f"The gzip file is damaged ({error}). Pack it again.") from error
 
 
-def _read_text(content: bytes, review: Review) -> Table:
+def _read_text(content: bytes, review: Review) -> RawTable:
     from charset_normalizer import from_bytes
 
     encodings = [review.encoding] if review.encoding else _USUAL_ENCODINGS

@@ -20,7 +20,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 from fairexplain.datasets import limits
 from fairexplain.datasets.header import SAMPLE_ROWS, Row, table_start
 from fairexplain.datasets.review import Review
-from fairexplain.datasets.table import NOT_CALCULATED, Table, counted, find_table
+from fairexplain.datasets.table import NOT_CALCULATED, RawTable, counted, find_table
 
 #: The parts of a number format that are shown as they stand, such as "kg" or a color.
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
@@ -78,7 +78,7 @@ def sample_size(sheet: Any) -> int:
     return sum(sum(map(bool, cells)) for _, cells in islice(_Parser(sheet).rows(), SAMPLE_ROWS))
 
 
-def read_sheet(sheet: Any, review: Review) -> Table:
+def read_sheet(sheet: Any, review: Review) -> RawTable:
     parser = _Parser(sheet)
     rows = []  # all of them, since the merged ranges are listed last
     for line, cells in parser.rows():

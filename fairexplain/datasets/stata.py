@@ -12,14 +12,14 @@ import pandas as pd
 from fairexplain.datasets import limits
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.review import Review
-from fairexplain.datasets.table import Table, ValueLabels
+from fairexplain.datasets.table import RawTable, ValueLabels
 from fairexplain.errors import FairexplainError
 
 #: Before Stata 13, a file starts with its version, its byte order and its type.
 STATA_START = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01")
 
 
-def read_stata(content: bytes) -> Table:
+def read_stata(content: bytes) -> RawTable:
     """The file's codes, with their labels beside them."""
     from pandas.io.stata import StataReader
 
@@ -41,7 +41,7 @@ def read_stata(content: bytes) -> Table:
             f"The Stata file cannot be read ({error}). Save it again, or export it as CSV."
         ) from error
     labels = {name: sets[key] for name, key in used if key in sets}
-    return Table(frame.apply(_as_meant), is_text=False, value_labels=labels)
+    return RawTable(frame.apply(_as_meant), is_text=False, value_labels=labels)
 
 
 def with_labels(data: Dataset, review: Review, labels: ValueLabels) -> Dataset:

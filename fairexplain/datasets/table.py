@@ -26,7 +26,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     """A file's cells. Those of a text file or a sheet are text, and are indexed by their line."""
 
     frame: pd.DataFrame = field(repr=False)
@@ -39,7 +39,7 @@ class Table:
     notes: tuple[str, ...] = ()
 
 
-def find_table(rows: Iterator[Row], review: Review, *, spaced: bool = False) -> Table:
+def find_table(rows: Iterator[Row], review: Review, *, spaced: bool = False) -> RawTable:
     """The rows under the header, with a note for everything that is left out.
 
     Rows that were cut at spaces (``spaced``) must be full, since an empty cell leaves no trace.
@@ -67,7 +67,7 @@ def find_table(rows: Iterator[Row], review: Review, *, spaced: bool = False) -> 
     frame, names = _gather(body, header, notes)
     if inside := [line for line in blank if frame.index[0] < line < frame.index[-1]]:
         notes.append(f"Skipped {counted(len(inside), 'empty row')}, from line {inside[0]:,}.")
-    return Table(_without_footer(frame, notes), names=names, notes=tuple(notes))
+    return RawTable(_without_footer(frame, notes), names=names, notes=tuple(notes))
 
 
 def counted(count: int, noun: str) -> str:

@@ -19,7 +19,7 @@ _FIRST_ROWS = 16
 _SHARE_OF_TIME = 0.1
 
 
-def wavers_on_data(model: Model, goal: Goal, data: pd.DataFrame, clock: Clock) -> bool:
+def is_random_on_data(model: Model, goal: Goal, data: pd.DataFrame, clock: Clock) -> bool:
     """Whether the model contradicts itself on a sample of the data, as large as time allows."""
     if model.is_randomized:  # asking again could miss a narrow band
         return True
@@ -32,14 +32,14 @@ def wavers_on_data(model: Model, goal: Goal, data: pd.DataFrame, clock: Clock) -
         return False
 
 
-def wavers_on_grid(problem: Problem, options: np.ndarray) -> bool:
+def is_random_on_grid(problem: Problem, options: np.ndarray) -> bool:
     """Whether a black box contradicts itself on the options, or elsewhere on the person's grid."""
     grid, count = problem.grid, min(problem.affords(_SHARE_OF_TIME), ENOUGH_ROWS)
-    for judge in (judge for judge in problem.judges if not judge.surfaces):
+    for predictor in (each for each in problem.predictors if not each.surfaces):
         points = np.vstack([grid.own, scattered(grid, count // 4, problem.random)])
-        rows = judge.grid.rows(points[grid.allows(points.T)])
-        if not judge.asked(options).all():
+        rows = predictor.grid.rows(points[grid.allows(points.T)])
+        if not predictor.model_accepts(options).all():
             return True
-        if len(rows) and is_random(partial(judge.goal.met, judge.model), rows, count):
+        if len(rows) and is_random(partial(predictor.goal.met, predictor.model), rows, count):
             return True
     return False

@@ -67,8 +67,9 @@ def consult(panel: Panel, person: Person, request: Request) -> Consensus:
     if not members:
         return Consensus(answers, set_aside, pd.DataFrame(), None, pd.DataFrame(), None)
 
+    predictors = [problems[name].predictors[0] for name in members]
     passes = {
-        name: np.array([problems[j].judges[0].asked(solutions[name].points) for j in members])
+        name: np.array([each.model_accepts(solutions[name].points) for each in predictors])
         for name in members
     }
     sieve = pd.DataFrame([passes[name].sum(axis=1) for name in members], members, members)

@@ -30,7 +30,7 @@ def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
     problem = explainer.problem(person)
     grid, nearest = problem.grid, climb(problem)[1]
     rows = grid.rows(np.array([grid.own, nearest]))
-    worst = max(problem.judges, key=lambda judge: judge.goal.shortfall(judge.model, rows)[1])
+    worst = max(problem.predictors, key=lambda each: each.goal.shortfall(each.model, rows)[1])
     scores = worst.goal.score(worst.model, rows)
     now, then = (None, None) if scores is None else scores.tolist()
     kinds = {name: explainer.variables[name].kind for name in grid.request.names}

@@ -17,13 +17,13 @@ from fairexplain.models.structure.whole import structure_of
 from fairexplain.models.wrapped import as_model
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.answer import Answer, Diagnosis
-from fairexplain.recourse.chance import wavers_on_data
+from fairexplain.recourse.chance import is_random_on_data
 from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.goal import desired_for, goal_of
 from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.judges import Judge
 from fairexplain.recourse.objectives import Gower
 from fairexplain.recourse.person import Person, typed_row
+from fairexplain.recourse.predictors import Predictor
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
 from fairexplain.recourse.request import Request
@@ -100,8 +100,8 @@ class Explainer:
             gower=self._gower,
         )
         parts = zip(self.models, self.goals, self._structures, self._by_chance(clock), strict=True)
-        judges = tuple(Judge(*part[:3], grid, is_random=part[3]) for part in parts)
-        return Problem(grid, judges, clock, np.random.default_rng(request.seed))
+        predictors = tuple(Predictor(*part[:3], grid, is_random=part[3]) for part in parts)
+        return Problem(grid, predictors, clock, np.random.default_rng(request.seed))
 
     def answer(self, grid: Grid, solution: Solution) -> Answer:
         request, points = self.request, solution.points
@@ -138,7 +138,7 @@ class Explainer:
         if self._random is None:
             parts = zip(self.models, self.goals, self._structures, strict=True)
             self._random = [
-                structure is None and wavers_on_data(model, goal, self.frame, clock)
+                structure is None and is_random_on_data(model, goal, self.frame, clock)
                 for model, goal, structure in parts
             ]
         return self._random

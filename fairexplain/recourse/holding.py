@@ -128,7 +128,7 @@ def _ignores(explainer: Explainer, variants: Variants) -> bool:
 
 
 class _Strict(Explainer):
-    """Each variant of the person is one more judge of the same points, so proofs carry over."""
+    """Each variant of the person is one more predictor on the same grid, so proofs carry over."""
 
     def __init__(self, own: Explainer, others: list[Explainer], variants: Variants | None) -> None:
         models = [model for each in (own, *others) for model in each.models]
@@ -156,6 +156,6 @@ class _Strict(Explainer):
             for place, combination in enumerate(variants.combinations)
             if place != own
         ]
-        deciding = problem.judges[: len(self._own.models)]
-        more = [replace(judge, grid=grid) for grid in grids for judge in deciding]
-        return replace(problem, judges=(*problem.judges, *more))
+        deciding = problem.predictors[: len(self._own.models)]
+        more = [replace(predictor, grid=grid) for grid in grids for predictor in deciding]
+        return replace(problem, predictors=(*problem.predictors, *more))

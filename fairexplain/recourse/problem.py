@@ -1,4 +1,4 @@
-"""What a solver is given: a grid, the models that judge its points, and a place for results."""
+"""A solver's input and output: the optimization problem, and the Pareto archive."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.fronts import distinct, thinned
 from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.judges import Judge
+from fairexplain.recourse.predictors import Predictor
 
 _LEAST_ROOM = 20_000
 _OBJECTIVES_AT_ONCE = 2048
@@ -18,26 +18,26 @@ _MOST_MEASURED = 2000  # for closeness to the data, which leaves no claim to be 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Find the Pareto set of the points that are allowed and that every judge accepts."""
+    """Find the Pareto set of the points that are allowed and that every predictor accepts."""
 
     grid: Grid
-    judges: tuple[Judge, ...]
+    predictors: tuple[Predictor, ...]
     clock: Clock
     random: np.random.Generator
 
     @property
     def is_random(self) -> bool:
-        return any(judge.is_random for judge in self.judges)
+        return any(predictor.is_random for predictor in self.predictors)
 
     def accepts(self, points: np.ndarray) -> np.ndarray:
         """Whether each point is allowed and valid."""
         accepted = self.grid.allows(points.T)
-        for judge in sorted(self.judges, key=lambda judge: not judge.is_quick):
-            accepted[accepted] = self.clock.paced(judge.decides, points[accepted], judge)
+        for predictor in sorted(self.predictors, key=lambda each: not each.is_quick):
+            accepted[accepted] = self.clock.paced(predictor.accepts, points[accepted], predictor)
         return accepted
 
     def accepted_within(self, points: np.ndarray, share: float) -> np.ndarray:
-        """The accepted points, among as many as can be judged in this share of the time left."""
+        """The accepted points, among as many as can be scored in this share of the time left."""
         parts, stop = [points[:0]], self.clock.left * (1 - share)
         while len(points) and self.clock.left > stop:
             batch, points = np.split(points, [self.affords(share / 2)])
@@ -57,11 +57,11 @@ class Problem:
 
     def shortfall(self, points: np.ndarray) -> np.ndarray:
         """A guide toward the outcome: lower is nearer, and only the order means anything."""
-        return np.sum([self.clock.paced(j.shortfall, points, j) for j in self.judges], axis=0)
+        return np.sum([self.clock.paced(p.shortfall, points, p) for p in self.predictors], axis=0)
 
     def affords(self, share: float) -> int:
-        """About how many points can be judged in this share of the time left."""
-        return min(self.clock.affords(share, judge) for judge in self.judges)
+        """About how many points can be scored in this share of the time left."""
+        return min(self.clock.affords(share, predictor) for predictor in self.predictors)
 
 
 class Archive:

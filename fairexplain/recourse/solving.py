@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairexplain.recourse.answer import Status
-from fairexplain.recourse.chance import wavers_on_grid
+from fairexplain.recourse.chance import is_random_on_grid
 from fairexplain.recourse.clock import OutOfTime
-from fairexplain.recourse.judges import TRIES, Judge
+from fairexplain.recourse.predictors import TRIES, Predictor
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.proposals import scattered
 from fairexplain.recourse.sentences import joined
@@ -31,28 +31,28 @@ class Solution:
 def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
     """Solve the problem. ``known`` are tight options, to which a search should only add."""
     own = problem.grid.own[None]
-    if all(_is_met(problem, judge) for judge in problem.judges):
-        reason = f"The person has {problem.judges[0].goal} already."
+    if all(_is_met(problem, predictor) for predictor in problem.predictors):
+        reason = f"The person has {problem.predictors[0].goal} already."
         return Solution("already_met", reason, "none", own[:0], problem.grid.objectives(own[:0]))
-    for judge in problem.judges:
-        if judge.structure is not None:  # no such model is slow enough to need small batches
-            problem.clock.note(judge, rows=200, seconds=0.02)
+    for predictor in problem.predictors:
+        if predictor.structure is not None:  # no such model is slow enough to need small batches
+            problem.clock.note(predictor, rows=200, seconds=0.02)
     found, route, proved = _run(problem, known)
-    if not all(_confirms(problem, judge, found.points) for judge in problem.judges):
-        black_boxes = tuple(replace(judge, structure=None) for judge in problem.judges)
-        return solve(replace(problem, judges=black_boxes), known)
-    if proved and not problem.is_random and wavers_on_grid(problem, found.points):
-        by_chance = tuple(replace(j, is_random=not j.surfaces) for j in problem.judges)
-        return solve(replace(problem, judges=by_chance))
+    if not all(_confirms(problem, predictor, found.points) for predictor in problem.predictors):
+        black_boxes = tuple(replace(predictor, structure=None) for predictor in problem.predictors)
+        return solve(replace(problem, predictors=black_boxes), known)
+    if proved and not problem.is_random and is_random_on_grid(problem, found.points):
+        by_chance = tuple(replace(each, is_random=not each.surfaces) for each in problem.predictors)
+        return solve(replace(problem, predictors=by_chance))
     status, reason = _verdict(problem, found, proved)
     return Solution(status, reason, route, found.points, found.objectives)
 
 
-def _is_met(problem: Problem, judge: Judge) -> bool:
+def _is_met(problem: Problem, predictor: Predictor) -> bool:
     own = problem.grid.own[None]
-    if judge.surfaces and not judge.foreseen(own)[1][0]:
+    if predictor.surfaces and not predictor.structure_accepts(own)[1][0]:
         return False  # saves a call: the person is among the points that are confirmed later
-    return bool(problem.clock.timed(judge.asked, own, judge)[0])
+    return bool(problem.clock.timed(predictor.model_accepts, own, predictor)[0])
 
 
 def _run(problem: Problem, known: np.ndarray | None) -> tuple[Archive, str, bool]:
@@ -70,20 +70,20 @@ def _run(problem: Problem, known: np.ndarray | None) -> tuple[Archive, str, bool
     return found, route, proved
 
 
-def _confirms(problem: Problem, judge: Judge, points: np.ndarray) -> bool:
+def _confirms(problem: Problem, predictor: Predictor, points: np.ndarray) -> bool:
     """Whether the model agrees with its structure, on every option and on some other points."""
-    if not judge.surfaces:
+    if not predictor.surfaces:
         return True
     others = np.vstack([problem.grid.own, scattered(problem.grid, _SPOT_CHECKS, problem.random)])
-    met = judge.asked(np.vstack([points, others]))
-    sure, maybe = judge.foreseen(others)
+    met = predictor.model_accepts(np.vstack([points, others]))
+    sure, maybe = predictor.structure_accepts(others)
     spots = met[len(points) :]
     return bool(met[: len(points)].all() and spots[sure].all() and not spots[~maybe].any())
 
 
 def _verdict(problem: Problem, found: Archive, proved: bool) -> tuple[Status, str]:
-    request, goal = problem.grid.request, problem.judges[0].goal
-    aim = f"{goal} from every model" if len(problem.judges) > 1 else str(goal)
+    request, goal = problem.grid.request, problem.predictors[0].goal
+    aim = f"{goal} from every model" if len(problem.predictors) > 1 else str(goal)
     names = joined([str(name) for name in request.names])
     ran_out = f"The {request.seconds:g} seconds ran out" if problem.clock.cut_short else None
     if problem.is_random:

@@ -83,9 +83,9 @@ def _shorten(problem: Problem, points: np.ndarray, axis: np.ndarray) -> np.ndarr
         current = moved(points[row], axis[row], own[row] + side[row] * works[row])
         good = _improves(problem, probes, current).reshape(-1, count)
         first = np.where(good.any(axis=1), good.argmax(axis=1), count)
-        ladder = np.column_stack([fails[open_], tried, works[open_]])
+        bracket = np.column_stack([fails[open_], tried, works[open_]])
         each = np.arange(len(open_))
-        fails[open_], works[open_] = ladder[each, first], ladder[each, first + 1]
+        fails[open_], works[open_] = bracket[each, first], bracket[each, first + 1]
     return moved(points, axis, own + side * works)
 
 

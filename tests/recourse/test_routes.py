@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
 import fairexplain as fx
-from fairexplain.recourse.solvers import blocks, enumeration, linear, sweep
+from fairexplain.recourse.solvers import branch_and_bound, enumeration, linear, sweep
 from tests.recourse.support import (
     ACTIONABLE,
     applicants,
@@ -297,7 +297,7 @@ def test_an_exact_solver_that_runs_out_of_budget_claims_no_proof(name, module, l
     monkeypatch.setattr(enumeration, "SMALL_GRID", 0)
     monkeypatch.setattr(enumeration, "LARGEST_GRID", 0)
     if module is linear:
-        monkeypatch.setattr(blocks, "_MOST_CELLS_AN_AXIS", 0)
+        monkeypatch.setattr(branch_and_bound, "_MOST_CELLS_AN_AXIS", 0)
     valid = gives(model(name), "yes")
     for person in refused(valid, 2, X[X.years == 5]):
         answer = fx.explain(model(name), person, data=X, desired="yes", actionable=ACTIONABLE)

@@ -42,7 +42,7 @@ class Thresholder(Estimator):
         self.classes = np.array([0, 1])
         rules = optimizer.interpolated_thresholder_.interpolation_dict
         self._groups = [plain(group) for group in rules]
-        self.is_randomized = any(map(_draws_lots, rules.values()))
+        self.is_randomized = any(map(_is_randomized, rules.values()))
 
     def group_column(self, frame: pd.DataFrame) -> str:
         """The one column that spells the groups. Codes such as 0 and 1 could be any column's."""
@@ -80,7 +80,7 @@ def _split(group: str) -> tuple[str, ...]:
     return tuple(re.sub(r"\\(.)", r"\1", part) for part in _ONE_OF_SEVERAL.findall(f"{group},"))
 
 
-def _draws_lots(rule: Any) -> bool:
+def _is_randomized(rule: Any) -> bool:
     ignored = rule.get("p_ignore", 0)
     return bool(
         0 < rule.p0 < 1 or 0 < ignored < 1 or (ignored and 0 < rule.prediction_constant < 1)

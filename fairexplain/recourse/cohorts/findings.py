@@ -121,9 +121,8 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Fin
                 answer.effort(adviser.explainer.request.costs),
             )
             found[position] |= _options(answer, changed, effort)
-            move_sets += [
-                (position, *way) for way in move_sets_of(answer, changed, effort, adviser.explainer)
-            ]
+            own_sets = move_sets_of(answer, changed, effort, adviser.explainer)
+            move_sets += [(position, *move_set) for move_set in own_sets]
             spread = np.linspace(0, count - 1, min(count, MOST_CHECKED)).round().astype(int)
             checked[position] = answer.rows.iloc[spread]
     for rows, measure in ((own, _scores), (checked, Adviser.holds)):

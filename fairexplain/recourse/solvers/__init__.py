@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from fairexplain.recourse.problem import Archive, Problem
-from fairexplain.recourse.solvers import blocks, enumeration, linear, nsga3, search
+from fairexplain.recourse.solvers import branch_and_bound, enumeration, linear, nsga3, search
 
 Solver = Callable[[Problem, Archive], bool | None]
 
@@ -19,7 +19,7 @@ Solver = Callable[[Problem, Archive], bool | None]
 ROUTES: dict[str, list[tuple[str, Solver]]] = {
     "auto": [
         ("linear closed form", linear.solve),
-        ("branch and bound", blocks.solve),
+        ("branch and bound", branch_and_bound.solve),
         ("enumeration", enumeration.solve_small),
         ("search", search.solve),
         ("enumeration", enumeration.solve),

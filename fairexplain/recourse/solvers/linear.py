@@ -12,7 +12,7 @@ import numpy as np
 
 from fairexplain.recourse.fronts import dominated, thinned
 from fairexplain.recourse.problem import Archive, Problem
-from fairexplain.recourse.solvers.ladders import drops_near_equals, ladder_of
+from fairexplain.recourse.solvers.efficient_values import drops_near_equals, efficient_values
 from fairexplain.recourse.surfaces import Additive
 
 #: With more partial points than this on one axis, the set is only sampled.
@@ -27,15 +27,15 @@ def solve(problem: Problem, found: Archive) -> bool | None:
     are the whole set, since any other valid point is dominated by one of them.
     """
     grid, outcome = problem.grid, None
-    for surface in (surface for judge in problem.judges for surface in judge.surfaces):
+    for surface in (surface for predictor in problem.predictors for surface in predictor.surfaces):
         if not isinstance(surface, Additive) or surface.own > surface.tolerance:
             continue
         points, is_clear, whole = _staircase(problem, surface)
-        if len(points) > _SAMPLED_POINTS and not all(judge.is_quick for judge in problem.judges):
+        if len(points) > _SAMPLED_POINTS and not all(each.is_quick for each in problem.predictors):
             kept, whole = thinned(grid.distances(points), _SAMPLED_POINTS), False
             points, is_clear = points[kept], is_clear[kept]
         valid = problem.accepts(points)
-        proved = whole and _hide_nothing(problem, surface, points[~valid])
+        proved = whole and _rejections_are_final(problem, surface, points[~valid])
         points, is_clear = points[valid], is_clear[valid]
         if whole and not is_clear.all():
             distances = grid.distances(points)
@@ -48,7 +48,7 @@ def solve(problem: Problem, found: Archive) -> bool | None:
     return outcome
 
 
-def _hide_nothing(problem: Problem, surface: Additive, rejected: np.ndarray) -> bool:
+def _rejections_are_final(problem: Problem, surface: Additive, rejected: np.ndarray) -> bool:
     """Whether the points that these stood in for, which gain no more, are surely invalid too.
 
     That holds only for ties that failed this very condition. A farther point may well pass a rule
@@ -59,9 +59,9 @@ def _hide_nothing(problem: Problem, surface: Additive, rejected: np.ndarray) -> 
     grid = problem.grid
     if (surface.margins(rejected) > surface.tolerance).any() or not grid.allows(rejected.T).all():
         return False
-    others = [each for judge in problem.judges for each in judge.surfaces if each is not surface]
+    others = [each for p in problem.predictors for each in p.surfaces if each is not surface]
     return (
-        all(judge.surfaces for judge in problem.judges)
+        all(predictor.surfaces for predictor in problem.predictors)
         and all((each.margins(rejected) > each.tolerance).all() for each in others)
         # Rounding keeps the order of one product, but may swap two sums that are nearly equal.
         and not any(
@@ -77,26 +77,26 @@ def _staircase(problem: Problem, surface: Additive) -> tuple[np.ndarray, np.ndar
     Also gives which of them no tie could dominate either, and whether they are all there.
     """
     grid, tolerance = problem.grid, surface.tolerance
-    ladders = [ladder_of(axis, gains) for axis, gains in zip(grid.axes, surface.gains, strict=True)]
+    efficient = [efficient_values(*pair) for pair in zip(grid.axes, surface.gains, strict=True)]
     # With a change that costs nothing, a nearer point could be over the cap.
     cap = None if grid.has_free_changes else grid.request.max_changes
-    order = sorted(range(len(ladders)), key=lambda place: ladders[place].size)
+    order = sorted(range(len(efficient)), key=lambda place: efficient[place].size)
     points, whole = grid.own[None], True
     # For each partial point: its margin, its margin with the best value within each distance,
     # and the least that this would lose if one axis came nearer.
     margin, ideal, loss = np.array([surface.own]), np.array([surface.own]), np.array([np.inf])
     for done, place in enumerate(order, start=1):
         problem.clock.check()
-        ladder, later = ladders[place], [ladders[k] for k in order[done:]]
+        values, later = efficient[place], [efficient[k] for k in order[done:]]
         enough = tolerance - ideal - sum(each.free for each in later)
-        first = ladder.first_reaching(-tolerance - margin - sum(each.top for each in later))
-        stop = np.minimum(ladder.first_beyond(enough), ladder.first_reaching(enough + loss))
+        first = values.first_reaching(-tolerance - margin - sum(each.top for each in later))
+        stop = np.minimum(values.first_beyond(enough), values.first_reaching(enough + loss))
         if cap is not None:
             stop = np.where((points != grid.own).sum(axis=1) < cap, stop, np.minimum(stop, 1))
         counts = np.maximum(stop - first, 0)
         whole = whole and counts.sum(dtype=float) <= _MOST_POINTS
         parent, offset = _spread(counts, _MOST_POINTS if whole else _SAMPLED_POINTS)
-        indices, gain, best, below = ladder.rungs(first[parent] + offset)
+        indices, gain, best, below = values.take(first[parent] + offset)
         points = points[parent]
         points[:, place] = indices
         margin, ideal = margin[parent] + gain, ideal[parent] + best

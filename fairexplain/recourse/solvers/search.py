@@ -17,7 +17,7 @@ from fairexplain.recourse.fronts import distinct, dominated
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.tighten import tighten_best
 
-#: The budget. A model whose structure judges points is cheap enough for twice the rounds.
+#: The budget. A model whose structure scores points is cheap enough for twice the rounds.
 _ROUNDS = 4
 _CANDIDATES_A_ROUND = 4000
 _TIGHTENED_FIRST = 40
@@ -37,7 +37,7 @@ def solve(problem: Problem, found: Archive) -> bool:
     _try(problem, found, proposals.scattered(grid, count, random), most)
     if not len(found):
         tighten_best(problem, climb(problem)[0], found, _TIGHTENED_FIRST)
-    for _ in range(_ROUNDS * (2 if all(judge.is_quick for judge in problem.judges) else 1)):
+    for _ in range(_ROUNDS * (2 if all(each.is_quick for each in problem.predictors) else 1)):
         if not 0 < len(found) < _PLENTY:
             break
         candidates = [

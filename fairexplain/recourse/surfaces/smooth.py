@@ -19,7 +19,7 @@ _LEAST_NOISE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class AxisDeltas:
     """How numbers change from the person's own along one axis: listed, or by the step."""
 
     axis: Steps | None
@@ -37,13 +37,13 @@ class Additive:
     """The person's own margin, plus one gain for each axis."""
 
     own: float
-    gains: Sequence[Table]
+    gains: Sequence[AxisDeltas]
     #: For each axis, how many of the products that the model adds up it can move.
     terms: Sequence[int]
     tolerance: float
 
     def margins(self, points: np.ndarray) -> np.ndarray:
-        gains = (table.at(i) for table, i in zip(self.gains, points.T, strict=True))
+        gains = (each.at(i) for each, i in zip(self.gains, points.T, strict=True))
         return sum(gains, np.full(len(points), self.own))
 
     def cells(self, place: int) -> np.ndarray | None:
@@ -72,16 +72,16 @@ class AdditiveView:
 @dataclass(frozen=True, eq=False)
 class Layered:
     """A network with the frozen features folded into its first biases. It proves nothing, but it
-    judges points at a fraction of the cost of building rows."""
+    scores points at a fraction of the cost of building rows."""
 
-    tables: Sequence[Table]
+    deltas: Sequence[AxisDeltas]
     #: One for each version of the person.
     networks: Sequence[Network]
     weights: np.ndarray
     tolerance: float
 
     def margins(self, points: np.ndarray) -> np.ndarray:
-        x = np.hstack([table.at(i) for table, i in zip(self.tables, points.T, strict=True)])
+        x = np.hstack([each.at(i) for each, i in zip(self.deltas, points.T, strict=True)])
         return self.weights @ np.array([network.decision_function(x) for network in self.networks])
 
 
@@ -90,27 +90,27 @@ def smooth_of(form: Layers, encoded: Encoded, condition: Condition) -> Additive 
     biases = [bias.astype(float) for bias in form.biases]
     weights[-1] = weights[-1] @ condition.direction[:, None]
     biases[-1] = biases[-1] @ condition.direction[:, None] - condition.level
-    tables = [_table(encoded, place) for place in range(len(encoded.outputs))]
+    deltas = [_deltas(encoded, place) for place in range(len(encoded.outputs))]
     starts = encoded.base @ weights[0] + biases[0]
     tolerance = _tolerance(form, encoded, condition)
     if len(weights) == 1:
-        pairs = zip(tables, encoded.outputs, strict=True)
-        gains = [Table(table.axis, table.rows @ weights[0][k, 0]) for table, k in pairs]
+        pairs = zip(deltas, encoded.outputs, strict=True)
+        gains = [AxisDeltas(each.axis, each.rows @ weights[0][k, 0]) for each, k in pairs]
         used = form.weights[0][:, condition.direction != 0]
-        pairs = zip(tables, encoded.outputs, strict=True)
-        terms = [int((used[k][table.rows.any(axis=0)] != 0).sum()) for table, k in pairs]
+        pairs = zip(deltas, encoded.outputs, strict=True)
+        terms = [int((used[k][each.rows.any(axis=0)] != 0).sum()) for each, k in pairs]
         return Additive(float(encoded.weights @ starts[:, 0]), gains, terms, tolerance)
     layers = (weights[0][np.concatenate(encoded.outputs)], *weights[1:])
     networks = [Network(layers, (start, *biases[1:]), form.activation) for start in starts]
-    return Layered(tables, networks, encoded.weights, tolerance)
+    return Layered(deltas, networks, encoded.weights, tolerance)
 
 
-def _table(encoded: Encoded, place: int) -> Table:
+def _deltas(encoded: Encoded, place: int) -> AxisDeltas:
     axis, rows = encoded.grid.axes[place], encoded.tables[place].astype(float)
     if encoded.is_listed(place) or not isinstance(axis, Steps):
-        return Table(None, rows - rows[axis.own])
+        return AxisDeltas(None, rows - rows[axis.own])
     first, last = axis.offsets(encoded.indices[place][[0, -1]])
-    return Table(axis, (rows[-1:] - rows[:1]) / (last - first))
+    return AxisDeltas(axis, (rows[-1:] - rows[:1]) / (last - first))
 
 
 def _tolerance(form: Layers, encoded: Encoded, condition: Condition) -> float:
@@ -119,11 +119,11 @@ def _tolerance(form: Layers, encoded: Encoded, condition: Condition) -> float:
     guessed = np.zeros_like(largest)
     for place, outputs in enumerate(encoded.outputs):
         largest[outputs] = np.abs(encoded.tables[place]).max(axis=0)
-        axis, table = encoded.grid.axes[place], _table(encoded, place)
-        if table.axis is not None and isinstance(axis, Steps):
+        axis, deltas = encoded.grid.axes[place], _deltas(encoded, place)
+        if deltas.axis is not None and isinstance(axis, Steps):
             # Values between the samples were rounded twice: as numbers, and once encoded.
             steps = float(axis.largest / axis.step)
-            guessed[outputs] = largest[outputs] + np.abs(table.rows[0]) * steps
+            guessed[outputs] = largest[outputs] + np.abs(deltas.rows[0]) * steps
     # Activations stretch nothing, and give at most their input's size plus one.
     for layer, bias in zip(form.weights, form.biases, strict=True):
         largest, guessed = (largest + 1) @ np.abs(layer) + np.abs(bias), guessed @ np.abs(layer)

@@ -1,6 +1,7 @@
-"""The values of one axis that are worth their distance to a linear model, nearest first.
+"""The Pareto-efficient values of one axis for a linear model: least distance, most gain in margin.
 
-Rung 0 is the person's own value. A value that gains no more than a nearer one is no rung.
+They are ranked by distance, and rank 0 is the person's own value. A value that gains no more than
+a nearer one is left out.
 """
 
 from __future__ import annotations
@@ -10,14 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairexplain.recourse.axes import Axis, Steps
-from fairexplain.recourse.surfaces.smooth import Table
+from fairexplain.recourse.surfaces.smooth import AxisDeltas
 
-#: For each rung: its index, its gain, the best gain within its distance, and the best nearer in.
-Rungs = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+#: For each value: its index, its gain, the best gain within its distance, and the best nearer in.
+Entries = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Listed:
+class ListedValues:
     indices: np.ndarray
     gain: np.ndarray
     best: np.ndarray
@@ -37,20 +38,20 @@ class Listed:
         return float(self.best[-1])
 
     def first_reaching(self, gains: np.ndarray) -> np.ndarray:
-        """The first rung within whose distance this much can be gained, or ``size``."""
+        """The first rank within whose distance this much can be gained, or ``size``."""
         return np.searchsorted(self.best, gains)
 
     def first_beyond(self, gains: np.ndarray) -> np.ndarray:
-        """The first rung that is farther than it takes to gain this much, or ``size``."""
+        """The first rank that is farther than it takes to gain this much, or ``size``."""
         return np.searchsorted(self.below, gains)
 
-    def rungs(self, chosen: np.ndarray) -> Rungs:
-        return self.indices[chosen], self.gain[chosen], self.best[chosen], self.below[chosen]
+    def take(self, ranks: np.ndarray) -> Entries:
+        return self.indices[ranks], self.gain[ranks], self.best[ranks], self.below[ranks]
 
 
 @dataclass(frozen=True, eq=False)
-class Straight:
-    """The same for an axis too long to list, on which each step adds ``slope``."""
+class SteppedValues:
+    """The efficient values of an axis too long to list, on which each step adds ``slope``."""
 
     axis: Steps
     slope: float
@@ -64,7 +65,7 @@ class Straight:
 
     @property
     def top(self) -> float:
-        return float(self.rungs(np.array([self.size - 1]))[1][0])
+        return float(self.take(np.array([self.size - 1]))[1][0])
 
     def first_reaching(self, gains: np.ndarray) -> np.ndarray:
         steps = np.ceil(gains / (abs(self.slope) or 1.0)) - self.axis.skipped
@@ -73,33 +74,33 @@ class Straight:
     def first_beyond(self, gains: np.ndarray) -> np.ndarray:
         return np.minimum(self.first_reaching(gains) + 1, self.size)
 
-    def rungs(self, chosen: np.ndarray) -> Rungs:
+    def take(self, ranks: np.ndarray) -> Entries:
         side = int(np.sign(self.slope))
-        indices = self.axis.own + side * chosen
+        indices = self.axis.own + side * ranks
         gain, below = (self.axis.offsets(i) * self.slope for i in (indices, indices - side))
-        return indices, gain, gain, np.where(chosen > 0, below, -np.inf)
+        return indices, gain, gain, np.where(ranks > 0, below, -np.inf)
 
 
-Ladder = Listed | Straight
+EfficientValues = ListedValues | SteppedValues
 
 
-def ladder_of(axis: Axis, gains: Table) -> Ladder:
+def efficient_values(axis: Axis, gains: AxisDeltas) -> EfficientValues:
     if gains.axis is not None:
-        return Straight(gains.axis, float(gains.rows[0]))
+        return SteppedValues(gains.axis, float(gains.rows[0]))
     indices, gain, best, below = _nearest_first(axis, gains)
-    worth = gain > below
-    return Listed(indices[worth], gain[worth], best[worth], below[worth])
+    efficient = gain > below
+    return ListedValues(indices[efficient], gain[efficient], best[efficient], below[efficient])
 
 
-def drops_near_equals(axis: Axis, gains: Table, noise: float) -> bool:
-    """Whether the ladder leaves out a value that gains as much as a nearer one, give or take."""
+def drops_near_equals(axis: Axis, gains: AxisDeltas, noise: float) -> bool:
+    """Whether a value is left out that gains as much as a nearer one, to within ``noise``."""
     if gains.axis is not None:
         return bool(abs(gains.rows[0]) <= noise)
     _, gain, _, below = _nearest_first(axis, gains)
     return bool(((gain <= below) & (gain >= below - noise)).any())
 
 
-def _nearest_first(axis: Axis, gains: Table) -> Rungs:
+def _nearest_first(axis: Axis, gains: AxisDeltas) -> Entries:
     indices = np.arange(axis.size)
     order = np.lexsort((indices != axis.own, axis.distances(indices)))
     distance, gain = axis.distances(order), gains.rows[order]

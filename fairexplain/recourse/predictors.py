@@ -1,4 +1,4 @@
-"""A model as the judge of points: by its own ``predict``, or sooner by its structure."""
+"""Scores grid points, from the model's structure if it has one, or else by its ``predict``."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ TRIES = 1 + sum(_FURTHER_TRIES)
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class Predictor:
     """One model, and what is wanted of it on one person's grid."""
 
     model: Model
@@ -40,10 +40,10 @@ class Judge:
 
     @property
     def is_quick(self) -> bool:
-        """Whether the surfaces judge scattered points sooner than the model does."""
+        """Whether the surfaces score scattered points faster than the model does."""
         return bool(self.surfaces) and not isinstance(self.surfaces[0], Boxes)
 
-    def asked(self, points: np.ndarray) -> np.ndarray:
+    def model_accepts(self, points: np.ndarray) -> np.ndarray:
         """The model's own decision. One that decides by chance must give it ``TRIES`` times."""
         met = self.goal.met(self.model, self.grid.rows(points))
         for tries in _FURTHER_TRIES if self.is_random else ():
@@ -51,18 +51,18 @@ class Judge:
             met[met] = self.goal.met(self.model, rows).reshape(-1, tries).all(axis=1)
         return met
 
-    def foreseen(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def structure_accepts(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """By the surfaces: which points are surely valid, and which may be."""
         margins = [(surface.margins(points), surface.tolerance) for surface in self.surfaces]
         sure = np.all([margin > tolerance for margin, tolerance in margins], axis=0)
         return sure, np.all([margin >= -tolerance for margin, tolerance in margins], axis=0)
 
-    def decides(self, points: np.ndarray) -> np.ndarray:
+    def accepts(self, points: np.ndarray) -> np.ndarray:
         if not self.is_quick:
-            return self.asked(points)
-        valid, maybe = self.foreseen(points)
+            return self.model_accepts(points)
+        valid, maybe = self.structure_accepts(points)
         if (unsure := maybe & ~valid).any():
-            valid[unsure] = self.asked(points[unsure])
+            valid[unsure] = self.model_accepts(points[unsure])
         return valid
 
     def shortfall(self, points: np.ndarray) -> np.ndarray:

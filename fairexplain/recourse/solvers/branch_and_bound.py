@@ -24,9 +24,9 @@ _TIES_IN_ONE_CALL = 1000
 
 def solve(problem: Problem, found: Archive) -> bool | None:
     grid = problem.grid
-    surfaces = [each for judge in problem.judges for each in judge.surfaces]
+    surfaces = [each for predictor in problem.predictors for each in predictor.surfaces]
     exact = [each for each in surfaces if isinstance(each, Additive | Boxes)]
-    if len(exact) < len(surfaces) or not all(judge.surfaces for judge in problem.judges):
+    if len(exact) < len(surfaces) or not all(each.surfaces for each in problem.predictors):
         return None
     # A set that is too large already would only be thinned again.
     if len(found) > grid.request.max_options or len(grid.axes) > _MOST_AXES:
