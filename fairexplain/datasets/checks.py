@@ -79,7 +79,7 @@ def _column_flag(column: pd.Series) -> Flag | None:
         advice = f"It has {distinct:,}, and a search tells apart only the most common. Group them."
         return Flag(name, "many categories", advice)
     if is_numeric and (endless := int(known.isin([np.inf, -np.inf]).sum())):
-        advice = f"A search treats them as gaps ({counted(endless, 'row')}). Check their source."
+        advice = f"A search treats them as missing ({counted(endless, 'row')}). Check their source."
         return Flag(name, "infinite values", advice)
     return None
 
@@ -88,8 +88,8 @@ def _target_flags(data: Dataset) -> Iterator[Flag]:
     if data.target is None:
         return
     target = data.frame[data.target]
-    if gaps := int(target.isna().sum()):
-        advice = f"It is unknown in {counted(gaps, 'row')}, which a search leaves out."
+    if missing := int(target.isna().sum()):
+        advice = f"It is unknown in {counted(missing, 'row')}, which a search leaves out."
         yield Flag(data.target, "missing outcomes", advice)
     if target.nunique() < 2:
         yield Flag(

@@ -14,13 +14,13 @@ import pandas as pd
 
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.dates import year_first
-from fairexplain.datasets.gap_marks import GapMarks, gaps_note
+from fairexplain.datasets.missing_marks import MissingMarks, missing_note
 from fairexplain.datasets.numerals import Numerals
 from fairexplain.datasets.review import Review, Unclear
 from fairexplain.datasets.table import NOT_CALCULATED, RawTable
 from fairexplain.errors import listing
 
-#: Gaps among numbers, and categories like any other among words.
+#: Missing values among numbers, and categories like any other among words.
 _NO_NUMBER = ["-", "--", ".", "\N{EN DASH}", "\N{EM DASH}", "inf", "-inf", "infinity", "-infinity"]
 #: The same, but only among many numbers: "None", "1" and "2" may well be categories.
 _NO_QUANTITY = ["none", "missing", "unknown"]
@@ -32,7 +32,7 @@ _MOST_MERGED = 1000
 
 @dataclass(frozen=True, eq=False)
 class _Cells:
-    """A column as its distinct texts, without those that mark a gap."""
+    """A column as its distinct texts, without those that mark a missing value."""
 
     name: str
     texts: pd.Series
@@ -51,7 +51,7 @@ class _Cells:
         if not gone.any():
             return self
         if (marks := gone & (self.texts != "").to_numpy()).any():
-            notes.append(gaps_note(self.name, self.texts[marks], self.counts[marks].sum()))
+            notes.append(missing_note(self.name, self.texts[marks], self.counts[marks].sum()))
         places = np.append(np.where(gone, -1, np.cumsum(~gone) - 1), -1).astype(np.int32)
         texts = self.texts[~gone].reset_index(drop=True)
         return _Cells(self.name, texts, places[self.codes], self.lines)
@@ -61,8 +61,8 @@ def clean(table: RawTable, review: Review) -> Dataset:
     """Type a table's cells. Columns that the review drops stay text, and raise no question."""
     notes = list(table.notes)
     kept = [name for name in table.frame if name not in review.drop]
-    gaps = GapMarks(review.gap_marks)
-    cells = {name: _distinct(table.frame[name], gaps, notes) for name in kept}
+    missing = MissingMarks(review.gap_marks)
+    cells = {name: _distinct(table.frame[name], missing, notes) for name in kept}
     for each in cells.values():
         _require_calculated(each, review)
     numeric = {name: found for name in kept if (found := _numeric(cells[name], review, notes))}
@@ -72,12 +72,12 @@ def clean(table: RawTable, review: Review) -> Dataset:
     for name in kept:
         if name in numeric:
             decimal = _decimal_mark(*numeric[name], usual, table)
-            columns[name] = _numbers(*numeric[name], decimal, gaps, notes)
+            columns[name] = _numbers(*numeric[name], decimal, missing, notes)
         else:
             columns[name] = _categories(cells[name], review, notes)
     units = {name: numerals.unit for name, (_, numerals) in numeric.items() if numerals.unit}
     frame = pd.DataFrame(columns, copy=False)
-    return Dataset(frame, units=units, notes=(*notes, *gaps.unmatched_notes()))
+    return Dataset(frame, units=units, notes=(*notes, *missing.unmatched_notes()))
 
 
 def spelling_key(text: str) -> str:
@@ -85,10 +85,10 @@ def spelling_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
-def _distinct(column: pd.Series, gaps: GapMarks, notes: list[str]) -> _Cells:
+def _distinct(column: pd.Series, missing: MissingMarks, notes: list[str]) -> _Cells:
     codes, distinct = pd.factorize(column.str.strip())
     cells = _Cells(column.name, pd.Series(distinct), codes.astype(np.int32), column.index)
-    return cells.without(_among(cells, [""]) | gaps.among_texts(cells.texts), notes)
+    return cells.without(_among(cells, [""]) | missing.among_texts(cells.texts), notes)
 
 
 def _require_calculated(cells: _Cells, review: Review) -> None:
@@ -97,7 +97,7 @@ def _require_calculated(cells: _Cells, review: Review) -> None:
             f"{cells.name!r} holds formulas that were never calculated (first on line "
             f"{cells.line_of(int(found.argmax())):,}), so the file has no values for them. To get "
             "those, open the workbook in Excel or LibreOffice and save it.",
-            {"Read those cells as gaps": {"gap_marks": [*review.gap_marks, NOT_CALCULATED]}},
+            {"Read those cells as missing": {"gap_marks": [*review.gap_marks, NOT_CALCULATED]}},
         )
 
 
@@ -142,7 +142,7 @@ def _strays_unclear(cells: _Cells, strays: np.ndarray, review: Review) -> Unclea
         f"{name!r} holds numbers, but also {listing(cells.texts[strays], 3)} "
         f"(first on line {cells.line_of(int(strays.argmax())):,}).",
         {
-            "Read those cells as gaps": {"kinds": review.kinds | {name: "numeric"}},
+            "Read those cells as missing": {"kinds": review.kinds | {name: "numeric"}},
             "Read the column as categories": {"kinds": review.kinds | {name: "nominal"}},
         },
     )
@@ -168,10 +168,10 @@ def _decimal_mark(cells: _Cells, numerals: Numerals, usual: str | None, table: R
 
 
 def _numbers(
-    cells: _Cells, numerals: Numerals, decimal: str, gaps: GapMarks, notes: list[str]
+    cells: _Cells, numerals: Numerals, decimal: str, missing: MissingMarks, notes: list[str]
 ) -> np.ndarray:
     values = numerals.values(decimal)
-    marked = gaps.among_numbers(values, decimal)
+    marked = missing.among_numbers(values, decimal)
     cells, values = cells.without(marked, notes), values[~marked]
     rewritten = cells.texts.str.contains("[^0-9eE.+-]|[0-9]-$" + "|[.]" * (decimal == ","))
     if rewritten.any():

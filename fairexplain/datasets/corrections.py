@@ -1,4 +1,4 @@
-"""Applying a review to a typed table: columns to drop, kinds, roles and gaps."""
+"""Applying a review to a typed table: columns to drop, kinds, roles and missing values."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ from fairexplain.errors import FairexplainError, listing, require_known
 
 #: The note on rows with no outcome, which is all that stored data keeps of them.
 _NO_OUTCOME = re.compile(r"Dropped ([\d,]+ rows?) with no (.+)\.")
-_WITH_GAPS = re.compile(r"Dropped ([\d,]+ rows?) with gaps\.")
+#: Stored data may have the earlier wording, "gaps".
+DROPPED_MISSING = re.compile(r"Dropped ([\d,]+ rows?) with (?:missing values|gaps)\.")
 
 
 def correct(data: Dataset, review: Review) -> Dataset:
@@ -27,14 +28,14 @@ def correct(data: Dataset, review: Review) -> Dataset:
     data = _with_roles(_without_columns(data, review), review)
     data = _with_kinds(data, review)
     data = _with_favorable(_with_known_outcomes(data, review), review)
-    return with_gaps_handled(data, review, like=data)
+    return with_missing_handled(data, review, like=data)
 
 
-def with_gaps_handled(data: Dataset, review: Review, *, like: Dataset) -> Dataset:
-    """Keep, drop or fill gaps, as the review says. ``like`` gives the roles and the fillings."""
+def with_missing_handled(data: Dataset, review: Review, *, like: Dataset) -> Dataset:
+    """Keep, drop or impute missing values. ``like`` gives the roles, and the values to impute."""
     features = [name for name in like.features if name in data.frame]
     if review.gaps == "drop":
-        return _without_rows(data, data.frame[features].isna().any(axis=1), "with gaps")
+        return _without_rows(data, data.frame[features].isna().any(axis=1), "with missing values")
     fillable = [name for name in features if name not in like.sensitive]
     return _filled(data, like.frame[fillable]) if review.gaps == "fill" else data
 
@@ -56,12 +57,12 @@ def dropped_outcome_notes(notes: Iterable[str], *, searched: bool = False) -> li
 
 
 def dropped_missing_notes(data: Dataset, notes: Iterable[str]) -> list[str]:
-    """The same for rows with any gap, where the outcome is a column beside the target."""
+    """The same for rows with any missing value, where the outcome is a column beside the target."""
     return [
-        f"The figures leave out {found[1]} with gaps, which the data's review dropped. If the gaps "
-        "are the unknown outcomes of refused applicants, selection rates are far too high: keep "
-        "the gaps in the review."
-        for found in map(_WITH_GAPS.fullmatch, notes)
+        f"The figures leave out {found[1]} with missing values, which the data's review dropped. "
+        "If those are the unknown outcomes of refused applicants, selection rates are far too "
+        "high: keep the missing values in the review."
+        for found in map(DROPPED_MISSING.fullmatch, notes)
         if found and data._review.get("gaps") == "drop"
     ]
 
@@ -140,7 +141,7 @@ def _as_kind(values: pd.Series, kind: Kind, order: Sequence[Level] | None) -> pd
         return numbers * 1  # booleans become 0 and 1
     categories = values.astype("category").cat.remove_unused_categories().cat.as_unordered()
     found = categories.cat.categories
-    if found.dtype.kind == "f" and (found % 1 == 0).all():  # gaps had made floats of the codes
+    if found.dtype.kind == "f" and (found % 1 == 0).all():  # NaN had made floats of the codes
         categories = categories.cat.rename_categories(found.astype("int64"))
     if kind == "nominal":
         return categories
@@ -191,14 +192,14 @@ def _without_rows(data: Dataset, gone: pd.Series, which: str) -> Dataset:
 
 
 def _filled(data: Dataset, usual: pd.DataFrame) -> Dataset:
-    """Gaps as the median or the most common level of ``usual``, which filling does not move."""
+    """Impute the median or the most common level of ``usual``, which imputing does not move."""
     frame, notes = data.frame.copy(deep=False), []
     for name in usual:
-        known, gaps = usual[name].dropna(), frame[name].isna().sum()
-        if not (gaps and len(known)):
+        known, missing = usual[name].dropna(), frame[name].isna().sum()
+        if not (missing and len(known)):
             continue
         middle = known.sort_values().iloc[(len(known) - 1) // 2]
         value = plain(known.mode().iloc[0] if kind_of(known) == "nominal" else middle)
         frame[name] = frame[name].fillna(value)
-        notes.append(f"Filled {counted(gaps, 'gap')} in {name!r} with {value!r}.")
+        notes.append(f"Filled {counted(missing, 'missing value')} in {name!r} with {value!r}.")
     return replace(data, frame=frame, notes=(*data.notes, *notes))

@@ -13,8 +13,8 @@ import pandas as pd
 from fairexplain.datasets.checks import Flag, check_data
 from fairexplain.datasets.corrections import correct
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
-from fairexplain.datasets.gap_marks import with_gaps
 from fairexplain.datasets.loading import typed
+from fairexplain.datasets.missing_marks import mask_missing
 from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import CELL_SETTINGS, Review
 from fairexplain.datasets.schema import describe, levels_in
@@ -77,7 +77,7 @@ class Draft:
             table = self._stage("table", _LAYOUT, partial(read_table, source, self.review))
             source = self._stage("types", _TYPES, lambda: self._typed(table))
         else:
-            source = self._stage("types", {"gap_marks"}, partial(with_gaps, source, self.review))
+            source = self._stage("types", {"gap_marks"}, partial(mask_missing, source, self.review))
         if self._wants_suggestions:
             self.start_over(self.review.changed(**_suggestions(source)))
         return source

@@ -97,7 +97,7 @@ def _labels(values: pd.Series) -> pd.Categorical:
     else:
         groups = pd.Categorical(values).remove_unused_categories()
         names = [str(level) for level in groups.categories]
-    text = np.array([*names, MISSING], dtype=object)[groups.codes]  # a gap has the code -1
+    text = np.array([*names, MISSING], dtype=object)[groups.codes]  # NaN has the code -1
     order = list(dict.fromkeys([*names, MISSING]))
     return pd.Categorical(text, categories=order, ordered=banded).remove_unused_categories()
 

@@ -40,7 +40,7 @@ def table_start(rows: list[Row], review: Review, *, spaced: bool = False) -> int
 
 def holds_units(table: list[list[str]], review: Review) -> bool:
     """Whether the first row has words such as "years" above numbers, and nothing like a value."""
-    cells, below = _without_gaps(table[0], review), table[1:]
+    cells, below = _without_marks(table[0], review), table[1:]
     words = sum(bool(_at(cells, place)) for place in _numeric_places(below))
     is_bare = words == _size(cells) and (words > 0 or "-" in table[0])
     return (words > 1 or is_bare) and not _looks_like_data(cells, below)
@@ -100,8 +100,8 @@ def _require_no_title(first: Row, second: Row) -> None:
 
 
 def _is_junk(cells: list[str], below: list[list[str]], review: Review) -> bool:
-    """Whether a line above the data is a remark or a count, and not a row with gaps."""
-    values, width = _without_gaps(cells, review), _most_common(map(extent, below))
+    """Whether a line above the data is a remark or a count, and not a row with missing values."""
+    values, width = _without_marks(cells, review), _most_common(map(extent, below))
     if not below:
         return False
     cells_over_numbers = [_at(values, place) for place in _numeric_places(below)]
@@ -126,9 +126,9 @@ def _at(cells: list[str], place: int) -> str:
     return cells[place] if place < len(cells) else ""
 
 
-def _without_gaps(cells: list[str], review: Review) -> list[str]:
-    gaps = {"-", *map(str.lower, review.gap_marks)}
-    return ["" if cell.lower() in gaps else cell for cell in cells]
+def _without_marks(cells: list[str], review: Review) -> list[str]:
+    marks = {"-", *map(str.lower, review.gap_marks)}
+    return ["" if cell.lower() in marks else cell for cell in cells]
 
 
 def _looks_like_data(cells: list[str], below: list[list[str]]) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from fairexplain.datasets.cleaning import spelling_key
-from fairexplain.datasets.corrections import with_gaps_handled
+from fairexplain.datasets.corrections import with_missing_handled
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.inherited import inherited_review, stored_percents
 from fairexplain.datasets.schema import kind_of, levels_in
@@ -20,7 +20,7 @@ def aligned(holdout: Dataset, data: Dataset) -> Dataset:
     It must have been read with the ``inherited_review`` of the data.
     """
     frame = holdout.frame
-    # The gap marks are the data's, so one that the holdout lacks is no mistake.
+    # The missing-value marks are the data's, so one that the holdout lacks is no mistake.
     notes = [note for note in holdout.notes if not note.startswith("No cell matches")]
     if absent := [name for name in data.sensitive if name not in frame]:
         raise FairexplainError(
@@ -38,7 +38,7 @@ def aligned(holdout: Dataset, data: Dataset) -> Dataset:
     if data.target in columns and not data.is_regression:
         _require_same_outcomes(columns[data.target], data.frame[data.target])
     people = replace(holdout, frame=pd.DataFrame(columns), notes=tuple(notes))
-    return with_gaps_handled(people, inherited_review(data), like=data)
+    return with_missing_handled(people, inherited_review(data), like=data)
 
 
 def _in_same_unit(

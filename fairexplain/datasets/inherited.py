@@ -8,23 +8,24 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from fairexplain.datasets.cleaning import spelling_key
+from fairexplain.datasets.corrections import DROPPED_MISSING
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.review import Review
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _VALUES = rf"((?:(?:{_QUOTED}|-?\d+(?:\.\d+)?)(?:, |(?=[ .])))+)"
-_MARKS = re.compile(rf"Read {_VALUES}(?: and \d+ more)? in .+ as gaps \(.+\)\.")
+#: Stored notes may have the earlier word for a missing value, "gap".
+_MARKS = re.compile(rf"Read {_VALUES}(?: and \d+ more)? in .+ as (?:missing|gaps) \(.+\)\.")
 _DROPPED = re.compile(rf"Dropped [\d,]+ columns?: {_VALUES}\.")
 #: A number as it was written and as it was read, which may show the decimal mark.
 _NUMBER = re.compile(r"Read .+ as numbers, so that (.+) is -?([\d.]+)\.")
 _PERCENTS = re.compile(rf"({_QUOTED}) is shown as percentages, .+")
-_GAPS = {"fill": r"Filled [\d,]+ gaps? in .+", "drop": r"Dropped [\d,]+ rows? with gaps\."}
+_FILLED = re.compile(r"Filled [\d,]+ (?:missing value|gap)s? in .+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -36,7 +37,7 @@ def inherited_review(data: Dataset) -> Review:
         for name, values in data.frame.items()
         if isinstance(values.dtype, pd.CategoricalDtype)
     }
-    # What the data holds as a level was no gap mark, and was not merged with another spelling.
+    # What the data holds as a level marked no missing value, nor was it merged with another.
     levels = {level.lower() for column in texts.values() for level in column}
     settings["gap_marks"] = [mark for mark in settings["gap_marks"] if mark.lower() not in levels]
     if any(len(set(map(spelling_key, column))) < len(column) for column in texts.values()):
@@ -53,8 +54,8 @@ def stored_percents(data: Dataset) -> list[str]:
 
 
 def _from_notes(data: Dataset) -> dict[str, Any]:
-    def matches(pattern: str | re.Pattern[str]) -> Iterator[re.Match[str]]:
-        return filter(None, (re.fullmatch(pattern, note) for note in data.notes))
+    def matches(pattern: re.Pattern[str]) -> list[re.Match[str]]:
+        return [found for found in map(pattern.fullmatch, data.notes) if found]
 
     def named(pattern: re.Pattern[str]) -> list[str]:
         return [str(v) for found in matches(pattern) for v in ast.literal_eval(f"[{found[1]}]")]
@@ -62,7 +63,7 @@ def _from_notes(data: Dataset) -> dict[str, Any]:
     settings: dict[str, Any] = {
         "gap_marks": list(dict.fromkeys([*Review().gap_marks, *named(_MARKS)])),
         "drop": named(_DROPPED),
-        "gaps": next((way for way, note in _GAPS.items() if any(matches(note))), "keep"),
+        "gaps": "fill" if matches(_FILLED) else "drop" if matches(DROPPED_MISSING) else "keep",
     }
     for found in matches(_NUMBER):
         written, read = re.sub(r"[^\d.,]", "", found[1]), float(found[2])

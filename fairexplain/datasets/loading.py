@@ -17,7 +17,7 @@ from fairexplain.datasets.corrections import correct
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.datasets.frames import frame_of, from_frame, is_frame
-from fairexplain.datasets.gap_marks import with_gaps
+from fairexplain.datasets.missing_marks import mask_missing
 from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import Review, as_review
 from fairexplain.datasets.schema import Level, plain
@@ -62,7 +62,7 @@ def typed(table: RawTable, file_name: str, review: Review) -> Dataset:
     if table.is_text:
         data = clean(table, review)
     else:
-        data = with_gaps(from_frame(table.frame), review, table.value_labels)
+        data = mask_missing(from_frame(table.frame), review, table.value_labels)
         data = with_labels(data, review, table.value_labels)
         data = replace(data, notes=(*table.notes, *data.notes))
     return replace(data, name=PurePath(file_name.removesuffix(".gz")).stem or "data")
@@ -96,7 +96,7 @@ def open_source(source: object, review: Review) -> Dataset:
     else:
         path = Path(source)
         return typed(read_table(_content(path), review), path.name, review)
-    return with_gaps(data, review)
+    return mask_missing(data, review)
 
 
 def _content(path: Path) -> bytes:

@@ -19,7 +19,7 @@ from fairexplain.paths import read_file
 
 VERSION = 1
 CELL_SETTINGS = ("decimal", "gap_marks", "merge_spellings")
-USUAL_GAP_MARKS = (
+USUAL_MISSING_MARKS = (
     *("?", "NA", "N/A", "<NA>", "NaN", "null"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
@@ -39,8 +39,8 @@ class Review(BaseModel):
     header_line: int | None = Field(default=None, ge=0)
     #: Settles numbers that can be read both ways, such as 1,234.
     decimal: Literal[".", ","] | None = None
-    #: Cells that stand for a gap, in any letter case. An empty cell always does.
-    gap_marks: tuple[str, ...] = USUAL_GAP_MARKS
+    #: Cells that stand for a missing value, in any letter case. An empty cell always does.
+    gap_marks: tuple[str, ...] = USUAL_MISSING_MARKS
     #: Whether "Yes", "yes" and "YES" are one category.
     merge_spellings: bool = True
 
@@ -49,7 +49,7 @@ class Review(BaseModel):
     orders: dict[str, tuple[Level, ...]] = {}
     drop: tuple[str, ...] = ()
     gaps: Literal["keep", "drop", "fill"] = "keep"
-    #: What becomes of rows with a gap in the target. An audit can use them, a search cannot.
+    #: What becomes of rows with a missing target. An audit can use them, a search cannot.
     unknown_outcomes: Literal["drop", "keep"] = "drop"
 
     target: str | None = None
@@ -58,10 +58,10 @@ class Review(BaseModel):
     actionable: tuple[str, ...] | None = None
 
     @property
-    def own_gap_marks(self) -> tuple[str, ...]:
+    def own_missing_marks(self) -> tuple[str, ...]:
         """The marks that the user chose: those added to the usual ones, or put in their place."""
-        if set(USUAL_GAP_MARKS) <= set(self.gap_marks):
-            return tuple(mark for mark in self.gap_marks if mark not in USUAL_GAP_MARKS)
+        if set(USUAL_MISSING_MARKS) <= set(self.gap_marks):
+            return tuple(mark for mark in self.gap_marks if mark not in USUAL_MISSING_MARKS)
         return self.gap_marks
 
     def changed(self, **settings: Any) -> Review:

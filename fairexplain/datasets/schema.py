@@ -35,24 +35,24 @@ class Column:
     high: float = 0.0
     #: The finest difference that the column records, or a thousandth of a continuous range.
     step: float = 1.0
-    gaps: int = 0
+    missing: int = 0
     is_continuous: bool = False
 
     @classmethod
     def of(cls, values: pd.Series) -> Column:
-        kind, gaps = kind_of(values), int(values.isna().sum())
+        kind, missing = kind_of(values), int(values.isna().sum())
         if kind == "ordinal":
-            return cls(values.name, kind, tuple(values.cat.categories.tolist()), gaps=gaps)
+            return cls(values.name, kind, tuple(values.cat.categories.tolist()), missing=missing)
         if kind == "nominal":
-            return cls(values.name, kind, levels_in(values), gaps=gaps)
+            return cls(values.name, kind, levels_in(values), missing=missing)
         numbers = values.dropna().to_numpy()
         numbers = numbers[np.isfinite(numbers)]
         if not len(numbers):
-            return cls(values.name, kind, gaps=gaps)
+            return cls(values.name, kind, missing=missing)
         low, high = float(numbers.min()), float(numbers.max())
         decimals = _decimals(numbers)
         step = (high - low) / STEPS_IF_CONTINUOUS or 1.0 if decimals is None else 10.0**-decimals
-        return cls(values.name, kind, (), low, high, step, gaps, is_continuous=decimals is None)
+        return cls(values.name, kind, (), low, high, step, missing, is_continuous=decimals is None)
 
 
 def kind_of(values: pd.Series) -> Kind:
@@ -87,7 +87,7 @@ def find_level(wanted: object, levels: Iterable[Level], where: str) -> Level:
         padded = [level for level in levels if str(level).zfill(20) == str(wanted).zfill(20)]
         found = padded if len(padded) == 1 else []
     if not found and isinstance(wanted, str) and re.fullmatch(r"-?\d+(\.\d+)?", wanted):
-        found = [level for level in levels if level == float(wanted)]  # gaps make floats of codes
+        found = [level for level in levels if level == float(wanted)]  # NaN makes floats of codes
     if not found:
         raise FairexplainError(
             f"{plain(wanted)!r} does not occur in {where}. Choose from {listing(levels)}."
@@ -96,11 +96,11 @@ def find_level(wanted: object, levels: Iterable[Level], where: str) -> Level:
 
 
 def describe(frame: pd.DataFrame) -> pd.DataFrame:
-    """One row a column: its kind, its range or levels in words, and its number of gaps."""
+    """One row a column: its kind, its range or levels in words, and its count of missing values."""
     columns = [Column.of(frame[name]) for name in frame]
     return pd.DataFrame(
-        [(column.name, column.kind, _values_in_words(column), column.gaps) for column in columns],
-        columns=["column", "kind", "values", "gaps"],
+        [(each.name, each.kind, _values_in_words(each), each.missing) for each in columns],
+        columns=["column", "kind", "values", "gaps"],  # a released name
     )
 
 

@@ -108,9 +108,9 @@ def _in_order(order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _split_column(frame: pd.DataFrame, name: str) -> pd.Series:
     require_known([name], frame.columns, "column to split by")
-    if gaps := int(frame[name].isna().sum()):
+    if missing := int(frame[name].isna().sum()):
         raise FairexplainError(
-            f"{name!r} is empty in {gaps:,} rows, which then belong to no part of the split. "
+            f"{name!r} is empty in {missing:,} rows, which then belong to no part of the split. "
             "Fill or drop those rows, or split by another column."
         )
     return frame[name]

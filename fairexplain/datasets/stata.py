@@ -59,13 +59,13 @@ def with_labels(data: Dataset, review: Review, labels: ValueLabels) -> Dataset:
             some = ", ".join(f"{code:.0f} is {named[code]!r}" for code in list(named)[:5])
             notes.append(
                 f"Kept the numbers in {name!r}, since only some have a label: {some}. Add any "
-                "that means a gap to the review's gap marks."
+                "that means a missing value to `gap_marks` in the review."
             )
     return replace(data, frame=frame, notes=(*data.notes, *notes))
 
 
 def _as_meant(values: pd.Series) -> pd.Series:
-    """Stata writes a gap in text as "", and stores small integers so that 100 + 100 is -56."""
+    """Stata writes missing text as "", and stores small integers so that 100 + 100 is -56."""
     if values.dtype.kind == "i":
         return values.astype("int64")
     return values.mask(values == "") if values.dtype.kind == "O" else values

@@ -141,7 +141,7 @@ def _gather(
     if short:
         notes.append(
             f"Found too few cells in {counted(len(short), 'row')}, from line {short[0]:,}. "
-            "The cells missing at the end are gaps."
+            "The cells at the end are read as missing."
         )
     unnamed = [column for column, name in zip(frame, names, strict=True) if not name]
     if empty := [column for column in unnamed if (frame[column].str.strip() == "").all()]:

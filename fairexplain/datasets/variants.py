@@ -166,7 +166,7 @@ def _combine(places: Sequence[np.ndarray], values: Sequence[Sequence[Level]]) ->
 def _able_to_hold(column: pd.Series, value: Level) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column if value in column.cat.categories else column.cat.add_categories([value])
-    if column.isna().all():  # a column of gaps alone has an arbitrary dtype
+    if column.isna().all():  # a wholly missing column has an arbitrary dtype
         return column.astype(object if isinstance(value, str | bool) else float)
     is_fraction = isinstance(value, float) and not value.is_integer()
     return column.astype(float) if is_fraction and column.dtype.kind in "iu" else column

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.datasets.cleaning import spelling_key
-from fairexplain.datasets.review import USUAL_GAP_MARKS
+from fairexplain.datasets.review import USUAL_MISSING_MARKS
 from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.errors import listing
 from fairexplain.models.adapters.adapter import library_of
@@ -41,7 +41,7 @@ def level_cautions(
         if lost := _lost_in_reading(column, known):
             yield (
                 f"The model knows {listing(lost, 5)} in {name!r}, and the data has none. If that "
-                "was read as a gap or merged with another spelling, set `gap_marks` or "
+                "was read as missing or merged with another spelling, set `gap_marks` or "
                 "`merge_spellings` in the review."
             )
         if not (isinstance(fitted, Levels) and column.hasnans):
@@ -71,7 +71,7 @@ def code_cautions(frame: pd.DataFrame, untyped: Iterable[Any]) -> Iterator[str]:
 def _lost_in_reading(column: pd.Series, known: list[Any]) -> list[str]:
     """The model's levels that the data lacks, and that reading a file takes away by default."""
     texts, present = [level for level in known if isinstance(level, str)], set(levels_in(column))
-    marks = {mark.lower() for mark in USUAL_GAP_MARKS} if column.hasnans else set()
+    marks = {mark.lower() for mark in USUAL_MISSING_MARKS} if column.hasnans else set()
     merged = {spelling_key(level) for level in texts if level in present}
     absent = [level for level in texts if level not in present]
     return [level for level in absent if level.lower() in marks or spelling_key(level) in merged]
@@ -101,8 +101,8 @@ def failure(estimator: Any, rows: Any, error: Exception, cautions: list[str]) ->
         return f"{opening} {_TORCH}"
     hints = list(cautions)
     if isinstance(rows, pd.DataFrame):
-        if gaps := [name for name, column in rows.items() if column.hasnans]:
-            hints.append(f"There are gaps in {listing(gaps)}.")
+        if missing := [name for name, column in rows.items() if column.hasnans]:
+            hints.append(f"There are missing values in {listing(missing)}.")
         text = [name for name, column in rows.items() if kind_of(column) != "numeric"]
         given = f"categories in {listing(text)}" if text else listing(rows.columns)
         hints = hints or [f"It was given {given}."]

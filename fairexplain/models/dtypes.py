@@ -33,7 +33,7 @@ class Numbers:
     def converted(self, column: pd.Series) -> pd.Series:
         if column.dtype.kind in "fiub":
             plain = not column.hasnans and not self.floats
-            # Floats keep their precision, which must not depend on a gap elsewhere in the batch.
+            # Floats keep their precision, which must not depend on a NaN elsewhere in the batch.
             floats = numpy_dtype(column.dtype) if column.dtype.kind == "f" else float
             numbers = column.to_numpy() if plain else column.to_numpy(floats, na_value=np.nan)
         else:

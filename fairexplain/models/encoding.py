@@ -22,14 +22,14 @@ class ColumnCode:
     """How one column is encoded, from its own values alone.
 
     Nominal levels are one-hot, and an unseen level is all zeros. Numbers and ordinal ranks are
-    standardized, and a gap or an unseen level takes the median. If the training rows had gaps,
-    one more output marks them.
+    standardized, and a missing value or an unseen level takes the median. If the training rows had
+    missing values, one more output marks them.
     """
 
     name: str
     kind: Kind
     levels: tuple[Level, ...]
-    marks_gaps: bool
+    marks_gaps: bool  # the missing indicator, under the name that model files store
     median: float = 0.0
     mean: float = 0.0
     scale: float = 1.0
@@ -40,12 +40,12 @@ class ColumnCode:
         if column.kind == "nominal":
             common = set(values.value_counts().index[:MOST_LEVELS])
             levels = tuple(level for level in column.levels if level in common)
-            return cls(column.name, column.kind, levels, column.gaps > 0)
+            return cls(column.name, column.kind, levels, column.missing > 0)
         numbers = _numbers(values, column.levels)
         known = numbers[~np.isnan(numbers)]
         spread = (np.median(known), known.mean(), known.std() or 1) if len(known) else (0, 0, 1)
-        has_gaps = len(known) < len(numbers)
-        return cls(column.name, column.kind, column.levels, has_gaps, *map(float, spread))
+        has_missing = len(known) < len(numbers)
+        return cls(column.name, column.kind, column.levels, has_missing, *map(float, spread))
 
     @property
     def width(self) -> int:
@@ -56,10 +56,10 @@ class ColumnCode:
             encoded = _positions(values, self.levels)[:, None] == np.arange(len(self.levels))
             return np.column_stack([encoded, values.isna()]) if self.marks_gaps else encoded
         numbers = _numbers(values, self.levels)
-        gaps = np.isnan(numbers)
-        scaled = (np.where(gaps, self.median, numbers) - self.mean) / self.scale
+        missing = np.isnan(numbers)
+        scaled = (np.where(missing, self.median, numbers) - self.mean) / self.scale
         encoded = scaled.clip(-_LARGEST, _LARGEST)[:, None]
-        return np.column_stack([encoded, gaps]) if self.marks_gaps else encoded
+        return np.column_stack([encoded, missing]) if self.marks_gaps else encoded
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def _positions(values: pd.Series, levels: Sequence[Level]) -> np.ndarray:
 
 
 def _numbers(values: pd.Series, order: Sequence[Level]) -> np.ndarray:
-    """Values or, given an order, ranks. NaN stands for a gap, an infinity or an unseen level."""
+    """Values or, given an order, ranks. NaN where one is missing, infinite or an unseen level."""
     if order:
         ranks = _positions(values, order)
         return np.where(ranks >= 0, ranks, np.nan)

@@ -118,6 +118,6 @@ def _matrix(name: str, given: Any) -> tuple[tuple[tuple[float, ...], ...], tuple
     ):
         raise FairexplainError(
             f"The distances of {name!r} must be a square, symmetric matrix with zeros on its "
-            "diagonal and no gap or negative number."
+            "diagonal and no missing or negative number."
         )
     return tuple(map(tuple, matrix.tolist())), labels

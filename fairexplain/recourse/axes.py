@@ -94,7 +94,7 @@ class Levels:
     name: str
     listed: pd.Series
     exact: Sequence[Fraction]
-    #: What rules compare: a number or a rank. A gap has none.
+    #: What rules compare: a number or a rank. A missing value has none.
     positions: Sequence[Fraction | None]
     own: int = 0
 

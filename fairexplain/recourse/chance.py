@@ -28,7 +28,7 @@ def is_random_on_data(model: Model, goal: Goal, data: pd.DataFrame, clock: Clock
         clock.timed(decide, data[:_FIRST_ROWS], model)
         count = min(clock.affords(_SHARE_OF_TIME, model), ENOUGH_ROWS // 2)
         return is_random(decide, data.iloc[:: len(data) // (count // 2) + 1], count)
-    except FairexplainError:  # the data may have gaps or levels that the person has not
+    except FairexplainError:  # the data may have missing values or levels that the person lacks
         return False
 
 

@@ -39,7 +39,7 @@ class Constraints:
         """Whether every rule is met. Takes one array for each of the grid's axes."""
         moved = {axis.name: self._positions(axis, indices[k]) for k, axis in self._axes.items()}
         met = np.ones(1, dtype=bool)
-        with np.errstate(invalid="ignore"):  # a gap among integers
+        with np.errstate(invalid="ignore"):  # NaN among integers
             for rule in self._rules:
                 met = met & rule.holds(self._before, self._before | moved, self._scale)
         return met

@@ -98,7 +98,7 @@ def goal_of(model: Model, desired: Any, tolerance: float | None, data: pd.DataFr
 
 def _predicted(model: Model, data: pd.DataFrame, rows: int) -> pd.Series:
     sample = data.iloc[:: max(1, len(data) // rows)]
-    whole = sample.dropna()  # the data may have gaps that the model does not take
+    whole = sample.dropna()  # the data may have missing values that the model does not take
     return pd.Series(model.predict(whole if len(whole) else sample))
 
 

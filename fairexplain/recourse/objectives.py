@@ -43,8 +43,8 @@ class Gower:
     """Closeness to the data: the mean Gower distance to the nearest observed rows.
 
     The Gower distance of two rows is the mean over columns of a difference from 0 to 1: a share
-    of the range for numbers and ranks, and 0 or 1 for other levels and for gaps. Closeness is
-    measured to 12 decimals.
+    of the range for numbers and ranks, and 0 or 1 for other levels and missing values. Closeness
+    is measured to 12 decimals.
     """
 
     reference: pd.DataFrame
@@ -81,12 +81,12 @@ class Gower:
     def _differences(self, name: str, values: pd.Series) -> np.ndarray:
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
         ours, theirs = pd.Series(distinct), self.reference[name]
-        both_gaps = ours.isna().to_numpy()[:, None] & theirs.isna().to_numpy()
+        both_missing = ours.isna().to_numpy()[:, None] & theirs.isna().to_numpy()
         if name in self.ranges:
             apart = np.abs(_shares(ours, *self.ranges[name])[:, None] - self.shares[name])
         else:
             apart = np.arange(len(ours))[:, None] != positions(theirs, ours.tolist())
-        return np.where(both_gaps, 0.0, np.fmin(apart, 1.0))[codes]
+        return np.where(both_missing, 0.0, np.fmin(apart, 1.0))[codes]
 
 
 def _numbers(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:

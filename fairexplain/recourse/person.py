@@ -20,7 +20,7 @@ def typed_row(person: Person, data: pd.DataFrame, needed: Sequence[str]) -> pd.D
     if absent := [name for name in needed if name not in values]:
         raise FairexplainError(
             f"The person has no value for {listing(absent)}. Give one for every column that the "
-            "model reads; None stands for a gap."
+            "model reads; None stands for a missing value."
         )
     columns = {name: _typed(data[name], values[name]) for name in data if name in values}
     return pd.DataFrame(columns)

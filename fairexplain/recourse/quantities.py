@@ -19,7 +19,7 @@ from fairexplain.recourse.exact import as_held, as_written, stepped
 from fairexplain.recourse.person import dtype_holding
 from fairexplain.recourse.sentences import shown
 
-_MOST_STEPS_FOR_A_GAP = 1000
+_MOST_FILL_STEPS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class Quantity:
         action = self.action
         if action.allowed is not None:
             return
-        if own.isna().iloc[0] and (step := self._step_for_a_gap(own.dtype)) > self.step:
+        if own.isna().iloc[0] and (step := self._fill_step(own.dtype)) > self.step:
             yield f"The missing {action.name} was filled in only at steps of {shown(step)}."
         for limit, side in ((action.low, -1), (action.high, 1)):
             if limit is not None and side * (self._recorded(limit) - as_held(limit, own.dtype)) > 0:
@@ -89,15 +89,15 @@ class Quantity:
                     f"{shown(self._recorded(limit))}. Round it if that was meant."
                 )
 
-    def _step_for_a_gap(self, dtype: Any) -> Fraction:
+    def _fill_step(self, dtype: Any) -> Fraction:
         """A missing value is filled from a list, which a wide range thins."""
         low, high = self._limits(None, dtype, self.low, self.high)
-        return self.step * max(1, math.ceil((high - low) / self.step / _MOST_STEPS_FOR_A_GAP))
+        return self.step * max(1, math.ceil((high - low) / self.step / _MOST_FILL_STEPS))
 
     def _filled(self, own: pd.Series) -> Levels:
         low, high = self._limits(None, own.dtype, self.low, self.high)
         start = self.low if self.action.low is None else self._recorded(self.action.low)
-        step = self._step_for_a_gap(own.dtype)
+        step = self._fill_step(own.dtype)
         dtype = dtype_holding(own.dtype, [start, step, high // 1])
         offsets = np.array(steps_within(self.action.name, start, step, low, high, dtype), dtype=int)
         held = np.unique(stepped(start, step, offsets, dtype))
@@ -110,8 +110,8 @@ class Quantity:
     ) -> Levels:
         origin = self.position(own)
         others = [place for place, number in enumerate(numbers) if number != origin]
-        # A gap is at no distance from anything. Filling it costs a step, plus the way from the
-        # median, so that ordinary values come first.
+        # A missing value has no distance to anything. Filling it costs a step, plus the distance
+        # from the median, so that ordinary values come first.
         center, extra = (self._median, self.step) if origin is None else (origin, 0)
         return Levels(
             self.action.name,

@@ -51,7 +51,7 @@ def shapley(
     ranks = np.vstack([ranks, count - 1 - ranks])
     try:
         scores, measure = _walk(model, goal, person[features], data, ranks, random)
-    except FairexplainError:  # the data may have gaps that the model does not take
+    except FairexplainError:  # the data may have missing values that the model does not take
         if not len(whole := data.dropna(subset=features)):
             raise
         scores, measure = _walk(model, goal, person[features], whole, ranks, random)

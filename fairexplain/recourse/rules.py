@@ -15,7 +15,7 @@ from fairexplain.recourse.exact import as_written
 
 Move = Literal["up", "down", "any"]
 #: For each variable, its numbers or its ranks times a scale that makes them whole, and NaN for a
-#: gap. The arrays broadcast against each other.
+#: missing value. The arrays broadcast against each other.
 Positions = Mapping[str, np.ndarray]
 
 _VERBS = {"up": "rises", "down": "falls", "any": "changes"}
@@ -23,7 +23,7 @@ _VERBS = {"up": "rises", "down": "falls", "any": "changes"}
 
 @dataclass(frozen=True)
 class AtMost:
-    """``name`` stays at or below ``times * other + plus``. A gap in either breaks no rule."""
+    """``name`` stays at or below ``times * other + plus``. A missing value breaks no rule."""
 
     name: str
     other: str

@@ -73,11 +73,11 @@ def _shorten(problem: Problem, points: np.ndarray, axis: np.ndarray) -> np.ndarr
     away = points[np.arange(len(points)), axis] - own
     side, works, fails = np.sign(away), np.abs(away), np.zeros_like(away)
     while len(open_ := np.flatnonzero(works - fails > 1)):
-        gap = (works - fails)[open_]
+        width = (works - fails)[open_]
         count = int(np.clip(_ROWS_A_CALL // len(open_), 1, _MOST_PROBES))
-        count = min(count, int(gap.max()) - 1, max(problem.affords(0.1) // len(open_), 1))
+        count = min(count, int(width.max()) - 1, max(problem.affords(0.1) // len(open_), 1))
         shares = np.arange(1, count + 1) / (count + 1)
-        tried = fails[open_, None] + np.maximum((gap[:, None] * shares).astype(int), 1)
+        tried = fails[open_, None] + np.maximum((width[:, None] * shares).astype(int), 1)
         row = np.repeat(open_, count)
         probes = moved(points[row], axis[row], own[row] + side[row] * tried.ravel())
         current = moved(points[row], axis[row], own[row] + side[row] * works[row])

@@ -156,4 +156,4 @@ def test_applicants_dropped_for_their_gaps_are_pointed_out():
     data = fx.load(
         rows, target="approved", favorable=1, sensitive=["race"], review={"gaps": "drop"}
     )
-    assert "leave out 100 rows with gaps" in fx.audit(None, data).notes[0]
+    assert "leave out 100 rows with missing values" in fx.audit(None, data).notes[0]

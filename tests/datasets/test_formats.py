@@ -51,7 +51,7 @@ def cells(frame):
 
 
 @pytest.mark.parametrize("version", [114, 118])
-def test_stata_gives_labels_gaps_and_dates(read, version):
+def test_stata_gives_labels_missing_values_and_dates(read, version):
     data = read(stata(version))
     assert cells(data.frame.drop(columns="wage")) == {
         "sex": ["female", "male", "female", "refused"],
@@ -65,7 +65,7 @@ def test_stata_gives_labels_gaps_and_dates(read, version):
     assert "99 is 'not asked'" in data.notes[-1]
 
 
-def test_a_stata_gap_mark_is_a_code_or_a_label(read):
+def test_a_stata_missing_mark_is_a_code_or_a_label(read):
     frame = read(stata(), gap_marks=["-9", "Not asked", "-99.9"], kinds={"home": "numeric"}).frame
     assert frame["sex"].cat.categories.tolist() == ["male", "female"]
     assert frame[["sex", "age", "wage"]].isna().sum().tolist() == [1, 1, 2]

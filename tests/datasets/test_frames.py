@@ -99,10 +99,10 @@ def test_polars_types_keep_their_meaning():
     pd.testing.assert_frame_equal(fx.load(frame).frame, pd.DataFrame(expected))
 
 
-def test_only_the_users_own_gap_marks_apply_to_a_frame():
+def test_only_the_users_own_missing_marks_apply_to_a_frame():
     frame = pd.DataFrame({"n": [-999, 5], "x": [1.5, -999.0], "region": ["NA", "-999"]})
     data = fx.load(frame, review={"gap_marks": [-999, "none"]})
     assert data.frame.isna().to_numpy().tolist() == [[True, False, False], [False, True, True]]
-    assert data.notes[0] == "Read -999 in 'n' as gaps (1 row)."
-    assert "No cell matches the gap mark 'none'" in data.notes[-1]
+    assert data.notes[0] == "Read -999 in 'n' as missing (1 row)."
+    assert "No cell matches the missing-value mark 'none'" in data.notes[-1]
     assert frame["n"].tolist() == [-999, 5]

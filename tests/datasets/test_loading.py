@@ -62,7 +62,7 @@ def test_an_example_forgets_a_dropped_column():
     assert "amount" not in data.actionable
 
 
-def test_gaps_are_dropped_or_filled_but_a_sensitive_value_is_never_made_up():
+def test_missing_values_are_dropped_or_filled_but_a_sensitive_value_is_never_made_up():
     assert fx.load(PEOPLE, review={"gaps": "drop"}).frame.index.tolist() == ["a", "d"]
     review = {"gaps": "fill", "unknown_outcomes": "keep"}
     filled = fx.load(PEOPLE, target="status", sensitive=["sex"], review=review).frame

@@ -78,8 +78,8 @@ SAVED_AS = {
     "repeated header": (CLEAN.replace("29,", f"{HEADER}\n29,"), "repeated header"),
     "trailing separator": (CLEAN.replace("\n", ",\n"), "no name and no values"),
     "spellings": (CLEAN.replace("rent,Yes,>50K", "rent,YES,>50K."), "'YES' as 'Yes'"),
-    "question mark": (CLEAN.replace("44,,", "44,?,"), "'?' in 'income' as gaps"),
-    "n/a": (CLEAN.replace("44,,", "44,N/A,"), "'N/A' in 'income' as gaps"),
+    "question mark": (CLEAN.replace("44,,", "44,?,"), "'?' in 'income' as missing"),
+    "n/a": (CLEAN.replace("44,,", "44,N/A,"), "'N/A' in 'income' as missing"),
     "notes sheet": (workbook(Notes=[["Read me"]], Data=[["Loans"], [], *CELLS]), "not 'Notes'"),
 }
 
@@ -183,7 +183,7 @@ def test_row_numbers_between_spaces_need_no_name(read):
     pd.testing.assert_frame_equal(frame.drop(columns="Unnamed: 0"), EXPECTED)
 
 
-def test_a_first_row_with_gaps_is_no_junk(read):
+def test_a_first_row_with_missing_values_is_no_junk(read):
     assert read("40,?,,,\n" + BODY, header_line=0).frame.iloc[:, 0].tolist() == [40, 34, 51, 29, 44]
 
 
@@ -194,7 +194,7 @@ def test_a_review_that_names_a_padded_outcome_by_its_number_still_loads(read):
 
 
 @pytest.mark.parametrize(
-    ("cells", "mark", "gaps"),
+    ("cells", "mark", "missing"),
     [
         (["-999.0", "1.5", "-999", "-999.5"], "-999", [0, 2]),
         (["-999,00", "1,5", "-999,000"], "-999", [0, 2]),
@@ -205,11 +205,11 @@ def test_a_review_that_names_a_padded_outcome_by_its_number_still_loads(read):
         (["000", "0", "012"], "0", [1]),
     ],
 )
-def test_a_gap_mark_matches_every_spelling_of_its_number(read, cells, mark, gaps):
+def test_a_missing_mark_matches_every_spelling_of_its_number(read, cells, mark, missing):
     data = read("x;y\n" + "".join(f"{cell};a\n" for cell in cells), gap_marks=[mark, "-1"])
-    assert data.frame.index[data.frame["x"].isna()].tolist() == gaps
+    assert data.frame.index[data.frame["x"].isna()].tolist() == missing
     assert [n for n in data.notes if "No cell" in n] == [
-        "No cell matches the gap mark '-1'. Check its spelling."
+        "No cell matches the missing-value mark '-1'. Check its spelling."
     ]
 
 

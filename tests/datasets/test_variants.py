@@ -15,7 +15,7 @@ FRAME = pd.DataFrame(
 )
 
 
-def test_a_gap_is_a_group_of_its_own_and_no_variant():
+def test_a_missing_value_is_a_group_of_its_own_and_no_variant():
     variants = Variants.of(FRAME, ["sex"])
     assert variants.weights == pytest.approx((1 / 3, 2 / 3))
     assert variants.own(FRAME)[:4].tolist() == [0, 1, 1, -1]

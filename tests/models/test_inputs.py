@@ -177,7 +177,7 @@ def test_a_missing_level_is_given_as_it_was_fitted(mark, imputer, cautions):
     assert ["two kinds" in each for each in model.cautions_for(loaded)] == [True] * cautions
 
 
-def test_a_gap_mark_that_the_review_emptied_is_put_back_for_the_imputer():
+def test_a_missing_mark_that_the_review_emptied_is_put_back_for_the_imputer():
     rows = ROWS[["net income"]].mask(ROWS["cards"] == 0, -999, axis=0)
     estimator = make_pipeline(SimpleImputer(missing_values=-999), LogisticRegression())
     expected = estimator.fit(rows, DEFAULT).predict_proba(rows)

@@ -22,7 +22,7 @@ from tests.recourse.support import applicants, pipeline, searched
 
 X, MERIT, DECISION = applicants()
 NUMBERS = ["income", "debt", "years"]
-GAPPY = X.assign(debt=X.debt.mask(X.index % 7 == 0), empty=np.nan)
+INCOMPLETE = X.assign(debt=X.debt.mask(X.index % 7 == 0), empty=np.nan)
 SMALL = {"n_estimators": 5, "random_state": 0}
 LINKS = {
     "identity": lambda z: z,
@@ -78,8 +78,8 @@ def test_the_form_gives_the_models_own_scores(estimator):
     np.testing.assert_allclose(LINKS[structure.link](scores(structure, rows)), own, atol=1e-9)
 
 
-def test_native_categories_and_gaps_in_histogram_boosting():
-    rows = GAPPY.drop(columns="empty").astype({"home": "category", "sex": "category"})
+def test_native_categories_and_missing_values_in_histogram_boosting():
+    rows = INCOMPLETE.drop(columns="empty").astype({"home": "category", "sex": "category"})
     model = ensemble.HistGradientBoostingClassifier(max_iter=10).fit(rows, DECISION)
     found = scores(read(model, rows), rows[:30])
     np.testing.assert_allclose(found, model.decision_function(rows[:30]))
@@ -110,10 +110,10 @@ def test_each_output_moves_with_its_own_column_and_no_other():
     )
     steps = (encode, preprocessing.RobustScaler(), SelectKBest(k=14), LogisticRegression())
     with pytest.warns(UserWarning, match="Skipping features"):
-        structure = read(make_pipeline(*steps).fit(GAPPY, DECISION), GAPPY)
-        before = structure.encode(GAPPY)
-        for name in GAPPY:
-            after = structure.encode(GAPPY.assign(**{name: GAPPY[name].array[::-1]}))
+        structure = read(make_pipeline(*steps).fit(INCOMPLETE, DECISION), INCOMPLETE)
+        before = structure.encode(INCOMPLETE)
+        for name in INCOMPLETE:
+            after = structure.encode(INCOMPLETE.assign(**{name: INCOMPLETE[name].array[::-1]}))
             promised = [output.column == name for output in structure.outputs]
             assert (before != after).any(axis=0).tolist() == promised
 

@@ -91,7 +91,7 @@ def test_a_function_with_a_threshold_gives_a_probability():
     [
         (ROWS.drop(columns="age"), "lacks: 'age'"),
         (ROWS.assign(home="Own"), "not fitted on 'Own' in 'home'"),
-        (ROWS.assign(age=np.nan), "gaps in 'age'"),
+        (ROWS.assign(age=np.nan), "missing values in 'age'"),
     ],
 )
 def test_a_mismatch_names_the_column(rows, message):

@@ -131,13 +131,13 @@ def _steps(dice, columns, has_trees):
         impute.SimpleImputer(missing_values=float(column.levels[1])),
     ]
     steps = dice.sample(straight + bent * (dice.corner != "computed limits"), dice.randint(1, 2))
-    has_holes = any((each.places < 0).any() for each in columns)
+    has_missing = any((each.places < 0).any() for each in columns)
     if dice.chance(0.08, "undefined functions"):
         others = [np.cbrt, np.log, np.log1p, np.log2, np.log10]
         function = np.sqrt if dice.chance(0.2, "undefined functions") else dice.choice(others)
         steps = [preprocessing.FunctionTransformer(function), dice.choice(straight)]
-        has_holes = True
-    if has_holes and not (has_trees and dice.chance(0.25)):
+        has_missing = True
+    if has_missing and not (has_trees and dice.chance(0.25)):
         strategy = dice.choices(["mean", "median", "most_frequent", "constant"], [4, 1, 1, 1])[0]
         imputer = impute.SimpleImputer(strategy=strategy, add_indicator=dice.chance(0.3))
         steps.insert(len(steps) - 1, imputer)
@@ -211,7 +211,7 @@ def _histogram(dice):
 
 
 def _native(dice, columns, frame):
-    """A booster that takes categories and gaps as they are."""
+    """A booster that takes categories and missing values as they are."""
     estimator = _histogram(dice)
     estimator.set_params(categorical_features=[c.name for c in columns if c.unit is None] or None)
     if dice.chance(0.1):

@@ -69,7 +69,7 @@ class Column:
     dtype: object
     #: Fractions or levels, from low to high.
     levels: list
-    #: For each row, its place in ``levels``, or -1 for a gap.
+    #: For each row, its place in ``levels``, or -1 for a missing value.
     places: np.ndarray
     #: For a number, the distance between neighboring levels.
     unit: Fraction | None = None
@@ -103,7 +103,7 @@ def table(dice):
             columns.append(category(dice, name))
         elif dice.chance(0.2, "rules on large values"):  # fit for a rule that compares the two
             first = columns[0]
-            places = _places(dice, min(len(first.levels), 6), has_gaps=False)
+            places = _places(dice, min(len(first.levels), 6), has_missing=False)
             columns.append(Column(name, first.dtype, first.levels[:6], places, first.unit))
         else:
             columns.append(number(dice, name, dice.randint(2, 6)))
@@ -122,10 +122,10 @@ def number(dice, name, count):
     else:
         scales = EXTREME if dice.chance(0.12) else ORDINARY
     dtype, least, unit = dice.choice(scales)
-    has_gaps = dice.chance(0.1, "missing numbers")
+    has_missing = dice.chance(0.1, "missing numbers")
     if dtype == "uint8" and count > 200:
         dtype = "int16"
-    if has_gaps and dtype.startswith(("int", "uint")):
+    if has_missing and dtype.startswith(("int", "uint")):
         dtype = "Int64"
     least, unit = Fraction(least), Fraction(unit)
     if dice.corner == "undefined functions" and abs(least) < 100 and dtype != "uint8":
@@ -133,24 +133,24 @@ def number(dice, name, count):
     levels = [least + unit * place for place in range(count)]
     if unit.denominator > 10**15 and unit > 0.1:  # too many digits to come back from a float
         levels = [Fraction(repr(float(level))) for level in levels]
-    places = _places(dice, count, has_gaps)
+    places = _places(dice, count, has_missing)
     return Column(name, pd.api.types.pandas_dtype(dtype), levels, places, unit)
 
 
 def category(dice, name):
     levels = dice.choice([["low", "mid", "top"], ["p", "q", "r", "s"], [1, 2, 7], [False, True]])
-    has_gaps = dice.chance(0.15, "missing categories")
+    has_missing = dice.chance(0.15, "missing categories")
     dtype = pd.CategoricalDtype(levels, ordered=dice.chance(0.4))
-    if dice.chance(0.3) and not has_gaps and levels != [1, 2, 7]:
+    if dice.chance(0.3) and not has_missing and levels != [1, 2, 7]:
         dtype = pd.Series(levels).dtype
-    return Column(name, dtype, levels, _places(dice, len(levels), has_gaps))
+    return Column(name, dtype, levels, _places(dice, len(levels), has_missing))
 
 
-def _places(dice, count, has_gaps):
+def _places(dice, count, has_missing):
     """Each end occurs, and so do a few neighbors, which let a tree learn a narrow window."""
     middle = count // 2
     pool = sorted({0, 1, count - 1, *dice.choices(range(count), k=3)})
     pool += range(max(middle - 4, 0), min(middle + 5, count))
-    places = [*pool, *dice.choices([*pool, *[-1] * (4 * has_gaps)], k=ROWS - len(pool))]
+    places = [*pool, *dice.choices([*pool, *[-1] * (4 * has_missing)], k=ROWS - len(pool))]
     dice.shuffle(places)
     return np.array(places)

@@ -124,7 +124,7 @@ def test_a_poisson_prediction_that_underflows_is_still_at_most_0():
     assert options(model, data[:1], data, (None, 0)) == [(first,)]
 
 
-def test_a_gap_in_a_native_category_takes_its_own_side():
+def test_a_missing_value_in_a_native_category_takes_its_own_side():
     rows = itertools.product(["u", "v", "w", None], [0, 69, 70, 71, 72, 4000])
     data = pd.DataFrame([*rows] * 25, columns=["job", "x"]).astype({"job": "category"})
     model = ensemble.HistGradientBoostingClassifier(max_iter=20)
@@ -133,7 +133,7 @@ def test_a_gap_in_a_native_category_takes_its_own_side():
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")
-def test_a_function_that_makes_gaps_for_an_imputer():
+def test_a_function_that_makes_missing_values_for_an_imputer():
     data = pd.DataFrame({"balance": [-900, 59, 60, 61, 62, 2500, 3000, 6000]})
     bent = preprocessing.FunctionTransformer(np.sqrt)
     model = make_pipeline(bent, impute.SimpleImputer(), tree.DecisionTreeClassifier())
@@ -164,7 +164,7 @@ def test_large_numbers_are_shown_in_full():
     assert answer.sentence(0) == "Raise due from 1,700,000,000,000 to 1,700,000,000,001."
 
 
-def test_a_gap_filled_in_coarser_steps_says_so():
+def test_a_missing_value_filled_in_coarser_steps_says_so():
     data = pd.DataFrame({"pay": [0, 50_000, None]})
     answer = fx.explain(lambda r: r.pay > 9, data[2:], data=data, desired=True, actionable="pay")
     assert answer.notes == ("The missing pay was filled in only at steps of 50.",)

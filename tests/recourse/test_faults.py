@@ -106,12 +106,12 @@ def test_the_range_stretches_to_a_person_outside_the_data():
 
 
 @pytest.mark.parametrize("names", [["income", "savings"], ["debt", "home"]])
-def test_a_person_with_gaps_that_the_model_accepts(names):
+def test_a_person_with_missing_values_that_the_model_accepts(names):
     data = X.assign(debt=X.debt.mask(X.index % 5 == 0), home=X.home.mask(X.index % 3 == 0))
     data = data.astype({"home": "category", "sex": "category"})
     model = HistGradientBoostingClassifier(max_iter=15).fit(data, DECISION)
-    gappy = data.assign(debt=np.nan, home=data.home.mask(X.index >= 0))
-    nearest = gappy.iloc[[np.abs(model.predict_proba(gappy)[:, 1] - 0.45).argmin()]]
+    incomplete = data.assign(debt=np.nan, home=data.home.mask(X.index >= 0))
+    nearest = incomplete.iloc[[np.abs(model.predict_proba(incomplete)[:, 1] - 0.45).argmin()]]
     answer = explain(model, nearest, data=data, actionable=names)
     listed = explain(model.predict, nearest, data=data, actionable=names)
     assert (answer.status, answer.route, listed.route) == (

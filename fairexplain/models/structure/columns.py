@@ -14,7 +14,7 @@ from fairexplain.models.structure.forms import library_name
 
 
 class Shape(IntEnum):
-    """How an output follows a number without gaps. Each promises less than the one before."""
+    """How an output follows a number that is not NaN. Each promises less than the one before."""
 
     AFFINE = 0
     MONOTONE = 1
@@ -28,7 +28,7 @@ class Output:
     column: str
     shape: Shape = Shape.AFFINE
     #: Whether a number may have become no number: a negative's root, or a sparse matrix's zero.
-    has_holes: bool = False
+    may_be_nan: bool = False
 
 
 class Opaque(Exception):
@@ -57,13 +57,13 @@ def bent(inputs: Outputs, shape: Shape, widths: Iterable[int] | None = None) -> 
     return [replace(x, shape=max(x.shape, shape)) for x, count in pairs for _ in range(count)]
 
 
-def _holed(inputs: Outputs) -> Outputs:
-    return [replace(x, has_holes=True) for x in inputs]
+def _maybe_nan(inputs: Outputs) -> Outputs:
+    return [replace(x, may_be_nan=True) for x in inputs]
 
 
-def _jumping_at_holes(inputs: Outputs) -> Outputs:
-    """For a step that treats a hole unlike the numbers around it."""
-    return [replace(x, shape=Shape.ANY) if x.has_holes else x for x in inputs]
+def _jumping_at_nan(inputs: Outputs) -> Outputs:
+    """For a step that treats NaN unlike the numbers around it."""
+    return [replace(x, shape=Shape.ANY) if x.may_be_nan else x for x in inputs]
 
 
 def chain(steps: Sequence[Any], inputs: Outputs) -> Outputs:
@@ -80,7 +80,7 @@ def _side_by_side(step: Any, inputs: Outputs) -> Outputs:
         if len(traced) != place.stop - place.start:
             raise Opaque
         outputs += traced
-    return _holed(outputs) if step.sparse_output_ else outputs
+    return _maybe_nan(outputs) if step.sparse_output_ else outputs
 
 
 def _scaler(step: Any, inputs: Outputs) -> Outputs:
@@ -95,13 +95,13 @@ def _function(step: Any, inputs: Outputs) -> Outputs:
         return inputs
     if step.kw_args or not any(step.func is known for known in _RISING_FUNCTIONS):
         raise Opaque
-    return bent(inputs if step.func is np.cbrt else _holed(inputs), Shape.MONOTONE)
+    return bent(inputs if step.func is np.cbrt else _maybe_nan(inputs), Shape.MONOTONE)
 
 
 def _imputer(step: Any, inputs: Outputs) -> Outputs:
-    # Where a number such as 0 stands for a gap, the output jumps at that number.
+    # Where a number such as 0 marks a missing value, the output jumps at that number.
     shape = Shape.AFFINE if pd.isna(step.missing_values) else Shape.ANY
-    inputs = bent(_jumping_at_holes(inputs), shape)
+    inputs = bent(_jumping_at_nan(inputs), shape)
     kept = np.flatnonzero(~pd.isna(step.statistics_) | step.keep_empty_features)
     marked = step.indicator_.features_ if step.add_indicator else ()
     return [inputs[place] for place in (*kept, *marked)]
@@ -148,7 +148,7 @@ _TRACERS: dict[str, Callable[[Any, Outputs], Outputs]] = {
     "KBinsDiscretizer": _bins,
     "SplineTransformer": _splines,
     **dict.fromkeys(("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"), _scaler),
-    "QuantileTransformer": lambda _, inputs: bent(_jumping_at_holes(inputs), Shape.MONOTONE),
+    "QuantileTransformer": lambda _, inputs: bent(_jumping_at_nan(inputs), Shape.MONOTONE),
     **dict.fromkeys(
         ("PowerTransformer", "Binarizer"), lambda _, inputs: bent(inputs, Shape.MONOTONE)
     ),

@@ -39,7 +39,7 @@ class TreeSum:
     #: -1 at a leaf.
     feature: np.ndarray
     threshold: np.ndarray
-    gaps_go_left: np.ndarray
+    missing_goes_left: np.ndarray
     left: np.ndarray
     right: np.ndarray
     #: One column a score.
@@ -58,7 +58,7 @@ class TreeSum:
         if len(by_code := np.flatnonzero(self.code_set[nodes] >= 0)):
             codes = np.nan_to_num(x[by_code]).astype(int)
             left[by_code] = self.left_codes[self.code_set[nodes[by_code], None], codes]
-        return np.where(np.isnan(x), self.gaps_go_left[nodes, None], left)
+        return np.where(np.isnan(x), self.missing_goes_left[nodes, None], left)
 
 
 Form = Layers | TreeSum

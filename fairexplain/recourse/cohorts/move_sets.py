@@ -83,7 +83,7 @@ def common_actions(move_sets: pd.DataFrame, refused: int) -> pd.DataFrame:
 
 
 def _moved(variable: Variable, answer: Answer) -> tuple[np.ndarray, np.ndarray]:
-    """For each option, the direction (0 fills a gap) or the new level's place, and the amount."""
+    """For each option, the direction (0 if it was missing) or level's place, and the amount."""
     name = variable.action.name
     if isinstance(variable, Category):
         after = positions(answer.rows[name], variable.levels)

@@ -86,8 +86,8 @@ class Encoded:
     def _split(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> list[np.ndarray]:
         tables = [x[: len(i), outputs] for i, outputs in zip(indices, self.outputs, strict=True)]
         for axis, table in zip(self.grid.axes, tables, strict=True):
-            has_holes = isinstance(axis, Steps) and np.isnan(table).any()
-            if has_holes or (np.abs(table) >= LARGEST).any():
+            has_nan = isinstance(axis, Steps) and np.isnan(table).any()
+            if has_nan or (np.abs(table) >= LARGEST).any():
                 raise Opaque
         return tables
 

@@ -139,11 +139,11 @@ def _crossings(indices: np.ndarray, x: np.ndarray, levels: np.ndarray, wide: boo
     above = np.searchsorted(x, levels, side="right")
     unsure = np.abs(indices[above] - indices[above - 1]) > 1
     above, levels = above[unsure, None], levels[unsure, None]
-    start, gap = indices[above - 1], indices[above] - indices[above - 1]
+    start, width = indices[above - 1], indices[above] - indices[above - 1]
     share = (levels - x[above - 1]) / (x[above] - x[above - 1])
-    tried = np.rint(start + gap * share) + np.array([-1, 0, 1])
-    if wide:  # a straight line has missed, so the gap is also cut evenly
-        tried = np.hstack([tried, np.rint(start + gap * np.arange(1, 8) / 8)])
+    tried = np.rint(start + width * share) + np.array([-1, 0, 1])
+    if wide:  # a straight line has missed, so the interval is also cut evenly
+        tried = np.hstack([tried, np.rint(start + width * np.arange(1, 8) / 8)])
     return tried.astype(np.int64).clip(indices.min(), indices.max()).ravel()
 
 

@@ -127,7 +127,7 @@ def _tolerance(form: Layers, encoded: Encoded, condition: Condition) -> float:
     # Activations stretch nothing, and give at most their input's size plus one.
     for layer, bias in zip(form.weights, form.biases, strict=True):
         largest, guessed = (largest + 1) @ np.abs(layer) + np.abs(bias), guessed @ np.abs(layer)
-        if not largest.max() < LARGEST:  # or else a gap, which the model would refuse
+        if not largest.max() < LARGEST:  # or else NaN, which the model would refuse
             raise Opaque
     precision = np.result_type(encoded.base, form.weights[0], np.float32)
     noise = max(16 * float(np.finfo(precision).eps), _LEAST_NOISE)

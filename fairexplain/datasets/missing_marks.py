@@ -1,4 +1,4 @@
-"""The values that a review says stand for a gap, in text and among numbers."""
+"""Missing-value marks, such as "N/A" or -999: finding them in text and among numbers."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ import pandas as pd
 
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.numerals import Numerals
-from fairexplain.datasets.review import USUAL_GAP_MARKS, Review
+from fairexplain.datasets.review import USUAL_MISSING_MARKS, Review
 from fairexplain.datasets.schema import kind_of, plain
 from fairexplain.datasets.table import ValueLabels, counted
 from fairexplain.errors import listing
 
 
-class GapMarks:
+class MissingMarks:
     """Finds marks in one column after another, and keeps track of those never found."""
 
     def __init__(self, marks: Iterable[str]) -> None:
@@ -28,7 +28,7 @@ class GapMarks:
             ".": np.where(np.isnan(point), comma, point),
             ",": np.where(np.isnan(comma), point, comma),
         }
-        self._unmatched = ~self._marks.isin(USUAL_GAP_MARKS).to_numpy()
+        self._unmatched = ~self._marks.isin(USUAL_MISSING_MARKS).to_numpy()
 
     def among_texts(self, texts: pd.Series) -> np.ndarray:
         has_numbers = not np.isnan(self._numbers["."]).all()
@@ -47,20 +47,20 @@ class GapMarks:
 
     def unmatched_notes(self) -> list[str]:
         return [
-            f"No cell matches the gap mark {mark!r}. Check its spelling."
+            f"No cell matches the missing-value mark {mark!r}. Check its spelling."
             for mark in self._marks[self._unmatched]
         ]
 
 
-def gaps_note(column: str, values: Iterable[object], rows: int) -> str:
-    return f"Read {listing(values, 5)} in {column!r} as gaps ({counted(rows, 'row')})."
+def missing_note(column: str, values: Iterable[object], rows: int) -> str:
+    return f"Read {listing(values, 5)} in {column!r} as missing ({counted(rows, 'row')})."
 
 
-def with_gaps(data: Dataset, review: Review, labels: ValueLabels | None = None) -> Dataset:
-    """Typed data with the user's own marks as gaps. A code is also found by its label."""
-    if not review.own_gap_marks:
+def mask_missing(data: Dataset, review: Review, labels: ValueLabels | None = None) -> Dataset:
+    """Typed data with the user's own marks as NaN. A code is also found by its label."""
+    if not review.own_missing_marks:
         return data
-    marks, frame, notes = GapMarks(review.own_gap_marks), data.frame.copy(deep=False), []
+    marks, frame, notes = MissingMarks(review.own_missing_marks), data.frame.copy(deep=False), []
     for name, values in data.frame.items():
         distinct = values.dropna().drop_duplicates()
         if kind_of(values) == "numeric":
@@ -72,7 +72,7 @@ def with_gaps(data: Dataset, review: Review, labels: ValueLabels | None = None) 
         if found.any():
             gone = values.isin(distinct[found])
             frame[name] = _without(values, gone)
-            notes.append(gaps_note(name, map(plain, distinct[found]), gone.sum()))
+            notes.append(missing_note(name, map(plain, distinct[found]), gone.sum()))
     return replace(data, frame=frame, notes=(*data.notes, *notes, *marks.unmatched_notes()))
 
 
