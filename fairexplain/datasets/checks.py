@@ -1,4 +1,4 @@
-"""What in a table would spoil a study. Checks only report: the user decides what to do."""
+"""Data checks: identifiers, leakage, small groups and the like. They report, and change nothing."""
 
 from __future__ import annotations
 

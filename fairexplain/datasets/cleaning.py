@@ -1,4 +1,4 @@
-"""From cells of text to numbers, booleans and categories, with a note for every change.
+"""Type inference: text cells become numbers, booleans and categories, with a note for each change.
 
 All the work is done on a column's distinct values, which are few beside its rows.
 """
@@ -81,7 +81,7 @@ def clean(table: RawTable, review: Review) -> Dataset:
 
 
 def spelling_key(text: str) -> str:
-    """What the spellings of one category share: all but case, spacing and a last period."""
+    """A category normalized for matching: without case, extra spacing or a last period."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 

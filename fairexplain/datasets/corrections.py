@@ -57,7 +57,7 @@ def dropped_outcome_notes(notes: Iterable[str], *, searched: bool = False) -> li
 
 
 def dropped_missing_notes(data: Dataset, notes: Iterable[str]) -> list[str]:
-    """The same for rows with any missing value, where the outcome is a column beside the target."""
+    """A warning that rows with missing values were dropped: those may be unknown outcomes."""
     return [
         f"The figures leave out {found[1]} with missing values, which the data's review dropped. "
         "If those are the unknown outcomes of refused applicants, selection rates are far too "

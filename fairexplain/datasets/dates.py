@@ -1,4 +1,4 @@
-"""Dates as people write them. They stay text, and are put year first so that they sort."""
+"""Date parsing. Dates stay text, in ISO order so that they sort."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""CSV and its kin: finding the separator, and cutting lines into cells."""
+"""Reading delimited text such as CSV: detecting the separator, and splitting lines into cells."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def _separator(text: bytes) -> str:
 
 
 def _with_whole_header(rows: Iterator[Row]) -> Iterator[Row]:
-    """R and pandas write no name above the row numbers, and NumPy puts a # before the names."""
+    """Fit the header to the rows: R and pandas leave the index unnamed, and NumPy adds a #."""
     first = list(islice(rows, 4))
     if len(first) > 2:
         names, below = first[0][1], [cells for _, cells in first[1:] if cells]

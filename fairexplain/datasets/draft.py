@@ -1,4 +1,4 @@
-"""A table under review. Each stage is kept, so that a correction redoes only what it touches."""
+"""A table under review, with each loading stage cached so that a correction redoes little."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A table that comes with types, such as a DataFrame. Its values are left as they are."""
+"""Loading typed tables: pandas and polars DataFrames. Their values are left as they are."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def column_named(name: Any, frame: pd.DataFrame) -> Any:
 
 
 def with_sorted_levels(frame: pd.DataFrame) -> pd.DataFrame:
-    """Arrow lists unordered categories as they first occur, and pandas sorts them."""
+    """Sort unordered categories as pandas does. Arrow lists them as they first occur."""
     frame = frame.copy(deep=False)
     for place, (_, values) in enumerate(frame.items()):
         if isinstance(values.dtype, pd.CategoricalDtype) and not values.cat.ordered:

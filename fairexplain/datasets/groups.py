@@ -53,7 +53,7 @@ def group_codes(frame: pd.DataFrame, sensitive: Sequence[str]) -> np.ndarray:
 def gap_groupings(
     frame: pd.DataFrame, sensitive: Sequence[str]
 ) -> dict[tuple[str, ...], np.ndarray]:
-    """The ways of grouping people whose widest gap is the headline one, by their attributes.
+    """The groupings over which the headline disparity is the maximum, keyed by their attributes.
 
     They are each attribute and their intersections, without any that puts most people in groups
     too small to judge. If that leaves none, they are the attributes.

@@ -1,4 +1,4 @@
-"""Telling titles, column names and units from data, among the first rows of a file."""
+"""Header detection: telling titles, column names and units from data in the first rows."""
 
 from __future__ import annotations
 

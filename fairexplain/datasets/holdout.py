@@ -1,4 +1,4 @@
-"""Rows from a second file, read as the data that they belong with was read."""
+"""Aligning a holdout set with its data: the same columns, dtypes, levels and units."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def aligned(holdout: Dataset, data: Dataset) -> Dataset:
 def _in_same_unit(
     values: pd.Series, holdout: Dataset, data: Dataset, notes: list[str]
 ) -> pd.Series:
-    """The text "12%" is read as 12, and a sheet's cell that shows it as 0.12."""
+    """Rescale percentages to the data's unit: the text "12%" is 12, and a sheet's 12% is 0.12."""
     name = values.name
     for text, sheet, factor in ((data, holdout, 100), (holdout, data, 0.01)):
         if text.units.get(name) == "%" and name in stored_percents(sheet):
@@ -54,7 +54,7 @@ def _in_same_unit(
 
 
 def _require_same_outcomes(values: pd.Series, usual: pd.Series) -> None:
-    """Outcomes coded 1 and 2 in place of 0 and 1 would mirror every error rate."""
+    """Refuse other outcome codes: 1 and 2 in place of 0 and 1 would mirror every error rate."""
     ours, theirs = set(levels_in(values)), set(levels_in(usual))
     if ours - theirs and theirs - ours and kind_of(usual) == "numeric":
         raise FairexplainError(

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5, $12 and 12%, (870) and 870-."""
+"""Parsing formatted numbers: 1,234.5 and 1.234,5, $12 and 12%, (870) and 870-."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _PATTERNS = {".": _written_with(".", ","), ",": _written_with(",", ".")}
 
 @dataclass(frozen=True, eq=False)
 class Numerals:
-    """Texts with their signs and unit put in order, and which are numbers under each mark."""
+    """Texts with signs normalized and the unit removed, and which parse under each decimal mark."""
 
     texts: pd.Series
     #: For each decimal mark, whether each text is a number.

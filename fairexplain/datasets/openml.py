@@ -79,14 +79,14 @@ def _rows(entry: Any) -> pd.DataFrame:
 
 
 def _as_meant(values: pd.Series) -> pd.Series:
-    """The client orders every nominal column, and stores small integers so that 30 - 40 is 246."""
+    """Undo the client's dtypes: it orders every nominal column, and its uint8 overflows."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values.cat.as_unordered()
     return values.astype("int64") if values.dtype == "uint8" else values
 
 
 def _within(seconds: float, number: int, request: Callable[[], T]) -> T:
-    """The client's requests have no time-out, so they run in a thread that can be left behind."""
+    """Run a request with a time-out, which the client lacks, in a thread that can be abandoned."""
     from openml.exceptions import OpenMLServerException
 
     result: Future[Any] = Future()

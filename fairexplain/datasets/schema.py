@@ -1,4 +1,4 @@
-"""What each column is. Encoders, variants, distances, widgets and exports all read this.
+"""The schema: each column's kind, levels and range, for encoders, distances and widgets.
 
 The schema is a function of a frame's dtypes, so the two cannot disagree: numbers are numeric,
 ordered categoricals are ordinal, and everything else, booleans included, is nominal.

@@ -65,7 +65,7 @@ def with_labels(data: Dataset, review: Review, labels: ValueLabels) -> Dataset:
 
 
 def _as_meant(values: pd.Series) -> pd.Series:
-    """Stata writes missing text as "", and stores small integers so that 100 + 100 is -56."""
+    """Undo Stata's storage: "" for missing text, and small integer types that overflow."""
     if values.dtype.kind == "i":
         return values.astype("int64")
     return values.mask(values == "") if values.dtype.kind == "O" else values

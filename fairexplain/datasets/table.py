@@ -1,4 +1,4 @@
-"""Finding the table among a file's rows: under any title, above any totals, between blanks."""
+"""Extracting the raw table from a file's rows, without titles, totals and blank lines."""
 
 from __future__ import annotations
 

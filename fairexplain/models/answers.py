@@ -1,4 +1,4 @@
-"""Checking a model's answers, and matching them to the rows that it was asked about."""
+"""Validating a model's predictions, and aligning them with the input rows."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def require_probability(score: np.ndarray) -> None:
 
 
 def _in_class_order(answer: pd.Series | pd.DataFrame, classes: np.ndarray | None) -> Any:
-    """A frame of probabilities may name its columns by class."""
+    """Order the columns of a frame of probabilities by class, if they are named so."""
     if (
         isinstance(answer, pd.Series)
         or classes is None
@@ -53,7 +53,7 @@ def _in_class_order(answer: pd.Series | pd.DataFrame, classes: np.ndarray | None
 
 
 def _in_row_order(answer: pd.Series | pd.DataFrame, rows: pd.DataFrame, ask: Ask) -> Any:
-    """A Series or a frame says by its index whose answer each is, unless it was numbered afresh.
+    """Align a Series or a frame with the rows by its index, unless that was reset.
 
     Where the index could mean two things, the model is asked again in a way that tells which.
     """
@@ -105,14 +105,14 @@ def _is_range(index: pd.Index) -> bool:
 
 
 def _keeps_labels(rows: pd.DataFrame, given: pd.Index, ask: Ask) -> bool:
-    """For rows labelled by a shuffled range: without row 0, only a new numbering has a 0."""
+    """Whether the model keeps a shuffled range index: without row 0, only a reset one has a 0."""
     if given.is_monotonic_increasing:
         return True
     return 0 not in ask(rows[given != 0]).index.get_level_values(-1)
 
 
 def _order_among_repeats(rows: pd.DataFrame, labels: pd.Index, ask: Ask) -> np.ndarray | None:
-    """Rows that share a label may have changed places, which distinct labels show."""
+    """The order of the answers to rows with duplicate labels, found by asking with unique ones."""
     if rows.index.is_unique:
         return None
     try:

@@ -1,4 +1,4 @@
-"""Saying where rows differ from those that an estimator was fitted on."""
+"""Warnings for rows that differ from those that an estimator was fitted on."""
 
 from __future__ import annotations
 
@@ -27,8 +27,7 @@ _TORCH = (
 def level_cautions(
     estimator: Any, frame: pd.DataFrame, types: Mapping[Any, Fitted]
 ) -> Iterator[str]:
-    """An encoder that ignores unknown values scores such rows without complaint, and wrongly if
-    the cause is only another spelling."""
+    """Warnings of unseen levels, which an encoder may ignore silently though only misspelled."""
     for name, fitted in {**_inner_types(estimator, frame), **types}.items():
         if isinstance(fitted, Numbers):
             continue
@@ -56,8 +55,10 @@ def level_cautions(
 
 
 def code_cautions(frame: pd.DataFrame, untyped: Iterable[Any]) -> Iterator[str]:
-    """Comparing the text "0100" with a number raises no error. ``untyped`` are the columns for
-    which the model records no dtype."""
+    """Warnings of zero-padded codes in the ``untyped`` columns, whose dtype the model lacks.
+
+    Comparing the text "0100" with a number raises no error.
+    """
     for name in untyped:
         levels = [*getattr(frame[name].dtype, "categories", ())]
         is_codes = all(isinstance(level, str) and level.isdecimal() for level in levels)
@@ -94,7 +95,7 @@ def _inner_types(estimator: Any, frame: pd.DataFrame) -> dict[Any, Fitted]:
 
 
 def failure(estimator: Any, rows: Any, error: Exception, cautions: list[str]) -> str:
-    """Libraries seldom say which column they choked on, so the likely ones are named."""
+    """The message for a failed prediction. It names likely columns, as libraries seldom do."""
     reason = str(error).strip().partition("\n")[0][:300].rstrip(".")
     opening = f"The model failed on these rows ({type(error).__name__}: {reason})."
     if any(kind.__module__.startswith("torch.") for kind in type(estimator).__mro__):

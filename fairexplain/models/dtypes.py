@@ -1,4 +1,4 @@
-"""What a column was when a model was fitted, and giving it that form again.
+"""Converting columns back to the dtypes that a model was fitted on.
 
 Reading a file or reviewing it changes dtypes and keeps values: 1067 may come as "01067", as
 1067.0 or as a category. Each conversion here maps a value by itself, whatever its batch.

@@ -1,4 +1,4 @@
-"""From the user's columns to the numbers that a searched model is fitted on."""
+"""Feature encoding for searched models: one-hot levels, and imputed, standardized numbers."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ class ColumnCode:
 
 @dataclass(frozen=True)
 class Encoder:
-    """Each column's code, side by side."""
+    """The encoder of a table: each column's outputs, concatenated."""
 
     codes: tuple[ColumnCode, ...]
 

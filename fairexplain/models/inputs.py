@@ -72,7 +72,7 @@ class Inputs:
         return rows
 
     def forms_of(self, frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
-        """The inputs and, should the user's own code refuse them, what they were before loading.
+        """The inputs, then fallbacks in their form before loading, should the model refuse them.
 
         A function records no dtypes. It may expect categories, or plain numbers and text; and a
         table's integer names, or their text.
@@ -92,7 +92,7 @@ class Inputs:
             yield from (form.rename(columns=numbered) for form in forms)
 
     def _plan(self, frame: pd.DataFrame) -> _Plan:
-        """Recourse asks about frames of one shape thousands of times, so plans are kept."""
+        """The plan for this frame, cached: recourse asks about one shape thousands of times."""
         key = (*frame.columns.tolist(), *frame.dtypes.tolist())
         if (plan := self._plans.get(key)) is None:
             if len(self._plans) >= _MOST_PLANS:

@@ -1,4 +1,4 @@
-"""Looking inside a fitted estimator: its steps, its trees, and their parts."""
+"""Traversing a fitted estimator's object graph: its steps, its trees, and their parts."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Noticing a model that answers differently when it is asked twice."""
+"""Detecting a randomized model: one that predicts differently when it is asked twice."""
 
 from __future__ import annotations
 

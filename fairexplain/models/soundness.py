@@ -1,4 +1,4 @@
-"""Checks of an uploaded model's content, where native code would index memory by its numbers."""
+"""Memory-safety checks of an uploaded model, whose numbers native code uses as indices."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reading a skops file from anyone: a fixed list of what it may hold.
+"""Loading untrusted skops files, with an allowlist of the types that they may hold.
 
 skops trusts scikit-learn's estimators and NumPy's element-wise functions by itself. It looks only
 at types, so ``soundness`` checks the content.

@@ -1,4 +1,4 @@
-"""One variable's side of a person's grid.
+"""The axes of a person's grid: the values that each actionable variable may take.
 
 Solvers never see values. They work on *points*: rows of indices, one index an axis. Because
 every point is on the grid, no rounding afterward can undo an answer.
@@ -25,7 +25,7 @@ _MOST_CUTS = 8
 
 @dataclass(frozen=True, eq=False)
 class Steps:
-    """Numbers a whole number of steps from the person's own, in rising order.
+    """A numeric axis: values a whole number of steps from the person's own, in rising order.
 
     Nothing is listed, so an amount in cents costs no more than an age in years.
     """

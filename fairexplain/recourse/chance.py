@@ -1,4 +1,4 @@
-"""Finding out whether a black box decides by chance, which would make any proof worthless."""
+"""Detecting a randomized black box, for which no proof would hold."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The backstop. Budgets count evaluations, and the clock only steps in when a model is slow."""
+"""The time limit. Budgets count evaluations, so it only takes effect when a model is slow."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ class Clock:
         return result
 
     def note(self, worker: object, rows: int, seconds: float) -> None:
-        """Large batches tell the most: a small one is mostly the fixed cost of the call."""
+        """Record a worker's pace. Large batches count most: a small one is mostly overhead."""
         most, pace = self._paces.get(worker, (0, math.inf))
         new = (seconds + 1e-9) / rows
         self._paces[worker] = max(rows, most), new if rows > 2 * most else min(pace, new)

@@ -1,4 +1,4 @@
-"""One person before a panel: each model's options, and those that survive the others."""
+"""Counterfactuals under a panel of models: each model's own, and those valid for all."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from fairexplain.recourse.solving import Solution, solve
 
 @dataclass(frozen=True, eq=False)
 class Consensus:
-    """The merged sets use only the *members*: the models that are not set aside."""
+    """A panel's options. The merged sets use only the *members*: the models not set aside."""
 
     #: Every model's own set. For one that is set aside because it gives the desired outcome
     #: already, it is the changes that would turn that decision instead.
@@ -43,7 +43,7 @@ class Consensus:
 
 
 def consult(panel: Panel, person: Person, request: Request) -> Consensus:
-    """If ``person`` has a value for the data's target, that is taken as their true outcome."""
+    """Explain one person under each model. Their value for the target, if any, is the truth."""
     explainers = {name: Explainer(m, panel.data, request) for name, m in panel.models.items()}
     problems, solutions = {}, {}
     for name, explainer in explainers.items():
@@ -99,7 +99,7 @@ def _set_aside(gives: Mapping[str, bool], goal: Goal, truth: Any) -> dict[str, s
 
 
 def _other_label(explainer: Explainer, truth: Any) -> Any:
-    """What it means to turn a decision that is the desired one, if that is clear."""
+    """The label to aim for when the model gives the desired one already, if that is clear."""
     classes, desired = explainer.models[0].classes_, explainer.goals[0].label
     others = [] if classes is None else [label for label in classes.tolist() if label != desired]
     if len(others) == 1:
@@ -108,7 +108,7 @@ def _other_label(explainer: Explainer, truth: Any) -> Any:
 
 
 def _union(grid: Grid, points: np.ndarray, joint: Solution) -> Solution:
-    """The union is part of the joint set, which therefore tells how much of it there is."""
+    """The union as a solution. It is part of the joint set, which therefore gives its status."""
     objectives = grid.objectives(points)
     if joint.status in ("already_met", "impossible"):
         return joint

@@ -14,7 +14,7 @@ from fairexplain.recourse.rules import Rule
 
 
 class Constraints:
-    """Counts every number in one common unit: in floats while they are exact, else in integers."""
+    """The rules, scaled to one common unit: in floats while they are exact, else in integers."""
 
     def __init__(
         self, rules: Sequence[Rule], before: Mapping[str, Fraction | None], axes: Sequence[Axis]

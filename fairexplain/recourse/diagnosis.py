@@ -1,4 +1,4 @@
-"""When a person has no option: how near they get, and what would open a way."""
+"""Diagnosing infeasibility: the nearest miss, and the relaxations that would give recourse."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _MOST_LEVELS = 100  # a column with more is a name or free text, and no action
 
 
 def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
-    """Each of its two parts takes at most the request's ``seconds``."""
+    """Find the nearest miss and the relaxations, each within the request's ``seconds``."""
     problem = explainer.problem(person)
     grid, nearest = problem.grid, climb(problem)[1]
     rows = grid.rows(np.array([grid.own, nearest]))
@@ -40,7 +40,7 @@ def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
 
 
 def _openings(explainer: Explainer, person: pd.DataFrame) -> tuple[Opening, ...]:
-    """Try each loosening alone. Those that open a way come back, the least effort first."""
+    """The relaxations that each give recourse alone, the least effort first."""
     clock, trials = Clock(explainer.request.seconds), list(_loosenings(explainer))
     opened: list[tuple[float, Opening]] = []
     for done, (opening, changes) in enumerate(trials):

@@ -1,4 +1,4 @@
-"""Between floats, which rows hold, and fractions, in which the grid is exact."""
+"""Exact arithmetic: converting between the floats of rows and the fractions of the grid."""
 
 from __future__ import annotations
 

@@ -128,13 +128,13 @@ class Explainer:
 
     @cached_property
     def _cautions(self) -> list[str]:
-        """Where the data is not as a black box expects it, which nothing else would show."""
+        """Warnings where the data is not as a black box expects it, which nothing else shows."""
         pairs = zip(self.models, self._structures, strict=True)
         unread = [model for model, structure in pairs if structure is None]
         return [*dict.fromkeys(note for each in unread for note in each.cautions_for(self.frame))]
 
     def _by_chance(self, clock: Clock) -> list[bool]:
-        """Found out once, in the first person's time."""
+        """Whether each model is randomized. It is tested once, in the first person's time."""
         if self._random is None:
             parts = zip(self.models, self.goals, self._structures, strict=True)
             self._random = [
@@ -169,7 +169,7 @@ class Explainer:
         )
 
     def _unseen(self, grid: Grid) -> list[str]:
-        """``typed_row`` makes room for a new level by adding it to the column's categories."""
+        """The columns in which the person has a new level, which ``typed_row`` has added."""
         usual = self.frame.dtypes
         return [
             name

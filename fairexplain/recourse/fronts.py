@@ -1,4 +1,4 @@
-"""Working with large sets of options: dominance against a front, thinning and variety."""
+"""Operations on large Pareto sets: dominance, deduplication, thinning and diverse selection."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def thinned(distances: np.ndarray, most: int) -> np.ndarray:
 
 
 def varied(shares: np.ndarray, effort: np.ndarray, count: int) -> list[int]:
-    """The least effort first, then each time the option least like those chosen so far.
+    """A diverse selection: the least effort first, then each time the least similar option.
 
     Options differ mostly by *which* variables they change. Dividing by the effort and by the
     number of changes keeps the costly corners of the set from crowding out the practical ones.

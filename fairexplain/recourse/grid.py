@@ -25,7 +25,7 @@ SURELY_BELOW = 1 - 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A point is a row of indices, one for each of ``axes``."""
+    """One person's search space. A point is a row of indices, one for each of ``axes``."""
 
     person: pd.DataFrame
     axes: tuple[Axis, ...]

@@ -21,7 +21,7 @@ TRIES = 1 + sum(_FURTHER_TRIES)
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """One model, and what is wanted of it on one person's grid."""
+    """One model and its desired outcome, on one person's grid."""
 
     model: Model
     goal: Goal
@@ -32,7 +32,7 @@ class Predictor:
 
     @cached_property
     def surfaces(self) -> list[Surface]:
-        """Empty for a black box."""
+        """The model's structure on this grid, one surface a condition. Empty for a black box."""
         if self.structure is not None:
             with suppress(Opaque):
                 return surfaces_of(self.structure, self.goal, self.grid)

@@ -1,4 +1,4 @@
-"""Points worth trying when nothing is known of the model's inside."""
+"""Candidate points for black-box search: axis scans, random samples, crossover and mutation."""
 
 from __future__ import annotations
 

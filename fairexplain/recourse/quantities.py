@@ -1,4 +1,4 @@
-"""A numeric action checked against its column. Given a person, it yields an axis of their grid."""
+"""Numeric actionable variables: their range, their step, and the axis that they give a person."""
 
 from __future__ import annotations
 

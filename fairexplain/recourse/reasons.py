@@ -1,4 +1,4 @@
-"""Why a person got their decision, which is not the same as what they can change."""
+"""Feature attribution: Shapley values for one person's decision."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def shapley(
     samples: int,
     seed: int,
 ) -> Reasons:
-    """Turn a row of ``data`` into the person a column at a time, and credit each with its step.
+    """Estimate Shapley values by permutation sampling, with ``data`` as the background.
 
     Each sampled row is walked in a random order and in its reverse, which cancels most of the
     noise of the order.

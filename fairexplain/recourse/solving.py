@@ -1,4 +1,4 @@
-"""Running the solvers on one problem, and saying no more than they have shown."""
+"""Running the solvers on one problem, verifying their result, and giving it a status."""
 
 from __future__ import annotations
 

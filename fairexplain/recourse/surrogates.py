@@ -1,4 +1,4 @@
-"""The thesis's four stand-ins for a decision maker of whom there are only samples."""
+"""The thesis's four surrogate models, fitted to samples of an unknown model's decisions."""
 
 from __future__ import annotations
 
@@ -120,6 +120,6 @@ def _regressors(x: Any, y: Any, seed: int) -> dict[str, Any]:
 
 
 def _network(rows: int, seed: int) -> dict[str, Any]:
-    """Early stopping on a few dozen rows is a lottery, so small data gets a penalty instead."""
+    """The network's settings. Early stopping is unreliable on small data, which gets a penalty."""
     settings = {"early_stopping": True} if rows >= 5000 else {"alpha": 1.0, "max_iter": 60}
     return {"hidden_layer_sizes": (128, 64), "random_state": seed, **settings}

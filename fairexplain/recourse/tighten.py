@@ -1,4 +1,4 @@
-"""Taking the slack out of valid points, all of them together, in few calls to the model."""
+"""Local search that shrinks valid points until no change can be dropped or cut, in batches."""
 
 from __future__ import annotations
 

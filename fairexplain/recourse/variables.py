@@ -1,4 +1,4 @@
-"""An action checked against its column. Given a person, it yields an axis of their grid."""
+"""Actionable variables: an action validated against its column, which gives a person an axis."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Each library's own way of naming its columns and giving its answers."""
+"""Adapters: how to read each library's feature names, and get its predictions."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What can be known of any model: a function, or an object with scikit-learn's names."""
+"""The base adapter, for a plain function or any object with scikit-learn's interface."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ def library_of(thing: Any) -> str:
 
 
 def recorded(names: Sequence[str] | None) -> list[str] | None:
-    """LightGBM makes up names for a bare array, which count as none."""
+    """The feature names, or ``None`` for the placeholders that LightGBM gives a bare array."""
     if names is None or list(names) == [f"Column_{place}" for place in range(len(names))]:
         return None
     return [str(name) if isinstance(name, str) else name for name in names]

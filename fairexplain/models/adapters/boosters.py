@@ -17,7 +17,7 @@ from fairexplain.models.dtypes import Categories, Fitted, Numbers, matched
 
 
 class _Booster(Adapter):
-    """With one output it gives a number, which a threshold takes as the chance of class 1."""
+    """A bare booster. A threshold takes its single output as the probability of class 1."""
 
     is_known = True
 
@@ -80,7 +80,7 @@ def xgboost_types(booster: Any, columns: Sequence[Any]) -> dict[int, Fitted]:
 
 
 def _spelled_out(stored: list[bytes], column: pd.Series | None) -> list[str]:
-    """XGBoost counts characters but stores bytes, so beyond ASCII it loses the last levels' ends.
+    """Restore the non-ASCII levels that XGBoost truncates: it counts characters, but stores bytes.
 
     Those are taken from the data's levels of the same length and start, in the data's order.
     """
@@ -101,7 +101,7 @@ def _spelled_out(stored: list[bytes], column: pd.Series | None) -> list[str]:
 
 
 def lightgbm_types(booster: Any, columns: Sequence[Any]) -> dict[int, Fitted]:
-    """LightGBM lists the categories of its categorical columns, but not which columns they are.
+    """Each column's fitted type. LightGBM stores lists of categories, but not whose they are.
 
     So the lists are placed, in their order, where they best fit the model's ranges and the data.
     """
@@ -144,7 +144,7 @@ def _fit(levels: list[Any], seen: dict[str, Any] | None, column: pd.Series | Non
 
 
 def _placed(fits: np.ndarray) -> list[int]:
-    """A rising column for each row, if possible, with the greatest sum. Of equals, the first."""
+    """The best order-preserving assignment of rows to columns, if any. Of equals, the first."""
     totals, before = [], np.zeros(fits.shape[1])
     for row in fits:
         totals.append(row + before)

@@ -1,4 +1,4 @@
-"""Fairlearn's mitigated models. Most decide some people by lot, and no seed is set to hide that."""
+"""Fairlearn's mitigated models. Most are randomized, and no seed is set to hide that."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _ONE_OF_SEVERAL = re.compile(r"((?:\\.|[^,\\])*),")
 
 
 class Reduction(Estimator):
-    """``GridSearch`` asks its best estimator, and ``ExponentiatedGradient`` draws one a row."""
+    """A reduction: ``GridSearch`` uses its best estimator, ``ExponentiatedGradient`` draws one."""
 
     def __init__(self, reduction: Any) -> None:
         from fairlearn.reductions import ClassificationMoment
@@ -76,7 +76,7 @@ class Thresholder(Estimator):
 
 
 def _split(group: str) -> tuple[str, ...]:
-    """Fairlearn joins several columns' values with commas, and escapes their own."""
+    """Split a group's name, in which Fairlearn joins several values with commas and escapes."""
     return tuple(re.sub(r"\\(.)", r"\1", part) for part in _ONE_OF_SEVERAL.findall(f"{group},"))
 
 

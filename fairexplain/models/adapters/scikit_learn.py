@@ -17,7 +17,7 @@ from fairexplain.models.structure.forms import library_name
 
 @dataclass(frozen=True)
 class _Column:
-    """One of the model's columns, on its way and so far unchanged but for missing values."""
+    """An input column on its way through a pipeline, so far unchanged but for imputation."""
 
     position: int
     #: The marks for a missing value that imputers have filled.
@@ -162,14 +162,14 @@ def _takes_numbers(step: Any) -> bool:
 
 
 def _levels(known: np.ndarray, imputed: tuple[Any, ...]) -> Levels:
-    """An imputer fills only its own mark: by default NaN, which leaves None as a level."""
+    """An encoder's levels and missing marks. An imputer of NaN leaves None as a level."""
     is_missing = pd.isna(known)
     marks = [np.nan if mark is pd.NA else mark for mark in (*known[is_missing], *imputed)]
     return Levels(known[~is_missing], tuple(sorted(marks, key=is_nan)))
 
 
 def _detail(fitted: Fitted) -> int:
-    """Of the steps that read one column, the one that knows most about it is followed."""
+    """How specific a fitted type is. Of the steps that read a column, the most specific wins."""
     if isinstance(fitted, Numbers):
         return int(fitted.floats or not pd.isna(fitted.missing))
     return 2 if isinstance(fitted, Levels) else 3

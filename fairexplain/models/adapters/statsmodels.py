@@ -37,7 +37,7 @@ class _Results(Adapter):
 
 
 class FormulaResults(_Results):
-    """It reads the columns that the right side of its formula names."""
+    """A model fitted with a formula. It reads the columns that the right side names."""
 
     def __init__(self, results: Any) -> None:
         super().__init__(results)
@@ -67,7 +67,7 @@ class FormulaResults(_Results):
 
 
 class ArrayResults(_Results):
-    """It reads numbers by position. Its constant is put in for it."""
+    """A model fitted on an array. It reads numbers by position, and its constant is added."""
 
     def __init__(self, results: Any) -> None:
         super().__init__(results)

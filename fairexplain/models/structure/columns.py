@@ -14,7 +14,7 @@ from fairexplain.models.structure.forms import library_name
 
 
 class Shape(IntEnum):
-    """How an output follows a number that is not NaN. Each promises less than the one before."""
+    """How an output depends on a number that is not NaN. Each promises less than the last."""
 
     AFFINE = 0
     MONOTONE = 1

@@ -1,4 +1,4 @@
-"""Reading the last step of a model: its form, and what its scores mean."""
+"""Reading a model's final estimator: its functional form and its link function."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _CODES = 256  # histogram boosting has at most this many categories in a feature
 
 
 def read(estimator: Any) -> Reading:
-    """With two classes there is one score, for the second. With more, there is one for each."""
+    """The form and the link. Two classes have one score, for the second; more have one each."""
     if type(estimator) is Linear:
         weights = estimator.coefficients.astype(float)[:, None]
         return Layers((weights,), (np.array([estimator.intercept]),)), "logit"
@@ -132,7 +132,7 @@ def _starts(sizes: Sequence[int]) -> np.ndarray:
 
 
 def _by_class(values: Sequence[np.ndarray], scores: int) -> np.ndarray:
-    """Boosting grows one tree for each score in turn."""
+    """Node values with one column a score. Boosting grows one tree for each score in turn."""
     score = np.repeat(np.arange(len(values)) % scores, [len(each) for each in values])
     return np.concatenate(values)[:, None] * (score[:, None] == np.arange(scores))
 

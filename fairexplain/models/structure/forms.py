@@ -1,4 +1,4 @@
-"""The shapes that a model's score can take, on encoded rows."""
+"""The functional forms of a model's score on encoded rows: layers, or a sum of trees."""
 
 from __future__ import annotations
 

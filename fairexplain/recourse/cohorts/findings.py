@@ -1,4 +1,4 @@
-"""One batch of people, each reduced to a few numbers so that memory does not grow with options."""
+"""Recourse for one batch of people, summarized so that memory does not grow with the options."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ class Findings:
 
 
 def failure(position: int, error: object) -> dict[str, Any]:
-    """A search that broke has proved nothing, so it counts as one that found nothing."""
+    """The row for a failed search. It has proved nothing, so it counts as not found."""
     cause = str(error).strip().splitlines() or [type(error).__name__]
     return {"position": position, "status": "not_found", "error": cause[-1]}
 
@@ -132,7 +132,7 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Fin
 
 
 def _surely_met(adviser: Adviser, people: pd.DataFrame) -> np.ndarray:
-    """One call sets aside those who need no search, if their rows need no retyping."""
+    """Who has the desired outcome already, found in one call if the rows need no retyping."""
     frame = adviser.explainer.frame
     shared = [name for name in frame if name in people]
     if people.dtypes[shared].equals(frame.dtypes[shared]):

@@ -1,4 +1,4 @@
-"""How the refused people of each group fare, and the gaps between groups."""
+"""Recourse rates and effort for the refused people of each group, and the gaps between groups."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The routes to an answer. A new one is a module here, and a line in ``ROUTES``.
+"""The counterfactual solvers. A new one is a module here, and a line in ``ROUTES``.
 
 A solver takes a problem and the archive, and adds tight options to the archive. It returns
 ``True`` only if it has *proved* that the archive now holds the whole Pareto set, ``False`` if it

@@ -1,4 +1,4 @@
-"""A proof for any model: ask it about every point that no known option dominates."""
+"""Exhaustive enumeration, exact for any model: score every point that no option dominates."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _FIRST_BATCH = 256
 
 
 def solve_small(problem: Problem, found: Archive) -> bool | None:
-    """Gives way to the search if the model proves too slow: that finds far options sooner."""
+    """Enumerate a small grid, but leave a slow model to the search, which finds far options."""
     return _enumerate(problem, found, gives_way=True) if problem.grid.size <= SMALL_GRID else None
 
 

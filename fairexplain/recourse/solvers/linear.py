@@ -49,10 +49,10 @@ def solve(problem: Problem, found: Archive) -> bool | None:
 
 
 def _rejections_are_final(problem: Problem, surface: Additive, rejected: np.ndarray) -> bool:
-    """Whether the points that these stood in for, which gain no more, are surely invalid too.
+    """Whether the farther points that the rejected ones displaced are surely invalid too.
 
-    That holds only for ties that failed this very condition. A farther point may well pass a rule
-    or another model that a nearer one did not.
+    They gain no more, so that holds for ties that failed this very condition, and only for those.
+    A farther point may well pass a rule or another model that a nearer one did not.
     """
     if not len(rejected):
         return True

@@ -1,4 +1,4 @@
-"""The route for a black box: sample in batches, tighten, and breed from the options found.
+"""Evolutionary search for a black box: sample in batches, tighten, and breed from the options.
 
 A call to a model costs about as much as a thousand rows, so everything is done in batches.
 Candidates that a known option dominates are dropped before the model sees them; a valid one among
@@ -49,7 +49,7 @@ def solve(problem: Problem, found: Archive) -> bool:
 
 
 def climb(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    """Follow the model's score toward the outcome. Gives any valid points, and the nearest."""
+    """Hill climbing on the model's score. Gives any valid points, and the nearest miss."""
     grid, random = problem.grid, problem.random
     best, shortfall, valid = grid.own[None], np.array([np.inf]), grid.own[None][:0]
     candidates = proposals.outline(grid)

@@ -1,4 +1,4 @@
-"""Halving a grid of cells into blocks, the nearest block first.
+"""The best-first traversal of branch and bound: halving a grid of cells into blocks.
 
 A block is passed over if even its ceiling misses the goal, or if a known option dominates its
 nearest corner. A small block is scored whole, by array arithmetic.

@@ -58,7 +58,7 @@ class BoxesView:
         self._overlaps: dict[tuple[int, int, int], np.ndarray] = {}
 
     def ceiling(self, block: Sequence[slice]) -> float:
-        """No margin in the block is higher: each tree gives at most its best leaf there."""
+        """An upper bound on the margin in the block: each tree gives at most its best leaf."""
         values = np.where(self._overlap(block)[0, :, None], self._by_version, -np.inf)
         best = np.maximum.reduceat(values, self._leaves.tree_starts).sum(axis=0)
         return self._constant + float(best @ self._leaves.weights)

@@ -1,4 +1,4 @@
-"""A person and their axes as the model's last step sees them."""
+"""A person and their axes, encoded as the model's final estimator receives them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Walking all trees at once, to find the leaves that a person can reach and the way to each."""
+"""The leaves of a tree ensemble that a person can reach, and the cells that lead to each."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ _LEAST_NOISE = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class AxisDeltas:
-    """How numbers change from the person's own along one axis: listed, or by the step."""
+    """How features or the margin change from the person's own along one axis."""
 
     axis: Steps | None
     #: One row an index or, if ``axis`` is set, the one row that each step adds.
@@ -34,7 +34,7 @@ class AxisDeltas:
 
 @dataclass(frozen=True, eq=False)
 class Additive:
-    """The person's own margin, plus one gain for each axis."""
+    """A linear model's surface: the person's own margin, plus one gain for each axis."""
 
     own: float
     gains: Sequence[AxisDeltas]
