@@ -180,9 +180,7 @@ def _numbers(
             f"Read {cells.name!r} as numbers, so that {cells.texts[place]!r} is "
             f"{values[place]:.15g}."
         )
-    return (
-        np.append(values, np.nan)[cells.codes] if (cells.codes < 0).any() else values[cells.codes]
-    )
+    return (np.append(values, np.nan) if (cells.codes < 0).any() else values)[cells.codes]
 
 
 def _categories(cells: _Cells, review: Review, notes: list[str]) -> pd.Categorical | np.ndarray:

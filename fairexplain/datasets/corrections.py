@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.review import Review
+from fairexplain.datasets.review import CELL_SETTINGS, Review
 from fairexplain.datasets.schema import Kind, Level, find_level, kind_of, levels_in, plain
 from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing, require_known
@@ -75,8 +75,8 @@ def spelled_as(wanted: Level, levels: Sequence[Level]) -> Level:
 
 def _shared_settings(review: Review) -> dict[str, Any]:
     """The stated settings that also hold for another file from the same source."""
-    shared = review.for_reading().changed(kinds=review.kinds, drop=review.drop, gaps=review.gaps)
-    return shared.model_dump(mode="json", exclude_defaults=True)
+    shared = {"encoding", *CELL_SETTINGS, "kinds", "drop", "gaps"}
+    return review.model_dump(mode="json", include=shared, exclude_defaults=True)
 
 
 def _noted(data: Dataset, frame: pd.DataFrame, note: str) -> Dataset:

@@ -78,9 +78,8 @@ def mask_missing(data: Dataset, review: Review, labels: ValueLabels | None = Non
 
 def _keys(texts: pd.Series) -> pd.Series:
     """Texts in lower case, and -999.0 or -999,00 as -999. Three zeros may be thousands."""
-    return (
-        texts.str.strip().str.lower().str.replace(r"^(-?\d+)[.,](0?0?|0{4,})$", r"\1", regex=True)
-    )
+    lowered = texts.str.strip().str.lower()
+    return lowered.str.replace(r"^(-?\d+)[.,](0?0?|0{4,})$", r"\1", regex=True)
 
 
 def _without(values: pd.Series, gone: pd.Series) -> pd.Series:

@@ -67,10 +67,6 @@ class Review(BaseModel):
     def changed(self, **settings: Any) -> Review:
         return _checked(self.model_dump() | settings)
 
-    def for_reading(self) -> Review:
-        """Only what says how to read a cell, which suits another file from the same source."""
-        return Review(**self.model_dump(include={"encoding", *CELL_SETTINGS}))
-
     def to_json(self) -> str:
         """The version, and the settings that differ from their defaults."""
         same = {name for name, value in Review() if getattr(self, name) == value}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -100,13 +100,16 @@ def require_sensitive(frame: pd.DataFrame, sensitive: Sequence[str]) -> None:
         raise FairexplainError(f"A sensitive attribute is named twice in {listing(sensitive)}.")
 
 
-def positions(values: pd.Series, levels: Sequence[Level]) -> np.ndarray:
-    """Where each value stands among ``levels``, or -1."""
+def positions(
+    values: pd.Series, levels: Sequence[Level], match: Callable[..., list] | None = None
+) -> np.ndarray:
+    """Where each value stands among ``levels``, or -1. ``match`` respells values as levels."""
     array = values.array
     is_coded = isinstance(array, pd.Categorical)
     codes, distinct = (array.codes, array.categories) if is_coded else pd.factorize(array)
     places = {level: place for place, level in enumerate(levels)}
-    return np.array([*(places.get(value, -1) for value in distinct.tolist()), -1])[codes]
+    spelled = match(distinct.tolist(), levels) if match else distinct.tolist()
+    return np.array([*(places.get(value, -1) for value in spelled), -1])[codes]
 
 
 def _tried(column: pd.Series, stated: Sequence[Level] | None) -> tuple[Level, ...]:

@@ -43,11 +43,8 @@ def require_probability(score: np.ndarray) -> None:
 
 def _in_class_order(answer: pd.Series | pd.DataFrame, classes: np.ndarray | None) -> Any:
     """Order the columns of a frame of probabilities by class, if they are named so."""
-    if (
-        isinstance(answer, pd.Series)
-        or classes is None
-        or isinstance(answer.columns, pd.RangeIndex)
-    ):
+    is_named = isinstance(answer, pd.DataFrame) and not isinstance(answer.columns, pd.RangeIndex)
+    if classes is None or not is_named:
         return answer
     return answer[classes.tolist()] if set(answer.columns) == set(classes.tolist()) else answer
 

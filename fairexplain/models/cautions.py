@@ -83,11 +83,8 @@ def _inner_types(estimator: Any, frame: pd.DataFrame) -> dict[Any, Fitted]:
     types: dict[Any, Fitted] = {}
     for part in parts_of(estimator) if hasattr(estimator, "get_params") else ():
         is_start = hasattr(part, "steps") or hasattr(part, "categories_")
-        if (
-            library_of(part) == "sklearn"
-            and is_start
-            and (names := (inner := Estimator(part)).names)
-        ):
+        is_traced = is_start and library_of(part) == "sklearn"
+        if is_traced and (names := (inner := Estimator(part)).names):
             for place, fitted in inner.fitted_types([None] * len(names)).items():
                 if names[place] in frame and isinstance(fitted, Levels):
                     types[names[place]] = fitted

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.schema import Column, Kind, Level
+from fairexplain.datasets.variants import positions
 from fairexplain.errors import FairexplainError
 from fairexplain.models.dtypes import matched
 
@@ -53,7 +54,8 @@ class ColumnCode:
 
     def encode(self, values: pd.Series) -> np.ndarray:
         if self.kind == "nominal":
-            encoded = _positions(values, self.levels)[:, None] == np.arange(len(self.levels))
+            places = positions(values, self.levels, matched)  # "01067" finds the number 1067
+            encoded = places[:, None] == np.arange(len(self.levels))
             return np.column_stack([encoded, values.isna()]) if self.marks_gaps else encoded
         numbers = _numbers(values, self.levels)
         missing = np.isnan(numbers)
@@ -90,20 +92,10 @@ class Encoder:
         return np.concatenate(blocks, axis=1, dtype=np.float32)
 
 
-def _positions(values: pd.Series, levels: Sequence[Level]) -> np.ndarray:
-    """Where each value stands among ``levels``, or -1. The code "01067" finds the number 1067."""
-    array = values.array
-    is_coded = isinstance(array, pd.Categorical)
-    codes, distinct = (array.codes, array.categories) if is_coded else pd.factorize(array)
-    places = {level: place for place, level in enumerate(levels)}
-    found = [places.get(value, -1) for value in matched(distinct.tolist(), levels)]
-    return np.array([*found, -1])[codes]
-
-
 def _numbers(values: pd.Series, order: Sequence[Level]) -> np.ndarray:
     """Values or, given an order, ranks. NaN where one is missing, infinite or an unseen level."""
     if order:
-        ranks = _positions(values, order)
+        ranks = positions(values, order, matched)
         return np.where(ranks >= 0, ranks, np.nan)
     try:
         numbers = values.array.to_numpy(float, na_value=np.nan)

@@ -156,17 +156,11 @@ class Explainer:
             "A rule names {}, which is not actionable and stays as it is.": sorted(ruled),
         }
         said = [note.format(joined([*map(str, about)])) for note, about in notes.items() if about]
-        numbers = [self.variables[name] for name in names]
-        return (
-            said
-            + self._cautions
-            + [
-                note
-                for each in numbers
-                if isinstance(each, Quantity)
-                for note in each.notes(grid.person[each.action.name])
-            ]
-        )
+        said += self._cautions
+        for name in names:
+            if isinstance(variable := self.variables[name], Quantity):
+                said += variable.notes(grid.person[name])
+        return said
 
     def _unseen(self, grid: Grid) -> list[str]:
         """The columns in which the person has a new level, which ``typed_row`` has added."""

@@ -116,10 +116,8 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Fin
         if answer.status != "already_met":
             own[position] = answer.person
         if count := len(answer.rows):
-            changed, effort = (
-                answer.changed.to_numpy(),
-                answer.effort(adviser.explainer.request.costs),
-            )
+            changed = answer.changed.to_numpy()
+            effort = answer.effort(adviser.explainer.request.costs)
             found[position] |= _options(answer, changed, effort)
             own_sets = move_sets_of(answer, changed, effort, adviser.explainer)
             move_sets += [(position, *move_set) for move_set in own_sets]

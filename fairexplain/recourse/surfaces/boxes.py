@@ -17,11 +17,10 @@ import numpy as np
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.forms import TreeSum
 from fairexplain.models.structure.whole import Condition
-from fairexplain.recourse.surfaces.encoded import LARGEST, Encoded
+from fairexplain.recourse.surfaces.encoded import LARGEST, LEAST_NOISE, Encoded
 from fairexplain.recourse.surfaces.leaves import Leaves, leaves_of
 
 _EPSILON = float(np.finfo(np.float32).eps)
-_LEAST_NOISE = 1e-12
 _BOXES_AT_ONCE = 8192
 
 
@@ -104,7 +103,7 @@ def boxes_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -
         terms = min(len(values), len(low) * len(leaves.weights)) + 2
         tolerance = terms * _EPSILON / 2 * (high - low).sum() / 2
         size = np.abs(form.base).sum() + np.abs(low).sum() + np.abs(high).sum()
-        tolerance += _LEAST_NOISE * (size + condition.leverage)
+        tolerance += LEAST_NOISE * (size + condition.leverage)
         surfaces.append(Boxes(leaves, float(constant), values - middle, float(tolerance)))
     return surfaces
 

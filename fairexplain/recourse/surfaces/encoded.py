@@ -20,6 +20,7 @@ _ALWAYS_LISTED = 1024  # fewer values than this cost less than a second call
 _MOST_LISTED = 50_000
 #: Past this, numbers are near the end of float32, where they are clipped or overflow.
 LARGEST = 1e30
+LEAST_NOISE = 1e-12
 
 
 class Encoded:

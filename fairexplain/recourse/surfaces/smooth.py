@@ -13,9 +13,7 @@ from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.forms import Layers
 from fairexplain.models.structure.whole import Condition
 from fairexplain.recourse.axes import Steps
-from fairexplain.recourse.surfaces.encoded import LARGEST, Encoded
-
-_LEAST_NOISE = 1e-12
+from fairexplain.recourse.surfaces.encoded import LARGEST, LEAST_NOISE, Encoded
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +128,6 @@ def _tolerance(form: Layers, encoded: Encoded, condition: Condition) -> float:
         if not largest.max() < LARGEST:  # or else NaN, which the model would refuse
             raise Opaque
     precision = np.result_type(encoded.base, form.weights[0], np.float32)
-    noise = max(16 * float(np.finfo(precision).eps), _LEAST_NOISE)
+    noise = max(16 * float(np.finfo(precision).eps), LEAST_NOISE)
     errors = noise * largest + 4 * encoded.noise * guessed
     return float(errors @ np.abs(condition.direction) + noise * condition.leverage)
