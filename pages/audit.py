@@ -1,36 +1,38 @@
 """Whom a model, or a record of past decisions, treats differently."""
 
+from functools import partial
+
 import streamlit as st
 
+import fairexplain as fx
 from fairexplain.dashboard import state
-from fairexplain.dashboard.audit.form import audit_options
-from fairexplain.dashboard.audit.groups_view import calibration_view, groups_view, proxies_view
-from fairexplain.dashboard.audit.headline_view import audited, headline_view
-from fairexplain.dashboard.audit.people_view import consistency_view
-from fairexplain.dashboard.own.dropped_rows import keep_rows_button
+from fairexplain.dashboard.audit.form import audit_form
+from fairexplain.dashboard.audit.people_view import people_view
+from fairexplain.dashboard.once import once
+from fairexplain.dashboard.own.dropped import keep_rows_button
+from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import csv_button, heading, lazy_tabs, next_steps
-
-VIEWS = {
-    "Groups": groups_view,
-    "Individuals": consistency_view,
-    "Calibration": calibration_view,
-    "Proxies": proxies_view,
-}
+from fairexplain.dashboard.widgets import (
+    heading,
+    next_steps,
+)
 
 heading("Audit", "See whom the decisions treat differently, as groups and one by one.")
-subject = state.subject()
-st.markdown(f"**{escape(subject.title)}**")
-audit = audited(subject, *audit_options(subject))
-headline_view(audit)
-if subject.model is None:
-    keep_rows_button(subject.key, subject.data)
+record = state.record()
+st.markdown(f"**{escape(record.title)}**")
+audit_form(record)
+inputs = record.key("sensitive", "proxy", "values", "decision")
+audit = once(lambda: fx.audit(record), inputs, doing="Auditing")
+headline, *sections = audit.sections()
+render(once(lambda: list(headline.blocks()), inputs, doing="Measuring"))
+if record.model is None:
+    keep_rows_button(record.id, record.data)
 
-lazy_tabs(VIEWS, audit)
+section_tabs(sections, {"Individuals": partial(people_view, audit)})
 
 st.divider()
-csv_button(audit.summary, "summary", "Download the headline figures")
-if subject.model is None:
-    next_steps({"pages/panel.py": "Find options with a model panel"})
+if record.model is None:
+    steps = {"pages/panel.py": "Find options with a model panel"}
 else:
-    next_steps({"pages/options.py": "See a person's options", "pages/report.py": "Make the report"})
+    steps = {"pages/options.py": "See a person's options"}
+next_steps(steps | {"pages/report.py": "Make the report"})

@@ -2,19 +2,17 @@
 
 import streamlit as st
 
+import fairexplain as fx
 from fairexplain.dashboard import state
-from fairexplain.dashboard.studies.insights_view import comparison_view, growth_view
-from fairexplain.dashboard.studies.trials_view import importance_view, map_view, trials_view
+from fairexplain.dashboard.once import once
+from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import empty_page, heading, lazy_tabs, next_steps
-
-VIEWS = {
-    "Trials": trials_view,
-    "What mattered": importance_view,
-    "Map": map_view,
-    "Search on?": growth_view,
-    "Compare studies": comparison_view,
-}
+from fairexplain.dashboard.widgets import (
+    empty_page,
+    heading,
+    next_steps,
+)
+from fairexplain.present.insights import comparison_table, sections
 
 heading("Insights", "See what mattered in a search, and whether to search on.")
 study = state.study()
@@ -24,5 +22,16 @@ if study.candidates.empty:
         "No trial has given a model yet.", {"pages/tradeoffs.py": "See how the study is going"}
     )
 
-lazy_tabs(VIEWS, study)
+
+def comparison_view() -> None:
+    studies = {other.id: other for other in fx.list_studies()}
+    names = {key: f"{other.name} ({key})" for key, other in studies.items()}
+    first = list(dict.fromkeys([study.id, *studies]))[:4]
+    if chosen := st.multiselect("Studies", list(names), first, format_func=names.__getitem__):
+        render([comparison_table(fx.compare_studies([studies[key] for key in chosen]))])
+
+
+inputs = study.id, study.spec, study.progress.trials_done
+insights = once(study.insights, inputs, doing="Reading the trials")
+section_tabs(sections(insights), {"Compare studies": comparison_view})
 next_steps({"pages/studies.py": "Add budget", "pages/audit.py": "Audit the selected candidate"})

@@ -2,61 +2,49 @@
 
 import streamlit as st
 
-from fairexplain.api.options.advice import adviser_for
-from fairexplain.api.options.decisions import DecisionTable
-from fairexplain.api.options.explain import explain
+from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions
-from fairexplain.dashboard.options.answer_view import answer_view
-from fairexplain.dashboard.options.holding_view import handout_button, hold_switch, holding_view
-from fairexplain.dashboard.options.method_form import method_form
+from fairexplain.dashboard.options.answer_view import options_view, reasons_view
+from fairexplain.dashboard.options.method_form import hold_switch, method_form
 from fairexplain.dashboard.options.person_view import person_view
-from fairexplain.dashboard.options.reasons_view import reasons_view
 from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import empty_page, heading, next_steps, subject_line
+from fairexplain.dashboard.widgets import (
+    empty_page,
+    heading,
+    next_steps,
+    record_line,
+)
 
 heading("Options", "See every smallest change that would turn one person's decision.")
-subject = state.subject()
-if subject.model is None:
+record = state.record()
+if record.model is None:
     empty_page(
-        f"There is no model of {subject.data.name} to ask. A panel of models can stand in for one.",
+        f"There is no model of {record.data.name} to ask. A panel of models can stand in for one.",
         {"pages/panel.py": "Train a model panel", "pages/models.py": "Bring your own model"},
     )
-model, data, memory = subject.model, subject.data, Memory.of(subject.data)
-subject_line(subject)
+record_line(record)
 
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
-actions = actions_form(subject)
-options = actions | method_form([action.name for action in actions["actionable"]], memory)
+desired = actions_form(record)
+method_form(record)
 with top:
+    models = {"Decision": record.require_model()}
     decided = once(
-        lambda: DecisionTable.of({"Decision": model}, subject.people, data, actions["desired"]),
-        (subject.key, actions["desired"]),
+        lambda: api.DecisionTable.of(models, record.people, record.data, desired),
+        (record.key(), desired),
         doing="Asking the model about everyone",
     )
-    person = person_view(decided, data)
+    person = person_view(record, decided)
 
 st.subheader("What would turn the decision", anchor=False)
 with errors_as_messages():
-    if has_actions(actions):
-        must_hold = hold_switch(memory)
-        question = {"model": subject.key, "person": person, "hold": must_hold, **options}
-        answer = once(
-            lambda: (
-                adviser_for(subject, options, must_hold).explain(person)
-                if must_hold
-                else explain(model, person, data=data, **options)
-            ),
-            question,
-            doing="Looking for options",
-        )
-        answer_view(answer, question, memory)
-        holding_view(subject, answer, options, question)
-        handout_button(subject, answer, options)
+    if has_actions(record):
+        hold_switch(record)
+        options_view(record, person)
 with errors_as_messages():
-    reasons_view(subject, person, actions)
+    reasons_view(record, person, desired)
 
 next_steps(
     {

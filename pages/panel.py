@@ -2,52 +2,58 @@
 
 import streamlit as st
 
-from fairexplain.api.options.decisions import DecisionTable
-from fairexplain.api.options.panel import explain_panel
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions
 from fairexplain.dashboard.options.consensus_view import consensus_view
 from fairexplain.dashboard.options.method_form import seconds_input
-from fairexplain.dashboard.options.panel_view import comparison_view, panel_form
+from fairexplain.dashboard.options.panel_view import panel_form
 from fairexplain.dashboard.options.person_view import person_view
+from fairexplain.dashboard.render import render
 from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import heading, next_steps
+from fairexplain.dashboard.widgets import (
+    heading,
+    next_steps,
+)
+from fairexplain.present.panel import comparison
 
 heading("Model panel", "Find the options that hold whichever of several models is right.")
-subject = state.subject()
-data, memory = subject.data, Memory.of(subject.data)
-key, panel = panel_form(subject)
+record = state.record()
+key, panel = panel_form(record)
 with errors_as_messages():
-    comparison_view(panel)
+    st.subheader("How the models compare", anchor=False)
+    render(comparison(panel))
 
 st.subheader("What they say to one person", anchor=False)
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
-actions = actions_form(subject)
+desired = actions_form(record)
 # With a model, its own people, so that the person carries over from the other pages.
-people = panel.people if subject.model is None else subject.people
+people = panel.people if record.model is None else record.people
 with top:
     decided = once(
-        lambda: DecisionTable.of(panel.models, people, panel.data, actions["desired"]),
-        (key, actions["desired"]),
+        lambda: api.DecisionTable.of(panel.models, people, panel.data, desired),
+        (key, record.key(), desired),
         doing="Asking the panel about everyone",
     )
-    person = person_view(decided, data)
+    person = person_view(record, decided)
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    options = {**actions, "seconds": seconds_input(memory)}
+    seconds_input(record)
     if not st.toggle("Set aside the models that get the recorded outcome wrong", True):
-        person = {name: value for name, value in person.items() if name != data.target}
+        person = {name: value for name, value in person.items() if name != record.data.target}
 
 with errors_as_messages():
-    if has_actions(actions):
-        question = {"panel": key, "person": person, **options}
+    if has_actions(record):
+        names = ("actionable", "rules", "max_changes", "seconds", "seed", "max_options")
+        options = {"desired": desired, **{name: getattr(record.settings, name) for name in names}}
+        question = key, person, options
         consensus = once(
-            lambda: explain_panel(panel, person, **options), question, doing="Asking each model"
+            lambda: fx.explain_panel(panel, person, **options), question, doing="Asking each model"
         )
-        consensus_view(consensus, question, memory)
+        consensus_view(record, consensus, question)
 
-if subject.model is not None:
+if record.model is not None:
     next_steps({"pages/options.py": "Back to one model's options"})
-elif not data.is_regression:
+elif not record.data.is_regression:
     next_steps({"pages/audit.py": "Audit the recorded outcomes"})

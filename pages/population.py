@@ -5,22 +5,20 @@ from functools import partial
 
 import streamlit as st
 
-from fairexplain.api.cohorts.of_subject import asked_in_words, cohorts_of
+from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.jobs import live_status
-from fairexplain.dashboard.population import results_view
+from fairexplain.dashboard.once import once
 from fairexplain.dashboard.population.comparison_view import comparison_view
-from fairexplain.dashboard.population.runs_view import cohort_form, picked, runs_view
-from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import empty_page, heading, lazy_tabs, next_steps, subject_line
-from fairexplain.recourse.cohorts.results import Results
-
-VIEWS: dict[str, Callable[[Results], None]] = {
-    "Groups": results_view.groups_view,
-    "What helps": results_view.actions_view,
-    "Does the advice hold?": results_view.holds_view,
-    "People": results_view.people_view,
-}
+from fairexplain.dashboard.population.people_view import people_view
+from fairexplain.dashboard.population.runs_view import cohort_form, picked, report_button, runs_view
+from fairexplain.dashboard.render import render, section_tabs
+from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.widgets import (
+    empty_page,
+    heading,
+    record_line,
+)
 
 heading("Population", "See who has a way to turn their refusal, and who has none.")
 top, shown = st.container(), set[str]()
@@ -32,28 +30,31 @@ if not state.has_model():
             {"pages/search.py": "Search for models", "pages/models.py": "Bring your own model"},
         )
 
-subject = state.subject()
-subject_line(subject)
-cohorts = cohorts_of(subject)
+record = state.record()
+record_line(record)
+cohorts = api.cohorts_of(record)
 with st.expander("New run", icon=":material/add:") if cohorts else st.container():
-    cohort_form(subject)
+    cohort_form(record)
 
 if cohorts:
-    cohort = picked(subject, cohorts)
+    cohort = picked(record, cohorts)
     shown.add(cohort.id)
     progress = cohort.progress
     live_status(cohort)
-    st.caption(escape(asked_in_words(cohort)))
-    results = results_view.read_results(cohort)
+    st.caption(escape(cohort.in_words))
     if progress.is_active:
         st.caption("The results appear when it ends. It goes on without this tab.")
-    elif results.summary["refused"]:
-        results_view.headline_view(results)
-        views = dict(VIEWS)
-        if subject.study is not None:
-            views["Compare candidates"] = partial(comparison_view, subject.study, cohort, shown)
-        lazy_tabs(views, results)
-        next_steps({"pages/report.py": "Make the report"})
-    elif progress.status == "finished":
-        st.info("Everyone has the desired outcome already.", icon=":material/info:")
+    elif progress.people_done:
+        inputs = cohort.id, progress.people_done
+        read = once(lambda: cohort, inputs, doing="Opening the run")  # it keeps its tables
+        headline, *sections = read.sections()
+        render(once(lambda: list(headline.blocks()), inputs, doing="Reading the results"))
+        if sections:
+            views: dict[str, Callable[[], None]] = {"People": partial(people_view, read)}
+            if record.study is not None:
+                views["Compare candidates"] = partial(comparison_view, record.study, cohort, shown)
+            section_tabs(sections, views)
+        if progress.status == "finished":
+            with errors_as_messages():
+                report_button(record, cohort)
 runs_view(shown)

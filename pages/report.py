@@ -2,42 +2,48 @@
 
 import streamlit as st
 
-from fairexplain.api.cohorts.of_subject import cohorts_of, reported_cohort
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.widgets import empty_page, heading, next_steps, subject_line
-from fairexplain.exports.names import file_name
-from fairexplain.exports.report import report_inputs, report_of
+from fairexplain.dashboard.widgets import (
+    empty_page,
+    heading,
+    next_steps,
+    record_line,
+)
+from fairexplain.present.names import file_name
 
 heading("Report", "Take the evidence away as one file, which opens anywhere and prints well.")
-subject = state.subject()
-if subject.model is None and (subject.data.favorable is None or not subject.data.sensitive):
+record = state.record()
+if record.model is None and not record.settings.sensitive:
     empty_page(
-        "A report needs a model, or past decisions with a favorable value and sensitive columns.",
+        "A report needs a model, or past decisions with sensitive columns.",
         {"pages/search.py": "Search for models", "pages/models.py": "Bring your own model"},
     )
-subject_line(subject)
+record_line(record)
 
 steps = {}
-if subject.open_parts == ["validation"]:
+if record.study is not None and not record.is_chosen:
     st.info(
         "This candidate has not been chosen, so the report is a draft without test scores. "
         "Making a report never looks at the test rows first.",
         icon=":material/info:",
     )
     steps["pages/tradeoffs.py"] = "Choose it, and give your reason"
-if any(cohort.progress.is_active for cohort in cohorts_of(subject)):
+cohort = None if record.model is None else api.current_cohort(record)
+if cohort is not None and cohort.progress.is_active:
     st.info("A population run is still going, and is not in this report.", icon=":material/info:")
     steps["pages/population.py"] = "See how it is going"
-elif subject.model is not None and reported_cohort(subject) is None:
+elif record.model is not None and (cohort is None or cohort.status != "finished"):
     steps["pages/population.py"] = "Set what people can change, and explain everyone"
 next_steps(steps)
 
-html = once(lambda: report_of(subject), report_inputs(subject), doing="Writing the report")
+html = once(lambda: fx.report(record), api.report_inputs(record), doing="Writing the report")
 st.download_button(
     "Download the report",
     html,
-    file_name(f"report {subject.title}", "html"),
+    file_name(f"report {record.title}", "html"),
     "text/html",
     type="primary",
     on_click="ignore",

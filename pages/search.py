@@ -2,17 +2,20 @@
 
 import streamlit as st
 
-from fairexplain.api.catalog import dataset_choices
-from fairexplain.api.studies.optimize import optimize
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.studies.data_view import columns_view, rates_view
 from fairexplain.dashboard.studies.search_form import search_options
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import empty_page, heading
+from fairexplain.dashboard.widgets import (
+    empty_page,
+    heading,
+)
 
 heading("Search", "Find models that trade accuracy against treating like people alike.")
 
-choices = dataset_choices()
+choices = api.dataset_choices()
 current = state.selected("dataset")
 key = st.selectbox(
     "Dataset",
@@ -35,7 +38,7 @@ if data.is_regression:
 options = search_options(key, data)
 if st.button("Optimize", type="primary", icon=":material/play_arrow:"):
     with errors_as_messages():
-        state.select(dataset=key, study=optimize(data, wait=False, **options).id)
+        state.select(dataset=key, study=fx.optimize(data, wait=False, **options).id)
         st.switch_page("pages/tradeoffs.py")
 
 with errors_as_messages():

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from fairexplain.dashboard import state
+import fairexplain as fx
+from fairexplain.dashboard import state, warm_up
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import next_steps
 
@@ -23,6 +24,18 @@ st.markdown(
     "alike, see whom it treats differently, and show each refused person what would change it."
 )
 
+with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    st.markdown(
+        "**A lender's model**  \nLightGBM predicts who defaults on a credit card. It reads no "
+        "sensitive column, and has its own cut-off and a holdout of 9,000 people.",
+        width="stretch",
+    )
+    if st.button("Audit it", type="primary"):
+        with st.spinner("Preparing the model", show_time=True):
+            warm_up.for_every_page().join()
+            state.select(dataset="cards", model=fx.open_model("cards").id)
+        st.switch_page("pages/audit.py")
+
 st.subheader("Try an example", anchor=False)
 st.caption(
     f"One click searches real models for {QUICK_SECONDS} seconds, and shows them as they come."
@@ -33,9 +46,7 @@ for name, (title, question) in CARDS.items():
         st.markdown(f"**{title}**  \n{escape(question)}")
         with st.container(horizontal=True):
             if st.button("Search now", key=f"quick-{name}", type="primary"):
-                from fairexplain.api.studies.optimize import optimize
-
-                study = optimize(state.dataset(name), seconds=QUICK_SECONDS, wait=False)
+                study = fx.optimize(state.dataset(name), seconds=QUICK_SECONDS, wait=False)
                 state.select(dataset=name, study=study.id)
                 st.switch_page("pages/tradeoffs.py")
             if st.button("See the data first", key=f"open-{name}"):

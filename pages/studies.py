@@ -2,11 +2,14 @@
 
 import streamlit as st
 
-from fairexplain.api.studies.archive import study_from_bytes
-from fairexplain.api.studies.study import list_studies
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard.studies.study_card import study_card
 from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import empty_page, heading
+from fairexplain.dashboard.widgets import (
+    empty_page,
+    heading,
+)
 
 heading("Studies", "Searches go on without this tab or the server, and queue for the cores.")
 
@@ -14,9 +17,9 @@ with st.expander("Import a study"), st.form("import", clear_on_submit=True, bord
     upload = st.file_uploader("A study exported from fairexplain", type="fxstudy")
     if st.form_submit_button("Import") and upload:
         with errors_as_messages():
-            study_from_bytes(upload.getvalue())
+            api.study_from_bytes(upload.getvalue())
 
-studies = list_studies()
+studies = fx.list_studies()
 if not studies:
     empty_page("There are no studies yet.", {"pages/search.py": "Search for models"})
 for study in studies:

@@ -48,7 +48,7 @@ def results() -> None:
                 "pages/insights.py": "See whether to search on",
             }
         )
-    front_table(candidates)
+    front_table(candidates, study.spec)
 
 
 results()

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from fairexplain import api
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.own.review_view import (
     columns_table,
@@ -13,8 +14,6 @@ from fairexplain.dashboard.own.review_view import (
 from fairexplain.dashboard.own.stored_data import stored_data
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import heading, side_by_side
-from fairexplain.datasets import openml
-from fairexplain.datasets.draft import Draft
 
 heading("Your data", "Bring a table with one row a person, and check how it was understood.")
 
@@ -26,14 +25,14 @@ with right, st.form("openml", border=False):
     identifier = row.text_input("Or an OpenML id", placeholder="Such as 31", width=200)
     if row.form_submit_button("Fetch"):
         with errors_as_messages(), st.spinner("Asking OpenML", show_time=True):
-            fetched = openml.fetch(identifier)
-            draft = st.session_state["draft"] = Draft(fetched, fetched.name)
+            fetched = api.fetch(identifier)
+            draft = st.session_state["draft"] = api.Draft(fetched, fetched.name)
 if draft is None:
     stored_data()
     st.stop()
 
 st.subheader(f"Review {escape(draft.name)}", anchor=False)
-whole = read_or_ask(draft)
+whole = read_or_ask(draft, draft.whole)
 reading_settings(draft, expanded=whole is None)
 if whole is None:
     st.stop()

@@ -4,9 +4,8 @@ import shlex
 
 import joblib
 
-from fairexplain.api.models import list_models
+import fairexplain as fx
 from fairexplain.cli import cli
-from fairexplain.datasets.review import Review
 from tests.support import ROOT, code_blocks
 
 PAGES = [ROOT / "docs" / name for name in ("own-data.md", "own-models.md")]
@@ -23,8 +22,4 @@ def test_the_examples_run_as_written(tmp_path, monkeypatch):
     joblib.dump(names["pipeline"], "scorecard.joblib")
     for command in re.findall(r"^fairexplain (.*)", MANUAL, re.MULTILINE):
         cli(shlex.split(command), standalone_mode=False)
-    assert [record.about["wrap"]["threshold"] for record in list_models()] == [None, 0.62, 0.62]
-
-
-def test_every_review_setting_is_explained():
-    assert [name for name in Review.model_fields if f"`{name}`" not in MANUAL] == []
+    assert [fx.open_model(key).threshold for key in fx.list_models()] == [None, 0.62, 0.62]

@@ -12,17 +12,18 @@ from typing import Any
 import cloudpickle
 
 from fairexplain.errors import FairexplainError
-from fairexplain.models.base import Model
+from fairexplain.models.base import Model, ModelHolder
 from fairexplain.models.files import model_from_bytes, model_to_bytes
 from fairexplain.models.parts import parts_of
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import WrappedModel
 
 
-class _RecordWriter(cloudpickle.Pickler):
-    """Writes this package's own models as plain values, so that moving a class breaks no record."""
+class _Writer(cloudpickle.Pickler):
+    """Writes this package's own models as plain values, so that moving a class breaks no pickle."""
 
     def persistent_id(self, part: Any) -> tuple[Any, ...] | None:
+        part = part.model if isinstance(part, ModelHolder) else part
         if type(part) is SearchedModel:
             return "bundle", model_to_bytes(part)
         if type(part) is WrappedModel:
@@ -33,21 +34,21 @@ class _RecordWriter(cloudpickle.Pickler):
         return None
 
 
-class _RecordReader(pickle.Unpickler):
+class _Reader(pickle.Unpickler):
     def persistent_load(self, written: tuple[Any, ...]) -> Model:
         kind, *parts = written
         return model_from_bytes(*parts) if kind == "bundle" else WrappedModel(*parts)
 
 
-def to_record(value: Any) -> bytes:
+def to_pickle(value: Any) -> bytes:
     """For the workspace, where later versions must read it."""
-    return pickled(value, _RecordWriter)
+    return pickled(value, _Writer)
 
 
-def from_record(content: bytes) -> Any:
+def from_pickle(content: bytes) -> Any:
     """Only Python and the command line store pickles, and their user can run code already."""
     try:
-        return _RecordReader(io.BytesIO(content)).load()
+        return _Reader(io.BytesIO(content)).load()
     except Exception as error:  # a pickle can fail in any code that it names
         raise FairexplainError(
             f"Cannot open the model ({type(error).__name__}: {error}). It needs the Python and the "

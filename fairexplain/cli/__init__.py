@@ -1,4 +1,4 @@
-"""The command line. A command imports the library when it runs, so that ``--help`` is instant."""
+"""The command line. The library loads at its first use, so that ``--help`` is instant."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from fairexplain import __version__
 from fairexplain.cli import (
     add_model,
     audit,
@@ -26,6 +27,7 @@ COMMANDS: list[Callable[..., None]] = [
     serve.app,
     describe.describe,
     add_model.add_model,
+    add_model.models,
     optimize.optimize,
     audit.audit,
     explain.explain,
@@ -56,9 +58,7 @@ def _overview(
     With no command, open the dashboard. FAIREXPLAIN_HOME names the workspace.
     """
     if version:
-        from importlib.metadata import version as installed
-
-        typer.echo(installed("fairexplain"))
+        typer.echo(__version__)
         raise typer.Exit
 
 

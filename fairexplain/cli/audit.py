@@ -3,36 +3,25 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from fairexplain.cli import common, subjects
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.cli import common, records
 from fairexplain.errors import FairexplainError
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from fairexplain.fairness.audit import Audit
-
-_TABLES = ("summary", "attributes", "groups", "gaps", "calibration", "proxies", "people")
-_GROUP_COLUMNS = [
-    *("attribute", "group", "people", "small", "selection_rate", "impact_ratio"),
-    *("false_positive_rate", "false_negative_rate", "auc"),
-]
 
 
 def audit(
-    data: Annotated[
-        str | None, Argument(help="An example's name, a file, or openml:ID. Optional with --study.")
-    ] = None,
-    study: subjects.Study = None,
-    candidate: subjects.Candidate = None,
+    data: records.DataOrId = None,
+    study: records.Study = None,
+    candidate: records.Candidate = None,
     test: Annotated[bool, Option("--test", help="Use a chosen candidate's test rows.")] = False,
-    model: subjects.ModelFile = None,
-    trusted: subjects.Trusted = False,
-    threshold: subjects.Threshold = None,
+    model: records.ModelFile = None,
+    trusted: records.Trusted = False,
+    threshold: records.Threshold = None,
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
@@ -41,7 +30,7 @@ def audit(
     decision: Annotated[
         str | None, Option(help="With no model, the past decisions. Default: the target.")
     ] = None,
-    favorable_decision: subjects.FavorableDecision = None,
+    favorable_decision: records.FavorableDecision = None,
     proxy: Annotated[
         tuple[str, str, str] | None,
         Option(metavar="COLUMN A B", help="Swap A and B in place of the sensitive values."),
@@ -53,11 +42,7 @@ def audit(
     csv: Annotated[Path | None, Option(help="Write the table of groups to this file.")] = None,
     folder: common.Folder = None,
 ) -> None:
-    """Audit a study's candidate, a model file, or a file of past decisions."""
-    from dataclasses import replace
-
-    from fairexplain.api.audit_subject import audit_subject
-    from fairexplain.api.subject import Subject
+    """Audit a saved model, a study's candidate, a model file, or a file of past decisions."""
 
     common.require_writable(csv)
     if study is None and (candidate is not None or test):
@@ -67,17 +52,24 @@ def audit(
             "--study brings its own model and test rows. Leave out --model and --threshold, and "
             "give either --test or the data."
         )
-    subject = None if study is None else subjects.of_candidate(study, candidate)
-    if data is not None:
-        dataset = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
-        if subject is not None:  # on other rows, such as a later holdout
-            dataset = replace(dataset, sensitive=subject.data.sensitive)
-            subject = replace(subject, data=dataset, people=dataset.frame, study=None)
-        else:
-            subject = Subject.of_data(data, dataset)
-            subject = subjects.with_model(subject, model, trusted, favorable_decision, threshold)
-    if subject is None:
-        raise FairexplainError("Name the data, or a study with --study.")
+    if study is not None:
+        record = api.open_record(study, candidate).changed(rows="test" if test else "validation")
+        if data is not None:  # on other rows, such as a later holdout
+            rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
+            settings = {
+                name: getattr(record.settings, name) for name in ("sensitive", "proxy", "values")
+            }
+            record = api.Record(
+                "", record.label, record.model, rows, cautions=record.cautions
+            ).changed(**settings)
+    elif data is None:
+        raise FairexplainError("Name the data, a saved model, or a study with --study.")
+    elif records.is_saved(data, model, drop, review):
+        rule = {"favorable_decision": favorable_decision, "threshold": threshold}
+        record = records.overridden(api.open_record(data), target=target, **rule)
+    else:
+        rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
+        record = records.of_files(rows, model, trusted, favorable_decision, threshold)
 
     stated: dict[str, Any] = {
         "favorable": favorable,
@@ -88,16 +80,12 @@ def audit(
         "favorable_decision": favorable_decision,
         "seed": seed,
     }
-    part = "test" if test else "validation"
-    found = audit_subject(subject, part, {k: v for k, v in stated.items() if v is not None})
-    rows = f"{part} rows" if subject.study else "rows"
-    typer.echo(f"{subject.label}, on {len(found.frame):,} {rows}")
-    _print(found)
+    found = fx.audit(record, **stated)
+    typer.echo(f"{record.label}, on {record.whom}\n")
+    common.show_sections(found.sections())
     common.write_csv(csv, found.groups)
     if folder is not None:
-        tables = {name: getattr(found, name) for name in _TABLES}
-        tables["people"] = found.people.rename_axis("row")
-        common.write_tables(folder, {k: table for k, table in tables.items() if table is not None})
+        common.write_tables(folder, found.tables() | {"people": found.people.rename_axis("row")})
 
 
 def _values(pairs: list[str]) -> dict[str, list[str]]:
@@ -105,33 +93,3 @@ def _values(pairs: list[str]) -> dict[str, list[str]]:
     for name, value in common.assignments(pairs):
         values.setdefault(name, []).append(value)
     return values
-
-
-def _print(found: Audit) -> None:
-    from fairexplain.api.audit_subject import direction_of, notes_by_weight
-    from fairexplain.fairness.wording import LABELS
-
-    warnings, notes = notes_by_weight(found)
-    typer.echo(direction_of(found))
-    typer.echo("\nHeadline figures, with 95% intervals")
-    for name, value, low, high in found.summary.itertuples():
-        typer.echo(f"  {LABELS[name]:<28} {value:>7.2%}  ({low:.2%} to {high:.2%})")
-    for warning in warnings:
-        typer.echo(f"\nWarning: {warning}")
-    if found.matrix is not None:
-        typer.echo("\nFairness-accuracy matrix")
-        for cell, share in found.matrix.items():
-            typer.echo(f"  {LABELS[cell]:<28} {share:>7.2%}")
-    if found.attributes is not None:
-        _show("Consistency", found.attributes.drop(columns="tried"))
-    _show("Groups", found.groups.filter(_GROUP_COLUMNS))
-    _show("Gaps", found.gaps)
-    strongest = found.proxies.groupby("attribute", sort=False).head(3)
-    _show("Proxies, from 0 (a guess) to 1", strongest.fillna({"column": "(all together)"}))
-    for note in notes:
-        typer.echo(f"\nNote: {note}")
-
-
-def _show(title: str, table: pd.DataFrame) -> None:
-    typer.echo(f"\n{title}")
-    common.show(table.round(4))

@@ -13,15 +13,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fairexplain import paths
+import fairexplain as fx
+from fairexplain import api, paths
 from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairexplain.api.cohorts.cohort import KeptCohort
-    from fairexplain.api.studies.study import Study
-    from fairexplain.datasets.dataset import Dataset
+    from fairexplain.present.blocks import Block, Section
 
 Data = Annotated[str, typer.Argument(help="An example's name, a file, or openml:ID.")]
 Target = Annotated[str | None, typer.Option(help="The column with the outcome.")]
@@ -30,7 +29,9 @@ Sensitive = Annotated[list[str] | None, typer.Option(help="A sensitive column. R
 Drop = Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeat for more.")]
 ReviewFile = Annotated[Path | None, typer.Option(help="A saved review, which corrects the data.")]
 StudyId = Annotated[str, typer.Argument(metavar="ID", help="From `fairexplain studies`.")]
-Workers = Annotated[int | None, typer.Option(help="How many run at once. Default: every core.")]
+Workers = Annotated[
+    int | None, typer.Option(help="How many run at once. Default: every core, or as before.")
+]
 Scheduler = Annotated[str | None, typer.Option(help="The address of a dask scheduler to run on.")]
 Folder = Annotated[Path | None, typer.Option(help="Write every table to this folder.")]
 Background = Annotated[bool, typer.Option("--background", help="Return at once; the job goes on.")]
@@ -44,17 +45,15 @@ def load_data(
     review: Path | None,
     *,
     unknown_outcomes: bool = False,
-) -> Dataset:
+) -> fx.Dataset:
     """Load the data, and tell the user of everything that was dropped or changed.
 
-    With ``unknown_outcomes``, rows with a gap in the target stay.
+    With ``unknown_outcomes``, rows with no outcome stay.
     """
-    from fairexplain.datasets.loading import load
-    from fairexplain.datasets.review import as_review
 
-    saved = as_review(review)
+    saved = api.as_review(review)
     saved = saved.changed(unknown_outcomes="keep") if unknown_outcomes else saved
-    data = load(source, target=target, favorable=favorable, drop=drop or (), review=saved)
+    data = fx.load(source, target=target, favorable=favorable, drop=drop or (), review=saved)
     tell(data.notes)
     return data
 
@@ -71,11 +70,20 @@ def warnings_as_notes() -> Iterator[None]:
     tell(warning.message for warning in caught)
 
 
-def show(table: pd.DataFrame) -> None:
-    typer.echo(table.to_string(index=False, float_format="{:.4g}".format))
+def show(blocks: Iterable[Block]) -> None:
+    from fairexplain.present.terminal import as_text
+
+    if text := as_text(blocks):
+        typer.echo(text)
 
 
-def list_jobs(records: Sequence[Study | KeptCohort], as_json: bool, if_none: str) -> None:
+def show_sections(sections: Iterable[Section]) -> None:
+    for section in sections:
+        show(section.blocks())
+        typer.echo()
+
+
+def list_jobs(records: Sequence[fx.Study | api.KeptCohort], as_json: bool, if_none: str) -> None:
     found = [(record, record.progress) for record in records]
     if as_json:
         rows = [
@@ -102,7 +110,8 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def write_csv(path: Path | None, table: pd.DataFrame) -> None:
-    from fairexplain.exports.csv import to_csv
+
+    from fairexplain.present.csv import to_csv
 
     if path is not None:
         write_file(path, to_csv(table))

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
 import typer
 
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.cli import common
-
-#: Line breaks and escape codes in a cell, which a terminal would act on.
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
 def describe(
@@ -20,13 +17,9 @@ def describe(
     drop: common.Drop = None,
     review: common.ReviewFile = None,
 ) -> None:
-    """Show each column's kind, range or levels, and gaps, and what could spoil a study."""
-    from fairexplain.datasets import schema
-    from fairexplain.datasets.checks import check_data
-    from fairexplain.datasets.groups import band_notes, group_labels
-    from fairexplain.datasets.loading import load
+    """Show each column's kind, range or levels, missing values, and what could spoil a study."""
 
-    dataset = load(
+    dataset = fx.load(
         data,
         target=target,
         favorable=favorable,
@@ -34,18 +27,18 @@ def describe(
         drop=drop or (),
         review=review,
     )
-    columns = schema.describe(dataset.frame)
+    columns = api.describe(dataset.frame)
     typer.echo(f"{dataset.name}: {len(dataset.frame):,} rows, {len(columns):,} columns")
     if dataset.target is not None:
         wanted = "" if dataset.favorable is None else f", favorable {dataset.favorable}"
         typer.echo(f"Target: {dataset.target}{wanted}")
     width = max(map(len, ["column", *columns["column"]]))
-    typer.echo(f"\n{'column':<{width}}  {'kind':<7}  {'gaps':>7}  range or levels")
-    for name, kind, values, gaps in columns.itertuples(index=False):
-        shown = "no values" if gaps == len(dataset.frame) else values
-        typer.echo(_CONTROL.sub(" ", f"{name:<{width}}  {kind:<7}  {gaps:>7,}  {shown}"))
-    bands = band_notes(group_labels(dataset.frame, dataset.sensitive))
+    typer.echo(f"\n{'column':<{width}}  {'kind':<7}  {'missing':>7}  range or levels")
+    for name, kind, values, missing in columns.itertuples(index=False):
+        shown = "no values" if missing == len(dataset.frame) else values
+        common.show([f"{name:<{width}}  {kind:<7}  {missing:>7,}  {shown}"])
+    bands = api.band_notes(dataset, dataset.sensitive)
     remarks = [f"Note: {note}" for note in (*dataset.notes, *bands)]
-    remarks += [f"Check {flag}" for flag in check_data(dataset)]
+    remarks += [f"Check {flag}" for flag in fx.check_data(dataset)]
     if remarks:
         typer.echo("\n".join(["", *remarks]))

@@ -2,33 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from fairexplain.cli import common, subjects
+import fairexplain as fx
+from fairexplain import api, paths
+from fairexplain.cli import common, records
 from fairexplain.errors import FairexplainError, require_known
-from fairexplain.paths import read_file
-
-if TYPE_CHECKING:
-    from fairexplain.api.subject import Subject
-    from fairexplain.recourse.answer import Answer
 
 
 def explain(
-    data: Annotated[
-        str | None, Argument(help="An example's name, a file, or openml:ID. Not with --study.")
-    ] = None,
-    study: subjects.Study = None,
-    candidate: subjects.Candidate = None,
-    model: subjects.ModelFile = None,
-    trusted: subjects.Trusted = False,
-    threshold: subjects.Threshold = None,
+    data: records.DataOrId = None,
+    study: records.Study = None,
+    candidate: records.Candidate = None,
+    model: records.ModelFile = None,
+    trusted: records.Trusted = False,
+    threshold: records.Threshold = None,
     target: common.Target = None,
     favorable: common.Favorable = None,
-    favorable_decision: subjects.FavorableDecision = None,
+    favorable_decision: records.FavorableDecision = None,
     sensitive: common.Sensitive = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
@@ -38,13 +34,12 @@ def explain(
     value: Annotated[
         list[str] | None, Option(metavar="COLUMN=V", help="Set one of their values. Repeats.")
     ] = None,
-    actionable: Annotated[
-        list[str] | None, Option(help="A variable that they can change. Repeat for more.")
-    ] = None,
-    desired: Annotated[str | None, Option(help="Default: the favorable outcome.")] = None,
+    actionable: records.Actionable = None,
+    desired: records.Desired = None,
     at_least: Annotated[float | None, Option(help="The desired prediction's low end.")] = None,
     at_most: Annotated[float | None, Option(help="The desired prediction's high end.")] = None,
     max_changes: Annotated[int | None, Option(help="The most changes in one option.")] = None,
+    must_hold: records.MustHold = False,
     method: Annotated[str | None, Option(help="auto, or nsga3 as published.")] = None,
     seconds: Annotated[float | None, Option(help="The backstop. Default: 5.")] = None,
     seed: int | None = None,
@@ -58,78 +53,76 @@ def explain(
 
     With data but no model, four models are trained on the data, and all of them must agree.
     """
-    from dataclasses import replace
-
-    from fairexplain.api.options.arguments import actions_for, dataset_of
-    from fairexplain.api.options.panel import make_panel
-    from fairexplain.api.options.tables import Ranking
-    from fairexplain.api.subject import Subject
-    from fairexplain.recourse.explainer import Explainer
-    from fairexplain.recourse.request import Request
 
     common.require_writable(csv)
-    if favorable_decision and model is None:
+    is_saved = data is not None and records.is_saved(data, model, drop, review)
+    if favorable_decision and model is None and not is_saved:
         raise FairexplainError("--favorable-decision needs --model.")
     if study is not None and data is None and model is None and threshold is None:
-        subject = subjects.of_candidate(study, candidate)
-    elif data is not None and study is None and candidate is None:
-        subject = Subject.of_data(
-            data, common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
-        )
-        subject = subjects.with_model(subject, model, trusted, favorable_decision, threshold)
-        common.tell(subject.warnings)
-    else:
+        record = records.opened(study, candidate)
+    elif data is None or study is not None or candidate is not None:
         raise FairexplainError(
-            "Name either the data (with --model and --threshold, if any), or a study with --study "
-            "(and --candidate, if any)."
+            "Name either the data (with --model and --threshold, if any), a saved model, or a "
+            "study with --study (and --candidate, if any)."
         )
-    known = dataset_of(subject.data, subject.model, sensitive=sensitive or ())
-    person = _person(subject, row, value or [])
-
-    stated: dict[str, Any] = {
-        "actions": actions_for(known, actionable) if actionable or not request else None,
-        "desired": desired if at_least is None and at_most is None else (at_least, at_most),
-        "max_changes": max_changes,
-        "method": method,
-        "seconds": seconds,
-        "seed": seed,
-    }
-    stated = {name: setting for name, setting in stated.items() if setting is not None}
-    if request is None:
-        asked = Request(**stated)
+    elif is_saved:
+        rule = {"favorable_decision": favorable_decision, "threshold": threshold}
+        record = records.overridden(
+            records.opened(data, None), target=target, favorable=favorable, **rule
+        )
     else:
-        text = read_file(request, "the request").decode("utf-8-sig", errors="replace")
-        asked = replace(Request.from_json(text), **stated)
-    models: Any = subject.model
-    if models is None:
-        typer.echo("Note: No model was given. Four trained on the data approximate it.", err=True)
-        models = list(make_panel(known, seed=asked.seed).models.values())
-    answer = Explainer(models, known, asked).explain(person)
-    _print(answer, show)
-    common.write_csv(csv, Ranking.of(answer, asked.costs).whole_rows())
+        rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
+        record = records.of_files(rows, model, trusted, favorable_decision, threshold)
+        common.tell(api.warnings_of(record))
+    person = _person(record, row, value or [])
+    if sensitive:
+        require_known(sensitive, record.data.frame.columns, "sensitive column")
+        record = record.changed(sensitive=[*record.settings.sensitive, *sensitive])
+    if request is not None:
+        text = paths.read_file(request, "the request").decode("utf-8-sig", errors="replace")
+        record = record.changed(**api.asked_by(api.Request.from_json(text)))
+        actions: Any = actionable
+    else:
+        actions = actionable and api.with_limits(record, actionable)
+    record = records.overridden(
+        record,
+        actionable=actions or None,
+        desired=records.desired_in(desired, at_least, at_most),
+        max_changes=max_changes,
+        must_hold=must_hold or None,
+        method=method,
+        seconds=seconds,
+        seed=seed,
+    )
+    answer = fx.explain(record, person) if record.model else _by_panel(record, person)
+    _print(answer, show, record.settings.costs)
+    common.write_csv(csv, answer.ranking().whole_rows())
 
 
-def _person(subject: Subject, row: int | None, pairs: list[str]) -> dict[str, Any]:
-    from fairexplain.recourse.person import values_of
+def _by_panel(record: api.Record, person: dict[str, Any]) -> api.Answer:
+    asked = {name: getattr(record.settings, name) for name in (*api.REQUESTING, "must_hold")}
+    seed = record.request.seed  # a request that is wrong is refused before the training
+    typer.echo("Note: No model was given. Four trained on the data approximate it.", err=True)
+    models = list(fx.make_panel(record.data, seed=seed).models.values())
+    return fx.explain(models, person, data=record.data, **asked)
 
+
+def _person(record: api.Record, row: int | None, pairs: list[str]) -> dict[str, Any]:
     if row is None and not pairs:
         raise FairexplainError("Name the person with --row, or give each value with --value.")
-    person = {} if row is None else values_of(subjects.person_in(subject, row))
+    person = {} if row is None else {n: v.iloc[0] for n, v in api.row_of(record, row).items()}
     for name, value in common.assignments(pairs):
-        require_known([name], subject.people.columns, "column in --value")
+        require_known([name], record.people.columns, "column in --value")
         person[name] = value or None
     return person
 
 
-def _print(answer: Answer, count: int) -> None:
-    typer.echo(f"Status: {answer.status}, options: {len(answer.rows):,}\n{answer.reason}")
-    for option in answer.diverse(count):
-        typer.echo(f"  - {answer.sentence(option)}")
+def _print(answer: api.Answer, count: int, costs: Mapping[str, float]) -> None:
+    from fairexplain.present.blocks import Points
+
+    typer.echo(f"Status: {answer.status}, options: {len(answer.rows):,}")
+    options = answer.diverse(count, costs)
+    common.show([answer.reason, Points([answer.sentence(option) for option in options])])
     if answer.status in ("impossible", "not_found"):
-        diagnosis = answer.diagnose()
-        typer.echo(f"Nearest: {diagnosis.sentence}")
-        if diagnosis.score_now is not None:
-            typer.echo(f"  Score: from {diagnosis.score_now:.4g} to {diagnosis.score_nearest:.4g}")
-        for opening in diagnosis.openings[:count]:
-            typer.echo(f"What would open a way: {opening.summary} Then: {opening.example}")
+        common.show(answer.diagnosis(count))
     common.tell(answer.notes)

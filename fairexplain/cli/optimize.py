@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
+import fairexplain as fx
 from fairexplain.cli import common
 from fairexplain.errors import FairexplainError
-
-if TYPE_CHECKING:
-    from fairexplain.api.studies.study import Study
 
 Csv = Annotated[Path | None, Option(help="Write every candidate to this file.")]
 
@@ -34,7 +32,7 @@ def optimize(
     seconds: Annotated[float | None, Option(help="For the whole study.")] = None,
     space: Annotated[str, Option(help="wide or paper.")] = "wide",
     objective: Annotated[
-        str, Option(help="consistency, demographic_parity or equalized_odds.")
+        str, Option(help="consistency, demographic_parity, equalized_odds or auc.")
     ] = "consistency",
     proxy: Annotated[
         tuple[str, str, str] | None,
@@ -57,13 +55,11 @@ def optimize(
     csv: Csv = None,
 ) -> None:
     """Search models for the trade-off between balanced accuracy and fairness."""
-    from fairexplain.api.studies.optimize import optimize as search
-    from fairexplain.datasets.checks import check_data
 
     require_results(csv, background)
     dataset = common.load_data(data, target, favorable, drop, review)
-    common.tell(check_data(dataset))
-    study = search(
+    common.tell(fx.check_data(dataset))
+    study = fx.optimize(
         dataset,
         sensitive=sensitive or None,
         models=model or None,
@@ -95,24 +91,13 @@ def require_results(csv: Path | None, background: bool) -> None:
     common.require_writable(csv)
 
 
-def summarize(study: Study, csv: Path | None, background: bool) -> None:
+def summarize(study: fx.Study, csv: Path | None, background: bool) -> None:
     progress = study.progress
     typer.echo(f"Study {study.id} is {progress.status}: {progress.words}.")
     common.tell(study.notes)
     if background:
         return
-    candidates = study.candidates
-    common.write_csv(csv, candidates)
-    try:
-        advice = f"The knee is candidate {study.recommend()}."
-    except FairexplainError as nothing:
-        if candidates.empty and progress.status == "finished":
-            raise
-        advice = str(nothing)
-    if not candidates.empty:
-        objectives = ["balanced_accuracy", "consistency"]
-        gap = [] if study.spec.objective == "consistency" else [f"{study.spec.objective}_gap"]
-        front = candidates[candidates["on_front"]].sort_values("balanced_accuracy")
-        typer.echo("The front, on validation rows:")
-        common.show(front[["candidate", "model", *objectives, *gap, "threshold", "blend", "knee"]])
-    typer.echo(advice)
+    common.write_csv(csv, study.candidates)
+    if study.candidates.empty and progress.status == "finished":
+        study.recommend()  # says why there is nothing
+    common.show(study.sections()[1].blocks())

@@ -5,19 +5,20 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
-from fairexplain.cli import common, subjects
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.cli import common, records
 from fairexplain.errors import FairexplainError
 
 
 def report(
-    key: subjects.Source,
+    key: records.Source,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Default: report.html, or person.html.")
     ] = None,
-    candidate: subjects.Candidate = None,
+    candidate: records.Candidate = None,
     choose: Annotated[
         str | None,
         Option(metavar="REASON", help="Choose the candidate first: a recorded look at the test."),
@@ -25,15 +26,14 @@ def report(
     person: Annotated[
         str | None, Option(metavar="ROW", help="Write this person's page to hand over instead.")
     ] = None,
-    actionable: subjects.Actionable = None,
-    desired: subjects.Desired = None,
-    must_hold: subjects.MustHold = False,
+    actionable: records.Actionable = None,
+    desired: records.Desired = None,
+    must_hold: records.MustHold = False,
 ) -> None:
-    """Write the report on a study's candidate or a brought model, or one person's page."""
-    from fairexplain.api.catalog import open_subject
-    from fairexplain.api.options.advice import adviser_for
-    from fairexplain.exports.handout import handout
-    from fairexplain.exports.report import report_of
+    """Write the report on a saved model or a study's candidate, or one person's page.
+
+    Both use the settings on record, or those of the last `population` command.
+    """
 
     output = output or Path("report.html" if person is None else "person.html")
     common.require_writable(output)
@@ -42,21 +42,18 @@ def report(
             "--actionable, --desired and --must-hold go with --person. For the report, give them "
             "to `fairexplain population` first."
         )
-    subject = open_subject(key, candidate)
+    record = api.open_record(key, candidate)
     if choose is not None:
-        if subject.study is None:
+        if record.study is None:
             raise FairexplainError("--choose needs a study. A brought model has no candidates.")
-        subject.study.choose(subject.candidate, reason=choose)
-    if person is not None:
-        row = subjects.person_in(subject, person)
-        options = {"actionable": actionable or None, "desired": desired}
-        answer = adviser_for(subject, options, must_hold).explain(row)
-        common.write_file(output, handout(subject, answer, desired).encode())
-        return
-    if subject.open_parts == ["validation"]:
-        typer.echo(
-            f"Note: candidate {subject.candidate} has not been chosen, so this is a draft without "
-            "test scores. Add --choose REASON to choose it.",
-            err=True,
-        )
-    common.write_file(output, report_of(subject).encode())
+        record.study.choose(record.candidate, reason=choose)
+        record = api.current(record)
+    if person is None and record.study is not None and not record.is_chosen:
+        draft = "so this is a draft without test scores. Add --choose REASON to choose it."
+        common.tell([f"candidate {record.candidate} has not been chosen, {draft}"])
+    actions = api.with_limits(record, actionable) if actionable else None
+    record = records.overridden(
+        record, actionable=actions, desired=desired, must_hold=must_hold or None
+    )
+    row = None if person is None else api.row_of(record, person)
+    common.write_file(output, fx.report(record, person=row).encode())

@@ -9,7 +9,8 @@ import typer
 from typer import Argument, Option
 
 import fairexplain as fx
-from fairexplain.cli import common, subjects
+from fairexplain import api
+from fairexplain.cli import common, records
 from fairexplain.cli.optimize import Csv, require_results, summarize
 
 
@@ -58,17 +59,15 @@ def rename(key: common.StudyId, name: str) -> None:
 
 
 def delete(
-    key: subjects.Source, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
+    key: records.Source, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
 ) -> None:
     """Delete a study or a brought model, and its data once nothing else needs that."""
-    from fairexplain.api.catalog import is_model
-    from fairexplain.api.models import delete_model
 
-    study = None if is_model(key) else fx.open_study(key)
+    study = None if key.startswith(("m-", "d-")) else fx.open_study(key)
     if yes or typer.confirm(f"Delete {study.name if study else key!r} for good?", abort=True):
         with common.warnings_as_notes():
             if study is None:
-                delete_model(key)
+                api.delete_model(key)
             else:
                 study.delete()
 
@@ -90,14 +89,12 @@ def export(
     ] = None,
 ) -> None:
     """Write a study with its data, or one of its models, as one file free of pickles."""
-    from fairexplain.api.studies.archive import study_to_bytes
-    from fairexplain.models.files import model_to_bytes
 
     study = fx.open_study(key)
     common.require_writable(file)
     whole = candidate is None
     common.write_file(
-        file, study_to_bytes(study) if whole else model_to_bytes(study.model(candidate))
+        file, api.study_to_bytes(study) if whole else api.model_to_bytes(study.model(candidate))
     )
 
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from fairexplain.api.jobs.progress import Progress
-from fairexplain.api.jobs.resumable import Resumable
+from fairexplain import api
 from fairexplain.dashboard.text import errors_as_messages, escape
 
 _BADGES: dict[str, dict[str, Any]] = {
@@ -21,12 +20,12 @@ _BADGES: dict[str, dict[str, Any]] = {
 }
 
 
-def where_to_run(key: str) -> dict[str, Any]:
+def where_to_run(key: str, usual: str = "Every core") -> dict[str, Any]:
     workers = st.number_input(
         "Workers",
         min_value=1,
         value=None,
-        placeholder="Every core",
+        placeholder=usual,
         key=f"workers-{key}",
         help="How many run at once. With one worker, the same seed gives the same study.",
     )
@@ -39,14 +38,14 @@ def cluster_switch(key: str) -> str | None:
     return address if address and st.toggle("Run on the cluster", key=f"cluster-{key}") else None
 
 
-def live_status(work: Resumable) -> None:
+def live_status(work: api.Resumable) -> None:
     """Show its progress, kept current. The page runs again when its job starts or ends."""
     progress = work.progress
     st.fragment(status_line, run_every=1 if progress.is_active else None)(work, progress)
 
 
 @errors_as_messages()
-def status_line(work: Resumable, before: Progress) -> None:
+def status_line(work: api.Resumable, before: api.Progress) -> None:
     """For a fragment. ``before`` is the progress when the whole page last ran."""
     now = work.progress
     if now.is_active != before.is_active:

@@ -1,14 +1,11 @@
-"""Choices about a dataset or a study that outlive a page switch."""
+"""Choices about a view, which outlive a page switch but belong in no record."""
 
 from __future__ import annotations
 
-import zlib
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import streamlit as st
-
-from fairexplain.datasets.dataset import Dataset
 
 T = TypeVar("T")
 
@@ -18,12 +15,6 @@ class Memory:
     """A corner of the session's state."""
 
     prefix: str
-
-    @classmethod
-    def of(cls, data: Dataset) -> Memory:
-        """Shared by a dataset and its splits, which have the same columns and levels."""
-        shape = repr((data.name, data.target, data.frame.dtypes.to_dict()))
-        return cls(f"{zlib.crc32(shape.encode()):x}")
 
     def within(self, name: object) -> Memory:
         return Memory(self.key(name))

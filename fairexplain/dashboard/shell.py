@@ -7,11 +7,10 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 
+from fairexplain import api
 from fairexplain.dashboard import hosts, state, warm_up, widgets
 from fairexplain.dashboard.text import errors_as_messages, show_error
 from fairexplain.errors import FairexplainError
-from fairexplain.workspace import scrubbing
-from fairexplain.workspace.store import Workspace
 
 #: Each section's pages, as a script in ``pages/``, a title and a Material icon.
 NAVIGATION = {
@@ -68,12 +67,10 @@ def run_page() -> None:
 def _check_workspace(title: str) -> None:
     """Every page reports a damaged workspace, and a deletion that has not left the disk."""
     try:
-        workspace = Workspace.open()
+        widgets.warnings(api.workspace_warnings())
     except FairexplainError:
         st.title(title, anchor=False)
         raise
-    if workspace.is_scrub_pending:
-        widgets.warnings([scrubbing.PENDING])
 
 
 def on_script_error(error: Exception) -> bool:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
-from fairexplain.dashboard.widgets import empty_page
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.dashboard.widgets import bound, empty_page
 from fairexplain.errors import FairexplainError
-from fairexplain.workspace.faults import StorageError
-
-if TYPE_CHECKING:
-    from fairexplain.api.studies.study import Study
-    from fairexplain.api.subject import Subject
-    from fairexplain.datasets.dataset import Dataset
 
 #: Each part of the selection, and the parts that lose their meaning when it changes.
 _DEPENDENTS = {
@@ -22,7 +19,7 @@ _DEPENDENTS = {
     "model": ("study", "candidate", "person", "change"),
     "candidate": (),
     "person": (),
-    "change": (),
+    "change": (),  # only in addresses from version 0.1: the variables, by position
 }
 
 
@@ -55,20 +52,16 @@ def select(**changes: object) -> None:
     _publish()
 
 
-def select_study(study: Study) -> None:
-    from fairexplain.api.catalog import dataset_key_of
-
-    select(dataset=dataset_key_of(study), study=study.id)
+def select_study(study: fx.Study) -> None:
+    select(dataset=api.dataset_key_of(study), study=study.id)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Reading the data")
-def dataset(key: str) -> Dataset:
-    from fairexplain.api.catalog import open_dataset
-
-    return open_dataset(key)
+def dataset(key: str) -> fx.Dataset:
+    return api.open_dataset(key)
 
 
-def study() -> Study:
+def study() -> fx.Study:
     """The selected study. Without one, the page says so and ends."""
     key = selected("study")
     if key is None:
@@ -78,7 +71,7 @@ def study() -> Study:
         )
     try:
         return _study(key)
-    except StorageError:
+    except api.StorageError:
         raise
     except FairexplainError:
         empty_page(
@@ -87,7 +80,7 @@ def study() -> Study:
         )
 
 
-def candidate(study: Study) -> int | None:
+def candidate(study: fx.Study) -> int | None:
     """The selected candidate or else the chosen one, if there is either."""
     key = selected("candidate")
     if key is not None and not key.isdecimal():
@@ -95,7 +88,7 @@ def candidate(study: Study) -> int | None:
     return study.choice if key is None else int(key)
 
 
-def subject() -> Subject:
+def record() -> api.Record:
     """The model to examine: a study's candidate, a brought model, or a dataset with no model.
 
     Without any of them, the page says so and ends.
@@ -108,19 +101,28 @@ def subject() -> Subject:
         except FairexplainError as nothing:
             empty_page(str(nothing), {"pages/tradeoffs.py": "See how the study is going"})
         select(candidate=number)  # pinned, since a running search moves the knee
-        found = _candidate_subject(opened.id, number)
-    elif model := selected("model"):
-        found = _model_subject(model)
-    elif key := selected("dataset"):
-        from fairexplain.api.subject import Subject
-
-        found = Subject.of_data(key, dataset(key))
+        found = _candidate(opened.id, number)
+    elif key := selected("model") or selected("dataset"):
+        found = _opened(key if selected("model") else api.decisions_id(key))
     else:
         empty_page(
             "There is no model to examine yet.",
             {"pages/start.py": "Try an example", "pages/studies.py": "Open an earlier study"},
         )
-    return found
+    return api.current(found)
+
+
+def setting(
+    record: api.Record, name: str, shown: Any = ..., read: Callable[[Any], Any] = lambda v: v
+) -> dict[str, Any]:
+    """Arguments that tie a widget to one of the record's settings.
+
+    ``shown`` is the setting as the widget needs it, and ``read`` turns that back.
+    """
+    value = getattr(record.settings, name) if shown is ... else shown
+    return bound(
+        f"{record.owner}/{name}", value, lambda v: api.update_record(record, **{name: read(v)})
+    )
 
 
 def forget() -> None:
@@ -131,24 +133,18 @@ def forget() -> None:
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _study(key: str) -> Study:
-    from fairexplain.api.studies.study import open_study
-
-    return open_study(key)
+def _study(key: str) -> fx.Study:
+    return fx.open_study(key)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Preparing the model")
-def _candidate_subject(study: str, candidate: int) -> Subject:
-    from fairexplain.api.subject import Subject
-
-    return Subject.of_candidate(_study(study), candidate)
+def _candidate(study: str, candidate: int) -> api.Record:
+    return api.candidate_record(_study(study), candidate)
 
 
-@st.cache_resource(max_entries=4, show_spinner="Opening the model")
-def _model_subject(key: str) -> Subject:
-    from fairexplain.api.models import model_subject
-
-    return model_subject(key)
+@st.cache_resource(max_entries=8, show_spinner="Opening the model")
+def _opened(key: str) -> api.Record:
+    return api.open_record(key)
 
 
 def _selection() -> dict[str, str]:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-_FOR_EVERY_PAGE = ("fairexplain.api.catalog", "fairexplain.plots.front", "fairexplain.exports.csv")
-_FOR_MODELS = ("sklearn.ensemble", "fairlearn.metrics", "fairexplain.api.studies.optimize")
+_FOR_EVERY_PAGE = ("fairexplain.api.reports.report", "fairexplain.api.forms")
+_FOR_MODELS = ("sklearn.ensemble", "fairexplain.api.studies.optimize")
 
 
 @cache

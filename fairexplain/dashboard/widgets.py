@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import streamlit as st
 
+from fairexplain import api
+from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import errors_as_messages, escape
 
 if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
     from streamlit.delta_generator import DeltaGenerator
-
-    from fairexplain.api.subject import Subject
-
-T = TypeVar("T")
 
 
 def heading(title: str, purpose: str) -> None:
@@ -25,10 +23,10 @@ def heading(title: str, purpose: str) -> None:
     st.caption(escape(purpose))
 
 
-def subject_line(subject: Subject) -> None:
+def record_line(record: api.Record) -> None:
     """What the page examines, and what the user should know before trusting it."""
-    st.markdown(f"**{escape(subject.title)}**")
-    warnings(subject.warnings)
+    st.markdown(f"**{escape(record.title)}**")
+    warnings(once(lambda: api.warnings_of(record), record.key(), doing="Checking the model"))
 
 
 def warnings(sentences: Iterable[str]) -> None:
@@ -36,13 +34,14 @@ def warnings(sentences: Iterable[str]) -> None:
         st.warning(escape(sentence), icon=":material/warning:")
 
 
-def lazy_tabs(views: Mapping[str, Callable[[T], None]], shown: T) -> None:
-    """One tab a view of ``shown``. Only the open one is computed."""
-    tabs = st.tabs(list(views), key="tab", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view(shown)
+def bound(key: str, value: Any, write: Callable[[Any], object]) -> dict[str, Any]:
+    """Arguments that tie a widget to a value that is kept elsewhere, which alone holds it.
+
+    The widget writes only when the user changes it, so a stale tab never stores its old value.
+    """
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": errors_as_messages()(lambda: write(st.session_state[key]))}
 
 
 def side_by_side(count: int = 2, *, least: int = 400) -> list[DeltaGenerator]:
@@ -92,8 +91,8 @@ def chart(figure: Figure, *, alt: str, **options: Any) -> None:
 
 def csv_button(table: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
     """``name`` is the file's stem, and must be unique on the page."""
-    from fairexplain.exports.csv import to_csv
-    from fairexplain.exports.names import file_name
+    from fairexplain.present.csv import to_csv
+    from fairexplain.present.names import file_name
 
     st.download_button(
         label,

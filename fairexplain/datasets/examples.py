@@ -1,4 +1,4 @@
-"""The datasets that ship in ``data/``, prepared as the two papers prepare them."""
+"""The datasets that ship in ``data/``, prepared as the two papers do where they use them."""
 
 from __future__ import annotations
 
@@ -133,6 +133,23 @@ def _loans() -> Dataset:
     )
 
 
+def _cards() -> Dataset:
+    frame = _read("cards.csv.gz")
+    amounts = [name for name in frame if name == "limit" or name.startswith(("bill", "paid"))]
+    return Dataset(
+        frame,
+        name="cards",
+        target="default",
+        favorable=0,
+        sensitive=("sex", "age", "marital_status"),
+        actionable=("bill_1", "paid_1", "paid_2", "delay_1"),
+        floors=(0.6, 0.7),
+        units={"age": "years", **dict.fromkeys(amounts, "NT$")},
+        description="Who defaults next month, among card holders in Taiwan in 2005. Month 1 is the "
+        "latest, and a delay of 0 or less is none. Yeh and Lien 2009, UCI, CC BY 4.0.",
+    )
+
+
 def _heart() -> Dataset:
     whole = _read("heart.csv")
     frame = whole[whole["Cholesterol"] > 0].reset_index(drop=True)
@@ -170,5 +187,6 @@ EXAMPLES: dict[str, Callable[[], Dataset]] = {
     "adult-binned": _adult_binned,
     "german-credit": _german_credit,
     "heart": _heart,
+    "cards": _cards,
     "wages": _wages,
 }

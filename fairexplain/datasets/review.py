@@ -76,17 +76,21 @@ class Review(BaseModel):
 class Unclear(FairexplainError):
     """A file can be read in several ways. Each choice is a label, with its review settings."""
 
-    def __init__(self, question: str, choices: Mapping[str, Mapping[str, Any]]) -> None:
-        super().__init__(question, choices)
-        self.question, self.choices = question, choices
+    def __init__(
+        self,
+        question: str,
+        choices: Mapping[str, Mapping[str, Any]],
+        how: str = "Correct the file, or answer in a review (--review FILE, or review= in Python).",
+    ) -> None:
+        super().__init__(question, choices, how)
+        self.question, self.choices, self._how = question, choices, how
 
     def __str__(self) -> str:
         answers = [
             f"\n  {label}: {json.dumps(settings, ensure_ascii=False)}"
             for label, settings in self.choices.items()
         ]
-        how = "Correct the file, or answer in a review (--review FILE, or review= in Python)."
-        return f"{self.question} {how}{''.join(answers)}"
+        return f"{self.question} {self._how}{''.join(answers)}"
 
 
 def as_review(review: Review | Mapping[str, Any] | str | Path | None) -> Review:

@@ -11,6 +11,7 @@ import pandas as pd
 from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.consistency import agreement
+from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
 from fairexplain.models.randomness import is_random
 from fairexplain.models.searched import Scores, SearchedModel, VariedRows
@@ -65,6 +66,11 @@ class Decisions:
         # By position, so that a model which looks people up by their index still finds them.
         places = pd.DataFrame({"place": np.arange(len(self.frame))})
         return is_random(lambda rows: self.model.predict(self.frame.take(rows["place"])), places)
+
+    def sample(self, target: pd.Series | None, favorable: Level | None) -> Sample:
+        """The decisions and scores, beside these outcomes."""
+        sample, scores = Sample.of(self.favored, target, favorable), self.probability
+        return sample if scores is None else replace(sample, scores=scores)
 
     def agreement(self, variants: Variants) -> np.ndarray:
         """For each person, the share of their other variants that get the same decision."""

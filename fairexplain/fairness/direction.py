@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from fairexplain.datasets.schema import Level
-from fairexplain.fairness.groups import Cases
+from fairexplain.metrics.metric import Sample
 
 #: The chance of a false alarm for a model that knows nothing of the outcomes.
 _SIGNIFICANCE = 0.001
@@ -21,7 +19,7 @@ SET_IN_PYTHON = (
     "favorable decision."
 )
 SET_FOR_A_MODEL = (
-    "Set the right favorable decision (add the model again, or use --favorable-decision on the "
+    "Set the right favorable decision (under Your models, or with --favorable-decision on the "
     "command line), or correct the data's favorable outcome."
 )
 SET_FOR_PAST_DECISIONS = (
@@ -45,7 +43,7 @@ class Direction:
             return f"{said}."
         return f"{said}, and the favorable outcome is {self.outcome!r} in {self.target!r}."
 
-    def reversal_notes(self, cases: Cases, score: np.ndarray | None) -> list[str]:
+    def reversal_notes(self, sample: Sample) -> list[str]:
         """A warning if the decisions do clearly worse than chance, by a Mann-Whitney test.
 
         It ranks by the score where there is one, since an extreme cut-off hides the direction.
@@ -53,15 +51,16 @@ class Direction:
         """
         from scipy.stats import mannwhitneyu
 
-        ranked = cases.favored.astype(float) if score is None else score
-        good, bad = ranked[cases.known & cases.truth], ranked[cases.known & ~cases.truth]
+        known = sample.with_outcome
+        ranked = known.scores if sample.has("scores") else known.decisions.astype(float)
+        good, bad = ranked[known.outcomes], ranked[~known.outcomes]
         if not (len(good) and len(bad)):
             return []
         test = mannwhitneyu(good, bad, alternative="less")
         auc = test.statistic / (len(good) * len(bad))
         if not (auc < _HIGHEST_AUC and test.pvalue < _SIGNIFICANCE):
             return []
-        figure = f"balanced accuracy {auc:.1%}" if score is None else f"AUC {auc:.2f}"
+        figure = f"AUC {auc:.2f}" if sample.has("scores") else f"balanced accuracy {auc:.1%}"
         return [
             "The direction is probably reversed, which mirrors every rate: against the outcomes, "
             f"the decisions do clearly worse than chance ({figure}). {self} {self.remedy}"

@@ -10,21 +10,21 @@ import pandas as pd
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import Decisions
-from fairexplain.fairness.groups import Cases
+from fairexplain.metrics.metric import Sample
 
 #: Decisions this one-sided are consistent whatever the model has learned.
 _NEARLY_ALL = 0.99
 
 
 def audit_notes(
-    cases: Cases,
+    sample: Sample,
     group_sizes: np.ndarray,
     asked: tuple[Decisions, Variants] | None,
     *,
     undecided: int,
     unknown: int,
 ) -> Iterator[str]:
-    """``undecided`` people had no past decision, and ``unknown`` ones a gap for their outcome."""
+    """``undecided`` people had no past decision, and ``unknown`` ones no outcome."""
     if asked is None:
         yield "These are past decisions. With no model to ask, consistency cannot be measured."
     elif not asked[0].is_random and (reason := asked[0].by_construction(asked[1])):
@@ -32,7 +32,7 @@ def audit_notes(
             f"Consistency is 100% by construction. {reason}, and may still treat groups "
             "differently through proxies: read the group gaps and the proxy strengths."
         )
-    if max(cases.favored.mean(), 1 - cases.favored.mean()) >= _NEARLY_ALL:
+    if max(sample.decisions.mean(), 1 - sample.decisions.mean()) >= _NEARLY_ALL:
         yield "Nearly everyone gets one decision, so high consistency and small gaps mean little."
     if undecided:
         yield f"Left out {_people(undecided)} with no decision."

@@ -15,11 +15,24 @@ import pandas as pd
 from fairexplain.datasets.groups import SMALL_GROUP, group_labels, is_banded
 from fairexplain.datasets.schema import Level, kind_of, plain
 from fairexplain.datasets.variants import require_sensitive
+from fairexplain.fairness.evidence import Evidence, analysis
 
 _MOST_ROWS = 20_000  # more would move a strength only in its third decimal
 _MOST_LEVELS = 100
 _MOST_GROUPS = 10
 _BINS = 10
+
+
+@analysis
+def proxies(evidence: Evidence) -> pd.DataFrame:
+    """How well the model's other inputs predict each attribute: together, and each alone."""
+    frame = evidence.frame
+    read = frame.columns if evidence.asked is None else evidence.asked[0].features
+    unread = [name for name in frame if name not in read or name in evidence.results]
+    arguments = frame, evidence.sensitive, unread, evidence.seed
+    together = joint_strengths(*arguments).reset_index().assign(column=None)
+    table = pd.concat([together, column_strengths(*arguments)], ignore_index=True)
+    return table[["attribute", "column", "strength"]]
 
 
 def suggest_proxies(

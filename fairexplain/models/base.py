@@ -13,9 +13,10 @@ import pandas as pd
 from fairexplain.datasets.frames import frame_of, is_frame
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.estimator import FittedEstimator
 
 
-class Model(ABC):
+class Model(FittedEstimator, ABC):
     """What audits and recourse need of a model. Columns that it does not read ride along."""
 
     #: The columns that it reads, in order. ``None`` where the model does not say.
@@ -53,6 +54,21 @@ class Model(ABC):
     def cautions_for(self, frame: pd.DataFrame) -> list[str]:
         """Those, and where these rows differ from the ones that it was fitted on."""
         return list(self.cautions)
+
+
+class ModelHolder:
+    """Stands for its ``model`` wherever only a model is asked for."""
+
+    @property
+    def model(self) -> Model | None:
+        raise NotImplementedError
+
+
+def bare(model: Any) -> Any:
+    """The model itself in place of a holder, also within a list."""
+    if isinstance(model, list | tuple):
+        return [bare(each) for each in model]
+    return model.model if isinstance(model, ModelHolder) else model
 
 
 def version_cautions(saved_with: str | None) -> tuple[str, ...]:

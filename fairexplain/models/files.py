@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing
-from fairexplain.models.base import Model
+from fairexplain.models.base import Model, bare
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.scorers import Linear, Network
 from fairexplain.models.searched import DecisionRule, SearchedModel
@@ -60,7 +60,7 @@ def read_model(path: str | Path, trusted: bool) -> Model:
     return _unpickle(content) if trusted and not _is_zip(content) else model_from_bytes(content)
 
 
-def save_model(model: Model, path: str | Path) -> None:
+def save_model(model: Any, path: str | Path) -> None:
     """Write a study's candidate, with its threshold and blend, for :func:`load_model`."""
     write_file(path, model_to_bytes(model))
 
@@ -80,10 +80,11 @@ def model_from_bytes(content: bytes) -> Model:
     return model
 
 
-def model_to_bytes(model: Model) -> bytes:
+def model_to_bytes(model: Any) -> bytes:
     """A searched model as a bundle, free of pickles."""
     import skops.io
 
+    model = bare(model)
     if not isinstance(model, SearchedModel):
         raise FairexplainError(
             f"Only a study's candidate can be saved this way, not a {type(model).__name__}. "

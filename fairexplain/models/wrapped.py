@@ -15,7 +15,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.models.adapters import adapter_for
 from fairexplain.models.adapters.fairlearn import Thresholder
 from fairexplain.models.answers import answers_to, require_probability
-from fairexplain.models.base import Model, as_pandas, require_features, spelled
+from fairexplain.models.base import Model, as_pandas, bare, require_features, spelled
 from fairexplain.models.cautions import code_cautions, failure, level_cautions
 from fairexplain.models.inputs import Inputs
 
@@ -178,6 +178,7 @@ def wrap(
         features: The columns, in order, of a model that does not name its own.
         sensitive: For Fairlearn's ``ThresholdOptimizer``, the columns of its sensitive features.
     """
+    estimator = bare(estimator)
     if isinstance(estimator, type) or not (hasattr(estimator, "predict") or callable(estimator)):
         raise FairexplainError(
             "A model must be a fitted object with a predict method, or a function; got "
@@ -216,6 +217,7 @@ def wrap(
 
 def as_model(estimator: Any, columns: Sequence[str]) -> Model:
     """Any model as a ``Model`` that names its features: its own, or else ``columns``."""
+    estimator = bare(estimator)
     model = estimator if isinstance(estimator, Model) else wrap(estimator)
     if not isinstance(model, WrappedModel):
         return model

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.fairness.wording import LABELS
+from fairexplain.metrics import METRICS
 from fairexplain.plots.labels import literal
 from fairexplain.plots.style import NEUTRAL, PALETTE, SHAPES, styled
 
@@ -30,6 +30,6 @@ def calibration_chart(bins: pd.DataFrame) -> go.Figure:
             customdata=rows["people"],
             hovertemplate="Given %{x:.1%}, observed %{y:.1%}, among %{customdata:,} people",
         )
-    figure.update_xaxes(title=LABELS["mean_score"], tickformat=".0%", range=[-0.03, 1.03])
-    figure.update_yaxes(title=LABELS["base_rate"], tickformat=".0%", range=[-0.05, 1.05])
+    figure.update_xaxes(title=METRICS["mean_score"].label, tickformat=".0%", range=[-0.03, 1.03])
+    figure.update_yaxes(title=METRICS["base_rate"].label, tickformat=".0%", range=[-0.05, 1.05])
     return styled(figure, height=420)

@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 from fairexplain.models.families import FAMILIES
 from fairexplain.plots.labels import clipped, literal
 from fairexplain.plots.style import HIGHLIGHT, NEUTRAL, model_color, model_shape
+from fairexplain.search.spec import Spec
 
 #: The ranges of both axes.
 _Window = tuple[list[float], list[float]]
@@ -20,28 +21,28 @@ _STRETCHED_TICKS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1)
 #: Each point costs the browser time at every click, and in a crowd most of them are hidden.
 _MOST_BEHIND = 300
 _DETAILS = ["candidate", "model", "fairness", "threshold", "blend"]
-_HOVER = (
-    "%{customdata[1]}, candidate %{customdata[0]}<br>Balanced accuracy %{x:.2%}<br>"
-    "Second objective %{customdata[2]:.2%}<br>Threshold %{customdata[3]}, blend %{customdata[4]}"
-    "<extra></extra>"
-)
 
 
 def front_chart(
     ranked: pd.DataFrame,
+    spec: Spec,
     *,
-    floors: tuple[float, float],
-    objective: str,
     selected: int | None = None,
     zoom: bool = False,
     others: Sequence[tuple[str, float, float]] = (),
 ) -> go.Figure:
     """Each candidate's point carries its number first in ``customdata``.
 
-    ``objective`` is the second objective in words, and ``others`` are models from elsewhere, each
-    a name and both objectives. The vertical scale is stretched toward 100%, where fronts crowd.
+    ``others`` are models from elsewhere, each a name and both objectives. The vertical scale is
+    stretched toward 100%, where fronts crowd.
     """
-    table = ranked.sort_values("balanced_accuracy")
+    first, second = spec.metrics
+    table = ranked.assign(x=ranked[first.name], y=_height(ranked["fairness"])).sort_values("x")
+    hover = (
+        f"%{{customdata[1]}}, candidate %{{customdata[0]}}<br>{first.label} %{{x:{first.format}}}"
+        f"<br>{second.gain_label} %{{customdata[2]:{second.format}}}"
+        "<br>Threshold %{customdata[3]}, blend %{customdata[4]}<extra></extra>"
+    )
     usable = table[~table["excluded"]]
     fronts = usable[usable["on_model_front"]]
     window = _window(fronts) if zoom and len(fronts) else None
@@ -53,11 +54,11 @@ def front_chart(
             labels = rows["model"].map(lambda model: FAMILIES[model].label)
             details = rows.assign(model=labels)[_DETAILS]
             figure.add_scatter(
-                x=rows["balanced_accuracy"].tolist(),
-                y=_height(rows["fairness"]).tolist(),
+                x=rows["x"].tolist(),
+                y=rows["y"].tolist(),
                 name=name,
                 customdata=details.to_numpy().tolist(),
-                hovertemplate=_HOVER.replace("Second objective", objective),
+                hovertemplate=hover,
                 unselected={"marker": {"opacity": trace.get("marker", {}).get("opacity", 1)}},
                 **{"mode": "markers", "cliponaxis": zoom, **trace},
             )
@@ -108,14 +109,16 @@ def front_chart(
             name=literal(clipped(name, 20)),
             mode="markers",
             marker={"color": HIGHLIGHT, "symbol": "hexagram", "size": 18},
-            hovertemplate=f"Balanced accuracy {accuracy:.2%}<br>{objective} {fairness:.2%}",
+            hovertemplate=f"{first.label} {accuracy:{first.format}}<br>"
+            f"{second.gain_label} {fairness:{second.format}}",
         )
-    return figure.update_layout(_layout(floors, objective, window))
+    return figure.update_layout(_layout(spec, window))
 
 
-def _layout(floors: tuple[float, float], objective: str, window: _Window | None) -> dict[str, Any]:
+def _layout(spec: Spec, window: _Window | None) -> dict[str, Any]:
     """Margins are fixed, since fitting them would draw every point twice more."""
-    x, y = floors[0], float(_height(floors[1]))
+    (first, second), x, y = spec.metrics, spec.floors[0], float(_height(spec.floors[1]))
+    top = "100%" if second.format.endswith("%") else "1"
     line = {"type": "line", "line": {"color": NEUTRAL, "width": 1, "dash": "dash"}}
     label = {"text": "Floor", "showarrow": False}
     return {
@@ -127,15 +130,17 @@ def _layout(floors: tuple[float, float], objective: str, window: _Window | None)
         "dragmode": "zoom",
         "hovermode": "closest",
         "xaxis": {
-            "title": {"text": "Balanced accuracy"},
+            "title": {"text": first.label},
             "tickformat": ".1%",
             "range": window and window[0],
             "automargin": False,
         },
         "yaxis": {
-            "title": {"text": f"{objective}, stretched near 100%"},
+            "title": {"text": f"{second.gain_label}, stretched near {top}"},
             "tickvals": _height(np.array(_STRETCHED_TICKS)).tolist(),
-            "ticktext": [f"{100 * tick:g}%" for tick in _STRETCHED_TICKS],
+            "ticktext": [
+                f"{tick:g}" if top == "1" else f"{100 * tick:g}%" for tick in _STRETCHED_TICKS
+            ],
             "zeroline": False,
             "range": window and window[1],
             "automargin": False,
@@ -153,7 +158,7 @@ def _layout(floors: tuple[float, float], objective: str, window: _Window | None)
 
 def _thinned(behind: pd.DataFrame, window: _Window | None) -> pd.DataFrame:
     """Of many candidates in view, one for each model and cell of the finest grid that will do."""
-    places = np.column_stack([behind["balanced_accuracy"], _height(behind["fairness"])])
+    places = behind[["x", "y"]].to_numpy()
     if window is not None:
         low, high = np.transpose(window)
         in_view = ((places >= low) & (places <= high)).all(axis=1)
@@ -174,7 +179,7 @@ def _height(fairness: Any) -> Any:
 
 
 def _window(fronts: pd.DataFrame) -> _Window:
-    return _padded(fronts["balanced_accuracy"], 0.002), _padded(_height(fronts["fairness"]), 0.1)
+    return _padded(fronts["x"], 0.002), _padded(fronts["y"], 0.1)
 
 
 def _padded(values: pd.Series, least: float) -> list[float]:

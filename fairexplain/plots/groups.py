@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.fairness.wording import LABELS, SHARES
 from fairexplain.plots.labels import group_label
 from fairexplain.plots.style import ACCENT, NEUTRAL, styled
 
@@ -14,9 +13,9 @@ from fairexplain.plots.style import ACCENT, NEUTRAL, styled
 _FOUR_FIFTHS = 0.8
 
 
-def groups_chart(groups: pd.DataFrame, measure: str) -> go.Figure:
+def groups_chart(groups: pd.DataFrame, measure: str, label: str, number_format: str) -> go.Figure:
     """``groups`` is one attribute's rows of ``Audit.groups``. Small groups are hatched and gray."""
-    is_share = measure in SHARES
+    is_share = number_format.endswith("%")
     places = np.arange(len(groups))
     figure = go.Figure(
         go.Bar(
@@ -27,7 +26,10 @@ def groups_chart(groups: pd.DataFrame, measure: str) -> go.Figure:
                 "color": np.where(groups["small"], NEUTRAL, ACCENT),
                 "pattern": {"shape": np.where(groups["small"], "/", "")},
             },
-            text=[_in_words(value, is_share) for value in groups[measure]],
+            text=[
+                "cannot be measured" if np.isnan(v) else format(v, number_format)
+                for v in groups[measure]
+            ],
             textposition="outside",
             cliponaxis=False,
             hoverinfo="skip",
@@ -41,13 +43,7 @@ def groups_chart(groups: pd.DataFrame, measure: str) -> go.Figure:
     names = [group_label(row.group, row.people, row.small) for row in groups.itertuples()]
     widest = groups[measure].fillna(0).max() or 1
     figure.update_xaxes(
-        title=LABELS[measure], tickformat=".0%" if is_share else ".1f", range=[0, 1.12 * widest]
+        title=label, tickformat=".0%" if is_share else ".1f", range=[0, 1.12 * widest]
     )
     figure.update_yaxes(tickvals=places, ticktext=names, autorange="reversed")
     return styled(figure, height=110 + 36 * len(groups))
-
-
-def _in_words(value: float, is_share: bool) -> str:
-    if np.isnan(value):
-        return "cannot be measured"
-    return f"{value:.1%}" if is_share else f"{value:.2f}"

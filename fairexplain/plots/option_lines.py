@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from fairexplain.api.options.tables import Dimension, Ranking
 from fairexplain.plots.labels import literal, wrapped
 from fairexplain.plots.options import MOST_OPTIONS_AS_SVG
 from fairexplain.plots.style import CHIP, HIGHLIGHT, NEUTRAL, PALETTE, styled
+from fairexplain.recourse.ranking import Dimension, Ranking
 
 _FEATURED = (("circle", PALETTE[0]), ("square", PALETTE[2]), ("triangle-up", PALETTE[3]))
 
@@ -20,7 +20,7 @@ def lines_chart(ranking: Ranking, names: Sequence[str]) -> go.Figure:
     axes = [ranking.dimension(name) for name in names]
     heights = np.column_stack([_height(axis, axis.places) for axis in axes])
     across, count = np.arange(len(axes)), len(heights)
-    # One trace for all the lines, with a gap to lift the pen after each.
+    # One trace for all the lines, with a NaN to lift the pen after each.
     trace = go.Scatter if count <= MOST_OPTIONS_AS_SVG else go.Scattergl
     figure = go.Figure(
         trace(

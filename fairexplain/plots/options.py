@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from fairexplain.api.options.tables import Dimension, Ranking
 from fairexplain.plots.labels import clipped, literal, literal_in_3d
 from fairexplain.plots.style import HIGHLIGHT, NEUTRAL, styled
+from fairexplain.recourse.ranking import Dimension, Ranking
 
 #: From little effort to much. Both ends show on a light and on a dark page.
 _EFFORT = [[0, "#1f6fd0"], [0.5, "#2fb3a0"], [1, "#d9c22e"]]
@@ -61,6 +62,13 @@ def projections_chart(ranking: Ranking, names: Sequence[str]) -> go.Figure:
         figure.update_xaxes(across if y == side else across | {"title": None}, row=y, col=x + 1)
         figure.update_yaxes(up if x == 0 else up | {"title": None}, row=y, col=x + 1)
     return _finished(figure, 200 + 200 * side)
+
+
+def empty_chart(reason: str) -> go.Figure:
+    """In place of options, why there are none."""
+    hidden = {"visible": False}
+    words = {"text": "<br>".join(map(literal, wrap(reason, 70))), "showarrow": False}
+    return styled(go.Figure(), height=160, xaxis=hidden, yaxis=hidden, annotations=[words])
 
 
 def _traces(ranking: Ranking, axes: Sequence[Dimension]) -> list[Any]:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.api.options.tables import ROLES
 from fairexplain.plots.labels import clipped, literal
 from fairexplain.plots.style import ACCENT, NEUTRAL, PALETTE, styled
 
+ROLES = ("Can change", "Cannot change", "Sensitive")
 _LOOKS = ((ACCENT, ""), (NEUTRAL, "/"), (PALETTE[1], "x"))
 
 
 def reasons_chart(table: pd.DataFrame, measure: str, *, is_share: bool) -> go.Figure:
-    """``table`` is from ``api.option_tables.reason_table``."""
+    """``table`` has each reason's value in words, and one of ``ROLES``."""
     figure = go.Figure()
     for role, (color, pattern) in zip(ROLES, _LOOKS, strict=True):
         if len(rows := table[table["role"] == role]):

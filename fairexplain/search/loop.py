@@ -124,7 +124,7 @@ def _finish(spec: Spec, lane: _Lane, future: Future[Result], now: float) -> tupl
         trial = Trial(lane.model, proposal.params, "failed", now - began, now, log=str(error))
     else:
         # SMAC takes one result a trial: the candidate that is best under this round's weights.
-        costs = 1 - gains(result.candidates, spec.objective)
+        costs = 1 - gains(result.candidates, spec)
         cost = tuple(costs[(costs @ proposal.weights).argmin()].tolist())
         trial = Trial(lane.model, proposal.params, "finished", result.seconds, now, cost)
     lane.optimizer.tell(proposal, trial.cost)

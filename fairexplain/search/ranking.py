@@ -10,23 +10,17 @@ import pandas as pd
 
 from fairexplain.errors import FairexplainError
 from fairexplain.pareto import knee, non_dominated
-from fairexplain.search.scoring import SCORES, fairness
+from fairexplain.search.scoring import SCORES
 from fairexplain.search.spec import Spec
-
-OBJECTIVES = ["balanced_accuracy", "fairness"]
-OBJECTIVE_LABELS = {
-    "consistency": "Consistency",
-    "demographic_parity": "Demographic parity (1 minus the gap)",
-    "equalized_odds": "Equalized odds (1 minus the gap)",
-}
 
 
 def candidate_table(rows: Sequence[Mapping[str, Any]], spec: Spec) -> pd.DataFrame:
     """Stored candidates, with the second objective as ``fairness`` and what their rules imply."""
-    numbers = dict.fromkeys([*SCORES, "threshold", "blend"], float)
+    second, leading = spec.metrics[1], spec.main_scores[:2]
+    numbers = dict.fromkeys([*leading, *SCORES, "threshold", "blend"], float)
     dtypes = {"candidate": int, "trial": int, "model": str, **numbers, "trivial": bool}
     table = pd.DataFrame(rows, columns=list(dtypes)).astype(dtypes)
-    table.insert(5, "fairness", fairness(table, spec.objective))
+    table.insert(5, "fairness", second.gain(table[second.name]))
     full_blend = table["blend"] == 1
     return table.assign(
         by_construction=full_blend, reads_sensitive=~full_blend & (spec.proxy is None)
@@ -35,7 +29,7 @@ def candidate_table(rows: Sequence[Mapping[str, Any]], spec: Spec) -> pd.DataFra
 
 def rank(candidates: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """Mark the excluded candidates, and the front and the knee over all and for each model."""
-    below = (candidates[OBJECTIVES] < list(spec.floors)).any(axis=1)
+    below = (candidates[spec.axes] < list(spec.floors)).any(axis=1)
     table = candidates.assign(excluded=below | candidates["trivial"])
     table[["on_front", "knee"]] = _front_and_knee(table, spec)
     table[["on_model_front", "model_knee"]] = False
@@ -50,19 +44,20 @@ def recommended(ranked: pd.DataFrame, spec: Spec, at_least: float | None = None)
     if ranked.empty:
         raise FairexplainError("No candidate is left to choose from. Loosen the filter.")
     if at_least is not None:
-        return _most_accurate(ranked[~ranked["trivial"]], at_least)
+        return _most_accurate(ranked[~ranked["trivial"]], spec, at_least)
     if not ranked["knee"].any():
-        best = ranked.loc[ranked["balanced_accuracy"].idxmax()]
+        first, second = spec.metrics
+        best = ranked.loc[ranked[first.name].idxmax()]
         raise FairexplainError(
-            f"Nothing meets the floors of {spec.floors[0]:.1%} balanced accuracy and "
-            f"{spec.floors[1]:.1%} {OBJECTIVE_LABELS[spec.objective].lower()} without being "
-            f"trivially fair. The most accurate candidate has {best['balanced_accuracy']:.1%} and "
+            f"Nothing meets the floors of {spec.floors[0]:.1%} {first.noun} and "
+            f"{spec.floors[1]:.1%} on the second objective, {second.gain_label}, without being "
+            f"trivially fair. The most accurate candidate has {best[first.name]:.1%} and "
             f"{best['fairness']:.1%}. Lower the floors, search longer, or choose one yourself."
         )
     return int(ranked.loc[ranked["knee"], "candidate"].iloc[0])
 
 
-def _most_accurate(useful: pd.DataFrame, at_least: float) -> int:
+def _most_accurate(useful: pd.DataFrame, spec: Spec, at_least: float) -> int:
     if not (isinstance(at_least, Real) and 0 <= at_least <= 1):
         raise FairexplainError(f"Consistency runs from 0 to 1, and {at_least!r} is outside that.")
     enough = useful[useful["consistency"] >= at_least]
@@ -72,22 +67,22 @@ def _most_accurate(useful: pd.DataFrame, at_least: float) -> int:
             f"No candidate reaches a consistency of {at_least:.2%} without being trivially fair."
             f"{highest} Ask for less, or search longer."
         )
-    order = ["balanced_accuracy", "consistency", "blend"]
+    order = [spec.axes[0], "consistency", "blend"]
     return int(enough.sort_values(order, ascending=False, kind="stable")["candidate"].iloc[0])
 
 
 def _front_and_knee(table: pd.DataFrame, spec: Spec) -> pd.DataFrame:
-    on_front = non_dominated(table[OBJECTIVES], maximize=True)
+    on_front = non_dominated(table[spec.axes], maximize=True)
     # Of candidates that score alike, the most blended comes first and so wins.
     eligible = table[~table["excluded"]].sort_values("blend", ascending=False, kind="stable")
     chosen = None
     if len(eligible):
-        point = eligible.iloc[knee(eligible[OBJECTIVES])]
+        point = eligible.iloc[knee(eligible[spec.axes])]
         chosen = point.name
         if spec.space == "wide":
             # These fronts are nearly flat, and scaling them magnifies noise in accuracy. So take
             # the fairest candidate whose accuracy cannot be told from the geometric knee's.
-            least = point["balanced_accuracy"] - point["standard_error"]
-            near = eligible[eligible["balanced_accuracy"] >= least]
-            chosen = near.sort_values(OBJECTIVES[::-1], ascending=False, kind="stable").index[0]
+            least = point[spec.axes[0]] - point["standard_error"]
+            near = eligible[eligible[spec.axes[0]] >= least]
+            chosen = near.sort_values(spec.axes[::-1], ascending=False, kind="stable").index[0]
     return pd.DataFrame({"on_front": on_front, "knee": table.index == chosen}, index=table.index)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
 
 from fairexplain.fairness.consistency import CELLS, agreement, cells
-from fairexplain.fairness.rates import Confusion, widest_gaps
+from fairexplain.metrics import METRICS
+from fairexplain.metrics.metric import Sample
 from fairexplain.models.searched import DecisionRule, Scores
 from fairexplain.pareto import non_dominated
 from fairexplain.search.spec import Spec
@@ -23,11 +23,9 @@ _COARSE_BLENDS = (0.0, 0.5, 1.0)
 #: A model that gives one decision to this share of both classes is trivially fair.
 _NEARLY_ALL = 0.95
 
-#: What is measured of every candidate.
-SCORES = (
-    *("balanced_accuracy", "consistency", "accuracy", "strict_consistency", "affected_consistency"),
-    *("demographic_parity_gap", "equalized_odds_gap", "standard_error", *CELLS),
-)
+_METRICS = [metric for metric in METRICS.values() if metric.per_candidate]
+#: What is measured of every candidate. One that was stored before a metric existed lacks it.
+SCORES = (*(metric.name for metric in _METRICS), *CELLS)
 
 
 @dataclass(frozen=True)
@@ -57,32 +55,34 @@ def rules_to_try(spec: Spec, people: People, neutral: float) -> list[DecisionRul
 
 
 def score_rules(scores: Scores, people: People, rules: Sequence[DecisionRule]) -> list[Candidate]:
-    found = {}
+    found, known = {}, np.ones(len(people.truth), dtype=bool)
     for blend in {rule.blend for rule in rules}:
         own, varied = scores.probability(blend), scores.varied_probability(blend)
-        for rule in rules:
-            if rule.blend == blend:
-                found[rule] = _measure(own >= rule.threshold, varied >= rule.threshold, people)
+        scored = Sample(
+            known, people.truth, known, own, affected=people.affected, groupings=people.groupings
+        )
+        shared = {m.name: m.compute(scored) for m in _METRICS if m.is_threshold_free}
+        for rule in (rule for rule in rules if rule.blend == blend):
+            decisions = own >= rule.threshold
+            agreeing = agreement(decisions, varied >= rule.threshold, people.own_variant)
+            found[rule] = _measure(replace(scored, decisions=decisions, agreement=agreeing), shared)
     return [Candidate(rule, found[rule]) for rule in rules]
 
 
-def fairness(scores: Any, objective: str) -> Any:
-    """The second objective, from 0 to 1, of one candidate's scores or of a table of them."""
-    return scores["consistency"] if objective == "consistency" else 1 - scores[f"{objective}_gap"]
-
-
-def gains(candidates: Sequence[Candidate], objective: str) -> np.ndarray:
-    pairs = [(c.scores["balanced_accuracy"], fairness(c.scores, objective)) for c in candidates]
+def gains(candidates: Sequence[Candidate], spec: Spec) -> np.ndarray:
+    """One row a candidate, with both objectives."""
+    metrics = spec.metrics
+    pairs = [[m.gain(candidate.scores[m.name]) for m in metrics] for candidate in candidates]
     return np.array(pairs).reshape(-1, 2)
 
 
-def worth_keeping(candidates: Sequence[Candidate], objective: str) -> list[Candidate]:
+def worth_keeping(candidates: Sequence[Candidate], spec: Spec) -> list[Candidate]:
     """The fit's own front, and its fronts with no blend and a full one, which users filter on.
 
     Of rules that score alike, the most blended is kept: it holds up best on other rows.
     """
     ordered = sorted(candidates, key=lambda candidate: -candidate.rule.blend)
-    points = gains(ordered, objective)
+    points = gains(ordered, spec)
     blends = np.array([candidate.rule.blend for candidate in ordered])
     kept: set[int] = set()
     for among in map(np.flatnonzero, (blends >= 0, blends == 0, blends == 1)):
@@ -91,21 +91,12 @@ def worth_keeping(candidates: Sequence[Candidate], objective: str) -> list[Candi
     return [ordered[position] for position in sorted(kept)]
 
 
-def _measure(decisions: np.ndarray, varied: np.ndarray, people: People) -> dict[str, float]:
-    confusions = [Confusion.of(people.truth, decisions, groups) for groups in people.groupings]
-    confusion = confusions[0]
-    agreeing = agreement(decisions, varied, people.own_variant)
-    affected = agreeing[people.affected]
-    members = cells(decisions == people.truth, agreeing == 1)
-    favored = confusion.favored
+def _measure(sample: Sample, shared: Mapping[str, float]) -> dict[str, float]:
+    members = cells(sample.decisions == sample.outcomes, sample.agreement == 1)
+    favored = sample.confusions[0].positive_rates
+    scores = {m.name: shared[m.name] if m.name in shared else m.compute(sample) for m in _METRICS}
     return {
-        "balanced_accuracy": confusion.balanced_accuracy,
-        "consistency": float(agreeing.mean()),
-        "accuracy": confusion.accuracy,
-        "strict_consistency": float((agreeing == 1).mean()),
-        "affected_consistency": float(affected.mean()) if len(affected) else 1.0,
-        **widest_gaps(confusions),
-        "standard_error": confusion.standard_error,
+        **{name: score for name, score in scores.items() if not np.isnan(score)},
         **{name: float(inside.mean()) for name, inside in members.items()},
         "trivial": bool(max(favored.min(), 1 - favored.max()) >= _NEARLY_ALL),
     }

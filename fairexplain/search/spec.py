@@ -10,10 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.metrics import METRICS, OBJECTIVES
+from fairexplain.metrics.metric import Metric
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Space
 
-Objective = Literal["consistency", "demographic_parity", "equalized_odds"]
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -37,7 +38,7 @@ class Spec(BaseModel):
     proxy: dict[str, tuple[Level, Level]] | None = None
     values: dict[str, tuple[Level, ...]] | None = None
     space: Literal["wide", "paper"] = "wide"
-    objective: Objective = "consistency"
+    objective: str = "consistency"
     blend: bool = True
     optimizer: Literal["smac", "random"] = "smac"
     trials: Annotated[int, Field(ge=1)] | None = DEFAULT_TRIALS
@@ -88,6 +89,22 @@ class Spec(BaseModel):
             seconds=seconds and max(self.seconds or 0, spent) + seconds,
         )
 
+    @property
+    def metrics(self) -> tuple[Metric, Metric]:
+        """The two objectives."""
+        return METRICS["balanced_accuracy"], OBJECTIVES[self.objective]
+
+    @property
+    def axes(self) -> list[str]:
+        """The columns of a table of candidates that hold both objectives, higher being better."""
+        return [self.metrics[0].name, "fairness"]
+
+    @property
+    def main_scores(self) -> list[str]:
+        """The metrics to show of every candidate: the objectives, and consistency."""
+        first, second = self.metrics
+        return list(dict.fromkeys([first.name, "consistency", second.name]))
+
     def trials_of(self, model: str) -> int | None:
         """The most trials that the model may have, if there is a limit."""
         return (self.trials_by_model or {}).get(model, self.trials)
@@ -96,7 +113,8 @@ class Spec(BaseModel):
         return getattr(FAMILIES[model], self.space)
 
     @model_validator(mode="after")
-    def _require_models(self) -> Self:
+    def _require_known_names(self) -> Self:
+        require_known([self.objective], OBJECTIVES, "objective")
         if not self.models:
             raise FairexplainError(f"No model is chosen. Choose from {listing(FAMILIES)}.")
         require_known(self.models, FAMILIES, "model")

@@ -18,7 +18,7 @@ from fairexplain.workspace.store import Connection, delete_blob, get_blob, inser
 
 
 @dataclass(frozen=True)
-class CohortRecord:
+class StoredCohort:
     id: str
     name: str
     created: float
@@ -53,17 +53,34 @@ def create(
     return key
 
 
-def get(db: Connection, key: str) -> CohortRecord:
-    for record in _select(db, "id = ?", str(key)):
-        return record
+def get(db: Connection, key: str) -> StoredCohort:
+    for stored in _select(db, "id = ?", str(key)):
+        return stored
     raise FairexplainError(
         f"The workspace has no cohort {key!r}. List the cohorts with `fairexplain cohorts`."
     )
 
 
-def listed(db: Connection, owner: str | None = None) -> list[CohortRecord]:
+def listed(db: Connection, owner: str | None = None) -> list[StoredCohort]:
     """All of them, or those of one study or brought model. The newest first."""
     return _select(db, "1") if owner is None else _select(db, "? IN (study, model)", owner)
+
+
+def followed(db: Connection, owner: str, candidate: int | None) -> StoredCohort | None:
+    """The cohort whose settings a model's record has taken on."""
+    condition = "? IN (study, model) AND candidate IS ? AND id IN (SELECT cohort FROM followed)"
+    return next(iter(_select(db, condition, owner, candidate)), None)
+
+
+def follow(db: Connection, cohort: StoredCohort) -> None:
+    if before := followed(db, cohort.study or cohort.model or "", cohort.candidate):
+        db.execute("DELETE FROM followed WHERE cohort = ?", [before.id])
+    insert(db, "followed", {"cohort": cohort.id})
+
+
+def follow_none(db: Connection, owner: str) -> None:
+    owned = "SELECT id FROM cohorts WHERE ? IN (study, model)"
+    db.execute(f"DELETE FROM followed WHERE cohort IN ({owned})", [owner])
 
 
 def content(db: Connection, key: str) -> bytes:
@@ -104,6 +121,6 @@ def _labels_of(key: str) -> str:
     return f"{key}-labels"
 
 
-def _select(db: Connection, condition: str, *values: Any) -> list[CohortRecord]:
+def _select(db: Connection, condition: str, *values: Any) -> list[StoredCohort]:
     rows = db.execute(f"SELECT * FROM cohorts WHERE {condition} ORDER BY created DESC", values)
-    return [CohortRecord(**{**dict(row), "about": json.loads(row["about"])}) for row in rows]
+    return [StoredCohort(**{**dict(row), "about": json.loads(row["about"])}) for row in rows]

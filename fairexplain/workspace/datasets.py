@@ -15,6 +15,7 @@ import pyarrow as pa
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import plain
 from fairexplain.errors import FairexplainError
+from fairexplain.workspace import settings
 from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, put_blob
 
@@ -48,13 +49,19 @@ def listed(db: Connection) -> list[sqlite3.Row]:
 
 
 def delete_if_unused(db: Connection, key: str) -> bool:
-    """Delete the rows, unless another record refers to them. Says whether they are gone."""
+    """Delete the rows, unless a study or a model needs them, and say whether they are gone.
+
+    Rows with settings are a record of past decisions, which needs them too.
+    """
+    if settings.get(db, key) is not None:
+        return False
     try:
         db.execute("DELETE FROM datasets WHERE id = ?", [key])
     except sqlite3.IntegrityError:
         return False
     delete_blob(db, key)
     delete_blob(db, _review_of(key))
+    settings.delete(db, key)
     return True
 
 

@@ -106,4 +106,32 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_subject ON jobs (subject);
 """
 
-MIGRATIONS = [_VERSION_1]
+# A report of version 1 took a model's newest finished cohort, one of test rows before any other.
+# Its record follows that one, so that the report stays as it was.
+_VERSION_2 = """
+CREATE TABLE settings (
+    owner TEXT PRIMARY KEY,
+    stated TEXT NOT NULL
+);
+CREATE TABLE followed (
+    cohort TEXT PRIMARY KEY REFERENCES cohorts ON DELETE CASCADE
+);
+CREATE TABLE edited_people (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    changed REAL NOT NULL,
+    row TEXT,
+    edits TEXT NOT NULL
+);
+INSERT INTO followed SELECT id FROM (
+    SELECT id, row_number() OVER (
+        PARTITION BY study, candidate, model
+        ORDER BY json_extract(about, '$.part') IS 'test' DESC, created DESC
+    ) AS place
+    FROM cohorts
+    WHERE coalesce(study, model) IS NOT NULL
+    AND people = (SELECT total(people) FROM batches WHERE cohort = cohorts.id)
+) WHERE place = 1;
+"""
+
+MIGRATIONS = [_VERSION_1, _VERSION_2]

@@ -1,4 +1,4 @@
-"""Models that users brought. Unlike a study's fits they cannot be rebuilt, so they are records."""
+"""Models that users brought. Unlike a study's fits they cannot be rebuilt, so they are stored."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairexplain.errors import FairexplainError
+from fairexplain.workspace import settings
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, new_id, put_blob
 
 
 @dataclass(frozen=True)
-class ModelRecord:
+class StoredModel:
     id: str
     name: str
     created: float
@@ -25,24 +26,31 @@ class ModelRecord:
 
 
 def put(
-    db: Connection, content: bytes, *, name: str, dataset: str, format: str, about: dict[str, Any]
+    db: Connection,
+    content: bytes,
+    *,
+    name: str,
+    dataset: str,
+    format: str,
+    about: dict[str, Any],
+    key: str | None = None,
 ) -> str:
-    key = new_id("m")
+    key = key or new_id("m")
     row = {"name": name, "created": time.time(), "dataset": dataset, "format": format}
     insert(db, "models", {"id": key, **row, "about": json.dumps(about)})
     put_blob(db, key, content)
     return key
 
 
-def listed(db: Connection) -> list[ModelRecord]:
+def listed(db: Connection) -> list[StoredModel]:
     rows = db.execute("SELECT * FROM models ORDER BY created DESC")
-    return [ModelRecord(**{**dict(row), "about": json.loads(row["about"])}) for row in rows]
+    return [StoredModel(**{**dict(row), "about": json.loads(row["about"])}) for row in rows]
 
 
-def get(db: Connection, key: str) -> ModelRecord:
-    for record in listed(db):
-        if record.id == key:
-            return record
+def get(db: Connection, key: str) -> StoredModel:
+    for stored in listed(db):
+        if stored.id == key:
+            return stored
     raise FairexplainError(f"The workspace has no model {key!r}. It may have been deleted.")
 
 
@@ -53,3 +61,4 @@ def content(db: Connection, key: str) -> bytes:
 def delete(db: Connection, key: str) -> None:
     db.execute("DELETE FROM models WHERE id = ?", [key])
     delete_blob(db, key)
+    settings.delete(db, key)

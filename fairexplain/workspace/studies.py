@@ -15,12 +15,13 @@ from fairexplain.errors import FairexplainError
 from fairexplain.search.scoring import Candidate
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
+from fairexplain.workspace import settings
 from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.store import Connection, insert, new_id
 
 
 @dataclass(frozen=True)
-class StudyRecord:
+class StoredStudy:
     id: str
     name: str
     created: float
@@ -47,18 +48,18 @@ def create(
     return key
 
 
-def get(db: Connection, key: str) -> StudyRecord:
+def get(db: Connection, key: str) -> StoredStudy:
     row = db.execute("SELECT * FROM studies WHERE id = ?", [str(key)]).fetchone()
     if row is None:
         raise FairexplainError(
             f"The workspace has no study {key!r}. List the studies with `fairexplain studies`."
         )
-    return _record(row)
+    return _stored(row)
 
 
-def listed(db: Connection) -> list[StudyRecord]:
+def listed(db: Connection) -> list[StoredStudy]:
     """The newest first."""
-    return [_record(row) for row in db.execute("SELECT * FROM studies ORDER BY created DESC")]
+    return [_stored(row) for row in db.execute("SELECT * FROM studies ORDER BY created DESC")]
 
 
 def update(db: Connection, key: str, *, name: str, spec: Spec) -> None:
@@ -68,6 +69,7 @@ def update(db: Connection, key: str, *, name: str, spec: Spec) -> None:
 
 def delete(db: Connection, key: str) -> None:
     db.execute("DELETE FROM studies WHERE id = ?", [key])
+    settings.delete(db, key)
 
 
 def split(db: Connection, key: str) -> Split:
@@ -134,10 +136,10 @@ def looks(db: Connection, key: str) -> list[dict[str, Any]]:
     return [_with_scores(row) for row in db.execute(query, [key])]
 
 
-def _record(row: Any) -> StudyRecord:
+def _stored(row: Any) -> StoredStudy:
     with decoding():
         spec, versions = Spec.model_validate_json(row["spec"]), json.loads(row["versions"])
-    return StudyRecord(**{**dict(row), "spec": spec, "versions": versions})
+    return StoredStudy(**{**dict(row), "spec": spec, "versions": versions})
 
 
 def _count(db: Connection, table: str, key: str) -> int:

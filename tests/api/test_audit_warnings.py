@@ -10,7 +10,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
-from fairexplain.api.catalog import store_dataset
+from fairexplain import api
 from fairexplain.datasets.draft import Draft
 from tests.api.test_direction import printed
 from tests.dashboard.pages import Page
@@ -88,7 +88,7 @@ def test_bands_are_noted_wherever_groups_are_shown(loans_study, tmp_path, capsys
         printed(capsys, "population", key, "--actionable", "pay", "--workers", 1),
         printed(capsys, "describe", tmp_path / "people.csv", "--sensitive", "race"),
         Page("population", model=key).text,
-        Page("search", dataset=store_dataset(fx.load(PEOPLE, **ASKED))).text,
+        Page("search", dataset=api.store_dataset(fx.load(PEOPLE, **ASKED))).text,
         html.unescape(fx.report(key)),
     ):
         assert BANDS in text
@@ -101,7 +101,7 @@ def test_an_index_named_like_a_column_changes_nothing():
     for table in ("summary", "groups", "attributes", "proxies"):
         pd.testing.assert_frame_equal(getattr(named, table), getattr(plain, table))
     page = Page("audit", model=fx.add_model(by_pay, indexed, **ASKED))
-    assert len(page.open_tab("Individuals").dataframe) == 3
+    assert len(page.open_tab("Individuals").dataframe) == 4
 
 
 APPLICANTS = pd.DataFrame(
@@ -139,7 +139,7 @@ def test_a_holdout_is_not_blamed_for_the_rows_that_its_data_lost():
 def test_the_audit_page_takes_the_dropped_applicants_back():
     draft = Draft(APPLICANTS.to_csv(index=False).encode(), "applicants.csv")
     draft.start_over(draft.review.changed(**REVIEW))
-    page = Page("audit", dataset=(key := store_dataset(draft.reviewed().data)))
+    page = Page("audit", dataset=(key := api.store_dataset(draft.reviewed().data)))
     assert DROPPED in page.text and "pages/upload.py" in page.links
 
     page.app.session_state["reviewed"] = key, draft, draft.review

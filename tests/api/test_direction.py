@@ -9,8 +9,6 @@ import skops.io
 from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
-from fairexplain.api.catalog import open_subject
-from fairexplain.api.studies.placing import place
 from fairexplain.cli import main
 from tests.dashboard.pages import Page
 
@@ -122,11 +120,11 @@ def test_a_model_is_placed_beside_a_front_in_its_own_direction(loans_study):
         return np.where(loans_study.model().predict(rows) == "good", "bad", "good")
 
     right, wrong = (
-        place(open_subject(fx.add_model(model, loans_study.data)).model, loans_study)
+        loans_study.score(fx.open_model(fx.add_model(model, loans_study.data)))
         for model in (fx.wrap(risky, favorable="bad"), risky)
     )
     listed = loans_study.candidates.loc[loans_study.recommend(), "balanced_accuracy"]
-    assert (right.balanced_accuracy, right.warnings) == (pytest.approx(listed), ())
+    assert (right.scores["balanced_accuracy"], right.warnings) == (pytest.approx(listed), ())
     assert REVERSED in wrong.warnings[0]
 
 

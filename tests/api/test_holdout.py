@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
-from fairexplain.api.catalog import open_dataset, open_subject, store_dataset
+from fairexplain import api
 from tests.datasets.test_sheets import sheet
 
 HEADER = "pay;debt;branch;land;grade;since;remark;repaid\n"
@@ -36,7 +36,7 @@ def anyone(rows):
 
 
 def people(data, holdout):
-    return open_subject(fx.add_model(fx.wrap(anyone), data, holdout=holdout)).people
+    return api.open_record(fx.add_model(fx.wrap(anyone), data, holdout=holdout)).people
 
 
 @pytest.mark.parametrize("source", ["loaded", "stored", "stored with no review"])
@@ -45,8 +45,8 @@ def test_a_file_takes_the_review_of_its_data_but_not_its_layout(source, tmp_path
     (tmp_path / "later.csv").write_text(LATER.replace(";", "|"))
     data = fx.load(tmp_path / "data.csv", review=REVIEW | {"header_line": 2, "separator": ";"})
     if source != "loaded":
-        data = open_dataset(
-            store_dataset(data if source == "stored" else replace(data, _review={}))
+        data = api.open_dataset(
+            api.store_dataset(data if source == "stored" else replace(data, _review={}))
         )
     found = people(data, tmp_path / "later.csv")
     assert found.drop(columns="repaid").to_dict("list") == {
@@ -70,7 +70,7 @@ def test_settings_that_left_no_trace_in_the_data_reach_a_frame(debt, gaps, debts
     data = fx.load(
         rows, target="repaid", favorable="yes", review={"gap_marks": ["-999"], "gaps": gaps}
     )
-    found = people(open_dataset(store_dataset(data)), pd.DataFrame({"debt": debt}))
+    found = people(api.open_dataset(api.store_dataset(data)), pd.DataFrame({"debt": debt}))
     np.testing.assert_array_equal(found["debt"], debts)
 
 
@@ -84,7 +84,7 @@ def test_an_order_of_integers_survives_the_workspace_a_holdout_and_an_archive(tm
     study.delete()
     for frame in (
         fx.import_study(tmp_path / "study.fxstudy").data.frame,
-        open_dataset(store_dataset(data)).frame,
+        api.open_dataset(api.store_dataset(data)).frame,
         people(data, rows.astype({"grade": int})),
     ):
         assert frame["grade"].dtype == order

@@ -10,10 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import fairexplain as fx
-from fairexplain.api import models, pickles
-from fairexplain.api.audit_subject import audit_subject
-from fairexplain.api.catalog import dataset_choices
-from fairexplain.api.studies.placing import place
+from fairexplain import api
+from fairexplain.api import pickles
 from fairexplain.workspace.store import Workspace
 
 LOANS = fx.load("loans")
@@ -29,10 +27,10 @@ CUT = fx.wrap(CODED, favorable=1, threshold=0.7)
 
 
 def test_a_model_comes_back_with_its_cut_off_and_can_be_audited():
-    subject = models.model_subject(fx.add_model(CUT, "loans", name="Scorecard"))
-    assert (subject.label, subject.model.threshold) == ("Scorecard", 0.7)
+    record = api.open_record(fx.add_model(CUT, "loans", name="Scorecard"))
+    assert (record.label, record.model.threshold) == ("Scorecard", 0.7)
     expected = fx.audit(CUT, LOANS).balanced_accuracy
-    assert audit_subject(subject, "test", {}).balanced_accuracy == expected
+    assert fx.audit(record).balanced_accuracy == expected
 
 
 def test_a_function_from_the_users_own_module_opens_without_that_module(tmp_path, monkeypatch):
@@ -43,14 +41,14 @@ def test_a_function_from_the_users_own_module_opens_without_that_module(tmp_path
     key = fx.add_model(__import__("house_rules").decide, LOANS)
     del sys.modules["house_rules"]
     (tmp_path / "house_rules.py").unlink()
-    model = models.model_subject(key).model
+    model = api.open_record(key).model
     assert ((model.predict(ROWS) == model.favorable) == (ROWS["duration"] < 20)).all()
 
 
 def test_an_upload_is_stored_as_it_came_and_never_as_a_pickle(monkeypatch):
-    key = models.store_model(CUT, LOANS, skops=skops.io.dumps(CODED))
-    monkeypatch.delattr(pickles, "_RecordReader")
-    assert (models.model_subject(key).model.predict(ROWS) == CUT.predict(ROWS)).all()
+    key = api.store_model(CUT, LOANS, skops=skops.io.dumps(CODED))
+    monkeypatch.delattr(pickles, "_Reader")
+    assert (api.open_record(key).model.predict(ROWS) == CUT.predict(ROWS)).all()
 
 
 def test_rows_with_no_known_outcome_are_kept():
@@ -59,7 +57,7 @@ def test_rows_with_no_known_outcome_are_kept():
         fx.add_model(CUT, some, target="credit_risk", favorable="good", sensitive=["age"]),
         fx.add_model(CODED, ROWS.drop(columns="credit_risk"), favorable=1, sensitive=["age"]),
     ]
-    audits = [audit_subject(models.model_subject(key), "test", {}) for key in keys]
+    audits = [fx.audit(api.open_record(key)) for key in keys]
     assert [len(audit.frame) for audit in audits] == [1000, 1000]
     assert [audit.accuracy is None for audit in audits] == [False, True]
 
@@ -68,21 +66,21 @@ def test_a_holdout_takes_the_kinds_and_spellings_of_the_data(tmp_path):
     rows = ROWS[ROWS["number_credits"] == "1"].drop(columns="credit_risk").reset_index(drop=True)
     rows.assign(housing=rows["housing"].str.upper()).to_csv(tmp_path / "later.csv")
     key = fx.add_model(CUT, LOANS, holdout=tmp_path / "later.csv")
-    subject = models.model_subject(key)
-    pd.testing.assert_frame_equal(subject.people, rows)
-    assert audit_subject(subject, "test", {}).accuracy is None
-    assert len(models.list_models()[0].about["holdout"]["notes"]) == 3
+    record = api.open_record(key)
+    pd.testing.assert_frame_equal(record.people, rows)
+    assert fx.audit(record).accuracy is None
+    assert len(api.list_stored_models()[0].about["holdout"]["notes"]) == 3
 
 
 def test_a_level_that_the_model_silently_ignores_is_a_caution():
     key = fx.add_model(CUT, LOANS, holdout=ROWS.assign(housing="houseboat"))
-    subject = models.model_subject(key)
-    assert "not fitted on 'houseboat' in 'housing'" in subject.cautions[0]
+    record = api.open_record(key)
+    assert "not fitted on 'houseboat' in 'housing'" in record.cautions[0]
     for audit in (
-        audit_subject(subject),
-        fx.audit(CUT, subject.people, favorable=1, sensitive="age"),
+        fx.audit(record),
+        fx.audit(CUT, record.people, favorable=1, sensitive="age"),
     ):
-        assert audit.notes.count(subject.cautions[0]) == 1
+        assert audit.notes.count(record.cautions[0]) == 1
 
 
 @pytest.mark.parametrize(
@@ -99,7 +97,7 @@ def test_a_level_that_the_model_silently_ignores_is_a_caution():
 def test_a_mismatch_is_refused_before_anything_is_stored(model, options, message):
     with pytest.raises(fx.FairexplainError, match=message):
         fx.add_model(model, LOANS, **options)
-    assert not models.list_models()
+    assert not api.list_stored_models()
 
 
 @pytest.mark.parametrize("owner", ["d-%", "%-holdout"])
@@ -108,13 +106,13 @@ def test_rows_that_cannot_be_decoded_are_reported_as_damage(owner):
     with Workspace.open().write() as db:
         db.execute("UPDATE blobs SET content = zeroblob(64) WHERE owner LIKE ?", [owner])
     with pytest.raises(fx.FairexplainError, match="damaged"):
-        models.model_subject(key)
+        api.open_record(key)
 
 
 def test_deleting_a_model_deletes_its_rows():
-    before = dataset_choices()
-    models.delete_model(fx.add_model(CUT, LOANS, holdout=ROWS[:50]))
-    assert dataset_choices() == before
+    before = api.dataset_choices()
+    api.delete_model(fx.add_model(CUT, LOANS, holdout=ROWS[:50]))
+    assert api.dataset_choices() == before
     with Workspace.open().read() as db:
         assert db.execute("SELECT count(*) FROM blobs").fetchone()[0] == 0
 
@@ -124,8 +122,8 @@ def test_a_candidate_brought_back_in_lands_on_its_own_point(loans_study):
     row = candidates.loc[candidates["consistency"].idxmin()]
     model = loans_study.model(row["candidate"])
     for brought in (model, lambda rows: model.predict(rows)):
-        stored = models.model_subject(fx.add_model(brought, loans_study.data)).model
-        placing = place(stored, loans_study)
-        point = placing.balanced_accuracy, placing.fairness
+        stored = api.open_record(fx.add_model(brought, loans_study.data)).model
+        scored = loans_study.score(stored)
+        point = scored.scores[["balanced_accuracy", "fairness"]]
         np.testing.assert_allclose(point, row[["balanced_accuracy", "fairness"]].astype(float))
-        assert placing.beaten_by(candidates).empty == row["on_front"]
+        assert scored.beaten_by.empty == row["on_front"]

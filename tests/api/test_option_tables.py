@@ -7,11 +7,11 @@ from sklearn.linear_model import LinearRegression
 
 import fairexplain as fx
 from fairexplain.api.options.decisions import DecisionTable
-from fairexplain.api.options.tables import Ranking
-from fairexplain.exports.csv import to_csv
 from fairexplain.plots.labels import literal
 from fairexplain.plots.option_lines import lines_chart
 from fairexplain.plots.options import plane_chart, projections_chart, space_chart
+from fairexplain.present.csv import to_csv
+from fairexplain.recourse.ranking import Ranking
 from tests.awkward import ODD, TAG, VARIABLES, awkward
 
 

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 import fairexplain as fx
-from fairexplain.api.catalog import dataset_key_of, open_subject
-from fairexplain.api.cohorts.of_subject import cohort_for, settings_of
+from fairexplain import api
 from fairexplain.dashboard.shell import NAVIGATION
 from tests.awkward import ODD, TAG, awkward
 
@@ -44,12 +43,12 @@ def test_nothing_is_clipped_and_labels_stay_as_they_were_written(tab):
     )
     study = fx.optimize(data, models=["logistic", "random_forest"], trials=3)
     study.choose()
-    subject = open_subject(study.id)
-    cohort_for(subject, settings_of(subject, {})).resume(workers=1)
+    record = api.open_record(study.id)
+    api.cohort_for(record, api.run_settings(record)).resume(workers=1)
 
     tab.page.set_viewport_size({"width": 1024, "height": 3000})
     tab.page.emulate_media(color_scheme="dark")
-    tab.open(f"audit?study={study.id}&dataset={dataset_key_of(study)}")
+    tab.open(f"audit?study={study.id}&dataset={api.dataset_key_of(study)}")
     texts = {}
     for _, title, _ in (page for pages in NAVIGATION.values() for page in pages):
         tab.go(title)

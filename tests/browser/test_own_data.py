@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import fairexplain as fx
-from fairexplain.api.models import list_models, model_subject
+from fairexplain import api
 from tests.awkward import ODD
 
 
@@ -66,7 +66,7 @@ def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_pat
     tab.fill("Name", ODD)
     tab.click("Add the model")
     tab.see("Its favorable decision is >50K where that has a probability of at least 0.62")
-    subject = model_subject(list_models()[0].id)
+    subject = api.open_record(api.list_stored_models()[0].id)
     pd.testing.assert_frame_equal(subject.people, reviewed.frame)
 
     tab.follow("Audit it")

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
-from fairexplain.api.models import model_subject
+from fairexplain import api
 from fairexplain.cli import main
 
 
@@ -38,5 +38,5 @@ def test_a_joblib_file_needs_the_flag(run, tmp_path):
     assert code == 2
     assert "--trusted" in error
     code, printed, _ = run(*words, "--trusted", "--threshold", 0.7)
-    decisions = model_subject(printed.strip()).model.predict(rows)
+    decisions = api.open_record(printed.strip()).model.predict(rows)
     assert ((decisions == "good") == (estimator.predict_proba(array)[:, 1] >= 0.7)).all()

@@ -5,11 +5,9 @@ import time
 import pytest
 
 import fairexplain as fx
-from fairexplain.api.catalog import open_subject
+from fairexplain import api
 from fairexplain.api.cohorts import batches
 from fairexplain.api.cohorts.cohort import list_cohorts
-from fairexplain.api.cohorts.of_subject import cohort_for, settings_of
-from fairexplain.api.models import delete_model
 from fairexplain.workspace.store import Workspace
 from tests.cohorts.planted import ASKED, cohort_of, even, people, twice
 from tests.support import cluster, until
@@ -96,14 +94,14 @@ def test_deleting_a_cohort_leaves_nothing_of_its_people(home):
 
 def test_a_study_or_a_model_takes_its_cohorts_along(loans_study):
     key = fx.add_model(even, people(4), favorable="yes", sensitive=["group"])
-    brought, candidate = open_subject(key), open_subject(loans_study.id)
-    cohort_for(brought, settings_of(brought, ASKED)).resume(workers=1)
-    running = cohort_for(candidate, settings_of(candidate, {}))
-    assert cohort_for(candidate, settings_of(candidate, {})).id == running.id
+    brought, candidate = api.open_record(key), api.open_record(loans_study.id)
+    api.cohort_for(brought, api.run_settings(brought.changed(**ASKED))).resume(workers=1)
+    running = api.cohort_for(candidate, api.run_settings(candidate))
+    assert api.cohort_for(candidate, api.run_settings(candidate)).id == running.id
     running.resume(wait=False)
     loans_study.delete()
     assert len(list_cohorts()) == 1
-    delete_model(key)
+    api.delete_model(key)
     with Workspace.open().read() as db:
         for table in ("cohorts", "batches", "jobs", "blobs"):
             assert not db.execute(f"SELECT * FROM {table}").fetchall()

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
+from fairexplain.api.reports import report
 from fairexplain.cli import main
-from fairexplain.exports import report
 from fairexplain.workspace.datasets import fingerprint
 from tests.cohorts.planted import ODD, barred, people
 

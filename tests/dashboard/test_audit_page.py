@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
-from fairexplain.api.catalog import store_dataset
+from fairexplain import api
 from tests.awkward import ODD
 from tests.dashboard.pages import Page
 
@@ -14,7 +14,7 @@ def test_a_candidate_shows_its_listed_scores_and_its_test_scores_once_chosen(loa
     assert page.figures["Consistency"] == f"{listed['consistency']:.2%}"
     assert page.widget("segmented_control", "Rows").options == ["Validation"]
 
-    attributes, people, variants = page.open_tab("Individuals").dataframe
+    attributes, _, people, variants = page.open_tab("Individuals").dataframe
     assert attributes.value["consistency"].iloc[-1] == pytest.approx(100 * listed["consistency"])
     assert len(people.value) == round(200 * (1 - listed["strict_consistency"]))
     assert variants.value["changed"].any()
@@ -42,18 +42,18 @@ def past():
 
 def test_past_decisions_are_audited_against_the_outcomes(past):
     data = fx.load(past, target="repaid", favorable=ODD, sensitive=["group"])
-    page = Page("audit", dataset=store_dataset(data))
+    page = Page("audit", dataset=api.store_dataset(data))
     assert page.figures == {"Demographic parity gap": "0.00%", "Selection rate": "80.00%"}
     page.set("selectbox", "Past decisions", "decided")
     page.set("selectbox", "Favorable decision", "approved")
     assert page.figures["Equalized odds gap"] == "50.00%"
     for view in ("Individuals", "Calibration"):
-        assert "needs" in page.open_tab(view).caption[-1].value
+        assert "needs" in page.open_tab(view).markdown[-1].value
 
 
 def test_past_decisions_get_a_report(past):
     data = fx.load(past, target="decided", favorable="approved", sensitive=["group"])
-    report = Page("report", dataset=store_dataset(data)).app.get("iframe")[0].proto.srcdoc
+    report = Page("report", dataset=api.store_dataset(data)).app.get("iframe")[0].proto.srcdoc
     assert "demographic parity gap 50.0%" in report
     assert "<h2>Recourse" not in report
 

@@ -5,8 +5,6 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import fairexplain as fx
-from fairexplain.api.models import add_model
-from fairexplain.api.options import explain as library
 from fairexplain.dashboard.text import escape
 from tests.awkward import ODD, TAG, VARIABLES, awkward
 from tests.dashboard.pages import Page
@@ -16,7 +14,7 @@ FRAME, MODEL = awkward()
 
 @pytest.fixture
 def brought():
-    return add_model(MODEL, FRAME, target="pay", favorable=">50K", sensitive=["sex"])
+    return fx.add_model(MODEL, FRAME, target="pay", favorable=">50K", sensitive=["sex"])
 
 
 @pytest.fixture
@@ -32,7 +30,7 @@ def options(page):
 
 def test_a_refused_person_has_options_on_arrival(loans_study):
     page = Page("options", study=loans_study.id)
-    model, people = loans_study.model(), loans_study.rows("test")
+    model, people = loans_study.model(), loans_study.rows("validation")
     chance = pd.Series(model.predict_proba(people)[:, 1], people.index)
     refused = chance[model.predict(people) == "bad"].sort_values(ascending=False, kind="stable")
     first, second = refused.index[len(refused) // 4 :][:2]
@@ -44,16 +42,16 @@ def test_a_refused_person_has_options_on_arrival(loans_study):
     assert f"**Person {second}**" in page.text
 
 
-def test_the_address_carries_the_variables_that_can_change(page):
-    page.set("multiselect", "Variables that can change", ["owner", "Effort"])
-    pasted = Page("options", **page.app.session_state["selection"])
-    assert options(pasted).equals(options(page))
+def test_an_address_of_the_first_release_still_names_the_variables(brought):
+    choices = [name for name in FRAME if name not in ("pay", "sex")]
+    page = Page("options", model=brought, change="0-2")
+    assert page.widget("multiselect", "Variables that can change").value == choices[:3:2]
 
 
 def test_a_near_miss_does_not_read_as_a_pass():
     chance = MODEL.predict_proba(FRAME.iloc[[1]])[0, 1]
     cut = fx.wrap(MODEL, favorable=">50K", threshold=chance + 2e-5)
-    page = Page("options", model=add_model(cut, FRAME, target="pay"), person="1")
+    page = Page("options", model=fx.add_model(cut, FRAME, target="pay"), person="1")
     has, needs = re.search(r"outcome: ([\d.]+)% \(([\d.]+)% needed", page.text).groups()
     assert float(has) < float(needs)
 
@@ -61,7 +59,7 @@ def test_a_near_miss_does_not_read_as_a_pass():
 def test_what_is_missing_gets_a_message(brought):
     assert "pages/panel.py" in Page("options", dataset="wages").links
     page = Page("options", model=brought, person="9999")
-    assert "Person 9999 is not among these 400 people" in page.text
+    assert "There is no person 9999" in page.text
     assert "Nothing is actionable" in page.text
     assert "Lowered most by" in page.text  # reasons need no actions
 
@@ -77,8 +75,8 @@ def test_labels_stay_text_in_sentences_and_every_view(page):
 
 
 def test_costs_rank_again_without_a_search_unless_they_are_the_distance(page, monkeypatch):
-    searches, explain = [], library.explain
-    monkeypatch.setattr(library, "explain", lambda *a, **k: searches.append(k) or explain(*a, **k))
+    searches, explain = [], fx.explain
+    monkeypatch.setattr(fx, "explain", lambda *given: searches.append(given[0]) or explain(*given))
     before = options(page)
     dearest = before[VARIABLES].iloc[0].first_valid_index()
     page.set("select_slider", dearest, 10.0)
@@ -87,7 +85,7 @@ def test_costs_rank_again_without_a_search_unless_they_are_the_distance(page, mo
 
     least = options(page).iloc[0, 0]
     page.set("selectbox", "Distance", "weighted")
-    assert searches[0]["costs"][dearest] == 10
+    assert searches[0].settings.costs[dearest] == 10
     assert options(page).iloc[:, 0].tolist() == pytest.approx([least] * len(options(page)))
 
 
@@ -154,7 +152,7 @@ def test_the_table_of_people_filters(page):
 def test_a_regressor_is_asked_for_an_interval():
     frame = fx.load("wages").frame[["education", "experience", "wage"]]
     model = LinearRegression().fit(frame[["education", "experience"]], frame["wage"])
-    page = Page("options", model=add_model(model, frame, target="wage"))
+    page = Page("options", model=fx.add_model(model, frame, target="wage"))
     page.set("multiselect", "Variables that can change", ["education", "experience"])
     page.set("number_input", "At least", 12.0)
     page.set("number_input", "At most", 12.5)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fairexplain.api.catalog import store_dataset
+from fairexplain import api
 from fairexplain.api.options.panel import make_panel
 from fairexplain.datasets.loading import load
 from tests.awkward import VARIABLES, awkward
@@ -34,7 +34,7 @@ def test_a_model_that_gets_the_person_wrong_is_set_aside_and_still_shown():
     panel = make_panel(data)
     wrong = panel.predictions.ne(panel.people["pay"].astype(str), axis=0)
     person = wrong.index[wrong.any(axis=1) & ~wrong.all(axis=1)][0]
-    page = Page("panel", dataset=store_dataset(data), person=str(person))
+    page = Page("panel", dataset=api.store_dataset(data), person=str(person))
     page.click("Train the four models")
     assert page.table("Model")["accuracy"].tolist() == pytest.approx(
         (100 - 100 * wrong.mean()).tolist()
@@ -46,7 +46,7 @@ def test_a_model_that_gets_the_person_wrong_is_set_aside_and_still_shown():
     assert page.table("Set").query("`Set aside`").index.tolist() == [
         *wrong.columns[wrong.loc[person]]
     ]
-    assert f"**{aside} is set aside**" in page.text
+    assert f"**{aside} is set aside from" in page.text
     assert f"{aside} (set aside)" in page.widget("selectbox", "Set to show").options
     page.set("selectbox", "Set to show", aside)
     assert len(page.table("Option")) - 1 == page.table("Set").loc[aside, "Options"]

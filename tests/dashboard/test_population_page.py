@@ -1,10 +1,9 @@
 import pytest
 
 import fairexplain as fx
-from fairexplain.api.catalog import open_subject
+from fairexplain import api
 from fairexplain.api.cohorts.cohort import list_cohorts
 from fairexplain.api.cohorts.comparison import counterpart_for
-from fairexplain.api.cohorts.of_subject import cohort_for, settings_of
 from fairexplain.dashboard.text import escape
 from tests.cohorts.planted import ASKED, ODD, barred, even, people, twice
 from tests.dashboard.pages import Page
@@ -20,9 +19,9 @@ from tests.support import until
     ],
 )
 def test_the_page_shows_a_planted_gap_and_no_other(model, finding):
-    subject = open_subject(fx.add_model(model, people(30), favorable="yes", sensitive=["group"]))
-    cohort_for(subject, settings_of(subject, ASKED)).resume(workers=1)
-    page = Page("population", model=subject.key)
+    record = api.open_record(fx.add_model(model, people(30), favorable="yes", sensitive=["group"]))
+    api.cohort_for(record, api.run_settings(record.changed(**ASKED))).resume(workers=1)
+    page = Page("population", model=record.id)
     if finding:
         (flag,) = page.app.warning
         assert finding in flag.value and escape(ODD) in flag.value
@@ -41,13 +40,13 @@ def test_a_run_starts_from_the_page_and_candidates_are_compared(loans_study):
     assert page.figures["Refused"] == str((cohort.people["status"] != "already_met").sum())
     assert cohort.people.index.equals(loans_study.rows("validation").index)
     for view in ("What helps", "Does the advice hold?", "People"):
-        assert len(page.open_tab(view).dataframe) == 1
+        assert len(page.open_tab(view).dataframe) == 1 + (view == "What helps")
 
-    peer = cohort._record.about["peers"][0]
+    peer = cohort.stored.about["peers"][0]
     counterpart_for(cohort, loans_study, peer).resume(workers=1)
     scores, statuses = (table.value for table in page.open_tab("Compare candidates").dataframe)
     listed = loans_study.candidates.loc[[loans_study.recommend(), peer], "balanced_accuracy"]
-    assert scores.loc["Balanced accuracy"].tolist() == [f"{score:.1%}" for score in listed]
+    assert scores.loc["Balanced accuracy"].tolist() == [f"{score:.2%}" for score in listed]
     assert statuses.shape[1] == 2
 
     page = Page("report", study=loans_study.id)
@@ -62,8 +61,8 @@ def test_the_explorer_says_whether_advice_holds_and_can_ask_for_that():
     page.set("multiselect", "Variables that can change", ["savings"])
 
     def percent_that_holds():
-        (cases,) = (table.value for table in page.app.dataframe if "case" in table.value)
-        return cases["share"].tolist()
+        (cases,) = (table.value for table in page.app.dataframe if "Case" in table.value)
+        return cases["Share"].tolist()
 
     assert "to 40" in page.text and percent_that_holds() == [0]
     page.set("toggle", "Only advice that holds", True)

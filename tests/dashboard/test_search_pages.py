@@ -4,7 +4,7 @@ import pytest
 import streamlit as st
 
 import fairexplain as fx
-from fairexplain.api.catalog import store_dataset
+from fairexplain import api
 from fairexplain.dashboard import shell
 from fairexplain.workspace.store import Workspace
 from tests.dashboard.pages import Page
@@ -18,7 +18,7 @@ def test_a_wrong_choice_is_a_message_and_starts_nothing():
     page.click("Optimize")
     assert "No sensitive attribute is chosen" in page.text
     one_class = fx.Dataset(applicants().frame.assign(result="no"), "x", "result", "no", ("sex",))
-    page = Page("search", dataset=store_dataset(one_class))
+    page = Page("search", dataset=api.store_dataset(one_class))
     page.click("Optimize")
     assert "only one class" in page.text
     assert fx.list_studies() == []

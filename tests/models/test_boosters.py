@@ -12,8 +12,8 @@ import xgboost
 from scipy.special import expit
 
 import fairexplain as fx
+from fairexplain import api
 from fairexplain.api import pickles
-from fairexplain.api.models import model_subject
 from fairexplain.models.settings import restored, settings_of
 from fairexplain.models.wrapped import WrappedModel
 from tests.models.borrowers import DEFAULT, ROWS
@@ -82,8 +82,8 @@ def test_the_meaning_survives_wrapping_again_and_every_way_of_storing():
         fx.wrap(fx.wrap(BOOSTER, favorable=0), threshold=0.6),
         fx.wrap(fx.wrap(BOOSTER, favorable=1, threshold=0.6), favorable=0),
         fx.wrap(model, favorable="0"),
-        model_subject(key).model,
-        pickles.from_record(pickles.to_record(model)),
+        api.open_record(key).model,
+        pickles.from_pickle(pickles.to_pickle(model)),
         pickle.loads(pickle.dumps(model)),
     ):
         assert favored(same) == (1 - CHANCE >= 0.6).tolist()
@@ -100,7 +100,7 @@ def first_population_run(_):
             return ("wrapped", BOOSTER, 0, 0.6, list(X)) if part is Ellipsis else None
 
     Writer(content := io.BytesIO()).dump({"model": ...})
-    return pickles.from_record(content.getvalue())["model"]
+    return pickles.from_pickle(content.getvalue())["model"]
 
 
 def first_joblib_file(folder):

@@ -39,7 +39,7 @@ from sklearn.preprocessing import (
 from xgboost import XGBClassifier
 
 import fairexplain as fx
-from fairexplain.api.models import model_subject
+from fairexplain import api
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models import files, trust
@@ -187,7 +187,7 @@ def test_a_file_from_another_scikit_learn_says_so_once_and_for_good(dump, tmp_pa
         dump(estimator, tmp_path / "old")
     with pytest.warns(UserWarning, match=r"saved with scikit-learn 1\.4\.2") as caught:
         model = fx.load_model(tmp_path / "old", trusted=True)
-    stored = model_subject(fx.add_model(fx.wrap(model, favorable=1), LOANS)).model
+    stored = api.open_record(fx.add_model(fx.wrap(model, favorable=1), LOANS)).model
     assert stored.cautions_for(X) == [str(each.message) for each in caught]
 
 

@@ -9,7 +9,7 @@ from fairlearn.reductions import DemographicParity, ExponentiatedGradient, GridS
 from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
-from fairexplain.api.models import model_subject
+from fairexplain import api
 from tests.models.borrowers import DEFAULT, ROWS
 
 X, TABLE = ROWS[["net income", "cards"]], ROWS.assign(default=DEFAULT)
@@ -19,7 +19,7 @@ FORMULA = "default ~ np.log(Q('net income')) + cards + C(grade) + home + phone"
 
 
 def stored(model):
-    return model_subject(fx.add_model(model, DATA)).model
+    return api.open_record(fx.add_model(model, DATA)).model
 
 
 @pytest.mark.parametrize(

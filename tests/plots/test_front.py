@@ -21,7 +21,7 @@ def crowd(count):
 
 
 def drawn(ranked, **options):
-    figure = front_chart(ranked, floors=SPEC.floors, objective="Consistency", **options)
+    figure = front_chart(ranked, SPEC, **options)
     return {point[0] for trace in figure.data for point in trace.customdata}
 
 

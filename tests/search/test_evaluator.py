@@ -96,10 +96,11 @@ def test_group_gaps_are_fairlearns_and_large_data_gets_many_rules():
     evaluator = evaluator_of(data, objective="equalized_odds")
     candidates, scorer = evaluator.evaluate("logistic", {"C": 1})
     rows = data.frame.iloc[evaluator.split.rows("validation")]
-    kept = worth_keeping(candidates, "equalized_odds")
+    spec = evaluator.spec.changed(objective="equalized_odds")
+    kept = worth_keeping(candidates, spec)
     assert len(candidates) == 40
-    for point in gains(candidates, "equalized_odds"):
-        assert (gains(kept, "equalized_odds") >= point).all(axis=1).any()
+    for point in gains(candidates, spec):
+        assert (gains(kept, spec) >= point).all(axis=1).any()
     for candidate in kept[:3]:
         decided = evaluator.model(scorer, candidate.rule).predict(rows) == "approved"
         both = rows["result"] == "approved", decided

@@ -128,11 +128,11 @@ def test_hypervolume_is_the_area_under_the_front_so_far():
         ("mlp", {}, (0.9, 0.5, 0.0), (0.51, 1.0, 0.0)),
         logistic(1.0, (0.6, 0.9, 0.0)),
     )
-    volumes = growth(*tables).groupby("model")["hypervolume"].agg(list)
+    volumes = growth(*tables, SPEC).groupby("model")["hypervolume"].agg(list)
     assert volumes["all"] == pytest.approx([0, 0.4, 0.6, 0.6])
     assert volumes["logistic"] == pytest.approx([0, 0.4, 0.4])
     assert volumes["mlp"] == pytest.approx([0.4])
-    assert growth_chart(growth(*tables)).data[0].x.tolist() == [2, 3, 4]
+    assert growth_chart(growth(*tables, SPEC)).data[0].x.tolist() == [2, 3, 4]
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_hypervolume_is_the_area_under_the_front_so_far():
 )
 def test_advice_sets_the_recent_gain_against_the_noise(accuracies, words):
     trials, candidates = made(*[logistic(1.0, (accuracy, 1.0, 0.0)) for accuracy in accuracies])
-    assert words in advice(growth(trials, candidates), candidates)
+    assert words in advice(growth(trials, candidates, SPEC), candidates, SPEC)
 
 
 def test_each_model_gets_its_knee_or_the_reason_that_it_has_none():

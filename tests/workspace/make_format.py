@@ -29,6 +29,10 @@ def main(folder):
         "decisions": model.predict(people).tolist(),
         "statuses": cohort.people["status"].tolist(),
     }
+    saved = fx.open_model(expected["model"])
+    saved.update(actionable=[fx.Action("income", direction="up")], costs={"income": 2})
+    saved.update(cohort=fx.explain_all(saved, keep=True))
+    expected["settings"] = saved.settings.model_dump(mode="json")
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
     with Workspace.open().write() as db:
         db.execute("UPDATE studies SET spec = json_set(spec, '$.trials', 3)")

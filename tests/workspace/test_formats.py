@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import fairexplain as fx
-from fairexplain.api.models import model_subject
+from fairexplain import api
 from fairexplain.workspace.migrations import MIGRATIONS
 from fairexplain.workspace.store import Workspace, get_blob
 
@@ -23,8 +23,10 @@ def test_stored_work_is_read_and_resumed(version, home):
         assert each.candidates["balanced_accuracy"].tolist() == expected["balanced_accuracy"]
         assert each.looks["reason"].tolist() == ["The simplest"]
         assert each.model(0).predict(people).tolist() == expected["decisions"]
-    for model in (fx.load_model(home / "model.skops"), model_subject(expected["model"]).model):
+    for model in (fx.load_model(home / "model.skops"), api.open_record(expected["model"]).model):
         assert model.predict(people).tolist() == expected["decisions"]
+    settings = fx.open_model(expected["model"]).settings.model_dump(mode="json")
+    assert settings.items() >= expected.get("settings", {"sensitive": ["sex"]}).items()
     cohort = fx.open_cohort(expected["cohort"])
     assert cohort.people["status"].tolist() == expected["statuses"]
     assert cohort.answer(0).status == expected["statuses"][0]  # from its stored plan
@@ -32,6 +34,25 @@ def test_stored_work_is_read_and_resumed(version, home):
     assert study.status == "interrupted"
     study.resume(workers=1)
     assert study.trials["status"].tolist() == ["finished"] * 6
+
+
+def test_a_report_of_version_1_keeps_its_population_run(home):
+    """Written by the release's own commands: see the file's neighbor, runs.sh."""
+    home.mkdir()
+    shutil.copy(Path(__file__).parent / "formats/1/runs.sqlite", home / "workspace.sqlite")
+    (study,), (key,) = fx.list_studies(), fx.list_models()
+    saved = fx.open_model(key)
+    assert (saved.threshold, len(saved.people)) == (0.6, 40)
+    # The newest finished run, and for a candidate one of test rows before any other.
+    assert saved.actionable == (fx.Action("duration", direction="down"),)
+    assert "duration (only down)" in fx.report(saved)
+    assert "test rows. People may change amount (only down)" in fx.report(study)
+    assert study.candidates["auc"].isna().all()
+    assert [cohort.answer(0).status for cohort in fx.list_cohorts()] == [
+        cohort.people["status"].iloc[0] for cohort in fx.list_cohorts()
+    ]
+    fx.export_study(study, home / "again.fxstudy")
+    assert fx.import_study(home / "again.fxstudy").candidates.equals(study.candidates)
 
 
 def test_no_record_names_a_class_of_the_package(loans_study):
@@ -46,5 +67,5 @@ def test_no_record_names_a_class_of_the_package(loans_study):
         for key in (brought, kept.id):
             names = [text for _, text, _ in pickletools.genops(get_blob(db, key))]
             assert not [name for name in names if str(name).startswith("fairexplain.")]
-    assert (model_subject(brought).model.predict(people) == cut.predict(people)).all()
+    assert (api.open_record(brought).model.predict(people) == cut.predict(people)).all()
     assert kept.people.equals(fx.explain_all(cut, people, **asked).people)

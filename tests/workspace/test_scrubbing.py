@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
-from fairexplain.api.models import delete_model
+from fairexplain import api
 from fairexplain.cli import main
 from fairexplain.workspace import store
 from tests.workspace.shell import in_the_shell
@@ -47,7 +47,7 @@ def rich(rows):
 def test_deleted_rows_leave_the_log_that_an_idle_program_keeps_open(home, other, recwarn):
     key = fx.add_model(rich, PEOPLE, favorable=True, name=SECRET)
     assert is_on_disk(home)
-    delete_model(key)
+    api.delete_model(key)
     assert not is_on_disk(home)
     assert not recwarn.list
 
@@ -62,7 +62,7 @@ def test_a_row_leaves_no_copy_in_a_pages_unused_space(home):
     with workspace.database.open("r+b") as file:
         file.seek(page * 4096 - 2000)
         file.write(SECRET.encode())
-    delete_model(key)
+    api.delete_model(key)
     assert SECRET.encode() not in workspace.database.read_bytes()
 
 

@@ -38,8 +38,8 @@ _POLL_SECONDS = 0.1
 def work(run: Run) -> None:
     key = run.job.subject
     with run.workspace.read() as db:
-        record, earlier = cohorts.get(db, key), jobs.history(db, key)[:-1]
-        todo = np.ones(record.people, dtype=bool)
+        stored, earlier = cohorts.get(db, key), jobs.history(db, key)[:-1]
+        todo = np.ones(stored.people, dtype=bool)
         for batch in cohorts.batches(db, key):
             todo[batch.people["position"]] = False
     if not todo.any():
@@ -47,7 +47,7 @@ def work(run: Run) -> None:
     # If the model ended the last job's process, only workers keep it from ending this one too.
     died = any(job.state == "interrupted" for job in earlier)
     for found in explain_in_batches(
-        stored_plan(run.workspace, record),
+        stored_plan(run.workspace, stored),
         np.flatnonzero(todo),
         run.executor,
         isolated=died,

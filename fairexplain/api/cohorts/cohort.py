@@ -14,12 +14,14 @@ from fairexplain.api.cohorts.progress import CohortProgress, stored_progress
 from fairexplain.api.cohorts.removal import delete_cohort
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.resumable import Resumable
-from fairexplain.datasets.groups import band_notes
+from fairexplain.api.options.answer import Answer
 from fairexplain.errors import FairexplainError, require_type
-from fairexplain.recourse.answer import Answer
-from fairexplain.recourse.cohorts import wording
+from fairexplain.present import cohort as present
+from fairexplain.present import html
+from fairexplain.present.blocks import Section
 from fairexplain.recourse.cohorts.findings import Findings
 from fairexplain.recourse.cohorts.results import Results
+from fairexplain.recourse.cohorts.wording import settings_in_words
 from fairexplain.recourse.holding import Adviser
 from fairexplain.recourse.request import Request
 from fairexplain.workspace import cohorts
@@ -62,7 +64,7 @@ class Cohort(ABC):
     @property
     def notes(self) -> list[str]:
         """What a reader must know to take the figures rightly, a sentence each."""
-        return notes_on(self._results)
+        return present.notes(self._results)
 
     def answer(self, position: int) -> Answer:
         """All the options of the person at this position, which are searched for again."""
@@ -71,12 +73,20 @@ class Cohort(ABC):
             raise FairexplainError(
                 f"There is no person at {position!r}. Give a position from 0 to {len(people) - 1}."
             )
-        return self._adviser.explain(people.iloc[[position]])
+        question = self._plan.question
+        found = self._adviser.explain(people.iloc[[position]])
+        return Answer.of(found, question.request, question.adviser)
 
     def holds(self, answer: Answer) -> pd.DataFrame:
         """For each option: whether it works under every variant, and under every other model."""
         require_type(answer, Answer, "Give a person's answer, such as cohort.answer(0)")
         return self._adviser.holds(answer.rows)
+
+    def sections(self) -> list[Section]:
+        return present.sections(self._results)
+
+    def _repr_html_(self) -> str:
+        return html.notebook("Recourse", self.sections()[:2])
 
     @cached_property
     def _adviser(self) -> Adviser:
@@ -111,9 +121,9 @@ class UnkeptCohort(Cohort):
 class KeptCohort(Cohort, Resumable):
     """A cohort with a job in the workspace. Its tables cover the people who are done so far."""
 
-    def __init__(self, workspace: Workspace, record: cohorts.CohortRecord) -> None:
-        super().__init__(workspace, record.id)
-        self.name, self._record = record.name, record
+    def __init__(self, workspace: Workspace, stored: cohorts.StoredCohort) -> None:
+        super().__init__(workspace, stored.id)
+        self.name, self.stored = stored.name, stored
         self._read: Results | None = None
 
     def __repr__(self) -> str:
@@ -124,6 +134,10 @@ class KeptCohort(Cohort, Resumable):
         with self._workspace.read() as db:
             return stored_progress(db, cohorts.get(db, self.id))
 
+    @property
+    def in_words(self) -> str:
+        return settings_in_words(self.stored.about)
+
     def resume(
         self,
         *,
@@ -132,7 +146,7 @@ class KeptCohort(Cohort, Resumable):
         wait: bool = True,
         progress: bool = False,
     ) -> None:
-        """Go on with the people who are not done."""
+        """Go on with the people who are not done, by default with as many workers as before."""
         executor = Executor(workers, scheduler)
         with self._workspace.write() as db:
             cohorts.get(db, self.id)
@@ -146,30 +160,22 @@ class KeptCohort(Cohort, Resumable):
 
     @cached_property
     def _plan(self) -> Plan:
-        return stored_plan(self._workspace, self._record)
+        return stored_plan(self._workspace, self.stored)
 
     @property
     def _results(self) -> Results:
         with self._workspace.read() as db:
-            record, (done, _) = cohorts.get(db, self.id), cohorts.counts(db, self.id)
+            stored, (done, _) = cohorts.get(db, self.id), cohorts.counts(db, self.id)
             if self._read is None or len(self._read.findings.people) != done:
                 found = Findings.joined(cohorts.batches(db, self.id))
-                request = Request.from_json(record.about["request"])
+                request = Request.from_json(stored.about["request"])
                 self._read = Results(cohorts.labels(db, self.id), found, request)
         return self._read
 
 
 def results_of(cohort: Cohort) -> Results:
-    """For pages, commands and reports, which need more than a cohort's public tables."""
+    """For pages and reports, which need more than a cohort's public tables."""
     return cohort._results
-
-
-def notes_on(results: Results) -> list[str]:
-    return [*wording.notes(results), *band_notes(results.labels)]
-
-
-def record_of(cohort: KeptCohort) -> cohorts.CohortRecord:
-    return cohort._record
 
 
 def open_cohort(cohort: str) -> KeptCohort:
@@ -180,7 +186,7 @@ def open_cohort(cohort: str) -> KeptCohort:
 
 
 def list_cohorts(owner: str | None = None) -> list[KeptCohort]:
-    """Every cohort, or those of one study or brought model. The newest first."""
+    """Every kept cohort, or those of one study or brought model. The newest first."""
     workspace = Workspace.open()
     with workspace.read() as db:
-        return [KeptCohort(workspace, record) for record in cohorts.listed(db, owner)]
+        return [KeptCohort(workspace, stored) for stored in cohorts.listed(db, owner)]

@@ -8,19 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.audit_subject import audit_subject
+from fairexplain.api.audits.audit import audit
 from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, list_cohorts
-from fairexplain.api.cohorts.of_subject import cohort_for
+from fairexplain.api.cohorts.of_record import cohort_for, question_asked
 from fairexplain.api.options.checks import peers_of
+from fairexplain.api.records.storage import candidate_record, update_record
 from fairexplain.api.studies.study import Study
-from fairexplain.api.studies.tables import candidate_labels
-from fairexplain.api.subject import Subject
 from fairexplain.errors import FairexplainError
-from fairexplain.fairness import wording as audit_wording
-from fairexplain.recourse.cohorts import wording
+from fairexplain.present.study import candidate_labels
 from fairexplain.recourse.cohorts.groups import FATES
 
-_SCORES = ["balanced_accuracy", "consistency"]
 _FIGURES = ["refused", *FATES, "effort_median", "holds_variants", "holds_models"]
 _GAPS = ("way_out", "no_way", "effort_mean")
 
@@ -57,60 +54,44 @@ def compare_cohorts(cohorts: Mapping[str, Cohort]) -> Comparison:
 
 def compare_candidates(study: Study, cohorts: Mapping[int, Cohort]) -> Comparison:
     """The same for a study's candidates, with their validation scores in front."""
-    labels = candidate_labels(study)
+    labels = candidate_labels(study.candidates)
     found = compare_cohorts({labels[number]: cohort for number, cohort in cohorts.items()})
-    scores = study.candidates.loc[list(cohorts), _SCORES].reset_index(drop=True)
+    scores = study.candidates.loc[list(cohorts), study.spec.main_scores[:2]].reset_index(drop=True)
     gaps = pd.DataFrame([_audited_gaps(study, number) for number in cohorts])
     models = pd.concat([found.models["model"], scores, gaps, found.models.iloc[:, 1:]], axis=1)
     return Comparison(models, found.groups, found.people)
 
 
-def side_by_side(models: pd.DataFrame) -> pd.DataFrame:
-    """``Comparison.models`` as text, with one column a model and one row a measure."""
-    labels, rows = audit_wording.LABELS | wording.LABELS, {}
-    for name in models.columns.intersection(list(labels), sort=False).drop("model"):
-        style = (
-            "{:,.0f}" if name == "refused" else "{:.3f}" if name in wording.EFFORTS else "{:.1%}"
-        )
-        cells = models[name].map(style.format)
-        if f"{name}_low" in models:
-            low, high = (models[f"{name}_{end}"].map(style.format) for end in ("low", "high"))
-            cells += " (" + low + " to " + high + ")"
-        if models[name].notna().any():
-            rows[labels[name]] = cells.where(models[name].notna(), "")
-    return pd.DataFrame(rows).set_axis(models["model"].tolist()).T.rename_axis("Measure")
-
-
 def counterparts(cohort: KeptCohort) -> dict[int, KeptCohort]:
     """By candidate, the study's cohorts that ask the same of the validation rows."""
-    record = cohort._record
+    stored = cohort.stored
     return {
-        other._record.candidate: other
-        for other in (reversed(list_cohorts(record.study)) if record.study else ())
-        if other._record.candidate is not None
-        if _asked(other._record.about) == _asked({**record.about, "part": "validation"})
+        other.stored.candidate: other
+        for other in (reversed(list_cohorts(stored.study)) if stored.study else ())
+        if other.stored.candidate is not None
+        if question_asked(other.stored.about)
+        == question_asked({**stored.about, "part": "validation"})
     }
 
 
 def counterpart_for(cohort: KeptCohort, study: Study, candidate: int) -> KeptCohort:
     """Candidates are compared on the validation rows: nothing is chosen on test rows."""
-    subject = Subject.of_candidate(study, candidate)
-    settings = {**cohort._record.about, "part": "validation", "peers": peers_of(subject)}
-    return cohort_for(subject, settings)
+    record = candidate_record(study, candidate)
+    settings = {**cohort.stored.about, "part": "validation", "peers": peers_of(record)}
+    counterpart = cohort_for(record, settings)
+    if record.followed is None and candidate != cohort.stored.candidate:
+        update_record(record, cohort=counterpart.id)
+    return counterpart
 
 
 def _audited_gaps(study: Study, candidate: int) -> dict[str, float]:
     """From an audit, whose gaps have the intervals that the study's listing lacks."""
-    summary = audit_subject(Subject.of_candidate(study, candidate)).summary
+    summary = audit(candidate_record(study, candidate).as_added(rows="validation")).summary
     return {
         name + end: value
         for name, figure in summary.filter(like="_gap", axis=0).iterrows()
         for end, value in zip(("", "_low", "_high"), figure, strict=True)
     }
-
-
-def _asked(about: Mapping[str, Any]) -> list[Any]:
-    return [about[name] for name in ("request", "sensitive", "part", "hold")]
 
 
 def _figures(cohort: Cohort) -> dict[str, Any]:

@@ -11,32 +11,37 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.api.cohorts.batches import explain_in_batches
-from fairexplain.api.cohorts.cohort import Cohort, UnkeptCohort, open_cohort
+from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, UnkeptCohort, open_cohort
+from fairexplain.api.cohorts.of_record import cohort_for, run_settings
 from fairexplain.api.cohorts.plan import Plan, plan_to_bytes
 from fairexplain.api.cohorts.progress import CohortProgress
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress_bar import progress_bar
 from fairexplain.api.options.arguments import dataset_of, people_of, request_of, several
-from fairexplain.api.options.checks import variants_for
+from fairexplain.api.options.checks import checks_of
+from fairexplain.api.records.record import Record
+from fairexplain.api.records.saved import takes_record
+from fairexplain.api.records.settings import asked_by
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
+from fairexplain.models.base import bare
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.cohorts.findings import Findings, Question
 from fairexplain.recourse.cohorts.results import Results
-from fairexplain.recourse.holding import Checks
 from fairexplain.recourse.request import Distance, Extra, Interval, Method, Request
 from fairexplain.recourse.rules import Rule
 from fairexplain.workspace import cohorts
 from fairexplain.workspace.store import Workspace
 
 
+@takes_record
 def explain_all(
     model: Any,
-    people: Dataset | pd.DataFrame,
+    people: Dataset | pd.DataFrame | None = None,
     *,
-    data: Dataset | pd.DataFrame,
+    data: Dataset | pd.DataFrame | None = None,
     desired: Level | Interval | None = None,
     actionable: Iterable[str | Action] | None = None,
     sensitive: Sequence[str] | None = None,
@@ -68,7 +73,8 @@ def explain_all(
     The arguments not listed here are those of ``explain``, and apply to each person.
 
     Args:
-        people: One row a person. Those who have the outcome already are set aside.
+        people: One row a person. Those who have the outcome already are set aside. By default,
+            those of a saved model, whose dashboard pages then list the cohort if it is kept.
         sensitive: The columns to group by, and to change in checking whether advice holds. By
             default, those that the Dataset or the model names.
         others: Further models, or a dict of them by name, under which to check the advice.
@@ -83,7 +89,10 @@ def explain_all(
     """
     executor = Executor(workers, scheduler)
     known = dataset_of(data, model, target=target)
-    frame = people_of(people, known)
+    record = model if isinstance(model, Record) else None
+    if people is None and record is None:
+        raise FairexplainError("Give the people to explain, one row each.")
+    frame = people_of(record.people if record and people is None else people, known)
     stated = [] if sensitive is None else [column_named(n, frame) for n in several(sensitive)]
     # An attribute that the model never saw may be a column of the people alone.
     known = dataset_of(known, sensitive=[name for name in stated if name in known.frame])
@@ -107,23 +116,36 @@ def explain_all(
         seed=seed,
         max_options=max_options,
     )
-    checks = Checks(variants_for(model, known, names), _named(others), must_hold)
+    checks = checks_of(model, known, names, others, must_hold)
     grouped = tuple(dict.fromkeys(names))
-    plan = Plan(Question(model, known, request, checks), frame.copy(deep=False), grouped)
+    plan = Plan(Question(bare(model), known, request, checks), frame.copy(deep=False), grouped)
     if wait and not keep:
         return run_unkept(plan, executor, progress=progress)
-    if not all(isinstance(name, str) for name in (*request.names, *grouped)):
+    if record and people is None and others is None:
+        asked = record.changed(**asked_by(request), must_hold=must_hold)
+        cohort = cohort_for(asked, run_settings(asked, grouped))
+    else:
+        cohort = _kept(plan)
+    if not cohort.progress.is_active:
+        cohort.resume(workers=workers, scheduler=scheduler, wait=wait, progress=progress)
+    while wait and cohort.progress.is_active:  # the same run was begun elsewhere
+        time.sleep(0.2)
+    return cohort
+
+
+def _kept(plan: Plan) -> KeptCohort:
+    """With its own copy of the model and the people."""
+    request, checks = plan.question.request, plan.question.checks
+    if not all(isinstance(name, str) for name in (*request.names, *plan.sensitive)):
         raise FairexplainError(
             "A kept cohort needs column names that are text. Give `data=fairexplain.load(frame)`."
         )
     labels, content = plan.checked_labels(), plan_to_bytes(plan)
-    about = {"request": request.to_json(), "checks": checks.words, "hold": must_hold}
+    about = {"request": request.to_json(), "checks": checks.words, "hold": checks.required}
     with Workspace.open().write() as db:
-        name = f"{known.name}, from Python"
+        name = f"{plan.question.data.name}, from Python"
         key = cohorts.create(db, labels, name=name, about=about, content=content)
-    cohort = open_cohort(key)
-    cohort.resume(workers=workers, scheduler=scheduler, wait=wait, progress=progress)
-    return cohort
+    return open_cohort(key)
 
 
 def run_unkept(plan: Plan, executor: Executor, *, progress: bool = False) -> Cohort:
@@ -144,10 +166,3 @@ def run_unkept(plan: Plan, executor: Executor, *, progress: bool = False) -> Coh
     if failed and failed == done:
         raise FairexplainError(f"The search failed for everyone. {found.people['error'].iloc[0]}")
     return UnkeptCohort(plan, Results(labels, found, plan.question.request))
-
-
-def _named(others: Any) -> dict[str, Any]:
-    if isinstance(others, Mapping):
-        return {str(name): model for name, model in others.items()}
-    listed = others if isinstance(others, list | tuple) else [others]
-    return {f"other model {number}": model for number, model in enumerate(listed, 1)}

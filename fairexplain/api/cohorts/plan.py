@@ -1,4 +1,4 @@
-"""What a cohort asks and of whom: checked once, and rebuilt from its record to resume."""
+"""What a cohort asks and of whom: checked once, and rebuilt from the workspace to resume."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.api.models import model_subject
-from fairexplain.api.options.checks import subject_question
-from fairexplain.api.pickles import from_record, to_record
+from fairexplain.api.options.checks import question_of
+from fairexplain.api.pickles import from_pickle, to_pickle
+from fairexplain.api.records.record import Record
+from fairexplain.api.records.settings import asked_by
+from fairexplain.api.records.storage import candidate_record, open_record
 from fairexplain.api.studies.study import Study
-from fairexplain.api.subject import Subject
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import group_labels
 from fairexplain.datasets.variants import Variants
@@ -22,7 +23,7 @@ from fairexplain.recourse.cohorts.findings import Question, require_columns
 from fairexplain.recourse.holding import Checks
 from fairexplain.recourse.request import Request
 from fairexplain.workspace import cohorts
-from fairexplain.workspace.cohorts import CohortRecord
+from fairexplain.workspace.cohorts import StoredCohort
 from fairexplain.workspace.store import Workspace
 
 
@@ -39,11 +40,12 @@ class Plan:
         return group_labels(self.people, self.sensitive)
 
 
-def subject_plan(subject: Subject, about: Mapping[str, Any]) -> Plan:
-    request, sensitive = Request.from_json(about["request"]), tuple(about["sensitive"])
-    people = subject.rows(about["part"])
-    question = subject_question(subject, request, sensitive, about["peers"], about["hold"])
-    return Plan(question, people, sensitive)
+def record_plan(record: Record, about: Mapping[str, Any]) -> Plan:
+    """``about`` alone decides it, whatever the record's settings have become since."""
+    asked = asked_by(Request.from_json(about["request"])) | about.get("deciding", {})
+    then = record.as_added(**asked, rows=about["part"], must_hold=about["hold"])
+    question = question_of(then, sensitive=about["sensitive"], peers=about["peers"])
+    return Plan(question, then.people, tuple(about["sensitive"]))
 
 
 def sampled(plan: Plan, most: int) -> Plan:
@@ -52,21 +54,21 @@ def sampled(plan: Plan, most: int) -> Plan:
     return replace(plan, people=plan.people.iloc[np.sort(drawn[:most])])
 
 
-def stored_plan(workspace: Workspace, record: CohortRecord) -> Plan:
-    if record.study is not None and record.candidate is not None:
-        subject = Subject.of_candidate(Study(workspace, record.study), record.candidate)
-    elif record.model is not None:
-        subject = model_subject(record.model)
+def stored_plan(workspace: Workspace, stored: StoredCohort) -> Plan:
+    if stored.study is not None:
+        record = candidate_record(Study(workspace, stored.study), stored.candidate)
+    elif stored.model is not None:
+        record = open_record(stored.model)
     else:
         with workspace.read() as db:
-            return _plan_from_bytes(cohorts.content(db, record.id), record.about)
-    return subject_plan(subject, record.about)
+            return _plan_from_bytes(cohorts.content(db, stored.id), stored.about)
+    return record_plan(record, stored.about)
 
 
 def plan_to_bytes(plan: Plan) -> bytes:
     """For a plan with no study or brought model to be rebuilt from: what its settings lack."""
     question, checks = plan.question, plan.question.checks
-    return to_record(
+    return to_pickle(
         {
             "model": question.model,
             "others": dict(checks.others),
@@ -79,7 +81,7 @@ def plan_to_bytes(plan: Plan) -> bytes:
 
 
 def _plan_from_bytes(content: bytes, about: Mapping[str, Any]) -> Plan:
-    kept = from_record(content)
+    kept = from_pickle(content)
     variants = None if kept["variants"] is None else Variants(**kept["variants"])
     checks = Checks(variants, kept["others"], about["hold"])
     request = Request.from_json(about["request"])

@@ -19,9 +19,9 @@ class CohortProgress(Progress):
         return f"{self.people_done:,} of {self.people_total:,} people", self.people_failed
 
 
-def stored_progress(db: Connection, record: cohorts.CohortRecord) -> CohortProgress:
-    (done, failed), history = cohorts.counts(db, record.id), jobs.history(db, record.id)
-    fraction = done / record.people if record.people else 1.0
+def stored_progress(db: Connection, stored: cohorts.StoredCohort) -> CohortProgress:
+    (done, failed), history = cohorts.counts(db, stored.id), jobs.history(db, stored.id)
+    fraction = done / stored.people if stored.people else 1.0
     seconds = sum(job.seconds for job in history)
     status, error = standing(history, fraction)
-    return CohortProgress(status, error, seconds, fraction, done, failed, record.people)
+    return CohortProgress(status, error, seconds, fraction, done, failed, stored.people)

@@ -16,6 +16,6 @@ def delete_cohort(workspace: Workspace, key: str) -> None:
 
 def delete_cohorts_of(workspace: Workspace, owner: str) -> None:
     with workspace.read() as db:
-        records = cohorts.listed(db, owner)
-    for record in records:
-        delete_cohort(workspace, record.id)
+        found = cohorts.listed(db, owner)
+    for stored in found:
+        delete_cohort(workspace, stored.id)

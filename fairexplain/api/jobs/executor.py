@@ -1,8 +1,8 @@
-"""Where work runs: on some of this machine's cores, or on a cluster."""
+"""Picks the worker pool: local cores or a dask cluster."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from numbers import Integral
 
 from fairexplain.errors import FairexplainError
@@ -28,8 +28,16 @@ class Executor:
         return min(self.workers or machine_cores(), machine_cores())
 
     def job(self, db: Connection, kind: str, subject: str, *, background: bool) -> jobs.Job:
-        """Queue a job here. It fails if the subject has a live one."""
-        return jobs.create(db, kind, subject, **asdict(self), background=background)
+        """Queue a job, by default with the last one's workers. It fails if one is live."""
+        workers = next((job.workers for job in reversed(jobs.history(db, subject))), None)
+        return jobs.create(
+            db,
+            kind,
+            subject,
+            workers=self.workers or workers,
+            scheduler=self.scheduler,
+            background=background,
+        )
 
     def pool(self, setup: bytes, *, tasks: int | None = None) -> Pool:
         """Its workers, though no more than ``tasks``, each holding the result of ``setup``."""

@@ -13,6 +13,7 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.schema import plain
 from fairexplain.errors import require_known, require_type
+from fairexplain.models.base import bare
 from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.person import Person, values_of
@@ -40,14 +41,14 @@ def request_of(
 
 
 def dataset_of(
-    data: Dataset | pd.DataFrame,
+    data: Dataset | pd.DataFrame | None,
     model: Any = None,
     *,
     target: str | None = None,
     sensitive: Sequence[str] = (),
 ) -> Dataset:
     """``data`` with its dtypes untouched, knowing its target and every sensitive attribute."""
-    frame, models = frame_of(data), model if isinstance(model, list | tuple) else [model]
+    frame, models = frame_of(data), bare(model if isinstance(model, list | tuple) else [model])
     searched = [each for each in models if isinstance(each, SearchedModel)]
     if searched:  # a study knows its columns by the text that load makes of their names
         frame = frame.rename(columns=str)
@@ -71,7 +72,7 @@ def person_of(person: Person, data: Dataset) -> dict[str, Any]:
     return {column_named(name, data.frame): value for name, value in values.items()}
 
 
-def people_of(people: Dataset | pd.DataFrame, data: Dataset) -> pd.DataFrame:
+def people_of(people: Dataset | pd.DataFrame | None, data: Dataset) -> pd.DataFrame:
     """People's rows, under the data's own column names."""
     return frame_of(people).rename(columns=lambda name: column_named(name, data.frame))
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.api.subject import Subject
+from fairexplain.api.records.record import Record
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.schema import kind_of, plain
 from fairexplain.errors import FairexplainError
@@ -17,6 +17,8 @@ from fairexplain.models.base import Model
 from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.explainer import feature_table, models_of
 from fairexplain.recourse.goal import Goal, goal_of
+from fairexplain.recourse.person import typed_row
+from fairexplain.recourse.ranking import beside
 
 _ROWS_TO_SEE_OUTCOMES = 1000
 
@@ -43,6 +45,7 @@ class DecisionTable:
     #: Whether any of the models denies the person the desired outcome.
     refused: pd.Series
     models: Mapping[str, tuple[Model, Goal]]
+    data: Dataset
 
     @classmethod
     def of(
@@ -70,6 +73,7 @@ class DecisionTable:
             pd.DataFrame(decisions, index=people.index).iloc[order],
             pd.Series(refused, index=people.index).iloc[order],
             ready,
+            data,
         )
 
     @property
@@ -80,9 +84,9 @@ class DecisionTable:
         """
         return int(self.refused.sum()) // 4 if len(self.models) == 1 else 0
 
-    def verdicts(self, person: pd.DataFrame) -> dict[str, Verdict]:
-        """For one row, which need not be among ``people``."""
-        found = {}
+    def verdicts(self, values: Mapping[str, Any]) -> dict[str, Verdict]:
+        """For one person, who need not be among ``people``."""
+        person, found = typed_row(values, feature_table(self.data), ()), {}
         for label, (model, goal) in self.models.items():
             decisions, score = _asked(model, goal, person)
             found[label] = Verdict(
@@ -106,13 +110,6 @@ def _asked(model: Model, goal: Goal, rows: pd.DataFrame) -> tuple[np.ndarray, np
     return model.predict(rows), chance
 
 
-def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
-    """Our columns, then the user's, which keep their names where the two clash."""
-    while len(clashes := ours.columns.intersection(theirs.columns)):
-        ours = ours.rename(columns={name: f"{name}_" for name in clashes})
-    return pd.concat([ours, theirs], axis=1)
-
-
 def name_of_decisions(models: Iterable[Model | None], data: Dataset) -> str:
     """The target's name, unless a model's labels mean something else: 1 for default, not repaid."""
     own = {model.favorable for model in models if model is not None}
@@ -122,28 +119,16 @@ def name_of_decisions(models: Iterable[Model | None], data: Dataset) -> str:
     return "class"
 
 
-def outcomes_of(subject: Subject) -> pd.Series:
+def outcomes_of(record: Record) -> pd.Series:
     """What can be desired: numbers for a regression, and otherwise categories."""
-    model, data = subject.model, subject.data
+    model, data = record.model, record.data
     if model is not None and model.classes_ is not None:
         return pd.Series(model.classes_, dtype="category")
     if data.target is not None:
         seen = data.frame[data.target]
     elif model is not None:
-        seen = pd.Series(model.predict(subject.people.head(_ROWS_TO_SEE_OUTCOMES)))
+        seen = pd.Series(model.predict(record.people.head(_ROWS_TO_SEE_OUTCOMES)))
     else:
         raise FairexplainError("The data has no target. Load it again, naming the outcome.")
     is_quantity = kind_of(seen) == "numeric" and seen.nunique() > MOST_CLASSES
     return seen if is_quantity and data.favorable is None else seen.astype("category")
-
-
-def typical_person(data: Dataset) -> dict[str, Any]:
-    """Each column's middle or most common value, as a start for typing a person in."""
-
-    def typical(values: pd.Series) -> Any:
-        if values.empty:
-            return None
-        is_number = kind_of(values) == "numeric"
-        return values.quantile(interpolation="lower") if is_number else values.mode().iloc[0]
-
-    return {name: typical(data.frame[name].dropna()) for name in data.features}

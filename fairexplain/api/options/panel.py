@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from fairexplain.api.options.answer import Answer
 from fairexplain.api.options.arguments import dataset_of, people_of, person_of, request_of
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.loading import load
@@ -77,4 +79,7 @@ def explain_panel(
         seed=seed,
         max_options=max_options,
     )
-    return consult(panel, person_of(person, panel.data), request)
+    found = consult(panel, person_of(person, panel.data), request)
+    union, joint = (each and Answer.of(each, request) for each in (found.union, found.joint))
+    answers = {name: Answer.of(each, request) for name, each in found.answers.items()}
+    return replace(found, answers=answers, union=union, joint=joint)

@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from fairexplain.api.studies.manifest import VERSION, About, Manifest, TestSetEvaluation
+from fairexplain.api.studies.manifest import VERSION, About, Manifest, Running, TestSetEvaluation
+from fairexplain.api.studies.progress import progress_of
 from fairexplain.api.studies.study import Study, open_study
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.limits import MOST_BYTES
@@ -26,7 +27,7 @@ from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.scoring import SCORES, Candidate
 from fairexplain.workers.pool import LocalPool
 from fairexplain.workers.worker import Limits, TaskError, pack
-from fairexplain.workspace import datasets, studies
+from fairexplain.workspace import datasets, jobs, settings, studies
 from fairexplain.workspace.store import Workspace, get_blob
 
 #: Each member, with the most bytes that it may unpack to.
@@ -45,21 +46,23 @@ def import_study(path: str | Path) -> Study:
 
 def study_to_bytes(study: Study) -> bytes:
     with study._workspace.read() as db:
-        record, split = studies.get(db, study.id), studies.split(db, study.id)
+        stored, split = studies.get(db, study.id), studies.split(db, study.id)
         trials, looks = studies.trials(db, study.id), studies.looks(db, study.id)
-        candidates, rows = studies.candidates(db, study.id), get_blob(db, record.dataset)
+        candidates, rows = studies.candidates(db, study.id), get_blob(db, stored.dataset)
+        progress, history = progress_of(db, stored), jobs.history(db, study.id)
+        stated = settings.get(db, study.id)
     found = defaultdict(list)
     for row in candidates:
         found[row["trial"]].append(
             Candidate(DecisionRule(row["threshold"], row["blend"]), _scores(row))
         )
     manifest = Manifest(
-        version=1,
-        name=record.name,
-        created=record.created,
+        version=2,
+        name=stored.name,
+        created=stored.created,
         data=About.model_validate_json(datasets.about(study.data)),
-        spec=record.spec,
-        versions=record.versions,
+        spec=stored.spec,
+        versions=stored.versions,
         part=split.part.tolist(),
         fold=split.fold.tolist(),
         trials=[(trial, found[number]) for number, trial in enumerate(trials)],
@@ -72,6 +75,12 @@ def study_to_bytes(study: Study) -> bytes:
             )
             for r in looks
         ],
+        running=Running(
+            seconds=progress.seconds,
+            workers=history[-1].workers if history else None,
+            is_finished=progress.status == "finished",
+        ),
+        settings=stated,
     )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -105,11 +114,19 @@ def study_from_bytes(content: bytes) -> Study:
             studies.add_trial(db, key, trial, found)
         for look in manifest.looks:
             studies.add_look(db, key, look.candidate, look.reason, look.scores, look.created)
+        if manifest.settings:
+            settings.put(db, key, manifest.settings)
+        if ran := manifest.running:
+            job = jobs.create(
+                db, "search", key, workers=ran.workers, scheduler=None, background=False
+            )
+            state = "finished" if ran.is_finished else "stopped"
+            jobs.update(db, job.id, state=state, seconds=ran.seconds)
     return Study(workspace, key)
 
 
 def _scores(row: dict) -> dict[str, float]:
-    return {name: row[name] for name in (*SCORES, "trivial")}
+    return {name: row[name] for name in (*SCORES, "trivial") if name in row}
 
 
 def _unpack(content: bytes) -> list[bytes]:

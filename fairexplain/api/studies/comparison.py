@@ -9,7 +9,6 @@ import pandas as pd
 from fairexplain.api.studies.study import Study
 from fairexplain.models.families import FAMILIES
 from fairexplain.search.insights.knees import knees
-from fairexplain.search.ranking import OBJECTIVE_LABELS
 
 
 def compare_studies(studies: Sequence[Study]) -> pd.DataFrame:
@@ -22,7 +21,7 @@ def compare_studies(studies: Sequence[Study]) -> pd.DataFrame:
             "id": study.id,
             "varied": " & ".join(spec.proxy or spec.sensitive) + (" (proxy)" if spec.proxy else ""),
             "space": spec.space.capitalize(),
-            "objective": OBJECTIVE_LABELS[spec.objective],
+            "objective": spec.metrics[1].gain_label,
         }
         labels = [FAMILIES[model].label for model in table["model"]]
         tables.append(table.assign(**about, model=labels)[[*about, *table]])

@@ -9,8 +9,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from fairexplain.metrics import METRICS
 from fairexplain.models.searched import DecisionRule
 from fairexplain.search.evaluator import Evaluator
+from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Fit, Trial
 from fairexplain.workspace import cache
 from fairexplain.workspace.store import Workspace
@@ -41,13 +43,15 @@ def fit_of(
     return fit
 
 
-def moved_scores(fit: Fit, listed: Mapping[str, Any], versions: Mapping[str, str]) -> str | None:
+def moved_scores(
+    fit: Fit, listed: Mapping[str, Any], spec: Spec, versions: Mapping[str, str]
+) -> str | None:
     """A message if the fit does not have the validation scores that its candidate lists."""
     rule = DecisionRule(listed["threshold"], listed["blend"])
     scores = next(candidate.scores for candidate in fit.candidates if candidate.rule == rule)
     moves = [
-        f"{name.replace('_', ' ')} from {listed[name]:.2%} to {scores[name]:.2%}"
-        for name in ("balanced_accuracy", "consistency")
+        f"{METRICS[name].noun} from {listed[name]:.2%} to {scores[name]:.2%}"
+        for name in spec.main_scores
         if abs(scores[name] - listed[name]) > 1e-9
     ]
     if not moves:

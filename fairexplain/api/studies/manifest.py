@@ -6,12 +6,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from fairexplain.api.records.settings import DECIDING, Settings
 from fairexplain.datasets.schema import Level
 from fairexplain.search.scoring import SCORES, Candidate
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
 
-VERSION = 1
+VERSION = 2
 _Moment = Annotated[float, Field(gt=0, lt=4e9)]
 
 
@@ -40,8 +41,16 @@ class TestSetEvaluation(_Part):
     scores: dict[str, bool | float]
 
 
+class Running(_Part):
+    """What a study's jobs came to. Its last trial may have ended well before its time did."""
+
+    seconds: Annotated[float, Field(ge=0)]
+    workers: Annotated[int, Field(ge=1)] | None
+    is_finished: bool
+
+
 class Manifest(_Part):
-    version: Literal[1]
+    version: Literal[1, 2]
     name: str
     created: _Moment
     data: About
@@ -51,6 +60,10 @@ class Manifest(_Part):
     fold: list[Annotated[int, Field(ge=-1, lt=20)]]
     trials: list[tuple[Trial, list[Candidate]]]
     looks: list[TestSetEvaluation]
+    #: From version 2.
+    running: Running | None = None
+    #: The candidates' shared settings, as JSON. From version 2.
+    settings: str | None = None
 
     @model_validator(mode="after")
     def _require_coherence(self) -> Self:
@@ -62,8 +75,12 @@ class Manifest(_Part):
                 raise ValueError("a trial is not of the study's models")
             if not all(space[name].holds(value) for name, value in trial.params.items()):
                 raise ValueError("a trial's hyperparameters are outside its space")
+        # A metric that is newer than the study is absent, but ranking cannot do without these.
+        needed = {*self.spec.main_scores, "standard_error", "trivial"}
         for scores in [c.scores for c in candidates] + [look.scores for look in self.looks]:
-            if scores.keys() != {*SCORES, "trivial"} or not _are_shares(*scores.values()):
+            if not needed <= scores.keys() <= {*SCORES, "trivial"} or not _are_shares(
+                *scores.values()
+            ):
                 raise ValueError("some scores are missing or are not shares")
         if not all(_are_shares(each.rule.threshold, each.rule.blend) for each in candidates):
             raise ValueError("a threshold or a blend is not a share")
@@ -73,6 +90,8 @@ class Manifest(_Part):
             *range(self.spec.folds or 1)
         }:
             raise ValueError("the split does not fit the study")
+        if self.settings and Settings.model_validate_json(self.settings).stated.keys() & DECIDING:
+            raise ValueError("its settings would change a candidate's decisions")
         return self
 
 

@@ -61,7 +61,8 @@ def optimize(
         values: The values to try for a sensitive attribute, such as {"age": [25, 45, 65]}.
         space: "paper" for the published spaces. "wide" adds class weights, more families, and
             for each fit several thresholds and, unless ``blend`` is false, blends.
-        objective: "consistency", or the gap in "demographic_parity" or "equalized_odds".
+        objective: The second one: "consistency", the gap in "demographic_parity" or
+            "equalized_odds", or "auc".
         optimizer: "smac" (with ParEGO), or "random" as a baseline.
         trials: For each model. By default 50 or, if ``seconds`` is given, no limit.
         seconds: For the whole study. The search ends at whichever budget is spent first.

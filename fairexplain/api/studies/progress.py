@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fairexplain.api.jobs.progress import Progress, standing
 from fairexplain.workspace import jobs, studies
 from fairexplain.workspace.store import Connection
-from fairexplain.workspace.studies import StudyRecord
+from fairexplain.workspace.studies import StoredStudy
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class StudyProgress(Progress):
         return f"{self.trials_done:,}{total} {noun}", self.trials_failed
 
 
-def progress_of(db: Connection, study: StudyRecord) -> StudyProgress:
+def progress_of(db: Connection, study: StoredStudy) -> StudyProgress:
     spec = study.spec
     trials, history = studies.trials(db, study.id), jobs.history(db, study.id)
     total = sum(spec.trials_of(model) or 0 for model in spec.models) or None
-    # An imported study has trials and no jobs.
+    # A study from an archive of version 1 has trials and no jobs.
     seconds = max([sum(job.seconds for job in history), *(trial.elapsed for trial in trials)])
     spent = [len(trials) / total if total else 0, seconds / spec.seconds if spec.seconds else 0]
     fraction = min(max(spent), 1.0)

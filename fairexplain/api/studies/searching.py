@@ -35,7 +35,7 @@ def work(run: Run) -> None:
                 number = studies.add_trial(db, study.id, trial, result.candidates)
             # Only a fit that reaches its family's front is likely to be asked for.
             old = fronts[trial.model]
-            points = np.concatenate([old, gains(result.candidates, spec.objective)])
+            points = np.concatenate([old, gains(result.candidates, spec)])
             on_front = non_dominated(points, maximize=True)
             fronts[trial.model] = points[on_front]
             if result.fit and on_front[len(old) :].any():

@@ -1,30 +1,43 @@
-"""A study: a handle on its record in the workspace."""
+"""A study: a handle on its rows in the workspace."""
 
 from __future__ import annotations
 
 import warnings
 from dataclasses import fields
+from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from fairexplain.api.cohorts.removal import delete_cohorts_of
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.resumable import Resumable
+from fairexplain.api.records.record import Record
 from fairexplain.api.studies.fits import ScoresMovedWarning, fit_of, moved_scores
 from fairexplain.api.studies.progress import StudyProgress, progress_of
+from fairexplain.api.studies.scoring import ModelScores, score_model
 from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import band_notes, group_labels
 from fairexplain.errors import FairexplainError, require_type
-from fairexplain.models.searched import DecisionRule, SearchedModel
+from fairexplain.models.searched import DecisionRule
+from fairexplain.plots.front import front_chart
+from fairexplain.present import html
+from fairexplain.present.blocks import Block, Notes, Section
+from fairexplain.present.study import candidate_labels, overview
 from fairexplain.search.evaluator import Evaluator
+from fairexplain.search.insights.insights import Insights
 from fairexplain.search.ranking import candidate_table, rank, recommended
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Fit, Trial
 from fairexplain.workspace import cache, datasets, jobs, studies
 from fairexplain.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from fairexplain.api.records.saved import SavedModel
 
 
 class Study(Resumable):
@@ -39,19 +52,22 @@ class Study(Resumable):
     def __repr__(self) -> str:
         return f"Study({self.id!r})"
 
+    def _repr_html_(self) -> str:
+        return html.notebook(self.name, self.sections())
+
     @property
     def name(self) -> str:
-        return self._record.name
+        return self._stored.name
 
     @property
     def spec(self) -> Spec:
         """The arguments of ``optimize`` that decide its results."""
-        return self._record.spec
+        return self._stored.spec
 
     @property
     def versions(self) -> dict[str, str]:
         """Of the libraries that it was begun with."""
-        return self._record.versions
+        return self._stored.versions
 
     @property
     def data(self) -> Dataset:
@@ -120,17 +136,21 @@ class Study(Resumable):
             table = rank(table[~table["reads_sensitive"]], self.spec)
         return recommended(table, self.spec, min_consistency)
 
-    def model(self, candidate: int | None = None) -> SearchedModel:
-        """A candidate, by default the knee, as a model that decides on raw rows."""
-        fit, row = self._fit(candidate)
-        return self._evaluator.model(fit.scorer, DecisionRule(row["threshold"], row["blend"]))
+    def model(self, candidate: int | None = None) -> SavedModel:
+        """A candidate, by default the knee, as a saved model that decides on raw rows."""
+        from fairexplain.api.records.saved import SavedModel  # which can open a study
+
+        record = self._candidate(candidate)
+        _warn(record.cautions)
+        return SavedModel(record)
 
     def choose(self, candidate: int | None = None, *, reason: str = "") -> dict[str, float]:
         """Choose a candidate, by default the knee, and return its scores on the test rows.
 
         The study records each such look, because choosing again after one spoils the test.
         """
-        fit, row = self._fit(candidate)
+        fit, row, moved = self._fit(candidate)
+        _warn(moved)
         scores = self._evaluator.test(
             fit.scorer, DecisionRule(row["threshold"], row["blend"])
         ).scores
@@ -138,15 +158,38 @@ class Study(Resumable):
             studies.add_look(db, self.id, row["candidate"], reason, scores)
         return dict(scores)
 
+    def score(self, model: Any) -> ModelScores:
+        """A model from elsewhere, scored on the validation rows as the candidates were."""
+        return score_model(model, self._evaluator, self.candidates)
+
+    def insights(self) -> Insights:
+        """What the trials so far say: which hyperparameters mattered, and whether to search on."""
+        return Insights(self.trials, self.candidates, self.spec)
+
+    def plot(self) -> Figure:
+        """The candidates on both objectives, with the fronts, the knee and the choice."""
+        return front_chart(self.candidates, self.spec, selected=self.choice)
+
+    def sections(self) -> list[Section]:
+        progress = self.progress
+        state: list[Block] = [
+            f"Study {self.id} is {progress.status}: {progress.words}.",
+            Notes(self.notes),
+        ]
+        return [
+            Section("Study", state.copy),
+            Section("Front", lambda: overview(self.candidates, self.spec)),
+        ]
+
     def update(self, *, name: str | None = None, floors: tuple[float, float] | None = None) -> None:
         """Rename the study, or move its floors."""
         require_type(name, str | None, "A study's name must be text")
         if name is not None and not name.strip():
             raise FairexplainError("A study's name cannot be empty.")
         with self._workspace.write() as db:
-            record = studies.get(db, self.id)
-            spec = record.spec if floors is None else record.spec.changed(floors=floors)
-            studies.update(db, self.id, name=name or record.name, spec=spec)
+            stored = studies.get(db, self.id)
+            spec = stored.spec if floors is None else stored.spec.changed(floors=floors)
+            studies.update(db, self.id, name=name or stored.name, spec=spec)
 
     def resume(
         self,
@@ -158,16 +201,19 @@ class Study(Resumable):
         wait: bool = True,
         progress: bool = False,
     ) -> None:
-        """Go on to the end of the budget, first adding trials for each model, or seconds."""
+        """Go on to the end of the budget, first adding trials for each model, or seconds.
+
+        By default it has as many ``workers`` as it last had.
+        """
         executor = Executor(workers, scheduler)
         with self._workspace.write() as db:
-            record = studies.get(db, self.id)
+            stored = studies.get(db, self.id)
             done = [trial.model for trial in studies.trials(db, self.id)]
-            spec = record.spec.extended(
-                add_trials, add_seconds, done, progress_of(db, record).seconds
+            spec = stored.spec.extended(
+                add_trials, add_seconds, done, progress_of(db, stored).seconds
             )
             job = executor.job(db, "search", self.id, background=not wait)
-            studies.update(db, self.id, name=record.name, spec=spec)
+            studies.update(db, self.id, name=stored.name, spec=spec)
         self._begin(job, with_bar=progress)
 
     def delete(self) -> None:
@@ -175,27 +221,36 @@ class Study(Resumable):
         self.stop()
         delete_cohorts_of(self._workspace, self.id)
         with self._workspace.write() as db:
-            record = studies.get(db, self.id)
+            stored = studies.get(db, self.id)
             studies.delete(db, self.id)
             jobs.delete(db, self.id)
-            datasets.delete_if_unused(db, record.dataset)
+            datasets.delete_if_unused(db, stored.dataset)
         cache.clear(self._workspace, self.id)
         self._workspace.scrub()
 
     @property
-    def _record(self) -> studies.StudyRecord:
+    def _stored(self) -> studies.StoredStudy:
         with self._workspace.read() as db:
             return studies.get(db, self.id)
 
     @cached_property
     def _evaluator(self) -> Evaluator:
         with self._workspace.read() as db:
-            record = studies.get(db, self.id)
+            stored = studies.get(db, self.id)
             return Evaluator(
-                datasets.get(db, record.dataset), record.spec, studies.split(db, self.id)
+                datasets.get(db, stored.dataset), stored.spec, studies.split(db, self.id)
             )
 
-    def _fit(self, candidate: int | None) -> tuple[Fit, dict[str, Any]]:
+    def _candidate(self, candidate: int | None) -> Record:
+        """With no settings yet."""
+        fit, row, moved = self._fit(candidate)
+        model = self._evaluator.model(fit.scorer, DecisionRule(row["threshold"], row["blend"]))
+        number = row["candidate"]
+        label = candidate_labels(pd.DataFrame([row], [number]))[number]
+        return Record(f"{self.id}-{number}", label, model, self.data, None, self, number, moved)
+
+    def _fit(self, candidate: int | None) -> tuple[Fit, dict[str, Any], tuple[str, ...]]:
+        """With the candidate's row, and a caution if the fit no longer has its scores."""
         number: Any = self.recommend() if candidate is None else candidate
         table = self.candidates
         if table.empty:
@@ -210,9 +265,8 @@ class Study(Resumable):
         with self._workspace.read() as db:
             trial = studies.trials(db, self.id)[row["trial"]]
         fit = fit_of(self._workspace, self.id, row["trial"], self._evaluator, trial, rules)
-        if moved := moved_scores(fit, row, self.versions):
-            warnings.warn(moved, ScoresMovedWarning, stacklevel=3)
-        return fit, row
+        moved = moved_scores(fit, row, self.spec, self.versions)
+        return fit, row, (moved,) if moved else ()
 
     def _why_empty(self) -> str:
         logs = self.trials["log"]
@@ -220,6 +274,20 @@ class Study(Resumable):
             cause = logs.iloc[-1].strip().splitlines()[-1]
             return f"Every trial so far has failed. The last one said: {cause}"
         return "No trial has finished. Wait for the study, or resume it with more time."
+
+
+def created_at(study: Study) -> datetime:
+    """In local time."""
+    return datetime.fromtimestamp(study._stored.created)
+
+
+def dataset_key_of(study: Study) -> str:
+    return study._stored.dataset
+
+
+def _warn(cautions: tuple[str, ...]) -> None:
+    for caution in cautions:
+        warnings.warn(caution, ScoresMovedWarning, stacklevel=3)
 
 
 def open_study(study: str) -> Study:
@@ -233,4 +301,4 @@ def list_studies() -> list[Study]:
     """Every study in the workspace, the newest first."""
     workspace = Workspace.open()
     with workspace.read() as db:
-        return [Study(workspace, record.id) for record in studies.listed(db)]
+        return [Study(workspace, stored.id) for stored in studies.listed(db)]

@@ -1,118 +1,154 @@
-"""The choices that make an audit, as arguments of ``audit``."""
+"""Whom a record is examined on, and how. Each control holds one of its settings."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from fairexplain.api.subject import Subject
-from fairexplain.dashboard.glossary import TERMS
-from fairexplain.dashboard.studies.search_form import sensitive_input
+from fairexplain import api
+from fairexplain.dashboard import state
+from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import escape
-from fairexplain.datasets.dataset import MOST_CLASSES
-from fairexplain.datasets.groups import is_banded
-from fairexplain.datasets.schema import Level, levels_in
-from fairexplain.fairness.proxies import suggest_proxies
+from fairexplain.dashboard.widgets import (
+    bound,
+)
+from fairexplain.errors import FairexplainError
+from fairexplain.present.terms import TERMS
 
 
-def audit_options(subject: Subject) -> tuple[str | None, dict[str, Any]]:
-    """The part of a study's rows to audit, and the arguments."""
-    data = subject.data
-    left, right = st.columns(2)
-    with left:
-        # The choices for past decisions must outlive the change of data that keeps dropped rows.
-        owner = "past" if subject.model is None else subject.key
-        sensitive = sensitive_input(data, f"audit-sensitive-{owner}")
-    options: dict[str, Any] = {"sensitive": sensitive}
-    with right:
-        part = _part(subject)
-        if subject.model is None:
-            options |= _past_decisions(subject)
-    if subject.model is not None and sensitive:
+def people_form(record: api.Record) -> None:
+    """The sensitive attributes and, for a candidate, its rows."""
+    sensitive = list(record.settings.sensitive)
+    columns = [name for name in record.data.features if name in record.people]
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.multiselect(
+            "Sensitive attributes",
+            list(dict.fromkeys([*columns, *sensitive])),
+            help=TERMS["sensitive"],
+            wrap=True,
+            **state.setting(record, "sensitive", sensitive),
+        )
+        if record.study is not None:
+            closed = "" if record.is_chosen else " They open here once you choose this candidate."
+            st.segmented_control(
+                "Rows",
+                ["validation", "test"] if record.is_chosen else ["validation"],
+                format_func=str.capitalize,
+                required=True,
+                help="Validation rows compared the candidates. "
+                f"Test rows: {TERMS['test_rows']}{closed}",
+                **state.setting(record, "rows"),
+            )
+
+
+def audit_form(record: api.Record) -> None:
+    people_form(record)
+    if record.model is None:
+        _past_decisions(record)
+    elif record.settings.sensitive:
         with st.expander("Expert settings"):
-            options["proxy"] = _proxy(subject, sensitive)
-            options["values"] = None if options["proxy"] else _values(subject, sensitive)
-    return part, options
+            _proxy(record)
+            if not record.settings.proxy:
+                _values(record)
 
 
-def _part(subject: Subject) -> str | None:
-    if not (parts := subject.open_parts):
-        return None
-    closed = "" if "test" in parts else " They open here once you choose this candidate."
-    return st.segmented_control(
-        "Rows",
-        parts,
-        default=parts[0],
-        format_func=str.capitalize,
-        required=True,
-        help=f"Validation rows compared the candidates. Test rows: {TERMS['test_rows']}{closed}",
-    )
-
-
-def _past_decisions(subject: Subject) -> dict[str, Any]:
-    data = subject.data
-    distinct = data.frame.nunique()
-    names = [name for name in data.frame if 1 < distinct[name] <= MOST_CLASSES]
-    column = st.selectbox(
+def _past_decisions(record: api.Record) -> None:
+    """Until the favorable decision is known, the page ends here."""
+    data, settings, names = record.data, record.settings, api.decision_columns(record.data)
+    column = settings.decision or data.target
+    left, right = st.columns(2)
+    left.selectbox(
         "Past decisions",
         names,
-        names.index(data.target) if data.target in names else None,
-        key="audit-decision",
+        None,
         help="If this is not the target, the target is read as the true outcome.",
+        **bound(
+            f"{record.owner}/decision",
+            column if column in names else None,
+            lambda name: api.update_record(record, decision=name, favorable_decision=None),
+        ),
     )
-    if column is None or (column == data.target and data.favorable is not None):
-        return {}
-    labels = levels_in(data.frame[column])
-    wanted = st.selectbox(
-        "Favorable decision",
-        labels,
-        labels.index(data.favorable) if data.favorable in labels else None,
-        key=f"audit-favorable-{column}",
+    stated = settings.favorable_decision
+    if column is None or (column == data.target and data.favorable is not None and stated is None):
+        return
+    labels = api.levels_in(data.frame[column])
+    wanted = str(data.favorable if stated is None else stated)
+    known = next((label for label in labels if str(label) == wanted), None)
+    right.selectbox(
+        "Favorable decision", labels, None, **state.setting(record, "favorable_decision", known)
     )
-    if wanted is None:
+    if known is None:
         st.stop()
-    return {"decision": None if column == data.target else column, "favorable_decision": wanted}
 
 
-def _proxy(subject: Subject, sensitive: list[str]) -> dict[str, tuple[Level, ...]] | None:
-    if not st.toggle(
+def _proxy(record: api.Record) -> None:
+    def first(is_on: bool) -> dict[str, Any]:
+        if is_on and not _pairs(record):
+            raise FairexplainError("No column has two levels that give the attributes away.")
+        return dict([*_pairs(record).items()][:1]) if is_on else {}
+
+    proxy = record.settings.proxy
+    st.toggle(
         "Swap a proxy",
-        bool(subject.proxy),
-        key=f"audit-swap-{subject.key}",
         help="In place of the sensitive values, swap two levels of a column that gives them away.",
-    ):
-        return None
-    pairs = _pairs(subject, subject.key, sensitive)
+        **bound(
+            f"{record.owner}/swap",
+            bool(proxy),
+            lambda on: api.update_record(record, proxy=first(on)),
+        ),
+    )
+    if not proxy:
+        return
+    pairs, (column, pair) = _pairs(record) | proxy, next(iter(proxy.items()))
+    levels = api.levels_in(record.data.frame[column])
     left, right = st.columns(2)
-    column = left.selectbox("Proxy", list(pairs), help="The strongest come first.")
-    if column is None:
-        return None
-    levels = levels_in(subject.data.frame[column])
-    pair = right.multiselect("Levels to swap", levels, pairs[column], max_selections=2)
-    return {column: tuple(pair)}
+    left.selectbox(
+        "Proxy",
+        list(pairs),
+        help="The strongest come first.",
+        **state.setting(record, "proxy", column, lambda name: {name: pairs[name]}),
+    )
+    right.multiselect(
+        "Levels to swap",
+        list(dict.fromkeys([*levels, *pair])),
+        max_selections=2,
+        **bound(
+            f"{record.owner}/pair",
+            list(pair),
+            lambda two: api.update_record(record, proxy={column: two}),
+        ),
+    )
 
 
-@st.cache_data(max_entries=16, show_spinner="Looking for proxies")
-def _pairs(_subject: Subject, key: str, sensitive: list[str]) -> dict[str, tuple[Level, Level]]:
+def _pairs(record: api.Record) -> dict[str, tuple[api.Level, ...]]:
     """A study's own proxy, and then each suggested column with its pair."""
-    data = _subject.data
-    pairs = {name: pair for name, pair in (_subject.proxy or {}).items() if name not in sensitive}
-    for row in suggest_proxies(data.frame[data.features], sensitive).itertuples():
-        pairs.setdefault(row.column, (row.first, row.second))
-    return pairs
+
+    def suggested() -> dict[str, tuple[api.Level, ...]]:
+        data, own = record.data, record.as_added().settings.proxy
+        pairs = {name: pair for name, pair in own.items() if name not in data.sensitive}
+        for row in api.suggest_proxies(data.frame[data.features], data.sensitive).itertuples():
+            pairs.setdefault(row.column, (row.first, row.second))
+        return pairs
+
+    return once(suggested, record.key("sensitive"), doing="Looking for proxies")
 
 
-def _values(subject: Subject, sensitive: list[str]) -> dict[str, list[str]] | None:
-    stated = {
-        name: st.text_input(
-            f"Values of {escape(name)} to try",
-            placeholder="The middle of each fifth of the people",
-            key=f"audit-values-{subject.key}-{name}",
-            help="Two or more numbers with spaces between them, such as 25 45 65.",
-        )
-        for name in sensitive
-        if is_banded(subject.data.frame[name])
-    }
-    numbers = {name: [word.rstrip(",;") for word in text.split()] for name, text in stated.items()}
-    return {name: words for name, words in numbers.items() if words} or None
+def _values(record: api.Record) -> None:
+    def write(name: str, text: str) -> None:
+        values = {
+            **api.current(record).settings.values,
+            name: [w.rstrip(",;") for w in text.split()],
+        }
+        api.update_record(record, values={each: tried for each, tried in values.items() if tried})
+
+    for name in record.settings.sensitive:
+        if api.is_banded(record.data.frame[name]):
+            shown = " ".join(map(str, record.settings.values.get(name, ())))
+            st.text_input(
+                f"Values of {escape(name)} to try",
+                placeholder="The middle of each fifth of the people",
+                help="Two or more numbers with spaces between them, such as 25 45 65.",
+                **bound(f"{record.owner}/values/{name}", shown, partial(write, name)),
+            )

@@ -1,34 +1,25 @@
-"""An audit's views of individuals: consistency, the matrix, and the people behind them."""
+"""The people behind an audit's consistency, and one of them under every variant."""
 
 from __future__ import annotations
 
 import numpy as np
 import streamlit as st
 
-from fairexplain.dashboard.glossary import TERMS
-from fairexplain.dashboard.tables import columns_in_words, show_table, table_view
+from fairexplain import api
+from fairexplain.dashboard.render import table_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button
-from fairexplain.exports.csv import with_named_rows
-from fairexplain.fairness.audit import Audit
-from fairexplain.plots.matrix import CELL_NAMES, matrix_chart
+from fairexplain.dashboard.widgets import csv_button
+from fairexplain.plots.matrix import CELL_NAMES
+from fairexplain.present.blocks import Table
+from fairexplain.present.csv import with_named_rows
 
 _MOST_LISTED = 1000
 _CHANGING, _EVERYONE = "Any whose decision changes", "Everyone"
 
 
-def consistency_view(audit: Audit) -> None:
+def people_view(audit: api.Audit) -> None:
     if audit.attributes is None:
-        st.caption(
-            "Consistency needs a model that can be asked again and answers the same. Past "
-            "decisions and random models have only the group audit."
-        )
         return
-    st.subheader("Each attribute changed", anchor=False, help=TERMS["consistency"])
-    table_view(audit.attributes, "consistency", hidden=["by_construction"])
-    if audit.matrix is not None:
-        st.subheader("Fairness-accuracy matrix", anchor=False, help=TERMS["matrix"])
-        chart(matrix_chart(audit.matrix), alt="Shares of people by correctness and consistency")
     st.subheader("The people behind it", anchor=False)
     positions = _chosen_people(audit)
     if not len(positions):
@@ -44,7 +35,7 @@ def consistency_view(audit: Audit) -> None:
     _person_view(audit, int(positions[picked[0] if picked else 0]))
 
 
-def _chosen_people(audit: Audit) -> np.ndarray:
+def _chosen_people(audit: api.Audit) -> np.ndarray:
     people = audit.people
     sets = {_CHANGING: people["consistency"] < 1}
     if "cell" in people:
@@ -58,7 +49,7 @@ def _chosen_people(audit: Audit) -> np.ndarray:
     return order[sets[choice or default].to_numpy()[order]]
 
 
-def _person_view(audit: Audit, position: int) -> None:
+def _person_view(audit: api.Audit, position: int) -> None:
     variants = audit.variants_of(position)
     st.subheader(f"Row {escape(audit.frame.index[position])} under every variant", anchor=False)
     st.markdown(
@@ -66,5 +57,4 @@ def _person_view(audit: Audit, position: int) -> None:
         f"{variants['changed'].sum()} of {len(variants) - 1} variants. The first line is the "
         "person as they are."
     )
-    show_table(variants, columns_in_words(variants))
-    csv_button(variants, "variants")
+    table_view(Table("", variants, name="variants"))

@@ -1,126 +1,161 @@
-"""What a person may change, and toward which outcome. The choices carry over between pages."""
+"""What a person may change, and toward which outcome. Each control holds one of the settings."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from fairexplain.api.options.decisions import name_of_decisions, outcomes_of
-from fairexplain.api.subject import Subject
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.options.limits_form import limits_form
 from fairexplain.dashboard.options.rules_form import rules_form
 from fairexplain.dashboard.text import escape
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.schema import Column, Level
+from fairexplain.dashboard.widgets import (
+    bound,
+)
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.actions import Action
-from fairexplain.recourse.request import Interval
 
 
-def actions_form(subject: Subject) -> dict[str, Any]:
-    """``desired``, ``actionable``, ``rules`` and ``max_changes``, as arguments of ``explain``.
-
-    ``actionable`` is a list of actions. It is empty until the user has chosen a variable.
-    """
-    data, memory = subject.data, Memory.of(subject.data)
+def actions_form(record: api.Record) -> Any:
+    """Returns the desired outcome."""
+    data, actions = record.data, {action.name: action for action in record.settings.actionable}
+    choices = [name for name in data.features if name not in data.sensitive]
+    frozen = [name for name in data.features if name in data.sensitive]
+    _take_from_address(record, choices)
+    _followed_run(record)
     variables, goal = st.columns([3, 1])
     with goal:
-        desired = _desired(subject, memory)
+        desired = _desired(record)
+    freed = [name for name in actions if name in frozen]
+    chosen = [name for name in actions if name in choices]
+    variables.multiselect(
+        "Variables that can change",
+        choices,
+        help="Each is an objective of its own: an option is kept if no other asks less or the "
+        "same on every variable.",
+        wrap=True,
+        **bound(f"{record.owner}/variables", chosen, lambda names: _choose(record, names + freed)),
+    )
     with st.expander("Limits and rules", icon=":material/rule:"):
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-            most = st.number_input(
+            st.number_input(
                 "Most changes in one option",
                 min_value=1,
                 value=None,
                 placeholder="No cap",
                 width=220,
-                **memory.widget("cap"),
+                **state.setting(record, "max_changes"),
             )
-            freed = bool(data.sensitive) and st.toggle(
-                "Free the sensitive attributes",
-                help="They are frozen otherwise. Options that change one probe the model for "
-                "bias, and are no advice.",
-                **memory.widget("freed"),
-            )
-        with variables:
-            names = _variables(data, memory)
-        names += [name for name in data.sensitive if freed and name in data.features]
-        limits = {}
-        for name, tab in zip(names, st.tabs([*map(escape, names)]) if names else [], strict=True):
+            if frozen:
+                st.toggle(
+                    "Free the sensitive attributes",
+                    help="They are frozen otherwise. Options that change one probe the model for "
+                    "bias, and are no advice.",
+                    **bound(
+                        f"{record.owner}/freed",
+                        bool(freed),
+                        lambda on: _choose(record, chosen + frozen * on),
+                    ),
+                )
+        tabs = st.tabs([*map(escape, actions)]) if actions else []
+        for action, tab in zip(actions.values(), tabs, strict=True):
             with tab:
-                limits[name] = limits_form(data, name, memory.within(f"limits/{name}"))
-        rules = rules_form(data.features, memory)
+                limits_form(record, action)
+        rules_form(record)
     if desired == (None, None):
         raise FairexplainError("Give the desired prediction a lower end, an upper end, or both.")
-    return {
-        "desired": desired,
-        # Built last, so that a mistake leaves every widget on screen to mend it with.
-        "actionable": [Action(name, **given) for name, given in limits.items()],
-        "rules": rules,
-        "max_changes": most,
-    }
+    return desired
 
 
-def has_actions(actions: dict[str, Any]) -> bool:
+def has_actions(record: api.Record) -> bool:
     """Whether the form has a variable yet. If not, this shows a prompt."""
-    if not actions["actionable"]:
+    if not record.settings.actionable:
         st.info(
             "Nothing is actionable yet. Choose above at least one variable that a person can "
             "change by their own effort. Everything else stays as it is.",
             icon=":material/info:",
         )
-    return bool(actions["actionable"])
+    return bool(record.settings.actionable)
 
 
-def _variables(data: Dataset, memory: Memory) -> list[str]:
-    choices = [name for name in data.features if name not in data.sensitive]
-    usual = [name for name in data.actionable if name in choices]
-    # By position, which keeps the address short.
+def _choose(record: api.Record, names: list[str]) -> None:
+    """A variable that is taken out gets its limits back if it returns in this tab."""
+    known: dict[str, fx.Action] = Memory(record.owner).value("actions", {})
+    known |= {action.name: action for action in api.current(record).settings.actionable}
+    api.update_record(record, actionable=[known.get(name, name) for name in names])
+
+
+def _take_from_address(record: api.Record, choices: list[str]) -> None:
     places = (state.selected("change") or "").split("-")
-    linked = [name for place, name in enumerate(choices) if str(place) in places]
-    chosen = st.multiselect(
-        "Variables that can change",
-        choices,
-        linked or usual,
-        help="Each is an objective of its own: an option is kept if no other asks less or the "
-        "same on every variable.",
-        wrap=True,
-        **memory.widget("variables"),
-    )
-    in_address = "-".join(str(choices.index(name)) for name in chosen)
-    state.select(change=in_address if chosen and set(chosen) != set(usual) else None)
-    return list(chosen)
+    state.select(change=None)
+    if linked := [name for place, name in enumerate(choices) if str(place) in places]:
+        _choose(record, linked)
+        st.rerun()
 
 
-def _desired(subject: Subject, memory: Memory) -> Level | Interval:
-    outcomes = outcomes_of(subject)
-    column = Column.of(outcomes)
-    if column.kind == "numeric":
-        middle = float(f"{outcomes.median():.3g}")
-        with st.container(horizontal=True, wrap=False):
-            low, high = (
-                st.number_input(
-                    label,
-                    value=default,
-                    format="%g",
-                    placeholder="Any",
-                    help="The desired prediction. For one value, give a narrow interval around it.",
-                    **memory.widget(label),
-                )
-                for label, default in (("At least", middle), ("At most", None))
+def _followed_run(record: api.Record) -> None:
+    if record.followed and record.key(*api.REQUESTING) != record.without_run.key(*api.REQUESTING):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                f"These are the settings of the population run {record.followed.id}.",
+                width="content",
             )
-        return low, high
-    favorable = subject.data.favorable if subject.model is None else subject.model.favorable
-    usual = [each for each in (favorable, subject.data.favorable) if each in column.levels]
-    name = name_of_decisions([subject.model], subject.data)
+            back: Any = partial(api.update_record, record, cohort=None)
+            st.button("Go back to the earlier ones", on_click=back, type="tertiary")
+
+
+def _desired(record: api.Record) -> Any:
+    """What no verb would take by default is stored, so that a report asks the same."""
+    outcomes, stated = api.outcomes_of(record), record.settings.desired
+    column = api.Column.of(outcomes)
+    if column.kind == "numeric":
+        return _interval(record, float(f"{outcomes.median():.3g}"))
+    favorable = record.data.favorable if record.model is None else record.model.favorable
+    usual = [each for each in (favorable, record.data.favorable) if each in column.levels][:1]
+    if stated is None and not usual:
+        api.update_record(record, desired=column.levels[-1])
+        st.rerun()
+    shown = [level for level in column.levels if str(level) == str(stated) or level == stated]
+    name = api.name_of_decisions([record.model], record.data)
     return st.selectbox(
         "Desired outcome",
         column.levels,
-        column.levels.index(usual[0]) if usual else len(column.levels) - 1,
         # A bare 0 or True says little without its column.
         format_func=lambda level: level if isinstance(level, str) else f"{name} {level}",
-        **memory.widget(f"desired/{column.levels}"),
+        **state.setting(
+            record,
+            "desired",
+            [*shown, *usual, *column.levels][0],
+            lambda v: None if [v] == usual else v,
+        ),
     )
+
+
+def _interval(record: api.Record, middle: float) -> tuple[float | None, ...]:
+    stated: Any = record.settings.desired
+    if stated is None:
+        api.update_record(record, desired=(middle, None))
+        st.rerun()
+    margin = record.settings.tolerance or 0
+    ends = stated if isinstance(stated, tuple) else (float(stated) - margin, float(stated) + margin)
+
+    def write(place: int, end: float | None) -> None:
+        api.update_record(
+            record, desired=(ends[0], end) if place else (end, ends[1]), tolerance=None
+        )
+
+    with st.container(horizontal=True, wrap=False):
+        for place, label in enumerate(("At least", "At most")):
+            st.number_input(
+                label,
+                value=None,
+                format="%g",
+                placeholder="Any",
+                help="The desired prediction. For one value, give a narrow interval around it.",
+                **bound(f"{record.owner}/{label}", ends[place], partial(write, place)),
+            )
+    return ends

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -10,101 +12,133 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from fairexplain.dashboard.memory import Memory
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard.text import escape
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.schema import Column, Level
+from fairexplain.dashboard.widgets import (
+    bound,
+)
 
 _DIRECTIONS = {"both": "Either way", "up": "Only up", "down": "Only down"}
 _MOST_LEVELS_FOR_A_MATRIX = 30
 
+#: Ties a widget to an action: its name, its value, and the action's fields for a new value.
+_Tie = Callable[[str, Any, Callable[[Any], dict[str, Any]]], dict[str, Any]]
 
-def limits_form(data: Dataset, name: str, memory: Memory) -> dict[str, Any]:
-    """Arguments of ``Action``. What the user leaves empty is left to the data."""
-    column = Column.of(data.frame[name])
+
+def limits_form(record: api.Record, action: fx.Action) -> None:
+    """What the user leaves empty is left to the data."""
+
+    def write(fields: dict[str, Any]) -> None:
+        actions = api.current(record).settings.actionable
+        changed = [
+            replace(each, **fields) if each.name == action.name else each for each in actions
+        ]
+        api.update_record(record, actionable=changed)
+
+    def tie(name: str, value: Any, fields: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        return bound(f"{record.owner}/{action.name}/{name}", value, lambda new: write(fields(new)))
+
+    column = api.Column.of(record.data.frame[action.name])
     if column.kind == "numeric":
-        return _quantity(column, data.units.get(name), memory)
-    return _category(column, memory)
+        _quantity(column, action, record.data.units.get(action.name), tie)
+        return
+    _category(column, action, tie)
+    if action.distances is not None:
+        _distances(
+            action.labels or action.order or column.levels,
+            action,
+            f"{record.owner}/{action}",
+            write,
+        )
 
 
-def _quantity(column: Column, unit: str | None, memory: Memory) -> dict[str, Any]:
-    fields = {"low": "Lowest", "high": "Highest", "step": "Step"}
+def _quantity(column: api.Column, action: fx.Action, unit: str | None, tie: _Tie) -> None:
+    def limit(field: str, number: float | None) -> dict[str, Any]:
+        return {field: int(number) if number is not None and not number % 1 else number}
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        limits = {
-            field: st.number_input(
+        for field, label in {"low": "Lowest", "high": "Highest", "step": "Step"}.items():
+            value = getattr(action, field)
+            st.number_input(
                 f"{label} ({escape(unit)})" if unit else label,
                 value=None,
-                step=column.step,
-                format="%g",
+                step=float(column.step or 1),
+                format="%.10g",
                 placeholder=f"{getattr(column, field):,.6g}",
                 width=170,
-                **memory.widget(field),
+                **tie(field, None if value is None else float(value), partial(limit, field)),
             )
-            for field, label in fields.items()
-        }
-        return {**limits, "direction": _direction(memory)}
+        _direction(action, tie)
 
 
-def _category(column: Column, memory: Memory) -> dict[str, Any]:
-    def levels(label: str, placeholder: str) -> list[Level] | None:
-        chosen = st.multiselect(
-            label, column.levels, format_func=str, placeholder=placeholder, **memory.widget(label)
+def _category(column: api.Column, action: fx.Action, tie: _Tie) -> None:
+    is_ranked, count = column.kind == "ordinal", len(column.levels)
+
+    def levels(label: str, field: str, placeholder: str) -> None:
+        def fields(chosen: list[api.Level]) -> dict[str, Any]:
+            is_unordered = field == "order" and not (chosen or is_ranked)
+            return {field: chosen or None, **({"direction": "both"} if is_unordered else {})}
+
+        now = list(getattr(action, field) or ())
+        options = list(dict.fromkeys([*column.levels, *now]))
+        st.multiselect(
+            label, options, format_func=str, placeholder=placeholder, **tie(field, now, fields)
         )
-        return chosen or None
+
+    def matrix(is_on: bool) -> dict[str, Any]:
+        apart = np.abs(np.subtract.outer(range(count), range(count)))
+        usual = {"distances": apart if is_ranked else np.sign(apart), "labels": column.levels}
+        return usual if is_on else dict.fromkeys(usual)
 
     left, right = st.columns(2)
     with left:
-        allowed = levels("Allowed categories", "All of them")
+        levels("Allowed categories", "allowed", "All of them")
     with right:
-        own_order = ", ".join(map(str, column.levels)) if column.kind == "ordinal" else None
-        order = levels("Order, from low to high", own_order or "None: pick each in turn")
-    limits: dict[str, Any] = {"allowed": allowed, "order": order}
+        own_order = ", ".join(map(str, column.levels)) if is_ranked else "None: pick each in turn"
+        levels("Order, from low to high", "order", own_order)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        if order or own_order:
-            limits["direction"] = _direction(memory)
-        has_matrix = st.toggle(
+        if action.order or is_ranked:
+            _direction(action, tie)
+        st.toggle(
             "Give my own distances",
             help="Otherwise a change counts 1, or the number of ranks where there is an order. "
             f"For {_MOST_LEVELS_FOR_A_MATRIX} categories at most.",
-            disabled=not 1 < len(column.levels) <= _MOST_LEVELS_FOR_A_MATRIX,
-            **memory.widget("matrix"),
+            disabled=not 1 < count <= _MOST_LEVELS_FOR_A_MATRIX,
+            **tie("matrix", action.distances is not None, matrix),
         )
-    if has_matrix:
-        distances = _distances(column.levels, column.kind == "ordinal", memory)
-        limits |= {"distances": distances, "labels": column.levels}
-    return limits
 
 
-def _direction(memory: Memory) -> str:
-    return st.segmented_control(
+def _direction(action: fx.Action, tie: _Tie) -> None:
+    st.segmented_control(
         "Direction",
         list(_DIRECTIONS),
-        default="both",
         required=True,
         format_func=_DIRECTIONS.__getitem__,
-        **memory.widget("direction"),
+        **tie("direction", action.direction, lambda direction: {"direction": direction}),
     )
 
 
-def _distances(levels: Sequence[Level], is_ranked: bool, memory: Memory) -> np.ndarray:
+def _distances(
+    levels: Sequence[api.Level],
+    action: fx.Action,
+    key: str,
+    write: Callable[[dict[str, Any]], None],
+) -> None:
     """Asked for pair by pair, so that the matrix cannot come out asymmetric."""
-    pairs = list(combinations(range(len(levels)), 2))
-    usual = [float(second - first) if is_ranked else 1.0 for first, second in pairs]
-    distances = memory.value(f"distances/{levels}", usual)
+    matrix, pairs = np.array(action.distances), list(combinations(range(len(levels)), 2))
 
-    def keep() -> None:  # the editor itself forgets on a page switch
-        for row, edit in st.session_state[memory.key("editor")]["edited_rows"].items():
-            distances[int(row)] = edit["Distance"]
+    def keep() -> None:
+        for row, edit in st.session_state[key]["edited_rows"].items():
+            matrix[pairs[int(row)]] = matrix[pairs[int(row)][::-1]] = edit["Distance"]
+        write({"distances": matrix})
 
     table = pd.DataFrame(np.array(levels, dtype=str)[np.array(pairs)], columns=["Between", "And"])
     st.data_editor(
-        table.assign(Distance=np.array(distances, dtype=float)),
+        table.assign(Distance=[matrix[pair] for pair in pairs]),
         column_config={"Distance": st.column_config.NumberColumn(min_value=0.0, required=True)},
         disabled=["Between", "And"],
         hide_index=True,
-        key=memory.key("editor"),
+        key=key,
         on_change=keep,
     )
-    matrix = np.zeros((len(levels), len(levels)))
-    matrix[np.triu_indices(len(levels), 1)] = distances
-    return matrix + matrix.T

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.options.decisions import DecisionTable
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import csv_button
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.schema import Column, plain
+from fairexplain.dashboard.widgets import (
+    bound,
+    csv_button,
+)
 
 
-def people_table(decided: DecisionTable, data: Dataset) -> None:
-    table, memory = decided.table(), Memory.of(data).within("filter")
+def people_table(
+    decided: api.DecisionTable, record: api.Record, go: Callable[[object], None]
+) -> None:
+    table, memory = decided.table(), Memory(record.owner).within("filter")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         who = st.segmented_control(
             "Show", ["Everyone", "Refused", "Accepted"], default="Everyone", required=True
@@ -32,7 +38,7 @@ def people_table(decided: DecisionTable, data: Dataset) -> None:
             value=None,
             placeholder="Number",
             key="go-to",
-            on_change=lambda: state.select(person=st.session_state["go-to"]),
+            on_change=lambda: go(st.session_state["go-to"]),
             width=160,
         )
     kept = (
@@ -44,7 +50,7 @@ def people_table(decided: DecisionTable, data: Dataset) -> None:
 
     def pick() -> None:
         if cells := st.session_state["people"].selection.cells:
-            state.select(person=shown.index[cells[0][0]])
+            go(shown.index[cells[0][0]])
 
     st.dataframe(
         shown,
@@ -60,7 +66,7 @@ def people_table(decided: DecisionTable, data: Dataset) -> None:
 
 
 def _matches(values: pd.Series, memory: Memory) -> pd.Series:
-    column = Column.of(values)
+    column = api.Column.of(values)
     if column.kind != "numeric":
         levels = st.multiselect(
             escape(column.name), column.levels, format_func=str, **memory.widget("levels")
@@ -84,41 +90,41 @@ def _matches(values: pd.Series, memory: Memory) -> pd.Series:
     return within.fillna(False).astype(bool) | (low is None and high is None)
 
 
-def values_form(
-    data: Dataset, original: Mapping[str, Any], edits: dict[str, Any], memory: Memory
-) -> None:
-    """A field for each value. ``edits`` is kept to those that differ from ``original``."""
-    names = [name for name in data.features if name in original]
+def values_form(record: api.Record, person: api.Person) -> None:
+    """A field for each value. An edit goes to the workspace, and only its id to the address."""
+
+    def write(name: str, value: Any) -> None:
+        key = state.selected("person") or person.key  # another field may have stored it just now
+        state.select(person=api.edit_person(record, key, name, value))
+
+    data, now = record.data, person.values(record.data)
     grid = st.grid(4, min_column_width=240, vertical_alignment="bottom")
-    for name in names:
-        was = _or_none(original[name])
+    for name in (name for name in data.features if name in now):
+        value = None if pd.isna(now[name]) else np.asarray(now[name]).item()
         with grid:
-            value = _field(data, name, was, memory.widget(f"field/{name}"))
-        if value == was:
-            edits.pop(name, None)
-        else:
-            edits[name] = value
+            _field(
+                data,
+                name,
+                value,
+                bound(f"{record.owner}/{person.row}/{name}", value, partial(write, name)),
+            )
+    st.button(
+        "Undo the edits",
+        on_click=lambda: state.select(person=api.undo_edits(person)),
+        disabled=not person.edits,
+        help="Edits are kept in the workspace, so that a reload finds them. This removes them.",
+        icon=":material/undo:",
+    )
 
-    def undo() -> None:
-        for name in edits:
-            st.session_state[memory.key(f"field/{name}")] = _or_none(original[name])
-        edits.clear()
 
-    st.button("Undo the edits", on_click=undo, disabled=not edits, icon=":material/undo:")
-
-
-def _field(data: Dataset, name: str, value: Any, widget: Mapping[str, Any]) -> Any:
-    column, unit = Column.of(data.frame[name]), data.units.get(name)
+def _field(data: fx.Dataset, name: str, value: Any, widget: Mapping[str, Any]) -> None:
+    column, unit = api.Column.of(data.frame[name]), data.units.get(name)
     label = escape(f"{name} ({unit})" if unit else name)
     # A field that begins empty and is then filled is one that the user can empty again.
-    st.session_state.setdefault(widget["key"], value)
     if column.kind == "numeric":
-        return st.number_input(
+        st.number_input(
             label, value=None, step=column.step, format="%.10g", placeholder="Missing", **widget
         )
-    levels = [*column.levels, *([] if value is None or value in column.levels else [value])]
-    return st.selectbox(label, levels, None, format_func=str, placeholder="Missing", **widget)
-
-
-def _or_none(value: Any) -> Any:
-    return None if pd.isna(value) else plain(value)
+    else:
+        levels = [*column.levels, *([] if value is None or value in column.levels else [value])]
+        st.selectbox(label, levels, None, format_func=str, placeholder="Missing", **widget)

@@ -2,97 +2,79 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.options.decisions import (
-    DecisionTable,
-    Verdict,
-    name_of_decisions,
-    typical_person,
-)
-from fairexplain.api.options.tables import amount
+from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.options.person_form import people_table, values_form
 from fairexplain.dashboard.text import escape
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.recourse.person import typed_row, values_of
-
-#: In the address, a person who is typed in. Their values stay out of it.
-NEW = "new"
+from fairexplain.present.terms import amount
 
 
-def person_view(decided: DecisionTable, data: Dataset) -> dict[str, Any]:
+def person_view(record: api.Record, decided: api.DecisionTable) -> dict[str, Any]:
     """The person's values. Their recorded outcome is among them only while nothing is edited."""
-    keys = decided.people.index.astype(str)
-    key = _selected(keys, keys[decided.start])
-    place = None if key == NEW else int((keys == key).argmax())
-    original = typical_person(data) if place is None else values_of(decided.people.iloc[[place]])
-    memory = Memory.of(data).within(f"person/{key}")
-    edits: dict[str, Any] = memory.value("edits", {})
+    keys, data = decided.people.index.astype(str), record.data
+    person = _selected(record, keys[decided.start])
+    values, edited = person.values(data), Memory(record.owner).value("edited", dict[object, str]())
+    edited[person.row] = person.key
+
+    def go(row: object) -> None:
+        state.select(person=edited.get(str(row), row))
 
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            title = st.empty()
-            _steps(keys, place)
+            known = f"**Person {escape(person.row)}**{', edited' if person.edits else ''}"
+            st.markdown("**A new person**" if person.row is None else known, width="stretch")
+            _steps(keys, person.row, go)
             finding = st.toggle("Find a person", key="finding")
+            st.session_state.setdefault("editing", person.key != person.row)
             editing = st.toggle("Edit values", key="editing")
             st.button("Type one in", on_click=_begin_typing, type="tertiary", icon=":material/add:")
         decisions = st.container()
         if finding:
-            people_table(decided, data)
+            people_table(decided, record, go)
         if editing:
-            values_form(data, original, edits, memory)
-        known = f"**Person {escape(key)}**{', edited' if edits else ''}"
-        title.markdown("**A new person**" if place is None else known, width="stretch")
+            values_form(record, person)
         with decisions:
-            features = data.frame[data.features]
-            now = decided.verdicts(typed_row(original | edits, features, ()))
-            before = decided.verdicts(typed_row(original, features, ())) if edits else now
-            name = name_of_decisions((model for model, _ in decided.models.values()), data)
-            recorded = None if edits else original.get(data.target or "")
-            _verdicts(now, before, name, recorded, data.target)
-    if edits:
-        return {name: value for name, value in (original | edits).items() if name != data.target}
-    return original
+            now = decided.verdicts(values)
+            before = decided.verdicts(person.original) if person.edits else now
+            name = api.name_of_decisions((model for model, _ in decided.models.values()), data)
+            _verdicts(now, before, name, values.get(data.target or ""), data.target)
+    return values
 
 
-def _selected(keys: pd.Index, usual: str) -> str:
-    key = state.selected("person")
-    if key is not None and key != NEW and key not in keys:
-        st.info(
-            escape(f"Person {key} is not among these {len(keys):,} people, so here is another."),
-            icon=":material/info:",
-        )
-        key = None
-    key = usual if key is None else key
+def _selected(record: api.Record, usual: str) -> api.Person:
+    key = state.selected("person") or usual
+    person = api.open_person(record, key)
+    if person is None:
+        st.info(escape(f"There is no person {key}, so here is another."), icon=":material/info:")
+        state.select(person=None)
+        return _selected(record, usual)
     state.select(person=key)
-    return key
+    return person
 
 
-def _steps(keys: pd.Index, place: int | None) -> None:
+def _steps(keys: pd.Index, row: str | None, go: Callable[[object], None]) -> None:
     for label, icon, step in (("Previous", "chevron_left", -1), ("Next", "chevron_right", 1)):
+        place = (int((keys == row).argmax()) + step) % len(keys) if row in keys else 0
         st.button(
-            label,
-            icon=f":material/{icon}:",
-            type="tertiary",
-            on_click=state.select,
-            kwargs={"person": keys[0 if place is None else (place + step) % len(keys)]},
+            label, icon=f":material/{icon}:", type="tertiary", on_click=go, args=(keys[place],)
         )
 
 
 def _begin_typing() -> None:
-    state.select(person=NEW)
+    state.select(person=api.NEW)
     st.session_state.update(editing=True, finding=False)
 
 
 def _verdicts(
-    now: Mapping[str, Verdict],
-    before: Mapping[str, Verdict],
+    now: Mapping[str, api.Verdict],
+    before: Mapping[str, api.Verdict],
     name: str,
     recorded: Any,
     target: str | None,

@@ -6,22 +6,27 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from fairexplain.dashboard.memory import Memory
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard.text import escape
-from fairexplain.recourse.rules import AtMost, IfThen, Move, Rule
 
-_MOVES: dict[Move, str] = {"up": "rises", "down": "falls", "any": "changes"}
+_MOVES: dict[api.Move, str] = {"up": "rises", "down": "falls", "any": "changes"}
 
 
-def rules_form(names: Sequence[str], memory: Memory) -> list[Rule]:
-    rules: list[Rule] = memory.value("rules", [])
-    for rule in rules:
+def rules_form(record: api.Record) -> None:
+    def toggle(rule: api.Rule) -> None:
+        now = api.current(record).settings.rules
+        others = [each for each in now if each != rule]
+        api.update_record(record, rules=others if rule in rules else [*others, rule])
+
+    names, rules = record.data.features, record.settings.rules
+    for rule in dict.fromkeys(rules):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"Rule: {escape(rule)}", width="content")
             st.button(
                 "Remove",
-                key=memory.key(repr(rule)),
-                on_click=rules.remove,
+                key=repr(rule),
+                on_click=toggle,
                 args=(rule,),
                 type="tertiary",
                 icon=":material/close:",
@@ -33,22 +38,21 @@ def rules_form(names: Sequence[str], memory: Memory) -> list[Rule]:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             new = _if_then(names) if kind == "One moves another" else _at_most(names)
             is_usable = new.name != new.other and new not in rules
-            st.button("Add the rule", on_click=rules.append, args=(new,), disabled=not is_usable)
-    return list(rules)
+            st.button("Add the rule", on_click=toggle, args=(new,), disabled=not is_usable)
 
 
-def _at_most(names: Sequence[str]) -> Rule:
+def _at_most(names: Sequence[str]) -> api.Rule:
     name = st.selectbox("Variable", names)
     times = st.number_input("stays at or below", value=1.0, step=1.0, format="%g", width=150)
     other = st.selectbox("times", names, len(names) - 1)
     plus = st.number_input("plus", value=0.0, step=1.0, format="%g", width=150)
-    return AtMost(name, other, times=times, plus=plus)
+    return fx.AtMost(name, other, times=times, plus=plus)
 
 
-def _if_then(names: Sequence[str]) -> Rule:
+def _if_then(names: Sequence[str]) -> api.Rule:
     name = st.selectbox("If", names)
     moves = st.selectbox("moves", list(_MOVES), format_func=_MOVES.__getitem__, width=120)
     other = st.selectbox("then", names, len(names) - 1)
     follows = st.selectbox("follows", list(_MOVES), format_func=_MOVES.__getitem__, width=120)
     by = st.number_input("by at least", 0.0, step=1.0, format="%g", width=150)
-    return IfThen(name, moves, other, follows, by=by)
+    return fx.IfThen(name, moves, other, follows, by=by)

@@ -7,11 +7,12 @@ from typing import Any
 
 import streamlit as st
 
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard.text import escape, show_error
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.delimited import SEPARATORS
-from fairexplain.datasets.draft import Draft
-from fairexplain.datasets.review import Review, Unclear, review_from_bytes
+from fairexplain.dashboard.widgets import (
+    bound,
+)
 from fairexplain.errors import FairexplainError
 
 _ENCODINGS = {
@@ -27,24 +28,24 @@ _ENCODINGS = {
 }
 
 
-def table_uploader(label: str, key: str, explanation: str | None = None) -> Draft | None:
+def table_uploader(label: str, key: str, explanation: str | None = None) -> api.Draft | None:
     """The draft under ``key``. It outlives the widget, and so a visit to another page."""
 
     def receive() -> None:
         upload = st.session_state[f"{key}-file"]
-        st.session_state[key] = Draft(upload.getvalue(), upload.name) if upload else None
+        st.session_state[key] = api.Draft(upload.getvalue(), upload.name) if upload else None
 
     # Any file name: the content tells the format, and the reader says what to do about others.
     st.file_uploader(label, key=f"{key}-file", on_change=receive, help=explanation)
     return st.session_state.get(key)
 
 
-def read_or_ask(draft: Draft) -> Dataset | None:
-    """The whole table or, in its place, the question or the error that stands in the way."""
+def read_or_ask(draft: api.Draft, read: Callable[[], fx.Dataset]) -> fx.Dataset | None:
+    """The table or, in its place, the question or the error that stands in the way."""
     try:
         with st.spinner("Reading the table", show_time=True):
-            return draft.whole()
-    except Unclear as unclear:
+            return read()
+    except api.Unclear as unclear:
         st.warning(escape(unclear.question), icon=":material/help:")
         with st.container(horizontal=True):
             for label, settings in unclear.choices.items():
@@ -54,19 +55,14 @@ def read_or_ask(draft: Draft) -> Dataset | None:
     return None
 
 
-def bound(draft: Draft, setting: str, shown: Any, read: Callable[[Any], Any] | None = None) -> Any:
-    """Arguments that tie a widget to one setting of the review, which alone holds the value."""
-    key = f"review-{setting}"
-    st.session_state[key] = shown
-
-    def write() -> None:
-        value = st.session_state[key]
-        draft.change(**{setting: value if read is None else read(value)})
-
-    return {"key": key, "on_change": write}
+def reviewing(
+    draft: api.Draft, setting: str, shown: Any, read: Callable[[Any], Any] = lambda value: value
+) -> dict[str, Any]:
+    """Arguments that tie a widget to one setting of the review."""
+    return bound(f"review-{setting}", shown, lambda value: draft.change(**{setting: read(value)}))
 
 
-def reading_settings(draft: Draft, *, expanded: bool) -> None:
+def reading_settings(draft: api.Draft, *, expanded: bool) -> None:
     with st.expander("How the file is read, and saved reviews", expanded=expanded):
         if draft.is_file:
             _layout(draft)
@@ -75,14 +71,17 @@ def reading_settings(draft: Draft, *, expanded: bool) -> None:
             "Apply a saved review", "json", key="saved-review", on_change=_apply_saved, args=[draft]
         )
         st.button(
-            "Start the review over", on_click=lambda: draft.start_over(Review(), suggest=True)
+            "Start the review over", on_click=lambda: draft.start_over(api.Review(), suggest=True)
         )
 
 
-def _layout(draft: Draft) -> None:
+def _layout(draft: api.Draft) -> None:
     choices = {
         "sheet": ("Sheet", {name: name for name in draft.sheets}),
-        "separator": ("Separator", {mark: name.capitalize() for mark, name in SEPARATORS.items()}),
+        "separator": (
+            "Separator",
+            {mark: name.capitalize() for mark, name in api.SEPARATORS.items()},
+        ),
         "encoding": ("Encoding", _ENCODINGS),
         "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
     }
@@ -96,7 +95,7 @@ def _layout(draft: Draft) -> None:
                     None,
                     options.__getitem__,
                     placeholder="Automatic",
-                    **bound(draft, setting, value if value in options else None),
+                    **reviewing(draft, setting, value if value in options else None),
                 )
         st.number_input(
             "Header line",
@@ -105,26 +104,26 @@ def _layout(draft: Draft) -> None:
             placeholder="Automatic",
             width=170,
             help="The line with the column names. 0 says that the file has none.",
-            **bound(draft, "header_line", draft.review.header_line),
+            **reviewing(draft, "header_line", draft.review.header_line),
         )
 
 
-def _cells(draft: Draft) -> None:
+def _cells(draft: api.Draft) -> None:
     review = draft.review
     st.multiselect(
-        "Cells that mean a gap",
-        list(dict.fromkeys([*Review().gap_marks, *review.gap_marks])),
+        "Cells that mean a missing value",
+        list(dict.fromkeys([*api.Review().gap_marks, *review.gap_marks])),
         accept_new_options=True,
         help="An empty cell always does. Type your own, such as -999.",
-        **bound(draft, "gap_marks", list(review.gap_marks)),
+        **reviewing(draft, "gap_marks", list(review.gap_marks)),
     )
     if draft.is_file:
         st.checkbox(
             "Read Yes, yes and YES as one category",
-            **bound(draft, "merge_spellings", review.merge_spellings),
+            **reviewing(draft, "merge_spellings", review.merge_spellings),
         )
 
 
-def _apply_saved(draft: Draft) -> None:
+def _apply_saved(draft: api.Draft) -> None:
     if upload := st.session_state["saved-review"]:
-        draft.start_over(review_from_bytes(upload.getvalue()))
+        draft.start_over(api.review_from_bytes(upload.getvalue()))

@@ -2,36 +2,36 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
 
-from fairexplain.api.catalog import dataset_choices
-from fairexplain.api.models import store_model
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.own.dropped_rows import keep_rows_button
+from fairexplain.dashboard.own.decision_rule import cut_off_in, cut_off_input, favorable_input
+from fairexplain.dashboard.own.dropped import keep_rows_button, restore_columns_button
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import warnings
-from fairexplain.datasets.corrections import dropped_outcome_notes
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.draft import Draft
-from fairexplain.datasets.inherited import inherited_review
-from fairexplain.models.base import Model
-from fairexplain.models.files import SUFFIX, model_from_bytes
-from fairexplain.models.wrapped import WrappedModel, wrap
+from fairexplain.dashboard.widgets import (
+    warnings,
+)
 
 
 @errors_as_messages()
 def model_form() -> None:
-    choices, current = dataset_choices(), state.selected("dataset")
+    choices, current = api.dataset_choices(), state.selected("dataset")
+    added = st.session_state.get(
+        "models-added", 0
+    )  # a new key is the only way to empty an uploader
     left, right = st.columns(2, gap="large")
     with left:
         upload = st.file_uploader(
             "Model file",
-            SUFFIX,
-            key=f"model-file-{st.session_state.get('models-added', 0)}",
+            api.SUFFIX,
+            key=f"model-file-{added}",
             help="Save one with `skops.io.dump(model, 'model.skops')`, or download a study's "
             "candidate. A pickle or joblib file can run code, so only the command line takes one.",
         )
@@ -57,18 +57,23 @@ def model_form() -> None:
         return
     data, model = state.dataset(key), _opened(upload.file_id, upload)
     warnings(model.cautions)
+    if dropped := api.dropped_but_read(model, data):
+        restore_columns_button(key, dropped)
+        return
     is_ready = True
     with st.container(horizontal=True):
         name = st.text_input("Name", PurePath(upload.name).stem)
-        if isinstance(model, WrappedModel):  # a study's candidate carries its own rule
+        if isinstance(model, api.WrappedModel):  # a study's candidate carries its own rule
             rule = _decision_rule(model, data)
             is_ready = not model.gives_chance or None not in rule.values()
-            model = wrap(model, **rule) if is_ready else model
+            model = fx.wrap(model, **rule) if is_ready else model
     with st.expander("Examine it on a separate holdout file"):
         draft = table_uploader("Holdout file", "holdout", "The outcome column may be left out.")
+        if not st.session_state["holdout-file"]:  # only what the box shows is attached
+            draft = st.session_state["holdout"] = None
         holdout = None if draft is None else _holdout(draft, key, data)
     if draft is None:
-        warnings(dropped_outcome_notes(data.notes))
+        warnings(api.dropped_outcome_notes(data.notes))
         keep_rows_button(key, data)
     if holdout is not None:
         st.caption(
@@ -77,48 +82,40 @@ def model_form() -> None:
     is_ready &= draft is None or holdout is not None
     if st.button("Add the model", type="primary", disabled=not is_ready):
         with st.spinner("Trying the model on its rows"):
-            added = store_model(model, data, name=name, holdout=holdout, skops=upload.getvalue())
-        state.select(dataset=key, model=added)
-        # A new key is the only way to empty an uploader.
-        st.session_state["models-added"] = st.session_state.get("models-added", 0) + 1
-        st.session_state["holdout"] = st.session_state["holdout-of"] = None
+            stored = api.store_model(
+                model, data, name=name, holdout=holdout, skops=upload.getvalue()
+            )
+        state.select(dataset=key, model=stored)
+        st.session_state["models-added"] = added + 1
         st.rerun()
 
 
-def _holdout(draft: Draft, key: str, data: Dataset) -> Dataset | None:
+def _holdout(draft: api.Draft, key: str, data: fx.Dataset) -> fx.Dataset | None:
     """Read with the review of the chosen data, which the user may then adjust for this file."""
     if st.session_state.get("holdout-of") != (draft, key):
         st.session_state["holdout-of"] = draft, key
-        draft.start_over(inherited_review(data))
-    holdout = read_or_ask(draft)
+        draft.start_over(api.inherited_review(data))
+
+    def read() -> fx.Dataset:
+        whole = replace(draft.whole(), favorable=draft.review.favorable)
+        notes = api.holdout_people(whole, data).notes
+        st.caption(escape(" ".join(notes)))
+        return whole
+
+    holdout = read_or_ask(draft, read)
     reading_settings(draft, expanded=False)
     return holdout
 
 
-def _decision_rule(model: WrappedModel, data: Dataset) -> dict[str, Any]:
+def _decision_rule(model: api.WrappedModel, data: fx.Dataset) -> dict[str, Any]:
     rule: dict[str, Any] = {}
     if model.classes_ is not None or model.gives_chance:
         classes = [0, 1] if model.classes_ is None else model.classes_.tolist()
-        rule["favorable"] = st.selectbox(
-            "Favorable decision",
-            classes,
-            classes.index(data.favorable) if data.favorable in classes else None,
-            placeholder="Choose one",
-            help="The model's label for the decision that people want, which need not be the "
-            "data's. For a model that predicts default, it is the label for no default.",
-        )
+        place = classes.index(data.favorable) if data.favorable in classes else None
+        rule["favorable"] = favorable_input(classes, index=place)
     if model.has_proba or model.gives_chance:
-        rule["threshold"] = st.number_input(
-            "Cut-off",
-            0.0,
-            1.0,
-            None,
-            0.01,
-            "%g",
-            placeholder="Required" if model.gives_chance else "The model's own",
-            help="The decision is favorable where its probability is at least this. For a cut-off "
-            "on the probability of default, enter 1 minus that.",
-        )
+        usual = "Required" if model.gives_chance else "The model's own"
+        rule["threshold"] = cut_off_in(cut_off_input(placeholder=usual))
     if model.feature_names_in_ is None:
         rule["features"] = st.multiselect(
             "Its columns, in order",
@@ -130,5 +127,5 @@ def _decision_rule(model: WrappedModel, data: Dataset) -> dict[str, Any]:
 
 
 @st.cache_resource(max_entries=2, ttl="1h", show_spinner="Checking the model file")
-def _opened(file_id: str, _upload: Any) -> Model:
-    return model_from_bytes(_upload.getvalue())
+def _opened(file_id: str, _upload: Any) -> Any:
+    return api.model_from_bytes(_upload.getvalue())

@@ -8,30 +8,30 @@ from typing import get_args
 import pandas as pd
 import streamlit as st
 
-from fairexplain.dashboard.glossary import TERMS
-from fairexplain.dashboard.own.dropped_rows import select_reviewed
-from fairexplain.dashboard.own.file_view import bound
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.dashboard.own.dropped import select_reviewed
+from fairexplain.dashboard.own.file_view import reviewing
+from fairexplain.dashboard.render import show_table
 from fairexplain.dashboard.text import escape
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.draft import Draft, Reviewed
-from fairexplain.datasets.groups import band_notes, group_labels
-from fairexplain.datasets.schema import Kind, Level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing
-from fairexplain.exports.names import file_name
+from fairexplain.present.blocks import Table
+from fairexplain.present.names import file_name
+from fairexplain.present.terms import TERMS
 
 #: A list with more entries than this is no way to choose, and slows the browser.
 _MOST_OPTIONS = 200
 _MOST_LINES = 8
-_GAPS = {"keep": "Keep them", "drop": "Drop their rows", "fill": "Fill them in"}
+_MISSING = {"keep": "Keep them", "drop": "Drop their rows", "fill": "Fill them in"}
 
 
-def roles_form(draft: Draft, whole: Dataset) -> None:
+def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
     review, frame = draft.review, whole.frame
     target = review.target or whole.target
     target = target if target in frame else None
     others = [name for name in frame if name != target]
     few = target is not None and frame[target].nunique() <= _MOST_OPTIONS
-    classes = levels_in(frame[target]) if few else ()
+    classes = api.levels_in(frame[target]) if few else ()
     favorable = next((c for c in classes if review.favorable in (c, str(c))), None)
 
     def chosen(names: Iterable[str] | None) -> list[str]:
@@ -44,7 +44,7 @@ def roles_form(draft: Draft, whole: Dataset) -> None:
         None,
         placeholder="None: outcomes are unknown",
         help="The true outcome or, in a file of past decisions, the decision.",
-        **bound(draft, "target", target),
+        **reviewing(draft, "target", target),
     )
     second.selectbox(
         "Favorable outcome",
@@ -54,15 +54,15 @@ def roles_form(draft: Draft, whole: Dataset) -> None:
         placeholder="Choose one",
         help="The outcome that people want. Every other one counts as its opposite. Leave it "
         "empty for a quantity, such as a wage.",
-        **bound(draft, "favorable", favorable),
+        **reviewing(draft, "favorable", favorable),
     )
     third.selectbox(
-        "Gaps in the other columns",
-        list(_GAPS),
-        format_func=_GAPS.__getitem__,
-        help="A search handles gaps by itself. Filling takes the median or the most common level, "
+        "Missing values in the other columns",
+        list(_MISSING),
+        format_func=_MISSING.__getitem__,
+        help="A search handles them by itself. Filling takes the median or the most common level, "
         "and never makes up a sensitive value.",
-        **bound(draft, "gaps", review.gaps),
+        **reviewing(draft, "gaps", review.gaps),
     )
     lists = {
         "sensitive": ("Sensitive columns", TERMS["sensitive"]),
@@ -70,14 +70,14 @@ def roles_form(draft: Draft, whole: Dataset) -> None:
         "drop": ("Columns to drop", "Identifiers, free text and constants are suggested."),
     }
     for place, (setting, (label, explanation)) in zip(st.columns(3), lists.items(), strict=True):
-        tie = bound(draft, setting, chosen(getattr(review, setting)))
+        tie = reviewing(draft, setting, chosen(getattr(review, setting)))
         place.multiselect(label, others, help=explanation, placeholder="None", wrap=True, **tie)
     if target is not None and frame[target].hasnans:
         st.checkbox(
             "Keep the rows with no known outcome",
             help="Refused applicants have none, and an audit without them overstates how many are "
             "approved. A search leaves them out.",
-            **bound(
+            **reviewing(
                 draft,
                 "unknown_outcomes",
                 review.unknown_outcomes == "keep",
@@ -86,12 +86,12 @@ def roles_form(draft: Draft, whole: Dataset) -> None:
         )
 
 
-def findings(reviewed: Reviewed) -> None:
+def findings(reviewed: api.Reviewed) -> None:
     flags = [
         f"**{escape(flag.column)}**: {flag.problem}. {escape(flag.advice)}"
         for flag in reviewed.flags
     ]
-    flags += map(escape, band_notes(group_labels(reviewed.data.frame, reviewed.data.sensitive)))
+    flags += map(escape, api.band_notes(reviewed.data, reviewed.data.sensitive))
     left, right = st.columns(2, border=True)
     with left:
         _bullets("What could spoil a study", flags, "The checks found nothing.")
@@ -99,7 +99,7 @@ def findings(reviewed: Reviewed) -> None:
         _bullets("What was changed", list(map(escape, reviewed.data.notes)), "Nothing.")
 
 
-def next_buttons(draft: Draft, data: Dataset) -> None:
+def next_buttons(draft: api.Draft, data: fx.Dataset) -> None:
     """Each stores the table and goes on with it. Until then, nothing is written to disk."""
     undecided = data.target is not None and data.favorable is None and not data.is_regression
     if undecided:
@@ -125,21 +125,18 @@ def next_buttons(draft: Draft, data: Dataset) -> None:
         )
 
 
-def columns_table(reviewed: Reviewed) -> None:
+def columns_table(reviewed: api.Reviewed) -> None:
     st.caption("{:,} rows and {:,} columns are kept.".format(*reviewed.data.frame.shape))
     kinds, rows = st.tabs(["Columns", "First rows"])
-    kinds.dataframe(
-        reviewed.columns.rename(columns=str.capitalize),
-        column_order=["Column", "Kind", "Gaps", "Values"],
-        hide_index=True,
-    )
+    with kinds:
+        show_table(Table("", reviewed.columns[["column", "kind", "gaps", "values"]]))
     # As text: a categorical column would carry all of its levels to the browser.
     rows.dataframe(reviewed.data.frame.head(100).astype(str), hide_index=True)
 
 
-def kind_form(draft: Draft, whole: Dataset) -> None:
+def kind_form(draft: api.Draft, whole: fx.Dataset) -> None:
     """Correct one column's kind, and the order of its levels."""
-    review, kinds = draft.review, get_args(Kind)
+    review, kinds = draft.review, get_args(api.Kind)
     first, second = st.columns([1, 2], vertical_alignment="bottom")
     name = first.selectbox(
         "Correct the kind of a column", list(whole.frame), None, placeholder="Choose a column"
@@ -147,7 +144,7 @@ def kind_form(draft: Draft, whole: Dataset) -> None:
     if name is None:
         return
     values = whole.frame[name]
-    now = "ordinal" if name in review.orders else review.kinds.get(name, kind_of(values))
+    now = "ordinal" if name in review.orders else review.kinds.get(name, api.kind_of(values))
     kind = second.radio(
         "Kind",
         kinds,
@@ -159,7 +156,7 @@ def kind_form(draft: Draft, whole: Dataset) -> None:
     )
     orders = {other: order for other, order in review.orders.items() if other != name}
     unplaced = []
-    if kind == "ordinal" and kind_of(values) != "numeric":
+    if kind == "ordinal" and api.kind_of(values) != "numeric":
         levels = _levels_to_order(values)
         orders[name] = tuple(
             st.multiselect(
@@ -179,13 +176,13 @@ def kind_form(draft: Draft, whole: Dataset) -> None:
     )
 
 
-def _levels_to_order(values: pd.Series) -> list[Level]:
+def _levels_to_order(values: pd.Series) -> list[api.Level]:
     if values.nunique() > _MOST_OPTIONS:
         raise FairexplainError(
             f"{values.name!r} has more than {_MOST_OPTIONS} levels, too many to order here. "
             "List them under `orders` in a saved review."
         )
-    return list(levels_in(values))
+    return list(api.levels_in(values))
 
 
 def _bullets(title: str, lines: list[str], if_none: str) -> None:

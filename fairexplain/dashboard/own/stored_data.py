@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import streamlit as st
 
-from fairexplain.api.catalog import dataset_choices, delete_dataset
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.datasets.examples import EXAMPLES
+from fairexplain.dashboard.text import errors_as_messages
 
 
 def stored_data() -> None:
-    stored = {key: label for key, label in dataset_choices().items() if key not in EXAMPLES}
-    if not stored:
+    if not (stored := fx.list_datasets()):
         return
-    with st.expander("Delete data from the workspace"):
+    with st.expander("Delete data from the workspace"), errors_as_messages():
         key = st.selectbox("Stored data", list(stored), None, stored.__getitem__)
         if st.button("Delete for good", disabled=key is None) and key:
-            if delete_dataset(key):
-                state.forget()
-                st.rerun()
-            st.info("A study or a model needs these rows. They go with the last of those.")
+            api.delete_dataset(key)
+            state.forget()
+            st.rerun()

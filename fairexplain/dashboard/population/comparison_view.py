@@ -6,21 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from fairexplain.api.cohorts.cohort import KeptCohort, record_of
-from fairexplain.api.cohorts.comparison import (
-    compare_candidates,
-    counterpart_for,
-    counterparts,
-    side_by_side,
-)
-from fairexplain.api.cohorts.of_subject import ensure_started
-from fairexplain.api.studies.study import Study
-from fairexplain.api.studies.tables import candidate_labels
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.widgets import csv_button, next_steps
-from fairexplain.exports.csv import with_named_rows
-from fairexplain.recourse.cohorts.results import Results
+from fairexplain.dashboard.render import table_view
+from fairexplain.dashboard.widgets import (
+    csv_button,
+    next_steps,
+)
+from fairexplain.present.cohort import comparison_table
+from fairexplain.present.csv import with_named_rows
+from fairexplain.present.study import candidate_labels
 
 _MOST_CANDIDATES = 5
 _MARKS = {
@@ -32,11 +29,12 @@ _MARKS = {
 }
 
 
-def comparison_view(study: Study, cohort: KeptCohort, shown: set[str], _: Results) -> None:
+def comparison_view(study: fx.Study, cohort: api.KeptCohort, shown: set[str]) -> None:
     """``shown`` are the cohorts whose status is on the page. This adds to them."""
-    record, labels, table = record_of(cohort), candidate_labels(study), study.candidates
-    runs = counterparts(cohort)
-    usual: list[Any] = [record.candidate, *record.about["peers"]]
+    stored, table = cohort.stored, study.candidates
+    labels = candidate_labels(table)
+    runs = api.counterparts(cohort)
+    usual: list[Any] = [stored.candidate, *stored.about["peers"]]
     front = table.index[table["on_model_front"] & ~table["excluded"]].tolist()
     numbers = st.multiselect(
         "Candidates",
@@ -52,7 +50,9 @@ def comparison_view(study: Study, cohort: KeptCohort, shown: set[str], _: Result
             scheduler = cluster_switch("comparison")
             if st.button(f"Explain everyone under {len(missing)} more", type="primary"):
                 for number in missing:
-                    ensure_started(counterpart_for(cohort, study, number), scheduler=scheduler)
+                    api.ensure_started(
+                        api.counterpart_for(cohort, study, number), scheduler=scheduler
+                    )
                 st.rerun()
     done = {n: runs[n] for n in numbers if n in runs and runs[n].status == "finished"}
     for number in numbers:
@@ -62,17 +62,11 @@ def comparison_view(study: Study, cohort: KeptCohort, shown: set[str], _: Result
             shown.add(runs[number].id)
     if not done:
         return
-    found = once(lambda: compare_candidates(study, done), done, doing="Comparing the candidates")
-    st.dataframe(
-        side_by_side(found.models), height="content", column_config={"_index": {"width": 240}}
+    found = once(
+        lambda: api.compare_candidates(study, done), done, doing="Comparing the candidates"
     )
-    st.caption(
-        "On validation rows, because nothing is chosen on test rows. A recourse gap is the widest "
-        "between two groups, with its 95% interval. Each candidate refuses different people."
-    )
-    with st.container(horizontal=True):
-        csv_button(found.models, "candidates-compared", "Download the comparison")
-        csv_button(found.groups, "candidates-compared-by-group", "Download it by group")
+    table_view(comparison_table(found.models), height="content")
+    csv_button(found.groups, "candidates-compared-by-group", "Download it by group")
     st.markdown("**Who has an option under which candidate**")
     people = with_named_rows(found.people, "person")
     st.dataframe(with_named_rows(people.replace(_MARKS), "Person"))

@@ -2,74 +2,76 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 import streamlit as st
 
-from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts, record_of
-from fairexplain.api.cohorts.of_subject import cohort_for, ensure_started, settings_of
-from fairexplain.api.subject import Subject
-from fairexplain.dashboard.glossary import TERMS
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.dashboard.audit.form import people_form
 from fairexplain.dashboard.jobs import cluster_switch, live_status
-from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions
-from fairexplain.dashboard.options.holding_view import hold_switch
-from fairexplain.dashboard.options.method_form import seconds_input
+from fairexplain.dashboard.options.method_form import cost_sliders, hold_switch, method_form
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import ask_to_delete
+from fairexplain.dashboard.widgets import (
+    ask_to_delete,
+    bound,
+)
+from fairexplain.errors import FairexplainError
 
 
 @errors_as_messages()
-def cohort_form(subject: Subject) -> None:
-    data, memory = subject.data, Memory.of(subject.data)
-    options = actions_form(subject)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        columns = [name for name in data.features if name in subject.people]
-        sensitive = st.multiselect(
-            "Sensitive attributes",
-            columns,
-            [name for name in data.sensitive if name in columns],
-            help=TERMS["sensitive"],
-            **memory.widget("groups"),
-        )
-        part = None
-        if len(parts := subject.open_parts) > 1:
-            part = st.segmented_control(
-                "Rows", parts, default=parts[-1], format_func=str.capitalize, required=True
-            )
-        options["seconds"] = seconds_input(memory)
+def cohort_form(record: api.Record) -> None:
+    actions_form(record)
+    method_form(record)
+    cost_sliders(record)
+    people_form(record)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         pressed = st.button(
             "Explain everyone",
             type="primary",
             icon=":material/play_arrow:",
-            disabled=not options["actionable"],
+            disabled=not record.settings.actionable,
         )
-        must_hold, scheduler = hold_switch(memory), cluster_switch("cohort")
-    if has_actions(options) and pressed:
-        settings = settings_of(
-            subject, options, sensitive=sensitive, part=part, must_hold=must_hold
-        )
+        hold_switch(record)
+        scheduler = cluster_switch("cohort")
+    if has_actions(record) and pressed:
         with st.spinner("Checking the request"):
-            cohort = cohort_for(subject, settings)
-        ensure_started(cohort, scheduler=scheduler)
-        st.session_state[f"cohort-{subject.key}"] = cohort.id
+            cohort = api.cohort_for(record, api.run_settings(record))
+        api.ensure_started(cohort, scheduler=scheduler)
+        _pick(record, cohort.id)
         st.rerun()
 
 
-def picked(subject: Subject, cohorts: list[KeptCohort]) -> KeptCohort:
-    """The run that was last started or picked, or else the newest."""
-    by_id, key = {cohort.id: cohort for cohort in cohorts}, f"cohort-{subject.key}"
-    if st.session_state.get(key) not in by_id:
-        st.session_state[key] = cohorts[0].id
+def picked(record: api.Record, cohorts: list[api.KeptCohort]) -> api.KeptCohort:
+    """The run that was last picked here, or else the record's own, or else the newest."""
+    by_id, own = {cohort.id: cohort for cohort in cohorts}, api.current_cohort(record)
+    cohort = by_id.get(st.session_state.get(f"{record.id}/picked", ""), own or cohorts[0])
     if len(cohorts) > 1:
-        st.selectbox("Run", list(by_id), format_func=lambda each: _title(by_id[each]), key=key)
-    return by_id[st.session_state[key]]
+        tie = bound(f"{record.id}/run", cohort.id, partial(_pick, record))
+        st.selectbox("Run", list(by_id), format_func=lambda each: _title(by_id[each]), **tie)
+    if own is None or own.id != cohort.id:
+        st.info("The settings have changed since this run.", icon=":material/info:")
+    return cohort
+
+
+def report_button(record: api.Record, cohort: api.KeptCohort) -> None:
+    if st.button("Make the report", icon=":material/arrow_forward:", help="On this run."):
+        api.update_record(record, cohort=cohort.id)
+        st.switch_page("pages/report.py")
+
+
+def _pick(record: api.Record, key: str) -> None:
+    st.session_state[f"{record.id}/picked"] = key
+    with suppress(FairexplainError):  # one with another cut-off can be read, but not followed
+        api.update_record(record, cohort=key)
 
 
 def runs_view(shown: set[str]) -> None:
     """Every cohort in the workspace. Those ``shown`` have their status on the page already."""
-    if not (cohorts := list_cohorts()):
+    if not (cohorts := fx.list_cohorts()):
         return
     with st.expander(f"All runs in the workspace ({len(cohorts)})", icon=":material/list:"):
         for cohort in cohorts:
@@ -83,7 +85,7 @@ def runs_view(shown: set[str]) -> None:
                     live_status(cohort)
 
 
-def _delete(cohort: KeptCohort) -> None:
+def _delete(cohort: api.KeptCohort) -> None:
     def delete() -> None:
         cohort.delete()
         st.cache_resource.clear()
@@ -91,8 +93,8 @@ def _delete(cohort: KeptCohort) -> None:
     ask_to_delete("run", cohort.name, "All that it holds about its people goes for good.", delete)
 
 
-def _title(cohort: KeptCohort) -> str:
-    record = record_of(cohort)
-    parts = [f"{datetime.fromtimestamp(record.created):%Y-%m-%d %H:%M}", record.id]
-    parts += [f"{record.about['part']} rows"] if record.about.get("part") else []
-    return ", ".join(parts + ["only advice that holds"] * record.about["hold"])
+def _title(cohort: api.KeptCohort) -> str:
+    stored = cohort.stored
+    parts = [f"{datetime.fromtimestamp(stored.created):%Y-%m-%d %H:%M}", stored.id]
+    parts += [f"{stored.about['part']} rows"] if stored.about.get("part") else []
+    return ", ".join(parts + ["only advice that holds"] * stored.about["hold"])

@@ -2,40 +2,43 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.studies.study import Study
-from fairexplain.api.studies.tables import (
-    candidate_label,
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.dashboard import state
+from fairexplain.dashboard.memory import Memory
+from fairexplain.dashboard.render import render, show_table
+from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.widgets import (
+    chart,
+    csv_button,
+    side_by_side,
+)
+from fairexplain.plots.holdout import holdout_chart
+from fairexplain.plots.matrix import matrix_chart
+from fairexplain.present.names import file_name
+from fairexplain.present.study import (
+    candidate_figures,
+    candidate_labels,
     cautions,
     holdout_table,
     hyperparameter_table,
 )
-from fairexplain.dashboard import state
-from fairexplain.dashboard.glossary import TERMS
-from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button, key_figure, side_by_side
-from fairexplain.exports.names import file_name
-from fairexplain.fairness.wording import LABELS
-from fairexplain.plots.holdout import holdout_chart
-from fairexplain.plots.matrix import matrix_chart
+from fairexplain.present.terms import TERMS
 
 
-def candidate_view(study: Study, row: pd.Series) -> None:
+def candidate_view(study: fx.Study, row: pd.Series) -> None:
     spec = study.spec
     role = " (the knee)" if row["knee"] else ""
-    title = candidate_label(row) + role
+    title = candidate_labels(pd.DataFrame([row]))[row.name] + role
     st.subheader(title, anchor=False, help=TERMS["knee" if row["knee"] else "candidate"])
-    third = "affected_consistency" if spec.proxy else "strict_consistency"
-    gap = "equalized_odds" if spec.objective == "equalized_odds" else "demographic_parity"
-    with st.container(horizontal=True):
-        for name in ("balanced_accuracy", "consistency", third, "accuracy", f"{gap}_gap"):
-            key_figure(LABELS[name], f"{row[name]:.2%}", TERMS[name])
-    st.caption(
-        escape(" ".join(["Scores on validation rows.", *cautions(row, spec), *study.notes])),
-        help=TERMS["validation_rows"],
-    )
+    render([candidate_figures(row, spec)])
+    if notes := [*cautions(row, spec), *study.notes]:
+        st.caption(escape(" ".join(notes)))
 
     looks = study.looks
     own = looks[looks["candidate"] == row["candidate"]]
@@ -44,7 +47,7 @@ def candidate_view(study: Study, row: pd.Series) -> None:
         st.markdown("**Fairness-accuracy matrix on validation rows**", help=TERMS["matrix"])
         chart(matrix_chart(row), alt="Shares of people by correctness and consistency")
         with st.expander("Hyperparameters and decision rule"):
-            st.dataframe(hyperparameter_table(study, row), hide_index=True)
+            show_table(hyperparameter_table(row, study.trials, spec))
     with right:
         st.markdown("**Scores on test rows**", help=TERMS["test_rows"])
         if len(own):
@@ -62,27 +65,39 @@ def candidate_view(study: Study, row: pd.Series) -> None:
             st.caption(f"Looks at the test rows recorded in this study: {len(looks)}.")
 
 
-def _choose(study: Study, candidate: int) -> None:
+def _choose(study: fx.Study, candidate: int) -> None:
+    """Each control is one candidate's own, so no reason or click can pass to another."""
+
+    def choose() -> None:
+        hold()
+        for caution in state.record().cautions:
+            st.toast(escape(caution), duration="infinite")
+        study.choose(candidate, reason=st.session_state.get(memory.key("reason"), ""))
+
+    hold, memory = partial(state.select, candidate=candidate), Memory(f"{study.id}-{candidate}")
     if study.choice is not None:
         st.caption(f"This would replace your choice of candidate {study.choice}.")
-    with st.form("choose", border=False):
-        reason = st.text_input("Why this candidate?", placeholder="Optional, for the report")
-        if st.form_submit_button("Choose it and see test scores", type="primary"):
-            state.select(candidate=candidate)
-            for caution in state.subject().cautions:
-                st.toast(escape(caution), duration="infinite")
-            study.choose(candidate, reason=reason)
-            st.rerun()
+    if study.progress.is_active and state.selected("candidate") is None:
+        about = "The search may move the knee. This holds the candidate while you give a reason."
+        st.button("Consider this one", key=memory.key("hold"), on_click=hold, help=about)
+        return
+    st.text_input(
+        "Why this candidate?",
+        placeholder="Optional, for the report",
+        on_change=hold,
+        **memory.widget("reason"),
+    )
+    st.button(
+        "Choose it and see test scores", type="primary", key=memory.key("choose"), on_click=choose
+    )
 
 
-def _download_model(study: Study, row: pd.Series) -> None:
-    from fairexplain.models.files import SUFFIX, model_to_bytes
-
+def _download_model(study: fx.Study, row: pd.Series) -> None:
     reads = " reads sensitive" if row["reads_sensitive"] else ""
     st.download_button(
         "Download the model",
-        lambda: model_to_bytes(study.model(row["candidate"])),
-        file_name(f"{study.name} {row['candidate']}{reads}", SUFFIX.lstrip(".")),
+        lambda: api.model_to_bytes(study.model(row["candidate"])),
+        file_name(f"{study.name} {row['candidate']}{reads}", api.SUFFIX.lstrip(".")),
         help="Open it with fairexplain.load_model. It keeps its threshold and blend."
         + (f" {TERMS['reads_sensitive']}" if reads else ""),
         on_click="ignore",

@@ -7,13 +7,16 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.render import render
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button
-from fairexplain.datasets.dataset import Outcome
-from fairexplain.datasets.groups import band_notes, group_labels, outcome_rates
-from fairexplain.datasets.schema import describe
+from fairexplain.dashboard.widgets import (
+    chart,
+    csv_button,
+)
 from fairexplain.plots.rates import rates_chart
+from fairexplain.present.blocks import Table
 
 _MOST_BARS = 40
 
@@ -34,23 +37,19 @@ def rates_view(key: str, sensitive: Sequence[str]) -> None:
 
 
 def columns_view(key: str) -> None:
-    st.subheader("Columns", anchor=False)
-    columns = _columns(key)
-    st.dataframe(columns.rename(columns=str.capitalize), hide_index=True)
-    csv_button(columns, "columns")
+    render([Table("Columns", _columns(key))])
 
 
 @st.cache_data(max_entries=16, show_spinner=False)
 def _rates(key: str, sensitive: tuple[str, ...]) -> pd.DataFrame:
-    data = state.dataset(key)
-    return outcome_rates(data.frame, sensitive, Outcome.of(data).truth(data.frame))
+    return api.outcome_rates(state.dataset(key), sensitive)
 
 
 @st.cache_data(max_entries=16, show_spinner=False)
 def _band_notes(key: str, sensitive: tuple[str, ...]) -> list[str]:
-    return band_notes(group_labels(state.dataset(key).frame, sensitive))
+    return api.band_notes(state.dataset(key), sensitive)
 
 
 @st.cache_data(max_entries=8, show_spinner=False)
 def _columns(key: str) -> pd.DataFrame:
-    return describe(state.dataset(key).frame)
+    return api.describe(state.dataset(key).frame)

@@ -7,20 +7,20 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.studies.study import Study
-from fairexplain.api.studies.tables import candidate_label
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.glossary import TERMS
-from fairexplain.dashboard.studies.search_form import floors_input
-from fairexplain.dashboard.tables import percent_column, show_table
+from fairexplain.dashboard.render import render
+from fairexplain.dashboard.studies.search_form import floor_input
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button
+from fairexplain.dashboard.widgets import (
+    bound,
+    chart,
+)
 from fairexplain.errors import FairexplainError
-from fairexplain.fairness.wording import LABELS
-from fairexplain.models.families import FAMILIES
 from fairexplain.plots.front import front_chart
-from fairexplain.search.ranking import OBJECTIVE_LABELS, rank, recommended
-from fairexplain.search.spec import Spec
+from fairexplain.present.study import MODEL_LABELS, candidate_labels, model_fronts
+from fairexplain.present.terms import TERMS
 
 _FILTERS = {
     "All candidates": None,
@@ -29,7 +29,7 @@ _FILTERS = {
 }
 
 
-def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
+def front_view(study: fx.Study, candidates: pd.DataFrame) -> pd.Series | None:
     """Draw the front, and return the candidate that is selected or else recommended."""
     spec = study.spec
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -48,31 +48,27 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
             width=310,
         )
         with st.popover("Floors", help=TERMS["floors"]):
-            if (floors := floors_input(spec.floors, study.id)) != spec.floors:
-                study.update(floors=floors)
-                st.rerun()
+            for place, floor in enumerate(spec.floors):
+                write = partial(_move_floor, study, place)
+                floor_input(
+                    place, **bound(f"{study.id}/floor/{place}", round(100 * floor, 4), write)
+                )
         zoom = st.toggle("Zoom to the fronts")
     kept = _FILTERS[shown]
-    ranked = candidates if kept is None else rank(candidates.query(kept), spec)
+    ranked = candidates if kept is None else api.rank(candidates.query(kept), spec)
     narrowed = at_least is not None or kept is not None
     number = state.candidate(study) if not narrowed or state.selected("candidate") else None
     if number is not None and number not in candidates.index:
         raise FairexplainError(f"The study has no candidate {number}. Open it from Studies.")
     try:
-        advised = recommended(ranked, spec, None if at_least is None else at_least / 100)
+        advised = api.recommended(ranked, spec, None if at_least is None else at_least / 100)
     except FairexplainError as nothing:  # a normal state: the user can still click a point
         st.info(escape(nothing), icon=":material/info:")
     else:
         if number is None and narrowed:
             state.select(candidate=advised)  # the other pages know nothing of these controls
         number = advised if number is None else number
-    figure = front_chart(
-        ranked,
-        floors=spec.floors,
-        objective=OBJECTIVE_LABELS[spec.objective],
-        selected=number,
-        zoom=zoom,
-    )
+    figure = front_chart(ranked, spec, selected=number, zoom=zoom)
     chart(
         figure,
         alt="Candidates by balanced accuracy and fairness. The table below lists the fronts.",
@@ -86,52 +82,39 @@ def front_view(study: Study, candidates: pd.DataFrame) -> pd.Series | None:
     )
 
 
-def missing_models(spec: Spec, candidates: pd.DataFrame) -> None:
+def missing_models(spec: api.Spec, candidates: pd.DataFrame) -> None:
     if absent := [model for model in spec.models if not (candidates["model"] == model).any()]:
-        names = ", ".join(FAMILIES[model].label for model in absent)
+        names = ", ".join(MODEL_LABELS[model] for model in absent)
         st.caption(f"No trial has finished for: {names}. Add budget under Studies.")
 
 
-def front_table(candidates: pd.DataFrame) -> None:
-    rows = candidates[candidates["on_model_front"]].sort_values(
-        "balanced_accuracy", ascending=False
+def front_table(candidates: pd.DataFrame, spec: api.Spec) -> None:
+    table = model_fronts(candidates, spec)
+    render([table])
+    st.selectbox(
+        "Select one of them",
+        table.shown["candidate"],
+        None,
+        candidate_labels(candidates).__getitem__,
+        placeholder="Type its number",
+        key="by-number",
+        on_change=lambda: state.select(candidate=st.session_state["by-number"]),
+        width=320,
     )
-    scores = ["balanced_accuracy", "consistency", "accuracy", "demographic_parity_gap"]
-    columns = {
-        "candidate": st.column_config.NumberColumn("Candidate", help=TERMS["candidate"]),
-        "model": "Model",
-        **{name: percent_column(LABELS[name], TERMS[name]) for name in scores},
-        "threshold": st.column_config.NumberColumn("Threshold", help=TERMS["threshold"]),
-        "blend": st.column_config.NumberColumn("Blend", help=TERMS["blend"]),
-        "on_front": st.column_config.CheckboxColumn("Combined front", help=TERMS["front"]),
-        "model_knee": st.column_config.CheckboxColumn("Model's knee", help=TERMS["knee"]),
-        "trivial": st.column_config.CheckboxColumn("Trivially fair", help=TERMS["trivial"]),
-    }
-    st.subheader("Each model's front", anchor=False, help=TERMS["front"])
-    show_table(
-        rows.assign(model=[FAMILIES[model].label for model in rows["model"]])[list(columns)],
-        columns,
-    )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
-            "Select one of them",
-            rows["candidate"],
-            None,
-            lambda number: candidate_label(rows.loc[number]),
-            placeholder="Type its number",
-            key="by-number",
-            on_change=lambda: state.select(candidate=st.session_state["by-number"]),
-            width=320,
-        )
-        csv_button(candidates, "trade-offs", "Download every candidate as CSV")
 
 
-def _how_to_read(spec: Spec) -> str:
+def _move_floor(study: fx.Study, place: int, percent: float) -> None:
+    """The other one stays as it is stored, and not as this tab last saw it."""
+    floor, (first, second) = round(percent / 100, 6), study.spec.floors
+    study.update(floors=(first, floor) if place else (floor, second))
+
+
+def _how_to_read(spec: api.Spec) -> str:
     changed = " and ".join(spec.proxy or spec.sensitive)
     higher = (
         f"more consistent: decisions more often stay the same when nothing but {changed} changes"
         if spec.objective == "consistency"
-        else "more even between groups"
+        else f"better on {spec.metrics[1].noun}"
     )
     return (
         f"Each point is a candidate model. Further right is more accurate, and higher is {higher}. "

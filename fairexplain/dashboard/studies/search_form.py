@@ -7,25 +7,35 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.glossary import TERMS
 from fairexplain.dashboard.jobs import where_to_run
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.fairness.proxies import suggest_proxies
-from fairexplain.models.families import FAMILIES
-from fairexplain.search.ranking import OBJECTIVE_LABELS
-from fairexplain.search.spec import DEFAULT_MODELS
+from fairexplain.metrics import OBJECTIVES
+from fairexplain.present.study import MODEL_LABELS
+from fairexplain.present.terms import TERMS
 
 _SPACES = {"wide": "Wide (recommended)", "paper": "As in the paper"}
 _SPLITS = {None: "At random", "split_time": "By time", "split_group": "Keeping groups together"}
 
 
-def search_options(key: str, data: Dataset) -> dict[str, Any]:
+def search_options(key: str, data: fx.Dataset) -> dict[str, Any]:
     left, right = st.columns(2)
-    with left:
-        sensitive = sensitive_input(data, f"sensitive-{key}")
+    usual = [name for name in data.sensitive if name in data.features]
+    sensitive = left.multiselect(
+        "Sensitive attributes",
+        data.features,
+        usual,
+        key=f"sensitive-{key}",
+        help=TERMS["sensitive"],
+        wrap=True,
+    )
     models = right.multiselect(
-        "Models", list(FAMILIES), DEFAULT_MODELS["wide"], lambda m: FAMILIES[m].label, wrap=True
+        "Models",
+        list(MODEL_LABELS),
+        api.DEFAULT_MODELS["wide"],
+        MODEL_LABELS.__getitem__,
+        wrap=True,
     )
     options = {"sensitive": sensitive, "models": models, **_budget()}
     with st.expander("Expert settings"):
@@ -35,27 +45,21 @@ def search_options(key: str, data: Dataset) -> dict[str, Any]:
         with grid.cell():
             options |= _rows(key, data)
         with grid.cell():
-            options["floors"] = floors_input(data.floors, key)
+            options["floors"] = tuple(
+                round(floor_input(place, value=100.0 * floor, key=f"floor-{place}-{key}") / 100, 6)
+                for place, floor in enumerate(data.floors)
+            )
             options["seed"] = st.number_input("Seed", 0, 2**31 - 1, 42)
             options |= where_to_run("search")
     return options
 
 
-def sensitive_input(data: Dataset, key: str) -> list[str]:
-    usual = [name for name in data.sensitive if name in data.features]
-    return st.multiselect(
-        "Sensitive attributes", data.features, usual, key=key, help=TERMS["sensitive"], wrap=True
+def floor_input(place: int, **widget: Any) -> float:
+    """In percent, for the first objective or the second."""
+    label = ("Accuracy floor (%)", "Fairness floor (%)")[place]
+    return st.number_input(
+        label, 0.0, 100.0, step=1.0, format="%.1f", help=TERMS["floors"], **widget
     )
-
-
-def floors_input(floors: tuple[float, float], key: str) -> tuple[float, float]:
-    first, second = (
-        st.number_input(
-            label, 0.0, 100.0, 100 * floor, 1.0, "%.1f", f"{label}-{key}", TERMS["floors"]
-        )
-        for label, floor in zip(("Accuracy floor (%)", "Fairness floor (%)"), floors, strict=True)
-    )
-    return round(first / 100, 6), round(second / 100, 6)
 
 
 def _budget() -> dict[str, Any]:
@@ -78,7 +82,7 @@ def _method(key: str, sensitive: list[str]) -> dict[str, Any]:
         "weights, thresholds and blends.",
     )
     objective = st.selectbox(
-        "Second objective", list(OBJECTIVE_LABELS), format_func=OBJECTIVE_LABELS.__getitem__
+        "Second objective", list(OBJECTIVES), format_func=lambda name: OBJECTIVES[name].gain_label
     )
     blend = st.toggle("Try blends", True, help=TERMS["blend"], disabled=space == "paper")
     options: dict[str, Any] = {"space": space, "objective": objective, "blend": blend}
@@ -112,11 +116,11 @@ def _proxy(key: str, sensitive: tuple[str, ...]) -> dict[str, list[Any]] | None:
 @st.cache_data(max_entries=16, show_spinner="Looking for proxies")
 def _suggestions(key: str, sensitive: tuple[str, ...]) -> pd.DataFrame:
     data = state.dataset(key)
-    found = suggest_proxies(data.frame[data.features], sensitive)
+    found = api.suggest_proxies(data.frame[data.features], sensitive)
     return found.drop_duplicates("column").set_index("column")
 
 
-def _rows(key: str, data: Dataset) -> dict[str, Any]:
+def _rows(key: str, data: fx.Dataset) -> dict[str, Any]:
     options: dict[str, Any] = {}
     how = st.selectbox(
         "Split the rows",

@@ -7,7 +7,7 @@ from time import monotonic
 import pandas as pd
 import streamlit as st
 
-from fairexplain.api.studies.study import Study
+import fairexplain as fx
 
 _LEAST_SECONDS, _MOST_SECONDS = 3.0, 20.0
 
@@ -19,12 +19,14 @@ class Snapshot:
     page makes a new snapshot whenever it runs as a whole, and its fragment keeps it in between.
     """
 
-    def __init__(self, study: Study) -> None:
+    _floors: tuple[float, float]
+
+    def __init__(self, study: fx.Study) -> None:
         self._study = study
         self._read()
 
     def candidates(self) -> pd.DataFrame:
-        if self._table.empty:
+        if self._table.empty or self._floors != self._study.spec.floors:
             self._read()
         if self._table.empty or not self._is_running:
             return self._table
@@ -39,5 +41,5 @@ class Snapshot:
 
     def _read(self) -> None:
         progress, self._table = self._study.progress, self._study.candidates
-        self._is_running = progress.is_active
+        self._is_running, self._floors = progress.is_active, self._study.spec.floors
         self._due = monotonic() + min(max(progress.seconds / 3, _LEAST_SECONDS), _MOST_SECONDS)

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import streamlit as st
 
-from fairexplain.api.catalog import created_at
-from fairexplain.api.studies.archive import study_to_bytes
-from fairexplain.api.studies.study import Study
+import fairexplain as fx
+from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.jobs import live_status, where_to_run
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import ask_to_delete
-from fairexplain.exports.names import file_name
-from fairexplain.models.families import FAMILIES
+from fairexplain.dashboard.widgets import (
+    ask_to_delete,
+)
+from fairexplain.present.names import file_name
+from fairexplain.present.study import MODEL_LABELS
 
 
-def study_card(study: Study) -> None:
+def study_card(study: fx.Study) -> None:
     progress, spec = study.progress, study.spec
     with st.container(border=True):
         st.markdown(f"**{escape(study.name)}**")
-        models = ", ".join(FAMILIES[model].label for model in spec.models)
-        st.caption(f"{created_at(study):%Y-%m-%d %H:%M} · {models} · seed {spec.seed} · {study.id}")
+        models = ", ".join(MODEL_LABELS[model] for model in spec.models)
+        st.caption(
+            f"{api.created_at(study):%Y-%m-%d %H:%M} · {models} · seed {spec.seed} · {study.id}"
+        )
         live_status(study)
         with st.container(horizontal=True):
             if st.button("Open", key=f"open-{study.id}", type="primary"):
@@ -32,7 +35,7 @@ def study_card(study: Study) -> None:
                 _rename(study)
             st.download_button(
                 "Export",
-                lambda: study_to_bytes(study),
+                lambda: api.study_to_bytes(study),
                 file_name(study.name, "fxstudy"),
                 key=f"export-{study.id}",
                 help="One file with the study and its data, but not its population runs.",
@@ -46,10 +49,10 @@ def study_card(study: Study) -> None:
 
 @st.dialog("Add budget")
 @errors_as_messages()
-def _add_budget(study: Study) -> None:
+def _add_budget(study: fx.Study) -> None:
     unit = st.radio("Add", ["Trials for each model", "Seconds in all"], horizontal=True)
     amount = st.number_input(unit, min_value=1, value=20)
-    settings = where_to_run(study.id)
+    settings = where_to_run(study.id, "As before")
     if st.button("Add and resume", type="primary"):
         trials, seconds = (amount, None) if unit == "Trials for each model" else (None, amount)
         study.resume(add_trials=trials, add_seconds=seconds, wait=False, **settings)
@@ -58,7 +61,7 @@ def _add_budget(study: Study) -> None:
 
 @st.dialog("Rename")
 @errors_as_messages()
-def _rename(study: Study) -> None:
+def _rename(study: fx.Study) -> None:
     with st.form("rename", border=False):
         name = st.text_input("Name", study.name)
         if st.form_submit_button("Save", type="primary"):
@@ -66,7 +69,7 @@ def _rename(study: Study) -> None:
             st.rerun()
 
 
-def _delete(study: Study) -> None:
+def _delete(study: fx.Study) -> None:
     def delete() -> None:
         study.delete()
         state.forget()
@@ -79,7 +82,7 @@ def _delete(study: Study) -> None:
 
 
 @st.dialog("Failed trials", width="large")
-def _failed_trials(study: Study) -> None:
+def _failed_trials(study: fx.Study) -> None:
     for trial in study.trials.query("status == 'failed'").itertuples():
-        st.markdown(f"**Trial {trial.trial}, {FAMILIES[trial.model].label}**")
+        st.markdown(f"**Trial {trial.trial}, {MODEL_LABELS[trial.model]}**")
         st.code(trial.log, language=None, wrap_lines=True)

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from fairexplain.datasets.groups import SMALL_GROUP, judged
-from fairexplain.fairness.intervals import LEVEL, parity_interval, wilson
-from fairexplain.fairness.rates import Confusion
+from fairexplain.metrics.confusion import Confusion
+from fairexplain.metrics.intervals import LEVEL, gap_interval, wilson
 
 #: What is known of a refused person, by status. The three are never merged.
 FATES = {
@@ -77,7 +77,8 @@ def _rate_gap(marks: np.ndarray, codes: np.ndarray, seed: int, fewest: int) -> _
     if len(compared) < 2:
         return None
     marks, codes = marks[np.isin(codes, compared)], codes[np.isin(codes, compared)]
-    bounds = parity_interval(Confusion.of(marks, marks, codes), np.random.default_rng(seed))
+    counts = Confusion.of(marks, marks, codes).compared.sum(axis=1, keepdims=True)
+    bounds = gap_interval(counts, np.random.default_rng(seed))
     return pd.Series(marks).groupby(codes).mean(), *bounds
 
 

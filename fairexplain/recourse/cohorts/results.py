@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
-from fairexplain.fairness.groups import groupings
+from fairexplain.fairness.groupings import groupings
 from fairexplain.recourse.cohorts.findings import COLUMNS, ROLES, Findings
 from fairexplain.recourse.cohorts.groups import (
     FEWEST_COMPARED,

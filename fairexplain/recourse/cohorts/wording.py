@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -142,6 +143,21 @@ def gaps_in_words(gaps: pd.DataFrame) -> pd.DataFrame:
         }
 
     return pd.DataFrame([row(gap) for gap in gaps.itertuples()])
+
+
+def settings_in_words(about: Mapping[str, Any]) -> str:
+    """``about`` is all that decides a cohort's results."""
+    request, deciding = Request.from_json(about["request"]), about.get("deciding", {})
+    said = [f"The people of the {about['part']} rows."] if about.get("part") else []
+    if "threshold" in deciding:
+        said.append(f"The cut-off is {deciding['threshold']:g}.")
+    if request.desired is not None:
+        said.append(f"The desired outcome is {request.desired!r}.")
+    said.append(request_in_words(request))
+    if cases := " and ".join(about["checks"]):
+        lead = "Only options count that also work" if about["hold"] else "Options are tried again"
+        said.append(f"{lead} {cases}.")
+    return " ".join(said)
 
 
 def request_in_words(request: Request) -> str:

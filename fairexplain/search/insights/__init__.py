@@ -1,1 +1,1 @@
-"""What a study's trials say about its search, as tables."""
+"""What a study's trials say about the search itself."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.pareto import hypervolume, non_dominated
-from fairexplain.search.ranking import OBJECTIVES
+from fairexplain.search.spec import Spec
 
 #: A guess's balanced accuracy, and no fairness at all. Unlike the floors it never moves, so
 #: studies of one dataset can be compared.
@@ -16,13 +16,13 @@ ALL_MODELS = "all"
 _LEAST_TO_JUDGE = 10
 
 
-def growth(trials: pd.DataFrame, candidates: pd.DataFrame) -> pd.DataFrame:
+def growth(trials: pd.DataFrame, candidates: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """The hypervolume after each trial, over all models and then for each: 1 is a perfect model.
 
     Failed trials and trivially fair candidates add nothing.
     """
     useful = candidates[~candidates["trivial"]]
-    gains = useful[OBJECTIVES].to_numpy()
+    gains = useful[spec.axes].to_numpy()
     points = {trial: gains[rows] for trial, rows in useful.groupby("trial").indices.items()}
     rows = []
     for model, own in [(ALL_MODELS, trials), *trials.groupby("model", sort=False)]:
@@ -34,7 +34,7 @@ def growth(trials: pd.DataFrame, candidates: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "trial", "elapsed", "hypervolume"])
 
 
-def advice(grown: pd.DataFrame, candidates: pd.DataFrame) -> str:
+def advice(grown: pd.DataFrame, candidates: pd.DataFrame, spec: Spec) -> str:
     """Whether to search on: the second half's gain, against the noise in measuring accuracy.
 
     The front's height is about 1, so an area gained reads as points of balanced accuracy.
@@ -48,7 +48,7 @@ def advice(grown: pd.DataFrame, candidates: pd.DataFrame) -> str:
     gained = (volumes[-1] - volumes[-1 - recent]) * _BOX
     if not gained:
         return f"More trials are unlikely to help: the last {recent} did not move the front."
-    noise = candidates.loc[candidates["balanced_accuracy"].idxmax(), "standard_error"]
+    noise = candidates.loc[candidates[spec.axes[0]].idxmax(), "standard_error"]
     verdict, than = (
         ("Searching on may pay", "more")
         if gained > noise

@@ -6,13 +6,12 @@ import pandas as pd
 
 from fairexplain.search.spec import Spec
 
-_SHOWN = ["balanced_accuracy", "standard_error", "consistency", "fairness", "accuracy"]
-
 
 def knees(candidates: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """One row a model of the study, on validation rows. One with no knee says why in ``note``."""
     at_knee = candidates[candidates["model_knee"]].set_index("model")
-    table = at_knee[["candidate", *_SHOWN]].reindex(list(spec.models))
+    shown = [spec.axes[0], "standard_error", "consistency", "fairness", "accuracy"]
+    table = at_knee[["candidate", *shown]].reindex(list(spec.models))
     notes = pd.Series("No trial finished", index=table.index)
     notes[notes.index.isin(candidates["model"])] = "Nothing meets the floors"
     notes[at_knee.index] = ""

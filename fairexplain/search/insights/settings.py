@@ -7,9 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairexplain.fairness.wording import LABELS
 from fairexplain.models.families.family import Choice, Range
-from fairexplain.search.ranking import OBJECTIVE_LABELS
 from fairexplain.search.spec import Spec
 
 _TICKS = 5
@@ -33,12 +31,9 @@ class Tried:
         A blend makes any fit consistent, and so would hide what the hyperparameters do.
         """
         own = candidates[(candidates["model"] == model) & candidates["trial"].isin(trials["trial"])]
-        ordered = own.sort_values(["blend", "balanced_accuracy"], ascending=[True, False])
+        ordered = own.sort_values(["blend", spec.axes[0]], ascending=[True, False])
         scores = ordered.drop_duplicates("trial").set_index("trial").sort_index()
-        labels = {
-            "balanced_accuracy": LABELS["balanced_accuracy"],
-            "fairness": OBJECTIVE_LABELS[spec.objective],
-        }
+        labels = {axis: m.gain_label for axis, m in zip(spec.axes, spec.metrics, strict=True)}
         space = spec.space_of(model)
         params = trials.set_index("trial").loc[scores.index, "hyperparameters"]
         settings = pd.DataFrame(params.tolist(), index=scores.index, columns=list(space))

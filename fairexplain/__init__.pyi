@@ -1,0 +1,33 @@
+from .api.audits.audit import audit as audit
+from .api.cohorts.cohort import list_cohorts as list_cohorts
+from .api.cohorts.cohort import open_cohort as open_cohort
+from .api.cohorts.comparison import compare_cohorts as compare_cohorts
+from .api.cohorts.explain_all import explain_all as explain_all
+from .api.data import list_datasets as list_datasets
+from .api.options.explain import explain as explain
+from .api.options.panel import explain_panel as explain_panel
+from .api.options.panel import make_panel as make_panel
+from .api.options.reasons import reasons as reasons
+from .api.records.adding import add_model as add_model
+from .api.records.saved import list_models as list_models
+from .api.records.saved import open_model as open_model
+from .api.reports.report import report as report
+from .api.studies.archive import export_study as export_study
+from .api.studies.archive import import_study as import_study
+from .api.studies.comparison import compare_studies as compare_studies
+from .api.studies.optimize import optimize as optimize
+from .api.studies.study import Study as Study
+from .api.studies.study import list_studies as list_studies
+from .api.studies.study import open_study as open_study
+from .datasets.checks import check_data as check_data
+from .datasets.dataset import Dataset as Dataset
+from .datasets.loading import load as load
+from .errors import FairexplainError as FairexplainError
+from .models.files import load_model as load_model
+from .models.files import save_model as save_model
+from .models.wrapped import wrap as wrap
+from .recourse.actions import Action as Action
+from .recourse.rules import AtMost as AtMost
+from .recourse.rules import IfThen as IfThen
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Audits: the verb, the evidence that it gathers, and its result."""

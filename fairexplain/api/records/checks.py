@@ -1,0 +1,78 @@
+"""Whether a record's settings make sense, and what its reader must be warned of."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from fairexplain.api.audits.evidence import record_evidence
+from fairexplain.api.options.checks import question_of
+from fairexplain.api.records.record import Record
+from fairexplain.api.records.settings import DECIDING, REQUESTING
+from fairexplain.datasets.schema import find_level, levels_in
+from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.fairness.decisions import Decisions
+from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
+from fairexplain.models.wrapped import as_model
+
+#: Enough people to show a reversed direction, and few enough not to hold up a page.
+_MOST_CHECKED = 20_000
+
+
+def require_sound(record: Record, changed: Collection[str]) -> None:
+    """Try the ``changed`` settings as the verbs will, so that no mistake is stored."""
+    settings, names = record.settings, set(changed) & record.stated.model_fields_set
+    foreign = {"decision"} if record.added else {"threshold"}
+    foreign |= {"rows"} if record.study is None else {"target", "favorable"}
+    if wrong := sorted(names & foreign):
+        kind = (
+            "A study's candidate"
+            if record.study
+            else "A model"
+            if record.added
+            else "A file of past decisions"
+        )
+        raise FairexplainError(f"{kind} has no setting {listing(wrong)} to change.")
+    columns = [settings.target, settings.decision, *settings.sensitive]
+    if names & {"target", "decision", "sensitive"}:
+        given = [name for name in columns if name not in (None, record.dataset.target)]
+        require_known(given, record.people.columns, "column")
+    data = record.data
+    if names & {"target", "favorable"} and data.target and data.favorable is not None:
+        find_level(
+            data.favorable, levels_in(data.frame[data.target]), f"the target {data.target!r}"
+        )
+    is_audited = names & {*DECIDING, "decision", "sensitive", "proxy", "values"}
+    if is_audited and settings.sensitive and not data.is_regression:
+        record_evidence(record)
+    if names & {*REQUESTING, "must_hold"}:
+        require_known([a.name for a in settings.actionable], data.features, "actionable variable")
+        if "costs" in names:
+            actionable = [action.name for action in settings.actionable]
+            require_known(record.stated.costs, actionable, "actionable variable in `costs`")
+        if record.model is not None and settings.actionable:
+            question_of(record, peers=None if settings.must_hold else ()).adviser()
+
+
+def warnings_of(record: Record) -> tuple[str, ...]:
+    """All that belongs beside any figure about a brought model, and a candidate's cautions."""
+    if record.study is not None or record.model is None:
+        return record.cautions
+    try:
+        reversal = _reversal_notes(record)
+    except FairexplainError:  # a model that fails says so where its answers are needed
+        reversal = []
+    return (*reversal, *record.cautions, *record.dropped_rows)
+
+
+def _reversal_notes(record: Record) -> list[str]:
+    model, data, people = record.require_model(), record.data, record.people
+    wanted = data.favorable if model.favorable is None else model.favorable
+    if wanted is None or data.favorable is None or data.target not in people:
+        return []
+    known = people[people[data.target].notna().to_numpy()]
+    rows = known.sample(min(len(known), _MOST_CHECKED), random_state=0)
+    if model.classes_ is not None:
+        wanted = find_level(wanted, model.classes_.tolist(), "the model's classes")
+    decisions = Decisions(as_model(model, data.features), rows, wanted)
+    direction = Direction(wanted, data.target, data.favorable, SET_FOR_A_MODEL)
+    return direction.reversal_notes(decisions.sample(rows[data.target], data.favorable))

@@ -1,0 +1,198 @@
+"""A record as Python users hold it, and how the verbs take one."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import partial, wraps
+from operator import itemgetter
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.api.records import storage
+from fairexplain.api.records.adding import store_model
+from fairexplain.api.records.checks import require_sound
+from fairexplain.api.records.record import Record
+from fairexplain.api.records.settings import DECIDING, Settings
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model, ModelHolder, bare
+from fairexplain.models.estimator import FittedEstimator
+from fairexplain.recourse.actions import Action, as_actions
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class SavedModel(FittedEstimator, ModelHolder):
+    """A model with its data and settings, which every verb takes in place of both.
+
+    Get one from :func:`fairexplain.open_model` or ``Study.model``. It predicts as its model does,
+    and has that model's attributes. Pickled, copied or saved to a file, it is the model alone.
+    """
+
+    def __init__(self, record: Record) -> None:
+        self._held = record
+
+    def __repr__(self) -> str:
+        return f"SavedModel({self.id!r}, {self._held.label!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return itemgetter(0), ([self._predictor],)
+
+    def __getstate__(self) -> Any:
+        raise FairexplainError("This would write the model's rows too. Use fairexplain.save_model.")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if self._held.study is not None and hasattr(self.model, name):
+            return getattr(self.model, name)  # as the study lists it, even once that is deleted
+        return getattr(self.settings if name in Settings.model_fields else self.model, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "_held":
+            super().__setattr__(name, value)
+        elif self._held.study is not None:  # on this copy of the candidate alone
+            setattr(self.model, name, value)
+        else:
+            raise FairexplainError(f"Change a saved model with update({name}=...).")
+
+    @property
+    def id(self) -> str:
+        return self._held.id
+
+    @property
+    def name(self) -> str:
+        return self._held.title
+
+    @property
+    def model(self) -> Model | None:
+        """With its cut-off, and with no rows. ``None`` for past decisions."""
+        return self._record.model if self._held.study is None else self._held.added
+
+    @property
+    def settings(self) -> Settings:
+        return self._record.settings
+
+    @property
+    def data(self) -> Dataset:
+        """The rows that give ranges and categories."""
+        return self._record.data
+
+    @property
+    def people(self) -> pd.DataFrame:
+        """The rows that it is examined on."""
+        return self._record.people.copy(deep=False)
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        return self._predictor.predict(frame)
+
+    def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
+        return self._predictor.predict_proba(frame)
+
+    def update(self, **settings: Any) -> None:
+        """Check and keep some of ``settings``. ``None`` takes one back to what it was at first.
+
+        A study's candidate never changes. With another ``threshold`` or ``favorable_decision``, it
+        is added as a model of your own, and this is then that model, with a new ``id``.
+
+        Args:
+            cohort: Besides the settings: a kept cohort of this model, for its report to show.
+        """
+        record, check = self._record, partial(require_sound, changed=settings)
+        if record.study is not None and settings.keys() & set(DECIDING):
+            wanted = record.changed(**{n: v for n, v in settings.items() if n != "cohort"})
+            check(wanted)
+            if wanted.deciding:
+                self._held = _added_as_own(wanted)
+                return
+            settings = {name: value for name, value in settings.items() if name not in DECIDING}
+        self._held = storage.update_record(record, check, **settings)
+
+    def delete(self) -> None:
+        """Delete it with its holdout and cohorts, and its data once nothing else needs that."""
+        if self._held.study is not None:
+            raise FairexplainError("A candidate is deleted only with its study.")
+        storage.delete_model(self.id)
+
+    @property
+    def _predictor(self) -> Model:
+        return self.model or self._held.require_model()
+
+    @property
+    def _record(self) -> Record:
+        self._held = storage.current(self._held)
+        return self._held
+
+
+def open_model(model: str) -> SavedModel:
+    """The model with this id from :func:`fairexplain.add_model`, or the example "cards".
+
+    A study's id gives its chosen candidate, or else its knee.
+    """
+    return SavedModel(storage.open_record(model))
+
+
+def list_models() -> dict[str, str]:
+    """Each brought model's name by its id, the newest first."""
+    return {stored.id: stored.name for stored in storage.list_stored_models()}
+
+
+def as_record(model: Any) -> Record:
+    if isinstance(model, SavedModel | Record):
+        return model._record if isinstance(model, SavedModel) else model
+    raise FairexplainError(
+        "Give `data`, or a saved model, which has its own: see fairexplain.open_model."
+    )
+
+
+def takes_record(verb: Callable[P, T]) -> Callable[P, T]:
+    """Without ``data``, a saved model gives that and each setting that the call leaves out.
+
+    The verb then gets a ``Record`` as its model. With ``data``, it gets the model alone.
+    """
+    signature = inspect.signature(verb)
+
+    @wraps(verb)
+    def called(*args: Any, **kwargs: Any) -> T:
+        given = signature.bind(*args, **kwargs).arguments
+        if given.get("data") is not None:
+            return verb(**given | {"model": bare(given["model"])})  # type: ignore[call-arg]
+        record = as_record(given["model"])
+        own = _arguments(record, given)
+        known = {name: value for name, value in own.items() if name in signature.parameters}
+        return verb(**known)  # type: ignore[call-arg]
+
+    return called
+
+
+def with_limits(record: Record, actionable: Any) -> tuple[Action, ...]:
+    """A name picks the variable with the limits that are on record, and an action replaces them."""
+    recorded = {action.name: action for action in record.settings.actionable}
+    given = [actionable] if isinstance(actionable, str | Action) else actionable
+    if isinstance(given, list | tuple):
+        given = [recorded.get(each, each) if isinstance(each, str) else each for each in given]
+    return as_actions(given)
+
+
+def _arguments(record: Record, given: dict[str, Any]) -> dict[str, Any]:
+    record.require_model()
+    own: dict[str, Any] = dict(record.settings) | {"target": None, "others": None}
+    if given.get("actionable") is not None:
+        own["actionable"] = with_limits(record, given["actionable"])
+    names = [action.name for action in own["actionable"]]
+    own["costs"] = {name: cost for name, cost in own["costs"].items() if name in names}
+    own |= {"tolerance": None} if "desired" in given else {}
+    return own | given | {"model": record, "data": record.data, "actionable": own["actionable"]}
+
+
+def _added_as_own(candidate: Record) -> Record:
+    """On the rows that the candidate is examined on now, and with its settings."""
+    holdout = Dataset(candidate.people, f"the {candidate.settings.rows} rows")
+    name = f"{candidate.title}, with its own cut-off"
+    key = store_model(candidate.added, candidate.data, name=name, holdout=holdout)
+    stated = {**candidate.stated.stated, "proxy": candidate.settings.proxy, "rows": None}
+    return storage.update_record(storage.open_record(key), **stated)

@@ -1,0 +1,1 @@
+"""The report on a record, and one person's page to hand over."""

@@ -1,0 +1,160 @@
+"""How a study's candidate came to be chosen: the method, the front, and each look at the test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.api.audits.audit import audit
+from fairexplain.api.records.record import Record
+from fairexplain.api.studies.study import Study
+from fairexplain.models.families import FAMILIES
+from fairexplain.present.blocks import Block, Chart, Facts, Points, Table
+from fairexplain.present.study import cautions, hyperparameter_table, scores_of
+from fairexplain.present.terms import HEADINGS
+
+_OPTIMIZERS = {"smac": "Bayesian optimization (SMAC with ParEGO)", "random": "Random search"}
+_SPACES = {
+    "wide": "hyperparameters, class weights and decision rules (the wide space)",
+    "paper": "the published hyperparameters (the paper's space)",
+}
+_MOST_ON_FRONT = 15
+_MOST_DOTS = 1500
+
+
+def method(study: Study) -> Iterator[Block]:
+    spec, progress = study.spec, study.progress
+    sizes = [f"{len(study.rows(part)):,} {part}" for part in ("train", "validation", "test")]
+    split = "stratified by outcome"
+    if spec.split_time or spec.split_group:
+        split = f"by {spec.split_time}, earliest first" if spec.split_time else "in whole groups"
+        split += f", keeping each {spec.split_group} together" if spec.split_group else ""
+    varied = f"every combination of {' and '.join(spec.sensitive)} is tried for each person"
+    for name, (one, other) in (spec.proxy or {}).items():
+        varied = f"the model reads no sensitive column, and {one} and {other} in {name} are swapped"
+    yield (
+        "Models and hyperparameters were searched for the trade-off between two objectives. A "
+        "candidate is a fitted model with a decision rule. Consistency is how often a decision "
+        f"stays the same when only the sensitive values change: {varied}."
+    )
+    yield Facts(
+        {
+            "Objectives": "; ".join(metric.gain_label for metric in spec.metrics),
+            "Models": ", ".join(FAMILIES[model].label for model in spec.models),
+            "Search": f"{_OPTIMIZERS[spec.optimizer]}, over {_SPACES[spec.space]}",
+            "Progress": f"{progress.status.capitalize()}: {progress.words}",
+            "Rows": f"{', '.join(sizes)}, split {split}",
+            "Candidates compared on": f"{spec.folds} folds of the rows that are not test rows"
+            if spec.folds
+            else "The validation rows",
+            "Floors": f"Candidates under {spec.floors[0]:.0%} on the first objective, or "
+            f"{spec.floors[1]:.0%} on the second, are excluded",
+        }
+    )
+
+
+def front(study: Study, candidate: int) -> Iterator[Block]:
+    table, spec = study.candidates, study.spec
+    usable = table[~table["excluded"] | (table.index == candidate)]
+    best = usable[usable["on_front"]].sort_values([spec.axes[0], "knee"])
+    best = best.drop_duplicates(spec.axes, keep="last")
+    yield (
+        f"Of {len(table):,} candidates, {table['excluded'].sum():,} are under a floor or give "
+        f"nearly everyone one decision. The front has {len(best):,} distinct points among the "
+        "rest: no candidate beats them on both objectives."
+    )
+    (x, x_ticks), (y, y_ticks) = (_scaled(usable[name]) for name in spec.axes)
+    places = pd.concat([x, y], axis=1).round(3)
+    drawing = {
+        "others": places.drop_duplicates().head(_MOST_DOTS).to_numpy().tolist(),
+        "front": places.loc[best.index].to_numpy().tolist(),
+        "chosen": places.loc[candidate].tolist(),
+    }
+    x_label, y_label = (metric.gain_label for metric in spec.metrics)
+    axes = {"x_ticks": x_ticks, "y_ticks": y_ticks, "x_label": x_label, "y_label": y_label}
+    yield Chart(
+        "Candidates, by validation scores",
+        study.plot,
+        "The candidates on both objectives",
+        "Large dots are the front, and the square marks the candidate of this report.",
+        static=("front", drawing | axes),
+    )
+    places_on_front = np.linspace(0, len(best) - 1, min(len(best), _MOST_ON_FRONT)).round()
+    spread = best.index[places_on_front.astype(int)]
+    listed = spread.union([candidate, *table.index[table["knee"]]]).unique()
+    shown = table.loc[listed].sort_values(spec.axes[0], ascending=False)
+    shown["model"] = shown["model"].map(lambda model: FAMILIES[model].label)
+    columns = ["candidate", "model", *spec.main_scores, "accuracy", "reads_sensitive", "knee"]
+    shown = shown[columns].assign(**{"This report": shown.index == candidate})
+    part = "" if len(spread) == len(best) else "An even sample. "
+    yield Table("The front", shown, table, f"{part}The CSV holds every candidate.")
+
+
+def chosen(study: Study, candidate: int) -> Iterator[Block]:
+    row, looks = study.candidates.loc[candidate], study.looks
+    own = looks[looks["candidate"] == candidate]
+    facts = {
+        "Candidate": f"{FAMILIES[row['model']].label} no. {candidate}, trial {row['trial']}",
+        "Place": "The knee, which is the recommended compromise"
+        if row["knee"]
+        else f"{'On' if row['on_front'] else 'Not on'} the front, and not the knee",
+        "Chosen": f"{own['time'].iloc[-1]:%Y-%m-%d %H:%M} UTC" if len(own) else "Not yet",
+    }
+    if len(own):
+        reasons = [reason for reason in own["reason"] if reason.strip()]
+        facts["Reason given"] = reasons[-1] if reasons else "None"
+    if study.choice not in (None, candidate):
+        facts["The study's latest choice"] = f"Candidate {study.choice}, and not this one"
+    yield Facts(facts)
+    if notes := cautions(row, study.spec):
+        yield Points(notes)
+    yield hyperparameter_table(row, study.trials, study.spec)
+
+
+def holdout(record: Record, study: Study, candidate: int) -> Iterator[Block]:
+    """By the study's own attributes and variants, whatever the record's settings are."""
+    looks, row = study.looks, study.candidates.loc[candidate]
+    if not record.is_chosen:
+        yield (
+            "This candidate has not been chosen, so its test rows are closed. Every figure here is "
+            "from the validation rows, which flatter a candidate that was picked on them."
+        )
+    else:
+        tested = audit(record.as_added(rows="test")).summary
+        summary = tested.filter(scores_of(study.spec), axis=0).rename_axis("figure")
+        headings = [HEADINGS[name] for name in summary.index]
+        shown = {
+            "Measure": [heading.label for heading in headings],
+            "Validation": [HEADINGS[name].text(row[name]) for name in summary.index],
+            "Test, with its 95% interval": [
+                h.with_interval(*figure)
+                for h, figure in zip(headings, summary.to_numpy(), strict=True)
+            ],
+        }
+        whole = summary.assign(validation=row[summary.index])
+        note = "Intervals cover the draw of the test people, and not that of the training rows."
+        yield Table("Validation and test scores", pd.DataFrame(shown), whole, note)
+    if looks.empty:
+        yield "No look at the test scores is on record."
+        return
+    seen = looks["candidate"].nunique()
+    warning = (
+        f"Test scores of {seen} candidates were seen. A choice made after a look is partly fitted "
+        "to the test rows, so its test scores may be too high."
+    )
+    listed = looks[["time", "candidate", "reason", *study.spec.main_scores]]
+    listed = listed.assign(time=looks["time"].dt.strftime("%Y-%m-%d %H:%M UTC"))
+    yield Table("Every look at the test scores", listed, looks, warning if seen > 1 else "")
+
+
+def _scaled(shares: pd.Series) -> tuple[pd.Series, list[tuple[float, str]]]:
+    """Places from 0 to 1 on an axis whose ticks are round percentages."""
+    step = next(
+        s for s in (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2) if np.ptp(shares) <= 6 * s
+    )
+    low, high = shares.min() - step / 3, shares.max() + step / 3
+    ticks = np.arange(np.ceil(low / step), np.floor(min(high, 1.0001) / step) + 1) * step
+    labeled = [(float((tick - low) / (high - low)), f"{100 * tick:.4g}%") for tick in ticks]
+    return (shares - low) / (high - low), labeled

@@ -1,0 +1,116 @@
+"""What went in, what the report does not show, and what it takes to reproduce it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+
+from fairexplain.api.records.record import Record
+from fairexplain.datasets.schema import describe
+from fairexplain.models.wrapped import WrappedModel
+from fairexplain.present.blocks import Block, Facts, Points, Table
+from fairexplain.recourse.request import Request
+from fairexplain.workspace import models
+from fairexplain.workspace.cache import library_versions
+from fairexplain.workspace.datasets import fingerprint
+from fairexplain.workspace.store import Workspace
+
+LIMITS = (
+    "This report is evidence for a validator's judgment. It does not show that the model is free "
+    "of bias, and it makes no claim of compliance with any law or regulation.",
+    "Consistency changes the sensitive values and nothing else. A model can be fully consistent "
+    "and still treat groups differently through other inputs.",
+    "Recorded outcomes are taken as true. If past decisions shaped them, accuracy and error rates "
+    "carry that history with them.",
+    "The figures describe these rows, and other people or later years may differ. Each interval "
+    "has its own 5% chance of missing, so among many gaps one may stand out by chance.",
+    "A numeric attribute is cut into fifths of the people whom a section examines, so its bands "
+    "can differ from one section to another.",
+    "An option describes the model: with those values it decides as desired. It promises nothing "
+    "about what the change would bring about, or whether a person can make it.",
+    "A proof that there is no way out covers only the stated variables, limits and steps.",
+)
+
+
+def data(record: Record) -> Iterator[Block]:
+    whole, roles = record.dataset, record.data
+    if whole.description:
+        yield whole.description
+    facts = {"Name": whole.name, "Rows": f"{len(whole.frame):,}"}
+    if record.holdout is not None:
+        facts["People examined"] = f"{len(record.people):,}, from a separate holdout"
+    wanted = "" if roles.favorable is None else f", where {roles.favorable} is favorable"
+    facts["Outcome"] = "Not recorded" if roles.target is None else f"{roles.target}{wanted}"
+    facts["Sensitive attributes"] = ", ".join(map(str, record.data.sensitive)) or "None named"
+    yield Facts(facts)
+    if whole.notes:
+        yield "Dropped or changed on the way in:"
+        yield Points(whole.notes)
+    else:
+        yield "No row or column was dropped or changed on the way in."
+    if record.holdout and record.holdout.notes:
+        yield "In the holdout:"
+        yield Points(record.holdout.notes)
+    yield Table("Columns", describe(whole.frame))
+
+
+def brought_model(record: Record) -> Iterator[Block]:
+    model = record.model
+    if model is None:
+        column = record.settings.decision or record.data.target
+        yield f"There is none. The column {column} is read as past decisions."
+        return
+    yield (
+        "The model was made elsewhere. How it was fitted and chosen is not on record, and if it "
+        "was fitted on the people examined here, its scores are too high."
+    )
+    estimator = model.estimator if isinstance(model, WrappedModel) else model
+    reads = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
+    sensitive = [name for name in record.data.sensitive if name in reads]
+    yield Facts(
+        {
+            "Name": record.label,
+            "Type": type(estimator).__name__,
+            "Favorable decision": "None named" if model.favorable is None else str(model.favorable),
+            "Cut-off": "The model's own"
+            if model.threshold is None
+            else f"{model.threshold:g}, on the probability of the favorable decision",
+            "Inputs": ", ".join(map(str, reads)),
+            "Sensitive inputs": ", ".join(map(str, sensitive)) or "None",
+        }
+    )
+
+
+def reproduction(record: Record, request: Request | None) -> Iterator[Block]:
+    study, now = record.study, library_versions()
+    facts = {"Data, SHA-256": fingerprint(record.dataset.frame)}
+    if record.stated.model_fields_set:
+        facts["Settings"] = record.stated.model_dump_json(
+            include=record.stated.model_fields_set, exclude_none=True, indent=1
+        )
+    if record.model is None:
+        yield Facts(facts | {"Seed of the audit": "0", "Versions": _versions(now)})
+        return
+    if study is None:
+        with Workspace.open().read() as db:
+            digest = hashlib.sha256(models.content(db, record.id)).hexdigest()
+        facts["People, SHA-256"] = fingerprint(record.people)
+        facts |= {"Model": record.id, "Model file, SHA-256": digest}
+    else:
+        facts |= {"Study": study.id, "Seed of the split and search": str(study.spec.seed)}
+        facts["Specification"] = study.spec.model_dump_json(exclude_none=True, indent=1)
+        if study.versions != now:
+            facts["Versions at the search"] = _versions(study.versions)
+    facts["Seed of the audit"] = "0"
+    if request is not None:
+        facts["Recourse"] = (
+            f"Seed {request.seed}, method {request.method}, at most {request.seconds:g} seconds "
+            f"and {request.max_options:,} options a person"
+        )
+    candidate = "" if study is None else f"{study.id} --candidate {record.candidate}"
+    command = f"fairexplain report {candidate or record.id}"
+    yield Facts(facts | {"Versions": _versions(now), "Command": command})
+
+
+def _versions(versions: dict[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in versions.items())

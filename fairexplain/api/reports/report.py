@@ -1,0 +1,179 @@
+"""``fairexplain.report``: one HTML file for a model validator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from fairexplain.api.audits.evidence import record_evidence
+from fairexplain.api.audits.result import Audit
+from fairexplain.api.cohorts.cohort import KeptCohort, results_of
+from fairexplain.api.cohorts.comparison import compare_candidates, counterparts
+from fairexplain.api.cohorts.explain_all import run_unkept
+from fairexplain.api.cohorts.of_record import current_cohort, run_settings
+from fairexplain.api.cohorts.plan import record_plan, sampled
+from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.options.explain import explain
+from fairexplain.api.records.checks import warnings_of
+from fairexplain.api.records.record import Record
+from fairexplain.api.records.saved import SavedModel, as_record
+from fairexplain.api.records.storage import candidate_record, open_record
+from fairexplain.api.reports import choice, provenance
+from fairexplain.api.reports.handout import handout
+from fairexplain.api.studies.study import Study
+from fairexplain.errors import FairexplainError
+from fairexplain.fairness import summary
+from fairexplain.fairness.direction import Direction
+from fairexplain.fairness.evidence import Evidence
+from fairexplain.fairness.groups import gaps
+from fairexplain.fairness.notes import left_out_notes
+from fairexplain.present import cohort as recourse
+from fairexplain.present import html
+from fairexplain.present.audit.headline import in_a_sentence
+from fairexplain.present.blocks import Block, Points, Section
+from fairexplain.recourse.cohorts import wording
+from fairexplain.recourse.cohorts.results import Results
+from fairexplain.recourse.person import Person
+from fairexplain.workspace.faults import StorageError
+
+#: Without a finished cohort, the report explains a sample of this many people itself.
+MOST_SAMPLED = 200
+_NO_DIRECTION = "No decision is named as favorable, as for a model that predicts a quantity."
+
+
+def report(
+    source: SavedModel | Record | Study | str,
+    candidate: int | None = None,
+    *,
+    person: Person | None = None,
+) -> str:
+    """The report on a saved model, with its settings, as self-contained HTML.
+
+    A candidate that has not been chosen gets a draft, which leaves the test rows closed.
+
+    Args:
+        source: A saved model or a study, or the id of either.
+        candidate: Of a study. By default the chosen one, or else the knee.
+        person: Write this person's page to hand over instead: their decision, its main reasons,
+            and ways to change it.
+    """
+    record = _record_of(source, candidate)
+    if person is not None:
+        return handout(record, explain(record, person))
+    study, number = record.study, record.candidate
+    evidence, audited = _audit(record)
+    cohort = _finished_cohort(record)
+    results, explained = _recourse(record, cohort)
+    sections: dict[str, Iterable[Block]] = {
+        "Summary": _summary(record, evidence, results, is_sample=cohort is None),
+        "Data": provenance.data(record),
+    }
+    if study is None or number is None:
+        sections["The model"] = provenance.brought_model(record)
+    else:
+        sections |= {
+            "Method": choice.method(study),
+            "The front": choice.front(study, number),
+            "The choice": [*choice.chosen(study, number), *_comparison(study, cohort)],
+            "Test scores": choice.holdout(record, study, number),
+        }
+    sections |= {"Audit": audited, "Recourse": explained, "Limits": [Points(provenance.LIMITS)]}
+    sections["To reproduce"] = provenance.reproduction(record, results.request if results else None)
+    title = "Report on past decisions" if record.model is None else "Model report"
+    title += " (draft)" if study is not None and not record.is_chosen else ""
+    subtitle = f"{record.title}. Made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
+    listed = [Section(name, partial(iter, blocks)) for name, blocks in sections.items()]
+    return html.document(title, subtitle, listed)
+
+
+def report_inputs(record: Record) -> object:
+    """All that a report depends on and that can change."""
+    study, cohort = record.study, _finished_cohort(record)
+    inputs: list[Any] = [record.id, record.settings, cohort]
+    if study is not None:
+        inputs += [(each, each.status) for each in counterparts(cohort).values()] if cohort else []
+        inputs += study.name, study.spec, study.status, study.progress.trials_done, len(study.looks)
+    return inputs
+
+
+def _record_of(source: Any, candidate: int | None) -> Record:
+    if isinstance(source, Study):
+        return candidate_record(source, candidate)
+    if not isinstance(source, SavedModel | Record):
+        return open_record(source, candidate)
+    if candidate is not None:
+        raise FairexplainError("A saved model has no candidates. Leave the candidate out.")
+    return as_record(source)
+
+
+def _finished_cohort(record: Record) -> KeptCohort | None:
+    cohort = None if record.model is None else current_cohort(record)
+    return cohort if cohort and cohort.status == "finished" else None
+
+
+def _audit(record: Record) -> tuple[Evidence | None, list[Block]]:
+    try:
+        evidence = record_evidence(record)
+    except FairexplainError as error:
+        if record.model is None:  # the report would have no figure at all
+            raise
+        return None, [f"There is no audit. {error}"]  # of a regression, say
+    return evidence, [f"On {record.whom}.", *_blocks(Audit(evidence).sections())]
+
+
+def _recourse(record: Record, cohort: KeptCohort | None) -> tuple[Results | None, list[Block]]:
+    if record.model is None:
+        return None, []
+    if cohort is not None:
+        return results_of(cohort), [cohort.in_words, *_blocks(cohort.sections())]
+    remedy = "Explain everyone on the Population page, or with `fairexplain population`."
+    try:
+        settings = run_settings(record)
+        whole = record_plan(record, settings)
+        sample = run_unkept(sampled(whole, MOST_SAMPLED), Executor())
+    except StorageError:
+        raise
+    except FairexplainError as error:
+        return None, [f"Recourse has not been examined. {error} {remedy}"]
+    asked = wording.settings_in_words({**settings, "checks": whole.question.checks.words})
+    if record.settings.actionable == record.as_added().settings.actionable:
+        asked += " These are the dataset's usual variables, with no limits but its ranges."
+    if len(whole.people) > MOST_SAMPLED:
+        asked += f" This is a random {MOST_SAMPLED} of {len(whole.people):,} people. {remedy}"
+    return results_of(sample), [asked, *_blocks(sample.sections())]
+
+
+def _blocks(sections: Iterable[Section]) -> Iterator[Block]:
+    return (block for section in sections for block in section.blocks())
+
+
+def _comparison(study: Study, cohort: KeptCohort | None) -> Iterator[Block]:
+    runs = counterparts(cohort) if cohort else {}
+    if len(done := {n: run for n, run in runs.items() if run.status == "finished"}) > 1:
+        yield recourse.comparison_table(compare_candidates(study, done).models)
+
+
+def _summary(
+    record: Record, evidence: Evidence | None, results: Results | None, *, is_sample: bool
+) -> Iterator[Block]:
+    if evidence is None:
+        wanted = record.require_model().favorable
+        said = [*warnings_of(record), _NO_DIRECTION if wanted is None else str(Direction(wanted))]
+    else:
+        said = [*summary.warnings(evidence), str(evidence.direction)]
+        said.append(f"On {record.whom}, with 95% intervals: {in_a_sentence(evidence)}.")
+        said += left_out_notes(gaps(evidence))
+    if record.study is not None:
+        if record.study.candidates.loc[record.candidate, "reads_sensitive"]:
+            said.append("The model reads sensitive attributes when it decides.")
+        said.append(f"Looks at the test scores on record: {len(record.study.looks)}.")
+    if results is not None:
+        is_sample &= len(record.people) > MOST_SAMPLED
+        lead = f"In a random sample of {MOST_SAMPLED} people: " if is_sample else ""
+        said.append(
+            f"{lead}{wording.headline(results)} {wording.request_in_words(results.request)}"
+        )
+        said += wording.conclusions(results)
+    yield Points([*said, "This report makes no claim of legal compliance: see its limits."])

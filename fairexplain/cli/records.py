@@ -1,0 +1,87 @@
+"""Naming the model to examine: a saved one, a study's candidate, or a model file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.cli import common
+from fairexplain.errors import FairexplainError
+
+Study = Annotated[str | None, Option(metavar="ID", help="Use a study's candidate.")]
+Candidate = Annotated[int | None, Option(help="Default: the chosen one, or the knee.")]
+ModelFile = Annotated[Path | None, Option(help="A skops file, or a downloaded candidate.")]
+Trusted = Annotated[
+    bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
+]
+Threshold = Annotated[float | None, Option(help="The model's real cut-off.")]
+FavorableDecision = Annotated[
+    str | None, Option(help="The decision that people want. Default: as --favorable.")
+]
+DataOrId = Annotated[
+    str | None,
+    Argument(metavar="[DATA]", help="An example's name, a file, openml:ID, or a saved model's id."),
+]
+Source = Annotated[str, Argument(metavar="ID", help="A study, a model from add-model, or cards.")]
+Actionable = Annotated[
+    list[str] | None, Option(help="A variable that can change. Repeats. Default: those on record.")
+]
+Desired = Annotated[str | None, Option(help="The desired label. Default: the favorable one.")]
+MustHold = Annotated[
+    bool, Option("--must-hold", help="Only advice that holds for variants and other candidates.")
+]
+
+
+def opened(key: str, candidate: int | None) -> api.Record:
+    record = api.open_record(key, candidate)
+    common.tell(api.warnings_of(record))
+    return record
+
+
+def is_saved(source: str, *of_data: object) -> bool:
+    """Whether ``source`` names a saved model. With any option ``of_data``, it names data."""
+    return api.is_record_id(source) and not any(of_data) and not Path(source).exists()
+
+
+def of_files(
+    data: fx.Dataset,
+    file: Path | None,
+    trusted: bool,
+    favorable_decision: str | None,
+    threshold: float | None,
+) -> api.Record:
+    """A record that is not stored. With no model file, it is of past decisions."""
+    if file is None:
+        if threshold is not None:
+            raise FairexplainError("--threshold needs --model.")
+        return api.Record("", f"The outcomes recorded in {data.name}", None, data)
+    model = with_rule(api.read_model(file, trusted), data, favorable_decision, threshold)
+    return api.Record("", file.name, model, data, cautions=tuple(model.cautions))
+
+
+def with_rule(
+    model: Any,
+    data: fx.Dataset,
+    favorable_decision: str | None,
+    threshold: float | None,
+    features: list[str] | None = None,
+) -> Any:
+    if threshold is None and not (favorable_decision or features):
+        return model
+    wanted = favorable_decision or model.favorable
+    wanted = data.favorable if wanted is None else wanted
+    return fx.wrap(model, favorable=wanted, threshold=threshold, features=features or None)
+
+
+def overridden(record: api.Record, **flags: Any) -> api.Record:
+    """With the flags that were given in place of its settings, for this command only."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    return record.changed(**given) if given else record
+
+
+def desired_in(label: str | None, at_least: float | None, at_most: float | None) -> Any:
+    return label if at_least is None and at_most is None else (at_least, at_most)

@@ -1,0 +1,150 @@
+"""Blocks on a page."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.widgets import (
+    chart,
+    csv_button,
+    key_figure,
+    side_by_side,
+    warnings,
+)
+from fairexplain.present import blocks
+from fairexplain.present.blocks import Block, Section
+
+_MOST_FIGURES = 5
+_BADGES: dict[str, dict[str, Any]] = {
+    "good": {"color": "green", "icon": ":material/verified:"},
+    "partial": {"color": "blue", "icon": ":material/search:"},
+    "bad": {"color": "red", "icon": ":material/block:"},
+    "doubtful": {"color": "orange", "icon": ":material/search_off:"},
+}
+
+
+def render(shown: Iterable[Block]) -> None:
+    for block in shown:
+        match block:
+            case str():
+                st.markdown(escape(block))
+            case blocks.Notes(items, warnings=True):
+                warnings(items)
+            case blocks.Notes(items) if items:
+                st.caption("  \n".join(map(escape, items)))
+            case blocks.Points(items, numbered) if items:
+                st.markdown("\n".join(f"{'1.' if numbered else '-'} {escape(i)}" for i in items))
+            case blocks.Facts(items):
+                for name, value in items.items():
+                    st.markdown(f"**{escape(name)}**  \n{escape(value)}")
+            case blocks.Status(label, text, tone):
+                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                    st.badge(label, **_BADGES[tone])
+                    st.markdown(escape(text), width="stretch")
+            case blocks.Figures():
+                _figures(block)
+            case blocks.Table():
+                table_view(block)
+            case blocks.Chart():
+                _title(block.title)
+                chart(block.draw(), alt=block.alt, key=f"chart-{block.title}-{block.alt}")
+                _footer(block.note, block.csv)
+            case blocks.Row(cells, bordered):
+                places = (
+                    st.columns(len(cells), border=True)
+                    if bordered
+                    else side_by_side(len(cells), least=460)
+                )
+                for place, cell in zip(places, cells, strict=True):
+                    with place:
+                        render(cell)
+            case blocks.Choice():
+                _choice(block)
+
+
+def section_tabs(sections: Iterable[Section], views: Mapping[str, Callable[[], None]]) -> None:
+    """One tab a section. ``views`` add controls to the section with their title, or a tab."""
+    by_title = {section.title: section for section in sections}
+    titles = list(dict.fromkeys([*by_title, *views]))
+    for title, tab in zip(titles, st.tabs(titles, key="tab", on_change="rerun"), strict=True):
+        if tab.open:  # only the open one is computed
+            with tab:
+                with st.spinner("Measuring", show_time=True):
+                    found = list(by_title[title].blocks()) if title in by_title else []
+                render(found)
+                if title in views:
+                    views[title]()
+
+
+def table_view(table: blocks.Table, **options: Any) -> Any:
+    """``options`` are those of ``st.dataframe``, whose selection this returns."""
+    _title(table.title)
+    found = show_table(table, **options)
+    _footer(table.note, (table.csv, table.name or table.title.lower()))
+    return found
+
+
+def show_table(table: blocks.Table, **options: Any) -> Any:
+    frame = (table.shown if table.wide is None else table.wide).copy(deep=False)
+    config: dict[Any, Any] = {}
+    for name, values in frame.items():
+        heading = table.heading(name)
+        column: dict[str, Any] = {"label": heading.label, "help": heading.meaning}
+        if values.dtype.kind in "iuf" and heading.format:
+            # Streamlit's own percentages are ragged, or else cut, not rounded.
+            is_share = heading.format.endswith("%")
+            frame[name] = 100 * values.astype(float) if is_share else values
+            style = f"%{heading.format.replace('%', 'f%%')}"
+            config[str(name)] = st.column_config.NumberColumn(**column, format=style)
+        else:
+            # The grid sizes a column by its first rows, where a long label may not occur.
+            longest = (
+                0 if values.dtype.kind in "biuf" else max(map(len, map(str, values)), default=0)
+            )
+            width = int(min(24 + 6.5 * longest, 420)) if longest > len(heading.label) + 3 else None
+            config[str(name)] = st.column_config.Column(
+                **column, width=width, pinned=name == "group"
+            )
+    if is_named := any(frame.index.names):
+        config["_index"] = st.column_config.Column(table.heading(frame.index.names[0]).label)
+    usual: dict[str, Any] = {"hide_index": not is_named, "placeholder": table.blank}
+    return st.dataframe(frame, column_config=config, **usual | options)
+
+
+def _figures(figures: blocks.Figures) -> None:
+    with st.container(horizontal=True):
+        for each in figures.items[:_MOST_FIGURES]:
+            key_figure(each.label, each.value, each.meaning, each.detail or None)
+    rest = [f"{each.label} {each.value} ({each.detail})." for each in figures.items[_MOST_FIGURES:]]
+    csv = None if figures.whole is None else (figures.whole, "summary")
+    _footer(" ".join([*rest, figures.note]), csv)
+
+
+def _choice(choice: blocks.Choice) -> None:
+    picked = []
+    with st.container(horizontal=True):
+        for label, options in choice.controls.items():
+            words = next(iter(options))
+            if len(options) > 1:
+                kept: dict[str, Any] = {"key": f"{label}{[*options]}", "persist_state": "session"}
+                words = st.selectbox(label, list(options), width=360, **kept)
+            picked.append(options[words])
+    render(choice.blocks(*picked))
+
+
+def _title(title: str) -> None:
+    if title:
+        st.markdown(f"**{escape(title)}**")
+
+
+def _footer(note: str, csv: tuple[pd.DataFrame, str] | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        if note:
+            st.caption(escape(note))
+        if csv is not None:
+            csv_button(*csv)

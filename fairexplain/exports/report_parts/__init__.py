@@ -1,1 +1,0 @@
-"""The report's sections. Each function yields the blocks of one."""

@@ -1,0 +1,52 @@
+"""Area under the ROC curve: P(score of a favorable outcome > score of another), ties as half."""
+
+import numpy as np
+
+from fairexplain.metrics.intervals import Interval, Z
+from fairexplain.metrics.metric import Metric, Sample
+
+
+def _placements(known: Sample) -> np.ndarray:
+    """For each person, the share of the other outcome's people whom the score ranks rightly."""
+    _, level = np.unique(known.scores, return_inverse=True)
+    good, bad = (
+        np.bincount(level, known.person_weights * side)
+        for side in (known.outcomes, ~known.outcomes)
+    )
+    with np.errstate(invalid="ignore"):  # NaN with only one outcome
+        good_below, bad_below = ((np.cumsum(w) - w / 2) / w.sum() for w in (good, bad))
+    return np.where(known.outcomes, bad_below[level], 1 - good_below[level])
+
+
+def _compute(sample: Sample) -> float:
+    known = sample.with_outcome
+    return known.mean(_placements(known), known.outcomes)
+
+
+def _interval(sample: Sample, _: np.random.Generator) -> Interval:
+    """By DeLong's variance, which needs two people of each outcome."""
+    known = sample.with_outcome
+    placements = _placements(known)
+    sides = [placements[known.outcomes], placements[~known.outcomes]]
+    if min(map(len, sides)) < 2:
+        return 0.0, 1.0
+    margin = Z * np.sqrt(sum(side.var(ddof=1) / len(side) for side in sides))
+    return max(sides[0].mean() - margin, 0.0), min(sides[0].mean() + margin, 1.0)
+
+
+METRIC = Metric(
+    name="auc",
+    label="AUC",
+    definition="How often a person with the favorable outcome scores above one without. "
+    "Guessing gives 0.5.",
+    compute=_compute,
+    needs=("outcomes", "scores"),
+    higher_is_better=True,
+    format=".3f",
+    order=130,
+    interval=_interval,
+    per_group=True,
+    per_candidate=True,
+    objective="auc",
+    is_threshold_free=True,
+)

@@ -1,0 +1,13 @@
+"""Mean probability, to set beside the base rate."""
+
+from fairexplain.metrics.metric import Metric
+
+METRIC = Metric(
+    name="mean_score",
+    label="Mean probability",
+    definition="The mean probability of the favorable decision, where the outcome is known.",
+    compute=lambda s: s.mean(s.scores, s.known),
+    needs=("outcomes", "scores"),
+    order=140,
+    per_group=True,
+)

@@ -1,0 +1,1 @@
+"""Results as sections of blocks, and the renderers that need no Streamlit."""

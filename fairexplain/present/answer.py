@@ -1,0 +1,116 @@
+"""One person's answer as blocks: its status, its options, a diagnosis, and whether it holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.present.blocks import Block, Facts, Notes, Row, Status, Table
+from fairexplain.present.terms import TERMS, Heading, amount
+from fairexplain.recourse.answer import Answer, Diagnosis
+from fairexplain.recourse.cohorts.wording import LABELS
+from fairexplain.recourse.holding import Adviser
+from fairexplain.recourse.ranking import CLOSENESS, Ranking
+
+#: Each status in words, with its tone.
+STATUSES: dict[str, tuple[str, Any]] = {
+    "complete": ("Complete", "good"),
+    "partial": ("More may exist", "partial"),
+    "impossible": ("No way, by proof", "bad"),
+    "not_found": ("None found, no proof", "doubtful"),
+    "already_met": ("Nothing to change", "good"),
+}
+
+
+def status(answer: Answer) -> Iterator[Block]:
+    label, tone = STATUSES[answer.status]
+    yield Status(label, answer.reason, tone)
+    yield Notes(answer.notes)
+
+
+def featured(ranking: Ranking) -> Iterator[Block]:
+    """A few options in words."""
+    titles = [f"Option {option + 1}" for option in ranking.featured]
+    titles[0] += ", the least effort"
+    said = zip(titles, map(ranking.answer.sentence, ranking.featured), strict=True)
+    cards = [[Facts({title: sentence})] for title, sentence in said]
+    yield Row(cards, bordered=True)
+    yield Notes(
+        [
+            "An option describes the model: with these values it decides as desired. It promises "
+            "nothing about what the change would bring about in the world."
+        ]
+    )
+
+
+def options_table(ranking: Ranking, name: str = "options") -> Table:
+    answer, count, shown = ranking.answer, len(ranking.effort), ranking.marked()
+    extent = "in all" if answer.status == "complete" else "found"
+    still = [str(each) for each in answer.kinds if each not in ranking.moving]
+    unused = f" No option changes {', '.join(still)}." if still else ""
+    effort = shown.columns[0]  # by position: it gives up its name to a variable called "Effort"
+    return Table(
+        f"{count:,} option{'s' * (count > 1)} {extent}",
+        shown,
+        ranking.whole_rows(),
+        f"Only changes are filled in: a dash is no change or, for Now, a missing value.{unused}",
+        name=name,
+        headings={
+            effort: Heading(effort, ".3f", TERMS["effort"]),
+            CLOSENESS: Heading(CLOSENESS, ".3f"),
+        },
+        blank="\N{EN DASH}",
+    )
+
+
+def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterator[Block]:
+    """For a person with no option: how near they get, and what would open a way."""
+    nearest: list[Block] = [Facts({"The nearest that was found": found.sentence})]
+    if found.score_now is not None and found.score_nearest is not None:
+        now, then = map(
+            amount if is_regression else "{:.1%}".format, (found.score_now, found.score_nearest)
+        )
+        measure = "prediction" if is_regression else "probability of the desired outcome"
+        nearest.append(
+            Notes([f"The {measure} would go from {now} to {then}, which is not enough."])
+        )
+    table = pd.DataFrame(
+        [(opening.summary, opening.example) for opening in found.openings],
+        columns=["Loosening", "An option that it opens"],
+    )
+    said = [f"{summary} Then: {example}" for summary, example in table.head(most).to_numpy()]
+    none = "No single further variable or wider range was found to open one."
+    opening: list[Block] = [Facts({"What would open a way": each}) for each in said[:1] or [none]]
+    opening += [Facts({"Or": each}) for each in said[1:]]
+    if said:
+        opening.append(
+            Notes(
+                ["Each is tried alone. Whether the person can really change it is yours to judge."]
+            )
+        )
+    yield Row([nearest, opening], bordered=True)
+    if len(table) > most:
+        yield Table(f"All {len(table)} loosenings", table, name="loosenings")
+
+
+def holding(adviser: Adviser, answer: Answer) -> Iterator[Block]:
+    """For each case that the advice is tried in, how many of the options still work."""
+    options, others = adviser.holds(answer.rows), adviser.under_others(answer.rows)
+    marks = {f"Under {label}": others[label] for label in others}
+    if others.shape[1] > 1:
+        marks["Under all of those"] = options["holds_models"]
+    if "holds_variants" in options:
+        words = adviser.checks.words[0]
+        marks = {words[0].upper() + words[1:]: options["holds_variants"], **marks}
+    if marks:
+        cases = [(case, int(held.sum()), held.mean()) for case, held in marks.items()]
+        yield Table(
+            "Does the advice hold?",
+            pd.DataFrame(cases, columns=["Case", "Options that work", "Share"]),
+            options.rename(columns=LABELS).set_axis(options.index + 1).rename_axis("option"),
+            f"{TERMS['holds']} The CSV has each option.",
+            name="advice-holds",
+            headings={"Share": Heading("Share", ".1%")},
+        )

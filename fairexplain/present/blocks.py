@@ -1,0 +1,165 @@
+"""What a result is made of on any medium. Text is always literal, never markup."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from fairexplain.present.terms import HEADINGS, Heading
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True)
+class Notes:
+    """Small print or, as ``warnings``, what the figures mislead without."""
+
+    items: Sequence[str]
+    warnings: bool = False
+
+
+@dataclass(frozen=True)
+class Points:
+    items: Sequence[str]
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Facts:
+    items: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Status:
+    label: str
+    text: str
+    tone: Literal["good", "partial", "doubtful", "bad"]
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: str
+    detail: str = ""
+    meaning: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """The most important first. ``whole`` holds them as numbers, for a CSV file."""
+
+    title: str
+    items: Sequence[KeyFigure]
+    whole: pd.DataFrame | None = None
+    note: str = ""
+
+    @property
+    def table(self) -> Table:
+        rows = [(each.label, each.value, each.detail) for each in self.items]
+        shown = pd.DataFrame(rows, columns=["measure", "value", "detail"])
+        return Table(
+            self.title, shown, self.whole, self.note, headings={**HEADINGS, "detail": Heading("")}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    #: Narrow enough for paper. An index is shown only if it has a name.
+    shown: pd.DataFrame
+    #: What its CSV file holds, if that is more.
+    whole: pd.DataFrame | None = None
+    note: str = ""
+    _: KW_ONLY
+    #: What a screen shows in place of ``shown``, since it can scroll.
+    wide: pd.DataFrame | None = None
+    #: The stem of its CSV file, if not the title.
+    name: str = ""
+    #: A column with no heading here keeps its name, as a user's own column must.
+    headings: Mapping[Any, Heading] = field(default_factory=lambda: HEADINGS)
+    #: For an empty cell.
+    blank: str = ""
+
+    @property
+    def csv(self) -> pd.DataFrame:
+        return self.shown if self.whole is None else self.whole
+
+    def heading(self, column: Any) -> Heading:
+        return self.headings.get(column) or Heading(str(column))
+
+    def as_text(self, most: int | None = None) -> pd.DataFrame:
+        flat = self.shown.iloc[:most]
+        flat = flat.reset_index(allow_duplicates=True) if any(flat.index.names) else flat
+        headings = [self.heading(name) for name in flat.columns]
+        rows = [
+            [
+                self.blank if pd.isna(value) else h.text(value)
+                for h, value in zip(headings, row, strict=True)
+            ]
+            for row in flat.astype(object).itertuples(index=False)
+        ]
+        return pd.DataFrame(rows, columns=[heading.label for heading in headings])
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    draw: Callable[[], Figure]
+    #: What it shows, for a screen reader.
+    alt: str
+    note: str = ""
+    _: KW_ONLY
+    #: For a page that runs no script: a macro of ``templates/charts.html``, and its arguments.
+    static: tuple[str, Mapping[str, Any]] | None = None
+    #: Its numbers, and the stem of their CSV file.
+    csv: tuple[pd.DataFrame, str] | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """Blocks side by side, where there is room."""
+
+    cells: Sequence[Sequence[Block]]
+    bordered: bool = False
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Blocks that depend on what the reader picks. Where nobody can, it is the first of each."""
+
+    #: For each control's label, its options: their words, and the value that ``blocks`` is given.
+    controls: Mapping[str, Mapping[str, Any]]
+    blocks: Callable[..., Iterable[Block]]
+
+
+#: Text is a paragraph.
+Block = str | Notes | Points | Facts | Status | Figures | Table | Chart | Row | Choice
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    #: Called only when the section is shown, so that a closed tab costs nothing.
+    blocks: Callable[[], Iterable[Block]]
+
+
+def flattened(blocks: Iterable[Block]) -> Iterator[Block]:
+    """One after another, for a medium with no layout and no controls."""
+    for block in blocks:
+        match block:
+            case Row(cells):
+                yield from flattened(each for cell in cells for each in cell)
+            case Choice(controls):
+                yield from flattened(
+                    block.blocks(*(next(iter(o.values())) for o in controls.values()))
+                )
+            case Figures():
+                yield block.table
+            case Notes([]) | Points([]) | Chart(static=None):
+                pass
+            case _:
+                yield block

@@ -1,0 +1,200 @@
+"""A cohort's sections: who has a way out, what helps, and whether the advice holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.datasets.groups import band_notes
+from fairexplain.plots.cohort import effort_chart, fates_chart, score_chart
+from fairexplain.present.answer import STATUSES
+from fairexplain.present.blocks import (
+    Block,
+    Chart,
+    Choice,
+    Figures,
+    KeyFigure,
+    Notes,
+    Points,
+    Row,
+    Section,
+    Table,
+)
+from fairexplain.present.csv import with_named_rows
+from fairexplain.present.terms import HEADINGS, Heading
+from fairexplain.recourse.cohorts import wording
+from fairexplain.recourse.cohorts.groups import FATES, is_refused
+from fairexplain.recourse.cohorts.results import EVERYONE, Results
+
+_FORMATS = dict.fromkeys(wording.SHARES, ".1%") | dict.fromkeys(wording.EFFORTS, ".3f")
+_HEADINGS = {
+    name: Heading(label, _FORMATS.get(name, ""), wording.MEANINGS.get(name))
+    for name, label in wording.LABELS.items()
+}
+_GROUP = ["attribute", "group"]
+_Table = partial(Table, headings=_HEADINGS)
+
+
+def sections(results: Results) -> list[Section]:
+    """The headline first. None of them holds a person's row."""
+    parts = {"Groups": _groups, "What helps": _what_helps, "Does the advice hold?": _holding}
+    parts = {"Headline": _headline, **(parts if results.summary["refused"] else {})}
+    return [Section(title, partial(blocks, results)) for title, blocks in parts.items()]
+
+
+def notes(results: Results) -> list[str]:
+    return [*wording.notes(results), *band_notes(results.labels)]
+
+
+def people_chart(results: Results) -> Iterator[Block]:
+    refused, request = results.people[is_refused(results.people).to_numpy()], results.request
+    if refused["score"].notna().any():
+        is_share = request.tolerance is None and not isinstance(request.desired, tuple)
+        title = "Score against the number of options"
+        yield Chart(title, partial(score_chart, refused, is_share=is_share), title)
+
+
+def people_table(results: Results) -> Table:
+    people = with_named_rows(results.people, "person")
+    refused = people[is_refused(people).to_numpy()]
+    shown = refused.assign(status=[STATUSES[each][0] for each in refused["status"]])
+    shown = shown[[*shown.columns.drop("advice"), "advice"]]  # the widest goes last
+    shown = shown.replace("", None).dropna(axis=1, how="all")
+    return _Table("The refused", shown, people, name="recourse-people")
+
+
+def comparison_table(models: pd.DataFrame) -> Table:
+    """``Comparison.models`` as text, with one column a model and one row a measure."""
+    headings, rows = HEADINGS | _HEADINGS, {}
+    for name in models.columns.intersection(list(headings), sort=False).drop("model"):
+        if models[name].notna().any():
+            rows[headings[name].label] = _cells(models, name, headings[name])
+    shown = pd.DataFrame(rows, index=models["model"].tolist()).T.rename_axis("Measure")
+    note = (
+        "On validation rows, because nothing is chosen on test rows. A gap is the widest between "
+        "two groups, with its 95% interval. Each candidate refuses different people."
+    )
+    title = "Candidates compared on validation rows"
+    return Table(title, shown, models, note, name="candidates-compared", headings={})
+
+
+def _headline(results: Results) -> Iterator[Block]:
+    summary = results.summary
+    if not summary["refused"]:
+        yield wording.headline(results)
+        yield Notes(notes(results))
+        return
+    figures = [_figure(summary, "refused", f"of {summary['people']:,} people")]
+    figures += [
+        _figure(summary, fate, _span(summary, fate, f"{fate}_low", f"{fate}_high"))
+        for fate in FATES
+    ]
+    if summary["way_out"]:
+        middle = f"half need {_span(summary, 'effort_median', 'effort_q1', 'effort_q3')}"
+        figures.append(_figure(summary, "effort_median", middle))
+    yield Figures("Recourse", figures, note="Shares are of the refused, with 95% intervals.")
+    is_flagged = results.gaps["clear"][results.gaps["measure"] != "unknown"].any()
+    yield wording.headline(results)
+    conclusions = wording.conclusions(results)
+    yield Notes(conclusions, warnings=True) if is_flagged else Points(conclusions)
+    yield Notes(notes(results))
+
+
+def _groups(results: Results) -> Iterator[Block]:
+    whole = _with_everyone(results)
+    refused = whole[whole["refused"] > 0]
+    on_paper = refused["attribute"].isin(["", *results.labels])
+    if attributes := {str(name): name for name in results.groups["attribute"]}:
+        yield Choice({"Groups by": attributes}, partial(_charts, refused, refused[on_paper]))
+    else:
+        yield "There is no sensitive attribute, so no groups are compared."
+    shares = refused[[*_GROUP, "refused"]].assign(
+        **{fate: _cells(refused, fate, _HEADINGS[fate]) for fate in FATES}
+    )
+    more = "" if on_paper.all() else "The CSV has the intersections too."
+    title = "Shares of the refused, with 95% intervals"
+    yield _Table(title, shares[on_paper], whole, more, wide=shares, name="recourse-groups")
+    if results.summary["way_out"]:
+        columns = [*_GROUP, "effort_q1", "effort_median", "effort_q3", "effort_p95", "effort_mean"]
+        effort = refused.loc[on_paper, columns].dropna()
+        yield _Table("The least effort", effort, whole, wording.MEANINGS["effort_median"])
+    gaps = results.gaps
+    if not results.summary["unknown"]:  # the other shares then say no more than this one
+        gaps = gaps[~gaps["measure"].isin(["way_out", "unknown"])]
+    if len(shown := gaps[gaps["attribute"].isin(results.labels.columns) | gaps["clear"]]):
+        shown, wide = wording.gaps_in_words(shown), wording.gaps_in_words(gaps)
+        yield _Table("Gaps in recourse", shown, results.gaps, wide=wide, name="recourse-gaps")
+
+
+def _charts(groups: pd.DataFrame, on_paper: pd.DataFrame, attribute: str) -> Iterator[Block]:
+    rows = groups[groups["attribute"] == attribute]
+    labels = {fate: wording.LABELS[fate] for fate in FATES}
+    fates = Chart(
+        "Who has a way out",
+        partial(fates_chart, rows),
+        "Each group's shares with a way out, with none, and unknown",
+        static=("fates", {"groups": on_paper.to_dict("records"), "labels": labels}),
+    )
+    effort = Chart(
+        "The least effort, for those who do",
+        partial(effort_chart, rows),
+        "The distribution of the least effort in each group",
+        "Boxes span the middle half of a group, and whiskers its 5th to its 95th percentile.",
+    )
+    yield Row([[fates], [effort]])
+
+
+def _what_helps(results: Results) -> Iterator[Block]:
+    def among(group: list[Any]) -> Iterator[Block]:
+        for title, name, note in (
+            ("The actions that help the most people", "actions", wording.MEANINGS["helped"]),
+            ("The variables that open a way", "openers", "Shares of the refused."),
+        ):
+            table = getattr(results, name)
+            if len(shown := table[(table[_GROUP] == group).all(axis=1)].drop(columns=_GROUP)):
+                note += " The CSV has every group's own."
+                yield _Table(title, shown, table, note, name=f"recourse-{name}")
+
+    if not results.summary["way_out"]:
+        yield "No option was found for anyone, so there is nothing that helps."
+        return
+    everyone, *groups = results.openers[_GROUP].drop_duplicates().to_numpy().tolist()
+    options = {EVERYONE: everyone, **{"{}: {}".format(*group): group for group in groups}}
+    yield Choice({"Among": options}, among)
+
+
+def _holding(results: Results) -> Iterator[Block]:
+    measured = [n for n in ("holds_variants", "holds_models") if pd.notna(results.summary[n])]
+    if not measured:
+        yield "Whether advice holds needs options, and a sensitive attribute or other models."
+        return
+    table = _with_everyone(results)[[*_GROUP, "refused", *measured]].dropna()
+    shown = table[table["attribute"].isin(["", *results.labels])]
+    note = "The share of a person's options that still work, averaged over people."
+    yield _Table("Does the advice hold?", shown, table, note, wide=table, name="advice-holds")
+
+
+def _with_everyone(results: Results) -> pd.DataFrame:
+    everyone = pd.DataFrame([{"attribute": "", "group": EVERYONE, **results.summary}])
+    return pd.concat(
+        [everyone, results.groups] if len(results.groups) else [everyone], ignore_index=True
+    )
+
+
+def _cells(table: pd.DataFrame, name: str, heading: Heading) -> list[str]:
+    """A column as text, with its interval if the table has one."""
+    rows = table.filter([name, f"{name}_low", f"{name}_high"]).astype(object).to_numpy()
+    write = heading.with_interval if f"{name}_low" in table else heading.text
+    return ["" if pd.isna(row[0]) else write(*row) for row in rows]
+
+
+def _figure(summary: pd.Series, name: str, detail: str) -> KeyFigure:
+    heading = _HEADINGS[name]
+    return KeyFigure(heading.label, heading.text(summary[name]), detail, heading.meaning)
+
+
+def _span(summary: pd.Series, like: str, *ends: str) -> str:
+    return " to ".join(_HEADINGS[like].text(summary[end]) for end in ends)

@@ -1,0 +1,91 @@
+"""A study's front and its candidates, in words and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from fairexplain.errors import FairexplainError
+from fairexplain.models.families import FAMILIES
+from fairexplain.models.families.family import Choice
+from fairexplain.present.blocks import Block, Figures, KeyFigure, Table
+from fairexplain.present.terms import HEADINGS
+from fairexplain.search.ranking import recommended
+from fairexplain.search.spec import Spec
+
+MODEL_LABELS = {name: family.label for name, family in FAMILIES.items()}
+
+
+def candidate_labels(candidates: pd.DataFrame) -> dict[int, str]:
+    return {n: f"{MODEL_LABELS[model]}, candidate {n}" for n, model in candidates["model"].items()}
+
+
+def overview(candidates: pd.DataFrame, spec: Spec) -> Iterator[Block]:
+    if candidates.empty:
+        yield "No trial has given a model."
+        return
+    front = candidates[candidates["on_front"]].sort_values(spec.axes[0])
+    shown = front[["candidate", "model", *spec.main_scores, "threshold", "blend", "knee"]]
+    yield Table("The front, on validation rows", shown.replace({"model": MODEL_LABELS}), candidates)
+    try:
+        yield f"The knee is candidate {recommended(candidates, spec)}."
+    except FairexplainError as nothing:
+        yield str(nothing)
+
+
+def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
+    rows = candidates[candidates["on_model_front"]].sort_values(spec.axes[0], ascending=False)
+    scores = dict.fromkeys([*spec.main_scores, "accuracy", "demographic_parity_gap"])
+    marks = ["threshold", "blend", "on_front", "model_knee", "trivial"]
+    shown = rows[["candidate", "model", *scores, *marks]].replace({"model": MODEL_LABELS})
+    note = "Those that no other of their model beats on both objectives. The CSV has them all."
+    return Table("Each model's front", shown, candidates, note, name="trade-offs")
+
+
+def scores_of(spec: Spec) -> list[str]:
+    """The metrics to show of one candidate, the most important first."""
+    third = "affected_consistency" if spec.proxy else "strict_consistency"
+    return list(dict.fromkeys([*spec.main_scores, third, "accuracy", "demographic_parity_gap"]))[:5]
+
+
+def candidate_figures(candidate: pd.Series, spec: Spec) -> Figures:
+    headings = {name: HEADINGS[name] for name in scores_of(spec)}
+    items = [KeyFigure(h.label, h.text(candidate[n]), "", h.meaning) for n, h in headings.items()]
+    return Figures("Scores", items, note="Scores on validation rows.")
+
+
+def cautions(candidate: pd.Series, spec: Spec) -> list[str]:
+    """What a reader must know to take the candidate's consistency for what it is."""
+    said = {
+        "trivial": "It is trivially fair: nearly everyone gets the same decision.",
+        "by_construction": "Its consistency is 100% by construction: it averages each person's "
+        "score over all sensitive values. It may still discriminate through proxies, which are "
+        "other columns that give those values away. The audit measures that.",
+        "reads_sensitive": "It reads sensitive attributes when it decides, which many lenders and "
+        "employers are not allowed to do.",
+    }
+    notes = [sentence for column, sentence in said.items() if candidate[column]]
+    if candidate["knee"] and spec.space == "wide":
+        notes.append(
+            "It is recommended as the highest of the candidates whose accuracy is within noise "
+            "(one standard error) of the point where the front bends most."
+        )
+    return notes
+
+
+def holdout_table(validation: pd.Series, test: pd.Series, spec: Spec) -> pd.DataFrame:
+    names = scores_of(spec)
+    table = pd.DataFrame({"Validation": validation[names], "Test": test[names]}, dtype=float)
+    return table.rename(index=lambda name: HEADINGS[name].label).rename_axis("Measure")
+
+
+def hyperparameter_table(candidate: pd.Series, trials: pd.DataFrame, spec: Spec) -> Table:
+    params = trials.loc[candidate["trial"], "hyperparameters"]
+    rows = [
+        (each.label, each.words[params[name]] if isinstance(each, Choice) else params[name])
+        for name, each in spec.space_of(candidate["model"]).items()
+    ]
+    rows += [("Threshold", candidate["threshold"]), ("Blend", candidate["blend"])]
+    shown = pd.DataFrame(rows, columns=["Setting", "Value"], dtype=object).astype(str)
+    return Table("Hyperparameters and decision rule", shown)

@@ -1,0 +1,105 @@
+"""The words on every medium: what each term means, and how each column is headed and written."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from fairexplain.datasets.schema import plain
+from fairexplain.metrics import METRICS
+
+
+@dataclass(frozen=True)
+class Heading:
+    label: str
+    #: For numbers, as for Python's ``format``.
+    format: str = ""
+    meaning: str | None = None
+
+    def text(self, value: Any) -> str:
+        value = plain(value)
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
+        if isinstance(value, int | float):
+            return format(value, self.format or ("," if isinstance(value, int) else ",.6g"))
+        return str(value)
+
+    def with_interval(self, value: float, low: float, high: float) -> str:
+        bounds = f"({self.text(low)} to {self.text(high)})".replace(" ", "\N{NO-BREAK SPACE}")
+        return f"{self.text(value)} {bounds}"
+
+
+TERMS = {
+    **{name: metric.definition for name, metric in METRICS.items()},
+    "sensitive": "Columns that the decision should not depend on, such as sex or age.",
+    "trial": "One model fitted with one set of hyperparameters.",
+    "candidate": "A fitted model with a decision rule: a threshold and a blend. One trial, "
+    "which is one fit, gives several.",
+    "front": "The candidates that no other beats on both objectives at once.",
+    "knee": "The recommended compromise: where the front bends most. In the wide space, the most "
+    "consistent candidate within one standard error of that point's balanced accuracy.",
+    "floors": "The least that the knee must score. Candidates below them are excluded.",
+    "threshold": "The decision is favorable where the model's probability is at least this.",
+    "blend": "From 0, the person's own score, to 1, their score averaged over every combination "
+    "of sensitive values.",
+    "trivial": "It gives nearly everyone the same decision, so its consistency means nothing.",
+    "reads_sensitive": "A person's own sensitive values can move their decision, which the "
+    "law forbids to many lenders and employers.",
+    "matrix": "People by whether their decision is correct, and whether it stays the same under "
+    "every variant of their sensitive values (strict consistency).",
+    "validation_rows": "A fifth of the rows, on which candidates are compared and not fitted. With "
+    "cross-validation, every row but the test rows takes its turn.",
+    "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "
+    "because choosing again after a look spoils the test.",
+    "impact_ratio": "A group's selection rate over the highest among groups that are not small.",
+    "lowest_impact_ratio": "The lowest selection rate of a group over the highest.",
+    "strength": "Strength is measured on held-out rows, from 0 for a guess to 1 for certainty.",
+    "in_headline": "The headline gaps leave out a grouping that puts most people in small groups.",
+    "small": "Fewer than 30 people, which is too few to judge by.",
+    "effort": "Each change as a share of its variable's range, times its relative cost, in one "
+    "total. A change of category counts as the whole range unless the categories have an order.",
+    "reasons": "Shapley values: each column's share of the difference between this person's score "
+    "and the average. They are estimated by sampling, and the whiskers are standard errors.",
+    "holds": "Advice holds if it still works with the person's sensitive values changed and, in a "
+    "study, under a few other candidates from the front.",
+    "sieve": "Of the options that each row's model gives, how many each column's model accepts "
+    "too. The diagonal is the size of its own set.",
+    "sieved_union": "Those of the models' own options that all the others accept too, less any "
+    "that asks more than another of them.",
+    "joint_set": "The smallest changes that satisfy all the models at once. It can hold options "
+    "that are in no model's own set.",
+}
+
+_NAMED = (
+    *("attribute", "group", "people", "small", "favored", "changed", "by_construction", "column"),
+    *("decision", "model", "threshold", "blend", "knee", "measure", "value", "time", "reason"),
+    *("reads_sensitive", "status", "note", "study", "space", "varied", "kind", "values"),
+)
+_LABELS = {
+    **{name: (name.capitalize().replace("_", " "), "") for name in _NAMED},
+    **{name: (metric.label, metric.format) for name, metric in METRICS.items()},
+    "candidate": ("Candidate", "d"),
+    "on_front": ("Combined front", ""),
+    "model_knee": ("Model's knee", ""),
+    "trivial": ("Trivially fair", ""),
+    "probability": ("Probability", ".2%"),
+    "ideal": ("Correct and consistent", ".2%"),
+    "unfair": ("Correct, not consistent", ".2%"),
+    "fair_error": ("Wrong but consistent", ".2%"),
+    "worst": ("Wrong and not consistent", ".2%"),
+    "impact_ratio": ("Impact ratio", ".2f"),
+    "lowest_impact_ratio": ("Lowest impact ratio", ".2f"),
+    "strength": ("Strength", ".2f"),
+    "with_outcome": ("With an outcome", ""),
+    "compared": ("Groups compared", ""),
+    "left_out": ("Left out as small", ""),
+    "in_headline": ("In the headline", ""),
+    "tried": ("Values tried", ""),
+    "gaps": ("Missing", ""),
+}
+HEADINGS = {name: Heading(*words, TERMS.get(name)) for name, words in _LABELS.items()}
+
+
+def amount(number: float) -> str:
+    """A prediction to four digits or so, never with an exponent for being large."""
+    return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.4g}"

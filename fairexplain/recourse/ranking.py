@@ -1,0 +1,137 @@
+"""A person's options ranked by effort, as tables to read, to download and to draw."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import levels_in
+from fairexplain.recourse.answer import Answer
+
+CLOSENESS = "Distance from the data"
+
+
+@dataclass(frozen=True, eq=False)
+class Dimension:
+    """One variable as numbers, for an axis of a chart."""
+
+    title: str
+    #: Each option's value, or the place of its level among ``levels``.
+    places: np.ndarray
+    own: float
+    #: Empty for a quantity.
+    levels: tuple[str, ...]
+    #: Each option's value in words.
+    words: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """An answer under some relative costs. Options keep their numbers, from 1, under any."""
+
+    answer: Answer
+    #: From the least to the most, indexed as the answer's rows.
+    effort: pd.Series
+    #: A few options that differ in what they change, the least effort first.
+    featured: list[int]
+    #: Further columns for the tables, indexed as the answer's rows.
+    remarks: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        answer: Answer,
+        costs: Mapping[str, float],
+        total: str = "weighted",
+        remarks: pd.DataFrame | None = None,
+    ) -> Ranking:
+        effort = answer.effort(costs, total).sort_values(kind="stable")
+        closeness = answer.extras.filter(["gower"]).rename(columns={"gower": CLOSENESS})
+        remarks = pd.concat([closeness, remarks], axis=1)
+        featured = sorted(answer.diverse(3, costs, total), key=effort.index.get_loc)
+        return cls(answer, effort, featured, remarks)
+
+    @property
+    def numbers(self) -> np.ndarray:
+        return self.effort.index.to_numpy() + 1
+
+    @property
+    def moving(self) -> list[str]:
+        """The variables that some option changes, the most often changed first."""
+        counts = self.answer.changed.sum().sort_values(ascending=False, kind="stable")
+        return counts.index[counts > 0].tolist()
+
+    @property
+    def axes(self) -> list[str]:
+        """``moving`` with quantities first, which spread points out, and missing values last."""
+        person, kinds = self.answer.person, self.answer.kinds
+        return sorted(self.moving, key=lambda n: (person[n].hasnans, kinds[n] != "numeric"))
+
+    def title(self, name: str) -> str:
+        unit = self.answer.units.get(name)
+        return f"{name} ({unit})" if unit else name
+
+    def whole_rows(self) -> pd.DataFrame:
+        """Each option's number and measures, then the row that the model accepts."""
+        changed = self.answer.changed
+        names = np.array(changed.columns, dtype=str)
+        about = pd.DataFrame(
+            {
+                "option": changed.index + 1,
+                "effort": self.effort.round(6),
+                "changed": ["; ".join(names[marks]) for marks in changed.to_numpy()],
+                **self.remarks.rename(columns=str.lower),
+                **self.answer.distances.add_suffix(" distance"),
+            },
+            index=changed.index,
+        )
+        return beside(about, self.answer.rows).loc[self.effort.index]
+
+    def marked(self) -> pd.DataFrame:
+        """The person, then each option with only what it changes filled in."""
+        answer, changed = self.answer, self.answer.changed
+        about = pd.DataFrame(
+            {"Effort": self.effort, "Changes": changed.sum(axis=1), **self.remarks}
+        )
+        cells = {}
+        for name in self.moving:
+            values = pd.concat([answer.person[name].set_axis([-1]), answer.rows[name]])
+            is_number = answer.kinds[name] == "numeric"
+            values = _numbers(values) if is_number else _words(values)
+            cells[self.title(name)] = values.where(
+                changed[name].reindex(values.index, fill_value=True)
+            )
+        table = beside(about, pd.DataFrame(cells)).loc[[-1, *self.effort.index]]
+        return table.set_axis(pd.Index(["Now", *map(str, self.numbers)], name="Option"))
+
+    def dimension(self, name: str) -> Dimension:
+        answer = self.answer
+        values = pd.concat([answer.person[name], answer.rows[name].loc[self.effort.index]])
+        words = _words(values).to_numpy(object)
+        levels: tuple[str, ...] = ()
+        if answer.kinds[name] == "numeric":
+            places = _numbers(values).to_numpy()
+        else:
+            levels = (*map(str, levels_in(values)), *["missing"] * bool(values.isna().any()))
+            places = pd.Series(words).map({w: k for k, w in enumerate(levels)}).to_numpy(float)
+        return Dimension(self.title(name), places[1:], places[0], levels, words[1:])
+
+
+def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """Our columns, then the user's, which keep their names where the two clash."""
+    while len(clashes := ours.columns.intersection(theirs.columns)):
+        ours = ours.rename(columns={name: f"{name}_" for name in clashes})
+    return pd.concat([ours, theirs], axis=1)
+
+
+def _numbers(values: pd.Series) -> pd.Series:
+    if values.dtype == "float32":  # by way of text, 0.1 stays 0.1
+        values = values.astype(str)
+    return values.astype(float)
+
+
+def _words(values: pd.Series) -> pd.Series:
+    return values.astype(object).map(str).where(values.notna(), "missing")
