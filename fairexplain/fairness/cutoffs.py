@@ -1,0 +1,42 @@
+"""What other cut-offs on the model's score would do."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.fairness.evidence import Evidence, analysis
+from fairexplain.fairness.groups import lowest_impact_ratio
+from fairexplain.metrics import METRICS
+
+_STEPS = 20
+
+
+@analysis
+def cutoffs(evidence: Evidence) -> pd.DataFrame | None:
+    """One row a threshold: the model's own, and the score at each twentieth of the people.
+
+    ``impact_ratio`` is the lowest over the groupings of the headline gaps.
+    """
+    sample = evidence.scored
+    if evidence.asked is None or not sample.has("scores") or evidence.is_random:
+        return None
+    model, favorable = evidence.asked[0].model, evidence.asked[0].favorable
+    own = [model.threshold] if model.threshold is not None and model.favorable == favorable else []
+    spread = np.quantile(sample.scores, np.arange(1, _STEPS) / _STEPS, method="higher")
+    rows = []
+    for threshold in np.unique([*spread, *own]):
+        cut = replace(sample, decisions=sample.scores >= threshold)
+        ratios = [lowest_impact_ratio(cut.decisions, codes) for codes in cut.groupings]
+        rows.append(
+            {
+                "threshold": threshold,
+                "approval_rate": cut.decisions.mean(),
+                "impact_ratio": min(ratios),
+                "balanced_accuracy": METRICS["balanced_accuracy"].compute(cut),
+                "in_use": threshold in own,
+            }
+        )
+    return pd.DataFrame(rows).dropna(axis=1, how="all")

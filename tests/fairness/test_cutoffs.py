@@ -1,0 +1,24 @@
+import pytest
+
+import fairexplain as fx
+
+LOANS = fx.load("loans")
+
+
+def chance(rows):
+    return 1 / (1 + rows["duration"] / 24 + 5 / rows["age"])
+
+
+def test_each_row_is_the_audit_of_the_model_with_that_cut_off():
+    def audited(threshold):
+        return fx.audit(fx.wrap(chance, favorable="good", threshold=threshold), LOANS)
+
+    table = audited(0.5).cutoffs
+    assert table.loc[table["in_use"], "threshold"].tolist() == [0.5]
+    for row in table.iloc[::6].itertuples():
+        audit = audited(row.threshold)
+        lowest = audit.gaps.query("in_headline")["lowest_impact_ratio"].min()
+        expected = audit.groups.query("attribute == 'age'")["favored"].sum() / 1000
+        assert (row.approval_rate, row.impact_ratio) == pytest.approx((expected, lowest))
+        assert row.balanced_accuracy == audit.balanced_accuracy
+    assert fx.audit(None, LOANS).cutoffs is None
