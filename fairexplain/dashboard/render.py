@@ -101,6 +101,8 @@ def show_table(table: blocks.Table, **options: Any) -> Any:
             frame[name] = 100 * values.astype(float) if is_share else values
             style = f"%{heading.format.replace('%', 'f%%')}"
             config[str(name)] = st.column_config.NumberColumn(**column, format=style)
+        elif values.dtype.kind in "iu" and name in table.headings:
+            config[name] = st.column_config.NumberColumn(**column, format="localized")
         else:
             # The grid sizes a column by its first rows, where a long label may not occur.
             longest = (

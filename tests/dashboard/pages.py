@@ -21,9 +21,11 @@ class Page:
     def run(self):
         if self.tab:  # AppTest does not keep the open tab
             self.app.session_state["tab"] = self.tab
-        with patch("streamlit.page_link") as link:  # a page alone has no navigation to link into
+        # A page alone has no navigation to link into.
+        with patch("streamlit.page_link") as link, patch("streamlit.switch_page") as switch:
             assert not self.app.run().exception
         self.links = [call.args[0] for call in link.call_args_list]
+        self.opened = [call.args[0] for call in switch.call_args_list]
 
     def widget(self, kind, label, nth=0):
         return [each for each in getattr(self.app, kind) if _plain(each.label) == label][nth]
@@ -47,6 +49,9 @@ class Page:
 
     def table(self, index_name):
         return next(t.value for t in self.app.dataframe if t.value.index.name == index_name)
+
+    def table_with(self, column):
+        return next(t.value for t in self.app.dataframe if column in t.value)
 
     @property
     def text(self):

@@ -1,0 +1,220 @@
+"""Pages, commands and the report agree, because they share one record."""
+
+import html
+import re
+
+import numpy as np
+import pytest
+import streamlit as st
+
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.cli import main
+from fairexplain.workspace.store import Workspace
+from tests.dashboard.pages import Page
+from tests.records.lender import DATA, HELD, PERSON, TRAIN, cut
+from tests.search.people import applicants
+from tests.support import until
+
+
+@pytest.fixture
+def key():
+    return fx.add_model(cut(0.7), DATA, holdout=HELD)
+
+
+def report(**selection):
+    return html.unescape(Page("report", **selection).app.get("iframe")[0].proto.srcdoc)
+
+
+def has_figures(text, page):
+    return all(
+        re.search(f"{label}</td><td>{value}<", text) for label, value in page.figures.items()
+    )
+
+
+def run(*words):
+    with pytest.raises(SystemExit) as ended:
+        main([*map(str, words)])
+    assert ended.value.code == 0
+
+
+def test_the_report_on_past_decisions_has_the_column_on_the_screen():
+    rows = TRAIN.assign(decided=np.where(TRAIN["amount"] < 3000, "yes", "no"))
+    data = api.store_dataset(
+        fx.load(rows, target="credit_risk", favorable="good", sensitive=["age"])
+    )
+    page = Page("audit", dataset=data)
+    page.set("selectbox", "Past decisions", "decided")
+    page.set("selectbox", "Favorable decision", "yes")
+    assert page.figures["Selection rate"] == f"{(TRAIN['amount'] < 3000).mean():.2%}"
+    assert has_figures(report(dataset=data), page)
+    assert Page("audit", dataset=data).figures == page.figures
+
+
+def test_the_report_has_the_attributes_on_the_screen():
+    key = fx.add_model(cut(0.7), DATA)
+    page = Page("audit", model=key)
+    before = page.figures
+    page.set("multiselect", "Sensitive attributes", ["age", "housing"])
+    assert page.figures != before and Page("audit", model=key).figures == page.figures
+    fx.open_model(key).update(actionable=["duration"])  # fewer options, for a quicker report
+    assert has_figures(report(model=key), page)
+
+
+def test_limits_a_rule_and_costs_reach_the_report_and_the_population(key):
+    page = Page("options", model=key)
+    page.set("number_input", "Lowest", 21.0)
+    page.set("number_input", "Step", 9000.0, nth=1)
+    page.set("segmented_control", "New rule between variables", "One moves another")
+    page.set("selectbox", "then", "amount")
+    page.click("Add the rule")
+    fx.open_model(key).update(costs={"duration": 2})
+    page.set("multiselect", "Variables that can change", ["duration", "amount"])
+    asked = {
+        "actionable": [fx.Action("duration", low=21), fx.Action("amount", step=9000)],
+        "rules": [fx.IfThen("duration", "up", "amount", "up")],
+        "costs": {"duration": 2},
+    }
+    expected = fx.explain_all(cut(0.7), HELD, data=DATA, **asked)
+    assert 0 < expected.summary["way_out"] < 1
+    assert f"{expected.summary['way_out']:.1%} have a way out" in report(model=key)
+
+    population = Page("population", model=key)
+    assert population.widget("select_slider", "duration").value == 2
+    population.set("select_slider", "duration", 4.0)
+    population.click("Explain everyone")
+    (cohort,) = fx.list_cohorts()
+    until(lambda: not cohort.progress.is_active)
+    expected = fx.explain_all(cut(0.7), HELD, data=DATA, **asked | {"costs": {"duration": 4}})
+    assert cohort.people.equals(expected.people)
+
+
+def test_the_report_is_of_the_run_that_was_picked(key):
+    saved = fx.open_model(key)
+    older, newer = (
+        fx.explain_all(saved, keep=True, actionable=[n]) for n in ("amount", "duration")
+    )
+    saved.update(cohort=newer)
+    page = Page("population", model=key)
+    page.set("selectbox", "Run", older.id)
+    page.click("Make the report")
+    assert page.opened == ["pages/report.py"]
+    assert "People may change amount." in report(model=key) and has_figures(report(model=key), page)
+
+    options = Page("options", model=key)
+    assert options.widget("multiselect", "Variables that can change").value == ["amount"]
+    options.click("Go back to the earlier ones")
+    assert len(saved.actionable) == 2
+
+
+def test_a_persons_page_has_the_limits_of_the_population_command(key, tmp_path, capsys):
+    def handed():
+        run("report", key, "--person", PERSON.name, "-o", tmp_path / "person.html")
+        run("explain", key, "--row", PERSON.name)
+        return (tmp_path / "person.html").read_text().lower(), capsys.readouterr().out.lower()
+
+    page, printed = handed()
+    assert "lower duration" in page and "  - lower duration" in printed
+    run("population", key, "--up", "duration")
+    capsys.readouterr()
+    page, printed = handed()
+    assert "lower duration" not in page and "  - lower duration" not in printed
+    run("population", key)  # as released: its options do not add to those of the last run
+    assert "only up" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("is_chosen", [False, True])
+def test_a_person_goes_from_the_population_to_options(loans_study, is_chosen):
+    model = loans_study.model()
+    model.update(actionable=["duration"])
+    fx.explain_all(model, keep=True)
+    if is_chosen:  # Options now lists the test rows
+        loans_study.choose()
+    page = Page("population", study=loans_study.id)
+    page.open_tab("People")
+    person = page.table("person").index[0]
+    page.click(f"See the options of person {person}")
+    assert f"**Person {person}**" in Page("options", **page.app.session_state["selection"]).text
+
+
+@pytest.mark.parametrize("is_typed", [False, True])
+def test_an_edited_person_and_the_limits_outlast_a_reload(key, is_typed):
+    page = Page("options", model=key)
+    page.click("Type one in") if is_typed else page.set("toggle", "Edit values", True)
+    page.set("number_input", "amount", 13579)
+    page.set("number_input", "duration", 59)
+    page.set("number_input", "Lowest", 30.0)
+    address = dict(page.app.session_state["selection"])
+    assert re.fullmatch("p-[0-9a-f]{8}", address["person"]) and address.keys() == {
+        "model",
+        "person",
+    }
+
+    again = Page("options", **address)
+    assert again.text == page.text and again.widget("number_input", "amount").value == 13579
+    assert again.widget("number_input", "Lowest").value == 30
+    again.click("Undo the edits")
+    assert b"13579" not in Workspace.open().database.read_bytes()
+
+
+def test_a_reason_stays_with_its_candidate(loans_study):
+    page = Page("tradeoffs", study=loans_study.id)
+    knee = loans_study.recommend()
+    other = int(page.table_with("model_knee").query(f"candidate != {knee}")["candidate"].iloc[0])
+    page.set("text_input", "Why this candidate?", "For the knee")
+    page.set("selectbox", "Select one of them", other)
+    assert page.widget("text_input", "Why this candidate?").value == ""
+    page.set("selectbox", "Select one of them", knee)
+    page.click("Choose it and see test scores")
+    assert loans_study.looks[["candidate", "reason"]].to_numpy().tolist() == [
+        [knee, "For the knee"]
+    ]
+
+
+def test_a_running_search_cannot_move_the_candidate_under_a_reason(loans_study):
+    with Workspace.open().write() as db:
+        api.Executor().job(db, "search", loans_study.id, background=False)  # it is now queued
+    page, knee = Page("tradeoffs", study=loans_study.id), loans_study.recommend()
+    assert not page.app.text_input
+    page.click("Consider this one")
+    with Workspace.open().write() as db:
+        worse = "json_set(scores, '$.balanced_accuracy', 0.5)"
+        db.execute(f"UPDATE candidates SET scores = {worse} WHERE number = ?", [knee])
+    st.cache_resource.clear()
+    assert fx.open_study(loans_study.id).recommend() != knee
+    page.set("text_input", "Why this candidate?", "Seen first")
+    page.click("Choose it and see test scores")
+    assert loans_study.looks[["candidate", "reason"]].to_numpy().tolist() == [[knee, "Seen first"]]
+
+
+def test_a_stale_tab_stores_only_what_is_changed_in_it(loans_study):
+    first, second = (Page("tradeoffs", study=loans_study.id) for _ in range(2))
+    first.set("number_input", "Accuracy floor (%)", 65.0)
+    second.set("toggle", "Zoom to the fronts", True)
+    assert second.widget("number_input", "Accuracy floor (%)").value == 65
+    first.set("number_input", "Accuracy floor (%)", 66.0)
+    second.set("number_input", "Fairness floor (%)", 50.0)
+    assert loans_study.spec.floors == (0.66, 0.5)
+
+    first, second = (Page("options", study=loans_study.id) for _ in range(2))
+    first.set("number_input", "Lowest (months)", 12.0)
+    second.set("number_input", "Highest (months)", 40.0)
+    assert fx.Action("duration", low=12, high=40) in loans_study.model().actionable
+
+
+def test_a_study_keeps_its_workers_its_end_and_its_settings(tmp_path):
+    study = fx.optimize(applicants(), sensitive=["sex"], models=["logistic"], trials=1, workers=1)
+    study.model(0).update(max_changes=1)
+    study.resume(add_trials=1)
+    with Workspace.open().write() as db:
+        assert [job["workers"] for job in db.execute("SELECT workers FROM jobs")] == [1, 1]
+        # As if its time had run out long after its last trial ended.
+        db.execute("UPDATE studies SET spec = json_set(spec, '$.trials', null, '$.seconds', 900)")
+        db.execute("UPDATE jobs SET seconds = 450")
+    fx.export_study(study, tmp_path / "study.fxstudy")
+    imported = fx.import_study(tmp_path / "study.fxstudy")
+    assert imported.progress == study.progress and imported.status == "finished"
+    assert imported.model(0).max_changes == 1
+    imported.resume(add_trials=1)
+    with Workspace.open().read() as db:
+        assert {job["workers"] for job in db.execute("SELECT workers FROM jobs")} == {1}
