@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from fairexplain.dashboard.text import escape
@@ -85,7 +84,7 @@ def table_view(table: blocks.Table, **options: Any) -> Any:
     """``options`` are those of ``st.dataframe``, whose selection this returns."""
     _title(table.title)
     found = show_table(table, **options)
-    _footer(table.note, (table.csv, table.name or table.title.lower()))
+    _footer(table.note, (table.csv, table.name or table.title.lower(), table.button))
     return found
 
 
@@ -123,7 +122,11 @@ def _figures(figures: blocks.Figures) -> None:
         for each in figures.items[:_MOST_FIGURES]:
             key_figure(each.label, each.value, each.meaning, each.detail or None)
     rest = [f"{each.label} {each.value} ({each.detail})." for each in figures.items[_MOST_FIGURES:]]
-    csv = None if figures.whole is None else (figures.whole, "summary")
+    csv = (
+        None
+        if figures.whole is None
+        else (figures.whole, "summary", "Download the headline figures")
+    )
     _footer(" ".join([*rest, figures.note]), csv)
 
 
@@ -144,7 +147,7 @@ def _title(title: str) -> None:
         st.markdown(f"**{escape(title)}**")
 
 
-def _footer(note: str, csv: tuple[pd.DataFrame, str] | None) -> None:
+def _footer(note: str, csv: tuple[Any, ...] | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if note:
             st.caption(escape(note))

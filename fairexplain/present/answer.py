@@ -57,6 +57,7 @@ def options_table(ranking: Ranking, name: str = "options") -> Table:
         ranking.whole_rows(),
         f"Only changes are filled in: a dash is no change or, for Now, a missing value.{unused}",
         name=name,
+        button="Download the options",
         headings={
             effort: Heading(effort, ".3f", TERMS["effort"]),
             CLOSENESS: Heading(CLOSENESS, ".3f"),

@@ -77,8 +77,9 @@ class Table:
     _: KW_ONLY
     #: What a screen shows in place of ``shown``, since it can scroll.
     wide: pd.DataFrame | None = None
-    #: The stem of its CSV file, if not the title.
+    #: The stem of its CSV file, if not the title, and the label of the button that downloads it.
     name: str = ""
+    button: str = "Download CSV"
     #: A column with no heading here keeps its name, as a user's own column must.
     headings: Mapping[Any, Heading] = field(default_factory=lambda: HEADINGS)
     #: For an empty cell.
@@ -115,8 +116,8 @@ class Chart:
     _: KW_ONLY
     #: For a page that runs no script: a macro of ``templates/charts.html``, and its arguments.
     static: tuple[str, Mapping[str, Any]] | None = None
-    #: Its numbers, and the stem of their CSV file.
-    csv: tuple[pd.DataFrame, str] | None = None
+    #: Its numbers, the stem of their CSV file and, optionally, the label of its button.
+    csv: tuple[Any, ...] | None = None
 
 
 @dataclass(frozen=True)

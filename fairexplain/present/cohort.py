@@ -63,7 +63,7 @@ def people_table(results: Results) -> Table:
     shown = refused.assign(status=[STATUSES[each][0] for each in refused["status"]])
     shown = shown[[*shown.columns.drop("advice"), "advice"]]  # the widest goes last
     shown = shown.replace("", None).dropna(axis=1, how="all")
-    return _Table("The refused", shown, people, name="recourse-people")
+    return _Table("The refused", shown, people, name="recourse-people", button="Download everyone")
 
 
 def comparison_table(models: pd.DataFrame) -> Table:
@@ -116,7 +116,15 @@ def _groups(results: Results) -> Iterator[Block]:
     )
     more = "" if on_paper.all() else "The CSV has the intersections too."
     title = "Shares of the refused, with 95% intervals"
-    yield _Table(title, shares[on_paper], whole, more, wide=shares, name="recourse-groups")
+    yield _Table(
+        title,
+        shares[on_paper],
+        whole,
+        more,
+        wide=shares,
+        name="recourse-groups",
+        button="Download the groups",
+    )
     if results.summary["way_out"]:
         columns = [*_GROUP, "effort_q1", "effort_median", "effort_q3", "effort_p95", "effort_mean"]
         effort = refused.loc[on_paper, columns].dropna()

@@ -47,5 +47,5 @@ def blocks(
         partial(reasons_chart, table.head(_MOST_BARS), reasons.measure, is_share=is_share),
         "How much each of the person's values lowers or raises their score",
         "A reason is not advice: the strongest may be something that nobody can change.",
-        csv=(table, "reasons"),
+        csv=(table, "reasons", "Download the reasons"),
     )

@@ -39,8 +39,15 @@ def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
     scores = dict.fromkeys([*spec.main_scores, "accuracy", "demographic_parity_gap"])
     marks = ["threshold", "blend", "on_front", "model_knee", "trivial"]
     shown = rows[["candidate", "model", *scores, *marks]].replace({"model": MODEL_LABELS})
-    note = "Those that no other of their model beats on both objectives. The CSV has them all."
-    return Table("Each model's front", shown, candidates, note, name="trade-offs")
+    note = "Those that no other of their model beats on both objectives."
+    return Table(
+        "Each model's front",
+        shown,
+        candidates,
+        note,
+        name="trade-offs",
+        button="Download every candidate",
+    )
 
 
 def scores_of(spec: Spec) -> list[str]:

@@ -53,6 +53,7 @@ def test_nothing_is_clipped_and_labels_stay_as_they_were_written(tab):
     for _, title, _ in (page for pages in NAVIGATION.values() for page in pages):
         tab.go(title)
         if title == "Model panel":
+            tab.open(f"panel?study={study.id}")  # so that it picks a person whom it refuses
             tab.click("Train the four models")
         texts[title] = " ".join(views(tab))
         assert not IDENTIFIER.findall(texts[title]), title

@@ -3,13 +3,13 @@ import pytest
 
 def test_every_view_of_a_short_study_opens_from_a_link(loans_study, tab):
     tab.open(f"insights?study={loans_study.id}")
-    tab.page.get_by_text("Random forest").click()
+    tab.pick("Model", "Random forest")
     tab.see("Trees")
     assert "n_estimators" not in tab.page.inner_text("body")
     tab.click("What mattered", role="tab")
     tab.see("This needs at least 10 finished trials")
     tab.click("Map", role="tab")
-    tab.see("Inconsistency")
+    tab.see("1 minus consistency")
 
     tab.click("Search on?", role="tab")
     tab.see("the last 6")

@@ -39,6 +39,7 @@ def test_the_first_minute_needs_no_mouse(tab):
     last = study.candidates.query("on_model_front").index[-1]
     press(tab, "Select one of them", f"candidate {last}")
     press(tab, "Why this candidate?", "By keyboard")
+    press(tab, "Choose it and see test scores")
     tab.see("Looks at the test rows")
     assert study.looks[["candidate", "reason"]].to_numpy().tolist() == [[last, "By keyboard"]]
 
