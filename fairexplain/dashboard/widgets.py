@@ -9,7 +9,8 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.text import errors_as_messages, escape, show_error
+from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,10 +39,20 @@ def bound(key: str, value: Any, write: Callable[[Any], object]) -> dict[str, Any
     """Arguments that tie a widget to a value that is kept elsewhere, which alone holds it.
 
     The widget writes only when the user changes it, so a stale tab never stores its old value.
+    If ``write`` refuses, the reason shows beside the widget, which goes back to ``value``.
     """
+
+    def changed() -> None:
+        try:
+            write(st.session_state[key])
+        except FairexplainError as error:  # shown here, it would land above the page's title
+            st.session_state[f"{key}/refused"] = error
+
+    if refused := st.session_state.pop(f"{key}/refused", None):
+        show_error(refused)
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": errors_as_messages()(lambda: write(st.session_state[key]))}
+    return {"key": key, "on_change": changed}
 
 
 def side_by_side(count: int = 2, *, least: int = 400) -> list[DeltaGenerator]:

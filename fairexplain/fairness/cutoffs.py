@@ -23,8 +23,11 @@ def cutoffs(evidence: Evidence) -> pd.DataFrame | None:
     sample = evidence.scored
     if evidence.asked is None or not sample.has("scores") or evidence.is_random:
         return None
-    model, favorable = evidence.asked[0].model, evidence.asked[0].favorable
-    own = [model.threshold] if model.threshold is not None and model.favorable == favorable else []
+    # A model with no cut-off of its own may still decide as one would.
+    tried = [evidence.asked[0].model.threshold, 0.5, sample.scores[sample.decisions].min(initial=1)]
+    own = [t for t in tried if t is not None and ((sample.scores >= t) == sample.decisions).all()][
+        :1
+    ]
     spread = np.quantile(sample.scores, np.arange(1, _STEPS) / _STEPS, method="higher")
     rows = []
     for threshold in np.unique([*spread, *own]):

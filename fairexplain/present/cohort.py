@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.datasets.groups import band_notes
+from fairexplain.datasets.groups import SMALL_GROUP, band_notes
 from fairexplain.plots.cohort import effort_chart, fates_chart, score_chart
 from fairexplain.present.answer import STATUSES
 from fairexplain.present.blocks import (
@@ -26,7 +26,7 @@ from fairexplain.present.blocks import (
 from fairexplain.present.csv import with_named_rows
 from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.recourse.cohorts import wording
-from fairexplain.recourse.cohorts.groups import FATES, is_refused
+from fairexplain.recourse.cohorts.groups import FATES, FEWEST_COMPARED, is_refused
 from fairexplain.recourse.cohorts.results import EVERYONE, Results
 
 _FORMATS = dict.fromkeys(wording.SHARES, ".1%") | dict.fromkeys(wording.EFFORTS, ".3f")
@@ -95,7 +95,11 @@ def _headline(results: Results) -> Iterator[Block]:
     if summary["way_out"]:
         middle = f"half need {_span(summary, 'effort_median', 'effort_q1', 'effort_q3')}"
         figures.append(_figure(summary, "effort_median", middle))
-    yield Figures("Recourse", figures, note="Shares are of the refused, with 95% intervals.")
+    yield Figures(
+        "The refused and their ways out",
+        figures,
+        note="Shares are of the refused, with 95% intervals.",
+    )
     is_flagged = results.gaps["clear"][results.gaps["measure"] != "unknown"].any()
     yield wording.headline(results)
     conclusions = wording.conclusions(results)
@@ -134,7 +138,11 @@ def _groups(results: Results) -> Iterator[Block]:
         gaps = gaps[~gaps["measure"].isin(["way_out", "unknown"])]
     if len(shown := gaps[gaps["attribute"].isin(results.labels.columns) | gaps["clear"]]):
         shown, wide = wording.gaps_in_words(shown), wording.gaps_in_words(gaps)
-        yield _Table("Gaps in recourse", shown, results.gaps, wide=wide, name="recourse-gaps")
+        note = (
+            f"A gap leaves out groups of under {FEWEST_COMPARED} people to compare, and those "
+            f"under {SMALL_GROUP} if two larger ones remain."
+        )
+        yield _Table("Gaps in recourse", shown, results.gaps, note, wide=wide, name="recourse-gaps")
 
 
 def _charts(groups: pd.DataFrame, on_paper: pd.DataFrame, attribute: str) -> Iterator[Block]:

@@ -70,9 +70,13 @@ def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_pat
     tab.page.get_by_text("separate holdout file").click()
     upload(tab, "Holdout file", "later.csv", later)
     tab.see("Which of the holdout's stands for")
+    tab.settle()
     expect(add).to_be_disabled()
     tab.page.get_by_role("button", name="Y", exact=True).click()
     tab.see("It will be examined on 90 rows")
+    tab.fill("Cut-off", 62)
+    tab.fill("Cut-off", 0.5)
+    tab.see("It will be examined on 90 rows")  # a mistake in another field does not drop it
     tab.go("Studies")  # the holdout is abandoned
     tab.go("Your models")
     upload(tab, "Model file", "scorecard.skops", skops.io.dumps(pipeline))

@@ -1,4 +1,5 @@
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 import fairexplain as fx
 
@@ -21,4 +22,9 @@ def test_each_row_is_the_audit_of_the_model_with_that_cut_off():
         expected = audit.groups.query("attribute == 'age'")["favored"].sum() / 1000
         assert (row.approval_rate, row.impact_ratio) == pytest.approx((expected, lowest))
         assert row.balanced_accuracy == audit.balanced_accuracy
+    tree = DecisionTreeClassifier(max_depth=3).fit(
+        LOANS.frame[["amount"]], LOANS.frame["credit_risk"]
+    )
+    own = fx.audit(tree, LOANS)
+    assert own.cutoffs.query("in_use")["approval_rate"].tolist() == [own.selection_rate]
     assert fx.audit(None, LOANS).cutoffs is None

@@ -101,6 +101,8 @@ def test_the_report_is_of_the_run_that_was_picked(key):
     assert page.opened == ["pages/report.py"]
     assert "People may change amount." in report(model=key) and has_figures(report(model=key), page)
 
+    assert "duration" not in report(model=key).partition("<dt>Settings")[2]
+
     options = Page("options", model=key)
     assert options.widget("multiselect", "Variables that can change").value == ["amount"]
     options.click("Go back to the earlier ones")
@@ -133,6 +135,9 @@ def test_a_person_goes_from_the_population_to_options(loans_study, is_chosen):
     page = Page("population", study=loans_study.id)
     page.open_tab("People")
     person = page.table("person").index[0]
+    if is_chosen:
+        page.click("Make the report")
+        assert "Recourse was examined on the validation rows" in fx.report(model)
     page.click(f"See the options of person {person}")
     assert f"**Person {person}**" in Page("options", **page.app.session_state["selection"]).text
 
@@ -165,7 +170,9 @@ def test_a_reason_stays_with_its_candidate(loans_study):
     page.set("selectbox", "Select one of them", other)
     assert page.widget("text_input", "Why this candidate?").value == ""
     page.set("selectbox", "Select one of them", knee)
-    page.click("Choose it and see test scores")
+    twin = Page("tradeoffs", study=loans_study.id)
+    for each in (page, twin):  # the second click is on a button that is gone
+        each.click("Choose it and see test scores")
     assert loans_study.looks[["candidate", "reason"]].to_numpy().tolist() == [
         [knee, "For the knee"]
     ]
@@ -194,7 +201,8 @@ def test_a_stale_tab_stores_only_what_is_changed_in_it(loans_study):
     assert second.widget("number_input", "Accuracy floor (%)").value == 65
     first.set("number_input", "Accuracy floor (%)", 66.0)
     second.set("number_input", "Fairness floor (%)", 50.0)
-    assert loans_study.spec.floors == (0.66, 0.5)
+    second.set("number_input", "Fairness floor (%)", None)
+    assert loans_study.spec.floors == (0.66, 0.5) and "cannot be empty" in second.text
 
     first, second = (Page("options", study=loans_study.id) for _ in range(2))
     first.set("number_input", "Lowest (months)", 12.0)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
 
 import fairexplain as fx
@@ -47,6 +48,8 @@ def test_an_argument_holds_for_one_call_and_data_leaves_the_record_out(saved):
     )  # still only up
     assert fx.explain(saved, PERSON, actionable=[fx.Action("duration")]).status == "complete"
     assert fx.audit(saved, sensitive=["housing"]).sensitive == ("housing",)
+    approved = (cut(0.75).predict(HELD) == "good").mean()
+    assert fx.audit(saved, threshold=0.75).selection_rate == approved
     kept = fx.explain_all(saved, keep=True, actionable=READ[1:], max_changes=None)
     assert fx.open_model(saved.id).settings == before and fx.list_cohorts(saved.id)[0].id == kept.id
     plain = fx.explain(cut(0.7), PERSON, data=DATA)
@@ -156,6 +159,14 @@ def test_a_holdout_with_other_outcomes_raises_a_question_and_takes_its_answer(sa
     answered = fx.load(other, target="credit_risk", favorable=good)
     added = fx.open_model(fx.add_model(cut(0.6), DATA, holdout=answered))
     assert fx.audit(added).summary.equals(fx.audit(saved).summary)
+
+
+def test_a_regressor_takes_its_settings_in_any_order():
+    fitted = LinearRegression().fit(TRAIN[["duration"]], TRAIN["amount"])
+    saved = fx.open_model(fx.add_model(fitted, TRAIN[:50], target="amount"))
+    saved.update(sensitive=["age"], actionable=["duration"])
+    saved.update(desired=(None, 3000))
+    assert "The desired prediction is at most 3,000." in fx.report(saved)
 
 
 def test_advice_that_must_hold_is_that_of_explain_all():

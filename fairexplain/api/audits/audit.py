@@ -12,7 +12,9 @@ from fairexplain.api.audits.result import Audit
 from fairexplain.api.records.saved import as_record
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level
+from fairexplain.errors import FairexplainError
 from fairexplain.models.base import bare
+from fairexplain.models.wrapped import wrap
 
 
 def audit(
@@ -27,6 +29,7 @@ def audit(
     decision: str | None = None,
     favorable_decision: Level | None = None,
     seed: int = 0,
+    threshold: float | None = None,
 ) -> Audit:
     """Measure how a model, or a record of past decisions, treats people and groups.
 
@@ -45,6 +48,7 @@ def audit(
         favorable_decision: The decision that people want, such as "approved" where the outcome
             is "repaid". By default it is the model's own, or else the same as ``favorable``.
         seed: For the intervals and the proxy strengths.
+        threshold: In place of the model's own cut-off, as for :func:`fairexplain.wrap`.
     """
     stated: dict[str, Any] = {
         "target": target,
@@ -56,6 +60,12 @@ def audit(
         "favorable_decision": favorable_decision,
         "seed": seed,
     }
+    if threshold is not None and bare(model) is None:
+        raise FairexplainError("Past decisions have no probability to put a threshold on.")
     if data is None:
-        return Audit(record_evidence(as_record(model), **stated))
+        record = as_record(model)
+        record = record if threshold is None else record.changed(threshold=threshold)
+        return Audit(record_evidence(record, **stated))
+    if threshold is not None:
+        model = wrap(model, favorable=favorable_decision, threshold=threshold)
     return Audit(gather(bare(model), data, **stated))

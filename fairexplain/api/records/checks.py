@@ -42,14 +42,15 @@ def require_sound(record: Record, changed: Collection[str]) -> None:
             data.favorable, levels_in(data.frame[data.target]), f"the target {data.target!r}"
         )
     is_audited = names & {*DECIDING, "decision", "sensitive", "proxy", "values"}
-    if is_audited and settings.sensitive and not data.is_regression:
+    if is_audited and settings.sensitive and (data.favorable is not None or names & {*DECIDING}):
         record_evidence(record)
     if names & {*REQUESTING, "must_hold"}:
         require_known([a.name for a in settings.actionable], data.features, "actionable variable")
         if "costs" in names:
             actionable = [action.name for action in settings.actionable]
             require_known(record.stated.costs, actionable, "actionable variable in `costs`")
-        if record.model is not None and settings.actionable:
+        has_goal = settings.desired is not None or data.favorable is not None
+        if record.model is not None and settings.actionable and has_goal:
             question_of(record, peers=None if settings.must_hold else ()).adviser()
 
 

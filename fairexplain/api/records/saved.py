@@ -30,7 +30,7 @@ class SavedModel(FittedEstimator, ModelHolder):
     """A model with its data and settings, which every verb takes in place of both.
 
     Get one from :func:`fairexplain.open_model` or ``Study.model``. It predicts as its model does,
-    and has that model's attributes. Pickled, copied or saved to a file, it is the model alone.
+    and has that model's attributes. Pickled or copied, it is the model alone.
     """
 
     def __init__(self, record: Record) -> None:
@@ -43,7 +43,10 @@ class SavedModel(FittedEstimator, ModelHolder):
         return itemgetter(0), ([self._predictor],)
 
     def __getstate__(self) -> Any:
-        raise FairexplainError("This would write the model's rows too. Use fairexplain.save_model.")
+        raise FairexplainError(
+            "This would write the model's rows too. Save its estimator or, for a study's "
+            "candidate, use fairexplain.save_model."
+        )
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

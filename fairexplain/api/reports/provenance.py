@@ -84,10 +84,7 @@ def brought_model(record: Record) -> Iterator[Block]:
 def reproduction(record: Record, request: Request | None) -> Iterator[Block]:
     study, now = record.study, library_versions()
     facts = {"Data, SHA-256": fingerprint(record.dataset.frame)}
-    if record.stated.model_fields_set:
-        facts["Settings"] = record.stated.model_dump_json(
-            include=record.stated.model_fields_set, exclude_none=True, indent=1
-        )
+    facts["Settings"] = record.settings.model_dump_json(exclude_defaults=True, indent=1)
     if record.model is None:
         yield Facts(facts | {"Seed of the audit": "0", "Versions": _versions(now)})
         return

@@ -67,7 +67,7 @@ def report(
     cohort = _finished_cohort(record)
     results, explained = _recourse(record, cohort)
     sections: dict[str, Iterable[Block]] = {
-        "Summary": _summary(record, evidence, results, is_sample=cohort is None),
+        "Summary": _summary(record, evidence, results, cohort),
         "Data": provenance.data(record),
     }
     if study is None or number is None:
@@ -156,7 +156,7 @@ def _comparison(study: Study, cohort: KeptCohort | None) -> Iterator[Block]:
 
 
 def _summary(
-    record: Record, evidence: Evidence | None, results: Results | None, *, is_sample: bool
+    record: Record, evidence: Evidence | None, results: Results | None, cohort: KeptCohort | None
 ) -> Iterator[Block]:
     if evidence is None:
         wanted = record.require_model().favorable
@@ -170,8 +170,11 @@ def _summary(
             said.append("The model reads sensitive attributes when it decides.")
         said.append(f"Looks at the test scores on record: {len(record.study.looks)}.")
     if results is not None:
-        is_sample &= len(record.people) > MOST_SAMPLED
-        lead = f"In a random sample of {MOST_SAMPLED} people: " if is_sample else ""
+        lead = ""
+        if cohort is None and len(record.people) > MOST_SAMPLED:
+            lead = f"This is from a random sample of {MOST_SAMPLED} people. "
+        elif cohort is not None and (part := cohort.stored.about["part"]) != record.settings.rows:
+            lead = f"Recourse was examined on the {part} rows. "
         said.append(
             f"{lead}{wording.headline(results)} {wording.request_in_words(results.request)}"
         )

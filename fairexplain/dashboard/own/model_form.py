@@ -60,13 +60,8 @@ def model_form() -> None:
     if dropped := api.dropped_but_read(model, data):
         restore_columns_button(key, dropped)
         return
-    is_ready = True
-    with st.container(horizontal=True):
-        name = st.text_input("Name", PurePath(upload.name).stem)
-        if isinstance(model, api.WrappedModel):  # a study's candidate carries its own rule
-            rule = _decision_rule(model, data)
-            is_ready = not model.gives_chance or None not in rule.values()
-            model = fx.wrap(model, **rule) if is_ready else model
+    # Filled in last: an error there must not take the holdout's box, and its file, off the page.
+    fields = st.container(horizontal=True)
     with st.expander("Examine it on a separate holdout file"):
         draft = table_uploader("Holdout file", "holdout", "The outcome column may be left out.")
         if not st.session_state["holdout-file"]:  # only what the box shows is attached
@@ -79,7 +74,13 @@ def model_form() -> None:
         st.caption(
             escape(f"It will be examined on {len(holdout.frame):,} rows of {holdout.name!r}.")
         )
-    is_ready &= draft is None or holdout is not None
+    is_ready = draft is None or holdout is not None
+    with fields:
+        name = st.text_input("Name", PurePath(upload.name).stem)
+        if isinstance(model, api.WrappedModel):  # a study's candidate carries its own rule
+            rule = _decision_rule(model, data)
+            is_ready &= not model.gives_chance or None not in rule.values()
+            model = fx.wrap(model, **rule) if is_ready else model
     if st.button("Add the model", type="primary", disabled=not is_ready):
         with st.spinner("Trying the model on its rows"):
             stored = api.store_model(

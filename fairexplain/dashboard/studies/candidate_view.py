@@ -70,6 +70,8 @@ def _choose(study: fx.Study, candidate: int) -> None:
 
     def choose() -> None:
         hold()
+        if study.choice == candidate:  # a double click is one look
+            return
         for caution in state.record().cautions:
             st.toast(escape(caution), duration="infinite")
         study.choose(candidate, reason=st.session_state.get(memory.key("reason"), ""))

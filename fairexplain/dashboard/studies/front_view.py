@@ -51,7 +51,9 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> pd.Series | None:
             for place, floor in enumerate(spec.floors):
                 write = partial(_move_floor, study, place)
                 floor_input(
-                    place, **bound(f"{study.id}/floor/{place}", round(100 * floor, 4), write)
+                    place,
+                    value=None,
+                    **bound(f"{study.id}/floor/{place}", round(100 * floor, 4), write),
                 )
         zoom = st.toggle("Zoom to the fronts")
     kept = _FILTERS[shown]
@@ -103,8 +105,10 @@ def front_table(candidates: pd.DataFrame, spec: api.Spec) -> None:
     )
 
 
-def _move_floor(study: fx.Study, place: int, percent: float) -> None:
+def _move_floor(study: fx.Study, place: int, percent: float | None) -> None:
     """The other one stays as it is stored, and not as this tab last saw it."""
+    if percent is None:
+        raise FairexplainError("A floor cannot be empty. For none, enter 0.")
     floor, (first, second) = round(percent / 100, 6), study.spec.floors
     study.update(floors=(first, floor) if place else (floor, second))
 

@@ -151,7 +151,11 @@ def settings_in_words(about: Mapping[str, Any]) -> str:
     said = [f"The people of the {about['part']} rows."] if about.get("part") else []
     if "threshold" in deciding:
         said.append(f"The cut-off is {deciding['threshold']:g}.")
-    if request.desired is not None:
+    if isinstance(request.desired, tuple):
+        ends = zip(("at least", "at most"), request.desired, strict=True)
+        within = joined([f"{words} {end:,.10g}" for words, end in ends if end is not None])
+        said.append(f"The desired prediction is {within}.")
+    elif request.desired is not None:
         said.append(f"The desired outcome is {request.desired!r}.")
     said.append(request_in_words(request))
     if cases := " and ".join(about["checks"]):
