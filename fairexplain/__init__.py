@@ -4,11 +4,9 @@ The names in ``__all__``, which ``__init__.pyi`` lists, are the public surface. 
 submodule is internal.
 """
 
-from importlib.metadata import version as _version
-
 import lazy_loader as _lazy
 
-__version__ = _version("fairexplain")
+__version__ = "0.2.0"
 
 # A name's module loads when the name is first used, which keeps `import fairexplain` instant.
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

@@ -12,10 +12,7 @@ from fairexplain.dashboard.once import once
 from fairexplain.dashboard.own.dropped import keep_rows_button
 from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    heading,
-    next_steps,
-)
+from fairexplain.dashboard.widgets import heading, next_steps
 
 heading("Audit", "See whom the decisions treat differently, as groups and one by one.")
 record = state.record()

@@ -7,11 +7,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    empty_page,
-    heading,
-    next_steps,
-)
+from fairexplain.dashboard.widgets import empty_page, heading, next_steps
 from fairexplain.present.insights import comparison_table, sections
 
 heading("Insights", "See what mattered in a search, and whether to search on.")

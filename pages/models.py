@@ -5,10 +5,7 @@ import streamlit as st
 from fairexplain.dashboard import state
 from fairexplain.dashboard.own.model_form import model_form
 from fairexplain.dashboard.own.model_view import beside_front, model_picker, model_summary
-from fairexplain.dashboard.widgets import (
-    heading,
-    next_steps,
-)
+from fairexplain.dashboard.widgets import heading, next_steps
 
 heading("Your models", "Bring a model made elsewhere, with its real cut-off, to examine it.")
 

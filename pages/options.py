@@ -10,12 +10,7 @@ from fairexplain.dashboard.options.answer_view import options_view, reasons_view
 from fairexplain.dashboard.options.method_form import hold_switch, method_form
 from fairexplain.dashboard.options.person_view import person_view
 from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import (
-    empty_page,
-    heading,
-    next_steps,
-    record_line,
-)
+from fairexplain.dashboard.widgets import empty_page, heading, next_steps, record_line
 
 heading("Options", "See every smallest change that would turn one person's decision.")
 record = state.record()

@@ -13,10 +13,7 @@ from fairexplain.dashboard.options.panel_view import panel_form
 from fairexplain.dashboard.options.person_view import person_view
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import (
-    heading,
-    next_steps,
-)
+from fairexplain.dashboard.widgets import heading, next_steps
 from fairexplain.present.panel import comparison
 
 heading("Model panel", "Find the options that hold whichever of several models is right.")

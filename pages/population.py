@@ -14,11 +14,7 @@ from fairexplain.dashboard.population.people_view import people_view
 from fairexplain.dashboard.population.runs_view import cohort_form, picked, report_button, runs_view
 from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import (
-    empty_page,
-    heading,
-    record_line,
-)
+from fairexplain.dashboard.widgets import empty_page, heading, record_line
 
 heading("Population", "See who has a way to turn their refusal, and who has none.")
 top, shown = st.container(), set[str]()

@@ -6,12 +6,7 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.widgets import (
-    empty_page,
-    heading,
-    next_steps,
-    record_line,
-)
+from fairexplain.dashboard.widgets import empty_page, heading, next_steps, record_line
 from fairexplain.present.names import file_name
 
 heading("Report", "Take the evidence away as one file, which opens anywhere and prints well.")

@@ -8,10 +8,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.studies.data_view import columns_view, rates_view
 from fairexplain.dashboard.studies.search_form import search_options
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import (
-    empty_page,
-    heading,
-)
+from fairexplain.dashboard.widgets import empty_page, heading
 
 heading("Search", "Find models that trade accuracy against treating like people alike.")
 

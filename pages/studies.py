@@ -6,10 +6,7 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.studies.study_card import study_card
 from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import (
-    empty_page,
-    heading,
-)
+from fairexplain.dashboard.widgets import empty_page, heading
 
 heading("Studies", "Searches go on without this tab or the server, and queue for the cores.")
 

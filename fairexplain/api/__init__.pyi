@@ -64,6 +64,7 @@ from .records.adding import examined_rows as examined_rows
 from .records.adding import holdout_people as holdout_people
 from .records.adding import holdout_rows as holdout_rows
 from .records.adding import store_model as store_model
+from .records.arguments import with_limits as with_limits
 from .records.checks import warnings_of as warnings_of
 from .records.people import NEW as NEW
 from .records.people import Person as Person
@@ -73,7 +74,6 @@ from .records.people import row_of as row_of
 from .records.people import undo_edits as undo_edits
 from .records.record import Record as Record
 from .records.saved import SavedModel as SavedModel
-from .records.saved import with_limits as with_limits
 from .records.settings import REQUESTING as REQUESTING
 from .records.settings import asked_by as asked_by
 from .records.storage import candidate_record as candidate_record

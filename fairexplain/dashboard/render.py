@@ -5,16 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    chart,
-    csv_button,
-    key_figure,
-    side_by_side,
-    warnings,
-)
+from fairexplain.dashboard.widgets import chart, csv_button, key_figure, side_by_side, warnings
 from fairexplain.present import blocks
 from fairexplain.present.blocks import Block, Section
 
@@ -53,15 +48,8 @@ def render(shown: Iterable[Block]) -> None:
                 _title(block.title)
                 chart(block.draw(), alt=block.alt, key=f"chart-{block.title}-{block.alt}")
                 _footer(block.note, block.csv)
-            case blocks.Row(cells, bordered):
-                places = (
-                    st.columns(len(cells), border=True)
-                    if bordered
-                    else side_by_side(len(cells), least=460)
-                )
-                for place, cell in zip(places, cells, strict=True):
-                    with place:
-                        render(cell)
+            case blocks.Row():
+                _row(block)
             case blocks.Choice():
                 _choice(block)
 
@@ -90,31 +78,30 @@ def table_view(table: blocks.Table, **options: Any) -> Any:
 
 def show_table(table: blocks.Table, **options: Any) -> Any:
     frame = (table.shown if table.wide is None else table.wide).copy(deep=False)
-    config: dict[Any, Any] = {}
-    for name, values in frame.items():
-        heading = table.heading(name)
-        column: dict[str, Any] = {"label": heading.label, "help": heading.meaning}
-        if values.dtype.kind in "iuf" and heading.format:
-            # Streamlit's own percentages are ragged, or else cut, not rounded.
-            is_share = heading.format.endswith("%")
-            frame[name] = 100 * values.astype(float) if is_share else values
-            style = f"%{heading.format.replace('%', 'f%%')}"
-            config[str(name)] = st.column_config.NumberColumn(**column, format=style)
-        elif values.dtype.kind in "iu" and name in table.headings:
-            config[name] = st.column_config.NumberColumn(**column, format="localized")
-        else:
-            # The grid sizes a column by its first rows, where a long label may not occur.
-            longest = (
-                0 if values.dtype.kind in "biuf" else max(map(len, map(str, values)), default=0)
-            )
-            width = int(min(24 + 6.5 * longest, 420)) if longest > len(heading.label) + 3 else None
-            config[str(name)] = st.column_config.Column(
-                **column, width=width, pinned=name == "group"
-            )
+    config = {str(name): _column(table, name, values) for name, values in frame.items()}
+    for name in frame.select_dtypes("number"):
+        # Streamlit's own percentages are ragged, or else cut, not rounded.
+        if table.heading(name).format.endswith("%"):
+            frame[name] = 100 * frame[name].astype(float)
     if is_named := any(frame.index.names):
         config["_index"] = st.column_config.Column(table.heading(frame.index.names[0]).label)
     usual: dict[str, Any] = {"hide_index": not is_named, "placeholder": table.blank}
     return st.dataframe(frame, column_config=config, **usual | options)
+
+
+def _column(table: blocks.Table, name: Any, values: pd.Series) -> Any:
+    heading, kind = table.heading(name), values.dtype.kind
+    words: dict[str, Any] = {"label": heading.label, "help": heading.meaning}
+    if kind in "iuf":
+        is_count = kind != "f" and name in table.headings
+        style = heading.format and f"%{heading.format.replace('%', 'f%%')}"
+        return st.column_config.NumberColumn(
+            **words, format=style or ("localized" if is_count else None)
+        )
+    # The grid sizes a column by its first rows, where a long label may not occur.
+    longest = max(map(len, map(str, values)), default=0)
+    width = int(min(24 + 6.5 * longest, 420)) if longest > len(heading.label) + 3 else None
+    return st.column_config.Column(**words, width=width, pinned=name == "group")
 
 
 def _figures(figures: blocks.Figures) -> None:
@@ -122,12 +109,16 @@ def _figures(figures: blocks.Figures) -> None:
         for each in figures.items[:_MOST_FIGURES]:
             key_figure(each.label, each.value, each.meaning, each.detail or None)
     rest = [f"{each.label} {each.value} ({each.detail})." for each in figures.items[_MOST_FIGURES:]]
-    csv = (
-        None
-        if figures.whole is None
-        else (figures.whole, "summary", "Download the headline figures")
-    )
-    _footer(" ".join([*rest, figures.note]), csv)
+    csv = figures.whole, "summary", "Download the headline figures"
+    _footer(" ".join([*rest, figures.note]), None if figures.whole is None else csv)
+
+
+def _row(row: blocks.Row) -> None:
+    count = len(row.cells)
+    places = st.columns(count, border=True) if row.bordered else side_by_side(count, least=460)
+    for place, cell in zip(places, row.cells, strict=True):
+        with place:
+            render(cell)
 
 
 def _choice(choice: blocks.Choice) -> None:

@@ -20,8 +20,11 @@ def agreement(decisions: np.ndarray, varied: np.ndarray, own: np.ndarray) -> np.
     -1, they are compared with all of them. The mean of the result is consistency, and the share
     of ones is strict consistency.
     """
-    others = np.arange(varied.shape[1]) != own[:, None]
-    return ((varied == decisions[:, None]) & others).sum(axis=1) / others.sum(axis=1)
+    same, is_listed = varied == decisions[:, None], own >= 0
+    # A product counts along short rows several times as fast as a sum does.
+    agreeing = same.astype(np.float32) @ np.ones(varied.shape[1], dtype=np.float32)
+    agreeing -= is_listed & same[np.arange(len(own)), own]
+    return agreeing.astype(float) / (varied.shape[1] - is_listed)
 
 
 def cells(correct: np.ndarray, consistent: np.ndarray) -> dict[str, np.ndarray]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairexplain.api.audits.evidence import gather, record_evidence
 from fairexplain.api.audits.result import Audit
-from fairexplain.api.records.saved import as_record
+from fairexplain.api.records.arguments import as_record
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
@@ -38,7 +38,7 @@ def audit(
             model needs no other argument, and any that is given holds for this call only.
         data: One row a person. A ``Dataset`` supplies the next three arguments, and so does a
             study's model.
-        target: The column of true outcomes, which may have gaps.
+        target: The column of true outcomes, some of which may be missing.
         favorable: The outcome that people want. Every other one counts as its opposite.
         sensitive: The columns that decisions should not depend on.
         proxy: One column and two of its levels, to swap in place of the sensitive values.

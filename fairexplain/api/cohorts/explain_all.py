@@ -19,8 +19,8 @@ from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress_bar import progress_bar
 from fairexplain.api.options.arguments import dataset_of, people_of, request_of, several
 from fairexplain.api.options.checks import checks_of
+from fairexplain.api.records.arguments import takes_record
 from fairexplain.api.records.record import Record
-from fairexplain.api.records.saved import takes_record
 from fairexplain.api.records.settings import asked_by
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named

@@ -11,8 +11,8 @@ import pandas as pd
 from fairexplain.api.options.answer import Answer
 from fairexplain.api.options.arguments import dataset_of, person_of, request_of
 from fairexplain.api.options.checks import checks_of
+from fairexplain.api.records.arguments import takes_record
 from fairexplain.api.records.record import Record
-from fairexplain.api.records.saved import takes_record
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level
 from fairexplain.models.base import bare

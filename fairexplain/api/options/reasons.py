@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.api.options.arguments import dataset_of, person_of
+from fairexplain.api.records.arguments import takes_record
 from fairexplain.api.records.record import Record
-from fairexplain.api.records.saved import takes_record
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level, plain
 from fairexplain.errors import FairexplainError

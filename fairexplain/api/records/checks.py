@@ -21,16 +21,12 @@ _MOST_CHECKED = 20_000
 def require_sound(record: Record, changed: Collection[str]) -> None:
     """Try the ``changed`` settings as the verbs will, so that no mistake is stored."""
     settings, names = record.settings, set(changed) & record.stated.model_fields_set
-    foreign = {"decision"} if record.added else {"threshold"}
-    foreign |= {"rows"} if record.study is None else {"target", "favorable"}
+    kind, foreign = "A file of past decisions", {"threshold", "rows"}
+    if record.study is not None:
+        kind, foreign = "A study's candidate", {"decision", "target", "favorable"}
+    elif record.added is not None:
+        kind, foreign = "A model", {"decision", "rows"}
     if wrong := sorted(names & foreign):
-        kind = (
-            "A study's candidate"
-            if record.study
-            else "A model"
-            if record.added
-            else "A file of past decisions"
-        )
         raise FairexplainError(f"{kind} has no setting {listing(wrong)} to change.")
     columns = [settings.target, settings.decision, *settings.sensitive]
     if names & {"target", "decision", "sensitive"}:
@@ -38,9 +34,8 @@ def require_sound(record: Record, changed: Collection[str]) -> None:
         require_known(given, record.people.columns, "column")
     data = record.data
     if names & {"target", "favorable"} and data.target and data.favorable is not None:
-        find_level(
-            data.favorable, levels_in(data.frame[data.target]), f"the target {data.target!r}"
-        )
+        outcomes = levels_in(data.frame[data.target])
+        find_level(data.favorable, outcomes, f"the target {data.target!r}")
     is_audited = names & {*DECIDING, "decision", "sensitive", "proxy", "values"}
     if is_audited and settings.sensitive and (data.favorable is not None or names & {*DECIDING}):
         record_evidence(record)

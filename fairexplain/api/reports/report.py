@@ -16,9 +16,10 @@ from fairexplain.api.cohorts.of_record import current_cohort, run_settings
 from fairexplain.api.cohorts.plan import record_plan, sampled
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.options.explain import explain
+from fairexplain.api.records.arguments import as_record
 from fairexplain.api.records.checks import warnings_of
 from fairexplain.api.records.record import Record
-from fairexplain.api.records.saved import SavedModel, as_record
+from fairexplain.api.records.saved import SavedModel
 from fairexplain.api.records.storage import candidate_record, open_record
 from fairexplain.api.reports import choice, provenance
 from fairexplain.api.reports.handout import handout

@@ -11,9 +11,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    bound,
-)
+from fairexplain.dashboard.widgets import bound
 from fairexplain.errors import FairexplainError
 from fairexplain.present.terms import TERMS
 

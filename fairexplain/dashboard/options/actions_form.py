@@ -14,9 +14,7 @@ from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.options.limits_form import limits_form
 from fairexplain.dashboard.options.rules_form import rules_form
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    bound,
-)
+from fairexplain.dashboard.widgets import bound
 from fairexplain.errors import FairexplainError
 
 

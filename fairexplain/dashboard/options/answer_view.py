@@ -13,9 +13,7 @@ from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.method_form import DISTANCES, cost_sliders
 from fairexplain.dashboard.render import render, table_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    chart,
-)
+from fairexplain.dashboard.widgets import chart
 from fairexplain.plots.option_lines import lines_chart
 from fairexplain.plots.options import plane_chart, projections_chart, space_chart
 from fairexplain.present import reasons

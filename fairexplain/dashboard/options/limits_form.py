@@ -15,9 +15,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    bound,
-)
+from fairexplain.dashboard.widgets import bound
 
 _DIRECTIONS = {"both": "Either way", "up": "Only up", "down": "Only down"}
 _MOST_LEVELS_FOR_A_MATRIX = 30

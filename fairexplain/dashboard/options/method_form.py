@@ -10,9 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    bound,
-)
+from fairexplain.dashboard.widgets import bound
 from fairexplain.present.terms import TERMS
 
 _METHODS = {"auto": "Automatic", "nsga3": "NSGA-III"}

@@ -9,9 +9,7 @@ from fairexplain import api
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    warnings,
-)
+from fairexplain.dashboard.widgets import warnings
 from fairexplain.present.study import MODEL_LABELS
 
 _SOURCES = ("Four new models", "Candidates of this study")

@@ -15,10 +15,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    bound,
-    csv_button,
-)
+from fairexplain.dashboard.widgets import bound, csv_button
 
 
 def people_table(

@@ -13,10 +13,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.widgets import (
-    next_steps,
-    warnings,
-)
+from fairexplain.dashboard.widgets import next_steps, warnings
 from fairexplain.errors import listing
 
 

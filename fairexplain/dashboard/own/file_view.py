@@ -10,9 +10,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.text import escape, show_error
-from fairexplain.dashboard.widgets import (
-    bound,
-)
+from fairexplain.dashboard.widgets import bound
 from fairexplain.errors import FairexplainError
 
 _ENCODINGS = {

@@ -15,9 +15,7 @@ from fairexplain.dashboard.own.decision_rule import cut_off_in, cut_off_input, f
 from fairexplain.dashboard.own.dropped import keep_rows_button, restore_columns_button
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import (
-    warnings,
-)
+from fairexplain.dashboard.widgets import warnings
 
 
 @errors_as_messages()

@@ -11,10 +11,7 @@ from fairexplain import api
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import table_view
-from fairexplain.dashboard.widgets import (
-    csv_button,
-    next_steps,
-)
+from fairexplain.dashboard.widgets import csv_button, next_steps
 from fairexplain.present.cohort import comparison_table
 from fairexplain.present.csv import with_named_rows
 from fairexplain.present.study import candidate_labels

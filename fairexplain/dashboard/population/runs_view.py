@@ -15,10 +15,7 @@ from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions
 from fairexplain.dashboard.options.method_form import cost_sliders, hold_switch, method_form
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import (
-    ask_to_delete,
-    bound,
-)
+from fairexplain.dashboard.widgets import ask_to_delete, bound
 from fairexplain.errors import FairexplainError
 
 

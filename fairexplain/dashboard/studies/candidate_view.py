@@ -13,11 +13,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.render import render, show_table
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    chart,
-    csv_button,
-    side_by_side,
-)
+from fairexplain.dashboard.widgets import chart, csv_button, side_by_side
 from fairexplain.plots.holdout import holdout_chart
 from fairexplain.plots.matrix import matrix_chart
 from fairexplain.present.names import file_name

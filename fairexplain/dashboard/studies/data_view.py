@@ -11,10 +11,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    chart,
-    csv_button,
-)
+from fairexplain.dashboard.widgets import chart, csv_button
 from fairexplain.plots.rates import rates_chart
 from fairexplain.present.blocks import Table
 

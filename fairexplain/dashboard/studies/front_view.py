@@ -13,10 +13,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.studies.search_form import floor_input
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    bound,
-    chart,
-)
+from fairexplain.dashboard.widgets import bound, chart
 from fairexplain.errors import FairexplainError
 from fairexplain.plots.front import front_chart
 from fairexplain.present.study import MODEL_LABELS, candidate_labels, model_fronts

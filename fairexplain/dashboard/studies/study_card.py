@@ -9,9 +9,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.jobs import live_status, where_to_run
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import (
-    ask_to_delete,
-)
+from fairexplain.dashboard.widgets import ask_to_delete
 from fairexplain.present.names import file_name
 from fairexplain.present.study import MODEL_LABELS
 
