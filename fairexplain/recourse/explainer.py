@@ -13,7 +13,7 @@ import pandas as pd
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model, select_features
-from fairexplain.models.structure.whole import structure_of
+from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.wrapped import as_model
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.answer import Answer, Diagnosis
@@ -23,7 +23,7 @@ from fairexplain.recourse.goal import desired_for, goal_of
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.objectives import Gower
 from fairexplain.recourse.person import Person, typed_row
-from fairexplain.recourse.predictors import Predictor
+from fairexplain.recourse.predictors import Predictor, readable
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
 from fairexplain.recourse.request import Request
@@ -60,7 +60,7 @@ class Explainer:
         ]
         # The published method treats every model as a black box.
         is_auto = request.method == "auto"
-        self._structures = [structure_of(model) if is_auto else None for model in self.models]
+        self._structures = [readable(model) if is_auto else Opaque() for model in self.models]
         self._random: list[bool] | None = None
         self.features = features_read(self.models)
         self._gower = None
@@ -115,6 +115,8 @@ class Explainer:
             solution.status,
             solution.reason,
             solution.route,
+            least_proved=solution.least_proved,
+            least_bound=solution.least_bound,
             rows=rows.iloc[:-1],
             distances=pd.DataFrame(grid.distances(points), columns=request.names),
             extras=pd.DataFrame(objectives[:, objectives.shape[1] - len(extras) :], columns=extras),
@@ -130,7 +132,7 @@ class Explainer:
     def _cautions(self) -> list[str]:
         """Warnings where the data is not as a black box expects it, which nothing else shows."""
         pairs = zip(self.models, self._structures, strict=True)
-        unread = [model for model, structure in pairs if structure is None]
+        unread = [model for model, structure in pairs if isinstance(structure, Opaque)]
         return [*dict.fromkeys(note for each in unread for note in each.cautions_for(self.frame))]
 
     def _by_chance(self, clock: Clock) -> list[bool]:
@@ -138,7 +140,7 @@ class Explainer:
         if self._random is None:
             parts = zip(self.models, self.goals, self._structures, strict=True)
             self._random = [
-                structure is None and is_random_on_data(model, goal, self.frame, clock)
+                isinstance(structure, Opaque) and is_random_on_data(model, goal, self.frame, clock)
                 for model, goal, structure in parts
             ]
         return self._random

@@ -10,7 +10,7 @@ import numpy as np
 
 from fairexplain.models.base import Model
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.models.structure.whole import Structure
+from fairexplain.models.structure.whole import Structure, structure_of
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.surfaces import Boxes, Surface, surfaces_of
@@ -19,13 +19,21 @@ _FURTHER_TRIES = (9, 190)  # most rows that can fail do so in the first few
 TRIES = 1 + sum(_FURTHER_TRIES)
 
 
+def readable(model: Model) -> Structure | Opaque:
+    try:
+        return structure_of(model)
+    except Opaque as reason:
+        return reason
+
+
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """One model and its desired outcome, on one person's grid."""
 
     model: Model
     goal: Goal
-    structure: Structure | None
+    #: For a black box, the reason why it is one.
+    structure: Structure | Opaque
     grid: Grid
     #: Whether the model was seen to give one row two different decisions.
     is_random: bool = False
@@ -33,7 +41,7 @@ class Predictor:
     @cached_property
     def surfaces(self) -> list[Surface]:
         """The model's structure on this grid, one surface a condition. Empty for a black box."""
-        if self.structure is not None:
+        if isinstance(self.structure, Structure):
             with suppress(Opaque):
                 return surfaces_of(self.structure, self.goal, self.grid)
         return []

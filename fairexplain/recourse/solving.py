@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fairexplain.models.structure.columns import Opaque
 from fairexplain.recourse.answer import Status
 from fairexplain.recourse.chance import is_random_on_grid
 from fairexplain.recourse.clock import OutOfTime
@@ -26,6 +27,8 @@ class Solution:
     route: str
     points: np.ndarray
     objectives: np.ndarray
+    least_proved: bool = False
+    least_bound: float = 0.0
 
 
 def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
@@ -35,17 +38,21 @@ def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
         reason = f"The person has {problem.predictors[0].goal} already."
         return Solution("already_met", reason, "none", own[:0], problem.grid.objectives(own[:0]))
     for predictor in problem.predictors:
-        if predictor.structure is not None:  # no such model is slow enough to need small batches
+        if not isinstance(predictor.structure, Opaque):  # too quick to need small batches
             problem.clock.note(predictor, rows=200, seconds=0.02)
     found, route, proved = _run(problem, known)
     if not all(_confirms(problem, predictor, found.points) for predictor in problem.predictors):
-        black_boxes = tuple(replace(predictor, structure=None) for predictor in problem.predictors)
+        black_boxes = tuple(
+            replace(predictor, structure=Opaque()) for predictor in problem.predictors
+        )
         return solve(replace(problem, predictors=black_boxes), known)
     if proved and not problem.is_random and is_random_on_grid(problem, found.points):
         by_chance = tuple(replace(each, is_random=not each.surfaces) for each in problem.predictors)
         return solve(replace(problem, predictors=by_chance))
     status, reason = _verdict(problem, found, proved)
-    return Solution(status, reason, route, found.points, found.objectives)
+    least = problem.grid.efforts(found.points).min(initial=np.inf) if proved else 0.0
+    is_least = proved and len(found) > 0
+    return Solution(status, reason, route, found.points, found.objectives, is_least, float(least))
 
 
 def _is_met(problem: Problem, predictor: Predictor) -> bool:

@@ -1,5 +1,7 @@
 """A structure must give the model's own scores, and anything doubtful must be a black box."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +16,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import fairexplain as fx
-from fairexplain.models.structure.columns import Shape
+from fairexplain.models.structure.columns import Opaque, Shape
 from fairexplain.models.structure.forms import Layers
 from fairexplain.models.structure.whole import structure_of
 from fairexplain.models.wrapped import as_model
@@ -33,7 +35,9 @@ LINKS = {
 
 
 def read(estimator, frame=X):
-    return structure_of(as_model(estimator, list(frame)))
+    with suppress(Opaque):
+        return structure_of(as_model(estimator, list(frame)))
+    return None
 
 
 def scores(structure, rows):

@@ -32,7 +32,10 @@ class Output:
 
 
 class Opaque(Exception):
-    """The model, or a step of it, is not known to have a structure that solvers can use."""
+    """The model, or a step of it, is not known to have a structure that solvers can use.
+
+    The message is for users, and follows "It was asked as a black box, because".
+    """
 
 
 Outputs = list[Output]

@@ -29,7 +29,10 @@ class Layers:
 
 @dataclass(frozen=True, eq=False)
 class TreeSum:
-    """``base`` plus the value of one leaf in each tree. The nodes of all trees share the arrays."""
+    """``base`` plus the value of one leaf in each tree. The nodes of all trees share the arrays.
+
+    A number goes left if it is at most the threshold. Two nodes of a tree may share a child.
+    """
 
     inputs: int
     #: The precision in which inputs meet thresholds.
@@ -44,9 +47,12 @@ class TreeSum:
     right: np.ndarray
     #: One column a score.
     value: np.ndarray
-    #: For a split on categories, its row of ``left_codes``; else -1.
+    #: For a split on categories, its row of ``left_codes``; else -1. The code is the input without
+    #: its decimals, and one that has no column there goes right.
     code_set: np.ndarray
     left_codes: np.ndarray
+    #: The precision in which the model itself adds up the leaves and applies its link.
+    sum_dtype: type[np.floating] = np.float64
 
     @property
     def outputs(self) -> int:
@@ -56,8 +62,9 @@ class TreeSum:
         """One row a node, and in it values of that node's feature."""
         left = x <= self.threshold[nodes, None]
         if len(by_code := np.flatnonzero(self.code_set[nodes] >= 0)):
-            codes = np.nan_to_num(x[by_code]).astype(int)
-            left[by_code] = self.left_codes[self.code_set[nodes[by_code], None], codes]
+            codes = np.nan_to_num(x[by_code]).clip(-1, self.left_codes.shape[1]).astype(int)
+            padded = np.pad(self.left_codes, ((0, 0), (0, 1)))
+            left[by_code] = padded[self.code_set[nodes[by_code], None], codes]
         return np.where(np.isnan(x), self.missing_goes_left[nodes, None], left)
 
 

@@ -85,18 +85,18 @@ class Structure:
         return [Condition(np.array([sign]), sign * end, 1 + abs(end)) for sign, end in ends]
 
 
-def structure_of(model: Model) -> Structure | None:
-    """The structure of a model, or ``None`` for a black box."""
+def structure_of(model: Model) -> Structure:
+    """The structure of a model. Raises ``Opaque`` for a black box."""
     try:
         if {"predict", "predict_proba"} & vars(model).keys():
-            raise Opaque
+            raise Opaque("its predict was replaced")
         if type(model) is SearchedModel:
             return _checked(_of_searched(model))
         if type(model) is WrappedModel:
             return _checked(_of_wrapped(model))
-    except (Opaque, AttributeError):  # an unfitted step, or one from another library version
-        pass
-    return None
+    except AttributeError as error:
+        raise Opaque("a step of it is unfitted, or from another version of its library") from error
+    raise Opaque(f"a {type(model).__name__} cannot be read")
 
 
 def _of_searched(model: SearchedModel) -> Structure:
