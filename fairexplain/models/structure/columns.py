@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
@@ -29,6 +29,8 @@ class Output:
     shape: Shape = Shape.AFFINE
     #: Whether a number may have become no number: a negative's root, or a sparse matrix's zero.
     may_be_nan: bool = False
+    #: Whether it is in a sparse matrix, whose zeros XGBoost takes as missing.
+    is_sparse: bool = False
 
 
 class Opaque(Exception):
@@ -41,16 +43,31 @@ class Opaque(Exception):
 Outputs = list[Output]
 
 _RISING_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt)
+_MIXING = ("PCA", "TruncatedSVD", "PolynomialFeatures", "Normalizer", "KNNImputer", "Nystroem")
+
+
+def require_plain(thing: Any, library: str, names: Collection[str], role: str = "it") -> None:
+    """Raise ``Opaque`` unless this is an unpatched object of one of the library's named classes."""
+    kind = type(thing)
+    if library_name(thing, library) in names:
+        return
+    if not hasattr(thing, "fit") and not hasattr(thing, "predict"):
+        raise Opaque(f"{role} is a function")
+    if kind.__name__ in names and kind.__module__.startswith(f"{library}."):
+        raise Opaque(f"a method of its {kind.__name__} was replaced")
+    raise Opaque(f"{role} is of the class {kind.__name__}, which is not read")
 
 
 def trace(step: Any, inputs: Outputs) -> Outputs:
     """The outputs of a fitted step. Raises ``Opaque`` unless it acts column by column."""
     if step is None or isinstance(step, str):
         return [] if step == "drop" else inputs
-    tracer = _TRACERS.get(library_name(step) or "")
-    if tracer is None or getattr(step, "n_features_in_", len(inputs)) != len(inputs):
-        raise Opaque
-    return tracer(step, inputs)
+    if (name := library_name(step)) in _MIXING:
+        raise Opaque(f"its step {name} mixes columns")
+    require_plain(step, "sklearn", _TRACERS, "a step of it")
+    if getattr(step, "n_features_in_", len(inputs)) != len(inputs):
+        raise Opaque(f"its step {name} was fitted on other columns")
+    return _TRACERS[type(step).__name__](step, inputs)
 
 
 def bent(inputs: Outputs, shape: Shape, widths: Iterable[int] | None = None) -> Outputs:
@@ -62,6 +79,10 @@ def bent(inputs: Outputs, shape: Shape, widths: Iterable[int] | None = None) -> 
 
 def _maybe_nan(inputs: Outputs) -> Outputs:
     return [replace(x, may_be_nan=True) for x in inputs]
+
+
+def _stored(inputs: Outputs, is_sparse: bool) -> Outputs:
+    return [replace(x, is_sparse=is_sparse) for x in inputs]
 
 
 def _jumping_at_nan(inputs: Outputs) -> Outputs:
@@ -81,9 +102,9 @@ def _side_by_side(step: Any, inputs: Outputs) -> Outputs:
         chosen = [inputs[place] for place in step._transformer_to_input_indices[name]]
         traced, place = trace(part, chosen) if chosen else [], step.output_indices_[name]
         if len(traced) != place.stop - place.start:
-            raise Opaque
+            raise Opaque(f"the outputs of its step {name} cannot be traced to columns")
         outputs += traced
-    return _maybe_nan(outputs) if step.sparse_output_ else outputs
+    return _stored(_maybe_nan(outputs) if step.sparse_output_ else outputs, step.sparse_output_)
 
 
 def _scaler(step: Any, inputs: Outputs) -> Outputs:
@@ -97,7 +118,7 @@ def _function(step: Any, inputs: Outputs) -> Outputs:
     if step.func is None:
         return inputs
     if step.kw_args or not any(step.func is known for known in _RISING_FUNCTIONS):
-        raise Opaque
+        raise Opaque("its FunctionTransformer has a function that is not read")
     return bent(inputs if step.func is np.cbrt else _maybe_nan(inputs), Shape.MONOTONE)
 
 
@@ -118,7 +139,7 @@ def _one_hot(step: Any, inputs: Outputs) -> Outputs:
         len(levels) - (0 if merged is None else len(merged) - 1) - (drop is not None)
         for levels, merged, drop in zip(step.categories_, rare, dropped, strict=True)
     ]
-    return bent(inputs, Shape.ANY, widths)
+    return _stored(bent(inputs, Shape.ANY, widths), step.sparse_output)
 
 
 def _target_encoder(step: Any, inputs: Outputs) -> Outputs:
@@ -129,11 +150,12 @@ def _target_encoder(step: Any, inputs: Outputs) -> Outputs:
 def _bins(step: Any, inputs: Outputs) -> Outputs:
     if step.encode == "ordinal":
         return bent(inputs, Shape.MONOTONE)
-    return bent(inputs, Shape.ANY, step.n_bins_)
+    return _stored(bent(inputs, Shape.ANY, step.n_bins_), step.encode == "onehot")
 
 
 def _splines(step: Any, inputs: Outputs) -> Outputs:
-    return bent(inputs, Shape.ANY, [step.n_features_out_ // len(inputs)] * len(inputs))
+    widths = [step.n_features_out_ // len(inputs)] * len(inputs)
+    return _stored(bent(inputs, Shape.ANY, widths), step.sparse_output)
 
 
 def _selector(step: Any, inputs: Outputs) -> Outputs:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from fairexplain.models.scorers import Linear, Network
-from fairexplain.models.structure.columns import Opaque
-from fairexplain.models.structure.forms import Form, Layers, TreeSum, library_name
+from fairexplain.models.structure.columns import Opaque, require_plain
+from fairexplain.models.structure.forms import Form, Layers, Link, TreeSum, by_class, starts
 
-#: What a score is: a probability or a predicted number itself, its logit, half its logit, its
-#: logarithm, or a margin of which only the sign is known to mean anything.
-Link = Literal["identity", "logit", "half_logit", "log", "sign"]
 Reading = tuple[Form, Link]
 
 _CODES = 256  # histogram boosting has at most this many categories in a feature
@@ -26,10 +23,8 @@ def read(estimator: Any) -> Reading:
         return Layers((weights,), (np.array([estimator.intercept]),)), "logit"
     if type(estimator) is Network:
         return Layers(estimator.weights, estimator.biases, estimator.activation), "logit"
-    reader = _READERS.get(library_name(estimator) or "")
-    if reader is None:
-        raise Opaque
-    return reader(estimator)
+    require_plain(estimator, "sklearn", _READERS)
+    return _READERS[type(estimator).__name__](estimator)
 
 
 def _linear(link: Link) -> Callable[[Any], Reading]:
@@ -42,23 +37,28 @@ def _linear(link: Link) -> Callable[[Any], Reading]:
 
 
 def _support_vectors(model: Any) -> Reading:
-    if model.kernel != "linear" or len(model.classes_) != 2:  # more classes vote in pairs
-        raise Opaque
+    if model.kernel != "linear":
+        raise Opaque("its kernel is not linear")
+    if len(model.classes_) != 2:
+        raise Opaque("its classes are decided by votes between pairs")
     return _linear("sign")(model)
 
 
 def _network(model: Any) -> Reading:
     links: dict[str, Link] = {"logistic": "logit", "softmax": "sign", "identity": "identity"}
-    is_multilabel = model.out_activation_ == "logistic" and model.n_outputs_ > 1
-    if model.activation == "identity" or model.out_activation_ not in links or is_multilabel:
-        raise Opaque
+    if model.out_activation_ == "logistic" and model.n_outputs_ > 1:
+        raise Opaque("it predicts several outcomes")
+    if model.activation == "identity":
+        raise Opaque("its hidden layers have no activation")
+    if model.out_activation_ not in links:
+        raise Opaque(f"its output activation {model.out_activation_} is not read")
     layers = Layers(tuple(model.coefs_), tuple(model.intercepts_), model.activation)
     return layers, links[model.out_activation_]
 
 
 def _forest(model: Any) -> Reading:
     if model.n_outputs_ != 1:
-        raise Opaque
+        raise Opaque("it predicts several outcomes")
     trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
     values = np.concatenate([tree.value[:, 0] for tree in trees]) / len(trees)
     if len(getattr(model, "classes_", ())) == 2:
@@ -67,10 +67,10 @@ def _forest(model: Any) -> Reading:
 
 
 def _boosting(model: Any) -> Reading:
-    if model.init not in (None, "zero"):  # else the start is a model of its own
-        raise Opaque
+    if model.init not in (None, "zero"):
+        raise Opaque("its boosting starts from another model")
     trees = [member.tree_ for member in model.estimators_.ravel()]
-    values = _by_class([tree.value[:, 0, 0] for tree in trees], model.estimators_.shape[1])
+    values = by_class([tree.value[:, 0, 0] for tree in trees], model.estimators_.shape[1])
     base = model._raw_predict_init(np.zeros((1, model.n_features_in_), dtype=np.float32))[0]
     links: dict[str, Link] = {"log_loss": "logit", "exponential": "half_logit"}
     form = _sum_of(trees, values * model.learning_rate, base, model.n_features_in_)
@@ -80,13 +80,13 @@ def _boosting(model: Any) -> Reading:
 def _histogram_boosting(model: Any) -> Reading:
     links: dict[str, Link] = {"log_loss": "logit", "poisson": "log", "gamma": "log"}
     if not isinstance(model.loss, str):
-        raise Opaque
+        raise Opaque("it has a loss of its own")
     trees = [tree for stage in model._predictors for tree in stage]
     nodes = np.concatenate([tree.nodes for tree in trees])
     sizes = [len(tree.nodes) for tree in trees]
-    roots = _starts(sizes)
+    roots = starts(sizes)
     sets = [tree.raw_left_cat_bitsets for tree in trees]
-    first_set = np.repeat(_starts([len(bits) for bits in sets]), sizes)
+    first_set = np.repeat(starts([len(bits) for bits in sets]), sizes)
     words = np.concatenate(sets).astype("<u4").view(np.uint8).reshape(-1, _CODES // 8)
     form = TreeSum(
         inputs=model.n_features_in_,
@@ -98,7 +98,7 @@ def _histogram_boosting(model: Any) -> Reading:
         missing_goes_left=nodes["missing_go_to_left"].astype(bool),
         left=nodes["left"] + np.repeat(roots, sizes),
         right=nodes["right"] + np.repeat(roots, sizes),
-        value=_by_class([tree.nodes["value"] for tree in trees], model.n_trees_per_iteration_),
+        value=by_class([tree.nodes["value"] for tree in trees], model.n_trees_per_iteration_),
         code_set=np.where(nodes["is_categorical"], nodes["bitset_idx"] + first_set, -1),
         left_codes=np.unpackbits(words, axis=1, bitorder="little").astype(bool),
     )
@@ -110,7 +110,7 @@ def _sum_of(trees: Sequence[Any], value: np.ndarray, base: np.ndarray, inputs: i
         return np.concatenate([getattr(tree, field) for tree in trees])
 
     sizes = [tree.node_count for tree in trees]
-    roots = _starts(sizes)
+    roots = starts(sizes)
     return TreeSum(
         inputs=inputs,
         dtype=np.float32,
@@ -125,16 +125,6 @@ def _sum_of(trees: Sequence[Any], value: np.ndarray, base: np.ndarray, inputs: i
         code_set=np.full(len(value), -1, dtype=np.int8),
         left_codes=np.zeros((0, _CODES), dtype=bool),
     )
-
-
-def _starts(sizes: Sequence[int]) -> np.ndarray:
-    return np.cumsum([0, *sizes[:-1]])
-
-
-def _by_class(values: Sequence[np.ndarray], scores: int) -> np.ndarray:
-    """Node values with one column a score. Boosting grows one tree for each score in turn."""
-    score = np.repeat(np.arange(len(values)) % scores, [len(each) for each in values])
-    return np.concatenate(values)[:, None] * (score[:, None] == np.arange(scores))
 
 
 def _each(names: str, reader: Callable[[Any], Reading]) -> dict[str, Callable[[Any], Reading]]:

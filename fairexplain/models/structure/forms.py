@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 _METHODS = {"transform", "predict", "predict_proba", "decision_function"}
+
+#: What a score is: a probability or a predicted number itself, its logit, half its logit, its
+#: logarithm, or its square root with its sign. Or, with one score a class, what goes into a softmax
+#: or into that class's own sigmoid. Or a margin of which only the sign is known to mean anything.
+Link = Literal[
+    "identity", "logit", "half_logit", "log", "signed_root", "softmax", "one_vs_rest", "sign"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +79,20 @@ class TreeSum:
 Form = Layers | TreeSum
 
 
-def library_name(thing: Any) -> str | None:
-    """The class's name, if this is an unpatched object of a class that scikit-learn defines."""
+def starts(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
+    return np.cumsum([0, *sizes[:-1]])
+
+
+def by_class(values: Sequence[np.ndarray], scores: int) -> np.ndarray:
+    """Node values with one column a score. Boosting grows one tree for each score in turn."""
+    score = np.repeat(np.arange(len(values)) % scores, [len(each) for each in values])
+    return np.concatenate(values)[:, None] * (score[:, None] == np.arange(scores))
+
+
+def library_name(thing: Any, library: str = "sklearn") -> str | None:
+    """The class's name, if this is an unpatched object of a class that the library defines."""
     kind = type(thing)
-    is_plain = kind.__module__.startswith("sklearn.") and not _METHODS & vars(thing).keys()
+    is_plain = kind.__module__.startswith(f"{library}.") and not any(
+        name in _METHODS or callable(getattr(kind, name, None)) for name in vars(thing)
+    )
     return kind.__name__ if is_plain else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,24 +12,18 @@ import pandas as pd
 
 from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import Variants
+from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
 from fairexplain.models.searched import SearchedModel
+from fairexplain.models.structure.boosters import Boosted
 from fairexplain.models.structure.columns import Opaque, Output, Shape, bent, chain
-from fairexplain.models.structure.estimators import Link, read
-from fairexplain.models.structure.forms import Form, library_name
+from fairexplain.models.structure.conditions import Condition, beyond, highest, within
+from fairexplain.models.structure.estimators import read
+from fairexplain.models.structure.forms import Form, Link, library_name
+from fairexplain.models.structure.lightgbm import read_lightgbm
 from fairexplain.models.wrapped import WrappedModel
 
-_LEAST_EXPONENTIAL = 1e-30  # much below this, a prediction is decided by where floats underflow
-
-
-@dataclass(frozen=True, eq=False)
-class Condition:
-    """``scores @ direction >= level``. At equality, only the model itself can say."""
-
-    direction: np.ndarray
-    level: float
-    #: How far the level moves for a relative error in the model's own last step.
-    leverage: float
+__all__ = ["Condition", "Structure", "structure_of"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,26 +56,19 @@ class Structure:
 
     def conditions_for(self, label: Level) -> list[Condition]:
         """What must all hold for the decision to be ``label``."""
-        if label not in self.classes:  # a regressor that happens to predict whole numbers
-            raise Opaque
+        if label not in self.classes:
+            raise Opaque("it predicts a number, and was asked for a class")
         wanted = self.classes.index(label)
-        if len(self.classes) > 2:
-            each = np.eye(len(self.classes))
-            return [Condition(each[wanted] - row, 0.0, 1.0) for row in np.delete(each, wanted, 0)]
-        sign, cut = (1.0 if wanted else -1.0), 0.5 if self.threshold is None else self.threshold
-        if self.link == "identity":
-            return [Condition(np.array([sign]), sign * cut, 1.0)]
-        logit = math.log(cut / (1 - cut)) / (2 if self.link == "half_logit" else 1)
-        return [Condition(np.array([sign]), sign * logit, 1 / (cut * (1 - cut)))]
+        if self.form.outputs > 1 and self.threshold is None:
+            return highest(self.form, self.link, wanted)
+        cut = 0.5 if self.threshold is None else self.threshold
+        return [beyond(self.form, self.link, cut, 1.0 if wanted else -1.0)]
 
     def conditions_within(self, low: float, high: float) -> list[Condition]:
         """What must all hold for a regressor's prediction to be from ``low`` to ``high``."""
-        if self.link == "log":
-            if 0 < low < _LEAST_EXPONENTIAL or high < _LEAST_EXPONENTIAL:
-                raise Opaque
-            low, high = math.log(low) if low > 0 else -math.inf, math.log(high)
-        ends = [(sign, end) for sign, end in ((1.0, low), (-1.0, high)) if math.isfinite(end)]
-        return [Condition(np.array([sign]), sign * end, 1 + abs(end)) for sign, end in ends]
+        if self.classes:
+            raise Opaque("it predicts a class, and was asked for a range")
+        return within(self.form, self.link, low, high)
 
 
 def structure_of(model: Model) -> Structure:
@@ -118,23 +104,37 @@ def _of_searched(model: SearchedModel) -> Structure:
 
 def _of_wrapped(model: WrappedModel) -> Structure:
     *steps, last = _steps(model.estimator)
-    if (names := model.input_names) is None:
-        raise Opaque
-    form, link = read(last)
-    outputs = chain(steps, [Output(name) for name in names])
+    if model.input_names is None:
+        raise Opaque("it does not name its columns")
+    outputs = chain(steps, [Output(name) for name in model.input_names])
     calls = [step.transform for step in steps]
+    form: Form
+    if boosted := _boosted(last):
+        form, link, outputs = boosted.form, boosted.link, boosted.outputs(outputs)
+        calls.append(boosted.encode)
+    else:
+        form, link = read(last)
     if getattr(last, "_preprocessor", None) is not None:
         # Histogram boosting numbers its categorical features itself, and puts them first.
         coded, plain = (np.flatnonzero(last.is_categorical_ == side) for side in (True, False))
         outputs = bent([outputs[k] for k in coded], Shape.ANY) + [outputs[k] for k in plain]
         calls.append(last._preprocessor.transform)
     classes = () if model.classes_ is None else tuple(model.classes_.tolist())
+    if tuple(getattr(last, "classes_", classes)) != classes:
+        raise Opaque("it was fitted again on other classes after it was wrapped")
     threshold = model.threshold
     if threshold is not None and model.favorable == classes[0]:
         threshold = 1 - threshold
     return Structure(
         partial(_encode, [model.inputs, *calls]), outputs, form, link, classes, threshold
     )
+
+
+def _boosted(estimator: Any) -> Boosted | None:
+    match library_of(estimator):
+        case "lightgbm":
+            return read_lightgbm(estimator)
+    return None
 
 
 def _steps(estimator: Any) -> list[Any]:
@@ -156,13 +156,20 @@ def _encode(calls: Sequence[Callable[[Any], Any]], rows: pd.DataFrame) -> np.nda
 
 
 def _checked(structure: Structure) -> Structure:
-    classes, form, cut = len(structure.classes), structure.form, structure.threshold
-    if form.inputs != len(structure.outputs) or form.outputs != (classes if classes > 2 else 1):
-        raise Opaque
+    classes, form, link = len(structure.classes), structure.form, structure.link
+    if form.inputs != len(structure.outputs):
+        raise Opaque("it was fitted on other columns")
     if classes == 1:
-        raise Opaque
-    if cut is not None and (classes != 2 or structure.link == "sign"):
-        raise Opaque
-    if cut in (0, 1) and structure.link != "identity":  # decided by where floats saturate
-        raise Opaque
+        raise Opaque("it knows only one class")
+    has_score_a_class = classes > 2 or link in ("softmax", "one_vs_rest")
+    if form.outputs != (classes if has_score_a_class else 1):
+        raise Opaque("its scores are not one prediction, or one for each class")
+    if classes and link in ("log", "signed_root"):
+        raise Opaque("its objective gives no probability")
+    if structure.threshold is not None:
+        if classes != 2 or link == "one_vs_rest":
+            raise Opaque("its threshold is on one of several classes")
+        if link == "sign":
+            raise Opaque("its threshold is on a probability that does not follow from its score")
+        beyond(form, link, structure.threshold, 1.0)
     return structure
