@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.datasets import limits
+from fairexplain.datasets.arrays import listed
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import kind_of
 from fairexplain.datasets.table import unique_names
@@ -43,7 +44,7 @@ def frame_of(data: Any) -> pd.DataFrame:
 
 def column_named(name: Any, frame: pd.DataFrame) -> Any:
     """The frame's own name for a column: 3 finds "3", as ``load`` spells it, and "3" finds 3."""
-    if name is None or name in list(frame.columns):
+    if name is None or name in listed(frame.columns):
         return name
     return next((column for column in frame.columns if str(column) == str(name)), name)
 

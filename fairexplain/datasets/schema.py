@@ -14,6 +14,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array, listed
 from fairexplain.errors import FairexplainError, listing
 
 Kind = Literal["numeric", "ordinal", "nominal"]
@@ -40,13 +41,12 @@ class Column:
 
     @classmethod
     def of(cls, values: pd.Series) -> Column:
-        kind, missing = kind_of(values), int(values.isna().sum())
+        kind, missing = kind_of(values), int(np.count_nonzero(values.array.isna()))
         if kind == "ordinal":
             return cls(values.name, kind, tuple(values.cat.categories.tolist()), missing=missing)
         if kind == "nominal":
             return cls(values.name, kind, levels_in(values), missing=missing)
-        numbers = values.dropna().to_numpy()
-        numbers = numbers[np.isfinite(numbers)]
+        numbers = finite_in(values)
         if not len(numbers):
             return cls(values.name, kind, missing=missing)
         low, high = float(numbers.min()), float(numbers.max())
@@ -55,8 +55,10 @@ class Column:
         return cls(values.name, kind, (), low, high, step, missing, is_continuous=decimals is None)
 
 
-def kind_of(values: pd.Series) -> Kind:
+def kind_of(values: pd.Series | Array) -> Kind:
     dtype = values.dtype
+    if dtype.kind in "fiu":
+        return "numeric"
     if isinstance(dtype, pd.CategoricalDtype):
         return "ordinal" if dtype.ordered else "nominal"
     is_number = pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_bool_dtype(dtype)
@@ -70,7 +72,17 @@ def numpy_dtype(dtype: Any) -> np.dtype:
 
 def levels_in(values: pd.Series) -> tuple[Level, ...]:
     """The distinct values that occur, as plain Python values in their natural order."""
-    return tuple(map(plain, pd.Categorical(values).remove_unused_categories().categories))
+    if not isinstance(coded := values.array, pd.Categorical):
+        return tuple(map(plain, listed(pd.Categorical(values.unique()).categories)))
+    levels = listed(coded.categories)
+    return tuple(plain(levels[code]) for code in np.sort(pd.unique(coded.codes)) if code >= 0)
+
+
+def finite_in(values: pd.Series) -> np.ndarray:
+    """A copy of a numeric column's values, without the missing and the infinite ones."""
+    is_plain = isinstance(values.dtype, np.dtype)
+    numbers = (values if is_plain else values.dropna()).to_numpy(numpy_dtype(values.dtype))
+    return numbers[np.isfinite(numbers)] if numbers.dtype.kind == "f" else numbers.copy()
 
 
 def plain(value: Any) -> Any:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array, listed
 from fairexplain.datasets.groups import BANDS, is_banded
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known, require_type
@@ -101,15 +102,19 @@ def require_sensitive(frame: pd.DataFrame, sensitive: Sequence[str]) -> None:
 
 
 def positions(
-    values: pd.Series, levels: Sequence[Level], match: Callable[..., list] | None = None
+    values: pd.Series | Array, levels: Sequence[Level], match: Callable[..., list] | None = None
 ) -> np.ndarray:
     """Where each value stands among ``levels``, or -1. ``match`` respells values as levels."""
-    array = values.array
-    is_coded = isinstance(array, pd.Categorical)
-    codes, distinct = (array.codes, array.categories) if is_coded else pd.factorize(array)
+    array = values.array if isinstance(values, pd.Series) else values
+    if isinstance(array, pd.Categorical):
+        codes, distinct = array.codes, listed(array.categories)
+    else:
+        codes, found = pd.factorize(array)
+        distinct = found.tolist()
     places = {level: place for place, level in enumerate(levels)}
-    spelled = match(distinct.tolist(), levels) if match else distinct.tolist()
-    return np.array([*(places.get(value, -1) for value in spelled), -1])[codes]
+    if match and not all(value in places for value in distinct):
+        distinct = match(distinct, levels)
+    return np.array([*(places.get(value, -1) for value in distinct), -1])[codes]
 
 
 def _tried(column: pd.Series, stated: Sequence[Level] | None) -> tuple[Level, ...]:

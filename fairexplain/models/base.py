@@ -92,11 +92,6 @@ def as_pandas(rows: Any) -> Any:
     return frame_of(rows) if is_frame(rows) and not isinstance(rows, pd.DataFrame) else rows
 
 
-def select_features(frame: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
-    """A model's own columns, in its own order."""
-    return require_features(frame, features)[list(features)]
-
-
 def require_features(frame: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     frame = as_pandas(frame)
     if not isinstance(frame, pd.DataFrame):

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array, arrays_of, floats_of
 from fairexplain.datasets.schema import Column, Kind, Level
 from fairexplain.datasets.variants import positions
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.dtypes import matched
 
 #: A nominal column's rarer levels are encoded like unseen ones, which bounds the matrix's width.
@@ -42,7 +43,7 @@ class ColumnCode:
             common = set(values.value_counts().index[:MOST_LEVELS])
             levels = tuple(level for level in column.levels if level in common)
             return cls(column.name, column.kind, levels, column.missing > 0)
-        numbers = _numbers(values, column.levels)
+        numbers = _numbers(column.name, values.array, column.levels)
         known = numbers[~np.isnan(numbers)]
         spread = (np.median(known), known.mean(), known.std() or 1) if len(known) else (0, 0, 1)
         has_missing = len(known) < len(numbers)
@@ -52,15 +53,15 @@ class ColumnCode:
     def width(self) -> int:
         return (len(self.levels) if self.kind == "nominal" else 1) + self.marks_gaps
 
-    def encode(self, values: pd.Series) -> np.ndarray:
+    def encode(self, values: Array) -> np.ndarray:
         if self.kind == "nominal":
             places = positions(values, self.levels, matched)  # "01067" finds the number 1067
             encoded = places[:, None] == np.arange(len(self.levels))
-            return np.column_stack([encoded, values.isna()]) if self.marks_gaps else encoded
-        numbers = _numbers(values, self.levels)
+            return np.column_stack([encoded, pd.isna(values)]) if self.marks_gaps else encoded
+        numbers = _numbers(self.name, values, self.levels)
         missing = np.isnan(numbers)
         scaled = (np.where(missing, self.median, numbers) - self.mean) / self.scale
-        encoded = scaled.clip(-_LARGEST, _LARGEST)[:, None]
+        encoded = np.minimum(np.maximum(scaled, -_LARGEST), _LARGEST)[:, None]
         return np.column_stack([encoded, missing]) if self.marks_gaps else encoded
 
 
@@ -88,17 +89,22 @@ class Encoder:
         return Encoder(tuple(code for code in self.codes if code.name in names))
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        blocks = [code.encode(frame[code.name]) for code in self.codes]
+        columns = arrays_of(frame)
+        if len(columns) < frame.shape[1]:
+            repeated = frame.columns[frame.columns.duplicated()]
+            if twice := [name for name in self.features if name in repeated]:
+                raise FairexplainError(f"Several columns are named {listing(twice)}. Rename them.")
+        blocks = [code.encode(columns[code.name]) for code in self.codes]
         return np.concatenate(blocks, axis=1, dtype=np.float32)
 
 
-def _numbers(values: pd.Series, order: Sequence[Level]) -> np.ndarray:
+def _numbers(name: str, values: Array, order: Sequence[Level]) -> np.ndarray:
     """Values or, given an order, ranks. NaN where one is missing, infinite or an unseen level."""
     if order:
         ranks = positions(values, order, matched)
         return np.where(ranks >= 0, ranks, np.nan)
     try:
-        numbers = values.array.to_numpy(float, na_value=np.nan)
+        numbers = floats_of(values)
     except (TypeError, ValueError) as error:
-        raise FairexplainError(f"The model needs numbers in {values.name!r}: {error}.") from error
+        raise FairexplainError(f"The model needs numbers in {name!r}: {error}.") from error
     return np.where(np.isfinite(numbers), numbers, np.nan)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import dtypes_of, listed
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.adapters import Adapter
 from fairexplain.models.base import require_features, spelled
@@ -23,6 +24,8 @@ class _Plan:
 
     #: Where each input is in the frame, or -1 for an absent one that is not read.
     positions: np.ndarray
+    #: Whether those are the frame's own columns, in its own order.
+    takes_all: bool
     names: pd.Index
     types: dict[int, Fitted]
     to_convert: list[int]
@@ -61,7 +64,7 @@ class Inputs:
             return frame
         frame = require_features(frame, ())
         plan = self._plan(frame)
-        rows = frame.take(plan.positions, axis=1)
+        rows = frame.copy(deep=False) if plan.takes_all else frame.take(plan.positions, axis=1)
         for place in np.flatnonzero(plan.positions < 0).tolist():
             rows.isetitem(place, np.zeros(len(rows)))
         for place in plan.to_convert:
@@ -93,7 +96,7 @@ class Inputs:
 
     def _plan(self, frame: pd.DataFrame) -> _Plan:
         """The plan for this frame, cached: recourse asks about one shape thousands of times."""
-        key = (*frame.columns.tolist(), *frame.dtypes.tolist())
+        key = (*listed(frame.columns), *dtypes_of(frame))
         if (plan := self._plans.get(key)) is None:
             if len(self._plans) >= _MOST_PLANS:
                 self._plans.clear()
@@ -101,7 +104,7 @@ class Inputs:
         return plan
 
     def _planned(self, frame: pd.DataFrame) -> _Plan:
-        columns = frame.columns.tolist()
+        columns = listed(frame.columns)
         positions, names = list(range(len(columns))), columns
         if self.sources is not None and self._names is not None:
             sources = spelled(self.sources, columns)
@@ -112,10 +115,12 @@ class Inputs:
             # A model beside LightGBM in an ensemble was fitted on the names with their spaces.
             pairs = zip(sources, self._names, strict=True)
             names = [s if isinstance(s, str) and s.replace(" ", "_") == n else n for s, n in pairs]
-        given = [frame.iloc[:, position] for position in positions]
+        each_column = [column for _, column in frame.items()]
+        given = [each_column[position] for position in positions]
         types = self._adapter.fitted_types(given) if self._is_traced else {}
         to_convert = [place for place, each in types.items() if not each.suits(given[place].dtype)]
-        return _Plan(np.array(positions, dtype=int), pd.Index(names), types, to_convert)
+        takes_all = positions == list(range(len(columns)))
+        return _Plan(np.array(positions, dtype=int), takes_all, pd.Index(names), types, to_convert)
 
     def _read_of(self, names: Sequence[Any]) -> list[Any]:
         return [name for place, name in enumerate(names) if place not in self._dropped]

@@ -65,20 +65,29 @@ def additive_score(scorer: Any, x: np.ndarray) -> np.ndarray:
     return scorer.decision_function(x) if gives_log_odds(scorer) else scorer.predict_proba(x)[:, 1]
 
 
-@lru_cache(maxsize=8)
+def is_plain_booster(scorer: Any) -> bool:
+    """Whether it is histogram boosting with no preprocessor, which would reorder the inputs."""
+    return library_name(scorer) == "HistGradientBoostingClassifier" and scorer._preprocessor is None
+
+
 def parted(scorer: Any, inputs: frozenset[int]) -> tuple[Any | None, Any]:
     """The scorer as a sum of two: a part that reads none of ``inputs``, if any, and the rest.
 
     Many of a booster's trees never split on a sensitive input, and need scoring only once.
     """
-    is_booster = library_name(scorer) == "HistGradientBoostingClassifier"
-    if not is_booster or scorer._preprocessor is not None:  # that would reorder the inputs
+    if not is_plain_booster(scorer):
         return None, scorer
+    return _parted(scorer, tuple(stage[0] for stage in scorer._predictors), inputs)
+
+
+@lru_cache(maxsize=8)
+def _parted(scorer: Any, trees: tuple[Any, ...], inputs: frozenset[int]) -> tuple[Any, Any]:
+    """The ``trees`` are part of the key, because a refit makes new ones."""
     fixed, varying = copy(scorer), copy(scorer)
     fixed._predictors, varying._predictors = [], []
-    for stage in scorer._predictors:
-        splits = stage[0].nodes[stage[0].nodes["is_leaf"] == 0]
+    for tree in trees:
+        splits = tree.nodes[tree.nodes["is_leaf"] == 0]
         is_read = not inputs.isdisjoint(splits["feature_idx"].tolist())
-        (varying if is_read else fixed)._predictors.append(stage)
+        (varying if is_read else fixed)._predictors.append([tree])
     varying._baseline_prediction = np.zeros_like(scorer._baseline_prediction)
     return fixed, varying

@@ -14,7 +14,12 @@ from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.base import Model, require_features, spelled
 from fairexplain.models.encoding import Encoder
-from fairexplain.models.scorers import additive_score, gives_log_odds, parted
+from fairexplain.models.scorers import additive_score, gives_log_odds, is_plain_booster, parted
+
+#: Up to this many rows, the calls to a booster's trees cost more than the rows do.
+_FEW_ROWS = 1024
+_CELLS_AT_ONCE = 4_000_000
+_UNVARIED = np.empty(0, dtype=int), np.empty((1, 0))
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,31 @@ def _encoded(encoder: Encoder, variants: Variants) -> np.ndarray:
     return encoder.transform(pd.DataFrame(variants.combinations))
 
 
+def _scores(
+    scorer: Any, x: np.ndarray, inputs: np.ndarray, codes: np.ndarray, compiled: bool
+) -> np.ndarray:
+    """One row for each of ``x``, and one column for each row of ``codes`` put in its ``inputs``."""
+    # Compiled code checks no bounds, so a booster of another shape is left to scikit-learn.
+    if compiled and is_plain_booster(scorer) and _shape_of(scorer) == (x.shape[1], 1):
+        from fairexplain.models.compiled import booster_scores  # numba is slow to import
+
+        return booster_scores(scorer, x, inputs, codes)
+    if not len(inputs):
+        return additive_score(scorer, x)[:, None]
+    # A call to a forest costs as much as a thousand rows, so small batches are stacked.
+    columns, together = [], max(1, _CELLS_AT_ONCE // max(1, x.size))
+    for start in range(0, len(codes), together):
+        some = codes[start : start + together]
+        stacked = np.tile(x, (len(some), 1))
+        stacked[:, inputs] = np.repeat(some, len(x), axis=0)
+        columns.append(additive_score(scorer, stacked).reshape(len(some), -1))
+    return np.concatenate(columns).T
+
+
+def _shape_of(booster: Any) -> tuple[int, int]:
+    return booster.n_features_in_, booster.n_trees_per_iteration_
+
+
 class VariedRows:
     """Rows encoded once, so that any scorer can score them under every variant."""
 
@@ -70,30 +100,25 @@ class VariedRows:
         _, first, self._twin = np.unique(whole_rows, return_index=True, return_inverse=True)
         self._distinct = rest[first]
 
-    def score(self, scorer: Any) -> Scores:
+    def score(self, scorer: Any, *, compiled: bool = False) -> Scores:
         own = np.empty(len(self._x))
         listed = self._own >= 0
-        own[~listed] = additive_score(scorer, self._x[~listed])
+        if not listed.all():
+            own[~listed] = _scores(scorer, self._x[~listed], *_UNVARIED, compiled)[:, 0]
         varied = np.repeat(own[:, None], len(self._weights), axis=1)
-        varied[self._affected] = self._score_distinct(scorer)[self._twin]
+        varied[self._affected] = self._score_distinct(scorer, compiled)[self._twin]
         own[listed] = varied[listed, self._own[listed]]
         # Summed column by column, so that a row's average does not depend on its batch.
         total = sum(weight * varied[:, k] for k, weight in enumerate(self._weights))
         average = np.where(self._affected, total, own)
         return Scores(own, varied, average, gives_log_odds(scorer))
 
-    def _score_distinct(self, scorer: Any, cells_at_once: int = 4_000_000) -> np.ndarray:
-        """A call to a forest costs as much as a thousand rows, so small batches are stacked."""
-        together = max(1, cells_at_once // max(1, self._distinct.size))
+    def _score_distinct(self, scorer: Any, compiled: bool) -> np.ndarray:
         fixed, varying = parted(scorer, frozenset(self._outputs.tolist()))
-        columns = []
-        for start in range(0, len(self._codes), together):
-            codes = self._codes[start : start + together]
-            stacked = np.tile(self._distinct, (len(codes), 1))
-            stacked[:, self._outputs] = np.repeat(codes, len(self._distinct), axis=0)
-            columns.append(additive_score(varying, stacked).reshape(len(codes), -1))
-        scores = np.concatenate(columns).T
-        return scores if fixed is None else scores + additive_score(fixed, self._distinct)[:, None]
+        scores = _scores(varying, self._distinct, self._outputs, self._codes, compiled)
+        if fixed is None:
+            return scores
+        return scores + _scores(fixed, self._distinct, *_UNVARIED, compiled)
 
 
 class SearchedModel(Model):
@@ -162,8 +187,9 @@ class SearchedModel(Model):
 
     def _probability(self, frame: pd.DataFrame) -> np.ndarray:
         rows = self.inputs(frame)
+        compiled = len(rows) <= _FEW_ROWS
         if self.blend > 0:
-            scores = VariedRows(rows, self.encoder, self.variants).score(self.scorer)
-            return scores.probability(self.blend)
-        score = additive_score(self.scorer, self.encoder.transform(rows))
+            varied = VariedRows(rows, self.encoder, self.variants)
+            return varied.score(self.scorer, compiled=compiled).probability(self.blend)
+        score = _scores(self.scorer, self.encoder.transform(rows), *_UNVARIED, compiled)[:, 0]
         return expit(score) if gives_log_odds(self.scorer) else score

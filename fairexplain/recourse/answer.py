@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array, arrays_of
 from fairexplain.datasets.schema import Kind
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.recourse.actions import Action
@@ -84,14 +85,16 @@ class Answer:
     @property
     def changed(self) -> pd.DataFrame:
         """Like ``distances``, but saying whether each variable changes."""
-        marks = {name: ~self.rows[name].isin(self.person[name]) for name in self.kinds}
-        return pd.DataFrame(marks)
+        rows, own = arrays_of(self.rows), arrays_of(self.person)
+        marks = np.column_stack([_differs(rows[name], own[name]) for name in self.kinds])
+        return pd.DataFrame(marks, self.rows.index, self.distances.columns)
 
     def changes(self, option: int) -> list[Change]:
         require_type(option, Integral, "An option is named by its number in `rows`")
         if option not in self.rows.index:
             raise FairexplainError(f"There is no option {option!r} among {len(self.rows):,}.")
-        return changes_between(self.person, self.rows.loc[[option]], self.kinds, self.units)
+        row = self.rows.index.get_loc(option)
+        return changes_between(self.person, self.rows, self.kinds, self.units, row)
 
     def sentence(self, option: int) -> str:
         return sentence(self.changes(option))
@@ -128,3 +131,10 @@ class Answer:
                 f"The status is {self.status!r}: only a person with no option needs a diagnosis."
             )
         return self._diagnose()
+
+
+def _differs(values: Array, own: Array) -> np.ndarray:
+    """Which values are not the one in ``own``, where a missing value equals a missing one."""
+    if pd.isna(own[0]):
+        return ~pd.isna(values)
+    return np.asarray(values != own[0], dtype=bool)  # no option makes a value missing

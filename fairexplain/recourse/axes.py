@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.exact import WHOLE_FLOATS, as_written, ordered_floats, stepped
 
@@ -68,8 +69,9 @@ class Steps:
         numbers[indices == self.own] = self.value
         return numbers
 
-    def values(self, indices: np.ndarray) -> pd.Series:
-        return pd.Series(self.numbers(indices), dtype=self.dtype)
+    def values(self, indices: np.ndarray) -> Array:
+        numbers = self.numbers(indices)
+        return numbers if isinstance(self.dtype, np.dtype) else pd.array(numbers, dtype=self.dtype)
 
     def distances(self, indices: np.ndarray) -> np.ndarray:
         """Floats that tie and differ exactly as the true distances do."""
@@ -92,7 +94,7 @@ class Levels:
     """Listed values, each with its distance from the person's own."""
 
     name: str
-    listed: pd.Series
+    listed: Array
     exact: Sequence[Fraction]
     #: What rules compare: a number or a rank. A missing value has none.
     positions: Sequence[Fraction | None]
@@ -106,8 +108,8 @@ class Levels:
     def distance(self) -> np.ndarray:
         return ordered_floats(self.exact)
 
-    def values(self, indices: np.ndarray) -> pd.Series:
-        return pd.Series(self.listed.array.take(indices), dtype=self.listed.dtype)
+    def values(self, indices: np.ndarray) -> Array:
+        return self.listed.take(indices)
 
     def distances(self, indices: np.ndarray) -> np.ndarray:
         return self.distance[indices]
@@ -135,12 +137,13 @@ def steps_within(
     name: str, origin: Fraction, step: Fraction, low: Fraction, high: Fraction, dtype: Any
 ) -> range:
     """The numbers of steps from ``origin`` whose values lie from ``low`` to ``high``."""
-    if max(high, origin) - min(low, origin) > _MOST_STEPS * step:
+    least, most = (low - origin) / step, (high - origin) / step
+    if max(most, 0) - min(least, 0) > _MOST_STEPS:
         raise FairexplainError(
             f"{name!r} has too many steps of {float(step):g}. Give a larger step."
         )
-    first, last = math.ceil((low - origin) / step), math.floor((high - origin) / step)
-    falls_short = origin + first * step > low, origin + last * step < high
+    first, last = math.ceil(least), math.floor(most)
+    falls_short = first != least, last != most
     if dtype.kind == "f" and any(falls_short):
         # It is the float in the row that keeps to a limit, and one more may round onto it.
         below, above = stepped(origin, step, np.array([first - 1, last + 1]), dtype)

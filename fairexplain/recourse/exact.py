@@ -23,6 +23,8 @@ def as_written(number: Any) -> Fraction:
 
     It always rounds back to that float, so different floats stay different, and in order.
     """
+    if isinstance(number, int | np.integer):
+        return Fraction(int(number))
     if isinstance(number, Rational):
         return Fraction(int(number.numerator), int(number.denominator))
     text = np.format_float_scientific(number, trim="-")  # the fewest digits that tell it apart
@@ -50,9 +52,9 @@ def stepped(origin: Fraction, step: Fraction, offsets: np.ndarray, dtype: Any) -
     first offset that gives a float is also its distance.
     """
     scale, dtype = math.lcm(origin.denominator, step.denominator), numpy_dtype(dtype)
-    start, stride = int(origin * scale), int(step * scale)
+    start, stride = (n.numerator * (scale // n.denominator) for n in (origin, step))
     largest = abs(start) + stride * int(np.abs(offsets).max(initial=1))
-    is_coarse = skips_steps(Fraction(largest, scale), step, dtype)
+    is_coarse = dtype.kind == "f" and skips_steps(Fraction(largest, scale), step, dtype)
     if max(largest, scale) < WHOLE_FLOATS and not is_coarse:
         return ((start + offsets * stride) / scale).astype(dtype)
     distinct, places = np.unique(offsets, return_inverse=True)
@@ -74,7 +76,11 @@ def skips_steps(size: Fraction, step: Fraction, dtype: Any) -> bool:
 
 def ordered_floats(numbers: Sequence[Fraction]) -> np.ndarray:
     """The nearest floats, but parted where different numbers would round to the same one."""
+    nearest = [number.numerator / number.denominator for number in numbers]
+    ratios = [number.as_integer_ratio() for number in numbers]  # a Fraction is slow to hash
+    if len(set(nearest)) == len(set(ratios)):
+        return np.array(nearest)
     floats, last = {}, -math.inf
-    for number in sorted(set(numbers), key=lambda number: (float(number), number)):
+    for number in sorted(set(numbers)):
         floats[number] = last = max(float(number), math.nextafter(last, math.inf))
     return np.array([floats[number] for number in numbers])

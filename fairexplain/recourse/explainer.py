@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import arrays_of, frame_from, listed
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, listing, require_known
-from fairexplain.models.base import Model, select_features
+from fairexplain.models.base import Model, require_features
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.wrapped import as_model
 from fairexplain.recourse.actions import Action
@@ -90,13 +91,13 @@ class Explainer:
     def problem(self, person: Person) -> Problem:
         request, clock = self.request, Clock(self.request.seconds)
         row = typed_row(person, self.frame, [*dict.fromkeys([*self.features, *self.variables])])
-        ruled = {name for rule in request.rules for name in rule.names}
+        ruled, own = {name for rule in request.rules for name in rule.names}, arrays_of(row)
         grid = Grid(
             row,
-            tuple(self.variables[name].axis(row[name]) for name in request.names),
+            tuple(self.variables[name].axis(own[name]) for name in request.names),
             request,
             exact_spans={name: self.variables[name].span for name in request.names},
-            before={name: self.variables[name].position(row[name]) for name in ruled},
+            before={name: self.variables[name].position(own[name]) for name in ruled},
             gower=self._gower,
         )
         parts = zip(self.models, self.goals, self._structures, self._by_chance(clock), strict=True)
@@ -107,26 +108,34 @@ class Explainer:
         request, points = self.request, solution.points
         order = grid.order(points)
         points = points[order]
-        extras: list[str] = [name for name in ("changes", "gower") if name in request.objectives]
-        extras = extras if request.distance == "each" else ["distance", *extras]
+        names, extras = self._headings
         objectives = solution.objectives[order]
-        rows = grid.rows(np.vstack([points, grid.own]))
         return Answer(
             solution.status,
             solution.reason,
             solution.route,
             least_proved=solution.least_proved,
             least_bound=solution.least_bound,
-            rows=rows.iloc[:-1],
-            distances=pd.DataFrame(grid.distances(points), columns=request.names),
-            extras=pd.DataFrame(objectives[:, objectives.shape[1] - len(extras) :], columns=extras),
-            person=rows.iloc[-1:].reset_index(drop=True),
+            rows=grid.rows(points),
+            distances=frame_from(grid.distances(points).T, names, len(points)),
+            extras=frame_from(
+                objectives.T[objectives.shape[1] - len(extras) :], extras, len(points)
+            ),
+            person=grid.rows(grid.own[None]),
             kinds={name: self.variables[name].kind for name in request.names},
             spans=grid.spans,
             units=self.data.units,
             notes=tuple(self._notes(grid)),
             _diagnose=partial(self.diagnose, grid.person),
         )
+
+    @cached_property
+    def _headings(self) -> tuple[pd.Index, pd.Index]:
+        """The columns of an answer's distances, and of its extras."""
+        request = self.request
+        extras = [name for name in ("changes", "gower") if name in request.objectives]
+        total = [] if request.distance == "each" else ["distance"]
+        return pd.Index(request.names), pd.Index([*total, *extras])
 
     @cached_property
     def _cautions(self) -> list[str]:
@@ -161,32 +170,34 @@ class Explainer:
         said += self._cautions
         for name in names:
             if isinstance(variable := self.variables[name], Quantity):
-                said += variable.notes(grid.person[name])
+                said += variable.notes(grid.cells[name])
         return said
 
     def _unseen(self, grid: Grid) -> list[str]:
         """The columns in which the person has a new level, which ``typed_row`` has added."""
-        usual = self.frame.dtypes
+        usual = arrays_of(self.frame)
         return [
             name
-            for name, dtype in grid.person.dtypes.items()
-            if isinstance(dtype, pd.CategoricalDtype)
-            and len(dtype.categories) > len(getattr(usual[name], "categories", dtype.categories))
+            for name, cell in grid.cells.items()
+            if isinstance(cell, pd.Categorical)
+            and len(cell.categories) > len(usual[name].categories)
         ]
 
 
 def feature_table(data: Dataset) -> pd.DataFrame:
     if data.frame.empty or not data.frame.columns.is_unique:
         raise FairexplainError("The data must have rows, and no two columns with the same name.")
-    return data.frame[data.features]
+    if data.target in data.frame:
+        return data.frame.drop(columns=data.target)
+    return data.frame.copy(deep=False)
 
 
 def models_of(model: Any, frame: pd.DataFrame) -> list[Model]:
     given = list(model) if isinstance(model, list | tuple) else [model]
     if not given:
         raise FairexplainError("The list of models is empty. Pass one model or more.")
-    models = [as_model(each, frame.columns.tolist()) for each in given]
-    select_features(frame, features_read(models))
+    models = [as_model(each, listed(frame.columns)) for each in given]
+    require_features(frame, features_read(models))
     return models
 
 

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array, arrays_of, frame_from, repeated
 from fairexplain.pareto import non_dominated
 from fairexplain.recourse.axes import Axis, Levels
 from fairexplain.recourse.constraints import Constraints
@@ -41,6 +42,11 @@ class Grid:
         return {name: float(span) for name, span in self.exact_spans.items()}
 
     @cached_property
+    def cells(self) -> dict[str, Array]:
+        """The person's columns, of one value each."""
+        return arrays_of(self.person)
+
+    @cached_property
     def own(self) -> np.ndarray:
         return np.array([axis.own for axis in self.axes])
 
@@ -67,10 +73,11 @@ class Grid:
         return self.gower is None and not counts_free_changes
 
     def rows(self, points: np.ndarray) -> pd.DataFrame:
-        rows = self.person.take(np.zeros(len(points), dtype=int)).reset_index(drop=True)
-        for name, values in self._values(points).items():
-            rows[name] = values
-        return rows
+        moved, count = self._values(points), len(points)
+        columns = (
+            moved[n] if n in moved else repeated(cell, count) for n, cell in self.cells.items()
+        )
+        return frame_from(columns, self.person.columns, count)
 
     def distances(self, points: np.ndarray) -> np.ndarray:
         pairs = zip(self.axes, points.T, strict=True)
@@ -138,5 +145,5 @@ class Grid:
             totals += (axis.exact_distances(indices) * weight) ** power
         return totals
 
-    def _values(self, points: np.ndarray) -> dict[str, pd.Series]:
+    def _values(self, points: np.ndarray) -> dict[str, Array]:
         return {a.name: a.values(indices) for a, indices in zip(self.axes, points.T, strict=True)}

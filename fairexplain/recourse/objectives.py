@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array
 from fairexplain.datasets.schema import kind_of, numpy_dtype
 from fairexplain.datasets.variants import positions
 from fairexplain.errors import require_known
@@ -59,7 +60,7 @@ class Gower:
         shares = {name: _shares(reference[name], *ends) for name, ends in ranges.items()}
         return cls(reference, ranges, shares)
 
-    def distances(self, person: pd.DataFrame, changed: Mapping[str, pd.Series]) -> np.ndarray:
+    def distances(self, person: pd.DataFrame, changed: Mapping[str, Array]) -> np.ndarray:
         """The closeness of the person with each set of ``changed`` values."""
         names: Sequence[str] = [name for name in self.reference if name in person]
         count = len(next(iter(changed.values())))
@@ -74,12 +75,12 @@ class Gower:
             part = slice(start, start + at_once)
             total = np.repeat(frozen, len(result[part]), axis=0)
             for name in (name for name in names if name in changed):
-                total += self._differences(name, changed[name].iloc[part])
+                total += self._differences(name, changed[name][part])
             result[part] = np.partition(total, nearest - 1, axis=1)[:, :nearest].mean(axis=1)
         return (result / len(names)).round(12)
 
-    def _differences(self, name: str, values: pd.Series) -> np.ndarray:
-        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    def _differences(self, name: str, values: pd.Series | Array) -> np.ndarray:
+        codes, distinct = pd.factorize(pd.Series(values, dtype=values.dtype), use_na_sentinel=False)
         ours, theirs = pd.Series(distinct), self.reference[name]
         both_missing = ours.isna().to_numpy()[:, None] & theirs.isna().to_numpy()
         if name in self.ranges:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array, array_of, arrays_of, frame_from, listed
 from fairexplain.datasets.schema import find_level, kind_of, numpy_dtype, plain
 from fairexplain.errors import FairexplainError, listing
 
@@ -22,8 +23,12 @@ def typed_row(person: Person, data: pd.DataFrame, needed: Sequence[str]) -> pd.D
             f"The person has no value for {listing(absent)}. Give one for every column that the "
             "model reads; None stands for a missing value."
         )
-    columns = {name: _typed(data[name], values[name]) for name in data if name in values}
-    return pd.DataFrame(columns)
+    columns = arrays_of(data)
+    row = [_typed(name, column, values[name]) for name, column in columns.items() if name in values]
+    names = (
+        data.columns if len(row) == len(columns) else data.columns[[n in values for n in columns]]
+    )
+    return frame_from(row, names, 1)
 
 
 def values_of(person: Person) -> dict[Any, Any]:
@@ -32,7 +37,7 @@ def values_of(person: Person) -> dict[Any, Any]:
             raise FairexplainError(
                 f"A person is one row, and this table has {len(person):,}. Pick one of them."
             )
-        return {name: column.iloc[0] for name, column in person.items()}
+        return {name: column[0] for name, column in arrays_of(person).items()}
     if not isinstance(person, pd.Series | Mapping):
         raise FairexplainError(
             f"A person is a Series, a dict or a one-row DataFrame, not {type(person).__name__}."
@@ -45,42 +50,42 @@ def dtype_holding(dtype: Any, numbers: Sequence[Any]) -> Any:
     if dtype.kind not in "iu":
         return dtype
     is_masked = not isinstance(dtype, np.dtype)
-    if any(number % 1 for number in numbers):
+    if any(number != int(number) for number in numbers):
         return pd.Float64Dtype() if is_masked else np.dtype(float)
     limits = np.iinfo(numpy_dtype(dtype))
-    if limits.min <= min(numbers) and max(numbers) <= limits.max:
+    if limits.min <= min(map(int, numbers)) and max(map(int, numbers)) <= limits.max:
         return dtype
     if max(map(abs, numbers)) > np.iinfo(np.int64).max:
         return np.dtype(float)
     return pd.Int64Dtype() if is_masked else np.dtype(np.int64)
 
 
-def _typed(column: pd.Series, value: Any) -> pd.Series:
+def _typed(name: Any, column: Array, value: Any) -> Array:
     dtype = column.dtype
     if not pd.api.types.is_scalar(value):
-        raise FairexplainError(f"The person's {column.name!r} must be one value, not {value!r}.")
+        raise FairexplainError(f"The person's {name!r} must be one value, not {value!r}.")
     if pd.isna(value):
         if isinstance(dtype, np.dtype) and dtype.kind in "iub":
-            dtype = object if dtype.kind == "b" else float
-        return pd.Series([value if dtype == np.dtype(object) else None], dtype=dtype)
+            dtype = np.dtype(object if dtype.kind == "b" else float)
+        return array_of([value if dtype == np.dtype(object) else None], dtype)
     if kind_of(column) == "numeric":
-        number = _number(column, value)
-        return pd.Series([number], dtype=dtype_holding(dtype, [number]))
+        number = _number(name, value)
+        return array_of([number], dtype_holding(dtype, [number]))
     if isinstance(dtype, pd.CategoricalDtype):
-        levels = dtype.categories.tolist()
+        levels = listed(dtype.categories)
         try:
-            code = levels.index(find_level(value, levels, repr(column.name)))
+            code = levels.index(find_level(value, levels, repr(name)))
         except FairexplainError:
             if dtype.ordered:  # a new level would have no rank
                 raise
             code, dtype = len(levels), pd.CategoricalDtype([*levels, plain(value)])
-        return pd.Series(pd.Categorical.from_codes([code], dtype=dtype, validate=False))
+        return pd.Categorical.from_codes(np.array([code]), dtype=dtype, validate=False)
     if pd.api.types.is_bool_dtype(dtype):
-        value = find_level(value, (False, True), repr(column.name))
-    return pd.Series([value], dtype=dtype)
+        value = find_level(value, (False, True), repr(name))
+    return array_of([value], dtype)
 
 
-def _number(column: pd.Series, value: Any) -> float:
+def _number(name: Any, value: Any) -> float:
     if isinstance(plain(value), int):
         return int(value)
     try:
@@ -88,5 +93,5 @@ def _number(column: pd.Series, value: Any) -> float:
     except (TypeError, ValueError):
         number = np.inf
     if not np.isfinite(number):
-        raise FairexplainError(f"The person's {column.name!r} must be a number, not {value!r}.")
+        raise FairexplainError(f"The person's {name!r} must be a number, not {value!r}.")
     return number

@@ -12,7 +12,15 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.schema import STEPS_IF_CONTINUOUS, Column, Kind, float_noise, numpy_dtype
+from fairexplain.datasets.arrays import Array, array_of
+from fairexplain.datasets.schema import (
+    STEPS_IF_CONTINUOUS,
+    Column,
+    Kind,
+    finite_in,
+    float_noise,
+    numpy_dtype,
+)
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.axes import Axis, Levels, Steps, steps_within
 from fairexplain.recourse.exact import as_held, as_written, stepped
@@ -34,8 +42,7 @@ class Quantity:
 
     @classmethod
     def of(cls, action: Action, column: Column, values: pd.Series) -> Quantity:
-        numbers = values.dropna().to_numpy(numpy_dtype(values.dtype))
-        numbers = numbers[np.isfinite(numbers)]
+        numbers = finite_in(values)
         return cls(action, column, numbers if len(numbers) else np.zeros(1))
 
     @cached_property
@@ -50,37 +57,37 @@ class Quantity:
     def step(self) -> Fraction:
         return self._stated_step or (self.high - self.low) / STEPS_IF_CONTINUOUS or Fraction(1)
 
-    @property
+    @cached_property
     def span(self) -> Fraction:
         """The distance that counts as an effort of 1: the data's range."""
         return self.high - self.low or self.step
 
-    def position(self, own: pd.Series) -> Fraction | None:
-        value = own.iloc[0]
+    def position(self, own: Array) -> Fraction | None:
+        value = own[0]
         return None if pd.isna(value) else self._recorded(numpy_dtype(own.dtype).type(value))
 
-    def axis(self, own: pd.Series) -> Axis:
+    def axis(self, own: Array) -> Axis:
         origin, allowed = self.position(own), self.action.allowed
         if allowed is not None:
             low, high = self._limits(origin, own.dtype, -math.inf, math.inf)
             numbers = [n for n in sorted(allowed) if low <= as_held(n, own.dtype) <= high]
-            dtype = dtype_holding(own.dtype, [0, *numbers, *own.dropna()])
+            dtype = dtype_holding(own.dtype, [0, *numbers, *own[~pd.isna(own)]])
             held = np.unique(np.array(numbers, dtype=numpy_dtype(dtype)))
             return self._listed(own, held, [*map(self._recorded, held)], dtype)
         if origin is None:
             return self._filled(own)
         dtype = dtype_holding(own.dtype, [origin, self.step])
         low, high = self._limits(origin, dtype, min(self.low, origin), max(self.high, origin))
-        dtype = dtype_holding(dtype, [origin, low // 1, high // 1])
+        dtype = dtype_holding(dtype, [origin, math.floor(low), math.floor(high)])
         reach = steps_within(self.action.name, origin, self.step, low, high, dtype)
-        return Steps.over(self.action.name, own.iloc[0], origin, self.step, reach, dtype)
+        return Steps.over(self.action.name, own[0], origin, self.step, reach, dtype)
 
-    def notes(self, own: pd.Series) -> Iterator[str]:
+    def notes(self, own: Array) -> Iterator[str]:
         """Where the grid lacks values that the person would expect on it."""
         action = self.action
         if action.allowed is not None:
             return
-        if own.isna().iloc[0] and (step := self._fill_step(own.dtype)) > self.step:
+        if pd.isna(own[0]) and (step := self._fill_step(own.dtype)) > self.step:
             yield f"The missing {action.name} was filled in only at steps of {shown(step)}."
         for limit, side in ((action.low, -1), (action.high, 1)):
             if limit is not None and side * (self._recorded(limit) - as_held(limit, own.dtype)) > 0:
@@ -94,7 +101,7 @@ class Quantity:
         low, high = self._limits(None, dtype, self.low, self.high)
         return self.step * max(1, math.ceil((high - low) / self.step / _MOST_FILL_STEPS))
 
-    def _filled(self, own: pd.Series) -> Levels:
+    def _filled(self, own: Array) -> Levels:
         low, high = self._limits(None, own.dtype, self.low, self.high)
         start = self.low if self.action.low is None else self._recorded(self.action.low)
         step = self._fill_step(own.dtype)
@@ -106,7 +113,7 @@ class Quantity:
         return self._listed(own, held, [start + k * step for k in offsets.tolist()], dtype)
 
     def _listed(
-        self, own: pd.Series, held: np.ndarray, numbers: Sequence[Fraction], dtype: Any
+        self, own: Array, held: np.ndarray, numbers: Sequence[Fraction], dtype: Any
     ) -> Levels:
         origin = self.position(own)
         others = [place for place, number in enumerate(numbers) if number != origin]
@@ -115,7 +122,7 @@ class Quantity:
         center, extra = (self._median, self.step) if origin is None else (origin, 0)
         return Levels(
             self.action.name,
-            pd.concat([own.astype(dtype), pd.Series(held[others], dtype=dtype)]),
+            array_of([own[0], *held[others]], dtype),
             [Fraction(0), *(abs(numbers[place] - center) + extra for place in others)],
             [origin, *(numbers[place] for place in others)],
         )

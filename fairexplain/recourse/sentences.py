@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.datasets.arrays import arrays_of
 from fairexplain.datasets.schema import plain
 from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.exact import as_written
@@ -48,12 +49,16 @@ def shown(number: Any) -> str:
 
 
 def changes_between(
-    before: pd.DataFrame, after: pd.DataFrame, kinds: Mapping[str, str], units: Mapping[str, str]
+    before: pd.DataFrame,
+    after: pd.DataFrame,
+    kinds: Mapping[str, str],
+    units: Mapping[str, str],
+    row: int = 0,
 ) -> list[Change]:
-    """What differs between two one-row tables, among the variables in ``kinds``."""
-    changes = []
+    """What differs between a person and a row of a table, among the variables in ``kinds``."""
+    changes, olds, news = [], arrays_of(before), arrays_of(after)
     for name, kind in kinds.items():
-        old, new = before[name].iloc[0], after[name].iloc[0]
+        old, new = olds[name][0], news[name][row]
         if not pd.isna(new) and (pd.isna(old) or old != new):
             numeric = kind == "numeric"
             changes.append(Change(name, old, new, numeric, units.get(name, "") if numeric else ""))

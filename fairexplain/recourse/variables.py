@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array, array_of
 from fairexplain.datasets.schema import Column, Kind, Level, find_level, levels_in, plain
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.actions import Action, is_number
@@ -37,10 +38,9 @@ class Category:
             return as_written(np.nanmax(self.matrix) or 1)
         return Fraction(max(len(self.levels) - 1, 1) if self.kind == "ordinal" else 1)
 
-    def position(self, own: pd.Series) -> Fraction | None:
-        if own.isna().iloc[0]:
+    def position(self, own: Array) -> Fraction | None:
+        if pd.isna(value := plain(own[0])):
             return None
-        value = plain(own.iloc[0])
         place = self.levels.index(value) if value in self.levels else -1
         unmeasured = self.matrix is not None and np.isnan(self.matrix[place, place])
         if unmeasured or (place < 0 and (self.kind == "ordinal" or self.matrix is not None)):
@@ -50,7 +50,7 @@ class Category:
             )
         return Fraction(place)
 
-    def axis(self, own: pd.Series) -> Levels:
+    def axis(self, own: Array) -> Levels:
         origin = self.position(own)
         rank = np.nan if origin is None else int(origin)
         barred = {"up": self.targets < rank, "down": self.targets > rank, "both": False}
@@ -61,10 +61,10 @@ class Category:
             distances = self.matrix[int(origin), others]
         else:
             distances = np.abs(others - rank)
-        values = [own.iloc[0], *(self.levels[place] for place in others)]
+        values = [own[0], *(self.levels[place] for place in others)]
         return Levels(
             self.action.name,
-            pd.Series(values, dtype=own.dtype),
+            array_of(values, own.dtype),
             [Fraction(0), *map(as_written, distances.tolist())],
             [origin, *map(Fraction, others.tolist())],
         )
@@ -91,7 +91,7 @@ def _quantity(action: Action, column: Column, values: pd.Series) -> Quantity:
 def _category(action: Action, column: Column, values: pd.Series) -> Category:
     name = action.name
     usual = column.levels or levels_in(values)
-    declared = tuple(values.cat.categories.tolist()) if values.dtype == "category" else usual
+    declared = tuple(values.dtype.categories.tolist()) if values.dtype.name == "category" else usual
     kind: Kind = "nominal" if action.order is None and column.kind == "nominal" else "ordinal"
     if action.step is not None:
         raise FairexplainError(f"{name!r} has levels, so it takes no `step`. Use `allowed`.")

@@ -30,6 +30,21 @@ def test_a_booster_scored_in_two_parts_gives_its_own_scores(leaves, column, tree
         np.testing.assert_allclose(scores.varied[:, place], whole, atol=1e-12)
 
 
+@pytest.mark.parametrize("blend", [0, 0.5, 1])
+def test_a_few_rows_get_the_very_scores_of_many_also_after_a_refit(blend):
+    encoder, variants = Encoder.fit(ROWS), Variants.of(ROWS, ["age", "telephone"])
+    booster = HistGradientBoostingClassifier(max_iter=10, max_leaf_nodes=5)
+    model = SearchedModel(encoder, booster, variants, Outcome.of(LOANS), DecisionRule(0.5, blend))
+    many = ROWS.iloc[[*range(len(ROWS))] * 2]  # which scikit-learn scores itself
+    for labels in (GOOD, GOOD ^ (ROWS["age"] > 40)):
+        booster.fit(encoder.transform(ROWS), labels)
+        few = model.predict_proba(ROWS[:200])
+        np.testing.assert_array_equal(few, model.predict_proba(many)[:200])
+        whole = booster.decision_function(encoder.transform(ROWS[:200]))
+        scores = VariedRows(ROWS[:200], encoder, variants).score(booster, compiled=True)
+        np.testing.assert_allclose(scores.own, whole, atol=1e-12)
+
+
 def linear(rows, sensitive, blend):
     encoder = Encoder.fit(rows)
     scorer = Linear(np.random.default_rng(0).normal(size=encoder.transform(rows).shape[1]), 0)

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.datasets.arrays import listed
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.schema import plain
@@ -69,7 +70,8 @@ def dataset_of(
 def person_of(person: Person, data: Dataset) -> dict[str, Any]:
     """A person's values, under the data's own column names."""
     values = values_of(frame_of(person) if is_frame(person) else person)
-    return {column_named(name, data.frame): value for name, value in values.items()}
+    known = set(listed(data.frame.columns))
+    return {n if n in known else column_named(n, data.frame): v for n, v in values.items()}
 
 
 def people_of(people: Dataset | pd.DataFrame | None, data: Dataset) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import arrays_of
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.answer import Answer
@@ -104,11 +105,12 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Fin
     is_met = _surely_met(adviser, people)
     found = {k: {"position": k, "status": "already_met"} for k in people.index[is_met]}
     move_sets, own, checked, deadline = [], {}, {}, monotonic() + seconds
-    for position in people.index[~is_met]:
+    columns = arrays_of(people)
+    for row, position in zip(np.flatnonzero(~is_met), people.index[~is_met], strict=True):
         if monotonic() > deadline:
             break
         try:
-            answer = adviser.explain(people.loc[[position]])
+            answer = adviser.explain({name: column[row] for name, column in columns.items()})
         except Exception as error:  # one person's trouble must not end everyone's job
             found[position] = failure(position, error)
             continue
@@ -122,7 +124,7 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Fin
             own_sets = move_sets_of(answer, changed, effort, adviser.explainer)
             move_sets += [(position, *move_set) for move_set in own_sets]
             spread = np.linspace(0, count - 1, min(count, MOST_CHECKED)).round().astype(int)
-            checked[position] = answer.rows.iloc[spread]
+            checked[position] = answer.rows.iloc[spread] if count > MOST_CHECKED else answer.rows
     for rows, measure in ((own, _scores), (checked, Adviser.holds)):
         for position, means in _means(adviser, rows, measure).items():
             found[position] |= means

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import Array, arrays_of, floats_of
 from fairexplain.datasets.variants import positions
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.explainer import Explainer
@@ -37,11 +38,14 @@ def move_sets_of(
     counts, efforts = changed.sum(axis=1), effort.to_numpy()
     simple = np.lexsort((efforts, counts))[: (counts <= MOST_MOVES).sum()]
     variables = [explainer.variables[name] for name in answer.kinds]
-    pairs = [_moved(variable, answer) for variable in variables]
+    rows, own = arrays_of(answer.rows), arrays_of(answer.person)
+    pairs = [_moved(each, rows[each.action.name], own[each.action.name]) for each in variables]
     codes, amounts = (np.column_stack(part) for part in zip(*pairs, strict=True))
     codes = np.where(changed, codes, -2)
-    firsts = np.sort(np.unique(codes[simple], axis=0, return_index=True)[1])
-    for option in simple[firsts[:MOST_MOVE_SETS]]:
+    firsts: dict[tuple[float, ...], int] = {}
+    for option, moved in zip(simple.tolist(), codes[simple].tolist(), strict=True):
+        firsts.setdefault(tuple(moved), option)
+    for option in [*firsts.values()][:MOST_MOVE_SETS]:
         places = np.flatnonzero(changed[option])
         moves = [_move(variables[k], int(codes[option, k]), answer.units) for k in places]
         padding = [np.nan] * (MOST_MOVES - len(places))
@@ -82,18 +86,17 @@ def common_actions(move_sets: pd.DataFrame, refused: int) -> pd.DataFrame:
     return pd.DataFrame(table, columns=ACTION_COLUMNS)
 
 
-def _moved(variable: Variable, answer: Answer) -> tuple[np.ndarray, np.ndarray]:
+def _moved(variable: Variable, values: Array, before: Array) -> tuple[np.ndarray, np.ndarray]:
     """For each option, the direction (0 if it was missing) or level's place, and the amount."""
-    name = variable.action.name
     if isinstance(variable, Category):
-        after = positions(answer.rows[name], variable.levels)
+        after = positions(values, variable.levels)
         if variable.kind == "nominal":
             return after, np.full(len(after), np.nan)
     else:
-        after = answer.rows[name].to_numpy(float, na_value=np.nan)
-    own = variable.position(answer.person[name])
+        after = floats_of(values)
+    own = variable.position(before)
     away = after - (np.nan if own is None else float(own))
-    return np.sign(np.nan_to_num(away)), np.abs(away)
+    return np.where(np.isnan(away), 0, np.sign(away)), np.abs(away)
 
 
 def _move(variable: Variable, code: int, units: Mapping[str, str]) -> tuple[str, str | None]:

@@ -1,0 +1,70 @@
+"""A frame's columns as bare arrays. For a few rows, making a Series costs more than the work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api.extensions import ExtensionArray
+from pandas.api.internals import create_dataframe_from_blocks
+
+Array: TypeAlias = np.ndarray | ExtensionArray
+
+
+def listed(index: pd.Index) -> list[Any]:
+    """As ``tolist``, which takes text out of Arrow one value at a time."""
+    values = index.array
+    if isinstance(values, pd.arrays.ArrowStringArray) and not index.hasnans:
+        return values.__arrow_array__().to_pylist()
+    return index.tolist()
+
+
+def arrays_of(frame: pd.DataFrame) -> dict[Any, Array]:
+    """Each column by name. These are the frame's own memory, so they are only for reading."""
+    return dict(zip(listed(frame.columns), frame._iter_column_arrays(), strict=True))
+
+
+def dtypes_of(frame: pd.DataFrame) -> list[Any]:
+    return [column.dtype for column in frame._iter_column_arrays()]
+
+
+def array_of(values: Sequence[Any], dtype: Any) -> Array:
+    """Values that ``dtype`` can hold, as a column of it."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        places = {level: place for place, level in enumerate(listed(dtype.categories))}
+        codes = np.array([places.get(value, -1) for value in values], dtype=int)
+        return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+    if isinstance(dtype, np.dtype) and dtype.kind not in "mM":
+        return np.fromiter(values, dtype, len(values))
+    return pd.array(values, dtype=dtype)
+
+
+def repeated(cell: Array, count: int) -> Array:
+    """A column of one value, as one of ``count``."""
+    if isinstance(cell, pd.arrays.ArrowStringArray):
+        return type(cell)(pa.repeat(cell.__arrow_array__()[0], count), dtype=cell.dtype)
+    return cell.repeat(count)
+
+
+def floats_of(values: Array) -> np.ndarray:
+    """A column of numbers as float64, with NaN where one is missing."""
+    if not isinstance(values, np.ndarray):
+        return values.to_numpy(float, na_value=np.nan)
+    marked = np.where(pd.isna(values), np.nan, values) if values.dtype == object else values
+    return marked.astype(float)
+
+
+def frame_from(arrays: Iterable[Array], columns: pd.Index, rows: int) -> pd.DataFrame:
+    """A frame that takes these arrays for its own, with no dtype inferred or changed."""
+    blocks: list[tuple[Array, np.ndarray]] = []
+    alike: dict[np.dtype, dict[int, np.ndarray]] = {}
+    for place, array in enumerate(arrays):
+        if isinstance(array, np.ndarray):
+            alike.setdefault(array.dtype, {})[place] = array
+        else:
+            blocks.append((array, np.array([place])))
+    blocks += [(np.array([*same.values()]), np.array([*same])) for same in alike.values()]
+    return create_dataframe_from_blocks(blocks, pd.RangeIndex(rows), columns.view())
