@@ -2,6 +2,7 @@
 
 import tomllib
 from importlib.metadata import distributions
+from itertools import chain
 
 import pytest
 from packaging.requirements import Requirement
@@ -9,7 +10,8 @@ from packaging.utils import canonicalize_name
 
 from tests.support import ROOT
 
-DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+DECLARED = list(chain(PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()))
 NEEDS = {canonicalize_name(each.name): each.requires or [] for each in distributions()}
 if any(need.startswith("nvidia") for need in NEEDS.get("torch", [])):
     NEEDS["torch"] = []  # a CUDA build names its own packages
