@@ -11,10 +11,12 @@ _PACKAGE = Path(__file__).parent
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 
 
-def read_file(path: str | Path, what: str) -> bytes:
+def read_file(path: str | Path, what: str, most: int = -1) -> bytes:
+    """The whole file, or its first ``most`` bytes."""
     require_type(path, str | PathLike, "Give the path of a file")
     try:
-        return Path(path).read_bytes()
+        with Path(path).open("rb") as file:
+            return file.read(most)
     except OSError as error:
         raise FairexplainError(
             f"Cannot read {what} {str(path)!r}: {error.strerror}. Check the path."

@@ -25,6 +25,7 @@ from .forms import Consensus as Consensus
 from .forms import Draft as Draft
 from .forms import Kind as Kind
 from .forms import Level as Level
+from .forms import ModelFile as ModelFile
 from .forms import Move as Move
 from .forms import Panel as Panel
 from .forms import Ranking as Ranking
@@ -37,6 +38,7 @@ from .forms import StorageError as StorageError
 from .forms import Unclear as Unclear
 from .forms import WrappedModel as WrappedModel
 from .forms import as_review as as_review
+from .forms import checked_file as checked_file
 from .forms import describe as describe
 from .forms import dropped_outcome_notes as dropped_outcome_notes
 from .forms import fetch as fetch
@@ -44,7 +46,6 @@ from .forms import inherited_review as inherited_review
 from .forms import is_banded as is_banded
 from .forms import kind_of as kind_of
 from .forms import levels_in as levels_in
-from .forms import model_from_bytes as model_from_bytes
 from .forms import model_to_bytes as model_to_bytes
 from .forms import rank as rank
 from .forms import read_model as read_model

@@ -19,7 +19,8 @@ from fairexplain.datasets.schema import kind_of as kind_of
 from fairexplain.datasets.schema import levels_in as levels_in
 from fairexplain.fairness.proxies import suggest_proxies as suggest_proxies
 from fairexplain.models.files import SUFFIX as SUFFIX
-from fairexplain.models.files import model_from_bytes as model_from_bytes
+from fairexplain.models.files import ModelFile as ModelFile
+from fairexplain.models.files import checked_file as checked_file
 from fairexplain.models.files import model_to_bytes as model_to_bytes
 from fairexplain.models.files import read_model as read_model
 from fairexplain.models.wrapped import WrappedModel as WrappedModel

@@ -13,7 +13,8 @@ import cloudpickle
 
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model, ModelHolder
-from fairexplain.models.files import model_from_bytes, model_to_bytes
+from fairexplain.models.extras import blame_extra
+from fairexplain.models.files import model_to_bytes, stored_model
 from fairexplain.models.parts import parts_of
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import WrappedModel
@@ -37,7 +38,7 @@ class _Writer(cloudpickle.Pickler):
 class _Reader(pickle.Unpickler):
     def persistent_load(self, written: tuple[Any, ...]) -> Model:
         kind, *parts = written
-        return model_from_bytes(*parts) if kind == "bundle" else WrappedModel(*parts)
+        return stored_model(*parts) if kind == "bundle" else WrappedModel(*parts)
 
 
 def to_pickle(value: Any) -> bytes:
@@ -50,6 +51,7 @@ def from_pickle(content: bytes) -> Any:
     try:
         return _Reader(io.BytesIO(content)).load()
     except Exception as error:  # a pickle can fail in any code that it names
+        blame_extra(error)
         raise FairexplainError(
             f"Cannot open the model ({type(error).__name__}: {error}). It needs the Python and the "
             "packages that it was handed in with. Install those, or hand it in again."

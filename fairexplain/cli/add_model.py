@@ -15,7 +15,7 @@ from fairexplain.cli import common, records
 
 
 def add_model(
-    file: Annotated[Path, Argument(help="A skops file or, with --trusted, a joblib file.")],
+    file: Annotated[Path, Argument(help=records.MODEL_FILES)],
     data: common.Data,
     trusted: records.Trusted = False,
     threshold: records.Threshold = None,
@@ -36,14 +36,14 @@ def add_model(
 ) -> None:
     """Hand in a model made elsewhere, with its data, so that the dashboard can open it."""
 
-    model, saved = api.read_model(file, trusted), api.as_review(review)
+    read, saved = api.read_model(file, trusted), api.as_review(review)
     saved = saved.changed(drop=[*saved.drop, *(drop or ())])
     dataset = api.examined_rows(data, target, favorable, sensitive or None, saved)
-    model = records.with_rule(model, dataset, favorable_decision, threshold, feature)
+    model = records.with_rule(read, dataset, favorable_decision, threshold, feature)
     people = None
     if holdout is not None:
         people = replace(api.holdout_rows(holdout, dataset), favorable=holdout_favorable)
-    key = api.store_model(model, dataset, name=name or file.stem, holdout=people)
+    key = api.store_model(model, dataset, name=name or file.stem, holdout=people, file=read)
     record = api.open_record(key)
     held_out = [
         f"In the holdout: {note}" for note in (record.holdout.notes if record.holdout else ())

@@ -14,11 +14,14 @@ from fairexplain.errors import FairexplainError
 
 Study = Annotated[str | None, Option(metavar="ID", help="Use a study's candidate.")]
 Candidate = Annotated[int | None, Option(help="Default: the chosen one, or the knee.")]
-ModelFile = Annotated[Path | None, Option(help="A skops file, or a downloaded candidate.")]
+MODEL_FILES = "A file of skops, LightGBM, XGBoost or CatBoost or, with --trusted, of joblib."
+ModelFile = Annotated[Path | None, Option(help=MODEL_FILES)]
 Trusted = Annotated[
     bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
 ]
-Threshold = Annotated[float | None, Option(help="The model's real cut-off.")]
+Threshold = Annotated[
+    float | None, Option(help="The model's cut-off, on the probability of the favorable decision.")
+]
 FavorableDecision = Annotated[
     str | None, Option(help="The decision that people want. Default: as --favorable.")
 ]
@@ -34,6 +37,12 @@ Desired = Annotated[str | None, Option(help="The desired label. Default: the fav
 MustHold = Annotated[
     bool, Option("--must-hold", help="Only advice that holds for variants and other candidates.")
 ]
+
+_UNLABELED = (
+    "This file gives a number, such as the chance of class 1, and names no class. For decisions, "
+    "give --favorable-decision 0 or 1, and --threshold: the least chance of that class. To approve "
+    "up to a 20% chance of default: --favorable-decision 0 --threshold 0.8."
+)
 
 
 def opened(key: str, candidate: int | None) -> api.Record:
@@ -64,12 +73,18 @@ def of_files(
 
 
 def with_rule(
-    model: Any,
+    file: api.ModelFile,
     data: fx.Dataset,
     favorable_decision: str | None,
     threshold: float | None,
     features: list[str] | None = None,
 ) -> Any:
+    model, is_stated = file.model, threshold is not None and favorable_decision is not None
+    if file.is_unlabeled and not (data.is_regression or is_stated):
+        if threshold is None:
+            common.tell([_UNLABELED])
+        elif data.favorable not in (0, 1):  # a label of the data could stand for either class
+            raise FairexplainError(_UNLABELED)
     if threshold is None and not (favorable_decision or features):
         return model
     wanted = favorable_decision or model.favorable

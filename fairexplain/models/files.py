@@ -1,7 +1,8 @@
-"""Model files: skops from anyone, joblib from a trusted source, and bundles of searched models.
+"""Model files: skops and boosters' own from anyone, joblib from a trusted source, and bundles.
 
-A bundle is a skops file too. It holds one dictionary of text, arrays and scikit-learn trees, and
-names no class of this package, so that moving a class here cannot break a file out there.
+A bundle is a searched model in a skops file. It holds one dictionary of text, arrays and
+scikit-learn trees, and names no class of this package, so that moving a class here cannot break a
+file out there.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import io
 import warnings
 import zipfile
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +20,14 @@ from pydantic import TypeAdapter
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.models import formats
 from fairexplain.models.base import Model, bare
 from fairexplain.models.encoding import Encoder
+from fairexplain.models.extras import blame_extra
 from fairexplain.models.scorers import Linear, Network
 from fairexplain.models.searched import DecisionRule, SearchedModel
-from fairexplain.models.trust import load_checked, untrusted_types
-from fairexplain.models.wrapped import wrap
+from fairexplain.models.trust import load_checked, require_unpacked_within, untrusted_types
+from fairexplain.models.wrapped import WrappedModel, wrap
 from fairexplain.paths import read_file, write_file
 
 SUFFIX = ".skops"
@@ -42,22 +46,41 @@ class _Recipe:
     rule: DecisionRule
 
 
-def load_model(path: str | Path, trusted: bool = False) -> Model:
-    """Read a downloaded candidate, or a skops file of a model made elsewhere.
+@dataclass(frozen=True)
+class ModelFile:
+    """A file that has passed its checks."""
 
-    With ``trusted=True`` a joblib or pickle file is read too. That runs any code in it. A file
-    from another version of scikit-learn gives a warning.
+    model: Model
+    #: What to store, for :func:`stored_model`. A pickle has none.
+    content: bytes | None
+    #: Of the file as it came.
+    sha256: str
+    #: Whether it is a booster's own file that gives one number, and names no class.
+    is_unlabeled: bool = False
+
+
+def load_model(path: str | Path, trusted: bool = False) -> Model:
+    """Read a skops file, a downloaded candidate, or a file of LightGBM, XGBoost or CatBoost.
+
+    The content tells which it is. With ``trusted=True`` a joblib or pickle file is read too. That
+    runs any code in it. A file from another version of scikit-learn gives a warning.
     """
-    model = read_model(path, trusted)
+    model = read_model(path, trusted).model
     for caution in model.cautions:
         warnings.warn(caution, stacklevel=2)
     return model
 
 
-def read_model(path: str | Path, trusted: bool) -> Model:
+def read_model(path: str | Path, trusted: bool) -> ModelFile:
     """For callers that show the model's cautions themselves."""
-    content = read_file(path, "the model file")
-    return _unpickle(content) if trusted and not _is_zip(content) else model_from_bytes(content)
+    content = read_file(path, "the model file", formats.MOST_BYTES + 1)
+    is_pickle = trusted and not _is_zip(content) and formats.library_for(content) is None
+    if len(content) > formats.MOST_BYTES and (is_pickle or _is_zip(content)):
+        require_unpacked_within(0 if is_pickle else Path(path).stat().st_size)
+        content = read_file(path, "the model file")
+    if is_pickle:
+        return ModelFile(_unpickle(content), None, sha256(content).hexdigest())
+    return checked_file(content)
 
 
 def save_model(model: Any, path: str | Path) -> None:
@@ -65,19 +88,26 @@ def save_model(model: Any, path: str | Path) -> None:
     write_file(path, model_to_bytes(model))
 
 
-def model_from_bytes(content: bytes) -> Model:
-    """The model in a skops file or a bundle. Nothing is ever unpickled, so uploads may use it."""
-    if not _is_zip(content):
+def checked_file(content: bytes) -> ModelFile:
+    """Nothing is ever unpickled, and no booster is loaded unchecked, so uploads may use it."""
+    if _is_zip(content):
+        return ModelFile(_from_skops(content, False), content, sha256(content).hexdigest())
+    if (library := formats.library_for(content)) is None:
         raise FairexplainError(
-            "This is not a skops file. A pickle or joblib file runs code when it is read, so it "
-            "is taken only from a path marked as trusted (--trusted, or trusted=True). Or save "
-            "the model with skops.io.dump(model, 'model.skops')."
+            "This is not a skops file, nor one that save_model of LightGBM, XGBoost or CatBoost "
+            "wrote. A pickle or joblib file runs code when it is read, so it is taken only from a "
+            "path marked as trusted (--trusted, or trusted=True). Or save the model with "
+            "skops.io.dump(model, 'model.skops')."
         )
-    loaded, saved_with = load_checked(content)
-    is_bundle = isinstance(loaded, dict) and str(loaded.get("format")) == FORMAT
-    model = _from_bundle(loaded) if is_bundle else wrap(loaded)
-    model.saved_with = saved_with
-    return model
+    model = stored_model(safe := formats.checked(library, content))
+    is_unlabeled = isinstance(model, WrappedModel) and model.gives_chance
+    return ModelFile(model, safe, sha256(content).hexdigest(), is_unlabeled)
+
+
+def stored_model(content: bytes) -> Model:
+    """The model in the content of a :class:`ModelFile`, or in a bundle."""
+    library = formats.library_for(content)
+    return _from_skops(content, True) if library is None else wrap(formats.load(library, content))
 
 
 def model_to_bytes(model: Any) -> bytes:
@@ -111,6 +141,14 @@ def model_to_bytes(model: Any) -> bytes:
     return content
 
 
+def _from_skops(content: bytes, is_stored: bool) -> Model:
+    loaded, saved_with = load_checked(content, is_stored=is_stored)
+    is_bundle = isinstance(loaded, dict) and str(loaded.get("format")) == FORMAT
+    model = _from_bundle(loaded) if is_bundle else wrap(loaded)
+    model.saved_with = saved_with
+    return model
+
+
 def _from_bundle(bundle: dict[str, Any]) -> SearchedModel:
     if bundle.get("version") != VERSION:
         raise FairexplainError(
@@ -134,6 +172,7 @@ def _unpickle(content: bytes) -> Model:
         with warnings.catch_warnings(record=True, action="always") as caught:
             loaded = joblib.load(io.BytesIO(content))
     except Exception as error:  # a pickle can fail in any code that it names
+        blame_extra(error)
         raise FairexplainError(
             f"Cannot load the joblib file ({type(error).__name__}: {error}). It needs the "
             "packages, and the versions, that it was saved with."

@@ -1,7 +1,7 @@
 """Loading untrusted skops files, with an allowlist of the types that they may hold.
 
 skops trusts scikit-learn's estimators and NumPy's element-wise functions by itself. It looks only
-at types, so ``soundness`` checks the content.
+at types, so ``soundness`` and ``formats`` check the content.
 """
 
 from __future__ import annotations
@@ -15,13 +15,16 @@ from typing import Any
 
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import version_cautions
+from fairexplain.models.extras import blame_extra
+from fairexplain.models.formats.embedded import check_boosters
 from fairexplain.models.parts import parts_of
 from fairexplain.models.soundness import make_sound
 
 MOST_BYTES = 2 * 1024**3
 
+_BOOSTERS = ("lightgbm.basic.Booster", "xgboost.core.Booster")
 _OBJECTS = (
-    "lightgbm.basic.Booster",
+    *_BOOSTERS,
     "lightgbm.sklearn.LGBMClassifier",
     "lightgbm.sklearn.LGBMRegressor",
     "scipy.interpolate._bsplines.BSpline",
@@ -44,7 +47,6 @@ _OBJECTS = (
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.utils._metadata_requests.MetadataRequest",
     "sklearn.utils._metadata_requests.MethodMetadataRequest",
-    "xgboost.core.Booster",
     "xgboost.sklearn.XGBClassifier",
     "xgboost.sklearn.XGBRegressor",
 )
@@ -91,10 +93,11 @@ _SPARE = {
 _NONE = {"__class__": "str", "__module__": "builtins", "__loader__": "JsonNode", "content": "null"}
 
 
-def load_checked(content: bytes) -> tuple[Any, str | None]:
+def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str | None]:
     """The object in a skops file, if all that it needs is on the trust list.
 
-    With it comes the version of scikit-learn that wrote it, if that was another.
+    With it comes the version of scikit-learn that wrote it, if that was another. The boosters
+    of a stored file were tried when it came in.
     """
     import skops.io
     from sklearn.exceptions import InconsistentVersionWarning
@@ -103,11 +106,15 @@ def load_checked(content: bytes) -> tuple[Any, str | None]:
     try:
         schema = _schema(content)
         saved_with = _other_version(schema)
+        content = _trusted_part(content, schema)
+        if not is_stored and (libraries := _booster_libraries(schema)):
+            check_boosters(content, libraries, list(TRUSTED))
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-            loaded = skops.io.loads(_trusted_part(content, schema), trusted=list(TRUSTED))
+            loaded = skops.io.loads(content, trusted=list(TRUSTED))
         for part in parts_of(loaded):
             make_sound(part)
     except Exception as error:  # a damaged file can fail in any library that it names
+        blame_extra(error)
         raise FairexplainError(" ".join([_reason(error), *version_cautions(saved_with)])) from error
     return loaded, saved_with
 
@@ -116,6 +123,14 @@ def untrusted_types(content: bytes) -> list[str]:
     import skops.io
 
     return sorted(set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED))
+
+
+def require_unpacked_within(size: int) -> None:
+    if size > MOST_BYTES:
+        raise FairexplainError(
+            f"The model file unpacks to more than {MOST_BYTES / 1024**3:g} GB, which is the "
+            "limit. Hand the model in from Python with fairexplain.add_model."
+        )
 
 
 def _reason(error: Exception) -> str:
@@ -134,11 +149,7 @@ def _reason(error: Exception) -> str:
 
 def _schema(content: bytes) -> Any:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-            raise FairexplainError(
-                f"The model file unpacks to more than {MOST_BYTES / 1024**3:g} GB, which is the "
-                "limit. Hand the model in from Python with fairexplain.add_model."
-            )
+        require_unpacked_within(sum(member.file_size for member in archive.infolist()))
         return json.loads(archive.read("schema.json"))
 
 
@@ -171,6 +182,10 @@ def _nodes(schema: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     for node in parts_of(schema):
         if isinstance(node, dict) and isinstance(node.get("__loader__"), str):
             yield f"{node.get('__module__')}.{node.get('__class__')}", node
+
+
+def _booster_libraries(schema: Any) -> list[str]:
+    return sorted({name.partition(".")[0] for name, _ in _nodes(schema) if name in _BOOSTERS})
 
 
 def _estimators(schema: Any) -> Iterator[dict[str, Any]]:

@@ -46,7 +46,7 @@ def test_a_function_from_the_users_own_module_opens_without_that_module(tmp_path
 
 
 def test_an_upload_is_stored_as_it_came_and_never_as_a_pickle(monkeypatch):
-    key = api.store_model(CUT, LOANS, skops=skops.io.dumps(CODED))
+    key = api.store_model(CUT, LOANS, file=api.checked_file(skops.io.dumps(CODED)))
     monkeypatch.delattr(pickles, "_Reader")
     assert (api.open_record(key).model.predict(ROWS) == CUT.predict(ROWS)).all()
 

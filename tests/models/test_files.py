@@ -53,6 +53,10 @@ LOANS = fx.load("loans")
 X, GOOD = LOANS.frame[LOANS.features], (LOANS.frame["credit_risk"] == "good").astype(int)
 
 
+def read(content):
+    return files.checked_file(content).model
+
+
 def encoded(classifier):
     categories = make_column_selector(dtype_include="category")
     encoder = make_column_transformer(
@@ -87,7 +91,7 @@ def searched(kind):
 @pytest.mark.parametrize("kind", ["linear", "network", "forest", "boosting"])
 def test_a_bundle_keeps_the_scores_the_threshold_and_the_blend(kind):
     model = searched(kind)
-    loaded = files.model_from_bytes(files.model_to_bytes(model))
+    loaded = read(files.model_to_bytes(model))
     assert (loaded.threshold, loaded.blend) == (0.68, 0.5)
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
     np.testing.assert_array_equal(loaded.predict(X), model.predict(X))
@@ -107,11 +111,11 @@ def test_a_bundle_decides_on_raw_rows_in_another_process(tmp_path):
 
 def test_a_newer_or_damaged_bundle_is_refused():
     with pytest.raises(fx.FairexplainError, match=r"version 2.*Upgrade"):
-        files.model_from_bytes(skops.io.dumps({"format": files.FORMAT, "version": 2}))
+        read(skops.io.dumps({"format": files.FORMAT, "version": 2}))
     with pytest.raises(fx.FairexplainError, match="damaged"):
-        files.model_from_bytes(skops.io.dumps({"format": files.FORMAT, "version": 1}))
+        read(skops.io.dumps({"format": files.FORMAT, "version": 1}))
     with pytest.raises(fx.FairexplainError, match="damaged"):
-        files.model_from_bytes(files.model_to_bytes(searched("linear"))[:-100])
+        read(files.model_to_bytes(searched("linear"))[:-100])
 
 
 @pytest.mark.parametrize(
@@ -135,7 +139,7 @@ def test_a_newer_or_damaged_bundle_is_refused():
     ids=lambda estimator: type(getattr(estimator, "_final_estimator", estimator)).__name__,
 )
 def test_usual_models_are_on_the_trust_list(estimator):
-    loaded = files.model_from_bytes(skops.io.dumps(estimator.fit(X, GOOD)))
+    loaded = read(skops.io.dumps(estimator.fit(X, GOOD)))
     np.testing.assert_array_equal(loaded.predict_proba(LOANS.frame), estimator.predict_proba(X))
 
 
@@ -149,7 +153,7 @@ def test_usual_models_are_on_the_trust_list(estimator):
 )
 def test_a_step_that_could_read_a_path_is_refused(step, named):
     with pytest.raises(fx.FairexplainError, match=named):
-        files.model_from_bytes(skops.io.dumps(make_pipeline(step, LogisticRegression())))
+        read(skops.io.dumps(make_pipeline(step, LogisticRegression())))
 
 
 @pytest.mark.parametrize(("field", "value"), [("children_left", 0), ("feature", 99)])
@@ -157,16 +161,16 @@ def test_a_tree_with_a_bad_index_is_refused(field, value):
     forest = RandomForestClassifier(2).fit(X[["age", "amount"]], GOOD)
     getattr(forest.estimators_[1].tree_, field)[0] = value
     with pytest.raises(fx.FairexplainError, match="points outside"):
-        files.model_from_bytes(skops.io.dumps(forest))
+        read(skops.io.dumps(forest))
 
 
 def test_a_distribution_is_never_built_since_that_runs_its_source(monkeypatch):
     spare = skops.io.dumps(on_numbers(randomized(cv=2)).fit(X, GOOD))
     needed = skops.io.dumps(FunctionTransformer(kw_args={"x": loguniform(0.1, 1)}))
     monkeypatch.setattr(type(loguniform), "__setstate__", lambda *_: pytest.fail("It was built"))
-    assert files.model_from_bytes(spare).estimator[-1].param_distributions is None
+    assert read(spare).estimator[-1].param_distributions is None
     with pytest.raises(fx.FairexplainError, match="trust list: 'scipy"):
-        files.model_from_bytes(needed)
+        read(needed)
 
 
 def test_a_spline_with_too_few_weights_is_refused():
@@ -174,7 +178,7 @@ def test_a_spline_with_too_few_weights_is_refused():
     spline = estimator[1].bsplines_[0]
     spline.c = spline.c[:1]
     with pytest.raises(fx.FairexplainError, match="damaged"):
-        files.model_from_bytes(skops.io.dumps(estimator))
+        read(skops.io.dumps(estimator))
 
 
 @pytest.mark.parametrize("dump", [skops.io.dump, joblib.dump])
@@ -194,7 +198,7 @@ def test_a_file_from_another_scikit_learn_says_so_once_and_for_good(dump, tmp_pa
 def test_the_unpacked_size_is_limited(monkeypatch):
     monkeypatch.setattr(trust, "MOST_BYTES", 1000)
     with pytest.raises(fx.FairexplainError, match="unpacks to more than"):
-        files.model_from_bytes(files.model_to_bytes(searched("linear")))
+        read(files.model_to_bytes(searched("linear")))
 
 
 def test_a_pickle_is_read_only_from_a_trusted_path(tmp_path):
@@ -204,7 +208,7 @@ def test_a_pickle_is_read_only_from_a_trusted_path(tmp_path):
     with pytest.raises(fx.FairexplainError, match="trusted"):
         fx.load_model(path)
     with pytest.raises(fx.FairexplainError, match="not a skops file"):
-        files.model_from_bytes(pickle.dumps(estimator))
+        read(pickle.dumps(estimator))
     assert (fx.load_model(path, trusted=True).predict(X) == estimator.predict(X)).all()
 
 
@@ -221,7 +225,7 @@ def test_every_family_can_be_saved_and_loaded(name):
     model = SearchedModel(
         encoder, scorer, Variants.of(X, ["age"]), Outcome.of(LOANS), DecisionRule()
     )
-    loaded = files.model_from_bytes(files.model_to_bytes(model))
+    loaded = read(files.model_to_bytes(model))
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
 
 

@@ -21,7 +21,7 @@ from fairexplain.datasets.schema import Level, levels_in
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.fairness.labels import favorable_labels
 from fairexplain.models.base import Model, bare, spelled
-from fairexplain.models.files import model_to_bytes
+from fairexplain.models.files import ModelFile, model_to_bytes
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.settings import settings_of
 from fairexplain.models.wrapped import WrappedModel, as_model, wrap
@@ -98,10 +98,10 @@ def store_model(
     *,
     name: str | None = None,
     holdout: Dataset | None = None,
-    skops: bytes | None = None,
+    file: ModelFile | None = None,
     key: str | None = None,
 ) -> str:
-    """Try the model on its rows, and store both. ``skops`` is the file that it came from.
+    """Try the model on its rows, and store both. ``file`` is the one that it came from.
 
     An upload is stored as that file, so that nothing from a browser is ever unpickled. A
     ``key`` that is taken already keeps its model.
@@ -124,9 +124,13 @@ def store_model(
     estimator = model.estimator if isinstance(model, WrappedModel) else model
     if isinstance(model, WrappedModel) and model.feature_names_in_ is not None:
         about["wrap"] = settings_of(model)
-    if skops is None and isinstance(estimator, SearchedModel):
-        skops = model_to_bytes(estimator)
-    content, kind = (to_pickle(estimator), "pickle") if skops is None else (skops, "skops")
+    content, kind = None, "skops"  # for any file: earlier versions would unpickle another kind
+    if file is not None:
+        content, about["sha256"] = file.content, file.sha256
+    if content is None and isinstance(estimator, SearchedModel):
+        content = model_to_bytes(estimator)
+    if content is None:
+        content, kind = to_pickle(estimator), "pickle"
     name = (name or "").strip() or getattr(estimator, "__name__", type(estimator).__name__)
     with Workspace.open().write() as db:
         if key and any(stored.id == key for stored in models.listed(db)):

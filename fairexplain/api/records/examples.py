@@ -9,7 +9,7 @@ import numpy as np
 from fairexplain.api.records.adding import store_model
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
-from fairexplain.errors import FairexplainError
+from fairexplain.models.extras import require_library
 from fairexplain.models.wrapped import wrap
 from fairexplain.workspace import models
 from fairexplain.workspace.store import Workspace
@@ -31,13 +31,8 @@ def _store_booster(key: str, data: Dataset) -> None:
     """It predicts default, reads no sensitive column, and approves three in four of its rows."""
     from sklearn.model_selection import train_test_split
 
-    try:
-        from lightgbm import LGBMClassifier
-    except (ImportError, OSError) as error:  # on a Mac, it also needs OpenMP
-        raise FairexplainError(
-            f"The model of the {data.name} example needs LightGBM ({error}). Install the lightgbm "
-            'extra: in a clone of fairexplain, run pip install ".[lightgbm]".'
-        ) from error
+    require_library("lightgbm")
+    from lightgbm import LGBMClassifier
 
     frame, outcomes = data.frame, data.frame[data.target]
     parts = train_test_split(frame, test_size=0.3, stratify=outcomes, random_state=0)

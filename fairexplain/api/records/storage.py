@@ -18,7 +18,7 @@ from fairexplain.api.studies.study import Study, open_study
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.errors import FairexplainError, require_type
-from fairexplain.models.files import model_from_bytes
+from fairexplain.models.files import stored_model
 from fairexplain.models.settings import restored
 from fairexplain.workspace import cohorts, datasets, models, settings, studies
 from fairexplain.workspace.faults import decoding
@@ -142,7 +142,7 @@ def _brought(key: str) -> Record:
             with decoding():
                 frame = datasets.frame_from_bytes(get_blob(db, holdout_of(key)))
             holdout = Dataset(frame, about["name"], notes=tuple(about["notes"]))
-    model = model_from_bytes(content) if stored.format == "skops" else from_pickle(content)
+    model = from_pickle(content) if stored.format == "pickle" else stored_model(content)
     if stored.about["wrap"]:
         model = restored(model, stored.about["wrap"])
     cautions = tuple(model.cautions_for((holdout or data).frame))

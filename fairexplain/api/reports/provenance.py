@@ -90,7 +90,8 @@ def reproduction(record: Record, request: Request | None) -> Iterator[Block]:
         return
     if study is None:
         with Workspace.open().read() as db:
-            digest = hashlib.sha256(models.content(db, record.id)).hexdigest()
+            digest = models.get(db, record.id).about.get("sha256")
+            digest = digest or hashlib.sha256(models.content(db, record.id)).hexdigest()
         facts["People, SHA-256"] = fingerprint(record.people)
         facts |= {"Model": record.id, "Model file, SHA-256": digest}
     else:

@@ -42,3 +42,15 @@ def cut_off_in(text: str) -> float | None:
     raise FairexplainError(
         f"The cut-off {text!r} is not a probability from 0 to 1. Write it with a point, as in 0.62."
     )
+
+
+def chance_rule(favorable: int | None, cut_off: float | None) -> str:
+    """The rule of a bare booster in words, since its own number may run the other way."""
+    gives = "This model gives the chance of class 1, and does not name its classes."
+    if favorable is None or cut_off is None:
+        return (
+            f"{gives} If class 1 is default, choose 0: a cut-off of 0.8 then approves up to a 20% "
+            "chance of default."
+        )
+    bound = f"at least {cut_off:g}" if favorable else f"at most {1 - cut_off:g}"
+    return f"{gives} The decision will be favorable where that chance is {bound}."

@@ -11,7 +11,12 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.own.decision_rule import cut_off_in, cut_off_input, favorable_input
+from fairexplain.dashboard.own.decision_rule import (
+    chance_rule,
+    cut_off_in,
+    cut_off_input,
+    favorable_input,
+)
 from fairexplain.dashboard.own.dropped import keep_rows_button, restore_columns_button
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.text import errors_as_messages, escape
@@ -28,10 +33,10 @@ def model_form() -> None:
     with left:
         upload = st.file_uploader(
             "Model file",
-            api.SUFFIX,
             key=f"model-file-{added}",
-            help="Save one with `skops.io.dump(model, 'model.skops')`, or download a study's "
-            "candidate. A pickle or joblib file can run code, so only the command line takes one.",
+            help="What `save_model` wrote in LightGBM (.txt), XGBoost (.json, .ubj) or CatBoost "
+            "(.cbm), a skops file, or a study's downloaded candidate. A pickle or joblib file can "
+            "run code, so only the command line takes one.",
         )
     with right:
         key = st.selectbox(
@@ -53,7 +58,8 @@ def model_form() -> None:
                 st.switch_page("pages/audit.py")
     if upload is None or key is None:
         return
-    data, model = state.dataset(key), _opened(upload.file_id, upload)
+    data, file = state.dataset(key), _opened(upload.file_id, upload)
+    model = file.model
     warnings(model.cautions)
     if dropped := api.dropped_but_read(model, data):
         restore_columns_button(key, dropped)
@@ -72,18 +78,18 @@ def model_form() -> None:
         st.caption(
             escape(f"It will be examined on {len(holdout.frame):,} rows of {holdout.name!r}.")
         )
-    is_ready = draft is None or holdout is not None
+    is_ready, rule = draft is None or holdout is not None, {}
     with fields:
         name = st.text_input("Name", PurePath(upload.name).stem)
         if isinstance(model, api.WrappedModel):  # a study's candidate carries its own rule
             rule = _decision_rule(model, data)
             is_ready &= not model.gives_chance or None not in rule.values()
             model = fx.wrap(model, **rule) if is_ready else model
+    if "threshold" in rule and isinstance(model, api.WrappedModel) and model.gives_chance:
+        st.caption(chance_rule(rule["favorable"], rule["threshold"]))
     if st.button("Add the model", type="primary", disabled=not is_ready):
         with st.spinner("Trying the model on its rows"):
-            stored = api.store_model(
-                model, data, name=name, holdout=holdout, skops=upload.getvalue()
-            )
+            stored = api.store_model(model, data, name=name, holdout=holdout, file=file)
         state.select(dataset=key, model=stored)
         st.session_state["models-added"] = added + 1
         st.rerun()
@@ -108,12 +114,13 @@ def _holdout(draft: api.Draft, key: str, data: fx.Dataset) -> fx.Dataset | None:
 
 def _decision_rule(model: api.WrappedModel, data: fx.Dataset) -> dict[str, Any]:
     rule: dict[str, Any] = {}
-    if model.classes_ is not None or model.gives_chance:
+    gives_chance = model.gives_chance and not data.is_regression
+    if model.classes_ is not None or gives_chance:
         classes = [0, 1] if model.classes_ is None else model.classes_.tolist()
         place = classes.index(data.favorable) if data.favorable in classes else None
         rule["favorable"] = favorable_input(classes, index=place)
-    if model.has_proba or model.gives_chance:
-        usual = "Required" if model.gives_chance else "The model's own"
+    if model.has_proba or gives_chance:
+        usual = "Required" if gives_chance else "The model's own"
         rule["threshold"] = cut_off_in(cut_off_input(placeholder=usual))
     if model.feature_names_in_ is None:
         rule["features"] = st.multiselect(
@@ -126,5 +133,5 @@ def _decision_rule(model: api.WrappedModel, data: fx.Dataset) -> dict[str, Any]:
 
 
 @st.cache_resource(max_entries=2, ttl="1h", show_spinner="Checking the model file")
-def _opened(file_id: str, _upload: Any) -> Any:
-    return api.model_from_bytes(_upload.getvalue())
+def _opened(file_id: str, _upload: Any) -> api.ModelFile:
+    return api.checked_file(_upload.getvalue())

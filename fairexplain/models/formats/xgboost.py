@@ -1,0 +1,140 @@
+"""XGBoost's JSON and UBJSON files. One that a scikit-learn class saved is loaded as that class."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import numpy as np
+from xgboost import Booster, DMatrix, XGBClassifier, XGBRegressor
+
+from fairexplain.models.formats import ubjson
+from fairexplain.models.formats.indices import (
+    MISMATCH,
+    OUTSIDE,
+    are_below,
+    are_offsets,
+    require,
+    trial_rows,
+)
+
+_CLASSES = {"classifier": XGBClassifier, "regressor": XGBRegressor}
+_NO_PARENT = (-1, 2**31 - 1)
+_MOST_CATEGORIES = 2**24
+
+
+def load(content: bytes) -> Any:
+    booster = Booster(model_file=bytearray(content))
+    if (saved_by := booster.attr("scikit_learn")) is None:
+        return booster
+    # Those classes stop at the best iteration, where a bare booster goes on to the last.
+    if (kind := json.loads(saved_by).get("_estimator_type")) not in _CLASSES:
+        best = booster.attr("best_iteration")
+        return booster if best is None else booster[: int(best) + 1]
+    estimator = _CLASSES[kind]()
+    estimator.load_model(bytearray(content))
+    return estimator
+
+
+def checked(content: bytes) -> bytes:
+    content = content.lstrip()
+    check_document(content)
+    loaded = load(content)
+    booster = loaded if isinstance(loaded, Booster) else loaded.get_booster()
+    try_out(booster)
+    if loaded is not booster:
+        loaded.predict(trial_rows(booster.num_features()), validate_features=False)
+    return content
+
+
+def try_out(booster: Booster) -> None:
+    booster.predict(DMatrix(trial_rows(booster.num_features())), validate_features=False)
+    json.loads(booster.save_config())
+    booster.save_raw()
+
+
+def check_document(content: bytes) -> None:
+    """Of a model file, or of a booster's pickled state, which holds one."""
+    document = ubjson.loads(content) if content[1:2].isalpha() else json.loads(content.decode())
+    learner = document.get("Model", document)["learner"]
+    about, booster = learner["learner_model_param"], learner["gradient_booster"]
+    width, classes = int(about["num_feature"]), int(about["num_class"])
+    outputs = max(classes, int(about.get("num_target", 1)), 1)
+    softmax = learner["objective"].get("softmax_multiclass_param", about)
+    require(0 <= classes == int(softmax["num_class"]), "its numbers of classes differ")
+    names = [learner.get(key, []) for key in ("feature_names", "feature_types")]
+    require(all(len(each) in (0, width) for each in names), MISMATCH)
+    require(len(set(names[0])) == len(names[0]), "two columns have one name")
+    if booster["name"] == "gblinear":
+        require(len(booster["model"]["weights"]) == (width + 1) * outputs, MISMATCH)
+        return
+    model = (booster["gbtree"] if booster["name"] == "dart" else booster)["model"]
+    trees, sizes = model["trees"], model["gbtree_model_param"]
+    require(
+        len(trees) == int(sizes["num_trees"]) == len(model["tree_info"])
+        and len(trees) == len(booster.get("weight_drop", trees))
+        and [tree["id"] for tree in trees] == list(range(len(trees)))
+        and are_offsets(model.get("iteration_indptr", [0, len(trees)]), len(trees))
+        and 0 < int(sizes.get("num_parallel_tree", 1)) <= max(len(trees), 1),
+        MISMATCH,
+    )
+    require(are_below(model["tree_info"], outputs), OUTSIDE)
+    for tree in trees:
+        _check_tree(tree, width, outputs)
+        _check_category_splits(tree)
+    if len(model.get("cats", {}).get("enc", [])):
+        _check_categories(model["cats"], width)
+
+
+def _check_tree(tree: dict[str, Any], width: int, outputs: int) -> None:
+    nodes = int(tree["tree_param"]["num_nodes"])
+    keys = ("left_children", "right_children", "parents", "split_indices")
+    left, right, parents, read = (np.asarray(tree[key], dtype=np.int64) for key in keys)
+    others = ("split_conditions", "default_left", "split_type")
+    require(all(len(tree[key]) == nodes for key in (*keys, *others) if key in tree), MISMATCH)
+    splits = np.flatnonzero(left != -1)
+    # Every child names its one parent, and the root has none, so no walk can go in a circle.
+    require(
+        are_below(left[splits], nodes - 1)
+        and (right[splits] == left[splits] + 1).all()
+        and (parents[[left[splits], right[splits]]] == splits).all()
+        and parents[0] in _NO_PARENT
+        and are_below(parents[1:], nodes)
+        and are_below(read[splits], width)
+        and int(tree["tree_param"]["num_feature"]) <= width,
+        OUTSIDE,
+    )
+    if (size := int(tree["tree_param"]["size_leaf_vector"])) not in (0, 1):
+        require(size == outputs, MISMATCH)
+        if "leaf_weights" in tree:  # a leaf's right child is then the place of its values
+            require(are_below(right[left == -1], len(tree["leaf_weights"]) // size), OUTSIDE)
+        else:
+            require(len(tree["base_weights"]) == nodes * size, MISMATCH)
+
+
+def _check_category_splits(tree: dict[str, Any]) -> None:
+    keys = ("split_type", "categories_nodes", "categories_segments", "categories_sizes")
+    kinds, nodes, starts, sizes = (np.asarray(tree.get(key, []), dtype=np.int64) for key in keys)
+    codes = tree.get("categories", [])
+    require(
+        are_below(kinds, 2)
+        and np.array_equal(nodes, np.flatnonzero(kinds))
+        and len(nodes) == len(sizes)
+        and np.array_equal(starts, sizes.cumsum() - sizes)
+        and are_offsets([*starts, sizes.sum()], len(codes))
+        and are_below(codes, _MOST_CATEGORIES),
+        OUTSIDE,
+    )
+
+
+def _check_categories(stored: dict[str, Any], width: int) -> None:
+    """Each column's levels, which are numbers or else pieces of one text, and their order."""
+    order, segments = stored["sorted_idx"], stored["feature_segments"]
+    is_whole = len(stored["enc"]) == width == len(segments) - 1
+    require(is_whole and are_offsets(segments, len(order)), MISMATCH)
+    for levels, start, end in zip(stored["enc"], segments, segments[1:], strict=False):
+        count = len(levels["values"])
+        if len(offsets := levels.get("offsets", [])):
+            require(are_offsets(offsets, count), MISMATCH)
+            count = len(offsets) - 1
+        require(sorted(order[start:end]) == list(range(count)), MISMATCH)
