@@ -50,7 +50,7 @@ class WrappedModel(Model):
         self._inputs = Inputs(adapter, self.features)
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
         #: Whether a threshold takes the estimator's one number as the chance of class 1.
-        self.gives_chance = adapter.gives_chance
+        self.gives_chance, self.gives_margin = adapter.gives_chance, adapter.gives_margin
         may_score = adapter.gives_chance or not hasattr(estimator, "predict")
         self._gives_scores = threshold is not None and adapter.classes is None and may_score
         if self._gives_scores:

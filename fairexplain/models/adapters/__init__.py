@@ -6,6 +6,7 @@ from typing import Any
 
 from fairexplain.models.adapters.adapter import Adapter, library_of
 from fairexplain.models.adapters.boosters import LightGBMBooster, XGBoostBooster
+from fairexplain.models.adapters.catboost import CatBoostModel
 from fairexplain.models.adapters.fairlearn import Reduction, Thresholder
 from fairexplain.models.adapters.scikit_learn import Estimator
 from fairexplain.models.adapters.statsmodels import ArrayResults, FormulaResults
@@ -17,6 +18,8 @@ def adapter_for(estimator: Any) -> Adapter:
             return LightGBMBooster(estimator)
         case "xgboost", "Booster":
             return XGBoostBooster(estimator)
+        case "catboost", _:
+            return CatBoostModel(estimator)
         case "fairlearn", "ThresholdOptimizer" if hasattr(estimator, "estimator_"):
             return Thresholder(estimator)
         case "fairlearn", "ExponentiatedGradient" | "GridSearch" if hasattr(

@@ -20,6 +20,8 @@ class Adapter:
     is_known = False
     #: Whether ``predict`` gives the probability of class 1, and no decision.
     gives_chance = False
+    #: With ``gives_chance``: whether it gives that probability's logit, which ``chance`` undoes.
+    gives_margin = False
     #: Whether it is known to decide some people by lot.
     is_randomized = False
 
@@ -32,7 +34,8 @@ class Adapter:
         if self.names is None and hasattr(estimator, "get_params"):
             self.array_width = getattr(estimator, "n_features_in_", None)
         classes = getattr(estimator, "classes_", None)
-        self.classes = None if classes is None else np.asarray(classes)
+        # CatBoost's regressor has an empty list of classes.
+        self.classes = None if classes is None or not len(classes) else np.asarray(classes)
         self.has_proba = hasattr(estimator, "predict_proba")
 
     def dropped(self) -> set[int]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.adapters.adapter import Adapter, recorded
@@ -48,17 +48,27 @@ class XGBoostBooster(_Booster):
         learner = json.loads(booster.save_config())["learner"]
         self._objective = learner["objective"]["name"]
         classes = int(learner["learner_model_param"]["num_class"])
-        outputs = classes if self._objective == "multi:softprob" else 1
+        self.gives_margin = self._objective == "binary:logitraw"
+        self._is_linear = learner["gradient_booster"]["name"] == "gblinear"
+        outputs = classes if self._objective.startswith("multi:") else 1
         super().__init__(booster, booster.feature_names, outputs)
 
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         return xgboost_types(self.estimator, columns)
 
     def predict_proba(self, rows: Any) -> Any:
-        return self.estimator.inplace_predict(rows)  # its predict takes only its own matrix type
+        as_margin = self._objective == "multi:softmax"  # else it would give only the class
+        if self._is_linear:  # which cannot predict in place
+            from xgboost import DMatrix
+
+            outputs = self.estimator.predict(DMatrix(rows), output_margin=as_margin)
+        else:
+            kind = "margin" if as_margin else "value"
+            outputs = self.estimator.inplace_predict(rows, predict_type=kind)
+        return softmax(outputs, axis=1) if as_margin else outputs
 
     def chance(self, outputs: np.ndarray) -> np.ndarray:
-        return expit(outputs) if self._objective == "binary:logitraw" else outputs
+        return expit(outputs) if self.gives_margin else outputs
 
 
 def xgboost_types(booster: Any, columns: Sequence[Any]) -> dict[int, Fitted]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 from fairexplain.models.adapters.adapter import Adapter, library_of
 from fairexplain.models.adapters.boosters import lightgbm_types, xgboost_types
+from fairexplain.models.adapters.catboost import catboost_names, catboost_types
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
 from fairexplain.models.structure.forms import library_name
 
@@ -38,6 +40,8 @@ class Estimator(Adapter):
         if fitted:
             inner = Adapter(fitted[0])
             self.names, self.array_width = inner.names, inner.array_width
+        if self.names is None and (names := _inner_catboost_names(estimator)):
+            self.names, self.array_width = names, None
         self._width = len(self.names) if self.names else self.array_width or 0
         self._readers: list[tuple[Any, _Columns]] = []
         columns: _Columns = [_Column(position) for position in range(self._width)]
@@ -125,12 +129,23 @@ def _inner(step: Any) -> list[Any]:
     return []
 
 
+def _inner_catboost_names(step: Any) -> list[str] | None:
+    """CatBoost has no ``feature_names_in_`` for the estimators around it to pass on."""
+    with suppress(AttributeError, IndexError):
+        while library_of(step) != "catboost":
+            step = step[0] if library_name(step) == "Pipeline" else _inner(step)[0]
+        return catboost_names(step)
+    return None
+
+
 def _types(step: Any, given: _Columns, columns: Sequence[Any]) -> dict[int, Fitted]:
     """What one step was fitted on, by its own inputs."""
     if library_of(step) == "lightgbm":
         return lightgbm_types(step.booster_, columns)
     if library_of(step) == "xgboost":
         return xgboost_types(step.get_booster(), columns)
+    if library_of(step) == "catboost":
+        return catboost_types(step, columns)
     name, places = library_name(step), range(len(given))
     if name is None or not hasattr(step, "n_features_in_"):
         return {}

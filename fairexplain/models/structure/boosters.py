@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,10 @@ import pandas as pd
 from fairexplain.models.structure.columns import Opaque, Outputs, Shape, bent
 from fairexplain.models.structure.forms import Link, TreeSum
 
-#: How many parsed models each reader keeps. The key is a model's whole serialized content, since
-#: a booster can be updated or edited in place and has no other sign of that.
-MOST_CACHED = 8
+_MOST_CACHED = 8
 _MOST_CODES = 200_000_000  # bytes in the table of all sets of categories
 _BY_NODE = ("feature", "threshold", "missing_goes_left", "left", "right", "value", "code_set")
+_Parsed = TypeVar("_Parsed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,39 @@ class Boosted:
     encode: Callable[[Any], np.ndarray]
     #: The inputs that may be codes of categories, and so follow no order.
     coded: Collection[int]
+    #: For each further input, after those that it is given, the one that it is a function of.
+    derived: Sequence[int] = ()
+    #: The probability at which its own ``predict`` turns to the second class, if it keeps one.
+    threshold: float | None = None
 
     def outputs(self, inputs: Outputs) -> Outputs:
+        if len(inputs) + len(self.derived) != self.form.inputs:
+            raise Opaque("it was fitted on other columns")
         shapes = (Shape.ANY if k in self.coded else Shape.MONOTONE for k in range(len(inputs)))
-        return [bent([x], shape)[0] for x, shape in zip(inputs, shapes, strict=True)]
+        own = [bent([x], shape)[0] for x, shape in zip(inputs, shapes, strict=True)]
+        return own + [own[place] for place in self.derived]
+
+
+def cached(content: Hashable, parse: Callable[[], _Parsed]) -> _Parsed:
+    """What ``parse`` gives or refuses, once for each of the last few contents.
+
+    The key is a model's content, since a booster can be updated or edited in place.
+    """
+    if not (slot := _slot(content)):
+        try:
+            slot.append(parse())
+        except Opaque as reason:
+            slot.append(Opaque(*reason.args))  # without the traceback, which holds the model
+        except (KeyError, ValueError) as error:
+            raise Opaque("it is stored in a way that is not read") from error
+    if isinstance(slot[0], Opaque):
+        raise Opaque(*slot[0].args)
+    return slot[0]
+
+
+@lru_cache(_MOST_CACHED)
+def _slot(content: Hashable) -> list[Any]:
+    return []
 
 
 def code_table(sets: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
@@ -54,7 +83,9 @@ def with_missing_band(form: TreeSum, nodes: np.ndarray, low: float, high: float)
     nodes = nodes & (form.feature >= 0) & (is_astray | (form.code_set >= 0))
     copies = 1 + 2 * nodes
     places = np.cumsum(copies) - copies
-    new = {name: np.repeat(getattr(form, name), copies, axis=0) for name in _BY_NODE}
+    new: dict[str, Any] = {
+        name: np.repeat(getattr(form, name), copies, axis=0) for name in _BY_NODE
+    }
     left, right = new["left"], new["right"] = places[new["left"]], places[new["right"]]
     split, by_default = places[nodes], form.missing_goes_left[nodes]
     below, within = split + 1, split + 2
@@ -68,27 +99,24 @@ def with_missing_band(form: TreeSum, nodes: np.ndarray, low: float, high: float)
     return replace(form, roots=places[form.roots], **new)
 
 
-def matrix_of(frame: pd.DataFrame, levels: Mapping[int, Any], dtype: type) -> np.ndarray:
-    """Each column cast on its own. Those in ``levels`` give their codes, or else NaN."""
-    x: np.ndarray = np.empty(frame.shape, dtype, order="F")
-    for place, (_, column) in enumerate(frame.items()):
-        if place in levels:
-            codes = codes_of(column, levels[place])
-            x[:, place] = np.where(codes < 0, np.nan, codes)
-        elif isinstance(column.dtype, np.dtype):
-            x[:, place] = column.to_numpy()
-        else:
-            x[:, place] = column.to_numpy(dtype, na_value=np.nan)
+def matrix_of(
+    frame: Any, codes: Mapping[int, Any], dtype: type, unread: Collection[int] = ()
+) -> np.ndarray:
+    """Each column cast on its own. ``codes`` has those of each categorical's levels, or -1."""
+    x: np.ndarray = np.zeros(frame.shape, dtype, order="F")
+    for place, values in enumerate(frame._iter_column_arrays()):  # a Series each is 20 times dearer
+        if place in unread:
+            continue
+        if place in codes:
+            table = np.append(codes[place], -1)
+            values = np.where(table < 0, np.nan, table)[values.codes]
+        elif not isinstance(values, np.ndarray):
+            values = values.to_numpy(dtype, na_value=np.nan)
+        x[:, place] = values
     return x
 
 
-def codes_of(column: pd.Series, levels: Sequence[Any] | None) -> np.ndarray:
-    """A categorical's places among ``levels``, or -1. With no levels, its own codes."""
-    own: Any = column.array
-    if levels is None or own.categories.tolist() == list(levels):
-        return own.codes
-    return own.set_categories(levels).codes
-
-
-def categorical_in(frame: pd.DataFrame) -> list[int]:
-    return [k for k, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
+def categories_in(frame: pd.DataFrame) -> dict[int, pd.Index]:
+    """The levels of each categorical column, by position."""
+    dtypes = enumerate(frame.dtypes.tolist())
+    return {k: each.categories for k, each in dtypes if isinstance(each, pd.CategoricalDtype)}

@@ -54,8 +54,8 @@ def within(form: Form, link: Link, low: float, high: float) -> list[Condition]:
     """That a predicted number is from ``low`` to ``high``."""
     least = 0 if link in ("log", "logit") else -math.inf
     most = 1 if link == "logit" else math.inf
-    ends = [(1.0, low)] * (low > least) + [(-1.0, high)] * (high < most)
-    return [_at_end(form, link, sign, end) for sign, end in ends]
+    ends = ((1.0, low, low > least), (-1.0, high, high < most))
+    return [_at_end(form, link, sign, end) for sign, end, binds in ends if binds]
 
 
 def _at_end(form: Form, link: Link, sign: float, end: float) -> Condition:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.models.structure.boosters import (
-    MOST_CACHED,
     Boosted,
-    categorical_in,
+    cached,
+    categories_in,
     code_table,
     matrix_of,
     with_missing_band,
@@ -44,8 +44,8 @@ def read_lightgbm(model: Any) -> Boosted:
         raise Opaque("it predicts with pred_early_stop, which skips trees")
     if hasattr(model, "classes_") and callable(model.objective_):
         raise Opaque("its objective is a function, so it gives raw scores and no classes")
-    # Like predict, this stops at the best iteration.
-    form, link, highest_codes = _parsed(booster.model_to_string())
+    text = booster.model_to_string()  # like predict, this stops at the best iteration
+    form, link, highest_codes = cached(text, partial(_parsed, text))
     lists = booster.pandas_categorical
     widest = max(map(len, lists or ()), default=0)
     coded = {*np.flatnonzero(highest_codes < widest).tolist()}
@@ -54,9 +54,10 @@ def read_lightgbm(model: Any) -> Boosted:
 
 def _encode(lists: Sequence[list[Any]] | None, is_bare: bool, given: Any) -> np.ndarray:
     if isinstance(given, pd.DataFrame):  # it picks float32 only where that loses nothing
-        places = categorical_in(given)
-        levels = dict.fromkeys(places) if lists is None else dict(zip(places, lists, strict=True))
-        x = matrix_of(given, levels, np.float64)
+        own = categories_in(given)
+        pairs = zip(own.items(), own.values() if lists is None else lists, strict=True)
+        codes = {k: pd.Index(fitted).get_indexer(levels) for (k, levels), fitted in pairs}
+        x = matrix_of(given, codes, np.float64)
     elif hasattr(given, "toarray"):
         x = given.toarray().astype(float)
         if type(given).__name__ != "csc_matrix":  # other sparse rows keep their tiny numbers
@@ -68,7 +69,6 @@ def _encode(lists: Sequence[list[Any]] | None, is_bare: bool, given: Any) -> np.
     return x
 
 
-@lru_cache(MOST_CACHED)
 def _parsed(text: str) -> tuple[TreeSum, Link, np.ndarray]:
     head, *blocks = text.partition("\nend of trees")[0].split("\nTree=")
     header, trees = _fields(head), [*map(_fields, blocks)]

@@ -16,11 +16,13 @@ from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.structure.boosters import Boosted
-from fairexplain.models.structure.columns import Opaque, Output, Shape, bent, chain
+from fairexplain.models.structure.catboost import read_catboost
+from fairexplain.models.structure.columns import Opaque, Output, Outputs, Shape, bent, chain
 from fairexplain.models.structure.conditions import Condition, beyond, highest, within
 from fairexplain.models.structure.estimators import read
 from fairexplain.models.structure.forms import Form, Link, library_name
 from fairexplain.models.structure.lightgbm import read_lightgbm
+from fairexplain.models.structure.xgboost import read_xgboost
 from fairexplain.models.wrapped import WrappedModel
 
 __all__ = ["Condition", "Structure", "structure_of"]
@@ -108,8 +110,13 @@ def _of_wrapped(model: WrappedModel) -> Structure:
         raise Opaque("it does not name its columns")
     outputs = chain(steps, [Output(name) for name in model.input_names])
     calls = [step.transform for step in steps]
+    classes = () if model.classes_ is None else tuple(model.classes_.tolist())
+    threshold = model.threshold
+    if threshold is not None and model.favorable == classes[0]:
+        threshold = 1 - threshold
     form: Form
-    if boosted := _boosted(last):
+    if boosted := _boosted(last, outputs, as_chance=model.gives_margin and bool(classes)):
+        threshold = boosted.threshold if threshold is None else threshold
         form, link, outputs = boosted.form, boosted.link, boosted.outputs(outputs)
         calls.append(boosted.encode)
     else:
@@ -119,21 +126,21 @@ def _of_wrapped(model: WrappedModel) -> Structure:
         coded, plain = (np.flatnonzero(last.is_categorical_ == side) for side in (True, False))
         outputs = bent([outputs[k] for k in coded], Shape.ANY) + [outputs[k] for k in plain]
         calls.append(last._preprocessor.transform)
-    classes = () if model.classes_ is None else tuple(model.classes_.tolist())
-    if tuple(getattr(last, "classes_", classes)) != classes:
+    if tuple(getattr(last, "classes_", ())) not in ((), classes):
         raise Opaque("it was fitted again on other classes after it was wrapped")
-    threshold = model.threshold
-    if threshold is not None and model.favorable == classes[0]:
-        threshold = 1 - threshold
     return Structure(
         partial(_encode, [model.inputs, *calls]), outputs, form, link, classes, threshold
     )
 
 
-def _boosted(estimator: Any) -> Boosted | None:
+def _boosted(estimator: Any, inputs: Outputs, as_chance: bool) -> Boosted | None:
     match library_of(estimator):
         case "lightgbm":
             return read_lightgbm(estimator)
+        case "xgboost":
+            return read_xgboost(estimator, any(x.is_sparse for x in inputs), as_chance)
+        case "catboost":
+            return read_catboost(estimator)
     return None
 
 
@@ -164,8 +171,8 @@ def _checked(structure: Structure) -> Structure:
     has_score_a_class = classes > 2 or link in ("softmax", "one_vs_rest")
     if form.outputs != (classes if has_score_a_class else 1):
         raise Opaque("its scores are not one prediction, or one for each class")
-    if classes and link in ("log", "signed_root"):
-        raise Opaque("its objective gives no probability")
+    if link in (("log", "signed_root") if classes else ("sign",)):
+        raise Opaque(f"its objective is not one for a {'classifier' if classes else 'regressor'}")
     if structure.threshold is not None:
         if classes != 2 or link == "one_vs_rest":
             raise Opaque("its threshold is on one of several classes")
