@@ -1,6 +1,6 @@
 """Recourse for a population: time, the share settled, and how time and memory grow.
 
-python -m benchmarks.cohort [loans] [adult] [growth] [--workers N] [--sizes N...]
+python -m benchmarks.cohort [loans] [adult] [cards] [growth] [--workers N] [--sizes N...]
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ import psutil
 
 import fairexplain as fx
 from benchmarks.common import scratch_workspace, show
+from fairexplain import api
 
 
 def refused(example: str, family: str, most: int | None = None) -> tuple[Any, pd.DataFrame, Any]:
@@ -25,6 +26,16 @@ def refused(example: str, family: str, most: int | None = None) -> tuple[Any, pd
     model, people = study.model(), study.rows("test")
     people = people[model.predict(people) != data.favorable][:most]
     return model, people, {"data": study.rows("train"), "actionable": data.actionable}
+
+
+def card_holders(most: int) -> tuple[Any, pd.DataFrame, Any]:
+    """The same for the example's LightGBM model, asking the least effort over 12 variables."""
+    record = api.open_record("cards")
+    model, people = record.require_model(), record.people
+    bills = [fx.Action(f"bill_{month}", direction="down", low=0) for month in range(1, 7)]
+    payments = [fx.Action(f"paid_{month}", direction="up") for month in range(1, 7)]
+    asked = {"data": record.data, "actionable": bills + payments, "distance": "weighted"}
+    return model, people[model.predict(people) != model.favorable][:most], asked
 
 
 def measured(model: Any, people: pd.DataFrame, asked: Any, workers: int | None) -> dict[str, float]:
@@ -43,12 +54,14 @@ def measured(model: Any, people: pd.DataFrame, asked: Any, workers: int | None) 
     seconds, spent = time.perf_counter() - began, sum(os.times()[:4]) - spent
     ended.set()
     shares = 100 * cohort.people["status"].value_counts(normalize=True)
+    is_least = cohort.people["least_proved"] | (cohort.people["status"] == "impossible")
     return {
         "people": len(people),
         "seconds": seconds,
         "CPU seconds": spent,
         "settled %": 100 - shares.get("not_found", 0),
         "proved %": shares.get("complete", 0) + shares.get("impossible", 0),
+        "least proved %": 100 * is_least.mean(),
         "peak MB": peak / 1e6,
     }
 
@@ -64,7 +77,7 @@ def _memory() -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=["loans", "adult", "growth"])
+    parser.add_argument("cases", nargs="*", default=["loans", "adult", "cards", "growth"])
     parser.add_argument("--workers", type=int)
     parser.add_argument("--sizes", type=int, nargs="+", default=[500, 1000, 2000, 4000])
     options = parser.parse_args()
@@ -72,6 +85,8 @@ def main() -> None:
     with scratch_workspace():
         if "loans" in options.cases:
             rows["loans, logistic"] = measured(*refused("loans", "logistic"), options.workers)
+        if "cards" in options.cases:
+            rows["cards, LightGBM, least effort"] = measured(*card_holders(1000), options.workers)
         sizes = {1000} if "adult" in options.cases else set()
         sizes |= set(options.sizes) if "growth" in options.cases else set()
         if sizes:

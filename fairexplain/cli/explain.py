@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -95,7 +94,7 @@ def explain(
         seed=seed,
     )
     answer = fx.explain(record, person) if record.model else _by_panel(record, person)
-    _print(answer, show, record.settings.costs)
+    _print(answer, show, record.request)
     common.write_csv(csv, answer.ranking().whole_rows())
 
 
@@ -117,12 +116,14 @@ def _person(record: api.Record, row: int | None, pairs: list[str]) -> dict[str, 
     return person
 
 
-def _print(answer: api.Answer, count: int, costs: Mapping[str, float]) -> None:
+def _print(answer: api.Answer, count: int, request: api.Request) -> None:
+    from fairexplain.present.answer import least_effort
     from fairexplain.present.blocks import Points
 
     typer.echo(f"Status: {answer.status}, options: {len(answer.rows):,}")
-    options = answer.diverse(count, costs)
+    options = answer.diverse(count, request.costs, request.total)
     common.show([answer.reason, Points([answer.sentence(option) for option in options])])
+    common.show(least_effort(answer.ranking()))
     if answer.status in ("impossible", "not_found"):
         common.show(answer.diagnosis(count))
     common.tell(answer.notes)

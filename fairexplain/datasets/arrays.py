@@ -16,7 +16,7 @@ Array: TypeAlias = np.ndarray | ExtensionArray
 
 def listed(index: pd.Index) -> list[Any]:
     """As ``tolist``, which takes text out of Arrow one value at a time."""
-    values = index.array
+    values = index.array if index.nlevels == 1 else None
     if isinstance(values, pd.arrays.ArrowStringArray) and not index.hasnans:
         return values.__arrow_array__().to_pylist()
     return index.tolist()

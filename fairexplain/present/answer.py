@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from decimal import ROUND_DOWN, Context
 from typing import Any
 
 import pandas as pd
@@ -24,23 +26,48 @@ STATUSES: dict[str, tuple[str, Any]] = {
 }
 
 
+def status_label(status: str, least_proved: bool) -> str:
+    """It says which is proved: the whole set, or only its least effort."""
+    if status == "partial" and least_proved:
+        return "Least effort proved, more may exist"
+    return STATUSES[status][0]
+
+
 def status(answer: Answer) -> Iterator[Block]:
-    label, tone = STATUSES[answer.status]
-    yield Status(label, answer.reason, tone)
+    label = status_label(answer.status, answer.least_proved)
+    yield Status(label, answer.reason, STATUSES[answer.status][1])
     yield Notes(answer.notes)
+
+
+def least_effort(ranking: Ranking) -> list[str]:
+    """What is known of the least effort, under the ranking's own costs and total."""
+    answer, said = ranking.answer, []
+    if len(ranking.effort):
+        least = f"{ranking.effort.iloc[0]:.3g}"
+        if ranking.least_proved:
+            return [f"The least effort is {least}, by proof."]
+        said.append(f"The least effort found is {least}, and a smaller one may exist.")
+        if answer.least_proved:
+            said.append("The proof is of the least effort under other costs or another total.")
+    if ranking.is_as_asked and 0 < answer.least_bound < math.inf:
+        # Rounded up, it would claim more than is proved.
+        bound = Context(prec=3, rounding=ROUND_DOWN).create_decimal(str(answer.least_bound))
+        said.append(f"By proof, no option takes less effort than {float(bound):.3g}.")
+    return said
 
 
 def featured(ranking: Ranking) -> Iterator[Block]:
     """A few options in words."""
     titles = [f"Option {option + 1}" for option in ranking.featured]
-    titles[0] += ", the least effort"
+    titles[0] += ", the least effort" if ranking.least_proved else ", the least effort found"
     said = zip(titles, map(ranking.answer.sentence, ranking.featured), strict=True)
     cards = [[Facts({title: sentence})] for title, sentence in said]
     yield Row(cards, bordered=True)
     yield Notes(
         [
+            " ".join(least_effort(ranking)),
             "An option describes the model: with these values it decides as desired. It promises "
-            "nothing about what the change would bring about in the world."
+            "nothing about what the change would bring about in the world.",
         ]
     )
 

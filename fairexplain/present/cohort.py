@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP, band_notes
 from fairexplain.plots.cohort import effort_chart, fates_chart, score_chart
-from fairexplain.present.answer import STATUSES
+from fairexplain.present.answer import status_label
 from fairexplain.present.blocks import (
     Block,
     Chart,
@@ -60,23 +61,36 @@ def people_chart(results: Results) -> Iterator[Block]:
 def people_table(results: Results) -> Table:
     people = with_named_rows(results.people, "person")
     refused = people[is_refused(people).to_numpy()]
-    shown = refused.assign(status=[STATUSES[each][0] for each in refused["status"]])
-    shown = shown[[*shown.columns.drop("advice"), "advice"]]  # the widest goes last
+    proved, bound = refused["least_proved"], refused["least_bound"]
+    shown = refused.assign(
+        status=[*map(status_label, refused["status"], proved)],
+        # Rounded down, and only where it says more than the status and the effort do.
+        least_bound=(np.floor(1000 * bound) / 1000).where(
+            ~proved & bound.between(0.001, np.inf, "left")
+        ),
+    )
+    first = ["status", "options", "least_effort", "least_bound"]
+    rest = shown.columns.drop([*first, "least_proved", "advice"])
+    shown = shown[[*first, *rest, "advice"]]  # the widest goes last
     shown = shown.replace("", None).dropna(axis=1, how="all")
-    return _Table("The refused", shown, people, name="recourse-people", button="Download everyone")
+    note = _upper_bounds(results)
+    found = {"least_effort": Heading("Least effort found", ".3f")} if note else {}
+    named = partial(Table, name="recourse-people", button="Download everyone")
+    return named("The refused", shown, people, note, headings=_HEADINGS | found)
 
 
 def comparison_table(models: pd.DataFrame) -> Table:
     """``Comparison.models`` as text, with one column a model and one row a measure."""
-    headings, rows = HEADINGS | _HEADINGS, {}
+    headings, rows, unproved = HEADINGS | _HEADINGS, {}, models["least_unproved"].any()
     for name in models.columns.intersection(list(headings), sort=False).drop("model"):
-        if models[name].notna().any():
+        if unproved if name == "least_unproved" else models[name].notna().any():
             rows[headings[name].label] = _cells(models, name, headings[name])
     shown = pd.DataFrame(rows, index=models["model"].tolist()).T.rename_axis("Measure")
     note = (
         "On validation rows, because nothing is chosen on test rows. A gap is the widest between "
         "two groups, with its 95% interval. Each candidate refuses different people."
     )
+    note += " An effort that is not proved to be the least is an upper bound." if unproved else ""
     title = "Candidates compared on validation rows"
     return Table(title, shown, models, note, name="candidates-compared", headings={})
 
@@ -94,6 +108,8 @@ def _headline(results: Results) -> Iterator[Block]:
     ]
     if summary["way_out"]:
         middle = f"half need {_span(summary, 'effort_median', 'effort_q1', 'effort_q3')}"
+        if unproved := summary["least_unproved"]:
+            middle += f"; {unproved:,} unproved"
         figures.append(_figure(summary, "effort_median", middle))
     yield Figures(
         "The refused and their ways out",
@@ -131,8 +147,10 @@ def _groups(results: Results) -> Iterator[Block]:
     )
     if results.summary["way_out"]:
         columns = [*_GROUP, "effort_q1", "effort_median", "effort_q3", "effort_p95", "effort_mean"]
+        columns += ["least_unproved"] if results.summary["least_unproved"] else []
         effort = refused.loc[on_paper, columns].dropna()
-        yield _Table("The least effort", effort, whole, wording.MEANINGS["effort_median"])
+        note = f"{wording.MEANINGS['effort_median']} {_upper_bounds(results)}".rstrip()
+        yield _Table("The least effort", effort, whole, note)
     gaps = results.gaps
     if not results.summary["unknown"]:  # the other shares then say no more than this one
         gaps = gaps[~gaps["measure"].isin(["way_out", "unknown"])]
@@ -140,8 +158,8 @@ def _groups(results: Results) -> Iterator[Block]:
         shown, wide = wording.gaps_in_words(shown), wording.gaps_in_words(gaps)
         note = (
             f"A gap leaves out groups of under {FEWEST_COMPARED} people to compare, and those "
-            f"under {SMALL_GROUP} if two larger ones remain."
-        )
+            f"under {SMALL_GROUP} if two larger ones remain. {_upper_bounds(results)}"
+        ).rstrip()
         yield _Table("Gaps in recourse", shown, results.gaps, note, wide=wide, name="recourse-gaps")
 
 
@@ -158,15 +176,20 @@ def _charts(groups: pd.DataFrame, on_paper: pd.DataFrame, attribute: str) -> Ite
         "The least effort, for those who do",
         partial(effort_chart, rows),
         "The distribution of the least effort in each group",
-        "Boxes span the middle half of a group, and whiskers its 5th to its 95th percentile.",
+        "Boxes span the middle half of a group, and whiskers its 5th to its 95th percentile. "
+        f"{wording.upper_bounds(rows['least_unproved'].sum())}".rstrip(),
     )
     yield Row([[fates], [effort]])
 
 
 def _what_helps(results: Results) -> Iterator[Block]:
     def among(group: list[Any]) -> Iterator[Block]:
+        groups = results.groups
+        own = groups["least_unproved"][(groups[_GROUP] == group).all(axis=1)]
+        unproved = own.sum() if len(own) else results.summary["least_unproved"]
+        helped = f"{wording.MEANINGS['helped']} {wording.upper_bounds(unproved)}".rstrip()
         for title, name, note in (
-            ("The actions that help the most people", "actions", wording.MEANINGS["helped"]),
+            ("The actions that help the most people", "actions", helped),
             ("The variables that open a way", "openers", "Shares of the refused."),
         ):
             table = getattr(results, name)
@@ -191,6 +214,10 @@ def _holding(results: Results) -> Iterator[Block]:
     shown = table[table["attribute"].isin(["", *results.labels])]
     note = "The share of a person's options that still work, averaged over people."
     yield _Table("Does the advice hold?", shown, table, note, wide=table, name="advice-holds")
+
+
+def _upper_bounds(results: Results) -> str:
+    return wording.upper_bounds(results.summary["least_unproved"])
 
 
 def _with_everyone(results: Results) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from functools import partial
 import pandas as pd
 
 from fairexplain.plots.panel import confusions_chart, sieve_chart
-from fairexplain.present.answer import STATUSES
+from fairexplain.present.answer import status_label
 from fairexplain.present.blocks import Block, Chart, Facts, Row, Table
 from fairexplain.present.terms import HEADINGS, TERMS, Heading
 from fairexplain.recourse.answer import Answer
@@ -50,9 +50,10 @@ def sets_of(consensus: Consensus) -> dict[str, Answer]:
 
 
 def overview(consensus: Consensus) -> Iterator[Block]:
+    aside = consensus.set_aside
     rows = [
-        (name, len(answer.rows), STATUSES[answer.status][0], name in consensus.set_aside)
-        for name, answer in sets_of(consensus).items()
+        (name, len(each.rows), status_label(each.status, each.least_proved), name in aside)
+        for name, each in sets_of(consensus).items()
     ]
     sets = pd.DataFrame(rows, columns=["Set", "Options", "Status", "Set aside"]).set_index("Set")
     sieve: Block = "Every model is set aside, so there is nothing to sieve or to merge."
@@ -65,7 +66,7 @@ def overview(consensus: Consensus) -> Iterator[Block]:
             csv=(consensus.sieve.rename_axis("options of"), "sieve"),
         )
     yield Row([[Table("The sets of options", sets, name="panel-sets")], [sieve]])
-    for name, reason in consensus.set_aside.items():
+    for name, reason in aside.items():
         yield Facts({f"{name} is set aside from the merged sets": reason})
 
 

@@ -60,8 +60,8 @@ class Answer:
     reason: str
     #: The solver that settled it or, without a proof, the last that ran.
     route: str
-    #: Whether the first option is proved to take the least effort, as it may be in a ``partial``
-    #: answer too. Effort is measured with the ``costs`` and the ``distance`` that were asked for.
+    #: Whether no allowed change takes less effort than the easiest option, by proof, as can be so
+    #: in a ``partial`` answer too. Effort is by the ``costs`` and ``distance`` that were asked for.
     least_proved: bool
     #: By proof, no allowed change with less effort than this reaches the outcome. It is infinite
     #: where none does, and 0 where nothing is known.

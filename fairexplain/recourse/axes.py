@@ -138,7 +138,7 @@ def steps_within(
 ) -> range:
     """The numbers of steps from ``origin`` whose values lie from ``low`` to ``high``."""
     least, most = (low - origin) / step, (high - origin) / step
-    if max(most, 0) - min(least, 0) > _MOST_STEPS:
+    if max(most - least, most, -least) > _MOST_STEPS:
         raise FairexplainError(
             f"{name!r} has too many steps of {float(step):g}. Give a larger step."
         )

@@ -114,8 +114,9 @@ def _union(grid: Grid, points: np.ndarray, joint: Solution) -> Solution:
         return joint
     if joint.status == "complete" and len(points) == len(joint.points):
         return replace(joint, route="sieve", points=points, objectives=objectives)
+    bound = joint.least_bound
     if not len(points):
         reason = "No model's own option is accepted by all the others. See the joint set."
-        return Solution("not_found", reason, "sieve", points, objectives)
+        return Solution("not_found", reason, "sieve", points, objectives, least_bound=bound)
     reason = "These of the models' own options are accepted by all. The joint set may hold more."
-    return Solution("partial", reason, "sieve", points, objectives)
+    return Solution("partial", reason, "sieve", points, objectives, least_bound=bound)

@@ -179,8 +179,8 @@ class Explainer:
         return [
             name
             for name, cell in grid.cells.items()
-            if isinstance(cell, pd.Categorical)
-            and len(cell.categories) > len(usual[name].categories)
+            if isinstance(cell, pd.Categorical) and isinstance(known := usual[name], pd.Categorical)
+            if len(cell.categories) > len(known.categories)
         ]
 
 

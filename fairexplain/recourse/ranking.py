@@ -39,6 +39,8 @@ class Ranking:
     featured: list[int]
     #: Further columns for the tables, indexed as the answer's rows.
     remarks: pd.DataFrame
+    #: Whether the effort is the one that was searched by, which the answer's bound is about.
+    is_as_asked: bool
 
     @classmethod
     def of(
@@ -47,12 +49,21 @@ class Ranking:
         costs: Mapping[str, float],
         total: str = "weighted",
         remarks: pd.DataFrame | None = None,
+        *,
+        is_as_asked: bool = False,
     ) -> Ranking:
         effort = answer.effort(costs, total).sort_values(kind="stable")
         closeness = answer.extras.filter(["gower"]).rename(columns={"gower": CLOSENESS})
         remarks = pd.concat([closeness, remarks], axis=1)
         featured = sorted(answer.diverse(3, costs, total), key=effort.index.get_loc)
-        return cls(answer, effort, featured, remarks)
+        return cls(answer, effort, featured, remarks, is_as_asked)
+
+    @property
+    def least_proved(self) -> bool:
+        """The whole Pareto set of the distances holds the least effort under any costs."""
+        answer = self.answer
+        is_whole = answer.status == "complete" and "distance" not in answer.extras
+        return is_whole or (answer.least_proved and self.is_as_asked)
 
     @property
     def numbers(self) -> np.ndarray:

@@ -72,6 +72,11 @@ class Request:
     def names(self) -> list[str]:
         return [action.name for action in self.actions]
 
+    @property
+    def total(self) -> str:
+        """How distances add up to an effort."""
+        return "weighted" if self.distance == "each" else self.distance
+
     def to_json(self) -> str:
         from pydantic import TypeAdapter
 

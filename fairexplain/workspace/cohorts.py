@@ -101,7 +101,11 @@ def add_batch(db: Connection, key: str, found: Findings) -> None:
 def batches(db: Connection, key: str) -> Iterator[Findings]:
     for row in db.execute("SELECT findings, ways FROM batches WHERE cohort = ?", [key]):
         with decoding():
-            yield Findings(*map(frame_from_bytes, row))
+            yield Findings.stored(*map(frame_from_bytes, row))
+
+
+def delete_batches(db: Connection, key: str) -> None:
+    db.execute("DELETE FROM batches WHERE cohort = ?", [key])
 
 
 def counts(db: Connection, key: str) -> tuple[int, int]:

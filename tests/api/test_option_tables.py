@@ -15,6 +15,13 @@ from fairexplain.recourse.ranking import Ranking
 from tests.awkward import ODD, TAG, VARIABLES, awkward
 
 
+def test_a_value_that_stays_missing_is_no_change():
+    frame = pd.DataFrame({"a": range(4), "b": pd.array([0, 1, 2, None], dtype="Int32")})
+    asked = {"data": frame, "desired": True, "actionable": ["a", "b"]}
+    answer = fx.explain(lambda rows: rows["a"] >= 2, {"a": 0, "b": None}, **asked)
+    assert answer.changed.to_dict("list") == {"a": [True], "b": [False]}
+
+
 @pytest.fixture(scope="module")
 def case():
     frame, model = awkward()

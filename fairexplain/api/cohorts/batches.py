@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import pickle
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -18,7 +16,8 @@ from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.running import Run
 from fairexplain.api.pickles import pickled
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.cohorts.findings import Findings, explain_batch, failure
+from fairexplain.recourse.cohorts.findings import Findings, failure
+from fairexplain.recourse.cohorts.tasks import prepare, timed_batch
 from fairexplain.recourse.holding import Adviser
 from fairexplain.workers.pool import Pool
 from fairexplain.workers.worker import Limits, TaskError, pack
@@ -30,7 +29,7 @@ PATIENCE_SECONDS = 6.0
 GRACE_SECONDS = 30.0
 #: Each batch costs a few calls to each model, and a stop loses the batch in hand.
 _BATCH_SECONDS = 2.0
-_FIRST_BATCH_SECONDS = 0.7
+_PROBE_SECONDS = 0.35
 _MOST_IN_A_BATCH = 256
 _POLL_SECONDS = 0.1
 
@@ -39,15 +38,21 @@ def work(run: Run) -> None:
     key = run.job.subject
     with run.workspace.read() as db:
         stored, earlier = cohorts.get(db, key), jobs.history(db, key)[:-1]
-        todo = np.ones(stored.people, dtype=bool)
+        todo, is_earlier = np.ones(stored.people, dtype=bool), False
         for batch in cohorts.batches(db, key):
             todo[batch.people["position"]] = False
+            is_earlier |= batch.is_earlier
     if not todo.any():
         return
+    plan = stored_plan(run.workspace, stored)
+    if is_earlier and plan.question.request.total != "weighted":
+        with run.write() as db:  # or one cohort would mix two totals
+            cohorts.delete_batches(db, key)
+        todo[:] = True
     # If the model ended the last job's process, only workers keep it from ending this one too.
     died = any(job.state == "interrupted" for job in earlier)
     for found in explain_in_batches(
-        stored_plan(run.workspace, stored),
+        plan,
         np.flatnonzero(todo),
         run.executor,
         isolated=died,
@@ -78,7 +83,7 @@ def explain_in_batches(
     if not queue or stopped():
         return
     try:
-        with executor.pool(pack(_prepare, pickled(plan.question)), tasks=len(queue)) as pool:
+        with executor.pool(pack(prepare, pickled(plan.question)), tasks=len(queue)) as pool:
             yield from _pooled(pool, queue, plan.question.request.seconds, stopped)
     except FairexplainError:  # a model that cannot be sent to a worker still works here
         if not patience:
@@ -91,7 +96,7 @@ class _Queue:
 
     def __init__(self, people: pd.DataFrame, positions: np.ndarray) -> None:
         self._people, self._left = people.reset_index(drop=True), deque(positions.tolist())
-        self.done, self._seconds = 0, 0.0
+        self.batches, self._done, self._seconds = 0, 0, 0.0
 
     def __len__(self) -> int:
         return len(self._left)
@@ -99,7 +104,7 @@ class _Queue:
     @property
     def seconds_left(self) -> float:
         """For one core, at the pace so far."""
-        return len(self) * self._seconds / (self.done or 1)
+        return len(self) * self._seconds / (self._done or 1)
 
     def take(self, shares: int = 1) -> pd.DataFrame:
         """Toward the end batches shrink, so that ``shares`` workers finish together."""
@@ -108,14 +113,16 @@ class _Queue:
 
     def settle(self, batch: pd.DataFrame, found: Findings, seconds: float) -> Findings:
         self._left.extendleft(batch.index.difference(found.people["position"])[::-1])
-        self.done, self._seconds = self.done + len(found.people), self._seconds + seconds
+        if self.batches:  # the first also pays for loading or compiling, so it shows no pace
+            self._done, self._seconds = self._done + len(found.people), self._seconds + seconds
+        self.batches += 1
         return found
 
 
 def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterator[Findings]:
     while queue and not enough():
-        batch, seconds = queue.take(), _BATCH_SECONDS if queue.done else _FIRST_BATCH_SECONDS
-        yield queue.settle(batch, *_timed(adviser, batch, seconds))
+        batch, seconds = queue.take(), _PROBE_SECONDS if queue.batches < 2 else _BATCH_SECONDS
+        yield queue.settle(batch, *timed_batch(adviser, batch, seconds))
 
 
 def _pooled(
@@ -129,7 +136,7 @@ def _pooled(
         size = max(pool.size, 1)
         while (queue or suspects) and len(running) <= size:  # one waits, so no worker idles
             batch = suspects.popleft() if suspects else queue.take(size + 1)
-            running[pool.submit(_timed, batch, _BATCH_SECONDS, limits=limits)] = batch
+            running[pool.submit(timed_batch, batch, _BATCH_SECONDS, limits=limits)] = batch
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
             batch = running.pop(future)
             try:
@@ -154,12 +161,3 @@ def _require_ready(pool: Pool, stopped: Callable[[], bool]) -> None:
             f"A worker cannot load the model: {str(error).strip().splitlines()[-1]}. Install the "
             "same packages on every worker, and resume."
         ) from error
-
-
-def _prepare(question: bytes) -> Adviser:
-    return pickle.loads(question).adviser()
-
-
-def _timed(adviser: Adviser, people: pd.DataFrame, seconds: float) -> tuple[Findings, float]:
-    began = time.monotonic()
-    return explain_batch(adviser, people, seconds), time.monotonic() - began

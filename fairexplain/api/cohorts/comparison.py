@@ -101,4 +101,4 @@ def _figures(cohort: Cohort) -> dict[str, Any]:
         widest = gaps.loc[gaps["measure"] == measure, ["gap", "low", "high"]].astype(float).max()
         names = [f"{measure}_gap{end}" for end in ("", "_low", "_high")]
         row |= dict(zip(names, widest, strict=True))
-    return row
+    return row | {"least_unproved": cohort.summary["least_unproved"]}

@@ -14,7 +14,7 @@ from fairexplain.plots.option_lines import lines_chart
 from fairexplain.plots.options import empty_chart, plane_chart
 from fairexplain.present import answer as present
 from fairexplain.present import html
-from fairexplain.present.blocks import Block, Section
+from fairexplain.present.blocks import Block, Notes, Section
 from fairexplain.recourse import answer
 from fairexplain.recourse.holding import Adviser
 from fairexplain.recourse.ranking import Ranking
@@ -71,7 +71,11 @@ class Answer(answer.Answer):
         """By default under the costs that were asked for. A single distance is its own total."""
         request = self._request
         total = total if request.distance == "each" else request.distance
-        return Ranking.of(self, request.costs if costs is None else costs, total, remarks)
+        costs = request.costs if costs is None else costs
+        is_as_asked = total == request.total and all(
+            costs.get(name, 1) == request.costs.get(name, 1) for name in request.names
+        )
+        return Ranking.of(self, costs, total, remarks, is_as_asked=is_as_asked)
 
     def holding(self) -> list[Block]:
         adviser = self._adviser if len(self.rows) else None
@@ -89,6 +93,8 @@ class Answer(answer.Answer):
 
     def _blocks(self) -> Iterator[Block]:
         yield from present.status(self)
+        ranking = self.ranking()
         if len(self.rows):
-            ranking = self.ranking()
             yield from (*present.featured(ranking), present.options_table(ranking))
+        else:
+            yield Notes(present.least_effort(ranking))

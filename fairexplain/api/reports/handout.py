@@ -93,10 +93,17 @@ def _options(answer: Answer, costs: dict[str, float], total: str, wanted: str) -
             "does not prove that there is none."
         )
     else:
-        options = answer.ranking(costs, total).featured
+        ranking = answer.ranking(costs, total)
+        options = ranking.featured
         lead = "Any one of these" if len(options) > 1 else "This"
         yield f"{lead} would give {wanted}, if all your other details stayed the same."
         yield Points([answer.sentence(option) for option in options], numbered=True)
+        first = "The first" if len(options) > 1 else "It"
+        yield (
+            f"{first} takes the least effort."
+            if ranking.least_proved
+            else f"{first} takes the least effort that we found, and an easier way may exist."
+        )
         if answer.status == "partial" or len(answer.rows) > len(options):
             yield (
                 "There may be other ways."

@@ -180,4 +180,5 @@ def _summary(
             f"{lead}{wording.headline(results)} {wording.request_in_words(results.request)}"
         )
         said += wording.conclusions(results)
+        said += filter(None, [wording.upper_bounds(results.summary["least_unproved"])])
     yield Points([*said, "This report makes no claim of legal compliance: see its limits."])

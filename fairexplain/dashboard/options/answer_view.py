@@ -17,7 +17,8 @@ from fairexplain.dashboard.widgets import chart
 from fairexplain.plots.option_lines import lines_chart
 from fairexplain.plots.options import plane_chart, projections_chart, space_chart
 from fairexplain.present import reasons
-from fairexplain.present.answer import featured, options_table, status
+from fairexplain.present.answer import featured, least_effort, options_table, status
+from fairexplain.present.blocks import Notes
 from fairexplain.present.terms import TERMS
 
 #: Each view's chart, and the fewest, the usual and the most variables that it takes.
@@ -58,9 +59,9 @@ def answer_view(
 ) -> None:
     """``question`` is all that determines the answer, and ``name`` the stem of its CSV file."""
     render(status(answer))
+    total = st.session_state.get("total", "weighted")
+    ranking = answer.ranking(record.settings.costs, total, remarks)
     if len(answer.rows):
-        total = st.session_state.get("total", "weighted")
-        ranking = answer.ranking(record.settings.costs, total, remarks)
         render(featured(ranking))
         box = cost_sliders(record)
         if record.settings.distance == "each":
@@ -76,6 +77,7 @@ def answer_view(
         table_view(options_table(ranking, name), height="auto" if len(answer.rows) < 8 else 315)
         _charts(ranking)
     elif answer.status != "already_met":
+        render([Notes(least_effort(ranking))])
         render(once(answer.diagnosis, question, doing="Looking for what would open a way"))
 
 

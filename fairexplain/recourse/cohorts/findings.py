@@ -32,7 +32,11 @@ COLUMNS = {
     "holds_variants": "float64",
     "holds_models": "float64",
     "error": "str",
+    "least_proved": "bool",
+    "least_bound": "float64",
 }
+#: For a person of whom nothing else is known.
+BLANK = {"options": 0, "advice": "", "error": "", "least_proved": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +58,29 @@ class Findings:
     people: pd.DataFrame
     #: Some rows a person: the distinct sets of moves that their options make.
     move_sets: pd.DataFrame
+    #: Whether some were stored by a version that took every effort as a weighted sum.
+    is_earlier: bool = False
 
     @classmethod
     def of(
         cls, people: Sequence[dict[str, Any]], move_sets: Sequence[tuple[Any, ...]] = ()
     ) -> Findings:
-        blank = {"options": 0, "advice": "", "error": ""}
-        table = pd.DataFrame([blank | person for person in people])
+        table = pd.DataFrame([BLANK | person for person in people])
         columns = list(dict.fromkeys(["position", *COLUMNS, *table.columns]))
         return cls(
             table.reindex(columns=columns).astype({"position": "int64", **COLUMNS}),
             pd.DataFrame(move_sets, columns=list(MOVE_SET_COLUMNS)).astype(MOVE_SET_COLUMNS),
         )
+
+    @classmethod
+    def stored(cls, people: pd.DataFrame, move_sets: pd.DataFrame) -> Findings:
+        """Earlier versions proved the least effort only with the whole set, and gave no bound."""
+        if "least_proved" in people:
+            return cls(people, move_sets)
+        proved = people["status"] == "complete"
+        bounds = people["status"].map({"impossible": np.inf, "partial": 0.0, "not_found": 0.0})
+        bounds = people["least_effort"].where(proved, bounds)
+        return cls(people.assign(least_proved=proved, least_bound=bounds), move_sets, True)
 
     @classmethod
     def joined(cls, batches: Iterable[Findings]) -> Findings:
@@ -75,6 +90,7 @@ class Findings:
         return cls(
             people.sort_values("position", ignore_index=True),
             move_sets.sort_values("position", kind="stable", ignore_index=True),
+            any(part.is_earlier for part in parts),
         )
 
     @property
@@ -85,7 +101,7 @@ class Findings:
 def failure(position: int, error: object) -> dict[str, Any]:
     """The row for a failed search. It has proved nothing, so it counts as not found."""
     cause = str(error).strip().splitlines() or [type(error).__name__]
-    return {"position": position, "status": "not_found", "error": cause[-1]}
+    return {"position": position, "status": "not_found", "error": cause[-1], "least_bound": 0.0}
 
 
 def require_columns(adviser: Adviser, people: pd.DataFrame) -> None:
@@ -105,7 +121,7 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Fin
     is_met = _surely_met(adviser, people)
     found = {k: {"position": k, "status": "already_met"} for k in people.index[is_met]}
     move_sets, own, checked, deadline = [], {}, {}, monotonic() + seconds
-    columns = arrays_of(people)
+    columns, request = arrays_of(people), adviser.explainer.request
     for row, position in zip(np.flatnonzero(~is_met), people.index[~is_met], strict=True):
         if monotonic() > deadline:
             break
@@ -117,9 +133,13 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Fin
         found[position] = {"position": position, "status": answer.status}
         if answer.status != "already_met":
             own[position] = answer.person
+            found[position] |= {
+                "least_proved": answer.least_proved,
+                "least_bound": answer.least_bound,
+            }
         if count := len(answer.rows):
             changed = answer.changed.to_numpy()
-            effort = answer.effort(adviser.explainer.request.costs)
+            effort = answer.effort(request.costs, request.total)
             found[position] |= _options(answer, changed, effort)
             own_sets = move_sets_of(answer, changed, effort, adviser.explainer)
             move_sets += [(position, *move_set) for move_set in own_sets]

@@ -44,7 +44,9 @@ def figures(people: pd.DataFrame) -> dict[str, Any]:
     row["effort_mean"] = effort.mean()
     quantiles = effort.quantile(list(QUANTILES.values()))
     row |= {f"effort_{name}": value for name, value in zip(QUANTILES, quantiles, strict=True)}
-    return row | {name: refused[name].mean() for name in ("holds_variants", "holds_models")}
+    row |= {name: refused[name].mean() for name in ("holds_variants", "holds_models")}
+    # They stay in the figures of effort, which would be biased without the hardest cases.
+    return row | {"least_unproved": int((effort.notna() & ~refused["least_proved"]).sum())}
 
 
 def gap_rows(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.fairness.groupings import groupings
-from fairexplain.recourse.cohorts.findings import COLUMNS, ROLES, Findings
+from fairexplain.recourse.cohorts.findings import BLANK, COLUMNS, ROLES, Findings
 from fairexplain.recourse.cohorts.groups import (
     FEWEST_COMPARED,
     GAP_COLUMNS,
@@ -86,8 +86,7 @@ class Results:
     @cached_property
     def _people(self) -> pd.DataFrame:
         table = self.findings.people.set_index("position").reindex(range(len(self.labels)))
-        blank = {"status": "pending", "options": 0, "advice": "", "error": ""}
-        return table.fillna(blank).astype(COLUMNS)
+        return table.fillna({"status": "pending", **BLANK}).astype(COLUMNS)
 
     @cached_property
     def _groupings(self) -> dict[str, pd.Categorical]:

@@ -31,6 +31,7 @@ SHARES = {
 }
 EFFORTS = {
     "least_effort": "Least effort",
+    "least_bound": "Effort is at least",
     "effort_mean": "Mean least effort",
     "effort_p5": "Effort, 5th percentile",
     "effort_q1": "Effort, lower quartile",
@@ -51,7 +52,9 @@ LABELS = {
             *("variable", "action", "model", "person"),
         )
     },
-    "advice": "Option of least effort",
+    "advice": "Easiest option found",
+    "least_proved": "Least effort proved",
+    "least_unproved": "People with an unproved effort",
     "helped": "People helped",
 }
 MEANINGS = {
@@ -59,9 +62,13 @@ MEANINGS = {
     "way_out": "At least one allowed change was found that turns the decision.",
     "no_way": "It is proved that no allowed change turns the decision.",
     "unknown": "No option was found, and there is no proof that none exists.",
-    "effort_median": "An option's effort is the sum of its changes, each as a share of its "
-    "variable's range in the data, times its relative cost if one is set. A change between "
-    "unordered categories counts as 1. The least effort is that of a person's easiest option.",
+    "effort_median": "An option's effort is the sum, or if asked the Euclidean total, of its "
+    "changes, each as a share of its variable's range in the data, times its relative cost if one "
+    "is set. A change between unordered categories counts as 1. The least effort is that of a "
+    "person's easiest option.",
+    "least_bound": "By proof, no option takes less effort than this.",
+    "least_unproved": "People with a way out for whom an easier option may exist. Their efforts "
+    "are upper bounds.",
     "holds_variants": "The share of a person's options that work under every combination of the "
     "sensitive values, averaged over the people with a way out.",
     "holds_models": "The share of a person's options that all the other models accept too, "
@@ -93,10 +100,20 @@ def conclusions(results: Results) -> list[str]:
         return [f"No two groups have {FEWEST_COMPARED} refused people each, so none are compared."]
     if not results.summary["unknown"]:  # the two shares then mirror each other
         gaps = gaps[gaps["measure"] != "way_out"]
-    return [_gap_in_words(gap) for gap in gaps[gaps["clear"]].itertuples()] or [
+    return [_gap_in_words(gap, results.groups) for gap in gaps[gaps["clear"]].itertuples()] or [
         "No gap between groups stands out from chance. That does not show that there is none: "
         "the intervals say how large one could be."
     ]
+
+
+def upper_bounds(unproved: int, among: str = "of the people with a way out") -> str:
+    """To go with any figure of effort that rests on so many unproved ones. Empty for none."""
+    if not unproved:
+        return ""
+    return (
+        f"For {unproved:,} {among} the least effort is not proved, so their efforts are upper "
+        "bounds."
+    )
 
 
 def notes(results: Results) -> list[str]:
@@ -111,11 +128,15 @@ def notes(results: Results) -> list[str]:
             f"The search failed for {len(errors):,} of the people, who count as unknown. The first "
             f"error: {errors.iloc[0]}"
         )
+    if unproved := results.summary["least_unproved"]:
+        said.append(upper_bounds(unproved))
     if partial := counts.get("partial", 0):
         said.append(
-            f"For {partial:,} of the people more or smaller options may exist, so their least "
-            "effort is an upper bound."
+            f"For {partial:,} of the people more options may exist, so a variable or an action "
+            "may help more people, and at less effort, than is shown."
         )
+    if results.findings.is_earlier and results.request.total != "weighted":
+        said.append("An earlier version stored these efforts as sums, not as Euclidean totals.")
     if small := (groups["small"] & (groups["refused"] > 0)).sum():
         said.append(
             f"{small} of {len(groups)} groups have fewer than {SMALL_GROUP} refused people. Their "
@@ -188,14 +209,18 @@ def _action_in_words(action: Action) -> str:
     return f"{action.name} ({', '.join(stated)})" if stated else str(action.name)
 
 
-def _gap_in_words(gap: Any) -> str:
+def _gap_in_words(gap: Any, groups: pd.DataFrame) -> str:
     highest, lowest = f'the group "{gap.highest}"', f'the group "{gap.lowest}"'
     if gap.measure == "effort_mean":
+        both = (groups["attribute"] == gap.attribute) & groups["group"].isin(
+            [gap.highest, gap.lowest]
+        )
+        caveat = upper_bounds(groups["least_unproved"][both].sum(), "of those in these two groups")
         return (
             f"By {gap.attribute}, those with a way out need {gap.highest_value:.3f} effort on "
             f"average in {highest}, and {gap.lowest_value:.3f} in {lowest} (95% interval of the "
-            f"gap: {gap.low:.3f} to {gap.high:.3f})."
-        )
+            f"gap: {gap.low:.3f} to {gap.high:.3f}). {caveat}"
+        ).rstrip()
     have = "have a way out" if gap.measure == "way_out" else "are proved to have no way out"
     return (
         f"By {gap.attribute}, {gap.highest_value:.1%} of the refused in {highest} {have}, against "

@@ -1,0 +1,20 @@
+"""What a cohort's workers run. It is in this layer so that they need not import those above."""
+
+from __future__ import annotations
+
+import pickle
+import time
+
+import pandas as pd
+
+from fairexplain.recourse.cohorts.findings import Findings, explain_batch
+from fairexplain.recourse.holding import Adviser
+
+
+def prepare(question: bytes) -> Adviser:
+    return pickle.loads(question).adviser()
+
+
+def timed_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> tuple[Findings, float]:
+    began = time.monotonic()
+    return explain_batch(adviser, people, seconds), time.monotonic() - began
