@@ -112,7 +112,7 @@ def stored_model(content: bytes) -> Model:
 
 def model_to_bytes(model: Any) -> bytes:
     """A searched model as a bundle, free of pickles."""
-    import skops.io
+    from fairexplain.models import skops_io
 
     model = bare(model)
     if not isinstance(model, SearchedModel):
@@ -132,7 +132,7 @@ def model_to_bytes(model: Any) -> bytes:
         "kind": kind,
         "scorer": model.scorer if kind == "trees" else vars(model.scorer),
     }
-    content = skops.io.dumps(bundle, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    content = skops_io.dumps(bundle, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
     if refused := untrusted_types(content):
         raise FairexplainError(
             f"The model holds {listing(refused)}, which a model file may not. Its family must "

@@ -99,8 +99,9 @@ def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str |
     With it comes the version of scikit-learn that wrote it, if that was another. The boosters
     of a stored file were tried when it came in.
     """
-    import skops.io
     from sklearn.exceptions import InconsistentVersionWarning
+
+    from fairexplain.models import skops_io
 
     saved_with = None
     try:
@@ -110,7 +111,7 @@ def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str |
         if not is_stored and (libraries := _booster_libraries(schema)):
             check_boosters(content, libraries, list(TRUSTED))
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-            loaded = skops.io.loads(content, trusted=list(TRUSTED))
+            loaded = skops_io.loads(content, trusted=list(TRUSTED))
         for part in parts_of(loaded):
             make_sound(part)
     except Exception as error:  # a damaged file can fail in any library that it names
@@ -120,9 +121,9 @@ def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str |
 
 
 def untrusted_types(content: bytes) -> list[str]:
-    import skops.io
+    from fairexplain.models import skops_io
 
-    return sorted(set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED))
+    return sorted(set(skops_io.get_untrusted_types(data=content)) - set(TRUSTED))
 
 
 def require_unpacked_within(size: int) -> None:

@@ -15,6 +15,7 @@ from sklearn.ensemble import (
     GradientBoostingClassifier,
     HistGradientBoostingClassifier,
     RandomForestClassifier,
+    VotingClassifier,
 )
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_extraction.text import CountVectorizer
@@ -97,16 +98,17 @@ def test_a_bundle_keeps_the_scores_the_threshold_and_the_blend(kind):
     np.testing.assert_array_equal(loaded.predict(X), model.predict(X))
 
 
-def test_a_bundle_decides_on_raw_rows_in_another_process(tmp_path):
+def test_a_bundle_decides_on_raw_rows_in_another_process_that_loads_no_torch(tmp_path):
     model = searched("forest")
     fx.save_model(model, tmp_path / "model.skops")
     X.to_csv(tmp_path / "rows.csv", index=False)
     script = (
-        "import fairexplain as fx, pandas as pd;"
-        "print(*fx.load_model('model.skops').predict(pd.read_csv('rows.csv')))"
+        "import fairexplain as fx, pandas as pd, sys;"
+        "print(*fx.load_model('model.skops').predict(pd.read_csv('rows.csv')));"
+        "print('torch' in sys.modules)"
     )
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
-    assert run.stdout.decode().split() == model.predict(X).tolist()
+    assert run.stdout.decode().split() == [*model.predict(X), "False"]
 
 
 def test_a_newer_or_damaged_bundle_is_refused():
@@ -126,8 +128,13 @@ def test_a_newer_or_damaged_bundle_is_refused():
         encoded(CalibratedClassifierCV(LogisticRegression(), cv=2)),
         encoded(GridSearchCV(LogisticRegression(), {"C": [1]}, cv=2)),
         HistGradientBoostingClassifier(max_iter=3),
-        LGBMClassifier(n_estimators=3, verbose=-1, n_jobs=1),
-        XGBClassifier(n_estimators=3, enable_categorical=True, n_jobs=1),
+        VotingClassifier(
+            [
+                ("lightgbm", LGBMClassifier(n_estimators=3, verbose=-1, n_jobs=1)),
+                ("xgboost", XGBClassifier(n_estimators=3, enable_categorical=True, n_jobs=1)),
+            ],
+            voting="soft",
+        ),
         on_numbers(SplineTransformer(), LogisticRegression()),
         on_numbers(KNeighborsClassifier(algorithm="kd_tree")),
         on_numbers(KNeighborsClassifier(algorithm="ball_tree", p=3, weights="distance")),

@@ -14,12 +14,14 @@ def check_boosters(content: bytes, libraries: Sequence[str], trusted: list[str])
     for library in libraries:
         require_library(library)
     check = partial(_load, libraries, trusted)
-    isolated(check, content, [*libraries, "skops.io"], "A booster in the model file")
+    isolated(
+        check, content, [*libraries, "fairexplain.models.skops_io"], "A booster in the model file"
+    )
 
 
 def _load(libraries: Sequence[str], trusted: list[str], content: bytes) -> bytes:
     """In the child alone, each booster is made to check its state as skops restores it."""
-    import skops.io
+    from fairexplain.models import skops_io
 
     if "lightgbm" in libraries:
         from fairexplain.models.formats import lightgbm
@@ -29,7 +31,7 @@ def _load(libraries: Sequence[str], trusted: list[str], content: bytes) -> bytes
         from fairexplain.models.formats import xgboost
 
         _guard(xgboost.Booster, xgboost.check_document, xgboost.try_out)
-    skops.io.loads(content, trusted=trusted)
+    skops_io.loads(content, trusted=trusted)
     return b""
 
 
