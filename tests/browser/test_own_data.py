@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import skops.io
+from lightgbm import LGBMClassifier
 from playwright.sync_api import expect
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -98,3 +99,13 @@ def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_pat
     report = tab.download("Download the report").read_text(encoding="utf-8")
     assert html.escape(ODD) in report
     assert ODD not in report
+
+    tab.go("Your models")
+    tab.page.get_by_text("Add a model").click()
+    booster = LGBMClassifier(n_estimators=3, verbose=-1).fit(rows[["hours"]], rows["hours"] < 30)
+    upload(tab, "Model file", "default.txt", booster.booster_.model_to_string().encode())
+    tab.pick("Favorable decision", "0")
+    tab.fill("Cut-off", 0.8)
+    tab.see("favorable where that chance is at most 0.2")
+    tab.click("Add the model")
+    tab.see("Its favorable decision is 0 where that has a probability of at least 0.8")

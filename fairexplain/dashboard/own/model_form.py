@@ -34,10 +34,11 @@ def model_form() -> None:
         upload = st.file_uploader(
             "Model file",
             key=f"model-file-{added}",
-            help="What `save_model` wrote in LightGBM (.txt), XGBoost (.json, .ubj) or CatBoost "
-            "(.cbm), a skops file, or a study's downloaded candidate. A pickle or joblib file can "
-            "run code, so only the command line takes one.",
+            help="Save a booster with its `save_model`, or any other model with "
+            "`skops.io.dump(model, 'model.skops')`, or download a study's candidate. A pickle or "
+            "joblib file can run code, so only the command line takes one.",
         )
+        st.caption("LightGBM text, XGBoost .json or .ubj, CatBoost .cbm, or skops")
     with right:
         key = st.selectbox(
             "Its data",
@@ -65,7 +66,7 @@ def model_form() -> None:
         restore_columns_button(key, dropped)
         return
     # Filled in last: an error there must not take the holdout's box, and its file, off the page.
-    fields = st.container(horizontal=True)
+    fields, in_words = st.container(horizontal=True), st.empty()
     with st.expander("Examine it on a separate holdout file"):
         draft = table_uploader("Holdout file", "holdout", "The outcome column may be left out.")
         if not st.session_state["holdout-file"]:  # only what the box shows is attached
@@ -86,7 +87,7 @@ def model_form() -> None:
             is_ready &= not model.gives_chance or None not in rule.values()
             model = fx.wrap(model, **rule) if is_ready else model
     if "threshold" in rule and isinstance(model, api.WrappedModel) and model.gives_chance:
-        st.caption(chance_rule(rule["favorable"], rule["threshold"]))
+        in_words.caption(chance_rule(rule["favorable"], rule["threshold"]))
     if st.button("Add the model", type="primary", disabled=not is_ready):
         with st.spinner("Trying the model on its rows"):
             stored = api.store_model(model, data, name=name, holdout=holdout, file=file)
