@@ -48,7 +48,13 @@ LIGHT = {
     "min_data_per_group": 3,
 }
 EXTREME = {"max_depth": 4, "n_jobs": 1}
-CAT = {"iterations": 6, "depth": 4, "thread_count": 1, "verbose": 0, "allow_writing_files": False}
+CAT = {
+    "iterations": 6,
+    "depth": 4,
+    "thread_count": 1,
+    "logging_level": "Silent",
+    "allow_writing_files": False,
+}
 SINGLE = {"cat_features": CATEGORIES, "max_ctr_complexity": 1}
 
 
@@ -180,29 +186,33 @@ def model_of(estimator):
 
 def near_thresholds(structure):
     """People moved onto each threshold, to the floats beside it, and to the values of traps."""
-    form, parts = structure.form, []
+    form, moves = structure.form, {}
     columns = np.array([output.column for output in structure.outputs])[form.feature]
     for name in NUMBERS:
-        cuts = np.unique(form.threshold[(form.feature >= 0) & (columns == name)])
+        splits = (form.feature >= 0) & (columns == name)
+        cuts = np.unique(form.threshold[splits])
         cuts = cuts[(np.abs(cuts) < 1e30) & (np.abs(cuts) > 1e-40)]
-        ends = [
-            np.nextafter(cuts.astype(t), t(e)) for t in (np.float32, float) for e in (-1e30, 1e30)
-        ]
+        kinds = [(kind, end) for kind in (np.float32, np.float64) for end in (-1e30, 1e30)]
+        ends = [np.nextafter(cuts.astype(kind), kind(end)) for kind, end in kinds]
         values = np.concatenate([cuts, *ends, (cuts + ends[1]) / 2, ODD]).repeat(6)
-        if structure.outputs[list(NUMBERS).index(name) % len(structure.outputs)].shape == Shape.ANY:
+        if form.dtype is np.float32 and (form.code_set[splits] >= 0).any():  # XGBoost's: refused
             values = values[~((values > -1) & (values < 0))]
-        parts.append(X.sample(len(values), replace=True, random_state=0).assign(**{name: values}))
-    return pd.concat(parts, ignore_index=True)
+        moves[name] = values
+    rows = X.take(np.arange(sum(map(len, moves.values())) + SIZE) % SIZE)
+    numbers, start = rows[list(moves)].to_numpy(float, copy=True), SIZE
+    for place, values in enumerate(moves.values()):
+        numbers[start : (start := start + len(values)), place] = values
+    return rows.assign(**dict(zip(moves, numbers.T, strict=True)))
 
 
 def assert_agrees(model, rows):
     structure = structure_of(model)
     scores = tree_scores(structure.form, structure.encode(rows))
     ours = LINKS[structure.link](scores)
-    theirs = model.predict_proba(rows) if structure.classes else model.predict(rows)[:, None]
+    decisions = model.predict(rows)
+    theirs = model.predict_proba(rows) if structure.classes else decisions[:, None]
     error = 2e-6 if structure.form.sum_dtype is np.float32 else 1e-13
     np.testing.assert_allclose(ours, theirs[:, -ours.shape[1] :], rtol=error, atol=error)
-    decisions = model.predict(rows)
     goals = [(structure.conditions_for(each), decisions == each) for each in structure.classes]
     if not goals:
         low, high = np.quantile(decisions, [0.3, 0.8]) + np.array([-1e-3, 1e-3])
@@ -215,7 +225,6 @@ def assert_agrees(model, rows):
 @pytest.mark.parametrize("name", READ)
 def test_the_trees_predict_as_the_library_does(name):
     model = model_of(READ[name]())
-    assert_agrees(model, X)
     assert_agrees(model, near_thresholds(structure_of(model)))
 
 
@@ -248,6 +257,11 @@ def test_xgboost_reads_levels_that_it_cuts_short_unless_they_collide():
     rows = X.assign(home=X.home.cat.rename_categories({"u": "éé", "t": "èè"}))
     with pytest.raises(Opaque, match="not ASCII"):
         structure_of(model_of(extreme(rows=rows)))
+
+
+def test_catboost_reads_categories_from_an_array_of_objects():
+    fitted = cat(rows=X.to_numpy(), cat_features=[3, 4], max_ctr_complexity=1)
+    assert_agrees(as_model(fitted, list(X)), X)
 
 
 def test_lightgbm_rounds_an_array_of_integers_but_not_a_frame():
@@ -314,6 +328,11 @@ def patched(thing, method):
 
 REFUSED = [
     (lambda: light(MERIT, NUMBERS, linear_tree=True), "leaves are linear"),
+    (lambda: light(sigmoid=0.12345678), "more digits"),
+    (
+        lambda: make_pipeline(cat(TWO, NUMBERS, catboost.CatBoost, loss_function="Logloss")),
+        "classes are hidden",
+    ),
     (lambda: light(pred_early_stop=True), "pred_early_stop"),
     (lambda: light(objective=squared_error), "objective is a function"),
     (lambda: light(TWO * 0.9, objective="cross_entropy_lambda"), "cross_entropy_lambda"),

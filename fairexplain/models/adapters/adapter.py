@@ -35,7 +35,7 @@ class Adapter:
             self.array_width = getattr(estimator, "n_features_in_", None)
         classes = getattr(estimator, "classes_", None)
         # CatBoost's regressor has an empty list of classes.
-        self.classes = None if classes is None or not len(classes) else np.asarray(classes)
+        self.classes = None if classes is None or not np.size(classes) else np.asarray(classes)
         self.has_proba = hasattr(estimator, "predict_proba")
 
     def dropped(self) -> set[int]:

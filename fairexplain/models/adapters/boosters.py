@@ -120,8 +120,8 @@ def lightgbm_types(booster: Any, columns: Sequence[Any]) -> dict[int, Fitted]:
     types: dict[int, Fitted] = dict.fromkeys(range(len(columns)), Numbers())
     if not (lists := booster.pandas_categorical):
         return types
-    names, ranges = booster.feature_name(), booster.dump_model(num_iteration=1)["feature_infos"]
-    seen = [ranges.get(name) for name in names]
+    header = booster.model_to_string(num_iteration=1).partition("\nfeature_infos=")[2]
+    names, seen = booster.feature_name(), header.partition("\n")[0].split()
     fits = np.array([[*map(partial(_fit, levels), seen, columns)] for levels in lists])
     if not (first := _placed(fits)):
         return {}
@@ -135,13 +135,17 @@ def lightgbm_types(booster: Any, columns: Sequence[Any]) -> dict[int, Fitted]:
     return types | {p: Categories(pd.Index(each)) for p, each in zip(first, lists, strict=True)}
 
 
-def _fit(levels: list[Any], seen: dict[str, Any] | None, column: pd.Series | None) -> float:
-    """The evidence that a column had these categories. ``seen`` is None for a constant one."""
+def _fit(levels: list[Any], seen: str, column: pd.Series | None) -> float:
+    """The evidence that a column had these categories.
+
+    ``seen`` is "none" for a constant column, "[low:high]" for numbers, or else codes as "2:0:1".
+    """
     evidence, codes = 0, range(-1, len(levels))
-    if seen is not None:
-        if seen["min_value"] not in codes or seen["max_value"] not in codes:
+    if seen != "none":
+        numbers = [*map(float, seen.strip("[]").split(":"))]
+        if not all(end.is_integer() and int(end) in codes for end in (min(numbers), max(numbers))):
             return -np.inf
-        evidence += 3 * bool(seen["values"]) + 2 * (seen["max_value"] == codes[-1])
+        evidence += 3 * (seen[0] != "[") + 2 * (max(numbers) == codes[-1])
     if column is None:
         return evidence
     if isinstance(column.dtype, pd.CategoricalDtype) and set(column.cat.categories) == set(levels):

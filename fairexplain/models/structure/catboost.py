@@ -8,7 +8,7 @@ float32. Neither is imitated. Each split on a categorical column becomes an inpu
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,12 +29,15 @@ _Json = dict[str, Any]
 _Tree = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def read_catboost(model: Any) -> Boosted:
+def read_catboost(model: Any, is_inner: bool) -> Boosted:
+    """``is_inner`` says that another estimator asks it, and not its adapter."""
     require_plain(model, "catboost", ("CatBoost", "CatBoostClassifier", "CatBoostRegressor"))
     boosted = cached((id(model), model._serialize_model()), partial(_parsed, model))
     if catboost_classes(model) is not None:
         if boosted.link == "identity":
             raise Opaque("its loss is not one of a single class for each person")
+        if is_inner and (type(model).__name__ == "CatBoost" or not len(model.classes_)):
+            raise Opaque("its classes are hidden from the estimator around it")
         return boosted
     is_regressor = type(model).__name__ == "CatBoostRegressor"
     is_exponent = is_regressor and model._get_default_prediction_type() == "Exponent"
@@ -53,7 +56,7 @@ def _parsed(model: Any) -> Boosted:
         stored = json.loads(path.read_bytes())
     names, (scale, bias) = model.feature_names_, stored["scale_and_bias"]
     columns, thresholds, missing_left, by_level = _splits(stored["features_info"])
-    stumps = _stumps(stored, by_level) if len(by_level) else None
+    stumps = _stumps(stored, len(by_level)) if len(by_level) else None
     feature = columns.copy()
     feature[by_level] = len(names) + np.arange(len(by_level))
     trees = _trees(stored, len(bias))
@@ -156,13 +159,21 @@ def _flattened(tree: _Json, scores: int) -> _Tree:
     return split, np.array(children), values
 
 
-def _stumps(stored: Mapping[str, Any], splits: np.ndarray) -> Any:
+def _stumps(stored: _Json, count: int) -> Any:
+    """A model of the categorical columns alone, whose leaf in tree k is the side of split k."""
     from catboost import CatBoost
 
+    features = stored["features_info"]
+    columns = [
+        each | {"flat_feature_index": place, "feature_id": ""}
+        for place, each in enumerate(features["categorical_features"])
+    ]
     stump = {"leaf_values": [0, 1], "leaf_weights": [1, 1]}
-    copy = {name: stored[name] for name in ("features_info", "ctr_data") if name in stored} | {
+    copy = {
         "model_info": {},
-        "oblivious_trees": [stump | {"splits": [{"split_index": k}]} for k in splits.tolist()],
+        "features_info": {"categorical_features": columns, "ctrs": features.get("ctrs", [])},
+        "oblivious_trees": [stump | {"splits": [{"split_index": k}]} for k in range(count)],
+        **({"ctr_data": stored["ctr_data"]} if "ctr_data" in stored else {}),
     }
     with TemporaryDirectory() as folder:
         (path := Path(folder, "stumps.json")).write_text(json.dumps(copy))
@@ -178,4 +189,5 @@ def _encode(names: Sequence[str], coded: Sequence[int], stumps: Any, given: Any)
     x = matrix_of(rows, {}, np.float32, unread=coded)
     if stumps is None:
         return x
-    return np.hstack([x, stumps.calc_leaf_indexes(given, thread_count=1)], dtype=np.float32)
+    sides = stumps.calc_leaf_indexes(rows.take(coded, axis=1), thread_count=1)
+    return np.hstack([x, sides], dtype=np.float32)

@@ -45,7 +45,9 @@ def read_lightgbm(model: Any) -> Boosted:
     if hasattr(model, "classes_") and callable(model.objective_):
         raise Opaque("its objective is a function, so it gives raw scores and no classes")
     text = booster.model_to_string()  # like predict, this stops at the best iteration
-    form, link, highest_codes = cached(text, partial(_parsed, text))
+    form, link, sigmoid, highest_codes = cached(text, partial(_parsed, text))
+    if sigmoid and sigmoid != float(booster.params.get("sigmoid", sigmoid)):
+        raise Opaque("its sigmoid parameter has more digits than LightGBM stores")
     lists = booster.pandas_categorical
     widest = max(map(len, lists or ()), default=0)
     coded = {*np.flatnonzero(highest_codes < widest).tolist()}
@@ -69,7 +71,7 @@ def _encode(lists: Sequence[list[Any]] | None, is_bare: bool, given: Any) -> np.
     return x
 
 
-def _parsed(text: str) -> tuple[TreeSum, Link, np.ndarray]:
+def _parsed(text: str) -> tuple[TreeSum, Link, float, np.ndarray]:
     head, *blocks = text.partition("\nend of trees")[0].split("\nTree=")
     header, trees = _fields(head), [*map(_fields, blocks)]
     objective, *options = header.get("objective", "custom").split()
@@ -80,12 +82,11 @@ def _parsed(text: str) -> tuple[TreeSum, Link, np.ndarray]:
     if any(tree.get("is_linear") == "1" for tree in trees):
         raise Opaque("its leaves are linear models")
     scores = int(header["num_tree_per_iteration"])
-    scale = float(dict(each.partition(":")[::2] for each in options).get("sigmoid", 1))
-    if "average_output" in header:
-        scale /= len(trees) // scores
+    sigmoid = float(dict(each.partition(":")[::2] for each in options).get("sigmoid", 0))
+    scale = (sigmoid or 1) / (len(trees) // scores if "average_output" in header else 1)
     form = _sum_of(trees, int(header["max_feature_idx"]) + 1, scores, scale)
     link = "signed_root" if "sqrt" in options else _LINKS[objective]
-    return form, link, _highest_codes(form, header["feature_infos"].split())
+    return form, link, sigmoid, _highest_codes(form, header["feature_infos"].split())
 
 
 def _fields(block: str) -> _Fields:

@@ -115,7 +115,7 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     if threshold is not None and model.favorable == classes[0]:
         threshold = 1 - threshold
     form: Form
-    if boosted := _boosted(last, outputs, as_chance=model.gives_margin and bool(classes)):
+    if boosted := _boosted(model, last, outputs):
         threshold = boosted.threshold if threshold is None else threshold
         form, link, outputs = boosted.form, boosted.link, boosted.outputs(outputs)
         calls.append(boosted.encode)
@@ -133,14 +133,15 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     )
 
 
-def _boosted(estimator: Any, inputs: Outputs, as_chance: bool) -> Boosted | None:
+def _boosted(model: WrappedModel, estimator: Any, inputs: Outputs) -> Boosted | None:
     match library_of(estimator):
         case "lightgbm":
             return read_lightgbm(estimator)
         case "xgboost":
+            as_chance = model.gives_margin and model.classes_ is not None
             return read_xgboost(estimator, any(x.is_sparse for x in inputs), as_chance)
         case "catboost":
-            return read_catboost(estimator)
+            return read_catboost(estimator, is_inner=estimator is not model.estimator)
     return None
 
 
