@@ -30,7 +30,8 @@ class Scored:
 
     @cached_property
     def probabilities(self):
-        return np.array([each.predict_proba(self.rows) for each in self.fitted])
+        """A list, so that each model's keep their own precision."""
+        return [each.predict_proba(self.rows) for each in self.fitted]
 
 
 @dataclass
@@ -221,6 +222,7 @@ def _rule(dice, columns):
 def _goal(dice, scored):
     """An outcome to ask for. Its cut-off is often the very score of some row, or of the best."""
     fitted, first = scored.fitted, scored.fitted[0]
+    given = [getattr(each, "given", each) for each in fitted]
 
     def score_of_a_row(scores):
         if not np.isfinite(scores).all():
@@ -237,14 +239,21 @@ def _goal(dice, scored):
             numbers = scored.outputs.astype(float)
             return ((numbers >= low) & (numbers <= high)).all(axis=0)
 
-        return {"model": fitted, "desired": (low, high)}, is_within
+        return {"model": given, "desired": (low, high)}, is_within
     classes = [0, 1] if callable(first) else first.classes_.tolist()
     label = dice.choice([each for each in classes if each != scored.outputs[0, 0]])
-    has_proba = all(hasattr(each, "fit") and hasattr(each, "predict_proba") for each in fitted)
-    if not has_proba or dice.chance(0.6):
-        return {"model": fitted, "desired": label}, lambda s: (s.outputs == label).all(axis=0)
+    has_proba = all(_takes_a_threshold(each) for each in fitted)
+    if any(getattr(each, "needs_threshold", False) for each in fitted):
+        if not has_proba:
+            raise ValueError("The models have no question in common.")
+    elif not has_proba or dice.chance(0.6):
+        return {"model": given, "desired": label}, lambda s: (s.outputs == label).all(axis=0)
     place = classes.index(label)
-    cut = score_of_a_row(scored.probabilities[0, :, place])
-    cut = min(cut if dice.chance(0.6) else round(cut, 1), 1)
-    wrapped = [fx.wrap(each, favorable=label, threshold=cut) for each in fitted]
-    return {"model": wrapped}, lambda s: (s.probabilities[..., place] >= cut).all(axis=0)
+    cut = score_of_a_row(scored.probabilities[0][:, place])
+    cut = min(max(cut if dice.chance(0.6) else round(cut, 1), 0), 1)
+    wrapped = [fx.wrap(each, favorable=label, threshold=cut) for each in given]
+    return {"model": wrapped}, lambda s: np.all([p[:, place] >= cut for p in s.probabilities], 0)
+
+
+def _takes_a_threshold(model):
+    return hasattr(model, "predict_proba") and (hasattr(model, "fit") or hasattr(model, "given"))

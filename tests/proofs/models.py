@@ -25,11 +25,16 @@ from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Training
 from fairexplain.models.searched import DecisionRule, SearchedModel
-from tests.proofs.tables import ROWS
+from tests.proofs import boosters
+from tests.proofs.tables import LIBRARIES, ROWS
 
 
 def model(dice, columns, frame):
     """A fitted estimator or a function. Libraries may refuse the table, in any way."""
+    if dice.corner in LIBRARIES or dice.chance(0.1):
+        return _booster(dice, columns, frame)
+    if dice.corner == "relu networks":
+        return dice.choice([_pipeline, _pipeline, _candidate])(dice, columns, frame)
     if dice.chance(0.04, "missing categories"):
         return _native(dice, columns, frame)
     if dice.chance(0.08, "ties") or (dice.corner == "computed limits" and dice.chance(0.5)):
@@ -60,13 +65,17 @@ def _labels(dice, columns, classes=2):
     return names[np.searchsorted(cuts, ranks)]
 
 
-def _fitted(dice, estimator, columns, frame, steps):
-    if is_classifier(estimator):
+def _amounts(dice, columns):
+    merit = _merit(dice, columns)
+    is_extreme = dice.chance(0.03, "extreme outputs")
+    return (merit - merit.min() + 0.5) * (dice.choice([1e40, 1e100, 1e-40]) if is_extreme else 1)
+
+
+def _fitted(dice, estimator, columns, frame, steps, y=None):
+    if y is None and is_classifier(estimator):
         y = _labels(dice, columns, dice.choice([2, 2, 3]))
-    else:
-        merit = _merit(dice, columns)
-        is_extreme = dice.chance(0.03, "extreme outputs")
-        y = (merit - merit.min() + 0.5) * (dice.choice([1e40, 1e100, 1e-40]) if is_extreme else 1)
+    elif y is None:
+        y = _amounts(dice, columns)
     whole = make_pipeline(*steps, estimator) if steps else estimator
     if dice.chance(0.03):
         search = dice.choice([model_selection.GridSearchCV, model_selection.RandomizedSearchCV])
@@ -76,16 +85,35 @@ def _fitted(dice, estimator, columns, frame, steps):
 
 def _pipeline(dice, columns, frame):
     has_trees = dice.chance(0.45, "undefined functions", "extreme outputs")
-    has_trees &= dice.corner != "computed limits"
+    has_trees &= dice.corner not in ("computed limits", "relu networks")
     estimator = (_trees if has_trees else _smooth)(dice)
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=0)
+    return _fitted(dice, estimator, columns, frame, _preprocessing(dice, columns, has_trees))
+
+
+def _booster(dice, columns, frame):
+    library = dice.corner if dice.corner in LIBRARIES else dice.choice(LIBRARIES)
+    classes = dice.choice([0, 2, 2, 3])
+    y = _labels(dice, columns, classes) if classes else _amounts(dice, columns)
+    if classes and library == "xgboost":  # which takes no other labels
+        y = np.unique(y, return_inverse=True)[1]
+    estimator = boosters.estimator(dice, library, classes)
+    if dice.chance(0.65):
+        return boosters.native(dice, library, estimator, columns, frame, y)
+    steps = _preprocessing(dice, columns, has_trees=True, sparse_thresholds=[0, 1])
+    return boosters.asked(_fitted(dice, estimator, columns, frame, steps, y))
+
+
+def _preprocessing(dice, columns, has_trees, sparse_thresholds=(0, 0, 1)):
     numbers = [column for column in columns if column.unit is not None]
     groups = [numbers, [column for column in columns if column.unit is None]]
     if dice.chance(0.15):  # each column in its own way, and perhaps one twice or not at all
         groups = [[each] for each in (*columns, columns[0])][dice.chance(0.3) : dice.randint(2, 5)]
     parts = [(_steps(dice, each, has_trees), [c.name for c in each]) for each in groups if each]
-    encode = compose.make_column_transformer(*parts, sparse_threshold=dice.choice([0, 0, 1]))
+    encode = compose.make_column_transformer(
+        *parts, sparse_threshold=dice.choice(sparse_thresholds)
+    )
     if groups == [columns, []] and dice.chance(0.85):
         encode = parts[0][0]
     then = [
@@ -97,7 +125,7 @@ def _pipeline(dice, columns, frame):
         feature_selection.SelectPercentile(percentile=70),
         feature_selection.SelectFromModel(tree.DecisionTreeClassifier(random_state=0)),
     ]
-    return _fitted(dice, estimator, columns, frame, [encode, *dice.sample(then, dice.chance(0.2))])
+    return [encode, *dice.sample(then, dice.chance(0.2))]
 
 
 def _steps(dice, columns, has_trees):
@@ -151,6 +179,10 @@ def _smooth(dice):
         "solver": "lbfgs",
         "max_iter": 20,
     }
+    if dice.chance(0.08, "relu networks"):
+        layers = dice.choice([(4, 3), (8, 4), (16, 8), (4, 4, 3)])
+        kind = dice.choice([neural_network.MLPClassifier, neural_network.MLPRegressor])
+        return kind(**network | {"hidden_layer_sizes": layers, "activation": "relu"})
     return dice.choice(
         [
             linear_model.LogisticRegression(),
@@ -214,14 +246,6 @@ def _native(dice, columns, frame):
     """A booster that takes categories and missing values as they are."""
     estimator = _histogram(dice)
     estimator.set_params(categorical_features=[c.name for c in columns if c.unit is None] or None)
-    if dice.chance(0.1):
-        from lightgbm import LGBMClassifier
-
-        estimator = LGBMClassifier(n_estimators=5, min_child_samples=2, verbose=-1, n_jobs=1)
-    elif dice.chance(0.1):
-        from xgboost import XGBRegressor
-
-        estimator = XGBRegressor(n_estimators=5, enable_categorical=True, n_jobs=1)
     if dice.chance(0.5):
         return _fitted(dice, estimator, columns, frame, [])
     window = np.isin(columns[0].places - len(columns[0].levels) // 2, (0, 1))
@@ -261,8 +285,10 @@ def _policy(dice, columns, frame):
 
 def _candidate(dice, columns, frame):
     """A study's model, blended over the last column."""
-    family = dice.choice(sorted(FAMILIES))
+    is_network = dice.corner == "relu networks"
+    family = dice.choice(["mlp", "sensei"] if is_network else sorted(FAMILIES))
     small = {"n_estimators": 4, "max_iter": 5, "min_samples_leaf": 2, "n_neurons": 4, "epochs": 1}
+    small |= {"n_hidden_layers": 2} if is_network else {}
     space = FAMILIES[family].wide.items()
     params = {
         k: small.get(k, v.options[0] if hasattr(v, "options") else v.default) for k, v in space

@@ -205,18 +205,26 @@ class BruteForce:
                 return f"false {answer.status}"
         true = [each[k] for each, k in zip(grid.distances, grid.points[found].T, strict=True)]
         is_near = np.allclose(answer.distances, np.column_stack(true).astype(float), 1e-12, 0)
-        return None if is_near else "wrong distance"
+        if not is_near:
+            return "wrong distance"
+        if not answer.least_bound <= self.least_effort * (1 + 1e-9):
+            return "false bound"
+        # Options are put in order by efforts that are rounded to 40 bits.
+        first = self.least_effort_of(found[:1])
+        if answer.least_proved and not (found and first <= self.least_effort * (1 + 2**-38)):
+            return "false least"
+        return None
+
+    @cached_property
+    def least_effort(self):
+        """Infinite if there is no option. The least is never dominated."""
+        return self.least_effort_of(sorted(self.pareto_set))
 
     @cached_property
     def pareto_set(self):
         grid = self.grid
         valid = np.array([k for k in np.flatnonzero(self.accepted) if self._is_valid(k)], dtype=int)
-        pairs = zip(grid.distances, grid.points[valid].T, strict=True)
-        apart = [distances[places] for distances, places in pairs]
-        if self.distance != "each":
-            power = 2 if self.distance == "euclidean" else 1
-            pairs = zip(apart, grid.limits, strict=True)
-            apart = [sum((each * (limits.cost / limits.span)) ** power for each, limits in pairs)]
+        apart = self._apart(valid) if self.distance == "each" else [self._totals(valid)]
         costs = [*map(_ranks, apart)]
         if "changes" in self.objectives:
             costs.append(np.count_nonzero(grid.points[valid], axis=1))
@@ -228,6 +236,20 @@ class BruteForce:
             if not ((front <= costs[place]).all(axis=1) & (front < costs[place]).any(axis=1)).any():
                 kept.append(place)
         return set(valid[kept].tolist())
+
+    def _apart(self, points):
+        pairs = zip(self.grid.distances, self.grid.points[points].T, strict=True)
+        return [distances[places] for distances, places in pairs]
+
+    def _totals(self, points):
+        """Each point's weighted effort, or the square of its euclidean one."""
+        power = 2 if self.distance == "euclidean" else 1
+        pairs = zip(self._apart(points), self.grid.limits, strict=True)
+        return sum((each * (limits.cost / limits.span)) ** power for each, limits in pairs)
+
+    def least_effort_of(self, points):
+        total = min(self._totals(points), default=math.inf)
+        return math.sqrt(total) if self.distance == "euclidean" else float(total)
 
     def _is_valid(self, point):
         cap = self.max_changes or math.inf

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+LIBRARIES = ("lightgbm", "xgboost", "catboost")
 CORNERS = (
     "anything",
     "missing categories",
@@ -19,6 +20,8 @@ CORNERS = (
     "listed values",
     "extreme outputs",
     "totals",
+    *LIBRARIES,
+    "relu networks",
 )
 ROWS = 80
 
@@ -47,6 +50,7 @@ EXTREME = [
     ("float64", "1e-12", "1e-12"),
     ("float64", "-2e-30", "1e-30"),
     ("float32", "3e-20", "1e-20"),
+    ("float64", "-2e-35", "5e-36"),  # LightGBM takes the middle ones as 0
     ("float64", "1e25", "1e24"),
     ("float64", "0.12345678901234566", "0.1234567890123457"),  # continuous
 ]
@@ -96,7 +100,8 @@ class Column:
 def table(dice):
     """Two to four columns. Only the first can be too long for a solver to list."""
     long = ("missing categories", "computed limits", "undefined functions")
-    columns = [number(dice, "a", dice.randint(1100, 1600) if dice.chance(0.1, *long) else 9)]
+    is_long = dice.chance(0.25 if dice.corner in LIBRARIES else 0.1, *long)
+    columns = [number(dice, "a", dice.randint(1100, 1600) if is_long else 9)]
     for name in "bcd"[: dice.randint(1, 3)]:
         wants_numbers = dice.chance(0.3, "ties", "rules on large values", "totals")
         if dice.corner == "missing categories" or (not wants_numbers and dice.chance(0.7)):
@@ -122,13 +127,14 @@ def number(dice, name, count):
     else:
         scales = EXTREME if dice.chance(0.12) else ORDINARY
     dtype, least, unit = dice.choice(scales)
-    has_missing = dice.chance(0.1, "missing numbers")
+    has_missing = dice.chance(0.3 if dice.corner in LIBRARIES else 0.1, "missing numbers")
     if dtype == "uint8" and count > 200:
         dtype = "int16"
     if has_missing and dtype.startswith(("int", "uint")):
         dtype = "Int64"
     least, unit = Fraction(least), Fraction(unit)
-    if dice.corner == "undefined functions" and abs(least) < 100 and dtype != "uint8":
+    is_around_0 = dice.chance(0.4 * (dice.corner in LIBRARIES), "undefined functions")
+    if is_around_0 and abs(least) < 100 and dtype != "uint8":
         least = -unit * (count * 9 // 20)
     levels = [least + unit * place for place in range(count)]
     if unit.denominator > 10**15 and unit > 0.1:  # too many digits to come back from a float
