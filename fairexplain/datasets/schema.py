@@ -72,6 +72,8 @@ def numpy_dtype(dtype: Any) -> np.dtype:
 
 def levels_in(values: pd.Series) -> tuple[Level, ...]:
     """The distinct values that occur, as plain Python values in their natural order."""
+    if isinstance(values.dtype, pd.StringDtype):
+        return tuple(sorted(level for level in values.unique() if isinstance(level, str)))
     if not isinstance(coded := values.array, pd.Categorical):
         return tuple(map(plain, listed(pd.Categorical(values.unique()).categories)))
     levels = listed(coded.categories)

@@ -62,8 +62,7 @@ def _scores(
     scorer: Any, x: np.ndarray, inputs: np.ndarray, codes: np.ndarray, compiled: bool
 ) -> np.ndarray:
     """One row for each of ``x``, and one column for each row of ``codes`` put in its ``inputs``."""
-    # Compiled code checks no bounds, so a booster of another shape is left to scikit-learn.
-    if compiled and is_plain_booster(scorer) and _shape_of(scorer) == (x.shape[1], 1):
+    if compiled:
         from fairexplain.models.compiled import booster_scores  # numba is slow to import
 
         return booster_scores(scorer, x, inputs, codes)
@@ -77,10 +76,6 @@ def _scores(
         stacked[:, inputs] = np.repeat(some, len(x), axis=0)
         columns.append(additive_score(scorer, stacked).reshape(len(some), -1))
     return np.concatenate(columns).T
-
-
-def _shape_of(booster: Any) -> tuple[int, int]:
-    return booster.n_features_in_, booster.n_trees_per_iteration_
 
 
 class VariedRows:
@@ -185,9 +180,16 @@ class SearchedModel(Model):
         pair = [1 - probability, probability]
         return np.column_stack(pair if self._wanted else pair[::-1])
 
+    @property
+    def _has_compiled_scorer(self) -> bool:
+        """Compiled code checks no bounds, so a booster of another shape is left to scikit-learn."""
+        scorer, width = self.scorer, sum(code.width for code in self.encoder.codes)
+        is_plain = is_plain_booster(scorer)
+        return is_plain and (scorer.n_features_in_, scorer.n_trees_per_iteration_) == (width, 1)
+
     def _probability(self, frame: pd.DataFrame) -> np.ndarray:
         rows = self.inputs(frame)
-        compiled = len(rows) <= _FEW_ROWS
+        compiled = len(rows) <= _FEW_ROWS and self._has_compiled_scorer
         if self.blend > 0:
             varied = VariedRows(rows, self.encoder, self.variants)
             return varied.score(self.scorer, compiled=compiled).probability(self.blend)

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array
+from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.exact import WHOLE_FLOATS, as_written, ordered_floats, stepped
 
@@ -65,6 +66,11 @@ class Steps:
         return away + np.sign(away) * self.skipped if self.skipped else away
 
     def numbers(self, indices: np.ndarray) -> np.ndarray:
+        if self._is_whole:
+            whole = (
+                self.origin.numerator + self.offsets(indices).astype(np.int64) * self.step.numerator
+            )
+            return whole.astype(numpy_dtype(self.dtype), copy=False)
         numbers = stepped(self.origin, self.step, self.offsets(indices), self.dtype)
         numbers[indices == self.own] = self.value
         return numbers
@@ -87,6 +93,12 @@ class Steps:
         """For each index, the change dropped and the change cut by one step."""
         inward = indices - np.sign(indices - self.own)
         return np.column_stack([np.full(len(indices), self.own), inward])
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        """Whether it is a column of integers, none near the end of what int64 can compute with."""
+        reach = abs(self.origin.numerator) + (self.size + self.skipped) * self.step.numerator
+        return self.dtype.kind in "iu" and reach < WHOLE_FLOATS
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,8 @@ def as_written(number: Any) -> Fraction:
 
     It always rounds back to that float, so different floats stay different, and in order.
     """
-    if isinstance(number, int | np.integer):
+    is_whole = isinstance(number, float) and number.is_integer() and abs(number) < WHOLE_FLOATS
+    if is_whole or isinstance(number, int | np.integer):
         return Fraction(int(number))
     if isinstance(number, Rational):
         return Fraction(int(number.numerator), int(number.denominator))
