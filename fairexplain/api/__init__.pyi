@@ -37,6 +37,7 @@ from .forms import Spec as Spec
 from .forms import StorageError as StorageError
 from .forms import Unclear as Unclear
 from .forms import WrappedModel as WrappedModel
+from .forms import announce_compiling_with as announce_compiling_with
 from .forms import as_review as as_review
 from .forms import checked_file as checked_file
 from .forms import describe as describe

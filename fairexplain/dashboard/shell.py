@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 import streamlit as st
 
@@ -56,6 +57,7 @@ def run_page() -> None:
     state.restore()
     if page.url_path:  # the first page needs no library
         warm_up.for_every_page().join()
+        api.announce_compiling_with(partial(st.spinner, show_time=True))
     try:
         with errors_as_messages():
             _check_workspace(page.title)

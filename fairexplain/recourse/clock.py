@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterator, Sized
+from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
@@ -33,6 +34,12 @@ class Clock:
     @property
     def left(self) -> float:
         return self._deadline - monotonic()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        start = monotonic()
+        yield
+        self._deadline += monotonic() - start
 
     def check(self) -> None:
         if self.left <= 0:

@@ -26,35 +26,39 @@ class Constraints:
         constants = [constant for rule in rules for constant in rule.constants]
         numbers = [n for each in (before.values(), *listed.values()) for n in each if n is not None]
         numbers += [*constants, *(n for axis in steps for n in (axis.step, axis.largest))]
-        self._scale = math.lcm(*(number.denominator for number in numbers))
+        self.scale = math.lcm(*(number.denominator for number in numbers))
         self._coarse = {a.name for a in steps if skips_steps(a.largest, a.step, a.dtype)}
         factor = max(max(abs(each.numerator), each.denominator) for each in constants)
         largest = max(abs(number) for number in (Fraction(1), *numbers))
-        fits = 2 * factor * largest * self._scale < WHOLE_FLOATS
+        fits = 2 * factor * largest * self.scale < WHOLE_FLOATS
         self._dtype = float if fits and not self._coarse else object
-        self._before = {name: self._scaled([own]) for name, own in before.items()}
+        self.before = {name: self._scaled([own]) for name, own in before.items()}
         self._listed = {name: self._scaled(positions) for name, positions in listed.items()}
 
     def hold(self, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         """Whether every rule is met. Takes one array for each of the grid's axes."""
-        moved = {axis.name: self._positions(axis, indices[k]) for k, axis in self._axes.items()}
+        moved = {axis.name: self.positions(axis, indices[k]) for k, axis in self._axes.items()}
         met = np.ones(1, dtype=bool)
         with np.errstate(invalid="ignore"):  # NaN among integers
             for rule in self._rules:
-                met = met & rule.holds(self._before, self._before | moved, self._scale)
+                met = met & rule.holds(self.before, self.before | moved, self.scale)
         return met
 
+    def skips_steps(self, axis: Axis) -> bool:
+        """Whether a step along the axis may leave its value as it was."""
+        return axis.name in self._coarse
+
     def _scaled(self, numbers: Sequence[Fraction | None]) -> np.ndarray:
-        whole = [math.nan if number is None else int(number * self._scale) for number in numbers]
+        whole = [math.nan if number is None else int(number * self.scale) for number in numbers]
         return np.array(whole, dtype=self._dtype)
 
-    def _positions(self, axis: Axis, indices: np.ndarray) -> np.ndarray:
+    def positions(self, axis: Axis, indices: np.ndarray) -> np.ndarray:
         if isinstance(axis, Levels):
             return self._listed[axis.name][indices]
-        if axis.name in self._coarse:  # a step may leave the value as it was
+        if self.skips_steps(axis):
             distinct, places = np.unique(indices, return_inverse=True)
             held = np.array([as_written(number) for number in axis.numbers(distinct)], dtype=object)
             held[distinct == axis.own] = axis.origin
-            return held[places] * self._scale
-        start, stride = int(axis.origin * self._scale), int(axis.step * self._scale)
+            return held[places] * self.scale
+        start, stride = int(axis.origin * self.scale), int(axis.step * self.scale)
         return start + axis.offsets(indices).astype(self._dtype) * stride

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,20 +9,26 @@ import numpy as np
 
 from fairexplain.models.base import Model
 from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.forms import TreeSum
 from fairexplain.models.structure.whole import Structure, structure_of
+from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.surfaces import Boxes, Surface, surfaces_of
+from fairexplain.recourse.surfaces import Surface, surfaces_of
 
 _FURTHER_TRIES = (9, 190)  # most rows that can fail do so in the first few
 TRIES = 1 + sum(_FURTHER_TRIES)
 
 
 def readable(model: Model) -> Structure | Opaque:
+    """A model's structure, with the kernel loaded if it will be needed: before any clock runs."""
     try:
-        return structure_of(model)
+        structure = structure_of(model)
     except Opaque as reason:
         return reason
+    if isinstance(structure.form, TreeSum) or len(structure.form.weights) > 1:
+        load_kernel()
+    return structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +43,23 @@ class Predictor:
     #: Whether the model was seen to give one row two different decisions.
     is_random: bool = False
 
-    @cached_property
+    @property
     def surfaces(self) -> list[Surface]:
         """The model's structure on this grid, one surface a condition. Empty for a black box."""
-        if isinstance(self.structure, Structure):
-            with suppress(Opaque):
-                return surfaces_of(self.structure, self.goal, self.grid)
-        return []
+        return [] if isinstance(self._reading, Opaque) else self._reading
 
     @property
-    def is_quick(self) -> bool:
-        """Whether the surfaces score scattered points faster than the model does."""
-        return bool(self.surfaces) and not isinstance(self.surfaces[0], Boxes)
+    def why_opaque(self) -> str:
+        return str(self._reading) if isinstance(self._reading, Opaque) else ""
+
+    @cached_property
+    def _reading(self) -> list[Surface] | Opaque:
+        if isinstance(self.structure, Opaque):
+            return self.structure
+        try:
+            return surfaces_of(self.structure, self.goal, self.grid)
+        except Opaque as reason:
+            return reason
 
     def model_accepts(self, points: np.ndarray) -> np.ndarray:
         """The model's own decision. One that decides by chance must give it ``TRIES`` times."""
@@ -66,7 +76,7 @@ class Predictor:
         return sure, np.all([margin >= -tolerance for margin, tolerance in margins], axis=0)
 
     def accepts(self, points: np.ndarray) -> np.ndarray:
-        if not self.is_quick:
+        if not self.surfaces:
             return self.model_accepts(points)
         valid, maybe = self.structure_accepts(points)
         if (unsure := maybe & ~valid).any():
@@ -74,6 +84,6 @@ class Predictor:
         return valid
 
     def shortfall(self, points: np.ndarray) -> np.ndarray:
-        if not self.is_quick:
+        if not self.surfaces:
             return self.goal.shortfall(self.model, self.grid.rows(points))
         return np.sum([np.maximum(-each.margins(points), 0) for each in self.surfaces], axis=0)

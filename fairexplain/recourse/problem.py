@@ -32,7 +32,7 @@ class Problem:
     def accepts(self, points: np.ndarray) -> np.ndarray:
         """Whether each point is allowed and valid."""
         accepted = self.grid.allows(points.T)
-        for predictor in sorted(self.predictors, key=lambda each: not each.is_quick):
+        for predictor in sorted(self.predictors, key=lambda each: not each.surfaces):
             accepted[accepted] = self.clock.paced(predictor.accepts, points[accepted], predictor)
         return accepted
 
@@ -75,6 +75,8 @@ class Archive:
         self.leads = self.points
         #: The size of the set before it was thinned, or 0.
         self.thinned_from = 0
+        #: By proof, no option takes less effort than this; and whether one here takes the least.
+        self.least_bound, self.has_least = 0.0, False
 
     def __len__(self) -> int:
         return len(self.points)
@@ -94,9 +96,13 @@ class Archive:
         self.thin(max(self._grid.request.max_options, _LEAST_ROOM))
 
     def thin(self, most: int) -> None:
+        """Keep an even sample, which always holds the least effort."""
         if len(self) > most:
             self.thinned_from = max(self.thinned_from, len(self))
-            self._keep(thinned(self._grid.distances(self.points), most))
+            kept = thinned(self._grid.distances(self.points), most)
+            if (least := self._grid.order(self.points)[0]) not in kept:
+                kept[(self.points[kept] != self._grid.own).sum(axis=1).argmax()] = least
+            self._keep(kept)
 
     def _keep(self, chosen: np.ndarray) -> None:
         self.points, self.objectives = self.points[chosen], self.objectives[chosen]

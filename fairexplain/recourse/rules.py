@@ -96,9 +96,14 @@ class IfThen:
         return (as_written(self.by),)
 
     def holds(self, before: Positions, after: Positions, scale: int) -> np.ndarray:
-        least = int(as_written(self.by) * scale)
-        cause = _moved(before[self.name], after[self.name], self.moves, 0)
-        return ~cause | _moved(before[self.other], after[self.other], self.follows, least)
+        cause = self.is_triggered(before[self.name], after[self.name], scale)
+        return ~cause | self.is_followed(before[self.other], after[self.other], scale)
+
+    def is_triggered(self, before: np.ndarray, after: np.ndarray, scale: int) -> np.ndarray:
+        return _moved(before, after, self.moves, 0)
+
+    def is_followed(self, before: np.ndarray, after: np.ndarray, scale: int) -> np.ndarray:
+        return _moved(before, after, self.follows, int(as_written(self.by) * scale))
 
     def __str__(self) -> str:
         by = f" by at least {self.by:.15g}" if self.by else ""
@@ -112,4 +117,5 @@ def _moved(before: np.ndarray, after: np.ndarray, move: Move, least: int) -> np.
     change = np.abs(after - before) if move == "any" else after - before
     change = -change if move == "down" else change
     filled = (before != before) & (after == after) & (move == "any")  # only NaN is unlike itself
-    return filled | ((change > 0) & (change >= least))
+    with np.errstate(invalid="ignore"):  # NaN among integers
+        return filled | ((change > 0) & (change >= least))

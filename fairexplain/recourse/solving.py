@@ -42,17 +42,22 @@ def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
             problem.clock.note(predictor, rows=200, seconds=0.02)
     found, route, proved = _run(problem, known)
     if not all(_confirms(problem, predictor, found.points) for predictor in problem.predictors):
-        black_boxes = tuple(
-            replace(predictor, structure=Opaque()) for predictor in problem.predictors
-        )
+        unread = Opaque("its decisions differ from what was read of it")
+        black_boxes = tuple(replace(each, structure=unread) for each in problem.predictors)
         return solve(replace(problem, predictors=black_boxes), known)
-    if proved and not problem.is_random and is_random_on_grid(problem, found.points):
+    claims = proved or found.least_bound > 0
+    if claims and not problem.is_random and is_random_on_grid(problem, found.points):
         by_chance = tuple(replace(each, is_random=not each.surfaces) for each in problem.predictors)
         return solve(replace(problem, predictors=by_chance))
-    status, reason = _verdict(problem, found, proved)
-    least = problem.grid.efforts(found.points).min(initial=np.inf) if proved else 0.0
-    is_least = proved and len(found) > 0
-    return Solution(status, reason, route, found.points, found.objectives, is_least, float(least))
+    least = float(problem.grid.efforts(found.points).min(initial=np.inf))
+    least_proved = (proved or found.has_least) and len(found) > 0 and not problem.is_random
+    bound = 0.0 if problem.is_random else least if proved or least_proved else found.least_bound
+    status, reason = _verdict(problem, found, proved, least_proved)
+    causes = dict.fromkeys(each.why_opaque for each in problem.predictors if each.why_opaque)
+    if causes and not problem.is_random:
+        subject = "The model" if len(problem.predictors) == 1 else "A model"
+        reason += f" {subject} was asked as a black box, because {'; '.join(causes)}."
+    return Solution(status, reason, route, found.points, found.objectives, least_proved, bound)
 
 
 def _is_met(problem: Problem, predictor: Predictor) -> bool:
@@ -88,7 +93,9 @@ def _confirms(problem: Problem, predictor: Predictor, points: np.ndarray) -> boo
     return bool(met[: len(points)].all() and spots[sure].all() and not spots[~maybe].any())
 
 
-def _verdict(problem: Problem, found: Archive, proved: bool) -> tuple[Status, str]:
+def _verdict(
+    problem: Problem, found: Archive, proved: bool, least_proved: bool
+) -> tuple[Status, str]:
     request, goal = problem.grid.request, problem.predictors[0].goal
     aim = f"{goal} from every model" if len(problem.predictors) > 1 else str(goal)
     names = joined([str(name) for name in request.names])
@@ -107,13 +114,21 @@ def _verdict(problem: Problem, found: Archive, proved: bool) -> tuple[Status, st
             f"{ran_out or 'The search ended'} before any change to {names} was found that gives "
             f"{aim}. That is no proof that there is none: coarser steps may allow one."
         )
+    least = f"Proved: the first option is the least effort that gives {aim}. " * least_proved
     if found.thinned_from:
         return "partial", (
-            f"These {len(found):,} options are an even sample of {found.thinned_from:,} or more "
-            f"that give {aim}. Take coarser steps, or allow more options, to see them all."
+            f"{least}These {len(found):,} options are an even sample of {found.thinned_from:,} or "
+            f"more that give {aim}. Take coarser steps, or allow more options, to see them all."
         )
+    if proved and request.distance != "each" and not request.objectives:
+        return "complete", f"Proved: no allowed change gives {aim} with less effort."
     if proved:
         return "complete", f"Proved: these are all the smallest allowed changes that give {aim}."
+    if least_proved:
+        return "partial", (
+            f"{least}{ran_out or 'The search ended'} without a proof of the whole set: each option "
+            "works, and no change in it can be dropped or cut by a step, but there may be more."
+        )
     return "partial", (
         f"Each option gives {aim}, and no change in it can be dropped or cut by a step. "
         f"{ran_out or 'The search ended'} without a proof, so more or smaller ones may exist."

@@ -183,7 +183,10 @@ def test_nothing_found_comes_with_a_reason_and_with_what_would_help():
 
     limited = [fx.Action("income", high=15)]
     answer = explain(model, desired=(60, None), actionable=limited, sensitive=["sex"])
-    assert answer.reason == "Proved: no allowed change to income gives a prediction of at least 60."
+    assert answer.reason == (
+        "Proved: no allowed change to income gives a prediction of at least 60. "
+        "The model was asked as a black box, because it is a function."
+    )
     diagnosis = answer.diagnose()
     assert (diagnosis.sentence, diagnosis.score_now, diagnosis.score_nearest) == (
         "Raise income from 12 to 15.",

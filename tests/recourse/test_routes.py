@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
 import fairexplain as fx
-from fairexplain.recourse.solvers import branch_and_bound, enumeration, linear, sweep
+from fairexplain.recourse.solvers import ROUTES, enumeration, linear
 from tests.recourse.support import (
     ACTIONABLE,
     applicants,
@@ -29,13 +29,13 @@ pytestmark = pytest.mark.usefixtures("stopped_clock")
 
 X, MERIT, DECISION = applicants()
 GRADE = pd.qcut(MERIT, 3, labels=["c", "b", "a"]).astype(str)
-LINEAR, TREES, LISTED = "linear closed form", "branch and bound", "enumeration"
+LINEAR, BOUNDS, LISTED = "linear closed form", "branch and bound", "enumeration"
 SMALL = {"n_estimators": 10, "random_state": 0}
 BOOSTED = {"max_iter": 15, "random_state": 0}
 
 
 def network():
-    return neural_network.MLPClassifier((8,), solver="lbfgs", tol=1e-2, alpha=3, random_state=0)
+    return neural_network.MLPClassifier((8, 4), solver="lbfgs", tol=1e-2, alpha=3, random_state=0)
 
 
 MODELS = {
@@ -52,65 +52,61 @@ MODELS = {
     "ridge": (lambda: pipeline(linear_model.Ridge(), MERIT), (8.5, None), LINEAR),
     "narrow interval": (lambda: model("ridge"), (7.0, 7.03), None),
     "poisson": (lambda: pipeline(linear_model.PoissonRegressor(), MERIT), (None, 5.5), LINEAR),
-    "tree": (lambda: pipeline(tree.DecisionTreeClassifier(random_state=0)), "yes", TREES),
-    "forest": (lambda: pipeline(ensemble.RandomForestClassifier(**SMALL)), "yes", TREES),
-    "forest that wins ties": (lambda: model("forest"), "no", TREES),
+    "tree": (lambda: pipeline(tree.DecisionTreeClassifier(random_state=0)), "yes", BOUNDS),
+    "forest": (lambda: pipeline(ensemble.RandomForestClassifier(**SMALL)), "yes", BOUNDS),
+    "forest that wins ties": (lambda: model("forest"), "no", BOUNDS),
     "forest cut-off": (
         lambda: fx.wrap(model("forest"), favorable="yes", threshold=0.7),
         "yes",
-        TREES,
+        BOUNDS,
     ),
-    "extra trees": (lambda: pipeline(ensemble.ExtraTreesClassifier(**SMALL), GRADE), "a", TREES),
-    "boosting": (lambda: pipeline(ensemble.GradientBoostingClassifier(**SMALL)), "yes", TREES),
+    "extra trees": (lambda: pipeline(ensemble.ExtraTreesClassifier(**SMALL), GRADE), "a", BOUNDS),
+    "boosting": (lambda: pipeline(ensemble.GradientBoostingClassifier(**SMALL)), "yes", BOUNDS),
     "histogram boosting": (
         lambda: pipeline(ensemble.HistGradientBoostingClassifier(**BOOSTED), GRADE),
         "a",
-        TREES,
+        BOUNDS,
     ),
     "native categories": (
         lambda: ensemble.HistGradientBoostingClassifier(
             categorical_features=["savings", "home", "sex", "income"], **BOOSTED
         ).fit(X, DECISION),
         "yes",
-        TREES,
+        BOUNDS,
     ),
     "forest regressor": (
         lambda: pipeline(ensemble.RandomForestRegressor(**SMALL), MERIT),
         (7.5, 7.8),
-        TREES,
+        BOUNDS,
     ),
     "searched linear": (lambda: searched("logistic", {"C": 1}, 0.7, 0.5), "yes", LINEAR),
     "searched forest": (
         lambda: searched("random_forest", {"max_features": 3, "n_estimators": 10}, 0.5, 1.0),
         "yes",
-        TREES,
+        BOUNDS,
     ),
     "searched boosting": (
         lambda: searched("gradient_boosting", {"max_iter": 20}, 0.6, 0.5),
         "yes",
-        TREES,
+        BOUNDS,
     ),
     "blend over an actionable proxy": (
         lambda: searched("logistic", {"C": 1}, 0.5, 1.0, proxy={"home": ("own", "rent")}),
         "yes",
         LISTED,
     ),
-    "network": (lambda: pipeline(network()), "yes", LISTED),
+    "network": (lambda: pipeline(network()), "yes", BOUNDS),
+    "network of three classes": (lambda: pipeline(network(), GRADE), "a", BOUNDS),
+    "smooth network": (lambda: pipeline(network().set_params(activation="tanh")), "yes", LISTED),
     "neighbors": (lambda: pipeline(neighbors.KNeighborsClassifier()), "yes", LISTED),
     "linear and forest": (lambda: [model("logistic"), model("forest")], "yes", None),
-    "forest and network": (lambda: [model("forest"), model("network")], "yes", LISTED),
+    "forest and network": (lambda: [model("forest"), model("network")], "yes", BOUNDS),
 }
 
 
 @cache
 def model(name):
     return MODELS[name][0]()
-
-
-@pytest.fixture(autouse=True)
-def small_blocks(monkeypatch):
-    """Make these small grids go through halving and bounding too."""
-    monkeypatch.setattr(sweep, "_CELLS_A_BLOCK", 60)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -188,7 +184,7 @@ LIMITS = {
 }
 
 
-@pytest.mark.parametrize("name", ["logistic", "forest", "neighbors"])
+@pytest.mark.parametrize("name", ["logistic", "forest", "network", "neighbors"])
 @pytest.mark.parametrize("limit", LIMITS)
 def test_limits_and_other_objectives(name, limit):
     options, allowed, costs = LIMITS[limit]
@@ -242,6 +238,7 @@ def test_points_exactly_on_a_hyperplane_are_left_to_the_model(desired, dtype):
         (StandardScaler(), linear_model.LogisticRegression()),
         (StandardScaler(), ensemble.RandomForestClassifier(**SMALL)),
         (FunctionTransformer(np.log1p), ensemble.ExtraTreesClassifier(**SMALL)),
+        (StandardScaler(), network()),
         (MinMaxScaler(clip=True), ensemble.HistGradientBoostingClassifier(**BOOSTED)),
     ],
     ids=lambda steps: type(steps[1]).__name__,
@@ -270,7 +267,7 @@ def test_a_step_of_a_cent_over_millions_is_still_proved():
         assert_guarantees(answer, gives(fitted, True), data.iloc[[3]], list(data), steps)
 
 
-@pytest.mark.parametrize("name", ["network", "neighbors"])
+@pytest.mark.parametrize("name", ["smooth network", "neighbors"])
 def test_the_search_finds_the_set_but_claims_no_proof(name, monkeypatch):
     monkeypatch.setattr(enumeration, "SMALL_GRID", 0)
     monkeypatch.setattr(enumeration, "LARGEST_GRID", 0)
@@ -284,24 +281,14 @@ def test_the_search_finds_the_set_but_claims_no_proof(name, monkeypatch):
     assert np.mean(found) >= 0.9
 
 
-@pytest.mark.parametrize(
-    ("name", "module", "limits"),
-    [
-        ("logistic", linear, {"_MOST_POINTS": 2, "_SAMPLED_POINTS": 2}),
-        ("forest", sweep, {"_VISITS_A_SECOND": 4}),
-    ],
-)
-def test_an_exact_solver_that_runs_out_of_budget_claims_no_proof(name, module, limits, monkeypatch):
-    for constant, value in limits.items():
-        monkeypatch.setattr(module, constant, value)
-    monkeypatch.setattr(enumeration, "SMALL_GRID", 0)
-    monkeypatch.setattr(enumeration, "LARGEST_GRID", 0)
-    if module is linear:
-        monkeypatch.setattr(branch_and_bound, "_MOST_CELLS_AN_AXIS", 0)
-    valid = gives(model(name), "yes")
+def test_a_closed_form_that_is_too_large_claims_no_proof(monkeypatch):
+    monkeypatch.setattr(linear, "_MOST_POINTS", 2)
+    monkeypatch.setattr(linear, "_SAMPLED_POINTS", 2)
+    monkeypatch.setitem(ROUTES, "auto", [r for r in ROUTES["auto"] if r[0] in (LINEAR, "search")])
+    fitted, valid = model("logistic"), gives(model("logistic"), "yes")
     for person in refused(valid, 2, X[X.years == 5]):
-        answer = fx.explain(model(name), person, data=X, desired="yes", actionable=ACTIONABLE)
-        assert answer.status == "partial"
+        answer = fx.explain(fitted, person, data=X, desired="yes", actionable=ACTIONABLE)
+        assert (answer.status, answer.least_proved) == ("partial", False)
         assert_guarantees(answer, valid, person)
 
 

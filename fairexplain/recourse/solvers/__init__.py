@@ -3,7 +3,8 @@
 A solver takes a problem and the archive, and adds tight options to the archive. It returns
 ``True`` only if it has *proved* that the archive now holds the whole Pareto set, ``False`` if it
 ran without a proof, and ``None`` if the problem is not of its kind. Solvers run in order until
-one gives a proof, and each builds on what the earlier ones found.
+one gives a proof, and each builds on what the earlier ones found. What one has proved of the least
+effort, it notes in the archive.
 """
 
 from __future__ import annotations

@@ -1,75 +1,91 @@
-"""Branch and bound: the exact solver for sums of trees, and for linear models under rules.
+"""Branch and bound: the exact solver for sums of trees, ReLU networks and linear models.
 
-The grid is reduced to the cells that the models tell apart, and swept in blocks. Ties, such as a
-forest's 50:50 vote, are then put to the models themselves.
+It proves the least effort first, under a ceiling that rises until some option lies below it. So
+each finished round is a lower bound. Then it goes for the whole Pareto set. Ties, such as a
+forest's 50:50 vote, are put to the models themselves.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairexplain.recourse.axes import Steps
-from fairexplain.recourse.grid import Grid
+from fairexplain.models.structure.columns import Opaque
+from fairexplain.pareto import non_dominated
+from fairexplain.recourse.compiler import load_kernel
+from fairexplain.recourse.fronts import dominated
+from fairexplain.recourse.grid import SURELY_BELOW
 from fairexplain.recourse.problem import Archive, Problem
-from fairexplain.recourse.solvers.sweep import Sweep
-from fairexplain.recourse.surfaces import Additive, Boxes
 
-_MOST_CELLS_AN_AXIS = 200_000
-_MOST_AXES = 32  # a block is an array with one dimension an axis
+if TYPE_CHECKING:
+    from fairexplain.recourse.solvers.bounding import Bounding, Traversal
+
+_FIRST_CEILING = 2.0**-12  # an effort of 1 is one variable's whole range, at a cost of 1
+_LITTLE_WORK = 20_000
 _TIES_IN_ONE_CALL = 1000
 
 
 def solve(problem: Problem, found: Archive) -> bool | None:
+    if not all(predictor.surfaces for predictor in problem.predictors):
+        return None
+    with problem.clock.paused():
+        load_kernel()
+    from fairexplain.recourse.solvers.bounding import Bounding
+
+    try:
+        bounding = Bounding(problem)
+    except Opaque:
+        return None
+    grid, request, earlier = problem.grid, problem.grid.request, len(found)
+    least, is_proved = _least_effort(problem, bounding, found)
+    if not is_proved or not len(least):
+        return is_proved
+    if request.distance != "each" and grid.gower is None:
+        # Beside the number of changes, each option is the least effort under some cap on it.
+        while "changes" in request.objectives and len(least) and is_proved:
+            cap = int((least != grid.own).sum(axis=1).min()) - 1
+            least, is_proved = _least_effort(problem, bounding, found, cap)
+        return is_proved
+    if earlier > request.max_options or (earlier and not grid.is_monotone):
+        return False  # the set would only be thinned again, or is known as far as it can be
+    whole = bounding.traverse()
+    found.add(_valid(problem, whole), efficient=True)
+    return whole.is_complete and grid.is_monotone
+
+
+def _least_effort(
+    problem: Problem, bounding: Bounding, found: Archive, max_changes: int | None = None
+) -> tuple[np.ndarray, bool]:
+    """Add the options of the least effort. Gives them, and whether that is proved."""
     grid = problem.grid
-    surfaces = [each for predictor in problem.predictors for each in predictor.surfaces]
-    exact = [each for each in surfaces if isinstance(each, Additive | Boxes)]
-    if len(exact) < len(surfaces) or not all(each.surfaces for each in problem.predictors):
-        return None
-    # A set that is too large already would only be thinned again.
-    if len(found) > grid.request.max_options or len(grid.axes) > _MOST_AXES:
-        return None
-    if (len(found) and not grid.is_monotone) or (cells := _cells(grid, exact)) is None:
-        return None
-    sweep = Sweep(grid, exact, cells)
-    frontier = sweep.run(problem)
-    sure, ties = (np.vstack(parts) for parts in (sweep.sure, sweep.ties))
-    sure = sure[sweep.best(sure)]
-    valid = _with_ties(problem, sweep, sure, ties[grid.efforts(ties) < frontier])
-    # Blocks were taken nearest first, so nothing unseen is a cut of a point short of the frontier.
-    is_final = grid.efforts(valid) < frontier
-    found.add(valid[is_final], efficient=True)
-    found.leads = valid[~is_final]
-    return math.isinf(frontier) and (grid.is_monotone or not len(valid))
+    costs = [float(grid.request.costs.get(axis.name, 1)) for axis in grid.axes]
+    ceiling = _FIRST_CEILING * max(costs)
+    while True:
+        before, ceiling = bounding.work, ceiling if ceiling < sum(costs) else np.inf
+        traversal = bounding.traverse(ceiling, max_changes)
+        valid, least = _valid(problem, traversal), np.inf
+        if len(valid):
+            efforts = grid.efforts(valid)
+            least = efforts.min()
+            found.add(valid := valid[efforts * SURELY_BELOW <= least])
+        if traversal.is_complete and max_changes is None:
+            found.least_bound, found.has_least = min(ceiling * SURELY_BELOW, least), len(valid) > 0
+        if len(valid) or not traversal.is_complete or ceiling == np.inf:
+            return valid, traversal.is_complete
+        ceiling *= 4 if bounding.work - before < _LITTLE_WORK else 2
 
 
-def _cells(grid: Grid, surfaces: Sequence[Additive | Boxes]) -> list[np.ndarray] | None:
-    """For each axis, the indices that can be in the Pareto set, in order."""
-    cells = []
-    for place, axis in enumerate(grid.axes):
-        # A rule can forbid the nearest value of a cell and allow the next.
-        merges = isinstance(axis, Steps) and axis.name not in grid.before
-        parts = [each.cells(place) if merges else None for each in surfaces]
-        listed = [part for part in parts if part is not None]
-        if len(listed) == len(parts):
-            cells.append(np.unique(np.concatenate([[axis.own], *listed])))
-        elif axis.size <= _MOST_CELLS_AN_AXIS:
-            cells.append(np.arange(axis.size))
-        else:
-            return None
-    return cells
-
-
-def _with_ties(problem: Problem, sweep: Sweep, valid: np.ndarray, ties: np.ndarray) -> np.ndarray:
-    """Ask the models about the ties that could matter: the nearest first, then all the rest."""
+def _valid(problem: Problem, traversal: Traversal) -> np.ndarray:
+    """The valid points that no other dominates. Of the ties, the nearest are asked about first."""
+    distances, valid, ties = problem.grid.distances, traversal.options, traversal.ties
     for is_last in (False, True):
-        ties = ties[~sweep.beaten(ties, valid)]
-        is_all = is_last or len(ties) < _TIES_IN_ONE_CALL
-        asked = np.ones(len(ties), bool) if is_all else sweep.best(ties)
-        if len(met := ties[asked][problem.accepts(ties[asked])]):
-            valid = np.vstack([valid, met])
-            valid = valid[sweep.best(valid)]
-        ties = ties[~asked]
-    return valid
+        if len(ties):
+            ties = ties[~dominated(distances(ties), distances(valid))]
+            is_all = is_last or len(ties) < _TIES_IN_ONE_CALL
+            asked = np.ones(len(ties), bool) if is_all else non_dominated(distances(ties))
+            valid, ties = (
+                np.vstack([valid, ties[asked][problem.accepts(ties[asked])]]),
+                ties[~asked],
+            )
+    return valid[non_dominated(distances(valid))] if len(valid) > 1 else valid

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from fairexplain.recourse.grid import SURELY_BELOW
 from fairexplain.recourse.problem import Archive, Problem
 
 #: Up to here, enumerating costs less than a search would.
@@ -45,4 +46,8 @@ def _enumerate(problem: Problem, found: Archive, *, gives_way: bool) -> bool:
         valid = batch[problem.accepts(batch)]
         found.add(valid[grid.efficient(valid, problem.objectives(valid))])
         start, size = start + size, 4 * size
+        if start < len(points):
+            reached = grid.efforts(points[start][None])[0]
+            found.least_bound = max(found.least_bound, reached * SURELY_BELOW)
+            found.has_least |= bool((grid.efforts(found.points) <= reached).any())
     return True

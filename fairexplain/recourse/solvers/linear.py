@@ -13,7 +13,7 @@ import numpy as np
 from fairexplain.recourse.fronts import dominated, thinned
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.solvers.efficient_values import drops_near_equals, efficient_values
-from fairexplain.recourse.surfaces import Additive
+from fairexplain.recourse.surfaces.smooth import Additive
 
 #: With more partial points than this on one axis, the set is only sampled.
 _MOST_POINTS = 400_000
@@ -31,7 +31,7 @@ def solve(problem: Problem, found: Archive) -> bool | None:
         if not isinstance(surface, Additive) or surface.own > surface.tolerance:
             continue
         points, is_clear, whole = _staircase(problem, surface)
-        if len(points) > _SAMPLED_POINTS and not all(each.is_quick for each in problem.predictors):
+        if len(points) > _SAMPLED_POINTS and not all(each.surfaces for each in problem.predictors):
             kept, whole = thinned(grid.distances(points), _SAMPLED_POINTS), False
             points, is_clear = points[kept], is_clear[kept]
         valid = problem.accepts(points)

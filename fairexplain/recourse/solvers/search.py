@@ -37,7 +37,7 @@ def solve(problem: Problem, found: Archive) -> bool:
     _try(problem, found, proposals.scattered(grid, count, random), most)
     if not len(found):
         tighten_best(problem, climb(problem)[0], found, _TIGHTENED_FIRST)
-    for _ in range(_ROUNDS * (2 if all(each.is_quick for each in problem.predictors) else 1)):
+    for _ in range(_ROUNDS * (2 if all(each.surfaces for each in problem.predictors) else 1)):
         if not 0 < len(found) < _PLENTY:
             break
         candidates = [

@@ -7,17 +7,23 @@ noise, and there the model's own ``predict`` decides.
 
 from __future__ import annotations
 
+from typing import Protocol
+
+import numpy as np
+
 from fairexplain.models.structure.forms import TreeSum
 from fairexplain.models.structure.whole import Structure
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.surfaces.boxes import Boxes, boxes_of
 from fairexplain.recourse.surfaces.encoded import Encoded
-from fairexplain.recourse.surfaces.smooth import Additive, Layered, smooth_of
+from fairexplain.recourse.surfaces.smooth import smooth_of
 
-__all__ = ["Additive", "Boxes", "Surface", "surfaces_of"]
 
-Surface = Additive | Boxes | Layered
+class Surface(Protocol):
+    @property
+    def tolerance(self) -> float: ...
+
+    def margins(self, points: np.ndarray) -> np.ndarray: ...
 
 
 def surfaces_of(structure: Structure, goal: Goal, grid: Grid) -> list[Surface]:
@@ -28,5 +34,7 @@ def surfaces_of(structure: Structure, goal: Goal, grid: Grid) -> list[Surface]:
         conditions = structure.conditions_for(goal.label)
     encoded = Encoded(structure, grid)
     if isinstance(structure.form, TreeSum):
-        return [*boxes_of(structure.form, encoded, conditions)]
+        from fairexplain.recourse.surfaces.trees import trees_of  # only they need the kernel
+
+        return [*trees_of(structure.form, encoded, conditions)]
     return [smooth_of(structure.form, encoded, condition) for condition in conditions]

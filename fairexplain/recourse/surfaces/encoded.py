@@ -17,7 +17,7 @@ from fairexplain.recourse.exact import WHOLE_FLOATS
 from fairexplain.recourse.grid import Grid
 
 _ALWAYS_LISTED = 1024  # fewer values than this cost less than a second call
-_MOST_LISTED = 50_000
+MOST_LISTED = 50_000
 #: Past this, numbers are near the end of float32, where they are clipped or overflow.
 LARGEST = 1e30
 LEAST_NOISE = 1e-12
@@ -34,9 +34,9 @@ class Encoded:
         self._structure, self.grid = structure, grid
         blended = structure.variants.columns if structure.variants else ()
         if any(axis.name in blended for axis in grid.axes):
-            raise Opaque
+            raise Opaque("it averages over a variable that may change")
         if any(_rounds_twice(axis) for axis in grid.axes):
-            raise Opaque
+            raise Opaque("a variable holds whole numbers too large for floats")
         columns = np.array([output.column for output in structure.outputs], dtype=object)
         #: For each axis, the encoded features that it moves.
         self.outputs = [np.flatnonzero(columns == axis.name) for axis in grid.axes]
@@ -68,8 +68,8 @@ class Encoded:
         if isinstance(axis, Steps) and axis.size > _ALWAYS_LISTED and shape <= enough:
             landmarks = np.array([0, axis.own - 1, axis.own, axis.own + 1, axis.size - 1])
             return np.unique(landmarks.clip(0, axis.size - 1))
-        if axis.size > _MOST_LISTED:
-            raise Opaque
+        if axis.size > MOST_LISTED:
+            raise Opaque(f"it bends {axis.name}, which has over {MOST_LISTED:,} steps to try")
         return np.arange(axis.size)
 
     def _push(self, indices: Sequence[np.ndarray]) -> np.ndarray:
@@ -81,7 +81,7 @@ class Encoded:
         # What the trace promised, checked: no other feature has moved.
         frozen = np.delete(x, np.concatenate(self.outputs), axis=1)
         if not ((frozen == frozen[-1]) | np.isnan(frozen[-1])).all():
-            raise Opaque
+            raise Opaque("its preprocessing mixes columns")
         return x
 
     def _split(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -89,7 +89,7 @@ class Encoded:
         for axis, table in zip(self.grid.axes, tables, strict=True):
             has_nan = isinstance(axis, Steps) and np.isnan(table).any()
             if has_nan or (np.abs(table) >= LARGEST).any():
-                raise Opaque
+                raise Opaque(f"it turns some values of {axis.name} into no number, or a huge one")
         return tables
 
     def _encode(self, rows: pd.DataFrame) -> np.ndarray:
@@ -98,9 +98,9 @@ class Encoded:
             with warnings.catch_warnings(action="ignore"):
                 x = self._structure.encode(rows)
         except Exception as error:
-            raise Opaque from error
+            raise Opaque("its preprocessing refuses some allowed values") from error
         if x.shape != (len(rows), len(self._structure.outputs)):
-            raise Opaque
+            raise Opaque("its preprocessing gives other columns than were traced")
         return x
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -44,33 +43,10 @@ class Additive:
         gains = (each.at(i) for each, i in zip(self.gains, points.T, strict=True))
         return sum(gains, np.full(len(points), self.own))
 
-    def cells(self, place: int) -> np.ndarray | None:
-        """The indices of an axis that differ for this surface. ``None`` stands for all."""
-        return None if self.terms[place] else np.zeros(0, dtype=np.int64)
-
-    def over(self, cells: Sequence[np.ndarray]) -> AdditiveView:
-        return AdditiveView(self.own, [g.at(i) for g, i in zip(self.gains, cells, strict=True)])
-
-
-@dataclass(frozen=True, eq=False)
-class AdditiveView:
-    """An additive surface on blocks of chosen cells. A block is one slice an axis."""
-
-    own: float
-    gains: Sequence[np.ndarray]
-
-    def ceiling(self, block: Sequence[slice]) -> float:
-        return self.own + sum(g[part].max() for g, part in zip(self.gains, block, strict=True))
-
-    def margins(self, block: Sequence[slice]) -> np.ndarray:
-        parts = (gains[part] for gains, part in zip(self.gains, block, strict=True))
-        return reduce(np.add.outer, parts, np.array(self.own))
-
 
 @dataclass(frozen=True, eq=False)
 class Layered:
-    """A network with the frozen features folded into its first biases. It proves nothing, but it
-    scores points at a fraction of the cost of building rows."""
+    """A network with the frozen features folded into its first biases."""
 
     deltas: Sequence[AxisDeltas]
     #: One for each version of the person.
@@ -126,7 +102,7 @@ def _tolerance(form: Layers, encoded: Encoded, condition: Condition) -> float:
     for layer, bias in zip(form.weights, form.biases, strict=True):
         largest, guessed = (largest + 1) @ np.abs(layer) + np.abs(bias), guessed @ np.abs(layer)
         if not largest.max() < LARGEST:  # or else NaN, which the model would refuse
-            raise Opaque
+            raise Opaque("its sums come near the end of what floats can hold")
     precision = np.result_type(encoded.base, form.weights[0], np.float32)
     noise = max(16 * float(np.finfo(precision).eps), LEAST_NOISE)
     errors = noise * largest + 4 * encoded.noise * guessed

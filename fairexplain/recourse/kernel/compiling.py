@@ -1,0 +1,59 @@
+"""Compiling with numba: once for each version of the kernel, with the result kept on disk."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+
+import numba
+import numpy as np
+from numba import types
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Flags = Annotated[np.ndarray, types.boolean[::1]]
+FlagTable = Annotated[np.ndarray, types.boolean[:, ::1]]
+Floats = Annotated[np.ndarray, types.float64[::1]]
+FloatTable = Annotated[np.ndarray, types.float64[:, ::1]]
+Ints = Annotated[np.ndarray, types.int64[::1]]
+IntTable = Annotated[np.ndarray, types.int64[:, ::1]]
+
+_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_VERSION = hashlib.sha256(_SOURCE).hexdigest()[:12]
+
+
+def entry(function: Function) -> Function:
+    """A function that Python calls. It is compiled on import, for the types of its annotations."""
+    hints = get_type_hints(function, include_extras=True)
+    signature = tuple(numba_type(hint) for name, hint in hints.items() if name != "return")
+    # numba notices a change to a cached function's own file, but not to what it calls.
+    function.__qualname__ += f"_{_VERSION}"
+    try:
+        return numba.njit(signature, cache=True, nogil=True, error_model="numpy")(function)
+    except RuntimeError:  # no folder can be written to
+        return numba.njit(signature, nogil=True, error_model="numpy")(function)
+
+
+def compiled(function: Function) -> Function:
+    """A function that only compiled code calls, and that is cached as part of its callers."""
+    internal = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(function, error_model="numpy", fastmath=False, **internal)
+
+
+def vectorized(function: Function) -> Function:
+    """Likewise, but free to add its terms in any order."""
+    return numba.njit(function, error_model="numpy", fastmath={"reassoc"})
+
+
+def numba_type(hint: Any) -> Any:
+    """The type of one of the arrays above, a number, a named tuple or a typed list."""
+    if get_origin(hint) is Annotated:
+        return get_args(hint)[1]
+    if get_origin(hint) is list:
+        return types.ListType(numba_type(get_args(hint)[0]))
+    if issubclass(hint, tuple):
+        fields = get_type_hints(hint, include_extras=True).values()
+        return types.BaseTuple.from_types([*map(numba_type, fields)], hint)
+    return numba.typeof(hint())

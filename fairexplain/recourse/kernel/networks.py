@@ -1,0 +1,284 @@
+"""Bounds on a ReLU network in a box. A linear model is a network with one layer.
+
+Zonotopes carry the box forward, to bound what each neuron receives. With those, a linear bound is
+passed backward from the output to the inputs (CROWN, Zhang et al. 2018).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fairexplain.recourse.kernel.boxes import HIGH, LOW, Space, cost, distance, nearest
+from fairexplain.recourse.kernel.compiling import (
+    Flags,
+    Floats,
+    FloatTable,
+    Ints,
+    compiled,
+    vectorized,
+)
+
+
+class Network(NamedTuple):
+    """A weighted sum of networks that differ only in their first biases."""
+
+    condition: int
+    #: Where each axis's inputs start, and where its values start in ``table``.
+    inputs_at: Ints
+    table_at: Ints
+    #: For each axis, whether ``table`` has its inputs for each slot, or what one step adds to them.
+    is_listed: Flags
+    table: Floats
+    #: The number of inputs, then each layer's width. The last is 1.
+    widths: Ints
+    #: The layers' matrices, flat and in order.
+    weights: Floats
+    #: One row a network, with the biases of all its layers; and each network's weight.
+    biases: FloatTable
+    shares: Floats
+
+
+@compiled
+def linear_bound(
+    space: Space, network: Network, box: np.ndarray, corner: np.ndarray
+) -> tuple[float, float, np.ndarray, np.ndarray]:
+    """The output at the corner, and a constant and slopes that bound it from above in the box.
+
+    Last comes how far each input may sway the output.
+    """
+    count = network.widths[0]
+    at_corner, middle, radius = np.empty(count), np.empty(count), np.empty(count)
+    for axis in range(len(corner)):
+        low, high = box[LOW, axis], box[HIGH, axis]
+        for k in range(network.inputs_at[axis], network.inputs_at[axis + 1]):
+            at_corner[k] = least = most = _input(space, network, axis, k, corner[axis])
+            for slot in range(low, high + 1, 1 if network.is_listed[axis] else max(high - low, 1)):
+                value = _input(space, network, axis, k, slot)
+                least, most = min(least, value), max(most, value)
+            middle[k], radius[k] = (least + most) / 2, (most - least) / 2
+    output, constant, slopes, sway = 0.0, 0.0, np.zeros(count), np.zeros(count)
+    for version in range(len(network.shares)):
+        biases, share = network.biases[version], network.shares[version]
+        output += share * _forward(network, biases, at_corner, np.zeros(count))[0, -1]
+        ranges = _forward(network, biases, middle, radius)
+        constant += _backward(network, biases, ranges, share, slopes, sway)
+    for k in range(count):
+        sway[k] *= radius[k]
+    return output, constant, slopes, sway
+
+
+@compiled
+def trim(
+    space: Space,
+    network: Network,
+    slopes: np.ndarray,
+    needed: float,
+    box: np.ndarray,
+    slack: float,
+    spare_changes: int,
+) -> bool:
+    """Whether the slopes may add up to ``needed``. Drops slots at which they cannot."""
+    axes = box.shape[1]
+    tops, gains, ratios = np.empty(axes), np.empty(axes), np.zeros(axes)
+    room = -needed
+    for axis in range(axes):
+        low, high = box[LOW, axis], box[HIGH, axis]
+        corner = nearest(space, axis, low, high)
+        start = tops[axis] = _term(space, network, slopes, axis, corner)
+        # Along steps, the gain is at its best at an end, and for its effort beside the corner.
+        for k in range(high - low + 1 if network.is_listed[axis] else 4):
+            slot = low + k if network.is_listed[axis] else (low, corner - 1, corner + 1, high)[k]
+            slot = min(max(slot, low), high)
+            term = _term(space, network, slopes, axis, slot)
+            if term > start:
+                more = cost(space, axis, slot) - cost(space, axis, corner)
+                more -= 1e-14 * cost(space, axis, slot)  # what rounding may have added
+                ratio = (term - start) / more if more > 0 else np.inf
+                tops[axis], ratios[axis] = max(tops[axis], term), max(ratios[axis], ratio)
+        gains[axis] = tops[axis] - start
+        room += tops[axis]
+    if room < max(
+        _lost_to_effort(gains, ratios, slack), _lost_to_cap(space, box, gains, spare_changes)
+    ):
+        return False
+    for axis in range(axes):
+        for side, inward in ((LOW, 1), (HIGH, -1)):
+            short = tops[axis] - room - _term(space, network, slopes, axis, box[side, axis])
+            if short > 0 and not network.is_listed[axis]:
+                rise = abs(_slope(network, slopes, axis))
+                width = min(room / rise, float(box[HIGH, axis] - box[LOW, axis]))
+                box[side, axis] = box[1 - side, axis] - inward * int(width)
+            while short > 0 and network.is_listed[axis]:
+                box[side, axis] += inward
+                short = tops[axis] - room - _term(space, network, slopes, axis, box[side, axis])
+    return True
+
+
+@compiled
+def axis_to_halve(network: Network, box: np.ndarray, sway: np.ndarray) -> int:
+    """Of the axes that the network reads and the box leaves open, the one of most sway; or -1."""
+    chosen, most = -1, -1.0
+    for axis in range(box.shape[1]):
+        total, first, stop = 0.0, network.inputs_at[axis], network.inputs_at[axis + 1]
+        for k in range(first, stop):
+            total += sway[k]
+        if first < stop and box[LOW, axis] < box[HIGH, axis] and total > most:
+            chosen, most = axis, total
+    return chosen
+
+
+@compiled
+def _lost_to_effort(gains: np.ndarray, ratios: np.ndarray, slack: float) -> float:
+    """How much of the gains the slack cannot pay for, as in a fractional knapsack."""
+    lost = 0.0
+    for price in ratios:
+        if 0 < price < np.inf and slack < np.inf:
+            total = 0.0
+            for axis in range(len(gains)):
+                total += gains[axis] * (price / max(ratios[axis], price))
+            lost = max(lost, total * (1 - 1e-9) - price * slack)
+    return lost
+
+
+@compiled
+def _lost_to_cap(space: Space, box: np.ndarray, gains: np.ndarray, spare_changes: int) -> float:
+    """The gains of the unchanged axes that are not among the best ``spare_changes`` of them."""
+    lost = 0.0
+    for axis in range(len(gains) if spare_changes < len(gains) else 0):
+        better = 0
+        for other in range(len(gains)):
+            is_better = (gains[other], other) > (gains[axis], axis)
+            better += is_better and box[LOW, other] <= space.own[other] <= box[HIGH, other]
+        if better >= spare_changes and box[LOW, axis] <= space.own[axis] <= box[HIGH, axis]:
+            lost += gains[axis]
+    return lost
+
+
+@compiled
+def _input(space: Space, network: Network, axis: int, k: int, slot: int) -> float:
+    at = network.table_at[axis] + k - network.inputs_at[axis]
+    if network.is_listed[axis]:
+        return network.table[at + slot * (network.inputs_at[axis + 1] - network.inputs_at[axis])]
+    steps = distance(space, axis, slot)
+    return network.table[at] * (steps if slot > space.own[axis] else -steps)
+
+
+@compiled
+def _term(space: Space, network: Network, slopes: np.ndarray, axis: int, slot: int) -> float:
+    total = 0.0
+    for k in range(network.inputs_at[axis], network.inputs_at[axis + 1]):
+        total += slopes[k] * _input(space, network, axis, k, slot)
+    return total
+
+
+@compiled
+def _slope(network: Network, slopes: np.ndarray, axis: int) -> float:
+    """What one step along a stepped axis adds to the bound."""
+    total, first = 0.0, network.inputs_at[axis]
+    for k in range(first, network.inputs_at[axis + 1]):
+        total += slopes[k] * network.table[network.table_at[axis] + k - first]
+    return total
+
+
+@compiled
+def _forward(
+    network: Network, biases: np.ndarray, middle: np.ndarray, radius: np.ndarray
+) -> np.ndarray:
+    """Two rows: the least and the most that each neuron receives."""
+    ranges, varying = np.empty((2, len(biases))), 0
+    for k in range(len(radius)):
+        varying += radius[k] > 0
+    # One column a neuron: its center, its error, and a generator for each input that varies.
+    given, row = np.zeros((2 + varying, len(middle))), 2
+    for k in range(len(middle)):
+        given[0, k] = middle[k]
+        if radius[k] > 0:
+            given[row, k] = radius[k]
+            row += 1
+    weights_at = neurons_at = 0
+    for width in network.widths[1:]:
+        passed = np.zeros((len(given), width))
+        for source in range(given.shape[1]):
+            weights = network.weights[weights_at : weights_at + width]
+            weights_at += width
+            for row in range(len(given)):
+                factor = given[row, source]
+                if factor != 0 and row == 1:
+                    for neuron in range(width):
+                        passed[1, neuron] += factor * abs(weights[neuron])
+                elif factor != 0:
+                    for neuron in range(width):
+                        passed[row, neuron] += factor * weights[neuron]
+        for neuron in range(width):
+            center, reach = passed[0, neuron] + biases[neurons_at], 0.0
+            for row in range(1, len(passed)):
+                reach += abs(passed[row, neuron])
+            low, high = center - reach, center + reach
+            ranges[0, neurons_at], ranges[1, neurons_at] = low, high
+            neurons_at += 1
+            slope = 0.0 if high <= 0 else 1.0 if low >= 0 else high / (high - low)
+            lift = -slope * min(low, 0.0) / 2
+            passed[0, neuron] = center
+            for row in range(len(passed)):
+                passed[row, neuron] = slope * passed[row, neuron] + (lift if row < 2 else 0.0)
+        given = passed
+    return ranges
+
+
+@compiled
+def _backward(
+    network: Network,
+    biases: np.ndarray,
+    ranges: np.ndarray,
+    share: float,
+    slopes: np.ndarray,
+    sway: np.ndarray,
+) -> float:
+    """Add one network's bound to ``slopes`` and ``sway``, and give its constant."""
+    weights_at, neurons_at, constant = len(network.weights), len(biases), 0.0
+    factors, loose = np.full(1, share), np.full(1, share)
+    for layer in range(len(network.widths) - 2, -1, -1):
+        sources, width = network.widths[layer], network.widths[layer + 1]
+        weights_at, neurons_at = weights_at - sources * width, neurons_at - width
+        for neuron in range(width):
+            constant += factors[neuron] * biases[neurons_at + neuron]
+        earlier, looser = np.zeros(sources), np.zeros(sources)
+        for source in range(sources):
+            weights = network.weights[weights_at + source * width :][:width]
+            if layer == 0:
+                slopes[source] += _dot(weights, factors)
+                sway[source] += _sizes(weights, loose)
+                continue
+            low, high = (
+                ranges[0, neurons_at - sources + source],
+                ranges[1, neurons_at - sources + source],
+            )
+            if high <= 0:
+                continue
+            factor = looser[source] = _dot(weights, factors)
+            if low < 0 and factor > 0:  # the chord from above
+                factor *= high / (high - low)
+                constant -= factor * low
+            elif high < -low:  # from below, the flat side or the rising one, whichever is longer
+                factor = 0.0
+            earlier[source] = factor
+        factors, loose = earlier, looser
+    return constant
+
+
+@vectorized
+def _dot(ours: np.ndarray, theirs: np.ndarray) -> float:
+    total = 0.0
+    for k in range(len(ours)):
+        total += ours[k] * theirs[k]
+    return total
+
+
+@vectorized
+def _sizes(ours: np.ndarray, theirs: np.ndarray) -> float:
+    total = 0.0
+    for k in range(len(ours)):
+        total += abs(ours[k] * theirs[k])
+    return total

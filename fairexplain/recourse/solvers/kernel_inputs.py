@@ -1,0 +1,94 @@
+"""A grid and its surfaces, as the arrays that the compiled kernel takes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairexplain.models.structure.columns import Opaque
+from fairexplain.recourse.axes import Steps
+from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.kernel.boxes import Space
+from fairexplain.recourse.kernel.networks import Network
+from fairexplain.recourse.kernel.trees import AXIS, CUT, LEFT, Forest, Subforest
+from fairexplain.recourse.slots import Slots
+from fairexplain.recourse.surfaces import Surface
+from fairexplain.recourse.surfaces.smooth import Additive, AxisDeltas, Layered
+from fairexplain.recourse.surfaces.trees import Trees
+
+
+def space_of(grid: Grid, slots: Slots) -> Space:
+    request, axes = grid.request, grid.axes
+    listed = {place: axes[place].distances(order) for place, order in slots.orders.items()}
+    listed_at = np.full(len(axes), -1)
+    listed_at[list(listed)] = np.cumsum([0, *map(len, listed.values())])[:-1]
+    units = [float(axis.step) if isinstance(axis, Steps) else 1.0 for axis in axes]
+    return Space(
+        size=grid.shape,
+        own=slots.of(grid.own[None])[0],
+        skipped=np.array([axis.skipped if isinstance(axis, Steps) else 0 for axis in axes]),
+        listed_at=listed_at,
+        distances=np.concatenate([np.empty(0), *listed.values()]),
+        weights=np.array([request.costs.get(k, 1.0) / span for k, span in grid.spans.items()])
+        * units,
+        power=2 if request.distance == "euclidean" else 1,
+        max_changes=int(request.max_changes or len(axes)),
+    )
+
+
+def forest_of(surfaces: Sequence[Surface]) -> tuple[Forest, Subforest]:
+    """The trees of all conditions in one table, and the whole of it as a subforest."""
+    tables, values = [np.empty((0, 4), np.int64)], [np.empty(0)]
+    roots, sizes = [np.empty(0, np.int64)], np.zeros(len(surfaces), np.int64)
+    constants = np.zeros(len(surfaces))
+    for condition, surface in enumerate(surfaces):
+        if isinstance(surface, Trees):
+            start, constants[condition] = sizes.sum(), surface.constant
+            tables.append(surface.nodes + np.array([0, 0, start, start]))
+            values.append(surface.values)
+            roots.append(surface.roots + start)
+            sizes[condition] = len(surface.nodes)
+    nodes, all_roots = np.concatenate(tables), np.concatenate(roots)
+    forks = np.flatnonzero(nodes[:, AXIS] >= 0)
+    slots, slot_ranks = np.unique(nodes[forks, CUT], return_inverse=True)
+    pairs, ranks = np.unique(nodes[forks, AXIS] * len(slots) + slot_ranks, return_inverse=True)
+    rank = np.zeros(len(nodes), np.int64)
+    rank[forks] = ranks
+    axis, slot = np.divmod(pairs, len(slots) or 1)
+    condition_of = np.repeat(np.arange(len(surfaces)), sizes)
+    cuts = np.column_stack([axis, slots[slot]])
+    forest = Forest(nodes, np.concatenate(values), condition_of, np.cumsum([0, *sizes]), rank, cuts)
+    table = np.column_stack([forks, nodes[forks, LEFT:]])
+    return forest, Subforest(table, np.zeros((len(forks), 2)), all_roots, constants)
+
+
+def network_of(surface: Additive | Layered, condition: int, slots: Slots) -> Network:
+    deltas: Sequence[AxisDeltas]
+    if isinstance(surface, Additive):
+        pairs = zip(surface.gains, surface.terms, strict=True)
+        unread = np.empty((1, 0))
+        deltas = [AxisDeltas(g.axis, g.rows[:, None] if terms else unread) for g, terms in pairs]
+        layers = [np.ones((sum(each.rows.shape[1] for each in deltas), 1))]
+        biases, shares = np.array([[surface.own]]), np.ones(1)
+    elif surface.networks[0].activation == "relu":
+        deltas, layers, shares = surface.deltas, [*surface.networks[0].weights], surface.weights
+        biases = np.array([np.concatenate(each.biases) for each in surface.networks])
+    else:
+        raise Opaque
+    is_listed = np.array([each.axis is None and each.rows.size > 0 for each in deltas], dtype=bool)
+    tables = [
+        (each.rows[slots.orders[k]] if k in slots.orders and is_listed[k] else each.rows).ravel()
+        for k, each in enumerate(deltas)
+    ]
+    return Network(
+        condition,
+        inputs_at=np.cumsum([0, *(each.rows.shape[1] for each in deltas)]),
+        table_at=np.cumsum([0, *map(len, tables)]),
+        is_listed=is_listed,
+        table=np.concatenate([np.empty(0), *tables]),
+        widths=np.array([len(layers[0]), *(layer.shape[1] for layer in layers)]),
+        weights=np.concatenate([layer.ravel() for layer in layers]),
+        biases=biases.astype(float),
+        shares=shares.astype(float),
+    )
