@@ -55,6 +55,11 @@ def _parsed(model: Any) -> Boosted:
         model.save_model(str(path := Path(folder, "model.json")), format="json")
         stored = json.loads(path.read_bytes())
     names, (scale, bias) = model.feature_names_, stored["scale_and_bias"]
+    kinds = (stored["features_info"].get(f"{k}_features", ()) for k in ("float", "categorical"))
+    if sorted(each["flat_feature_index"] for kind in kinds for each in kind) != [
+        *range(len(names))
+    ]:
+        raise Opaque("some of its columns were dropped from it after it was fitted")
     columns, thresholds, missing_left, by_level = _splits(stored["features_info"])
     stumps = _stumps(stored, len(by_level)) if len(by_level) else None
     feature = columns.copy()
