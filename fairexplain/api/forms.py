@@ -24,7 +24,7 @@ from fairexplain.models.files import checked_file as checked_file
 from fairexplain.models.files import model_to_bytes as model_to_bytes
 from fairexplain.models.files import read_model as read_model
 from fairexplain.models.wrapped import WrappedModel as WrappedModel
-from fairexplain.recourse.compiler import announce_compiling_with
+from fairexplain.recourse.compiler import announce_compiling_with as announce_compiling_with
 from fairexplain.recourse.consensus import Consensus as Consensus
 from fairexplain.recourse.panel import Panel as Panel
 from fairexplain.recourse.ranking import Ranking as Ranking
