@@ -90,8 +90,8 @@ def _check_tree(tree: dict[str, Any], width: int, outputs: int) -> None:
     nodes = int(tree["tree_param"]["num_nodes"])
     keys = ("left_children", "right_children", "parents", "split_indices")
     left, right, parents, read = (np.asarray(tree[key], dtype=np.int64) for key in keys)
-    others = ("split_conditions", "default_left", "split_type")
-    require(all(len(tree[key]) == nodes for key in (*keys, *others) if key in tree), MISMATCH)
+    sizes = {len(tree[key]) for key in (*keys, "split_conditions", "default_left")}
+    require(sizes == {nodes} == {len(tree.get("split_type", left))}, MISMATCH)
     splits = np.flatnonzero(left != -1)
     # Every child names its one parent, and the root has none, so no walk can go in a circle.
     require(
