@@ -7,7 +7,7 @@ run: setup
 	$(BIN)/streamlit run app.py
 
 test: setup
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(TESTS)
 
 check: setup
 	$(BIN)/ruff check .

@@ -3,22 +3,35 @@
 Run: python -m pytest .ci/check_install.py
 
 INSTALL_FROM is what pip installs, such as git+file:///path/to/clone. By default it is a wheel
-built from the checkout. INSTALL_PYTHON is the interpreter, by default this one.
+built from the checkout. INSTALL_PYTHON is the interpreter. With neither, the dependencies that the
+project declares are linked from this environment, and nothing else is.
 """
 
 import os
 import subprocess
 import sys
+import sysconfig
 import tomllib
+from importlib.metadata import distribution
+from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import Tab, launch, serve
 from tests.support import ROOT
+from tests.test_requirements import PROJECT, installed_by
 
 
 def run(*command):
     subprocess.run(command, check=True)
+
+
+def link_dependencies(environment):
+    folder = Path(sysconfig.get_path("purelib", "venv", {"base": str(environment)}))
+    for each in map(distribution, installed_by(PROJECT["dependencies"], {})):
+        for name in {file.parts[0] for file in each.files} - {"..", "__pycache__"}:
+            if not (folder / name).exists():  # packages may share a namespace
+                (folder / name).symlink_to(each.locate_file(name))
 
 
 def test_an_installed_fairexplain_has_its_theme_and_examples_and_searches(tmp_path, monkeypatch):
@@ -26,8 +39,12 @@ def test_an_installed_fairexplain_has_its_theme_and_examples_and_searches(tmp_pa
     if source is None:
         run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, ROOT)
         (source,) = tmp_path.glob("*.whl")
-    run(os.environ.get("INSTALL_PYTHON", sys.executable), "-m", "venv", tmp_path / "env")
-    run(tmp_path / "env/bin/pip", "install", "-q", "-c", ROOT / "requirements.txt", source)
+    python = os.environ.get("INSTALL_PYTHON", sys.executable)
+    run(python, "-m", "venv", "--without-pip", tmp_path / "env")
+    if not os.environ.keys() & {"INSTALL_FROM", "INSTALL_PYTHON"}:
+        link_dependencies(tmp_path / "env")
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python"]
+    run(*pip, "install", "-q", "-c", ROOT / "requirements.txt", source)
 
     monkeypatch.setenv("FAIREXPLAIN_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("PYTHONPATH", raising=False)

@@ -142,7 +142,8 @@ main(["resume", sys.argv[1], "--add-trials", "1000", "--workers", "1"])
 
 
 @pytest.mark.skipif(not psutil.POSIX, reason="limits the size of files with setrlimit")
-def test_a_full_disk_ends_the_job_with_a_message_and_loses_nothing(loans_study):
+def test_a_full_disk_ends_the_job_with_a_message_and_loses_nothing(loans_study, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # the limit would cut a .pyc file short
     before, size = loans_study.trials, Workspace.open().database.stat().st_size
     command = [sys.executable, "-c", FULL_DISK, loans_study.id, str(size)]
     result = subprocess.run(command, capture_output=True, text=True)
