@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache
@@ -23,6 +24,7 @@ def _logged(message: str) -> AbstractContextManager[Any]:
     return nullcontext()
 
 
+_LOCK = threading.Lock()
 _announcers: list[Announcer] = [_logged]
 
 
@@ -45,7 +47,7 @@ def load_kernel() -> None:
         def on_end(self, _: object) -> None:
             pass
 
-    with ExitStack() as shown, event.install_listener("numba:compile", FirstCompilation()):
+    with _LOCK, ExitStack() as shown, event.install_listener("numba:compile", FirstCompilation()):
         for module in ("freezing", "traversal"):
             import_module(f"fairexplain.recourse.kernel.{module}")
 

@@ -87,7 +87,7 @@ class Archive:
         if not len(points):
             return
         if efficient and self._grid.gower is not None:
-            points = points[thinned(self._grid.distances(points), _MOST_MEASURED)]
+            points = points[self._sample(points, _MOST_MEASURED)]
         fresh = points if filtered else distinct(np.vstack([self.points, points]))[len(self) :]
         self.points = np.vstack([self.points, fresh])
         self.objectives = np.vstack([self.objectives, self._grid.objectives(fresh)])
@@ -96,13 +96,16 @@ class Archive:
         self.thin(max(self._grid.request.max_options, _LEAST_ROOM))
 
     def thin(self, most: int) -> None:
-        """Keep an even sample, which always holds the least effort."""
         if len(self) > most:
             self.thinned_from = max(self.thinned_from, len(self))
-            kept = thinned(self._grid.distances(self.points), most)
-            if (least := self._grid.order(self.points)[0]) not in kept:
-                kept[(self.points[kept] != self._grid.own).sum(axis=1).argmax()] = least
-            self._keep(kept)
+            self._keep(self._sample(self.points, most))
+
+    def _sample(self, points: np.ndarray, most: int) -> np.ndarray:
+        """The positions of an even sample, which always holds the least effort."""
+        kept = thinned(self._grid.distances(points), most)
+        if (least := self._grid.order(points)[0]) not in kept:
+            kept[(points[kept] != self._grid.own).sum(axis=1).argmax()] = least
+        return kept
 
     def _keep(self, chosen: np.ndarray) -> None:
         self.points, self.objectives = self.points[chosen], self.objectives[chosen]

@@ -38,13 +38,7 @@ def entry(function: Function) -> Function:
 
 def compiled(function: Function) -> Function:
     """A function that only compiled code calls, and that is cached as part of its callers."""
-    internal = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(function, error_model="numpy", fastmath=False, **internal)
-
-
-def vectorized(function: Function) -> Function:
-    """Likewise, but free to add its terms in any order."""
-    return numba.njit(function, error_model="numpy", fastmath={"reassoc"})
+    return numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def numba_type(hint: Any) -> Any:

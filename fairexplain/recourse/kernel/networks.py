@@ -17,8 +17,10 @@ from fairexplain.recourse.kernel.compiling import (
     FloatTable,
     Ints,
     compiled,
-    vectorized,
 )
+
+#: The first rows of a zonotope. One generator follows for each input that varies in the box.
+_CORNER, _CENTER = 0, 1
 
 
 class Network(NamedTuple):
@@ -33,8 +35,9 @@ class Network(NamedTuple):
     table: Floats
     #: The number of inputs, then each layer's width. The last is 1.
     widths: Ints
-    #: The layers' matrices, flat and in order.
+    #: The layers' matrices, flat and in order, and their absolute values.
     weights: Floats
+    sizes: Floats
     #: One row a network, with the biases of all its layers; and each network's weight.
     biases: FloatTable
     shares: Floats
@@ -49,23 +52,26 @@ def linear_bound(
     Last comes how far each input may sway the output.
     """
     count = network.widths[0]
-    at_corner, middle, radius = np.empty(count), np.empty(count), np.empty(count)
+    given, radius, rows = np.zeros((2 + count, count)), np.empty(count), 2
     for axis in range(len(corner)):
         low, high = box[LOW, axis], box[HIGH, axis]
         for k in range(network.inputs_at[axis], network.inputs_at[axis + 1]):
-            at_corner[k] = least = most = _input(space, network, axis, k, corner[axis])
+            given[_CORNER, k] = least = most = _input(space, network, axis, k, corner[axis])
             for slot in range(low, high + 1, 1 if network.is_listed[axis] else max(high - low, 1)):
                 value = _input(space, network, axis, k, slot)
                 least, most = min(least, value), max(most, value)
-            middle[k], radius[k] = (least + most) / 2, (most - least) / 2
+            given[_CENTER, k], radius[k] = (least + most) / 2, (most - least) / 2
+            given[rows, k] = radius[k]
+            rows += least < most
     output, constant, slopes, sway = 0.0, 0.0, np.zeros(count), np.zeros(count)
     for version in range(len(network.shares)):
         biases, share = network.biases[version], network.shares[version]
-        output += share * _forward(network, biases, at_corner, np.zeros(count))[0, -1]
-        ranges = _forward(network, biases, middle, radius)
-        constant += _backward(network, biases, ranges, share, slopes, sway)
-    for k in range(count):
-        sway[k] *= radius[k]
+        at_corner, ranges = _forward(network, biases, given[:rows])
+        own_constant, own_slopes, own_sway = _backward(network, biases, ranges)
+        output, constant = output + share * at_corner, constant + share * own_constant
+        for k in range(count):
+            slopes[k] += share * own_slopes[k]
+            sway[k] += share * own_sway[k] * radius[k]
     return output, constant, slopes, sway
 
 
@@ -183,102 +189,58 @@ def _slope(network: Network, slopes: np.ndarray, axis: int) -> float:
 
 
 @compiled
-def _forward(
-    network: Network, biases: np.ndarray, middle: np.ndarray, radius: np.ndarray
-) -> np.ndarray:
-    """Two rows: the least and the most that each neuron receives."""
-    ranges, varying = np.empty((2, len(biases))), 0
-    for k in range(len(radius)):
-        varying += radius[k] > 0
-    # One column a neuron: its center, its error, and a generator for each input that varies.
-    given, row = np.zeros((2 + varying, len(middle))), 2
-    for k in range(len(middle)):
-        given[0, k] = middle[k]
-        if radius[k] > 0:
-            given[row, k] = radius[k]
-            row += 1
-    weights_at = neurons_at = 0
-    for width in network.widths[1:]:
-        passed = np.zeros((len(given), width))
-        for source in range(given.shape[1]):
-            weights = network.weights[weights_at : weights_at + width]
-            weights_at += width
-            for row in range(len(given)):
-                factor = given[row, source]
-                if factor != 0 and row == 1:
-                    for neuron in range(width):
-                        passed[1, neuron] += factor * abs(weights[neuron])
-                elif factor != 0:
-                    for neuron in range(width):
-                        passed[row, neuron] += factor * weights[neuron]
-        for neuron in range(width):
-            center, reach = passed[0, neuron] + biases[neurons_at], 0.0
-            for row in range(1, len(passed)):
-                reach += abs(passed[row, neuron])
+def _layer(network: Network, flat: np.ndarray, layer: int) -> np.ndarray:
+    start = 0
+    for earlier in range(layer):
+        start += network.widths[earlier] * network.widths[earlier + 1]
+    sources, width = network.widths[layer], network.widths[layer + 1]
+    return flat[start : start + sources * width].reshape(sources, width)
+
+
+@compiled
+def _forward(network: Network, biases: np.ndarray, given: np.ndarray) -> tuple[float, np.ndarray]:
+    """The output at the corner, and two rows: the least and the most that each neuron receives."""
+    ranges, error, done = np.empty((2, len(biases))), np.zeros(given.shape[1]), 0
+    for layer in range(len(network.widths) - 1):
+        given = np.dot(given, _layer(network, network.weights, layer))
+        error = np.dot(error, _layer(network, network.sizes, layer))
+        for neuron in range(len(error)):
+            output = given[_CORNER, neuron] + biases[done]
+            center, reach = given[_CENTER, neuron] + biases[done], error[neuron]
+            for row in range(_CENTER + 1, len(given)):
+                reach += abs(given[row, neuron])
             low, high = center - reach, center + reach
-            ranges[0, neurons_at], ranges[1, neurons_at] = low, high
-            neurons_at += 1
+            ranges[0, done], ranges[1, done] = low, high
+            done += 1
             slope = 0.0 if high <= 0 else 1.0 if low >= 0 else high / (high - low)
             lift = -slope * min(low, 0.0) / 2
-            passed[0, neuron] = center
-            for row in range(len(passed)):
-                passed[row, neuron] = slope * passed[row, neuron] + (lift if row < 2 else 0.0)
-        given = passed
-    return ranges
+            given[_CORNER, neuron] = max(output, 0.0)
+            given[_CENTER, neuron] = slope * center + lift
+            error[neuron] = slope * error[neuron] + lift
+            for row in range(_CENTER + 1, len(given)):
+                given[row, neuron] *= slope
+    return output, ranges
 
 
 @compiled
 def _backward(
-    network: Network,
-    biases: np.ndarray,
-    ranges: np.ndarray,
-    share: float,
-    slopes: np.ndarray,
-    sway: np.ndarray,
-) -> float:
-    """Add one network's bound to ``slopes`` and ``sway``, and give its constant."""
-    weights_at, neurons_at, constant = len(network.weights), len(biases), 0.0
-    factors, loose = np.full(1, share), np.full(1, share)
-    for layer in range(len(network.widths) - 2, -1, -1):
-        sources, width = network.widths[layer], network.widths[layer + 1]
-        weights_at, neurons_at = weights_at - sources * width, neurons_at - width
-        for neuron in range(width):
-            constant += factors[neuron] * biases[neurons_at + neuron]
-        earlier, looser = np.zeros(sources), np.zeros(sources)
-        for source in range(sources):
-            weights = network.weights[weights_at + source * width :][:width]
-            if layer == 0:
-                slopes[source] += _dot(weights, factors)
-                sway[source] += _sizes(weights, loose)
-                continue
-            low, high = (
-                ranges[0, neurons_at - sources + source],
-                ranges[1, neurons_at - sources + source],
-            )
-            if high <= 0:
-                continue
-            factor = looser[source] = _dot(weights, factors)
-            if low < 0 and factor > 0:  # the chord from above
+    network: Network, biases: np.ndarray, ranges: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """A bound's constant and slopes, and how much the output may move for a unit of each input."""
+    factors, sizes = np.ones(1), np.ones(1)
+    constant, left = biases[-1], len(biases) - 1
+    for layer in range(len(network.widths) - 2, 0, -1):
+        factors = np.dot(_layer(network, network.weights, layer), factors)
+        sizes, left = np.zeros(len(factors)), left - len(factors)
+        for neuron in range(len(factors)):
+            low, high, factor = ranges[0, left + neuron], ranges[1, left + neuron], factors[neuron]
+            sizes[neuron] = abs(factor) * (high > 0)
+            if low < 0 < high and factor > 0:  # from above, the chord
                 factor *= high / (high - low)
                 constant -= factor * low
             elif high < -low:  # from below, the flat side or the rising one, whichever is longer
                 factor = 0.0
-            earlier[source] = factor
-        factors, loose = earlier, looser
-    return constant
-
-
-@vectorized
-def _dot(ours: np.ndarray, theirs: np.ndarray) -> float:
-    total = 0.0
-    for k in range(len(ours)):
-        total += ours[k] * theirs[k]
-    return total
-
-
-@vectorized
-def _sizes(ours: np.ndarray, theirs: np.ndarray) -> float:
-    total = 0.0
-    for k in range(len(ours)):
-        total += abs(ours[k] * theirs[k])
-    return total
+            factors[neuron] = factor
+            constant += factor * biases[left + neuron]
+    slopes = np.dot(_layer(network, network.weights, 0), factors)
+    return constant, slopes, np.dot(_layer(network, network.sizes, 0), sizes)

@@ -50,7 +50,7 @@ _SAME_COST = 1 + 1e-9
 #: Work is counted in visits to a fork.
 _WORK_A_BOX = 200
 _WORK_TO_RELAX = 5
-_WEIGHTS_A_VISIT = 8
+_WEIGHTS_A_VISIT = 12
 _FEW_FORKS = 8
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairexplain.recourse.kernel import traversal
+from fairexplain.recourse.kernel.boxes import Space
 from fairexplain.recourse.kernel.traversal import Branch, Conditions, Found
 from fairexplain.recourse.kernel.trees import Notes
 from fairexplain.recourse.problem import Problem
@@ -55,28 +56,33 @@ class Bounding:
                 traversal.add_network(self._networks, network_of(surface, condition, self._slots))
         shape = _MOST_POINTS, len(grid.axes)
         self._room = np.empty(shape, np.int64), np.empty(shape), np.empty(shape, np.int64)
-        self.work = 0
+        self.work, self.budget = 0, _WORK_A_SECOND * grid.request.seconds
 
-    def traverse(self, effort: float | None = None, max_changes: int | None = None) -> Traversal:
-        """The Pareto set or, given the most ``effort``, the points that take the least."""
-        space, found = self._space, Found(*self._room, np.zeros(2, np.int64))
-        if max_changes is not None:
-            space = space._replace(max_changes=max_changes)
-        box = np.array([0 * space.size, space.size - 1])
-        stack = traversal.stack_of(Branch(box, self._trees, 0.0, np.empty(0, np.int64), 0))
-        fixed = space, self._conditions, self._forest, self._networks, self._notes, stack, found
-        ceiling, has_ended = np.inf if effort is None else effort**space.power, False
-        while not has_ended and found.counts.max() < _MOST_POINTS and self._may_go_on():
+    def pareto_set(self, most_work: float = np.inf) -> Traversal:
+        return self._traverse(self._space, np.inf, False, most_work)
+
+    def cheapest(self, ceiling: float, max_changes: int | None) -> Traversal:
+        """The points of the least effort, if that is at most the ceiling."""
+        space = self._space
+        space = space if max_changes is None else space._replace(max_changes=max_changes)
+        return self._traverse(space, ceiling**space.power, True, np.inf)
+
+    def _traverse(self, space: Space, ceiling: float, by_cost: bool, most_work: float) -> Traversal:
+        found, box = Found(*self._room, np.zeros(2, np.int64)), [0 * space.size, space.size - 1]
+        whole = Branch(np.array(box), self._trees, 0.0, np.empty(0, np.int64), 0)
+        fixed = space, self._conditions, self._forest, self._networks, self._notes
+        stack, has_ended, last = traversal.stack_of(whole), False, self.work + most_work
+        while not has_ended and found.counts.max() < _MOST_POINTS and self._may_go_on(last):
             has_ended, ceiling, work = traversal.traverse(
-                *fixed, ceiling, effort is not None, _WORK_AT_ONCE
+                *fixed, stack, found, ceiling, by_cost, _WORK_AT_ONCE
             )
             self.work += work
         options, ties = found.options[: found.counts[0]], found.ties[: found.counts[1]]
         return Traversal(self._slots.points(options), self._slots.points(ties), has_ended)
 
-    def _may_go_on(self) -> bool:
+    def _may_go_on(self, last: float) -> bool:
         clock, seconds = self._problem.clock, self._problem.grid.request.seconds
-        if self.work > _WORK_A_SECOND * seconds:
+        if self.work >= min(last, self.budget):
             return False
         is_late = clock.left < _SHARE_LEFT_FOR_SEARCH * seconds
         clock.cut_short |= is_late

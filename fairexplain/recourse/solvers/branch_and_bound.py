@@ -1,8 +1,8 @@
 """Branch and bound: the exact solver for sums of trees, ReLU networks and linear models.
 
-It proves the least effort first, under a ceiling that rises until some option lies below it. So
-each finished round is a lower bound. Then it goes for the whole Pareto set. Ties, such as a
-forest's 50:50 vote, are put to the models themselves.
+Unless the whole Pareto set is small, it proves the least effort first, under a ceiling that rises
+until some option lies below it. So each finished round is a lower bound. Ties, such as a forest's
+50:50 vote, are put to the models themselves.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fairexplain.recourse.solvers.bounding import Bounding, Traversal
 
 _FIRST_CEILING = 2.0**-12  # an effort of 1 is one variable's whole range, at a cost of 1
+_SHARE_FOR_A_SMALL_SET = 0.04
 _LITTLE_WORK = 20_000
 _TIES_IN_ONE_CALL = 1000
 
@@ -37,21 +38,25 @@ def solve(problem: Problem, found: Archive) -> bool | None:
         bounding = Bounding(problem)
     except Opaque:
         return None
-    grid, request, earlier = problem.grid, problem.grid.request, len(found)
-    least, is_proved = _least_effort(problem, bounding, found)
-    if not is_proved or not len(least):
-        return is_proved
+    grid, request = problem.grid, problem.grid.request
     if request.distance != "each" and grid.gower is None:
+        least, is_proved = _least_effort(problem, bounding, found)
         # Beside the number of changes, each option is the least effort under some cap on it.
         while "changes" in request.objectives and len(least) and is_proved:
             cap = int((least != grid.own).sum(axis=1).min()) - 1
             least, is_proved = _least_effort(problem, bounding, found, cap)
         return is_proved
-    if earlier > request.max_options or (earlier and not grid.is_monotone):
-        return False  # the set would only be thinned again, or is known as far as it can be
-    whole = bounding.traverse()
+    # A set from the closed form may be too large already, or all that can be known.
+    is_enough = len(found) > (request.max_options if grid.is_monotone else 0)
+    whole = bounding.pareto_set(0 if is_enough else _SHARE_FOR_A_SMALL_SET * bounding.budget)
+    if not whole.is_complete:
+        least, is_proved = _least_effort(problem, bounding, found)
+        if is_enough or not is_proved or not len(least):
+            return is_proved and not len(least)
+        whole = bounding.pareto_set()
     found.add(_valid(problem, whole), efficient=True)
-    return whole.is_complete and grid.is_monotone
+    found.has_least = found.has_least or whole.is_complete
+    return whole.is_complete and (grid.is_monotone or not len(found))
 
 
 def _least_effort(
@@ -63,7 +68,7 @@ def _least_effort(
     ceiling = _FIRST_CEILING * max(costs)
     while True:
         before, ceiling = bounding.work, ceiling if ceiling < sum(costs) else np.inf
-        traversal = bounding.traverse(ceiling, max_changes)
+        traversal = bounding.cheapest(ceiling, max_changes)
         valid, least = _valid(problem, traversal), np.inf
         if len(valid):
             efforts = grid.efforts(valid)
