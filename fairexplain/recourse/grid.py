@@ -84,8 +84,7 @@ class Grid:
         return np.column_stack([axis.distances(indices) for axis, indices in pairs])
 
     def efforts(self, points: np.ndarray) -> np.ndarray:
-        total = "weighted" if self.request.distance == "each" else self.request.distance
-        return effort(self.distances(points), self.spans, self.request.costs, total)
+        return effort(self.distances(points), self.spans, self.request.costs, self.request.total)
 
     def order(self, points: np.ndarray) -> np.ndarray:
         """The positions of the points from the least effort to the most, with no tie left."""

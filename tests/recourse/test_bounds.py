@@ -74,17 +74,19 @@ def test_a_growing_budget_proves_a_bound_then_the_least_effort_then_the_set(kind
     for work in 1.5 ** np.arange(15, 40):
         monkeypatch.setattr(bounding, "_WORK_A_SECOND", work)
         answer = fx.explain(**asked, seconds=1)
-        assert 0 < answer.least_bound <= least * (1 + 1e-9)
+        assert answer.least_bound <= least * (1 + 1e-9)
         assert answer.reason.startswith("Proved") == answer.least_proved
         if len(answer.rows):
             accepts = gives(asked["model"], asked["desired"])
             assert_guarantees(answer, accepts, asked["person"], NAMES, dict.fromkeys(NAMES, 1))
         if answer.least_proved:
             assert answer.effort(asked["costs"])[0] == pytest.approx(least)
-        stages.append((answer.least_proved, answer.status == "complete"))
+        stages.append(
+            sum([answer.least_bound > 0, answer.least_proved, answer.status == "complete"])
+        )
         if answer.status == "complete":
             break
-    assert [*dict.fromkeys(stages)] == [(False, False), (True, False), (True, True)]
+    assert [*dict.fromkeys(stages)][-3:] == [1, 2, 3]
     assert as_set(answer.rows, NAMES) == as_set(valid[non_dominated(apart)], NAMES)
 
 

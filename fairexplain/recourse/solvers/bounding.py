@@ -25,12 +25,17 @@ _SHARE_LEFT_FOR_SEARCH = 0.2
 _MOST_POINTS = 100_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Traversal:
-    #: Points that are surely valid, and points that only the models can judge.
-    options: np.ndarray
-    ties: np.ndarray
-    is_complete: bool
+    """One pass over the boxes, which may be unfinished."""
+
+    space: Space
+    #: Whether it looks for the cheapest points at or below the ceiling, or for the Pareto set.
+    by_cost: bool
+    ceiling: float
+    stack: list[Branch]
+    found: Found
+    is_complete: bool = False
 
 
 class Bounding:
@@ -54,35 +59,36 @@ class Bounding:
         for condition, surface in enumerate(surfaces):
             if isinstance(surface, Additive | Layered):
                 traversal.add_network(self._networks, network_of(surface, condition, self._slots))
-        shape = _MOST_POINTS, len(grid.axes)
-        self._room = np.empty(shape, np.int64), np.empty(shape), np.empty(shape, np.int64)
-        self.work, self.budget = 0, _WORK_A_SECOND * grid.request.seconds
+        self.work, self._budget = 0, _WORK_A_SECOND * grid.request.seconds
 
-    def pareto_set(self, most_work: float = np.inf) -> Traversal:
-        return self._traverse(self._space, np.inf, False, most_work)
-
-    def cheapest(self, ceiling: float, max_changes: int | None) -> Traversal:
-        """The points of the least effort, if that is at most the ceiling."""
-        space = self._space
+    def begin(self, effort: float | None = None, max_changes: int | None = None) -> Traversal:
+        """For the Pareto set or, given the most ``effort``, for the points that take the least."""
+        space, shape = self._space, (_MOST_POINTS, len(self._space.own))
         space = space if max_changes is None else space._replace(max_changes=max_changes)
-        return self._traverse(space, ceiling**space.power, True, np.inf)
+        box = np.array([0 * space.size, space.size - 1])
+        stack = traversal.stack_of(Branch(box, self._trees, 0.0, np.empty(0, np.int64), 0))
+        options, ties = np.empty((2, *shape), np.int64)
+        found = Found(options, np.empty(shape), ties, np.zeros(2, np.int64))
+        ceiling = np.inf if effort is None else effort**space.power
+        return Traversal(space, effort is not None, ceiling, stack, found)
 
-    def _traverse(self, space: Space, ceiling: float, by_cost: bool, most_work: float) -> Traversal:
-        found, box = Found(*self._room, np.zeros(2, np.int64)), [0 * space.size, space.size - 1]
-        whole = Branch(np.array(box), self._trees, 0.0, np.empty(0, np.int64), 0)
-        fixed = space, self._conditions, self._forest, self._networks, self._notes
-        stack, has_ended, last = traversal.stack_of(whole), False, self.work + most_work
-        while not has_ended and found.counts.max() < _MOST_POINTS and self._may_go_on(last):
-            has_ended, ceiling, work = traversal.traverse(
-                *fixed, stack, found, ceiling, by_cost, _WORK_AT_ONCE
+    def advance(self, run: Traversal, share: float = 1.0) -> None:
+        """Go on until the traversal ends, or this share of the budget is spent."""
+        fixed = run.space, self._conditions, self._forest, self._networks, self._notes, run.stack
+        while not run.is_complete and run.found.counts.max() < _MOST_POINTS and self._may(share):
+            run.is_complete, run.ceiling, work = traversal.traverse(
+                *fixed, run.found, run.ceiling, run.by_cost, _WORK_AT_ONCE
             )
             self.work += work
-        options, ties = found.options[: found.counts[0]], found.ties[: found.counts[1]]
-        return Traversal(self._slots.points(options), self._slots.points(ties), has_ended)
 
-    def _may_go_on(self, last: float) -> bool:
+    def points(self, run: Traversal) -> tuple[np.ndarray, np.ndarray]:
+        """The points that are surely valid, and those that only the models can judge."""
+        options, _, ties, counts = run.found
+        return self._slots.points(options[: counts[0]]), self._slots.points(ties[: counts[1]])
+
+    def _may(self, share: float) -> bool:
         clock, seconds = self._problem.clock, self._problem.grid.request.seconds
-        if self.work >= min(last, self.budget):
+        if self.work >= share * self._budget:
             return False
         is_late = clock.left < _SHARE_LEFT_FOR_SEARCH * seconds
         clock.cut_short |= is_late

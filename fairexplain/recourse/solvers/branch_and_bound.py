@@ -19,7 +19,7 @@ from fairexplain.recourse.grid import SURELY_BELOW
 from fairexplain.recourse.problem import Archive, Problem
 
 if TYPE_CHECKING:
-    from fairexplain.recourse.solvers.bounding import Bounding, Traversal
+    from fairexplain.recourse.solvers.bounding import Bounding
 
 _FIRST_CEILING = 2.0**-12  # an effort of 1 is one variable's whole range, at a cost of 1
 _SHARE_FOR_A_SMALL_SET = 0.04
@@ -48,14 +48,15 @@ def solve(problem: Problem, found: Archive) -> bool | None:
         return is_proved
     # A set from the closed form may be too large already, or all that can be known.
     is_enough = len(found) > (request.max_options if grid.is_monotone else 0)
-    whole = bounding.pareto_set(0 if is_enough else _SHARE_FOR_A_SMALL_SET * bounding.budget)
+    whole = bounding.begin()
+    bounding.advance(whole, 0 if is_enough else _SHARE_FOR_A_SMALL_SET)
     if not whole.is_complete:
         least, is_proved = _least_effort(problem, bounding, found)
-        if is_enough or not is_proved or not len(least):
-            return is_proved and not len(least)
-        whole = bounding.pareto_set()
-    found.add(_valid(problem, whole), efficient=True)
-    found.has_least = found.has_least or whole.is_complete
+        if is_proved and not len(least):
+            return True
+        bounding.advance(whole, 0 if is_enough else 1)
+    found.add(_valid(problem, *bounding.points(whole)), efficient=True)
+    found.has_least |= whole.is_complete
     return whole.is_complete and (grid.is_monotone or not len(found))
 
 
@@ -68,8 +69,8 @@ def _least_effort(
     ceiling = _FIRST_CEILING * max(costs)
     while True:
         before, ceiling = bounding.work, ceiling if ceiling < sum(costs) else np.inf
-        traversal = bounding.cheapest(ceiling, max_changes)
-        valid, least = _valid(problem, traversal), np.inf
+        bounding.advance(traversal := bounding.begin(ceiling, max_changes))
+        valid, least = _valid(problem, *bounding.points(traversal)), np.inf
         if len(valid):
             efforts = grid.efforts(valid)
             least = efforts.min()
@@ -81,9 +82,9 @@ def _least_effort(
         ceiling *= 4 if bounding.work - before < _LITTLE_WORK else 2
 
 
-def _valid(problem: Problem, traversal: Traversal) -> np.ndarray:
+def _valid(problem: Problem, valid: np.ndarray, ties: np.ndarray) -> np.ndarray:
     """The valid points that no other dominates. Of the ties, the nearest are asked about first."""
-    distances, valid, ties = problem.grid.distances, traversal.options, traversal.ties
+    distances = problem.grid.distances
     for is_last in (False, True):
         if len(ties):
             ties = ties[~dominated(distances(ties), distances(valid))]
