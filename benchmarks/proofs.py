@@ -37,6 +37,8 @@ def main() -> None:
         for first in itertools.count(options.first_seed, SEEDS_AT_ONCE):
             batch = parallel(delayed(checked)(seed) for seed in range(first, first + SEEDS_AT_ONCE))
             rows += itertools.chain(*batch)
+            for row in (row for row in itertools.chain(*batch) if row[-1]):
+                print(*row)
             table = pd.DataFrame(rows, columns=COLUMNS)
             proofs, faults = table[table.status.isin(PROOFS)], table.dropna(subset="fault")
             print(f"{len(proofs):,} proofs, {len(faults):,} faults", flush=True)
@@ -47,7 +49,6 @@ def main() -> None:
     show(pd.crosstab(proofs.route, proofs.status))
     if len(faults):
         show(pd.crosstab(faults.corner, faults.fault.str[:30]))
-        show(faults)
         raise SystemExit(1)
 
 

@@ -20,6 +20,7 @@ FloatTable = Annotated[np.ndarray, types.float64[:, ::1]]
 Ints = Annotated[np.ndarray, types.int64[::1]]
 IntTable = Annotated[np.ndarray, types.int64[:, ::1]]
 
+_INTERNAL = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _VERSION = hashlib.sha256(_SOURCE).hexdigest()[:12]
 
@@ -37,8 +38,17 @@ def entry(function: Function) -> Function:
 
 
 def compiled(function: Function) -> Function:
-    """A function that only compiled code calls, and that is cached as part of its callers."""
-    return numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    """A function that only compiled code calls, and that is cached as part of its callers.
+
+    It may make no array. Counting references to the arrays in its arguments would take most of
+    its time, so that is turned off.
+    """
+    return numba.njit(function, _nrt=False, **_INTERNAL)
+
+
+def allocating(function: Function) -> Function:
+    """Likewise, but it may make arrays."""
+    return numba.njit(function, _nrt=True, **_INTERNAL)
 
 
 def numba_type(hint: Any) -> Any:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from fairexplain.recourse.kernel.boxes import HIGH, LOW, Space, clip, distance
-from fairexplain.recourse.kernel.compiling import compiled
+from fairexplain.recourse.kernel.compiling import allocating
 
 
-@compiled
+@allocating
 def rivals_of(
     space: Space,
     box: np.ndarray,

@@ -12,9 +12,11 @@ from fairexplain.recourse.kernel.compiling import (
     Floats,
     FloatTable,
     Ints,
+    IntTable,
     compiled,
     entry,
 )
+from fairexplain.recourse.kernel.trees import AXIS, CUT, LEFT, RIGHT
 
 
 class Splits(NamedTuple):
@@ -36,6 +38,8 @@ class Features(NamedTuple):
     #: One row for each version of the person, and the versions' weights.
     versions: FloatTable
     weights: Floats
+    #: For each feature, whether the versions may differ in it.
+    varies: Flags
     #: For each feature: its axis, or -1 if it is frozen; where its cells start; and whether it is
     #: monotone in them, so that a split by threshold cuts them once at most.
     axis: Ints
@@ -78,75 +82,93 @@ def _cuts(splits: Splits, features: Features, node: int, cuts: np.ndarray) -> tu
     return first, count
 
 
+class _Walk(NamedTuple):
+    """Scratch space for walking one tree."""
+
+    stack: Ints
+    cuts: Ints
+    #: For each of the model's nodes, the new node that stands for it.
+    made: Ints
+    #: For each version of the person, whether it has gone the same way so far.
+    is_alike: Flags
+
+
 @compiled
-def _grown(nodes: np.ndarray, size: int) -> np.ndarray:
-    grown = np.empty((size, nodes.shape[1]), np.int64)
-    for row in range(len(nodes)):
-        for column in range(nodes.shape[1]):
-            grown[row, column] = nodes[row, column]
-    return grown
+def _add_tree(
+    splits: Splits,
+    features: Features,
+    walk: _Walk,
+    root: int,
+    version: int,
+    nodes: np.ndarray,
+    first: int,
+) -> int:
+    """Put one version's tree in ``nodes`` from ``first`` on. Gives its end, or -1 if full."""
+    stack, made, versions = walk.stack, walk.made, features.versions
+    size, depth, stack[0] = first, 1, root
+    while depth:
+        node = stack[depth - 1]
+        feature, flips, side = splits.feature[node], 0, True
+        if made[node] >= first:
+            depth -= 1
+            continue
+        if feature >= 0 and features.axis[feature] >= 0:
+            side, flips = _cuts(splits, features, node, walk.cuts)
+        elif feature >= 0:
+            side = _goes_left(splits, node, versions[version, feature])
+            for other in range(version + 1, len(versions) if features.varies[feature] else 0):
+                walk.is_alike[other] &= _goes_left(splits, node, versions[other, feature]) == side
+        low, high = splits.left[node], splits.right[node]
+        low, high = (low, high) if side else (high, low)
+        if feature >= 0 and (made[low] < first or (flips and made[high] < first)):
+            stack[depth], stack[depth + 1] = low, high
+            depth += 2 if flips else 1
+            continue
+        if size + flips >= len(nodes):
+            return -1
+        if feature < 0:
+            nodes[size, AXIS], nodes[size, CUT], made[node] = -1, node, size
+            size += 1
+        else:
+            made[node] = made[high if flips % 2 else low]
+        # Slots that change sides several times make a chain of forks, with shared children.
+        for flip in range(flips - 1, -1, -1):
+            nodes[size, AXIS], nodes[size, CUT] = features.axis[feature], walk.cuts[flip]
+            nodes[size, LEFT], nodes[size, RIGHT] = made[high if flip % 2 else low], made[node]
+            made[node] = size
+            size += 1
+        depth -= 1
+    return size
 
 
 @entry
-def frozen(splits: Splits, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A table of nodes, in which a leaf's cut is its node in the model; the roots; their weights.
+def freeze(splits: Splits, features: Features, nodes: IntTable) -> tuple[np.ndarray, np.ndarray]:
+    """Fill ``nodes``, in which a leaf's cut is its node in the model. Gives the roots and weights.
 
-    A tree comes once for each way that the versions of the person take through it.
+    A tree comes once for each way that the versions of the person take through it, and ends with
+    its root. There are no roots if ``nodes`` is too short.
     """
-    versions = features.versions
-    nodes, size = np.empty((1024, 4), np.int64), 0
-    roots = np.empty(len(splits.roots) * len(versions), np.int64)
-    shares, trees = np.zeros(len(roots)), 0
-    made = np.full(len(splits.feature), -1, np.int64)
-    stack = np.empty(2 * len(splits.feature) + 1, np.int64)
-    cuts = np.empty(len(features.values) + 1, np.int64)
-    is_left, is_alike = np.empty(len(versions), np.bool_), np.empty(len(versions), np.bool_)
+    versions, count = len(features.versions), len(splits.feature)
+    walk = _Walk(
+        np.empty(2 * count + 1, np.int64),
+        np.empty(len(features.values) + 1, np.int64),
+        np.full(count, -1),
+        np.empty(versions, np.bool_),
+    )
+    roots = np.empty(len(splits.roots) * versions, np.int64)
+    shares, is_done, trees = np.zeros(len(roots)), np.empty(versions, np.bool_), 0
     for root in splits.roots:
-        for version in range(len(versions)):
-            is_left[version] = True
-        for version in range(len(versions)):
-            if not is_left[version]:
+        is_done.fill(False)
+        for version in range(versions):
+            if is_done[version]:
                 continue
-            for other in range(len(versions)):
-                is_alike[other] = is_left[other]
-            first, depth, stack[0] = size, 1, root
-            while depth:
-                node = stack[depth - 1]
-                feature, flips, side = splits.feature[node], 0, True
-                if made[node] >= first:
-                    depth -= 1
-                    continue
-                if feature >= 0 and features.axis[feature] >= 0:
-                    side, flips = _cuts(splits, features, node, cuts)
-                elif feature >= 0:
-                    side = _goes_left(splits, node, versions[version, feature])
-                    for other in range(version + 1, len(versions)):
-                        is_alike[other] &= (
-                            _goes_left(splits, node, versions[other, feature]) == side
-                        )
-                low, high = splits.left[node], splits.right[node]
-                low, high = (low, high) if side else (high, low)
-                if feature >= 0 and (made[low] < first or (flips and made[high] < first)):
-                    stack[depth], stack[depth + 1] = low, high
-                    depth += 2 if flips else 1
-                    continue
-                if size + flips >= len(nodes):
-                    nodes = _grown(nodes, 2 * (size + flips))
-                if feature < 0:
-                    nodes[size, 0], nodes[size, 1], nodes[size, 2], nodes[size, 3] = -1, node, 0, 0
-                    made[node] = size
-                    size += 1
-                    continue
-                # Slots that change sides several times make a chain of forks, with shared children.
-                made[node] = made[high if flips % 2 else low]
-                for flip in range(flips - 1, -1, -1):
-                    nodes[size, 0], nodes[size, 1] = features.axis[feature], cuts[flip]
-                    nodes[size, 2], nodes[size, 3] = made[high if flip % 2 else low], made[node]
-                    made[node] = size
-                    size += 1
-            roots[trees] = made[root]
-            for other in range(version, len(versions)):
-                shares[trees] += features.weights[other] * is_alike[other]
-                is_left[other] &= not is_alike[other]
+            walk.is_alike.fill(True)
+            first = roots[trees - 1] + 1 if trees else 0
+            roots[trees] = _add_tree(splits, features, walk, root, version, nodes, first) - 1
+            if roots[trees] < 0:
+                return roots[:0], shares[:0]
+            for other in range(version, versions):
+                if walk.is_alike[other] and not is_done[other]:
+                    shares[trees], is_done[other] = shares[trees] + features.weights[other], True
             trees += 1
-    return nodes[:size], roots[:trees], shares[:trees]
+    return roots[:trees], shares[:trees]

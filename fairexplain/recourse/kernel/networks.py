@@ -16,6 +16,7 @@ from fairexplain.recourse.kernel.compiling import (
     Floats,
     FloatTable,
     Ints,
+    allocating,
     compiled,
 )
 
@@ -43,7 +44,7 @@ class Network(NamedTuple):
     shares: Floats
 
 
-@compiled
+@allocating
 def linear_bound(
     space: Space, network: Network, box: np.ndarray, corner: np.ndarray
 ) -> tuple[float, float, np.ndarray, np.ndarray]:
@@ -75,7 +76,7 @@ def linear_bound(
     return output, constant, slopes, sway
 
 
-@compiled
+@allocating
 def trim(
     space: Space,
     network: Network,
@@ -188,7 +189,7 @@ def _slope(network: Network, slopes: np.ndarray, axis: int) -> float:
     return total
 
 
-@compiled
+@allocating
 def _layer(network: Network, flat: np.ndarray, layer: int) -> np.ndarray:
     start = 0
     for earlier in range(layer):
@@ -197,7 +198,7 @@ def _layer(network: Network, flat: np.ndarray, layer: int) -> np.ndarray:
     return flat[start : start + sources * width].reshape(sources, width)
 
 
-@compiled
+@allocating
 def _forward(network: Network, biases: np.ndarray, given: np.ndarray) -> tuple[float, np.ndarray]:
     """The output at the corner, and two rows: the least and the most that each neuron receives."""
     ranges, error, done = np.empty((2, len(biases))), np.zeros(given.shape[1]), 0
@@ -222,7 +223,7 @@ def _forward(network: Network, biases: np.ndarray, given: np.ndarray) -> tuple[f
     return output, ranges
 
 
-@compiled
+@allocating
 def _backward(
     network: Network, biases: np.ndarray, ranges: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairexplain.recourse.kernel.boxes import HIGH, LOW, Space, cost, nearest
-from fairexplain.recourse.kernel.compiling import compiled
+from fairexplain.recourse.kernel.compiling import allocating, compiled
 from fairexplain.recourse.kernel.trees import AXIS, Forest, Notes, Subforest, first_from
 
 _STEPS = 4
@@ -37,7 +37,7 @@ class _Cells(NamedTuple):
     last_left: np.ndarray
 
 
-@compiled
+@allocating
 def relax(
     space: Space,
     forest: Forest,
@@ -98,7 +98,7 @@ def relax(
     return True, rate / slack if slack > 0 else 0.0
 
 
-@compiled
+@allocating
 def _choose(
     space: Space,
     box: np.ndarray,
@@ -183,7 +183,7 @@ def _trim(
     return True
 
 
-@compiled
+@allocating
 def _cells(
     space: Space, forest: Forest, forks: np.ndarray, box: np.ndarray, slack: float
 ) -> _Cells:

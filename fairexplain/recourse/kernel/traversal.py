@@ -27,6 +27,7 @@ from fairexplain.recourse.kernel.compiling import (
     FloatTable,
     Ints,
     IntTable,
+    allocating,
     compiled,
     entry,
     numba_type,
@@ -93,7 +94,7 @@ def _is_tied(conditions: Conditions, margins: np.ndarray, condition: int) -> boo
     return False
 
 
-@compiled
+@allocating
 def _push_halves(space: Space, stack: list[Branch], branch: Branch, axis: int, cut: int) -> None:
     """The nearer half ends on top. So an option is found before any that it is a cut of."""
     box = branch.box

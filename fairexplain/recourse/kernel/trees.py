@@ -13,6 +13,7 @@ from fairexplain.recourse.kernel.compiling import (
     FloatTable,
     Ints,
     IntTable,
+    allocating,
     compiled,
     entry,
 )
@@ -57,7 +58,7 @@ class Notes(NamedTuple):
     is_reached: Flags
 
 
-@compiled
+@allocating
 def narrowed(
     forest: Forest, wider: Subforest, box: np.ndarray, corner: np.ndarray, notes: Notes
 ) -> Subforest:

@@ -11,13 +11,14 @@ import numpy as np
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.forms import TreeSum
 from fairexplain.models.structure.whole import Condition
-from fairexplain.recourse.kernel.freezing import Features, Splits, frozen
+from fairexplain.recourse.kernel.freezing import Features, Splits, freeze
 from fairexplain.recourse.kernel.trees import AXIS, CUT, sums_at
 from fairexplain.recourse.slots import Slots
 from fairexplain.recourse.surfaces.cells import Thresholds, cells_of
 from fairexplain.recourse.surfaces.encoded import LARGEST, LEAST_NOISE, Encoded
 
 _ROUNDINGS_IN_A_LINK = 16
+_FIRST_ROOM, _MOST_NODES = 2**16, 2**24
 _PREPARED: WeakKeyDictionary[TreeSum, tuple[Splits, Thresholds]] = WeakKeyDictionary()
 
 
@@ -41,7 +42,7 @@ def trees_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -
         _PREPARED[form] = _splits(form), _thresholds(form)
     (splits, thresholds), slots = _PREPARED[form], Slots(encoded.grid.axes)
     cells = cells_of(encoded, slots, thresholds, form.dtype)
-    nodes, roots, shares = frozen(splits, _features(form, encoded, cells))
+    nodes, roots, shares = _frozen(splits, _features(form, encoded, cells))
     # A tree's nodes end with its root.
     starts, is_leaf = np.append(0, roots[:-1] + 1), nodes[:, AXIS] < 0
     scores = np.zeros((len(nodes), form.outputs))
@@ -63,6 +64,16 @@ def trees_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -
         used = roots[own_sizes > 0]
         surfaces.append(Trees(slots, nodes, scores @ direction, used, constant, float(tolerance)))
     return surfaces
+
+
+def _frozen(splits: Splits, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    room = _FIRST_ROOM
+    while True:
+        roots, shares = freeze(splits, features, nodes := np.zeros((room, 4), np.int64))
+        if len(roots):
+            return nodes[: roots[-1] + 1], roots, shares
+        if (room := 4 * room) > _MOST_NODES:
+            raise Opaque("too much of its trees depends on the actionable variables")
 
 
 def _splits(form: TreeSum) -> Splits:
@@ -89,9 +100,11 @@ def _features(
         is_monotone[outputs] = (rises >= 0).all(axis=0) | (rises <= 0).all(axis=0)
         for output, x in zip(outputs.tolist(), table.T, strict=True):
             values[output], first_slots[output] = x, starts
+    versions = np.array(encoded.base.astype(form.dtype), dtype=float, order="C")
     return Features(
-        np.array(encoded.base.astype(form.dtype), dtype=float, order="C"),
+        versions,
         encoded.weights.astype(float),
+        (versions != versions[0]).any(axis=0),
         axis,
         np.cumsum([0, *map(len, values)]),
         is_monotone,
