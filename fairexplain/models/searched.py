@@ -54,8 +54,8 @@ class Scores:
 
 
 @lru_cache(maxsize=32)
-def _encoded(encoder: Encoder, variants: Variants) -> np.ndarray:
-    return encoder.transform(pd.DataFrame(variants.combinations))
+def encoded_variants(encoder: Encoder, variants: Variants) -> np.ndarray:
+    return encoder.only(variants.columns).transform(pd.DataFrame(variants.combinations))
 
 
 def _scores(
@@ -87,7 +87,7 @@ class VariedRows:
         self._own = variants.own(frame)
         self._affected = variants.affected(frame)
         self._outputs = encoder.outputs(variants.columns)
-        self._codes = _encoded(encoder.only(variants.columns), variants)
+        self._codes = encoded_variants(encoder, variants)
         # People who differ only in the varied columns have the same variants: score them once.
         rest = self._x[self._affected]
         rest[:, self._outputs] = 0

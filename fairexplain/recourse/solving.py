@@ -17,7 +17,7 @@ from fairexplain.recourse.proposals import scattered
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solvers import ROUTES
 
-_SPOT_CHECKS = 64
+_SPOT_CHECKS = 32
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ from fairexplain.models.structure.columns import Opaque, Shape
 from fairexplain.models.structure.forms import Layers
 from fairexplain.models.structure.whole import structure_of
 from fairexplain.models.wrapped import as_model
+from tests.models.forms import tree_scores
 from tests.recourse.support import applicants, pipeline, searched
 
 X, MERIT, DECISION = applicants()
@@ -90,13 +91,14 @@ def test_native_categories_and_missing_values_in_histogram_boosting():
 
 
 @pytest.mark.parametrize("proxy", [None, {"home": ("own", "rent")}])
-def test_a_blend_is_a_weighted_sum_over_copies_of_the_person(proxy):
+def test_a_blend_is_a_weighted_sum_over_versions_of_the_person(proxy):
     model = searched("gradient_boosting", {"max_iter": 10}, 0.5, 0.7, proxy)
     structure = structure_of(model)
     for place in range(6):
-        copies, weights = structure.copies(X.iloc[[place]])
-        own = model.predict_proba(X.iloc[[place]])[0, 1]
-        assert expit(scores(structure, copies) @ weights) == pytest.approx(own)
+        person = X.iloc[[place]]
+        versions, weights = structure.versions(person, structure.encode(person))
+        blended = tree_scores(structure.form, versions)[:, 0] @ weights
+        assert expit(blended) == pytest.approx(model.predict_proba(person)[0, 1])
 
 
 @pytest.mark.filterwarnings("ignore:.*(are constant|invalid value)")

@@ -14,7 +14,7 @@ from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
-from fairexplain.models.searched import SearchedModel
+from fairexplain.models.searched import SearchedModel, encoded_variants
 from fairexplain.models.structure.boosters import Boosted
 from fairexplain.models.structure.catboost import read_catboost
 from fairexplain.models.structure.columns import Opaque, Output, Outputs, Shape, bent, chain
@@ -43,17 +43,16 @@ class Structure:
     #: A share ``blend`` of the score is the mean over the person's ``variants``.
     blend: float = 0.0
     variants: Variants | None = None
+    #: The variants' columns once encoded, one row a variant.
+    varied: np.ndarray | None = None
 
-    def copies(self, person: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
-        """The versions of a one-row table whose scores are averaged, and their weights."""
+    def versions(self, person: pd.DataFrame, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For a person and their encoded row: the rows whose scores are averaged, and weights."""
         if self.variants is None or not self.variants.affected(person)[0]:
-            return person, np.ones(1)
-        # A full blend needs none of the person's own values, and gives them no weight.
-        own = {name: person[name].iloc[0] for name in self.variants.columns if name in person}
-        varied = pd.DataFrame([own, *self.variants.combinations], dtype=object)
-        rows = person.take([0] * len(varied)).reset_index(drop=True)
-        rows[varied.columns] = varied.infer_objects()
+            return x, np.ones(1)
         weights = np.array([1 - self.blend, *(self.blend * w for w in self.variants.weights)])
+        rows = np.repeat(x, len(weights), axis=0)
+        rows[1:, [each.column in self.variants.columns for each in self.outputs]] = self.varied
         return rows[weights > 0], weights[weights > 0]
 
     def conditions_for(self, label: Level) -> list[Condition]:
@@ -101,6 +100,7 @@ def _of_searched(model: SearchedModel) -> Structure:
         threshold=model.threshold,
         blend=model.blend,
         variants=model.variants if model.blend > 0 else None,
+        varied=encoded_variants(model.encoder, model.variants) if model.blend > 0 else None,
     )
 
 

@@ -49,8 +49,8 @@ from fairexplain.recourse.kernel.trees import (
 #: Costs that floats put this close together may be equal.
 _SAME_COST = 1 + 1e-9
 #: Work is counted in visits to a fork.
-_WORK_A_BOX = 200
-_WORK_TO_RELAX = 5
+_WORK_A_BOX = 100
+_WORK_TO_RELAX = 12
 _WEIGHTS_A_VISIT = 12
 _FEW_FORKS = 8
 
@@ -158,7 +158,7 @@ def traverse(
                 continue
 
         # Bound each condition. What the bounds leave of the box is its rest.
-        work += len(wider.forks)
+        work += len(wider.forks) + len(wider.roots)
         trees, rest, is_open = narrowed(forest, wider, box, corner, notes), box.copy(), True
         add_margins(forest, trees, notes, best, margins)
         for network in networks:
@@ -174,7 +174,9 @@ def traverse(
             is_tie |= margins[condition] <= tolerances[condition]
             if margins[condition] < -tolerances[condition]:
                 failing = condition if failing < 0 or best[condition] < best[failing] else failing
-        if is_open and failing >= 0 and best[failing] < np.inf and len(trees.forks) > _FEW_FORKS:
+        # Without a ceiling on effort, the relaxation costs about as much as it saves.
+        has_trees = failing >= 0 and best[failing] < np.inf and len(trees.forks) > _FEW_FORKS
+        if is_open and by_cost and has_trees:
             work += _WORK_TO_RELAX * len(trees.forks)
             floor = -tolerances[failing]
             failing = int(failing)  # or numba would also compile `relax` for the literal -1

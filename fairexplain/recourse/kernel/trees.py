@@ -67,33 +67,31 @@ def narrowed(
     best, at_corner, stands_for = notes.best, notes.at_corner, notes.stands_for
     for root in wider.roots:
         is_reached[root] = True
-    reached, count = np.empty(len(forks), np.int64), 0
+    # Which way a fork goes is hard to predict, so these loops have no branches. Unsigned indices
+    # spare them the check for negative ones.
+    reached, count = np.empty(len(forks) + 1, np.uint64), 0
     for place in range(len(forks) - 1, -1, -1):
-        node = forks[place, 0]
-        if is_reached[node]:
-            is_reached[node] = False
-            axis, cut = nodes[node, AXIS], nodes[node, CUT]
-            is_reached[forks[place, 1]] |= box[LOW, axis] <= cut
-            is_reached[forks[place, 2]] |= box[HIGH, axis] > cut
-            reached[count] = place
-            count += 1
-    kept, prices, size = np.empty((count, 3), np.int64), np.empty((count, 2)), 0
+        row = np.uint64(place)
+        node = np.uint64(forks[row, 0])
+        axis, cut = np.uint64(nodes[node, AXIS]), nodes[node, CUT]
+        is_open, is_reached[node] = is_reached[node], False
+        is_reached[np.uint64(forks[row, 1])] |= is_open & (box[LOW, axis] <= cut)
+        is_reached[np.uint64(forks[row, 2])] |= is_open & (box[HIGH, axis] > cut)
+        reached[np.uint64(count)] = row
+        count += is_open
+    kept, prices, size = np.empty((count + 1, 3), np.int64), np.empty((count + 1, 2)), 0
     for back in range(count - 1, -1, -1):
-        place = reached[back]
-        node = forks[place, 0]
-        left, right = stands_for[forks[place, 1]], stands_for[forks[place, 2]]
-        axis, cut = nodes[node, AXIS], nodes[node, CUT]
-        if box[HIGH, axis] <= cut or left == right:
-            stands_for[node] = left
-        elif box[LOW, axis] > cut:
-            stands_for[node] = right
-        else:
-            stands_for[node] = node
-            best[node] = max(best[left], best[right])
-            at_corner[node] = at_corner[left if corner[axis] <= cut else right]
-            kept[size, 0], kept[size, 1], kept[size, 2] = node, left, right
-            prices[size, 0], prices[size, 1] = wider.prices[place, 0], wider.prices[place, 1]
-            size += 1
+        row, end = reached[np.uint64(back)], np.uint64(size)
+        node = np.uint64(forks[row, 0])
+        axis, cut = np.uint64(nodes[node, AXIS]), nodes[node, CUT]
+        left = np.uint64(stands_for[np.uint64(forks[row, 1 + (box[LOW, axis] > cut)])])
+        right = np.uint64(stands_for[np.uint64(forks[row, 1 + (box[HIGH, axis] > cut)])])
+        stands_for[node] = left if left == right else node
+        best[node] = max(best[left], best[right])
+        at_corner[node] = at_corner[left if corner[axis] <= cut else right]
+        kept[end, 0], kept[end, 1], kept[end, 2] = node, left, right
+        prices[end, 0], prices[end, 1] = wider.prices[row, 0], wider.prices[row, 1]
+        size += left != right
     roots, constants, trees = np.empty(len(wider.roots), np.int64), wider.constants.copy(), 0
     for root in wider.roots:
         node = stands_for[root]

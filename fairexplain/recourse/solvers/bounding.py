@@ -19,8 +19,8 @@ from fairexplain.recourse.surfaces.rules import rule_surfaces
 from fairexplain.recourse.surfaces.smooth import Additive, Layered
 
 #: The budget, in the kernel's units of work for each of the request's seconds.
-_WORK_A_SECOND = 50_000_000
-_WORK_AT_ONCE = 1_000_000
+_WORK_A_SECOND = 20_000_000
+_WORK_AT_ONCE = 500_000
 _SHARE_LEFT_FOR_SEARCH = 0.2
 _MOST_POINTS = 100_000
 

@@ -44,9 +44,8 @@ class Encoded:
         self.indices = [self._first_sample(place) for place in range(len(grid.axes))]
         x = self._push(self.indices)
         self.tables = self._split(x, self.indices)
-        copies, self.weights = structure.copies(grid.person)
         #: One row for each version of the person whose scores are averaged with ``weights``.
-        self.base = x[-1:] if copies is grid.person else self._encode(copies)
+        self.base, self.weights = structure.versions(grid.person, x[-1:])
         floats = [x.dtype, *(dtype for dtype in grid.person.dtypes if dtype.kind == "f")]
         #: The relative rounding error of an encoded value.
         self.noise = max(float(np.finfo(numpy_dtype(d)).eps) for d in floats)
@@ -97,6 +96,8 @@ class Encoded:
         try:
             with warnings.catch_warnings(action="ignore"):
                 x = self._structure.encode(rows)
+        except Opaque:
+            raise
         except Exception as error:
             raise Opaque("its preprocessing refuses some allowed values") from error
         if x.shape != (len(rows), len(self._structure.outputs)):

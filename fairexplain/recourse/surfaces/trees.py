@@ -59,7 +59,7 @@ def trees_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -
         # A sum of n terms errs by at most n roundings of the terms' total size.
         size = np.abs(form.base) @ np.abs(direction) + own_sizes.sum()
         link = max(_ROUNDINGS_IN_A_LINK * precision, LEAST_NOISE)
-        tolerance = len(roots) * precision * size + link * (size + condition.leverage)
+        tolerance = (len(roots) + 2) * precision * size + link * (size + condition.leverage)
         constant = float(form.base @ direction - condition.level)
         used = roots[own_sizes > 0]
         surfaces.append(Trees(slots, nodes, scores @ direction, used, constant, float(tolerance)))
