@@ -14,6 +14,15 @@ LINKS = {
 }
 
 
+def goes_left(form, nodes, x):
+    left = x <= form.threshold[nodes]
+    if (by_code := form.code_set[nodes] >= 0).any():
+        codes = np.nan_to_num(x[by_code]).clip(-1, form.left_codes.shape[1]).astype(int)
+        padded = np.pad(form.left_codes, ((0, 0), (0, 1)))
+        left[by_code] = padded[form.code_set[nodes[by_code]], codes]
+    return np.where(np.isnan(x), form.missing_goes_left[nodes], left)
+
+
 def tree_scores(form, encoded):
     """One row a row, and one column a score. Each tree must keep to its own run of nodes."""
     x = encoded.astype(form.dtype)
@@ -22,7 +31,7 @@ def tree_scores(form, encoded):
         nodes = np.full(len(x), root)
         while len(rows := np.flatnonzero(form.feature[nodes] >= 0)):
             at = nodes[rows]
-            left = form.goes_left(at, x[rows, form.feature[at], None])[:, 0]
+            left = goes_left(form, at, x[rows, form.feature[at]])
             nodes[rows] = np.where(left, form.left[at], form.right[at])
             assert ((nodes >= root) & (nodes < end)).all()
         total += form.value[nodes]

@@ -48,14 +48,7 @@ def scores(structure, rows):
         for weights, bias in zip(form.weights[:-1], form.biases[:-1], strict=True):
             x = np.maximum(x @ weights + bias, 0)
         return (x @ form.weights[-1] + form.biases[-1])[:, 0]
-    total = np.full(len(x), form.base[0])
-    for place, row in enumerate(x.astype(form.dtype)):
-        for node in form.roots:
-            while form.feature[node] >= 0:
-                left = form.goes_left(np.array([node]), row[[form.feature[node]]][None])[0, 0]
-                node = form.left[node] if left else form.right[node]
-            total[place] += form.value[node, 0]
-    return total
+    return tree_scores(form, x)[:, 0]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Random questions, each put to ``fx.explain`` and to the oracle."""
 
+import itertools
 import math
 import warnings
 from dataclasses import dataclass
@@ -70,7 +71,7 @@ class Case:
 
 def cases(seed, people, questions):
     """Questions about each of some people, in the table and under the models of one seed."""
-    dice, found = tables.Dice(seed), []
+    dice, seeds = tables.Dice(seed), itertools.count()
     with warnings.catch_warnings(action="ignore"):
         columns, frame, fitted = _world(dice)
         for _ in range(people):
@@ -92,9 +93,8 @@ def cases(seed, people, questions):
                     break
                 brute, options = _question(dice, grid, accepts(scored))
                 if not brute.accepted[0] or dice.chance(0.05):
-                    arguments = common | goal | options | {"seed": len(found)}
-                    found.append(Case(dice.corner, arguments, brute, fitted, accepts))
-    return found
+                    arguments = common | goal | options | {"seed": next(seeds)}
+                    yield Case(dice.corner, arguments, brute, fitted, accepts)
 
 
 def _world(dice):

@@ -90,6 +90,11 @@ MODELS = {
         "yes",
         BOUNDS,
     ),
+    "searched boosting with another cut-off": (
+        lambda: fx.wrap(model("searched boosting"), favorable="no", threshold=0.25),
+        "yes",
+        BOUNDS,
+    ),
     "blend over an actionable proxy": (
         lambda: searched("logistic", {"C": 1}, 0.5, 1.0, proxy={"home": ("own", "rent")}),
         "yes",

@@ -66,15 +66,6 @@ class TreeSum:
     def outputs(self) -> int:
         return len(self.base)
 
-    def goes_left(self, nodes: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """One row a node, and in it values of that node's feature."""
-        left = x <= self.threshold[nodes, None]
-        if len(by_code := np.flatnonzero(self.code_set[nodes] >= 0)):
-            codes = np.nan_to_num(x[by_code]).clip(-1, self.left_codes.shape[1]).astype(int)
-            padded = np.pad(self.left_codes, ((0, 0), (0, 1)))
-            left[by_code] = padded[self.code_set[nodes[by_code], None], codes]
-        return np.where(np.isnan(x), self.missing_goes_left[nodes, None], left)
-
 
 Form = Layers | TreeSum
 

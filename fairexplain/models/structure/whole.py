@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -79,6 +79,8 @@ def structure_of(model: Model) -> Structure:
             raise Opaque("its predict was replaced")
         if type(model) is SearchedModel:
             return _checked(_of_searched(model))
+        if type(model) is WrappedModel and type(model.estimator) is SearchedModel:
+            return _checked(_with_cut_off(model, structure_of(model.estimator)))
         if type(model) is WrappedModel:
             return _checked(_of_wrapped(model))
     except AttributeError as error:
@@ -102,6 +104,16 @@ def _of_searched(model: SearchedModel) -> Structure:
         variants=model.variants if model.blend > 0 else None,
         varied=encoded_variants(model.encoder, model.variants) if model.blend > 0 else None,
     )
+
+
+def _with_cut_off(model: WrappedModel, candidate: Structure) -> Structure:
+    """A study's candidate, wrapped to give it another threshold."""
+    if model.input_names != model.estimator.feature_names_in_.tolist():
+        raise Opaque("it is a study's candidate with its columns renamed")
+    if (threshold := model.threshold) is None:
+        return candidate
+    is_second = model.favorable == candidate.classes[1]
+    return replace(candidate, threshold=threshold if is_second else 1 - threshold)
 
 
 def _of_wrapped(model: WrappedModel) -> Structure:
