@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test setup check check-wheel
+.PHONY: run test setup compile check check-wheel
 
-run: setup
+run: compile
 	$(BIN)/streamlit run app.py
 
-test: setup
+test: compile
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(TESTS)
 
 check: setup
@@ -17,6 +17,10 @@ check: setup
 
 check-wheel: setup
 	$(BIN)/pytest .ci/check_install.py
+
+# Otherwise the first question about a tree model or a network would wait for this.
+compile: setup
+	$(BIN)/python -m fairexplain.recourse.compiler
 
 setup: .venv/installed
 

@@ -15,6 +15,7 @@ import pandas as pd
 import psutil
 
 import fairexplain as fx
+from benchmarks.boosters import QUESTIONS
 from benchmarks.common import scratch_workspace, show
 from fairexplain import api
 
@@ -32,9 +33,7 @@ def card_holders(most: int) -> tuple[Any, pd.DataFrame, Any]:
     """The same for the example's LightGBM model, asking the least effort over 12 variables."""
     record = api.open_record("cards")
     model, people = record.require_model(), record.people
-    bills = [fx.Action(f"bill_{month}", direction="down", low=0) for month in range(1, 7)]
-    payments = [fx.Action(f"paid_{month}", direction="up") for month in range(1, 7)]
-    asked = {"data": record.data, "actionable": bills + payments, "distance": "weighted"}
+    asked = {"data": record.data, **QUESTIONS["12 variables, least effort"]}
     return model, people[model.predict(people) != model.favorable][:most], asked
 
 

@@ -8,15 +8,16 @@ Ctrl-C ends it early, with the tables so far.
 from __future__ import annotations
 
 import argparse
-import itertools
 import os
+import warnings
 from contextlib import suppress
+from multiprocessing import get_context
 
 import pandas as pd
 import sklearn
-from joblib import Parallel, delayed
 
 from benchmarks.common import show
+from fairexplain.recourse.compiler import load_kernel
 from tests.proofs.cases import cases
 
 PROOFS = ("complete", "impossible")
@@ -24,12 +25,13 @@ PEOPLE, QUESTIONS = 12, 6
 #: A black box is slow, and tests little: enumeration is itself brute force.
 MOST_ENUMERATED_A_TABLE = 6
 COLUMNS = ["seed", "case", "corner", "status", "route", "fault"]
-SEEDS_AT_ONCE = 56
+TABLES_A_LINE = 50
 
 
 def checked(seed: int) -> list[tuple[object, ...]]:
     rows = []
-    with sklearn.config_context(skip_parameter_validation=True):
+    quick = sklearn.config_context(skip_parameter_validation=True)
+    with quick, warnings.catch_warnings(action="ignore"):
         for number, case in enumerate(cases(seed, PEOPLE, QUESTIONS)):
             rows.append((seed, number, case.corner, *case.check()))
             if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_TABLE:
@@ -43,19 +45,22 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=1000, help="The tests use those below.")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     options = parser.parse_args()
+    load_kernel()
     rows: list[tuple[object, ...]] = []
-    with Parallel(options.workers) as parallel, suppress(KeyboardInterrupt):
-        for first in itertools.count(options.first_seed, SEEDS_AT_ONCE):
-            batch = parallel(delayed(checked)(seed) for seed in range(first, first + SEEDS_AT_ONCE))
-            rows += itertools.chain(*batch)
-            for row in (row for row in itertools.chain(*batch) if row[-1]):
-                print(*row)
-            table = pd.DataFrame(rows, columns=COLUMNS)
-            proofs, faults = table[table.status.isin(PROOFS)], table.dropna(subset="fault")
-            print(f"{len(proofs):,} proofs, {len(faults):,} faults", flush=True)
-            if len(proofs) >= options.proofs:
+    seeds, proved = range(options.first_seed, options.first_seed + options.proofs), 0
+    with get_context("spawn").Pool(options.workers) as pool, suppress(KeyboardInterrupt):
+        for done, batch in enumerate(pool.imap(checked, seeds), start=1):
+            rows += batch
+            proved += sum(row[3] in PROOFS for row in batch)
+            for fault in (row for row in batch if row[-1]):
+                print(*fault, flush=True)
+            if done % TABLES_A_LINE == 0:
+                print(f"{proved:,} proofs", flush=True)
+            if proved >= options.proofs:
                 break
-    print(f"\n{len(table):,} cases on {table.seed.nunique():,} tables\n")
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    proofs, faults = table[table.status.isin(PROOFS)], table.dropna(subset="fault")
+    print(f"\n{len(table):,} cases on {table.seed.nunique():,} tables, {len(faults):,} faults\n")
     show(pd.crosstab(table.corner, table.status, margins=True))
     show(pd.crosstab(proofs.corner, proofs.route))
     show(pd.crosstab(proofs.route, proofs.status))

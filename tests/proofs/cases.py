@@ -72,29 +72,28 @@ class Case:
 def cases(seed, people, questions):
     """Questions about each of some people, in the table and under the models of one seed."""
     dice, seeds = tables.Dice(seed), itertools.count()
-    with warnings.catch_warnings(action="ignore"):
-        columns, frame, fitted = _world(dice)
-        for _ in range(people):
-            if (grid := _grid(dice, columns)).size > MOST_POINTS:
-                continue
-            scored = Scored(fitted, grid.rows)
-            person = pd.concat([each.series([grid.own[each.name]]) for each in columns], axis=1)
-            common = {
-                "person": person,
-                "data": frame,
-                "actionable": [*map(_action, grid.limits)],
-                "costs": {each.column.name: float(each.cost) for each in grid.limits},
-                "seconds": 600,
-            }
-            for _ in range(questions):
-                try:
-                    goal, accepts = _goal(dice, scored)
-                except (ValueError, TypeError):  # the models refuse some of the rows
-                    break
-                brute, options = _question(dice, grid, accepts(scored))
-                if not brute.accepted[0] or dice.chance(0.05):
-                    arguments = common | goal | options | {"seed": next(seeds)}
-                    yield Case(dice.corner, arguments, brute, fitted, accepts)
+    columns, frame, fitted = _world(dice)
+    for _ in range(people):
+        if (grid := _grid(dice, columns)).size > MOST_POINTS:
+            continue
+        scored = Scored(fitted, grid.rows)
+        person = pd.concat([each.series([grid.own[each.name]]) for each in columns], axis=1)
+        common = {
+            "person": person,
+            "data": frame,
+            "actionable": [*map(_action, grid.limits)],
+            "costs": {each.column.name: float(each.cost) for each in grid.limits},
+            "seconds": 600,
+        }
+        for _ in range(questions):
+            try:
+                goal, accepts = _goal(dice, scored)
+            except (ValueError, TypeError):  # the models refuse some of the rows
+                break
+            brute, options = _question(dice, grid, accepts(scored))
+            if not brute.accepted[0] or dice.chance(0.05):
+                arguments = common | goal | options | {"seed": next(seeds)}
+                yield Case(dice.corner, arguments, brute, fitted, accepts)
 
 
 def _world(dice):

@@ -8,6 +8,8 @@ import fairexplain as fx
 from tests.proofs.cases import cases
 from tests.proofs.tables import CORNERS, LIBRARIES
 
+pytestmark = pytest.mark.filterwarnings("ignore")  # the models are fitted to awkward tables
+
 TABLES_A_CORNER = 8
 TABLES_A_DEAR_CORNER = 4
 
