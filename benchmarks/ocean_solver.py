@@ -18,6 +18,7 @@ def optimum(folder: Path, person: np.ndarray, directions: dict[str, str]) -> dic
     model = XGBClassifier()
     model.load_model(folder / "model.json")
     train, mapper = parse_features(pd.read_csv(folder / "train.csv"), scale=False)
+    began = time.perf_counter()
     explainer = ConstraintProgrammingExplainer(model, mapper=mapper)
     # It has no limits of its own, but takes constraints on the interval that each value is in.
     for name, value in zip(train, person, strict=True):
@@ -31,7 +32,8 @@ def optimum(folder: Path, person: np.ndarray, directions: dict[str, str]) -> dic
     found = explainer.explain(person, y=0, norm=1, num_workers=2)
     seconds = time.perf_counter() - start
     effort = None if found is None else explainer.get_objective_value()
-    return {"status": explainer.get_solving_status(), "effort": effort, "s": seconds}
+    status = explainer.get_solving_status()
+    return {"status": status, "effort": effort, "building s": start - began, "s": seconds}
 
 
 if __name__ == "__main__":

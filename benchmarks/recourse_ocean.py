@@ -60,7 +60,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         table = compared(options.python, options.people, Path(folder))
     show(table, 6)
-    show(table[["OCEAN s", "s", "speed-up"]].agg(["median", "min", "max"]), 3)
+    show(table[["OCEAN building s", "OCEAN s", "s", "speed-up"]].agg(["median", "min", "max"]), 3)
     print(f"Efforts differ by at most {(table['effort'] - table['OCEAN effort']).abs().max():.1e}")
 
 

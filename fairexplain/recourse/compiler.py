@@ -16,7 +16,7 @@ from typing import Any
 #: Takes a message, and shows it for as long as the context lasts.
 Announcer = Callable[[str], AbstractContextManager[Any]]
 
-_MESSAGE = "Compiling the exact solver. This takes about half a minute, and happens only once."
+_MESSAGE = "Compiling the exact solver. This takes up to a minute, and happens only once."
 
 
 def _logged(message: str) -> AbstractContextManager[Any]:
