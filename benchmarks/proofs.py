@@ -21,7 +21,9 @@ from fairexplain.recourse.compiler import load_kernel
 from tests.proofs.cases import cases
 
 PROOFS = ("complete", "impossible")
-PEOPLE, QUESTIONS = 12, 6
+QUESTIONS = 6
+#: People a table. A booster outside a pipeline is what lenders run, and is quick to ask.
+PEOPLE, PEOPLE_FOR_A_BOOSTER = 12, 72
 #: A black box is slow, and tests little: enumeration is itself brute force.
 MOST_ENUMERATED_A_TABLE = 6
 COLUMNS = ["seed", "case", "corner", "status", "route", "fault"]
@@ -32,7 +34,7 @@ def checked(seed: int) -> list[tuple[object, ...]]:
     rows = []
     quick = sklearn.config_context(skip_parameter_validation=True)
     with quick, warnings.catch_warnings(action="ignore"):
-        for number, case in enumerate(cases(seed, PEOPLE, QUESTIONS)):
+        for number, case in enumerate(cases(seed, PEOPLE, QUESTIONS, PEOPLE_FOR_A_BOOSTER)):
             rows.append((seed, number, case.corner, *case.check()))
             if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_TABLE:
                 break

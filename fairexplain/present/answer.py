@@ -86,7 +86,7 @@ def options_table(ranking: Ranking, name: str = "options") -> Table:
         name=name,
         button="Download the options",
         headings={
-            effort: Heading(effort, ".3f", TERMS["effort"]),
+            effort: Heading(effort, ".3g", TERMS["effort"]),
             CLOSENESS: Heading(CLOSENESS, ".3f"),
         },
         blank="\N{EN DASH}",
@@ -95,6 +95,10 @@ def options_table(ranking: Ranking, name: str = "options") -> Table:
 
 def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterator[Block]:
     """For a person with no option: how near they get, and what would open a way."""
+    if found.is_enough:
+        yield Facts({"A further search found a change that works": found.sentence})
+        yield Notes(["It may be larger than it needs to be. Allow more seconds for the smallest."])
+        return
     nearest: list[Block] = [Facts({"The nearest that was found": found.sentence})]
     if found.score_now is not None and found.score_nearest is not None:
         now, then = map(

@@ -30,7 +30,7 @@ from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.groups import FATES, FEWEST_COMPARED, is_refused
 from fairexplain.recourse.cohorts.results import EVERYONE, Results
 
-_FORMATS = dict.fromkeys(wording.SHARES, ".1%") | dict.fromkeys(wording.EFFORTS, ".3f")
+_FORMATS = dict.fromkeys(wording.SHARES, ".1%") | dict.fromkeys(wording.EFFORTS, ".3g")
 _HEADINGS = {
     name: Heading(label, _FORMATS.get(name, ""), wording.MEANINGS.get(name))
     for name, label in wording.LABELS.items()
@@ -74,7 +74,7 @@ def people_table(results: Results) -> Table:
     shown = shown[[*first, *rest, "advice"]]  # the widest goes last
     shown = shown.replace("", None).dropna(axis=1, how="all")
     note = _upper_bounds(results)
-    found = {"least_effort": Heading("Least effort found", ".3f")} if note else {}
+    found = {"least_effort": Heading("Least effort found", ".3g")} if note else {}
     named = partial(Table, name="recourse-people", button="Download everyone")
     return named("The refused", shown, people, note, headings=_HEADINGS | found)
 
@@ -101,7 +101,9 @@ def _headline(results: Results) -> Iterator[Block]:
         yield wording.headline(results)
         yield Notes(notes(results))
         return
-    figures = [_figure(summary, "refused", f"of {summary['people']:,} people")]
+    done = int((results.people["status"] != "pending").sum())
+    so_far = " so far" if done < summary["people"] else ""
+    figures = [_figure(summary, "refused", f"of {done:,} people{so_far}")]
     figures += [
         _figure(summary, fate, _span(summary, fate, f"{fate}_low", f"{fate}_high"))
         for fate in FATES

@@ -46,6 +46,8 @@ class Diagnosis:
     score_now: float | None
     score_nearest: float | None
     openings: tuple[Opening, ...]
+    #: Whether ``nearest`` reaches the outcome after all, as it may after ``not_found``.
+    is_enough: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,9 @@ _MOST_LEVELS = 100  # a column with more is a name or free text, and no action
 def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
     """Find the nearest miss and the relaxations, each within the request's ``seconds``."""
     problem = explainer.problem(person)
-    grid, nearest = problem.grid, climb(problem)[1]
+    grid, (valid, nearest) = problem.grid, climb(problem)
+    nearest = valid[0] if len(valid) else nearest
+    is_enough = all(each.model_accepts(nearest[None])[0] for each in problem.predictors)
     rows = grid.rows(np.array([grid.own, nearest]))
     worst = max(problem.predictors, key=lambda each: each.goal.shortfall(each.model, rows)[1])
     scores = worst.goal.score(worst.model, rows)
@@ -36,7 +38,7 @@ def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
     kinds = {name: explainer.variables[name].kind for name in grid.request.names}
     changes = changes_between(rows.iloc[:1], rows.iloc[1:], kinds, explainer.data.units)
     openings = _openings(explainer, grid.person)
-    return Diagnosis(grid.rows(nearest[None]), sentence(changes), now, then, openings)
+    return Diagnosis(grid.rows(nearest[None]), sentence(changes), now, then, openings, is_enough)
 
 
 def _openings(explainer: Explainer, person: pd.DataFrame) -> tuple[Opening, ...]:

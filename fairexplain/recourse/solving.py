@@ -99,7 +99,9 @@ def _verdict(
     request, goal = problem.grid.request, problem.predictors[0].goal
     aim = f"{goal} from every model" if len(problem.predictors) > 1 else str(goal)
     names = joined([str(name) for name in request.names])
-    ran_out = f"The {request.seconds:g} seconds ran out" if problem.clock.cut_short else None
+    ran_out = (
+        f"The time limit of {request.seconds:g} s ran out" if problem.clock.cut_short else None
+    )
     if problem.is_random:
         result = "Each option gave" if len(found) else f"No change to {names} was found that gave"
         return "partial" if len(found) else "not_found", (
@@ -112,7 +114,8 @@ def _verdict(
     if not len(found):
         return "not_found", (
             f"{ran_out or 'The search ended'} before any change to {names} was found that gives "
-            f"{aim}. That is no proof that there is none: coarser steps may allow one."
+            f"{aim}. That is no proof that there is none: more seconds or coarser steps may "
+            "settle it."
         )
     least = f"Proved: the first option is the least effort that gives {aim}. " * least_proved
     if found.thinned_from:

@@ -69,11 +69,13 @@ class Case:
         )
 
 
-def cases(seed, people, questions):
+def cases(seed, people, questions, people_for_a_booster=None):
     """Questions about each of some people, in the table and under the models of one seed."""
     dice, seeds = tables.Dice(seed), itertools.count()
     columns, frame, fitted = _world(dice)
-    for _ in range(people):
+    libraries = {type(getattr(each, "given", each)).__module__.split(".")[0] for each in fitted}
+    is_booster = libraries <= {"lightgbm", "xgboost", "catboost"}
+    for _ in range(people_for_a_booster or people if is_booster else people):
         if (grid := _grid(dice, columns)).size > MOST_POINTS:
             continue
         scored = Scored(fitted, grid.rows)

@@ -90,6 +90,16 @@ def test_a_growing_budget_proves_a_bound_then_the_least_effort_then_the_set(kind
     assert as_set(answer.rows, NAMES) == as_set(valid[non_dominated(apart)], NAMES)
 
 
+def test_a_diagnosis_that_finds_a_way_does_not_call_it_too_little(monkeypatch):
+    monkeypatch.setitem(ROUTES, "auto", [])
+    asked, valid, *_ = question("trees", 3)
+    answer = fx.explain(**asked)
+    found = answer.diagnose()
+    assert (answer.status, found.is_enough) == ("not_found", True)
+    assert as_set(found.nearest, NAMES) <= as_set(valid, NAMES)
+    assert "not enough" not in str(answer.diagnosis())
+
+
 def test_a_thinned_set_keeps_the_least_effort():
     asked, _, _, shares = question("trees", 3)
     answer = fx.explain(**asked, max_options=1)

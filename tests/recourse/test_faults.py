@@ -171,7 +171,7 @@ def test_a_slow_model_cannot_make_the_search_hang(method, needed, monkeypatch):
         slow, person, data=data, desired=True, actionable=[*data], method=method, seconds=3
     )
     assert now[0] <= 3.2
-    assert "The 3 seconds ran out" in answer.reason
+    assert "The time limit of 3 s ran out" in answer.reason
     assert answer.status == ("partial" if needed < 4 else "not_found")
     if needed < 4:
         assert_guarantees(answer, slow, person, [*data], dict.fromkeys(data, 0.001))

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
@@ -57,6 +59,18 @@ MODELS = {
     "forest that wins ties": (lambda: model("forest"), "no", BOUNDS),
     "forest cut-off": (
         lambda: fx.wrap(model("forest"), favorable="yes", threshold=0.7),
+        "yes",
+        BOUNDS,
+    ),
+    "fixed threshold on the first class": (
+        lambda: FixedThresholdClassifier(
+            FrozenEstimator(model("boosting")), threshold=0.4, pos_label="no"
+        ),
+        "yes",
+        BOUNDS,
+    ),
+    "tuned threshold": (
+        lambda: TunedThresholdClassifierCV(model("boosting"), cv=2).fit(X, DECISION),
         "yes",
         BOUNDS,
     ),

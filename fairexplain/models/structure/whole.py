@@ -117,15 +117,13 @@ def _with_cut_off(model: WrappedModel, candidate: Structure) -> Structure:
 
 
 def _of_wrapped(model: WrappedModel) -> Structure:
-    *steps, last = _steps(model.estimator)
+    estimator, threshold = _without_cut_off(model)
+    *steps, last = _steps(estimator)
     if model.input_names is None:
         raise Opaque("it does not name its columns")
     outputs = chain(steps, [Output(name) for name in model.input_names])
     calls = [step.transform for step in steps]
     classes = () if model.classes_ is None else tuple(model.classes_.tolist())
-    threshold = model.threshold
-    if threshold is not None and model.favorable == classes[0]:
-        threshold = 1 - threshold
     form: Form
     if boosted := _boosted(model, last, outputs):
         threshold = boosted.threshold if threshold is None else threshold
@@ -145,6 +143,22 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     )
 
 
+def _without_cut_off(model: WrappedModel) -> tuple[Any, float | None]:
+    """The estimator that scores, and the second class's probability at which the decision turns."""
+    estimator, label, threshold = model.estimator, model.favorable, model.threshold
+    if library_name(estimator) in ("FixedThresholdClassifier", "TunedThresholdClassifierCV"):
+        inner = getattr(estimator, "estimator_", estimator.estimator)
+        if estimator.response_method == "decision_function" or not model.has_proba:
+            raise Opaque("its threshold is on a score that is no probability")
+        if threshold is None and hasattr(estimator, "best_threshold_"):
+            label, threshold = estimator._curve_scorer._get_pos_label(), estimator.best_threshold_
+        elif threshold is None:
+            label, threshold = estimator.pos_label, estimator.threshold
+        estimator, threshold = inner, 0.5 if threshold == "auto" else float(threshold)
+    is_first = threshold is not None and model.classes_ is not None and label == model.classes_[0]
+    return estimator, 1 - threshold if is_first and threshold is not None else threshold
+
+
 def _boosted(model: WrappedModel, estimator: Any, inputs: Outputs) -> Boosted | None:
     match library_of(estimator):
         case "lightgbm":
@@ -161,6 +175,8 @@ def _steps(estimator: Any) -> list[Any]:
     name = library_name(estimator)
     if name in ("GridSearchCV", "RandomizedSearchCV"):
         return _steps(estimator.best_estimator_)
+    if name == "FrozenEstimator":
+        return _steps(estimator.estimator)
     if name != "Pipeline":
         return [estimator]
     *first, last = (step for _, step in estimator.steps)

@@ -139,8 +139,8 @@ def notes(results: Results) -> list[str]:
         said.append("An earlier version stored these efforts as sums, not as Euclidean totals.")
     if small := (groups["small"] & (groups["refused"] > 0)).sum():
         said.append(
-            f"{small} of {len(groups)} groups have fewer than {SMALL_GROUP} refused people. Their "
-            "figures are noisy, so gaps leave them out if two larger groups remain."
+            f"{small} of {len(groups)} groups have from 1 to {SMALL_GROUP - 1} refused people. "
+            "Their figures are noisy, so gaps leave them out if two larger groups remain."
         )
     checked = people[["holds_variants", "holds_models"]].notna().any(axis=1)
     if (people["options"][checked] > MOST_CHECKED).any():
@@ -217,9 +217,9 @@ def _gap_in_words(gap: Any, groups: pd.DataFrame) -> str:
         )
         caveat = upper_bounds(groups["least_unproved"][both].sum(), "of those in these two groups")
         return (
-            f"By {gap.attribute}, those with a way out need {gap.highest_value:.3f} effort on "
-            f"average in {highest}, and {gap.lowest_value:.3f} in {lowest} (95% interval of the "
-            f"gap: {gap.low:.3f} to {gap.high:.3f}). {caveat}"
+            f"By {gap.attribute}, those with a way out need {gap.highest_value:.3g} effort on "
+            f"average in {highest}, and {gap.lowest_value:.3g} in {lowest} (95% interval of the "
+            f"gap: {gap.low:.3g} to {gap.high:.3g}). {caveat}"
         ).rstrip()
     have = "have a way out" if gap.measure == "way_out" else "are proved to have no way out"
     return (
