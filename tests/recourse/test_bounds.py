@@ -1,5 +1,6 @@
 """Branch and bound where its bounds do the work: many trees and variables, and small budgets."""
 
+import math
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMRegressor
+from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPRegressor
 
 import fairexplain as fx
@@ -88,6 +90,17 @@ def test_a_growing_budget_proves_a_bound_then_the_least_effort_then_the_set(kind
             break
     assert [*dict.fromkeys(stages)][-3:] == [1, 2, 3]
     assert as_set(answer.rows, NAMES) == as_set(valid[non_dominated(apart)], NAMES)
+
+
+@pytest.mark.parametrize("span", [36, 40, 44, 52])
+def test_equal_efforts_on_a_ceiling_are_all_kept_however_they_round(span, monkeypatch):
+    """Every way to add up to a quarter of the span takes an effort of just 0.25."""
+    monkeypatch.setitem(ROUTES, "auto", ROUTES["auto"][1:2])
+    data, total = pd.DataFrame(span * np.eye(4, 3, dtype=int), columns=NAMES[:3]), span // 4
+    model = LinearRegression().fit(data, data.sum(axis=1))
+    asked = {"data": data, "desired": (total - 0.5, None), "actionable": NAMES[:3]}
+    answer = fx.explain(model, data[3:], **asked, distance="weighted")
+    assert (answer.status, len(answer.rows)) == ("complete", math.comb(total + 2, 2))
 
 
 def test_a_diagnosis_that_finds_a_way_does_not_call_it_too_little(monkeypatch):

@@ -75,9 +75,11 @@ def _least_effort(
             efforts = grid.efforts(valid)
             least = efforts.min()
             found.add(valid := valid[efforts * SURELY_BELOW <= least])
+        # Right on the ceiling, rounding may have shut out an equal effort.
+        is_found = bool(least < ceiling * SURELY_BELOW)
         if traversal.is_complete and max_changes is None:
-            found.least_bound, found.has_least = min(ceiling * SURELY_BELOW, least), len(valid) > 0
-        if len(valid) or not traversal.is_complete or ceiling == np.inf:
+            found.least_bound, found.has_least = min(ceiling * SURELY_BELOW, least), is_found
+        if is_found or not traversal.is_complete or ceiling == np.inf:
             return valid, traversal.is_complete
         ceiling *= 4 if bounding.work - before < _LITTLE_WORK else 2
 
@@ -90,8 +92,6 @@ def _valid(problem: Problem, valid: np.ndarray, ties: np.ndarray) -> np.ndarray:
             ties = ties[~dominated(distances(ties), distances(valid))]
             is_all = is_last or len(ties) < _TIES_IN_ONE_CALL
             asked = np.ones(len(ties), bool) if is_all else non_dominated(distances(ties))
-            valid, ties = (
-                np.vstack([valid, ties[asked][problem.accepts(ties[asked])]]),
-                ties[~asked],
-            )
+            valid = np.vstack([valid, ties[asked][problem.accepts(ties[asked])]])
+            ties = ties[~asked]
     return valid[non_dominated(distances(valid))] if len(valid) > 1 else valid
