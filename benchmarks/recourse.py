@@ -28,7 +28,7 @@ from benchmarks.common import show
 from benchmarks.recourse_problems import MODELS, Problem, problem
 
 SIX = [f"{family}-{model}" for family in ("heart3", "loans") for model in MODELS]
-PROVABLE = [f"{family}-{m}" for family in ("heart3", "heart4", "loans") for m in MODELS[:2]]
+PROVABLE = [f"{family}-{m}" for family in ("heart4", "loans") for m in MODELS]
 #: One of our options covers one of NSGA-III's if it is no worse by this share of any range.
 COVERS_WITHIN = 0.02
 
