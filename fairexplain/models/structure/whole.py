@@ -25,8 +25,6 @@ from fairexplain.models.structure.lightgbm import read_lightgbm
 from fairexplain.models.structure.xgboost import read_xgboost
 from fairexplain.models.wrapped import WrappedModel
 
-__all__ = ["Condition", "Structure", "structure_of"]
-
 
 @dataclass(frozen=True, eq=False)
 class Structure:
@@ -110,10 +108,15 @@ def _with_cut_off(model: WrappedModel, candidate: Structure) -> Structure:
     """A study's candidate, wrapped to give it another threshold."""
     if model.input_names != model.estimator.feature_names_in_.tolist():
         raise Opaque("it is a study's candidate with its columns renamed")
-    if (threshold := model.threshold) is None:
-        return candidate
-    is_second = model.favorable == candidate.classes[1]
-    return replace(candidate, threshold=threshold if is_second else 1 - threshold)
+    threshold = _for_second_class(model.threshold, model.favorable, candidate.classes)
+    return candidate if threshold is None else replace(candidate, threshold=threshold)
+
+
+def _for_second_class(threshold: float | None, label: Any, classes: Any) -> float | None:
+    """A threshold on the probability of ``label``, as one on that of the second class."""
+    if threshold is None or classes is None or label != classes[0]:
+        return threshold
+    return 1 - threshold
 
 
 def _of_wrapped(model: WrappedModel) -> Structure:
@@ -155,8 +158,7 @@ def _without_cut_off(model: WrappedModel) -> tuple[Any, float | None]:
         elif threshold is None:
             label, threshold = estimator.pos_label, estimator.threshold
         estimator, threshold = inner, 0.5 if threshold == "auto" else float(threshold)
-    is_first = threshold is not None and model.classes_ is not None and label == model.classes_[0]
-    return estimator, 1 - threshold if is_first and threshold is not None else threshold
+    return estimator, _for_second_class(threshold, label, model.classes_)
 
 
 def _boosted(model: WrappedModel, estimator: Any, inputs: Outputs) -> Boosted | None:
