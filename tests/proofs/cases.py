@@ -15,6 +15,7 @@ from tests.proofs import models, oracle, tables
 
 MOST_POINTS = 8000
 MOST_POINTS_FOR_GOWER = 60
+TIED = ("ties", "round efforts")
 MOVES = ["up", "down", "any"]
 
 
@@ -121,7 +122,7 @@ def _grid(dice, columns):
             own[column.name] = None
     if dice.chance(0.05, "undefined functions"):
         own["a"] = dice.choice(columns[0].known[-8:])
-    chosen = [columns[0], *(column for column in columns[1:] if dice.chance(0.6, "ties"))]
+    chosen = [columns[0], *(column for column in columns[1:] if dice.chance(0.6, *TIED))]
     chosen = chosen[1:] if len(chosen) > 1 and dice.chance(0.1) else chosen
     limits = [_limits(dice, column, own[column.name]) for column in chosen]
     while (grid := oracle.Grid(columns, own, limits)).size > MOST_POINTS and len(limits) > 1:
@@ -137,7 +138,7 @@ def _question(dice, grid, accepted):
         "changes": dice.chance(0.3 if dice.corner == "totals" else 0.08),
         "gower": grid.size <= MOST_POINTS_FOR_GOWER and dice.chance(0.05),
     }
-    has_total = dice.chance(0.12, "totals")
+    has_total = dice.chance(0.12, "totals", "round efforts")
     options = {
         "max_changes": dice.randint(1, 2) if dice.chance(0.15) else None,
         "distance": dice.choice(["weighted", "euclidean"]) if has_total else "each",
@@ -150,6 +151,9 @@ def _question(dice, grid, accepted):
 def _limits(dice, column, own):
     levels, unit = column.levels, column.unit
     limits = oracle.Limits(column)
+    if dice.corner == "round efforts":
+        limits.direction, limits.high = "up", int(own) + len(levels) // 4 + 1
+        return limits
     limits.cost = Fraction(dice.choice(["1", "1", "1", "2", "0.1", "0.3", "1e-14"]))
     if dice.chance(0.15, "listed values"):
         limits.allowed = dice.sample(levels, min(len(levels), dice.randint(2, 9)))
@@ -234,6 +238,8 @@ def _goal(dice, scored):
     if not callable(first) and not hasattr(first, "classes_"):
         scores, side = scored.outputs[0], dice.choice([1, -1])
         end, other = side * score_of_a_row(side * scores), float(dice.choice(scores))
+        if dice.chance(0, "round efforts"):  # a quarter of a range, where the solver has a ceiling
+            end, side = float(scores[0] + np.ptp(scored.rows["a"]) - 1.5), 1
         low, high = sorted([end, other if dice.chance(0.25) else side * math.inf])
 
         def is_within(scored):

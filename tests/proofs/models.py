@@ -31,6 +31,8 @@ from tests.proofs.tables import LIBRARIES, ROWS
 
 def model(dice, columns, frame):
     """A fitted estimator or a function. Libraries may refuse the table, in any way."""
+    if dice.corner == "round efforts":
+        return _adder(frame)
     if dice.corner in LIBRARIES or dice.chance(0.1):
         return _booster(dice, columns, frame)
     if dice.corner == "relu networks":
@@ -80,6 +82,14 @@ def _fitted(dice, estimator, columns, frame, steps, y=None):
     if dice.chance(0.03):
         search = dice.choice([model_selection.GridSearchCV, model_selection.RandomizedSearchCV])
         whole = search(whole, {}, cv=2)
+    if len(set(y)) == 2 and hasattr(whole, "predict_proba") and dice.chance(0.15):
+        fixed = {"threshold": dice.choice(["auto", 0.25, 0.75]), "pos_label": dice.choice(y)}
+        whole = dice.choice(
+            [
+                model_selection.FixedThresholdClassifier(whole, **fixed),
+                model_selection.TunedThresholdClassifierCV(whole, cv=2, thresholds=5),
+            ]
+        )
     return whole.fit(frame, y)
 
 
@@ -266,6 +276,14 @@ def _scorecard(dice, columns, frame):
     last.coef_ = np.array(weights, last.coef_.dtype).reshape(last.coef_.shape)
     last.intercept_ = np.zeros_like(last.intercept_) - dice.choice([0, 1, 2])
     return whole
+
+
+def _adder(frame):
+    """A network that adds up its columns. A linear model would not reach branch and bound."""
+    adder = neural_network.MLPRegressor(hidden_layer_sizes=1, max_iter=1).fit(frame, frame["a"])
+    adder.coefs_ = [np.ones_like(each) for each in adder.coefs_]
+    adder.intercepts_ = [np.zeros_like(each) for each in adder.intercepts_]
+    return adder
 
 
 def _policy(dice, columns, frame):

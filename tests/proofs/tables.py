@@ -20,6 +20,7 @@ CORNERS = (
     "listed values",
     "extreme outputs",
     "totals",
+    "round efforts",
     *LIBRARIES,
     "relu networks",
 )
@@ -99,6 +100,8 @@ class Column:
 
 def table(dice):
     """Two to four columns. Only the first can be too long for a solver to list."""
+    if dice.corner == "round efforts":
+        return _alike(dice)
     long = ("missing categories", "computed limits", "undefined functions")
     is_long = dice.chance(0.25 if dice.corner in LIBRARIES else 0.1, *long)
     columns = [number(dice, "a", dice.randint(1100, 1600) if is_long else 9)]
@@ -113,6 +116,13 @@ def table(dice):
         else:
             columns.append(number(dice, name, dice.randint(2, 6)))
     return columns
+
+
+def _alike(dice):
+    """Three counts with one range, so that efforts tie."""
+    levels = [*map(Fraction, range(1 + dice.choice([20, 28, 40, 52, 56])))]
+    places = {name: _places(dice, len(levels), has_missing=False) for name in "abc"}
+    return [Column(name, np.dtype(int), levels, places[name], Fraction(1)) for name in places]
 
 
 def frame_of(columns):
