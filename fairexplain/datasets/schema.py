@@ -139,10 +139,15 @@ def _decimals(numbers: np.ndarray) -> int | None:
     if numbers.dtype.kind != "f":
         return 0
     numbers = numbers[numbers != numbers.round()]
-    wide = numbers.astype(float)
     for decimals in range(_MOST_DECIMALS + 1):
-        rounded = wide.round(decimals)
-        is_near = np.abs(wide - rounded) <= float_noise(numbers, 10.0**-decimals)
-        if (is_near | (rounded.astype(numbers.dtype) == numbers)).all():
+        # The first few rule out most counts, at a fraction of the cost.
+        if _are_rounded(numbers[:32], decimals) and _are_rounded(numbers, decimals):
             return decimals
     return None
+
+
+def _are_rounded(numbers: np.ndarray, decimals: int) -> bool:
+    wide = numbers.astype(float)
+    rounded = wide.round(decimals)
+    is_near = np.abs(wide - rounded) <= float_noise(numbers, 10.0**-decimals)
+    return bool((is_near | (rounded.astype(numbers.dtype) == numbers)).all())

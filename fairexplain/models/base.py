@@ -42,6 +42,11 @@ class Model(FittedEstimator, ABC):
         """One column a class. It is not shifted by ``threshold``: never take its argmax."""
 
     @property
+    def fitted_names(self) -> list[Any]:
+        """Every column that describes a person to it, even if a wrapper drops that column."""
+        return self.input_names or []
+
+    @property
     def has_proba(self) -> bool:
         """Whether ``predict_proba`` may be called."""
         return True

@@ -11,6 +11,8 @@ from typing import Any
 import numba
 import numpy as np
 
+from fairexplain.jit import cached_jit
+
 _FIELDS = {
     "is_leaf": bool,
     "feature_idx": np.uint32,
@@ -48,7 +50,7 @@ def _packed(trees: tuple[Any, ...]) -> tuple[np.ndarray, np.ndarray]:
     return nodes, roots
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _add_trees(nodes: Any, roots: Any, x: Any, places: Any, codes: Any, scores: Any) -> None:
     for root in roots:
         for row in range(len(x)):

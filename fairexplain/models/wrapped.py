@@ -80,6 +80,11 @@ class WrappedModel(Model):
         self.input_names = None if sources is None else spelled(sources, columns)
 
     @property
+    def fitted_names(self) -> list[Any]:
+        inner = self.estimator.fitted_names if isinstance(self.estimator, Model) else []
+        return [*super().fitted_names, *inner]
+
+    @property
     def has_proba(self) -> bool:
         return self._gives_scores or (self.classes_ is not None and self._adapter.has_proba)
 

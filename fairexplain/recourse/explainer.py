@@ -66,10 +66,7 @@ class Explainer:
         self.features = features_read(self.models)
         self._gower = None
         if "gower" in request.objectives:
-            # A candidate is given its sensitive columns, also where a wrapper drops them.
-            inner = [getattr(each, "estimator", each) for each in self.models]
-            models = [*self.models, *(each for each in inner if isinstance(each, Model))]
-            given = [name for each in models for name in each.input_names or ()]
+            given = [name for each in self.models for name in each.fitted_names]
             names = [n for n in dict.fromkeys([*given, *self.features]) if n in self.frame]
             self._gower = Gower.of(self.frame[names], request.seed)
 

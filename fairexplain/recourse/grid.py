@@ -129,11 +129,11 @@ class Grid:
         if self.request.max_changes is not None:
             allowed &= sum(index != axis.own for axis, index in pairs) <= self.request.max_changes
         if self.request.rules:
-            allowed &= self._constraints.hold(indices)
+            allowed &= self.constraints.hold(indices)
         return allowed
 
     @cached_property
-    def _constraints(self) -> Constraints:
+    def constraints(self) -> Constraints:
         return Constraints(self.request.rules, self.before, self.axes)
 
     def _exact_totals(self, points: np.ndarray) -> np.ndarray:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
 from numba import types
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from fairexplain.jit import Function, cached_jit
 
 Flags = Annotated[np.ndarray, types.boolean[::1]]
 FlagTable = Annotated[np.ndarray, types.boolean[:, ::1]]
@@ -31,10 +30,7 @@ def entry(function: Function) -> Function:
     signature = tuple(numba_type(hint) for name, hint in hints.items() if name != "return")
     # numba notices a change to a cached function's own file, but not to what it calls.
     function.__qualname__ += f"_{_VERSION}"
-    try:
-        return numba.njit(signature, cache=True, nogil=True, error_model="numpy")(function)
-    except RuntimeError:  # no folder can be written to
-        return numba.njit(signature, nogil=True, error_model="numpy")(function)
+    return cached_jit(function, signature, error_model="numpy")
 
 
 def compiled(function: Function) -> Function:

@@ -21,13 +21,10 @@ from fairexplain.recourse.surfaces.trees import Trees
 
 def rule_surfaces(grid: Grid, slots: Slots) -> list[Additive | Trees]:
     """Margins are whole numbers plus a half, so only very large ones can tie."""
-    if not grid.request.rules:
-        return []
-    exact = Constraints(grid.request.rules, grid.before, grid.axes)
     return [
-        _at_most(rule, grid, exact)
+        _at_most(rule, grid, grid.constraints)
         if isinstance(rule, AtMost)
-        else _if_then(rule, grid, exact, slots)
+        else _if_then(rule, grid, grid.constraints, slots)
         for rule in grid.request.rules
     ]
 
