@@ -8,6 +8,7 @@ project declares are linked from this environment, and nothing else is.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -34,6 +35,18 @@ def link_dependencies(environment):
                 (folder / name).symlink_to(each.locate_file(name))
 
 
+def reuse_compiled_kernel(environment):
+    """Compiling takes most of a minute. numba trusts its cache for sources of the same age."""
+    folder = Path(sysconfig.get_path("purelib", "venv", {"base": str(environment)}))
+    ours, theirs = (base / "fairexplain/recourse/kernel" for base in (ROOT, folder))
+    for source in theirs.glob("*.py"):
+        if source.read_bytes() == (ours / source.name).read_bytes():
+            shutil.copystat(ours / source.name, source)
+    (theirs / "__pycache__").mkdir(exist_ok=True)
+    for compiled in ours.glob("__pycache__/*.nb?"):
+        shutil.copy(compiled, theirs / "__pycache__")
+
+
 def test_an_installed_fairexplain_has_its_theme_and_examples_and_searches(tmp_path, monkeypatch):
     source = os.environ.get("INSTALL_FROM")
     if source is None:
@@ -45,6 +58,7 @@ def test_an_installed_fairexplain_has_its_theme_and_examples_and_searches(tmp_pa
         link_dependencies(tmp_path / "env")
     pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python"]
     run(*pip, "install", "-q", "-c", ROOT / "requirements.txt", source)
+    reuse_compiled_kernel(tmp_path / "env")
 
     monkeypatch.setenv("FAIREXPLAIN_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("PYTHONPATH", raising=False)

@@ -1,76 +1,87 @@
-"""Tables 5 to 7 of "Individual Fairness in AutoML", rerun in the paper's space.
+"""Tables 5 to 7 of "Individual Fairness in AutoML", rerun at full size in the paper's space.
 
-Run: python -m benchmarks.paper_tables [TRIALS]
+python -m benchmarks.paper_tables FOLDER [--preset NAME...] [--model NAME...] [--no-search]
 
-Each row is one model's knee, as balanced accuracy and consistency in percent.
+A part is one model of one experiment: a study with one worker, kept in FOLDER. Run the command
+again to go on where it ended, or several times at once to use more cores.
 """
 
 from __future__ import annotations
 
-import sys
+import argparse
+import os
 
 import pandas as pd
 
 import fairexplain as fx
-from benchmarks.common import PROXY, percent, scratch_workspace, show
-
-#: The example, options, the rows that the paper scores on, and each model's published knee.
-EXPERIMENTS = {
-    "Table 7, German Credit": (
-        "german-credit",
-        {},
-        "validation",
-        {"random_forest": (65.71, 99.17), "mlp": (70.60, 96.83), "sensei": (70.75, 99.67)},
-    ),
-    "Table 5, sex": (
-        "adult-binned",
-        {"sensitive": ["sex"]},
-        "test",
-        {"random_forest": (75.92, 99.87), "mlp": (77.34, 98.01)},
-    ),
-    "Table 5, race": (
-        "adult-binned",
-        {"sensitive": ["race"]},
-        "test",
-        {"random_forest": (76.05, 99.91), "mlp": (78.76, 98.56)},
-    ),
-    "Table 6, proxy": (
-        "adult-binned",
-        {"proxy": PROXY},
-        "test",
-        {"random_forest": (75.45, 99.16), "mlp": (77.62, 97.60), "sensei": (72.37, 99.96)},
-    ),
-    "Table 7, sex x race": (
-        "adult-binned",
-        {},
-        "validation",
-        {"random_forest": (72.46, 99.96), "mlp": (70.66, 98.39), "sensei": (76.30, 99.94)},
-    ),
-}
+from benchmarks.common import show
+from fairexplain import api
+from fairexplain.search.presets import PRESETS
 
 
-def rerun(example: str, options: dict, part: str, published: dict, trials: int) -> pd.DataFrame:
-    study = fx.optimize(
-        fx.load(example), models=[*published], space="paper", trials=trials, **options
-    )
-    candidates, rows = study.candidates, {}
-    for model, (accuracy, consistency) in published.items():
-        own = candidates[candidates["model"] == model]
-        row = {"their_accuracy": accuracy, "their_consistency": consistency}
-        for knee in own[own["model_knee"]].to_dict("records"):
-            row |= percent(study.choose(knee["candidate"]) if part == "test" else knee)
-        best = 100 * own["balanced_accuracy"].max()
-        rows[model] = row | {"best_on_validation": best, "trivial": own["trivial"].sum()}
-    return pd.DataFrame(rows).T
+def study_of(name: str, model: str) -> fx.Study | None:
+    found = (s for s in fx.list_studies() if (s.spec.preset, s.spec.models) == (name, (model,)))
+    return next(found, None)
 
 
-def main(trials: int = 10) -> None:
-    for name, experiment in EXPERIMENTS.items():
-        with scratch_workspace():
-            table = rerun(*experiment, trials)
-        print(f"{name}: {experiment[2]} rows, {trials} trials a model, seed 42")
-        show(table)
+def search(name: str, model: str) -> None:
+    if (study := study_of(name, model)) is None:
+        api.run_preset(name, models=[model], workers=1)
+    elif study.status != "finished" and not study.progress.is_active:
+        study.resume()
+
+
+def scores(study: fx.Study, candidate: int) -> pd.Series:
+    """On the rows that the paper scores on."""
+    if PRESETS[study.spec.preset].part == "validation":
+        return study.candidates.loc[candidate]
+    if candidate not in study.looks["candidate"].tolist():
+        study.choose(candidate)
+    return study.looks.query("candidate == @candidate").iloc[-1]
+
+
+def compared(study: fx.Study) -> dict[str, object]:
+    """Both of our points are chosen on validation rows.
+
+    Where no candidate is as consistent as the published one, the most consistent stands in.
+    """
+    accuracy, consistency = PRESETS[study.spec.preset].published[study.spec.models[0]]
+    reached = study.candidates.query("not trivial")["consistency"].max()
+    knee = scores(study, study.recommend())
+    there = scores(study, study.recommend(min_consistency=min(consistency, reached)))
+
+    def point(accuracy: float, consistency: float) -> str:
+        return f"{100 * accuracy:.2f} / {100 * consistency:.2f}"
+
+    return {
+        "trials": study.progress.trials_done,
+        "published": point(accuracy, consistency),
+        "our knee": point(*knee[["balanced_accuracy", "consistency"]]),
+        "at its consistency": point(*there[["balanced_accuracy", "consistency"]]),
+        "reached": reached >= consistency,
+        "lead": 100 * (there["balanced_accuracy"] - accuracy),
+        "standard error": 100 * there["standard_error"],
+        "trivial": study.candidates["trivial"].sum(),
+        "minutes": study.trials["seconds"].sum() / 60,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument("--preset", nargs="+", choices=PRESETS, default=list(PRESETS))
+    parser.add_argument("--model", nargs="+")
+    parser.add_argument("--no-search", action="store_true", help="Print the table so far.")
+    options = parser.parse_args()
+    os.environ["FAIREXPLAIN_HOME"] = options.folder
+    parts = [(name, model) for name in options.preset for model in PRESETS[name].published]
+    parts = [part for part in parts if not options.model or part[1] in options.model]
+    for part in () if options.no_search else parts:
+        search(*part)
+    studies = {part: study for part in parts if (study := study_of(*part))}
+    rows = {part: compared(s) for part, s in studies.items() if s.candidates["knee"].any()}
+    show(pd.DataFrame.from_dict(rows, orient="index"))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

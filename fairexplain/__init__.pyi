@@ -1,3 +1,4 @@
+from .api.alternatives.alternatives import alternatives as alternatives
 from .api.audits.audit import audit as audit
 from .api.cohorts.cohort import list_cohorts as list_cohorts
 from .api.cohorts.cohort import open_cohort as open_cohort
@@ -15,10 +16,10 @@ from .api.reports.report import report as report
 from .api.studies.archive import export_study as export_study
 from .api.studies.archive import import_study as import_study
 from .api.studies.comparison import compare_studies as compare_studies
+from .api.studies.opening import list_studies as list_studies
+from .api.studies.opening import open_study as open_study
 from .api.studies.optimize import optimize as optimize
 from .api.studies.study import Study as Study
-from .api.studies.study import list_studies as list_studies
-from .api.studies.study import open_study as open_study
 from .datasets.checks import check_data as check_data
 from .datasets.dataset import Dataset as Dataset
 from .datasets.loading import load as load

@@ -31,5 +31,8 @@ st.divider()
 if record.model is None:
     steps = {"pages/panel.py": "Find options with a model panel"}
 else:
-    steps = {"pages/options.py": "See a person's options"}
+    steps = {
+        "pages/alternatives.py": "Look for a better model",
+        "pages/options.py": "See a person's options",
+    }
 next_steps(steps | {"pages/report.py": "Make the report"})

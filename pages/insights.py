@@ -20,9 +20,9 @@ if study.candidates.empty:
 
 
 def comparison_view() -> None:
-    studies = {other.id: other for other in fx.list_studies()}
+    studies = {other.id: other for other in state.trade_off_studies()}
     names = {key: f"{other.name} ({key})" for key, other in studies.items()}
-    first = list(dict.fromkeys([study.id, *studies]))[:4]
+    first = sorted(studies, key=lambda key: key != study.id)[:4]
     if chosen := st.multiselect("Studies", list(names), first, format_func=names.__getitem__):
         render([comparison_table(fx.compare_studies([studies[key] for key in chosen]))])
 

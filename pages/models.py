@@ -15,5 +15,11 @@ with st.expander("Add a model", expanded=state.selected("model") is None):
 if dataset := model_picker():
     record = state.record()
     model_summary(record)
-    next_steps({"pages/audit.py": "Audit it", "pages/options.py": "See a person's options"})
+    next_steps(
+        {
+            "pages/audit.py": "Audit it",
+            "pages/alternatives.py": "Look for a better model",
+            "pages/options.py": "See a person's options",
+        }
+    )
     beside_front(record, dataset)

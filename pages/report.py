@@ -9,7 +9,24 @@ from fairexplain.dashboard.once import once
 from fairexplain.dashboard.widgets import empty_page, heading, next_steps, record_line
 from fairexplain.present.names import file_name
 
+
+def offer(html: str, title: str) -> None:
+    st.download_button(
+        "Download the report",
+        html,
+        file_name(f"report {title}", "html"),
+        "text/html",
+        type="primary",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    st.iframe(html, height=900, alt="The report")
+
+
 heading("Report", "Take the evidence away as one file, which opens anywhere and prints well.")
+if not state.selected("candidate") and (search := api.without_alternative(state.alternatives())):
+    offer(fx.report(search), search.name)
+    st.stop()
 record = state.record()
 if record.model is None and not record.settings.sensitive:
     empty_page(
@@ -35,13 +52,4 @@ elif record.model is not None and (cohort is None or cohort.status != "finished"
 next_steps(steps)
 
 html = once(lambda: fx.report(record), api.report_inputs(record), doing="Writing the report")
-st.download_button(
-    "Download the report",
-    html,
-    file_name(f"report {record.title}", "html"),
-    "text/html",
-    type="primary",
-    on_click="ignore",
-    icon=":material/download:",
-)
-st.iframe(html, height=900, alt="The report")
+offer(html, record.title)

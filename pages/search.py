@@ -6,6 +6,7 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.studies.data_view import columns_view, rates_view
+from fairexplain.dashboard.studies.preset_form import preset_form
 from fairexplain.dashboard.studies.search_form import search_options
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import empty_page, heading
@@ -37,6 +38,9 @@ if st.button("Optimize", type="primary", icon=":material/play_arrow:"):
     with errors_as_messages():
         state.select(dataset=key, study=fx.optimize(data, wait=False, **options).id)
         st.switch_page("pages/tradeoffs.py")
+
+with st.expander("Or rerun an experiment of the paper"):
+    preset_form()
 
 with errors_as_messages():
     rates_view(key, options["sensitive"])

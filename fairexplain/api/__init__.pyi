@@ -1,3 +1,8 @@
+from .alternatives.study import AlternativesStudy as AlternativesStudy
+from .alternatives.study import champion_groups as champion_groups
+from .alternatives.study import confirmation_blocks as confirmation_blocks
+from .alternatives.study import finding_among as finding_among
+from .alternatives.study import recipe_blocks as recipe_blocks
 from .audits.result import Audit as Audit
 from .cohorts.cohort import KeptCohort as KeptCohort
 from .cohorts.cohort import results_of as results_of
@@ -13,11 +18,16 @@ from .data import band_notes as band_notes
 from .data import dataset_choices as dataset_choices
 from .data import decision_columns as decision_columns
 from .data import delete_dataset as delete_dataset
+from .data import group_names as group_names
 from .data import open_dataset as open_dataset
 from .data import outcome_rates as outcome_rates
 from .data import store_dataset as store_dataset
 from .data import workspace_warnings as workspace_warnings
 from .forms import DEFAULT_MODELS as DEFAULT_MODELS
+from .forms import DEFAULT_TOLERANCE as DEFAULT_TOLERANCE
+from .forms import FAMILY_LABELS as FAMILY_LABELS
+from .forms import PRESET_TRIALS as PRESET_TRIALS
+from .forms import PRESETS as PRESETS
 from .forms import SEPARATORS as SEPARATORS
 from .forms import SUFFIX as SUFFIX
 from .forms import Column as Column
@@ -42,6 +52,7 @@ from .forms import as_review as as_review
 from .forms import checked_file as checked_file
 from .forms import describe as describe
 from .forms import dropped_outcome_notes as dropped_outcome_notes
+from .forms import edges_in as edges_in
 from .forms import fetch as fetch
 from .forms import inherited_review as inherited_review
 from .forms import is_banded as is_banded
@@ -86,9 +97,13 @@ from .records.storage import is_record_id as is_record_id
 from .records.storage import list_stored_models as list_stored_models
 from .records.storage import open_record as open_record
 from .records.storage import update_record as update_record
+from .reports.alternatives import searches_of as searches_of
 from .reports.handout import handout as handout
 from .reports.report import report_inputs as report_inputs
+from .reports.report import without_alternative as without_alternative
 from .studies.archive import study_from_bytes as study_from_bytes
 from .studies.archive import study_to_bytes as study_to_bytes
+from .studies.presets import run_preset as run_preset
+from .studies.study import advised_candidate as advised_candidate
 from .studies.study import created_at as created_at
 from .studies.study import dataset_key_of as dataset_key_of

@@ -7,6 +7,7 @@ from fairexplain.datasets.draft import Reviewed as Reviewed
 from fairexplain.datasets.groups import is_banded as is_banded
 from fairexplain.datasets.inherited import inherited_review as inherited_review
 from fairexplain.datasets.openml import fetch as fetch
+from fairexplain.datasets.policy import edges_in as edges_in
 from fairexplain.datasets.review import Review as Review
 from fairexplain.datasets.review import Unclear as Unclear
 from fairexplain.datasets.review import as_review as as_review
@@ -31,6 +32,10 @@ from fairexplain.recourse.ranking import Ranking as Ranking
 from fairexplain.recourse.request import Request as Request
 from fairexplain.recourse.rules import Move as Move
 from fairexplain.recourse.rules import Rule as Rule
+from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE as DEFAULT_TOLERANCE
+from fairexplain.search.kinds import FAMILY_LABELS as FAMILY_LABELS
+from fairexplain.search.presets import PRESET_TRIALS as PRESET_TRIALS
+from fairexplain.search.presets import PRESETS as PRESETS
 from fairexplain.search.ranking import rank as rank
 from fairexplain.search.ranking import recommended as recommended
 from fairexplain.search.spec import DEFAULT_MODELS as DEFAULT_MODELS

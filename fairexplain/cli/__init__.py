@@ -11,6 +11,7 @@ import typer
 from fairexplain import __version__
 from fairexplain.cli import (
     add_model,
+    alternatives,
     audit,
     cohorts,
     describe,
@@ -29,7 +30,9 @@ COMMANDS: list[Callable[..., None]] = [
     add_model.add_model,
     add_model.models,
     optimize.optimize,
+    optimize.preset,
     audit.audit,
+    alternatives.alternatives,
     explain.explain,
     population.population,
     cohorts.cohorts,

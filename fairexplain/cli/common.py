@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer import Option
 
 import fairexplain as fx
 from fairexplain import api, paths
@@ -23,18 +24,30 @@ if TYPE_CHECKING:
     from fairexplain.present.blocks import Block, Section
 
 Data = Annotated[str, typer.Argument(help="An example's name, a file, or openml:ID.")]
-Target = Annotated[str | None, typer.Option(help="The column with the outcome.")]
-Favorable = Annotated[str | None, typer.Option(help="The outcome that people want.")]
-Sensitive = Annotated[list[str] | None, typer.Option(help="A sensitive column. Repeat for more.")]
-Drop = Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeat for more.")]
-ReviewFile = Annotated[Path | None, typer.Option(help="A saved review, which corrects the data.")]
+Target = Annotated[str | None, Option(help="The column with the outcome.")]
+Favorable = Annotated[str | None, Option(help="The outcome that people want.")]
+Sensitive = Annotated[list[str] | None, Option(help="A sensitive column. Repeat for more.")]
+Drop = Annotated[list[str] | None, Option(help="A column to leave out. Repeat for more.")]
+ReviewFile = Annotated[Path | None, Option(help="A saved review, which corrects the data.")]
 StudyId = Annotated[str, typer.Argument(metavar="ID", help="From `fairexplain studies`.")]
 Workers = Annotated[
-    int | None, typer.Option(help="How many run at once. Default: every core, or as before.")
+    int | None, Option(help="How many run at once. Default: every core, or as before.")
 ]
-Scheduler = Annotated[str | None, typer.Option(help="The address of a dask scheduler to run on.")]
-Folder = Annotated[Path | None, typer.Option(help="Write every table to this folder.")]
-Background = Annotated[bool, typer.Option("--background", help="Return at once; the job goes on.")]
+Scheduler = Annotated[str | None, Option(help="The address of a dask scheduler to run on.")]
+Bands = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=EDGES", help='Where bands begin, as in age="25 62". Repeats.'),
+]
+Reference = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=V", help="A reference group, as in sex=male or age=40. Repeats."),
+]
+Folds = Annotated[int | None, Option(help="Cross-validate with this many folds.")]
+SplitTime = Annotated[str | None, Option(help="Split by this column, earliest first.")]
+SplitGroup = Annotated[str | None, Option(help="Keep this column's rows together.")]
+StudyName = Annotated[str | None, Option(help="The study's name.")]
+Folder = Annotated[Path | None, Option(help="Write every table to this folder.")]
+Background = Annotated[bool, Option("--background", help="Return at once; the job goes on.")]
 
 
 def load_data(
@@ -129,9 +142,18 @@ def write_tables(folder: Path | None, tables: Mapping[str, pd.DataFrame]) -> Non
         write_csv(folder / f"{name}.csv", table)
 
 
-def assignments(pairs: Iterable[str]) -> list[tuple[str, str]]:
-    """Each ``--value COLUMN=V`` as its column and its value."""
+def assignments(pairs: Iterable[str], flag: str = "--value") -> list[tuple[str, str]]:
+    """Each ``COLUMN=V`` of a flag, as its column and its value."""
     split = [pair.partition("=") for pair in pairs]
     if strays := [name for name, equals, _ in split if not equals]:
-        raise FairexplainError(f"--value takes COLUMN=V, such as age=25, and not {strays[0]!r}.")
+        raise FairexplainError(f"{flag} takes COLUMN=V, such as age=25, and not {strays[0]!r}.")
     return [(name, value) for name, _, value in split]
+
+
+def policy_in(bands: list[str] | None, reference: list[str] | None) -> dict[str, Any]:
+    """The arguments ``bands`` and ``reference``, each ``None`` if its flag was not given."""
+    edges: dict[str, list[float]] = {}
+    for name, text in assignments(bands or (), "--bands"):
+        edges.setdefault(name, []).extend(api.edges_in(text, name))
+    levels = dict(assignments(reference or (), "--reference"))
+    return {"bands": edges or None, "reference": levels or None}

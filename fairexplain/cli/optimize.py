@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 import fairexplain as fx
+from fairexplain import api
 from fairexplain.cli import common
 from fairexplain.errors import FairexplainError
 
@@ -42,13 +43,13 @@ def optimize(
     floors: Annotated[
         tuple[float, float] | None, Option(help="The least of each objective, from 0 to 1.")
     ] = None,
-    folds: Annotated[int | None, Option(help="Cross-validate with this many folds.")] = None,
-    split_time: Annotated[str | None, Option(help="Split by this column, earliest first.")] = None,
-    split_group: Annotated[str | None, Option(help="Keep this column's rows together.")] = None,
+    folds: common.Folds = None,
+    split_time: common.SplitTime = None,
+    split_group: common.SplitGroup = None,
     trial_seconds: Annotated[float, Option(help="End a trial that runs longer.")] = 3600,
     trial_gigabytes: Annotated[float | None, Option(help="End a trial that needs more.")] = None,
     seed: int = 42,
-    name: Annotated[str | None, Option(help="The study's name.")] = None,
+    name: common.StudyName = None,
     workers: common.Workers = None,
     scheduler: common.Scheduler = None,
     background: common.Background = False,
@@ -85,6 +86,37 @@ def optimize(
     summarize(study, csv, background)
 
 
+def preset(
+    name: Annotated[str | None, typer.Argument(help="Leave it out to list them.")] = None,
+    model: Annotated[list[str] | None, Option(help="Default: all of its own. Repeats.")] = None,
+    trials: Annotated[int | None, Option(help="For each model. Default: at full size.")] = None,
+    seconds: Annotated[float | None, Option(help="For the whole study.")] = None,
+    seed: int = 42,
+    workers: common.Workers = None,
+    scheduler: common.Scheduler = None,
+    background: common.Background = False,
+    csv: Csv = None,
+) -> None:
+    """Rerun an experiment of the paper "Individual Fairness in AutoML"."""
+
+    if name is None:
+        common.show(f"{key:<16}{each.label}" for key, each in api.PRESETS.items())
+        return
+    require_results(csv, background)
+    study = api.run_preset(
+        name,
+        models=model or None,
+        trials=trials,
+        seconds=seconds,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        wait=not background,
+        progress=True,
+    )
+    summarize(study, csv, background)
+
+
 def require_results(csv: Path | None, background: bool) -> None:
     if csv and background:
         raise FairexplainError("--csv needs the results, so it cannot go with --background.")
@@ -100,4 +132,5 @@ def summarize(study: fx.Study, csv: Path | None, background: bool) -> None:
     common.write_csv(csv, study.candidates)
     if study.candidates.empty and progress.status == "finished":
         study.recommend()  # says why there is nothing
-    common.show(study.sections()[1].blocks())
+    for section in study.sections()[1:]:
+        common.show(section.blocks())

@@ -42,6 +42,9 @@ def report(
             "--actionable, --desired and --must-hold go with --person. For the report, give them "
             "to `fairexplain population` first."
         )
+    if (candidate, choose, person) == (None, None, None) and api.without_alternative(key):
+        common.write_file(output, fx.report(key).encode())
+        return
     record = api.open_record(key, candidate)
     if choose is not None:
         if record.study is None:

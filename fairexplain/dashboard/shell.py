@@ -27,6 +27,7 @@ NAVIGATION = {
     ],
     "Examine it": [
         ("audit", "Audit", "fact_check"),
+        ("alternatives", "Alternatives", "compare_arrows"),
         ("options", "Options", "alt_route"),
         ("panel", "Model panel", "groups"),
         ("population", "Population", "diversity_3"),

@@ -80,6 +80,16 @@ def study() -> fx.Study:
         )
 
 
+def alternatives() -> api.AlternativesStudy | None:
+    """The selected study, if it is a search for alternatives."""
+    opened = study() if selected("study") else None
+    return opened if isinstance(opened, api.AlternativesStudy) else None
+
+
+def trade_off_studies() -> list[fx.Study]:
+    return [each for each in fx.list_studies() if not isinstance(each, api.AlternativesStudy)]
+
+
 def candidate(study: fx.Study) -> int | None:
     """The selected candidate or else the chosen one, if there is either."""
     key = selected("candidate")
@@ -97,7 +107,7 @@ def record() -> api.Record:
         opened = study()
         number = candidate(opened)
         try:
-            number = opened.recommend() if number is None else number
+            number = api.advised_candidate(opened) if number is None else number
         except FairexplainError as nothing:
             empty_page(str(nothing), {"pages/tradeoffs.py": "See how the study is going"})
         select(candidate=number)  # pinned, since a running search moves the knee

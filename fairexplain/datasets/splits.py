@@ -37,6 +37,10 @@ class Split:
         require_known([part], PARTS, "part")
         return np.flatnonzero(self.part == PARTS.index(part))
 
+    def scored(self) -> np.ndarray:
+        """The rows of each fold in turn."""
+        return np.concatenate([self.scored_in(fold) for fold in range(self.folds)])
+
     def scored_in(self, fold: int) -> np.ndarray:
         return np.flatnonzero(self.fold == fold)
 
@@ -74,6 +78,16 @@ def make_split(
         fold = np.where(part == 2, -1, (place * (folds + unscored)).astype(int) - unscored)
     split = Split(part.astype(np.int8), fold.astype(np.int8), forward=time is not None)
     _require_both_classes(split, truth, folds or 1, time or group)
+    return split
+
+
+def holdout_split(truth: np.ndarray, first: int, seed: int) -> Split:
+    """The rows before ``first`` train. Of each outcome after them, a random half validates."""
+    held = first + np.random.default_rng(seed).permutation(len(truth) - first)
+    part = np.zeros(len(truth), np.int8)
+    part[held[np.argsort(truth[held], kind="stable")]] = 1 + np.arange(len(held)) % 2
+    split = Split(part, np.where(part == 1, 0, -1).astype(np.int8))
+    _require_both_classes(split, truth, 1, None)
     return split
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.fairness.evidence import Evidence, analysis
-from fairexplain.fairness.groups import lowest_impact_ratio
 from fairexplain.metrics import METRICS
 
 _STEPS = 20
@@ -32,12 +31,11 @@ def cutoffs(evidence: Evidence) -> pd.DataFrame | None:
     rows = []
     for threshold in np.unique([*spread, *own]):
         cut = replace(sample, decisions=sample.scores >= threshold)
-        ratios = [lowest_impact_ratio(cut.decisions, codes) for codes in cut.groupings]
         rows.append(
             {
                 "threshold": threshold,
                 "approval_rate": cut.decisions.mean(),
-                "impact_ratio": min(ratios),
+                "impact_ratio": METRICS["impact_ratio"].compute(cut),
                 "balanced_accuracy": METRICS["balanced_accuracy"].compute(cut),
                 "in_use": threshold in own,
             }

@@ -32,20 +32,13 @@ def gaps(evidence: Evidence) -> pd.DataFrame:
             {
                 "attribute": name,
                 **{metric.name: metric.compute(sample) for metric in metrics},
-                "lowest_impact_ratio": lowest_impact_ratio(sample.decisions, codes),
+                "lowest_impact_ratio": METRICS["impact_ratio"].compute(sample),
                 "compared": int(compared.sum()),
                 "left_out": int((~compared).sum()),
                 "in_headline": str(name) in evidence.headline_groupings,
             }
         )
     return pd.DataFrame(rows)
-
-
-def lowest_impact_ratio(decisions: np.ndarray, codes: np.ndarray) -> float:
-    """The lowest selection rate over the highest, among the groups that gaps compare."""
-    people = np.bincount(codes)
-    rates = (np.bincount(codes, decisions) / people)[judged(people)]
-    return float(rates.min() / rates.max()) if rates.any() else np.nan
 
 
 def _rates(grouping: pd.Categorical, sample: Sample) -> pd.DataFrame:

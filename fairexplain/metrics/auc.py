@@ -6,7 +6,7 @@ from fairexplain.metrics.intervals import Interval, Z
 from fairexplain.metrics.metric import Metric, Sample
 
 
-def _placements(known: Sample) -> np.ndarray:
+def placements(known: Sample) -> np.ndarray:
     """For each person, the share of the other outcome's people whom the score ranks rightly."""
     _, level = np.unique(known.scores, return_inverse=True)
     good, bad = (
@@ -18,20 +18,25 @@ def _placements(known: Sample) -> np.ndarray:
     return np.where(known.outcomes, bad_below[level], 1 - good_below[level])
 
 
+def delong(placed: np.ndarray, outcomes: np.ndarray) -> tuple[float, float]:
+    """The AUC and its standard error, from placements. From the differences of two models'
+    placements, the same for the difference. It needs two people of each outcome."""
+    sides = [placed[outcomes], placed[~outcomes]]
+    if min(map(len, sides)) < 2:
+        return float(placed.mean()), np.inf
+    variance = sum(side.var(ddof=1) / len(side) for side in sides)
+    return float(sides[0].mean()), float(np.sqrt(variance))
+
+
 def _compute(sample: Sample) -> float:
     known = sample.with_outcome
-    return known.mean(_placements(known), known.outcomes)
+    return known.mean(placements(known), known.outcomes)
 
 
 def _interval(sample: Sample, _: np.random.Generator) -> Interval:
-    """By DeLong's variance, which needs two people of each outcome."""
     known = sample.with_outcome
-    placements = _placements(known)
-    sides = [placements[known.outcomes], placements[~known.outcomes]]
-    if min(map(len, sides)) < 2:
-        return 0.0, 1.0
-    margin = Z * np.sqrt(sum(side.var(ddof=1) / len(side) for side in sides))
-    return max(sides[0].mean() - margin, 0.0), min(sides[0].mean() + margin, 1.0)
+    auc, error = delong(placements(known), known.outcomes)
+    return max(0.0, auc - Z * error), min(1.0, auc + Z * error)
 
 
 METRIC = Metric(

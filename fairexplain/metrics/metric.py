@@ -38,6 +38,8 @@ class Sample:
     affected: np.ndarray = field(default_factory=_absent)
     #: Group numbers, for each grouping over which a gap is the widest.
     groupings: Sequence[np.ndarray] = ()
+    #: For each grouping, the number of its reference group, if it has one.
+    references: Sequence[int | None] = ()
 
     @classmethod
     def of(cls, decisions: np.ndarray, target: pd.Series | None, favorable: Level | None) -> Sample:
@@ -52,7 +54,7 @@ class Sample:
 
     def among(self, rows: np.ndarray) -> Sample:
         """The people at these positions, or under this mask."""
-        names = [each.name for each in fields(self) if each.name != "groupings"]
+        names = [each.name for each in fields(self) if each.name not in ("groupings", "references")]
         arrays = {name: values[rows] for name in names if len(values := getattr(self, name))}
         return replace(self, **arrays, groupings=[groups[rows] for groups in self.groupings])
 

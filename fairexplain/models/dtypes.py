@@ -38,14 +38,14 @@ class Numbers:
             numbers = column.to_numpy() if plain else column.to_numpy(floats, na_value=np.nan)
         else:
             codes, values = _coded(column)
-            meant = [_meant(value) for value in values]
-            if text := [value for value in meant if isinstance(value, str)]:
+            read = [meant(value) for value in values]
+            if text := [value for value in read if isinstance(value, str)]:
                 raise FairexplainError(
                     f"The model was fitted on numbers in {column.name!r}, and the data has "
                     f"{listing(text, 3)}. Give it columns like those that it was fitted on."
                 )
             whole = not self.floats and (codes >= 0).all()
-            numbers = np.array(meant if whole else [*meant, np.nan])[codes]
+            numbers = np.array(read if whole else [*read, np.nan])[codes]
         if not pd.isna(self.missing):
             numbers = np.where(np.isnan(numbers), self.missing, numbers)
         return pd.Series(numbers, column.index)
@@ -129,7 +129,7 @@ def matched(values: Sequence[Any], levels: Sequence[Any]) -> list[Any]:
         return [exact[value] for value in values]
     alike: dict[Any, list[Any]] = {}
     for level in levels:
-        alike.setdefault(_meant(level), []).append(level)
+        alike.setdefault(meant(level), []).append(level)
     is_text = all(isinstance(level, str) for level in levels)
 
     def match(value: Any) -> Any:
@@ -137,8 +137,8 @@ def matched(values: Sequence[Any], levels: Sequence[Any]) -> list[Any]:
             return exact[value]
         if is_text and isinstance(value, str):
             return value
-        found = alike.get(_meant(value), [])
-        return found[0] if len(found) == 1 else str(value) if is_text else _meant(value)
+        found = alike.get(meant(value), [])
+        return found[0] if len(found) == 1 else str(value) if is_text else meant(value)
 
     return [match(value) for value in values]
 
@@ -160,7 +160,7 @@ def _coded(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     return codes, values.tolist()
 
 
-def _meant(value: Any) -> Any:
+def meant(value: Any) -> Any:
     """The number or truth value that something spells, or else its text."""
     if isinstance(value, int | float):
         return value

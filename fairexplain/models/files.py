@@ -24,6 +24,7 @@ from fairexplain.models import formats
 from fairexplain.models.base import Model, bare
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.extras import blame_extra
+from fairexplain.models.formats.decision_rule import Rule, rule_in, with_rule
 from fairexplain.models.scorers import Linear, Network
 from fairexplain.models.searched import DecisionRule, SearchedModel
 from fairexplain.models.trust import load_checked, require_unpacked_within, untrusted_types
@@ -84,7 +85,10 @@ def read_model(path: str | Path, trusted: bool) -> ModelFile:
 
 
 def save_model(model: Any, path: str | Path) -> None:
-    """Write a study's candidate, with its threshold and blend, for :func:`load_model`."""
+    """Write a study's candidate, with its threshold and blend, for :func:`load_model`.
+
+    One from :func:`fairexplain.alternatives` is a text file that LightGBM itself loads too.
+    """
     write_file(path, model_to_bytes(model))
 
 
@@ -100,21 +104,26 @@ def checked_file(content: bytes) -> ModelFile:
             "skops.io.dump(model, 'model.skops')."
         )
     model = stored_model(safe := formats.checked(library, content))
-    is_unlabeled = isinstance(model, WrappedModel) and model.gives_chance
+    is_unlabeled = isinstance(model, WrappedModel) and model.gives_chance and not model.labels
     return ModelFile(model, safe, sha256(content).hexdigest(), is_unlabeled)
 
 
 def stored_model(content: bytes) -> Model:
     """The model in the content of a :class:`ModelFile`, or in a bundle."""
-    library = formats.library_for(content)
-    return _from_skops(content, True) if library is None else wrap(formats.load(library, content))
+    if (library := formats.library_for(content)) is None:
+        return _from_skops(content, True)
+    estimator, rule = formats.load(library, content), rule_in(content)
+    return wrap(estimator) if rule is None else WrappedModel(estimator, **dict(rule))
 
 
 def model_to_bytes(model: Any) -> bytes:
-    """A searched model as a bundle, free of pickles."""
+    """A candidate as a bundle, or as a LightGBM file with its rule. Neither holds a pickle."""
     from fairexplain.models import skops_io
 
     model = bare(model)
+    if isinstance(model, WrappedModel) and model.labels:
+        rule = Rule(**{name: getattr(model, name) for name in Rule.model_fields})
+        return with_rule(model.estimator.model_to_string(), rule)
     if not isinstance(model, SearchedModel):
         raise FairexplainError(
             f"Only a study's candidate can be saved this way, not a {type(model).__name__}. "

@@ -16,6 +16,7 @@ def settings_of(model: WrappedModel) -> dict[str, Any]:
         "scores_other": model.scores_other,
         "sensitive": model.sensitive,
         "saved_with": model.saved_with,
+        "labels": model.labels,
     }
     return {
         "favorable": model.favorable,

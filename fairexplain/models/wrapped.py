@@ -20,7 +20,9 @@ from fairexplain.models.cautions import code_cautions, failure, level_cautions
 from fairexplain.models.inputs import Inputs
 
 #: With the estimator, all that makes a wrapped model.
-_SETTINGS = ("favorable", "threshold", "features", "scores_other", "sensitive", "saved_with")
+_SETTINGS = (
+    *("favorable", "threshold", "features", "scores_other", "sensitive", "saved_with", "labels"),
+)
 
 
 class WrappedModel(Model):
@@ -38,6 +40,7 @@ class WrappedModel(Model):
         scores_other: bool = False,
         sensitive: Sequence[Any] | None = None,
         saved_with: str | None = None,
+        labels: Sequence[Level] | None = None,
     ) -> None:
         self.estimator, self.favorable, self.threshold = estimator, favorable, threshold
         self.features = None if features is None else [plain(name) for name in features]
@@ -46,6 +49,8 @@ class WrappedModel(Model):
         #: The columns that tell Fairlearn's ``ThresholdOptimizer`` each person's group.
         self.sensitive = None if sensitive is None else [plain(name) for name in sensitive]
         self.saved_with = saved_with
+        #: For an estimator that gives the chance of class 1, the names of classes 0 and 1.
+        self.labels = None if labels is None else [*map(plain, labels)]
         self._adapter = adapter = adapter_for(estimator)
         self._inputs = Inputs(adapter, self.features)
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
@@ -53,9 +58,11 @@ class WrappedModel(Model):
         self.gives_chance, self.gives_margin = adapter.gives_chance, adapter.gives_margin
         may_score = adapter.gives_chance or not hasattr(estimator, "predict")
         self._gives_scores = threshold is not None and adapter.classes is None and may_score
-        if self._gives_scores:
-            labels = [_opposite(favorable), favorable]
-            self.classes_ = np.array(labels[::-1] if scores_other else labels, dtype=object)
+        if self._gives_scores and self.labels:
+            self.classes_ = pd.Index(self.labels).to_numpy()
+        elif self._gives_scores:
+            pair = [_opposite(favorable), favorable]
+            self.classes_ = np.array(pair[::-1] if scores_other else pair, dtype=object)
         self.name_features(())
 
     def __getstate__(self) -> dict[str, Any]:
@@ -196,10 +203,10 @@ def wrap(
     favorable = before.favorable if favorable is None else plain(favorable)
     threshold = before.threshold if threshold is None else threshold
     _require_sound(before, favorable, threshold, sensitive)
-    scores_other = False
-    if before.gives_chance and before.threshold is not None and _is_same(favorable, before):
+    scores_other, is_unlabeled = False, before.gives_chance and not before.labels
+    if is_unlabeled and before.threshold is not None and _is_same(favorable, before):
         favorable, scores_other = before.favorable, before.scores_other  # a stored meaning stays
-    elif before.gives_chance and threshold is not None and before._adapter.is_class_0(favorable):
+    elif is_unlabeled and threshold is not None and before._adapter.is_class_0(favorable):
         typed: dict[Any, Level] = {"0": 0, "0.0": 0, "False": False, "false": False}
         favorable, scores_other = typed.get(favorable, favorable), True
     named = {

@@ -22,6 +22,18 @@ _STRETCHED_TICKS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1)
 _MOST_BEHIND = 300
 _DETAILS = ["candidate", "model", "fairness", "threshold", "blend"]
 
+KNEE = {"color": "#f0e442", "symbol": "star", "size": 20, "line": {"color": "#333", "width": 1}}
+SELECTED = {"color": HIGHLIGHT, "symbol": "square-open", "size": 26, "line": {"width": 2}}
+#: For a chart to click on. Fitting the margins would draw every point twice more.
+FIXED_LAYOUT = {
+    "margin": {"l": 70, "r": 170, "t": 30, "b": 50, "autoexpand": False},
+    "legend": {"x": 1.02, "y": 1, "yanchor": "top", "tracegroupgap": 0},
+    "showlegend": True,
+    "clickmode": "event+select",
+    "dragmode": "zoom",
+    "hovermode": "closest",
+}
+
 
 def front_chart(
     ranked: pd.DataFrame,
@@ -45,8 +57,10 @@ def front_chart(
     )
     usable = table[~table["excluded"]]
     fronts = usable[usable["on_model_front"]]
-    window = _window(fronts) if zoom and len(fronts) else None
-    rest = _thinned(table.drop(index=fronts.index), window)
+    published = pd.DataFrame(spec.published.values(), columns=["x", "y"], dtype=float)
+    in_view = pd.concat([fronts[["x", "y"]], published.assign(y=_height(published["y"]))])
+    window = _window(in_view) if zoom and len(fronts) else None
+    rest = thinned(table.drop(index=fronts.index), window)
     figure = go.Figure()
 
     def draw(rows: pd.DataFrame, name: str, **trace: Any) -> None:
@@ -98,10 +112,19 @@ def front_chart(
             legendgroup=model,
             line={"color": model_color(model), "width": 1.5, "dash": "dot"},
         )
-    star = {"color": "#f0e442", "symbol": "star", "size": 20, "line": {"color": "#333", "width": 1}}
-    draw(table[table["knee"]], "Knee", marker=star)
-    box = {"color": HIGHLIGHT, "symbol": "square-open", "size": 26, "line": {"width": 2}}
-    draw(table[table["candidate"] == selected], "Selected", marker=box)
+    for model, (accuracy, consistency) in spec.published.items():
+        figure.add_scatter(
+            x=[accuracy],
+            y=[_height(consistency)],
+            name=f"{FAMILIES[model].label},<br>as published",
+            mode="markers",
+            marker={"color": model_color(model), "symbol": "star-open", "size": 18},
+            marker_line_width=2,
+            hovertemplate=f"{accuracy:.2%} and {consistency:.2%}",
+            unselected={"marker": {"opacity": 1}},
+        )
+    draw(table[table["knee"]], "Knee", marker=KNEE)
+    draw(table[table["candidate"] == selected], "Selected", marker=SELECTED)
     for name, accuracy, fairness in others:
         figure.add_scatter(
             x=[accuracy],
@@ -116,19 +139,13 @@ def front_chart(
 
 
 def _layout(spec: Spec, window: _Window | None) -> dict[str, Any]:
-    """Margins are fixed, since fitting them would draw every point twice more."""
     (first, second), x, y = spec.metrics, spec.floors[0], float(_height(spec.floors[1]))
     top = "100%" if second.format.endswith("%") else "1"
     line = {"type": "line", "line": {"color": NEUTRAL, "width": 1, "dash": "dash"}}
     label = {"text": "Floor", "showarrow": False}
     return {
         "height": 440,
-        "margin": {"l": 70, "r": 170, "t": 30, "b": 50, "autoexpand": False},
-        "legend": {"x": 1.02, "y": 1, "yanchor": "top", "tracegroupgap": 0},
-        "showlegend": True,
-        "clickmode": "event+select",
-        "dragmode": "zoom",
-        "hovermode": "closest",
+        **FIXED_LAYOUT,
         "xaxis": {
             "title": {"text": first.label},
             "tickformat": ".1%",
@@ -156,7 +173,7 @@ def _layout(spec: Spec, window: _Window | None) -> dict[str, Any]:
     }
 
 
-def _thinned(behind: pd.DataFrame, window: _Window | None) -> pd.DataFrame:
+def thinned(behind: pd.DataFrame, window: _Window | None) -> pd.DataFrame:
     """Of many candidates in view, one for each model and cell of the finest grid that will do."""
     places = behind[["x", "y"]].to_numpy()
     if window is not None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.models.families import FAMILIES
 from fairexplain.plots.style import NEUTRAL, model_color, styled
 from fairexplain.search.insights.growth import ALL_MODELS
+from fairexplain.search.kinds import MODEL_LABELS
 
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
@@ -22,7 +22,7 @@ def growth_chart(grown: pd.DataFrame) -> go.Figure:
             look = {"name": "All models", "opacity": 0.45, "line": {"color": NEUTRAL, "width": 8}}
         else:
             line = {"color": model_color(model), "dash": _DASHES[(place - 1) % len(_DASHES)]}
-            look = {"name": FAMILIES[model].label, "line": line}
+            look = {"name": MODEL_LABELS[model], "line": line}
         figure.add_scatter(
             x=rows["elapsed"],
             y=rows["hypervolume"],

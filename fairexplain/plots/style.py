@@ -6,7 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from fairexplain.models.families import FAMILIES
+from fairexplain.search.kinds import MODEL_LABELS
 
 PALETTE = ("#1f83c4", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800")
 ACCENT = PALETTE[0]
@@ -33,11 +33,11 @@ SHARE_CELLS = {
 
 
 def model_color(model: str) -> str:
-    return PALETTE[list(FAMILIES).index(model) % len(PALETTE)]
+    return PALETTE[list(MODEL_LABELS).index(model) % len(PALETTE)]
 
 
 def model_shape(model: str) -> str:
-    return SHAPES[list(FAMILIES).index(model) % len(SHAPES)]
+    return SHAPES[list(MODEL_LABELS).index(model) % len(SHAPES)]
 
 
 def styled(figure: go.Figure, *, height: int = 360, **layout: Any) -> go.Figure:

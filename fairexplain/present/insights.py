@@ -50,13 +50,14 @@ def comparison_table(knees: pd.DataFrame) -> Table:
 
 def _trials(insights: Insights, model: str) -> Iterator[Block]:
     tried = insights.tried(model)
+    unblended = " with no blend, since a blend would hide what the hyperparameters do"
     yield Chart(
         "",
         partial(parallel_chart, tried, model),
         "Each trial's hyperparameters and scores",
         "Each line is a trial: one fit, with one set of hyperparameters. It is scored by its most "
-        "accurate candidate with no blend, since a blend would hide what the hyperparameters do. "
-        "It is bold if any of its candidates is on this model's front.",
+        f"accurate candidate{unblended if insights.spec.blend else ''}. It is bold if any of its "
+        "candidates is on this model's front.",
         csv=(tried.table, "trials"),
     )
 

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from fairexplain.errors import FairexplainError
-from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Choice
 from fairexplain.present.blocks import Block, Figures, KeyFigure, Table
 from fairexplain.present.terms import HEADINGS
+from fairexplain.search.kinds import MODEL_LABELS
 from fairexplain.search.ranking import recommended
 from fairexplain.search.spec import Spec
-
-MODEL_LABELS = {name: family.label for name, family in FAMILIES.items()}
 
 
 def candidate_labels(candidates: pd.DataFrame) -> dict[int, str]:
@@ -28,6 +27,8 @@ def overview(candidates: pd.DataFrame, spec: Spec) -> Iterator[Block]:
     front = candidates[candidates["on_front"]].sort_values(spec.axes[0])
     shown = front[["candidate", "model", *spec.main_scores, "threshold", "blend", "knee"]]
     yield Table("The front, on validation rows", shown.replace({"model": MODEL_LABELS}), candidates)
+    if spec.published:
+        yield published_table(candidates, spec)
     try:
         yield f"The knee is candidate {recommended(candidates, spec)}."
     except FairexplainError as nothing:
@@ -48,6 +49,23 @@ def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
         name="trade-offs",
         button="Download every candidate",
     )
+
+
+def published_table(candidates: pd.DataFrame, spec: Spec) -> Table:
+    """For a preset: each published knee, beside ours and our best at its consistency."""
+
+    def point(scores: Any) -> str:
+        return " / ".join(f"{each:.2%}" for each in scores) if len(scores) else "None"
+
+    rows, scores = [], ["balanced_accuracy", "consistency"]
+    for model, published in spec.published.items():
+        own = candidates[(candidates["model"] == model) & ~candidates["trivial"]]
+        there = own[own["consistency"] >= published[1]].nlargest(1, scores)
+        ours = (each[scores].to_numpy().ravel() for each in (own[own["model_knee"]], there))
+        rows.append((MODEL_LABELS[model], point(published), *map(point, ours)))
+    columns = ["model", "Published knee", "This study's knee", "Its best at that consistency"]
+    note = "Balanced accuracy / consistency. This study's are on its validation rows."
+    return Table("Beside the paper", pd.DataFrame(rows, columns=columns), note=note)
 
 
 def scores_of(spec: Spec) -> list[str]:
@@ -96,3 +114,14 @@ def hyperparameter_table(candidate: pd.Series, trials: pd.DataFrame, spec: Spec)
     rows += [("Threshold", candidate["threshold"]), ("Blend", candidate["blend"])]
     shown = pd.DataFrame(rows, columns=["Setting", "Value"], dtype=object).astype(str)
     return Table("Hyperparameters and decision rule", shown)
+
+
+def looks_table(looks: pd.DataFrame, spec: Spec) -> Table:
+    seen = looks["candidate"].nunique()
+    warning = (
+        f"Test scores of {seen} candidates were seen. A choice made after a look is partly fitted "
+        "to the test rows, so its test scores may be too high."
+    )
+    listed = looks[["time", "candidate", "reason", *spec.main_scores]]
+    listed = listed.assign(time=looks["time"].dt.strftime("%Y-%m-%d %H:%M UTC"))
+    return Table("Every look at the test scores", listed, looks, warning if seen > 1 else "")

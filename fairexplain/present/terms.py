@@ -42,6 +42,10 @@ TERMS = {
     "threshold": "The decision is favorable where the model's probability is at least this.",
     "blend": "From 0, the person's own score, to 1, their score averaged over every combination "
     "of sensitive values.",
+    "tilt": "A tilt raises the scores of people whose other columns resemble a disfavored group's. "
+    "So it leans on that group's proxies, which some lenders may not do, and its score is no "
+    "longer a calibrated probability.",
+    "tolerance": "The most AUC that an alternative may give up, against the champion.",
     "trivial": "It gives nearly everyone the same decision, so its consistency means nothing.",
     "reads_sensitive": "A person's own sensitive values can move their decision, which the "
     "law forbids to many lenders and employers.",

@@ -25,6 +25,9 @@ from fairexplain.search.spec import Spec
 class Evaluator:
     """Making one checks the specification against the data. Encoding waits until it is needed."""
 
+    #: Slow to import, and needed by most fits.
+    library = "sklearn.ensemble"
+
     def __init__(self, data: Dataset, spec: Spec, split: Split) -> None:
         self.data, self.spec, self.split = data, spec, split
         self.outcome = Outcome.of(data)
@@ -75,21 +78,27 @@ class Evaluator:
             rules = rules_to_try(self.spec, self._scored, 0.5 if is_balanced(params) else base_rate)
         return score_rules(scores, self._scored, rules), scorer if len(parts) == 1 else None
 
-    def fit_finally(self, model: str, params: Params) -> Any:
-        return self._fit(model, params, self._training(self.split.fitted_finally(), self.encoder))
+    def refit(
+        self, model: str, params: Params, rules: Sequence[DecisionRule]
+    ) -> tuple[list[Candidate], Any]:
+        """A stored trial again: its rules' validation scores, and the scorer to hand out."""
+        candidates, scorer = self.evaluate(model, params, rules)
+        if scorer is None:
+            final = self._training(self.split.fitted_finally(), self.encoder)
+            scorer = self._fit(model, params, final)
+        return candidates, scorer
 
     def model(self, scorer: Any, rule: DecisionRule) -> SearchedModel:
         return SearchedModel(self.encoder, scorer, self.variants, self.outcome, rule)
 
-    def test(self, scorer: Any, rule: DecisionRule) -> Candidate:
-        rows = self.split.rows("test")
-        scores = VariedRows(self.data.frame.iloc[rows], self.encoder, self.variants).score(scorer)
-        return score_rules(scores, self._people(rows), [rule])[0]
+    def test(self, model: SearchedModel) -> dict[str, float]:
+        rows, rule = self.split.rows("test"), DecisionRule(model.threshold, model.blend)
+        varied = VariedRows(self.data.frame.iloc[rows], self.encoder, self.variants)
+        return dict(score_rules(varied.score(model.scorer), self._people(rows), [rule])[0].scores)
 
     @cached_property
     def _scored(self) -> People:
-        folds = range(self.split.folds)
-        return self._people(np.concatenate([self.split.scored_in(fold) for fold in folds]))
+        return self._people(self.split.scored())
 
     def _people(self, rows: np.ndarray) -> People:
         frame = self.data.frame.iloc[rows]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,7 @@ from smac.multi_objective.parego import ParEGO
 from smac.runhistory import StatusType, TrialInfo, TrialValue
 
 from fairexplain.datasets.schema import plain
-from fairexplain.models.families import FAMILIES
-from fairexplain.models.families.family import Choice, Family, Params, Range
+from fairexplain.models.families.family import Choice, Params, Range
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
 
@@ -34,6 +33,8 @@ _SHORTLIST = 25
 _FEW_TRIALS = 50
 _LATE_BATCH = 4
 _MOST_REPEATS = 1000
+
+_Effort = Callable[[Params], float]
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,17 @@ class Optimizer:
         self._space.add([_dimension(*item) for item in spec.space_of(model).items()])
         self._seen = [dict(trial.params) for trial in history]
         self._random = spec.optimizer == "random"
-        self._smac, self._parego, self._selector = _facade(self._space, FAMILIES[model], spec.seed)
+        self._smac, self._parego, self._selector = _facade(
+            self._space, spec.effort_of(model), spec.seed
+        )
         # SMAC takes its one seed from the first trial told or asked. A trial told under any other
         # sends it into an endless loop.
         self._seed = 0
-        # The wide space starts from sound defaults, so that the first result is already useful.
-        self._first = [self._space.get_default_configuration()] if spec.space == "wide" else []
+        usual = dict(self._space.get_default_configuration())
+        self._first = [Configuration(self._space, {**usual, **s}) for s in spec.starts_of(model)]
+        self._costs: list[Sequence[float]] = []
+        #: Those that wait to be told, until there are costs to take the worst of.
+        self._useless: list[Configuration] = []
         for trial in history:
             self.tell(Proposal(trial.params, np.ones(2)), trial.cost)
 
@@ -77,14 +83,27 @@ class Optimizer:
         return None
 
     def tell(self, proposal: Proposal, cost: Sequence[float] | None) -> None:
-        """A cost of ``None`` is a failure."""
+        """A cost of ``None`` is a trial with no useful result.
+
+        It counts as the worst of the others on each objective. ParEGO scales costs by their range,
+        so any worse figure would flatten the differences that matter.
+        """
         configuration = proposal.configuration or Configuration(self._space, proposal.params)
-        value = TrialValue(list(cost)) if cost else TrialValue([1, 1], status=StatusType.CRASHED)
+        if cost:
+            self._costs.append(cost)
+            self._tell(configuration, TrialValue(list(cost)))
+        else:
+            self._useless.append(configuration)
+        while self._useless and len(self._costs) > 1:
+            worst = np.max(self._costs, axis=0).tolist()
+            self._tell(self._useless.pop(0), TrialValue(worst, status=StatusType.CRASHED))
+
+    def _tell(self, configuration: Configuration, value: TrialValue) -> None:
         self._smac.tell(TrialInfo(configuration, seed=self._seed), value, save=False)
 
     def _next(self) -> Configuration:
         if self._first:
-            return self._first.pop()
+            return self._first.pop(0)
         if self._random:
             return self._space.sample_configuration()
         self._selector.retrain_after(1 if len(self._seen) <= _FEW_TRIALS else _LATE_BATCH)
@@ -100,9 +119,9 @@ class _GainPerEffort(RandomSearch):
     Effort is estimated and not timed, so that a seed gives the same study on any machine.
     """
 
-    def __init__(self, space: ConfigurationSpace, family: Family, seed: int) -> None:
+    def __init__(self, space: ConfigurationSpace, effort: _Effort, seed: int) -> None:
         super().__init__(space, challengers=_CHALLENGERS, seed=seed)
-        self._effort = family.effort
+        self._effort = effort
 
     def _maximize(self, previous_configs: Any, n_points: int, _sorted: bool = True) -> Any:
         ranked = super()._maximize(previous_configs, n_points, _sorted=True)
@@ -120,7 +139,7 @@ class _Selector(ConfigSelector):
         return configurations[costs.argmin()], costs.min()
 
 
-def _facade(space: ConfigurationSpace, family: Family, seed: int) -> tuple[Any, Any, _Selector]:
+def _facade(space: ConfigurationSpace, effort: _Effort, seed: int) -> tuple[Any, Any, _Selector]:
     with tempfile.TemporaryDirectory() as scratch:  # SMAC writes files as it is built
         scenario = Scenario(
             space,
@@ -146,7 +165,7 @@ def _facade(space: ConfigurationSpace, family: Family, seed: int) -> tuple[Any, 
             scenario,
             None,
             model=surrogate,
-            acquisition_maximizer=_GainPerEffort(space, family, seed),
+            acquisition_maximizer=_GainPerEffort(space, effort, seed),
             initial_design=Facade.get_initial_design(scenario, n_configs=_INITIAL_CONFIGURATIONS),
             multi_objective_algorithm=parego,
             config_selector=selector,

@@ -17,7 +17,7 @@ from fairexplain.search.spec import Spec
 def candidate_table(rows: Sequence[Mapping[str, Any]], spec: Spec) -> pd.DataFrame:
     """Stored candidates, with the second objective as ``fairness`` and what their rules imply."""
     second, leading = spec.metrics[1], spec.main_scores[:2]
-    numbers = dict.fromkeys([*leading, *SCORES, "threshold", "blend"], float)
+    numbers = dict.fromkeys([*leading, *spec.own_scores, *SCORES, "threshold", "blend"], float)
     dtypes = {"candidate": int, "trial": int, "model": str, **numbers, "trivial": bool}
     table = pd.DataFrame(rows, columns=list(dtypes)).astype(dtypes)
     table.insert(5, "fairness", second.gain(table[second.name]))

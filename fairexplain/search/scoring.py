@@ -28,9 +28,17 @@ _METRICS = [metric for metric in METRICS.values() if metric.per_candidate]
 SCORES = (*(metric.name for metric in _METRICS), *CELLS)
 
 
+@dataclass(frozen=True, kw_only=True)
+class TiltedRule(DecisionRule):
+    """The log-odds gain each weight times the estimated chance of being in its group."""
+
+    #: An attribute, one of its groups, and the weight.
+    tilts: tuple[tuple[str, str, float], ...]
+
+
 @dataclass(frozen=True)
 class Candidate:
-    rule: DecisionRule
+    rule: TiltedRule | DecisionRule
     scores: Mapping[str, float]
 
 
@@ -65,7 +73,7 @@ def score_rules(scores: Scores, people: People, rules: Sequence[DecisionRule]) -
         for rule in (rule for rule in rules if rule.blend == blend):
             decisions = own >= rule.threshold
             agreeing = agreement(decisions, varied >= rule.threshold, people.own_variant)
-            found[rule] = _measure(replace(scored, decisions=decisions, agreement=agreeing), shared)
+            found[rule] = measure(replace(scored, decisions=decisions, agreement=agreeing), shared)
     return [Candidate(rule, found[rule]) for rule in rules]
 
 
@@ -91,7 +99,8 @@ def worth_keeping(candidates: Sequence[Candidate], spec: Spec) -> list[Candidate
     return [ordered[position] for position in sorted(kept)]
 
 
-def _measure(sample: Sample, shared: Mapping[str, float]) -> dict[str, float]:
+def measure(sample: Sample, shared: Mapping[str, float]) -> dict[str, float]:
+    """A candidate's scores. ``shared`` are those that are known already."""
     members = cells(sample.decisions == sample.outcomes, sample.agreement == 1)
     favored = sample.confusions[0].positive_rates
     scores = {m.name: shared[m.name] if m.name in shared else m.compute(sample) for m in _METRICS}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -13,7 +13,8 @@ from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.metrics import METRICS, OBJECTIVES
 from fairexplain.metrics.metric import Metric
 from fairexplain.models.families import FAMILIES
-from fairexplain.models.families.family import Space
+from fairexplain.models.families.family import Params, Space
+from fairexplain.search.presets import PRESETS
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -32,6 +33,10 @@ class Spec(BaseModel):
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+    #: What its candidates have besides every study's scores.
+    own_scores: ClassVar[tuple[str, ...]] = ()
+    #: The score that is the standard error of the first objective.
+    error_score: ClassVar[str] = "standard_error"
 
     sensitive: tuple[str, ...]
     models: tuple[str, ...]
@@ -52,6 +57,8 @@ class Spec(BaseModel):
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     split_time: str | None = None
     split_group: str | None = None
+    #: The experiment of the paper that it reruns.
+    preset: str | None = None
 
     @classmethod
     def checked(cls, **fields: Any) -> Self:
@@ -105,6 +112,12 @@ class Spec(BaseModel):
         first, second = self.metrics
         return list(dict.fromkeys([first.name, "consistency", second.name]))
 
+    @property
+    def published(self) -> dict[str, tuple[float, float]]:
+        """For a preset, the paper's knee for each of its models."""
+        points = PRESETS[self.preset].published if self.preset else {}
+        return {model: point for model, point in points.items() if model in self.models}
+
     def trials_of(self, model: str) -> int | None:
         """The most trials that the model may have, if there is a limit."""
         return (self.trials_by_model or {}).get(model, self.trials)
@@ -112,9 +125,17 @@ class Spec(BaseModel):
     def space_of(self, model: str) -> Space:
         return getattr(FAMILIES[model], self.space)
 
+    def effort_of(self, model: str) -> Callable[[Params], float]:
+        return FAMILIES[model].effort
+
+    def starts_of(self, model: str) -> list[Params]:
+        """What to try first, as changes to the defaults, so that first results are useful."""
+        return [{}] if self.space == "wide" else []
+
     @model_validator(mode="after")
     def _require_known_names(self) -> Self:
         require_known([self.objective], OBJECTIVES, "objective")
+        require_known(filter(None, [self.preset]), PRESETS, "preset")
         if not self.models:
             raise FairexplainError(f"No model is chosen. Choose from {listing(FAMILIES)}.")
         require_known(self.models, FAMILIES, "model")
@@ -125,3 +146,7 @@ class Spec(BaseModel):
                 f"from {listing(published)}."
             )
         return self
+
+
+def trials_or_default(trials: int | None, seconds: float | None) -> int | None:
+    return DEFAULT_TRIALS if trials is None and seconds is None else trials

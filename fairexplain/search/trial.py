@@ -11,7 +11,7 @@ from typing import Any, Literal
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.splits import Split
 from fairexplain.models.families.family import Params
-from fairexplain.search.evaluator import Evaluator
+from fairexplain.search.kinds import AnyEvaluator, evaluator_for
 from fairexplain.search.scoring import Candidate, worth_keeping
 from fairexplain.search.spec import Spec
 
@@ -27,7 +27,7 @@ class Trial:
     seconds: float
     #: The study's running time when the trial ended.
     elapsed: float
-    #: The error and the unfairness that the optimizer was told.
+    #: The error and the unfairness that the optimizer was told, if it gave a useful candidate.
     cost: tuple[float, float] | None = None
     #: Why it failed.
     log: str = ""
@@ -56,15 +56,15 @@ class Result:
     fit: bytes | None = None
 
 
-def prepare(data: Dataset, spec: Spec, split: Split) -> Evaluator:
+def prepare(data: Dataset, spec: Spec, split: Split) -> AnyEvaluator:
     """A worker's set-up, which runs while the optimizer is still loading."""
-    evaluator = Evaluator(data, spec, split)
-    import_module("sklearn.ensemble")
+    evaluator = evaluator_for(data, spec, split)
+    import_module(evaluator.library)
     _ = evaluator.folds
     return evaluator
 
 
-def run_trial(evaluator: Evaluator, model: str, params: Params) -> Result:
+def run_trial(evaluator: AnyEvaluator, model: str, params: Params) -> Result:
     began = time.perf_counter()
     scored, scorer = evaluator.evaluate(model, params)
     candidates = worth_keeping(scored, evaluator.spec)

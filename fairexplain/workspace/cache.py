@@ -12,14 +12,16 @@ from platform import python_version
 
 from fairexplain.workspace.store import Workspace
 
-_LIBRARIES = "fairexplain numpy scipy pandas scikit-learn smac ConfigSpace torch inFairness pymoo"
+_LIBRARIES = (
+    "fairexplain numpy scipy pandas scikit-learn smac ConfigSpace torch inFairness pymoo lightgbm"
+)
 
 
 @cache
 def library_versions() -> dict[str, str]:
     versions = {"python": python_version()}
     for name in _LIBRARIES.split():
-        with contextlib.suppress(PackageNotFoundError):  # some Macs have no torch
+        with contextlib.suppress(PackageNotFoundError):  # an extra, or torch on some Macs
             versions[name] = version(name)
     return versions
 

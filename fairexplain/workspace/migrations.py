@@ -134,4 +134,13 @@ INSERT INTO followed SELECT id FROM (
 ) WHERE place = 1;
 """
 
-MIGRATIONS = [_VERSION_1, _VERSION_2]
+_VERSION_3 = """
+CREATE TABLE champions (
+    study TEXT PRIMARY KEY REFERENCES studies ON DELETE CASCADE,
+    scores BLOB NOT NULL,
+    decisions BLOB NOT NULL
+);
+ALTER TABLE candidates ADD COLUMN tilts TEXT;
+"""
+
+MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3]

@@ -1,4 +1,4 @@
-"""Studies, with their splits, trials, candidates and looks at the test rows."""
+"""Studies, with their splits, champions, trials, candidates and looks at the test rows."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ import numpy as np
 
 from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError
-from fairexplain.search.scoring import Candidate
+from fairexplain.models.searched import DecisionRule
+from fairexplain.search.alternatives.champion import Champion
+from fairexplain.search.kinds import spec_from_json
+from fairexplain.search.scoring import Candidate, TiltedRule
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
 from fairexplain.workspace import settings
@@ -39,12 +42,16 @@ def create(
     spec: Spec,
     split: Split,
     versions: Mapping[str, str],
+    champion: Champion | None = None,
     created: float | None = None,
 ) -> str:
     key = new_id("s")
     row = {"id": key, "name": name, "created": created or time.time(), "dataset": dataset}
     insert(db, "studies", {**row, "spec": spec.model_dump_json(), "versions": json.dumps(versions)})
     insert(db, "splits", {"study": key, "part": split.part.tobytes(), "fold": split.fold.tobytes()})
+    if champion is not None:
+        scores, decisions = champion.scores.astype("<f8").tobytes(), champion.decisions.tobytes()
+        insert(db, "champions", {"study": key, "scores": scores, "decisions": decisions})
     return key
 
 
@@ -78,6 +85,13 @@ def split(db: Connection, key: str) -> Split:
     return Split(np.frombuffer(row["part"], np.int8), np.frombuffer(row["fold"], np.int8), forward)
 
 
+def champion(db: Connection, key: str) -> Champion:
+    """Of a search for alternatives."""
+    row = db.execute("SELECT scores, decisions FROM champions WHERE study = ?", [key]).fetchone()
+    with decoding():
+        return Champion(np.frombuffer(row["scores"], "<f8"), np.frombuffer(row["decisions"], bool))
+
+
 def add_trial(db: Connection, key: str, trial: Trial, found: Sequence[Candidate]) -> int:
     """Trials and candidates are numbered from 0 in the order in which they end."""
     number, first = _count(db, "trials", key), _count(db, "candidates", key)
@@ -85,6 +99,7 @@ def add_trial(db: Connection, key: str, trial: Trial, found: Sequence[Candidate]
     insert(db, "trials", {"study": key, "number": number, **asdict(trial), **encoded})
     for position, candidate in enumerate(found, first):
         row = {"study": key, "number": position, "trial": number, **asdict(candidate.rule)}
+        row |= {"tilts": json.dumps(row["tilts"])} if "tilts" in row else {}
         insert(db, "candidates", {**row, "scores": json.dumps(candidate.scores)})
     return number
 
@@ -115,6 +130,15 @@ def candidates(db: Connection, key: str) -> list[dict[str, Any]]:
     return [_with_scores(row) for row in db.execute(query, [key])]
 
 
+def rules(db: Connection, key: str, trial: int | None = None) -> dict[int, DecisionRule]:
+    """By candidate: of the whole study, or of one trial."""
+    query = """
+        SELECT number, threshold, blend, tilts FROM candidates
+        WHERE study = ? AND trial = coalesce(?, trial) ORDER BY number
+    """
+    return {row["number"]: _rule(row) for row in db.execute(query, [key, trial])}
+
+
 def count_candidates(db: Connection, key: str) -> int:
     return _count(db, "candidates", key)
 
@@ -138,8 +162,15 @@ def looks(db: Connection, key: str) -> list[dict[str, Any]]:
 
 def _stored(row: Any) -> StoredStudy:
     with decoding():
-        spec, versions = Spec.model_validate_json(row["spec"]), json.loads(row["versions"])
+        spec, versions = spec_from_json(row["spec"]), json.loads(row["versions"])
     return StoredStudy(**{**dict(row), "spec": spec, "versions": versions})
+
+
+def _rule(row: Any) -> DecisionRule:
+    if row["tilts"] is None:
+        return DecisionRule(row["threshold"], row["blend"])
+    with decoding():
+        return TiltedRule(row["threshold"], tilts=tuple(map(tuple, json.loads(row["tilts"]))))
 
 
 def _count(db: Connection, table: str, key: str) -> int:

@@ -37,6 +37,8 @@ def test_from_an_example_to_a_front_and_a_way_out(tab):
     tab.pick("Models", "Logistic regression")
     # A budget that cannot run out, so that the reload is sure to find the search running.
     tab.fill("Seconds in all", 3600)
+    page.get_by_text("Expert settings").click()
+    tab.fill("Workers", 1)
     tab.click("Optimize")
     study = fx.open_study(until(lambda: address(tab).get("study")))
     try:

@@ -184,6 +184,24 @@ def test_a_missing_mark_that_the_review_emptied_is_put_back_for_the_imputer():
     np.testing.assert_allclose(fx.wrap(estimator).predict_proba(rows.mask(rows < 0)), expected)
 
 
+@pytest.mark.parametrize("then", [[], [OneHotEncoder(handle_unknown="ignore")]])
+def test_nan_stays_nan_where_an_earlier_imputer_fills_it(then):
+    rows = pd.DataFrame({"years": [np.nan, -9, 1, 5, 5, 6] * 10})
+    imputers = SimpleImputer(), SimpleImputer(missing_values=-9)
+    estimator = make_pipeline(*imputers, *then, LogisticRegression()).fit(rows, [1, 0, 0] * 20)
+    np.testing.assert_allclose(
+        fx.wrap(estimator).predict_proba(rows), estimator.predict_proba(rows)
+    )
+
+
+def test_a_number_is_not_taken_for_the_category_that_a_person_lacks():
+    grade = pd.Categorical(["c", "a", "b"] * 20, ordered=True)
+    rows = pd.DataFrame({"share": [0.0, 0.4, 0.7, 1.0] * 15, "grade": grade})
+    estimator = light().fit(rows, rows["share"] > 0.5)
+    lacking = rows.assign(grade=grade.take([-1] * 60, allow_fill=True))[2:3]
+    assert fx.wrap(estimator).predict(lacking).tolist() == [True]
+
+
 @pytest.mark.parametrize(
     ("estimator", "home", "message"),
     [

@@ -120,7 +120,7 @@ def test_nothing_depends_on_the_test_rows(folds):
     spoiled.loc[evaluator.split.rows("test"), ["income", "sex", "result"]] = [1e6, "f", "no"]
     other = Evaluator(replace(DATA, frame=spoiled), evaluator.spec, evaluator.split)
     assert evaluator.evaluate("logistic", {"C": 1})[0] == other.evaluate("logistic", {"C": 1})[0]
-    ours, theirs = (each.fit_finally("logistic", {"C": 1}) for each in (evaluator, other))
+    ours, theirs = (each.refit("logistic", {"C": 1}, [])[1] for each in (evaluator, other))
     assert (ours.coefficients == theirs.coefficients).all()
 
 

@@ -14,7 +14,7 @@ from tests.search.people import applicants
 
 def main(folder):
     folder.mkdir(parents=True)  # fails if it exists: a released format is never made again
-    data = applicants(150)
+    data = applicants(300)
     study = fx.optimize(data, sensitive=["sex"], models=["logistic", "mlp"], trials=2, workers=1)
     study.choose(0, reason="The simplest")
     model, people = study.model(0), study.rows("test")
@@ -33,11 +33,24 @@ def main(folder):
     saved.update(actionable=[fx.Action("income", direction="up")], costs={"income": 2})
     saved.update(cohort=fx.explain_all(saved, keep=True))
     expected["settings"] = saved.settings.model_dump(mode="json")
+    search = fx.alternatives(saved, sensitive=["sex"], trials=1, workers=1)
+    search.choose(last := len(search.candidates) - 1)
+    fx.export_study(search, folder / "alternatives.fxstudy")
+    fx.save_model(search.model(last), folder / "alternative.txt")
+    expected["alternatives"] = {
+        "study": search.id,
+        "decisions": search.model(last).predict(people).tolist(),
+        "confirmation": search.confirmation().to_dict("list"),
+    }
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
     with Workspace.open().write() as db:
-        db.execute("UPDATE studies SET spec = json_set(spec, '$.trials', 3)")
+        db.execute(
+            "UPDATE studies SET spec = json_set(spec, '$.trials', 3) WHERE id = ?", [study.id]
+        )
         db.execute("UPDATE jobs SET host = '', pid = 0, born = 0")
-        db.execute("UPDATE jobs SET state = 'running' WHERE kind = 'search'")  # as if killed
+        db.execute(
+            "UPDATE jobs SET state = 'running' WHERE subject = ?", [study.id]
+        )  # as if killed
     shutil.copy(Workspace.open().database, folder)
 
 

@@ -31,6 +31,12 @@ def test_stored_work_is_read_and_resumed(version, home):
     assert cohort.people["status"].tolist() == expected["statuses"]
     assert cohort.answer(0).status == expected["statuses"][0]  # from its stored plan
 
+    if kept := expected.get("alternatives"):
+        for each in (fx.open_study(kept["study"]), fx.import_study(home / "alternatives.fxstudy")):
+            assert each.confirmation().to_dict("list") == kept["confirmation"]
+            assert each.model(each.choice).predict(people).tolist() == kept["decisions"]
+        assert fx.load_model(home / "alternative.txt").predict(people).tolist() == kept["decisions"]
+
     assert study.status == "interrupted"
     study.resume(workers=1)
     assert study.trials["status"].tolist() == ["finished"] * 6

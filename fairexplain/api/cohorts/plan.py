@@ -14,7 +14,7 @@ from fairexplain.api.pickles import from_pickle, to_pickle
 from fairexplain.api.records.record import Record
 from fairexplain.api.records.settings import asked_by
 from fairexplain.api.records.storage import candidate_record, open_record
-from fairexplain.api.studies.study import Study
+from fairexplain.api.studies.opening import study_in
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import group_labels
 from fairexplain.datasets.variants import Variants
@@ -56,7 +56,7 @@ def sampled(plan: Plan, most: int) -> Plan:
 
 def stored_plan(workspace: Workspace, stored: StoredCohort) -> Plan:
     if stored.study is not None:
-        record = candidate_record(Study(workspace, stored.study), stored.candidate)
+        record = candidate_record(study_in(workspace, stored.study), stored.candidate)
     elif stored.model is not None:
         record = open_record(stored.model)
     else:

@@ -14,7 +14,8 @@ from fairexplain.api.records.adding import holdout_of
 from fairexplain.api.records.examples import EXAMPLE_MODELS, example_id
 from fairexplain.api.records.record import Record
 from fairexplain.api.records.settings import Settings
-from fairexplain.api.studies.study import Study, open_study
+from fairexplain.api.studies.opening import open_study
+from fairexplain.api.studies.study import Study
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.errors import FairexplainError, require_type

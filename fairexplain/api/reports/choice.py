@@ -4,33 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from fairexplain.api.audits.audit import audit
 from fairexplain.api.records.record import Record
 from fairexplain.api.studies.study import Study
-from fairexplain.models.families import FAMILIES
 from fairexplain.present.blocks import Block, Chart, Facts, Points, Table
-from fairexplain.present.study import cautions, hyperparameter_table, scores_of
+from fairexplain.present.scatter import MOST_ON_FRONT, evenly, static_front
+from fairexplain.present.study import (
+    MODEL_LABELS,
+    cautions,
+    hyperparameter_table,
+    looks_table,
+    scores_of,
+)
 from fairexplain.present.terms import HEADINGS
+from fairexplain.search.presets import PRESETS
 
 _OPTIMIZERS = {"smac": "Bayesian optimization (SMAC with ParEGO)", "random": "Random search"}
 _SPACES = {
     "wide": "hyperparameters, class weights and decision rules (the wide space)",
     "paper": "the published hyperparameters (the paper's space)",
 }
-_MOST_ON_FRONT = 15
-_MOST_DOTS = 1500
 
 
 def method(study: Study) -> Iterator[Block]:
-    spec, progress = study.spec, study.progress
-    sizes = [f"{len(study.rows(part)):,} {part}" for part in ("train", "validation", "test")]
-    split = "stratified by outcome"
-    if spec.split_time or spec.split_group:
-        split = f"by {spec.split_time}, earliest first" if spec.split_time else "in whole groups"
-        split += f", keeping each {spec.split_group} together" if spec.split_group else ""
+    spec = study.spec
     varied = f"every combination of {' and '.join(spec.sensitive)} is tried for each person"
     for name, (one, other) in (spec.proxy or {}).items():
         varied = f"the model reads no sensitive column, and {one} and {other} in {name} are swapped"
@@ -42,17 +41,29 @@ def method(study: Study) -> Iterator[Block]:
     yield Facts(
         {
             "Objectives": "; ".join(metric.gain_label for metric in spec.metrics),
-            "Models": ", ".join(FAMILIES[model].label for model in spec.models),
+            "Models": ", ".join(MODEL_LABELS[model] for model in spec.models),
             "Search": f"{_OPTIMIZERS[spec.optimizer]}, over {_SPACES[spec.space]}",
-            "Progress": f"{progress.status.capitalize()}: {progress.words}",
-            "Rows": f"{', '.join(sizes)}, split {split}",
-            "Candidates compared on": f"{spec.folds} folds of the rows that are not test rows"
-            if spec.folds
-            else "The validation rows",
+            **search_facts(study),
             "Floors": f"Candidates under {spec.floors[0]:.0%} on the first objective, or "
             f"{spec.floors[1]:.0%} on the second, are excluded",
         }
     )
+
+
+def search_facts(study: Study) -> dict[str, str]:
+    """How far any search came, and on which rows."""
+    spec, progress = study.spec, study.progress
+    sizes = [f"{len(study.rows(part)):,} {part}" for part in ("train", "validation", "test")]
+    split = "stratified by outcome"
+    if spec.split_time or spec.split_group:
+        split = f"by {spec.split_time}, earliest first" if spec.split_time else "in whole groups"
+        split += f", keeping each {spec.split_group} together" if spec.split_group else ""
+    folds = f"{spec.folds} folds of the rows that are not test rows"
+    return {
+        "Progress": f"{progress.status.capitalize()}: {progress.words}",
+        "Rows": f"{', '.join(sizes)}, split {split}",
+        "Candidates compared on": folds if spec.folds else "The validation rows",
+    }
 
 
 def front(study: Study, candidate: int) -> Iterator[Block]:
@@ -65,27 +76,19 @@ def front(study: Study, candidate: int) -> Iterator[Block]:
         f"nearly everyone one decision. The front has {len(best):,} distinct points among the "
         "rest: no candidate beats them on both objectives."
     )
-    (x, x_ticks), (y, y_ticks) = (_scaled(usable[name]) for name in spec.axes)
-    places = pd.concat([x, y], axis=1).round(3)
-    drawing = {
-        "others": places.drop_duplicates().head(_MOST_DOTS).to_numpy().tolist(),
-        "front": places.loc[best.index].to_numpy().tolist(),
-        "chosen": places.loc[candidate].tolist(),
-    }
-    x_label, y_label = (metric.gain_label for metric in spec.metrics)
-    axes = {"x_ticks": x_ticks, "y_ticks": y_ticks, "x_label": x_label, "y_label": y_label}
+    published = {f"Published: {MODEL_LABELS[m]}": point for m, point in spec.published.items()}
     yield Chart(
         "Candidates, by validation scores",
         study.plot,
         "The candidates on both objectives",
-        "Large dots are the front, and the square marks the candidate of this report.",
-        static=("front", drawing | axes),
+        "Large dots are the front, and the square marks the candidate of this report."
+        + "".join(f" {note}" for note in (PRESETS[spec.preset].notes if spec.preset else ())),
+        static=static_front(usable[spec.axes], best.index, candidate, spec.metrics, published),
     )
-    places_on_front = np.linspace(0, len(best) - 1, min(len(best), _MOST_ON_FRONT)).round()
-    spread = best.index[places_on_front.astype(int)]
+    spread = evenly(best.index, MOST_ON_FRONT)
     listed = spread.union([candidate, *table.index[table["knee"]]]).unique()
     shown = table.loc[listed].sort_values(spec.axes[0], ascending=False)
-    shown["model"] = shown["model"].map(lambda model: FAMILIES[model].label)
+    shown["model"] = shown["model"].map(MODEL_LABELS)
     columns = ["candidate", "model", *spec.main_scores, "accuracy", "reads_sensitive", "knee"]
     shown = shown[columns].assign(**{"This report": shown.index == candidate})
     part = "" if len(spread) == len(best) else "An even sample. "
@@ -96,7 +99,7 @@ def chosen(study: Study, candidate: int) -> Iterator[Block]:
     row, looks = study.candidates.loc[candidate], study.looks
     own = looks[looks["candidate"] == candidate]
     facts = {
-        "Candidate": f"{FAMILIES[row['model']].label} no. {candidate}, trial {row['trial']}",
+        "Candidate": f"{MODEL_LABELS[row['model']]} no. {candidate}, trial {row['trial']}",
         "Place": "The knee, which is the recommended compromise"
         if row["knee"]
         else f"{'On' if row['on_front'] else 'Not on'} the front, and not the knee",
@@ -136,25 +139,6 @@ def holdout(record: Record, study: Study, candidate: int) -> Iterator[Block]:
         whole = summary.assign(validation=row[summary.index])
         note = "Intervals cover the draw of the test people, and not that of the training rows."
         yield Table("Validation and test scores", pd.DataFrame(shown), whole, note)
-    if looks.empty:
-        yield "No look at the test scores is on record."
-        return
-    seen = looks["candidate"].nunique()
-    warning = (
-        f"Test scores of {seen} candidates were seen. A choice made after a look is partly fitted "
-        "to the test rows, so its test scores may be too high."
+    yield (
+        looks_table(looks, study.spec) if len(looks) else "No look at the test scores is on record."
     )
-    listed = looks[["time", "candidate", "reason", *study.spec.main_scores]]
-    listed = listed.assign(time=looks["time"].dt.strftime("%Y-%m-%d %H:%M UTC"))
-    yield Table("Every look at the test scores", listed, looks, warning if seen > 1 else "")
-
-
-def _scaled(shares: pd.Series) -> tuple[pd.Series, list[tuple[float, str]]]:
-    """Places from 0 to 1 on an axis whose ticks are round percentages."""
-    step = next(
-        s for s in (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2) if np.ptp(shares) <= 6 * s
-    )
-    low, high = shares.min() - step / 3, shares.max() + step / 3
-    ticks = np.arange(np.ceil(low / step), np.floor(min(high, 1.0001) / step) + 1) * step
-    labeled = [(float((tick - low) / (high - low)), f"{100 * tick:.4g}%") for tick in ticks]
-    return (shares - low) / (high - low), labeled

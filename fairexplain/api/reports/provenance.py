@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Iterator
 
 from fairexplain.api.records.record import Record
+from fairexplain.api.studies.study import Study
 from fairexplain.datasets.schema import describe
 from fairexplain.models.wrapped import WrappedModel
 from fairexplain.present.blocks import Block, Facts, Points, Table
@@ -95,10 +96,7 @@ def reproduction(record: Record, request: Request | None) -> Iterator[Block]:
         facts["People, SHA-256"] = fingerprint(record.people)
         facts |= {"Model": record.id, "Model file, SHA-256": digest}
     else:
-        facts |= {"Study": study.id, "Seed of the split and search": str(study.spec.seed)}
-        facts["Specification"] = study.spec.model_dump_json(exclude_none=True, indent=1)
-        if study.versions != now:
-            facts["Versions at the search"] = _versions(study.versions)
+        facts |= of_search(study)
     facts["Seed of the audit"] = "0"
     if request is not None:
         facts["Recourse"] = (
@@ -108,6 +106,14 @@ def reproduction(record: Record, request: Request | None) -> Iterator[Block]:
     candidate = "" if study is None else f"{study.id} --candidate {record.candidate}"
     command = f"fairexplain report {candidate or record.id}"
     yield Facts(facts | {"Versions": _versions(now), "Command": command})
+
+
+def of_search(study: Study) -> dict[str, str]:
+    facts = {"Data, SHA-256": fingerprint(study.data.frame), "Study": study.id}
+    facts["Seed of the split and search"] = str(study.spec.seed)
+    facts["Specification"] = study.spec.model_dump_json(exclude_none=True, indent=1)
+    is_same = study.versions == library_versions()
+    return facts | {"Versions" if is_same else "Versions at the search": _versions(study.versions)}
 
 
 def _versions(versions: dict[str, str]) -> str:

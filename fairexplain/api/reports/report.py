@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from fairexplain.api.alternatives.study import AlternativesStudy
 from fairexplain.api.audits.evidence import record_evidence
 from fairexplain.api.audits.result import Audit
 from fairexplain.api.cohorts.cohort import KeptCohort, results_of
@@ -21,8 +23,9 @@ from fairexplain.api.records.checks import warnings_of
 from fairexplain.api.records.record import Record
 from fairexplain.api.records.saved import SavedModel
 from fairexplain.api.records.storage import candidate_record, open_record
-from fairexplain.api.reports import choice, provenance
+from fairexplain.api.reports import alternatives, choice, provenance
 from fairexplain.api.reports.handout import handout
+from fairexplain.api.studies.opening import open_study
 from fairexplain.api.studies.study import Study
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness import summary
@@ -32,8 +35,9 @@ from fairexplain.fairness.groups import gaps
 from fairexplain.fairness.notes import left_out_notes
 from fairexplain.present import cohort as recourse
 from fairexplain.present import html
+from fairexplain.present.alternatives import training_note
 from fairexplain.present.audit.headline import in_a_sentence
-from fairexplain.present.blocks import Block, Points, Section
+from fairexplain.present.blocks import Block, Facts, Points, Section
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.person import Person
@@ -41,6 +45,7 @@ from fairexplain.workspace.faults import StorageError
 
 #: Without a finished cohort, the report explains a sample of this many people itself.
 MOST_SAMPLED = 200
+_NO_CLAIM = "This report makes no claim of legal compliance: see its limits."
 _NO_DIRECTION = "No decision is named as favorable, as for a model that predicts a quantity."
 
 
@@ -56,10 +61,13 @@ def report(
 
     Args:
         source: A saved model or a study, or the id of either.
-        candidate: Of a study. By default the chosen one, or else the knee.
+        candidate: Of a study. By default the chosen one, or else the knee. A search for
+            alternatives that has neither gets a report on the search alone.
         person: Write this person's page to hand over instead: their decision, its main reasons,
             and ways to change it.
     """
+    if candidate is None and person is None and (search := without_alternative(source)):
+        return _search_alone(search)
     record = _record_of(source, candidate)
     if person is not None:
         return handout(record, explain(record, person))
@@ -73,30 +81,59 @@ def report(
     }
     if study is None or number is None:
         sections["The model"] = provenance.brought_model(record)
-    else:
+    elif not isinstance(study, AlternativesStudy):
         sections |= {
             "Method": choice.method(study),
             "The front": choice.front(study, number),
             "The choice": [*choice.chosen(study, number), *_comparison(study, cohort)],
             "Test scores": choice.holdout(record, study, number),
         }
-    sections |= {"Audit": audited, "Recourse": explained, "Limits": [Points(provenance.LIMITS)]}
+    sections["Audit"] = audited
+    if record.model is not None and evidence is not None:
+        compared = _comparison(study, cohort) if isinstance(study, AlternativesStudy) else ()
+        sections["Alternatives"] = [*alternatives.of_record(record), *compared]
+    sections |= {"Recourse": explained, "Limits": [Points(provenance.LIMITS)]}
     sections["To reproduce"] = provenance.reproduction(record, results.request if results else None)
     title = "Report on past decisions" if record.model is None else "Model report"
     title += " (draft)" if study is not None and not record.is_chosen else ""
-    subtitle = f"{record.title}. Made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
-    listed = [Section(name, partial(iter, blocks)) for name, blocks in sections.items()]
-    return html.document(title, subtitle, listed)
+    return _document(title, record.title, sections)
+
+
+def without_alternative(source: Any) -> AlternativesStudy | None:
+    """The search for alternatives that ``source`` is, if it has no candidate to report on."""
+    is_study_id = isinstance(source, str) and re.fullmatch(r"s-[0-9a-f]+", source)
+    study = open_study(source) if is_study_id else source
+    if isinstance(study, AlternativesStudy) and study.choice is None and study.recommend() is None:
+        return study
+    return None
 
 
 def report_inputs(record: Record) -> object:
     """All that a report depends on and that can change."""
-    study, cohort = record.study, _finished_cohort(record)
+    cohort = _finished_cohort(record)
     inputs: list[Any] = [record.id, record.settings, cohort]
-    if study is not None:
-        inputs += [(each, each.status) for each in counterparts(cohort).values()] if cohort else []
+    if record.study is not None and cohort:
+        inputs += [(each, each.status) for each in counterparts(cohort).values()]
+    for study in filter(None, [record.study, *alternatives.searches_of(record)]):
         inputs += study.name, study.spec, study.status, study.progress.trials_done, len(study.looks)
     return inputs
+
+
+def _search_alone(study: AlternativesStudy) -> str:
+    record = Record(study.id, study.name, None, study.data).changed(sensitive=study.spec.sensitive)
+    sections: dict[str, Iterable[Block]] = {
+        "Summary": [Points([alternatives.in_short(study), _NO_CLAIM])],
+        "Data": provenance.data(record),
+        "Alternatives": alternatives.of_study(study, None),
+        "Limits": [Points(provenance.LIMITS)],
+        "To reproduce": [Facts(provenance.of_search(study))],
+    }
+    return _document("Search for alternatives", study.name, sections)
+
+
+def _document(title: str, subject: str, sections: Mapping[str, Iterable[Block]]) -> str:
+    listed = [Section(name, partial(iter, blocks)) for name, blocks in sections.items()]
+    return html.document(title, f"{subject}. Made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC.", listed)
 
 
 def _record_of(source: Any, candidate: int | None) -> Record:
@@ -170,6 +207,10 @@ def _summary(
         if record.study.candidates.loc[record.candidate, "reads_sensitive"]:
             said.append("The model reads sensitive attributes when it decides.")
         said.append(f"Looks at the test scores on record: {len(record.study.looks)}.")
+    for search in alternatives.reported_searches(record)[:1]:
+        is_candidate = search is record.study
+        said.append(alternatives.in_short(search, record.candidate if is_candidate else None))
+        said += [training_note(search.candidates.loc[record.candidate])] if is_candidate else []
     if results is not None:
         lead = ""
         if cohort is None and len(record.people) > MOST_SAMPLED:
@@ -181,4 +222,4 @@ def _summary(
         )
         said += wording.conclusions(results)
         said += filter(None, [wording.upper_bounds(results.summary["least_unproved"])])
-    yield Points([*said, "This report makes no claim of legal compliance: see its limits."])
+    yield Points([*said, _NO_CLAIM])

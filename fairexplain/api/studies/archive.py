@@ -14,17 +14,28 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from fairexplain.api.studies.manifest import VERSION, About, Manifest, Running, TestSetEvaluation
+from fairexplain.api.studies.manifest import (
+    VERSION,
+    About,
+    ChampionRows,
+    Manifest,
+    Running,
+    TestSetEvaluation,
+    score_names,
+)
+from fairexplain.api.studies.opening import open_study, study_in
 from fairexplain.api.studies.progress import progress_of
-from fairexplain.api.studies.study import Study, open_study
+from fairexplain.api.studies.study import Study
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.limits import MOST_BYTES
 from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError
-from fairexplain.models.searched import DecisionRule
 from fairexplain.paths import read_file, write_file
-from fairexplain.search.evaluator import Evaluator
-from fairexplain.search.scoring import SCORES, Candidate
+from fairexplain.search.alternatives.champion import Champion
+from fairexplain.search.alternatives.spec import AlternativesSpec
+from fairexplain.search.kinds import evaluator_for
+from fairexplain.search.scoring import Candidate
+from fairexplain.search.spec import Spec
 from fairexplain.workers.pool import LocalPool
 from fairexplain.workers.worker import Limits, TaskError, pack
 from fairexplain.workspace import datasets, jobs, settings, studies
@@ -50,14 +61,16 @@ def study_to_bytes(study: Study) -> bytes:
         trials, looks = studies.trials(db, study.id), studies.looks(db, study.id)
         candidates, rows = studies.candidates(db, study.id), get_blob(db, stored.dataset)
         progress, history = progress_of(db, stored), jobs.history(db, study.id)
-        stated = settings.get(db, study.id)
+        stated, rules = settings.get(db, study.id), studies.rules(db, study.id)
+        champion = None
+        if isinstance(stored.spec, AlternativesSpec):
+            arrays = vars(studies.champion(db, study.id))
+            champion = ChampionRows(**{name: each.tolist() for name, each in arrays.items()})
     found = defaultdict(list)
     for row in candidates:
-        found[row["trial"]].append(
-            Candidate(DecisionRule(row["threshold"], row["blend"]), _scores(row))
-        )
+        found[row["trial"]].append(Candidate(rules[row["candidate"]], _scores(row, stored.spec)))
     manifest = Manifest(
-        version=2,
+        version=3,
         name=stored.name,
         created=stored.created,
         data=About.model_validate_json(datasets.about(study.data)),
@@ -71,7 +84,7 @@ def study_to_bytes(study: Study) -> bytes:
                 candidate=r["candidate"],
                 created=r["created"],
                 reason=r["reason"],
-                scores=_scores(r),
+                scores=_scores(r, stored.spec),
             )
             for r in looks
         ],
@@ -81,6 +94,7 @@ def study_to_bytes(study: Study) -> bytes:
             is_finished=progress.status == "finished",
         ),
         settings=stated,
+        champion=champion,
     )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -97,7 +111,9 @@ def study_from_bytes(content: bytes) -> Study:
         raise _refusal("its split does not cover its rows")
     part, fold = np.array([manifest.part, manifest.fold], dtype=np.int8)
     split = Split(part, fold, forward=manifest.spec.split_time is not None)
-    Evaluator(data, manifest.spec, split)  # refuses a specification that does not fit the data
+    evaluator_for(data, manifest.spec, split)  # refuses a specification that does not fit the data
+    listed = manifest.champion
+    champion = Champion(np.array(listed.scores), np.array(listed.decisions)) if listed else None
 
     workspace = Workspace.open()
     with workspace.write() as db:
@@ -108,6 +124,7 @@ def study_from_bytes(content: bytes) -> Study:
             spec=manifest.spec,
             split=split,
             versions=manifest.versions,
+            champion=champion,
             created=manifest.created,
         )
         for trial, found in manifest.trials:
@@ -122,11 +139,11 @@ def study_from_bytes(content: bytes) -> Study:
             )
             state = "finished" if ran.is_finished else "stopped"
             jobs.update(db, job.id, state=state, seconds=ran.seconds)
-    return Study(workspace, key)
+    return study_in(workspace, key)
 
 
-def _scores(row: dict) -> dict[str, float]:
-    return {name: row[name] for name in (*SCORES, "trivial") if name in row}
+def _scores(row: dict, spec: Spec) -> dict[str, float]:
+    return {name: row[name] for name in score_names(spec) if name in row}
 
 
 def _unpack(content: bytes) -> list[bytes]:

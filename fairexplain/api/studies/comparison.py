@@ -7,14 +7,21 @@ from collections.abc import Sequence
 import pandas as pd
 
 from fairexplain.api.studies.study import Study
-from fairexplain.models.families import FAMILIES
+from fairexplain.errors import FairexplainError
+from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.insights.knees import knees
+from fairexplain.search.kinds import MODEL_LABELS
 
 
 def compare_studies(studies: Sequence[Study]) -> pd.DataFrame:
     """One row a study and model: its knee on validation rows, and what the study varied."""
     tables = []
     for study in studies:
+        if isinstance(study.spec, AlternativesSpec):
+            raise FairexplainError(
+                f"{study.name!r} is a search for alternatives, which has a champion and no knees. "
+                "Leave it out."
+            )
         spec, table = study.spec, knees(study.candidates, study.spec)
         about = {
             "study": study.name,
@@ -23,6 +30,6 @@ def compare_studies(studies: Sequence[Study]) -> pd.DataFrame:
             "space": spec.space.capitalize(),
             "objective": spec.metrics[1].gain_label,
         }
-        labels = [FAMILIES[model].label for model in table["model"]]
+        labels = [MODEL_LABELS[model] for model in table["model"]]
         tables.append(table.assign(**about, model=labels)[[*about, *table]])
     return pd.concat(tables, ignore_index=True)

@@ -8,11 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from fairexplain.api.records.settings import DECIDING, Settings
 from fairexplain.datasets.schema import Level
-from fairexplain.search.scoring import SCORES, Candidate
+from fairexplain.search.alternatives.confirmation import DIFFERENCES
+from fairexplain.search.alternatives.spec import AlternativesSpec
+from fairexplain.search.kinds import AnySpec
+from fairexplain.search.scoring import SCORES, Candidate, TiltedRule
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
 
-VERSION = 2
+VERSION = 3
 _Moment = Annotated[float, Field(gt=0, lt=4e9)]
 
 
@@ -49,12 +52,17 @@ class Running(_Part):
     is_finished: bool
 
 
+class ChampionRows(_Part):
+    scores: list[Annotated[float, Field(ge=0, le=1)]]
+    decisions: list[bool]
+
+
 class Manifest(_Part):
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     name: str
     created: _Moment
     data: About
-    spec: Spec
+    spec: AnySpec
     versions: dict[str, str]
     part: list[Annotated[int, Field(ge=0, le=2)]]
     fold: list[Annotated[int, Field(ge=-1, lt=20)]]
@@ -64,6 +72,8 @@ class Manifest(_Part):
     running: Running | None = None
     #: The candidates' shared settings, as JSON. From version 2.
     settings: str | None = None
+    #: Of a search for alternatives. From version 3.
+    champion: ChampionRows | None = None
 
     @model_validator(mode="after")
     def _require_coherence(self) -> Self:
@@ -76,11 +86,10 @@ class Manifest(_Part):
             if not all(space[name].holds(value) for name, value in trial.params.items()):
                 raise ValueError("a trial's hyperparameters are outside its space")
         # A metric that is newer than the study is absent, but ranking cannot do without these.
-        needed = {*self.spec.main_scores, "standard_error", "trivial"}
+        needed = {*self.spec.main_scores, *self.spec.own_scores, "standard_error", "trivial"}
         for scores in [c.scores for c in candidates] + [look.scores for look in self.looks]:
-            if not needed <= scores.keys() <= {*SCORES, "trivial"} or not _are_shares(
-                *scores.values()
-            ):
+            sizes = (abs(value) if name in DIFFERENCES else value for name, value in scores.items())
+            if not (needed <= scores.keys() <= {*score_names(self.spec)} and _are_shares(*sizes)):
                 raise ValueError("some scores are missing or are not shares")
         if not all(_are_shares(each.rule.threshold, each.rule.blend) for each in candidates):
             raise ValueError("a threshold or a blend is not a share")
@@ -93,6 +102,24 @@ class Manifest(_Part):
         if self.settings and Settings.model_validate_json(self.settings).stated.keys() & DECIDING:
             raise ValueError("its settings would change a candidate's decisions")
         return self
+
+    @model_validator(mode="after")
+    def _require_its_kind(self) -> Self:
+        if not isinstance(self.spec, AlternativesSpec):
+            rules = [candidate.rule for _, found in self.trials for candidate in found]
+            if self.champion or any(isinstance(rule, TiltedRule) for rule in rules):
+                raise ValueError("only a search for alternatives has a champion or tilts")
+        elif not self.champion or {len(each) for _, each in self.champion} != {len(self.part)}:
+            raise ValueError("its champion does not cover its rows")
+        elif not all(look.scores.keys() >= {*DIFFERENCES} for look in self.looks):
+            raise ValueError("a look lacks its differences from the champion")
+        return self
+
+
+def score_names(spec: Spec) -> list[str]:
+    """All that a candidate or a look may have."""
+    differences = DIFFERENCES if isinstance(spec, AlternativesSpec) else ()
+    return [*SCORES, "trivial", *spec.own_scores, *differences]
 
 
 def _are_shares(*values: float) -> bool:

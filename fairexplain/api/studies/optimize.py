@@ -8,17 +8,13 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.studies.starting import start
 from fairexplain.api.studies.study import Study
-from fairexplain.datasets.dataset import Dataset, Outcome
+from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.loading import column_names, load
 from fairexplain.datasets.schema import Level
-from fairexplain.datasets.splits import make_split
-from fairexplain.datasets.variants import require_sensitive
 from fairexplain.errors import FairexplainError, require_known, require_type
-from fairexplain.search.evaluator import Evaluator
-from fairexplain.search.spec import DEFAULT_MODELS, DEFAULT_TRIALS, Spec
-from fairexplain.workspace import cache, datasets, jobs, studies
-from fairexplain.workspace.store import Workspace
+from fairexplain.search.spec import DEFAULT_MODELS, Spec, trials_or_default
 
 
 def optimize(
@@ -89,7 +85,7 @@ def optimize(
         objective=objective,
         blend=blend,
         optimizer=optimizer,
-        trials=DEFAULT_TRIALS if trials is None and seconds is None else trials,
+        trials=trials_or_default(trials, seconds),
         seconds=seconds,
         trial_seconds=trial_seconds,
         trial_gigabytes=trial_gigabytes,
@@ -99,32 +95,8 @@ def optimize(
         split_time=split_time,
         split_group=split_group,
     )
-    executor = Executor(workers, scheduler)
-    truth = Outcome.of(dataset).truth(dataset.frame)
-    require_sensitive(dataset.frame, spec.sensitive)
-    split = make_split(
-        dataset.frame, truth, seed=spec.seed, time=split_time, group=split_group, folds=spec.folds
-    )
-    Evaluator(dataset, spec, split)  # refuses what cannot be searched, before anything is stored
-
-    workspace = Workspace.open()
-    with workspace.write() as db:
-        snapshot = datasets.put(db, dataset)
-        for twin in () if wait else studies.listed(db):
-            if (twin.dataset, twin.spec) == (snapshot, spec) and jobs.live(db, twin.id):
-                return Study(workspace, twin.id)  # a double click starts one job
-        key = studies.create(
-            db,
-            name=name or f"{dataset.name} by {' and '.join(spec.sensitive)}",
-            dataset=snapshot,
-            spec=spec,
-            split=split,
-            versions=cache.library_versions(),
-        )
-        job = executor.job(db, "search", key, background=not wait)
-    study = Study(workspace, key)
-    study._begin(job, with_bar=progress)
-    return study
+    name = name or f"{dataset.name} by {' and '.join(spec.sensitive)}"
+    return start(dataset, spec, name, Executor(workers, scheduler), wait=wait, progress=progress)
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from fairexplain.fairness.labels import favorable_labels
 from fairexplain.metrics import METRICS
 from fairexplain.models.wrapped import as_model
 from fairexplain.search.evaluator import Evaluator
+from fairexplain.search.spec import Spec
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,19 @@ class ModelScores:
     warnings: tuple[str, ...]
     #: The candidates that are as good on both objectives and better on one.
     beaten_by: pd.DataFrame = field(repr=False)
+
+    @classmethod
+    def among(
+        cls,
+        candidates: pd.DataFrame,
+        spec: Spec,
+        scores: pd.Series,
+        rows: int,
+        warnings: Sequence[str],
+    ) -> ModelScores:
+        lead = candidates[spec.axes] - scores[spec.axes]
+        better = (lead >= 0).all(axis=1) & (lead > 0).any(axis=1) & ~candidates["trivial"]
+        return cls(scores, rows, tuple(warnings), candidates[better])
 
 
 def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> ModelScores:
@@ -49,6 +64,4 @@ def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> M
     if not second.applies_to(sample):
         lacks = f"The model gives no probabilities, so it has no {second.noun}."
         warnings.append(RANDOM if "agreement" in second.needs else lacks)
-    lead = candidates[spec.axes] - scores[spec.axes]
-    better = (lead >= 0).all(axis=1) & (lead > 0).any(axis=1) & ~candidates["trivial"]
-    return ModelScores(scores, len(rows), tuple(warnings), candidates[better])
+    return ModelScores.among(candidates, spec, scores, len(rows), warnings)

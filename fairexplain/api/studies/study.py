@@ -21,18 +21,19 @@ from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import band_notes, group_labels
 from fairexplain.errors import FairexplainError, require_type
-from fairexplain.models.searched import DecisionRule
+from fairexplain.models.base import Model
 from fairexplain.plots.front import front_chart
 from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
 from fairexplain.present.study import candidate_labels, overview
-from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.insights.insights import Insights
+from fairexplain.search.kinds import evaluator_for
+from fairexplain.search.presets import PRESETS
 from fairexplain.search.ranking import candidate_table, rank, recommended
 from fairexplain.search.spec import Spec
-from fairexplain.search.trial import Fit, Trial
+from fairexplain.search.trial import Trial
 from fairexplain.workspace import cache, datasets, jobs, studies
-from fairexplain.workspace.store import Workspace
+from fairexplain.workspace.store import Connection
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -43,7 +44,8 @@ if TYPE_CHECKING:
 class Study(Resumable):
     """A search and its results. Every property reads the workspace, so it is always current.
 
-    Get one from :func:`fairexplain.optimize` or :func:`fairexplain.open_study`.
+    Get one from :func:`fairexplain.optimize`, :func:`fairexplain.alternatives` or
+    :func:`fairexplain.open_study`.
     """
 
     #: The candidates when they were last read, with their number and the specification then.
@@ -76,8 +78,9 @@ class Study(Resumable):
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader must know of its people and groups to take the scores rightly."""
-        bands = band_notes(group_labels(self.data.frame, self.spec.sensitive))
-        return (*dropped_outcome_notes(self.data.notes, searched=True), *bands)
+        bands = band_notes(self._group_labels)
+        published = PRESETS[self.spec.preset].notes if self.spec.preset else []
+        return (*dropped_outcome_notes(self.data.notes, searched=True), *bands, *published)
 
     @property
     def progress(self) -> StudyProgress:
@@ -101,7 +104,7 @@ class Study(Resumable):
             state = studies.count_candidates(db, self.id), spec  # candidates are only ever added
             if ranked is None or ranked[0] != state:
                 table = candidate_table(studies.candidates(db, self.id), spec)
-                ranked = self._ranked = state, rank(table, spec)
+                ranked = self._ranked = state, self._rank(db, table, spec)
         return ranked[1].copy()
 
     @property
@@ -149,14 +152,12 @@ class Study(Resumable):
 
         The study records each such look, because choosing again after one spoils the test.
         """
-        fit, row, moved = self._fit(candidate)
-        _warn(moved)
-        scores = self._evaluator.test(
-            fit.scorer, DecisionRule(row["threshold"], row["blend"])
-        ).scores
+        record = self._candidate(candidate)
+        _warn(record.cautions)
+        scores = self._test(record.require_model())
         with self._workspace.write() as db:
-            studies.add_look(db, self.id, row["candidate"], reason, scores)
-        return dict(scores)
+            studies.add_look(db, self.id, record.candidate or 0, reason, scores)
+        return scores
 
     def score(self, model: Any) -> ModelScores:
         """A model from elsewhere, scored on the validation rows as the candidates were."""
@@ -183,13 +184,7 @@ class Study(Resumable):
 
     def update(self, *, name: str | None = None, floors: tuple[float, float] | None = None) -> None:
         """Rename the study, or move its floors."""
-        require_type(name, str | None, "A study's name must be text")
-        if name is not None and not name.strip():
-            raise FairexplainError("A study's name cannot be empty.")
-        with self._workspace.write() as db:
-            stored = studies.get(db, self.id)
-            spec = stored.spec if floors is None else stored.spec.changed(floors=floors)
-            studies.update(db, self.id, name=name or stored.name, spec=spec)
+        self._update(name, floors=floors)
 
     def resume(
         self,
@@ -234,24 +229,49 @@ class Study(Resumable):
             return studies.get(db, self.id)
 
     @cached_property
-    def _evaluator(self) -> Evaluator:
+    def _evaluator(self) -> Any:
         with self._workspace.read() as db:
             stored = studies.get(db, self.id)
-            return Evaluator(
-                datasets.get(db, stored.dataset), stored.spec, studies.split(db, self.id)
-            )
+            data, split = datasets.get(db, stored.dataset), studies.split(db, self.id)
+        return evaluator_for(data, stored.spec, split)
+
+    @property
+    def _group_labels(self) -> pd.DataFrame:
+        return group_labels(self.data.frame, self.spec.sensitive)
+
+    def _update(self, name: str | None, **changes: Any) -> None:
+        require_type(name, str | None, "A study's name must be text")
+        if name is not None and not name.strip():
+            raise FairexplainError("A study's name cannot be empty.")
+        with self._workspace.write() as db:
+            stored = studies.get(db, self.id)
+            spec = stored.spec.changed(**{n: v for n, v in changes.items() if v is not None})
+            studies.update(db, self.id, name=name or stored.name, spec=spec)
+
+    def _rank(self, db: Connection, table: pd.DataFrame, spec: Any) -> pd.DataFrame:
+        return rank(table, spec)
+
+    def _advised(self) -> int:
+        """The candidate to take where none is named."""
+        return self.recommend()
+
+    def _test(self, model: Model) -> dict[str, float]:
+        return self._evaluator.test(model)
 
     def _candidate(self, candidate: int | None) -> Record:
-        """With no settings yet."""
-        fit, row, moved = self._fit(candidate)
-        model = self._evaluator.model(fit.scorer, DecisionRule(row["threshold"], row["blend"]))
+        """With no settings yet, and a caution if its fit no longer has its scores."""
+        row = self._row(self._advised() if candidate is None else candidate)
         number = row["candidate"]
+        with self._workspace.read() as db:
+            trial = studies.trials(db, self.id)[row["trial"]]
+            rules = studies.rules(db, self.id, row["trial"])
+        fit = fit_of(self._workspace, self.id, row["trial"], self._evaluator, trial, rules.values())
+        moved = moved_scores(fit, rules[number], row, self.spec, self.versions)
+        model = self._evaluator.model(fit.scorer, rules[number])
         label = candidate_labels(pd.DataFrame([row], [number]))[number]
         return Record(f"{self.id}-{number}", label, model, self.data, None, self, number, moved)
 
-    def _fit(self, candidate: int | None) -> tuple[Fit, dict[str, Any], tuple[str, ...]]:
-        """With the candidate's row, and a caution if the fit no longer has its scores."""
-        number: Any = self.recommend() if candidate is None else candidate
+    def _row(self, number: Any) -> dict[str, Any]:
         table = self.candidates
         if table.empty:
             raise FairexplainError(self._why_empty())
@@ -259,14 +279,7 @@ class Study(Resumable):
             raise FairexplainError(
                 f"The study has no candidate {number!r}. They run from 0 to {len(table) - 1}."
             )
-        (row,) = table.iloc[[int(number)]].to_dict("records")
-        siblings = table.loc[table["trial"] == row["trial"], ["threshold", "blend"]]
-        rules = [DecisionRule(*pair) for pair in siblings.to_numpy().tolist()]
-        with self._workspace.read() as db:
-            trial = studies.trials(db, self.id)[row["trial"]]
-        fit = fit_of(self._workspace, self.id, row["trial"], self._evaluator, trial, rules)
-        moved = moved_scores(fit, row, self.spec, self.versions)
-        return fit, row, (moved,) if moved else ()
+        return table.iloc[[int(number)]].to_dict("records")[0]
 
     def _why_empty(self) -> str:
         logs = self.trials["log"]
@@ -285,20 +298,11 @@ def dataset_key_of(study: Study) -> str:
     return study._stored.dataset
 
 
+def advised_candidate(study: Study) -> int:
+    """The recommended one. Where there is none, the error says why."""
+    return study._advised()
+
+
 def _warn(cautions: tuple[str, ...]) -> None:
     for caution in cautions:
         warnings.warn(caution, ScoresMovedWarning, stacklevel=3)
-
-
-def open_study(study: str) -> Study:
-    """The study with this id in the workspace."""
-    workspace = Workspace.open()
-    with workspace.read() as db:
-        return Study(workspace, studies.get(db, study).id)
-
-
-def list_studies() -> list[Study]:
-    """Every study in the workspace, the newest first."""
-    workspace = Workspace.open()
-    with workspace.read() as db:
-        return [Study(workspace, stored.id) for stored in studies.listed(db)]

@@ -16,18 +16,22 @@ from fairexplain.errors import FairexplainError
 from fairexplain.present.terms import TERMS
 
 
-def people_form(record: api.Record) -> None:
-    """The sensitive attributes and, for a candidate, its rows."""
+def sensitive_input(record: api.Record) -> None:
     sensitive = list(record.settings.sensitive)
     columns = [name for name in record.data.features if name in record.people]
+    st.multiselect(
+        "Sensitive attributes",
+        list(dict.fromkeys([*columns, *sensitive])),
+        help=TERMS["sensitive"],
+        wrap=True,
+        **state.setting(record, "sensitive", sensitive),
+    )
+
+
+def people_form(record: api.Record) -> None:
+    """The sensitive attributes and, for a candidate, its rows."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        st.multiselect(
-            "Sensitive attributes",
-            list(dict.fromkeys([*columns, *sensitive])),
-            help=TERMS["sensitive"],
-            wrap=True,
-            **state.setting(record, "sensitive", sensitive),
-        )
+        sensitive_input(record)
         if record.study is not None:
             closed = "" if record.is_chosen else " They open here once you choose this candidate."
             st.segmented_control(

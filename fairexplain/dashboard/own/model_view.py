@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 import streamlit as st
 
-import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.once import once
@@ -74,7 +73,7 @@ def model_summary(record: api.Record) -> None:
 
 def beside_front(record: api.Record, dataset: str) -> None:
     st.subheader("Beside a study's front", anchor=False, help=TERMS["front"])
-    studies = {study.id: study for study in fx.list_studies()}
+    studies = {study.id: study for study in state.trade_off_studies()}
     if not studies:
         st.caption("Search the same data, to see whether another model does better on both counts.")
         next_steps({"pages/search.py": "Search for models"})

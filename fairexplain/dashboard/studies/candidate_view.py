@@ -53,7 +53,7 @@ def candidate_view(study: fx.Study, row: pd.Series) -> None:
                 csv_button(scores, "validation-and-test")
                 _download_model(study, row)
         if study.choice != row["candidate"]:
-            _choose(study, int(row["candidate"]))
+            choose_form(study, int(row["candidate"]))
         else:
             reason = escape(own["reason"].iloc[-1])
             st.markdown(f":green-badge[:material/check: Chosen] {reason}")
@@ -61,7 +61,7 @@ def candidate_view(study: fx.Study, row: pd.Series) -> None:
             st.caption(f"Looks at the test rows recorded in this study: {len(looks)}.")
 
 
-def _choose(study: fx.Study, candidate: int) -> None:
+def choose_form(study: fx.Study, candidate: int) -> None:
     """Each control is one candidate's own, so no reason or click can pass to another."""
 
     def choose() -> None:

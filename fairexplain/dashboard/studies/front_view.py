@@ -11,12 +11,13 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.render import render
+from fairexplain.dashboard.studies.live import clickable, pick_by_number, require_candidate
 from fairexplain.dashboard.studies.search_form import floor_input
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import bound, chart
+from fairexplain.dashboard.widgets import bound
 from fairexplain.errors import FairexplainError
 from fairexplain.plots.front import front_chart
-from fairexplain.present.study import MODEL_LABELS, candidate_labels, model_fronts
+from fairexplain.present.study import model_fronts, published_table
 from fairexplain.present.terms import TERMS
 
 _FILTERS = {
@@ -57,8 +58,7 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> pd.Series | None:
     ranked = candidates if kept is None else api.rank(candidates.query(kept), spec)
     narrowed = at_least is not None or kept is not None
     number = state.candidate(study) if not narrowed or state.selected("candidate") else None
-    if number is not None and number not in candidates.index:
-        raise FairexplainError(f"The study has no candidate {number}. Open it from Studies.")
+    require_candidate(number, candidates)
     try:
         advised = api.recommended(ranked, spec, None if at_least is None else at_least / 100)
     except FairexplainError as nothing:  # a normal state: the user can still click a point
@@ -68,38 +68,18 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> pd.Series | None:
             state.select(candidate=advised)  # the other pages know nothing of these controls
         number = advised if number is None else number
     figure = front_chart(ranked, spec, selected=number, zoom=zoom)
-    chart(
-        figure,
-        alt="Candidates by balanced accuracy and fairness. The table below lists the fronts.",
-        key="front",
-        on_select=_select_clicked,
-        selection_mode="points",
-    )
+    alt = "Candidates by balanced accuracy and fairness. The table below lists the fronts."
+    clickable(figure, alt=alt)
     st.caption(escape(_how_to_read(spec)))
     return (
         None if number is None else (ranked if number in ranked.index else candidates).loc[number]
     )
 
 
-def missing_models(spec: api.Spec, candidates: pd.DataFrame) -> None:
-    if absent := [model for model in spec.models if not (candidates["model"] == model).any()]:
-        names = ", ".join(MODEL_LABELS[model] for model in absent)
-        st.caption(f"No trial has finished for: {names}. Add budget under Studies.")
-
-
 def front_table(candidates: pd.DataFrame, spec: api.Spec) -> None:
     table = model_fronts(candidates, spec)
-    render([table])
-    st.selectbox(
-        "Select one of them",
-        table.shown["candidate"],
-        None,
-        candidate_labels(candidates).__getitem__,
-        placeholder="Type its number",
-        key="by-number",
-        on_change=lambda: state.select(candidate=st.session_state["by-number"]),
-        width=320,
-    )
+    render([published_table(candidates, spec), table] if spec.published else [table])
+    pick_by_number(candidates, table.shown["candidate"])
 
 
 def _move_floor(study: fx.Study, place: int, percent: float | None) -> None:
@@ -121,11 +101,5 @@ def _how_to_read(spec: api.Spec) -> str:
         f"Each point is a candidate model. Further right is more accurate, and higher is {higher}. "
         "A front joins the candidates that no other beats on both. The star is the knee, the "
         "recommended compromise, and each model's own knee is drawn larger. Click any point to "
-        "select it."
+        "select it." + " The open stars are the paper's knees." * bool(spec.published)
     )
-
-
-def _select_clicked() -> None:
-    """The chart forgets its selection when the front grows, so the number is copied out."""
-    if points := st.session_state["front"].selection.points:
-        state.select(candidate=points[0]["customdata"][0])

@@ -12,7 +12,6 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.jobs import where_to_run
 from fairexplain.metrics import OBJECTIVES
-from fairexplain.present.study import MODEL_LABELS
 from fairexplain.present.terms import TERMS
 
 _SPACES = {"wide": "Wide (recommended)", "paper": "As in the paper"}
@@ -32,18 +31,18 @@ def search_options(key: str, data: fx.Dataset) -> dict[str, Any]:
     )
     models = right.multiselect(
         "Models",
-        list(MODEL_LABELS),
+        list(api.FAMILY_LABELS),
         api.DEFAULT_MODELS["wide"],
-        MODEL_LABELS.__getitem__,
+        api.FAMILY_LABELS.__getitem__,
         wrap=True,
     )
-    options = {"sensitive": sensitive, "models": models, **_budget()}
+    options = {"sensitive": sensitive, "models": models, **budget_input()}
     with st.expander("Expert settings"):
         grid = st.grid(3, min_column_width=250, gap="medium")
         with grid.cell():
             options |= _method(key, sensitive)
         with grid.cell():
-            options |= _rows(key, data)
+            options |= split_input(key, data)
         with grid.cell():
             options["floors"] = tuple(
                 round(floor_input(place, value=100.0 * floor, key=f"floor-{place}-{key}") / 100, 6)
@@ -62,13 +61,13 @@ def floor_input(place: int, **widget: Any) -> float:
     )
 
 
-def _budget() -> dict[str, Any]:
+def budget_input(seconds: int = 60, each: str = "model") -> dict[str, Any]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         unit = st.segmented_control("Budget", ["Time", "Trials"], default="Time", required=True)
         if unit == "Time":
-            return {"seconds": st.number_input("Seconds in all", 10, None, 60, 10, width=200)}
+            return {"seconds": st.number_input("Seconds in all", 10, None, seconds, 10, width=200)}
         trials = st.number_input(
-            "Trials for each model", 1, None, 20, help=TERMS["trial"], width=200
+            f"Trials for each {each}", 1, None, 20, help=TERMS["trial"], width=200
         )
         return {"trials": trials}
 
@@ -120,7 +119,7 @@ def _suggestions(key: str, sensitive: tuple[str, ...]) -> pd.DataFrame:
     return found.drop_duplicates("column").set_index("column")
 
 
-def _rows(key: str, data: fx.Dataset) -> dict[str, Any]:
+def split_input(key: str, data: fx.Dataset) -> dict[str, Any]:
     options: dict[str, Any] = {}
     how = st.selectbox(
         "Split the rows",

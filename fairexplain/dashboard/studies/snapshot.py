@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 import fairexplain as fx
+from fairexplain import api
 
 _LEAST_SECONDS, _MOST_SECONDS = 3.0, 20.0
 
@@ -19,14 +20,14 @@ class Snapshot:
     page makes a new snapshot whenever it runs as a whole, and its fragment keeps it in between.
     """
 
-    _floors: tuple[float, float]
+    _spec: api.Spec
 
     def __init__(self, study: fx.Study) -> None:
         self._study = study
         self._read()
 
     def candidates(self) -> pd.DataFrame:
-        if self._table.empty or self._floors != self._study.spec.floors:
+        if self._table.empty or self._spec != self._study.spec:
             self._read()
         if self._table.empty or not self._is_running:
             return self._table
@@ -41,5 +42,5 @@ class Snapshot:
 
     def _read(self) -> None:
         progress, self._table = self._study.progress, self._study.candidates
-        self._is_running, self._floors = progress.is_active, self._study.spec.floors
+        self._is_running, self._spec = progress.is_active, self._study.spec
         self._due = monotonic() + min(max(progress.seconds / 3, _LEAST_SECONDS), _MOST_SECONDS)

@@ -13,7 +13,7 @@ from scipy.special import expit, softmax
 
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.adapters.adapter import Adapter, recorded
-from fairexplain.models.dtypes import Categories, Fitted, Numbers, matched
+from fairexplain.models.dtypes import Categories, Fitted, Numbers, matched, meant
 
 
 class _Booster(Adapter):
@@ -150,10 +150,12 @@ def _fit(levels: list[Any], seen: str, column: pd.Series | None) -> float:
         return evidence
     if isinstance(column.dtype, pd.CategoricalDtype) and set(column.cat.categories) == set(levels):
         evidence += 8
-    values = matched(column.dropna().unique().tolist(), levels)
+    given = column.dropna().unique().tolist()
+    values = matched(given, levels)
     known = set(values) & set(levels)
     # Text, or a level beyond the numbers that it saw there, can have been given only as a code.
-    beyond = sum(isinstance(v, str) or (v in known and v not in codes) for v in values)
+    pairs = zip(map(meant, given), values, strict=True)
+    beyond = sum(isinstance(own, str) or (v in known and v not in codes) for own, v in pairs)
     return evidence + 16 * beyond / max(len(values), 1) - (len(known) < len(values))
 
 

@@ -25,6 +25,12 @@ class _Column:
     #: The marks for a missing value that imputers have filled.
     imputed: tuple[Any, ...] = ()
 
+    def filled(self, mark: Any) -> _Column:
+        """After one more imputer. Once NaN is filled, a number such as -999 is no mark for it."""
+        if any(map(is_nan, self.imputed)) and not pd.isna(mark):
+            return self
+        return replace(self, imputed=(*self.imputed, mark))
+
 
 #: What a step is given or gives. None stands for a computed column.
 _Columns = list[_Column | None]
@@ -92,7 +98,7 @@ class Estimator(Adapter):
         if name != "SimpleImputer":
             return []
         kept = np.flatnonzero(~pd.isna(step.statistics_) | step.keep_empty_features)
-        filled = [c and replace(c, imputed=(*c.imputed, step.missing_values)) for c in given]
+        filled = [c and c.filled(step.missing_values) for c in given]
         marks = len(step.indicator_.features_) if step.add_indicator else 0
         return [*(filled[place] for place in kept), *[None] * marks]
 
@@ -155,7 +161,8 @@ def _types(step: Any, given: _Columns, columns: Sequence[Any]) -> dict[int, Fitt
             return {}
         # Its other strategies make floats of whole numbers themselves.
         floats = step.strategy in ("constant", "most_frequent") and kind == "f"
-        return dict.fromkeys(places, Numbers(step.missing_values, floats))
+        filled = {k: column.filled(step.missing_values) for k, column in enumerate(given) if column}
+        return {place: Numbers(column.imputed[0], floats) for place, column in filled.items()}
     types: dict[int, Fitted] = dict.fromkeys(places, Numbers()) if _takes_numbers(step) else {}
     encoder, encoded = step, list(places)
     if getattr(step, "_preprocessor", None) is not None:  # histogram boosting with categories

@@ -8,7 +8,7 @@ import pandas as pd
 from fairexplain.pareto import hypervolume, non_dominated
 from fairexplain.search.spec import Spec
 
-#: A guess's balanced accuracy, and no fairness at all. Unlike the floors it never moves, so
+#: A guess's balanced accuracy or AUC, and no fairness at all. Unlike the floors it never moves, so
 #: studies of one dataset can be compared.
 REFERENCE = (0.5, 0.0)
 _BOX = 0.5  # the area between the reference and a perfect model
@@ -37,7 +37,7 @@ def growth(trials: pd.DataFrame, candidates: pd.DataFrame, spec: Spec) -> pd.Dat
 def advice(grown: pd.DataFrame, candidates: pd.DataFrame, spec: Spec) -> str:
     """Whether to search on: the second half's gain, against the noise in measuring accuracy.
 
-    The front's height is about 1, so an area gained reads as points of balanced accuracy.
+    The front's height is about 1, so an area gained reads as points of the first objective.
     """
     volumes = grown.loc[grown["model"] == ALL_MODELS, "hypervolume"].to_numpy()
     if len(volumes) < _LEAST_TO_JUDGE:
@@ -48,13 +48,13 @@ def advice(grown: pd.DataFrame, candidates: pd.DataFrame, spec: Spec) -> str:
     gained = (volumes[-1] - volumes[-1 - recent]) * _BOX
     if not gained:
         return f"More trials are unlikely to help: the last {recent} did not move the front."
-    noise = candidates.loc[candidates[spec.axes[0]].idxmax(), "standard_error"]
+    noise = candidates.loc[candidates[spec.axes[0]].idxmax(), spec.error_score]
     verdict, than = (
         ("Searching on may pay", "more")
         if gained > noise
         else ("More trials are unlikely to help much", "less")
     )
     return (
-        f"{verdict}: the last {recent} trials gained about {100 * gained:.2f} points of balanced "
-        f"accuracy, {than} than its standard error of {100 * noise:.2f}."
+        f"{verdict}: the last {recent} trials gained about {100 * gained:.2f} points of "
+        f"{spec.metrics[0].noun}, {than} than its standard error of {100 * noise:.2f}."
     )

@@ -1,0 +1,206 @@
+"""``fairexplain.alternatives``: search for a model that does as well with less disparity."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any, cast
+
+import numpy as np
+
+from fairexplain.api.alternatives.rows import Rows, Splitting, rows_of
+from fairexplain.api.alternatives.scoring import champion_of, refitted
+from fairexplain.api.alternatives.study import AlternativesStudy
+from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.records.adding import Source, examined_rows, holdout_people, holdout_rows
+from fairexplain.api.records.arguments import as_record
+from fairexplain.api.records.record import Record
+from fairexplain.api.studies.starting import start
+from fairexplain.datasets.dataset import Outcome
+from fairexplain.datasets.loading import column_names
+from fairexplain.datasets.policy import Groups
+from fairexplain.datasets.schema import Level, plain
+from fairexplain.datasets.variants import require_sensitive
+from fairexplain.errors import FairexplainError, listing, require_known, require_type
+from fairexplain.fairness.proxies import column_strengths
+from fairexplain.metrics.impact_ratio import group_ratios
+from fairexplain.models.base import Model, ModelHolder, bare
+from fairexplain.models.extras import require_library
+from fairexplain.models.wrapped import WrappedModel, as_model
+from fairexplain.search.alternatives.champion import Champion
+from fairexplain.search.alternatives.levers import LANES, PLAIN
+from fairexplain.search.alternatives.people import People
+from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE, AboutChampion, AlternativesSpec
+from fairexplain.search.spec import trials_or_default
+
+
+def alternatives(
+    champion: Any,
+    data: Source | None = None,
+    *,
+    target: str | None = None,
+    favorable: Level | None = None,
+    sensitive: Sequence[str] | None = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
+    reference: Mapping[str, Level] | None = None,
+    holdout: Source | None = None,
+    refit: bool = False,
+    columns: Sequence[str] | None = None,
+    tilt: bool = True,
+    tolerance: float = DEFAULT_TOLERANCE,
+    trials: int | None = None,
+    seconds: float | None = None,
+    seed: int = 42,
+    folds: int | None = None,
+    split_time: str | None = None,
+    split_group: str | None = None,
+    name: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    wait: bool = True,
+    progress: bool = False,
+) -> AlternativesStudy:
+    """Map AUC against the lowest impact ratio, at the approval rate of ``champion``.
+
+    Every candidate is one LightGBM booster with a cut-off, and reads no sensitive column.
+    ``trials`` and the arguments after it are as for :func:`fairexplain.optimize`.
+
+    Args:
+        champion: The model in use, with its cut-off. A saved model brings its data and settings.
+        data: People with outcomes, such as those that the champion was fitted on.
+        bands: Where a numeric attribute's bands begin, such as {"age": [25, 62]}.
+        reference: Each attribute's reference group, as a level or any value in its band. By
+            default it is the group with the highest approval rate.
+        holdout: People whom the champion was not fitted on. Half of them compare the candidates,
+            half test the choice, and all of ``data`` trains.
+        refit: Compare with a copy of the champion that is fitted on the search's training rows.
+            With neither this nor a holdout, every comparison says that it may be uneven.
+        columns: Those that a candidate may read. By default, the champion's own.
+        tilt: If false, no sensitive attribute is used in training. It then only helps to choose.
+        tolerance: The most AUC that the recommended candidate may give up.
+    """
+    require_library("lightgbm")
+    executor = Executor(workers, scheduler)
+    record = _record(champion, data, holdout, target, favorable, column_names(sensitive))
+    by = [None if each is None else str(each) for each in (split_time, split_group)]
+    rows = rows_of(record, Splitting.checked(seed, folds, *by))
+    policy = {
+        "bands": _by_attribute(bands, "bands"),
+        "reference": _by_attribute(reference, "reference"),
+    }
+    model = as_model(record.require_model(), record.data.features)
+    scored, about = _champion(record, model, rows, refit)
+    readable = _readable(model, record, rows, column_names(columns))
+    spec = AlternativesSpec.checked(
+        **policy | asdict(rows.splitting),
+        sensitive=record.settings.sensitive,
+        trials=trials_or_default(trials, seconds),
+        models=tuple(LANES) if tilt else (PLAIN,),
+        seconds=seconds,
+        tolerance=tolerance,
+        champion=about,
+        columns=readable,
+        strengths=dict.fromkeys(readable, 0),
+    )
+    groups = Groups.of(rows.data.frame, spec.sensitive, spec.bands, spec.reference)
+    _require_comparable(scored, groups, rows)
+    spec = spec.changed(strengths=_strengths(rows, readable, groups))
+    name = name or f"Alternatives to {about.name} ({', '.join(spec.sensitive)})"
+    run = {"wait": wait, "progress": progress}
+    study = start(rows.data, spec, name, executor, split=rows.split, champion=scored, **run)
+    return cast(AlternativesStudy, study)
+
+
+def _record(
+    champion: Any,
+    data: Source | None,
+    holdout: Source | None,
+    target: str | None,
+    favorable: Level | None,
+    sensitive: list[str] | None,
+) -> Record:
+    if data is None:
+        roles = {"target": target, "favorable": favorable, "sensitive": sensitive}
+        record = as_record(champion).changed(**{n: v for n, v in roles.items() if v is not None})
+    else:
+        rows = examined_rows(data, target, favorable)
+        model = as_model(bare(champion), rows.features)
+        if rows.favorable is None and rows.target is not None:
+            rows = examined_rows(rows, favorable=model.favorable)
+        estimator = model.estimator if isinstance(model, WrappedModel) else model
+        label = getattr(estimator, "__name__", type(estimator).__name__)
+        label = as_record(champion).title if isinstance(champion, ModelHolder) else label
+        record = Record("", label, model, rows).changed(sensitive=sensitive)
+    require_sensitive(record.dataset.frame, record.settings.sensitive)
+    if holdout is None:
+        return record
+    if record.study is not None:
+        raise FairexplainError("A study's candidate keeps its study's rows. Leave out the holdout.")
+    people = holdout_people(holdout_rows(holdout, record.dataset), record.dataset)
+    return replace(record, holdout=people)
+
+
+def _champion(
+    record: Record, model: Model, rows: Rows, refit: bool
+) -> tuple[Champion, AboutChampion]:
+    scored = champion_of(model, rows.data, rows.split)
+    rate = float(scored.decisions[rows.split.scored()].mean())
+    if rate in (0, 1):
+        raise FairexplainError(
+            f"The champion approves {'everyone' if rate else 'nobody'} in the validation rows, so "
+            "there is no disparity to lessen. Check its cut-off and its favorable decision."
+        )
+    about = AboutChampion(
+        name=record.title,
+        id=record.id or None,
+        threshold=model.threshold,
+        approval_rate=rate,
+        rows="refitted" if refit else "unseen" if rows.are_unseen else "unknown",
+    )
+    return refitted(model, rows.data, rows.split, rate) if refit else scored, about
+
+
+def _readable(model: Model, record: Record, rows: Rows, columns: list[str] | None) -> list[str]:
+    """The data's usual sensitive columns are left out too, unless they are named."""
+    data, sensitive = rows.data, record.settings.sensitive
+    if columns is None:
+        read = data.features if model.feature_names_in_ is None else model.feature_names_in_
+        splitting = rows.splitting.split_time, rows.splitting.split_group
+        hidden = {*sensitive, *record.dataset.sensitive, *splitting}
+        columns = [str(name) for name in read if name not in hidden]
+    if named := [name for name in columns if name in sensitive]:
+        raise FairexplainError(f"No alternative may read the sensitive {listing(named)}.")
+    if not columns:
+        raise FairexplainError("No column is left for an alternative to read. Name some.")
+    require_known(columns, data.features, "column")
+    return list(dict.fromkeys(columns))
+
+
+def _require_comparable(champion: Champion, groups: Groups, rows: Rows) -> None:
+    truth = Outcome.of(rows.data).truth(rows.data.frame)
+    for part, places in (("validation", rows.split.scored()), ("test", rows.split.rows("test"))):
+        ratios = group_ratios(champion.on(People(places, truth, groups)))
+        for name, each in zip(groups.labels, ratios, strict=True):
+            if name in groups.reference and np.isnan(each).all():
+                raise FairexplainError(
+                    f"The champion approves nobody of the reference group of {name!r} in the "
+                    f"{part} rows, so there is no ratio. Choose a larger reference group."
+                )
+            if (~np.isnan(each)).sum() < 2:
+                raise FairexplainError(
+                    f"The {part} rows do not have two groups of {name!r} to compare. Choose "
+                    "another attribute, or other bands."
+                )
+
+
+def _strengths(rows: Rows, columns: list[str], groups: Groups) -> dict[str, float]:
+    table = rows.data.frame[columns].assign(**groups.labels).iloc[rows.split.rows("train")]
+    found = column_strengths(table, list(groups.labels), seed=rows.splitting.seed)
+    return found.groupby("column")["strength"].max().round(3).to_dict()
+
+
+def _by_attribute(stated: Any, argument: str) -> dict[str, Any]:
+    require_type(stated, Mapping | None, f"`{argument}` is a dict by sensitive attribute")
+    if argument == "bands":
+        return {str(name): np.ravel(edges).tolist() for name, edges in (stated or {}).items()}
+    return {str(name): plain(level) for name, level in (stated or {}).items()}

@@ -1,0 +1,93 @@
+"""The rows of a search for alternatives, and whether the champion has seen them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from fairexplain.api.records.record import Record
+from fairexplain.datasets.dataset import Dataset, Outcome
+from fairexplain.datasets.loading import load
+from fairexplain.datasets.splits import Split, holdout_split, make_split
+from fairexplain.errors import FairexplainError
+from fairexplain.search.spec import DEFAULT_MODELS, Spec
+
+
+@dataclass(frozen=True)
+class Splitting:
+    seed: int
+    folds: int | None
+    split_time: str | None
+    split_group: str | None
+
+    @classmethod
+    def checked(
+        cls, seed: int, folds: int | None, time: str | None, group: str | None
+    ) -> Splitting:
+        """By a study's own rules, since the split comes before its specification."""
+        spec = Spec.checked(sensitive=(), models=DEFAULT_MODELS["wide"], seed=seed, folds=folds)
+        return cls(spec.seed, spec.folds, time, group)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    data: Dataset
+    split: Split
+    splitting: Splitting
+    #: Whether the champion was fitted without the validation and test rows.
+    are_unseen: bool
+
+
+def rows_of(record: Record, splitting: Splitting) -> Rows:
+    """A holdout's halves validate and test. A study's candidate keeps that study's split."""
+    settings = record.settings
+    if record.study is not None:
+        spec = record.study.spec
+        own = replace(splitting, folds=spec.folds, split_time=spec.split_time)
+        own = replace(own, split_group=spec.split_group)
+        whole = replace(record.dataset, sensitive=settings.sensitive)
+        return Rows(whole, record.study._evaluator.split, own, are_unseen=spec.folds is None)
+    data, holdout = (_with_outcomes(each, record) for each in (record.dataset, record.holdout))
+    if data is not None and holdout is not None:
+        if splitting != Splitting(splitting.seed, None, None, None):
+            raise FairexplainError(
+                "The holdout already splits the rows: the data trains, and the holdout's halves "
+                "validate and test. Leave out the folds and the column to split by."
+            )
+        joined = _joined(data, holdout)
+        truth = Outcome.of(joined).truth(joined.frame)
+        return Rows(joined, holdout_split(truth, len(data.frame), splitting.seed), splitting, True)
+    if (only := holdout or data) is None:
+        raise FairexplainError(
+            "Alternatives are fitted to outcomes, and these rows have none. Name the target column."
+        )
+    by = {"time": splitting.split_time, "group": splitting.split_group}
+    truth = Outcome.of(only).truth(only.frame)
+    split = make_split(only.frame, truth, seed=splitting.seed, folds=splitting.folds, **by)
+    return Rows(only, split, splitting, are_unseen=holdout is not None)
+
+
+def _with_outcomes(rows: Dataset | None, record: Record) -> Dataset | None:
+    """Those whose outcome is known, with the record's roles. The notes count the rest."""
+    settings, whole = record.settings, record.dataset
+    if rows is None or settings.target not in rows.frame:
+        return None
+    if rows.frame[settings.target].isna().all():
+        return None
+    data = replace(whole, frame=rows.frame, notes=rows.notes)
+    return load(
+        data, target=settings.target, favorable=settings.favorable, sensitive=settings.sensitive
+    )
+
+
+def _joined(data: Dataset, holdout: Dataset) -> Dataset:
+    """The data's rows and then the holdout's, whose categories include the data's."""
+    shared = [name for name in data.frame if name in holdout.frame]
+    levels = holdout.frame[shared].select_dtypes("category").dtypes.to_dict()
+    frame = pd.concat([data.frame[shared].astype(levels), holdout.frame[shared]])
+    notes = [*data.notes, *holdout.notes]
+    if not frame.index.is_unique:
+        frame = frame.reset_index(drop=True)
+        notes.append(f"Numbered the rows again: the holdout's begin at {len(data.frame)}.")
+    return replace(data, frame=frame, notes=tuple(notes))

@@ -1,0 +1,1 @@
+"""The search for alternatives: its form, and its results."""

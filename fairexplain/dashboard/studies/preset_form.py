@@ -1,0 +1,29 @@
+"""Rerunning one of the paper's experiments."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from fairexplain import api
+from fairexplain.dashboard import state
+from fairexplain.dashboard.jobs import cluster_switch
+from fairexplain.dashboard.text import errors_as_messages
+
+
+@errors_as_messages()
+def preset_form() -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox(
+            "Experiment", list(api.PRESETS), format_func=lambda key: api.PRESETS[key].label
+        )
+        trials = st.number_input("Trials a model", 1, value=None, placeholder="Full size")
+        scheduler = cluster_switch("preset")
+        is_clicked = st.button("Rerun it", icon=":material/play_arrow:")
+    sizes = (f"{api.FAMILY_LABELS[m]} {api.PRESET_TRIALS[m]}" for m in api.PRESETS[name].published)
+    st.caption(
+        'From "Individual Fairness in AutoML", with its published points drawn on the front. '
+        f"Trials at full size: {', '.join(sizes)}. On Adult, that takes many minutes."
+    )
+    if is_clicked:
+        state.select_study(api.run_preset(name, trials=trials, scheduler=scheduler, wait=False))
+        st.switch_page("pages/tradeoffs.py")

@@ -1,0 +1,51 @@
+"""The lowest impact ratio: a group's selection rate over that of its reference group."""
+
+from __future__ import annotations
+
+from itertools import zip_longest
+
+import numpy as np
+
+from fairexplain.datasets.groups import SMALL_GROUP, judged
+from fairexplain.metrics.metric import Metric, Sample
+
+
+def rate_ratios(rates: np.ndarray, people: np.ndarray, reference: int | None) -> np.ndarray:
+    """For ``rates`` with the groups along the last axis. NaN for a group too small to judge.
+
+    With no ``reference``, it is the group with the highest rate.
+    """
+    compared = np.where(judged(people), rates, np.nan)
+    base = np.fmax.reduce(compared, axis=-1) if reference is None else rates[..., reference]
+    return compared / np.where(base > 0, base, np.nan)[..., None]
+
+
+def group_ratios(sample: Sample) -> list[np.ndarray]:
+    """For each grouping, each group's ratio."""
+    ratios = []
+    for codes, reference in zip_longest(sample.groupings, sample.references):
+        size, weights = 1 + max(codes.max(), reference or 0), sample.person_weights
+        favored, totals = (
+            np.bincount(codes, w, size) for w in (weights * sample.decisions, weights)
+        )
+        rates = favored / np.where(totals > 0, totals, np.nan)
+        ratios.append(rate_ratios(rates, np.bincount(codes, minlength=size), reference))
+    return ratios
+
+
+def lowest(ratios: list[np.ndarray]) -> np.ndarray:
+    """Over the groups of every grouping. A reference group counts too, so it is at most 1."""
+    return np.min([np.fmin.reduce(each, axis=-1) for each in ratios], axis=0).clip(max=1)
+
+
+METRIC = Metric(
+    name="impact_ratio",
+    label="Lowest impact ratio",
+    definition="The lowest share of favorable decisions in a group, over that of its attribute's "
+    "reference group, which by default has the highest. Groups under "
+    f"{SMALL_GROUP} people are left out, as long as two others remain.",
+    compute=lambda sample: float(lowest(group_ratios(sample))),
+    higher_is_better=True,
+    format=".3f",
+    order=65,
+)

@@ -1,0 +1,182 @@
+"""A search for alternatives in words and tables. Each comparison carries the champion's caution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from fairexplain.datasets.dataset import Outcome
+from fairexplain.metrics import METRICS
+from fairexplain.models.families.family import Params
+from fairexplain.plots.alternatives import alternatives_chart
+from fairexplain.present.blocks import Block, Chart, Figures, KeyFigure, Notes, Status, Table
+from fairexplain.present.scatter import MOST_ON_FRONT, evenly, static_front
+from fairexplain.present.study import looks_table
+from fairexplain.present.terms import HEADINGS, TERMS, Heading
+from fairexplain.search.alternatives.confirmation import confirmation_in_words
+from fairexplain.search.alternatives.finding import Finding
+from fairexplain.search.alternatives.levers import HYPERPARAMETERS, LANES
+from fairexplain.search.alternatives.spec import AlternativesSpec
+from fairexplain.search.alternatives.tilting import Group
+
+_RATIO = METRICS["impact_ratio"]
+_HEADINGS = HEADINGS | {
+    "impact_ratio": Heading(_RATIO.label, _RATIO.format, _RATIO.definition),
+    "approval_rate": Heading("Approval rate", ".1%", TERMS["selection_rate"]),
+    "trained_with_sensitive": Heading("Attribute used in training", "", TERMS["tilt"]),
+    "dropped": Heading("Dropped columns"),
+    "within_tolerance": Heading("Within tolerance"),
+    "knee": Heading("Recommended"),
+}
+_COMPARED = ("impact_ratio", "auc", "balanced_accuracy", "approval_rate")
+
+
+def verdict(found: Finding, *, is_running: bool = False) -> Status:
+    so_far = " so far" if is_running else ""
+    if found.candidate is None:
+        return Status(f"None found{so_far}", found.words, "doubtful")
+    return Status(f"Found{so_far}", found.words, "partial")
+
+
+def overview(
+    found: Finding,
+    candidates: pd.DataFrame,
+    champion: pd.Series,
+    spec: AlternativesSpec,
+    marked: int | None = None,
+) -> Iterator[Block]:
+    """``marked`` is a candidate to show besides the front and the recommended one."""
+    yield verdict(found)
+    front = candidates[candidates["on_front"]].sort_values("auc").index
+    square = found.candidate if marked is None else marked
+    standing = {spec.champion.label: champion[["auc", "impact_ratio"]].tolist()}
+    yield Chart(
+        "Candidates and the champion, on validation rows",
+        partial(alternatives_chart, candidates, champion, spec, marked),
+        "The candidates and the champion, by AUC and lowest impact ratio",
+        "Large dots are the front"
+        + ("." if square is None else f", and the square is candidate {square}.")
+        + f" {spec.champion.caution}",
+        static=static_front(candidates[spec.axes], front, square, spec.metrics, standing),
+    )
+    yield front_table(candidates, champion, spec, marked, MOST_ON_FRONT)
+
+
+def front_table(
+    candidates: pd.DataFrame,
+    champion: pd.Series,
+    spec: AlternativesSpec,
+    marked: int | None = None,
+    most: int | None = None,
+) -> Table:
+    """The champion, then each lane's front: the untilted one matters even where it is behind."""
+    fronts = candidates[candidates["on_model_front"]].sort_values("auc").groupby("model").groups
+    shares = [evenly(rows, most or len(rows)) for rows in fronts.values()]
+    listed = [number for rows in shares for number in rows]
+    is_listed = candidates["candidate"].isin([*listed, marked]) | candidates["knee"]
+    rows = candidates[is_listed].sort_values(["model", "auc"], ascending=[True, False])
+    names = [f"{n}, recommended" if best else str(n) for n, best in rows["knee"].items()]
+    rows = rows.assign(candidate=names, dropped=rows["dropped"].map(", ".join))
+    first = pd.DataFrame([{"candidate": spec.champion.label, **champion}])
+    columns = ["candidate", *_COMPARED, "trained_with_sensitive", "dropped"]
+    shown = pd.concat([first, rows.astype({"trained_with_sensitive": object})])[columns]
+    sample = "" if len(listed) == candidates["on_model_front"].sum() else "This is an even sample. "
+    return Table(
+        "The fronts, with and without tilting",
+        shown.reset_index(drop=True),
+        candidates.assign(dropped=candidates["dropped"].map(", ".join)),
+        f"On validation rows. {sample}{spec.champion.caution}",
+        name="alternatives",
+        button="Download every candidate",
+        headings=_HEADINGS,
+    )
+
+
+def figures(row: pd.Series, champion: pd.Series, spec: AlternativesSpec) -> Figures:
+    items = [
+        KeyFigure(h.label, h.text(row[name]), f"champion {h.text(champion[name])}", h.meaning)
+        for name, h in ((name, _HEADINGS[name]) for name in _COMPARED)
+    ]
+    return Figures("Scores", items, note=f"On validation rows. {spec.champion.caution}")
+
+
+def groups_table(rates: pd.DataFrame, spec: AlternativesSpec) -> Table:
+    """``rates`` are the champion's."""
+    headings = _HEADINGS | {"impact_ratio": Heading("Impact ratio", ".3f")}
+    note = f"On validation rows. {_groups_note(rates, spec)}"
+    return Table("The champion, by group", rates, note=note, headings=headings)
+
+
+def recipe(
+    row: pd.Series,
+    params: Params,
+    tilts: Mapping[Group, float],
+    trends: Mapping[str, int],
+    outcome: Outcome,
+    spec: AlternativesSpec,
+) -> Iterator[Block]:
+    yield Notes([training_note(row)])
+    columns = spec.columns_of(params)
+    rows: list[tuple[str, object]] = [
+        ("Model", f"{LANES[row['model']]} (LightGBM)"),
+        ("Decision", f"{outcome.favorable} where its probability is at least {row['threshold']}"),
+        ("Columns read", ", ".join(columns)),
+        ("Columns dropped", ", ".join(row["dropped"]) or "None"),
+        *((f"Tilt toward {name}: {group}", weight) for (name, group), weight in tilts.items()),
+    ]
+    for way, words in ((1, "Never worse with more"), (-1, "Never better with more")):
+        if constrained := [name for name in columns if trends.get(name) == way]:
+            rows.append((words, ", ".join(constrained)))
+    rows += [(each.label, params[name]) for name, each in HYPERPARAMETERS.items()]
+    shown = pd.DataFrame(rows, columns=["Setting", "Value"], dtype=object).astype(str)
+    yield Table("How it was made", shown)
+
+
+def training_note(row: pd.Series) -> str:
+    if row["trained_with_sensitive"]:
+        return f"It reads no sensitive column, but one was used in its training. {TERMS['tilt']}"
+    return "It reads no sensitive column, and none was used in its training."
+
+
+def confirmed(
+    table: pd.DataFrame,
+    before: pd.DataFrame,
+    after: pd.DataFrame,
+    looks: pd.DataFrame,
+    spec: AlternativesSpec,
+) -> Iterator[Block]:
+    """``table`` is a confirmation. ``before`` and ``after`` are both models' rates by group."""
+    caution = spec.champion.caution
+    yield f"{confirmation_in_words(table, spec.tolerance)} {caution}".strip()
+    rows = []
+    for name, row in table.iterrows():
+        plain = _HEADINGS[name]
+        change = Heading("", f"+{plain.format}").with_interval(*row[["difference", "low", "high"]])
+        rows.append(
+            (plain.label, plain.text(row["champion"]), plain.text(row["candidate"]), change)
+        )
+    columns = ["Measure", spec.champion.label, "Candidate", "Difference, with its 95% interval"]
+    note = "The intervals are paired: both models decide about the same test people."
+    yield Table(
+        "Beside the champion on test rows", pd.DataFrame(rows, columns=columns), table, note
+    )
+    both = before.merge(after, on=["attribute", "group", "people"], suffixes=("_champion", ""))
+    headings = _HEADINGS | {
+        "approval_rate_champion": Heading("Champion approves", ".1%"),
+        "impact_ratio_champion": Heading("Champion's ratio", ".3f"),
+        "approval_rate": Heading("Candidate approves", ".1%"),
+        "impact_ratio": Heading("Candidate's ratio", ".3f"),
+    }
+    yield Table("By group on test rows", both, note=_groups_note(both, spec), headings=headings)
+    yield replace(looks_table(looks, spec), headings=_HEADINGS)
+
+
+def _groups_note(rates: pd.DataFrame, spec: AlternativesSpec) -> str:
+    stated = [f"the group of {level!r} in {name}" for name, level in spec.reference.items()]
+    usual = ["the highest rate" + " elsewhere" * bool(stated)]
+    bases = stated + usual * (len(stated) < len(spec.sensitive))
+    small = " A group with no ratio is too small to judge." * rates["impact_ratio"].hasnans
+    return f"Ratios are to {', and to '.join(bases)}.{small}"

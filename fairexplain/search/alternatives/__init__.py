@@ -1,0 +1,1 @@
+"""The search for less discriminatory alternatives to a champion."""

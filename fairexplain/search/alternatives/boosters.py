@@ -1,0 +1,110 @@
+"""Fitting LightGBM to one set of training rows, and adding fits up into a single booster."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import kind_of
+from fairexplain.models.families.family import Params
+from fairexplain.search.alternatives.levers import HYPERPARAMETERS
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
+
+_REPEATABLE = {"num_threads": 1, "deterministic": True, "force_col_wise": True, "verbose": -1}
+#: Squared error makes the sum of its trees a probability, which can be added to log-odds as it is.
+_MEMBERSHIP = {
+    "objective": "l2",
+    "num_iterations": 60,
+    "learning_rate": 0.15,
+    "num_leaves": 16,
+    "min_data_in_leaf": 40,
+}
+_BINS = 10
+#: A trend is clear if the bins' outcome rates have this rank correlation with their order.
+_CLEAR_TREND = 0.8
+
+
+class Trainer:
+    """``second`` marks the rows of the class whose chance the boosters give."""
+
+    def __init__(self, rows: pd.DataFrame, second: np.ndarray) -> None:
+        self._rows, self._second = rows, second
+
+    @cached_property
+    def trends(self) -> dict[str, int]:
+        """For each column, whether that chance rises (1) or falls (-1) with it, or neither."""
+        return {name: _trend(values, self._second) for name, values in self._rows.items()}
+
+    def outcome(self, columns: Sequence[str], params: Params) -> Booster:
+        settings = {name: params[name] for name in HYPERPARAMETERS}
+        settings |= {"objective": "binary", "bagging_freq": 1}
+        return self._fit(columns, params, self._second, settings)
+
+    def membership(self, columns: Sequence[str], params: Params, target: np.ndarray) -> Booster:
+        """Centered, so that a tilt leaves the mean log-odds where they were."""
+        return self._fit(columns, params, target - target.mean(), _MEMBERSHIP)
+
+    def _fit(
+        self, columns: Sequence[str], params: Params, target: np.ndarray, settings: dict[str, Any]
+    ) -> Booster:
+        import lightgbm
+
+        if params["monotone"] == "trend":  # a sum is monotone if each of its parts is
+            settings = {**settings, "monotone_constraints": [self.trends[n] for n in columns]}
+        rows = self._rows[list(columns)].set_axis(_plain_names(columns), axis=1)
+        return lightgbm.train(_REPEATABLE | settings, lightgbm.Dataset(rows, target.astype(float)))
+
+
+def raw_scores(booster: Booster, rows: pd.DataFrame) -> np.ndarray:
+    return np.asarray(booster.predict(rows, raw_score=True, num_threads=1))
+
+
+def summed(base: Booster, terms: Iterable[tuple[Booster, float]]) -> Booster:
+    """One booster with the trees of all, each term's times its factor. All read the same rows."""
+    from lightgbm import Booster
+
+    header, trees, footer = _parts(base)
+    for booster, factor in terms:
+        trees += [_scaled(tree, factor) for tree in _parts(booster)[1]]
+    body = "".join(f"Tree={number}\n{tree}" for number, tree in enumerate(trees))
+    return Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", header) + body + footer)
+
+
+def _parts(booster: Booster) -> tuple[str, list[str], str]:
+    body, end, footer = booster.model_to_string().partition("end of trees\n")
+    header, *trees = re.split(r"(?m)^Tree=\d+\n", body)
+    return header, trees, end + footer
+
+
+def _scaled(tree: str, factor: float) -> str:
+    def scaled(line: re.Match[str]) -> str:
+        return line[1] + " ".join(repr(factor * float(value)) for value in line[2].split())
+
+    return re.sub(r"(?m)^(leaf_value=|internal_value=)(.*)", scaled, tree)
+
+
+def _plain_names(columns: Sequence[str]) -> list[str]:
+    """LightGBM refuses some characters in a name."""
+    names = [re.sub(r"""[\s",:=\[\]{}]""", "_", name) for name in columns]
+    is_distinct = len(set(names)) == len(names)
+    return names if is_distinct else [f"{name}_{place}" for place, name in enumerate(names)]
+
+
+def _trend(values: pd.Series, second: np.ndarray) -> int:
+    if kind_of(values) == "nominal" or values.nunique() < 2:
+        return 0
+    ranks = values.rank(pct=True).to_numpy(float, na_value=np.nan)
+    ranks, second = ranks[~np.isnan(ranks)], second[~np.isnan(ranks)]
+    rates = pd.Series(second).groupby(np.ceil(ranks * _BINS)).mean().rank().to_numpy()
+    if not np.ptp(rates):
+        return 0
+    steadiness = np.corrcoef(rates, np.arange(len(rates)))[0, 1]
+    is_beyond_chance = abs(np.corrcoef(ranks, second)[0, 1]) > 3 / np.sqrt(len(ranks))
+    return int(np.sign(steadiness)) if abs(steadiness) >= _CLEAR_TREND and is_beyond_chance else 0

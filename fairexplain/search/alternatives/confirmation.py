@@ -1,0 +1,56 @@
+"""A look at the test rows: a candidate's scores there, and how they differ from the champion's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.fairness.paired import paired_differences
+from fairexplain.metrics.metric import Sample
+from fairexplain.search.alternatives.people import candidate_scores
+
+_COMPARED = ("impact_ratio", "auc", "balanced_accuracy", "approval_rate")
+_ENDS = {"difference": "difference", "low": "difference_low", "high": "difference_high"}
+#: What a look records besides scores, such as ``auc_difference_low``.
+DIFFERENCES = tuple(f"{name}_{end}" for name, end in product(_COMPARED, _ENDS.values()))
+
+
+def look(champion: Sample, candidate: Sample, seed: int) -> dict[str, float]:
+    paired = paired_differences(champion, candidate, seed)
+    figures = paired.rename(index={"selection_rate": "approval_rate"}).loc[[*_COMPARED], [*_ENDS]]
+    differences = zip(DIFFERENCES, figures.to_numpy().ravel().tolist(), strict=True)
+    return candidate_scores(candidate) | dict(differences)
+
+
+def confirmation(recorded: Mapping[str, Any]) -> pd.DataFrame:
+    """From a look: one row a metric, with both scores, the difference and its 95% interval."""
+    table = pd.DataFrame(
+        {
+            column: [recorded[f"{name}_{end}"] for name in _COMPARED]
+            for column, end in _ENDS.items()
+        },
+        pd.Index(_COMPARED, name="metric"),
+    )
+    table.insert(0, "candidate", [recorded[name] for name in _COMPARED])
+    table.insert(0, "champion", table["candidate"] - table["difference"])
+    return table
+
+
+def confirmation_in_words(table: pd.DataFrame, tolerance: float) -> str:
+    ratio, auc = table.loc["impact_ratio"], table.loc["auc"]
+    gain = "The gain is confirmed" if ratio["low"] > 0 else "The gain is not confirmed"
+    loss = "is ruled out" if auc["low"] >= -tolerance else "is not ruled out"
+    loss = "is shown" if auc["high"] < -tolerance else loss
+    return (
+        f"{gain}: on the test rows, the lowest impact ratio goes from {ratio['champion']:.2f} to "
+        f"{ratio['candidate']:.2f}, by {_change(ratio, 2)}. AUC changes by {_change(auc, 3)}, so a "
+        f"loss of more than {tolerance:g} {loss}."
+    )
+
+
+def _change(row: pd.Series, digits: int) -> str:
+    change, low, high = (f"{row[name]:+.{digits}f}" for name in _ENDS)
+    return f"{change} (95% interval {low} to {high})"

@@ -1,0 +1,174 @@
+"""Fitting one configuration of the levers, and scoring it at the champion's approval rate."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from fairexplain.datasets.dataset import Dataset, Outcome
+from fairexplain.datasets.policy import Groups
+from fairexplain.datasets.splits import Split
+from fairexplain.datasets.variants import require_sensitive
+from fairexplain.errors import FairexplainError, require_known
+from fairexplain.models.families.family import Params
+from fairexplain.models.searched import DecisionRule
+from fairexplain.models.wrapped import WrappedModel
+from fairexplain.search.alternatives.boosters import Trainer, raw_scores, summed
+from fairexplain.search.alternatives.levers import TILTED
+from fairexplain.search.alternatives.people import People, candidate_scores, threshold_for
+from fairexplain.search.alternatives.spec import AlternativesSpec
+from fairexplain.search.alternatives.tilting import Group, tilt_path
+from fairexplain.search.scoring import Candidate, TiltedRule
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
+
+
+@dataclass(frozen=True, eq=False)
+class Boosters:
+    """A trial's fits, from which each of its candidates is added up."""
+
+    columns: list[str]
+    outcome: Booster
+    memberships: dict[Group, Booster]
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    trainer: Trainer
+    fitted: np.ndarray
+    scored: pd.DataFrame
+    #: Each fit, with its scores. No hyperparameter moves one, so trials share them.
+    memberships: dict[Any, tuple[Booster, np.ndarray]] = field(default_factory=dict)
+
+
+class AlternativesEvaluator:
+    """Making one checks the specification against the data."""
+
+    library = "lightgbm"
+
+    def __init__(self, data: Dataset, spec: AlternativesSpec, split: Split) -> None:
+        self.data, self.spec, self.split = data, spec, split
+        self.outcome = outcome = Outcome.of(data)
+        self.truth = outcome.truth(data.frame)
+        require_sensitive(data.frame, spec.sensitive)
+        hidden = (*spec.sensitive, spec.split_time, spec.split_group)
+        readable = [name for name in data.features if name not in hidden]
+        require_known(spec.columns, readable, "column that an alternative may read")
+        self.groups = Groups.of(data.frame, spec.sensitive, spec.bands, spec.reference)
+        #: In scikit-learn's order, so that a booster gives the same chance as one fitted there.
+        self.labels = pd.Categorical([outcome.other, outcome.favorable]).categories.tolist()
+        self._sign = 1 if self.labels[1] == outcome.favorable else -1
+
+    def people(self, rows: np.ndarray) -> People:
+        return People(rows, self.truth, self.groups)
+
+    @cached_property
+    def validation(self) -> People:
+        return self.people(self.split.scored())
+
+    @cached_property
+    def folds(self) -> list[_Fold]:
+        split = self.split
+        return [self._fold(split.fitted_for(k), split.scored_in(k)) for k in range(split.folds)]
+
+    def trends(self) -> dict[str, int]:
+        """Whether monotone constraints make the favorable chance rise or fall with each column."""
+        return {name: self._sign * way for name, way in self._final.trainer.trends.items() if way}
+
+    def evaluate(
+        self, model: str, params: Params, rules: Sequence[DecisionRule] | None = None
+    ) -> tuple[list[Candidate], Boosters | None]:
+        """Each rule's validation scores, pooled over the folds, and with one fold its fits."""
+        columns, folds = self.spec.columns_of(params), self.folds
+        fits = [fold.trainer.outcome(columns, params) for fold in folds]
+        parts = [raw_scores(fit, f.scored[columns]) for fit, f in zip(fits, folds, strict=True)]
+        log_odds = self._sign * np.concatenate(parts)
+
+        @cache
+        def membership(group: Group) -> np.ndarray:
+            pooled = [self._membership(fold, params, group)[1] for fold in folds]
+            return self._sign * np.concatenate(pooled)
+
+        if rules is None:
+            rate = self.spec.champion.approval_rate
+            tilted = partial(tilt_path, log_odds, membership, self.validation, rate)
+            rules = [*tilted()] if model == TILTED else _plain_rules(expit(log_odds), rate)
+        candidates = []
+        for rule in rules:
+            scores = expit(log_odds + sum(w * membership(g) for g, w in tilts_of(rule).items()))
+            measured = candidate_scores(self.validation.sample(scores, scores >= rule.threshold))
+            if not np.isnan(measured["impact_ratio"]):
+                candidates.append(Candidate(rule, measured))
+        if not candidates:
+            raise FairexplainError(_why_none(model))
+        return candidates, self._boosters(folds[0], fits[0], params, rules) if len(
+            fits
+        ) == 1 else None
+
+    def refit(
+        self, model: str, params: Params, rules: Sequence[DecisionRule]
+    ) -> tuple[list[Candidate], Boosters]:
+        """A stored trial again: its rules' validation scores, and the fits to hand out."""
+        candidates, boosters = self.evaluate(model, params, rules)
+        if boosters is None:
+            fit = self._final.trainer.outcome(self.spec.columns_of(params), params)
+            boosters = self._boosters(self._final, fit, params, rules)
+        return candidates, boosters
+
+    def model(self, boosters: Boosters, rule: DecisionRule) -> WrappedModel:
+        terms = [(boosters.memberships[group], weight) for group, weight in tilts_of(rule).items()]
+        booster, favorable = summed(boosters.outcome, terms), self.outcome.favorable
+        return WrappedModel(
+            booster, favorable, rule.threshold, boosters.columns, labels=self.labels
+        )
+
+    @cached_property
+    def _final(self) -> _Fold:
+        """Its scored rows are never read, and must not be the test rows."""
+        return self._fold(self.split.fitted_finally(), self.split.scored()[:1])
+
+    def _fold(self, fitted: np.ndarray, scored: np.ndarray) -> _Fold:
+        rows = self.data.frame[list(self.spec.columns)]
+        second = self.truth[fitted] == (self._sign > 0)
+        return _Fold(Trainer(rows.iloc[fitted], second), fitted, rows.iloc[scored])
+
+    def _membership(self, fold: _Fold, params: Params, group: Group) -> tuple[Booster, np.ndarray]:
+        columns = self.spec.columns_of(params)
+        if (key := (group, params["monotone"], *columns)) not in fold.memberships:
+            attribute, name = group
+            require_known([attribute], self.spec.sensitive, "attribute in a tilt")
+            is_member = (self.groups.labels[attribute] == name).to_numpy()[fold.fitted]
+            fit = fold.trainer.membership(columns, params, self._sign * is_member)
+            fold.memberships[key] = fit, raw_scores(fit, fold.scored[columns])
+        return fold.memberships[key]
+
+    def _boosters(
+        self, fold: _Fold, fit: Booster, params: Params, rules: Sequence[DecisionRule]
+    ) -> Boosters:
+        groups = dict.fromkeys(group for rule in rules for group in tilts_of(rule))
+        memberships = {group: self._membership(fold, params, group)[0] for group in groups}
+        return Boosters(self.spec.columns_of(params), fit, memberships)
+
+
+def tilts_of(rule: DecisionRule) -> dict[Group, float]:
+    tilts = rule.tilts if isinstance(rule, TiltedRule) else ()
+    return {(attribute, group): weight for attribute, group, weight in tilts}
+
+
+def _plain_rules(scores: np.ndarray, rate: float) -> list[DecisionRule]:
+    threshold = threshold_for(scores, rate)
+    return [] if threshold is None else [DecisionRule(threshold)]
+
+
+def _why_none(model: str) -> str:
+    tied = "too many people share one score for a cut-off to give the champion's approval rate"
+    if model == TILTED:
+        return f"It gave no candidate: the columns say nothing of who is in which group, or {tied}."
+    return f"It gave no candidate: {tied}."

@@ -1,0 +1,130 @@
+"""Which alternative to recommend, if any, and that answer in words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from fairexplain.datasets.table import counted
+from fairexplain.metrics.intervals import Z
+from fairexplain.pareto import non_dominated
+from fairexplain.search.alternatives.champion import Standing
+from fairexplain.search.alternatives.levers import TILTED, dropped_by
+from fairexplain.search.alternatives.spec import AlternativesSpec
+from fairexplain.search.trial import Trial
+
+#: However many rows there are, a smaller gain in the impact ratio is no reason to change a model.
+LEAST_GAIN = 0.01
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The answer to whether there is a better model. It prints as ``words``."""
+
+    #: ``None`` if the champion should stay.
+    candidate: int | None
+    tolerance: float
+    #: What was found or not, and among what.
+    words: str
+
+    def __str__(self) -> str:
+        return self.words
+
+
+def ranked(
+    table: pd.DataFrame, trials: Sequence[Trial], champion: Standing, spec: AlternativesSpec
+) -> pd.DataFrame:
+    """The candidates with their levers and their place. The knee is the recommended one."""
+    params = [trials[number].params for number in table["trial"]]
+    table = table.assign(
+        by_construction=True,
+        reads_sensitive=False,
+        trained_with_sensitive=table["model"] == TILTED,
+        dropped=pd.Series([tuple(dropped_by(p, spec.droppable)) for p in params], dtype=object),
+        strongest_proxy=[max(map(spec.strengths.__getitem__, spec.columns_of(p))) for p in params],
+        within_tolerance=_is_within(table, champion, spec.tolerance),
+        excluded=False,
+        on_front=non_dominated(table[spec.axes], maximize=True),
+        on_model_front=False,
+    )
+    for _, own in table.groupby("model"):
+        table.loc[own.index, "on_model_front"] = non_dominated(own[spec.axes], maximize=True)
+    is_best = table["candidate"] == _best(table, champion, spec.tolerance)
+    return table.assign(knee=is_best, model_knee=is_best)
+
+
+def finding(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> Finding:
+    """``table`` is from ``ranked``."""
+    number = _best(table, champion, spec.tolerance)
+    said = _none(table, champion, spec) if number is None else _found(table.loc[number], champion)
+    sentences = [said, _searched(table, spec), spec.champion.caution]
+    return Finding(number, spec.tolerance, " ".join(filter(None, sentences)))
+
+
+def _is_within(table: pd.DataFrame, champion: Standing, tolerance: float) -> pd.Series:
+    return table["auc"] >= champion.scores["auc"] - tolerance
+
+
+def _gaining(table: pd.DataFrame, champion: Standing) -> pd.DataFrame:
+    """Among hundreds of candidates some always gain a little, by the luck of these rows."""
+    least = champion.scores["impact_ratio"] + max(champion.scores["impact_ratio_error"], LEAST_GAIN)
+    return table[table["impact_ratio"] > least]
+
+
+def _best(table: pd.DataFrame, champion: Standing, tolerance: float) -> int | None:
+    """The highest ratio within the tolerance.
+
+    A tilt can close even the gap that is only noise. So an untilted candidate whose ratio cannot be
+    told from 1 comes first, and of several such, the one that reads the weakest proxies.
+    """
+    better = _gaining(table[_is_within(table, champion, tolerance)], champion)
+    if better.empty or not champion.is_disparate:
+        return None
+    is_level = better["impact_ratio"] + Z * better["impact_ratio_error"] >= 1
+    if len(plain := better[is_level & ~better["trained_with_sensitive"]]):
+        strengths = plain["strongest_proxy"].round(1)
+        better = plain[strengths == strengths.min()]
+    return int(better.nlargest(1, ["impact_ratio", "auc"])["candidate"].iloc[0])
+
+
+def _found(row: pd.Series, champion: Standing) -> str:
+    return (
+        f"Candidate {row['candidate']} raises the lowest impact ratio from "
+        f"{champion.scores['impact_ratio']:.2f} to {row['impact_ratio']:.2f} at the same approval "
+        f"rate, with an AUC of {row['auc']:.3f} against the champion's "
+        f"{champion.scores['auc']:.3f}. That is on the validation rows, which flatter whatever is "
+        "picked on them: confirm it on the test rows."
+    )
+
+
+def _none(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> str:
+    ratio = champion.scores["impact_ratio"]
+    if not champion.is_disparate:
+        return (
+            "Keep the champion: in these rows, the groups' approval rates differ by no more than "
+            f"chance would give. Its lowest impact ratio is {ratio:.2f}."
+        )
+    said = (
+        f"No alternative was found that clearly raises the lowest impact ratio of {ratio:.2f} for "
+        f"at most {spec.tolerance:g} of AUC, so the champion stands."
+    )
+    if (gaining := _gaining(table, champion)).empty:
+        return said
+    row = gaining.loc[gaining["auc"].idxmax()]
+    return (
+        f"{said} The cheapest clear gain is candidate {row['candidate']}, which reaches "
+        f"{row['impact_ratio']:.2f} for {champion.scores['auc'] - row['auc']:.3f} of AUC."
+    )
+
+
+def _searched(table: pd.DataFrame, spec: AlternativesSpec) -> str:
+    """What was really fitted, which a short search makes less than what it might have been."""
+    fits = table.drop_duplicates("trial")
+    tilted = fits["trained_with_sensitive"].sum() if TILTED in spec.models else "none, as asked,"
+    return (
+        f"The search compared {counted(len(table), 'candidate')} from {counted(len(fits), 'fit')} "
+        f"of LightGBM, {fits['dropped'].map(bool).sum()} with columns dropped and {tilted} tilted. "
+        "A longer search may find a better one."
+    )

@@ -1,0 +1,110 @@
+"""The specification of a search for alternatives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from fairexplain.datasets.schema import Level
+from fairexplain.errors import require_known
+from fairexplain.metrics import METRICS
+from fairexplain.metrics.metric import Metric
+from fairexplain.models.families.family import Params, Space
+from fairexplain.search.alternatives import levers
+from fairexplain.search.spec import Spec
+
+DEFAULT_TOLERANCE = 0.005
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+_CAUTIONS = {
+    "unseen": "",
+    "refitted": "The champion stands here as a copy with its settings, fitted on the search's "
+    "training rows and cut at the champion's approval rate.",
+    "unknown": "The champion may have been fitted on these rows, which would make its AUC look "
+    "higher than it is. For an even comparison, give a holdout or refit it.",
+}
+
+
+class AboutChampion(BaseModel, frozen=True, extra="forbid"):
+    """The study keeps this and the champion's scores, and not the model."""
+
+    name: str
+    #: If it is a saved model.
+    id: str | None = None
+    threshold: float | None = None
+    #: On the validation rows.
+    approval_rate: Annotated[float, Field(gt=0, lt=1)]
+    #: What the validation and test rows are to it.
+    rows: Literal["unseen", "refitted", "unknown"]
+
+    @property
+    def caution(self) -> str:
+        """What belongs beside every comparison with it, if anything."""
+        return _CAUTIONS[self.rows]
+
+    @property
+    def label(self) -> str:
+        """That in a few words, for a legend or a heading."""
+        words = {"refitted": " (refitted)", "unknown": " (may have seen these rows)"}
+        return f"Champion{words.get(self.rows, '')}"
+
+
+class AlternativesSpec(Spec):
+    """See :func:`fairexplain.alternatives`. Its ``models`` are lanes."""
+
+    own_scores: ClassVar = ("impact_ratio", "approval_rate", "auc_error", "impact_ratio_error")
+    error_score: ClassVar = "auc_error"
+
+    objective: Literal["impact_ratio"] = "impact_ratio"
+    proxy: None = None
+    blend: Literal[False] = False
+    floors: tuple[_Share, _Share] = (0, 0)
+
+    champion: AboutChampion
+    #: Those that a candidate may read.
+    columns: Annotated[tuple[str, ...], Field(min_length=1)]
+    #: How well each of them alone predicts an attribute in the training rows, from 0 to 1.
+    strengths: dict[str, _Share]
+    bands: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    reference: dict[str, Level] = Field(default_factory=dict)
+    #: The most AUC that a recommended candidate may give up.
+    tolerance: Annotated[float, Field(ge=0, le=0.5)] = DEFAULT_TOLERANCE
+
+    @property
+    def metrics(self) -> tuple[Metric, Metric]:
+        return METRICS["auc"], METRICS["impact_ratio"]
+
+    @property
+    def main_scores(self) -> list[str]:
+        return ["auc", "impact_ratio", "balanced_accuracy"]
+
+    @property
+    def droppable(self) -> list[str]:
+        """The strongest proxies first. One column always stays."""
+        ranked = sorted(self.columns, key=lambda name: -self.strengths[name])
+        return ranked[: min(len(ranked) - 1, levers.MOST_DROPPABLE)]
+
+    def columns_of(self, params: Params) -> list[str]:
+        dropped = levers.dropped_by(params, self.droppable)
+        return [name for name in self.columns if name not in dropped]
+
+    def space_of(self, model: str) -> Space:
+        return levers.space_for(self._droppable_in(model))
+
+    def effort_of(self, model: str) -> Callable[[Params], float]:
+        return levers.effort
+
+    def starts_of(self, model: str) -> list[Params]:
+        return levers.starts_for(self._droppable_in(model))
+
+    def _droppable_in(self, model: str) -> list[str]:
+        """A tilt works through the proxies, so it keeps them."""
+        return self.droppable if model == levers.PLAIN else []
+
+    @model_validator(mode="after")
+    def _require_known_names(self) -> Self:
+        require_known(self.models or [None], levers.LANES, "kind of alternative")
+        require_known(self.columns, self.strengths, "column")
+        return self

@@ -1,0 +1,202 @@
+"""A search for alternatives, from Python."""
+
+import itertools
+import json
+import shutil
+import zipfile
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score, get_scorer, roc_auc_score
+
+import fairexplain as fx
+from fairexplain.errors import FairexplainError
+from fairexplain.models.files import stored_model
+from fairexplain.present.terminal import as_text
+from tests.alternatives.planted import READ, ROLES, borrowers, champion, lowest_ratio
+
+CAUTION = "may have been fitted on these rows"
+
+
+def measured(model, rows):
+    approved, good = model.predict(rows[READ]) == 0, rows["default"] == 0
+    return {
+        "auc": roc_auc_score(good, model.predict_proba(rows[READ])[:, 0]),
+        "impact_ratio": lowest_ratio(approved, rows["sex"]),
+        "balanced_accuracy": balanced_accuracy_score(good, approved),
+        "approval_rate": approved.mean(),
+    }
+
+
+def most_tilted(study):
+    return int(study.candidates.query("trained_with_sensitive")["impact_ratio"].idxmax())
+
+
+def test_listed_scores_are_the_models_own_at_the_champions_approval_rate(study):
+    rows, table = study.rows("validation"), study.candidates
+    expected = measured(fx.open_model(study.spec.champion.id), rows)
+    assert study.champion[[*expected]].to_dict() == pytest.approx(expected)
+    assert (table["approval_rate"] - expected["approval_rate"]).abs().max() <= 0.01
+    for number in table.drop_duplicates("trial", keep="last").index:
+        assert table.loc[number, [*expected]].to_dict() == pytest.approx(
+            measured(study.model(number), rows)
+        )
+    points = table[["auc", "impact_ratio"]].to_numpy()
+    beaten = [((points >= p).all(axis=1) & (points > p).any(axis=1)).any() for p in points]
+    assert table["on_front"].tolist() == [not each for each in beaten]
+    assert get_scorer("roc_auc")(study.model(0), rows, rows["default"]) == pytest.approx(
+        table["auc"][0]
+    )
+
+
+def test_it_finds_the_model_without_a_needless_proxy(study):
+    best, fresh = study.candidates.loc[study.recommend()], borrowers(20_000, seed=1)
+    assert "store spend" in best["dropped"]
+    assert not best["trained_with_sensitive"]
+    before = measured(fx.open_model(study.spec.champion.id), fresh)
+    after = measured(study.model(), fresh.assign(**{"store spend": np.nan}))
+    assert before["impact_ratio"] < 0.8 < 0.97 < after["impact_ratio"]
+    assert after["auc"] > before["auc"] - 0.005
+
+
+def test_with_no_disparity_it_recommends_the_champion():
+    rows, read = borrowers(5000), READ[:2]
+    policy = {"sensitive": ["sex", "age"], "bands": {"age": [25, 62]}, "reference": {"age": 40}}
+    model, held = champion(rows[:3000], read), rows[3000:].reset_index(drop=True)
+    study = fx.alternatives(model, rows[:3000], holdout=held, **ROLES, **policy, trials=2)
+    assert study.candidates["impact_ratio"].max() > study.champion["impact_ratio"]  # by luck
+    assert study.recommend(tolerance=0.5) is None
+    assert "Keep the champion" in (words := str(study.finding()))
+    assert f"{len(study.candidates)} candidates from" in words
+    assert CAUTION not in words
+    assert [study.rows(part).index.min() >= 3000 for part in ("validation", "test")] == [True] * 2
+    assert len(study.rows("train")) == 3000
+    with pytest.raises(FairexplainError, match="Keep the champion"):
+        study.model()
+    report = fx.report(study)
+    assert "Keep the champion" in report
+    assert "under 25; 25 to under 62; 62 and over" in report
+
+
+def test_the_tolerance_decides_between_an_alternative_and_none(study):
+    """The champion is given the outcomes' own ranking, which nothing comes near."""
+    with study._workspace.write() as db:
+        perfect = (study.data.frame["default"] == 0).to_numpy(float)
+        db.execute("UPDATE champions SET scores = ?", [perfect.tobytes()])
+    study = fx.open_study(study.id)
+    assert study.recommend() is None
+    assert "No alternative was found" in str(study.finding())
+    assert "The cheapest clear gain is candidate" in str(study.finding())
+    study.update(tolerance=0.3)
+    assert study.candidates.loc[study.recommend(), ["knee", "within_tolerance"]].all()
+
+
+def test_a_choice_is_confirmed_on_test_rows_and_every_comparison_has_the_caution(study):
+    with pytest.raises(FairexplainError, match="test rows are closed"):
+        study.confirmation()
+    saved = fx.open_model(study.spec.champion.id)
+    study.choose(reason="It needs <b>no</b> store data")
+    table, rows = study.confirmation(), study.rows("test")
+    assert table["champion"].to_dict() == pytest.approx(measured(saved, rows))
+    assert table["candidate"].to_dict() == pytest.approx(measured(study.model(), rows))
+    assert table.loc["impact_ratio", "low"] > 0.1
+    assert "may have seen" in study.champion.name
+    assert "may have seen" in str(table)
+    for section in study.sections()[1:]:
+        assert CAUTION in as_text(section.blocks())
+    for report in (fx.report(study), fx.report(saved)):
+        for part in ("What was tried", "What was found", "The gain is confirmed", CAUTION):
+            assert part in report
+        assert "It needs &lt;b&gt;no&lt;/b&gt; store data" in report
+    assert len(study.looks) == 1
+
+
+def test_a_tilted_candidate_is_one_file_that_lightgbm_loads(study, tmp_path):
+    model, rows, path = study.model(most_tilted(study)), study.rows("test"), tmp_path / "model.txt"
+    fx.save_model(model, path)
+    chance = lightgbm.Booster(model_file=path).predict(rows[READ])
+    np.testing.assert_array_equal(chance, model.predict_proba(rows)[:, 1])
+    loaded = fx.load_model(path)
+    for each in (loaded, fx.open_model(fx.add_model(loaded, rows))):
+        np.testing.assert_array_equal(each.predict(rows), model.predict(rows))
+    with pytest.raises(FairexplainError, match="second line is damaged"):
+        stored_model(path.read_bytes().replace(b'"threshold":0', b'"threshold":7'))
+
+
+def test_a_tilted_candidate_is_audited_and_its_options_are_proved(study):
+    model, rows = study.model(number := most_tilted(study)), study.rows("validation")
+    audited = fx.audit(model).gaps["lowest_impact_ratio"].min()
+    assert audited == pytest.approx(study.candidates["impact_ratio"][number])
+    person, names, train = rows[model.predict(rows) == 1][:1], READ[:2], study.rows("train")
+    answer = fx.explain(model, person, actionable=names)
+    ranges = (range(train[name].min(), train[name].max() + 1) for name in names)
+    grid = pd.DataFrame(itertools.product(*ranges), columns=names)
+    grid = grid[model.predict(grid.assign(**{READ[2]: person[READ[2]].item()})) == 0]
+    apart = np.abs(grid.to_numpy() - person[names].to_numpy())
+    least = [not ((apart <= p).all(axis=1) & (apart < p).any(axis=1)).any() for p in apart]
+    assert (answer.status, answer.route) == ("complete", "branch and bound")
+    assert {*answer.rows[names].itertuples(False)} == {*grid[least].itertuples(False)}
+
+
+def test_it_is_exported_fitted_again_and_resumed(study, home, tmp_path):
+    study.choose(number := most_tilted(study))
+    rows, path = study.rows("test"), tmp_path / "search.fxstudy"
+    expected = study.model(number).predict_proba(rows)
+    fx.export_study(study, path)
+    shutil.rmtree(home)
+    again = fx.import_study(path)
+    np.testing.assert_array_equal(again.model(number).predict_proba(rows), expected)
+    assert again.confirmation().loc["auc", "candidate"] == pytest.approx(
+        roc_auc_score(rows["default"], expected[:, 1])
+    )
+    again.resume(add_trials=1, workers=1)
+    tried = again.trials[["model", "hyperparameters"]].astype(str)
+    assert len(tried.drop_duplicates()) == 10
+    assert list(again.insights().tried("booster").scores) == ["AUC", "Lowest impact ratio"]
+
+    with zipfile.ZipFile(path) as archive:
+        manifest, table = json.loads(archive.read("study.json")), archive.read("data.arrow")
+    manifest["champion"]["scores"].pop()
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("study.json", json.dumps(manifest))
+        archive.writestr("data.arrow", table)
+    with pytest.raises(FairexplainError, match="champion does not cover its rows"):
+        fx.import_study(path)
+
+
+ROWS = borrowers(600)
+MODEL = champion(ROWS, READ)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"sensitive": []}, "No sensitive attribute"),
+        ({"sensitive": ["sexx"]}, "Did you mean 'sex'"),
+        ({"target": None, "favorable": None}, "these rows have none"),
+        ({"bands": {"sex": [1]}}, "only numbers can be cut"),
+        ({"sensitive": "age", "bands": {"age": [62, 25]}}, "rising numbers"),
+        ({"sensitive": "age", "bands": {"age": [200]}}, "two groups of 'age'"),
+        ({"bands": {"age": [25]}}, "sensitive attribute in `bands`"),
+        ({"reference": {"sex": "x"}}, "'x' does not occur"),
+        ({"columns": ["income", "sex"]}, "No alternative may read the sensitive 'sex'"),
+        ({"tolerance": -1}, "tolerance=-1"),
+        ({"seed": -1}, "seed=-1"),
+        ({"holdout": ROWS, "folds": 3}, "holdout already splits"),
+        ({"champion": lambda rows: rows["income"] < 50}, "no probabilities"),
+        ({"champion": fx.wrap(MODEL, threshold=0)}, "approves everyone"),
+        ({"champion": fx.wrap(MODEL, favorable=1, threshold=0.3)}, "probably reversed"),
+        (
+            {"champion": fx.wrap(lambda r: r["income"] / 99, favorable=0, threshold=0.5)}
+            | {"refit": True},
+            "has no recipe",
+        ),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_is_stored(changes, message):
+    arguments = {"champion": MODEL, "data": ROWS, "sensitive": ["sex"], **ROLES} | changes
+    with pytest.raises(FairexplainError, match=message):
+        fx.alternatives(**arguments, trials=1)
+    assert fx.list_studies() == []
