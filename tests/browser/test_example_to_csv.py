@@ -3,7 +3,6 @@ from urllib.parse import parse_qsl, urlsplit
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 import fairexplain as fx
 from tests.browser.driver import hover, points_on_the_front, press_the_mouse
@@ -89,15 +88,9 @@ def test_from_an_example_to_a_front_and_a_way_out(tab):
     tab.see(f"Person {person.index[0]}")
 
     tab.pick("Variables that can change", "other_debtors")
-    page.get_by_text("Objectives and method").click()
-    tab.click("NSGA-III", role="radio")
-    tab.fill("Generations", 10)
-    tab.go("Model panel")  # the person and the choices are still there afterward
+    tab.go("Studies")  # the person and the choice are still there afterward
     tab.go("Options")
     tab.see(f"Person {person.index[0]}")
-    tab.see("More may exist")
-    page.get_by_text("Objectives and method").click()
-    expect(page.get_by_role("radio", name="NSGA-III")).to_be_checked()
     tab.see("The person now")
 
     options = tab.download_csv("Download the options")

@@ -1,5 +1,3 @@
-import fairexplain as fx
-
 MOST_STOPS = 120
 
 
@@ -25,15 +23,12 @@ def press(tab, name, typed=""):
     tab.settle()
 
 
-def test_the_first_minute_needs_no_mouse(tab):
+def test_from_a_front_to_options_needs_no_mouse(loans_study, tab):
+    study = loans_study
     tab.open()
-    press(tab, "Search now")
-    (study,) = fx.list_studies()
-    try:
-        tab.see("Each point is a candidate")
-        tab.see("Finished")
-    finally:
-        study.stop()
+    press(tab, "Open an earlier study")
+    press(tab, "Open")
+    tab.see("Each point is a candidate")
     tab.settle()
 
     last = study.candidates.query("on_model_front").index[-1]

@@ -54,6 +54,17 @@ def test_browsing_the_front_shows_no_test_score_until_a_choice(loans_study):
     assert page.app.session_state["selection"]["candidate"] == str(blind)
 
 
+def test_every_view_of_a_short_study_has_its_insight(loans_study):
+    page = Page("insights", study=loans_study.id)
+    page.open_tab("What mattered")
+    assert "This needs at least 10 finished trials" in page.text
+    page.open_tab("Search on?")
+    assert "the last 6" in page.text
+    page.open_tab("Compare studies")
+    models = page.table_with("model")["model"].tolist()
+    assert models == ["Logistic regression", "Gradient boosting", "Random forest"]
+
+
 def test_floors_that_nothing_meets_and_a_stale_link_are_messages(loans_study):
     page = Page("tradeoffs", study=loans_study.id)
     page.set("number_input", "Accuracy floor (%)", 99.0)

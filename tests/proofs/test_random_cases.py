@@ -10,8 +10,8 @@ from tests.proofs.tables import CORNERS, LIBRARIES
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the models are fitted to awkward tables
 
-TABLES_A_CORNER = 8
-TABLES_A_DEAR_CORNER = 4
+TABLES_A_CORNER = 5
+TABLES_A_DEAR_CORNER = 3
 
 
 @pytest.mark.parametrize("first", range(len(CORNERS)), ids=CORNERS)

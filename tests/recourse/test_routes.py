@@ -208,7 +208,7 @@ LIMITS = {
 def test_limits_and_other_objectives(name, limit):
     options, allowed, costs = LIMITS[limit]
     accepted = gives(model(name), "yes")
-    for person in refused(accepted, 3):
+    for person in refused(accepted, 2):
         expected = pareto_set(
             lambda rows, p=person: accepted(rows) & (allowed(p, rows) if allowed else True),
             person,

@@ -33,7 +33,8 @@ class Simulation:
         self.pending.sort(key=lambda entry: entry[0])
         self.now, future, params, taken, timed_out = self.pending.pop(0)
         accuracy = 0.9 - 0.03 * abs(math.log(params.get("C", 1) / 3))
-        found = Candidate(DecisionRule(), {"balanced_accuracy": accuracy, "consistency": 1.0})
+        scores = {"balanced_accuracy": accuracy, "consistency": 1.0, "trivial": accuracy < 0.7}
+        found = Candidate(DecisionRule(), scores)
         if timed_out:
             future.set_exception(TaskError("Timed out"))
         else:
@@ -54,9 +55,18 @@ def run(monkeypatch):
 def test_smac_homes_in_on_the_optimum_where_random_search_does_not(run):
     def late_error(optimizer):
         trials = run(Simulation(1), trials=30, optimizer=optimizer)
-        return np.median([trial.cost[0] for trial in trials[15:]]) - 0.1
+        return np.median([(trial.cost or [0.3])[0] for trial in trials[15:]]) - 0.1
 
     assert late_error("smac") < late_error("random") / 2
+
+
+def test_a_trivially_fair_trial_is_told_as_the_worst_of_the_others():
+    optimizer = loop.Optimizer(Spec(sensitive=["s"], models=["logistic"]), "logistic", [])
+    for cost in (None, (0.2, 0.03), (0.25, 0.01), None):
+        optimizer.tell(optimizer.ask(), cost)
+    history = optimizer._smac.runhistory
+    told = sorted(value.cost for value in history.values())
+    assert told == [[0.2, 0.03], [0.25, 0.01], [0.25, 0.03], [0.25, 0.03]]
 
 
 @pytest.mark.parametrize("optimizer", ["smac", "random"])

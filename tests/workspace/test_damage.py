@@ -1,6 +1,7 @@
 """A damaged workspace is reported as damaged, and is neither shown as empty nor written to."""
 
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -122,8 +123,8 @@ def test_a_record_that_cannot_be_read_is_damage(statement, loans_study, home):
 def test_one_changed_bit_in_a_stored_table_is_damage(loans_study, home):
     database = home / "workspace.sqlite"
     ((table,),) = sql(database, "SELECT content FROM blobs WHERE part = 0")
-    start = database.read_bytes().index(table[9000:9016])
-    overwrite(database, start, bytes([table[9000] ^ 1]))
+    for copy in re.finditer(re.escape(table[9000:9016]), database.read_bytes()):  # some are stale
+        overwrite(database, copy.start(), bytes([table[9000] ^ 1]))
     with pytest.raises(fx.FairexplainError, match="workspace is damaged"):
         loans_study.rows("test")
 
