@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import fairexplain as fx
 from fairexplain import api
@@ -13,8 +13,11 @@ from fairexplain.cli import common, records
 from fairexplain.cli.optimize import Csv, require_results, summarize
 from fairexplain.errors import FairexplainError
 
+_OF_A_RESULT = ("source", "tolerance", "choose", "candidate", "csv")
+
 
 def alternatives(
+    context: Context,
     source: Annotated[
         str,
         Argument(
@@ -44,7 +47,7 @@ def alternatives(
     ] = None,
     tilt: Annotated[bool, Option(help="Allow the sensitive attributes in training.")] = True,
     tolerance: Annotated[
-        float | None, Option(help="The most AUC to give up. Default: 0.005.")
+        float | None, Option(help="The most AUC to give up. It is kept. Default: 0.005.")
     ] = None,
     choose: Annotated[
         str | None,
@@ -101,16 +104,16 @@ def alternatives(
             wait=not background,
             progress=True,
         )
-    elif any(
-        [model, sensitive, bands, reference, holdout, refit, column, trials, seconds, not tilt]
-    ):
+    elif _given(context) - {*_OF_A_RESULT}:
         raise FairexplainError(
             "An earlier search takes only --tolerance, --choose, --candidate and --csv. To search "
             "on, use `fairexplain resume`."
         )
     else:
         study.update(tolerance=tolerance)
-    if choose is not None and (candidate is not None or study.recommend() is not None):
+    if choose is not None and candidate is None and study.recommend() is None:
+        common.tell(["No alternative is recommended, so nothing was chosen. See --candidate."])
+    elif choose is not None:
         study.choose(candidate, reason=choose)
     summarize(study, csv, background)
 
@@ -118,3 +121,8 @@ def alternatives(
 def _earlier(key: str) -> api.AlternativesStudy | None:
     found = (study for study in fx.list_studies() if study.id == key)
     return next((study for study in found if isinstance(study, api.AlternativesStudy)), None)
+
+
+def _given(context: Context) -> set[str]:
+    sources = {name: context.get_parameter_source(name) for name in context.params}
+    return {name for name, source in sources.items() if source and source.name == "COMMANDLINE"}

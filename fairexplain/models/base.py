@@ -32,6 +32,8 @@ class Model(FittedEstimator, ABC):
     is_randomized = False
     #: The version of scikit-learn that wrote its file, if that was not the one that read it.
     saved_with: str | None = None
+    #: The sensitive attributes that a tilt is known to have used in its training.
+    trained_with: tuple[str, ...] = ()
 
     @abstractmethod
     def predict(self, frame: pd.DataFrame) -> np.ndarray:

@@ -17,6 +17,7 @@ def settings_of(model: WrappedModel) -> dict[str, Any]:
         "sensitive": model.sensitive,
         "saved_with": model.saved_with,
         "labels": model.labels,
+        "trained_with": model.trained_with,
     }
     return {
         "favorable": model.favorable,

@@ -21,7 +21,14 @@ from fairexplain.models.inputs import Inputs
 
 #: With the estimator, all that makes a wrapped model.
 _SETTINGS = (
-    *("favorable", "threshold", "features", "scores_other", "sensitive", "saved_with", "labels"),
+    "favorable",
+    "threshold",
+    "features",
+    "scores_other",
+    "sensitive",
+    "saved_with",
+    "labels",
+    "trained_with",
 )
 
 
@@ -41,6 +48,7 @@ class WrappedModel(Model):
         sensitive: Sequence[Any] | None = None,
         saved_with: str | None = None,
         labels: Sequence[Level] | None = None,
+        trained_with: Sequence[str] = (),
     ) -> None:
         self.estimator, self.favorable, self.threshold = estimator, favorable, threshold
         self.features = None if features is None else [plain(name) for name in features]
@@ -51,6 +59,7 @@ class WrappedModel(Model):
         self.saved_with = saved_with
         #: For an estimator that gives the chance of class 1, the names of classes 0 and 1.
         self.labels = None if labels is None else [*map(plain, labels)]
+        self.trained_with = tuple(trained_with)
         self._adapter = adapter = adapter_for(estimator)
         self._inputs = Inputs(adapter, self.features)
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized

@@ -16,7 +16,7 @@ from fairexplain.present.blocks import Block, Chart, Figures, KeyFigure, Notes, 
 from fairexplain.present.scatter import MOST_ON_FRONT, evenly, static_front
 from fairexplain.present.study import looks_table
 from fairexplain.present.terms import HEADINGS, TERMS, Heading
-from fairexplain.search.alternatives.confirmation import confirmation_in_words
+from fairexplain.search.alternatives.confirmation import confirmation, confirmation_in_words
 from fairexplain.search.alternatives.finding import Finding
 from fairexplain.search.alternatives.levers import HYPERPARAMETERS, LANES
 from fairexplain.search.alternatives.spec import AlternativesSpec
@@ -142,15 +142,15 @@ def training_note(row: pd.Series) -> str:
 
 
 def confirmed(
-    table: pd.DataFrame,
+    recorded: pd.Series,
     before: pd.DataFrame,
     after: pd.DataFrame,
     looks: pd.DataFrame,
     spec: AlternativesSpec,
 ) -> Iterator[Block]:
-    """``table`` is a confirmation. ``before`` and ``after`` are both models' rates by group."""
-    caution = spec.champion.caution
-    yield f"{confirmation_in_words(table, spec.tolerance)} {caution}".strip()
+    """``recorded`` is a look. ``before`` and ``after`` are both models' rates by group."""
+    table = confirmation(recorded)
+    yield f"{confirmation_in_words(recorded)} {spec.champion.caution}".strip()
     rows = []
     for name, row in table.iterrows():
         plain = _HEADINGS[name]
@@ -175,7 +175,7 @@ def confirmed(
 
 
 def _groups_note(rates: pd.DataFrame, spec: AlternativesSpec) -> str:
-    stated = [f"the group of {level!r} in {name}" for name, level in spec.reference.items()]
+    stated = [f"{group} in {name}" for name, group in spec.reference.items()]
     usual = ["the highest rate" + " elsewhere" * bool(stated)]
     bases = stated + usual * (len(stated) < len(spec.sensitive))
     small = " A group with no ratio is too small to judge." * rates["impact_ratio"].hasnans

@@ -33,7 +33,7 @@ def test_the_command_goes_from_a_boosters_file_to_a_confirmed_alternative(capsys
     assert study.looks["reason"].tolist() == ["Why"]
     run(capsys, "export", study.id, tmp_path / "better.txt", "--candidate", study.choice)
     assert lightgbm.Booster(model_file=tmp_path / "better.txt").num_feature() == 2
-    assert "takes only --tolerance" in run(capsys, "alternatives", study.id, "--trials", 3)[1]
+    assert "takes only --tolerance" in run(capsys, "alternatives", study.id, "--seed", 3)[1]
 
 
 def test_the_page_leads_from_the_champion_to_a_recorded_choice(study):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from catboost import CatBoostClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -12,7 +13,9 @@ import fairexplain as fx
 from fairexplain.api.alternatives.scoring import refitted
 from fairexplain.api.studies.starting import split_for
 from fairexplain.models.files import model_to_bytes, stored_model
+from fairexplain.search.alternatives.champion import Champion, Standing
 from fairexplain.search.alternatives.evaluator import AlternativesEvaluator
+from fairexplain.search.alternatives.finding import finding
 from fairexplain.search.alternatives.levers import HYPERPARAMETERS, PLAIN, TILTED
 from fairexplain.search.alternatives.people import threshold_for
 from fairexplain.search.alternatives.spec import AlternativesSpec
@@ -88,6 +91,29 @@ def test_a_refitted_champion_loses_what_it_had_learned_by_heart():
     again = refitted(model, data, split, rate=float((model.predict(ROWS) == 0).mean()))
     assert roc_auc_score(good, model.predict_proba(ROWS)[:, 0]) > 0.98
     assert 0.7 < roc_auc_score(good[rows], again.scores[rows]) < 0.9
+
+
+def test_a_group_too_small_to_compare_is_named_with_its_ratio():
+    evaluator = evaluator_of(ROWS.assign(sex=ROWS["sex"].mask(ROWS.index < 100, "x")))
+    scores = np.where(ROWS.index < 100, 0, ROWS["income"] / 100)
+    everyone = evaluator.people(np.arange(len(ROWS)))
+    standing = Standing.of(Champion(scores, scores > 0.47), evaluator.validation, everyone)
+    assert standing.scores["impact_ratio"] > 0.8
+    assert (standing.left_out, standing.is_disparate) == ({("sex", "x"): 0}, True)
+    nothing = pd.DataFrame(columns=["trial", "auc", "impact_ratio", "dropped"])
+    said = finding(
+        nothing.assign(impact_ratio_error=0, trained_with_sensitive=0), standing, evaluator.spec
+    )
+    assert "x in sex (the champion's ratio is 0.00" in str(said)
+
+
+def test_catboost_with_categories_is_refitted():
+    rows = ROWS[:500].assign(home=ROWS["home"].astype(str).fillna("none"))
+    booster = CatBoostClassifier(5, cat_features=["home"], verbose=0, allow_writing_files=False)
+    model = fx.wrap(booster.fit(rows[COLUMNS], rows["default"]), favorable=0, threshold=0.6)
+    split = evaluator_of(rows).split
+    again = refitted(model, fx.load(rows, **ROLES), split, rate=0.6)
+    assert roc_auc_score(rows["default"] == 0, again.scores) > 0.7
 
 
 def test_a_threshold_is_short_and_tied_scores_have_none():

@@ -12,6 +12,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, get_scorer, roc_auc_score
 
 import fairexplain as fx
+from fairexplain import api
 from fairexplain.errors import FairexplainError
 from fairexplain.models.files import stored_model
 from fairexplain.present.terminal import as_text
@@ -110,6 +111,11 @@ def test_a_choice_is_confirmed_on_test_rows_and_every_comparison_has_the_caution
         for part in ("What was tried", "What was found", "The gain is confirmed", CAUTION):
             assert part in report
         assert "It needs &lt;b&gt;no&lt;/b&gt; store data" in report
+    study.update(tolerance=0.4)
+    saved.update(threshold=0.5)
+    summary = fx.report(saved).partition("claim of legal")[0]
+    assert "a loss of more than 0.005" in summary
+    assert "another cut-off or outcome" in summary
     assert len(study.looks) == 1
 
 
@@ -121,6 +127,9 @@ def test_a_tilted_candidate_is_one_file_that_lightgbm_loads(study, tmp_path):
     loaded = fx.load_model(path)
     for each in (loaded, fx.open_model(fx.add_model(loaded, rows))):
         np.testing.assert_array_equal(each.predict(rows), model.predict(rows))
+        assert each.trained_with == ("sex",)
+    model.update(threshold=0.5)
+    assert "its training used 'sex'" in api.warnings_of(api.open_record(model.id))[-1]
     with pytest.raises(FairexplainError, match="second line is damaged"):
         stored_model(path.read_bytes().replace(b'"threshold":0', b'"threshold":7'))
 
@@ -184,6 +193,12 @@ MODEL = champion(ROWS, READ)
         ({"columns": ["income", "sex"]}, "No alternative may read the sensitive 'sex'"),
         ({"tolerance": -1}, "tolerance=-1"),
         ({"seed": -1}, "seed=-1"),
+        ({"holdout": ROWS[:200]}, "100% of the holdout's rows are in the data"),
+        ({"holdout": borrowers(200, 1).drop(columns="sex")}, "holdout lacks 'sex'"),
+        (
+            {"sensitive": "age", "bands": {"age": [40, 75]}, "reference": {"age": 77}},
+            "a larger one",
+        ),
         ({"holdout": ROWS, "folds": 3}, "holdout already splits"),
         ({"champion": lambda rows: rows["income"] < 50}, "no probabilities"),
         ({"champion": fx.wrap(MODEL, threshold=0)}, "approves everyone"),

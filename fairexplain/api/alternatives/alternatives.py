@@ -15,8 +15,10 @@ from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.records.adding import Source, examined_rows, holdout_people, holdout_rows
 from fairexplain.api.records.arguments import as_record
 from fairexplain.api.records.record import Record
+from fairexplain.api.records.storage import open_record
 from fairexplain.api.studies.starting import start
 from fairexplain.datasets.dataset import Outcome
+from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.loading import column_names
 from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.schema import Level, plain
@@ -66,7 +68,8 @@ def alternatives(
     ``trials`` and the arguments after it are as for :func:`fairexplain.optimize`.
 
     Args:
-        champion: The model in use, with its cut-off. A saved model brings its data and settings.
+        champion: The model in use, with its cut-off. A saved model, or its id, brings its data
+            and settings, unless ``data`` is given.
         data: People with outcomes, such as those that the champion was fitted on.
         bands: Where a numeric attribute's bands begin, such as {"age": [25, 62]}.
         reference: Each attribute's reference group, as a level or any value in its band. By
@@ -104,7 +107,7 @@ def alternatives(
     )
     groups = Groups.of(rows.data.frame, spec.sensitive, spec.bands, spec.reference)
     _require_comparable(scored, groups, rows)
-    spec = spec.changed(strengths=_strengths(rows, readable, groups))
+    spec = spec.changed(strengths=_strengths(rows, readable, groups), reference=groups.reference)
     name = name or f"Alternatives to {about.name} ({', '.join(spec.sensitive)})"
     run = {"wait": wait, "progress": progress}
     study = start(rows.data, spec, name, executor, split=rows.split, champion=scored, **run)
@@ -121,7 +124,8 @@ def _record(
 ) -> Record:
     if data is None:
         roles = {"target": target, "favorable": favorable, "sensitive": sensitive}
-        record = as_record(champion).changed(**{n: v for n, v in roles.items() if v is not None})
+        saved = open_record(champion) if isinstance(champion, str) else as_record(champion)
+        record = saved.changed(**{name: v for name, v in roles.items() if v is not None})
     else:
         rows = examined_rows(data, target, favorable)
         model = as_model(bare(champion), rows.features)
@@ -153,9 +157,9 @@ def _champion(
     about = AboutChampion(
         name=record.title,
         id=record.id or None,
-        threshold=model.threshold,
+        changes=repr(record.deciding),
         approval_rate=rate,
-        rows="refitted" if refit else "unseen" if rows.are_unseen else "unknown",
+        rows="refitted" if refit else rows.to_champion,
     )
     return refitted(model, rows.data, rows.split, rate) if refit else scored, about
 
@@ -180,11 +184,12 @@ def _require_comparable(champion: Champion, groups: Groups, rows: Rows) -> None:
     truth = Outcome.of(rows.data).truth(rows.data.frame)
     for part, places in (("validation", rows.split.scored()), ("test", rows.split.rows("test"))):
         ratios = group_ratios(champion.on(People(places, truth, groups)))
-        for name, each in zip(groups.labels, ratios, strict=True):
-            if name in groups.reference and np.isnan(each).all():
+        for name, each, code in zip(groups.labels, ratios, groups.reference_codes, strict=True):
+            if code is not None and np.isnan(each[code]):
                 raise FairexplainError(
-                    f"The champion approves nobody of the reference group of {name!r} in the "
-                    f"{part} rows, so there is no ratio. Choose a larger reference group."
+                    f"The reference group {groups.reference[name]!r} of {name!r} has under "
+                    f"{SMALL_GROUP} people in the {part} rows, or nobody who is approved. Choose "
+                    "a larger one."
                 )
             if (~np.isnan(each)).sum() < 2:
                 raise FairexplainError(
@@ -203,4 +208,4 @@ def _by_attribute(stated: Any, argument: str) -> dict[str, Any]:
     require_type(stated, Mapping | None, f"`{argument}` is a dict by sensitive attribute")
     if argument == "bands":
         return {str(name): np.ravel(edges).tolist() for name, edges in (stated or {}).items()}
-    return {str(name): plain(level) for name, level in (stated or {}).items()}
+    return {str(name): plain(level) for name, level in (stated or {}).items() if level is not None}

@@ -16,6 +16,7 @@ from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
 from fairexplain.fairness.labels import favorable_labels
 from fairexplain.metrics.metric import Sample
+from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
 from fairexplain.models.parts import parts_of
 from fairexplain.models.structure.forms import library_name
@@ -75,7 +76,9 @@ def _fitted(estimator: Any, rows: Any, labels: np.ndarray) -> Any:
     from sklearn.base import clone
 
     try:
-        copy = clone(estimator)
+        # CatBoost copies its list of categories, which clone takes for a change.
+        is_catboost = library_of(estimator) == "catboost"
+        copy = type(estimator)(**estimator.get_params()) if is_catboost else clone(estimator)
         if any(library_name(part) == "FrozenEstimator" for part in parts_of(copy)):
             raise TypeError("a part of it is frozen, and would stay as it was fitted")
         with warnings.catch_warnings(action="ignore"):

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 import pandas as pd
 
+from fairexplain.api.alternatives.rows import UNUSED_HOLDOUT
 from fairexplain.api.alternatives.scoring import favorable_sample
+from fairexplain.api.records.record import Record
 from fairexplain.api.studies.scoring import ModelScores
 from fairexplain.api.studies.study import Study
 from fairexplain.errors import FairexplainError
@@ -57,7 +59,7 @@ class AlternativesStudy(Study):
             for name in spec.columns
             if spec.strengths[name] >= _GIVES_AWAY
         ]
-        return (*super().notes, *same)
+        return (*super().notes, *{UNUSED_HOLDOUT} & {*self.data.notes}, *same)
 
     @property
     def champion(self) -> pd.Series:
@@ -86,13 +88,12 @@ class AlternativesStudy(Study):
 
     def confirmation(self, candidate: int | None = None) -> pd.DataFrame:
         """A chosen candidate beside the champion on the test rows, with paired 95% intervals."""
-        number, looks = self.choice if candidate is None else candidate, self.looks
-        own = looks[looks["candidate"] == number]
-        if own.empty:
+        number = self.choice if candidate is None else self._row(candidate)["candidate"]
+        if (recorded := first_look(self, number)) is None:
             raise FairexplainError(
                 "The test rows are closed until that candidate is chosen, which the study records."
             )
-        return confirmation(own.iloc[-1]).rename_axis(columns=self.spec.champion.label)
+        return confirmation(recorded).rename_axis(columns=self.spec.champion.label)
 
     def score(self, model: Any) -> ModelScores:
         """Another model on the validation rows, cut at the champion's approval rate."""
@@ -159,13 +160,25 @@ class AlternativesStudy(Study):
             raise FairexplainError(f"{found} Any candidate can still be named by its number.")
         return found.candidate
 
-    def _test(self, model: Model) -> dict[str, float]:
-        people = self._test_people
-        return look(self._champion.on(people), self._sample_of(model, people), self.spec.seed)
+    def _test(self, record: Record) -> dict[str, float]:
+        people, spec = self._test_people, self.spec
+        tested = self._sample_of(record.require_model(), people)
+        terms = {
+            "tolerance": spec.tolerance,
+            "was_recommended": record.candidate == self.recommend(),
+        }
+        return look(self._champion.on(people), tested, spec.seed) | terms
 
     def _sample_of(self, model: Model, people: People) -> Sample:
         sample = favorable_sample(model, self.data.frame.iloc[people.rows], self.data)
         return people.sample(sample.scores, sample.decisions)
+
+
+def first_look(study: AlternativesStudy, candidate: int | None) -> pd.Series | None:
+    """The one that tested the candidate. A later one knew the result."""
+    looks = study.looks
+    own = looks[looks["candidate"] == candidate]
+    return own.iloc[0] if len(own) else None
 
 
 def finding_among(study: AlternativesStudy, candidates: pd.DataFrame) -> Finding:
@@ -180,10 +193,11 @@ def champion_groups(study: AlternativesStudy) -> pd.DataFrame:
 
 
 def confirmation_blocks(study: AlternativesStudy, candidate: int) -> Iterable[Block]:
-    table, people = study.confirmation(candidate), study._test_people
+    """For a candidate that has been chosen."""
+    recorded, people = first_look(study, candidate), study._test_people
     chosen = study._sample_of(study._candidate(candidate).require_model(), people)
     before, after = (group_rates(people, each) for each in (study._champion.on(people), chosen))
-    return present.confirmed(table, before, after, study.looks, study.spec)
+    return present.confirmed(recorded, before, after, study.looks, study.spec)
 
 
 def recipe_blocks(study: AlternativesStudy, candidate: int) -> Iterable[Block]:

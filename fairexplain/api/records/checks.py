@@ -57,7 +57,9 @@ def warnings_of(record: Record) -> tuple[str, ...]:
         reversal = _reversal_notes(record)
     except FairexplainError:  # a model that fails says so where its answers are needed
         reversal = []
-    return (*reversal, *record.cautions, *record.dropped_rows)
+    used = record.model.trained_with
+    tilted = [f"It is tilted: its training used {listing(used)}, which it does not read."]
+    return (*reversal, *record.cautions, *record.dropped_rows, *(tilted if used else ()))
 
 
 def _reversal_notes(record: Record) -> list[str]:

@@ -8,6 +8,7 @@ from fairexplain.api.alternatives.study import (
     AlternativesStudy,
     champion_groups,
     confirmation_blocks,
+    first_look,
     recipe_blocks,
 )
 from fairexplain.api.records.record import Record
@@ -36,12 +37,20 @@ def reported_searches(record: Record) -> list[AlternativesStudy]:
 
 def in_short(study: AlternativesStudy, candidate: int | None = None) -> str:
     """For a summary: the test of a chosen candidate, or else the finding."""
-    number = study.choice if candidate is None else candidate
-    if number not in study.looks["candidate"].tolist():
-        return f"Alternatives to {study.spec.champion.name}: {study.finding()}"
-    tested = confirmation_in_words(study.confirmation(number), study.spec.tolerance)
-    chosen = f"Candidate {number} was chosen as an alternative to {study.spec.champion.name}."
-    return f"{chosen} {tested} {study.spec.champion.caution}".strip()
+    number, champion = study.choice if candidate is None else candidate, study.spec.champion
+    if (recorded := first_look(study, number)) is None:
+        return f"Alternatives to {champion.name}: {study.finding()}"
+    chosen = f"Candidate {number} was chosen as an alternative to {champion.name}."
+    return f"{chosen} {confirmation_in_words(recorded)} {champion.caution}".strip()
+
+
+def summary_of(record: Record) -> list[str]:
+    if not (searches := reported_searches(record)):
+        return []
+    if (search := searches[0]) is not record.study:
+        return [" ".join([*_staleness(record, search), in_short(search)])]
+    row = search.candidates.loc[record.candidate]
+    return [in_short(search, record.candidate), present.training_note(row)]
 
 
 def of_record(record: Record) -> Iterator[Block]:
@@ -49,15 +58,18 @@ def of_record(record: Record) -> Iterator[Block]:
         yield "No search for a less discriminatory alternative to this model is on record."
         return
     first, *others = searches
-    is_candidate = first is record.study
-    then = first.spec.champion.threshold
-    if not is_candidate and then != record.require_model().threshold:
-        earlier = "its own" if then is None else f"{then:g}"
-        yield Notes([f"The model had another cut-off at this search: {earlier}."], warnings=True)
-    yield from of_study(first, record.candidate if is_candidate else first.choice)
+    yield Notes(_staleness(record, first), warnings=True)
+    yield from of_study(first, record.candidate if first is record.study else first.choice)
     if others:
         yield "Other searches on record, each with its own looks at the test rows:"
-        yield Points([f"{study.name} ({study.id}). {in_short(study)}" for study in others])
+        said = ([f"{s.name} ({s.id}).", *_staleness(record, s), in_short(s)] for s in others)
+        yield Points([*map(" ".join, said)])
+
+
+def _staleness(record: Record, search: AlternativesStudy) -> list[str]:
+    if search is record.study or search.spec.champion.changes == repr(record.deciding):
+        return []
+    return ["The search for alternatives had another cut-off or outcome than the model has now."]
 
 
 def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]:
@@ -67,28 +79,31 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
         "approval rate, and compared with it by AUC on the same rows. None reads a sensitive "
         "column, and none decides by chance."
     )
-    yield Facts(_tried(study) | search_facts(study))
+    yield Facts(_tried(study) | search_facts(study, is_own_split=spec.champion.rows != "unseen"))
     yield Notes(study.notes)
     yield present.groups_table(champion_groups(study), spec)
     yield "What was found."
     yield from present.overview(study.finding(), study.candidates, study.champion, spec, candidate)
     if candidate is None:
-        yield "What was chosen. No alternative has been, so the test rows are still closed."
+        yield "What was chosen. Nothing has been, and this search has not seen the test rows."
         return
-    own = study.looks.query("candidate == @candidate")
-    is_advised = candidate == study.recommend()
-    which = f"Candidate {candidate}, which is {'the' if is_advised else 'not the'} recommended one"
-    if own.empty:
-        yield f"What was chosen. This report is on {which.lower()}. It has not been chosen."
+    if (recorded := first_look(study, candidate)) is None:
+        yield f"What was chosen. This report is on candidate {candidate}, which has not been."
     else:
-        reason = next((each for each in own["reason"][::-1] if each.strip()), "None")
-        when = f"{own['time'].iloc[-1]:%Y-%m-%d %H:%M} UTC"
+        reasons = study.looks.query("candidate == @candidate")["reason"]
+        advised = "the recommended one" if recorded["was_recommended"] else "not recommended"
         yield "What was chosen, and why."
-        yield Facts({"Chosen": f"{which}, at {when}", "Reason given": reason})
+        yield Facts(
+            {
+                "Chosen": f"Candidate {candidate}, at {recorded['time']:%Y-%m-%d %H:%M} UTC",
+                "At that time": f"It was {advised}, with a tolerance of {recorded['tolerance']:g}",
+                "Reason given": next((each for each in reasons[::-1] if each.strip()), "None"),
+            }
+        )
     if study.choice not in (None, candidate):
         yield f"The study's latest choice is candidate {study.choice}, and not this one."
     yield from recipe_blocks(study, candidate)
-    yield from confirmation_blocks(study, candidate) if len(own) else ()
+    yield from () if recorded is None else confirmation_blocks(study, candidate)
 
 
 def _tried(study: AlternativesStudy) -> dict[str, str]:

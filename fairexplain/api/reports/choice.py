@@ -50,7 +50,7 @@ def method(study: Study) -> Iterator[Block]:
     )
 
 
-def search_facts(study: Study) -> dict[str, str]:
+def search_facts(study: Study, *, is_own_split: bool = True) -> dict[str, str]:
     """How far any search came, and on which rows."""
     spec, progress = study.spec, study.progress
     sizes = [f"{len(study.rows(part)):,} {part}" for part in ("train", "validation", "test")]
@@ -61,7 +61,7 @@ def search_facts(study: Study) -> dict[str, str]:
     folds = f"{spec.folds} folds of the rows that are not test rows"
     return {
         "Progress": f"{progress.status.capitalize()}: {progress.words}",
-        "Rows": f"{', '.join(sizes)}, split {split}",
+        "Rows": ", ".join([*sizes, f"split {split}"] if is_own_split else sizes),
         "Candidates compared on": folds if spec.folds else "The validation rows",
     }
 

@@ -61,10 +61,12 @@ def brought_model(record: Record) -> Iterator[Block]:
         column = record.settings.decision or record.data.target
         yield f"There is none. The column {column} is read as past decisions."
         return
-    yield (
-        "The model was made elsewhere. How it was fitted and chosen is not on record, and if it "
-        "was fitted on the people examined here, its scores are too high."
-    )
+    origin = "The model was made elsewhere. How it was fitted and chosen is not on record"
+    if model.trained_with:
+        used = " and ".join(model.trained_with)
+        origin = f"The model is a tilted alternative, so its training used {used}. Its search is "
+        origin += "on record only with its own study"
+    yield f"{origin}, and if it was fitted on the people examined here, its scores are too high."
     estimator = model.estimator if isinstance(model, WrappedModel) else model
     reads = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
     sensitive = [name for name in record.data.sensitive if name in reads]

@@ -35,7 +35,6 @@ from fairexplain.fairness.groups import gaps
 from fairexplain.fairness.notes import left_out_notes
 from fairexplain.present import cohort as recourse
 from fairexplain.present import html
-from fairexplain.present.alternatives import training_note
 from fairexplain.present.audit.headline import in_a_sentence
 from fairexplain.present.blocks import Block, Facts, Points, Section
 from fairexplain.recourse.cohorts import wording
@@ -207,10 +206,7 @@ def _summary(
         if record.study.candidates.loc[record.candidate, "reads_sensitive"]:
             said.append("The model reads sensitive attributes when it decides.")
         said.append(f"Looks at the test scores on record: {len(record.study.looks)}.")
-    for search in alternatives.reported_searches(record)[:1]:
-        is_candidate = search is record.study
-        said.append(alternatives.in_short(search, record.candidate if is_candidate else None))
-        said += [training_note(search.candidates.loc[record.candidate])] if is_candidate else []
+    said += alternatives.summary_of(record)
     if results is not None:
         lead = ""
         if cohort is None and len(record.people) > MOST_SAMPLED:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from fairexplain.api.records.settings import DECIDING, Settings
 from fairexplain.datasets.schema import Level
-from fairexplain.search.alternatives.confirmation import DIFFERENCES
+from fairexplain.search.alternatives.confirmation import DIFFERENCES, RECORDED
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.kinds import AnySpec
 from fairexplain.search.scoring import SCORES, Candidate, TiltedRule
@@ -111,15 +111,15 @@ class Manifest(_Part):
                 raise ValueError("only a search for alternatives has a champion or tilts")
         elif not self.champion or {len(each) for _, each in self.champion} != {len(self.part)}:
             raise ValueError("its champion does not cover its rows")
-        elif not all(look.scores.keys() >= {*DIFFERENCES} for look in self.looks):
+        elif not all(look.scores.keys() >= {*RECORDED} for look in self.looks):
             raise ValueError("a look lacks its differences from the champion")
         return self
 
 
 def score_names(spec: Spec) -> list[str]:
     """All that a candidate or a look may have."""
-    differences = DIFFERENCES if isinstance(spec, AlternativesSpec) else ()
-    return [*SCORES, "trivial", *spec.own_scores, *differences]
+    recorded = RECORDED if isinstance(spec, AlternativesSpec) else ()
+    return [*SCORES, "trivial", *spec.own_scores, *recorded]
 
 
 def _are_shares(*values: float) -> bool:

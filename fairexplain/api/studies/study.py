@@ -21,7 +21,6 @@ from fairexplain.datasets.corrections import dropped_outcome_notes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import band_notes, group_labels
 from fairexplain.errors import FairexplainError, require_type
-from fairexplain.models.base import Model
 from fairexplain.plots.front import front_chart
 from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
@@ -154,7 +153,7 @@ class Study(Resumable):
         """
         record = self._candidate(candidate)
         _warn(record.cautions)
-        scores = self._test(record.require_model())
+        scores = self._test(record)
         with self._workspace.write() as db:
             studies.add_look(db, self.id, record.candidate or 0, reason, scores)
         return scores
@@ -255,8 +254,8 @@ class Study(Resumable):
         """The candidate to take where none is named."""
         return self.recommend()
 
-    def _test(self, model: Model) -> dict[str, float]:
-        return self._evaluator.test(model)
+    def _test(self, record: Record) -> dict[str, float]:
+        return self._evaluator.test(record.require_model())
 
     def _candidate(self, candidate: int | None) -> Record:
         """With no settings yet, and a caution if its fit no longer has its scores."""

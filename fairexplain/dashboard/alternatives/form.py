@@ -32,7 +32,8 @@ def search_form(champion: api.Record) -> None:
         help=f"This allows tilting. {TERMS['tilt']} No alternative ever reads a sensitive column.",
         **memory.widget("tilt"),
     )
-    has_own_rows = champion.holdout is not None or champion.study is not None
+    has_holdout = champion.holdout is not None and champion.settings.target in champion.people
+    has_own_rows = has_holdout or champion.study is not None
     if not has_own_rows:
         options["refit"] = st.toggle(
             "Compare with a refitted copy of the champion",

@@ -84,7 +84,7 @@ def _candidate_view(study: api.AlternativesStudy, row: pd.Series) -> None:
     if (own := looks[looks["candidate"] == number]).size:
         if study.choice == number:
             st.markdown(f":green-badge[:material/check: Chosen] {escape(own['reason'].iloc[-1])}")
-        inputs = study.id, number, len(looks), study.spec.tolerance
+        inputs = study.id, number, len(looks)
         render(once(lambda: [*api.confirmation_blocks(study, number)], inputs, doing="Comparing"))
     if study.choice != number:
         choose_form(study, number)

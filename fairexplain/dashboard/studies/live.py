@@ -9,7 +9,6 @@ import pandas as pd
 import streamlit as st
 
 import fairexplain as fx
-from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.jobs import status_line
 from fairexplain.dashboard.studies.snapshot import Snapshot
@@ -32,7 +31,7 @@ def live_results(study: fx.Study, show: Callable[[pd.DataFrame], None]) -> None:
         st.markdown(f"**{escape(study.name)}**")
         status_line(study, before)
         if (candidates := snapshot.candidates()).empty:
-            _nothing_yet(study, before)
+            _nothing_yet(study)
             return
         absent = [model for model in study.spec.models if not (candidates["model"] == model).any()]
         if absent and not before.is_active:
@@ -67,7 +66,8 @@ def require_candidate(number: int | None, candidates: pd.DataFrame) -> None:
         raise FairexplainError(f"The study has no candidate {number}. Open it from Studies.")
 
 
-def _nothing_yet(study: fx.Study, progress: api.Progress) -> None:
+def _nothing_yet(study: fx.Study) -> None:
+    progress = study.progress
     if study.status == "queued":
         st.caption("It starts as soon as the cores are free of other searches and runs.")
     elif progress.is_active:

@@ -21,6 +21,7 @@ class Rule(BaseModel, extra="forbid"):
     favorable: Level
     threshold: Annotated[float, Field(ge=0, le=1)]
     features: list[str]
+    trained_with: tuple[str, ...]
 
     @model_validator(mode="after")
     def _require_two_labels(self) -> Self:

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from fairexplain.datasets.groups import judged
 from fairexplain.metrics.metric import Sample
-from fairexplain.search.alternatives.people import People, scores_of
+from fairexplain.search.alternatives.people import People, group_rates, scores_of
 
 #: The chance that groups which the champion treats alike are taken to differ.
 SIGNIFICANCE = 0.01
@@ -32,11 +32,19 @@ class Standing:
     scores: dict[str, float]
     #: Whether its approval rates differ between groups by more than chance.
     is_disparate: bool
+    #: The groups too small to judge there, by their ratio on all but the test rows, if any.
+    left_out: dict[tuple[str, str], float]
 
     @classmethod
     def of(cls, champion: Champion, validation: People, untested: People) -> Standing:
         """``untested`` are all but the test rows: a rate needs no outcome, so all of them count."""
-        return cls(scores_of(champion.on(validation)), _rates_differ(champion.on(untested)))
+        few, many = champion.on(validation), champion.on(untested)
+        judged_here, overall = (
+            group_rates(people, sample).set_index(["attribute", "group"])["impact_ratio"]
+            for people, sample in ((validation, few), (untested, many))
+        )
+        left_out = overall.drop(judged_here.dropna().index).sort_values().to_dict()
+        return cls(scores_of(few), _rates_differ(many), left_out)
 
 
 def _rates_differ(sample: Sample) -> bool:

@@ -16,6 +16,8 @@ _COMPARED = ("impact_ratio", "auc", "balanced_accuracy", "approval_rate")
 _ENDS = {"difference": "difference", "low": "difference_low", "high": "difference_high"}
 #: What a look records besides scores, such as ``auc_difference_low``.
 DIFFERENCES = tuple(f"{name}_{end}" for name, end in product(_COMPARED, _ENDS.values()))
+#: And the terms of that moment, since the tolerance and the recommendation may move afterward.
+RECORDED = (*DIFFERENCES, "tolerance", "was_recommended")
 
 
 def look(champion: Sample, candidate: Sample, seed: int) -> dict[str, float]:
@@ -39,18 +41,20 @@ def confirmation(recorded: Mapping[str, Any]) -> pd.DataFrame:
     return table
 
 
-def confirmation_in_words(table: pd.DataFrame, tolerance: float) -> str:
+def confirmation_in_words(recorded: Mapping[str, Any]) -> str:
+    """By the tolerance at the time of the look."""
+    table, tolerance = confirmation(recorded), recorded["tolerance"]
     ratio, auc = table.loc["impact_ratio"], table.loc["auc"]
     gain = "The gain is confirmed" if ratio["low"] > 0 else "The gain is not confirmed"
     loss = "is ruled out" if auc["low"] >= -tolerance else "is not ruled out"
     loss = "is shown" if auc["high"] < -tolerance else loss
     return (
         f"{gain}: on the test rows, the lowest impact ratio goes from {ratio['champion']:.2f} to "
-        f"{ratio['candidate']:.2f}, by {_change(ratio, 2)}. AUC changes by {_change(auc, 3)}, so a "
+        f"{ratio['candidate']:.2f}, by {_change(ratio)}. AUC changes by {_change(auc)}, so a "
         f"loss of more than {tolerance:g} {loss}."
     )
 
 
-def _change(row: pd.Series, digits: int) -> str:
-    change, low, high = (f"{row[name]:+.{digits}f}" for name in _ENDS)
+def _change(row: pd.Series) -> str:
+    change, low, high = (f"{row[name]:+.3f}" for name in _ENDS)
     return f"{change} (95% interval {low} to {high})"

@@ -123,10 +123,14 @@ class AlternativesEvaluator:
         return candidates, boosters
 
     def model(self, boosters: Boosters, rule: DecisionRule) -> WrappedModel:
-        terms = [(boosters.memberships[group], weight) for group, weight in tilts_of(rule).items()]
-        booster, favorable = summed(boosters.outcome, terms), self.outcome.favorable
+        tilts = tilts_of(rule)
         return WrappedModel(
-            booster, favorable, rule.threshold, boosters.columns, labels=self.labels
+            summed(boosters.outcome, [(boosters.memberships[g], w) for g, w in tilts.items()]),
+            self.outcome.favorable,
+            rule.threshold,
+            boosters.columns,
+            labels=self.labels,
+            trained_with=[*dict.fromkeys(attribute for attribute, _ in tilts)],
         )
 
     @cached_property

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.table import counted
 from fairexplain.metrics.intervals import Z
 from fairexplain.pareto import non_dominated
@@ -17,6 +18,8 @@ from fairexplain.search.trial import Trial
 
 #: However many rows there are, a smaller gain in the impact ratio is no reason to change a model.
 LEAST_GAIN = 0.01
+_FOUR_FIFTHS = 0.8
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def finding(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> 
     """``table`` is from ``ranked``."""
     number = _best(table, champion, spec.tolerance)
     said = _none(table, champion, spec) if number is None else _found(table.loc[number], champion)
-    sentences = [said, _searched(table, spec), spec.champion.caution]
+    sentences = [said, _left_out(champion), _searched(table, spec), spec.champion.caution]
     return Finding(number, spec.tolerance, " ".join(filter(None, sentences)))
 
 
@@ -90,21 +93,25 @@ def _best(table: pd.DataFrame, champion: Standing, tolerance: float) -> int | No
 
 
 def _found(row: pd.Series, champion: Standing) -> str:
+    tilted = "It is tilted, so a sensitive attribute was used in its training. "
     return (
         f"Candidate {row['candidate']} raises the lowest impact ratio from "
         f"{champion.scores['impact_ratio']:.2f} to {row['impact_ratio']:.2f} at the same approval "
         f"rate, with an AUC of {row['auc']:.3f} against the champion's "
-        f"{champion.scores['auc']:.3f}. That is on the validation rows, which flatter whatever is "
-        "picked on them: confirm it on the test rows."
+        f"{champion.scores['auc']:.3f}. {tilted if row['trained_with_sensitive'] else ''}"
+        "Validation rows flatter whatever is picked on them: confirm it on the test rows."
     )
 
 
 def _none(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> str:
     ratio = champion.scores["impact_ratio"]
     if not champion.is_disparate:
+        least = max(ratio - Z * champion.scores["impact_ratio_error"], 0)
+        doubt = ", so the rows are too few to rule a disparity out" * (least < _FOUR_FIFTHS)
         return (
-            "Keep the champion: in these rows, the groups' approval rates differ by no more than "
-            f"chance would give. Its lowest impact ratio is {ratio:.2f}."
+            "Keep the champion: the groups' approval rates differ by no more than chance could "
+            f"give. Its lowest impact ratio is {ratio:.2f}, and may be as low as "
+            f"{least:.2f}{doubt}."
         )
     said = (
         f"No alternative was found that clearly raises the lowest impact ratio of {ratio:.2f} for "
@@ -119,12 +126,28 @@ def _none(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> st
     )
 
 
+def _left_out(champion: Standing) -> str:
+    if not champion.left_out:
+        return ""
+    named = [
+        f"{group} in {attribute}"
+        + ("" if pd.isna(ratio) else f" (the champion's ratio is {ratio:.2f} on all but test rows)")
+        for (attribute, group), ratio in champion.left_out.items()
+    ]
+    rest = f"; and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
+    return (
+        f"This leaves out the groups with under {SMALL_GROUP} validation rows: "
+        f"{'; '.join(named[:_MOST_NAMED])}{rest}."
+    )
+
+
 def _searched(table: pd.DataFrame, spec: AlternativesSpec) -> str:
     """What was really fitted, which a short search makes less than what it might have been."""
     fits = table.drop_duplicates("trial")
-    tilted = fits["trained_with_sensitive"].sum() if TILTED in spec.models else "none, as asked,"
+    tilted = f", and {fits['trained_with_sensitive'].sum()} were tilted"
     return (
         f"The search compared {counted(len(table), 'candidate')} from {counted(len(fits), 'fit')} "
-        f"of LightGBM, {fits['dropped'].map(bool).sum()} with columns dropped and {tilted} tilted. "
-        "A longer search may find a better one."
+        f"of LightGBM: {fits['dropped'].map(bool).sum()} dropped columns"
+        f"{tilted if TILTED in spec.models else ', and tilting was off'}. A longer search may find "
+        "a better one."
     )

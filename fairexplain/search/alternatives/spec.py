@@ -18,10 +18,14 @@ from fairexplain.search.spec import Spec
 DEFAULT_TOLERANCE = 0.005
 _Share = Annotated[float, Field(ge=0, le=1)]
 
+Exposure = Literal["unseen", "refitted", "shared", "unknown"]
+
 _CAUTIONS = {
     "unseen": "",
     "refitted": "The champion stands here as a copy with its settings, fitted on the search's "
     "training rows and cut at the champion's approval rate.",
+    "shared": "The champion was picked on these validation rows in its own study. That study has "
+    "the same test rows, and its own record of looks at them.",
     "unknown": "The champion may have been fitted on these rows, which would make its AUC look "
     "higher than it is. For an even comparison, give a holdout or refit it.",
 }
@@ -33,11 +37,12 @@ class AboutChampion(BaseModel, frozen=True, extra="forbid"):
     name: str
     #: If it is a saved model.
     id: str | None = None
-    threshold: float | None = None
+    #: How its cut-off and labels differed then from those that it was added with.
+    changes: str = "{}"
     #: On the validation rows.
     approval_rate: Annotated[float, Field(gt=0, lt=1)]
     #: What the validation and test rows are to it.
-    rows: Literal["unseen", "refitted", "unknown"]
+    rows: Exposure
 
     @property
     def caution(self) -> str:
