@@ -124,6 +124,19 @@ def test_nothing_depends_on_the_test_rows(folds):
     assert (ours.coefficients == theirs.coefficients).all()
 
 
+@pytest.mark.parametrize("layers", [1, 2])
+def test_senseis_auditor_gives_the_very_network_that_infairness_does(layers, monkeypatch):
+    """A stored trial is fitted again from its record, so not one bit may differ."""
+    from inFairness.auditor import SenSeIAuditor
+
+    evaluator = evaluator_of(DATA)
+    params = defaults(evaluator, "sensei") | {"n_hidden_layers": layers, "batch_size": 50}
+    ours = evaluator.evaluate("sensei", params)[1]
+    monkeypatch.setattr("fairexplain.models.families.sensei_auditor.ReluAuditor", SenSeIAuditor)
+    theirs = evaluator.evaluate("sensei", params)[1]
+    assert [each.tolist() for each in ours.weights] == [each.tolist() for each in theirs.weights]
+
+
 def test_a_constant_predictor_is_trivial():
     evaluator = evaluator_of(DATA)
     (constant, useful), _ = evaluator.evaluate(

@@ -59,6 +59,8 @@ def fit(rows: Training, params: Params, seed: int) -> Network:
     from inFairness.fairalgo import SenSeI
     from sklearn.utils import compute_class_weight
 
+    from fairexplain.models.families.sensei_auditor import ReluAuditor
+
     distance_x, distance_y = MahalanobisDistances(), SquaredEuclideanDistance()
     distance_x.fit(torch.tensor(fair_metric(rows), dtype=torch.float32))
     distance_y.fit(num_dims=2)
@@ -82,6 +84,9 @@ def fit(rows: Training, params: Params, seed: int) -> Network:
             auditor_nsteps=params["auditor_nsteps"],
             auditor_lr=params["auditor_lr"],
         ).train()
+        sensei.auditor = ReluAuditor(
+            distance_x, distance_y, sensei.auditor_nsteps, sensei.auditor_lr
+        )
         optimizer = torch.optim.Adam(sensei.parameters(), lr=params["learning_rate"])
         for _ in range(params["epochs"]):
             for batch in torch.randperm(len(x)).split(params["batch_size"]):
