@@ -1,5 +1,6 @@
 from .api.alternatives.alternatives import alternatives as alternatives
 from .api.audits.audit import audit as audit
+from .api.audits.compare import compare as compare
 from .api.cohorts.cohort import list_cohorts as list_cohorts
 from .api.cohorts.cohort import open_cohort as open_cohort
 from .api.cohorts.comparison import compare_cohorts as compare_cohorts

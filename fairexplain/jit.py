@@ -1,18 +1,56 @@
-"""numba's compiler, with its result kept on disk wherever a folder can be written to."""
+"""numba's compiler, with its result kept on disk, and a notice while it works."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar
 
-import numba
-
 Function = TypeVar("Function", bound=Callable[..., Any])
+#: Takes a message, and shows it for as long as the context lasts.
+Announcer = Callable[[str], AbstractContextManager[Any]]
+
+
+def _logged(message: str) -> AbstractContextManager[Any]:
+    logging.getLogger("fairexplain").warning(message)
+    return nullcontext()
+
+
+_LOCK = threading.Lock()
+_announcers: list[Announcer] = [_logged]
 
 
 def cached_jit(function: Function, signature: Any = None, **options: Any) -> Function:
     """Compiled now for a ``signature``, or else at the first call. It releases the GIL."""
+    import numba
+
     try:
         return numba.njit(signature, cache=True, nogil=True, **options)(function)
     except RuntimeError:  # no folder can be written to
         return numba.njit(signature, nogil=True, **options)(function)
+
+
+def announce_compiling_with(announcer: Announcer) -> None:
+    _announcers[:] = [announcer]
+
+
+@contextmanager
+def announced(message: str) -> Iterator[None]:
+    """Show the message if anything has to be compiled, and not only loaded, within the block."""
+    from numba.core import event
+
+    class FirstCompilation(event.Listener):
+        is_announced = False
+
+        def on_start(self, _: object) -> None:
+            if not self.is_announced:
+                self.is_announced = True
+                shown.enter_context(_announcers[0](message))
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with _LOCK, ExitStack() as shown, event.install_listener("numba:compile", FirstCompilation()):
+        yield

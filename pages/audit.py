@@ -1,14 +1,10 @@
-"""Whom a model, or a record of past decisions, treats differently."""
-
-from functools import partial
+"""Whom a model, or a file of scores or past decisions, treats differently."""
 
 import streamlit as st
 
-import fairexplain as fx
 from fairexplain.dashboard import state
 from fairexplain.dashboard.audit.form import audit_form
-from fairexplain.dashboard.audit.people_view import people_view
-from fairexplain.dashboard.once import once
+from fairexplain.dashboard.audit.views import views
 from fairexplain.dashboard.own.dropped import keep_rows_button
 from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.text import escape
@@ -18,14 +14,15 @@ heading("Audit", "See whom the decisions treat differently, as groups and one by
 record = state.record()
 st.markdown(f"**{escape(record.title)}**")
 audit_form(record)
-inputs = record.key("sensitive", "proxy", "values", "decision")
-audit = once(lambda: fx.audit(record), inputs, doing="Auditing")
+audit = state.audit(record)
 headline, *sections = audit.sections()
-render(once(lambda: list(headline.blocks()), inputs, doing="Measuring"))
+with st.spinner("Measuring", show_time=True):
+    figures = list(headline.blocks())
+render(figures)
 if record.model is None:
     keep_rows_button(record.id, record.data)
 
-section_tabs(sections, {"Individuals": partial(people_view, audit)})
+section_tabs(sections, views(record, audit))
 
 st.divider()
 if record.model is None:

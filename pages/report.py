@@ -1,11 +1,16 @@
 """One file for a model validator: the data, the choice, the audit, recourse and the limits."""
 
+from functools import partial
+
 import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.audit.views import criteria_form
+from fairexplain.dashboard.codebook_form import labels_form
 from fairexplain.dashboard.once import once
+from fairexplain.dashboard.report_form import about_form, comments_form
 from fairexplain.dashboard.widgets import empty_page, heading, next_steps, record_line
 from fairexplain.present.names import file_name
 
@@ -20,12 +25,16 @@ def offer(html: str, title: str) -> None:
         on_click="ignore",
         icon=":material/download:",
     )
+
+
+def preview(html: str) -> None:
     st.iframe(html, height=900, alt="The report")
 
 
 heading("Report", "Take the evidence away as one file, which opens anywhere and prints well.")
 if not state.selected("candidate") and (search := api.without_alternative(state.alternatives())):
-    offer(fx.report(search), search.name)
+    offer(html := fx.report(search), search.name)
+    preview(html)
     st.stop()
 record = state.record()
 if record.model is None and not record.settings.sensitive:
@@ -51,5 +60,21 @@ elif record.model is not None and (cohort is None or cohort.status != "finished"
     steps["pages/population.py"] = "Set what people can change, and explain everyone"
 next_steps(steps)
 
-html = once(lambda: fx.report(record), api.report_inputs(record), doing="Writing the report")
+about_form(record)
+with st.spinner("Writing the report", show_time=True):
+    audit, recourse = state.report_parts(record)
+    html = once(
+        lambda: api.written(record, audit, recourse), api.report_inputs(record), doing="Writing"
+    )
 offer(html, record.title)
+shown, commented, judged, named = st.tabs(
+    ["Preview", "Comments", "Thresholds", "Labels"], key="tab"
+)
+with shown:
+    preview(html)
+with commented:
+    comments_form(record, api.findings_of(record, audit, recourse))
+with judged:
+    criteria_form(record)
+with named:
+    labels_form(record.owner, record.data, partial(state.update, record))

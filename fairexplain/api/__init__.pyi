@@ -3,7 +3,10 @@ from .alternatives.study import champion_groups as champion_groups
 from .alternatives.study import confirmation_blocks as confirmation_blocks
 from .alternatives.study import finding_among as finding_among
 from .alternatives.study import recipe_blocks as recipe_blocks
+from .audits.compare import with_challenger as with_challenger
 from .audits.result import Audit as Audit
+from .audits.result import judged_by as judged_by
+from .audits.result import pair_of as pair_of
 from .cohorts.cohort import KeptCohort as KeptCohort
 from .cohorts.cohort import results_of as results_of
 from .cohorts.comparison import compare_candidates as compare_candidates
@@ -18,11 +21,11 @@ from .data import band_notes as band_notes
 from .data import dataset_choices as dataset_choices
 from .data import decision_columns as decision_columns
 from .data import delete_dataset as delete_dataset
-from .data import group_names as group_names
 from .data import open_dataset as open_dataset
 from .data import outcome_rates as outcome_rates
 from .data import store_dataset as store_dataset
 from .data import workspace_warnings as workspace_warnings
+from .forms import CRITERIA as CRITERIA
 from .forms import DEFAULT_MODELS as DEFAULT_MODELS
 from .forms import DEFAULT_TOLERANCE as DEFAULT_TOLERANCE
 from .forms import FAMILY_LABELS as FAMILY_LABELS
@@ -63,6 +66,7 @@ from .forms import rank as rank
 from .forms import read_model as read_model
 from .forms import recommended as recommended
 from .forms import review_from_bytes as review_from_bytes
+from .forms import spelling as spelling
 from .forms import suggest_proxies as suggest_proxies
 from .jobs.executor import Executor as Executor
 from .jobs.progress import Progress as Progress
@@ -79,6 +83,9 @@ from .records.adding import holdout_rows as holdout_rows
 from .records.adding import store_model as store_model
 from .records.arguments import with_limits as with_limits
 from .records.checks import warnings_of as warnings_of
+from .records.choices import challengers_of as challengers_of
+from .records.choices import groups_of as groups_of
+from .records.choices import numeric_columns as numeric_columns
 from .records.people import NEW as NEW
 from .records.people import Person as Person
 from .records.people import edit_person as edit_person
@@ -87,6 +94,7 @@ from .records.people import row_of as row_of
 from .records.people import undo_edits as undo_edits
 from .records.record import Record as Record
 from .records.saved import SavedModel as SavedModel
+from .records.settings import AUDITING as AUDITING
 from .records.settings import REQUESTING as REQUESTING
 from .records.settings import asked_by as asked_by
 from .records.storage import candidate_record as candidate_record
@@ -98,9 +106,15 @@ from .records.storage import list_stored_models as list_stored_models
 from .records.storage import open_record as open_record
 from .records.storage import update_record as update_record
 from .reports.alternatives import searches_of as searches_of
+from .reports.cover import findings_of as findings_of
 from .reports.handout import handout as handout
+from .reports.recourse import Recourse as Recourse
+from .reports.recourse import finished_cohort as finished_cohort
+from .reports.recourse import recourse_of as recourse_of
+from .reports.report import audit_of as audit_of
 from .reports.report import report_inputs as report_inputs
 from .reports.report import without_alternative as without_alternative
+from .reports.report import written as written
 from .studies.archive import study_from_bytes as study_from_bytes
 from .studies.archive import study_to_bytes as study_to_bytes
 from .studies.presets import run_preset as run_preset

@@ -9,7 +9,6 @@ import pandas as pd
 from fairexplain.datasets import groups
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset, Outcome
 from fairexplain.datasets.examples import EXAMPLES
-from fairexplain.datasets.policy import Groups
 from fairexplain.errors import FairexplainError
 from fairexplain.workspace import datasets, scrubbing, settings
 from fairexplain.workspace.store import Workspace
@@ -70,9 +69,3 @@ def decision_columns(data: Dataset) -> list[str]:
     """Those that could hold past decisions."""
     distinct = data.frame.nunique()
     return [name for name in data.frame if 1 < distinct[name] <= MOST_CLASSES]
-
-
-def group_names(frame: pd.DataFrame, attribute: str, edges: Sequence[float] = ()) -> list[str]:
-    """An attribute's groups, in its usual bands or in those that begin at ``edges``."""
-    groups = Groups.of(frame, [attribute], {attribute: edges} if edges else {}, {})
-    return groups.labels[attribute].cat.categories.tolist()

@@ -1,5 +1,6 @@
 """What the engines lend to forms and flags: the values that they offer, and their readers."""
 
+from fairexplain.datasets.codebook import spelling as spelling
 from fairexplain.datasets.corrections import dropped_outcome_notes as dropped_outcome_notes
 from fairexplain.datasets.delimited import SEPARATORS as SEPARATORS
 from fairexplain.datasets.draft import Draft as Draft
@@ -18,14 +19,15 @@ from fairexplain.datasets.schema import Level as Level
 from fairexplain.datasets.schema import describe as describe
 from fairexplain.datasets.schema import kind_of as kind_of
 from fairexplain.datasets.schema import levels_in as levels_in
+from fairexplain.fairness.criteria import CRITERIA as CRITERIA
 from fairexplain.fairness.proxies import suggest_proxies as suggest_proxies
+from fairexplain.jit import announce_compiling_with as announce_compiling_with
 from fairexplain.models.files import SUFFIX as SUFFIX
 from fairexplain.models.files import ModelFile as ModelFile
 from fairexplain.models.files import checked_file as checked_file
 from fairexplain.models.files import model_to_bytes as model_to_bytes
 from fairexplain.models.files import read_model as read_model
 from fairexplain.models.wrapped import WrappedModel as WrappedModel
-from fairexplain.recourse.compiler import announce_compiling_with as announce_compiling_with
 from fairexplain.recourse.consensus import Consensus as Consensus
 from fairexplain.recourse.panel import Panel as Panel
 from fairexplain.recourse.ranking import Ranking as Ranking

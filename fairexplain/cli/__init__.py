@@ -21,6 +21,7 @@ from fairexplain.cli import (
     report,
     serve,
     studies,
+    update,
 )
 from fairexplain.errors import FairexplainError
 
@@ -28,7 +29,9 @@ COMMANDS: list[Callable[..., None]] = [
     serve.app,
     describe.describe,
     add_model.add_model,
+    add_model.add_decisions,
     add_model.models,
+    update.update,
     optimize.optimize,
     optimize.preset,
     audit.audit,

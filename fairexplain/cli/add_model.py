@@ -1,10 +1,10 @@
-"""``fairexplain add-model`` and ``fairexplain models``"""
+"""``fairexplain add-model``, ``add-decisions`` and ``fairexplain models``"""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -51,6 +51,32 @@ def add_model(
     common.tell([*dataset.notes, *held_out, *api.warnings_of(record)])
     typer.echo(key)
     typer.echo("Start the dashboard with `fairexplain`, and open it under Your models.", err=True)
+
+
+def add_decisions(
+    data: common.Data,
+    decision: records.Decision = None,
+    favorable_decision: records.FavorableDecision = None,
+    score: records.Score = None,
+    threshold: records.Threshold = None,
+    favorable_side: records.FavorableSide = None,
+    target: common.Target = None,
+    favorable: common.Favorable = None,
+    sensitive: common.Sensitive = None,
+    drop: common.Drop = None,
+    review: common.ReviewFile = None,
+    name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
+) -> None:
+    """Keep a file of scores or past decisions, with no model, for a report and the dashboard."""
+
+    rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
+    stated: dict[str, Any] = {"decision": decision, "favorable_decision": favorable_decision}
+    stated |= {"score": score, "threshold": threshold, "favorable_side": favorable_side}
+    stated = {n: v for n, v in (stated | {"sensitive": sensitive or None}).items() if v is not None}
+    fx.audit(api.Record("", "", None, rows).changed(**stated))  # before anything is stored
+    key = fx.add_model(None, rows, name=name)
+    api.update_record(api.open_record(key), **stated)
+    typer.echo(key)
 
 
 def models() -> None:

@@ -27,9 +27,9 @@ def audit(
     sensitive: common.Sensitive = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
-    decision: Annotated[
-        str | None, Option(help="With no model, the past decisions. Default: the target.")
-    ] = None,
+    decision: records.Decision = None,
+    score: records.Score = None,
+    favorable_side: records.FavorableSide = None,
     favorable_decision: records.FavorableDecision = None,
     proxy: Annotated[
         tuple[str, str, str] | None,
@@ -38,11 +38,21 @@ def audit(
     value: Annotated[
         list[str] | None, Option(metavar="COLUMN=V", help="A value to try, as in age=25. Repeats.")
     ] = None,
+    bands: common.Bands = None,
+    reference: common.Reference = None,
+    weights: common.Weights = None,
+    baseline: common.Baseline = None,
+    legitimate: common.Legitimate = None,
+    criterion: common.Criterion = None,
+    challenger: Annotated[
+        str | None, Option(help="A saved model's id, a model file or a column, to compare with.")
+    ] = None,
+    challenger_threshold: records.ChallengerThreshold = None,
     seed: int = 0,
     csv: Annotated[Path | None, Option(help="Write the table of groups to this file.")] = None,
     folder: common.Folder = None,
 ) -> None:
-    """Audit a saved model, a study's candidate, a model file, or a file of past decisions."""
+    """Audit a saved model, a study's candidate, a model file, or a file of scores or decisions."""
 
     common.require_writable(csv)
     if study is None and (candidate is not None or test):
@@ -56,11 +66,15 @@ def audit(
         record = api.open_record(study, candidate).changed(rows="test" if test else "validation")
         if data is not None:  # on other rows, such as a later holdout
             rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
-            settings = {
-                name: getattr(record.settings, name) for name in ("sensitive", "proxy", "values")
-            }
+            kept = "sensitive", "proxy", "values", "bands", "reference", "weights", "criteria"
+            settings = {name: getattr(record.settings, name) for name in kept}
             record = api.Record(
-                "", record.label, record.model, rows, cautions=record.cautions
+                "",
+                record.label,
+                record.model,
+                rows,
+                cautions=record.cautions,
+                earlier=record.baseline,
             ).changed(**settings)
     elif data is None:
         raise FairexplainError("Name the data, a saved model, or a study with --study.")
@@ -69,7 +83,8 @@ def audit(
         record = records.overridden(api.open_record(data), target=target, **rule)
     else:
         rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
-        record = records.of_files(rows, model, trusted, favorable_decision, threshold)
+        cut_off = None if score else threshold
+        record = records.of_files(rows, model, trusted, favorable_decision, cut_off)
 
     stated: dict[str, Any] = {
         "favorable": favorable,
@@ -78,14 +93,44 @@ def audit(
         "values": _values(value or []) or None,
         "decision": decision,
         "favorable_decision": favorable_decision,
+        "score": score,
+        "threshold": threshold if score else None,
+        "favorable_side": favorable_side,
+        **common.policy_in(bands, reference),
+        "weights": weights,
+        "baseline": baseline,
+        "legitimate": legitimate or None,
+        "criteria": {**record.settings.criteria, **(common.criteria_in(criterion) or {})},
         "seed": seed,
     }
     found = fx.audit(record, **stated)
+    sections, tables = found.sections(), {}
+    rival = _challenger(challenger, challenger_threshold, trusted, record, found)
+    if (comparison := api.with_challenger(record, found, *rival)) is not None:
+        sections += comparison.sections()
+        tables = {"differences": comparison.differences, "swaps": comparison.swaps}
     typer.echo(f"{record.label}, on {record.whom}\n")
-    common.show_sections(found.sections())
+    common.show_sections(sections)
     common.write_csv(csv, found.groups)
     if folder is not None:
-        common.write_tables(folder, found.tables() | {"people": found.people.rename_axis("row")})
+        tables |= found.tables() | {"people": found.people.rename_axis("row")}
+        common.write_tables(folder, tables)
+
+
+def _challenger(
+    named: str | None,
+    threshold: float | None,
+    trusted: bool,
+    champion: api.Record,
+    audit: api.Audit,
+) -> tuple[Any, float | None]:
+    """A model file that names no class is read as the champion's is."""
+    if named is None or named in audit.frame or not Path(named).exists():
+        return named, threshold
+    wanted = champion.settings.favorable_decision
+    file = api.read_model(Path(named), trusted)
+    decision = str(wanted) if file.is_unlabeled and wanted is not None else None
+    return records.with_rule(file, champion.data, decision, threshold), None
 
 
 def _values(pairs: list[str]) -> dict[str, list[str]]:

@@ -42,6 +42,15 @@ Reference = Annotated[
     list[str] | None,
     Option(metavar="COLUMN=V", help="A reference group, as in sex=male or age=40. Repeats."),
 ]
+Weights = Annotated[str | None, Option(metavar="COLUMN", help="The column of sample weights.")]
+Legitimate = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="One by which people are comparable. Repeats.")
+]
+Criterion = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=V", help="A finding's threshold, as in impact_ratio=0.9. Repeats."),
+]
+Baseline = Annotated[Path | None, Option(help="A file of earlier rows, for stability.")]
 Folds = Annotated[int | None, Option(help="Cross-validate with this many folds.")]
 SplitTime = Annotated[str | None, Option(help="Split by this column, earliest first.")]
 SplitGroup = Annotated[str | None, Option(help="Keep this column's rows together.")]
@@ -142,11 +151,13 @@ def write_tables(folder: Path | None, tables: Mapping[str, pd.DataFrame]) -> Non
         write_csv(folder / f"{name}.csv", table)
 
 
-def assignments(pairs: Iterable[str], flag: str = "--value") -> list[tuple[str, str]]:
+def assignments(
+    pairs: Iterable[str], flag: str = "--value", form: str = "COLUMN=V, such as age=25"
+) -> list[tuple[str, str]]:
     """Each ``COLUMN=V`` of a flag, as its column and its value."""
     split = [pair.partition("=") for pair in pairs]
     if strays := [name for name, equals, _ in split if not equals]:
-        raise FairexplainError(f"{flag} takes COLUMN=V, such as age=25, and not {strays[0]!r}.")
+        raise FairexplainError(f"{flag} takes {form}, and not {strays[0]!r}.")
     return [(name, value) for name, _, value in split]
 
 
@@ -157,3 +168,12 @@ def policy_in(bands: list[str] | None, reference: list[str] | None) -> dict[str,
         edges.setdefault(name, []).extend(api.edges_in(text, name))
     levels = dict(assignments(reference or (), "--reference"))
     return {"bands": edges or None, "reference": levels or None}
+
+
+def criteria_in(pairs: list[str] | None) -> dict[str, float] | None:
+    try:
+        return {
+            name: float(text) for name, text in assignments(pairs or (), "--criterion", "NAME=V")
+        } or None
+    except ValueError:
+        raise FairexplainError("--criterion takes a number, as in impact_ratio=0.9.") from None

@@ -30,6 +30,9 @@ def population(
     at_most: Annotated[float | None, Option(help="For a regression, the most desired.")] = None,
     max_changes: Annotated[int | None, Option(help="The most changes in one option.")] = None,
     sensitive: common.Sensitive = None,
+    bands: common.Bands = None,
+    reference: common.Reference = None,
+    weights: common.Weights = None,
     must_hold: records.MustHold = False,
     compare: Annotated[
         list[int] | None, Option(help="Another candidate to set beside it. Repeats.")
@@ -67,12 +70,15 @@ def population(
         actionable=list(actions.values()),
         desired=records.desired_in(desired, at_least, at_most),
         max_changes=max_changes,
+        sensitive=sensitive or None,
+        weights=weights,
+        **common.policy_in(bands, reference),
         seconds=seconds,
         seed=seed,
         must_hold=must_hold or None,
         rows=record.study and ("test" if test else "validation"),
     )
-    cohort, compared = api.cohort_for(asked, api.run_settings(asked, sensitive or None)), {}
+    cohort, compared = api.cohort_for(asked, api.run_settings(asked)), {}
     api.update_record(record, cohort=cohort.id)
     if record.study is not None and compare:
         numbers = [record.candidate or 0, *compare]

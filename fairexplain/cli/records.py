@@ -20,11 +20,20 @@ Trusted = Annotated[
     bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
 ]
 Threshold = Annotated[
-    float | None, Option(help="The model's cut-off, on the probability of the favorable decision.")
+    float | None,
+    Option(help="The cut-off on the probability of the favorable decision, or on --score."),
 ]
 FavorableDecision = Annotated[
     str | None, Option(help="The decision that people want. Default: as --favorable.")
 ]
+Decision = Annotated[
+    str | None, Option(help="With no model, the past decisions. Default: the target.")
+]
+Score = Annotated[str | None, Option(metavar="COLUMN", help="With no model, the scores.")]
+FavorableSide = Annotated[
+    str | None, Option(metavar="below|above", help="The favored side of the cut-off on --score.")
+]
+ChallengerThreshold = Annotated[float | None, Option(help="The challenger's cut-off.")]
 DataOrId = Annotated[
     str | None,
     Argument(metavar="[DATA]", help="An example's name, a file, openml:ID, or a saved model's id."),
@@ -66,7 +75,7 @@ def of_files(
     """A record that is not stored. With no model file, it is of past decisions."""
     if file is None:
         if threshold is not None:
-            raise FairexplainError("--threshold needs --model.")
+            raise FairexplainError("--threshold needs --model or --score.")
         return api.Record("", f"The outcomes recorded in {data.name}", None, data)
     model = with_rule(api.read_model(file, trusted), data, favorable_decision, threshold)
     return api.Record("", file.name, model, data, cautions=tuple(model.cautions))

@@ -20,6 +20,11 @@ _BADGES: dict[str, dict[str, Any]] = {
     "bad": {"color": "red", "icon": ":material/block:"},
     "doubtful": {"color": "orange", "icon": ":material/search_off:"},
 }
+_STATUSES: dict[str, dict[str, Any]] = {
+    "Flagged": {"color": "orange", "icon": ":material/flag:"},
+    "Passed": {"color": "green", "icon": ":material/check:"},
+    "Not applicable": {"color": "gray", "icon": ":material/remove:"},
+}
 
 
 def render(shown: Iterable[Block]) -> None:
@@ -42,6 +47,8 @@ def render(shown: Iterable[Block]) -> None:
                     st.markdown(escape(text), width="stretch")
             case blocks.Figures():
                 _figures(block)
+            case blocks.Verdicts():
+                verdicts_view(block)
             case blocks.Table():
                 table_view(block)
             case blocks.Chart():
@@ -68,11 +75,24 @@ def section_tabs(sections: Iterable[Section], views: Mapping[str, Callable[[], N
                     views[title]()
 
 
+def verdicts_view(verdicts: blocks.Verdicts, below: Callable[[int], None] | None = None) -> None:
+    """``below`` adds controls under the finding at a position."""
+    for place, each in enumerate(verdicts.items):
+        badge, text = st.columns([1, 7], gap="small")
+        badge.badge(each.status, **_STATUSES[each.status])
+        figure = f" :gray[{escape(f'{each.figure}; the threshold is {each.threshold}.')}]"
+        with text:
+            st.markdown(f"**{each.title}.**{figure * bool(each.figure)}  \n{escape(each.words)}")
+            if below is not None:
+                below(place)
+    _footer(verdicts.note, (verdicts.whole, "findings", "Download the findings"))
+
+
 def table_view(table: blocks.Table, **options: Any) -> Any:
     """``options`` are those of ``st.dataframe``, whose selection this returns."""
     _title(table.title)
     found = show_table(table, **options)
-    _footer(table.note, (table.csv, table.name or table.title.lower(), table.button))
+    _footer(table.note, (table.csv, table.stem, table.button))
     return found
 
 

@@ -9,6 +9,7 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard.once import once
 from fairexplain.dashboard.widgets import bound, empty_page
 from fairexplain.errors import FairexplainError
 
@@ -133,6 +134,44 @@ def setting(
     return bound(
         f"{record.owner}/{name}", value, lambda v: api.update_record(record, **{name: read(v)})
     )
+
+
+def checked_setting(
+    record: api.Record, name: str, shown: Any = ..., read: Callable[[Any], Any] = lambda v: v
+) -> dict[str, Any]:
+    """The same for a setting that is tried on the rows before it is kept."""
+    value = getattr(record.settings, name) if shown is ... else shown
+    return bound(f"{record.owner}/{name}", value, lambda v: update(record, **{name: read(v)}))
+
+
+def entry(
+    record: api.Record, name: str, key: str, shown: Any, read: Callable[[Any], Any] = lambda v: v
+) -> dict[str, Any]:
+    """The same for one entry of a setting that is a dict. An empty value removes the entry."""
+
+    def write(value: Any) -> None:
+        entries = {**getattr(api.current(record).settings, name), key: read(value)}
+        update(record, **{name: {k: v for k, v in entries.items() if v not in (None, "", [], {})}})
+
+    return bound(f"{record.id}/{name}/{key}", shown, write)
+
+
+def update(record: api.Record, **changes: Any) -> None:
+    api.SavedModel(record).update(**changes)
+
+
+def audit(record: api.Record) -> api.Audit:
+    """One audit for every page, so that each table is computed once."""
+    kept = once(lambda: fx.audit(record), record.key(*api.AUDITING), doing="Auditing")
+    return api.judged_by(kept, record.settings.criteria)
+
+
+def report_parts(record: api.Record) -> tuple[api.Audit | str, api.Recourse]:
+    """The two that are slow, which no comment or threshold changes."""
+    found = api.audit_of(record, audit)
+    cohort = api.finished_cohort(record)
+    inputs = record.key(*api.AUDITING, *api.REQUESTING, "must_hold"), cohort
+    return found, once(lambda: api.recourse_of(record), inputs, doing="Explaining the refused")
 
 
 def forget() -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import streamlit as st
@@ -53,6 +53,34 @@ def bound(key: str, value: Any, write: Callable[[Any], object]) -> dict[str, Any
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": changed}
+
+
+def edited_table(
+    key: str,
+    table: pd.DataFrame,
+    editable: Sequence[str],
+    write: Callable[[list[tuple[str, ...]]], object],
+    **options: Any,
+) -> None:
+    """Text that is kept elsewhere, as with ``bound``. ``write`` is given every row."""
+    turn = st.session_state.setdefault(f"{key}/turn", 0)  # a new widget forgets the last edits
+
+    def changed() -> None:
+        edits, rows = st.session_state[f"{key}/{turn}"], table.to_dict("records")
+        for place, cells in edits["edited_rows"].items():
+            rows[int(place)] |= cells
+        st.session_state[f"{key}/turn"] += 1
+        try:
+            write([tuple(str(row[name] or "").strip() for name in table) for row in rows])
+        except FairexplainError as error:
+            st.session_state[f"{key}/refused"] = error
+
+    if refused := st.session_state.pop(f"{key}/refused", None):
+        show_error(refused)
+    fixed = [name for name in table if name not in editable]
+    st.data_editor(
+        table, key=f"{key}/{turn}", on_change=changed, disabled=fixed, hide_index=True, **options
+    )
 
 
 def side_by_side(count: int = 2, *, least: int = 400) -> list[DeltaGenerator]:

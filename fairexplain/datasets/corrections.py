@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from fairexplain.datasets.cleaning import spelling_key
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.review import CELL_SETTINGS, Review
 from fairexplain.datasets.schema import Kind, Level, find_level, kind_of, levels_in, plain
@@ -26,9 +27,19 @@ def correct(data: Dataset, review: Review) -> Dataset:
     """``data`` as the review describes it. What the review leaves open stays as it is."""
     data = replace(data, _review={**data._review, **_shared_settings(review)})
     data = _with_roles(_without_columns(data, review), review)
-    data = _with_kinds(data, review)
+    data = with_codebook(_with_kinds(data, review), _entries(review))
     data = _with_favorable(_with_known_outcomes(data, review), review)
     return with_missing_handled(data, review, like=data)
+
+
+def with_codebook(data: Dataset, entries: Mapping[str, Any]) -> Dataset:
+    """With these entries, once they are checked, in place of its own."""
+    columns, stated = [*map(str, data.frame.columns)], Codebook(**entries)
+    require_known([*stated.labels, *stated.level_labels], columns, "column to label")
+    for name, labels in stated.level_labels.items():
+        if len(set(labels.values())) < len(labels):
+            raise FairexplainError(f"Two levels of {name!r} have one label. Give each its own.")
+    return replace(data, _codebook={**data._codebook, **entries})
 
 
 def with_missing_handled(data: Dataset, review: Review, *, like: Dataset) -> Dataset:
@@ -77,6 +88,15 @@ def _shared_settings(review: Review) -> dict[str, Any]:
     """The stated settings that also hold for another file from the same source."""
     shared = {"encoding", *CELL_SETTINGS, "kinds", "drop", "gaps"}
     return review.model_dump(mode="json", include=shared, exclude_defaults=True)
+
+
+def _entries(review: Review) -> dict[str, Any]:
+    """Those of the review's codebook, without the columns that it drops."""
+    stated = review.model_dump(mode="json", include={*Codebook.model_fields}, exclude_defaults=True)
+    return {
+        setting: {name: entry for name, entry in entries.items() if name not in review.drop}
+        for setting, entries in stated.items()
+    }
 
 
 def _noted(data: Dataset, frame: pd.DataFrame, note: str) -> Dataset:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known
 
@@ -37,6 +38,12 @@ class Dataset:
     notes: tuple[str, ...] = field(default=(), repr=False)
     #: The settings of its review that a holdout is read with, as plain values.
     _review: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    #: The entries of its codebook, as plain values.
+    _codebook: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def codebook(self) -> Codebook:
+        return Codebook(**self._codebook)
 
     @property
     def features(self) -> list[str]:

@@ -136,6 +136,11 @@ def _loans() -> Dataset:
 def _cards() -> Dataset:
     frame = _read("cards.csv.gz")
     amounts = [name for name in frame if name == "limit" or name.startswith(("bill", "paid"))]
+    months = ["last month's", *(f"{count} months ago" for count in range(2, 7))]
+    labels = {"limit": "credit limit", "marital_status": "marital status"}
+    for prefix, what in (("delay", "payment delay"), ("bill", "balance"), ("paid", "payment")):
+        labels[f"{prefix}_1"] = f"{months[0]} {what}"
+        labels |= {f"{prefix}_{k}": f"{what} {when}" for k, when in enumerate(months[1:], 2)}
     return Dataset(
         frame,
         name="cards",
@@ -147,6 +152,10 @@ def _cards() -> Dataset:
         units={"age": "years", **dict.fromkeys(amounts, "NT$")},
         description="Who defaults next month, among card holders in Taiwan in 2005. Month 1 is the "
         "latest, and a delay of 0 or less is none. Yeh and Lien 2009, UCI, CC BY 4.0.",
+        _codebook={
+            "labels": labels | {"default": "next month"},
+            "level_labels": {"default": {"0": "pays", "1": "defaults"}},
+        },
     )
 
 

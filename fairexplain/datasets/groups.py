@@ -44,22 +44,20 @@ def band_notes(labels: pd.DataFrame) -> list[str]:
     ]
 
 
-def group_codes(frame: pd.DataFrame, sensitive: Sequence[str]) -> np.ndarray:
+def group_codes(labels: pd.DataFrame) -> np.ndarray:
     """Number each person's intersection of groups from 0."""
-    labels = group_labels(frame, sensitive).reset_index(drop=True)  # it may share a column's name
-    return labels.groupby(list(sensitive), observed=True).ngroup().to_numpy()
+    labels = labels.reset_index(drop=True)  # it may share a column's name
+    return labels.groupby(list(labels), observed=True).ngroup().to_numpy()
 
 
-def gap_groupings(
-    frame: pd.DataFrame, sensitive: Sequence[str]
-) -> dict[tuple[str, ...], np.ndarray]:
+def gap_groupings(labels: pd.DataFrame) -> dict[tuple[str, ...], np.ndarray]:
     """The groupings over which the headline disparity is the maximum, keyed by their attributes.
 
     They are each attribute and their intersections, without any that puts most people in groups
     too small to judge. If that leaves none, they are the attributes.
     """
-    alone: dict[tuple[str, ...], np.ndarray] = {(n,): group_codes(frame, [n]) for n in sensitive}
-    crossed = {tuple(sensitive): group_codes(frame, sensitive)} if len(sensitive) > 1 else {}
+    alone: dict[tuple[str, ...], np.ndarray] = {(n,): group_codes(labels[[n]]) for n in labels}
+    crossed = {tuple(labels): group_codes(labels)} if labels.shape[1] > 1 else {}
     large = {
         by: codes for by, codes in (alone | crossed).items() if _mostly_large(np.bincount(codes))
     }

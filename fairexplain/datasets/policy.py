@@ -1,20 +1,81 @@
-"""Sensitive groups as a policy defines them: with its own bands, and its reference groups."""
+"""Sensitive groups as a policy defines them: its own bands, reference groups and weights."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.groups import MISSING, group_labels, is_banded
-from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
-from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in, plain
+from fairexplain.errors import FairexplainError, listing, require_known, require_type
 
 #: For a numeric attribute, where each band but the first begins.
 Bands = Mapping[str, Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Its fields are the verbs' arguments, and a record's settings, of the same names."""
+
+    bands: Bands = field(default_factory=dict)
+    #: For each attribute a level, or any value in the band.
+    reference: Mapping[str, Level] = field(default_factory=dict)
+    #: The column of sample weights.
+    weights: str | None = None
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, bands: Any, reference: Any, weights: Any = None) -> Policy:
+        """From arguments as loosely typed as users give them."""
+        for name, stated in (("bands", bands), ("reference", reference)):
+            require_type(stated, Mapping | None, f"`{name}` is a dict by sensitive attribute")
+        require_type(plain(weights), str | int | None, "`weights` is the name of a column")
+        levels = {column_named(n, frame): plain(level) for n, level in (reference or {}).items()}
+        return cls(
+            {column_named(n, frame): _edges(n, edges) for n, edges in (bands or {}).items()},
+            {name: level for name, level in levels.items() if level is not None},
+            column_named(weights, frame),
+        )
+
+    def of_only(self, sensitive: Collection[str]) -> Policy:
+        bands = {name: edges for name, edges in self.bands.items() if name in sensitive}
+        reference = {name: level for name, level in self.reference.items() if name in sensitive}
+        return Policy(bands, reference, self.weights)
+
+    def groups(self, frame: pd.DataFrame, sensitive: Sequence[str], codebook: Codebook) -> Groups:
+        """Under the codebook's labels, by which a reference group may be named too."""
+        wanted = {n: _unlabeled(codebook, n, level) for n, level in self.reference.items()}
+        found = Groups.of(frame, sensitive, self.bands, wanted)
+        labels = found.labels.copy(deep=False)
+        for name in labels:
+            labels[name] = _labeled(labels[name], frame[name], codebook)
+        places = zip(labels, found.reference_codes, strict=True)
+        reference = {n: labels[n].cat.categories[code] for n, code in places if code is not None}
+        return Groups(labels, reference, weights_in(frame, self.weights))
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """The groups of one attribute, or the intersections of several."""
+
+    groups: pd.Categorical
+    #: The place of the reference group among the categories, if one is stated.
+    reference: int | None = None
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self.groups.codes.astype(int)
+
+    @property
+    def names(self) -> pd.Index:
+        return self.groups.categories
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +83,9 @@ class Groups:
     #: One categorical column an attribute.
     labels: pd.DataFrame
     #: For the attributes that have one, the label of the reference group.
-    reference: Mapping[str, str]
+    reference: Mapping[str, str] = field(default_factory=dict)
+    #: One a person, or none.
+    weights: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def of(
@@ -44,6 +107,17 @@ class Groups:
         }
         return cls(labels, named)
 
+    @cached_property
+    def groupings(self) -> dict[str, Grouping]:
+        """Each attribute's and then, if there are several, that of their intersections."""
+        each = {
+            name: Grouping(pd.Categorical(column), reference)
+            for (name, column), reference in zip(
+                self.labels.items(), self.reference_codes, strict=True
+            )
+        }
+        return each | {joined(list(each)): self._crossed()} if len(each) > 1 else each
+
     @property
     def codes(self) -> list[np.ndarray]:
         """For each attribute, each person's group as its place among the categories."""
@@ -61,6 +135,43 @@ class Groups:
         column = self.labels.iloc[:, attribute]
         return column.name, column.cat.categories[code]
 
+    def _crossed(self) -> Grouping:
+        """It has a reference group if each attribute has one, and someone is in them all."""
+        codes = np.column_stack(self.codes)
+        kinds, first, crossed = np.unique(codes, axis=0, return_index=True, return_inverse=True)
+        names = pd.Series([joined(row) for row in self.labels.iloc[first].to_numpy()])
+        repeat = names.groupby(names).cumcount()  # levels that hold an "&" can spell the same name
+        names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
+        places = (k for k, kind in enumerate(kinds.tolist()) if kind == self.reference_codes)
+        return Grouping(pd.Categorical.from_codes(crossed, names), next(places, None))
+
+
+def joined(names: Iterable[object]) -> str:
+    return " & ".join(map(str, names))
+
+
+def weights_in(frame: pd.DataFrame, column: str | None) -> np.ndarray:
+    """Scaled to a mean of 1. With no column, there are none."""
+    if column is None:
+        return np.empty(0)
+    require_known([column], frame.columns, "column of weights")
+    if kind_of(frame[column]) != "numeric":
+        raise FairexplainError(
+            f"Weights are numbers, and {column!r} holds {listing(levels_in(frame[column]), 3)}."
+        )
+    weights = frame[column].to_numpy(float, na_value=np.nan)
+    if (is_wrong := ~np.isfinite(weights) | (weights < 0)).any():
+        first = is_wrong.argmax()
+        found = "missing" if np.isnan(weights[first]) else f"{weights[first]:g}"
+        raise FairexplainError(
+            f"A weight is a finite number from 0 up, and in row {frame.index[first]} {column!r} is "
+            f"{found}. Correct it there, and in {is_wrong.sum() - 1:,} other rows."
+        )
+    if not weights.any():
+        raise FairexplainError(f"Every weight in {column!r} is 0, so nobody counts.")
+    weights = weights / weights.max()
+    return weights / weights.mean()
+
 
 def band_names(edges: Sequence[float]) -> list[str]:
     text = [f"{edge:.10g}" for edge in edges]
@@ -77,6 +188,33 @@ def edges_in(text: str, attribute: str) -> list[float]:
             f"Cannot read the bands of {attribute!r} from {text!r}. Write numbers with spaces "
             "between them and no commas inside, such as 25 62."
         ) from None
+
+
+def band_middles(values: pd.Series, edges: Sequence[float]) -> list[Level]:
+    """A value from each band that has anyone in it."""
+    known = values.dropna()
+    bands = known.groupby(np.searchsorted(edges, known.to_numpy(float), side="right"))
+    return bands.quantile(interpolation="lower").tolist()
+
+
+def _edges(attribute: str, stated: Any) -> list[float]:
+    edges = pd.to_numeric(pd.Series(np.ravel(stated)), errors="coerce")
+    if edges.isna().any():
+        raise FairexplainError(f"The bands of {attribute!r} are numbers, and not {stated!r}.")
+    return edges.astype(float).tolist()
+
+
+def _unlabeled(codebook: Codebook, attribute: str, wanted: Level) -> Level:
+    labels = codebook.level_labels.get(str(attribute), {})
+    return next((level for level, label in labels.items() if label == wanted), wanted)
+
+
+def _labeled(groups: pd.Series, values: pd.Series, codebook: Codebook) -> pd.Series:
+    if str(values.name) not in codebook.level_labels:
+        return groups
+    labels = {str(level): str(codebook.level(values.name, level)) for level in levels_in(values)}
+    names = [labels.get(name, name) for name in groups.cat.categories]
+    return groups.cat.rename_categories(names) if len(set(names)) == len(names) else groups
 
 
 def _banded(values: pd.Series, edges: Sequence[float]) -> pd.Categorical:
@@ -103,9 +241,7 @@ def _reference(
     if wanted in groups:
         return str(wanted)
     if edges is None and not is_banded(values):
-        return labels[(values == find_level(wanted, levels_in(values), where)).fillna(False)].iloc[
-            0
-        ]
+        return labels[values.isin([find_level(wanted, levels_in(values), where)])].iloc[0]
     number = pd.to_numeric(wanted, errors="coerce")
     if not np.isfinite(number):
         return str(find_level(wanted, groups, where))

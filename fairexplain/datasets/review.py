@@ -11,8 +11,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Kind, Level
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.paths import read_file
@@ -25,7 +26,7 @@ USUAL_MISSING_MARKS = (
 )
 
 
-class Review(BaseModel):
+class Review(Codebook):
     """Every setting is optional. One that is left out is worked out from the table."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)

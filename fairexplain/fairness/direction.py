@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Level
 from fairexplain.metrics.metric import Sample
 
@@ -26,6 +27,10 @@ SET_FOR_PAST_DECISIONS = (
     "Choose the right favorable decision (--favorable-decision on the command line), or correct "
     "the data's favorable outcome."
 )
+SET_FOR_SCORES = (
+    "Choose the other side of the cut-off as favorable (--favorable-side on the command line), or "
+    "correct the data's favorable outcome."
+)
 
 
 @dataclass(frozen=True)
@@ -36,12 +41,21 @@ class Direction:
     target: str | None = None
     outcome: Level | None = None
     remedy: str = SET_IN_PYTHON
+    codebook: Codebook = field(default_factory=Codebook)
+    #: For a file of scores, how the decision follows from them.
+    rule: str = ""
+    #: The column of past decisions.
+    column: str | None = None
 
     def __str__(self) -> str:
-        said = f"The favorable decision is {self.decision!r}"
+        label, level = self.codebook.label, self.codebook.level
+        # A model's decisions are spelled as the outcomes that it predicts.
+        decision = self.rule or repr(level(self.column or self.target, self.decision))
+        said = f"The favorable decision is {decision}"
         if self.outcome is None:
             return f"{said}."
-        return f"{said}, and the favorable outcome is {self.outcome!r} in {self.target!r}."
+        outcome = f"{level(self.target, self.outcome)!r} in {label(self.target)!r}"
+        return f"{said}, and the favorable outcome is {outcome}."
 
     def reversal_notes(self, sample: Sample) -> list[str]:
         """A warning if the decisions do clearly worse than chance, by a Mann-Whitney test.

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, TypeVar
@@ -10,50 +11,87 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.groups import gap_groupings, group_labels
+from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.groups import gap_groupings
+from fairexplain.datasets.policy import Grouping, Groups, joined
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.direction import Direction
-from fairexplain.fairness.groupings import groupings, joined
-from fairexplain.metrics.metric import Sample
+from fairexplain.fairness.scores import ScoreColumn
+from fairexplain.metrics.metric import Metric, Sample
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Evidence:
     frame: pd.DataFrame
-    sensitive: tuple[str, ...]
+    groups: Groups
     seed: int
-    #: Decisions and outcomes alone, which unlike ``sample`` cost no further call to the model.
+    #: Decisions, outcomes and weights, which unlike ``sample`` cost no further call to the model.
     decided: Sample
     direction: Direction
-    #: The columns that hold outcomes or past decisions.
+    #: The columns that hold outcomes, past decisions, scores or weights, and describe nobody.
     results: tuple[str, ...]
-    #: The model's answers and the variants to try. ``None`` for a file of past decisions.
+    weights: str | None
+    #: The model's answers and the variants to try. ``None`` for a file of scores or decisions.
     asked: tuple[Decisions, Variants] | None
+    score_column: ScoreColumn | None
+    #: Earlier rows.
+    baseline: pd.DataFrame | None
+    #: The columns by which two people are comparable. With none, the fair distance decides.
+    legitimate: tuple[str, ...]
+    criteria: Mapping[str, float]
     #: What is wrong with the rows or the model, as far as the caller knows.
     cautions: tuple[str, ...]
     #: The lesser notes that are known before any table is computed.
     notes: tuple[str, ...]
     _tables: dict[str, Any] = field(default_factory=dict, init=False)
 
+    @property
+    def sensitive(self) -> tuple[str, ...]:
+        return tuple(self.groups.labels)
+
+    @property
+    def codebook(self) -> Codebook:
+        return self.direction.codebook
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The columns that the model reads or, with no model, all that describe a person."""
+        read = self.frame.columns if self.asked is None else self.asked[0].features
+        return [name for name in read if name in self.frame and name not in self.results]
+
     @cached_property
     def scored(self) -> Sample:
-        """With the groups, and the model's scores if it has any."""
-        scores = None if self.asked is None else self.asked[0].probability
+        """With the groups, and the scores if there are any."""
         grouped = replace(self.decided, groupings=list(self.headline_groupings.values()))
+        if self.score_column is not None:
+            return self.score_column.added_to(grouped, self.frame)
+        scores = None if self.asked is None else self.asked[0].probability
         return grouped if scores is None else replace(grouped, scores=scores)
 
     @cached_property
+    def by_attribute(self) -> Sample:
+        """The same, grouped by each attribute alone, and with their reference groups."""
+        groups = self.groups
+        return replace(self.scored, groupings=groups.codes, references=groups.reference_codes)
+
+    @cached_property
     def sample(self) -> Sample:
-        """With all that a metric can need."""
+        """With each person's agreement under the variants."""
         sample = self.scored
         if self.varied is None:
             return sample
         decisions, variants = self.varied
         affected = variants.affected(self.frame) if variants.swap else sample.affected
         return replace(sample, agreement=decisions.agreement(variants), affected=affected)
+
+    def sample_for(self, metric: Metric) -> Sample:
+        """Trying every variant is dear, so it waits for a metric that needs it."""
+        if "references" in metric.needs:
+            return self.by_attribute
+        return self.sample if "agreement" in metric.needs else self.scored
 
     @property
     def is_random(self) -> bool:
@@ -68,18 +106,42 @@ class Evidence:
     def by_construction(self) -> bool:
         return self.varied is not None and bool(self.varied[0].by_construction(self.varied[1]))
 
-    @cached_property
-    def labels(self) -> pd.DataFrame:
-        return group_labels(self.frame, self.sensitive)
-
-    @cached_property
-    def groupings(self) -> dict[str, pd.Categorical]:
-        return groupings(self.labels)
+    @property
+    def groupings(self) -> dict[str, Grouping]:
+        return self.groups.groupings
 
     @cached_property
     def headline_groupings(self) -> dict[str, np.ndarray]:
-        found = gap_groupings(self.frame, self.sensitive)
-        return {joined(names): codes for names, codes in found.items()}
+        return {joined(by): codes for by, codes in gap_groupings(self.groups.labels).items()}
+
+    def judged_by(self, criteria: Mapping[str, float]) -> Evidence:
+        """It shares every table with this one, since only the findings depend on the criteria."""
+        other = copy(self)
+        vars(other)["criteria"] = criteria
+        return other
+
+    def label(self, name: str) -> str:
+        """Of a column, or of the attributes' intersections."""
+        is_crossed = name not in self.frame and name in self.groupings
+        return joined(map(self.codebook.label, self.sensitive if is_crossed else [name]))
+
+    def members(self, most: int | None = None) -> dict[tuple[str, str], np.ndarray]:
+        """The positions of those who count, by attribute and group.
+
+        With ``most``, each group has that many, drawn systematically in proportion to their
+        weights.
+        """
+        weights = self.decided.person_weights
+        order = np.random.default_rng(self.seed).permutation(len(weights))
+        found = {}
+        for name in self.sensitive:
+            codes = self.groupings[name].codes[order]
+            for code, group in enumerate(self.groupings[name].names):
+                if len(own := order[(codes == code) & (weights[order] > 0)]):
+                    ends = weights[own].cumsum() / weights[own].sum()
+                    drawn = ends.searchsorted((np.arange(most) + 0.5) / most) if most else ...
+                    found[name, group] = own[drawn]
+        return found
 
 
 def analysis(compute: Callable[[Evidence], T]) -> Callable[[Evidence], T]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.policy import joined
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.consistency import CELLS, cells
 from fairexplain.fairness.evidence import Evidence, analysis
-from fairexplain.fairness.groupings import joined
 
 
 @analysis
@@ -31,8 +31,8 @@ def matrix(evidence: Evidence) -> dict[str, float] | None:
     """Shares of the people with a known outcome, by correctness and strict consistency."""
     if "cell" not in people(evidence):
         return None
-    cell = people(evidence)["cell"].dropna()
-    return {name: float((cell == name).mean()) for name in CELLS}
+    cell, sample = people(evidence)["cell"], evidence.decided
+    return {name: sample.mean((cell == name).to_numpy(), sample.known) for name in CELLS}
 
 
 @analysis
@@ -47,8 +47,8 @@ def attributes(evidence: Evidence) -> pd.DataFrame | None:
         rows.append(
             {
                 "attribute": joined(tried.columns),
-                "consistency": shares.mean(),
-                "strict_consistency": (shares == 1).mean(),
+                "consistency": evidence.decided.mean(shares),
+                "strict_consistency": evidence.decided.mean(shares == 1),
                 "changed": (shares < 1).sum(),
                 "by_construction": decisions.by_construction(tried) or "",
                 "tried": _in_words(tried),

@@ -30,12 +30,14 @@ def audit_notes(
     elif not asked[0].is_random and (reason := asked[0].by_construction(asked[1])):
         yield (
             f"Consistency is 100% by construction. {reason}, and may still treat groups "
-            "differently through proxies: read the group gaps and the proxy strengths."
+            "differently through proxies: read the comparable pairs, the gaps and the proxies."
         )
-    if max(sample.decisions.mean(), 1 - sample.decisions.mean()) >= _NEARLY_ALL:
+    if max(sample.mean(sample.decisions), sample.mean(~sample.decisions)) >= _NEARLY_ALL:
         yield "Nearly everyone gets one decision, so high consistency and small gaps mean little."
     if undecided:
         yield f"Left out {_people(undecided)} with no decision."
+    if weightless := int((sample.weights == 0).sum()):
+        yield f"A weight of 0 keeps {_people(weightless)} out of every rate, but not out of counts."
     if unknown:
         yield (
             f"The outcome is unknown for {_people(unknown)}. Accuracy, error rates and the matrix "

@@ -9,45 +9,50 @@ import pandas as pd
 
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.auc import delong, placements
-from fairexplain.metrics.impact_ratio import lowest, rate_ratios
-from fairexplain.metrics.intervals import LEVEL, RESAMPLES, Z
+from fairexplain.metrics.impact_ratio import group_sizes, lowest, rate_ratios
+from fairexplain.metrics.intervals import LEVEL, RESAMPLES, Z, effective_size
 from fairexplain.metrics.metric import Sample
 
 PAIRED = ("impact_ratio", "auc", "balanced_accuracy", "selection_rate")
 
 
 def paired_differences(first: Sample, second: Sample, seed: int = 0) -> pd.DataFrame:
-    """One row a metric: ``second`` less ``first``, with its 95% interval. Outcomes are all known.
+    """One row a metric that both have: ``second`` less ``first``, with its 95% interval.
 
     AUC has DeLong's. The others have percentile intervals, from resampling people with both of
     their decisions.
     """
-    table = pd.DataFrame(
-        index=pd.Index(PAIRED, name="metric"), columns=["low", "high"], dtype=float
-    )
-    change, error = delong(placements(second) - placements(first), first.outcomes)
-    table.loc["auc"] = max(-1.0, change - Z * error), min(1.0, change + Z * error)
+    metrics = [
+        m for m in map(METRICS.__getitem__, PAIRED) if all(map(m.applies_to, (first, second)))
+    ]
+    changes = {metric.name: metric.compute(second) - metric.compute(first) for metric in metrics}
+    table = pd.DataFrame({"difference": changes, "low": np.nan, "high": np.nan})
+    table = table.dropna(subset="difference").rename_axis("metric")
+    if "auc" in table.index:
+        one, other = first.with_outcome, second.with_outcome
+        change, error = delong(placements(other) - placements(one), one)
+        table.loc["auc", ["low", "high"]] = max(-1, change - Z * error), min(1, change + Z * error)
     kinds, shares = _kinds(first, second)
-    people = len(first.decisions)
+    people = round(effective_size(first.person_weights))
     drawn = np.random.default_rng(seed).multinomial(people, shares / shares.sum(), RESAMPLES)
     before, after = (_resampled(first, kinds[:, k], kinds[:, 2:], drawn) for k in (0, 1))
-    for name in before:
-        table.loc[name] = np.nanquantile(
-            after[name] - before[name], [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
-        )
-    changes = [METRICS[name].compute(second) - METRICS[name].compute(first) for name in PAIRED]
-    return table.assign(difference=changes)[["difference", "low", "high"]]
+    for name in table.index.intersection(list(before)):
+        ends = np.nanquantile(after[name] - before[name], [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+        table.loc[name, ["low", "high"]] = ends
+    return table
 
 
 def _kinds(first: Sample, second: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows of both decisions, the outcome and the groups, with their counts.
+    """The distinct rows of both decisions, the outcome and the groups, with their effective counts.
 
     In a small group, the two models may have differed in one direction only, by luck. So each group
     gets half a person more for each direction, as in Agresti and Min's interval. Their -1 keeps
-    them out of every other group and outcome.
+    them out of every other group and outcome. An unknown outcome is 2.
     """
-    traits = np.column_stack([first.decisions, second.decisions, first.outcomes, *first.groupings])
-    kinds, people = np.unique(traits, axis=0, return_counts=True)
+    outcomes, weights = np.where(first.known, first.outcomes, 2), first.person_weights
+    traits = np.column_stack([first.decisions, second.decisions, outcomes, *first.groupings])
+    kinds, places = np.unique(traits, axis=0, return_inverse=True)
+    people = np.bincount(places, weights) * effective_size(weights) / weights.sum()
     added = []
     for place in range(2, traits.shape[1]):
         for level, decisions in product(np.unique(traits[:, place]), ((0, 1), (1, 0))):
@@ -69,7 +74,7 @@ def _resampled(
 
     ratios = []
     for codes, whole, reference in zip_longest(traits.T[1:], sample.groupings, sample.references):
-        people = np.bincount(whole, minlength=1 + (reference or 0))
+        people = group_sizes(sample, whole, 1 + (reference or 0))
         ratios.append(rate_ratios(rates(codes, len(people)), people, reference))
     false_positives, true_positives = rates(traits[:, 0], 2).T
     return {

@@ -13,11 +13,14 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP, group_labels, is_banded
+from fairexplain.datasets.policy import weights_in
 from fairexplain.datasets.schema import Level, kind_of, plain
 from fairexplain.datasets.variants import require_sensitive
 from fairexplain.fairness.evidence import Evidence, analysis
+from fairexplain.metrics import METRICS
+from fairexplain.metrics.metric import Sample
 
-_MOST_ROWS = 20_000  # more would move a strength only in its third decimal
+MOST_ROWS = 20_000  # more would move a strength only in its third decimal
 _MOST_LEVELS = 100
 _MOST_GROUPS = 10
 _BINS = 10
@@ -26,10 +29,11 @@ _BINS = 10
 @analysis
 def proxies(evidence: Evidence) -> pd.DataFrame:
     """How well the model's other inputs predict each attribute: together, and each alone."""
-    frame = evidence.frame
-    read = frame.columns if evidence.asked is None else evidence.asked[0].features
-    unread = [name for name in frame if name not in read or name in evidence.results]
-    arguments = frame, evidence.sensitive, unread, evidence.seed
+    frame = evidence.frame.copy(deep=False)
+    for name, labels in evidence.groups.labels.items():
+        frame[name] = labels.array
+    unread = [name for name in frame if name not in evidence.inputs]
+    arguments = frame, evidence.sensitive, unread, evidence.seed, evidence.weights
     together = joint_strengths(*arguments).reset_index().assign(column=None)
     table = pd.concat([together, column_strengths(*arguments)], ignore_index=True)
     return table[["attribute", "column", "strength"]]
@@ -54,16 +58,24 @@ def suggest_proxies(
 
 
 def column_strengths(
-    frame: pd.DataFrame, sensitive: Sequence[str], exclude: Sequence[str] = (), seed: int = 0
+    frame: pd.DataFrame,
+    sensitive: Sequence[str],
+    exclude: Sequence[str] = (),
+    seed: int = 0,
+    weights: str | None = None,
 ) -> pd.DataFrame:
     """How well each other column alone predicts each attribute, strongest first."""
-    found = _each_column(_shuffled(frame, sensitive, seed), sensitive, exclude)
+    found = _each_column(_shuffled(frame, sensitive, seed), sensitive, exclude, weights)
     names = ["attribute", "column", "strength"]
     return _strongest_first(pd.DataFrame([row[:3] for row in found], columns=names))
 
 
 def joint_strengths(
-    frame: pd.DataFrame, sensitive: Sequence[str], exclude: Sequence[str] = (), seed: int = 0
+    frame: pd.DataFrame,
+    sensitive: Sequence[str],
+    exclude: Sequence[str] = (),
+    seed: int = 0,
+    weights: str | None = None,
 ) -> pd.Series:
     """How well boosted trees on all the other columns together predict each attribute."""
     rows = _shuffled(frame, sensitive, seed)
@@ -74,13 +86,15 @@ def joint_strengths(
         x = np.column_stack([_as_numbers(values) for values in columns])
         nominal = [kind_of(values) != "numeric" for values in columns]
         for attribute, groups in _groups(rows, sensitive).items():
-            strengths[attribute] = _held_out(partial(_boosted, nominal, seed), x, groups)
+            strengths[attribute] = _held_out(
+                partial(_boosted, nominal, seed), x, groups, weights_in(rows, weights)
+            )
     return strengths
 
 
 def _shuffled(frame: pd.DataFrame, sensitive: Sequence[str], seed: int) -> pd.DataFrame:
     require_sensitive(frame, sensitive)
-    return frame.iloc[np.random.default_rng(seed).permutation(len(frame))[:_MOST_ROWS]]
+    return frame.iloc[np.random.default_rng(seed).permutation(len(frame))[:MOST_ROWS]]
 
 
 def _others(rows: pd.DataFrame, sensitive: Sequence[str], exclude: Sequence[str]) -> list[str]:
@@ -93,13 +107,13 @@ def _groups(rows: pd.DataFrame, sensitive: Sequence[str]) -> dict[str, np.ndarra
 
 
 def _each_column(
-    rows: pd.DataFrame, sensitive: Sequence[str], exclude: Sequence[str]
+    rows: pd.DataFrame, sensitive: Sequence[str], exclude: Sequence[str], weights: str | None = None
 ) -> Iterator[tuple[str, str, float, np.ndarray]]:
-    groups_by_attribute = _groups(rows, sensitive)
+    groups_by_attribute, shares = _groups(rows, sensitive), weights_in(rows, weights)
     for column in _others(rows, sensitive, exclude):
         levels = _levels(rows[column])
         for attribute, groups in groups_by_attribute.items():
-            yield attribute, column, _held_out(_looked_up, levels, groups), groups
+            yield attribute, column, _held_out(_looked_up, levels, groups, shares), groups
 
 
 def _strongest_first(table: pd.DataFrame) -> pd.DataFrame:
@@ -130,31 +144,26 @@ def _held_out(
     predict: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
     x: np.ndarray,
     groups: np.ndarray,
+    weights: np.ndarray,
 ) -> float:
     """Learn from each half of the shuffled rows and score on the other.
 
     ``predict(x, groups, new_x)`` gives one column for each group that it saw, in order.
     """
     is_even = np.arange(len(groups)) % 2 == 0
-    aucs, weights = [], []
+    weights, aucs, sizes = weights if len(weights) else np.ones(len(groups)), [], []
     for learned in (is_even, ~is_even):
         seen = np.unique(groups[learned])
         if len(seen) < 2:
             continue
         scores = predict(x[learned], groups[learned], x[~learned])
         for group, score in zip(seen, scores.T, strict=True):
-            member = groups[~learned] == group
-            if member.any() and not member.all():
-                aucs.append(_auc(member, score))
-                weights.append(member.sum())
-    return max(0.0, float(2 * np.average(aucs, weights=weights) - 1)) if aucs else 0.0
-
-
-def _auc(member: np.ndarray, score: np.ndarray) -> float:
-    """From ranks, because suggestions should not wait seconds for scikit-learn to import."""
-    inside, outside = member.sum(), (~member).sum()
-    ranks = pd.Series(score).rank().to_numpy()
-    return float((ranks[member].mean() - (inside + 1) / 2) / outside)
+            member, own = groups[~learned] == group, weights[~learned]
+            held_out = Sample(member, member, np.ones_like(member), score, own)
+            if own[member].any() and own[~member].any():
+                aucs.append(METRICS["auc"].compute(held_out))
+                sizes.append(own[member].sum())
+    return max(0.0, float(2 * np.average(aucs, weights=sizes) - 1)) if aucs else 0.0
 
 
 def _looked_up(levels: np.ndarray, groups: np.ndarray, new_levels: np.ndarray) -> np.ndarray:

@@ -16,8 +16,7 @@ from fairexplain.metrics import METRICS
 def measured(evidence: Evidence, name: str) -> float | None:
     """One metric over everyone, or ``None`` where it cannot be measured."""
     metric = METRICS[name]
-    # Trying every variant is dear, so it waits for a metric that needs it.
-    sample = evidence.sample if "agreement" in metric.needs else evidence.scored
+    sample = evidence.sample_for(metric)
     value = metric.compute(sample) if metric.applies_to(sample) else np.nan
     return None if np.isnan(value) else value
 
@@ -27,7 +26,7 @@ def summary(evidence: Evidence) -> pd.DataFrame:
     """The headline figures by name, each with a 95% interval."""
     generator = np.random.default_rng(evidence.seed)
     rows = {
-        name: (value, *metric.interval(evidence.sample, generator))
+        name: (value, *metric.interval(evidence.sample_for(metric), generator))
         for name, metric in METRICS.items()
         if metric.interval and (value := measured(evidence, name)) is not None
     }
@@ -43,4 +42,4 @@ def warnings(evidence: Evidence) -> tuple[str, ...]:
 
 
 def lesser_notes(evidence: Evidence) -> tuple[str, ...]:
-    return (*evidence.notes, *band_notes(evidence.labels), *left_out_notes(gaps(evidence)))
+    return (*evidence.notes, *band_notes(evidence.groups.labels), *left_out_notes(gaps(evidence)))

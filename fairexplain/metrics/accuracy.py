@@ -1,6 +1,5 @@
 """Accuracy: the share of decisions that match the outcome."""
 
-from fairexplain.metrics.intervals import mean_interval
 from fairexplain.metrics.metric import Metric
 
 METRIC = Metric(
@@ -12,7 +11,7 @@ METRIC = Metric(
     needs=("outcomes",),
     higher_is_better=True,
     order=20,
-    interval=lambda s, generator: mean_interval(generator, (s.decisions == s.outcomes)[s.known]),
+    interval=lambda s, generator: s.mean_interval(generator, s.decisions == s.outcomes, s.known),
     per_group=True,
     per_candidate=True,
 )

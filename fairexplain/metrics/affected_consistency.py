@@ -1,6 +1,5 @@
 """Consistency among the people whom a proxy swap changes."""
 
-from fairexplain.metrics.intervals import mean_interval
 from fairexplain.metrics.metric import Metric
 
 METRIC = Metric(
@@ -12,6 +11,6 @@ METRIC = Metric(
     needs=("agreement", "affected"),
     higher_is_better=True,
     order=50,
-    interval=lambda s, generator: mean_interval(generator, s.agreement[s.affected]),
+    interval=lambda s, generator: s.mean_interval(generator, s.agreement, s.affected),
     per_candidate=True,
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairexplain.metrics.intervals import Interval, Z
+from fairexplain.metrics.intervals import Interval, Z, effective_size
 from fairexplain.metrics.metric import Metric, Sample
 
 
@@ -18,14 +18,15 @@ def placements(known: Sample) -> np.ndarray:
     return np.where(known.outcomes, bad_below[level], 1 - good_below[level])
 
 
-def delong(placed: np.ndarray, outcomes: np.ndarray) -> tuple[float, float]:
+def delong(placed: np.ndarray, known: Sample) -> tuple[float, float]:
     """The AUC and its standard error, from placements. From the differences of two models'
     placements, the same for the difference. It needs two people of each outcome."""
-    sides = [placed[outcomes], placed[~outcomes]]
-    if min(map(len, sides)) < 2:
-        return float(placed.mean()), np.inf
-    variance = sum(side.var(ddof=1) / len(side) for side in sides)
-    return float(sides[0].mean()), float(np.sqrt(variance))
+    variance = 0.0
+    for side in (known.outcomes, ~known.outcomes):
+        size = effective_size(known.person_weights[side])
+        spread = known.mean((placed - known.mean(placed, side)) ** 2, side)
+        variance += spread / (size - 1) if size > 1 else np.inf
+    return known.mean(placed, known.outcomes), float(np.sqrt(variance))
 
 
 def _compute(sample: Sample) -> float:
@@ -35,7 +36,7 @@ def _compute(sample: Sample) -> float:
 
 def _interval(sample: Sample, _: np.random.Generator) -> Interval:
     known = sample.with_outcome
-    auc, error = delong(placements(known), known.outcomes)
+    auc, error = delong(placements(known), known)
     return max(0.0, auc - Z * error), min(1.0, auc + Z * error)
 
 

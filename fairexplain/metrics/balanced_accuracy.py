@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairexplain.metrics.intervals import Interval, mean_interval
+from fairexplain.metrics.intervals import Interval
 from fairexplain.metrics.metric import Metric, Sample
 
 
@@ -14,7 +14,7 @@ def _compute(sample: Sample) -> float:
 def _interval(sample: Sample, generator: np.random.Generator) -> Interval:
     known = sample.with_outcome
     hits = known.decisions == known.outcomes
-    return mean_interval(generator, hits[~known.outcomes], hits[known.outcomes])
+    return known.mean_interval(generator, hits, ~known.outcomes, known.outcomes)
 
 
 METRIC = Metric(

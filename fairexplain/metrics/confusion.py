@@ -19,9 +19,11 @@ WIDEST = (
 class Confusion:
     """People by group, true outcome and decision, where 1 is the favorable one."""
 
+    #: Whether a group is small goes by these. Nobody with a weight of 0 is counted.
     counts: np.ndarray
-    #: The same with each person's weight. Whether a group is small goes by ``counts``.
+    #: The sums of their weights, and of the squares of those.
     totals: np.ndarray
+    squares: np.ndarray
 
     @classmethod
     def of(
@@ -33,9 +35,10 @@ class Confusion:
     ) -> Confusion:
         size = 4 * (int(groups.max(initial=0)) + 1)
         cell = 4 * groups + 2 * outcomes.astype(int) + decisions.astype(int)
-        counts = np.bincount(cell, minlength=size)
-        totals = counts if weights is None else np.bincount(cell, weights, minlength=size)
-        return cls(counts.reshape(-1, 2, 2), totals.reshape(-1, 2, 2))
+        if weights is None:
+            return cls(*[np.bincount(cell, minlength=size).reshape(-1, 2, 2)] * 3)
+        terms = weights > 0, weights, weights**2
+        return cls(*(np.bincount(cell, term, size).reshape(-1, 2, 2) for term in terms))
 
     @property
     def positive_rates(self) -> np.ndarray:
@@ -45,7 +48,20 @@ class Confusion:
     @property
     def compared(self) -> np.ndarray:
         """The totals of the groups that gaps compare."""
-        return self.totals[judged(self.counts.sum(axis=(1, 2)))]
+        return self.totals[self._is_compared]
+
+    def effective(self, *, by_outcome: bool) -> np.ndarray:
+        """``compared``, scaled to the effective sample size of each group, or group and outcome."""
+        totals, squares = (
+            each if by_outcome else each.sum(axis=1, keepdims=True)
+            for each in (self.compared, self.squares[self._is_compared])
+        )
+        whole, squared = (each.sum(axis=2, keepdims=True) for each in (totals, squares))
+        return totals * (whole / np.where(squared > 0, squared, 1))
+
+    @property
+    def _is_compared(self) -> np.ndarray:
+        return judged(self.counts.sum(axis=(1, 2)))
 
 
 def share_favored(totals: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Counterfactual consistency: the mean share of variants that keep a decision."""
 
-from fairexplain.metrics.intervals import mean_interval
 from fairexplain.metrics.metric import Metric
 
 METRIC = Metric(
@@ -12,7 +11,7 @@ METRIC = Metric(
     needs=("agreement",),
     higher_is_better=True,
     order=30,
-    interval=lambda s, generator: mean_interval(generator, s.agreement),
+    interval=lambda s, generator: s.mean_interval(generator, s.agreement),
     per_group=True,
     per_candidate=True,
     objective="consistency",

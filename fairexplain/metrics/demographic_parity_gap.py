@@ -12,7 +12,7 @@ METRIC = Metric(
     higher_is_better=False,
     order=70,
     interval=lambda s, generator: widest_gap_interval(
-        generator, (c.compared.sum(axis=1, keepdims=True) for c in s.confusions)
+        generator, (c.effective(by_outcome=False) for c in s.confusions)
     ),
     per_candidate=True,
     objective="demographic_parity",

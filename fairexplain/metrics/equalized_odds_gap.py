@@ -15,7 +15,7 @@ METRIC = Metric(
     higher_is_better=False,
     order=80,
     interval=lambda s, generator: widest_gap_interval(
-        generator, (c.compared for c in s.with_outcome.confusions)
+        generator, (c.effective(by_outcome=True) for c in s.with_outcome.confusions)
     ),
     per_candidate=True,
     objective="equalized_odds",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 from typing import Any
 
@@ -15,9 +15,19 @@ Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 Interval = tuple[float, float]
 
 
-def mean_interval(generator: np.random.Generator, *strata: np.ndarray) -> Interval:
-    """For the mean of the strata's means. Each is resampled by itself, so none goes missing."""
-    draws = np.mean([_resampled_means(values, generator) for values in strata], axis=0)
+def effective_size(weights: np.ndarray) -> float:
+    """Kish's: how many people of equal weight would tell as much."""
+    return float(weights.sum() ** 2 / (weights @ weights or 1))
+
+
+def mean_interval(
+    generator: np.random.Generator, strata: Sequence[tuple[np.ndarray, np.ndarray]]
+) -> Interval:
+    """For the mean of the strata's means. Each is resampled by itself, so none goes missing.
+
+    A stratum is some values with their weights.
+    """
+    draws = np.mean([_resampled_means(*stratum, generator) for stratum in strata], axis=0)
     low, high = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     return float(low), float(high)
 
@@ -37,12 +47,13 @@ def wilson(some: Any, of: Any, z: float = Z) -> tuple[Any, Any]:
     return low * (some > 0), np.maximum(high, some == of).clip(max=1)  # exact at the ends
 
 
-def _resampled_means(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+def _resampled_means(
+    values: np.ndarray, weights: np.ndarray, generator: np.random.Generator
+) -> np.ndarray:
     """Drawing how often each distinct value recurs is the same as drawing people, and quicker."""
-    distinct, people = np.unique(values.astype(float), return_counts=True)
-    return (
-        generator.multinomial(len(values), people / len(values), RESAMPLES) @ distinct / len(values)
-    )
+    distinct, places = np.unique(values.astype(float), return_inverse=True)
+    shares, size = np.bincount(places, weights), round(effective_size(weights))
+    return generator.multinomial(size, shares / shares.sum(), RESAMPLES) @ distinct / size
 
 
 def gap_interval(counts: np.ndarray, generator: np.random.Generator) -> Interval:
@@ -72,6 +83,7 @@ def _worst_strays(
 ) -> np.ndarray:
     """For each resample, by how many standard errors any pair's difference strays (max-t)."""
     drawn_from = _smoothed(favored, people)
+    people = people.round().astype(int)  # an effective size need not be whole
     drawn = generator.binomial(people, drawn_from, (RESAMPLES, len(people)))
     noise, variance = drawn / people - drawn_from, _variance(drawn, people)
     worst = np.zeros(RESAMPLES)

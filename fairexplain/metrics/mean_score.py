@@ -7,7 +7,7 @@ METRIC = Metric(
     label="Mean probability",
     definition="The mean probability of the favorable decision, where the outcome is known.",
     compute=lambda s: s.mean(s.scores, s.known),
-    needs=("outcomes", "scores"),
+    needs=("outcomes", "probabilities"),
     order=140,
     per_group=True,
 )

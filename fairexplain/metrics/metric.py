@@ -12,9 +12,9 @@ import pandas as pd
 
 from fairexplain.datasets.schema import Level
 from fairexplain.metrics.confusion import Confusion
-from fairexplain.metrics.intervals import Interval
+from fairexplain.metrics.intervals import Interval, mean_interval
 
-Need = Literal["outcomes", "scores", "agreement", "affected"]
+Need = Literal["outcomes", "scores", "probabilities", "agreement", "affected", "references"]
 _absent = partial(np.empty, 0)
 
 
@@ -29,7 +29,7 @@ class Sample:
     #: False where the outcome is not known.
     outcomes: np.ndarray
     known: np.ndarray
-    #: The probability of the favorable decision.
+    #: The probability of the favorable decision, or any score on which higher is better.
     scores: np.ndarray = field(default_factory=_absent)
     weights: np.ndarray = field(default_factory=_absent)
     #: The share of a person's sensitive variants that leave their decision as it is.
@@ -40,6 +40,7 @@ class Sample:
     groupings: Sequence[np.ndarray] = ()
     #: For each grouping, the number of its reference group, if it has one.
     references: Sequence[int | None] = ()
+    is_probability: bool = True
 
     @classmethod
     def of(cls, decisions: np.ndarray, target: pd.Series | None, favorable: Level | None) -> Sample:
@@ -49,13 +50,15 @@ class Sample:
         return cls(decisions, target.isin([favorable]).to_numpy(), target.notna().to_numpy())
 
     def has(self, need: Need) -> bool:
+        if need == "probabilities":
+            return self.is_probability and self.has("scores")
         masks = {"outcomes": self.known, "affected": self.affected}
         return bool(masks[need].any() if need in masks else len(getattr(self, need)))
 
     def among(self, rows: np.ndarray) -> Sample:
         """The people at these positions, or under this mask."""
-        names = [each.name for each in fields(self) if each.name not in ("groupings", "references")]
-        arrays = {name: values[rows] for name in names if len(values := getattr(self, name))}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        arrays = {n: v[rows] for n, v in values.items() if isinstance(v, np.ndarray) and len(v)}
         return replace(self, **arrays, groupings=[groups[rows] for groups in self.groupings])
 
     def mean(self, values: np.ndarray, among: np.ndarray | slice = slice(None)) -> float:
@@ -63,6 +66,13 @@ class Sample:
         values, weights = values[among], self.weights[among] if len(self.weights) else None
         is_empty = not (len(values) if weights is None else weights.sum())
         return np.nan if is_empty else float(np.average(values, weights=weights))
+
+    def mean_interval(
+        self, generator: np.random.Generator, values: np.ndarray, *strata: np.ndarray
+    ) -> Interval:
+        """For the mean of one value a person or, given masks, for the mean of their means."""
+        masks: Sequence[Any] = strata or [slice(None)]
+        return mean_interval(generator, [(values[k], self.person_weights[k]) for k in masks])
 
     @property
     def person_weights(self) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Selection rate: the share of favorable decisions."""
 
-from fairexplain.metrics.intervals import mean_interval
 from fairexplain.metrics.metric import Metric
 
 METRIC = Metric(
@@ -9,6 +8,6 @@ METRIC = Metric(
     definition="The share of people who get the favorable decision.",
     compute=lambda s: s.mean(s.decisions),
     order=60,
-    interval=lambda s, generator: mean_interval(generator, s.decisions),
+    interval=lambda s, generator: s.mean_interval(generator, s.decisions),
     per_group=True,
 )

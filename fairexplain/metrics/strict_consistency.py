@@ -1,6 +1,5 @@
 """Strict consistency: the share of people whose every variant keeps their decision."""
 
-from fairexplain.metrics.intervals import mean_interval
 from fairexplain.metrics.metric import Metric
 
 METRIC = Metric(
@@ -11,7 +10,7 @@ METRIC = Metric(
     needs=("agreement",),
     higher_is_better=True,
     order=40,
-    interval=lambda s, generator: mean_interval(generator, s.agreement == 1),
+    interval=lambda s, generator: s.mean_interval(generator, s.agreement == 1),
     per_group=True,
     per_candidate=True,
 )

@@ -248,11 +248,16 @@ def as_model(estimator: Any, columns: Sequence[str]) -> Model:
     return model
 
 
+def require_threshold(threshold: Any) -> None:
+    if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+        raise FairexplainError(f"A threshold is a probability from 0 to 1, not {threshold!r}.")
+
+
 def _require_sound(
     model: WrappedModel, favorable: Any, threshold: float | None, sensitive: Any
 ) -> None:
-    if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
-        raise FairexplainError(f"A threshold is a probability from 0 to 1, not {threshold!r}.")
+    if threshold is not None:
+        require_threshold(threshold)
     if threshold is not None and favorable is None:
         raise FairexplainError(
             "A threshold needs `favorable`: the outcome whose probability must reach it."

@@ -9,11 +9,10 @@ import plotly.graph_objects as go
 from fairexplain.plots.labels import group_label
 from fairexplain.plots.style import ACCENT, NEUTRAL, styled
 
-#: A common screening rule for the impact ratio. Clearing it proves nothing.
-_FOUR_FIFTHS = 0.8
 
-
-def groups_chart(groups: pd.DataFrame, measure: str, label: str, number_format: str) -> go.Figure:
+def groups_chart(
+    groups: pd.DataFrame, measure: str, label: str, number_format: str, threshold: float | None
+) -> go.Figure:
     """``groups`` is one attribute's rows of ``Audit.groups``. Small groups are hatched and gray."""
     is_share = number_format.endswith("%")
     places = np.arange(len(groups))
@@ -35,15 +34,13 @@ def groups_chart(groups: pd.DataFrame, measure: str, label: str, number_format: 
             hoverinfo="skip",
         )
     )
-    if measure == "impact_ratio":
+    if threshold is not None:
         line = {"color": NEUTRAL, "width": 1, "dash": "dash"}
         figure.add_vline(
-            _FOUR_FIFTHS, line=line, annotation_text="Four fifths", annotation_position="top"
+            threshold, line=line, annotation_text="Threshold", annotation_position="top"
         )
     names = [group_label(row.group, row.people, row.small) for row in groups.itertuples()]
-    widest = groups[measure].fillna(0).max() or 1
-    figure.update_xaxes(
-        title=label, tickformat=".0%" if is_share else ".1f", range=[0, 1.12 * widest]
-    )
+    span = [1.25 * min(groups[measure].min(), 0), 1.12 * max(groups[measure].max(), 0.01)]
+    figure.update_xaxes(title=label, tickformat=".0%" if is_share else ".1f", range=span)
     figure.update_yaxes(tickvals=places, ticktext=names, autorange="reversed")
     return styled(figure, height=110 + 36 * len(groups))

@@ -13,6 +13,7 @@ from fairexplain.metrics import METRICS
 from fairexplain.models.families.family import Params
 from fairexplain.plots.alternatives import alternatives_chart
 from fairexplain.present.blocks import Block, Chart, Figures, KeyFigure, Notes, Status, Table
+from fairexplain.present.challenger import differences_table
 from fairexplain.present.scatter import MOST_ON_FRONT, evenly, static_front
 from fairexplain.present.study import looks_table
 from fairexplain.present.terms import HEADINGS, TERMS, Heading
@@ -151,18 +152,9 @@ def confirmed(
     """``recorded`` is a look. ``before`` and ``after`` are both models' rates by group."""
     table = confirmation(recorded)
     yield f"{confirmation_in_words(recorded)} {spec.champion.caution}".strip()
-    rows = []
-    for name, row in table.iterrows():
-        plain = _HEADINGS[name]
-        change = Heading("", f"+{plain.format}").with_interval(*row[["difference", "low", "high"]])
-        rows.append(
-            (plain.label, plain.text(row["champion"]), plain.text(row["candidate"]), change)
-        )
-    columns = ["Measure", spec.champion.label, "Candidate", "Difference, with its 95% interval"]
     note = "The intervals are paired: both models decide about the same test people."
-    yield Table(
-        "Beside the champion on test rows", pd.DataFrame(rows, columns=columns), table, note
-    )
+    names = spec.champion.label, "Candidate"
+    yield differences_table("Beside the champion on test rows", table, names, note)
     both = before.merge(after, on=["attribute", "group", "people"], suffixes=("_champion", ""))
     headings = _HEADINGS | {
         "approval_rate_champion": Heading("Champion approves", ".1%"),

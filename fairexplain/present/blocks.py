@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -86,6 +87,11 @@ class Table:
     blank: str = ""
 
     @property
+    def stem(self) -> str:
+        """Names it in a link, and as a file."""
+        return self.name or self.title.lower()
+
+    @property
     def csv(self) -> pd.DataFrame:
         return self.shown if self.whole is None else self.whole
 
@@ -121,6 +127,26 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    """A finding, in words. ``table`` is the stem of the table that it comes from."""
+
+    status: str
+    title: str
+    words: str
+    figure: str
+    threshold: str
+    table: str
+    comment: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    items: Sequence[Verdict]
+    whole: pd.DataFrame
+    note: str
+
+
+@dataclass(frozen=True)
 class Row:
     """Blocks side by side, where there is room."""
 
@@ -138,7 +164,7 @@ class Choice:
 
 
 #: Text is a paragraph.
-Block = str | Notes | Points | Facts | Status | Figures | Table | Chart | Row | Choice
+Block = str | Notes | Points | Facts | Status | Figures | Verdicts | Table | Chart | Row | Choice
 
 
 @dataclass(frozen=True)
@@ -146,6 +172,22 @@ class Section:
     title: str
     #: Called only when the section is shown, so that a closed tab costs nothing.
     blocks: Callable[[], Iterable[Block]]
+
+
+def mapped(change: Callable[[Block], Block], blocks: Iterable[Block]) -> Iterator[Block]:
+    """With each block changed, also within rows and choices."""
+
+    def picked(choice: Choice, *options: Any) -> Iterator[Block]:
+        return mapped(change, choice.blocks(*options))
+
+    for block in blocks:
+        match block:
+            case Row(cells):
+                yield replace(block, cells=[list(mapped(change, cell)) for cell in cells])
+            case Choice():
+                yield replace(block, blocks=partial(picked, block))
+            case _:
+                yield change(block)
 
 
 def flattened(blocks: Iterable[Block]) -> Iterator[Block]:

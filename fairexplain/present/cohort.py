@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,16 +24,24 @@ from fairexplain.present.blocks import (
     Row,
     Section,
     Table,
+    mapped,
 )
 from fairexplain.present.csv import with_named_rows
+from fairexplain.present.tables import labeled
 from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.groups import FATES, FEWEST_COMPARED, is_refused
 from fairexplain.recourse.cohorts.results import EVERYONE, Results
 
-_FORMATS = dict.fromkeys(wording.SHARES, ".1%") | dict.fromkeys(wording.EFFORTS, ".3g")
+_FORMATS = (
+    dict.fromkeys(wording.SHARES, ".1%")
+    | dict.fromkeys(wording.EFFORTS, ".3g")
+    | {"way_out_ratio": ".2f", "effort_smd": ".2f"}
+)
 _HEADINGS = {
-    name: Heading(label, _FORMATS.get(name, ""), wording.MEANINGS.get(name))
+    name: Heading(
+        label, _FORMATS.get(name, ""), wording.MEANINGS.get(name), name.endswith("p_value")
+    )
     for name, label in wording.LABELS.items()
 }
 _GROUP = ["attribute", "group"]
@@ -43,7 +52,7 @@ def sections(results: Results) -> list[Section]:
     """The headline first. None of them holds a person's row."""
     parts = {"Groups": _groups, "What helps": _what_helps, "Does the advice hold?": _holding}
     parts = {"Headline": _headline, **(parts if results.summary["refused"] else {})}
-    return [Section(title, partial(blocks, results)) for title, blocks in parts.items()]
+    return [Section(title, partial(_shown, blocks, results)) for title, blocks in parts.items()]
 
 
 def notes(results: Results) -> list[str]:
@@ -95,6 +104,22 @@ def comparison_table(models: pd.DataFrame) -> Table:
     return Table(title, shown, models, note, name="candidates-compared", headings={})
 
 
+def _shown(blocks: Callable[[Results], Iterable[Block]], results: Results) -> Iterator[Block]:
+    """In the user's words, and with a sample called one over every table and chart."""
+
+    def worded(block: Block) -> Block:
+        if isinstance(block, Table):
+            wide = None if block.wide is None else labeled(block.wide, results.label)
+            block = replace(
+                block, shown=labeled(block.shown, results.label), wide=wide, whole=block.csv
+            )
+        if results.sampled_from and isinstance(block, Table | Chart | Figures):
+            return replace(block, title=f"{block.title} (a sample of {len(results.labels):,})")
+        return block
+
+    return mapped(worded, blocks(results))
+
+
 def _headline(results: Results) -> Iterator[Block]:
     summary = results.summary
     if not summary["refused"]:
@@ -129,8 +154,11 @@ def _groups(results: Results) -> Iterator[Block]:
     whole = _with_everyone(results)
     refused = whole[whole["refused"] > 0]
     on_paper = refused["attribute"].isin(["", *results.labels])
-    if attributes := {str(name): name for name in results.groups["attribute"]}:
-        yield Choice({"Groups by": attributes}, partial(_charts, refused, refused[on_paper]))
+    if attributes := {results.label(name): name for name in results.groups["attribute"]}:
+        yield Choice(
+            {"Groups by": attributes},
+            partial(_charts, refused, labeled(refused[on_paper], results.label)),
+        )
     else:
         yield "There is no sensitive attribute, so no groups are compared."
     shares = refused[[*_GROUP, "refused"]].assign(
@@ -153,11 +181,20 @@ def _groups(results: Results) -> Iterator[Block]:
         effort = refused.loc[on_paper, columns].dropna()
         note = f"{wording.MEANINGS['effort_median']} {_upper_bounds(results)}".rstrip()
         yield _Table("The least effort", effort, whole, note)
+    if results.summary["way_out"] and len(
+        alone := refused[refused["attribute"].isin(results.labels.columns)]
+    ):
+        tests = alone.filter(regex="^(attribute|group)$|_(reference|ratio|smd|p_value)$")
+        note = (
+            "Against the reference group or, with none stated, whichever fares best. Fisher's and "
+            "Welch's tests are adjusted by Holm's method."
+        )
+        yield _Table("Tests of recourse", tests, note=note, name="recourse-tests", blank="-")
     gaps = results.gaps
     if not results.summary["unknown"]:  # the other shares then say no more than this one
         gaps = gaps[~gaps["measure"].isin(["way_out", "unknown"])]
     if len(shown := gaps[gaps["attribute"].isin(results.labels.columns) | gaps["clear"]]):
-        shown, wide = wording.gaps_in_words(shown), wording.gaps_in_words(gaps)
+        shown, wide = (wording.gaps_in_words(labeled(t, results.label)) for t in (shown, gaps))
         note = (
             f"A gap leaves out groups of under {FEWEST_COMPARED} people to compare, and those "
             f"under {SMALL_GROUP} if two larger ones remain. {_upper_bounds(results)}"
@@ -203,7 +240,10 @@ def _what_helps(results: Results) -> Iterator[Block]:
         yield "No option was found for anyone, so there is nothing that helps."
         return
     everyone, *groups = results.openers[_GROUP].drop_duplicates().to_numpy().tolist()
-    options = {EVERYONE: everyone, **{"{}: {}".format(*group): group for group in groups}}
+    options = {
+        EVERYONE: everyone,
+        **{f"{results.label(group[0])}: {group[1]}": group for group in groups},
+    }
     yield Choice({"Among": options}, among)
 
 

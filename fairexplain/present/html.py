@@ -7,21 +7,35 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from fairexplain.present.blocks import Section, Table, flattened
+from fairexplain.present.blocks import Section, Table, Verdicts, flattened
 from fairexplain.present.csv import to_csv
 from fairexplain.present.names import file_name
 
 if TYPE_CHECKING:
+    import pandas as pd
     from jinja2 import Environment
 
 _MOST_NOTEBOOK_ROWS = 15
+_MOST_ROWS_IN_THE_TEXT = 16
 
 
 def document(title: str, subtitle: str, sections: Iterable[Section]) -> str:
-    """Each table links to its own CSV file, which is inside the document."""
+    """Each table links to its own CSV file, which is inside the document.
+
+    Long tables go to an appendix. A first section with findings has its page to itself.
+    """
     listed = [(section.title, list(flattened(section.blocks()))) for section in sections]
+    tables = [block for _, blocks in listed for block in blocks if isinstance(block, Table)]
+    anchors = {table: f"table-{number}" for number, table in enumerate(tables, 1)}
     template = _environment().get_template("document.html")
-    return template.render(title=title, subtitle=subtitle, sections=listed)
+    return template.render(
+        title=title,
+        subtitle=subtitle,
+        sections=listed,
+        anchors=anchors,
+        links={table.stem: anchors[table] for table in reversed(tables)},
+        appendix=[table for table in tables if len(table.shown) > _MOST_ROWS_IN_THE_TEXT],
+    )
 
 
 def notebook(title: str, sections: Iterable[Section]) -> str:
@@ -31,9 +45,9 @@ def notebook(title: str, sections: Iterable[Section]) -> str:
     return template.render(title=title, blocks=blocks, most=_MOST_NOTEBOOK_ROWS)
 
 
-def _csv_link(table: Table) -> dict[str, str]:
-    content = base64.b64encode(to_csv(table.csv)).decode()
-    name = file_name(table.title.lower(), "csv")
+def _csv_link(table: pd.DataFrame, title: str) -> dict[str, str]:
+    content = base64.b64encode(to_csv(table)).decode()
+    name = file_name(title.lower(), "csv")
     return {"download": name, "href": f"data:text/csv;base64,{content}"}
 
 
@@ -54,4 +68,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"csv_link": _csv_link, "are_numbers": _are_numbers}
+    environment.tests |= {
+        "table": lambda block: isinstance(block, Table),
+        "verdicts": lambda block: isinstance(block, Verdicts),
+    }
     return environment

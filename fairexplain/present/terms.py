@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,9 +16,12 @@ class Heading:
     #: For numbers, as for Python's ``format``.
     format: str = ""
     meaning: str | None = None
+    is_p_value: bool = False
 
     def text(self, value: Any) -> str:
         value = plain(value)
+        if self.is_p_value and value < 0.001:
+            return "< 0.001"
         if isinstance(value, bool):
             return "Yes" if value else "No"
         if isinstance(value, int | float):
@@ -25,6 +29,8 @@ class Heading:
         return str(value)
 
     def with_interval(self, value: float, low: float, high: float) -> str:
+        if math.isnan(value) or math.isnan(low):
+            return "" if math.isnan(value) else self.text(value)
         bounds = f"({self.text(low)} to {self.text(high)})".replace(" ", "\N{NO-BREAK SPACE}")
         return f"{self.text(value)} {bounds}"
 
@@ -55,8 +61,20 @@ TERMS = {
     "cross-validation, every row but the test rows takes its turn.",
     "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "
     "because choosing again after a look spoils the test.",
-    "impact_ratio": "A group's selection rate over the highest among groups that are not small.",
-    "lowest_impact_ratio": "The lowest selection rate of a group over the highest.",
+    "impact_ratio": "A group's selection rate over that of its reference group.",
+    "reference": "The group that the others are set against. By default, the most often favored of "
+    "those that are not small.",
+    "p_value": "How often chance alone would give such a gap, adjusted for the number of groups.",
+    "score_smd": "The group's mean score less that of its reference group, in pooled standard "
+    "deviations. Below 0 is worse.",
+    "pairs": "The share of a group's refused whose most similar person in the reference group was "
+    "approved. Any cut-off separates some neighbors, so read it beside that group's own share.",
+    "psi": "The population stability index, on the baseline's deciles and a bin of missing values. "
+    "By convention, under 0.1 is no shift and over 0.25 a large one.",
+    "bad_rate": "The share of the approved who did not have the favorable outcome.",
+    "lowest_impact_ratio": (
+        "The lowest selection rate of a group, over that of its reference group."
+    ),
     "strength": "Strength is measured on held-out rows, from 0 for a guess to 1 for certainty.",
     "in_headline": "The headline gaps leave out a grouping that puts most people in small groups.",
     "small": "Fewer than 30 people, which is too few to judge by.",
@@ -100,8 +118,17 @@ _LABELS = {
     "in_headline": ("In the headline", ""),
     "tried": ("Values tried", ""),
     "gaps": ("Missing", ""),
+    "is_reference": ("Reference", ""),
+    "impact_ratio_low": ("Ratio, at least", ".2f"),
+    "impact_ratio_high": ("Ratio, at most", ".2f"),
+    "score_smd": ("Score gap (SMD)", ".2f"),
+    "psi": ("Stability index", ".3f"),
+    "bad_rate": ("Bad rate", ".1%"),
 }
-HEADINGS = {name: Heading(*words, TERMS.get(name)) for name, words in _LABELS.items()}
+HEADINGS = {name: Heading(*words, TERMS.get(name)) for name, words in _LABELS.items()} | {
+    "p_value": Heading("p-value", ".3f", TERMS["p_value"], is_p_value=True),
+    "score_p_value": Heading("Score gap's p-value", ".3f", TERMS["p_value"], is_p_value=True),
+}
 
 
 def amount(number: float) -> str:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.schema import plain
 from fairexplain.errors import FairexplainError
+from fairexplain.models.attribution.permutations import steps_of, walked
 from fairexplain.models.base import Model
 from fairexplain.recourse.goal import Goal
 
@@ -55,7 +57,7 @@ def shapley(
         if not len(whole := data.dropna(subset=features)):
             raise
         scores, measure = _walk(model, goal, person[features], whole, ranks, random)
-    steps = np.take_along_axis(np.diff(scores, axis=1), ranks, axis=1)
+    steps = steps_of(scores, ranks)
     paired = (steps[:samples] + steps[samples:]) / 2
     table = pd.DataFrame(
         {
@@ -79,19 +81,10 @@ def _walk(
     random: np.random.Generator,
 ) -> tuple[np.ndarray, str]:
     """One row of scores for each walk, from a row of the data to the person."""
-    walks, count = ranks.shape
     # Every row of the data is used once before any is used twice.
-    drawn = np.resize(random.permutation(len(data)), walks // 2)
-    others = data[person.columns].iloc[drawn].astype(person.dtypes.to_dict())
-    both = pd.concat([person, others], ignore_index=True)
-    source = np.tile(np.arange(1, len(others) + 1), 2)[:, None]
-    columns = {}
-    for name, rank in zip(both, ranks.T, strict=True):
-        taken = np.where(rank[:, None] < np.arange(count + 1), 0, source).ravel()
-        columns[name] = both[name].take(taken).reset_index(drop=True)
-    rows = pd.DataFrame(columns)
-    scores = goal.score(model, rows)
-    measure = "the prediction" if goal.label is None else f"the probability of {goal}"
-    if scores is None:
-        scores, measure = goal.met(model, rows), f"whether the decision is {goal.label!r}"
-    return scores.astype(float).reshape(walks, count + 1), measure
+    drawn = np.tile(np.resize(random.permutation(len(data)), len(ranks) // 2), 2)
+    rows = person.iloc[np.zeros(len(ranks), dtype=int)], data.iloc[drawn]
+    if goal.label is None or (model.has_proba and model.classes_ is not None):
+        measure = "the prediction" if goal.label is None else f"the probability of {goal}"
+        return walked(partial(goal.score, model), *rows, ranks), measure  # type: ignore[arg-type]
+    return walked(partial(goal.met, model), *rows, ranks), f"whether the decision is {goal.label!r}"

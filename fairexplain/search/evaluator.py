@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fairexplain.datasets.dataset import Dataset, Outcome
-from fairexplain.datasets.groups import gap_groupings
+from fairexplain.datasets.groups import gap_groupings, group_labels
 from fairexplain.datasets.splits import Split
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError
@@ -102,7 +102,7 @@ class Evaluator:
 
     def _people(self, rows: np.ndarray) -> People:
         frame = self.data.frame.iloc[rows]
-        groupings = list(gap_groupings(frame, self.spec.sensitive).values())
+        groupings = list(gap_groupings(group_labels(frame, self.spec.sensitive)).values())
         own, affected = self.variants.own(frame), self.variants.affected(frame)
         return People(self.truth[rows], groupings, own, affected)
 

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
+from fairexplain.datasets.policy import Groups
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.cohorts.findings import Findings
 from fairexplain.workspace.datasets import frame_from_bytes, frame_to_bytes
@@ -33,7 +32,7 @@ class StoredCohort:
 
 def create(
     db: Connection,
-    labels: pd.DataFrame,
+    groups: Groups,
     *,
     name: str,
     about: dict[str, Any],
@@ -42,13 +41,15 @@ def create(
     model: str | None = None,
     content: bytes = b"",
 ) -> str:
-    """``labels`` are the people's groups, so that reading the results needs no model."""
-    key = new_id("c")
+    """The people's groups are kept, so that reading the results needs no model."""
+    key, labels = new_id("c"), groups.labels
     row = {"id": key, "name": name, "created": time.time(), "people": len(labels)}
     owner = {"study": study, "candidate": candidate, "model": model}
     insert(db, "cohorts", {**row, **owner, "about": json.dumps(about)})
-    # Arrow would lose the rows of a table that has no column.
-    put_blob(db, _labels_of(key), frame_to_bytes(labels if labels.shape[1] else labels.assign(_=0)))
+    # Arrow would lose the rows of a table that has no column, so there always is this one.
+    stored = labels.assign(**{"(weight)": groups.weights if len(groups.weights) else 0})
+    stored.attrs["reference"] = dict(groups.reference)
+    put_blob(db, _labels_of(key), frame_to_bytes(stored))
     put_blob(db, key, content)
     return key
 
@@ -87,9 +88,11 @@ def content(db: Connection, key: str) -> bytes:
     return get_blob(db, key)
 
 
-def labels(db: Connection, key: str) -> pd.DataFrame:
+def groups(db: Connection, key: str) -> Groups:
     with decoding():
-        return frame_from_bytes(get_blob(db, _labels_of(key))).select_dtypes("category")
+        stored = frame_from_bytes(get_blob(db, _labels_of(key)))
+    reference, weights = stored.attrs.pop("reference", {}), stored.select_dtypes(float)
+    return Groups(stored.select_dtypes("category"), reference, weights.to_numpy().ravel())
 
 
 def add_batch(db: Connection, key: str, found: Findings) -> None:

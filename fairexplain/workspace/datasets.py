@@ -79,15 +79,16 @@ def fingerprint(frame: pd.DataFrame) -> str:
 
 def about(data: Dataset) -> str:
     """Everything but the frame and the review, as JSON."""
-    names = [field.name for field in fields(data) if field.name not in ("frame", "_review")]
-    return json.dumps({name: plain(getattr(data, name)) for name in names})
+    values = {each.name: plain(getattr(data, each.name)) for each in fields(data)}
+    del values["frame"], values["_review"], values["_codebook"]
+    return json.dumps(values | ({"codebook": data._codebook} if data._codebook else {}))
 
 
 def rebuild(frame: pd.DataFrame, described: str) -> Dataset:
     values: Any = {
         k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(described).items()
     }
-    return Dataset(frame, **values)
+    return Dataset(frame, _codebook=values.pop("codebook", {}), **values)
 
 
 def frame_to_bytes(frame: pd.DataFrame) -> bytes:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from fairexplain.workspace.store import Connection
+from fairexplain.workspace.store import Connection, delete_blob, get_blob, put_blob
 
 KEPT_DAYS = 30
 
@@ -27,6 +27,20 @@ def put(db: Connection, owner: str, stated: str) -> None:
 def delete(db: Connection, owner: str) -> None:
     for table in ("settings", "edited_people"):
         db.execute(f"DELETE FROM {table} WHERE owner = ?", [owner])
+    delete_blob(db, _baseline_of(owner))
+
+
+def baseline(db: Connection, owner: str) -> bytes:
+    return get_blob(db, _baseline_of(owner))
+
+
+def put_baseline(db: Connection, owner: str, content: bytes) -> None:
+    delete_blob(db, _baseline_of(owner))
+    put_blob(db, _baseline_of(owner), content)
+
+
+def _baseline_of(owner: str) -> str:
+    return f"{owner}-baseline"
 
 
 def person(db: Connection, owner: str, key: str) -> tuple[str | None, dict[str, Any]] | None:

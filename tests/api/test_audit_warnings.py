@@ -101,7 +101,7 @@ def test_an_index_named_like_a_column_changes_nothing():
     for table in ("summary", "groups", "attributes", "proxies"):
         pd.testing.assert_frame_equal(getattr(named, table), getattr(plain, table))
     page = Page("audit", model=fx.add_model(by_pay, indexed, **ASKED))
-    assert len(page.open_tab("Individuals").dataframe) == 4
+    assert len(page.open_tab("Individuals").dataframe) == 7
 
 
 APPLICANTS = pd.DataFrame(

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
-from fairexplain.api.reports import report
+from fairexplain.api.reports import recourse
 from fairexplain.cli import main
 from fairexplain.workspace.datasets import fingerprint
 from tests.cohorts.planted import ODD, barred, people
@@ -26,17 +26,17 @@ def text_of(html):
 
 def tables_of(html):
     found = re.findall(r'download="(.*?)\.csv" href="data:text/csv;base64,(.*?)"', html)
-    assert len(found) == html.count("<table>")
+    assert len(found) == html.count("<table")
     return {name: pd.read_csv(io.BytesIO(base64.b64decode(content))) for name, content in found}
 
 
 def test_a_report_shows_test_scores_only_after_a_recorded_look(loans_study, monkeypatch, tmp_path):
-    monkeypatch.setattr(report, "MOST_SAMPLED", 4)
+    monkeypatch.setattr(recourse, "MOST_SAMPLED", 4)
     draft = fx.report(loans_study)
     assert loans_study.looks.empty
     assert "(draft)" in draft and "test rows are closed" in draft
     assert "validation-and-test-scores" not in tables_of(draft)
-    assert "a random 4 of 200 people" in draft
+    assert re.search(r"a random sample of \d0 of 200 people", draft)
 
     reason, file = "<script>alert(1)</script> is steady", tmp_path / "report.html"
     loans_study.choose(0, reason="a first look")
@@ -49,7 +49,7 @@ def test_a_report_shows_test_scores_only_after_a_recorded_look(loans_study, monk
     assert scores["value"] == pytest.approx(looks["balanced_accuracy"].iloc[-1])
     assert scores["low"] < scores["value"] < scores["high"]
     assert reason in text_of(html) and fingerprint(loans_study.data.frame) in html
-    assert not re.search(r"<script|<link|src=|url\(|href=\"(?!data:)", html)
+    assert not re.search(r"<script|<link|src=|url\(|href=\"(?!data:|#)", html)
 
 
 @pytest.fixture

@@ -14,11 +14,11 @@ def test_a_candidate_shows_its_listed_scores_and_its_test_scores_once_chosen(loa
     assert page.figures["Consistency"] == f"{listed['consistency']:.2%}"
     assert page.widget("segmented_control", "Rows").options == ["Validation"]
 
-    attributes, _, people, variants = page.open_tab("Individuals").dataframe
+    attributes, *_, people, variants = page.open_tab("Individuals").dataframe
     assert attributes.value["consistency"].iloc[-1] == pytest.approx(100 * listed["consistency"])
     assert len(people.value) == round(200 * (1 - listed["strict_consistency"]))
     assert variants.value["changed"].any()
-    assert len(page.open_tab("Calibration").get("plotly_chart")) == 1
+    assert len(page.open_tab("Soundness").get("plotly_chart")) == 1
     assert len(page.open_tab("Proxies").get("plotly_chart")) == 2
 
     tested = loans_study.choose(listed["candidate"])
@@ -43,12 +43,15 @@ def past():
 def test_past_decisions_are_audited_against_the_outcomes(past):
     data = fx.load(past, target="repaid", favorable=ODD, sensitive=["group"])
     page = Page("audit", dataset=api.store_dataset(data))
-    assert page.figures == {"Demographic parity gap": "0.00%", "Selection rate": "80.00%"}
+    assert (
+        page.figures.items() >= {"Lowest impact ratio": "1.000", "Selection rate": "80.00%"}.items()
+    )
     page.set("selectbox", "Past decisions", "decided")
     page.set("selectbox", "Favorable decision", "approved")
-    assert page.figures["Equalized odds gap"] == "50.00%"
-    for view in ("Individuals", "Calibration"):
-        assert "needs" in page.open_tab(view).markdown[-1].value
+    assert "Equalized odds gap 50.00%" in page.text
+    for view in ("Individuals", "Soundness", "Drivers"):
+        page.open_tab(view)
+        assert " need" in "".join(each.value for each in page.app.markdown)
 
 
 def test_past_decisions_get_a_report(past):

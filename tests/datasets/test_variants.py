@@ -38,7 +38,9 @@ def test_a_proxy_swap_leaves_everyone_else_alone():
 
 def test_gaps_compare_every_attribute_and_intersections_only_where_they_are_large():
     def sizes(copies):
-        groupings = gap_groupings(pd.concat([FRAME] * copies), ["age", "sex"]).values()
+        groupings = gap_groupings(
+            group_labels(pd.concat([FRAME] * copies), ["age", "sex"])
+        ).values()
         return [codes.max() + 1 for codes in groupings]
 
     assert sizes(2) == [5, 3]

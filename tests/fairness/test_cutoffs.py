@@ -18,7 +18,7 @@ def test_each_row_is_the_audit_of_the_model_with_that_cut_off():
     assert table.loc[table["in_use"], "threshold"].tolist() == [0.5]
     for row in table.iloc[::6].itertuples():
         audit = audited(row.threshold)
-        lowest = audit.gaps.query("in_headline")["lowest_impact_ratio"].min()
+        lowest = audit.gaps["lowest_impact_ratio"][:2].min()
         expected = audit.groups.query("attribute == 'age'")["favored"].sum() / 1000
         assert (row.approval_rate, row.impact_ratio) == pytest.approx((expected, lowest))
         assert row.balanced_accuracy == audit.balanced_accuracy

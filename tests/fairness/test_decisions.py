@@ -61,7 +61,10 @@ def test_an_audit_reproduces_the_scores_that_a_study_lists(proxy, loans_study):
     for listed in study.candidates.drop_duplicates(["model", "blend"]).to_dict("records"):
         model, rows = study.model(listed["candidate"]), study.rows("validation")
         audit = fx.audit(model, rows, sensitive=SENSITIVE[::-1], proxy=proxy)
-        found = audit.summary["value"].drop("selection_rate").to_dict() | audit.matrix
+        found = (
+            audit.summary["value"].drop(["selection_rate", "impact_ratio", "ks"]).to_dict()
+            | audit.matrix
+        )
         assert found == {name: listed[name] for name in found}
         assert audit.by_construction == listed["by_construction"]
 

@@ -7,7 +7,7 @@ from fairexplain.metrics.metric import Sample
 
 def test_a_share_gets_about_the_normal_interval():
     values = np.arange(2500) < 500
-    bounds = intervals.mean_interval(np.random.default_rng(0), values)
+    bounds = intervals.mean_interval(np.random.default_rng(0), [(values, np.ones(len(values)))])
     assert bounds == pytest.approx((0.2 - 1.96 * 0.008, 0.2 + 1.96 * 0.008), abs=0.002)
 
 

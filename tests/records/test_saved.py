@@ -61,8 +61,8 @@ def test_an_argument_holds_for_one_call_and_data_leaves_the_record_out(saved):
 @pytest.mark.parametrize(
     ("wrong", "message"),
     [
-        ({"threshold": 62}, "less than or equal to 1"),
-        ({"threshold": "0.6"}, "valid number"),
+        ({"threshold": 62}, "from 0 to 1"),
+        ({"threshold": "0.6"}, "from 0 to 1"),
         ({"treshold": 0.6}, "Did you mean 'threshold'"),
         ({"sensitive": ["sex"]}, "Unknown column"),
         ({"favorable": "fine"}, "'fine'"),

@@ -151,7 +151,7 @@ def test_compiling_is_announced_for_as_long_as_it_lasts(monkeypatch):
         yield
         events.append("hidden")
 
-    monkeypatch.setattr(compiler, "_announcers", [spinner])
+    monkeypatch.setattr("fairexplain.jit._announcers", [spinner])
     monkeypatch.setattr(compiler, "import_module", lambda _: events.append(numba.njit(lambda: 1)()))
     compiler.load_kernel.__wrapped__()
     assert events[0].startswith("Compiling")

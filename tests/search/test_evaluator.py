@@ -9,7 +9,8 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 
-from fairexplain.models.families import FAMILIES, sensei
+from fairexplain.models.fair_metric import fair_metric
+from fairexplain.models.families import FAMILIES
 from fairexplain.models.searched import DecisionRule
 from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.scoring import gains, worth_keeping
@@ -157,7 +158,7 @@ def test_unseen_categories_and_gaps_get_a_decision():
 
 def test_the_fair_metric_is_a_projection_that_ignores_sensitive_axes():
     training = evaluator_of(DATA).folds[0][0]
-    metric = sensei.fair_metric(training)
+    metric = fair_metric(training.x, training.sensitive, training.sensitive_inputs)
     assert metric @ metric == pytest.approx(metric, abs=1e-9)
     assert metric[training.sensitive_inputs] == pytest.approx(0, abs=1e-3)
     # Each of the three sensitive inputs takes away its own axis and one learned direction.

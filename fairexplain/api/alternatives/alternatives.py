@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from fairexplain.api.alternatives.rows import Rows, Splitting, rows_of
+from fairexplain.api.alternatives.rows import UNWEIGHTED, Rows, Splitting, rows_of
 from fairexplain.api.alternatives.scoring import champion_of, refitted
 from fairexplain.api.alternatives.study import AlternativesStudy
 from fairexplain.api.jobs.executor import Executor
@@ -20,10 +20,10 @@ from fairexplain.api.studies.starting import start
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.loading import column_names
-from fairexplain.datasets.policy import Groups
-from fairexplain.datasets.schema import Level, plain
+from fairexplain.datasets.policy import Groups, Policy
+from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import require_sensitive
-from fairexplain.errors import FairexplainError, listing, require_known, require_type
+from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.proxies import column_strengths
 from fairexplain.metrics.impact_ratio import group_ratios
 from fairexplain.models.base import Model, ModelHolder, bare
@@ -87,15 +87,17 @@ def alternatives(
     record = _record(champion, data, holdout, target, favorable, column_names(sensitive))
     by = [None if each is None else str(each) for each in (split_time, split_group)]
     rows = rows_of(record, Splitting.checked(seed, folds, *by))
-    policy = {
-        "bands": _by_attribute(bands, "bands"),
-        "reference": _by_attribute(reference, "reference"),
-    }
+    own = record.policy
+    policy = Policy.of(rows.data.frame, bands or own.bands, reference or own.reference)
+    if own.weights is not None:
+        rows = replace(rows, data=replace(rows.data, notes=(*rows.data.notes, UNWEIGHTED)))
     model = as_model(record.require_model(), record.data.features)
     scored, about = _champion(record, model, rows, refit)
     readable = _readable(model, record, rows, column_names(columns))
     spec = AlternativesSpec.checked(
-        **policy | asdict(rows.splitting),
+        **asdict(rows.splitting),
+        bands=policy.bands,
+        reference=policy.reference,
         sensitive=record.settings.sensitive,
         trials=trials_or_default(trials, seconds),
         models=tuple(LANES) if tilt else (PLAIN,),
@@ -202,10 +204,3 @@ def _strengths(rows: Rows, columns: list[str], groups: Groups) -> dict[str, floa
     table = rows.data.frame[columns].assign(**groups.labels).iloc[rows.split.rows("train")]
     found = column_strengths(table, list(groups.labels), seed=rows.splitting.seed)
     return found.groupby("column")["strength"].max().round(3).to_dict()
-
-
-def _by_attribute(stated: Any, argument: str) -> dict[str, Any]:
-    require_type(stated, Mapping | None, f"`{argument}` is a dict by sensitive attribute")
-    if argument == "bands":
-        return {str(name): np.ravel(edges).tolist() for name, edges in (stated or {}).items()}
-    return {str(name): plain(level) for name, level in (stated or {}).items() if level is not None}

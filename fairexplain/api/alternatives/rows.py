@@ -16,6 +16,7 @@ from fairexplain.search.alternatives.spec import Exposure
 from fairexplain.search.spec import DEFAULT_MODELS, Spec
 
 UNUSED_HOLDOUT = "The holdout has no outcomes, so the search could not use it."
+UNWEIGHTED = "The search counts each row once. Audit a candidate to see it under the weights."
 
 
 @dataclass(frozen=True)

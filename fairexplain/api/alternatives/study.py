@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 import pandas as pd
 
-from fairexplain.api.alternatives.rows import UNUSED_HOLDOUT
+from fairexplain.api.alternatives.rows import UNUSED_HOLDOUT, UNWEIGHTED
 from fairexplain.api.alternatives.scoring import favorable_sample
 from fairexplain.api.records.record import Record
 from fairexplain.api.studies.scoring import ModelScores
@@ -59,7 +59,11 @@ class AlternativesStudy(Study):
             for name in spec.columns
             if spec.strengths[name] >= _GIVES_AWAY
         ]
-        return (*super().notes, *{UNUSED_HOLDOUT} & {*self.data.notes}, *same)
+        return (
+            *super().notes,
+            *(n for n in self.data.notes if n in (UNUSED_HOLDOUT, UNWEIGHTED)),
+            *same,
+        )
 
     @property
     def champion(self) -> pd.Series:

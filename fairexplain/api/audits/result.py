@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ import pandas as pd
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.fairness import individuals, summary
 from fairexplain.fairness.consistency import CELLS
+from fairexplain.fairness.criteria import criteria_of
 from fairexplain.fairness.decisions import RANDOM
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.metrics import METRICS
@@ -18,11 +20,13 @@ from fairexplain.present import html
 from fairexplain.present.audit import SECTIONS, TABLES
 from fairexplain.present.audit.groups import chart_of, measures_in
 from fairexplain.present.blocks import Section
+from fairexplain.present.terms import Heading
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _FIGURES = [name for name, metric in METRICS.items() if metric.interval]
+_IN_A_NOTEBOOK = ("Headline", "Groups")
 
 
 class Audit:
@@ -51,7 +55,7 @@ class Audit:
         return f"Audit({len(self.frame):,} people, sensitive={self.sensitive!r})"
 
     def _repr_html_(self) -> str:
-        return html.notebook("Audit", self.sections()[:2])
+        return html.notebook("Audit", [s for s in self.sections() if s.title in _IN_A_NOTEBOOK])
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -96,10 +100,27 @@ class Audit:
         attribute = self.sensitive[0] if attribute is None else attribute
         require_known([measure], measures_in(self.groups), "measure")
         require_known([attribute], self._evidence.groupings, "attribute")
-        return chart_of(self.groups, attribute, measure)[0].draw()
+        return chart_of(self._evidence, attribute, measure)[0].draw()
 
     def sections(self) -> list[Section]:
         return [Section(each.title, partial(each.blocks, self._evidence)) for each in SECTIONS]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: table for name in TABLES if (table := getattr(self, name)) is not None}
+
+
+def judged_by(audit: Audit, criteria: Mapping[str, float]) -> Audit:
+    """With other thresholds for its findings, and nothing measured again."""
+    return Audit(audit._evidence.judged_by(criteria_of(criteria)))
+
+
+def pair_of(audit: Audit, pair: pd.Series) -> pd.DataFrame:
+    """A row of ``pairs`` as two columns of text. Of rows that share a label, it takes the first."""
+    evidence, people = audit._evidence, {}
+    for side in ("refused", "approved"):
+        row = audit.frame.loc[[pair[side]]].head(1).astype(object).iloc[0]
+        values = (evidence.codebook.level(name, value) for name, value in row.items())
+        people[f"{side.capitalize()}, row {pair[side]}"] = [
+            "" if pd.isna(v) else Heading("").text(v) for v in values
+        ]
+    return pd.DataFrame(people, pd.Index(map(evidence.label, audit.frame), name="Column"))

@@ -15,6 +15,7 @@ from fairexplain.api.cohorts.removal import delete_cohort
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.resumable import Resumable
 from fairexplain.api.options.answer import Answer
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.present import cohort as present
 from fairexplain.present import html
@@ -136,7 +137,7 @@ class KeptCohort(Cohort, Resumable):
 
     @property
     def in_words(self) -> str:
-        return settings_in_words(self.stored.about)
+        return settings_in_words(self.stored.about, self._codebook)
 
     def resume(
         self,
@@ -158,6 +159,10 @@ class KeptCohort(Cohort, Resumable):
         delete_cohort(self._workspace, self.id)
         self._workspace.scrub()
 
+    @property
+    def _codebook(self) -> Codebook:
+        return Codebook(**self.stored.about.get("codebook", {}))
+
     @cached_property
     def _plan(self) -> Plan:
         return stored_plan(self._workspace, self.stored)
@@ -169,7 +174,7 @@ class KeptCohort(Cohort, Resumable):
             if self._read is None or len(self._read.findings.people) != done:
                 found = Findings.joined(cohorts.batches(db, self.id))
                 request = Request.from_json(stored.about["request"])
-                self._read = Results(cohorts.labels(db, self.id), found, request)
+                self._read = Results(cohorts.groups(db, self.id), found, request, self._codebook)
         return self._read
 
 

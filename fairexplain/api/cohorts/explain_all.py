@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from fairexplain.api.records.record import Record
 from fairexplain.api.records.settings import asked_by
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named
+from fairexplain.datasets.policy import Groups, Policy
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import bare
@@ -67,10 +69,14 @@ def explain_all(
     seconds: float = Request.seconds,
     seed: int = Request.seed,
     max_options: int = Request.max_options,
+    bands: Mapping[str, Sequence[float]] | None = None,
+    reference: Mapping[str, Level] | None = None,
+    weights: str | None = None,
 ) -> Cohort:
     """Explain each of ``people`` as :func:`fairexplain.explain` would, and compare the groups.
 
     The arguments not listed here are those of ``explain``, and apply to each person.
+    ``bands``, ``reference`` and ``weights`` are as for :func:`fairexplain.audit`.
 
     Args:
         people: One row a person. Those who have the outcome already are set aside. By default,
@@ -118,14 +124,17 @@ def explain_all(
     )
     checks = checks_of(model, known, names, others, must_hold)
     grouped = tuple(dict.fromkeys(names))
-    plan = Plan(Question(bare(model), known, request, checks), frame.copy(deep=False), grouped)
+    policy = Policy.of(frame, bands, reference, weights)
+    question = Question(bare(model), known, request, checks)
+    plan = Plan(question, frame.copy(deep=False), grouped, policy)
+    groups = plan.checked_groups()
     if wait and not keep:
-        return run_unkept(plan, executor, progress=progress)
+        return run_unkept(plan, groups, executor, progress=progress)
     if record and people is None and others is None:
-        asked = record.changed(**asked_by(request), must_hold=must_hold)
-        cohort = cohort_for(asked, run_settings(asked, grouped))
+        asked = record.changed(**asked_by(request), **asdict(policy), must_hold=must_hold)
+        cohort = cohort_for(asked, run_settings(asked.changed(sensitive=grouped)))
     else:
-        cohort = _kept(plan)
+        cohort = _kept(plan, groups)
     if not cohort.progress.is_active:
         cohort.resume(workers=workers, scheduler=scheduler, wait=wait, progress=progress)
     while wait and cohort.progress.is_active:  # the same run was begun elsewhere
@@ -133,24 +142,25 @@ def explain_all(
     return cohort
 
 
-def _kept(plan: Plan) -> KeptCohort:
+def _kept(plan: Plan, groups: Groups) -> KeptCohort:
     """With its own copy of the model and the people."""
     request, checks = plan.question.request, plan.question.checks
     if not all(isinstance(name, str) for name in (*request.names, *plan.sensitive)):
         raise FairexplainError(
             "A kept cohort needs column names that are text. Give `data=fairexplain.load(frame)`."
         )
-    labels, content = plan.checked_labels(), plan_to_bytes(plan)
+    content, entries = plan_to_bytes(plan), plan.question.data._codebook
     about = {"request": request.to_json(), "checks": checks.words, "hold": checks.required}
+    about |= {"policy": {"weights": plan.policy.weights}, "codebook": entries}
     with Workspace.open().write() as db:
         name = f"{plan.question.data.name}, from Python"
-        key = cohorts.create(db, labels, name=name, about=about, content=content)
+        key = cohorts.create(db, groups, name=name, about=about, content=content)
     return open_cohort(key)
 
 
-def run_unkept(plan: Plan, executor: Executor, *, progress: bool = False) -> Cohort:
+def run_unkept(plan: Plan, groups: Groups, executor: Executor, *, progress: bool = False) -> Cohort:
     """The same work as a job's, but with nothing about the people reaching the disk."""
-    labels, began = plan.checked_labels(), time.monotonic()
+    labels, began = groups.labels, time.monotonic()
     batches: list[Findings] = []
     done = failed = 0
 
@@ -165,4 +175,6 @@ def run_unkept(plan: Plan, executor: Executor, *, progress: bool = False) -> Coh
     found = Findings.joined(batches)
     if failed and failed == done:
         raise FairexplainError(f"The search failed for everyone. {found.people['error'].iloc[0]}")
-    return UnkeptCohort(plan, Results(labels, found, plan.question.request))
+    return UnkeptCohort(
+        plan, Results(groups, found, plan.question.request, plan.question.data.codebook)
+    )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts
@@ -13,23 +15,25 @@ from fairexplain.workspace import cohorts
 from fairexplain.workspace.store import Workspace
 
 
-def run_settings(record: Record, sensitive: Sequence[str] | None = None) -> dict[str, Any]:
-    """All that decides a cohort's results. ``sensitive`` groups by others than the record's."""
+def run_settings(record: Record) -> dict[str, Any]:
+    """All that decides a cohort's results."""
     settings = record.settings
+    policy = {n: v for n, v in json.loads(json.dumps(asdict(record.policy))).items() if v}
+    stated = {"deciding": record.deciding, "policy": policy, "codebook": record.data._codebook}
     return {
         "request": record.request.to_json(),
-        "sensitive": list(dict.fromkeys(settings.sensitive if sensitive is None else sensitive)),
+        "sensitive": list(settings.sensitive),
         "part": settings.rows,
         "peers": peers_of(record),
         "hold": settings.must_hold,
-        **({"deciding": record.deciding} if record.deciding else {}),
+        **{name: value for name, value in stated.items() if value},
     }
 
 
 def cohort_for(record: Record, settings: Mapping[str, Any]) -> KeptCohort:
     """The record's cohort with these settings, which is made if there is none, but not started."""
     plan, workspace = record_plan(record, settings), Workspace.open()
-    labels, about = plan.checked_labels(), {**settings, "checks": plan.question.checks.words}
+    groups, about = plan.checked_groups(), {**settings, "checks": plan.question.checks.words}
     owner: dict[str, Any] = {"model": record.id}
     if record.study is not None:
         owner = {"study": record.study.id, "candidate": record.candidate}
@@ -37,7 +41,7 @@ def cohort_for(record: Record, settings: Mapping[str, Any]) -> KeptCohort:
         for stored in cohorts.listed(db, record.owner):
             if (stored.candidate, stored.about) == (record.candidate, about):
                 return KeptCohort(workspace, stored)
-        key = cohorts.create(db, labels, name=record.title, about=about, **owner)
+        key = cohorts.create(db, groups, name=record.title, about=about, **owner)
         return KeptCohort(workspace, cohorts.get(db, key))
 
 
@@ -65,4 +69,6 @@ def current_cohort(record: Record) -> KeptCohort | None:
 
 def question_asked(about: Mapping[str, Any]) -> list[Any]:
     """Without the peers, which move as a search goes on."""
-    return [about.get(name) for name in ("request", "sensitive", "part", "hold", "deciding")]
+    return [
+        about.get(name) for name in ("request", "sensitive", "part", "hold", "deciding", "policy")
+    ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from fairexplain.api.records.settings import asked_by
 from fairexplain.api.records.storage import candidate_record, open_record
 from fairexplain.api.studies.opening import study_in
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.groups import group_labels
+from fairexplain.datasets.policy import Groups, Policy
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import require_known
 from fairexplain.recourse.cohorts.findings import Question, require_columns
@@ -32,26 +32,31 @@ class Plan:
     question: Question
     people: pd.DataFrame
     sensitive: tuple[str, ...]
+    policy: Policy = field(default_factory=Policy)
 
-    def checked_labels(self) -> pd.DataFrame:
+    def checked_groups(self) -> Groups:
         """The people's groups. A mistake in the plan comes out here, and not once a person."""
         require_columns(self.question.adviser(), self.people)
         require_known(self.sensitive, self.people.columns, "sensitive column of the people")
-        return group_labels(self.people, self.sensitive)
+        return self.policy.groups(self.people, self.sensitive, self.question.data.codebook)
 
 
 def record_plan(record: Record, about: Mapping[str, Any]) -> Plan:
     """``about`` alone decides it, whatever the record's settings have become since."""
     asked = asked_by(Request.from_json(about["request"])) | about.get("deciding", {})
+    asked |= about.get("codebook", {})
     then = record.as_added(**asked, rows=about["part"], must_hold=about["hold"])
     question = question_of(then, sensitive=about["sensitive"], peers=about["peers"])
-    return Plan(question, then.people, tuple(about["sensitive"]))
+    return Plan(question, then.people, tuple(about["sensitive"]), Policy(**about.get("policy", {})))
 
 
-def sampled(plan: Plan, most: int) -> Plan:
-    """The plan for at most this many of its people, drawn with the request's seed."""
-    drawn = np.random.default_rng(plan.question.request.seed).permutation(len(plan.people))
-    return replace(plan, people=plan.people.iloc[np.sort(drawn[:most])])
+def sample_of(plan: Plan, most: int) -> tuple[Plan, Groups]:
+    """At most this many of its people, drawn with the request's seed, and in the whole's groups."""
+    whole, random = plan.checked_groups(), np.random.default_rng(plan.question.request.seed)
+    drawn = np.sort(random.permutation(len(plan.people))[:most])
+    weights = whole.weights[drawn] if len(whole.weights) else whole.weights
+    groups = Groups(whole.labels.iloc[drawn], whole.reference, weights)
+    return replace(plan, people=plan.people.iloc[drawn]), groups
 
 
 def stored_plan(workspace: Workspace, stored: StoredCohort) -> Plan:

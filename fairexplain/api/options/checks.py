@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairexplain.api.audits.evidence import variants_to_try
+from fairexplain.api.audits.variants import variants_to_try
 from fairexplain.api.options.arguments import dataset_of
 from fairexplain.api.records.record import Record
 from fairexplain.datasets.dataset import Dataset

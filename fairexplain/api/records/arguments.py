@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+from fairexplain.api.options.arguments import several
 from fairexplain.api.records.record import Record
 from fairexplain.api.records.saved import SavedModel
 from fairexplain.errors import FairexplainError
@@ -61,5 +62,7 @@ def _arguments(record: Record, given: dict[str, Any]) -> dict[str, Any]:
         own["actionable"] = with_limits(record, given["actionable"])
     names = [action.name for action in own["actionable"]]
     own["costs"] = {name: cost for name, cost in own["costs"].items() if name in names}
+    if given.get("sensitive") is not None:
+        own |= vars(record.policy.of_only(several(given["sensitive"])))
     own |= {"tolerance": None} if "desired" in given else {}
     return own | given | {"model": record, "data": record.data, "actionable": own["actionable"]}

@@ -4,28 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from fairexplain import api
 from fairexplain.api.audits.evidence import record_evidence
+from fairexplain.api.audits.result import Audit
 from fairexplain.api.options.checks import question_of
 from fairexplain.api.records.record import Record
-from fairexplain.api.records.settings import DECIDING, REQUESTING
+from fairexplain.api.records.settings import AUDITING, DECIDING, REQUESTING
+from fairexplain.datasets.policy import weights_in
 from fairexplain.datasets.schema import find_level, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
 from fairexplain.models.wrapped import as_model
+from fairexplain.present.findings import FINDINGS
 
 #: Enough people to show a reversed direction, and few enough not to hold up a page.
 _MOST_CHECKED = 20_000
+_OF_A_FILE = ("decision", "score", "favorable_side")
 
 
 def require_sound(record: Record, changed: Collection[str]) -> None:
     """Try the ``changed`` settings as the verbs will, so that no mistake is stored."""
     settings, names = record.settings, set(changed) & record.stated.model_fields_set
-    kind, foreign = "A file of past decisions", {"threshold", "rows"}
+    kind, foreign = (
+        "A file of past decisions",
+        {"rows"} if settings.score else {"threshold", "rows"},
+    )
     if record.study is not None:
-        kind, foreign = "A study's candidate", {"decision", "target", "favorable"}
+        kind, foreign = "A study's candidate", {*_OF_A_FILE, "target", "favorable", "baseline"}
     elif record.added is not None:
-        kind, foreign = "A model", {"decision", "rows"}
+        kind, foreign = "A model", {*_OF_A_FILE, "rows"}
     if wrong := sorted(names & foreign):
         raise FairexplainError(f"{kind} has no setting {listing(wrong)} to change.")
     columns = [settings.target, settings.decision, *settings.sensitive]
@@ -36,9 +44,18 @@ def require_sound(record: Record, changed: Collection[str]) -> None:
     if names & {"target", "favorable"} and data.target and data.favorable is not None:
         outcomes = levels_in(data.frame[data.target])
         find_level(data.favorable, outcomes, f"the target {data.target!r}")
-    is_audited = names & {*DECIDING, "decision", "sensitive", "proxy", "values"}
+    for name in names & {"bands", "reference"}:
+        require_known(
+            getattr(record.stated, name), settings.sensitive, f"sensitive attribute in `{name}`"
+        )
+    require_known(settings.comments if "comments" in names else (), FINDINGS, "finding")
+    is_audited = names & {*DECIDING, *AUDITING, "challenger", "challenger_threshold"}
     if is_audited and settings.sensitive and (data.favorable is not None or names & {*DECIDING}):
-        record_evidence(record)
+        audit = Audit(record_evidence(record))
+        if names & {"challenger", "challenger_threshold"}:
+            api.with_challenger(record, audit)
+    elif "weights" in names:
+        weights_in(record.people, settings.weights)
     if names & {*REQUESTING, "must_hold"}:
         require_known([a.name for a in settings.actionable], data.features, "actionable variable")
         if "costs" in names:
@@ -72,5 +89,5 @@ def _reversal_notes(record: Record) -> list[str]:
     if model.classes_ is not None:
         wanted = find_level(wanted, model.classes_.tolist(), "the model's classes")
     decisions = Decisions(as_model(model, data.features), rows, wanted)
-    direction = Direction(wanted, data.target, data.favorable, SET_FOR_A_MODEL)
+    direction = Direction(wanted, data.target, data.favorable, SET_FOR_A_MODEL, data.codebook)
     return direction.reversal_notes(decisions.sample(rows[data.target], data.favorable))

@@ -7,15 +7,22 @@ from dataclasses import replace
 import numpy as np
 
 from fairexplain.api.records.adding import store_model
+from fairexplain.api.records.settings import Settings
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.models.extras import require_library
 from fairexplain.models.wrapped import wrap
-from fairexplain.workspace import models
+from fairexplain.workspace import models, settings
 from fairexplain.workspace.store import Workspace
 
 EXAMPLE_MODELS = ("cards",)
 _APPROVED = 0.75
+_SETTINGS = {
+    "bands": {"age": [25, 62]},
+    "reference": {"age": 40},
+    "purpose": "An example. It estimates each card holder's chance of missing next month's "
+    "payment, so that the riskiest quarter can be refused more credit.",
+}
 
 
 def example_id(name: str) -> str:
@@ -24,6 +31,8 @@ def example_id(name: str) -> str:
         is_stored = any(stored.id == key for stored in models.listed(db))
     if not is_stored:
         _store_booster(key, EXAMPLES[name]())
+        with Workspace.open().write() as db:
+            settings.put(db, key, settings.get(db, key) or Settings().changed(_SETTINGS).to_json())
     return key
 
 

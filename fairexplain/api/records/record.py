@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,13 +10,25 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fairexplain.api.records.settings import DECIDING, REQUESTING, Settings, asked_by
-from fairexplain.datasets.corrections import dropped_missing_notes, dropped_outcome_notes
+from fairexplain.api.records.settings import (
+    APART_FROM_RUNS,
+    BY_ATTRIBUTE,
+    DECIDING,
+    REQUESTING,
+    Settings,
+    asked_by,
+)
+from fairexplain.datasets.corrections import (
+    dropped_missing_notes,
+    dropped_outcome_notes,
+    with_codebook,
+)
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.policy import Policy
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model, ModelHolder
 from fairexplain.models.searched import SearchedModel
-from fairexplain.models.wrapped import wrap
+from fairexplain.models.wrapped import require_threshold, wrap
 from fairexplain.recourse.actions import as_actions
 from fairexplain.recourse.request import Request
 from fairexplain.workspace.cohorts import StoredCohort
@@ -44,6 +57,8 @@ class Record(ModelHolder):
     followed: StoredCohort | None = field(default=None, repr=False)
     #: Whether a candidate's test rows are open, which a recorded look at them does.
     is_chosen: bool = False
+    #: The rows of the setting ``baseline``.
+    earlier: pd.DataFrame | None = field(default=None, repr=False)
 
     @property
     def owner(self) -> str:
@@ -64,11 +79,14 @@ class Record(ModelHolder):
         known.setdefault("actionable", as_actions(n for n in usual if n in self.dataset.frame))
         names = [action.name for action in known["actionable"]]
         known["costs"] = {n: cost for n, cost in known.get("costs", {}).items() if n in names}
-        known["values"] = {
-            n: tried for n, tried in known.get("values", {}).items() if n in sensitive
-        }
+        for name in BY_ATTRIBUTE:
+            known[name] = {n: each for n, each in known.get(name, {}).items() if n in sensitive}
         if self.study is not None:
             known["rows"] = known.get("rows", "test") if self.is_chosen else "validation"
+            comments, own = known.get("comments", {}), self._comment_prefix
+            known["comments"] = {
+                n.removeprefix(own): c for n, c in comments.items() if n.startswith(own)
+            }
         return Settings.model_construct(**known)
 
     @cached_property
@@ -97,6 +115,7 @@ class Record(ModelHolder):
             frame, target = frame.drop(columns=[target], errors="ignore"), None
             favorable = favorable if self.model.favorable is None else self.model.favorable
         roles: dict[str, Any] = {"target": target, "favorable": favorable}
+        data = with_codebook(data, self.stated.entries)
         return replace(data, frame=frame, sensitive=settings.sensitive, **roles)
 
     @cached_property
@@ -105,6 +124,16 @@ class Record(ModelHolder):
         if self.study is not None:
             return self.study.rows(self.settings.rows or "validation")
         return (self.holdout or self.dataset).frame
+
+    @property
+    def baseline(self) -> pd.DataFrame | None:
+        """Earlier rows: the stated ones, or else its data, if that is not who is examined."""
+        is_apart = self.holdout is not None or self.study is not None
+        return self.data.frame if self.earlier is None and is_apart else self.earlier
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.settings.bands, self.settings.reference, self.settings.weights)
 
     @property
     def whom(self) -> str:
@@ -141,7 +170,11 @@ class Record(ModelHolder):
                 f"Candidate {self.candidate} has not been chosen, so its test rows are closed. "
                 "Choose it first, which the study records, or use the validation rows."
             )
-        if changes.keys() <= {"proxy", "values"}:  # no population run depends on those
+        if self.added is not None and changes.get("threshold") is not None:
+            require_threshold(changes["threshold"])
+        if self.study is not None and isinstance(changes.get("comments") or {}, Mapping):
+            changes |= self._shared_comments(changes)
+        if changes.keys() <= APART_FROM_RUNS:
             return replace(self, stated=self.stated.changed(changes))
         return replace(self, stated=self._with_run.changed(changes), followed=None)
 
@@ -158,6 +191,18 @@ class Record(ModelHolder):
         """Tells apart results that depend on the decisions and on these settings, in a cache."""
         named = (*DECIDING, "rows", *names)
         return repr([self.id, *(getattr(self.settings, name) for name in named)])
+
+    @property
+    def _comment_prefix(self) -> str:
+        """A study's candidates share their settings, but a comment is on one of them."""
+        return f"{self.candidate}/"
+
+    def _shared_comments(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        if "comments" not in changes:
+            return {}
+        own, stated = self._comment_prefix, changes["comments"] or {}
+        others = {n: text for n, text in self.stated.comments.items() if not n.startswith(own)}
+        return {"comments": others | {f"{own}{name}": text for name, text in stated.items()}}
 
     @property
     def _with_run(self) -> Settings:
@@ -181,4 +226,7 @@ class Record(ModelHolder):
             "threshold": None if model is None else model.threshold,
             "sensitive": sensitive,
             "proxy": spec.proxy or {} if spec else {},
+            "bands": getattr(spec, "bands", {}),  # of a search for alternatives
+            "reference": getattr(spec, "reference", {}),
+            **data._codebook,
         }

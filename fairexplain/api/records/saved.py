@@ -97,8 +97,12 @@ class SavedModel(FittedEstimator, ModelHolder):
         is added as a model of your own, and this is then that model, with a new ``id``.
 
         Args:
+            baseline: Earlier rows, as a frame or a file. A copy of them is kept.
+            challenger: A saved model or its id, or a column, for the report to compare with.
             cohort: Besides the settings: a kept cohort of this model, for its report to show.
         """
+        if isinstance(challenger := settings.get("challenger"), SavedModel):
+            settings["challenger"] = challenger.id
         record, check = self._record, partial(require_sound, changed=settings)
         if record.study is not None and settings.keys() & set(DECIDING):
             wanted = record.changed(**{n: v for n, v in settings.items() if n != "cohort"})
@@ -143,5 +147,7 @@ def _added_as_own(candidate: Record) -> Record:
     holdout = Dataset(candidate.people, f"the {candidate.settings.rows} rows")
     name = f"{candidate.title}, with its own cut-off"
     key = store_model(candidate.added, candidate.data, name=name, holdout=holdout)
-    stated = {**candidate.stated.stated, "proxy": candidate.settings.proxy, "rows": None}
+    stated = {**candidate.stated.stated, "rows": None}
+    stated |= {name: getattr(candidate.settings, name) for name in ("proxy", "bands", "reference")}
+    stated["comments"] = None  # they were on other decisions
     return storage.update_record(storage.open_record(key), **stated)

@@ -6,25 +6,42 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from fairexplain.api.options.arguments import several
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Level, plain
 from fairexplain.errors import FairexplainError, require_known
+from fairexplain.fairness.criteria import criteria_of
+from fairexplain.fairness.scores import Side
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.request import Distance, Extra, Interval, Method, Request
 from fairexplain.recourse.rules import Rule
 
 _Count = Annotated[int, Field(ge=1)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_CutOff = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+_Text = Annotated[str, Field(max_length=4000)]
 
 #: The settings that change decisions or outcomes, and so every figure.
 DECIDING = ("target", "favorable", "favorable_decision", "threshold")
+#: Those that have an entry for some of the sensitive attributes.
+BY_ATTRIBUTE = ("values", "bands", "reference")
+#: Those that an audit's tables depend on, besides.
+AUDITING = (
+    *("sensitive", "proxy", *BY_ATTRIBUTE, "weights", "legitimate", "baseline"),
+    *("decision", "score", "favorable_side", *Codebook.model_fields),
+)
+#: Those that leave a population run as it is.
+APART_FROM_RUNS = {
+    *("proxy", "values", "legitimate", "baseline", "criteria", "labels", "level_labels"),
+    *("challenger", "challenger_threshold", "purpose", "owner", "comments"),
+}
 #: Those that make a ``Request``, which calls ``actionable`` its actions.
 REQUESTING = ("actionable", *(each.name for each in fields(Request)[1:]))
 
 
-class Settings(BaseModel):
+class Settings(Codebook):
     """Each is as for :func:`fairexplain.audit` or :func:`fairexplain.explain`.
 
     Only those that were stated are stored, so a new one needs a default that changes nothing.
@@ -36,13 +53,30 @@ class Settings(BaseModel):
     favorable: Level | None = None
     decision: str | None = None
     favorable_decision: Level | None = None
-    #: On the probability of the favorable decision.
-    threshold: Annotated[float, Field(ge=0, le=1, strict=True)] | None = None
+    #: On the probability of the favorable decision, or on ``score``.
+    threshold: _CutOff | None = None
+    score: str | None = None
+    favorable_side: Side | None = None
     sensitive: tuple[str, ...] = ()
     proxy: dict[str, tuple[Level, ...]] = {}
     values: dict[str, tuple[Level, ...]] = {}
+    bands: dict[str, tuple[float, ...]] = {}
+    reference: dict[str, Level] = {}
+    weights: str | None = None
+    legitimate: tuple[str, ...] = ()
+    criteria: dict[str, float] = {}
+    #: A digest of the earlier rows, which are stored beside the settings.
+    baseline: str | None = None
+    #: A saved model's id, or a column.
+    challenger: str | None = None
+    challenger_threshold: _CutOff | None = None
     #: The rows on which a study's candidate is examined.
     rows: Literal["validation", "test"] | None = None
+
+    #: For the report: what the model is for, who answers for it, and a comment by finding.
+    purpose: _Text = ""
+    owner: _Text = ""
+    comments: dict[str, _Text] = {}
 
     actionable: tuple[Action, ...] = ()
     desired: Level | Interval | None = None
@@ -88,7 +122,11 @@ def asked_by(request: Request) -> dict[str, Any]:
 def _tidy(name: str, value: Any) -> Any:
     if name == "actionable":
         return as_actions(value)
-    if name == "sensitive":
+    if name == "criteria":
+        return {key: each for key, each in criteria_of(value).items() if key in value}
+    if name == "bands" and isinstance(value, Mapping):
+        return {key: tuple(map(plain, several(edges))) for key, edges in value.items()}
+    if name in ("sensitive", "legitimate"):
         return tuple(dict.fromkeys(map(str, several(value))))
     return several(value) if name in ("rules", "objectives") else _plain(value)
 

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from fairexplain.api.audits.baseline import baseline_rows
 from fairexplain.api.cohorts.removal import delete_cohorts_of
 from fairexplain.api.data import delete_dataset, open_dataset
 from fairexplain.api.pickles import from_pickle
 from fairexplain.api.records.adding import holdout_of
 from fairexplain.api.records.examples import EXAMPLE_MODELS, example_id
 from fairexplain.api.records.record import Record
-from fairexplain.api.records.settings import Settings
+from fairexplain.api.records.settings import APART_FROM_RUNS, Settings
 from fairexplain.api.studies.opening import open_study
 from fairexplain.api.studies.study import Study
 from fairexplain.datasets.dataset import Dataset
@@ -72,15 +73,26 @@ def update_record(
     ``cohort`` is the id of a population run to follow. ``check`` may refuse the result.
     """
     is_named, cohort = "cohort" in changes, changes.pop("cohort", None)
-    check(current(record).changed(**changes))
+    earlier = current(record).earlier
+    if "baseline" in changes:
+        source = changes["baseline"]
+        earlier = None if source is None else baseline_rows(source, record.dataset)
+        changes["baseline"] = None if earlier is None else datasets.fingerprint(earlier)
+    check(replace(current(record).changed(**changes), earlier=earlier))
     with _workspace_of(record).write() as db:
         after = _read(db, record).changed(**changes)
+        if "baseline" in changes:
+            content = b"" if earlier is None else datasets.frame_to_bytes(earlier)
+            settings.put_baseline(db, record.owner, content)
         settings.put(db, record.owner, after.stated.to_json())
         if cohort is not None:
             cohorts.follow(db, _followable(db, after, getattr(cohort, "id", cohort)))
-        elif is_named or changes.keys() - {"proxy", "values"}:
+        elif is_named or changes.keys() - APART_FROM_RUNS:
             cohorts.follow_none(db, record.owner)
-        return _read(db, record)
+        updated = _read(db, record)
+    if "baseline" in changes:
+        _workspace_of(record).scrub()
+    return updated
 
 
 def list_stored_models() -> list[models.StoredModel]:
@@ -116,7 +128,12 @@ def _read(db: Connection, record: Record) -> Record:
     before = record.stated.to_json(), record.followed, record.is_chosen
     if before == (stated.to_json(), followed, is_chosen):
         return record  # with all that it has worked out
-    return replace(record, stated=stated, followed=followed, is_chosen=is_chosen)
+    earlier = record.earlier
+    if stated.baseline != record.stated.baseline:
+        with decoding():
+            content = settings.baseline(db, record.owner)
+            earlier = datasets.frame_from_bytes(content) if content else None
+    return replace(record, stated=stated, followed=followed, is_chosen=is_chosen, earlier=earlier)
 
 
 def _followable(db: Connection, record: Record, key: str) -> cohorts.StoredCohort:

@@ -16,6 +16,9 @@ from fairexplain.workspace.cache import library_versions
 from fairexplain.workspace.datasets import fingerprint
 from fairexplain.workspace.store import Workspace
 
+#: The settings that change no figure, and that the report shows where they belong.
+_IN_WORDS = {"purpose", "owner", "comments", "labels", "level_labels"}
+
 LIMITS = (
     "This report is evidence for a validator's judgment. It does not show that the model is free "
     "of bias, and it makes no claim of compliance with any law or regulation.",
@@ -25,8 +28,7 @@ LIMITS = (
     "carry that history with them.",
     "The figures describe these rows, and other people or later years may differ. Each interval "
     "has its own 5% chance of missing, so among many gaps one may stand out by chance.",
-    "A numeric attribute is cut into fifths of the people whom a section examines, so its bands "
-    "can differ from one section to another.",
+    "Drivers, slices and comparable pairs describe how the decisions fall, and show no cause.",
     "An option describes the model: with those values it decides as desired. It promises nothing "
     "about what the change would bring about, or whether a person can make it.",
     "A proof that there is no way out covers only the stated variables, limits and steps.",
@@ -40,9 +42,10 @@ def data(record: Record) -> Iterator[Block]:
     facts = {"Name": whole.name, "Rows": f"{len(whole.frame):,}"}
     if record.holdout is not None:
         facts["People examined"] = f"{len(record.people):,}, from a separate holdout"
-    wanted = "" if roles.favorable is None else f", where {roles.favorable} is favorable"
-    facts["Outcome"] = "Not recorded" if roles.target is None else f"{roles.target}{wanted}"
-    facts["Sensitive attributes"] = ", ".join(map(str, record.data.sensitive)) or "None named"
+    label, good = roles.codebook.label, roles.codebook.level(roles.target, roles.favorable)
+    wanted = "" if roles.favorable is None else f", where {good!r} is favorable"
+    facts["Outcome"] = "Not recorded" if roles.target is None else f"{label(roles.target)}{wanted}"
+    facts["Sensitive attributes"] = ", ".join(map(label, roles.sensitive)) or "None named"
     yield Facts(facts)
     if whole.notes:
         yield "Dropped or changed on the way in:"
@@ -52,14 +55,22 @@ def data(record: Record) -> Iterator[Block]:
     if record.holdout and record.holdout.notes:
         yield "In the holdout:"
         yield Points(record.holdout.notes)
-    yield Table("Columns", describe(whole.frame))
+    columns = describe(whole.frame)
+    if roles.codebook.labels:
+        columns.insert(1, "Label", columns["column"].map(roles.codebook.labels))
+    yield Table("Columns", columns)
 
 
 def brought_model(record: Record) -> Iterator[Block]:
     model = record.model
     if model is None:
-        column = record.settings.decision or record.data.target
-        yield f"There is none. The column {column} is read as past decisions."
+        settings, label = record.settings, record.data.codebook.label
+        column = settings.decision or (None if settings.score else record.data.target)
+        read = {"scores": settings.score, "past decisions": column}
+        said = [
+            f"The column {label(name)} is read as {what}." for what, name in read.items() if name
+        ]
+        yield " ".join(["There is none.", *said])
         return
     origin = "The model was made elsewhere. How it was fitted and chosen is not on record"
     if model.trained_with:
@@ -69,17 +80,20 @@ def brought_model(record: Record) -> Iterator[Block]:
     yield f"{origin}, and if it was fitted on the people examined here, its scores are too high."
     estimator = model.estimator if isinstance(model, WrappedModel) else model
     reads = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
+    codebook = record.data.codebook
     sensitive = [name for name in record.data.sensitive if name in reads]
     yield Facts(
         {
             "Name": record.label,
             "Type": type(estimator).__name__,
-            "Favorable decision": "None named" if model.favorable is None else str(model.favorable),
+            "Favorable decision": "None named"
+            if model.favorable is None
+            else str(codebook.level(record.data.target, model.favorable)),
             "Cut-off": "The model's own"
             if model.threshold is None
             else f"{model.threshold:g}, on the probability of the favorable decision",
-            "Inputs": ", ".join(map(str, reads)),
-            "Sensitive inputs": ", ".join(map(str, sensitive)) or "None",
+            "Inputs": ", ".join(map(codebook.label, reads)),
+            "Sensitive inputs": ", ".join(map(codebook.label, sensitive)) or "None",
         }
     )
 
@@ -87,7 +101,9 @@ def brought_model(record: Record) -> Iterator[Block]:
 def reproduction(record: Record, request: Request | None) -> Iterator[Block]:
     study, now = record.study, library_versions()
     facts = {"Data, SHA-256": fingerprint(record.dataset.frame)}
-    facts["Settings"] = record.settings.model_dump_json(exclude_defaults=True, indent=1)
+    facts["Settings"] = record.settings.model_dump_json(
+        exclude_defaults=True, exclude=_IN_WORDS, indent=1
+    )
     if record.model is None:
         yield Facts(facts | {"Seed of the audit": "0", "Versions": _versions(now)})
         return

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from fairexplain.api.records.settings import DECIDING, Settings
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Level
 from fairexplain.search.alternatives.confirmation import DIFFERENCES, RECORDED
 from fairexplain.search.alternatives.spec import AlternativesSpec
@@ -35,6 +36,8 @@ class About(_Part):
     units: dict[str, str]
     description: str
     notes: tuple[str, ...]
+    #: From version 3.
+    codebook: Codebook = Codebook()
 
 
 class TestSetEvaluation(_Part):

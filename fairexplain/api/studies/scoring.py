@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.datasets.groups import gap_groupings
+from fairexplain.datasets.groups import gap_groupings, group_labels
 from fairexplain.datasets.schema import levels_in
 from fairexplain.fairness.decisions import RANDOM, Decisions
 from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
@@ -48,7 +48,7 @@ def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> M
     labels, outcomes = pd.Series(model.predict(rows)), levels_in(data.frame[outcome.target])
     wanted, good = favorable_labels(model, labels, outcomes, outcome.favorable, None)
     decisions, variants = Decisions(model, rows, wanted), evaluator.variants
-    groupings = list(gap_groupings(rows, spec.sensitive).values())
+    groupings = list(gap_groupings(group_labels(rows, spec.sensitive)).values())
     sample = replace(decisions.sample(rows[outcome.target], good), groupings=groupings)
     if not decisions.is_random:
         sample = replace(

@@ -10,6 +10,7 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.audit.form import sensitive_input
+from fairexplain.dashboard.audit.policy_form import policy_form
 from fairexplain.dashboard.jobs import where_to_run
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.studies.search_form import budget_input, split_input
@@ -20,7 +21,8 @@ from fairexplain.present.terms import TERMS
 def search_form(champion: api.Record) -> None:
     memory = Memory(f"{champion.id}/alternatives")
     sensitive_input(champion)
-    options = _policy(champion, memory)
+    policy_form(champion, has_weights=False)
+    options: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         options["tolerance"] = tolerance_input(
             value=api.DEFAULT_TOLERANCE, **memory.widget("tolerance")
@@ -64,34 +66,6 @@ def earlier_searches(champion: api.Record) -> None:
             st.button("Open", key=f"open-{study.id}", on_click=state.select_study, args=(study,))
             about = f"{api.created_at(study):%Y-%m-%d %H:%M} · {study.progress.words}"
             st.markdown(f"{escape(study.name)} :gray[· {about}]")
-
-
-def _policy(champion: api.Record, memory: Memory) -> dict[str, Any]:
-    """Each attribute's bands and reference group."""
-    frame, bands, reference = champion.dataset.frame, {}, {}
-    grid = st.grid(4, min_column_width=190)
-    for name in champion.settings.sensitive:
-        edges: list[float] = []
-        if api.is_banded(frame[name]):
-            text = grid.cell().text_input(
-                f"Bands of {escape(name)} begin at",
-                placeholder="Fifths of the people",
-                help="Numbers with spaces between them. 25 62 gives under 25, 25 to under 62, and "
-                "62 and over.",
-                **memory.widget(f"bands/{name}"),
-            )
-            bands[name] = edges = api.edges_in(text, name)
-        reference[name] = grid.cell().selectbox(
-            f"Reference group of {escape(name)}",
-            api.group_names(frame, name, edges),
-            None,
-            placeholder="The most approved",
-            **memory.widget(f"reference/{name}/{edges}"),
-        )
-    return {
-        "bands": {name: edges for name, edges in bands.items() if edges},
-        "reference": {name: group for name, group in reference.items() if group is not None},
-    }
 
 
 def _expert(champion: api.Record, memory: Memory, *, can_split: bool) -> dict[str, Any]:

@@ -9,6 +9,8 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.audit.file_form import file_form
+from fairexplain.dashboard.audit.policy_form import policy_form
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import bound
@@ -22,6 +24,7 @@ def sensitive_input(record: api.Record) -> None:
     st.multiselect(
         "Sensitive attributes",
         list(dict.fromkeys([*columns, *sensitive])),
+        format_func=record.data.codebook.label,
         help=TERMS["sensitive"],
         wrap=True,
         **state.setting(record, "sensitive", sensitive),
@@ -46,43 +49,18 @@ def people_form(record: api.Record) -> None:
 
 
 def audit_form(record: api.Record) -> None:
-    people_form(record)
+    settings = record.settings
     if record.model is None:
-        _past_decisions(record)
-    elif record.settings.sensitive:
-        with st.expander("Expert settings"):
+        file_form(record)
+    # Whether it is open must not follow the settings, or it would close as they are being made.
+    is_open = st.session_state.setdefault(f"{record.owner}/is-new", not settings.sensitive)
+    with st.expander("Groups and weights", is_open, icon=":material/groups:"):
+        people_form(record)
+        policy_form(record)
+        if record.model is not None and settings.sensitive:
             _proxy(record)
-            if not record.settings.proxy:
+            if not settings.proxy:
                 _values(record)
-
-
-def _past_decisions(record: api.Record) -> None:
-    """Until the favorable decision is known, the page ends here."""
-    data, settings, names = record.data, record.settings, api.decision_columns(record.data)
-    column = settings.decision or data.target
-    left, right = st.columns(2)
-    left.selectbox(
-        "Past decisions",
-        names,
-        None,
-        help="If this is not the target, the target is read as the true outcome.",
-        **bound(
-            f"{record.owner}/decision",
-            column if column in names else None,
-            lambda name: api.update_record(record, decision=name, favorable_decision=None),
-        ),
-    )
-    stated = settings.favorable_decision
-    if column is None or (column == data.target and data.favorable is not None and stated is None):
-        return
-    labels = api.levels_in(data.frame[column])
-    wanted = str(data.favorable if stated is None else stated)
-    known = next((label for label in labels if str(label) == wanted), None)
-    right.selectbox(
-        "Favorable decision", labels, None, **state.setting(record, "favorable_decision", known)
-    )
-    if known is None:
-        st.stop()
 
 
 def _proxy(record: api.Record) -> None:
@@ -150,7 +128,7 @@ def _values(record: api.Record) -> None:
             shown = " ".join(map(str, record.settings.values.get(name, ())))
             st.text_input(
                 f"Values of {escape(name)} to try",
-                placeholder="The middle of each fifth of the people",
+                placeholder="The middle of each band",
                 help="Two or more numbers with spaces between them, such as 25 45 65.",
                 **bound(f"{record.owner}/values/{name}", shown, partial(write, name)),
             )

@@ -1,24 +1,51 @@
-"""The people behind an audit's consistency, and one of them under every variant."""
+"""The people behind an audit's individual figures: a pair, or one person under every variant."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import numpy as np
 import streamlit as st
 
 from fairexplain import api
-from fairexplain.dashboard.render import table_view
+from fairexplain.dashboard.render import show_table, table_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import csv_button
+from fairexplain.dashboard.widgets import csv_button, side_by_side
 from fairexplain.plots.matrix import CELL_NAMES
 from fairexplain.present.blocks import Table
 from fairexplain.present.csv import with_named_rows
+from fairexplain.present.tables import labeled
+from fairexplain.present.terms import HEADINGS, Heading
 
 _MOST_LISTED = 1000
+_PAIRS = HEADINGS | {
+    "refused": Heading("Refused row", "d"),
+    "approved": Heading("Approved row", "d"),
+    "distance": Heading("Distance", ".2f", "In standard deviations."),
+}
 _CHANGING, _EVERYONE = "Any whose decision changes", "Everyone"
 
 
+def pairs_view(audit: api.Audit, label: Callable[[str], str]) -> None:
+    if audit.pairs is None or not len(pairs := audit.pairs.query("comparable")):
+        return
+    st.subheader("The closest pairs", anchor=False)
+    left, right = side_by_side()
+    with left:
+        listed = labeled(pairs.head(_MOST_LISTED), label).drop(columns="comparable")
+        note = "Each is a refused person, and an approved one of the reference group. Pick a pair."
+        table = Table("", listed, audit.pairs, note, name="pairs", headings=_PAIRS)
+        picked = table_view(
+            table, on_select="rerun", selection_mode="single-row-required"
+        ).selection.rows
+    with right:
+        show_table(
+            Table("", api.pair_of(audit, pairs.iloc[picked[0] if picked else 0]), headings={})
+        )
+
+
 def people_view(audit: api.Audit) -> None:
-    if audit.attributes is None:
+    if audit.by_construction or audit.attributes is None:
         return
     st.subheader("The people behind it", anchor=False)
     positions = _chosen_people(audit)

@@ -11,6 +11,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.audit.form import people_form
+from fairexplain.dashboard.audit.policy_form import policy_form
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions
 from fairexplain.dashboard.options.method_form import cost_sliders, hold_switch, method_form
@@ -25,6 +26,7 @@ def cohort_form(record: api.Record) -> None:
     method_form(record)
     cost_sliders(record)
     people_form(record)
+    policy_form(record)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         pressed = st.button(
             "Explain everyone",

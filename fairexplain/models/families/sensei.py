@@ -13,6 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fairexplain.errors import FairexplainError
+from fairexplain.models.fair_metric import fair_metric
 from fairexplain.models.families.family import (
     Choice,
     Family,
@@ -23,29 +24,6 @@ from fairexplain.models.families.family import (
     class_weight,
 )
 from fairexplain.models.scorers import Network
-
-
-def fair_metric(rows: Training) -> np.ndarray:
-    """The matrix ``I - QQ'``, under which a move along a sensitive direction costs nothing.
-
-    Q spans the sensitive inputs' own axes, and the directions in which logistic regressions
-    predict them from the other inputs. inFairness's own version of this is unseeded, and gives
-    an invalid metric when two directions are parallel, as those of a binary attribute are.
-    """
-    from scipy.linalg import orth
-    from sklearn.linear_model import LogisticRegression
-
-    identity = np.eye(rows.x.shape[1])
-    others = rows.x.copy()
-    others[:, rows.sensitive_inputs] = 0
-    directions = list(identity[rows.sensitive_inputs])
-    for column in rows.sensitive.T:
-        above = column > column.mean()
-        if above.any():
-            slope = LogisticRegression(C=0.1, max_iter=200).fit(others, above).coef_[0]
-            directions.append(slope / (np.linalg.norm(slope) or 1))
-    basis = orth(np.array(directions).T, rcond=1e-2)
-    return identity - basis @ basis.T
 
 
 def fit(rows: Training, params: Params, seed: int) -> Network:
@@ -62,7 +40,8 @@ def fit(rows: Training, params: Params, seed: int) -> Network:
     from fairexplain.models.families.sensei_auditor import ReluAuditor
 
     distance_x, distance_y = MahalanobisDistances(), SquaredEuclideanDistance()
-    distance_x.fit(torch.tensor(fair_metric(rows), dtype=torch.float32))
+    metric = fair_metric(rows.x, rows.sensitive, rows.sensitive_inputs)
+    distance_x.fit(torch.tensor(metric, dtype=torch.float32))
     distance_y.fit(num_dims=2)
     x, y = torch.from_numpy(rows.x), torch.from_numpy(rows.y.astype(np.int64))
     weights = compute_class_weight(class_weight(params), classes=np.array([False, True]), y=rows.y)

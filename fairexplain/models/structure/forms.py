@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -65,6 +66,19 @@ class TreeSum:
     @property
     def outputs(self) -> int:
         return len(self.base)
+
+    @cached_property
+    def depth(self) -> int:
+        depth, nodes = 0, self.roots
+        while len(nodes := nodes[self.feature[nodes] >= 0]):
+            depth, nodes = depth + 1, np.unique([self.left[nodes], self.right[nodes]])
+        return depth
+
+    def laid_out(self, layout: Any) -> Any:
+        """The arrays that this named tuple has fields for, as compiled code takes them."""
+        kinds = {"threshold": float, "missing_goes_left": bool, "left_codes": bool}
+        fields = ((getattr(self, name), kinds.get(name, np.int64)) for name in layout._fields)
+        return layout(*(np.require(array, kind, ["C", "W"]) for array, kind in fields))
 
 
 Form = Layers | TreeSum

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 
 from fairexplain.fairness.cutoffs import cutoffs
 from fairexplain.fairness.evidence import Evidence
+from fairexplain.plots.series import Axis, Curves
+from fairexplain.present import charts
 from fairexplain.present.audit.section import AuditSection
 from fairexplain.present.blocks import Block, Table
-from fairexplain.present.terms import HEADINGS, TERMS, Heading
+from fairexplain.present.terms import HEADINGS, Heading
 
 _HEADINGS = HEADINGS | {
-    "threshold": Heading("Cut-off", ".3f", TERMS["threshold"]),
-    "approval_rate": HEADINGS["selection_rate"],
+    "threshold": Heading("Cut-off", ",.4g"),
+    "approval_rate": Heading("Approval rate", ".1%"),
     "impact_ratio": HEADINGS["lowest_impact_ratio"],
     "in_use": Heading("In use"),
 }
@@ -21,9 +23,26 @@ _HEADINGS = HEADINGS | {
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     table = cutoffs(evidence)
     if table is None:
-        yield "Trying other cut-offs needs a model that decides by a probability."
+        yield "Trying other cut-offs needs scores, or a model that decides by a probability."
         return
     note = "A cut-off that is picked from this table scores better here than it will elsewhere."
+    column, places = evidence.score_column, table["threshold"].tolist()
+    what = (
+        "the probability of the favorable decision"
+        if column is None
+        else evidence.label(column.name)
+    )
+    in_use = dict(zip(["In use"], table.loc[table["in_use"], "threshold"], strict=False))
+    curves = {
+        _HEADINGS[n].label: (places, table[n].tolist()) for n in ("approval_rate", "impact_ratio")
+    }
+    limit = {"Threshold of the ratio": evidence.criteria["impact_ratio"]}
+    axes = Axis(f"Cut-off on {what}", marks=in_use), Axis("Share, or ratio", ".2f", limit)
+    yield charts.curves(
+        "Approval rate and impact ratio across cut-offs",
+        Curves(curves, *axes),
+        "A ratio can always be bought by approving more people.",
+    )
     yield Table("Other cut-offs", table, note=note, name="cutoffs", headings=_HEADINGS)
 
 

@@ -1,4 +1,4 @@
-"""An audit's section on groups: their rates, and the gaps between them."""
+"""An audit's section on groups: tests of impact, their rates, and the gaps between them."""
 
 from __future__ import annotations
 
@@ -7,46 +7,108 @@ from functools import partial
 
 import pandas as pd
 
+from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.fairness.evidence import Evidence
-from fairexplain.fairness.groups import gaps, groups
+from fairexplain.fairness.groups import gaps, groups, wrong_refusals
 from fairexplain.plots.groups import groups_chart
+from fairexplain.plots.series import Axis, Bars
+from fairexplain.present import charts
 from fairexplain.present.audit.section import AuditSection
 from fairexplain.present.blocks import Block, Chart, Choice, Table
-from fairexplain.present.terms import HEADINGS
+from fairexplain.present.tables import labeled, with_intervals
+from fairexplain.present.terms import HEADINGS, TERMS
 
 _MOST_BARS = 40
-_ON_PAPER = [
-    *("attribute", "group", "people", "small", "selection_rate", "impact_ratio"),
-    *("false_positive_rate", "false_negative_rate", "auc"),
-]
+_GROUP = ["attribute", "group", "people"]
+_RATIO = "impact_ratio", "impact_ratio_low", "impact_ratio_high"
+_RATES = ["false_positive_rate", "false_negative_rate", "balanced_accuracy", "auc", "ks"]
+_METHOD = (
+    "A ratio has Koopman's 95% interval, and Fisher's exact test. The p-values are adjusted for an "
+    "attribute's groups by Holm's method, and for every pair of them where the reference is just "
+    f"the most favored. A small group has under {SMALL_GROUP} people, and a dash has nobody to "
+    "measure it on or is the reference."
+)
 
 
 def measures_in(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if name in HEADINGS and HEADINGS[name].format]
+    is_bound = ("_low", "_high", "p_value")
+    return [n for n in table if n in HEADINGS and HEADINGS[n].format and not n.endswith(is_bound)]
 
 
-def chart_of(table: pd.DataFrame, attribute: str, measure: str) -> list[Chart]:
-    own, heading = table[table["attribute"] == attribute], HEADINGS[measure]
+def chart_of(evidence: Evidence, attribute: str, measure: str) -> list[Chart]:
+    table, heading = groups(evidence), HEADINGS[measure]
+    own = table[table["attribute"] == attribute]
     shown = own.nlargest(_MOST_BARS, "people").sort_index()
     cut = f" These are the {len(shown)} largest groups." if len(shown) < len(own) else ""
-    draw = partial(groups_chart, shown, measure, heading.label, heading.format)
+    line = evidence.criteria["impact_ratio"] if measure == "impact_ratio" else None
+    draw = partial(groups_chart, shown, measure, heading.label, heading.format, line)
     note = f"{heading.meaning} Beside each group is its number of people.{cut}"
     return [Chart("", draw, f"{heading.label} in each group", note)]
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     table = groups(evidence)
+    is_alone = table["attribute"].isin(evidence.sensitive)
+    named = labeled(table, evidence.label)
+    yield from _ratio_chart(named[is_alone], evidence.criteria["impact_ratio"])
+    method = _METHOD + " With weights, a group counts as its effective sample size." * bool(
+        evidence.weights
+    )
+    yield Table("Tests of impact", _tests(named[is_alone]), table, method, name="impact", blank="-")
+    if not is_alone.all():
+        crossed = _tests(named[~is_alone]).drop(columns="attribute")
+        title = f"Intersections of {named['attribute'].iloc[-1]}"
+        yield Table(title, crossed, table[~is_alone], method, name="intersections", blank="-")
     controls = {
-        "Groups of": {str(name): name for name in evidence.groupings},
+        "Groups of": {evidence.label(name): name for name in evidence.groupings},
         "Measure": {HEADINGS[name].label: name for name in measures_in(table)},
     }
-    yield Choice(controls, partial(chart_of, table))
+    yield Choice(controls, partial(chart_of, evidence))
     note = "A gap is the widest difference between two groups."
-    yield Table("Gaps between groups", gaps(evidence), note=note, name="gaps")
-    alone = table[table["attribute"].isin(evidence.sensitive)]
-    note = "The impact ratio is a group's selection rate over the highest of a large group."
-    note += " The CSV has the intersections too." if len(alone) < len(table) else ""
-    yield Table("Groups", alone.filter(_ON_PAPER), table, note, wide=table, name="groups")
+    yield Table(
+        "Gaps between groups",
+        labeled(gaps(evidence), evidence.label),
+        gaps(evidence),
+        note,
+        name="gaps",
+    )
+    shown = named[is_alone].filter([*_GROUP, "selection_rate", *_RATES])
+    note = "The CSV has every measure" + ", and the intersections too" * (not is_alone.all())
+    yield Table("Groups", shown, table, f"{note}.", wide=named, name="groups", blank="-")
+    if (refusals := wrong_refusals(evidence)) is not None:
+        shown = _marked(labeled(refusals, evidence.label))[
+            [*_GROUP, "false_negative_rate", "p_value"]
+        ]
+        note = f"{TERMS['false_negative_rate']} Only those people are counted here."
+        yield Table("Wrong refusals", shown, refusals, note, name="wrong-refusals", blank="-")
+
+
+def _marked(table: pd.DataFrame) -> pd.DataFrame:
+    marks = table[["is_reference", "small"]].set_axis(["reference", "small"], axis=1)
+    said = [", ".join(marks.columns[row]) for row in marks.to_numpy()]
+    return table.assign(
+        group=[f"{g} ({s})" if s else g for g, s in zip(table["group"], said, strict=True)]
+    )
+
+
+def _tests(table: pd.DataFrame) -> pd.DataFrame:
+    ratios = [text or None for text in with_intervals(table, HEADINGS["impact_ratio"], *_RATIO)]
+    columns = [*_GROUP, "selection_rate", "impact_ratio", "p_value", "score_smd"]
+    return _marked(table).assign(impact_ratio=ratios).filter(columns)
+
+
+def _ratio_chart(table: pd.DataFrame, threshold: float) -> Iterator[Chart]:
+    rows = (
+        table.dropna(subset=list(_RATIO)).query("not small").nsmallest(_MOST_BARS, "impact_ratio")
+    )
+    if len(rows := rows.sort_index()):
+        names = [f"{row.attribute}: {row.group}" for row in rows.itertuples()]
+        axis = Axis("Impact ratio", ".2f", {"Threshold": threshold, "Reference": 1})
+        ends = [*rows[list(_RATIO[1:])].itertuples(index=False, name=None)]
+        note = "Each group that is not small, over its reference group, with a 95% interval."
+        yield charts.bars(
+            "Impact ratios", Bars(names, rows["impact_ratio"].tolist(), axis, ends), note
+        )
 
 
 SECTION = AuditSection("Groups", 10, _blocks, [groups, gaps])

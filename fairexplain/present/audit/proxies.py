@@ -8,10 +8,11 @@ from functools import partial
 import pandas as pd
 
 from fairexplain.fairness.evidence import Evidence
-from fairexplain.fairness.proxies import proxies
+from fairexplain.fairness.proxies import MOST_ROWS, proxies
 from fairexplain.plots.ranking import ranking_chart
 from fairexplain.present.audit.section import AuditSection
 from fairexplain.present.blocks import Block, Chart, Row, Table
+from fairexplain.present.tables import labeled
 from fairexplain.present.terms import TERMS
 
 _MOST_BARS = 9
@@ -20,7 +21,7 @@ _MOST_ON_PAPER = 4
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     table = proxies(evidence)
-    named = table.fillna({"column": "All other inputs together"})
+    named = labeled(table.fillna({"column": "All other inputs together"}), evidence.label)
     each = named.groupby("attribute", sort=False)
     yield Row([[_chart(name, rows.head(_MOST_BARS))] for name, rows in each])
     yield Table(
@@ -28,7 +29,9 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         pd.concat(rows.head(_MOST_ON_PAPER) for _, rows in each),
         table,
         "A model can treat groups differently without reading an attribute, if its other inputs "
-        f"give that away. {TERMS['strength']}",
+        f"give that away. {TERMS['strength']}"
+        + f" These are from a sample of {MOST_ROWS:,} people."
+        * (len(evidence.frame) > MOST_ROWS),
     )
 
 

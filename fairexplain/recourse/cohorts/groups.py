@@ -10,8 +10,12 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from fairexplain.datasets.groups import SMALL_GROUP, judged
-from fairexplain.metrics.confusion import Confusion
-from fairexplain.metrics.intervals import LEVEL, gap_interval, wilson
+from fairexplain.datasets.policy import Grouping
+from fairexplain.fairness.impact import impact_tests, mean_tests
+from fairexplain.metrics.impact_ratio import reference_among
+from fairexplain.metrics.inference import Moments
+from fairexplain.metrics.intervals import LEVEL, effective_size, gap_interval, wilson
+from fairexplain.metrics.metric import Sample
 
 #: What is known of a refused person, by status. The three are never merged.
 FATES = {
@@ -32,34 +36,78 @@ def is_refused(people: pd.DataFrame) -> pd.Series:
     return people["status"].isin([status for fate in FATES.values() for status in fate])
 
 
+def weights_of(people: pd.DataFrame) -> np.ndarray:
+    return people["weight"].to_numpy() if "weight" in people else np.ones(len(people))
+
+
+def mean_of(people: pd.DataFrame, values: pd.Series) -> float:
+    """Weighted, and over those who have a value."""
+    everyone = np.zeros(len(people), dtype=int)
+    return float(Moments.of(values.to_numpy(float), weights_of(people), everyone, 1).mean[0])
+
+
 def figures(people: pd.DataFrame) -> dict[str, Any]:
     """One group's row. Shares are of its refused people, and NaN if it has none."""
     refused = people[is_refused(people)]
-    count, effort = len(refused), refused["least_effort"]
-    row: dict[str, Any] = {"people": len(people), "refused": count, "small": count < SMALL_GROUP}
-    counts = {fate: refused["status"].isin(statuses).sum() for fate, statuses in FATES.items()}
-    row |= {fate: some / count if count else np.nan for fate, some in counts.items()}
-    for fate, some in counts.items():
-        row[f"{fate}_low"], row[f"{fate}_high"] = wilson(some, count) if count else (np.nan, np.nan)
-    row["effort_mean"] = effort.mean()
-    quantiles = effort.quantile(list(QUANTILES.values()))
+    weights, effort = weights_of(refused), refused["least_effort"]
+    row: dict[str, Any] = {"people": len(people), "refused": len(refused)}
+    row["small"], size = np.count_nonzero(weights) < SMALL_GROUP, effective_size(weights) or np.nan
+    row |= {fate: mean_of(refused, refused["status"].isin(each)) for fate, each in FATES.items()}
+    for fate in FATES:
+        row[f"{fate}_low"], row[f"{fate}_high"] = wilson(row[fate] * size, size)
+    row["effort_mean"] = mean_of(refused, effort)
+    quantiles = _quantiles(
+        effort, weights * effort.notna().to_numpy(), is_weighted="weight" in people
+    )
     row |= {f"effort_{name}": value for name, value in zip(QUANTILES, quantiles, strict=True)}
-    row |= {name: refused[name].mean() for name in ("holds_variants", "holds_models")}
+    row |= {name: mean_of(refused, refused[name]) for name in ("holds_variants", "holds_models")}
     # They stay in the figures of effort, which would be biased without the hardest cases.
     return row | {"least_unproved": int((effort.notna() & ~refused["least_proved"]).sum())}
+
+
+def reference_tests(people: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
+    """One row a group: its ways out and its effort, against those of the reference group.
+
+    With none stated, that is whichever fares best on each.
+    """
+    refused = is_refused(people).to_numpy()
+    people, among = people[refused], Grouping(grouping.groups[refused], grouping.reference)
+    has_way, weights = people["status"].isin(FATES["way_out"]).to_numpy(), weights_of(people)
+    ways = impact_tests(among, Sample(has_way, has_way, has_way, weights=weights))
+    efforts = Moments.of(people["least_effort"].to_numpy(), weights, among.codes, len(among.names))
+    easiest = reference_among(1 / (1 + efforts.mean), np.nan_to_num(efforts.size), among.reference)
+    smd, p_values = mean_tests(efforts, among, easiest)
+    return pd.DataFrame(
+        {
+            "way_out_reference": among.names[ways["is_reference"].argmax()],
+            "way_out_ratio": ways["impact_ratio"],
+            "way_out_p_value": ways["p_value"],
+            "effort_reference": among.names[easiest],
+            "effort_smd": smd,
+            "effort_p_value": p_values,
+        }
+    )
+
+
+def _quantiles(values: pd.Series, weights: np.ndarray, *, is_weighted: bool) -> np.ndarray:
+    shares, counted = list(QUANTILES.values()), values[weights > 0]
+    if counted.empty or not is_weighted:
+        return counted.quantile(shares).to_numpy()
+    return np.quantile(counted, shares, weights=weights[weights > 0], method="inverted_cdf")
 
 
 def gap_rows(
     people: pd.DataFrame, groups: pd.Categorical, seed: int, fewest: int = FEWEST_COMPARED
 ) -> list[tuple[Any, ...]]:
     """For each measure that two groups can be compared on, a row of ``GAP_COLUMNS``."""
-    refused = is_refused(people).to_numpy()
+    refused = is_refused(people).to_numpy() & (weights_of(people) > 0)
     people, codes = people[refused], groups.codes[refused].astype(int)
+    weights = weights_of(people)
     found = {
-        fate: _rate_gap(people["status"].isin(statuses).to_numpy(), codes, seed, fewest)
+        fate: _rate_gap(people["status"].isin(statuses).to_numpy(), weights, codes, seed, fewest)
         for fate, statuses in FATES.items()
     }
-    found["effort_mean"] = _mean_gap(people["least_effort"].to_numpy(), codes, fewest)
+    found["effort_mean"] = _mean_gap(people["least_effort"].to_numpy(), weights, codes, fewest)
     rows = []
     for measure, gap in found.items():
         if gap is not None:
@@ -73,25 +121,29 @@ def gap_rows(
 _Gap = tuple[pd.Series, float, float]
 
 
-def _rate_gap(marks: np.ndarray, codes: np.ndarray, seed: int, fewest: int) -> _Gap | None:
-    sizes = np.bincount(codes)
-    compared = np.flatnonzero(judged(sizes) & (sizes >= fewest))
-    if len(compared) < 2:
+def _compared(sizes: np.ndarray, fewest: int) -> np.ndarray:
+    return np.flatnonzero(judged(sizes) & (sizes >= fewest))
+
+
+def _rate_gap(
+    marks: np.ndarray, weights: np.ndarray, codes: np.ndarray, seed: int, fewest: int
+) -> _Gap | None:
+    if len(compared := _compared(np.bincount(codes), fewest)) < 2:
         return None
-    marks, codes = marks[np.isin(codes, compared)], codes[np.isin(codes, compared)]
-    counts = Confusion.of(marks, marks, codes).compared.sum(axis=1, keepdims=True)
-    bounds = gap_interval(counts, np.random.default_rng(seed))
-    return pd.Series(marks).groupby(codes).mean(), *bounds
+    rates = Moments.of(marks, weights, codes, codes.max() + 1)[compared]
+    counts = (np.array([1 - rates.mean, rates.mean]) * rates.size).T[:, None]
+    return pd.Series(rates.mean, compared), *gap_interval(counts, np.random.default_rng(seed))
 
 
-def _mean_gap(values: np.ndarray, codes: np.ndarray, fewest: int) -> _Gap | None:
+def _mean_gap(
+    values: np.ndarray, weights: np.ndarray, codes: np.ndarray, fewest: int
+) -> _Gap | None:
     """Welch intervals for every pair, widened to hold together (Bonferroni), and their largest."""
-    table = pd.Series(values).groupby(codes).agg(["mean", "var", "count"])
-    table = table[judged(table["count"].to_numpy()) & (table["count"] >= fewest)]
-    if len(table) < 2:
+    if len(compared := _compared(np.bincount(codes[~np.isnan(values)]), fewest)) < 2:
         return None
-    one, other = np.array(list(permutations(range(len(table)), 2))).T
-    mean, variance, count = table.to_numpy(float).T
+    moments = Moments.of(values, weights, codes, codes.max() + 1)[compared]
+    one, other = np.array(list(permutations(range(len(compared)), 2))).T
+    mean, variance, count = moments.mean, moments.variance, moments.size
     noise = variance / count + 1e-18  # people who all need the same still have degrees of freedom
     both = noise[one] + noise[other]
     freedom = both**2 / (
@@ -99,4 +151,4 @@ def _mean_gap(values: np.ndarray, codes: np.ndarray, fewest: int) -> _Gap | None
     )
     margin = stdtrit(freedom, 1 - (1 - LEVEL) / len(one)) * np.sqrt(both)
     apart = mean[one] - mean[other]
-    return table["mean"], max(0.0, (apart - margin).max()), (apart + margin).max()
+    return pd.Series(mean, compared), max(0.0, (apart - margin).max()), (apart + margin).max()

@@ -52,10 +52,13 @@ def move_sets_of(
         yield json.dumps(moves), efforts[option], *amounts[option, places], *padding
 
 
-def common_actions(move_sets: pd.DataFrame, refused: int) -> pd.DataFrame:
+def common_actions(
+    move_sets: pd.DataFrame, refused: pd.Series, labels: Mapping[str, str]
+) -> pd.DataFrame:
     """A greedy cover: each action adds the most people for each change that it asks for.
 
     It helps a person if one of their options makes those moves, or some of them, and no other.
+    ``refused`` has everyone's weight, by position.
     """
     rows = {
         tuple(map(tuple, json.loads(moves))): members
@@ -67,23 +70,33 @@ def common_actions(move_sets: pd.DataFrame, refused: int) -> pd.DataFrame:
         for moves in rows
     }
     helped = {moves: np.unique(owners[members]) for moves, members in within.items()}
+    weights = refused[people].to_numpy() / (refused.sum() or np.nan)
     covered = np.zeros(len(people), dtype=bool)
     table: list[tuple[Any, ...]] = []
-    while len(table) < MOST_ACTIONS and not covered.all():
-        best = max(helped, key=lambda m: ((~covered[helped[m]]).sum() / len(m), -len(m)))
+    while len(table) < MOST_ACTIONS and (weights[~covered] > 0).any():
+        best = max(
+            helped,
+            key=lambda m: (round((weights * ~covered)[helped[m]].sum() / len(m), 12), -len(m)),
+        )
         covered[helped[best]] = True
-        action = _in_words(best, move_sets.iloc[rows[best]])
+        action = _in_words(best, move_sets.iloc[rows[best]], labels)
         efforts = move_sets.iloc[within[best]].groupby("position")["effort"].min()
         table.append(
             (
                 action[0].upper() + action[1:],
                 len(helped[best]),
-                len(helped[best]) / refused,
-                covered.sum() / refused,
-                efforts.median(),
+                weights[helped[best]].sum(),
+                weights[covered].sum(),
+                _median(efforts, refused[efforts.index]),
             )
         )
     return pd.DataFrame(table, columns=ACTION_COLUMNS)
+
+
+def _median(values: pd.Series, weights: pd.Series) -> float:
+    if weights.nunique() == 1:
+        return values.median()
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
 def _moved(variable: Variable, values: Array, before: Array) -> tuple[np.ndarray, np.ndarray]:
@@ -115,10 +128,14 @@ def _parts(moves: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
         yield from combinations(moves, size)
 
 
-def _in_words(moves: tuple[Any, ...], move_sets: pd.DataFrame) -> str:
+def _in_words(moves: tuple[Any, ...], move_sets: pd.DataFrame, labels: Mapping[str, str]) -> str:
     """Each move, with its median amount among the people who need all of the moves."""
     parts, amounts = [], move_sets[_AMOUNTS].quantile(interpolation="higher")
     for (words, unit), amount in zip(moves, amounts, strict=False):
+        # A move is stored in words, which name its variable after the verb.
+        verb, rest = ("fill in", words[8:]) if words.startswith("fill in") else words.split(" ", 1)
+        name = max(filter(rest.startswith, labels), key=len)
+        words = f"{verb} {labels[name]}{rest.removeprefix(name)}"
         size = f"{amount:,.6g} {'level' if (amount, unit) == (1, 'levels') else unit}".rstrip()
         parts.append(words if unit is None else f"{words} (typically by {size})")
     return joined(parts)

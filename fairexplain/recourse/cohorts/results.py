@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
-from fairexplain.fairness.groupings import groupings
+from fairexplain.datasets.policy import Grouping, Groups, joined
 from fairexplain.recourse.cohorts.findings import BLANK, COLUMNS, ROLES, Findings
 from fairexplain.recourse.cohorts.groups import (
     FEWEST_COMPARED,
@@ -18,6 +19,9 @@ from fairexplain.recourse.cohorts.groups import (
     figures,
     gap_rows,
     is_refused,
+    mean_of,
+    reference_tests,
+    weights_of,
 )
 from fairexplain.recourse.cohorts.move_sets import common_actions
 from fairexplain.recourse.request import Request
@@ -28,10 +32,22 @@ EVERYONE = "Everyone"
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    #: Each person's group under each sensitive attribute, indexed as the people were.
-    labels: pd.DataFrame
+    #: Each person's groups and weight, indexed as the people were.
+    policy: Groups
     findings: Findings
     request: Request
+    codebook: Codebook = field(default_factory=Codebook)
+    #: If these people are a random sample, how many they were drawn from.
+    sampled_from: int | None = None
+
+    @property
+    def labels(self) -> pd.DataFrame:
+        return self.policy.labels
+
+    def label(self, name: str) -> str:
+        """Of a column, or of the attributes' intersections."""
+        is_crossed = name not in self.labels and name in self._groupings
+        return joined(map(self.codebook.label, self.labels if is_crossed else [name]))
 
     @cached_property
     def people(self) -> pd.DataFrame:
@@ -47,15 +63,17 @@ class Results:
             {"attribute": attribute, "group": group, **figures(people)}
             for attribute, group, people in self._each_group()
         ]
-        return pd.DataFrame(rows, columns=["attribute", "group", *figures(self._people[:0])])
+        table = pd.DataFrame(rows, columns=["attribute", "group", *figures(self._people[:0])])
+        tests = [reference_tests(self._people, grouping) for grouping in self._groupings.values()]
+        return table.join(pd.concat(tests, ignore_index=True)) if tests else table
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
         rows = []
-        for attribute, groups in self._groupings.items():
+        for attribute, grouping in self._groupings.items():
             # Intersections are many and thin: small ones would mostly raise false alarms.
             fewest = FEWEST_COMPARED if attribute in self.labels else SMALL_GROUP
-            found = gap_rows(self._people, groups, self.request.seed, fewest)
+            found = gap_rows(self._people, grouping.groups, self.request.seed, fewest)
             rows += [(attribute, *row) for row in found]
         return pd.DataFrame(rows, columns=["attribute", *GAP_COLUMNS]).astype({"clear": bool})
 
@@ -66,7 +84,10 @@ class Results:
         def table(refused: pd.DataFrame) -> pd.DataFrame:
             columns = {role: [f"{role} {k}" for k in range(len(names))] for role in ROLES}
             shares = {
-                role: refused.reindex(columns=marks).fillna(0.0).mean().to_numpy()
+                role: [
+                    mean_of(refused, v)
+                    for _, v in refused.reindex(columns=marks).fillna(0.0).items()
+                ]
                 for role, marks in columns.items()
             }
             found = pd.DataFrame({"variable": names, **shares})
@@ -79,22 +100,25 @@ class Results:
         move_sets = self.findings.move_sets
         return self._stacked(
             lambda refused: common_actions(
-                move_sets[move_sets["position"].isin(refused.index)], len(refused)
+                move_sets[move_sets["position"].isin(refused.index)],
+                pd.Series(weights_of(refused), refused.index),
+                {str(name): self.label(name) for name in self.request.names},
             )
         )
 
     @cached_property
     def _people(self) -> pd.DataFrame:
         table = self.findings.people.set_index("position").reindex(range(len(self.labels)))
-        return table.fillna({"status": "pending", **BLANK}).astype(COLUMNS)
+        table = table.fillna({"status": "pending", **BLANK}).astype(COLUMNS)
+        return table.assign(weight=self.policy.weights) if len(self.policy.weights) else table
 
     @cached_property
-    def _groupings(self) -> dict[str, pd.Categorical]:
-        return {} if self.labels.empty else groupings(self.labels)
+    def _groupings(self) -> dict[str, Grouping]:
+        return {} if self.labels.empty else self.policy.groupings
 
     def _each_group(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
         for attribute, groups in self._groupings.items():
-            for code, group in enumerate(groups.categories):
+            for code, group in enumerate(groups.names):
                 yield attribute, group, self._people.iloc[np.flatnonzero(groups.codes == code)]
 
     def _stacked(self, table: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.cohorts.findings import MOST_CHECKED
@@ -32,6 +33,10 @@ SHARES = {
 EFFORTS = {
     "least_effort": "Least effort",
     "least_bound": "Effort is at least",
+    "effort_smd": "Effort, standardized difference",
+    "effort_p_value": "Its p-value",
+    "way_out_ratio": "Ratio of ways out",
+    "way_out_p_value": "Its p-value",
     "effort_mean": "Mean least effort",
     "effort_p5": "Effort, 5th percentile",
     "effort_q1": "Effort, lower quartile",
@@ -52,6 +57,8 @@ LABELS = {
             *("variable", "action", "model", "person"),
         )
     },
+    "way_out_reference": "Against",
+    "effort_reference": "Against",
     "advice": "Easiest option found",
     "least_proved": "Least effort proved",
     "least_unproved": "People with an unproved effort",
@@ -82,13 +89,21 @@ MEANINGS = {
 }
 
 
+def in_sample(results: Results, word: str) -> str:
+    """The opening of a sentence that has a figure, and goes on from its first ``word``."""
+    if results.sampled_from is None:
+        return word.capitalize()
+    return f"In a random sample of {len(results.labels):,} people, {word}"
+
+
 def headline(results: Results) -> str:
     summary = results.summary
     if not summary["refused"]:
-        return "Nobody who has been examined is refused."
+        return f"{in_sample(results, 'nobody')} who has been examined is refused."
     return (
-        f"Of {summary['refused']:,} refused people, {summary['way_out']:.1%} have a way out, "
-        f"{summary['no_way']:.1%} are proved to have none, and for {summary['unknown']:.1%} it is "
+        f"{in_sample(results, 'of')} {summary['refused']:,} refused people, "
+        f"{summary['way_out']:.1%} have a way out, {summary['no_way']:.1%} are proved to have "
+        f"none, and for {summary['unknown']:.1%} it is "
         "unknown."
     )
 
@@ -100,7 +115,7 @@ def conclusions(results: Results) -> list[str]:
         return [f"No two groups have {FEWEST_COMPARED} refused people each, so none are compared."]
     if not results.summary["unknown"]:  # the two shares then mirror each other
         gaps = gaps[gaps["measure"] != "way_out"]
-    return [_gap_in_words(gap, results.groups) for gap in gaps[gaps["clear"]].itertuples()] or [
+    return [_gap_in_words(gap, results) for gap in gaps[gaps["clear"]].itertuples()] or [
         "No gap between groups stands out from chance. That does not show that there is none: "
         "the intervals say how large one could be."
     ]
@@ -166,7 +181,7 @@ def gaps_in_words(gaps: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame([row(gap) for gap in gaps.itertuples()])
 
 
-def settings_in_words(about: Mapping[str, Any]) -> str:
+def settings_in_words(about: Mapping[str, Any], codebook: Codebook) -> str:
     """``about`` is all that decides a cohort's results."""
     request, deciding = Request.from_json(about["request"]), about.get("deciding", {})
     said = [f"The people of the {about['part']} rows."] if about.get("part") else []
@@ -178,24 +193,29 @@ def settings_in_words(about: Mapping[str, Any]) -> str:
         said.append(f"The desired prediction is {within}.")
     elif request.desired is not None:
         said.append(f"The desired outcome is {request.desired!r}.")
-    said.append(request_in_words(request))
+    said.append(request_in_words(request, codebook))
+    if weights := about.get("policy", {}).get("weights"):
+        said.append(f"Shares and efforts are weighted by {codebook.label(weights)}.")
     if cases := " and ".join(about["checks"]):
         lead = "Only options count that also work" if about["hold"] else "Options are tried again"
         said.append(f"{lead} {cases}.")
     return " ".join(said)
 
 
-def request_in_words(request: Request) -> str:
-    said = [f"People may change {joined([_action_in_words(a) for a in request.actions])}."]
+def request_in_words(request: Request, codebook: Codebook) -> str:
+    actions = [_action_in_words(a, codebook.label(a.name)) for a in request.actions]
+    said = [f"People may change {joined(actions)}."]
     if request.max_changes is not None:
         said.append(f"An option changes at most {request.max_changes} of them.")
     said += [f"Rule: {rule}." for rule in request.rules]
-    if costs := [f"{name} {cost:g}" for name, cost in request.costs.items() if cost != 1]:
+    if costs := [
+        f"{codebook.label(name)} {cost:g}" for name, cost in request.costs.items() if cost != 1
+    ]:
         said.append(f"Relative costs: {joined(costs)}.")
     return " ".join(said)
 
 
-def _action_in_words(action: Action) -> str:
+def _action_in_words(action: Action, label: str) -> str:
     limits = {
         "only {}": None if action.direction == "both" else action.direction,
         "from {}": action.low,
@@ -206,10 +226,11 @@ def _action_in_words(action: Action) -> str:
         "with {} distances": action.distances and "stated",
     }
     stated = [words.format(value) for words, value in limits.items() if value is not None]
-    return f"{action.name} ({', '.join(stated)})" if stated else str(action.name)
+    return f"{label} ({', '.join(stated)})" if stated else label
 
 
-def _gap_in_words(gap: Any, groups: pd.DataFrame) -> str:
+def _gap_in_words(gap: Any, results: Results) -> str:
+    groups, by = results.groups, f"{in_sample(results, 'by')} {results.label(gap.attribute)}"
     highest, lowest = f'the group "{gap.highest}"', f'the group "{gap.lowest}"'
     if gap.measure == "effort_mean":
         both = (groups["attribute"] == gap.attribute) & groups["group"].isin(
@@ -217,13 +238,13 @@ def _gap_in_words(gap: Any, groups: pd.DataFrame) -> str:
         )
         caveat = upper_bounds(groups["least_unproved"][both].sum(), "of those in these two groups")
         return (
-            f"By {gap.attribute}, those with a way out need {gap.highest_value:.3g} effort on "
+            f"{by}, those with a way out need {gap.highest_value:.3g} effort on "
             f"average in {highest}, and {gap.lowest_value:.3g} in {lowest} (95% interval of the "
             f"gap: {gap.low:.3g} to {gap.high:.3g}). {caveat}"
         ).rstrip()
     have = "have a way out" if gap.measure == "way_out" else "are proved to have no way out"
     return (
-        f"By {gap.attribute}, {gap.highest_value:.1%} of the refused in {highest} {have}, against "
+        f"{by}, {gap.highest_value:.1%} of the refused in {highest} {have}, against "
         f"{gap.lowest_value:.1%} in {lowest} (95% interval of the gap: {100 * gap.low:.1f} to "
         f"{100 * gap.high:.1f} points)."
     )

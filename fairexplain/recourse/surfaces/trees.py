@@ -39,7 +39,7 @@ class Trees:
 
 def trees_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -> list[Trees]:
     if form not in _PREPARED:
-        _PREPARED[form] = _splits(form), _thresholds(form)
+        _PREPARED[form] = form.laid_out(Splits), _thresholds(form)
     (splits, thresholds), slots = _PREPARED[form], Slots(encoded.grid.axes)
     cells = cells_of(encoded, slots, thresholds, form.dtype)
     nodes, roots, shares = _frozen(splits, _features(form, encoded, cells))
@@ -74,12 +74,6 @@ def _frozen(splits: Splits, features: Features) -> tuple[np.ndarray, np.ndarray,
             return nodes[: roots[-1] + 1], roots, shares
         if (room := 4 * room) > _MOST_NODES:
             raise Opaque("too much of its trees depends on the actionable variables")
-
-
-def _splits(form: TreeSum) -> Splits:
-    kinds = {"threshold": float, "missing_goes_left": bool, "left_codes": bool}
-    fields = ((getattr(form, name), kinds.get(name, np.int64)) for name in Splits._fields)
-    return Splits(*(np.require(array, kind, ["C", "W"]) for array, kind in fields))
 
 
 def _thresholds(form: TreeSum) -> Thresholds:

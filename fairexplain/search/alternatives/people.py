@@ -48,7 +48,7 @@ def worst_off(sample: Sample) -> tuple[int, int, float]:
 
 def scores_of(sample: Sample) -> dict[str, float]:
     """Those that a champion has too: it is never asked about variants."""
-    auc, error = delong(placements(sample), sample.outcomes)
+    auc, error = delong(placements(sample), sample)
     usual = (m for m in METRICS.values() if m.per_candidate and m.applies_to(sample))
     return {
         "auc": auc,

@@ -1,0 +1,77 @@
+"""The report's section on recourse: from a population run, or else from a sample of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fairexplain.api.cohorts.cohort import KeptCohort, results_of
+from fairexplain.api.cohorts.explain_all import run_unkept
+from fairexplain.api.cohorts.of_record import current_cohort, run_settings
+from fairexplain.api.cohorts.plan import record_plan, sample_of
+from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.records.record import Record
+from fairexplain.errors import FairexplainError
+from fairexplain.present import cohort as present
+from fairexplain.present.blocks import Block
+from fairexplain.recourse.cohorts import wording
+from fairexplain.recourse.cohorts.results import Results
+from fairexplain.recourse.holding import accepts
+from fairexplain.workspace.faults import StorageError
+
+#: Without a finished run, the report draws enough people to explain about this many refusals.
+MOST_SAMPLED = 200
+_REMEDY = "Explain everyone on the Population page, or with `fairexplain population`."
+
+
+@dataclass(frozen=True, eq=False)
+class Recourse:
+    #: The results, or the reason that there are none.
+    found: Results | str
+    #: What was asked, of whom.
+    asked: str = ""
+    cohort: KeptCohort | None = None
+
+    @property
+    def results(self) -> Results | None:
+        return None if isinstance(self.found, str) else self.found
+
+    def blocks(self) -> Iterator[Block]:
+        if isinstance(self.found, str):
+            yield f"{self.found} {_REMEDY}"
+        else:
+            yield self.asked
+            yield from (b for section in present.sections(self.found) for b in section.blocks())
+
+
+def finished_cohort(record: Record) -> KeptCohort | None:
+    cohort = None if record.model is None else current_cohort(record)
+    return cohort if cohort and cohort.status == "finished" else None
+
+
+def recourse_of(record: Record) -> Recourse:
+    if record.model is None:
+        return Recourse("It needs a model that can be asked again.")
+    codebook = record.data.codebook
+    if (cohort := finished_cohort(record)) is not None:
+        asked = wording.settings_in_words(cohort.stored.about, codebook)
+        return Recourse(replace(results_of(cohort), codebook=codebook), asked, cohort)
+    try:
+        settings = run_settings(record)
+        whole = record_plan(record, settings)
+        refused = 1 - accepts(whole.question.adviser().explainer, whole.people).mean()
+        size = int(np.ceil(MOST_SAMPLED / max(refused, 0.01) / 10) * 10)
+        results = results_of(run_unkept(*sample_of(whole, size), Executor()))
+    except StorageError:
+        raise
+    except FairexplainError as error:
+        return Recourse(f"Recourse has not been examined. {error}")
+    asked = wording.settings_in_words({**settings, "checks": whole.question.checks.words}, codebook)
+    if record.settings.actionable == record.as_added().settings.actionable:
+        asked += " These are the dataset's usual variables and limits."
+    if len(whole.people) > size:
+        asked += f" This is a random sample of {size:,} of {len(whole.people):,} people. {_REMEDY}"
+        results = replace(results, sampled_from=len(whole.people))
+    return Recourse(results, asked)

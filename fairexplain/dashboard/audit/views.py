@@ -1,0 +1,115 @@
+"""The controls of an audit's tabs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.dashboard import state
+from fairexplain.dashboard.audit.people_view import pairs_view, people_view
+from fairexplain.dashboard.once import once
+from fairexplain.dashboard.render import render
+from fairexplain.dashboard.text import errors_as_messages
+from fairexplain.dashboard.widgets import bound, next_steps
+
+
+def views(record: api.Record, audit: api.Audit) -> dict[str, Callable[[], None]]:
+    return {
+        "Findings": partial(_findings, record),
+        "Individuals": partial(_individuals, record, audit),
+        "Soundness": partial(_baseline, record),
+        "Challenger": partial(_challenger, record, audit),
+    }
+
+
+def criteria_form(record: api.Record) -> None:
+    st.caption("The defaults are conventions. Set those of your own policy.")
+    grid = st.grid(4, min_column_width=210)
+    for name, each in api.CRITERIA.items():
+        stated = record.settings.criteria.get(name)
+        grid.cell().number_input(
+            f"{each.label}, at {'least' if each.is_least else 'most'}",
+            value=None,
+            step=0.01,
+            format="%g",
+            placeholder=f"{each.default:g}",
+            **state.entry(record, "criteria", name, stated),
+        )
+
+
+def _findings(record: api.Record) -> None:
+    with st.expander("Thresholds", icon=":material/tune:"):
+        criteria_form(record)
+
+
+def _individuals(record: api.Record, audit: api.Audit) -> None:
+    settings = record.settings
+    roles = (*settings.sensitive, settings.score, settings.decision, settings.weights)
+    st.multiselect(
+        "Columns by which two people are comparable",
+        [name for name in record.data.features if name not in roles or name in settings.legitimate],
+        format_func=record.data.codebook.label,
+        placeholder="Every input, under the fair distance",
+        wrap=True,
+        **state.checked_setting(record, "legitimate", list(settings.legitimate)),
+    )
+    pairs_view(audit, record.data.codebook.label)
+    people_view(audit)
+
+
+def _baseline(record: api.Record) -> None:
+    if record.study is not None:
+        return
+    stored = {key: name for key, name in fx.list_datasets().items() if key != record.id}
+    is_stated = record.settings.baseline is not None
+    options = {"own": "The copy that is kept"} if is_stated else {}
+
+    def write(key: str | None) -> None:
+        state.update(record, baseline=None if key is None else state.dataset(key))
+
+    st.selectbox(
+        "Earlier rows, for stability",
+        [*options, *stored],
+        None,
+        (options | stored).__getitem__,
+        placeholder="The model's own data" if record.holdout else "None",
+        help="Any table from Your data. A copy of it is kept with these settings.",
+        **bound(f"{record.owner}/baseline", "own" if is_stated else None, write),
+    )
+
+
+@errors_as_messages()
+def _challenger(record: api.Record, audit: api.Audit) -> None:
+    settings, choices = record.settings, api.challengers_of(record)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Challenger",
+            list(choices),
+            None,
+            choices.__getitem__,
+            placeholder="Another model, or a column",
+            **bound(
+                f"{record.owner}/challenger",
+                settings.challenger if settings.challenger in choices else None,
+                lambda key: api.update_record(record, challenger=key, challenger_threshold=None),
+            ),
+        )
+        st.number_input(
+            "Its cut-off",
+            value=None,
+            format="%g",
+            placeholder="Its own",
+            width=180,
+            **state.setting(record, "challenger_threshold"),
+        )
+    if settings.challenger is None:
+        next_steps({"pages/models.py": "Add a model", "pages/alternatives.py": "Search for one"})
+        return
+    rival = api.open_record(settings.challenger) if settings.challenger not in audit.frame else None
+    inputs = record.key(*api.AUDITING, "challenger", "challenger_threshold"), rival and rival.key()
+    if comparison := once(lambda: api.with_challenger(record, audit), inputs, doing="Comparing"):
+        render(comparison.sections()[0].blocks())

@@ -1,0 +1,61 @@
+"""A champion beside a challenger, on the same people: what changes, and for whom."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.fairness.evidence import Evidence, by_attribute
+from fairexplain.fairness.impact import impact_tests
+from fairexplain.fairness.paired import paired_differences
+from fairexplain.metrics import METRICS
+from fairexplain.metrics.metric import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    champion: Evidence
+    #: The champion's ``by_attribute``, with the challenger's decisions and scores.
+    challenger: Sample
+    names: tuple[str, str]
+    #: What the figures mislead without.
+    warnings: tuple[str, ...]
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        own = self.champion.by_attribute
+        table = paired_differences(own, self.challenger, self.champion.seed)
+        table.insert(0, "champion", [METRICS[name].compute(own) for name in table.index])
+        table.insert(1, "challenger", table["champion"] + table["difference"])
+        return table
+
+    @cached_property
+    def swaps(self) -> pd.DataFrame:
+        tables = {}
+        for name in self.champion.sensitive:
+            grouping = self.champion.groupings[name]
+            rows = [self.swaps_among(grouping.codes == k) for k in range(len(grouping.names))]
+            tables[name] = table = pd.DataFrame(rows)
+            table.insert(0, "group", grouping.names)
+            for side, sample in (
+                ("champion", self.champion.decided),
+                ("challenger", self.challenger),
+            ):
+                tests = impact_tests(grouping, sample)
+                table[[f"{side}_rate", f"{side}_ratio"]] = tests[["selection_rate", "impact_ratio"]]
+        return by_attribute(tables)
+
+    def swaps_among(self, people: np.ndarray) -> dict[str, float]:
+        """Swapped in are those whom only the challenger approves. The bad rates are of each set."""
+        sample, after = self.champion.decided, self.challenger.decisions
+        sets = {"in": people & after & ~sample.decisions, "out": people & ~after & sample.decisions}
+        counts = {f"swapped_{way}": int(each.sum()) for way, each in sets.items()}
+        rates = {
+            f"bad_rate_{way}": sample.mean(~sample.outcomes, each & sample.known)
+            for way, each in sets.items()
+            if sample.has("outcomes")
+        }
+        return {"people": int(people.sum()), **counts, **rates}

@@ -1,0 +1,159 @@
+"""Shapley values of one model: exact for a linear form or a sum of trees, and else estimated."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from fairexplain.datasets.schema import Level
+from fairexplain.models.attribution.permutations import steps_of, walked
+from fairexplain.models.base import Model
+from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.forms import Layers, TreeSum
+from fairexplain.models.structure.whole import Structure, structure_of
+
+BACKGROUND = 240
+#: The distinct columns on a tree's path, a set of which must fit one integer.
+MOST_ON_A_PATH = 62
+_LEAST_CHANCE = 1e-9
+#: Each link's additive scale, and what its score is multiplied by to be on it.
+_SCALES = {
+    "logit": ("log-odds", 1),
+    "half_logit": ("log-odds", 2),
+    "softmax": ("log-odds", 1),
+    "identity": ("probability", 1),
+    "sign": ("margin", 1),
+}
+
+
+def background_of(rows: pd.DataFrame) -> pd.DataFrame:
+    """The same draw of rows whatever a caller's seed."""
+    return rows.iloc[np.random.default_rng(0).permutation(len(rows))[:BACKGROUND]]
+
+
+@dataclass(frozen=True, eq=False)
+class Shapley:
+    """A person's values add up to their score, less the mean score of the background."""
+
+    model: Model
+    #: The decision that a higher score favors. ``None`` for a predicted number.
+    wanted: Level | None
+    columns: Sequence[str]
+    background: pd.DataFrame
+
+    @property
+    def is_exact(self) -> bool:
+        return self._structure is not None
+
+    @property
+    def cost(self) -> int:
+        """About how many nodes an exact value visits."""
+        structure = self._structure
+        if structure is None or not isinstance(structure.form, TreeSum):
+            return 1
+        return len(structure.form.feature) * len(self._versions(self.background[:1]))
+
+    @cached_property
+    def scale(self) -> str:
+        if self.wanted is None:
+            return "prediction"
+        if self._structure is not None:
+            return _SCALES[self._structure.link][0]
+        if not self.model.has_proba or self.model.classes_ is None:
+            return "decision"
+        chances = self._chances(self.background)
+        return "log-odds" if ((chances > 0) & (chances < 1)).all() else "probability"
+
+    def scores(self, rows: pd.DataFrame) -> np.ndarray:
+        """From the model's own answers, which do not show a margin."""
+        if self.scale == "prediction":
+            return self.model.predict(rows).astype(float)
+        if self.scale == "decision":
+            return pd.Series(self.model.predict(rows)).isin([self.wanted]).to_numpy(float)
+        chances = self._chances(rows).astype(float)
+        is_odds = self.scale == "log-odds"
+        return logit(chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)) if is_odds else chances
+
+    def exact(self, people: pd.DataFrame) -> np.ndarray:
+        """One row a person, and one value a column."""
+        assert self._structure is not None
+        form, outputs = self._structure.form, self._structure.outputs
+        places = {str(name): place for place, name in enumerate(self.columns)}
+        # An input from a column that is not read is the same for everyone, and so gets nothing.
+        sources = np.array([places.get(str(each.column), 0) for each in outputs])
+        values = np.zeros((len(people), len(self.columns)))
+        for (weight, x), (_, others) in zip(self._versions(people), self._encoded, strict=True):
+            if isinstance(form, TreeSum):
+                from fairexplain.models.attribution.tree_shap import tree_shap  # imports numba
+
+                found = tree_shap(form, self._direction, sources, x, others)
+                values[:, : found.shape[1]] += weight * found
+            else:
+                terms = (x - others.mean(axis=0, dtype=float)) * (form.weights[0] @ self._direction)
+                values += weight * terms @ (sources[:, None] == np.arange(len(self.columns)))
+        return values
+
+    def along(self, people: pd.DataFrame, walks: np.ndarray) -> np.ndarray:
+        """Estimates, each from the walk of that number: a background row, and an order of the
+        columns that is also taken in reverse. The same walk gives much the same error."""
+        count = len(self.columns)
+        orders = np.tile(np.arange(count), (walks.max() + 1, 1))
+        ranks = np.random.default_rng(0).permuted(orders, axis=1)[walks]
+        rows = people[list(self.columns)], self.background.iloc[walks % len(self.background)]
+        both = (steps_of(walked(self.scores, *rows, r), r) for r in (ranks, count - 1 - ranks))
+        return np.mean([*both], axis=0)
+
+    def _chances(self, rows: pd.DataFrame) -> np.ndarray:
+        assert self.model.classes_ is not None
+        return self.model.predict_proba(rows)[:, self.model.classes_.tolist().index(self.wanted)]
+
+    @cached_property
+    def _structure(self) -> Structure | None:
+        """If the score is one sum, of trees or of weighted inputs."""
+        try:
+            found = structure_of(self.model)
+            found.encode(self.background)
+        except Opaque:
+            return None
+        if isinstance(found.form, Layers) and len(found.form.weights) > 1:
+            return None
+        if (
+            isinstance(found.form, TreeSum)
+            and min(found.form.depth, len(self.columns)) > MOST_ON_A_PATH
+        ):
+            return None
+        if self.wanted is None:
+            return found if found.link == "identity" and not found.classes else None
+        is_binary = len(found.classes) == 2 and self.wanted in found.classes
+        return found if is_binary and found.link in _SCALES else None
+
+    @cached_property
+    def _direction(self) -> np.ndarray:
+        found = self._structure
+        assert found is not None
+        sign = -1 if found.classes and found.classes[0] == self.wanted else 1
+        return sign * _SCALES[found.link][1] * np.array([-1.0, 1.0][-found.form.outputs :])
+
+    @cached_property
+    def _encoded(self) -> list[tuple[float, np.ndarray]]:
+        return self._versions(self.background)
+
+    def _versions(self, rows: pd.DataFrame) -> list[tuple[float, np.ndarray]]:
+        """A blend's score is a weighted sum over versions of the rows, and so are its values."""
+        found = self._structure
+        assert found is not None
+        own = found.encode(rows)
+        if found.variants is None:
+            return [(1.0, own)]
+        varied = np.array([each.column in found.variants.columns for each in found.outputs])
+        affected = found.variants.affected(rows) if found.variants.swap else np.ones(len(own), bool)
+        versions = [(1 - found.blend, own)]
+        for weight, codes in zip(found.variants.weights, found.varied, strict=True):  # type: ignore[arg-type]
+            versions.append((found.blend * weight, x := own.copy()))
+            x[np.ix_(affected, varied)] = codes
+        return [(weight, x) for weight, x in versions if weight > 0]

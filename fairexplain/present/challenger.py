@@ -1,0 +1,68 @@
+"""A champion beside a challenger."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.fairness.challenger import Contest
+from fairexplain.metrics import METRICS
+from fairexplain.present.blocks import Block, Facts, Notes, Table
+from fairexplain.present.tables import labeled
+from fairexplain.present.terms import HEADINGS, Heading
+
+_HEADINGS = HEADINGS | {
+    "swapped_in": Heading("Swapped in", "", "Approved by the challenger alone."),
+    "swapped_out": Heading("Swapped out", "", "Approved by the champion alone."),
+    "bad_rate_in": Heading("Bad rate, in", ".1%"),
+    "bad_rate_out": Heading("Bad rate, out", ".1%"),
+    "champion_ratio": Heading("Champion's ratio", ".2f"),
+    "challenger_ratio": Heading("Challenger's ratio", ".2f"),
+}
+
+
+def differences_table(title: str, table: pd.DataFrame, names: tuple[str, str], note: str) -> Table:
+    """``table`` has each metric's two figures, and then their difference with its bounds."""
+    rows = []
+    for name, (before, after, *change) in zip(table.index, table.to_numpy(), strict=True):
+        metric = METRICS["selection_rate" if name == "approval_rate" else name]
+        plain = Heading("", metric.format)
+        signed = Heading("", f"+{metric.format}").with_interval(*change)
+        rows.append((metric.label, plain.text(before), plain.text(after), signed))
+    columns = ["Measure", *names, "Difference, with its 95% interval"]
+    return Table(title, pd.DataFrame(rows, columns=columns), table, note)
+
+
+def blocks(contest: Contest) -> Iterator[Block]:
+    evidence = contest.champion
+    yield Notes(contest.warnings, warnings=True)
+    yield Facts(dict(zip(("Champion", "Challenger"), contest.names, strict=True)))
+    whole = contest.swaps_among(np.ones(len(evidence.frame), dtype=bool))
+    said = (
+        f"Of {whole['people']:,} people, the challenger approves {whole['swapped_in']:,} whom the "
+        f"champion refuses, and refuses {whole['swapped_out']:,} whom it approves."
+    )
+    rates = [whole.get(f"bad_rate_{way}", np.nan) for way in ("in", "out")]
+    bad = " Of the first {:.1%} had a bad outcome, and of the second {:.1%}.".format(*rates)
+    yield said if np.isnan(rates).any() else said + bad
+    note = (
+        "The intervals are paired: both decide about the same people. At another approval rate, a "
+        "ratio differs for that reason alone."
+    )
+    yield differences_table(
+        "Champion and challenger", contest.differences, ("Champion", "Challenger"), note
+    )
+    shown = labeled(contest.swaps, evidence.label).drop(
+        columns=["champion_rate", "challenger_rate"]
+    )
+    note = "A bad rate is the share of those swapped who did not have the favorable outcome."
+    yield Table(
+        "Swaps by group",
+        shown,
+        contest.swaps,
+        note * ("bad_rate_in" in shown),
+        headings=_HEADINGS,
+        blank="-",
+    )

@@ -1,0 +1,75 @@
+"""Curves and bars as blocks: drawn by Plotly on a page, and laid out here for paper."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fairexplain.plots.labels import clipped
+from fairexplain.plots.series import Axis, Bars, Curves, bars_chart, curves_chart
+from fairexplain.plots.style import PALETTE
+from fairexplain.present.blocks import Chart
+
+_DASHES = ("", "7 3", "2 3", "9 3 2 3", "4 4", "12 4", "1 5")
+
+
+def curves(title: str, shown: Curves, note: str = "") -> Chart:
+    corners = [0, 1] if shown.has_diagonal else []
+    xs, ys = (
+        np.concatenate([corners, *(each[k] for each in shown.curves.values())]) for k in (0, 1)
+    )
+    (across, x), (up, y) = _laid_out(xs, shown.x), _laid_out(ys, shown.y)
+    lines = [
+        {
+            "name": clipped(name, 34),
+            "color": PALETTE[place % len(PALETTE)],
+            "dashes": _DASHES[place % len(_DASHES)],
+            "points": [(across(a), up(b)) for a, b in zip(*points, strict=True) if b == b],
+        }
+        for place, (name, points) in enumerate(shown.curves.items())
+    ]
+    static = {"lines": lines, "x": x, "y": y, "diagonal": [(across(c), up(c)) for c in corners]}
+    alt = f"{shown.y.label} against {shown.x.label}"
+    return Chart(title, partial(curves_chart, shown), alt, note, static=("curves", static))
+
+
+def bars(title: str, shown: Bars, note: str = "") -> Chart:
+    spans = shown.intervals or [(min(value, 0), max(value, 0)) for value in shown.values]
+    across, x = _laid_out([*shown.values, *np.ravel(spans)], shown.axis)
+    rows = [
+        (clipped(name, 44), across(value), *(across(end if end == end else value) for end in span))
+        for name, value, span in zip(shown.names, shown.values, spans, strict=True)
+    ]
+    static = {"rows": rows, "x": x, "has_intervals": bool(shown.intervals)}
+    return Chart(title, partial(bars_chart, shown), shown.axis.label, note, static=("bars", static))
+
+
+def _laid_out(
+    values: Iterable[float], axis: Axis
+) -> tuple[Callable[[float], float], dict[str, Any]]:
+    """How to place a value from 0 to 1, and the axis with its ticks at round numbers."""
+    known = [each for each in (*values, *axis.marks.values()) if np.isfinite(each)] or [0]
+    span = (max(known) - min(known)) or abs(known[0]) or 1
+    low, high = min(known) - span / 20, max(known) + span / 20
+
+    def place(value: float) -> float:
+        return round(float((value - low) / (high - low)), 4)
+
+    steps = 10 ** np.floor(np.log10(span / 6)) * np.array([1, 2, 5, 10])
+    step = steps[span <= 7 * steps][0]
+    rounds = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
+    words = (f"{100 * t:.4g}%" if axis.format.endswith("%") else f"{t:,.10g}" for t in rounds)
+    ticks = (
+        enumerate(clipped(n, 14) for n in axis.levels)
+        if axis.levels
+        else zip(rounds, words, strict=True)
+    )
+    return place, {
+        "label": axis.label,
+        "ticks": [(place(value), text) for value, text in ticks],
+        "marks": [(place(value), name) for name, value in axis.marks.items()],
+        "has_levels": bool(axis.levels),
+    }

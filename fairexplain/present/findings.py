@@ -1,0 +1,50 @@
+"""Findings as a block."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.fairness import checks
+from fairexplain.fairness.criteria import CRITERIA
+from fairexplain.fairness.findings import STATUSES
+from fairexplain.present.blocks import Verdict, Verdicts
+from fairexplain.present.terms import Heading
+from fairexplain.recourse.cohorts import checks as recourse
+from fairexplain.recourse.sentences import joined
+
+#: Every kind of finding, by its name.
+FINDINGS = {check.name: check.title for check in checks.CHECKS} | {
+    check.name: check.title for check in recourse.CHECKS
+}
+
+
+def verdicts(
+    table: pd.DataFrame, level: float, comments: Mapping[str, str] | None = None
+) -> Verdicts:
+    table = table.assign(comment=[(comments or {}).get(name, "") for name in table["finding"]])
+    note = (
+        "A finding is flagged where its figure misses the threshold and is beyond chance too, at "
+        f"a level of {100 * level:g}% for each finding. A pass shows no more than that figure, and "
+        "none of them is a verdict of law."
+    )
+    return Verdicts([_verdict(row) for row in table.itertuples()], table, note)
+
+
+def tally(table: pd.DataFrame) -> str:
+    counts = table["status"].value_counts()
+    said = [f"{counts[status]} {status}" for status in STATUSES if status in counts]
+    return f"Of {len(table)} findings: {joined(said)}."
+
+
+def _verdict(row: Any) -> Verdict:
+    criterion = CRITERIA[row.criterion]
+    heading = Heading("", criterion.format, is_p_value=row.criterion == "significance")
+    figure = "" if math.isnan(row.figure) else heading.text(row.figure)
+    bound = f"{100 * row.threshold:g}%" if criterion.format.endswith("%") else f"{row.threshold:g}"
+    sign = "at least" if criterion.is_least else "at most"
+    words = row.status.capitalize(), row.title, row.words
+    return Verdict(*words, figure, f"{sign} {bound}", row.table, row.comment)
