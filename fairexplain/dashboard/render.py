@@ -98,6 +98,8 @@ def table_view(table: blocks.Table, **options: Any) -> Any:
 
 def show_table(table: blocks.Table, **options: Any) -> Any:
     frame = (table.shown if table.wide is None else table.wide).copy(deep=False)
+    for name in (name for name in frame if table.heading(name).is_p_value):
+        frame[name] = frame[name].map(table.heading(name).text, na_action="ignore")
     config = {str(name): _column(table, name, values) for name, values in frame.items()}
     for name in frame.select_dtypes("number"):
         # Streamlit's own percentages are ragged, or else cut, not rounded.

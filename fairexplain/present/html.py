@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 _MOST_NOTEBOOK_ROWS = 15
-_MOST_ROWS_IN_THE_TEXT = 16
+_MOST_ROWS_IN_THE_TEXT = 15
 
 
 def document(title: str, subtitle: str, sections: Iterable[Section]) -> str:

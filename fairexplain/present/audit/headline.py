@@ -63,7 +63,7 @@ def _pairs(evidence: Evidence, rates: pd.DataFrame | None) -> dict[str, KeyFigur
 def in_a_sentence(evidence: Evidence) -> str:
     """The leading figures, with shares to one decimal."""
     said = []
-    for name in [name for name in _figures(evidence) if name in METRICS][:6]:
+    for name in [name for name in _figures(evidence) if name in METRICS][:4]:
         metric = METRICS[name]
         heading = Heading("", metric.format.replace("2%", "1%"))
         said.append(f"{metric.noun} {heading.with_interval(*summary(evidence).loc[name])}")
