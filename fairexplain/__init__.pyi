@@ -6,9 +6,12 @@ from .api.cohorts.cohort import open_cohort as open_cohort
 from .api.cohorts.comparison import compare_cohorts as compare_cohorts
 from .api.cohorts.explain_all import explain_all as explain_all
 from .api.data import list_datasets as list_datasets
+from .api.letters.everyone import letters as letters
+from .api.letters.letter import letter as letter
 from .api.options.explain import explain as explain
 from .api.options.panel import explain_panel as explain_panel
 from .api.options.panel import make_panel as make_panel
+from .api.options.reasons import reason_codes as reason_codes
 from .api.options.reasons import reasons as reasons
 from .api.records.adding import add_model as add_model
 from .api.records.saved import list_models as list_models

@@ -4,6 +4,7 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.codebook_form import meanings_form
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions
 from fairexplain.dashboard.options.answer_view import options_view, reasons_view
@@ -24,6 +25,7 @@ record_line(record)
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
 desired = actions_form(record)
 method_form(record)
+meanings_form(record)
 with top:
     models = {"Decision": record.require_model()}
     decided = once(
@@ -39,7 +41,7 @@ with errors_as_messages():
         hold_switch(record)
         options_view(record, person)
 with errors_as_messages():
-    reasons_view(record, person, desired)
+    reasons_view(record, person)
 
 next_steps(
     {

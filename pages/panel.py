@@ -5,6 +5,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.codebook_form import meanings_form
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions
 from fairexplain.dashboard.options.consensus_view import consensus_view
@@ -26,6 +27,7 @@ with errors_as_messages():
 st.subheader("What they say to one person", anchor=False)
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
 desired = actions_form(record)
+meanings_form(record)
 # With a model, its own people, so that the person carries over from the other pages.
 people = panel.people if record.model is None else record.people
 with top:
@@ -34,17 +36,17 @@ with top:
         (key, record.key(), desired),
         doing="Asking the panel about everyone",
     )
-    person = person_view(record, decided)
+    person = person_view(record, decided).values(record.data)
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     seconds_input(record)
-    if not st.toggle("Set aside the models that get the recorded outcome wrong", True):
-        person = {name: value for name, value in person.items() if name != record.data.target}
+    sets_aside = st.toggle("Set aside the models that get the recorded outcome wrong", True)
 
 with errors_as_messages():
     if has_actions(record):
         names = ("actionable", "rules", "max_changes", "seconds", "seed", "max_options")
         options = {"desired": desired, **{name: getattr(record.settings, name) for name in names}}
-        question = key, person, options
+        options["set_aside"] = sets_aside and record.data.target in person
+        question = key, record.key(), person, options
         consensus = once(
             lambda: fx.explain_panel(panel, person, **options), question, doing="Asking each model"
         )

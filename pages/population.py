@@ -8,6 +8,7 @@ import streamlit as st
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.jobs import live_status
+from fairexplain.dashboard.letters import everyone_view
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.population.comparison_view import comparison_view
 from fairexplain.dashboard.population.people_view import people_view
@@ -31,6 +32,7 @@ record_line(record)
 cohorts = api.cohorts_of(record)
 with st.expander("New run", icon=":material/add:") if cohorts else st.container():
     cohort_form(record)
+letters = st.container()
 
 if cohorts:
     cohort = picked(record, cohorts)
@@ -53,4 +55,6 @@ if cohorts:
         if progress.status == "finished":
             with errors_as_messages():
                 report_button(record, cohort)
+with letters:
+    everyone_view(record, shown)
 runs_view(shown)

@@ -8,7 +8,7 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.audit.views import criteria_form
-from fairexplain.dashboard.codebook_form import labels_form
+from fairexplain.dashboard.codebook_form import codebook_form
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.report_form import about_form, comments_form
 from fairexplain.dashboard.widgets import empty_page, heading, next_steps, record_line
@@ -68,7 +68,7 @@ with st.spinner("Writing the report", show_time=True):
     )
 offer(html, record.title)
 shown, commented, judged, named = st.tabs(
-    ["Preview", "Comments", "Thresholds", "Labels"], key="tab"
+    ["Preview", "Comments", "Thresholds", "Labels"], key="tab", on_change="rerun"
 )
 with shown:
     preview(html)
@@ -76,5 +76,6 @@ with commented:
     comments_form(record, api.findings_of(record, audit, recourse))
 with judged:
     criteria_form(record)
-with named:
-    labels_form(record.owner, record.data, partial(state.update, record))
+if named.open:
+    with named:
+        codebook_form(record.owner, record.data, partial(state.update, record))

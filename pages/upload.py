@@ -3,6 +3,7 @@
 import streamlit as st
 
 from fairexplain import api
+from fairexplain.dashboard.codebook_form import TITLE, codebook_form
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.own.review_view import (
     columns_table,
@@ -44,3 +45,6 @@ with errors_as_messages():  # the form below must stay, since it may be what men
     next_buttons(draft, reviewed.data)
     columns_table(reviewed)
 kind_form(draft, whole)
+st.subheader(TITLE, anchor=False)
+with errors_as_messages():
+    codebook_form(f"draft/{draft.name}", draft.described(), draft.describe, in_review=True)

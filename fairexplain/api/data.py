@@ -58,11 +58,11 @@ def workspace_warnings() -> list[str]:
 
 
 def band_notes(data: Dataset, sensitive: Sequence[str]) -> list[str]:
-    return groups.band_notes(groups.group_labels(data.frame, sensitive))
+    return groups.band_notes(groups.group_labels(data.collapsed.frame, sensitive))
 
 
 def outcome_rates(data: Dataset, sensitive: Sequence[str]) -> pd.DataFrame:
-    return groups.outcome_rates(data.frame, sensitive, Outcome.of(data).truth(data.frame))
+    return groups.outcome_rates(data.collapsed.frame, sensitive, Outcome.of(data).truth(data.frame))
 
 
 def decision_columns(data: Dataset) -> list[str]:

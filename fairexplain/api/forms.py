@@ -19,6 +19,9 @@ from fairexplain.datasets.schema import Level as Level
 from fairexplain.datasets.schema import describe as describe
 from fairexplain.datasets.schema import kind_of as kind_of
 from fairexplain.datasets.schema import levels_in as levels_in
+from fairexplain.datasets.special import codes_in as codes_in
+from fairexplain.datasets.special import without_codes as without_codes
+from fairexplain.datasets.suggestions import suggestions as suggestions
 from fairexplain.fairness.criteria import CRITERIA as CRITERIA
 from fairexplain.fairness.proxies import suggest_proxies as suggest_proxies
 from fairexplain.jit import announce_compiling_with as announce_compiling_with

@@ -40,5 +40,6 @@ def describe(
     bands = api.band_notes(dataset, dataset.sensitive)
     remarks = [f"Note: {note}" for note in (*dataset.notes, *bands)]
     remarks += [f"Check {flag}" for flag in fx.check_data(dataset)]
+    remarks += [f"For the review's `{s.setting}`: {s.words}" for s in api.suggestions(dataset)]
     if remarks:
         typer.echo("\n".join(["", *remarks]))

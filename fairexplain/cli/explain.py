@@ -73,7 +73,9 @@ def explain(
         rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
         record = records.of_files(rows, model, trusted, favorable_decision, threshold)
         common.tell(api.warnings_of(record))
-    person = _person(record, row, value or [])
+    if row is None and not value:
+        raise FairexplainError("Name the person with --row, or give each value with --value.")
+    person = records.person_in(record, row, value).values(record.data)
     if sensitive:
         require_known(sensitive, record.data.frame.columns, "sensitive column")
         record = record.changed(sensitive=[*record.settings.sensitive, *sensitive])
@@ -94,7 +96,7 @@ def explain(
         seed=seed,
     )
     answer = fx.explain(record, person) if record.model else _by_panel(record, person)
-    _print(answer, show, record.request)
+    _print(answer, show, record)
     common.write_csv(csv, answer.ranking().whole_rows())
 
 
@@ -106,24 +108,14 @@ def _by_panel(record: api.Record, person: dict[str, Any]) -> api.Answer:
     return fx.explain(models, person, data=record.data, **asked)
 
 
-def _person(record: api.Record, row: int | None, pairs: list[str]) -> dict[str, Any]:
-    if row is None and not pairs:
-        raise FairexplainError("Name the person with --row, or give each value with --value.")
-    person = {} if row is None else {n: v.iloc[0] for n, v in api.row_of(record, row).items()}
-    for name, value in common.assignments(pairs):
-        require_known([name], record.people.columns, "column in --value")
-        person[name] = value or None
-    return person
-
-
-def _print(answer: api.Answer, count: int, request: api.Request) -> None:
+def _print(answer: api.Answer, count: int, record: api.Record) -> None:
     from fairexplain.present.answer import least_effort
     from fairexplain.present.blocks import Points
 
     typer.echo(f"Status: {answer.status}, options: {len(answer.rows):,}")
-    options = answer.diverse(count, request.costs, request.total)
-    common.show([answer.reason, Points([answer.sentence(option) for option in options])])
-    common.show(least_effort(answer.ranking()))
+    options = answer.diverse(count, record.settings.costs, record.settings.total)
+    common.show([answer.reason, Points([answer.advice(option) for option in options])])
+    common.show(least_effort(answer.ranking(total=record.settings.total)))
     if answer.status in ("impossible", "not_found"):
         common.show(answer.diagnosis(count))
     common.tell(answer.notes)

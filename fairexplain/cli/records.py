@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from typer import Argument, Option
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.cli import common
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, require_known
 
 Study = Annotated[str | None, Option(metavar="ID", help="Use a study's candidate.")]
 Candidate = Annotated[int | None, Option(help="Default: the chosen one, or the knee.")]
@@ -109,3 +110,20 @@ def overridden(record: api.Record, **flags: Any) -> api.Record:
 
 def desired_in(label: str | None, at_least: float | None, at_most: float | None) -> Any:
     return label if at_least is None and at_most is None else (at_least, at_most)
+
+
+def person_in(record: api.Record, row: object, pairs: list[str] | None) -> api.Person:
+    """A row or, with none, someone typed in. ``pairs`` are the values of ``--value``."""
+    original = {} if row is None else {n: v.iloc[0] for n, v in api.row_of(record, row).items()}
+    edits: dict[str, Any] = {}
+    for name, text in common.assignments(pairs or ()):
+        require_known([name], [*record.people, *record.dataset.frame], "column in --value")
+        edits[name] = text or None
+        if text and name in record.people and api.kind_of(record.people[name]) == "numeric":
+            with suppress(ValueError):  # the verb names what is no number
+                edits[name] = int(text) if text.lstrip("-").isdecimal() else float(text)
+    if row is not None:
+        require_known(edits, record.people.columns, "column in --value")
+    person = api.Person("", None if row is None else str(row), original, edits)
+    common.tell(person.warnings(record.data))
+    return person

@@ -24,13 +24,13 @@ def report(
         Option(metavar="REASON", help="Choose the candidate first: a recorded look at the test."),
     ] = None,
     person: Annotated[
-        str | None, Option(metavar="ROW", help="Write this person's page to hand over instead.")
+        str | None, Option(metavar="ROW", help="Write this person's letter instead.")
     ] = None,
     actionable: records.Actionable = None,
     desired: records.Desired = None,
     must_hold: records.MustHold = False,
 ) -> None:
-    """Write the report on a saved model or a study's candidate, or one person's page.
+    """Write the report on a saved model or a study's candidate, or one person's letter.
 
     Both use the settings on record, or those of the last `population` command.
     """

@@ -29,12 +29,17 @@ def update(
     comment: Annotated[
         list[str] | None, Option(metavar="FINDING=TEXT", help="A comment on a finding. Repeats.")
     ] = None,
+    lender: Annotated[str | None, Option(help="For letters: the sender's name.")] = None,
+    contact: Annotated[str | None, Option(help="How a person reaches the sender.")] = None,
+    closing: Annotated[str | None, Option(help="A letter's last words.")] = None,
+    refusal: Annotated[str | None, Option(help="A refusal, in the sender's words.")] = None,
+    approval: Annotated[str | None, Option(help="An approval, in the sender's words.")] = None,
     review: Annotated[Path | None, Option(help="Take its codebook, such as the labels.")] = None,
     reset: Annotated[
         list[str] | None, Option(metavar="SETTING", help="One to take back. Repeats.")
     ] = None,
 ) -> None:
-    """Keep settings with a saved model, for its audit, its report and the dashboard.
+    """Keep settings with a saved model, for its audit, its report, its letters and the dashboard.
 
     A flag of the form NAME=VALUE adds to the entries that are kept. With no flag, list them.
     """
@@ -53,6 +58,11 @@ def update(
         "challenger_threshold": challenger_threshold,
         "purpose": purpose,
         "owner": owner,
+        "lender": lender,
+        "contact": contact,
+        "closing": closing,
+        "refusal": refusal,
+        "approval": approval,
         **{name: getattr(saved.settings, name) | new for name, new in entries.items() if new},
         **api.as_review(review).entries,
     }

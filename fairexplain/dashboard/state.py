@@ -59,7 +59,7 @@ def select_study(study: fx.Study) -> None:
 
 @st.cache_resource(max_entries=8, show_spinner="Reading the data")
 def dataset(key: str) -> fx.Dataset:
-    return api.open_dataset(key)
+    return api.open_dataset(key).collapsed
 
 
 def study() -> fx.Study:

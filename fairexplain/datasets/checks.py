@@ -43,7 +43,7 @@ class Flag:
 
 def check_data(data: Dataset | pd.DataFrame) -> list[Flag]:
     """Identifiers, free text, dates, constants, leaks, missing targets and small groups."""
-    data = data if isinstance(data, Dataset) else from_frame(frame_of(data))
+    data = data.collapsed if isinstance(data, Dataset) else from_frame(frame_of(data))
     frame = data.frame
     found = [flag for name in data.features if (flag := _column_flag(frame[name]))]
     return [*found, *_target_flags(data), *_small_groups(data)]

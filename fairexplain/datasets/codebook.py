@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from fairexplain.datasets.schema import plain
+from fairexplain.datasets.one_hot import OneHot
+from fairexplain.datasets.schema import Level, plain
 
 
 def spelling(level: Any) -> str:
@@ -15,8 +17,35 @@ def spelling(level: Any) -> str:
     return str(int(level) if isinstance(level, float) and level.is_integer() else level)
 
 
+def _listed(given: Any) -> Any:
+    """One name or code alone will do for a list of them."""
+    return [plain(given)] if isinstance(plain(given), Level) else given
+
+
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 _Spelled = Annotated[str, BeforeValidator(spelling)]
+_Names = Annotated[tuple[_Spelled, ...], BeforeValidator(_listed)]
+_Level = Annotated[Level, BeforeValidator(plain)]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Reason(_Entry):
+    """The text of one reason code, and the variables whose contributions it sums."""
+
+    text: _Words
+    columns: Annotated[_Names, Field(min_length=1)]
+
+
+class Limits(_Entry):
+    """Fields of the ``Action`` that a variable gets when only its name is given."""
+
+    low: _Level | None = None
+    high: _Level | None = None
+    direction: Literal["both", "up", "down"] = "both"
+    multiple: Annotated[float, Field(gt=0)] | None = None
 
 
 class Codebook(BaseModel):
@@ -27,13 +56,36 @@ class Codebook(BaseModel):
     labels: dict[_Spelled, _Words] = {}
     #: By column, and then by level.
     level_labels: dict[_Spelled, dict[_Spelled, _Words]] = {}
+    units: dict[_Spelled, _Words] = {}
+    #: Values that are codes, such as -9 for "no record", and not quantities.
+    special: dict[_Spelled, Annotated[tuple[_Level, ...], BeforeValidator(_listed)]] = {}
+    #: Each variable that is spread over columns of 0 and 1, with those columns.
+    one_hot: dict[_Spelled, _Names] = {}
+    #: Each column that is computed from others, with its formula.
+    derived: dict[_Spelled, _Words] = {}
+    #: By code.
+    reasons: dict[Annotated[_Words, BeforeValidator(spelling)], Reason] = {}
+    limits: dict[_Spelled, Limits] = {}
+    #: The variables that no person can change, which a diagnosis never proposes.
+    immutable: _Names = ()
 
     def label(self, column: Any) -> str:
         return self.labels.get(str(column), str(column))
 
+    def spoken(self, column: Any) -> str:
+        """The label, or else the name as words, for a reader who has never seen the table."""
+        return self.labels.get(str(column)) or re.sub(r"[_\s]+", " ", str(column)).strip()
+
     def level(self, column: Any, level: Any) -> Any:
-        """The level's label, or else the level itself."""
-        return self.level_labels.get(str(column), {}).get(spelling(level), level)
+        """The level's label, or else the level itself. A one-hot level may take its column's."""
+        labels = self.level_labels.get(str(column), {})
+        if (dummies := self.one_hot.get(column)) is not None:
+            pairs = zip(OneHot(column, dummies).levels, dummies, strict=True)
+            labels = {each: self.labels[n] for each, n in pairs if n in self.labels} | labels
+        return labels.get(spelling(level), level)
+
+    def is_special(self, column: Any, value: Any) -> bool:
+        return spelling(value) in map(spelling, self.special.get(str(column), ()))
 
     @property
     def entries(self) -> dict[str, Any]:

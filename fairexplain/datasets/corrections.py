@@ -11,6 +11,7 @@ import pandas as pd
 
 from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.review import CELL_SETTINGS, Review
 from fairexplain.datasets.schema import Kind, Level, find_level, kind_of, levels_in, plain
@@ -26,20 +27,19 @@ DROPPED_MISSING = re.compile(r"Dropped ([\d,]+ rows?) with (?:missing values|gap
 def correct(data: Dataset, review: Review) -> Dataset:
     """``data`` as the review describes it. What the review leaves open stays as it is."""
     data = replace(data, _review={**data._review, **_shared_settings(review)})
-    data = _with_roles(_without_columns(data, review), review)
-    data = with_codebook(_with_kinds(data, review), _entries(review))
+    entries = codebook_entries(review)
+    data = _with_roles(_without_columns(with_codebook(data, entries), review), review)
+    require_fitting(data := _with_kinds(data, review), entries)
     data = _with_favorable(_with_known_outcomes(data, review), review)
     return with_missing_handled(data, review, like=data)
 
 
 def with_codebook(data: Dataset, entries: Mapping[str, Any]) -> Dataset:
-    """With these entries, once they are checked, in place of its own."""
-    columns, stated = [*map(str, data.frame.columns)], Codebook(**entries)
-    require_known([*stated.labels, *stated.level_labels], columns, "column to label")
-    for name, labels in stated.level_labels.items():
-        if len(set(labels.values())) < len(labels):
-            raise FairexplainError(f"Two levels of {name!r} have one label. Give each its own.")
-    return replace(data, _codebook={**data._codebook, **entries})
+    """With these entries in place of its own."""
+    if not entries:
+        return data
+    data, units = data.expanded, {**data.units, **entries.get("units", {})}
+    return replace(data, units=units, _codebook={**data._codebook, **entries})
 
 
 def with_missing_handled(data: Dataset, review: Review, *, like: Dataset) -> Dataset:
@@ -47,7 +47,7 @@ def with_missing_handled(data: Dataset, review: Review, *, like: Dataset) -> Dat
     features = [name for name in like.features if name in data.frame]
     if review.gaps == "drop":
         return _without_rows(data, data.frame[features].isna().any(axis=1), "with missing values")
-    fillable = [name for name in features if name not in like.sensitive]
+    fillable = [name for name in features if name not in like.sets.columns(like.sensitive)]
     return _filled(data, like.frame[fillable]) if review.gaps == "fill" else data
 
 
@@ -90,13 +90,16 @@ def _shared_settings(review: Review) -> dict[str, Any]:
     return review.model_dump(mode="json", include=shared, exclude_defaults=True)
 
 
-def _entries(review: Review) -> dict[str, Any]:
+def codebook_entries(review: Review) -> dict[str, Any]:
     """Those of the review's codebook, without the columns that it drops."""
     stated = review.model_dump(mode="json", include={*Codebook.model_fields}, exclude_defaults=True)
-    return {
-        setting: {name: entry for name, entry in entries.items() if name not in review.drop}
-        for setting, entries in stated.items()
-    }
+
+    def kept(entries: Any) -> Any:
+        if isinstance(entries, dict):
+            return {name: entry for name, entry in entries.items() if name not in review.drop}
+        return [name for name in entries if name not in review.drop]
+
+    return {setting: kept(entries) for setting, entries in stated.items()}
 
 
 def _noted(data: Dataset, frame: pd.DataFrame, note: str) -> Dataset:
@@ -129,8 +132,10 @@ def _with_roles(data: Dataset, review: Review) -> Dataset:
     def chosen(names: Sequence[str] | None, usual: Sequence[str], role: str) -> tuple[str, ...]:
         if data.target in (names or ()):
             raise FairexplainError(f"The target {data.target!r} cannot also be {role}.")
-        require_known(names or (), data.features, f"{role} column")
-        return tuple(n for n in (usual if names is None else names) if n in data.features)
+        variables = data.sets.variables(data.features)
+        wanted = data.sets.variables(usual if names is None else names)
+        require_known(() if names is None else wanted, variables, f"{role} column")
+        return tuple(name for name in wanted if name in variables)
 
     return replace(
         data,

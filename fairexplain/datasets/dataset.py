@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import dtypes_of
 from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.one_hot import OneHotSets
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known
 
@@ -40,10 +43,37 @@ class Dataset:
     _review: Mapping[str, Any] = field(default_factory=dict, repr=False)
     #: The entries of its codebook, as plain values.
     _codebook: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    #: If ``frame`` is collapsed, the table's own columns with their dtypes.
+    _dtypes: Mapping[Any, Any] | None = field(default=None, repr=False)
+
+    @cached_property
+    def codebook(self) -> Codebook:
+        return Codebook(**self._codebook).model_copy(update={"units": dict(self.units)})
+
+    @cached_property
+    def sets(self) -> OneHotSets:
+        if not (one_hot := self._codebook.get("one_hot")):
+            return OneHotSets()
+        own = self._dtypes or dict(zip(self.frame.columns, dtypes_of(self.frame), strict=True))
+        return OneHotSets.of(one_hot, own)
 
     @property
-    def codebook(self) -> Codebook:
-        return Codebook(**self._codebook)
+    def collapsed(self) -> Dataset:
+        """As the engines take it, with one nominal column for each one-hot set."""
+        sets = self.sets
+        if (frame := sets.collapsed(self.frame)) is self.frame:
+            return self
+        roles: Any = {
+            n: tuple(sets.variables(getattr(self, n))) for n in ("sensitive", "actionable")
+        }
+        return replace(self, frame=frame, _dtypes=sets.dtypes, **roles)
+
+    @property
+    def expanded(self) -> Dataset:
+        """With the table's own columns, as users get it and as it is stored."""
+        if self._dtypes is None:
+            return self
+        return replace(self, frame=self.sets.expanded(self.frame), _dtypes=None)
 
     @property
     def features(self) -> list[str]:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
 
 from fairexplain.datasets.checks import Flag, check_data
-from fairexplain.datasets.corrections import correct
+from fairexplain.datasets.codebook_checks import require_fitting
+from fairexplain.datasets.corrections import codebook_entries, correct, with_codebook
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.loading import typed
 from fairexplain.datasets.missing_marks import mask_missing
@@ -66,6 +67,22 @@ class Draft:
         if _LAYOUT & settings.keys():  # the columns may be others now
             reading = self.review.model_dump(include={*_LAYOUT, *CELL_SETTINGS})
             self.start_over(Review(**reading), suggest=True)
+
+    def describe(self, **entries: Any) -> None:
+        """Change settings of the codebook, unless they do not fit the table."""
+        stated = self.review.changed(**entries)
+        require_fitting(
+            with_codebook(self.described(), {n: stated.entries[n] for n in entries}), entries
+        )
+        self.review = stated
+
+    def described(self) -> Dataset:
+        """The kept columns under the review's codebook, which is not checked here."""
+        data, review = self.whole(), self.review
+        frame = data.frame.drop(columns=list(review.drop), errors="ignore")
+        target, sensitive = review.target or data.target, review.sensitive or ()
+        kept = replace(data, frame=frame, target=target, sensitive=sensitive)
+        return with_codebook(kept, codebook_entries(review))
 
     def start_over(self, review: Review, *, suggest: bool = False) -> None:
         self.review, self._wants_suggestions = review, suggest

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,12 @@ _ADULT_BINS = {
     "hours-per-week": (20, 35, 45, 60),
 }
 _YEARS = ("< 1 yr", "1 <= ... < 4 yrs", "4 <= ... < 7 yrs", ">= 7 yrs")
+#: The card data's monthly columns: what each holds, and how a card holder can move it.
+_MONTHLY: dict[str, tuple[str, dict[str, Any]]] = {
+    "delay": ("payment delay", {"direction": "down", "low": 0}),
+    "bill": ("balance", {"direction": "down", "low": 0, "multiple": 100}),
+    "paid": ("payment", {"direction": "up", "high": 50_000, "multiple": 100}),
+}
 
 
 def _read(file: str, **orders: Sequence[str]) -> pd.DataFrame:
@@ -136,25 +143,44 @@ def _loans() -> Dataset:
 def _cards() -> Dataset:
     frame = _read("cards.csv.gz")
     amounts = [name for name in frame if name == "limit" or name.startswith(("bill", "paid"))]
-    months = ["last month's", *(f"{count} months ago" for count in range(2, 7))]
-    labels = {"limit": "credit limit", "marital_status": "marital status"}
-    for prefix, what in (("delay", "payment delay"), ("bill", "balance"), ("paid", "payment")):
-        labels[f"{prefix}_1"] = f"{months[0]} {what}"
-        labels |= {f"{prefix}_{k}": f"{what} {when}" for k, when in enumerate(months[1:], 2)}
+    history = {kind: [f"{kind}_{month}" for month in range(1, 7)] for kind in _MONTHLY}
+    labels = {"limit": "credit limit", "marital_status": "marital status", "default": "next month"}
+    limits: dict[str, Any] = {}
+    for kind, (what, allowed) in _MONTHLY.items():
+        earlier = (f"{what} {count} months ago" for count in range(2, 7))
+        labels |= dict(zip(history[kind], [f"latest {what}", *earlier], strict=True))
+        limits |= dict.fromkeys(history[kind], allowed)
+    reasons = {
+        "Recent payments were late": history["delay"][:2],
+        "Earlier payments were late": history["delay"][2:],
+        "The balance on the card": history["bill"],
+        "The size of recent payments": history["paid"][:2],
+        "The size of earlier payments": history["paid"][2:],
+        "The present credit limit": ["limit"],
+        "The level of education": ["education"],
+    }
     return Dataset(
         frame,
         name="cards",
         target="default",
         favorable=0,
         sensitive=("sex", "age", "marital_status"),
-        actionable=("bill_1", "paid_1", "paid_2", "delay_1"),
+        actionable=("bill_1", "paid_1", "delay_1"),
         floors=(0.6, 0.7),
-        units={"age": "years", **dict.fromkeys(amounts, "NT$")},
+        units={"age": "years"}
+        | dict.fromkeys(amounts, "NT$")
+        | dict.fromkeys(history["delay"], "months"),
         description="Who defaults next month, among card holders in Taiwan in 2005. Month 1 is the "
         "latest, and a delay of 0 or less is none. Yeh and Lien 2009, UCI, CC BY 4.0.",
         _codebook={
-            "labels": labels | {"default": "next month"},
+            "labels": labels,
             "level_labels": {"default": {"0": "pays", "1": "defaults"}},
+            "limits": limits,
+            "immutable": ["limit", "education"],
+            "reasons": {
+                f"R{number:02}": {"text": text, "columns": columns}
+                for number, (text, columns) in enumerate(reasons.items(), 1)
+            },
         },
     )
 
@@ -174,6 +200,9 @@ def _heart() -> Dataset:
         "rows, which flatters accuracy. A demonstration, not medical advice. fedesoriano 2021, "
         "Kaggle, ODbL; collected by Janosi, Steinbrunn, Pfisterer and Detrano.",
         notes=(f"Dropped {len(whole) - len(frame)} rows whose cholesterol was not measured.",),
+        _codebook={
+            "immutable": ["Age", "ChestPainType", "RestingECG", "ExerciseAngina", "ST_Slope"]
+        },
     )
 
 
@@ -187,6 +216,7 @@ def _wages() -> Dataset:
         units={"wage": "$ an hour", "education": "years", "experience": "years", "age": "years"},
         description="Hourly wages, a regression target. US Census Bureau, Current Population "
         "Survey 1985, through Berndt 1991.",
+        _codebook={"immutable": ["age", "experience"]},
     )
 
 

@@ -22,7 +22,7 @@ def aligned(holdout: Dataset, data: Dataset) -> Dataset:
     frame = holdout.frame
     # The missing-value marks are the data's, so one that the holdout lacks is no mistake.
     notes = [note for note in holdout.notes if not note.startswith("No cell matches")]
-    if absent := [name for name in data.sensitive if name not in frame]:
+    if absent := [name for name in data.sets.columns(data.sensitive) if name not in frame]:
         raise FairexplainError(
             f"The holdout lacks the sensitive columns {listing(absent)}. Add them: it has "
             f"{listing(frame.columns)}."

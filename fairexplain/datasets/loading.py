@@ -81,7 +81,7 @@ def column_names(names: Any) -> list[str] | None:
 def open_source(source: object, review: Review) -> Dataset:
     """A source with its types, before the review's other corrections."""
     if isinstance(source, Dataset):
-        data = replace(source, frame=frame_of(source))
+        data = replace(source, frame=frame_of(source)).expanded
     elif is_frame(source):
         data = from_frame(frame_of(source))
     elif not isinstance(source, str | os.PathLike):

@@ -1,6 +1,6 @@
 """A review: the user's corrections to what was understood of a table, which can be saved.
 
-The file is JSON. It holds names and values only, never a path or an expression, so that one from
+The file is JSON. It holds names, values and arithmetic only, never a path or code, so that one from
 a browser is as safe to apply as one from the user's own disk.
 """
 

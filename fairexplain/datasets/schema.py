@@ -7,7 +7,7 @@ ordered categoricals are ordinal, and everything else, booleans included, is nom
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -68,6 +68,21 @@ def kind_of(values: pd.Series | Array) -> Kind:
 def numpy_dtype(dtype: Any) -> np.dtype:
     """The NumPy dtype that holds the values of a nullable or an Arrow one."""
     return getattr(dtype, "numpy_dtype", dtype)
+
+
+def dtype_holding(dtype: Any, numbers: Sequence[Any]) -> Any:
+    """``dtype`` if it holds these numbers exactly, or else the nearest wider one."""
+    if dtype.kind not in "iu":
+        return dtype
+    is_masked = not isinstance(dtype, np.dtype)
+    if any(number != int(number) for number in numbers):
+        return pd.Float64Dtype() if is_masked else np.dtype(float)
+    limits = np.iinfo(numpy_dtype(dtype))
+    if limits.min <= min(map(int, numbers)) and max(map(int, numbers)) <= limits.max:
+        return dtype
+    if max(map(abs, numbers)) > np.iinfo(np.int64).max:
+        return np.dtype(float)
+    return pd.Int64Dtype() if is_masked else np.dtype(np.int64)
 
 
 def levels_in(values: pd.Series) -> tuple[Level, ...]:

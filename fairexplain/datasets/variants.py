@@ -5,12 +5,15 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array, listed
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.derived import Derived, derived_in, moved_by, recomputed
 from fairexplain.datasets.groups import BANDS, is_banded
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known, require_type
@@ -88,6 +91,34 @@ class Variants:
         for name, value in combination.items():
             changed[name] = _able_to_hold(frame[name], value).mask(affected, value)
         return changed
+
+    @property
+    def moved(self) -> tuple[str, ...]:
+        """The columns that a variant changes."""
+        return self.columns
+
+
+@dataclass(frozen=True)
+class VariantsWithDerived(Variants):
+    """They also recompute the columns that are derived from the varied ones."""
+
+    derived: tuple[Derived, ...] = ()
+
+    def apply(self, frame: pd.DataFrame, combination: Mapping[str, Level]) -> pd.DataFrame:
+        return recomputed(super().apply(frame, combination), self.derived)
+
+    @property
+    def moved(self) -> tuple[str, ...]:
+        return *self.columns, *(each.name for each in self.derived)
+
+
+def with_derived(variants: Variants, data: Dataset) -> Variants:
+    derived = moved_by(derived_in(data.frame, data.codebook), variants.columns)
+    return VariantsWithDerived(**stored_form(variants), derived=derived) if derived else variants
+
+
+def stored_form(variants: Variants) -> dict[str, Any]:
+    return {each.name: getattr(variants, each.name) for each in fields(Variants)}
 
 
 def require_sensitive(frame: pd.DataFrame, sensitive: Sequence[str]) -> None:

@@ -84,7 +84,7 @@ class Decisions:
 
     def by_construction(self, variants: Variants) -> str | None:
         """Why no variant can change a decision, where that follows from how the model is built."""
-        read = {name for name in variants.columns if name in self.features}
+        read = {name for name in variants.moved if name in self.features}
         if not read:
             return NOT_READ
         model = self.model
@@ -119,10 +119,11 @@ class Decisions:
     def _from_predictions(self, variants: Variants, own: np.ndarray) -> np.ndarray:
         affected = variants.affected(self.frame)
         answers: dict[tuple[Level, ...], np.ndarray] = {}
-        columns = []
+        columns, is_linked = [], variants.moved != variants.columns
+        read = variants.columns if is_linked else self.features
         for place, combination in enumerate(variants.combinations):
             # Variants that differ only in columns that the model does not read share one answer.
-            seen = tuple(value for name, value in combination.items() if name in self.features)
+            seen = tuple(value for name, value in combination.items() if name in read)
             if seen not in answers:
                 answers[seen] = self.favored.copy()
                 if (changed := affected & (own != place)).any():
@@ -138,6 +139,8 @@ class Decisions:
         if not isinstance(model, SearchedModel):
             return None
         if not _keeps_average(model.variants, variants, set(variants.columns)):
+            return None
+        if any(name in self.features for name in variants.moved[len(variants.columns) :]):
             return None
         scores = self._own_scores
         if variants != model.variants:

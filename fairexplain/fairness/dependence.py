@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.derived import derived_in, moved_by, recomputed
 from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.special import without_codes
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.drivers import drivers, group_means
 from fairexplain.fairness.evidence import Evidence, analysis
@@ -26,12 +28,13 @@ def dependence(evidence: Evidence) -> pd.DataFrame | None:
     asked, members = evidence.asked[0], evidence.members(DRAWN)
     places, drawn = np.unique(np.concatenate([*members.values()]), return_inverse=True)
     sizes = gaps["contribution"].abs().groupby(gaps["column"]).max().reindex(means.values.columns)
-    found = []
+    found, derived = [], derived_in(evidence.frame, evidence.codebook)
     for name in sizes.sort_values(ascending=False, kind="stable").index[:MOST_COLUMNS]:
-        if not len(values := _grid(evidence.frame[name])):
+        if not len(values := _grid(without_codes(evidence.frame[[name]], evidence.codebook)[name])):
             continue
         rows = evidence.frame.iloc[np.tile(places, len(values))].copy(deep=False)
-        rows[name] = values.array.repeat(len(places))
+        rows[name] = values.astype(rows[name].dtype).array.repeat(len(places))
+        rows = recomputed(rows, moved_by(derived, [name]))
         answers = Decisions(asked.model, rows.reset_index(drop=True), asked.favorable)
         scores = answers.favored if answers.probability is None else answers.probability
         curves = scores.reshape(len(values), -1)[:, drawn].reshape(-1, len(members), DRAWN).mean(2)

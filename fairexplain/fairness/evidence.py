@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import gap_groupings
 from fairexplain.datasets.policy import Grouping, Groups, joined
 from fairexplain.datasets.variants import Variants
@@ -25,7 +26,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Evidence:
-    frame: pd.DataFrame
+    #: Its frame has the people who got a decision, and is collapsed.
+    data: Dataset
     groups: Groups
     seed: int
     #: Decisions, outcomes and weights, which unlike ``sample`` cost no further call to the model.
@@ -47,6 +49,10 @@ class Evidence:
     #: The lesser notes that are known before any table is computed.
     notes: tuple[str, ...]
     _tables: dict[str, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self.data.frame
 
     @property
     def sensitive(self) -> tuple[str, ...]:

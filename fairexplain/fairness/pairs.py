@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.special import without_codes
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.groups import references
 from fairexplain.metrics.inference import Moments, fisher_p, holm
@@ -60,7 +61,10 @@ def matches(evidence: Evidence) -> dict[tuple[str, str], Matches]:
     """By attribute and group, the reference group included."""
     if not (columns := compared_columns(evidence)):
         return {}
-    rows, favored = evidence.frame[columns], evidence.decided.decisions
+    rows, favored = (
+        without_codes(evidence.frame[columns], evidence.codebook),
+        evidence.decided.decisions,
+    )
     x, members, found = Encoder.fit(rows).transform(rows), evidence.members(), {}
     for attribute, reference in references(evidence).items():
         peers = members.get((attribute, reference), np.empty(0, dtype=int))

@@ -10,7 +10,8 @@ from __future__ import annotations
 import io
 import warnings
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ class _Recipe:
     variants: Variants
     outcome: Outcome
     rule: DecisionRule
+    one_hot: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -129,9 +131,8 @@ def model_to_bytes(model: Any) -> bytes:
             f"Only a study's candidate can be saved this way, not a {type(model).__name__}. "
             "Save an estimator with skops.io.dump."
         )
-    recipe = _Recipe(
-        model.encoder, model.variants, model.outcome, DecisionRule(model.threshold, model.blend)
-    )
+    decision = DecisionRule(model.threshold, model.blend)
+    recipe = _Recipe(model.encoder, model.variants, model.outcome, decision, dict(model.one_hot))
     kinds = {scorer: kind for kind, scorer in _ARRAY_SCORERS.items()}
     kind = kinds.get(type(model.scorer), "trees")
     bundle = {
@@ -168,7 +169,7 @@ def _from_bundle(bundle: dict[str, Any]) -> SearchedModel:
         recipe = TypeAdapter(_Recipe).validate_json(bundle["recipe"])
         kind, fitted = bundle["kind"], bundle["scorer"]
         scorer = fitted if kind == "trees" else _ARRAY_SCORERS[kind](**fitted)
-        return SearchedModel(recipe.encoder, scorer, recipe.variants, recipe.outcome, recipe.rule)
+        return SearchedModel(scorer=scorer, **vars(recipe))
     except (KeyError, TypeError, ValueError) as error:
         raise FairexplainError("The model file is damaged. Download it again.") from error
 

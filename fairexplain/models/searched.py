@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import pandas as pd
 from scipy.special import expit
 
 from fairexplain.datasets.dataset import Outcome
+from fairexplain.datasets.one_hot import OneHotSets
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.base import Model, require_features, spelled
 from fairexplain.models.encoding import Encoder
@@ -122,6 +125,9 @@ class SearchedModel(Model):
     threshold: float
     classes_: np.ndarray
     feature_names_in_: np.ndarray
+    input_names: list[Any]
+    #: The one-hot sets that it was fitted on as single variables.
+    one_hot: Mapping[str, Sequence[str]] = MappingProxyType({})
 
     def __init__(
         self,
@@ -130,7 +136,9 @@ class SearchedModel(Model):
         variants: Variants,
         outcome: Outcome,
         rule: DecisionRule,
+        one_hot: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
+        self.one_hot = dict(one_hot or {})
         self.encoder = encoder
         self.scorer = scorer
         self.variants = variants
@@ -139,7 +147,7 @@ class SearchedModel(Model):
         self.blend = rule.blend
         self.favorable = outcome.favorable
         self.input_names = encoder.features
-        self.feature_names_in_ = np.array(self._read, dtype=object)
+        self.feature_names_in_ = np.array(OneHotSets.of(self.one_hot).columns(self._read), object)
         labels = pd.Categorical([outcome.other, outcome.favorable])
         self.classes_ = labels.categories.to_numpy()
         self._wanted = int(labels.codes[1])
@@ -157,12 +165,13 @@ class SearchedModel(Model):
 
     def inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The rows with every column that the encoder needs: any value does for one not read."""
-        rows = require_features(frame, ())
+        rows = OneHotSets.of(self.one_hot).collapsed(require_features(frame, ()))
         if absent := [name for name in self.encoder.features if name not in rows]:
             rows = rows.rename(
                 columns=dict(zip(spelled(absent, rows.columns), absent, strict=True))
             )
-            require_features(rows, self._read)
+            lacking = [name for name in self._read if name not in rows]
+            require_features(rows, OneHotSets.of(self.one_hot).columns(lacking))
             variant = self.variants.combinations[0]
             rows = rows.assign(**{name: variant[name] for name in absent if name not in rows})
         return rows

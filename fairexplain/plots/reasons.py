@@ -12,7 +12,7 @@ ROLES = ("Can change", "Cannot change", "Sensitive")
 _LOOKS = ((ACCENT, ""), (NEUTRAL, "/"), (PALETTE[1], "x"))
 
 
-def reasons_chart(table: pd.DataFrame, measure: str, *, is_share: bool) -> go.Figure:
+def reasons_chart(table: pd.DataFrame, measure: str) -> go.Figure:
     """``table`` has each reason's value in words, and one of ``ROLES``."""
     figure = go.Figure()
     for role, (color, pattern) in zip(ROLES, _LOOKS, strict=True):
@@ -20,7 +20,6 @@ def reasons_chart(table: pd.DataFrame, measure: str, *, is_share: bool) -> go.Fi
             figure.add_bar(
                 x=rows["contribution"],
                 y=rows.index,
-                error_x={"array": rows["error"], "color": NEUTRAL, "thickness": 1},
                 name=role,
                 orientation="h",
                 width=0.7,
@@ -33,7 +32,5 @@ def reasons_chart(table: pd.DataFrame, measure: str, *, is_share: bool) -> go.Fi
         ticktext=[literal(clipped(f"{name}: {value}", 52)) for name, value in pairs],
         autorange="reversed",
     )
-    figure.update_xaxes(
-        title=f"Effect on {literal(measure)}", tickformat="+.1%" if is_share else "+,.3~r"
-    )
+    figure.update_xaxes(title=f"Effect on {literal(measure)}", tickformat="+,.3~r")
     return styled(figure, height=130 + 30 * len(table), showlegend=True, barmode="overlay")

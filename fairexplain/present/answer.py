@@ -16,6 +16,7 @@ from fairexplain.recourse.cohorts.wording import LABELS
 from fairexplain.recourse.holding import Adviser
 from fairexplain.recourse.ranking import CLOSENESS, Ranking
 
+ACCEPTED = "Accepted by"
 #: Each status in words, with its tone.
 STATUSES: dict[str, tuple[str, Any]] = {
     "complete": ("Complete", "good"),
@@ -60,8 +61,13 @@ def featured(ranking: Ranking) -> Iterator[Block]:
     """A few options in words."""
     titles = [f"Option {option + 1}" for option in ranking.featured]
     titles[0] += ", the least effort" if ranking.least_proved else ", the least effort found"
-    said = zip(titles, map(ranking.answer.sentence, ranking.featured), strict=True)
-    cards = [[Facts({title: sentence})] for title, sentence in said]
+    cards: list[list[Block]] = [
+        [Facts({title: ranking.answer.advice(option)})]
+        for title, option in zip(titles, ranking.featured, strict=True)
+    ]
+    for card, option in zip(cards, ranking.featured, strict=True):
+        if ACCEPTED in ranking.remarks:
+            card.append(Notes([f"{ACCEPTED} {ranking.remarks.loc[option, ACCEPTED]}."]))
     yield Row(cards, bordered=True)
     yield Notes(
         [
@@ -75,7 +81,7 @@ def featured(ranking: Ranking) -> Iterator[Block]:
 def options_table(ranking: Ranking, name: str = "options") -> Table:
     answer, count, shown = ranking.answer, len(ranking.effort), ranking.marked()
     extent = "in all" if answer.status == "complete" else "found"
-    still = [str(each) for each in answer.kinds if each not in ranking.moving]
+    still = [answer.codebook.label(each) for each in answer.kinds if each not in ranking.moving]
     unused = f" No option changes {', '.join(still)}." if still else ""
     effort = shown.columns[0]  # by position: it gives up its name to a variable called "Effort"
     return Table(

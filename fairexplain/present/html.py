@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fairexplain.present.blocks import Section, Table, Verdicts, flattened
 from fairexplain.present.csv import to_csv
@@ -43,6 +43,11 @@ def notebook(title: str, sections: Iterable[Section]) -> str:
     blocks = [block for section in sections for block in flattened(section.blocks())]
     template = _environment().get_template("notebook.html")
     return template.render(title=title, blocks=blocks, most=_MOST_NOTEBOOK_ROWS)
+
+
+def page(template: str, **values: Any) -> str:
+    """Any text among ``values`` is escaped."""
+    return _environment().get_template(template).render(**values)
 
 
 def _csv_link(table: pd.DataFrame, title: str) -> dict[str, str]:

@@ -8,8 +8,8 @@ from functools import partial
 import pandas as pd
 
 from fairexplain.plots.panel import confusions_chart, sieve_chart
-from fairexplain.present.answer import status_label
-from fairexplain.present.blocks import Block, Chart, Facts, Row, Table
+from fairexplain.present.answer import ACCEPTED, status_label
+from fairexplain.present.blocks import Block, Chart, Notes, Row, Table
 from fairexplain.present.terms import HEADINGS, TERMS, Heading
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.consensus import Consensus
@@ -44,20 +44,29 @@ def comparison(panel: Panel) -> Iterator[Block]:
 
 
 def sets_of(consensus: Consensus) -> dict[str, Answer]:
-    """The merged sets, if any model is left to merge, and then each model's own."""
+    """The merged sets, and each member's own. Those of a model that is set aside are no advice."""
     merged = {JOINT: consensus.joint, UNION: consensus.union}
-    return {name: each for name, each in merged.items() if each is not None} | {**consensus.answers}
+    own = {
+        name: each for name, each in consensus.answers.items() if name not in consensus.set_aside
+    }
+    return {name: each for name, each in merged.items() if each is not None} | own
 
 
 def overview(consensus: Consensus) -> Iterator[Block]:
-    aside = consensus.set_aside
-    rows = [
-        (name, len(each.rows), status_label(each.status, each.least_proved), name in aside)
-        for name, each in sets_of(consensus).items()
-    ]
-    sets = pd.DataFrame(rows, columns=["Set", "Options", "Status", "Set aside"]).set_index("Set")
-    sieve: Block = "Every model is set aside, so there is nothing to sieve or to merge."
-    if consensus.joint is not None:
+    aside, count = consensus.set_aside, len(consensus.answers)
+    now = consensus.accepted_by(next(iter(consensus.answers.values())).person).iloc[0]
+    yield f"As they are, this person is accepted by {now.sum()} of {count} models."
+    if consensus.joint is None:
+        yield (
+            f"All {count} models get this person's recorded outcome wrong, and are set aside. So "
+            "the panel has no advice for them."
+        )
+    else:
+        rows = [
+            (name, len(each.rows), status_label(each.status, each.least_proved))
+            for name, each in sets_of(consensus).items()
+        ]
+        sets = pd.DataFrame(rows, columns=["Set", "Options", "Status"]).set_index("Set")
         sieve = Chart(
             "Sieve matrix",
             partial(sieve_chart, consensus.sieve),
@@ -65,12 +74,15 @@ def overview(consensus: Consensus) -> Iterator[Block]:
             TERMS["sieve"],
             csv=(consensus.sieve.rename_axis("options of"), "sieve"),
         )
-    yield Row([[Table("The sets of options", sets, name="panel-sets")], [sieve]])
-    for name, reason in aside.items():
-        yield Facts({f"{name} is set aside from the merged sets": reason})
+        yield Row([[Table("The sets of options", sets, name="panel-sets")], [sieve]])
+    yield Notes([f"{name} is set aside. {reason}" for name, reason in aside.items()])
 
 
-def finders(consensus: Consensus) -> pd.DataFrame:
-    """For each option of the sieved union, the models in whose own set it is."""
-    names = consensus.found_by.columns
-    return pd.DataFrame({"Found by": [", ".join(names[m]) for m in consensus.found_by.to_numpy()]})
+def remarks(consensus: Consensus, name: str) -> pd.DataFrame:
+    """For each option of a set: how many of all the models accept it, and who found it."""
+    verdicts = consensus.accepted_by(sets_of(consensus)[name].rows)
+    said = {ACCEPTED: [f"{count} of {verdicts.shape[1]} models" for count in verdicts.sum(axis=1)]}
+    if name == UNION:
+        names = consensus.found_by.columns
+        said["Found by"] = [", ".join(names[marks]) for marks in consensus.found_by.to_numpy()]
+    return pd.DataFrame(said, dtype=str)

@@ -2,49 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.dataset import Dataset
 from fairexplain.plots.reasons import ROLES, reasons_chart
-from fairexplain.present.blocks import Block, Chart
-from fairexplain.present.terms import amount
-from fairexplain.recourse.reasons import Reasons
-from fairexplain.recourse.sentences import joined
+from fairexplain.present.blocks import Block, Chart, Table
+from fairexplain.present.terms import Heading
+from fairexplain.recourse.reason_codes import Attribution
+from fairexplain.recourse.sentences import value_in_words
 
 _MOST_BARS = 10
 
 
-def reason_table(
-    reasons: Reasons, actionable: Collection[str], sensitive: Collection[str]
-) -> pd.DataFrame:
-    """The reasons, the strongest first, each with its value in words and one of ``ROLES``."""
-    table = reasons.table
-    kinds = [table["column"].isin(sensitive), table["column"].isin(actionable)]
-    values = [
-        "missing" if pd.isna(value) else f"{value:,.7g}" if isinstance(value, float) else str(value)
-        for value in table["value"]
-    ]
-    return table.assign(value=values, role=np.select(kinds, [ROLES[2], ROLES[0]], ROLES[1]))
-
-
 def blocks(
-    reasons: Reasons, actionable: Collection[str], sensitive: Collection[str], *, is_share: bool
+    found: Attribution, person: Mapping[str, Any], actionable: Collection[str], data: Dataset
 ) -> Iterator[Block]:
-    table = reason_table(reasons, actionable, sensitive)
-    score, baseline = map(
-        "{:.1%}".format if is_share else amount, (reasons.score, reasons.baseline)
+    """``found`` is of this one person."""
+    values, codebook = found.values.iloc[0].sort_values(key=abs, ascending=False), data.codebook
+    roles = [values.index.isin(data.sensitive), values.index.isin(actionable)]
+    table = pd.DataFrame(
+        {
+            "column": values.index.map(codebook.label),
+            "value": [value_in_words(name, person[name], codebook) for name in values.index],
+            "contribution": values.to_numpy(),
+            "role": np.select(roles, [ROLES[2], ROLES[0]], ROLES[1]),
+        }
     )
-    said = [f"On {reasons.measure}, this person scores {score}, against an average of {baseline}."]
-    for verb, sign in (("Lowered", -1), ("Raised", 1)):
-        if strongest := table["column"][sign * table["contribution"] > 0].head(3).tolist():
-            said.append(f"{verb} most by {joined(strongest)}.")
-    yield " ".join(said)
+    method = "exact" if found.is_exact else "estimated, along the same walks for everyone"
+    if found.codes.empty:
+        yield "No single value counts against this person."
+    else:
+        yield Table(
+            "The most adverse reasons",
+            found.codes[["code", "text", "contribution"]],
+            note=f"These are the reasons in the letter. The contributions are {method}.",
+            name="reason-codes",
+            headings={
+                "code": Heading("Code"),
+                "text": Heading("Reason"),
+                "contribution": Heading(f"Effect on the {found.scale}", "+.3g"),
+            },
+        )
     yield Chart(
         "",
-        partial(reasons_chart, table.head(_MOST_BARS), reasons.measure, is_share=is_share),
+        partial(reasons_chart, table.head(_MOST_BARS), f"the {found.scale}"),
         "How much each of the person's values lowers or raises their score",
         "A reason is not advice: the strongest may be something that nobody can change.",
         csv=(table, "reasons", "Download the reasons"),

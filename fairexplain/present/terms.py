@@ -81,15 +81,15 @@ TERMS = {
     "effort": "Each change as a share of its variable's range, times its relative cost, in one "
     "total. A change of category counts as the whole range unless the categories have an order.",
     "reasons": "Shapley values: each column's share of the difference between this person's score "
-    "and the average. They are estimated by sampling, and the whiskers are standard errors.",
+    "and the average. They are exact for linear models and trees, and never depend on a seed.",
     "holds": "Advice holds if it still works with the person's sensitive values changed and, in a "
     "study, under a few other candidates from the front.",
     "sieve": "Of the options that each row's model gives, how many each column's model accepts "
     "too. The diagonal is the size of its own set.",
-    "sieved_union": "Those of the models' own options that all the others accept too, less any "
-    "that asks more than another of them.",
-    "joint_set": "The smallest changes that satisfy all the models at once. It can hold options "
-    "that are in no model's own set.",
+    "sieved_union": "Those of the models' own options that the others accept too, less any that "
+    "asks more than another of them. Models that are set aside take no part.",
+    "joint_set": "The smallest changes that satisfy, at once, the models that are not set aside. "
+    "It can hold options that are in no model's own set.",
 }
 
 _NAMED = (

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Level, plain
 from fairexplain.errors import FairexplainError, listing, require_known
 
@@ -29,6 +30,8 @@ class Action:
     high: Level | None = None
     #: A number moves from the person's own value in whole steps.
     step: float | None = None
+    #: In place of a step: a number moves to multiples of this, such as round amounts.
+    multiple: float | None = None
     direction: Direction = "both"
     #: Levels from low to high. The distance is then the difference in rank.
     order: Sequence[Level] | None = None
@@ -45,8 +48,8 @@ class Action:
         tidy: dict[str, Any] = {
             "low": plain(self.low),
             "high": plain(self.high),
-            # By way of text, a float32 step of 0.1 does not become 0.10000000149.
-            "step": float(str(self.step)) if type(self.step) is np.float32 else plain(self.step),
+            "step": _as_typed(self.step),
+            "multiple": _as_typed(self.multiple),
             "direction": self.direction or "both",
         }
         tidy |= {field: self._levels(field) for field in ("order", "allowed", "labels")}
@@ -56,8 +59,14 @@ class Action:
         for field, value in tidy.items():
             object.__setattr__(self, field, value)
         require_known([self.direction], DIRECTIONS, f"direction for {self.name!r}")
-        if self.step is not None:
-            require_positive(self.step, f"The step of {self.name!r}")
+        for field in ("step", "multiple"):
+            if getattr(self, field) is not None:
+                require_positive(getattr(self, field), f"The {field} of {self.name!r}")
+        if self.step is not None and self.multiple is not None:
+            raise FairexplainError(
+                f"{self.name!r} has both a step, which counts from the person's own value, and a "
+                "multiple, which counts from 0. Keep one."
+            )
 
     def _levels(self, field: str) -> tuple[Level, ...] | None:
         given = getattr(self, field)
@@ -74,15 +83,21 @@ class Action:
         return levels
 
 
-def as_actions(actionable: str | Action | Iterable[str | Action]) -> tuple[Action, ...]:
-    """Names and actions, mixed, as actions."""
+def as_actions(
+    actionable: str | Action | Iterable[str | Action], codebook: Codebook | None = None
+) -> tuple[Action, ...]:
+    """Names and actions, mixed, as actions. A name alone takes its limits from the codebook."""
     if isinstance(actionable, Mapping) or not isinstance(actionable, Iterable | Action):
         raise FairexplainError(
             "`actionable` is a list of names. To limit one, put fairexplain.Action(name, low=..., "
             "high=...) in its place."
         )
     given = [actionable] if isinstance(actionable, str | Action) else actionable
-    return tuple(item if isinstance(item, Action) else Action(item) for item in given)
+    limits = {} if codebook is None else codebook.limits
+    return tuple(
+        item if isinstance(item, Action) else Action(item, **dict(limits.get(str(item), ())))
+        for item in given
+    )
 
 
 def is_number(value: object) -> bool:
@@ -93,6 +108,11 @@ def require_positive(value: Any, what: str, *, whole: bool = False) -> None:
     if not is_number(value) or value <= 0 or (whole and not isinstance(plain(value), int)):
         kind = "whole number" if whole else "number"
         raise FairexplainError(f"{what} must be a {kind} above 0, not {value!r}.")
+
+
+def _as_typed(size: Any) -> Any:
+    """By way of text, a float32 of 0.1 does not become 0.10000000149."""
+    return float(str(size)) if type(size) is np.float32 else plain(size)
 
 
 def _matrix(name: str, given: Any) -> tuple[tuple[tuple[float, ...], ...], tuple[Level, ...]]:

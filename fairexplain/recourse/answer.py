@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.arrays import Array, arrays_of
+from fairexplain.datasets.arrays import Array, arrays_of, floats_of
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Kind
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.recourse.actions import Action
+from fairexplain.recourse.advice import in_ranges
 from fairexplain.recourse.fronts import varied
 from fairexplain.recourse.objectives import effort
+from fairexplain.recourse.ranges import Ranges
 from fairexplain.recourse.sentences import Change, changes_between, sentence
 
 Status = Literal["complete", "partial", "impossible", "not_found", "already_met"]
@@ -82,24 +85,42 @@ class Answer:
     units: Mapping[str, str] = field(repr=False)
     #: What a reader should know before acting on it, a sentence each.
     notes: tuple[str, ...] = field(repr=False)
+    #: ``rows`` and ``person``, with one column for each one-hot set.
+    new_values: pd.DataFrame = field(repr=False)
+    own_values: pd.DataFrame = field(repr=False)
+    codebook: Codebook = field(repr=False)
     _diagnose: Callable[[], Diagnosis] = field(repr=False)
+    _ranges: Ranges = field(repr=False)
 
     @property
     def changed(self) -> pd.DataFrame:
         """Like ``distances``, but saying whether each variable changes."""
-        rows, own = arrays_of(self.rows), arrays_of(self.person)
+        rows, own = arrays_of(self.new_values), arrays_of(self.own_values)
         marks = np.column_stack([_differs(rows[name], own[name]) for name in self.kinds])
         return pd.DataFrame(marks, self.rows.index, self.distances.columns)
 
     def changes(self, option: int) -> list[Change]:
-        require_type(option, Integral, "An option is named by its number in `rows`")
-        if option not in self.rows.index:
-            raise FairexplainError(f"There is no option {option!r} among {len(self.rows):,}.")
-        row = self.rows.index.get_loc(option)
-        return changes_between(self.person, self.rows, self.kinds, self.units, row)
+        row = self._position(option)
+        return changes_between(self.own_values, self.new_values, self.kinds, self.codebook, row)
 
     def sentence(self, option: int) -> str:
         return sentence(self.changes(option))
+
+    def ranges(self, option: int) -> pd.DataFrame:
+        """How far an option holds: ``low`` and ``high`` for each number that it changes.
+
+        Every allowed combination within them is accepted. Where ``proved`` is false, only a sample
+        of them was tried. ``to_limit`` says that a range goes on to the end of what is allowed.
+        """
+        found = self._ranges.of(self._position(option))
+        rows = [(each.low, each.high, each.proved, bool(each.to_limit)) for each in found.values()]
+        index = pd.Index(found, name="variable")
+        return pd.DataFrame(rows, index, ["low", "high", "proved", "to_limit"])
+
+    def advice(self, option: int, codebook: Codebook | None = None) -> str:
+        """As ``sentence``, with each number's range in place of its least change."""
+        changes = [replace(c, codebook=codebook or c.codebook) for c in self.changes(option)]
+        return in_ranges(changes, self._ranges.of(self._position(option)))
 
     def effort(
         self, costs: Mapping[str, float] | None = None, distance: str = "weighted"
@@ -120,11 +141,21 @@ class Answer:
     def diverse(
         self, count: int = 3, costs: Mapping[str, float] | None = None, distance: str = "weighted"
     ) -> list[int]:
-        """A few options that differ in what they change, beginning with the least effort."""
+        """A few options, the least effort first. Near repeats come only when no other is left."""
         require_type(count, Integral, "`count` must be a whole number")
+        different, alike = self.varied(count, costs, distance)
+        return [*different, *alike]
+
+    def varied(
+        self, count: int, costs: Mapping[str, float] | None, distance: str
+    ) -> tuple[list[int], list[int]]:
+        """Up to ``count`` options: those that really differ from each other, and further ones."""
         shares = self.distances.to_numpy(float) / np.array(list(self.spans.values()))
-        chosen = varied(shares, self.effort(costs, distance).to_numpy(), count)
-        return self.rows.index[chosen[: max(count, 0)]].tolist()
+        new, own = arrays_of(self.new_values), arrays_of(self.own_values)
+        moves = [_moves(new[name], own[name], kind) for name, kind in self.kinds.items()]
+        effort = self.effort(costs, distance).to_numpy()
+        different, alike = varied(shares, np.column_stack(moves), effort, count)
+        return self.rows.index[different].tolist(), self.rows.index[alike].tolist()
 
     def diagnose(self) -> Diagnosis:
         """How near the person gets, and what would open a way. This runs further searches."""
@@ -133,6 +164,21 @@ class Answer:
                 f"The status is {self.status!r}: only a person with no option needs a diagnosis."
             )
         return self._diagnose()
+
+    def _position(self, option: int) -> int:
+        require_type(option, Integral, "An option is named by its number in `rows`")
+        if option not in self.rows.index:
+            raise FairexplainError(f"There is no option {option!r} among {len(self.rows):,}.")
+        return self.rows.index.get_loc(option)
+
+
+def _moves(values: Array, own: Array, kind: Kind) -> np.ndarray:
+    """A number for each way to move: a quantity's direction, or a level. 0 is no change."""
+    if kind == "numeric":
+        moves = 1 + (floats_of(values) > floats_of(own))
+    else:
+        moves = 2 + pd.factorize(values)[0]
+    return moves * _differs(values, own)
 
 
 def _differs(values: Array, own: Array) -> np.ndarray:

@@ -7,8 +7,9 @@ every point is on the grid, no rounding afterward can undo an answer.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -21,7 +22,7 @@ from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.exact import WHOLE_FLOATS, as_written, ordered_floats, stepped
 
-_MOST_STEPS = 2**50  # beyond this, neighboring distances would be the same float
+MOST_STEPS = 2**50  # beyond this, neighboring distances would be the same float
 _MOST_CUTS = 8
 
 
@@ -40,19 +41,29 @@ class Steps:
     dtype: Any
     size: int
     own: int
-    #: The steps passed over between the person's own value and a range that does not hold it.
-    skipped: int
+    #: The steps from one value to the next.
+    stride: int
+    #: How many more steps than that it is from the person's own value to the next lower one, and to
+    #: the next higher: more where the range begins farther off, and fewer beside a round amount.
+    skipped: tuple[int, int]
+    #: The indices of special codes, which are no options.
+    holes: tuple[int, ...] = ()
 
     @classmethod
     def over(
         cls, name: str, value: Any, origin: Fraction, step: Fraction, reach: range, dtype: Any
     ) -> Steps:
         """``reach`` holds the numbers of steps that the limits allow."""
-        first, last = (reach[0], reach[-1]) if reach else (0, 0)
-        skipped = max(first - 1, -last - 1, 0)
-        size = max(last, 0) - min(first, 0) + 1 - skipped
-        own = -first - skipped if first < 0 else 0
-        return cls(name, value, origin, step, dtype, size, own, skipped)
+        below, above = reach[: bisect_left(reach, 0)], reach[bisect_right(reach, 0) :]
+        first = -below[-1] if below else reach.step, above[0] if above else reach.step
+        skipped = first[0] - reach.step, first[1] - reach.step
+        size = len(below) + 1 + len(above)
+        return cls(name, value, origin, step, dtype, size, len(below), reach.step, skipped)
+
+    @cached_property
+    def width(self) -> int:
+        """The steps from its least value to its greatest."""
+        return (self.size - 1) * self.stride + sum(self.skipped)
 
     @cached_property
     def largest(self) -> Fraction:
@@ -62,8 +73,21 @@ class Steps:
 
     def offsets(self, indices: np.ndarray) -> np.ndarray:
         """The signed number of steps from the person's own value."""
-        away = indices - self.own
-        return away + np.sign(away) * self.skipped if self.skipped else away
+        away, (below, above) = indices - self.own, self.skipped
+        if self.stride == 1 and not (below or above):
+            return away
+        return away * self.stride + (away > 0) * above - (away < 0) * below
+
+    def place_of(self, number: float) -> int:
+        """The first index whose value is at least this, or ``size``."""
+        return bisect_left(range(self.size), number, key=self._number)
+
+    def without(self, codes: Iterable[float]) -> Steps:
+        """With a hole at each of these values."""
+        held = [numpy_dtype(self.dtype).type(c) if self.dtype.kind == "f" else c for c in codes]
+        inside = [c for c in held if self._number(0) <= c <= self._number(self.size - 1)]
+        holes = {place for code in inside if self._number(place := self.place_of(code)) == code}
+        return replace(self, holes=tuple(sorted(holes))) if holes else self
 
     def numbers(self, indices: np.ndarray) -> np.ndarray:
         if self._is_whole:
@@ -92,12 +116,17 @@ class Steps:
     def cuts(self, indices: np.ndarray) -> np.ndarray:
         """For each index, the change dropped and the change cut by one step."""
         inward = indices - np.sign(indices - self.own)
+        for _ in self.holes:
+            inward -= np.sign(inward - self.own) * np.isin(inward, self.holes)
         return np.column_stack([np.full(len(indices), self.own), inward])
+
+    def _number(self, index: int) -> float:
+        return self.numbers(np.array([index]))[0].item()
 
     @cached_property
     def _is_whole(self) -> bool:
         """Whether it is a column of integers, none near the end of what int64 can compute with."""
-        reach = abs(self.origin.numerator) + (self.size + self.skipped) * self.step.numerator
+        reach = abs(self.origin.numerator) + (self.width + 1) * self.step.numerator
         return self.dtype.kind in "iu" and reach < WHOLE_FLOATS
 
 
@@ -150,7 +179,7 @@ def steps_within(
 ) -> range:
     """The numbers of steps from ``origin`` whose values lie from ``low`` to ``high``."""
     least, most = (low - origin) / step, (high - origin) / step
-    if max(most - least, most, -least) > _MOST_STEPS:
+    if max(most - least, most, -least) > MOST_STEPS:
         raise FairexplainError(
             f"{name!r} has too many steps of {float(step):g}. Give a larger step."
         )

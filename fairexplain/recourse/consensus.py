@@ -16,10 +16,16 @@ from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.fronts import distinct
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.holding import accepts
 from fairexplain.recourse.panel import Panel
 from fairexplain.recourse.person import Person, values_of
 from fairexplain.recourse.request import Request
+from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solving import Solution, solve
+
+_NO_ADVICE = (
+    "These changes lose the desired outcome. They show why the model errs, and are no advice."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +46,22 @@ class Consensus:
     found_by: pd.DataFrame = field(repr=False)
     #: The Pareto set under all members at once. It can hold options that no own set has.
     joint: Answer | None
+    _explainers: Mapping[str, Explainer] = field(repr=False)
+
+    def accepted_by(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """One column for every model, set aside or not: whether it gives each row the outcome."""
+        verdicts = {name: accepts(each, rows) for name, each in self._explainers.items()}
+        return pd.DataFrame(verdicts, rows.index, dtype=bool)
 
 
-def consult(panel: Panel, person: Person, request: Request) -> Consensus:
+def consult(panel: Panel, person: Person, request: Request, *, sets_aside: bool) -> Consensus:
     """Explain one person under each model. Their value for the target, if any, is the truth."""
     explainers = {name: Explainer(m, panel.data, request) for name, m in panel.models.items()}
     problems, solutions = {}, {}
     for name, explainer in explainers.items():
         problems[name] = explainer.problem(person)
         solutions[name] = solve(problems[name])
-    answers = {
-        name: explainers[name].answer(problems[name].grid, solutions[name]) for name in problems
-    }
+    answers = {name: explainers[name].answer(problems[name], solutions[name]) for name in problems}
 
     truth = values_of(person).get(panel.data.target)
     gives = {name: answer.status == "already_met" for name, answer in answers.items()}
@@ -59,13 +69,14 @@ def consult(panel: Panel, person: Person, request: Request) -> Consensus:
     if panel.has_own_labels(first):  # the recorded outcome is in the data's labels
         is_favorable = goal.label == first.favorable
         goal = Goal(panel.data.favorable if is_favorable else Outcome.of(panel.data).other)
-    set_aside = _set_aside(gives, goal, truth)
+    set_aside = _set_aside(gives, goal, truth) if sets_aside else {}
     for name in (name for name in set_aside if gives[name]):
         if (other := _other_label(explainers[name], truth)) is not None:
-            answers[name] = explainers[name].asking(desired=other).explain(person)
+            turned = explainers[name].asking(desired=other).explain(person)
+            answers[name] = replace(turned, notes=(*turned.notes, _NO_ADVICE))
     members = [name for name in panel.models if name not in set_aside]
     if not members:
-        return Consensus(answers, set_aside, pd.DataFrame(), None, pd.DataFrame(), None)
+        return Consensus(answers, set_aside, pd.DataFrame(), None, pd.DataFrame(), None, explainers)
 
     predictors = [problems[name].predictors[0] for name in members]
     passes = {
@@ -75,17 +86,20 @@ def consult(panel: Panel, person: Person, request: Request) -> Consensus:
     sieve = pd.DataFrame([passes[name].sum(axis=1) for name in members], members, members)
     sieved = {name: solutions[name].points[passes[name].all(axis=0)] for name in members}
     together = Explainer([panel.models[name] for name in members], panel.data, request)
-    problem = together.problem(person)
+    deciders = f"{len(members)} of {len(explainers)} models ({joined(members)})" * bool(set_aside)
+    problem = replace(together.problem(person), deciders=deciders)
     grid = problem.grid
     points = distinct(np.vstack(list(sieved.values())))
     points = points[grid.efficient(points, grid.objectives(points))]
     points = points[grid.order(points)]
     joint = solve(problem, points)
-    union = together.answer(grid, _union(grid, points, joint))
+    union = together.answer(problem, _union(grid, points, joint))
     own_sets = {name: set(map(tuple, sieved[name].tolist())) for name in members}
     found_by = {name: [tuple(p) in own for p in points.tolist()] for name, own in own_sets.items()}
     marks = pd.DataFrame(found_by, dtype=bool)
-    return Consensus(answers, set_aside, sieve, union, marks, together.answer(grid, joint))
+    return Consensus(
+        answers, set_aside, sieve, union, marks, together.answer(problem, joint), explainers
+    )
 
 
 def _set_aside(gives: Mapping[str, bool], goal: Goal, truth: Any) -> dict[str, str]:
@@ -116,7 +130,7 @@ def _union(grid: Grid, points: np.ndarray, joint: Solution) -> Solution:
         return replace(joint, route="sieve", points=points, objectives=objectives)
     bound = joint.least_bound
     if not len(points):
-        reason = "No model's own option is accepted by all the others. See the joint set."
+        reason = "No member's own option is accepted by all the other members. See the joint set."
         return Solution("not_found", reason, "sieve", points, objectives, least_bound=bound)
-    reason = "These of the models' own options are accepted by all. The joint set may hold more."
+    reason = "Every member accepts these of their own options. The joint set may hold more."
     return Solution("partial", reason, "sieve", points, objectives, least_bound=bound)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.actions import Action
+from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.answer import Diagnosis, Opening
 from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.explainer import Explainer
@@ -36,9 +36,10 @@ def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
     scores = worst.goal.score(worst.model, rows)
     now, then = (None, None) if scores is None else scores.tolist()
     kinds = {name: explainer.variables[name].kind for name in grid.request.names}
-    changes = changes_between(rows.iloc[:1], rows.iloc[1:], kinds, explainer.data.units)
+    changes = changes_between(rows.iloc[:1], rows.iloc[1:], kinds, explainer.codebook)
     openings = _openings(explainer, grid.person)
-    return Diagnosis(grid.rows(nearest[None]), sentence(changes), now, then, openings, is_enough)
+    row = explainer.data.sets.expanded(grid.rows(nearest[None]))
+    return Diagnosis(row, sentence(changes), now, then, openings, is_enough)
 
 
 def _openings(explainer: Explainer, person: pd.DataFrame) -> tuple[Opening, ...]:
@@ -68,19 +69,30 @@ def _loosenings(explainer: Explainer) -> Iterator[tuple[Opening, dict[str, Any]]
         if (wider := _wider(explainer, action)) is not None:
             actions = tuple(wider[0] if each is action else each for each in request.actions)
             yield Opening("range", *wider, ""), {"actions": actions}
-    for name in explainer.features:
+    codebook = explainer.codebook
+    fixed = {*request.names, *explainer.data.sensitive, *codebook.immutable, *codebook.derived}
+    inputs = (n for e in explainer.table.derived if e.name in explainer.features for n in e.inputs)
+    for name in dict.fromkeys([*explainer.features, *inputs]):
         values = explainer.frame[name]
         is_text = kind_of(values) == "nominal" and values.nunique() > _MOST_LEVELS
-        if name not in (*request.names, *explainer.data.sensitive) and not is_text:
-            opening = Opening("variable", Action(name), f"Let {name} change too.", "")
-            yield opening, {"actions": (*request.actions, Action(name))}
+        if name not in fixed and not is_text:
+            (action,) = as_actions([name], codebook)
+            opening = Opening("variable", action, f"Let {codebook.label(name)} change too.", "")
+            yield opening, {"actions": (*request.actions, action)}
 
 
 def _wider(explainer: Explainer, action: Action) -> tuple[Action, str] | None:
-    """The action without the user's limits or, if it has none, reaching beyond the data."""
-    free = replace(action, low=None, high=None, direction="both", allowed=None)
+    """The action without the user's limits or, if it has none, reaching beyond the data.
+
+    Those of the codebook say what a person can do at all, and so they stay.
+    """
+    label, (usual,) = (
+        explainer.codebook.label(action.name),
+        as_actions([action.name], explainer.codebook),
+    )
+    free = replace(action, low=usual.low, high=usual.high, direction=usual.direction, allowed=None)
     if free != action:
-        return free, f"Lift the limits on {action.name}."
+        return free, f"Lift the limits on {label}."
     variable = explainer.variables[action.name]
     if not isinstance(variable, Quantity):
         return None
@@ -88,5 +100,9 @@ def _wider(explainer: Explainer, action: Action) -> tuple[Action, str] | None:
     # A quantity that is never negative in the data most likely cannot be.
     low, high = float(variable.low - margin), float(variable.high + margin)
     low = low if variable.low < 0 else max(low, 0.0)
-    summary = f"Let {action.name} range from {shown(low)} to {shown(high)}, beyond the data."
-    return replace(action, low=low, high=high), summary
+    lower, higher = (way != usual.direction for way in ("up", "down"))
+    ends: Any = {"low": low} if lower and usual.low is None else {}
+    ends |= {"high": high} if higher and usual.high is None else {}
+    reach = " to ".join(map(shown, ends.values()))
+    summary = f"Let {label} range {'from' if len(ends) > 1 else 'to'} {reach}, beyond the data."
+    return (replace(action, **ends), summary) if ends else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,23 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.arrays import arrays_of, frame_from, listed
+from fairexplain.datasets.arrays import arrays_of, frame_from
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.derived import moved_by
 from fairexplain.errors import FairexplainError, listing, require_known
-from fairexplain.models.base import Model, require_features
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.models.wrapped import as_model
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.answer import Answer, Diagnosis
 from fairexplain.recourse.chance import is_random_on_data
 from fairexplain.recourse.clock import Clock
-from fairexplain.recourse.goal import desired_for, goal_of
+from fairexplain.recourse.features import Features, features_read
+from fairexplain.recourse.goal import goal_for
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.objectives import Gower
-from fairexplain.recourse.person import Person, typed_row
+from fairexplain.recourse.person import Person
 from fairexplain.recourse.predictors import Predictor, readable
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
+from fairexplain.recourse.ranges import Ranges
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solving import Solution, solve
@@ -40,35 +40,37 @@ class Explainer:
     """
 
     def __init__(self, model: Any, data: Dataset, request: Request) -> None:
-        self.data, self.request = data, request
-        self.frame = feature_table(data)
-        self.models = models_of(model, self.frame)
+        self.table = Features(data)
+        self.data, self.frame, self.request = (data := self.table.data), self.table.frame, request
+        self.models, self.codebook = self.table.models(model), data.codebook
         ruled = [name for rule in request.rules for name in rule.names]
-        if data.target in request.names:
-            raise FairexplainError(f"{data.target!r} is the outcome itself, so it is no action.")
-        require_known(request.names, self.frame.columns, "actionable variable")
-        require_known(ruled, self.frame.columns, "variable in a rule")
+        self._derived = moved_by(self.table.derived, request.names)
+        self._require_actionable(ruled)
         actions = {name: Action(name) for name in ruled} | {a.name: a for a in request.actions}
-        self.variables = {name: variable_of(a, self.frame[name]) for name, a in actions.items()}
+        self.variables = {
+            n: variable_of(a, self.frame[n], data.codebook) for n, a in actions.items()
+        }
         for rule in request.rules:
             if flat := [n for n in rule.ordered_names if self.variables[n].kind == "nominal"]:
                 raise FairexplainError(
                     f'The rule "{rule}" needs an order for {listing(flat)}. Give one in its Action.'
                 )
         self.goals = [
-            goal_of(each, desired_for(each, data, request.desired), request.tolerance, self.frame)
-            for each in self.models
+            goal_for(each, self.table, request.desired, request.tolerance) for each in self.models
         ]
         # The published method treats every model as a black box.
         is_auto = request.method == "auto"
-        self._structures = [readable(model) if is_auto else Opaque() for model in self.models]
+        self._structures = [
+            readable(model, bool(self._derived)) if is_auto else Opaque() for model in self.models
+        ]
         self._random: list[bool] | None = None
         self.features = features_read(self.models)
         self._gower = None
         if "gower" in request.objectives:
             given = [name for each in self.models for name in each.fitted_names]
             names = [n for n in dict.fromkeys([*given, *self.features]) if n in self.frame]
-            self._gower = Gower.of(self.frame[names], request.seed)
+            names = [name for name in names if name not in data.codebook.derived]
+            self._gower = Gower.of(self.frame[names], data.codebook, request.seed)
 
     @property
     def is_random(self) -> bool:
@@ -77,7 +79,7 @@ class Explainer:
 
     def explain(self, person: Person) -> Answer:
         problem = self.problem(person)
-        return self.answer(problem.grid, solve(problem))
+        return self.answer(problem, solve(problem))
 
     def diagnose(self, person: Person) -> Diagnosis:
         from fairexplain.recourse.diagnosis import diagnose  # it builds looser explainers
@@ -90,44 +92,74 @@ class Explainer:
 
     def problem(self, person: Person) -> Problem:
         request, clock = self.request, Clock(self.request.seconds)
-        row = typed_row(person, self.frame, [*dict.fromkeys([*self.features, *self.variables])])
+        row = self.table.row(person, self.needed)
         ruled, own = {name for rule in request.rules for name in rule.names}, arrays_of(row)
+        axes = tuple(self.variables[name].axis(own[name]) for name in request.names)
         grid = Grid(
             row,
-            tuple(self.variables[name].axis(own[name]) for name in request.names),
+            axes,
             request,
             exact_spans={name: self.variables[name].span for name in request.names},
             before={name: self.variables[name].position(own[name]) for name in ruled},
             gower=self._gower,
+            derived=moved_by(self._derived, [axis.name for axis in axes if axis.size > 1]),
         )
         parts = zip(self.models, self.goals, self._structures, self._by_chance(clock), strict=True)
         predictors = tuple(Predictor(*part[:3], grid, is_random=part[3]) for part in parts)
-        return Problem(grid, predictors, clock, np.random.default_rng(request.seed))
+        random = np.random.default_rng(request.seed)
+        return Problem(grid, predictors, clock, random, label=self.codebook.label)
 
-    def answer(self, grid: Grid, solution: Solution) -> Answer:
-        request, points = self.request, solution.points
+    def answer(self, problem: Problem, solution: Solution) -> Answer:
+        request, grid, points = self.request, problem.grid, solution.points
         order = grid.order(points)
         points = points[order]
         names, extras = self._headings
         objectives = solution.objectives[order]
+        new, own, sets = grid.rows(points), grid.rows(grid.own[None]), self.data.sets
         return Answer(
             solution.status,
             solution.reason,
             solution.route,
             least_proved=solution.least_proved,
             least_bound=solution.least_bound,
-            rows=grid.rows(points),
+            rows=sets.expanded(new),
             distances=frame_from(grid.distances(points).T, names, len(points)),
             extras=frame_from(
                 objectives.T[objectives.shape[1] - len(extras) :], extras, len(points)
             ),
-            person=grid.rows(grid.own[None]),
+            person=sets.expanded(own),
             kinds={name: self.variables[name].kind for name in request.names},
             spans=grid.spans,
             units=self.data.units,
             notes=tuple(self._notes(grid)),
+            new_values=new,
+            own_values=own,
+            codebook=self.codebook,
             _diagnose=partial(self.diagnose, grid.person),
+            _ranges=Ranges(problem, points, self.variables),
         )
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns that a person must have."""
+        linked = (name for each in self._derived for name in (each.name, *each.inputs))
+        return [*dict.fromkeys([*self.features, *self.variables, *linked])]
+
+    def _require_actionable(self, ruled: list[str]) -> None:
+        names, data = self.request.names, self.data
+        if data.target in names:
+            raise FairexplainError(f"{data.target!r} is the outcome itself, so it is no action.")
+        for name in (*names, *ruled):
+            if (variable := data.sets.variables([name])[0]) != name:
+                raise FairexplainError(f"{name!r} is one level of {variable!r}. Name that instead.")
+        require_known(names, self.frame.columns, "actionable variable")
+        require_known(ruled, self.frame.columns, "variable in a rule")
+        for each in self.table.derived:
+            if each.name in names or (each.name in ruled and each in self._derived):
+                raise FairexplainError(
+                    f"{each.name!r} is derived from {listing(each.inputs)}, so it can be neither "
+                    "changed by itself nor named in a rule. Name those instead."
+                )
 
     @cached_property
     def _headings(self) -> tuple[pd.Index, pd.Index]:
@@ -158,15 +190,18 @@ class Explainer:
         names = self.request.names
         ruled = [name for name in grid.before if name not in names]
         unseen = self._unseen(grid)
+        inputs = (n for each in self._derived if each.name in self.features for n in each.inputs)
+        read = {*self.features, *inputs}
         notes = {
             "These options may change {}, which is sensitive: they probe the model for bias, and "
             "are no advice.": [name for name in names if name in self.data.sensitive],
-            "The model does not read {}.": [name for name in names if name not in self.features],
+            "The model does not read {}.": [name for name in names if name not in read],
             "Nobody in the data has this person's value of {}. Check its spelling.": unseen,
             "The limits leave no other value for {}.": [a.name for a in grid.axes if a.size == 1],
             "A rule names {}, which is not actionable and stays as it is.": sorted(ruled),
         }
-        said = [note.format(joined([*map(str, about)])) for note, about in notes.items() if about]
+        label = self.codebook.label
+        said = [note.format(joined([*map(label, about)])) for note, about in notes.items() if about]
         said += self._cautions
         for name in names:
             if isinstance(variable := self.variables[name], Quantity):
@@ -182,25 +217,3 @@ class Explainer:
             if isinstance(cell, pd.Categorical) and isinstance(known := usual[name], pd.Categorical)
             if len(cell.categories) > len(known.categories)
         ]
-
-
-def feature_table(data: Dataset) -> pd.DataFrame:
-    if data.frame.empty or not data.frame.columns.is_unique:
-        raise FairexplainError("The data must have rows, and no two columns with the same name.")
-    if data.target in data.frame:
-        return data.frame.drop(columns=data.target)
-    return data.frame.copy(deep=False)
-
-
-def models_of(model: Any, frame: pd.DataFrame) -> list[Model]:
-    given = list(model) if isinstance(model, list | tuple) else [model]
-    if not given:
-        raise FairexplainError("The list of models is empty. Pass one model or more.")
-    models = [as_model(each, listed(frame.columns)) for each in given]
-    require_features(frame, features_read(models))
-    return models
-
-
-def features_read(models: Sequence[Model]) -> list[str]:
-    names = [each.feature_names_in_ for each in models]
-    return list(dict.fromkeys(name for read in names if read is not None for name in read.tolist()))

@@ -6,6 +6,7 @@ import numpy as np
 
 _FRONT_AT_ONCE = 2048
 _POINTS_AT_ONCE = 16_384
+_SPARED = 2 / 3
 
 
 def dominated(points: np.ndarray, front: np.ndarray, *, or_equal: bool = False) -> np.ndarray:
@@ -64,22 +65,30 @@ def thinned(distances: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.concatenate([kept, rest[spread]]))
 
 
-def varied(shares: np.ndarray, effort: np.ndarray, count: int) -> list[int]:
+def varied(
+    shares: np.ndarray, moves: np.ndarray, effort: np.ndarray, count: int
+) -> tuple[list[int], list[int]]:
     """A diverse selection: the least effort first, then each time the least similar option.
 
-    Options differ mostly by *which* variables they change. Dividing by the effort and by the
-    number of changes keeps the costly corners of the set from crowding out the practical ones.
+    Two options *really differ* if each spares a third of some change that the other asks for. Those
+    that do come in the first list, and any that are needed to make up ``count`` in the second.
+    Dividing by the effort and by the number of changes keeps the costly corners of the set from
+    crowding out the practical ones.
     """
-    if not len(shares):
-        return []
-    changed = shares > 0
+    if not len(shares) or count < 1:
+        return [], []
+    changed = moves != 0
     burden = (effort + effort.min() + 1e-9) * np.maximum(changed.sum(axis=1), 1)
-    chosen = [int(effort.argmin())]
-    unlike = np.full(len(shares), np.inf)
+    chosen, different = [int(effort.argmin())], 1
+    unlike, differs = np.full(len(shares), np.inf), np.ones(len(shares), dtype=bool)
     while len(chosen) < min(count, len(shares)):
         last = chosen[-1]
+        other_way = moves != moves[last]
+        differs &= (changed[last] & (other_way | (shares < _SPARED * shares[last]))).any(axis=1)
+        differs &= (changed & (other_way | (shares[last] < _SPARED * shares))).any(axis=1)
         shared = (changed & changed[last]).sum(axis=1) / (changed | changed[last]).sum(1).clip(1)
         unlike = np.minimum(unlike, 1 - shared + 0.1 * np.abs(shares - shares[last]).sum(axis=1))
         unlike[chosen] = -1
-        chosen.append(int((unlike / burden).argmax()))
-    return chosen
+        different += bool(differs.any())
+        chosen.append(int(np.where(differs | ~differs.any(), unlike / burden, -np.inf).argmax()))
+    return chosen[:different], chosen[different:]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from fairexplain.datasets.schema import Level, find_level, levels_in, plain
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import Model
 from fairexplain.recourse.actions import is_number
+from fairexplain.recourse.features import Features
 from fairexplain.recourse.sentences import shown
 
 _ROWS_TO_SEE_LABELS = 32
@@ -27,6 +28,8 @@ class Goal:
     label: Level | None = None
     low: float = -math.inf
     high: float = math.inf
+    #: The label in the owner's words, if it has any.
+    words: str = field(default="", compare=False)
 
     def met(self, model: Model, rows: pd.DataFrame) -> np.ndarray:
         """The model's own decision on each row. It has the last word everywhere."""
@@ -57,7 +60,7 @@ class Goal:
 
     def __str__(self) -> str:
         if self.label is not None:
-            return f"the outcome {self.label!r}"
+            return f"the outcome {self.words or self.label!r}"
         if math.isinf(self.low):
             return f"a prediction of at most {shown(self.high)}"
         if math.isinf(self.high):
@@ -69,6 +72,15 @@ def desired_for(model: Model, data: Dataset, desired: Any) -> Any:
     """What was asked for, or else the favorable outcome that the model or the data names."""
     choices = (desired, model.favorable, data.favorable)
     return next((choice for choice in choices if choice is not None), None)
+
+
+def goal_for(model: Model, table: Features, desired: Any, tolerance: float | None) -> Goal:
+    """With its words, where the model's labels are those of the data's target."""
+    data = table.data
+    goal = goal_of(model, desired_for(model, data, desired), tolerance, table.frame)
+    words = data.codebook.level(data.target, goal.label)
+    is_alike = model.favorable in (None, data.favorable)
+    return replace(goal, words=words) if is_alike and words is not goal.label else goal
 
 
 def goal_of(model: Model, desired: Any, tolerance: float | None, data: pd.DataFrame) -> Goal:

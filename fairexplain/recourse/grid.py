@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array, arrays_of, frame_from, repeated
+from fairexplain.datasets.derived import Derived, filled_in
 from fairexplain.pareto import non_dominated
-from fairexplain.recourse.axes import Axis, Levels
+from fairexplain.recourse.axes import Axis, Levels, Steps
 from fairexplain.recourse.constraints import Constraints
 from fairexplain.recourse.exact import as_written
 from fairexplain.recourse.fronts import dominated
@@ -36,6 +37,8 @@ class Grid:
     #: The person's own position in each variable that a rule names.
     before: Mapping[str, Fraction | None]
     gower: Gower | None = None
+    #: The derived columns that move with some axis. They have no distance of their own.
+    derived: tuple[Derived, ...] = ()
 
     @cached_property
     def spans(self) -> dict[str, float]:
@@ -59,6 +62,11 @@ class Grid:
         return math.prod(axis.size for axis in self.axes)
 
     @cached_property
+    def holes(self) -> list[tuple[int, int]]:
+        """The place of the axis and the index, for each special code inside a range."""
+        return [(k, h) for k, a in enumerate(self.axes) if isinstance(a, Steps) for h in a.holes]
+
+    @cached_property
     def has_free_changes(self) -> bool:
         """Whether a matrix puts another level at no distance from the person's own."""
         return any(isinstance(a, Levels) and (a.distance == 0).sum() > 1 for a in self.axes)
@@ -73,11 +81,26 @@ class Grid:
         return self.gower is None and not counts_free_changes
 
     def rows(self, points: np.ndarray) -> pd.DataFrame:
+        """Where a derived column is undefined, it keeps the person's own value."""
         moved, count = self._values(points), len(points)
+        for each in (each for each in self.derived if each.name not in moved):
+            numbers = np.where(self.moves(each, points.T), each.values(self.cells | moved), np.nan)
+            moved[each.name] = filled_in(numbers, self.cells[each.name])
         columns = (
             moved[n] if n in moved else repeated(cell, count) for n, cell in self.cells.items()
         )
         return frame_from(columns, self.person.columns, count)
+
+    def moves(self, derived: Derived, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+        """Whether each point changes any input of a derived column."""
+        pairs = zip(self.axes, indices, strict=True)
+        return np.any([index != a.own for a, index in pairs if a.name in derived.inputs], axis=0)
+
+    def computed(self, derived: Derived, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+        """A derived column by its formula, with NaN where that is undefined."""
+        pairs = zip(self.axes, indices, strict=True)
+        inputs = {a.name: a.values(index) for a, index in pairs if a.name in derived.inputs}
+        return derived.values(self.cells | inputs)
 
     def distances(self, points: np.ndarray) -> np.ndarray:
         pairs = zip(self.axes, points.T, strict=True)
@@ -123,13 +146,17 @@ class Grid:
         return kept
 
     def allows(self, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-        """Whether the rules and the cap are met. Takes one array an axis; they may broadcast."""
+        """Whether the rules and the cap are met, by a row that can exist. One array an axis."""
         pairs = list(zip(self.axes, indices, strict=True))
-        allowed = np.ones(np.broadcast_shapes(*(index.shape for _, index in pairs)), dtype=bool)
+        allowed = np.ones(len(indices[0]), dtype=bool)
         if self.request.max_changes is not None:
             allowed &= sum(index != axis.own for axis, index in pairs) <= self.request.max_changes
         if self.request.rules:
             allowed &= self.constraints.hold(indices)
+        for place, hole in self.holes:
+            allowed &= indices[place] != hole
+        for each in self.derived:
+            allowed &= ~(np.isnan(self.computed(each, indices)) & self.moves(each, indices))
         return allowed
 
     @cached_property

@@ -14,7 +14,8 @@ from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.recourse.answer import Answer
-from fairexplain.recourse.explainer import Explainer, features_read
+from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.features import features_read
 from fairexplain.recourse.person import Person
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.request import Request
@@ -71,7 +72,7 @@ class Adviser:
         plain = self.explainer.problem(person)
         solution = solve(plain)
         if solution.status == "already_met":  # not refused, whatever the other cases say
-            return self.explainer.answer(plain.grid, solution)
+            return self.explainer.answer(plain, solution)
         # The plain search is cheap. Its options that hold are efficient here too, so they settle
         # the question if all of them do, and otherwise outlast a search that runs out of time.
         held = self.holds(plain.grid.rows(solution.points)).all(axis=1).to_numpy()
@@ -80,7 +81,7 @@ class Adviser:
             solution = solve(problem)
         elif not held.all():
             solution = solve(problem, known=solution.points[held])
-        answer = self._strict.answer(problem.grid, solution)
+        answer = self._strict.answer(problem, solution)
         note = f"Only options that also work {' and '.join(self.checks.words)} count here."
         return replace(answer, notes=(*answer.notes, note))
 
@@ -103,6 +104,7 @@ class Adviser:
 
     def _under_variants(self, rows: pd.DataFrame) -> np.ndarray:
         holds, variants = np.ones(len(rows), dtype=bool), self._variants
+        rows = self.explainer.data.sets.collapsed(rows)
         if variants is None or not len(rows):
             return holds
         # A call costs more than its rows, so the variants of a few rows go in together.
@@ -146,7 +148,7 @@ class _Strict(Explainer):
         return _Strict(self._own.asking(**changes), self._others, self._variants)
 
     def problem(self, person: Person) -> Problem:
-        problem, variants = super().problem(person), self._variants
+        problem, variants = replace(super().problem(person), is_checked=True), self._variants
         row = problem.grid.person
         if variants is None or not variants.affected(row)[0]:
             return problem

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import kind_of, numpy_dtype
+from fairexplain.datasets.special import is_code, without_codes
 from fairexplain.datasets.variants import positions
 from fairexplain.errors import require_known
 from fairexplain.recourse.actions import require_positive
@@ -52,13 +54,16 @@ class Gower:
     #: For each number or rank: its least value and its range, and the reference as shares of that.
     ranges: Mapping[str, tuple[Fraction, Fraction]]
     shares: Mapping[str, np.ndarray]
+    #: A special code counts as a missing value.
+    codebook: Codebook
 
     @classmethod
-    def of(cls, data: pd.DataFrame, seed: int) -> Gower:
+    def of(cls, data: pd.DataFrame, codebook: Codebook, seed: int) -> Gower:
+        data = without_codes(data, codebook)
         reference = data.sample(min(len(data), MOST_REFERENCE_ROWS), random_state=seed)
         ranges = {name: _range(data[name]) for name in data if kind_of(data[name]) != "nominal"}
         shares = {name: _shares(reference[name], *ends) for name, ends in ranges.items()}
-        return cls(reference, ranges, shares)
+        return cls(reference, ranges, shares, codebook)
 
     def distances(self, person: pd.DataFrame, changed: Mapping[str, Array]) -> np.ndarray:
         """The closeness of the person with each set of ``changed`` values."""
@@ -81,7 +86,8 @@ class Gower:
 
     def _differences(self, name: str, values: pd.Series | Array) -> np.ndarray:
         codes, distinct = pd.factorize(pd.Series(values, dtype=values.dtype), use_na_sentinel=False)
-        ours, theirs = pd.Series(distinct), self.reference[name]
+        ours, theirs = pd.Series(distinct, name=name), self.reference[name]
+        ours = ours.mask(is_code(ours, self.codebook)) if name in self.codebook.special else ours
         both_missing = ours.isna().to_numpy()[:, None] & theirs.isna().to_numpy()
         if name in self.ranges:
             apart = np.abs(_shares(ours, *self.ranges[name])[:, None] - self.shares[name])

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array, array_of, arrays_of, frame_from, listed
-from fairexplain.datasets.schema import find_level, kind_of, numpy_dtype, plain
+from fairexplain.datasets.schema import dtype_holding, find_level, kind_of, plain
 from fairexplain.errors import FairexplainError, listing
 
 Person: TypeAlias = pd.Series | pd.DataFrame | Mapping[str, Any]
@@ -43,21 +43,6 @@ def values_of(person: Person) -> dict[Any, Any]:
             f"A person is a Series, a dict or a one-row DataFrame, not {type(person).__name__}."
         )
     return dict(person.items())
-
-
-def dtype_holding(dtype: Any, numbers: Sequence[Any]) -> Any:
-    """``dtype`` if it holds these numbers exactly, or else the nearest wider one."""
-    if dtype.kind not in "iu":
-        return dtype
-    is_masked = not isinstance(dtype, np.dtype)
-    if any(number != int(number) for number in numbers):
-        return pd.Float64Dtype() if is_masked else np.dtype(float)
-    limits = np.iinfo(numpy_dtype(dtype))
-    if limits.min <= min(map(int, numbers)) and max(map(int, numbers)) <= limits.max:
-        return dtype
-    if max(map(abs, numbers)) > np.iinfo(np.int64).max:
-        return np.dtype(float)
-    return pd.Int64Dtype() if is_masked else np.dtype(np.int64)
 
 
 def _typed(name: Any, column: Array, value: Any) -> Array:

@@ -20,13 +20,13 @@ _FURTHER_TRIES = (9, 190)  # most rows that can fail do so in the first few
 TRIES = 1 + sum(_FURTHER_TRIES)
 
 
-def readable(model: Model) -> Structure | Opaque:
+def readable(model: Model, has_formulas: bool) -> Structure | Opaque:
     """A model's structure, with the kernel loaded if it will be needed: before any clock runs."""
     try:
         structure = structure_of(model)
     except Opaque as reason:
         return reason
-    if isinstance(structure.form, TreeSum) or len(structure.form.weights) > 1:
+    if has_formulas or isinstance(structure.form, TreeSum) or len(structure.form.weights) > 1:
         load_kernel()
     return structure
 

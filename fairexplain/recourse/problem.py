@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,19 @@ class Problem:
     predictors: tuple[Predictor, ...]
     clock: Clock
     random: np.random.Generator
+    #: Whether some predictors are the extra checks of advice that must hold.
+    is_checked: bool = False
+    #: Which models decide, to follow the goal in a sentence, where "every model" would mislead.
+    deciders: str = ""
+    #: A variable's name in words.
+    label: Callable[[str], str] = str
+
+    @property
+    def aim(self) -> str:
+        """The goal in words."""
+        has_several = len(self.predictors) > 1 and not self.is_checked
+        deciders = self.deciders or "every model" * has_several
+        return f"{self.predictors[0].goal}{f' from {deciders}' * bool(deciders)}"
 
     @property
     def is_random(self) -> bool:

@@ -17,17 +17,19 @@ from fairexplain.datasets.schema import (
     STEPS_IF_CONTINUOUS,
     Column,
     Kind,
+    dtype_holding,
     finite_in,
     float_noise,
     numpy_dtype,
 )
+from fairexplain.errors import FairexplainError
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.axes import Axis, Levels, Steps, steps_within
+from fairexplain.recourse.axes import MOST_STEPS, Axis, Levels, Steps, steps_within
 from fairexplain.recourse.exact import as_held, as_written, stepped
-from fairexplain.recourse.person import dtype_holding
 from fairexplain.recourse.sentences import shown
 
 _MOST_FILL_STEPS = 1000
+_MOST_LISTED_MULTIPLES = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +38,16 @@ class Quantity:
 
     action: Action
     column: Column
-    #: The column's finite values.
+    #: The column's finite values, without its special codes.
     numbers: np.ndarray
+    codes: Sequence[float] = ()
     kind: ClassVar[Kind] = "numeric"
 
     @classmethod
-    def of(cls, action: Action, column: Column, values: pd.Series) -> Quantity:
+    def of(cls, action: Action, values: pd.Series, codes: Sequence[float]) -> Quantity:
+        values = values[~values.isin(codes)] if codes else values
         numbers = finite_in(values)
-        return cls(action, column, numbers if len(numbers) else np.zeros(1))
+        return cls(action, Column.of(values), numbers if len(numbers) else np.zeros(1), codes)
 
     @cached_property
     def low(self) -> Fraction:
@@ -63,14 +67,18 @@ class Quantity:
         return self.high - self.low or self.step
 
     def position(self, own: Array) -> Fraction | None:
-        value = own[0]
-        return None if pd.isna(value) else self._recorded(numpy_dtype(own.dtype).type(value))
+        """A special code has none, like a missing value."""
+        if pd.isna(value := own[0]) or value in self.codes:
+            return None
+        return self._recorded(numpy_dtype(own.dtype).type(value))
 
     def axis(self, own: Array) -> Axis:
         origin, allowed = self.position(own), self.action.allowed
         if allowed is not None:
             low, high = self._limits(origin, own.dtype, -math.inf, math.inf)
             numbers = [n for n in sorted(allowed) if low <= as_held(n, own.dtype) <= high]
+            if self.action.multiple is not None:
+                numbers = [number for number in numbers if not as_written(number) % self.step]
             dtype = dtype_holding(own.dtype, [0, *numbers, *own[~pd.isna(own)]])
             held = np.unique(np.array(numbers, dtype=numpy_dtype(dtype)))
             return self._listed(own, held, [*map(self._recorded, held)], dtype)
@@ -79,15 +87,39 @@ class Quantity:
         dtype = dtype_holding(own.dtype, [origin, self.step])
         low, high = self._limits(origin, dtype, min(self.low, origin), max(self.high, origin))
         dtype = dtype_holding(dtype, [origin, math.floor(low), math.floor(high)])
+        if self.action.multiple is not None:
+            return self._multiples(own, origin, low, high, dtype)
         reach = steps_within(self.action.name, origin, self.step, low, high, dtype)
-        return Steps.over(self.action.name, own[0], origin, self.step, reach, dtype)
+        steps = Steps.over(self.action.name, own[0], origin, self.step, reach, dtype)
+        return steps.without(self.codes)
+
+    def is_capped(self, side: str) -> bool:
+        """Whether the action ends the axis on this side before the data does."""
+        action, is_up = self.action, side == "up"
+        listed = action.allowed and (max if is_up else min)(action.allowed)
+        ends: Any = [
+            end for end in (action.high if is_up else action.low, listed) if end is not None
+        ]
+        return any(end < self.high if is_up else end > self.low for end in ends)
+
+    def spacing(self, own: Array) -> str:
+        """How its values lie, in words, if the column could hold others between them."""
+        action, is_filled = self.action, self.position(own) is None
+        step = self._fill_step(own.dtype) if is_filled else self.step
+        if action.allowed is not None:
+            return "among the values on offer"
+        if self.column.is_continuous and self._stated_step is None:
+            return ""
+        if step <= as_written(self.column.step) and not self.column.is_continuous:
+            return ""
+        return f"in {'steps' if action.multiple is None else 'multiples'} of {shown(step)}"
 
     def notes(self, own: Array) -> Iterator[str]:
         """Where the grid lacks values that the person would expect on it."""
         action = self.action
         if action.allowed is not None:
             return
-        if pd.isna(own[0]) and (step := self._fill_step(own.dtype)) > self.step:
+        if self.position(own) is None and (step := self._fill_step(own.dtype)) > self.step:
             yield f"The missing {action.name} was filled in only at steps of {shown(step)}."
         for limit, side in ((action.low, -1), (action.high, 1)):
             if limit is not None and side * (self._recorded(limit) - as_held(limit, own.dtype)) > 0:
@@ -95,6 +127,22 @@ class Quantity:
                     f"The limit {limit!r} of {action.name} just leaves out "
                     f"{shown(self._recorded(limit))}. Round it if that was meant."
                 )
+
+    def _multiples(self, own: Array, origin: Fraction, low: Any, high: Any, dtype: Any) -> Axis:
+        """Distances count the largest unit that both the own value and a multiple are made of."""
+        name, step, zero = self.action.name, self.step, Fraction(0)
+        counts = steps_within(name, zero, step, low, high, dtype)
+        start, stride = (origin / step).as_integer_ratio()
+        if abs(start) + stride * max(abs(counts.start), abs(counts.stop)) < MOST_STEPS:
+            reach = range(counts.start * stride - start, counts.stop * stride - start, stride)
+            return Steps.over(name, own[0], origin, step / stride, reach, dtype).without(self.codes)
+        if len(counts) > _MOST_LISTED_MULTIPLES:
+            raise FairexplainError(
+                f"{name!r} has too many multiples of {shown(step)} beside a value with so many "
+                "decimals. Give a larger multiple, or narrower limits."
+            )
+        held = stepped(zero, step, np.array(counts, dtype=int), dtype)
+        return self._listed(own, held, [count * step for count in counts], dtype)
 
     def _fill_step(self, dtype: Any) -> Fraction:
         """A missing value is filled from a list, which a wide range thins."""
@@ -104,8 +152,9 @@ class Quantity:
     def _filled(self, own: Array) -> Levels:
         low, high = self._limits(None, own.dtype, self.low, self.high)
         start = self.low if self.action.low is None else self._recorded(self.action.low)
+        start = start if self.action.multiple is None else Fraction(0)
         step = self._fill_step(own.dtype)
-        dtype = dtype_holding(own.dtype, [start, step, high // 1])
+        dtype = dtype_holding(own.dtype, [start, step, high // 1, *own[~pd.isna(own)]])
         offsets = np.array(steps_within(self.action.name, start, step, low, high, dtype), dtype=int)
         held = np.unique(stepped(start, step, offsets, dtype))
         if len(held) < len(offsets):  # floats lie farther apart than the steps
@@ -116,7 +165,8 @@ class Quantity:
         self, own: Array, held: np.ndarray, numbers: Sequence[Fraction], dtype: Any
     ) -> Levels:
         origin = self.position(own)
-        others = [place for place, number in enumerate(numbers) if number != origin]
+        is_code = np.isin(held, np.array(self.codes, held.dtype if dtype.kind == "f" else float))
+        others = [k for k, number in enumerate(numbers) if number != origin and not is_code[k]]
         # A missing value has no distance to anything. Filling it costs a step, plus the distance
         # from the median, so that ordinary values come first.
         center, extra = (self._median, self.step) if origin is None else (origin, 0)
@@ -146,11 +196,11 @@ class Quantity:
 
     @cached_property
     def _stated_step(self) -> Fraction | None:
-        """The action's step, or else the column's if it records decimals."""
-        if self.action.step is None:
+        """The action's step or multiple, or else the column's step if it records decimals."""
+        if (stated := self.action.step or self.action.multiple) is None:
             return None if self.column.is_continuous else as_written(self.column.step)
-        step = as_written(self.action.step)
-        return step if step.denominator < 10**9 else Fraction(f"{self.action.step:.15g}")
+        step = as_written(stated)
+        return step if step.denominator < 10**9 else Fraction(f"{stated:.15g}")
 
     def _recorded(self, value: Any) -> Fraction:
         """A value of the data, with 0.1 + 0.2 read as the 0.3 that a column of tenths records."""

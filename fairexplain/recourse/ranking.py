@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ class Ranking:
     answer: Answer
     #: From the least to the most, indexed as the answer's rows.
     effort: pd.Series
-    #: A few options that differ in what they change, the least effort first.
+    #: Up to three options that really differ, the least effort first.
     featured: list[int]
     #: Further columns for the tables, indexed as the answer's rows.
     remarks: pd.DataFrame
@@ -55,7 +56,7 @@ class Ranking:
         effort = answer.effort(costs, total).sort_values(kind="stable")
         closeness = answer.extras.filter(["gower"]).rename(columns={"gower": CLOSENESS})
         remarks = pd.concat([closeness, remarks], axis=1)
-        featured = sorted(answer.diverse(3, costs, total), key=effort.index.get_loc)
+        featured = sorted(answer.varied(3, costs, total)[0], key=effort.index.get_loc)
         return cls(answer, effort, featured, remarks, is_as_asked)
 
     @property
@@ -78,12 +79,12 @@ class Ranking:
     @property
     def axes(self) -> list[str]:
         """``moving`` with quantities first, which spread points out, and missing values last."""
-        person, kinds = self.answer.person, self.answer.kinds
+        person, kinds = self.answer.own_values, self.answer.kinds
         return sorted(self.moving, key=lambda n: (person[n].hasnans, kinds[n] != "numeric"))
 
     def title(self, name: str) -> str:
-        unit = self.answer.units.get(name)
-        return f"{name} ({unit})" if unit else name
+        label, unit = self.answer.codebook.label(name), self.answer.units.get(name)
+        return f"{label} ({unit})" if unit else label
 
     def whole_rows(self) -> pd.DataFrame:
         """Each option's number and measures, then the row that the model accepts."""
@@ -109,9 +110,9 @@ class Ranking:
         )
         cells = {}
         for name in self.moving:
-            values = pd.concat([answer.person[name].set_axis([-1]), answer.rows[name]])
+            values = pd.concat([answer.own_values[name].set_axis([-1]), answer.new_values[name]])
             is_number = answer.kinds[name] == "numeric"
-            values = _numbers(values) if is_number else _words(values)
+            values = _numbers(values) if is_number else self._words(values)
             cells[self.title(name)] = values.where(
                 changed[name].reindex(values.index, fill_value=True)
             )
@@ -120,15 +121,20 @@ class Ranking:
 
     def dimension(self, name: str) -> Dimension:
         answer = self.answer
-        values = pd.concat([answer.person[name], answer.rows[name].loc[self.effort.index]])
-        words = _words(values).to_numpy(object)
+        values = pd.concat([answer.own_values[name], answer.new_values[name][self.effort.index]])
+        words = self._words(values).to_numpy(object)
         levels: tuple[str, ...] = ()
         if answer.kinds[name] == "numeric":
             places = _numbers(values).to_numpy()
         else:
-            levels = (*map(str, levels_in(values)), *["missing"] * bool(values.isna().any()))
+            labels = (str(answer.codebook.level(name, level)) for level in levels_in(values))
+            levels = (*labels, *["missing"] * bool(values.isna().any()))
             places = pd.Series(words).map({w: k for k, w in enumerate(levels)}).to_numpy(float)
         return Dimension(self.title(name), places[1:], places[0], levels, words[1:])
+
+    def _words(self, values: pd.Series) -> pd.Series:
+        label = partial(self.answer.codebook.level, values.name)
+        return values.astype(object).map(lambda v: str(label(v))).where(values.notna(), "missing")
 
 
 def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
@@ -142,7 +148,3 @@ def _numbers(values: pd.Series) -> pd.Series:
     if values.dtype == "float32":  # by way of text, 0.1 stays 0.1
         values = values.astype(str)
     return values.astype(float)
-
-
-def _words(values: pd.Series) -> pd.Series:
-    return values.astype(object).map(str).where(values.notna(), "missing")

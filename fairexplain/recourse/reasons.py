@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,9 @@ from fairexplain.datasets.schema import plain
 from fairexplain.errors import FairexplainError
 from fairexplain.models.attribution.permutations import steps_of, walked
 from fairexplain.models.base import Model
+from fairexplain.recourse.features import Features, features_read
 from fairexplain.recourse.goal import Goal
+from fairexplain.recourse.reason_codes import Attribution, attribution
 
 _MOST_CELLS = 4_000_000  # in the one table that the model is given
 
@@ -30,23 +32,26 @@ class Reasons:
     baseline: float
     #: What the score is, in words.
     measure: str
+    _attribute: Callable[[], Attribution] = field(repr=False)
+
+    @cached_property
+    def codes(self) -> pd.DataFrame:
+        """The four most adverse reasons, or all that there are: code, text and contribution.
+
+        They are on the model's additive scale, and the same for any seed.
+        """
+        return self._attribute().codes[["code", "text", "contribution"]]
 
 
 def shapley(
-    model: Model,
-    goal: Goal,
-    person: pd.DataFrame,
-    data: pd.DataFrame,
-    features: Sequence[str],
-    *,
-    samples: int,
-    seed: int,
+    model: Model, goal: Goal, person: pd.DataFrame, source: Features, *, samples: int, seed: int
 ) -> Reasons:
-    """Estimate Shapley values by permutation sampling, with ``data`` as the background.
+    """Estimate Shapley values by permutation sampling, with the data as the background.
 
     Each sampled row is walked in a random order and in its reverse, which cancels most of the
     noise of the order.
     """
+    data, features = source.frame, features_read([model])
     random, count = np.random.default_rng(seed), len(features)
     samples = max(min(samples, _MOST_CELLS // (2 * count * (count + 1))), 2)
     ranks = random.permuted(np.tile(np.arange(count), (samples, 1)), axis=1)
@@ -69,7 +74,8 @@ def shapley(
     )
     table = table.sort_values("contribution", key=abs, ascending=False, kind="stable")
     baseline = float(scores[:, 0].mean())
-    return Reasons(table.reset_index(drop=True), float(scores[0, -1]), baseline, measure)
+    exactly = partial(attribution, model, goal, source, person)
+    return Reasons(table.reset_index(drop=True), float(scores[0, -1]), baseline, measure, exactly)
 
 
 def _walk(

@@ -80,7 +80,11 @@ class Request:
     def to_json(self) -> str:
         from pydantic import TypeAdapter
 
-        return TypeAdapter(Request).dump_json(self).decode()
+        # Stored runs are matched by this text, and the first ones have no `multiple`.
+        unset = {
+            k: {"multiple"} for k, action in enumerate(self.actions) if action.multiple is None
+        }
+        return TypeAdapter(Request).dump_json(self, exclude={"actions": unset}).decode()
 
     @staticmethod
     def from_json(text: str) -> Request:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import pandas as pd
 
 from fairexplain.datasets.arrays import arrays_of
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import plain
 from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.exact import as_written
+
+_PLURALS = ("years", "months", "weeks", "days", "hours", "points", "times")
 
 
 @dataclass(frozen=True)
@@ -25,18 +28,23 @@ class Change:
     #: Whether the values are quantities, as opposed to labels.
     numeric: bool
     unit: str = ""
+    codebook: Codebook = field(default_factory=Codebook, repr=False, compare=False)
 
     def __str__(self) -> str:
-        after = f"{self._shown(self.after)} {self.unit}".rstrip()
-        if pd.isna(self.before):
-            return f"set {self.name} to {after}"
+        return self.to(self._shown(self.after))
+
+    def to(self, target: str) -> str:
+        """With these words for the new value, such as a range."""
+        name, target = self.codebook.label(self.name), with_unit(target, self.unit)
+        if pd.isna(self.before) or self.codebook.is_special(self.name, self.before):
+            return f"set {name} to {target}"
         verb = "change" if not self.numeric else "raise" if self.after > self.before else "lower"
-        return f"{verb} {self.name} from {self._shown(self.before)} to {after}"
+        return f"{verb} {name} from {self._shown(self.before)} to {target}"
 
     def _shown(self, value: Any) -> str:
         if self.numeric and is_number(value):
             return shown(value)
-        return f'"{plain(value)}"'
+        return f'"{self.codebook.level(self.name, plain(value))}"'
 
 
 def shown(number: Any) -> str:
@@ -52,7 +60,7 @@ def changes_between(
     before: pd.DataFrame,
     after: pd.DataFrame,
     kinds: Mapping[str, str],
-    units: Mapping[str, str],
+    codebook: Codebook,
     row: int = 0,
 ) -> list[Change]:
     """What differs between a person and a row of a table, among the variables in ``kinds``."""
@@ -60,15 +68,33 @@ def changes_between(
     for name, kind in kinds.items():
         old, new = olds[name][0], news[name][row]
         if not pd.isna(new) and (pd.isna(old) or old != new):
-            numeric = kind == "numeric"
-            changes.append(Change(name, old, new, numeric, units.get(name, "") if numeric else ""))
+            unit = codebook.units.get(name, "") if kind == "numeric" else ""
+            changes.append(Change(name, old, new, kind == "numeric", unit, codebook))
     return changes
 
 
-def sentence(changes: Sequence[Change]) -> str:
+def sentence(changes: Sequence[Change | str]) -> str:
     """Such as: Lower duration from 24 to 22 months and raise amount from 900 to 950 DM."""
-    text = joined([str(change) for change in changes]) or "change nothing"
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{capitalized(joined([str(change) for change in changes]) or 'change nothing')}."
+
+
+def with_unit(number: str, unit: str) -> str:
+    is_one = number.split()[-1] == "1" and unit in _PLURALS
+    return f"{number} {unit[:-1] if is_one else unit}".rstrip()
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def value_in_words(name: Any, value: Any, codebook: Codebook) -> str:
+    """Such as: 24 months."""
+    label = value if pd.isna(value) else codebook.level(name, value)
+    if pd.isna(value) or (label is value and codebook.is_special(name, value)):
+        return "not recorded"
+    if label is value and is_number(value):
+        return with_unit(shown(value), codebook.units.get(name, ""))
+    return str(label)
 
 
 def joined(parts: Sequence[str]) -> str:

@@ -35,7 +35,7 @@ def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
     """Solve the problem. ``known`` are tight options, to which a search should only add."""
     own = problem.grid.own[None]
     if all(_is_met(problem, predictor) for predictor in problem.predictors):
-        reason = f"The person has {problem.predictors[0].goal} already."
+        reason = f"The person has {problem.aim} already."
         return Solution("already_met", reason, "none", own[:0], problem.grid.objectives(own[:0]))
     for predictor in problem.predictors:
         if not isinstance(predictor.structure, Opaque):  # too quick to need small batches
@@ -96,9 +96,9 @@ def _confirms(problem: Problem, predictor: Predictor, points: np.ndarray) -> boo
 def _verdict(
     problem: Problem, found: Archive, proved: bool, least_proved: bool
 ) -> tuple[Status, str]:
-    request, goal = problem.grid.request, problem.predictors[0].goal
-    aim = f"{goal} from every model" if len(problem.predictors) > 1 else str(goal)
-    names = joined([str(name) for name in request.names])
+    request, aim = problem.grid.request, problem.aim
+    names = joined([*map(problem.label, request.names)])
+    names += " that also passes the extra checks" * problem.is_checked
     ran_out = (
         f"The time limit of {request.seconds:g} s ran out" if problem.clock.cut_short else None
     )

@@ -13,6 +13,7 @@ from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
 from fairexplain.models.encoding import MOST_LEVELS
 from fairexplain.models.wrapped import wrap
+from fairexplain.recourse.features import Features
 from fairexplain.recourse.panel import Panel
 
 _HELD_OUT = 0.15
@@ -27,7 +28,7 @@ def train(data: Dataset, seed: int) -> Panel:
     from sklearn.model_selection import train_test_split
     from sklearn.pipeline import make_pipeline
 
-    rows = _usable_rows(data)
+    rows = _usable_rows(data := data.expanded)
     classes = None if data.is_regression else pd.factorize(rows[data.target])[0]
     fitted, held_out = train_test_split(
         rows, test_size=_HELD_OUT, stratify=classes, random_state=seed
@@ -42,7 +43,9 @@ def train(data: Dataset, seed: int) -> Panel:
         name: wrap(make_pipeline(encoder, estimator), favorable=data.favorable)
         for name, estimator in estimators.items()
     }
-    return Panel(models, replace(data, frame=fitted.sort_index()), held_out.sort_index())
+    table = Features(replace(data, frame=fitted.sort_index()))
+    ready = dict(zip(models, table.models([*models.values()]), strict=True))
+    return Panel(ready, table.data, data.sets.collapsed(held_out.sort_index()))
 
 
 def _usable_rows(data: Dataset) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array, array_of
-from fairexplain.datasets.schema import Column, Kind, Level, find_level, levels_in, plain
+from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.schema import Column, Kind, Level, find_level, kind_of, levels_in, plain
+from fairexplain.datasets.special import numeric_codes
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.actions import Action, is_number
 from fairexplain.recourse.axes import Levels
@@ -30,6 +32,8 @@ class Category:
     targets: np.ndarray
     #: The user's distances between ``levels``, if any.
     matrix: np.ndarray | None
+    #: Special codes, which are not among ``levels``.
+    codes: tuple[Level, ...] = ()
 
     @property
     def span(self) -> Fraction:
@@ -39,7 +43,7 @@ class Category:
         return Fraction(max(len(self.levels) - 1, 1) if self.kind == "ordinal" else 1)
 
     def position(self, own: Array) -> Fraction | None:
-        if pd.isna(value := plain(own[0])):
+        if pd.isna(value := plain(own[0])) or value in self.codes:
             return None
         place = self.levels.index(value) if value in self.levels else -1
         unmeasured = self.matrix is not None and np.isnan(self.matrix[place, place])
@@ -73,28 +77,40 @@ class Category:
 Variable = Quantity | Category
 
 
-def variable_of(action: Action, values: pd.Series) -> Variable:
-    column = Column.of(values)
-    if column.kind == "numeric" and action.order is None and action.distances is None:
-        return _quantity(action, column, values)
-    return _category(action, column, values)
+def variable_of(action: Action, values: pd.Series, codebook: Codebook) -> Variable:
+    if kind_of(values) == "numeric" and action.order is None and action.distances is None:
+        return _quantity(action, values, numeric_codes(codebook, action.name))
+    return _category(_unlabeled(action, values, codebook), Column.of(values), values, codebook)
 
 
-def _quantity(action: Action, column: Column, values: pd.Series) -> Quantity:
+def _unlabeled(action: Action, values: pd.Series, codebook: Codebook) -> Action:
+    """An action may name levels by their labels."""
+    if action.name not in codebook.one_hot and action.name not in codebook.level_labels:
+        return action
+    levels = levels_in(values)
+    named = {codebook.level(action.name, each): each for each in levels} | {e: e for e in levels}
+    fields = {field: getattr(action, field) for field in ("allowed", "order", "labels")}
+    given: Any = {field: [named.get(x, x) for x in v] for field, v in fields.items() if v}
+    return replace(action, **given)
+
+
+def _quantity(action: Action, values: pd.Series, codes: list[float]) -> Quantity:
     bounds = [bound for bound in (action.low, action.high) if bound is not None]
     if strays := [value for value in (*bounds, *(action.allowed or ())) if not is_number(value)]:
         raise FairexplainError(f"{action.name!r} takes finite numbers, not {listing(strays)}.")
     _require_rising(action, bounds)
-    return Quantity.of(action, column, values)
+    return Quantity.of(action, values, codes)
 
 
-def _category(action: Action, column: Column, values: pd.Series) -> Category:
+def _category(action: Action, column: Column, values: pd.Series, codebook: Codebook) -> Category:
     name = action.name
     usual = column.levels or levels_in(values)
     declared = tuple(values.dtype.categories.tolist()) if values.dtype.name == "category" else usual
     kind: Kind = "nominal" if action.order is None and column.kind == "nominal" else "ordinal"
-    if action.step is not None:
-        raise FairexplainError(f"{name!r} has levels, so it takes no `step`. Use `allowed`.")
+    if (action.step, action.multiple) != (None, None):
+        raise FairexplainError(
+            f"{name!r} has levels, so it takes no `step` or `multiple`. Use `allowed`."
+        )
     if kind == "nominal" and (action.direction, action.low, action.high) != ("both", None, None):
         raise FairexplainError(
             f"{name!r} has no order, so it takes no direction or bounds. Give its `order`, or "
@@ -104,6 +120,8 @@ def _category(action: Action, column: Column, values: pd.Series) -> Category:
     wanted = usual
     if action.allowed is not None:
         wanted = tuple(find_level(level, declared, repr(name)) for level in action.allowed)
+    codes = tuple(level for level in declared if codebook.is_special(name, level))
+    levels, wanted = (tuple(x for x in each if x not in codes) for each in (levels, wanted))
     _require_all(wanted, levels, f"The order of {name!r}")
     ends = [
         default if bound is None else levels.index(find_level(bound, levels, repr(name)))
@@ -122,7 +140,7 @@ def _category(action: Action, column: Column, values: pd.Series) -> Category:
         _require_all(wanted, labels, f"The matrix of distances of {name!r}")
         table = pd.DataFrame(action.distances, index=list(labels), columns=list(labels))
         matrix = table.reindex(index=list(levels), columns=list(levels)).to_numpy()
-    return Category(action, kind, levels, np.array(targets, dtype=int), matrix)
+    return Category(action, kind, levels, np.array(targets, dtype=int), matrix, codes)
 
 
 def _require_rising(action: Action, ends: list[Any]) -> None:

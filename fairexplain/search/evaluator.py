@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fairexplain.datasets.dataset import Dataset, Outcome
+from fairexplain.datasets.derived import derived_in, moved_by
 from fairexplain.datasets.groups import gap_groupings, group_labels
 from fairexplain.datasets.splits import Split
 from fairexplain.datasets.variants import Variants
@@ -29,7 +30,7 @@ class Evaluator:
     library = "sklearn.ensemble"
 
     def __init__(self, data: Dataset, spec: Spec, split: Split) -> None:
-        self.data, self.spec, self.split = data, spec, split
+        self.data, self.spec, self.split = (data := data.collapsed), spec, split
         self.outcome = Outcome.of(data)
         self.truth = self.outcome.truth(data.frame)
         self.features = _features(data, spec)
@@ -89,7 +90,8 @@ class Evaluator:
         return candidates, scorer
 
     def model(self, scorer: Any, rule: DecisionRule) -> SearchedModel:
-        return SearchedModel(self.encoder, scorer, self.variants, self.outcome, rule)
+        one_hot = self.data.codebook.one_hot
+        return SearchedModel(self.encoder, scorer, self.variants, self.outcome, rule, one_hot)
 
     def test(self, model: SearchedModel) -> dict[str, float]:
         rows, rule = self.split.rows("test"), DecisionRule(model.threshold, model.blend)
@@ -122,11 +124,18 @@ class Evaluator:
 
 
 def _features(data: Dataset, spec: Spec) -> list[str]:
-    """The model's inputs: not the columns that define the split, nor what a proxy stands for."""
+    """The model's inputs: not the columns that define the split, nor what a proxy stands for.
+
+    A column that is derived from a varied one is left out too, since no variant would move it.
+    """
     splitting = {spec.split_time, spec.split_group}
     for name in [*spec.sensitive, *(spec.proxy or {})]:
         if name == data.target or name in splitting:
             role = "the target" if name == data.target else "the column that splits the rows"
             raise FairexplainError(f"{name!r} is {role}, so it cannot be sensitive or a proxy.")
     hidden = splitting | set(spec.sensitive if spec.proxy else ())
+    derived = moved_by(
+        derived_in(data.frame, data.codebook), [*spec.sensitive, *(spec.proxy or {})]
+    )
+    hidden |= {each.name for each in derived}
     return [name for name in data.features if name not in hidden]

@@ -21,7 +21,7 @@ from fairexplain.workspace.store import Connection, delete_blob, get_blob, inser
 
 
 def put(db: Connection, data: Dataset) -> str:
-    described = about(data)
+    described = about(data := data.expanded)
     review = json.dumps(data._review, sort_keys=True) if data._review else ""
     digest = hashlib.sha256((fingerprint(data.frame) + described + review).encode()).hexdigest()
     key = f"d-{digest[:12]}"
@@ -80,7 +80,7 @@ def fingerprint(frame: pd.DataFrame) -> str:
 def about(data: Dataset) -> str:
     """Everything but the frame and the review, as JSON."""
     values = {each.name: plain(getattr(data, each.name)) for each in fields(data)}
-    del values["frame"], values["_review"], values["_codebook"]
+    del values["frame"], values["_review"], values["_codebook"], values["_dtypes"]
     return json.dumps(values | ({"codebook": data._codebook} if data._codebook else {}))
 
 

@@ -3,7 +3,7 @@
 import itertools
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -12,9 +12,11 @@ import pandas as pd
 
 import fairexplain as fx
 from tests.proofs import models, oracle, tables
+from tests.proofs.links import links_for
 
 MOST_POINTS = 8000
 MOST_POINTS_FOR_GOWER = 60
+RANGES_EVERY = 4
 TIED = ("ties", "round efforts")
 MOVES = ["up", "down", "any"]
 
@@ -54,18 +56,20 @@ class Case:
                 answer = fx.explain(**self.arguments)
             except Exception as error:
                 return "error", "none", f"{type(error).__name__}: {error}"
-            fault = self.brute.fault(answer)
-            if fault and self._depends_on_the_batch(answer):
+            fault, point = self.brute.fault(answer), 0
+            if not fault and len(answer.rows) and self.arguments["seed"] % RANGES_EVERY == 0:
+                fault, point = self.brute.range_fault(answer, len(answer.rows) // 2)
+            if fault and self._depends_on_the_batch(answer, point):
                 return "undecidable", answer.route, None
         return answer.status, answer.route, fault
 
-    def _depends_on_the_batch(self, answer):
+    def _depends_on_the_batch(self, answer, point):
         """On an exact tie, a matrix product may round otherwise in a batch of another size."""
         grid, accepted = self.brute.grid, self.brute.accepted
         disputed = self.brute.pareto_set ^ (set(grid.places(answer.rows)) - {None})
         return any(
             (self.accepts(Scored(self.fitted, grid.rows.take([k] * size))) != accepted[k]).any()
-            for k in [0, *sorted(disputed)[:10]]
+            for k in [0, point, *sorted(disputed)[:10]]
             for size in (1, 2, 3, 7, 31)
         )
 
@@ -73,17 +77,17 @@ class Case:
 def cases(seed, people, questions, people_for_a_booster=None):
     """Questions about each of some people, in the table and under the models of one seed."""
     dice, seeds = tables.Dice(seed), itertools.count()
-    columns, frame, fitted = _world(dice)
+    links, data, fitted = _world(dice)
     libraries = {type(getattr(each, "given", each)).__module__.split(".")[0] for each in fitted}
     is_booster = libraries <= {"lightgbm", "xgboost", "catboost"}
     for _ in range(people_for_a_booster or people if is_booster else people):
-        if (grid := _grid(dice, columns)).size > MOST_POINTS:
+        if (grid := _grid(dice, links)).size > MOST_POINTS:
             continue
         scored = Scored(fitted, grid.rows)
-        person = pd.concat([each.series([grid.own[each.name]]) for each in columns], axis=1)
+        person = pd.concat([each.series([grid.own[each.name]]) for each in links.columns], axis=1)
         common = {
-            "person": person,
-            "data": frame,
+            "person": links.own_columns(person),
+            "data": data,
             "actionable": [*map(_action, grid.limits)],
             "costs": {each.column.name: float(each.cost) for each in grid.limits},
             "seconds": 600,
@@ -102,7 +106,9 @@ def cases(seed, people, questions, people_for_a_booster=None):
 def _world(dice):
     while True:
         columns = tables.table(dice)
-        frame = tables.frame_of(columns)
+        links = links_for(dice, columns, tables.frame_of)
+        frame = links.own_columns(tables.frame_of(columns))
+        columns = links.as_columns(frame)
         try:
             fitted = [models.model(dice, columns, frame) for _ in range(1 + dice.chance(0.15))]
             outcomes = [Scored([each], frame).outputs[0] for each in fitted]
@@ -110,11 +116,14 @@ def _world(dice):
             continue
         kinds = {str(getattr(each, "classes_", callable(each))) for each in fitted}
         if len(kinds) == 1 and all(len(set(each)) > 1 for each in outcomes):
-            return columns, frame, fitted
+            if not any(links.review.values()):
+                return links, frame, fitted
+            # Loading would turn text into categories, which some of the models were not fitted on.
+            return links, replace(fx.load(frame, review=links.review), frame=frame), fitted
 
 
-def _grid(dice, columns):
-    row = dice.randrange(tables.ROWS)
+def _grid(dice, links):
+    columns, row = links.columns, dice.randrange(tables.ROWS)
     own = {column.name: column.at(row) for column in columns}
     for column in columns:
         corner = "missing categories" if column.unit is None else "missing numbers"
@@ -122,10 +131,13 @@ def _grid(dice, columns):
             own[column.name] = None
     if dice.chance(0.05, "undefined functions"):
         own["a"] = dice.choice(columns[0].known[-8:])
-    chosen = [columns[0], *(column for column in columns[1:] if dice.chance(0.6, *TIED))]
+    chosen = [
+        columns[0],
+        *(column for column in columns[1:] if dice.chance(0.6, *TIED, "linked columns")),
+    ]
     chosen = chosen[1:] if len(chosen) > 1 and dice.chance(0.1) else chosen
     limits = [_limits(dice, column, own[column.name]) for column in chosen]
-    while (grid := oracle.Grid(columns, own, limits)).size > MOST_POINTS and len(limits) > 1:
+    while (grid := oracle.Grid(columns, own, limits, links)).size > MOST_POINTS and len(limits) > 1:
         limits = limits[:-1]
     return grid
 
@@ -179,6 +191,7 @@ def _limits(dice, column, own):
         is_long = limits.span / limits.stride > 2 * len(levels)
         if dice.chance(0.2) or (is_long and (unit > 1000 or len(levels) > 9 or dice.chance(0.9))):
             limits.step = steps[0] if len(levels) > 9 else dice.choice(steps)
+            limits.is_multiple = is_small and unit >= 0.01 and dice.chance(0.3, "linked columns")
     return limits
 
 
@@ -201,7 +214,7 @@ def _action(limits):
         column.name,
         low=limits.low,
         high=limits.high,
-        step=limits.step and float(limits.step),
+        **{"multiple" if limits.is_multiple else "step": limits.step and float(limits.step)},
         direction=limits.direction,
         allowed=limits.allowed and [_plain(column, value) for value in limits.allowed],
         distances=limits.matrix and np.array(limits.matrix, dtype=float),

@@ -33,7 +33,7 @@ def model(dice, columns, frame):
     """A fitted estimator or a function. Libraries may refuse the table, in any way."""
     if dice.corner == "round efforts":
         return _adder(frame)
-    if dice.corner in LIBRARIES or dice.chance(0.1):
+    if dice.corner in LIBRARIES or dice.chance(0.4 if dice.corner == "linked columns" else 0.1):
         return _booster(dice, columns, frame)
     if dice.corner == "relu networks":
         return dice.choice([_pipeline, _pipeline, _candidate])(dice, columns, frame)

@@ -16,6 +16,8 @@ class Limits:
 
     column: object
     step: Fraction | None = None
+    #: Whether the step counts from 0, and not from the person's own value.
+    is_multiple: bool = False
     low: object = None
     high: object = None
     direction: str = "both"
@@ -51,7 +53,10 @@ class Limits:
             options = self.allowed
         else:
             options = column.levels if column.unit is None else self._lattice(own)
-        return [own, *(v for v in options if v != own and self._is_within(v, own))]
+        if self.is_multiple:
+            options = [v for v in options if v % self.step == 0]
+        barred = own, column.hole, column.code
+        return [own, *(v for v in options if v not in barred and self._is_within(v, own))]
 
     def distance(self, own, value):
         column = self.column
@@ -77,6 +82,7 @@ class Limits:
         high = max(ends) if self.high is None else Fraction(str(self.high))
         if own is None:
             own, step = low, step * max(1, math.ceil((high - low) / step / 1000))
+        own = Fraction(0) if self.is_multiple else own
         # One more at each end that the user set, for `_is_within` to judge as a float.
         first = math.ceil((low - own) / step) - (self.low is not None)
         last = math.floor((high - own) / step) + (self.high is not None)
@@ -135,6 +141,7 @@ class Grid:
     columns: list
     own: dict
     limits: list
+    links: object
 
     @cached_property
     def values(self):
@@ -151,6 +158,15 @@ class Grid:
 
     @cached_property
     def rows(self):
+        return self.links.own_columns(self._variables)
+
+    @cached_property
+    def exist(self):
+        changed = dict(zip(self.values, self.points.T != 0, strict=True))
+        return self.links.exist(self._variables, changed)
+
+    @cached_property
+    def _variables(self):
         places, table = dict(zip(self.values, self.points.T, strict=True)), {}
         for column in self.columns:
             values = self.values.get(column.name, [self.own[column.name]])
@@ -215,6 +231,40 @@ class BruteForce:
             return "false least"
         return None
 
+    def range_fault(self, answer, option):
+        """What is wrong with an option's ranges, and at which point of the grid."""
+        grid, ranges = self.grid, answer.ranges(option)
+        (start,) = grid.places(answer.rows.loc[[option]])
+        is_kept = [name not in ranges.index for name in grid.values]
+        inside = (grid.points == grid.points[start])[:, is_kept].all(axis=1)
+        within = {
+            name: grid.rows[name].between(each.low, each.high).fillna(False).to_numpy(bool)
+            & (grid.points[:, [*grid.values].index(name)] != 0)
+            for name, each in ranges.iterrows()
+        }
+        box = np.flatnonzero(np.all([inside, *within.values()], axis=0))
+        if start not in box:
+            return "range without its option", start
+        failing = (point for point in box if not self._is_valid(point))
+        if ranges["proved"].all() and (point := next(failing, None)) is not None:
+            return "false range", point
+        for name, each in ranges.iterrows():
+            others = [inside, *(marks for other, marks in within.items() if other != name)]
+            place, values = [*grid.values].index(name), grid.values[name]
+            if values[0] is None:  # a missing value is filled in from the median outward
+                continue
+            side = 1 if values[grid.points[start, place]] > values[0] else -1
+            end = max(side * values[k] for k in grid.points[box, place])
+            beyond = [side * value for value in values[1:] if side * value > end]
+            if each.to_limit and beyond:
+                return "false limit", start
+            is_next = np.array([side * value == min(beyond, default=None) for value in values])
+            slab = np.flatnonzero(np.all([*others, is_next[grid.points[:, place]]], axis=0))
+            is_barred = grid.limits[place].column.hole is not None
+            if beyond and each.proved and not is_barred and all(map(self._is_valid, slab)):
+                return "short range", slab[0]
+        return None, None
+
     @cached_property
     def least_effort(self):
         """Infinite if there is no option. The least is never dominated."""
@@ -253,7 +303,9 @@ class BruteForce:
 
     def _is_valid(self, point):
         cap = self.max_changes or math.inf
-        if not self.accepted[point] or np.count_nonzero(self.grid.points[point]) > cap:
+        if not (self.accepted[point] and self.grid.exist[point]):
+            return False
+        if np.count_nonzero(self.grid.points[point]) > cap:
             return False
         return all(holds(self._before, self.grid.positions(point)) for holds in self.rules)
 

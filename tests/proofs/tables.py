@@ -23,6 +23,7 @@ CORNERS = (
     "round efforts",
     *LIBRARIES,
     "relu networks",
+    "linked columns",
 )
 ROWS = 80
 
@@ -78,6 +79,9 @@ class Column:
     places: np.ndarray
     #: For a number, the distance between neighboring levels.
     unit: Fraction | None = None
+    #: Special codes: one that is written in place of a missing value, and one of the levels.
+    code: Fraction | None = None
+    hole: Fraction | None = None
 
     @property
     def is_ordered(self):
@@ -91,6 +95,7 @@ class Column:
         dtype = self.dtype if dtype is None else dtype
         if self.unit is not None:
             plain = float if dtype.kind == "f" else int
+            values = [self.code if value is None else value for value in values]
             values = [None if value is None else plain(value) for value in values]
         return pd.Series(values, dtype=dtype, name=self.name)
 
@@ -103,10 +108,11 @@ def table(dice):
     if dice.corner == "round efforts":
         return _alike(dice)
     long = ("missing categories", "computed limits", "undefined functions")
-    is_long = dice.chance(0.25 if dice.corner in LIBRARIES else 0.1, *long)
+    is_long = dice.chance(0.25 if dice.corner in (*LIBRARIES, "linked columns") else 0.1, *long)
     columns = [number(dice, "a", dice.randint(1100, 1600) if is_long else 9)]
     for name in "bcd"[: dice.randint(1, 3)]:
         wants_numbers = dice.chance(0.3, "ties", "rules on large values", "totals")
+        wants_numbers |= dice.corner == "linked columns" and name != "c"
         if dice.corner == "missing categories" or (not wants_numbers and dice.chance(0.7)):
             columns.append(category(dice, name))
         elif dice.chance(0.2, "rules on large values"):  # fit for a rule that compares the two

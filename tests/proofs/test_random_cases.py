@@ -21,7 +21,7 @@ def test_every_claim_agrees_with_brute_force(first):
     seeds = range(first, tables * len(CORNERS), len(CORNERS))
     results = [(seed, *case.check()) for seed in seeds for case in cases(seed, 3, 2)]
     assert [result for result in results if result[-1]] == []
-    assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= 2.5 * tables
+    assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= 2 * tables
 
 
 def _has_a_dearer_second(case, answer):

@@ -18,6 +18,7 @@ from fairexplain.api.records.record import Record
 from fairexplain.api.records.storage import open_record
 from fairexplain.api.studies.starting import start
 from fairexplain.datasets.dataset import Outcome
+from fairexplain.datasets.derived import derived_in, moved_by
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.loading import column_names
 from fairexplain.datasets.policy import Groups, Policy
@@ -88,10 +89,11 @@ def alternatives(
     by = [None if each is None else str(each) for each in (split_time, split_group)]
     rows = rows_of(record, Splitting.checked(seed, folds, *by))
     own = record.policy
-    policy = Policy.of(rows.data.frame, bands or own.bands, reference or own.reference)
+    variables = rows.data.collapsed
+    policy = Policy.of(variables.frame, bands or own.bands, reference or own.reference)
     if own.weights is not None:
         rows = replace(rows, data=replace(rows.data, notes=(*rows.data.notes, UNWEIGHTED)))
-    model = as_model(record.require_model(), record.data.features)
+    model = as_model(record.require_model(), record.data.expanded.features)
     scored, about = _champion(record, model, rows, refit)
     readable = _readable(model, record, rows, column_names(columns))
     spec = AlternativesSpec.checked(
@@ -107,7 +109,7 @@ def alternatives(
         columns=readable,
         strengths=dict.fromkeys(readable, 0),
     )
-    groups = Groups.of(rows.data.frame, spec.sensitive, spec.bands, spec.reference)
+    groups = Groups.of(variables.frame, spec.sensitive, spec.bands, spec.reference)
     _require_comparable(scored, groups, rows)
     spec = spec.changed(strengths=_strengths(rows, readable, groups), reference=groups.reference)
     name = name or f"Alternatives to {about.name} ({', '.join(spec.sensitive)})"
@@ -137,7 +139,7 @@ def _record(
         label = getattr(estimator, "__name__", type(estimator).__name__)
         label = as_record(champion).title if isinstance(champion, ModelHolder) else label
         record = Record("", label, model, rows).changed(sensitive=sensitive)
-    require_sensitive(record.dataset.frame, record.settings.sensitive)
+    require_sensitive(record.data.frame, record.settings.sensitive)
     if holdout is None:
         return record
     if record.study is not None:
@@ -168,12 +170,15 @@ def _champion(
 
 def _readable(model: Model, record: Record, rows: Rows, columns: list[str] | None) -> list[str]:
     """The data's usual sensitive columns are left out too, unless they are named."""
-    data, sensitive = rows.data, record.settings.sensitive
+    data, sensitive = rows.data.collapsed, record.settings.sensitive
     if columns is None:
         read = data.features if model.feature_names_in_ is None else model.feature_names_in_
         splitting = rows.splitting.split_time, rows.splitting.split_group
-        hidden = {*sensitive, *record.dataset.sensitive, *splitting}
-        columns = [str(name) for name in read if name not in hidden]
+        usual = data.sets.variables([*sensitive, *record.dataset.sensitive])
+        derived = moved_by(derived_in(data.frame, data.codebook), usual)
+        hidden = {*usual, *splitting, *(each.name for each in derived)}
+        columns = [str(name) for name in data.sets.variables(read) if name not in hidden]
+    columns = data.sets.variables(columns)
     if named := [name for name in columns if name in sensitive]:
         raise FairexplainError(f"No alternative may read the sensitive {listing(named)}.")
     if not columns:
@@ -201,6 +206,8 @@ def _require_comparable(champion: Champion, groups: Groups, rows: Rows) -> None:
 
 
 def _strengths(rows: Rows, columns: list[str], groups: Groups) -> dict[str, float]:
-    table = rows.data.frame[columns].assign(**groups.labels).iloc[rows.split.rows("train")]
+    table = (
+        rows.data.collapsed.frame[columns].assign(**groups.labels).iloc[rows.split.rows("train")]
+    )
     found = column_strengths(table, list(groups.labels), seed=rows.splitting.seed)
     return found.groupby("column")["strength"].max().round(3).to_dict()

@@ -53,7 +53,7 @@ def rows_of(record: Record, splitting: Splitting) -> Rows:
         spec = record.study.spec
         own = replace(splitting, folds=spec.folds, split_time=spec.split_time)
         own = replace(own, split_group=spec.split_group)
-        whole = replace(record.dataset, sensitive=settings.sensitive)
+        whole = replace(record.described, sensitive=settings.sensitive)
         return Rows(
             whole, record.study._evaluator.split, own, "unknown" if spec.folds else "shared"
         )
@@ -83,7 +83,7 @@ def rows_of(record: Record, splitting: Splitting) -> Rows:
 
 def _with_outcomes(rows: Dataset | None, record: Record) -> Dataset | None:
     """Those whose outcome is known, with the record's roles. The notes count the rest."""
-    settings, whole = record.settings, record.dataset
+    settings, whole = record.settings, record.described
     if rows is None or settings.target not in rows.frame:
         return None
     if rows.frame[settings.target].isna().all():
@@ -109,7 +109,7 @@ def _joined(data: Dataset, holdout: Dataset) -> Dataset:
 
 def _require_columns(record: Record, holdout: Dataset) -> None:
     read = record.require_model().feature_names_in_
-    needed = [*record.settings.sensitive, *(() if read is None else read)]
+    needed = [*record.data.sets.columns(record.settings.sensitive), *(() if read is None else read)]
     if absent := [n for n in needed if n in record.dataset.frame and n not in holdout.frame]:
         raise FairexplainError(f"The holdout lacks {listing(absent)}. Add those columns.")
 

@@ -23,9 +23,10 @@ def baseline_rows(source: Any, data: Dataset) -> pd.DataFrame:
     else:
         try:
             read = open_source(source, inherited_review(data))
-            rows = aligned(read, replace(data, sensitive=(), target=None)).frame
+            rows = aligned(read, replace(data.expanded, sensitive=(), target=None)).frame
         except FairexplainError as error:
             raise FairexplainError(f"A baseline is read as a holdout is. {error}") from None
+    rows = rows if data._dtypes is None else data.sets.collapsed(rows)
     shared = [name for name in data.frame if name in rows]
     if not (shared and len(rows) and rows.columns.is_unique):
         raise FairexplainError(

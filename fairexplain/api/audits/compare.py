@@ -26,6 +26,7 @@ from fairexplain.fairness.direction import Direction
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.scores import Side
 from fairexplain.models.base import ModelHolder, bare
+from fairexplain.models.one_hot import collapsed_for
 from fairexplain.models.wrapped import WrappedModel, wrap
 from fairexplain.present import challenger as present
 from fairexplain.present import html
@@ -137,7 +138,7 @@ def _beside(
     elif threshold is not None:
         own = getattr(model, "favorable", None)
         model = wrap(model, favorable=good if own is None else own, threshold=threshold)
-    source = source_of(model, frame, asked)
+    source = source_of(model, collapsed_for(evidence.data, [model]), asked)
     sample = replace(evidence.by_attribute, decisions=source.favored, scores=np.empty(0))
     if source.score_column is not None:
         sample = source.score_column.added_to(sample, frame)

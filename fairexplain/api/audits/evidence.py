@@ -34,6 +34,7 @@ from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.notes import audit_notes
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
+from fairexplain.models.one_hot import collapsed_for
 from fairexplain.models.searched import SearchedModel
 
 _REFITTED = (
@@ -77,12 +78,14 @@ def gather(model: Any, data: Dataset | pd.DataFrame, stated: Arguments) -> Evide
     if isinstance(model, SearchedModel):  # a search turned the names into text
         frame = frame.rename(columns=str)
     known = replace(data, frame=frame) if isinstance(data, Dataset) else Dataset(frame)
+    known = collapsed_for(known, [model])
+    frame, data = known.frame, known if isinstance(data, Dataset) else known.frame
     policy = Policy.of(frame, stated.bands, stated.reference, stated.weights)
     asked = stated.settled(model, data, frame)
     overrules = stated.favorable is not None and _names_decisions(model, asked)
     if overrules:
         asked = replace(asked, favorable_decision=asked.favorable)
-    source = source_of(model, frame, asked)
+    source = source_of(model, known, asked)
     people, sensitive = source.frame, asked.sensitive or ()
     groups = policy.groups(people, sensitive, known.codebook)
     outcomes = None if asked.target is None else people[asked.target]
@@ -93,7 +96,7 @@ def gather(model: Any, data: Dataset | pd.DataFrame, stated: Arguments) -> Evide
     if source.answers is not None:
         model = source.answers.model
         varied = sensitive, asked.proxy, asked.values, policy.bands
-        tried = source.answers, variants_to_try(model, people, *varied)
+        tried = source.answers, variants_to_try(model, replace(known, frame=people), *varied)
         cautions += model.cautions_for(people)
     if overrules and source.wanted != model.favorable:
         cautions.append(
@@ -103,7 +106,7 @@ def gather(model: Any, data: Dataset | pd.DataFrame, stated: Arguments) -> Evide
     unknown = 0 if outcomes is None else int((~sample.known).sum())
     undecided = len(frame) - len(people)
     return Evidence(
-        frame=people,
+        data=replace(known, frame=people),
         groups=groups,
         seed=asked.seed,
         decided=sample,

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.api.audits.arguments import Arguments
+from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level, find_level
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.labels import classes_in, favorable_labels
 from fairexplain.fairness.scores import ScoreColumn
-from fairexplain.models.wrapped import as_model
+from fairexplain.models.one_hot import over_variables
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +30,14 @@ class Source:
     score_column: ScoreColumn | None = None
 
 
-def source_of(model: Any, frame: pd.DataFrame, asked: Arguments) -> Source:
-    target = asked.target
+def source_of(model: Any, data: Dataset, asked: Arguments) -> Source:
+    frame, target = data.frame, asked.target
     outcomes = () if target is None else classes_in(frame[target], f"The target {target!r}")
     if model is None:
         return _of_file(frame, asked, outcomes)
     if asked.decision is not None or asked.score is not None:
         raise FairexplainError("Give a model or a column of past decisions or scores, not both.")
-    model = as_model(model, [name for name in frame.columns if name not in asked.results])
+    model = over_variables(model, [name for name in frame if name not in asked.results], data.sets)
     labels = model.predict(frame) if model.classes_ is None else model.classes_
     stated = outcomes, asked.favorable, asked.favorable_decision
     wanted, good = favorable_labels(model, pd.Series(labels), *stated)

@@ -76,7 +76,7 @@ def explain_in_batches(
 ) -> Iterator[Findings]:
     """Each batch as it ends. If ``isolated`` or on a cluster, workers do them all."""
     patience = 0 if isolated else patience_at(executor)
-    queue = _Queue(plan.people, positions)
+    queue = _Queue(plan.people, positions, plan.question.letters_by)
     if patience:
         adviser = plan.question.adviser()
         yield from _here(adviser, queue, lambda: stopped() or queue.seconds_left > patience)
@@ -94,7 +94,8 @@ def explain_in_batches(
 class _Queue:
     """The people who are left. A batch ends when its time is up, and gives back the rest."""
 
-    def __init__(self, people: pd.DataFrame, positions: np.ndarray) -> None:
+    def __init__(self, people: pd.DataFrame, positions: np.ndarray, letters_by: str | None) -> None:
+        self.letters_by = letters_by
         self._people, self._left = people.reset_index(drop=True), deque(positions.tolist())
         self.batches, self._done, self._seconds = 0, 0, 0.0
 
@@ -122,7 +123,7 @@ class _Queue:
 def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterator[Findings]:
     while queue and not enough():
         batch, seconds = queue.take(), _PROBE_SECONDS if queue.batches < 2 else _BATCH_SECONDS
-        yield queue.settle(batch, *timed_batch(adviser, batch, seconds))
+        yield queue.settle(batch, *timed_batch(adviser, batch, seconds, queue.letters_by))
 
 
 def _pooled(
@@ -131,12 +132,13 @@ def _pooled(
     _require_ready(pool, stopped)
     running: dict[Future[Any], pd.DataFrame] = {}
     suspects: deque[pd.DataFrame] = deque()
-    limits = Limits(seconds=GRACE_SECONDS + seconds)
+    limits = Limits(seconds=GRACE_SECONDS + seconds * (4 if queue.letters_by else 1))  # and ranges
     while (queue or suspects or running) and not stopped():
         size = max(pool.size, 1)
         while (queue or suspects) and len(running) <= size:  # one waits, so no worker idles
             batch = suspects.popleft() if suspects else queue.take(size + 1)
-            running[pool.submit(timed_batch, batch, _BATCH_SECONDS, limits=limits)] = batch
+            task = timed_batch, batch, _BATCH_SECONDS, queue.letters_by
+            running[pool.submit(*task, limits=limits)] = batch
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
             batch = running.pop(future)
             try:

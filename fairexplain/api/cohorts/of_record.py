@@ -11,6 +11,7 @@ from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts
 from fairexplain.api.cohorts.plan import record_plan
 from fairexplain.api.options.checks import peers_of
 from fairexplain.api.records.record import Record
+from fairexplain.api.records.settings import SHAPING
 from fairexplain.workspace import cohorts
 from fairexplain.workspace.store import Workspace
 
@@ -69,6 +70,6 @@ def current_cohort(record: Record) -> KeptCohort | None:
 
 def question_asked(about: Mapping[str, Any]) -> list[Any]:
     """Without the peers, which move as a search goes on."""
-    return [
-        about.get(name) for name in ("request", "sensitive", "part", "hold", "deciding", "policy")
-    ]
+    names = "request", "sensitive", "part", "hold", "deciding", "policy"
+    shaping = (about.get("codebook", {}).get(name) or None for name in SHAPING)
+    return [*map(about.get, names), *shaping]

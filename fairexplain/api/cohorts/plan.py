@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,12 @@ import pandas as pd
 from fairexplain.api.options.checks import question_of
 from fairexplain.api.pickles import from_pickle, to_pickle
 from fairexplain.api.records.record import Record
-from fairexplain.api.records.settings import asked_by
+from fairexplain.api.records.settings import SHAPING, asked_by
 from fairexplain.api.records.storage import candidate_record, open_record
 from fairexplain.api.studies.opening import study_in
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Groups, Policy
-from fairexplain.datasets.variants import Variants
+from fairexplain.datasets.variants import Variants, stored_form, with_derived
 from fairexplain.errors import require_known
 from fairexplain.recourse.cohorts.findings import Question, require_columns
 from fairexplain.recourse.holding import Checks
@@ -44,9 +44,10 @@ class Plan:
 def record_plan(record: Record, about: Mapping[str, Any]) -> Plan:
     """``about`` alone decides it, whatever the record's settings have become since."""
     asked = asked_by(Request.from_json(about["request"])) | about.get("deciding", {})
-    asked |= about.get("codebook", {})
+    asked |= {name: {} for name in SHAPING} | about.get("codebook", {})
     then = record.as_added(**asked, rows=about["part"], must_hold=about["hold"])
     question = question_of(then, sensitive=about["sensitive"], peers=about["peers"])
+    question = replace(question, letters_by=about.get("letters_by"))
     return Plan(question, then.people, tuple(about["sensitive"]), Policy(**about.get("policy", {})))
 
 
@@ -77,8 +78,8 @@ def plan_to_bytes(plan: Plan) -> bytes:
         {
             "model": question.model,
             "others": dict(checks.others),
-            "variants": None if checks.variants is None else asdict(checks.variants),
-            "data": vars(question.data),
+            "variants": None if checks.variants is None else stored_form(checks.variants),
+            "data": {f.name: getattr(question.data, f.name) for f in fields(Dataset)},
             "people": plan.people,
             "sensitive": plan.sensitive,
         }
@@ -87,8 +88,9 @@ def plan_to_bytes(plan: Plan) -> bytes:
 
 def _plan_from_bytes(content: bytes, about: Mapping[str, Any]) -> Plan:
     kept = from_pickle(content)
-    variants = None if kept["variants"] is None else Variants(**kept["variants"])
+    data = Dataset(**kept["data"])
+    variants = kept["variants"] and with_derived(Variants(**kept["variants"]), data)
     checks = Checks(variants, kept["others"], about["hold"])
     request = Request.from_json(about["request"])
-    question = Question(kept["model"], Dataset(**kept["data"]), request, checks)
+    question = Question(kept["model"], data, request, checks)
     return Plan(question, kept["people"], kept["sensitive"])

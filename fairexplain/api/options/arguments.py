@@ -15,6 +15,7 @@ from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.schema import plain
 from fairexplain.errors import require_known, require_type
 from fairexplain.models.base import bare
+from fairexplain.models.one_hot import collapsed_for
 from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.person import Person, values_of
@@ -48,12 +49,13 @@ def dataset_of(
     target: str | None = None,
     sensitive: Sequence[str] = (),
 ) -> Dataset:
-    """``data`` with its dtypes untouched, knowing its target and every sensitive attribute."""
+    """``data``, collapsed, knowing its target and every sensitive attribute. No dtype changes."""
     frame, models = frame_of(data), bare(model if isinstance(model, list | tuple) else [model])
     searched = [each for each in models if isinstance(each, SearchedModel)]
     if searched:  # a study knows its columns by the text that load makes of their names
         frame = frame.rename(columns=str)
     known = replace(data, frame=frame) if isinstance(data, Dataset) else Dataset(frame)
+    known = collapsed_for(known, models)
     names = [column_named(name, frame) for name in several(sensitive)]
     target = column_named(target, frame)
     require_known(names, known.frame.columns, "sensitive column")
@@ -76,19 +78,21 @@ def person_of(person: Person, data: Dataset) -> dict[str, Any]:
 
 def people_of(people: Dataset | pd.DataFrame | None, data: Dataset) -> pd.DataFrame:
     """People's rows, under the data's own column names."""
-    return frame_of(people).rename(columns=lambda name: column_named(name, data.frame))
+    named = frame_of(people).rename(columns=lambda name: column_named(name, data.frame))
+    return data.sets.collapsed(named)
 
 
 def actions_for(
     data: Dataset, actionable: Iterable[str | Action] | None, *, free_sensitive: bool = False
 ) -> tuple[Action, ...]:
     """The actions asked for or else the data's usual ones, and any freed attributes."""
-    usual = [n for n in data.actionable if n not in data.sensitive and n in data.features]
+    fixed = (*data.sensitive, *data.codebook.derived)
+    usual = [n for n in data.actionable if n not in fixed and n in data.features]
     if isinstance(actionable, Integral):
         actionable = several(actionable)
     actions = tuple(
         replace(action, name=column_named(action.name, data.frame))
-        for action in as_actions(usual if actionable is None else actionable)
+        for action in as_actions(usual if actionable is None else actionable, data.codebook)
     )
     named = [action.name for action in actions]
     freed = [name for name in data.sensitive if free_sensitive and name not in named]

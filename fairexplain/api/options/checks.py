@@ -30,7 +30,7 @@ def variants_for(model: Any, data: Dataset, sensitive: Sequence[str]) -> Variant
         name for name in sensitive if name in data.features and data.frame[name].nunique() > 1
     ]
     try:
-        return variants_to_try(model, data.frame, varied, None, None)
+        return variants_to_try(model, data, varied, None, None)
     except FairexplainError:  # there are none, or too many: groups can be compared all the same
         return None
 

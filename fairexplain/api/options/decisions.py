@@ -15,9 +15,8 @@ from fairexplain.datasets.schema import kind_of, plain
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
 from fairexplain.models.searched import SearchedModel
-from fairexplain.recourse.explainer import feature_table, models_of
+from fairexplain.recourse.features import Features
 from fairexplain.recourse.goal import Goal, goal_of
-from fairexplain.recourse.person import typed_row
 from fairexplain.recourse.ranking import beside
 
 _ROWS_TO_SEE_OUTCOMES = 1000
@@ -45,16 +44,16 @@ class DecisionTable:
     #: Whether any of the models denies the person the desired outcome.
     refused: pd.Series
     models: Mapping[str, tuple[Model, Goal]]
-    data: Dataset
+    features: Features
 
     @classmethod
     def of(
         cls, models: Mapping[str, Model], people: pd.DataFrame, data: Dataset, desired: Any
     ) -> DecisionTable:
-        frame = feature_table(data)
+        features = Features(data)
         ready = {
-            label: (model, goal_of(model, desired, None, frame))
-            for label, model in zip(models, models_of([*models.values()], frame), strict=True)
+            label: (model, goal_of(model, desired, None, features.frame))
+            for label, model in zip(models, features.models([*models.values()]), strict=True)
         }
         asked = {label: _asked(model, goal, people) for label, (model, goal) in ready.items()}
         decisions = {label: labels for label, (labels, _) in asked.items()}
@@ -73,7 +72,7 @@ class DecisionTable:
             pd.DataFrame(decisions, index=people.index).iloc[order],
             pd.Series(refused, index=people.index).iloc[order],
             ready,
-            data,
+            features,
         )
 
     @property
@@ -86,7 +85,7 @@ class DecisionTable:
 
     def verdicts(self, values: Mapping[str, Any]) -> dict[str, Verdict]:
         """For one person, who need not be among ``people``."""
-        person, found = typed_row(values, feature_table(self.data), ()), {}
+        person, found = self.features.row(values, ()), {}
         for label, (model, goal) in self.models.items():
             decisions, score = _asked(model, goal, person)
             found[label] = Verdict(
@@ -127,7 +126,9 @@ def outcomes_of(record: Record) -> pd.Series:
     if data.target is not None:
         seen = data.frame[data.target]
     elif model is not None:
-        seen = pd.Series(model.predict(record.people.head(_ROWS_TO_SEE_OUTCOMES)))
+        seen = pd.Series(
+            model.predict(data.sets.expanded(record.people.head(_ROWS_TO_SEE_OUTCOMES)))
+        )
     else:
         raise FairexplainError("The data has no target. Load it again, naming the outcome.")
     is_quantity = kind_of(seen) == "numeric" and seen.nunique() > MOST_CLASSES

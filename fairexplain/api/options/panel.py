@@ -16,7 +16,7 @@ from fairexplain.datasets.schema import Level
 from fairexplain.errors import require_type
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.consensus import Consensus, consult
-from fairexplain.recourse.explainer import feature_table, models_of
+from fairexplain.recourse.features import Features
 from fairexplain.recourse.panel import Panel
 from fairexplain.recourse.person import Person
 from fairexplain.recourse.request import Interval, Request
@@ -42,10 +42,10 @@ def make_panel(
     if models is not None and not isinstance(models, Mapping):
         models = {f"Model {place}": model for place, model in enumerate(models, start=1)}
     known = dataset_of(data, list((models or {}).values()), target=target)
-    known = known if favorable is None else load(known, favorable=favorable)
+    known = known if favorable is None else load(known, favorable=favorable).collapsed
     if models is None:
         return train(known, seed)
-    ready = models_of(list(models.values()), feature_table(known))
+    ready = Features(known).models(list(models.values()))
     named = dict(zip(models, ready, strict=True))
     return Panel(named, known, known.frame if people is None else people_of(people, known))
 
@@ -62,10 +62,12 @@ def explain_panel(
     seconds: float = Request.seconds,
     seed: int = Request.seed,
     max_options: int = Request.max_options,
+    set_aside: bool = True,
 ) -> Consensus:
     """Each model's options, the sieve matrix, the sieved union and the joint set.
 
-    The options are those of :func:`fairexplain.explain`; ``seconds`` is for each set.
+    The options are those of :func:`fairexplain.explain`; ``seconds`` is for each set. With
+    ``set_aside``, the merged sets leave out the models that get the recorded outcome wrong.
     """
     require_type(panel, Panel, "Give a panel from fairexplain.make_panel")
     request = request_of(
@@ -79,7 +81,12 @@ def explain_panel(
         seed=seed,
         max_options=max_options,
     )
-    found = consult(panel, person_of(person, panel.data), request)
+    found = consult(panel, person_of(person, panel.data), request, sets_aside=set_aside)
     union, joint = (each and Answer.of(each, request) for each in (found.union, found.joint))
     answers = {name: Answer.of(each, request) for name, each in found.answers.items()}
     return replace(found, answers=answers, union=union, joint=joint)
+
+
+def with_words_of(panel: Panel, data: Dataset) -> Panel:
+    """Under a later codebook of the same table, with the same one-hot sets."""
+    return replace(panel, data=replace(panel.data, units=data.units, _codebook=data._codebook))

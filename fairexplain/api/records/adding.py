@@ -69,7 +69,7 @@ def holdout_rows(source: Source, data: Dataset) -> Dataset:
 
 def holdout_people(holdout: Dataset, data: Dataset) -> Dataset:
     """A holdout that was read with the review of ``data``, in the terms of ``data``."""
-    return aligned(with_outcomes_of(data, holdout), data)
+    return aligned(with_outcomes_of(data, holdout), data.expanded)
 
 
 def examined_rows(
@@ -106,7 +106,9 @@ def store_model(
     An upload is stored as that file, so that nothing from a browser is ever unpickled. A
     ``key`` that is taken already keeps its model.
     """
+    data = data.expanded
     people = data if holdout is None else holdout_people(holdout, data)
+    data.sets.collapsed(people.frame)  # refuses a holdout with rows that cannot exist
     if dropped := dropped_but_read(model, data):
         raise FairexplainError(
             f"The model reads {listing(dropped)}, which the data's review dropped. Keep it in the "

@@ -52,7 +52,7 @@ def with_limits(record: Record, actionable: Any) -> tuple[Action, ...]:
     given = [actionable] if isinstance(actionable, str | Action) else actionable
     if isinstance(given, list | tuple):
         given = [recorded.get(each, each) if isinstance(each, str) else each for each in given]
-    return as_actions(given)
+    return as_actions(given, record.data.codebook)
 
 
 def _arguments(record: Record, given: dict[str, Any]) -> dict[str, Any]:

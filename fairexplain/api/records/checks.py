@@ -9,13 +9,14 @@ from fairexplain.api.audits.evidence import record_evidence
 from fairexplain.api.audits.result import Audit
 from fairexplain.api.options.checks import question_of
 from fairexplain.api.records.record import Record
-from fairexplain.api.records.settings import AUDITING, DECIDING, REQUESTING
+from fairexplain.api.records.settings import AUDITING, DECIDING, REQUESTING, SHAPING
+from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.policy import weights_in
 from fairexplain.datasets.schema import find_level, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
-from fairexplain.models.wrapped import as_model
+from fairexplain.models.one_hot import over_variables
 from fairexplain.present.findings import FINDINGS
 
 #: Enough people to show a reversed direction, and few enough not to hold up a page.
@@ -25,6 +26,7 @@ _OF_A_FILE = ("decision", "score", "favorable_side")
 
 def require_sound(record: Record, changed: Collection[str]) -> None:
     """Try the ``changed`` settings as the verbs will, so that no mistake is stored."""
+    require_fitting(record.described, changed)
     settings, names = record.settings, set(changed) & record.stated.model_fields_set
     kind, foreign = (
         "A file of past decisions",
@@ -56,8 +58,10 @@ def require_sound(record: Record, changed: Collection[str]) -> None:
             api.with_challenger(record, audit)
     elif "weights" in names:
         weights_in(record.people, settings.weights)
-    if names & {*REQUESTING, "must_hold"}:
-        require_known([a.name for a in settings.actionable], data.features, "actionable variable")
+    if names & {*REQUESTING, *SHAPING, "must_hold"}:
+        stated = record.stated.actionable if "actionable" in names else settings.actionable
+        free = [name for name in data.features if name not in settings.derived]
+        require_known([action.name for action in stated], free, "actionable variable")
         if "costs" in names:
             actionable = [action.name for action in settings.actionable]
             require_known(record.stated.costs, actionable, "actionable variable in `costs`")
@@ -88,6 +92,6 @@ def _reversal_notes(record: Record) -> list[str]:
     rows = known.sample(min(len(known), _MOST_CHECKED), random_state=0)
     if model.classes_ is not None:
         wanted = find_level(wanted, model.classes_.tolist(), "the model's classes")
-    decisions = Decisions(as_model(model, data.features), rows, wanted)
+    decisions = Decisions(over_variables(model, data.features, data.sets), rows, wanted)
     direction = Direction(wanted, data.target, data.favorable, SET_FOR_A_MODEL, data.codebook)
     return direction.reversal_notes(decisions.sample(rows[data.target], data.favorable))

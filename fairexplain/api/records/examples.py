@@ -22,6 +22,8 @@ _SETTINGS = {
     "reference": {"age": 40},
     "purpose": "An example. It estimates each card holder's chance of missing next month's "
     "payment, so that the riskiest quarter can be refused more credit.",
+    "refusal": "We cannot raise your credit limit at this time.",
+    "approval": "We can raise your credit limit.",
 }
 
 

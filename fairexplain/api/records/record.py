@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,6 +18,7 @@ from fairexplain.api.records.settings import (
     Settings,
     asked_by,
 )
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.corrections import (
     dropped_missing_notes,
     dropped_outcome_notes,
@@ -27,9 +28,10 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Policy
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model, ModelHolder
+from fairexplain.models.one_hot import collapsed_for
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import require_threshold, wrap
-from fairexplain.recourse.actions import as_actions
+from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.request import Request
 from fairexplain.workspace.cohorts import StoredCohort
 
@@ -73,10 +75,13 @@ class Record(ModelHolder):
     @cached_property
     def settings(self) -> Settings:
         """What was stated and, for the rest, what the data, the model or the study says."""
-        known = self._defaults | self._with_run.stated
+        known, whole = self._defaults | self._with_run.stated, self._whole
+        known |= {name: getattr(whole.codebook, name) for name in Codebook.model_fields}
+        for name in ("sensitive", "legitimate"):
+            known[name] = tuple(whole.sets.variables(known.get(name, ())))
         sensitive, target = known["sensitive"], known["target"]
-        usual = [n for n in self.dataset.actionable if n not in (*sensitive, target)]
-        known.setdefault("actionable", as_actions(n for n in usual if n in self.dataset.frame))
+        usual = [n for n in whole.actionable if n not in (*sensitive, target) and n in whole.frame]
+        known["actionable"] = _of_variables(known.get("actionable", usual), whole)
         names = [action.name for action in known["actionable"]]
         known["costs"] = {n: cost for n, cost in known.get("costs", {}).items() if n in names}
         for name in BY_ATTRIBUTE:
@@ -107,23 +112,32 @@ class Record(ModelHolder):
     @cached_property
     def data(self) -> Dataset:
         """The rows that give ranges and categories: for a candidate, its training rows."""
-        settings, data = self.settings, self.dataset
-        frame = data.frame if self.study is None else self.study.rows("train")
+        settings, data = self.settings, self._whole
+        frame = data.frame if self.study is None else data.sets.collapsed(self.study.rows("train"))
         target, favorable = settings.target, settings.favorable
         if self.model is not None and target not in self.people:
             # With no outcomes, only the model's label says what is good.
             frame, target = frame.drop(columns=[target], errors="ignore"), None
             favorable = favorable if self.model.favorable is None else self.model.favorable
         roles: dict[str, Any] = {"target": target, "favorable": favorable}
-        data = with_codebook(data, self.stated.entries)
         return replace(data, frame=frame, sensitive=settings.sensitive, **roles)
 
     @cached_property
     def people(self) -> pd.DataFrame:
         """Whom audits, options and population runs examine."""
         if self.study is not None:
-            return self.study.rows(self.settings.rows or "validation")
-        return (self.holdout or self.dataset).frame
+            return self._whole.sets.collapsed(self.study.rows(self.settings.rows or "validation"))
+        return self._whole.sets.collapsed((self.holdout or self._whole).frame)
+
+    @property
+    def described(self) -> Dataset:
+        """The dataset as it was added, under the stated codebook."""
+        return with_codebook(self.dataset, self.stated.entries)
+
+    @property
+    def everyone(self) -> pd.DataFrame:
+        """Whom a row's label may name: in a study, people of any of its parts."""
+        return self.people if self.study is None else self._whole.frame
 
     @property
     def baseline(self) -> pd.DataFrame | None:
@@ -174,6 +188,8 @@ class Record(ModelHolder):
             require_threshold(changes["threshold"])
         if self.study is not None and isinstance(changes.get("comments") or {}, Mapping):
             changes |= self._shared_comments(changes)
+        if changes.get("actionable") is not None:
+            changes["actionable"] = as_actions(changes["actionable"], self._whole.codebook)
         if changes.keys() <= APART_FROM_RUNS:
             return replace(self, stated=self.stated.changed(changes))
         return replace(self, stated=self._with_run.changed(changes), followed=None)
@@ -189,8 +205,13 @@ class Record(ModelHolder):
 
     def key(self, *names: str) -> str:
         """Tells apart results that depend on the decisions and on these settings, in a cache."""
-        named = (*DECIDING, "rows", *names)
+        named = (*DECIDING, "rows", *Codebook.model_fields, *names)
         return repr([self.id, *(getattr(self.settings, name) for name in named)])
+
+    @cached_property
+    def _whole(self) -> Dataset:
+        """Like ``data`` and ``people``, it has one column for each one-hot set."""
+        return collapsed_for(self.described, [self.added])
 
     @property
     def _comment_prefix(self) -> str:
@@ -228,5 +249,14 @@ class Record(ModelHolder):
             "proxy": spec.proxy or {} if spec else {},
             "bands": getattr(spec, "bands", {}),  # of a search for alternatives
             "reference": getattr(spec, "reference", {}),
-            **data._codebook,
         }
+
+
+def _of_variables(actionable: Iterable[str | Action], data: Dataset) -> tuple[Action, ...]:
+    """The codebook may since have put a column in a one-hot set, or made it a derived one."""
+    actions: dict[str, Action] = {}
+    for action in as_actions(actionable, data.codebook):
+        (name,) = data.sets.variables([action.name])
+        if name not in data.codebook.derived:
+            actions[name] = action if name == action.name else actions.get(name, Action(name))
+    return tuple(actions.values())

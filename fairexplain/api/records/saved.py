@@ -77,12 +77,12 @@ class SavedModel(FittedEstimator, ModelHolder):
     @property
     def data(self) -> Dataset:
         """The rows that give ranges and categories."""
-        return self._record.data
+        return self._record.data.expanded
 
     @property
     def people(self) -> pd.DataFrame:
         """The rows that it is examined on."""
-        return self._record.people.copy(deep=False)
+        return self._record.data.sets.expanded(self._record.people).copy(deep=False)
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         return self._predictor.predict(frame)
@@ -144,9 +144,11 @@ def list_models() -> dict[str, str]:
 
 def _added_as_own(candidate: Record) -> Record:
     """On the rows that the candidate is examined on now, and with its settings."""
-    holdout = Dataset(candidate.people, f"the {candidate.settings.rows} rows")
+    holdout = Dataset(
+        candidate.data.sets.expanded(candidate.people), f"the {candidate.settings.rows} rows"
+    )
     name = f"{candidate.title}, with its own cut-off"
-    key = store_model(candidate.added, candidate.data, name=name, holdout=holdout)
+    key = store_model(candidate.added, candidate.data.expanded, name=name, holdout=holdout)
     stated = {**candidate.stated.stated, "rows": None}
     stated |= {name: getattr(candidate.settings, name) for name in ("proxy", "bands", "reference")}
     stated["comments"] = None  # they were on other decisions

@@ -30,11 +30,16 @@ BY_ATTRIBUTE = ("values", "bands", "reference")
 #: Those that an audit's tables depend on, besides.
 AUDITING = (
     *("sensitive", "proxy", *BY_ATTRIBUTE, "weights", "legitimate", "baseline"),
-    *("decision", "score", "favorable_side", *Codebook.model_fields),
+    *("decision", "score", "favorable_side"),
 )
+#: Those of the codebook that decide which rows can exist.
+SHAPING = ("one_hot", "derived", "special")
+#: The words that a letter takes from the lender.
+LETTERHEAD = ("lender", "contact", "closing", "refusal", "approval")
 #: Those that leave a population run as it is.
 APART_FROM_RUNS = {
-    *("proxy", "values", "legitimate", "baseline", "criteria", "labels", "level_labels"),
+    *("proxy", "values", "legitimate", "baseline", "criteria", "rank_by", *LETTERHEAD),
+    *("labels", "level_labels", "units", "reasons", "limits", "immutable"),
     *("challenger", "challenger_threshold", "purpose", "owner", "comments"),
 }
 #: Those that make a ``Request``, which calls ``actionable`` its actions.
@@ -78,6 +83,13 @@ class Settings(Codebook):
     owner: _Text = ""
     comments: dict[str, _Text] = {}
 
+    #: For a letter: who sends it, how to reach them, its last words, and each decision in theirs.
+    lender: _Text = ""
+    contact: _Text = ""
+    closing: _Text = ""
+    refusal: _Text = ""
+    approval: _Text = ""
+
     actionable: tuple[Action, ...] = ()
     desired: Level | Interval | None = None
     tolerance: float | None = None
@@ -94,10 +106,17 @@ class Settings(Codebook):
     seed: Annotated[int, Field(ge=0)] = Request.seed
     max_options: _Count = Request.max_options
     must_hold: bool = False
+    #: The total by which options are ranked, where ``distance`` keeps each variable's own.
+    rank_by: Literal["weighted", "euclidean"] = "weighted"
 
     @property
     def stated(self) -> dict[str, Any]:
         return {name: value for name, value in self if name in self.model_fields_set}
+
+    @property
+    def total(self) -> str:
+        """How distances add up to the effort that options are ranked by."""
+        return self.rank_by if self.distance == "each" else self.distance
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """``changes`` are as loosely typed as users give them, and ``None`` takes one back."""

@@ -80,7 +80,7 @@ def brought_model(record: Record) -> Iterator[Block]:
     yield f"{origin}, and if it was fitted on the people examined here, its scores are too high."
     estimator = model.estimator if isinstance(model, WrappedModel) else model
     reads = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
-    codebook = record.data.codebook
+    codebook, reads = record.data.codebook, record.data.sets.variables(reads)
     sensitive = [name for name in record.data.sensitive if name in reads]
     yield Facts(
         {

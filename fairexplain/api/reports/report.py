@@ -15,14 +15,13 @@ from fairexplain.api.audits.compare import with_challenger
 from fairexplain.api.audits.result import Audit
 from fairexplain.api.cohorts.cohort import KeptCohort
 from fairexplain.api.cohorts.comparison import compare_candidates, counterparts
-from fairexplain.api.options.explain import explain
+from fairexplain.api.letters.letter import letter
 from fairexplain.api.records.arguments import as_record
 from fairexplain.api.records.record import Record
 from fairexplain.api.records.saved import SavedModel
 from fairexplain.api.records.storage import candidate_record, open_record
 from fairexplain.api.reports import alternatives, choice, provenance
 from fairexplain.api.reports.cover import NO_CLAIM, cover
-from fairexplain.api.reports.handout import handout
 from fairexplain.api.reports.recourse import Recourse, finished_cohort, recourse_of
 from fairexplain.api.studies.opening import open_study
 from fairexplain.api.studies.study import Study
@@ -50,14 +49,13 @@ def report(
         source: A saved model or a study, or the id of either.
         candidate: Of a study. By default the chosen one, or else the knee. A search for
             alternatives that has neither gets a report on the search alone.
-        person: Write this person's page to hand over instead: their decision, its main reasons,
-            and ways to change it.
+        person: Write this person's :func:`fairexplain.letter` instead.
     """
     if candidate is None and person is None and (search := without_alternative(source)):
         return _search_alone(search)
     record = _record_of(source, candidate)
     if person is not None:
-        return handout(record, explain(record, person))
+        return letter(record, person)
     return written(record, audit_of(record), recourse_of(record))
 
 

@@ -26,6 +26,7 @@ from fairexplain.api.studies.manifest import (
 from fairexplain.api.studies.opening import open_study, study_in
 from fairexplain.api.studies.progress import progress_of
 from fairexplain.api.studies.study import Study
+from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.corrections import with_codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.limits import MOST_BYTES
@@ -189,7 +190,8 @@ def _dataset(rows: bytes, about: About) -> Dataset:
     if not frame.columns.is_unique or not all(isinstance(name, str) for name in frame.columns):
         raise _refusal("its columns do not have distinct names")
     data = Dataset(frame, **about.model_dump(exclude={"codebook"}))
-    return with_codebook(data, about.codebook.entries)
+    require_fitting(data := with_codebook(data, about.codebook.entries), ["one_hot"])
+    return data
 
 
 def _refusal(cause: str) -> FairexplainError:

@@ -10,11 +10,12 @@ import pandas as pd
 
 from fairexplain.datasets.groups import gap_groupings, group_labels
 from fairexplain.datasets.schema import levels_in
+from fairexplain.datasets.variants import with_derived
 from fairexplain.fairness.decisions import RANDOM, Decisions
 from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
 from fairexplain.fairness.labels import favorable_labels
 from fairexplain.metrics import METRICS
-from fairexplain.models.wrapped import as_model
+from fairexplain.models.one_hot import over_variables
 from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.spec import Spec
 
@@ -44,10 +45,13 @@ class ModelScores:
 
 def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> ModelScores:
     data, spec, outcome = evaluator.data, evaluator.spec, evaluator.outcome
-    model, rows = as_model(model, data.features), data.frame[evaluator.split.fold >= 0]
+    model, rows = (
+        over_variables(model, data.features, data.sets),
+        data.frame[evaluator.split.fold >= 0],
+    )
     labels, outcomes = pd.Series(model.predict(rows)), levels_in(data.frame[outcome.target])
     wanted, good = favorable_labels(model, labels, outcomes, outcome.favorable, None)
-    decisions, variants = Decisions(model, rows, wanted), evaluator.variants
+    decisions, variants = Decisions(model, rows, wanted), with_derived(evaluator.variants, data)
     groupings = list(gap_groupings(group_labels(rows, spec.sensitive)).values())
     sample = replace(decisions.sample(rows[outcome.target], good), groupings=groupings)
     if not decisions.is_random:

@@ -17,7 +17,7 @@ from fairexplain.workspace.store import Connection, Workspace
 
 def split_for(data: Dataset, spec: Spec) -> Split:
     truth = Outcome.of(data).truth(data.frame)
-    require_sensitive(data.frame, spec.sensitive)
+    require_sensitive(data.collapsed.frame, spec.sensitive)
     by = {"time": spec.split_time, "group": spec.split_group}
     return make_split(data.frame, truth, seed=spec.seed, folds=spec.folds, **by)
 

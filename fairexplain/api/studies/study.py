@@ -72,7 +72,7 @@ class Study(Resumable):
 
     @property
     def data(self) -> Dataset:
-        return self._evaluator.data
+        return self._evaluator.data.expanded
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -236,7 +236,7 @@ class Study(Resumable):
 
     @property
     def _group_labels(self) -> pd.DataFrame:
-        return group_labels(self.data.frame, self.spec.sensitive)
+        return group_labels(self._evaluator.data.frame, self.spec.sensitive)
 
     def _update(self, name: str | None, **changes: Any) -> None:
         require_type(name, str | None, "A study's name must be text")

@@ -21,9 +21,11 @@ from fairexplain.errors import FairexplainError
 def actions_form(record: api.Record) -> Any:
     """Returns the desired outcome."""
     data, actions = record.data, {action.name: action for action in record.settings.actionable}
-    choices = [name for name in data.features if name not in data.sensitive]
+    usual, codebook = [name for name in data.features if name not in data.sensitive], data.codebook
+    fixed = {*codebook.derived, *codebook.immutable} - actions.keys()
+    choices = [name for name in usual if name not in fixed]
     frozen = [name for name in data.features if name in data.sensitive]
-    _take_from_address(record, choices)
+    _take_from_address(record, usual)
     _followed_run(record)
     variables, goal = st.columns([3, 1])
     with goal:
@@ -33,6 +35,7 @@ def actions_form(record: api.Record) -> Any:
     variables.multiselect(
         "Variables that can change",
         choices,
+        format_func=codebook.label,
         help="Each is an objective of its own: an option is kept if no other asks less or the "
         "same on every variable.",
         wrap=True,
@@ -59,7 +62,7 @@ def actions_form(record: api.Record) -> Any:
                         lambda on: _choose(record, chosen + frozen * on),
                     ),
                 )
-        tabs = st.tabs([*map(escape, actions)]) if actions else []
+        tabs = st.tabs([escape(codebook.label(name)) for name in actions]) if actions else []
         for action, tab in zip(actions.values(), tabs, strict=True):
             with tab:
                 limits_form(record, action)
@@ -119,11 +122,16 @@ def _desired(record: api.Record) -> Any:
         st.rerun()
     shown = [level for level in column.levels if str(level) == str(stated) or level == stated]
     name = api.name_of_decisions([record.model], record.data)
+
+    def in_words(level: api.Level) -> str:
+        """A bare 0 or True says little without its column."""
+        words = record.data.codebook.level(name, level)
+        return words if isinstance(words, str) else f"{name} {level}"
+
     return st.selectbox(
         "Desired outcome",
         column.levels,
-        # A bare 0 or True says little without its column.
-        format_func=lambda level: level if isinstance(level, str) else f"{name} {level}",
+        format_func=in_words,
         **state.setting(
             record,
             "desired",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,6 +11,8 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard import state
+from fairexplain.dashboard.letters import letter_button
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.method_form import DISTANCES, cost_sliders
 from fairexplain.dashboard.render import render, table_view
@@ -30,23 +34,20 @@ _VIEWS: dict[str, tuple[Any, int, int, int | None]] = {
 }
 
 
-def options_view(record: api.Record, person: dict[str, Any]) -> None:
+def options_view(record: api.Record, person: api.Person) -> None:
     # Costs only rank a whole set, so there they must not cause a new search.
     asked = record.changed(costs=None) if record.settings.distance == "each" else record
-    question = asked.key(*api.REQUESTING, "must_hold", "sensitive"), person
-    answer = once(lambda: fx.explain(asked, person), question, doing="Looking for options")
-    answer_view(record, answer, question)
+    answer, question = _answer(asked, person)
+    if answer.status in ("partial", "not_found"):
+        answer, question = _answer(record, person)
+    answer_view(record, answer, question, below=partial(letter_button, record, answer, person))
     render(once(answer.holding, question, doing="Checking whether the advice holds"))
-    total = st.session_state.get("total", "weighted")
-    st.download_button(
-        "Download this person's page",
-        lambda: api.handout(record, answer, total),
-        "your-decision.html",
-        "text/html",
-        help="The decision, its main reasons and up to three ways to change it, to hand over.",
-        on_click="ignore",
-        icon=":material/description:",
-    )
+
+
+def _answer(record: api.Record, person: api.Person) -> tuple[api.Answer, object]:
+    values = person.values(record.data)
+    question = record.key(*api.REQUESTING, "must_hold", "sensitive"), values
+    return once(lambda: fx.explain(record, values), question, doing="Looking for options"), question
 
 
 def answer_view(
@@ -56,23 +57,25 @@ def answer_view(
     *,
     name: str = "options",
     remarks: pd.DataFrame | None = None,
+    below: Callable[[], object] = bool,
 ) -> None:
-    """``question`` is all that determines the answer, and ``name`` the stem of its CSV file."""
+    """``question`` is all that determines the answer, and ``name`` the stem of its CSV file.
+
+    ``below`` adds controls under the finding.
+    """
     render(status(answer))
-    total = st.session_state.get("total", "weighted")
-    ranking = answer.ranking(record.settings.costs, total, remarks)
+    ranking = answer.ranking(record.settings.costs, record.settings.total, remarks)
+    render(featured(ranking) if len(answer.rows) else ())
+    below()
     if len(answer.rows):
-        render(featured(ranking))
         box = cost_sliders(record)
         if record.settings.distance == "each":
             box.segmented_control(
                 "Rank by",
                 ["weighted", "euclidean"],
-                default="weighted",
                 required=True,
                 format_func=DISTANCES.__getitem__,
-                key="total",
-                persist_state="session",
+                **state.setting(record, "rank_by"),
             )
         table_view(options_table(ranking, name), height="auto" if len(answer.rows) < 8 else 315)
         _charts(ranking)
@@ -81,13 +84,13 @@ def answer_view(
         render(once(answer.diagnosis, question, doing="Looking for what would open a way"))
 
 
-def reasons_view(record: api.Record, person: dict[str, Any], desired: Any) -> None:
+def reasons_view(record: api.Record, person: api.Person) -> None:
     st.subheader("Why this decision", anchor=False, help=TERMS["reasons"])
-    inputs = record.key("desired", "seed"), person
-    found = once(lambda: fx.reasons(record, person), inputs, doing="Weighing the reasons")
+    values = person.values(record.data)
+    inputs = record.key("desired", "tolerance"), values
+    found = once(lambda: api.attribution_of(record, values), inputs, doing="Weighing the reasons")
     names = [action.name for action in record.settings.actionable]
-    is_share = not isinstance(desired, tuple)
-    render(reasons.blocks(found, names, record.data.sensitive, is_share=is_share))
+    render(reasons.blocks(found, values, names, record.data))
 
 
 def _charts(ranking: api.Ranking) -> None:
@@ -97,14 +100,20 @@ def _charts(ranking: api.Ranking) -> None:
         view = st.segmented_control("View", views, default="2D", required=True, key="view")
         draw, fewest, usual, most = _VIEWS[view]
         shown = st.multiselect(
-            "Axes", names, names[:usual], max_selections=most, select_all=False, wrap=True
+            "Axes",
+            names,
+            names[:usual],
+            format_func=answer.codebook.label,
+            max_selections=most,
+            select_all=False,
+            wrap=True,
         )
     if len(shown) < fewest:
         st.info(f"This view needs {fewest} or more axes. Add one above.", icon=":material/info:")
         return
     chart(draw(ranking, shown), alt="The options and the person. The table above lists them.")
     for name in shown:
-        if answer.kinds[name] == "numeric" and answer.person[name].hasnans:
+        if answer.kinds[name] == "numeric" and answer.own_values[name].hasnans:
             st.caption(
                 escape(f"The person has no {name}, so only options that set it are on its axis.")
             )

@@ -9,7 +9,7 @@ import streamlit as st
 from fairexplain import api
 from fairexplain.dashboard.options.answer_view import answer_view
 from fairexplain.dashboard.render import render
-from fairexplain.present.panel import JOINT, UNION, finders, overview, sets_of
+from fairexplain.present.panel import JOINT, UNION, overview, remarks, sets_of
 from fairexplain.present.terms import TERMS
 
 _MERGED = {JOINT: TERMS["joint_set"], UNION: TERMS["sieved_union"]}
@@ -18,12 +18,8 @@ _MERGED = {JOINT: TERMS["joint_set"], UNION: TERMS["sieved_union"]}
 def consensus_view(record: api.Record, consensus: api.Consensus, question: object) -> None:
     render(overview(consensus))
     sets: dict[str, Any] = sets_of(consensus)
-    name = st.selectbox(
-        "Set to show",
-        list(sets),
-        format_func=lambda each: f"{each} (set aside)" if each in consensus.set_aside else each,
-        width=320,
-    )
-    st.caption(_MERGED.get(name, "The options of this one model, whatever the others say of them."))
-    remarks = finders(consensus) if name == UNION else None
-    answer_view(record, sets[name], (question, name), name=f"options {name}", remarks=remarks)
+    if sets:
+        name = st.selectbox("Set to show", list(sets), width=320)
+        st.caption(_MERGED.get(name, "The options of this one model, whatever the others say."))
+        about = remarks(consensus, name)
+        answer_view(record, sets[name], (question, name), name=f"options {name}", remarks=about)

@@ -18,6 +18,8 @@ from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import bound
 
 _DIRECTIONS = {"both": "Either way", "up": "Only up", "down": "Only down"}
+#: An action has one of these at most.
+_SPACINGS = {"step": "Step", "multiple": "Multiple of"}
 _MOST_LEVELS_FOR_A_MATRIX = 30
 
 #: Ties a widget to an action: its name, its value, and the action's fields for a new value.
@@ -37,7 +39,8 @@ def limits_form(record: api.Record, action: fx.Action) -> None:
     def tie(name: str, value: Any, fields: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
         return bound(f"{record.owner}/{action.name}/{name}", value, lambda new: write(fields(new)))
 
-    column = api.Column.of(record.data.frame[action.name])
+    known = api.without_codes(record.data.frame[[action.name]], record.data.codebook)
+    column = api.Column.of(known[action.name])
     if column.kind == "numeric":
         _quantity(column, action, record.data.units.get(action.name), tie)
         return
@@ -53,18 +56,19 @@ def limits_form(record: api.Record, action: fx.Action) -> None:
 
 def _quantity(column: api.Column, action: fx.Action, unit: str | None, tie: _Tie) -> None:
     def limit(field: str, number: float | None) -> dict[str, Any]:
-        return {field: int(number) if number is not None and not number % 1 else number}
+        cleared = dict.fromkeys(_SPACINGS if field in _SPACINGS and number else ())
+        return cleared | {field: int(number) if number is not None and not number % 1 else number}
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for field, label in {"low": "Lowest", "high": "Highest", "step": "Step"}.items():
+        for field, label in ({"low": "Lowest", "high": "Highest"} | _SPACINGS).items():
             value = getattr(action, field)
             st.number_input(
                 f"{label} ({escape(unit)})" if unit else label,
                 value=None,
                 step=float(column.step or 1),
                 format="%.10g",
-                placeholder=f"{getattr(column, field):,.6g}",
-                width=170,
+                placeholder="Any" if field == "multiple" else f"{getattr(column, field):,.6g}",
+                width=150,
                 **tie(field, None if value is None else float(value), partial(limit, field)),
             )
         _direction(action, tie)

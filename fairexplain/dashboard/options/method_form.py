@@ -94,5 +94,6 @@ def cost_sliders(record: api.Record) -> DeltaGenerator:
     for name in (action.name for action in record.settings.actionable):
         cost = record.settings.costs.get(name, 1.0)
         tie = bound(f"{record.owner}/cost/{name}", cost, partial(write, name))
-        grid.select_slider(escape(name), sorted({*_COSTS, cost}), format_func="{:g}x".format, **tie)
+        label = escape(record.data.codebook.label(name))
+        grid.select_slider(label, sorted({*_COSTS, cost}), format_func="{:g}x".format, **tie)
     return box

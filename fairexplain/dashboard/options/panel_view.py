@@ -24,12 +24,13 @@ def panel_form(record: api.Record) -> tuple[str, api.Panel]:
         )
         if source == _SOURCES[1]:
             return _of_candidates(record, record.study, memory)
-    return _trained(record, memory)
+    key, panel = _trained(record, memory)
+    return key, api.with_words_of(panel, record.data)
 
 
 def _trained(record: api.Record, memory: Memory) -> tuple[str, api.Panel]:
     data = record.data
-    key = f"{record.owner} {data.target} {data.favorable}"
+    key = f"{record.owner} {data.target} {data.favorable} {record.settings.one_hot}"
     trained: set[str] = memory.value("trained", set())
     if key not in trained:
         st.markdown(
@@ -76,6 +77,6 @@ def _of_candidates(record: api.Record, study: fx.Study, memory: Memory) -> tuple
         return panel, [f"{name}: {c}" for name, member in members.items() for c in member.cautions]
 
     key = f"{study.id}-{numbers}"
-    panel, cautions = once(assemble, key, doing="Preparing the candidates")
+    panel, cautions = once(assemble, (key, record.key()), doing="Preparing the candidates")
     warnings(cautions)
     return key, panel

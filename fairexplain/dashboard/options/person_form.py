@@ -95,6 +95,9 @@ def values_form(record: api.Record, person: api.Person) -> None:
         state.select(person=api.edit_person(record, key, name, value))
 
     data, now = record.data, person.values(record.data)
+    assumed = person.assumed(data)
+    if assumed:
+        st.caption("A value that is marked as assumed is a typical one, until you enter theirs.")
     grid = st.grid(4, min_column_width=240, vertical_alignment="bottom")
     for name in (name for name in data.features if name in now):
         value = None if pd.isna(now[name]) else np.asarray(now[name]).item()
@@ -104,6 +107,7 @@ def values_form(record: api.Record, person: api.Person) -> None:
                 name,
                 value,
                 bound(f"{record.owner}/{person.row}/{name}", value, partial(write, name)),
+                " :orange-badge[assumed]" * (name in assumed),
             )
     st.button(
         "Undo the edits",
@@ -114,9 +118,11 @@ def values_form(record: api.Record, person: api.Person) -> None:
     )
 
 
-def _field(data: fx.Dataset, name: str, value: Any, widget: Mapping[str, Any]) -> None:
-    column, unit = api.Column.of(data.frame[name]), data.units.get(name)
-    label = escape(f"{name} ({unit})" if unit else name)
+def _field(data: fx.Dataset, name: str, value: Any, widget: Mapping[str, Any], mark: str) -> None:
+    codebook, column, unit = data.codebook, api.Column.of(data.frame[name]), data.units.get(name)
+    label = escape(f"{codebook.label(name)} ({unit})" if unit else codebook.label(name)) + mark
+    if formula := codebook.derived.get(name):
+        widget = {**widget, "disabled": True, "help": escape(f"It is {formula}.")}
     # A field that begins empty and is then filled is one that the user can empty again.
     if column.kind == "numeric":
         st.number_input(
@@ -124,4 +130,5 @@ def _field(data: fx.Dataset, name: str, value: Any, widget: Mapping[str, Any]) -
         )
     else:
         levels = [*column.levels, *([] if value is None or value in column.levels else [value])]
-        st.selectbox(label, levels, None, format_func=str, placeholder="Missing", **widget)
+        words = {level: str(codebook.level(name, level)) for level in levels}
+        st.selectbox(label, levels, None, words.__getitem__, placeholder="Missing", **widget)

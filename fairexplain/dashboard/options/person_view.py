@@ -8,16 +8,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.options.person_form import people_table, values_form
 from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.widgets import warnings
 from fairexplain.present.terms import amount
 
 
-def person_view(record: api.Record, decided: api.DecisionTable) -> dict[str, Any]:
-    """The person's values. Their recorded outcome is among them only while nothing is edited."""
+def person_view(record: api.Record, decided: api.DecisionTable) -> api.Person:
     keys, data = decided.people.index.astype(str), record.data
     person = _selected(record, keys[decided.start])
     values, edited = person.values(data), Memory(record.owner).value("edited", dict[object, str]())
@@ -44,8 +45,9 @@ def person_view(record: api.Record, decided: api.DecisionTable) -> dict[str, Any
             now = decided.verdicts(values)
             before = decided.verdicts(person.original) if person.edits else now
             name = api.name_of_decisions((model for model, _ in decided.models.values()), data)
-            _verdicts(now, before, name, values.get(data.target or ""), data.target)
-    return values
+            _verdicts(now, before, name, values.get(data.target or ""), data)
+            warnings(person.warnings(data))
+    return person
 
 
 def _selected(record: api.Record, usual: str) -> api.Person:
@@ -77,12 +79,19 @@ def _verdicts(
     before: Mapping[str, api.Verdict],
     name: str,
     recorded: Any,
-    target: str | None,
+    data: fx.Dataset,
 ) -> None:
+    codebook = data.codebook
+
+    def named(decision: Any) -> str:
+        """A bare number says little without its name."""
+        words = codebook.level(name, decision)
+        return words if isinstance(words, str) else f"{name} {_shown(decision)}"
+
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, verdict in now.items():
             st.badge(
-                escape(f"{label}: {_named(verdict.decision, name)}"),
+                escape(f"{label}: {named(verdict.decision)}"),
                 color="green" if verdict.is_desired else "orange",
                 icon=":material/check:" if verdict.is_desired else ":material/close:",
             )
@@ -96,9 +105,10 @@ def _verdicts(
                 )
             if was != verdict:
                 chance = "" if was.probability is None else f", at {was.probability:.1%}"
-                said.append(f"Before the edits: {_named(was.decision, name)}{chance}.")
+                said.append(f"Before the edits: {named(was.decision)}{chance}.")
         if not pd.isna(recorded):
-            said.append(f"Recorded {target}: {_shown(recorded)}.")
+            outcome = _shown(codebook.level(data.target, recorded))
+            said.append(f"Recorded {codebook.label(data.target)}: {outcome}.")
         st.caption(escape(" ".join(said)))
 
 
@@ -108,11 +118,6 @@ def _chance(probability: float, needed: float | None) -> str:
         return f"{probability:.1%}"
     decimals = next((d for d in range(1, 6) if f"{probability:.{d}%}" != f"{needed:.{d}%}"), 1)
     return f"{probability:.{decimals}%} ({needed:.{decimals}%} needed)"
-
-
-def _named(decision: Any, name: str) -> str:
-    """A bare number says little without its name."""
-    return decision if isinstance(decision, str) else f"{name} {_shown(decision)}"
 
 
 def _shown(outcome: Any) -> str:

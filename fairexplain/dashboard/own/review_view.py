@@ -29,13 +29,14 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
     review, frame = draft.review, whole.frame
     target = review.target or whole.target
     target = target if target in frame else None
-    others = [name for name in frame if name != target]
+    columns, sets = [name for name in frame if name != target], draft.described().sets
+    others = sets.variables(columns)
     few = target is not None and frame[target].nunique() <= _MOST_OPTIONS
     classes = api.levels_in(frame[target]) if few else ()
     favorable = next((c for c in classes if review.favorable in (c, str(c))), None)
 
     def chosen(names: Iterable[str] | None) -> list[str]:
-        return [name for name in names or () if name in others]
+        return [name for name in sets.variables(names or ()) if name in others]
 
     first, second, third = st.columns(3)
     first.selectbox(

@@ -96,4 +96,5 @@ def _title(cohort: api.KeptCohort) -> str:
     stored = cohort.stored
     parts = [f"{datetime.fromtimestamp(stored.created):%Y-%m-%d %H:%M}", stored.id]
     parts += [f"{stored.about['part']} rows"] if stored.about.get("part") else []
+    parts += ["with letters"] * ("letters_by" in stored.about)
     return ", ".join(parts + ["only advice that holds"] * stored.about["hold"])

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.one_hot import OneHotSets
 from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
+from fairexplain.models.one_hot import OverSets
 from fairexplain.models.searched import SearchedModel, encoded_variants
 from fairexplain.models.structure.boosters import Boosted
 from fairexplain.models.structure.catboost import read_catboost
@@ -75,6 +77,8 @@ def structure_of(model: Model) -> Structure:
     try:
         if {"predict", "predict_proba"} & vars(model).keys():
             raise Opaque("its predict was replaced")
+        if type(model) is OverSets:
+            return _over_sets(structure_of(model.inner), model.sets)
         if type(model) is SearchedModel:
             return _checked(_of_searched(model))
         if type(model) is WrappedModel and type(model.estimator) is SearchedModel:
@@ -84,6 +88,15 @@ def structure_of(model: Model) -> Structure:
     except AttributeError as error:
         raise Opaque("a step of it is unfitted, or from another version of its library") from error
     raise Opaque(f"a {type(model).__name__} cannot be read")
+
+
+def _over_sets(inner: Structure, sets: OneHotSets) -> Structure:
+    """Every output of a set's columns depends on the one variable that stands for them."""
+    blended = [*inner.variants.columns] if inner.variants else []
+    if sets.variables(blended) != blended:
+        raise Opaque("it averages over a column of a one-hot set")
+    outputs = [replace(each, column=sets.variables([each.column])[0]) for each in inner.outputs]
+    return replace(inner, encode=lambda rows: inner.encode(sets.expanded(rows)), outputs=outputs)
 
 
 def _of_searched(model: SearchedModel) -> Structure:

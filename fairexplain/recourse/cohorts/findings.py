@@ -17,7 +17,9 @@ from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.cohorts.move_sets import MOVE_SET_COLUMNS, move_sets_of
 from fairexplain.recourse.holding import Adviser, Checks, accepts
+from fairexplain.recourse.ranking import Ranking
 from fairexplain.recourse.request import Request
+from fairexplain.recourse.ways import Ways
 
 #: Of a person's options, this many are checked, spread evenly from the least effort to the most.
 MOST_CHECKED = 50
@@ -47,6 +49,8 @@ class Question:
     data: Dataset
     request: Request
     checks: Checks
+    #: If everyone is to get a letter, the total by which their options are ranked.
+    letters_by: str | None = None
 
     def adviser(self) -> Adviser:
         return Adviser(self.model, self.data, self.request, self.checks)
@@ -54,7 +58,8 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    #: One row a person, by ``position``: ``COLUMNS``, then "ROLE K" for the K-th variable.
+    #: One row a person, by ``position``: ``COLUMNS``, then "ROLE K" for the K-th variable, and
+    #: "ways" if they get a letter.
     people: pd.DataFrame
     #: Some rows a person: the distinct sets of moves that their options make.
     move_sets: pd.DataFrame
@@ -108,7 +113,7 @@ def require_columns(adviser: Adviser, people: pd.DataFrame) -> None:
     explainer = adviser.explainer
     if not people.columns.is_unique:
         raise FairexplainError("Two columns of the people have the same name. Rename one.")
-    needed = dict.fromkeys([*explainer.features, *explainer.variables])
+    needed = [name for name in explainer.needed if name not in explainer.codebook.derived]
     if absent := [name for name in needed if name not in people]:
         raise FairexplainError(
             f"The people have no column {listing(absent)}. Give them every column that the model "
@@ -116,7 +121,9 @@ def require_columns(adviser: Adviser, people: pd.DataFrame) -> None:
         )
 
 
-def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Findings:
+def explain_batch(
+    adviser: Adviser, people: pd.DataFrame, seconds: float, letters_by: str | None
+) -> Findings:
     """``people`` is indexed by position. Those not reached within ``seconds`` are left out."""
     is_met = _surely_met(adviser, people)
     found = {k: {"position": k, "status": "already_met"} for k in people.index[is_met]}
@@ -127,12 +134,13 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Fin
             break
         try:
             answer = adviser.explain({name: column[row] for name, column in columns.items()})
+            letter = {"ways": _ways(answer, request, letters_by)} if letters_by else {}
         except Exception as error:  # one person's trouble must not end everyone's job
             found[position] = failure(position, error)
             continue
-        found[position] = {"position": position, "status": answer.status}
+        found[position] = {"position": position, "status": answer.status, **letter}
         if answer.status != "already_met":
-            own[position] = answer.person
+            own[position] = answer.own_values
             found[position] |= {
                 "least_proved": answer.least_proved,
                 "least_bound": answer.least_bound,
@@ -144,7 +152,9 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> Fin
             own_sets = move_sets_of(answer, changed, effort, adviser.explainer)
             move_sets += [(position, *move_set) for move_set in own_sets]
             spread = np.linspace(0, count - 1, min(count, MOST_CHECKED)).round().astype(int)
-            checked[position] = answer.rows.iloc[spread] if count > MOST_CHECKED else answer.rows
+            checked[position] = answer.new_values.iloc[
+                spread if count > MOST_CHECKED else slice(None)
+            ]
     for rows, measure in ((own, _scores), (checked, Adviser.holds)):
         for position, means in _means(adviser, rows, measure).items():
             found[position] |= means
@@ -157,8 +167,14 @@ def _surely_met(adviser: Adviser, people: pd.DataFrame) -> np.ndarray:
     shared = [name for name in frame if name in people]
     if people.dtypes[shared].equals(frame.dtypes[shared]):
         with suppress(FairexplainError):  # asked one by one, only the culprit fails
-            return accepts(adviser.explainer, people[shared].reset_index(drop=True))
+            rows = adviser.explainer.table.refreshed(people[shared].reset_index(drop=True))
+            return accepts(adviser.explainer, rows)
     return np.zeros(len(people), dtype=bool)
+
+
+def _ways(answer: Answer, request: Request, total: str) -> str:
+    ranking = Ranking.of(answer, request.costs, total, is_as_asked=total == request.total)
+    return Ways.of(ranking).to_json()
 
 
 def _options(answer: Answer, changed: np.ndarray, effort: pd.Series) -> dict[str, Any]:

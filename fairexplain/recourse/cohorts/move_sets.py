@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array, arrays_of, floats_of
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.variants import positions
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.explainer import Explainer
@@ -38,7 +39,7 @@ def move_sets_of(
     counts, efforts = changed.sum(axis=1), effort.to_numpy()
     simple = np.lexsort((efforts, counts))[: (counts <= MOST_MOVES).sum()]
     variables = [explainer.variables[name] for name in answer.kinds]
-    rows, own = arrays_of(answer.rows), arrays_of(answer.person)
+    rows, own = arrays_of(answer.new_values), arrays_of(answer.own_values)
     pairs = [_moved(each, rows[each.action.name], own[each.action.name]) for each in variables]
     codes, amounts = (np.column_stack(part) for part in zip(*pairs, strict=True))
     codes = np.where(changed, codes, -2)
@@ -47,7 +48,7 @@ def move_sets_of(
         firsts.setdefault(tuple(moved), option)
     for option in [*firsts.values()][:MOST_MOVE_SETS]:
         places = np.flatnonzero(changed[option])
-        moves = [_move(variables[k], int(codes[option, k]), answer.units) for k in places]
+        moves = [_move(variables[k], int(codes[option, k]), answer.codebook) for k in places]
         padding = [np.nan] * (MOST_MOVES - len(places))
         yield json.dumps(moves), efforts[option], *amounts[option, places], *padding
 
@@ -112,15 +113,16 @@ def _moved(variable: Variable, values: Array, before: Array) -> tuple[np.ndarray
     return np.where(np.isnan(away), 0, np.sign(away)), np.abs(away)
 
 
-def _move(variable: Variable, code: int, units: Mapping[str, str]) -> tuple[str, str | None]:
+def _move(variable: Variable, code: int, codebook: Codebook) -> tuple[str, str | None]:
     name = variable.action.name
     if isinstance(variable, Category) and variable.kind == "nominal":
-        return f'change {name} to "{variable.levels[code]}"', None
+        return f'change {name} to "{codebook.level(name, variable.levels[code])}"', None
     if not code:
         return f"fill in {name}", None
     if isinstance(variable, Category):
-        return f'move {name} toward "{variable.levels[-1 if code > 0 else 0]}"', "levels"
-    return f"{'raise' if code > 0 else 'lower'} {name}", units.get(name, "")
+        end = codebook.level(name, variable.levels[-1 if code > 0 else 0])
+        return f'move {name} toward "{end}"', "levels"
+    return f"{'raise' if code > 0 else 'lower'} {name}", codebook.units.get(name, "")
 
 
 def _parts(moves: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:

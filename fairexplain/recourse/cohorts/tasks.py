@@ -15,6 +15,8 @@ def prepare(question: bytes) -> Adviser:
     return pickle.loads(question).adviser()
 
 
-def timed_batch(adviser: Adviser, people: pd.DataFrame, seconds: float) -> tuple[Findings, float]:
+def timed_batch(
+    adviser: Adviser, people: pd.DataFrame, seconds: float, letters_by: str | None
+) -> tuple[Findings, float]:
     began = time.monotonic()
-    return explain_batch(adviser, people, seconds), time.monotonic() - began
+    return explain_batch(adviser, people, seconds, letters_by), time.monotonic() - began

@@ -14,20 +14,24 @@ import numpy as np
 from fairexplain.recourse.kernel.compiling import (
     Floats,
     Ints,
+    IntTable,
     compiled,
 )
 
 #: The rows of a box, which has one column an axis.
 LOW, HIGH = 0, 1
+STRIDE = 2
 
 
 class Space(NamedTuple):
     """The axes. A stepped one is never listed, and its distances count steps."""
 
+    #: How many of them the person can move. The rest are derived from those, and cost nothing.
+    free: int
     size: Ints
     own: Ints
-    #: The steps between the person's own value and the next one, less one.
-    skipped: Ints
+    #: One row an axis: the steps skipped below the person's own value and above it, and the stride.
+    steps: IntTable
     #: Where a listed axis starts in ``distances``, or -1 for a stepped one.
     listed_at: Ints
     distances: Floats
@@ -41,8 +45,9 @@ class Space(NamedTuple):
 def distance(space: Space, axis: int, slot: int) -> float:
     if space.listed_at[axis] >= 0:
         return space.distances[space.listed_at[axis] + slot]
-    away = abs(slot - space.own[axis])
-    return float(away + space.skipped[axis]) if away else 0.0
+    away = slot - space.own[axis]
+    skipped = space.steps[axis, HIGH if away > 0 else LOW]
+    return float(abs(away) * space.steps[axis, STRIDE] + skipped) if away else 0.0
 
 
 @compiled

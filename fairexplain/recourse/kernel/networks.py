@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairexplain.recourse.kernel.boxes import HIGH, LOW, Space, cost, distance, nearest
+from fairexplain.recourse.kernel.boxes import HIGH, LOW, STRIDE, Space, cost, distance, nearest
 from fairexplain.recourse.kernel.compiling import (
     Flags,
     Floats,
@@ -114,8 +114,10 @@ def trim(
         for side, inward in ((LOW, 1), (HIGH, -1)):
             short = tops[axis] - room - _term(space, network, slopes, axis, box[side, axis])
             if short > 0 and not network.is_listed[axis]:
-                rise = abs(_slope(network, slopes, axis))
-                width = min(room / rise, float(box[HIGH, axis] - box[LOW, axis]))
+                rise = abs(_slope(network, slopes, axis)) * space.steps[axis, STRIDE]
+                # The person's own value may lie between two round ones.
+                width = room / rise + (space.steps[axis, STRIDE] > 1)
+                width = min(width, float(box[HIGH, axis] - box[LOW, axis]))
                 box[side, axis] = box[1 - side, axis] - inward * int(width)
             while short > 0 and network.is_listed[axis]:
                 box[side, axis] += inward
@@ -153,9 +155,9 @@ def _lost_to_effort(gains: np.ndarray, ratios: np.ndarray, slack: float) -> floa
 def _lost_to_cap(space: Space, box: np.ndarray, gains: np.ndarray, spare_changes: int) -> float:
     """The gains of the unchanged axes that are not among the best ``spare_changes`` of them."""
     lost = 0.0
-    for axis in range(len(gains) if spare_changes < len(gains) else 0):
+    for axis in range(space.free if spare_changes < space.free else 0):
         better = 0
-        for other in range(len(gains)):
+        for other in range(space.free):
             is_better = (gains[other], other) > (gains[axis], axis)
             better += is_better and box[LOW, other] <= space.own[other] <= box[HIGH, other]
         if better >= spare_changes and box[LOW, axis] <= space.own[axis] <= box[HIGH, axis]:

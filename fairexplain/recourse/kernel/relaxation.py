@@ -124,7 +124,7 @@ def _choose(
             if cells.lows[cell] <= space.own[axis]:
                 own[axis] = cell
         total += top
-        if box[LOW, axis] <= space.own[axis] <= box[HIGH, axis]:
+        if axis < space.free and box[LOW, axis] <= space.own[axis] <= box[HIGH, axis]:
             extra[axis] = top - gains[own[axis]]
             changes += extra[axis] > 0
     forgone = 0.0

@@ -33,6 +33,7 @@ from fairexplain.recourse.kernel.compiling import (
     numba_type,
 )
 from fairexplain.recourse.kernel.dominance import rivals_of
+from fairexplain.recourse.kernel.intervals import Formulas, derive, input_to_halve
 from fairexplain.recourse.kernel.networks import Network, axis_to_halve, linear_bound, trim
 from fairexplain.recourse.kernel.relaxation import relax
 from fairexplain.recourse.kernel.trees import (
@@ -123,6 +124,7 @@ def _record(space: Space, found: Found, corner: np.ndarray, is_tie: bool) -> Non
 @entry
 def traverse(
     space: Space,
+    formulas: Formulas,
     conditions: Conditions,
     forest: Forest,
     networks: list[Network],
@@ -139,23 +141,27 @@ def traverse(
     """
     tolerances, counts = conditions.tolerances, found.counts
     corner, work = np.empty(len(space.own), np.int64), 0
+    free = corner[: space.free]
     best, margins = np.empty(len(tolerances)), np.empty(len(tolerances))
     to_halve = np.full(len(tolerances), -1)
     while len(stack) and work < most_work and max(counts[0], counts[1]) < len(found.ties):
         box, wider, effort_price, rivals, seen = stack.pop()
-        total, changes = corner_of(space, box, corner)
+        total, changes = corner_of(space, box, free)
         work += _WORK_A_BOX
         if total > ceiling or changes > space.max_changes:
             continue
         slack, spare = ceiling * _SAME_COST - total, space.max_changes - changes
-        clip_to_limits(space, box, corner, slack, changes)
+        clip_to_limits(space, box, free, slack, changes)
         if not by_cost:
             work += len(rivals) + counts[0] - seen
             known = found.distances[: counts[0]]
-            is_dominated, rivals = rivals_of(space, box, corner, known, rivals, seen)
+            is_dominated, rivals = rivals_of(space, box, free, known, rivals, seen)
             seen = counts[0]
             if is_dominated:
                 continue
+
+        if len(free) < len(corner):
+            derive(space, formulas, box, corner)
 
         # Bound each condition. What the bounds leave of the box is its rest.
         work += len(wider.forks) + len(wider.roots)
@@ -198,12 +204,15 @@ def traverse(
                 elif to_halve[condition] >= 0:
                     axis = to_halve[condition]
                     cut = (rest[LOW, axis] + rest[HIGH, axis]) // 2
+        if axis >= space.free:  # with no input left to halve, the rest is only bounded again
+            axis = input_to_halve(space, formulas, rest, axis)
+            axis, cut = (axis, (rest[LOW, axis] + rest[HIGH, axis]) // 2) if axis >= 0 else (0, -1)
         if axis < 0 and failing < 0:
-            axis, cut = equal_neighbor(space, box, corner)
+            axis, cut = equal_neighbor(space, box, free)
         if axis >= 0:
             _push_halves(space, stack, Branch(rest, trees, effort_price, rivals, seen), axis, cut)
         elif failing < 0:
-            _record(space, found, corner, bool(is_tie))
+            _record(space, found, free, bool(is_tie))
             if by_cost and not is_tie:
                 ceiling = min(ceiling, total * _SAME_COST)
     return len(stack) == 0, ceiling, work

@@ -32,10 +32,10 @@ def solve(problem: Problem, found: Archive) -> bool | None:
         return None
     with problem.clock.paused():
         load_kernel()
-    from fairexplain.recourse.solvers.bounding import Bounding
+    from fairexplain.recourse.solvers.bounding import Bounding, conditions_of
 
     try:
-        bounding = Bounding(problem)
+        bounding = Bounding(problem, conditions_of(problem))
     except Opaque:
         return None
     grid, request = problem.grid, problem.grid.request

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,28 +15,65 @@ from fairexplain.recourse.kernel.boxes import Space
 from fairexplain.recourse.kernel.networks import Network
 from fairexplain.recourse.kernel.trees import AXIS, CUT, LEFT, Forest, Subforest
 from fairexplain.recourse.slots import Slots
-from fairexplain.recourse.surfaces import Surface
+from fairexplain.recourse.surfaces import OverDerived, Surface
+from fairexplain.recourse.surfaces.derived import DerivedAxis
 from fairexplain.recourse.surfaces.smooth import Additive, AxisDeltas, Layered
 from fairexplain.recourse.surfaces.trees import Trees
 
+_UNREAD = AxisDeltas(None, np.empty((1, 0)))
 
-def space_of(grid: Grid, slots: Slots) -> Space:
+
+def space_of(grid: Grid, slots: Slots, derived: Sequence[DerivedAxis]) -> Space:
     request, axes = grid.request, grid.axes
+    every, costless = [*axes, *(each.axis for each in derived)], [0] * len(derived)
     listed = {place: axes[place].distances(order) for place, order in slots.orders.items()}
-    listed_at = np.full(len(axes), -1)
+    listed_at = np.full(len(every), -1)
     listed_at[list(listed)] = np.cumsum([0, *map(len, listed.values())])[:-1]
     units = [float(axis.step) if isinstance(axis, Steps) else 1.0 for axis in axes]
+    weights = np.array([request.costs.get(k, 1.0) / span for k, span in grid.spans.items()]) * units
     return Space(
-        size=grid.shape,
-        own=slots.of(grid.own[None])[0],
-        skipped=np.array([axis.skipped if isinstance(axis, Steps) else 0 for axis in axes]),
+        free=len(axes),
+        size=np.array([axis.size for axis in every]),
+        own=np.array([*slots.of(grid.own[None])[0], *(each.axis.own for each in derived)]),
+        steps=np.array(
+            [(*a.skipped, a.stride) if isinstance(a, Steps) else (0, 0, 1) for a in every]
+        ),
         listed_at=listed_at,
         distances=np.concatenate([np.empty(0), *listed.values()]),
-        weights=np.array([request.costs.get(k, 1.0) / span for k, span in grid.spans.items()])
-        * units,
+        weights=np.append(weights, costless),
         power=2 if request.distance == "euclidean" else 1,
         max_changes=int(request.max_changes or len(axes)),
     )
+
+
+def in_one_space(surfaces: Sequence[Surface], free: int) -> tuple[list[Surface], list[DerivedAxis]]:
+    """The derived axes of all surfaces, and each surface over the free axes and all of those."""
+    over = [each for each in surfaces if isinstance(each, OverDerived)]
+    derived = list(dict.fromkeys(axis for each in over for axis in each.axes))
+
+    def lifted(surface: Any) -> Surface:
+        before, count = 0, 0
+        if isinstance(surface, OverDerived):
+            before, count, surface = (
+                derived.index(surface.axes[0]),
+                len(surface.axes),
+                surface.inner,
+            )
+
+        def padded(own: Sequence[Any], unread: Any) -> list[Any]:
+            after = len(derived) - before - count
+            return [*own[:free], *[unread] * before, *own[free:], *[unread] * after]
+
+        if isinstance(surface, Trees):
+            nodes = surface.nodes.copy()
+            nodes[nodes[:, AXIS] >= free, AXIS] += before
+            return replace(surface, nodes=nodes)
+        if isinstance(surface, Additive):
+            gains, terms = padded(surface.gains, _UNREAD), padded(surface.terms, 0)
+            return replace(surface, gains=gains, terms=terms)
+        return replace(surface, deltas=padded(surface.deltas, _UNREAD))
+
+    return [*map(lifted, surfaces)] if derived else [*surfaces], derived
 
 
 def forest_of(surfaces: Sequence[Surface]) -> tuple[Forest, Subforest]:
@@ -67,8 +106,7 @@ def network_of(surface: Additive | Layered, condition: int, slots: Slots) -> Net
     deltas: Sequence[AxisDeltas]
     if isinstance(surface, Additive):
         pairs = zip(surface.gains, surface.terms, strict=True)
-        unread = np.empty((1, 0))
-        deltas = [AxisDeltas(g.axis, g.rows[:, None] if terms else unread) for g, terms in pairs]
+        deltas = [AxisDeltas(g.axis, g.rows[:, None]) if terms else _UNREAD for g, terms in pairs]
         layers = [np.ones((sum(each.rows.shape[1] for each in deltas), 1))]
         biases, shares = np.array([[surface.own]]), np.ones(1)
     elif surface.networks[0].activation == "relu":

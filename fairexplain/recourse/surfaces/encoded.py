@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,19 @@ from fairexplain.recourse.axes import Axis, Steps
 from fairexplain.recourse.exact import WHOLE_FLOATS
 from fairexplain.recourse.grid import Grid
 
-_ALWAYS_LISTED = 1024  # fewer values than this cost less than a second call
+ALWAYS_LISTED = 1024  # fewer values than this cost less than a second call
 MOST_LISTED = 50_000
 #: Past this, numbers are near the end of float32, where they are clipped or overflow.
 LARGEST = 1e30
 LEAST_NOISE = 1e-12
+
+#: For each derived column that follows one axis: that axis's name, and how it follows.
+Followers = Mapping[str, tuple[str, Shape]]
+
+
+def sampled_shape(structure: Structure) -> Shape:
+    """The least regular that an axis's features may be, if only some of its values are encoded."""
+    return Shape.MONOTONE if isinstance(structure.form, TreeSum) else Shape.AFFINE
 
 
 class Encoded:
@@ -30,14 +38,17 @@ class Encoded:
     long axis is only sampled, if its outputs are regular enough to tell what lies between.
     """
 
-    def __init__(self, structure: Structure, grid: Grid) -> None:
+    def __init__(self, structure: Structure, grid: Grid, followers: Followers) -> None:
         self._structure, self.grid = structure, grid
         blended = structure.variants.columns if structure.variants else ()
-        if any(axis.name in blended for axis in grid.axes):
+        if any(name in blended for name in (*(axis.name for axis in grid.axes), *followers)):
             raise Opaque("it averages over a variable that may change")
         if any(_rounds_twice(axis) for axis in grid.axes):
             raise Opaque("a variable holds whole numbers too large for floats")
-        columns = np.array([output.column for output in structure.outputs], dtype=object)
+        sources = [followers.get(x.column, (x.column, Shape.AFFINE)) for x in structure.outputs]
+        pairs = zip(structure.outputs, sources, strict=True)
+        self._shapes = [max(output.shape, shape) for output, (_, shape) in pairs]
+        columns = np.array([column for column, _ in sources], dtype=object)
         #: For each axis, the encoded features that it moves.
         self.outputs = [np.flatnonzero(columns == axis.name) for axis in grid.axes]
         #: For each axis, the indices encoded so far, in order, and one row of features for each.
@@ -61,10 +72,10 @@ class Encoded:
             self.tables[place] = np.vstack([self.tables[place], table])[first]
 
     def _first_sample(self, place: int) -> np.ndarray:
-        axis, outputs = self.grid.axes[place], self._structure.outputs
-        shape = max((outputs[k].shape for k in self.outputs[place].tolist()), default=Shape.AFFINE)
-        enough = Shape.MONOTONE if isinstance(self._structure.form, TreeSum) else Shape.AFFINE
-        if isinstance(axis, Steps) and axis.size > _ALWAYS_LISTED and shape <= enough:
+        axis = self.grid.axes[place]
+        shape = max((self._shapes[k] for k in self.outputs[place].tolist()), default=Shape.AFFINE)
+        is_regular = shape <= sampled_shape(self._structure)
+        if isinstance(axis, Steps) and axis.size > ALWAYS_LISTED and is_regular:
             landmarks = np.array([0, axis.own - 1, axis.own, axis.own + 1, axis.size - 1])
             return np.unique(landmarks.clip(0, axis.size - 1))
         if axis.size > MOST_LISTED:

@@ -21,12 +21,22 @@ from fairexplain.recourse.surfaces.trees import Trees
 
 def rule_surfaces(grid: Grid, slots: Slots) -> list[Additive | Trees]:
     """Margins are whole numbers plus a half, so only very large ones can tie."""
-    return [
+    stated = [
         _at_most(rule, grid, grid.constraints)
         if isinstance(rule, AtMost)
         else _if_then(rule, grid, grid.constraints, slots)
         for rule in grid.request.rules
     ]
+    holes = [avoiding(place, hole, slots) for place, hole in grid.holes]
+    return [*stated, *holes]
+
+
+def avoiding(place: int, slot: int, slots: Slots) -> Trees:
+    """One tree, whose margin is negative in just this slot of this axis."""
+    nodes = [(-1, 0, 0, 0), (-1, 0, 0, 0), (place, slot, 1, 0), (place, slot - 1, 0, 2)]
+    nodes = nodes if slot else nodes[:-1]
+    values = np.array([0.0, -1.0, 0.0, 0.0][: len(nodes)])
+    return Trees(slots, np.array(nodes), values, np.array([len(nodes) - 1]), 0.5, 0.0)
 
 
 def _at_most(rule: AtMost, grid: Grid, exact: Constraints) -> Additive:
@@ -41,7 +51,7 @@ def _at_most(rule: AtMost, grid: Grid, exact: Constraints) -> Additive:
         positions = exact.before[name]
         if isinstance(axis, Steps) and not exact.skips_steps(axis):
             gains[name] = AxisDeltas(axis, np.array([float(factor * axis.step * exact.scale)]))
-            size += abs(gains[name].rows[0]) * (axis.size + axis.skipped)
+            size += abs(gains[name].rows[0]) * (axis.width + 1)
         elif axis is not None:
             if axis.size > MOST_LISTED:
                 raise Opaque

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,6 +43,10 @@ class Additive:
         gains = (each.at(i) for each, i in zip(self.gains, points.T, strict=True))
         return sum(gains, np.full(len(points), self.own))
 
+    def __neg__(self) -> Additive:
+        gains = [AxisDeltas(each.axis, -each.rows) for each in self.gains]
+        return replace(self, own=-self.own, gains=gains)
+
 
 @dataclass(frozen=True, eq=False)
 class Layered:
@@ -57,6 +61,15 @@ class Layered:
     def margins(self, points: np.ndarray) -> np.ndarray:
         x = np.hstack([each.at(i) for each, i in zip(self.deltas, points.T, strict=True)])
         return self.weights @ np.array([network.decision_function(x) for network in self.networks])
+
+    def __neg__(self) -> Layered:
+        def negated(layers: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+            return *layers[:-1], -layers[-1]
+
+        networks = [
+            Network(negated(n.weights), negated(n.biases), n.activation) for n in self.networks
+        ]
+        return replace(self, networks=networks)
 
 
 def smooth_of(form: Layers, encoded: Encoded, condition: Condition) -> Additive | Layered:

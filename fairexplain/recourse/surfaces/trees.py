@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -36,11 +36,12 @@ class Trees:
     def margins(self, points: np.ndarray) -> np.ndarray:
         return self.constant + sums_at(self.nodes, self.values, self.roots, self.slots.of(points))
 
+    def __neg__(self) -> Trees:
+        return replace(self, values=-self.values, constant=-self.constant)
+
 
 def trees_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -> list[Trees]:
-    if form not in _PREPARED:
-        _PREPARED[form] = form.laid_out(Splits), _thresholds(form)
-    (splits, thresholds), slots = _PREPARED[form], Slots(encoded.grid.axes)
+    (splits, thresholds), slots = _prepared(form), Slots(encoded.grid.axes)
     cells = cells_of(encoded, slots, thresholds, form.dtype)
     nodes, roots, shares = _frozen(splits, _features(form, encoded, cells))
     # A tree's nodes end with its root.
@@ -64,6 +65,16 @@ def trees_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -
         used = roots[own_sizes > 0]
         surfaces.append(Trees(slots, nodes, scores @ direction, used, constant, float(tolerance)))
     return surfaces
+
+
+def thresholds_of(form: TreeSum) -> Thresholds:
+    return _prepared(form)[1]
+
+
+def _prepared(form: TreeSum) -> tuple[Splits, Thresholds]:
+    if form not in _PREPARED:
+        _PREPARED[form] = form.laid_out(Splits), _thresholds(form)
+    return _PREPARED[form]
 
 
 def _frozen(splits: Splits, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -54,7 +54,7 @@ class AlternativesEvaluator:
     library = "lightgbm"
 
     def __init__(self, data: Dataset, spec: AlternativesSpec, split: Split) -> None:
-        self.data, self.spec, self.split = data, spec, split
+        self.data, self.spec, self.split = (data := data.collapsed), spec, split
         self.outcome = outcome = Outcome.of(data)
         self.truth = outcome.truth(data.frame)
         require_sensitive(data.frame, spec.sensitive)
@@ -86,7 +86,7 @@ class AlternativesEvaluator:
         self, model: str, params: Params, rules: Sequence[DecisionRule] | None = None
     ) -> tuple[list[Candidate], Boosters | None]:
         """Each rule's validation scores, pooled over the folds, and with one fold its fits."""
-        columns, folds = self.spec.columns_of(params), self.folds
+        columns, folds = self._columns(params), self.folds
         fits = [fold.trainer.outcome(columns, params) for fold in folds]
         parts = [raw_scores(fit, f.scored[columns]) for fit, f in zip(fits, folds, strict=True)]
         log_odds = self._sign * np.concatenate(parts)
@@ -118,7 +118,7 @@ class AlternativesEvaluator:
         """A stored trial again: its rules' validation scores, and the fits to hand out."""
         candidates, boosters = self.evaluate(model, params, rules)
         if boosters is None:
-            fit = self._final.trainer.outcome(self.spec.columns_of(params), params)
+            fit = self._final.trainer.outcome(self._columns(params), params)
             boosters = self._boosters(self._final, fit, params, rules)
         return candidates, boosters
 
@@ -138,13 +138,17 @@ class AlternativesEvaluator:
         """Its scored rows are never read, and must not be the test rows."""
         return self._fold(self.split.fitted_finally(), self.split.scored()[:1])
 
+    def _columns(self, params: Params) -> list[str]:
+        """A one-hot set is dropped whole, and otherwise read as the champion reads it."""
+        return self.data.sets.columns(self.spec.columns_of(params))
+
     def _fold(self, fitted: np.ndarray, scored: np.ndarray) -> _Fold:
-        rows = self.data.frame[list(self.spec.columns)]
+        rows = self.data.expanded.frame[self.data.sets.columns(self.spec.columns)]
         second = self.truth[fitted] == (self._sign > 0)
         return _Fold(Trainer(rows.iloc[fitted], second), fitted, rows.iloc[scored])
 
     def _membership(self, fold: _Fold, params: Params, group: Group) -> tuple[Booster, np.ndarray]:
-        columns = self.spec.columns_of(params)
+        columns = self._columns(params)
         if (key := (group, params["monotone"], *columns)) not in fold.memberships:
             attribute, name = group
             require_known([attribute], self.spec.sensitive, "attribute in a tilt")
@@ -158,7 +162,7 @@ class AlternativesEvaluator:
     ) -> Boosters:
         groups = dict.fromkeys(group for rule in rules for group in tilts_of(rule))
         memberships = {group: self._membership(fold, params, group)[0] for group in groups}
-        return Boosters(self.spec.columns_of(params), fit, memberships)
+        return Boosters(self._columns(params), fit, memberships)
 
 
 def tilts_of(rule: DecisionRule) -> dict[Group, float]:

@@ -1,0 +1,1 @@
+"""Letters to the people whom a model refuses: one, or everyone's."""

@@ -1,0 +1,139 @@
+"""Likely entries for a codebook, from a table's names and values. Nothing here applies them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from keyword import iskeyword
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.codebook_checks import require_fitting
+from fairexplain.datasets.corrections import with_codebook
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.formulas import BINARY, Formula
+from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.special import without_codes
+from fairexplain.errors import FairexplainError, listing
+
+_MOST_ROWS = 5000
+#: Formulas are looked for among this many columns, first on this many rows.
+_MOST_COLUMNS, _ROWS_TO_SCREEN = 60, 24
+_FEW_VALUES = 10
+_NEGATIVE_CODES = {*range(-9, 0), -97, -98, -99, -998, -999, -9998, -9999, -99999}
+_HIGH_CODES = {nines - less for nines in (99, 999, 9999, 99999, 999999) for less in range(4)}
+_FIXED_NAME = re.compile(r"(?i)(^|[\W_])(age|birth\w*|born|sex|gender|race|ethnic\w*)($|[\W_])")
+_SEPARATOR = re.compile(r"[_\s=:.-]")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    setting: str
+    name: str
+    entry: Any
+    words: str
+
+    def added_to(self, data: Dataset) -> dict[str, Any]:
+        """The one setting, as it would be with this entry."""
+        now = data._codebook.get(self.setting)
+        if self.setting == "immutable":
+            return {self.setting: [*(now or ()), self.name]}
+        return {self.setting: {**(now or {}), self.name: self.entry}}
+
+
+def suggestions(data: Dataset) -> list[Suggestion]:
+    """Those that the codebook lacks, and that fit every row."""
+    data = data.expanded
+    codebook, frame = data.codebook, data.frame[data.features]
+    taken = data.sets.columns(codebook.one_hot)
+    rows = frame.drop(columns=taken).iloc[:: len(frame) // _MOST_ROWS + 1]
+    numbers = rows[[n for n in rows if kind_of(rows[n]) == "numeric" and rows[n].nunique() > 2]]
+    codes = [*_special(numbers.drop(columns=[*codebook.special], errors="ignore"))]
+    marked = with_codebook(data, {"special": codebook.special | {c.name: c.entry for c in codes}})
+    formulas = _formulas(without_codes(numbers, marked.codebook), {*codebook.derived})
+    fixed = (
+        n for n in rows if _FIXED_NAME.search(n) and n not in (*codebook.immutable, *data.sensitive)
+    )
+    return [
+        *(each for each in _one_hot(rows) if _fits(each, data)),
+        *codes,
+        *_one_for_each_relation(each for each in formulas if _fits(each, marked)),
+        *(Suggestion("immutable", n, None, f"No person can change their {n}.") for n in fixed),
+    ]
+
+
+def _fits(suggestion: Suggestion, data: Dataset) -> bool:
+    with suppress(FairexplainError):
+        require_fitting(with_codebook(data, suggestion.added_to(data)), [suggestion.setting])
+        return True
+    return False
+
+
+def _one_hot(rows: pd.DataFrame) -> Iterator[Suggestion]:
+    """Columns of 0 and 1 that begin with the same words, of which no row has two."""
+    flags = [name for name in rows if set(rows[name].dropna().unique().tolist()) == {0, 1}]
+    prefixes = {name[: cut.end()] for name in flags for cut in _SEPARATOR.finditer(name)}
+    used: set[str] = set()
+    for prefix in sorted(prefixes, key=lambda each: (len(each), each)):
+        columns = [name for name in flags if name.startswith(prefix) and name not in used]
+        if len(columns) > 1 and rows[columns].astype(float).sum(axis=1).max() == 1:
+            used.update(columns)
+            name = prefix[:-1] or columns[0]
+            name += " set" * (name in rows)
+            words = f"{listing(columns, 6)} are the levels of one variable, {name}."
+            yield Suggestion("one_hot", name, columns, words)
+
+
+def _special(numbers: pd.DataFrame) -> Iterator[Suggestion]:
+    """A few usual codes, apart from all of a column's other values."""
+    for name, values in numbers.items():
+        distinct = np.unique(values.dropna().to_numpy(float))
+        rest = distinct[~np.isin(distinct, [*_NEGATIVE_CODES, *_HIGH_CODES])]
+        if len(rest) < 2 or rest.min() < 0:
+            continue
+        low = distinct[distinct < 0]
+        is_scale = len(low) > 1 and low[-1] == -1 and (np.diff(low) == 1).all()  # such as -2, -1, 0
+        codes = [*low[: len(low) * (not is_scale)], *distinct[distinct > 2 * rest.max()]]
+        if whole := [int(code) for code in codes]:
+            kind = "is a code" if len(whole) == 1 else "are codes"
+            words = f"In {name}, {listing(whole)} {kind}, and no quantity."
+            yield Suggestion("special", str(name), whole, words)
+
+
+def _formulas(numbers: pd.DataFrame, known: set[str]) -> Iterator[Suggestion]:
+    """Each ratio, difference, sum or product of two other columns. Later columns go first."""
+    names = [name for name in numbers if numbers[name].nunique() > _FEW_VALUES][:_MOST_COLUMNS]
+    table = numbers[names].iloc[:: len(numbers) // (4 * _ROWS_TO_SCREEN) + 1]
+    x = table.to_numpy(float, na_value=np.nan)
+    with np.errstate(all="ignore"):
+        results = {sign: BINARY[sign](x[:, :, None], x[:, None, :]) for sign in "/-+*"}
+        for place in (k for k in reversed(range(len(names))) if names[k] not in known):
+            held = x[:, place, None, None]
+            for sign, result in results.items():
+                is_known = np.isfinite(result) & np.isfinite(held) & (held != 0)
+                is_near = np.abs(result - held) <= 0.01 * np.abs(held) + 0.005
+                agree = (is_known & is_near).sum(axis=0)
+                for pair in np.argwhere((agree == is_known.sum(axis=0)) & (agree >= _FEW_VALUES)):
+                    inputs = [names[k] for k in pair]
+                    if len({place, *pair}) == 3 and not known.intersection(inputs):
+                        text = f" {sign} ".join(map(_quoted, inputs))
+                        yield Suggestion(
+                            "derived", names[place], text, f"{names[place]} is {text}."
+                        )
+
+
+def _one_for_each_relation(formulas: Iterator[Suggestion]) -> Iterator[Suggestion]:
+    """Where c is a / b, a is also b * c. Only the first is kept."""
+    derived: set[str] = set()
+    for each in formulas:
+        if derived.isdisjoint([each.name, *Formula.parse(each.entry).inputs]):
+            derived.add(each.name)
+            yield each
+
+
+def _quoted(name: str) -> str:
+    return name if name.isidentifier() and not iskeyword(name) else f"`{name}`"

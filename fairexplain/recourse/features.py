@@ -1,0 +1,64 @@
+"""A dataset as recourse sees it: its variables, the models over them, and one person's row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.datasets.arrays import listed
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.derived import Derived, derived_in, recomputed
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model, require_features
+from fairexplain.models.one_hot import over_variables
+from fairexplain.recourse.person import Person, typed_row, values_of
+
+
+class Features:
+    """Every column but the target, with one for each one-hot set."""
+
+    def __init__(self, data: Dataset) -> None:
+        if data.frame.empty or not data.frame.columns.is_unique:
+            raise FairexplainError(
+                "The data must have rows, and no two columns with the same name."
+            )
+        self.data = data = data.collapsed
+        has_target = data.target in data.frame
+        self.frame = (
+            data.frame.drop(columns=data.target) if has_target else data.frame.copy(deep=False)
+        )
+
+    @cached_property
+    def derived(self) -> tuple[Derived, ...]:
+        return derived_in(self.frame, self.data.codebook)
+
+    def models(self, model: Any) -> list[Model]:
+        """A model or a list of them, each ready for rows of ``frame``."""
+        given = list(model) if isinstance(model, list | tuple) else [model]
+        if not given:
+            raise FairexplainError("The list of models is empty. Pass one model or more.")
+        models = [
+            over_variables(each, listed(self.frame.columns), self.data.sets) for each in given
+        ]
+        require_features(self.frame, features_read(models))
+        return models
+
+    def row(self, person: Person, needed: Sequence[str]) -> pd.DataFrame:
+        """A derived column that the person lacks is computed."""
+        values = self.data.sets.person(values_of(person))
+        ready = [each for each in self.derived if all(name in values for name in each.inputs)]
+        absent = [each for each in ready if each.name not in values]
+        row = typed_row(values | {each.name: None for each in absent}, self.frame, needed)
+        return self.refreshed(recomputed(row, absent))
+
+    def refreshed(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With their derived columns recomputed, but where the record has no number for one."""
+        return recomputed(rows, self.derived, keeps_unknown=True)
+
+
+def features_read(models: Sequence[Model]) -> list[str]:
+    names = [each.feature_names_in_ for each in models]
+    return list(dict.fromkeys(name for read in names if read is not None for name in read.tolist()))

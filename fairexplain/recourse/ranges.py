@@ -1,0 +1,195 @@
+"""How far an option holds: a box, grown away from the person, in which every point is accepted.
+
+Trees are not monotone, so more of a good change can be refused. The box grows one slab at a time,
+and each slab is searched for a counterexample.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fairexplain.datasets.schema import plain
+from fairexplain.models.structure.columns import Opaque
+from fairexplain.recourse.clock import Clock, OutOfTime
+from fairexplain.recourse.compiler import load_kernel
+from fairexplain.recourse.problem import Problem
+from fairexplain.recourse.quantities import Quantity
+from fairexplain.recourse.slots import Slots
+from fairexplain.recourse.surfaces.smooth import Additive
+from fairexplain.recourse.variables import Variable
+
+if TYPE_CHECKING:
+    from fairexplain.recourse.solvers.bounding import Bounding
+
+_GROWTH = 4
+#: Of a black box, a slab up to this size is tried whole, and a larger one is sampled.
+_MOST_TRIED = 5000
+_SPOT_CHECKS = 32
+
+#: From a box of slots to a point in it that fails, or ``None``. Raises ``OutOfTime`` if unsure.
+_Search = Callable[[np.ndarray], np.ndarray | None]
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values of one variable that work, whatever the others are within their own ranges."""
+
+    low: Any
+    high: Any
+    proved: bool
+    #: Whether it goes on to the end of the axis: "up", "down", or else empty.
+    to_limit: str
+    #: Whether the axis ends at the user's limit, while the data goes on.
+    is_capped: bool
+    #: How the values lie, if the column could hold others between them.
+    spacing: str
+
+
+class Ranges:
+    """Of one person's options. Each is worked out when it is first asked for."""
+
+    def __init__(
+        self, problem: Problem, points: np.ndarray, variables: Mapping[str, Variable]
+    ) -> None:
+        self._problem, self._points, self._variables = problem, points, variables
+        self._known: dict[int, dict[str, Range]] = {}
+
+    def of(self, position: int) -> dict[str, Range]:
+        if position not in self._known:
+            self._known[position] = self._find(self._points[position])
+        return self._known[position]
+
+    @cached_property
+    def _slots(self) -> Slots:
+        return Slots(self._problem.grid.axes)
+
+    def _find(self, point: np.ndarray) -> dict[str, Range]:
+        grid, slots = self._problem.grid, self._slots
+        start, own = slots.of(np.array([point, grid.own]))
+        is_number = [isinstance(self._variables[axis.name], Quantity) for axis in grid.axes]
+        sides = np.sign(start - own) * is_number
+        end = np.where(sides > 0, grid.shape - 1, np.where(sides < 0, 0, start))
+        far, proved = self._far_corner(start, end) if (start != end).any() else (start, True)
+        ends, found = slots.points(np.sort([start, far], axis=0)), {}
+        for place in np.flatnonzero(sides):
+            axis, side = grid.axes[place], "up" if sides[place] > 0 else "down"
+            variable: Any = self._variables[axis.name]
+            low, high = sorted(axis.values(ends[:, place]))
+            found[axis.name] = Range(
+                plain(low),
+                plain(high),
+                proved and not self._problem.is_random,
+                side if far[place] == end[place] else "",
+                variable.is_capped(side),
+                variable.spacing(grid.cells[axis.name]),
+            )
+        return found
+
+    def _far_corner(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, bool]:
+        seconds = self._problem.grid.request.seconds
+        problem = replace(self._problem, clock=Clock(seconds), random=np.random.default_rng(0))
+        with suppress(Opaque):
+            far = _grown(start, end, _by_structure(problem, self._slots))
+            spots = self._slots.points(
+                _sample(np.sort([start, far], axis=0), _SPOT_CHECKS, problem)
+            )
+            if all(each.model_accepts(spots).all() for each in problem.predictors):
+                return far, True
+        sampled: list[np.ndarray] = []
+        black_boxes = tuple(replace(each, structure=Opaque()) for each in problem.predictors)
+        problem = replace(problem, predictors=black_boxes)
+        far = _grown(start, end, partial(_by_trying, problem, self._slots, sampled))
+        return far, not sampled
+
+
+def _grown(start: np.ndarray, end: np.ndarray, counterexample: _Search) -> np.ndarray:
+    """The corner opposite ``start``. The axes take turns, so that each gets some room."""
+    sides, reach, most = np.sign(end - start), 0 * start, np.abs(end - start)
+    with suppress(OutOfTime):
+        if counterexample(np.sort([start, end], axis=0)) is None:
+            return end
+    with suppress(OutOfTime):
+        while len(growing := np.flatnonzero(reach < most)):
+            for axis in growing:
+                first, last = 0 * start, reach.copy()
+                first[axis] = reach[axis] + 1
+                last[axis] = min(most[axis], _GROWTH * first[axis])
+                slab = np.sort(start + sides * np.array([first, last]), axis=0)
+                if (failing := counterexample(slab)) is None:
+                    reach = last
+                else:  # the other axes only grow, so this point bars the way for good
+                    most[axis] = abs(failing[axis] - start[axis]) - 1
+    return start + sides * reach
+
+
+def _by_structure(problem: Problem, slots: Slots) -> _Search:
+    """A counterexample is an option of the problem in which one condition is negated."""
+    if not all(each.surfaces for each in problem.predictors):
+        raise Opaque
+    grid, surfaces = problem.grid, [s for each in problem.predictors for s in each.surfaces]
+    is_free = not (grid.request.rules or grid.holes or grid.derived)
+    if is_free and all(isinstance(each, Additive) for each in surfaces):
+        return partial(_at_worst_corners, problem, slots, surfaces)
+    with problem.clock.paused():
+        load_kernel()
+    from fairexplain.recourse.solvers.bounding import Bounding, conditions_of
+
+    negated = [-surface for source in conditions_of(problem) for surface in source]
+    return partial(_by_bounds, problem, slots, [Bounding(problem, [[each]]) for each in negated])
+
+
+def _by_bounds(
+    problem: Problem, slots: Slots, searches: list[Bounding], box: np.ndarray
+) -> np.ndarray | None:
+    for bounding in searches:
+        run = bounding.first_in(box)
+        while not run.is_complete:
+            bounding.advance(run)
+            if not (run.is_complete or run.is_full):
+                raise OutOfTime
+            failing, ties = bounding.points(run)
+            if len(failing) or not problem.accepts(ties).all():
+                return slots.of(np.vstack([failing, ties]))[0]
+            run.found.counts[:] = 0
+    return None
+
+
+def _at_worst_corners(
+    problem: Problem, slots: Slots, surfaces: list[Any], box: np.ndarray
+) -> np.ndarray | None:
+    """A sum of one gain an axis is least where each gain is. This needs no compiled code."""
+    worst = np.empty((len(surfaces), box.shape[1]), np.int64)
+    for place, (low, high) in enumerate(box.T):
+        for row, surface in enumerate(surfaces):
+            gains, order = surface.gains[place], slots.orders.get(place)
+            tried = np.array([low, high]) if gains.axis else np.arange(low, high + 1)
+            worst[row, place] = tried[gains.at(tried if order is None else order[tried]).argmin()]
+    failing = worst[~problem.accepts(slots.points(worst))]
+    return failing[0] if len(failing) else None
+
+
+def _by_trying(
+    problem: Problem, slots: Slots, sampled: list[np.ndarray], box: np.ndarray
+) -> np.ndarray | None:
+    """Adds the box to ``sampled`` if it passes on a sample alone."""
+    sizes = (box[1] - box[0] + 1).tolist()
+    is_small = math.prod(sizes) <= _MOST_TRIED
+    every = box[0] + np.indices(sizes).reshape(len(sizes), -1).T if is_small else None
+    tried = _sample(box, _MOST_TRIED, problem) if every is None else every
+    failing = tried[~problem.accepts(slots.points(tried))]
+    if not (is_small or len(failing)):
+        sampled.append(box)
+    return failing[problem.grid.efforts(slots.points(failing)).argmin()] if len(failing) else None
+
+
+def _sample(box: np.ndarray, count: int, problem: Problem) -> np.ndarray:
+    """Random slots, of which many lie on the faces of the box."""
+    shares = (1.4 * problem.random.random((count, box.shape[1])) - 0.2).clip(0, 1)
+    return np.vstack([box, box[0] + np.rint(shares * (box[1] - box[0])).astype(np.int64)])
