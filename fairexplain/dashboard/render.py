@@ -78,10 +78,10 @@ def section_tabs(sections: Iterable[Section], views: Mapping[str, Callable[[], N
 def verdicts_view(verdicts: blocks.Verdicts, below: Callable[[int], None] | None = None) -> None:
     """``below`` adds controls under the finding at a position."""
     for place, each in enumerate(verdicts.items):
-        badge, text = st.columns([1, 7], gap="small")
-        badge.badge(each.status, **_STATUSES[each.status])
+        row = st.container(horizontal=True, wrap=False)
+        row.container(width=125).badge(each.status, **_STATUSES[each.status])
         figure = f" :gray[{escape(f'{each.figure}; the threshold is {each.threshold}.')}]"
-        with text:
+        with row.container():
             st.markdown(f"**{each.title}.**{figure * bool(each.figure)}  \n{escape(each.words)}")
             if below is not None:
                 below(place)

@@ -109,7 +109,7 @@ def test_the_commands_take_the_two_settings(tmp_path, capsys):
     assert "70.00%" in printed(capsys, "audit", *data, "--model", file, *right)
     person = ["--row", 25, "--actionable", "pay"]
     assert REVERSED in printed(capsys, "explain", *data, "--model", file, *person)
-    assert "to 30" in printed(capsys, "explain", *data, "--model", file, *right, *person)
+    assert "to at least 30" in printed(capsys, "explain", *data, "--model", file, *right, *person)
     key = printed(capsys, "add-model", file, *data, *right).split()[0]
     run = printed(capsys, "population", key, "--actionable", "pay", "--workers", 1)
     assert "Of 90 refused" in run and REVERSED not in run

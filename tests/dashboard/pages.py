@@ -28,7 +28,8 @@ class Page:
         self.opened = [call.args[0] for call in switch.call_args_list]
 
     def widget(self, kind, label, nth=0):
-        return [each for each in getattr(self.app, kind) if _plain(each.label) == label][nth]
+        named = getattr(self.app, kind)
+        return [each for each in named if _plain(each.label).split(" :orange")[0] == label][nth]
 
     def set(self, kind, label, value, nth=0):
         self.widget(kind, label, nth).set_value(value)

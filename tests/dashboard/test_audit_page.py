@@ -48,7 +48,7 @@ def test_past_decisions_are_audited_against_the_outcomes(past):
     )
     page.set("selectbox", "Past decisions", "decided")
     page.set("selectbox", "Favorable decision", "approved")
-    assert "Equalized odds gap 50.00%" in page.text
+    assert page.figures["Demographic parity gap"] == "50.00%"
     for view in ("Individuals", "Soundness", "Drivers"):
         page.open_tab(view)
         assert " need" in "".join(each.value for each in page.app.markdown)

@@ -61,7 +61,7 @@ def test_what_is_missing_gets_a_message(brought):
     page = Page("options", model=brought, person="9999")
     assert "There is no person 9999" in page.text
     assert "Nothing is actionable" in page.text
-    assert "Lowered most by" in page.text  # reasons need no actions
+    assert "The most adverse reasons" in page.text  # reasons need no actions
 
 
 def test_labels_stay_text_in_sentences_and_every_view(page):
@@ -122,6 +122,7 @@ def test_no_way_says_how_near_and_what_would_open_one(page):
     assert "Let Effort change too." in page.text
     page.set("toggle", "Free the sensitive attributes", True)
     assert "probe the model for bias" in page.text
+    assert page.app.get("download_button")[0].proto.disabled  # the letter
 
 
 def test_an_edit_moves_the_decision_and_can_be_undone(page):
@@ -134,7 +135,11 @@ def test_an_edit_moves_the_decision_and_can_be_undone(page):
     assert "Decision: <=50K" in page.text
     page.click("Type one in")
     assert "A new person" in page.text
-    assert page.widget("number_input", "Effort").value == FRAME["Effort"].quantile(0.5, "lower")
+    typical = page.widget("number_input", "Effort")
+    assert typical.value == FRAME["Effort"].quantile(0.5, "lower") and "assumed" in typical.label
+    page.set("number_input", "Effort", -12.0)
+    assert "Effort is -12, and in the data it runs from" in page.text
+    assert "assumed" not in page.widget("number_input", "Effort").label
 
 
 def test_the_table_of_people_filters(page):

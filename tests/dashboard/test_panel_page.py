@@ -29,11 +29,12 @@ def test_one_click_trains_regressors_and_their_joint_set_satisfies_them_all():
     assert page.table("Option")["Found by"].dropna().str.contains("Linear|forest|network").all()
 
 
-def test_a_model_that_gets_the_person_wrong_is_set_aside_and_still_shown():
+def test_models_that_get_the_person_wrong_are_set_aside_unless_that_is_switched_off():
     data = load(awkward()[0], target="pay", favorable=">50K")
     panel = make_panel(data)
     wrong = panel.predictions.ne(panel.people["pay"].astype(str), axis=0)
-    person = wrong.index[wrong.any(axis=1) & ~wrong.all(axis=1)][0]
+    refused = wrong[panel.people["pay"] == "<=50K"]
+    person = refused.index[refused.any(axis=1) & ~refused.all(axis=1)][0]
     page = Page("panel", dataset=api.store_dataset(data), person=str(person))
     page.click("Train the four models")
     assert page.table("Model")["accuracy"].tolist() == pytest.approx(
@@ -42,14 +43,22 @@ def test_a_model_that_gets_the_person_wrong_is_set_aside_and_still_shown():
     assert "Nothing is actionable" in page.text
 
     page.set("multiselect", "Variables that can change", VARIABLES)
-    aside = wrong.loc[person].idxmax()
-    assert page.table("Set").query("`Set aside`").index.tolist() == [
-        *wrong.columns[wrong.loc[person]]
-    ]
-    assert f"**{aside} is set aside from" in page.text
-    assert f"{aside} (set aside)" in page.widget("selectbox", "Set to show").options
-    page.set("selectbox", "Set to show", aside)
-    assert len(page.table("Option")) - 1 == page.table("Set").loc[aside, "Options"]
+    aside = wrong.columns[wrong.loc[person]]
+    assert f"accepted by {len(aside)} of 4 models" in page.text
+    assert all(f"{name} is set aside" in page.text for name in aside)
+    assert page.table("Set").index.intersection(aside).empty
+    page.set("toggle", "Set aside the models that get the recorded outcome wrong", False)
+    assert "is set aside" not in page.text and len(page.table("Set")) == 6
+
+
+def test_a_patient_is_never_told_how_to_fall_ill_or_to_grow_younger():
+    panel = make_panel(load("heart"))
+    missed = (panel.predictions == 0).all(axis=1) & (panel.people["HeartDisease"] == 1)
+    page = Page("panel", dataset="heart", person=str(missed.idxmax()))
+    page.click("Train the four models")
+    assert "All 4 models get this person's recorded outcome wrong" in page.text
+    assert "Raise" not in page.text
+    assert "Age" not in page.widget("multiselect", "Variables that can change").options
 
 
 def test_candidates_serve_as_the_panel_with_their_validation_scores(loans_study):

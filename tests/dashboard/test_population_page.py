@@ -64,6 +64,6 @@ def test_the_explorer_says_whether_advice_holds_and_can_ask_for_that():
         (cases,) = (table.value for table in page.app.dataframe if "Case" in table.value)
         return cases["Share"].tolist()
 
-    assert "to 40" in page.text and percent_that_holds() == [0]
+    assert "to at least 40" in page.text and percent_that_holds() == [0]
     page.set("toggle", "Only advice that holds", True)
-    assert "to 60" in page.text and percent_that_holds() == [100]
+    assert "to at least 60" in page.text and percent_that_holds() == [100]

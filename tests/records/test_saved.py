@@ -194,7 +194,7 @@ def test_results_show_themselves_and_users_text_stays_text(loans_study):
     assert sorted(answers[0].plot(["duration", "amount"]).data[0].x) == sorted(
         answers[0].rows["duration"]
     )
-    assert answers[0].sentence(0) in answers[0]._repr_html_()
+    assert answers[0].advice(0) in answers[0]._repr_html_()
 
 
 def test_the_cards_example_is_a_lenders_model(monkeypatch):

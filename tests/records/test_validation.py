@@ -58,7 +58,7 @@ def test_the_audit_and_recourse_take_the_policy_from_the_record(saved):
 
 
 def test_the_first_page_stands_alone_and_keeps_the_users_text_as_text(saved, monkeypatch):
-    monkeypatch.setattr("fairexplain.api.reports.recourse.MOST_SAMPLED", 20)
+    monkeypatch.setattr("fairexplain.api.reports.recourse.MOST_SAMPLED", 70)
     rival = fx.open_model(fx.add_model(fx.wrap(MODEL, favorable=0, threshold=0.6), TRAIN, **ASKED))
     saved.update(purpose=f"For {ODD}", owner="<i>Risk</i>", challenger=rival)
     saved.update(comments={"impact_ratio": "=<script>x</script>"}, criteria={"auc": 0.99})
@@ -121,7 +121,7 @@ def test_a_comment_is_on_one_candidate(loans_study):
         ({"comments": {"fairness": "Good"}}, "Unknown finding"),
         ({"criteria": {"psi": -1}}, "from 0 up"),
         ({"challenger": "m-gone"}, "no model 'm-gone'"),
-        ({"labels": {"salary": "pay"}}, "Unknown column to label"),
+        ({"labels": {"salary": "pay"}}, "Unknown column in `labels`"),
         ({"score": "income"}, "no setting 'score'"),
         ({"threshold": 650}, "probability from 0 to 1"),
     ],

@@ -25,8 +25,9 @@ def test_stored_work_is_read_and_resumed(version, home):
         assert each.model(0).predict(people).tolist() == expected["decisions"]
     for model in (fx.load_model(home / "model.skops"), api.open_record(expected["model"]).model):
         assert model.predict(people).tolist() == expected["decisions"]
-    settings = fx.open_model(expected["model"]).settings.model_dump(mode="json")
-    assert settings.items() >= expected.get("settings", {"sensitive": ["sex"]}).items()
+    settings = fx.open_model(expected["model"]).settings
+    stored = type(settings).model_validate(expected.get("settings", {"sensitive": ["sex"]}))
+    assert stored.stated == {name: getattr(settings, name) for name in stored.stated}
     cohort = fx.open_cohort(expected["cohort"])
     assert cohort.people["status"].tolist() == expected["statuses"]
     assert cohort.answer(0).status == expected["statuses"][0]  # from its stored plan

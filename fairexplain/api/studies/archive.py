@@ -190,7 +190,8 @@ def _dataset(rows: bytes, about: About) -> Dataset:
     if not frame.columns.is_unique or not all(isinstance(name, str) for name in frame.columns):
         raise _refusal("its columns do not have distinct names")
     data = Dataset(frame, **about.model_dump(exclude={"codebook"}))
-    require_fitting(data := with_codebook(data, about.codebook.entries), ["one_hot"])
+    entries = about.codebook.model_dump(mode="json", exclude_defaults=True)
+    require_fitting(data := with_codebook(data, entries), ["one_hot"])
     return data
 
 
