@@ -3,33 +3,39 @@
 import streamlit as st
 
 from fairexplain.dashboard import state
-from fairexplain.dashboard.audit.form import audit_form
+from fairexplain.dashboard.audit.file_form import file_form
+from fairexplain.dashboard.audit.form import groups_form
 from fairexplain.dashboard.audit.views import views
+from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.own.dropped import keep_rows_button
 from fairexplain.dashboard.render import render, section_tabs
-from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import heading, next_steps
+from fairexplain.dashboard.text import errors_as_messages
+from fairexplain.dashboard.widgets import main_step, next_steps
 
 heading("Audit", "See whom the decisions treat differently, as groups and one by one.")
-record = state.record()
-st.markdown(f"**{escape(record.title)}**")
-audit_form(record)
-audit = state.audit(record)
-headline, *sections = audit.sections()
-with st.spinner("Measuring", show_time=True):
-    figures = list(headline.blocks())
-render(figures)
+record, audit = state.record(), None
 if record.model is None:
-    keep_rows_button(record.id, record.data)
-
-section_tabs(sections, views(record, audit))
-
-st.divider()
-if record.model is None:
+    file_form(record)
     steps = {"pages/panel.py": "Find options with a model panel"}
 else:
     steps = {
         "pages/alternatives.py": "Look for a better model",
         "pages/options.py": "See a person's options",
     }
-next_steps(steps | {"pages/report.py": "Make the report"})
+
+with st.container(), errors_as_messages():  # the form below must stay, to mend an error
+    with st.spinner("Measuring", show_time=True):
+        found = state.audit(record)
+        headline, *sections = found.sections()
+        *figures, small_print = headline.blocks()
+    render(figures)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        main_step("Make the report", "pages/report.py", "description")
+        next_steps(steps)
+    render([small_print])
+    if record.model is None:
+        keep_rows_button(record.id, record.data)
+    audit = found
+groups_form(record)
+if audit is not None:
+    section_tabs(sections, views(record, audit))

@@ -1,25 +1,17 @@
-"""Bring a model made elsewhere, and see it beside a study's front."""
+"""Bring a model made elsewhere, with its table."""
 
 import streamlit as st
 
 from fairexplain.dashboard import state
-from fairexplain.dashboard.own.model_form import model_form
-from fairexplain.dashboard.own.model_view import beside_front, model_picker, model_summary
-from fairexplain.dashboard.widgets import heading, next_steps
+from fairexplain.dashboard.header import heading
+from fairexplain.dashboard.own.model_form import is_begun, model_form
+from fairexplain.dashboard.own.model_view import model_card, model_list
+from fairexplain.dashboard.text import errors_as_messages
 
 heading("Your models", "Bring a model made elsewhere, with its real cut-off, to examine it.")
-
-with st.expander("Add a model", expanded=state.selected("model") is None):
+if state.selected("model"):
+    with errors_as_messages():
+        model_card(state.record())
+with st.expander("Add a model", expanded=is_begun() or not state.selected("model")):
     model_form()
-
-if dataset := model_picker():
-    record = state.record()
-    model_summary(record)
-    next_steps(
-        {
-            "pages/audit.py": "Audit it",
-            "pages/alternatives.py": "Look for a better model",
-            "pages/options.py": "See a person's options",
-        }
-    )
-    beside_front(record, dataset)
+model_list()

@@ -2,16 +2,15 @@
 
 import streamlit as st
 
-from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.codebook_form import meanings_form
-from fairexplain.dashboard.once import once
-from fairexplain.dashboard.options.actions_form import actions_form, has_actions
+from fairexplain.dashboard.header import heading
+from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
 from fairexplain.dashboard.options.answer_view import options_view, reasons_view
 from fairexplain.dashboard.options.method_form import hold_switch, method_form
-from fairexplain.dashboard.options.person_view import person_view
+from fairexplain.dashboard.options.person_view import decisions_of, person_view
 from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import empty_page, heading, next_steps, record_line
+from fairexplain.dashboard.widgets import empty_page, model_warnings, next_steps
 
 heading("Options", "See every smallest change that would turn one person's decision.")
 record = state.record()
@@ -20,26 +19,22 @@ if record.model is None:
         f"There is no model of {record.data.name} to ask. A panel of models can stand in for one.",
         {"pages/panel.py": "Train a model panel", "pages/models.py": "Bring your own model"},
     )
-record_line(record)
+model_warnings(record)
 
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
 desired = actions_form(record)
-method_form(record)
-meanings_form(record)
 with top:
-    models = {"Decision": record.require_model()}
-    decided = once(
-        lambda: api.DecisionTable.of(models, record.people, record.data, desired),
-        (record.key(), desired),
-        doing="Asking the model about everyone",
-    )
-    person = person_view(record, decided)
+    person = person_view(record, decisions_of(record, desired))
 
-st.subheader("What would turn the decision", anchor=False)
-with errors_as_messages():
+finding, settings, details = st.container(), st.container(), st.container()
+with finding, errors_as_messages():  # the settings must stay, to mend an error
     if has_actions(record):
-        hold_switch(record)
-        options_view(record, person)
+        options_view(record, person, details)
+with settings:
+    hold_switch(record)
+    limits_box(record)
+    method_form(record)
+    meanings_form(record)
 with errors_as_messages():
     reasons_view(record, person)
 

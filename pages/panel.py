@@ -6,28 +6,25 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.codebook_form import meanings_form
+from fairexplain.dashboard.form import Form
+from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.options.actions_form import actions_form, has_actions
+from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
 from fairexplain.dashboard.options.consensus_view import consensus_view
 from fairexplain.dashboard.options.method_form import seconds_input
 from fairexplain.dashboard.options.panel_view import panel_form
 from fairexplain.dashboard.options.person_view import person_view
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import heading, next_steps
+from fairexplain.dashboard.widgets import next_steps
 from fairexplain.present.panel import comparison
 
 heading("Model panel", "Find the options that hold whichever of several models is right.")
 record = state.record()
 key, panel = panel_form(record)
-with errors_as_messages():
-    st.subheader("How the models compare", anchor=False)
-    render(comparison(panel))
 
-st.subheader("What they say to one person", anchor=False)
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
 desired = actions_form(record)
-meanings_form(record)
 # With a model, its own people, so that the person carries over from the other pages.
 people = panel.people if record.model is None else record.people
 with top:
@@ -37,11 +34,16 @@ with top:
         doing="Asking the panel about everyone",
     )
     person = person_view(record, decided).values(record.data)
+
+finding = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     seconds_input(record)
-    sets_aside = st.toggle("Set aside the models that get the recorded outcome wrong", True)
-
-with errors_as_messages():
+    label = "Set aside the models that get the recorded outcome wrong"
+    sets_aside = Form("panel").switch(label, "aside", True)
+limits_box(record)
+meanings_form(record)
+details = st.container()
+with finding, errors_as_messages():
     if has_actions(record):
         names = ("actionable", "rules", "max_changes", "seconds", "seed", "max_options")
         options = {"desired": desired, **{name: getattr(record.settings, name) for name in names}}
@@ -50,8 +52,11 @@ with errors_as_messages():
         consensus = once(
             lambda: fx.explain_panel(panel, person, **options), question, doing="Asking each model"
         )
-        consensus_view(record, consensus, question)
+        consensus_view(record, consensus, question, details)
 
+with errors_as_messages():
+    st.subheader("How the models compare", anchor=False)
+    render(comparison(panel))
 if record.model is not None:
     next_steps({"pages/options.py": "Back to one model's options"})
 elif not record.data.is_regression:

@@ -4,20 +4,19 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.dashboard.studies.study_card import study_card
-from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import empty_page, heading
+from fairexplain.dashboard.header import heading
+from fairexplain.dashboard.studies.study_card import import_form, study_card
+from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.widgets import empty_page
 
 heading("Studies", "Searches go on without this tab or the server, and queue for the cores.")
-
-with st.expander("Import a study"), st.form("import", clear_on_submit=True, border=False):
-    upload = st.file_uploader("A study exported from fairexplain", type="fxstudy")
-    if st.form_submit_button("Import") and upload:
-        with errors_as_messages():
-            api.study_from_bytes(upload.getvalue())
-
-studies = fx.list_studies()
-if not studies:
+imported = import_form()
+labels = api.study_labels()
+if not labels:
     empty_page("There are no studies yet.", {"pages/search.py": "Search for models"})
-for study in studies:
-    study_card(study)
+if imported in labels:
+    st.success(
+        escape(f'Imported "{labels[imported]}". It is first below.'), icon=":material/check:"
+    )
+for key in sorted(labels, key=lambda each: each != imported):
+    study_card(fx.open_study(key), labels[key])

@@ -1,33 +1,34 @@
-"""A study's front as it grows, and the choice of a candidate."""
+"""A study's front as it grows, the choice of a candidate, and what its trials say."""
 
-import pandas as pd
+from functools import partial
+
 import streamlit as st
 
 from fairexplain.dashboard import state
-from fairexplain.dashboard.studies.candidate_view import candidate_view
-from fairexplain.dashboard.studies.front_view import front_table, front_view
+from fairexplain.dashboard.header import heading
+from fairexplain.dashboard.jobs import live_status
+from fairexplain.dashboard.once import kept
+from fairexplain.dashboard.render import section_tabs
+from fairexplain.dashboard.studies.comparisons import beside_front, beside_studies
+from fairexplain.dashboard.studies.front_view import front_view
 from fairexplain.dashboard.studies.live import live_results
-from fairexplain.dashboard.widgets import heading, next_steps
+from fairexplain.present.blocks import Section
+from fairexplain.present.insights import sections
+from fairexplain.present.study import purpose_of
 
-heading("Trade-offs", "Choose a model by what it gives up in accuracy for consistency.")
-study = state.study()
-
-
-def results(candidates: pd.DataFrame) -> None:
-    selected = front_view(study, candidates)
-    if selected is not None:
-        candidate_view(study, selected)
-        next_steps(
-            {
-                "pages/options.py": "See a refused person's options",
-                "pages/audit.py": "Audit it",
-                "pages/insights.py": "See whether to search on",
-            }
-        )
-    front_table(candidates, study.spec)
-
-
-if state.alternatives():
+if state.selected("model"):
+    heading("Trade-offs", "See where your model stands beside the front of a search.")
+    beside_front(state.record())
+elif state.alternatives():
     st.switch_page("pages/alternatives.py")
 else:
-    live_results(study, results)
+    heading("Trade-offs", purpose_of(state.open_spec()), names_candidate=False)
+    study = state.study()
+    live_status(study)
+    inputs = study.id, study.spec, study.progress.trials_done
+    insights = partial(kept, study.insights, inputs, doing="Reading the trials")
+    views = {
+        "Front": partial(live_results, study, partial(front_view, study)),
+        "Compare studies": partial(beside_studies, study),
+    }
+    section_tabs([Section("Front", list), *sections(insights)], views)

@@ -4,6 +4,8 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard.codebook_form import TITLE, codebook_form
+from fairexplain.dashboard.header import heading
+from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.own.review_view import (
     columns_table,
@@ -14,35 +16,41 @@ from fairexplain.dashboard.own.review_view import (
 )
 from fairexplain.dashboard.own.stored_data import stored_data
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import heading, side_by_side
+from fairexplain.dashboard.widgets import side_by_side
 
 heading("Your data", "Bring a table with one row a person, and check how it was understood.")
 
+draft = upload.draft()
 left, right = side_by_side(least=480)
 with left:
-    draft = table_uploader("CSV, text, Stata, ARFF, Excel or Parquet file", "draft")
+    table_uploader("CSV, text, Stata, ARFF, Excel or Parquet file", upload.KEY)
 with right, st.form("openml", border=False):
     row = st.container(horizontal=True, vertical_alignment="bottom")
     identifier = row.text_input("Or an OpenML id", placeholder="Such as 31", width=200)
     if row.form_submit_button("Fetch"):
         with errors_as_messages(), st.spinner("Asking OpenML", show_time=True):
             fetched = api.fetch(identifier)
-            draft = st.session_state["draft"] = api.Draft(fetched, fetched.name)
+            upload.discard()
+            st.session_state[upload.KEY] = api.Draft(fetched, fetched.name)
+            st.rerun()
+stored_data()
 if draft is None:
-    stored_data()
     st.stop()
 
 st.subheader(f"Review {escape(draft.name)}", anchor=False)
 whole = read_or_ask(draft, draft.whole)
+roles = st.container()
 reading_settings(draft, expanded=whole is None)
 if whole is None:
     st.stop()
-roles_form(draft, whole)
+with roles:
+    roles_form(draft, whole)
 
 with errors_as_messages():  # the form below must stay, since it may be what mends the error
     reviewed = draft.reviewed()
+    with roles:
+        next_buttons(draft, reviewed.data)
     findings(reviewed)
-    next_buttons(draft, reviewed.data)
     columns_table(reviewed)
 kind_form(draft, whole)
 st.subheader(TITLE, anchor=False)

@@ -6,6 +6,7 @@ from .alternatives.study import recipe_blocks as recipe_blocks
 from .audits.compare import with_challenger as with_challenger
 from .audits.result import Audit as Audit
 from .audits.result import judged_by as judged_by
+from .audits.result import lowest_ratio as lowest_ratio
 from .audits.result import pair_of as pair_of
 from .cohorts.cohort import KeptCohort as KeptCohort
 from .cohorts.cohort import results_of as results_of
@@ -28,6 +29,7 @@ from .data import workspace_warnings as workspace_warnings
 from .forms import CRITERIA as CRITERIA
 from .forms import DEFAULT_MODELS as DEFAULT_MODELS
 from .forms import DEFAULT_TOLERANCE as DEFAULT_TOLERANCE
+from .forms import FAMILIES as FAMILIES
 from .forms import FAMILY_LABELS as FAMILY_LABELS
 from .forms import PRESET_TRIALS as PRESET_TRIALS
 from .forms import PRESETS as PRESETS
@@ -74,6 +76,11 @@ from .forms import without_codes as without_codes
 from .jobs.executor import Executor as Executor
 from .jobs.progress import Progress as Progress
 from .jobs.resumable import Resumable as Resumable
+from .labels import dataset_labels as dataset_labels
+from .labels import decisions_labels as decisions_labels
+from .labels import model_labels as model_labels
+from .labels import run_labels as run_labels
+from .labels import study_labels as study_labels
 from .letters.everyone import letters_run as letters_run
 from .letters.everyone import letters_zip as letters_zip
 from .letters.everyone import new_letters_run as new_letters_run

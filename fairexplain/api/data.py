@@ -6,21 +6,19 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from fairexplain.api.labels import dataset_labels, users_of
 from fairexplain.datasets import groups
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset, Outcome
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.errors import FairexplainError
+from fairexplain.recourse.sentences import joined
 from fairexplain.workspace import datasets, scrubbing, settings
 from fairexplain.workspace.store import Workspace
 
 
 def list_datasets() -> dict[str, str]:
     """Each stored dataset's name and size by its id, the newest first."""
-    with Workspace.open().read() as db:
-        return {
-            row["id"]: f"{row['name']} ({row['rows']:,} rows, stored as {row['id']})"
-            for row in datasets.listed(db)
-        }
+    return dataset_labels()
 
 
 def dataset_choices() -> dict[str, str]:
@@ -44,11 +42,14 @@ def store_dataset(data: Dataset, *, as_decisions: bool = False) -> str:
 
 
 def delete_dataset(key: str) -> None:
-    workspace = Workspace.open()
+    workspace, users = Workspace.open(), users_of(key)
     with workspace.write() as db:
         settings.delete(db, key)
         if not datasets.delete_if_unused(db, key):
-            raise FairexplainError("A study or a model needs these rows. Delete those first.")
+            raise FairexplainError(
+                f"These rows are needed by {joined(users or ['a new study or model'])}. Delete "
+                f"{'those' if len(users) > 1 else 'that'} first."
+            )
     workspace.scrub()
 
 

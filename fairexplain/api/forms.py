@@ -25,6 +25,7 @@ from fairexplain.datasets.suggestions import suggestions as suggestions
 from fairexplain.fairness.criteria import CRITERIA as CRITERIA
 from fairexplain.fairness.proxies import suggest_proxies as suggest_proxies
 from fairexplain.jit import announce_compiling_with as announce_compiling_with
+from fairexplain.models.families import FAMILIES as FAMILIES
 from fairexplain.models.files import SUFFIX as SUFFIX
 from fairexplain.models.files import ModelFile as ModelFile
 from fairexplain.models.files import checked_file as checked_file

@@ -12,9 +12,9 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import bound, edited_table
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import bound, edited_table
 
 #: Keeps some of the codebook's settings, or raises.
 Write = Callable[..., Any]

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from fairexplain import api
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.text import errors_as_messages, escape
 
 _BADGES: dict[str, dict[str, Any]] = {
@@ -20,32 +21,26 @@ _BADGES: dict[str, dict[str, Any]] = {
 }
 
 
-def where_to_run(key: str, usual: str = "Every core") -> dict[str, Any]:
-    workers = st.number_input(
-        "Workers",
-        min_value=1,
-        value=None,
-        placeholder=usual,
-        key=f"workers-{key}",
-        help="How many run at once. With one worker, the same seed gives the same study.",
-    )
-    return {"workers": workers, "scheduler": cluster_switch(key)}
+def where_to_run(form: Form, usual: str = "Every core") -> dict[str, Any]:
+    about = "How many run at once. With one worker, the same seed gives the same study."
+    workers = form.number("Workers", "workers", least=1, whole=True, placeholder=usual, help=about)
+    return {"workers": workers, "scheduler": cluster_switch(form.prefix)}
 
 
 def cluster_switch(key: str) -> str | None:
     """The scheduler's address is the operator's setting: a visitor can only switch it on."""
     address = os.environ.get("FAIREXPLAIN_SCHEDULER")
-    return address if address and st.toggle("Run on the cluster", key=f"cluster-{key}") else None
+    return address if address and Form(key).switch("Run on the cluster", "cluster") else None
 
 
 def live_status(work: api.Resumable) -> None:
     """Show its progress, kept current. The page runs again when its job starts or ends."""
     progress = work.progress
-    st.fragment(status_line, run_every=1 if progress.is_active else None)(work, progress)
+    st.fragment(_status_line, run_every=1 if progress.is_active else None)(work, progress)
 
 
 @errors_as_messages()
-def status_line(work: api.Resumable, before: api.Progress) -> None:
+def _status_line(work: api.Resumable, before: api.Progress) -> None:
     """For a fragment. ``before`` is the progress when the whole page last ran."""
     now = work.progress
     if now.is_active != before.is_active:

@@ -13,7 +13,12 @@ T = TypeVar("T")
 def once(work: Callable[[], T], inputs: object, *, doing: str) -> T:
     """The result of ``work``, which the ``repr`` of ``inputs`` must determine."""
     with st.spinner(doing, show_time=True):
-        return _kept(doing, repr(inputs), work)
+        return kept(work, inputs, doing=doing)
+
+
+def kept(work: Callable[[], T], inputs: object, *, doing: str) -> T:
+    """The same with no spinner, so that a download can call it too."""
+    return _kept(doing, repr(inputs), work)
 
 
 @st.cache_resource(max_entries=48, show_spinner=False)

@@ -8,11 +8,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button, key_figure, side_by_side, warnings
+from fairexplain.dashboard.widgets import chart, csv_button, side_by_side, warnings
 from fairexplain.present import blocks
 from fairexplain.present.blocks import Block, Section
 
+#: Holds the open tab of a page.
+VIEW = Form("view")
 _MOST_FIGURES = 5
 _BADGES: dict[str, dict[str, Any]] = {
     "good": {"color": "green", "icon": ":material/verified:"},
@@ -46,7 +49,7 @@ def render(shown: Iterable[Block]) -> None:
                     st.badge(label, **_BADGES[tone])
                     st.markdown(escape(text), width="stretch")
             case blocks.Figures():
-                _figures(block)
+                figures_view(block)
             case blocks.Verdicts():
                 verdicts_view(block)
             case blocks.Table():
@@ -65,7 +68,12 @@ def section_tabs(sections: Iterable[Section], views: Mapping[str, Callable[[], N
     """One tab a section. ``views`` add controls to the section with their title, or a tab."""
     by_title = {section.title: section for section in sections}
     titles = list(dict.fromkeys([*by_title, *views]))
-    for title, tab in zip(titles, st.tabs(titles, key="tab", on_change="rerun"), strict=True):
+    if st.session_state.get("tab") not in titles:
+        st.session_state["tab"] = VIEW.get("tab", titles[0], titles.__contains__)
+    tabs = st.tabs(
+        titles, key="tab", on_change=lambda: VIEW.set("tab", st.session_state["tab"], titles[0])
+    )
+    for title, tab in zip(titles, tabs, strict=True):
         if tab.open:  # only the open one is computed
             with tab:
                 with st.spinner("Measuring", show_time=True):
@@ -126,10 +134,11 @@ def _column(table: blocks.Table, name: Any, values: pd.Series) -> Any:
     return st.column_config.Column(**words, width=width, pinned=name == "group")
 
 
-def _figures(figures: blocks.Figures) -> None:
+def figures_view(figures: blocks.Figures, *, border: bool = True) -> None:
     with st.container(horizontal=True):
         for each in figures.items[:_MOST_FIGURES]:
-            key_figure(each.label, each.value, each.meaning, each.detail or None)
+            look: dict[str, Any] = {"width": "content", "border": border, "help": each.meaning}
+            st.metric(each.label, each.value, delta_description=each.detail or None, **look)
     rest = [f"{each.label} {each.value} ({each.detail})." for each in figures.items[_MOST_FIGURES:]]
     csv = figures.whole, "summary", "Download the headline figures"
     _footer(" ".join([*rest, figures.note]), None if figures.whole is None else csv)

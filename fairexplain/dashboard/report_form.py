@@ -1,6 +1,8 @@
-"""What only the user can put in a report: the purpose, the owner, comments, and their own words."""
+"""The Report page's parts: what only the user can say, what is still to do, and the file."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -8,7 +10,44 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.render import verdicts_view
 from fairexplain.dashboard.text import escape
-from fairexplain.present.blocks import Verdicts
+from fairexplain.dashboard.widgets import next_steps
+from fairexplain.present.names import file_name
+
+
+def offer(write: Callable[[], str], title: str) -> None:
+    st.download_button(
+        "Download the report",
+        write,
+        file_name(f"report {title}", "html"),
+        "text/html",
+        type="primary",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def preview(write: Callable[[], str]) -> None:
+    with st.spinner("Writing the report", show_time=True):
+        html = write()
+    st.iframe(html, height=900, alt="The report")
+
+
+def what_is_missing(record: api.Record) -> None:
+    said, steps = [], {}
+    if record.study is not None and not record.is_chosen:
+        said.append(
+            "This candidate has not been chosen, so the report is a draft without test scores."
+        )
+        steps["pages/tradeoffs.py"] = "Choose it, and give your reason"
+    cohort = None if record.model is None else api.current_cohort(record)
+    if cohort is not None and cohort.progress.is_active:
+        said.append("A population run is still going, and is not in this report.")
+        steps["pages/population.py"] = "See how it is going"
+    elif record.model is not None and (cohort is None or cohort.status != "finished"):
+        steps["pages/population.py"] = "Set what people can change, and explain everyone"
+    if said:
+        st.info(" ".join(said), icon=":material/info:")
+    next_steps(steps)
 
 
 def about_form(record: api.Record) -> None:
@@ -24,7 +63,7 @@ def about_form(record: api.Record) -> None:
     )
 
 
-def comments_form(record: api.Record, findings: Verdicts) -> None:
+def comments_form(record: api.Record) -> None:
     def comment(place: int) -> None:
         name, each = findings.whole["finding"].iloc[place], findings.items[place]
         st.text_input(
@@ -34,4 +73,6 @@ def comments_form(record: api.Record, findings: Verdicts) -> None:
             **state.entry(record, "comments", name, each.comment),
         )
 
+    with st.spinner("Measuring", show_time=True):
+        findings = api.findings_of(record, *state.report_parts(record))
     verdicts_view(findings, comment)

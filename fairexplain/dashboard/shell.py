@@ -9,33 +9,30 @@ from functools import partial
 import streamlit as st
 
 from fairexplain import api
-from fairexplain.dashboard import hosts, state, warm_up, widgets
+from fairexplain.dashboard import address, hosts, warm_up, widgets
 from fairexplain.dashboard.text import errors_as_messages, show_error
 from fairexplain.errors import FairexplainError
 
-#: Each section's pages, as a script in ``pages/``, a title and a Material icon.
+#: Under each of the four questions, its pages: a script in ``pages/``, a title and an icon.
 NAVIGATION = {
     "": [
         ("start", "Start", "home"),
-        ("upload", "Your data", "upload"),
         ("models", "Your models", "deployed_code"),
+        ("upload", "Your data", "upload"),
     ],
-    "Choose a model": [
+    "Which model?": [
         ("search", "Search", "tune"),
         ("tradeoffs", "Trade-offs", "scatter_plot"),
-        ("insights", "Insights", "insights"),
-    ],
-    "Examine it": [
-        ("audit", "Audit", "fact_check"),
-        ("alternatives", "Alternatives", "compare_arrows"),
-        ("options", "Options", "alt_route"),
-        ("panel", "Model panel", "groups"),
-        ("population", "Population", "diversity_3"),
-        ("report", "Report", "description"),
-    ],
-    "Workspace": [
         ("studies", "Studies", "folder_open"),
     ],
+    "Who is treated worse?": [("audit", "Audit", "fact_check")],
+    "Is there a better one?": [("alternatives", "Alternatives", "compare_arrows")],
+    "What can a person do?": [
+        ("options", "Options", "alt_route"),
+        ("population", "Population", "diversity_3"),
+        ("panel", "Model panel", "groups"),
+    ],
+    "Hand it over": [("report", "Report", "description")],
 }
 
 #: A pair of scales. The browser would fetch a Material icon from Google.
@@ -45,7 +42,7 @@ M5 6l-3.5 8a3.5 2.5 0 0 0 7 0zM19 6l-3.5 8a3.5 2.5 0 0 0 7 0z"/></svg>"""
 
 
 def run_page() -> None:
-    st.set_page_config(layout="wide", initial_sidebar_state=200, page_icon=_ICON)
+    st.set_page_config(layout="wide", initial_sidebar_state=230, page_icon=_ICON)
     sections = {
         section: [
             st.Page(f"pages/{script}.py", title=title, icon=f":material/{icon}:")
@@ -53,9 +50,11 @@ def run_page() -> None:
         ]
         for section, pages in NAVIGATION.items()
     }
+    sections[""].append(st.Page("pages/insights.py", visibility="hidden"))
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} - fairexplain")
-    state.restore()
+    st.session_state["page"] = page.url_path
+    address.restore()
     if page.url_path:  # the first page needs no library
         warm_up.for_every_page().join()
         api.announce_compiling_with(partial(st.spinner, show_time=True))

@@ -9,31 +9,17 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.dashboard.once import once
-from fairexplain.dashboard.widgets import bound, empty_page
+from fairexplain.dashboard import address
+from fairexplain.dashboard.fields import bound, number_field
+from fairexplain.dashboard.form import Form
+from fairexplain.dashboard.once import kept
+from fairexplain.dashboard.widgets import empty_page
 from fairexplain.errors import FairexplainError
-
-#: Each part of the selection, and the parts that lose their meaning when it changes.
-_DEPENDENTS = {
-    "dataset": ("study", "candidate", "model", "person", "change"),
-    "study": ("candidate", "model", "person", "change"),
-    "model": ("study", "candidate", "person", "change"),
-    "candidate": (),
-    "person": (),
-    "change": (),  # only in addresses from version 0.1: the variables, by position
-}
-
-
-def restore() -> None:
-    """Take the selection from the address or, as a page switch clears that, put it back."""
-    if named := {key: st.query_params[key] for key in _DEPENDENTS if key in st.query_params}:
-        st.session_state["selection"] = named
-    _publish()
 
 
 def selected(key: str) -> str | None:
     """``dataset`` is an example's name or a stored dataset's id, and never a path."""
-    return _selection().get(key)
+    return address.selection().get(key)
 
 
 def has_model() -> bool:
@@ -43,18 +29,33 @@ def has_model() -> bool:
 
 def select(**changes: object) -> None:
     """Set parts of the selection, or clear them with ``None``."""
-    selection = _selection()
+    selection = address.selection()
     for key, value in changes.items():
         if selection.get(key) != (None if value is None else str(value)):
-            for stale in {key, *_DEPENDENTS[key]} - (changes.keys() - {key}):
+            for stale in {key, *address.DEPENDENTS[key]} - (changes.keys() - {key}):
                 selection.pop(stale, None)
             if value is not None:
                 selection[key] = str(value)
-    _publish()
+    address.publish()
 
 
-def select_study(study: fx.Study) -> None:
+def select_study(study: fx.Study, candidate: int | None = None) -> None:
     select(dataset=api.dataset_key_of(study), study=study.id)
+    if candidate is not None:
+        select(candidate=candidate)
+
+
+def select_model(key: str) -> None:
+    select(
+        dataset=next((m.dataset for m in api.list_stored_models() if m.id == key), None), model=key
+    )
+
+
+def look_at(dataset: str) -> None:
+    """Show it on the Search page. An open model stays open."""
+    Form("search").set("dataset", dataset if has_model() else None)
+    if not has_model():
+        select(dataset=dataset)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Reading the data")
@@ -71,7 +72,7 @@ def study() -> fx.Study:
             {"pages/search.py": "Search for models", "pages/studies.py": "Open an earlier study"},
         )
     try:
-        return _study(key)
+        return opened_study(key)
     except api.StorageError:
         raise
     except FairexplainError:
@@ -81,22 +82,45 @@ def study() -> fx.Study:
         )
 
 
+def open_spec() -> api.Spec | None:
+    """Of the selected study, if it exists."""
+    key = selected("study")
+    return opened_study(key).spec if key is not None and key in api.study_labels() else None
+
+
 def alternatives() -> api.AlternativesStudy | None:
     """The selected study, if it is a search for alternatives."""
-    opened = study() if selected("study") else None
+    opened = study() if open_spec() else None
     return opened if isinstance(opened, api.AlternativesStudy) else None
-
-
-def trade_off_studies() -> list[fx.Study]:
-    return [each for each in fx.list_studies() if not isinstance(each, api.AlternativesStudy)]
 
 
 def candidate(study: fx.Study) -> int | None:
     """The selected candidate or else the chosen one, if there is either."""
+    number = picked(study)
+    return study.choice if number is None else number
+
+
+def picked(study: fx.Study) -> int | None:
+    if selected("study") != study.id:
+        return Form(study.id).get("candidate", fits=lambda given: type(given) is int)
     key = selected("candidate")
     if key is not None and not key.isdecimal():
         raise FairexplainError(f"The address names the candidate {key!r}, which is not a number.")
-    return study.choice if key is None else int(key)
+    return None if key is None else int(key)
+
+
+def pick(study: fx.Study, number: int | None) -> None:
+    """Only in the open study does that change the open model."""
+    if selected("study") == study.id:
+        select(candidate=number)
+    else:
+        Form(study.id).set("candidate", None if number is None else int(number))
+
+
+def examined_candidate(study: fx.Study) -> int:
+    """Failing those, the recommended one."""
+    number = candidate(study)
+    return api.advised_candidate(study) if number is None else number
 
 
 def record() -> api.Record:
@@ -106,9 +130,8 @@ def record() -> api.Record:
     """
     if selected("study"):
         opened = study()
-        number = candidate(opened)
         try:
-            number = api.advised_candidate(opened) if number is None else number
+            number = examined_candidate(opened)
         except FairexplainError as nothing:
             empty_page(str(nothing), {"pages/tradeoffs.py": "See how the study is going"})
         select(candidate=number)  # pinned, since a running search moves the knee
@@ -118,7 +141,7 @@ def record() -> api.Record:
     else:
         empty_page(
             "There is no model to examine yet.",
-            {"pages/start.py": "Try an example", "pages/studies.py": "Open an earlier study"},
+            {"pages/models.py": "Bring your model", "pages/start.py": "Try an example"},
         )
     return api.current(found)
 
@@ -134,6 +157,15 @@ def setting(
     return bound(
         f"{record.owner}/{name}", value, lambda v: api.update_record(record, **{name: read(v)})
     )
+
+
+def number_setting(record: api.Record, name: str, label: str, **field: Any) -> None:
+    """A ``number_field`` for one of them."""
+
+    def write(number: float | None) -> None:
+        api.update_record(record, **{name: number})
+
+    number_field(label, f"{record.owner}/{name}", getattr(record.settings, name), write, **field)
 
 
 def checked_setting(
@@ -162,8 +194,8 @@ def update(record: api.Record, **changes: Any) -> None:
 
 def audit(record: api.Record) -> api.Audit:
     """One audit for every page, so that each table is computed once."""
-    kept = once(lambda: fx.audit(record), record.key(*api.AUDITING), doing="Auditing")
-    return api.judged_by(kept, record.settings.criteria)
+    found = kept(lambda: fx.audit(record), record.key(*api.AUDITING), doing="Auditing")
+    return api.judged_by(found, record.settings.criteria)
 
 
 def report_parts(record: api.Record) -> tuple[api.Audit | str, api.Recourse]:
@@ -171,35 +203,33 @@ def report_parts(record: api.Record) -> tuple[api.Audit | str, api.Recourse]:
     found = api.audit_of(record, audit)
     cohort = api.finished_cohort(record)
     inputs = record.key(*api.AUDITING, *api.REQUESTING, "must_hold"), cohort
-    return found, once(lambda: api.recourse_of(record), inputs, doing="Explaining the refused")
+    return found, kept(lambda: api.recourse_of(record), inputs, doing="Explaining the refused")
+
+
+def report(record: api.Record) -> str:
+    parts, inputs = report_parts(record), api.report_inputs(record)
+    return kept(lambda: api.written(record, *parts), inputs, doing="Writing")
 
 
 def forget() -> None:
-    """Drop every copy in memory, after something is deleted."""
+    """After a deletion: drop every copy in memory, and close what was open if that has gone."""
     st.cache_resource.clear()
     st.cache_data.clear()
-    select(dataset=None, study=None, model=None)
+    left = {None, *api.dataset_choices(), *api.study_labels(), *api.model_labels()}
+    if not left >= {selected("dataset"), selected("study"), selected("model")}:
+        select(dataset=None, study=None, model=None)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _study(key: str) -> fx.Study:
+def opened_study(key: str) -> fx.Study:
     return fx.open_study(key)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Preparing the model")
 def _candidate(study: str, candidate: int) -> api.Record:
-    return api.candidate_record(_study(study), candidate)
+    return api.candidate_record(opened_study(study), candidate)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Opening the model")
 def _opened(key: str) -> api.Record:
     return api.open_record(key)
-
-
-def _selection() -> dict[str, str]:
-    return st.session_state.setdefault("selection", {})
-
-
-def _publish() -> None:
-    if st.query_params.to_dict() != _selection():
-        st.query_params.from_dict(_selection())

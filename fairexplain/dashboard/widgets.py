@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.text import errors_as_messages, escape, show_error
-from fairexplain.errors import FairexplainError
+from fairexplain.dashboard.text import errors_as_messages, escape
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,15 +17,8 @@ if TYPE_CHECKING:
     from streamlit.delta_generator import DeltaGenerator
 
 
-def heading(title: str, purpose: str) -> None:
-    """The title, and one line on what the page is for."""
-    st.title(title, anchor=False)
-    st.caption(escape(purpose))
-
-
-def record_line(record: api.Record) -> None:
-    """What the page examines, and what the user should know before trusting it."""
-    st.markdown(f"**{escape(record.title)}**")
+def model_warnings(record: api.Record) -> None:
+    """What the user should know before trusting the page."""
     warnings(once(lambda: api.warnings_of(record), record.key(), doing="Checking the model"))
 
 
@@ -35,65 +27,15 @@ def warnings(sentences: Iterable[str]) -> None:
         st.warning(escape(sentence), icon=":material/warning:")
 
 
-def bound(key: str, value: Any, write: Callable[[Any], object]) -> dict[str, Any]:
-    """Arguments that tie a widget to a value that is kept elsewhere, which alone holds it.
-
-    The widget writes only when the user changes it, so a stale tab never stores its old value.
-    If ``write`` refuses, the reason shows beside the widget, which goes back to ``value``.
-    """
-
-    def changed() -> None:
-        try:
-            write(st.session_state[key])
-        except FairexplainError as error:  # shown here, it would land above the page's title
-            st.session_state[f"{key}/refused"] = error
-
-    if refused := st.session_state.pop(f"{key}/refused", None):
-        show_error(refused)
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": changed}
-
-
-def edited_table(
-    key: str,
-    table: pd.DataFrame,
-    editable: Sequence[str],
-    write: Callable[[list[tuple[str, ...]]], object],
-    **options: Any,
-) -> None:
-    """Text that is kept elsewhere, as with ``bound``. ``write`` is given every row."""
-    turn = st.session_state.setdefault(f"{key}/turn", 0)  # a new widget forgets the last edits
-
-    def changed() -> None:
-        edits, rows = st.session_state[f"{key}/{turn}"], table.to_dict("records")
-        for place, cells in edits["edited_rows"].items():
-            rows[int(place)] |= cells
-        st.session_state[f"{key}/turn"] += 1
-        try:
-            write([tuple(str(row[name] or "").strip() for name in table) for row in rows])
-        except FairexplainError as error:
-            st.session_state[f"{key}/refused"] = error
-
-    if refused := st.session_state.pop(f"{key}/refused", None):
-        show_error(refused)
-    fixed = [name for name in table if name not in editable]
-    st.data_editor(
-        table, key=f"{key}/{turn}", on_change=changed, disabled=fixed, hide_index=True, **options
-    )
-
-
 def side_by_side(count: int = 2, *, least: int = 400) -> list[DeltaGenerator]:
     """Equal cells, two abreast while each has ``least`` pixels, and otherwise one under another."""
     grid = st.grid(min(count, 2), min_column_width=least, gap=("small", "medium"))
     return [grid.cell() for _ in range(count)]
 
 
-def key_figure(
-    label: str, value: str, meaning: str | None = None, detail: str | None = None
-) -> None:
-    """One of a row of figures, in a horizontal container."""
-    st.metric(label, value, help=meaning, delta_description=detail, width="content", border=True)
+def chart_and_panel() -> list[DeltaGenerator]:
+    """A chart to click on, and beside it the place for what is selected."""
+    return st.columns([4, 3], gap="medium")
 
 
 def ask_to_delete(what: str, name: str, consequence: str, delete: Callable[[], None]) -> None:
@@ -111,9 +53,15 @@ def ask_to_delete(what: str, name: str, consequence: str, delete: Callable[[], N
 
 def next_steps(pages: Mapping[str, str]) -> None:
     """Links to pages, each a script with its label."""
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         for page, label in pages.items():
             st.page_link(page, label=label, icon=":material/arrow_forward:")
+
+
+def main_step(label: str, page: str, icon: str = "arrow_forward") -> None:
+    """The step that most users take next."""
+    if st.button(label, type="primary", icon=f":material/{icon}:"):
+        st.switch_page(page)
 
 
 def empty_page(missing: str, pages: Mapping[str, str]) -> NoReturn:

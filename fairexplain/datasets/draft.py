@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from fairexplain.datasets.checks import Flag, check_data
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.corrections import codebook_entries, correct, with_codebook
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
@@ -20,6 +21,7 @@ from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import CELL_SETTINGS, Review
 from fairexplain.datasets.schema import describe, levels_in
 from fairexplain.datasets.table import RawTable
+from fairexplain.errors import FairexplainError
 
 T = TypeVar("T")
 
@@ -51,6 +53,8 @@ class Draft:
         self.sheets: tuple[str, ...] = ()
         self._source = source
         self._wants_suggestions = True
+        #: The review and the columns before the file's layout was changed.
+        self._earlier: tuple[Review, pd.Index] | None = None
         self._kept: dict[str, tuple[object, Any]] = {}
 
     def change(self, **settings: Any) -> None:
@@ -65,8 +69,12 @@ class Draft:
         roles = {role: tuple(n for n in names if n not in gone) for role, names in roles.items()}
         self.review = review.changed(drop=drop, **roles)
         if _LAYOUT & settings.keys():  # the columns may be others now
+            earlier = self._earlier
+            if not self._wants_suggestions and "types" in self._kept:
+                earlier = self.review, self._kept["types"][1].frame.columns
             reading = self.review.model_dump(include={*_LAYOUT, *CELL_SETTINGS})
             self.start_over(Review(**reading), suggest=True)
+            self._earlier = earlier
 
     def describe(self, **entries: Any) -> None:
         """Change settings of the codebook, unless they do not fit the table."""
@@ -85,7 +93,7 @@ class Draft:
         return with_codebook(kept, codebook_entries(review))
 
     def start_over(self, review: Review, *, suggest: bool = False) -> None:
-        self.review, self._wants_suggestions = review, suggest
+        self.review, self._wants_suggestions, self._earlier = review, suggest, None
 
     def whole(self) -> Dataset:
         """Every row and column, typed. The first time, it also suggests the columns' roles."""
@@ -96,7 +104,11 @@ class Draft:
         else:
             source = self._stage("types", {"gap_marks"}, partial(mask_missing, source, self.review))
         if self._wants_suggestions:
+            earlier = self._earlier
             self.start_over(self.review.changed(**_suggestions(source)))
+            if earlier is not None:
+                self._carry_over(*earlier, source.frame)
+                return self.whole()
         return source
 
     def reviewed(self) -> Reviewed:
@@ -107,6 +119,30 @@ class Draft:
             return Reviewed(data, describe(data.frame), check_data(data))
 
         return self._stage("reviewed", Review.model_fields, build)
+
+    def _carry_over(self, earlier: Review, columns: pd.Index, frame: pd.DataFrame) -> None:
+        """Take up each earlier choice that still fits. Suggestions stay only for new columns."""
+        self.change(gaps=earlier.gaps, unknown_outcomes=earlier.unknown_outcomes)
+        if earlier.target in frame:
+            self.change(target=earlier.target)
+            is_there = str(earlier.favorable) in map(str, levels_in(frame[earlier.target]))
+            self.change(favorable=earlier.favorable if is_there else None)
+        known = {*frame.columns, *earlier.one_hot}
+        for role in ("drop", "sensitive", "actionable"):
+            new = [name for name in getattr(self.review, role) or () if name not in columns]
+            self.change(**{role: [*filter(known.__contains__, getattr(earlier, role) or ()), *new]})
+        for setting in ("kinds", "orders", "one_hot", "special", *Codebook.model_fields):
+            self._carry_entries(setting, getattr(earlier, setting))
+
+    def _carry_entries(self, setting: str, entries: Any) -> None:
+        for name in (name for name in entries if name not in getattr(self.review, setting)):
+            before, now = self.review, getattr(self.review, setting)
+            added = now | {name: entries[name]} if isinstance(now, dict) else (*now, name)
+            try:
+                self.review = before.changed(**{setting: added})
+                correct(self.whole(), self.review.changed(target=None, favorable=None))
+            except FairexplainError:
+                self.review = before
 
     def _typed(self, table: RawTable) -> Dataset:
         self.sheets = table.sheets

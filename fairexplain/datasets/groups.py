@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -37,10 +36,9 @@ def band_notes(labels: pd.DataFrame) -> list[str]:
     banded = [str(name) for name in labels if labels[name].cat.ordered]
     if not banded:
         return []
-    setting = json.dumps({"kinds": dict.fromkeys(banded, "nominal")}, ensure_ascii=False)
     return [
         f"The numbers in {listing(banded)} are cut into bands. If they are codes, keep each as a "
-        f"group: correct the column's kind to nominal in the data's review, as in {setting}."
+        "group: correct the column's kind to nominal in the data's review."
     ]
 
 

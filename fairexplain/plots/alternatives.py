@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairexplain.plots.front import FIXED_LAYOUT, KNEE, SELECTED, thinned
+from fairexplain.plots.front import CLICKABLE_LAYOUT, KNEE, SELECTED, thinned
 from fairexplain.plots.style import HIGHLIGHT, NEUTRAL, model_color, model_shape
+from fairexplain.plots.targets import TARGET, targets, window_of
 from fairexplain.search.alternatives.levers import LANES
 from fairexplain.search.alternatives.spec import AlternativesSpec
 
@@ -20,7 +21,12 @@ def alternatives_chart(
 ) -> go.Figure:
     """Each candidate's point carries its number first in ``customdata``."""
     table = candidates.assign(x=candidates["auc"], y=candidates["impact_ratio"]).sort_values("x")
-    behind = thinned(table[~table["on_model_front"]], None)
+    marks = {
+        "x": [champion["auc"], champion["auc"] - spec.tolerance],
+        "y": champion["impact_ratio"],
+    }
+    window = window_of(pd.concat([table, pd.DataFrame(marks)]), least=(0.002, 0.01))
+    behind = thinned(table[~table["on_model_front"]], window)
     figure = go.Figure()
 
     def draw(rows: pd.DataFrame, name: str, marker: dict[str, Any], **trace: Any) -> None:
@@ -33,7 +39,6 @@ def alternatives_chart(
                 marker=marker,
                 customdata=[*map(list, details)],
                 hovertemplate="%{customdata[1]}, candidate %{customdata[0]}<br>" + _SCORES,
-                unselected={"marker": {"opacity": marker.get("opacity", 1)}},
                 **{"mode": "markers", **trace},
             )
 
@@ -46,21 +51,22 @@ def alternatives_chart(
         draw(front, label, {**look, "size": 8}, legendgroup=model, **line)
     draw(table[table["knee"]], "Recommended", KNEE)
     draw(table[table["candidate"] == selected], "Selected", SELECTED)
+    fronts = table[table["on_model_front"] | table["knee"]]
+    draw(targets(fronts, window), "Fronts", TARGET, showlegend=False)
     figure.add_scatter(
         x=[champion["auc"]],
         y=[champion["impact_ratio"]],
-        name=spec.champion.label.replace(" (", "<br>("),
+        name=spec.champion.label,
         mode="markers",
         marker={"color": HIGHLIGHT, "symbol": "hexagram", "size": 18},
         hovertemplate=f"{spec.champion.label}<br>{_SCORES}",
-        unselected={"marker": {"opacity": 1}},
     )
     least = {"x": champion["auc"] - spec.tolerance, "line": {"color": NEUTRAL, "dash": "dash"}}
-    figure.add_vline(**least, line_width=1, annotation_text="Tolerance", annotation_position="top")
+    figure.add_vline(
+        **least, line_width=1, annotation_text="Tolerance", annotation_position="bottom right"
+    )
     return figure.update_layout(
-        FIXED_LAYOUT,
-        margin_r=200,
-        height=400,
-        xaxis={"title": {"text": "AUC"}, "automargin": False},
-        yaxis={"title": {"text": "Lowest impact ratio"}, "automargin": False},
+        CLICKABLE_LAYOUT,
+        xaxis={"title": {"text": "AUC"}, "range": window[0], "automargin": False},
+        yaxis={"title": {"text": "Lowest impact ratio"}, "range": window[1], "automargin": False},
     )

@@ -12,10 +12,8 @@ import plotly.graph_objects as go
 from fairexplain.models.families import FAMILIES
 from fairexplain.plots.labels import clipped, literal
 from fairexplain.plots.style import HIGHLIGHT, NEUTRAL, model_color, model_shape
+from fairexplain.plots.targets import TARGET, Window, targets, window_of
 from fairexplain.search.spec import Spec
-
-#: The ranges of both axes.
-_Window = tuple[list[float], list[float]]
 
 _STRETCHED_TICKS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1)
 #: Each point costs the browser time at every click, and in a crowd most of them are hidden.
@@ -24,12 +22,12 @@ _DETAILS = ["candidate", "model", "fairness", "threshold", "blend"]
 
 KNEE = {"color": "#f0e442", "symbol": "star", "size": 20, "line": {"color": "#333", "width": 1}}
 SELECTED = {"color": HIGHLIGHT, "symbol": "square-open", "size": 26, "line": {"width": 2}}
-#: For a chart to click on. Fitting the margins would draw every point twice more.
-FIXED_LAYOUT = {
-    "margin": {"l": 70, "r": 170, "t": 30, "b": 50, "autoexpand": False},
-    "legend": {"x": 1.02, "y": 1, "yanchor": "top", "tracegroupgap": 0},
+#: For a chart to click on.
+CLICKABLE_LAYOUT = {
+    "height": 430,
+    "margin": {"l": 70, "r": 10, "t": 30, "b": 50},
+    "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "tracegroupgap": 0},
     "showlegend": True,
-    "clickmode": "event+select",
     "dragmode": "zoom",
     "hovermode": "closest",
 }
@@ -59,7 +57,12 @@ def front_chart(
     fronts = usable[usable["on_model_front"]]
     published = pd.DataFrame(spec.published.values(), columns=["x", "y"], dtype=float)
     in_view = pd.concat([fronts[["x", "y"]], published.assign(y=_height(published["y"]))])
-    window = _window(in_view) if zoom and len(fronts) else None
+    if not (zoom and len(fronts)):
+        marks = [spec.floors, *(point[1:] for point in others)]
+        in_view = pd.concat(
+            [in_view, table, pd.DataFrame({"x": x, "y": _height(y)} for x, y in marks)]
+        )
+    window = window_of(in_view, least=(0.002, 0.1))
     rest = thinned(table.drop(index=fronts.index), window)
     figure = go.Figure()
 
@@ -73,8 +76,7 @@ def front_chart(
                 name=name,
                 customdata=details.to_numpy().tolist(),
                 hovertemplate=hover,
-                unselected={"marker": {"opacity": trace.get("marker", {}).get("opacity", 1)}},
-                **{"mode": "markers", "cliponaxis": zoom, **trace},
+                **{"mode": "markers", **trace},
             )
 
     for model, own in rest[~rest["excluded"]].groupby("model"):
@@ -116,15 +118,15 @@ def front_chart(
         figure.add_scatter(
             x=[accuracy],
             y=[_height(consistency)],
-            name=f"{FAMILIES[model].label},<br>as published",
+            name=f"{FAMILIES[model].label}, as published",
             mode="markers",
             marker={"color": model_color(model), "symbol": "star-open", "size": 18},
             marker_line_width=2,
             hovertemplate=f"{accuracy:.2%} and {consistency:.2%}",
-            unselected={"marker": {"opacity": 1}},
         )
     draw(table[table["knee"]], "Knee", marker=KNEE)
     draw(table[table["candidate"] == selected], "Selected", marker=SELECTED)
+    draw(targets(fronts, window), "Fronts", marker=TARGET, showlegend=False)
     for name, accuracy, fairness in others:
         figure.add_scatter(
             x=[accuracy],
@@ -138,18 +140,17 @@ def front_chart(
     return figure.update_layout(_layout(spec, window))
 
 
-def _layout(spec: Spec, window: _Window | None) -> dict[str, Any]:
+def _layout(spec: Spec, window: Window) -> dict[str, Any]:
     (first, second), x, y = spec.metrics, spec.floors[0], float(_height(spec.floors[1]))
     top = "100%" if second.format.endswith("%") else "1"
     line = {"type": "line", "line": {"color": NEUTRAL, "width": 1, "dash": "dash"}}
     label = {"text": "Floor", "showarrow": False}
     return {
-        "height": 440,
-        **FIXED_LAYOUT,
+        **CLICKABLE_LAYOUT,
         "xaxis": {
             "title": {"text": first.label},
             "tickformat": ".1%",
-            "range": window and window[0],
+            "range": window[0],
             "automargin": False,
         },
         "yaxis": {
@@ -159,7 +160,7 @@ def _layout(spec: Spec, window: _Window | None) -> dict[str, Any]:
                 f"{tick:g}" if top == "1" else f"{100 * tick:g}%" for tick in _STRETCHED_TICKS
             ],
             "zeroline": False,
-            "range": window and window[1],
+            "range": window[1],
             "automargin": False,
         },
         "shapes": [
@@ -167,19 +168,18 @@ def _layout(spec: Spec, window: _Window | None) -> dict[str, Any]:
             {**line, "y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "paper"},
         ],
         "annotations": [
-            {**label, "x": x, "y": 1, "yref": "paper", "xanchor": "left", "yanchor": "bottom"},
+            {**label, "x": x, "y": 1, "yref": "paper", "xanchor": "left", "yanchor": "top"},
             {**label, "y": y, "x": 1, "xref": "paper", "xanchor": "right", "yanchor": "bottom"},
         ],
     }
 
 
-def thinned(behind: pd.DataFrame, window: _Window | None) -> pd.DataFrame:
+def thinned(behind: pd.DataFrame, window: Window) -> pd.DataFrame:
     """Of many candidates in view, one for each model and cell of the finest grid that will do."""
     places = behind[["x", "y"]].to_numpy()
-    if window is not None:
-        low, high = np.transpose(window)
-        in_view = ((places >= low) & (places <= high)).all(axis=1)
-        behind, places = behind[in_view], places[in_view]
+    low, high = np.transpose(window)
+    in_view = ((places >= low) & (places <= high)).all(axis=1)
+    behind, places = behind[in_view], places[in_view]
     if len(behind) <= _MOST_BEHIND:
         return behind
     scaled = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-12)
@@ -193,12 +193,3 @@ def thinned(behind: pd.DataFrame, window: _Window | None) -> pd.DataFrame:
 
 def _height(fairness: Any) -> Any:
     return -np.log10(1.002 - fairness)  # logarithmic in the shortfall, and finite at 100%
-
-
-def _window(fronts: pd.DataFrame) -> _Window:
-    return _padded(fronts["x"], 0.002), _padded(fronts["y"], 0.1)
-
-
-def _padded(values: pd.Series, least: float) -> list[float]:
-    margin = max(0.08 * (values.max() - values.min()), least)
-    return [values.min() - margin, values.max() + margin]

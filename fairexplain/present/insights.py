@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import pandas as pd
@@ -19,15 +19,27 @@ from fairexplain.search.insights.insights import Insights
 from fairexplain.search.insights.landscape import LEAST_TO_MAP, landscape
 
 
-def sections(insights: Insights) -> list[Section]:
-    def by_model(blocks: Callable[[Insights, str], Iterator[Block]]) -> list[Block]:
-        models = {MODEL_LABELS[model]: model for model in insights.models}
-        return [Choice({"Model": models}, partial(blocks, insights))]
+def sections(insights: Callable[[], Insights]) -> list[Section]:
+    """The trials are read only once a section is shown."""
+
+    def shown(blocks: Callable[[Insights], Iterable[Block]]) -> Iterable[Block]:
+        return (
+            blocks(found) if (found := insights()).models else ["No trial has given a model yet."]
+        )
+
+    def by_model(
+        blocks: Callable[[Insights, str], Iterator[Block]], found: Insights
+    ) -> list[Block]:
+        models = {MODEL_LABELS[model]: model for model in found.models}
+        return [Choice({"Model": models}, partial(blocks, found))]
 
     each = {"Trials": _trials, "What mattered": _importance, "Map": _map}
     return [
-        *(Section(title, partial(by_model, blocks)) for title, blocks in each.items()),
-        Section("Search on?", partial(_growth, insights)),
+        *(
+            Section(title, partial(shown, partial(by_model, blocks)))
+            for title, blocks in each.items()
+        ),
+        Section("Search on?", partial(shown, _growth)),
     ]
 
 

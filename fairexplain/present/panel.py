@@ -52,7 +52,7 @@ def sets_of(consensus: Consensus) -> dict[str, Answer]:
     return {name: each for name, each in merged.items() if each is not None} | own
 
 
-def overview(consensus: Consensus) -> Iterator[Block]:
+def verdict(consensus: Consensus) -> Iterator[Block]:
     aside, count = consensus.set_aside, len(consensus.answers)
     now = consensus.accepted_by(next(iter(consensus.answers.values())).person).iloc[0]
     yield f"As they are, this person is accepted by {now.sum()} of {count} models."
@@ -61,21 +61,24 @@ def overview(consensus: Consensus) -> Iterator[Block]:
             f"All {count} models get this person's recorded outcome wrong, and are set aside. So "
             "the panel has no advice for them."
         )
-    else:
-        rows = [
-            (name, len(each.rows), status_label(each.status, each.least_proved))
-            for name, each in sets_of(consensus).items()
-        ]
-        sets = pd.DataFrame(rows, columns=["Set", "Options", "Status"]).set_index("Set")
-        sieve = Chart(
-            "Sieve matrix",
-            partial(sieve_chart, consensus.sieve),
-            "How many of each model's options others accept",
-            TERMS["sieve"],
-            csv=(consensus.sieve.rename_axis("options of"), "sieve"),
-        )
-        yield Row([[Table("The sets of options", sets, name="panel-sets")], [sieve]])
     yield Notes([f"{name} is set aside. {reason}" for name, reason in aside.items()])
+
+
+def overview(consensus: Consensus) -> Row:
+    """For a consensus that has a member."""
+    rows = [
+        (name, len(each.rows), status_label(each.status, each.least_proved))
+        for name, each in sets_of(consensus).items()
+    ]
+    sets = pd.DataFrame(rows, columns=["Set", "Options", "Status"]).set_index("Set")
+    sieve = Chart(
+        "Sieve matrix",
+        partial(sieve_chart, consensus.sieve),
+        "How many of each model's options others accept",
+        TERMS["sieve"],
+        csv=(consensus.sieve.rename_axis("options of"), "sieve"),
+    )
+    return Row([[Table("The sets of options", sets, name="panel-sets")], [sieve]])
 
 
 def remarks(consensus: Consensus, name: str) -> pd.DataFrame:

@@ -15,9 +15,72 @@ from fairexplain.search.kinds import MODEL_LABELS
 from fairexplain.search.ranking import recommended
 from fairexplain.search.spec import Spec
 
+#: With fewer, the optimizer has not left its initial design.
+_FEW_TRIALS = 5
+
 
 def candidate_labels(candidates: pd.DataFrame) -> dict[int, str]:
     return {n: f"{MODEL_LABELS[model]}, candidate {n}" for n, model in candidates["model"].items()}
+
+
+def models_in_words(spec: Spec) -> str:
+    return " + ".join(MODEL_LABELS[model] for model in spec.models)
+
+
+def budget_in_words(spec: Spec) -> str:
+    counts = sorted({count for model in spec.models if (count := spec.trials_of(model))})
+    trials = [f"{' or '.join(map(str, counts))} trial{'s' * (counts != [1])} for each model"]
+    return " or ".join(trials * bool(counts) + [f"{spec.seconds or 0:.0f} s"] * bool(spec.seconds))
+
+
+def lifted_budget(spec: Spec, added: str) -> list[str]:
+    """A warning if adding "trials" or "seconds" lifts a limit on the other."""
+    if added == "trials":
+        limit, until = spec.changed(trials=None, trials_by_model=None), "trials are done"
+    else:
+        limit, until = spec.changed(seconds=None), "time is spent"
+    words = budget_in_words(limit)
+    return [f"This lifts the limit of {words}. The search runs until the {until}."] * bool(words)
+
+
+def traits_of(spec: Spec) -> list[str]:
+    """What may set a study apart from another of its name, the most telling first."""
+    split = spec.split_time or spec.split_group
+    return [
+        f"for {spec.metrics[1].noun}",
+        f"swapping {' and '.join(spec.proxy)}" if spec.proxy else "",
+        f"{spec.space} space",
+        models_in_words(spec),
+        f"seed {spec.seed}",
+        budget_in_words(spec),
+        "with blends" if spec.blend else "no blends",
+        f"{spec.folds} folds" if spec.folds else "",
+        f"split by {split}" if split else "",
+    ]
+
+
+def few_trials(candidates: pd.DataFrame, spec: Spec) -> list[str]:
+    """A warning if a model has no result, or a time budget has starved it."""
+    models = candidates.drop_duplicates("trial")["model"]
+    counts = models.value_counts().reindex(spec.models, fill_value=0)
+    few = counts[counts < (1 if spec.seconds is None else _FEW_TRIALS)]
+    said = ", ".join(f"{MODEL_LABELS[model]} {count}" for model, count in few.items())
+    return [
+        f"Too few trials finished to judge every model by: {said}, of {len(models):,} in all. "
+        "Add trials for each model, under Studies."
+    ] * bool(said)
+
+
+def purpose_of(spec: Spec | None) -> str:
+    second = "fairness" if spec is None else spec.metrics[1].noun
+    return f"Choose a model on two objectives: balanced accuracy, and {second}."
+
+
+def in_a_sentence(candidate: pd.Series, spec: Spec) -> str:
+    """The finding of a search: ``candidate`` is its knee."""
+    first, second = (f"{m.noun} {HEADINGS[m.name].text(candidate[m.name])}" for m in spec.metrics)
+    name = candidate_labels(pd.DataFrame([candidate]))[candidate.name]
+    return f"{name}, is the recommended compromise, with {first} and {second}."
 
 
 def overview(candidates: pd.DataFrame, spec: Spec) -> Iterator[Block]:
@@ -74,9 +137,14 @@ def scores_of(spec: Spec) -> list[str]:
     return list(dict.fromkeys([*spec.main_scores, third, "accuracy", "demographic_parity_gap"]))[:5]
 
 
-def candidate_figures(candidate: pd.Series, spec: Spec) -> Figures:
-    headings = {name: HEADINGS[name] for name in scores_of(spec)}
-    items = [KeyFigure(h.label, h.text(candidate[n]), "", h.meaning) for n, h in headings.items()]
+def candidate_figures(candidate: pd.Series, test: pd.Series | None, spec: Spec) -> Figures:
+    """On validation rows and, once it has been chosen, on ``test`` rows."""
+    items = []
+    for name, heading in ((name, HEADINGS[name]) for name in scores_of(spec)):
+        tested = "" if test is None else f"test {heading.text(test[name])}"
+        items.append(
+            KeyFigure(heading.label, heading.text(candidate[name]), tested, heading.meaning)
+        )
     return Figures("Scores", items, note="Scores on validation rows.")
 
 

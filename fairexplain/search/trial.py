@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.splits import Split
+from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Params
 from fairexplain.search.kinds import AnyEvaluator, evaluator_for
 from fairexplain.search.scoring import Candidate, worth_keeping
@@ -60,6 +61,8 @@ def prepare(data: Dataset, spec: Spec, split: Split) -> AnyEvaluator:
     """A worker's set-up, which runs while the optimizer is still loading."""
     evaluator = evaluator_for(data, spec, split)
     import_module(evaluator.library)
+    for model in FAMILIES.keys() & set(spec.models):
+        FAMILIES[model].load()
     _ = evaluator.folds
     return evaluator
 

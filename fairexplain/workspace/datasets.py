@@ -43,9 +43,8 @@ def get(db: Connection, key: str) -> Dataset:
 
 
 def listed(db: Connection) -> list[sqlite3.Row]:
-    """Each dataset's id, name, time of creation and number of rows, the newest first."""
-    query = "SELECT id, name, created, rows FROM datasets ORDER BY created DESC"
-    return db.execute(query).fetchall()
+    """The newest first."""
+    return db.execute("SELECT * FROM datasets ORDER BY created DESC").fetchall()
 
 
 def delete_if_unused(db: Connection, key: str) -> bool:

@@ -21,7 +21,7 @@ def tab(browser, home, tmp_path):
     log = tmp_path / "server.log"
     with (
         serve(log) as address,
-        browser.new_context(viewport={"width": 1440, "height": 1400}) as context,
+        browser.new_context(viewport={"width": 1366, "height": 768}) as context,
     ):
         yield Tab(context.new_page(), address)
     assert "Traceback" not in log.read_text(), log.read_text()

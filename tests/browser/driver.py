@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 from playwright.sync_api import expect
@@ -21,12 +22,17 @@ _OFFLINE = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # for what a page cannot abort
 ]
 _STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")
-_PATIENCE = 90_000  # milliseconds
+_PATIENCE = 60_000  # milliseconds
 #: No part of an earlier run is left, and every chart has been drawn.
 IS_DRAWN = """!document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
     && [...document.querySelectorAll(".stPlotlyChart")].every(c => c.querySelector(".main-svg"))"""
 #: The browser itself fetches the page's icon, so it is not among the page's requests.
 _LINKED = "[...document.querySelectorAll('link[href]')].map(link => link.href)"
+_POINTS = """(layer, name) => [...layer.querySelectorAll(".trace")]
+    .filter(trace => trace.__data__[0].trace.name === name)
+    .flatMap(trace => [...trace.querySelectorAll(".point")])
+    .map(point => [point.getBoundingClientRect(), point.__data__.data[0]])
+    .map(([box, candidate]) => [box.x + box.width / 2, box.y + box.height / 2, candidate])"""
 
 
 def launch(playwright):
@@ -52,23 +58,9 @@ def serve(log, command=_STREAMLIT, folder=ROOT):
         process.wait()
 
 
-def points_on_the_front(page):
-    """The middle of each point of the page's first chart, from left to right."""
-    points = page.locator(".scatterlayer").first.locator(".point")
-    boxes = points.evaluate_all("all => all.map(point => point.getBoundingClientRect().toJSON())")
-    return sorted((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes)
-
-
-def hover(page, x, y):
-    """Gives the tooltip's first line. One move only: Plotly puts off a second that follows within
-    50 ms, and selects nothing if that falls due while the button is down."""
-    page.mouse.move(x, y)
-    return page.locator(".hovertext .line").first.text_content()
-
-
-def press_the_mouse(page):
-    page.mouse.down()
-    page.mouse.up()
+def points_of(page, trace):
+    """The middle of each point of one trace of the front, with the number of its candidate."""
+    return page.locator(".st-key-front .scatterlayer").evaluate(_POINTS, trace)
 
 
 class Tab:
@@ -110,22 +102,48 @@ class Tab:
         self.page.get_by_role(role, name=name).first.click()
         self.settle()
 
-    def follow(self, link):
-        """By keyboard, since a section that is still folding moves the link from under a click."""
+    def see_without_scrolling(self, text):
+        found = self.main.get_by_text(text).locator("visible=true").first
+        expect(found).to_be_in_viewport(ratio=1)
+
+    @property
+    def main(self):
+        return self.page.get_by_test_id("stMain")
+
+    @property
+    def selection(self):
+        return dict(parse_qsl(urlsplit(self.page.evaluate("location.href")).query))
+
+    def reload(self):
+        self.page.reload()
+        self.page.locator("h1").first.wait_for()
         self.settle()
-        self.page.get_by_role("link", name=link).first.press("Enter")
+
+    def unfold(self, title):
+        self.main.locator("summary").filter(has_text=title).first.click()
         self.settle()
+
+    def upload(self, label, name, content):
+        box = self.page.get_by_test_id("stFileUploader").filter(has_text=label)
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        box.locator("input").set_input_files(file)
+        box.get_by_role("progressbar").wait_for(state="detached")
+        self.settle()
+
+    def field(self, label):
+        fields = self.page.locator("input:not([type=radio])")
+        return fields.and_(self.page.get_by_label(label)).first
+
+    def shows(self, label, value):
+        expect(self.field(label)).to_have_value(value)
 
     def go(self, title):
         self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
         self.settle()
 
     def fill(self, label, value):
-        field = (
-            self.page.locator("input:not([type=radio])").and_(self.page.get_by_label(label)).first
-        )
-        field.fill(str(value))
-        field.press("Enter")
+        self.field(label).fill(str(value))
+        self.field(label).press("Enter")
         self.settle()
 
     def pick(self, label, option):

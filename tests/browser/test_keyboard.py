@@ -42,5 +42,5 @@ def test_from_a_front_to_options_needs_no_mouse(loans_study, tab):
     tab.see("Decision: bad")
     first = tab.page.url
     press(tab, "Next")
-    tab.see("What would turn the decision")
+    tab.see("Download the letter")
     assert "person=" in first and tab.page.url != first

@@ -1,10 +1,15 @@
+"""A user's own table and model, from their files to a letter and a report."""
+
 import html
+import io
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
+import pytest
 import skops.io
-from lightgbm import LGBMClassifier
 from playwright.sync_api import expect
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -12,7 +17,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import fairexplain as fx
+from tests.advice import lender
 from tests.awkward import ODD
+from tests.openml_mock import openml_mock
 
 
 def people():
@@ -31,12 +38,7 @@ def people():
     )
 
 
-def upload(tab, label, name, content):
-    field = tab.page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input")
-    field.set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
-
-
-def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_path):
+def test_from_an_export_through_the_review_to_a_model_and_back_to_nothing(tab, tmp_path):
     rows = people()
     export = "Staff, 2024\n\n" + rows.to_csv(sep=";", decimal=",", index=False)
     encoder = make_column_transformer((OneHotEncoder(), ["team"]), remainder="passthrough")
@@ -45,9 +47,10 @@ def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_pat
     )
 
     tab.open("upload")
-    upload(tab, "Excel or Parquet", "staff.csv", export.encode("utf-16"))
+    tab.upload("Excel or Parquet", "staff.csv", export.encode("utf-16"))
     tab.click("Decimal comma")
     tab.see("Dropped 2 columns: 'id', 'site'")
+    tab.see_without_scrolling("Add a model for it")
     tab.pick("Sensitive columns", "team")
     tab.see(f"Fewer than 30 people are in '{ODD}'")
     tab.pick("Correct the kind", "grade")
@@ -60,52 +63,127 @@ def test_from_an_export_through_the_review_to_a_model_and_its_audit(tab, tmp_pat
     assert reviewed.frame["grade"].cat.categories.tolist() == ["low", "high"]
     assert (reviewed.favorable, reviewed.frame["rate"].max()) == (">50K", 2.375)
 
-    tab.click("Add a model for it")
-    upload(tab, "Model file", "pickled.skops", pickle.dumps(pipeline))
+    tab.go("Your models")
+    tab.shows("Its data", "staff.csv (your upload)")
+    tab.upload("Model file", "pickled.skops", pickle.dumps(pipeline))
     tab.see("This is not a skops file")
-    upload(tab, "Model file", "scorecard.skops", skops.io.dumps(pipeline))
+    tab.upload("Model file", "scorecard.skops", skops.io.dumps(pipeline))
     tab.click("Restore the column")
     later = rows[:90].assign(**{"class": lambda r: r["class"].map({">50K": "Y", "<=50K": "N"})})
-    later = later.to_csv(sep=";", decimal=",", index=False).encode("utf-16")
-    add = tab.page.get_by_role("button", name="Add the model")
-    tab.page.get_by_text("separate holdout file").click()
-    upload(tab, "Holdout file", "later.csv", later)
+    tab.unfold("separate holdout file")
+    tab.upload(
+        "Holdout file",
+        "later.csv",
+        later.to_csv(sep=";", decimal=",", index=False).encode("utf-16"),
+    )
     tab.see("Which of the holdout's stands for")
-    tab.settle()
-    expect(add).to_be_disabled()
+    expect(tab.page.get_by_role("button", name="Add the model")).to_be_disabled()
     tab.page.get_by_role("button", name="Y", exact=True).click()
-    tab.see("It will be examined on 90 rows")
-    tab.fill("Cut-off", 62)
-    tab.fill("Cut-off", 0.5)
-    tab.see("It will be examined on 90 rows")  # a mistake in another field does not drop it
-    tab.go("Studies")  # the holdout is abandoned
-    tab.go("Your models")
-    upload(tab, "Model file", "scorecard.skops", skops.io.dumps(pipeline))
-    for typed in ("62", "-0.2", "0,62"):
-        tab.fill("Cut-off", typed)
-        tab.see(f"The cut-off '{typed}' is not a probability")
-        expect(add).to_have_count(0)
+    tab.fill("Cut-off", "0,62")
+    tab.see("The cut-off '0,62' is not a probability")
     tab.fill("Cut-off", 0.62)
     tab.fill("Name", ODD)
+    tab.go("Studies")
+    tab.go("Your models")
+    tab.see("It will be examined on 90 rows")
     tab.click("Add the model")
     tab.see("Its favorable decision is >50K where that has a probability of at least 0.62")
-    (key,) = fx.list_models()
-    pd.testing.assert_frame_equal(fx.open_model(key).people.drop(columns="site"), reviewed.frame)
+    (saved,) = map(fx.open_model, fx.list_models())
+    pd.testing.assert_frame_equal(saved.data.frame.drop(columns="site"), reviewed.frame)
+    assert (saved.name, len(saved.people)) == (ODD, 90)
 
-    tab.follow("Audit it")
-    tab.see(ODD)
-    tab.see("Balanced accuracy")
-    tab.follow("Make the report")
-    report = tab.download("Download the report").read_text(encoding="utf-8")
-    assert html.escape(ODD) in report
-    assert ODD not in report
-
+    tab.go("Your data")
+    tab.unfold("Delete data from the workspace")
+    tab.pick("Stored data", "staff")
+    tab.click("Delete for good")
+    tab.see(f'needed by the model "{ODD}"')
     tab.go("Your models")
-    tab.page.get_by_text("Add a model").click()
-    booster = LGBMClassifier(n_estimators=3, verbose=-1).fit(rows[["hours"]], rows["hours"] < 30)
-    upload(tab, "Model file", "default.txt", booster.booster_.model_to_string().encode())
-    tab.pick("Favorable decision", "0")
-    tab.fill("Cut-off", 0.8)
-    tab.see("favorable where that chance is at most 0.2")
+    tab.click("Delete")
+    tab.click("Delete for good")
+    tab.see("No model is open")
+    tab.go("Your data")
+    expect(tab.main).not_to_contain_text("staff")
+    assert fx.list_datasets() == {}
+
+
+def test_from_a_boosters_file_to_an_audit_a_letter_and_a_report(tab):
+    workbook = io.BytesIO()
+    with pd.ExcelWriter(workbook) as sheets:
+        lender.ROWS[:450].to_excel(sheets, sheet_name="March", index=False)
+        lender.ROWS[450:].to_excel(sheets, sheet_name="April", index=False)
+    tab.open()
+    tab.click("Bring your model")
+    tab.upload("Model file", "default.txt", lender.BOOSTER.booster_.model_to_string().encode())
+    tab.upload("Its table", "book.xlsx", workbook.getvalue())
+    tab.click("March")
+    tab.pick("Favorable outcome", "0")
+    tab.pick("Actionable columns", "bill")
+    tab.click("Review it in full", "link")
+    tab.page.get_by_role("button", name="Accept").last.click()
+    tab.settle()
+    tab.unfold("How the file is read")
+    tab.pick("Sheet", "April")
+    tab.shows("Favorable outcome", "0")
+    tab.click("Add a model for it")
+    tab.fill("Cut-off", 0.6)
+    tab.see("favorable where that chance is at most 0.4")
     tab.click("Add the model")
-    tab.see("Its favorable decision is 0 where that has a probability of at least 0.8")
+    tab.click("Audit it")
+    tab.see_without_scrolling("get the favorable decision, against")
+    tab.see_without_scrolling("Make the report")
+
+    tab.go("Options")
+    tab.see_without_scrolling("Download the letter")
+    tab.click("Wording")
+    tab.fill("Sender", ODD)
+    tab.page.keyboard.press("Escape")
+    (saved,) = map(fx.open_model, fx.list_models())
+    assert (saved.derived, saved.people["bill"][0]) == (
+        {"used": "bill / limit"},
+        lender.ROWS["bill"][450],
+    )
+    person = saved.people.loc[int(tab.selection["person"])]
+    assert tab.download("Download the letter").read_text("utf-8") == fx.letter(saved, person)
+    tab.go("Report")
+    tab.fill("Owner", ODD)
+    report = tab.download("Download the report").read_text("utf-8")
+    assert html.escape(ODD) in report and ODD not in report
+
+    fx.add_model(fx.wrap(saved.model, threshold=0.7), saved.data, name="default")
+    tab.go("Audit")
+    tab.click("default, cut-off 0.6")
+    tab.click("default, cut-off 0.7", "menuitem")
+    assert tab.selection["model"] != saved.id
+
+
+@pytest.fixture
+def openml(tmp_path, monkeypatch):
+    """The dashboard's process is pointed at the mock by the client's own configuration file."""
+    with openml_mock() as mock:
+        (tmp_path / "openml").mkdir()
+        (tmp_path / "openml/config").write_text(f"server = {mock.url}\n")
+        monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+        monkeypatch.setenv("OPENML_CACHE_DIR", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        asked = [sys.executable, "-c", "import openml; print(openml.config.server)"]
+        assert subprocess.check_output(asked, text=True).strip() == mock.url
+        yield mock
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the client ignores XDG_CONFIG_HOME")
+def test_a_dataset_from_openml_and_its_errors(openml, tab):
+    def fetch(identifier, said):
+        tab.field("Or an OpenML id").fill(identifier)
+        tab.click("Fetch")
+        tab.see(said)
+
+    tab.open("upload")
+    fetch("seven", "An OpenML id is a number")
+    fetch("8", "OpenML refused dataset 8: Unknown dataset")
+    fetch("6", "OpenML is too busy")
+    fetch("7", "Review people")
+    tab.shows("Favorable outcome", "good")
+    openml.shutdown()
+    openml.server_close()
+    fetch("5", "Cannot reach OpenML")
+    tab.see("Review people")  # a failure loses nothing

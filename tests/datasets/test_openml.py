@@ -1,29 +1,11 @@
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pandas as pd
 import pytest
 
 import fairexplain as fx
 from fairexplain.datasets import openml as source
 from fairexplain.datasets.schema import kind_of
+from tests.openml_mock import openml_mock
 
-ARFF = """@relation people
-@attribute row numeric
-@attribute age numeric
-@attribute home {own,rent}
-@attribute class {good,bad}
-@data
-1,30,own,good
-2,40,?,bad
-"""
-DESCRIPTION = """<oml:data_set_description xmlns:oml="http://openml.org/openml">
-<oml:id>7</oml:id><oml:name>people</oml:name><oml:version>1</oml:version>
-<oml:description>Two people</oml:description><oml:format>ARFF</oml:format>
-<oml:url>http://127.0.0.1:{port}/people.arff</oml:url>
-<oml:default_target_attribute>class</oml:default_target_attribute>
-<oml:row_id_attribute>row</oml:row_id_attribute>
-</oml:data_set_description>"""
 SPARSE = """@relation people
 @attribute row numeric
 @attribute income numeric
@@ -33,18 +15,6 @@ SPARSE = """@relation people
 {0 2,1 ?}
 {}
 """
-UNKNOWN = """<oml:error xmlns:oml="http://openml.org/openml">
-<oml:code>111</oml:code><oml:message>Unknown dataset</oml:message></oml:error>"""
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        if self.path.endswith("/9"):
-            self.server.released.wait()
-        page = self.server.pages.get(self.path, UNKNOWN)
-        self.send_response(412 if "oml:error" in page else 200)
-        self.end_headers()
-        self.wfile.write(page.encode())
 
 
 @pytest.fixture
@@ -53,19 +23,10 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     import openml
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
-        mock.released = threading.Event()
-        mock.pages = {
-            "/data/7": DESCRIPTION.format(port=mock.server_port),
-            "/data/6": UNKNOWN.replace("111", "107"),
-            "/people.arff": ARFF,
-        }
-        threading.Thread(target=mock.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setattr(openml.config, "server", f"http://127.0.0.1:{mock.server_port}")
+    with openml_mock() as mock:
+        monkeypatch.setattr(openml.config, "server", mock.url)
         monkeypatch.setattr(openml.config, "_root_cache_directory", tmp_path)
         yield mock
-        mock.released.set()
-        mock.shutdown()
 
 
 def test_a_dataset_arrives_typed_and_is_then_read_offline(server):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -17,9 +17,9 @@ from fairexplain.fairness.decisions import RANDOM
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.metrics import METRICS
 from fairexplain.present import html
-from fairexplain.present.audit import SECTIONS, TABLES
+from fairexplain.present.audit import SECTIONS, TABLES, headline
 from fairexplain.present.audit.groups import chart_of, measures_in
-from fairexplain.present.blocks import Section
+from fairexplain.present.blocks import Block, Section
 from fairexplain.present.terms import Heading
 
 if TYPE_CHECKING:
@@ -112,6 +112,10 @@ class Audit:
 def judged_by(audit: Audit, criteria: Mapping[str, float]) -> Audit:
     """With other thresholds for its findings, and nothing measured again."""
     return Audit(audit._evidence.judged_by(criteria_of(criteria)))
+
+
+def lowest_ratio(audit: Audit) -> Iterator[Block]:
+    return headline.lowest_ratio(audit._evidence)
 
 
 def pair_of(audit: Audit, pair: pd.Series) -> pd.DataFrame:

@@ -83,6 +83,11 @@ class DecisionTable:
         """
         return int(self.refused.sum()) // 4 if len(self.models) == 1 else 0
 
+    @property
+    def in_words(self) -> str:
+        count, share = self.refused.sum(), self.refused.mean()
+        return f"The model refuses {count:,} of {len(self.people):,} people ({share:.1%})."
+
     def verdicts(self, values: Mapping[str, Any]) -> dict[str, Verdict]:
         """For one person, who need not be among ``people``."""
         person, found = self.features.row(values, ()), {}

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from fairexplain.api.data import decision_columns
+from fairexplain.api.labels import model_labels, study_labels
 from fairexplain.api.records.record import Record
-from fairexplain.api.records.storage import list_stored_models
 from fairexplain.api.studies.opening import list_studies
 from fairexplain.datasets.policy import Policy
 from fairexplain.datasets.schema import kind_of
@@ -34,9 +34,9 @@ def numeric_columns(record: Record) -> list[str]:
 
 def challengers_of(record: Record) -> dict[str, str]:
     """Other models, each study's chosen candidate and, for a file, its other columns."""
-    found = {stored.id: stored.name for stored in list_stored_models()}
+    found, names = model_labels(), study_labels()
     chosen = ((study, study.choice) for study in list_studies())
-    found |= {f"{s.id}-{n}": f"Candidate {n} of {s.name}" for s, n in chosen if n is not None}
+    found |= {f"{s.id}-{n}": f"Candidate {n} of {names[s.id]}" for s, n in chosen if n is not None}
     settings = record.settings
     if record.model is None:
         columns = numeric_columns(record) if settings.score else decision_columns(record.data)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.widgets import bound
+from fairexplain.dashboard.fields import bound
 
 _SIDES = {"below": "At or below the cut-off", "above": "At or above the cut-off"}
 

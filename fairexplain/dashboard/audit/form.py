@@ -9,11 +9,10 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.audit.file_form import file_form
 from fairexplain.dashboard.audit.policy_form import policy_form
+from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import bound
 from fairexplain.errors import FairexplainError
 from fairexplain.present.terms import TERMS
 
@@ -31,7 +30,7 @@ def sensitive_input(record: api.Record) -> None:
     )
 
 
-def people_form(record: api.Record) -> None:
+def _people(record: api.Record) -> None:
     """The sensitive attributes and, for a candidate, its rows."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         sensitive_input(record)
@@ -48,16 +47,15 @@ def people_form(record: api.Record) -> None:
             )
 
 
-def audit_form(record: api.Record) -> None:
+def groups_form(record: api.Record, *, has_variants: bool = True) -> None:
+    """``has_variants`` adds what only consistency depends on."""
     settings = record.settings
-    if record.model is None:
-        file_form(record)
     # Whether it is open must not follow the settings, or it would close as they are being made.
     is_open = st.session_state.setdefault(f"{record.owner}/is-new", not settings.sensitive)
     with st.expander("Groups and weights", is_open, icon=":material/groups:"):
-        people_form(record)
+        _people(record)
         policy_form(record)
-        if record.model is not None and settings.sensitive:
+        if has_variants and record.model is not None and settings.sensitive:
             _proxy(record)
             if not settings.proxy:
                 _values(record)

@@ -8,8 +8,8 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import bound
 from fairexplain.present.terms import TERMS
 
 

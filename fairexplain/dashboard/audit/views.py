@@ -11,10 +11,12 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.audit.people_view import pairs_view, people_view
+from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.once import once
+from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import bound, next_steps
+from fairexplain.dashboard.widgets import next_steps
 
 
 def views(record: api.Record, audit: api.Audit) -> dict[str, Callable[[], None]]:
@@ -64,12 +66,14 @@ def _individuals(record: api.Record, audit: api.Audit) -> None:
 def _baseline(record: api.Record) -> None:
     if record.study is not None:
         return
-    stored = {key: name for key, name in fx.list_datasets().items() if key != record.id}
+    usable = {upload.KEY, *fx.list_datasets()} - {record.id}
+    stored = {key: name for key, name in upload.choices().items() if key in usable}
     is_stated = record.settings.baseline is not None
     options = {"own": "The copy that is kept"} if is_stated else {}
 
     def write(key: str | None) -> None:
-        state.update(record, baseline=None if key is None else state.dataset(key))
+        rows = upload.data() if key == upload.KEY else key and state.dataset(key)
+        state.update(record, baseline=rows)
 
     st.selectbox(
         "Earlier rows, for stability",

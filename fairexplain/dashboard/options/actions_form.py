@@ -10,47 +10,50 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.options.limits_form import limits_form
 from fairexplain.dashboard.options.rules_form import rules_form
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import bound
 from fairexplain.errors import FairexplainError
 
 
 def actions_form(record: api.Record) -> Any:
     """Returns the desired outcome."""
-    data, actions = record.data, {action.name: action for action in record.settings.actionable}
+    data, names = record.data, [action.name for action in record.settings.actionable]
     usual, codebook = [name for name in data.features if name not in data.sensitive], data.codebook
-    fixed = {*codebook.derived, *codebook.immutable} - actions.keys()
+    fixed = {*codebook.derived, *codebook.immutable}.difference(names)
     choices = [name for name in usual if name not in fixed]
-    frozen = [name for name in data.features if name in data.sensitive]
     _take_from_address(record, usual)
     _followed_run(record)
     variables, goal = st.columns([3, 1])
     with goal:
         desired = _desired(record)
-    freed = [name for name in actions if name in frozen]
-    chosen = [name for name in actions if name in choices]
-    variables.multiselect(
-        "Variables that can change",
-        choices,
-        format_func=codebook.label,
-        help="Each is an objective of its own: an option is kept if no other asks less or the "
-        "same on every variable.",
-        wrap=True,
-        **bound(f"{record.owner}/variables", chosen, lambda names: _choose(record, names + freed)),
-    )
+    freed = [name for name in names if name in data.sensitive]
+    chosen = [name for name in names if name in choices]
+    with variables:
+        st.multiselect(
+            "Variables that can change",
+            choices,
+            format_func=codebook.label,
+            help="Each is an objective of its own: an option is kept if no other asks less or the "
+            "same on every variable.",
+            wrap=True,
+            **bound(f"{record.owner}/variables", chosen, lambda new: _choose(record, new + freed)),
+        )
+    if desired == (None, None):
+        raise FairexplainError("Give the desired prediction a lower end, an upper end, or both.")
+    return desired
+
+
+def limits_box(record: api.Record) -> None:
+    data, actions = record.data, record.settings.actionable
+    frozen = [name for name in data.features if name in data.sensitive]
+    chosen = [action.name for action in actions if action.name not in frozen]
     with st.expander("Limits and rules", icon=":material/rule:"):
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-            st.number_input(
-                "Most changes in one option",
-                min_value=1,
-                value=None,
-                placeholder="No cap",
-                width=220,
-                **state.setting(record, "max_changes"),
-            )
+            cap: dict[str, Any] = {"least": 1, "whole": True, "placeholder": "No cap", "width": 220}
+            state.number_setting(record, "max_changes", "Most changes in one option", **cap)
             if frozen:
                 st.toggle(
                     "Free the sensitive attributes",
@@ -58,18 +61,15 @@ def actions_form(record: api.Record) -> Any:
                     "bias, and are no advice.",
                     **bound(
                         f"{record.owner}/freed",
-                        bool(freed),
+                        len(chosen) < len(actions),
                         lambda on: _choose(record, chosen + frozen * on),
                     ),
                 )
-        tabs = st.tabs([escape(codebook.label(name)) for name in actions]) if actions else []
-        for action, tab in zip(actions.values(), tabs, strict=True):
+        labels = [escape(data.codebook.label(action.name)) for action in actions]
+        for action, tab in zip(actions, st.tabs(labels) if actions else [], strict=True):
             with tab:
                 limits_form(record, action)
         rules_form(record)
-    if desired == (None, None):
-        raise FairexplainError("Give the desired prediction a lower end, an upper end, or both.")
-    return desired
 
 
 def has_actions(record: api.Record) -> bool:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 import fairexplain as fx
 from fairexplain import api
@@ -34,14 +33,18 @@ _VIEWS: dict[str, tuple[Any, int, int, int | None]] = {
 }
 
 
-def options_view(record: api.Record, person: api.Person) -> None:
+def options_view(record: api.Record, person: api.Person, details: DeltaGenerator) -> None:
+    """The finding and the letter go where this is called, and the rest in ``details``."""
     # Costs only rank a whole set, so there they must not cause a new search.
     asked = record.changed(costs=None) if record.settings.distance == "each" else record
     answer, question = _answer(asked, person)
     if answer.status in ("partial", "not_found"):
         answer, question = _answer(record, person)
-    answer_view(record, answer, question, below=partial(letter_button, record, answer, person))
-    render(once(answer.holding, question, doing="Checking whether the advice holds"))
+    ranking = finding_view(record, answer)
+    letter_button(record, answer, person)
+    with details:
+        details_view(record, ranking, question)
+        render(once(answer.holding, question, doing="Checking whether the advice holds"))
 
 
 def _answer(record: api.Record, person: api.Person) -> tuple[api.Answer, object]:
@@ -50,23 +53,20 @@ def _answer(record: api.Record, person: api.Person) -> tuple[api.Answer, object]
     return once(lambda: fx.explain(record, values), question, doing="Looking for options"), question
 
 
-def answer_view(
-    record: api.Record,
-    answer: api.Answer,
-    question: object,
-    *,
-    name: str = "options",
-    remarks: pd.DataFrame | None = None,
-    below: Callable[[], object] = bool,
-) -> None:
-    """``question`` is all that determines the answer, and ``name`` the stem of its CSV file.
-
-    ``below`` adds controls under the finding.
-    """
+def finding_view(
+    record: api.Record, answer: api.Answer, remarks: pd.DataFrame | None = None
+) -> api.Ranking:
     render(status(answer))
     ranking = answer.ranking(record.settings.costs, record.settings.total, remarks)
     render(featured(ranking) if len(answer.rows) else ())
-    below()
+    return ranking
+
+
+def details_view(
+    record: api.Record, ranking: api.Ranking, question: object, name: str = "options"
+) -> None:
+    """``question`` is all that determines the answer, and ``name`` the stem of its CSV file."""
+    answer: Any = ranking.answer
     if len(answer.rows):
         box = cost_sliders(record)
         if record.settings.distance == "each":

@@ -1,25 +1,35 @@
-"""One person before a panel: every set at a glance, the sieve matrix, then one set in full."""
+"""One person before a panel: the options that the models agree on, and then each set."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairexplain import api
-from fairexplain.dashboard.options.answer_view import answer_view
+from fairexplain.dashboard.form import Form
+from fairexplain.dashboard.options.answer_view import details_view, finding_view
 from fairexplain.dashboard.render import render
-from fairexplain.present.panel import JOINT, UNION, overview, remarks, sets_of
+from fairexplain.present.panel import JOINT, UNION, overview, remarks, sets_of, verdict
 from fairexplain.present.terms import TERMS
 
 _MERGED = {JOINT: TERMS["joint_set"], UNION: TERMS["sieved_union"]}
 
 
-def consensus_view(record: api.Record, consensus: api.Consensus, question: object) -> None:
-    render(overview(consensus))
+def consensus_view(
+    record: api.Record, consensus: api.Consensus, question: object, details: DeltaGenerator
+) -> None:
+    render(verdict(consensus))
     sets: dict[str, Any] = sets_of(consensus)
-    if sets:
-        name = st.selectbox("Set to show", list(sets), width=320)
+    if not sets:
+        return
+    finding = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = Form("panel").choice("Set to show", "set", list(sets), width=320)
         st.caption(_MERGED.get(name, "The options of this one model, whatever the others say."))
-        about = remarks(consensus, name)
-        answer_view(record, sets[name], (question, name), name=f"options {name}", remarks=about)
+    with finding:
+        ranking = finding_view(record, sets[name], remarks(consensus, name))
+    with details:
+        render([overview(consensus)])
+        details_view(record, ranking, (question, name), f"options {name}")

@@ -14,8 +14,8 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import bound
 
 _DIRECTIONS = {"both": "Either way", "up": "Only up", "down": "Only down"}
 #: An action has one of these at most.

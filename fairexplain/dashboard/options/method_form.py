@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import bound
 from fairexplain.present.terms import TERMS
 
 _METHODS = {"auto": "Automatic", "nsga3": "NSGA-III"}
@@ -55,27 +56,15 @@ def method_form(record: api.Record) -> None:
             )
             seconds_input(record)
             for name, about in _NSGA3.items() if record.settings.method == "nsga3" else ():
-                st.number_input(
-                    name.capitalize(),
-                    1,
-                    None,
-                    None,
-                    help=about,
-                    placeholder="Automatic",
-                    width=150,
-                    **state.setting(record, name),
+                field: dict[str, Any] = {"least": 1, "whole": True, "placeholder": "Automatic"}
+                state.number_setting(
+                    record, name, name.capitalize(), help=about, width=150, **field
                 )
 
 
 def seconds_input(record: api.Record) -> None:
-    st.number_input(
-        "Seconds at most",
-        step=1.0,
-        format="%g",
-        help="A search for one set of options that takes longer stops with what it has.",
-        width=150,
-        **state.setting(record, "seconds"),
-    )
+    about = "A search for one set of options that takes longer stops with what it has."
+    state.number_setting(record, "seconds", "Seconds at most", least=0.01, help=about, width=150)
 
 
 def hold_switch(record: api.Record) -> None:

@@ -13,9 +13,10 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import bound, number_field
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import bound, csv_button
+from fairexplain.dashboard.widgets import csv_button
 
 
 def people_table(
@@ -24,20 +25,16 @@ def people_table(
     table, memory = decided.table(), Memory(record.owner).within("filter")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         who = st.segmented_control(
-            "Show", ["Everyone", "Refused", "Accepted"], default="Everyone", required=True
+            "Show",
+            ["Everyone", "Refused", "Accepted"],
+            default="Everyone",
+            required=True,
+            **memory.widget("who"),
         )
         names = st.multiselect(
             "Filter by", table.columns, placeholder="Any columns", **memory.widget("columns")
         )
-        st.number_input(
-            "Go to person",
-            min_value=0,
-            value=None,
-            placeholder="Number",
-            key="go-to",
-            on_change=lambda: go(st.session_state["go-to"]),
-            width=160,
-        )
+        number_field("Go to person", "go-to", None, go, whole=True, placeholder="Number", width=160)
     kept = (
         pd.Series(True, table.index) if who == "Everyone" else decided.refused == (who == "Refused")
     )

@@ -12,10 +12,20 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
+from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.person_form import people_table, values_form
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import warnings
 from fairexplain.present.terms import amount
+
+
+def decisions_of(record: api.Record, desired: Any) -> api.DecisionTable:
+    models = {"Decision": record.require_model()}
+    return once(
+        lambda: api.DecisionTable.of(models, record.people, record.data, desired),
+        (record.key(), desired),
+        doing="Asking the model about everyone",
+    )
 
 
 def person_view(record: api.Record, decided: api.DecisionTable) -> api.Person:

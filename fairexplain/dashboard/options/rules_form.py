@@ -8,6 +8,8 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard.fields import action_button
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.text import escape
 
 _MOVES: dict[api.Move, str] = {"up": "rises", "down": "falls", "any": "changes"}
@@ -38,7 +40,9 @@ def rules_form(record: api.Record) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             new = _if_then(names) if kind == "One moves another" else _at_most(names)
             is_usable = new.name != new.other and new not in rules
-            st.button("Add the rule", on_click=toggle, args=(new,), disabled=not is_usable)
+            if action_button("Add the rule", disabled=not is_usable):
+                toggle(new)
+                st.rerun()
 
 
 def _at_most(names: Sequence[str]) -> api.Rule:
@@ -54,5 +58,5 @@ def _if_then(names: Sequence[str]) -> api.Rule:
     moves = st.selectbox("moves", list(_MOVES), format_func=_MOVES.__getitem__, width=120)
     other = st.selectbox("then", names, len(names) - 1)
     follows = st.selectbox("follows", list(_MOVES), format_func=_MOVES.__getitem__, width=120)
-    by = st.number_input("by at least", 0.0, step=1.0, format="%g", width=150)
+    by = Form("rule").number("by at least", "by", 0.0, least=0, width=150)
     return fx.IfThen(name, moves, other, follows, by=by)

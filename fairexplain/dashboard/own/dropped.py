@@ -1,4 +1,4 @@
-"""Going on with reviewed data, and taking back the rows or columns that its review dropped.
+"""Taking back the rows or columns that a review dropped.
 
 They are never stored, so they can be had only while the upload is in memory.
 """
@@ -13,16 +13,9 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.widgets import next_steps, warnings
 from fairexplain.errors import listing
-
-
-def select_reviewed(draft: api.Draft) -> str:
-    """Store the table as it is reviewed now, and select it."""
-    key = api.store_dataset(draft.reviewed().data)
-    st.session_state["reviewed"] = key, draft, draft.review
-    state.select(dataset=key, study=None, model=None)
-    return key
 
 
 def keep_rows_button(key: str, data: fx.Dataset) -> None:
@@ -50,12 +43,14 @@ def restore_columns_button(key: str, names: list[str]) -> None:
 def _offer(
     key: str, label: str, what: str, changes: Callable[[api.Review], dict[str, Any]]
 ) -> None:
-    stored, draft, review = st.session_state.get("reviewed", (None, None, None))
-    if stored != key:
+    if (source := upload.review_of(key)) is None:
         next_steps({"pages/upload.py": f"Upload the table again, and keep {what}"})
     elif st.button(label, type="primary"):
+        draft, review = source
         draft.start_over(review.changed(**changes(review)))
-        stated, anew = api.open_record(key).stated.stated, select_reviewed(draft)
-        if stated:  # of its past decisions
-            api.update_record(api.open_record(anew), **stated)
+        if key != upload.KEY:
+            stated, anew = api.open_record(key).stated.stated, upload.store()
+            state.select(dataset=anew, study=None, model=None)
+            if stated:  # of its past decisions
+                api.update_record(api.open_record(anew), **stated)
         st.rerun()

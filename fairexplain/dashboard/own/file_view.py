@@ -9,8 +9,9 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard.fields import bound, number_field
+from fairexplain.dashboard.own.upload import discard
 from fairexplain.dashboard.text import escape, show_error
-from fairexplain.dashboard.widgets import bound
 from fairexplain.errors import FairexplainError
 
 _ENCODINGS = {
@@ -26,16 +27,26 @@ _ENCODINGS = {
 }
 
 
-def table_uploader(label: str, key: str, explanation: str | None = None) -> api.Draft | None:
-    """The draft under ``key``. It outlives the widget, and so a visit to another page."""
+def kept_file(label: str, key: str, read: Callable[[Any], Any], about: str | None = None) -> Any:
+    """What ``read`` made of the last upload. It outlives the widget, and so a change of page."""
 
     def receive() -> None:
-        upload = st.session_state[f"{key}-file"]
-        st.session_state[key] = api.Draft(upload.getvalue(), upload.name) if upload else None
+        file = st.session_state[widget]
+        st.session_state[key] = read(file) if file else None
 
+    # A new key is the only way to empty an uploader.
+    widget = f"{key}/file/{st.session_state.get(f'{key}/turn', 0)}"
     # Any file name: the content tells the format, and the reader says what to do about others.
-    st.file_uploader(label, key=f"{key}-file", on_change=receive, help=explanation)
-    return st.session_state.get(key)
+    is_shown = st.file_uploader(label, key=widget, on_change=receive, help=about) is not None
+    if (kept := st.session_state.get(key)) is not None and not is_shown:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(escape(f"Using {kept.name}."), width="content")
+            st.button("Remove", key=f"{key}/remove", on_click=discard, args=[key], type="tertiary")
+    return kept
+
+
+def table_uploader(label: str, key: str, about: str | None = None) -> api.Draft | None:
+    return kept_file(label, key, lambda file: api.Draft(file.getvalue(), file.name), about)
 
 
 def read_or_ask(draft: api.Draft, read: Callable[[], fx.Dataset]) -> fx.Dataset | None:
@@ -95,14 +106,16 @@ def _layout(draft: api.Draft) -> None:
                     placeholder="Automatic",
                     **reviewing(draft, setting, value if value in options else None),
                 )
-        st.number_input(
+        number_field(
             "Header line",
-            min_value=0,
-            value=None,
+            "review-header_line",
+            draft.review.header_line,
+            lambda line: draft.change(header_line=line),
+            least=0,
+            whole=True,
             placeholder="Automatic",
             width=170,
             help="The line with the column names. 0 says that the file has none.",
-            **reviewing(draft, "header_line", draft.review.header_line),
         )
 
 

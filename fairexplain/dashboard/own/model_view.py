@@ -1,115 +1,66 @@
-"""A model that the user brought: what it is, and where it stands beside a study's front."""
+"""A model that the user brought: how it decides, where to go with it, and deleting it."""
 
 from __future__ import annotations
 
-import numpy as np
+from typing import Any
+
 import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.once import once
 from fairexplain.dashboard.own.decision_rule import cut_off_in, cut_off_input, favorable_input
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import (
-    ask_to_delete,
-    bound,
-    chart,
-    key_figure,
-    next_steps,
-    warnings,
-)
-from fairexplain.plots.front import front_chart
-from fairexplain.present.terms import TERMS
+from fairexplain.dashboard.widgets import ask_to_delete, main_step, model_warnings, next_steps
 
 
-def model_picker() -> str | None:
-    """Returns the id of the data that the picked model was added with."""
-    by_id = {stored.id: stored for stored in api.list_stored_models()}
-    if not by_id:
-        return None
-
-    def pick(key: str | None) -> None:
-        state.select(model=key, **({"dataset": by_id[key].dataset} if key else {}))
-
-    current = state.selected("model")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        key = st.selectbox(
-            "Model",
-            list(by_id),
-            None,
-            lambda key: f"{by_id[key].name} ({key})",
-            placeholder="Choose one of your models",
-            **bound("model-picker", current if current in by_id else None, pick),
-        )
-        if st.button("Delete", disabled=key is None) and key:
-            _delete(key, by_id[key].name)
-    return by_id[key].dataset if key else None
+def model_list() -> None:
+    labels = api.model_labels()
+    if others := [key for key in labels if key != state.selected("model")]:
+        st.subheader("Other models in the workspace", anchor=False)
+    for key in others:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Open", key=f"open-{key}", on_click=state.select_model, args=[key])
+            st.markdown(escape(labels[key]), width="stretch")
+            _delete_button(key, labels[key])
 
 
-def model_summary(record: api.Record) -> None:
-    model, saved, holdout = record.require_model(), api.SavedModel(record), record.holdout
+def model_card(record: api.Record) -> None:
+    model, holdout, label = record.require_model(), record.holdout, api.model_labels()[record.id]
     sentences = [f"It is examined on the {record.whom} of {(holdout or record.dataset).name!r}."]
     if model.favorable is not None:
         rule = f" where that has a probability of at least {model.threshold}"
         sentences.append(
             f"Its favorable decision is {model.favorable}{'' if model.threshold is None else rule}."
         )
-    st.caption(escape(" ".join([*sentences, *(holdout.notes if holdout else ())])))
-    warnings(once(lambda: api.warnings_of(record), record.key(), doing="Checking the model"))
-    if model.classes_ is None:
-        return
-    with st.expander("Change how it decides"), st.container(horizontal=True):
-        tie = bound(
-            f"{record.id}/favorable", model.favorable, lambda v: saved.update(favorable_decision=v)
-        )
-        favorable_input(model.classes_.tolist(), index=None, **tie)
-        if model.has_proba:
-            shown = "" if model.threshold is None else str(model.threshold)
-            tie = bound(
-                f"{record.id}/cut-off", shown, lambda text: saved.update(threshold=cut_off_in(text))
+    with st.container(border=True):
+        said = " ".join([*sentences, *(holdout.notes if holdout else ())])
+        st.markdown(f"**{escape(label)}**  \n{escape(said)}")
+        model_warnings(record)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            main_step("Audit it", "pages/audit.py")
+            next_steps(
+                {
+                    "pages/alternatives.py": "Look for a better model",
+                    "pages/options.py": "See a person's options",
+                }
             )
-            cut_off_input(placeholder="The model's own", **tie)
+            _delete_button(record.id, label)
+        if model.classes_ is not None:
+            with st.expander("Change how it decides"), st.container(horizontal=True):
+                _rule_form(record)
 
 
-def beside_front(record: api.Record, dataset: str) -> None:
-    st.subheader("Beside a study's front", anchor=False, help=TERMS["front"])
-    studies = {study.id: study for study in state.trade_off_studies()}
-    if not studies:
-        st.caption("Search the same data, to see whether another model does better on both counts.")
-        next_steps({"pages/search.py": "Search for models"})
-        return
-    alike = [k for k, study in enumerate(studies.values()) if api.dataset_key_of(study) == dataset]
-    key = st.selectbox(
-        "Study",
-        list(studies),
-        alike[0] if alike else None,
-        lambda key: f"{studies[key].name} ({key})",
-        placeholder="Choose a study whose data has the model's columns",
-    )
-    if key is None:
-        return
-    study = studies[key]
-    candidates, spec = study.candidates, study.spec
-    inputs = record.key(), key, len(candidates)
-    found = once(lambda: study.score(record), inputs, doing="Scoring the model on the study's rows")
-    warnings(found.warnings)
-    first, second = point = found.scores[spec.axes].tolist()
-    if np.isnan(point).any():
-        return
-    with st.container(horizontal=True):
-        for metric, value in zip(spec.metrics, point, strict=True):
-            key_figure(metric.gain_label, format(value, metric.format))
-        key_figure("Candidates that beat it", f"{len(found.beaten_by)} of {len(candidates)}")
-    figure = front_chart(candidates, spec, others=[(record.label, first, second)])
-    chart(figure, alt="The study's candidates, with this model as a six-pointed star")
-    st.caption(
-        f"The six-pointed star is this model, scored like the candidates on the study's "
-        f"{found.rows:,} validation rows. If it was fitted on any of them, its accuracy here "
-        "flatters it. A candidate beats it by being better on one axis and no worse on the other."
-    )
+def _rule_form(record: api.Record) -> None:
+    model: Any = record.model
+    tie = state.checked_setting(record, "favorable_decision", model.favorable)
+    favorable_input(model.classes_.tolist(), index=None, **tie)
+    if model.has_proba:
+        shown = "" if model.threshold is None else str(model.threshold)
+        tie = state.checked_setting(record, "threshold", shown, cut_off_in)
+        cut_off_input(placeholder="The model's own", **tie)
 
 
-def _delete(key: str, name: str) -> None:
+def _delete_button(key: str, label: str) -> None:
     def delete() -> None:
         api.delete_model(key)
         state.forget()
@@ -118,4 +69,5 @@ def _delete(key: str, name: str) -> None:
         "It and its population runs go for good, and so does its data unless something else needs "
         "that."
     )
-    ask_to_delete("model", name, consequence, delete)
+    if st.button("Delete", key=f"delete-{key}", icon=":material/delete:", type="tertiary"):
+        ask_to_delete("model", label, consequence, delete)

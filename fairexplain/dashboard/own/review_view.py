@@ -10,7 +10,8 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.dashboard.own.dropped import select_reviewed
+from fairexplain.dashboard import state
+from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import reviewing
 from fairexplain.dashboard.render import show_table
 from fairexplain.dashboard.text import escape
@@ -100,20 +101,26 @@ def findings(reviewed: api.Reviewed) -> None:
         _bullets("What was changed", list(map(escape, reviewed.data.notes)), "Nothing.")
 
 
-def next_buttons(draft: api.Draft, data: fx.Dataset) -> None:
-    """Each stores the table and goes on with it. Until then, nothing is written to disk."""
-    undecided = data.target is not None and data.favorable is None and not data.is_regression
-    if undecided:
+def has_favorable(data: fx.Dataset) -> bool:
+    """Whether it has one or needs none. If not, this shows a prompt."""
+    is_undecided = data.target is not None and data.favorable is None and not data.is_regression
+    if is_undecided:
         st.info("Choose the favorable outcome to go on.", icon=":material/info:")
+    return not is_undecided
+
+
+def next_buttons(draft: api.Draft, data: fx.Dataset) -> None:
+    """Each stores the table and goes on with it."""
     steps = {
-        "pages/models.py": ("Add a model for it", undecided),
+        "pages/models.py": ("Add a model for it", not has_favorable(data)),
         "pages/search.py": ("Search for models", data.favorable is None),
         "pages/audit.py": ("Audit its past decisions", data.favorable is None),
     }
     with st.container(horizontal=True):
         for position, (page, (label, disabled)) in enumerate(steps.items()):
             if st.button(label, type="secondary" if position else "primary", disabled=disabled):
-                select_reviewed(draft)
+                state.select(dataset=(key := upload.store()), study=None, model=None)
+                state.look_at(key)
                 st.switch_page(page)
         st.download_button(
             "Save the review",

@@ -8,6 +8,7 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import table_view
@@ -33,14 +34,9 @@ def comparison_view(study: fx.Study, cohort: api.KeptCohort, shown: set[str]) ->
     runs = api.counterparts(cohort)
     usual: list[Any] = [stored.candidate, *stored.about["peers"]]
     front = table.index[table["on_model_front"] & ~table["excluded"]].tolist()
-    numbers = st.multiselect(
-        "Candidates",
-        list(dict.fromkeys([*usual, *runs, *front])),
-        usual,
-        format_func=labels.__getitem__,
-        max_selections=_MOST_CANDIDATES,
-        wrap=True,
-        key=f"compared-{cohort.id}",
+    offered = {number: labels[number] for number in [*usual, *runs, *front]}
+    numbers = Form(cohort.id).choices(
+        "Candidates", "compared", offered, usual, max_selections=_MOST_CANDIDATES
     )
     if missing := [number for number in numbers if number not in runs]:
         with st.container(horizontal=True, vertical_alignment="center"):

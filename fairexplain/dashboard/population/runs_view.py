@@ -3,40 +3,44 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from datetime import datetime
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.dashboard.audit.form import people_form
-from fairexplain.dashboard.audit.policy_form import policy_form
+from fairexplain.dashboard.audit.form import groups_form
+from fairexplain.dashboard.fields import action_button, bound
 from fairexplain.dashboard.jobs import cluster_switch, live_status
-from fairexplain.dashboard.options.actions_form import actions_form, has_actions
+from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
 from fairexplain.dashboard.options.method_form import cost_sliders, hold_switch, method_form
+from fairexplain.dashboard.options.person_view import decisions_of
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import ask_to_delete, bound
+from fairexplain.dashboard.widgets import ask_to_delete
 from fairexplain.errors import FairexplainError
 
 
 @errors_as_messages()
-def cohort_form(record: api.Record) -> None:
-    actions_form(record)
-    method_form(record)
-    cost_sliders(record)
-    people_form(record)
-    policy_form(record)
+def cohort_form(record: api.Record, *, is_first: bool) -> None:
+    finding = st.container()
+    desired = actions_form(record)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        pressed = st.button(
-            "Explain everyone",
-            type="primary",
-            icon=":material/play_arrow:",
-            disabled=not record.settings.actionable,
-        )
+        action = st.container(width="content")
         hold_switch(record)
         scheduler = cluster_switch("cohort")
-    if has_actions(record) and pressed:
+    is_ready = has_actions(record)
+    groups_form(record, has_variants=False)
+    limits_box(record)
+    method_form(record)
+    cost_sliders(record)
+    with action:
+        look: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:"}
+        is_pressed = action_button("Explain everyone", disabled=not is_ready, **look)
+    if is_first:
+        with finding:
+            st.markdown(escape(decisions_of(record, desired).in_words))
+    if is_pressed:
         with st.spinner("Checking the request"):
             cohort = api.cohort_for(record, api.run_settings(record))
         api.ensure_started(cohort, scheduler=scheduler)
@@ -50,16 +54,11 @@ def picked(record: api.Record, cohorts: list[api.KeptCohort]) -> api.KeptCohort:
     cohort = by_id.get(st.session_state.get(f"{record.id}/picked", ""), own or cohorts[0])
     if len(cohorts) > 1:
         tie = bound(f"{record.id}/run", cohort.id, partial(_pick, record))
-        st.selectbox("Run", list(by_id), format_func=lambda each: _title(by_id[each]), **tie)
+        labels = api.run_labels(cohorts)
+        st.selectbox("Run", list(by_id), format_func=labels.__getitem__, **tie)
     if own is None or own.id != cohort.id:
         st.info("The settings have changed since this run.", icon=":material/info:")
     return cohort
-
-
-def report_button(record: api.Record, cohort: api.KeptCohort) -> None:
-    if st.button("Make the report", icon=":material/arrow_forward:", help="On this run."):
-        api.update_record(record, cohort=cohort.id)
-        st.switch_page("pages/report.py")
 
 
 def _pick(record: api.Record, key: str) -> None:
@@ -73,11 +72,12 @@ def runs_view(shown: set[str]) -> None:
     if not (cohorts := fx.list_cohorts()):
         return
     with st.expander(f"All runs in the workspace ({len(cohorts)})", icon=":material/list:"):
+        labels = api.run_labels(cohorts)
         for cohort in cohorts:
             with st.container(border=True):
                 with st.container(horizontal=True, vertical_alignment="center"):
                     st.markdown(f"**{escape(cohort.name)}**")
-                    st.caption(escape(_title(cohort)))
+                    st.caption(escape(f"{labels[cohort.id]} · {cohort.id}"))
                     if st.button("Delete", key=f"delete-{cohort.id}", icon=":material/delete:"):
                         _delete(cohort)
                 if cohort.id not in shown:
@@ -90,11 +90,3 @@ def _delete(cohort: api.KeptCohort) -> None:
         st.cache_resource.clear()
 
     ask_to_delete("run", cohort.name, "All that it holds about its people goes for good.", delete)
-
-
-def _title(cohort: api.KeptCohort) -> str:
-    stored = cohort.stored
-    parts = [f"{datetime.fromtimestamp(stored.created):%Y-%m-%d %H:%M}", stored.id]
-    parts += [f"{stored.about['part']} rows"] if stored.about.get("part") else []
-    parts += ["with letters"] * ("letters_by" in stored.about)
-    return ", ".join(parts + ["only advice that holds"] * stored.about["hold"])

@@ -11,9 +11,9 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
-from fairexplain.dashboard.render import render, show_table
+from fairexplain.dashboard.render import figures_view, render
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button, side_by_side
+from fairexplain.dashboard.widgets import chart, csv_button, next_steps, side_by_side
 from fairexplain.plots.holdout import holdout_chart
 from fairexplain.plots.matrix import matrix_chart
 from fairexplain.present.names import file_name
@@ -27,38 +27,33 @@ from fairexplain.present.study import (
 from fairexplain.present.terms import TERMS
 
 
-def candidate_view(study: fx.Study, row: pd.Series) -> None:
-    spec = study.spec
+def candidate_panel(study: fx.Study, row: pd.Series) -> None:
     role = " (the knee)" if row["knee"] else ""
     title = candidate_labels(pd.DataFrame([row]))[row.name] + role
     st.subheader(title, anchor=False, help=TERMS["knee" if row["knee"] else "candidate"])
-    render([candidate_figures(row, spec)])
+    figures_view(candidate_figures(row, _last_look(study, row), study.spec), border=False)
+    choose_form(study, int(row["candidate"]))
+    next_steps({"pages/audit.py": "Audit it", "pages/options.py": "See a refused person's options"})
+
+
+def candidate_details(study: fx.Study, row: pd.Series) -> None:
+    spec = study.spec
+    st.subheader("More about the selected one", anchor=False)
     if notes := [*cautions(row, spec), *study.notes]:
         st.caption(escape(" ".join(notes)))
-
-    looks = study.looks
-    own = looks[looks["candidate"] == row["candidate"]]
     left, right = side_by_side()
     with left:
         st.markdown("**Fairness-accuracy matrix on validation rows**", help=TERMS["matrix"])
         chart(matrix_chart(row), alt="Shares of people by correctness and consistency")
-        with st.expander("Hyperparameters and decision rule"):
-            show_table(hyperparameter_table(row, study.trials, spec))
     with right:
+        render([hyperparameter_table(row, study.trials, spec)])
+    if (tested := _last_look(study, row)) is not None:
         st.markdown("**Scores on test rows**", help=TERMS["test_rows"])
-        if len(own):
-            scores = holdout_table(row, own.iloc[-1], spec)
-            chart(holdout_chart(scores), alt="Validation scores beside test scores")
-            with st.container(horizontal=True):
-                csv_button(scores, "validation-and-test")
-                _download_model(study, row)
-        if study.choice != row["candidate"]:
-            choose_form(study, int(row["candidate"]))
-        else:
-            reason = escape(own["reason"].iloc[-1])
-            st.markdown(f":green-badge[:material/check: Chosen] {reason}")
-        if len(looks):
-            st.caption(f"Looks at the test rows recorded in this study: {len(looks)}.")
+        scores = holdout_table(row, tested, spec)
+        chart(holdout_chart(scores), alt="Validation scores beside test scores")
+        with st.container(horizontal=True):
+            csv_button(scores, "validation-and-test", "Download the scores")
+            _download_model(study, row)
 
 
 def choose_form(study: fx.Study, candidate: int) -> None:
@@ -68,26 +63,36 @@ def choose_form(study: fx.Study, candidate: int) -> None:
         hold()
         if study.choice == candidate:  # a double click is one look
             return
-        for caution in state.record().cautions:
+        for caution in api.candidate_record(study, candidate).cautions:
             st.toast(escape(caution), duration="infinite")
         study.choose(candidate, reason=st.session_state.get(memory.key("reason"), ""))
 
-    hold, memory = partial(state.select, candidate=candidate), Memory(f"{study.id}-{candidate}")
-    if study.choice is not None:
-        st.caption(f"This would replace your choice of candidate {study.choice}.")
-    if study.progress.is_active and state.selected("candidate") is None:
+    hold, memory = partial(state.pick, study, candidate), Memory(f"{study.id}-{candidate}")
+    looks, choice = study.looks, study.choice
+    if choice == candidate:
+        st.markdown(f":green-badge[:material/check: Chosen] {escape(looks['reason'].iloc[-1])}")
+    elif study.progress.is_active and state.picked(study) is None:
         about = "The search may move the knee. This holds the candidate while you give a reason."
         st.button("Consider this one", key=memory.key("hold"), on_click=hold, help=about)
-        return
-    st.text_input(
-        "Why this candidate?",
-        placeholder="Optional, for the report",
-        on_change=hold,
-        **memory.widget("reason"),
-    )
-    st.button(
-        "Choose it and see test scores", type="primary", key=memory.key("choose"), on_click=choose
-    )
+    else:
+        st.text_input(
+            "Why this candidate?",
+            placeholder="Why this candidate? Optional, for the report",
+            label_visibility="collapsed",
+            on_change=hold,
+            **memory.widget("reason"),
+        )
+        label = "Choose it and see test scores"
+        st.button(label, type="primary", key=memory.key("choose"), on_click=choose)
+    if len(looks):
+        other = f" This would replace your choice of candidate {choice}." * (choice != candidate)
+        st.caption(f"Looks at the test rows recorded in this study: {len(looks)}.{other}")
+
+
+def _last_look(study: fx.Study, row: pd.Series) -> pd.Series | None:
+    looks = study.looks
+    own = looks[looks["candidate"] == row["candidate"]]
+    return own.iloc[-1] if len(own) else None
 
 
 def _download_model(study: fx.Study, row: pd.Series) -> None:

@@ -9,6 +9,9 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import bound
+from fairexplain.dashboard.form import Form
+from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart, csv_button
@@ -16,6 +19,23 @@ from fairexplain.plots.rates import rates_chart
 from fairexplain.present.blocks import Table
 
 _MOST_BARS = 40
+
+
+def dataset_picker() -> str:
+    """Picking the upload stores it."""
+
+    def pick(key: str) -> None:
+        state.look_at(upload.store() if key == upload.KEY else key)
+
+    stored, opened = api.dataset_choices(), state.selected("dataset")
+    usual = opened if opened in stored else next(iter(stored))
+    key, choices = Form("search").get("dataset", usual, [*stored].__contains__), upload.choices()
+    if opened is None and not state.has_model():
+        state.look_at(key)
+    st.selectbox(
+        "Dataset", list(choices), format_func=choices.__getitem__, **bound("dataset", key, pick)
+    )
+    return key
 
 
 def rates_view(key: str, sensitive: Sequence[str]) -> None:

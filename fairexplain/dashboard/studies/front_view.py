@@ -10,82 +10,83 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import number_field
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.render import render
-from fairexplain.dashboard.studies.live import clickable, pick_by_number, require_candidate
-from fairexplain.dashboard.studies.search_form import floor_input
+from fairexplain.dashboard.studies.candidate_view import candidate_details, candidate_panel
+from fairexplain.dashboard.studies.picking import clickable, pick_by_number, require_candidate
+from fairexplain.dashboard.studies.search_form import FLOOR_FIELD, FLOOR_LABELS
+from fairexplain.dashboard.studies.snapshot import follow_switch
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import bound
+from fairexplain.dashboard.widgets import chart_and_panel
 from fairexplain.errors import FairexplainError
 from fairexplain.plots.front import front_chart
-from fairexplain.present.study import model_fronts, published_table
+from fairexplain.present.study import in_a_sentence, model_fronts, published_table
 from fairexplain.present.terms import TERMS
 
-_FILTERS = {
-    "All candidates": None,
-    "Blind to sensitive values": "not reads_sensitive",
-    "Unblended": "blend == 0",
-}
+_SHOWN = {"all": "All candidates", "blind": "Blind to sensitive values", "unblended": "Unblended"}
+_QUERIES = {"blind": "not reads_sensitive", "unblended": "blend == 0"}
 
 
-def front_view(study: fx.Study, candidates: pd.DataFrame) -> pd.Series | None:
-    """Draw the front, and return the candidate that is selected or else recommended."""
-    spec = study.spec
+def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
+    spec, finding, (left, right) = study.spec, st.container(), chart_and_panel()
+    query, at_least, zoom = _controls(study)
+    st.caption(escape(_how_to_read(spec)))
+    ranked = candidates if query is None else api.rank(candidates.query(query), spec)
+    is_narrowed = at_least is not None or query is not None
+    number = state.picked(study) if is_narrowed else state.candidate(study)
+    require_candidate(number, candidates)
+    try:
+        advised = api.recommended(ranked, spec, at_least)
+    except FairexplainError as nothing:  # a normal state: the user can still click a point
+        finding.info(escape(nothing), icon=":material/info:")
+    else:
+        finding.markdown(escape(in_a_sentence(ranked.loc[advised], spec)))
+        if number is None and is_narrowed:
+            state.pick(study, advised)  # the other pages know nothing of these controls
+        number = advised if number is None else number
+    row = None if number is None else (ranked if number in ranked.index else candidates).loc[number]
+    if row is not None:
+        with right:
+            candidate_panel(study, row)
+    with left:
+        alt = "Candidates by balanced accuracy and fairness. The table below lists the fronts."
+        clickable(study, front_chart(ranked, spec, selected=number, zoom=zoom), alt=alt)
+    table = model_fronts(ranked, spec)
+    render([published_table(ranked, spec), table] if spec.published else [table])
+    pick_by_number(study, ranked.loc[table.shown.index])
+    if row is not None:
+        candidate_details(study, row)
+
+
+def _controls(study: fx.Study) -> tuple[str | None, float | None, bool]:
+    """Which candidates to show, the least consistency to recommend, and whether to zoom."""
+    form = Form(study.id, changed=partial(state.pick, study, None))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        deselect = partial(state.select, candidate=None)
-        shown = st.selectbox(
-            "Show", list(_FILTERS), help=TERMS["reads_sensitive"], on_change=deselect, width=210
-        )
-        at_least = st.number_input(
+        shown = form.choice("Show", "show", _SHOWN, help=TERMS["reads_sensitive"], width=210)
+        percent = form.number(
             "Most accurate with consistency of at least (%)",
-            0.0,
-            100.0,
-            None,
-            0.1,
+            "consistency",
+            least=0,
+            most=100,
+            step=0.1,
             placeholder="Leave empty for the knee",
-            on_change=deselect,
             width=310,
         )
         with st.popover("Floors", help=TERMS["floors"]):
-            for place, floor in enumerate(spec.floors):
-                write = partial(_move_floor, study, place)
-                floor_input(
-                    place,
-                    value=None,
-                    **bound(f"{study.id}/floor/{place}", round(100 * floor, 4), write),
+            for place, floor in enumerate(study.spec.floors):
+                key, write = f"{study.id}/floor/{place}", partial(_move_floor, study, place)
+                shown_floor = round(100 * floor, 4)
+                number_field(
+                    FLOOR_LABELS[place], key, shown_floor, write, required=True, **FLOOR_FIELD
                 )
-        zoom = st.toggle("Zoom to the fronts")
-    kept = _FILTERS[shown]
-    ranked = candidates if kept is None else api.rank(candidates.query(kept), spec)
-    narrowed = at_least is not None or kept is not None
-    number = state.candidate(study) if not narrowed or state.selected("candidate") else None
-    require_candidate(number, candidates)
-    try:
-        advised = api.recommended(ranked, spec, None if at_least is None else at_least / 100)
-    except FairexplainError as nothing:  # a normal state: the user can still click a point
-        st.info(escape(nothing), icon=":material/info:")
-    else:
-        if number is None and narrowed:
-            state.select(candidate=advised)  # the other pages know nothing of these controls
-        number = advised if number is None else number
-    figure = front_chart(ranked, spec, selected=number, zoom=zoom)
-    alt = "Candidates by balanced accuracy and fairness. The table below lists the fronts."
-    clickable(figure, alt=alt)
-    st.caption(escape(_how_to_read(spec)))
-    return (
-        None if number is None else (ranked if number in ranked.index else candidates).loc[number]
-    )
+        zoom = Form(study.id).switch("Zoom to the fronts", "zoom")
+        follow_switch(study)
+    return _QUERIES.get(shown), None if percent is None else percent / 100, zoom
 
 
-def front_table(candidates: pd.DataFrame, spec: api.Spec) -> None:
-    table = model_fronts(candidates, spec)
-    render([published_table(candidates, spec), table] if spec.published else [table])
-    pick_by_number(candidates, table.shown["candidate"])
-
-
-def _move_floor(study: fx.Study, place: int, percent: float | None) -> None:
+def _move_floor(study: fx.Study, place: int, percent: float) -> None:
     """The other one stays as it is stored, and not as this tab last saw it."""
-    if percent is None:
-        raise FairexplainError("A floor cannot be empty. For none, enter 0.")
     floor, (first, second) = round(percent / 100, 6), study.spec.floors
     study.update(floors=(first, floor) if place else (floor, second))
 

@@ -6,19 +6,22 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import action_button
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import cluster_switch
 from fairexplain.dashboard.text import errors_as_messages
 
 
 @errors_as_messages()
 def preset_form() -> None:
+    form, labels = Form("preset"), {name: each.label for name, each in api.PRESETS.items()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox(
-            "Experiment", list(api.PRESETS), format_func=lambda key: api.PRESETS[key].label
+        name = form.choice("Experiment", "name", labels)
+        trials = form.number(
+            "Trials a model", "trials", least=1, whole=True, placeholder="Full size"
         )
-        trials = st.number_input("Trials a model", 1, value=None, placeholder="Full size")
         scheduler = cluster_switch("preset")
-        is_clicked = st.button("Rerun it", icon=":material/play_arrow:")
+        is_clicked = action_button("Rerun it", icon=":material/play_arrow:")
     sizes = (f"{api.FAMILY_LABELS[m]} {api.PRESET_TRIALS[m]}" for m in api.PRESETS[name].published)
     st.caption(
         'From "Individual Fairness in AutoML", with its published points drawn on the front. '

@@ -10,106 +10,120 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import where_to_run
 from fairexplain.metrics import OBJECTIVES
 from fairexplain.present.terms import TERMS
 
+#: For a floor on the first objective, and on the second.
+FLOOR_LABELS = ("Accuracy floor (%)", "Fairness floor (%)")
+FLOOR_FIELD: dict[str, Any] = {"least": 0, "most": 100, "help": TERMS["floors"]}
+_FORM = Form("search")
 _SPACES = {"wide": "Wide (recommended)", "paper": "As in the paper"}
-_SPLITS = {None: "At random", "split_time": "By time", "split_group": "Keeping groups together"}
+_SPLITS = {"": "At random", "split_time": "By time", "split_group": "Keeping groups together"}
 
 
 def search_options(key: str, data: fx.Dataset) -> dict[str, Any]:
+    own = Form(f"search.{key}")  # for what depends on the columns
     left, right = st.columns(2)
-    usual = [name for name in data.sensitive if name in data.features]
-    sensitive = left.multiselect(
-        "Sensitive attributes",
-        data.features,
-        usual,
-        key=f"sensitive-{key}",
-        help=TERMS["sensitive"],
-        wrap=True,
-    )
-    models = right.multiselect(
-        "Models",
-        list(api.FAMILY_LABELS),
-        api.DEFAULT_MODELS["wide"],
-        api.FAMILY_LABELS.__getitem__,
-        wrap=True,
-    )
-    options = {"sensitive": sensitive, "models": models, **budget_input()}
+    with left:
+        usual = [name for name in data.sensitive if name in data.features]
+        sensitive = own.choices(
+            "Sensitive attributes", "sensitive", data.features, usual, help=TERMS["sensitive"]
+        )
+    options = {"sensitive": sensitive, **budget_input(_FORM)}
     with st.expander("Expert settings"):
         grid = st.grid(3, min_column_width=250, gap="medium")
         with grid.cell():
-            options |= _method(key, sensitive)
+            options |= _method() | _protocol(own, key, sensitive)
         with grid.cell():
-            options |= split_input(key, data)
+            options |= split_input(own, data)
         with grid.cell():
             options["floors"] = tuple(
-                round(floor_input(place, value=100.0 * floor, key=f"floor-{place}-{key}") / 100, 6)
-                for place, floor in enumerate(data.floors)
+                round(own.number(label, f"floor{k}", round(100 * floor, 4), **FLOOR_FIELD) / 100, 6)
+                for k, (label, floor) in enumerate(zip(FLOOR_LABELS, data.floors, strict=True))
             )
-            options["seed"] = st.number_input("Seed", 0, 2**31 - 1, 42)
-            options |= where_to_run("search")
+            options |= {"seed": seed_input(_FORM), **where_to_run(_FORM)}
+    with right:
+        return options | {"models": _models(options["space"], "seconds" in options)}
+
+
+def budget_input(form: Form, seconds: int = 60, each: str = "model") -> dict[str, Any]:
+    field: dict[str, Any] = {"whole": True, "width": 200}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        units, control = ["Time", "Trials"], st.segmented_control
+        if form.choice("Budget", "budget", units, control=control, required=True) == "Time":
+            field |= {"least": 10, "step": 10.0}
+            return {"seconds": form.number("Seconds in all", "seconds", seconds, **field)}
+        field |= {"least": 1, "help": TERMS["trial"]}
+        return {"trials": form.number(f"Trials for each {each}", "trials", 20, **field)}
+
+
+def seed_input(form: Form) -> int:
+    return form.number("Seed", "seed", 42, least=0, most=2**31 - 1, whole=True)
+
+
+def split_input(form: Form, data: fx.Dataset) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    about = "60% train the models, 20% compare them, and 20% test the choice."
+    if how := form.choice("Split the rows", "split", _SPLITS, help=about):
+        options[how] = form.choice("Column to split by", "by", data.features)
+    if form.switch(
+        "Cross-validate", "folds", help="Five folds. Slower, but steadier on small data."
+    ):
+        options["folds"] = 5
     return options
 
 
-def floor_input(place: int, **widget: Any) -> float:
-    """In percent, for the first objective or the second."""
-    label = ("Accuracy floor (%)", "Fairness floor (%)")[place]
-    return st.number_input(
-        label, 0.0, 100.0, step=1.0, format="%.1f", help=TERMS["floors"], **widget
-    )
-
-
-def budget_input(seconds: int = 60, each: str = "model") -> dict[str, Any]:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        unit = st.segmented_control("Budget", ["Time", "Trials"], default="Time", required=True)
-        if unit == "Time":
-            return {"seconds": st.number_input("Seconds in all", 10, None, seconds, 10, width=200)}
-        trials = st.number_input(
-            f"Trials for each {each}", 1, None, 20, help=TERMS["trial"], width=200
+def _models(space: str, is_timed: bool) -> list[str]:
+    """Each space has its own models, and keeps its own choice of them."""
+    offered = {name: each.label for name, each in api.FAMILIES.items() if getattr(each, space)}
+    models = _FORM.choices("Models", f"{space}-models", offered, api.DEFAULT_MODELS[space])
+    if is_timed and "sensei" in models and len(models) > 1:
+        st.caption(
+            "The models share the time evenly, and SenSeI is by far the slowest, so it gets few "
+            "trials. A budget of trials gives each as many."
         )
-        return {"trials": trials}
+    return models
 
 
-def _method(key: str, sensitive: list[str]) -> dict[str, Any]:
-    space = st.selectbox(
+def _method() -> dict[str, Any]:
+    space = _FORM.choice(
         "Search space",
-        list(_SPACES),
-        format_func=_SPACES.__getitem__,
+        "space",
+        _SPACES,
         help="The paper has a forest, an MLP and SenSeI. The wide space adds more models, class "
         "weights, thresholds and blends.",
     )
-    objective = st.selectbox(
-        "Second objective", list(OBJECTIVES), format_func=lambda name: OBJECTIVES[name].gain_label
+    objectives = {name: metric.gain_label for name, metric in OBJECTIVES.items()}
+    objective = _FORM.choice("Second objective", "objective", objectives, "consistency")
+    blend = _FORM.switch(
+        "Try blends", "blend", True, help=TERMS["blend"], disabled=space == "paper"
     )
-    blend = st.toggle("Try blends", True, help=TERMS["blend"], disabled=space == "paper")
-    options: dict[str, Any] = {"space": space, "objective": objective, "blend": blend}
-    hidden = st.toggle(
+    return {"space": space, "objective": objective, "blend": blend}
+
+
+def _protocol(form: Form, key: str, sensitive: list[str]) -> dict[str, Any]:
+    is_hidden = form.switch(
         "Remove the sensitive columns",
+        "hidden",
         help="The models never see them. Consistency then swaps two levels of a proxy: another "
         "column that gives a sensitive attribute away.",
     )
-    if hidden and sensitive:
-        options |= {"protocol": "proxy", "proxy": _proxy(key, tuple(sensitive))}
-    return options
-
-
-def _proxy(key: str, sensitive: tuple[str, ...]) -> dict[str, list[Any]] | None:
-    suggestions = _suggestions(key, sensitive)
-    column = st.selectbox(
-        "Proxy",
-        suggestions.index,
-        format_func=lambda name: "{0} (predicts {attribute}, strength {strength:.2f})".format(
-            name, **suggestions.loc[name]
-        ),
-        help="Strongest first. Strength runs from 0, a guess, to 1.",
-    )
-    if column is None:
-        return None
-    levels = state.dataset(key).frame[column].dropna().unique().tolist()
-    pair = suggestions.loc[column, ["first", "second"]].tolist()
-    return {column: st.multiselect("Levels to swap", levels, pair, max_selections=2)}
+    if not (is_hidden and sensitive):
+        return {}
+    found = _suggestions(key, tuple(sensitive))
+    words = {
+        row.Index: f"{row.Index} (predicts {row.attribute}, strength {row.strength:.2f})"
+        for row in found.itertuples()
+    }
+    about = "Strongest first. Strength runs from 0, a guess, to 1."
+    if (column := form.choice("Proxy", "proxy", words, help=about)) is None:
+        return {"protocol": "proxy"}
+    levels, usual = api.levels_in(state.dataset(key).frame[column]), found.loc[column]
+    pair = [level for level in levels if level in (usual["first"], usual["second"])]
+    pair = form.choices("Levels to swap", f"swap-{column}", levels, pair, max_selections=2)
+    return {"protocol": "proxy", "proxy": {column: pair}}
 
 
 @st.cache_data(max_entries=16, show_spinner="Looking for proxies")
@@ -117,18 +131,3 @@ def _suggestions(key: str, sensitive: tuple[str, ...]) -> pd.DataFrame:
     data = state.dataset(key)
     found = api.suggest_proxies(data.frame[data.features], sensitive)
     return found.drop_duplicates("column").set_index("column")
-
-
-def split_input(key: str, data: fx.Dataset) -> dict[str, Any]:
-    options: dict[str, Any] = {}
-    how = st.selectbox(
-        "Split the rows",
-        list(_SPLITS),
-        format_func=_SPLITS.__getitem__,
-        help="60% train the models, 20% compare them, and 20% test the choice.",
-    )
-    if how is not None:
-        options[how] = st.selectbox("Column to split by", data.features, key=f"split-{key}")
-    if st.toggle("Cross-validate", help="Five folds. Slower, but steadier on small data."):
-        options["folds"] = 5
-    return options

@@ -1,4 +1,4 @@
-"""A running study's candidates, held still for long enough to be clicked."""
+"""A running study's candidates, held still for long enough to be read."""
 
 from __future__ import annotations
 
@@ -13,8 +13,14 @@ from fairexplain import api
 _LEAST_SECONDS, _MOST_SECONDS = 3.0, 20.0
 
 
+def follow_switch(study: fx.Study) -> None:
+    if study.progress.is_active:
+        about = "Switch it off to hold the chart still while you zoom."
+        st.toggle("Follow the search", True, help=about, key="follow")
+
+
 class Snapshot:
-    """Streamlit rebuilds a chart whose data changes, which loses its zoom and any click meanwhile.
+    """Streamlit rebuilds a chart whose data changes, which takes time and loses its zoom.
 
     So the candidates are read again only now and then, and more rarely as the search goes on. A
     page makes a new snapshot whenever it runs as a whole, and its fragment keeps it in between.
@@ -27,16 +33,10 @@ class Snapshot:
         self._read()
 
     def candidates(self) -> pd.DataFrame:
-        if self._table.empty or self._spec != self._study.spec:
-            self._read()
-        if self._table.empty or not self._is_running:
-            return self._table
-        follows = st.toggle(
-            "Follow the search",
-            True,
-            help="Switch it off to hold the chart still while you zoom and click.",
+        is_due = (
+            self._is_running and monotonic() > self._due and st.session_state.get("follow", True)
         )
-        if follows and monotonic() > self._due:
+        if is_due or self._table.empty or self._spec != self._study.spec:
             self._read()
         return self._table
 

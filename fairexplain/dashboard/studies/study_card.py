@@ -7,21 +7,35 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import action_button
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import live_status, where_to_run
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import ask_to_delete
+from fairexplain.dashboard.widgets import ask_to_delete, warnings
+from fairexplain.errors import FairexplainError
 from fairexplain.present.names import file_name
-from fairexplain.present.study import MODEL_LABELS
+from fairexplain.present.study import MODEL_LABELS, budget_in_words, lifted_budget, models_in_words
 
 
-def study_card(study: fx.Study) -> None:
+def import_form() -> str | None:
+    """Returns the id of the study that was last imported in this tab."""
+    with st.expander("Import a study"), st.form("import", clear_on_submit=True, border=False):
+        upload = st.file_uploader("A study exported from fairexplain", type="fxstudy")
+        if st.form_submit_button("Import"):
+            with errors_as_messages(), st.spinner("Checking the file", show_time=True):
+                if upload is None:
+                    raise FairexplainError("Choose a file first, and wait until it has arrived.")
+                st.session_state["imported"] = api.study_from_bytes(upload.getvalue()).id
+    return st.session_state.get("imported")
+
+
+def study_card(study: fx.Study, label: str) -> None:
     progress, spec = study.progress, study.spec
     with st.container(border=True):
-        st.markdown(f"**{escape(study.name)}**")
-        models = ", ".join(MODEL_LABELS[model] for model in spec.models)
-        st.caption(
-            f"{api.created_at(study):%Y-%m-%d %H:%M} · {models} · seed {spec.seed} · {study.id}"
-        )
+        mark = " :blue-badge[The open study]" * (state.selected("study") == study.id)
+        st.markdown(f"**{escape(label)}**{mark}")
+        about = [models_in_words(spec), budget_in_words(spec), f"seed {spec.seed}", study.id]
+        st.caption(escape(" · ".join([f"{api.created_at(study):%Y-%m-%d %H:%M}", *about])))
         live_status(study)
         with st.container(horizontal=True):
             if st.button("Open", key=f"open-{study.id}", type="primary"):
@@ -40,7 +54,7 @@ def study_card(study: fx.Study) -> None:
                 on_click="ignore",
             )
             if st.button("Delete", key=f"delete-{study.id}"):
-                _delete(study)
+                _delete(study, label)
             if progress.trials_failed and st.button("Failed trials", key=f"logs-{study.id}"):
                 _failed_trials(study)
 
@@ -48,12 +62,13 @@ def study_card(study: fx.Study) -> None:
 @st.dialog("Add budget")
 @errors_as_messages()
 def _add_budget(study: fx.Study) -> None:
-    unit = st.radio("Add", ["Trials for each model", "Seconds in all"], horizontal=True)
-    amount = st.number_input(unit, min_value=1, value=20)
-    settings = where_to_run(study.id, "As before")
-    if st.button("Add and resume", type="primary"):
-        trials, seconds = (amount, None) if unit == "Trials for each model" else (None, amount)
-        study.resume(add_trials=trials, add_seconds=seconds, wait=False, **settings)
+    form, units = Form("budget"), {"trials": "Trials for each model", "seconds": "Seconds in all"}
+    unit = form.choice("Add", "unit", units, control=st.radio, horizontal=True)
+    amount = form.number(units[unit], unit, 20, least=1, whole=True)
+    warnings(lifted_budget(study.spec, unit))
+    settings = where_to_run(form, "As before") | {f"add_{unit}": amount}
+    if action_button("Add and resume", type="primary"):
+        study.resume(wait=False, **settings)
         st.rerun()
 
 
@@ -67,7 +82,7 @@ def _rename(study: fx.Study) -> None:
             st.rerun()
 
 
-def _delete(study: fx.Study) -> None:
+def _delete(study: fx.Study, label: str) -> None:
     def delete() -> None:
         study.delete()
         state.forget()
@@ -76,7 +91,7 @@ def _delete(study: fx.Study) -> None:
         "Its trials and population runs go for good, and so does its data unless something else "
         "needs that."
     )
-    ask_to_delete("study", study.name, consequence, delete)
+    ask_to_delete("study", label, consequence, delete)
 
 
 @st.dialog("Failed trials", width="large")

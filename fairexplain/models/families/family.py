@@ -73,6 +73,8 @@ class Family:
     paper: Space | None = None
     #: Roughly proportional to a fit's time. Of promising trials, the search prefers quick ones.
     effort: Callable[[Params], float] = lambda _: 1.0
+    #: Imports a slow library beforehand, so that no trial is charged for that.
+    load: Callable[[], None] = lambda: None
 
 
 def is_balanced(params: Params) -> bool:

@@ -7,6 +7,7 @@ output changes most, and the loss penalizes that change. The paper's space is it
 from __future__ import annotations
 
 import itertools
+from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
@@ -24,6 +25,13 @@ from fairexplain.models.families.family import (
     class_weight,
 )
 from fairexplain.models.scorers import Network
+
+
+def load() -> None:
+    if find_spec("inFairness") is not None:
+        import_module("fairexplain.models.families.sensei_auditor")
+        import_module("inFairness.fairalgo")
+        import_module("torch._dynamo")  # which the first optimizer would import
 
 
 def fit(rows: Training, params: Params, seed: int) -> Network:
@@ -111,4 +119,5 @@ FAMILY = Family(
     wide=_WIDE,
     paper=_PAPER,
     effort=lambda params: params["epochs"] * params["auditor_nsteps"] / params["batch_size"],
+    load=load,
 )

@@ -78,10 +78,15 @@ def whom_by(evidence: Evidence) -> str:
     return f"{len(evidence.frame):,} people, by {by}{weighted}."
 
 
-def _blocks(evidence: Evidence) -> Iterator[Block]:
-    yield Notes(warnings(evidence), warnings=True)
+def lowest_ratio(evidence: Evidence) -> Iterator[Block]:
+    """The group that fares worst, in a sentence."""
     if known := [each for each in ratios(evidence) if each.figure == each.figure]:
         yield min(known, key=lambda each: (each.is_small, each.figure)).words
+
+
+def _blocks(evidence: Evidence) -> Iterator[Block]:
+    yield Notes(warnings(evidence), warnings=True)
+    yield from lowest_ratio(evidence)
     items = list(_figures(evidence).values())
     yield Figures("Headline figures", items, summary(evidence), _INTERVALS)
     yield Notes([f"{whom_by(evidence)} {evidence.direction}", *lesser_notes(evidence)])

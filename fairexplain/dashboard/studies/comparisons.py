@@ -1,0 +1,70 @@
+"""A study beside others, and a brought model beside a study's front."""
+
+from __future__ import annotations
+
+import numpy as np
+import streamlit as st
+
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.dashboard import state
+from fairexplain.dashboard.form import Form
+from fairexplain.dashboard.once import once
+from fairexplain.dashboard.render import render
+from fairexplain.dashboard.widgets import chart, empty_page, warnings
+from fairexplain.plots.front import front_chart
+from fairexplain.present.blocks import Figures, KeyFigure
+from fairexplain.present.insights import comparison_table
+
+
+def beside_studies(study: fx.Study) -> None:
+    labels = _labels()
+    first = sorted(labels, key=lambda key: key != study.id)[:4]
+    if chosen := Form(study.id).choices("Studies", "compared", labels, first):
+        knees = fx.compare_studies([state.opened_study(key) for key in chosen])
+        render([comparison_table(knees.assign(study=knees["id"].map(labels)))])
+
+
+def beside_front(record: api.Record) -> None:
+    if not (labels := _labels()):
+        empty_page(
+            "A search of this model's data would show whether another does better on both counts.",
+            {"pages/search.py": "Search for models", "pages/audit.py": "Go on to the audit"},
+        )
+    own = next(each.dataset for each in api.list_stored_models() if each.id == record.id)
+    alike = (key for key in labels if api.dataset_key_of(state.opened_study(key)) == own)
+    about = "Choose a study whose data has the model's columns"
+    key = Form(record.id).choice(
+        "Study", "study", labels, next(alike, None), index=None, placeholder=about
+    )
+    if key is None:
+        return
+    study = state.opened_study(key)
+    candidates, spec = study.candidates, study.spec
+    inputs = record.key(), key, len(candidates)
+    found = once(lambda: study.score(record), inputs, doing="Scoring the model on the study's rows")
+    warnings(found.warnings)
+    first, second = point = found.scores[spec.axes].tolist()
+    if np.isnan(point).any():
+        return
+    pairs = zip(spec.metrics, point, strict=True)
+    figures = [
+        KeyFigure(metric.gain_label, format(value, metric.format)) for metric, value in pairs
+    ]
+    figures += [
+        KeyFigure("Candidates that beat it", f"{len(found.beaten_by)} of {len(candidates)}")
+    ]
+    render([Figures("Scores", figures)])
+    figure = front_chart(candidates, spec, others=[(record.label, first, second)])
+    chart(figure, alt="The study's candidates, with this model as a six-pointed star")
+    st.caption(
+        f"The six-pointed star is this model, scored like the candidates on the study's "
+        f"{found.rows:,} validation rows. If it was fitted on any of them, its accuracy here "
+        "flatters it. A candidate beats it by being better on one axis and no worse on the other."
+    )
+
+
+def _labels() -> dict[str, str]:
+    """Of the searches for a trade-off."""
+    kept = {each.id for each in fx.list_studies() if not isinstance(each, api.AlternativesStudy)}
+    return {key: label for key, label in api.study_labels().items() if key in kept}

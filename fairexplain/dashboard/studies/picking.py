@@ -1,0 +1,54 @@
+"""Selecting a study's candidate: by a click on its chart, or by its number."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import streamlit as st
+
+import fairexplain as fx
+from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import bound
+from fairexplain.dashboard.widgets import chart
+from fairexplain.errors import FairexplainError
+from fairexplain.present.study import candidate_labels
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_SCRIPT = Path(__file__).with_name("clicks.js").read_text("utf-8")
+
+
+def clickable(study: fx.Study, figure: Figure, *, alt: str) -> None:
+    """Each candidate's point must carry its number first in ``customdata``."""
+
+    def clicked() -> None:
+        if click := st.session_state["clicks"].get("click"):
+            state.pick(study, click["candidate"])
+
+    with st.container(key="front", gap=None):
+        chart(figure, alt=alt)
+        listener = st.components.v2.component("clicks", js=_SCRIPT)
+        listener(key="clicks", data={"chart": "st-key-front"}, on_click_change=clicked)
+
+
+def pick_by_number(study: fx.Study, offered: pd.DataFrame) -> None:
+    """For those who do not use a mouse."""
+    labels, now = candidate_labels(offered), state.picked(study)
+    st.selectbox(
+        "Select one of them",
+        list(labels),
+        None,
+        labels.__getitem__,
+        placeholder="Type its number",
+        width=320,
+        **bound("by-number", now if now in labels else None, partial(state.pick, study)),
+    )
+
+
+def require_candidate(number: int | None, candidates: pd.DataFrame) -> None:
+    if number is not None and number not in candidates.index:
+        raise FairexplainError(f"The study has no candidate {number}. Open it from Studies.")
