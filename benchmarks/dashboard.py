@@ -1,155 +1,140 @@
-"""How quick the dashboard is in Chromium: the first minute, then a study of 200 trials on Adult.
+"""How quick the dashboard is in Chromium, for the card model and a study of 200 trials on Adult.
 
-Run: python -m benchmarks.dashboard
+python -m benchmarks.dashboard [--runs 3]
+
+A page counts once its finding is there and every chart on its first screen is drawn. A *link* is
+opened the moment that a new server listens, in a browser with nothing cached. A *visit* is the
+first one to that page, from the sidebar, once the page before it has come to rest.
 """
 
 from __future__ import annotations
 
-import subprocess
-import sys
+import argparse
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 import fairexplain as fx
 from benchmarks.common import scratch_workspace, show
+from fairexplain.dashboard.shell import NAVIGATION
 from fairexplain.workspace.store import Workspace
-from tests.browser.driver import (
-    IS_DRAWN,
-    hover,
-    launch,
-    points_on_the_front,
-    press_the_mouse,
-    serve,
-)
-from tests.support import COMMAND
+from tests.browser.driver import launch, points_of, serve
 
-WINDOW = {"width": 1440, "height": 1000}
-#: Each page, with the last text that it shows.
-PAGES = {
-    "Audit": "Download the headline figures",
-    "Options": "See who has no way out",
-    "Insights": "Audit the selected candidate",
-    "Model panel": "Train the four models",
-    "Population": "Explain everyone",
-    "Report": "Download the report",
-    "Search": "The outcome in each group",
-    "Studies": "Add budget",
-    "Your data": "Or an OpenML id",
-    "Your models": "Model file",
-    "Trade-offs": "Download every candidate",
+_ANSWER = "(Option [0-9]+, the least|No way|None found)"
+#: By script, a pattern for the page's finding and its main action.
+FINDINGS = {
+    "start": "Open an earlier study",
+    "models": "Add a model",
+    "upload": "Or an OpenML id",
+    "search": "Optimize",
+    "tradeoffs": "Choose it and see|stands beside.*(Study|Go on to)",
+    "studies": "Add budget",
+    "audit": "a ratio of.*Make the report",
+    "alternatives": "a ratio of.*Search for alternatives",
+    "options": _ANSWER,
+    "population": "The model refuses.*Explain everyone",
+    "panel": "Train the four models",
+    "report": "a ratio of.*Download the report",
 }
-PEOPLE = 9
-RUNS = 3
-IS_HEADING = "text => [...document.querySelectorAll('h3')].some(h => h.textContent.includes(text))"
-HAS_TEXT = f"text => document.body.textContent.includes(text) && {IS_DRAWN}"
-#: A person's status is there, with their options in sentences if they have any.
-HAS_ANSWER = """name => [...document.querySelectorAll("[data-stale=false]")]
-    .map(part => part.textContent).join(" ")
-    .match(name + ".*(Option [0-9]+, the least|No way|None found)")"""
+TITLES = {script: title for pages in NAVIGATION.values() for script, title, _ in pages}
+CLICKS = 9
+_CANDIDATE = "new URL(location).searchParams.get('candidate')"
+_IS_SHOWN = """pattern => {
+    const main = document.querySelector("[data-testid=stMain]");
+    const parts = [...(main?.querySelectorAll("[data-stale=false]") ?? [])];
+    const charts = ".stPlotlyChart, [data-testid=stSkeleton]";
+    const isAwaited = parts.flatMap(part => [...part.querySelectorAll(charts)])
+        .filter(each => each.getBoundingClientRect().top < innerHeight - 100)
+        .some(each => !each.querySelector(".main-svg"));
+    const text = parts.map(part => part.textContent).join(" ");
+    return !isAwaited && new RegExp(pattern, "s").test(text);
+}"""
 
 
-def timed(page: Page, action: Callable[[], object], text: str, test: str = HAS_TEXT) -> float:
+def timed(page: Page, action: Callable[[], object], pattern: str, *, rests: bool = True) -> float:
     began = time.perf_counter()
     action()
-    return drawn(page, began, text, test)
-
-
-def drawn(page: Page, began: float, text: str, test: str = HAS_TEXT) -> float:
-    """Seconds until ``test`` holds for ``text``. The page then gets time to rest."""
-    page.wait_for_function(test, arg=text, polling=25)
+    page.wait_for_function(_IS_SHOWN, arg=pattern, polling=25)
     seconds = time.perf_counter() - began
-    page.locator("[data-test-script-state=notRunning]").wait_for()
-    page.wait_for_timeout(2000)
+    if rests:
+        page.locator("[data-test-script-state=notRunning]").wait_for()
+        page.wait_for_timeout(700)
     return seconds
 
 
-def go(page: Page, title: str) -> None:
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+@contextmanager
+def new_server(browser: Browser) -> Iterator[tuple[Page, str]]:
+    window = {"width": 1366, "height": 768}
+    with browser.new_page(viewport=window) as page, serve(Workspace.open().home / "log") as address:
+        yield page, address
 
 
-def first_minute(page: Page, address: str) -> dict[str, float]:
-    found = {"first page": timed(page, lambda: page.goto(address), "See the data first")}
-    began = time.perf_counter()
-    page.get_by_role("button", name="Search now").first.click()
-    page.get_by_text("Each point is a candidate").wait_for()
-    found["one click to a front"] = time.perf_counter() - began
-    page.get_by_text("Finished").wait_for()
-    page.get_by_role("button", name="Choose it").click()
-    page.get_by_text("Looks at the test rows").wait_for()
-    go(page, "Options")
-    page.wait_for_function(HAS_ANSWER, arg="Person")
-    return found | {"one click to a choice and options": time.perf_counter() - began}
+def links(browser: Browser, query: str) -> Iterator[tuple[str, str, float]]:
+    for script, pattern in FINDINGS.items():
+        with new_server(browser) as (page, address):
+            link = f"{address}/{script.removeprefix('start')}?{query}"
+            yield (
+                "link",
+                TITLES[script],
+                timed(page, partial(page.goto, link), pattern, rests=False),
+            )
 
 
-def finished_study(page: Page, address: str, study: fx.Study) -> dict[str, float]:
-    link = f"{address}/tradeoffs?study={study.id}"
-    found = {"deep link, fresh server": timed(page, lambda: page.goto(link), PAGES["Trade-offs"])}
-    for visit in ("first", "second"):
-        for title, text in PAGES.items():
-            began = time.perf_counter()
-            go(page, title)
-            if title == "Options":
-                page.wait_for_function(HAS_ANSWER, arg="Person", polling=25)
-                found[f"a person's options, {visit} visit"] = time.perf_counter() - began
-            found[f"{title}, {visit} visit"] = drawn(page, began, text)
-    return found | spread("a click on the front", clicks(page)) | people(page, study)
+def visits(browser: Browser, query: str) -> Iterator[tuple[str, str, float]]:
+    with new_server(browser) as (page, address):
+        timed(page, partial(page.goto, f"{address}/?{query}"), FINDINGS["start"])
+        page.wait_for_timeout(4000)  # the user reads the first page
+        sidebar = page.get_by_test_id("stSidebarNav")
 
+        def visit(script: str) -> float:
+            return timed(
+                page, sidebar.get_by_role("link", name=TITLES[script]).click, FINDINGS[script]
+            )
 
-def clicks(page: Page) -> Iterator[float]:
-    for place in (0, 20, 60, 120, -1):
-        label = hover(page, *points_on_the_front(page)[place])
-        yield timed(page, partial(press_the_mouse, page), label, IS_HEADING)
-
-
-def people(page: Page, study: fx.Study) -> dict[str, float]:
-    """Refused people drawn at random, under the model that is selected."""
-    timed(page, partial(go, page, "Options"), PAGES["Options"])
-    page.get_by_text("Find a person").click()
-    candidate = int(dict(parse_qsl(urlsplit(page.evaluate("location.href")).query))["candidate"])
-    rows, model = study.rows("test"), study.model(candidate)
-    field, seconds = page.get_by_label("Go to person"), []
-    for person in rows[model.predict(rows) != model.favorable].sample(PEOPLE, random_state=0).index:
-        field.fill(str(person))
-        seconds.append(timed(page, partial(field.press, "Enter"), f"Person {person}", HAS_ANSWER))
-    return spread("a person's options", seconds)
-
-
-def spread(name: str, seconds: Iterable[float]) -> dict[str, float]:
-    each = pd.Series(list(seconds))
-    return {f"{name}, median": each.median(), f"{name}, slowest": each.max()}
-
-
-def start_up() -> dict[str, float]:
-    commands = {
-        "import": [sys.executable, "-c", "import fairexplain"],
-        "--help": [*COMMAND, "--help"],
-    }
-    found = {}
-    for name, command in commands.items():
-        began = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
-        found[name] = time.perf_counter() - began
-    return found
+        for script in list(FINDINGS)[1:]:
+            yield "visit", TITLES[script], visit(script)
+        visit("options")
+        for _ in range(CLICKS):
+            before = page.evaluate("new URL(location).searchParams.get('person')")
+            step = page.get_by_role("button", name="Next").click
+            yield (
+                "click",
+                "The next person",
+                timed(page, step, f"Person (?!{before})\\d.*{_ANSWER}"),
+            )
+        if query.startswith("study"):
+            visit("tradeoffs")
+            for turn in range(CLICKS):
+                x, y, _ = sorted(points_of(page, "Fronts"))[-(turn % 2)]
+                pattern = f"candidate (?!{page.evaluate(_CANDIDATE)}\\b)\\d+[^,]*Balanced accuracy"
+                yield (
+                    "click",
+                    "A point of the front",
+                    timed(page, partial(page.mouse.click, x, y), pattern),
+                )
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3)
+    runs = parser.parse_args().runs
     study = fx.optimize(fx.load("adult"), models=["logistic", "gradient_boosting"], trials=100)
-    print(f"{len(study.trials)} trials, {len(study.candidates)} candidates")
-    show(pd.Series(start_up()).to_frame("seconds"))
-    log = Workspace.open().home / "log"
+    queries = {"cards": f"model={fx.open_model('cards').id}", "study": f"study={study.id}"}
     with sync_playwright() as playwright:
         browser = launch(playwright)
-        for measure in (first_minute, partial(finished_study, study=study)):
-            runs = []
-            for _ in range(RUNS):  # each with a new server, and a browser that has nothing cached
-                with serve(log) as address, browser.new_page(viewport=WINDOW) as page:
-                    runs.append(measure(page, address))
-            show(pd.DataFrame(runs).agg(["median", "min", "max"]).T)
+        rows = [
+            (subject, *row)
+            for _ in range(runs)
+            for subject, query in queries.items()
+            for row in (*links(browser, query), *visits(browser, query))
+        ]
+    table = pd.DataFrame(rows, columns=["subject", "how", "what", "seconds"])
+    show(table.pivot_table("seconds", "what", ["how", "subject"], "median", sort=False))
+    show(table.query("how == 'click'").groupby(["subject", "what"])[["seconds"]].max())
 
 
 if __name__ == "__main__":

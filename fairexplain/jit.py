@@ -32,6 +32,14 @@ def cached_jit(function: Function, signature: Any = None, **options: Any) -> Fun
         return numba.njit(signature, nogil=True, **options)(function)
 
 
+def warm_up() -> None:
+    """Load numba's compiler, which is most of the wait even for code that is cached."""
+    with _LOCK:
+        import numba
+
+        numba.njit("int64()")(lambda: 0)
+
+
 def announce_compiling_with(announcer: Announcer) -> None:
     _announcers[:] = [announcer]
 

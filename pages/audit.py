@@ -24,15 +24,14 @@ else:
     }
 
 with st.container(), errors_as_messages():  # the form below must stay, to mend an error
-    with st.spinner("Measuring", show_time=True):
+    figures = st.container()
+    with st.spinner("Measuring", show_time=True), figures:
         found = state.audit(record)
         headline, *sections = found.sections()
-        *figures, small_print = headline.blocks()
-    render(figures)
+        render(headline.blocks())
     with st.container(horizontal=True, vertical_alignment="center"):
         main_step("Make the report", "pages/report.py", "description")
         next_steps(steps)
-    render([small_print])
     if record.model is None:
         keep_rows_button(record.id, record.data)
     audit = found

@@ -40,7 +40,7 @@ with example.container(border=True), errors_as_messages():
     )
     if st.button("Audit it"):
         with st.spinner("Preparing the model", show_time=True):
-            warm_up.for_every_page().join()
+            warm_up.for_models().join()
             state.select_model(fx.open_model("cards").id)
         st.switch_page("pages/audit.py")
 

@@ -63,7 +63,7 @@ def run_page() -> None:
             _check_workspace(page.title)
             page.run()
     finally:
-        warm_up.for_models()
+        warm_up.for_solvers()
 
 
 def _check_workspace(title: str) -> None:
@@ -84,6 +84,6 @@ def on_script_error(error: Exception) -> bool:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    warm_up.for_every_page()
+    warm_up.for_models()
     hosts.warn_if_exposed()
     yield

@@ -9,7 +9,7 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.dashboard import address
+from fairexplain.dashboard import address, warm_up
 from fairexplain.dashboard.fields import bound, number_field
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.once import kept
@@ -128,6 +128,7 @@ def record() -> api.Record:
 
     Without any of them, the page says so and ends.
     """
+    warm_up.for_models().join()
     if selected("study"):
         opened = study()
         try:

@@ -1,4 +1,7 @@
-"""Loading libraries while the browser starts and the user reads, so that pages open at once."""
+"""Loading libraries while the browser starts and the user reads, so that pages open at once.
+
+Join a stage before using its libraries, which misbehave while half imported.
+"""
 
 from __future__ import annotations
 
@@ -8,38 +11,40 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-_FOR_EVERY_PAGE = ("fairexplain.api.reports.report", "fairexplain.api.forms")
-_FOR_MODELS = ("sklearn.ensemble", "fairexplain.api.studies.optimize")
+from fairexplain import jit
 
 
 @cache
 def for_every_page() -> threading.Thread:
-    """Join it before using pandas or Plotly, which misbehave while half imported."""
-    return _started(_load_for_every_page)
+    return _started(None, "fairexplain.api.reports.report", "fairexplain.api.forms")
 
 
 @cache
 def for_models() -> threading.Thread:
-    """Slow, so it waits until a first page has been sent."""
-    return _started(_load_for_models)
+    return _started(for_every_page(), "sklearn.ensemble", "fairexplain.api.studies.optimize")
 
 
-def _started(load: Callable[[], None]) -> threading.Thread:
+@cache
+def for_solvers() -> threading.Thread:
+    """Few first pages need it, so start it once one has been sent."""
+    return _started(for_models(), then=jit.warm_up)
+
+
+def _started(
+    earlier: threading.Thread | None, *modules: str, then: Callable[[], object] = bool
+) -> threading.Thread:
+    def load() -> None:
+        if earlier is not None:
+            earlier.join()
+        gc.disable()  # it would walk the growing heap again and again, and find nothing
+        try:
+            for module in modules:
+                import_module(module)
+            then()
+        finally:
+            gc.freeze()  # and so would Streamlit, which collects after every run
+            gc.enable()
+
     thread = threading.Thread(target=load, daemon=True)
     thread.start()
     return thread
-
-
-def _load_for_every_page() -> None:
-    for module in _FOR_EVERY_PAGE:
-        import_module(module)
-    import plotly.graph_objects as go
-
-    go.Figure([go.Scatter(), go.Bar(), go.Heatmap()]).to_json()  # its classes load on first use
-
-
-def _load_for_models() -> None:
-    for_every_page().join()
-    for module in _FOR_MODELS:
-        import_module(module)
-    gc.freeze()  # Streamlit collects after every run, and would walk all that was just loaded

@@ -25,7 +25,8 @@ SELECTED = {"color": HIGHLIGHT, "symbol": "square-open", "size": 26, "line": {"w
 #: For a chart to click on.
 CLICKABLE_LAYOUT = {
     "height": 430,
-    "margin": {"l": 70, "r": 10, "t": 30, "b": 50},
+    "margin": {"l": 70, "r": 30, "t": 30, "b": 50},
+    "modebar": {"orientation": "v", "remove": ["zoom", "pan", "zoomin", "zoomout", "autoscale"]},
     "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "tracegroupgap": 0},
     "showlegend": True,
     "dragmode": "zoom",

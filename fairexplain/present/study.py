@@ -64,11 +64,11 @@ def few_trials(candidates: pd.DataFrame, spec: Spec) -> list[str]:
     models = candidates.drop_duplicates("trial")["model"]
     counts = models.value_counts().reindex(spec.models, fill_value=0)
     few = counts[counts < (1 if spec.seconds is None else _FEW_TRIALS)]
-    said = ", ".join(f"{MODEL_LABELS[model]} {count}" for model, count in few.items())
     return [
-        f"Too few trials finished to judge every model by: {said}, of {len(models):,} in all. "
-        "Add trials for each model, under Studies."
-    ] * bool(said)
+        f"{MODEL_LABELS[model]} has {count} of the {len(models):,} finished trials, which is too "
+        "few to judge it by. Add trials for each model, under Studies."
+        for model, count in few.items()
+    ]
 
 
 def purpose_of(spec: Spec | None) -> str:

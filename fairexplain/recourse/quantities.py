@@ -73,6 +73,13 @@ class Quantity:
         return self._recorded(numpy_dtype(own.dtype).type(value))
 
     def axis(self, own: Array) -> Axis:
+        """A wider dtype changes how a model rounds, so an axis with no other value has none."""
+        axis = self._axis(own)
+        if axis.size == 1 and axis.values(np.array([0])).dtype != own.dtype:
+            return self._listed(own, np.empty(0), [], own.dtype)
+        return axis
+
+    def _axis(self, own: Array) -> Axis:
         origin, allowed = self.position(own), self.action.allowed
         if allowed is not None:
             low, high = self._limits(origin, own.dtype, -math.inf, math.inf)

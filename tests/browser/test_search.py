@@ -66,7 +66,7 @@ def test_the_form_keeps_its_entries_and_refuses_a_wrong_one(tab):
     try:
         assert (study.spec.seed, study.spec.seconds, study.data.name) == (7, 25, "heart")
         tab.see("balanced accuracy, and equalized odds gap")
-        expect(tab.page.get_by_role("columnheader", name="Equalized odds gap")).to_be_attached()
+        expect(tab.main.locator("th", has_text="Equalized odds gap")).to_be_attached()
     finally:
         study.stop()
 

@@ -56,20 +56,20 @@ class Case:
                 answer = fx.explain(**self.arguments)
             except Exception as error:
                 return "error", "none", f"{type(error).__name__}: {error}"
-            fault, point = self.brute.fault(answer), 0
+            fault, points = self.brute.fault(answer), []
             if not fault and len(answer.rows) and self.arguments["seed"] % RANGES_EVERY == 0:
-                fault, point = self.brute.range_fault(answer, len(answer.rows) // 2)
-            if fault and self._depends_on_the_batch(answer, point):
+                fault, points = self.brute.range_fault(answer, len(answer.rows) // 2)
+            if fault and self._depends_on_the_batch(answer, points):
                 return "undecidable", answer.route, None
         return answer.status, answer.route, fault
 
-    def _depends_on_the_batch(self, answer, point):
+    def _depends_on_the_batch(self, answer, points):
         """On an exact tie, a matrix product may round otherwise in a batch of another size."""
         grid, accepted = self.brute.grid, self.brute.accepted
         disputed = self.brute.pareto_set ^ (set(grid.places(answer.rows)) - {None})
         return any(
             (self.accepts(Scored(self.fitted, grid.rows.take([k] * size))) != accepted[k]).any()
-            for k in [0, point, *sorted(disputed)[:10]]
+            for k in [0, *points[:10], *sorted(disputed)[:10]]
             for size in (1, 2, 3, 7, 31)
         )
 

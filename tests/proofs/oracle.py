@@ -232,7 +232,7 @@ class BruteForce:
         return None
 
     def range_fault(self, answer, option):
-        """What is wrong with an option's ranges, and at which point of the grid."""
+        """What is wrong with an option's ranges, and at which points of the grid."""
         grid, ranges = self.grid, answer.ranges(option)
         (start,) = grid.places(answer.rows.loc[[option]])
         is_kept = [name not in ranges.index for name in grid.values]
@@ -244,10 +244,10 @@ class BruteForce:
         }
         box = np.flatnonzero(np.all([inside, *within.values()], axis=0))
         if start not in box:
-            return "range without its option", start
+            return "range without its option", [start]
         failing = (point for point in box if not self._is_valid(point))
         if ranges["proved"].all() and (point := next(failing, None)) is not None:
-            return "false range", point
+            return "false range", [point]
         for name, each in ranges.iterrows():
             others = [inside, *(marks for other, marks in within.items() if other != name)]
             place, values = [*grid.values].index(name), grid.values[name]
@@ -257,13 +257,13 @@ class BruteForce:
             end = max(side * values[k] for k in grid.points[box, place])
             beyond = [side * value for value in values[1:] if side * value > end]
             if each.to_limit and beyond:
-                return "false limit", start
+                return "false limit", [start]
             is_next = np.array([side * value == min(beyond, default=None) for value in values])
             slab = np.flatnonzero(np.all([*others, is_next[grid.points[:, place]]], axis=0))
             is_barred = grid.limits[place].column.hole is not None
             if beyond and each.proved and not is_barred and all(map(self._is_valid, slab)):
-                return "short range", slab[0]
-        return None, None
+                return "short range", slab
+        return None, []
 
     @cached_property
     def least_effort(self):

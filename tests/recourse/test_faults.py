@@ -197,3 +197,12 @@ def test_nothing_found_comes_with_a_reason_and_with_what_would_help():
         ("range", "income"),
         ("variable", "years"),
     }
+
+
+def test_a_variable_that_cannot_move_keeps_its_dtype():
+    """Wider, it would take a float32 pipeline to float64, and move a score on the cut-off."""
+    frame = pd.DataFrame({"a": np.arange(9, dtype="float32"), "b": np.arange(9, dtype="uint8")})
+    actions = ["a", fx.Action("b", step=0.5, direction="down")]
+    asked = {"data": frame, "desired": True, "actionable": actions}
+    answer = fx.explain(lambda rows: rows["a"] > 3, frame.iloc[[0]], **asked)
+    assert answer.rows.dtypes.equals(frame.dtypes) and answer.rows["a"].tolist() == [4]
