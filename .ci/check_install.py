@@ -8,6 +8,7 @@ project declares are linked from this environment, and nothing else is.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -47,7 +48,7 @@ def reuse_compiled_kernel(environment):
         shutil.copy(compiled, theirs / "__pycache__")
 
 
-def test_an_installed_fairexplain_has_its_theme_and_examples_and_searches(tmp_path, monkeypatch):
+def test_an_installed_fairexplain_searches_proves_and_names_a_missing_extra(tmp_path, monkeypatch):
     source = os.environ.get("INSTALL_FROM")
     if source is None:
         run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, ROOT)
@@ -68,12 +69,16 @@ def test_an_installed_fairexplain_has_its_theme_and_examples_and_searches(tmp_pa
     with sync_playwright() as playwright, serve(tmp_path / "log", command, tmp_path) as address:
         tab = Tab(launch(playwright).new_page(viewport={"width": 1440, "height": 1400}), address)
         tab.open()
-        button = tab.page.get_by_role("button", name="Search now").first
+        button = tab.page.get_by_role("button", name="Bring your model")
         assert button.evaluate("b => getComputedStyle(b).backgroundColor") == accent
+        tab.click("Audit it")  # the example is a LightGBM model
+        tab.see("Install the lightgbm extra")
         tab.click("Search now")
         tab.see("Finished")
         tab.click("Choose it")
-        for page in ("Audit", "Options", "Report"):
-            tab.go(page)
+        tab.go("Options")
+        tab.see(re.compile("^Proved"))
+        tab.see("Option 1")
+        tab.go("Report")
         tab.download("Download the report")
     assert "Traceback" not in (tmp_path / "log").read_text()

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
+from docs import reference
 from fairexplain.cli import cli
 from tests.support import ROOT, code_blocks
 
@@ -52,3 +53,8 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+
+
+def test_the_api_reference_has_every_public_name_and_is_current():
+    assert set(fx.__all__) <= {n for names in reference.TOPICS.values() for n in names.split()}
+    assert reference.PAGE.read_text("utf-8") == reference.page(), "Run python -m docs.reference."

@@ -77,6 +77,7 @@ class Dataset:
 
     @property
     def features(self) -> list[str]:
+        """Every column but the target."""
         return [name for name in self.frame.columns if name != self.target]
 
     @property

@@ -104,6 +104,7 @@ class Answer:
         return changes_between(self.own_values, self.new_values, self.kinds, self.codebook, row)
 
     def sentence(self, option: int) -> str:
+        """An option's changes in words."""
         return sentence(self.changes(option))
 
     def ranges(self, option: int) -> pd.DataFrame:

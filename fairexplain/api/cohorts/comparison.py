@@ -24,6 +24,8 @@ _GAPS = ("way_out", "no_way", "effort_mean")
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """Several models' cohorts. Make one with :func:`fairexplain.compare_cohorts`."""
+
     #: One row a model: its figures for everyone, and its widest gaps with their intervals.
     models: pd.DataFrame
     #: Each model's ``groups``, one below the other.

@@ -72,6 +72,7 @@ class SavedModel(FittedEstimator, ModelHolder):
 
     @property
     def settings(self) -> Settings:
+        """What was stated for it, with the rest filled in. Each is also an attribute here."""
         return self._record.settings
 
     @property
