@@ -62,8 +62,8 @@ CLASSES = {
 }
 _OPENING = """# API reference
 
-Every name is `fairexplain.<name>`, but for the classes of results, which only the functions make. This
-page is generated from the docstrings by `python -m docs.reference`.
+Every name is `fairexplain.<name>`, but for the classes of results, which only the functions make.
+This page is generated from the docstrings by `python -m docs.reference`.
 """
 
 
