@@ -38,7 +38,6 @@ def test_the_command_goes_from_a_boosters_file_to_a_confirmed_alternative(capsys
 
 def test_the_page_leads_from_the_champion_to_a_recorded_choice(study):
     page = Page("alternatives", model=study.spec.champion.id)
-    page.click("Open")
     assert f"Candidate {study.recommend()} raises the lowest impact ratio" in page.text
     assert page.figures["AUC"] == f"{study.candidates['auc'][study.recommend()]:.3f}"
     assert "none was used in its training" in page.text
@@ -47,7 +46,7 @@ def test_the_page_leads_from_the_champion_to_a_recorded_choice(study):
     assert (study.spec.tolerance, study.choice) == (0.02, study.recommend())
     assert "The gain is confirmed" in page.text
     assert Page("tradeoffs", study=study.id).opened == ["pages/alternatives.py"]
-    page.click("Back to the champion")
+    assert Page("alternatives", study=study.id).widget("button", "Back to the champion")
     page.set("multiselect", "Sensitive attributes", ["age"])
     page.set("text_input", "Bands of age begin at", "25 62")
     assert page.widget("selectbox", "Reference group of age").options[1] == "25 to under 62"

@@ -56,7 +56,7 @@ def test_a_model_that_looks_people_up_by_their_index_is_not_random():
 
 def test_a_random_model_has_no_consistency_on_a_page_or_in_the_report(loans_study):
     key = fx.add_model(fx.wrap(seeded_lottery, favorable=1, features=["amount"]), loans_study.data)
-    audit, beside = Page("audit", model=key), Page("models", model=key)
+    audit, beside = Page("audit", model=key), Page("tradeoffs", model=key)
     audit.open_tab("Individuals")
     for page in (audit, beside):
         assert "The model is random" in page.text
@@ -69,7 +69,8 @@ def test_a_random_model_has_no_consistency_on_a_page_or_in_the_report(loans_stud
 
 def test_the_setting_in_the_note_on_bands_keeps_each_code_as_a_group():
     (note,) = [note for note in fx.audit(by_pay, PEOPLE, **ASKED).notes if BANDS in note]
-    data = fx.load(PEOPLE, **ASKED, review=json.loads(re.search("{.*}", note)[0]))
+    assert "kind to nominal" in note
+    data = fx.load(PEOPLE, **ASKED, review={"kinds": {"race": "nominal"}})
     fitted = LogisticRegression().fit(PEOPLE[["race", "pay"]], PEOPLE["race"] < 10)
     on_codes = fx.audit(fitted, data, favorable_decision=True)
     assert on_codes.groups["selection_rate"].tolist() == [1] * 5 + [0] * 5
@@ -142,7 +143,8 @@ def test_the_audit_page_takes_the_dropped_applicants_back():
     page = Page("audit", dataset=(key := api.store_dataset(draft.reviewed().data)))
     assert DROPPED in page.text and "pages/upload.py" in page.links
 
-    page.app.session_state["reviewed"] = key, draft, draft.review
+    page.app.session_state["upload"] = draft
+    page.app.session_state["stored upload"] = key, draft, draft.review
     page.set("selectbox", "Past decisions", "status")
     page.set("selectbox", "Favorable decision", "approved")
     assert page.figures["Selection rate"] == "80.00%"

@@ -197,7 +197,9 @@ def test_the_pages_keep_the_policy_and_the_comments():
 
     report = Page("report", dataset=key)
     report.set("text_area", "Purpose", ODD)
+    report.open_tab("Comments")
     report.set("text_input", "Comment on impact ratio", "Accepted")
+    report.open_tab("Thresholds")
     report.set("number_input", "Impact ratio, at least", 0.1)
-    shown = text_of(report.app.get("iframe")[0].proto.srcdoc)
+    shown = text_of(report.open_tab("Preview").get("iframe")[0].proto.srcdoc)
     assert ODD in shown and "Comment: Accepted" in shown and "at least 0.1" in shown
