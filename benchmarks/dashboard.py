@@ -28,7 +28,7 @@ _ANSWER = "(Option [0-9]+, the least|No way|None found)"
 #: By script, a pattern for the page's finding and its main action.
 FINDINGS = {
     "start": "Open an earlier study",
-    "models": "Add a model",
+    "models": "Model file|Audit it",
     "upload": "Or an OpenML id",
     "search": "Optimize",
     "tradeoffs": "Choose it and see|stands beside.*(Study|Go on to)",

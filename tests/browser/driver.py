@@ -60,7 +60,7 @@ def serve(log, command=_STREAMLIT, folder=ROOT):
 
 def points_of(page, trace):
     """The middle of each point of one trace of the front, with the number of its candidate."""
-    return page.locator(".st-key-front .scatterlayer").evaluate(_POINTS, trace)
+    return page.locator(".st-key-front .scatterlayer:visible").first.evaluate(_POINTS, trace)
 
 
 class Tab:

@@ -55,7 +55,7 @@ def test_browsing_the_front_shows_no_test_score_until_a_choice(loans_study):
 
 
 def test_every_view_of_a_short_study_has_its_insight(loans_study):
-    page = Page("insights", study=loans_study.id)
+    page = Page("tradeoffs", study=loans_study.id)
     page.open_tab("What mattered")
     assert "This needs at least 10 finished trials" in page.text
     page.open_tab("Search on?")
@@ -85,9 +85,9 @@ def test_a_study_with_no_model_says_why_and_leads_on(loans_study):
 
 def test_looking_at_the_search_page_closes_no_model():
     page = Page("search", model="m-1")
-    assert page.app.session_state["selection"] == {"model": "m-1"}
     page.set("selectbox", "Dataset", "heart")
-    assert page.app.session_state["selection"] == {"dataset": "heart"}
+    assert page.widget("selectbox", "Dataset").value == "heart"
+    assert page.app.session_state["selection"] == {"model": "m-1"}
 
 
 @pytest.mark.parametrize(

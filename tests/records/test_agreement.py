@@ -168,6 +168,7 @@ def test_a_reason_stays_with_its_candidate(loans_study):
     other = int(page.table_with("model_knee").query(f"candidate != {knee}")["candidate"].iloc[0])
     page.set("text_input", "Why this candidate?", "For the knee")
     page.set("selectbox", "Select one of them", other)
+    assert page.widget("selectbox", "Select one of them").value is None  # or it could undo a click
     assert page.widget("text_input", "Why this candidate?").value == ""
     page.set("selectbox", "Select one of them", knee)
     twin = Page("tradeoffs", study=loans_study.id)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,8 +35,17 @@ def clickable(study: fx.Study, figure: Figure, *, alt: str) -> None:
 
 
 def pick_by_number(study: fx.Study, offered: pd.DataFrame) -> None:
-    """For those who do not use a mouse."""
-    labels, now = candidate_labels(offered), state.picked(study)
+    """For those who do not use a mouse.
+
+    The box stays empty. While a search runs, the browser sends its value again and again, and an
+    old one would undo a click. One that has left the fronts meanwhile comes as its bare label.
+    """
+
+    def pick(number: int) -> None:
+        if number in labels:
+            state.pick(study, number)
+
+    labels = candidate_labels(offered)
     st.selectbox(
         "Select one of them",
         list(labels),
@@ -45,7 +53,7 @@ def pick_by_number(study: fx.Study, offered: pd.DataFrame) -> None:
         labels.__getitem__,
         placeholder="Type its number",
         width=320,
-        **bound("by-number", now if now in labels else None, partial(state.pick, study)),
+        **bound("by-number", None, pick),
     )
 
 
