@@ -2,14 +2,15 @@
 
 python -m benchmarks.dashboard [--runs 3]
 
-A page counts once its finding is there and every chart on its first screen is drawn. A *link* is
-opened the moment that a new server listens, in a browser with nothing cached. A *visit* is the
-first one to that page, from the sidebar, once the page before it has come to rest.
+A page counts once its finding and its main action are there, and on Trade-offs the front is drawn.
+A *link* is a new server's first page, in a browser with nothing cached, opened the moment that the
+server listens or five seconds later. A *visit* is the first one to that page, from the sidebar.
 """
 
 from __future__ import annotations
 
 import argparse
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -42,16 +43,13 @@ FINDINGS = {
 }
 TITLES = {script: title for pages in NAVIGATION.values() for script, title, _ in pages}
 CLICKS = 9
-_CANDIDATE = "new URL(location).searchParams.get('candidate')"
+#: Seconds from the server's start.
+LINKS = {"link at once": 0, "link later": 5}
 _IS_SHOWN = """pattern => {
-    const main = document.querySelector("[data-testid=stMain]");
-    const parts = [...(main?.querySelectorAll("[data-stale=false]") ?? [])];
-    const charts = ".stPlotlyChart, [data-testid=stSkeleton]";
-    const isAwaited = parts.flatMap(part => [...part.querySelectorAll(charts)])
-        .filter(each => each.getBoundingClientRect().top < innerHeight - 100)
-        .some(each => !each.querySelector(".main-svg"));
+    const parts = [...document.querySelectorAll("[data-testid=stMain] [data-stale=false]")];
+    const front = document.querySelector(".st-key-front");
     const text = parts.map(part => part.textContent).join(" ");
-    return !isAwaited && new RegExp(pattern, "s").test(text);
+    return (!front || front.querySelector(".main-svg")) && new RegExp(pattern, "s").test(text);
 }"""
 
 
@@ -74,14 +72,11 @@ def new_server(browser: Browser) -> Iterator[tuple[Page, str]]:
 
 
 def links(browser: Browser, query: str) -> Iterator[tuple[str, str, float]]:
-    for script, pattern in FINDINGS.items():
+    for (how, pause), (script, pattern) in itertools.product(LINKS.items(), FINDINGS.items()):
         with new_server(browser) as (page, address):
-            link = f"{address}/{script.removeprefix('start')}?{query}"
-            yield (
-                "link",
-                TITLES[script],
-                timed(page, partial(page.goto, link), pattern, rests=False),
-            )
+            time.sleep(pause)
+            opening = partial(page.goto, f"{address}/{script.removeprefix('start')}?{query}")
+            yield how, TITLES[script], timed(page, opening, pattern, rests=False)
 
 
 def visits(browser: Browser, query: str) -> Iterator[tuple[str, str, float]]:
@@ -110,7 +105,8 @@ def visits(browser: Browser, query: str) -> Iterator[tuple[str, str, float]]:
             visit("tradeoffs")
             for turn in range(CLICKS):
                 x, y, _ = sorted(points_of(page, "Fronts"))[-(turn % 2)]
-                pattern = f"candidate (?!{page.evaluate(_CANDIDATE)}\\b)\\d+[^,]*Balanced accuracy"
+                shown = page.locator("h3").first.inner_text().split("candidate ")[1].split()[0]
+                pattern = f"candidate (?!{shown}\\D)\\d+( \\(the knee\\))?\\s*Balanced accuracy\\d"
                 yield (
                     "click",
                     "A point of the front",
