@@ -44,8 +44,17 @@ def cut_off_in(text: str) -> float | None:
     )
 
 
-def chance_rule(favorable: int | None, cut_off: float | None) -> str:
-    """The rule of a bare booster in words, since its own number may run the other way."""
+def rule_in_words(model: api.WrappedModel, favorable: Any, cut_off: float | None) -> str:
+    """The user's own number may be a chance of default, which runs the other way."""
+    if not model.gives_chance:
+        classes = [] if model.classes_ is None else model.classes_.tolist()
+        others = [each for each in classes if each != favorable]
+        if cut_off is None or len(others) != 1:
+            return ""
+        return (
+            f"The decision will be favorable where the chance of {favorable} is at least "
+            f"{cut_off:g}, so where that of {others[0]} is at most {1 - cut_off:g}."
+        )
     gives = "This model gives the chance of class 1, and does not name its classes."
     if favorable is None or cut_off is None:
         return (

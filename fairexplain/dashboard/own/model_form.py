@@ -16,10 +16,10 @@ from fairexplain.dashboard.fields import action_button, bound
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.decision_rule import (
-    chance_rule,
     cut_off_in,
     cut_off_input,
     favorable_input,
+    rule_in_words,
 )
 from fairexplain.dashboard.own.dropped import keep_rows_button, restore_columns_button
 from fairexplain.dashboard.own.file_view import (
@@ -81,8 +81,8 @@ def model_form() -> None:
             rule = _decision_rule(model, data, memory.within(repr(data.favorable)))
             is_ready &= not model.gives_chance or None not in rule.values()
             model = fx.wrap(model, **rule) if is_ready else model
-    if "threshold" in rule and isinstance(model, api.WrappedModel) and model.gives_chance:
-        in_words.caption(chance_rule(rule["favorable"], rule["threshold"]))
+    if "threshold" in rule and isinstance(model, api.WrappedModel):
+        in_words.caption(escape(rule_in_words(model, rule.get("favorable"), rule["threshold"])))
     if action_button("Add the model", type="primary", disabled=not is_ready):
         with st.spinner("Trying the model on its rows"):
             stored = api.store_model(model, data, name=name, holdout=holdout, file=checked)

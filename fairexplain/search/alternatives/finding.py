@@ -110,12 +110,12 @@ def _none(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> st
         doubt = ", so the rows are too few to rule a disparity out" * (least < _FOUR_FIFTHS)
         return (
             "Keep the champion: the groups' approval rates differ by no more than chance could "
-            f"give. Its lowest impact ratio is {ratio:.2f}, and may be as low as "
-            f"{least:.2f}{doubt}."
+            f"give. On the validation rows its lowest impact ratio is {ratio:.2f}, and may be as "
+            f"low as {least:.2f}{doubt}."
         )
     said = (
-        f"No alternative was found that clearly raises the lowest impact ratio of {ratio:.2f} for "
-        f"at most {spec.tolerance:g} of AUC, so the champion stands."
+        f"No alternative was found that clearly raises the lowest impact ratio of {ratio:.2f} on "
+        f"the validation rows for at most {spec.tolerance:g} of AUC, so the champion stands."
     )
     if (gaining := _gaining(table, champion)).empty:
         return said
