@@ -170,8 +170,8 @@ def _title(title: str) -> None:
 
 
 def _footer(note: str, csv: tuple[Any, ...] | None) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if note:
-            st.caption(escape(note))
+            st.caption(escape(note), width="content")
         if csv is not None:
             csv_button(*csv)

@@ -1,0 +1,38 @@
+"""Like things are told apart in words, and a starved model is named."""
+
+import pandas as pd
+
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.present.names import told_apart
+from fairexplain.present.study import few_trials
+
+
+def test_a_label_takes_only_the_traits_that_tell_it_from_its_namesakes():
+    names = {"d": "loans", "c": "loans", "b": "loans", "a": "heart"}
+    traits = {
+        "d": ["forest", "seed 1"],
+        "c": ["forest", "seed 1"],
+        "b": ["forest", "seed 2"],
+        "a": ["linear", "seed 3"],
+    }
+    assert told_apart(names, traits) == {
+        "d": "loans, seed 1, number 2",
+        "c": "loans, seed 1, number 1",
+        "b": "loans, seed 2",
+        "a": "heart",
+    }
+
+
+def test_two_like_searches_are_told_apart_by_what_differs():
+    for seed in (1, 2):
+        fx.optimize(fx.load("heart"), models=["logistic"], trials=1, seed=seed, workers=1)
+    assert list(api.study_labels().values()) == ["heart by Sex, seed 2", "heart by Sex, seed 1"]
+
+
+def test_a_model_that_a_time_budget_starved_is_named(loans_study):
+    spec = loans_study.spec.changed(models=("logistic", "sensei"), seconds=60)
+    candidates = pd.DataFrame({"trial": range(363), "model": ["sensei"] + 362 * ["logistic"]})
+    (warning,) = few_trials(candidates, spec)
+    assert warning.startswith("SenSeI has 1 of the 363 finished trials")
+    assert few_trials(candidates, spec.changed(seconds=None)) == []
