@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 
 import fairexplain as fx
 from fairexplain import api
@@ -128,3 +129,16 @@ def test_a_column_that_never_changes_opens_no_way():
 
     assert openings() == ["Let limit change too."]
     assert openings(immutable=["limit"]) == []
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_a_ratio_with_a_pole_within_the_limits_hides_no_option(scale):
+    """Its bound is so wide that every value of the ratio shares one of the solver's slots."""
+    rows = pd.DataFrame([(a, b) for a in range(1, 9) for b in range(9) if a != b], columns=[*"ab"])
+    rows["gap"] = 3 / (rows["a"] - rows["b"]) / scale
+    model = LinearRegression().fit(rows[["gap"]], rows["gap"] * scale)
+    data = fx.load(rows, review={"derived": {"gap": f"3 / (a - b) / {scale}"}})
+    person = data.frame.query("a == 2 and b == 4")
+    actions = [fx.Action("b", low=2)]
+    answer = fx.explain(model, person, data=data, actionable=actions, desired=(-0.65, 0))
+    assert (answer.status, answer.rows["b"].tolist()) == ("complete", [7])

@@ -95,6 +95,19 @@ def _is_tied(conditions: Conditions, margins: np.ndarray, condition: int) -> boo
     return False
 
 
+@compiled
+def _open_formula(space: Space, formulas: Formulas, network: Network, box: np.ndarray) -> int:
+    """A derived axis that the network reads, with an input that the box leaves open; or -1.
+
+    Even a single slot of it holds many values, which may settle a tie either way.
+    """
+    for axis in range(space.free, box.shape[1]):
+        is_read = network.inputs_at[axis] < network.inputs_at[axis + 1]
+        if is_read and input_to_halve(space, formulas, box, axis) >= 0:
+            return axis
+    return -1
+
+
 @allocating
 def _push_halves(space: Space, stack: list[Branch], branch: Branch, axis: int, cut: int) -> None:
     """The nearer half ends on top. So an option is found before any that it is a cut of."""
@@ -171,7 +184,10 @@ def traverse(
             work += len(network.weights) * len(network.shares) // _WEIGHTS_A_VISIT
             output, constant, slopes, sway = linear_bound(space, network, box, corner)
             margins[network.condition], best[network.condition] = output, np.inf
-            to_halve[network.condition] = axis_to_halve(network, box, sway)
+            axis = axis_to_halve(network, box, sway)
+            to_halve[network.condition] = (
+                axis if axis >= 0 else _open_formula(space, formulas, network, box)
+            )
             needed = -2 * tolerances[network.condition] - constant  # the bound is rounded too
             is_open = is_open and trim(space, network, slopes, needed, rest, slack, spare)
         failing, is_tie = -1, False

@@ -111,7 +111,7 @@ def _fine_steps(derived: Derived, grid: Grid) -> Steps:
     own = grid.cells[derived.name]
     value = floats_of(own)[0]
     low, high = _extent(derived, grid)
-    if not max(abs(value), -low, high) < LARGEST:
+    if not max(abs(value), -low, high) < LARGEST / 2:  # float32 may have rounded it down
         raise Opaque(f"{derived.name} is missing, or has no bound within the limits")
     largest, is_whole = max(abs(value), -low, high) or 1.0, own.dtype.kind != "f"
     step = Fraction(2) ** (0 if is_whole else math.frexp(largest)[1] - _BITS)
