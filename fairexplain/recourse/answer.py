@@ -116,7 +116,9 @@ class Answer:
         found = self._ranges.of(self._position(option))
         rows = [(each.low, each.high, each.proved, bool(each.to_limit)) for each in found.values()]
         index = pd.Index(found, name="variable")
-        return pd.DataFrame(rows, index, ["low", "high", "proved", "to_limit"])
+        # As objects, since a column of floats would round the ends of a large integer's range.
+        table = pd.DataFrame(rows, index, ["low", "high", "proved", "to_limit"], dtype=object)
+        return table.astype({"proved": bool, "to_limit": bool})
 
     def advice(self, option: int, codebook: Codebook | None = None) -> str:
         """As ``sentence``, with each number's range in place of its least change."""

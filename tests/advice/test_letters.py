@@ -92,3 +92,14 @@ def test_ways_differ_by_more_than_a_trifle():
     shown = answer.distances.loc[answer.ranking().featured]
     assert len(answer.rows) > 1
     assert len(shown) == 1 or shown["bill"].sort_values().diff().min() > 900
+
+
+def test_a_range_keeps_a_large_integer_beside_a_fraction():
+    base = 1_700_000_000_000_000_000
+    rows = pd.DataFrame({"share": [0.1, 0.2, 0.3], "stamp": [base + 1, base + 2, base + 3]})
+
+    def policy(people):
+        return ((people["share"] > 0.15) & (people["stamp"] == base + 2)) * 1
+
+    answer = fx.explain(policy, rows[:1], data=rows, actionable=["share", "stamp"], desired=1)
+    assert answer.ranges(0).loc["stamp", ["low", "high"]].tolist() == [base + 2, base + 2]

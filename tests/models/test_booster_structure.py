@@ -359,6 +359,7 @@ REFUSED = [
     (lambda: cat(np.column_stack([TWO, 1 - TWO]), NUMBERS, loss_function="MultiLogloss"), "loss"),
     (lambda: cat(THREE * 2, classes_count=5, loss_function="MultiClass"), "not among the training"),
     (lambda: changed(cat(iterations=1, depth=1), lambda m: m.drop_unused_features()), "dropped"),
+    (lambda: cat(TWO, NUMBERS.where(TWO[:, None] + 0 * NUMBERS > 0, -np.inf)), "cannot write"),
     (lambda: changed(cat(), lambda model: patched(model, "_predict")), "was replaced"),
     (lambda: make_pipeline(FunctionTransformer(abs), light()).fit(NUMBERS, TWO), "a function"),
 ]

@@ -46,13 +46,18 @@ def read_catboost(model: Any, is_inner: bool) -> Boosted:
 
 def _parsed(model: Any) -> Boosted:
     """The link is the one that it has as a classifier."""
+    from catboost import CatBoostError
+
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         raise Opaque("it has text or embedding features")
     # After set_leaf_values, an object that has predicted goes on with its old leaves, and nothing
     # shows that. Setting what it already has makes it predict with the leaves that it stores.
     model.set_scale_and_bias(*model.get_scale_and_bias())
     with TemporaryDirectory() as folder:
-        model.save_model(str(path := Path(folder, "model.json")), format="json")
+        try:
+            model.save_model(str(path := Path(folder, "model.json")), format="json")
+        except CatBoostError as error:  # as when it holds an infinity
+            raise Opaque("CatBoost cannot write out its trees") from error
         stored = json.loads(path.read_bytes())
     names, (scale, bias) = model.feature_names_, stored["scale_and_bias"]
     kinds = (stored["features_info"].get(f"{k}_features", ()) for k in ("float", "categorical"))
