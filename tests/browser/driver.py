@@ -28,10 +28,11 @@ IS_DRAWN = """!document.querySelector("[data-stale=true], [data-testid=stSkeleto
     && [...document.querySelectorAll(".stPlotlyChart")].every(c => c.querySelector(".main-svg"))"""
 #: The browser itself fetches the page's icon, so it is not among the page's requests.
 _LINKED = "[...document.querySelectorAll('link[href]')].map(link => link.href)"
-_POINTS = """(layer, name) => [...layer.querySelectorAll(".trace")]
+_POINTS = """name => [...document.querySelectorAll(".st-key-front .scatterlayer .trace")]
     .filter(trace => trace.__data__[0].trace.name === name)
     .flatMap(trace => [...trace.querySelectorAll(".point")])
     .map(point => [point.getBoundingClientRect(), point.__data__.data[0]])
+    .filter(([box]) => box.width)  // a chart that is being replaced is hidden
     .map(([box, candidate]) => [box.x + box.width / 2, box.y + box.height / 2, candidate])"""
 
 
@@ -60,7 +61,7 @@ def serve(log, command=_STREAMLIT, folder=ROOT):
 
 def points_of(page, trace):
     """The middle of each point of one trace of the front, with the number of its candidate."""
-    return page.locator(".st-key-front .scatterlayer:visible").first.evaluate(_POINTS, trace)
+    return until(lambda: page.evaluate(_POINTS, trace))
 
 
 class Tab:

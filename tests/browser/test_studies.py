@@ -91,6 +91,7 @@ def test_a_search_and_a_population_run_on_a_cluster_each_outlive_a_worker(worker
     page.get_by_text("Run on the cluster").first.click()
     tab.click("Optimize")
     tab.see("is the recommended compromise")
+    tab.settle()
     (study,) = fx.list_studies()
     lose_one(workers)
     done = study.progress.trials_done
@@ -98,7 +99,7 @@ def test_a_search_and_a_population_run_on_a_cluster_each_outlive_a_worker(worker
     # The chart is replaced every few seconds, and after each click. Some presses span that.
     pauses = random.Random(0)
     for turn in range(8):
-        fronts = until(lambda: points_of(page, "Fronts"))
+        fronts = points_of(page, "Fronts")
         x, y, _ = max(fronts) if turn % 2 else min(fronts)
         page.mouse.move(x, y)
         before = tab.selection.get("candidate")
