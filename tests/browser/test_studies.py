@@ -1,5 +1,6 @@
 """Managing studies, and jobs that outlive the server or a cluster's worker."""
 
+import math
 import random
 
 import pytest
@@ -91,16 +92,16 @@ def test_a_search_and_a_population_run_on_a_cluster_each_outlive_a_worker(worker
     page.get_by_text("Run on the cluster").first.click()
     tab.click("Optimize")
     tab.see("is the recommended compromise")
-    tab.settle()
     (study,) = fx.list_studies()
     lose_one(workers)
+    until(lambda: study.progress.trials_done >= 40)  # before that, the axes jump under the pointer
+    tab.reload()
     done = study.progress.trials_done
 
     # The chart is replaced every few seconds, and after each click. Some presses span that.
-    pauses = random.Random(0)
-    for turn in range(8):
-        fronts = points_of(page, "Fronts")
-        x, y, _ = max(fronts) if turn % 2 else min(fronts)
+    pauses, x, y = random.Random(0), 0, 0
+    for _ in range(8):
+        _, x, y = max((math.dist(p[:2], (x, y)), *p[:2]) for p in points_of(page, "Fronts"))
         page.mouse.move(x, y)
         before = tab.selection.get("candidate")
         page.mouse.click(x, y, delay=pauses.uniform(50, 1200))
@@ -108,8 +109,9 @@ def test_a_search_and_a_population_run_on_a_cluster_each_outlive_a_worker(worker
             "n => new URL(location).searchParams.get('candidate') != n", arg=before
         )
     until(lambda: study.progress.trials_done > done + 5)
-    tab.click("Stop")
+    tab.main.get_by_role("button", name="Stop").click()  # Streamlit's header may show one too
     tab.see("Stopped")
+    tab.settle()
     assert set(study.trials["status"]) == {"finished"}
 
     until(lambda: not any(worker.children() for worker in workers))
