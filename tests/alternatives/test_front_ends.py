@@ -46,7 +46,9 @@ def test_the_page_leads_from_the_champion_to_a_recorded_choice(study):
     assert (study.spec.tolerance, study.choice) == (0.02, study.recommend())
     assert "The gain is confirmed" in page.text
     assert Page("tradeoffs", study=study.id).opened == ["pages/alternatives.py"]
-    assert Page("alternatives", study=study.id).widget("button", "Back to the champion")
+    page = Page("alternatives", study=study.id)
+    page.click("Back to the champion")
+    assert page.app.session_state["selection"]["model"] == study.spec.champion.id
     page.set("multiselect", "Sensitive attributes", ["age"])
     page.set("text_input", "Bands of age begin at", "25 62")
     assert page.widget("selectbox", "Reference group of age").options[1] == "25 to under 62"
