@@ -15,7 +15,7 @@ if opened := state.alternatives():
     search_view(opened)
     st.stop()
 
-champion = state.record()
+champion = state.case()
 if champion.model is None:
     empty_page(
         "An alternative needs a model to stand against: the champion.",

@@ -13,9 +13,9 @@ from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import main_step, next_steps
 
 heading("Audit", "See whom the decisions treat differently, as groups and one by one.")
-record, audit = state.record(), None
-if record.model is None:
-    file_form(record)
+case, audit = state.case(), None
+if case.model is None:
+    file_form(case)
     steps = {"pages/panel.py": "Find options with a model panel"}
 else:
     steps = {
@@ -26,15 +26,15 @@ else:
 with st.container(), errors_as_messages():  # the form below must stay, to mend an error
     figures = st.container()
     with st.spinner("Measuring", show_time=True), figures:
-        found = state.audit(record)
+        found = state.audit(case)
         headline, *sections = found.sections()
         render(headline.blocks())
     with st.container(horizontal=True, vertical_alignment="center"):
         main_step("Make the report", "pages/report.py", "description")
         next_steps(steps)
-    if record.model is None:
-        keep_rows_button(record.id, record.data)
+    if case.model is None:
+        keep_rows_button(case.id, case.data)
     audit = found
-groups_form(record)
+groups_form(case)
 if audit is not None:
-    section_tabs(sections, views(record, audit))
+    section_tabs(sections, views(case, audit))

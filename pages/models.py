@@ -11,7 +11,7 @@ from fairexplain.dashboard.text import errors_as_messages
 heading("Your models", "Bring a model made elsewhere, with its real cut-off, to examine it.")
 if state.selected("model"):
     with errors_as_messages():
-        model_card(state.record())
+        model_card(state.case())
 with st.expander("Add a model", expanded=is_begun() or not state.selected("model")):
     model_form()
 model_list()

@@ -13,30 +13,30 @@ from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import empty_page, model_warnings, next_steps
 
 heading("Options", "See every smallest change that would turn one person's decision.")
-record = state.record()
-if record.model is None:
+case = state.case()
+if case.model is None:
     empty_page(
-        f"There is no model of {record.data.name} to ask. A panel of models can stand in for one.",
+        f"There is no model of {case.data.name} to ask. A panel of models can stand in for one.",
         {"pages/panel.py": "Train a model panel", "pages/models.py": "Bring your own model"},
     )
-model_warnings(record)
+model_warnings(case)
 
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
-desired = actions_form(record)
+desired = actions_form(case)
 with top:
-    person = person_view(record, decisions_of(record, desired))
+    person = person_view(case, decisions_of(case, desired))
 
 finding, settings, details = st.container(), st.container(), st.container()
 with finding, errors_as_messages():  # the settings must stay, to mend an error
-    if has_actions(record):
-        options_view(record, person, details)
+    if has_actions(case):
+        options_view(case, person, details)
 with settings:
-    hold_switch(record)
-    limits_box(record)
-    method_form(record)
-    meanings_form(record)
+    hold_switch(case)
+    limits_box(case)
+    method_form(case)
+    meanings_form(case)
 with errors_as_messages():
-    reasons_view(record, person)
+    reasons_view(case, person)
 
 next_steps(
     {

@@ -20,44 +20,44 @@ from fairexplain.dashboard.widgets import next_steps
 from fairexplain.present.panel import comparison
 
 heading("Model panel", "Find the options that hold whichever of several models is right.")
-record = state.record()
-key, panel = panel_form(record)
+case = state.case()
+key, panel = panel_form(case)
 
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
-desired = actions_form(record)
+desired = actions_form(case)
 # With a model, its own people, so that the person carries over from the other pages.
-people = panel.people if record.model is None else record.people
+people = panel.people if case.model is None else case.people
 with top:
     decided = once(
         lambda: api.DecisionTable.of(panel.models, people, panel.data, desired),
-        (key, record.key(), desired),
+        (key, case.key(), desired),
         doing="Asking the panel about everyone",
     )
-    person = person_view(record, decided).values(record.data)
+    person = person_view(case, decided).values(case.data)
 
 finding = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    seconds_input(record)
+    seconds_input(case)
     label = "Set aside the models that get the recorded outcome wrong"
     sets_aside = Form("panel").switch(label, "aside", True)
-limits_box(record)
-meanings_form(record)
+limits_box(case)
+meanings_form(case)
 details = st.container()
 with finding, errors_as_messages():
-    if has_actions(record):
+    if has_actions(case):
         names = ("actionable", "rules", "max_changes", "seconds", "seed", "max_options")
-        options = {"desired": desired, **{name: getattr(record.settings, name) for name in names}}
-        options["set_aside"] = sets_aside and record.data.target in person
-        question = key, record.key(), person, options
+        options = {"desired": desired, **{name: getattr(case.settings, name) for name in names}}
+        options["set_aside"] = sets_aside and case.data.target in person
+        question = key, case.key(), person, options
         consensus = once(
             lambda: fx.explain_panel(panel, person, **options), question, doing="Asking each model"
         )
-        consensus_view(record, consensus, question, details)
+        consensus_view(case, consensus, question, details)
 
 with errors_as_messages():
     st.subheader("How the models compare", anchor=False)
     render(comparison(panel))
-if record.model is not None:
+if case.model is not None:
     next_steps({"pages/options.py": "Back to one model's options"})
-elif not record.data.is_regression:
+elif not case.data.is_regression:
     next_steps({"pages/audit.py": "Audit the recorded outcomes"})

@@ -20,17 +20,17 @@ if not state.has_model():
             {"pages/models.py": "Bring your own model", "pages/search.py": "Search for models"},
         )
 
-record = state.record()
-model_warnings(record)
-cohorts = api.cohorts_of(record)
+case = state.case()
+model_warnings(case)
+cohorts = api.cohorts_of(case)
 finding = st.container()
 with st.expander("New run", icon=":material/add:") if cohorts else st.container():
-    cohort_form(record, is_first=not cohorts)
+    cohort_form(case, is_first=not cohorts)
 letters = st.container()
 if cohorts:
     details = st.container()
     with finding:
-        results_view(record, picked(record, cohorts), shown, details)
+        results_view(case, picked(case, cohorts), shown, details)
 with letters:
-    everyone_view(record, shown)
+    everyone_view(case, shown)
 runs_view(shown)

@@ -27,23 +27,23 @@ if not state.selected("candidate") and (search := api.without_alternative(state.
     offer(partial(fx.report, search), search.name)
     preview(partial(fx.report, search))
     st.stop()
-record = state.record()
-if record.model is None and not record.settings.sensitive:
+case = state.case()
+if case.model is None and not case.settings.sensitive:
     empty_page(
         "A report needs a model, or past decisions with sensitive columns.",
         {"pages/models.py": "Bring your own model", "pages/search.py": "Search for models"},
     )
-model_warnings(record)
+model_warnings(case)
 with suppress(FairexplainError):  # the report says why there is no audit
-    render(api.lowest_ratio(state.audit(record)))
-about_form(record)
+    render(api.lowest_ratio(state.audit(case)))
+about_form(case)
 # The download does not wait for the preview, and has whatever was typed just before.
-offer(lambda: state.report(api.current(record)), record.title)
-what_is_missing(record)
+offer(lambda: state.report(api.current(case)), case.title)
+what_is_missing(case)
 views = {
-    "Preview": partial(preview, partial(state.report, record)),
-    "Comments": partial(comments_form, record),
-    "Thresholds": partial(criteria_form, record),
-    "Labels": partial(codebook_form, record.owner, record.data, partial(state.update, record)),
+    "Preview": partial(preview, partial(state.report, case)),
+    "Comments": partial(comments_form, case),
+    "Thresholds": partial(criteria_form, case),
+    "Labels": partial(codebook_form, case.owner, case.data, partial(state.update, case)),
 }
 section_tabs([], views)

@@ -18,7 +18,7 @@ from fairexplain.present.study import purpose_of
 
 if state.selected("model"):
     heading("Trade-offs", "See where your model stands beside the front of a search.")
-    beside_front(state.record())
+    beside_front(state.case())
 elif state.alternatives():
     st.switch_page("pages/alternatives.py")
 else:

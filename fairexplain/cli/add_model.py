@@ -44,11 +44,9 @@ def add_model(
     if holdout is not None:
         people = replace(api.holdout_rows(holdout, dataset), favorable=holdout_favorable)
     key = api.store_model(model, dataset, name=name or file.stem, holdout=people, file=read)
-    record = api.open_record(key)
-    held_out = [
-        f"In the holdout: {note}" for note in (record.holdout.notes if record.holdout else ())
-    ]
-    common.tell([*dataset.notes, *held_out, *api.warnings_of(record)])
+    case = api.open_case(key)
+    held_out = [f"In the holdout: {note}" for note in (case.holdout.notes if case.holdout else ())]
+    common.tell([*dataset.notes, *held_out, *api.warnings_of(case)])
     typer.echo(key)
     typer.echo("Start the dashboard with `fairexplain`, and open it under Your models.", err=True)
 
@@ -73,9 +71,9 @@ def add_decisions(
     stated: dict[str, Any] = {"decision": decision, "favorable_decision": favorable_decision}
     stated |= {"score": score, "threshold": threshold, "favorable_side": favorable_side}
     stated = {n: v for n, v in (stated | {"sensitive": sensitive or None}).items() if v is not None}
-    fx.audit(api.Record("", "", None, rows).changed(**stated))  # before anything is stored
+    fx.audit(api.Case("", "", None, rows).changed(**stated))  # before anything is stored
     key = fx.add_model(None, rows, name=name)
-    api.update_record(api.open_record(key), **stated)
+    api.update_case(api.open_case(key), **stated)
     typer.echo(key)
 
 

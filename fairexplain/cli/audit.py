@@ -63,28 +63,28 @@ def audit(
             "give either --test or the data."
         )
     if study is not None:
-        record = api.open_record(study, candidate).changed(rows="test" if test else "validation")
+        case = api.open_case(study, candidate).changed(rows="test" if test else "validation")
         if data is not None:  # on other rows, such as a later holdout
             rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
             kept = "sensitive", "proxy", "values", "bands", "reference", "weights", "criteria"
-            settings = {name: getattr(record.settings, name) for name in kept}
-            record = api.Record(
+            settings = {name: getattr(case.settings, name) for name in kept}
+            case = api.Case(
                 "",
-                record.label,
-                record.model,
+                case.label,
+                case.model,
                 rows,
-                cautions=record.cautions,
-                earlier=record.baseline,
+                cautions=case.cautions,
+                earlier=case.baseline,
             ).changed(**settings)
     elif data is None:
         raise FairexplainError("Name the data, a saved model, or a study with --study.")
     elif records.is_saved(data, model, drop, review):
         rule = {"favorable_decision": favorable_decision, "threshold": threshold}
-        record = records.overridden(api.open_record(data), target=target, **rule)
+        case = records.overridden(api.open_case(data), target=target, **rule)
     else:
         rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
         cut_off = None if score else threshold
-        record = records.of_files(rows, model, trusted, favorable_decision, cut_off)
+        case = records.of_files(rows, model, trusted, favorable_decision, cut_off)
 
     stated: dict[str, Any] = {
         "favorable": favorable,
@@ -100,16 +100,16 @@ def audit(
         "weights": weights,
         "baseline": baseline,
         "legitimate": legitimate or None,
-        "criteria": {**record.settings.criteria, **(common.criteria_in(criterion) or {})},
+        "criteria": {**case.settings.criteria, **(common.criteria_in(criterion) or {})},
         "seed": seed,
     }
-    found = fx.audit(record, **stated)
+    found = fx.audit(case, **stated)
     sections, tables = found.sections(), {}
-    rival = _challenger(challenger, challenger_threshold, trusted, record, found)
-    if (comparison := api.with_challenger(record, found, *rival)) is not None:
+    rival = _challenger(challenger, challenger_threshold, trusted, case, found)
+    if (comparison := api.with_challenger(case, found, *rival)) is not None:
         sections += comparison.sections()
         tables = {"differences": comparison.differences, "swaps": comparison.swaps}
-    typer.echo(f"{record.label}, on {record.whom}\n")
+    typer.echo(f"{case.label}, on {case.whom}\n")
     common.show_sections(sections)
     common.write_csv(csv, found.groups)
     if folder is not None:
@@ -121,7 +121,7 @@ def _challenger(
     named: str | None,
     threshold: float | None,
     trusted: bool,
-    champion: api.Record,
+    champion: api.Case,
     audit: api.Audit,
 ) -> tuple[Any, float | None]:
     """A model file that names no class is read as the champion's is."""

@@ -58,7 +58,7 @@ def explain(
     if favorable_decision and model is None and not is_saved:
         raise FairexplainError("--favorable-decision needs --model.")
     if study is not None and data is None and model is None and threshold is None:
-        record = records.opened(study, candidate)
+        case = records.opened(study, candidate)
     elif data is None or study is not None or candidate is not None:
         raise FairexplainError(
             "Name either the data (with --model and --threshold, if any), a saved model, or a "
@@ -66,27 +66,27 @@ def explain(
         )
     elif is_saved:
         rule = {"favorable_decision": favorable_decision, "threshold": threshold}
-        record = records.overridden(
+        case = records.overridden(
             records.opened(data, None), target=target, favorable=favorable, **rule
         )
     else:
         rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
-        record = records.of_files(rows, model, trusted, favorable_decision, threshold)
-        common.tell(api.warnings_of(record))
+        case = records.of_files(rows, model, trusted, favorable_decision, threshold)
+        common.tell(api.warnings_of(case))
     if row is None and not value:
         raise FairexplainError("Name the person with --row, or give each value with --value.")
-    person = records.person_in(record, row, value).values(record.data)
+    person = records.person_in(case, row, value).values(case.data)
     if sensitive:
-        require_known(sensitive, record.data.frame.columns, "sensitive column")
-        record = record.changed(sensitive=[*record.settings.sensitive, *sensitive])
+        require_known(sensitive, case.data.frame.columns, "sensitive column")
+        case = case.changed(sensitive=[*case.settings.sensitive, *sensitive])
     if request is not None:
         text = paths.read_file(request, "the request").decode("utf-8-sig", errors="replace")
-        record = record.changed(**api.asked_by(api.Request.from_json(text)))
+        case = case.changed(**api.request_settings(api.Request.from_json(text)))
         actions: Any = actionable
     else:
-        actions = actionable and api.with_limits(record, actionable)
-    record = records.overridden(
-        record,
+        actions = actionable and api.with_limits(case, actionable)
+    case = records.overridden(
+        case,
         actionable=actions or None,
         desired=records.desired_in(desired, at_least, at_most),
         max_changes=max_changes,
@@ -95,27 +95,27 @@ def explain(
         seconds=seconds,
         seed=seed,
     )
-    answer = fx.explain(record, person) if record.model else _by_panel(record, person)
-    _print(answer, show, record)
+    answer = fx.explain(case, person) if case.model else _by_panel(case, person)
+    _print(answer, show, case)
     common.write_csv(csv, answer.ranking().whole_rows())
 
 
-def _by_panel(record: api.Record, person: dict[str, Any]) -> api.Answer:
-    asked = {name: getattr(record.settings, name) for name in (*api.REQUESTING, "must_hold")}
-    seed = record.request.seed  # a request that is wrong is refused before the training
+def _by_panel(case: api.Case, person: dict[str, Any]) -> api.Answer:
+    asked = {name: getattr(case.settings, name) for name in (*api.REQUEST, "must_hold")}
+    seed = case.request.seed  # a request that is wrong is refused before the training
     typer.echo("Note: No model was given. Four trained on the data approximate it.", err=True)
-    models = list(fx.make_panel(record.data, seed=seed).models.values())
-    return fx.explain(models, person, data=record.data, **asked)
+    models = list(fx.make_panel(case.data, seed=seed).models.values())
+    return fx.explain(models, person, data=case.data, **asked)
 
 
-def _print(answer: api.Answer, count: int, record: api.Record) -> None:
+def _print(answer: api.Answer, count: int, case: api.Case) -> None:
     from fairexplain.present.answer import least_effort
     from fairexplain.present.blocks import Points
 
     typer.echo(f"Status: {answer.status}, options: {len(answer.rows):,}")
-    options = answer.diverse(count, record.settings.costs, record.settings.total)
+    options = answer.diverse(count, case.settings.costs, case.settings.total)
     common.show([answer.reason, Points([answer.advice(option) for option in options])])
-    common.show(least_effort(answer.ranking(total=record.settings.total)))
+    common.show(least_effort(answer.ranking(total=case.settings.total)))
     if answer.status in ("impossible", "not_found"):
         common.show(answer.diagnosis(count))
     common.tell(answer.notes)

@@ -38,19 +38,19 @@ def letter(
     if (row is None) != everyone or (everyone and value):
         raise FairexplainError("Name one person with --row (and --value, if any), or give --all.")
     common.require_writable(output)
-    record = records.opened(key, candidate)
-    actions = api.with_limits(record, actionable) if actionable else None
+    case = records.opened(key, candidate)
+    actions = api.with_limits(case, actionable) if actionable else None
     asked = {"actionable": actions, "desired": desired, "must_hold": must_hold or None}
-    record = records.overridden(record, **asked)
-    if reason := api.why_no_letter(record):
+    case = records.overridden(case, **asked)
+    if reason := api.why_no_letter(case):
         raise FairexplainError(reason)
     if everyone:
         common.require_writable(output := output or Path("letters.zip"))
-        fx.letters(record, output, workers=workers, scheduler=scheduler, progress=True)
+        fx.letters(case, output, workers=workers, scheduler=scheduler, progress=True)
         typer.echo(f"Wrote {output}.", err=True)
         return
-    person = records.person_in(record, row, value)
-    text = api.letter_of(record, fx.explain(record, person.values(record.data)), person)
+    person = records.person_in(case, row, value)
+    text = api.letter_of(case, fx.explain(case, person.values(case.data)), person)
     common.write_file(output or Path(api.letter_name(person)), text.encode())
 
 

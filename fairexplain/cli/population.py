@@ -55,18 +55,18 @@ def population(
     api.Executor(workers, scheduler)  # refuses a wrong number of workers before a cohort is made
     if background and (csv or folder):
         raise FairexplainError("--background returns before there are tables. Leave one out.")
-    record = records.opened(key, candidate).without_run
-    if record.study is None and (compare or test):
+    case = records.opened(key, candidate).without_run
+    if case.search is None and (compare or test):
         raise FairexplainError("--compare and --test need a study.")
     if both := sorted({*(up or ())} & {*(down or ())}):
         raise FairexplainError(f"{listing(both)} cannot go only up and also only down. Choose one.")
-    listed = api.with_limits(record, actionable) if actionable else record.settings.actionable
+    listed = api.with_limits(case, actionable) if actionable else case.settings.actionable
     actions = {action.name: action for action in listed}
     directions: dict[str, Any] = dict.fromkeys(up or (), "up") | dict.fromkeys(down or (), "down")
     for name, direction in directions.items():
-        actions[name] = replace(api.with_limits(record, name)[0], direction=direction)
+        actions[name] = replace(api.with_limits(case, name)[0], direction=direction)
     asked = records.overridden(
-        record,
+        case,
         actionable=list(actions.values()),
         desired=records.desired_in(desired, at_least, at_most),
         max_changes=max_changes,
@@ -76,13 +76,13 @@ def population(
         seconds=seconds,
         seed=seed,
         must_hold=must_hold or None,
-        rows=record.study and ("test" if test else "validation"),
+        rows=case.search and ("test" if test else "validation"),
     )
     cohort, compared = api.cohort_for(asked, api.run_settings(asked)), {}
-    api.update_record(record, cohort=cohort.id)
-    if record.study is not None and compare:
-        numbers = [record.candidate or 0, *compare]
-        compared = {number: api.counterpart_for(cohort, record.study, number) for number in numbers}
+    api.update_case(case, cohort=cohort.id)
+    if case.search is not None and compare:
+        numbers = [case.candidate or 0, *compare]
+        compared = {number: api.counterpart_for(cohort, case.search, number) for number in numbers}
     for each in {run.id: run for run in (cohort, *compared.values())}.values():
         if background:
             api.ensure_started(each, workers=workers, scheduler=scheduler)
@@ -91,8 +91,8 @@ def population(
             each.resume(workers=workers, scheduler=scheduler, progress=True)
     if not background:
         tables = summarize(cohort)
-        if record.study is not None and compared:
-            tables |= _compared(record.study, compared)
+        if case.search is not None and compared:
+            tables |= _compared(case.search, compared)
         write_tables(tables, csv, folder)
 
 

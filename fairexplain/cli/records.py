@@ -55,15 +55,15 @@ _UNLABELED = (
 )
 
 
-def opened(key: str, candidate: int | None) -> api.Record:
-    record = api.open_record(key, candidate)
-    common.tell(api.warnings_of(record))
-    return record
+def opened(key: str, candidate: int | None) -> api.Case:
+    case = api.open_case(key, candidate)
+    common.tell(api.warnings_of(case))
+    return case
 
 
 def is_saved(source: str, *of_data: object) -> bool:
     """Whether ``source`` names a saved model. With any option ``of_data``, it names data."""
-    return api.is_record_id(source) and not any(of_data) and not Path(source).exists()
+    return api.is_case_id(source) and not any(of_data) and not Path(source).exists()
 
 
 def of_files(
@@ -72,14 +72,14 @@ def of_files(
     trusted: bool,
     favorable_decision: str | None,
     threshold: float | None,
-) -> api.Record:
+) -> api.Case:
     """A record that is not stored. With no model file, it is of past decisions."""
     if file is None:
         if threshold is not None:
             raise FairexplainError("--threshold needs --model or --score.")
-        return api.Record("", f"The outcomes recorded in {data.name}", None, data)
+        return api.Case("", f"The outcomes recorded in {data.name}", None, data)
     model = with_rule(api.read_model(file, trusted), data, favorable_decision, threshold)
-    return api.Record("", file.name, model, data, cautions=tuple(model.cautions))
+    return api.Case("", file.name, model, data, cautions=tuple(model.cautions))
 
 
 def with_rule(
@@ -102,28 +102,28 @@ def with_rule(
     return fx.wrap(model, favorable=wanted, threshold=threshold, features=features or None)
 
 
-def overridden(record: api.Record, **flags: Any) -> api.Record:
+def overridden(case: api.Case, **flags: Any) -> api.Case:
     """With the flags that were given in place of its settings, for this command only."""
     given = {name: value for name, value in flags.items() if value is not None}
-    return record.changed(**given) if given else record
+    return case.changed(**given) if given else case
 
 
 def desired_in(label: str | None, at_least: float | None, at_most: float | None) -> Any:
     return label if at_least is None and at_most is None else (at_least, at_most)
 
 
-def person_in(record: api.Record, row: object, pairs: list[str] | None) -> api.Person:
+def person_in(case: api.Case, row: object, pairs: list[str] | None) -> api.Person:
     """A row or, with none, someone typed in. ``pairs`` are the values of ``--value``."""
-    original = {} if row is None else {n: v.iloc[0] for n, v in api.row_of(record, row).items()}
+    original = {} if row is None else {n: v.iloc[0] for n, v in api.row_of(case, row).items()}
     edits: dict[str, Any] = {}
     for name, text in common.assignments(pairs or ()):
-        require_known([name], [*record.people, *record.dataset.frame], "column in --value")
+        require_known([name], [*case.people, *case.dataset.frame], "column in --value")
         edits[name] = text or None
-        if text and name in record.people and api.kind_of(record.people[name]) == "numeric":
+        if text and name in case.people and api.kind_of(case.people[name]) == "numeric":
             with suppress(ValueError):  # the verb names what is no number
                 edits[name] = int(text) if text.lstrip("-").isdecimal() else float(text)
     if row is not None:
-        require_known(edits, record.people.columns, "column in --value")
+        require_known(edits, case.people.columns, "column in --value")
     person = api.Person("", None if row is None else str(row), original, edits)
-    common.tell(person.warnings(record.data))
+    common.tell(person.warnings(case.data))
     return person

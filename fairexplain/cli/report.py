@@ -45,18 +45,18 @@ def report(
     if (candidate, choose, person) == (None, None, None) and api.without_alternative(key):
         common.write_file(output, fx.report(key).encode())
         return
-    record = api.open_record(key, candidate)
+    case = api.open_case(key, candidate)
     if choose is not None:
-        if record.study is None:
+        if case.search is None:
             raise FairexplainError("--choose needs a study. A brought model has no candidates.")
-        record.study.choose(record.candidate, reason=choose)
-        record = api.current(record)
-    if person is None and record.study is not None and not record.is_chosen:
+        case.search.choose(case.candidate, reason=choose)
+        case = api.current(case)
+    if person is None and case.search is not None and not case.is_chosen:
         draft = "so this is a draft without test scores. Add --choose REASON to choose it."
-        common.tell([f"candidate {record.candidate} has not been chosen, {draft}"])
-    actions = api.with_limits(record, actionable) if actionable else None
-    record = records.overridden(
-        record, actionable=actions, desired=desired, must_hold=must_hold or None
+        common.tell([f"candidate {case.candidate} has not been chosen, {draft}"])
+    actions = api.with_limits(case, actionable) if actionable else None
+    case = records.overridden(
+        case, actionable=actions, desired=desired, must_hold=must_hold or None
     )
-    row = None if person is None else api.row_of(record, person)
-    common.write_file(output, fx.report(record, person=row).encode())
+    row = None if person is None else api.row_of(case, person)
+    common.write_file(output, fx.report(case, person=row).encode())

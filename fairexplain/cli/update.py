@@ -43,7 +43,7 @@ def update(
 
     A flag of the form NAME=VALUE adds to the entries that are kept. With no flag, list them.
     """
-    saved = api.SavedModel(api.open_record(key, candidate))
+    saved = api.SavedModel(api.open_case(key, candidate))
     entries = common.policy_in(bands, reference) | {
         "criteria": common.criteria_in(criterion),
         "comments": dict(common.assignments(comment or (), "--comment", "FINDING=TEXT")),

@@ -23,12 +23,12 @@ _MOST_LEVELS = 12
 _MOST_SUGGESTIONS = 12
 
 
-def meanings_form(record: api.Record) -> None:
+def meanings_form(case: api.Case) -> None:
     """It is built only while it is open, since its suggestions read the whole table."""
     box = st.expander(TITLE, icon=":material/menu_book:", key="meanings", on_change="rerun")
     if box.open:
         with box:
-            codebook_form(record.owner, record.data, partial(state.update, record))
+            codebook_form(case.owner, case.data, partial(state.update, case))
 
 
 def codebook_form(key: str, data: fx.Dataset, write: Write, *, in_review: bool = False) -> None:

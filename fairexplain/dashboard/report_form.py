@@ -32,47 +32,45 @@ def preview(write: Callable[[], str]) -> None:
     st.iframe(html, height=900, alt="The report")
 
 
-def what_is_missing(record: api.Record) -> None:
+def what_is_missing(case: api.Case) -> None:
     said, steps = [], {}
-    if record.study is not None and not record.is_chosen:
+    if case.search is not None and not case.is_chosen:
         said.append(
             "This candidate has not been chosen, so the report is a draft without test scores."
         )
         steps["pages/tradeoffs.py"] = "Choose it, and give your reason"
-    cohort = None if record.model is None else api.current_cohort(record)
+    cohort = None if case.model is None else api.current_cohort(case)
     if cohort is not None and cohort.progress.is_active:
         said.append("A population run is still going, and is not in this report.")
         steps["pages/population.py"] = "See how it is going"
-    elif record.model is not None and (cohort is None or cohort.status != "finished"):
+    elif case.model is not None and (cohort is None or cohort.status != "finished"):
         steps["pages/population.py"] = "Set what people can change, and explain everyone"
     if said:
         st.info(" ".join(said), icon=":material/info:")
     next_steps(steps)
 
 
-def about_form(record: api.Record) -> None:
+def about_form(case: api.Case) -> None:
     left, right = st.columns([2, 1])
     left.text_area(
         "Purpose",
         placeholder="What the model is for",
         height=68,
-        **state.checked_setting(record, "purpose"),
+        **state.setting(case, "purpose"),
     )
-    right.text_input(
-        "Owner", placeholder="Who answers for it", **state.checked_setting(record, "owner")
-    )
+    right.text_input("Owner", placeholder="Who answers for it", **state.setting(case, "owner"))
 
 
-def comments_form(record: api.Record) -> None:
+def comments_form(case: api.Case) -> None:
     def comment(place: int) -> None:
         name, each = findings.whole["finding"].iloc[place], findings.items[place]
         st.text_input(
             f"Comment on {escape(each.title.lower())}",
             placeholder="Your comment, for the report",
             label_visibility="collapsed",
-            **state.entry(record, "comments", name, each.comment),
+            **state.entry(case, "comments", name, each.comment),
         )
 
     with st.spinner("Measuring", show_time=True):
-        findings = api.findings_of(record, *state.report_parts(record))
+        findings = api.findings_of(case, *state.report_parts(case))
     verdicts_view(findings, comment)

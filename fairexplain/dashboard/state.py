@@ -123,7 +123,7 @@ def examined_candidate(study: fx.Study) -> int:
     return api.advised_candidate(study) if number is None else number
 
 
-def record() -> api.Record:
+def case() -> api.Case:
     """The model to examine: a study's candidate, a brought model, or a dataset with no model.
 
     Without any of them, the page says so and ends.
@@ -148,68 +148,58 @@ def record() -> api.Record:
 
 
 def setting(
-    record: api.Record, name: str, shown: Any = ..., read: Callable[[Any], Any] = lambda v: v
+    case: api.Case, name: str, shown: Any = ..., read: Callable[[Any], Any] = lambda v: v
 ) -> dict[str, Any]:
     """Arguments that tie a widget to one of the record's settings.
 
     ``shown`` is the setting as the widget needs it, and ``read`` turns that back.
     """
-    value = getattr(record.settings, name) if shown is ... else shown
-    return bound(
-        f"{record.owner}/{name}", value, lambda v: api.update_record(record, **{name: read(v)})
-    )
+    value = getattr(case.settings, name) if shown is ... else shown
+    return bound(f"{case.owner}/{name}", value, lambda v: api.update_case(case, **{name: read(v)}))
 
 
-def number_setting(record: api.Record, name: str, label: str, **field: Any) -> None:
+def number_setting(case: api.Case, name: str, label: str, **field: Any) -> None:
     """A ``number_field`` for one of them."""
 
     def write(number: float | None) -> None:
-        api.update_record(record, **{name: number})
+        api.update_case(case, **{name: number})
 
-    number_field(label, f"{record.owner}/{name}", getattr(record.settings, name), write, **field)
-
-
-def checked_setting(
-    record: api.Record, name: str, shown: Any = ..., read: Callable[[Any], Any] = lambda v: v
-) -> dict[str, Any]:
-    """The same for a setting that is tried on the rows before it is kept."""
-    value = getattr(record.settings, name) if shown is ... else shown
-    return bound(f"{record.owner}/{name}", value, lambda v: update(record, **{name: read(v)}))
+    number_field(label, f"{case.owner}/{name}", getattr(case.settings, name), write, **field)
 
 
 def entry(
-    record: api.Record, name: str, key: str, shown: Any, read: Callable[[Any], Any] = lambda v: v
+    case: api.Case, name: str, key: str, shown: Any, read: Callable[[Any], Any] = lambda v: v
 ) -> dict[str, Any]:
     """The same for one entry of a setting that is a dict. An empty value removes the entry."""
 
     def write(value: Any) -> None:
-        entries = {**getattr(api.current(record).settings, name), key: read(value)}
-        update(record, **{name: {k: v for k, v in entries.items() if v not in (None, "", [], {})}})
+        entries = {**getattr(api.current(case).settings, name), key: read(value)}
+        update(case, **{name: {k: v for k, v in entries.items() if v not in (None, "", [], {})}})
 
-    return bound(f"{record.id}/{name}/{key}", shown, write)
-
-
-def update(record: api.Record, **changes: Any) -> None:
-    api.SavedModel(record).update(**changes)
+    return bound(f"{case.id}/{name}/{key}", shown, write)
 
 
-def audit(record: api.Record) -> api.Audit:
+def update(case: api.Case, **changes: Any) -> None:
+    api.updated(case, **changes)
+
+
+def audit(case: api.Case) -> api.Audit:
     """One audit for every page, so that each table is computed once."""
-    found = kept(lambda: fx.audit(record), record.key(*api.AUDITING), doing="Auditing")
-    return api.judged_by(found, record.settings.criteria)
+    found = kept(lambda: fx.audit(case), case.key(api.Affects.AUDIT), doing="Auditing")
+    return api.judged_by(found, case.settings.criteria)
 
 
-def report_parts(record: api.Record) -> tuple[api.Audit | str, api.Recourse]:
+def report_parts(case: api.Case) -> tuple[api.Audit | str, api.Recourse]:
     """The two that are slow, which no comment or threshold changes."""
-    found = api.audit_of(record, audit)
-    cohort = api.finished_cohort(record)
-    inputs = record.key(*api.AUDITING, *api.REQUESTING, "must_hold"), cohort
-    return found, kept(lambda: api.recourse_of(record), inputs, doing="Explaining the refused")
+    found = api.audit_of(case, audit)
+    cohort = api.finished_cohort(case)
+    inputs = case.key(api.Affects.COHORT), cohort
+    return found, kept(lambda: api.recourse_of(case), inputs, doing="Explaining the refused")
 
 
-def report(record: api.Record) -> str:
-    parts, inputs = report_parts(record), api.report_inputs(record)
-    return kept(lambda: api.written(record, *parts), inputs, doing="Writing")
+def report(case: api.Case) -> str:
+    parts, inputs = report_parts(case), api.report_inputs(case)
+    return kept(lambda: api.written(case, *parts), inputs, doing="Writing")
 
 
 def forget() -> None:
@@ -227,10 +217,10 @@ def opened_study(key: str) -> fx.Study:
 
 
 @st.cache_resource(max_entries=8, show_spinner="Preparing the model")
-def _candidate(study: str, candidate: int) -> api.Record:
-    return api.candidate_record(opened_study(study), candidate)
+def _candidate(study: str, candidate: int) -> api.Case:
+    return api.open_candidate(opened_study(study), candidate)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Opening the model")
-def _opened(key: str) -> api.Record:
-    return api.open_record(key)
+def _opened(key: str) -> api.Case:
+    return api.open_case(key)

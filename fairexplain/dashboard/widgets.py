@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from streamlit.delta_generator import DeltaGenerator
 
 
-def model_warnings(record: api.Record) -> None:
+def model_warnings(case: api.Case) -> None:
     """What the user should know before trusting the page."""
-    warnings(once(lambda: api.warnings_of(record), record.key(), doing="Checking the model"))
+    warnings(once(lambda: api.warnings_of(case), case.key(), doing="Checking the model"))
 
 
 def warnings(sentences: Iterable[str]) -> None:

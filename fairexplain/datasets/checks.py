@@ -13,7 +13,7 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.dates import looks_like_date
 from fairexplain.datasets.frames import frame_of, from_frame
 from fairexplain.datasets.groups import SMALL_GROUP, group_labels
-from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.schema import is_among, kind_of
 from fairexplain.datasets.table import counted
 from fairexplain.errors import listing
 
@@ -69,7 +69,8 @@ def _column_flag(column: pd.Series) -> Flag | None:
     is_counter = is_numeric and share == 1 and known.max() - known.min() == len(known) - 1
     if is_counter or (share > 0.9 and not is_numeric) or (is_named_so and distinct == len(known)):
         advice = (
-            "It tells rows apart and describes nobody, so a model can only memorize it. Drop it."
+            "It tells rows apart and describes nobody, so a model can only memorize it. Name it "
+            "as the identifier, or drop it."
         )
         return Flag(name, "identifier", advice, useless=True)
     if is_named_so and distinct > _LEAST_ROWS:
@@ -89,7 +90,9 @@ def _target_flags(data: Dataset) -> Iterator[Flag]:
         return
     target = data.frame[data.target]
     if missing := int(target.isna().sum()):
-        advice = f"It is unknown in {counted(missing, 'row')}, which a search leaves out."
+        advice = (
+            f"It is unknown in {counted(missing, 'row')}, which stay in all but fits and errors."
+        )
         yield Flag(data.target, "missing outcomes", advice)
     if target.nunique() < 2:
         yield Flag(
@@ -100,13 +103,13 @@ def _target_flags(data: Dataset) -> Iterator[Flag]:
         return
     known = data.frame[target.notna()]
     favorable = known[data.target].iloc[0] if data.favorable is None else data.favorable
-    truth = known[data.target].isin([favorable])
+    truth = is_among(known[data.target], favorable)
     if (rarer := int(min(truth.sum(), (~truth).sum()))) < SMALL_GROUP:
         advice = f"Only {counted(rarer, 'row')} with the rarer outcome: scores will be noisy."
         yield Flag(data.target, "rare outcome", advice)
     rows = known.sample(min(len(known), _SAMPLE), random_state=0)
     for name in data.features:
-        if (score := _alone(rows[name], rows[data.target].isin([favorable]).to_numpy())) >= LEAK:
+        if (score := _alone(rows[name], is_among(rows[data.target], favorable))) >= LEAK:
             yield Flag(
                 name,
                 "gives the target away",

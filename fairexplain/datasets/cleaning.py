@@ -8,12 +8,14 @@ from __future__ import annotations
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
+from fairexplain.datasets.dataset import MOST_CLASSES, Dataset, Reading
 from fairexplain.datasets.dates import year_first
+from fairexplain.datasets.identifiers import identifiers_from_text
 from fairexplain.datasets.missing_marks import MissingMarks, missing_note
 from fairexplain.datasets.numerals import Numerals
 from fairexplain.datasets.review import Review, Unclear
@@ -39,6 +41,8 @@ class _Cells:
     #: For each row, a position in ``texts``, or -1.
     codes: np.ndarray
     lines: pd.Index
+    #: The texts that were taken out as marks of a missing value.
+    marks: tuple[str, ...] = ()
 
     @property
     def counts(self) -> np.ndarray:
@@ -54,14 +58,15 @@ class _Cells:
             notes.append(missing_note(self.name, self.texts[marks], self.counts[marks].sum()))
         places = np.append(np.where(gone, -1, np.cumsum(~gone) - 1), -1).astype(np.int32)
         texts = self.texts[~gone].reset_index(drop=True)
-        return _Cells(self.name, texts, places[self.codes], self.lines)
+        taken_out = (*self.marks, *self.texts[marks])
+        return _Cells(self.name, texts, places[self.codes], self.lines, taken_out)
 
 
 def clean(table: RawTable, review: Review) -> Dataset:
     """Type a table's cells. Columns that the review drops stay text, and raise no question."""
     notes = list(table.notes)
-    kept = [name for name in table.frame if name not in review.drop]
-    missing = MissingMarks(review.gap_marks)
+    kept = [name for name in table.frame if name not in (*review.drop, review.identifier)]
+    missing = MissingMarks(review.gap_marks, are_inherited=review.is_inherited)
     cells = {name: _distinct(table.frame[name], missing, notes) for name in kept}
     for each in cells.values():
         _require_calculated(each, review)
@@ -69,15 +74,24 @@ def clean(table: RawTable, review: Review) -> Dataset:
     marks = {numerals.decimal for _, numerals in numeric.values()} - {None}
     usual = review.decimal or (marks.pop() if len(marks) == 1 else None)
     columns = dict(table.frame.reset_index(drop=True).items())
+    if review.identifier is not None and review.identifier in columns:
+        columns[review.identifier] = identifiers_from_text(columns[review.identifier])
+    settings: dict[str, Any] = {}
     for name in kept:
         if name in numeric:
             decimal = _decimal_mark(*numeric[name], usual, table)
+            if _shows_decimal_mark(numeric[name][0], decimal):
+                settings["decimal"] = decimal
             columns[name] = _numbers(*numeric[name], decimal, missing, notes)
         else:
             columns[name] = _categories(cells[name], review, notes)
     units = {name: numerals.unit for name, (_, numerals) in numeric.items() if numerals.unit}
     frame = pd.DataFrame(columns, copy=False)
-    return Dataset(frame, units=units, notes=(*notes, *missing.unmatched_notes()))
+    if marks_found := [mark for each, _ in numeric.values() for mark in each.marks]:
+        settings["gap_marks"] = list(dict.fromkeys([*review.gap_marks, *marks_found]))
+    reading = Reading(found=settings, fractions=list(table.fractions))
+    notes += missing.unmatched_notes()
+    return Dataset(frame, units=units, notes=tuple(notes), _reading=reading)
 
 
 def spelling_key(text: str) -> str:
@@ -165,6 +179,11 @@ def _decimal_mark(cells: _Cells, numerals: Numerals, usual: str | None, table: R
                 },
             )
     return decimal or "."
+
+
+def _shows_decimal_mark(cells: _Cells, decimal: str) -> bool:
+    """Whether its numbers are written otherwise than plainly, as 1,5 and 1,234.5 are."""
+    return bool(cells.texts.str.contains("[.,]" if decimal == "," else ",").any())
 
 
 def _numbers(

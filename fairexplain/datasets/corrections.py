@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,22 +12,28 @@ from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.identifiers import identified
 from fairexplain.datasets.review import CELL_SETTINGS, Review
-from fairexplain.datasets.schema import Kind, Level, find_level, kind_of, levels_in, plain
+from fairexplain.datasets.schema import (
+    Kind,
+    Level,
+    as_labels,
+    as_tuple,
+    find_level,
+    kind_of,
+    levels_in,
+    plain,
+)
 from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing, require_known
-
-#: The note on rows with no outcome, which is all that stored data keeps of them.
-_NO_OUTCOME = re.compile(r"Dropped ([\d,]+ rows?) with no (.+)\.")
-#: Stored data may have the earlier wording, "gaps".
-DROPPED_MISSING = re.compile(r"Dropped ([\d,]+ rows?) with (?:missing values|gaps)\.")
 
 
 def correct(data: Dataset, review: Review) -> Dataset:
     """``data`` as the review describes it. What the review leaves open stays as it is."""
     data = replace(data, _review={**data._review, **_shared_settings(review)})
     entries = codebook_entries(review)
-    data = _with_roles(_without_columns(with_codebook(data, entries), review), review)
+    data = _without_columns(with_codebook(data, entries), review)
+    data = _with_roles(_with_identifier(data, review), review)
     require_fitting(data := _with_kinds(data, review), entries)
     data = _with_favorable(_with_known_outcomes(data, review), review)
     return with_missing_handled(data, review, like=data)
@@ -46,36 +51,28 @@ def with_missing_handled(data: Dataset, review: Review, *, like: Dataset) -> Dat
     """Keep, drop or impute missing values. ``like`` gives the roles, and the values to impute."""
     features = [name for name in like.features if name in data.frame]
     if review.gaps == "drop":
-        return _without_rows(data, data.frame[features].isna().any(axis=1), "with missing values")
+        is_incomplete = data.frame[features].isna().any(axis=1)
+        return _without_rows(data, is_incomplete, "with missing values", "dropped_incomplete")
     fillable = [name for name in features if name not in like.sets.columns(like.sensitive)]
     return _filled(data, like.frame[fillable]) if review.gaps == "fill" else data
 
 
-def dropped_outcome_notes(notes: Iterable[str], *, searched: bool = False) -> list[str]:
-    """A warning for figures about data whose ``notes`` say that rows had no outcome."""
-    remedy = (
-        "audit the chosen model on the whole table, since a search cannot use them"
-        if searched
-        else 'keep the rows with no known outcome in the review: {"unknown_outcomes": "keep"}'
-    )
-    return [
-        f"The figures leave out {found[1]} with no {found[2]}, which the data's review dropped. "
-        "Refused applicants have no outcome, so selection rates may be far too high, and gaps "
-        f"wrong. To count them, {remedy}."
-        for found in map(_NO_OUTCOME.fullmatch, notes)
-        if found
-    ]
-
-
-def dropped_missing_notes(data: Dataset, notes: Iterable[str]) -> list[str]:
-    """A warning that rows with missing values were dropped: those may be unknown outcomes."""
-    return [
-        f"The figures leave out {found[1]} with missing values, which the data's review dropped. "
-        "If those are the unknown outcomes of refused applicants, selection rates are far too "
-        "high: keep the missing values in the review."
-        for found in map(DROPPED_MISSING.fullmatch, notes)
-        if found and data._review.get("gaps") == "drop"
-    ]
+def dropped_row_warnings(data: Dataset) -> list[str]:
+    """Warn of people whom the review dropped, and who may be refused applicants."""
+    warnings = []
+    if count := data._reading.get("dropped_without_outcome"):
+        warnings.append(
+            f"The figures leave out {counted(count, 'row')} with no outcome, which the data's "
+            "review dropped. Refused applicants have none, so selection rates may be far too high, "
+            "and gaps wrong. To count them, read the table again and keep those rows."
+        )
+    if count := data._reading.get("dropped_incomplete"):
+        warnings.append(
+            f"The figures leave out {counted(count, 'row')} with missing values, which the data's "
+            "review dropped. If those are the unknown outcomes of refused applicants, selection "
+            "rates are far too high: keep the missing values in the review."
+        )
+    return warnings
 
 
 def spelled_as(wanted: Level, levels: Sequence[Level]) -> Level:
@@ -108,11 +105,16 @@ def _noted(data: Dataset, frame: pd.DataFrame, note: str) -> Dataset:
 
 def _without_columns(data: Dataset, review: Review) -> Dataset:
     require_known(review.drop, data.frame.columns, "column to drop")
-    needed = [review.target, *(review.sensitive or ()), *(review.actionable or ())]
+    needed = [
+        review.target,
+        review.identifier,
+        *(review.sensitive or ()),
+        *(review.actionable or ()),
+    ]
     if both := [name for name in review.drop if name in needed]:
         raise FairexplainError(
-            f"{listing(both)} cannot be dropped and also be the target, sensitive or actionable. "
-            "Choose one."
+            f"{listing(both)} cannot be dropped and also be the target, the identifier, "
+            "sensitive or actionable. Choose one."
         )
     if not review.drop:
         return data
@@ -122,6 +124,22 @@ def _without_columns(data: Dataset, review: Review) -> Dataset:
     names = listing(review.drop, len(review.drop))
     data = _noted(data, frame, f"Dropped {counted(len(review.drop), 'column')}: {names}.")
     return data if data.target in frame else replace(data, target=None, favorable=None)
+
+
+def _with_identifier(data: Dataset, review: Review) -> Dataset:
+    name = review.identifier
+    if name is None:
+        return data
+    if name in (
+        review.target or data.target,
+        *(review.sensitive or ()),
+        *(review.actionable or ()),
+    ):
+        raise FairexplainError(
+            f"{name!r} identifies people, so it cannot also be the target, sensitive or "
+            "actionable. Choose one."
+        )
+    return replace(data, frame=identified(data.frame, name))
 
 
 def _with_roles(data: Dataset, review: Review) -> Dataset:
@@ -146,7 +164,8 @@ def _with_roles(data: Dataset, review: Review) -> Dataset:
 
 def _with_kinds(data: Dataset, review: Review) -> Dataset:
     kinds: dict[str, Kind] = {**review.kinds, **dict.fromkeys(review.orders, "ordinal")}
-    require_known(kinds, [*data.frame.columns, *review.drop], "column in the review")
+    columns = [*data.frame.columns, *review.drop, *filter(None, [data.identifier])]
+    require_known(kinds, columns, "column in the review")
     frame = data.frame.copy(deep=False)
     for name, kind in kinds.items():
         if name in frame and (name in review.orders or kind != kind_of(frame[name])):
@@ -185,7 +204,8 @@ def _as_kind(values: pd.Series, kind: Kind, order: Sequence[Level] | None) -> pd
 def _with_known_outcomes(data: Dataset, review: Review) -> Dataset:
     if data.target is None or review.unknown_outcomes == "keep":
         return data
-    return _without_rows(data, data.frame[data.target].isna(), f"with no {data.target!r}")
+    is_unknown = data.frame[data.target].isna()
+    return _without_rows(data, is_unknown, f"with no {data.target!r}", "dropped_without_outcome")
 
 
 def _with_favorable(data: Dataset, review: Review) -> Dataset:
@@ -194,26 +214,36 @@ def _with_favorable(data: Dataset, review: Review) -> Dataset:
         return data
     if data.target is None:
         raise FairexplainError("A favorable value needs a target. Name the column that holds it.")
-    classes = levels_in(data.frame[data.target])
-    if isinstance(wanted, str) and kind_of(data.frame[data.target]) == "numeric":
-        wanted = next((c for c in classes if f"{c:g}" == wanted), wanted)  # "1" finds 1.0
-    favorable = find_level(spelled_as(wanted, classes), classes, f"the target {data.target!r}")
+    outcomes = data.frame[data.target]
+    classes = levels_in(outcomes)
+    if not classes:  # a batch of new applicants has no outcomes yet
+        return replace(data, favorable=as_labels(wanted))
+    favorable = as_labels([_outcome_named(each, outcomes, classes) for each in as_tuple(wanted)])
     if len(classes) > 2 and favorable != data.favorable:
-        note = (
-            f"{data.target!r} has {len(classes):,} classes: {favorable!r} is set against the rest."
-        )
+        named = " or ".join(map(repr, as_tuple(favorable)))
+        note = f"{data.target!r} has {len(classes):,} classes: {named} is set against the rest."
         data = _noted(data, data.frame, note)
     return replace(data, favorable=favorable)
 
 
-def _without_rows(data: Dataset, gone: pd.Series, which: str) -> Dataset:
+def _outcome_named(wanted: Level, outcomes: pd.Series, classes: Sequence[Level]) -> Level:
+    if isinstance(wanted, str) and kind_of(outcomes) == "numeric":
+        wanted = next((c for c in classes if f"{c:g}" == wanted), wanted)  # "1" finds 1.0
+    return find_level(spelled_as(wanted, classes), classes, f"the target {outcomes.name!r}")
+
+
+def _without_rows(data: Dataset, gone: pd.Series, which: str, tally: str) -> Dataset:
+    """``tally`` is the entry of the data's ``Reading`` that counts them."""
     if not gone.any():
         return data
     if gone.all():
         raise FairexplainError(
             f"Dropping the rows {which} would leave none. Drop the empty columns, or keep the rows."
         )
-    return _noted(data, data.frame[~gone], f"Dropped {counted(gone.sum(), 'row')} {which}.")
+    reading: Any = dict(data._reading)
+    reading[tally] = reading.get(tally, 0) + int(gone.sum())
+    note = f"Dropped {counted(gone.sum(), 'row')} {which}."
+    return replace(_noted(data, data.frame[~gone.to_numpy()], note), _reading=reading)
 
 
 def _filled(data: Dataset, usual: pd.DataFrame) -> Dataset:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -13,23 +13,43 @@ import pandas as pd
 from fairexplain.datasets.arrays import dtypes_of
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.one_hot import OneHotSets
-from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
+from fairexplain.datasets.schema import (
+    Labels,
+    Level,
+    as_tuple,
+    find_labels,
+    is_among,
+    kind_of,
+    levels_in,
+)
 from fairexplain.errors import FairexplainError, listing, require_known
 
 #: A numeric target with more distinct values than this is a quantity, not a set of classes.
 MOST_CLASSES = 10
 
 
+class Reading(TypedDict, total=False):
+    """What happened to a table on the way in, as far as later work depends on it."""
+
+    #: How many rows the review dropped for having no outcome, and for other missing values.
+    dropped_without_outcome: int
+    dropped_incomplete: int
+    #: The columns of a sheet that show 12% and hold 0.12.
+    fractions: list[str]
+    #: Settings of a review that were found in the file, such as its decimal mark.
+    found: dict[str, Any]
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A table with one row a person. Make one with :func:`fairexplain.load`."""
 
-    #: Typed columns, the target included.
+    #: Typed columns, the target included. A named index holds the people's identifiers.
     frame: pd.DataFrame = field(repr=False)
     name: str = "data"
     target: str | None = None
-    #: The target's value that people want. ``None`` for a regression target.
-    favorable: Level | None = None
+    #: The target's value that people want, or several. ``None`` for a regression target.
+    favorable: Labels | None = None
     #: The usual choices, which the dashboard offers first.
     sensitive: tuple[str, ...] = ()
     actionable: tuple[str, ...] = ()
@@ -41,6 +61,7 @@ class Dataset:
     notes: tuple[str, ...] = field(default=(), repr=False)
     #: The settings of its review that a holdout is read with, as plain values.
     _review: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    _reading: Reading = field(default_factory=lambda: Reading(), repr=False)
     #: The entries of its codebook, as plain values.
     _codebook: Mapping[str, Any] = field(default_factory=dict, repr=False)
     #: If ``frame`` is collapsed, the table's own columns with their dtypes.
@@ -81,8 +102,14 @@ class Dataset:
         return [name for name in self.frame.columns if name != self.target]
 
     @property
+    def identifier(self) -> str | None:
+        """The name of what identifies its people, or ``None`` if its rows are only numbered."""
+        name = self.frame.index.name
+        return None if name is None else str(name)
+
+    @property
     def is_regression(self) -> bool:
-        if self.target is None or self.favorable is not None:
+        if self.target not in self.frame or self.favorable is not None:
             return False
         values = self.frame[self.target]
         return kind_of(values) == "numeric" and values.nunique() > MOST_CLASSES
@@ -96,6 +123,8 @@ class Outcome:
     favorable: Level
     #: The other class or, where there are several, "not" and the favorable one.
     other: Level
+    #: Where several of the target's values are favorable, those. ``favorable`` then names them all.
+    values: tuple[Level, ...] = ()
 
     @classmethod
     def of(cls, data: Dataset) -> Outcome:
@@ -117,10 +146,25 @@ class Outcome:
             raise FairexplainError(
                 f"Name the favorable value of {data.target!r}: one of {listing(classes)}."
             )
-        favorable = find_level(data.favorable, classes, f"the target {data.target!r}")
-        others = [level for level in classes if level != favorable]
+        wanted = as_tuple(find_labels(data.favorable, classes, f"the target {data.target!r}"))
+        others = [level for level in classes if level not in wanted]
+        if not others:
+            raise FairexplainError(f"Every value of {data.target!r} is favorable. Leave one out.")
+        if len(wanted) > 1:
+            name = " or ".join(map(str, wanted))
+            return cls(data.target, name, f"not {name}", wanted)
+        (favorable,) = wanted
         return cls(data.target, favorable, others[0] if len(others) == 1 else f"not {favorable}")
 
+    @property
+    def labels(self) -> Labels:
+        """What is favorable, as the target spells it."""
+        return self.values or self.favorable
+
     def truth(self, frame: pd.DataFrame) -> np.ndarray:
-        """Whether each row had the favorable outcome."""
-        return frame[self.target].isin([self.favorable]).to_numpy()
+        """Whether each row had the favorable outcome. It is false where the outcome is unknown."""
+        return is_among(frame[self.target], self.labels)
+
+    def known(self, frame: pd.DataFrame) -> np.ndarray:
+        """Whether each row's outcome is recorded."""
+        return frame[self.target].notna().to_numpy()

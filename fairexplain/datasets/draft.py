@@ -15,18 +15,19 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.corrections import codebook_entries, correct, with_codebook
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
+from fairexplain.datasets.identifiers import likely_identifiers
 from fairexplain.datasets.loading import typed
 from fairexplain.datasets.missing_marks import mask_missing
 from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import CELL_SETTINGS, Review
-from fairexplain.datasets.schema import describe, levels_in
+from fairexplain.datasets.schema import as_tuple, describe, levels_in
 from fairexplain.datasets.table import RawTable
 from fairexplain.errors import FairexplainError
 
 T = TypeVar("T")
 
 _LAYOUT = {"encoding", "separator", "sheet", "header_line"}
-_TYPES = {*_LAYOUT, *CELL_SETTINGS, "kinds", "orders"}
+_TYPES = {*_LAYOUT, *CELL_SETTINGS, "kinds", "orders", "identifier"}
 _TARGET_NAME = re.compile("target|label|class|outcome|decision|approved|default|y", re.IGNORECASE)
 _SENSITIVE_NAME = re.compile(
     r"(?<![a-z])(sex|gender|race|ethnicity|age|religion|disability)(?![a-z])", re.IGNORECASE
@@ -63,9 +64,11 @@ class Draft:
         if review.target != self.review.target:
             review = review.changed(favorable=None)
         roles = {"sensitive": review.sensitive or (), "actionable": review.actionable or ()}
-        named = [review.target, *roles["sensitive"], *roles["actionable"]]
+        named = [review.target, review.identifier, *roles["sensitive"], *roles["actionable"]]
         drop = [name for name in review.drop if "drop" in settings or name not in named]
-        gone = [review.target, *drop]
+        if "identifier" not in settings and review.identifier in (review.target, *drop):
+            review = review.changed(identifier=None)
+        gone = [review.target, review.identifier, *drop]
         roles = {role: tuple(n for n in names if n not in gone) for role, names in roles.items()}
         self.review = review.changed(drop=drop, **roles)
         if _LAYOUT & settings.keys():  # the columns may be others now
@@ -87,7 +90,7 @@ class Draft:
     def described(self) -> Dataset:
         """The kept columns under the review's codebook, which is not checked here."""
         data, review = self.whole(), self.review
-        frame = data.frame.drop(columns=list(review.drop), errors="ignore")
+        frame = data.frame.drop(columns=[*review.drop, review.identifier], errors="ignore")
         target, sensitive = review.target or data.target, review.sensitive or ()
         kept = replace(data, frame=frame, target=target, sensitive=sensitive)
         return with_codebook(kept, codebook_entries(review))
@@ -125,8 +128,11 @@ class Draft:
         self.change(gaps=earlier.gaps, unknown_outcomes=earlier.unknown_outcomes)
         if earlier.target in frame:
             self.change(target=earlier.target)
-            is_there = str(earlier.favorable) in map(str, levels_in(frame[earlier.target]))
+            outcomes = set(map(str, levels_in(frame[earlier.target])))
+            is_there = outcomes.issuperset(map(str, as_tuple(earlier.favorable)))
             self.change(favorable=earlier.favorable if is_there else None)
+        if earlier.identifier in frame:
+            self.change(identifier=earlier.identifier)
         known = {*frame.columns, *earlier.one_hot}
         for role in ("drop", "sensitive", "actionable"):
             new = [name for name in getattr(self.review, role) or () if name not in columns]
@@ -164,10 +170,13 @@ def _suggestions(data: Dataset) -> dict[str, Any]:
         (n for n in likely if 1 < frame[n].nunique() <= MOST_CLASSES), None
     )
     classes = () if target is None else levels_in(frame[target])
-    drop = [name for name in useless if name != target]
-    rest = [name for name in frame if name != target and name not in drop]
+    identifiers = likely_identifiers(frame, besides=[target])
+    identifier = identifiers[0] if len(identifiers) == 1 else None
+    drop = [name for name in useless if name not in (target, *identifiers)]
+    rest = [name for name in frame if name not in (target, identifier, *drop)]
     return {
         "target": target,
+        "identifier": identifier,
         "favorable": next((level for level in classes if str(level).lower() in _FAVORABLE), None),
         "sensitive": list(filter(_SENSITIVE_NAME.search, rest)),
         "drop": drop if rest else [],

@@ -73,10 +73,13 @@ def judged(people: np.ndarray) -> np.ndarray:
     return large if large.sum() > 1 else people > 0
 
 
-def outcome_rates(frame: pd.DataFrame, sensitive: Sequence[str], truth: np.ndarray) -> pd.DataFrame:
-    """One row a group of each attribute: its size and its rate of the favorable outcome."""
+def outcome_rates(
+    frame: pd.DataFrame, sensitive: Sequence[str], truth: np.ndarray, known: np.ndarray
+) -> pd.DataFrame:
+    """One row a group of each attribute: its size, and its share of favorable known outcomes."""
+    outcomes = pd.Series(truth, dtype=float).where(known)
     tables = {
-        name: pd.Series(truth).groupby(labels.array, observed=True).agg(people="size", rate="mean")
+        name: outcomes.groupby(labels.array, observed=True).agg(people="size", rate="mean")
         for name, labels in group_labels(frame, sensitive).items()
     }
     return pd.concat(tables, names=["attribute", "group"]).reset_index()

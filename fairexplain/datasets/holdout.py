@@ -1,53 +1,162 @@
-"""Aligning a holdout set with its data: the same columns, dtypes, levels and units."""
+"""Later rows, such as a holdout or next quarter's applicants, read as a model's data was read."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.corrections import with_missing_handled
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.inherited import inherited_review, stored_percents
-from fairexplain.datasets.schema import kind_of, levels_in
+from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
+from fairexplain.datasets.frames import column_named, frame_of, is_frame
+from fairexplain.datasets.identifiers import identified, likely_identifiers
+from fairexplain.datasets.loading import open_source
+from fairexplain.datasets.review import InheritedReview, Review, Unclear
+from fairexplain.datasets.schema import Level, as_tuple, find_labels, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing
 
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
-def aligned(holdout: Dataset, data: Dataset) -> Dataset:
-    """``holdout`` in the terms of ``data``. It may lack the target.
 
-    It must have been read with the ``inherited_review`` of the data.
+def read_like(
+    data: Dataset, source: Any, *, keep: Collection[Any] = (), identifier: str | None = None
+) -> Dataset:
+    """Rows in the terms of ``data``: its columns, dtypes, levels, units and identifier.
+
+    They may lack any column. Of those that ``data`` does not have, only a likely identifier and
+    the ones to ``keep`` stay. The cells of ``identifier`` are left as they were written.
     """
-    frame = holdout.frame
-    # The missing-value marks are the data's, so one that the holdout lacks is no mistake.
-    notes = [note for note in holdout.notes if not note.startswith("No cell matches")]
-    if absent := [name for name in data.sets.columns(data.sensitive) if name not in frame]:
+    data = data.expanded
+    review = inherited_review(data)
+    if identifier is not None:
+        review = review.model_copy(update={"identifier": identifier})
+    rows = open_source(source, review)
+    if data.identifier is not None and data.identifier in rows.frame:
+        rows = replace(rows, frame=identified(rows.frame, data.identifier))
+    rows = _aligned(_with_outcomes_of(data, rows), data, keep)
+    return with_missing_handled(rows, review, like=data)
+
+
+def inherited_review(data: Dataset) -> Review:
+    """How to read another file from the same source. Its sheet and layout are its own."""
+    settings = {"gap_marks": Review().gap_marks, **data._reading.get("found", {}), **data._review}
+    texts = {
+        name: [level for level in values.cat.categories.tolist() if isinstance(level, str)]
+        for name, values in data.frame.items()
+        if isinstance(values.dtype, pd.CategoricalDtype)
+    }
+    # What the data holds as a level marked no missing value, nor was it merged with another.
+    levels = {level.lower() for column in texts.values() for level in column}
+    settings["gap_marks"] = [mark for mark in settings["gap_marks"] if mark.lower() not in levels]
+    if any(len(set(map(spelling_key, column))) < len(column) for column in texts.values()):
+        settings["merge_spellings"] = False
+    # Codes such as 007 stay text in a holdout that has nothing else. Dates must still be read.
+    words = [name for name, column in texts.items() if not all(map(_DATE.match, column))]
+    settings["kinds"] = dict.fromkeys(words, "nominal") | settings.get("kinds", {})
+    return InheritedReview(**settings, identifier=data.identifier)
+
+
+def baseline_rows(source: Any, data: Dataset) -> pd.DataFrame:
+    """Earlier rows to compare with ``data``. A file is read as the data was, and a frame is not."""
+    if is_frame(source) or isinstance(source, Dataset):
+        rows = frame_of(source).rename(columns=lambda name: column_named(name, data.frame))
+    else:
+        try:
+            rows = read_like(replace(data, target=None), source).frame
+        except FairexplainError as error:
+            raise FairexplainError(f"A baseline is read as a holdout is. {error}") from None
+    shared = [name for name in data.frame if name in rows]
+    if not (shared and len(rows) and rows.columns.is_unique):
         raise FairexplainError(
-            f"The holdout lacks the sensitive columns {listing(absent)}. Add them: it has "
-            f"{listing(frame.columns)}."
+            f"The baseline needs rows, under the data's column names: {listing(data.frame, 5)}."
         )
-    if extra := [name for name in frame if name not in data.frame]:
-        notes.append(f"Left out {listing(extra, len(extra))}, which the data does not have.")
+    for name in shared:
+        pair = rows[name], data.frame[name]
+        if len({kind_of(each) == "numeric" for each in pair}) > 1 and _holds_text(*pair):
+            raise FairexplainError(
+                f"{name!r} holds numbers in only one of the data and the baseline. Correct one."
+            )
+    return rows[shared]
+
+
+def _holds_text(*columns: pd.Series) -> bool:
+    """Whether one column holds text, and not just numeric codes as categories."""
+    known = [values.dropna().unique() for values in columns]
+    return all(map(len, known)) and any(isinstance(v, str) for each in known for v in each[:1])
+
+
+def _with_outcomes_of(data: Dataset, rows: Dataset) -> Dataset:
+    """Rows that spell the outcomes otherwise must name their own favorable one.
+
+    A guess could mirror every error rate: 1 and 2 may stand for 0 and 1, or for 1 and 0.
+    """
+    target = data.target
+    if target is None or target not in rows.frame or data.is_regression:
+        return rows
+    values, favorable = rows.frame[target], as_tuple(data.favorable)
+    own, usual = levels_in(values), levels_in(data.frame[target])
+    spelled, known = {_key(level) for level in own}, {_key(level) for level in usual}
+    # Words that the data lacks can only be other outcomes, as long as a favorable one is there.
+    is_plain = kind_of(values) != "numeric" and not spelled.isdisjoint(map(_key, favorable))
+    if spelled <= known or known <= spelled or is_plain:
+        return rows
+    differ = f"{target!r} holds {listing(usual)} in the data, and {listing(own)} in the holdout."
+    others = [level for level in usual if level not in favorable]
+    if len(others) != 1 or len(own) > MOST_CLASSES:
+        raise FairexplainError(f"{differ} Code the outcomes alike.")
+    good, bad = favorable[0], others[0]
+    if rows.favorable is None:
+        raise Unclear(
+            f"{differ} Which of the holdout's stands for {good!r}?",
+            {str(level): {"favorable": level} for level in own},
+            "Answer with --holdout-favorable, or load the holdout with its own `favorable`.",
+        )
+    wanted = as_tuple(find_labels(rows.favorable, own, "the holdout's outcomes"))
+    recoded = {level: good if level in wanted else bad for level in own}
+    note = f"Read the outcome {listing(wanted)} as {good!r}, and the rest as {bad!r}."
+    column = pd.Series(values.astype(object).map(recoded)).infer_objects()
+    return replace(rows, frame=rows.frame.assign(**{target: column}), notes=(*rows.notes, note))
+
+
+def _key(level: Level | None) -> str:
+    is_whole = isinstance(level, bool) or (isinstance(level, float) and level.is_integer())
+    return spelling_key(str(int(level or 0) if is_whole else level))
+
+
+def _aligned(rows: Dataset, data: Dataset, keep: Collection[Any]) -> Dataset:
+    frame, notes = rows.frame, list(rows.notes)
+    extra = [name for name in frame if name not in data.frame]
+    kept = [name for name in extra if name in keep]
+    if rows.identifier is None:
+        kept += likely_identifiers(frame[extra], besides=kept)
+    if left_out := [name for name in extra if name not in kept]:
+        notes.append(f"Left out {listing(left_out, len(left_out))}, which the data does not have.")
     if data.target is not None and (data.target not in frame or frame[data.target].isna().all()):
         notes.append(f"There is no {data.target!r}, so the outcomes are unknown.")
         frame = frame.drop(columns=data.target, errors="ignore")
-    columns = {n: _like(frame[n], data.frame[n], notes) for n in data.frame if n in frame}
-    for name in columns:
-        columns[name] = _in_same_unit(columns[name], holdout, data, notes)
-    if data.target in columns and not data.is_regression:
-        _require_same_outcomes(columns[data.target], data.frame[data.target])
-    people = replace(holdout, frame=pd.DataFrame(columns), notes=tuple(notes))
-    return with_missing_handled(people, inherited_review(data), like=data)
+    shared = [name for name in data.frame if name in frame]
+    if not shared:
+        raise FairexplainError(
+            f"These rows have none of the data's columns, such as {listing(data.frame, 5)}. They "
+            f"have {listing(frame.columns, 5)}."
+        )
+    frame = frame[[*shared, *kept]].copy(deep=False)
+    for name in shared:
+        frame[name] = _in_same_unit(_like(frame[name], data.frame[name], notes), rows, data, notes)
+    if data.target in frame and not data.is_regression:
+        _require_same_outcomes(frame[data.target], data.frame[data.target])
+    return replace(rows, frame=frame, notes=tuple(notes))
 
 
-def _in_same_unit(
-    values: pd.Series, holdout: Dataset, data: Dataset, notes: list[str]
-) -> pd.Series:
+def _in_same_unit(values: pd.Series, rows: Dataset, data: Dataset, notes: list[str]) -> pd.Series:
     """Rescale percentages to the data's unit: the text "12%" is 12, and a sheet's 12% is 0.12."""
     name = values.name
-    for text, sheet, factor in ((data, holdout, 100), (holdout, data, 0.01)):
-        if text.units.get(name) == "%" and name in stored_percents(sheet):
+    for text, sheet, factor in ((data, rows, 100), (rows, data, 0.01)):
+        if text.units.get(name) == "%" and name in sheet._reading.get("fractions", ()):
             notes.append(f"Multiplied the percentages in {name!r} by {factor}, to match the data.")
             return (values * factor).round(12)
     return values
@@ -71,6 +180,8 @@ def _like(values: pd.Series, usual: pd.Series, notes: list[str]) -> pd.Series:
             return _as_numbers(values)
         return values
     known = usual.cat.categories.tolist()
+    if values.dtype == usual.dtype and values.cat.categories.tolist() == known:
+        return values
     places = {level: level for level in known}
     # A frame may hold the code "01067" as the number 1067.
     spellings = {str(int(k)): k for k in known if isinstance(k, str) and k.isdecimal()}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -20,17 +20,21 @@ from fairexplain.datasets.frames import frame_of, from_frame, is_frame
 from fairexplain.datasets.missing_marks import mask_missing
 from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import Review, as_review
-from fairexplain.datasets.schema import Level, plain
+from fairexplain.datasets.schema import Level, as_labels
 from fairexplain.datasets.stata import with_labels
 from fairexplain.datasets.table import RawTable
 from fairexplain.errors import FairexplainError, listing, require_type
 
+#: An example's name, a path, an OpenML id, or a table in memory.
+Source: TypeAlias = str | Path | pd.DataFrame | Dataset
+
 
 def load(
-    source: str | Path | pd.DataFrame | Dataset,
+    source: Source,
     *,
     target: str | None = None,
-    favorable: Level | None = None,
+    favorable: Level | Sequence[Level] | None = None,
+    identifier: str | None = None,
     sensitive: Sequence[str] | None = None,
     actionable: Sequence[str] | None = None,
     drop: Sequence[str] = (),
@@ -40,15 +44,20 @@ def load(
 
     ``review`` is a saved review file, or its settings as a dictionary. The other options take
     precedence over it. A Dataset passes through, with any options applied. Whatever is dropped
-    or changed on the way is listed in the result's ``notes``.
+    or changed on the way is listed in the result's ``notes``. Rows with no outcome stay.
+
+    Args:
+        favorable: The value of ``target`` that people want, or a list of several.
+        identifier: The column that tells people apart, such as an application number. It becomes
+            the index, and so keys every table of people and every letter.
     """
-    require_type(plain(favorable), Level | None, "`favorable` is one value of the target")
     saved = as_review(review)
     if target is not None and saved.target not in (None, str(target)):
         saved = saved.changed(favorable=None)
     options = {
         "target": None if target is None else str(target),
-        "favorable": plain(favorable),
+        "favorable": as_labels(favorable),
+        "identifier": None if identifier is None else str(identifier),
         "sensitive": column_names(sensitive),
         "actionable": column_names(actionable),
         "drop": tuple(dict.fromkeys([*saved.drop, *(column_names(drop) or ())])),

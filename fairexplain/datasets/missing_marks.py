@@ -19,7 +19,8 @@ from fairexplain.errors import listing
 class MissingMarks:
     """Finds marks in one column after another, and keeps track of those never found."""
 
-    def __init__(self, marks: Iterable[str]) -> None:
+    def __init__(self, marks: Iterable[str], *, are_inherited: bool = False) -> None:
+        """Marks that ``are_inherited`` from another file are no mistake if this one lacks them."""
         self._marks = pd.Series([mark for mark in marks if mark.strip()], dtype=str)
         self._keys = _keys(self._marks)
         numerals = Numerals.of(self._marks.str.strip())
@@ -28,7 +29,7 @@ class MissingMarks:
             ".": np.where(np.isnan(point), comma, point),
             ",": np.where(np.isnan(comma), point, comma),
         }
-        self._unmatched = ~self._marks.isin(USUAL_MISSING_MARKS).to_numpy()
+        self._unmatched = ~self._marks.isin(USUAL_MISSING_MARKS).to_numpy() & (not are_inherited)
 
     def among_texts(self, texts: pd.Series) -> np.ndarray:
         has_numbers = not np.isnan(self._numbers["."]).all()
@@ -60,8 +61,11 @@ def mask_missing(data: Dataset, review: Review, labels: ValueLabels | None = Non
     """Typed data with the user's own marks as NaN. A code is also found by its label."""
     if not review.own_missing_marks:
         return data
-    marks, frame, notes = MissingMarks(review.own_missing_marks), data.frame.copy(deep=False), []
+    marks = MissingMarks(review.own_missing_marks, are_inherited=review.is_inherited)
+    frame, notes = data.frame.copy(deep=False), []
     for name, values in data.frame.items():
+        if name == review.identifier:
+            continue
         distinct = values.dropna().drop_duplicates()
         if kind_of(values) == "numeric":
             found = marks.among_numbers(distinct.to_numpy())

@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.codebook import Codebook
-from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.groups import MISSING, group_labels, is_banded
-from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in, plain
-from fairexplain.errors import FairexplainError, listing, require_known, require_type
+from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
+from fairexplain.errors import FairexplainError, listing, require_known
 
 #: For a numeric attribute, where each band but the first begins.
 Bands = Mapping[str, Sequence[float]]
@@ -23,26 +22,13 @@ Bands = Mapping[str, Sequence[float]]
 
 @dataclass(frozen=True)
 class Policy:
-    """Its fields are the verbs' arguments, and a record's settings, of the same names."""
+    """Its fields are the verbs' arguments, and a saved model's settings, of the same names."""
 
     bands: Bands = field(default_factory=dict)
     #: For each attribute a level, or any value in the band.
     reference: Mapping[str, Level] = field(default_factory=dict)
     #: The column of sample weights.
     weights: str | None = None
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame, bands: Any, reference: Any, weights: Any = None) -> Policy:
-        """From arguments as loosely typed as users give them."""
-        for name, stated in (("bands", bands), ("reference", reference)):
-            require_type(stated, Mapping | None, f"`{name}` is a dict by sensitive attribute")
-        require_type(plain(weights), str | int | None, "`weights` is the name of a column")
-        levels = {column_named(n, frame): plain(level) for n, level in (reference or {}).items()}
-        return cls(
-            {column_named(n, frame): _edges(n, edges) for n, edges in (bands or {}).items()},
-            {name: level for name, level in levels.items() if level is not None},
-            column_named(weights, frame),
-        )
 
     def of_only(self, sensitive: Collection[str]) -> Policy:
         bands = {name: edges for name, edges in self.bands.items() if name in sensitive}
@@ -197,7 +183,8 @@ def band_middles(values: pd.Series, edges: Sequence[float]) -> list[Level]:
     return bands.quantile(interpolation="lower").tolist()
 
 
-def _edges(attribute: str, stated: Any) -> list[float]:
+def band_edges(attribute: str, stated: Any) -> list[float]:
+    """Where an attribute's bands begin, from numbers as loosely typed as users give them."""
     edges = pd.to_numeric(pd.Series(np.ravel(stated)), errors="coerce")
     if edges.isna().any():
         raise FairexplainError(f"The bands of {attribute!r} are numbers, and not {stated!r}.")

@@ -9,12 +9,12 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
 from fairexplain.datasets.codebook import Codebook
-from fairexplain.datasets.schema import Kind, Level
+from fairexplain.datasets.schema import Kind, Labels, Level
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.paths import read_file
 
@@ -30,6 +30,9 @@ class Review(Codebook):
     """Every setting is optional. One that is left out is worked out from the table."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    #: Whether it was made for another table from the same source, which this one may differ from.
+    is_inherited: ClassVar[bool] = False
 
     version: int = VERSION
 
@@ -50,11 +53,13 @@ class Review(Codebook):
     orders: dict[str, tuple[Level, ...]] = {}
     drop: tuple[str, ...] = ()
     gaps: Literal["keep", "drop", "fill"] = "keep"
-    #: What becomes of rows with a missing target. An audit can use them, a search cannot.
-    unknown_outcomes: Literal["drop", "keep"] = "drop"
+    #: What becomes of rows with a missing target, such as refused applicants.
+    unknown_outcomes: Literal["drop", "keep"] = "keep"
 
     target: str | None = None
-    favorable: Level | None = None
+    favorable: Labels | None = None
+    #: The column that tells people apart. It becomes the index, and no model reads it.
+    identifier: str | None = None
     sensitive: tuple[str, ...] | None = None
     actionable: tuple[str, ...] | None = None
 
@@ -72,6 +77,12 @@ class Review(Codebook):
         """The version, and the settings that differ from their defaults."""
         same = {name for name, value in Review() if getattr(self, name) == value}
         return self.model_dump_json(indent=2, exclude=same - {"version"}) + "\n"
+
+
+class InheritedReview(Review):
+    """The review of a model's data, as it is applied to later rows."""
+
+    is_inherited: ClassVar[bool] = True
 
 
 class Unclear(FairexplainError):

@@ -19,6 +19,8 @@ from fairexplain.errors import FairexplainError, listing
 
 Kind = Literal["numeric", "ordinal", "nominal"]
 Level = bool | int | float | str
+#: One value of an outcome or a decision, or several that count alike.
+Labels = Level | tuple[Level, ...]
 
 _MOST_DECIMALS = 6
 STEPS_IF_CONTINUOUS = 1000
@@ -122,6 +124,35 @@ def find_level(wanted: object, levels: Iterable[Level], where: str) -> Level:
             f"{plain(wanted)!r} does not occur in {where}. Choose from {listing(levels)}."
         )
     return found[0]
+
+
+def find_labels(wanted: Labels, levels: Iterable[Level], where: str) -> Labels:
+    """``wanted`` as ``levels`` spell it. Each of its values must be among them."""
+    levels = list(levels)
+    return as_labels([find_level(each, levels, where) for each in as_tuple(wanted)])
+
+
+def as_tuple(given: Any) -> tuple[Any, ...]:
+    """A list as a tuple, and a single thing as a tuple of one."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(given)
+    return (given,)
+
+
+def as_labels(given: Any) -> Any:
+    """One plain value, or a tuple of several distinct ones. ``None`` stays ``None``."""
+    if given is None:
+        return None
+    values = [plain(value) for value in as_tuple(given)]
+    if not values or not all(isinstance(value, Level) for value in values):
+        raise FairexplainError(f"A favorable value is one label or a list of them, not {given!r}.")
+    distinct = tuple(dict.fromkeys(values))
+    return distinct[0] if len(distinct) == 1 else distinct
+
+
+def is_among(values: Any, labels: Labels | None) -> np.ndarray:
+    """Whether each of the values is one of the labels."""
+    return pd.Series(values, copy=False).isin(as_tuple(labels)).to_numpy()
 
 
 def describe(frame: pd.DataFrame) -> pd.DataFrame:

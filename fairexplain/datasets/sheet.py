@@ -93,9 +93,10 @@ def read_sheet(sheet: Any, review: Review) -> RawTable:
     held = dict(rows)
     every = ((line, held.get(line, [])) for line in range(1, max(held, default=0) + 1))
     table = find_table(every, review)
-    lines = table.frame.index
+    lines, fractions = table.frame.index, []
     for place, name in enumerate(table.names):
         if len(shown := lines.intersection(parser.percents[place])):
+            fractions.append(name)
             value = float(table.frame.loc[shown[0], name])
             notes.append(
                 f"{name!r} is shown as percentages, and was read as stored: {100 * value:g}% is "
@@ -106,7 +107,7 @@ def read_sheet(sheet: Any, review: Review) -> RawTable:
                 f"Every formula in {name!r} holds 0, as some programs leave one that was never "
                 "calculated. If so, recalculate the workbook in Excel and save it."
             )
-    return replace(table, notes=(*table.notes, *notes))
+    return replace(table, fractions=tuple(fractions), notes=(*table.notes, *notes))
 
 
 def _fill_merged(rows: list[Row], ranges: list[Any], review: Review) -> int:

@@ -55,13 +55,18 @@ class Split:
 def make_split(
     frame: pd.DataFrame,
     truth: np.ndarray,
+    known: np.ndarray | None = None,
     *,
     seed: int,
     time: str | None = None,
     group: str | None = None,
     folds: int | None = None,
 ) -> Split:
-    """Split 60/20/20: stratified, or in the order of ``time``, or keeping each ``group`` whole."""
+    """Split 60/20/20: stratified, or in the order of ``time``, or keeping each ``group`` whole.
+
+    Rows whose outcome is not ``known`` are shared out like the others.
+    """
+    known = np.ones(len(truth), dtype=bool) if known is None else known
     if time is not None and group is not None:
         raise FairexplainError("Split by time or by group, not by both.")
     if time is not None:
@@ -70,24 +75,30 @@ def make_split(
         codes, names = pd.factorize(_split_column(frame, group))
         part, place = _in_order(np.random.default_rng(seed).permutation(len(names))[codes])
     else:
-        part, place = _stratified(truth, seed)
+        part, place = np.zeros(len(truth), dtype=int), np.zeros(len(truth))
+        part[known], place[known] = _stratified(truth[known], seed)
+        if unknown := int((~known).sum()):
+            part[~known], place[~known] = _in_order(
+                np.random.default_rng(seed).permutation(unknown)
+            )
     if folds is None:
         fold = np.where(part == 1, 0, -1)
     else:
         unscored = time is not None  # the earliest block has nothing before it to be fitted on
         fold = np.where(part == 2, -1, (place * (folds + unscored)).astype(int) - unscored)
     split = Split(part.astype(np.int8), fold.astype(np.int8), forward=time is not None)
-    _require_both_classes(split, truth, folds or 1, time or group)
+    _require_both_classes(split, truth, known, folds or 1, time or group)
     return split
 
 
-def holdout_split(truth: np.ndarray, first: int, seed: int) -> Split:
+def holdout_split(truth: np.ndarray, known: np.ndarray, first: int, seed: int) -> Split:
     """The rows before ``first`` train. Of each outcome after them, a random half validates."""
     held = first + np.random.default_rng(seed).permutation(len(truth) - first)
     part = np.zeros(len(truth), np.int8)
-    part[held[np.argsort(truth[held], kind="stable")]] = 1 + np.arange(len(held)) % 2
+    strata = np.where(known, truth, 2)
+    part[held[np.argsort(strata[held], kind="stable")]] = 1 + np.arange(len(held)) % 2
     split = Split(part, np.where(part == 1, 0, -1).astype(np.int8))
-    _require_both_classes(split, truth, 1, None)
+    _require_both_classes(split, truth, known, 1, None)
     return split
 
 
@@ -143,15 +154,17 @@ def _time_order(values: pd.Series) -> np.ndarray:
     return moments.astype("int64").to_numpy()
 
 
-def _require_both_classes(split: Split, truth: np.ndarray, folds: int, by: str | None) -> None:
+def _require_both_classes(
+    split: Split, truth: np.ndarray, known: np.ndarray, folds: int, by: str | None
+) -> None:
     checked = {f"The {part} rows": split.rows(part) for part in PARTS}
     for fold in range(folds):
         checked[f"The rows of fold {fold + 1}"] = split.scored_in(fold)
         checked[f"The rows that fold {fold + 1} is fitted on"] = split.fitted_for(fold)
     for name, rows in checked.items():
-        if len(np.unique(truth[rows])) < 2:
+        if len(np.unique(truth[rows[known[rows]]])) < 2:
             remedy = f"do not split by {by!r}" if by else "choose a more common outcome"
             raise FairexplainError(
-                f"{name} would not hold both outcomes: {truth.sum():,} of {len(truth):,} rows are "
+                f"{name} would not hold both outcomes: {truth.sum():,} of {known.sum():,} rows are "
                 f"favorable. Add rows, or {remedy}."
             )

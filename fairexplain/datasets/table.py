@@ -36,6 +36,8 @@ class RawTable:
     #: The name given to each column of a text file or a sheet, skipped ones included.
     names: tuple[str, ...] = ()
     value_labels: ValueLabels = field(default_factory=dict)
+    #: The columns of a sheet that show 12% and hold 0.12.
+    fractions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 

@@ -20,7 +20,9 @@ class Contest:
     champion: Evidence
     #: The champion's ``by_attribute``, with the challenger's decisions and scores.
     challenger: Sample
+    #: Of the champion and of the challenger: the name, and the decision rule as a sentence.
     names: tuple[str, str]
+    rules: tuple[str, str]
     #: What the figures mislead without.
     warnings: tuple[str, ...]
 

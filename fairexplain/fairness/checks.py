@@ -125,6 +125,9 @@ def _pairs(evidence: Evidence) -> Readings:
 def _refusals(evidence: Evidence) -> Readings:
     if (table := wrong_refusals(evidence)) is None:
         return "It needs people with the favorable outcome."
+    refused = ~evidence.decided.decisions
+    if refused.any() and not evidence.decided.known[refused].any():
+        return "No refused person has an outcome, so a wrong refusal cannot be seen."
     return [
         Reading(
             row.false_negative_rate - base.false_negative_rate,

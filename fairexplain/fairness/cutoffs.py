@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -16,24 +17,23 @@ _STEPS = 20
 @analysis
 def cutoffs(evidence: Evidence) -> pd.DataFrame | None:
     """One row a threshold: the one in use, and the score at each twentieth of the people."""
-    sample, column = evidence.by_attribute, evidence.score_column
-    if not sample.has("scores") or evidence.is_random:
+    sample, scores = evidence.by_attribute, evidence.scores
+    if scores is None or evidence.is_random:
         return None
-    scores = sample.scores if column is None else column.values(evidence.frame)
-
-    def favored(threshold: float) -> np.ndarray:
-        return scores >= threshold if column is None else column.favored(evidence.frame, threshold)
-
     # A model with no cut-off of its own may still decide as one would, and so may a file.
-    stated = column.threshold if column else evidence.asked and evidence.asked[0].model.threshold
-    approved = scores[sample.decisions]
-    tried = [stated, 0.5, *([approved.min(), approved.max()] if len(approved) else [1])]
-    own = [t for t in tried if t is not None and (favored(t) == sample.decisions).all()][:1]
+    approved = scores.values[sample.decisions]
+    tried = [scores.threshold, 0.5, *([approved.min(), approved.max()] if len(approved) else [1])]
+    fitting = (
+        t for t in tried if t is not None and (scores.approved_at(t) == sample.decisions).all()
+    )
+    in_use = list(islice(fitting, 1))
     shares = np.arange(1, _STEPS) / _STEPS
-    spread = np.quantile(scores, shares, weights=sample.person_weights, method="inverted_cdf")
+    spread = np.quantile(
+        scores.values, shares, weights=sample.person_weights, method="inverted_cdf"
+    )
     rows = []
-    for threshold in np.unique([*spread, *own]):
-        cut = replace(sample, decisions=favored(threshold))
+    for threshold in np.unique([*spread, *in_use]):
+        cut = replace(sample, decisions=scores.approved_at(threshold))
         rows.append(
             {
                 "threshold": threshold,
@@ -41,7 +41,7 @@ def cutoffs(evidence: Evidence) -> pd.DataFrame | None:
                 "impact_ratio": METRICS["impact_ratio"].compute(cut),
                 "balanced_accuracy": METRICS["balanced_accuracy"].compute(cut),
                 "bad_rate": cut.mean(~cut.outcomes, cut.known & cut.decisions),
-                "in_use": threshold in own,
+                "in_use": threshold in in_use,
             }
         )
     table = pd.DataFrame(rows)

@@ -1,4 +1,4 @@
-"""A model's decisions about people as they are, and under every sensitive variant."""
+"""Decisions about people: those of a model, which can be asked again, or of a column of scores."""
 
 from __future__ import annotations
 
@@ -8,13 +8,22 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.schema import Level
+from fairexplain.datasets.schema import Labels, Level, is_among, kind_of, levels_in
 from fairexplain.datasets.variants import Variants
+from fairexplain.errors import FairexplainError, listing
 from fairexplain.fairness.consistency import agreement
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
+from fairexplain.models.decision import (
+    DecisionRule,
+    Side,
+    are_probabilities,
+    merit,
+    require_same_scale,
+    require_side,
+)
 from fairexplain.models.randomness import is_random
-from fairexplain.models.searched import Scores, SearchedModel, VariedRows
+from fairexplain.models.searched import SearchedModel, VariedRows, VariedScores
 
 NOT_READ = "The model does not read what is changed"
 FULL_BLEND = "The model averages its score over every variant"
@@ -26,12 +35,51 @@ RANDOM = (
 
 
 @dataclass(frozen=True, eq=False)
+class Scores:
+    """People's scores on their owner's scale, and the side of them that is favorable."""
+
+    values: np.ndarray
+    side: Side
+    #: ``None`` where the decisions are not known to come from a cut-off on these scores.
+    threshold: float | None
+    is_probability: bool
+
+    @classmethod
+    def of_column(cls, column: pd.Series, side: Side | None, threshold: float | None) -> Scores:
+        """Scores from 0 to 1 are taken for probabilities."""
+        if kind_of(column) != "numeric":
+            raise FairexplainError(
+                f"Scores are numbers, and {column.name!r} holds {listing(levels_in(column), 3)}."
+            )
+        precision = np.float32 if str(column.dtype).lower() == "float32" else float
+        values = column.to_numpy(precision, na_value=np.nan)
+        if np.isinf(values).any():
+            raise FairexplainError(f"{column.name!r} holds an infinite score. Correct or empty it.")
+        require_side(side, repr(column.name))
+        assert side is not None
+        if threshold is not None:
+            require_same_scale(DecisionRule(threshold, side), values)
+        return cls(values, side, threshold, are_probabilities(values))
+
+    def approved_at(self, threshold: float) -> np.ndarray:
+        return DecisionRule(threshold, self.side).approves(self.values)
+
+    @property
+    def merit(self) -> np.ndarray:
+        """Turned so that higher is better."""
+        return merit(self.values.astype(float), self.side, is_probability=self.is_probability)
+
+    def added_to(self, sample: Sample) -> Sample:
+        return replace(sample, scores=self.merit, is_probability=self.is_probability)
+
+
+@dataclass(frozen=True, eq=False)
 class Decisions:
     """Ask a model about the rows of ``frame``. Its decision is ``favorable`` or not."""
 
     model: Model
     frame: pd.DataFrame
-    favorable: Level
+    favorable: Labels
 
     @cached_property
     def favored(self) -> np.ndarray:
@@ -48,13 +96,18 @@ class Decisions:
         return list(self.frame.columns if names is None else names)
 
     @cached_property
-    def probability(self) -> np.ndarray | None:
-        """Of the favorable decision, if the model gives one."""
-        model = self.model
+    def scores(self) -> Scores | None:
+        """What the model's rule cuts or, with no rule, the favorable decision's probability."""
+        model, rule = self.model, self.model.rule
+        if rule is None or self.favorable != model.favorable:
+            chances = model.merit_for(self.favorable, self.frame)
+            return None if chances is None else Scores(chances, "above", None, model.has_proba)
         if isinstance(model, SearchedModel) and model.blend > 0:
-            own = self._own_scores.probability(model.blend)
-            return own if self.favorable == model.favorable else 1 - own
-        return self._probability(self.frame)
+            values = self._own_scores.probability(model.blend)
+        else:
+            values = model.scores(self.frame)
+        is_probability = model.has_proba and are_probabilities(values)
+        return Scores(values, rule.favorable_side, rule.threshold, is_probability)
 
     @cached_property
     def is_random(self) -> bool:
@@ -67,10 +120,10 @@ class Decisions:
         places = pd.DataFrame({"place": np.arange(len(self.frame))})
         return is_random(lambda rows: self.model.predict(self.frame.take(rows["place"])), places)
 
-    def sample(self, target: pd.Series | None, favorable: Level | None) -> Sample:
+    def sample(self, target: pd.Series | None, favorable: Labels | None) -> Sample:
         """The decisions and scores, beside these outcomes."""
-        sample, scores = Sample.of(self.favored, target, favorable), self.probability
-        return sample if scores is None else replace(sample, scores=scores)
+        sample = Sample.of(self.favored, target, favorable)
+        return sample if self.scores is None else self.scores.added_to(sample)
 
     def agreement(self, variants: Variants) -> np.ndarray:
         """For each person, the share of their other variants that get the same decision."""
@@ -102,19 +155,16 @@ class Decisions:
         labels = self.model.predict(rows)
         favored = self._is_favorable(labels)
         answers = pd.DataFrame({"decision": labels, "changed": favored != favored[0]})
-        if (probability := self._probability(rows)) is not None:
-            answers.insert(1, "probability", probability)
+        if self.model.has_scores and self.model.has_proba:
+            answers.insert(1, "probability", self.model.merit_for(self.favorable, rows))
+        elif self.model.has_scores:
+            answers.insert(1, "score", self.model.scores(rows))
         tried = rows[list(variants.columns)]
         clashes = {name: f"{name} (attribute)" for name in answers}
         return tried.rename(columns=clashes).join(answers)
 
-    def _probability(self, rows: pd.DataFrame) -> np.ndarray | None:
-        if not self.model.has_proba or self.model.classes_ is None:
-            return None
-        return self.model.predict_proba(rows)[:, self.model.classes_.tolist().index(self.favorable)]
-
     def _is_favorable(self, labels: np.ndarray) -> np.ndarray:
-        return pd.Series(labels).isin([self.favorable]).to_numpy()
+        return is_among(labels, self.favorable)
 
     def _from_predictions(self, variants: Variants, own: np.ndarray) -> np.ndarray:
         affected = variants.affected(self.frame)
@@ -148,15 +198,15 @@ class Decisions:
         return self._decide(model, scores.varied_probability(model.blend))
 
     def _decide(self, model: SearchedModel, probability: np.ndarray) -> np.ndarray:
-        return (probability >= model.threshold) == (self.favorable == model.favorable)
+        return model.rule.approves(probability) == (self.favorable == model.favorable)
 
     @cached_property
-    def _own_scores(self) -> Scores:
+    def _own_scores(self) -> VariedScores:
         assert isinstance(self.model, SearchedModel)
         return _score(self.model, self.frame, self.model.variants)
 
 
-def _score(model: SearchedModel, frame: pd.DataFrame, variants: Variants) -> Scores:
+def _score(model: SearchedModel, frame: pd.DataFrame, variants: Variants) -> VariedScores:
     rows = model.inputs(frame)
     return VariedRows(rows, model.encoder, variants).score(model.scorer)
 

@@ -36,7 +36,7 @@ def dependence(evidence: Evidence) -> pd.DataFrame | None:
         rows[name] = values.astype(rows[name].dtype).array.repeat(len(places))
         rows = recomputed(rows, moved_by(derived, [name]))
         answers = Decisions(asked.model, rows.reset_index(drop=True), asked.favorable)
-        scores = answers.favored if answers.probability is None else answers.probability
+        scores = answers.favored if answers.scores is None else answers.scores.merit
         curves = scores.reshape(len(values), -1)[:, drawn].reshape(-1, len(members), DRAWN).mean(2)
         for group, curve in zip(members, curves.T, strict=True):
             found += [(*group, name, *point) for point in zip(values.tolist(), curve, strict=True)]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.groups import references
 from fairexplain.metrics import METRICS
@@ -93,6 +92,6 @@ def _auc_lost(evidence: Evidence, columns: list[str]) -> dict[str, float]:
     for name in columns:
         shuffled = rows.copy(deep=False)
         shuffled[name] = rows[name].array.take(random.permutation(len(rows)))
-        scores = Decisions(asked.model, shuffled, asked.favorable).probability
+        scores = asked.model.merit_for(asked.favorable, shuffled)
         lost[name] = whole - auc.compute(replace(sample, scores=np.asarray(scores)))
     return lost

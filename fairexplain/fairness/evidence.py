@@ -16,9 +16,8 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import gap_groupings
 from fairexplain.datasets.policy import Grouping, Groups, joined
 from fairexplain.datasets.variants import Variants
-from fairexplain.fairness.decisions import Decisions
+from fairexplain.fairness.decisions import Decisions, Scores
 from fairexplain.fairness.direction import Direction
-from fairexplain.fairness.scores import ScoreColumn
 from fairexplain.metrics.metric import Metric, Sample
 
 T = TypeVar("T")
@@ -38,7 +37,10 @@ class Evidence:
     weights: str | None
     #: The model's answers and the variants to try. ``None`` for a file of scores or decisions.
     asked: tuple[Decisions, Variants] | None
-    score_column: ScoreColumn | None
+    #: For a file of scores: their column, and the scores.
+    score_column: tuple[str, Scores] | None
+    #: What the scores are, such as "the chance of default".
+    score_name: str
     #: Earlier rows.
     baseline: pd.DataFrame | None
     #: The columns by which two people are comparable. With none, the fair distance decides.
@@ -72,10 +74,14 @@ class Evidence:
     def scored(self) -> Sample:
         """With the groups, and the scores if there are any."""
         grouped = replace(self.decided, groupings=list(self.headline_groupings.values()))
+        return grouped if self.scores is None else self.scores.added_to(grouped)
+
+    @property
+    def scores(self) -> Scores | None:
+        """On their owner's scale."""
         if self.score_column is not None:
-            return self.score_column.added_to(grouped, self.frame)
-        scores = None if self.asked is None else self.asked[0].probability
-        return grouped if scores is None else replace(grouped, scores=scores)
+            return self.score_column[1]
+        return None if self.asked is None else self.asked[0].scores
 
     @cached_property
     def by_attribute(self) -> Sample:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
 from fairexplain.datasets.policy import weights_in
 from fairexplain.datasets.schema import kind_of
-from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.metrics.inference import holm
 from fairexplain.metrics.intervals import effective_size
@@ -18,11 +19,11 @@ _BINS, _MOST_LEVELS = 10, 50
 
 @analysis
 def stability(evidence: Evidence) -> pd.DataFrame | None:
-    """The population stability index of each column that both tables have, the highest first."""
+    """The population stability index of each input that both tables have, the highest first."""
     earlier, frame = evidence.baseline, evidence.frame
     if earlier is None:
         return None
-    shared = [name for name in frame if name in earlier and name not in evidence.results]
+    shared = [name for name in frame if name in earlier and name in evidence.inputs]
     rows = [(name, *_shift(evidence, earlier[name], frame[name])) for name in shared]
     table = pd.DataFrame(rows, columns=["column", "psi", "p_value"])
     table["p_value"] = holm(table["p_value"].to_numpy(float))
@@ -32,20 +33,17 @@ def stability(evidence: Evidence) -> pd.DataFrame | None:
 @analysis
 def score_shift(evidence: Evidence) -> tuple[float, float] | None:
     """The score's index and its p-value, if the earlier rows can be scored."""
-    earlier, column = evidence.baseline, evidence.score_column
-    if earlier is None or not evidence.scored.has("scores"):
+    earlier, scores = evidence.baseline, evidence.scores
+    if earlier is None or scores is None:
         return None
-    if column is not None:
-        has_scores = column.name in earlier
-        return (
-            _shift(evidence, earlier[column.name], evidence.frame[column.name])
-            if has_scores
-            else None
-        )
+    if evidence.score_column is not None:
+        name = evidence.score_column[0]
+        return _shift(evidence, earlier[name], evidence.frame[name]) if name in earlier else None
     if evidence.asked is None or not all(name in earlier for name in evidence.inputs):
         return None
-    before = Decisions(evidence.asked[0].model, earlier, evidence.asked[0].favorable).probability
-    return _shift(evidence, pd.Series(before), pd.Series(evidence.scored.scores))
+    before = replace(evidence.asked[0], frame=earlier).scores
+    assert before is not None
+    return _shift(evidence, pd.Series(before.merit), pd.Series(scores.merit))
 
 
 def _shift(evidence: Evidence, before: pd.Series, after: pd.Series) -> tuple[float, float]:

@@ -37,8 +37,7 @@ def summary(evidence: Evidence) -> pd.DataFrame:
 @analysis
 def warnings(evidence: Evidence) -> tuple[str, ...]:
     """The notes without which the headline figures mislead."""
-    reversal = evidence.direction.reversal_notes(evidence.scored)
-    return (*reversal, *evidence.cautions, *([RANDOM] if evidence.is_random else []))
+    return (*evidence.cautions, RANDOM) if evidence.is_random else evidence.cautions
 
 
 def lesser_notes(evidence: Evidence) -> tuple[str, ...]:

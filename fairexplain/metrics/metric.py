@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.schema import Level
+from fairexplain.datasets.schema import Labels, is_among
 from fairexplain.metrics.confusion import Confusion
 from fairexplain.metrics.intervals import Interval, mean_interval
 
@@ -43,11 +43,13 @@ class Sample:
     is_probability: bool = True
 
     @classmethod
-    def of(cls, decisions: np.ndarray, target: pd.Series | None, favorable: Level | None) -> Sample:
+    def of(
+        cls, decisions: np.ndarray, target: pd.Series | None, favorable: Labels | None
+    ) -> Sample:
         if target is None:
             nobody = np.zeros(len(decisions), dtype=bool)
             return cls(decisions, nobody, nobody)
-        return cls(decisions, target.isin([favorable]).to_numpy(), target.notna().to_numpy())
+        return cls(decisions, is_among(target, favorable), target.notna().to_numpy())
 
     def has(self, need: Need) -> bool:
         if need == "probabilities":

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.decision import are_probabilities
 
 Ask = Callable[[pd.DataFrame], Any]
 
@@ -26,18 +27,28 @@ def answers_to(ask: Ask, rows: pd.DataFrame, classes: np.ndarray | None) -> np.n
     return np.asarray(answer)
 
 
-def require_probability(score: np.ndarray) -> None:
-    is_number = score.dtype.kind in "biuf"
-    if is_number and np.isnan(score).any():
+def require_numbers(scores: np.ndarray) -> None:
+    """Refuse scores that a threshold cannot cut."""
+    if scores.dtype.kind not in "biuf":
         raise FairexplainError(
-            f"The model gives no probability for {np.isnan(score).sum():,} of {len(score):,} rows, "
-            "which usually have missing values. Fill those, or leave the rows out."
+            "With a threshold, the model must return a probability or another score, and it "
+            f"returned {listing(pd.unique(scores).tolist(), 3)}. If it returns decisions, leave "
+            "the threshold out."
         )
-    if not is_number or not ((score >= 0) & (score <= 1)).all():
+    if np.isnan(scores).any():
         raise FairexplainError(
-            "With a threshold, the model must return a probability, from 0 to 1, and it returned "
-            f"{listing(pd.unique(score).tolist(), 3)}. If it returns decisions, leave the "
-            "threshold out. Raw scores need a function that turns them into probabilities."
+            f"The model gives no probability or score for {np.isnan(scores).sum():,} of "
+            f"{len(scores):,} rows, which usually have missing values. Fill those, or leave the "
+            "rows out."
+        )
+
+
+def require_probability(scores: np.ndarray) -> None:
+    if not are_probabilities(scores):
+        raise FairexplainError(
+            "The model must return a probability, from 0 to 1, and it returned "
+            f"{listing(pd.unique(scores).tolist(), 3)}. For a score on another scale, such as "
+            "points, give its threshold with `favorable_side`."
         )
 
 

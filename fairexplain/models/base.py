@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.frames import frame_of, is_frame
-from fairexplain.datasets.schema import Level
+from fairexplain.datasets.schema import Labels, as_tuple
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.decision import DecisionRule
 from fairexplain.models.estimator import FittedEstimator
 
 
@@ -25,9 +26,10 @@ class Model(FittedEstimator, ABC):
     input_names: list[Any] | None = None
     #: The labels, in the order of ``predict_proba``. ``None`` for a regressor or where unknown.
     classes_: np.ndarray | None = None
-    favorable: Level | None = None
-    #: If set, the decision is ``favorable`` exactly where its probability is at least this.
-    threshold: float | None = None
+    #: The decision that people want, or several.
+    favorable: Labels | None = None
+    #: If set, the decision is ``favorable`` exactly where this rule approves the ``scores``.
+    rule: DecisionRule | None = None
     #: Whether it is known to decide some people by lot. Others may do so without saying.
     is_randomized = False
     #: The version of scikit-learn that wrote its file, if that was not the one that read it.
@@ -42,6 +44,34 @@ class Model(FittedEstimator, ABC):
     @abstractmethod
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         """One column a class. It is not shifted by ``threshold``: never take its argmax."""
+
+    def scores(self, frame: pd.DataFrame) -> np.ndarray:
+        """The number that its rule cuts, on its owner's scale."""
+        assert self.rule is not None and self.rule.score_of is not None
+        return self.probability_of(self.rule.score_of, frame)
+
+    def probability_of(self, labels: Labels, frame: pd.DataFrame) -> np.ndarray:
+        """For each row, the probability of a class, or of any of several."""
+        assert self.classes_ is not None
+        places = [self.classes_.tolist().index(label) for label in as_tuple(labels)]
+        chances = self.predict_proba(frame)
+        return chances[:, places[0]] if len(places) == 1 else chances[:, places].sum(axis=1)
+
+    def merit_for(self, decision: Labels, frame: pd.DataFrame) -> np.ndarray | None:
+        """A score that rises toward this decision: its probability, where the model has one."""
+        if self.classes_ is None or not self.has_proba:
+            return None
+        return self.probability_of(decision, frame)
+
+    @property
+    def threshold(self) -> float | None:
+        """The cut-off of its rule, as it was stated."""
+        return None if self.rule is None else self.rule.threshold
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether it ranks people, by a probability or by any other score."""
+        return self.rule is not None or (self.classes_ is not None and self.has_proba)
 
     @property
     def fitted_names(self) -> list[Any]:
@@ -59,7 +89,7 @@ class Model(FittedEstimator, ABC):
         return version_cautions(self.saved_with)
 
     def cautions_for(self, frame: pd.DataFrame) -> list[str]:
-        """Those, and where these rows differ from the ones that it was fitted on."""
+        """Its cautions, and warnings of values in these rows that it was not fitted on."""
         return list(self.cautions)
 
 
@@ -70,11 +100,16 @@ class ModelHolder:
     def model(self) -> Model | None:
         raise NotImplementedError
 
+    @property
+    def rule_in_words(self) -> str:
+        """Who is approved, as a sentence in the owner's words."""
+        raise NotImplementedError
 
-def bare(model: Any) -> Any:
+
+def model_itself(model: Any) -> Any:
     """The model itself in place of a holder, also within a list."""
     if isinstance(model, list | tuple):
-        return [bare(each) for each in model]
+        return [model_itself(each) for each in model]
     return model.model if isinstance(model, ModelHolder) else model
 
 

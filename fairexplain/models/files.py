@@ -18,16 +18,18 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models import formats
-from fairexplain.models.base import Model, bare
+from fairexplain.models.base import Model, ModelHolder, model_itself
+from fairexplain.models.decision import score_name
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.extras import blame_extra
-from fairexplain.models.formats.decision_rule import Rule, rule_in, with_rule
+from fairexplain.models.formats.decision_rule import RuleLine, rule_in, with_rule
 from fairexplain.models.scorers import Linear, Network
-from fairexplain.models.searched import DecisionRule, SearchedModel
+from fairexplain.models.searched import OperatingPoint, SearchedModel
 from fairexplain.models.trust import load_checked, require_unpacked_within, untrusted_types
 from fairexplain.models.wrapped import WrappedModel, wrap
 from fairexplain.paths import read_file, write_file
@@ -45,7 +47,7 @@ class _Recipe:
     encoder: Encoder
     variants: Variants
     outcome: Outcome
-    rule: DecisionRule
+    rule: OperatingPoint
     one_hot: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
@@ -106,7 +108,7 @@ def checked_file(content: bytes) -> ModelFile:
             "skops.io.dump(model, 'model.skops')."
         )
     model = stored_model(safe := formats.checked(library, content))
-    is_unlabeled = isinstance(model, WrappedModel) and model.gives_chance and not model.labels
+    is_unlabeled = isinstance(model, WrappedModel) and model.output.is_class_0 is not None
     return ModelFile(model, safe, sha256(content).hexdigest(), is_unlabeled)
 
 
@@ -114,31 +116,41 @@ def stored_model(content: bytes) -> Model:
     """The model in the content of a :class:`ModelFile`, or in a bundle."""
     if (library := formats.library_for(content)) is None:
         return _from_skops(content, True)
-    estimator, rule = formats.load(library, content), rule_in(content)
-    return wrap(estimator) if rule is None else WrappedModel(estimator, **dict(rule))
+    estimator, line = formats.load(library, content), rule_in(content)
+    if line is None:
+        return wrap(estimator)
+    columns: Any = {"features": line.features, "trained_with": line.trained_with}
+    return WrappedModel(estimator, line.favorable, line.rule, labels=line.labels, **columns)
 
 
 def model_to_bytes(model: Any) -> bytes:
-    """A candidate as a bundle, or as a LightGBM file with its rule. Neither holds a pickle."""
+    """A candidate as a bundle, or as a LightGBM file with its rule. Neither holds a pickle.
+
+    Both also state the rule as a sentence, for whoever opens the file without this package.
+    """
     from fairexplain.models import skops_io
 
-    model = bare(model)
-    if isinstance(model, WrappedModel) and model.labels:
-        rule = Rule(**{name: getattr(model, name) for name in Rule.model_fields})
-        return with_rule(model.estimator.model_to_string(), rule)
+    words = model.rule_in_words if isinstance(model, ModelHolder) else ""
+    model = model_itself(model)
+    if isinstance(model, Model) and model.rule is not None and not words:
+        words = model.rule.in_words(score_name(model.rule.score_of, None, Codebook()))
+    if isinstance(model, WrappedModel) and model.labels and model.rule:
+        stated = model.arguments | model.arguments["rule"]
+        line = RuleLine(**{name: stated[name] for name in RuleLine.model_fields})
+        return with_rule(model.estimator.model_to_string(), line, words)
     if not isinstance(model, SearchedModel):
         raise FairexplainError(
             f"Only a study's candidate can be saved this way, not a {type(model).__name__}. "
             "Save an estimator with skops.io.dump."
         )
-    decision = DecisionRule(model.threshold, model.blend)
-    recipe = _Recipe(model.encoder, model.variants, model.outcome, decision, dict(model.one_hot))
+    recipe = _Recipe(model.encoder, model.variants, model.outcome, model.point, dict(model.one_hot))
     kinds = {scorer: kind for kind, scorer in _ARRAY_SCORERS.items()}
     kind = kinds.get(type(model.scorer), "trees")
     bundle = {
         "format": FORMAT,
         "version": VERSION,
         "recipe": TypeAdapter(_Recipe).dump_json(recipe).decode(),
+        "decision": words,
         "kind": kind,
         "scorer": model.scorer if kind == "trees" else vars(model.scorer),
     }
@@ -169,7 +181,8 @@ def _from_bundle(bundle: dict[str, Any]) -> SearchedModel:
         recipe = TypeAdapter(_Recipe).validate_json(bundle["recipe"])
         kind, fitted = bundle["kind"], bundle["scorer"]
         scorer = fitted if kind == "trees" else _ARRAY_SCORERS[kind](**fitted)
-        return SearchedModel(scorer=scorer, **vars(recipe))
+        parts = recipe.variants, recipe.outcome, recipe.rule, recipe.one_hot
+        return SearchedModel(recipe.encoder, scorer, *parts)
     except (KeyError, TypeError, ValueError) as error:
         raise FairexplainError("The model file is damaged. Download it again.") from error
 

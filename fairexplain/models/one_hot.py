@@ -12,7 +12,8 @@ import pandas as pd
 from fairexplain.datasets.corrections import with_codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.one_hot import OneHotSets
-from fairexplain.models.base import Model, bare
+from fairexplain.datasets.schema import Labels
+from fairexplain.models.base import Model, model_itself
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import as_model
 
@@ -22,7 +23,7 @@ class OverSets(Model):
 
     def __init__(self, inner: Model, sets: OneHotSets) -> None:
         self.inner, self.sets = inner, sets
-        for name in ("classes_", "favorable", "threshold", "is_randomized", "trained_with"):
+        for name in ("classes_", "favorable", "rule", "is_randomized", "trained_with"):
             setattr(self, name, getattr(inner, name))
         self.feature_names_in_ = _variables_read(inner, sets)
         self.input_names = inner.input_names and sets.variables(inner.input_names)
@@ -41,13 +42,19 @@ class OverSets(Model):
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         return self.inner.predict_proba(self.sets.expanded(frame))
 
+    def scores(self, frame: pd.DataFrame) -> np.ndarray:
+        return self.inner.scores(self.sets.expanded(frame))
+
+    def merit_for(self, decision: Labels, frame: pd.DataFrame) -> np.ndarray | None:
+        return self.inner.merit_for(decision, self.sets.expanded(frame))
+
     def cautions_for(self, frame: pd.DataFrame) -> list[str]:
         return self.inner.cautions_for(self.sets.expanded(frame))
 
 
 def over_variables(model: Any, variables: Sequence[Any], sets: OneHotSets) -> Model:
     """Any model, as one that reads the ``variables`` of a collapsed table."""
-    model = model.inner if isinstance(model, OverSets) else bare(model)
+    model = model.inner if isinstance(model, OverSets) else model_itself(model)
     if not sets.sets:
         return as_model(model, variables)
     columns = sets.columns(variables)

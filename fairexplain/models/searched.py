@@ -14,8 +14,10 @@ from scipy.special import expit
 
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.one_hot import OneHotSets
+from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.base import Model, require_features, spelled
+from fairexplain.models.decision import DecisionRule, complement
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.scorers import additive_score, gives_log_odds, is_plain_booster, parted
 
@@ -26,8 +28,8 @@ _UNVARIED = np.empty(0, dtype=int), np.empty((1, 0))
 
 
 @dataclass(frozen=True)
-class DecisionRule:
-    """Decide favorably where the probability of the blended score is at least ``threshold``.
+class OperatingPoint:
+    """What makes a candidate of a fit: a blend, and a threshold on the favorable probability.
 
     blended = (1 - blend) * own score + blend * the score averaged over all variants
     """
@@ -35,9 +37,12 @@ class DecisionRule:
     threshold: float = 0.5
     blend: float = 0.0
 
+    def approves(self, probability: np.ndarray) -> np.ndarray:
+        return DecisionRule(self.threshold).approves(probability)
+
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class VariedScores:
     """People's additive scores as they are, and under every variant."""
 
     own: np.ndarray
@@ -98,7 +103,7 @@ class VariedRows:
         _, first, self._twin = np.unique(whole_rows, return_index=True, return_inverse=True)
         self._distinct = rest[first]
 
-    def score(self, scorer: Any, *, compiled: bool = False) -> Scores:
+    def score(self, scorer: Any, *, compiled: bool = False) -> VariedScores:
         own = np.empty(len(self._x))
         listed = self._own >= 0
         if not listed.all():
@@ -109,7 +114,7 @@ class VariedRows:
         # Summed column by column, so that a row's average does not depend on its batch.
         total = sum(weight * varied[:, k] for k, weight in enumerate(self._weights))
         average = np.where(self._affected, total, own)
-        return Scores(own, varied, average, gives_log_odds(scorer))
+        return VariedScores(own, varied, average, gives_log_odds(scorer))
 
     def _score_distinct(self, scorer: Any, compiled: bool) -> np.ndarray:
         fixed, varying = parted(scorer, frozenset(self._outputs.tolist()))
@@ -122,7 +127,8 @@ class VariedRows:
 class SearchedModel(Model):
     """A candidate of a study, ready to decide on raw rows."""
 
-    threshold: float
+    rule: DecisionRule
+    favorable: Level
     classes_: np.ndarray
     feature_names_in_: np.ndarray
     input_names: list[Any]
@@ -135,7 +141,7 @@ class SearchedModel(Model):
         scorer: Any,
         variants: Variants,
         outcome: Outcome,
-        rule: DecisionRule,
+        point: OperatingPoint,
         one_hot: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self.one_hot = dict(one_hot or {})
@@ -143,14 +149,23 @@ class SearchedModel(Model):
         self.scorer = scorer
         self.variants = variants
         self.outcome = outcome
-        self.threshold = rule.threshold
-        self.blend = rule.blend
+        self.rule = DecisionRule(point.threshold, "above", outcome.favorable)
+        self.blend = point.blend
         self.favorable = outcome.favorable
         self.input_names = encoder.features
         self.feature_names_in_ = np.array(OneHotSets.of(self.one_hot).columns(self._read), object)
         labels = pd.Categorical([outcome.other, outcome.favorable])
         self.classes_ = labels.categories.to_numpy()
         self._wanted = int(labels.codes[1])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "threshold" in state:  # a user's pickle from a release that had no rule
+            state["rule"] = DecisionRule(state.pop("threshold"), "above", state["favorable"])
+        vars(self).update(state)
+
+    @property
+    def point(self) -> OperatingPoint:
+        return OperatingPoint(self.rule.threshold, self.blend)
 
     @property
     def reads_sensitive(self) -> bool:
@@ -181,12 +196,15 @@ class SearchedModel(Model):
 
     def decisions_at(self, probability: np.ndarray) -> np.ndarray:
         """For these probabilities of the favorable outcome."""
-        reached = probability >= self.threshold
+        reached = self.rule.approves(probability)
         return self.classes_[np.where(reached, self._wanted, 1 - self._wanted)]
+
+    def scores(self, frame: pd.DataFrame) -> np.ndarray:
+        return self._probability(frame)
 
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         probability = self._probability(frame)
-        pair = [1 - probability, probability]
+        pair = [complement(probability), probability]
         return np.column_stack(pair if self._wanted else pair[::-1])
 
     @property

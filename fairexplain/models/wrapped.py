@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
+from dataclasses import asdict, replace
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.schema import Level, find_level, plain
+from fairexplain.datasets.schema import (
+    Labels,
+    Level,
+    as_labels,
+    as_tuple,
+    find_labels,
+    is_among,
+    plain,
+)
 from fairexplain.errors import FairexplainError
 from fairexplain.models.adapters import adapter_for
 from fairexplain.models.adapters.fairlearn import Thresholder
-from fairexplain.models.answers import answers_to, require_probability
-from fairexplain.models.base import Model, as_pandas, bare, require_features, spelled
+from fairexplain.models.answers import answers_to, require_numbers, require_probability
+from fairexplain.models.base import Model, as_pandas, model_itself, require_features, spelled
 from fairexplain.models.cautions import code_cautions, failure, level_cautions
+from fairexplain.models.decision import Decision, DecisionRule, Output, Side, complement, merit
 from fairexplain.models.inputs import Inputs
-
-#: With the estimator, all that makes a wrapped model.
-_SETTINGS = (
-    "favorable",
-    "threshold",
-    "features",
-    "scores_other",
-    "sensitive",
-    "saved_with",
-    "labels",
-    "trained_with",
-)
+from fairexplain.models.searched import SearchedModel
+from fairexplain.models.stored_rules import upgraded_arguments
 
 
 class WrappedModel(Model):
-    """Anything with ``predict``, or a plain function, with an optional cut-off of its own.
+    """Anything with ``predict``, or a plain function, with an optional decision rule.
 
     Stored models are rebuilt from these arguments, so a new one's default must keep their meaning.
     """
@@ -41,19 +41,16 @@ class WrappedModel(Model):
     def __init__(
         self,
         estimator: Any,
-        favorable: Level | None,
-        threshold: float | None,
-        features: Sequence[Any] | None,
-        scores_other: bool = False,
+        favorable: Labels | None = None,
+        rule: DecisionRule | None = None,
+        features: Sequence[Any] | None = None,
         sensitive: Sequence[Any] | None = None,
         saved_with: str | None = None,
         labels: Sequence[Level] | None = None,
         trained_with: Sequence[str] = (),
     ) -> None:
-        self.estimator, self.favorable, self.threshold = estimator, favorable, threshold
+        self.estimator, self.favorable = estimator, favorable
         self.features = None if features is None else [plain(name) for name in features]
-        #: Whether the estimator's one number is the chance of the outcome that is not favorable.
-        self.scores_other = scores_other
         #: The columns that tell Fairlearn's ``ThresholdOptimizer`` each person's group.
         self.sensitive = None if sensitive is None else [plain(name) for name in sensitive]
         self.saved_with = saved_with
@@ -63,28 +60,72 @@ class WrappedModel(Model):
         self._adapter = adapter = adapter_for(estimator)
         self._inputs = Inputs(adapter, self.features)
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
-        #: Whether a threshold takes the estimator's one number as the chance of class 1.
-        self.gives_chance, self.gives_margin = adapter.gives_chance, adapter.gives_margin
-        may_score = adapter.gives_chance or not hasattr(estimator, "predict")
-        self._gives_scores = threshold is not None and adapter.classes is None and may_score
-        if self._gives_scores and self.labels:
+        #: Whether the estimator gives one number, which the rule cuts.
+        self._cuts_number = rule is not None and adapter.classes is None
+        if rule is not None and rule.score_of is None and self.output.classes is not None:
+            rule = replace(rule, score_of=favorable)
+        self.rule = rule
+        if self._cuts_number and self.labels:
             self.classes_ = pd.Index(self.labels).to_numpy()
-        elif self._gives_scores:
-            pair = [_opposite(favorable), favorable]
-            self.classes_ = np.array(pair[::-1] if scores_other else pair, dtype=object)
+        elif self._cuts_number and rule is not None and favorable is not None:
+            labels = self.output.classes_under(favorable, rule)
+            self.classes_ = np.array(labels, dtype=object)
+            if isinstance(favorable, tuple):
+                self.favorable = labels[rule.favorable_side == "above"]
+                self.rule = replace(rule, score_of=rule.score_of and labels[1])
         self.name_features(())
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: getattr(self, name) for name in ("estimator", *_SETTINGS)}
-        return state | {"features": self.input_names if self.features is None else self.features}
+        return {"estimator": self.estimator, **self.arguments}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = {"features": state.get("feature_names_in_"), **state}  # as version 0.1 pickled it
-        known = {name: state[name] for name in _SETTINGS if name in state}
-        WrappedModel.__init__(self, state["estimator"], **known)
+        WrappedModel.__init__(self, state["estimator"], **_read(upgraded_arguments(state)))
 
-    def changed(self, **settings: Any) -> WrappedModel:
-        return WrappedModel(**self.__getstate__() | settings)
+    def __repr__(self) -> str:
+        name = getattr(self.estimator, "__name__", type(self.estimator).__name__)
+        return f"WrappedModel({name}, favorable={self.favorable!r}, rule={self.rule!r})"
+
+    @classmethod
+    def from_arguments(cls, estimator: Any, arguments: Mapping[str, Any]) -> WrappedModel:
+        """The model whose ``arguments`` were stored. What they mean was settled at that time."""
+        return cls(estimator, **_read(arguments))
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """All that makes this model of its estimator, as plain values that JSON can hold."""
+        return {
+            "favorable": self.favorable,
+            "rule": None if self.rule is None else asdict(self.rule),
+            "features": self.input_names if self.features is None else self.features,
+            "sensitive": self.sensitive,
+            "saved_with": self.saved_with,
+            "labels": self.labels,
+            "trained_with": self.trained_with,
+        }
+
+    @property
+    def output(self) -> Output:
+        """What its estimator gives."""
+        adapter = self._adapter
+        if adapter.classes is not None:
+            return Output(tuple(adapter.classes.tolist()))
+        if self.labels:
+            return Output(tuple(self.labels))
+        return Output(is_class_0=adapter.is_class_0 if adapter.gives_chance else None)
+
+    @property
+    def gives_margin(self) -> bool:
+        """Whether its estimator gives log-odds, of which the rule takes the probability."""
+        return self._adapter.gives_margin and self._cuts_number and self.has_proba
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether its estimator says which columns it reads, as a function does not."""
+        return self._adapter.names is not None
+
+    def changed(self, **arguments: Any) -> WrappedModel:
+        arguments = self.arguments | {"rule": self.rule} | arguments
+        return WrappedModel(self.estimator, **arguments)
 
     def name_features(self, columns: Collection[Any]) -> None:
         """Spell the columns that it reads as ``columns`` does."""
@@ -102,7 +143,9 @@ class WrappedModel(Model):
 
     @property
     def has_proba(self) -> bool:
-        return self._gives_scores or (self.classes_ is not None and self._adapter.has_proba)
+        if self._cuts_number and self.rule is not None:
+            return self.rule.is_on_probability
+        return self.classes_ is not None and self._adapter.has_proba
 
     def inputs(self, frame: pd.DataFrame) -> Any:
         """Exactly what the estimator is given for these rows: a frame, or else an array."""
@@ -110,19 +153,37 @@ class WrappedModel(Model):
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         frame = as_pandas(frame)
-        if self.threshold is None or self.classes_ is None:
+        if self.rule is None or self.classes_ is None:
             return self._outputs(frame)
-        wanted = self.classes_.tolist().index(self.favorable)
-        scores = self.predict_proba(frame)
-        best_other = np.where(np.arange(scores.shape[1]) == wanted, -1, scores).argmax(axis=1)
-        return self.classes_[np.where(scores[:, wanted] >= self.threshold, wanted, best_other)]
+        is_favorable = np.array([c in as_tuple(self.favorable) for c in self.classes_.tolist()])
+        if len(self.classes_) == 2:
+            approved = self.rule.approves(self.scores(frame))
+            return self.classes_[np.where(approved, is_favorable.argmax(), is_favorable.argmin())]
+        # The rule picks a side, and the likeliest class on that side is the decision.
+        chances = self.predict_proba(frame)
+        scores = chances[:, is_among(self.classes_, self.rule.score_of)].sum(axis=1)
+        is_on_side = self.rule.approves(scores)[:, None] == is_favorable
+        return self.classes_[np.where(is_on_side, chances, -1).argmax(axis=1)]
+
+    def scores(self, frame: pd.DataFrame) -> np.ndarray:
+        assert self.rule is not None
+        if not self._cuts_number or self.rule.score_of is not None:
+            return super().scores(frame)
+        return self._numbers(as_pandas(frame))
+
+    def merit_for(self, decision: Labels, frame: pd.DataFrame) -> np.ndarray | None:
+        if self.rule is None or self.rule.score_of is not None:
+            return super().merit_for(decision, frame)
+        assert self.classes_ is not None
+        side: Side = "above" if decision == self.classes_[1] else "below"
+        return merit(self.scores(frame), side, is_probability=self.has_proba)
 
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         frame = as_pandas(frame)
-        if self._gives_scores:
-            score = self._adapter.chance(self._outputs(frame))
-            require_probability(score)
-            return np.column_stack([1.0 - score, score])
+        if self._cuts_number and self.has_proba:
+            chance = self._numbers(frame)
+            require_probability(chance)
+            return np.column_stack([complement(chance), chance])
         if not self._adapter.has_proba:
             raise FairexplainError("This model gives decisions but no probabilities. Use predict.")
         if not len(frame) and self.classes_ is not None:
@@ -138,9 +199,15 @@ class WrappedModel(Model):
             *code_cautions(frame, [name for name in read if name not in types]),
         ]
 
+    def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
+        """What an estimator of one number gives, as a probability if the rule is on one."""
+        numbers = self._outputs(frame)
+        require_numbers(numbers)
+        return self._adapter.chance(numbers) if self.has_proba else numbers
+
     def _outputs(self, frame: pd.DataFrame) -> np.ndarray:
         if not len(frame):  # scikit-learn refuses an empty batch
-            return np.empty(0) if self.classes_ is None or self._gives_scores else self.classes_[:0]
+            return np.empty(0) if self.classes_ is None or self._cuts_number else self.classes_[:0]
         outputs = self._ask(partial(self._adapter.predict, **self._groups(frame)), frame)
         if outputs.size != len(frame):
             raise FairexplainError(
@@ -184,62 +251,103 @@ class WrappedModel(Model):
 def wrap(
     estimator: Any,
     *,
-    favorable: Level | None = None,
     threshold: float | None = None,
+    favorable_side: Side | None = None,
+    score_of: Level | Sequence[Level] | None = None,
+    favorable: Level | Sequence[Level] | None = None,
     features: Sequence[str] | None = None,
     sensitive: Sequence[str] | None = None,
 ) -> Model:
-    """Give a model its real cut-off: ``favorable`` where its probability reaches ``threshold``.
+    """Give a model its decision rule, as its owner states it.
 
-    With a threshold, a plain function is taken to return that probability. A bare LightGBM or
-    XGBoost booster and statsmodels results give the chance of class 1: for them ``favorable=0``
-    or ``False`` means class 0, and any other label names class 1.
+    ``threshold=0.2, favorable_side="below"`` approves up to a 20% chance of class 1, and
+    ``threshold=530, favorable_side="above"`` approves from 530 points. For a model that has a rule
+    already, a threshold alone keeps that rule's scale and side.
 
     Args:
+        threshold: The cut-off. A score that equals it is approved.
+        favorable_side: "below" or "above". The threshold is then on the model's own number: what
+            a function, a regressor or a bare booster returns, or a classifier's probability of
+            ``score_of``.
+        score_of: The class whose probability is cut. By default it is 1, and it must be named
+            where the classes are not 0 and 1.
+        favorable: The label of the decision that people want, or a list of several. With a
+            threshold and no side, its probability must be at least the threshold, and a plain
+            function must return that probability. A bare booster's labels are 0 and 1.
         features: The columns, in order, of a model that does not name its own.
         sensitive: For Fairlearn's ``ThresholdOptimizer``, the columns of its sensitive features.
     """
-    estimator = bare(estimator)
-    if isinstance(estimator, type) or not (hasattr(estimator, "predict") or callable(estimator)):
+    before = _as_wrapped(model_itself(estimator))
+    if sensitive is not None and not isinstance(before._adapter, Thresholder):
         raise FairexplainError(
-            "A model must be a fitted object with a predict method, or a function; got "
-            f"{type(estimator).__name__}. Read a model file with fairexplain.load_model."
+            "Only a fitted Fairlearn ThresholdOptimizer is wrapped with `sensitive`. For other "
+            "models, name the sensitive columns in the audit or the data."
         )
-    before = estimator
-    if not isinstance(before, WrappedModel):
-        saved_with = before.saved_with if isinstance(before, Model) else None
-        before = WrappedModel(estimator, None, None, None, saved_with=saved_with)
-    favorable = before.favorable if favorable is None else plain(favorable)
-    threshold = before.threshold if threshold is None else threshold
-    _require_sound(before, favorable, threshold, sensitive)
-    scores_other, is_unlabeled = False, before.gives_chance and not before.labels
-    if is_unlabeled and before.threshold is not None and _is_same(favorable, before):
-        favorable, scores_other = before.favorable, before.scores_other  # a stored meaning stays
-    elif is_unlabeled and threshold is not None and before._adapter.is_class_0(favorable):
-        typed: dict[Any, Level] = {"0": 0, "0.0": 0, "False": False, "false": False}
-        favorable, scores_other = typed.get(favorable, favorable), True
-    named = {
-        key: [names] if isinstance(names, str) else names
-        for key, names in (("features", features), ("sensitive", sensitive))
-        if names is not None
-    }
-    model = before.changed(
-        favorable=favorable, threshold=threshold, scores_other=scores_other, **named
+    is_cut = threshold is not None or favorable_side is not None
+    earlier = decision_of(before) if is_cut else Decision(before.favorable, before.rule)
+    decision = earlier.restated(
+        before.output,
+        favorable=as_labels(favorable),
+        threshold=threshold,
+        favorable_side=favorable_side,
+        score_of=as_labels(score_of),
     )
-    if favorable is not None and model.classes_ is not None:
-        model.favorable = find_level(favorable, model.classes_.tolist(), "the model's classes")
-    if threshold is not None and not model.has_proba:
+    if decision.rule is not None:
+        _require_scores(before, decision.rule)
+    columns = {"features": features, "sensitive": sensitive}
+    named = {key: as_tuple(names) for key, names in columns.items() if names is not None}
+    return before.changed(favorable=decision.favorable, rule=decision.rule, **named)
+
+
+def with_decision(model: Model, decision: Decision) -> Model:
+    """The model under a decision that has been settled already. No rule leaves it its own."""
+    rule = decision.rule
+    if isinstance(model, SearchedModel) and decision.favorable == model.favorable:
+        if rule is None:
+            return model
+        if rule.favorable_side == "above":  # as itself, it scores a blend in one pass
+            candidate = copy(model)
+            candidate.rule = replace(model.rule, threshold=rule.threshold)
+            return candidate
+    wrapped = _as_wrapped(model)
+    if rule is None and wrapped._cuts_number:
         raise FairexplainError(
-            "A threshold needs a fitted classifier with predict_proba and classes_, which this "
-            f"{type(model.estimator).__name__} lacks. Calibrate it, or leave the threshold out."
+            "This model gives a score and no decision, so it has no rule of its own. Give a "
+            "cut-off."
         )
-    return model
+    favorable, classes = decision.favorable, wrapped.output.classes
+    if classes is not None and favorable is not None:
+        favorable = find_labels(favorable, classes, "the model's classes")
+    return wrapped.changed(favorable=favorable, rule=rule)
+
+
+def decision_of(model: Model) -> Decision:
+    """Its favorable decision and its rule. A wrapper that states neither has its inner model's."""
+    inner = getattr(model, "estimator", None)
+    if (
+        isinstance(inner, Model)
+        and model.rule is None
+        and model.favorable in (None, inner.favorable)
+    ):
+        return decision_of(inner)
+    return Decision(model.favorable, model.rule)
+
+
+def name_of(model: Any) -> str:
+    """A function's name, or else the name of the estimator's class."""
+    estimator = model.estimator if isinstance(model, WrappedModel) else model
+    return getattr(estimator, "__name__", type(estimator).__name__)
+
+
+def to_model(estimator: Any) -> Model:
+    """Anything that a verb takes as a model, behind the one interface."""
+    estimator = model_itself(estimator)
+    return estimator if isinstance(estimator, Model) else _as_wrapped(estimator)
 
 
 def as_model(estimator: Any, columns: Sequence[str]) -> Model:
     """Any model as a ``Model`` that names its features: its own, or else ``columns``."""
-    estimator = bare(estimator)
-    model = estimator if isinstance(estimator, Model) else wrap(estimator)
+    model = to_model(estimator)
     if not isinstance(model, WrappedModel):
         return model
     if model.feature_names_in_ is None or not set(model.feature_names_in_) <= set(columns):
@@ -248,32 +356,37 @@ def as_model(estimator: Any, columns: Sequence[str]) -> Model:
     return model
 
 
-def require_threshold(threshold: Any) -> None:
-    if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
-        raise FairexplainError(f"A threshold is a probability from 0 to 1, not {threshold!r}.")
-
-
-def _require_sound(
-    model: WrappedModel, favorable: Any, threshold: float | None, sensitive: Any
-) -> None:
-    if threshold is not None:
-        require_threshold(threshold)
-    if threshold is not None and favorable is None:
+def _as_wrapped(estimator: Any) -> WrappedModel:
+    if isinstance(estimator, WrappedModel):
+        return estimator
+    if isinstance(estimator, type) or not (hasattr(estimator, "predict") or callable(estimator)):
         raise FairexplainError(
-            "A threshold needs `favorable`: the outcome whose probability must reach it."
+            "A model must be a fitted object with a predict method, or a function; got "
+            f"{type(estimator).__name__}. Read a model file with fairexplain.load_model."
         )
-    if sensitive is not None and not isinstance(model._adapter, Thresholder):
+    saved_with = estimator.saved_with if isinstance(estimator, Model) else None
+    return WrappedModel(estimator, saved_with=saved_with)
+
+
+def _require_scores(model: WrappedModel, rule: DecisionRule) -> None:
+    """Refuse a rule for an estimator that does not give the score which the rule is on."""
+    adapter, estimator = model._adapter, model.estimator
+    if adapter.classes is not None:
+        has_score = adapter.has_proba
+    elif adapter.gives_chance or not hasattr(estimator, "predict"):
+        has_score = True
+    else:  # a regressor's prediction is a score, but no probability
+        has_score = rule.score_of is None and not adapter.has_proba
+    if not has_score:
         raise FairexplainError(
-            "Only a fitted Fairlearn ThresholdOptimizer is wrapped with `sensitive`. For other "
-            "models, name the sensitive columns in the audit or the data."
+            "A threshold needs a fitted classifier with predict_proba and classes_, which this "
+            f"{type(estimator).__name__} lacks. Hand in a function that returns its score, with "
+            "`favorable_side`, or leave the threshold out."
         )
 
 
-def _is_same(favorable: Any, model: WrappedModel) -> bool:
-    return favorable == model.favorable or str(favorable) == str(model.favorable)
-
-
-def _opposite(favorable: Level | None) -> Level:
-    if isinstance(favorable, bool):
-        return not favorable
-    return 1 - int(favorable or 0) if favorable in (0, 1) else f"not {favorable}"
+def _read(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored arguments as the constructor takes them."""
+    rule = arguments.get("rule")
+    typed = {"favorable": as_labels(arguments["favorable"]), "rule": rule and DecisionRule(**rule)}
+    return {**arguments, **typed}

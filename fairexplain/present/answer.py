@@ -99,6 +99,10 @@ def options_table(ranking: Ranking, name: str = "options") -> Table:
     )
 
 
+def score_shown(score: float, is_probability: bool) -> str:
+    return f"{score:.1%}" if is_probability else amount(score)
+
+
 def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterator[Block]:
     """For a person with no option: how near they get, and what would open a way."""
     if found.is_enough:
@@ -106,7 +110,12 @@ def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterat
         yield Notes(["It may be larger than it needs to be. Allow more seconds for the smallest."])
         return
     nearest: list[Block] = [Facts({"The nearest that was found": found.sentence})]
-    if found.score_now is not None and found.score_nearest is not None:
+    if found.cut is not None:
+        rule, *scores = found.cut
+        now, then = (score_shown(score, rule.is_on_probability) for score in scores)
+        moved = f"The score would go from {now} to {then}, which is not enough."
+        nearest.append(Notes([f"{moved} {rule.in_words('it')}"]))
+    elif found.score_now is not None and found.score_nearest is not None:
         now, then = map(
             amount if is_regression else "{:.1%}".format, (found.score_now, found.score_nearest)
         )

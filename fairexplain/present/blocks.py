@@ -137,6 +137,8 @@ class Verdict:
     threshold: str
     table: str
     comment: str = ""
+    #: A sentence, if the comment was written about another figure than this one.
+    comment_warning: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,8 @@ def differences_table(title: str, table: pd.DataFrame, names: tuple[str, str], n
 def blocks(contest: Contest) -> Iterator[Block]:
     evidence = contest.champion
     yield Notes(contest.warnings, warnings=True)
-    yield Facts(dict(zip(("Champion", "Challenger"), contest.names, strict=True)))
+    sides = zip(("Champion", "Challenger"), contest.names, contest.rules, strict=True)
+    yield Facts({side: f"{name}. {rule}" for side, name, rule in sides})
     whole = contest.swaps_among(np.ones(len(evidence.frame), dtype=bool))
     said = (
         f"Of {whole['people']:,} people, the challenger approves {whole['swapped_in']:,} whom the "

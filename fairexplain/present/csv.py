@@ -27,10 +27,8 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 
 def with_named_rows(table: pd.DataFrame, name: str = "row") -> pd.DataFrame:
-    """With ``name`` on its index, so that it is written. Several levels keep their own names."""
-    if table.index.nlevels == 1:
-        return table.rename_axis(name)
-    return table.rename_axis([own or name for own in table.index.names])
+    """With a name on its index, so that it is written. An identifier keeps its own."""
+    return table.rename_axis([name if own is None else own for own in table.index.names])
 
 
 def _defused(cell: object) -> object:

@@ -23,9 +23,16 @@ FINDINGS = {check.name: check.title for check in checks.CHECKS} | {
 
 
 def verdicts(
-    table: pd.DataFrame, level: float, comments: Mapping[str, str] | None = None
+    table: pd.DataFrame,
+    level: float,
+    comments: Mapping[str, str] | None = None,
+    outdated: Mapping[str, str] | None = None,
 ) -> Verdicts:
-    table = table.assign(comment=[(comments or {}).get(name, "") for name in table["finding"]])
+    """``outdated`` has a warning for each comment that was written about another figure."""
+    table = table.assign(
+        comment=[(comments or {}).get(name, "") for name in table["finding"]],
+        comment_warning=[(outdated or {}).get(name, "") for name in table["finding"]],
+    )
     note = (
         "A finding is flagged where its figure misses the threshold and is beyond chance too, at "
         f"a level of {100 * level:g}% for each finding. A pass shows no more than that figure, and "
@@ -40,11 +47,14 @@ def tally(table: pd.DataFrame) -> str:
     return f"Of {len(table)} findings: {joined(said)}."
 
 
+def figure_in_words(criterion: str, figure: float) -> str:
+    heading = Heading("", CRITERIA[criterion].format, is_p_value=criterion == "significance")
+    return "" if math.isnan(figure) else heading.text(figure)
+
+
 def _verdict(row: Any) -> Verdict:
-    criterion = CRITERIA[row.criterion]
-    heading = Heading("", criterion.format, is_p_value=row.criterion == "significance")
-    figure = "" if math.isnan(row.figure) else heading.text(row.figure)
+    criterion, figure = CRITERIA[row.criterion], figure_in_words(row.criterion, row.figure)
     bound = f"{100 * row.threshold:g}%" if criterion.format.endswith("%") else f"{row.threshold:g}"
     sign = "at least" if criterion.is_least else "at most"
     words = row.status.capitalize(), row.title, row.words
-    return Verdict(*words, figure, f"{sign} {bound}", row.table, row.comment)
+    return Verdict(*words, figure, f"{sign} {bound}", row.table, row.comment, row.comment_warning)

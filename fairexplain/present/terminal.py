@@ -45,7 +45,11 @@ def _lines(block: Block) -> Iterator[str]:
                     else ""
                 )
                 yield f"{each.status.upper()}: {each.title}.{figure}"
-                yield from (f"    {text}" for text in (each.words, each.comment) if text)
+                yield from (
+                    f"    {text}"
+                    for text in (each.words, each.comment, each.comment_warning)
+                    if text
+                )
             yield note
         case Table(title, note=note):
             cells = block.as_text().replace(_CONTROL, " ", regex=True)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, Literal
 
@@ -67,6 +67,11 @@ class Action:
                 f"{self.name!r} has both a step, which counts from the person's own value, and a "
                 "multiple, which counts from 0. Keep one."
             )
+
+    def renamed(self, named: Callable[[Any], Any]) -> Action:
+        """With its variable's name as ``named`` spells it."""
+        name = named(self.name)
+        return self if name is self.name else replace(self, name=name)
 
     def _levels(self, field: str) -> tuple[Level, ...] | None:
         given = getattr(self, field)

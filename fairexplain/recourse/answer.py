@@ -14,11 +14,13 @@ from fairexplain.datasets.arrays import Array, arrays_of, floats_of
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Kind
 from fairexplain.errors import FairexplainError, require_type
+from fairexplain.models.decision import DecisionRule
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.advice import in_ranges
 from fairexplain.recourse.fronts import varied
 from fairexplain.recourse.objectives import effort
 from fairexplain.recourse.ranges import Ranges
+from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import Change, changes_between, sentence
 
 Status = Literal["complete", "partial", "impossible", "not_found", "already_met"]
@@ -51,6 +53,8 @@ class Diagnosis:
     openings: tuple[Opening, ...]
     #: Whether ``nearest`` reaches the outcome after all, as it may after ``not_found``.
     is_enough: bool = False
+    #: For a model with a rule: the rule, and the score that it cuts, now and for ``nearest``.
+    cut: tuple[DecisionRule, float, float] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +93,8 @@ class Answer:
     new_values: pd.DataFrame = field(repr=False)
     own_values: pd.DataFrame = field(repr=False)
     codebook: Codebook = field(repr=False)
+    #: What was asked, whose costs and total its efforts are in.
+    _request: Request = field(repr=False)
     _diagnose: Callable[[], Diagnosis] = field(repr=False)
     _ranges: Ranges = field(repr=False)
 
@@ -126,23 +132,26 @@ class Answer:
         return in_ranges(changes, self._ranges.of(self._position(option)))
 
     def effort(
-        self, costs: Mapping[str, float] | None = None, distance: str = "weighted"
+        self, costs: Mapping[str, float] | None = None, distance: str | None = None
     ) -> pd.Series:
         """Each option's distances as shares of their spans, times their ``costs``, in one total.
 
-        ``distance`` is "weighted" for the sum, or "euclidean". A cost left out is 1.
+        ``distance`` is "weighted" for the sum, or "euclidean". Both are by default as they were
+        asked for. A variable that ``costs`` leaves out has a cost of 1.
         """
-        total = effort(self.distances.to_numpy(float), self.spans, costs or {}, distance)
+        costs = self._request.costs if costs is None else costs
+        distances = self.distances.to_numpy(float)
+        total = effort(distances, self.spans, costs, distance or self._request.total)
         return pd.Series(total, index=self.rows.index, name="effort")
 
     def ranked(
-        self, costs: Mapping[str, float] | None = None, distance: str = "weighted"
+        self, costs: Mapping[str, float] | None = None, distance: str | None = None
     ) -> pd.DataFrame:
         """``rows`` from the least effort to the most, under these relative costs."""
         return self.rows.loc[self.effort(costs, distance).sort_values(kind="stable").index]
 
     def diverse(
-        self, count: int = 3, costs: Mapping[str, float] | None = None, distance: str = "weighted"
+        self, count: int = 3, costs: Mapping[str, float] | None = None, distance: str | None = None
     ) -> list[int]:
         """A few options, the least effort first. Near repeats come only when no other is left."""
         require_type(count, Integral, "`count` must be a whole number")
@@ -150,7 +159,7 @@ class Answer:
         return [*different, *alike]
 
     def varied(
-        self, count: int, costs: Mapping[str, float] | None, distance: str
+        self, count: int, costs: Mapping[str, float] | None, distance: str | None
     ) -> tuple[list[int], list[int]]:
         """Up to ``count`` options: those that really differ from each other, and further ones."""
         shares = self.distances.to_numpy(float) / np.array(list(self.spans.values()))

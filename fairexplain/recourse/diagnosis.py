@@ -6,26 +6,48 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.actions import Action, as_actions
-from fairexplain.recourse.answer import Diagnosis, Opening
+from fairexplain.recourse.answer import Answer, Diagnosis, Opening
 from fairexplain.recourse.clock import Clock
-from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.features import Features
 from fairexplain.recourse.person import Person
+from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
+from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import changes_between, sentence, shown
 from fairexplain.recourse.solvers.search import climb
 
 _MOST_LEVELS = 100  # a column with more is a name or free text, and no action
 
 
-def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
+class Explaining(Protocol):
+    """What a diagnosis needs of an explainer, whose answers in turn hold a diagnosis."""
+
+    table: Features
+    data: Dataset
+    frame: pd.DataFrame
+    codebook: Codebook
+    request: Request
+    variables: dict[str, Any]
+    features: list[str]
+
+    def problem(self, person: Person) -> Problem: ...
+
+    def explain(self, person: Person) -> Answer: ...
+
+    def asking(self, **changes: Any) -> Explaining: ...
+
+
+def diagnose(explainer: Explaining, person: Person) -> Diagnosis:
     """Find the nearest miss and the relaxations, each within the request's ``seconds``."""
     problem = explainer.problem(person)
     grid, (valid, nearest) = problem.grid, climb(problem)
@@ -39,10 +61,14 @@ def diagnose(explainer: Explainer, person: Person) -> Diagnosis:
     changes = changes_between(rows.iloc[:1], rows.iloc[1:], kinds, explainer.codebook)
     openings = _openings(explainer, grid.person)
     row = explainer.data.sets.expanded(grid.rows(nearest[None]))
-    return Diagnosis(row, sentence(changes), now, then, openings, is_enough)
+    rule, cut = worst.model.rule, None
+    if rule is not None and worst.goal.label == worst.model.favorable:
+        own, reached = worst.model.scores(rows).tolist()
+        cut = rule, own, reached
+    return Diagnosis(row, sentence(changes), now, then, openings, is_enough, cut)
 
 
-def _openings(explainer: Explainer, person: pd.DataFrame) -> tuple[Opening, ...]:
+def _openings(explainer: Explaining, person: pd.DataFrame) -> tuple[Opening, ...]:
     """The relaxations that each give recourse alone, the least effort first."""
     clock, trials = Clock(explainer.request.seconds), list(_loosenings(explainer))
     opened: list[tuple[float, Opening]] = []
@@ -56,11 +82,11 @@ def _openings(explainer: Explainer, person: pd.DataFrame) -> tuple[Opening, ...]
             answer = explainer.asking(**plain, **changes).explain(person)
             if len(answer.rows):
                 found = replace(opening, example=answer.sentence(0))
-                opened.append((answer.effort(explainer.request.costs).iloc[0], found))
+                opened.append((answer.effort().iloc[0], found))
     return tuple(opening for _, opening in sorted(opened, key=lambda pair: pair[0]))
 
 
-def _loosenings(explainer: Explainer) -> Iterator[tuple[Opening, dict[str, Any]]]:
+def _loosenings(explainer: Explaining) -> Iterator[tuple[Opening, dict[str, Any]]]:
     request = explainer.request
     if request.rules or request.max_changes is not None:
         opening = Opening("rules", None, "Lift the rules and the cap on changes.", "")
@@ -81,7 +107,7 @@ def _loosenings(explainer: Explainer) -> Iterator[tuple[Opening, dict[str, Any]]
             yield opening, {"actions": (*request.actions, action)}
 
 
-def _wider(explainer: Explainer, action: Action) -> tuple[Action, str] | None:
+def _wider(explainer: Explaining, action: Action) -> tuple[Action, str] | None:
     """The action without the user's limits or, if it has none, reaching beyond the data.
 
     Those of the codebook say what a person can do at all, and so they stay.

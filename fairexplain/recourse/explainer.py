@@ -15,10 +15,16 @@ from fairexplain.datasets.derived import moved_by
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.answer import Answer, Diagnosis
+from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.chance import is_random_on_data
 from fairexplain.recourse.clock import Clock
-from fairexplain.recourse.features import Features, features_read
+from fairexplain.recourse.diagnosis import diagnose
+from fairexplain.recourse.features import (
+    Features,
+    features_read,
+    require_actionable,
+    require_whole_variable,
+)
 from fairexplain.recourse.goal import goal_for
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.objectives import Gower
@@ -45,7 +51,8 @@ class Explainer:
         self.models, self.codebook = self.table.models(model), data.codebook
         ruled = [name for rule in request.rules for name in rule.names]
         self._derived = moved_by(self.table.derived, request.names)
-        self._require_actionable(ruled)
+        require_actionable(data, request.names)
+        self._require_in_rules(ruled)
         actions = {name: Action(name) for name in ruled} | {a.name: a for a in request.actions}
         self.variables = {
             n: variable_of(a, self.frame[n], data.codebook) for n, a in actions.items()
@@ -80,11 +87,6 @@ class Explainer:
     def explain(self, person: Person) -> Answer:
         problem = self.problem(person)
         return self.answer(problem, solve(problem))
-
-    def diagnose(self, person: Person) -> Diagnosis:
-        from fairexplain.recourse.diagnosis import diagnose  # it builds looser explainers
-
-        return diagnose(self, person)
 
     def asking(self, **changes: Any) -> Explainer:
         """The same models and data, with some fields of the request changed."""
@@ -135,7 +137,8 @@ class Explainer:
             new_values=new,
             own_values=own,
             codebook=self.codebook,
-            _diagnose=partial(self.diagnose, grid.person),
+            _request=request,
+            _diagnose=partial(diagnose, self, grid.person),
             _ranges=Ranges(problem, points, self.variables),
         )
 
@@ -145,20 +148,15 @@ class Explainer:
         linked = (name for each in self._derived for name in (each.name, *each.inputs))
         return [*dict.fromkeys([*self.features, *self.variables, *linked])]
 
-    def _require_actionable(self, ruled: list[str]) -> None:
-        names, data = self.request.names, self.data
-        if data.target in names:
-            raise FairexplainError(f"{data.target!r} is the outcome itself, so it is no action.")
-        for name in (*names, *ruled):
-            if (variable := data.sets.variables([name])[0]) != name:
-                raise FairexplainError(f"{name!r} is one level of {variable!r}. Name that instead.")
-        require_known(names, self.frame.columns, "actionable variable")
+    def _require_in_rules(self, ruled: list[str]) -> None:
+        for name in ruled:
+            require_whole_variable(self.data, name)
         require_known(ruled, self.frame.columns, "variable in a rule")
-        for each in self.table.derived:
-            if each.name in names or (each.name in ruled and each in self._derived):
+        for each in self._derived:
+            if each.name in ruled:
                 raise FairexplainError(
-                    f"{each.name!r} is derived from {listing(each.inputs)}, so it can be neither "
-                    "changed by itself nor named in a rule. Name those instead."
+                    f"{each.name!r} is derived from {listing(each.inputs)}, so it cannot be named "
+                    "in a rule. Name those instead."
                 )
 
     @cached_property

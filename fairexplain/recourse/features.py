@@ -11,7 +11,8 @@ import pandas as pd
 from fairexplain.datasets.arrays import listed
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import Derived, derived_in, recomputed
-from fairexplain.errors import FairexplainError
+from fairexplain.datasets.formulas import Formula
+from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model, require_features
 from fairexplain.models.one_hot import over_variables
 from fairexplain.recourse.person import Person, typed_row, values_of
@@ -57,6 +58,29 @@ class Features:
     def refreshed(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With their derived columns recomputed, but where the record has no number for one."""
         return recomputed(rows, self.derived, keeps_unknown=True)
+
+
+def require_actionable(data: Dataset, names: Sequence[Any]) -> None:
+    """Refuse names that are no variables which a person could change by themselves."""
+    if twice := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+        raise FairexplainError(f"A variable is actionable twice in {listing(twice)}.")
+    for name in names:
+        if name == data.target:
+            raise FairexplainError(f"{name!r} is the outcome itself, so it is no action.")
+        require_whole_variable(data, name)
+        if name in data.codebook.derived:
+            inputs = Formula.parse(data.codebook.derived[name]).inputs
+            raise FairexplainError(
+                f"{name!r} is derived from {listing(inputs)}, so it cannot be changed by itself. "
+                "Name those instead."
+            )
+    require_known(names, data.features, "actionable variable")
+
+
+def require_whole_variable(data: Dataset, name: Any) -> None:
+    (variable,) = data.sets.variables([name])
+    if variable != name:
+        raise FairexplainError(f"{name!r} is one level of {variable!r}. Name that instead.")
 
 
 def features_read(models: Sequence[Model]) -> list[str]:

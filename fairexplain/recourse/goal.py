@@ -9,10 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
-from fairexplain.datasets.schema import Level, find_level, levels_in, plain
+from fairexplain.datasets.dataset import MOST_CLASSES
+from fairexplain.datasets.schema import (
+    Labels,
+    Level,
+    as_tuple,
+    find_labels,
+    find_level,
+    is_among,
+    levels_in,
+    plain,
+)
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import Model
+from fairexplain.models.decision import favorable_decision
 from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.sentences import shown
@@ -23,9 +33,9 @@ _ROWS_TO_SEE_RARE_LABELS = 5000
 
 @dataclass(frozen=True)
 class Goal:
-    """Either a ``label``, or a prediction from ``low`` to ``high``, both included."""
+    """Either a ``label`` or any of several, or else a prediction from ``low`` to ``high``, both included."""
 
-    label: Level | None = None
+    label: Labels | None = None
     low: float = -math.inf
     high: float = math.inf
     #: The label in the owner's words, if it has any.
@@ -36,18 +46,18 @@ class Goal:
         return self.holds(model.predict(rows)) if len(rows) else np.zeros(0, dtype=bool)
 
     def holds(self, predicted: np.ndarray) -> np.ndarray:
+        if isinstance(self.label, tuple):
+            return is_among(predicted, self.label)
         if self.label is not None:
             return np.asarray(predicted == self.label, dtype=bool)
         numbers = predicted.astype(float)
         return (numbers >= self.low) & (numbers <= self.high)
 
     def score(self, model: Model, rows: pd.DataFrame) -> np.ndarray | None:
-        """The label's probability, or the predicted number, if the model gives one."""
+        """The predicted number, or a score that rises toward the label, if the model has one."""
         if self.label is None:
             return model.predict(rows).astype(float)
-        if not model.has_proba or model.classes_ is None:
-            return None
-        return model.predict_proba(rows)[:, model.classes_.tolist().index(self.label)]
+        return model.merit_for(self.label, rows)
 
     def shortfall(self, model: Model, rows: pd.DataFrame) -> np.ndarray:
         """How far each row is from the goal, as a guide for searches: lower is nearer."""
@@ -55,12 +65,12 @@ class Goal:
         if score is None:
             return 1.0 - self.met(model, rows)
         if self.label is not None:
-            return 1.0 - score
+            return 1.0 - score  # any score will do, since only the order counts
         return np.maximum(np.maximum(self.low - score, score - self.high), 0.0)
 
     def __str__(self) -> str:
         if self.label is not None:
-            return f"the outcome {self.words or self.label!r}"
+            return "the outcome " + " or ".join(map(repr, as_tuple(self.words or self.label)))
         if math.isinf(self.low):
             return f"a prediction of at most {shown(self.high)}"
         if math.isinf(self.high):
@@ -68,22 +78,20 @@ class Goal:
         return f"a prediction from {shown(self.low)} to {shown(self.high)}"
 
 
-def desired_for(model: Model, data: Dataset, desired: Any) -> Any:
-    """What was asked for, or else the favorable outcome that the model or the data names."""
-    choices = (desired, model.favorable, data.favorable)
-    return next((choice for choice in choices if choice is not None), None)
-
-
 def goal_for(model: Model, table: Features, desired: Any, tolerance: float | None) -> Goal:
-    """With its words, where the model's labels are those of the data's target."""
+    """What is ``desired`` or, by default, the favorable decision. It is in the data's words."""
     data = table.data
-    goal = goal_of(model, desired_for(model, data, desired), tolerance, table.frame)
+    favorable = favorable_decision(model.favorable, data.favorable)
+    if desired is None and isinstance(favorable, tuple):
+        classes = favorable if model.classes_ is None else model.classes_.tolist()
+        return Goal(find_labels(favorable, classes, "the model's classes"))
+    goal = _goal_of(model, favorable if desired is None else desired, tolerance, table.frame)
     words = data.codebook.level(data.target, goal.label)
     is_alike = model.favorable in (None, data.favorable)
     return replace(goal, words=words) if is_alike and words is not goal.label else goal
 
 
-def goal_of(model: Model, desired: Any, tolerance: float | None, data: pd.DataFrame) -> Goal:
+def _goal_of(model: Model, desired: Any, tolerance: float | None, data: pd.DataFrame) -> Goal:
     """Read ``desired`` for one model. ``data`` shows what a model without classes predicts."""
     if desired is None:
         raise FairexplainError(

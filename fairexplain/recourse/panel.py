@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.dataset import Dataset, Outcome
-from fairexplain.datasets.schema import levels_in
+from fairexplain.datasets.schema import as_tuple, is_among, levels_in
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
 from fairexplain.models.searched import SearchedModel
@@ -46,6 +46,9 @@ class Panel:
 
         truth, predictions = self._known()
         favorable, rows = self.data.favorable, {}
+        wanted = (
+            () if favorable is None else (*as_tuple(favorable), Outcome.of(self.data).favorable)
+        )
         for name, predicted in predictions.items():
             if self.is_regression:
                 rows[name] = {
@@ -55,7 +58,8 @@ class Panel:
                 }
                 continue
             pair = [
-                x.astype(str) if favorable is None else x == favorable for x in (truth, predicted)
+                x.astype(str) if favorable is None else is_among(x, wanted)
+                for x in (truth, predicted)
             ]
             precision, recall, *_ = metrics.precision_recall_fscore_support(
                 *pair, average="macro" if favorable is None else "binary", zero_division=np.nan
@@ -102,7 +106,7 @@ class Panel:
             if self.has_own_labels(model):
                 outcome = Outcome.of(self.data)
                 labels = {True: outcome.favorable, False: outcome.other}
-                table[name] = (table[name] == model.favorable).map(labels)
+                table[name] = table[name].isin(as_tuple(model.favorable)).map(labels)
         return table
 
     def _known(self) -> tuple[pd.Series, pd.DataFrame]:
@@ -116,9 +120,11 @@ class Panel:
         predictions = self._as_outcomes[known.to_numpy()]
         if not self.is_regression and not set(levels_in(truth)) <= self._labels():
             # A study's model knows the favorable class and "the rest".
-            rest = self._labels() - {self.data.favorable}
-            if len(rest) == 1:
-                truth = truth.astype(object).where(truth == self.data.favorable, rest.pop())
+            outcome = Outcome.of(self.data) if self.data.favorable is not None else None
+            rest = self._labels() - {outcome.favorable} if outcome else set()
+            if outcome and len(rest) == 1:
+                is_favorable = truth.isin(as_tuple(outcome.labels))
+                truth = is_favorable.map({True: outcome.favorable, False: rest.pop()})
         return truth, predictions
 
     def _labels(self) -> set[object]:

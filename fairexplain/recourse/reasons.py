@@ -90,7 +90,8 @@ def _walk(
     # Every row of the data is used once before any is used twice.
     drawn = np.tile(np.resize(random.permutation(len(data)), len(ranks) // 2), 2)
     rows = person.iloc[np.zeros(len(ranks), dtype=int)], data.iloc[drawn]
-    if goal.label is None or (model.has_proba and model.classes_ is not None):
-        measure = "the prediction" if goal.label is None else f"the probability of {goal}"
+    if goal.label is None or model.has_scores:
+        kind = "probability" if model.has_proba else "score in favor"
+        measure = "the prediction" if goal.label is None else f"the {kind} of {goal}"
         return walked(partial(goal.score, model), *rows, ranks), measure  # type: ignore[arg-type]
     return walked(partial(goal.met, model), *rows, ranks), f"whether the decision is {goal.label!r}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, listing, require_known
@@ -23,7 +23,7 @@ EXTRAS = ("changes", "gower")
 
 @dataclass(frozen=True)
 class Request:
-    """The options of :func:`fairexplain.explain`, checked, in a form that can be stored."""
+    """The options of :func:`fairexplain.explain`, checked. A file of them is read as JSON."""
 
     # A misspelled limit in a file must not be passed over. This covers its actions and rules too.
     __pydantic_config__: ClassVar = {"extra": "forbid"}
@@ -51,22 +51,37 @@ class Request:
             )
         if len(set(self.names)) < len(self.names):
             raise FairexplainError(f"A variable is actionable twice in {listing(self.names)}.")
-        if strays := [rule for rule in self.rules if not isinstance(rule, AtMost | IfThen)]:
-            raise FairexplainError(
-                f"A rule is an AtMost or an IfThen, never text or code; got {listing(strays)}."
-            )
-        require_known([self.method], METHODS, "method")
-        require_known([self.distance], DISTANCES, "distance")
-        require_known(self.objectives, EXTRAS, "objective")
         require_known(self.costs, self.names, "actionable variable in `costs`")
-        for name, cost in self.costs.items():
-            require_positive(cost, f"The cost of {name!r}")
-        require_positive(self.seconds, "`seconds`")
-        for name in ("max_changes", "population", "generations", "partitions", "max_options"):
-            if getattr(self, name) is not None or name not in ("max_changes", "partitions"):
-                require_positive(getattr(self, name), f"`{name}`", whole=True)
-        if not is_number(self.seed) or self.seed < 0 or self.seed % 1:
-            raise FairexplainError(f"`seed` must be a whole number from 0, not {self.seed!r}.")
+        for name, value in vars(self).items():
+            self.require_valid(name, value)
+
+    @staticmethod
+    def require_valid(name: str, value: Any) -> None:
+        """Refuse a value that this field cannot have, whatever the other fields are."""
+        match name:
+            case "rules":
+                if strays := [rule for rule in value if not isinstance(rule, AtMost | IfThen)]:
+                    raise FairexplainError(
+                        "A rule is an AtMost or an IfThen, never text or code; got "
+                        f"{listing(strays)}."
+                    )
+            case "method":
+                require_known([value], METHODS, "method")
+            case "distance":
+                require_known([value], DISTANCES, "distance")
+            case "objectives":
+                require_known(value, EXTRAS, "objective")
+            case "costs":
+                for variable, cost in value.items():
+                    require_positive(cost, f"The cost of {variable!r}")
+            case "seconds":
+                require_positive(value, "`seconds`")
+            case "max_changes" | "partitions" if value is None:
+                pass
+            case "max_changes" | "partitions" | "population" | "generations" | "max_options":
+                require_positive(value, f"`{name}`", whole=True)
+            case "seed" if not is_number(value) or value < 0 or value % 1:
+                raise FairexplainError(f"`seed` must be a whole number from 0, not {value!r}.")
 
     @property
     def names(self) -> list[str]:
@@ -76,15 +91,6 @@ class Request:
     def total(self) -> str:
         """How distances add up to an effort."""
         return "weighted" if self.distance == "each" else self.distance
-
-    def to_json(self) -> str:
-        from pydantic import TypeAdapter
-
-        # Stored runs are matched by this text, and the first ones have no `multiple`.
-        unset = {
-            k: {"multiple"} for k, action in enumerate(self.actions) if action.multiple is None
-        }
-        return TypeAdapter(Request).dump_json(self, exclude={"actions": unset}).decode()
 
     @staticmethod
     def from_json(text: str) -> Request:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,8 +21,16 @@ Positions = Mapping[str, np.ndarray]
 _VERBS = {"up": "rises", "down": "falls", "any": "changes"}
 
 
+class _BetweenTwo:
+    """What every rule has: two variables, ``name`` and ``other``."""
+
+    def renamed(self: Any, named: Callable[[Any], Any]) -> Any:
+        """With its variables' names as ``named`` spells them."""
+        return replace(self, name=named(self.name), other=named(self.other))
+
+
 @dataclass(frozen=True)
-class AtMost:
+class AtMost(_BetweenTwo):
     """``name`` stays at or below ``times * other + plus``. A missing value breaks no rule."""
 
     name: str
@@ -62,7 +70,7 @@ class AtMost:
 
 
 @dataclass(frozen=True)
-class IfThen:
+class IfThen(_BetweenTwo):
     """If ``name`` moves one way, ``other`` moves too, by at least ``by`` units or ranks.
 
     ``IfThen("education", "up", "age", "up", by=2)``

@@ -18,7 +18,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Params, Training, is_balanced
-from fairexplain.models.searched import DecisionRule, Scores, SearchedModel, VariedRows
+from fairexplain.models.searched import OperatingPoint, SearchedModel, VariedRows, VariedScores
 from fairexplain.search.scoring import Candidate, People, rules_to_try, score_rules
 from fairexplain.search.spec import Spec
 
@@ -32,7 +32,7 @@ class Evaluator:
     def __init__(self, data: Dataset, spec: Spec, split: Split) -> None:
         self.data, self.spec, self.split = (data := data.collapsed), spec, split
         self.outcome = Outcome.of(data)
-        self.truth = self.outcome.truth(data.frame)
+        self.truth, self.known = self.outcome.truth(data.frame), self.outcome.known(data.frame)
         self.features = _features(data, spec)
         self.variants = Variants.of(
             data.frame[data.features].iloc[split.fitted_finally()],
@@ -59,14 +59,14 @@ class Evaluator:
         return folds
 
     def evaluate(
-        self, model: str, params: Params, rules: Sequence[DecisionRule] | None = None
+        self, model: str, params: Params, rules: Sequence[OperatingPoint] | None = None
     ) -> tuple[list[Candidate], Any]:
         """Each rule's validation scores, pooled over the folds, and with one fold its scorer."""
         parts = []
         for training, scored in self.folds:
             scorer = self._fit(model, params, training)
             parts.append(scored.score(scorer))
-        scores = Scores(
+        scores = VariedScores(
             np.concatenate([part.own for part in parts]),
             np.concatenate([part.varied for part in parts]),
             np.concatenate([part.average for part in parts]),
@@ -75,12 +75,12 @@ class Evaluator:
         if not np.isfinite(scores.average + scores.own).all():
             raise FairexplainError("Training diverged: the model's scores are not finite numbers.")
         if rules is None:
-            base_rate = self.truth[self.split.fitted_finally()].mean()
+            base_rate = self.truth[self._with_outcome(self.split.fitted_finally())].mean()
             rules = rules_to_try(self.spec, self._scored, 0.5 if is_balanced(params) else base_rate)
         return score_rules(scores, self._scored, rules), scorer if len(parts) == 1 else None
 
     def refit(
-        self, model: str, params: Params, rules: Sequence[DecisionRule]
+        self, model: str, params: Params, rules: Sequence[OperatingPoint]
     ) -> tuple[list[Candidate], Any]:
         """A stored trial again: its rules' validation scores, and the scorer to hand out."""
         candidates, scorer = self.evaluate(model, params, rules)
@@ -89,12 +89,12 @@ class Evaluator:
             scorer = self._fit(model, params, final)
         return candidates, scorer
 
-    def model(self, scorer: Any, rule: DecisionRule) -> SearchedModel:
+    def model(self, scorer: Any, rule: OperatingPoint) -> SearchedModel:
         one_hot = self.data.codebook.one_hot
         return SearchedModel(self.encoder, scorer, self.variants, self.outcome, rule, one_hot)
 
     def test(self, model: SearchedModel) -> dict[str, float]:
-        rows, rule = self.split.rows("test"), DecisionRule(model.threshold, model.blend)
+        rows, rule = self.split.rows("test"), model.point
         varied = VariedRows(self.data.frame.iloc[rows], self.encoder, self.variants)
         return dict(score_rules(varied.score(model.scorer), self._people(rows), [rule])[0].scores)
 
@@ -106,9 +106,13 @@ class Evaluator:
         frame = self.data.frame.iloc[rows]
         groupings = list(gap_groupings(group_labels(frame, self.spec.sensitive)).values())
         own, affected = self.variants.own(frame), self.variants.affected(frame)
-        return People(self.truth[rows], groupings, own, affected)
+        return People(self.truth[rows], self.known[rows], groupings, own, affected)
+
+    def _with_outcome(self, rows: np.ndarray) -> np.ndarray:
+        return rows[self.known[rows]]
 
     def _training(self, rows: np.ndarray, encoder: Encoder) -> Training:
+        rows = self._with_outcome(rows)
         frame = self.data.frame.iloc[rows]
         sensitive = frame[list(self.spec.sensitive)]
         return Training(

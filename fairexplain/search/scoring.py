@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from fairexplain.fairness.consistency import CELLS, agreement, cells
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Sample
-from fairexplain.models.searched import DecisionRule, Scores
+from fairexplain.models.searched import OperatingPoint, VariedScores
 from fairexplain.pareto import non_dominated
 from fairexplain.search.spec import Spec
 
@@ -29,7 +29,7 @@ SCORES = (*(metric.name for metric in _METRICS), *CELLS)
 
 
 @dataclass(frozen=True, kw_only=True)
-class TiltedRule(DecisionRule):
+class TiltedPoint(OperatingPoint):
     """The log-odds gain each weight times the estimated chance of being in its group."""
 
     #: An attribute, one of its groups, and the weight.
@@ -38,7 +38,7 @@ class TiltedRule(DecisionRule):
 
 @dataclass(frozen=True)
 class Candidate:
-    rule: TiltedRule | DecisionRule
+    rule: TiltedPoint | OperatingPoint
     scores: Mapping[str, float]
 
 
@@ -47,32 +47,43 @@ class People:
     """What scoring needs to know of the scored rows, besides a model's scores for them."""
 
     truth: np.ndarray
+    #: Whose outcome is recorded. The others count only where no outcome is needed.
+    known: np.ndarray
     groupings: Sequence[np.ndarray]
     own_variant: np.ndarray
     affected: np.ndarray
 
 
-def rules_to_try(spec: Spec, people: People, neutral: float) -> list[DecisionRule]:
+def rules_to_try(spec: Spec, people: People, neutral: float) -> list[OperatingPoint]:
     """``neutral`` is the threshold that maximizes balanced accuracy for a calibrated model."""
     if spec.space == "paper":
-        return [DecisionRule()]
-    fine = min(people.truth.sum(), (~people.truth).sum()) >= ENOUGH_TO_TUNE
+        return [OperatingPoint()]
+    fine = min(people.truth.sum(), (people.known & ~people.truth).sum()) >= ENOUGH_TO_TUNE
     thresholds = expit(logit(neutral) + np.array(_FINE_SHIFTS if fine else [0]))
     blends = (_FINE_BLENDS if fine else _COARSE_BLENDS) if spec.blend else (0.0,)
-    return [DecisionRule(float(f"{value:.4g}"), blend) for blend in blends for value in thresholds]
+    return [
+        OperatingPoint(float(f"{value:.4g}"), blend) for blend in blends for value in thresholds
+    ]
 
 
-def score_rules(scores: Scores, people: People, rules: Sequence[DecisionRule]) -> list[Candidate]:
-    found, known = {}, np.ones(len(people.truth), dtype=bool)
+def score_rules(
+    scores: VariedScores, people: People, rules: Sequence[OperatingPoint]
+) -> list[Candidate]:
+    found, undecided = {}, np.zeros(len(people.truth), dtype=bool)
     for blend in {rule.blend for rule in rules}:
         own, varied = scores.probability(blend), scores.varied_probability(blend)
         scored = Sample(
-            known, people.truth, known, own, affected=people.affected, groupings=people.groupings
+            undecided,
+            people.truth,
+            people.known,
+            own,
+            affected=people.affected,
+            groupings=people.groupings,
         )
         shared = {m.name: m.compute(scored) for m in _METRICS if m.is_threshold_free}
         for rule in (rule for rule in rules if rule.blend == blend):
-            decisions = own >= rule.threshold
-            agreeing = agreement(decisions, varied >= rule.threshold, people.own_variant)
+            decisions = rule.approves(own)
+            agreeing = agreement(decisions, rule.approves(varied), people.own_variant)
             found[rule] = measure(replace(scored, decisions=decisions, agreement=agreeing), shared)
     return [Candidate(rule, found[rule]) for rule in rules]
 
@@ -106,6 +117,6 @@ def measure(sample: Sample, shared: Mapping[str, float]) -> dict[str, float]:
     scores = {m.name: shared[m.name] if m.name in shared else m.compute(sample) for m in _METRICS}
     return {
         **{name: score for name, score in scores.items() if not np.isnan(score)},
-        **{name: float(inside.mean()) for name, inside in members.items()},
+        **{name: float(inside[sample.known].mean()) for name, inside in members.items()},
         "trivial": bool(max(favored.min(), 1 - favored.max()) >= _NEARLY_ALL),
     }

@@ -11,8 +11,8 @@ from typing import Any
 from fairexplain.datasets.policy import Groups
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.cohorts.findings import Findings
-from fairexplain.workspace.datasets import frame_from_bytes, frame_to_bytes
 from fairexplain.workspace.faults import decoding
+from fairexplain.workspace.frames import frame_from_bytes, frame_to_bytes
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, new_id, put_blob
 
 
@@ -26,7 +26,7 @@ class StoredCohort:
     candidate: int | None
     model: str | None
     people: int
-    #: The request, and whatever else decides its results.
+    #: The ``settings`` that it was made with, and whatever else decides its results.
     about: dict[str, Any]
 
 
@@ -67,23 +67,6 @@ def listed(db: Connection, owner: str | None = None) -> list[StoredCohort]:
     return _select(db, "1") if owner is None else _select(db, "? IN (study, model)", owner)
 
 
-def followed(db: Connection, owner: str, candidate: int | None) -> StoredCohort | None:
-    """The cohort whose settings a model's record has taken on."""
-    condition = "? IN (study, model) AND candidate IS ? AND id IN (SELECT cohort FROM followed)"
-    return next(iter(_select(db, condition, owner, candidate)), None)
-
-
-def follow(db: Connection, cohort: StoredCohort) -> None:
-    if before := followed(db, cohort.study or cohort.model or "", cohort.candidate):
-        db.execute("DELETE FROM followed WHERE cohort = ?", [before.id])
-    insert(db, "followed", {"cohort": cohort.id})
-
-
-def follow_none(db: Connection, owner: str) -> None:
-    owned = "SELECT id FROM cohorts WHERE ? IN (study, model)"
-    db.execute(f"DELETE FROM followed WHERE cohort IN ({owned})", [owner])
-
-
 def content(db: Connection, key: str) -> bytes:
     return get_blob(db, key)
 
@@ -104,11 +87,7 @@ def add_batch(db: Connection, key: str, found: Findings) -> None:
 def batches(db: Connection, key: str) -> Iterator[Findings]:
     for row in db.execute("SELECT findings, ways FROM batches WHERE cohort = ?", [key]):
         with decoding():
-            yield Findings.stored(*map(frame_from_bytes, row))
-
-
-def delete_batches(db: Connection, key: str) -> None:
-    db.execute("DELETE FROM batches WHERE cohort = ?", [key])
+            yield Findings(*map(frame_from_bytes, row))
 
 
 def counts(db: Connection, key: str) -> tuple[int, int]:

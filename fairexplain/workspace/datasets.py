@@ -10,13 +10,13 @@ from dataclasses import fields, replace
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import plain
 from fairexplain.errors import FairexplainError
 from fairexplain.workspace import settings
 from fairexplain.workspace.faults import decoding
+from fairexplain.workspace.frames import fingerprint, frame_from_bytes, frame_to_bytes
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, put_blob
 
 
@@ -68,18 +68,11 @@ def _review_of(key: str) -> str:
     return f"{key}-review"
 
 
-def fingerprint(frame: pd.DataFrame) -> str:
-    """A SHA-256 of the names, types, levels, index and values."""
-    levels = [frame[name].cat.categories.tolist() for name in frame.select_dtypes("category")]
-    kinds = [(name, str(t), getattr(t, "ordered", None)) for name, t in frame.dtypes.items()]
-    values = pd.util.hash_pandas_object(frame).to_numpy().astype("<u8").tobytes()
-    return hashlib.sha256(repr((kinds, levels)).encode() + values).hexdigest()
-
-
 def about(data: Dataset) -> str:
     """Everything but the frame and the review, as JSON."""
     values = {each.name: plain(getattr(data, each.name)) for each in fields(data)}
     del values["frame"], values["_review"], values["_codebook"], values["_dtypes"]
+    values["reading"] = values.pop("_reading")
     return json.dumps(values | ({"codebook": data._codebook} if data._codebook else {}))
 
 
@@ -87,25 +80,5 @@ def rebuild(frame: pd.DataFrame, described: str) -> Dataset:
     values: Any = {
         k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(described).items()
     }
-    return Dataset(frame, _codebook=values.pop("codebook", {}), **values)
-
-
-def frame_to_bytes(frame: pd.DataFrame) -> bytes:
-    """Arrow's file format, which unlike Parquet keeps categories that are not text."""
-    try:
-        table = pa.Table.from_pandas(frame)
-    except pa.ArrowException as error:
-        raise FairexplainError(
-            f"Cannot store the data: {error.args[-1]}. Give each column one type of value."
-        ) from error
-    sink = pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="zstd")
-    with pa.ipc.new_file(sink, table.schema, options=options) as writer:
-        writer.write_table(table)
-    return sink.getvalue().to_pybytes()
-
-
-def frame_from_bytes(content: bytes) -> pd.DataFrame:
-    table = pa.ipc.open_file(content).read_all()
-    table.validate(full=True)
-    return table.to_pandas()
+    private = {"_codebook": values.pop("codebook", {}), "_reading": values.pop("reading")}
+    return Dataset(frame, **private, **values)

@@ -1,7 +1,8 @@
 """The workspace's format. ``PRAGMA user_version`` counts the scripts that it has had.
 
 A released script never changes. To change the format, append a script, and commit a small
-workspace of the new version to ``tests/workspace/formats/``.
+workspace of the new version to ``tests/workspace/formats/``. What a script cannot rewrite in SQL is
+in ``upgrades``.
 """
 
 _VERSION_1 = """
@@ -143,4 +144,8 @@ CREATE TABLE champions (
 ALTER TABLE candidates ADD COLUMN tilts TEXT;
 """
 
-MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3]
+_VERSION_4 = """
+DROP TABLE followed;
+"""
+
+MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4]

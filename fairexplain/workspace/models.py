@@ -43,6 +43,7 @@ def put(
 
 
 def listed(db: Connection) -> list[StoredModel]:
+    """The newest first, each under the name that it was added with."""
     rows = db.execute("SELECT * FROM models ORDER BY created DESC")
     return [StoredModel(**{**dict(row), "about": json.loads(row["about"])}) for row in rows]
 
@@ -61,4 +62,10 @@ def content(db: Connection, key: str) -> bytes:
 def delete(db: Connection, key: str) -> None:
     db.execute("DELETE FROM models WHERE id = ?", [key])
     delete_blob(db, key)
+    delete_blob(db, holdout_of(key))
     settings.delete(db, key)
+
+
+def holdout_of(key: str) -> str:
+    """The name of the blob with the holdout that a model was added with."""
+    return f"{key}-holdout"

@@ -13,6 +13,8 @@ from typing import Any
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, put_blob
 
 KEPT_DAYS = 30
+#: The tables that settings name by a digest, and the description of one of them.
+ROWS = ("baseline", "new-holdout", "new-holdout-about")
 
 
 def get(db: Connection, owner: str) -> str | None:
@@ -25,22 +27,25 @@ def put(db: Connection, owner: str, stated: str) -> None:
 
 
 def delete(db: Connection, owner: str) -> None:
-    for table in ("settings", "edited_people"):
-        db.execute(f"DELETE FROM {table} WHERE owner = ?", [owner])
-    delete_blob(db, _baseline_of(owner))
+    db.execute("DELETE FROM settings WHERE owner = ?", [owner])
+    delete_people(db, owner)
+    for part in ROWS:
+        delete_blob(db, f"{owner}-{part}")
 
 
-def baseline(db: Connection, owner: str) -> bytes:
-    return get_blob(db, _baseline_of(owner))
+def every(db: Connection) -> dict[str, dict[str, Any]]:
+    """What has been stated, by its owner."""
+    return {row["owner"]: json.loads(row["stated"]) for row in db.execute("SELECT * FROM settings")}
 
 
-def put_baseline(db: Connection, owner: str, content: bytes) -> None:
-    delete_blob(db, _baseline_of(owner))
-    put_blob(db, _baseline_of(owner), content)
+def rows(db: Connection, owner: str, part: str) -> bytes:
+    """``part`` is one of ``ROWS``."""
+    return get_blob(db, f"{owner}-{part}")
 
 
-def _baseline_of(owner: str) -> str:
-    return f"{owner}-baseline"
+def put_rows(db: Connection, owner: str, part: str, content: bytes) -> None:
+    delete_blob(db, f"{owner}-{part}")
+    put_blob(db, f"{owner}-{part}", content)
 
 
 def person(db: Connection, owner: str, key: str) -> tuple[str | None, dict[str, Any]] | None:
@@ -62,3 +67,9 @@ def put_person(
 
 def delete_person(db: Connection, key: str) -> None:
     db.execute("DELETE FROM edited_people WHERE id = ?", [key])
+
+
+def delete_people(db: Connection, owner: str, *, keep_typed: bool = False) -> None:
+    """With ``keep_typed``, only the edits of rows go, and not the people who were typed in."""
+    query = "DELETE FROM edited_people WHERE owner = ? AND (row IS NOT NULL OR NOT ?)"
+    db.execute(query, [owner, keep_typed])

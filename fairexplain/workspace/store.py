@@ -16,8 +16,8 @@ from urllib.parse import quote
 
 from platformdirs import user_data_path
 
-from fairexplain.workspace import integrity, scrubbing
-from fairexplain.workspace.faults import UNREADABLE, Damage, StorageError, storage_errors
+from fairexplain.workspace import integrity, scrubbing, upgrades
+from fairexplain.workspace.faults import UNREADABLE, Damage, StorageError, decoding, storage_errors
 from fairexplain.workspace.migrations import MIGRATIONS
 
 Connection = sqlite3.Connection
@@ -134,7 +134,11 @@ class Workspace:
         return version
 
     def _migrate(self, db: Connection) -> None:
-        for script in MIGRATIONS[self._version(db) :]:
+        version = self._version(db)
+        for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+            if version and number in upgrades.BEFORE_SCRIPT:
+                with decoding():
+                    upgrades.BEFORE_SCRIPT[number](db)
             for statement in script.split(";\n"):  # executescript would commit midway
                 db.execute(statement)
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -12,10 +12,10 @@ import numpy as np
 
 from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError
-from fairexplain.models.searched import DecisionRule
+from fairexplain.models.searched import OperatingPoint
 from fairexplain.search.alternatives.champion import Champion
 from fairexplain.search.kinds import spec_from_json
-from fairexplain.search.scoring import Candidate, TiltedRule
+from fairexplain.search.scoring import Candidate, TiltedPoint
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
 from fairexplain.workspace import settings
@@ -130,7 +130,7 @@ def candidates(db: Connection, key: str) -> list[dict[str, Any]]:
     return [_with_scores(row) for row in db.execute(query, [key])]
 
 
-def rules(db: Connection, key: str, trial: int | None = None) -> dict[int, DecisionRule]:
+def rules(db: Connection, key: str, trial: int | None = None) -> dict[int, OperatingPoint]:
     """By candidate: of the whole study, or of one trial."""
     query = """
         SELECT number, threshold, blend, tilts FROM candidates
@@ -166,11 +166,11 @@ def _stored(row: Any) -> StoredStudy:
     return StoredStudy(**{**dict(row), "spec": spec, "versions": versions})
 
 
-def _rule(row: Any) -> DecisionRule:
+def _rule(row: Any) -> OperatingPoint:
     if row["tilts"] is None:
-        return DecisionRule(row["threshold"], row["blend"])
+        return OperatingPoint(row["threshold"], row["blend"])
     with decoding():
-        return TiltedRule(row["threshold"], tilts=tuple(map(tuple, json.loads(row["tilts"]))))
+        return TiltedPoint(row["threshold"], tilts=tuple(map(tuple, json.loads(row["tilts"]))))
 
 
 def _count(db: Connection, table: str, key: str) -> int:

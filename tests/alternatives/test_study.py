@@ -129,7 +129,7 @@ def test_a_tilted_candidate_is_one_file_that_lightgbm_loads(study, tmp_path):
         np.testing.assert_array_equal(each.predict(rows), model.predict(rows))
         assert each.trained_with == ("sex",)
     model.update(threshold=0.5)
-    assert "its training used 'sex'" in api.warnings_of(api.open_record(model.id))[-1]
+    assert "its training used 'sex'" in api.warnings_of(api.open_case(model.id))[-1]
     with pytest.raises(FairexplainError, match="second line is damaged"):
         stored_model(path.read_bytes().replace(b'"threshold":0', b'"threshold":7'))
 

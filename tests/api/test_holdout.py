@@ -36,7 +36,7 @@ def anyone(rows):
 
 
 def people(data, holdout):
-    return api.open_record(fx.add_model(fx.wrap(anyone), data, holdout=holdout)).people
+    return api.open_case(fx.add_model(fx.wrap(anyone), data, holdout=holdout)).people
 
 
 @pytest.mark.parametrize("source", ["loaded", "stored", "stored with no review"])

@@ -27,7 +27,7 @@ CUT = fx.wrap(CODED, favorable=1, threshold=0.7)
 
 
 def test_a_model_comes_back_with_its_cut_off_and_can_be_audited():
-    record = api.open_record(fx.add_model(CUT, "loans", name="Scorecard"))
+    record = api.open_case(fx.add_model(CUT, "loans", name="Scorecard"))
     assert (record.label, record.model.threshold) == ("Scorecard", 0.7)
     expected = fx.audit(CUT, LOANS).balanced_accuracy
     assert fx.audit(record).balanced_accuracy == expected
@@ -41,14 +41,14 @@ def test_a_function_from_the_users_own_module_opens_without_that_module(tmp_path
     key = fx.add_model(__import__("house_rules").decide, LOANS)
     del sys.modules["house_rules"]
     (tmp_path / "house_rules.py").unlink()
-    model = api.open_record(key).model
+    model = api.open_case(key).model
     assert ((model.predict(ROWS) == model.favorable) == (ROWS["duration"] < 20)).all()
 
 
 def test_an_upload_is_stored_as_it_came_and_never_as_a_pickle(monkeypatch):
     key = api.store_model(CUT, LOANS, file=api.checked_file(skops.io.dumps(CODED)))
     monkeypatch.delattr(pickles, "_Reader")
-    assert (api.open_record(key).model.predict(ROWS) == CUT.predict(ROWS)).all()
+    assert (api.open_case(key).model.predict(ROWS) == CUT.predict(ROWS)).all()
 
 
 def test_rows_with_no_known_outcome_are_kept():
@@ -57,7 +57,7 @@ def test_rows_with_no_known_outcome_are_kept():
         fx.add_model(CUT, some, target="credit_risk", favorable="good", sensitive=["age"]),
         fx.add_model(CODED, ROWS.drop(columns="credit_risk"), favorable=1, sensitive=["age"]),
     ]
-    audits = [fx.audit(api.open_record(key)) for key in keys]
+    audits = [fx.audit(api.open_case(key)) for key in keys]
     assert [len(audit.frame) for audit in audits] == [1000, 1000]
     assert [audit.accuracy is None for audit in audits] == [False, True]
 
@@ -66,7 +66,7 @@ def test_a_holdout_takes_the_kinds_and_spellings_of_the_data(tmp_path):
     rows = ROWS[ROWS["number_credits"] == "1"].drop(columns="credit_risk").reset_index(drop=True)
     rows.assign(housing=rows["housing"].str.upper()).to_csv(tmp_path / "later.csv")
     key = fx.add_model(CUT, LOANS, holdout=tmp_path / "later.csv")
-    record = api.open_record(key)
+    record = api.open_case(key)
     pd.testing.assert_frame_equal(record.people, rows)
     assert fx.audit(record).accuracy is None
     assert len(api.list_stored_models()[0].about["holdout"]["notes"]) == 3
@@ -74,7 +74,7 @@ def test_a_holdout_takes_the_kinds_and_spellings_of_the_data(tmp_path):
 
 def test_a_level_that_the_model_silently_ignores_is_a_caution():
     key = fx.add_model(CUT, LOANS, holdout=ROWS.assign(housing="houseboat"))
-    record = api.open_record(key)
+    record = api.open_case(key)
     assert "not fitted on 'houseboat' in 'housing'" in record.cautions[0]
     for audit in (
         fx.audit(record),
@@ -106,7 +106,7 @@ def test_rows_that_cannot_be_decoded_are_reported_as_damage(owner):
     with Workspace.open().write() as db:
         db.execute("UPDATE blobs SET content = zeroblob(64) WHERE owner LIKE ?", [owner])
     with pytest.raises(fx.FairexplainError, match="damaged"):
-        api.open_record(key)
+        api.open_case(key)
 
 
 def test_deleting_a_model_deletes_its_rows():
@@ -122,7 +122,7 @@ def test_a_candidate_brought_back_in_lands_on_its_own_point(loans_study):
     row = candidates.loc[candidates["consistency"].idxmin()]
     model = loans_study.model(row["candidate"])
     for brought in (model, lambda rows: model.predict(rows)):
-        stored = api.open_record(fx.add_model(brought, loans_study.data)).model
+        stored = api.open_case(fx.add_model(brought, loans_study.data)).model
         scored = loans_study.score(stored)
         point = scored.scores[["balanced_accuracy", "fairness"]]
         np.testing.assert_allclose(point, row[["balanced_accuracy", "fairness"]].astype(float))

@@ -38,5 +38,5 @@ def test_a_joblib_file_needs_the_flag(run, tmp_path):
     assert code == 2
     assert "--trusted" in error
     code, printed, _ = run(*words, "--trusted", "--threshold", 0.7)
-    decisions = api.open_record(printed.strip()).model.predict(rows)
+    decisions = api.open_case(printed.strip()).model.predict(rows)
     assert ((decisions == "good") == (estimator.predict_proba(array)[:, 1] >= 0.7)).all()

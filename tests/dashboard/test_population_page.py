@@ -19,7 +19,7 @@ from tests.support import until
     ],
 )
 def test_the_page_shows_a_planted_gap_and_no_other(model, finding):
-    record = api.open_record(fx.add_model(model, people(30), favorable="yes", sensitive=["group"]))
+    record = api.open_case(fx.add_model(model, people(30), favorable="yes", sensitive=["group"]))
     api.cohort_for(record, api.run_settings(record.changed(**ASKED))).resume(workers=1)
     page = Page("population", model=record.id)
     if finding:

@@ -70,7 +70,7 @@ def test_a_model_is_stored_with_a_holdout_of_any_shape(home, shape):
     sex, good = (2, 3) if shape == "numbered" else ("sex", "good")
     frame, holdout = SHAPES[shape](PLAIN), SHAPES[shape](PLAIN.head(37))
     key = fx.add_model(ESTIMATOR, frame, target=good, favorable=1, sensitive=[sex], holdout=holdout)
-    assert api.open_record(key).people.to_numpy().tolist() == PLAIN.head(37).to_numpy().tolist()
+    assert api.open_case(key).people.to_numpy().tolist() == PLAIN.head(37).to_numpy().tolist()
 
 
 def test_a_search_takes_columns_by_their_numbers(home):

@@ -8,7 +8,7 @@ from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.scorers import Network
-from fairexplain.models.searched import DecisionRule, SearchedModel
+from fairexplain.models.searched import OperatingPoint, SearchedModel
 
 LOANS = fx.load("loans")
 ROWS = LOANS.frame.head(120)
@@ -22,7 +22,7 @@ def searched(blend, proxy=None):
     hidden = generator.normal(size=(encoder.transform(inputs).shape[1], 8)) / 3
     network = Network((hidden, generator.normal(size=(8, 1))), (np.zeros(8), np.zeros(1)), "tanh")
     variants = Variants.of(LOANS.frame, SENSITIVE, proxy=proxy)
-    return SearchedModel(encoder, network, variants, Outcome.of(LOANS), DecisionRule(0.45, blend))
+    return SearchedModel(encoder, network, variants, Outcome.of(LOANS), OperatingPoint(0.45, blend))
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_the_meaning_survives_wrapping_again_and_every_way_of_storing():
         fx.wrap(fx.wrap(BOOSTER, favorable=0), threshold=0.6),
         fx.wrap(fx.wrap(BOOSTER, favorable=1, threshold=0.6), favorable=0),
         fx.wrap(model, favorable="0"),
-        api.open_record(key).model,
+        api.open_case(key).model,
         pickles.from_pickle(pickles.to_pickle(model)),
         pickle.loads(pickle.dumps(model)),
     ):

@@ -48,7 +48,7 @@ from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Choice, Training
 from fairexplain.models.scorers import Linear, Network
-from fairexplain.models.searched import DecisionRule, SearchedModel
+from fairexplain.models.searched import OperatingPoint, SearchedModel
 
 LOANS = fx.load("loans")
 X, GOOD = LOANS.frame[LOANS.features], (LOANS.frame["credit_risk"] == "good").astype(int)
@@ -86,7 +86,7 @@ def searched(kind):
         "boosting": lambda: HistGradientBoostingClassifier(max_iter=3).fit(x, GOOD),
     }[kind]()
     variants = Variants.of(X, LOANS.sensitive)
-    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), DecisionRule(0.68, 0.5))
+    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), OperatingPoint(0.68, 0.5))
 
 
 @pytest.mark.parametrize("kind", ["linear", "network", "forest", "boosting"])
@@ -198,7 +198,7 @@ def test_a_file_from_another_scikit_learn_says_so_once_and_for_good(dump, tmp_pa
         dump(estimator, tmp_path / "old")
     with pytest.warns(UserWarning, match=r"saved with scikit-learn 1\.4\.2") as caught:
         model = fx.load_model(tmp_path / "old", trusted=True)
-    stored = api.open_record(fx.add_model(fx.wrap(model, favorable=1), LOANS)).model
+    stored = api.open_case(fx.add_model(fx.wrap(model, favorable=1), LOANS)).model
     assert stored.cautions_for(X) == [str(each.message) for each in caught]
 
 
@@ -230,7 +230,7 @@ def test_every_family_can_be_saved_and_loaded(name):
     with warnings.catch_warnings(action="ignore"):
         scorer = family.fit(Training(x, np.asarray(GOOD[:100]), x[:, outputs], outputs), params, 0)
     model = SearchedModel(
-        encoder, scorer, Variants.of(X, ["age"]), Outcome.of(LOANS), DecisionRule()
+        encoder, scorer, Variants.of(X, ["age"]), Outcome.of(LOANS), OperatingPoint()
     )
     loaded = read(files.model_to_bytes(model))
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))

@@ -132,7 +132,7 @@ def test_integer_column_names_survive_loading_and_storing(kind):
         expected = (fitted := estimator().fit(rows, DEFAULT)).predict(rows)
         model = fx.wrap(fitted, features=[0, 1] if kind == "scikit-learn" else None)
     table = pd.concat([ROWS["sex"].rename(2), rows, DEFAULT], axis=1)
-    subject = api.open_record(fx.add_model(model, table, target="default", favorable=0))
+    subject = api.open_case(fx.add_model(model, table, target="default", favorable=0))
     assert (subject.model.predict(subject.people) == expected).all()
     assert {"0", "1"} <= set(subject.model.feature_names_in_)
 

@@ -19,7 +19,7 @@ FORMULA = "default ~ np.log(Q('net income')) + cards + C(grade) + home + phone"
 
 
 def stored(model):
-    return api.open_record(fx.add_model(model, DATA)).model
+    return api.open_case(fx.add_model(model, DATA)).model
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.scorers import Linear, parted
-from fairexplain.models.searched import DecisionRule, SearchedModel, VariedRows
+from fairexplain.models.searched import OperatingPoint, SearchedModel, VariedRows
 
 LOANS = fx.load("loans")
 ROWS, GOOD = LOANS.frame[LOANS.features], LOANS.frame["credit_risk"] == "good"
@@ -34,7 +34,7 @@ def test_a_booster_scored_in_two_parts_gives_its_own_scores(leaves, column, tree
 def test_a_few_rows_get_the_very_scores_of_many_also_after_a_refit(blend):
     encoder, variants = Encoder.fit(ROWS), Variants.of(ROWS, ["age", "telephone"])
     booster = HistGradientBoostingClassifier(max_iter=10, max_leaf_nodes=5)
-    model = SearchedModel(encoder, booster, variants, Outcome.of(LOANS), DecisionRule(0.5, blend))
+    model = SearchedModel(encoder, booster, variants, Outcome.of(LOANS), OperatingPoint(0.5, blend))
     many = ROWS.iloc[[*range(len(ROWS))] * 2]  # which scikit-learn scores itself
     for labels in (GOOD, GOOD ^ (ROWS["age"] > 40)):
         booster.fit(encoder.transform(ROWS), labels)
@@ -49,7 +49,7 @@ def linear(rows, sensitive, blend):
     encoder = Encoder.fit(rows)
     scorer = Linear(np.random.default_rng(0).normal(size=encoder.transform(rows).shape[1]), 0)
     variants = Variants.of(rows, sensitive)
-    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), DecisionRule(0.5, blend))
+    return SearchedModel(encoder, scorer, variants, Outcome.of(LOANS), OperatingPoint(0.5, blend))
 
 
 def test_only_a_full_blend_decides_without_the_sensitive_columns():

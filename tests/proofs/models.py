@@ -24,7 +24,7 @@ from fairexplain.datasets.variants import Variants
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Training
-from fairexplain.models.searched import DecisionRule, SearchedModel
+from fairexplain.models.searched import OperatingPoint, SearchedModel
 from tests.proofs import boosters
 from tests.proofs.tables import LIBRARIES, ROWS
 
@@ -317,6 +317,6 @@ def _candidate(dice, columns, frame):
     x, sensitive = encoder.transform(frame), encoder.outputs([varied.name])
     merit = _merit(dice, columns)
     rows = Training(x, merit > np.median(merit), x[:, sensitive], sensitive)
-    rule = DecisionRule(dice.choice([0.5, 0.5, 0.75]), dice.choice([0, 0.5, 1]))
+    rule = OperatingPoint(dice.choice([0.5, 0.5, 0.75]), dice.choice([0, 0.5, 1]))
     scorer = FAMILIES[family].fit(rows, params, 0)
     return SearchedModel(encoder, scorer, variants, Outcome("y", "yes", "no"), rule)

@@ -14,7 +14,7 @@ from fairexplain.datasets.variants import Variants
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Training
-from fairexplain.models.searched import DecisionRule, SearchedModel
+from fairexplain.models.searched import OperatingPoint, SearchedModel
 
 SAVINGS = ["none", "low", "mid", "high"]
 ACTIONABLE = ["income", "debt", "savings", "home"]
@@ -63,7 +63,7 @@ def searched(family, params, threshold, blend, proxy=None):
     encoded, sensitive = encoder.transform(x), encoder.outputs(["sex"])
     rows = Training(encoded, (decision == "yes").to_numpy(), encoded[:, sensitive], sensitive)
     scorer, outcome = FAMILIES[family].fit(rows, params, 0), Outcome("loan", "yes", "no")
-    return SearchedModel(encoder, scorer, variants, outcome, DecisionRule(threshold, blend))
+    return SearchedModel(encoder, scorer, variants, outcome, OperatingPoint(threshold, blend))
 
 
 def gives(model, desired):

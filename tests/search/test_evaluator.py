@@ -11,7 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from fairexplain.models.fair_metric import fair_metric
 from fairexplain.models.families import FAMILIES
-from fairexplain.models.searched import DecisionRule
+from fairexplain.models.searched import OperatingPoint
 from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.scoring import gains, worth_keeping
 from tests.search.people import applicants, defaults, evaluator_of
@@ -65,7 +65,7 @@ def test_a_blend_averages_log_odds_by_training_shares():
         return scorer.decision_function(evaluator.encoder.transform(frame))
 
     average = sum(share * odds(rows.assign(sex=sex)) for sex, share in shares.items())
-    blended = evaluator.model(scorer, DecisionRule(0.5, 0.25)).predict_proba(rows)[:, 0]
+    blended = evaluator.model(scorer, OperatingPoint(0.5, 0.25)).predict_proba(rows)[:, 0]
     assert blended == pytest.approx(expit(0.75 * odds(rows) + 0.25 * average))
 
 
@@ -76,7 +76,7 @@ def test_the_papers_forest_is_scikit_learns():
     x = evaluator.encoder.transform(DATA.frame)
     train = evaluator.split.rows("train")
     theirs = RandomForestClassifier(**params, random_state=42).fit(x[train], evaluator.truth[train])
-    assert candidate.rule == DecisionRule(0.5, 0)
+    assert candidate.rule == OperatingPoint(0.5, 0)
     assert (scorer.predict_proba(x) == theirs.predict_proba(x)).all()
 
 
@@ -141,7 +141,7 @@ def test_senseis_auditor_gives_the_very_network_that_infairness_does(layers, mon
 def test_a_constant_predictor_is_trivial():
     evaluator = evaluator_of(DATA)
     (constant, useful), _ = evaluator.evaluate(
-        "logistic", {"C": 1}, [DecisionRule(1.0), DecisionRule(0.5)]
+        "logistic", {"C": 1}, [OperatingPoint(1.0), OperatingPoint(0.5)]
     )
     assert (constant.scores["trivial"], constant.scores["consistency"]) == (True, 1)
     assert not useful.scores["trivial"]
@@ -151,7 +151,7 @@ def test_unseen_categories_and_gaps_get_a_decision():
     evaluator = evaluator_of(DATA)
     _, scorer = evaluator.evaluate("logistic", {"C": 1})
     person = {"sex": "x", "age": None, "income": 3, "role": "new", "grade": 9, "owner": None}
-    assert evaluator.model(scorer, DecisionRule(0.5, 1)).predict(pd.DataFrame([person])) == [
+    assert evaluator.model(scorer, OperatingPoint(0.5, 1)).predict(pd.DataFrame([person])) == [
         "approved"
     ]
 

@@ -8,7 +8,7 @@ import pytest
 
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import CLASS_WEIGHT, Family
-from fairexplain.models.searched import DecisionRule
+from fairexplain.models.searched import OperatingPoint
 from fairexplain.search import loop
 from fairexplain.search.scoring import Candidate
 from fairexplain.search.spec import Spec
@@ -34,7 +34,7 @@ class Simulation:
         self.now, future, params, taken, timed_out = self.pending.pop(0)
         accuracy = 0.9 - 0.03 * abs(math.log(params.get("C", 1) / 3))
         scores = {"balanced_accuracy": accuracy, "consistency": 1.0, "trivial": accuracy < 0.7}
-        found = Candidate(DecisionRule(), scores)
+        found = Candidate(OperatingPoint(), scores)
         if timed_out:
             future.set_exception(TaskError("Timed out"))
         else:

@@ -23,7 +23,7 @@ def test_stored_work_is_read_and_resumed(version, home):
         assert each.candidates["balanced_accuracy"].tolist() == expected["balanced_accuracy"]
         assert each.looks["reason"].tolist() == ["The simplest"]
         assert each.model(0).predict(people).tolist() == expected["decisions"]
-    for model in (fx.load_model(home / "model.skops"), api.open_record(expected["model"]).model):
+    for model in (fx.load_model(home / "model.skops"), api.open_case(expected["model"]).model):
         assert model.predict(people).tolist() == expected["decisions"]
     settings = fx.open_model(expected["model"]).settings
     stored = type(settings).model_validate(expected.get("settings", {"sensitive": ["sex"]}))
@@ -74,5 +74,5 @@ def test_no_record_names_a_class_of_the_package(loans_study):
         for key in (brought, kept.id):
             names = [text for _, text, _ in pickletools.genops(get_blob(db, key))]
             assert not [name for name in names if str(name).startswith("fairexplain.")]
-    assert (api.open_record(brought).model.predict(people) == cut.predict(people)).all()
+    assert (api.open_case(brought).model.predict(people) == cut.predict(people)).all()
     assert kept.people.equals(fx.explain_all(cut, people, **asked).people)

@@ -3,38 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, cast
 
 import numpy as np
 
-from fairexplain.api.alternatives.rows import UNWEIGHTED, Rows, Splitting, rows_of
+from fairexplain.api.alternatives.rows import Rows, Splitting, rows_of
 from fairexplain.api.alternatives.scoring import champion_of, refitted
-from fairexplain.api.alternatives.study import AlternativesStudy
 from fairexplain.api.jobs.executor import Executor
-from fairexplain.api.records.adding import Source, examined_rows, holdout_people, holdout_rows
-from fairexplain.api.records.arguments import as_record
-from fairexplain.api.records.record import Record
-from fairexplain.api.records.storage import open_record
+from fairexplain.api.studies.alternatives import AlternativesStudy
 from fairexplain.api.studies.starting import start
+from fairexplain.case.case import Case
+from fairexplain.case.resolve import resolve, saved_case
+from fairexplain.case.settings import Affects
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.derived import derived_in, moved_by
+from fairexplain.datasets.frames import is_frame
 from fairexplain.datasets.groups import SMALL_GROUP
-from fairexplain.datasets.loading import column_names
-from fairexplain.datasets.policy import Groups, Policy
+from fairexplain.datasets.loading import Source, column_names, load
+from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import require_sensitive
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.proxies import column_strengths
 from fairexplain.metrics.impact_ratio import group_ratios
-from fairexplain.models.base import Model, ModelHolder, bare
+from fairexplain.models.base import Model
 from fairexplain.models.extras import require_library
-from fairexplain.models.wrapped import WrappedModel, as_model
+from fairexplain.models.wrapped import as_model
 from fairexplain.search.alternatives.champion import Champion
 from fairexplain.search.alternatives.levers import LANES, PLAIN
 from fairexplain.search.alternatives.people import People
 from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE, AboutChampion, AlternativesSpec
 from fairexplain.search.spec import trials_or_default
+
+_USUAL_SEED = 42
 
 
 def alternatives(
@@ -42,18 +44,19 @@ def alternatives(
     data: Source | None = None,
     *,
     target: str | None = None,
-    favorable: Level | None = None,
+    favorable: Level | Sequence[Level] | None = None,
     sensitive: Sequence[str] | None = None,
     bands: Mapping[str, Sequence[float]] | None = None,
     reference: Mapping[str, Level] | None = None,
     holdout: Source | None = None,
+    allow_reversed: bool | None = None,
     refit: bool = False,
     columns: Sequence[str] | None = None,
     tilt: bool = True,
     tolerance: float = DEFAULT_TOLERANCE,
     trials: int | None = None,
     seconds: float | None = None,
-    seed: int = 42,
+    seed: int | None = None,
     folds: int | None = None,
     split_time: str | None = None,
     split_group: str | None = None,
@@ -70,8 +73,9 @@ def alternatives(
 
     Args:
         champion: The model in use, with its cut-off. A saved model, or its id, brings its data
-            and settings, unless ``data`` is given.
-        data: People with outcomes, such as those that the champion was fitted on.
+            and settings, and keeps the settings if ``data`` is given.
+        data: People such as those that the champion was fitted on. Those with no outcome count in
+            approval rates and impact ratios, and not in fits or in AUC.
         bands: Where a numeric attribute's bands begin, such as {"age": [25, 62]}.
         reference: Each attribute's reference group, as a level or any value in its band. By
             default it is the group with the highest approval rate.
@@ -82,30 +86,33 @@ def alternatives(
         columns: Those that a candidate may read. By default, the champion's own.
         tilt: If false, no sensitive attribute is used in training. It then only helps to choose.
         tolerance: The most AUC that the recommended candidate may give up.
+        seed: By default, the one that is stored with a saved champion, or else 42.
     """
     require_library("lightgbm")
     executor = Executor(workers, scheduler)
-    record = _record(champion, data, holdout, target, favorable, column_names(sensitive))
+    roles = {"target": target, "favorable": favorable, "sensitive": column_names(sensitive)}
+    groups_by = {"bands": bands, "reference": reference, "allow_reversed": allow_reversed}
+    case = _champion_case(champion, data, holdout, roles | groups_by)
+    if seed is None:
+        seed = case.stated.stated.get("seed", _USUAL_SEED)
     by = [None if each is None else str(each) for each in (split_time, split_group)]
-    rows = rows_of(record, Splitting.checked(seed, folds, *by))
-    own = record.policy
-    variables = rows.data.collapsed
-    policy = Policy.of(variables.frame, bands or own.bands, reference or own.reference)
-    if own.weights is not None:
-        rows = replace(rows, data=replace(rows.data, notes=(*rows.data.notes, UNWEIGHTED)))
-    model = as_model(record.require_model(), record.data.expanded.features)
-    scored, about = _champion(record, model, rows, refit)
-    readable = _readable(model, record, rows, column_names(columns))
+    rows = rows_of(case, Splitting.checked(seed, folds, *by))
+    variables, policy = rows.data.collapsed, case.policy
+    model = as_model(case.require_model(), case.data.expanded.features)
+    scored, about = _champion(case, rows, refit)
+    readable = _readable(model, case, rows, column_names(columns))
     spec = AlternativesSpec.checked(
         **asdict(rows.splitting),
         bands=policy.bands,
         reference=policy.reference,
-        sensitive=record.settings.sensitive,
+        sensitive=case.settings.sensitive,
         trials=trials_or_default(trials, seconds),
         models=tuple(LANES) if tilt else (PLAIN,),
         seconds=seconds,
         tolerance=tolerance,
         champion=about,
+        has_unused_holdout=rows.has_unused_holdout,
+        has_unused_weights=policy.weights is not None,
         columns=readable,
         strengths=dict.fromkeys(readable, 0),
     )
@@ -118,40 +125,21 @@ def alternatives(
     return cast(AlternativesStudy, study)
 
 
-def _record(
-    champion: Any,
-    data: Source | None,
-    holdout: Source | None,
-    target: str | None,
-    favorable: Level | None,
-    sensitive: list[str] | None,
-) -> Record:
-    if data is None:
-        roles = {"target": target, "favorable": favorable, "sensitive": sensitive}
-        saved = open_record(champion) if isinstance(champion, str) else as_record(champion)
-        record = saved.changed(**{name: v for name, v in roles.items() if v is not None})
-    else:
-        rows = examined_rows(data, target, favorable)
-        model = as_model(bare(champion), rows.features)
-        if rows.favorable is None and rows.target is not None:
-            rows = examined_rows(rows, favorable=model.favorable)
-        estimator = model.estimator if isinstance(model, WrappedModel) else model
-        label = getattr(estimator, "__name__", type(estimator).__name__)
-        label = as_record(champion).title if isinstance(champion, ModelHolder) else label
-        record = Record("", label, model, rows).changed(sensitive=sensitive)
-    require_sensitive(record.data.frame, record.settings.sensitive)
-    if holdout is None:
-        return record
-    if record.study is not None:
+def _champion_case(
+    champion: Any, data: Source | None, holdout: Source | None, arguments: Mapping[str, Any]
+) -> Case:
+    saved = saved_case(champion)
+    if data is not None and (saved is None or is_frame(data)):
+        data = load(data)  # a study stores its rows, so they must be typed
+    case = resolve(saved or champion, {**arguments, "holdout": holdout}, data=data)
+    require_sensitive(case.data.frame, case.settings.sensitive)
+    if holdout is not None and case.search is not None:
         raise FairexplainError("A study's candidate keeps its study's rows. Leave out the holdout.")
-    people = holdout_people(holdout_rows(holdout, record.dataset), record.dataset)
-    return replace(record, holdout=people)
+    return case
 
 
-def _champion(
-    record: Record, model: Model, rows: Rows, refit: bool
-) -> tuple[Champion, AboutChampion]:
-    scored = champion_of(model, rows.data, rows.split)
+def _champion(case: Case, rows: Rows, refit: bool) -> tuple[Champion, AboutChampion]:
+    scored = champion_of(case, rows.data)
     rate = float(scored.decisions[rows.split.scored()].mean())
     if rate in (0, 1):
         raise FairexplainError(
@@ -159,22 +147,23 @@ def _champion(
             "there is no disparity to lessen. Check its cut-off and its favorable decision."
         )
     about = AboutChampion(
-        name=record.title,
-        id=record.id or None,
-        changes=repr(record.deciding),
+        name=case.title,
+        id=case.id or None,
+        settings=case.recorded(Affects.ALTERNATIVES) if case.id else None,
+        rule=case.rule_in_words,
         approval_rate=rate,
         rows="refitted" if refit else rows.to_champion,
     )
-    return refitted(model, rows.data, rows.split, rate) if refit else scored, about
+    return refitted(case, rows.data, rows.split, rate) if refit else scored, about
 
 
-def _readable(model: Model, record: Record, rows: Rows, columns: list[str] | None) -> list[str]:
+def _readable(model: Model, case: Case, rows: Rows, columns: list[str] | None) -> list[str]:
     """The data's usual sensitive columns are left out too, unless they are named."""
-    data, sensitive = rows.data.collapsed, record.settings.sensitive
+    data, sensitive = rows.data.collapsed, case.settings.sensitive
     if columns is None:
         read = data.features if model.feature_names_in_ is None else model.feature_names_in_
         splitting = rows.splitting.split_time, rows.splitting.split_group
-        usual = data.sets.variables([*sensitive, *record.dataset.sensitive])
+        usual = data.sets.variables([*sensitive, *case.dataset.sensitive])
         derived = moved_by(derived_in(data.frame, data.codebook), usual)
         hidden = {*usual, *splitting, *(each.name for each in derived)}
         columns = [str(name) for name in data.sets.variables(read) if name not in hidden]
@@ -188,9 +177,10 @@ def _readable(model: Model, record: Record, rows: Rows, columns: list[str] | Non
 
 
 def _require_comparable(champion: Champion, groups: Groups, rows: Rows) -> None:
-    truth = Outcome.of(rows.data).truth(rows.data.frame)
+    outcome, frame = Outcome.of(rows.data), rows.data.frame
+    truth, known = outcome.truth(frame), outcome.known(frame)
     for part, places in (("validation", rows.split.scored()), ("test", rows.split.rows("test"))):
-        ratios = group_ratios(champion.on(People(places, truth, groups)))
+        ratios = group_ratios(champion.on(People(places, truth, known, groups)))
         for name, each, code in zip(groups.labels, ratios, groups.reference_codes, strict=True):
             if code is not None and np.isnan(each[code]):
                 raise FairexplainError(

@@ -7,16 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairexplain.api.records.record import Record
+from fairexplain.case.case import Case
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.loading import load
 from fairexplain.datasets.splits import Split, holdout_split, make_split
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.search.alternatives.spec import Exposure
 from fairexplain.search.spec import DEFAULT_MODELS, Spec
-
-UNUSED_HOLDOUT = "The holdout has no outcomes, so the search could not use it."
-UNWEIGHTED = "The search counts each row once. Audit a candidate to see it under the weights."
 
 
 @dataclass(frozen=True)
@@ -42,22 +39,21 @@ class Rows:
     splitting: Splitting
     #: What the validation and test rows are to the champion.
     to_champion: Exposure
+    has_unused_holdout: bool = False
 
 
-def rows_of(record: Record, splitting: Splitting) -> Rows:
+def rows_of(case: Case, splitting: Splitting) -> Rows:
     """A holdout's halves validate and test. A study's candidate keeps that study's split."""
-    settings = record.settings
-    if record.holdout is not None:
-        _require_columns(record, record.holdout)
-    if record.study is not None:
-        spec = record.study.spec
+    settings = case.settings
+    if case.holdout is not None:
+        _require_columns(case, case.holdout)
+    if case.search is not None:
+        spec = case.search.spec
         own = replace(splitting, folds=spec.folds, split_time=spec.split_time)
         own = replace(own, split_group=spec.split_group)
-        whole = replace(record.described, sensitive=settings.sensitive)
-        return Rows(
-            whole, record.study._evaluator.split, own, "unknown" if spec.folds else "shared"
-        )
-    data, holdout = (_with_outcomes(each, record) for each in (record.dataset, record.holdout))
+        whole = replace(case.described, sensitive=settings.sensitive)
+        return Rows(whole, case.search.evaluator.split, own, "unknown" if spec.folds else "shared")
+    data, holdout = (_with_outcomes(each, case) for each in (case.dataset, case.holdout))
     if data is not None and holdout is not None:
         if splitting != Splitting(splitting.seed, None, None, None):
             raise FairexplainError(
@@ -65,30 +61,36 @@ def rows_of(record: Record, splitting: Splitting) -> Rows:
                 "validate and test. Leave out the folds and the column to split by."
             )
         joined = _joined(data, holdout)
-        truth = Outcome.of(joined).truth(joined.frame)
-        return Rows(
-            joined, holdout_split(truth, len(data.frame), splitting.seed), splitting, "unseen"
-        )
-    if (only := holdout or data) is None:
+        split = holdout_split(*_outcomes(joined), len(data.frame), splitting.seed)
+        return Rows(joined, split, splitting, "unseen")
+    only = holdout or data
+    if only is None:
         raise FairexplainError(
             "Alternatives are fitted to outcomes, and these rows have none. Name the target column."
         )
     by = {"time": splitting.split_time, "group": splitting.split_group}
-    truth = Outcome.of(only).truth(only.frame)
-    split = make_split(only.frame, truth, seed=splitting.seed, folds=splitting.folds, **by)
-    if record.holdout is not None and holdout is None:
-        only = replace(only, notes=(*only.notes, UNUSED_HOLDOUT))
-    return Rows(only, split, splitting, "unknown" if holdout is None else "unseen")
+    truth, known = _outcomes(only)
+    split = make_split(only.frame, truth, known, seed=splitting.seed, folds=splitting.folds, **by)
+    if holdout is not None:
+        return Rows(only, split, splitting, "unseen")
+    return Rows(only, split, splitting, "unknown", has_unused_holdout=case.holdout is not None)
 
 
-def _with_outcomes(rows: Dataset | None, record: Record) -> Dataset | None:
-    """Those whose outcome is known, with the record's roles. The notes count the rest."""
-    settings, whole = record.settings, record.described
+def _outcomes(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Who had the favorable outcome, and whose outcome is known."""
+    outcome = Outcome.of(data)
+    return outcome.truth(data.frame), outcome.known(data.frame)
+
+
+def _with_outcomes(rows: Dataset | None, case: Case) -> Dataset | None:
+    """The rows with the case's roles and identifier, unless none of them has an outcome."""
+    settings = case.settings
     if rows is None or settings.target not in rows.frame:
         return None
     if rows.frame[settings.target].isna().all():
         return None
-    data = replace(whole, frame=rows.frame, notes=rows.notes)
+    frame = case.identified(rows.frame)
+    data = replace(case.described, frame=frame, notes=rows.notes, _reading=rows._reading)
     return load(
         data, target=settings.target, favorable=settings.favorable, sensitive=settings.sensitive
     )
@@ -101,16 +103,16 @@ def _joined(data: Dataset, holdout: Dataset) -> Dataset:
     frame = pd.concat([data.frame[shared].astype(levels), holdout.frame[shared]])
     _require_other_people(frame, len(data.frame))
     notes = [*data.notes, *holdout.notes]
-    if not frame.index.is_unique:
+    if frame.index.name is None and not (frame.index.is_unique and frame.index.dtype.kind in "iu"):
         frame = frame.reset_index(drop=True)
         notes.append(f"Numbered the rows again: the holdout's begin at {len(data.frame)}.")
     return replace(data, frame=frame, notes=tuple(notes))
 
 
-def _require_columns(record: Record, holdout: Dataset) -> None:
-    read = record.require_model().feature_names_in_
-    needed = [*record.data.sets.columns(record.settings.sensitive), *(() if read is None else read)]
-    if absent := [n for n in needed if n in record.dataset.frame and n not in holdout.frame]:
+def _require_columns(case: Case, holdout: Dataset) -> None:
+    read = case.require_model().feature_names_in_
+    needed = [*case.data.sets.columns(case.settings.sensitive), *(() if read is None else read)]
+    if absent := [n for n in needed if n in case.dataset.frame and n not in holdout.frame]:
         raise FairexplainError(f"The holdout lacks {listing(absent)}. Add those columns.")
 
 

@@ -14,7 +14,6 @@ import pandas as pd
 from fairexplain.api.cohorts.plan import Plan, stored_plan
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.running import Run
-from fairexplain.api.pickles import pickled
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.cohorts.findings import Findings, failure
 from fairexplain.recourse.cohorts.tasks import prepare, timed_batch
@@ -22,6 +21,7 @@ from fairexplain.recourse.holding import Adviser
 from fairexplain.workers.pool import Pool
 from fairexplain.workers.worker import Limits, TaskError, pack
 from fairexplain.workspace import cohorts, jobs
+from fairexplain.workspace.pickles import pickled
 
 #: Starting workers takes a few seconds, so they start only if more work than this is left.
 PATIENCE_SECONDS = 6.0
@@ -38,17 +38,12 @@ def work(run: Run) -> None:
     key = run.job.subject
     with run.workspace.read() as db:
         stored, earlier = cohorts.get(db, key), jobs.history(db, key)[:-1]
-        todo, is_earlier = np.ones(stored.people, dtype=bool), False
+        todo = np.ones(stored.people, dtype=bool)
         for batch in cohorts.batches(db, key):
             todo[batch.people["position"]] = False
-            is_earlier |= batch.is_earlier
     if not todo.any():
         return
     plan = stored_plan(run.workspace, stored)
-    if is_earlier and plan.question.request.total != "weighted":
-        with run.write() as db:  # or one cohort would mix two totals
-            cohorts.delete_batches(db, key)
-        todo[:] = True
     # If the model ended the last job's process, only workers keep it from ending this one too.
     died = any(job.state == "interrupted" for job in earlier)
     for found in explain_in_batches(

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import pandas as pd
 
 from fairexplain.api.cohorts.plan import Plan, stored_plan
-from fairexplain.api.cohorts.progress import CohortProgress, stored_progress
-from fairexplain.api.cohorts.removal import delete_cohort
+from fairexplain.api.deletion import delete_cohort
+from fairexplain.api.explain import Answer
 from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.jobs.progress import Progress, standing
 from fairexplain.api.jobs.resumable import Resumable
-from fairexplain.api.options.answer import Answer
-from fairexplain.datasets.codebook import Codebook
+from fairexplain.case.settings import Settings
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.present import cohort as present
 from fairexplain.present import html
@@ -24,9 +26,31 @@ from fairexplain.recourse.cohorts.findings import Findings
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.cohorts.wording import settings_in_words
 from fairexplain.recourse.holding import Adviser
-from fairexplain.recourse.request import Request
-from fairexplain.workspace import cohorts
-from fairexplain.workspace.store import Workspace
+from fairexplain.workspace import cohorts, jobs
+from fairexplain.workspace.store import Connection, Workspace
+
+_NOT_RECORDED = (
+    "Its settings were not recorded in full, since an earlier version made it. Its limits are as "
+    "stated here."
+)
+
+
+@dataclass(frozen=True)
+class CohortProgress(Progress):
+    people_done: int
+    people_failed: int
+    people_total: int
+
+    def _counted(self) -> tuple[str, int]:
+        return f"{self.people_done:,} of {self.people_total:,} people", self.people_failed
+
+
+def stored_progress(db: Connection, stored: cohorts.StoredCohort) -> CohortProgress:
+    (done, failed), history = cohorts.counts(db, stored.id), jobs.history(db, stored.id)
+    fraction = done / stored.people if stored.people else 1.0
+    seconds = sum(job.seconds for job in history)
+    status, error = standing(history, fraction)
+    return CohortProgress(status, error, seconds, fraction, done, failed, stored.people)
 
 
 class Cohort(ABC):
@@ -74,9 +98,8 @@ class Cohort(ABC):
             raise FairexplainError(
                 f"There is no person at {position!r}. Give a position from 0 to {len(people) - 1}."
             )
-        question = self._plan.question
         found = self._adviser.explain(people.iloc[[position]])
-        return Answer.of(found, question.request, question.adviser)
+        return Answer.of(found, self._plan.question.adviser)
 
     def holds(self, answer: Answer) -> pd.DataFrame:
         """For each option: whether it works under every variant, and under every other model."""
@@ -137,7 +160,24 @@ class KeptCohort(Cohort, Resumable):
 
     @property
     def in_words(self) -> str:
-        return settings_in_words(self.stored.about, self._codebook)
+        """What it was asked, of whom, and under which rule."""
+        return self.described_under(self._settings)
+
+    def described_under(self, settings: Settings) -> str:
+        """The same, in the labels of these settings, which must otherwise be its own."""
+        about = self.stored.about
+        asked = asked_in_words(settings, about["checks"])
+        return f"{about['rule']} {asked}" if "rule" in about else f"{asked} {_NOT_RECORDED}"
+
+    @property
+    def recorded(self) -> dict[str, Any]:
+        """The settings that it was made with, as plain values."""
+        return self.stored.about["settings"]
+
+    @property
+    def has_letters(self) -> bool:
+        """Whether it also holds the ways for everyone's letter."""
+        return self.stored.about["has_letters"]
 
     def resume(
         self,
@@ -159,9 +199,9 @@ class KeptCohort(Cohort, Resumable):
         delete_cohort(self._workspace, self.id)
         self._workspace.scrub()
 
-    @property
-    def _codebook(self) -> Codebook:
-        return Codebook(**self.stored.about.get("codebook", {}))
+    @cached_property
+    def _settings(self) -> Settings:
+        return Settings.model_validate(self.recorded)
 
     @cached_property
     def _plan(self) -> Plan:
@@ -170,12 +210,26 @@ class KeptCohort(Cohort, Resumable):
     @property
     def _results(self) -> Results:
         with self._workspace.read() as db:
-            stored, (done, _) = cohorts.get(db, self.id), cohorts.counts(db, self.id)
+            cohorts.get(db, self.id)  # it may have been deleted
+            done, _ = cohorts.counts(db, self.id)
             if self._read is None or len(self._read.findings.people) != done:
                 found = Findings.joined(cohorts.batches(db, self.id))
-                request = Request.from_json(stored.about["request"])
-                self._read = Results(cohorts.groups(db, self.id), found, request, self._codebook)
+                groups, settings = cohorts.groups(db, self.id), self._settings
+                are_sums = self.stored.about.get("efforts_are_sums", False)
+                self._read = Results(groups, found, settings.request, settings, None, are_sums)
         return self._read
+
+
+def asked_in_words(settings: Settings, checks: Sequence[str]) -> str:
+    """What a cohort with these settings asks. ``checks`` are where its options are tried again."""
+    asked = settings_in_words(
+        settings.request,
+        settings,
+        weights=settings.weights,
+        checks=checks,
+        must_hold=settings.must_hold,
+    )
+    return f"The people of the {settings.rows} rows. {asked}" if settings.rows else asked
 
 
 def results_of(cohort: Cohort) -> Results:

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.audits.audit import audit
+from fairexplain.api.audit import audit
 from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, list_cohorts
-from fairexplain.api.cohorts.of_record import cohort_for, question_asked
-from fairexplain.api.options.checks import peers_of
-from fairexplain.api.records.storage import candidate_record, update_record
+from fairexplain.api.cohorts.of_case import cohort_for
 from fairexplain.api.studies.study import Study
+from fairexplain.case.opening import candidate_case
+from fairexplain.case.settings import Affects, Settings, affecting
 from fairexplain.errors import FairexplainError
 from fairexplain.present.study import candidate_labels
 from fairexplain.recourse.cohorts.groups import FATES
@@ -66,29 +66,32 @@ def compare_candidates(study: Study, cohorts: Mapping[int, Cohort]) -> Compariso
 
 def counterparts(cohort: KeptCohort) -> dict[int, KeptCohort]:
     """By candidate, the study's cohorts that ask the same of the validation rows."""
-    stored = cohort.stored
+    if cohort.stored.study is None:
+        return {}
     return {
         other.stored.candidate: other
-        for other in (reversed(list_cohorts(stored.study)) if stored.study else ())
-        if other.stored.candidate is not None
-        if question_asked(other.stored.about)
-        == question_asked({**stored.about, "part": "validation"})
+        for other in reversed(list_cohorts(cohort.stored.study))
+        if other.stored.candidate is not None and other.recorded.get("rows") == "validation"
+        if _asked(other) == _asked(cohort)
     }
 
 
 def counterpart_for(cohort: KeptCohort, study: Study, candidate: int) -> KeptCohort:
     """Candidates are compared on the validation rows: nothing is chosen on test rows."""
-    record = candidate_record(study, candidate)
-    settings = {**cohort.stored.about, "part": "validation", "peers": peers_of(record)}
-    counterpart = cohort_for(record, settings)
-    if record.followed is None and candidate != cohort.stored.candidate:
-        update_record(record, cohort=counterpart.id)
-    return counterpart
+    case = candidate_case(study._search, candidate)
+    return cohort_for(case.as_recorded(cohort.recorded | {"rows": "validation"}))
+
+
+def _asked(cohort: KeptCohort) -> dict[str, Any]:
+    """Its settings, without those that pick its rows or that all of a study's candidates share."""
+    names = {*affecting(Affects.COHORT)} - {"rows", "target", "favorable", "identifier"}
+    return Settings.model_validate(cohort.recorded).plain_values(names)
 
 
 def _audited_gaps(study: Study, candidate: int) -> dict[str, float]:
     """From an audit, whose gaps have the intervals that the study's listing lacks."""
-    summary = audit(candidate_record(study, candidate).as_added(rows="validation")).summary
+    case = candidate_case(study._search, candidate).as_recorded({"rows": "validation"})
+    summary = audit(case).summary
     return {
         name + end: value
         for name, figure in summary.filter(like="_gap", axis=0).iterrows()

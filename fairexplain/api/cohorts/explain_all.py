@@ -5,50 +5,49 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.api.cohorts.batches import explain_in_batches
-from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, UnkeptCohort, open_cohort
-from fairexplain.api.cohorts.of_record import cohort_for, run_settings
-from fairexplain.api.cohorts.plan import Plan, plan_to_bytes
-from fairexplain.api.cohorts.progress import CohortProgress
+from fairexplain.api.cohorts.cohort import (
+    Cohort,
+    CohortProgress,
+    KeptCohort,
+    UnkeptCohort,
+    open_cohort,
+)
+from fairexplain.api.cohorts.of_case import cohort_for, described
+from fairexplain.api.cohorts.plan import Plan, plan_of, plan_to_bytes
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress_bar import progress_bar
-from fairexplain.api.options.arguments import dataset_of, people_of, request_of, several
-from fairexplain.api.options.checks import checks_of
-from fairexplain.api.records.arguments import takes_record
-from fairexplain.api.records.record import Record
-from fairexplain.api.records.settings import asked_by
+from fairexplain.case.case import Case
+from fairexplain.case.resolve import resolve, saved_case, with_sensitive
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.frames import column_named
-from fairexplain.datasets.policy import Groups, Policy
+from fairexplain.datasets.loading import Source
+from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.schema import Level
-from fairexplain.errors import FairexplainError
-from fairexplain.models.base import bare
+from fairexplain.errors import FairexplainError, require_known
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.cohorts.findings import Findings, Question
+from fairexplain.recourse.cohorts.findings import Findings
 from fairexplain.recourse.cohorts.results import Results
-from fairexplain.recourse.request import Distance, Extra, Interval, Method, Request
+from fairexplain.recourse.request import Distance, Extra, Interval, Method
 from fairexplain.recourse.rules import Rule
 from fairexplain.workspace import cohorts
 from fairexplain.workspace.store import Workspace
 
 
-@takes_record
 def explain_all(
     model: Any,
-    people: Dataset | pd.DataFrame | None = None,
+    people: Source | None = None,
     *,
     data: Dataset | pd.DataFrame | None = None,
     desired: Level | Interval | None = None,
     actionable: Iterable[str | Action] | None = None,
     sensitive: Sequence[str] | None = None,
-    others: Sequence[Any] | Mapping[str, Any] = (),
-    must_hold: bool = False,
+    others: Sequence[Any] | Mapping[str, Any] | None = None,
+    must_hold: bool | None = None,
     keep: bool = False,
     wait: bool = True,
     workers: int | None = None,
@@ -56,27 +55,29 @@ def explain_all(
     progress: bool = False,
     target: str | None = None,
     tolerance: float | None = None,
-    free_sensitive: bool = False,
-    rules: Sequence[Rule] = (),
+    free_sensitive: bool | None = None,
+    rules: Sequence[Rule] | None = None,
     max_changes: int | None = None,
-    distance: Distance = "each",
+    distance: Distance | None = None,
     costs: Mapping[str, float] | None = None,
-    objectives: Sequence[Extra] = (),
-    method: Method = "auto",
-    population: int = Request.population,
-    generations: int = Request.generations,
+    objectives: Sequence[Extra] | None = None,
+    method: Method | None = None,
+    population: int | None = None,
+    generations: int | None = None,
     partitions: int | None = None,
-    seconds: float = Request.seconds,
-    seed: int = Request.seed,
-    max_options: int = Request.max_options,
+    seconds: float | None = None,
+    seed: int | None = None,
+    max_options: int | None = None,
     bands: Mapping[str, Sequence[float]] | None = None,
     reference: Mapping[str, Level] | None = None,
     weights: str | None = None,
+    identifier: str | None = None,
+    allow_reversed: bool | None = None,
 ) -> Cohort:
     """Explain each of ``people`` as :func:`fairexplain.explain` would, and compare the groups.
 
     The arguments not listed here are those of ``explain``, and apply to each person.
-    ``bands``, ``reference`` and ``weights`` are as for :func:`fairexplain.audit`.
+    ``bands``, ``reference``, ``weights`` and ``identifier`` are as for :func:`fairexplain.audit`.
 
     Args:
         people: One row a person. Those who have the outcome already are set aside. By default,
@@ -93,65 +94,44 @@ def explain_all(
         scheduler: The address of a dask scheduler to run on.
         progress: Show a progress bar while waiting.
     """
+    case = resolve(model, locals(), data=data, people=people)
+    case = with_sensitive(case, None, free=free_sensitive)
     executor = Executor(workers, scheduler)
-    known = dataset_of(data, model, target=target)
-    record = model if isinstance(model, Record) else None
-    if people is None and record is None:
+    if people is None and saved_case(model) is None:
         raise FairexplainError("Give the people to explain, one row each.")
-    frame = people_of(record.people if record and people is None else people, known)
-    stated = [] if sensitive is None else [column_named(n, frame) for n in several(sensitive)]
-    # An attribute that the model never saw may be a column of the people alone.
-    known = dataset_of(known, sensitive=[name for name in stated if name in known.frame])
-    names = [name for name in known.sensitive if name in frame] if sensitive is None else stated
-    request = request_of(
-        known,
-        actionable=actionable,
-        free_sensitive=free_sensitive,
-        desired=desired,
-        tolerance=tolerance,
-        rules=rules,
-        max_changes=max_changes,
-        distance=distance,
-        costs=costs,
-        objectives=objectives,
-        method=method,
-        population=population,
-        generations=generations,
-        partitions=partitions,
-        seconds=seconds,
-        seed=seed,
-        max_options=max_options,
-    )
-    checks = checks_of(model, known, names, others, must_hold)
-    grouped = tuple(dict.fromkeys(names))
-    policy = Policy.of(frame, bands, reference, weights)
-    question = Question(bare(model), known, request, checks)
-    plan = Plan(question, frame.copy(deep=False), grouped, policy)
-    groups = plan.checked_groups()
-    if wait and not keep:
-        return run_unkept(plan, groups, executor, progress=progress)
-    if record and people is None and others is None:
-        asked = record.changed(**asked_by(request), **asdict(policy), must_hold=must_hold)
-        cohort = cohort_for(asked, run_settings(asked.changed(sensitive=grouped)))
+    if sensitive is not None:
+        require_known(
+            case.settings.sensitive, case.people.columns, "sensitive column of the people"
+        )
+    if (keep or not wait) and case.id and people is None and others is None:
+        cohort = cohort_for(case)
     else:
-        cohort = _kept(plan, groups)
+        plan = plan_of(case, others)
+        groups = plan.checked_groups()
+        if wait and not keep:
+            return run_unkept(plan, groups, executor, progress=progress)
+        cohort = _kept(case, plan, groups)
     if not cohort.progress.is_active:
         cohort.resume(workers=workers, scheduler=scheduler, wait=wait, progress=progress)
-    while wait and cohort.progress.is_active:  # the same run was begun elsewhere
-        time.sleep(0.2)
+    if wait:
+        wait_for(cohort)
     return cohort
 
 
-def _kept(plan: Plan, groups: Groups) -> KeptCohort:
-    """With its own copy of the model and the people."""
-    request, checks = plan.question.request, plan.question.checks
+def wait_for(cohort: KeptCohort) -> None:
+    """Return once its job has ended. The same run may have been begun elsewhere."""
+    while cohort.progress.is_active:
+        time.sleep(0.2)
+
+
+def _kept(case: Case, plan: Plan, groups: Groups) -> KeptCohort:
+    """A cohort with its own copy of the model and the people."""
+    request = plan.question.request
     if not all(isinstance(name, str) for name in (*request.names, *plan.sensitive)):
         raise FairexplainError(
             "A kept cohort needs column names that are text. Give `data=fairexplain.load(frame)`."
         )
-    content, entries = plan_to_bytes(plan), plan.question.data._codebook
-    about = {"request": request.to_json(), "checks": checks.words, "hold": checks.required}
-    about |= {"policy": {"weights": plan.policy.weights}, "codebook": entries}
+    content, about = plan_to_bytes(plan), described(case, plan)
     with Workspace.open().write() as db:
         name = f"{plan.question.data.name}, from Python"
         key = cohorts.create(db, groups, name=name, about=about, content=content)

@@ -9,21 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.api.options.checks import question_of
-from fairexplain.api.pickles import from_pickle, to_pickle
-from fairexplain.api.records.record import Record
-from fairexplain.api.records.settings import SHAPING, asked_by
-from fairexplain.api.records.storage import candidate_record, open_record
-from fairexplain.api.studies.opening import study_in
+from fairexplain.case.case import Case
+from fairexplain.case.opening import candidate_case, open_case
+from fairexplain.case.question import peer_models, question_of
+from fairexplain.case.searches import Search
+from fairexplain.case.settings import Settings
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Groups, Policy
 from fairexplain.datasets.variants import Variants, stored_form, with_derived
-from fairexplain.errors import require_known
+from fairexplain.errors import FairexplainError, require_known
 from fairexplain.recourse.cohorts.findings import Question, require_columns
 from fairexplain.recourse.holding import Checks
-from fairexplain.recourse.request import Request
 from fairexplain.workspace import cohorts
 from fairexplain.workspace.cohorts import StoredCohort
+from fairexplain.workspace.pickles import from_pickle, to_pickle
 from fairexplain.workspace.store import Workspace
 
 
@@ -41,14 +40,10 @@ class Plan:
         return self.policy.groups(self.people, self.sensitive, self.question.data.codebook)
 
 
-def record_plan(record: Record, about: Mapping[str, Any]) -> Plan:
-    """``about`` alone decides it, whatever the record's settings have become since."""
-    asked = asked_by(Request.from_json(about["request"])) | about.get("deciding", {})
-    asked |= {name: {} for name in SHAPING} | about.get("codebook", {})
-    then = record.as_added(**asked, rows=about["part"], must_hold=about["hold"])
-    question = question_of(then, sensitive=about["sensitive"], peers=about["peers"])
-    question = replace(question, letters_by=about.get("letters_by"))
-    return Plan(question, then.people, tuple(about["sensitive"]), Policy(**about.get("policy", {})))
+def plan_of(case: Case, others: Any = None) -> Plan:
+    """Its people are grouped by those of its sensitive attributes that they have."""
+    grouped = tuple(name for name in case.settings.sensitive if name in case.people)
+    return Plan(question_of(case, others), case.people, grouped, case.policy.of_only(grouped))
 
 
 def sample_of(plan: Plan, most: int) -> tuple[Plan, Groups]:
@@ -61,14 +56,25 @@ def sample_of(plan: Plan, most: int) -> tuple[Plan, Groups]:
 
 
 def stored_plan(workspace: Workspace, stored: StoredCohort) -> Plan:
+    """The plan as it was made, whatever the model's settings have become since."""
+    about = stored.about
     if stored.study is not None:
-        record = candidate_record(study_in(workspace, stored.study), stored.candidate)
+        case = candidate_case(Search(workspace, stored.study), stored.candidate)
     elif stored.model is not None:
-        record = open_record(stored.model)
+        case = open_case(stored.model)
     else:
         with workspace.read() as db:
-            return _plan_from_bytes(cohorts.content(db, stored.id), stored.about)
-    return record_plan(record, stored.about)
+            return _plan_from_bytes(cohorts.content(db, stored.id), about)
+    if not case.has_rows_of(about["settings"]):
+        raise FairexplainError(
+            f"The people of the run {stored.id} have been replaced by another holdout, so only its "
+            "tables are left. Explain the new people."
+        )
+    then = case.as_recorded(about["settings"])
+    plan = plan_of(then, peer_models(then, about["peers"]))
+    if not about["has_letters"]:
+        return plan
+    return replace(plan, question=replace(plan.question, letters_by=then.settings.total))
 
 
 def plan_to_bytes(plan: Plan) -> bytes:
@@ -90,7 +96,7 @@ def _plan_from_bytes(content: bytes, about: Mapping[str, Any]) -> Plan:
     kept = from_pickle(content)
     data = Dataset(**kept["data"])
     variants = kept["variants"] and with_derived(Variants(**kept["variants"]), data)
-    checks = Checks(variants, kept["others"], about["hold"])
-    request = Request.from_json(about["request"])
-    question = Question(kept["model"], data, request, checks)
+    settings = Settings.model_validate(about["settings"])
+    checks = Checks(variants, kept["others"], settings.must_hold)
+    question = Question(kept["model"], data, settings.request, checks)
     return Plan(question, kept["people"], kept["sensitive"])

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from fairexplain.api.alternatives.study import (
+from fairexplain.api.reports.choice import search_facts
+from fairexplain.api.studies.alternatives import (
     AlternativesStudy,
     champion_groups,
     confirmation_blocks,
     first_look,
     recipe_blocks,
+    why_search_is_out_of_date,
 )
-from fairexplain.api.records.record import Record
-from fairexplain.api.reports.choice import search_facts
-from fairexplain.api.studies.opening import list_studies
+from fairexplain.api.studies.opening import list_studies, study_of
+from fairexplain.case.case import Case
 from fairexplain.datasets.policy import band_names
 from fairexplain.present import alternatives as present
 from fairexplain.present.blocks import Block, Facts, Notes, Points
@@ -21,18 +22,22 @@ from fairexplain.search.alternatives.confirmation import confirmation_in_words
 from fairexplain.search.alternatives.levers import TILTED
 
 
-def searches_of(champion: Record) -> list[AlternativesStudy]:
+def searches_of(champion: Case) -> list[AlternativesStudy]:
     """The searches for alternatives to it, the newest first."""
     searches = (study for study in list_studies() if isinstance(study, AlternativesStudy))
     return [study for study in searches if champion.id and study.spec.champion.id == champion.id]
 
 
-def reported_searches(record: Record) -> list[AlternativesStudy]:
-    """Those with results that bear on the record. The first is shown in full: the one that it is a
-    candidate of, or else the newest with a choice."""
-    own = [record.study] if isinstance(record.study, AlternativesStudy) else []
-    found = [study for study in searches_of(record) if len(study.candidates)]
-    return own + sorted(found, key=lambda study: study.choice is None)
+def reported_searches(case: Case) -> list[AlternativesStudy]:
+    """The searches with results that bear on the case.
+
+    The first is shown in full: the one that it is a candidate of, or else the newest that is up to
+    date, one with a choice before the others.
+    """
+    origin = study_of(case)
+    own = [origin] if isinstance(origin, AlternativesStudy) else []
+    found = [study for study in searches_of(case) if len(study.candidates)]
+    return own + sorted(found, key=lambda s: (bool(_staleness(case, s)), s.choice is None))
 
 
 def in_short(study: AlternativesStudy, candidate: int | None = None) -> str:
@@ -44,32 +49,40 @@ def in_short(study: AlternativesStudy, candidate: int | None = None) -> str:
     return f"{chosen} {confirmation_in_words(recorded)} {champion.caution}".strip()
 
 
-def summary_of(record: Record) -> list[str]:
-    if not (searches := reported_searches(record)):
+def summary_of(case: Case) -> list[str]:
+    if not (searches := reported_searches(case)):
         return []
-    if (search := searches[0]) is not record.study:
-        return [" ".join([*_staleness(record, search), in_short(search)])]
-    row = search.candidates.loc[record.candidate]
-    return [in_short(search, record.candidate), present.training_note(row)]
+    search = searches[0]
+    if not _is_origin(case, search):
+        # Its figures are of another rule or other groups, and must not stand beside today's.
+        is_recorded = search.spec.champion.settings is not None
+        stale = _staleness(case, search)
+        return stale if stale and is_recorded else [" ".join([*stale, in_short(search)])]
+    row = search.candidates.loc[case.candidate]
+    return [in_short(search, case.candidate), present.training_note(row)]
 
 
-def of_record(record: Record) -> Iterator[Block]:
-    if not (searches := reported_searches(record)):
+def of_case(case: Case) -> Iterator[Block]:
+    if not (searches := reported_searches(case)):
         yield "No search for a less discriminatory alternative to this model is on record."
         return
     first, *others = searches
-    yield Notes(_staleness(record, first), warnings=True)
-    yield from of_study(first, record.candidate if first is record.study else first.choice)
+    yield Notes(_staleness(case, first), warnings=True)
+    yield from of_study(first, case.candidate if _is_origin(case, first) else first.choice)
     if others:
         yield "Other searches on record, each with its own looks at the test rows:"
-        said = ([f"{s.name} ({s.id}).", *_staleness(record, s), in_short(s)] for s in others)
+        said = ([f"{s.name} ({s.id}).", *_staleness(case, s), in_short(s)] for s in others)
         yield Points([*map(" ".join, said)])
 
 
-def _staleness(record: Record, search: AlternativesStudy) -> list[str]:
-    if search is record.study or search.spec.champion.changes == repr(record.deciding):
-        return []
-    return ["The search for alternatives had another cut-off or outcome than the model has now."]
+def _is_origin(case: Case, search: AlternativesStudy) -> bool:
+    """Whether the case is one of this search's own candidates."""
+    return search.id == case.owner
+
+
+def _staleness(case: Case, search: AlternativesStudy) -> list[str]:
+    reason = "" if _is_origin(case, search) else why_search_is_out_of_date(case, search)
+    return [reason] if reason else []
 
 
 def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]:
@@ -116,6 +129,7 @@ def _tried(study: AlternativesStudy) -> dict[str, str]:
     )
     return {
         "Champion": f"{spec.champion.name}, which approves {spec.champion.approval_rate:.1%}",
+        "Its rule": spec.champion.rule or "Not recorded",
         "Its evidence": spec.champion.caution or "The validation and test rows are its holdout.",
         "Attributes": ", ".join(name + bands.get(name, "") for name in spec.sensitive),
         "Columns": ", ".join(spec.columns),

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fairexplain.api.audits.audit import audit
-from fairexplain.api.records.record import Record
+from fairexplain.api.audit import audit
 from fairexplain.api.studies.study import Study
+from fairexplain.case.case import Case
 from fairexplain.present.blocks import Block, Chart, Facts, Points, Table
 from fairexplain.present.scatter import MOST_ON_FRONT, evenly, static_front
 from fairexplain.present.study import (
@@ -116,16 +116,16 @@ def chosen(study: Study, candidate: int) -> Iterator[Block]:
     yield hyperparameter_table(row, study.trials, study.spec)
 
 
-def holdout(record: Record, study: Study, candidate: int) -> Iterator[Block]:
-    """By the study's own attributes and variants, whatever the record's settings are."""
+def holdout(case: Case, study: Study, candidate: int) -> Iterator[Block]:
+    """By the study's own attributes and variants, whatever the case's settings are."""
     looks, row = study.looks, study.candidates.loc[candidate]
-    if not record.is_chosen:
+    if not case.is_chosen:
         yield (
             "This candidate has not been chosen, so its test rows are closed. Every figure here is "
             "from the validation rows, which flatter a candidate that was picked on them."
         )
     else:
-        tested = audit(record.as_added(rows="test")).summary
+        tested = audit(case.as_recorded({"rows": "test"})).summary
         summary = tested.filter(scores_of(study.spec), axis=0).rename_axis("figure")
         headings = [HEADINGS[name] for name in summary.index]
         shown = {

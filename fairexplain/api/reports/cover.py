@@ -3,79 +3,112 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
-from fairexplain.api.audits.result import Audit
-from fairexplain.api.records.checks import warnings_of
-from fairexplain.api.records.record import Record
+from fairexplain.api.audit import Audit
 from fairexplain.api.reports import alternatives
 from fairexplain.api.reports.recourse import Recourse
+from fairexplain.api.studies.opening import study_of
+from fairexplain.case.case import Case
+from fairexplain.case.checks import warnings_of
+from fairexplain.case.evidence import gather
+from fairexplain.case.settings import Affects
+from fairexplain.case.updating import COMMENTED
 from fairexplain.datasets.policy import band_names
+from fairexplain.errors import FairexplainError
 from fairexplain.fairness import checks, summary
 from fairexplain.fairness.criteria import criteria_of
-from fairexplain.fairness.direction import Direction
 from fairexplain.fairness.evidence import Evidence
-from fairexplain.fairness.findings import by_weight
+from fairexplain.fairness.findings import Check, Finding, by_weight
 from fairexplain.fairness.groups import gaps, references
 from fairexplain.fairness.notes import left_out_notes
 from fairexplain.present.audit.headline import in_a_sentence
 from fairexplain.present.blocks import Block, Facts, Notes, Verdicts
-from fairexplain.present.findings import tally, verdicts
+from fairexplain.present.findings import figure_in_words, tally, verdicts
 from fairexplain.recourse.cohorts import checks as recourse_checks
 from fairexplain.recourse.cohorts import wording
 
 NO_CLAIM = "This report makes no claim of legal compliance: see its limits."
-_NO_DIRECTION = "No decision is named as favorable, as for a model that predicts a quantity."
+_FIGURE_NOT_RECORDED = "The figure that this comment was written about was not recorded."
 
 
-def findings_of(record: Record, audit: Audit | str, recourse: Recourse) -> Verdicts:
-    criteria, evidence = criteria_of(record.settings.criteria), getattr(audit, "_evidence", None)
+def findings_of(case: Case, audit: Audit | str, recourse: Recourse) -> Verdicts:
+    criteria, evidence = criteria_of(case.settings.criteria), getattr(audit, "_evidence", None)
     found = [check.finding(evidence, criteria) for check in checks.CHECKS] if evidence else []
     found += [check.finding(recourse.found, criteria) for check in recourse_checks.CHECKS]
-    return verdicts(by_weight(found), criteria["significance"], record.settings.comments)
+    comments = case.settings.comments
+    outdated = {f.finding: _why_outdated(case, f) for f in found if comments.get(f.finding)}
+    return verdicts(by_weight(found), criteria["significance"], comments, outdated)
 
 
-def cover(record: Record, audit: Audit | str, recourse: Recourse) -> Iterator[Block]:
-    settings, findings = record.settings, findings_of(record, audit, recourse)
+def cover(case: Case, audit: Audit | str, recourse: Recourse) -> Iterator[Block]:
+    settings, findings = case.settings, findings_of(case, audit, recourse)
     evidence = audit._evidence if isinstance(audit, Audit) else None
     yield Notes(
-        warnings_of(record) if evidence is None else summary.warnings(evidence), warnings=True
+        warnings_of(case) if evidence is None else summary.warnings(evidence), warnings=True
     )
     facts = {"Purpose": settings.purpose or "Not stated", "Owner": settings.owner or "Not stated"}
-    facts["Decisions"] = " ".join(_decisions(record, evidence))
+    facts["Decisions"] = " ".join(_decisions(case, evidence))
     if evidence is not None:
         weights = evidence.weights and f", weighted by {evidence.label(evidence.weights)}"
         facts["Examined"] = (
-            f"On {record.whom}{weights or ''}, with 95% intervals: {in_a_sentence(evidence)}."
+            f"On {case.whom}{weights or ''}, with 95% intervals: {in_a_sentence(evidence)}."
         )
-        facts["Groups"] = " ".join([_groups(record, evidence), *left_out_notes(gaps(evidence))])
+        facts["Groups"] = " ".join([_groups(case, evidence), *left_out_notes(gaps(evidence))])
     if (results := recourse.results) is not None:
-        part = recourse.cohort.stored.about["part"] if recourse.cohort else settings.rows
-        rows = "" if part == settings.rows else f"Recourse was examined on the {part} rows. "
-        facts["Recourse"] = rows + wording.request_in_words(results.request, results.codebook)
-    if searched := alternatives.summary_of(record):
+        facts["Recourse"] = wording.request_in_words(results.request, results.codebook)
+    if searched := alternatives.summary_of(case):
         facts["Alternatives"] = " ".join(searched)
     yield Facts(facts | {"Result": f"{tally(findings.whole)} {NO_CLAIM}"})
     yield findings
 
 
-def _decisions(record: Record, evidence: Evidence | None) -> Iterator[str]:
-    model = record.model
-    if evidence is not None:
-        yield str(evidence.direction)
-    elif model is not None:
-        yield _NO_DIRECTION if model.favorable is None else str(Direction(model.favorable))
-    if model is not None and model.threshold is not None:
-        yield f"It is given from a probability of {model.threshold:.4g}."
-    if record.study is not None:
-        if record.study.candidates.loc[record.candidate, "reads_sensitive"]:
+def _why_outdated(case: Case, finding: Finding) -> str:
+    """A warning if the finding's comment was written about another figure or status."""
+    recorded = case.settings.commented_under.get(finding.finding)
+    if recorded is None:
+        return _FIGURE_NOT_RECORDED
+    check = next((each for each in checks.CHECKS if each.name == finding.finding), None)
+    changed = case.changed_since(recorded, Affects.FINDINGS if check else COMMENTED)
+    if not changed:
+        return ""
+    warning = f"This comment is about another figure, from before a change of {changed}"
+    earlier = _as_it_was(case, check, recorded) if check else None
+    if earlier is None:
+        return f"{warning}."
+    then, now = (f"{f.status} {figure_in_words(f.criterion, f.figure)}" for f in (earlier, finding))
+    return "" if then == now else f"{warning}. It was then: {then.strip()}."
+
+
+def _as_it_was(case: Case, check: Check[Evidence], recorded: dict[str, Any]) -> Finding | None:
+    """A finding under earlier settings, unless the rows of that time are gone."""
+
+    def found() -> Finding | None:
+        then = case.as_recorded(recorded)
+        try:
+            return check.finding(gather(then), criteria_of(then.settings.criteria))
+        except FairexplainError:
+            return None
+
+    if not case.has_rows_of(recorded):
+        return None
+    return case.remembered(("finding", check.name, repr(recorded)), found)
+
+
+def _decisions(case: Case, evidence: Evidence | None) -> Iterator[str]:
+    yield case.rule_in_words if evidence is None else str(evidence.direction)
+    if case.settings.allow_reversed:
+        yield "The owner has set the test for a reversed direction aside."
+    if (study := study_of(case)) is not None:
+        if study.candidates.loc[case.candidate, "reads_sensitive"]:
             yield "The model reads sensitive attributes when it decides."
-        yield f"Looks at the test scores on record: {len(record.study.looks)}."
+        yield f"Looks at the test scores on record: {len(study.looks)}."
 
 
-def _groups(record: Record, evidence: Evidence) -> str:
+def _groups(case: Case, evidence: Evidence) -> str:
     said = []
     for name, reference in references(evidence).items():
-        edges = record.settings.bands.get(name)
+        edges = case.settings.bands.get(name)
         bands = f" ({'; '.join(band_names(edges))})" if edges else ""
         why = "" if name in evidence.groups.reference else ", the most favored"
         said.append(f'By {evidence.label(name)}{bands}, against "{reference}"{why}.')

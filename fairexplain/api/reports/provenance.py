@@ -5,19 +5,21 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterator
 
-from fairexplain.api.records.record import Record
+from fairexplain.api.studies.opening import study_of
 from fairexplain.api.studies.study import Study
+from fairexplain.case.case import Case
 from fairexplain.datasets.schema import describe
+from fairexplain.fairness.direction import quoted
 from fairexplain.models.wrapped import WrappedModel
 from fairexplain.present.blocks import Block, Facts, Points, Table
 from fairexplain.recourse.request import Request
 from fairexplain.workspace import models
 from fairexplain.workspace.cache import library_versions
-from fairexplain.workspace.datasets import fingerprint
+from fairexplain.workspace.frames import fingerprint
 from fairexplain.workspace.store import Workspace
 
 #: The settings that change no figure, and that the report shows where they belong.
-_IN_WORDS = {"purpose", "owner", "comments", "labels", "level_labels"}
+_IN_WORDS = {"name", "purpose", "owner", "comments", "commented_under", "labels", "level_labels"}
 
 LIMITS = (
     "This report is evidence for a validator's judgment. It does not show that the model is free "
@@ -35,15 +37,18 @@ LIMITS = (
 )
 
 
-def data(record: Record) -> Iterator[Block]:
-    whole, roles = record.dataset, record.data
+def data(case: Case) -> Iterator[Block]:
+    whole, roles = case.dataset, case.data
     if whole.description:
         yield whole.description
     facts = {"Name": whole.name, "Rows": f"{len(whole.frame):,}"}
-    if record.holdout is not None:
-        facts["People examined"] = f"{len(record.people):,}, from a separate holdout"
-    label, good = roles.codebook.label, roles.codebook.level(roles.target, roles.favorable)
-    wanted = "" if roles.favorable is None else f", where {good!r} is favorable"
+    if case.holdout is not None:
+        facts["People examined"] = f"{len(case.people):,}, from a separate holdout"
+    label, wanted = roles.codebook.label, ""
+    if roles.favorable is not None:
+        wanted = f", where {quoted(roles.favorable, roles.target, roles.codebook)} is favorable"
+    if identifier := case.settings.identifier:
+        facts["People are identified by"] = label(identifier)
     facts["Outcome"] = "Not recorded" if roles.target is None else f"{label(roles.target)}{wanted}"
     facts["Sensitive attributes"] = ", ".join(map(label, roles.sensitive)) or "None named"
     yield Facts(facts)
@@ -52,25 +57,25 @@ def data(record: Record) -> Iterator[Block]:
         yield Points(whole.notes)
     else:
         yield "No row or column was dropped or changed on the way in."
-    if record.holdout and record.holdout.notes:
+    if case.holdout and case.holdout.notes:
         yield "In the holdout:"
-        yield Points(record.holdout.notes)
-    columns = describe(whole.frame)
+        yield Points(case.holdout.notes)
+    columns = describe(case.identified(whole.frame))
     if roles.codebook.labels:
         columns.insert(1, "Label", columns["column"].map(roles.codebook.labels))
     yield Table("Columns", columns)
 
 
-def brought_model(record: Record) -> Iterator[Block]:
-    model = record.model
+def brought_model(case: Case) -> Iterator[Block]:
+    model = case.model
     if model is None:
-        settings, label = record.settings, record.data.codebook.label
-        column = settings.decision or (None if settings.score else record.data.target)
+        settings, label = case.settings, case.data.codebook.label
+        column = settings.decision or (None if settings.score else case.data.target)
         read = {"scores": settings.score, "past decisions": column}
         said = [
             f"The column {label(name)} is read as {what}." for what, name in read.items() if name
         ]
-        yield " ".join(["There is none.", *said])
+        yield " ".join(["There is none.", *said, case.rule_in_words])
         return
     origin = "The model was made elsewhere. How it was fitted and chosen is not on record"
     if model.trained_with:
@@ -80,49 +85,46 @@ def brought_model(record: Record) -> Iterator[Block]:
     yield f"{origin}, and if it was fitted on the people examined here, its scores are too high."
     estimator = model.estimator if isinstance(model, WrappedModel) else model
     reads = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
-    codebook, reads = record.data.codebook, record.data.sets.variables(reads)
-    sensitive = [name for name in record.data.sensitive if name in reads]
+    codebook, reads = case.data.codebook, case.data.sets.variables(reads)
+    sensitive = [name for name in case.data.sensitive if name in reads]
     yield Facts(
         {
-            "Name": record.label,
+            "Name": case.label,
             "Type": type(estimator).__name__,
-            "Favorable decision": "None named"
-            if model.favorable is None
-            else str(codebook.level(record.data.target, model.favorable)),
-            "Cut-off": "The model's own"
-            if model.threshold is None
-            else f"{model.threshold:g}, on the probability of the favorable decision",
+            "Decision rule": case.rule_in_words,
             "Inputs": ", ".join(map(codebook.label, reads)),
             "Sensitive inputs": ", ".join(map(codebook.label, sensitive)) or "None",
         }
     )
 
 
-def reproduction(record: Record, request: Request | None) -> Iterator[Block]:
-    study, now = record.study, library_versions()
-    facts = {"Data, SHA-256": fingerprint(record.dataset.frame)}
-    facts["Settings"] = record.settings.model_dump_json(
-        exclude_defaults=True, exclude=_IN_WORDS, indent=1
+def reproduction(case: Case, request: Request | None) -> Iterator[Block]:
+    study, now = study_of(case), library_versions()
+    facts = {"Data, SHA-256": fingerprint(case.dataset.frame)}
+    facts["Settings"] = case.settings.model_dump_json(
+        exclude_defaults=True, exclude=_IN_WORDS, indent=1, warnings=False
     )
-    if record.model is None:
-        yield Facts(facts | {"Seed of the audit": "0", "Versions": _versions(now)})
+    if case.model is None:
+        yield Facts(
+            facts | {"Seed of the audit": str(case.settings.seed), "Versions": _versions(now)}
+        )
         return
     if study is None:
         with Workspace.open().read() as db:
-            digest = models.get(db, record.id).about.get("sha256")
-            digest = digest or hashlib.sha256(models.content(db, record.id)).hexdigest()
-        facts["People, SHA-256"] = fingerprint(record.people)
-        facts |= {"Model": record.id, "Model file, SHA-256": digest}
+            digest = models.get(db, case.id).about.get("sha256")
+            digest = digest or hashlib.sha256(models.content(db, case.id)).hexdigest()
+        facts["People, SHA-256"] = fingerprint(case.people)
+        facts |= {"Model": case.id, "Model file, SHA-256": digest}
     else:
         facts |= of_search(study)
-    facts["Seed of the audit"] = "0"
+    facts["Seed of the audit"] = str(case.settings.seed)
     if request is not None:
         facts["Recourse"] = (
             f"Seed {request.seed}, method {request.method}, at most {request.seconds:g} seconds "
             f"and {request.max_options:,} options a person"
         )
-    candidate = "" if study is None else f"{study.id} --candidate {record.candidate}"
-    command = f"fairexplain report {candidate or record.id}"
+    candidate = "" if study is None else f"{study.id} --candidate {case.candidate}"
+    command = f"fairexplain report {candidate or case.id}"
     yield Facts(facts | {"Versions": _versions(now), "Command": command})
 
 

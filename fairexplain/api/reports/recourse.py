@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairexplain.api.cohorts.cohort import KeptCohort, results_of
+from fairexplain.api.cohorts.cohort import KeptCohort, asked_in_words, results_of
 from fairexplain.api.cohorts.explain_all import run_unkept
-from fairexplain.api.cohorts.of_record import current_cohort, run_settings
-from fairexplain.api.cohorts.plan import record_plan, sample_of
+from fairexplain.api.cohorts.of_case import cohorts_of, current_cohort
+from fairexplain.api.cohorts.plan import plan_of, sample_of
 from fairexplain.api.jobs.executor import Executor
-from fairexplain.api.records.record import Record
+from fairexplain.case.case import Case
+from fairexplain.case.question import for_real_decision
 from fairexplain.errors import FairexplainError
 from fairexplain.present import cohort as present
 from fairexplain.present.blocks import Block
-from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.holding import accepts
 from fairexplain.workspace.faults import StorageError
@@ -46,21 +46,21 @@ class Recourse:
             yield from (b for section in present.sections(self.found) for b in section.blocks())
 
 
-def finished_cohort(record: Record) -> KeptCohort | None:
-    cohort = None if record.model is None else current_cohort(record)
+def finished_cohort(case: Case) -> KeptCohort | None:
+    """The cohort that a report shows: a finished one with the case's settings."""
+    cohort = None if case.model is None else current_cohort(for_real_decision(case))
     return cohort if cohort and cohort.status == "finished" else None
 
 
-def recourse_of(record: Record) -> Recourse:
-    if record.model is None:
+def recourse_of(case: Case) -> Recourse:
+    if case.model is None:
         return Recourse("It needs a model that can be asked again.")
-    codebook = record.data.codebook
-    if (cohort := finished_cohort(record)) is not None:
-        asked = wording.settings_in_words(cohort.stored.about, codebook)
-        return Recourse(replace(results_of(cohort), codebook=codebook), asked, cohort)
+    case = for_real_decision(case)
+    if (cohort := finished_cohort(case)) is not None:
+        results = replace(results_of(cohort), codebook=case.data.codebook)
+        return Recourse(results, cohort.described_under(case.settings), cohort)
     try:
-        settings = run_settings(record)
-        whole = record_plan(record, settings)
+        whole = plan_of(case)
         refused = 1 - accepts(whole.question.adviser().explainer, whole.people).mean()
         size = int(np.ceil(MOST_SAMPLED / max(refused, 0.01) / 10) * 10)
         results = results_of(run_unkept(*sample_of(whole, size), Executor()))
@@ -68,10 +68,12 @@ def recourse_of(record: Record) -> Recourse:
         raise
     except FairexplainError as error:
         return Recourse(f"Recourse has not been examined. {error}")
-    asked = wording.settings_in_words({**settings, "checks": whole.question.checks.words}, codebook)
-    if record.settings.actionable == record.as_added().settings.actionable:
+    asked = asked_in_words(case.settings, whole.question.checks.words)
+    if case.settings.actionable == case.as_recorded({}).settings.actionable:
         asked += " These are the dataset's usual variables and limits."
     if len(whole.people) > size:
         asked += f" This is a random sample of {size:,} of {len(whole.people):,} people. {_REMEDY}"
         results = replace(results, sampled_from=len(whole.people))
+    if any(run.status == "finished" for run in cohorts_of(case)):
+        asked += " The model's finished runs are out of date: they have other settings."
     return Recourse(results, asked)

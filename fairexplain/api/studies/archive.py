@@ -7,6 +7,7 @@ transaction. No name or id from the file ever becomes a path.
 from __future__ import annotations
 
 import io
+import json
 import zipfile
 from collections import defaultdict
 from pathlib import Path
@@ -29,6 +30,7 @@ from fairexplain.api.studies.study import Study
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.corrections import with_codebook
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.holdout import inherited_review
 from fairexplain.datasets.limits import MOST_BYTES
 from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError
@@ -40,7 +42,8 @@ from fairexplain.search.scoring import Candidate
 from fairexplain.search.spec import Spec
 from fairexplain.workers.pool import LocalPool
 from fairexplain.workers.worker import Limits, TaskError, pack
-from fairexplain.workspace import datasets, jobs, settings, studies
+from fairexplain.workspace import datasets, jobs, settings, studies, upgrades
+from fairexplain.workspace.frames import frame_from_bytes
 from fairexplain.workspace.store import Workspace, get_blob
 
 #: Each member, with the most bytes that it may unpack to.
@@ -72,10 +75,10 @@ def study_to_bytes(study: Study) -> bytes:
     for row in candidates:
         found[row["trial"]].append(Candidate(rules[row["candidate"]], _scores(row, stored.spec)))
     manifest = Manifest(
-        version=3,
+        version=4,
         name=stored.name,
         created=stored.created,
-        data=About.model_validate_json(datasets.about(study.data)),
+        data=About(**json.loads(datasets.about(study.data)), review=dict(study.data._review)),
         spec=stored.spec,
         versions=stored.versions,
         part=split.part.tolist(),
@@ -167,15 +170,21 @@ def _unpack(content: bytes) -> list[bytes]:
 
 def _manifest(described: bytes) -> Manifest:
     try:
-        return Manifest.model_validate_json(described)
+        stored = json.loads(described)
+        version = stored["version"]
+        if version in range(1, VERSION):
+            stored = upgrades.study_archive(stored)
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise _refusal(f"study.json is unreadable: {error}") from None
+    if isinstance(version, int) and version > VERSION:
+        raise FairexplainError(
+            f"The study file has format {version}, which is newer than the {VERSION} that this "
+            "fairexplain reads. Upgrade fairexplain."
+        )
+    try:
+        return Manifest.model_validate_json(json.dumps(stored))
     except ValidationError as error:
         first = error.errors()[0]
-        newer = [e["input"] for e in error.errors() if e["loc"] == ("version",)]
-        if newer and isinstance(newer[0], int) and newer[0] > VERSION:
-            raise FairexplainError(
-                f"The study file has format {newer[0]}, which is newer than the {VERSION} that "
-                "this fairexplain reads. Upgrade fairexplain."
-            ) from None
         raise _refusal(f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
 
 
@@ -184,12 +193,19 @@ def _dataset(rows: bytes, about: About) -> Dataset:
     try:
         with LocalPool(pack(bytes, rows), 1) as pool:
             limits = Limits(seconds=300, memory=2 * MOST_BYTES)
-            frame = pool.submit(datasets.frame_from_bytes, limits=limits).result()
+            frame = pool.submit(frame_from_bytes, limits=limits).result()
     except TaskError as error:
         raise _refusal(f"its data is unreadable: {str(error).strip().splitlines()[-1]}") from error
     if not frame.columns.is_unique or not all(isinstance(name, str) for name in frame.columns):
         raise _refusal("its columns do not have distinct names")
-    data = Dataset(frame, **about.model_dump(exclude={"codebook"}))
+    described = about.model_dump(exclude={"codebook"})
+    data = Dataset(
+        frame, _reading=described.pop("reading"), _review=described.pop("review"), **described
+    )
+    try:
+        inherited_review(data)
+    except (TypeError, ValueError, AttributeError) as error:
+        raise _refusal("the review of its data is unreadable") from error
     entries = about.codebook.model_dump(mode="json", exclude_defaults=True)
     require_fitting(data := with_codebook(data, entries), ["one_hot"])
     return data

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from fairexplain.api.records.settings import DECIDING, Settings
+from fairexplain.case.settings import RULE, Settings
 from fairexplain.datasets.codebook import Codebook
-from fairexplain.datasets.schema import Level
+from fairexplain.datasets.schema import Labels
 from fairexplain.search.alternatives.confirmation import DIFFERENCES, RECORDED
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.kinds import AnySpec
-from fairexplain.search.scoring import SCORES, Candidate, TiltedRule
+from fairexplain.search.scoring import SCORES, Candidate, TiltedPoint
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
 
-VERSION = 3
+VERSION = 4
 _Moment = Annotated[float, Field(gt=0, lt=4e9)]
 
 
@@ -24,20 +24,29 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+class _Reading(_Part):
+    dropped_without_outcome: int = 0
+    dropped_incomplete: int = 0
+    fractions: list[str] = []
+    found: dict[str, Any] = {}
+
+
 class About(_Part):
     """A Dataset without its frame."""
 
     name: str
     target: str
-    favorable: Level
+    favorable: Labels
     sensitive: tuple[str, ...]
     actionable: tuple[str, ...]
     floors: tuple[float, float]
     units: dict[str, str]
     description: str
     notes: tuple[str, ...]
-    #: From version 3.
     codebook: Codebook = Codebook()
+    reading: _Reading
+    #: The settings of its review that later rows are read with.
+    review: dict[str, Any] = {}
 
 
 class TestSetEvaluation(_Part):
@@ -56,12 +65,12 @@ class Running(_Part):
 
 
 class ChampionRows(_Part):
-    scores: list[Annotated[float, Field(ge=0, le=1)]]
+    scores: list[float]
     decisions: list[bool]
 
 
 class Manifest(_Part):
-    version: Literal[1, 2, 3]
+    version: Literal[4]
     name: str
     created: _Moment
     data: About
@@ -71,11 +80,10 @@ class Manifest(_Part):
     fold: list[Annotated[int, Field(ge=-1, lt=20)]]
     trials: list[tuple[Trial, list[Candidate]]]
     looks: list[TestSetEvaluation]
-    #: From version 2.
     running: Running | None = None
-    #: The candidates' shared settings, as JSON. From version 2.
+    #: The candidates' shared settings, as JSON.
     settings: str | None = None
-    #: Of a search for alternatives. From version 3.
+    #: Of a search for alternatives.
     champion: ChampionRows | None = None
 
     @model_validator(mode="after")
@@ -102,7 +110,8 @@ class Manifest(_Part):
             *range(self.spec.folds or 1)
         }:
             raise ValueError("the split does not fit the study")
-        if self.settings and Settings.model_validate_json(self.settings).stated.keys() & DECIDING:
+        stated = Settings.model_validate_json(self.settings or "{}").stated
+        if stated.keys() & {*RULE, "target", "favorable", "holdout"}:
             raise ValueError("its settings would change a candidate's decisions")
         return self
 
@@ -110,7 +119,7 @@ class Manifest(_Part):
     def _require_its_kind(self) -> Self:
         if not isinstance(self.spec, AlternativesSpec):
             rules = [candidate.rule for _, found in self.trials for candidate in found]
-            if self.champion or any(isinstance(rule, TiltedRule) for rule in rules):
+            if self.champion or any(isinstance(rule, TiltedPoint) for rule in rules):
                 raise ValueError("only a search for alternatives has a champion or tilts")
         elif not self.champion or {len(each) for _, each in self.champion} != {len(self.part)}:
             raise ValueError("its champion does not cover its rows")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.studies.starting import start
 from fairexplain.api.studies.study import Study
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.identifiers import likely_identifiers
 from fairexplain.datasets.loading import column_names, load
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known, require_type
@@ -21,7 +23,7 @@ def optimize(
     data: Dataset | pd.DataFrame,
     *,
     target: str | None = None,
-    favorable: Level | None = None,
+    favorable: Level | Sequence[Level] | None = None,
     sensitive: Sequence[str] | None = None,
     models: Sequence[str] | None = None,
     protocol: str | None = None,
@@ -50,6 +52,8 @@ def optimize(
 
     Args:
         data: The people. ``target`` and ``favorable`` are needed where it does not say them.
+            Those with no outcome count only in the figures that need none. No model reads a
+            column that plainly identifies people.
         sensitive: The columns that should not matter. By default, the dataset's own.
         models: The families to search, such as "logistic", "random_forest", "mlp" or "sensei".
         protocol: "direct" tries every combination of the sensitive values. "proxy" removes the
@@ -76,6 +80,8 @@ def optimize(
     dataset = load(data, target=target, favorable=favorable)
     split_time, split_group = (None if n is None else str(n) for n in (split_time, split_group))
     stated = column_names(sensitive)
+    in_use = [dataset.target, split_time, split_group, *(stated or dataset.sensitive)]
+    dataset = _with_identifier(dataset, in_use)
     spec = Spec.checked(
         sensitive=_names(dataset.sensitive if stated is None else stated),
         models=_names(DEFAULT_MODELS.get(space, ()) if models is None else models),
@@ -97,6 +103,15 @@ def optimize(
     )
     name = name or f"{dataset.name} by {' and '.join(spec.sensitive)}"
     return start(dataset, spec, name, Executor(workers, scheduler), wait=wait, progress=progress)
+
+
+def _with_identifier(data: Dataset, in_use: Sequence[str | None]) -> Dataset:
+    """The data under its one likely identifier, which a model could only memorize."""
+    likely = likely_identifiers(data.frame, besides=[*in_use, *data.actionable])
+    if data.identifier is not None or len(likely) != 1:
+        return data
+    note = f"Took {likely[0]!r} as the identifier of the people, which no model reads."
+    return replace(load(data, identifier=likely[0]), notes=(*data.notes, note))
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:

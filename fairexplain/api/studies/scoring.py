@@ -8,14 +8,15 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.case.case import Case
+from fairexplain.case.evidence import decide
+from fairexplain.case.resolve import resolve, saved_case
+from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import gap_groupings, group_labels
-from fairexplain.datasets.schema import levels_in
 from fairexplain.datasets.variants import with_derived
-from fairexplain.fairness.decisions import RANDOM, Decisions
-from fairexplain.fairness.direction import SET_FOR_A_MODEL, Direction
-from fairexplain.fairness.labels import favorable_labels
+from fairexplain.fairness.decisions import RANDOM
 from fairexplain.metrics import METRICS
-from fairexplain.models.one_hot import over_variables
+from fairexplain.models.base import model_itself
 from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.spec import Spec
 
@@ -43,17 +44,25 @@ class ModelScores:
         return cls(scores, rows, tuple(warnings), candidates[better])
 
 
+def on_rows_of(model: Any, data: Dataset) -> Case:
+    """Any model, saved or not, under its own rule and with a study's outcomes."""
+    saved = saved_case(model)
+    arguments = {"identifier": False, "allow_reversed": saved and saved.settings.allow_reversed}
+    return resolve(model_itself(model), arguments, data=data)
+
+
 def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> ModelScores:
-    data, spec, outcome = evaluator.data, evaluator.spec, evaluator.outcome
-    model, rows = (
-        over_variables(model, data.features, data.sets),
-        data.frame[evaluator.split.fold >= 0],
+    data, spec = evaluator.data, evaluator.spec
+    case = on_rows_of(model, data)
+    decided = decide(case, data.frame[evaluator.split.fold >= 0])
+    rows, decisions, variants = (
+        decided.frame,
+        decided.answers,
+        with_derived(evaluator.variants, data),
     )
-    labels, outcomes = pd.Series(model.predict(rows)), levels_in(data.frame[outcome.target])
-    wanted, good = favorable_labels(model, labels, outcomes, outcome.favorable, None)
-    decisions, variants = Decisions(model, rows, wanted), with_derived(evaluator.variants, data)
+    assert decisions is not None
     groupings = list(gap_groupings(group_labels(rows, spec.sensitive)).values())
-    sample = replace(decisions.sample(rows[outcome.target], good), groupings=groupings)
+    sample = replace(decided.scored, groupings=groupings)
     if not decisions.is_random:
         sample = replace(
             sample, agreement=decisions.agreement(variants), affected=variants.affected(rows)
@@ -64,7 +73,7 @@ def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> M
     )
     second = spec.metrics[1]
     scores["fairness"] = second.gain(scores[second.name])
-    warnings = Direction(wanted, outcome.target, good, SET_FOR_A_MODEL).reversal_notes(sample)
+    warnings = []
     if not second.applies_to(sample):
         lacks = f"The model gives no probabilities, so it has no {second.noun}."
         warnings.append(RANDOM if "agreement" in second.needs else lacks)

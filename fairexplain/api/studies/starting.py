@@ -16,10 +16,11 @@ from fairexplain.workspace.store import Connection, Workspace
 
 
 def split_for(data: Dataset, spec: Spec) -> Split:
-    truth = Outcome.of(data).truth(data.frame)
+    outcome = Outcome.of(data)
+    truth, known = outcome.truth(data.frame), outcome.known(data.frame)
     require_sensitive(data.collapsed.frame, spec.sensitive)
     by = {"time": spec.split_time, "group": spec.split_group}
-    return make_split(data.frame, truth, seed=spec.seed, folds=spec.folds, **by)
+    return make_split(data.frame, truth, known, seed=spec.seed, folds=spec.folds, **by)
 
 
 def start(

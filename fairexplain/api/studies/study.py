@@ -5,39 +5,40 @@ from __future__ import annotations
 import warnings
 from dataclasses import fields
 from datetime import datetime
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fairexplain.api.cohorts.removal import delete_cohorts_of
+from fairexplain.api.deletion import delete_study
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.resumable import Resumable
-from fairexplain.api.records.record import Record
-from fairexplain.api.studies.fits import ScoresMovedWarning, fit_of, moved_scores
+from fairexplain.api.saved import SavedModel
 from fairexplain.api.studies.progress import StudyProgress, progress_of
 from fairexplain.api.studies.scoring import ModelScores, score_model
-from fairexplain.datasets.corrections import dropped_outcome_notes
+from fairexplain.case.case import Case
+from fairexplain.case.opening import candidate_case
+from fairexplain.case.searches import Search
+from fairexplain.datasets.corrections import dropped_row_warnings
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import band_notes, group_labels
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.plots.front import front_chart
 from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
-from fairexplain.present.study import candidate_labels, overview
+from fairexplain.present.study import overview
 from fairexplain.search.insights.insights import Insights
-from fairexplain.search.kinds import evaluator_for
 from fairexplain.search.presets import PRESETS
-from fairexplain.search.ranking import candidate_table, rank, recommended
+from fairexplain.search.ranking import rank, recommended
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
-from fairexplain.workspace import cache, datasets, jobs, studies
-from fairexplain.workspace.store import Connection
+from fairexplain.workspace import studies
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-    from fairexplain.api.records.saved import SavedModel
+
+class ScoresMovedWarning(UserWarning):
+    """A model that was fitted again no longer has the scores that its study lists."""
 
 
 class Study(Resumable):
@@ -47,8 +48,9 @@ class Study(Resumable):
     :func:`fairexplain.open_study`.
     """
 
-    #: The candidates when they were last read, with their number and the specification then.
-    _ranked: tuple[object, pd.DataFrame] | None = None
+    def __init__(self, search: Search) -> None:
+        super().__init__(search.workspace, search.id)
+        self._search = search
 
     def __repr__(self) -> str:
         return f"Study({self.id!r})"
@@ -58,17 +60,17 @@ class Study(Resumable):
 
     @property
     def name(self) -> str:
-        return self._stored.name
+        return self._search.stored.name
 
     @property
     def spec(self) -> Spec:
         """The arguments of ``optimize`` that decide its results."""
-        return self._stored.spec
+        return self._search.stored.spec
 
     @property
     def versions(self) -> dict[str, str]:
         """Of the libraries that it was begun with."""
-        return self._stored.versions
+        return self._search.stored.versions
 
     @property
     def data(self) -> Dataset:
@@ -79,7 +81,7 @@ class Study(Resumable):
         """What a reader must know of its people and groups to take the scores rightly."""
         bands = band_notes(self._group_labels)
         published = PRESETS[self.spec.preset].notes if self.spec.preset else []
-        return (*dropped_outcome_notes(self.data.notes, searched=True), *bands, *published)
+        return (*dropped_row_warnings(self.data), *bands, *published)
 
     @property
     def progress(self) -> StudyProgress:
@@ -98,13 +100,7 @@ class Study(Resumable):
     @property
     def candidates(self) -> pd.DataFrame:
         """One row a fit and decision rule, with its validation scores and place on the front."""
-        with self._workspace.read() as db:
-            spec, ranked = studies.get(db, self.id).spec, self._ranked
-            state = studies.count_candidates(db, self.id), spec  # candidates are only ever added
-            if ranked is None or ranked[0] != state:
-                table = candidate_table(studies.candidates(db, self.id), spec)
-                ranked = self._ranked = state, self._rank(db, table, spec)
-        return ranked[1].copy()
+        return self._search.candidates
 
     @property
     def looks(self) -> pd.DataFrame:
@@ -119,43 +115,39 @@ class Study(Resumable):
     @property
     def choice(self) -> int | None:
         """The candidate that was last chosen."""
-        chosen = self.looks["candidate"]
-        return int(chosen.iloc[-1]) if len(chosen) else None
+        return self._search.choice
 
     def rows(self, part: str) -> pd.DataFrame:
         """The "train", "validation" or "test" rows, the target included."""
-        return self.data.frame.iloc[self._evaluator.split.rows(part)]
+        return self._search.rows(part)
 
     def recommend(self, *, min_consistency: float | None = None, blind: bool = False) -> int:
         """The knee, or the most accurate candidate with at least ``min_consistency``.
 
         With ``blind``, only among the candidates whose decisions do not read a sensitive value.
         """
-        table = self.candidates
-        if table.empty:
-            raise FairexplainError(self._why_empty())
+        table = self._search.some_candidates()
         if blind:
             table = rank(table[~table["reads_sensitive"]], self.spec)
         return recommended(table, self.spec, min_consistency)
 
     def model(self, candidate: int | None = None) -> SavedModel:
         """A candidate, by default the knee, as a saved model that decides on raw rows."""
-        from fairexplain.api.records.saved import SavedModel  # which can open a study
 
-        record = self._candidate(candidate)
-        _warn(record.cautions)
-        return SavedModel(record)
+        case = candidate_case(self._search, candidate)
+        _warn(case.cautions)
+        return SavedModel(case)
 
     def choose(self, candidate: int | None = None, *, reason: str = "") -> dict[str, float]:
         """Choose a candidate, by default the knee, and return its scores on the test rows.
 
         The study records each such look, because choosing again after one spoils the test.
         """
-        record = self._candidate(candidate)
-        _warn(record.cautions)
-        scores = self._test(record)
+        case = candidate_case(self._search, candidate)
+        _warn(case.cautions)
+        scores = self._test(case)
         with self._workspace.write() as db:
-            studies.add_look(db, self.id, record.candidate or 0, reason, scores)
+            studies.add_look(db, self.id, case.candidate or 0, reason, scores)
         return scores
 
     def score(self, model: Any) -> ModelScores:
@@ -211,28 +203,12 @@ class Study(Resumable):
         self._begin(job, with_bar=progress)
 
     def delete(self) -> None:
-        """Stop and delete the study, and its data once no other record needs that."""
-        self.stop()
-        delete_cohorts_of(self._workspace, self.id)
-        with self._workspace.write() as db:
-            stored = studies.get(db, self.id)
-            studies.delete(db, self.id)
-            jobs.delete(db, self.id)
-            datasets.delete_if_unused(db, stored.dataset)
-        cache.clear(self._workspace, self.id)
-        self._workspace.scrub()
+        """Stop and delete the study, and its data once nothing else needs that."""
+        delete_study(self._workspace, self.id)
 
     @property
-    def _stored(self) -> studies.StoredStudy:
-        with self._workspace.read() as db:
-            return studies.get(db, self.id)
-
-    @cached_property
     def _evaluator(self) -> Any:
-        with self._workspace.read() as db:
-            stored = studies.get(db, self.id)
-            data, split = datasets.get(db, stored.dataset), studies.split(db, self.id)
-        return evaluator_for(data, stored.spec, split)
+        return self._search.evaluator
 
     @property
     def _group_labels(self) -> pd.DataFrame:
@@ -247,59 +223,22 @@ class Study(Resumable):
             spec = stored.spec.changed(**{n: v for n, v in changes.items() if v is not None})
             studies.update(db, self.id, name=name or stored.name, spec=spec)
 
-    def _rank(self, db: Connection, table: pd.DataFrame, spec: Any) -> pd.DataFrame:
-        return rank(table, spec)
-
-    def _advised(self) -> int:
-        """The candidate to take where none is named."""
-        return self.recommend()
-
-    def _test(self, record: Record) -> dict[str, float]:
-        return self._evaluator.test(record.require_model())
-
-    def _candidate(self, candidate: int | None) -> Record:
-        """With no settings yet, and a caution if its fit no longer has its scores."""
-        row = self._row(self._advised() if candidate is None else candidate)
-        number = row["candidate"]
-        with self._workspace.read() as db:
-            trial = studies.trials(db, self.id)[row["trial"]]
-            rules = studies.rules(db, self.id, row["trial"])
-        fit = fit_of(self._workspace, self.id, row["trial"], self._evaluator, trial, rules.values())
-        moved = moved_scores(fit, rules[number], row, self.spec, self.versions)
-        model = self._evaluator.model(fit.scorer, rules[number])
-        label = candidate_labels(pd.DataFrame([row], [number]))[number]
-        return Record(f"{self.id}-{number}", label, model, self.data, None, self, number, moved)
-
-    def _row(self, number: Any) -> dict[str, Any]:
-        table = self.candidates
-        if table.empty:
-            raise FairexplainError(self._why_empty())
-        if not pd.api.types.is_number(number) or number not in range(len(table)):
-            raise FairexplainError(
-                f"The study has no candidate {number!r}. They run from 0 to {len(table) - 1}."
-            )
-        return table.iloc[[int(number)]].to_dict("records")[0]
-
-    def _why_empty(self) -> str:
-        logs = self.trials["log"]
-        if len(logs):
-            cause = logs.iloc[-1].strip().splitlines()[-1]
-            return f"Every trial so far has failed. The last one said: {cause}"
-        return "No trial has finished. Wait for the study, or resume it with more time."
+    def _test(self, case: Case) -> dict[str, float]:
+        return self._evaluator.test(case.require_model())
 
 
 def created_at(study: Study) -> datetime:
-    """In local time."""
-    return datetime.fromtimestamp(study._stored.created)
+    """When it was begun, in local time."""
+    return datetime.fromtimestamp(study._search.stored.created)
 
 
 def dataset_key_of(study: Study) -> str:
-    return study._stored.dataset
+    return study._search.stored.dataset
 
 
 def advised_candidate(study: Study) -> int:
-    """The recommended one. Where there is none, the error says why."""
-    return study._advised()
+    """The recommended candidate. Where there is none, the error says why."""
+    return study._search.recommended()
 
 
 def _warn(cautions: tuple[str, ...]) -> None:

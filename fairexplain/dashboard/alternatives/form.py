@@ -30,7 +30,7 @@ TOLERANCE_FIELD: dict[str, Any] = {
 _FORM = Form("alternatives")
 
 
-def shown_search(champion: api.Record) -> api.AlternativesStudy | None:
+def shown_search(champion: api.Case) -> api.AlternativesStudy | None:
     """The one that was picked, or else the newest."""
     own = [study.id for study in api.searches_of(champion)]
     labels = {key: label for key, label in api.study_labels().items() if key in own}
@@ -43,7 +43,7 @@ def show_search(study: fx.Study) -> None:
     _FORM.set("search", study.id)
 
 
-def search_form(champion: api.Record) -> None:
+def search_form(champion: api.Case) -> None:
     finding = st.container()
     sensitive_input(champion)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -82,7 +82,7 @@ def search_form(champion: api.Record) -> None:
             render(api.lowest_ratio(state.audit(champion)))
 
 
-def _expert(champion: api.Record, *, can_split: bool) -> dict[str, Any]:
+def _expert(champion: api.Case, *, can_split: bool) -> dict[str, Any]:
     own = Form(f"alternatives.{champion.owner}")
     readable = [n for n in champion.data.features if n not in champion.settings.sensitive]
     label = "Columns that an alternative may read"

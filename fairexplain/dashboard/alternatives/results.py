@@ -37,7 +37,7 @@ def back_to_champion(study: api.AlternativesStudy) -> None:
     """Offered while the champion is a model in this workspace."""
 
     def go_back() -> None:
-        champion = api.open_record(key)
+        champion = api.open_case(key)
         show_search(study)
         if champion.study is None:
             state.select_model(key)

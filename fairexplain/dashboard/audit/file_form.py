@@ -11,41 +11,41 @@ from fairexplain.dashboard.fields import bound
 _SIDES = {"below": "At or below the cut-off", "above": "At or above the cut-off"}
 
 
-def file_form(record: api.Record) -> None:
+def file_form(case: api.Case) -> None:
     """Until it is known who was favored, the page ends here."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Scores",
-            api.numeric_columns(record),
+            api.numeric_columns(case),
             None,
             placeholder="None",
             help="A column of scores on any scale, such as the chance of default.",
             **bound(
-                f"{record.owner}/score",
-                record.settings.score,
-                lambda name: api.update_record(record, score=name, threshold=None, decision=None),
+                f"{case.owner}/score",
+                case.settings.score,
+                lambda name: api.update_case(case, score=name, threshold=None, decision=None),
             ),
         )
-        is_complete = _past_decisions(record) if record.settings.score is None else _cut_off(record)
+        is_complete = _past_decisions(case) if case.settings.score is None else _cut_off(case)
     if not is_complete:
         st.caption("Say who was favored, and the audit appears here.")
         st.stop()
 
 
-def _cut_off(record: api.Record) -> bool:
-    settings = record.settings
-    side = state.setting(record, "favorable_side")
+def _cut_off(case: api.Case) -> bool:
+    settings = case.settings
+    side = state.setting(case, "favorable_side")
     st.selectbox("Favored", list(_SIDES), None, _SIDES.__getitem__, **side)
     if settings.decision is None:
-        st.number_input("Cut-off", value=None, format="%g", **state.setting(record, "threshold"))
+        st.number_input("Cut-off", value=None, format="%g", **state.setting(case, "threshold"))
     return settings.favorable_side is not None and (settings.decision, settings.threshold) != (
         None,
         None,
     )
 
 
-def _past_decisions(record: api.Record) -> bool:
-    data, settings, names = record.data, record.settings, api.decision_columns(record.data)
+def _past_decisions(case: api.Case) -> bool:
+    data, settings, names = case.data, case.settings, api.decision_columns(case.data)
     column = settings.decision or data.target
     st.selectbox(
         "Past decisions",
@@ -53,9 +53,9 @@ def _past_decisions(record: api.Record) -> bool:
         None,
         help="If this is not the target, the target is read as the true outcome.",
         **bound(
-            f"{record.owner}/decision",
+            f"{case.owner}/decision",
             column if column in names else None,
-            lambda name: api.update_record(record, decision=name, favorable_decision=None),
+            lambda name: api.update_case(case, decision=name, favorable_decision=None),
         ),
     )
     stated = settings.favorable_decision
@@ -65,6 +65,6 @@ def _past_decisions(record: api.Record) -> bool:
     wanted = str(data.favorable if stated is None else stated)
     known = next((label for label in labels if str(label) == wanted), None)
     st.selectbox(
-        "Favorable decision", labels, None, **state.setting(record, "favorable_decision", known)
+        "Favorable decision", labels, None, **state.setting(case, "favorable_decision", known)
     )
     return known is not None

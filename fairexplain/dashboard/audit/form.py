@@ -17,116 +17,116 @@ from fairexplain.errors import FairexplainError
 from fairexplain.present.terms import TERMS
 
 
-def sensitive_input(record: api.Record) -> None:
-    sensitive = list(record.settings.sensitive)
-    columns = [name for name in record.data.features if name in record.people]
+def sensitive_input(case: api.Case) -> None:
+    sensitive = list(case.settings.sensitive)
+    columns = [name for name in case.data.features if name in case.people]
     st.multiselect(
         "Sensitive attributes",
         list(dict.fromkeys([*columns, *sensitive])),
-        format_func=record.data.codebook.label,
+        format_func=case.data.codebook.label,
         help=TERMS["sensitive"],
         wrap=True,
-        **state.setting(record, "sensitive", sensitive),
+        **state.setting(case, "sensitive", sensitive),
     )
 
 
-def _people(record: api.Record) -> None:
+def _people(case: api.Case) -> None:
     """The sensitive attributes and, for a candidate, its rows."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        sensitive_input(record)
-        if record.study is not None:
-            closed = "" if record.is_chosen else " They open here once you choose this candidate."
+        sensitive_input(case)
+        if case.search is not None:
+            closed = "" if case.is_chosen else " They open here once you choose this candidate."
             st.segmented_control(
                 "Rows",
-                ["validation", "test"] if record.is_chosen else ["validation"],
+                ["validation", "test"] if case.is_chosen else ["validation"],
                 format_func=str.capitalize,
                 required=True,
                 help="Validation rows compared the candidates. "
                 f"Test rows: {TERMS['test_rows']}{closed}",
-                **state.setting(record, "rows"),
+                **state.setting(case, "rows"),
             )
 
 
-def groups_form(record: api.Record, *, has_variants: bool = True) -> None:
+def groups_form(case: api.Case, *, has_variants: bool = True) -> None:
     """``has_variants`` adds what only consistency depends on."""
-    settings = record.settings
+    settings = case.settings
     # Whether it is open must not follow the settings, or it would close as they are being made.
-    is_open = st.session_state.setdefault(f"{record.owner}/is-new", not settings.sensitive)
+    is_open = st.session_state.setdefault(f"{case.owner}/is-new", not settings.sensitive)
     with st.expander("Groups and weights", is_open, icon=":material/groups:"):
-        _people(record)
-        policy_form(record)
-        if has_variants and record.model is not None and settings.sensitive:
-            _proxy(record)
+        _people(case)
+        policy_form(case)
+        if has_variants and case.model is not None and settings.sensitive:
+            _proxy(case)
             if not settings.proxy:
-                _values(record)
+                _values(case)
 
 
-def _proxy(record: api.Record) -> None:
+def _proxy(case: api.Case) -> None:
     def first(is_on: bool) -> dict[str, Any]:
-        if is_on and not _pairs(record):
+        if is_on and not _pairs(case):
             raise FairexplainError("No column has two levels that give the attributes away.")
-        return dict([*_pairs(record).items()][:1]) if is_on else {}
+        return dict([*_pairs(case).items()][:1]) if is_on else {}
 
-    proxy = record.settings.proxy
+    proxy = case.settings.proxy
     st.toggle(
         "Swap a proxy",
         help="In place of the sensitive values, swap two levels of a column that gives them away.",
         **bound(
-            f"{record.owner}/swap",
+            f"{case.owner}/swap",
             bool(proxy),
-            lambda on: api.update_record(record, proxy=first(on)),
+            lambda on: api.update_case(case, proxy=first(on)),
         ),
     )
     if not proxy:
         return
-    pairs, (column, pair) = _pairs(record) | proxy, next(iter(proxy.items()))
-    levels = api.levels_in(record.data.frame[column])
+    pairs, (column, pair) = _pairs(case) | proxy, next(iter(proxy.items()))
+    levels = api.levels_in(case.data.frame[column])
     left, right = st.columns(2)
     left.selectbox(
         "Proxy",
         list(pairs),
         help="The strongest come first.",
-        **state.setting(record, "proxy", column, lambda name: {name: pairs[name]}),
+        **state.setting(case, "proxy", column, lambda name: {name: pairs[name]}),
     )
     right.multiselect(
         "Levels to swap",
         list(dict.fromkeys([*levels, *pair])),
         max_selections=2,
         **bound(
-            f"{record.owner}/pair",
+            f"{case.owner}/pair",
             list(pair),
-            lambda two: api.update_record(record, proxy={column: two}),
+            lambda two: api.update_case(case, proxy={column: two}),
         ),
     )
 
 
-def _pairs(record: api.Record) -> dict[str, tuple[api.Level, ...]]:
+def _pairs(case: api.Case) -> dict[str, tuple[api.Level, ...]]:
     """A study's own proxy, and then each suggested column with its pair."""
 
     def suggested() -> dict[str, tuple[api.Level, ...]]:
-        data, own = record.data, record.as_added().settings.proxy
+        data, own = case.data, case.as_added().settings.proxy
         pairs = {name: pair for name, pair in own.items() if name not in data.sensitive}
         for row in api.suggest_proxies(data.frame[data.features], data.sensitive).itertuples():
             pairs.setdefault(row.column, (row.first, row.second))
         return pairs
 
-    return once(suggested, record.key("sensitive"), doing="Looking for proxies")
+    return once(suggested, case.key("sensitive"), doing="Looking for proxies")
 
 
-def _values(record: api.Record) -> None:
+def _values(case: api.Case) -> None:
     def write(name: str, text: str) -> None:
         values = {
-            **api.current(record).settings.values,
+            **api.current(case).settings.values,
             name: [w.rstrip(",;") for w in text.split()],
         }
-        api.update_record(record, values={each: tried for each, tried in values.items() if tried})
+        api.update_case(case, values={each: tried for each, tried in values.items() if tried})
 
-    for name in record.settings.sensitive:
-        if api.is_banded(record.data.frame[name]):
-            shown = " ".join(map(str, record.settings.values.get(name, ())))
+    for name in case.settings.sensitive:
+        if api.is_banded(case.data.frame[name]):
+            shown = " ".join(map(str, case.settings.values.get(name, ())))
             st.text_input(
                 f"Values of {escape(name)} to try",
                 placeholder="The middle of each band",
                 help="Two or more numbers with spaces between them, such as 25 45 65.",
-                **bound(f"{record.owner}/values/{name}", shown, partial(write, name)),
+                **bound(f"{case.owner}/values/{name}", shown, partial(write, name)),
             )

@@ -13,46 +13,46 @@ from fairexplain.dashboard.text import escape
 from fairexplain.present.terms import TERMS
 
 
-def policy_form(record: api.Record, *, has_weights: bool = True) -> None:
-    settings, label = record.settings, record.data.codebook.label
+def policy_form(case: api.Case, *, has_weights: bool = True) -> None:
+    settings, label = case.settings, case.data.codebook.label
     grid = st.grid(4, min_column_width=190)
-    for name in (name for name in settings.sensitive if name in record.people):
-        if api.is_banded(record.people[name]) or name in settings.bands:
+    for name in (name for name in settings.sensitive if name in case.people):
+        if api.is_banded(case.people[name]) or name in settings.bands:
             shown = " ".join(f"{edge:.10g}" for edge in settings.bands.get(name, ()))
             grid.cell().text_input(
                 f"Bands of {escape(label(name))} begin at",
                 placeholder="Fifths of the people",
                 help="Numbers with spaces between them. 25 62 gives under 25, 25 to under 62, and "
                 "62 and over.",
-                **bound(f"{record.owner}/bands/{name}", shown, partial(_set_bands, record, name)),
+                **bound(f"{case.owner}/bands/{name}", shown, partial(_set_bands, case, name)),
             )
-        groups, reference = api.groups_of(record, name)
+        groups, reference = api.groups_of(case, name)
         grid.cell().selectbox(
             f"Reference group of {escape(label(name))}",
             groups,
             None,
             placeholder="The most favored",
             help=TERMS["reference"],
-            **state.entry(record, "reference", name, reference),
+            **state.entry(case, "reference", name, reference),
         )
     if has_weights:
         grid.cell().selectbox(
             "Sample weights",
-            [*dict.fromkeys([*api.numeric_columns(record), *filter(None, [settings.weights])])],
+            [*dict.fromkeys([*api.numeric_columns(case), *filter(None, [settings.weights])])],
             None,
             label,
             placeholder="None",
             help="Every rate is then weighted. Counts stay counts of rows.",
-            **state.checked_setting(record, "weights"),
+            **state.setting(case, "weights"),
         )
 
 
-def _set_bands(record: api.Record, name: str, text: str) -> None:
+def _set_bands(case: api.Case, name: str, text: str) -> None:
     """A reference group that was one of the old bands goes with them."""
-    settings = api.current(record).settings
+    settings = api.current(case).settings
     bands = {**settings.bands, name: api.edges_in(text, name)}
     state.update(
-        record,
+        case,
         bands={each: edges for each, edges in bands.items() if edges},
         reference={each: group for each, group in settings.reference.items() if each != name},
     )

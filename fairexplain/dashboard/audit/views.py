@@ -19,76 +19,76 @@ from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import next_steps
 
 
-def views(record: api.Record, audit: api.Audit) -> dict[str, Callable[[], None]]:
+def views(case: api.Case, audit: api.Audit) -> dict[str, Callable[[], None]]:
     return {
-        "Findings": partial(_findings, record),
-        "Individuals": partial(_individuals, record, audit),
-        "Soundness": partial(_baseline, record),
-        "Challenger": partial(_challenger, record, audit),
+        "Findings": partial(_findings, case),
+        "Individuals": partial(_individuals, case, audit),
+        "Soundness": partial(_baseline, case),
+        "Challenger": partial(_challenger, case, audit),
     }
 
 
-def criteria_form(record: api.Record) -> None:
+def criteria_form(case: api.Case) -> None:
     st.caption("The defaults are conventions. Set those of your own policy.")
     grid = st.grid(4, min_column_width=210)
     for name, each in api.CRITERIA.items():
-        stated = record.settings.criteria.get(name)
+        stated = case.settings.criteria.get(name)
         grid.cell().number_input(
             f"{each.label}, at {'least' if each.is_least else 'most'}",
             value=None,
             step=0.01,
             format="%g",
             placeholder=f"{each.default:g}",
-            **state.entry(record, "criteria", name, stated),
+            **state.entry(case, "criteria", name, stated),
         )
 
 
-def _findings(record: api.Record) -> None:
+def _findings(case: api.Case) -> None:
     with st.expander("Thresholds", icon=":material/tune:"):
-        criteria_form(record)
+        criteria_form(case)
 
 
-def _individuals(record: api.Record, audit: api.Audit) -> None:
-    settings = record.settings
+def _individuals(case: api.Case, audit: api.Audit) -> None:
+    settings = case.settings
     roles = (*settings.sensitive, settings.score, settings.decision, settings.weights)
     st.multiselect(
         "Columns by which two people are comparable",
-        [name for name in record.data.features if name not in roles or name in settings.legitimate],
-        format_func=record.data.codebook.label,
+        [name for name in case.data.features if name not in roles or name in settings.legitimate],
+        format_func=case.data.codebook.label,
         placeholder="Every input, under the fair distance",
         wrap=True,
-        **state.checked_setting(record, "legitimate", list(settings.legitimate)),
+        **state.setting(case, "legitimate", list(settings.legitimate)),
     )
-    pairs_view(audit, record.data.codebook.label)
+    pairs_view(audit, case.data.codebook.label)
     people_view(audit)
 
 
-def _baseline(record: api.Record) -> None:
-    if record.study is not None:
+def _baseline(case: api.Case) -> None:
+    if case.search is not None:
         return
-    usable = {upload.KEY, *fx.list_datasets()} - {record.id}
+    usable = {upload.KEY, *fx.list_datasets()} - {case.id}
     stored = {key: name for key, name in upload.choices().items() if key in usable}
-    is_stated = record.settings.baseline is not None
+    is_stated = case.settings.baseline is not None
     options = {"own": "The copy that is kept"} if is_stated else {}
 
     def write(key: str | None) -> None:
         rows = upload.data() if key == upload.KEY else key and state.dataset(key)
-        state.update(record, baseline=rows)
+        state.update(case, baseline=rows)
 
     st.selectbox(
         "Earlier rows, for stability",
         [*options, *stored],
         None,
         (options | stored).__getitem__,
-        placeholder="The model's own data" if record.holdout else "None",
+        placeholder="The model's own data" if case.holdout else "None",
         help="Any table from Your data. A copy of it is kept with these settings.",
-        **bound(f"{record.owner}/baseline", "own" if is_stated else None, write),
+        **bound(f"{case.owner}/baseline", "own" if is_stated else None, write),
     )
 
 
 @errors_as_messages()
-def _challenger(record: api.Record, audit: api.Audit) -> None:
-    settings, choices = record.settings, api.challengers_of(record)
+def _challenger(case: api.Case, audit: api.Audit) -> None:
+    settings, choices = case.settings, api.challengers_of(case)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
             "Challenger",
@@ -97,9 +97,9 @@ def _challenger(record: api.Record, audit: api.Audit) -> None:
             choices.__getitem__,
             placeholder="Another model, or a column",
             **bound(
-                f"{record.owner}/challenger",
+                f"{case.owner}/challenger",
                 settings.challenger if settings.challenger in choices else None,
-                lambda key: api.update_record(record, challenger=key, challenger_threshold=None),
+                lambda key: api.update_case(case, challenger=key, challenger_threshold=None),
             ),
         )
         st.number_input(
@@ -108,12 +108,12 @@ def _challenger(record: api.Record, audit: api.Audit) -> None:
             format="%g",
             placeholder="Its own",
             width=180,
-            **state.setting(record, "challenger_threshold"),
+            **state.setting(case, "challenger_threshold"),
         )
     if settings.challenger is None:
         next_steps({"pages/models.py": "Add a model", "pages/alternatives.py": "Search for one"})
         return
-    rival = api.open_record(settings.challenger) if settings.challenger not in audit.frame else None
-    inputs = record.key(*api.AUDITING, "challenger", "challenger_threshold"), rival and rival.key()
-    if comparison := once(lambda: api.with_challenger(record, audit), inputs, doing="Comparing"):
+    rival = api.open_case(settings.challenger) if settings.challenger not in audit.frame else None
+    inputs = case.key(*api.AUDITING, "challenger", "challenger_threshold"), rival and rival.key()
+    if comparison := once(lambda: api.with_challenger(case, audit), inputs, doing="Comparing"):
         render(comparison.sections()[0].blocks())

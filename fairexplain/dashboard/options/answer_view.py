@@ -33,49 +33,49 @@ _VIEWS: dict[str, tuple[Any, int, int, int | None]] = {
 }
 
 
-def options_view(record: api.Record, person: api.Person, details: DeltaGenerator) -> None:
+def options_view(case: api.Case, person: api.Person, details: DeltaGenerator) -> None:
     """The finding and the letter go where this is called, and the rest in ``details``."""
     # Costs only rank a whole set, so there they must not cause a new search.
-    asked = record.changed(costs=None) if record.settings.distance == "each" else record
+    asked = case.changed(costs=None) if case.settings.distance == "each" else case
     answer, question = _answer(asked, person)
     if answer.status in ("partial", "not_found"):
-        answer, question = _answer(record, person)
-    ranking = finding_view(record, answer)
-    letter_button(record, answer, person)
+        answer, question = _answer(case, person)
+    ranking = finding_view(case, answer)
+    letter_button(case, answer, person)
     with details:
-        details_view(record, ranking, question)
+        details_view(case, ranking, question)
         render(once(answer.holding, question, doing="Checking whether the advice holds"))
 
 
-def _answer(record: api.Record, person: api.Person) -> tuple[api.Answer, object]:
-    values = person.values(record.data)
-    question = record.key(*api.REQUESTING, "must_hold", "sensitive"), values
-    return once(lambda: fx.explain(record, values), question, doing="Looking for options"), question
+def _answer(case: api.Case, person: api.Person) -> tuple[api.Answer, object]:
+    values = person.values(case.data)
+    question = case.key(*api.REQUEST, "must_hold", "sensitive"), values
+    return once(lambda: fx.explain(case, values), question, doing="Looking for options"), question
 
 
 def finding_view(
-    record: api.Record, answer: api.Answer, remarks: pd.DataFrame | None = None
+    case: api.Case, answer: api.Answer, remarks: pd.DataFrame | None = None
 ) -> api.Ranking:
     render(status(answer))
-    ranking = answer.ranking(record.settings.costs, record.settings.total, remarks)
+    ranking = answer.ranking(case.settings.costs, case.settings.total, remarks)
     render(featured(ranking) if len(answer.rows) else ())
     return ranking
 
 
 def details_view(
-    record: api.Record, ranking: api.Ranking, question: object, name: str = "options"
+    case: api.Case, ranking: api.Ranking, question: object, name: str = "options"
 ) -> None:
     """``question`` is all that determines the answer, and ``name`` the stem of its CSV file."""
     answer: Any = ranking.answer
     if len(answer.rows):
-        box = cost_sliders(record)
-        if record.settings.distance == "each":
+        box = cost_sliders(case)
+        if case.settings.distance == "each":
             box.segmented_control(
                 "Rank by",
                 ["weighted", "euclidean"],
                 required=True,
                 format_func=DISTANCES.__getitem__,
-                **state.setting(record, "rank_by"),
+                **state.setting(case, "rank_by"),
             )
         table_view(options_table(ranking, name), height="auto" if len(answer.rows) < 8 else 315)
         _charts(ranking)
@@ -84,13 +84,13 @@ def details_view(
         render(once(answer.diagnosis, question, doing="Looking for what would open a way"))
 
 
-def reasons_view(record: api.Record, person: api.Person) -> None:
+def reasons_view(case: api.Case, person: api.Person) -> None:
     st.subheader("Why this decision", anchor=False, help=TERMS["reasons"])
-    values = person.values(record.data)
-    inputs = record.key("desired", "tolerance"), values
-    found = once(lambda: api.attribution_of(record, values), inputs, doing="Weighing the reasons")
-    names = [action.name for action in record.settings.actionable]
-    render(reasons.blocks(found, values, names, record.data))
+    values = person.values(case.data)
+    inputs = case.key("desired", "tolerance"), values
+    found = once(lambda: api.attribution_of(case, values), inputs, doing="Weighing the reasons")
+    names = [action.name for action in case.settings.actionable]
+    render(reasons.blocks(found, values, names, case.data))
 
 
 def _charts(ranking: api.Ranking) -> None:

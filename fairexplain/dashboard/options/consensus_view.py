@@ -18,7 +18,7 @@ _MERGED = {JOINT: TERMS["joint_set"], UNION: TERMS["sieved_union"]}
 
 
 def consensus_view(
-    record: api.Record, consensus: api.Consensus, question: object, details: DeltaGenerator
+    case: api.Case, consensus: api.Consensus, question: object, details: DeltaGenerator
 ) -> None:
     render(verdict(consensus))
     sets: dict[str, Any] = sets_of(consensus)
@@ -29,7 +29,7 @@ def consensus_view(
         name = Form("panel").choice("Set to show", "set", list(sets), width=320)
         st.caption(_MERGED.get(name, "The options of this one model, whatever the others say."))
     with finding:
-        ranking = finding_view(record, sets[name], remarks(consensus, name))
+        ranking = finding_view(case, sets[name], remarks(consensus, name))
     with details:
         render([overview(consensus)])
-        details_view(record, ranking, (question, name), f"options {name}")
+        details_view(case, ranking, (question, name), f"options {name}")

@@ -26,30 +26,30 @@ _MOST_LEVELS_FOR_A_MATRIX = 30
 _Tie = Callable[[str, Any, Callable[[Any], dict[str, Any]]], dict[str, Any]]
 
 
-def limits_form(record: api.Record, action: fx.Action) -> None:
+def limits_form(case: api.Case, action: fx.Action) -> None:
     """What the user leaves empty is left to the data."""
 
     def write(fields: dict[str, Any]) -> None:
-        actions = api.current(record).settings.actionable
+        actions = api.current(case).settings.actionable
         changed = [
             replace(each, **fields) if each.name == action.name else each for each in actions
         ]
-        api.update_record(record, actionable=changed)
+        api.update_case(case, actionable=changed)
 
     def tie(name: str, value: Any, fields: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-        return bound(f"{record.owner}/{action.name}/{name}", value, lambda new: write(fields(new)))
+        return bound(f"{case.owner}/{action.name}/{name}", value, lambda new: write(fields(new)))
 
-    known = api.without_codes(record.data.frame[[action.name]], record.data.codebook)
+    known = api.without_codes(case.data.frame[[action.name]], case.data.codebook)
     column = api.Column.of(known[action.name])
     if column.kind == "numeric":
-        _quantity(column, action, record.data.units.get(action.name), tie)
+        _quantity(column, action, case.data.units.get(action.name), tie)
         return
     _category(column, action, tie)
     if action.distances is not None:
         _distances(
             action.labels or action.order or column.levels,
             action,
-            f"{record.owner}/{action}",
+            f"{case.owner}/{action}",
             write,
         )
 

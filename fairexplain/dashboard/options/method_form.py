@@ -25,7 +25,7 @@ _NSGA3 = {
 }
 
 
-def method_form(record: api.Record) -> None:
+def method_form(case: api.Case) -> None:
     with st.expander("Objectives and method", icon=":material/tune:"):
         left, right = st.columns(2)
         left.selectbox(
@@ -34,7 +34,7 @@ def method_form(record: api.Record) -> None:
             format_func=DISTANCES.__getitem__,
             help="With one for each variable you get every trade-off between them. A single "
             "distance gives only the least effort, under the relative costs.",
-            **state.setting(record, "distance"),
+            **state.setting(case, "distance"),
         )
         right.multiselect(
             "Extra objectives",
@@ -42,7 +42,7 @@ def method_form(record: api.Record) -> None:
             format_func=_EXTRAS.__getitem__,
             placeholder="None",
             help="Closeness is the mean Gower distance to the nearest people in the data.",
-            **state.setting(record, "objectives", list(record.settings.objectives)),
+            **state.setting(case, "objectives", list(case.settings.objectives)),
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.segmented_control(
@@ -52,37 +52,35 @@ def method_form(record: api.Record) -> None:
                 format_func=_METHODS.__getitem__,
                 help="Automatic takes the strongest route, and proves its answer where it can. "
                 "NSGA-III is the published genetic search: slower, and never a proof.",
-                **state.setting(record, "method"),
+                **state.setting(case, "method"),
             )
-            seconds_input(record)
-            for name, about in _NSGA3.items() if record.settings.method == "nsga3" else ():
+            seconds_input(case)
+            for name, about in _NSGA3.items() if case.settings.method == "nsga3" else ():
                 field: dict[str, Any] = {"least": 1, "whole": True, "placeholder": "Automatic"}
-                state.number_setting(
-                    record, name, name.capitalize(), help=about, width=150, **field
-                )
+                state.number_setting(case, name, name.capitalize(), help=about, width=150, **field)
 
 
-def seconds_input(record: api.Record) -> None:
+def seconds_input(case: api.Case) -> None:
     about = "A search for one set of options that takes longer stops with what it has."
-    state.number_setting(record, "seconds", "Seconds at most", least=0.01, help=about, width=150)
+    state.number_setting(case, "seconds", "Seconds at most", least=0.01, help=about, width=150)
 
 
-def hold_switch(record: api.Record) -> None:
-    st.toggle("Only advice that holds", help=TERMS["holds"], **state.setting(record, "must_hold"))
+def hold_switch(case: api.Case) -> None:
+    st.toggle("Only advice that holds", help=TERMS["holds"], **state.setting(case, "must_hold"))
 
 
-def cost_sliders(record: api.Record) -> DeltaGenerator:
+def cost_sliders(case: api.Case) -> DeltaGenerator:
     """Returns the box that holds them."""
 
     def write(name: str, cost: float) -> None:
-        costs = {**api.current(record).settings.costs, name: cost}
-        api.update_record(record, costs={each: c for each, c in costs.items() if c != 1})
+        costs = {**api.current(case).settings.costs, name: cost}
+        api.update_case(case, costs={each: c for each, c in costs.items() if c != 1})
 
     box = st.expander("Relative costs: what is hard to change?", icon=":material/balance:")
     grid = box.grid(4, min_column_width=180, gap=("small", "medium"))
-    for name in (action.name for action in record.settings.actionable):
-        cost = record.settings.costs.get(name, 1.0)
-        tie = bound(f"{record.owner}/cost/{name}", cost, partial(write, name))
-        label = escape(record.data.codebook.label(name))
+    for name in (action.name for action in case.settings.actionable):
+        cost = case.settings.costs.get(name, 1.0)
+        tie = bound(f"{case.owner}/cost/{name}", cost, partial(write, name))
+        label = escape(case.data.codebook.label(name))
         grid.select_slider(label, sorted({*_COSTS, cost}), format_func="{:g}x".format, **tie)
     return box

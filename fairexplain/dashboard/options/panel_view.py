@@ -17,20 +17,20 @@ from fairexplain.present.study import MODEL_LABELS
 _SOURCES = {"new": "Four new models", "study": "Candidates of this study"}
 
 
-def panel_form(record: api.Record) -> tuple[str, api.Panel]:
+def panel_form(case: api.Case) -> tuple[str, api.Panel]:
     """A key for caches, and the panel. Until there is one, the page ends here."""
-    form = Form(f"panel.{record.owner}")
-    if record.study is not None:
+    form = Form(f"panel.{case.owner}")
+    if case.search is not None:
         look: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
         if form.choice("Panel", "of", _SOURCES, control=st.segmented_control, **look) == "study":
-            return _of_candidates(record, record.study, form)
-    key, panel = _trained(record, form)
-    return key, api.with_words_of(panel, record.data)
+            return _of_candidates(case, case.search, form)
+    key, panel = _trained(case, form)
+    return key, api.with_words_of(panel, case.data)
 
 
-def _trained(record: api.Record, form: Form) -> tuple[str, api.Panel]:
-    data = record.data
-    key = f"{record.owner} {data.target} {data.favorable} {record.settings.one_hot}"
+def _trained(case: api.Case, form: Form) -> tuple[str, api.Panel]:
+    data = case.data
+    key = f"{case.owner} {data.target} {data.favorable} {case.settings.one_hot}"
     if not form.get("trained"):
         st.markdown(
             "When the real decision maker cannot be asked, models of its past decisions stand in "
@@ -51,7 +51,7 @@ def _trained(record: api.Record, form: Form) -> tuple[str, api.Panel]:
     return key, panel
 
 
-def _of_candidates(record: api.Record, study: fx.Study, form: Form) -> tuple[str, api.Panel]:
+def _of_candidates(case: api.Case, study: fx.Study, form: Form) -> tuple[str, api.Panel]:
     table = study.candidates
     names = {number: f"{MODEL_LABELS[model]} {number}" for number, model in table["model"].items()}
     usual = table.index[table["model_knee"]].tolist()
@@ -62,13 +62,13 @@ def _of_candidates(record: api.Record, study: fx.Study, form: Form) -> tuple[str
         st.stop()
 
     def assemble() -> tuple[api.Panel, list[str]]:
-        members = {names[number]: api.candidate_record(study, number) for number in numbers}
+        members = {names[number]: api.open_candidate(study, number) for number in numbers}
         models = {name: member.model for name, member in members.items()}
         # Scores on the test rows would be a look at them that the study does not record.
-        panel = fx.make_panel(record.data, models, people=study.rows("validation"))
+        panel = fx.make_panel(case.data, models, people=study.rows("validation"))
         return panel, [f"{name}: {c}" for name, member in members.items() for c in member.cautions]
 
     key = f"{study.id}-{numbers}"
-    panel, cautions = once(assemble, (key, record.key()), doing="Preparing the candidates")
+    panel, cautions = once(assemble, (key, case.key()), doing="Preparing the candidates")
     warnings(cautions)
     return key, panel

@@ -19,10 +19,8 @@ from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import csv_button
 
 
-def people_table(
-    decided: api.DecisionTable, record: api.Record, go: Callable[[object], None]
-) -> None:
-    table, memory = decided.table(), Memory(record.owner).within("filter")
+def people_table(decided: api.DecisionTable, case: api.Case, go: Callable[[object], None]) -> None:
+    table, memory = decided.table(), Memory(case.owner).within("filter")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         who = st.segmented_control(
             "Show",
@@ -84,14 +82,14 @@ def _matches(values: pd.Series, memory: Memory) -> pd.Series:
     return within.fillna(False).astype(bool) | (low is None and high is None)
 
 
-def values_form(record: api.Record, person: api.Person) -> None:
+def values_form(case: api.Case, person: api.Person) -> None:
     """A field for each value. An edit goes to the workspace, and only its id to the address."""
 
     def write(name: str, value: Any) -> None:
         key = state.selected("person") or person.key  # another field may have stored it just now
-        state.select(person=api.edit_person(record, key, name, value))
+        state.select(person=api.edit_person(case, key, name, value))
 
-    data, now = record.data, person.values(record.data)
+    data, now = case.data, person.values(case.data)
     assumed = person.assumed(data)
     if assumed:
         st.caption("A value that is marked as assumed is a typical one, until you enter theirs.")
@@ -103,7 +101,7 @@ def values_form(record: api.Record, person: api.Person) -> None:
                 data,
                 name,
                 value,
-                bound(f"{record.owner}/{person.row}/{name}", value, partial(write, name)),
+                bound(f"{case.owner}/{person.row}/{name}", value, partial(write, name)),
                 " :orange-badge[assumed]" * (name in assumed),
             )
     st.button(

@@ -19,19 +19,19 @@ from fairexplain.dashboard.widgets import warnings
 from fairexplain.present.terms import amount
 
 
-def decisions_of(record: api.Record, desired: Any) -> api.DecisionTable:
-    models = {"Decision": record.require_model()}
+def decisions_of(case: api.Case, desired: Any) -> api.DecisionTable:
+    models = {"Decision": case.require_model()}
     return once(
-        lambda: api.DecisionTable.of(models, record.people, record.data, desired),
-        (record.key(), desired),
+        lambda: api.DecisionTable.of(models, case.people, case.data, desired),
+        (case.key(), desired),
         doing="Asking the model about everyone",
     )
 
 
-def person_view(record: api.Record, decided: api.DecisionTable) -> api.Person:
-    keys, data = decided.people.index.astype(str), record.data
-    person = _selected(record, keys[decided.start])
-    values, edited = person.values(data), Memory(record.owner).value("edited", dict[object, str]())
+def person_view(case: api.Case, decided: api.DecisionTable) -> api.Person:
+    keys, data = decided.people.index.astype(str), case.data
+    person = _selected(case, keys[decided.start])
+    values, edited = person.values(data), Memory(case.owner).value("edited", dict[object, str]())
     edited[person.row] = person.key
 
     def go(row: object) -> None:
@@ -48,9 +48,9 @@ def person_view(record: api.Record, decided: api.DecisionTable) -> api.Person:
             st.button("Type one in", on_click=_begin_typing, type="tertiary", icon=":material/add:")
         decisions = st.container()
         if finding:
-            people_table(decided, record, go)
+            people_table(decided, case, go)
         if editing:
-            values_form(record, person)
+            values_form(case, person)
         with decisions:
             now = decided.verdicts(values)
             before = decided.verdicts(person.original) if person.edits else now
@@ -60,13 +60,13 @@ def person_view(record: api.Record, decided: api.DecisionTable) -> api.Person:
     return person
 
 
-def _selected(record: api.Record, usual: str) -> api.Person:
+def _selected(case: api.Case, usual: str) -> api.Person:
     key = state.selected("person") or usual
-    person = api.open_person(record, key)
+    person = api.open_person(case, key)
     if person is None:
         st.info(escape(f"There is no person {key}, so here is another."), icon=":material/info:")
         state.select(person=None)
-        return _selected(record, usual)
+        return _selected(case, usual)
     state.select(person=key)
     return person
 

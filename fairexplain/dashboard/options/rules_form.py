@@ -15,13 +15,13 @@ from fairexplain.dashboard.text import escape
 _MOVES: dict[api.Move, str] = {"up": "rises", "down": "falls", "any": "changes"}
 
 
-def rules_form(record: api.Record) -> None:
+def rules_form(case: api.Case) -> None:
     def toggle(rule: api.Rule) -> None:
-        now = api.current(record).settings.rules
+        now = api.current(case).settings.rules
         others = [each for each in now if each != rule]
-        api.update_record(record, rules=others if rule in rules else [*others, rule])
+        api.update_case(case, rules=others if rule in rules else [*others, rule])
 
-    names, rules = record.data.features, record.settings.rules
+    names, rules = case.data.features, case.settings.rules
     for rule in dict.fromkeys(rules):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"Rule: {escape(rule)}", width="content")

@@ -49,8 +49,8 @@ def _offer(
         draft, review = source
         draft.start_over(review.changed(**changes(review)))
         if key != upload.KEY:
-            stated, anew = api.open_record(key).stated.stated, upload.store()
+            stated, anew = api.open_case(key).stated.stated, upload.store()
             state.select(dataset=anew, study=None, model=None)
             if stated:  # of its past decisions
-                api.update_record(api.open_record(anew), **stated)
+                api.update_case(api.open_case(anew), **stated)
         st.rerun()

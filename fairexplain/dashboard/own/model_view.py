@@ -24,9 +24,9 @@ def model_list() -> None:
             _delete_button(key, labels[key])
 
 
-def model_card(record: api.Record) -> None:
-    model, holdout, label = record.require_model(), record.holdout, api.model_labels()[record.id]
-    sentences = [f"It is examined on the {record.whom} of {(holdout or record.dataset).name!r}."]
+def model_card(case: api.Case) -> None:
+    model, holdout, label = case.require_model(), case.holdout, api.model_labels()[case.id]
+    sentences = [f"It is examined on the {case.whom} of {(holdout or record.dataset).name!r}."]
     if model.favorable is not None:
         rule = f" where that has a probability of at least {model.threshold}"
         sentences.append(
@@ -35,7 +35,7 @@ def model_card(record: api.Record) -> None:
     with st.container(border=True):
         said = " ".join([*sentences, *(holdout.notes if holdout else ())])
         st.markdown(f"**{escape(label)}**  \n{escape(said)}")
-        model_warnings(record)
+        model_warnings(case)
         with st.container(horizontal=True, vertical_alignment="center"):
             main_step("Audit it", "pages/audit.py")
             next_steps(
@@ -44,19 +44,19 @@ def model_card(record: api.Record) -> None:
                     "pages/options.py": "See a person's options",
                 }
             )
-            _delete_button(record.id, label)
+            _delete_button(case.id, label)
         if model.classes_ is not None:
             with st.expander("Change how it decides"), st.container(horizontal=True):
-                _rule_form(record)
+                _rule_form(case)
 
 
-def _rule_form(record: api.Record) -> None:
-    model: Any = record.model
-    tie = state.checked_setting(record, "favorable_decision", model.favorable)
+def _rule_form(case: api.Case) -> None:
+    model: Any = case.model
+    tie = state.setting(case, "favorable_decision", model.favorable)
     favorable_input(model.classes_.tolist(), index=None, **tie)
     if model.has_proba:
         shown = "" if model.threshold is None else str(model.threshold)
-        tie = state.checked_setting(record, "threshold", shown, cut_off_in)
+        tie = state.setting(case, "threshold", shown, cut_off_in)
         cut_off_input(placeholder="The model's own", **tie)
 
 

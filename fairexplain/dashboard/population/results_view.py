@@ -18,7 +18,7 @@ from fairexplain.dashboard.text import errors_as_messages, escape
 
 
 def results_view(
-    record: api.Record, cohort: api.KeptCohort, shown: set[str], details: DeltaGenerator
+    case: api.Case, cohort: api.KeptCohort, shown: set[str], details: DeltaGenerator
 ) -> None:
     """``shown`` are the cohorts whose status is on the page. This adds to them."""
     shown.add(cohort.id)
@@ -34,20 +34,20 @@ def results_view(
     render(once(lambda: list(headline.blocks()), inputs, doing="Reading the results"))
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if progress.status == "finished":
-            _report_button(record, cohort)
+            _report_button(case, cohort)
         st.caption(escape(cohort.in_words))
     views: dict[str, Callable[[], None]] = {"People": partial(people_view, read)}
-    if record.study is not None:
-        views["Compare candidates"] = partial(comparison_view, record.study, cohort, shown)
+    if case.search is not None:
+        views["Compare candidates"] = partial(comparison_view, case.search, cohort, shown)
     if sections:
         with details:
             section_tabs(sections, views)
 
 
 @errors_as_messages()
-def _report_button(record: api.Record, cohort: api.KeptCohort) -> None:
+def _report_button(case: api.Case, cohort: api.KeptCohort) -> None:
     if st.button(
         "Make the report", type="primary", icon=":material/description:", help="On this run."
     ):
-        api.update_record(record, cohort=cohort.id)
+        api.update_case(case, cohort=cohort.id)
         st.switch_page("pages/report.py")

@@ -22,38 +22,38 @@ from fairexplain.errors import FairexplainError
 
 
 @errors_as_messages()
-def cohort_form(record: api.Record, *, is_first: bool) -> None:
+def cohort_form(case: api.Case, *, is_first: bool) -> None:
     finding = st.container()
-    desired = actions_form(record)
+    desired = actions_form(case)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         action = st.container(width="content")
-        hold_switch(record)
+        hold_switch(case)
         scheduler = cluster_switch("cohort")
-    is_ready = has_actions(record)
-    groups_form(record, has_variants=False)
-    limits_box(record)
-    method_form(record)
-    cost_sliders(record)
+    is_ready = has_actions(case)
+    groups_form(case, has_variants=False)
+    limits_box(case)
+    method_form(case)
+    cost_sliders(case)
     with action:
         look: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:"}
         is_pressed = action_button("Explain everyone", disabled=not is_ready, **look)
     if is_first:
         with finding:
-            st.markdown(escape(decisions_of(record, desired).in_words))
+            st.markdown(escape(decisions_of(case, desired).in_words))
     if is_pressed:
         with st.spinner("Checking the request"):
-            cohort = api.cohort_for(record, api.run_settings(record))
+            cohort = api.cohort_for(case, api.run_settings(case))
         api.ensure_started(cohort, scheduler=scheduler)
-        _pick(record, cohort.id)
+        _pick(case, cohort.id)
         st.rerun()
 
 
-def picked(record: api.Record, cohorts: list[api.KeptCohort]) -> api.KeptCohort:
+def picked(case: api.Case, cohorts: list[api.KeptCohort]) -> api.KeptCohort:
     """The run that was last picked here, or else the record's own, or else the newest."""
-    by_id, own = {cohort.id: cohort for cohort in cohorts}, api.current_cohort(record)
-    cohort = by_id.get(st.session_state.get(f"{record.id}/picked", ""), own or cohorts[0])
+    by_id, own = {cohort.id: cohort for cohort in cohorts}, api.current_cohort(case)
+    cohort = by_id.get(st.session_state.get(f"{case.id}/picked", ""), own or cohorts[0])
     if len(cohorts) > 1:
-        tie = bound(f"{record.id}/run", cohort.id, partial(_pick, record))
+        tie = bound(f"{case.id}/run", cohort.id, partial(_pick, case))
         labels = api.run_labels(cohorts)
         st.selectbox("Run", list(by_id), format_func=labels.__getitem__, **tie)
     if own is None or own.id != cohort.id:
@@ -61,10 +61,10 @@ def picked(record: api.Record, cohorts: list[api.KeptCohort]) -> api.KeptCohort:
     return cohort
 
 
-def _pick(record: api.Record, key: str) -> None:
-    st.session_state[f"{record.id}/picked"] = key
+def _pick(case: api.Case, key: str) -> None:
+    st.session_state[f"{case.id}/picked"] = key
     with suppress(FairexplainError):  # one with another cut-off can be read, but not followed
-        api.update_record(record, cohort=key)
+        api.update_case(case, cohort=key)
 
 
 def runs_view(shown: set[str]) -> None:

@@ -63,7 +63,7 @@ def choose_form(study: fx.Study, candidate: int) -> None:
         hold()
         if study.choice == candidate:  # a double click is one look
             return
-        for caution in api.candidate_record(study, candidate).cautions:
+        for caution in api.open_candidate(study, candidate).cautions:
             st.toast(escape(caution), duration="infinite")
         study.choose(candidate, reason=st.session_state.get(memory.key("reason"), ""))
 

@@ -25,24 +25,24 @@ def beside_studies(study: fx.Study) -> None:
         render([comparison_table(knees.assign(study=knees["id"].map(labels)))])
 
 
-def beside_front(record: api.Record) -> None:
+def beside_front(case: api.Case) -> None:
     if not (labels := _labels()):
         empty_page(
             "A search of this model's data would show whether another does better on both counts.",
             {"pages/search.py": "Search for models", "pages/audit.py": "Go on to the audit"},
         )
-    own = next(each.dataset for each in api.list_stored_models() if each.id == record.id)
+    own = next(each.dataset for each in api.list_stored_models() if each.id == case.id)
     alike = (key for key in labels if api.dataset_key_of(state.opened_study(key)) == own)
     about = "Choose a study whose data has the model's columns"
-    key = Form(record.id).choice(
+    key = Form(case.id).choice(
         "Study", "study", labels, next(alike, None), index=None, placeholder=about
     )
     if key is None:
         return
     study = state.opened_study(key)
     candidates, spec = study.candidates, study.spec
-    inputs = record.key(), key, len(candidates)
-    found = once(lambda: study.score(record), inputs, doing="Scoring the model on the study's rows")
+    inputs = case.key(), key, len(candidates)
+    found = once(lambda: study.score(case), inputs, doing="Scoring the model on the study's rows")
     warnings(found.warnings)
     first, second = point = found.scores[spec.axes].tolist()
     if np.isnan(point).any():
@@ -55,7 +55,7 @@ def beside_front(record: api.Record) -> None:
         KeyFigure("Candidates that beat it", f"{len(found.beaten_by)} of {len(candidates)}")
     ]
     render([Figures("Scores", figures)])
-    figure = front_chart(candidates, spec, others=[(record.label, first, second)])
+    figure = front_chart(candidates, spec, others=[(case.label, first, second)])
     chart(figure, alt="The study's candidates, with this model as a six-pointed star")
     st.caption(
         f"The six-pointed star is this model, scored like the candidates on the study's "

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from fairexplain.datasets.schema import Level
+from fairexplain.datasets.schema import Labels, is_among
 from fairexplain.models.attribution.permutations import steps_of, walked
 from fairexplain.models.base import Model
+from fairexplain.models.decision import are_probabilities
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.forms import Layers, TreeSum
 from fairexplain.models.structure.whole import Structure, structure_of
@@ -42,7 +43,7 @@ class Shapley:
 
     model: Model
     #: The decision that a higher score favors. ``None`` for a predicted number.
-    wanted: Level | None
+    wanted: Labels | None
     columns: Sequence[str]
     background: pd.DataFrame
 
@@ -63,10 +64,12 @@ class Shapley:
         if self.wanted is None:
             return "prediction"
         if self._structure is not None:
-            return _SCALES[self._structure.link][0]
-        if not self.model.has_proba or self.model.classes_ is None:
+            return "score" if self._structure.cuts_points else _SCALES[self._structure.link][0]
+        if not self.model.has_scores:
             return "decision"
         chances = self._chances(self.background)
+        if not (self.model.has_proba and are_probabilities(chances)):
+            return "score"
         return "log-odds" if ((chances > 0) & (chances < 1)).all() else "probability"
 
     def scores(self, rows: pd.DataFrame) -> np.ndarray:
@@ -74,7 +77,7 @@ class Shapley:
         if self.scale == "prediction":
             return self.model.predict(rows).astype(float)
         if self.scale == "decision":
-            return pd.Series(self.model.predict(rows)).isin([self.wanted]).to_numpy(float)
+            return is_among(self.model.predict(rows), self.wanted).astype(float)
         chances = self._chances(rows).astype(float)
         is_odds = self.scale == "log-odds"
         return logit(chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)) if is_odds else chances
@@ -109,8 +112,8 @@ class Shapley:
         return np.mean([*both], axis=0)
 
     def _chances(self, rows: pd.DataFrame) -> np.ndarray:
-        assert self.model.classes_ is not None
-        return self.model.predict_proba(rows)[:, self.model.classes_.tolist().index(self.wanted)]
+        assert self.wanted is not None
+        return np.asarray(self.model.merit_for(self.wanted, rows))
 
     @cached_property
     def _structure(self) -> Structure | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.one_hot import OneHotSets
-from fairexplain.datasets.schema import Level
+from fairexplain.datasets.schema import Labels, Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
+from fairexplain.models.decision import DecisionRule
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.searched import SearchedModel, encoded_variants
 from fairexplain.models.structure.boosters import Boosted
@@ -40,6 +42,8 @@ class Structure:
     classes: tuple[Level, ...]
     #: With two classes, the second's probability at which the decision turns, if it is set.
     threshold: float | None = None
+    #: Whether that threshold is on a predicted number, such as points, and not on a probability.
+    cuts_points: bool = False
     #: A share ``blend`` of the score is the mean over the person's ``variants``.
     blend: float = 0.0
     variants: Variants | None = None
@@ -55,14 +59,19 @@ class Structure:
         rows[1:, [each.column in self.variants.columns for each in self.outputs]] = self.varied
         return rows[weights > 0], weights[weights > 0]
 
-    def conditions_for(self, label: Level) -> list[Condition]:
+    def conditions_for(self, label: Labels) -> list[Condition]:
         """What must all hold for the decision to be ``label``."""
+        if isinstance(label, tuple):
+            raise Opaque("several of its classes are favorable")
         if label not in self.classes:
             raise Opaque("it predicts a number, and was asked for a class")
         wanted = self.classes.index(label)
         if self.form.outputs > 1 and self.threshold is None:
             return highest(self.form, self.link, wanted)
         cut = 0.5 if self.threshold is None else self.threshold
+        if self.cuts_points:
+            low, high = (cut, math.inf) if wanted else (-math.inf, cut)
+            return within(self.form, self.link, low, high)
         return [beyond(self.form, self.link, cut, 1.0 if wanted else -1.0)]
 
     def conditions_within(self, low: float, high: float) -> list[Condition]:
@@ -121,15 +130,9 @@ def _with_cut_off(model: WrappedModel, candidate: Structure) -> Structure:
     """A study's candidate, wrapped to give it another threshold."""
     if model.input_names != model.estimator.feature_names_in_.tolist():
         raise Opaque("it is a study's candidate with its columns renamed")
-    threshold = _for_second_class(model.threshold, model.favorable, candidate.classes)
-    return candidate if threshold is None else replace(candidate, threshold=threshold)
-
-
-def _for_second_class(threshold: float | None, label: Any, classes: Any) -> float | None:
-    """A threshold on the probability of ``label``, as one on that of the second class."""
-    if threshold is None or classes is None or label != classes[0]:
-        return threshold
-    return 1 - threshold
+    if model.rule is None:
+        return candidate
+    return replace(candidate, threshold=model.rule.threshold_on_second(candidate.classes))
 
 
 def _of_wrapped(model: WrappedModel) -> Structure:
@@ -154,24 +157,33 @@ def _of_wrapped(model: WrappedModel) -> Structure:
         calls.append(last._preprocessor.transform)
     if tuple(getattr(last, "classes_", ())) not in ((), classes):
         raise Opaque("it was fitted again on other classes after it was wrapped")
-    return Structure(
-        partial(_encode, [model.inputs, *calls]), outputs, form, link, classes, threshold
-    )
+    encode = partial(_encode, [model.inputs, *calls])
+    cuts_points = model.rule is not None and not model.has_proba
+    return Structure(encode, outputs, form, link, classes, threshold, cuts_points)
 
 
 def _without_cut_off(model: WrappedModel) -> tuple[Any, float | None]:
     """The estimator that scores, and the second class's probability at which the decision turns."""
-    estimator, label, threshold = model.estimator, model.favorable, model.threshold
+    estimator, rule = model.estimator, model.rule
     if library_name(estimator) in ("FixedThresholdClassifier", "TunedThresholdClassifierCV"):
-        inner = getattr(estimator, "estimator_", estimator.estimator)
         if estimator.response_method == "decision_function" or not model.has_proba:
             raise Opaque("its threshold is on a score that is no probability")
-        if threshold is None and hasattr(estimator, "best_threshold_"):
-            label, threshold = estimator._curve_scorer._get_pos_label(), estimator.best_threshold_
-        elif threshold is None:
-            label, threshold = estimator.pos_label, estimator.threshold
-        estimator, threshold = inner, 0.5 if threshold == "auto" else float(threshold)
-    return estimator, _for_second_class(threshold, label, model.classes_)
+        rule = rule or _own_rule(estimator)
+        estimator = getattr(estimator, "estimator_", estimator.estimator)
+    if rule is None or model.classes_ is None:
+        return estimator, None
+    return estimator, rule.threshold_on_second(model.classes_.tolist())
+
+
+def _own_rule(classifier: Any) -> DecisionRule:
+    """The rule of one of scikit-learn's classifiers with a threshold."""
+    if hasattr(classifier, "best_threshold_"):
+        label, threshold = classifier._curve_scorer._get_pos_label(), classifier.best_threshold_
+    else:
+        label, threshold = classifier.pos_label, classifier.threshold
+    if threshold != "auto" and not 0 <= threshold <= 1:
+        raise Opaque("its threshold is no probability")
+    return DecisionRule(0.5 if threshold == "auto" else float(threshold), "above", label)
 
 
 def _boosted(model: WrappedModel, estimator: Any, inputs: Outputs) -> Boosted | None:
@@ -179,8 +191,7 @@ def _boosted(model: WrappedModel, estimator: Any, inputs: Outputs) -> Boosted | 
         case "lightgbm":
             return read_lightgbm(estimator)
         case "xgboost":
-            as_chance = model.gives_margin and model.classes_ is not None
-            return read_xgboost(estimator, any(x.is_sparse for x in inputs), as_chance)
+            return read_xgboost(estimator, any(x.is_sparse for x in inputs), model.gives_margin)
         case "catboost":
             return read_catboost(estimator, is_inner=estimator is not model.estimator)
     return None
@@ -215,6 +226,12 @@ def _checked(structure: Structure) -> Structure:
     has_score_a_class = classes > 2 or link in ("softmax", "one_vs_rest")
     if form.outputs != (classes if has_score_a_class else 1):
         raise Opaque("its scores are not one prediction, or one for each class")
+    if structure.cuts_points:
+        if link not in ("identity", "log", "signed_root"):
+            raise Opaque("its cut-off is in points, and it predicts a probability")
+        if not all(structure.conditions_for(label) for label in structure.classes):
+            raise Opaque("its cut-off lies beyond all that it can predict")
+        return structure
     if link in (("log", "signed_root") if classes else ("sign",)):
         raise Opaque(f"its objective is not one for a {'classifier' if classes else 'regressor'}")
     if structure.threshold is not None:

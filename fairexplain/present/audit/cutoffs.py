@@ -25,19 +25,21 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     if table is None:
         yield "Trying other cut-offs needs scores, or a model that decides by a probability."
         return
-    note = "A cut-off that is picked from this table scores better here than it will elsewhere."
-    column, places = evidence.score_column, table["threshold"].tolist()
-    what = (
-        "the probability of the favorable decision"
-        if column is None
-        else evidence.label(column.name)
+    assert evidence.scores is not None
+    note = (
+        f"Each row approves where {evidence.score_name} is at or {evidence.scores.side} its cut-off. "
+        "One that is picked from this table scores better here than it will elsewhere."
     )
+    places = table["threshold"].tolist()
     in_use = dict(zip(["In use"], table.loc[table["in_use"], "threshold"], strict=False))
     curves = {
         _HEADINGS[n].label: (places, table[n].tolist()) for n in ("approval_rate", "impact_ratio")
     }
     limit = {"Threshold of the ratio": evidence.criteria["impact_ratio"]}
-    axes = Axis(f"Cut-off on {what}", marks=in_use), Axis("Share, or ratio", ".2f", limit)
+    axes = (
+        Axis(f"Cut-off on {evidence.score_name}", marks=in_use),
+        Axis("Share, or ratio", ".2f", limit),
+    )
     yield charts.curves(
         "Approval rate and impact ratio across cut-offs",
         Curves(curves, *axes),

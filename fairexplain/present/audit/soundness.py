@@ -41,9 +41,9 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         shown = labeled(
             whole.loc[whole["attribute"].isin(evidence.sensitive), columns], evidence.label
         )
-        taken = " The scores lie from 0 to 1, and are read as probabilities." * bool(
-            evidence.score_column
-        )
+        taken = ""
+        if evidence.score_column is not None:
+            taken = " The scores lie from 0 to 1, and are read as probabilities."
         yield Table(
             "Calibration", shown, bins, f"The CSV has each tenth of the scale.{taken}", blank="-"
         )

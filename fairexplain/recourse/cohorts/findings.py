@@ -63,8 +63,6 @@ class Findings:
     people: pd.DataFrame
     #: Some rows a person: the distinct sets of moves that their options make.
     move_sets: pd.DataFrame
-    #: Whether some were stored by a version that took every effort as a weighted sum.
-    is_earlier: bool = False
 
     @classmethod
     def of(
@@ -78,16 +76,6 @@ class Findings:
         )
 
     @classmethod
-    def stored(cls, people: pd.DataFrame, move_sets: pd.DataFrame) -> Findings:
-        """Earlier versions proved the least effort only with the whole set, and gave no bound."""
-        if "least_proved" in people:
-            return cls(people, move_sets)
-        proved = people["status"] == "complete"
-        bounds = people["status"].map({"impossible": np.inf, "partial": 0.0, "not_found": 0.0})
-        bounds = people["least_effort"].where(proved, bounds)
-        return cls(people.assign(least_proved=proved, least_bound=bounds), move_sets, True)
-
-    @classmethod
     def joined(cls, batches: Iterable[Findings]) -> Findings:
         parts = [cls.of([]), *batches]
         people = pd.concat([part.people for part in parts], ignore_index=True)
@@ -95,7 +83,6 @@ class Findings:
         return cls(
             people.sort_values("position", ignore_index=True),
             move_sets.sort_values("position", kind="stable", ignore_index=True),
-            any(part.is_earlier for part in parts),
         )
 
     @property
@@ -147,7 +134,7 @@ def explain_batch(
             }
         if count := len(answer.rows):
             changed = answer.changed.to_numpy()
-            effort = answer.effort(request.costs, request.total)
+            effort = answer.effort()
             found[position] |= _options(answer, changed, effort)
             own_sets = move_sets_of(answer, changed, effort, adviser.explainer)
             move_sets += [(position, *move_set) for move_set in own_sets]

@@ -39,6 +39,8 @@ class Results:
     codebook: Codebook = field(default_factory=Codebook)
     #: If these people are a random sample, how many they were drawn from.
     sampled_from: int | None = None
+    #: Whether the efforts are weighted sums, though a Euclidean total was asked for.
+    efforts_are_sums: bool = False
 
     @property
     def labels(self) -> pd.DataFrame:

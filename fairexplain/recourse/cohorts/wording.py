@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -150,7 +150,7 @@ def notes(results: Results) -> list[str]:
             f"For {partial:,} of the people more options may exist, so a variable or an action "
             "may help more people, and at less effort, than is shown."
         )
-    if results.findings.is_earlier and results.request.total != "weighted":
+    if results.efforts_are_sums:
         said.append("An earlier version stored these efforts as sums, not as Euclidean totals.")
     if small := (groups["small"] & (groups["refused"] > 0)).sum():
         said.append(
@@ -181,12 +181,16 @@ def gaps_in_words(gaps: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame([row(gap) for gap in gaps.itertuples()])
 
 
-def settings_in_words(about: Mapping[str, Any], codebook: Codebook) -> str:
-    """``about`` is all that decides a cohort's results."""
-    request, deciding = Request.from_json(about["request"]), about.get("deciding", {})
-    said = [f"The people of the {about['part']} rows."] if about.get("part") else []
-    if "threshold" in deciding:
-        said.append(f"The cut-off is {deciding['threshold']:g}.")
+def settings_in_words(
+    request: Request,
+    codebook: Codebook,
+    *,
+    weights: str | None,
+    checks: Sequence[str],
+    must_hold: bool,
+) -> str:
+    """What a cohort was asked. ``checks`` are the cases in which its options were tried again."""
+    said = []
     if isinstance(request.desired, tuple):
         ends = zip(("at least", "at most"), request.desired, strict=True)
         within = joined([f"{words} {end:,.10g}" for words, end in ends if end is not None])
@@ -194,10 +198,11 @@ def settings_in_words(about: Mapping[str, Any], codebook: Codebook) -> str:
     elif request.desired is not None:
         said.append(f"The desired outcome is {request.desired!r}.")
     said.append(request_in_words(request, codebook))
-    if weights := about.get("policy", {}).get("weights"):
+    if weights:
         said.append(f"Shares and efforts are weighted by {codebook.label(weights)}.")
-    if cases := " and ".join(about["checks"]):
-        lead = "Only options count that also work" if about["hold"] else "Options are tried again"
+    if checks:
+        cases = " and ".join(checks)
+        lead = "Only options count that also work" if must_hold else "Options are tried again"
         said.append(f"{lead} {cases}.")
     return " ".join(said)
 

@@ -17,7 +17,7 @@ SIGNIFICANCE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Champion:
-    #: The probability of the favorable decision.
+    #: The probability of the favorable decision, or a score on which higher is better.
     scores: np.ndarray
     decisions: np.ndarray
 

@@ -16,15 +16,16 @@ from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.splits import Split
 from fairexplain.datasets.variants import require_sensitive
 from fairexplain.errors import FairexplainError, require_known
+from fairexplain.models.decision import DecisionRule
 from fairexplain.models.families.family import Params
-from fairexplain.models.searched import DecisionRule
+from fairexplain.models.searched import OperatingPoint
 from fairexplain.models.wrapped import WrappedModel
 from fairexplain.search.alternatives.boosters import Trainer, raw_scores, summed
 from fairexplain.search.alternatives.levers import TILTED
 from fairexplain.search.alternatives.people import People, candidate_scores, threshold_for
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.alternatives.tilting import Group, tilt_path
-from fairexplain.search.scoring import Candidate, TiltedRule
+from fairexplain.search.scoring import Candidate, TiltedPoint
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -56,7 +57,7 @@ class AlternativesEvaluator:
     def __init__(self, data: Dataset, spec: AlternativesSpec, split: Split) -> None:
         self.data, self.spec, self.split = (data := data.collapsed), spec, split
         self.outcome = outcome = Outcome.of(data)
-        self.truth = outcome.truth(data.frame)
+        self.truth, self.known = outcome.truth(data.frame), outcome.known(data.frame)
         require_sensitive(data.frame, spec.sensitive)
         hidden = (*spec.sensitive, spec.split_time, spec.split_group)
         readable = [name for name in data.features if name not in hidden]
@@ -67,7 +68,7 @@ class AlternativesEvaluator:
         self._sign = 1 if self.labels[1] == outcome.favorable else -1
 
     def people(self, rows: np.ndarray) -> People:
-        return People(rows, self.truth, self.groups)
+        return People(rows, self.truth, self.known, self.groups)
 
     @cached_property
     def validation(self) -> People:
@@ -83,7 +84,7 @@ class AlternativesEvaluator:
         return {name: self._sign * way for name, way in self._final.trainer.trends.items() if way}
 
     def evaluate(
-        self, model: str, params: Params, rules: Sequence[DecisionRule] | None = None
+        self, model: str, params: Params, rules: Sequence[OperatingPoint] | None = None
     ) -> tuple[list[Candidate], Boosters | None]:
         """Each rule's validation scores, pooled over the folds, and with one fold its fits."""
         columns, folds = self._columns(params), self.folds
@@ -103,17 +104,17 @@ class AlternativesEvaluator:
         candidates = []
         for rule in rules:
             scores = expit(log_odds + sum(w * membership(g) for g, w in tilts_of(rule).items()))
-            measured = candidate_scores(self.validation.sample(scores, scores >= rule.threshold))
+            measured = candidate_scores(self.validation.sample(scores, rule.approves(scores)))
             if not np.isnan(measured["impact_ratio"]):
                 candidates.append(Candidate(rule, measured))
         if not candidates:
             raise FairexplainError(_why_none(model))
-        return candidates, self._boosters(folds[0], fits[0], params, rules) if len(
-            fits
-        ) == 1 else None
+        if len(fits) > 1:
+            return candidates, None
+        return candidates, self._boosters(folds[0], fits[0], params, rules)
 
     def refit(
-        self, model: str, params: Params, rules: Sequence[DecisionRule]
+        self, model: str, params: Params, rules: Sequence[OperatingPoint]
     ) -> tuple[list[Candidate], Boosters]:
         """A stored trial again: its rules' validation scores, and the fits to hand out."""
         candidates, boosters = self.evaluate(model, params, rules)
@@ -122,12 +123,12 @@ class AlternativesEvaluator:
             boosters = self._boosters(self._final, fit, params, rules)
         return candidates, boosters
 
-    def model(self, boosters: Boosters, rule: DecisionRule) -> WrappedModel:
+    def model(self, boosters: Boosters, rule: OperatingPoint) -> WrappedModel:
         tilts = tilts_of(rule)
         return WrappedModel(
             summed(boosters.outcome, [(boosters.memberships[g], w) for g, w in tilts.items()]),
             self.outcome.favorable,
-            rule.threshold,
+            DecisionRule(rule.threshold, "above", self.outcome.favorable),
             boosters.columns,
             labels=self.labels,
             trained_with=[*dict.fromkeys(attribute for attribute, _ in tilts)],
@@ -144,6 +145,7 @@ class AlternativesEvaluator:
 
     def _fold(self, fitted: np.ndarray, scored: np.ndarray) -> _Fold:
         rows = self.data.expanded.frame[self.data.sets.columns(self.spec.columns)]
+        fitted = fitted[self.known[fitted]]
         second = self.truth[fitted] == (self._sign > 0)
         return _Fold(Trainer(rows.iloc[fitted], second), fitted, rows.iloc[scored])
 
@@ -158,21 +160,21 @@ class AlternativesEvaluator:
         return fold.memberships[key]
 
     def _boosters(
-        self, fold: _Fold, fit: Booster, params: Params, rules: Sequence[DecisionRule]
+        self, fold: _Fold, fit: Booster, params: Params, rules: Sequence[OperatingPoint]
     ) -> Boosters:
         groups = dict.fromkeys(group for rule in rules for group in tilts_of(rule))
         memberships = {group: self._membership(fold, params, group)[0] for group in groups}
         return Boosters(self._columns(params), fit, memberships)
 
 
-def tilts_of(rule: DecisionRule) -> dict[Group, float]:
-    tilts = rule.tilts if isinstance(rule, TiltedRule) else ()
+def tilts_of(rule: OperatingPoint) -> dict[Group, float]:
+    tilts = rule.tilts if isinstance(rule, TiltedPoint) else ()
     return {(attribute, group): weight for attribute, group, weight in tilts}
 
 
-def _plain_rules(scores: np.ndarray, rate: float) -> list[DecisionRule]:
+def _plain_rules(scores: np.ndarray, rate: float) -> list[OperatingPoint]:
     threshold = threshold_for(scores, rate)
-    return [] if threshold is None else [DecisionRule(threshold)]
+    return [] if threshold is None else [OperatingPoint(threshold)]
 
 
 def _why_none(model: str) -> str:

@@ -22,17 +22,17 @@ _TIED = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class People:
-    #: Their positions among the study's rows, which ``truth`` and ``groups`` cover.
+    #: Their positions among the study's rows, which the other fields cover.
     rows: np.ndarray
     truth: np.ndarray
+    #: Whose outcome is recorded. The others count in approval rates, and not in AUC.
+    known: np.ndarray
     groups: Groups
 
     def sample(self, scores: np.ndarray, decisions: np.ndarray) -> Sample:
-        everyone, references = np.ones(len(self.rows), dtype=bool), self.groups.reference_codes
-        truth = self.truth[self.rows]
-        return Sample(
-            decisions, truth, everyone, scores, groupings=self._codes, references=references
-        )
+        truth, known = self.truth[self.rows], self.known[self.rows]
+        references = self.groups.reference_codes
+        return Sample(decisions, truth, known, scores, groupings=self._codes, references=references)
 
     @cached_property
     def _codes(self) -> list[np.ndarray]:
@@ -48,7 +48,7 @@ def worst_off(sample: Sample) -> tuple[int, int, float]:
 
 def scores_of(sample: Sample) -> dict[str, float]:
     """Those that a champion has too: it is never asked about variants."""
-    auc, error = delong(placements(sample), sample)
+    auc, error = delong(placements(sample.with_outcome), sample.with_outcome)
     usual = (m for m in METRICS.values() if m.per_candidate and m.applies_to(sample))
     return {
         "auc": auc,
@@ -62,7 +62,8 @@ def scores_of(sample: Sample) -> dict[str, float]:
 def candidate_scores(sample: Sample) -> dict[str, float]:
     """It reads no sensitive column, so it is consistent, and it approves as the champion does."""
     scores = scores_of(sample)
-    consistent = replace(sample, agreement=np.ones(len(sample.known)), affected=sample.known)
+    everyone = np.ones(len(sample.known), dtype=bool)
+    consistent = replace(sample, agreement=everyone.astype(float), affected=everyone)
     return scores | measure(consistent, scores) | {"trivial": False}
 
 

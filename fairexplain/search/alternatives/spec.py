@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -37,8 +37,11 @@ class AboutChampion(BaseModel, frozen=True, extra="forbid"):
     name: str
     #: If it is a saved model.
     id: str | None = None
-    #: How its cut-off and labels differed then from those that it was added with.
-    changes: str = "{}"
+    #: The saved model's settings that the search depends on, as they were. ``None`` for a search
+    #: that is older than this record.
+    settings: dict[str, Any] | None = None
+    #: Its decision rule, as a sentence.
+    rule: str = ""
     #: On the validation rows.
     approval_rate: Annotated[float, Field(gt=0, lt=1)]
     #: What the validation and test rows are to it.
@@ -74,6 +77,9 @@ class AlternativesSpec(Spec):
     strengths: dict[str, _Share]
     bands: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     reference: dict[str, Level] = Field(default_factory=dict)
+    #: Whether the champion has a holdout with no outcomes, and sample weights. Neither is used.
+    has_unused_holdout: bool = False
+    has_unused_weights: bool = False
     #: The most AUC that a recommended candidate may give up.
     tolerance: Annotated[float, Field(ge=0, le=0.5)] = DEFAULT_TOLERANCE
 

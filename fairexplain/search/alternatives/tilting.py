@@ -13,8 +13,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.special import expit
 
+from fairexplain.models.decision import DecisionRule
 from fairexplain.search.alternatives.people import People, threshold_for, worst_off
-from fairexplain.search.scoring import TiltedRule
+from fairexplain.search.scoring import TiltedPoint
 
 #: An attribute, and one of its groups.
 Group = tuple[str, str]
@@ -28,7 +29,7 @@ _PARITY = 0.99
 
 def tilt_path(
     log_odds: np.ndarray, membership: Callable[[Group], np.ndarray], people: People, rate: float
-) -> Iterator[TiltedRule]:
+) -> Iterator[TiltedPoint]:
     """Each step raises the weight of whichever group is now worst off, until none is.
 
     A rule is given whenever the lowest impact ratio has risen by enough to matter.
@@ -39,10 +40,10 @@ def tilt_path(
         scores = expit(log_odds + sum(weight * membership(g) for g, weight in weights.items()))
         threshold = threshold_for(scores, rate)
         cut = np.quantile(scores, 1 - rate) if threshold is None else threshold
-        *places, ratio = worst_off(people.sample(scores, scores >= cut))
+        *places, ratio = worst_off(people.sample(scores, DecisionRule(cut).approves(scores)))
         if weights and threshold is not None and ratio >= min(best + _LEAST_GAIN, _PARITY):
             best, last_gain = ratio, step
-            yield TiltedRule(threshold, tilts=tuple((*g, w) for g, w in weights.items()))
+            yield TiltedPoint(threshold, tilts=tuple((*g, w) for g, w in weights.items()))
         if best >= _PARITY or step - last_gain > _PATIENCE:
             return
         group = people.groups.name(*places)

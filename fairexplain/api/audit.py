@@ -1,0 +1,200 @@
+"""``fairexplain.audit``, and its result. Each part is computed when it is first read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from fairexplain.case.evidence import gather
+from fairexplain.case.resolve import resolve_on
+from fairexplain.datasets.loading import Source
+from fairexplain.datasets.schema import Level
+from fairexplain.errors import FairexplainError, require_known
+from fairexplain.fairness import individuals, summary
+from fairexplain.fairness.consistency import CELLS
+from fairexplain.fairness.criteria import criteria_of
+from fairexplain.fairness.decisions import RANDOM
+from fairexplain.fairness.evidence import Evidence
+from fairexplain.metrics import METRICS
+from fairexplain.models.decision import Side
+from fairexplain.present import html
+from fairexplain.present.audit import SECTIONS, TABLES, headline
+from fairexplain.present.audit.groups import chart_of, measures_in
+from fairexplain.present.blocks import Block, Section
+from fairexplain.present.terms import Heading
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+_FIGURES = [name for name, metric in METRICS.items() if metric.interval]
+_IN_A_NOTEBOOK = ("Headline", "Groups")
+
+
+class Audit:
+    """How decisions treat people and groups. Make one with :func:`fairexplain.audit`.
+
+    Each table of the manual is an attribute, such as ``summary`` and ``groups``, and so is each
+    headline figure, such as ``consistency``. One that needs true outcomes, or a model to ask, is
+    ``None`` where there are none. So is the consistency of a model that decides by chance.
+    """
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self.frame, self.sensitive, self.seed = evidence.frame, evidence.sensitive, evidence.seed
+
+    def __getattr__(self, name: str) -> Any:
+        if name in TABLES:
+            return TABLES[name](self._evidence)
+        if name in _FIGURES:
+            return summary.measured(self._evidence, name)
+        raise AttributeError(f"An audit has no {name!r}.")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *TABLES, *_FIGURES]
+
+    def __repr__(self) -> str:
+        return f"Audit({len(self.frame):,} people, sensitive={self.sensitive!r})"
+
+    def _repr_html_(self) -> str:
+        return html.notebook("Audit", [s for s in self.sections() if s.title in _IN_A_NOTEBOOK])
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader must know to take the figures rightly, the gravest first."""
+        return (*summary.warnings(self._evidence), *summary.lesser_notes(self._evidence))
+
+    @property
+    def by_construction(self) -> bool:
+        """Whether consistency is 100% whatever the data, which says nothing of proxies."""
+        return self._evidence.by_construction
+
+    @property
+    def matrix(self) -> dict[str, float] | None:
+        """Shares of the people with a known outcome, by correctness and strict consistency."""
+        return individuals.matrix(self._evidence)
+
+    def people_in(self, cell: str) -> pd.DataFrame:
+        """The rows of the data behind one cell of ``matrix``."""
+        require_known([cell], CELLS, "cell")
+        if self._evidence.is_random:
+            raise FairexplainError(RANDOM)
+        if "cell" not in self.people:
+            raise FairexplainError("The matrix needs a model and true outcomes. Give both.")
+        return self.frame[(self.people["cell"] == cell).to_numpy()]
+
+    def variants_of(self, position: int) -> pd.DataFrame:
+        """The decision for the person at ``position``: as they are, then under each variant."""
+        if self._evidence.asked is None:
+            raise FairexplainError("Past decisions cannot be asked again. Give the model.")
+        if self._evidence.is_random:
+            raise FairexplainError(RANDOM)
+        if not (isinstance(position, Integral) and 0 <= position < len(self.frame)):
+            raise FairexplainError(
+                f"There is no person at {position!r}. Give a position from 0 to "
+                f"{len(self.frame) - 1:,}."
+            )
+        decisions, variants = self._evidence.asked
+        return decisions.variants_of(position, variants)
+
+    def plot(self, measure: str = "selection_rate", attribute: str | None = None) -> Figure:
+        """A column of ``groups`` as bars, for the groups of one attribute: by default the first."""
+        attribute = self.sensitive[0] if attribute is None else attribute
+        require_known([measure], measures_in(self.groups), "measure")
+        require_known([attribute], self._evidence.groupings, "attribute")
+        return chart_of(self._evidence, attribute, measure)[0].draw()
+
+    def sections(self) -> list[Section]:
+        return [Section(each.title, partial(each.blocks, self._evidence)) for each in SECTIONS]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: table for name in TABLES if (table := getattr(self, name)) is not None}
+
+
+def audit(
+    model: Any,
+    data: Source | None = None,
+    *,
+    target: str | None = None,
+    favorable: Level | Sequence[Level] | None = None,
+    sensitive: Sequence[str] | None = None,
+    proxy: Mapping[str, Sequence[Level]] | None = None,
+    values: Mapping[str, Sequence[Level]] | None = None,
+    decision: str | None = None,
+    favorable_decision: Level | Sequence[Level] | None = None,
+    seed: int | None = None,
+    threshold: float | None = None,
+    score: str | None = None,
+    favorable_side: Side | None = None,
+    score_of: Level | None = None,
+    allow_reversed: bool | None = None,
+    identifier: str | None = None,
+    weights: str | None = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
+    reference: Mapping[str, Level] | None = None,
+    baseline: Source | None = None,
+    legitimate: Sequence[str] | None = None,
+    criteria: Mapping[str, float] | None = None,
+) -> Audit:
+    """Measure how a model, or a file of scores or past decisions, treats people and groups.
+
+    Args:
+        model: Anything with ``predict``, a function, or ``None`` for a file. A saved
+            model needs no other argument, and any that is given holds for this call only.
+        data: One row a person. A ``Dataset`` supplies the next three arguments, and so does a
+            study's model. A saved model is audited on these people with all its settings.
+        target: The column of true outcomes, some of which may be missing.
+        favorable: The outcome that people want, or several. Every other one counts as its opposite.
+        sensitive: The columns that decisions should not depend on.
+        proxy: One column and two of its levels, to swap in place of the sensitive values.
+        values: For a sensitive column, the values to try in place of its levels or quintiles.
+        decision: With no model, the column of past decisions. By default it is the target,
+            which leaves no true outcome.
+        favorable_decision: The decision that people want, such as "approved" where the outcome
+            is "repaid". By default it is the model's own, or else the same as ``favorable``.
+        seed: For the intervals, and for every part that draws people.
+        threshold: The cut-off on the model's score, or on ``score``. Alone, it keeps the scale
+            and the side of the rule that it changes.
+        score: With no model, a column of scores on any scale.
+        favorable_side: Whether a score at or "below" the threshold is approved, or at or "above".
+        score_of: The class whose probability is cut, as for :func:`fairexplain.wrap`.
+        allow_reversed: Go on though the decisions clearly run against the outcomes.
+        identifier: The column that tells people apart. By default it is the one column that
+            looks like that, and that the model does not read.
+        weights: A column of sample weights, for every rate. Counts stay counts of rows.
+        bands: Where a numeric attribute's bands begin: {"age": [25, 62]} gives under 25, 25 to
+            under 62, and 62 and over. By default they are fifths of the people.
+        reference: Each attribute's reference group, as a level or any value in its band. By
+            default it is the group with the highest selection rate.
+        baseline: Earlier rows, for stability. A saved model with a holdout has its own data.
+        legitimate: The columns by which two people are comparable. By default it is every input,
+            under a distance that ignores the directions which reveal the attribute.
+        criteria: The findings' thresholds by name, such as {"impact_ratio": 0.9}.
+    """
+    return Audit(gather(resolve_on(model, data, locals())))
+
+
+def judged_by(audit: Audit, criteria: Mapping[str, float]) -> Audit:
+    """With other thresholds for its findings, and nothing measured again."""
+    return Audit(audit._evidence.judged_by(criteria_of(criteria)))
+
+
+def lowest_ratio(audit: Audit) -> Iterator[Block]:
+    return headline.lowest_ratio(audit._evidence)
+
+
+def pair_of(audit: Audit, pair: pd.Series) -> pd.DataFrame:
+    """A row of ``pairs`` as two columns of text. Of rows that share a label, it takes the first."""
+    evidence, people = audit._evidence, {}
+    for side in ("refused", "approved"):
+        row = audit.frame.loc[[pair[side]]].head(1).astype(object).iloc[0]
+        values = (evidence.codebook.level(name, value) for name, value in row.items())
+        who = pair[side] if audit.frame.index.name else f"row {pair[side]}"
+        people[f"{side.capitalize()}, {who}"] = [
+            "" if pd.isna(v) else Heading("").text(v) for v in values
+        ]
+    return pd.DataFrame(people, pd.Index(map(evidence.label, audit.frame), name="Column"))

@@ -1,1 +1,0 @@
-"""Audits: the verb, the evidence that it gathers, and its result."""

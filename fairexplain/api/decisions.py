@@ -1,0 +1,147 @@
+"""People with the decisions about them: how many are approved, and whom to explain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.case.case import Case
+from fairexplain.case.evidence import decide
+from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
+from fairexplain.datasets.schema import kind_of, plain
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model
+from fairexplain.models.decision import DecisionRule
+from fairexplain.models.searched import SearchedModel
+from fairexplain.recourse.features import Features
+from fairexplain.recourse.goal import Goal, goal_for
+from fairexplain.recourse.ranking import beside
+
+_ROWS_TO_SEE_OUTCOMES = 1000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What one model says of one person."""
+
+    decision: Any
+    is_desired: bool
+    #: The number that the model's rule cuts or, with no rule, the desired label's probability.
+    score: float | None
+    rule: DecisionRule | None
+
+
+@dataclass(frozen=True, eq=False)
+class DecisionTable:
+    """People with each model's decision: the refused first, and of those the nearest."""
+
+    people: pd.DataFrame
+    #: One column a model, by its label.
+    decisions: pd.DataFrame
+    #: Whether any of the models denies the person the desired outcome.
+    refused: pd.Series
+    models: Mapping[str, tuple[Model, Goal]]
+    features: Features
+    #: Where each of ``people`` stood among those who were given.
+    positions: np.ndarray
+
+    @classmethod
+    def of(
+        cls, models: Mapping[str, Model], people: pd.DataFrame, data: Dataset, desired: Any
+    ) -> DecisionTable:
+        features = Features(data)
+        ready = {
+            label: (model, goal_for(model, features, desired, None))
+            for label, model in zip(models, features.models([*models.values()]), strict=True)
+        }
+        asked = {label: _asked(model, goal, people) for label, (model, goal) in ready.items()}
+        decisions = {label: labels for label, (labels, _) in asked.items()}
+        grants = np.sum([goal.holds(decisions[label]) for label, (_, goal) in ready.items()], 0)
+        first, refused = next(iter(ready)), grants < len(ready)
+        (_, goal), (_, chance) = ready[first], asked[first]
+        ties = np.zeros(len(people))
+        if len(ready) > 1 and data.target in people:
+            # A panel sets aside the models that are wrong, so it has more to say of the rest.
+            ties = goal.holds(people[data.target].astype(object).fillna(np.nan).to_numpy())
+        elif chance is not None:
+            ties = np.where(refused, -chance, chance)
+        order = np.lexsort([ties, grants])
+        return cls(
+            people.iloc[order],
+            pd.DataFrame(decisions, index=people.index).iloc[order],
+            pd.Series(refused, index=people.index).iloc[order],
+            ready,
+            features,
+            order,
+        )
+
+    @property
+    def start(self) -> int:
+        """The position of a person to begin with: a quarter of the way through the refused.
+
+        The nearest misses are turned by noise, and the farthest often have no way at all.
+        """
+        return int(self.refused.sum()) // 4 if len(self.models) == 1 else 0
+
+    @property
+    def in_words(self) -> str:
+        count, share = self.refused.sum(), self.refused.mean()
+        return f"The model refuses {count:,} of {len(self.people):,} people ({share:.1%})."
+
+    def verdicts(self, values: Mapping[str, Any]) -> dict[str, Verdict]:
+        """For one person, who need not be among ``people``."""
+        person, found = self.features.row(values, ()), {}
+        for label, (model, goal) in self.models.items():
+            decisions, score = _asked(model, goal, person)
+            if model.rule is not None:
+                score = model.scores(person)
+            is_desired = bool(goal.holds(decisions)[0])
+            own = None if score is None else float(score[0])
+            found[label] = Verdict(plain(decisions[0]), is_desired, own, model.rule)
+        return found
+
+    def table(self) -> pd.DataFrame:
+        """The decisions, then the people's own columns."""
+        return beside(self.decisions, self.people)
+
+
+def _asked(model: Model, goal: Goal, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:
+    """The decisions and, if there is one, the desired label's probability."""
+    chance = None if goal.label is None else goal.score(model, rows)
+    if chance is not None and isinstance(model, SearchedModel) and goal.label == model.favorable:
+        return model.decisions_at(chance), chance  # a blend makes a second pass dear
+    return model.predict(rows), chance
+
+
+def name_of_decisions(models: Iterable[Model | None], data: Dataset) -> str:
+    """The target's name, unless a model's labels mean something else: 1 for default, not repaid."""
+    own = {model.favorable for model in models if model is not None}
+    is_alike = data.favorable is None or own <= {None, data.favorable}
+    if is_alike and data.target is not None:
+        return data.target
+    return "class"
+
+
+def outcomes_of(case: Case) -> pd.Series:
+    """What can be desired: numbers for a regression, and otherwise categories."""
+    model, data = case.model, case.data
+    if model is not None and model.classes_ is not None:
+        return pd.Series(model.classes_, dtype="category")
+    if data.target is not None:
+        seen = data.frame[data.target]
+    elif model is not None:
+        seen = pd.Series(model.predict(data.sets.expanded(case.people.head(_ROWS_TO_SEE_OUTCOMES))))
+    else:
+        raise FairexplainError("The data has no target. Load it again, naming the outcome.")
+    is_quantity = kind_of(seen) == "numeric" and seen.nunique() > MOST_CLASSES
+    return seen if is_quantity and data.favorable is None else seen.astype("category")
+
+
+def approvals_in_words(case: Case) -> str:
+    """How many of its people the case's rule approves."""
+    approved = decide(case, case.people).approved
+    return f"It approves {approved.sum():,} of {len(approved):,} people ({approved.mean():.2%})."

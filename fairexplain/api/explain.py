@@ -1,0 +1,183 @@
+"""``fairexplain.explain``: what a person can change to turn a decision, and the answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from fairexplain.case.question import explainer_of, question_of
+from fairexplain.case.resolve import resolve, with_sensitive
+from fairexplain.datasets.arrays import listed
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.frames import column_named, frame_of, is_frame
+from fairexplain.datasets.schema import Level
+from fairexplain.errors import FairexplainError, require_known
+from fairexplain.plots.option_lines import lines_chart
+from fairexplain.plots.options import empty_chart, plane_chart
+from fairexplain.present import answer as present
+from fairexplain.present import html
+from fairexplain.present.blocks import Block, Notes, Section
+from fairexplain.recourse import answer
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.holding import Adviser
+from fairexplain.recourse.person import Person, values_of
+from fairexplain.recourse.ranking import Ranking
+from fairexplain.recourse.request import Distance, Extra, Interval, Method
+from fairexplain.recourse.rules import Rule
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answer(answer.Answer):
+    """A person's options, from the least effort to the most. All tables share one index."""
+
+    #: Called only if the options are to be tried in other cases.
+    _advise: Callable[[], Adviser] | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def of(cls, found: answer.Answer, advise: Callable[[], Adviser] | None = None) -> Self:
+        return cls(**vars(found), _advise=advise)
+
+    def __repr__(self) -> str:
+        return f"Answer(status={self.status!r}, options={len(self.rows):,}, route={self.route!r})"
+
+    def _repr_html_(self) -> str:
+        return html.notebook("Options", [Section("", self._blocks)])
+
+    def holds(self) -> pd.DataFrame:
+        """For each option: whether it works under every variant, and under all of ``others``."""
+        if self._adviser is None:
+            raise FairexplainError("A panel's options are tried under its models in its `sieve`.")
+        return self._adviser.holds(self.rows)
+
+    def plot(self, variables: Sequence[str] | None = None) -> Figure:
+        """The options and the person, by default on the variables that most options change.
+
+        Three or more are drawn as parallel coordinates.
+        """
+        if self.rows.empty:
+            return empty_chart(self.reason)
+        ranking = self.ranking()
+        names = [variables] if isinstance(variables, str) else variables or ranking.axes[:2]
+        require_known(names, self.kinds, "actionable variable")
+        return (plane_chart if len(names) < 3 else lines_chart)(ranking, names)
+
+    def ranking(
+        self,
+        costs: Mapping[str, float] | None = None,
+        total: str = "weighted",
+        remarks: pd.DataFrame | None = None,
+    ) -> Ranking:
+        """By default under the costs that were asked for. A single distance is its own total."""
+        request = self._request
+        total = total if request.distance == "each" else request.distance
+        costs = request.costs if costs is None else costs
+        is_as_asked = total == request.total and all(
+            costs.get(name, 1) == request.costs.get(name, 1) for name in request.names
+        )
+        return Ranking.of(self, costs, total, remarks, is_as_asked=is_as_asked)
+
+    def holding(self) -> list[Block]:
+        adviser = self._adviser if len(self.rows) else None
+        return [] if adviser is None else list(present.holding(adviser, self))
+
+    def diagnosis(self, most: int = 3) -> list[Block]:
+        is_regression = (
+            isinstance(self._request.desired, tuple) or self._request.tolerance is not None
+        )
+        return list(present.diagnosis(self.diagnose(), is_regression=is_regression, most=most))
+
+    @cached_property
+    def _adviser(self) -> Adviser | None:
+        return None if self._advise is None else self._advise()
+
+    def _blocks(self) -> Iterator[Block]:
+        yield from present.status(self)
+        ranking = self.ranking()
+        if len(self.rows):
+            yield from (*present.featured(ranking), present.options_table(ranking))
+        else:
+            yield Notes(present.least_effort(ranking))
+
+
+def explain(
+    model: Any,
+    person: Person,
+    *,
+    data: Dataset | pd.DataFrame | None = None,
+    desired: Level | Interval | None = None,
+    actionable: Iterable[str | Action] | None = None,
+    target: str | None = None,
+    tolerance: float | None = None,
+    sensitive: Sequence[str] | None = None,
+    free_sensitive: bool | None = None,
+    rules: Sequence[Rule] | None = None,
+    max_changes: int | None = None,
+    distance: Distance | None = None,
+    costs: Mapping[str, float] | None = None,
+    objectives: Sequence[Extra] | None = None,
+    method: Method | None = None,
+    population: int | None = None,
+    generations: int | None = None,
+    partitions: int | None = None,
+    seconds: float | None = None,
+    seed: int | None = None,
+    max_options: int | None = None,
+    others: Sequence[Any] | Mapping[str, Any] | None = None,
+    must_hold: bool | None = None,
+    allow_reversed: bool | None = None,
+) -> Answer:
+    """Every smallest allowed change that gives ``person`` the ``desired`` outcome.
+
+    An argument that is ``None`` is not given: it is then the saved model's setting, or else the
+    default named here.
+
+    Args:
+        model: Anything with ``predict``, or a function. A list asks all of them to agree. A
+            saved model gives the data and its settings, which arguments override for this call.
+        person: A Series, a dict or a one-row DataFrame.
+        data: Gives each column's kind, range, step and levels. A saved model keeps its settings.
+        desired: A label, by default the favorable one. For a regression ``(low, high)``, of which
+            one may be ``None``, or a value with a ``tolerance``.
+        actionable: Names and actions; by default the Dataset's usual ones, but no sensitive one.
+        target: The column of a bare DataFrame that the model must not be given.
+        sensitive: Sensitive attributes, beside those that the Dataset or the model names.
+        free_sensitive: Make every sensitive attribute actionable too, to probe for bias. Naming
+            one in ``actionable`` frees that one.
+        rules: ``AtMost`` and ``IfThen`` rules between variables.
+        max_changes: The most variables that one option may change.
+        distance: "each", the default, keeps one objective a variable. "weighted" and "euclidean" minimize one
+            total of the distances, each as a share of its range and times its entry in ``costs``.
+        objectives: Further objectives: "changes", their number, and "gower", closeness to the data.
+        method: "auto", the default, takes the strongest route. "nsga3" is the published method, with
+            ``population`` (150), ``generations`` (200) and ``partitions``.
+        seconds: The backstop, by default 5. Budgets count evaluations, so a ``seed`` gives the
+            same answer on any machine that finishes in time.
+        max_options: By default 10,000. A larger set is thinned evenly, and is then ``partial``.
+        others: Further models, or a dict of them by name, for ``holds`` and ``must_hold``. For a
+            study's candidate with no ``data``, by default a few others from its front.
+        must_hold: Look only for options that also work with the sensitive values changed, and
+            under all of ``others``.
+        allow_reversed: Go on though the decisions clearly run against the data's outcomes.
+    """
+    case = resolve(model, locals() | {"sensitive": None}, data=data)
+    case = with_sensitive(case, sensitive, free=free_sensitive)
+
+    def advise() -> Adviser:
+        return question_of(case, others).adviser()
+
+    solver = advise() if case.settings.must_hold else explainer_of(case)
+    return Answer.of(solver.explain(person_values(person, case.data)), advise)
+
+
+def person_values(person: Person, data: Dataset) -> dict[str, Any]:
+    """A person's values, under the data's own column names."""
+    values = values_of(frame_of(person) if is_frame(person) else person)
+    known = set(listed(data.frame.columns))
+    return {n if n in known else column_named(n, data.frame): v for n, v in values.items()}

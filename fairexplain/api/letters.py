@@ -1,0 +1,256 @@
+"""Letters: the decision, its reasons and ways to change it, for one person or for everyone."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, results_of
+from fairexplain.api.cohorts.explain_all import run_unkept, wait_for
+from fairexplain.api.cohorts.of_case import cohort_for, cohorts_of
+from fairexplain.api.cohorts.plan import Plan
+from fairexplain.api.explain import Answer, explain
+from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.people import Person
+from fairexplain.api.reasons import attribution_of
+from fairexplain.case.case import Case
+from fairexplain.case.question import for_real_decision, question_of
+from fairexplain.case.resolve import resolve
+from fairexplain.case.settings import Affects
+from fairexplain.datasets.codebook import Codebook, spelling
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.loading import Source
+from fairexplain.datasets.schema import Level
+from fairexplain.errors import FairexplainError
+from fairexplain.paths import write_file
+from fairexplain.present.csv import to_csv
+from fairexplain.present.letter import Letterhead, WhatIf, letter_html
+from fairexplain.present.names import file_name
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.features import Features
+from fairexplain.recourse.goal import goal_for
+from fairexplain.recourse.person import Person as Values
+from fairexplain.recourse.person import values_of
+from fairexplain.recourse.request import Distance, Interval
+from fairexplain.recourse.rules import Rule
+from fairexplain.recourse.sentences import joined, value_in_words
+from fairexplain.recourse.ways import Ways
+
+
+def letter(
+    model: Any,
+    person: Values,
+    *,
+    data: Dataset | pd.DataFrame | None = None,
+    addressee: str | None = None,
+    lender: str | None = None,
+    contact: str | None = None,
+    closing: str | None = None,
+    refusal: str | None = None,
+    approval: str | None = None,
+    desired: Level | Interval | None = None,
+    actionable: Iterable[str | Action] | None = None,
+    rules: Sequence[Rule] | None = None,
+    max_changes: int | None = None,
+    distance: Distance | None = None,
+    costs: Mapping[str, float] | None = None,
+    must_hold: bool | None = None,
+    seconds: float | None = None,
+    seed: int | None = None,
+    allow_reversed: bool | None = None,
+) -> str:
+    """One person's letter, as self-contained HTML.
+
+    A saved model gives its settings, which arguments override for this call. Those from ``desired``
+    on are as for :func:`fairexplain.explain`. Options that change a sensitive attribute are a
+    probe, and get no letter. A letter states the real decision, so ``desired`` counts only for a
+    model that has no favorable decision, such as a regression.
+
+    Args:
+        addressee: Whose letter it is, such as a case number. By default, their identifier.
+        lender: The sender's name. ``contact`` says how to reach them, and ``closing`` comes last.
+        refusal: The decision in the lender's words. ``approval`` is for a person who is accepted.
+    """
+    case = resolve(model, locals(), data=data)
+    reference = _reference_of(person, case) if addressee is None else str(addressee)
+    require_advice(case)
+    answer = explain(for_real_decision(case), person)
+    return letter_of(case, answer, Person("", "", {}, reference=reference))
+
+
+def letters(
+    model: Any,
+    path: str | Path,
+    *,
+    people: Source | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> None:
+    """Write a zip with the letter of everyone whom a saved model refuses, and an index of them.
+
+    The work is a kept cohort. Called again with the same settings, it goes on from where it was
+    stopped.
+
+    Args:
+        people: Other rows than its own, such as this week's applicants. They need no outcomes, and
+            no sensitive column that the model does not read. Nothing of them is kept.
+    """
+    case = for_real_decision(resolve(model, {}, people=people))
+    cohort: Cohort
+    if people is None and case.id:
+        cohort = kept = new_letters_run(case)
+        if kept.status != "finished" and not kept.progress.is_active:
+            kept.resume(workers=workers, scheduler=scheduler, progress=progress)
+        wait_for(kept)
+    else:
+        require_advice(case)
+        question = question_of(case, None if case.settings.must_hold else ())
+        plan = Plan(replace(question, letters_by=case.settings.total), case.people, ())
+        executor = Executor(workers, scheduler)
+        cohort = run_unkept(plan, plan.checked_groups(), executor, progress=progress)
+    write_file(path, letters_zip(case, cohort))
+
+
+def letter_of(case: Case, answer: Answer, person: Person) -> str:
+    """``answer`` is the person's, under the case's settings.
+
+    If it explores another outcome than the favorable decision, the person is explained again.
+    """
+    real = for_real_decision(case)
+    if answer._request.desired not in (real.settings.desired, real.favorable_decision):
+        answer = explain(real, answer.own_values)
+    head, settings, codebook = _letterhead(real), real.settings, real.data.codebook
+    own, what_if = values_of(answer.own_values), None
+    assumed = [name for name in person.assumed(real.data) if name in own]
+    if person.is_what_if:
+        details = {
+            n: f"{codebook.spoken(n)} {value_in_words(n, v, codebook)}" for n, v in own.items()
+        }
+        changed = [details[name] for name in person.edits if name in own]
+        what_if = WhatIf(changed, [details[name] for name in assumed])
+    reasons = _reasons(attribution_of(real, answer.own_values).codes, own, codebook, assumed)
+    ways = Ways.of(answer.ranking(settings.costs, settings.total))
+    return letter_html(head, ways, reasons, person.reference, what_if)
+
+
+def letter_name(person: Person) -> str:
+    """The name of their letter's file."""
+    name = "letter typed in" if person.row is None else f"letter {person.reference}"
+    return file_name(f"{name} what-if {person.key}" if person.is_what_if else name, "html")
+
+
+def why_no_letter(case: Case) -> str:
+    """Empty unless the settings probe the model for bias."""
+    freed = [action.name for action in case.settings.actionable if action.name in case.protected]
+    if not freed:
+        return ""
+    names = joined([case.data.codebook.label(name) for name in freed])
+    return (
+        f"These options may change {names}, so they probe the model for bias and are no advice. "
+        "For a letter, let no sensitive attribute change."
+    )
+
+
+def require_advice(case: Case) -> None:
+    if reason := why_no_letter(case):
+        raise FairexplainError(reason)
+
+
+def letters_run(case: Case) -> KeptCohort | None:
+    """The kept cohort that has everyone's ways for these settings, if there is one."""
+    real, results = for_real_decision(case), Affects.COHORT | Affects.LETTERS
+    with_letters = (cohort for cohort in cohorts_of(real) if cohort.has_letters)
+    return next((c for c in with_letters if not real.changed_since(c.recorded, results)), None)
+
+
+def new_letters_run(case: Case) -> KeptCohort:
+    """That cohort, which is made if there is none, but not started."""
+    require_advice(case)
+    return letters_run(case) or cohort_for(for_real_decision(case), with_letters=True)
+
+
+def letters_zip(case: Case, cohort: Cohort) -> bytes:
+    """A person whose search failed has no letter, and the index says why."""
+    if isinstance(cohort, KeptCohort) and cohort.status != "finished":
+        raise FairexplainError(
+            f"The run {cohort.id} is {cohort.status}. Resume it for the letters."
+        )
+    case = for_real_decision(case)
+    head, codebook = _letterhead(case), case.data.codebook
+    found = results_of(cohort).findings.people.query("status != 'already_met'")
+    people = Features(case.data).refreshed(case.people.iloc[found["position"]])
+    codes = attribution_of(case, people).codes
+    by_person, references = dict(iter(codes.groupby("position"))), people.index.map(str)
+    files, content = _file_names(references), io.BytesIO()
+    stored = found.reindex(columns=["ways"])["ways"]
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for place, (ways, own) in enumerate(zip(stored, people.to_dict("records"), strict=True)):
+            if pd.notna(ways):
+                reasons = _reasons(by_person.get(place, codes[:0]), own, codebook)
+                text = letter_html(head, Ways.from_json(ways), reasons, references[place], None)
+                archive.writestr(files[place], text)
+        index = found[["status", "error"]].assign(file=files.where(stored.notna().to_numpy()))
+        index = index.set_axis(references).rename_axis(people.index.name or "person")
+        archive.writestr("index.csv", to_csv(index))
+    return content.getvalue()
+
+
+def _letterhead(case: Case) -> Letterhead:
+    require_advice(case)
+    settings, table = case.settings, Features(case.data)
+    (model,) = table.models(case.require_model())
+    goal = goal_for(model, table, settings.desired, settings.tolerance)
+    if goal.label is None:
+        aim = str(goal).replace("prediction", "result")
+    elif isinstance(goal.label, str):
+        aim = f'the result "{goal.words or goal.label}"'
+    elif settings.desired is None or str(settings.desired) == str(case.favorable_decision):
+        aim = "a favorable decision"  # a bare 0 or 1 tells a person nothing
+    else:
+        aim = "the result that you asked about"
+    return Letterhead(
+        lender=settings.lender.strip(),
+        contact=settings.contact.strip(),
+        closing=settings.closing.strip(),
+        refusal=settings.refusal.strip(),
+        approval=settings.approval.strip(),
+        aim=aim,
+        variables=[table.data.codebook.spoken(action.name) for action in settings.actionable],
+        is_checked=settings.must_hold,
+    )
+
+
+def _reference_of(person: Values, case: Case) -> str:
+    """Their identifier, if their values hold it, or else the label of their row."""
+    values, identifier = values_of(person), case.settings.identifier
+    if identifier is not None and identifier in values:
+        return spelling(values[identifier])
+    if isinstance(person, pd.DataFrame):
+        return "".join(map(str, person.index[:1]))
+    return str(person.name) if isinstance(person, pd.Series) and person.name is not None else ""
+
+
+def _reasons(
+    codes: pd.DataFrame, own: Mapping[Any, Any], codebook: Codebook, assumed: Collection[str] = ()
+) -> list[str]:
+    """The lender's text for a code. A variable that has none is given with the person's value."""
+    said = []
+    for text, name in zip(codes["text"], codes["variable"], strict=True):
+        value = "" if name is None else f": {value_in_words(name, own[name], codebook)}"
+        said.append(f"{text}{value} (assumed)" if name in assumed else f"{text}{value}")
+    return said
+
+
+def _file_names(labels: pd.Index) -> pd.Index:
+    """Labels that would share a file, even by letter case alone, are all numbered."""
+    names = pd.Index([file_name(f"letter {label}", "html") for label in labels], dtype=object)
+    if names.map(str.lower).is_unique:
+        return names
+    return pd.Index([file_name(f"letter {k} {label}", "html") for k, label in enumerate(labels, 1)])

@@ -1,1 +1,0 @@
-"""Letters to the people whom a model refuses: one, or everyone's."""

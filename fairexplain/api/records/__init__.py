@@ -1,1 +1,0 @@
-"""One record for a model and all that its owner has said about it."""

@@ -1,0 +1,232 @@
+"""Saved models: handing one in, and the handle through which Python users hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.api.deletion import delete_model
+from fairexplain.case.adding import new_case, store_dataset, store_model
+from fairexplain.case.case import Case, CaseHolder
+from fairexplain.case.opening import current, open_case
+from fairexplain.case.settings import RULE, Settings
+from fairexplain.case.updating import as_settings, require_sound, update_case
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.loading import Source, load
+from fairexplain.datasets.review import Review
+from fairexplain.datasets.schema import Level, as_labels
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model, model_itself
+from fairexplain.models.estimator import FittedEstimator
+
+
+class SavedModel(FittedEstimator, CaseHolder):
+    """A model with its data and settings, which every verb takes in place of both.
+
+    Get one from :func:`fairexplain.open_model` or ``Study.model``. It predicts as its model does,
+    and has that model's attributes. Pickled or copied, it is the model alone.
+    """
+
+    def __init__(self, case: Case) -> None:
+        self._held = case
+
+    def __repr__(self) -> str:
+        return f"SavedModel({self.id!r}, {self._held.label!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return itemgetter(0), ([self._predictor],)
+
+    def __getstate__(self) -> Any:
+        raise FairexplainError(
+            "This would write the model's rows too. Save its estimator or, for a study's "
+            "candidate, use fairexplain.save_model."
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if self._held.search is not None and hasattr(self.model, name):
+            return getattr(self.model, name)  # as the study lists it, even once that is deleted
+        return getattr(self.settings if name in Settings.model_fields else self.model, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name != "_held":
+            raise FairexplainError(f"Change a saved model with update({name}=...).")
+        super().__setattr__(name, value)
+
+    @property
+    def id(self) -> str:
+        return self._held.id
+
+    @property
+    def name(self) -> str:
+        return self._case.title
+
+    @property
+    def model(self) -> Model | None:
+        """The model under its rule, with no rows. ``None`` for past decisions."""
+        return self._case.model if self._held.search is None else self._held.added
+
+    @property
+    def settings(self) -> Settings:
+        """What was stated for it, with the rest filled in. Each is also an attribute here."""
+        return self._case.settings
+
+    @property
+    def data(self) -> Dataset:
+        """The rows that give ranges and categories."""
+        return self._case.data.expanded
+
+    @property
+    def people(self) -> pd.DataFrame:
+        """The rows that it is examined on, indexed by their identifier if they have one."""
+        return self._case.data.sets.expanded(self._case.people).copy(deep=False)
+
+    @property
+    def rule_in_words(self) -> str:
+        """Who is approved, such as "Approved where the chance of default is at most 20%."."""
+        return self._case.rule_in_words
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        return self._predictor.predict(frame)
+
+    def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
+        return self._predictor.predict_proba(frame)
+
+    def update(self, **settings: Any) -> None:
+        """Check and keep some of ``settings``. ``None`` takes one back to what it was at first.
+
+        A study's candidate never changes. With another rule, it is added as a model of your own,
+        and this is then that model, with a new ``id``.
+
+        Args:
+            name: What lists, pages and reports call it.
+            threshold: A cut-off, which alone keeps the scale and the side of its rule. "own"
+                leaves a classifier to decide by itself.
+            holdout: Other people to examine, as a frame or a file. A copy of them is kept. With
+                ``False``, it is examined on its data.
+            identifier: The column that tells its people apart. With ``False``, they are numbered.
+            baseline: Earlier rows, as a frame or a file. A copy of them is kept.
+            challenger: A saved model or its id, or a column, for the report to compare with.
+            cohort: A kept cohort of this model, whose limits then become its own.
+        """
+        self._held = updated(self._case, **settings)
+
+    def delete(self) -> None:
+        """Delete it with its holdout and cohorts, and its data once nothing else needs that.
+
+        A model whose challenger it was then has none. Its searches for alternatives stay.
+        """
+        if self._held.search is not None:
+            raise FairexplainError("A candidate is deleted only with its study.")
+        delete_model(self.id)
+
+    @property
+    def _predictor(self) -> Model:
+        return self.model or self._held.require_model()
+
+    @property
+    def _case(self) -> Case:
+        self._held = current(self._held)
+        return self._held
+
+
+def add_model(
+    model: Any,
+    data: Source,
+    *,
+    name: str | None = None,
+    target: str | None = None,
+    favorable: Level | Sequence[Level] | None = None,
+    sensitive: Sequence[str] | None = None,
+    identifier: str | None = None,
+    holdout: Source | None = None,
+    allow_reversed: bool | None = None,
+) -> str:
+    """Store a model with its data, and return the id that :func:`fairexplain.open_model` takes.
+
+    Args:
+        model: Anything with ``predict``, or a function. :func:`fairexplain.wrap` gives it a rule.
+            With ``None``, the data is stored as past decisions.
+        data: Rows like those that it decides on. Their outcomes may be unknown.
+        favorable: The outcome that people want, or several. The model's own favorable decision
+            may differ: :func:`fairexplain.wrap` sets that.
+        identifier: The column that tells people apart. By default it is the one column that looks
+            like that, and that the model does not read.
+        holdout: The people to examine, if not those of ``data``, which then gives only the
+            kinds and ranges. It is read with the review of ``data``. If it spells the outcomes
+            differently, load it first with its own ``favorable``.
+        allow_reversed: Store it though its decisions clearly run against the outcomes.
+    """
+    dataset = examined_rows(data, target, favorable, sensitive, identifier=identifier)
+    if model_itself(model) is not None:
+        stated = {"holdout": holdout, "allow_reversed": allow_reversed}
+        return store_model(new_case(model, dataset, name=name, **stated))
+    if holdout is not None:
+        raise FairexplainError("Past decisions have no holdout. Give them as the data.")
+    key = store_dataset(replace(dataset, name=name or dataset.name), as_decisions=True)
+    if allow_reversed:
+        update_case(open_case(key), allow_reversed=True)
+    return key
+
+
+def open_model(model: str) -> SavedModel:
+    """The model with this id from :func:`fairexplain.add_model`, or the example "cards".
+
+    A study's id gives its chosen candidate, or else its knee.
+    """
+    return SavedModel(open_case(model))
+
+
+def examined_rows(
+    source: Source,
+    target: str | None = None,
+    favorable: Level | Sequence[Level] | None = None,
+    sensitive: Sequence[str] | None = None,
+    review: Review | None = None,
+    *,
+    identifier: str | None = None,
+) -> Dataset:
+    """Load rows for a model to decide on.
+
+    With no target, ``favorable`` is the label of the decision that people want.
+    """
+    data = load(source, target=target, sensitive=sensitive, identifier=identifier, review=review)
+    if favorable is None:
+        return data
+    if data.target is None:
+        return replace(data, favorable=as_labels(favorable))
+    return load(data, favorable=favorable)
+
+
+def updated(case: Case, /, **changes: Any) -> Case:
+    """The case with these settings stored. A candidate with another rule becomes a brought model."""
+    deciding = {*RULE, "target", "favorable"}
+    if case.search is None or deciding.isdisjoint(changes):
+        return update_case(case, **changes)
+    case = current(case)
+    settings = as_settings(case, changes)
+    wanted = case.changed(**settings)
+    require_sound(wanted, settings)
+    if wanted.stated.model_fields_set.isdisjoint(deciding):
+        return update_case(case, **{n: value for n, value in changes.items() if n not in deciding})
+    return _added_as_own(wanted)
+
+
+def _added_as_own(candidate: Case) -> Case:
+    """Store a candidate as a brought model, with its settings and the rows that it is examined on."""
+    settings = candidate.settings
+    holdout = Dataset(candidate.data.sets.expanded(candidate.people), f"the {settings.rows} rows")
+    name = f"{candidate.title}, with its own cut-off"
+    key = store_model(Case("", name, candidate.added, candidate.data.expanded, holdout))
+    stated = candidate.stated.stated | {
+        n: getattr(settings, n) for n in ("proxy", "bands", "reference")
+    }
+    for setting in ("rows", "comments", "commented_under"):  # the comments were on other decisions
+        stated.pop(setting, None)
+    return update_case(open_case(key), **stated)

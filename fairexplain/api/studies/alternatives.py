@@ -1,0 +1,225 @@
+"""A search for alternatives: a study whose candidates are measured against a champion."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+import pandas as pd
+
+from fairexplain.api.studies.scoring import ModelScores, on_rows_of
+from fairexplain.api.studies.study import Study
+from fairexplain.case.case import Case
+from fairexplain.case.evidence import decide
+from fairexplain.case.opening import candidate_case
+from fairexplain.case.settings import Affects
+from fairexplain.errors import FairexplainError
+from fairexplain.metrics.metric import Sample
+from fairexplain.models.decision import DecisionRule
+from fairexplain.plots.alternatives import alternatives_chart
+from fairexplain.present import alternatives as present
+from fairexplain.present.blocks import Block, Section
+from fairexplain.search.alternatives.confirmation import confirmation, look
+from fairexplain.search.alternatives.evaluator import tilts_of
+from fairexplain.search.alternatives.finding import Finding, finding
+from fairexplain.search.alternatives.people import People, group_rates, scores_of, threshold_for
+from fairexplain.search.alternatives.spec import AlternativesSpec
+from fairexplain.workspace import studies
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+#: A column that predicts an attribute this well is that attribute under another name.
+_GIVES_AWAY = 0.95
+_UNUSED_HOLDOUT = "The holdout has no outcomes, so the search could not use it."
+_UNUSED_WEIGHTS = "The search counts each row once. Audit a candidate to see it under the weights."
+
+
+class AlternativesStudy(Study):
+    """Get one from :func:`fairexplain.alternatives`.
+
+    Its ``candidates`` also have ``impact_ratio``, ``approval_rate``, ``trained_with_sensitive``,
+    ``dropped``, ``strongest_proxy`` and ``within_tolerance``. The ``knee`` is the recommended one.
+    """
+
+    @property
+    def spec(self) -> AlternativesSpec:
+        return cast(AlternativesSpec, super().spec)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        spec = self.spec
+        notes = list(super().notes)
+        if spec.has_unused_holdout:
+            notes.append(_UNUSED_HOLDOUT)
+        if spec.has_unused_weights:
+            notes.append(_UNUSED_WEIGHTS)
+        notes += [
+            f"The column {name!r} all but gives a sensitive attribute away. If it is that "
+            "attribute in another form, leave it out of the columns."
+            for name in spec.columns
+            if spec.strengths[name] >= _GIVES_AWAY
+        ]
+        return tuple(notes)
+
+    @property
+    def champion(self) -> pd.Series:
+        """Its scores on the validation rows. The name says if it may have been fitted on them."""
+        return pd.Series(self._search.standing.scores, name=self.spec.champion.label)
+
+    def finding(self, tolerance: float | None = None) -> Finding:
+        """The best alternative for at most this loss of AUC, or that none was found, in words."""
+        spec = self.spec if tolerance is None else self.spec.changed(tolerance=tolerance)
+        return finding(self._search.some_candidates(), self._search.standing, spec)
+
+    def recommend(  # type: ignore[override]
+        self,
+        *,
+        tolerance: float | None = None,
+        min_consistency: float | None = None,
+        blind: bool = False,
+    ) -> int | None:
+        """The candidate of that ``finding``, or ``None`` to keep the champion.
+
+        Every candidate is consistent and blind, so those filters change nothing.
+        """
+        return self.finding(tolerance).candidate
+
+    def confirmation(self, candidate: int | None = None) -> pd.DataFrame:
+        """A chosen candidate beside the champion on the test rows, with paired 95% intervals."""
+        number = (
+            self.choice if candidate is None else self._search.listing_of(candidate)["candidate"]
+        )
+        if (recorded := first_look(self, number)) is None:
+            raise FairexplainError(
+                "The test rows are closed until that candidate is chosen, which the study records."
+            )
+        return confirmation(recorded).rename_axis(columns=self.spec.champion.label)
+
+    def score(self, model: Any) -> ModelScores:
+        """Another model on the validation rows, cut at the champion's approval rate."""
+        people = self._evaluator.validation
+        scores = self._sample_of(model, people).scores
+        threshold = threshold_for(scores, self.spec.champion.approval_rate)
+        if threshold is None:
+            raise FairexplainError("Its scores tie too often to give the champion's approval rate.")
+        found = pd.Series(
+            scores_of(people.sample(scores, DecisionRule(threshold).approves(scores)))
+        )
+        found["fairness"] = found["impact_ratio"]
+        return ModelScores.among(self.candidates, self.spec, found, len(scores), ())
+
+    def plot(self) -> Figure:
+        """The candidates and the champion, with the tolerance and the choice."""
+        return alternatives_chart(self.candidates, self.champion, self.spec, self.choice)
+
+    def sections(self) -> list[Section]:
+        def found() -> Iterable[Block]:
+            if self.candidates.empty:
+                return ["No trial has given a model."]
+            return present.overview(self.finding(), self.candidates, self.champion, self.spec)
+
+        def confirmed() -> Iterable[Block]:
+            return [] if self.choice is None else confirmation_blocks(self, self.choice)
+
+        return [super().sections()[0], Section("Front", found), Section("Test rows", confirmed)]
+
+    def update(
+        self,
+        *,
+        name: str | None = None,
+        floors: tuple[float, float] | None = None,
+        tolerance: float | None = None,
+    ) -> None:
+        """Rename the study, or change the most AUC that its recommendation may give up."""
+        if floors is not None:
+            raise FairexplainError("A search for alternatives has a tolerance, and no floors.")
+        self._update(name, tolerance=tolerance)
+
+    @cached_property
+    def _test_people(self) -> People:
+        return self._evaluator.people(self._evaluator.split.rows("test"))
+
+    @property
+    def _group_labels(self) -> pd.DataFrame:
+        return self._evaluator.groups.labels
+
+    def _test(self, case: Case) -> dict[str, float]:
+        people, spec = self._test_people, self.spec
+        tested = self._sample_of(case.require_model(), people)
+        terms = {
+            "tolerance": spec.tolerance,
+            "was_recommended": case.candidate == self.recommend(),
+        }
+        return look(self._search.champion.on(people), tested, spec.seed) | terms
+
+    def _sample_of(self, model: Any, people: People) -> Sample:
+        case = on_rows_of(model, self.data)
+        sample = ranked_sample(case, case.people.iloc[people.rows])
+        return people.sample(sample.scores, sample.decisions)
+
+
+def ranked_sample(case: Case, rows: pd.DataFrame) -> Sample:
+    """The case's decisions about these rows, with the scores that an AUC needs."""
+    sample = decide(case, rows).scored
+    if not sample.has("scores"):
+        raise FairexplainError(
+            "The model gives decisions but no probabilities, so it has no AUC to compare. Give one "
+            "with predict_proba or, if it returns a score, state its cut-off."
+        )
+    return sample
+
+
+def why_search_is_out_of_date(champion: Case, study: AlternativesStudy) -> str:
+    """A sentence, or nothing if the search has the champion's settings as they are now."""
+    recorded = study.spec.champion.settings
+    if recorded is None:
+        return (
+            "The settings of this search for alternatives were not recorded, since an earlier "
+            "version made it. It may be out of date."
+        )
+    if changed := champion.changed_since(recorded, Affects.ALTERNATIVES):
+        return (
+            f"Out of date: this search for alternatives differs from the model's settings in "
+            f"{changed}. Search again."
+        )
+    return ""
+
+
+def first_look(study: AlternativesStudy, candidate: int | None) -> pd.Series | None:
+    """The look that first tested the candidate. A later one knew the result."""
+    looks = study.looks
+    own = looks[looks["candidate"] == candidate]
+    return own.iloc[0] if len(own) else None
+
+
+def finding_among(study: AlternativesStudy, candidates: pd.DataFrame) -> Finding:
+    """For the candidates as they were a moment ago, so that a page agrees with its chart."""
+    return finding(candidates, study._search.standing, study.spec)
+
+
+def champion_groups(study: AlternativesStudy) -> pd.DataFrame:
+    """Its approval rate and impact ratio in each group, on the validation rows."""
+    people = study._evaluator.validation
+    return group_rates(people, study._search.champion.on(people))
+
+
+def confirmation_blocks(study: AlternativesStudy, candidate: int) -> Iterable[Block]:
+    """For a candidate that has been chosen."""
+    recorded, people = first_look(study, candidate), study._test_people
+    chosen = study._sample_of(candidate_case(study._search, candidate).require_model(), people)
+    before, after = (
+        group_rates(people, each) for each in (study._search.champion.on(people), chosen)
+    )
+    return present.confirmed(recorded, before, after, study.looks, study.spec)
+
+
+def recipe_blocks(study: AlternativesStudy, candidate: int) -> Iterable[Block]:
+    """How a candidate was made, and what a reader must know of it."""
+    row = study.candidates.loc[candidate]
+    with study._workspace.read() as db:
+        params = studies.trials(db, study.id)[row["trial"]].params
+        tilts = tilts_of(studies.rules(db, study.id, int(row["trial"]))[candidate])
+    trends = study._evaluator.trends() if params["monotone"] == "trend" else {}
+    return present.recipe(row, params, tilts, trends, study._evaluator.outcome, study.spec)

@@ -1,0 +1,1 @@
+"""A case: a model, its rule, its people and its settings, resolved once before any computing."""

@@ -1,0 +1,181 @@
+"""Putting a model that was made elsewhere into the workspace, with its data. And the example."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fairexplain.case.case import Case
+from fairexplain.case.checks import require_applicable, require_forward
+from fairexplain.case.evidence import decide
+from fairexplain.case.settings import RULE
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.examples import EXAMPLES
+from fairexplain.datasets.holdout import inherited_review, read_like
+from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.base import Model, model_itself, spelled
+from fairexplain.models.extras import require_library
+from fairexplain.models.files import ModelFile, model_to_bytes
+from fairexplain.models.searched import SearchedModel
+from fairexplain.models.wrapped import WrappedModel, as_model, name_of, to_model, wrap
+from fairexplain.workspace import datasets, models, settings
+from fairexplain.workspace.frames import frame_to_bytes
+from fairexplain.workspace.pickles import to_pickle
+from fairexplain.workspace.store import Workspace, put_blob
+
+EXAMPLE_MODELS = ("cards",)
+_EXAMPLE_APPROVES = 0.75
+_EXAMPLE_SETTINGS = {
+    "bands": {"age": [25, 62]},
+    "reference": {"age": 40},
+    "purpose": "An example. It estimates each card holder's chance of missing next month's "
+    "payment, so that the riskiest quarter can be refused more credit.",
+    "refusal": "We cannot raise your credit limit at this time.",
+    "approval": "We can raise your credit limit.",
+}
+
+
+def new_case(
+    model: Any, data: Dataset, *, name: str | None = None, holdout: Any = None, **stated: Any
+) -> Case:
+    """A model with its data, ready to be looked at and then stored. ``None`` is not stated."""
+    data, model = data.expanded, to_model(model)
+    if dropped := dropped_but_read(model, data):
+        raise FairexplainError(
+            f"The model reads {listing(dropped)}, which the data's review dropped. Keep it in the "
+            "review, and add the model again."
+        )
+    stated = {setting: value for setting, value in stated.items() if value is not None}
+    people = None
+    if holdout is not None:
+        identifier = stated.get("identifier") or None
+        people = read_like(data, holdout, keep=[identifier], identifier=identifier)
+        data.sets.collapsed(people.frame)  # refuses rows that cannot exist
+    case = Case("", (name or "").strip() or name_of(model), model, data, people).changed(**stated)
+    require_applicable(case, stated)
+    return case
+
+
+def store_model(case: Case, *, file: ModelFile | None = None, key: str | None = None) -> str:
+    """Try the model on its people, and store the case. ``file`` is the one that it came from.
+
+    An upload is stored as that file, so that nothing from a browser is ever unpickled. A ``key``
+    that is taken already keeps its model.
+    """
+    model, data, holdout = _tried(case), case.dataset, case.holdout
+    require_forward(case)
+    if data.target is None:  # a stored dataset has a favorable value only with a target
+        data = replace(data, favorable=None)
+    about: dict[str, Any] = {"holdout": None, "wrap": None}
+    if holdout is not None:
+        about["holdout"] = {"rows": len(holdout.frame), **described_rows(holdout)}
+    if isinstance(model, WrappedModel):
+        has_numbered = any(not isinstance(name, str) for name in model.features or ())
+        features = model.features if has_numbered else model.input_names
+        about["wrap"] = model.arguments | {"features": features}
+    if file is not None:
+        about["sha256"] = file.sha256
+    content, kind = _content(model, file)
+    # The rule is stored with the model, as the one that it had at first.
+    stated = case.stated.changed(dict.fromkeys([*RULE, "holdout"]))
+    with Workspace.open().write() as db:
+        if key and any(stored.id == key for stored in models.listed(db)):
+            return key
+        snapshot, name = datasets.put(db, data), case.added_name
+        key = models.put(
+            db, content, name=name, dataset=snapshot, format=kind, about=about, key=key
+        )
+        if holdout is not None:
+            put_blob(db, models.holdout_of(key), frame_to_bytes(holdout.frame))
+        if stated.model_fields_set:
+            settings.put(db, key, stated.to_json())
+    return key
+
+
+def store_dataset(data: Dataset, *, as_decisions: bool = False) -> str:
+    """``as_decisions`` keeps it even when the last study or model that needs it goes."""
+    with Workspace.open().write() as db:
+        key = datasets.put(db, data)
+        if as_decisions:
+            settings.put(db, key, settings.get(db, key) or "{}")
+    return key
+
+
+def described_rows(holdout: Dataset) -> dict[str, Any]:
+    """What is stored of a holdout besides its rows."""
+    return {"name": holdout.name, "notes": holdout.notes, "reading": holdout._reading}
+
+
+def dropped_but_read(model: Any, data: Dataset) -> list[str]:
+    """The columns that the model needs, and that the data had before its review."""
+    read = getattr(model_itself(model), "feature_names_in_", None)
+    if read is None:
+        return []
+    dropped = inherited_review(data).drop
+    return [n for n in spelled(list(read), dropped) if n in dropped and n not in data.frame]
+
+
+def example_id(name: str) -> str:
+    """The id of an example's model, which is fitted on first use and then kept like any other."""
+    key = f"m-{name}"
+    with Workspace.open().read() as db:
+        is_stored = any(stored.id == key for stored in models.listed(db))
+    return key if is_stored else store_model(_fitted_example(EXAMPLES[name]()), key=key)
+
+
+def _tried(case: Case) -> Model:
+    """The model, knowing its columns and its favorable decision. A mismatch comes out here."""
+    data, target = case.whole.expanded, case.settings.target
+    model = as_model(case.require_model(), [name for name in data.frame if name != target])
+    read = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
+    if target in read:
+        raise FairexplainError(
+            f"The model reads {target!r}, which is the data's target. Choose another target."
+        )
+    if data.identifier in read and data.identifier not in data.frame:
+        raise FairexplainError(
+            f"The model reads {data.identifier!r}, so that column cannot be the identifier. Load "
+            "the data again with another one, or with none."
+        )
+    if data.is_regression or not isinstance(model, WrappedModel):
+        model.predict(data.sets.expanded(case.people))
+        return model
+    wanted = decide(case, case.people).decision
+    return model if model.rule else wrap(model, favorable=wanted)
+
+
+def _content(model: Model, file: ModelFile | None) -> tuple[bytes, str]:
+    """What to store, and its format. Any file is "skops": earlier versions would unpickle another."""
+    estimator = model.estimator if isinstance(model, WrappedModel) else model
+    if file is not None and file.content is not None:
+        return file.content, "skops"
+    if isinstance(estimator, SearchedModel):
+        return model_to_bytes(estimator), "skops"
+    return to_pickle(estimator), "pickle"
+
+
+def _fitted_example(data: Dataset) -> Case:
+    """It predicts default, reads no sensitive column, and approves three in four of its rows."""
+    from sklearn.model_selection import train_test_split
+
+    require_library("lightgbm")
+    from lightgbm import LGBMClassifier
+
+    frame, outcomes = data.frame, data.frame[data.target]
+    parts = train_test_split(frame, test_size=0.3, stratify=outcomes, random_state=0)
+    train, held_out = (part.sort_index() for part in parts)
+    read = [name for name in data.features if name not in data.sensitive]
+    booster = LGBMClassifier(
+        n_estimators=200, learning_rate=0.05, random_state=0, n_jobs=1, verbose=-1
+    ).fit(train[read], train[data.target])
+    repays = np.asarray(booster.predict_proba(train[read]))[:, 0]
+    cut_off = round(float(np.quantile(repays, 1 - _EXAMPLE_APPROVES)), 2)
+    return new_case(
+        wrap(booster, favorable=data.favorable, threshold=cut_off),
+        replace(data, frame=train),
+        name="Card defaults, by LightGBM",
+        holdout=Dataset(held_out, f"{data.name} holdout"),
+        **_EXAMPLE_SETTINGS,
+    )

@@ -1,0 +1,525 @@
+"""A model, its rule, its people and its settings, at one moment.
+
+A setting is what was stated, or else what the model says, or else what the data says. That order is
+applied here and nowhere else: engines get a case's finished parts, and never look further.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from fairexplain.case.identity import Identity
+from fairexplain.case.searches import Search
+from fairexplain.case.settings import (
+    BY_ATTRIBUTE,
+    RULE,
+    Affects,
+    Settings,
+    affecting,
+    declared,
+    with_column_names,
+)
+from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.corrections import dropped_row_warnings, with_codebook
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.holdout import baseline_rows, read_like
+from fairexplain.datasets.policy import Policy
+from fairexplain.datasets.schema import Labels, kind_of
+from fairexplain.errors import FairexplainError
+from fairexplain.fairness.direction import Direction, quoted
+from fairexplain.models.base import Model, ModelHolder
+from fairexplain.models.decision import (
+    Decision,
+    DecisionRule,
+    are_probabilities,
+    favorable_decision,
+    score_name,
+)
+from fairexplain.models.one_hot import collapsed_for
+from fairexplain.models.searched import SearchedModel
+from fairexplain.models.wrapped import decision_of, with_decision, wrap
+from fairexplain.recourse.actions import Action, as_actions
+from fairexplain.recourse.sentences import joined
+
+T = TypeVar("T")
+
+#: In place of a digest, for rows that are given for one call and not stored.
+UNSTORED = "(not stored)"
+_BY_FINDING = ("comments", "commented_under")
+
+
+@dataclass(frozen=True, eq=False)
+class Case(ModelHolder):
+    """A study's candidate, a model that a user brought, or scores or decisions with no model."""
+
+    #: Empty for one that is not in the workspace.
+    id: str
+    #: Its name, its model, its data and its holdout as they were added, which never change.
+    added_name: str
+    added: Model | None = field(repr=False)
+    dataset: Dataset = field(repr=False)
+    added_holdout: Dataset | None = field(default=None, repr=False)
+    search: Search | None = None
+    candidate: int | None = None
+    #: Whether a candidate's test rows are open, which a recorded look at them does.
+    is_chosen: bool = False
+    #: What the user should know before trusting the model, such as that its scores moved.
+    cautions: tuple[str, ...] = ()
+    #: Further models, all of which must agree with this one in a search for options.
+    partners: tuple[Model, ...] = field(default=(), repr=False)
+    stated: Settings = field(default_factory=lambda: Settings.of({}), repr=False)
+    #: The rows that the settings ``holdout`` and ``baseline`` name.
+    new_holdout: Dataset | None = field(default=None, repr=False)
+    earlier: pd.DataFrame | None = field(default=None, repr=False)
+    #: What is dear to work out from the model and its rows. Cases with other settings share it.
+    _known: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def owner(self) -> str:
+        """The id under which its settings are stored. The candidates of a study share theirs."""
+        return self.id if self.search is None else self.search.id
+
+    @property
+    def label(self) -> str:
+        return self.stated.name or self.added_name
+
+    @property
+    def title(self) -> str:
+        """The label and, for a candidate, its study's name."""
+        return self.label if self.search is None else f"{self.label} of {self.search.name}"
+
+    @cached_property
+    def settings(self) -> Settings:
+        """Every setting, filled in and spelled as the data spells its columns."""
+        values, whole = dict(self._filled), self.whole
+        values |= {name: getattr(whole.codebook, name) for name in Codebook.model_fields}
+        values |= {"name": self.label, "identifier": self._identity.name}
+        if self.model is not None:
+            values |= _rule_settings(decision_of(self.model))
+        for name in ("sensitive", "legitimate"):
+            values[name] = tuple(whole.sets.variables(values.get(name, ())))
+        sensitive = values["sensitive"]
+        for name in BY_ATTRIBUTE:
+            values[name] = _only(values.get(name, {}), sensitive)
+        fixed = (*sensitive, *whole.sensitive, values["target"])
+        usual = [name for name in whole.actionable if name in whole.frame and name not in fixed]
+        values["actionable"] = _over_variables(values.get("actionable", usual), whole)
+        values["costs"] = _only(values.get("costs", {}), [a.name for a in values["actionable"]])
+        if self.search is not None:
+            values["rows"] = values.get("rows", "test") if self.is_chosen else "validation"
+            values |= {name: self._own_entries(values.get(name, {})) for name in _BY_FINDING}
+        return Settings.of(values)
+
+    @cached_property
+    def model(self) -> Model | None:
+        """The model under its rule as it is stated now."""
+        model, stated = self._identity.model, self.stated
+        if model is None or stated.model_fields_set.isdisjoint(RULE):
+            return model
+        favorable = favorable_decision(stated.favorable_decision, model.favorable)
+        if stated.threshold is None:
+            return wrap(model, favorable=favorable)
+        if stated.threshold == "own":
+            return with_decision(model, Decision(favorable))
+        rule = DecisionRule(stated.threshold, stated.favorable_side or "above", stated.score_of)
+        return with_decision(model, Decision(favorable, rule))
+
+    @property
+    def holdout(self) -> Dataset | None:
+        """The people to examine, where they are not those of the data."""
+        if self.stated.holdout is None:
+            return self.added_holdout
+        return None if self.stated.holdout is False else self.new_holdout
+
+    @cached_property
+    def whole(self) -> Dataset:
+        """All of its data, under its codebook and its identifier, with one column a variable."""
+        data = collapsed_for(self.described, [self.added, *self.partners])
+        frame = self._identity.applied_to(data.frame)
+        return data if frame is data.frame else replace(data, frame=frame)
+
+    @cached_property
+    def data(self) -> Dataset:
+        """The rows that give ranges and categories: for a candidate, its training rows.
+
+        Like ``people``, it has one column for each one-hot set.
+        """
+        settings, data = self.settings, self.whole
+        frame = data.frame if self.search is None else self._as_variables(self.search.rows("train"))
+        target, favorable = settings.target, settings.favorable
+        if self.model is not None and target not in self._rows:
+            # With no outcomes, only the model's label says what is good.
+            if target in frame:
+                frame = frame.drop(columns=[target])
+            target, favorable = None, favorable_decision(self.model.favorable, favorable)
+        roles: dict[str, Any] = {"target": target, "favorable": favorable}
+        return replace(data, frame=frame, sensitive=settings.sensitive, **roles)
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        """Those whom audits, options and cohorts examine, indexed by their identifier."""
+        if self.holdout is not None:
+            return self._as_variables(self.holdout.frame)
+        if self.search is not None:
+            return self._as_variables(self.search.rows(self.settings.rows or "validation"))
+        return self.whole.frame
+
+    @property
+    def everyone(self) -> pd.DataFrame:
+        """Those who can be asked about: in a study, the people of any of its parts."""
+        return self.whole.frame if self.holdout is None else self.people
+
+    @property
+    def row_numbers(self) -> pd.Index:
+        """The row of each of ``everyone`` in their table, from 0, whatever identifies them."""
+        index = self._rows.index
+        is_numbered = index.name is None and index.dtype.kind in "iu"
+        return index if is_numbered else pd.RangeIndex(len(index))
+
+    @property
+    def people_rows(self) -> pd.Index:
+        """The row number of each of ``people``."""
+        if self.search is None or self.holdout is not None:
+            return self.row_numbers
+        return self.row_numbers[self.search.evaluator.split.rows(self.settings.rows)]
+
+    @property
+    def described(self) -> Dataset:
+        """The dataset as it was added, under the stated codebook."""
+        if self.stated.model_fields_set.isdisjoint(Codebook.model_fields):
+            return self.dataset
+        return with_codebook(self.dataset, self.stated.entries)
+
+    @property
+    def baseline(self) -> pd.DataFrame | None:
+        """Earlier rows: the stated ones, or else its data, if that is not who is examined."""
+        if self.stated.baseline is not None and self.earlier is not None:
+            return self.whole.sets.collapsed(self.earlier)
+        return None if self.holdout is None and self.search is None else self.data.frame
+
+    @property
+    def protected(self) -> tuple[str, ...]:
+        """The attributes that advice must not change: any that was ever named as sensitive."""
+        names = (*self.settings.sensitive, *self.whole.sensitive, *self._varied_in_search)
+        return tuple(dict.fromkeys(self.whole.sets.variables(names)))
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.settings.bands, self.settings.reference, self.settings.weights)
+
+    @property
+    def whom(self) -> str:
+        """The people in a few words, such as "200 validation rows"."""
+        is_part = self.search is not None and self.holdout is None
+        return (
+            f"{len(self.people):,} {self.settings.rows} rows"
+            if is_part
+            else f"{len(self.people):,} rows"
+        )
+
+    @property
+    def dropped_rows(self) -> list[str]:
+        """A warning if a review dropped people before they could be examined."""
+        return dropped_row_warnings(self.holdout or self.dataset)
+
+    @property
+    def score_name(self) -> str:
+        """What its rule cuts, such as "the chance of default"."""
+        settings, codebook = self.settings, self.whole.codebook
+        if self.model is None:
+            return codebook.label(settings.score)
+        score_of = settings.score_of if self.model.rule else self.favorable_decision
+        return score_name(score_of, self._decided_outcome, codebook)
+
+    @property
+    def favorable_decision(self) -> Labels | None:
+        """The favorable decision: the model's or the file's own, or else the favorable outcome."""
+        return favorable_decision(self.settings.favorable_decision, self.settings.favorable)
+
+    @property
+    def rule_in_words(self) -> str:
+        settings, codebook, wanted = self.settings, self.whole.codebook, self.favorable_decision
+        if self.model is not None and (rule := decision_of(self.model).rule) is not None:
+            return rule.in_words(score_name(rule.score_of, self._decided_outcome, codebook))
+        if self.model is None and settings.score and isinstance(settings.threshold, float):
+            scores = self.people[settings.score].dropna()
+            is_probability = kind_of(scores) == "numeric" and are_probabilities(scores.to_numpy())
+            rule = DecisionRule(settings.threshold, settings.favorable_side or "above")
+            return rule.in_words(self.score_name, is_probability=is_probability)
+        if wanted is None:
+            return "No decision is named as favorable, as for a model that predicts a quantity."
+        if self.model is not None:
+            predicted = quoted(wanted, self._decided_outcome, codebook)
+            return f"Approved where the model predicts {predicted}."
+        column = settings.decision or settings.target
+        return f"Approved where {codebook.label(column)} is {quoted(wanted, column, codebook)}."
+
+    @property
+    def direction(self) -> Direction:
+        """Its rule and its favorable outcome, in words."""
+        settings = self.settings
+        is_the_decision = self.model is None and settings.score is None
+        is_the_decision &= settings.decision in (None, settings.target)
+        target = None if is_the_decision else settings.target
+        return Direction(self.rule_in_words, target, settings.favorable, self.whole.codebook)
+
+    def identified(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Rows like its own, indexed by its identifier if they have that."""
+        return self._identity.applied_to(rows)
+
+    def require_model(self) -> Model:
+        if self.model is None:
+            raise FairexplainError("There is no model to ask. Open a study or bring a model.")
+        return self.model
+
+    def changed(self, **changes: Any) -> Case:
+        """With other settings, which are not stored. ``None`` takes one back."""
+        if not changes:
+            return self
+        if changes.get("rows") == "test" and self.search is not None and not self.is_chosen:
+            raise FairexplainError(
+                f"Candidate {self.candidate} has not been chosen, so its test rows are closed. "
+                "Choose it first, which the study records, or use the validation rows."
+            )
+        rule = {name: changes.pop(name) for name in RULE if name in changes}
+        tables = {name: changes.pop(name) for name in ("holdout", "baseline") if name in changes}
+        case = replace(self, stated=self.stated.changed(self._as_stored(changes)))
+        if "holdout" in tables:
+            case = case._with_holdout(tables["holdout"])
+        if "baseline" in tables:
+            case = case._with_baseline(tables["baseline"])
+        if self.added is None:
+            return case._stating(_file_rule(rule, changes))
+        return case._stating(case._rule_in_full(rule)) if rule else case
+
+    def with_people(self, people: Dataset) -> Case:
+        """With these rows, which are in the data's terms already, as the people to examine."""
+        return replace(self._stating({"holdout": UNSTORED}), new_holdout=people, _known={})
+
+    def recorded(self, results: Affects) -> dict[str, Any]:
+        """The settings that these results depend on, as plain values to store beside them."""
+        names = affecting(results)
+        values = self.settings.plain_values([name for name in names if name not in RULE])
+        if "identifier" in names:
+            values.setdefault("identifier", False)
+        return values | self.stated.plain_values([name for name in names if name in RULE])
+
+    def as_recorded(self, recorded: Mapping[str, Any]) -> Case:
+        """The case under the settings that a result was made with, and no others."""
+        then = Settings.model_validate(recorded)
+        return replace(self, stated=then, is_chosen=self.is_chosen or then.rows == "test")
+
+    def has_rows_of(self, recorded: Mapping[str, Any]) -> bool:
+        """Whether it still holds the holdout and the baseline that a result was made with."""
+        return all(
+            recorded.get(name) in (None, False, getattr(self.stated, name))
+            for name in ("holdout", "baseline")
+        )
+
+    def changed_since(self, recorded: Mapping[str, Any], results: Affects) -> str:
+        """What has changed since a result was made, such as "the bands". Empty if nothing has."""
+        names = affecting(results)
+        if self.recorded(results) == {n: value for n, value in recorded.items() if n in names}:
+            return ""
+        then = self.as_recorded(recorded)
+        changed = (name for name in names if then._in_effect(name) != self._in_effect(name))
+        return joined(list(dict.fromkeys(declared()[name].words for name in changed)))
+
+    def key(self, results: Affects = Affects.NOTHING) -> str:
+        """For a cache: it differs wherever these results, or their wording, would."""
+        names = affecting(results | Affects.WORDING) + _DECIDING
+        return repr([self.id, *(getattr(self.settings, name) for name in names)])
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute it once for this model and these rows. ``key`` holds the settings that matter."""
+        key = key, self.stated.holdout
+        if key not in self._known:
+            self._known[key] = compute()
+        return self._known[key]
+
+    @cached_property
+    def _filled(self) -> dict[str, Any]:
+        """What was stated and, for the rest, what the model, its study or the data says."""
+        data, stated = self.dataset, self.stated.stated
+        searched = [each for each in self._models if isinstance(each, SearchedModel)]
+        fitted_on = {m.outcome.target: m.outcome.labels for m in searched}
+        target = next((name for name in fitted_on if name in data.frame), data.target)
+        values: dict[str, Any] = {
+            "target": target,
+            "sensitive": self._varied_in_search or data.sensitive,
+        }
+        if self.search is not None:
+            spec = self.search.spec
+            values |= {"sensitive": spec.sensitive, "proxy": spec.proxy or {}}
+            values |= {name: getattr(spec, name, {}) for name in ("bands", "reference")}
+        columns = [*data.frame.columns, *self._rows.columns]
+        values = with_column_names(values | stated, dict.fromkeys(columns))
+        favorable = {data.target: data.favorable} | fitted_on
+        if values.get("favorable") is None:
+            values["favorable"] = favorable.get(values["target"])
+        if values["favorable"] is None and self.added is not None:
+            # Where only one of the two is named, it stands for both.
+            values["favorable"] = stated.get("favorable_decision", self.added.favorable)
+        return values
+
+    @property
+    def _models(self) -> list[Any]:
+        """Each model and, for a study's candidate that was wrapped, the candidate."""
+        return [getattr(each, "estimator", each) for each in (self.added, *self.partners)]
+
+    @property
+    def _varied_in_search(self) -> tuple[str, ...]:
+        """The sensitive attributes that a study's candidate was searched with."""
+        searched = (each for each in self._models if isinstance(each, SearchedModel))
+        names = (name for m in searched if not m.variants.swap for name in m.variants.columns)
+        return tuple(name for name in dict.fromkeys(names) if name in self.dataset.collapsed.frame)
+
+    @property
+    def _rows(self) -> pd.DataFrame:
+        """The table that the people come from, as it was given."""
+        return (self.holdout or self.dataset).frame
+
+    @cached_property
+    def _identity(self) -> Identity:
+        values = self._filled
+        stated, target = values.get("identifier"), values["target"]
+        in_use = (
+            *values["sensitive"],
+            *(values.get(name) for name in ("score", "decision", "weights", "challenger")),
+            *(action.name for action in values.get("actionable", ())),
+            *(name for each in self.partners for name in each.input_names or self._rows),
+        )
+        return self.remembered(
+            ("identity", stated, target, in_use),
+            lambda: Identity.of(self.added, self._rows, stated, target, in_use),
+        )
+
+    @property
+    def _decided_outcome(self) -> str | None:
+        """The target, if the model's labels are its outcomes: 1 may be default, and not repaid."""
+        settings = self.settings
+        is_alike = settings.favorable_decision in (None, settings.favorable)
+        return settings.target if is_alike or self.search is not None else None
+
+    def _as_variables(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return self._identity.applied_to(self.whole.sets.collapsed(rows))
+
+    def _in_effect(self, name: str) -> Any:
+        """A setting's value, with those that mean the same made equal."""
+        value = getattr(self.settings, name)
+        if name == "desired" and value == self.favorable_decision:
+            return None
+        if name == "holdout" and value is False and self.added_holdout is None:
+            return None
+        return value
+
+    def _stating(self, changes: Mapping[str, Any]) -> Case:
+        return replace(self, stated=self.stated.changed(changes)) if changes else self
+
+    def _as_stored(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """A name takes the codebook's limits, and a candidate's comments get its number."""
+        actionable = changes.get("actionable")
+        if isinstance(actionable, str | Iterable):
+            limits = Codebook(limits=changes.get("limits") or self.described.codebook.limits)
+            changes["actionable"] = as_actions(actionable, limits)
+        for name in _BY_FINDING if self.search is not None else ():
+            if name in changes and isinstance(own := changes[name] or {}, Mapping):
+                shared, prefix = getattr(self.stated, name), f"{self.candidate}/"
+                others = {key: each for key, each in shared.items() if not key.startswith(prefix)}
+                changes[name] = others | {f"{prefix}{key}": each for key, each in own.items()}
+        return changes
+
+    def _own_entries(self, shared: Mapping[str, T]) -> dict[str, T]:
+        """A study's candidates share their settings, but a comment is on one of them."""
+        prefix = f"{self.candidate}/"
+        return {key.removeprefix(prefix): v for key, v in shared.items() if key.startswith(prefix)}
+
+    def _with_holdout(self, source: Any) -> Case:
+        if source is None or source is False:
+            return self._stating({"holdout": source})
+        values = self._filled
+        named = [values.get(name) for name in ("target", "identifier", "weights", "challenger")]
+        named += [values.get("score"), values.get("decision"), *values["sensitive"]]
+        named += [*values.get("legitimate", ()), *values.get("proxy", ())]
+        data = self.described
+        if (values["target"], values["favorable"]) != (data.target, data.favorable):
+            # Outcomes that are stated anew are taken as these rows spell them.
+            frame = data.frame.drop(columns=[values["target"]], errors="ignore")
+            data = replace(data, frame=frame, target=None)
+        identifier = values.get("identifier") or data.identifier
+        return self.with_people(read_like(data, source, keep=named, identifier=identifier))
+
+    def _with_baseline(self, source: Any) -> Case:
+        if source is None:
+            return self._stating({"baseline": None})
+        earlier = baseline_rows(source, self.dataset)
+        return replace(self._stating({"baseline": UNSTORED}), earlier=earlier)
+
+    def _rule_in_full(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """A change to a model's rule, written out in full so that it never has to be read again."""
+        added = self._identity.model
+        assert added is not None
+        taken_back = {name for name, value in changes.items() if value is None}
+        given = {name: value for name, value in changes.items() if value is not None}
+        is_own = isinstance(given.get("threshold"), str) and given["threshold"] == "own"
+        favorable = favorable_decision(self.stated.favorable_decision, added.favorable)
+        if is_own or (taken_back - {"favorable_decision"} and added.rule is None):
+            model = with_decision(added, Decision(favorable))
+        else:
+            model = added if taken_back - {"favorable_decision"} else self.require_model()
+        label = given.pop("favorable_decision", None)
+        if "favorable_decision" in taken_back and model.favorable != added.favorable:
+            label = added.favorable
+        if is_own:
+            given = {}
+        elif label is None and model.favorable is None and given.keys() == {"threshold"}:
+            label = self._filled["favorable"]
+        decision = decision_of(wrap(model, favorable=label, **given))
+        if decision == decision_of(added):
+            return dict.fromkeys(RULE)
+        stated = _rule_settings(decision)
+        return stated | {"threshold": "own"} if decision.rule is None and added.rule else stated
+
+
+class CaseHolder(ModelHolder):
+    """A public handle on a case, which gives it as the workspace has it now."""
+
+    @property
+    def _case(self) -> Case:
+        raise NotImplementedError
+
+
+_DECIDING = (*RULE, "score", "decision", "target", "favorable", "holdout", "rows")
+
+
+def _rule_settings(decision: Decision) -> dict[str, Any]:
+    stated = dict.fromkeys(RULE) | {"favorable_decision": decision.favorable}
+    return stated if decision.rule is None else stated | vars(decision.rule)
+
+
+def _file_rule(rule: dict[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's decisions come from a cut-off or from a column, so naming one ends the other."""
+    if others.get("decision") is not None:
+        return {"threshold": None, "favorable_decision": None} | rule
+    if rule.get("threshold") is not None and "decision" not in others:
+        return {"decision": None} | rule
+    return rule
+
+
+def _only(entries: Mapping[Any, T], names: Iterable[Any]) -> dict[Any, T]:
+    return {name: entry for name, entry in entries.items() if name in names}
+
+
+def _over_variables(actionable: Iterable[str | Action], data: Dataset) -> tuple[Action, ...]:
+    """The codebook may since have put a column in a one-hot set, or made it a derived one."""
+    actions: dict[str, Action] = {}
+    for action in as_actions(actionable, data.codebook):
+        (name,) = data.sets.variables([action.name])
+        if name not in data.codebook.derived:
+            actions[name] = action if name == action.name else actions.get(name, Action(name))
+    return tuple(actions.values())

@@ -1,0 +1,158 @@
+"""The quick checks that a case must pass before any verb computes with it."""
+
+from __future__ import annotations
+
+import weakref
+from collections import deque
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.case.case import Case
+from fairexplain.case.evidence import Decided, decide
+from fairexplain.case.settings import BY_ATTRIBUTE, RULE
+from fairexplain.datasets.frames import column_named
+from fairexplain.datasets.schema import is_among
+from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.fairness.direction import ReversedDirection, rank_test
+from fairexplain.models.base import Model
+from fairexplain.models.decision import require_same_scale
+from fairexplain.models.searched import SearchedModel
+from fairexplain.recourse.features import require_actionable
+
+#: People are drawn, this many of each outcome, until the direction is plain. Beside each number
+#: is the z from which it is plainly right. The first draw settles nearly every real model.
+_DRAWS = ((128, 2.0), (1000, 0.0), (10_000, 0.0))
+#: The models and tables that were last found to run the right way, held weakly. A loop over
+#: ``explain`` with ``data`` makes a new case of the same two for every person.
+_passed: deque[tuple[weakref.ref[Any], weakref.ref[Any], str]] = deque(maxlen=16)
+
+
+def require_applicable(case: Case, names: Collection[str]) -> None:
+    """Refuse those of these settings that name something which the case does not have."""
+    stated, settings = case.stated, case.settings
+    given = set(names) & stated.model_fields_set
+    if case.added is not None and given & {"score", "decision"}:
+        raise FairexplainError("Give a model or a column of past decisions or scores, not both.")
+    if case.added is None:
+        _require_file_rule(case, given)
+    columns = [*case.everyone.columns, *case.data.frame.columns, case.dataset.target]
+    for name in sorted(given & {"target", "decision", "score", "weights"}):
+        require_known([getattr(settings, name)], dict.fromkeys(columns), f"{name} column")
+    if "sensitive" in given:
+        require_known(settings.sensitive, dict.fromkeys(columns), "sensitive column")
+    if "identifier" in given and stated.identifier not in (False, str(settings.identifier)):
+        require_known([stated.identifier], case.everyone.columns, "identifier column")
+    attributes = [*map(str, settings.sensitive)]
+    for name in given & {*BY_ATTRIBUTE}:
+        require_known(getattr(stated, name), attributes, f"sensitive attribute in `{name}`")
+    if "actionable" in given:
+        names = [column_named(action.name, case.data.frame) for action in stated.actionable]
+        require_actionable(case.data, names)
+    if "costs" in given:
+        actionable = [str(action.name) for action in settings.actionable]
+        require_known(stated.costs, actionable, "actionable variable in `costs`")
+
+
+def require_forward(case: Case, table: Any = None) -> None:
+    """Refuse a rule that runs against the outcomes, or whose cut-off is on another scale.
+
+    For a case that is not stored, ``table`` is the user's own object that holds its data.
+    """
+    settings = case.settings
+    names = (*RULE, "score", "decision", "target", "favorable", "allow_reversed", "rows")
+    key = repr([getattr(settings, name) for name in names])
+    estimator = getattr(case.added, "estimator", case.added)
+    for model, rows, rule in list(_passed):
+        if table is not None and rows() is table and model() is estimator and rule == key:
+            return
+    finding = case.remembered(("direction", key), lambda: _reversal(case))
+    if finding is not None:
+        raise ReversedDirection(finding)
+    with suppress(TypeError):  # not everything can be held weakly
+        _passed.append((weakref.ref(estimator), weakref.ref(table), key))
+
+
+def warnings_of(case: Case) -> tuple[str, ...]:
+    """All that belongs beside any figure about a brought model, and a candidate's cautions."""
+    if case.search is not None or case.model is None:
+        return case.cautions
+    model, rows = case.model, (case.holdout or case.dataset).frame
+    warnings = [*case.remembered("cautions", lambda: _cautions(model, rows)), *case.dropped_rows]
+    if used := case.model.trained_with:
+        warnings.append(f"It is tilted: its training used {listing(used)}, which it does not read.")
+    return tuple(warnings)
+
+
+def _cautions(model: Model, rows: pd.DataFrame) -> Sequence[str]:
+    try:
+        return model.cautions_for(rows)
+    except FairexplainError:  # rows that lack its columns are refused where it is asked
+        return model.cautions
+
+
+def _require_file_rule(case: Case, given: set[str]) -> None:
+    settings = case.settings
+    if "score_of" in given or settings.threshold == "own":
+        raise FairexplainError("A file has no classes and no rule of its own. Give a cut-off.")
+    if given & {"threshold", "favorable_side"} and settings.score is None:
+        raise FairexplainError(
+            "Past decisions have no probability to put a threshold on. Name a column of scores."
+        )
+
+
+def _reversal(case: Case) -> str | None:
+    """Why the direction is taken to be reversed, or ``None`` if it is not."""
+    settings, model = case.settings, case.model
+    rule = None if model is None else model.rule
+    if rule is not None and not 0 <= rule.threshold <= 1:
+        decided = _decided(case, case.people.iloc[:: len(case.people) // _DRAWS[0][0] + 1])
+        if decided is not None and decided.scores is not None:
+            require_same_scale(rule, decided.scores.values)
+    rows = _rows_with_outcomes(case)
+    if settings.allow_reversed or rows is None or _was_fitted_to_outcome(case):
+        return None
+    is_good, random = is_among(rows[settings.target], settings.favorable), np.random.default_rng(0)
+    is_bad = ~is_good & rows[settings.target].notna().to_numpy()
+    good, bad = (random.permutation(np.flatnonzero(each)) for each in (is_good, is_bad))
+    if not (len(good) and len(bad)):
+        return None
+    for size, plainly_right in _DRAWS:
+        decided = _decided(case, rows.iloc[np.sort([*good[:size], *bad[:size]])])
+        if decided is None or rank_test(decided.scored)[1] > plainly_right:
+            return None
+        if size >= max(len(good), len(bad)):
+            break
+    assert decided is not None
+    return case.direction.reversal(decided.scored)
+
+
+def _rows_with_outcomes(case: Case) -> pd.DataFrame | None:
+    """The people or, if their outcomes are not known yet, those of the data."""
+    target = case.direction.target
+    if target is None or case.settings.favorable is None:
+        return None
+    tables = case.people, case.whole.frame
+    return next((each for each in tables if target in each and each[target].notna().any()), None)
+
+
+def _was_fitted_to_outcome(case: Case) -> bool:
+    """Whether a search of this package fitted it, so that its direction is right by design."""
+    model, settings = case.model, case.settings
+    if not isinstance(model, SearchedModel):
+        return False
+    return (model.outcome.target, model.outcome.labels) == (settings.target, settings.favorable)
+
+
+def _decided(case: Case, rows: pd.DataFrame) -> Decided | None:
+    """A model that fails on these rows says so where its answers are needed, and not here."""
+    inputs = rows.columns.drop(case.settings.target, errors="ignore")
+    for tried in (rows, rows.dropna(subset=inputs)):
+        with suppress(FairexplainError):
+            decided = decide(case, tried)
+            _ = decided.scores
+            return decided
+    return None

@@ -1,0 +1,258 @@
+"""From a case to its people's decisions, and to all the evidence that an audit needs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.case.case import Case
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.groups import group_codes
+from fairexplain.datasets.policy import Bands, Groups, band_middles
+from fairexplain.datasets.schema import Labels, Level, is_among, kind_of
+from fairexplain.datasets.special import without_codes
+from fairexplain.datasets.variants import (
+    MOST_COMBINATIONS,
+    Variants,
+    require_sensitive,
+    with_derived,
+)
+from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.fairness.criteria import criteria_of
+from fairexplain.fairness.decisions import Decisions, Scores
+from fairexplain.fairness.direction import (
+    classes_in,
+    favorable_among_decisions,
+    favorable_among_outcomes,
+)
+from fairexplain.fairness.evidence import Evidence
+from fairexplain.fairness.notes import audit_notes
+from fairexplain.metrics.metric import Sample
+from fairexplain.models.base import Model
+from fairexplain.models.one_hot import over_variables
+from fairexplain.models.searched import SearchedModel
+
+_REFITTED = (
+    "The study was cross-validated, so this model was fitted on these rows too, and scores better "
+    "on them than the study lists. Choose the candidate to audit it on the test rows."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Decided:
+    """Who was approved among some people, by a model or according to a file."""
+
+    #: The people who got a decision.
+    frame: pd.DataFrame
+    #: The column of true outcomes, and which of them is favorable.
+    target: str | None
+    outcome: Labels | None
+    #: The favorable decision, as the decisions spell it. A cut on a column of scores has none.
+    decision: Labels | None
+    approved: np.ndarray
+    #: From a model: its answers. From a file: its scores, if it has any.
+    answers: Decisions | None = None
+    file_scores: Scores | None = None
+
+    @property
+    def scores(self) -> Scores | None:
+        return self.file_scores if self.answers is None else self.answers.scores
+
+    @property
+    def sample(self) -> Sample:
+        """The decisions beside the outcomes, with no scores."""
+        outcomes = None if self.target is None else self.frame[self.target]
+        return Sample.of(self.approved, outcomes, self.outcome)
+
+    @property
+    def scored(self) -> Sample:
+        return self.sample if self.scores is None else self.scores.added_to(self.sample)
+
+
+def decide(case: Case, people: pd.DataFrame) -> Decided:
+    """Apply the case's rule to these people."""
+    settings = case.settings
+    target = settings.target if settings.target in people else None
+    if case.model is None:
+        return _from_file(case, people, target)
+    outcomes = _outcomes(people, target)
+    inputs = [name for name in people if name not in result_columns(case)]
+    model = over_variables(case.model, inputs, case.data.sets)
+    if model.classes_ is None:
+        labels = classes_in(pd.Series(model.predict(people)), "The decision")
+    else:
+        labels = tuple(model.classes_.tolist())
+    wanted = favorable_among_decisions(
+        labels, model.favorable, outcomes, settings.favorable, are_all=model.classes_ is not None
+    )
+    answers = Decisions(model, people, wanted)
+    outcome = favorable_among_outcomes(outcomes, settings.favorable, labels)
+    return Decided(people, target, outcome, wanted, answers.favored, answers)
+
+
+def result_columns(case: Case) -> tuple[str, ...]:
+    """The columns of outcomes, past decisions, scores and weights, which describe nobody."""
+    settings = case.settings
+    named = settings.target, settings.decision, settings.score, settings.weights
+    return tuple(dict.fromkeys(name for name in named if name is not None))
+
+
+def gather(case: Case) -> Evidence:
+    """All that an audit of the case needs."""
+    settings = case.settings
+    _require_auditable(case)
+    decided = decide(case, case.people)
+    data = replace(case.data, frame=decided.frame)
+    groups = case.policy.groups(data.frame, settings.sensitive, data.codebook)
+    sample = replace(decided.sample, weights=groups.weights)
+    asked, cautions = None, list(case.cautions)
+    if decided.answers is not None:
+        model, values = decided.answers.model, None if settings.proxy else settings.values
+        varied = settings.sensitive, settings.proxy or None, values or None, settings.bands
+        asked = decided.answers, variants_to_try(model, data, *varied)
+        cautions += model.cautions_for(data.frame)
+    undecided = len(case.people) - len(data.frame)
+    unknown = 0 if decided.target is None else int((~sample.known).sum())
+    notes = [*audit_notes(sample, _sizes(groups), asked, undecided=undecided, unknown=unknown)]
+    if _was_fitted_on_people(case):
+        notes.insert(0, _REFITTED)
+    scores = decided.file_scores
+    return Evidence(
+        data=data,
+        groups=groups,
+        seed=settings.seed,
+        decided=sample,
+        direction=replace(case.direction, target=decided.target, outcome=decided.outcome),
+        results=result_columns(case),
+        weights=settings.weights,
+        asked=asked,
+        score_column=None if scores is None or not settings.score else (settings.score, scores),
+        score_name=case.score_name,
+        baseline=case.baseline,
+        legitimate=tuple(name for name in settings.legitimate if name not in settings.sensitive),
+        criteria=criteria_of(settings.criteria),
+        cautions=(*dict.fromkeys(cautions), *case.dropped_rows),
+        notes=tuple(notes),
+    )
+
+
+def variants_to_try(
+    model: Model,
+    data: Dataset,
+    sensitive: Sequence[str],
+    proxy: Mapping[str, Sequence[Level]] | None = None,
+    values: Mapping[str, Sequence[Level]] | None = None,
+    bands: Bands | None = None,
+) -> Variants:
+    """The other sensitive values at which a model is tried.
+
+    A study's model is tried at the study's own values, so that it scores as it was listed.
+    Otherwise an attribute with ``bands`` is tried at the middle of each. No special code is tried
+    as a number.
+    """
+    numbers = [
+        name
+        for name in data.codebook.special
+        if name in data.frame and kind_of(data.frame[name]) == "numeric"
+    ]
+    frame = data.frame.assign(**without_codes(data.frame[numbers], data.codebook))
+    if isinstance(model, SearchedModel) and not values:
+        own = model.variants
+        if own.swap and proxy == dict(zip(own.columns, own.values, strict=True)):
+            return own
+        if not (own.swap or proxy) and set(own.columns) == set(sensitive):
+            return own
+        values = {
+            name: tried
+            for name, tried in zip(own.columns, own.values, strict=True)
+            if name in sensitive and kind_of(frame[name]) == "numeric"
+        }
+    if bands:
+        middles = {name: band_middles(frame[name], edges) for name, edges in bands.items()}
+        middles = {name: each for name, each in middles.items() if len(each) > 1}
+        values = {**middles, **(values or {})}
+    return with_derived(Variants.of(frame, sensitive, proxy=proxy, values=values), data)
+
+
+def _outcomes(people: pd.DataFrame, target: str | None) -> tuple[Level, ...]:
+    return () if target is None else classes_in(people[target], f"The target {target!r}")
+
+
+def _from_file(case: Case, people: pd.DataFrame, target: str | None) -> Decided:
+    settings = case.settings
+    column, threshold = settings.decision, settings.threshold
+    assert threshold != "own"
+    if settings.score is None and column in (None, target):
+        column, target = target, None  # the target holds the decisions, which leaves no outcome
+    if column is None and settings.score is None:
+        raise FairexplainError("With no model, name the column of past decisions, or of scores.")
+    if settings.score is not None and (threshold is None) == (column is None):
+        raise FairexplainError(
+            f"Give either the cut-off on {settings.score!r}, as the threshold, or the column of "
+            "the decisions that were made."
+        )
+    outcomes = _outcomes(people, target)
+    for name in (column, settings.score):
+        if name is not None:
+            people = people[people[name].notna().to_numpy()]
+            if people.empty:
+                raise FairexplainError(f"{name!r} is empty. Choose the column with the decisions.")
+    scores = None
+    if settings.score is not None:
+        scores = Scores.of_column(people[settings.score], settings.favorable_side, threshold)
+    if scores is not None and threshold is not None:
+        outcome = favorable_among_outcomes(outcomes, settings.favorable)
+        return Decided(people, target, outcome, None, scores.approved_at(threshold), None, scores)
+    labels = classes_in(people[column], "The decision")
+    wanted = favorable_among_decisions(
+        labels, settings.favorable_decision, outcomes, settings.favorable, are_all=False
+    )
+    outcome = favorable_among_outcomes(outcomes, settings.favorable, labels)
+    return Decided(people, target, outcome, wanted, is_among(people[column], wanted), None, scores)
+
+
+def _require_auditable(case: Case) -> None:
+    settings, people, results = case.settings, case.people, result_columns(case)
+    if not len(people):
+        raise FairexplainError("The data has no rows, so there is nobody to audit.")
+    if people.columns.has_duplicates:
+        twice = people.columns[people.columns.duplicated()]
+        raise FairexplainError(f"Several columns are named {listing(twice)}. Rename them.")
+    if case.model is None and (settings.proxy or settings.values):
+        raise FairexplainError(
+            "Past decisions cannot be asked again with a proxy swapped or other values tried. "
+            "Give the model, or leave those out."
+        )
+    needed = [name for name in results if name != settings.target]  # new people have no outcomes
+    require_known(needed, people.columns, "column of decisions, scores or weights")
+    require_sensitive(people, settings.sensitive)
+    if both := [name for name in results if name in (*settings.sensitive, *settings.proxy)]:
+        raise FairexplainError(
+            f"{listing(both)} holds outcomes, decisions, scores or weights, so it cannot also "
+            "be a sensitive attribute or a proxy. Choose another column."
+        )
+    others = settings.target, settings.decision, settings.score
+    if settings.weights is not None and settings.weights in others:
+        raise FairexplainError(f"{settings.weights!r} cannot also hold the weights.")
+    describing = [name for name in people if name not in results]
+    require_known(settings.legitimate, describing, "legitimate column")
+
+
+def _was_fitted_on_people(case: Case) -> bool:
+    if case.search is None or case.holdout is not None:
+        return False
+    return bool(case.search.spec.folds) and case.settings.rows != "test"
+
+
+def _sizes(groups: Groups) -> np.ndarray:
+    sizes = np.bincount(group_codes(groups.labels))
+    most = 4 * MOST_COMBINATIONS  # room for the groups of missing values
+    if len(sizes) > most:
+        raise FairexplainError(
+            f"The sensitive values make {len(sizes):,} groups, and the limit is {most:,}. Choose "
+            "fewer attributes, or merge rare categories."
+        )
+    return sizes

@@ -1,0 +1,89 @@
+"""What identifies a case's people: a column that the owner names, or the one that plainly does."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.identifiers import identified, likely_identifiers
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import Model, spelled
+from fairexplain.models.wrapped import WrappedModel, as_model
+
+_ROWS_TRIED = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Identity:
+    #: The identifier. ``None`` where the rows are numbered.
+    name: Any
+    #: The model, which does not ask for that column.
+    model: Model | None
+
+    @classmethod
+    def of(
+        cls,
+        model: Model | None,
+        people: pd.DataFrame,
+        stated: Any,
+        target: Any,
+        in_use: Collection[Any],
+    ) -> Identity:
+        """``stated`` is the setting. The columns ``in_use`` have other roles, and identify nobody.
+
+        A stated column that these people lack counts as not stated, since they may be a new batch.
+        """
+        if stated is False:
+            return cls(None, model)
+        if stated is not None and stated in people:
+            found = _without(model, stated, people, target)
+            if found is None:
+                raise FairexplainError(
+                    f"The model reads {stated!r}, so that column cannot be the identifier. Name "
+                    "another one."
+                )
+            return found
+        if people.index.name is not None or people.index.nlevels > 1:
+            return cls(people.index.name, model)
+        likely = likely_identifiers(people, besides=[target, *in_use])
+        unread = [found for name in likely if (found := _without(model, name, people, target))]
+        return unread[0] if len(unread) == 1 else cls(None, model)
+
+    def applied_to(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows, indexed by the identifier if they have it."""
+        if self.name is not None and self.name in rows:
+            return identified(rows, self.name)
+        if self.name is None and rows.index.name is not None:
+            return rows.reset_index(drop=True)
+        return rows
+
+
+def _without(model: Model | None, name: Any, people: pd.DataFrame, target: Any) -> Identity | None:
+    """The identity by this column, or ``None`` if the model reads the column."""
+    read = None if model is None else model.feature_names_in_
+    if model is None or (read is not None and name not in spelled(read.tolist(), people.columns)):
+        return Identity(name, model)
+    if not isinstance(model, WrappedModel) or model.names_columns:
+        return None
+    # A function does not say what it reads, so it is asked with the column and without it.
+    rows = people.head(_ROWS_TRIED).drop(columns=[target], errors="ignore")
+    narrowed = model
+    if model.features is not None:
+        narrowed = model.changed(features=[each for each in model.features if each != name])
+    answers = _answers(narrowed, identified(rows, name))
+    if answers is None:
+        return None
+    usual = _answers(model, rows)
+    return Identity(name, narrowed) if usual is None or usual.equals(answers) else None
+
+
+def _answers(model: Model, rows: pd.DataFrame) -> pd.Series | None:
+    try:
+        model = as_model(model, list(rows.columns))
+        return pd.Series(np.ravel(model.scores(rows) if model.rule else model.predict(rows)))
+    except FairexplainError:
+        return None

@@ -1,0 +1,100 @@
+"""From a case to what recourse is asked: the request, and the cases in which advice must hold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fairexplain.case.case import Case
+from fairexplain.case.evidence import variants_to_try
+from fairexplain.case.opening import candidate_case
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.variants import Variants
+from fairexplain.errors import FairexplainError
+from fairexplain.models.base import model_itself
+from fairexplain.models.searched import SearchedModel
+from fairexplain.recourse.cohorts.findings import Question
+from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.holding import Checks
+
+MOST_PEERS = 3
+
+
+def explainer_of(case: Case) -> Explainer:
+    return Explainer(_deciders(case), recourse_data(case), case.settings.request)
+
+
+def question_of(case: Case, others: Any = None) -> Question:
+    """``others`` are further models, or a dict of them by name. By default, a candidate's peers."""
+    if others is None:
+        others = peer_models(case, peers_of(case))
+    if not isinstance(others, Mapping):
+        listed = others if isinstance(others, list | tuple) else [others]
+        others = {f"other model {number}": each for number, each in enumerate(listed, 1)}
+    named = {str(name): model_itself(each) for name, each in others.items()}
+    checks = Checks(_variants(case), named, case.settings.must_hold)
+    return Question(_deciders(case), recourse_data(case), case.settings.request, checks)
+
+
+def recourse_data(case: Case) -> Dataset:
+    """Its data, knowing every attribute that advice must not change."""
+    protected = tuple(name for name in case.protected if name in case.data.frame)
+    return (
+        case.data if protected == case.data.sensitive else replace(case.data, sensitive=protected)
+    )
+
+
+def for_real_decision(case: Case) -> Case:
+    """The case aimed at its favorable decision, whatever other outcome is being explored.
+
+    A model with no favorable decision, such as a regression, has only its desired outcome.
+    """
+    settings, model = case.settings, case.require_model()
+    if settings.desired is None or model.favorable is None:
+        return case
+    if model.classes_ is None and (isinstance(settings.desired, tuple) or settings.tolerance):
+        return case
+    return case.changed(desired=None, tolerance=None)
+
+
+def peers_of(case: Case) -> list[int]:
+    """A few other candidates: spread along the front, and then the other families' knees."""
+    if case.search is None:
+        return []
+    table, scores = case.search.candidates, case.search.spec.axes
+    rest = table[~table["excluded"]].drop(index=case.candidate, errors="ignore")
+    front = rest[rest["on_front"]].sort_values(scores).drop_duplicates(scores).index
+    spread = np.linspace(0, len(front) - 1, min(len(front), MOST_PEERS)).round().astype(int)
+    knees = rest[rest["model_knee"]].sort_values(scores, ascending=False).index
+    return list(dict.fromkeys([*front[spread].tolist(), *knees.tolist()]))[:MOST_PEERS]
+
+
+def peer_models(case: Case, peers: Sequence[int]) -> dict[str, Any]:
+    """These candidates of the case's study, by their labels."""
+    if case.search is None:
+        return {}
+    found = (candidate_case(case.search, number) for number in peers)
+    return {peer.added_name: peer.added for peer in found}
+
+
+def _deciders(case: Case) -> Any:
+    model = case.require_model()
+    return [model, *case.partners] if case.partners else model
+
+
+def _variants(case: Case) -> Variants | None:
+    """Those that an audit tries, or ``None`` if the data has no other values to try."""
+    model, data = case.require_model(), case.data
+    if isinstance(model, SearchedModel) and model.variants.swap:
+        return model.variants
+    sensitive = case.settings.sensitive
+    varied = [
+        name for name in sensitive if name in data.features and data.frame[name].nunique() > 1
+    ]
+    try:
+        return variants_to_try(model, data, varied)
+    except FairexplainError:  # there are none, or too many: groups can be compared all the same
+        return None

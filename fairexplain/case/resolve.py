@@ -1,0 +1,181 @@
+"""The one place where a verb's arguments meet a saved model's settings.
+
+An argument comes first, then what is stored, then what the model says, and then the data. An
+argument that is ``None`` is not given.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.case.case import Case, CaseHolder
+from fairexplain.case.checks import require_applicable, require_forward
+from fairexplain.case.opening import open_case
+from fairexplain.case.settings import Settings
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.frames import column_named, frame_of, is_frame
+from fairexplain.datasets.holdout import read_like
+from fairexplain.datasets.loading import load
+from fairexplain.datasets.schema import as_tuple
+from fairexplain.errors import FairexplainError
+from fairexplain.models.searched import SearchedModel
+from fairexplain.models.wrapped import name_of, to_model
+from fairexplain.recourse.actions import Action, as_actions
+
+
+def resolve(
+    model: Any, arguments: Mapping[str, Any], *, data: Any = None, people: Any = None
+) -> Case:
+    """The checked case that a verb computes with.
+
+    Args:
+        model: A saved model or its id, which brings its own data and settings. Or any other
+            model, a list of them, or ``None`` for a file of scores or decisions.
+        arguments: The verb's keywords. Those that are no settings are passed over.
+        data: The rows that give ranges and categories, in place of a saved model's own.
+        people: The people to examine, in place of its own.
+    """
+    case = with_arguments(model, arguments, data=data, people=people)
+    # For a model that names no favorable decision, `desired` takes the place of the data's label.
+    settings = case.settings
+    if settings.desired is None or settings.favorable_decision is not None:
+        require_forward(case, data if people is None else None)
+    return case
+
+
+def resolve_on(model: Any, rows: Any, arguments: Mapping[str, Any]) -> Case:
+    """For a verb with one table: a saved model's people, and any other model's data as well."""
+    saved = saved_case(model)
+    if saved is None:
+        return resolve(model, arguments, data=rows)
+    return resolve(saved, arguments, people=rows)
+
+
+def with_arguments(
+    model: Any, arguments: Mapping[str, Any], *, data: Any = None, people: Any = None
+) -> Case:
+    """As ``resolve``, but without the test of its direction, for reading stored results."""
+    given = {
+        name: value
+        for name, value in arguments.items()
+        if name in Settings.model_fields and value is not None
+    }
+    case = saved_case(model)
+    if case is None:
+        case = _unsaved(model, data, people)
+    else:
+        given = _roles_of_rows(case, data if people is None else people) | given
+        case = case if data is None else _with_data(case, data)
+        if people is not None:
+            given["holdout"] = people
+    if "actionable" in given:
+        given["actionable"] = with_limits(case, given["actionable"])
+    case = case.changed(**given)
+    require_applicable(case, given)
+    return case
+
+
+def saved_case(model: Any) -> Case | None:
+    """The case that ``model`` stands for, or ``None`` if it is only a model."""
+    if isinstance(model, CaseHolder):
+        return model._case
+    if isinstance(model, str):
+        return open_case(model)
+    return model if isinstance(model, Case) else None
+
+
+def with_limits(case: Case, actionable: Any) -> tuple[Action, ...]:
+    """A name picks the variable with its stored limits, and an action replaces them."""
+    stored = {action.name: action for action in case.stated.actionable}
+    if not isinstance(actionable, Mapping):
+        actionable = [
+            each if isinstance(each, Action) else stored.get(each, each)
+            for each in as_tuple(actionable)
+        ]
+    return as_actions(actionable, case.described.codebook)
+
+
+def with_sensitive(case: Case, more: Any, *, free: bool | None) -> Case:
+    """With ``more`` sensitive attributes beside its own and, if ``free``, all of them actionable."""
+    if more is not None:
+        case = case.changed(sensitive=[*case.settings.sensitive, *as_tuple(more)])
+        require_applicable(case, ["sensitive"])
+    if not free:
+        return case
+    actions = case.settings.actionable
+    named = {action.name for action in actions}
+    freed = [
+        Action(name) for name in case.protected if name not in named and name in case.data.frame
+    ]
+    return case.changed(actionable=[*actions, *freed])
+
+
+def _unsaved(model: Any, data: Any, people: Any) -> Case:
+    if data is None:
+        raise FairexplainError(
+            "Give `data`, or a saved model, which has its own: see fairexplain.open_model."
+        )
+    if isinstance(model, list | tuple) and not model:
+        raise FairexplainError("The list of models is empty. Pass one model or more.")
+    given = model if isinstance(model, list | tuple) else [] if model is None else [model]
+    models = [to_model(each) for each in given]
+    data = load(data) if isinstance(data, str | Path) else data
+    frame = frame_of(data).copy(deep=False)  # later edits must not reach what is computed lazily
+    if any(isinstance(each, SearchedModel) for each in models):
+        frame = frame.rename(columns=str)  # a study knows its columns by their names as text
+    dataset = replace(data, frame=frame).expanded if isinstance(data, Dataset) else Dataset(frame)
+    if models:
+        case = Case("", name_of(models[0]), models[0], dataset, partners=tuple(models[1:]))
+    else:
+        case = Case("", "Past decisions", None, dataset)
+    return case if people is None else case.with_people(Dataset(_named_as(dataset, people)))
+
+
+def _with_data(case: Case, rows: Any) -> Case:
+    """A saved model on other data, with all its settings. A table is taken as it is."""
+    if is_frame(rows) or isinstance(rows, Dataset):
+        source = rows.expanded if isinstance(rows, Dataset) else Dataset(frame_of(rows))
+        frame = _named_as(case.dataset, source)
+    else:
+        source = read_like(case.described, rows)
+        frame = source.frame
+    dataset = replace(case.dataset, frame=frame, notes=source.notes, _reading=source._reading)
+    of_study = ("sensitive", "proxy", "bands", "reference") if case.search is not None else ()
+    changes = {name: getattr(case.settings, name) for name in of_study}
+    stated = case.stated.changed(changes | {"holdout": None, "rows": None})
+    return Case(
+        "",
+        case.title,
+        case.added,
+        dataset,
+        cautions=case.cautions,
+        stated=stated,
+        earlier=case.earlier,
+    )
+
+
+def _roles_of_rows(case: Case, rows: Any) -> dict[str, Any]:
+    """What a Dataset says of itself counts only where the saved model has nothing to say."""
+    if not isinstance(rows, Dataset):
+        return {}
+    settings, roles = case.settings, dict[str, Any]()
+    if settings.target not in rows.frame and rows.target is not None:
+        roles |= {"target": rows.target, "favorable": rows.favorable}
+    if rows.sensitive and not any(name in rows.collapsed.frame for name in settings.sensitive):
+        roles["sensitive"] = rows.sensitive
+    if rows.actionable and not settings.actionable:
+        roles["actionable"] = [name for name in rows.actionable if name not in case.protected]
+    return roles | {name: v for name, v in rows._codebook.items() if not getattr(settings, name)}
+
+
+def _named_as(data: Dataset, rows: Any) -> pd.DataFrame:
+    """The rows under the data's own column names: 3 for "3", or "3" for 3."""
+    frame = frame_of(rows)
+    if frame.columns.equals(data.frame.columns):
+        return frame.copy(deep=False)
+    return frame.rename(columns=lambda name: column_named(name, data.frame))
