@@ -24,6 +24,9 @@ from .cohorts.of_case import cohort_for as cohort_for
 from .cohorts.of_case import cohorts_of as cohorts_of
 from .cohorts.of_case import current_cohort as current_cohort
 from .cohorts.of_case import ensure_started as ensure_started
+from .cohorts.of_case import has_limits_of as has_limits_of
+from .cohorts.of_case import on_owners_scale as on_owners_scale
+from .cohorts.of_case import refused_rows as refused_rows
 from .cohorts.of_case import run_labels as run_labels
 from .cohorts.of_case import why_out_of_date as why_out_of_date
 from .compare import with_challenger as with_challenger
@@ -90,6 +93,7 @@ from .forms import model_to_bytes as model_to_bytes
 from .forms import new_case as new_case
 from .forms import open_case as open_case
 from .forms import open_dataset as open_dataset
+from .forms import open_source as open_source
 from .forms import parse_threshold as parse_threshold
 from .forms import possible_identifiers as possible_identifiers
 from .forms import rank as rank
@@ -109,6 +113,7 @@ from .forms import suggestions as suggestions
 from .forms import update_case as update_case
 from .forms import warnings_of as warnings_of
 from .forms import with_arguments as with_arguments
+from .forms import with_directions as with_directions
 from .forms import with_limits as with_limits
 from .forms import without_codes as without_codes
 from .jobs.executor import Executor as Executor
@@ -120,6 +125,7 @@ from .letters import letters_run as letters_run
 from .letters import letters_zip as letters_zip
 from .letters import new_letters_run as new_letters_run
 from .letters import why_no_letter as why_no_letter
+from .panel import train_panel as train_panel
 from .panel import with_words_of as with_words_of
 from .people import NEW as NEW
 from .people import Person as Person

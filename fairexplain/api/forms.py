@@ -15,6 +15,7 @@ from fairexplain.case.opening import open_dataset as open_dataset
 from fairexplain.case.question import for_real_decision as for_real_decision
 from fairexplain.case.resolve import resolve as resolve
 from fairexplain.case.resolve import with_arguments as with_arguments
+from fairexplain.case.resolve import with_directions as with_directions
 from fairexplain.case.resolve import with_limits as with_limits
 from fairexplain.case.settings import REQUEST as REQUEST
 from fairexplain.case.settings import Affects as Affects
@@ -30,6 +31,7 @@ from fairexplain.datasets.groups import is_banded as is_banded
 from fairexplain.datasets.holdout import inherited_review as inherited_review
 from fairexplain.datasets.holdout import read_like as read_like
 from fairexplain.datasets.identifiers import possible_identifiers as possible_identifiers
+from fairexplain.datasets.loading import open_source as open_source
 from fairexplain.datasets.openml import fetch as fetch
 from fairexplain.datasets.policy import edges_in as edges_in
 from fairexplain.datasets.review import Review as Review

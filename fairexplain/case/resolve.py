@@ -6,7 +6,7 @@ argument that is ``None`` is not given.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.holdout import read_like
 from fairexplain.datasets.loading import load
 from fairexplain.datasets.schema import as_tuple
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import name_of, to_model
 from fairexplain.recourse.actions import Action, as_actions
@@ -54,6 +54,12 @@ def resolve_on(model: Any, rows: Any, arguments: Mapping[str, Any]) -> Case:
     if saved is None:
         return resolve(model, arguments, data=rows)
     return resolve(saved, arguments, people=rows)
+
+
+def resolve_for_one(model: Any, arguments: Mapping[str, Any], data: Any) -> Case:
+    """For a verb about one person, whose row keeps every column of the ``data`` that is given."""
+    identifier = None if data is None else False
+    return resolve(model, {**arguments, "identifier": identifier}, data=data)
 
 
 def with_arguments(
@@ -100,8 +106,26 @@ def with_limits(case: Case, actionable: Any) -> tuple[Action, ...]:
     return as_actions(actionable, case.described.codebook)
 
 
+def with_directions(
+    case: Case, actionable: Any, up: Sequence[str], down: Sequence[str]
+) -> tuple[Action, ...] | None:
+    """The ``actionable`` variables, by default the case's own, and some that go only one way.
+
+    Each keeps its other stored limits. It is ``None`` if nothing is named.
+    """
+    if both := sorted({*up} & {*down}):
+        raise FairexplainError(f"{listing(both)} cannot go only up and also only down. Choose one.")
+    if not (actionable or up or down):
+        return None
+    listed = with_limits(case, actionable) if actionable else case.settings.actionable
+    actions = {action.name: action for action in listed}
+    for action in with_limits(case, [*up, *down]):
+        actions[action.name] = replace(action, direction="up" if action.name in up else "down")
+    return tuple(actions.values())
+
+
 def with_sensitive(case: Case, more: Any, *, free: bool | None) -> Case:
-    """With ``more`` sensitive attributes beside its own and, if ``free``, all of them actionable."""
+    """Add ``more`` sensitive attributes and, if ``free``, make all of them actionable."""
     if more is not None:
         case = case.changed(sensitive=[*case.settings.sensitive, *as_tuple(more)])
         require_applicable(case, ["sensitive"])

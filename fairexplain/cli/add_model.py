@@ -2,79 +2,87 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import common, records
+from fairexplain.cli import cases, common
 
 
 def add_model(
-    file: Annotated[Path, Argument(help=records.MODEL_FILES)],
+    file: Annotated[Path, Argument(help=cases.MODEL_FILES)],
     data: common.Data,
-    trusted: records.Trusted = False,
-    threshold: records.Threshold = None,
-    favorable_decision: records.FavorableDecision = None,
+    trusted: cases.Trusted = False,
+    threshold: cases.Threshold = None,
+    favorable_side: cases.FavorableSide = None,
+    score_of: cases.ScoreOf = None,
+    favorable_decision: cases.FavorableDecision = None,
+    allow_reversed: cases.AllowReversed = False,
     feature: Annotated[
         list[str] | None, Option(help="A column of a model that names none. Repeat, in order.")
     ] = None,
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
+    identifier: common.Identifier = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
     holdout: Annotated[Path | None, Option(help="The people to examine, if not DATA.")] = None,
-    holdout_favorable: Annotated[
-        str | None, Option(help="The favorable outcome as the holdout spells it, if otherwise.")
-    ] = None,
+    holdout_favorable: cases.HoldoutFavorable = None,
     name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
 ) -> None:
     """Hand in a model made elsewhere, with its data, so that the dashboard can open it."""
-
-    read, saved = api.read_model(file, trusted), api.as_review(review)
-    saved = saved.changed(drop=[*saved.drop, *(drop or ())])
-    dataset = api.examined_rows(data, target, favorable, sensitive or None, saved)
-    model = records.with_rule(read, dataset, favorable_decision, threshold, feature)
-    people = None
-    if holdout is not None:
-        people = replace(api.holdout_rows(holdout, dataset), favorable=holdout_favorable)
-    key = api.store_model(model, dataset, name=name or file.stem, holdout=people, file=read)
-    case = api.open_case(key)
-    held_out = [f"In the holdout: {note}" for note in (case.holdout.notes if case.holdout else ())]
-    common.tell([*dataset.notes, *held_out, *api.warnings_of(case)])
-    typer.echo(key)
+    rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
+    read = api.read_model(file, trusted)
+    flags = common.DataFlags(data, target, favorable, drop, review, identifier)
+    dataset = flags.load_examined(sensitive)
+    cases.require_named_class(read, dataset, rule)
+    case = api.new_case(
+        fx.wrap(read.model, features=feature) if feature else read.model,
+        dataset,
+        name=name or file.stem,
+        holdout=cases.read_other_rows(dataset, holdout, holdout_favorable),
+        identifier=False if identifier == common.NONE else None,
+        **rule,
+    )
+    case = api.open_case(api.store_model(case, file=read))
+    cases.tell_of_holdout(case, "the holdout")
+    common.tell(api.warnings_of(case))
+    cases.show_rule(case, to_stderr=True)
+    typer.echo(case.id)
     typer.echo("Start the dashboard with `fairexplain`, and open it under Your models.", err=True)
 
 
 def add_decisions(
     data: common.Data,
-    decision: records.Decision = None,
-    favorable_decision: records.FavorableDecision = None,
-    score: records.Score = None,
-    threshold: records.Threshold = None,
-    favorable_side: records.FavorableSide = None,
+    decision: cases.Decision = None,
+    score: cases.Score = None,
+    threshold: cases.Threshold = None,
+    favorable_side: cases.FavorableSide = None,
+    favorable_decision: cases.FavorableDecision = None,
+    allow_reversed: cases.AllowReversed = False,
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
+    identifier: common.Identifier = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
     name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
 ) -> None:
     """Keep a file of scores or past decisions, with no model, for a report and the dashboard."""
-
-    rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
-    stated: dict[str, Any] = {"decision": decision, "favorable_decision": favorable_decision}
-    stated |= {"score": score, "threshold": threshold, "favorable_side": favorable_side}
-    stated = {n: v for n, v in (stated | {"sensitive": sensitive or None}).items() if v is not None}
-    fx.audit(api.Case("", "", None, rows).changed(**stated))  # before anything is stored
-    key = fx.add_model(None, rows, name=name)
-    api.update_case(api.open_case(key), **stated)
-    typer.echo(key)
+    rows = common.DataFlags(data, target, favorable, drop, review, identifier).load_examined()
+    stated = cases.read_rule(threshold, favorable_side, None, favorable_decision, allow_reversed)
+    stated |= common.given(decision=decision, score=score, sensitive=sensitive or None)
+    if identifier == common.NONE:
+        stated["identifier"] = False
+    fx.audit(None, rows, **stated)  # a mistake comes out before anything is stored
+    case = api.update_case(api.open_case(fx.add_model(None, rows, name=name)), **stated)
+    cases.show_rule(case, to_stderr=True)
+    typer.echo(case.id)
 
 
 def models() -> None:

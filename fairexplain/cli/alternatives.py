@@ -9,7 +9,7 @@ from typer import Argument, Context, Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import common, records
+from fairexplain.cli import cases, common
 from fairexplain.cli.optimize import Csv, require_results, summarize
 from fairexplain.errors import FairexplainError
 
@@ -25,13 +25,17 @@ def alternatives(
             help="A saved model; data, with --model; or an earlier search, to show its result.",
         ),
     ],
-    model: records.ModelFile = None,
-    trusted: records.Trusted = False,
-    threshold: records.Threshold = None,
-    favorable_decision: records.FavorableDecision = None,
+    model: cases.ModelFile = None,
+    trusted: cases.Trusted = False,
+    threshold: cases.Threshold = None,
+    favorable_side: cases.FavorableSide = None,
+    score_of: cases.ScoreOf = None,
+    favorable_decision: cases.FavorableDecision = None,
+    allow_reversed: cases.AllowReversed = False,
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
+    identifier: common.Identifier = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
     bands: common.Bands = None,
@@ -39,6 +43,7 @@ def alternatives(
     holdout: Annotated[
         Path | None, Option(help="People whom the champion was not fitted on.")
     ] = None,
+    holdout_favorable: cases.HoldoutFavorable = None,
     refit: Annotated[
         bool, Option("--refit", help="Compare with a copy fitted on the search's training rows.")
     ] = False,
@@ -59,7 +64,7 @@ def alternatives(
     folds: common.Folds = None,
     split_time: common.SplitTime = None,
     split_group: common.SplitGroup = None,
-    seed: int = 42,
+    seed: cases.Seed = None,
     name: common.StudyName = None,
     workers: common.Workers = None,
     scheduler: common.Scheduler = None,
@@ -67,27 +72,28 @@ def alternatives(
     csv: Csv = None,
 ) -> None:
     """Search for a model that does as well as yours with less disparity."""
-
     require_results(csv, background)
     if (choose is not None and background) or (choose is None and candidate is not None):
         raise FairexplainError("--candidate needs --choose, which cannot go with --background.")
-    study = _earlier(source)
+    study = _earlier_search(source)
     if study is None:
-        if records.is_saved(source, model, drop, review):
-            rule = {"favorable_decision": favorable_decision, "threshold": threshold}
-            champion = records.overridden(records.opened(source, None), **rule)
+        rule = cases.read_rule(
+            threshold, favorable_side, score_of, favorable_decision, allow_reversed
+        )
+        if cases.is_saved(source, model, drop, review):
+            roles = common.read_roles(target, favorable, identifier)
+            champion = api.with_arguments(source, rule | roles)
+            common.tell(api.warnings_of(champion))
         elif model is None:
             raise FairexplainError("Name the champion: a saved model's id, or a file with --model.")
         else:
-            rows = common.load_data(source, target, favorable, drop, review, unknown_outcomes=True)
-            champion = records.of_files(rows, model, trusted, favorable_decision, threshold)
+            flags = common.DataFlags(source, target, favorable, drop, review, identifier)
+            champion = cases.from_files(flags, model, trusted, rule)
         study = fx.alternatives(
             champion,
-            target=target,
-            favorable=favorable,
             sensitive=sensitive or None,
-            **common.policy_in(bands, reference),
-            holdout=holdout,
+            **common.read_groups(bands, reference),
+            holdout=cases.read_other_rows(champion.described, holdout, holdout_favorable),
             refit=refit,
             columns=column or None,
             tilt=tilt,
@@ -104,7 +110,7 @@ def alternatives(
             wait=not background,
             progress=True,
         )
-    elif _given(context) - {*_OF_A_RESULT}:
+    elif _typed_flags(context) - {*_OF_A_RESULT}:
         raise FairexplainError(
             "An earlier search takes only --tolerance, --choose, --candidate and --csv. To search "
             "on, use `fairexplain resume`."
@@ -118,11 +124,11 @@ def alternatives(
     summarize(study, csv, background)
 
 
-def _earlier(key: str) -> api.AlternativesStudy | None:
+def _earlier_search(key: str) -> api.AlternativesStudy | None:
     found = (study for study in fx.list_studies() if study.id == key)
     return next((study for study in found if isinstance(study, api.AlternativesStudy)), None)
 
 
-def _given(context: Context) -> set[str]:
+def _typed_flags(context: Context) -> set[str]:
     sources = {name: context.get_parameter_source(name) for name in context.params}
     return {name for name, source in sources.items() if source and source.name == "COMMANDLINE"}

@@ -10,27 +10,31 @@ from typer import Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import common, records
+from fairexplain.cli import cases, common
 from fairexplain.errors import FairexplainError
 
 
 def audit(
-    data: records.DataOrId = None,
-    study: records.Study = None,
-    candidate: records.Candidate = None,
-    test: Annotated[bool, Option("--test", help="Use a chosen candidate's test rows.")] = False,
-    model: records.ModelFile = None,
-    trusted: records.Trusted = False,
-    threshold: records.Threshold = None,
+    data: cases.DataOrId = None,
+    rows: cases.OtherRows = None,
+    study: cases.Study = None,
+    candidate: cases.Candidate = None,
+    test: cases.TestRows = False,
+    model: cases.ModelFile = None,
+    trusted: cases.Trusted = False,
+    threshold: cases.Threshold = None,
+    favorable_side: cases.FavorableSide = None,
+    score_of: cases.ScoreOf = None,
+    favorable_decision: cases.FavorableDecision = None,
+    allow_reversed: cases.AllowReversed = False,
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
+    identifier: common.Identifier = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
-    decision: records.Decision = None,
-    score: records.Score = None,
-    favorable_side: records.FavorableSide = None,
-    favorable_decision: records.FavorableDecision = None,
+    decision: cases.Decision = None,
+    score: cases.Score = None,
     proxy: Annotated[
         tuple[str, str, str] | None,
         Option(metavar="COLUMN A B", help="Swap A and B in place of the sensitive values."),
@@ -47,93 +51,94 @@ def audit(
     challenger: Annotated[
         str | None, Option(help="A saved model's id, a model file or a column, to compare with.")
     ] = None,
-    challenger_threshold: records.ChallengerThreshold = None,
-    seed: int = 0,
+    challenger_threshold: cases.ChallengerThreshold = None,
+    challenger_side: cases.ChallengerSide = None,
+    holdout_favorable: cases.HoldoutFavorable = None,
+    seed: cases.Seed = None,
     csv: Annotated[Path | None, Option(help="Write the table of groups to this file.")] = None,
     folder: common.Folder = None,
 ) -> None:
-    """Audit a saved model, a study's candidate, a model file, or a file of scores or decisions."""
+    """Audit a saved model, a study's candidate, a model file, or a file of scores or decisions.
+
+    With `audit ID ROWS`, a saved model is audited on other people, with all its settings.
+    """
+    from fairexplain.present.csv import with_named_rows
 
     common.require_writable(csv)
     if study is None and (candidate is not None or test):
         raise FairexplainError("--candidate and --test need --study.")
-    if study is not None and (model or threshold is not None or (test and data)):
+    if study is not None and (model or rows or (test and data)):
         raise FairexplainError(
-            "--study brings its own model and test rows. Leave out --model and --threshold, and "
-            "give either --test or the data."
+            "--study brings its own model and test rows. Leave out --model, and give either --test "
+            "or one file of rows."
         )
+    rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
+    settings = rule | common.given(
+        sensitive=sensitive or None,
+        proxy={proxy[0]: proxy[1:]} if proxy else None,
+        values=_read_values(value or []) or None,
+        decision=decision,
+        score=score,
+        **common.read_groups(bands, reference),
+        weights=weights,
+        baseline=baseline,
+        legitimate=legitimate or None,
+        criteria=common.read_criteria(criterion),
+        challenger=challenger,
+        challenger_threshold=cases.read_cut_off(challenger_threshold),
+        challenger_side=challenger_side,
+        seed=seed,
+    )
     if study is not None:
-        case = api.open_case(study, candidate).changed(rows="test" if test else "validation")
-        if data is not None:  # on other rows, such as a later holdout
-            rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
-            kept = "sensitive", "proxy", "values", "bands", "reference", "weights", "criteria"
-            settings = {name: getattr(case.settings, name) for name in kept}
-            case = api.Case(
-                "",
-                case.label,
-                case.model,
-                rows,
-                cautions=case.cautions,
-                earlier=case.baseline,
-            ).changed(**settings)
+        saved, rows = api.open_case(study, candidate), data
+        settings["rows"] = "test" if test else "validation"
     elif data is None:
         raise FairexplainError("Name the data, a saved model, or a study with --study.")
-    elif records.is_saved(data, model, drop, review):
-        rule = {"favorable_decision": favorable_decision, "threshold": threshold}
-        case = records.overridden(api.open_case(data), target=target, **rule)
+    elif rows is not None and (model or not api.is_case_id(data)):
+        raise FairexplainError("A second file of rows goes only with a saved model's id.")
+    elif rows is not None or cases.is_saved(data, model, drop, review):
+        saved = api.open_case(data)
     else:
-        rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
-        cut_off = None if score else threshold
-        case = records.of_files(rows, model, trusted, favorable_decision, cut_off)
+        saved = None
 
-    stated: dict[str, Any] = {
-        "favorable": favorable,
-        "sensitive": sensitive or None,
-        "proxy": {proxy[0]: proxy[1:]} if proxy else None,
-        "values": _values(value or []) or None,
-        "decision": decision,
-        "favorable_decision": favorable_decision,
-        "score": score,
-        "threshold": threshold if score else None,
-        "favorable_side": favorable_side,
-        **common.policy_in(bands, reference),
-        "weights": weights,
-        "baseline": baseline,
-        "legitimate": legitimate or None,
-        "criteria": {**case.settings.criteria, **(common.criteria_in(criterion) or {})},
-        "seed": seed,
-    }
-    found = fx.audit(case, **stated)
+    if saved is None:
+        flags = common.DataFlags(str(data), target, favorable, drop, review, identifier)
+        case = cases.from_files(flags, model, trusted, settings)
+    else:
+        if rows is not None and (drop or review):
+            people = common.DataFlags(rows, target, favorable, drop, review, identifier).load()
+        else:
+            people = cases.read_other_rows(saved.described, rows, holdout_favorable)
+        settings |= common.read_roles(target, favorable, identifier)
+        case = api.with_arguments(saved, settings, people=people)
+        if rows is not None:
+            cases.tell_of_holdout(case)
+    if case.settings.challenger is None and (challenger_threshold or challenger_side):
+        raise FairexplainError("--challenger-threshold and --challenger-side need --challenger.")
+
+    found = fx.audit(case)
     sections, tables = found.sections(), {}
-    rival = _challenger(challenger, challenger_threshold, trusted, case, found)
-    if (comparison := api.with_challenger(case, found, *rival)) is not None:
+    comparison = api.with_challenger(case, found, _challenger_file(case, challenger, trusted))
+    if comparison is not None:
         sections += comparison.sections()
         tables = {"differences": comparison.differences, "swaps": comparison.swaps}
-    typer.echo(f"{case.label}, on {case.whom}\n")
+    common.show([f"{case.label}, on {case.whom}"])
+    typer.echo()
     common.show_sections(sections)
     common.write_csv(csv, found.groups)
     if folder is not None:
-        tables |= found.tables() | {"people": found.people.rename_axis("row")}
+        tables |= found.tables() | {"people": with_named_rows(found.people)}
         common.write_tables(folder, tables)
 
 
-def _challenger(
-    named: str | None,
-    threshold: float | None,
-    trusted: bool,
-    champion: api.Case,
-    audit: api.Audit,
-) -> tuple[Any, float | None]:
-    """A model file that names no class is read as the champion's is."""
-    if named is None or named in audit.frame or not Path(named).exists():
-        return named, threshold
-    wanted = champion.settings.favorable_decision
-    file = api.read_model(Path(named), trusted)
-    decision = str(wanted) if file.is_unlabeled and wanted is not None else None
-    return records.with_rule(file, champion.data, decision, threshold), None
+def _challenger_file(champion: api.Case, named: str | None, trusted: bool) -> Any:
+    """The challenger's model if it is named by a file, and ``None`` for a column or an id."""
+    if named is None or named in champion.people or not Path(named).exists():
+        return None
+    return api.read_model(Path(named), trusted).model
 
 
-def _values(pairs: list[str]) -> dict[str, list[str]]:
+def _read_values(pairs: list[str]) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
     for name, value in common.assignments(pairs):
         values.setdefault(name, []).append(value)

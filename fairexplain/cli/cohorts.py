@@ -55,16 +55,15 @@ def cohorts(
 
 def summarize(cohort: api.KeptCohort) -> dict[str, pd.DataFrame]:
     """Print the findings, and return the tables by name."""
+    from fairexplain.present.csv import with_named_rows
+
     now = cohort.progress
     state = f"Cohort {cohort.id} of {cohort.name} is {now.status}: {now.words}. {now.error}"
     common.show([state, cohort.in_words])
     common.show_sections(cohort.sections())
     tables = {name: getattr(cohort, name) for name in _TABLES}
-    return tables | {"people": numbered(cohort.people), "summary": cohort.summary.to_frame().T}
-
-
-def numbered(people: pd.DataFrame) -> pd.DataFrame:
-    return people.rename_axis([name or "person" for name in people.index.names])
+    people = with_named_rows(cohort.people, "person")
+    return tables | {"people": people, "summary": cohort.summary.to_frame().T}
 
 
 def write_tables(tables: dict[str, pd.DataFrame], csv: Path | None, folder: Path | None) -> None:

@@ -7,7 +7,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,9 +23,20 @@ if TYPE_CHECKING:
 
     from fairexplain.present.blocks import Block, Section
 
+#: The value of --identifier or --holdout that asks for none.
+NONE = "none"
+
 Data = Annotated[str, typer.Argument(help="An example's name, a file, or openml:ID.")]
 Target = Annotated[str | None, Option(help="The column with the outcome.")]
-Favorable = Annotated[str | None, Option(help="The outcome that people want.")]
+Favorable = Annotated[
+    list[str] | None, Option(help="The outcome that people want. Repeat for several.")
+]
+Identifier = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN", help="The column that tells people apart. With none, rows are numbered."
+    ),
+]
 Sensitive = Annotated[list[str] | None, Option(help="A sensitive column. Repeat for more.")]
 Drop = Annotated[list[str] | None, Option(help="A column to leave out. Repeat for more.")]
 ReviewFile = Annotated[Path | None, Option(help="A saved review, which corrects the data.")]
@@ -59,25 +70,59 @@ Folder = Annotated[Path | None, Option(help="Write every table to this folder.")
 Background = Annotated[bool, Option("--background", help="Return at once; the job goes on.")]
 
 
-def load_data(
-    source: str,
-    target: str | None,
-    favorable: str | None,
-    drop: list[str] | None,
-    review: Path | None,
-    *,
-    unknown_outcomes: bool = False,
-) -> fx.Dataset:
-    """Load the data, and tell the user of everything that was dropped or changed.
+@dataclass(frozen=True)
+class DataFlags:
+    """A source of data, and the flags that say how to read it."""
 
-    With ``unknown_outcomes``, rows with no outcome stay.
-    """
+    source: str
+    target: str | None
+    favorable: list[str] | None
+    drop: list[str] | None
+    review: Path | None
+    identifier: str | None
 
-    saved = api.as_review(review)
-    saved = saved.changed(unknown_outcomes="keep") if unknown_outcomes else saved
-    data = fx.load(source, target=target, favorable=favorable, drop=drop or (), review=saved)
-    tell(data.notes)
-    return data
+    def load(self, sensitive: list[str] | None = None) -> fx.Dataset:
+        return fx.load(
+            self.source,
+            target=self.target,
+            favorable=self.favorable or None,
+            identifier=read_identifier(self.identifier) or None,
+            sensitive=sensitive or None,
+            drop=self.drop or (),
+            review=self.review,
+        )
+
+    def load_examined(self, sensitive: list[str] | None = None) -> fx.Dataset:
+        """Load rows that may have no target, and print all that was dropped or changed."""
+        review = api.as_review(self.review)
+        review = review.changed(drop=list(dict.fromkeys([*review.drop, *(self.drop or ())])))
+        data = api.examined_rows(
+            self.source,
+            self.target,
+            self.favorable or None,
+            sensitive or None,
+            review,
+            identifier=read_identifier(self.identifier) or None,
+        )
+        tell(data.notes)
+        return data
+
+
+def read_identifier(column: str | None) -> Any:
+    """The setting ``identifier``, in which ``False`` numbers the rows."""
+    return False if column == NONE else column
+
+
+def read_roles(
+    target: str | None, favorable: list[str] | None, identifier: str | None
+) -> dict[str, Any]:
+    """The flags that would describe a file's columns, as settings for a saved model."""
+    return given(target=target, favorable=favorable or None, identifier=read_identifier(identifier))
+
+
+def given(**flags: Any) -> dict[str, Any]:
+    """The flags that are not ``None``."""
+    return {name: value for name, value in flags.items() if value is not None}
 
 
 def tell(notes: Iterable[object]) -> None:
@@ -92,11 +137,11 @@ def warnings_as_notes() -> Iterator[None]:
     tell(warning.message for warning in caught)
 
 
-def show(blocks: Iterable[Block]) -> None:
+def show(blocks: Iterable[Block], *, to_stderr: bool = False) -> None:
     from fairexplain.present.terminal import as_text
 
     if text := as_text(blocks):
-        typer.echo(text)
+        typer.echo(text, err=to_stderr)
 
 
 def show_sections(sections: Iterable[Section]) -> None:
@@ -105,12 +150,12 @@ def show_sections(sections: Iterable[Section]) -> None:
         typer.echo()
 
 
-def list_jobs(records: Sequence[fx.Study | api.KeptCohort], as_json: bool, if_none: str) -> None:
-    found = [(record, record.progress) for record in records]
+def list_jobs(jobs: Sequence[fx.Study | api.KeptCohort], as_json: bool, if_none: str) -> None:
+    found = [(job, job.progress) for job in jobs]
     if as_json:
         rows = [
-            {"id": record.id, "name": record.name, **asdict(now), "seconds_left": now.seconds_left}
-            for record, now in found
+            {"id": job.id, "name": job.name, **asdict(now), "seconds_left": now.seconds_left}
+            for job, now in found
         ]
         typer.echo(json.dumps(rows, indent=2))
         return
@@ -132,7 +177,6 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def write_csv(path: Path | None, table: pd.DataFrame) -> None:
-
     from fairexplain.present.csv import to_csv
 
     if path is not None:
@@ -161,7 +205,7 @@ def assignments(
     return [(name, value) for name, _, value in split]
 
 
-def policy_in(bands: list[str] | None, reference: list[str] | None) -> dict[str, Any]:
+def read_groups(bands: list[str] | None, reference: list[str] | None) -> dict[str, Any]:
     """The arguments ``bands`` and ``reference``, each ``None`` if its flag was not given."""
     edges: dict[str, list[float]] = {}
     for name, text in assignments(bands or (), "--bands"):
@@ -170,7 +214,7 @@ def policy_in(bands: list[str] | None, reference: list[str] | None) -> dict[str,
     return {"bands": edges or None, "reference": levels or None}
 
 
-def criteria_in(pairs: list[str] | None) -> dict[str, float] | None:
+def read_criteria(pairs: list[str] | None) -> dict[str, float] | None:
     try:
         return {
             name: float(text) for name, text in assignments(pairs or (), "--criterion", "NAME=V")

@@ -14,24 +14,18 @@ def describe(
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
+    identifier: common.Identifier = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
 ) -> None:
     """Show each column's kind, range or levels, missing values, and what could spoil a study."""
-
-    dataset = fx.load(
-        data,
-        target=target,
-        favorable=favorable,
-        sensitive=sensitive or None,
-        drop=drop or (),
-        review=review,
-    )
+    dataset = common.DataFlags(data, target, favorable, drop, review, identifier).load(sensitive)
     columns = api.describe(dataset.frame)
     typer.echo(f"{dataset.name}: {len(dataset.frame):,} rows, {len(columns):,} columns")
     if dataset.target is not None:
-        wanted = "" if dataset.favorable is None else f", favorable {dataset.favorable}"
-        typer.echo(f"Target: {dataset.target}{wanted}")
+        typer.echo(f"Target: {dataset.target}{_favorable_in_words(dataset)}")
+    if dataset.identifier is not None:
+        typer.echo(f"Identifier: {dataset.identifier}")
     width = max(map(len, ["column", *columns["column"]]))
     typer.echo(f"\n{'column':<{width}}  {'kind':<7}  {'missing':>7}  range or levels")
     for name, kind, values, missing in columns.itertuples(index=False):
@@ -43,3 +37,11 @@ def describe(
     remarks += [f"For the review's `{s.setting}`: {s.words}" for s in api.suggestions(dataset)]
     if remarks:
         typer.echo("\n".join(["", *remarks]))
+
+
+def _favorable_in_words(dataset: fx.Dataset) -> str:
+    favorable = dataset.favorable
+    if favorable is None:
+        return ""
+    values = favorable if isinstance(favorable, tuple) else (favorable,)
+    return f", favorable {' or '.join(map(str, values))}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,38 +11,41 @@ from typer import Option
 
 import fairexplain as fx
 from fairexplain import api, paths
-from fairexplain.cli import common, records
+from fairexplain.cli import cases, common
 from fairexplain.errors import FairexplainError, require_known
 
 
 def explain(
-    data: records.DataOrId = None,
-    study: records.Study = None,
-    candidate: records.Candidate = None,
-    model: records.ModelFile = None,
-    trusted: records.Trusted = False,
-    threshold: records.Threshold = None,
+    data: cases.DataOrId = None,
+    study: cases.Study = None,
+    candidate: cases.Candidate = None,
+    model: cases.ModelFile = None,
+    trusted: cases.Trusted = False,
+    threshold: cases.Threshold = None,
+    favorable_side: cases.FavorableSide = None,
+    score_of: cases.ScoreOf = None,
+    favorable_decision: cases.FavorableDecision = None,
+    allow_reversed: cases.AllowReversed = False,
     target: common.Target = None,
     favorable: common.Favorable = None,
-    favorable_decision: records.FavorableDecision = None,
     sensitive: common.Sensitive = None,
+    identifier: common.Identifier = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
-    row: Annotated[
-        int | None, Option(help="The person's row in the data, from 0, as in the dashboard.")
-    ] = None,
+    row: cases.Row = None,
+    person_id: cases.PersonId = None,
     value: Annotated[
         list[str] | None, Option(metavar="COLUMN=V", help="Set one of their values. Repeats.")
     ] = None,
-    actionable: records.Actionable = None,
-    desired: records.Desired = None,
+    actionable: cases.Actionable = None,
+    desired: cases.Desired = None,
     at_least: Annotated[float | None, Option(help="The desired prediction's low end.")] = None,
     at_most: Annotated[float | None, Option(help="The desired prediction's high end.")] = None,
     max_changes: Annotated[int | None, Option(help="The most changes in one option.")] = None,
-    must_hold: records.MustHold = False,
+    must_hold: cases.MustHold = False,
     method: Annotated[str | None, Option(help="auto, or nsga3 as published.")] = None,
     seconds: Annotated[float | None, Option(help="The backstop. Default: 5.")] = None,
-    seed: int | None = None,
+    seed: cases.Seed = None,
     request: Annotated[
         Path | None, Option(help="A JSON file of ranges, rules and other settings.")
     ] = None,
@@ -52,60 +56,68 @@ def explain(
 
     With data but no model, four models are trained on the data, and all of them must agree.
     """
-
     common.require_writable(csv)
-    is_saved = data is not None and records.is_saved(data, model, drop, review)
-    if favorable_decision and model is None and not is_saved:
-        raise FairexplainError("--favorable-decision needs --model.")
-    if study is not None and data is None and model is None and threshold is None:
-        case = records.opened(study, candidate)
+    rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
+    roles = common.read_roles(target, favorable, identifier)
+    if study is not None and data is None and model is None:
+        case = api.with_arguments(api.open_case(study, candidate), rule | roles)
     elif data is None or study is not None or candidate is not None:
         raise FairexplainError(
             "Name either the data (with --model and --threshold, if any), a saved model, or a "
             "study with --study (and --candidate, if any)."
         )
-    elif is_saved:
-        rule = {"favorable_decision": favorable_decision, "threshold": threshold}
-        case = records.overridden(
-            records.opened(data, None), target=target, favorable=favorable, **rule
+    elif cases.is_saved(data, model, drop, review):
+        case = api.with_arguments(data, rule | roles)
+    elif model is None and rule.keys() - {"allow_reversed"}:
+        flag = next(iter(rule)).replace("_", "-")
+        raise FairexplainError(f"--{flag} needs --model.")
+    else:
+        flags = common.DataFlags(data, target, favorable, drop, review, identifier)
+        case = cases.from_files(flags, model, trusted, rule)
+    common.tell(api.warnings_of(case))
+    if row is None and person_id is None and not value:
+        raise FairexplainError(
+            "Name the person with --row or --id, or give each value with --value."
         )
-    else:
-        rows = common.load_data(data, target, favorable, drop, review, unknown_outcomes=True)
-        case = records.of_files(rows, model, trusted, favorable_decision, threshold)
-        common.tell(api.warnings_of(case))
-    if row is None and not value:
-        raise FairexplainError("Name the person with --row, or give each value with --value.")
-    person = records.person_in(case, row, value).values(case.data)
-    if sensitive:
-        require_known(sensitive, case.data.frame.columns, "sensitive column")
-        case = case.changed(sensitive=[*case.settings.sensitive, *sensitive])
+    person = cases.find_person(case, row, person_id, value).values(case.data)
     if request is not None:
-        text = paths.read_file(request, "the request").decode("utf-8-sig", errors="replace")
-        case = case.changed(**api.request_settings(api.Request.from_json(text)))
-        actions: Any = actionable
+        case = api.with_arguments(case, _read_request(request))
+    asked = {
+        "actionable": actionable or None,
+        "desired": cases.read_desired(desired, at_least, at_most),
+        "max_changes": max_changes,
+        "must_hold": must_hold or None,
+        "method": method,
+        "seconds": seconds,
+        "seed": seed,
+    }
+    case = api.with_arguments(case, asked)
+    if case.model is None:
+        answer = _explain_by_panel(case, person, sensitive or None)
     else:
-        actions = actionable and api.with_limits(case, actionable)
-    case = records.overridden(
-        case,
-        actionable=actions or None,
-        desired=records.desired_in(desired, at_least, at_most),
-        max_changes=max_changes,
-        must_hold=must_hold or None,
-        method=method,
-        seconds=seconds,
-        seed=seed,
-    )
-    answer = fx.explain(case, person) if case.model else _by_panel(case, person)
+        answer = fx.explain(case, person, sensitive=sensitive or None)
     _print(answer, show, case)
     common.write_csv(csv, answer.ranking().whole_rows())
 
 
-def _by_panel(case: api.Case, person: dict[str, Any]) -> api.Answer:
-    asked = {name: getattr(case.settings, name) for name in (*api.REQUEST, "must_hold")}
-    seed = case.request.seed  # a request that is wrong is refused before the training
-    typer.echo("Note: No model was given. Four trained on the data approximate it.", err=True)
+def _read_request(path: Path) -> dict[str, Any]:
+    """The settings that a request's file states. What it leaves out is not given."""
+    text = paths.read_file(path, "the request").decode("utf-8-sig", errors="replace")
+    settings = api.request_settings(api.Request.from_json(text))
+    stated = {"actionable", *json.loads(text)}
+    return {name: value for name, value in settings.items() if name in stated}
+
+
+def _explain_by_panel(
+    case: api.Case, person: dict[str, Any], sensitive: list[str] | None
+) -> api.Answer:
+    seed = case.settings.request.seed  # a request that is wrong is refused before the training
+    require_known(sensitive or (), case.data.frame.columns, "sensitive column")
+    common.tell(["No model was given. Four trained on the data approximate it."])
     models = list(fx.make_panel(case.data, seed=seed).models.values())
-    return fx.explain(models, person, data=case.data, **asked)
+    names = (*api.REQUEST, "must_hold", "allow_reversed")
+    asked = {name: value for name, value in case.stated.stated.items() if name in names}
+    return fx.explain(models, person, data=case.data, sensitive=sensitive, **asked)
 
 
 def _print(answer: api.Answer, count: int, case: api.Case) -> None:

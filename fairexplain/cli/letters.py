@@ -3,31 +3,37 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import common, records
+from fairexplain.cli import cases, common
 from fairexplain.errors import FairexplainError
 
 
 def letter(
-    key: records.Source,
-    row: Annotated[str | None, Option(help="The person's row, as in the dashboard.")] = None,
+    key: cases.Source,
+    row: cases.Row = None,
+    person_id: cases.PersonId = None,
     everyone: Annotated[bool, Option("--all", help="A zip, for everyone refused.")] = False,
+    people: Annotated[
+        str | None, Option(metavar="ROWS", help="A file of other people than the model's own.")
+    ] = None,
+    holdout_favorable: cases.HoldoutFavorable = None,
     value: Annotated[
         list[str] | None, Option(metavar="COLUMN=V", help="Change a value, as a what-if. Repeats.")
     ] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Default: letter-ROW.html, or letters.zip.")
+        Path | None, Option("--output", "-o", help="Default: letter-ID.html, or letters.zip.")
     ] = None,
-    candidate: records.Candidate = None,
-    actionable: records.Actionable = None,
-    desired: records.Desired = None,
-    must_hold: records.MustHold = False,
+    candidate: cases.Candidate = None,
+    actionable: cases.Actionable = None,
+    desired: cases.Desired = None,
+    must_hold: cases.MustHold = False,
+    allow_reversed: cases.AllowReversed = False,
     workers: common.Workers = None,
     scheduler: common.Scheduler = None,
 ) -> None:
@@ -35,30 +41,57 @@ def letter(
 
     `fairexplain update` keeps the sender's name, contact and wording.
     """
-    if (row is None) != everyone or (everyone and value):
-        raise FairexplainError("Name one person with --row (and --value, if any), or give --all.")
+    is_named = row is not None or person_id is not None
+    if is_named == everyone or (everyone and value):
+        raise FairexplainError(
+            "Name one person with --row or --id (and --value, if any), or give --all."
+        )
+    if everyone:
+        output = output or Path("letters.zip")
     common.require_writable(output)
-    case = records.opened(key, candidate)
-    actions = api.with_limits(case, actionable) if actionable else None
-    asked = {"actionable": actions, "desired": desired, "must_hold": must_hold or None}
-    case = records.overridden(case, **asked)
+    asked = {
+        "actionable": actionable or None,
+        "desired": desired,
+        "must_hold": must_hold or None,
+        "allow_reversed": allow_reversed or None,
+    }
+    saved = api.with_arguments(api.open_case(key, candidate), asked)
+    rows = cases.read_other_rows(saved.described, people, holdout_favorable)
+    case = api.for_real_decision(_with_people(saved, rows))
     if reason := api.why_no_letter(case):
         raise FairexplainError(reason)
-    if everyone:
-        common.require_writable(output := output or Path("letters.zip"))
-        fx.letters(case, output, workers=workers, scheduler=scheduler, progress=True)
+    if everyone and output is not None:
+        fx.letters(saved, output, people=rows, workers=workers, scheduler=scheduler, progress=True)
         typer.echo(f"Wrote {output}.", err=True)
         return
-    person = records.person_in(case, row, value)
+    person = cases.find_person(case, row, person_id, value)
     text = api.letter_of(case, fx.explain(case, person.values(case.data)), person)
     common.write_file(output or Path(api.letter_name(person)), text.encode())
 
 
 def codes(
-    key: records.Source,
-    candidate: records.Candidate = None,
+    key: cases.Source,
+    rows: cases.OtherRows = None,
+    candidate: cases.Candidate = None,
+    holdout_favorable: cases.HoldoutFavorable = None,
+    allow_reversed: cases.AllowReversed = False,
     csv: Annotated[Path, Option(help="The file to write.")] = Path("reason-codes.csv"),
 ) -> None:
-    """Write the four most adverse reason codes of everyone refused."""
+    """Write the four most adverse reason codes of everyone refused.
+
+    Other ROWS, such as this week's applicants, need no outcomes.
+    """
     common.require_writable(csv)
-    common.write_csv(csv, fx.reason_codes(records.opened(key, candidate)))
+    saved = api.open_case(key, candidate)
+    saved = api.with_arguments(saved, {"allow_reversed": allow_reversed or None})
+    people = cases.read_other_rows(saved.described, rows, holdout_favorable)
+    common.write_csv(csv, fx.reason_codes(_with_people(saved, people)))
+
+
+def _with_people(saved: api.Case, rows: Any) -> api.Case:
+    """The case on these other rows, if any. Print what the user should know of both."""
+    case = api.with_arguments(saved, {}, people=rows)
+    if rows is not None:
+        cases.tell_of_holdout(case)
+    common.tell(api.warnings_of(case))
+    return case

@@ -14,6 +14,7 @@ from fairexplain.cli import common
 from fairexplain.errors import FairexplainError
 
 Csv = Annotated[Path | None, Option(help="Write every candidate to this file.")]
+Seed = Annotated[int | None, Option(help="For the split and the search. Default: 42.")]
 
 
 def optimize(
@@ -21,6 +22,7 @@ def optimize(
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
+    identifier: common.Identifier = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
     model: Annotated[
@@ -48,7 +50,7 @@ def optimize(
     split_group: common.SplitGroup = None,
     trial_seconds: Annotated[float, Option(help="End a trial that runs longer.")] = 3600,
     trial_gigabytes: Annotated[float | None, Option(help="End a trial that needs more.")] = None,
-    seed: int = 42,
+    seed: Seed = None,
     name: common.StudyName = None,
     workers: common.Workers = None,
     scheduler: common.Scheduler = None,
@@ -58,8 +60,8 @@ def optimize(
     """Search models for the trade-off between balanced accuracy and fairness."""
 
     require_results(csv, background)
-    dataset = common.load_data(data, target, favorable, drop, review)
-    common.tell(fx.check_data(dataset))
+    dataset = common.DataFlags(data, target, favorable, drop, review, identifier).load()
+    common.tell([*dataset.notes, *fx.check_data(dataset)])
     study = fx.optimize(
         dataset,
         sensitive=sensitive or None,
@@ -72,7 +74,7 @@ def optimize(
         seconds=seconds,
         trial_seconds=trial_seconds,
         trial_gigabytes=trial_gigabytes,
-        seed=seed,
+        **common.given(seed=seed),
         floors=floors,
         folds=folds,
         split_time=split_time,
@@ -91,7 +93,7 @@ def preset(
     model: Annotated[list[str] | None, Option(help="Default: all of its own. Repeats.")] = None,
     trials: Annotated[int | None, Option(help="For each model. Default: at full size.")] = None,
     seconds: Annotated[float | None, Option(help="For the whole study.")] = None,
-    seed: int = 42,
+    seed: Seed = None,
     workers: common.Workers = None,
     scheduler: common.Scheduler = None,
     background: common.Background = False,
@@ -108,7 +110,7 @@ def preset(
         models=model or None,
         trials=trials,
         seconds=seconds,
-        seed=seed,
+        **common.given(seed=seed),
         workers=workers,
         scheduler=scheduler,
         wait=not background,

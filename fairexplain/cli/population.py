@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import common, records
-from fairexplain.cli.cohorts import Csv, numbered, summarize, write_tables
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.cli import cases, common
+from fairexplain.cli.cohorts import Csv, summarize, write_tables
+from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def population(
-    key: records.Source,
-    candidate: records.Candidate = None,
-    test: Annotated[bool, Option("--test", help="Use a chosen candidate's test rows.")] = False,
-    actionable: records.Actionable = None,
-    up: Annotated[list[str] | None, Option(help="A variable that can only rise. Repeats.")] = None,
-    down: Annotated[list[str] | None, Option(help="One that can only fall. Repeats.")] = None,
-    desired: records.Desired = None,
+    key: cases.Source,
+    candidate: cases.Candidate = None,
+    test: cases.TestRows = False,
+    actionable: cases.Actionable = None,
+    up: cases.Up = None,
+    down: cases.Down = None,
+    desired: cases.Desired = None,
     at_least: Annotated[float | None, Option(help="For a regression, the least desired.")] = None,
     at_most: Annotated[float | None, Option(help="For a regression, the most desired.")] = None,
     max_changes: Annotated[int | None, Option(help="The most changes in one option.")] = None,
@@ -33,12 +33,16 @@ def population(
     bands: common.Bands = None,
     reference: common.Reference = None,
     weights: common.Weights = None,
-    must_hold: records.MustHold = False,
+    must_hold: cases.MustHold = False,
     compare: Annotated[
         list[int] | None, Option(help="Another candidate to set beside it. Repeats.")
     ] = None,
     seconds: Annotated[float | None, Option(help="At most, for each person. Default: 5.")] = None,
-    seed: int | None = None,
+    seed: cases.Seed = None,
+    keep: Annotated[
+        bool, Option("--keep", help="Store this run's limits as the model's own.")
+    ] = False,
+    allow_reversed: cases.AllowReversed = False,
     workers: common.Workers = None,
     scheduler: common.Scheduler = None,
     background: common.Background = False,
@@ -47,60 +51,74 @@ def population(
 ) -> None:
     """Find every refused person's options, and compare the sensitive groups.
 
-    The options override the settings on record. The model then follows this run: `report`,
-    `explain` and the dashboard use its limits.
+    The options hold for this run only. With --keep, its limits become the model's own, which
+    `report`, `explain`, `letter` and the dashboard use.
     """
-
     common.require_writable(csv)
     api.Executor(workers, scheduler)  # refuses a wrong number of workers before a cohort is made
     if background and (csv or folder):
         raise FairexplainError("--background returns before there are tables. Leave one out.")
-    case = records.opened(key, candidate).without_run
-    if case.search is None and (compare or test):
+    saved = api.open_case(key, candidate)
+    common.tell(api.warnings_of(saved))
+    study = api.study_of(saved)
+    if study is None and (compare or test):
         raise FairexplainError("--compare and --test need a study.")
-    if both := sorted({*(up or ())} & {*(down or ())}):
-        raise FairexplainError(f"{listing(both)} cannot go only up and also only down. Choose one.")
-    listed = api.with_limits(case, actionable) if actionable else case.settings.actionable
-    actions = {action.name: action for action in listed}
-    directions: dict[str, Any] = dict.fromkeys(up or (), "up") | dict.fromkeys(down or (), "down")
-    for name, direction in directions.items():
-        actions[name] = replace(api.with_limits(case, name)[0], direction=direction)
-    asked = records.overridden(
-        case,
-        actionable=list(actions.values()),
-        desired=records.desired_in(desired, at_least, at_most),
-        max_changes=max_changes,
-        sensitive=sensitive or None,
-        weights=weights,
-        **common.policy_in(bands, reference),
-        seconds=seconds,
-        seed=seed,
-        must_hold=must_hold or None,
-        rows=case.search and ("test" if test else "validation"),
-    )
-    cohort, compared = api.cohort_for(asked, api.run_settings(asked)), {}
-    api.update_case(case, cohort=cohort.id)
-    if case.search is not None and compare:
-        numbers = [case.candidate or 0, *compare]
-        compared = {number: api.counterpart_for(cohort, case.search, number) for number in numbers}
-    for each in {run.id: run for run in (cohort, *compared.values())}.values():
+    arguments = {
+        "actionable": api.with_directions(saved, actionable, up or (), down or ()),
+        "desired": cases.read_desired(desired, at_least, at_most),
+        "max_changes": max_changes,
+        "sensitive": sensitive or None,
+        "weights": weights,
+        **common.read_groups(bands, reference),
+        "seconds": seconds,
+        "seed": seed,
+        "must_hold": must_hold or None,
+        "allow_reversed": allow_reversed or None,
+    }
+    if study is not None:
+        arguments["rows"] = "test" if test else "validation"
+    case = api.resolve(saved, arguments)
+    cohort, compared = api.cohort_for(case), {}
+    if study is not None and compare:
+        numbers = [saved.candidate or 0, *compare]
+        compared = {number: api.counterpart_for(cohort, study, number) for number in numbers}
+    if keep:
+        saved = api.update_case(saved, cohort=cohort.id)
+    for run in {run.id: run for run in (cohort, *compared.values())}.values():
         if background:
-            api.ensure_started(each, workers=workers, scheduler=scheduler)
-            typer.echo(each.id)
-        elif each.status != "finished":
-            each.resume(workers=workers, scheduler=scheduler, progress=True)
+            api.ensure_started(run, workers=workers, scheduler=scheduler)
+            typer.echo(run.id)
+        elif run.status != "finished":
+            run.resume(workers=workers, scheduler=scheduler, progress=True)
     if not background:
         tables = summarize(cohort)
-        if case.search is not None and compared:
-            tables |= _compared(case.search, compared)
+        if study is not None and compared:
+            tables |= _show_comparison(study, compared)
         write_tables(tables, csv, folder)
+    common.tell(_notes_on_keeping(saved, case, keep))
 
 
-def _compared(study: fx.Study, runs: dict[int, api.KeptCohort]) -> dict[str, pd.DataFrame]:
+def _notes_on_keeping(saved: api.Case, run: api.Case, is_kept: bool) -> Iterator[str]:
+    """Say whether the saved model's report will use the run."""
+    limits = (*api.REQUEST, "must_hold")
+    if is_kept:
+        yield "This run's limits are now the model's own."
+    elif any(getattr(run.settings, name) != getattr(saved.settings, name) for name in limits):
+        yield (
+            "These limits were for this run only, and the model and its report keep their own. "
+            "Add --keep to store them as the model's own."
+        )
+        return
+    if changed := saved.changed_since(run.recorded(api.Affects.COHORT), api.Affects.COHORT):
+        yield f"The report will not use this run, which differs from the model in {changed}."
 
+
+def _show_comparison(study: fx.Study, runs: dict[int, api.KeptCohort]) -> dict[str, pd.DataFrame]:
+    """Print the candidates side by side, and return the tables by name."""
     from fairexplain.present.cohort import comparison_table
+    from fairexplain.present.csv import with_named_rows
 
     found = api.compare_candidates(study, runs)
     common.show([comparison_table(found.models)])
-    people = numbered(found.people)
+    people = with_named_rows(found.people, "person")
     return {"models": found.models, "groups-by-model": found.groups, "people-by-model": people}

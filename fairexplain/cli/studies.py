@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import common, records
+from fairexplain.cli import cases, common
 from fairexplain.cli.optimize import Csv, require_results, summarize
 
 
@@ -59,17 +59,25 @@ def rename(key: common.StudyId, name: str) -> None:
 
 
 def delete(
-    key: records.Source, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
+    key: cases.Source, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
 ) -> None:
-    """Delete a study or a brought model, and its data once nothing else needs that."""
+    """Delete a study or a brought model, and its data once nothing else needs that.
 
+    It first prints what depends on it, and what stays.
+    """
     study = None if key.startswith(("m-", "d-")) else fx.open_study(key)
-    if yes or typer.confirm(f"Delete {study.name if study else key!r} for good?", abort=True):
-        with common.warnings_as_notes():
-            if study is None:
-                api.delete_model(key)
-            else:
-                study.delete()
+    name = fx.list_models().get(key, key) if study is None else study.name
+    dependents = api.dependents_of(key)
+    common.show(dependents.in_words())
+    if dependents.cohorts:
+        typer.echo(f"Population runs that go with it: {dependents.cohorts:,}.")
+    if not yes:
+        typer.confirm(f"Delete {name!r} for good?", abort=True)
+    with common.warnings_as_notes():
+        if study is None:
+            api.delete_model(key)
+        else:
+            study.delete()
 
 
 def log(key: common.StudyId) -> None:
@@ -92,10 +100,11 @@ def export(
 
     study = fx.open_study(key)
     common.require_writable(file)
-    whole = candidate is None
-    common.write_file(
-        file, api.study_to_bytes(study) if whole else api.model_to_bytes(study.model(candidate))
-    )
+    if candidate is None:
+        content = api.study_to_bytes(study)
+    else:
+        content = api.model_to_bytes(api.open_candidate(study, candidate))
+    common.write_file(file, content)
 
 
 def import_(file: Path) -> None:

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from fairexplain import api
-from fairexplain.cli import common, records
+from fairexplain.cli import cases, common
 
 
 def update(
-    key: records.Source,
-    candidate: records.Candidate = None,
-    threshold: records.Threshold = None,
+    key: cases.Source,
+    candidate: cases.Candidate = None,
+    name: Annotated[str | None, Option(help="What lists, pages and reports call it.")] = None,
+    threshold: cases.Threshold = None,
+    favorable_side: cases.FavorableSide = None,
+    score_of: cases.ScoreOf = None,
+    favorable_decision: cases.FavorableDecision = None,
+    allow_reversed: cases.AllowReversed = False,
+    favorable: common.Favorable = None,
+    identifier: common.Identifier = None,
+    holdout: Annotated[
+        str | None, Option(metavar="ROWS", help="Other people to examine. With none, its data.")
+    ] = None,
+    holdout_favorable: cases.HoldoutFavorable = None,
     sensitive: common.Sensitive = None,
     bands: common.Bands = None,
     reference: common.Reference = None,
@@ -23,7 +34,12 @@ def update(
     legitimate: common.Legitimate = None,
     criterion: common.Criterion = None,
     challenger: Annotated[str | None, Option(help="A saved model's id, or a column.")] = None,
-    challenger_threshold: records.ChallengerThreshold = None,
+    challenger_threshold: cases.ChallengerThreshold = None,
+    challenger_side: cases.ChallengerSide = None,
+    actionable: cases.Actionable = None,
+    up: cases.Up = None,
+    down: cases.Down = None,
+    seed: Annotated[int | None, Option(help="For its audit and its options.")] = None,
     purpose: Annotated[str | None, Option(help="What the model is for.")] = None,
     owner: Annotated[str | None, Option(help="Who answers for it.")] = None,
     comment: Annotated[
@@ -43,31 +59,46 @@ def update(
 
     A flag of the form NAME=VALUE adds to the entries that are kept. With no flag, list them.
     """
-    saved = api.SavedModel(api.open_case(key, candidate))
-    entries = common.policy_in(bands, reference) | {
-        "criteria": common.criteria_in(criterion),
+    case = api.open_case(key, candidate)
+    people = cases.read_other_rows(case.described, holdout, holdout_favorable)
+    rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
+    changes = dict.fromkeys(reset or ()) | rule | common.read_roles(None, favorable, identifier)
+    changes |= common.given(
+        name=name,
+        holdout=False if holdout == common.NONE else people,
+        sensitive=sensitive or None,
+        weights=weights,
+        baseline=baseline,
+        legitimate=legitimate or None,
+        challenger=challenger,
+        challenger_threshold=cases.read_cut_off(challenger_threshold),
+        challenger_side=challenger_side,
+        actionable=api.with_directions(case, actionable, up or (), down or ()),
+        seed=seed,
+        purpose=purpose,
+        owner=owner,
+        lender=lender,
+        contact=contact,
+        closing=closing,
+        refusal=refusal,
+        approval=approval,
+        **api.as_review(review).entries,
+    )
+    entries = common.read_groups(bands, reference) | {
+        "criteria": common.read_criteria(criterion),
         "comments": dict(common.assignments(comment or (), "--comment", "FINDING=TEXT")),
     }
-    stated: dict[str, Any] = {
-        "threshold": threshold,
-        "sensitive": sensitive or None,
-        "weights": weights,
-        "baseline": baseline,
-        "legitimate": legitimate or None,
-        "challenger": challenger,
-        "challenger_threshold": challenger_threshold,
-        "purpose": purpose,
-        "owner": owner,
-        "lender": lender,
-        "contact": contact,
-        "closing": closing,
-        "refusal": refusal,
-        "approval": approval,
-        **{name: getattr(saved.settings, name) | new for name, new in entries.items() if new},
-        **api.as_review(review).entries,
-    }
-    given = {name: value for name, value in stated.items() if value is not None}
-    if changes := dict.fromkeys(reset or ()) | given:
-        saved.update(**changes)
-    kept = saved.settings.model_dump(mode="json", exclude_defaults=True, warnings=False)
-    common.show([saved.id, *(f"{name}: {value}" for name, value in kept.items())])
+    for setting, added in entries.items():
+        if added:
+            changes[setting] = getattr(case.settings, setting) | added
+
+    updated = api.updated(case, **changes) if changes else case
+    if updated.id != case.id:
+        common.tell([f"A study's candidate never changes, so this is a new model: {updated.id}."])
+    if holdout not in (None, common.NONE):
+        cases.tell_of_holdout(updated, "the holdout")
+    kept = updated.settings.model_dump(
+        mode="json", exclude={"commented_under"}, exclude_defaults=True, warnings=False
+    )
+    common.show([updated.id, *(f"{setting}: {value}" for setting, value in kept.items())])
+    cases.show_rule(updated)

@@ -1,0 +1,216 @@
+"""The flags that name a case (a saved model, a study's candidate or files), its rule and a person.
+
+They are only read here. The library sets them against what is stored.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.cli import common
+from fairexplain.errors import FairexplainError, require_known
+
+Source = Annotated[str, Argument(metavar="ID", help="A study, a model from add-model, or cards.")]
+DataOrId = Annotated[
+    str | None,
+    Argument(metavar="[DATA]", help="An example's name, a file, openml:ID, or a saved model's id."),
+]
+OtherRows = Annotated[
+    str | None, Argument(metavar="[ROWS]", help="A file of other people than the model's own.")
+]
+HoldoutFavorable = Annotated[
+    list[str] | None,
+    Option(help="The favorable outcome as the other rows spell it, if otherwise. Repeats."),
+]
+Study = Annotated[str | None, Option(metavar="ID", help="Use a study's candidate.")]
+Candidate = Annotated[int | None, Option(help="Default: the chosen one, or the knee.")]
+TestRows = Annotated[bool, Option("--test", help="Use a chosen candidate's test rows.")]
+MODEL_FILES = "A file of skops, LightGBM, XGBoost or CatBoost or, with --trusted, of joblib."
+ModelFile = Annotated[Path | None, Option(help=MODEL_FILES)]
+Trusted = Annotated[
+    bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
+]
+
+Threshold = Annotated[
+    str | None,
+    Option(
+        metavar="CUT-OFF",
+        help="Such as 20%, 0.2 or 530. Alone, it keeps the scale and side of the model's rule or, "
+        "with no rule, is the least chance of the favorable decision. With own, a classifier "
+        "decides by itself.",
+    ),
+]
+FavorableSide = Annotated[
+    str | None, Option(metavar="below|above", help="The side of the cut-off that is approved.")
+]
+ScoreOf = Annotated[
+    list[str] | None,
+    Option(metavar="CLASS", help="The class whose chance is cut. Default: 1. Repeats."),
+]
+FavorableDecision = Annotated[
+    list[str] | None,
+    Option(help="The decision that people want. Default: the model's, or --favorable. Repeats."),
+]
+AllowReversed = Annotated[
+    bool,
+    Option("--allow-reversed", help="Go on though the decisions clearly run against the outcomes."),
+]
+Decision = Annotated[
+    str | None, Option(help="With no model, the past decisions. Default: the target.")
+]
+Score = Annotated[str | None, Option(metavar="COLUMN", help="With no model, the scores.")]
+ChallengerThreshold = Annotated[
+    str | None, Option(metavar="CUT-OFF", help="The challenger's cut-off.")
+]
+ChallengerSide = Annotated[
+    str | None, Option(metavar="below|above", help="The side that the challenger approves.")
+]
+
+Row = Annotated[int | None, Option(help="The person's row in the data, from 0.")]
+PersonId = Annotated[
+    str | None, Option("--id", help="The person's identifier, such as an application number.")
+]
+Actionable = Annotated[
+    list[str] | None, Option(help="A variable that can change. Repeats. Default: the model's own.")
+]
+Up = Annotated[list[str] | None, Option(help="A variable that can only rise. Repeats.")]
+Down = Annotated[list[str] | None, Option(help="A variable that can only fall. Repeats.")]
+Desired = Annotated[str | None, Option(help="The desired label. Default: the favorable one.")]
+MustHold = Annotated[
+    bool, Option("--must-hold", help="Only advice that holds for variants and other candidates.")
+]
+Seed = Annotated[int | None, Option(help="Default: the saved model's, if it has one.")]
+
+_UNLABELED = (
+    "This file gives a number, such as the chance of class 1, and names no class. For decisions, "
+    "give --threshold with --favorable-side, or with --favorable-decision 0 or 1. To approve up to "
+    "a 20% chance of default: --threshold 20% --favorable-side below."
+)
+
+
+def read_rule(
+    threshold: str | None,
+    favorable_side: str | None,
+    score_of: list[str] | None,
+    favorable_decision: list[str] | None,
+    allow_reversed: bool,
+) -> dict[str, Any]:
+    """The flags of a decision rule, as settings. One that was not given is left out."""
+    return common.given(
+        threshold=threshold if threshold == "own" else read_cut_off(threshold),
+        favorable_side=favorable_side,
+        score_of=score_of or None,
+        favorable_decision=favorable_decision or None,
+        allow_reversed=allow_reversed or None,
+    )
+
+
+def read_cut_off(text: str | None) -> float | None:
+    return None if text is None else api.parse_threshold(text)
+
+
+def read_desired(label: str | None, at_least: float | None, at_most: float | None) -> Any:
+    return label if at_least is None and at_most is None else (at_least, at_most)
+
+
+def is_saved(source: str, *data_flags: object) -> bool:
+    """Whether ``source`` names a saved model. With any of the ``data_flags``, it names data."""
+    return api.is_case_id(source) and not any(data_flags) and not Path(source).exists()
+
+
+def from_files(
+    flags: common.DataFlags, file: Path | None, trusted: bool, settings: dict[str, Any]
+) -> api.Case:
+    """A case that is not stored. With no model file, it is of scores or past decisions."""
+    data = flags.load_examined()
+    if flags.identifier == common.NONE:
+        settings = settings | {"identifier": False}
+    if file is None:
+        if "threshold" in settings and settings.get("score") is None:
+            raise FairexplainError("--threshold needs --model or --score.")
+        name = f"The outcomes recorded in {data.name}"
+        return api.with_arguments(None, {"name": name, **settings}, data=data)
+    read = api.read_model(file, trusted)
+    require_named_class(read, data, settings)
+    return api.with_arguments(read.model, {"name": file.name, **settings}, data=data)
+
+
+def require_named_class(file: api.ModelFile, data: fx.Dataset, rule: dict[str, Any]) -> None:
+    """Refuse a bare booster's cut-off if nothing says which of its two classes is favorable.
+
+    The data's favorable outcome says so only where the outcomes are 0 and 1 too.
+    """
+    if not file.is_unlabeled or data.is_regression:
+        return
+    if "threshold" not in rule:
+        common.tell([_UNLABELED])
+    elif rule.keys().isdisjoint({"favorable_side", "favorable_decision"}):
+        outcomes = [] if data.target is None else api.levels_in(data.frame[data.target])
+        if not {data.favorable, *outcomes} <= {0, 1}:
+            raise FairexplainError(_UNLABELED)
+
+
+def read_other_rows(
+    data: fx.Dataset, source: str | Path | None, favorable: list[str] | None
+) -> Any:
+    """Other rows than ``data``, with the favorable outcome as they spell it, if that is given."""
+    if not favorable:
+        return source
+    if source is None:
+        raise FairexplainError("--holdout-favorable needs a file of other rows.")
+    rows = api.open_source(source, api.inherited_review(data))
+    return replace(rows, favorable=tuple(favorable))
+
+
+def tell_of_holdout(case: api.Case, where: str = "the other rows") -> None:
+    """Print what was changed or left out as the people to examine were read."""
+    if case.holdout is not None:
+        common.tell(f"In {where}: {note}" for note in case.holdout.notes)
+
+
+def show_rule(case: api.Case, *, to_stderr: bool = False) -> None:
+    """Print the decision rule in words, and how many people it approves."""
+    sentences = [case.rule_in_words]
+    if case.favorable_decision is not None or case.settings.threshold is not None:
+        try:
+            sentences.append(api.approvals_in_words(case))
+        except FairexplainError as error:  # a stored model that fails must still be correctable
+            common.tell([error])
+    common.show([" ".join(sentences)], to_stderr=to_stderr)
+
+
+def find_person(
+    case: api.Case, row: int | None, identifier: str | None, pairs: list[str] | None
+) -> api.Person:
+    """One of the case's people or, if none is named, someone typed in.
+
+    ``pairs`` are the values of ``--value``.
+    """
+    if row is not None and identifier is not None:
+        raise FairexplainError("Name the person with --row or with --id, and not with both.")
+    if identifier is not None:
+        person = api.person_named(case, identifier)
+    elif row is not None:
+        person = api.person_at(case, row)
+    else:
+        person = api.Person("", None, {})
+    columns = list(case.people)
+    if person.row is None:
+        columns += list(case.dataset.frame)
+    edits: dict[str, Any] = {}
+    for name, text in common.assignments(pairs or ()):
+        require_known([name], columns, "column in --value")
+        edits[name] = text or None
+        if text and name in case.people and api.kind_of(case.people[name]) == "numeric":
+            with suppress(ValueError):  # the verb names what is no number
+                edits[name] = int(text) if text.lstrip("-").isdecimal() else float(text)
+    person = replace(person, key="", edits=edits)
+    common.tell(person.warnings(case.data))
+    return person
