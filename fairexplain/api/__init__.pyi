@@ -33,6 +33,7 @@ from .compare import with_challenger as with_challenger
 from .decisions import DecisionTable as DecisionTable
 from .decisions import Verdict as Verdict
 from .decisions import approvals_in_words as approvals_in_words
+from .decisions import explores_another_outcome as explores_another_outcome
 from .decisions import name_of_decisions as name_of_decisions
 from .decisions import outcomes_of as outcomes_of
 from .deletion import Dependents as Dependents
@@ -136,6 +137,9 @@ from .people import person_named as person_named
 from .people import undo_edits as undo_edits
 from .reasons import attribution_of as attribution_of
 from .reports.alternatives import searches_of as searches_of
+from .reports.alternatives import (
+    why_reported_search_is_out_of_date as why_reported_search_is_out_of_date,
+)
 from .reports.cover import findings_of as findings_of
 from .reports.recourse import Recourse as Recourse
 from .reports.recourse import finished_cohort as finished_cohort

@@ -11,15 +11,17 @@ import pandas as pd
 
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import decide
+from fairexplain.case.question import for_real_decision
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.schema import kind_of, plain
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
-from fairexplain.models.decision import DecisionRule
+from fairexplain.models.decision import DecisionRule, score_in_words
 from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.goal import Goal, goal_for
 from fairexplain.recourse.ranking import beside
+from fairexplain.recourse.sentences import capitalized
 
 _ROWS_TO_SEE_OUTCOMES = 1000
 
@@ -33,6 +35,31 @@ class Verdict:
     #: The number that the model's rule cuts or, with no rule, the desired label's probability.
     score: float | None
     rule: DecisionRule | None
+
+    @property
+    def shown_score(self) -> str:
+        """The score, with as many decimals as it takes for a near miss not to look like a pass."""
+        score, rule = self.score, self.rule
+        if score is None:
+            return ""
+        if rule is None:
+            return f"{score:.1%}"
+        is_share = rule.is_on_probability
+        for decimals in range(1, 9):
+            rounded = round(score, decimals + 2 if is_share else decimals)
+            if rule.approves(np.array(rounded)) == rule.approves(np.array(score)):
+                break
+        return score_in_words(rounded, is_share)
+
+    def score_sentence(self, name: str) -> str:
+        """The score beside the rule that cuts it. ``name`` is a case's ``score_name``."""
+        if self.score is None:
+            return ""
+        if self.rule is None:
+            return f"Probability of the desired outcome: {self.shown_score}."
+        bound = score_in_words(self.rule.threshold, self.rule.is_on_probability)
+        side = "less" if self.rule.favorable_side == "below" else "more"
+        return f"{capitalized(name)} is {self.shown_score}; approved at {bound} or {side}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +127,8 @@ class DecisionTable:
             if model.rule is not None:
                 score = model.scores(person)
             is_desired = bool(goal.holds(decisions)[0])
-            own = None if score is None else float(score[0])
+            # By way of text, a 32-bit 0.2 stays at a threshold of 0.2.
+            own = None if score is None else float(str(score[0]))
             found[label] = Verdict(plain(decisions[0]), is_desired, own, model.rule)
         return found
 
@@ -139,6 +167,14 @@ def outcomes_of(case: Case) -> pd.Series:
         raise FairexplainError("The data has no target. Load it again, naming the outcome.")
     is_quantity = kind_of(seen) == "numeric" and seen.nunique() > MOST_CLASSES
     return seen if is_quantity and data.favorable is None else seen.astype("category")
+
+
+def explores_another_outcome(case: Case) -> bool:
+    """Whether its options aim at something else than its favorable decision."""
+    desired = case.settings.desired
+    if case.model is None or for_real_decision(case).settings.desired == desired:
+        return False
+    return str(desired) != str(case.favorable_decision)
 
 
 def approvals_in_words(case: Case) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.api.explain import Answer, person_values
+from fairexplain.case.case import Case
 from fairexplain.case.question import recourse_data
 from fairexplain.case.resolve import resolve, with_arguments
 from fairexplain.datasets.dataset import Dataset
@@ -85,6 +86,12 @@ def explain_panel(
     union, joint = (each and Answer.of(each) for each in (found.union, found.joint))
     answers = {name: Answer.of(each) for name, each in found.answers.items()}
     return replace(found, answers=answers, union=union, joint=joint)
+
+
+def train_panel(case: Case) -> Panel:
+    """Four models of the case's data. Its people are indexed by their positions in that data."""
+    frame = case.data.frame.reset_index(drop=True).rename_axis("position")
+    return make_panel(replace(case.data, frame=frame))
 
 
 def with_words_of(panel: Panel, data: Dataset) -> Panel:

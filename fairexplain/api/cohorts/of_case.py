@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from fairexplain.api.catalog import time_in_words
-from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts
+from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts, results_of
 from fairexplain.api.cohorts.plan import Plan, plan_of
 from fairexplain.case.case import Case
 from fairexplain.case.checks import require_forward
 from fairexplain.case.opening import workspace_of
 from fairexplain.case.question import peer_models, peers_of
-from fairexplain.case.settings import Affects
+from fairexplain.case.settings import REQUEST, Affects, Settings
 from fairexplain.present.names import told_apart
+from fairexplain.recourse.cohorts.groups import is_refused
+from fairexplain.recourse.cohorts.results import Results
 from fairexplain.workspace import cohorts
 
 
@@ -74,6 +80,40 @@ def why_out_of_date(case: Case, cohort: KeptCohort) -> str:
     return (
         f"Out of date: this run differs from the model's settings in {changed}." if changed else ""
     )
+
+
+def has_limits_of(case: Case, cohort: KeptCohort) -> bool:
+    """Whether ``update(cohort=...)`` would leave the case's settings as they are."""
+    names, then = (*REQUEST, "must_hold"), Settings.model_validate(cohort.recorded)
+    return then.plain_values(names) == case.settings.plain_values(names)
+
+
+def refused_rows(case: Case, cohort: KeptCohort) -> pd.Index | None:
+    """The row number of each person whom it refuses. ``None`` if its holdout has been replaced."""
+    then = case.as_recorded(cohort.recorded)
+    if not case.has_rows_of(cohort.recorded) or then.holdout is not case.holdout:
+        return None
+    return then.people_rows[is_refused(cohort.people).to_numpy()]
+
+
+def on_owners_scale(case: Case, cohort: KeptCohort) -> tuple[Results, Case | None]:
+    """Its results with the scores that its rule cuts, and the case that names those scores.
+
+    A cohort stores scores that rise toward its desired outcome. With no rule they stay so, and
+    there is no case.
+    """
+    results, then = results_of(cohort), case.as_recorded(cohort.recorded)
+    rule = then.require_model().rule
+    if rule is None:
+        return results, None
+    people = results.findings.people
+    scores = np.full(len(people), np.nan)
+    if then.settings.desired in (None, then.favorable_decision):
+        scores = rule.merit(people["score"].to_numpy(float))  # turned twice, they are as given
+    elif rule.is_on_probability:
+        return results, None
+    findings = replace(results.findings, people=people.assign(score=scores))
+    return replace(results, findings=findings), then
 
 
 def run_labels(runs: Iterable[KeptCohort]) -> dict[str, str]:

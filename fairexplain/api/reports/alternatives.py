@@ -15,7 +15,9 @@ from fairexplain.api.studies.alternatives import (
 )
 from fairexplain.api.studies.opening import list_studies, study_of
 from fairexplain.case.case import Case
+from fairexplain.case.opening import open_case
 from fairexplain.datasets.policy import band_names
+from fairexplain.errors import FairexplainError
 from fairexplain.present import alternatives as present
 from fairexplain.present.blocks import Block, Facts, Notes, Points
 from fairexplain.search.alternatives.confirmation import confirmation_in_words
@@ -38,6 +40,19 @@ def reported_searches(case: Case) -> list[AlternativesStudy]:
     own = [origin] if isinstance(origin, AlternativesStudy) else []
     found = [study for study in searches_of(case) if len(study.candidates)]
     return own + sorted(found, key=lambda s: (bool(_staleness(case, s)), s.choice is None))
+
+
+def why_reported_search_is_out_of_date(source: Case | AlternativesStudy) -> str:
+    """A sentence, or nothing if the search that a report shows in full has today's settings."""
+    if isinstance(source, Case):
+        searches = reported_searches(source)
+        return " ".join(_staleness(source, searches[0])) if searches else ""
+    if source.spec.champion.id is None:
+        return ""
+    try:
+        return why_search_is_out_of_date(open_case(source.spec.champion.id), source)
+    except FairexplainError:  # its champion has been deleted
+        return ""
 
 
 def in_short(study: AlternativesStudy, candidate: int | None = None) -> str:

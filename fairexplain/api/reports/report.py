@@ -26,7 +26,7 @@ from fairexplain.case.resolve import resolve
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.direction import ReversedDirection
 from fairexplain.present import html
-from fairexplain.present.blocks import Block, Facts, Points, Section
+from fairexplain.present.blocks import Block, Facts, Notes, Points, Section
 from fairexplain.present.cohort import comparison_table
 
 #: The report's own titles for some of an audit's sections. Its findings are on the first page.
@@ -115,8 +115,12 @@ def report_inputs(case: Case) -> object:
 
 def _search_alone(study: AlternativesStudy) -> str:
     case = Case(study.id, study.name, None, study.data).changed(sensitive=study.spec.sensitive)
+    out_of_date = alternatives.why_reported_search_is_out_of_date(study)
     sections: dict[str, Iterable[Block]] = {
-        "Summary": [Points([alternatives.in_short(study), NO_CLAIM])],
+        "Summary": [
+            Notes([out_of_date] if out_of_date else [], warnings=True),
+            Points([alternatives.in_short(study), NO_CLAIM]),
+        ],
         "Data": provenance.data(case),
         "Alternatives": alternatives.of_study(study, None),
         "Limits": [Points(provenance.LIMITS)],
@@ -143,7 +147,8 @@ def _case_of(source: Any, candidate: int | None) -> Case:
 def _challenger_key(case: Case) -> str | None:
     with suppress(FairexplainError):
         if (key := case.settings.challenger) is not None and key not in case.people:
-            return open_case(key).key()
+            challenger = open_case(key)
+            return f"{challenger.title} {challenger.key()}"
     return None
 
 
