@@ -10,8 +10,11 @@ from .catalog import study_labels as study_labels
 from .catalog import workspace_warnings as workspace_warnings
 from .choices import band_notes as band_notes
 from .choices import challengers_of as challengers_of
+from .choices import choices_in as choices_in
 from .choices import decision_columns as decision_columns
+from .choices import draft_after as draft_after
 from .choices import groups_of as groups_of
+from .choices import holds_probabilities as holds_probabilities
 from .choices import identifier_choices as identifier_choices
 from .choices import numeric_columns as numeric_columns
 from .choices import outcome_rates as outcome_rates
@@ -125,6 +128,7 @@ from .letters import letter_of as letter_of
 from .letters import letters_run as letters_run
 from .letters import letters_zip as letters_zip
 from .letters import new_letters_run as new_letters_run
+from .letters import unkept_letters as unkept_letters
 from .letters import why_no_letter as why_no_letter
 from .panel import train_panel as train_panel
 from .panel import with_words_of as with_words_of
@@ -135,6 +139,12 @@ from .people import open_person as open_person
 from .people import person_at as person_at
 from .people import person_named as person_named
 from .people import undo_edits as undo_edits
+from .previews import Preview as Preview
+from .previews import challenger_case as challenger_case
+from .previews import own_decisions as own_decisions
+from .previews import preview_challenger as preview_challenger
+from .previews import preview_rule as preview_rule
+from .previews import score_choices as score_choices
 from .reasons import attribution_of as attribution_of
 from .reports.alternatives import searches_of as searches_of
 from .reports.alternatives import (

@@ -19,6 +19,7 @@ from fairexplain.fairness.consistency import CELLS
 from fairexplain.fairness.criteria import criteria_of
 from fairexplain.fairness.decisions import RANDOM
 from fairexplain.fairness.evidence import Evidence
+from fairexplain.fairness.pairs import matches
 from fairexplain.metrics import METRICS
 from fairexplain.models.decision import Side
 from fairexplain.present import html
@@ -188,10 +189,14 @@ def lowest_ratio(audit: Audit) -> Iterator[Block]:
 
 
 def pair_of(audit: Audit, pair: pd.Series) -> pd.DataFrame:
-    """A row of ``pairs`` as two columns of text. Of rows that share a label, it takes the first."""
-    evidence, people = audit._evidence, {}
+    """A row of ``pairs`` as two columns of text."""
+    evidence, people, labels = audit._evidence, {}, audit.frame.index
+    found = matches(evidence)[pair["attribute"], pair["group"]]
+    # Identifiers may repeat, so the two are found by their positions in this very match.
+    is_pair = (found.distance == pair["distance"]) & (labels[found.refused] == pair["refused"])
+    place = (is_pair & (labels[found.approved] == pair["approved"])).argmax()
     for side in ("refused", "approved"):
-        row = audit.frame.loc[[pair[side]]].head(1).astype(object).iloc[0]
+        row = audit.frame.iloc[[getattr(found, side)[place]]].astype(object).iloc[0]
         values = (evidence.codebook.level(name, value) for name, value in row.items())
         who = pair[side] if audit.frame.index.name else f"row {pair[side]}"
         people[f"{side.capitalize()}, {who}"] = [

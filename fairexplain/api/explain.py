@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from fairexplain.case.case import Case
 from fairexplain.case.question import explainer_of, question_of
-from fairexplain.case.resolve import resolve, with_sensitive
+from fairexplain.case.resolve import resolve_for_one, with_sensitive
 from fairexplain.datasets.arrays import listed
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named, frame_of, is_frame
@@ -152,11 +153,12 @@ def explain(
             one in ``actionable`` frees that one.
         rules: ``AtMost`` and ``IfThen`` rules between variables.
         max_changes: The most variables that one option may change.
-        distance: "each", the default, keeps one objective a variable. "weighted" and "euclidean" minimize one
-            total of the distances, each as a share of its range and times its entry in ``costs``.
+        distance: "each", the default, keeps one objective a variable. "weighted" and "euclidean"
+            minimize one total of the distances, each as a share of its range and times its entry
+            in ``costs``.
         objectives: Further objectives: "changes", their number, and "gower", closeness to the data.
-        method: "auto", the default, takes the strongest route. "nsga3" is the published method, with
-            ``population`` (150), ``generations`` (200) and ``partitions``.
+        method: "auto", the default, takes the strongest route. "nsga3" is the published method,
+            with ``population`` (150), ``generations`` (200) and ``partitions``.
         seconds: The backstop, by default 5. Budgets count evaluations, so a ``seed`` gives the
             same answer on any machine that finishes in time.
         max_options: By default 10,000. A larger set is thinned evenly, and is then ``partial``.
@@ -166,14 +168,15 @@ def explain(
             under all of ``others``.
         allow_reversed: Go on though the decisions clearly run against the data's outcomes.
     """
-    case = resolve(model, locals() | {"sensitive": None}, data=data)
+    case = resolve_for_one(model, locals() | {"sensitive": None}, data)
     case = with_sensitive(case, sensitive, free=free_sensitive)
-
-    def advise() -> Adviser:
-        return question_of(case, others).adviser()
-
+    advise = partial(_adviser, case, others)
     solver = advise() if case.settings.must_hold else explainer_of(case)
     return Answer.of(solver.explain(person_values(person, case.data)), advise)
+
+
+def _adviser(case: Case, others: Any) -> Adviser:
+    return question_of(case, others).adviser()
 
 
 def person_values(person: Person, data: Dataset) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import zipfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from fairexplain.api.cohorts.of_case import cohort_for, cohorts_of
 from fairexplain.api.cohorts.plan import Plan
 from fairexplain.api.explain import Answer, explain
 from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.jobs.progress import Progress
 from fairexplain.api.people import Person
 from fairexplain.api.reasons import attribution_of
 from fairexplain.case.case import Case
@@ -103,19 +104,32 @@ def letters(
             no sensitive column that the model does not read. Nothing of them is kept.
     """
     case = for_real_decision(resolve(model, {}, people=people))
-    cohort: Cohort
     if people is None and case.id:
-        cohort = kept = new_letters_run(case)
-        if kept.status != "finished" and not kept.progress.is_active:
-            kept.resume(workers=workers, scheduler=scheduler, progress=progress)
-        wait_for(kept)
+        cohort = new_letters_run(case)
+        if cohort.status != "finished" and not cohort.progress.is_active:
+            cohort.resume(workers=workers, scheduler=scheduler, progress=progress)
+        wait_for(cohort)
+        content = letters_zip(case, cohort)
     else:
-        require_advice(case)
-        question = question_of(case, None if case.settings.must_hold else ())
-        plan = Plan(replace(question, letters_by=case.settings.total), case.people, ())
-        executor = Executor(workers, scheduler)
-        cohort = run_unkept(plan, plan.checked_groups(), executor, progress=progress)
-    write_file(path, letters_zip(case, cohort))
+        content = unkept_letters(case, Executor(workers, scheduler), progress=progress)
+    write_file(path, content)
+
+
+def unkept_letters(
+    case: Case,
+    executor: Executor | None = None,
+    *,
+    progress: bool = False,
+    on_progress: Callable[[Progress], object] | None = None,
+) -> bytes:
+    """The zip of the letters to the case's people, of whom nothing reaches the disk."""
+    case = for_real_decision(case)
+    require_advice(case)
+    question = question_of(case, None if case.settings.must_hold else ())
+    plan = Plan(replace(question, letters_by=case.settings.total), case.people, ())
+    groups, executor = plan.checked_groups(), executor or Executor(None, None)
+    cohort = run_unkept(plan, groups, executor, progress=progress, on_progress=on_progress)
+    return letters_zip(case, cohort)
 
 
 def letter_of(case: Case, answer: Answer, person: Person) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from fairexplain.api.explain import person_values
 from fairexplain.case.case import Case
 from fairexplain.case.question import for_real_decision
-from fairexplain.case.resolve import resolve
+from fairexplain.case.resolve import resolve, resolve_for_one
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.loading import Source
 from fairexplain.datasets.schema import Level
@@ -41,7 +41,7 @@ def reasons(
     prediction, or the decision itself for a model that has only ``predict``. A saved model gives
     its own data. The result's ``codes`` are the reasons to give a person, and use no seed.
     """
-    case = resolve(model, locals(), data=data)
+    case = resolve_for_one(model, locals(), data)
     require_positive(samples, "`samples`", whole=True)
     table, asked, goal = _goal_of(case)
     row = table.row(person_values(person, table.data), features_read([asked]))

@@ -205,7 +205,7 @@ def examined_rows(
 
 
 def updated(case: Case, /, **changes: Any) -> Case:
-    """The case with these settings stored. A candidate with another rule becomes a brought model."""
+    """Store these settings. A candidate with another rule becomes a brought model."""
     deciding = {*RULE, "target", "favorable"}
     if case.search is None or deciding.isdisjoint(changes):
         return update_case(case, **changes)
@@ -219,7 +219,7 @@ def updated(case: Case, /, **changes: Any) -> Case:
 
 
 def _added_as_own(candidate: Case) -> Case:
-    """Store a candidate as a brought model, with its settings and the rows that it is examined on."""
+    """Store a candidate as a brought model, with its settings and its people."""
     settings = candidate.settings
     holdout = Dataset(candidate.data.sets.expanded(candidate.people), f"the {settings.rows} rows")
     name = f"{candidate.title}, with its own cut-off"

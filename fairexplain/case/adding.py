@@ -18,6 +18,7 @@ from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import Model, model_itself, spelled
 from fairexplain.models.extras import require_library
 from fairexplain.models.files import ModelFile, model_to_bytes
+from fairexplain.models.one_hot import OverSets
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import WrappedModel, as_model, name_of, to_model, wrap
 from fairexplain.workspace import datasets, models, settings
@@ -142,12 +143,16 @@ def _tried(case: Case) -> Model:
     if data.is_regression or not isinstance(model, WrappedModel):
         model.predict(data.sets.expanded(case.people))
         return model
-    wanted = decide(case, case.people).decision
-    return model if model.rule else wrap(model, favorable=wanted)
+    decided = decide(case, case.people)
+    assert decided.answers is not None
+    asked = decided.answers.model  # being asked may have taught it more of its columns
+    if not isinstance(asked, OverSets) and model.feature_names_in_ is None:
+        model = asked
+    return model if model.rule else wrap(model, favorable=decided.decision)
 
 
 def _content(model: Model, file: ModelFile | None) -> tuple[bytes, str]:
-    """What to store, and its format. Any file is "skops": earlier versions would unpickle another."""
+    """What to store, and its format, which is "skops" for every kind of file that is no pickle."""
     estimator = model.estimator if isinstance(model, WrappedModel) else model
     if file is not None and file.content is not None:
         return file.content, "skops"

@@ -362,7 +362,7 @@ class Case(ModelHolder):
         favorable = {data.target: data.favorable} | fitted_on
         if values.get("favorable") is None:
             values["favorable"] = favorable.get(values["target"])
-        if values["favorable"] is None and self.added is not None:
+        if values["favorable"] is None and self.added is not None and self.added.labels_outcomes:
             # Where only one of the two is named, it stands for both.
             values["favorable"] = stated.get("favorable_decision", self.added.favorable)
         return values

@@ -38,7 +38,7 @@ def contest(champion: Case, evidence: Evidence, challenger: Any = None) -> Conte
         given = open_case(given)
     elif isinstance(given, CaseHolder):
         given = given._case
-    rival = _on_same_people(champion, evidence, given)
+    rival = on_same_people(champion, evidence, given)
     decided = decide(rival, rival.people)
     sample = replace(evidence.by_attribute, decisions=decided.approved, scores=np.empty(0))
     if decided.scores is not None:
@@ -55,7 +55,7 @@ def contest(champion: Case, evidence: Evidence, challenger: Any = None) -> Conte
     return Contest(evidence, sample, (champion.title, rival.label), rules, tuple(warnings))
 
 
-def _on_same_people(champion: Case, evidence: Evidence, given: Any) -> Case:
+def on_same_people(champion: Case, evidence: Evidence, given: Any) -> Case:
     """The challenger as a case of its own, with the champion's people and outcomes."""
     settings, direction = champion.settings, evidence.direction
     good = favorable_decision(direction.outcome, champion.favorable_decision)

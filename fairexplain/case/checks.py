@@ -39,11 +39,14 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
         raise FairexplainError("Give a model or a column of past decisions or scores, not both.")
     if case.added is None:
         _require_file_rule(case, given)
-    columns = [*case.everyone.columns, *case.data.frame.columns, case.dataset.target]
+    columns = dict.fromkeys([*case.everyone.columns, *case.whole.frame.columns])
     for name in sorted(given & {"target", "decision", "score", "weights"}):
-        require_known([getattr(settings, name)], dict.fromkeys(columns), f"{name} column")
+        require_known([getattr(settings, name)], columns, f"{name} column")
     if "sensitive" in given:
-        require_known(settings.sensitive, dict.fromkeys(columns), "sensitive column")
+        require_known(settings.sensitive, columns, "sensitive column")
+    if "legitimate" in given:
+        describing = [name for name in columns if name not in settings.sensitive]
+        require_known(settings.legitimate, describing, "legitimate column")
     if "identifier" in given and stated.identifier not in (False, str(settings.identifier)):
         require_known([stated.identifier], case.everyone.columns, "identifier column")
     attributes = [*map(str, settings.sensitive)]

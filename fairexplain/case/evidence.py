@@ -226,9 +226,9 @@ def _require_auditable(case: Case) -> None:
             "Past decisions cannot be asked again with a proxy swapped or other values tried. "
             "Give the model, or leave those out."
         )
+    require_sensitive(people, settings.sensitive)
     needed = [name for name in results if name != settings.target]  # new people have no outcomes
     require_known(needed, people.columns, "column of decisions, scores or weights")
-    require_sensitive(people, settings.sensitive)
     if both := [name for name in results if name in (*settings.sensitive, *settings.proxy)]:
         raise FairexplainError(
             f"{listing(both)} holds outcomes, decisions, scores or weights, so it cannot also "

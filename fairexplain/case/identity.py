@@ -55,7 +55,7 @@ class Identity:
 
     def applied_to(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows, indexed by the identifier if they have it."""
-        if self.name is not None and self.name in rows:
+        if self.name is not None and self.name in rows and rows.index.name != self.name:
             return identified(rows, self.name)
         if self.name is None and rows.index.name is not None:
             return rows.reset_index(drop=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
 from enum import Flag, auto
 from functools import cache
@@ -328,8 +328,10 @@ def _entry(name: str, column: Any, entry: Any) -> Any:
         return band_edges(column, entry)
     if name == "costs":
         Request.require_valid(name, {column: entry})
-    if name in ("values", "proxy") and not isinstance(entry, str):
-        return _plain(as_tuple(entry))
+    if name in ("values", "proxy"):
+        if isinstance(entry, str) or not isinstance(entry, Iterable):
+            raise FairexplainError(f"`{name}` of {column!r} must be a list, not {entry!r}.")
+        return _plain(tuple(entry))
     return _plain(entry)
 
 

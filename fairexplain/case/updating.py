@@ -154,8 +154,6 @@ def _try_audit(case: Case, names: set[str]) -> None:
     settings = case.settings
     if "weights" in names:
         weights_in(case.people, settings.weights)
-    if "legitimate" in names:
-        require_known(settings.legitimate, case.people.columns, "legitimate column")
     is_audited = names & {*affecting(Affects.AUDIT), *_CHALLENGER} - _DECIDING - {"seed", "rows"}
     has_groups = settings.sensitive and all(name in case.people for name in settings.sensitive)
     if is_audited and has_groups and not _is_unfinished(case):
@@ -193,7 +191,7 @@ def _limits_of(case: Case, cohort: Any) -> dict[str, Any]:
 def _commented_under(
     case: Case, comments: Mapping[str, Any], changes: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """A new or rewritten comment is about the figures as they are now. The others stay as they were."""
+    """The settings behind each comment. A new or rewritten one is about the figures of now."""
     earlier = case.settings
     under = {name: each for name, each in earlier.commented_under.items() if name in comments}
     if written := [name for name, text in comments.items() if earlier.comments.get(name) != text]:

@@ -139,7 +139,8 @@ def favorable_among_decisions(
     except FairexplainError as error:
         if outcomes and set(decisions).isdisjoint(outcomes):
             raise FairexplainError(
-                f"{error} The outcomes are spelled differently: name the favorable decision as well."
+                f"{error} The outcomes are spelled differently: name the favorable decision "
+                "as well."
             ) from None
         raise
 

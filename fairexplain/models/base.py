@@ -69,6 +69,12 @@ class Model(FittedEstimator, ABC):
         return None if self.rule is None else self.rule.threshold
 
     @property
+    def labels_outcomes(self) -> bool:
+        """Whether its labels can stand for outcomes. The 1 of a cut in points is only a yes."""
+        is_any_score = self.rule is not None and self.rule.score_of is None
+        return not (is_any_score and self.favorable in (0, 1))
+
+    @property
     def has_scores(self) -> bool:
         """Whether it ranks people, by a probability or by any other score."""
         return self.rule is not None or (self.classes_ is not None and self.has_proba)

@@ -54,7 +54,9 @@ class DecisionRule:
                 f"A threshold is a probability from 0 to 1, not {threshold!r}. For 20%, give 0.2."
             )
         if not (is_number and math.isfinite(threshold)):
-            raise FairexplainError(f"A cut-off is a number, not {threshold!r}.")
+            raise FairexplainError(
+                f"A cut-off is a number, not {threshold!r}. For a probability, it is from 0 to 1."
+            )
         require_side(self.favorable_side)
         # NumPy compares a Python float in the scores' own precision, so 0.2 is at a cut-off of 0.2.
         object.__setattr__(self, "threshold", float(threshold))

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from fairexplain.models.structure.forms import library_name
+from fairexplain.models.forms import library_name
 
 _ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0), "tanh": np.tanh, "logistic": expit}
 _ROWS_AT_ONCE = 4096  # keeps a layer's output in the processor's cache

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from fairexplain.models.base import Model
+from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.models.structure.forms import TreeSum
 from fairexplain.models.structure.whole import Structure, structure_of
 from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.goal import Goal

@@ -8,10 +8,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from time import sleep
 
+from fairexplain.search.kinds import run_trial
 from fairexplain.search.optimizer import Optimizer, Proposal
 from fairexplain.search.scoring import gains
 from fairexplain.search.spec import Spec
-from fairexplain.search.trial import Result, Trial, run_trial
+from fairexplain.search.trial import Result, Trial
 from fairexplain.workers.pool import Pool
 from fairexplain.workers.worker import Limits, TaskError
 

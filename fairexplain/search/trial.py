@@ -1,23 +1,13 @@
-"""One trial, as a worker runs it and as the study keeps it."""
+"""One trial, as a worker reports it and as the study keeps it."""
 
 from __future__ import annotations
 
 import pickle
-import time
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, Literal
 
-from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.splits import Split
-from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Params
-from fairexplain.search.kinds import AnyEvaluator, evaluator_for
-from fairexplain.search.scoring import Candidate, worth_keeping
-from fairexplain.search.spec import Spec
-
-#: A larger fit is cheaper to make again, if it is ever wanted, than to send and keep.
-_LARGEST_FIT_TO_SEND = 40_000_000
+from fairexplain.search.scoring import Candidate
 
 
 @dataclass(frozen=True)
@@ -55,22 +45,3 @@ class Result:
     candidates: list[Candidate]
     seconds: float = 0.0
     fit: bytes | None = None
-
-
-def prepare(data: Dataset, spec: Spec, split: Split) -> AnyEvaluator:
-    """A worker's set-up, which runs while the optimizer is still loading."""
-    evaluator = evaluator_for(data, spec, split)
-    import_module(evaluator.library)
-    for model in FAMILIES.keys() & set(spec.models):
-        FAMILIES[model].load()
-    _ = evaluator.folds
-    return evaluator
-
-
-def run_trial(evaluator: AnyEvaluator, model: str, params: Params) -> Result:
-    began = time.perf_counter()
-    scored, scorer = evaluator.evaluate(model, params)
-    candidates = worth_keeping(scored, evaluator.spec)
-    fit = None if scorer is None else Fit(scorer, candidates).to_bytes()
-    small = fit is not None and len(fit) <= _LARGEST_FIT_TO_SEND
-    return Result(candidates, time.perf_counter() - began, fit if small else None)

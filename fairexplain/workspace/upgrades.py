@@ -165,7 +165,7 @@ def _without_empty(settings: Json) -> Json:
 
 
 def _adopt_followed_cohorts(db: Connection) -> None:
-    """A study's candidates share their settings, so the chosen one's cohort, or the newest, wins."""
+    """A study's candidates share their settings, so the chosen one's cohort or the newest wins."""
     query = """
         SELECT coalesce(study, model) AS owner, about FROM cohorts c
         WHERE id IN (SELECT cohort FROM followed)

@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 import fairexplain as fx
+from fairexplain import api
 from fairexplain.api.alternatives.scoring import refitted
 from fairexplain.api.studies.starting import split_for
 from fairexplain.models.files import model_to_bytes, stored_model
@@ -88,7 +89,12 @@ def test_a_refitted_champion_loses_what_it_had_learned_by_heart():
     forest = RandomForestClassifier(20, random_state=0).fit(ROWS[READ], ROWS["default"])
     model, split = fx.wrap(forest, favorable=0, threshold=0.7), evaluator_of(folds=3).split
     rows, good = split.scored(), ROWS["default"] == 0
-    again = refitted(model, data, split, rate=float((model.predict(ROWS) == 0).mean()))
+    again = refitted(
+        api.resolve(model, {}, data=data),
+        data,
+        split,
+        rate=float((model.predict(ROWS) == 0).mean()),
+    )
     assert roc_auc_score(good, model.predict_proba(ROWS)[:, 0]) > 0.98
     assert 0.7 < roc_auc_score(good[rows], again.scores[rows]) < 0.9
 
@@ -112,7 +118,8 @@ def test_catboost_with_categories_is_refitted():
     booster = CatBoostClassifier(5, cat_features=["home"], verbose=0, allow_writing_files=False)
     model = fx.wrap(booster.fit(rows[COLUMNS], rows["default"]), favorable=0, threshold=0.6)
     split = evaluator_of(rows).split
-    again = refitted(model, fx.load(rows, **ROLES), split, rate=0.6)
+    data = fx.load(rows, **ROLES)
+    again = refitted(api.resolve(model, {}, data=data), data, split, rate=0.6)
     assert roc_auc_score(rows["default"] == 0, again.scores) > 0.7
 
 

@@ -112,10 +112,15 @@ def test_a_choice_is_confirmed_on_test_rows_and_every_comparison_has_the_caution
             assert part in report
         assert "It needs &lt;b&gt;no&lt;/b&gt; store data" in report
     study.update(tolerance=0.4)
-    saved.update(threshold=0.5)
-    summary = fx.report(saved).partition("claim of legal")[0]
-    assert "a loss of more than 0.005" in summary
-    assert "another cut-off or outcome" in summary
+    assert "a loss of more than 0.005" in fx.report(saved).partition("claim of legal")[0]
+    for change, named in (
+        ({"threshold": 0.5}, "decision rule"),
+        ({"bands": {"age": [33]}}, "bands"),
+    ):
+        saved.update(**change)
+        first_page = fx.report(saved).partition("claim of legal")[0]
+        assert "Out of date" in first_page and named in first_page
+        assert "The gain is confirmed" not in first_page
     assert len(study.looks) == 1
 
 
@@ -202,7 +207,7 @@ MODEL = champion(ROWS, READ)
         ({"holdout": ROWS, "folds": 3}, "holdout already splits"),
         ({"champion": lambda rows: rows["income"] < 50}, "no probabilities"),
         ({"champion": fx.wrap(MODEL, threshold=0)}, "approves everyone"),
-        ({"champion": fx.wrap(MODEL, favorable=1, threshold=0.3)}, "probably reversed"),
+        ({"champion": fx.wrap(MODEL, favorable=1, threshold=0.3)}, "direction is reversed"),
         (
             {"champion": fx.wrap(lambda r: r["income"] / 99, favorable=0, threshold=0.5)}
             | {"refit": True},

@@ -36,10 +36,10 @@ def edited(*path, to):
 
 DAMAGE = {
     "just study.json": lambda members: members | {"../outside.txt": "x"},
-    "Invalid JSON": lambda members: members | {"study.json": pickle.dumps({})},
+    "study.json is unreadable": lambda members: members | {"study.json": pickle.dumps({})},
     "data is unreadable": lambda members: members | {"data.arrow": pickle.dumps({})},
     "unpacks to over": lambda members: members | {"study.json": " " * 2_000_000},
-    "newer": edited("version", to=4),
+    "newer": edited("version", to=5),
     "not of the study's models": edited("trials", 0, 0, "params", "n_jobs", to=999),
     "outside its space": edited("trials", 0, 0, "params", "C", to=1e9),
     "not shares": edited("trials", 0, 1, 0, "scores", "consistency", to=7),

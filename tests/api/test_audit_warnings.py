@@ -1,7 +1,6 @@
 """Random models, banded codes and dropped applicants: no figure without what it needs."""
 
 import html
-import json
 import re
 
 import numpy as np
@@ -11,7 +10,6 @@ from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.datasets.draft import Draft
 from tests.api.test_direction import printed
 from tests.dashboard.pages import Page
 
@@ -113,44 +111,33 @@ APPLICANTS = pd.DataFrame(
     }
 )
 REVIEW = {"target": "outcome", "favorable": "repaid", "sensitive": ["sex"]}
-DROPPED = "leave out 25 rows with no 'outcome'"
+DROPPING = REVIEW | {"unknown_outcomes": "drop"}
+DROPPED = "leave out 25 rows with no outcome"
 
 
-def test_dropped_applicants_are_the_first_note_and_its_setting_keeps_them():
+def test_applicants_with_no_outcome_stay_and_dropping_them_is_the_first_note():
     def audited(review):
-        data = fx.load(APPLICANTS, review=REVIEW | review)
+        data = fx.load(APPLICANTS, review=review)
         return fx.audit(None, data, decision="status", favorable_decision="approved")
 
-    note = audited({}).notes[0]
-    assert DROPPED in note
-    kept = audited(json.loads(re.search("{.*}", note)[0]))
+    assert DROPPED in audited(DROPPING).notes[0]
+    kept = audited(REVIEW)
     assert kept.summary.loc["selection_rate", "value"] == 0.6
     assert DROPPED not in " ".join(kept.notes)
 
 
 def test_a_holdout_is_not_blamed_for_the_rows_that_its_data_lost():
     data, model = (
-        fx.load(APPLICANTS, review=REVIEW),
+        fx.load(APPLICANTS, review=DROPPING),
         fx.wrap(lambda r: r["status"], favorable="approved"),
     )
     assert DROPPED in html.unescape(fx.report(fx.add_model(model, data)))
     assert DROPPED not in html.unescape(fx.report(fx.add_model(model, data, holdout=APPLICANTS)))
 
 
-def test_the_audit_page_takes_the_dropped_applicants_back():
-    draft = Draft(APPLICANTS.to_csv(index=False).encode(), "applicants.csv")
-    draft.start_over(draft.review.changed(**REVIEW))
-    page = Page("audit", dataset=(key := api.store_dataset(draft.reviewed().data)))
-    assert DROPPED in page.text and "pages/upload.py" in page.links
-
-    page.app.session_state["upload"] = draft
-    page.app.session_state["stored upload"] = key, draft, draft.review
-    page.set("selectbox", "Past decisions", "status")
-    page.set("selectbox", "Favorable decision", "approved")
-    assert page.figures["Selection rate"] == "80.00%"
-    page.click("Keep the rows with no known outcome")
-    assert page.figures["Selection rate"] == "60.00%"
-    assert DROPPED not in page.text
+def test_the_audit_page_warns_of_dropped_applicants():
+    page = Page("audit", dataset=api.store_dataset(fx.load(APPLICANTS, review=DROPPING)))
+    assert DROPPED in page.text
 
 
 def test_applicants_dropped_for_their_gaps_are_pointed_out():

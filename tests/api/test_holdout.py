@@ -8,6 +8,7 @@ import pytest
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.workspace.upgrades import reading_from_notes
 from tests.datasets.test_sheets import sheet
 
 HEADER = "pay;debt;branch;land;grade;since;remark;repaid\n"
@@ -45,9 +46,8 @@ def test_a_file_takes_the_review_of_its_data_but_not_its_layout(source, tmp_path
     (tmp_path / "later.csv").write_text(LATER.replace(";", "|"))
     data = fx.load(tmp_path / "data.csv", review=REVIEW | {"header_line": 2, "separator": ";"})
     if source != "loaded":
-        data = api.open_dataset(
-            api.store_dataset(data if source == "stored" else replace(data, _review={}))
-        )
+        migrated = replace(data, _review={}, _reading=reading_from_notes(data.notes, {}))
+        data = api.open_dataset(api.store_dataset(data if source == "stored" else migrated))
     found = people(data, tmp_path / "later.csv")
     assert found.drop(columns="repaid").to_dict("list") == {
         "pay": [7.25, 8.25],

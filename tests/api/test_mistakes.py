@@ -26,7 +26,7 @@ MISTAKES = {
     "must be a list": lambda _: fx.audit(short, LOANS, values={"age": 30}),
     "a pandas or polars DataFrame": lambda _: fx.check_data("loans"),
     "a list of names": lambda _: fx.load(LOANS, sensitive=3.5),
-    "one value of the target": lambda _: fx.load(LOANS, favorable=["good"]),
+    "one label or a list": lambda _: fx.load(LOANS, favorable=[]),
     "by name": lambda _: fx.optimize(LOANS, models=short),
     "the path of a file": lambda _: fx.load_model(None),
     "has no study": lambda _: fx.export_study(short, "never-written"),

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import fairexplain as fx
-from fairexplain.api.options.decisions import DecisionTable
+from fairexplain.api.decisions import DecisionTable
 from fairexplain.plots.labels import literal
 from fairexplain.plots.option_lines import lines_chart
 from fairexplain.plots.options import plane_chart, projections_chart, space_chart

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import fairexplain as fx
-from fairexplain.api.studies.fits import ScoresMovedWarning
+from fairexplain.api.studies.study import ScoresMovedWarning
 from fairexplain.models.families import FAMILIES
 from fairexplain.workspace import cache, datasets
 from fairexplain.workspace.store import Workspace
@@ -34,7 +34,7 @@ def test_the_parts_are_the_data_once_each(loans_study):
     pd.testing.assert_frame_equal(pd.concat(parts).sort_index(), fx.load("loans").frame)
 
 
-@pytest.mark.filterwarnings("error::fairexplain.api.studies.fits.ScoresMovedWarning")
+@pytest.mark.filterwarnings("error::fairexplain.case.searches.ScoresMovedWarning")
 def test_every_candidate_has_its_listed_score_with_a_missing_or_damaged_cache(loans_study, home):
     files = sorted((home / "cache" / loans_study.id).iterdir())
     files[0].unlink()

@@ -9,7 +9,7 @@ from fairexplain.present.cohort import comparison_table, people_table
 from fairexplain.present.terminal import as_text
 from fairexplain.recourse import explainer
 from fairexplain.recourse.cohorts.findings import Findings
-from fairexplain.workspace import cohorts
+from fairexplain.workspace import cohorts, upgrades
 from fairexplain.workspace.store import Workspace
 from tests.cohorts.planted import ASKED, ODD, cohort_of, people, twice
 
@@ -82,11 +82,12 @@ def test_a_cohort_of_an_earlier_version_opens_and_resumes_in_its_own_total(dista
         found = Findings.joined(cohorts.batches(db, cohort.id))
         first = found.people[:2].drop(columns=["least_proved", "least_bound"])
         first["least_effort"] = shares[:2].sum(axis=1)
-        cohorts.delete_batches(db, cohort.id)
+        db.execute("DELETE FROM batches")
         cohorts.add_batch(db, cohort.id, Findings(first, found.move_sets.query("position < 2")))
+        upgrades._upgrade_batches(db)
     earlier = fx.open_cohort(cohort.id)
-    assert earlier.people["least_proved"].tolist() == [True] * 2 + [False] * 4
-    assert any("as sums" in note for note in earlier.notes) == (distance == "euclidean")
+    kept = 2 if distance == "weighted" else 0  # sums cannot be mixed with Euclidean totals
+    assert earlier.people["least_proved"].tolist() == [True] * kept + [False] * (6 - kept)
     earlier.resume(workers=1)
     assert np.allclose(earlier.people["least_effort"], whole["least_effort"])
     assert earlier.people["least_proved"].all()

@@ -24,7 +24,7 @@ def draft():
 def test_roles_are_suggested_and_the_saved_review_gives_the_same_data(draft, tmp_path):
     data = draft.reviewed().data
     assert (data.target, data.favorable) == ("decision", "approved")
-    assert (data.sensitive, draft.review.drop) == (("Applicant age",), ("id",))
+    assert (data.sensitive, data.identifier) == (("Applicant age",), "id")
     (tmp_path / "people.csv").write_text(CONTENT)
     (tmp_path / "review.json").write_text(draft.review.to_json())
     loaded = fx.load(tmp_path / "people.csv", review=tmp_path / "review.json")

@@ -28,7 +28,9 @@ def test_examples_are_whole_and_name_their_own_columns(name, shape):
 def test_adult_has_the_published_base_rates():
     data = fx.load("adult")
     truth = Outcome.of(data).truth(data.frame)
-    rates = outcome_rates(data.frame, ["sex"], truth).set_index("group")["rate"]
+    rates = outcome_rates(
+        data.frame, ["sex"], truth, data.frame[data.target].notna().to_numpy()
+    ).set_index("group")["rate"]
     assert truth.mean() == pytest.approx(0.2478, abs=1e-4)
     assert rates.to_dict() == pytest.approx({"Female": 0.111, "Male": 0.314}, abs=0.003)
 

@@ -45,7 +45,9 @@ def test_levels_that_cannot_be_stored_become_text():
 
 
 def test_every_dropped_row_and_column_is_told():
-    data = fx.load(PEOPLE, target="status", favorable="Approved", drop="id", sensitive="sex")
+    roles = {"target": "status", "favorable": "Approved", "drop": "id", "sensitive": "sex"}
+    assert len(fx.load(PEOPLE, **roles).frame) == 5
+    data = fx.load(PEOPLE, **roles, review={"unknown_outcomes": "drop"})
     assert (data.favorable, data.sensitive, len(data.frame)) == ("approved", ("sex",), 4)
     assert data.notes == (
         "Dropped 1 column: 'id'.",

@@ -52,11 +52,9 @@ def test_unknown_outcomes_count_only_toward_the_rates_of_approval():
     assert found[["auc", "balanced_accuracy"]].equals(known[["auc", "balanced_accuracy"]])
 
 
-def test_a_challenger_that_is_reversed_or_has_seen_the_rows_is_called_so(loans_study):
+def test_a_challenger_is_refused_if_reversed_and_noted_if_it_has_seen_the_rows(loans_study):
     reversed_ = fx.wrap(lambda rows: 1 - repays(rows), favorable=0, threshold=0.3)
-    assert (
-        "challenger: The direction is probably"
-        in fx.compare(MODEL, reversed_, ROWS, **ASKED).notes[0]
-    )
+    with pytest.raises(fx.FairexplainError, match="challenger: The direction is reversed"):
+        fx.compare(MODEL, reversed_, ROWS, **ASKED)
     compared = fx.compare(loans_study.model(0), loans_study.model(1))
     assert "100% of these rows" in compared.notes[-1] and "Swaps by group" in compared._repr_html_()

@@ -30,7 +30,7 @@ def searched(blend, proxy=None):
     [
         (0.0, None, {"values": {"age": [20, 70]}}, False),
         (0.5, None, {"values": {"age": [20, 70]}}, False),
-        (0.5, None, {"sensitive": ["personal_status_sex"], "favorable": "bad"}, False),
+        (0.5, None, {"sensitive": ["personal_status_sex"]}, False),
         (1.0, None, {"sensitive": ["age"]}, True),
         (1.0, None, {"sensitive": ["housing"]}, False),
         (1.0, None, {"proxy": SWAP}, False),

@@ -144,9 +144,9 @@ def test_a_score_at_the_cut_off_is_favored_in_either_precision():
     assert "Left out 1 person with no decision." in audit.notes
 
 
-def test_the_wrong_side_is_called_reversed():
-    audit = fx.audit(None, ROWS, **ASKED, **SCORES | {"favorable_side": "above"})
-    assert "probably reversed" in audit.notes[0] and "other side" in audit.notes[0]
+def test_the_wrong_side_is_refused():
+    with pytest.raises(fx.FairexplainError, match=r"reversed.*Approved where pd is at least"):
+        fx.audit(None, ROWS, **ASKED, **SCORES | {"favorable_side": "above"})
 
 
 def test_awkward_groups_get_empty_cells_and_every_section():

@@ -90,6 +90,8 @@ def test_a_shift_is_found_and_its_index_is_the_textbook_one():
     after["debt"] += 0.5
     audit = fx.audit(MODEL, after, **ASKED, baseline=before)
     psi = audit.stability.set_index("column")["psi"]
+    assert "region" not in psi  # the model does not read it
+    no_model = fx.audit(None, after, **ASKED, baseline=before).stability.set_index("column")["psi"]
     for name in ("tenure", "debt", "income", "region"):
         pair = before[name], after[name]
         if name != "region":
@@ -98,7 +100,7 @@ def test_a_shift_is_found_and_its_index_is_the_textbook_one():
         old, new = (
             values.astype(str).value_counts(normalize=True, dropna=False) for values in pair
         )
-        assert psi[name] == pytest.approx(((new - old) * np.log(new / old)).sum(), abs=2e-3)
+        assert no_model[name] == pytest.approx(((new - old) * np.log(new / old)).sum(), abs=2e-3)
     assert psi.index[:2].tolist() == ["tenure", "debt"] and status(audit, "stability") == "flagged"
     assert audit.soundness.loc["score_psi", "value"] > 0.03
 

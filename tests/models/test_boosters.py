@@ -13,9 +13,9 @@ from scipy.special import expit
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.api import pickles
-from fairexplain.models.settings import restored, settings_of
+from fairexplain.models.stored_rules import upgraded_arguments
 from fairexplain.models.wrapped import WrappedModel
+from fairexplain.workspace import pickles
 from tests.models.borrowers import DEFAULT, ROWS
 
 X = ROWS[["cards", "grade", "postcode"]]
@@ -91,7 +91,8 @@ def test_the_meaning_survives_wrapping_again_and_every_way_of_storing():
 
 
 def first_record(_):
-    return restored(BOOSTER, {"favorable": 0, "threshold": 0.6, "features": list(X)})
+    stored = {"favorable": 0, "threshold": 0.6, "features": list(X)}
+    return WrappedModel.from_arguments(BOOSTER, upgraded_arguments(stored))
 
 
 def first_population_run(_):
@@ -118,7 +119,7 @@ def first_joblib_file(folder):
 @pytest.mark.parametrize("opened", [first_record, first_population_run, first_joblib_file])
 def test_a_booster_stored_by_the_first_release_still_scores_its_favorable_label(opened, tmp_path):
     model = opened(tmp_path)
-    stored_again = restored(BOOSTER, json.loads(json.dumps(settings_of(model))))
+    stored_again = WrappedModel.from_arguments(BOOSTER, json.loads(json.dumps(model.arguments)))
     for same in (model, fx.wrap(model, favorable="0"), stored_again):
         assert favored(same) == (CHANCE >= 0.6).tolist()
     assert favored(fx.wrap(model, threshold=0.3)) == (CHANCE >= 0.3).tolist()

@@ -62,7 +62,7 @@ def test_results_saved_without_their_data_are_told_their_columns():
 
 def test_a_row_that_a_formula_leaves_out_is_no_decision():
     model = fx.wrap(smf.logit(FORMULA, TABLE).fit(disp=0), favorable=0, threshold=0.6)
-    with pytest.raises(fx.FairexplainError, match="no probability for 1 of 300 rows"):
+    with pytest.raises(fx.FairexplainError, match="no probability or score for 1 of 300 rows"):
         model.predict(ROWS.assign(cards=ROWS["cards"].mask(ROWS.index == 3)))
 
 

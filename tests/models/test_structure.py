@@ -16,8 +16,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import fairexplain as fx
+from fairexplain.models.forms import Layers
 from fairexplain.models.structure.columns import Opaque, Shape
-from fairexplain.models.structure.forms import Layers
 from fairexplain.models.structure.whole import structure_of
 from fairexplain.models.wrapped import as_model
 from tests.models.forms import tree_scores

@@ -108,9 +108,13 @@ def test_a_mismatch_names_the_column(rows, message):
         (lambda rows: "yes", {}, "one answer a row"),
         (lambda rows: np.ones((len(rows), 2)), {}, "2 values a row"),
         (len, {"favorable": 1, "threshold": 62}, "from 0 to 1"),
-        (len, {"threshold": 0.5}, "needs `favorable`"),
+        (len, {"threshold": 0.5}, "needs `favorable_side`"),
         (pipeline().fit(ROWS, GOOD), {"favorable": "good"}, "Choose from 0, 1"),
-        (LinearSVC().fit(ROWS[NUMBERS], GOOD), {"favorable": 1, "threshold": 0.6}, "Calibrate"),
+        (
+            LinearSVC().fit(ROWS[NUMBERS], GOOD),
+            {"favorable": 1, "threshold": 0.6},
+            "LinearSVC lacks",
+        ),
     ],
 )
 def test_mistakes_name_their_remedy(estimator, options, message):

@@ -14,6 +14,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
 
 import fairexplain as fx
+from fairexplain import api
 from fairexplain.workspace.store import Workspace
 from tests.records.lender import DATA, HELD, MODEL, PERSON, READ, TRAIN, UP, cut
 
@@ -40,7 +41,7 @@ def test_every_verb_takes_the_record_as_it_would_take_its_settings(saved):
     assert "duration (from 12)" in report and "amount 3" in report and "by housing" in report
 
 
-def test_an_argument_holds_for_one_call_and_data_leaves_the_record_out(saved):
+def test_an_argument_holds_for_one_call_and_other_data_keeps_the_settings(saved):
     saved.update(threshold=0.7, actionable=[UP, "amount"], max_changes=1, costs={"amount": 2})
     before = saved.settings
     assert (
@@ -52,7 +53,8 @@ def test_an_argument_holds_for_one_call_and_data_leaves_the_record_out(saved):
     assert fx.audit(saved, threshold=0.75).selection_rate == approved
     kept = fx.explain_all(saved, keep=True, actionable=READ[1:], max_changes=None)
     assert fx.open_model(saved.id).settings == before and fx.list_cohorts(saved.id)[0].id == kept.id
-    plain = fx.explain(cut(0.7), PERSON, data=DATA)
+    limits = {"actionable": [UP, "amount"], "max_changes": 1, "costs": {"amount": 2}}
+    plain = fx.explain(cut(0.7), PERSON, data=DATA, **limits)
     assert fx.explain(saved, PERSON, data=DATA).rows.equals(plain.rows)
     with pytest.raises(fx.FairexplainError, match="Give `data`, or a saved model"):
         fx.explain(MODEL, PERSON)
@@ -64,13 +66,13 @@ def test_an_argument_holds_for_one_call_and_data_leaves_the_record_out(saved):
         ({"threshold": 62}, "from 0 to 1"),
         ({"threshold": "0.6"}, "from 0 to 1"),
         ({"treshold": 0.6}, "Did you mean 'threshold'"),
-        ({"sensitive": ["sex"]}, "Unknown column"),
+        ({"sensitive": ["sex"]}, "Unknown sensitive column"),
         ({"favorable": "fine"}, "'fine'"),
         ({"favorable_decision": "fine"}, "'fine'"),
-        ({"actionable": ["credit_risk"]}, "Unknown actionable"),
+        ({"actionable": ["credit_risk"]}, "the outcome itself"),
         ({"actionable": [fx.Action("amount", low=9, high=1)]}, "amount"),
         ({"costs": {"age": 2}}, "in `costs`"),
-        ({"rules": ["amount < 3"]}, "rules="),
+        ({"rules": ["amount < 3"]}, "never text or code"),
         ({"decision": "housing"}, "has no setting 'decision'"),
         ({"cohort": "c-0"}, "no cohort"),
     ],
@@ -84,14 +86,21 @@ def test_a_wrong_setting_is_refused_and_nothing_is_stored(saved, wrong, message)
 
 def test_a_run_keeps_the_cut_off_that_it_was_made_with(saved):
     run = fx.explain_all(saved, keep=True)
-    saved.update(threshold=0.99, cohort=None)
+    saved.update(threshold=0.99)
     accepted = int((run.people["status"] == "already_met").argmax())
     assert fx.open_cohort(run.id).answer(accepted).status == "already_met"
     assert "Of 60 refused" in fx.report(saved)
-    with pytest.raises(fx.FairexplainError, match="another cut-off"):
-        saved.update(cohort=run)
+    assert "decision rule" in api.why_out_of_date(api.open_case(saved.id), run)
     saved.update(threshold=None)
-    assert saved.threshold == 0.6
+    assert saved.threshold == 0.6 and not api.why_out_of_date(api.open_case(saved.id), run)
+
+
+def test_a_run_changes_no_setting_until_its_limits_are_taken(saved):
+    before, run = saved.settings, fx.explain_all(saved, keep=True, actionable=[UP], max_changes=1)
+    assert saved.settings == before and "runs are out of date" in fx.report(saved)
+    saved.update(cohort=run)
+    assert (saved.actionable, saved.max_changes) == ((UP,), 1)
+    assert "out of date" not in fx.report(saved)
 
 
 def test_past_decisions_are_a_record_that_outlives_a_model_on_the_same_rows():
@@ -111,7 +120,7 @@ def test_an_update_never_alters_the_candidate_that_a_study_lists(loans_study):
     threshold, rows = model.threshold, loans_study.rows("validation")
     model.update(actionable=[UP], sensitive=["housing"])
     assert loans_study.model(0).actionable == (UP,) and fx.list_models() == {}
-    assert fx.audit(model, rows).sensitive == loans_study.spec.sensitive
+    assert fx.audit(model, rows).sensitive == ("housing",)
 
     model.update(threshold=0.95)
     assert list(fx.list_models()) == [model.id] and fx.open_model(model.id).threshold == 0.95

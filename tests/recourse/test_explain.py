@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from pydantic import TypeAdapter
 from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
@@ -136,7 +137,7 @@ def test_a_request_survives_json():
         rules=(fx.AtMost("a", "b", times=2), fx.IfThen("a", "up", "b", "down", by=1)),
         costs={"income": 2.0},
     )
-    again = Request.from_json(request.to_json())
+    again = Request.from_json(TypeAdapter(Request).dump_json(request).decode())
     assert again == request
     assert again.actions[2].order[0] is False
     with pytest.raises(fx.FairexplainError, match="actions"):

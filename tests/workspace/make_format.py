@@ -31,7 +31,7 @@ def main(folder):
     }
     saved = fx.open_model(expected["model"])
     saved.update(actionable=[fx.Action("income", direction="up")], costs={"income": 2})
-    saved.update(cohort=fx.explain_all(saved, keep=True))
+    fx.explain_all(saved, keep=True)
     expected["settings"] = saved.settings.model_dump(mode="json")
     search = fx.alternatives(saved, sensitive=["sex"], trials=1, workers=1)
     search.choose(last := len(search.candidates) - 1)

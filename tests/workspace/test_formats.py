@@ -50,7 +50,7 @@ def test_a_report_of_version_1_keeps_its_population_run(home):
     (study,), (key,) = fx.list_studies(), fx.list_models()
     saved = fx.open_model(key)
     assert (saved.threshold, len(saved.people)) == (0.6, 40)
-    # The newest finished run, and for a candidate one of test rows before any other.
+    # The limits of the newest finished run, and for a candidate of one of test rows before others.
     assert saved.actionable == (fx.Action("duration", direction="down"),)
     assert "duration (only down)" in fx.report(saved)
     assert "test rows. People may change amount (only down)" in fx.report(study)
@@ -60,6 +60,36 @@ def test_a_report_of_version_1_keeps_its_population_run(home):
     ]
     fx.export_study(study, home / "again.fxstudy")
     assert fx.import_study(home / "again.fxstudy").candidates.equals(study.candidates)
+
+
+def test_lenders_of_version_3_keep_every_decision_comment_and_limit(home):
+    """Written by the release itself: see the file's neighbor, lenders.py."""
+    folder = Path(__file__).parent / "formats/3"
+    home.mkdir()
+    shutil.copy(folder / "lenders.sqlite", home / "workspace.sqlite")
+    expected = json.loads((folder / "lenders.json").read_text())
+    models = {name: fx.open_model(key) for name, key in expected["ids"].items()}
+    for name, approved in expected["approved"].items():
+        assert fx.audit(models[name], allow_reversed=True).people["favored"].tolist() == approved
+
+    lender = models["mirrored"]
+    assert (lender.threshold, lender.favorable_side, lender.score_of) == (0.7, "above", 0)
+    assert (lender.actionable, lender.max_changes) == ((fx.Action("debt", direction="down"),), 1)
+    report = fx.report(lender)
+    assert "Fine" in report and "written about was not recorded" in report
+    assert "settings of this search for alternatives were not recorded" in report
+    assert "Its settings were not recorded in full" in report and "random sample" not in report
+    assert fx.reason_codes(lender).index.name == "application"
+    assert models["labeled"].challenger is None
+    assert "leave out 25 rows with no outcome" in fx.audit(models["dropped"]).notes[0]
+
+    wrong = models["reversed"]
+    (run,) = fx.list_cohorts(wrong.id)
+    assert run.summary["refused"] == expected["approved"]["reversed"].count(False)
+    with pytest.raises(fx.FairexplainError, match="direction is reversed"):
+        fx.reason_codes(wrong)
+    wrong.update(threshold=0.3, favorable_side="below")
+    assert fx.audit(wrong).people["favored"].tolist() == expected["approved"]["mirrored"]
 
 
 def test_no_record_names_a_class_of_the_package(loans_study):

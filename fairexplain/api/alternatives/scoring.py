@@ -15,8 +15,8 @@ from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError
 from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.decision import DecisionRule
+from fairexplain.models.forms import library_name
 from fairexplain.models.parts import parts_of
-from fairexplain.models.structure.forms import library_name
 from fairexplain.models.wrapped import WrappedModel, as_model
 from fairexplain.search.alternatives.champion import Champion
 from fairexplain.search.alternatives.people import threshold_for

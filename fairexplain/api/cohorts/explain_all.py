@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -138,7 +138,14 @@ def _kept(case: Case, plan: Plan, groups: Groups) -> KeptCohort:
     return open_cohort(key)
 
 
-def run_unkept(plan: Plan, groups: Groups, executor: Executor, *, progress: bool = False) -> Cohort:
+def run_unkept(
+    plan: Plan,
+    groups: Groups,
+    executor: Executor,
+    *,
+    progress: bool = False,
+    on_progress: Callable[[CohortProgress], object] | None = None,
+) -> Cohort:
     """The same work as a job's, but with nothing about the people reaching the disk."""
     labels, began = groups.labels, time.monotonic()
     batches: list[Findings] = []
@@ -152,6 +159,8 @@ def run_unkept(plan: Plan, groups: Groups, executor: Executor, *, progress: bool
         for batch in explain_in_batches(plan, np.arange(len(labels)), executor):
             batches.append(batch)
             done, failed = done + len(batch.people), failed + batch.failed
+            if on_progress is not None:
+                on_progress(look())
     found = Findings.joined(batches)
     if failed and failed == done:
         raise FairexplainError(f"The search failed for everyone. {found.people['error'].iloc[0]}")

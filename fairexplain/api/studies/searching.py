@@ -7,8 +7,8 @@ import numpy as np
 from fairexplain.api.jobs.running import Run
 from fairexplain.api.studies.progress import progress_of
 from fairexplain.pareto import non_dominated
+from fairexplain.search.kinds import prepare
 from fairexplain.search.scoring import gains
-from fairexplain.search.trial import prepare
 from fairexplain.workers.worker import pack
 from fairexplain.workspace import cache, datasets, studies
 

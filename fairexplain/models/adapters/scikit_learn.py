@@ -14,7 +14,7 @@ from fairexplain.models.adapters.adapter import Adapter, library_of
 from fairexplain.models.adapters.boosters import lightgbm_types, xgboost_types
 from fairexplain.models.adapters.catboost import catboost_names, catboost_types
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
-from fairexplain.models.structure.forms import library_name
+from fairexplain.models.forms import library_name
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,11 @@ from fairexplain.datasets.schema import Labels, is_among
 from fairexplain.models.attribution.permutations import steps_of, walked
 from fairexplain.models.base import Model
 from fairexplain.models.decision import are_probabilities
+from fairexplain.models.forms import MOST_ON_A_PATH, Layers, TreeSum
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.models.structure.forms import Layers, TreeSum
 from fairexplain.models.structure.whole import Structure, structure_of
 
 BACKGROUND = 240
-#: The distinct columns on a tree's path, a set of which must fit one integer.
-MOST_ON_A_PATH = 62
 _LEAST_CHANCE = 1e-9
 #: Each link's additive scale, and what its score is multiplied by to be on it.
 _SCALES = {

@@ -16,8 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairexplain.jit import announced, cached_jit
-from fairexplain.models.attribution.shapley import MOST_ON_A_PATH
-from fairexplain.models.structure.forms import TreeSum
+from fairexplain.models.forms import MOST_ON_A_PATH, TreeSum
 
 #: The background rows in one integer.
 _BITS = MOST_ON_A_PATH

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from fairexplain.models.forms import Link, TreeSum
 from fairexplain.models.structure.columns import Opaque, Outputs, Shape, bent
-from fairexplain.models.structure.forms import Link, TreeSum
 
 _MOST_CACHED = 8
 _MOST_CODES = 200_000_000  # bytes in the table of all sets of categories

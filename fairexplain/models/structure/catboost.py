@@ -19,9 +19,9 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.models.adapters.catboost import catboost_classes
+from fairexplain.models.forms import Link, TreeSum, starts
 from fairexplain.models.structure.boosters import Boosted, cached, code_table, matrix_of
 from fairexplain.models.structure.columns import Opaque, require_plain
-from fairexplain.models.structure.forms import Link, TreeSum, starts
 
 _MOST_NODES = 5_000_000  # a symmetric tree is stored by level, and doubles with each when unfolded
 _Json = dict[str, Any]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.models.structure.forms import library_name
+from fairexplain.models.forms import library_name
 
 
 class Shape(IntEnum):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairexplain.models.forms import Form, Link, TreeSum
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.models.structure.forms import Form, Link, TreeSum
 
 _LEAST_EXPONENTIAL = 1e-30  # much below this, a prediction is decided by where floats underflow
 _LEAST_SINGLE = 1e-6  # a float32 probability any nearer to 1 is decided by its rounding

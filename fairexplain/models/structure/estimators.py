@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from fairexplain.models.forms import Form, Layers, Link, TreeSum, by_class, starts
 from fairexplain.models.scorers import Linear, Network
 from fairexplain.models.structure.columns import Opaque, require_plain
-from fairexplain.models.structure.forms import Form, Layers, Link, TreeSum, by_class, starts
 
 Reading = tuple[Form, Link]
 

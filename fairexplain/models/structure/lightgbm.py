@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.models.forms import Link, TreeSum, by_class, starts
 from fairexplain.models.structure.boosters import (
     Boosted,
     cached,
@@ -19,7 +20,6 @@ from fairexplain.models.structure.boosters import (
     with_missing_band,
 )
 from fairexplain.models.structure.columns import Opaque, require_plain
-from fairexplain.models.structure.forms import Link, TreeSum, by_class, starts
 
 _ZERO = float(np.float32(1e-35))  # numbers no further from 0 than this count as 0
 _IS_CATEGORICAL, _DEFAULT_LEFT = 1, 2  # bits of decision_type; the next two are the missing type

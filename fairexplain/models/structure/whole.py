@@ -17,6 +17,7 @@ from fairexplain.datasets.variants import Variants
 from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
 from fairexplain.models.decision import DecisionRule
+from fairexplain.models.forms import Form, Link, library_name
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.searched import SearchedModel, encoded_variants
 from fairexplain.models.structure.boosters import Boosted
@@ -24,7 +25,6 @@ from fairexplain.models.structure.catboost import read_catboost
 from fairexplain.models.structure.columns import Opaque, Output, Outputs, Shape, bent, chain
 from fairexplain.models.structure.conditions import Condition, beyond, highest, within
 from fairexplain.models.structure.estimators import read
-from fairexplain.models.structure.forms import Form, Link, library_name
 from fairexplain.models.structure.lightgbm import read_lightgbm
 from fairexplain.models.structure.xgboost import read_xgboost
 from fairexplain.models.wrapped import WrappedModel

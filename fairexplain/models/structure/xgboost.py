@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.models.forms import Link, TreeSum, starts
 from fairexplain.models.structure.boosters import (
     Boosted,
     cached,
@@ -20,7 +21,6 @@ from fairexplain.models.structure.boosters import (
     with_missing_band,
 )
 from fairexplain.models.structure.columns import Opaque, require_plain
-from fairexplain.models.structure.forms import Link, TreeSum, starts
 
 _CLASSES = ("Booster", "XGBClassifier", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor")
 _LINKS: dict[str, Link] = {

@@ -27,8 +27,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         return
     assert evidence.scores is not None
     note = (
-        f"Each row approves where {evidence.score_name} is at or {evidence.scores.side} its cut-off. "
-        "One that is picked from this table scores better here than it will elsewhere."
+        f"Each row approves where {evidence.score_name} is at or {evidence.scores.side} its "
+        "cut-off. One that is picked from this table scores better here than elsewhere."
     )
     places = table["threshold"].tolist()
     in_use = dict(zip(["In use"], table.loc[table["in_use"], "threshold"], strict=False))

@@ -13,11 +13,10 @@ from fairexplain.recourse.kernel.traversal import Branch, Conditions, Found
 from fairexplain.recourse.kernel.trees import Notes
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.slots import Slots
-from fairexplain.recourse.solvers.kernel_derived import formulas_of
-from fairexplain.recourse.solvers.kernel_inputs import forest_of, in_one_space, network_of, space_of
+from fairexplain.recourse.solvers.kernel_inputs import forest_of, in_one_space, network_of
 from fairexplain.recourse.surfaces import OverDerived, Surface
-from fairexplain.recourse.surfaces.derived import shape_along_axis
-from fairexplain.recourse.surfaces.derived_axes import definedness_axis
+from fairexplain.recourse.surfaces.derived import definedness_axis, shape_along_axis
+from fairexplain.recourse.surfaces.kernel_space import formulas_of, space_of
 from fairexplain.recourse.surfaces.rules import avoiding, rule_surfaces
 from fairexplain.recourse.surfaces.smooth import Additive, Layered
 

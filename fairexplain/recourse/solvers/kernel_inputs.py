@@ -1,4 +1,4 @@
-"""A grid and its surfaces, as the arrays that the compiled kernel takes."""
+"""A grid's surfaces, as the arrays that the compiled kernel takes."""
 
 from __future__ import annotations
 
@@ -9,9 +9,6 @@ from typing import Any
 import numpy as np
 
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.recourse.axes import Steps
-from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.kernel.boxes import Space
 from fairexplain.recourse.kernel.networks import Network
 from fairexplain.recourse.kernel.trees import AXIS, CUT, LEFT, Forest, Subforest
 from fairexplain.recourse.slots import Slots
@@ -21,29 +18,6 @@ from fairexplain.recourse.surfaces.smooth import Additive, AxisDeltas, Layered
 from fairexplain.recourse.surfaces.trees import Trees
 
 _UNREAD = AxisDeltas(None, np.empty((1, 0)))
-
-
-def space_of(grid: Grid, slots: Slots, derived: Sequence[DerivedAxis]) -> Space:
-    request, axes = grid.request, grid.axes
-    every, costless = [*axes, *(each.axis for each in derived)], [0] * len(derived)
-    listed = {place: axes[place].distances(order) for place, order in slots.orders.items()}
-    listed_at = np.full(len(every), -1)
-    listed_at[list(listed)] = np.cumsum([0, *map(len, listed.values())])[:-1]
-    units = [float(axis.step) if isinstance(axis, Steps) else 1.0 for axis in axes]
-    weights = np.array([request.costs.get(k, 1.0) / span for k, span in grid.spans.items()]) * units
-    return Space(
-        free=len(axes),
-        size=np.array([axis.size for axis in every]),
-        own=np.array([*slots.of(grid.own[None])[0], *(each.axis.own for each in derived)]),
-        steps=np.array(
-            [(*a.skipped, a.stride) if isinstance(a, Steps) else (0, 0, 1) for a in every]
-        ),
-        listed_at=listed_at,
-        distances=np.concatenate([np.empty(0), *listed.values()]),
-        weights=np.append(weights, costless),
-        power=2 if request.distance == "euclidean" else 1,
-        max_changes=int(request.max_changes or len(axes)),
-    )
 
 
 def in_one_space(surfaces: Sequence[Surface], free: int) -> tuple[list[Surface], list[DerivedAxis]]:

@@ -12,7 +12,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from fairexplain.models.structure.forms import TreeSum
+from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.whole import Structure
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid

@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from fairexplain.datasets.arrays import floats_of
-from fairexplain.datasets.derived import Derived
+from fairexplain.datasets.arrays import Array, floats_of
+from fairexplain.datasets.derived import Derived, filled_in
 from fairexplain.models.structure.columns import Shape
 from fairexplain.recourse.axes import Axis, Levels, Steps
 from fairexplain.recourse.grid import Grid
@@ -86,3 +87,22 @@ def _shape(derived: Derived, trace: Sequence[tuple[np.ndarray, ...]]) -> Shape |
         if operands and result.size > 1 and (is_divisor or kind not in "+-*/"):
             shape = Shape.MONOTONE
     return shape
+
+
+def definedness_axis(derived: Derived, grid: Grid) -> DerivedAxis:
+    """It is in slot 0 where the formula is undefined, and otherwise in slot 1."""
+    axis = listed_axis(derived, np.array([np.nan, 0.0]), grid)
+    return DerivedAxis(derived, grid, axis, np.empty(0), 1)
+
+
+def listed_axis(derived: Derived, numbers: np.ndarray, grid: Grid) -> Levels:
+    """An axis of these numbers, in this order. NaN stands for the person's own value."""
+    places: Any = range(len(numbers))
+    return Levels(
+        derived.name, held_like(numbers, grid.cells[derived.name]), places, [None] * len(places)
+    )
+
+
+def held_like(numbers: np.ndarray, own: Array) -> Array:
+    """The numbers in the dtype of the person's own cell, which takes the place of any NaN."""
+    return filled_in(numbers if own.dtype.kind == "f" else np.rint(numbers), own)

@@ -12,16 +12,21 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from fairexplain.datasets.arrays import Array, floats_of
-from fairexplain.datasets.derived import Derived, filled_in
+from fairexplain.datasets.arrays import floats_of
+from fairexplain.datasets.derived import Derived
 from fairexplain.datasets.formulas import LARGEST
+from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque, Shape
-from fairexplain.models.structure.forms import TreeSum
 from fairexplain.models.structure.whole import Structure
 from fairexplain.recourse.axes import Levels, Steps
 from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.surfaces.derived import DerivedAxis, is_regular, moving_axes
+from fairexplain.recourse.surfaces.derived import (
+    DerivedAxis,
+    is_regular,
+    listed_axis,
+    moving_axes,
+)
 
 #: A step is this many halvings of the largest value, which is less than the surfaces' tolerance.
 _BITS = 49
@@ -39,25 +44,7 @@ def derived_axis(derived: Derived, structure: Structure, grid: Grid) -> DerivedA
     own = floats_of(grid.cells[derived.name])[0]
     slot = 1 + int(np.searchsorted(edges, own, side="right")) if is_regular(derived, grid) else 0
     values = np.concatenate([[np.nan], lasts[:1] if len(edges) else [0.0], edges])
-    return DerivedAxis(derived, grid, _listing(derived, values, grid), edges, slot)
-
-
-def definedness_axis(derived: Derived, grid: Grid) -> DerivedAxis:
-    """It is in slot 0 where the formula is undefined, and otherwise in slot 1."""
-    axis = _listing(derived, np.array([np.nan, 0.0]), grid)
-    return DerivedAxis(derived, grid, axis, np.empty(0), 1)
-
-
-def _listing(derived: Derived, numbers: np.ndarray, grid: Grid) -> Levels:
-    """NaN is the person's own value. The distances only keep the values in this order."""
-    places: Any = range(len(numbers))
-    return Levels(
-        derived.name, _held(numbers, grid.cells[derived.name]), places, [None] * len(places)
-    )
-
-
-def _held(numbers: np.ndarray, own: Array) -> Array:
-    return filled_in(numbers if own.dtype.kind == "f" else np.rint(numbers), own)
+    return DerivedAxis(derived, grid, listed_axis(derived, values, grid), edges, slot)
 
 
 def _cells(
@@ -72,7 +59,7 @@ def _cells(
         raise Opaque(f"it does not read {derived.name} in the order of its numbers")
 
     def cells_at(values: np.ndarray) -> np.ndarray:
-        probe = replace(grid, axes=(_listing(derived, values, grid),), derived=())
+        probe = replace(grid, axes=(listed_axis(derived, values, grid),), derived=())
         try:
             with warnings.catch_warnings(action="ignore"):
                 x = structure.encode(probe.rows(np.arange(len(values))[:, None]))
@@ -124,7 +111,7 @@ def _fine_steps(derived: Derived, grid: Grid) -> Steps:
 def _extent(derived: Derived, grid: Grid) -> tuple[float, float]:
     """Bounds over the whole grid. Each input's range is cut at 0, where a ratio has its pole."""
     load_kernel()
-    from fairexplain.recourse.solvers.kernel_derived import bounds_over
+    from fairexplain.recourse.surfaces.kernel_space import bounds_over
 
     places = moving_axes(derived, grid)[:_MOST_SIGNED_INPUTS]
     return bounds_over(derived, grid, places, product(*(_by_sign(grid.axes[k]) for k in places)))

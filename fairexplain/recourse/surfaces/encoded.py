@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.schema import numpy_dtype
+from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque, Shape
-from fairexplain.models.structure.forms import TreeSum
 from fairexplain.models.structure.whole import Structure
 from fairexplain.recourse.axes import Axis, Steps
 from fairexplain.recourse.exact import WHOLE_FLOATS

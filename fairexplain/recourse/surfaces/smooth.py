@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fairexplain.models.forms import Layers
 from fairexplain.models.scorers import Network
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.conditions import Condition
-from fairexplain.models.structure.forms import Layers
 from fairexplain.recourse.axes import Steps
 from fairexplain.recourse.surfaces.encoded import LARGEST, LEAST_NOISE, Encoded
 

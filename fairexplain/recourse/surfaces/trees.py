@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.conditions import Condition
-from fairexplain.models.structure.forms import TreeSum
 from fairexplain.recourse.kernel.freezing import Features, Splits, freeze
 from fairexplain.recourse.kernel.trees import AXIS, CUT, sums_at
 from fairexplain.recourse.slots import Slots

@@ -1,4 +1,4 @@
-"""Derived axes and their formulas, as the arrays that the compiled kernel takes."""
+"""A grid, its derived axes and their formulas, as the arrays that the compiled kernel takes."""
 
 from __future__ import annotations
 
@@ -14,11 +14,33 @@ from fairexplain.models.structure.columns import Opaque
 from fairexplain.recourse.axes import Axis, Steps
 from fairexplain.recourse.exact import WHOLE_FLOATS, skips_steps
 from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.kernel.boxes import Space
 from fairexplain.recourse.kernel.intervals import KINDS, Formulas, first_bounds
 from fairexplain.recourse.slots import Slots
-from fairexplain.recourse.solvers.kernel_inputs import space_of
-from fairexplain.recourse.surfaces.derived import DerivedAxis
-from fairexplain.recourse.surfaces.derived_axes import definedness_axis
+from fairexplain.recourse.surfaces.derived import DerivedAxis, definedness_axis
+
+
+def space_of(grid: Grid, slots: Slots, derived: Sequence[DerivedAxis]) -> Space:
+    request, axes = grid.request, grid.axes
+    every, costless = [*axes, *(each.axis for each in derived)], [0] * len(derived)
+    listed = {place: axes[place].distances(order) for place, order in slots.orders.items()}
+    listed_at = np.full(len(every), -1)
+    listed_at[list(listed)] = np.cumsum([0, *map(len, listed.values())])[:-1]
+    units = [float(axis.step) if isinstance(axis, Steps) else 1.0 for axis in axes]
+    weights = np.array([request.costs.get(k, 1.0) / span for k, span in grid.spans.items()]) * units
+    return Space(
+        free=len(axes),
+        size=np.array([axis.size for axis in every]),
+        own=np.array([*slots.of(grid.own[None])[0], *(each.axis.own for each in derived)]),
+        steps=np.array(
+            [(*a.skipped, a.stride) if isinstance(a, Steps) else (0, 0, 1) for a in every]
+        ),
+        listed_at=listed_at,
+        distances=np.concatenate([np.empty(0), *listed.values()]),
+        weights=np.append(weights, costless),
+        power=2 if request.distance == "euclidean" else 1,
+        max_changes=int(request.max_changes or len(axes)),
+    )
 
 
 def formulas_of(grid: Grid, slots: Slots, axes: Sequence[DerivedAxis]) -> Formulas:

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+#: TreeSHAP keeps a set of the distinct columns on a path in one integer, so it takes no more.
+MOST_ON_A_PATH = 62
 _METHODS = {"transform", "predict", "predict_proba", "decision_function"}
 
 #: What a score is: a probability or a predicted number itself, its logit, half its logit, its
