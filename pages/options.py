@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.codebook_form import meanings_form
 from fairexplain.dashboard.header import heading
@@ -20,11 +21,12 @@ if case.model is None:
         {"pages/panel.py": "Train a model panel", "pages/models.py": "Bring your own model"},
     )
 model_warnings(case)
+api.require_forward(case)
 
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
 desired = actions_form(case)
 with top:
-    person = person_view(case, decisions_of(case, desired))
+    person = person_view(case, decisions_of(case, desired), case.people_rows)
 
 finding, settings, details = st.container(), st.container(), st.container()
 with finding, errors_as_messages():  # the settings must stay, to mend an error

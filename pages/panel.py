@@ -21,19 +21,19 @@ from fairexplain.present.panel import comparison
 
 heading("Model panel", "Find the options that hold whichever of several models is right.")
 case = state.case()
-key, panel = panel_form(case)
+chosen = panel_form(case)
+panel = chosen.panel
 
 top = st.container()  # who is refused depends on the desired outcome, which is asked below
-desired = actions_form(case)
-# With a model, its own people, so that the person carries over from the other pages.
-people = panel.people if case.model is None else case.people
+desired = actions_form(case, asks_outcome=chosen.shares_outcome)
 with top:
     decided = once(
-        lambda: api.DecisionTable.of(panel.models, people, panel.data, desired),
-        (key, case.key(), desired),
+        lambda: api.DecisionTable.of(panel.models, chosen.people, panel.data, desired),
+        (chosen.key, case.key(), desired),
         doing="Asking the panel about everyone",
     )
-    person = person_view(case, decided).values(case.data)
+    person = person_view(case, decided, chosen.rows)
+values = person.values(case.data)
 
 finding = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -47,12 +47,12 @@ with finding, errors_as_messages():
     if has_actions(case):
         names = ("actionable", "rules", "max_changes", "seconds", "seed", "max_options")
         options = {"desired": desired, **{name: getattr(case.settings, name) for name in names}}
-        options["set_aside"] = sets_aside and case.data.target in person
-        question = key, case.key(), person, options
+        options["set_aside"] = sets_aside and case.data.target in values
+        question = chosen.key, case.key(api.Affects.OPTIONS), values, options
         consensus = once(
-            lambda: fx.explain_panel(panel, person, **options), question, doing="Asking each model"
+            lambda: fx.explain_panel(panel, values, **options), question, doing="Asking each model"
         )
-        consensus_view(case, consensus, question, details)
+        consensus_view(case, person, consensus, question, details)
 
 with errors_as_messages():
     st.subheader("How the models compare", anchor=False)

@@ -8,6 +8,7 @@ from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.letters import everyone_view
 from fairexplain.dashboard.population.results_view import results_view
 from fairexplain.dashboard.population.runs_view import cohort_form, picked, runs_view
+from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import empty_page, model_warnings
 
 heading("Population", "See who has a way to turn their refusal, and who has none.")
@@ -23,14 +24,20 @@ if not state.has_model():
 case = state.case()
 model_warnings(case)
 cohorts = api.cohorts_of(case)
+is_forward = False
+with errors_as_messages():  # a model that is refused keeps its stored runs
+    api.require_forward(case)
+    is_forward = True
 finding = st.container()
-with st.expander("New run", icon=":material/add:") if cohorts else st.container():
-    cohort_form(case, is_first=not cohorts)
+if is_forward:
+    with st.expander("New run", icon=":material/add:") if cohorts else st.container():
+        cohort_form(case, is_first=not cohorts)
 letters = st.container()
 if cohorts:
     details = st.container()
     with finding:
         results_view(case, picked(case, cohorts), shown, details)
-with letters:
-    everyone_view(case, shown)
+if is_forward:
+    with letters:
+        everyone_view(case, shown)
 runs_view(shown)

@@ -17,13 +17,17 @@ from fairexplain.dashboard.report_form import (
     comments_form,
     offer,
     preview,
+    warn_of_comments,
+    warn_of_search,
     what_is_missing,
 )
 from fairexplain.dashboard.widgets import empty_page, model_warnings
 from fairexplain.errors import FairexplainError
 
 heading("Report", "Take the evidence away as one file, which opens anywhere and prints well.")
-if not state.selected("candidate") and (search := api.without_alternative(state.alternatives())):
+search = None if state.selected("candidate") else api.without_alternative(state.alternatives())
+if search is not None:
+    warn_of_search(search)
     offer(partial(fx.report, search), search.name)
     preview(partial(fx.report, search))
     st.stop()
@@ -34,12 +38,13 @@ if case.model is None and not case.settings.sensitive:
         {"pages/models.py": "Bring your own model", "pages/search.py": "Search for models"},
     )
 model_warnings(case)
+api.require_forward(case)
 with suppress(FairexplainError):  # the report says why there is no audit
     render(api.lowest_ratio(state.audit(case)))
 about_form(case)
-# The download does not wait for the preview, and has whatever was typed just before.
-offer(lambda: state.report(api.current(case)), case.title)
+offer(partial(state.report, case), case.title)  # it does not wait for the preview
 what_is_missing(case)
+comments = st.container()
 views = {
     "Preview": partial(preview, partial(state.report, case)),
     "Comments": partial(comments_form, case),
@@ -47,3 +52,5 @@ views = {
     "Labels": partial(codebook_form, case.owner, case.data, partial(state.update, case)),
 }
 section_tabs([], views)
+with comments:  # last, since the findings may be slow
+    warn_of_comments(case)

@@ -7,6 +7,8 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.downloads import download_button, stored_before_download
+from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.present.csv import to_csv
@@ -21,53 +23,51 @@ _WORDING = {
 
 
 def letter_button(case: api.Case, answer: api.Answer, person: api.Person) -> None:
+    """The download of one person's letter. ``answer`` is theirs, under the case's settings."""
     reason = api.why_no_letter(case)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
+        download_button(
             "Download the what-if letter" if person.is_what_if else "Download the letter",
             lambda: api.letter_of(case, answer, person),
             api.letter_name(person),
-            "text/html",
+            key=f"letter/{case.id}/{person.row}",
             help="The decision, its main reasons and up to three ways to change it.",
             type="primary",
             disabled=bool(reason),
-            on_click="ignore",
             icon=":material/mail:",
         )
         _wording_form(case)
-        st.caption(escape(reason or _unlabeled(case)))
+        st.caption(escape(reason or " ".join(_letter_notes(case))))
 
 
 @errors_as_messages()
 def everyone_view(case: api.Case, shown: set[str]) -> None:
-    """Runs among ``shown`` have their status on the page already."""
+    """Everyone's reason codes and letters. Runs among ``shown`` have their status on the page."""
     reason = api.why_no_letter(case)
     run = api.letters_run(case) if case.settings.actionable else None
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
+        download_button(
             "Download everyone's reason codes",
             lambda: to_csv(fx.reason_codes(case)),
             "reason-codes.csv",
-            "text/csv",
-            on_click="ignore",
+            key=f"reason codes/{case.id}",
             icon=":material/download:",
         )
         if run is None or reason:
             is_barred = bool(reason) or not case.settings.actionable
-            pressed = st.button(
+            is_pressed = action_button(
                 "Write everyone's letter", icon=":material/mail:", disabled=is_barred
             )
             scheduler = cluster_switch("letters")
-            if pressed:
+            if is_pressed:
                 api.ensure_started(api.new_letters_run(case), scheduler=scheduler)
                 st.rerun()
         elif run.status == "finished":
-            st.download_button(
+            download_button(
                 "Download the letters",
                 lambda: api.letters_zip(case, run),
                 "letters.zip",
-                "application/zip",
-                on_click="ignore",
+                key=f"letters/{case.id}",
                 icon=":material/mail:",
             )
         _wording_form(case)
@@ -82,9 +82,15 @@ def _wording_form(case: api.Case) -> None:
     with st.popover("Wording", icon=":material/edit:"):
         for name, (label, example) in _WORDING.items():
             field = st.text_input if name == "lender" else st.text_area
-            field(label, placeholder=example, width=420, **state.setting(case, name))
+            tie = stored_before_download(state.setting(case, name))
+            field(label, placeholder=example, width=420, **tie)
 
 
-def _unlabeled(case: api.Case) -> str:
-    names = [a.name for a in case.settings.actionable if a.name not in case.settings.labels]
-    return "It calls a column by its name until you give that a label." * bool(names)
+def _letter_notes(case: api.Case) -> list[str]:
+    """How the letter differs from what the page shows."""
+    settings, notes = case.settings, []
+    if api.explores_another_outcome(case):
+        notes.append("It states the real decision, and not the outcome that is explored here.")
+    if any(action.name not in settings.labels for action in settings.actionable):
+        notes.append("It calls a column by its name until you give that a label.")
+    return notes

@@ -1,4 +1,4 @@
-"""Choices about a view, which outlive a page switch but belong in no record."""
+"""Choices about a view, which outlive a page switch but are no setting of a model."""
 
 from __future__ import annotations
 

@@ -8,11 +8,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from fairexplain.dashboard.downloads import download_button
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart, csv_button, side_by_side, warnings
 from fairexplain.present import blocks
 from fairexplain.present.blocks import Block, Section
+from fairexplain.present.csv import to_csv
 
 #: Holds the open tab of a page.
 VIEW = Form("view")
@@ -88,12 +90,22 @@ def verdicts_view(verdicts: blocks.Verdicts, below: Callable[[int], None] | None
     for place, each in enumerate(verdicts.items):
         row = st.container(horizontal=True, wrap=False)
         row.container(width=125).badge(each.status, **_STATUSES[each.status])
-        figure = f" :gray[{escape(f'{each.figure}; the threshold is {each.threshold}.')}]"
+        title = f"**{each.title}.**"
+        if each.figure:
+            title += f" :gray[{escape(f'{each.figure}; the threshold is {each.threshold}.')}]"
         with row.container():
-            st.markdown(f"**{each.title}.**{figure * bool(each.figure)}  \n{escape(each.words)}")
+            st.markdown(f"{title}  \n{escape(each.words)}")
             if below is not None:
                 below(place)
-    _footer(verdicts.note, (verdicts.whole, "findings", "Download the findings"))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption(escape(verdicts.note), width="content")
+        download_button(  # the file has the comments
+            "Download the findings",
+            lambda: to_csv(verdicts.whole),
+            "findings.csv",
+            key="findings",
+            icon=":material/download:",
+        )
 
 
 def table_view(table: blocks.Table, **options: Any) -> Any:
@@ -113,7 +125,8 @@ def show_table(table: blocks.Table, **options: Any) -> Any:
         # Streamlit's own percentages are ragged, or else cut, not rounded.
         if table.heading(name).format.endswith("%"):
             frame[name] = 100 * frame[name].astype(float)
-    if is_named := any(frame.index.names):
+    is_named = any(frame.index.names)
+    if is_named:
         config["_index"] = st.column_config.Column(table.heading(frame.index.names[0]).label)
     usual: dict[str, Any] = {"hide_index": not is_named, "placeholder": table.blank}
     return st.dataframe(frame, column_config=config, **usual | options)

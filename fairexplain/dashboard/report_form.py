@@ -8,6 +8,7 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.downloads import download_button, stored_before_download
 from fairexplain.dashboard.render import verdicts_view
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import next_steps
@@ -15,15 +16,10 @@ from fairexplain.present.names import file_name
 
 
 def offer(write: Callable[[], str], title: str) -> None:
-    st.download_button(
-        "Download the report",
-        write,
-        file_name(f"report {title}", "html"),
-        "text/html",
-        type="primary",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    """The button that downloads the report, which ``write`` makes."""
+    file = file_name(f"report {title}", "html")
+    look = {"type": "primary", "icon": ":material/download:"}
+    download_button("Download the report", write, file, key=f"report/{title}", **look)
 
 
 def preview(write: Callable[[], str]) -> None:
@@ -33,43 +29,82 @@ def preview(write: Callable[[], str]) -> None:
 
 
 def what_is_missing(case: api.Case) -> None:
+    """Say what the report lacks or holds out of date, and link to the pages that mend that."""
     said, steps = [], {}
     if case.search is not None and not case.is_chosen:
         said.append(
             "This candidate has not been chosen, so the report is a draft without test scores."
         )
         steps["pages/tradeoffs.py"] = "Choose it, and give your reason"
-    cohort = None if case.model is None else api.current_cohort(case)
-    if cohort is not None and cohort.progress.is_active:
-        said.append("A population run is still going, and is not in this report.")
-        steps["pages/population.py"] = "See how it is going"
-    elif case.model is not None and (cohort is None or cohort.status != "finished"):
+    if case.model is not None and api.finished_cohort(case) is None:
+        cohort = api.current_cohort(api.for_real_decision(case))
         steps["pages/population.py"] = "Set what people can change, and explain everyone"
+        if cohort is not None and cohort.progress.is_active:
+            said.append("A population run is still going, and is not in this report.")
+            steps["pages/population.py"] = "See how it is going"
+        elif cohort is None and api.cohorts_of(case):
+            said.append("The population runs have other settings, so none is in this report.")
+            steps["pages/population.py"] = "Explain everyone again, or use a run's limits"
     if said:
         st.info(" ".join(said), icon=":material/info:")
+    if warn_of_search(case):
+        steps["pages/alternatives.py"] = "Search for alternatives again"
     next_steps(steps)
 
 
+def warn_of_search(source: api.Case | api.AlternativesStudy) -> bool:
+    """Warn if the report's search for alternatives is out of date, and return whether it is."""
+    reason = api.why_reported_search_is_out_of_date(source)
+    if reason:
+        st.warning(escape(reason), icon=":material/history:")
+    return bool(reason)
+
+
+def warn_of_comments(case: api.Case) -> None:
+    """Name the findings whose comment was written about another figure."""
+    if not case.settings.comments:
+        return
+    findings = api.findings_of(case, *state.report_parts(case))
+    titles = [f'"{each.title}"' for each in findings.items if each.comment_warning]
+    if titles:
+        said = f"The report marks your comment on {', '.join(titles)}. Check it under Comments."
+        st.warning(escape(said), icon=":material/history:")
+
+
 def about_form(case: api.Case) -> None:
+    """The fields for what the model is for, and for who answers for it."""
+    purpose, owner = (stored_before_download(state.setting(case, n)) for n in ("purpose", "owner"))
     left, right = st.columns([2, 1])
-    left.text_area(
-        "Purpose",
-        placeholder="What the model is for",
-        height=68,
-        **state.setting(case, "purpose"),
-    )
-    right.text_input("Owner", placeholder="Who answers for it", **state.setting(case, "owner"))
+    left.text_area("Purpose", placeholder="What the model is for", height=68, **purpose)
+    right.text_input("Owner", placeholder="Who answers for it", **owner)
 
 
 def comments_form(case: api.Case) -> None:
+    """Each finding with a field for a comment, which is marked if it is about another figure."""
+
+    def confirm(name: str) -> None:
+        api.confirm_comment(case, name)
+
     def comment(place: int) -> None:
-        name, each = findings.whole["finding"].iloc[place], findings.items[place]
+        name, finding = findings.whole["finding"].iloc[place], findings.items[place]
         st.text_input(
-            f"Comment on {escape(each.title.lower())}",
+            f"Comment on {escape(finding.title.lower())}",
             placeholder="Your comment, for the report",
             label_visibility="collapsed",
-            **state.entry(case, "comments", name, each.comment),
+            **stored_before_download(state.entry(case, "comments", name, finding.comment)),
         )
+        if not finding.comment_warning:
+            return
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(escape(finding.comment_warning), icon=":material/history:")
+            st.button(
+                "It still holds",
+                key=f"{case.id}/holds/{name}",
+                on_click=confirm,
+                args=(name,),
+                help="The report then shows the comment with no mark. Rewriting it does so too.",
+                icon=":material/check:",
+            )
 
     with st.spinner("Measuring", show_time=True):
         findings = api.findings_of(case, *state.report_parts(case))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
+from fairexplain import api
 from fairexplain.cli import cli
 from tests.advice.lender import MODEL, REFUSED, ROWS, saved, text_of
 
@@ -55,6 +56,20 @@ def test_a_probe_gets_no_letter(tmp_path):
         fx.letter(model, PERSON)
     with pytest.raises(fx.FairexplainError, match="probe the model for bias"):
         fx.letters(model, tmp_path / "letters.zip")
+
+
+def test_a_letter_states_the_real_decision_whatever_outcome_is_explored(tmp_path):
+    model = saved(holdout=ROWS.head(25))
+    row = ROWS.head(25).index.intersection(REFUSED.index)[0]
+    real = fx.letter(model, ROWS.loc[row])
+    model.update(desired=1)
+    case = api.open_case(model.id)
+    explored = fx.explain(model, ROWS.loc[row])
+    assert explored.status == "already_met"
+    assert api.letter_of(case, explored, api.person_at(case, row)) == real
+    assert fx.letter(model, ROWS.loc[row]) == real
+    fx.letters(model, tmp_path / "letters.zip", workers=1)
+    assert zipfile.ZipFile(tmp_path / "letters.zip").read(f"letter-{row}.html").decode() == real
 
 
 def test_a_what_if_says_so_and_has_a_file_of_its_own(tmp_path, monkeypatch):

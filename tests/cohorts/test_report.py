@@ -10,7 +10,7 @@ import pytest
 import fairexplain as fx
 from fairexplain.api.reports import recourse
 from fairexplain.cli import main
-from fairexplain.workspace.datasets import fingerprint
+from fairexplain.workspace.frames import fingerprint
 from tests.cohorts.planted import ODD, barred, people
 
 
@@ -59,10 +59,14 @@ def brought():
 
 def test_a_brought_model_from_the_command_to_its_report(brought, tmp_path, capsys):
     assert "Recourse has not been examined" in fx.report(brought)
-    assert run("population", brought, "--up", "savings", "--folder", tmp_path / "out") == 0
+    asked = ["population", brought, "--up", "savings"]
+    assert run(*asked, "--folder", tmp_path / "out") == 0
     # Nobody in the data has the 40 that it takes, so within its range nobody can get there.
     assert "100.0% are proved to have none" in capsys.readouterr().out
     assert len(pd.read_csv(tmp_path / "out" / "people.csv")) == 40
+    assert "Recourse has not been examined" in fx.report(brought)
+    assert run(*asked, "--keep") == 0
+    capsys.readouterr()
     html = fx.report(brought)
     assert "savings (only up)" in html and ODD not in html and ODD in text_of(html)
     assert tables_of(html)["shares-of-the-refused-with-95-intervals"]["no_way"].tolist() == [1] * 3
@@ -78,7 +82,7 @@ def test_a_regression_gets_recourse_and_no_audit():
     key = fx.add_model(
         lambda rows: rows["savings"] * 1.5, frame, target="limit", sensitive=["group"]
     )
-    assert run("population", key, "--actionable", "savings", "--at-least", 35) == 0
+    assert run("population", key, "--actionable", "savings", "--at-least", 35, "--keep") == 0
     html = fx.report(key)
     assert "100.0% have a way out" in html and "There is no audit" in html
 
@@ -89,11 +93,11 @@ def test_one_person_gets_their_decision_reasons_and_ways_in_sentences(tmp_path):
     key, file = fx.add_model(barred, frame, favorable="yes"), tmp_path / "person.html"
 
     def page(row):
-        assert run("report", key, "--person", row, "--actionable", "savings", "-o", file) == 0
+        assert run("letter", key, "--row", row, "--actionable", "savings", "-o", file) == 0
         return text_of(file.read_text(encoding="utf-8"))
 
     helped, stuck = page(0), page(1)
     assert 'did not give the result "yes"' in helped and "Savings: 25" in helped
     assert "Raise savings from 25 to at least 40." in helped and "debt" not in helped
     assert f"Group: {ODD}" in stuck.replace('"', "") and "No change would give" in stuck
-    assert run("report", key, "--person", "nobody", "-o", file) == 2
+    assert run("letter", key, "--row", 40, "-o", file) == 2

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pandas as pd
@@ -6,7 +7,11 @@ from sklearn.linear_model import LinearRegression
 
 import fairexplain as fx
 from fairexplain.dashboard.text import escape
+from fairexplain.workspace import settings
+from fairexplain.workspace.store import Workspace
 from tests.awkward import ODD, TAG, VARIABLES, awkward
+from tests.dashboard import applicants
+from tests.dashboard.applicants import CHANCE, READ, REFUSED, ROWS
 from tests.dashboard.pages import Page
 
 FRAME, MODEL = awkward()
@@ -42,17 +47,11 @@ def test_a_refused_person_has_options_on_arrival(loans_study):
     assert f"**Person {second}**" in page.text
 
 
-def test_an_address_of_the_first_release_still_names_the_variables(brought):
-    choices = [name for name in FRAME if name not in ("pay", "sex")]
-    page = Page("options", model=brought, change="0-2")
-    assert page.widget("multiselect", "Variables that can change").value == choices[:3:2]
-
-
 def test_a_near_miss_does_not_read_as_a_pass():
     chance = MODEL.predict_proba(FRAME.iloc[[1]])[0, 1]
     cut = fx.wrap(MODEL, favorable=">50K", threshold=chance + 2e-5)
     page = Page("options", model=fx.add_model(cut, FRAME, target="pay"), person="1")
-    has, needs = re.search(r"outcome: ([\d.]+)% \(([\d.]+)% needed", page.text).groups()
+    has, needs = re.search(r"is ([\d.]+)%; approved at ([\d.]+)% or more", page.text).groups()
     assert float(has) < float(needs)
 
 
@@ -122,7 +121,7 @@ def test_no_way_says_how_near_and_what_would_open_one(page):
     assert "Let Effort change too." in page.text
     page.set("toggle", "Free the sensitive attributes", True)
     assert "probe the model for bias" in page.text
-    assert page.app.get("download_button")[0].proto.disabled  # the letter
+    assert page.widget("button", "Download the letter").disabled
 
 
 def test_an_edit_moves_the_decision_and_can_be_undone(page):
@@ -150,7 +149,7 @@ def test_the_table_of_people_filters(page):
     page.set("number_input", "Effort from", 5.0)
     wanted = FRAME[FRAME["owner"] & (FRAME["Effort"] >= 5) & (MODEL.predict(FRAME) == "<=50K")]
     assert sorted(page.table("Person").index) == wanted.index.tolist()
-    page.set("number_input", "Go to person", 7)
+    page.set("text_input", "Go to person", "7")
     assert "**Person 7**" in page.text
 
 
@@ -167,3 +166,77 @@ def test_a_regressor_is_asked_for_an_interval():
     assert predicted.max() <= 12.5
     page.set("number_input", "At most", 3.0)
     assert "A desired interval is" in page.text
+
+
+def test_people_go_by_their_identifier_and_the_address_by_their_row():
+    page = Page("options", model=applicants.by_chance().id, person=str(REFUSED))
+    assert f"**Person {ROWS['application'][REFUSED]}**" in page.text
+    assert f"The chance of default is {CHANCE[REFUSED]:.1%}; approved at 20% or less." in page.text
+
+    page.set("toggle", "Find a person", True)
+    assert sorted(page.table("application").index) == ROWS["application"].tolist()
+    page.set("text_input", "Go to person", " APP-70021 ")
+    assert "**Person APP-70021**" in page.text
+    assert page.app.session_state["selection"]["person"] == "3"
+    page.set("text_input", "Go to person", "3")
+    assert 'Nobody here has "3" as their application' in page.text
+    assert "**Person APP-70021**" in page.text
+
+
+def test_an_identifier_may_be_a_number_and_may_repeat():
+    rows = ROWS.assign(application=[500 - k // 2 for k in range(len(ROWS))])
+    page = Page("options", model=applicants.by_chance(rows, identifier="application").id)
+    refused = sorted(ROWS.index[CHANCE > 0.2], key=lambda row: CHANCE[row])
+    for row in refused[len(refused) // 4 :][:2]:
+        assert page.app.session_state["selection"]["person"] == str(row)
+        assert f"**Person {500 - row // 2}**" in page.text
+        page.click("Next")
+    page.set("toggle", "Find a person", True)
+    page.set("text_input", "Go to person", "499")
+    assert "2 people have this application" in page.text
+    assert sorted(page.table("application")["debt"]) == sorted(rows["debt"][[2, 3]])
+
+
+def changed(page):
+    """The refused person with each option's changes."""
+    return options(page).reindex(columns=READ).fillna(ROWS.loc[REFUSED, READ].to_dict())
+
+
+def test_a_model_of_points_is_stated_in_points():
+    page = Page("options", model=applicants.by_points().id, person=str(REFUSED))
+    score = applicants.points(ROWS)[REFUSED]
+    assert f"The model's score is {score}; approved at 530 or more." in page.text
+    assert "Decision: refused" in page.text
+    assert sorted(page.widget("selectbox", "Desired outcome").options) == ["approved", "refused"]
+    assert applicants.points(changed(page)).between(530, 535).all() and len(options(page))
+
+
+def test_any_of_several_favorable_outcomes_is_desired_until_one_is_picked():
+    saved = applicants.by_grade()
+    page = Page("options", model=saved.id, person=str(REFUSED))
+    assert page.widget("selectbox", "Desired outcome").options[0] == "early or on time"
+    assert set(applicants.GRADES.predict(changed(page))) == {"on time"}
+    page.set("selectbox", "Desired outcome", "early")
+    assert set(applicants.GRADES.predict(changed(page))) == {"early"}
+    assert saved.desired == "early" and "It states the real decision" in page.text
+    page.widget("selectbox", "Desired outcome").select_index(0)
+    page.run()
+    assert saved.desired is None
+
+
+def test_the_reasons_are_for_the_real_decision_whatever_is_explored():
+    page = Page("options", model=applicants.by_chance().id, person=str(REFUSED))
+    reasons = page.table_with("contribution")
+    page.set("selectbox", "Desired outcome", 1)
+    assert "Nothing to change" in page.text and page.table_with("contribution").equals(reasons)
+
+
+def test_a_stored_label_in_place_of_an_outcome_can_be_corrected():
+    saved = applicants.by_chance()
+    with Workspace.open().write() as db:
+        stored = json.loads(settings.get(db, saved.id)) | {"desired": "default 0"}
+        settings.put(db, saved.id, json.dumps(stored))
+    page = Page("options", model=saved.id, person=str(REFUSED))
+    assert 'The desired outcome is stored as "default 0"' in page.text
+    page.set("selectbox", "Desired outcome", 0)
+    assert saved.desired is None and len(options(page)) and not page.app.error

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from fairexplain import api
-from fairexplain.api.options.panel import make_panel
+from fairexplain.api.panel import make_panel
 from fairexplain.datasets.loading import load
 from tests.awkward import VARIABLES, awkward
+from tests.dashboard import applicants
+from tests.dashboard.applicants import READ, REFUSED, ROWS
 from tests.dashboard.pages import Page
 
 
@@ -70,3 +72,26 @@ def test_candidates_serve_as_the_panel_with_their_validation_scores(loans_study)
     assert len(page.table("Set")) == len(chosen) + 2
     page.set("multiselect", "Candidates", [0])
     assert "two or more models" in page.text
+
+
+@pytest.mark.parametrize("saved", [applicants.by_points, applicants.by_grade])
+def test_a_panel_aims_at_the_favorable_outcome_whatever_the_models_labels(saved):
+    page = Page("panel", model=saved().id, person=str(REFUSED))
+    page.click("Train the four models")
+    assert f"**Person {ROWS['application'][REFUSED]}**" in page.text and not page.app.error
+    joint = page.table("Option").reindex(columns=READ)
+    assert len(joint) > 1 and (joint["debt"].iloc[1:].dropna() < joint["debt"].iloc[0]).all()
+    assert page.table("Model")["accuracy"].min() > 60
+
+
+def test_with_no_model_the_held_out_people_keep_their_identifiers_and_rows():
+    rows = ROWS[::-1].reset_index(drop=True)
+    data = load(rows, target="default", favorable=0, identifier="application")
+    page = Page("panel", dataset=api.store_dataset(data))
+    page.click("Train the four models")
+    page.set("toggle", "Find a person", True)
+    listed = page.table("application")
+    assert listed["debt"].tolist() == data.frame.loc[listed.index, "debt"].tolist()
+    row = int(page.app.session_state["selection"]["person"])
+    assert rows["application"][row] == listed.index[0]
+    assert f"**Person {listed.index[0]}**" in page.text

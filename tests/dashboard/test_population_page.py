@@ -1,3 +1,6 @@
+import json
+
+import numpy as np
 import pytest
 
 import fairexplain as fx
@@ -5,7 +8,11 @@ from fairexplain import api
 from fairexplain.api.cohorts.cohort import list_cohorts
 from fairexplain.api.cohorts.comparison import counterpart_for
 from fairexplain.dashboard.text import escape
+from fairexplain.workspace import settings
+from fairexplain.workspace.store import Workspace
 from tests.cohorts.planted import ASKED, ODD, barred, even, people, twice
+from tests.dashboard import applicants
+from tests.dashboard.applicants import CHANCE, ROWS
 from tests.dashboard.pages import Page
 from tests.support import until
 
@@ -19,9 +26,9 @@ from tests.support import until
     ],
 )
 def test_the_page_shows_a_planted_gap_and_no_other(model, finding):
-    record = api.open_case(fx.add_model(model, people(30), favorable="yes", sensitive=["group"]))
-    api.cohort_for(record, api.run_settings(record.changed(**ASKED))).resume(workers=1)
-    page = Page("population", model=record.id)
+    case = api.open_case(fx.add_model(model, people(30), favorable="yes", sensitive=["group"]))
+    api.cohort_for(api.update_case(case, **ASKED)).resume(workers=1)
+    page = Page("population", model=case.id)
     if finding:
         (flag,) = page.app.warning
         assert finding in flag.value and escape(ODD) in flag.value
@@ -67,3 +74,75 @@ def test_the_explorer_says_whether_advice_holds_and_can_ask_for_that():
     assert "to at least 40" in page.text and percent_that_holds() == [0]
     page.set("toggle", "Only advice that holds", True)
     assert "to at least 60" in page.text and percent_that_holds() == [100]
+
+
+@pytest.mark.parametrize(
+    ("saved", "scores", "is_refused", "axis"),
+    [
+        (applicants.by_chance, CHANCE, CHANCE > 0.2, "Chance of default"),
+        (applicants.by_points, applicants.points(ROWS), applicants.points(ROWS) < 530, "score"),
+    ],
+)
+def test_the_refused_have_their_identifiers_and_their_owners_scores(
+    saved, scores, is_refused, axis
+):
+    model = saved()
+    fx.explain_all(model, keep=True, workers=1)
+    page = Page("population", model=model.id)
+    page.open_tab("People")
+    listed = page.table("application")
+    assert listed.index.tolist() == ROWS["application"][is_refused].tolist()
+    assert listed["score"].tolist() == pytest.approx(scores[is_refused].tolist())
+    chart = json.loads(page.app.get("plotly_chart")[0].proto.spec)
+    assert axis in chart["layout"]["xaxis"]["title"]["text"]
+    page.click(f"See the options of person {listed.index[0]}")
+    assert page.app.session_state["selection"]["person"] == str(np.argmax(is_refused))
+
+
+def test_several_favorable_outcomes_are_one_way_out():
+    model = applicants.by_grade()
+    fx.explain_all(model, keep=True, workers=1)
+    late = applicants.GRADES.predict(ROWS[applicants.READ]) == "late"
+    page = Page("population", model=model.id)
+    assert page.figures["Refused"] == str(late.sum())
+    page.open_tab("People")
+    assert len(page.table("application")) == late.sum() and not page.app.error
+    assert not Page("report", model=model.id).app.error
+
+
+def test_options_never_has_other_limits_than_the_run_without_saying_so():
+    model = applicants.by_chance(holdout=ROWS[:30])
+    fx.explain_all(model, keep=True, workers=1, actionable=["debt"])
+    page = Page("population", model=model.id)
+    page.open_tab("People")
+    assert "which differ from this run's in what may change" in page.text
+    page.click(
+        f"See the options of person {page.table('application').index[0]} under the model's settings"
+    )
+    assert len(model.actionable) == 2
+    page.click("Use this run's limits, and see them")
+    assert page.opened == ["pages/options.py"] and model.actionable == (fx.Action("debt"),)
+
+
+def test_a_run_is_still_shown_when_its_people_are_replaced_or_its_model_is_refused():
+    model = applicants.by_chance(holdout=ROWS[:30])
+    fx.explain_all(model, keep=True, workers=1)
+    model.update(holdout=ROWS[100:])
+    page, refused = Page("population", model=model.id), ROWS["application"][:30][CHANCE[:30] > 0.2]
+    page.open_tab("People")
+    assert "Out of date: this run differs from the model's settings in the people." in page.text
+    assert page.table("application").index.tolist() == refused.tolist()
+    assert not [
+        each for each in page.app.button if "options" in each.label or "limits" in each.label
+    ]
+
+    model.update(threshold=0.2, favorable_side="above", allow_reversed=True)
+    with Workspace.open().write() as db:
+        stored = json.loads(settings.get(db, model.id)) | {"allow_reversed": False}
+        settings.put(db, model.id, json.dumps(stored))
+    page = Page("population", model=model.id)
+    assert page.figures["Refused"] == str(len(refused)) and len(page.app.error) == 1
+    assert "Out of date" in page.text and "pages/models.py" in page.links
+    for name in ("options", "report"):
+        page = Page(name, model=model.id)
+        assert len(page.app.error) == 1 and page.links == ["pages/models.py"]

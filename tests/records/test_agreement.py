@@ -1,4 +1,4 @@
-"""Pages, commands and the report agree, because they share one record."""
+"""Pages, commands and the report agree, because they share one model's settings."""
 
 import html
 import re
@@ -89,40 +89,54 @@ def test_limits_a_rule_and_costs_reach_the_report_and_the_population(key):
     assert cohort.people.equals(expected.people)
 
 
-def test_the_report_is_of_the_run_that_was_picked(key):
+def test_the_report_is_of_the_run_that_has_the_models_limits(key):
     saved = fx.open_model(key)
     older, newer = (
         fx.explain_all(saved, keep=True, actionable=[n]) for n in ("amount", "duration")
     )
     saved.update(cohort=newer)
     page = Page("population", model=key)
+    assert "Out of date" not in page.text
     page.set("selectbox", "Run", older.id)
+    assert "Out of date: this run differs from the model's settings in what may change" in page.text
+    assert saved.actionable == (fx.Action("duration"),)  # looking at a run changes nothing
+    assert "Make the report" not in [button.label for button in page.app.button]
+
+    page.click("Use this run's limits")
+    assert "Out of date" not in page.text
     page.click("Make the report")
     assert page.opened == ["pages/report.py"]
     assert "People may change amount." in report(model=key) and has_figures(report(model=key), page)
-
-    assert "duration" not in report(model=key).partition("<dt>Settings")[2]
-
     options = Page("options", model=key)
     assert options.widget("multiselect", "Variables that can change").value == ["amount"]
-    options.click("Go back to the earlier ones")
-    assert len(saved.actionable) == 2
 
 
-def test_a_persons_page_has_the_limits_of_the_population_command(key, tmp_path, capsys):
-    def handed():
-        run("report", key, "--person", PERSON.name, "-o", tmp_path / "person.html")
+def test_a_population_command_changes_the_limits_only_when_told_to_keep_them(key, tmp_path, capsys):
+    def advises_lowering():
+        capsys.readouterr()
+        run("letter", key, "--row", PERSON.name, "-o", tmp_path / "letter.html")
         run("explain", key, "--row", PERSON.name)
-        return (tmp_path / "person.html").read_text().lower(), capsys.readouterr().out.lower()
+        letter, printed = (tmp_path / "letter.html").read_text(), capsys.readouterr().out
+        return ["lower duration" in letter.lower(), "  - lower duration" in printed.lower()]
 
-    page, printed = handed()
-    assert "lower duration" in page and "  - lower duration" in printed
     run("population", key, "--up", "duration")
-    capsys.readouterr()
-    page, printed = handed()
-    assert "lower duration" not in page and "  - lower duration" not in printed
-    run("population", key)  # as released: its options do not add to those of the last run
-    assert "only up" not in capsys.readouterr().out
+    assert advises_lowering() == [True, True]
+    run("population", key, "--up", "duration", "--keep")
+    assert advises_lowering() == [False, False]
+
+
+def test_the_report_page_follows_the_name_the_holdout_and_the_challenger(key):
+    saved, rival = fx.open_model(key), fx.open_model(fx.add_model(cut(0.6), DATA, name="Rival"))
+    saved.update(actionable=["duration"], challenger=rival)
+    assert "On 60 rows" in report(model=key)
+    saved.update(name="Renamed")
+    assert "Renamed. Made" in report(model=key)
+    rival.update(name="Contender")
+    assert "Contender" in report(model=key) and "Rival" not in report(model=key)
+    saved.update(holdout=HELD[:50])
+    assert "On 50 rows" in report(model=key)
+    saved.update(holdout=HELD[10:])  # as many people, but others
+    assert f"{(cut(0.7).predict(HELD[10:]) == 'good').mean():.2%}" in report(model=key)
 
 
 @pytest.mark.parametrize("is_chosen", [False, True])
@@ -136,8 +150,7 @@ def test_a_person_goes_from_the_population_to_options(loans_study, is_chosen):
     page.open_tab("People")
     person = page.table("person").index[0]
     if is_chosen:
-        page.click("Make the report")
-        assert "Recourse was examined on the validation rows" in fx.report(model)
+        assert "differs from the model's settings in the people" in page.text
     page.click(f"See the options of person {person}")
     assert f"**Person {person}**" in Page("options", **page.app.session_state["selection"]).text
 

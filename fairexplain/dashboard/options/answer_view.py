@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -21,7 +23,7 @@ from fairexplain.plots.option_lines import lines_chart
 from fairexplain.plots.options import plane_chart, projections_chart, space_chart
 from fairexplain.present import reasons
 from fairexplain.present.answer import featured, least_effort, options_table, status
-from fairexplain.present.blocks import Notes
+from fairexplain.present.blocks import Block, Chart, Notes, Table, mapped
 from fairexplain.present.terms import TERMS
 
 #: Each view's chart, and the fewest, the usual and the most variables that it takes.
@@ -43,19 +45,21 @@ def options_view(case: api.Case, person: api.Person, details: DeltaGenerator) ->
     ranking = finding_view(case, answer)
     letter_button(case, answer, person)
     with details:
-        details_view(case, ranking, question)
-        render(once(answer.holding, question, doing="Checking whether the advice holds"))
+        details_view(case, person, ranking, question)
+        holding = once(answer.holding, question, doing="Checking whether the advice holds")
+        render(_named_after(person, holding))
 
 
 def _answer(case: api.Case, person: api.Person) -> tuple[api.Answer, object]:
     values = person.values(case.data)
-    question = case.key(*api.REQUEST, "must_hold", "sensitive"), values
+    question = case.key(api.Affects.OPTIONS), values
     return once(lambda: fx.explain(case, values), question, doing="Looking for options"), question
 
 
 def finding_view(
     case: api.Case, answer: api.Answer, remarks: pd.DataFrame | None = None
 ) -> api.Ranking:
+    """Show the answer's status and its best few options, and return them all in their order."""
     render(status(answer))
     ranking = answer.ranking(case.settings.costs, case.settings.total, remarks)
     render(featured(ranking) if len(answer.rows) else ())
@@ -63,7 +67,11 @@ def finding_view(
 
 
 def details_view(
-    case: api.Case, ranking: api.Ranking, question: object, name: str = "options"
+    case: api.Case,
+    person: api.Person,
+    ranking: api.Ranking,
+    question: object,
+    name: str = "options",
 ) -> None:
     """``question`` is all that determines the answer, and ``name`` the stem of its CSV file."""
     answer: Any = ranking.answer
@@ -77,20 +85,46 @@ def details_view(
                 format_func=DISTANCES.__getitem__,
                 **state.setting(case, "rank_by"),
             )
-        table_view(options_table(ranking, name), height="auto" if len(answer.rows) < 8 else 315)
+        table = options_table(ranking, _file_stem(name, person))
+        table_view(table, height="auto" if len(answer.rows) < 8 else 315)
         _charts(ranking)
     elif answer.status != "already_met":
         render([Notes(least_effort(ranking))])
-        render(once(answer.diagnosis, question, doing="Looking for what would open a way"))
+        diagnosis = once(answer.diagnosis, question, doing="Looking for what would open a way")
+        render(_named_after(person, diagnosis))
 
 
 def reasons_view(case: api.Case, person: api.Person) -> None:
+    """The reasons for the real decision, as in the letter, whatever outcome is explored."""
     st.subheader("Why this decision", anchor=False, help=TERMS["reasons"])
-    values = person.values(case.data)
-    inputs = case.key("desired", "tolerance"), values
-    found = once(lambda: api.attribution_of(case, values), inputs, doing="Weighing the reasons")
-    names = [action.name for action in case.settings.actionable]
-    render(reasons.blocks(found, values, names, case.data))
+    real, values = api.for_real_decision(case), person.values(case.data)
+    # No limit changes the reasons, so a new limit must not have them weighed again.
+    settings = real.settings
+    inputs = real.key(), real.data.codebook, settings.desired, settings.tolerance, values
+    found = once(lambda: api.attribution_of(real, values), inputs, doing="Weighing the reasons")
+    names = [action.name for action in settings.actionable]
+    render(_named_after(person, reasons.blocks(found, values, names, case.data)))
+
+
+def _named_after(person: api.Person, blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks, with the person's identifier in the name of each CSV file."""
+
+    def renamed(block: Block) -> Block:
+        if isinstance(block, Table):
+            return replace(block, name=_file_stem(block.stem, person))
+        if isinstance(block, Chart) and block.csv is not None:
+            table, stem, *label = block.csv
+            return replace(block, csv=(table, _file_stem(stem, person), *label))
+        return block
+
+    return mapped(renamed, blocks)
+
+
+def _file_stem(content: str, person: api.Person) -> str:
+    if person.row is None:
+        return f"{content} typed in"
+    stem = f"{content} {person.reference}"
+    return f"{stem} what-if" if person.is_what_if else stem
 
 
 def _charts(ranking: api.Ranking) -> None:

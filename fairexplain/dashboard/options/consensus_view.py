@@ -18,8 +18,13 @@ _MERGED = {JOINT: TERMS["joint_set"], UNION: TERMS["sieved_union"]}
 
 
 def consensus_view(
-    case: api.Case, consensus: api.Consensus, question: object, details: DeltaGenerator
+    case: api.Case,
+    person: api.Person,
+    consensus: api.Consensus,
+    question: object,
+    details: DeltaGenerator,
 ) -> None:
+    """The finding goes where this is called, and the tables and charts in ``details``."""
     render(verdict(consensus))
     sets: dict[str, Any] = sets_of(consensus)
     if not sets:
@@ -32,4 +37,4 @@ def consensus_view(
         ranking = finding_view(case, sets[name], remarks(consensus, name))
     with details:
         render([overview(consensus)])
-        details_view(case, ranking, (question, name), f"options {name}")
+        details_view(case, person, ranking, (question, name), f"options {name}")

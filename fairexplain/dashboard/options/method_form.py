@@ -55,9 +55,14 @@ def method_form(case: api.Case) -> None:
                 **state.setting(case, "method"),
             )
             seconds_input(case)
-            for name, about in _NSGA3.items() if case.settings.method == "nsga3" else ():
-                field: dict[str, Any] = {"least": 1, "whole": True, "placeholder": "Automatic"}
-                state.number_setting(case, name, name.capitalize(), help=about, width=150, **field)
+            if case.settings.method == "nsga3":
+                _genetic_form(case)
+
+
+def _genetic_form(case: api.Case) -> None:
+    field: dict[str, Any] = {"least": 1, "whole": True, "placeholder": "Automatic", "width": 150}
+    for name, about in _NSGA3.items():
+        state.number_setting(case, name, name.capitalize(), help=about, **field)
 
 
 def seconds_input(case: api.Case) -> None:
@@ -70,7 +75,7 @@ def hold_switch(case: api.Case) -> None:
 
 
 def cost_sliders(case: api.Case) -> DeltaGenerator:
-    """Returns the box that holds them."""
+    """A slider for the cost of each variable. Returns the box that holds them."""
 
     def write(name: str, cost: float) -> None:
         costs = {**api.current(case).settings.costs, name: cost}

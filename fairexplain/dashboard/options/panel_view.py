@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard import state
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import escape
@@ -17,20 +20,33 @@ from fairexplain.present.study import MODEL_LABELS
 _SOURCES = {"new": "Four new models", "study": "Candidates of this study"}
 
 
-def panel_form(case: api.Case) -> tuple[str, api.Panel]:
-    """A key for caches, and the panel. Until there is one, the page ends here."""
+@dataclass(frozen=True, eq=False)
+class ChosenPanel:
+    """The panel that the page asks, and the people whom it offers."""
+
+    panel: api.Panel
+    #: For caches: it differs wherever the panel's models do.
+    key: str
+    people: pd.DataFrame
+    #: The row number of each of ``people``.
+    rows: pd.Index
+    #: Whether its models use the labels of the open model, and so can share its desired outcome.
+    shares_outcome: bool = True
+
+
+def panel_form(case: api.Case) -> ChosenPanel:
+    """Ask which models make up the panel. Until there is one, the page ends here."""
     form = Form(f"panel.{case.owner}")
     if case.search is not None:
         look: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
         if form.choice("Panel", "of", _SOURCES, control=st.segmented_control, **look) == "study":
-            return _of_candidates(case, case.search, form)
-    key, panel = _trained(case, form)
-    return key, api.with_words_of(panel, case.data)
+            return _of_candidates(case, state.opened_study(case.search.id), form)
+    return _trained(case, form)
 
 
-def _trained(case: api.Case, form: Form) -> tuple[str, api.Panel]:
-    data = case.data
-    key = f"{case.owner} {data.target} {data.favorable} {case.settings.one_hot}"
+def _trained(case: api.Case, form: Form) -> ChosenPanel:
+    data, settings = case.data, case.settings
+    key = repr([case.owner, data.target, data.favorable, settings.one_hot, settings.identifier])
     if not form.get("trained"):
         st.markdown(
             "When the real decision maker cannot be asked, models of its past decisions stand in "
@@ -41,17 +57,23 @@ def _trained(case: api.Case, form: Form) -> tuple[str, api.Panel]:
             "Train the four models", type="primary", on_click=form.set, args=("trained", True)
         )
         st.stop()
-    panel = once(lambda: fx.make_panel(data), key, doing="Training four models")
+    panel = once(lambda: api.train_panel(case), key, doing="Training four models")
     st.caption(
         escape(
             f"These models only approximate the decisions recorded in {data.name}. Every "
             "option below is an approximation too, and a proof holds only for these models."
         )
     )
-    return key, panel
+    panel = api.with_words_of(panel, data)
+    if case.model is None:
+        held_out = panel.people.index.to_numpy()
+        return ChosenPanel(panel, key, case.people.iloc[held_out], case.people_rows[held_out])
+    # With a model, its own people are offered, so that the person carries over from other pages.
+    shares_outcome = api.name_of_decisions([case.model], data) == data.target
+    return ChosenPanel(panel, key, case.people, case.people_rows, shares_outcome)
 
 
-def _of_candidates(case: api.Case, study: fx.Study, form: Form) -> tuple[str, api.Panel]:
+def _of_candidates(case: api.Case, study: fx.Study, form: Form) -> ChosenPanel:
     table = study.candidates
     names = {number: f"{MODEL_LABELS[model]} {number}" for number, model in table["model"].items()}
     usual = table.index[table["model_knee"]].tolist()
@@ -71,4 +93,4 @@ def _of_candidates(case: api.Case, study: fx.Study, form: Form) -> tuple[str, ap
     key = f"{study.id}-{numbers}"
     panel, cautions = once(assemble, (key, case.key()), doing="Preparing the candidates")
     warnings(cautions)
-    return key, panel
+    return ChosenPanel(panel, key, case.people, case.people_rows)

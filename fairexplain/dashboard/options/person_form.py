@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,36 +14,44 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.fields import bound, number_field
+from fairexplain.dashboard.choices import bound_choice
+from fairexplain.dashboard.downloads import download_button
+from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import csv_button
+from fairexplain.errors import FairexplainError
+from fairexplain.present.csv import to_csv, with_named_rows
 
 
-def people_table(decided: api.DecisionTable, case: api.Case, go: Callable[[object], None]) -> None:
-    table, memory = decided.table(), Memory(case.owner).within("filter")
+def people_table(
+    case: api.Case, decided: api.DecisionTable, rows: pd.Index, go: Callable[[object], None]
+) -> None:
+    """Everyone by their identifier, with filters. ``go`` is given one of their ``rows``."""
+    table = with_named_rows(decided.table(), "Person")
+    memory = Memory(case.owner).within("filter")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        who = st.segmented_control(
-            "Show",
-            ["Everyone", "Refused", "Accepted"],
-            default="Everyone",
-            required=True,
-            **memory.widget("who"),
-        )
+        kept = _by_decision(case, decided, memory)
         names = st.multiselect(
             "Filter by", table.columns, placeholder="Any columns", **memory.widget("columns")
         )
-        number_field("Go to person", "go-to", None, go, whole=True, placeholder="Number", width=160)
-    kept = (
-        pd.Series(True, table.index) if who == "Everyone" else decided.refused == (who == "Refused")
-    )
+        sought = _identifier_field(case, go)
+    if sought:
+        namesakes = table.index.astype(str) == sought
+        if namesakes.sum() > 1:
+            kept = kept & namesakes
+            found = f"{namesakes.sum():,} people have this {table.index.name}. Click one."
+        elif namesakes.any():  # the others who have it are not among these people
+            kept, found = namesakes, "Click this person to see them."
+        else:
+            found = f'Nobody here has "{sought}" as their {case.settings.identifier or "number"}.'
+        st.info(escape(found), icon=":material/info:")
     for name in names:
-        kept &= _matches(table[name], memory.within(name))
-    shown = table[kept].rename_axis("Person")
+        kept = kept & _matches(table[name], memory.within(name)).to_numpy()
+    shown, shown_rows = table[kept], rows[kept]
 
     def pick() -> None:
         if cells := st.session_state["people"].selection.cells:
-            go(shown.index[cells[0][0]])
+            go(shown_rows[cells[0][0]])
 
     st.dataframe(
         shown,
@@ -54,10 +63,52 @@ def people_table(decided: api.DecisionTable, case: api.Case, go: Callable[[objec
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{len(shown):,} of {len(table):,} people, the nearest misses first. Click one.")
-        csv_button(shown, "people", "Download these people")
+        download_button(
+            "Download these people",
+            lambda: to_csv(shown),
+            "people.csv",
+            key=f"people/{case.id}",
+            icon=":material/download:",
+        )
+
+
+def _by_decision(case: api.Case, decided: api.DecisionTable, memory: Memory) -> np.ndarray:
+    """Ask whom to show, and return for each person whether they are shown."""
+    without, having = "Refused", "Accepted"
+    if api.explores_another_outcome(case):
+        without, having = "Without the desired outcome", "With it"
+    who = st.segmented_control(
+        "Show",
+        ["Everyone", without, having],
+        default="Everyone",
+        required=True,
+        **memory.widget(without),
+    )
+    refused = decided.refused.to_numpy()
+    if who == "Everyone":
+        return np.ones(len(refused), dtype=bool)
+    return refused if who == without else ~refused
+
+
+def _identifier_field(case: api.Case, go: Callable[[object], None]) -> str:
+    """Go to the person whose identifier is typed. Returns the text if not just one has it."""
+    identifier = case.settings.identifier
+    find = api.person_at if identifier is None else api.person_named
+
+    def look_up() -> None:
+        with suppress(FairexplainError):  # the text stays, and the table says who has it
+            go(find(case, st.session_state["go-to"].strip()).row)
+            st.session_state["go-to"] = ""
+
+    example = "Number" if identifier is None else str(identifier)
+    typed = st.text_input(
+        "Go to person", placeholder=example, key="go-to", on_change=look_up, width=200
+    )
+    return typed.strip()
 
 
 def _matches(values: pd.Series, memory: Memory) -> pd.Series:
+    """Ask for a filter on one column, and return for each person whether they pass it."""
     column = api.Column.of(values)
     if column.kind != "numeric":
         levels = st.multiselect(
@@ -96,14 +147,10 @@ def values_form(case: api.Case, person: api.Person) -> None:
     grid = st.grid(4, min_column_width=240, vertical_alignment="bottom")
     for name in (name for name in data.features if name in now):
         value = None if pd.isna(now[name]) else np.asarray(now[name]).item()
+        mark = " :orange-badge[assumed]" if name in assumed else ""
         with grid:
-            _field(
-                data,
-                name,
-                value,
-                bound(f"{case.owner}/{person.row}/{name}", value, partial(write, name)),
-                " :orange-badge[assumed]" * (name in assumed),
-            )
+            key = f"{case.owner}/{person.row}/{name}"
+            _field(data, name, key, value, partial(write, name), mark)
     st.button(
         "Undo the edits",
         on_click=lambda: state.select(person=api.undo_edits(person)),
@@ -113,17 +160,22 @@ def values_form(case: api.Case, person: api.Person) -> None:
     )
 
 
-def _field(data: fx.Dataset, name: str, value: Any, widget: Mapping[str, Any], mark: str) -> None:
+def _field(
+    data: fx.Dataset, name: str, key: str, value: Any, write: Callable[[Any], None], mark: str
+) -> None:
+    """The field for one of a person's values. ``mark`` is Markdown that follows its label."""
     codebook, column, unit = data.codebook, api.Column.of(data.frame[name]), data.units.get(name)
     label = escape(f"{codebook.label(name)} ({unit})" if unit else codebook.label(name)) + mark
+    look: dict[str, Any] = {"placeholder": "Missing"}
     if formula := codebook.derived.get(name):
-        widget = {**widget, "disabled": True, "help": escape(f"It is {formula}.")}
+        look |= {"disabled": True, "help": escape(f"It is {formula}.")}
     # A field that begins empty and is then filled is one that the user can empty again.
     if column.kind == "numeric":
-        st.number_input(
-            label, value=None, step=column.step, format="%.10g", placeholder="Missing", **widget
-        )
-    else:
-        levels = [*column.levels, *([] if value is None or value in column.levels else [value])]
-        words = {level: str(codebook.level(name, level)) for level in levels}
-        st.selectbox(label, levels, None, words.__getitem__, placeholder="Missing", **widget)
+        tie = bound(key, value, write)
+        st.number_input(label, value=None, step=column.step, format="%.10g", **look, **tie)
+        return
+    levels = list(column.levels)
+    if value is not None and value not in levels:
+        levels.append(value)
+    words = {level: codebook.level(name, level) for level in levels}
+    st.selectbox(label, index=None, **look, **bound_choice(key, words, value, write))

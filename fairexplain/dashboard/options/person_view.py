@@ -8,29 +8,34 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
+from fairexplain.dashboard.options.outcome_form import decision_in_words, outcome_in_words
 from fairexplain.dashboard.options.person_form import people_table, values_form
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import warnings
-from fairexplain.present.terms import amount
 
 
 def decisions_of(case: api.Case, desired: Any) -> api.DecisionTable:
+    """The model's decision on each of its people. ``None`` desires the favorable decision."""
     models = {"Decision": case.require_model()}
     return once(
         lambda: api.DecisionTable.of(models, case.people, case.data, desired),
-        (case.key(), desired),
+        (case.key(), case.data.codebook, desired),
         doing="Asking the model about everyone",
     )
 
 
-def person_view(case: api.Case, decided: api.DecisionTable) -> api.Person:
-    keys, data = decided.people.index.astype(str), case.data
-    person = _selected(case, keys[decided.start])
+def person_view(case: api.Case, decided: api.DecisionTable, row_numbers: pd.Index) -> api.Person:
+    """Show the selected person with the ways to another, and return them.
+
+    ``row_numbers`` are those of the people that ``decided`` was made of. The address holds a row
+    number, and the page shows the person's identifier.
+    """
+    rows, data = row_numbers[decided.positions].astype(str), case.data
+    person = _selected(case, rows[decided.start])
     values, edited = person.values(data), Memory(case.owner).value("edited", dict[object, str]())
     edited[person.row] = person.key
 
@@ -39,25 +44,28 @@ def person_view(case: api.Case, decided: api.DecisionTable) -> api.Person:
 
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            known = f"**Person {escape(person.row)}**{', edited' if person.edits else ''}"
-            st.markdown("**A new person**" if person.row is None else known, width="stretch")
-            _steps(keys, person.row, go)
+            st.markdown(_heading(person), width="stretch")
+            _steps(rows, person.row, go)
             finding = st.toggle("Find a person", key="finding")
             st.session_state.setdefault("editing", person.key != person.row)
             editing = st.toggle("Edit values", key="editing")
             st.button("Type one in", on_click=_begin_typing, type="tertiary", icon=":material/add:")
         decisions = st.container()
         if finding:
-            people_table(decided, case, go)
+            people_table(case, decided, rows, go)
         if editing:
             values_form(case, person)
         with decisions:
-            now = decided.verdicts(values)
-            before = decided.verdicts(person.original) if person.edits else now
-            name = api.name_of_decisions((model for model, _ in decided.models.values()), data)
-            _verdicts(now, before, name, values.get(data.target or ""), data)
+            _decisions(case, decided, person, values)
             warnings(person.warnings(data))
     return person
+
+
+def _heading(person: api.Person) -> str:
+    if person.row is None:
+        return "**A new person**"
+    heading = f"**Person {escape(person.reference)}**"
+    return f"{heading}, edited" if person.edits else heading
 
 
 def _selected(case: api.Case, usual: str) -> api.Person:
@@ -71,11 +79,13 @@ def _selected(case: api.Case, usual: str) -> api.Person:
     return person
 
 
-def _steps(keys: pd.Index, row: str | None, go: Callable[[object], None]) -> None:
+def _steps(rows: pd.Index, row: str | None, go: Callable[[object], None]) -> None:
     for label, icon, step in (("Previous", "chevron_left", -1), ("Next", "chevron_right", 1)):
-        place = (int((keys == row).argmax()) + step) % len(keys) if row in keys else 0
+        place = 0
+        if row in rows:
+            place = (int((rows == row).argmax()) + step) % len(rows)
         st.button(
-            label, icon=f":material/{icon}:", type="tertiary", on_click=go, args=(keys[place],)
+            label, icon=f":material/{icon}:", type="tertiary", on_click=go, args=(rows[place],)
         )
 
 
@@ -84,51 +94,30 @@ def _begin_typing() -> None:
     st.session_state.update(editing=True, finding=False)
 
 
-def _verdicts(
-    now: Mapping[str, api.Verdict],
-    before: Mapping[str, api.Verdict],
-    name: str,
-    recorded: Any,
-    data: fx.Dataset,
+def _decisions(
+    case: api.Case, decided: api.DecisionTable, person: api.Person, values: Mapping[str, Any]
 ) -> None:
-    codebook = data.codebook
-
-    def named(decision: Any) -> str:
-        """A bare number says little without its name."""
-        words = codebook.level(name, decision)
-        return words if isinstance(words, str) else f"{name} {_shown(decision)}"
-
+    """Each model's decision on the person, one model's score, and the recorded outcome."""
+    data, now = case.data, decided.verdicts(values)
+    models = [model for model, _ in decided.models.values()]
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, verdict in now.items():
             st.badge(
-                escape(f"{label}: {named(verdict.decision)}"),
+                escape(f"{label}: {decision_in_words(verdict.decision, models, data)}"),
                 color="green" if verdict.is_desired else "orange",
                 icon=":material/check:" if verdict.is_desired else ":material/close:",
             )
         said = []
         if len(now) == 1:
-            (verdict,), (was,) = now.values(), before.values()
-            if verdict.probability is not None:
-                said.append(
-                    "Probability of the desired outcome: "
-                    f"{_chance(verdict.probability, verdict.needed)}."
-                )
-            if was != verdict:
-                chance = "" if was.probability is None else f", at {was.probability:.1%}"
-                said.append(f"Before the edits: {named(was.decision)}{chance}.")
+            (verdict,) = now.values()
+            (before,) = decided.verdicts(person.original).values() if person.edits else [verdict]
+            said.append(verdict.score_sentence(case.score_name))
+            if before != verdict:
+                was = decision_in_words(before.decision, models, data)
+                score = "" if before.score is None else f", at {before.shown_score}"
+                said.append(f"Before the edits: {was}{score}.")
+        recorded = values.get(data.target or "")
         if not pd.isna(recorded):
-            outcome = _shown(codebook.level(data.target, recorded))
-            said.append(f"Recorded {codebook.label(data.target)}: {outcome}.")
+            outcome = outcome_in_words(data.codebook.level(data.target, recorded))
+            said.append(f"Recorded {data.codebook.label(data.target)}: {outcome}.")
         st.caption(escape(" ".join(said)))
-
-
-def _chance(probability: float, needed: float | None) -> str:
-    """With as many decimals as it takes for a near miss not to look like a pass."""
-    if needed is None:
-        return f"{probability:.1%}"
-    decimals = next((d for d in range(1, 6) if f"{probability:.{d}%}" != f"{needed:.{d}%}"), 1)
-    return f"{probability:.{decimals}%} ({needed:.{decimals}%} needed)"
-
-
-def _shown(outcome: Any) -> str:
-    return amount(outcome) if isinstance(outcome, float) else str(outcome)

@@ -38,7 +38,8 @@ def comparison_view(study: fx.Study, cohort: api.KeptCohort, shown: set[str]) ->
     numbers = Form(cohort.id).choices(
         "Candidates", "compared", offered, usual, max_selections=_MOST_CANDIDATES
     )
-    if missing := [number for number in numbers if number not in runs]:
+    missing = [number for number in numbers if number not in runs]
+    if missing:
         with st.container(horizontal=True, vertical_alignment="center"):
             scheduler = cluster_switch("comparison")
             if st.button(f"Explain everyone under {len(missing)} more", type="primary"):
@@ -61,7 +62,6 @@ def comparison_view(study: fx.Study, cohort: api.KeptCohort, shown: set[str]) ->
     table_view(comparison_table(found.models), height="content")
     csv_button(found.groups, "candidates-compared-by-group", "Download it by group")
     st.markdown("**Who has an option under which candidate**")
-    people = with_named_rows(found.people, "person")
-    st.dataframe(with_named_rows(people.replace(_MARKS), "Person"))
-    csv_button(people, "people-by-model")
+    st.dataframe(with_named_rows(found.people.replace(_MARKS), "Person"))
+    csv_button(with_named_rows(found.people, "person"), "people-by-model")
     next_steps({"pages/tradeoffs.py": "Back to the choice"})

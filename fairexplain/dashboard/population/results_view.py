@@ -9,45 +9,61 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairexplain import api
+from fairexplain.dashboard import state
 from fairexplain.dashboard.jobs import live_status
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.population.comparison_view import comparison_view
 from fairexplain.dashboard.population.people_view import people_view
 from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.widgets import main_step
 
 
 def results_view(
     case: api.Case, cohort: api.KeptCohort, shown: set[str], details: DeltaGenerator
 ) -> None:
-    """``shown`` are the cohorts whose status is on the page. This adds to them."""
+    """The headline goes where this is called, and the tables in ``details``.
+
+    ``shown`` are the cohorts whose status is on the page. This adds to them.
+    """
+    out_of_date = api.why_out_of_date(case, cohort)
+    if out_of_date:
+        _out_of_date_view(case, cohort, out_of_date)
     shown.add(cohort.id)
     progress = cohort.progress
     live_status(cohort)
     if progress.is_active or not progress.people_done:
-        waiting = " The results appear when it ends. It goes on without this tab."
-        st.caption(escape(cohort.in_words + waiting * progress.is_active))
+        said = cohort.in_words
+        if progress.is_active:
+            said += " The results appear when it ends. It goes on without this tab."
+        st.caption(escape(said))
         return
     inputs = cohort.id, progress.people_done
     read = once(lambda: cohort, inputs, doing="Opening the run")  # it keeps its tables
     headline, *sections = read.sections()
     render(once(lambda: list(headline.blocks()), inputs, doing="Reading the results"))
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        if progress.status == "finished":
-            _report_button(case, cohort)
+        if progress.status == "finished" and not out_of_date:
+            main_step("Make the report", "pages/report.py", "description")
         st.caption(escape(cohort.in_words))
-    views: dict[str, Callable[[], None]] = {"People": partial(people_view, read)}
+    views: dict[str, Callable[[], None]] = {"People": partial(people_view, case, read)}
     if case.search is not None:
-        views["Compare candidates"] = partial(comparison_view, case.search, cohort, shown)
+        study = state.opened_study(case.search.id)
+        views["Compare candidates"] = partial(comparison_view, study, cohort, shown)
     if sections:
         with details:
             section_tabs(sections, views)
 
 
 @errors_as_messages()
-def _report_button(case: api.Case, cohort: api.KeptCohort) -> None:
-    if st.button(
-        "Make the report", type="primary", icon=":material/description:", help="On this run."
-    ):
+def _out_of_date_view(case: api.Case, cohort: api.KeptCohort, reason: str) -> None:
+    st.warning(escape(f"{reason} The report does not use it."), icon=":material/history:")
+    if api.has_limits_of(case, cohort):
+        return
+    about = (
+        "What can change, the limits, the rules and the method of this run replace the model's "
+        "own, on every page."
+    )
+    if st.button("Use this run's limits", help=about, icon=":material/rule:"):
         api.update_case(case, cohort=cohort.id)
-        st.switch_page("pages/report.py")
+        st.rerun()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,18 +10,20 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.audit.form import groups_form
-from fairexplain.dashboard.fields import action_button, bound
+from fairexplain.dashboard.choices import bound_choice
+from fairexplain.dashboard.fields import action_button
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
 from fairexplain.dashboard.options.method_form import cost_sliders, hold_switch, method_form
 from fairexplain.dashboard.options.person_view import decisions_of
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import ask_to_delete
-from fairexplain.errors import FairexplainError
 
 
 @errors_as_messages()
 def cohort_form(case: api.Case, *, is_first: bool) -> None:
+    """The model's settings, and the button that explains everyone under them."""
     finding = st.container()
     desired = actions_form(case)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
@@ -39,37 +40,38 @@ def cohort_form(case: api.Case, *, is_first: bool) -> None:
         is_pressed = action_button("Explain everyone", disabled=not is_ready, **look)
     if is_first:
         with finding:
-            st.markdown(escape(decisions_of(case, desired).in_words))
+            real = None if api.explores_another_outcome(case) else desired
+            st.markdown(escape(decisions_of(case, real).in_words))
     if is_pressed:
         with st.spinner("Checking the request"):
-            cohort = api.cohort_for(case, api.run_settings(case))
+            cohort = api.cohort_for(case)
         api.ensure_started(cohort, scheduler=scheduler)
-        _pick(case, cohort.id)
+        Form("population").set("run", cohort.id)
         st.rerun()
 
 
 def picked(case: api.Case, cohorts: list[api.KeptCohort]) -> api.KeptCohort:
-    """The run that was last picked here, or else the record's own, or else the newest."""
-    by_id, own = {cohort.id: cohort for cohort in cohorts}, api.current_cohort(case)
-    cohort = by_id.get(st.session_state.get(f"{case.id}/picked", ""), own or cohorts[0])
+    """The run that was picked here, or else one with the model's settings, or else the newest.
+
+    Picking a run only shows it, and changes no setting.
+    """
+    form, by_id = Form("population"), {cohort.id: cohort for cohort in cohorts}
+    key = form.get("run", fits=list(by_id).__contains__)
+    cohort = by_id.get(key) or api.current_cohort(case) or cohorts[0]
     if len(cohorts) > 1:
-        tie = bound(f"{case.id}/run", cohort.id, partial(_pick, case))
         labels = api.run_labels(cohorts)
-        st.selectbox("Run", list(by_id), format_func=labels.__getitem__, **tie)
-    if own is None or own.id != cohort.id:
-        st.info("The settings have changed since this run.", icon=":material/info:")
+        for each in cohorts:
+            if api.why_out_of_date(case, each):
+                labels[each.id] += " (out of date)"
+        pick = partial(form.set, "run")
+        st.selectbox("Run", **bound_choice(f"{case.id}/run", labels, cohort.id, pick))
     return cohort
-
-
-def _pick(case: api.Case, key: str) -> None:
-    st.session_state[f"{case.id}/picked"] = key
-    with suppress(FairexplainError):  # one with another cut-off can be read, but not followed
-        api.update_case(case, cohort=key)
 
 
 def runs_view(shown: set[str]) -> None:
     """Every cohort in the workspace. Those ``shown`` have their status on the page already."""
-    if not (cohorts := fx.list_cohorts()):
+    cohorts = fx.list_cohorts()
+    if not cohorts:
         return
     with st.expander(f"All runs in the workspace ({len(cohorts)})", icon=":material/list:"):
         labels = api.run_labels(cohorts)
