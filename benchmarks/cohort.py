@@ -31,9 +31,9 @@ def refused(example: str, family: str, most: int | None = None) -> tuple[Any, pd
 
 def card_holders(most: int) -> tuple[Any, pd.DataFrame, Any]:
     """The same for the example's LightGBM model, asking the least effort over 12 variables."""
-    record = api.open_case("cards")
-    model, people = record.require_model(), record.people
-    asked = {"data": record.data, **QUESTIONS["12 variables, least effort"]}
+    case = api.open_case("cards")
+    model, people = case.require_model(), case.people
+    asked = {"data": case.data, **QUESTIONS["12 variables, least effort"]}
     return model, people[model.predict(people) != model.favorable][:most], asked
 
 

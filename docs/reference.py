@@ -30,23 +30,23 @@ TOPICS = {
 }
 #: Each class's module, and those of its members that are public.
 CLASSES = {
-    "Dataset": ("datasets.dataset", "frame favorable sensitive actionable floors notes features"),
-    "SavedModel": ("api.records.saved", "model settings data people update delete"),
-    "Model": ("models.base", "predict predict_proba classes_ feature_names_in_ threshold"),
+    "Dataset": ("datasets.dataset", "frame favorable identifier sensitive actionable floors notes features"),
+    "SavedModel": ("api.saved", "model rule_in_words settings data people update delete"),
+    "Model": ("models.base", "predict predict_proba classes_ feature_names_in_ favorable threshold"),
     "Study": (
         "api.studies.study",
         "status spec versions notes trials candidates rows recommend model choose choice looks "
         "score insights plot update stop resume delete",
     ),
-    "Audit": ("api.audits.result", "notes by_construction matrix people_in variants_of plot"),
-    "ModelComparison": ("api.audits.compare", "differences swaps notes"),
+    "Audit": ("api.audit", "notes by_construction matrix people_in variants_of plot"),
+    "ModelComparison": ("api.compare", "differences swaps notes"),
     "AlternativesStudy": (
-        "api.alternatives.study",
+        "api.studies.alternatives",
         "champion finding recommend confirmation score plot update",
     ),
     "Action": ("recourse.actions", "low high step multiple order allowed distances labels"),
     "Answer": (
-        "api.options.answer",
+        "api.explain",
         "status reason route least_proved least_bound rows distances extras changed person notes "
         "sentence ranges advice effort ranked diverse holds diagnose plot",
     ),

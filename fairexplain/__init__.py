@@ -6,7 +6,7 @@ submodule is internal.
 
 import lazy_loader as _lazy
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # A name's module loads when the name is first used, which keeps `import fairexplain` instant.
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

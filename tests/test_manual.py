@@ -11,7 +11,7 @@ from docs import reference
 from fairexplain.cli import cli
 from tests.support import ROOT, code_blocks
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: Their own tests run these pages' commands too, and check the results.
 TESTED_APART = {"own-data.md", "own-models.md", "counterfactuals.md"}
 

@@ -22,4 +22,4 @@ def test_the_examples_run_as_written(tmp_path, monkeypatch):
     joblib.dump(names["pipeline"], "scorecard.joblib")
     for command in re.findall(r"^fairexplain (.*)", MANUAL, re.MULTILINE):
         cli(shlex.split(command), standalone_mode=False)
-    assert [fx.open_model(key).threshold for key in fx.list_models()] == [None, 0.62, 0.8, 0.62]
+    assert [fx.open_model(key).threshold for key in fx.list_models()] == [None, 0.62, 0.2, 0.38]
