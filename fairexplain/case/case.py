@@ -7,6 +7,7 @@ applied here and nowhere else: engines get a case's finished parts, and never lo
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -29,7 +30,7 @@ from fairexplain.datasets.corrections import dropped_row_warnings, with_codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import baseline_rows, read_like
 from fairexplain.datasets.policy import Policy
-from fairexplain.datasets.schema import Labels, kind_of
+from fairexplain.datasets.schema import Labels, find_labels, kind_of, levels_in
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.direction import Direction, quoted
 from fairexplain.models.base import Model, ModelHolder
@@ -362,6 +363,10 @@ class Case(ModelHolder):
         favorable = {data.target: data.favorable} | fitted_on
         if values.get("favorable") is None:
             values["favorable"] = favorable.get(values["target"])
+        elif values["target"] in data.frame:
+            with suppress(FairexplainError):  # a command line gives the outcome 0 as the text "0"
+                outcomes = levels_in(data.frame[values["target"]])
+                values["favorable"] = find_labels(values["favorable"], outcomes, "the target")
         if values["favorable"] is None and self.added is not None and self.added.labels_outcomes:
             # Where only one of the two is named, it stands for both.
             values["favorable"] = stated.get("favorable_decision", self.added.favorable)

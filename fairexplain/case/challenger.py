@@ -21,7 +21,7 @@ from fairexplain.fairness.direction import ReversedDirection
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.decision import favorable_decision, require_same_scale
-from fairexplain.models.wrapped import name_of, to_model
+from fairexplain.models.wrapped import WrappedModel, name_of, to_model
 
 _HOW_TO_STATE = (
     "State the challenger's own rule: to approve up to a 20% chance of default, "
@@ -86,6 +86,9 @@ def on_same_people(champion: Case, evidence: Evidence, given: Any) -> Case:
         rule["favorable_decision"] = (
             None if is_numbered else favorable_decision(model.favorable, good)
         )
+    is_bare_booster = isinstance(model, WrappedModel) and model.output.is_class_0 is not None
+    if is_bare_booster and side is None and model.favorable is None and champion.model is not None:
+        rule["favorable_decision"] = champion.favorable_decision  # its classes are the champion's
     name = given.title if isinstance(given, Case) else name_of(model)
     return Case("", name, model, data).changed(**shared, **_given(**rule))
 

@@ -7,19 +7,6 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
-from fairexplain.cli import main
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*words, code=0):
-        with pytest.raises(SystemExit) as ended:
-            main([str(word) for word in words])
-        output = capsys.readouterr()
-        assert ended.value.code == code, output.err
-        return output.out + output.err
-
-    return run
 
 
 def test_optimize_shows_progress_and_writes_the_candidates(run, tmp_path):
@@ -96,7 +83,7 @@ def test_a_row_names_the_same_person_in_every_command(run, loans_study, tmp_path
     people, page = loans_study.rows("test"), tmp_path / "person.html"
     row = people.index[loans_study.model().predict(people) == "bad"][-1]
     said = run("explain", "--study", loans_study.id, "--row", row, "--csv", tmp_path / "o.csv")
-    run("report", loans_study.id, "--person", row, "-o", page)
+    run("letter", loans_study.id, "--row", row, "-o", page)
     assert set(pd.read_csv(tmp_path / "o.csv")["age"]) == {people.loc[row, "age"]}
     assert said.partition("  - ")[2].splitlines()[0] in html.unescape(page.read_text("utf-8"))
     both = ["--up", "duration", "--down", "duration"]
