@@ -169,6 +169,7 @@ from .studies.alternatives import recipe_blocks as recipe_blocks
 from .studies.alternatives import why_search_is_out_of_date as why_search_is_out_of_date
 from .studies.archive import study_from_bytes as study_from_bytes
 from .studies.archive import study_to_bytes as study_to_bytes
+from .studies.opening import candidate_rule_in_words as candidate_rule_in_words
 from .studies.opening import open_candidate as open_candidate
 from .studies.opening import study_of as study_of
 from .studies.presets import run_preset as run_preset

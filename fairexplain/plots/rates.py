@@ -5,6 +5,7 @@ from __future__ import annotations
 import pandas as pd
 import plotly.graph_objects as go
 
+from fairexplain.datasets.schema import as_tuple
 from fairexplain.plots.labels import literal
 from fairexplain.plots.style import PALETTE, styled
 
@@ -25,7 +26,8 @@ def rates_chart(rates: pd.DataFrame, favorable: object) -> go.Figure:
             cliponaxis=False,
             hoverinfo="skip",
         )
-    figure.update_xaxes(title=f"Share with the outcome {literal(favorable)}", tickformat=".0%")
+    outcome = " or ".join(map(literal, as_tuple(favorable)))
+    figure.update_xaxes(title=f"Share with the outcome {outcome}", tickformat=".0%")
     figure.update_xaxes(range=[0, 1.35 * table["rate"].max()])
     figure.update_yaxes(
         tickvals=table.index, ticktext=table["group"].astype(str).map(literal), autorange="reversed"
