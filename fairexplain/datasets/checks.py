@@ -45,7 +45,8 @@ def check_data(data: Dataset | pd.DataFrame) -> list[Flag]:
     """Identifiers, free text, dates, constants, leaks, missing targets and small groups."""
     data = data.collapsed if isinstance(data, Dataset) else from_frame(frame_of(data))
     frame = data.frame
-    found = [flag for name in data.features if (flag := _column_flag(frame[name]))]
+    flags = [_column_flag(frame[name]) for name in data.features]
+    found = [flag for flag in flags if flag is not None]
     return [*found, *_target_flags(data), *_small_groups(data)]
 
 
@@ -79,8 +80,10 @@ def _column_flag(column: pd.Series) -> Flag | None:
     if not is_numeric and distinct > 100:
         advice = f"It has {distinct:,}, and a search tells apart only the most common. Group them."
         return Flag(name, "many categories", advice)
-    if is_numeric and (endless := int(known.isin([np.inf, -np.inf]).sum())):
-        advice = f"A search treats them as missing ({counted(endless, 'row')}). Check their source."
+    infinite = int(known.isin([np.inf, -np.inf]).sum()) if is_numeric else 0
+    if infinite:
+        rows = counted(infinite, "row")
+        advice = f"A search treats them as missing ({rows}). Check their source."
         return Flag(name, "infinite values", advice)
     return None
 
@@ -104,12 +107,14 @@ def _target_flags(data: Dataset) -> Iterator[Flag]:
     known = data.frame[target.notna()]
     favorable = known[data.target].iloc[0] if data.favorable is None else data.favorable
     truth = is_among(known[data.target], favorable)
-    if (rarer := int(min(truth.sum(), (~truth).sum()))) < SMALL_GROUP:
+    rarer = int(min(truth.sum(), (~truth).sum()))
+    if rarer < SMALL_GROUP:
         advice = f"Only {counted(rarer, 'row')} with the rarer outcome: scores will be noisy."
         yield Flag(data.target, "rare outcome", advice)
     rows = known.sample(min(len(known), _SAMPLE), random_state=0)
     for name in data.features:
-        if (score := _alone(rows[name], is_among(rows[data.target], favorable))) >= LEAK:
+        score = _alone(rows[name], is_among(rows[data.target], favorable))
+        if score >= LEAK:
             yield Flag(
                 name,
                 "gives the target away",
@@ -140,7 +145,8 @@ def _alone(values: pd.Series, truth: np.ndarray) -> float:
 def _small_groups(data: Dataset) -> Iterator[Flag]:
     for name, labels in group_labels(data.frame, data.sensitive).items():
         sizes = labels.value_counts()
-        if len(small := sizes[sizes < SMALL_GROUP]):
+        small = sizes[sizes < SMALL_GROUP]
+        if len(small):
             yield Flag(
                 name,
                 "groups too small to judge",

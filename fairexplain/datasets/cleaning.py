@@ -54,7 +54,8 @@ class _Cells:
     def without(self, gone: np.ndarray, notes: list[str]) -> _Cells:
         if not gone.any():
             return self
-        if (marks := gone & (self.texts != "").to_numpy()).any():
+        marks = gone & (self.texts != "").to_numpy()
+        if marks.any():
             notes.append(missing_note(self.name, self.texts[marks], self.counts[marks].sum()))
         places = np.append(np.where(gone, -1, np.cumsum(~gone) - 1), -1).astype(np.int32)
         texts = self.texts[~gone].reset_index(drop=True)
@@ -70,7 +71,10 @@ def clean(table: RawTable, review: Review) -> Dataset:
     cells = {name: _distinct(table.frame[name], missing, notes) for name in kept}
     for each in cells.values():
         _require_calculated(each, review)
-    numeric = {name: found for name in kept if (found := _numeric(cells[name], review, notes))}
+    numeric = {}
+    for name in kept:
+        if found := _numeric(cells[name], review, notes):
+            numeric[name] = found
     marks = {numerals.decimal for _, numerals in numeric.values()} - {None}
     usual = review.decimal or (marks.pop() if len(marks) == 1 else None)
     columns = dict(table.frame.reset_index(drop=True).items())
@@ -106,7 +110,8 @@ def _distinct(column: pd.Series, missing: MissingMarks, notes: list[str]) -> _Ce
 
 
 def _require_calculated(cells: _Cells, review: Review) -> None:
-    if (found := _among(cells, [NOT_CALCULATED])).any():
+    found = _among(cells, [NOT_CALCULATED])
+    if found.any():
         raise Unclear(
             f"{cells.name!r} holds formulas that were never calculated (first on line "
             f"{cells.line_of(int(found.argmax())):,}), so the file has no values for them. To get "
@@ -130,18 +135,21 @@ def _numeric(cells: _Cells, review: Review, notes: list[str]) -> tuple[_Cells, N
     if kind is None and cells.texts.str.fullmatch("[0-9]{19,}").any():
         return None  # an account number, whose last digits a float would lose
     counts = cells.counts
-    if kind is None and (padded := cells.texts.str.fullmatch("0[0-9]+")).any():
-        if 2 * counts[fits].sum() > counts.sum():
-            notes.append(
-                f"Kept {cells.name!r} as text, since codes such as {cells.texts[padded].iloc[0]!r} "
-                "begin with a zero. If it is a quantity, make its kind numeric in the review."
-            )
-        return None
+    if kind is None:
+        padded = cells.texts[cells.texts.str.fullmatch("0[0-9]+")]
+        if len(padded):
+            if 2 * counts[fits].sum() > counts.sum():
+                notes.append(
+                    f"Kept {cells.name!r} as text, since codes such as {padded.iloc[0]!r} "
+                    "begin with a zero. If it is a quantity, make its kind numeric in the review."
+                )
+            return None
     if fits.all():
         return cells, numerals
     has_fractions = cells.texts[fits].str.contains("[.,]").any()
     is_quantity = fits.sum() > (2 if has_fractions else min(MOST_CLASSES, max(2, counts.sum() / 2)))
-    strays = ~fits & ~_among(cells, _NO_NUMBER + _NO_QUANTITY * bool(is_quantity))
+    missing_marks = _NO_NUMBER + _NO_QUANTITY if is_quantity else _NO_NUMBER
+    strays = ~fits & ~_among(cells, missing_marks)
     if kind is None and (strays.any() or not fits.any()):
         if is_quantity and counts[strays].sum() <= max(1, _MOST_STRAYS * counts.sum()):
             raise _strays_unclear(cells, strays, review)
@@ -163,22 +171,25 @@ def _strays_unclear(cells: _Cells, strays: np.ndarray, review: Review) -> Unclea
 
 
 def _decimal_mark(cells: _Cells, numerals: Numerals, usual: str | None, table: RawTable) -> str:
-    decimal = numerals.decimal
-    if decimal is None and len(two_way := numerals.two_way):
-        example = two_way.iloc[0]
-        # These are how every program writes a plain CSV or TSV file, and how pandas reads one.
-        is_plain = table.separator == "," or (table.separator in ("\t", " ") and "." in example)
-        decimal = usual or ("." if is_plain else None)
-        if decimal is None:
-            raise Unclear(
-                f"{example!r} in {cells.name!r} (line {cells.line_of(two_way.index[0]):,}) can be "
-                "read with a decimal mark or with a thousands separator.",
-                {
-                    "Decimal point, as in 1,234.5": {"decimal": "."},
-                    "Decimal comma, as in 1.234,5": {"decimal": ","},
-                },
-            )
-    return decimal or "."
+    if numerals.decimal is not None:
+        return numerals.decimal
+    ambiguous = numerals.two_way
+    if ambiguous.empty:
+        return "."
+    if usual:
+        return usual
+    example = ambiguous.iloc[0]
+    # These are how every program writes a plain CSV or TSV file, and how pandas reads one.
+    if table.separator == "," or (table.separator in ("\t", " ") and "." in example):
+        return "."
+    raise Unclear(
+        f"{example!r} in {cells.name!r} (line {cells.line_of(ambiguous.index[0]):,}) can be "
+        "read with a decimal mark or with a thousands separator.",
+        {
+            "Decimal point, as in 1,234.5": {"decimal": "."},
+            "Decimal comma, as in 1.234,5": {"decimal": ","},
+        },
+    )
 
 
 def _shows_decimal_mark(cells: _Cells, decimal: str) -> bool:
@@ -192,7 +203,10 @@ def _numbers(
     values = numerals.values(decimal)
     marked = missing.among_numbers(values, decimal)
     cells, values = cells.without(marked, notes), values[~marked]
-    rewritten = cells.texts.str.contains("[^0-9eE.+-]|[0-9]-$" + "|[.]" * (decimal == ","))
+    formatting = "[^0-9eE.+-]|[0-9]-$"
+    if decimal == ",":
+        formatting += "|[.]"
+    rewritten = cells.texts.str.contains(formatting)
     if rewritten.any():
         place = int(rewritten.argmax())
         notes.append(
@@ -208,11 +222,13 @@ def _categories(cells: _Cells, review: Review, notes: list[str]) -> pd.Categoric
         levels = levels.str.lower() == "true"
         if (cells.codes >= 0).all():
             return levels.to_numpy()[cells.codes]
-    elif cells.name not in review.kinds and (dates := year_first(levels)) is not None:
-        notes.append(f"Read {cells.name!r} as dates, so that {levels[0]!r} is {dates[0]}.")
-        levels = dates
-    elif review.merge_spellings and len(levels) <= _MOST_MERGED:
-        levels = _merged(cells, notes)
+    else:
+        dates = None if cells.name in review.kinds else year_first(levels)
+        if dates is not None:
+            notes.append(f"Read {cells.name!r} as dates, so that {levels[0]!r} is {dates[0]}.")
+            levels = dates
+        elif review.merge_spellings and len(levels) <= _MOST_MERGED:
+            levels = _merged(cells, notes)
     distinct = pd.Categorical(levels)
     return pd.Categorical.from_codes(
         np.append(distinct.codes, -1)[cells.codes], dtype=distinct.dtype

@@ -79,7 +79,8 @@ class Codebook(BaseModel):
     def level(self, column: Any, level: Any) -> Any:
         """The level's label, or else the level itself. A one-hot level may take its column's."""
         labels = self.level_labels.get(str(column), {})
-        if (dummies := self.one_hot.get(column)) is not None:
+        dummies = self.one_hot.get(column)
+        if dummies is not None:
             pairs = zip(OneHot(column, dummies).levels, dummies, strict=True)
             labels = {each: self.labels[n] for each, n in pairs if n in self.labels} | labels
         return labels.get(spelling(level), level)

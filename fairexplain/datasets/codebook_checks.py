@@ -56,9 +56,8 @@ def _require_sets(data: Dataset, codebook: Codebook) -> None:
 def _require_codes(data: Dataset, codebook: Codebook) -> None:
     require_known(codebook.special, _plain_columns(data), "column in `special`")
     for name, codes in codebook.special.items():
-        if kind_of(data.frame[name]) == "numeric" and len(numeric_codes(codebook, name)) < len(
-            codes
-        ):
+        is_numeric = kind_of(data.frame[name]) == "numeric"
+        if is_numeric and len(numeric_codes(codebook, name)) < len(codes):
             raise FairexplainError(
                 f"{name!r} holds numbers, so its special codes must be numbers: {listing(codes)}."
             )
@@ -69,7 +68,8 @@ def _require_formulas(data: Dataset, codebook: Codebook) -> None:
     numeric = [name for name in _plain_columns(data) if kind_of(frame[name]) == "numeric"]
     require_known(codebook.derived, numeric, "numeric column to derive")
     for name, text in codebook.derived.items():
-        if not (inputs := Formula.parse(text).inputs):
+        inputs = Formula.parse(text).inputs
+        if not inputs:
             raise FairexplainError(f"The formula of {name!r} names no column: {text!r}.")
         if unknown := [column for column in inputs if column not in numeric]:
             raise FairexplainError(
@@ -81,7 +81,8 @@ def _require_formulas(data: Dataset, codebook: Codebook) -> None:
         text, computed = codebook.derived[each.name], each.values(arrays_of(frame))
         if np.isnan(computed).all():
             raise FairexplainError(f"{each.name} = {text} is undefined in every row.")
-        if len(wrong := np.flatnonzero(disagrees(each, frame))):
+        wrong = np.flatnonzero(disagrees(each, frame))
+        if len(wrong):
             row = wrong[0]
             given = ", ".join(f"{n} is {frame[n].iloc[row]:.10g}" for n in each.inputs)
             raise FairexplainError(

@@ -34,7 +34,8 @@ def correct(data: Dataset, review: Review) -> Dataset:
     entries = codebook_entries(review)
     data = _without_columns(with_codebook(data, entries), review)
     data = _with_roles(_with_identifier(data, review), review)
-    require_fitting(data := _with_kinds(data, review), entries)
+    data = _with_kinds(data, review)
+    require_fitting(data, entries)
     data = _with_favorable(_with_known_outcomes(data, review), review)
     return with_missing_handled(data, review, like=data)
 
@@ -177,7 +178,8 @@ def _as_kind(values: pd.Series, kind: Kind, order: Sequence[Level] | None) -> pd
     name = values.name
     if kind == "numeric":
         numbers = pd.to_numeric(values.astype(object), errors="coerce")
-        if len(words := values[numbers.isna() & values.notna()].unique()):
+        words = values[numbers.isna() & values.notna()].unique()
+        if len(words):
             raise FairexplainError(
                 f"{name!r} cannot be numeric: it holds {listing(words, 3)}. Make it ordinal or "
                 "nominal, or correct those values."

@@ -73,7 +73,8 @@ class Dataset:
 
     @cached_property
     def sets(self) -> OneHotSets:
-        if not (one_hot := self._codebook.get("one_hot")):
+        one_hot = self._codebook.get("one_hot")
+        if not one_hot:
             return OneHotSets()
         own = self._dtypes or dict(zip(self.frame.columns, dtypes_of(self.frame), strict=True))
         return OneHotSets.of(one_hot, own)
@@ -82,7 +83,8 @@ class Dataset:
     def collapsed(self) -> Dataset:
         """As the engines take it, with one nominal column for each one-hot set."""
         sets = self.sets
-        if (frame := sets.collapsed(self.frame)) is self.frame:
+        frame = sets.collapsed(self.frame)
+        if frame is self.frame:
             return self
         roles: Any = {
             n: tuple(sets.variables(getattr(self, n))) for n in ("sensitive", "actionable")

@@ -111,7 +111,9 @@ def _rounding(derived: Derived, frame: pd.DataFrame) -> list[Step]:
         column = Column.of(values)
         if not column.is_continuous:
             steps += [("number", float(round(1 / column.step))), ("round", None)]
-    return steps + [("float32", None)] * (dtype == np.float32)
+    if dtype == np.float32:
+        steps.append(("float32", None))
+    return steps
 
 
 def _differ(computed: np.ndarray, held: np.ndarray, share: float, slack: float) -> np.ndarray:

@@ -83,8 +83,10 @@ def _typed(values: pd.Series, notes: list[str]) -> pd.Series:
         return values.astype("category")
     # Levels are stored and shown as text or numbers, which dates, intervals and lists are not.
     notes.append(f"Turned the values of {values.name!r} into text.")
-    if is_categorical and (names := values.cat.categories.astype(str)).is_unique:
-        return values.cat.rename_categories(names)
+    if is_categorical:
+        names = values.cat.categories.astype(str)
+        if names.is_unique:
+            return values.cat.rename_categories(names)
     is_time = values.dtype.kind in "mM"
     text = values.astype(str) if is_time else values.astype(object).map(str, na_action="ignore")
     return text.astype("category")

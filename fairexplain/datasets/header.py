@@ -144,7 +144,7 @@ def _recurring(cells: list[str], below: list[list[str]]) -> int:
 
 def _numeric_places(table: list[list[str]]) -> list[int]:
     columns = [
-        [cell for row in table if (cell := _at(row, place))]
+        [row[place] for row in table if _at(row, place)]
         for place in range(max(map(len, table), default=0))
     ]
     return [

@@ -41,7 +41,8 @@ class OneHot:
             ) from None
         ones, is_missing = (marks == 1).sum(axis=1), np.isnan(marks)
         is_wrong = (ones > 1) | ~(is_missing | (marks == 0) | (marks == 1)).all(axis=1)
-        for row in np.flatnonzero(is_wrong)[:1]:
+        if is_wrong.any():
+            row = int(is_wrong.argmax())
             cells = ", ".join(
                 f"{n} is {x:g}" for n, x in zip(self.columns, marks[row], strict=True)
             )
@@ -51,7 +52,9 @@ class OneHot:
             )
         otherwise = np.where(is_missing.any(axis=1), -1, len(self.columns))
         codes = np.where(ones == 1, (marks == 1).argmax(axis=1), otherwise)
-        levels = self.levels + [NONE_OF_THEM] * bool((codes == len(self.columns)).any())
+        levels = self.levels
+        if (codes == len(self.columns)).any():
+            levels = [*levels, NONE_OF_THEM]
         return pd.Categorical.from_codes(codes, levels)
 
     def dummies(self, values: Array, dtypes: Mapping[Any, Any]) -> dict[Any, Array]:

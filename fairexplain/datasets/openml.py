@@ -42,9 +42,12 @@ def fetch(identifier: str) -> Dataset:
     frame = _within(DOWNLOAD_SECONDS, number, lambda: _download(number))
     unused = [n for n in [entry.row_id_attribute, *(entry.ignore_attribute or ())] if n in frame]
     data = from_frame(frame.drop(columns=unused).apply(_as_meant))
-    notes = [f"Dropped {listing(unused)}, which OpenML marks as not for modeling."] * bool(unused)
+    notes = []
+    if unused:
+        notes.append(f"Dropped {listing(unused)}, which OpenML marks as not for modeling.")
     target = entry.default_target_attribute
-    if target not in data.frame and len(targets := (target or "").split(",")) > 1:
+    targets = (target or "").split(",")
+    if target not in data.frame and len(targets) > 1:
         notes.append(
             f"OpenML names several targets: {listing(map(str.strip, targets))}. Choose one, and "
             "drop the others, or a model will read them."

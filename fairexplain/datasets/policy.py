@@ -146,7 +146,8 @@ def weights_in(frame: pd.DataFrame, column: str | None) -> np.ndarray:
             f"Weights are numbers, and {column!r} holds {listing(levels_in(frame[column]), 3)}."
         )
     weights = frame[column].to_numpy(float, na_value=np.nan)
-    if (is_wrong := ~np.isfinite(weights) | (weights < 0)).any():
+    is_wrong = ~np.isfinite(weights) | (weights < 0)
+    if is_wrong.any():
         first = is_wrong.argmax()
         found = "missing" if np.isnan(weights[first]) else f"{weights[first]:g}"
         raise FairexplainError(

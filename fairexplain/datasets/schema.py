@@ -91,7 +91,8 @@ def levels_in(values: pd.Series) -> tuple[Level, ...]:
     """The distinct values that occur, as plain Python values in their natural order."""
     if isinstance(values.dtype, pd.StringDtype):
         return tuple(sorted(level for level in values.unique() if isinstance(level, str)))
-    if not isinstance(coded := values.array, pd.Categorical):
+    coded = values.array
+    if not isinstance(coded, pd.Categorical):
         return tuple(map(plain, listed(pd.Categorical(values.unique()).categories)))
     levels = listed(coded.categories)
     return tuple(plain(levels[code]) for code in np.sort(pd.unique(coded.codes)) if code >= 0)

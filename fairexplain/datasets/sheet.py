@@ -85,9 +85,8 @@ def read_sheet(sheet: Any, review: Review) -> RawTable:
         limits.require_within(columns=len(cells))
         rows.append((line, cells))
     notes = []
-    if parser.merged_cells and (
-        filled := _fill_merged(rows, parser.merged_cells.mergeCell, review)
-    ):
+    filled = _fill_merged(rows, parser.merged_cells.mergeCell, review) if parser.merged_cells else 0
+    if filled:
         notes.append(f"Gave {counted(filled, 'merged cell')} the value of their range.")
     _scale_typed_percents(rows, set(parser.percents))
     held = dict(rows)
@@ -95,14 +94,16 @@ def read_sheet(sheet: Any, review: Review) -> RawTable:
     table = find_table(every, review)
     lines, fractions = table.frame.index, []
     for place, name in enumerate(table.names):
-        if len(shown := lines.intersection(parser.percents[place])):
+        shown = lines.intersection(parser.percents[place])
+        if len(shown):
             fractions.append(name)
             value = float(table.frame.loc[shown[0], name])
             notes.append(
                 f"{name!r} is shown as percentages, and was read as stored: {100 * value:g}% is "
                 f"{value:g}."
             )
-        if len(lines.intersection(list(zeros := parser.formulas[place]))) and all(zeros.values()):
+        zeros = parser.formulas[place]
+        if len(lines.intersection(list(zeros))) and all(zeros.values()):
             notes.append(
                 f"Every formula in {name!r} holds 0, as some programs leave one that was never "
                 "calculated. If so, recalculate the workbook in Excel and save it."
@@ -154,7 +155,9 @@ def _scale_typed_percents(rows: list[Row], places: set[int]) -> None:
     """Among cells that store 12% as 0.12, the text "15%" must not become 15."""
     for _, cells in rows:
         for place in places:
-            if place < len(cells) and (typed := _TYPED_PERCENT.fullmatch(cells[place])):
+            if place >= len(cells):
+                continue
+            if typed := _TYPED_PERCENT.fullmatch(cells[place]):
                 cells[place] = _as_text(float(Decimal(typed[1].replace(",", ".")) / 100))
 
 

@@ -83,7 +83,8 @@ def _one_hot(rows: pd.DataFrame) -> Iterator[Suggestion]:
         if len(columns) > 1 and rows[columns].astype(float).sum(axis=1).max() == 1:
             used.update(columns)
             name = prefix[:-1] or columns[0]
-            name += " set" * (name in rows)
+            if name in rows:
+                name += " set"
             words = f"{listing(columns, 6)} are the levels of one variable, {name}."
             yield Suggestion("one_hot", name, columns, words)
 
@@ -97,7 +98,8 @@ def _special(numbers: pd.DataFrame) -> Iterator[Suggestion]:
             continue
         low = distinct[distinct < 0]
         is_scale = len(low) > 1 and low[-1] == -1 and (np.diff(low) == 1).all()  # such as -2, -1, 0
-        codes = [*low[: len(low) * (not is_scale)], *distinct[distinct > 2 * rest.max()]]
+        high = distinct[distinct > 2 * rest.max()]
+        codes = [*high] if is_scale else [*low, *high]
         if whole := [int(code) for code in codes]:
             kind = "is a code" if len(whole) == 1 else "are codes"
             words = f"In {name}, {listing(whole)} {kind}, and no quantity."

@@ -122,7 +122,8 @@ def _gather(
         kept = []
         for line, cells in batch:
             if len(cells) != width:
-                short += [line] * (len(cells) < extent(header))
+                if len(cells) < extent(header):
+                    short.append(line)
                 cells = _fitted(line, cells, width)
             if cells[0] == header[0] and cells == header:
                 repeats.append(line)

@@ -72,9 +72,9 @@ def _significance(evidence: Evidence) -> Readings:
     for row, base, tests in beside_references(impact(evidence)):
         if row.selection_rate < base.selection_rate:
             p_value = min(1.0, row.p_value * tests)
-            overall = f", or {p_value:.2g} over the {tests} attributes" * (
-                tests > 1 and p_value >= 0.001
-            )
+            overall = ""
+            if tests > 1 and p_value >= 0.001:
+                overall = f", or {p_value:.2g} over the {tests} attributes"
             words = (
                 f'By {evidence.label(row.attribute)}, "{row.group}" are favored less often than '
                 f'"{base.group}": {p_in_words(row.p_value)}{overall}.'
@@ -95,7 +95,8 @@ def _intersections(evidence: Evidence) -> Readings:
 def _consistency(evidence: Evidence) -> Readings:
     if evidence.by_construction:
         return "No sensitive value can change a decision, so the comparable pairs take its place."
-    if (value := measured(evidence, "consistency")) is None:
+    value = measured(evidence, "consistency")
+    if value is None:
         return "It needs a model that can be asked again, and answers the same."
     # A decision that turns is no matter of chance.
     return [
@@ -114,7 +115,8 @@ def pair_in_words(evidence: Evidence, row: Any) -> str:
 
 
 def _pairs(evidence: Evidence) -> Readings:
-    if (table := pair_rates(evidence)) is None:
+    table = pair_rates(evidence)
+    if table is None:
         return "There is no column by which people could be similar."
     return [
         Reading(row.excess, row.p_value, pair_in_words(evidence, row), row.refused < FEW_REFUSED)
@@ -123,7 +125,8 @@ def _pairs(evidence: Evidence) -> Readings:
 
 
 def _refusals(evidence: Evidence) -> Readings:
-    if (table := wrong_refusals(evidence)) is None:
+    table = wrong_refusals(evidence)
+    if table is None:
         return "It needs people with the favorable outcome."
     refused = ~evidence.decided.decisions
     if refused.any() and not evidence.decided.known[refused].any():
@@ -189,24 +192,25 @@ def _auc(evidence: Evidence) -> Readings:
 
 
 def _stability(evidence: Evidence) -> Readings:
-    if (table := stability(evidence)) is None:
+    table = stability(evidence)
+    if table is None:
         return "It needs earlier rows as a baseline."
     shifts = [(evidence.label(row.column), row.psi, row.p_value) for row in table.itertuples()]
-    shifts += [("the score", *shift)] if (shift := score_shift(evidence)) else []
-    score = f" The score's own is {shift[0]:.3f}." if shift else ""
-    return [  # the score is a second family of tests
-        Reading(
-            psi,
-            2 * p,
-            f"Since the baseline, the index of {name} is {psi:.3f}."
-            + score * (name != "the score"),
-        )
-        for name, psi, p in shifts
-    ]
+    shift = score_shift(evidence)
+    if shift:
+        shifts.append(("the score", *shift))
+    found = []
+    for name, psi, p_value in shifts:
+        words = f"Since the baseline, the index of {name} is {psi:.3f}."
+        if shift and name != "the score":
+            words += f" The score's own is {shift[0]:.3f}."
+        found.append(Reading(psi, 2 * p_value, words))  # the score is a second family of tests
+    return found
 
 
 def _calibration(evidence: Evidence) -> Readings:
-    if (error := measured(evidence, "calibration_error")) is None:
+    error = measured(evidence, "calibration_error")
+    if error is None:
         return "It needs true outcomes, and scores that are probabilities."
     given, seen = (measured(evidence, name) for name in ("mean_score", "base_rate"))
     words = (
@@ -217,7 +221,8 @@ def _calibration(evidence: Evidence) -> Readings:
 
 
 def _slices(evidence: Evidence) -> Readings:
-    if (table := slices(evidence)) is None or "accuracy" not in summary(evidence).index:
+    table = slices(evidence)
+    if table is None or "accuracy" not in summary(evidence).index:
         return "It needs true outcomes."
     overall = f"{1 - summary(evidence).loc['accuracy', 'value']:.1%}"
     if evidence.decided.known.sum() < 2 * SMALL_GROUP:

@@ -52,7 +52,8 @@ class Conditions:
 
 def _cuts(numbers: np.ndarray) -> np.ndarray:
     """Each value, or else quantiles that are rounded to what their spacing makes plain."""
-    distinct = np.unique(known := numbers[np.isfinite(numbers)])
+    known = numbers[np.isfinite(numbers)]
+    distinct = np.unique(known)
     if len(distinct) <= _MOST_CUTS + 1:
         return distinct[:-1]
     shares = np.linspace(0, 1, _MOST_CUTS + 2)
@@ -60,4 +61,6 @@ def _cuts(numbers: np.ndarray) -> np.ndarray:
     spacing = np.minimum(np.diff(edges)[:-1], np.diff(edges)[1:])
     decimals = -np.floor(np.log10(spacing / 2)).astype(int)
     inner = [round(edge, places) for edge, places in zip(edges[1:-1], decimals, strict=True)]
-    return np.unique([*inner, *edges[:1][: int(np.mean(known == edges[0]) > shares[1])]])
+    if np.mean(known == edges[0]) > shares[1]:  # the least value fills a bin by itself
+        inner.append(edges[0])
+    return np.unique(inner)

@@ -176,7 +176,8 @@ class Decisions:
             seen = tuple(value for name, value in combination.items() if name in read)
             if seen not in answers:
                 answers[seen] = self.favored.copy()
-                if (changed := affected & (own != place)).any():
+                changed = affected & (own != place)
+                if changed.any():
                     rows = variants.apply(self.frame[changed], combination)
                     answers[seen][changed] = self._is_favorable(self.model.predict(rows))
             columns.append(answers[seen])

@@ -30,7 +30,8 @@ def dependence(evidence: Evidence) -> pd.DataFrame | None:
     sizes = gaps["contribution"].abs().groupby(gaps["column"]).max().reindex(means.values.columns)
     found, derived = [], derived_in(evidence.frame, evidence.codebook)
     for name in sizes.sort_values(ascending=False, kind="stable").index[:MOST_COLUMNS]:
-        if not len(values := _grid(without_codes(evidence.frame[[name]], evidence.codebook)[name])):
+        values = _grid(without_codes(evidence.frame[[name]], evidence.codebook)[name])
+        if not len(values):
             continue
         rows = evidence.frame.iloc[np.tile(places, len(values))].copy(deep=False)
         rows[name] = values.astype(rows[name].dtype).array.repeat(len(places))

@@ -57,7 +57,8 @@ def drivers(evidence: Evidence) -> pd.DataFrame | None:
 
     Each group's rows come in order, from the column that lowers its score most.
     """
-    if (means := group_means(evidence)) is None:
+    means = group_means(evidence)
+    if means is None:
         return None
     rows, lost = [], _auc_lost(evidence, list(means.values))
     for (attribute, group), own in means.values.iterrows():
@@ -71,7 +72,8 @@ def drivers(evidence: Evidence) -> pd.DataFrame | None:
 def _estimated(evidence: Evidence, shapley: Shapley, groups: int) -> tuple[int, np.ndarray]:
     """Every group takes the same walks, so most of their error cancels in a difference."""
     size = _MOST_NODES // shapley.cost // groups
-    if not (is_exact := shapley.is_exact and size >= _FEWEST_DRAWN):
+    is_exact = shapley.is_exact and size >= _FEWEST_DRAWN
+    if not is_exact:
         size = _MOST_ROWS // (2 * (len(shapley.columns) + 1) * groups)
     size = int(np.clip(size, _FEWEST_DRAWN, _MOST_DRAWN))
     people = evidence.frame.iloc[np.concatenate([*evidence.members(size).values()])]

@@ -149,7 +149,8 @@ class Evidence:
         for name in self.sensitive:
             codes = self.groupings[name].codes[order]
             for code, group in enumerate(self.groupings[name].names):
-                if len(own := order[(codes == code) & (weights[order] > 0)]):
+                own = order[(codes == code) & (weights[order] > 0)]
+                if len(own):
                     ends = weights[own].cumsum() / weights[own].sum()
                     drawn = ends.searchsorted((np.arange(most) + 0.5) / most) if most else ...
                     found[name, group] = own[drawn]

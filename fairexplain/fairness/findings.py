@@ -73,7 +73,8 @@ class Check(Generic[T]):
         if clear := [each for each in missed if each.p_value <= criteria["significance"]]:
             more = f" It is the worst of {len(clear):,} flagged." if len(clear) > 1 else ""
             return "flagged", clear[0].figure, clear[0].words + more
-        if not (large := [each for each in worst if not each.is_small]):
+        large = [each for each in worst if not each.is_small]
+        if not large:
             return "not applicable", math.nan, "There are too few people to compare."
         if large[0] in missed:
             doubt = (

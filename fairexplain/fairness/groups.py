@@ -63,7 +63,8 @@ def impact(evidence: Evidence) -> pd.DataFrame:
 def wrong_refusals(evidence: Evidence) -> pd.DataFrame | None:
     """Among those with the favorable outcome: each group's share refused, and its test."""
     sample, tables = evidence.decided, {}
-    if not (good := sample.known & sample.outcomes).any():
+    good = sample.known & sample.outcomes
+    if not good.any():
         return None
     for name in evidence.sensitive:
         whole = evidence.groupings[name]

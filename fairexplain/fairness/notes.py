@@ -27,11 +27,14 @@ def audit_notes(
     """``undecided`` people had no past decision, and ``unknown`` ones no outcome."""
     if asked is None:
         yield "These are past decisions. With no model to ask, consistency cannot be measured."
-    elif not asked[0].is_random and (reason := asked[0].by_construction(asked[1])):
-        yield (
-            f"Consistency is 100% by construction. {reason}, and may still treat groups "
-            "differently through proxies: read the comparable pairs, the gaps and the proxies."
-        )
+    else:
+        decisions, variants = asked
+        reason = None if decisions.is_random else decisions.by_construction(variants)
+        if reason:
+            yield (
+                f"Consistency is 100% by construction. {reason}, and may still treat groups "
+                "differently through proxies: read the comparable pairs, the gaps and the proxies."
+            )
     if max(sample.mean(sample.decisions), sample.mean(~sample.decisions)) >= _NEARLY_ALL:
         yield "Nearly everyone gets one decision, so high consistency and small gaps mean little."
     if undecided:
@@ -59,7 +62,8 @@ def audit_notes(
 
 def left_out_notes(gaps: pd.DataFrame) -> Iterator[str]:
     """A headline gap must not hide a wider one, however noisy. ``gaps`` is an audit's table."""
-    if len(left_out := gaps[~gaps["in_headline"]]):
+    left_out = gaps[~gaps["in_headline"]]
+    if len(left_out):
         named = [
             f"{row.attribute} ({row.demographic_parity_gap:.1%})" for row in left_out.itertuples()
         ]

@@ -59,12 +59,11 @@ def compared_columns(evidence: Evidence) -> list[str]:
 @analysis
 def matches(evidence: Evidence) -> dict[tuple[str, str], Matches]:
     """By attribute and group, the reference group included."""
-    if not (columns := compared_columns(evidence)):
+    columns = compared_columns(evidence)
+    if not columns:
         return {}
-    rows, favored = (
-        without_codes(evidence.frame[columns], evidence.codebook),
-        evidence.decided.decisions,
-    )
+    rows = without_codes(evidence.frame[columns], evidence.codebook)
+    favored = evidence.decided.decisions
     x, members, found = Encoder.fit(rows).transform(rows), evidence.members(), {}
     for attribute, reference in references(evidence).items():
         peers = members.get((attribute, reference), np.empty(0, dtype=int))
@@ -72,7 +71,10 @@ def matches(evidence: Evidence) -> dict[tuple[str, str], Matches]:
             continue
         points = x if evidence.legitimate else x @ _fair_metric(evidence, x, attribute)
         for key, own in members.items():
-            if key[0] == attribute and len(refused := own[~favored[own]]):
+            if key[0] != attribute:
+                continue
+            refused = own[~favored[own]]
+            if len(refused):
                 some = refused[:MOST_REFUSED]
                 approved, distance = _nearest(points, some, peers[favored[peers]])
                 other, its_distance = _nearest(points, some, peers[~favored[peers]])
@@ -159,8 +161,6 @@ def _difference_interval(rate: Moments, base: Moments) -> tuple[float, float]:
     """Newcombe's."""
     (low, high), (least, most) = (wilson(each.mean * each.size, each.size) for each in (rate, base))
     apart = rate.mean - base.mean
-    below, above = (
-        np.hypot(rate.mean - low, most - base.mean),
-        np.hypot(high - rate.mean, base.mean - least),
-    )
+    below = np.hypot(rate.mean - low, most - base.mean)
+    above = np.hypot(high - rate.mean, base.mean - least)
     return float(apart - below), float(apart + above)

@@ -47,11 +47,10 @@ def suggest_proxies(
     ``first`` and ``second`` are the two levels whose holders differ most in the attribute.
     """
     rows = _shuffled(frame, sensitive, seed)
-    suggestions = [
-        (attribute, column, strength, *pair)
-        for attribute, column, strength, groups in _each_column(rows, sensitive, exclude)
-        if (pair := _telling_pair(rows[column], groups))
-    ]
+    suggestions = []
+    for attribute, column, strength, groups in _each_column(rows, sensitive, exclude):
+        if pair := _telling_pair(rows[column], groups):
+            suggestions.append((attribute, column, strength, *pair))
     # Levels stay objects, or pandas would make one column's 1 and another's 0.5 both floats.
     names = ["attribute", "column", "strength", "first", "second"]
     return _strongest_first(pd.DataFrame(suggestions, columns=names, dtype=object))

@@ -14,10 +14,13 @@ from fairexplain.fairness.summary import measured, summary
 def soundness(evidence: Evidence) -> pd.DataFrame | None:
     """By name: each figure, with a 95% interval where it has one."""
     rows = {n: tuple(row) for n, row in summary(evidence).iterrows() if n in ("auc", "ks")}
-    for name in ("mean_score", "base_rate", "calibration_error"):
-        if evidence.scored.has("scores") and (value := measured(evidence, name)) is not None:
-            rows[name] = value, np.nan, np.nan
-    if (shift := score_shift(evidence)) is not None:
+    if evidence.scored.has("scores"):
+        for name in ("mean_score", "base_rate", "calibration_error"):
+            value = measured(evidence, name)
+            if value is not None:
+                rows[name] = value, np.nan, np.nan
+    shift = score_shift(evidence)
+    if shift is not None:
         rows["score_psi"] = shift[0], np.nan, np.nan
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
     return table.rename_axis("figure") if rows else None

@@ -83,7 +83,8 @@ def _bins(before: pd.Series, after: pd.Series, weights: np.ndarray) -> list[np.n
 def _deciles(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A column with no more values than bins has a bin for each, however rare."""
     counts = ~np.isnan(numbers) & (weights > 0)
-    if len(distinct := np.unique(numbers[counts])) <= _BINS:
+    distinct = np.unique(numbers[counts])
+    if len(distinct) <= _BINS:
         return distinct
     shares = np.arange(1, _BINS) / _BINS
     return np.unique(

@@ -25,11 +25,13 @@ def measured(evidence: Evidence, name: str) -> float | None:
 def summary(evidence: Evidence) -> pd.DataFrame:
     """The headline figures by name, each with a 95% interval."""
     generator = np.random.default_rng(evidence.seed)
-    rows = {
-        name: (value, *metric.interval(evidence.sample_for(metric), generator))
-        for name, metric in METRICS.items()
-        if metric.interval and (value := measured(evidence, name)) is not None
-    }
+    rows = {}
+    for name, metric in METRICS.items():
+        if not metric.interval:
+            continue
+        value = measured(evidence, name)
+        if value is not None:
+            rows[name] = (value, *metric.interval(evidence.sample_for(metric), generator))
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
     return table.rename_axis("figure")
 

@@ -167,8 +167,10 @@ def confirmed(
 
 
 def _groups_note(rates: pd.DataFrame, spec: AlternativesSpec) -> str:
-    stated = [f"{group} in {name}" for name, group in spec.reference.items()]
-    usual = ["the highest rate" + " elsewhere" * bool(stated)]
-    bases = stated + usual * (len(stated) < len(spec.sensitive))
-    small = " A group with no ratio is too small to judge." * rates["impact_ratio"].hasnans
-    return f"Ratios are to {', and to '.join(bases)}.{small}"
+    bases = [f"{group} in {name}" for name, group in spec.reference.items()]
+    if len(bases) < len(spec.sensitive):
+        bases.append("the highest rate elsewhere" if bases else "the highest rate")
+    note = f"Ratios are to {', and to '.join(bases)}."
+    if rates["impact_ratio"].hasnans:
+        note += " A group with no ratio is too small to judge."
+    return note

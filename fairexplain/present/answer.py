@@ -84,8 +84,9 @@ def options_table(ranking: Ranking, name: str = "options") -> Table:
     still = [answer.codebook.label(each) for each in answer.kinds if each not in ranking.moving]
     unused = f" No option changes {', '.join(still)}." if still else ""
     effort = shown.columns[0]  # by position: it gives up its name to a variable called "Effort"
+    noun = "options" if count > 1 else "option"
     return Table(
-        f"{count:,} option{'s' * (count > 1)} {extent}",
+        f"{count:,} {noun} {extent}",
         shown,
         ranking.whole_rows(),
         f"Only changes are filled in: a dash is no change or, for Now, a missing value.{unused}",

@@ -58,12 +58,7 @@ def blocks(contest: Contest) -> Iterator[Block]:
     shown = labeled(contest.swaps, evidence.label).drop(
         columns=["champion_rate", "challenger_rate"]
     )
-    note = "A bad rate is the share of those swapped who did not have the favorable outcome."
-    yield Table(
-        "Swaps by group",
-        shown,
-        contest.swaps,
-        note * ("bad_rate_in" in shown),
-        headings=_HEADINGS,
-        blank="-",
-    )
+    note = ""
+    if "bad_rate_in" in shown:
+        note = "A bad rate is the share of those swapped who did not have the favorable outcome."
+    yield Table("Swaps by group", shown, contest.swaps, note, headings=_HEADINGS, blank="-")

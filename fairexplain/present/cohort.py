@@ -181,9 +181,8 @@ def _groups(results: Results) -> Iterator[Block]:
         effort = refused.loc[on_paper, columns].dropna()
         note = f"{wording.MEANINGS['effort_median']} {_upper_bounds(results)}".rstrip()
         yield _Table("The least effort", effort, whole, note)
-    if results.summary["way_out"] and len(
-        alone := refused[refused["attribute"].isin(results.labels.columns)]
-    ):
+    alone = refused[refused["attribute"].isin(results.labels.columns)]
+    if results.summary["way_out"] and len(alone):
         tests = alone.filter(regex="^(attribute|group)$|_(reference|ratio|smd|p_value)$")
         note = (
             "Against the reference group or, with none stated, whichever fares best. Fisher's and "
@@ -193,7 +192,8 @@ def _groups(results: Results) -> Iterator[Block]:
     gaps = results.gaps
     if not results.summary["unknown"]:  # the other shares then say no more than this one
         gaps = gaps[~gaps["measure"].isin(["way_out", "unknown"])]
-    if len(shown := gaps[gaps["attribute"].isin(results.labels.columns) | gaps["clear"]]):
+    shown = gaps[gaps["attribute"].isin(results.labels.columns) | gaps["clear"]]
+    if len(shown):
         shown, wide = (wording.gaps_in_words(labeled(t, results.label)) for t in (shown, gaps))
         note = (
             f"A gap leaves out groups of under {FEWEST_COMPARED} people to compare, and those "
@@ -232,7 +232,8 @@ def _what_helps(results: Results) -> Iterator[Block]:
             ("The variables that open a way", "openers", "Shares of the refused."),
         ):
             table = getattr(results, name)
-            if len(shown := table[(table[_GROUP] == group).all(axis=1)].drop(columns=_GROUP)):
+            shown = table[(table[_GROUP] == group).all(axis=1)].drop(columns=_GROUP)
+            if len(shown):
                 note += " The CSV has every group's own."
                 yield _Table(title, shown, table, note, name=f"recourse-{name}")
 

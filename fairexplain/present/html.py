@@ -57,7 +57,7 @@ def _csv_link(table: pd.DataFrame, title: str) -> dict[str, str]:
 
 
 def _are_numbers(table: Table) -> list[bool]:
-    index = [False] * table.shown.index.nlevels * any(table.shown.index.names)
+    index = [False] * table.shown.index.nlevels if any(table.shown.index.names) else []
     return index + [dtype.kind in "iuf" for dtype in table.shown.dtypes]
 
 

@@ -23,9 +23,10 @@ def sections(insights: Callable[[], Insights]) -> list[Section]:
     """The trials are read only once a section is shown."""
 
     def shown(blocks: Callable[[Insights], Iterable[Block]]) -> Iterable[Block]:
-        return (
-            blocks(found) if (found := insights()).models else ["No trial has given a model yet."]
-        )
+        found = insights()
+        if not found.models:
+            return ["No trial has given a model yet."]
+        return blocks(found)
 
     def by_model(
         blocks: Callable[[Insights, str], Iterator[Block]], found: Insights
@@ -84,10 +85,8 @@ def _importance(insights: Insights, model: str) -> Iterator[Block]:
         rows = table[table["objective"] == objective]
         if rows.empty:
             return Facts({objective: "Every trial scored the same."})
-        shares, explained = (
-            rows.set_index("hyperparameter")["importance"],
-            rows["explained"].iloc[0],
-        )
+        shares = rows.set_index("hyperparameter")["importance"]
+        explained = rows["explained"].iloc[0]
         doubt = ", so this order is mostly noise" if explained < WEAKLY_EXPLAINED else ""
         return Chart(
             objective,

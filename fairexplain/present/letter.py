@@ -57,7 +57,8 @@ def letter_html(
 
 
 def _lead(head: Letterhead, ways: Ways) -> str:
-    names, checks = joined(head.variables), " that also passes the extra checks" * head.is_checked
+    names = joined(head.variables)
+    checks = " that also passes the extra checks" if head.is_checked else ""
     if ways.status == "impossible":
         return (
             f"No change{checks} would give {head.aim}, among the changes to your {names} that are "

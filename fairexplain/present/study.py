@@ -28,9 +28,15 @@ def models_in_words(spec: Spec) -> str:
 
 
 def budget_in_words(spec: Spec) -> str:
-    counts = sorted({count for model in spec.models if (count := spec.trials_of(model))})
-    trials = [f"{' or '.join(map(str, counts))} trial{'s' * (counts != [1])} for each model"]
-    return " or ".join(trials * bool(counts) + [f"{spec.seconds or 0:.0f} s"] * bool(spec.seconds))
+    trials = {spec.trials_of(model) for model in spec.models}
+    counts = sorted(count for count in trials if count)
+    limits = []
+    if counts:
+        noun = "trial" if counts == [1] else "trials"
+        limits.append(f"{' or '.join(map(str, counts))} {noun} for each model")
+    if spec.seconds:
+        limits.append(f"{spec.seconds:.0f} s")
+    return " or ".join(limits)
 
 
 def lifted_budget(spec: Spec, added: str) -> list[str]:
@@ -40,7 +46,9 @@ def lifted_budget(spec: Spec, added: str) -> list[str]:
     else:
         limit, until = spec.changed(seconds=None), "time is spent"
     words = budget_in_words(limit)
-    return [f"This lifts the limit of {words}. The search runs until the {until}."] * bool(words)
+    if not words:
+        return []
+    return [f"This lifts the limit of {words}. The search runs until the {until}."]
 
 
 def traits_of(spec: Spec) -> list[str]:

@@ -50,10 +50,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
 def _curves(
     evidence: Evidence, table: pd.DataFrame, column: str, attribute: str
 ) -> Iterator[Block]:
-    own, people = (
-        table[(table["column"] == column) & (table["attribute"] == attribute)],
-        impact(evidence),
-    )
+    own = table[(table["column"] == column) & (table["attribute"] == attribute)]
+    people = impact(evidence)
     largest = people[people["attribute"] == attribute].nlargest(MOST_CURVES, "people")["group"]
     each = own[own["group"].isin(largest)].groupby("group", sort=False)
     values, levels = own["value"].unique().tolist(), []

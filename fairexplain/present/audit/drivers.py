@@ -41,11 +41,13 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         for rows in options.values()
     ]
     shown = pd.concat(main)[["attribute", "group", "gap", "column", "contribution", "auc_lost"]]
-    shuffled = f"a sample of {MOST_SHUFFLED:,} " * int(evidence.decided.known.sum() > MOST_SHUFFLED)
+    shuffled = "people"
+    if evidence.decided.known.sum() > MOST_SHUFFLED:
+        shuffled = f"a sample of {MOST_SHUFFLED:,} people"
     note = (
         "A column's mean Shapley value in the group, less that in the reference group. They add up "
         f"to the gap in mean score, in {means.scale}{drawn}. Below 0 is against the group. The AUC "
-        f"is lost when the column is shuffled among {shuffled}people, with no new fit."
+        f"is lost when the column is shuffled among {shuffled}, with no new fit."
     )
     yield Table(
         "The main drivers of each group",

@@ -51,9 +51,9 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     is_alone = table["attribute"].isin(evidence.sensitive)
     named = labeled(table, evidence.label)
     yield from _ratio_chart(named[is_alone], evidence.criteria["impact_ratio"])
-    method = _METHOD + " With weights, a group counts as its effective sample size." * bool(
-        evidence.weights
-    )
+    method = _METHOD
+    if evidence.weights:
+        method += " With weights, a group counts as its effective sample size."
     yield Table("Tests of impact", _tests(named[is_alone]), table, method, name="impact", blank="-")
     if not is_alone.all():
         crossed = _tests(named[~is_alone]).drop(columns="attribute")
@@ -73,9 +73,12 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         name="gaps",
     )
     shown = named[is_alone].filter([*_GROUP, "selection_rate", *_RATES])
-    note = "The CSV has every measure" + ", and the intersections too" * (not is_alone.all())
+    note = "The CSV has every measure"
+    if not is_alone.all():
+        note += ", and the intersections too"
     yield Table("Groups", shown, table, f"{note}.", wide=named, name="groups", blank="-")
-    if (refusals := wrong_refusals(evidence)) is not None:
+    refusals = wrong_refusals(evidence)
+    if refusals is not None:
         shown = _marked(labeled(refusals, evidence.label))[
             [*_GROUP, "false_negative_rate", "p_value"]
         ]
@@ -101,7 +104,8 @@ def _ratio_chart(table: pd.DataFrame, threshold: float) -> Iterator[Chart]:
     rows = (
         table.dropna(subset=list(_RATIO)).query("not small").nsmallest(_MOST_BARS, "impact_ratio")
     )
-    if len(rows := rows.sort_index()):
+    rows = rows.sort_index()
+    if len(rows):
         names = [f"{row.attribute}: {row.group}" for row in rows.itertuples()]
         axis = Axis("Impact ratio", ".2f", {"Threshold": threshold, "Reference": 1})
         ends = [*rows[list(_RATIO[1:])].itertuples(index=False, name=None)]

@@ -38,7 +38,8 @@ def _figures(evidence: Evidence) -> dict[str, KeyFigure]:
         is_certain = evidence.by_construction and name.endswith("consistency")
         detail = "By construction" if is_certain else f"{low} to {high}"
         found[name] = KeyFigure(metric.label, value, detail, metric.definition)
-    if not (tells := "consistency" in found and not evidence.by_construction):
+    tells = "consistency" in found and not evidence.by_construction
+    if not tells:
         found = {name: each for name, each in found.items() if not name.endswith("consistency")}
         found |= _pairs(evidence, pair_rates(evidence))
     order = [*(_IF_CONSISTENCY_TELLS if tells else _OTHERWISE), *found]

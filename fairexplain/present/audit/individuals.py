@@ -26,13 +26,17 @@ _HEADINGS = HEADINGS | {
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
-    parts = _pairs, _consistency
-    for part in parts if evidence.varied is None or evidence.by_construction else parts[::-1]:
-        yield from part(evidence)
+    if evidence.varied is None or evidence.by_construction:
+        yield from _pairs(evidence)
+        yield from _consistency(evidence)
+    else:
+        yield from _consistency(evidence)
+        yield from _pairs(evidence)
 
 
 def _pairs(evidence: Evidence) -> Iterator[Block]:
-    if (rates := pair_rates(evidence)) is None or rates.empty:
+    rates = pair_rates(evidence)
+    if rates is None or rates.empty:
         yield (
             "Comparable pairs need a column to compare people by, refused people in two groups, "
             "and approved ones in the reference group."
@@ -51,11 +55,9 @@ def _pairs(evidence: Evidence) -> Iterator[Block]:
         else f"by SenSeI's fair distance over {len(columns):,} columns, which ignores the "
         "directions that reveal the attribute"
     )
-    is_sample = (rates["examined"] < rates["refused"]).any()
-    sample = f" Where a group has more, the share is of a sample of {MOST_REFUSED:,}." * int(
-        is_sample
-    )
-    note = f"{TERMS['pairs']} People are similar {similar}. The excess has a 95% interval.{sample}"
+    note = f"{TERMS['pairs']} People are similar {similar}. The excess has a 95% interval."
+    if (rates["examined"] < rates["refused"]).any():
+        note += f" Where a group has more, the share is of a sample of {MOST_REFUSED:,}."
     yield Table("Comparable pairs", shown, rates, note, name="pair-rates", headings=_HEADINGS)
 
 

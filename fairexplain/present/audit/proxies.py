@@ -24,15 +24,13 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     named = labeled(table.fillna({"column": "All other inputs together"}), evidence.label)
     each = named.groupby("attribute", sort=False)
     yield Row([[_chart(name, rows.head(_MOST_BARS))] for name, rows in each])
-    yield Table(
-        "Proxies",
-        pd.concat(rows.head(_MOST_ON_PAPER) for _, rows in each),
-        table,
+    note = (
         "A model can treat groups differently without reading an attribute, if its other inputs "
         f"give that away. {TERMS['strength']}"
-        + f" These are from a sample of {MOST_ROWS:,} people."
-        * (len(evidence.frame) > MOST_ROWS),
     )
+    if len(evidence.frame) > MOST_ROWS:
+        note += f" These are from a sample of {MOST_ROWS:,} people."
+    yield Table("Proxies", pd.concat(rows.head(_MOST_ON_PAPER) for _, rows in each), table, note)
 
 
 def _chart(attribute: str, rows: pd.DataFrame) -> Chart:

@@ -26,14 +26,16 @@ _FIGURES = HEADINGS | {"score_psi": Heading("Stability index of the score", ".3f
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
-    if (table := soundness(evidence)) is None:
+    table = soundness(evidence)
+    if table is None:
         yield "AUC, KS and calibration need true outcomes, and scores."
     else:
         rows = [(_FIGURES[n].label, _FIGURES[n].with_interval(*row)) for n, row in table.iterrows()]
         note = "The AUC has DeLong's 95% interval, and KS one from bands on both distributions."
         shown = pd.DataFrame(rows, columns=["measure", "value"])
         yield Table("Soundness", shown, table, note if "auc" in table.index else "")
-    if (bins := calibration(evidence)) is not None:
+    bins = calibration(evidence)
+    if bins is not None:
         attributes = {evidence.label(name): name for name in evidence.sensitive}
         yield Choice({"Calibration by": attributes}, partial(_curves, evidence, bins))
         whole = groups(evidence)
@@ -47,7 +49,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         yield Table(
             "Calibration", shown, bins, f"The CSV has each tenth of the scale.{taken}", blank="-"
         )
-    if (shifts := stability(evidence)) is None or evidence.baseline is None:
+    shifts = stability(evidence)
+    if shifts is None or evidence.baseline is None:
         yield "Stability needs earlier rows as a baseline."
     else:
         note = f"Against {len(evidence.baseline):,} earlier rows. {TERMS['psi']}"
