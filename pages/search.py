@@ -6,7 +6,12 @@ import fairexplain as fx
 from fairexplain.dashboard import state
 from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.header import heading
-from fairexplain.dashboard.studies.data_view import columns_view, dataset_picker, rates_view
+from fairexplain.dashboard.studies.data_view import (
+    columns_view,
+    dataset_picker,
+    hold_dataset,
+    rates_view,
+)
 from fairexplain.dashboard.studies.preset_form import preset_form
 from fairexplain.dashboard.studies.search_form import search_options
 from fairexplain.dashboard.text import errors_as_messages, escape
@@ -27,6 +32,7 @@ else:
     if action_button("Optimize", type="primary", icon=":material/play_arrow:"):
         with errors_as_messages():
             state.select(dataset=key, study=fx.optimize(data, wait=False, **options).id)
+            hold_dataset(key)
             st.switch_page("pages/tradeoffs.py")
     with st.expander("Or rerun an experiment of the paper"):
         preset_form()

@@ -6,12 +6,11 @@ import streamlit as st
 
 #: Each part of the selection, and the parts that lose their meaning when it changes.
 DEPENDENTS = {
-    "dataset": ("study", "candidate", "model", "person", "change"),
-    "study": ("candidate", "model", "person", "change"),
-    "model": ("study", "candidate", "person", "change"),
+    "dataset": ("study", "candidate", "model", "person"),
+    "study": ("candidate", "model", "person"),
+    "model": ("study", "candidate", "person"),
     "candidate": (),
     "person": (),
-    "change": (),  # only in addresses from version 0.1: the variables, by position
 }
 
 
@@ -21,14 +20,15 @@ def selection() -> dict[str, str]:
 
 
 def entries() -> dict[str, str]:
-    """The same for the fields of forms, each as JSON."""
+    """What the fields of forms hold, each as JSON. Change it in place, and then publish it."""
     return st.session_state.setdefault("entries", {})
 
 
 def restore() -> None:
     """Read the address or, as a page switch clears that, put it back."""
     given = st.query_params.to_dict()
-    if named := {key: text for key, text in given.items() if key in DEPENDENTS}:
+    named = {key: text for key, text in given.items() if key in DEPENDENTS}
+    if named:
         st.session_state["selection"] = named
     # Only once: while the user is quick, the browser's address is a step behind the fields.
     st.session_state.setdefault("entries", {k: text for k, text in given.items() if k not in named})
@@ -36,5 +36,7 @@ def restore() -> None:
 
 
 def publish() -> None:
-    if st.query_params.to_dict() != (wanted := selection() | entries()):
+    """Write the selection and the entries into the browser's address."""
+    wanted = selection() | entries()
+    if st.query_params.to_dict() != wanted:
         st.query_params.from_dict(wanted)

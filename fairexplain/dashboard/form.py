@@ -1,4 +1,4 @@
-"""A form whose entries are kept in the address, since they belong to no record."""
+"""A form whose entries are kept in the address, since they are no setting of a model."""
 
 from __future__ import annotations
 
@@ -24,11 +24,12 @@ class Form:
 
     prefix: str
     #: Called whenever the user changes a field.
-    changed: Callable[[], object] = bool
+    changed: Callable[[], object] | None = None
 
     def get(self, name: str, default: Any = None, fits: Callable[[Any], bool] = bool) -> Any:
         with suppress(KeyError, ValueError):
-            if fits(value := json.loads(address.entries()[self._key(name)])):
+            value = json.loads(address.entries()[self._key(name)])
+            if fits(value):
                 return value
         return default
 
@@ -37,7 +38,8 @@ class Form:
         if value != default:
             address.entries()[self._key(name)] = json.dumps(value)
         address.publish()
-        self.changed()
+        if self.changed is not None:
+            self.changed()
 
     def choice(
         self,
@@ -75,9 +77,7 @@ class Form:
 
     def number(self, label: str, name: str, default: float | None = None, **field: Any) -> Any:
         """``field`` is as for ``number_field``. One with a default cannot be left empty."""
-        value = self.get(
-            name, default, lambda given: type(given) in (int, float) and abs(given) <= 1e15
-        )
+        value = self.get(name, default, is_number)
         write = partial(self.set, name, default=default)
         number_field(label, self._key(name), value, write, required=default is not None, **field)
         return value
@@ -87,6 +87,11 @@ class Form:
 
     def _key(self, name: str) -> str:
         return f"{self.prefix}.{name}"
+
+
+def is_number(entry: Any) -> bool:
+    """Whether an entry from the address is a number that a field can hold."""
+    return type(entry) in (int, float) and abs(entry) <= 1e15
 
 
 def _worded(options: Iterable[Any]) -> dict[str, Any]:

@@ -50,7 +50,6 @@ def run_page() -> None:
         ]
         for section, pages in NAVIGATION.items()
     }
-    sections[""].append(st.Page("pages/insights.py", visibility="hidden"))
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} - fairexplain")
     st.session_state["page"] = page.url_path

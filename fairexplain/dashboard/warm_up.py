@@ -31,7 +31,7 @@ def for_solvers() -> threading.Thread:
 
 
 def _started(
-    earlier: threading.Thread | None, *modules: str, then: Callable[[], object] = bool
+    earlier: threading.Thread | None, *modules: str, then: Callable[[], object] | None = None
 ) -> threading.Thread:
     def load() -> None:
         if earlier is not None:
@@ -40,7 +40,8 @@ def _started(
         try:
             for module in modules:
                 import_module(module)
-            then()
+            if then is not None:
+                then()
         finally:
             gc.freeze()  # and so would Streamlit, which collects after every run
             gc.enable()

@@ -4,6 +4,7 @@ import lightgbm
 
 import fairexplain as fx
 from fairexplain.cli import main
+from fairexplain.workspace.store import Workspace
 from tests.alternatives.planted import READ, borrowers
 from tests.dashboard.pages import Page
 
@@ -52,3 +53,19 @@ def test_the_page_leads_from_the_champion_to_a_recorded_choice(study):
     page.set("multiselect", "Sensitive attributes", ["age"])
     page.set("text_input", "Bands of age begin at", "25 62")
     assert page.widget("selectbox", "Reference group of age").options[1] == "25 to under 62"
+
+
+def test_a_search_under_other_settings_is_not_shown_as_today_s(study):
+    saved = fx.open_model(study.spec.champion.id)
+    saved.update(threshold=0.25, favorable_side="below")
+    page = Page("alternatives", model=saved.id)
+    assert "Out of date" in page.text and "the decision rule" in page.text
+    assert "AUC" not in page.figures
+    page.set("toggle", "Show its earlier results", True)
+    assert f"when this search began.** {study.spec.champion.rule}" in page.text
+    assert "Out of date" in Page("alternatives", study=study.id).text
+
+    with Workspace.open().write() as db:
+        db.execute("UPDATE studies SET spec = json_remove(spec, '$.champion.settings')")
+    page = Page("alternatives", model=saved.id)
+    assert "were not recorded" in page.text and "when this search began" in page.text

@@ -43,8 +43,7 @@ def test_nothing_is_clipped_and_labels_stay_as_they_were_written(tab):
     )
     study = fx.optimize(data, models=["logistic", "random_forest"], trials=3)
     study.choose()
-    record = api.open_case(study.id)
-    api.cohort_for(record, api.run_settings(record)).resume(workers=1)
+    api.cohort_for(api.open_case(study.id)).resume(workers=1)
 
     tab.page.set_viewport_size({"width": 1024, "height": 3000})
     tab.page.emulate_media(color_scheme="dark")

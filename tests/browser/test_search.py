@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import fairexplain as fx
 from fairexplain.workspace.store import Workspace
+from tests.alternatives.planted import READ, ROLES, borrowers, champion
 from tests.browser.driver import points_of
 
 
@@ -61,6 +62,9 @@ def test_the_form_keeps_its_entries_and_refuses_a_wrong_one(tab):
     expect(models_of(tab)).to_contain_text(re.compile("Random forest.*MLP"))
     expect(models_of(tab)).not_to_contain_text("Logistic")
     tab.pick("Second objective", "equalized odds")
+    tab.pick("Sensitive attributes", "FastingBS")
+    tab.fill("Accuracy floor", 61)
+    tab.fill("Fairness floor", 72)
     tab.click("Optimize")
     (study,) = fx.list_studies()
     try:
@@ -70,11 +74,25 @@ def test_the_form_keeps_its_entries_and_refuses_a_wrong_one(tab):
     finally:
         study.stop()
 
+    # The study has its own copy of the data, and opening it must not swap the form's.
+    tab.go("Studies")
+    tab.click("Open")
+    tab.go("Search")
+    tab.unfold("Expert settings")
+    tab.shows("Dataset", "heart (example)")
+    tab.shows("Accuracy floor", "61")
+    tab.click("Optimize")
+    again = next(each for each in fx.list_studies() if each.id != study.id)
+    again.stop()
+    assert again.spec == study.spec
+    assert (again.spec.sensitive[-1], again.spec.floors) == ("FastingBS", (0.61, 0.72))
+
 
 def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     crowd_the_knee(loans_study)
     page, study, candidates = tab.page, loans_study, loans_study.candidates
-    tab.open(f"insights?study={study.id}")  # an address of the first release
+    tab.open(f"tradeoffs?study={study.id}")
+    tab.click("Trials", "tab")
     tab.see("Each line is a trial")
     tab.click("Front", "tab")
 
@@ -129,3 +147,54 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     pd.testing.assert_frame_equal(
         rows[frozen].drop_duplicates(), person[frozen].reset_index(drop=True)
     )
+
+
+def test_a_choice_outlasts_a_filter_and_a_search_says_when_it_is_out_of_date(loans_study, tab):
+    study, rows = loans_study, borrowers(2000)
+    key = fx.add_model(champion(rows, READ), rows, name="In use", sensitive="age", **ROLES)
+    saved = fx.open_model(key)
+    search = fx.alternatives(saved, trials=1, tilt=False, workers=1)
+    advised = study.recommend(min_consistency=0.5)
+    chosen = next(n for n in study.candidates.query("on_model_front").index[::-1] if n != advised)
+
+    def switch_to(name):
+        tab.main.get_by_test_id("stMenuButton").get_by_role("button").first.click()
+        tab.page.get_by_role("menuitem", name=name).last.click()
+        tab.settle()
+
+    tab.open(f"tradeoffs?study={study.id}")
+    tab.fill("Most accurate with consistency", 50)
+    assert tab.selection["candidate"] == str(advised)
+    tab.pick("Select one of them", f"candidate {chosen}")
+    tab.click("Choose it and see test scores")
+    switch_to(search.name)
+    tab.see("Back to the champion")
+    switch_to(f"Search: {study.name}")
+    tab.go("Trade-offs")
+    tab.shows("Most accurate with consistency", "50")
+    expect(tab.main.locator("h3").first).to_contain_text(re.compile(rf"candidate {chosen}\b"))
+    tab.go("Report")
+    assert tab.selection["candidate"] == str(chosen)
+
+    tab.open(f"alternatives?model={key}")
+    chart, stale = tab.main.locator(".st-key-front"), tab.main.get_by_text("Out of date")
+    expect(chart).to_be_visible()
+    expect(stale).to_have_count(0)
+    tab.unfold("New search")
+    tab.unfold("Groups")
+    tab.fill("Bands of age begin at", "25 62")
+    expect(stale).to_contain_text("the bands")
+    expect(chart).to_have_count(0)
+    tab.main.get_by_text("Show its earlier results").click()
+    tab.see("as it was when this search began")
+    tab.shows("Bands of age begin at", "25 62")
+    tab.click("Search for alternatives")
+    again = fx.list_studies()[0]
+    again.stop()
+    assert again.spec.bands == saved.bands == {"age": (25, 62)}
+    expect(stale).to_have_count(0)
+
+    saved.update(threshold=0.6)
+    tab.go("Studies")
+    tab.go("Alternatives")
+    expect(stale).to_contain_text("the decision rule")

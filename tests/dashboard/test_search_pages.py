@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 import streamlit as st
@@ -52,6 +53,60 @@ def test_browsing_the_front_shows_no_test_score_until_a_choice(loans_study):
     page.set("selectbox", "Show", "Blind to sensitive values")
     blind = loans_study.recommend(min_consistency=0.5, blind=True)
     assert page.app.session_state["selection"]["candidate"] == str(blind)
+
+
+def test_a_filter_that_is_still_set_does_not_displace_the_chosen_candidate(loans_study):
+    chosen = loans_study.candidates.query("reads_sensitive").index[0]
+    loans_study.choose(chosen)
+    page = Page("tradeoffs", study=loans_study.id)
+    page.set("selectbox", "Show", "Blind to sensitive values")
+    assert page.app.session_state["selection"]["candidate"] != str(chosen)
+    page.app.session_state["selection"] = {"study": loans_study.id}  # as when it is opened again
+    page.run()
+    assert re.search(rf"candidate {chosen}\b", page.app.subheader[0].value)
+
+
+def test_a_study_takes_identifiers_unknown_outcomes_and_several_favorable_ones():
+    loans = fx.load("loans").frame[["duration", "amount", "age", "credit_risk"]]
+    status = loans["credit_risk"].astype(str).mask(loans.index % 2 == 0, "closed")
+    status = status.mask(loans["credit_risk"] == "bad", "bad").mask(loans.index < 100)
+    frame = loans.drop(columns="credit_risk").assign(
+        status=status, loan=loans.index.map("L{}".format)
+    )
+    data = fx.load(
+        frame, target="status", favorable=["good", "closed"], sensitive=["age"], identifier="loan"
+    )
+    page = Page("search", dataset=api.store_dataset(data))
+    assert "Share with the outcome good or closed" in page.app.get("plotly_chart")[0].proto.spec
+    assert "loan" not in page.widget("multiselect", "Sensitive attributes").options
+
+    study = fx.optimize(data, models=["logistic"], trials=2, floors=(0, 0), workers=1)
+    page = Page("tradeoffs", study=study.id)
+    page.click("Choose it and see test scores")
+    assert api.open_candidate(study).rule_in_words in page.text
+
+    def points(rows):
+        return 700 - 5 * rows["duration"]
+
+    key = fx.add_model(fx.wrap(points, threshold=580, favorable_side="above"), data)
+    page = Page("tradeoffs", model=key)
+    page.set("selectbox", "Study", study.id)
+    rows = study.rows("validation").dropna(subset="status")
+    recalls = ((points(rows) >= 580) == (rows["status"] != "bad")).groupby(rows["status"] == "bad")
+    assert page.figures["Balanced accuracy"] == f"{recalls.mean().mean():.2%}"
+
+    search = fx.alternatives(key, trials=1, tilt=False, workers=1)
+    page = Page("alternatives", study=search.id, candidate="0")
+    assert api.open_candidate(search, 0).rule_in_words in page.text
+    assert not page.app.error
+
+
+def test_the_dialog_that_deletes_a_study_names_the_model_that_it_challenges(loans_study):
+    key = fx.add_model(loans_study.model(0).model, "loans", name="In use")
+    fx.open_model(key).update(challenger=loans_study.model(1))
+    page = Page("studies")
+    page.click("Delete")
+    assert 'It is the challenger of "In use"' in page.text
 
 
 def test_every_view_of_a_short_study_has_its_insight(loans_study):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 
@@ -31,12 +31,18 @@ _FORM = Form("alternatives")
 
 
 def shown_search(champion: api.Case) -> api.AlternativesStudy | None:
-    """The one that was picked, or else the newest."""
-    own = [study.id for study in api.searches_of(champion)]
-    labels = {key: label for key, label in api.study_labels().items() if key in own}
-    key = _FORM.choice("Search", "search", labels) if len(own) > 1 else next(iter(own), None)
-    study: Any = key and state.opened_study(key)
-    return study
+    """The search that the user picked, or else the newest that is up to date, or the newest."""
+    searches = {study.id: study for study in api.searches_of(champion)}
+    if not searches:
+        return None
+    current = (
+        key for key, study in searches.items() if not api.why_search_is_out_of_date(champion, study)
+    )
+    key = next(current, next(iter(searches)))
+    if len(searches) > 1:
+        labels = {each: label for each, label in api.study_labels().items() if each in searches}
+        key = _FORM.choice("Search", "search", labels, key)
+    return cast(api.AlternativesStudy, state.opened_study(key))
 
 
 def show_search(study: fx.Study) -> None:
@@ -58,7 +64,7 @@ def search_form(champion: api.Case) -> None:
         help=f"This allows tilting. {TERMS['tilt']} No alternative ever reads a sensitive column.",
     )
     has_holdout = champion.holdout is not None and champion.settings.target in champion.people
-    has_own_rows = has_holdout or champion.study is not None
+    has_own_rows = has_holdout or champion.search is not None
     if not has_own_rows:
         options["refit"] = _FORM.switch(
             "Compare with a refitted copy of the champion",
@@ -90,6 +96,7 @@ def _expert(champion: api.Case, *, can_split: bool) -> dict[str, Any]:
     options: dict[str, Any] = {"columns": columns or None}
     grid = st.grid(2, min_column_width=250, gap="medium")
     with grid.cell():
-        options |= {"seed": seed_input(_FORM), **where_to_run(_FORM)}
+        options["seed"] = seed_input(_FORM, None, placeholder="The model's own, or 42")
+        options |= where_to_run(_FORM)
     with grid.cell():
         return options | (split_input(own, champion.data) if can_split else {})

@@ -7,20 +7,20 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.alternatives.form import TOLERANCE_FIELD, TOLERANCE_LABEL, show_search
 from fairexplain.dashboard.fields import number_field
+from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import live_status
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import figures_view, render
 from fairexplain.dashboard.studies.candidate_view import choose_form
-from fairexplain.dashboard.studies.live import live_results
+from fairexplain.dashboard.studies.live import follow_switch, live_results
 from fairexplain.dashboard.studies.picking import clickable, pick_by_number, require_candidate
-from fairexplain.dashboard.studies.snapshot import follow_switch
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart_and_panel, next_steps
+from fairexplain.dashboard.widgets import chart_and_panel, next_steps, warnings
+from fairexplain.errors import FairexplainError
 from fairexplain.plots.alternatives import alternatives_chart
 from fairexplain.present import alternatives as present
 from fairexplain.present.blocks import Block
@@ -28,29 +28,59 @@ from fairexplain.present.names import file_name
 from fairexplain.present.study import candidate_labels
 
 
-def search_view(study: api.AlternativesStudy) -> None:
+def search_beside_champion(champion: api.Case, study: api.AlternativesStudy) -> None:
+    """Show a search for alternatives to the open model.
+
+    If the model's settings have changed since, its results are shown only on request.
+    """
+    reason = api.why_search_is_out_of_date(champion, study)
     live_status(study)
-    live_results(study, partial(_results, study))
+    if reason:
+        warnings([reason])
+    is_known_to_differ = bool(reason) and study.spec.champion.settings is not None
+    if is_known_to_differ and not Form(study.id).switch("Show its earlier results", "earlier"):
+        return
+    live_results(study, partial(_results, study, is_current=not reason))
 
 
-def back_to_champion(study: api.AlternativesStudy) -> None:
-    """Offered while the champion is a model in this workspace."""
-
-    def go_back() -> None:
-        champion = api.open_case(key)
-        show_search(study)
-        if champion.study is None:
-            state.select_model(key)
-        else:
-            state.select_study(champion.study, champion.candidate)
-
-    key = study.spec.champion.id or ""
-    if key in fx.list_models() or key.rpartition("-")[0] in api.study_labels():
+def opened_search(study: api.AlternativesStudy) -> None:
+    """Show a search that is itself the open study, with the way back to its champion."""
+    champion, reason = _champion_now(study), ""
+    if champion is not None:
+        go_back = partial(_open_champion, champion, study)
         st.button("Back to the champion", icon=":material/arrow_back:", on_click=go_back)
+        reason = api.why_search_is_out_of_date(champion, study)
+    live_status(study)
+    if reason:
+        warnings([reason])
+    live_results(study, partial(_results, study, is_current=not reason))
 
 
-def _results(study: api.AlternativesStudy, candidates: pd.DataFrame) -> None:
+def _champion_now(study: api.AlternativesStudy) -> api.Case | None:
+    """The search's champion with today's settings, while it is a model in this workspace."""
+    key = study.spec.champion.id
+    if key is None:
+        return None
+    try:
+        return api.current(once(lambda: api.open_case(key), key, doing="Opening the champion"))
+    except FairexplainError:  # it has been deleted, and the search stands on its own
+        return None
+
+
+def _open_champion(champion: api.Case, search: api.AlternativesStudy) -> None:
+    show_search(search)
+    study = api.study_of(champion)
+    if study is None:
+        state.select_model(champion.id)
+    else:
+        state.select_study(study, champion.candidate)
+
+
+def _results(study: api.AlternativesStudy, candidates: pd.DataFrame, *, is_current: bool) -> None:
     spec, champion = study.spec, study.champion
+    if not is_current:
+        then = "These figures are of the champion as it was when this search began."
+        st.markdown(f"**{then}** {escape(spec.champion.rule)}")
     found = api.finding_among(study, candidates)
     render([present.verdict(found, is_running=study.progress.is_active)])
     number = state.candidate(study)
@@ -90,13 +120,15 @@ def _candidate_panel(study: api.AlternativesStudy, row: pd.Series) -> None:
     st.subheader(candidate_labels(pd.DataFrame([row]))[number] + role, anchor=False)
     figures_view(present.figures(row, study.champion, study.spec), border=False)
     choose_form(study, number)
-    if number in (looks := study.looks)["candidate"].tolist():
+    looks = study.looks
+    if number in looks["candidate"].tolist():
         render(_confirmation(study, number, len(looks))[:1])
 
 
 def _candidate_details(study: api.AlternativesStudy, row: pd.Series) -> None:
     number, looks = int(row["candidate"]), study.looks
     note, recipe = api.recipe_blocks(study, number)
+    st.markdown(f"Candidate {number}: {escape(api.candidate_rule_in_words(study, row))}")
     render([note])
     if number in looks["candidate"].tolist():
         render(_confirmation(study, number, len(looks))[1:])
@@ -108,9 +140,9 @@ def _candidate_details(study: api.AlternativesStudy, row: pd.Series) -> None:
             st.switch_page("pages/audit.py")
         st.download_button(
             "Download the model",
-            lambda: api.model_to_bytes(study.model(number)),
+            lambda: api.model_to_bytes(api.open_candidate(study, number)),
             file_name(f"alternative {number}{trained} of {study.spec.champion.name}", "txt"),
-            help="LightGBM's own text format, with the cut-off in its second line.",
+            help="LightGBM's own text format, with its rule stated at the top.",
             on_click="ignore",
             icon=":material/download:",
         )

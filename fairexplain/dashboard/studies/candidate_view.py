@@ -39,7 +39,9 @@ def candidate_panel(study: fx.Study, row: pd.Series) -> None:
 def candidate_details(study: fx.Study, row: pd.Series) -> None:
     spec = study.spec
     st.subheader("More about the selected one", anchor=False)
-    if notes := [*cautions(row, spec), *study.notes]:
+    st.markdown(escape(api.candidate_rule_in_words(study, row)))
+    notes = [*cautions(row, spec), *study.notes]
+    if notes:
         st.caption(escape(" ".join(notes)))
     left, right = side_by_side()
     with left:
@@ -47,7 +49,8 @@ def candidate_details(study: fx.Study, row: pd.Series) -> None:
         chart(matrix_chart(row), alt="Shares of people by correctness and consistency")
     with right:
         render([hyperparameter_table(row, study.trials, spec)])
-    if (tested := _last_look(study, row)) is not None:
+    tested = _last_look(study, row)
+    if tested is not None:
         st.markdown("**Scores on test rows**", help=TERMS["test_rows"])
         scores = holdout_table(row, tested, spec)
         chart(holdout_chart(scores), alt="Validation scores beside test scores")
@@ -57,7 +60,10 @@ def candidate_details(study: fx.Study, row: pd.Series) -> None:
 
 
 def choose_form(study: fx.Study, candidate: int) -> None:
-    """Each control is one candidate's own, so no reason or click can pass to another."""
+    """Ask for a reason and record the choice of a candidate.
+
+    Each control is that candidate's own, so no reason or click can pass to another.
+    """
 
     def choose() -> None:
         hold()
@@ -85,8 +91,10 @@ def choose_form(study: fx.Study, candidate: int) -> None:
         label = "Choose it and see test scores"
         st.button(label, type="primary", key=memory.key("choose"), on_click=choose)
     if len(looks):
-        other = f" This would replace your choice of candidate {choice}." * (choice != candidate)
-        st.caption(f"Looks at the test rows recorded in this study: {len(looks)}.{other}")
+        caption = f"Looks at the test rows recorded in this study: {len(looks)}."
+        if choice != candidate:
+            caption += f" This would replace your choice of candidate {choice}."
+        st.caption(caption)
 
 
 def _last_look(study: fx.Study, row: pd.Series) -> pd.Series | None:
@@ -96,13 +104,16 @@ def _last_look(study: fx.Study, row: pd.Series) -> pd.Series | None:
 
 
 def _download_model(study: fx.Study, row: pd.Series) -> None:
-    reads = " reads sensitive" if row["reads_sensitive"] else ""
+    number = int(row["candidate"])
+    name, about = f"{study.name} {number}", "The file keeps its blend, and states its rule."
+    if row["reads_sensitive"]:
+        name += " reads sensitive"
+        about += f" {TERMS['reads_sensitive']}"
     st.download_button(
         "Download the model",
-        lambda: api.model_to_bytes(study.model(row["candidate"])),
-        file_name(f"{study.name} {row['candidate']}{reads}", api.SUFFIX.lstrip(".")),
-        help="Open it with fairexplain.load_model. It keeps its threshold and blend."
-        + (f" {TERMS['reads_sensitive']}" if reads else ""),
+        lambda: api.model_to_bytes(api.open_candidate(study, number)),
+        file_name(name, api.SUFFIX.lstrip(".")),
+        help=about,
         on_click="ignore",
         icon=":material/download:",
     )

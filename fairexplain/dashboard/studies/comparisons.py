@@ -11,7 +11,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import render
-from fairexplain.dashboard.widgets import chart, empty_page, warnings
+from fairexplain.dashboard.widgets import chart, next_steps, warnings
 from fairexplain.plots.front import front_chart
 from fairexplain.present.blocks import Figures, KeyFigure
 from fairexplain.present.insights import comparison_table
@@ -20,18 +20,18 @@ from fairexplain.present.insights import comparison_table
 def beside_studies(study: fx.Study) -> None:
     labels = _labels()
     first = sorted(labels, key=lambda key: key != study.id)[:4]
-    if chosen := Form(study.id).choices("Studies", "compared", labels, first):
+    chosen = Form(study.id).choices("Studies", "compared", labels, first)
+    if chosen:
         knees = fx.compare_studies([state.opened_study(key) for key in chosen])
         render([comparison_table(knees.assign(study=knees["id"].map(labels)))])
 
 
 def beside_front(case: api.Case) -> None:
-    if not (labels := _labels()):
-        empty_page(
-            "A search of this model's data would show whether another does better on both counts.",
-            {"pages/search.py": "Search for models", "pages/audit.py": "Go on to the audit"},
-        )
+    labels = _labels()
     own = next(each.dataset for each in api.list_stored_models() if each.id == case.id)
+    if not labels:
+        _offer_search(own)
+        return
     alike = (key for key in labels if api.dataset_key_of(state.opened_study(key)) == own)
     about = "Choose a study whose data has the model's columns"
     key = Form(case.id).choice(
@@ -64,7 +64,18 @@ def beside_front(case: api.Case) -> None:
     )
 
 
+def _offer_search(dataset: str) -> None:
+    st.info(
+        "A search of this model's data would show whether another does better on both counts.",
+        icon=":material/info:",
+    )
+    if st.button("Search this model's data", type="primary", icon=":material/tune:"):
+        state.look_at(dataset)
+        st.switch_page("pages/search.py")
+    next_steps({"pages/audit.py": "Go on to the audit"})
+
+
 def _labels() -> dict[str, str]:
-    """Of the searches for a trade-off."""
+    """The labels of the studies that search for a trade-off, and not for alternatives."""
     kept = {each.id for each in fx.list_studies() if not isinstance(each, api.AlternativesStudy)}
     return {key: label for key, label in api.study_labels().items() if key in kept}

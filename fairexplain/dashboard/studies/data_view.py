@@ -22,20 +22,31 @@ _MOST_BARS = 40
 
 
 def dataset_picker() -> str:
-    """Picking the upload stores it."""
+    """Ask which dataset to search, and return its key. Picking the upload stores it."""
 
     def pick(key: str) -> None:
-        state.look_at(upload.store() if key == upload.KEY else key)
-
-    stored, opened = api.dataset_choices(), state.selected("dataset")
-    usual = opened if opened in stored else next(iter(stored))
-    key, choices = Form("search").get("dataset", usual, [*stored].__contains__), upload.choices()
-    if opened is None and not state.has_model():
+        key = upload.store() if key == upload.KEY else key
         state.look_at(key)
+        hold_dataset(key)
+
+    stored, opened, choices = api.dataset_choices(), state.selected("dataset"), upload.choices()
+    key = opened if opened in stored else next(iter(stored))
+    if opened is None or state.has_model():
+        key = Form("search").get("dataset", key, [*stored].__contains__)
+    if opened is None and not state.has_model():
+        state.select(dataset=key)
     st.selectbox(
         "Dataset", list(choices), format_func=choices.__getitem__, **bound("dataset", key, pick)
     )
     return key
+
+
+def hold_dataset(key: str) -> None:
+    """Keep the Search page on this dataset, and so on its entries, whichever study is opened.
+
+    A study has its own copy of the data, under another key than an example's.
+    """
+    Form("search").set("dataset", key)
 
 
 def rates_view(key: str, sensitive: Sequence[str]) -> None:

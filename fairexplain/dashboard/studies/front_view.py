@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
@@ -11,12 +12,12 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.fields import number_field
-from fairexplain.dashboard.form import Form
+from fairexplain.dashboard.form import Form, is_number
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.studies.candidate_view import candidate_details, candidate_panel
+from fairexplain.dashboard.studies.live import follow_switch
 from fairexplain.dashboard.studies.picking import clickable, pick_by_number, require_candidate
 from fairexplain.dashboard.studies.search_form import FLOOR_FIELD, FLOOR_LABELS
-from fairexplain.dashboard.studies.snapshot import follow_switch
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart_and_panel
 from fairexplain.errors import FairexplainError
@@ -32,9 +33,8 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
     spec, finding, (left, right) = study.spec, st.container(), chart_and_panel()
     query, at_least, zoom = _controls(study)
     st.caption(escape(_how_to_read(spec)))
-    ranked = candidates if query is None else api.rank(candidates.query(query), spec)
-    is_narrowed = at_least is not None or query is not None
-    number = state.picked(study) if is_narrowed else state.candidate(study)
+    ranked = _ranked(candidates, query, spec)
+    number = state.candidate(study)
     require_candidate(number, candidates)
     try:
         advised = api.recommended(ranked, spec, at_least)
@@ -42,11 +42,12 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
         finding.info(escape(nothing), icon=":material/info:")
     else:
         finding.markdown(escape(in_a_sentence(ranked.loc[advised], spec)))
-        if number is None and is_narrowed:
+        if number is None and (at_least is not None or query is not None):
             state.pick(study, advised)  # the other pages know nothing of these controls
         number = advised if number is None else number
-    row = None if number is None else (ranked if number in ranked.index else candidates).loc[number]
-    if row is not None:
+    row = None
+    if number is not None:
+        row = ranked.loc[number] if number in ranked.index else candidates.loc[number]
         with right:
             candidate_panel(study, row)
     with left:
@@ -61,10 +62,10 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
 
 def _controls(study: fx.Study) -> tuple[str | None, float | None, bool]:
     """Which candidates to show, the least consistency to recommend, and whether to zoom."""
-    form = Form(study.id, changed=partial(state.pick, study, None))
+    form = Form(study.id, changed=partial(_pick_recommended, study))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        shown = form.choice("Show", "show", _SHOWN, help=TERMS["reads_sensitive"], width=210)
-        percent = form.number(
+        form.choice("Show", "show", _SHOWN, help=TERMS["reads_sensitive"], width=210)
+        form.number(
             "Most accurate with consistency of at least (%)",
             "consistency",
             least=0,
@@ -82,11 +83,37 @@ def _controls(study: fx.Study) -> tuple[str | None, float | None, bool]:
                 )
         zoom = Form(study.id).switch("Zoom to the fronts", "zoom")
         follow_switch(study)
-    return _QUERIES.get(shown), None if percent is None else percent / 100, zoom
+    return *_filters(study), zoom
+
+
+def _filters(study: fx.Study) -> tuple[str | None, float | None]:
+    """The query for the candidates to show, and the least consistency as a share."""
+    form = Form(study.id)
+    shown = form.get("show", "all", [*_SHOWN].__contains__)
+    percent = form.get("consistency", fits=is_number)
+    return _QUERIES.get(shown), None if percent is None else percent / 100
+
+
+def _ranked(candidates: pd.DataFrame, query: str | None, spec: api.Spec) -> pd.DataFrame:
+    return candidates if query is None else api.rank(candidates.query(query), spec)
+
+
+def _pick_recommended(study: fx.Study) -> None:
+    """Select what the filters recommend, at the moment that the user changes one.
+
+    A filter that is only still set from earlier never displaces a chosen candidate.
+    """
+    query, at_least = _filters(study)
+    number = None
+    if query is not None or at_least is not None:
+        with suppress(FairexplainError):  # the page says that nothing meets them
+            ranked = _ranked(study.candidates, query, study.spec)
+            number = api.recommended(ranked, study.spec, at_least)
+    state.pick(study, number)
 
 
 def _move_floor(study: fx.Study, place: int, percent: float) -> None:
-    """The other one stays as it is stored, and not as this tab last saw it."""
+    """Change one floor. The other stays as it is stored, and not as this tab last saw it."""
     floor, (first, second) = round(percent / 100, 6), study.spec.floors
     study.update(floors=(first, floor) if place else (floor, second))
 
@@ -98,9 +125,12 @@ def _how_to_read(spec: api.Spec) -> str:
         if spec.objective == "consistency"
         else f"better on {spec.metrics[1].noun}"
     )
-    return (
+    reading = (
         f"Each point is a candidate model. Further right is more accurate, and higher is {higher}. "
         "A front joins the candidates that no other beats on both. The star is the knee, the "
         "recommended compromise, and each model's own knee is drawn larger. Click any point to "
-        "select it." + " The open stars are the paper's knees." * bool(spec.published)
+        "select it."
     )
+    if spec.published:
+        reading += " The open stars are the paper's knees."
+    return reading

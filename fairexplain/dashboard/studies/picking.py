@@ -22,10 +22,11 @@ _SCRIPT = Path(__file__).with_name("clicks.js").read_text("utf-8")
 
 
 def clickable(study: fx.Study, figure: Figure, *, alt: str) -> None:
-    """Each candidate's point must carry its number first in ``customdata``."""
+    """Draw a chart on which a click selects a candidate, whose number leads ``customdata``."""
 
     def clicked() -> None:
-        if click := st.session_state["clicks"].get("click"):
+        click = st.session_state["clicks"].get("click")
+        if click:
             state.pick(study, click["candidate"])
 
     with st.container(key="front", gap=None):
@@ -35,7 +36,7 @@ def clickable(study: fx.Study, figure: Figure, *, alt: str) -> None:
 
 
 def pick_by_number(study: fx.Study, offered: pd.DataFrame) -> None:
-    """For those who do not use a mouse.
+    """A box in which to select a candidate without a mouse.
 
     The box stays empty. While a search runs, the browser sends its value again and again, and an
     old one would undo a click. One that has left the fronts meanwhile comes as its bare label.

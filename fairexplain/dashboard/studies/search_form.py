@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import where_to_run
+from fairexplain.dashboard.studies.data_view import hold_dataset
 from fairexplain.metrics import OBJECTIVES
 from fairexplain.present.terms import TERMS
 
@@ -24,7 +26,8 @@ _SPLITS = {"": "At random", "split_time": "By time", "split_group": "Keeping gro
 
 
 def search_options(key: str, data: fx.Dataset) -> dict[str, Any]:
-    own = Form(f"search.{key}")  # for what depends on the columns
+    # What depends on the columns is kept for each dataset.
+    own = Form(f"search.{key}", changed=partial(hold_dataset, key))
     left, right = st.columns(2)
     with left:
         usual = [name for name in data.sensitive if name in data.features]
@@ -59,14 +62,15 @@ def budget_input(form: Form, seconds: int = 60, each: str = "model") -> dict[str
         return {"trials": form.number(f"Trials for each {each}", "trials", 20, **field)}
 
 
-def seed_input(form: Form) -> int:
-    return form.number("Seed", "seed", 42, least=0, most=2**31 - 1, whole=True)
+def seed_input(form: Form, default: int | None = 42, **field: Any) -> int | None:
+    return form.number("Seed", "seed", default, least=0, most=2**31 - 1, whole=True, **field)
 
 
 def split_input(form: Form, data: fx.Dataset) -> dict[str, Any]:
     options: dict[str, Any] = {}
     about = "60% train the models, 20% compare them, and 20% test the choice."
-    if how := form.choice("Split the rows", "split", _SPLITS, help=about):
+    how = form.choice("Split the rows", "split", _SPLITS, help=about)
+    if how:
         options[how] = form.choice("Column to split by", "by", data.features)
     if form.switch(
         "Cross-validate", "folds", help="Five folds. Slower, but steadier on small data."
@@ -76,7 +80,7 @@ def split_input(form: Form, data: fx.Dataset) -> dict[str, Any]:
 
 
 def _models(space: str, is_timed: bool) -> list[str]:
-    """Each space has its own models, and keeps its own choice of them."""
+    """Ask which models to search. Each space has its own, and keeps its own choice of them."""
     offered = {name: each.label for name, each in api.FAMILIES.items() if getattr(each, space)}
     models = _FORM.choices("Models", f"{space}-models", offered, api.DEFAULT_MODELS[space])
     if is_timed and "sensei" in models and len(models) > 1:
@@ -118,7 +122,8 @@ def _protocol(form: Form, key: str, sensitive: list[str]) -> dict[str, Any]:
         for row in found.itertuples()
     }
     about = "Strongest first. Strength runs from 0, a guess, to 1."
-    if (column := form.choice("Proxy", "proxy", words, help=about)) is None:
+    column = form.choice("Proxy", "proxy", words, help=about)
+    if column is None:
         return {"protocol": "proxy"}
     levels, usual = api.levels_in(state.dataset(key).frame[column]), found.loc[column]
     pair = [level for level in levels if level in (usual["first"], usual["second"])]

@@ -18,7 +18,7 @@ from fairexplain.present.study import MODEL_LABELS, budget_in_words, lifted_budg
 
 
 def import_form() -> str | None:
-    """Returns the id of the study that was last imported in this tab."""
+    """Offer to import a study, and return the id of the last one imported in this tab."""
     with st.expander("Import a study"), st.form("import", clear_on_submit=True, border=False):
         upload = st.file_uploader("A study exported from fairexplain", type="fxstudy")
         if st.form_submit_button("Import"):
@@ -32,8 +32,10 @@ def import_form() -> str | None:
 def study_card(study: fx.Study, label: str) -> None:
     progress, spec = study.progress, study.spec
     with st.container(border=True):
-        mark = " :blue-badge[The open study]" * (state.selected("study") == study.id)
-        st.markdown(f"**{escape(label)}**{mark}")
+        title = f"**{escape(label)}**"
+        if state.selected("study") == study.id:
+            title += " :blue-badge[The open study]"
+        st.markdown(title)
         about = [models_in_words(spec), budget_in_words(spec), f"seed {spec.seed}", study.id]
         st.caption(escape(" · ".join([f"{api.created_at(study):%Y-%m-%d %H:%M}", *about])))
         live_status(study)
@@ -87,11 +89,15 @@ def _delete(study: fx.Study, label: str) -> None:
         study.delete()
         state.forget()
 
+    def show_dependents() -> None:
+        for sentence in api.dependents_of(study.id).in_words():
+            st.markdown(escape(sentence))
+
     consequence = (
         "Its trials and population runs go for good, and so does its data unless something else "
         "needs that."
     )
-    ask_to_delete("study", label, consequence, delete)
+    ask_to_delete("study", label, consequence, delete, show_dependents)
 
 
 @st.dialog("Failed trials", width="large")
