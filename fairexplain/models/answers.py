@@ -80,9 +80,12 @@ def _in_row_order(answer: pd.Series | pd.DataFrame, rows: pd.DataFrame, ask: Ask
             return answer
     if _is_range(labels) and not (_is_range(given) and _keeps_labels(rows, given, ask)):
         return answer.take(np.argsort(labels))
-    if given.is_unique and labels.is_unique and (places := labels.get_indexer(given)).min() >= 0:
-        return answer.take(places)
-    if (order := _order_among_repeats(rows, labels, ask)) is not None:
+    if given.is_unique and labels.is_unique:
+        places = labels.get_indexer(given)
+        if places.min() >= 0:
+            return answer.take(places)
+    order = _order_among_repeats(rows, labels, ask)
+    if order is not None:
         return answer.take(np.argsort(order))
     if has_repeats and _is_looked_up(answer, rows, ask):
         return answer

@@ -62,7 +62,9 @@ def code_cautions(frame: pd.DataFrame, untyped: Iterable[Any]) -> Iterator[str]:
     for name in untyped:
         levels = [*getattr(frame[name].dtype, "categories", ())]
         is_codes = all(isinstance(level, str) and level.isdecimal() for level in levels)
-        if is_codes and (padded := [code for code in levels if code != str(int(code))]):
+        if not is_codes:
+            continue
+        if padded := [code for code in levels if code != str(int(code))]:
             yield (
                 f"The model is given {name!r} as text, such as {padded[0]!r}. If it expects "
                 "numbers there, make the column's kind numeric in the review."
@@ -81,10 +83,14 @@ def _lost_in_reading(column: pd.Series, known: list[Any]) -> list[str]:
 def _inner_types(estimator: Any, frame: pd.DataFrame) -> dict[Any, Fitted]:
     """What encoders behind a step of the user's own were fitted on, under the data's names."""
     types: dict[Any, Fitted] = {}
-    for part in parts_of(estimator) if hasattr(estimator, "get_params") else ():
+    if not hasattr(estimator, "get_params"):
+        return types
+    for part in parts_of(estimator):
         is_start = hasattr(part, "steps") or hasattr(part, "categories_")
-        is_traced = is_start and library_of(part) == "sklearn"
-        if is_traced and (names := (inner := Estimator(part)).names):
+        if not is_start or library_of(part) != "sklearn":
+            continue
+        inner = Estimator(part)
+        if names := inner.names:
             for place, fitted in inner.fitted_types([None] * len(names)).items():
                 if names[place] in frame and isinstance(fitted, Levels):
                     types[names[place]] = fitted

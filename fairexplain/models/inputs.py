@@ -69,7 +69,8 @@ class Inputs:
             rows.isetitem(place, np.zeros(len(rows)))
         for place in plan.to_convert:
             column = rows.iloc[:, place]
-            if (converted := plan.types[place].converted(column)) is not column:
+            converted = plan.types[place].converted(column)
+            if converted is not column:
                 rows.isetitem(place, converted)
         rows.columns = plan.names
         return rows
@@ -80,7 +81,8 @@ class Inputs:
         A function records no dtypes. It may expect categories, or plain numbers and text; and a
         table's integer names, or their text.
         """
-        yield (rows := self.of(frame))
+        rows = self.of(frame)
+        yield rows
         if not isinstance(rows, pd.DataFrame):
             return
         forms, known = [rows], self._plan(frame).types
@@ -97,7 +99,8 @@ class Inputs:
     def _plan(self, frame: pd.DataFrame) -> _Plan:
         """The plan for this frame, cached: recourse asks about one shape thousands of times."""
         key = (*listed(frame.columns), *dtypes_of(frame))
-        if (plan := self._plans.get(key)) is None:
+        plan = self._plans.get(key)
+        if plan is None:
             if len(self._plans) >= _MOST_PLANS:
                 self._plans.clear()
             plan = self._plans[key] = self._planned(frame)

@@ -31,5 +31,6 @@ def parts_of(estimator: Any) -> Iterator[Any]:
             waiting.extend(part.flat)
         elif isinstance(part, partial):
             waiting.extend([part.func, part.args, part.keywords])
-        if isinstance(attributes := getattr(part, "__dict__", None), dict):
+        attributes = getattr(part, "__dict__", None)
+        if isinstance(attributes, dict):
             waiting.extend(attributes.values())

@@ -27,5 +27,6 @@ def _in_range(change: Change, held: Range) -> str:
         "down": (f"at most {high}", f"down to {low}"),
         "": (f"between {low} and {high}", ""),
     }[held.to_limit]
-    asides = ", ".join(filter(None, [rest * held.is_capped, held.spacing]))
+    cap = rest if held.is_capped else ""
+    asides = ", ".join(filter(None, [cap, held.spacing]))
     return f"{change.to(target)} ({asides})" if asides else change.to(target)

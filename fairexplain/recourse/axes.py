@@ -86,7 +86,11 @@ class Steps:
         """With a hole at each of these values."""
         held = [numpy_dtype(self.dtype).type(c) if self.dtype.kind == "f" else c for c in codes]
         inside = [c for c in held if self._number(0) <= c <= self._number(self.size - 1)]
-        holes = {place for code in inside if self._number(place := self.place_of(code)) == code}
+        holes = set()
+        for code in inside:
+            place = self.place_of(code)
+            if self._number(place) == code:
+                holes.add(place)
         return replace(self, holes=tuple(sorted(holes))) if holes else self
 
     def numbers(self, indices: np.ndarray) -> np.ndarray:

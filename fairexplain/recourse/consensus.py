@@ -71,7 +71,8 @@ def consult(panel: Panel, person: Person, request: Request, *, sets_aside: bool)
         goal = Goal(panel.data.favorable if is_favorable else Outcome.of(panel.data).other)
     set_aside = _set_aside(gives, goal, truth) if sets_aside else {}
     for name in (name for name in set_aside if gives[name]):
-        if (other := _other_label(explainers[name], truth)) is not None:
+        other = _other_label(explainers[name], truth)
+        if other is not None:
             turned = explainers[name].asking(desired=other).explain(person)
             answers[name] = replace(turned, notes=(*turned.notes, _NO_ADVICE))
     members = [name for name in panel.models if name not in set_aside]
@@ -86,7 +87,9 @@ def consult(panel: Panel, person: Person, request: Request, *, sets_aside: bool)
     sieve = pd.DataFrame([passes[name].sum(axis=1) for name in members], members, members)
     sieved = {name: solutions[name].points[passes[name].all(axis=0)] for name in members}
     together = Explainer([panel.models[name] for name in members], panel.data, request)
-    deciders = f"{len(members)} of {len(explainers)} models ({joined(members)})" * bool(set_aside)
+    deciders = ""
+    if set_aside:
+        deciders = f"{len(members)} of {len(explainers)} models ({joined(members)})"
     problem = replace(together.problem(person), deciders=deciders)
     grid = problem.grid
     points = distinct(np.vstack(list(sieved.values())))

@@ -73,7 +73,8 @@ def _openings(explainer: Explaining, person: pd.DataFrame) -> tuple[Opening, ...
     clock, trials = Clock(explainer.request.seconds), list(_loosenings(explainer))
     opened: list[tuple[float, Opening]] = []
     for done, (opening, changes) in enumerate(trials):
-        if (left := clock.left) <= 0:
+        left = clock.left
+        if left <= 0:
             break
         seconds = min(left, 3 * left / (len(trials) - done))
         plain = {"method": "auto", "distance": "weighted", "objectives": (), "seconds": seconds}
@@ -92,7 +93,8 @@ def _loosenings(explainer: Explaining) -> Iterator[tuple[Opening, dict[str, Any]
         opening = Opening("rules", None, "Lift the rules and the cap on changes.", "")
         yield opening, {"rules": (), "max_changes": None}
     for action in request.actions:
-        if (wider := _wider(explainer, action)) is not None:
+        wider = _wider(explainer, action)
+        if wider is not None:
             actions = tuple(wider[0] if each is action else each for each in request.actions)
             yield Opening("range", *wider, ""), {"actions": actions}
     codebook = explainer.codebook
@@ -112,10 +114,8 @@ def _wider(explainer: Explaining, action: Action) -> tuple[Action, str] | None:
 
     Those of the codebook say what a person can do at all, and so they stay.
     """
-    label, (usual,) = (
-        explainer.codebook.label(action.name),
-        as_actions([action.name], explainer.codebook),
-    )
+    label = explainer.codebook.label(action.name)
+    (usual,) = as_actions([action.name], explainer.codebook)
     free = replace(action, low=usual.low, high=usual.high, direction=usual.direction, allowed=None)
     if free != action:
         return free, f"Lift the limits on {label}."

@@ -47,7 +47,8 @@ class Explainer:
 
     def __init__(self, model: Any, data: Dataset, request: Request) -> None:
         self.table = Features(data)
-        self.data, self.frame, self.request = (data := self.table.data), self.table.frame, request
+        data = self.table.data
+        self.data, self.frame, self.request = data, self.table.frame, request
         self.models, self.codebook = self.table.models(model), data.codebook
         ruled = [name for rule in request.rules for name in rule.names]
         self._derived = moved_by(self.table.derived, request.names)
@@ -202,16 +203,19 @@ class Explainer:
         said = [note.format(joined([*map(label, about)])) for note, about in notes.items() if about]
         said += self._cautions
         for name in names:
-            if isinstance(variable := self.variables[name], Quantity):
+            variable = self.variables[name]
+            if isinstance(variable, Quantity):
                 said += variable.notes(grid.cells[name])
         return said
 
     def _unseen(self, grid: Grid) -> list[str]:
         """The columns in which the person has a new level, which ``typed_row`` has added."""
         usual = arrays_of(self.frame)
-        return [
-            name
-            for name, cell in grid.cells.items()
-            if isinstance(cell, pd.Categorical) and isinstance(known := usual[name], pd.Categorical)
-            if len(cell.categories) > len(known.categories)
-        ]
+        unseen = []
+        for name, cell in grid.cells.items():
+            if not isinstance(cell, pd.Categorical):
+                continue
+            known = usual[name]
+            if isinstance(known, pd.Categorical) and len(cell.categories) > len(known.categories):
+                unseen.append(name)
+        return unseen

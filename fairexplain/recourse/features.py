@@ -27,10 +27,9 @@ class Features:
                 "The data must have rows, and no two columns with the same name."
             )
         self.data = data = data.collapsed
-        has_target = data.target in data.frame
-        self.frame = (
-            data.frame.drop(columns=data.target) if has_target else data.frame.copy(deep=False)
-        )
+        self.frame = data.frame.copy(deep=False)
+        if data.target in self.frame:
+            del self.frame[data.target]  # several times as fast as drop
 
     @cached_property
     def derived(self) -> tuple[Derived, ...]:

@@ -72,8 +72,10 @@ class Panel:
     def confusions(self) -> dict[str, pd.DataFrame]:
         """For each classifier, people by true outcome (rows) and by prediction (columns)."""
         truth, predictions = self._known()
+        if self.is_regression:
+            return {}
         tables = {}
-        for name, predicted in () if self.is_regression else predictions.items():
+        for name, predicted in predictions.items():
             labels = list(dict.fromkeys([*levels_in(truth), *levels_in(predicted)]))
             table = pd.crosstab(truth.to_numpy(), predicted.to_numpy())
             table = table.reindex(index=labels, columns=labels, fill_value=0)
@@ -112,12 +114,13 @@ class Panel:
     def _known(self) -> tuple[pd.Series, pd.DataFrame]:
         """The true outcomes and the predictions, for the people whose outcome is known."""
         target = self.data.target
-        if target not in self.people or not (known := self.people[target].notna()).any():
+        if target not in self.people or self.people[target].isna().all():
             raise FairexplainError(
                 "Scoring a panel needs people with a known outcome. Name the data's target."
             )
-        truth = self.people.loc[known.to_numpy(), target].astype(object).infer_objects()
-        predictions = self._as_outcomes[known.to_numpy()]
+        known = self.people[target].notna().to_numpy()
+        truth = self.people.loc[known, target].astype(object).infer_objects()
+        predictions = self._as_outcomes[known]
         if not self.is_regression and not set(levels_in(truth)) <= self._labels():
             # A study's model knows the favorable class and "the rest".
             outcome = Outcome.of(self.data) if self.data.favorable is not None else None

@@ -64,7 +64,9 @@ class Predictor:
     def model_accepts(self, points: np.ndarray) -> np.ndarray:
         """The model's own decision. One that decides by chance must give it ``TRIES`` times."""
         met = self.goal.met(self.model, self.grid.rows(points))
-        for tries in _FURTHER_TRIES if self.is_random else ():
+        if not self.is_random:
+            return met
+        for tries in _FURTHER_TRIES:
             rows = self.grid.rows(np.repeat(points[met], tries, axis=0))
             met[met] = self.goal.met(self.model, rows).reshape(-1, tries).all(axis=1)
         return met
@@ -79,7 +81,8 @@ class Predictor:
         if not self.surfaces:
             return self.model_accepts(points)
         valid, maybe = self.structure_accepts(points)
-        if (unsure := maybe & ~valid).any():
+        unsure = maybe & ~valid
+        if unsure.any():
             valid[unsure] = self.model_accepts(points[unsure])
         return valid
 

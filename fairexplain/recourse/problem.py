@@ -35,9 +35,12 @@ class Problem:
     @property
     def aim(self) -> str:
         """The goal in words."""
-        has_several = len(self.predictors) > 1 and not self.is_checked
-        deciders = self.deciders or "every model" * has_several
-        return f"{self.predictors[0].goal}{f' from {deciders}' * bool(deciders)}"
+        goal = self.predictors[0].goal
+        if self.deciders:
+            return f"{goal} from {self.deciders}"
+        if len(self.predictors) > 1 and not self.is_checked:
+            return f"{goal} from every model"
+        return str(goal)
 
     @property
     def is_random(self) -> bool:
@@ -117,7 +120,8 @@ class Archive:
     def _sample(self, points: np.ndarray, most: int) -> np.ndarray:
         """The positions of an even sample, which always holds the least effort."""
         kept = thinned(self._grid.distances(points), most)
-        if (least := self._grid.order(points)[0]) not in kept:
+        least = self._grid.order(points)[0]
+        if least not in kept:
             kept[(points[kept] != self._grid.own).sum(axis=1).argmax()] = least
         return kept
 

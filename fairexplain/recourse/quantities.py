@@ -68,7 +68,8 @@ class Quantity:
 
     def position(self, own: Array) -> Fraction | None:
         """A special code has none, like a missing value."""
-        if pd.isna(value := own[0]) or value in self.codes:
+        value = own[0]
+        if pd.isna(value) or value in self.codes:
             return None
         return self._recorded(numpy_dtype(own.dtype).type(value))
 
@@ -126,8 +127,10 @@ class Quantity:
         action = self.action
         if action.allowed is not None:
             return
-        if self.position(own) is None and (step := self._fill_step(own.dtype)) > self.step:
-            yield f"The missing {action.name} was filled in only at steps of {shown(step)}."
+        if self.position(own) is None:
+            step = self._fill_step(own.dtype)
+            if step > self.step:
+                yield f"The missing {action.name} was filled in only at steps of {shown(step)}."
         for limit, side in ((action.low, -1), (action.high, 1)):
             if limit is not None and side * (self._recorded(limit) - as_held(limit, own.dtype)) > 0:
                 yield (
@@ -204,7 +207,8 @@ class Quantity:
     @cached_property
     def _stated_step(self) -> Fraction | None:
         """The action's step or multiple, or else the column's step if it records decimals."""
-        if (stated := self.action.step or self.action.multiple) is None:
+        stated = self.action.step or self.action.multiple
+        if stated is None:
             return None if self.column.is_continuous else as_written(self.column.step)
         step = as_written(stated)
         return step if step.denominator < 10**9 else Fraction(f"{stated:.15g}")

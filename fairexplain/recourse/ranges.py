@@ -116,13 +116,14 @@ def _grown(start: np.ndarray, end: np.ndarray, counterexample: _Search) -> np.nd
         if counterexample(np.sort([start, end], axis=0)) is None:
             return end
     with suppress(OutOfTime):
-        while len(growing := np.flatnonzero(reach < most)):
-            for axis in growing:
+        while (reach < most).any():
+            for axis in np.flatnonzero(reach < most):
                 first, last = 0 * start, reach.copy()
                 first[axis] = reach[axis] + 1
                 last[axis] = min(most[axis], _GROWTH * first[axis])
                 slab = np.sort(start + sides * np.array([first, last]), axis=0)
-                if (failing := counterexample(slab)) is None:
+                failing = counterexample(slab)
+                if failing is None:
                     reach = last
                 else:  # the other axes only grow, so this point bars the way for good
                     most[axis] = abs(failing[axis] - start[axis]) - 1

@@ -127,8 +127,9 @@ class Ranking:
         if answer.kinds[name] == "numeric":
             places = _numbers(values).to_numpy()
         else:
-            labels = (str(answer.codebook.level(name, level)) for level in levels_in(values))
-            levels = (*labels, *["missing"] * bool(values.isna().any()))
+            levels = tuple(str(answer.codebook.level(name, level)) for level in levels_in(values))
+            if values.isna().any():
+                levels += ("missing",)
             places = pd.Series(words).map({w: k for k, w in enumerate(levels)}).to_numpy(float)
         return Dimension(self.title(name), places[1:], places[0], levels, words[1:])
 
@@ -139,8 +140,10 @@ class Ranking:
 
 def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     """Our columns, then the user's, which keep their names where the two clash."""
-    while len(clashes := ours.columns.intersection(theirs.columns)):
+    clashes = ours.columns.intersection(theirs.columns)
+    while len(clashes):
         ours = ours.rename(columns={name: f"{name}_" for name in clashes})
+        clashes = ours.columns.intersection(theirs.columns)
     return pd.concat([ours, theirs], axis=1)
 
 

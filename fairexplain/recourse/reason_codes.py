@@ -74,7 +74,8 @@ def _background(model: Model, frame: pd.DataFrame, variables: list[str]) -> pd.D
         if rows[variables].isna().any(axis=None):
             model.predict(rows)
     except FairexplainError:  # the data has missing values, which the model does not take
-        if not len(rows := background_of(frame.dropna(subset=variables))):
+        rows = background_of(frame.dropna(subset=variables))
+        if not len(rows):
             raise
     return rows
 

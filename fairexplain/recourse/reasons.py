@@ -59,7 +59,8 @@ def shapley(
     try:
         scores, measure = _walk(model, goal, person[features], data, ranks, random)
     except FairexplainError:  # the data may have missing values that the model does not take
-        if not len(whole := data.dropna(subset=features)):
+        whole = data.dropna(subset=features)
+        if not len(whole):
             raise
         scores, measure = _walk(model, goal, person[features], whole, ranks, random)
     steps = steps_of(scores, ranks)

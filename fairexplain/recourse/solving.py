@@ -51,7 +51,12 @@ def solve(problem: Problem, known: np.ndarray | None = None) -> Solution:
         return solve(replace(problem, predictors=by_chance))
     least = float(problem.grid.efforts(found.points).min(initial=np.inf))
     least_proved = (proved or found.has_least) and len(found) > 0 and not problem.is_random
-    bound = 0.0 if problem.is_random else least if proved or least_proved else found.least_bound
+    if problem.is_random:
+        bound = 0.0
+    elif proved or least_proved:
+        bound = least
+    else:
+        bound = found.least_bound
     status, reason = _verdict(problem, found, proved, least_proved)
     causes = dict.fromkeys(each.why_opaque for each in problem.predictors if each.why_opaque)
     if causes and not problem.is_random:
@@ -98,7 +103,8 @@ def _verdict(
 ) -> tuple[Status, str]:
     request, aim = problem.grid.request, problem.aim
     names = joined([*map(problem.label, request.names)])
-    names += " that also passes the extra checks" * problem.is_checked
+    if problem.is_checked:
+        names += " that also passes the extra checks"
     ran_out = (
         f"The time limit of {request.seconds:g} s ran out" if problem.clock.cut_short else None
     )
@@ -117,7 +123,9 @@ def _verdict(
             f"{aim}. That is no proof that there is none: more seconds or coarser steps may "
             "settle it."
         )
-    least = f"Proved: the first option is the least effort that gives {aim}. " * least_proved
+    least = ""
+    if least_proved:
+        least = f"Proved: the first option is the least effort that gives {aim}. "
     if found.thinned_from:
         return "partial", (
             f"{least}These {len(found):,} options are an even sample of {found.thinned_from:,} or "

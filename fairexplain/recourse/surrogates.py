@@ -28,7 +28,8 @@ def train(data: Dataset, seed: int) -> Panel:
     from sklearn.model_selection import train_test_split
     from sklearn.pipeline import make_pipeline
 
-    rows = _usable_rows(data := data.expanded)
+    data = data.expanded
+    rows = _usable_rows(data)
     classes = None if data.is_regression else pd.factorize(rows[data.target])[0]
     fitted, held_out = train_test_split(
         rows, test_size=_HELD_OUT, stratify=classes, random_state=seed

@@ -72,7 +72,10 @@ def _shorten(problem: Problem, points: np.ndarray, axis: np.ndarray) -> np.ndarr
     own = problem.grid.own[axis]
     away = points[np.arange(len(points)), axis] - own
     side, works, fails = np.sign(away), np.abs(away), np.zeros_like(away)
-    while len(open_ := np.flatnonzero(works - fails > 1)):
+    while True:
+        open_ = np.flatnonzero(works - fails > 1)
+        if not len(open_):
+            break
         width = (works - fails)[open_]
         count = int(np.clip(_ROWS_A_CALL // len(open_), 1, _MOST_PROBES))
         count = min(count, int(width.max()) - 1, max(problem.affords(0.1) // len(open_), 1))

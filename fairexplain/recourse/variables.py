@@ -43,7 +43,8 @@ class Category:
         return Fraction(max(len(self.levels) - 1, 1) if self.kind == "ordinal" else 1)
 
     def position(self, own: Array) -> Fraction | None:
-        if pd.isna(value := plain(own[0])) or value in self.codes:
+        value = plain(own[0])
+        if pd.isna(value) or value in self.codes:
             return None
         place = self.levels.index(value) if value in self.levels else -1
         unmeasured = self.matrix is not None and np.isnan(self.matrix[place, place])

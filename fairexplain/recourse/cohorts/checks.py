@@ -13,11 +13,12 @@ from fairexplain.recourse.cohorts.results import Results
 def _compared(results: Results, measure: str) -> list[tuple[Any, Any, int]]:
     """Each group's row, that of its reference, and the number of attributes."""
     rows = {(row.attribute, row.group): row for row in results.groups.itertuples()}
-    return [
-        (row, rows[attribute, base], results.labels.shape[1])
-        for (attribute, group), row in rows.items()
-        if attribute in results.labels and (base := getattr(row, f"{measure}_reference")) != group
-    ]
+    compared = []
+    for (attribute, group), row in rows.items():
+        reference = getattr(row, f"{measure}_reference")
+        if attribute in results.labels and reference != group:
+            compared.append((row, rows[attribute, reference], results.labels.shape[1]))
+    return compared
 
 
 def _ways_out(results: Results | str) -> Iterable[Reading] | str:

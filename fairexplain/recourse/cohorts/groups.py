@@ -128,7 +128,8 @@ def _compared(sizes: np.ndarray, fewest: int) -> np.ndarray:
 def _rate_gap(
     marks: np.ndarray, weights: np.ndarray, codes: np.ndarray, seed: int, fewest: int
 ) -> _Gap | None:
-    if len(compared := _compared(np.bincount(codes), fewest)) < 2:
+    compared = _compared(np.bincount(codes), fewest)
+    if len(compared) < 2:
         return None
     rates = Moments.of(marks, weights, codes, codes.max() + 1)[compared]
     counts = (np.array([1 - rates.mean, rates.mean]) * rates.size).T[:, None]
@@ -139,7 +140,8 @@ def _mean_gap(
     values: np.ndarray, weights: np.ndarray, codes: np.ndarray, fewest: int
 ) -> _Gap | None:
     """Welch intervals for every pair, widened to hold together (Bonferroni), and their largest."""
-    if len(compared := _compared(np.bincount(codes[~np.isnan(values)]), fewest)) < 2:
+    compared = _compared(np.bincount(codes[~np.isnan(values)]), fewest)
+    if len(compared) < 2:
         return None
     moments = Moments.of(values, weights, codes, codes.max() + 1)[compared]
     one, other = np.array(list(permutations(range(len(compared)), 2))).T

@@ -55,7 +55,8 @@ class AlternativesEvaluator:
     library = "lightgbm"
 
     def __init__(self, data: Dataset, spec: AlternativesSpec, split: Split) -> None:
-        self.data, self.spec, self.split = (data := data.collapsed), spec, split
+        data = data.collapsed
+        self.data, self.spec, self.split = data, spec, split
         self.outcome = outcome = Outcome.of(data)
         self.truth, self.known = outcome.truth(data.frame), outcome.known(data.frame)
         require_sensitive(data.frame, spec.sensitive)
@@ -151,7 +152,8 @@ class AlternativesEvaluator:
 
     def _membership(self, fold: _Fold, params: Params, group: Group) -> tuple[Booster, np.ndarray]:
         columns = self._columns(params)
-        if (key := (group, params["monotone"], *columns)) not in fold.memberships:
+        key = (group, params["monotone"], *columns)
+        if key not in fold.memberships:
             attribute, name = group
             require_known([attribute], self.spec.sensitive, "attribute in a tilt")
             is_member = (self.groups.labels[attribute] == name).to_numpy()[fold.fitted]

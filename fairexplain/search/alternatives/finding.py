@@ -86,7 +86,8 @@ def _best(table: pd.DataFrame, champion: Standing, tolerance: float) -> int | No
     if better.empty or not champion.is_disparate:
         return None
     is_level = better["impact_ratio"] + Z * better["impact_ratio_error"] >= 1
-    if len(plain := better[is_level & ~better["trained_with_sensitive"]]):
+    plain = better[is_level & ~better["trained_with_sensitive"]]
+    if len(plain):
         strengths = plain["strongest_proxy"].round(1)
         better = plain[strengths == strengths.min()]
     return int(better.nlargest(1, ["impact_ratio", "auc"])["candidate"].iloc[0])
@@ -107,7 +108,7 @@ def _none(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> st
     ratio = champion.scores["impact_ratio"]
     if not champion.is_disparate:
         least = max(ratio - Z * champion.scores["impact_ratio_error"], 0)
-        doubt = ", so the rows are too few to rule a disparity out" * (least < _FOUR_FIFTHS)
+        doubt = ", so the rows are too few to rule a disparity out" if least < _FOUR_FIFTHS else ""
         return (
             "Keep the champion: the groups' approval rates differ by no more than chance could "
             f"give. On the validation rows its lowest impact ratio is {ratio:.2f}, and may be as "
@@ -117,7 +118,8 @@ def _none(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> st
         f"No alternative was found that clearly raises the lowest impact ratio of {ratio:.2f} on "
         f"the validation rows for at most {spec.tolerance:g} of AUC, so the champion stands."
     )
-    if (gaining := _gaining(table, champion)).empty:
+    gaining = _gaining(table, champion)
+    if gaining.empty:
         return said
     row = gaining.loc[gaining["auc"].idxmax()]
     return (
@@ -134,7 +136,7 @@ def _left_out(champion: Standing) -> str:
         + ("" if pd.isna(ratio) else f" (the champion's ratio is {ratio:.2f} on all but test rows)")
         for (attribute, group), ratio in champion.left_out.items()
     ]
-    rest = f"; and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
+    rest = f"; and {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
     return (
         f"This leaves out the groups with under {SMALL_GROUP} validation rows: "
         f"{'; '.join(named[:_MOST_NAMED])}{rest}."
