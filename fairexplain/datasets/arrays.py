@@ -15,7 +15,7 @@ Array: TypeAlias = np.ndarray | ExtensionArray
 
 
 def listed(index: pd.Index) -> list[Any]:
-    """As ``tolist``, which takes text out of Arrow one value at a time."""
+    """An index as a list. ``tolist`` is slower, as it takes text out of Arrow one by one."""
     values = index.array if index.nlevels == 1 else None
     if isinstance(values, pd.arrays.ArrowStringArray) and not index.hasnans:
         return values.__arrow_array__().to_pylist()
@@ -32,7 +32,7 @@ def dtypes_of(frame: pd.DataFrame) -> list[Any]:
 
 
 def array_of(values: Sequence[Any], dtype: Any) -> Array:
-    """Values that ``dtype`` can hold, as a column of it."""
+    """Build a column of ``dtype`` from values that it can hold."""
     if isinstance(dtype, pd.CategoricalDtype):
         places = {level: place for place, level in enumerate(listed(dtype.categories))}
         codes = np.array([places.get(value, -1) for value in values], dtype=int)
@@ -43,7 +43,7 @@ def array_of(values: Sequence[Any], dtype: Any) -> Array:
 
 
 def repeated(cell: Array, count: int) -> Array:
-    """A column of one value, as one of ``count``."""
+    """Repeat a column of one value ``count`` times."""
     if isinstance(cell, pd.arrays.ArrowStringArray):
         return type(cell)(pa.repeat(cell.__arrow_array__()[0], count), dtype=cell.dtype)
     return cell.repeat(count)

@@ -42,7 +42,7 @@ class Flag:
 
 
 def check_data(data: Dataset | pd.DataFrame) -> list[Flag]:
-    """Identifiers, free text, dates, constants, leaks, missing targets and small groups."""
+    """Flag identifiers, free text, dates, constants, leaks, missing targets and small groups."""
     data = data.collapsed if isinstance(data, Dataset) else from_frame(frame_of(data))
     frame = data.frame
     flags = [_column_flag(frame[name]) for name in data.features]

@@ -24,7 +24,7 @@ from fairexplain.errors import listing
 
 #: Missing values among numbers, and categories like any other among words.
 _NO_NUMBER = ["-", "--", ".", "\N{EN DASH}", "\N{EM DASH}", "inf", "-inf", "infinity", "-infinity"]
-#: The same, but only among many numbers: "None", "1" and "2" may well be categories.
+#: Missing values only among many numbers: "None", "1" and "2" may well be categories.
 _NO_QUANTITY = ["none", "missing", "unknown"]
 #: With more text than this among its numbers, a column is text.
 _MOST_STRAYS = 0.1
@@ -193,7 +193,7 @@ def _decimal_mark(cells: _Cells, numerals: Numerals, usual: str | None, table: R
 
 
 def _shows_decimal_mark(cells: _Cells, decimal: str) -> bool:
-    """Whether its numbers are written otherwise than plainly, as 1,5 and 1,234.5 are."""
+    """Whether a column's numbers show their decimal mark, as 1,5 and 1,234.5 do."""
     return bool(cells.texts.str.contains("[.,]" if decimal == "," else ",").any())
 
 
@@ -236,7 +236,7 @@ def _categories(cells: _Cells, review: Review, notes: list[str]) -> pd.Categoric
 
 
 def _merged(cells: _Cells, notes: list[str]) -> pd.Series:
-    """Each text as the most common spelling of its category."""
+    """Replace each text with the most common spelling of its category."""
     spellings = defaultdict(list)
     for text in cells.texts.iloc[np.argsort(-cells.counts, kind="stable")]:
         spellings[spelling_key(text)].append(text)

@@ -18,7 +18,7 @@ def spelling(level: Any) -> str:
 
 
 def _listed(given: Any) -> Any:
-    """One name or code alone will do for a list of them."""
+    """Wrap a single name or code in a list."""
     return [plain(given)] if isinstance(plain(given), Level) else given
 
 
@@ -40,7 +40,7 @@ class Reason(_Entry):
 
 
 class Limits(_Entry):
-    """Fields of the ``Action`` that a variable gets when only its name is given."""
+    """The default limits of a variable's ``Action``, used when only its name is given."""
 
     low: _Level | None = None
     high: _Level | None = None
@@ -49,12 +49,15 @@ class Limits(_Entry):
 
 
 class Codebook(BaseModel):
-    """These are settings of a review, and of a saved model, where they replace the review's."""
+    """Labels, units, special codes and other facts about a table's columns.
+
+    A review holds these settings, and so does a saved model, whose own replace the review's.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     labels: dict[_Spelled, _Words] = {}
-    #: By column, and then by level.
+    #: The label of each level, by column and then by level.
     level_labels: dict[_Spelled, dict[_Spelled, _Words]] = {}
     units: dict[_Spelled, _Words] = {}
     #: Values that are codes, such as -9 for "no record", and not quantities.
@@ -63,7 +66,7 @@ class Codebook(BaseModel):
     one_hot: dict[_Spelled, _Names] = {}
     #: Each column that is computed from others, with its formula.
     derived: dict[_Spelled, _Words] = {}
-    #: By code.
+    #: The reason codes of a letter, by code.
     reasons: dict[Annotated[_Words, BeforeValidator(spelling)], Reason] = {}
     limits: dict[_Spelled, Limits] = {}
     #: The variables that no person can change, which a diagnosis never proposes.
@@ -90,6 +93,6 @@ class Codebook(BaseModel):
 
     @property
     def entries(self) -> dict[str, Any]:
-        """Those that were stated, as plain values."""
+        """The settings that were stated, as plain values."""
         stated = self.model_fields_set & Codebook.model_fields.keys()
         return self.model_dump(mode="json", include=stated)

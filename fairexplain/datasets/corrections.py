@@ -29,7 +29,7 @@ from fairexplain.errors import FairexplainError, listing, require_known
 
 
 def correct(data: Dataset, review: Review) -> Dataset:
-    """``data`` as the review describes it. What the review leaves open stays as it is."""
+    """Apply a review to typed data. What the review leaves open stays as it is."""
     data = replace(data, _review={**data._review, **_shared_settings(review)})
     entries = codebook_entries(review)
     data = _without_columns(with_codebook(data, entries), review)
@@ -41,7 +41,7 @@ def correct(data: Dataset, review: Review) -> Dataset:
 
 
 def with_codebook(data: Dataset, entries: Mapping[str, Any]) -> Dataset:
-    """With these entries in place of its own."""
+    """Copy the data, with these entries in place of those in its codebook."""
     if not entries:
         return data
     data, units = data.expanded, {**data.units, **entries.get("units", {})}
@@ -89,7 +89,7 @@ def _shared_settings(review: Review) -> dict[str, Any]:
 
 
 def codebook_entries(review: Review) -> dict[str, Any]:
-    """Those of the review's codebook, without the columns that it drops."""
+    """The entries of the review's codebook, without the columns that the review drops."""
     stated = review.model_dump(mode="json", include={*Codebook.model_fields}, exclude_defaults=True)
 
     def kept(entries: Any) -> Any:
@@ -235,7 +235,7 @@ def _outcome_named(wanted: Level, outcomes: pd.Series, classes: Sequence[Level])
 
 
 def _without_rows(data: Dataset, gone: pd.Series, which: str, tally: str) -> Dataset:
-    """``tally`` is the entry of the data's ``Reading`` that counts them."""
+    """Drop the rows marked ``gone``, note it, and count them under the key ``tally``."""
     if not gone.any():
         return data
     if gone.all():

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.arrays import dtypes_of
+from fairexplain.datasets.arrays import dtypes_of, listed
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.one_hot import OneHotSets
 from fairexplain.datasets.schema import (
@@ -69,7 +70,7 @@ class Dataset:
 
     @cached_property
     def codebook(self) -> Codebook:
-        return Codebook(**self._codebook).model_copy(update={"units": dict(self.units)})
+        return _codebook_from(json.dumps([self._codebook, list(self.units.items())], default=dict))
 
     @cached_property
     def sets(self) -> OneHotSets:
@@ -81,7 +82,7 @@ class Dataset:
 
     @property
     def collapsed(self) -> Dataset:
-        """As the engines take it, with one nominal column for each one-hot set."""
+        """The data as the engines take it, with one nominal column for each one-hot set."""
         sets = self.sets
         frame = sets.collapsed(self.frame)
         if frame is self.frame:
@@ -93,7 +94,7 @@ class Dataset:
 
     @property
     def expanded(self) -> Dataset:
-        """With the table's own columns, as users get it and as it is stored."""
+        """The data with the table's own one-hot columns, as users get it and as it is stored."""
         if self._dtypes is None:
             return self
         return replace(self, frame=self.sets.expanded(self.frame), _dtypes=None)
@@ -101,7 +102,7 @@ class Dataset:
     @property
     def features(self) -> list[str]:
         """Every column but the target."""
-        return [name for name in self.frame.columns if name != self.target]
+        return [name for name in listed(self.frame.columns) if name != self.target]
 
     @property
     def identifier(self) -> str | None:
@@ -125,7 +126,7 @@ class Outcome:
     favorable: Level
     #: The other class or, where there are several, "not" and the favorable one.
     other: Level
-    #: Where several of the target's values are favorable, those. ``favorable`` then names them all.
+    #: The favorable values, if the target has several. ``favorable`` then names them all.
     values: tuple[Level, ...] = ()
 
     @classmethod
@@ -170,3 +171,10 @@ class Outcome:
     def known(self, frame: pd.DataFrame) -> np.ndarray:
         """Whether each row's outcome is recorded."""
         return frame[self.target].notna().to_numpy()
+
+
+@lru_cache(maxsize=32)
+def _codebook_from(text: str) -> Codebook:
+    """Every call of a verb makes a few copies of its dataset, and they share one codebook."""
+    entries, units = json.loads(text)
+    return Codebook(**entries).model_copy(update={"units": dict(units)})

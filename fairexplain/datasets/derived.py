@@ -24,8 +24,10 @@ _EXACTLY = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Derived:
+    """A column that a formula computes from other columns."""
+
     name: str
-    #: Over columns that are not derived. It ends by rounding as the column's values are rounded.
+    #: The formula over columns that are not derived. It rounds as the column's values are rounded.
     formula: Formula
     #: The special codes of this column and of its inputs.
     special: Mapping[str, Collection[float]]
@@ -40,12 +42,12 @@ class Derived:
         return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
 
     def values(self, columns: Mapping[Any, Array]) -> np.ndarray:
-        """NaN where it is undefined."""
+        """Compute the column from its inputs, with NaN where the formula is undefined."""
         return self.formula.values({n: self.numbers(n, columns[n]) for n in self.inputs})
 
 
 def derived_in(frame: pd.DataFrame, codebook: Codebook) -> tuple[Derived, ...]:
-    """Those whose columns the table has."""
+    """The codebook's derived columns that the table has, with all of their inputs."""
     formulas = {name: Formula.parse(text) for name, text in codebook.derived.items()}
     try:
         order = [*TopologicalSorter({n: f.inputs for n, f in formulas.items()}).static_order()]
@@ -65,13 +67,18 @@ def derived_in(frame: pd.DataFrame, codebook: Codebook) -> tuple[Derived, ...]:
 
 
 def moved_by(derived: Iterable[Derived], names: Collection[Any]) -> tuple[Derived, ...]:
+    """The derived columns that change when any of the named columns does."""
     return tuple(each for each in derived if any(name in names for name in each.inputs))
 
 
 def recomputed(
     frame: pd.DataFrame, derived: Sequence[Derived], *, keeps_unknown: bool = False
 ) -> pd.DataFrame:
-    """The old value stays where a formula is undefined and, if asked, where it is no number."""
+    """Recompute a frame's derived columns from their inputs.
+
+    The old value stays where a formula is undefined. With ``keeps_unknown``, so does an old value
+    that is missing or a special code.
+    """
     frame = frame.copy(deep=False) if derived else frame
     for each in derived:
         columns = arrays_of(frame)
@@ -83,7 +90,7 @@ def recomputed(
 
 
 def filled_in(numbers: np.ndarray, old: Array) -> Array:
-    """``numbers`` in the dtype of ``old``, or a wider one, and with its values in place of NaN."""
+    """Cast ``numbers`` to the dtype of ``old`` or a wider one, with the old values for NaN."""
     numbers = np.where(np.isnan(numbers), floats_of(old), numbers)
     known = numbers[np.isfinite(numbers)]
     dtype = dtype_holding(old.dtype, [known.min(initial=0), known.max(initial=0)])

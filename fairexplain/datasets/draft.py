@@ -162,7 +162,7 @@ class Draft:
 
 
 def _suggestions(data: Dataset) -> dict[str, Any]:
-    """A first guess from names and values, which the user sees in the review and can change."""
+    """Guess the columns' roles from names and values, for the user to check in the review."""
     frame = data.frame
     useless = [flag.column for flag in check_data(Dataset(frame)) if flag.useless]
     likely = [*filter(_TARGET_NAME.fullmatch, frame.columns[::-1]), frame.columns[-1]]

@@ -43,6 +43,8 @@ _GRAMMAR = (
 
 @dataclass(frozen=True)
 class Formula:
+    """An arithmetic formula over columns, as steps in reverse Polish order."""
+
     steps: tuple[Step, ...]
 
     def __post_init__(self) -> None:
@@ -60,11 +62,11 @@ class Formula:
 
     @property
     def inputs(self) -> list[str]:
-        """A name comes once for each use."""
+        """The names of the columns that the formula reads, once for each use."""
         return [name for kind, name in self.steps if kind == "column"]
 
     def with_inlined(self, formulas: Mapping[str, Formula]) -> Formula:
-        """With these formulas in place of the columns that they give."""
+        """Substitute these formulas for the columns that they give."""
         parts = (
             formulas[step[1]].steps if step[0] == "column" and step[1] in formulas else (step,)
             for step in self.steps
@@ -72,11 +74,11 @@ class Formula:
         return Formula(tuple(step for part in parts for step in part))
 
     def values(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
-        """NaN where it is undefined."""
+        """Evaluate the formula, with NaN where it is undefined."""
         return [*self.trace(columns)][-1][-1]
 
     def trace(self, columns: Mapping[str, np.ndarray]) -> Iterator[tuple[np.ndarray, ...]]:
-        """For each step, its operands and then its result."""
+        """Evaluate the formula, and yield each step's operands and then its result."""
         stack: list[np.ndarray] = []
         for kind, given in self.steps:
             count = 2 if kind in BINARY else 1 if kind in UNARY else 0

@@ -68,7 +68,7 @@ def _mostly_large(people: np.ndarray) -> bool:
 
 
 def judged(people: np.ndarray) -> np.ndarray:
-    """The groups that gaps compare: the large ones or, with fewer than two of those, all."""
+    """Mark the groups that gaps compare: the large ones or, with fewer than two of those, all."""
     large = people >= SMALL_GROUP
     return large if large.sum() > 1 else people > 0
 

@@ -6,7 +6,7 @@ from fairexplain.errors import FairexplainError
 
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 2_000
-#: Of a file, and of what it unpacks to.
+#: The largest size of a file, and of what it unpacks to.
 MOST_BYTES = 4 * 1024**3
 #: Lets an endless line be refused long before it has filled ``MOST_BYTES``.
 MOST_LINE_BYTES = 16 * 1024**2

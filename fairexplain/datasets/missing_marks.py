@@ -20,7 +20,7 @@ class MissingMarks:
     """Finds marks in one column after another, and keeps track of those never found."""
 
     def __init__(self, marks: Iterable[str], *, are_inherited: bool = False) -> None:
-        """Marks that ``are_inherited`` from another file are no mistake if this one lacks them."""
+        """Look for ``marks``. Those that ``are_inherited`` from another file may be absent."""
         self._marks = pd.Series([mark for mark in marks if mark.strip()], dtype=str)
         self._keys = _keys(self._marks)
         numerals = Numerals.of(self._marks.str.strip())

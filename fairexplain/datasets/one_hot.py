@@ -21,6 +21,8 @@ _LAST_WORD = re.compile(r"[^_\s=:.-]*$")
 
 @dataclass(frozen=True)
 class OneHot:
+    """One nominal variable that is spread over several columns of 0 and 1."""
+
     name: str
     columns: tuple[str, ...]
 
@@ -87,12 +89,12 @@ class OneHotSets:
         return cls(tuple(OneHot(name, tuple(each)) for name, each in one_hot.items()), dtypes or {})
 
     def variables(self, names: Iterable[Any]) -> list[Any]:
-        """These names, with each set in place of its columns."""
+        """Replace the names of one-hot columns with the name of their set."""
         owners = {column: each.name for each in self.sets for column in each.columns}
         return list(dict.fromkeys(owners.get(name, name) for name in names))
 
     def columns(self, names: Iterable[Any]) -> list[Any]:
-        """These names, with its columns in place of each set."""
+        """Replace the name of each one-hot set with the names of its columns."""
         members = {each.name: each.columns for each in self.sets}
         return [column for name in names for column in members.get(name, (name,))]
 

@@ -46,7 +46,7 @@ _STARTS = [
     (rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"[^"]*"\s*:', "JSON", _EXPORT),
     (rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)\b", "HTML or XML", _SAVE),
 ]
-#: The same for zip archives, by a member that only such a file has.
+#: A member that only one kind of zip archive has, what that kind is, and what to do.
 _MEMBERS = {
     "content.xml": ("an OpenDocument file (.ods)", _SAVE),
     "xl/workbook.bin": ("a binary workbook (.xlsb)", _SAVE),

@@ -22,7 +22,10 @@ Bands = Mapping[str, Sequence[float]]
 
 @dataclass(frozen=True)
 class Policy:
-    """Its fields are the verbs' arguments, and a saved model's settings, of the same names."""
+    """The bands, reference groups and weights by which people are grouped and counted.
+
+    The fields have the names of the verbs' arguments, and of a saved model's settings.
+    """
 
     bands: Bands = field(default_factory=dict)
     #: For each attribute a level, or any value in the band.
@@ -36,7 +39,7 @@ class Policy:
         return Policy(bands, reference, self.weights)
 
     def groups(self, frame: pd.DataFrame, sensitive: Sequence[str], codebook: Codebook) -> Groups:
-        """Under the codebook's labels, by which a reference group may be named too."""
+        """Group people under the codebook's labels, which may also name a reference group."""
         wanted = {n: _unlabeled(codebook, n, level) for n, level in self.reference.items()}
         found = Groups.of(frame, sensitive, self.bands, wanted)
         labels = found.labels.copy(deep=False)
@@ -66,11 +69,13 @@ class Grouping:
 
 @dataclass(frozen=True, eq=False)
 class Groups:
+    """Each person's group under every sensitive attribute, with references and weights."""
+
     #: One categorical column an attribute.
     labels: pd.DataFrame
     #: For the attributes that have one, the label of the reference group.
     reference: Mapping[str, str] = field(default_factory=dict)
-    #: One a person, or none.
+    #: One weight a person, or empty if people are not weighted.
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @classmethod
@@ -81,7 +86,7 @@ class Groups:
         bands: Bands,
         reference: Mapping[str, Level],
     ) -> Groups:
-        """A ``reference`` is a level, or any value in the band."""
+        """Group the rows of ``frame``. A ``reference`` is a level, or any value in the band."""
         require_known(bands, sensitive, "sensitive attribute in `bands`")
         require_known(reference, sensitive, "sensitive attribute in `reference`")
         labels = group_labels(frame, sensitive)
@@ -95,7 +100,7 @@ class Groups:
 
     @cached_property
     def groupings(self) -> dict[str, Grouping]:
-        """Each attribute's and then, if there are several, that of their intersections."""
+        """The grouping by each attribute and then, if there are several, by their intersections."""
         each = {
             name: Grouping(pd.Categorical(column), reference)
             for (name, column), reference in zip(
@@ -122,7 +127,10 @@ class Groups:
         return column.name, column.cat.categories[code]
 
     def _crossed(self) -> Grouping:
-        """It has a reference group if each attribute has one, and someone is in them all."""
+        """Group people by the intersections of all attributes.
+
+        There is a reference group if each attribute has one, and someone is in them all.
+        """
         codes = np.column_stack(self.codes)
         kinds, first, crossed = np.unique(codes, axis=0, return_index=True, return_inverse=True)
         names = pd.Series([joined(row) for row in self.labels.iloc[first].to_numpy()])
@@ -137,7 +145,7 @@ def joined(names: Iterable[object]) -> str:
 
 
 def weights_in(frame: pd.DataFrame, column: str | None) -> np.ndarray:
-    """Scaled to a mean of 1. With no column, there are none."""
+    """Read a column of sample weights, scaled to a mean of 1. With no column, they are empty."""
     if column is None:
         return np.empty(0)
     require_known([column], frame.columns, "column of weights")
@@ -167,7 +175,7 @@ def band_names(edges: Sequence[float]) -> list[str]:
 
 
 def edges_in(text: str, attribute: str) -> list[float]:
-    """Bands as they are typed: "25 62", or "25, 62". In "1,000" or "2,5" a comma is ambiguous."""
+    """Parse typed band edges: "25 62", or "25, 62". In "1,000" or "2,5" a comma is ambiguous."""
     try:
         return [float(word.rstrip(",;")) for word in text.replace(";", "; ").split()]
     except ValueError:

@@ -27,7 +27,7 @@ USUAL_MISSING_MARKS = (
 
 
 class Review(Codebook):
-    """Every setting is optional. One that is left out is worked out from the table."""
+    """The user's settings for reading a table. One that is left out is inferred from the table."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 

@@ -152,7 +152,7 @@ def _join_names(tiers: list[list[str]]) -> None:
 
 
 def _scale_typed_percents(rows: list[Row], places: set[int]) -> None:
-    """Among cells that store 12% as 0.12, the text "15%" must not become 15."""
+    """Turn the text "15%" into 0.15, in the columns whose other cells store 12% as 0.12."""
     for _, cells in rows:
         for place in places:
             if place >= len(cells):

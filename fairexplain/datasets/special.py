@@ -25,13 +25,13 @@ def is_code(values: pd.Series, codebook: Codebook) -> pd.Series:
 
 
 def without_codes(frame: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
-    """With missing values in their place, for whatever measures a range or a distance."""
+    """Replace special codes with missing values, before measuring a range or a distance."""
     names = [name for name in codebook.special if name in frame]
     return frame.assign(**{n: frame[n].mask(is_code(frame[n], codebook)) for n in names})
 
 
 def codes_in(text: str, values: pd.Series) -> list[Any]:
-    """Codes as they are typed. Between numbers a space will do, and else a comma or a semicolon."""
+    """Parse typed special codes, separated by commas, semicolons or, among numbers, spaces."""
     if kind_of(values) != "numeric":
         return [word.strip() for word in re.split("[,;]", text) if word.strip()]
     words = re.findall(r"[^\s,;]+", text.replace("\N{MINUS SIGN}", "-"))

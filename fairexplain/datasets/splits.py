@@ -24,7 +24,7 @@ class Split:
 
     #: A position in ``PARTS``.
     part: np.ndarray
-    #: From 0, or -1 for a row that is never scored.
+    #: The fold's number from 0, or -1 for a row that is never scored.
     fold: np.ndarray
     #: In a split by time, a fold is scored by a model fitted on earlier rows alone.
     forward: bool = False
@@ -126,7 +126,10 @@ def _stratified(truth: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _in_order(order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Like ``_stratified``, but in a given order. Rows that tie in it stay together."""
+    """Each row's part and, from 0 to 1, its place among the rows that are not test.
+
+    The parts follow ``order``, and rows that tie in it stay together.
+    """
     share_before = (pd.Series(order).rank(method="average").to_numpy() - 0.5) / len(order)
     return np.searchsorted([0.6, 0.8], share_before, side="right"), share_before / 0.8
 

@@ -45,7 +45,7 @@ def read_stata(content: bytes) -> RawTable:
 
 
 def with_labels(data: Dataset, review: Review, labels: ValueLabels) -> Dataset:
-    """Codes as their labels, in each column where every code has one."""
+    """Replace codes with their value labels, in each column where every code has one."""
     frame, notes = data.frame.copy(deep=False), []
     for name, label_of in labels.items():
         codes = sorted(frame[name].dropna().unique())

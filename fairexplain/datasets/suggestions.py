@@ -32,13 +32,15 @@ _SEPARATOR = re.compile(r"[_\s=:.-]")
 
 @dataclass(frozen=True)
 class Suggestion:
+    """One proposed entry of a codebook, with a sentence that explains it."""
+
     setting: str
     name: str
     entry: Any
     words: str
 
     def added_to(self, data: Dataset) -> dict[str, Any]:
-        """The one setting, as it would be with this entry."""
+        """The codebook's setting as it would be with this entry added."""
         now = data._codebook.get(self.setting)
         if self.setting == "immutable":
             return {self.setting: [*(now or ()), self.name]}
@@ -46,7 +48,7 @@ class Suggestion:
 
 
 def suggestions(data: Dataset) -> list[Suggestion]:
-    """Those that the codebook lacks, and that fit every row."""
+    """Suggest the entries that the codebook lacks, and that fit every row."""
     data = data.expanded
     codebook, frame = data.codebook, data.frame[data.features]
     taken = data.sets.columns(codebook.one_hot)
@@ -74,7 +76,7 @@ def _fits(suggestion: Suggestion, data: Dataset) -> bool:
 
 
 def _one_hot(rows: pd.DataFrame) -> Iterator[Suggestion]:
-    """Columns of 0 and 1 that begin with the same words, of which no row has two."""
+    """Suggest one-hot sets: columns of 0 and 1 with a shared prefix, of which no row has two."""
     flags = [name for name in rows if set(rows[name].dropna().unique().tolist()) == {0, 1}]
     prefixes = {name[: cut.end()] for name in flags for cut in _SEPARATOR.finditer(name)}
     used: set[str] = set()
@@ -90,7 +92,7 @@ def _one_hot(rows: pd.DataFrame) -> Iterator[Suggestion]:
 
 
 def _special(numbers: pd.DataFrame) -> Iterator[Suggestion]:
-    """A few usual codes, apart from all of a column's other values."""
+    """Suggest special codes: customary values that lie apart from the rest of their column."""
     for name, values in numbers.items():
         distinct = np.unique(values.dropna().to_numpy(float))
         rest = distinct[~np.isin(distinct, [*_NEGATIVE_CODES, *_HIGH_CODES])]
@@ -107,7 +109,7 @@ def _special(numbers: pd.DataFrame) -> Iterator[Suggestion]:
 
 
 def _formulas(numbers: pd.DataFrame, known: set[str]) -> Iterator[Suggestion]:
-    """Each ratio, difference, sum or product of two other columns. Later columns go first."""
+    """Suggest columns that are a ratio, difference, sum or product of two others, last first."""
     names = [name for name in numbers if numbers[name].nunique() > _FEW_VALUES][:_MOST_COLUMNS]
     table = numbers[names].iloc[:: len(numbers) // (4 * _ROWS_TO_SCREEN) + 1]
     x = table.to_numpy(float, na_value=np.nan)
@@ -129,7 +131,7 @@ def _formulas(numbers: pd.DataFrame, known: set[str]) -> Iterator[Suggestion]:
 
 
 def _one_for_each_relation(formulas: Iterator[Suggestion]) -> Iterator[Suggestion]:
-    """Where c is a / b, a is also b * c. Only the first is kept."""
+    """Keep only the first formula of each relation: where c is a / b, a is also b * c."""
     derived: set[str] = set()
     for each in formulas:
         if derived.isdisjoint([each.name, *Formula.parse(each.entry).inputs]):

@@ -85,7 +85,7 @@ class Variants:
         return self.own(frame) >= 0 if self.swap else np.ones(len(frame), dtype=bool)
 
     def apply(self, frame: pd.DataFrame, combination: Mapping[str, Level]) -> pd.DataFrame:
-        """``frame`` with the affected people given ``combination``, in the same dtypes."""
+        """Copy the frame, giving the affected people ``combination``, in the same dtypes."""
         affected = self.affected(frame)
         changed = frame.copy(deep=False)
         for name, value in combination.items():
@@ -100,7 +100,7 @@ class Variants:
 
 @dataclass(frozen=True)
 class VariantsWithDerived(Variants):
-    """They also recompute the columns that are derived from the varied ones."""
+    """Variants that also recompute the columns that are derived from the varied ones."""
 
     derived: tuple[Derived, ...] = ()
 

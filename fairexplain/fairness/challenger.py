@@ -17,13 +17,15 @@ from fairexplain.metrics.metric import Sample
 
 @dataclass(frozen=True, eq=False)
 class Contest:
+    """A champion's evidence, with a challenger's decisions about the same people."""
+
     champion: Evidence
     #: The champion's ``by_attribute``, with the challenger's decisions and scores.
     challenger: Sample
-    #: Of the champion and of the challenger: the name, and the decision rule as a sentence.
+    #: The two models' names, and their decision rules as sentences. The champion comes first.
     names: tuple[str, str]
     rules: tuple[str, str]
-    #: What the figures mislead without.
+    #: Warnings without which the figures mislead.
     warnings: tuple[str, ...]
 
     @cached_property
@@ -51,7 +53,10 @@ class Contest:
         return by_attribute(tables)
 
     def swaps_among(self, people: np.ndarray) -> dict[str, float]:
-        """Swapped in are those whom only the challenger approves. The bad rates are of each set."""
+        """Count the people whose decision changes, and the bad rate in each direction.
+
+        Swapped in are those whom only the challenger approves.
+        """
         sample, after = self.champion.decided, self.challenger.decisions
         sets = {"in": people & after & ~sample.decisions, "out": people & ~after & sample.decisions}
         counts = {f"swapped_{way}": int(each.sum()) for way, each in sets.items()}

@@ -28,7 +28,7 @@ _NO_SCORES = "It needs scores, and there are only decisions."
 
 
 def findings(evidence: Evidence) -> pd.DataFrame:
-    """One row a check, the flagged ones first."""
+    """Run every check, and give one row for each, the flagged ones first."""
     return by_weight(check.finding(evidence, evidence.criteria) for check in CHECKS)
 
 

@@ -15,18 +15,18 @@ _MOST_CUTS, _MOST_LEVELS = 19, 40
 
 @dataclass(frozen=True, eq=False)
 class Conditions:
-    """Each person is in one bin of the column, and each condition is a set of bins."""
+    """The conditions on one column. Each person is in one bin, and a condition is a set of bins."""
 
     column: str
     bins: np.ndarray
     #: One row a condition, and one column a bin. The last bin is of missing values.
     covers: np.ndarray
-    #: Such as "over 40".
+    #: Each condition in words, such as "over 40".
     words: list[str]
 
     @classmethod
     def of(cls, values: pd.Series, learned: np.ndarray, codebook: Codebook) -> Conditions:
-        """The cuts and levels come from the people at the positions ``learned``."""
+        """Bin a column, with cuts and levels from the people at the positions ``learned``."""
         kind = kind_of(values)
         if kind == "numeric":
             numbers = values.to_numpy(float, na_value=np.nan)
@@ -51,7 +51,7 @@ class Conditions:
 
 
 def _cuts(numbers: np.ndarray) -> np.ndarray:
-    """Each value, or else quantiles that are rounded to what their spacing makes plain."""
+    """Where to cut a numeric column: at each of a few values, or else at rounded quantiles."""
     known = numbers[np.isfinite(numbers)]
     distinct = np.unique(known)
     if len(distinct) <= _MOST_CUTS + 1:

@@ -39,7 +39,7 @@ CRITERIA = {
 
 
 def criteria_of(stated: Mapping[str, float] | None) -> dict[str, float]:
-    """Those that were stated, and the defaults of the rest."""
+    """Every criterion's threshold: the stated one, which is checked, or else its default."""
     require_type(stated, Mapping | None, "`criteria` is a dict, such as {'impact_ratio': 0.9}")
     require_known(stated or {}, CRITERIA, "criterion")
     for name, value in (stated or {}).items():

@@ -46,7 +46,7 @@ class Scores:
 
     @classmethod
     def of_column(cls, column: pd.Series, side: Side | None, threshold: float | None) -> Scores:
-        """Scores from 0 to 1 are taken for probabilities."""
+        """Read a column of scores. Scores from 0 to 1 are taken for probabilities."""
         if kind_of(column) != "numeric":
             raise FairexplainError(
                 f"Scores are numbers, and {column.name!r} holds {listing(levels_in(column), 3)}."
@@ -66,7 +66,7 @@ class Scores:
 
     @property
     def merit(self) -> np.ndarray:
-        """Turned so that higher is better."""
+        """The scores, turned so that higher is better."""
         return merit(self.values.astype(float), self.side, is_probability=self.is_probability)
 
     def added_to(self, sample: Sample) -> Sample:
@@ -184,8 +184,11 @@ class Decisions:
         return np.column_stack(columns)
 
     def _from_scores(self, variants: Variants) -> np.ndarray | None:
-        """A blended model scores every variant to decide once, so asking it again for each
-        variant would square the work. This takes one pass, where the average cannot change."""
+        """Each person's decision under every variant in one pass, or ``None`` if that cannot be.
+
+        A blended model scores every variant to decide once, so asking it again for each variant
+        would square the work. One pass is enough where the average cannot change.
+        """
         model = self.model
         if not isinstance(model, SearchedModel):
             return None

@@ -14,14 +14,17 @@ from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.drivers import drivers, group_means
 from fairexplain.fairness.evidence import Evidence, analysis
 
-#: People from each group.
+#: How many people are drawn from each group.
 DRAWN = 150
 MOST_COLUMNS, _MOST_VALUES = 8, 11
 
 
 @analysis
 def dependence(evidence: Evidence) -> pd.DataFrame | None:
-    """For the columns that carry the largest gaps. Without scores, it is of the decisions."""
+    """Each group's partial dependence on the columns that carry the largest gaps.
+
+    For a model without scores, the curves are of the selection rate.
+    """
     means, gaps = group_means(evidence), drivers(evidence)
     if means is None or gaps is None or evidence.asked is None:
         return None

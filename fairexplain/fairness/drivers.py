@@ -70,7 +70,10 @@ def drivers(evidence: Evidence) -> pd.DataFrame | None:
 
 
 def _estimated(evidence: Evidence, shapley: Shapley, groups: int) -> tuple[int, np.ndarray]:
-    """Every group takes the same walks, so most of their error cancels in a difference."""
+    """Estimate each group's mean Shapley values on a sample, and give the sample's size first.
+
+    Every group takes the same walks, so most of their error cancels in a difference.
+    """
     size = _MOST_NODES // shapley.cost // groups
     is_exact = shapley.is_exact and size >= _FEWEST_DRAWN
     if not is_exact:
@@ -83,7 +86,7 @@ def _estimated(evidence: Evidence, shapley: Shapley, groups: int) -> tuple[int, 
 
 
 def _auc_lost(evidence: Evidence, columns: list[str]) -> dict[str, float]:
-    """When the column's values are shuffled among the people. Nothing is fitted again."""
+    """The AUC that is lost when each column is shuffled among the people, with no new fit."""
     sample, auc = evidence.scored, METRICS["auc"]
     if evidence.asked is None or not auc.applies_to(sample):
         return dict.fromkeys(columns, np.nan)

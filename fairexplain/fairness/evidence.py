@@ -25,7 +25,9 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Evidence:
-    #: Its frame has the people who got a decision, and is collapsed.
+    """The people, groups, decisions and settings that an audit is computed from."""
+
+    #: The people who got a decision, with one column for each one-hot set.
     data: Dataset
     groups: Groups
     seed: int
@@ -41,7 +43,7 @@ class Evidence:
     score_column: tuple[str, Scores] | None
     #: What the scores are, such as "the chance of default".
     score_name: str
-    #: Earlier rows.
+    #: Earlier rows, against which stability is measured.
     baseline: pd.DataFrame | None
     #: The columns by which two people are comparable. With none, the fair distance decides.
     legitimate: tuple[str, ...]
@@ -72,26 +74,26 @@ class Evidence:
 
     @cached_property
     def scored(self) -> Sample:
-        """With the groups, and the scores if there are any."""
+        """The decisions and outcomes, with the headline groupings and any scores."""
         grouped = replace(self.decided, groupings=list(self.headline_groupings.values()))
         return grouped if self.scores is None else self.scores.added_to(grouped)
 
     @property
     def scores(self) -> Scores | None:
-        """On their owner's scale."""
+        """People's scores on their owner's scale, if there are any."""
         if self.score_column is not None:
             return self.score_column[1]
         return None if self.asked is None else self.asked[0].scores
 
     @cached_property
     def by_attribute(self) -> Sample:
-        """The same, grouped by each attribute alone, and with their reference groups."""
+        """The scored sample, grouped by each attribute alone, with the reference groups."""
         groups = self.groups
         return replace(self.scored, groupings=groups.codes, references=groups.reference_codes)
 
     @cached_property
     def sample(self) -> Sample:
-        """With each person's agreement under the variants."""
+        """The scored sample, with each person's agreement under the variants."""
         sample = self.scored
         if self.varied is None:
             return sample
@@ -100,7 +102,7 @@ class Evidence:
         return replace(sample, agreement=decisions.agreement(variants), affected=affected)
 
     def sample_for(self, metric: Metric) -> Sample:
-        """Trying every variant is dear, so it waits for a metric that needs it."""
+        """The cheapest sample that has what the metric needs, since trying variants is slow."""
         if "references" in metric.needs:
             return self.by_attribute
         return self.sample if "agreement" in metric.needs else self.scored
@@ -111,7 +113,7 @@ class Evidence:
 
     @property
     def varied(self) -> tuple[Decisions, Variants] | None:
-        """``asked``, where a variant's decision can be compared with the person's own."""
+        """The model's answers and the variants, unless there is no model or it is random."""
         return None if self.is_random else self.asked
 
     @property
@@ -127,13 +129,13 @@ class Evidence:
         return {joined(by): codes for by, codes in gap_groupings(self.groups.labels).items()}
 
     def judged_by(self, criteria: Mapping[str, float]) -> Evidence:
-        """It shares every table with this one, since only the findings depend on the criteria."""
+        """Copy the evidence with other criteria. The tables are shared, as none depends on them."""
         other = copy(self)
         vars(other)["criteria"] = criteria
         return other
 
     def label(self, name: str) -> str:
-        """Of a column, or of the attributes' intersections."""
+        """The user's label for a column, or for the attributes' intersections."""
         is_crossed = name not in self.frame and name in self.groupings
         return joined(map(self.codebook.label, self.sensitive if is_crossed else [name]))
 
@@ -158,7 +160,7 @@ class Evidence:
 
 
 def analysis(compute: Callable[[Evidence], T]) -> Callable[[Evidence], T]:
-    """Compute it once for an audit, however many sections and other analyses read it."""
+    """Cache a function of the evidence, so that it runs once for each audit."""
 
     @wraps(compute)
     def kept(evidence: Evidence) -> T:

@@ -25,7 +25,7 @@ class Reading:
     """One figure that a check judges, such as one group's."""
 
     figure: float
-    #: Adjusted for all of the check's readings.
+    #: The p-value, adjusted for all the figures that the check judges.
     p_value: float
     words: str
     #: A small group can flag a check, and otherwise does not speak for it.
@@ -85,6 +85,6 @@ class Check(Generic[T]):
 
 
 def by_weight(findings: Iterable[Finding]) -> pd.DataFrame:
-    """The flagged ones first, and within a status in the order given."""
+    """Tabulate findings, the flagged ones first, and within a status in the order given."""
     ordered = sorted(findings, key=lambda each: STATUSES.index(each.status))
     return pd.DataFrame(map(asdict, ordered), columns=[each.name for each in fields(Finding)])

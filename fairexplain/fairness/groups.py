@@ -18,7 +18,7 @@ from fairexplain.metrics.metric import Sample
 
 @analysis
 def groups(evidence: Evidence) -> pd.DataFrame:
-    """One row a group of each attribute, and then one row an intersection."""
+    """Tabulate the rates of each attribute's groups, and then of their intersections."""
     sample = replace(evidence.sample, groupings=())
     return by_attribute({name: _rates(by, sample) for name, by in evidence.groupings.items()})
 
@@ -61,7 +61,7 @@ def impact(evidence: Evidence) -> pd.DataFrame:
 
 @analysis
 def wrong_refusals(evidence: Evidence) -> pd.DataFrame | None:
-    """Among those with the favorable outcome: each group's share refused, and its test."""
+    """Each group's share refused among those with the favorable outcome, and its test."""
     sample, tables = evidence.decided, {}
     good = sample.known & sample.outcomes
     if not good.any():
@@ -90,7 +90,7 @@ def _impact(grouping: Grouping, sample: Sample) -> pd.DataFrame:
 
 
 def _rates(grouping: Grouping, sample: Sample) -> pd.DataFrame:
-    """A rate with nobody to measure it on is NaN, and never 0."""
+    """Each group's impact tests and metrics. A rate with nobody to measure it on is NaN, not 0."""
     table, codes = _impact(grouping, sample), grouping.codes
     members = [
         sample.among(rows) for _, rows in sorted(pd.Series(codes).groupby(codes).indices.items())

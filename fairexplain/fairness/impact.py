@@ -27,7 +27,7 @@ def reference_of(grouping: Grouping, sample: Sample) -> int:
 
 
 def impact_tests(grouping: Grouping, sample: Sample) -> pd.DataFrame:
-    """One row a group."""
+    """Test each group's selection rate and mean score against the reference group's."""
     codes, count = grouping.codes, len(grouping.names)
     rates = Moments.of(sample.decisions, sample.person_weights, codes, count)
     base = reference_of(grouping, sample)
@@ -56,7 +56,7 @@ def mean_tests(means: Moments, grouping: Grouping, base: int) -> tuple[np.ndarra
 
 
 def _adjusted(p_values: np.ndarray, grouping: Grouping, base: int) -> np.ndarray:
-    """By Holm's method. Where the reference is whichever fared best, every pair is a test."""
+    """Adjust p-values by Holm's method, for every pair if the reference is just the best off."""
     others = np.where(np.arange(len(p_values)) == base, np.nan, p_values)
     every_pair = comb(1 + np.count_nonzero(~np.isnan(others)), 2)
     return holm(others, every_pair if grouping.reference is None else None)

@@ -13,7 +13,7 @@ from fairexplain.fairness.evidence import Evidence, analysis
 
 @analysis
 def people(evidence: Evidence) -> pd.DataFrame:
-    """One row a person, in the order and with the index of the data."""
+    """Each person's decision, correctness and consistency, indexed as the data is."""
     sample = evidence.sample
     table = pd.DataFrame({"favored": sample.decisions})
     correct = sample.decisions == sample.outcomes

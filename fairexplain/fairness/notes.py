@@ -24,7 +24,10 @@ def audit_notes(
     undecided: int,
     unknown: int,
 ) -> Iterator[str]:
-    """``undecided`` people had no past decision, and ``unknown`` ones no outcome."""
+    """Yield the notes that a reader needs to take an audit's figures rightly.
+
+    ``undecided`` people had no past decision, and ``unknown`` ones no outcome.
+    """
     if asked is None:
         yield "These are past decisions. With no model to ask, consistency cannot be measured."
     else:
@@ -61,7 +64,10 @@ def audit_notes(
 
 
 def left_out_notes(gaps: pd.DataFrame) -> Iterator[str]:
-    """A headline gap must not hide a wider one, however noisy. ``gaps`` is an audit's table."""
+    """Note the groupings of an audit's ``gaps`` that the headline leaves out.
+
+    A headline gap must not hide a wider one, however noisy.
+    """
     left_out = gaps[~gaps["in_headline"]]
     if len(left_out):
         named = [

@@ -17,7 +17,7 @@ PAIRED = ("impact_ratio", "auc", "balanced_accuracy", "selection_rate")
 
 
 def paired_differences(first: Sample, second: Sample, seed: int = 0) -> pd.DataFrame:
-    """One row a metric that both have: ``second`` less ``first``, with its 95% interval.
+    """Each shared metric of ``second`` less that of ``first``, with its 95% interval.
 
     AUC has DeLong's. The others have percentile intervals, from resampling people with both of
     their decisions.

@@ -20,7 +20,7 @@ from fairexplain.metrics.intervals import effective_size, wilson
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.fair_metric import fair_metric
 
-#: Of each group, so that the work grows no faster than the rows.
+#: The most refused people matched in a group, so that the work grows no faster than the rows.
 MOST_REFUSED = 3000
 #: With fewer refused people, a group's share is too noisy to speak for the model.
 FEW_REFUSED = 100
@@ -39,7 +39,7 @@ class Matches:
     approved: np.ndarray
     nearest: np.ndarray
     distance: np.ndarray
-    #: How many the group has in all.
+    #: How many refused people the group has in all.
     count: int
 
     @property
@@ -48,7 +48,10 @@ class Matches:
 
 
 def compared_columns(evidence: Evidence) -> list[str]:
-    """A column of names or ids tells everyone apart, and so makes nobody similar."""
+    """The columns by which people are similar: the legitimate ones, or else the other inputs.
+
+    A column of names or ids tells everyone apart, and so is left out of those.
+    """
     frame = evidence.frame
     usual = (name for name in evidence.inputs if name not in evidence.sensitive)
     return list(evidence.legitimate) or [
@@ -58,7 +61,10 @@ def compared_columns(evidence: Evidence) -> list[str]:
 
 @analysis
 def matches(evidence: Evidence) -> dict[tuple[str, str], Matches]:
-    """By attribute and group, the reference group included."""
+    """Match the refused to the reference group's approved, by attribute and group.
+
+    The reference group's own refused people are matched too.
+    """
     columns = compared_columns(evidence)
     if not columns:
         return {}
@@ -151,14 +157,17 @@ def _nearest(
 
 
 def _share(found: Matches, weights: np.ndarray) -> Moments:
-    """People with the same nearest neighbor stand or fall together, and so count as one."""
+    """The share of the refused who have a comparable pair, with its effective sample size.
+
+    People with the same nearest neighbor stand or fall together, and so count as one.
+    """
     own = weights[found.refused]
     size = effective_size(np.bincount(np.unique(found.nearest, return_inverse=True)[1], own))
     return Moments(*map(np.array, (size, np.average(found.comparable, weights=own), np.nan)))
 
 
 def _difference_interval(rate: Moments, base: Moments) -> tuple[float, float]:
-    """Newcombe's."""
+    """Newcombe's 95% interval for the difference between two rates."""
     (low, high), (least, most) = (wilson(each.mean * each.size, each.size) for each in (rate, base))
     apart = rate.mean - base.mean
     below = np.hypot(rate.mean - low, most - base.mean)

@@ -20,7 +20,7 @@ from fairexplain.metrics.inference import Moments, fisher_p
 from fairexplain.metrics.intervals import LEVEL
 
 MOST_CONDITIONS = 3
-#: Of the first half, the most people who are searched.
+#: The most people of the first half who are searched.
 MOST_SEARCHED = 50_000
 _BEAM, _MOST_SLICES = 12, 8
 _COLUMNS = [
@@ -49,7 +49,7 @@ class _Half:
         return reduce(np.logical_and, met, np.ones(len(self.rows), dtype=bool))
 
     def rates(self, inside: np.ndarray, among: np.ndarray) -> Moments:
-        """Of the rest of ``among``, and then of those of them who are ``inside``."""
+        """The error rates within ``among``: first outside the slice, and then ``inside`` it."""
         return Moments.of(self.errors, self.weights * among, inside.astype(int), 2)
 
     def p_value(self, inside: np.ndarray, among: np.ndarray) -> float:
@@ -59,9 +59,10 @@ class _Half:
 
 @analysis
 def slices(evidence: Evidence) -> pd.DataFrame | None:
-    """The worst first. ``confirmed_rate`` is of the second half alone, and so free of the search's
-    luck. ``lift`` is that over the half's own rate, and ``refused`` is the errors' share of
-    refusals.
+    """Find the slices with more errors, and tabulate the confirmed ones, the worst first.
+
+    ``confirmed_rate`` is of the second half alone, and so free of the search's luck. ``lift`` is
+    that over the half's own rate, and ``refused`` is the errors' share of refusals.
     """
     sample, frame = evidence.decided, evidence.frame
     if not sample.has("outcomes"):
@@ -103,7 +104,7 @@ def _in_words(conditions: _Slice, evidence: Evidence) -> str:
 
 
 def _search(columns: Sequence[Conditions], half: _Half) -> Iterator[_Slice]:
-    """The best few of each length, by how many standard errors their rate is above the whole's."""
+    """Beam search for slices of each length, by the z-score of their excess of errors."""
     beam: list[tuple[_Slice, float]] = [((), 0.0)]
     for _ in range(MOST_CONDITIONS):
         longer = {
@@ -119,7 +120,7 @@ def _search(columns: Sequence[Conditions], half: _Half) -> Iterator[_Slice]:
 def _extensions(
     parent: _Slice, columns: Sequence[Conditions], half: _Half
 ) -> Iterator[tuple[_Slice, float]]:
-    """With each column's best condition added."""
+    """Extend a slice by each column's best condition, and give each extension's z-score."""
     if not len(half.rows):
         return
     inside = half.inside(parent)
@@ -137,7 +138,7 @@ def _extensions(
 def _confirmed(
     found: Sequence[_Slice], half: _Half, level: float
 ) -> Iterator[tuple[_Slice, float]]:
-    """Those that are worse than everyone else, and worse than without any one of their conditions.
+    """Keep the slices that err more than everyone else, and than without any one condition.
 
     The level is shared among all that were found. Each must also hold among the people whom the
     stronger ones leave, or one cause would come back in many wordings.

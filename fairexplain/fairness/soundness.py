@@ -12,7 +12,7 @@ from fairexplain.fairness.summary import measured, summary
 
 @analysis
 def soundness(evidence: Evidence) -> pd.DataFrame | None:
-    """By name: each figure, with a 95% interval where it has one."""
+    """The score's AUC, KS, calibration and stability, with a 95% interval where there is one."""
     rows = {n: tuple(row) for n, row in summary(evidence).iterrows() if n in ("auc", "ks")}
     if evidence.scored.has("scores"):
         for name in ("mean_score", "base_rate", "calibration_error"):

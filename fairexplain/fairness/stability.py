@@ -32,7 +32,7 @@ def stability(evidence: Evidence) -> pd.DataFrame | None:
 
 @analysis
 def score_shift(evidence: Evidence) -> tuple[float, float] | None:
-    """The score's index and its p-value, if the earlier rows can be scored."""
+    """The score's stability index and its p-value, if the earlier rows can be scored."""
     earlier, scores = evidence.baseline, evidence.scores
     if earlier is None or scores is None:
         return None
@@ -47,7 +47,7 @@ def score_shift(evidence: Evidence) -> tuple[float, float] | None:
 
 
 def _shift(evidence: Evidence, before: pd.Series, after: pd.Series) -> tuple[float, float]:
-    """The index, and the p-value of Pearson's test on the same bins."""
+    """The population stability index, and the p-value of Pearson's test on the same bins."""
     assert evidence.baseline is not None
     stated = weights_in(
         evidence.baseline, evidence.weights if evidence.weights in evidence.baseline else None
@@ -81,7 +81,7 @@ def _bins(before: pd.Series, after: pd.Series, weights: np.ndarray) -> list[np.n
 
 
 def _deciles(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """A column with no more values than bins has a bin for each, however rare."""
+    """The edges of the deciles. With no more values than bins, each has a bin, however rare."""
     counts = ~np.isnan(numbers) & (weights > 0)
     distinct = np.unique(numbers[counts])
     if len(distinct) <= _BINS:

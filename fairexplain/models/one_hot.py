@@ -19,7 +19,10 @@ from fairexplain.models.wrapped import as_model
 
 
 class OverSets(Model):
-    """It lives only inside an engine. What is stored or handed out is its ``inner`` model."""
+    """A model that reads one-hot columns, adapted to rows with one column for each set.
+
+    A panel hands these out, so stored pickles may name this class: keep its name and module.
+    """
 
     def __init__(self, inner: Model, sets: OneHotSets) -> None:
         self.inner, self.sets = inner, sets
@@ -53,7 +56,7 @@ class OverSets(Model):
 
 
 def over_variables(model: Any, variables: Sequence[Any], sets: OneHotSets) -> Model:
-    """Any model, as one that reads the ``variables`` of a collapsed table."""
+    """Adapt any model to read the ``variables`` of a collapsed table."""
     model = model.inner if isinstance(model, OverSets) else model_itself(model)
     if not sets.sets:
         return as_model(model, variables)
@@ -67,7 +70,7 @@ def over_variables(model: Any, variables: Sequence[Any], sets: OneHotSets) -> Mo
 
 
 def collapsed_for(data: Dataset, models: Iterable[Any]) -> Dataset:
-    """Collapsed by its own one-hot sets, and by those that any study's model was fitted on."""
+    """Collapse the data by its one-hot sets, and by those that a study's model was fitted on."""
     fitted = (getattr(model, "estimator", model) for model in models)
     theirs = [model.one_hot for model in fitted if isinstance(model, SearchedModel)]
     own = data._codebook.get("one_hot", {})

@@ -49,7 +49,10 @@ def overview(
     spec: AlternativesSpec,
     marked: int | None = None,
 ) -> Iterator[Block]:
-    """``marked`` is a candidate to show besides the front and the recommended one."""
+    """The verdict, the chart and the front of a search for alternatives.
+
+    ``marked`` is a candidate to show besides the front and the recommended one.
+    """
     yield verdict(found)
     front = candidates[candidates["on_front"]].sort_values("auc").index
     square = found.candidate if marked is None else marked
@@ -105,7 +108,7 @@ def figures(row: pd.Series, champion: pd.Series, spec: AlternativesSpec) -> Figu
 
 
 def groups_table(rates: pd.DataFrame, spec: AlternativesSpec) -> Table:
-    """``rates`` are the champion's."""
+    """The champion's approval ``rates`` by group, as a table."""
     headings = _HEADINGS | {"impact_ratio": Heading("Impact ratio", ".3f")}
     note = f"On validation rows. {_groups_note(rates, spec)}"
     return Table("The champion, by group", rates, note=note, headings=headings)
@@ -149,7 +152,10 @@ def confirmed(
     looks: pd.DataFrame,
     spec: AlternativesSpec,
 ) -> Iterator[Block]:
-    """``recorded`` is a look. ``before`` and ``after`` are both models' rates by group."""
+    """A candidate beside the champion on the test rows.
+
+    ``recorded`` is the look at them. ``before`` and ``after`` are both models' rates by group.
+    """
     table = confirmation(recorded)
     yield f"{confirmation_in_words(recorded)} {spec.champion.caution}".strip()
     note = "The intervals are paired: both models decide about the same test people."

@@ -28,7 +28,7 @@ STATUSES: dict[str, tuple[str, Any]] = {
 
 
 def status_label(status: str, least_proved: bool) -> str:
-    """It says which is proved: the whole set, or only its least effort."""
+    """A status in words, which say whether the whole set or only its least effort is proved."""
     if status == "partial" and least_proved:
         return "Least effort proved, more may exist"
     return STATUSES[status][0]
@@ -105,7 +105,7 @@ def score_shown(score: float, is_probability: bool) -> str:
 
 
 def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterator[Block]:
-    """For a person with no option: how near they get, and what would open a way."""
+    """Show a person with no option how near they get, and what would open a way."""
     if found.is_enough:
         yield Facts({"A further search found a change that works": found.sentence})
         yield Notes(["It may be larger than it needs to be. Allow more seconds for the smallest."])
@@ -144,7 +144,7 @@ def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterat
 
 
 def holding(adviser: Adviser, answer: Answer) -> Iterator[Block]:
-    """For each case that the advice is tried in, how many of the options still work."""
+    """Count the options that still work, in each case that the advice is tried in."""
     options, others = adviser.holds(answer.rows), adviser.under_others(answer.rows)
     marks = {f"Under {label}": others[label] for label in others}
     if others.shape[1] > 1:

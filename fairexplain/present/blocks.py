@@ -51,7 +51,7 @@ class KeyFigure:
 
 @dataclass(frozen=True, eq=False)
 class Figures:
-    """The most important first. ``whole`` holds them as numbers, for a CSV file."""
+    """Key figures, the most important first. ``whole`` holds them as numbers, for a CSV file."""
 
     title: str
     items: Sequence[KeyFigure]
@@ -70,7 +70,7 @@ class Figures:
 @dataclass(frozen=True, eq=False)
 class Table:
     title: str
-    #: Narrow enough for paper. An index is shown only if it has a name.
+    #: The rows and columns to show, narrow enough for paper. Only a named index is shown.
     shown: pd.DataFrame
     #: What its CSV file holds, if that is more.
     whole: pd.DataFrame | None = None
@@ -83,12 +83,12 @@ class Table:
     button: str = "Download CSV"
     #: A column with no heading here keeps its name, as a user's own column must.
     headings: Mapping[Any, Heading] = field(default_factory=lambda: HEADINGS)
-    #: For an empty cell.
+    #: The text of an empty cell.
     blank: str = ""
 
     @property
     def stem(self) -> str:
-        """Names it in a link, and as a file."""
+        """The name of the table in a link, and as a file."""
         return self.name or self.title.lower()
 
     @property
@@ -177,7 +177,7 @@ class Section:
 
 
 def mapped(change: Callable[[Block], Block], blocks: Iterable[Block]) -> Iterator[Block]:
-    """With each block changed, also within rows and choices."""
+    """Apply ``change`` to each block, also within rows and choices."""
 
     def picked(choice: Choice, *options: Any) -> Iterator[Block]:
         return mapped(change, choice.blocks(*options))
@@ -193,7 +193,7 @@ def mapped(change: Callable[[Block], Block], blocks: Iterable[Block]) -> Iterato
 
 
 def flattened(blocks: Iterable[Block]) -> Iterator[Block]:
-    """One after another, for a medium with no layout and no controls."""
+    """Unnest rows and choices, for a medium with no layout and no controls."""
     for block in blocks:
         match block:
             case Row(cells):

@@ -24,7 +24,10 @@ _HEADINGS = HEADINGS | {
 
 
 def differences_table(title: str, table: pd.DataFrame, names: tuple[str, str], note: str) -> Table:
-    """``table`` has each metric's two figures, and then their difference with its bounds."""
+    """Show two models' figures side by side.
+
+    ``table`` has each metric's two figures, and then their difference with its bounds.
+    """
     rows = []
     for name, (before, after, *change) in zip(table.index, table.to_numpy(), strict=True):
         metric = METRICS["selection_rate" if name == "approval_rate" else name]

@@ -50,7 +50,7 @@ def bars(title: str, shown: Bars, note: str = "") -> Chart:
 def _laid_out(
     values: Iterable[float], axis: Axis
 ) -> tuple[Callable[[float], float], dict[str, Any]]:
-    """How to place a value from 0 to 1, and the axis with its ticks at round numbers."""
+    """Lay out an axis: a function that places a value from 0 to 1, and ticks at round numbers."""
     known = [each for each in (*values, *axis.marks.values()) if np.isfinite(each)] or [0]
     span = (max(known) - min(known)) or abs(known[0]) or 1
     low, high = min(known) - span / 20, max(known) + span / 20

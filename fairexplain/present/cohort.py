@@ -49,7 +49,7 @@ _Table = partial(Table, headings=_HEADINGS)
 
 
 def sections(results: Results) -> list[Section]:
-    """The headline first. None of them holds a person's row."""
+    """A cohort's sections, the headline first. None of them holds a person's row."""
     parts = {"Groups": _groups, "What helps": _what_helps, "Does the advice hold?": _holding}
     parts = {"Headline": _headline, **(parts if results.summary["refused"] else {})}
     return [Section(title, partial(_shown, blocks, results)) for title, blocks in parts.items()]
@@ -105,7 +105,7 @@ def comparison_table(models: pd.DataFrame) -> Table:
 
 
 def _shown(blocks: Callable[[Results], Iterable[Block]], results: Results) -> Iterator[Block]:
-    """In the user's words, and with a sample called one over every table and chart."""
+    """Build a section's blocks under the user's labels, and mark each title of a sample as one."""
 
     def worded(block: Block) -> Block:
         if isinstance(block, Table):

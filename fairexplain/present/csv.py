@@ -11,7 +11,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """Write a table as CSV. Text that a spreadsheet would run gets a leading apostrophe.
 
     Numbers stay numbers, and an index is written only if it has a name.
     """
@@ -27,7 +27,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 
 def with_named_rows(table: pd.DataFrame, name: str = "row") -> pd.DataFrame:
-    """With a name on its index, so that it is written. An identifier keeps its own."""
+    """Name a table's index, so that it is written. An identifier keeps its own name."""
     return table.rename_axis([name if own is None else own for own in table.index.names])
 
 

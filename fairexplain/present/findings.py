@@ -28,7 +28,10 @@ def verdicts(
     comments: Mapping[str, str] | None = None,
     outdated: Mapping[str, str] | None = None,
 ) -> Verdicts:
-    """``outdated`` has a warning for each comment that was written about another figure."""
+    """Turn a table of findings into a block, with the user's comments.
+
+    ``outdated`` has a warning for each comment that was written about another figure.
+    """
     table = table.assign(
         comment=[(comments or {}).get(name, "") for name in table["finding"]],
         comment_warning=[(outdated or {}).get(name, "") for name in table["finding"]],

@@ -20,7 +20,7 @@ _MOST_ROWS_IN_THE_TEXT = 15
 
 
 def document(title: str, subtitle: str, sections: Iterable[Section]) -> str:
-    """Each table links to its own CSV file, which is inside the document.
+    """Render sections as one HTML document, which holds a CSV file for each table.
 
     Long tables go to an appendix. A first section with findings has its page to itself.
     """
@@ -39,14 +39,14 @@ def document(title: str, subtitle: str, sections: Iterable[Section]) -> str:
 
 
 def notebook(title: str, sections: Iterable[Section]) -> str:
-    """For ``_repr_html_``. It leaves the look to the notebook, and cuts long tables short."""
+    """Render sections for ``_repr_html_``, with no styles and with long tables cut short."""
     blocks = [block for section in sections for block in flattened(section.blocks())]
     template = _environment().get_template("notebook.html")
     return template.render(title=title, blocks=blocks, most=_MOST_NOTEBOOK_ROWS)
 
 
 def page(template: str, **values: Any) -> str:
-    """Any text among ``values`` is escaped."""
+    """Render a template. Any text among ``values`` is escaped."""
     return _environment().get_template(template).render(**values)
 
 

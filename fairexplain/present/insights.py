@@ -20,7 +20,7 @@ from fairexplain.search.insights.landscape import LEAST_TO_MAP, landscape
 
 
 def sections(insights: Callable[[], Insights]) -> list[Section]:
-    """The trials are read only once a section is shown."""
+    """The sections on a study's trials, which are read only once a section is shown."""
 
     def shown(blocks: Callable[[Insights], Iterable[Block]]) -> Iterable[Block]:
         found = insights()
@@ -45,7 +45,7 @@ def sections(insights: Callable[[], Insights]) -> list[Section]:
 
 
 def comparison_table(knees: pd.DataFrame) -> Table:
-    """``knees`` is from ``compare_studies``."""
+    """Show the ``knees`` of several studies, as ``compare_studies`` gives them."""
     second = [] if (knees["objective"] == "Consistency").all() else ["objective", "fairness"]
     hidden = {"id", "candidate", "accuracy", "objective", "fairness"} - {*second}
     shown = knees.drop(columns=list(hidden))

@@ -14,7 +14,7 @@ def file_name(stem: object, extension: str) -> str:
 
 
 def told_apart(names: Mapping[str, str], traits: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """Each name by its key, with just enough of its traits to tell it from its namesakes.
+    """Label each key by its name, with just enough traits to tell it from its namesakes.
 
     The newest comes first. Everything has the same traits, the most telling first.
     """

@@ -65,7 +65,7 @@ def verdict(consensus: Consensus) -> Iterator[Block]:
 
 
 def overview(consensus: Consensus) -> Row:
-    """For a consensus that has a member."""
+    """Show the sets of options beside the sieve matrix. The consensus must have a member."""
     rows = [
         (name, len(each.rows), status_label(each.status, each.least_proved))
         for name, each in sets_of(consensus).items()
@@ -82,7 +82,7 @@ def overview(consensus: Consensus) -> Row:
 
 
 def remarks(consensus: Consensus, name: str) -> pd.DataFrame:
-    """For each option of a set: how many of all the models accept it, and who found it."""
+    """Say of each option in a set how many of all the models accept it, and who found it."""
     verdicts = consensus.accepted_by(sets_of(consensus)[name].rows)
     said = {ACCEPTED: [f"{count} of {verdicts.shape[1]} models" for count in verdicts.sum(axis=1)]}
     if name == UNION:

@@ -22,7 +22,7 @@ _MOST_BARS = 10
 def blocks(
     found: Attribution, person: Mapping[str, Any], actionable: Collection[str], data: Dataset
 ) -> Iterator[Block]:
-    """``found`` is of this one person."""
+    """Show one person's most adverse reasons, and a chart of their Shapley values."""
     values, codebook = found.values.iloc[0].sort_values(key=abs, ascending=False), data.codebook
     roles = [values.index.isin(data.sensitive), values.index.isin(actionable)]
     table = pd.DataFrame(

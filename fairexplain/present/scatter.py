@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairexplain.metrics.metric import Metric
 
-#: In a table that must fit a page.
+#: The most candidates of a front in a table that must fit a page.
 MOST_ON_FRONT = 15
 _MOST_DOTS = 1500
 _STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
@@ -23,7 +23,10 @@ def static_front(
     metrics: Sequence[Metric],
     marked: Mapping[str, Sequence[float]],
 ) -> tuple[str, dict[str, Any]]:
-    """For ``Chart.static``. ``points`` has both objectives, and ``marked`` other points by name."""
+    """Lay out candidates and their front, as a value for ``Chart.static``.
+
+    ``points`` has both objectives, and ``marked`` has other points by name.
+    """
     others = pd.DataFrame(marked.values(), list(marked), points.columns, dtype=float)
     every = pd.concat([points, others])
     (x, x_ticks), (y, y_ticks) = map(_scaled, (every[name] for name in every), metrics)

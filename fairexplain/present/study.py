@@ -123,7 +123,7 @@ def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
 
 
 def published_table(candidates: pd.DataFrame, spec: Spec) -> Table:
-    """For a preset: each published knee, beside ours and our best at its consistency."""
+    """Show a preset's published knees, beside ours and our best at the same consistency."""
 
     def point(scores: Any) -> str:
         return " / ".join(f"{each:.2%}" for each in scores) if len(scores) else "None"
@@ -146,7 +146,7 @@ def scores_of(spec: Spec) -> list[str]:
 
 
 def candidate_figures(candidate: pd.Series, test: pd.Series | None, spec: Spec) -> Figures:
-    """On validation rows and, once it has been chosen, on ``test`` rows."""
+    """A candidate's scores on validation rows and, once it has been chosen, on ``test`` rows."""
     items = []
     for name, heading in ((name, HEADINGS[name]) for name in scores_of(spec)):
         tested = "" if test is None else f"test {heading.text(test[name])}"

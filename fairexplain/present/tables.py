@@ -10,11 +10,11 @@ from fairexplain.present.terms import Heading
 
 
 def labeled(table: pd.DataFrame, label: Callable[[str], str]) -> pd.DataFrame:
-    """With the user's own words for the attributes and columns that it names."""
+    """Replace the attributes and columns that a table names with the user's labels."""
     named = [name for name in ("attribute", "column", "variable") if name in table]
     return table.assign(**{name: [*map(label, table[name])] for name in named})
 
 
 def with_intervals(table: pd.DataFrame, heading: Heading, *columns: str) -> list[str]:
-    """``columns`` are a value and its two bounds."""
+    """Write each row's value with its interval. ``columns`` are the value and its two bounds."""
     return [heading.with_interval(*row) for row in table[list(columns)].to_numpy(float)]

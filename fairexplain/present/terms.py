@@ -13,7 +13,7 @@ from fairexplain.metrics import METRICS
 @dataclass(frozen=True)
 class Heading:
     label: str
-    #: For numbers, as for Python's ``format``.
+    #: The format of numbers, as Python's ``format`` takes it.
     format: str = ""
     meaning: str | None = None
     is_p_value: bool = False

@@ -69,7 +69,7 @@ class Action:
             )
 
     def renamed(self, named: Callable[[Any], Any]) -> Action:
-        """With its variable's name as ``named`` spells it."""
+        """Copy the action, with its variable's name as ``named`` spells it."""
         name = named(self.name)
         return self if name is self.name else replace(self, name=name)
 
@@ -116,7 +116,7 @@ def require_positive(value: Any, what: str, *, whole: bool = False) -> None:
 
 
 def _as_typed(size: Any) -> Any:
-    """By way of text, a float32 of 0.1 does not become 0.10000000149."""
+    """A size as a plain number. By way of text, a float32 of 0.1 does not become 0.10000000149."""
     return float(str(size)) if type(size) is np.float32 else plain(size)
 
 

@@ -11,7 +11,7 @@ UNPROVED = "This range is not proved: we tried many of its values, but not all."
 
 
 def in_ranges(changes: Sequence[Change], ranges: Mapping[str, Range]) -> str:
-    """Such as: Raise payment from 500 to between 2,000 and 2,400 (in multiples of 100)."""
+    """Write changes with their ranges, as in: Raise payment from 500 to at least 2,000."""
     parts = [_in_range(c, ranges[c.name]) if c.name in ranges else c for c in changes]
     is_proved = all(each.proved or each.low == each.high for each in ranges.values())
     return sentence(parts) if is_proved else f"{sentence(parts)} {UNPROVED}"

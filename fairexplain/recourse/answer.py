@@ -41,7 +41,7 @@ class Opening:
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """For a person with no option: how near they get, and what would open a way."""
+    """How near a person with no option gets, and what would open a way."""
 
     #: One row: the allowed change found to come nearest to the outcome.
     nearest: pd.DataFrame = field(repr=False)
@@ -100,7 +100,7 @@ class Answer:
 
     @property
     def changed(self) -> pd.DataFrame:
-        """Like ``distances``, but saying whether each variable changes."""
+        """Whether each option changes each actionable variable."""
         rows, own = arrays_of(self.new_values), arrays_of(self.own_values)
         marks = np.column_stack([_differs(rows[name], own[name]) for name in self.kinds])
         return pd.DataFrame(marks, self.rows.index, self.distances.columns)
@@ -127,7 +127,7 @@ class Answer:
         return table.astype({"proved": bool, "to_limit": bool})
 
     def advice(self, option: int, codebook: Codebook | None = None) -> str:
-        """As ``sentence``, with each number's range in place of its least change."""
+        """An option's changes in words, with the range in which each number works."""
         changes = [replace(c, codebook=codebook or c.codebook) for c in self.changes(option)]
         return in_ranges(changes, self._ranges.of(self._position(option)))
 

@@ -53,7 +53,7 @@ class Steps:
     def over(
         cls, name: str, value: Any, origin: Fraction, step: Fraction, reach: range, dtype: Any
     ) -> Steps:
-        """``reach`` holds the numbers of steps that the limits allow."""
+        """Build an axis from ``reach``, the numbers of steps that the limits allow."""
         below, above = reach[: bisect_left(reach, 0)], reach[bisect_right(reach, 0) :]
         first = -below[-1] if below else reach.step, above[0] if above else reach.step
         skipped = first[0] - reach.step, first[1] - reach.step
@@ -83,7 +83,7 @@ class Steps:
         return bisect_left(range(self.size), number, key=self._number)
 
     def without(self, codes: Iterable[float]) -> Steps:
-        """With a hole at each of these values."""
+        """Copy the axis, with a hole at each of these special codes."""
         held = [numpy_dtype(self.dtype).type(c) if self.dtype.kind == "f" else c for c in codes]
         inside = [c for c in held if self._number(0) <= c <= self._number(self.size - 1)]
         holes = set()
@@ -108,7 +108,7 @@ class Steps:
         return numbers if isinstance(self.dtype, np.dtype) else pd.array(numbers, dtype=self.dtype)
 
     def distances(self, indices: np.ndarray) -> np.ndarray:
-        """Floats that tie and differ exactly as the true distances do."""
+        """The distances from the person, as floats that tie and differ as the true ones do."""
         steps, (above, below) = np.abs(self.offsets(indices)), self.step.as_integer_ratio()
         if max(above, below) < WHOLE_FLOATS:  # so that three steps of 0.1 make 0.3
             return steps * float(above) / below
@@ -118,7 +118,7 @@ class Steps:
         return np.abs(self.offsets(indices)).astype(object) * self.step
 
     def cuts(self, indices: np.ndarray) -> np.ndarray:
-        """For each index, the change dropped and the change cut by one step."""
+        """The indices nearer to the person to try: the change dropped, and cut by one step."""
         inward = indices - np.sign(indices - self.own)
         for _ in self.holes:
             inward -= np.sign(inward - self.own) * np.isin(inward, self.holes)
@@ -136,7 +136,7 @@ class Steps:
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """Listed values, each with its distance from the person's own."""
+    """An axis of listed values, each with its distance from the person's own."""
 
     name: str
     listed: Array
@@ -163,7 +163,10 @@ class Levels:
         return np.array(self.exact, dtype=object)[indices]
 
     def cuts(self, indices: np.ndarray) -> np.ndarray:
-        """For each index, the change dropped and the next nearer values, padded with the drop."""
+        """The indices nearer to the person to try: the change dropped, and the next values.
+
+        Rows with fewer nearer values are padded with the drop.
+        """
         return self._cuts[indices]
 
     @cached_property

@@ -110,7 +110,7 @@ def _loosenings(explainer: Explaining) -> Iterator[tuple[Opening, dict[str, Any]
 
 
 def _wider(explainer: Explaining, action: Action) -> tuple[Action, str] | None:
-    """The action without the user's limits or, if it has none, reaching beyond the data.
+    """Widen an action: lift the user's limits or, if it has none, reach beyond the data.
 
     Those of the codebook say what a person can do at all, and so they stay.
     """

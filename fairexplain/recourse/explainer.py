@@ -90,7 +90,7 @@ class Explainer:
         return self.answer(problem, solve(problem))
 
     def asking(self, **changes: Any) -> Explainer:
-        """The same models and data, with some fields of the request changed."""
+        """An explainer of the same models and data, with some fields of the request changed."""
         return Explainer(self.models, self.data, replace(self.request, **changes))
 
     def problem(self, person: Person) -> Problem:

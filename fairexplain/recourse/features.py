@@ -19,7 +19,7 @@ from fairexplain.recourse.person import Person, typed_row, values_of
 
 
 class Features:
-    """Every column but the target, with one for each one-hot set."""
+    """A dataset's variables: every column but the target, with one for each one-hot set."""
 
     def __init__(self, data: Dataset) -> None:
         if data.frame.empty or not data.frame.columns.is_unique:
@@ -47,7 +47,7 @@ class Features:
         return models
 
     def row(self, person: Person, needed: Sequence[str]) -> pd.DataFrame:
-        """A derived column that the person lacks is computed."""
+        """A person as one typed row. A derived column that they lack is computed."""
         values = self.data.sets.person(values_of(person))
         ready = [each for each in self.derived if all(name in values for name in each.inputs)]
         absent = [each for each in ready if each.name not in values]
@@ -55,7 +55,7 @@ class Features:
         return self.refreshed(recomputed(row, absent))
 
     def refreshed(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """With their derived columns recomputed, but where the record has no number for one."""
+        """Recompute the rows' derived columns, except where the record has no number for one."""
         return recomputed(rows, self.derived, keeps_unknown=True)
 
 

@@ -33,7 +33,7 @@ _ROWS_TO_SEE_RARE_LABELS = 5000
 
 @dataclass(frozen=True)
 class Goal:
-    """A ``label`` or any of several, or else a prediction from ``low`` to ``high`` inclusive."""
+    """A desired ``label``, any of several, or a prediction from ``low`` to ``high`` inclusive."""
 
     label: Labels | None = None
     low: float = -math.inf

@@ -81,7 +81,7 @@ class Grid:
         return self.gower is None and not counts_free_changes
 
     def rows(self, points: np.ndarray) -> pd.DataFrame:
-        """Where a derived column is undefined, it keeps the person's own value."""
+        """The rows that points stand for. An undefined derived value stays the person's own."""
         moved, count = self._values(points), len(points)
         for each in (each for each in self.derived if each.name not in moved):
             numbers = np.where(self.moves(each, points.T), each.values(self.cells | moved), np.nan)
@@ -164,7 +164,7 @@ class Grid:
         return Constraints(self.request.rules, self.before, self.axes)
 
     def _exact_totals(self, points: np.ndarray) -> np.ndarray:
-        """As fractions. A Euclidean total is left squared."""
+        """Each point's total effort as a fraction. A Euclidean total is left squared."""
         power, costs = 2 if self.request.distance == "euclidean" else 1, self.request.costs
         totals = np.zeros(len(points), dtype=object)
         for axis, indices in zip(self.axes, points.T, strict=True):

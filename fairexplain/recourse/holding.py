@@ -86,7 +86,7 @@ class Adviser:
         return replace(answer, notes=(*answer.notes, note))
 
     def holds(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """For each option: whether it works under every variant, and under every other model.
+        """Whether each option works under every variant, and under every other model.
 
         A check that does not apply has no column, as the variants have none for a random model.
         """
@@ -130,7 +130,10 @@ def _ignores(explainer: Explainer, variants: Variants) -> bool:
 
 
 class _Strict(Explainer):
-    """Each variant of the person is one more predictor on the same grid, so proofs carry over."""
+    """An explainer whose options must pass every check.
+
+    Each variant of the person is one more predictor on the same grid, so proofs carry over.
+    """
 
     def __init__(self, own: Explainer, others: list[Explainer], variants: Variants | None) -> None:
         models = [model for each in (own, *others) for model in each.models]

@@ -29,7 +29,7 @@ def effort(
     costs: Mapping[str, float],
     distance: str = "weighted",
 ) -> np.ndarray:
-    """One total a row. With ``s = cost * distance / span``: ``sum(s)``, or ``sqrt(sum(s**2))``."""
+    """Each row's total effort. With ``s = cost * distance / span``, the sum or norm of ``s``."""
     require_known([distance], ("weighted", "euclidean"), "distance")
     require_known(costs, spans, "actionable variable in `costs`")
     for name, cost in costs.items():
@@ -112,7 +112,10 @@ def _range(values: pd.Series) -> tuple[Fraction, Fraction]:
 
 
 def _shares(values: pd.Series, low: Fraction, span: Fraction) -> np.ndarray:
-    """By way of fractions, since subtracting large floats would leave noise that breaks ties."""
+    """Each value as a share of a range.
+
+    It goes by way of fractions, since subtracting large floats leaves noise that breaks ties.
+    """
     known, numbers = _numbers(values)
     distinct, places = np.unique(numbers, return_inverse=True)
     shares = np.full(len(values), np.nan)

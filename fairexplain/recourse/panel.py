@@ -102,7 +102,7 @@ class Panel:
 
     @cached_property
     def _as_outcomes(self) -> pd.DataFrame:
-        """``predictions`` in the data's labels."""
+        """The models' predictions, in the data's labels."""
         table = self.predictions.copy()
         for name, model in self.models.items():
             if self.has_own_labels(model):

@@ -72,7 +72,7 @@ class Predictor:
         return met
 
     def structure_accepts(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """By the surfaces: which points are surely valid, and which may be."""
+        """Mark the points that the surfaces say are surely valid, and those that may be."""
         margins = [(surface.margins(points), surface.tolerance) for surface in self.surfaces]
         sure = np.all([margin > tolerance for margin, tolerance in margins], axis=0)
         return sure, np.all([margin >= -tolerance for margin, tolerance in margins], axis=0)

@@ -63,7 +63,7 @@ class Problem:
         return np.vstack(parts)
 
     def objectives(self, points: np.ndarray) -> np.ndarray:
-        """As the grid's, but minding the clock: closeness to the data is dear to compute."""
+        """The points' objectives, minding the clock: closeness to the data is slow to compute."""
         if self.grid.gower is None:
             return self.grid.objectives(points)
         parts = []

@@ -67,14 +67,17 @@ class Quantity:
         return self.high - self.low or self.step
 
     def position(self, own: Array) -> Fraction | None:
-        """A special code has none, like a missing value."""
+        """The person's own value as a fraction, or ``None`` if it is missing or a special code."""
         value = own[0]
         if pd.isna(value) or value in self.codes:
             return None
         return self._recorded(numpy_dtype(own.dtype).type(value))
 
     def axis(self, own: Array) -> Axis:
-        """A wider dtype changes how a model rounds, so an axis with no other value has none."""
+        """The values that the person may move to.
+
+        A wider dtype changes how a model rounds, so an axis with no other value keeps the person's.
+        """
         axis = self._axis(own)
         if axis.size == 1 and axis.values(np.array([0])).dtype != own.dtype:
             return self._listed(own, np.empty(0), [], own.dtype)
@@ -123,7 +126,7 @@ class Quantity:
         return f"in {'steps' if action.multiple is None else 'multiples'} of {shown(step)}"
 
     def notes(self, own: Array) -> Iterator[str]:
-        """Where the grid lacks values that the person would expect on it."""
+        """Note where the grid lacks values that the person would expect on it."""
         action = self.action
         if action.allowed is not None:
             return
@@ -139,7 +142,10 @@ class Quantity:
                 )
 
     def _multiples(self, own: Array, origin: Fraction, low: Any, high: Any, dtype: Any) -> Axis:
-        """Distances count the largest unit that both the own value and a multiple are made of."""
+        """An axis of round multiples.
+
+        Distances count the largest unit that both the own value and a multiple are made of.
+        """
         name, step, zero = self.action.name, self.step, Fraction(0)
         counts = steps_within(name, zero, step, low, high, dtype)
         start, stride = (origin / step).as_integer_ratio()
@@ -155,7 +161,7 @@ class Quantity:
         return self._listed(own, held, [count * step for count in counts], dtype)
 
     def _fill_step(self, dtype: Any) -> Fraction:
-        """A missing value is filled from a list, which a wide range thins."""
+        """The step between the values that may fill a missing one. A wide range widens it."""
         low, high = self._limits(None, dtype, self.low, self.high)
         return self.step * max(1, math.ceil((high - low) / self.step / _MOST_FILL_STEPS))
 

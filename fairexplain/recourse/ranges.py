@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from fairexplain.recourse.solvers.bounding import Bounding
 
 _GROWTH = 4
-#: Of a black box, a slab up to this size is tried whole, and a larger one is sampled.
+#: For a black box, a slab up to this size is tried whole, and a larger one is sampled.
 _MOST_TRIED = 5000
 _SPOT_CHECKS = 32
 
@@ -53,7 +53,7 @@ class Range:
 
 
 class Ranges:
-    """Of one person's options. Each is worked out when it is first asked for."""
+    """The ranges of one person's options. Each is worked out when it is first asked for."""
 
     def __init__(
         self, problem: Problem, points: np.ndarray, variables: Mapping[str, Variable]
@@ -110,7 +110,7 @@ class Ranges:
 
 
 def _grown(start: np.ndarray, end: np.ndarray, counterexample: _Search) -> np.ndarray:
-    """The corner opposite ``start``. The axes take turns, so that each gets some room."""
+    """Grow a box from ``start``, and give its far corner. The axes take turns to grow."""
     sides, reach, most = np.sign(end - start), 0 * start, np.abs(end - start)
     with suppress(OutOfTime):
         if counterexample(np.sort([start, end], axis=0)) is None:
@@ -131,7 +131,10 @@ def _grown(start: np.ndarray, end: np.ndarray, counterexample: _Search) -> np.nd
 
 
 def _by_structure(problem: Problem, slots: Slots) -> _Search:
-    """A counterexample is an option of the problem in which one condition is negated."""
+    """Build a search for counterexamples from the models' structure.
+
+    A counterexample is an option of the problem in which one condition is negated.
+    """
     if not all(each.surfaces for each in problem.predictors):
         raise Opaque
     grid, surfaces = problem.grid, [s for each in problem.predictors for s in each.surfaces]
@@ -165,7 +168,10 @@ def _by_bounds(
 def _at_worst_corners(
     problem: Problem, slots: Slots, surfaces: list[Any], box: np.ndarray
 ) -> np.ndarray | None:
-    """A sum of one gain an axis is least where each gain is. This needs no compiled code."""
+    """Look for a counterexample to additive surfaces, which needs no compiled code.
+
+    A sum of one gain an axis is least where each gain is.
+    """
     worst = np.empty((len(surfaces), box.shape[1]), np.int64)
     for place, (low, high) in enumerate(box.T):
         for row, surface in enumerate(surfaces):
@@ -179,7 +185,10 @@ def _at_worst_corners(
 def _by_trying(
     problem: Problem, slots: Slots, sampled: list[np.ndarray], box: np.ndarray
 ) -> np.ndarray | None:
-    """Adds the box to ``sampled`` if it passes on a sample alone."""
+    """Look for a counterexample by asking a black box.
+
+    The box is added to ``sampled`` if it passes on a sample alone.
+    """
     sizes = (box[1] - box[0] + 1).tolist()
     is_small = math.prod(sizes) <= _MOST_TRIED
     every = box[0] + np.indices(sizes).reshape(len(sizes), -1).T if is_small else None

@@ -23,7 +23,7 @@ class Dimension:
     #: Each option's value, or the place of its level among ``levels``.
     places: np.ndarray
     own: float
-    #: Empty for a quantity.
+    #: The levels in words, or empty for a quantity.
     levels: tuple[str, ...]
     #: Each option's value in words.
     words: np.ndarray
@@ -34,7 +34,7 @@ class Ranking:
     """An answer under some relative costs. Options keep their numbers, from 1, under any."""
 
     answer: Answer
-    #: From the least to the most, indexed as the answer's rows.
+    #: Each option's effort, from the least to the most, indexed as the answer's rows.
     effort: pd.Series
     #: Up to three options that really differ, the least effort first.
     featured: list[int]
@@ -61,7 +61,10 @@ class Ranking:
 
     @property
     def least_proved(self) -> bool:
-        """The whole Pareto set of the distances holds the least effort under any costs."""
+        """Whether the least effort under these costs is proved.
+
+        The whole Pareto set of the distances holds the least effort under any costs.
+        """
         answer = self.answer
         is_whole = answer.status == "complete" and "distance" not in answer.extras
         return is_whole or (answer.least_proved and self.is_as_asked)
@@ -78,7 +81,7 @@ class Ranking:
 
     @property
     def axes(self) -> list[str]:
-        """``moving`` with quantities first, which spread points out, and missing values last."""
+        """The variables that change: quantities first, as they spread out, missing values last."""
         person, kinds = self.answer.own_values, self.answer.kinds
         return sorted(self.moving, key=lambda n: (person[n].hasnans, kinds[n] != "numeric"))
 

@@ -16,10 +16,10 @@ from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.sentences import capitalized
 
 MOST_CODES = 4
-#: For each person, where the values are not exact.
+#: The permutations to sample for each person, where the values are not exact.
 _WALKS = 60
 _PEOPLE_AT_ONCE = 200
-#: Of a person's largest contribution. Anything less is rounding.
+#: Less than this share of a person's largest contribution is rounding.
 _NOISE = 1e-9
 
 
@@ -49,7 +49,10 @@ def attribution(model: Model, goal: Goal, table: Features, people: pd.DataFrame)
 
 
 def _codes(values: pd.DataFrame, is_high: np.ndarray, table: Features) -> pd.DataFrame:
-    """A variable with no code is a reason of its own, so that no main reason goes unsaid."""
+    """Sum Shapley values into each person's most adverse reasons.
+
+    A variable with no code is a reason of its own, so that no main reason goes unsaid.
+    """
     codebook, sets = table.data.codebook, table.data.sets
     stated = {code: sets.variables(each.columns) for code, each in codebook.reasons.items()}
     loose = [name for name in values if not any(str(name) in each for each in stated.values())]
@@ -81,13 +84,16 @@ def _background(model: Model, frame: pd.DataFrame, variables: list[str]) -> pd.D
 
 
 def _like(people: pd.DataFrame, background: pd.DataFrame) -> pd.DataFrame:
-    """Their whole numbers must be able to stand beside the background's fractions and NaN."""
+    """Turn people's integer columns into floats, where the background has fractions or NaN."""
     floats = background.select_dtypes("floating").dtypes
     return people.astype({n: t for n, t in floats.items() if n in people.select_dtypes("integer")})
 
 
 def _estimated(shapley: Shapley, people: pd.DataFrame) -> np.ndarray:
-    """Everyone takes the same walks, so their values do not depend on who else is explained."""
+    """Estimate Shapley values by sampling.
+
+    Everyone takes the same walks, so their values do not depend on who else is explained.
+    """
     parts = [np.empty((0, len(shapley.columns)))]
     for start in range(0, len(people), _PEOPLE_AT_ONCE):
         places = np.arange(len(people))[start : start + _PEOPLE_AT_ONCE]

@@ -25,7 +25,7 @@ class _BetweenTwo:
     """What every rule has: two variables, ``name`` and ``other``."""
 
     def renamed(self: Any, named: Callable[[Any], Any]) -> Any:
-        """With its variables' names as ``named`` spells them."""
+        """Copy the rule, with its variables' names as ``named`` spells them."""
         return replace(self, name=named(self.name), other=named(self.other))
 
 

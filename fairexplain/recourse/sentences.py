@@ -34,7 +34,7 @@ class Change:
         return self.to(self._shown(self.after))
 
     def to(self, target: str) -> str:
-        """With these words for the new value, such as a range."""
+        """Write the change with ``target`` as the words for the new value, such as a range."""
         name, target = self.codebook.label(self.name), with_unit(target, self.unit)
         if pd.isna(self.before) or self.codebook.is_special(self.name, self.before):
             return f"set {name} to {target}"
@@ -74,7 +74,7 @@ def changes_between(
 
 
 def sentence(changes: Sequence[Change | str]) -> str:
-    """Such as: Lower duration from 24 to 22 months and raise amount from 900 to 950 DM."""
+    """Write changes as a sentence, as in: Lower duration from 24 to 22 months."""
     return f"{capitalized(joined([str(change) for change in changes]) or 'change nothing')}."
 
 
@@ -88,7 +88,7 @@ def capitalized(text: str) -> str:
 
 
 def value_in_words(name: Any, value: Any, codebook: Codebook) -> str:
-    """Such as: 24 months."""
+    """Write a value with its label or its unit, as in: 24 months."""
     label = value if pd.isna(value) else codebook.level(name, value)
     if pd.isna(value) or (label is value and codebook.is_special(name, value)):
         return "not recorded"

@@ -30,7 +30,10 @@ class Slots:
 
 
 def _order(axis: Levels) -> np.ndarray:
-    """Lower values stand on the left, so that a split by threshold cuts few runs of slots."""
+    """The index in each slot of a listed axis.
+
+    Lower values stand on the left, so that a split by threshold cuts few runs of slots.
+    """
     nearest_first = np.lexsort((np.arange(axis.size) != axis.own, axis.distance))
     positions = [axis.positions[index] for index in nearest_first]
     middle = next((position for position in positions if position is not None), 0)

@@ -85,7 +85,7 @@ def variable_of(action: Action, values: pd.Series, codebook: Codebook) -> Variab
 
 
 def _unlabeled(action: Action, values: pd.Series, codebook: Codebook) -> Action:
-    """An action may name levels by their labels."""
+    """Copy an action, with the levels in place of any labels that it names them by."""
     if action.name not in codebook.one_hot and action.name not in codebook.level_labels:
         return action
     levels = levels_in(values)

@@ -30,7 +30,7 @@ _OTHERWISE = ("impact_ratio", "pairs", "selection_rate", "auc", "balanced_accura
 
 
 def _figures(evidence: Evidence) -> dict[str, KeyFigure]:
-    """By metric. Comparable pairs take the place of a consistency that could not be less."""
+    """The key figures by metric. Comparable pairs replace a consistency that cannot be less."""
     found = {}
     for name, row in summary(evidence).iterrows():
         metric = METRICS[name]
@@ -47,7 +47,7 @@ def _figures(evidence: Evidence) -> dict[str, KeyFigure]:
 
 
 def _pairs(evidence: Evidence, rates: pd.DataFrame | None) -> dict[str, KeyFigure]:
-    """Of the group whose excess is surest."""
+    """The key figure of comparable pairs, for the group whose excess is surest."""
     if rates is None or rates.empty:
         return {}
     level = evidence.criteria["significance"]

@@ -21,7 +21,7 @@ from fairexplain.recourse.ranking import Ranking
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.ways import Ways
 
-#: Of a person's options, this many are checked, spread evenly from the least effort to the most.
+#: How many of a person's options are checked, spread evenly from the least effort to the most.
 MOST_CHECKED = 50
 #: How a variable can take part: alone, in the option of least effort, or in any option.
 ROLES = ("alone", "in_least_effort", "in_any")
@@ -37,13 +37,13 @@ COLUMNS = {
     "least_proved": "bool",
     "least_bound": "float64",
 }
-#: For a person of whom nothing else is known.
+#: The row of a person of whom nothing else is known.
 BLANK = {"options": 0, "advice": "", "error": "", "least_proved": False}
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """All that a worker needs, besides the people."""
+    """What is asked about everyone in a cohort: all that a worker needs, besides the people."""
 
     model: Any
     data: Dataset
@@ -58,6 +58,8 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
+    """What was found for a batch of people, in a summary of each person's options."""
+
     #: One row a person, by ``position``: ``COLUMNS``, then "ROLE K" for the K-th variable, and
     #: "ways" if they get a letter.
     people: pd.DataFrame
@@ -111,7 +113,7 @@ def require_columns(adviser: Adviser, people: pd.DataFrame) -> None:
 def explain_batch(
     adviser: Adviser, people: pd.DataFrame, seconds: float, letters_by: str | None
 ) -> Findings:
-    """``people`` is indexed by position. Those not reached within ``seconds`` are left out."""
+    """Explain ``people``, who are indexed by position, or as many as ``seconds`` allow."""
     is_met = _surely_met(adviser, people)
     found = {k: {"position": k, "status": "already_met"} for k in people.index[is_met]}
     move_sets, own, checked, deadline = [], {}, {}, monotonic() + seconds

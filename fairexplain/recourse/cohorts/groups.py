@@ -41,7 +41,7 @@ def weights_of(people: pd.DataFrame) -> np.ndarray:
 
 
 def mean_of(people: pd.DataFrame, values: pd.Series) -> float:
-    """Weighted, and over those who have a value."""
+    """The weighted mean of ``values``, over the people who have one."""
     everyone = np.zeros(len(people), dtype=int)
     return float(Moments.of(values.to_numpy(float), weights_of(people), everyone, 1).mean[0])
 
@@ -66,7 +66,7 @@ def figures(people: pd.DataFrame) -> dict[str, Any]:
 
 
 def reference_tests(people: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
-    """One row a group: its ways out and its effort, against those of the reference group.
+    """Test each group's ways out and effort against those of the reference group.
 
     With none stated, that is whichever fares best on each.
     """
@@ -99,7 +99,7 @@ def _quantiles(values: pd.Series, weights: np.ndarray, *, is_weighted: bool) -> 
 def gap_rows(
     people: pd.DataFrame, groups: pd.Categorical, seed: int, fewest: int = FEWEST_COMPARED
 ) -> list[tuple[Any, ...]]:
-    """For each measure that two groups can be compared on, a row of ``GAP_COLUMNS``."""
+    """The widest gap in each measure that two groups can be compared on, as ``GAP_COLUMNS``."""
     refused = is_refused(people).to_numpy() & (weights_of(people) > 0)
     people, codes = people[refused], groups.codes[refused].astype(int)
     weights = weights_of(people)

@@ -56,7 +56,7 @@ def move_sets_of(
 def common_actions(
     move_sets: pd.DataFrame, refused: pd.Series, labels: Mapping[str, str]
 ) -> pd.DataFrame:
-    """A greedy cover: each action adds the most people for each change that it asks for.
+    """Pick the actions that help the most people for each change they ask, by a greedy cover.
 
     It helps a person if one of their options makes those moves, or some of them, and no other.
     ``refused`` has everyone's weight, by position.
@@ -101,7 +101,7 @@ def _median(values: pd.Series, weights: pd.Series) -> float:
 
 
 def _moved(variable: Variable, values: Array, before: Array) -> tuple[np.ndarray, np.ndarray]:
-    """For each option, the direction (0 if it was missing) or level's place, and the amount."""
+    """Each option's direction (0 if the value was missing) or level's place, and its amount."""
     if isinstance(variable, Category):
         after = positions(values, variable.levels)
         if variable.kind == "nominal":

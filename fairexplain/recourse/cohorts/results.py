@@ -32,6 +32,8 @@ EVERYONE = "Everyone"
 
 @dataclass(frozen=True, eq=False)
 class Results:
+    """A cohort's findings with its people's groups, and the tables that follow from them."""
+
     #: Each person's groups and weight, indexed as the people were.
     policy: Groups
     findings: Findings
@@ -47,7 +49,7 @@ class Results:
         return self.policy.labels
 
     def label(self, name: str) -> str:
-        """Of a column, or of the attributes' intersections."""
+        """The user's label for a column, or for the attributes' intersections."""
         is_crossed = name not in self.labels and name in self._groupings
         return joined(map(self.codebook.label, self.labels if is_crossed else [name]))
 
@@ -124,7 +126,7 @@ class Results:
                 yield attribute, group, self._people.iloc[np.flatnonzero(groups.codes == code)]
 
     def _stacked(self, table: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
-        """``table`` of the refused people: of all of them, and then of each group that has any."""
+        """Stack the ``table`` of all refused people, and then of each group that has any."""
         parts: list[pd.DataFrame] = []
         for attribute, group, people in [(EVERYONE, EVERYONE, self._people), *self._each_group()]:
             refused = people[is_refused(people)]

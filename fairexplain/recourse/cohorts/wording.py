@@ -122,7 +122,7 @@ def conclusions(results: Results) -> list[str]:
 
 
 def upper_bounds(unproved: int, among: str = "of the people with a way out") -> str:
-    """To go with any figure of effort that rests on so many unproved ones. Empty for none."""
+    """The caveat for a figure of effort that rests on ``unproved`` ones. It is empty for none."""
     if not unproved:
         return ""
     return (

@@ -32,14 +32,14 @@ _CLEAR_TREND = 0.8
 
 
 class Trainer:
-    """``second`` marks the rows of the class whose chance the boosters give."""
+    """Fits boosters to some rows. ``second`` marks the class whose chance the boosters give."""
 
     def __init__(self, rows: pd.DataFrame, second: np.ndarray) -> None:
         self._rows, self._second = rows, second
 
     @cached_property
     def trends(self) -> dict[str, int]:
-        """For each column, whether that chance rises (1) or falls (-1) with it, or neither."""
+        """Whether the second class's chance rises (1), falls (-1) or neither with each column."""
         return {name: _trend(values, self._second) for name, values in self._rows.items()}
 
     def outcome(self, columns: Sequence[str], params: Params) -> Booster:
@@ -48,7 +48,7 @@ class Trainer:
         return self._fit(columns, params, self._second, settings)
 
     def membership(self, columns: Sequence[str], params: Params, target: np.ndarray) -> Booster:
-        """Centered, so that a tilt leaves the mean log-odds where they were."""
+        """Fit a booster to group membership, centered so that a tilt keeps the mean log-odds."""
         return self._fit(columns, params, target - target.mean(), _MEMBERSHIP)
 
     def _fit(
@@ -91,7 +91,7 @@ def _scaled(tree: str, factor: float) -> str:
 
 
 def _plain_names(columns: Sequence[str]) -> list[str]:
-    """LightGBM refuses some characters in a name."""
+    """Replace the characters that LightGBM refuses in a column's name."""
     names = [re.sub(r"""[\s",:=\[\]{}]""", "_", name) for name in columns]
     is_distinct = len(set(names)) == len(names)
     return names if is_distinct else [f"{name}_{place}" for place, name in enumerate(names)]

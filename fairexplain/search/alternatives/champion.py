@@ -37,7 +37,10 @@ class Standing:
 
     @classmethod
     def of(cls, champion: Champion, validation: People, untested: People) -> Standing:
-        """``untested`` are all but the test rows: a rate needs no outcome, so all of them count."""
+        """Score the champion on the validation rows, and test its rates on the ``untested``.
+
+        Those are all but the test rows: a rate needs no outcome, so all of them count.
+        """
         few, many = champion.on(validation), champion.on(untested)
         judged_here, overall = (
             group_rates(people, sample).set_index(["attribute", "group"])["impact_ratio"]

@@ -16,7 +16,7 @@ _COMPARED = ("impact_ratio", "auc", "balanced_accuracy", "approval_rate")
 _ENDS = {"difference": "difference", "low": "difference_low", "high": "difference_high"}
 #: What a look records besides scores, such as ``auc_difference_low``.
 DIFFERENCES = tuple(f"{name}_{end}" for name, end in product(_COMPARED, _ENDS.values()))
-#: And the terms of that moment, since the tolerance and the recommendation may move afterward.
+#: A look also records the tolerance and the recommendation, since those may move afterward.
 RECORDED = (*DIFFERENCES, "tolerance", "was_recommended")
 
 
@@ -28,7 +28,7 @@ def look(champion: Sample, candidate: Sample, seed: int) -> dict[str, float]:
 
 
 def confirmation(recorded: Mapping[str, Any]) -> pd.DataFrame:
-    """From a look: one row a metric, with both scores, the difference and its 95% interval."""
+    """Tabulate a look: each metric's two scores, their difference and its 95% interval."""
     table = pd.DataFrame(
         {
             column: [recorded[f"{name}_{end}"] for name in _COMPARED]
@@ -42,7 +42,7 @@ def confirmation(recorded: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def confirmation_in_words(recorded: Mapping[str, Any]) -> str:
-    """By the tolerance at the time of the look."""
+    """Say whether a look confirms the gain, under the tolerance at the time of the look."""
     table, tolerance = confirmation(recorded), recorded["tolerance"]
     ratio, auc = table.loc["impact_ratio"], table.loc["auc"]
     gain = "The gain is confirmed" if ratio["low"] > 0 else "The gain is not confirmed"

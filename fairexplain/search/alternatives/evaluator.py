@@ -50,7 +50,7 @@ class _Fold:
 
 
 class AlternativesEvaluator:
-    """Making one checks the specification against the data."""
+    """Fits and scores a search's trials. Making one checks the specification against the data."""
 
     library = "lightgbm"
 
@@ -64,7 +64,7 @@ class AlternativesEvaluator:
         readable = [name for name in data.features if name not in hidden]
         require_known(spec.columns, readable, "column that an alternative may read")
         self.groups = Groups.of(data.frame, spec.sensitive, spec.bands, spec.reference)
-        #: In scikit-learn's order, so that a booster gives the same chance as one fitted there.
+        #: The classes in scikit-learn's order, so that a booster gives the same chance as there.
         self.labels = pd.Categorical([outcome.other, outcome.favorable]).categories.tolist()
         self._sign = 1 if self.labels[1] == outcome.favorable else -1
 
@@ -137,11 +137,14 @@ class AlternativesEvaluator:
 
     @cached_property
     def _final(self) -> _Fold:
-        """Its scored rows are never read, and must not be the test rows."""
+        """The fold that final models are fitted on.
+
+        Its scored rows are never read, and must not be the test rows.
+        """
         return self._fold(self.split.fitted_finally(), self.split.scored()[:1])
 
     def _columns(self, params: Params) -> list[str]:
-        """A one-hot set is dropped whole, and otherwise read as the champion reads it."""
+        """The columns that a trial reads. A one-hot set is dropped or read whole."""
         return self.data.sets.columns(self.spec.columns_of(params))
 
     def _fold(self, fitted: np.ndarray, scored: np.ndarray) -> _Fold:

@@ -59,7 +59,7 @@ def ranked(
 
 
 def finding(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> Finding:
-    """``table`` is from ``ranked``."""
+    """Find the candidate to recommend, and put that in words. ``table`` is from ``ranked``."""
     number = _best(table, champion, spec.tolerance)
     said = _none(table, champion, spec) if number is None else _found(table.loc[number], champion)
     sentences = [said, _left_out(champion), _searched(table, spec), spec.champion.caution]
@@ -71,7 +71,7 @@ def _is_within(table: pd.DataFrame, champion: Standing, tolerance: float) -> pd.
 
 
 def _gaining(table: pd.DataFrame, champion: Standing) -> pd.DataFrame:
-    """Among hundreds of candidates some always gain a little, by the luck of these rows."""
+    """The candidates that raise the impact ratio by more than luck on these rows could."""
     least = champion.scores["impact_ratio"] + max(champion.scores["impact_ratio_error"], LEAST_GAIN)
     return table[table["impact_ratio"] > least]
 

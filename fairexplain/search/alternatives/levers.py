@@ -13,7 +13,7 @@ LANES = {PLAIN: "Booster", TILTED: "Tilted booster"}
 MOST_DROPPABLE = 10
 _FIRST_DROPPED = 3
 
-#: By LightGBM's names.
+#: The hyperparameters to search, by LightGBM's names.
 HYPERPARAMETERS: Space = {
     "num_iterations": Range("Trees", 40, 400, 150, log=True),
     "learning_rate": Range("Learning rate", 0.02, 0.2, 0.07, log=True),
@@ -28,14 +28,14 @@ _MONOTONE = Choice("Monotone constraints", {"none": "None", "trend": "Along clea
 
 
 def space_for(droppable: Sequence[str]) -> Space:
-    """Columns go by their place, since users' names may hold anything."""
+    """The search space. A column's switch is named by its place, as names may hold anything."""
     kept = {"keep": "Kept", "drop": "Dropped"}
     drops = {_switch(k): Choice(f"Column {name}", kept) for k, name in enumerate(droppable)}
     return {**HYPERPARAMETERS, "monotone": _MONOTONE, **drops}
 
 
 def starts_for(droppable: Sequence[str]) -> list[Params]:
-    """Every column kept, then the strongest proxies dropped together, and then each alone."""
+    """The first trials: every column kept, the strongest proxies dropped, and each one alone."""
     places = range(min(len(droppable), _FIRST_DROPPED))
     sets = [[], *(places[: k + 1] for k in places), *([k] for k in places[1:])]
     return [dict.fromkeys(map(_switch, each), "drop") for each in sets]

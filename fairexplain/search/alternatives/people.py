@@ -22,6 +22,8 @@ _TIED = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class People:
+    """Some of a study's rows, with the outcomes and groups by which a score is measured."""
+
     #: Their positions among the study's rows, which the other fields cover.
     rows: np.ndarray
     truth: np.ndarray
@@ -47,7 +49,7 @@ def worst_off(sample: Sample) -> tuple[int, int, float]:
 
 
 def scores_of(sample: Sample) -> dict[str, float]:
-    """Those that a champion has too: it is never asked about variants."""
+    """The scores that a champion has too, which are those that need no variants."""
     auc, error = delong(placements(sample.with_outcome), sample.with_outcome)
     usual = (m for m in METRICS.values() if m.per_candidate and m.applies_to(sample))
     return {
@@ -60,7 +62,7 @@ def scores_of(sample: Sample) -> dict[str, float]:
 
 
 def candidate_scores(sample: Sample) -> dict[str, float]:
-    """It reads no sensitive column, so it is consistent, and it approves as the champion does."""
+    """All the scores of a candidate. It reads no sensitive column, and so is consistent."""
     scores = scores_of(sample)
     everyone = np.ones(len(sample.known), dtype=bool)
     consistent = replace(sample, agreement=everyone.astype(float), affected=everyone)
@@ -95,7 +97,10 @@ def threshold_for(scores: np.ndarray, rate: float) -> float | None:
 
 
 def _ratio_error(sample: Sample) -> float:
-    """By the delta method, with one more person on each side so that a rate of 0 has one too."""
+    """The standard error of the lowest impact ratio, by the delta method.
+
+    Each group gets one more person on each side, so that a rate of 0 has an error too.
+    """
     attribute, group, _ = worst_off(sample)
     codes, reference = sample.groupings[attribute], sample.references[attribute]
     if reference is None:

@@ -32,17 +32,17 @@ _CAUTIONS = {
 
 
 class AboutChampion(BaseModel, frozen=True, extra="forbid"):
-    """The study keeps this and the champion's scores, and not the model."""
+    """What a study records of its champion. It keeps this and the scores, not the model."""
 
     name: str
-    #: If it is a saved model.
+    #: The champion's id, if it is a saved model.
     id: str | None = None
     #: The saved model's settings that the search depends on, as they were. ``None`` for a search
     #: that is older than this record.
     settings: dict[str, Any] | None = None
     #: Its decision rule, as a sentence.
     rule: str = ""
-    #: On the validation rows.
+    #: The share of the validation rows that it approves.
     approval_rate: Annotated[float, Field(gt=0, lt=1)]
     #: What the validation and test rows are to it.
     rows: Exposure
@@ -54,13 +54,13 @@ class AboutChampion(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def label(self) -> str:
-        """That in a few words, for a legend or a heading."""
+        """The champion's name for a legend or a heading, with its caution in a few words."""
         words = {"refitted": " (refitted)", "unknown": " (may have seen these rows)"}
         return f"Champion{words.get(self.rows, '')}"
 
 
 class AlternativesSpec(Spec):
-    """See :func:`fairexplain.alternatives`. Its ``models`` are lanes."""
+    """The settings of :func:`fairexplain.alternatives`. Its ``models`` are lanes."""
 
     own_scores: ClassVar = ("impact_ratio", "approval_rate", "auc_error", "impact_ratio_error")
     error_score: ClassVar = "auc_error"
@@ -71,7 +71,7 @@ class AlternativesSpec(Spec):
     floors: tuple[_Share, _Share] = (0, 0)
 
     champion: AboutChampion
-    #: Those that a candidate may read.
+    #: The columns that a candidate may read.
     columns: Annotated[tuple[str, ...], Field(min_length=1)]
     #: How well each of them alone predicts an attribute in the training rows, from 0 to 1.
     strengths: dict[str, _Share]
@@ -93,7 +93,7 @@ class AlternativesSpec(Spec):
 
     @property
     def droppable(self) -> list[str]:
-        """The strongest proxies first. One column always stays."""
+        """The columns that may be dropped, the strongest proxies first. One always stays."""
         ranked = sorted(self.columns, key=lambda name: -self.strengths[name])
         return ranked[: min(len(ranked) - 1, levers.MOST_DROPPABLE)]
 
@@ -111,7 +111,7 @@ class AlternativesSpec(Spec):
         return levers.starts_for(self._droppable_in(model))
 
     def _droppable_in(self, model: str) -> list[str]:
-        """A tilt works through the proxies, so it keeps them."""
+        """The columns that a lane may drop. A tilt works through the proxies, so it keeps them."""
         return self.droppable if model == levers.PLAIN else []
 
     @model_validator(mode="after")

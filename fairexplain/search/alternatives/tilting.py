@@ -30,7 +30,7 @@ _PARITY = 0.99
 def tilt_path(
     log_odds: np.ndarray, membership: Callable[[Group], np.ndarray], people: People, rate: float
 ) -> Iterator[TiltedPoint]:
-    """Each step raises the weight of whichever group is now worst off, until none is.
+    """Yield tilted rules, raising at each step the weight of the worst-off group, until none is.
 
     A rule is given whenever the lowest impact ratio has risen by enough to matter.
     """
