@@ -9,7 +9,7 @@ from typing import Any
 
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.errors import listing
-from fairexplain.present.names import told_apart
+from fairexplain.present.names import disambiguate
 from fairexplain.present.study import traits_of
 from fairexplain.workspace import datasets, models, scrubbing, settings, studies
 from fairexplain.workspace.faults import decoding
@@ -22,7 +22,7 @@ def study_labels() -> dict[str, str]:
     traits = {
         each.id: [*traits_of(each.spec), f"begun {time_in_words(each.created)}"] for each in stored
     }
-    return told_apart({each.id: each.name for each in stored}, traits)
+    return disambiguate({each.id: each.name for each in stored}, traits)
 
 
 def list_models() -> dict[str, str]:
@@ -45,7 +45,7 @@ def model_labels() -> dict[str, str]:
     traits = {
         m.id: _model_traits(m, stated.get(m.id, {}), tables.get(m.dataset, "")) for m in stored
     }
-    return told_apart(list_models(), traits)
+    return disambiguate(list_models(), traits)
 
 
 def list_datasets() -> dict[str, str]:
@@ -55,7 +55,7 @@ def list_datasets() -> dict[str, str]:
         traits = {key: _dataset_traits(row) for key, row in rows.items()}
         stated = settings.every(db)
     names = {key: stated.get(key, {}).get("name", row["name"]) for key, row in rows.items()}
-    return told_apart(
+    return disambiguate(
         {key: f"{names[key]} ({r['rows']:,} rows)" for key, r in rows.items()}, traits
     )
 

@@ -24,10 +24,10 @@ from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
 from fairexplain.recourse import answer
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.holding import Adviser
 from fairexplain.recourse.person import Person, values_of
 from fairexplain.recourse.ranking import Ranking
 from fairexplain.recourse.request import Distance, Extra, Interval, Method
+from fairexplain.recourse.robustness import Adviser
 from fairexplain.recourse.rules import Rule
 
 if TYPE_CHECKING:

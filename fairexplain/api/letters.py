@@ -198,7 +198,7 @@ def letters_zip(case: Case, cohort: Cohort) -> bytes:
         )
     case = for_real_decision(case)
     head, codebook = _letterhead(case), case.data.codebook
-    found = results_of(cohort).findings.people.query("status != 'already_met'")
+    found = results_of(cohort).explanations.people.query("status != 'already_met'")
     people = Features(case.data).refreshed(case.people.iloc[found["position"]])
     codes = attribution_of(case, people).codes
     by_person, references = dict(iter(codes.groupby("position"))), people.index.map(str)

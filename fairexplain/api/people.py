@@ -16,7 +16,7 @@ from fairexplain.datasets.special import without_codes
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.person import values_of
-from fairexplain.recourse.sentences import capitalized, shown
+from fairexplain.recourse.sentences import capitalized, format_number
 from fairexplain.workspace import settings
 from fairexplain.workspace.store import Workspace, new_id
 
@@ -62,10 +62,10 @@ class Person:
                 continue
             column = Column.of(without_codes(data.frame[[name]], codebook)[name])
             if column.kind == "numeric" and not column.low <= value <= column.high:
-                usual = f"from {shown(column.low)} to {shown(column.high)}"
+                usual = f"from {format_number(column.low)} to {format_number(column.high)}"
                 said.append(
-                    f"{capitalized(codebook.label(name))} is {shown(value)}, and in the data it "
-                    f"runs {usual}. Check it: the model knows nobody like this."
+                    f"{capitalized(codebook.label(name))} is {format_number(value)}, and in the "
+                    f"data it runs {usual}. Check it: the model knows nobody like this."
                 )
         return said
 

@@ -16,9 +16,9 @@ from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import model_itself
 from fairexplain.models.searched import SearchedModel
-from fairexplain.recourse.cohorts.findings import Question
+from fairexplain.recourse.cohorts.explanations import Question
 from fairexplain.recourse.explainer import Explainer
-from fairexplain.recourse.holding import Checks
+from fairexplain.recourse.robustness import RobustnessChecks
 
 MOST_PEERS = 3
 
@@ -35,7 +35,7 @@ def question_of(case: Case, others: Any = None) -> Question:
         listed = others if isinstance(others, list | tuple) else [others]
         others = {f"other model {number}": each for number, each in enumerate(listed, 1)}
     named = {str(name): model_itself(each) for name, each in others.items()}
-    checks = Checks(_variants(case), named, case.settings.must_hold)
+    checks = RobustnessChecks(_variants(case), named, case.settings.must_hold)
     return Question(_deciders(case), recourse_data(case), case.settings.request, checks)
 
 

@@ -18,7 +18,7 @@ from fairexplain.metrics import METRICS
 from fairexplain.models.base import Model
 from fairexplain.models.searched import OperatingPoint
 from fairexplain.search.alternatives.champion import Champion, Standing
-from fairexplain.search.alternatives.finding import finding, ranked
+from fairexplain.search.alternatives.finding import finding, rank_candidates
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.kinds import evaluator_for
 from fairexplain.search.ranking import candidate_table, rank, recommended
@@ -71,7 +71,7 @@ class Search:
             if last is None or last[0] != state:
                 table = candidate_table(studies.candidates(db, self.id), spec)
                 if isinstance(spec, AlternativesSpec):
-                    table = ranked(table, studies.trials(db, self.id), self.standing, spec)
+                    table = rank_candidates(table, studies.trials(db, self.id), self.standing, spec)
                 else:
                     table = rank(table, spec)
                 last = self._ranked = state, table

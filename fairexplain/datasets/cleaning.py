@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.dataset import MOST_CLASSES, Dataset, Reading
+from fairexplain.datasets.dataset import MOST_CLASSES, Dataset, ReadingLog
 from fairexplain.datasets.dates import year_first
 from fairexplain.datasets.identifiers import identifiers_from_text
 from fairexplain.datasets.missing_marks import MissingMarks, missing_note
@@ -93,7 +93,7 @@ def clean(table: RawTable, review: Review) -> Dataset:
     frame = pd.DataFrame(columns, copy=False)
     if marks_found := [mark for each, _ in numeric.values() for mark in each.marks]:
         settings["gap_marks"] = list(dict.fromkeys([*review.gap_marks, *marks_found]))
-    reading = Reading(found=settings, fractions=list(table.fractions))
+    reading = ReadingLog(found=settings, fractions=list(table.fractions))
     notes += missing.unmatched_notes()
     return Dataset(frame, units=units, notes=tuple(notes), _reading=reading)
 

@@ -29,7 +29,7 @@ from fairexplain.errors import FairexplainError, listing, require_known
 MOST_CLASSES = 10
 
 
-class Reading(TypedDict, total=False):
+class ReadingLog(TypedDict, total=False):
     """What happened to a table on the way in, as far as later work depends on it."""
 
     #: How many rows the review dropped for having no outcome, and for other missing values.
@@ -62,7 +62,7 @@ class Dataset:
     notes: tuple[str, ...] = field(default=(), repr=False)
     #: The settings of its review that a holdout is read with, as plain values.
     _review: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    _reading: Reading = field(default_factory=lambda: Reading(), repr=False)
+    _reading: ReadingLog = field(default_factory=lambda: ReadingLog(), repr=False)
     #: The entries of its codebook, as plain values.
     _codebook: Mapping[str, Any] = field(default_factory=dict, repr=False)
     #: If ``frame`` is collapsed, the table's own columns with their dtypes.

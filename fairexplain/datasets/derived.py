@@ -71,7 +71,7 @@ def moved_by(derived: Iterable[Derived], names: Collection[Any]) -> tuple[Derive
     return tuple(each for each in derived if any(name in names for name in each.inputs))
 
 
-def recomputed(
+def recompute_derived(
     frame: pd.DataFrame, derived: Sequence[Derived], *, keeps_unknown: bool = False
 ) -> pd.DataFrame:
     """Recompute a frame's derived columns from their inputs.

@@ -16,7 +16,7 @@ from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.corrections import codebook_entries, correct, with_codebook
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.identifiers import likely_identifiers
-from fairexplain.datasets.loading import typed
+from fairexplain.datasets.loading import infer_types
 from fairexplain.datasets.missing_marks import mask_missing
 from fairexplain.datasets.reading import read_table
 from fairexplain.datasets.review import CELL_SETTINGS, Review
@@ -152,7 +152,7 @@ class Draft:
 
     def _typed(self, table: RawTable) -> Dataset:
         self.sheets = table.sheets
-        return typed(table, self.name, self.review.changed(drop=()))
+        return infer_types(table, self.name, self.review.changed(drop=()))
 
     def _stage(self, name: str, settings: Collection[str], build: Callable[[], T]) -> T:
         inputs = self.review.model_dump(include=set(settings))

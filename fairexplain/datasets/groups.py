@@ -67,7 +67,7 @@ def _mostly_large(people: np.ndarray) -> bool:
     return len(large) > 1 and 2 * large.sum() >= people.sum()
 
 
-def judged(people: np.ndarray) -> np.ndarray:
+def mark_compared(people: np.ndarray) -> np.ndarray:
     """Mark the groups that gaps compare: the large ones or, with fewer than two of those, all."""
     large = people >= SMALL_GROUP
     return large if large.sum() > 1 else people > 0

@@ -66,7 +66,7 @@ def load(
     return correct(open_source(source, wanted), wanted)
 
 
-def typed(table: RawTable, file_name: str, review: Review) -> Dataset:
+def infer_types(table: RawTable, file_name: str, review: Review) -> Dataset:
     """A file's table with its types, before the review's other corrections."""
     if table.is_text:
         data = clean(table, review)
@@ -104,7 +104,7 @@ def open_source(source: object, review: Review) -> Dataset:
         data = openml.fetch(source[len(openml.PREFIX) :])
     else:
         path = Path(source)
-        return typed(read_table(_content(path), review), path.name, review)
+        return infer_types(read_table(_content(path), review), path.name, review)
     return mask_missing(data, review)
 
 

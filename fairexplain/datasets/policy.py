@@ -107,7 +107,7 @@ class Groups:
                 self.labels.items(), self.reference_codes, strict=True
             )
         }
-        return each | {joined(list(each)): self._crossed()} if len(each) > 1 else each
+        return each | {name_intersection(list(each)): self._crossed()} if len(each) > 1 else each
 
     @property
     def codes(self) -> list[np.ndarray]:
@@ -133,14 +133,14 @@ class Groups:
         """
         codes = np.column_stack(self.codes)
         kinds, first, crossed = np.unique(codes, axis=0, return_index=True, return_inverse=True)
-        names = pd.Series([joined(row) for row in self.labels.iloc[first].to_numpy()])
+        names = pd.Series([name_intersection(row) for row in self.labels.iloc[first].to_numpy()])
         repeat = names.groupby(names).cumcount()  # levels that hold an "&" can spell the same name
         names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
         places = (k for k, kind in enumerate(kinds.tolist()) if kind == self.reference_codes)
         return Grouping(pd.Categorical.from_codes(crossed, names), next(places, None))
 
 
-def joined(names: Iterable[object]) -> str:
+def name_intersection(names: Iterable[object]) -> str:
     return " & ".join(map(str, names))
 
 

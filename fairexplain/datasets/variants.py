@@ -13,7 +13,7 @@ import pandas as pd
 
 from fairexplain.datasets.arrays import Array, listed
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.derived import Derived, derived_in, moved_by, recomputed
+from fairexplain.datasets.derived import Derived, derived_in, moved_by, recompute_derived
 from fairexplain.datasets.groups import BANDS, is_banded
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known, require_type
@@ -105,7 +105,7 @@ class VariantsWithDerived(Variants):
     derived: tuple[Derived, ...] = ()
 
     def apply(self, frame: pd.DataFrame, combination: Mapping[str, Level]) -> pd.DataFrame:
-        return recomputed(super().apply(frame, combination), self.derived)
+        return recompute_derived(super().apply(frame, combination), self.derived)
 
     @property
     def moved(self) -> tuple[str, ...]:

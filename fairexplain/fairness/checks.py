@@ -12,7 +12,7 @@ from scipy.special import ndtr
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.fairness.calibration import calibration_p
 from fairexplain.fairness.evidence import Evidence
-from fairexplain.fairness.findings import Check, Reading, by_weight
+from fairexplain.fairness.findings import Check, Measurement, tabulate_findings
 from fairexplain.fairness.groups import groups, impact, wrong_refusals
 from fairexplain.fairness.pairs import FEW_REFUSED, pair_rates
 from fairexplain.fairness.proxies import MOST_ROWS, proxies
@@ -22,14 +22,14 @@ from fairexplain.fairness.summary import measured, summary
 from fairexplain.metrics.auc import delong, placements
 from fairexplain.metrics.intervals import effective_size
 
-Readings = Iterable[Reading] | str
+Measurements = Iterable[Measurement] | str
 _NO_OUTCOMES = "It needs true outcomes of both kinds."
 _NO_SCORES = "It needs scores, and there are only decisions."
 
 
 def findings(evidence: Evidence) -> pd.DataFrame:
     """Run every check, and give one row for each, the flagged ones first."""
-    return by_weight(check.finding(evidence, evidence.criteria) for check in CHECKS)
+    return tabulate_findings(check.finding(evidence, evidence.criteria) for check in CHECKS)
 
 
 def p_in_words(p_value: float) -> str:
@@ -52,22 +52,22 @@ def impact_in_words(evidence: Evidence, row: Any, base: Any) -> str:
     )
 
 
-def ratios(evidence: Evidence, table: pd.DataFrame | None = None) -> list[Reading]:
+def ratios(evidence: Evidence, table: pd.DataFrame | None = None) -> list[Measurement]:
     return [
-        Reading(
+        Measurement(
             row.impact_ratio, row.p_value * tests, impact_in_words(evidence, row, base), row.small
         )
         for row, base, tests in beside_references(impact(evidence) if table is None else table)
     ]
 
 
-def _impact(evidence: Evidence) -> Readings:
+def _impact(evidence: Evidence) -> Measurements:
     if not evidence.decided.mean(evidence.decided.decisions):
         return "Nobody gets the favorable decision."
     return ratios(evidence) or "Everyone is in one group."
 
 
-def _significance(evidence: Evidence) -> Readings:
+def _significance(evidence: Evidence) -> Measurements:
     found = []
     for row, base, tests in beside_references(impact(evidence)):
         if row.selection_rate < base.selection_rate:
@@ -79,20 +79,20 @@ def _significance(evidence: Evidence) -> Readings:
                 f'By {evidence.label(row.attribute)}, "{row.group}" are favored less often than '
                 f'"{base.group}": {p_in_words(row.p_value)}{overall}.'
             )
-            found.append(Reading(p_value, p_value, words))
+            found.append(Measurement(p_value, p_value, words))
     if not found and impact(evidence)["p_value"].notna().any():
-        return [Reading(1.0, 1.0, "No group is favored less often than its reference group.")]
+        return [Measurement(1.0, 1.0, "No group is favored less often than its reference group.")]
     return found or "No two groups can be compared."
 
 
-def _intersections(evidence: Evidence) -> Readings:
+def _intersections(evidence: Evidence) -> Measurements:
     if len(evidence.sensitive) < 2:
         return "There is only one attribute."
     table = groups(evidence)
     return ratios(evidence, table[~table["attribute"].isin(evidence.sensitive)])
 
 
-def _consistency(evidence: Evidence) -> Readings:
+def _consistency(evidence: Evidence) -> Measurements:
     if evidence.by_construction:
         return "No sensitive value can change a decision, so the comparable pairs take its place."
     value = measured(evidence, "consistency")
@@ -100,7 +100,9 @@ def _consistency(evidence: Evidence) -> Readings:
         return "It needs a model that can be asked again, and answers the same."
     # A decision that turns is no matter of chance.
     return [
-        Reading(value, 0, f"{value:.1%} of decisions stay the same under other sensitive values.")
+        Measurement(
+            value, 0, f"{value:.1%} of decisions stay the same under other sensitive values."
+        )
     ]
 
 
@@ -114,17 +116,19 @@ def pair_in_words(evidence: Evidence, row: Any) -> str:
     )
 
 
-def _pairs(evidence: Evidence) -> Readings:
+def _pairs(evidence: Evidence) -> Measurements:
     table = pair_rates(evidence)
     if table is None:
         return "There is no column by which people could be similar."
     return [
-        Reading(row.excess, row.p_value, pair_in_words(evidence, row), row.refused < FEW_REFUSED)
+        Measurement(
+            row.excess, row.p_value, pair_in_words(evidence, row), row.refused < FEW_REFUSED
+        )
         for row in table.itertuples()
     ] or "It needs refused people in two groups, and approved ones in the reference group."
 
 
-def _refusals(evidence: Evidence) -> Readings:
+def _refusals(evidence: Evidence) -> Measurements:
     table = wrong_refusals(evidence)
     if table is None:
         return "It needs people with the favorable outcome."
@@ -132,7 +136,7 @@ def _refusals(evidence: Evidence) -> Readings:
     if refused.any() and not evidence.decided.known[refused].any():
         return "No refused person has an outcome, so a wrong refusal cannot be seen."
     return [
-        Reading(
+        Measurement(
             row.false_negative_rate - base.false_negative_rate,
             row.p_value * tests,
             f"By {evidence.label(row.attribute)}, of those with the favorable outcome "
@@ -144,11 +148,11 @@ def _refusals(evidence: Evidence) -> Readings:
     ]
 
 
-def _scores(evidence: Evidence) -> Readings:
+def _scores(evidence: Evidence) -> Measurements:
     if "score_smd" not in impact(evidence):
         return _NO_SCORES
     return [
-        Reading(
+        Measurement(
             -row.score_smd,
             row.score_p_value * tests,
             f'By {evidence.label(row.attribute)}, the mean score of "{row.group}" is '
@@ -160,7 +164,7 @@ def _scores(evidence: Evidence) -> Readings:
     ]
 
 
-def _proxies(evidence: Evidence) -> Readings:
+def _proxies(evidence: Evidence) -> Measurements:
     table, people, found = proxies(evidence), len(evidence.frame), []
     sample = f", on a sample of {MOST_ROWS:,}" if people > MOST_ROWS else ""
     for attribute, own in table.groupby("attribute", sort=False):
@@ -176,11 +180,13 @@ def _proxies(evidence: Evidence) -> Readings:
             f"{strength:.2f}{sample}. The strongest alone is "
             f"{evidence.label(alone['column'].iloc[0])}, at {alone['strength'].iloc[0]:.2f}."
         )
-        found.append(Reading(strength, ndtr(-strength / error) * len(evidence.sensitive), words))
+        found.append(
+            Measurement(strength, ndtr(-strength / error) * len(evidence.sensitive), words)
+        )
     return found or "It needs two groups, and another input."
 
 
-def _auc(evidence: Evidence) -> Readings:
+def _auc(evidence: Evidence) -> Measurements:
     if "auc" not in summary(evidence).index:
         return _NO_OUTCOMES if evidence.scored.has("scores") else _NO_SCORES
     known, (_, low, high) = evidence.scored.with_outcome, summary(evidence).loc["auc"]
@@ -188,10 +194,10 @@ def _auc(evidence: Evidence) -> Readings:
     words = (
         f"The AUC is {auc:.3f} ({low:.3f} to {high:.3f}), and KS {measured(evidence, 'ks'):.3f}."
     )
-    return [Reading(auc, 2 * ndtr((auc - evidence.criteria["auc"]) / (error or 1e-9)), words)]
+    return [Measurement(auc, 2 * ndtr((auc - evidence.criteria["auc"]) / (error or 1e-9)), words)]
 
 
-def _stability(evidence: Evidence) -> Readings:
+def _stability(evidence: Evidence) -> Measurements:
     table = stability(evidence)
     if table is None:
         return "It needs earlier rows as a baseline."
@@ -204,11 +210,11 @@ def _stability(evidence: Evidence) -> Readings:
         words = f"Since the baseline, the index of {name} is {psi:.3f}."
         if shift and name != "the score":
             words += f" The score's own is {shift[0]:.3f}."
-        found.append(Reading(psi, 2 * p_value, words))  # the score is a second family of tests
+        found.append(Measurement(psi, 2 * p_value, words))  # the score is a second family of tests
     return found
 
 
-def _calibration(evidence: Evidence) -> Readings:
+def _calibration(evidence: Evidence) -> Measurements:
     error = measured(evidence, "calibration_error")
     if error is None:
         return "It needs true outcomes, and scores that are probabilities."
@@ -217,10 +223,10 @@ def _calibration(evidence: Evidence) -> Readings:
         f"The probabilities lie {100 * error:.1f} points from the observed rates. Their mean is "
         f"{given:.1%}, and {seen:.1%} had the favorable outcome."
     )
-    return [Reading(error, calibration_p(evidence.scored.with_outcome), words)]
+    return [Measurement(error, calibration_p(evidence.scored.with_outcome), words)]
 
 
-def _slices(evidence: Evidence) -> Readings:
+def _slices(evidence: Evidence) -> Measurements:
     table = slices(evidence)
     if table is None or "accuracy" not in summary(evidence).index:
         return "It needs true outcomes."
@@ -228,14 +234,14 @@ def _slices(evidence: Evidence) -> Readings:
     if evidence.decided.known.sum() < 2 * SMALL_GROUP:
         return []
     return [
-        Reading(
+        Measurement(
             row.lift,
             row.p_value,
             f"Where {row.rule} ({row.people:,} people), {row.error_rate:.1%} of decisions are "
             f"wrong, against {overall} overall.",
         )
         for row in table.itertuples()
-    ] or [Reading(1.0, 1.0, f"No slice is confirmed to err more than the overall {overall}.")]
+    ] or [Measurement(1.0, 1.0, f"No slice is confirmed to err more than the overall {overall}.")]
 
 
 CHECKS: list[Check[Evidence]] = [

@@ -14,7 +14,7 @@ _MOST_CUTS, _MOST_LEVELS = 19, 40
 
 
 @dataclass(frozen=True, eq=False)
-class Conditions:
+class ColumnConditions:
     """The conditions on one column. Each person is in one bin, and a condition is a set of bins."""
 
     column: str
@@ -25,7 +25,7 @@ class Conditions:
     words: list[str]
 
     @classmethod
-    def of(cls, values: pd.Series, learned: np.ndarray, codebook: Codebook) -> Conditions:
+    def of(cls, values: pd.Series, learned: np.ndarray, codebook: Codebook) -> ColumnConditions:
         """Bin a column, with cuts and levels from the people at the positions ``learned``."""
         kind = kind_of(values)
         if kind == "numeric":

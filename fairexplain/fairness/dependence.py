@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.derived import derived_in, moved_by, recomputed
+from fairexplain.datasets.derived import derived_in, moved_by, recompute_derived
 from fairexplain.datasets.schema import kind_of
 from fairexplain.datasets.special import without_codes
 from fairexplain.fairness.decisions import Decisions
@@ -38,7 +38,7 @@ def dependence(evidence: Evidence) -> pd.DataFrame | None:
             continue
         rows = evidence.frame.iloc[np.tile(places, len(values))].copy(deep=False)
         rows[name] = values.astype(rows[name].dtype).array.repeat(len(places))
-        rows = recomputed(rows, moved_by(derived, [name]))
+        rows = recompute_derived(rows, moved_by(derived, [name]))
         answers = Decisions(asked.model, rows.reset_index(drop=True), asked.favorable)
         scores = answers.favored if answers.scores is None else answers.scores.merit
         curves = scores.reshape(len(values), -1)[:, drawn].reshape(-1, len(members), DRAWN).mean(2)

@@ -14,7 +14,7 @@ import pandas as pd
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import gap_groupings
-from fairexplain.datasets.policy import Grouping, Groups, joined
+from fairexplain.datasets.policy import Grouping, Groups, name_intersection
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import Decisions, Scores
 from fairexplain.fairness.direction import Direction
@@ -126,7 +126,9 @@ class Evidence:
 
     @cached_property
     def headline_groupings(self) -> dict[str, np.ndarray]:
-        return {joined(by): codes for by, codes in gap_groupings(self.groups.labels).items()}
+        return {
+            name_intersection(by): codes for by, codes in gap_groupings(self.groups.labels).items()
+        }
 
     def judged_by(self, criteria: Mapping[str, float]) -> Evidence:
         """Copy the evidence with other criteria. The tables are shared, as none depends on them."""
@@ -137,7 +139,7 @@ class Evidence:
     def label(self, name: str) -> str:
         """The user's label for a column, or for the attributes' intersections."""
         is_crossed = name not in self.frame and name in self.groupings
-        return joined(map(self.codebook.label, self.sensitive if is_crossed else [name]))
+        return name_intersection(map(self.codebook.label, self.sensitive if is_crossed else [name]))
 
     def members(self, most: int | None = None) -> dict[tuple[str, str], np.ndarray]:
         """The positions of those who count, by attribute and group.

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Reading:
+class Measurement:
     """One figure that a check judges, such as one group's."""
 
     figure: float
@@ -33,7 +33,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     finding: str
     title: str
     status: Status
@@ -51,23 +51,23 @@ class Check(Generic[T]):
     title: str
     criterion: str
     table: str
-    #: Gives the readings, or the reason that there are none.
-    read: Callable[[T], Iterable[Reading] | str]
+    #: Gives the measurements, or the reason that there are none.
+    read: Callable[[T], Iterable[Measurement] | str]
 
-    def finding(self, subject: T, criteria: Mapping[str, float]) -> Finding:
+    def finding(self, subject: T, criteria: Mapping[str, float]) -> AuditFinding:
         status, figure, words = self._verdict(self.read(subject), criteria)
         threshold = criteria[self.criterion]
-        return Finding(
+        return AuditFinding(
             self.name, self.title, status, figure, self.criterion, threshold, words, self.table
         )
 
     def _verdict(
-        self, readings: Iterable[Reading] | str, criteria: Mapping[str, float]
+        self, measurements: Iterable[Measurement] | str, criteria: Mapping[str, float]
     ) -> tuple[Status, float, str]:
-        if isinstance(readings, str):
-            return "not applicable", math.nan, readings
+        if isinstance(measurements, str):
+            return "not applicable", math.nan, measurements
         criterion, threshold = CRITERIA[self.criterion], criteria[self.criterion]
-        known = (each for each in readings if not math.isnan(each.figure))
+        known = (each for each in measurements if not math.isnan(each.figure))
         worst = sorted(known, key=lambda each: each.figure, reverse=not criterion.is_least)
         missed = [each for each in worst if criterion.is_missed(each.figure, threshold)]
         if clear := [each for each in missed if each.p_value <= criteria["significance"]]:
@@ -84,7 +84,7 @@ class Check(Generic[T]):
         return "passed", large[0].figure, large[0].words
 
 
-def by_weight(findings: Iterable[Finding]) -> pd.DataFrame:
+def tabulate_findings(findings: Iterable[AuditFinding]) -> pd.DataFrame:
     """Tabulate findings, the flagged ones first, and within a status in the order given."""
     ordered = sorted(findings, key=lambda each: STATUSES.index(each.status))
-    return pd.DataFrame(map(asdict, ordered), columns=[each.name for each in fields(Finding)])
+    return pd.DataFrame(map(asdict, ordered), columns=[each.name for each in fields(AuditFinding)])

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.groups import SMALL_GROUP, judged
+from fairexplain.datasets.groups import SMALL_GROUP, mark_compared
 from fairexplain.datasets.policy import Grouping
 from fairexplain.fairness.evidence import Evidence, analysis, by_attribute
 from fairexplain.fairness.impact import impact_tests, reference_of
@@ -30,7 +30,7 @@ def gaps(evidence: Evidence) -> pd.DataFrame:
     for name, grouping in evidence.groupings.items():
         codes = grouping.codes
         sample = replace(evidence.decided, groupings=[codes], references=[grouping.reference])
-        compared = judged(group_sizes(sample, codes, len(grouping.names)))
+        compared = mark_compared(group_sizes(sample, codes, len(grouping.names)))
         metrics = [m for m in METRICS.values() if m.name.endswith("_gap") and m.applies_to(sample)]
         rows.append(
             {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.policy import joined
+from fairexplain.datasets.policy import name_intersection
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.consistency import CELLS, cells
 from fairexplain.fairness.evidence import Evidence, analysis
@@ -46,7 +46,7 @@ def attributes(evidence: Evidence) -> pd.DataFrame | None:
         shares = evidence.sample.agreement if tried is variants else decisions.agreement(tried)
         rows.append(
             {
-                "attribute": joined(tried.columns),
+                "attribute": name_intersection(tried.columns),
                 "consistency": evidence.decided.mean(shares),
                 "strict_consistency": evidence.decided.mean(shares == 1),
                 "changed": (shares < 1).sum(),

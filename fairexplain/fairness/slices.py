@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
-from fairexplain.fairness.conditions import Conditions
+from fairexplain.fairness.conditions import ColumnConditions
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.metrics.inference import Moments, fisher_p
 from fairexplain.metrics.intervals import LEVEL
@@ -35,7 +35,7 @@ _COLUMNS = [
 ]
 
 #: Each of its conditions, as a column's conditions and its place among them.
-_Slice = tuple[tuple[Conditions, int], ...]
+_Slice = tuple[tuple[ColumnConditions, int], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ def slices(evidence: Evidence) -> pd.DataFrame | None:
     one, other = np.array_split(np.random.default_rng(evidence.seed).permutation(counted), 2)
     first, second = (_Half(k, errors[k], weights[k]) for k in (one[:MOST_SEARCHED], other))
     names = [name for name in frame if name not in evidence.results]
-    columns = [Conditions.of(frame[name], first.rows, evidence.codebook) for name in names]
+    columns = [ColumnConditions.of(frame[name], first.rows, evidence.codebook) for name in names]
     rows = []
     found = [*_search(columns, first)]
     for conditions, p_value in _confirmed(found, second, 1 - LEVEL):
@@ -103,7 +103,7 @@ def _in_words(conditions: _Slice, evidence: Evidence) -> str:
     )
 
 
-def _search(columns: Sequence[Conditions], half: _Half) -> Iterator[_Slice]:
+def _search(columns: Sequence[ColumnConditions], half: _Half) -> Iterator[_Slice]:
     """Beam search for slices of each length, by the z-score of their excess of errors."""
     beam: list[tuple[_Slice, float]] = [((), 0.0)]
     for _ in range(MOST_CONDITIONS):
@@ -118,7 +118,7 @@ def _search(columns: Sequence[Conditions], half: _Half) -> Iterator[_Slice]:
 
 
 def _extensions(
-    parent: _Slice, columns: Sequence[Conditions], half: _Half
+    parent: _Slice, columns: Sequence[ColumnConditions], half: _Half
 ) -> Iterator[tuple[_Slice, float]]:
     """Extend a slice by each column's best condition, and give each extension's z-score."""
     if not len(half.rows):

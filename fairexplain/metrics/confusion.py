@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairexplain.datasets.groups import SMALL_GROUP, judged
+from fairexplain.datasets.groups import SMALL_GROUP, mark_compared
 
 #: For the definition of a gap.
 WIDEST = (
@@ -61,7 +61,7 @@ class Confusion:
 
     @property
     def _is_compared(self) -> np.ndarray:
-        return judged(self.counts.sum(axis=(1, 2)))
+        return mark_compared(self.counts.sum(axis=(1, 2)))
 
 
 def share_favored(totals: np.ndarray) -> np.ndarray:

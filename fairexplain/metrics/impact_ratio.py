@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from fairexplain.datasets.groups import SMALL_GROUP, judged
+from fairexplain.datasets.groups import SMALL_GROUP, mark_compared
 from fairexplain.metrics.inference import Moments, ratio_interval
 from fairexplain.metrics.intervals import LEVEL, Interval
 from fairexplain.metrics.metric import Metric, Sample
@@ -17,7 +17,7 @@ def rate_ratios(rates: np.ndarray, people: np.ndarray, reference: int | None) ->
 
     With no ``reference``, it is the group with the highest rate.
     """
-    compared = np.where(judged(people), rates, np.nan)
+    compared = np.where(mark_compared(people), rates, np.nan)
     base = np.fmax.reduce(compared, axis=-1) if reference is None else rates[..., reference]
     return compared / np.where(base > 0, base, np.nan)[..., None]
 
@@ -30,7 +30,7 @@ def group_sizes(sample: Sample, codes: np.ndarray, count: int) -> np.ndarray:
 def reference_among(rates: np.ndarray, people: np.ndarray, stated: int | None) -> int:
     """By default, the group with the highest rate of those that are not small."""
     return (
-        int(np.where(judged(people), np.nan_to_num(rates), -1).argmax())
+        int(np.where(mark_compared(people), np.nan_to_num(rates), -1).argmax())
         if stated is None
         else stated
     )
@@ -60,7 +60,7 @@ def _interval(sample: Sample, _: np.random.Generator) -> Interval:
     for codes, reference in zip(sample.groupings, sample.references, strict=True):
         size = 1 + max(codes.max(), reference or 0)
         rates = Moments.of(sample.decisions, sample.person_weights, codes, size)
-        compared = np.flatnonzero(judged(group_sizes(sample, codes, size)))
+        compared = np.flatnonzero(mark_compared(group_sizes(sample, codes, size)))
         others, bases = np.meshgrid(compared, compared if reference is None else [reference])
         pairs.append((rates[others[others != bases]], rates[bases[others != bases]]))
     if not (count := sum(len(rate.mean) for rate, _ in pairs)):

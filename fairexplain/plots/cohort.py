@@ -10,7 +10,7 @@ from fairexplain.plots.labels import group_label, literal
 from fairexplain.plots.style import ACCENT, HIGHLIGHT, NEUTRAL, PALETTE, styled
 from fairexplain.recourse.cohorts.wording import LABELS
 
-_FATES = {"way_out": (ACCENT, ""), "no_way": (HIGHLIGHT, "/"), "unknown": (NEUTRAL, ".")}
+_STYLES = {"way_out": (ACCENT, ""), "no_way": (HIGHLIGHT, "/"), "unknown": (NEUTRAL, ".")}
 _STATUSES = {
     "complete": ("All options, by proof", ACCENT, "circle"),
     "partial": ("More may exist", PALETTE[2], "triangle-up"),
@@ -21,22 +21,22 @@ _HATCH = {"fillmode": "overlay", "fgcolor": "black", "fgopacity": 0.25, "solidit
 _MOST_POINTS = 3000
 
 
-def fates_chart(groups: pd.DataFrame) -> go.Figure:
+def feasibility_chart(groups: pd.DataFrame) -> go.Figure:
     """``groups`` are rows of ``Cohort.groups``. Patterns tell the shares apart without color."""
     figure = go.Figure()
-    for fate, (color, pattern) in _FATES.items():
+    for kind, (color, pattern) in _STYLES.items():
         figure.add_bar(
-            x=groups[fate],
+            x=groups[kind],
             y=np.arange(len(groups)),
-            name=LABELS[fate],
+            name=LABELS[kind],
             orientation="h",
             marker={"color": color, "pattern": {"shape": pattern, **_HATCH}},
-            text=[f"{share:.0%}" if share >= 0.1 else "" for share in groups[fate]],
+            text=[f"{share:.0%}" if share >= 0.1 else "" for share in groups[kind]],
             textposition="inside",
             insidetextanchor="middle",
             textfont={"color": "white"},
             textangle=0,
-            customdata=groups[[f"{fate}_low", f"{fate}_high"]],
+            customdata=groups[[f"{kind}_low", f"{kind}_high"]],
             hovertemplate="%{x:.1%} (%{customdata[0]:.1%} to %{customdata[1]:.1%})",
         )
     figure.update_xaxes(title="Share of the refused", tickformat=".0%", range=[0, 1])

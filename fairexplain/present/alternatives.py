@@ -14,7 +14,7 @@ from fairexplain.models.families.family import Params
 from fairexplain.plots.alternatives import alternatives_chart
 from fairexplain.present.blocks import Block, Chart, Figures, KeyFigure, Notes, Status, Table
 from fairexplain.present.challenger import differences_table
-from fairexplain.present.scatter import MOST_ON_FRONT, evenly, static_front
+from fairexplain.present.scatter import MOST_ON_FRONT, sample_evenly, static_front
 from fairexplain.present.study import looks_table
 from fairexplain.present.terms import HEADINGS, TERMS, Heading
 from fairexplain.search.alternatives.confirmation import confirmation, confirmation_in_words
@@ -78,7 +78,7 @@ def front_table(
 ) -> Table:
     """The champion, then each lane's front: the untilted one matters even where it is behind."""
     fronts = candidates[candidates["on_model_front"]].sort_values("auc").groupby("model").groups
-    shares = [evenly(rows, most or len(rows)) for rows in fronts.values()]
+    shares = [sample_evenly(rows, most or len(rows)) for rows in fronts.values()]
     listed = [number for rows in shares for number in rows]
     is_listed = candidates["candidate"].isin([*listed, marked]) | candidates["knee"]
     rows = candidates[is_listed].sort_values(["model", "auc"], ascending=[True, False])

@@ -13,8 +13,8 @@ from fairexplain.present.blocks import Block, Facts, Notes, Row, Status, Table
 from fairexplain.present.terms import TERMS, Heading, amount
 from fairexplain.recourse.answer import Answer, Diagnosis
 from fairexplain.recourse.cohorts.wording import LABELS
-from fairexplain.recourse.holding import Adviser
 from fairexplain.recourse.ranking import CLOSENESS, Ranking
+from fairexplain.recourse.robustness import Adviser
 
 ACCEPTED = "Accepted by"
 #: Each status in words, with its tone.

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP, band_notes
-from fairexplain.plots.cohort import effort_chart, fates_chart, score_chart
+from fairexplain.plots.cohort import effort_chart, feasibility_chart, score_chart
 from fairexplain.present.answer import status_label
 from fairexplain.present.blocks import (
     Block,
@@ -30,7 +30,7 @@ from fairexplain.present.csv import with_named_rows
 from fairexplain.present.tables import labeled
 from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.recourse.cohorts import wording
-from fairexplain.recourse.cohorts.groups import FATES, FEWEST_COMPARED, is_refused
+from fairexplain.recourse.cohorts.groups import FEASIBILITY, FEWEST_COMPARED, is_refused
 from fairexplain.recourse.cohorts.results import EVERYONE, Results
 
 _FORMATS = (
@@ -130,8 +130,8 @@ def _headline(results: Results) -> Iterator[Block]:
     so_far = " so far" if done < summary["people"] else ""
     figures = [_figure(summary, "refused", f"of {done:,} people{so_far}")]
     figures += [
-        _figure(summary, fate, _span(summary, fate, f"{fate}_low", f"{fate}_high"))
-        for fate in FATES
+        _figure(summary, kind, _span(summary, kind, f"{kind}_low", f"{kind}_high"))
+        for kind in FEASIBILITY
     ]
     if summary["way_out"]:
         middle = f"half need {_span(summary, 'effort_median', 'effort_q1', 'effort_q3')}"
@@ -162,7 +162,7 @@ def _groups(results: Results) -> Iterator[Block]:
     else:
         yield "There is no sensitive attribute, so no groups are compared."
     shares = refused[[*_GROUP, "refused"]].assign(
-        **{fate: _cells(refused, fate, _HEADINGS[fate]) for fate in FATES}
+        **{kind: _cells(refused, kind, _HEADINGS[kind]) for kind in FEASIBILITY}
     )
     more = "" if on_paper.all() else "The CSV has the intersections too."
     title = "Shares of the refused, with 95% intervals"
@@ -204,12 +204,12 @@ def _groups(results: Results) -> Iterator[Block]:
 
 def _charts(groups: pd.DataFrame, on_paper: pd.DataFrame, attribute: str) -> Iterator[Block]:
     rows = groups[groups["attribute"] == attribute]
-    labels = {fate: wording.LABELS[fate] for fate in FATES}
-    fates = Chart(
+    labels = {kind: wording.LABELS[kind] for kind in FEASIBILITY}
+    feasibility = Chart(
         "Who has a way out",
-        partial(fates_chart, rows),
+        partial(feasibility_chart, rows),
         "Each group's shares with a way out, with none, and unknown",
-        static=("fates", {"groups": on_paper.to_dict("records"), "labels": labels}),
+        static=("feasibility", {"groups": on_paper.to_dict("records"), "labels": labels}),
     )
     effort = Chart(
         "The least effort, for those who do",
@@ -218,7 +218,7 @@ def _charts(groups: pd.DataFrame, on_paper: pd.DataFrame, attribute: str) -> Ite
         "Boxes span the middle half of a group, and whiskers its 5th to its 95th percentile. "
         f"{wording.upper_bounds(rows['least_unproved'].sum())}".rstrip(),
     )
-    yield Row([[fates], [effort]])
+    yield Row([[feasibility], [effort]])
 
 
 def _what_helps(results: Results) -> Iterator[Block]:

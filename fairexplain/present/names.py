@@ -13,7 +13,7 @@ def file_name(stem: object, extension: str) -> str:
     return f"{'-'.join(words)[:80] or 'fairexplain'}.{extension}"
 
 
-def told_apart(names: Mapping[str, str], traits: Mapping[str, Sequence[str]]) -> dict[str, str]:
+def disambiguate(names: Mapping[str, str], traits: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """Label each key by its name, with just enough traits to tell it from its namesakes.
 
     The newest comes first. Everything has the same traits, the most telling first.

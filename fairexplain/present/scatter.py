@@ -43,7 +43,7 @@ def static_front(
     }
 
 
-def evenly(rows: pd.Index, most: int) -> pd.Index:
+def sample_evenly(rows: pd.Index, most: int) -> pd.Index:
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).round().astype(int)]
 
 

@@ -17,9 +17,9 @@ from fairexplain.errors import FairexplainError, require_type
 from fairexplain.models.decision import DecisionRule
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.advice import in_ranges
-from fairexplain.recourse.fronts import varied
+from fairexplain.recourse.fronts import select_diverse
 from fairexplain.recourse.objectives import effort
-from fairexplain.recourse.ranges import Ranges
+from fairexplain.recourse.ranges import ValidRanges
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import Change, changes_between, sentence
 
@@ -96,7 +96,7 @@ class Answer:
     #: What was asked, whose costs and total its efforts are in.
     _request: Request = field(repr=False)
     _diagnose: Callable[[], Diagnosis] = field(repr=False)
-    _ranges: Ranges = field(repr=False)
+    _ranges: ValidRanges = field(repr=False)
 
     @property
     def changed(self) -> pd.DataFrame:
@@ -166,7 +166,7 @@ class Answer:
         new, own = arrays_of(self.new_values), arrays_of(self.own_values)
         moves = [_moves(new[name], own[name], kind) for name, kind in self.kinds.items()]
         effort = self.effort(costs, distance).to_numpy()
-        different, alike = varied(shares, np.column_stack(moves), effort, count)
+        different, alike = select_diverse(shares, np.column_stack(moves), effort, count)
         return self.rows.index[different].tolist(), self.rows.index[alike].tolist()
 
     def diagnose(self) -> Diagnosis:

@@ -27,7 +27,7 @@ _MOST_CUTS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class StepAxis:
     """A numeric axis: values a whole number of steps from the person's own, in rising order.
 
     Nothing is listed, so an amount in cents costs no more than an age in years.
@@ -52,7 +52,7 @@ class Steps:
     @classmethod
     def over(
         cls, name: str, value: Any, origin: Fraction, step: Fraction, reach: range, dtype: Any
-    ) -> Steps:
+    ) -> StepAxis:
         """Build an axis from ``reach``, the numbers of steps that the limits allow."""
         below, above = reach[: bisect_left(reach, 0)], reach[bisect_right(reach, 0) :]
         first = -below[-1] if below else reach.step, above[0] if above else reach.step
@@ -82,7 +82,7 @@ class Steps:
         """The first index whose value is at least this, or ``size``."""
         return bisect_left(range(self.size), number, key=self._number)
 
-    def without(self, codes: Iterable[float]) -> Steps:
+    def without(self, codes: Iterable[float]) -> StepAxis:
         """Copy the axis, with a hole at each of these special codes."""
         held = [numpy_dtype(self.dtype).type(c) if self.dtype.kind == "f" else c for c in codes]
         inside = [c for c in held if self._number(0) <= c <= self._number(self.size - 1)]
@@ -135,7 +135,7 @@ class Steps:
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class LevelAxis:
     """An axis of listed values, each with its distance from the person's own."""
 
     name: str
@@ -178,7 +178,7 @@ class Levels:
         return order[places]
 
 
-Axis = Steps | Levels
+Axis = StepAxis | LevelAxis
 
 
 def steps_within(

@@ -13,7 +13,7 @@ from fairexplain.models.randomness import ENOUGH_ROWS, is_random
 from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.problem import Problem
-from fairexplain.recourse.proposals import scattered
+from fairexplain.recourse.proposals import sample_points
 
 _FIRST_ROWS = 16
 _SHARE_OF_TIME = 0.1
@@ -36,7 +36,7 @@ def is_random_on_grid(problem: Problem, options: np.ndarray) -> bool:
     """Whether a black box contradicts itself on the options, or elsewhere on the person's grid."""
     grid, count = problem.grid, min(problem.affords(_SHARE_OF_TIME), ENOUGH_ROWS)
     for predictor in (each for each in problem.predictors if not each.surfaces):
-        points = np.vstack([grid.own, scattered(grid, count // 4, problem.random)])
+        points = np.vstack([grid.own, sample_points(grid, count // 4, problem.random)])
         rows = predictor.grid.rows(points[grid.allows(points.T)])
         if not predictor.model_accepts(options).all():
             return True

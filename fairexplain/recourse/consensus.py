@@ -16,10 +16,10 @@ from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.fronts import distinct
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.holding import accepts
 from fairexplain.recourse.panel import Panel
 from fairexplain.recourse.person import Person, values_of
 from fairexplain.recourse.request import Request
+from fairexplain.recourse.robustness import accepts
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solving import Solution, solve
 

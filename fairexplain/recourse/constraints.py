@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from fairexplain.recourse.axes import Axis, Levels, Steps
+from fairexplain.recourse.axes import Axis, LevelAxis, StepAxis
 from fairexplain.recourse.exact import WHOLE_FLOATS, as_written, skips_steps
 from fairexplain.recourse.rules import Rule
 
@@ -21,8 +21,8 @@ class Constraints:
     ) -> None:
         self._rules = rules
         self._axes = {place: axis for place, axis in enumerate(axes) if axis.name in before}
-        listed = {a.name: a.positions for a in self._axes.values() if isinstance(a, Levels)}
-        steps = [axis for axis in self._axes.values() if isinstance(axis, Steps)]
+        listed = {a.name: a.positions for a in self._axes.values() if isinstance(a, LevelAxis)}
+        steps = [axis for axis in self._axes.values() if isinstance(axis, StepAxis)]
         constants = [constant for rule in rules for constant in rule.constants]
         numbers = [n for each in (before.values(), *listed.values()) for n in each if n is not None]
         numbers += [*constants, *(n for axis in steps for n in (axis.step, axis.largest))]
@@ -53,7 +53,7 @@ class Constraints:
         return np.array(whole, dtype=self._dtype)
 
     def positions(self, axis: Axis, indices: np.ndarray) -> np.ndarray:
-        if isinstance(axis, Levels):
+        if isinstance(axis, LevelAxis):
             return self._listed[axis.name][indices]
         if self.skips_steps(axis):
             distinct, places = np.unique(indices, return_inverse=True)

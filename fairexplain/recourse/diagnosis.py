@@ -23,13 +23,13 @@ from fairexplain.recourse.person import Person
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
 from fairexplain.recourse.request import Request
-from fairexplain.recourse.sentences import changes_between, sentence, shown
+from fairexplain.recourse.sentences import changes_between, format_number, sentence
 from fairexplain.recourse.solvers.search import climb
 
 _MOST_LEVELS = 100  # a column with more is a name or free text, and no action
 
 
-class Explaining(Protocol):
+class ExplainerLike(Protocol):
     """What a diagnosis needs of an explainer, whose answers in turn hold a diagnosis."""
 
     table: Features
@@ -44,10 +44,10 @@ class Explaining(Protocol):
 
     def explain(self, person: Person) -> Answer: ...
 
-    def asking(self, **changes: Any) -> Explaining: ...
+    def asking(self, **changes: Any) -> ExplainerLike: ...
 
 
-def diagnose(explainer: Explaining, person: Person) -> Diagnosis:
+def diagnose(explainer: ExplainerLike, person: Person) -> Diagnosis:
     """Find the nearest miss and the relaxations, each within the request's ``seconds``."""
     problem = explainer.problem(person)
     grid, (valid, nearest) = problem.grid, climb(problem)
@@ -68,7 +68,7 @@ def diagnose(explainer: Explaining, person: Person) -> Diagnosis:
     return Diagnosis(row, sentence(changes), now, then, openings, is_enough, cut)
 
 
-def _openings(explainer: Explaining, person: pd.DataFrame) -> tuple[Opening, ...]:
+def _openings(explainer: ExplainerLike, person: pd.DataFrame) -> tuple[Opening, ...]:
     """The relaxations that each give recourse alone, the least effort first."""
     clock, trials = Clock(explainer.request.seconds), list(_loosenings(explainer))
     opened: list[tuple[float, Opening]] = []
@@ -87,7 +87,7 @@ def _openings(explainer: Explaining, person: pd.DataFrame) -> tuple[Opening, ...
     return tuple(opening for _, opening in sorted(opened, key=lambda pair: pair[0]))
 
 
-def _loosenings(explainer: Explaining) -> Iterator[tuple[Opening, dict[str, Any]]]:
+def _loosenings(explainer: ExplainerLike) -> Iterator[tuple[Opening, dict[str, Any]]]:
     request = explainer.request
     if request.rules or request.max_changes is not None:
         opening = Opening("rules", None, "Lift the rules and the cap on changes.", "")
@@ -109,7 +109,7 @@ def _loosenings(explainer: Explaining) -> Iterator[tuple[Opening, dict[str, Any]
             yield opening, {"actions": (*request.actions, action)}
 
 
-def _wider(explainer: Explaining, action: Action) -> tuple[Action, str] | None:
+def _wider(explainer: ExplainerLike, action: Action) -> tuple[Action, str] | None:
     """Widen an action: lift the user's limits or, if it has none, reach beyond the data.
 
     Those of the codebook say what a person can do at all, and so they stay.
@@ -129,6 +129,6 @@ def _wider(explainer: Explaining, action: Action) -> tuple[Action, str] | None:
     lower, higher = (way != usual.direction for way in ("up", "down"))
     ends: Any = {"low": low} if lower and usual.low is None else {}
     ends |= {"high": high} if higher and usual.high is None else {}
-    reach = " to ".join(map(shown, ends.values()))
+    reach = " to ".join(map(format_number, ends.values()))
     summary = f"Let {label} range {'from' if len(ends) > 1 else 'to'} {reach}, beyond the data."
     return (replace(action, **ends), summary) if ends else None

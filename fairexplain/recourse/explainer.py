@@ -29,10 +29,10 @@ from fairexplain.recourse.goal import goal_for
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.objectives import Gower
 from fairexplain.recourse.person import Person
-from fairexplain.recourse.predictors import Predictor, readable
+from fairexplain.recourse.predictors import Predictor, read_structure
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
-from fairexplain.recourse.ranges import Ranges
+from fairexplain.recourse.ranges import ValidRanges
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solving import Solution, solve
@@ -69,7 +69,8 @@ class Explainer:
         # The published method treats every model as a black box.
         is_auto = request.method == "auto"
         self._structures = [
-            readable(model, bool(self._derived)) if is_auto else Opaque() for model in self.models
+            read_structure(model, bool(self._derived)) if is_auto else Opaque()
+            for model in self.models
         ]
         self._random: list[bool] | None = None
         self.features = features_read(self.models)
@@ -140,7 +141,7 @@ class Explainer:
             codebook=self.codebook,
             _request=request,
             _diagnose=partial(diagnose, self, grid.person),
-            _ranges=Ranges(problem, points, self.variables),
+            _ranges=ValidRanges(problem, points, self.variables),
         )
 
     @property

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairexplain.datasets.arrays import listed
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.derived import Derived, derived_in, recomputed
+from fairexplain.datasets.derived import Derived, derived_in, recompute_derived
 from fairexplain.datasets.formulas import Formula
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model, require_features
@@ -52,11 +52,11 @@ class Features:
         ready = [each for each in self.derived if all(name in values for name in each.inputs)]
         absent = [each for each in ready if each.name not in values]
         row = typed_row(values | {each.name: None for each in absent}, self.frame, needed)
-        return self.refreshed(recomputed(row, absent))
+        return self.refreshed(recompute_derived(row, absent))
 
     def refreshed(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Recompute the rows' derived columns, except where the record has no number for one."""
-        return recomputed(rows, self.derived, keeps_unknown=True)
+        return recompute_derived(rows, self.derived, keeps_unknown=True)
 
 
 def require_actionable(data: Dataset, names: Sequence[Any]) -> None:

@@ -49,7 +49,7 @@ def distinct(points: np.ndarray) -> np.ndarray:
     return np.delete(points, order[1:][repeated], axis=0)
 
 
-def thinned(distances: np.ndarray, most: int) -> np.ndarray:
+def thin_front(distances: np.ndarray, most: int) -> np.ndarray:
     """The positions of ``most`` rows: single changes first, then extremes, then an even spread."""
     if len(distances) <= most:
         return np.arange(len(distances))
@@ -65,7 +65,7 @@ def thinned(distances: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.concatenate([kept, rest[spread]]))
 
 
-def varied(
+def select_diverse(
     shares: np.ndarray, moves: np.ndarray, effort: np.ndarray, count: int
 ) -> tuple[list[int], list[int]]:
     """A diverse selection: the least effort first, then each time the least similar option.

@@ -25,7 +25,7 @@ from fairexplain.models.base import Model
 from fairexplain.models.decision import favorable_decision
 from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.features import Features
-from fairexplain.recourse.sentences import shown
+from fairexplain.recourse.sentences import format_number
 
 _ROWS_TO_SEE_LABELS = 32
 _ROWS_TO_SEE_RARE_LABELS = 5000
@@ -72,10 +72,10 @@ class Goal:
         if self.label is not None:
             return "the outcome " + " or ".join(map(repr, as_tuple(self.words or self.label)))
         if math.isinf(self.low):
-            return f"a prediction of at most {shown(self.high)}"
+            return f"a prediction of at most {format_number(self.high)}"
         if math.isinf(self.high):
-            return f"a prediction of at least {shown(self.low)}"
-        return f"a prediction from {shown(self.low)} to {shown(self.high)}"
+            return f"a prediction of at least {format_number(self.low)}"
+        return f"a prediction from {format_number(self.low)} to {format_number(self.high)}"
 
 
 def goal_for(model: Model, table: Features, desired: Any, tolerance: float | None) -> Goal:

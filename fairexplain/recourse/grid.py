@@ -14,7 +14,7 @@ import pandas as pd
 from fairexplain.datasets.arrays import Array, arrays_of, frame_from, repeated
 from fairexplain.datasets.derived import Derived, filled_in
 from fairexplain.pareto import non_dominated
-from fairexplain.recourse.axes import Axis, Levels, Steps
+from fairexplain.recourse.axes import Axis, LevelAxis, StepAxis
 from fairexplain.recourse.constraints import Constraints
 from fairexplain.recourse.exact import as_written
 from fairexplain.recourse.fronts import dominated
@@ -64,12 +64,12 @@ class Grid:
     @cached_property
     def holes(self) -> list[tuple[int, int]]:
         """The place of the axis and the index, for each special code inside a range."""
-        return [(k, h) for k, a in enumerate(self.axes) if isinstance(a, Steps) for h in a.holes]
+        return [(k, h) for k, a in enumerate(self.axes) if isinstance(a, StepAxis) for h in a.holes]
 
     @cached_property
     def has_free_changes(self) -> bool:
         """Whether a matrix puts another level at no distance from the person's own."""
-        return any(isinstance(a, Levels) and (a.distance == 0).sum() > 1 for a in self.axes)
+        return any(isinstance(a, LevelAxis) and (a.distance == 0).sum() > 1 for a in self.axes)
 
     @property
     def is_monotone(self) -> bool:

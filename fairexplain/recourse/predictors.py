@@ -20,7 +20,7 @@ _FURTHER_TRIES = (9, 190)  # most rows that can fail do so in the first few
 TRIES = 1 + sum(_FURTHER_TRIES)
 
 
-def readable(model: Model, has_formulas: bool) -> Structure | Opaque:
+def read_structure(model: Model, has_formulas: bool) -> Structure | Opaque:
     """A model's structure, with the kernel loaded if it will be needed: before any clock runs."""
     try:
         structure = structure_of(model)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairexplain.recourse.clock import Clock
-from fairexplain.recourse.fronts import distinct, thinned
+from fairexplain.recourse.fronts import distinct, thin_front
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.predictors import Predictor
 
@@ -119,7 +119,7 @@ class Archive:
 
     def _sample(self, points: np.ndarray, most: int) -> np.ndarray:
         """The positions of an even sample, which always holds the least effort."""
-        kept = thinned(self._grid.distances(points), most)
+        kept = thin_front(self._grid.distances(points), most)
         least = self._grid.order(points)[0]
         if least not in kept:
             kept[(points[kept] != self._grid.own).sum(axis=1).argmax()] = least

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fairexplain.recourse.axes import Steps
+from fairexplain.recourse.axes import StepAxis
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.tighten import moved
 
@@ -19,7 +19,7 @@ def outline(grid: Grid) -> np.ndarray:
     """
     ends, scans = [], []
     for place, axis in enumerate(grid.axes):
-        count = min(axis.size, _VALUES_A_SCAN) if isinstance(axis, Steps) else axis.size
+        count = min(axis.size, _VALUES_A_SCAN) if isinstance(axis, StepAxis) else axis.size
         indices = np.linspace(0, axis.size - 1, count).round().astype(np.int64)
         scans.append(moved(np.tile(grid.own, (count, 1)), np.full(count, place), indices))
         ends.append(scans[-1][[0, -1]])
@@ -29,17 +29,17 @@ def outline(grid: Grid) -> np.ndarray:
     return np.vstack([*ends, *scans])
 
 
-def scattered(grid: Grid, count: int, random: np.random.Generator) -> np.ndarray:
+def sample_points(grid: Grid, count: int, random: np.random.Generator) -> np.ndarray:
     """Random points, from sparse to dense and from near the person to the edges."""
     shape = (count, len(grid.axes))
     changed = random.random(shape) < random.uniform(0.15, 1.1, (count, 1))
     return _capped(grid, np.where(changed, _anywhere(grid, count, random), grid.own), random)
 
 
-def bred(grid: Grid, parents: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+def breed(grid: Grid, parents: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """Points near ``parents``: mixes of two, with a few variables nudged, redrawn or put back."""
     shape = (count, len(grid.axes))
-    is_steps = np.array([isinstance(axis, Steps) for axis in grid.axes])
+    is_steps = np.array([isinstance(axis, StepAxis) for axis in grid.axes])
     first, second = parents[random.integers(len(parents), size=(2, count))]
     between = np.rint(first + (second - first) * random.random((count, 1))).astype(np.int64)
     style = random.random((count, 1))
@@ -52,15 +52,15 @@ def bred(grid: Grid, parents: np.ndarray, count: int, random: np.random.Generato
     nudged = is_steps & (random.random(shape) < np.where(points == grid.own, 0.3, 0.7))
     points = np.where(nudged, (points + nudge).clip(0, grid.shape - 1), points)
 
-    fate = random.random(shape) * len(grid.axes)
-    points = np.where(fate < 0.7, _anywhere(grid, count, random), points)
-    points = np.where(fate > len(grid.axes) - 0.5, grid.own, points)
+    draw = random.random(shape) * len(grid.axes)
+    points = np.where(draw < 0.7, _anywhere(grid, count, random), points)
+    points = np.where(draw > len(grid.axes) - 0.5, grid.own, points)
     return _capped(grid, points, random)
 
 
 def _anywhere(grid: Grid, count: int, random: np.random.Generator) -> np.ndarray:
     """Any value on each axis. Numbers favor their ends, where most models are most extreme."""
-    is_steps = np.array([isinstance(axis, Steps) for axis in grid.axes])
+    is_steps = np.array([isinstance(axis, StepAxis) for axis in grid.axes])
     share = random.random((count, len(grid.axes)))
     stretched = (1.3 * share - 0.15).clip(0, 1)
     indices = (np.where(is_steps, stretched, share) * grid.shape).astype(np.int64)

@@ -24,9 +24,9 @@ from fairexplain.datasets.schema import (
 )
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.axes import MOST_STEPS, Axis, Levels, Steps, steps_within
+from fairexplain.recourse.axes import MOST_STEPS, Axis, LevelAxis, StepAxis, steps_within
 from fairexplain.recourse.exact import as_held, as_written, stepped
-from fairexplain.recourse.sentences import shown
+from fairexplain.recourse.sentences import format_number
 
 _MOST_FILL_STEPS = 1000
 _MOST_LISTED_MULTIPLES = 50_000
@@ -101,7 +101,7 @@ class Quantity:
         if self.action.multiple is not None:
             return self._multiples(own, origin, low, high, dtype)
         reach = steps_within(self.action.name, origin, self.step, low, high, dtype)
-        steps = Steps.over(self.action.name, own[0], origin, self.step, reach, dtype)
+        steps = StepAxis.over(self.action.name, own[0], origin, self.step, reach, dtype)
         return steps.without(self.codes)
 
     def is_capped(self, side: str) -> bool:
@@ -123,7 +123,7 @@ class Quantity:
             return ""
         if step <= as_written(self.column.step) and not self.column.is_continuous:
             return ""
-        return f"in {'steps' if action.multiple is None else 'multiples'} of {shown(step)}"
+        return f"in {'steps' if action.multiple is None else 'multiples'} of {format_number(step)}"
 
     def notes(self, own: Array) -> Iterator[str]:
         """Note where the grid lacks values that the person would expect on it."""
@@ -133,12 +133,13 @@ class Quantity:
         if self.position(own) is None:
             step = self._fill_step(own.dtype)
             if step > self.step:
-                yield f"The missing {action.name} was filled in only at steps of {shown(step)}."
+                size = format_number(step)
+                yield f"The missing {action.name} was filled in only at steps of {size}."
         for limit, side in ((action.low, -1), (action.high, 1)):
             if limit is not None and side * (self._recorded(limit) - as_held(limit, own.dtype)) > 0:
                 yield (
                     f"The limit {limit!r} of {action.name} just leaves out "
-                    f"{shown(self._recorded(limit))}. Round it if that was meant."
+                    f"{format_number(self._recorded(limit))}. Round it if that was meant."
                 )
 
     def _multiples(self, own: Array, origin: Fraction, low: Any, high: Any, dtype: Any) -> Axis:
@@ -151,11 +152,13 @@ class Quantity:
         start, stride = (origin / step).as_integer_ratio()
         if abs(start) + stride * max(abs(counts.start), abs(counts.stop)) < MOST_STEPS:
             reach = range(counts.start * stride - start, counts.stop * stride - start, stride)
-            return Steps.over(name, own[0], origin, step / stride, reach, dtype).without(self.codes)
+            return StepAxis.over(name, own[0], origin, step / stride, reach, dtype).without(
+                self.codes
+            )
         if len(counts) > _MOST_LISTED_MULTIPLES:
             raise FairexplainError(
-                f"{name!r} has too many multiples of {shown(step)} beside a value with so many "
-                "decimals. Give a larger multiple, or narrower limits."
+                f"{name!r} has too many multiples of {format_number(step)} beside a value with so "
+                "many decimals. Give a larger multiple, or narrower limits."
             )
         held = stepped(zero, step, np.array(counts, dtype=int), dtype)
         return self._listed(own, held, [count * step for count in counts], dtype)
@@ -165,7 +168,7 @@ class Quantity:
         low, high = self._limits(None, dtype, self.low, self.high)
         return self.step * max(1, math.ceil((high - low) / self.step / _MOST_FILL_STEPS))
 
-    def _filled(self, own: Array) -> Levels:
+    def _filled(self, own: Array) -> LevelAxis:
         low, high = self._limits(None, own.dtype, self.low, self.high)
         start = self.low if self.action.low is None else self._recorded(self.action.low)
         start = start if self.action.multiple is None else Fraction(0)
@@ -179,14 +182,14 @@ class Quantity:
 
     def _listed(
         self, own: Array, held: np.ndarray, numbers: Sequence[Fraction], dtype: Any
-    ) -> Levels:
+    ) -> LevelAxis:
         origin = self.position(own)
         is_code = np.isin(held, np.array(self.codes, held.dtype if dtype.kind == "f" else float))
         others = [k for k, number in enumerate(numbers) if number != origin and not is_code[k]]
         # A missing value has no distance to anything. Filling it costs a step, plus the distance
         # from the median, so that ordinary values come first.
         center, extra = (self._median, self.step) if origin is None else (origin, 0)
-        return Levels(
+        return LevelAxis(
             self.action.name,
             array_of([own[0], *held[others]], dtype),
             [Fraction(0), *(abs(numbers[place] - center) + extra for place in others)],

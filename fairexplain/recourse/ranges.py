@@ -38,7 +38,7 @@ _Search = Callable[[np.ndarray], np.ndarray | None]
 
 
 @dataclass(frozen=True)
-class Range:
+class ValidRange:
     """The values of one variable that work, whatever the others are within their own ranges."""
 
     low: Any
@@ -52,16 +52,16 @@ class Range:
     spacing: str
 
 
-class Ranges:
+class ValidRanges:
     """The ranges of one person's options. Each is worked out when it is first asked for."""
 
     def __init__(
         self, problem: Problem, points: np.ndarray, variables: Mapping[str, Variable]
     ) -> None:
         self._problem, self._points, self._variables = problem, points, variables
-        self._known: dict[int, dict[str, Range]] = {}
+        self._known: dict[int, dict[str, ValidRange]] = {}
 
-    def of(self, position: int) -> dict[str, Range]:
+    def of(self, position: int) -> dict[str, ValidRange]:
         if position not in self._known:
             self._known[position] = self._find(self._points[position])
         return self._known[position]
@@ -70,7 +70,7 @@ class Ranges:
     def _slots(self) -> Slots:
         return Slots(self._problem.grid.axes)
 
-    def _find(self, point: np.ndarray) -> dict[str, Range]:
+    def _find(self, point: np.ndarray) -> dict[str, ValidRange]:
         grid, slots = self._problem.grid, self._slots
         start, own = slots.of(np.array([point, grid.own]))
         is_number = [isinstance(self._variables[axis.name], Quantity) for axis in grid.axes]
@@ -82,7 +82,7 @@ class Ranges:
             axis, side = grid.axes[place], "up" if sides[place] > 0 else "down"
             variable: Any = self._variables[axis.name]
             low, high = sorted(axis.values(ends[:, place]))
-            found[axis.name] = Range(
+            found[axis.name] = ValidRange(
                 plain(low),
                 plain(high),
                 proved and not self._problem.is_random,

@@ -43,11 +43,11 @@ class Change:
 
     def _shown(self, value: Any) -> str:
         if self.numeric and is_number(value):
-            return shown(value)
+            return format_number(value)
         return f'"{self.codebook.level(self.name, plain(value))}"'
 
 
-def shown(number: Any) -> str:
+def format_number(number: Any) -> str:
     """A number in full, but for the last digits of a continuous one."""
     exact = as_written(number)
     if exact.denominator == 1 and abs(exact) < 2**64:
@@ -93,7 +93,7 @@ def value_in_words(name: Any, value: Any, codebook: Codebook) -> str:
     if pd.isna(value) or (label is value and codebook.is_special(name, value)):
         return "not recorded"
     if label is value and is_number(value):
-        return with_unit(shown(value), codebook.units.get(name, ""))
+        return with_unit(format_number(value), codebook.units.get(name, ""))
     return str(label)
 
 

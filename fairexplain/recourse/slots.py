@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairexplain.recourse.axes import Axis, Levels
+from fairexplain.recourse.axes import Axis, LevelAxis
 
 
 class Slots:
@@ -14,7 +14,9 @@ class Slots:
 
     def __init__(self, axes: Sequence[Axis]) -> None:
         #: For each listed axis by its place, the index in each slot.
-        self.orders = {k: _order(axis) for k, axis in enumerate(axes) if isinstance(axis, Levels)}
+        self.orders = {
+            k: _order(axis) for k, axis in enumerate(axes) if isinstance(axis, LevelAxis)
+        }
 
     def of(self, points: np.ndarray) -> np.ndarray:
         slots = np.array(points, dtype=np.int64, order="C")
@@ -29,7 +31,7 @@ class Slots:
         return points
 
 
-def _order(axis: Levels) -> np.ndarray:
+def _order(axis: LevelAxis) -> np.ndarray:
     """The index in each slot of a listed axis.
 
     Lower values stand on the left, so that a split by threshold cuts few runs of slots.

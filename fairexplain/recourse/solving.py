@@ -13,7 +13,7 @@ from fairexplain.recourse.chance import is_random_on_grid
 from fairexplain.recourse.clock import OutOfTime
 from fairexplain.recourse.predictors import TRIES, Predictor
 from fairexplain.recourse.problem import Archive, Problem
-from fairexplain.recourse.proposals import scattered
+from fairexplain.recourse.proposals import sample_points
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solvers import ROUTES
 
@@ -91,7 +91,9 @@ def _confirms(problem: Problem, predictor: Predictor, points: np.ndarray) -> boo
     """Whether the model agrees with its structure, on every option and on some other points."""
     if not predictor.surfaces:
         return True
-    others = np.vstack([problem.grid.own, scattered(problem.grid, _SPOT_CHECKS, problem.random)])
+    others = np.vstack(
+        [problem.grid.own, sample_points(problem.grid, _SPOT_CHECKS, problem.random)]
+    )
     met = predictor.model_accepts(np.vstack([points, others]))
     sure, maybe = predictor.structure_accepts(others)
     spots = met[len(points) :]

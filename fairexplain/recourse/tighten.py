@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from fairexplain.pareto import non_dominated
-from fairexplain.recourse.axes import Steps
-from fairexplain.recourse.fronts import distinct, thinned
+from fairexplain.recourse.axes import StepAxis
+from fairexplain.recourse.fronts import distinct, thin_front
 from fairexplain.recourse.problem import Archive, Problem
 
 _ROWS_A_CALL = 1000  # about where a call's rows begin to cost more than the call
@@ -20,7 +20,7 @@ def tighten_best(problem: Problem, valid: np.ndarray, found: Archive, most: int)
         valid = valid[non_dominated(problem.objectives(valid))]
         affordable = max(problem.affords(0.6) // (_ROWS_AN_AXIS * len(problem.grid.axes)), 1)
         problem.clock.cut_short |= affordable < min(most, len(valid))
-        chosen = thinned(problem.grid.distances(valid), min(most, affordable))
+        chosen = thin_front(problem.grid.distances(valid), min(most, affordable))
         _tighten(problem, valid[chosen], found)
 
 
@@ -31,7 +31,7 @@ def _tighten(problem: Problem, points: np.ndarray, found: Archive) -> None:
     cut by a step has its number shortened by a line search.
     """
     grid = problem.grid
-    is_steps = np.array([isinstance(axis, Steps) for axis in grid.axes])
+    is_steps = np.array([isinstance(axis, StepAxis) for axis in grid.axes])
     tight = [points[:0]]
     waiting, along = points[:0], np.zeros(0, dtype=int)
     try:

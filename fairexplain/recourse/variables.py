@@ -15,7 +15,7 @@ from fairexplain.datasets.schema import Column, Kind, Level, find_level, kind_of
 from fairexplain.datasets.special import numeric_codes
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.actions import Action, is_number
-from fairexplain.recourse.axes import Levels
+from fairexplain.recourse.axes import LevelAxis
 from fairexplain.recourse.exact import as_written
 from fairexplain.recourse.quantities import Quantity
 
@@ -55,7 +55,7 @@ class Category:
             )
         return Fraction(place)
 
-    def axis(self, own: Array) -> Levels:
+    def axis(self, own: Array) -> LevelAxis:
         origin = self.position(own)
         rank = np.nan if origin is None else int(origin)
         barred = {"up": self.targets < rank, "down": self.targets > rank, "both": False}
@@ -67,7 +67,7 @@ class Category:
         else:
             distances = np.abs(others - rank)
         values = [own[0], *(self.levels[place] for place in others)]
-        return Levels(
+        return LevelAxis(
             self.action.name,
             array_of(values, own.dtype),
             [Fraction(0), *map(as_written, distances.tolist())],

@@ -10,7 +10,7 @@ from typing import Any
 
 from fairexplain.datasets.policy import Groups
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.cohorts.findings import Findings
+from fairexplain.recourse.cohorts.explanations import Explanations
 from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.frames import frame_from_bytes, frame_to_bytes
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, new_id, put_blob
@@ -78,16 +78,16 @@ def groups(db: Connection, key: str) -> Groups:
     return Groups(stored.select_dtypes("category"), reference, weights.to_numpy().ravel())
 
 
-def add_batch(db: Connection, key: str, found: Findings) -> None:
+def add_batch(db: Connection, key: str, found: Explanations) -> None:
     row = {"cohort": key, "people": len(found.people), "failed": found.failed}
     tables = {"findings": frame_to_bytes(found.people), "ways": frame_to_bytes(found.move_sets)}
     insert(db, "batches", row | tables)
 
 
-def batches(db: Connection, key: str) -> Iterator[Findings]:
+def batches(db: Connection, key: str) -> Iterator[Explanations]:
     for row in db.execute("SELECT findings, ways FROM batches WHERE cohort = ?", [key]):
         with decoding():
-            yield Findings(*map(frame_from_bytes, row))
+            yield Explanations(*map(frame_from_bytes, row))
 
 
 def counts(db: Connection, key: str) -> tuple[int, int]:

@@ -51,7 +51,7 @@ BEFORE_SCRIPT: dict[int, Callable[[Connection], None]] = {4: to_format_4}
 
 
 def reading_from_notes(notes: Sequence[str], review: Mapping[str, Any]) -> Json:
-    """A table's ``Reading``, of which earlier formats kept only the sentences."""
+    """A table's ``ReadingLog``, of which earlier formats kept only the sentences."""
 
     def matches(pattern: str) -> list[re.Match[str]]:
         return [found for note in notes if (found := re.fullmatch(pattern, note))]

@@ -18,7 +18,7 @@ from fairexplain.search.alternatives.champion import Champion, Standing
 from fairexplain.search.alternatives.evaluator import AlternativesEvaluator
 from fairexplain.search.alternatives.finding import finding
 from fairexplain.search.alternatives.levers import HYPERPARAMETERS, PLAIN, TILTED
-from fairexplain.search.alternatives.people import threshold_for
+from fairexplain.search.alternatives.scoring import threshold_for
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from tests.alternatives.planted import READ, ROLES, borrowers, lowest_ratio
 

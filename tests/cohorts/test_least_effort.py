@@ -8,7 +8,7 @@ from fairexplain import api
 from fairexplain.present.cohort import comparison_table, people_table
 from fairexplain.present.terminal import as_text
 from fairexplain.recourse import explainer
-from fairexplain.recourse.cohorts.findings import Findings
+from fairexplain.recourse.cohorts.explanations import Explanations
 from fairexplain.workspace import cohorts, upgrades
 from fairexplain.workspace.store import Workspace
 from tests.cohorts.planted import ASKED, ODD, cohort_of, people, twice
@@ -79,11 +79,11 @@ def test_a_cohort_of_an_earlier_version_opens_and_resumes_in_its_own_total(dista
     assert np.allclose(whole["least_effort"], np.linalg.norm(shares, power, axis=1))
 
     with Workspace.open().write() as db:
-        found = Findings.joined(cohorts.batches(db, cohort.id))
+        found = Explanations.joined(cohorts.batches(db, cohort.id))
         first = found.people[:2].drop(columns=["least_proved", "least_bound"])
         first["least_effort"] = shares[:2].sum(axis=1)
         db.execute("DELETE FROM batches")
-        cohorts.add_batch(db, cohort.id, Findings(first, found.move_sets.query("position < 2")))
+        cohorts.add_batch(db, cohort.id, Explanations(first, found.move_sets.query("position < 2")))
         upgrades._upgrade_batches(db)
     earlier = fx.open_cohort(cohort.id)
     kept = 2 if distance == "weighted" else 0  # sums cannot be mixed with Euclidean totals

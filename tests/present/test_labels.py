@@ -4,7 +4,7 @@ import pandas as pd
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.present.names import told_apart
+from fairexplain.present.names import disambiguate
 from fairexplain.present.study import few_trials
 
 
@@ -16,7 +16,7 @@ def test_a_label_takes_only_the_traits_that_tell_it_from_its_namesakes():
         "b": ["forest", "seed 2"],
         "a": ["linear", "seed 3"],
     }
-    assert told_apart(names, traits) == {
+    assert disambiguate(names, traits) == {
         "d": "loans, seed 1, number 2",
         "c": "loans, seed 1, number 1",
         "b": "loans, seed 2",

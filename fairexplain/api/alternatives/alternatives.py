@@ -32,7 +32,7 @@ from fairexplain.models.extras import require_library
 from fairexplain.models.wrapped import as_model
 from fairexplain.search.alternatives.champion import Champion
 from fairexplain.search.alternatives.levers import LANES, PLAIN
-from fairexplain.search.alternatives.people import People
+from fairexplain.search.alternatives.scoring import EvaluationSet
 from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE, AboutChampion, AlternativesSpec
 from fairexplain.search.spec import trials_or_default
 
@@ -180,7 +180,7 @@ def _require_comparable(champion: Champion, groups: Groups, rows: Rows) -> None:
     outcome, frame = Outcome.of(rows.data), rows.data.frame
     truth, known = outcome.truth(frame), outcome.known(frame)
     for part, places in (("validation", rows.split.scored()), ("test", rows.split.rows("test"))):
-        ratios = group_ratios(champion.on(People(places, truth, known, groups)))
+        ratios = group_ratios(champion.on(EvaluationSet(places, truth, known, groups)))
         for name, each, code in zip(groups.labels, ratios, groups.reference_codes, strict=True):
             if code is not None and np.isnan(each[code]):
                 raise FairexplainError(

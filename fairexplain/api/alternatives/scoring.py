@@ -19,7 +19,7 @@ from fairexplain.models.forms import library_name
 from fairexplain.models.parts import parts_of
 from fairexplain.models.wrapped import WrappedModel, as_model
 from fairexplain.search.alternatives.champion import Champion
-from fairexplain.search.alternatives.people import threshold_for
+from fairexplain.search.alternatives.scoring import threshold_for
 
 
 def champion_of(case: Case, data: Dataset) -> Champion:

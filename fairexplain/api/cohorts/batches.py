@@ -15,9 +15,9 @@ from fairexplain.api.cohorts.plan import Plan, stored_plan
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.running import Run
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.cohorts.findings import Findings, failure
+from fairexplain.recourse.cohorts.explanations import Explanations, failure
 from fairexplain.recourse.cohorts.tasks import prepare, timed_batch
-from fairexplain.recourse.holding import Adviser
+from fairexplain.recourse.robustness import Adviser
 from fairexplain.workers.pool import Pool
 from fairexplain.workers.worker import Limits, TaskError, pack
 from fairexplain.workspace import cohorts, jobs
@@ -68,7 +68,7 @@ def explain_in_batches(
     *,
     isolated: bool = False,
     stopped: Callable[[], bool] = bool,
-) -> Iterator[Findings]:
+) -> Iterator[Explanations]:
     """Each batch as it ends. If ``isolated`` or on a cluster, workers do them all."""
     patience = 0 if isolated else patience_at(executor)
     queue = _Queue(plan.people, positions, plan.question.letters_by)
@@ -107,7 +107,7 @@ class _Queue:
         size = min(math.ceil(len(self) / shares), _MOST_IN_A_BATCH)
         return self._people.iloc[[self._left.popleft() for _ in range(size)]]
 
-    def settle(self, batch: pd.DataFrame, found: Findings, seconds: float) -> Findings:
+    def settle(self, batch: pd.DataFrame, found: Explanations, seconds: float) -> Explanations:
         self._left.extendleft(batch.index.difference(found.people["position"])[::-1])
         if self.batches:  # the first also pays for loading or compiling, so it shows no pace
             self._done, self._seconds = self._done + len(found.people), self._seconds + seconds
@@ -115,7 +115,7 @@ class _Queue:
         return found
 
 
-def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterator[Findings]:
+def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterator[Explanations]:
     while queue and not enough():
         batch, seconds = queue.take(), _PROBE_SECONDS if queue.batches < 2 else _BATCH_SECONDS
         yield queue.settle(batch, *timed_batch(adviser, batch, seconds, queue.letters_by))
@@ -123,7 +123,7 @@ def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterat
 
 def _pooled(
     pool: Pool, queue: _Queue, seconds: float, stopped: Callable[[], bool]
-) -> Iterator[Findings]:
+) -> Iterator[Explanations]:
     _require_ready(pool, stopped)
     running: dict[Future[Any], pd.DataFrame] = {}
     suspects: deque[pd.DataFrame] = deque()
@@ -140,7 +140,7 @@ def _pooled(
                 yield queue.settle(batch, *future.result())
             except TaskError as error:
                 if len(batch) == 1:
-                    yield Findings.of([failure(batch.index[0], error)])
+                    yield Explanations.of([failure(batch.index[0], error)])
                 else:  # one by one, so that only the person who caused it is lost
                     suspects.extend(batch.iloc[[place]] for place in range(len(batch)))
 

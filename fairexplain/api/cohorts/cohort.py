@@ -22,10 +22,10 @@ from fairexplain.errors import FairexplainError, require_type
 from fairexplain.present import cohort as present
 from fairexplain.present import html
 from fairexplain.present.blocks import Section
-from fairexplain.recourse.cohorts.findings import Findings
+from fairexplain.recourse.cohorts.explanations import Explanations
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.cohorts.wording import settings_in_words
-from fairexplain.recourse.holding import Adviser
+from fairexplain.recourse.robustness import Adviser
 from fairexplain.workspace import cohorts, jobs
 from fairexplain.workspace.store import Connection, Workspace
 
@@ -212,8 +212,8 @@ class KeptCohort(Cohort, Resumable):
         with self._workspace.read() as db:
             cohorts.get(db, self.id)  # it may have been deleted
             done, _ = cohorts.counts(db, self.id)
-            if self._read is None or len(self._read.findings.people) != done:
-                found = Findings.joined(cohorts.batches(db, self.id))
+            if self._read is None or len(self._read.explanations.people) != done:
+                found = Explanations.joined(cohorts.batches(db, self.id))
                 groups, settings = cohorts.groups(db, self.id), self._settings
                 are_sums = self.stored.about.get("efforts_are_sums", False)
                 self._read = Results(groups, found, settings.request, settings, None, are_sums)

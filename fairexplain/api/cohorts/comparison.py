@@ -16,9 +16,9 @@ from fairexplain.case.opening import candidate_case
 from fairexplain.case.settings import Affects, Settings, affecting
 from fairexplain.errors import FairexplainError
 from fairexplain.present.study import candidate_labels
-from fairexplain.recourse.cohorts.groups import FATES
+from fairexplain.recourse.cohorts.groups import FEASIBILITY
 
-_FIGURES = ["refused", *FATES, "effort_median", "holds_variants", "holds_models"]
+_FIGURES = ["refused", *FEASIBILITY, "effort_median", "holds_variants", "holds_models"]
 _GAPS = ("way_out", "no_way", "effort_mean")
 
 

@@ -30,7 +30,7 @@ from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.cohorts.findings import Findings
+from fairexplain.recourse.cohorts.explanations import Explanations
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.request import Distance, Extra, Interval, Method
 from fairexplain.recourse.rules import Rule
@@ -148,7 +148,7 @@ def run_unkept(
 ) -> Cohort:
     """The same work as a job's, but with nothing about the people reaching the disk."""
     labels, began = groups.labels, time.monotonic()
-    batches: list[Findings] = []
+    batches: list[Explanations] = []
     done = failed = 0
 
     def look() -> CohortProgress:
@@ -161,7 +161,7 @@ def run_unkept(
             done, failed = done + len(batch.people), failed + batch.failed
             if on_progress is not None:
                 on_progress(look())
-    found = Findings.joined(batches)
+    found = Explanations.joined(batches)
     if failed and failed == done:
         raise FairexplainError(f"The search failed for everyone. {found.people['error'].iloc[0]}")
     return UnkeptCohort(

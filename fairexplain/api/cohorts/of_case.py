@@ -17,7 +17,7 @@ from fairexplain.case.checks import require_forward
 from fairexplain.case.opening import workspace_of
 from fairexplain.case.question import peer_models, peers_of
 from fairexplain.case.settings import REQUEST, Affects, Settings
-from fairexplain.present.names import told_apart
+from fairexplain.present.names import disambiguate
 from fairexplain.recourse.cohorts.groups import is_refused
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.workspace import cohorts
@@ -106,14 +106,14 @@ def on_owners_scale(case: Case, cohort: KeptCohort) -> tuple[Results, Case | Non
     rule = then.require_model().rule
     if rule is None:
         return results, None
-    people = results.findings.people
+    people = results.explanations.people
     scores = np.full(len(people), np.nan)
     if then.settings.desired in (None, then.favorable_decision):
         scores = rule.merit(people["score"].to_numpy(float))  # turned twice, they are as given
     elif rule.is_on_probability:
         return results, None
-    findings = replace(results.findings, people=people.assign(score=scores))
-    return replace(results, findings=findings), then
+    explanations = replace(results.explanations, people=people.assign(score=scores))
+    return replace(results, explanations=explanations), then
 
 
 def run_labels(runs: Iterable[KeptCohort]) -> dict[str, str]:
@@ -129,4 +129,4 @@ def run_labels(runs: Iterable[KeptCohort]) -> dict[str, str]:
             parts.append("only advice that holds")
         names[cohort.id] = ", ".join(parts)
         traits[cohort.id] = [cohort.name, cohort.in_words]
-    return told_apart(names, traits)
+    return disambiguate(names, traits)

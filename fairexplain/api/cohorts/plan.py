@@ -18,8 +18,8 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Groups, Policy
 from fairexplain.datasets.variants import Variants, stored_form, with_derived
 from fairexplain.errors import FairexplainError, require_known
-from fairexplain.recourse.cohorts.findings import Question, require_columns
-from fairexplain.recourse.holding import Checks
+from fairexplain.recourse.cohorts.explanations import Question, require_columns
+from fairexplain.recourse.robustness import RobustnessChecks
 from fairexplain.workspace import cohorts
 from fairexplain.workspace.cohorts import StoredCohort
 from fairexplain.workspace.pickles import from_pickle, to_pickle
@@ -97,6 +97,6 @@ def _plan_from_bytes(content: bytes, about: Mapping[str, Any]) -> Plan:
     data = Dataset(**kept["data"])
     variants = kept["variants"] and with_derived(Variants(**kept["variants"]), data)
     settings = Settings.model_validate(about["settings"])
-    checks = Checks(variants, kept["others"], settings.must_hold)
+    checks = RobustnessChecks(variants, kept["others"], settings.must_hold)
     question = Question(kept["model"], data, settings.request, checks)
     return Plan(question, kept["people"], kept["sensitive"])

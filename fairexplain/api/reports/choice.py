@@ -10,7 +10,7 @@ from fairexplain.api.audit import audit
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
 from fairexplain.present.blocks import Block, Chart, Facts, Points, Table
-from fairexplain.present.scatter import MOST_ON_FRONT, evenly, static_front
+from fairexplain.present.scatter import MOST_ON_FRONT, sample_evenly, static_front
 from fairexplain.present.study import (
     MODEL_LABELS,
     cautions,
@@ -85,7 +85,7 @@ def front(study: Study, candidate: int) -> Iterator[Block]:
         + "".join(f" {note}" for note in (PRESETS[spec.preset].notes if spec.preset else ())),
         static=static_front(usable[spec.axes], best.index, candidate, spec.metrics, published),
     )
-    spread = evenly(best.index, MOST_ON_FRONT)
+    spread = sample_evenly(best.index, MOST_ON_FRONT)
     listed = spread.union([candidate, *table.index[table["knee"]]]).unique()
     shown = table.loc[listed].sort_values(spec.axes[0], ascending=False)
     shown["model"] = shown["model"].map(MODEL_LABELS)

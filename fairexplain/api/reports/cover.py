@@ -19,7 +19,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.fairness import checks, summary
 from fairexplain.fairness.criteria import criteria_of
 from fairexplain.fairness.evidence import Evidence
-from fairexplain.fairness.findings import Check, Finding, by_weight
+from fairexplain.fairness.findings import AuditFinding, Check, tabulate_findings
 from fairexplain.fairness.groups import gaps, references
 from fairexplain.fairness.notes import left_out_notes
 from fairexplain.present.audit.headline import in_a_sentence
@@ -38,7 +38,7 @@ def findings_of(case: Case, audit: Audit | str, recourse: Recourse) -> Verdicts:
     found += [check.finding(recourse.found, criteria) for check in recourse_checks.CHECKS]
     comments = case.settings.comments
     outdated = {f.finding: _why_outdated(case, f) for f in found if comments.get(f.finding)}
-    return verdicts(by_weight(found), criteria["significance"], comments, outdated)
+    return verdicts(tabulate_findings(found), criteria["significance"], comments, outdated)
 
 
 def cover(case: Case, audit: Audit | str, recourse: Recourse) -> Iterator[Block]:
@@ -63,7 +63,7 @@ def cover(case: Case, audit: Audit | str, recourse: Recourse) -> Iterator[Block]
     yield findings
 
 
-def _why_outdated(case: Case, finding: Finding) -> str:
+def _why_outdated(case: Case, finding: AuditFinding) -> str:
     """A warning if the finding's comment was written about another figure or status."""
     recorded = case.settings.commented_under.get(finding.finding)
     if recorded is None:
@@ -80,10 +80,10 @@ def _why_outdated(case: Case, finding: Finding) -> str:
     return "" if then == now else f"{warning}. It was then: {then.strip()}."
 
 
-def _as_it_was(case: Case, check: Check[Evidence], recorded: dict[str, Any]) -> Finding | None:
+def _as_it_was(case: Case, check: Check[Evidence], recorded: dict[str, Any]) -> AuditFinding | None:
     """A finding under earlier settings, unless the rows of that time are gone."""
 
-    def found() -> Finding | None:
+    def found() -> AuditFinding | None:
         then = case.as_recorded(recorded)
         try:
             return check.finding(gather(then), criteria_of(then.settings.criteria))

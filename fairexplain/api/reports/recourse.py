@@ -18,7 +18,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.present import cohort as present
 from fairexplain.present.blocks import Block
 from fairexplain.recourse.cohorts.results import Results
-from fairexplain.recourse.holding import accepts
+from fairexplain.recourse.robustness import accepts
 from fairexplain.workspace.faults import StorageError
 
 #: Without a finished run, the report draws enough people to explain about this many refusals.

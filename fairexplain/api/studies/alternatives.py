@@ -23,7 +23,12 @@ from fairexplain.present.blocks import Block, Section
 from fairexplain.search.alternatives.confirmation import confirmation, look
 from fairexplain.search.alternatives.evaluator import tilts_of
 from fairexplain.search.alternatives.finding import Finding, finding
-from fairexplain.search.alternatives.people import People, group_rates, scores_of, threshold_for
+from fairexplain.search.alternatives.scoring import (
+    EvaluationSet,
+    group_rates,
+    scores_of,
+    threshold_for,
+)
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.workspace import studies
 
@@ -138,7 +143,7 @@ class AlternativesStudy(Study):
         self._update(name, tolerance=tolerance)
 
     @cached_property
-    def _test_people(self) -> People:
+    def _test_people(self) -> EvaluationSet:
         return self._evaluator.people(self._evaluator.split.rows("test"))
 
     @property
@@ -154,7 +159,7 @@ class AlternativesStudy(Study):
         }
         return look(self._search.champion.on(people), tested, spec.seed) | terms
 
-    def _sample_of(self, model: Any, people: People) -> Sample:
+    def _sample_of(self, model: Any, people: EvaluationSet) -> Sample:
         case = on_rows_of(model, self.data)
         sample = ranked_sample(case, case.people.iloc[people.rows])
         return people.sample(sample.scores, sample.decisions)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from fairexplain.fairness.findings import Check, Reading
+from fairexplain.fairness.findings import Check, Measurement
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.results import Results
 
@@ -21,13 +21,13 @@ def _compared(results: Results, measure: str) -> list[tuple[Any, Any, int]]:
     return compared
 
 
-def _ways_out(results: Results | str) -> Iterable[Reading] | str:
+def _ways_out(results: Results | str) -> Iterable[Measurement] | str:
     if isinstance(results, str):
         return results
     if not results.summary["way_out"] > 0:
         return wording.headline(results)
     return [
-        Reading(
+        Measurement(
             row.way_out_ratio,
             row.way_out_p_value * tests,
             f"{wording.headline(results)} By {results.label(row.attribute)}, {row.way_out:.1%} "
@@ -38,12 +38,12 @@ def _ways_out(results: Results | str) -> Iterable[Reading] | str:
     ] or f"{wording.headline(results)} There are no groups to compare."
 
 
-def _effort(results: Results | str) -> Iterable[Reading] | str:
+def _effort(results: Results | str) -> Iterable[Measurement] | str:
     if isinstance(results, str):
         return results
     caveat = wording.upper_bounds(results.summary["least_unproved"])
     return [
-        Reading(
+        Measurement(
             row.effort_smd,
             row.effort_p_value * tests,
             f"{wording.in_sample(results, 'by')} {results.label(row.attribute)}, the mean least "

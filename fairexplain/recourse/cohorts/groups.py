@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from fairexplain.datasets.groups import SMALL_GROUP, judged
+from fairexplain.datasets.groups import SMALL_GROUP, mark_compared
 from fairexplain.datasets.policy import Grouping
 from fairexplain.fairness.impact import impact_tests, mean_tests
 from fairexplain.metrics.impact_ratio import reference_among
@@ -17,8 +17,8 @@ from fairexplain.metrics.inference import Moments
 from fairexplain.metrics.intervals import LEVEL, effective_size, gap_interval, wilson
 from fairexplain.metrics.metric import Sample
 
-#: What is known of a refused person, by status. The three are never merged.
-FATES = {
+#: Whether a refused person has recourse: the three kinds, never merged, each with its statuses.
+FEASIBILITY = {
     "way_out": ("complete", "partial"),
     "no_way": ("impossible",),
     "unknown": ("not_found",),
@@ -33,7 +33,7 @@ FEWEST_COMPARED = 10
 
 
 def is_refused(people: pd.DataFrame) -> pd.Series:
-    return people["status"].isin([status for fate in FATES.values() for status in fate])
+    return people["status"].isin([status for each in FEASIBILITY.values() for status in each])
 
 
 def weights_of(people: pd.DataFrame) -> np.ndarray:
@@ -52,9 +52,11 @@ def figures(people: pd.DataFrame) -> dict[str, Any]:
     weights, effort = weights_of(refused), refused["least_effort"]
     row: dict[str, Any] = {"people": len(people), "refused": len(refused)}
     row["small"], size = np.count_nonzero(weights) < SMALL_GROUP, effective_size(weights) or np.nan
-    row |= {fate: mean_of(refused, refused["status"].isin(each)) for fate, each in FATES.items()}
-    for fate in FATES:
-        row[f"{fate}_low"], row[f"{fate}_high"] = wilson(row[fate] * size, size)
+    row |= {
+        kind: mean_of(refused, refused["status"].isin(each)) for kind, each in FEASIBILITY.items()
+    }
+    for kind in FEASIBILITY:
+        row[f"{kind}_low"], row[f"{kind}_high"] = wilson(row[kind] * size, size)
     row["effort_mean"] = mean_of(refused, effort)
     quantiles = _quantiles(
         effort, weights * effort.notna().to_numpy(), is_weighted="weight" in people
@@ -72,7 +74,7 @@ def reference_tests(people: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
     """
     refused = is_refused(people).to_numpy()
     people, among = people[refused], Grouping(grouping.groups[refused], grouping.reference)
-    has_way, weights = people["status"].isin(FATES["way_out"]).to_numpy(), weights_of(people)
+    has_way, weights = people["status"].isin(FEASIBILITY["way_out"]).to_numpy(), weights_of(people)
     ways = impact_tests(among, Sample(has_way, has_way, has_way, weights=weights))
     efforts = Moments.of(people["least_effort"].to_numpy(), weights, among.codes, len(among.names))
     easiest = reference_among(1 / (1 + efforts.mean), np.nan_to_num(efforts.size), among.reference)
@@ -104,8 +106,8 @@ def gap_rows(
     people, codes = people[refused], groups.codes[refused].astype(int)
     weights = weights_of(people)
     found = {
-        fate: _rate_gap(people["status"].isin(statuses).to_numpy(), weights, codes, seed, fewest)
-        for fate, statuses in FATES.items()
+        kind: _rate_gap(people["status"].isin(statuses).to_numpy(), weights, codes, seed, fewest)
+        for kind, statuses in FEASIBILITY.items()
     }
     found["effort_mean"] = _mean_gap(people["least_effort"].to_numpy(), weights, codes, fewest)
     rows = []
@@ -122,7 +124,7 @@ _Gap = tuple[pd.Series, float, float]
 
 
 def _compared(sizes: np.ndarray, fewest: int) -> np.ndarray:
-    return np.flatnonzero(judged(sizes) & (sizes >= fewest))
+    return np.flatnonzero(mark_compared(sizes) & (sizes >= fewest))
 
 
 def _rate_gap(

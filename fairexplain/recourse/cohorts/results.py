@@ -11,8 +11,8 @@ import pandas as pd
 
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
-from fairexplain.datasets.policy import Grouping, Groups, joined
-from fairexplain.recourse.cohorts.findings import BLANK, COLUMNS, ROLES, Findings
+from fairexplain.datasets.policy import Grouping, Groups, name_intersection
+from fairexplain.recourse.cohorts.explanations import BLANK, COLUMNS, ROLES, Explanations
 from fairexplain.recourse.cohorts.groups import (
     FEWEST_COMPARED,
     GAP_COLUMNS,
@@ -32,11 +32,11 @@ EVERYONE = "Everyone"
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """A cohort's findings with its people's groups, and the tables that follow from them."""
+    """A cohort's explanations with its people's groups, and the tables that follow from them."""
 
     #: Each person's groups and weight, indexed as the people were.
     policy: Groups
-    findings: Findings
+    explanations: Explanations
     request: Request
     codebook: Codebook = field(default_factory=Codebook)
     #: If these people are a random sample, how many they were drawn from.
@@ -51,7 +51,7 @@ class Results:
     def label(self, name: str) -> str:
         """The user's label for a column, or for the attributes' intersections."""
         is_crossed = name not in self.labels and name in self._groupings
-        return joined(map(self.codebook.label, self.labels if is_crossed else [name]))
+        return name_intersection(map(self.codebook.label, self.labels if is_crossed else [name]))
 
     @cached_property
     def people(self) -> pd.DataFrame:
@@ -101,7 +101,7 @@ class Results:
 
     @cached_property
     def actions(self) -> pd.DataFrame:
-        move_sets = self.findings.move_sets
+        move_sets = self.explanations.move_sets
         return self._stacked(
             lambda refused: common_actions(
                 move_sets[move_sets["position"].isin(refused.index)],
@@ -112,7 +112,7 @@ class Results:
 
     @cached_property
     def _people(self) -> pd.DataFrame:
-        table = self.findings.people.set_index("position").reindex(range(len(self.labels)))
+        table = self.explanations.people.set_index("position").reindex(range(len(self.labels)))
         table = table.fillna({"status": "pending", **BLANK}).astype(COLUMNS)
         return table.assign(weight=self.policy.weights) if len(self.policy.weights) else table
 

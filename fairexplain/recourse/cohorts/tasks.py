@@ -7,8 +7,8 @@ import time
 
 import pandas as pd
 
-from fairexplain.recourse.cohorts.findings import Findings, explain_batch
-from fairexplain.recourse.holding import Adviser
+from fairexplain.recourse.cohorts.explanations import Explanations, explain_batch
+from fairexplain.recourse.robustness import Adviser
 
 
 def prepare(question: bytes) -> Adviser:
@@ -17,6 +17,6 @@ def prepare(question: bytes) -> Adviser:
 
 def timed_batch(
     adviser: Adviser, people: pd.DataFrame, seconds: float, letters_by: str | None
-) -> tuple[Findings, float]:
+) -> tuple[Explanations, float]:
     began = time.monotonic()
     return explain_batch(adviser, people, seconds, letters_by), time.monotonic() - began

@@ -10,7 +10,7 @@ import pandas as pd
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.cohorts.findings import MOST_CHECKED
+from fairexplain.recourse.cohorts.explanations import MOST_CHECKED
 from fairexplain.recourse.cohorts.groups import FEWEST_COMPARED
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.request import Request

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairexplain.recourse.axes import Axis, Steps
+from fairexplain.recourse.axes import Axis, StepAxis
 from fairexplain.recourse.surfaces.smooth import AxisDeltas
 
 #: For each value: its index, its gain, the best gain within its distance, and the best nearer in.
@@ -53,7 +53,7 @@ class ListedValues:
 class SteppedValues:
     """The efficient values of an axis too long to list, on which each step adds ``slope``."""
 
-    axis: Steps
+    axis: StepAxis
     slope: float
     free: float = 0.0
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fairexplain.recourse.fronts import dominated, thinned
+from fairexplain.recourse.fronts import dominated, thin_front
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.solvers.efficient_values import drops_near_equals, efficient_values
 from fairexplain.recourse.surfaces.smooth import Additive
@@ -32,7 +32,7 @@ def solve(problem: Problem, found: Archive) -> bool | None:
             continue
         points, is_clear, whole = _staircase(problem, surface)
         if len(points) > _SAMPLED_POINTS and not all(each.surfaces for each in problem.predictors):
-            kept, whole = thinned(grid.distances(points), _SAMPLED_POINTS), False
+            kept, whole = thin_front(grid.distances(points), _SAMPLED_POINTS), False
             points, is_clear = points[kept], is_clear[kept]
         valid = problem.accepts(points)
         proved = whole and _rejections_are_final(problem, surface, points[~valid])

@@ -10,7 +10,7 @@ import numpy as np
 
 from fairexplain.errors import FairexplainError
 from fairexplain.pareto import non_dominated
-from fairexplain.recourse.fronts import distinct, thinned
+from fairexplain.recourse.fronts import distinct, thin_front
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.tighten import tighten_best
 
@@ -61,7 +61,7 @@ def _evolve(problem: Problem) -> np.ndarray:
         algorithm.tell(infills=offspring)
         best, costs = np.vstack([best, points[valid]]), np.vstack([costs, objectives[valid]])
         kept = np.flatnonzero(non_dominated(costs))
-        kept = kept[thinned(costs[kept], _MOST_KEPT)]
+        kept = kept[thin_front(costs[kept], _MOST_KEPT)]
         best, costs = best[kept], costs[kept]
         if 2 * problem.clock.left - left < reserve:  # another such generation would not fit
             problem.clock.cut_short = True

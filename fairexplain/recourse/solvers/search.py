@@ -34,15 +34,15 @@ def solve(problem: Problem, found: Archive) -> bool:
     most = min(_TIGHTENED_A_ROUND, _AXES_TIGHTENED_A_ROUND // len(grid.axes) + 1)
     tighten_best(problem, found.leads, found, most)
     _try(problem, found, proposals.outline(grid), _TIGHTENED_FIRST)
-    _try(problem, found, proposals.scattered(grid, count, random), most)
+    _try(problem, found, proposals.sample_points(grid, count, random), most)
     if not len(found):
         tighten_best(problem, climb(problem)[0], found, _TIGHTENED_FIRST)
     for _ in range(_ROUNDS * (2 if all(each.surfaces for each in problem.predictors) else 1)):
         if not 0 < len(found) < _PLENTY:
             break
         candidates = [
-            proposals.bred(grid, found.points, count, random),
-            proposals.scattered(grid, count // 4, random),
+            proposals.breed(grid, found.points, count, random),
+            proposals.sample_points(grid, count // 4, random),
         ]
         _try(problem, found, np.vstack(candidates), most)
     return False
@@ -68,8 +68,8 @@ def climb(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
             count = min(_CANDIDATES_A_ROUND // 4, problem.affords(0.2))
             candidates = np.vstack(
                 [
-                    proposals.bred(grid, best, count, random),
-                    proposals.scattered(grid, count, random),
+                    proposals.breed(grid, best, count, random),
+                    proposals.sample_points(grid, count, random),
                 ]
             )
     return valid, best[0]

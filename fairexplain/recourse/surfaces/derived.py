@@ -16,7 +16,7 @@ import numpy as np
 from fairexplain.datasets.arrays import Array, floats_of
 from fairexplain.datasets.derived import Derived, filled_in
 from fairexplain.models.structure.columns import Shape
-from fairexplain.recourse.axes import Axis, Levels, Steps
+from fairexplain.recourse.axes import Axis, LevelAxis, StepAxis
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.surfaces.encoded import ALWAYS_LISTED, MOST_LISTED
 
@@ -37,7 +37,7 @@ class DerivedAxis:
 
     def slots(self, points: np.ndarray) -> np.ndarray:
         axis, values = self.axis, self.grid.computed(self.derived, points.T)
-        if isinstance(axis, Levels):
+        if isinstance(axis, LevelAxis):
             slots = 1 + np.searchsorted(self.edges, values, side="right")
         else:
             slots = axis.own + np.rint((values - float(axis.origin)) / float(axis.step))
@@ -58,9 +58,9 @@ def shape_along_axis(derived: Derived, grid: Grid) -> Shape | None:
     """How it depends on its one axis. ``None`` if it has several, or may be undefined on it."""
     place, *others = moving_axes(derived, grid)
     axis = grid.axes[place]
-    if others or (isinstance(axis, Steps) and axis.holes):
+    if others or (isinstance(axis, StepAxis) and axis.holes):
         return None
-    if isinstance(axis, Steps) and axis.size > ALWAYS_LISTED and is_regular(derived, grid):
+    if isinstance(axis, StepAxis) and axis.size > ALWAYS_LISTED and is_regular(derived, grid):
         ends = grid.cells | {axis.name: axis.values(np.array([0, axis.size - 1]))}
         columns = {name: derived.numbers(name, ends[name]) for name in derived.inputs}
         if derived.formula.inputs.count(axis.name) == 1:
@@ -95,10 +95,10 @@ def definedness_axis(derived: Derived, grid: Grid) -> DerivedAxis:
     return DerivedAxis(derived, grid, axis, np.empty(0), 1)
 
 
-def listed_axis(derived: Derived, numbers: np.ndarray, grid: Grid) -> Levels:
+def listed_axis(derived: Derived, numbers: np.ndarray, grid: Grid) -> LevelAxis:
     """An axis of these numbers, in this order. NaN stands for the person's own value."""
     places: Any = range(len(numbers))
-    return Levels(
+    return LevelAxis(
         derived.name, held_like(numbers, grid.cells[derived.name]), places, [None] * len(places)
     )
 

@@ -18,7 +18,7 @@ from fairexplain.datasets.formulas import LARGEST
 from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque, Shape
 from fairexplain.models.structure.whole import Structure
-from fairexplain.recourse.axes import Levels, Steps
+from fairexplain.recourse.axes import LevelAxis, StepAxis
 from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.surfaces.derived import (
@@ -94,7 +94,7 @@ def _floats(ranks: np.ndarray) -> np.ndarray:
     return np.sign(ranks) * np.abs(ranks).view(float)
 
 
-def _fine_steps(derived: Derived, grid: Grid) -> Steps:
+def _fine_steps(derived: Derived, grid: Grid) -> StepAxis:
     own = grid.cells[derived.name]
     value = floats_of(own)[0]
     low, high = _extent(derived, grid)
@@ -105,7 +105,7 @@ def _fine_steps(derived: Derived, grid: Grid) -> Steps:
     first, last = ((Fraction(end) - Fraction(value)) / step for end in (low, high))
     reach = range(min(math.floor(first), 0), max(math.ceil(last), 0) + 1)
     dtype = np.dtype(np.int64 if is_whole else float)
-    return Steps.over(derived.name, value, Fraction(value), step, reach, dtype)
+    return StepAxis.over(derived.name, value, Fraction(value), step, reach, dtype)
 
 
 def _extent(derived: Derived, grid: Grid) -> tuple[float, float]:
@@ -117,9 +117,9 @@ def _extent(derived: Derived, grid: Grid) -> tuple[float, float]:
     return bounds_over(derived, grid, places, product(*(_by_sign(grid.axes[k]) for k in places)))
 
 
-def _by_sign(axis: Steps | Levels) -> list[tuple[int, int]]:
+def _by_sign(axis: StepAxis | LevelAxis) -> list[tuple[int, int]]:
     """Ranges of slots. A listed axis is cut into single ones if it is short."""
-    if isinstance(axis, Levels):
+    if isinstance(axis, LevelAxis):
         return [(k, k) for k in range(axis.size)] if axis.size <= 12 else [(0, axis.size - 1)]
     cuts = sorted({0, axis.place_of(0), axis.place_of(np.nextafter(0, 1)), axis.size})
     return [(start, stop - 1) for start, stop in pairwise(cuts)]

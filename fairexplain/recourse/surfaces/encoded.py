@@ -12,7 +12,7 @@ from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque, Shape
 from fairexplain.models.structure.whole import Structure
-from fairexplain.recourse.axes import Axis, Steps
+from fairexplain.recourse.axes import Axis, StepAxis
 from fairexplain.recourse.exact import WHOLE_FLOATS
 from fairexplain.recourse.grid import Grid
 
@@ -75,7 +75,7 @@ class Encoded:
         axis = self.grid.axes[place]
         shape = max((self._shapes[k] for k in self.outputs[place].tolist()), default=Shape.AFFINE)
         is_regular = shape <= sampled_shape(self._structure)
-        if isinstance(axis, Steps) and axis.size > ALWAYS_LISTED and is_regular:
+        if isinstance(axis, StepAxis) and axis.size > ALWAYS_LISTED and is_regular:
             landmarks = np.array([0, axis.own - 1, axis.own, axis.own + 1, axis.size - 1])
             return np.unique(landmarks.clip(0, axis.size - 1))
         if axis.size > MOST_LISTED:
@@ -97,7 +97,7 @@ class Encoded:
     def _split(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> list[np.ndarray]:
         tables = [x[: len(i), outputs] for i, outputs in zip(indices, self.outputs, strict=True)]
         for axis, table in zip(self.grid.axes, tables, strict=True):
-            has_nan = isinstance(axis, Steps) and np.isnan(table).any()
+            has_nan = isinstance(axis, StepAxis) and np.isnan(table).any()
             if has_nan or (np.abs(table) >= LARGEST).any():
                 raise Opaque(f"it turns some values of {axis.name} into no number, or a huge one")
         return tables
@@ -118,4 +118,4 @@ class Encoded:
 
 def _rounds_twice(axis: Axis) -> bool:
     """Whether float64 would round its integers, on their way to a model that takes them whole."""
-    return isinstance(axis, Steps) and axis.dtype.kind in "iu" and axis.largest > WHOLE_FLOATS
+    return isinstance(axis, StepAxis) and axis.dtype.kind in "iu" and axis.largest > WHOLE_FLOATS

@@ -11,7 +11,7 @@ from fairexplain.datasets.derived import Derived
 from fairexplain.datasets.formulas import LARGEST
 from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.recourse.axes import Axis, Steps
+from fairexplain.recourse.axes import Axis, StepAxis
 from fairexplain.recourse.exact import WHOLE_FLOATS, skips_steps
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.kernel.boxes import Space
@@ -26,14 +26,14 @@ def space_of(grid: Grid, slots: Slots, derived: Sequence[DerivedAxis]) -> Space:
     listed = {place: axes[place].distances(order) for place, order in slots.orders.items()}
     listed_at = np.full(len(every), -1)
     listed_at[list(listed)] = np.cumsum([0, *map(len, listed.values())])[:-1]
-    units = [float(axis.step) if isinstance(axis, Steps) else 1.0 for axis in axes]
+    units = [float(axis.step) if isinstance(axis, StepAxis) else 1.0 for axis in axes]
     weights = np.array([request.costs.get(k, 1.0) / span for k, span in grid.spans.items()]) * units
     return Space(
         free=len(axes),
         size=np.array([axis.size for axis in every]),
         own=np.array([*slots.of(grid.own[None])[0], *(each.axis.own for each in derived)]),
         steps=np.array(
-            [(*a.skipped, a.stride) if isinstance(a, Steps) else (0, 0, 1) for a in every]
+            [(*a.skipped, a.stride) if isinstance(a, StepAxis) else (0, 0, 1) for a in every]
         ),
         listed_at=listed_at,
         distances=np.concatenate([np.empty(0), *listed.values()]),
@@ -53,7 +53,7 @@ def formulas_of(grid: Grid, slots: Slots, axes: Sequence[DerivedAxis]) -> Formul
         else np.zeros(len(order))
         for place, order in slots.orders.items()
     ]
-    scales = [(a.origin, a.step) if isinstance(a := e.axis, Steps) else (0, 0) for e in axes]
+    scales = [(a.origin, a.step) if isinstance(a := e.axis, StepAxis) else (0, 0) for e in axes]
     return Formulas(
         starts=np.cumsum([0, *map(len, steps)]),
         kinds=np.array([kind for each in steps for kind, _ in each], dtype=np.int64),
@@ -97,7 +97,7 @@ def _steps(derived: Derived, grid: Grid) -> list[tuple[int, float]]:
 
 
 def _input(axis: Axis, is_read: bool) -> tuple[float, ...]:
-    if not (is_read and isinstance(axis, Steps)):
+    if not (is_read and isinstance(axis, StepAxis)):
         return 0, 0, 1, 0, 0
     divisor = math.lcm(axis.origin.denominator, axis.step.denominator)
     reach = axis.largest + axis.width * axis.step

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.recourse.axes import Axis, Steps
+from fairexplain.recourse.axes import Axis, StepAxis
 from fairexplain.recourse.constraints import Constraints
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.rules import AtMost, IfThen
@@ -49,7 +49,7 @@ def _at_most(rule: AtMost, grid: Grid, exact: Constraints) -> Additive:
     for name, factor in factors.items():
         axis = axes.get(name)
         positions = exact.before[name]
-        if isinstance(axis, Steps) and not exact.skips_steps(axis):
+        if isinstance(axis, StepAxis) and not exact.skips_steps(axis):
             gains[name] = AxisDeltas(axis, np.array([float(factor * axis.step * exact.scale)]))
             size += abs(gains[name].rows[0]) * (axis.width + 1)
         elif axis is not None:

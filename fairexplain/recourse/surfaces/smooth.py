@@ -11,7 +11,7 @@ from fairexplain.models.forms import Layers
 from fairexplain.models.scorers import Network
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.conditions import Condition
-from fairexplain.recourse.axes import Steps
+from fairexplain.recourse.axes import StepAxis
 from fairexplain.recourse.surfaces.encoded import LARGEST, LEAST_NOISE, Encoded
 
 
@@ -19,7 +19,7 @@ from fairexplain.recourse.surfaces.encoded import LARGEST, LEAST_NOISE, Encoded
 class AxisDeltas:
     """How features or the margin change from the person's own along one axis."""
 
-    axis: Steps | None
+    axis: StepAxis | None
     #: One row an index or, if ``axis`` is set, the one row that each step adds.
     rows: np.ndarray
 
@@ -94,7 +94,7 @@ def smooth_of(form: Layers, encoded: Encoded, condition: Condition) -> Additive 
 
 def _deltas(encoded: Encoded, place: int) -> AxisDeltas:
     axis, rows = encoded.grid.axes[place], encoded.tables[place].astype(float)
-    if encoded.is_listed(place) or not isinstance(axis, Steps):
+    if encoded.is_listed(place) or not isinstance(axis, StepAxis):
         return AxisDeltas(None, rows - rows[axis.own])
     first, last = axis.offsets(encoded.indices[place][[0, -1]])
     return AxisDeltas(axis, (rows[-1:] - rows[:1]) / (last - first))
@@ -107,7 +107,7 @@ def _tolerance(form: Layers, encoded: Encoded, condition: Condition) -> float:
     for place, outputs in enumerate(encoded.outputs):
         largest[outputs] = np.abs(encoded.tables[place]).max(axis=0)
         axis, deltas = encoded.grid.axes[place], _deltas(encoded, place)
-        if deltas.axis is not None and isinstance(axis, Steps):
+        if deltas.axis is not None and isinstance(axis, StepAxis):
             # Values between the samples were rounded twice: as numbers, and once encoded.
             steps = float(axis.largest / axis.step)
             guessed[outputs] = largest[outputs] + np.abs(deltas.rows[0]) * steps

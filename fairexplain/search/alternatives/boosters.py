@@ -66,7 +66,7 @@ def raw_scores(booster: Booster, rows: pd.DataFrame) -> np.ndarray:
     return np.asarray(booster.predict(rows, raw_score=True, num_threads=1))
 
 
-def summed(base: Booster, terms: Iterable[tuple[Booster, float]]) -> Booster:
+def sum_boosters(base: Booster, terms: Iterable[tuple[Booster, float]]) -> Booster:
     """One booster with the trees of all, each term's times its factor. All read the same rows."""
     from lightgbm import Booster
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from fairexplain.datasets.groups import judged
+from fairexplain.datasets.groups import mark_compared
 from fairexplain.metrics.metric import Sample
-from fairexplain.search.alternatives.people import People, group_rates, scores_of
+from fairexplain.search.alternatives.scoring import EvaluationSet, group_rates, scores_of
 
 #: The chance that groups which the champion treats alike are taken to differ.
 SIGNIFICANCE = 0.01
@@ -21,7 +21,7 @@ class Champion:
     scores: np.ndarray
     decisions: np.ndarray
 
-    def on(self, people: People) -> Sample:
+    def on(self, people: EvaluationSet) -> Sample:
         return people.sample(self.scores[people.rows], self.decisions[people.rows])
 
 
@@ -36,7 +36,7 @@ class Standing:
     left_out: dict[tuple[str, str], float]
 
     @classmethod
-    def of(cls, champion: Champion, validation: People, untested: People) -> Standing:
+    def of(cls, champion: Champion, validation: EvaluationSet, untested: EvaluationSet) -> Standing:
         """Score the champion on the validation rows, and test its rates on the ``untested``.
 
         Those are all but the test rows: a rate needs no outcome, so all of them count.
@@ -54,7 +54,7 @@ def _rates_differ(sample: Sample) -> bool:
     """Pearson's chi-squared test for each attribute, with Bonferroni's correction."""
     chances = []
     for codes in sample.groupings:
-        compared = judged(np.bincount(codes))
+        compared = mark_compared(np.bincount(codes))
         people, approved = (np.bincount(codes, w)[compared] for w in (None, sample.decisions))
         rate = approved.sum() / people.sum()
         if len(people) > 1 and 0 < rate < 1:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairexplain.fairness.paired import paired_differences
 from fairexplain.metrics.metric import Sample
-from fairexplain.search.alternatives.people import candidate_scores
+from fairexplain.search.alternatives.scoring import candidate_scores
 
 _COMPARED = ("impact_ratio", "auc", "balanced_accuracy", "approval_rate")
 _ENDS = {"difference": "difference", "low": "difference_low", "high": "difference_high"}

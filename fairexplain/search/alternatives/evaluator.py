@@ -20,9 +20,9 @@ from fairexplain.models.decision import DecisionRule
 from fairexplain.models.families.family import Params
 from fairexplain.models.searched import OperatingPoint
 from fairexplain.models.wrapped import WrappedModel
-from fairexplain.search.alternatives.boosters import Trainer, raw_scores, summed
+from fairexplain.search.alternatives.boosters import Trainer, raw_scores, sum_boosters
 from fairexplain.search.alternatives.levers import TILTED
-from fairexplain.search.alternatives.people import People, candidate_scores, threshold_for
+from fairexplain.search.alternatives.scoring import EvaluationSet, candidate_scores, threshold_for
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.alternatives.tilting import Group, tilt_path
 from fairexplain.search.scoring import Candidate, TiltedPoint
@@ -68,11 +68,11 @@ class AlternativesEvaluator:
         self.labels = pd.Categorical([outcome.other, outcome.favorable]).categories.tolist()
         self._sign = 1 if self.labels[1] == outcome.favorable else -1
 
-    def people(self, rows: np.ndarray) -> People:
-        return People(rows, self.truth, self.known, self.groups)
+    def people(self, rows: np.ndarray) -> EvaluationSet:
+        return EvaluationSet(rows, self.truth, self.known, self.groups)
 
     @cached_property
-    def validation(self) -> People:
+    def validation(self) -> EvaluationSet:
         return self.people(self.split.scored())
 
     @cached_property
@@ -127,7 +127,9 @@ class AlternativesEvaluator:
     def model(self, boosters: Boosters, rule: OperatingPoint) -> WrappedModel:
         tilts = tilts_of(rule)
         return WrappedModel(
-            summed(boosters.outcome, [(boosters.memberships[g], w) for g, w in tilts.items()]),
+            sum_boosters(
+                boosters.outcome, [(boosters.memberships[g], w) for g, w in tilts.items()]
+            ),
             self.outcome.favorable,
             DecisionRule(rule.threshold, "above", self.outcome.favorable),
             boosters.columns,

@@ -36,7 +36,7 @@ class Finding:
         return self.words
 
 
-def ranked(
+def rank_candidates(
     table: pd.DataFrame, trials: Sequence[Trial], champion: Standing, spec: AlternativesSpec
 ) -> pd.DataFrame:
     """The candidates with their levers and their place. The knee is the recommended one."""
@@ -59,7 +59,7 @@ def ranked(
 
 
 def finding(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> Finding:
-    """Find the candidate to recommend, and put that in words. ``table`` is from ``ranked``."""
+    """Find the candidate to recommend, and put that in words. ``table`` is ranked already."""
     number = _best(table, champion, spec.tolerance)
     said = _none(table, champion, spec) if number is None else _found(table.loc[number], champion)
     sentences = [said, _left_out(champion), _searched(table, spec), spec.champion.caution]

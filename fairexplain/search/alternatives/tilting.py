@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 from fairexplain.models.decision import DecisionRule
-from fairexplain.search.alternatives.people import People, threshold_for, worst_off
+from fairexplain.search.alternatives.scoring import EvaluationSet, threshold_for, worst_off
 from fairexplain.search.scoring import TiltedPoint
 
 #: An attribute, and one of its groups.
@@ -28,7 +28,10 @@ _PARITY = 0.99
 
 
 def tilt_path(
-    log_odds: np.ndarray, membership: Callable[[Group], np.ndarray], people: People, rate: float
+    log_odds: np.ndarray,
+    membership: Callable[[Group], np.ndarray],
+    people: EvaluationSet,
+    rate: float,
 ) -> Iterator[TiltedPoint]:
     """Yield tilted rules, raising at each step the weight of the worst-off group, until none is.
 

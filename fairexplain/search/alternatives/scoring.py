@@ -1,4 +1,4 @@
-"""Some of a study's people, and how a score is cut and measured on them."""
+"""Cutting a score at the champion's approval rate, and measuring it on some of a study's rows."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _TIED = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class People:
+class EvaluationSet:
     """Some of a study's rows, with the outcomes and groups by which a score is measured."""
 
     #: Their positions among the study's rows, which the other fields cover.
@@ -69,7 +69,7 @@ def candidate_scores(sample: Sample) -> dict[str, float]:
     return scores | measure(consistent, scores) | {"trivial": False}
 
 
-def group_rates(people: People, sample: Sample) -> pd.DataFrame:
+def group_rates(people: EvaluationSet, sample: Sample) -> pd.DataFrame:
     """One row a group that has anyone in it. One that is too small to judge has no ratio."""
     rows = []
     for place, (codes, ratios) in enumerate(

@@ -1,4 +1,4 @@
-"""Whether advice holds: with other sensitive values, and under other models."""
+"""Robustness: whether advice holds with other sensitive values, and under other models."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _MOST_ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class Checks:
+class RobustnessChecks:
     """The cases in which an option is tried again."""
 
     variants: Variants | None = None
@@ -48,7 +48,9 @@ class Checks:
 class Adviser:
     """An explainer whose options can be checked or, if the checks are required, pass them."""
 
-    def __init__(self, model: Any, data: Dataset, request: Request, checks: Checks) -> None:
+    def __init__(
+        self, model: Any, data: Dataset, request: Request, checks: RobustnessChecks
+    ) -> None:
         self.explainer, self.checks = Explainer(model, data, request), checks
         self._others = {
             label: Explainer(other, data, request) for label, other in checks.others.items()

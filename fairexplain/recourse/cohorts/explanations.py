@@ -16,9 +16,9 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.cohorts.move_sets import MOVE_SET_COLUMNS, move_sets_of
-from fairexplain.recourse.holding import Adviser, Checks, accepts
 from fairexplain.recourse.ranking import Ranking
 from fairexplain.recourse.request import Request
+from fairexplain.recourse.robustness import Adviser, RobustnessChecks, accepts
 from fairexplain.recourse.ways import Ways
 
 #: How many of a person's options are checked, spread evenly from the least effort to the most.
@@ -48,7 +48,7 @@ class Question:
     model: Any
     data: Dataset
     request: Request
-    checks: Checks
+    checks: RobustnessChecks
     #: If everyone is to get a letter, the total by which their options are ranked.
     letters_by: str | None = None
 
@@ -57,7 +57,7 @@ class Question:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class Explanations:
     """What was found for a batch of people, in a summary of each person's options."""
 
     #: One row a person, by ``position``: ``COLUMNS``, then "ROLE K" for the K-th variable, and
@@ -69,7 +69,7 @@ class Findings:
     @classmethod
     def of(
         cls, people: Sequence[dict[str, Any]], move_sets: Sequence[tuple[Any, ...]] = ()
-    ) -> Findings:
+    ) -> Explanations:
         table = pd.DataFrame([BLANK | person for person in people])
         columns = list(dict.fromkeys(["position", *COLUMNS, *table.columns]))
         return cls(
@@ -78,7 +78,7 @@ class Findings:
         )
 
     @classmethod
-    def joined(cls, batches: Iterable[Findings]) -> Findings:
+    def joined(cls, batches: Iterable[Explanations]) -> Explanations:
         parts = [cls.of([]), *batches]
         people = pd.concat([part.people for part in parts], ignore_index=True)
         move_sets = pd.concat([part.move_sets for part in parts], ignore_index=True)
@@ -112,7 +112,7 @@ def require_columns(adviser: Adviser, people: pd.DataFrame) -> None:
 
 def explain_batch(
     adviser: Adviser, people: pd.DataFrame, seconds: float, letters_by: str | None
-) -> Findings:
+) -> Explanations:
     """Explain ``people``, who are indexed by position, or as many as ``seconds`` allow."""
     is_met = _surely_met(adviser, people)
     found = {k: {"position": k, "status": "already_met"} for k in people.index[is_met]}
@@ -147,7 +147,7 @@ def explain_batch(
     for rows, measure in ((own, _scores), (checked, Adviser.holds)):
         for position, means in _means(adviser, rows, measure).items():
             found[position] |= means
-    return Findings.of(list(found.values()), move_sets)
+    return Explanations.of(list(found.values()), move_sets)
 
 
 def _surely_met(adviser: Adviser, people: pd.DataFrame) -> np.ndarray:
