@@ -22,7 +22,9 @@ from fairexplain.case.settings import Affects as Affects
 from fairexplain.case.settings import request_settings as request_settings
 from fairexplain.case.updating import confirm_comment as confirm_comment
 from fairexplain.case.updating import update_case as update_case
+from fairexplain.datasets.codebook import codes_in as codes_in
 from fairexplain.datasets.codebook import spelling as spelling
+from fairexplain.datasets.codebook import without_codes as without_codes
 from fairexplain.datasets.corrections import dropped_row_warnings as dropped_row_warnings
 from fairexplain.datasets.delimited import SEPARATORS as SEPARATORS
 from fairexplain.datasets.draft import Draft as Draft
@@ -44,8 +46,6 @@ from fairexplain.datasets.schema import Level as Level
 from fairexplain.datasets.schema import describe as describe
 from fairexplain.datasets.schema import kind_of as kind_of
 from fairexplain.datasets.schema import levels_in as levels_in
-from fairexplain.datasets.special import codes_in as codes_in
-from fairexplain.datasets.special import without_codes as without_codes
 from fairexplain.datasets.suggestions import suggestions as suggestions
 from fairexplain.fairness.criteria import CRITERIA as CRITERIA
 from fairexplain.fairness.direction import ReversedDirection as ReversedDirection

@@ -38,10 +38,10 @@ from fairexplain.recourse.features import Features
 from fairexplain.recourse.goal import goal_for
 from fairexplain.recourse.person import Person as Values
 from fairexplain.recourse.person import values_of
+from fairexplain.recourse.ranking import Ways
 from fairexplain.recourse.request import Distance, Interval
 from fairexplain.recourse.rules import Rule
 from fairexplain.recourse.sentences import joined, value_in_words
-from fairexplain.recourse.ways import Ways
 
 
 def letter(

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.case.case import Case
+from fairexplain.datasets.codebook import without_codes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import Derived, derived_in, moved_by
 from fairexplain.datasets.schema import Column, kind_of, plain
-from fairexplain.datasets.special import without_codes
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.person import values_of

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.case.case import Case
+from fairexplain.datasets.codebook import without_codes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import group_codes
 from fairexplain.datasets.policy import Bands, Groups, band_middles
 from fairexplain.datasets.schema import Labels, Level, is_among, kind_of
-from fairexplain.datasets.special import without_codes
 from fairexplain.datasets.variants import (
     MOST_COMBINATIONS,
     Variants,
@@ -29,7 +29,7 @@ from fairexplain.fairness.direction import (
     favorable_among_outcomes,
 )
 from fairexplain.fairness.evidence import Evidence
-from fairexplain.fairness.notes import audit_notes
+from fairexplain.fairness.summary import audit_notes
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
 from fairexplain.models.one_hot import over_variables

@@ -8,12 +8,11 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from fairexplain.datasets.arrays import arrays_of
-from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.codebook import Codebook, numeric_codes
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import derived_in, disagrees
 from fairexplain.datasets.formulas import Formula
 from fairexplain.datasets.schema import kind_of
-from fairexplain.datasets.special import numeric_codes
 from fairexplain.errors import FairexplainError, listing, require_known
 
 

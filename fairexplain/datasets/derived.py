@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array, arrays_of, floats_of
-from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.codebook import Codebook, numeric_codes
 from fairexplain.datasets.formulas import Formula, Step
 from fairexplain.datasets.schema import Column, dtype_holding, numpy_dtype
-from fairexplain.datasets.special import numeric_codes
 from fairexplain.errors import FairexplainError, listing
 
 #: A file may keep as few as six digits.

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import without_codes
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.corrections import with_codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.formulas import BINARY, Formula
 from fairexplain.datasets.schema import kind_of
-from fairexplain.datasets.special import without_codes
 from fairexplain.errors import FairexplainError, listing
 
 _MOST_ROWS = 5000

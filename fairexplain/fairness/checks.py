@@ -10,13 +10,13 @@ import pandas as pd
 from scipy.special import ndtr
 
 from fairexplain.datasets.groups import SMALL_GROUP
-from fairexplain.fairness.calibration import calibration_p
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import Check, Measurement, tabulate_findings
 from fairexplain.fairness.groups import groups, impact, wrong_refusals
 from fairexplain.fairness.pairs import FEW_REFUSED, pair_rates
 from fairexplain.fairness.proxies import MOST_ROWS, proxies
 from fairexplain.fairness.slices import slices
+from fairexplain.fairness.soundness import calibration_p
 from fairexplain.fairness.stability import score_shift, stability
 from fairexplain.fairness.summary import measured, summary
 from fairexplain.metrics.auc import delong, placements

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import without_codes
 from fairexplain.datasets.derived import derived_in, moved_by, recompute_derived
 from fairexplain.datasets.schema import kind_of
-from fairexplain.datasets.special import without_codes
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.fairness.drivers import drivers, group_means
 from fairexplain.fairness.evidence import Evidence, analysis

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import without_codes
 from fairexplain.datasets.schema import kind_of
-from fairexplain.datasets.special import without_codes
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.groups import references
 from fairexplain.metrics.inference import Moments, fisher_p, holm

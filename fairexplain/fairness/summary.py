@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.groups import band_notes
-from fairexplain.fairness.decisions import RANDOM
+from fairexplain.datasets.groups import SMALL_GROUP, band_notes
+from fairexplain.datasets.variants import Variants
+from fairexplain.fairness.decisions import RANDOM, Decisions
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.groups import gaps
-from fairexplain.fairness.notes import left_out_notes
 from fairexplain.metrics import METRICS
+from fairexplain.metrics.metric import Sample
+
+#: Decisions this one-sided are consistent whatever the model has learned.
+_NEARLY_ALL = 0.99
 
 
 def measured(evidence: Evidence, name: str) -> float | None:
@@ -44,3 +50,71 @@ def warnings(evidence: Evidence) -> tuple[str, ...]:
 
 def lesser_notes(evidence: Evidence) -> tuple[str, ...]:
     return (*evidence.notes, *band_notes(evidence.groups.labels), *left_out_notes(gaps(evidence)))
+
+
+def audit_notes(
+    sample: Sample,
+    group_sizes: np.ndarray,
+    asked: tuple[Decisions, Variants] | None,
+    *,
+    undecided: int,
+    unknown: int,
+) -> Iterator[str]:
+    """Yield the notes that a reader needs to take an audit's figures rightly.
+
+    ``undecided`` people had no past decision, and ``unknown`` ones no outcome.
+    """
+    if asked is None:
+        yield "These are past decisions. With no model to ask, consistency cannot be measured."
+    else:
+        decisions, variants = asked
+        reason = None if decisions.is_random else decisions.by_construction(variants)
+        if reason:
+            yield (
+                f"Consistency is 100% by construction. {reason}, and may still treat groups "
+                "differently through proxies: read the comparable pairs, the gaps and the proxies."
+            )
+    if max(sample.mean(sample.decisions), sample.mean(~sample.decisions)) >= _NEARLY_ALL:
+        yield "Nearly everyone gets one decision, so high consistency and small gaps mean little."
+    if undecided:
+        yield f"Left out {_people(undecided)} with no decision."
+    if weightless := int((sample.weights == 0).sum()):
+        yield f"A weight of 0 keeps {_people(weightless)} out of every rate, but not out of counts."
+    if unknown:
+        yield (
+            f"The outcome is unknown for {_people(unknown)}. Accuracy, error rates and the matrix "
+            "leave them out, and mislead if outcomes are known only for those who were accepted."
+        )
+    if len(group_sizes) == 1:
+        yield "Everyone is in one group, so there is no gap to measure."
+    elif (group_sizes >= SMALL_GROUP).sum() < 2:
+        yield (
+            f"No two of the finest groups have {SMALL_GROUP} people each, so the gaps between them "
+            "are mostly noise. Audit more people, or read one attribute at a time."
+        )
+    elif small := int((group_sizes < SMALL_GROUP).sum()):
+        yield (
+            f"Groups of fewer than {SMALL_GROUP} people ({small} of {len(group_sizes)}) are marked "
+            "as small. Their rates are noisy, so gaps leave them out."
+        )
+
+
+def left_out_notes(gaps: pd.DataFrame) -> Iterator[str]:
+    """Note the groupings of an audit's ``gaps`` that the headline leaves out.
+
+    A headline gap must not hide a wider one, however noisy.
+    """
+    left_out = gaps[~gaps["in_headline"]]
+    if len(left_out):
+        named = [
+            f"{row.attribute} ({row.demographic_parity_gap:.1%})" for row in left_out.itertuples()
+        ]
+        yield (
+            f"The headline gaps leave out groupings where most people are in groups under "
+            f"{SMALL_GROUP}, since their gaps are largely noise. They are, with their demographic "
+            f"parity gaps: {'; '.join(named)}."
+        )
+
+
+def _people(count: int) -> str:
+    return "1 person" if count == 1 else f"{count:,} people"

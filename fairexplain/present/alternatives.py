@@ -14,7 +14,7 @@ from fairexplain.models.families.family import Params
 from fairexplain.plots.alternatives import alternatives_chart
 from fairexplain.present.blocks import Block, Chart, Figures, KeyFigure, Notes, Status, Table
 from fairexplain.present.challenger import differences_table
-from fairexplain.present.scatter import MOST_ON_FRONT, sample_evenly, static_front
+from fairexplain.present.charts import MOST_ON_FRONT, sample_evenly, static_front
 from fairexplain.present.study import looks_table
 from fairexplain.present.terms import HEADINGS, TERMS, Heading
 from fairexplain.search.alternatives.confirmation import confirmation, confirmation_in_words

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from fairexplain.present.html import page
+from fairexplain.recourse.ranking import Ways
 from fairexplain.recourse.sentences import joined
-from fairexplain.recourse.ways import Ways
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,9 @@ from fairexplain.datasets.schema import Kind
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.models.decision import DecisionRule
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.advice import in_ranges
 from fairexplain.recourse.fronts import select_diverse
 from fairexplain.recourse.objectives import effort
-from fairexplain.recourse.ranges import ValidRanges
+from fairexplain.recourse.ranges import ValidRanges, in_ranges
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import Change, changes_between, sentence
 

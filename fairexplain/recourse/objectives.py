@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array
-from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.codebook import Codebook, is_code, without_codes
 from fairexplain.datasets.schema import kind_of, numpy_dtype
-from fairexplain.datasets.special import is_code, without_codes
 from fairexplain.datasets.variants import positions
 from fairexplain.errors import require_known
 from fairexplain.recourse.actions import require_positive

@@ -7,7 +7,7 @@ and each slab is searched for a counterexample.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -21,6 +21,7 @@ from fairexplain.recourse.clock import Clock, OutOfTime
 from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
+from fairexplain.recourse.sentences import Change, format_number, sentence
 from fairexplain.recourse.slots import Slots
 from fairexplain.recourse.surfaces.smooth import Additive
 from fairexplain.recourse.variables import Variable
@@ -35,6 +36,7 @@ _SPOT_CHECKS = 32
 
 #: From a box of slots to a point in it that fails, or ``None``. Raises ``OutOfTime`` if unsure.
 _Search = Callable[[np.ndarray], np.ndarray | None]
+UNPROVED = "This range is not proved: we tried many of its values, but not all."
 
 
 @dataclass(frozen=True)
@@ -203,3 +205,25 @@ def _sample(box: np.ndarray, count: int, problem: Problem) -> np.ndarray:
     """Random slots, of which many lie on the faces of the box."""
     shares = (1.4 * problem.random.random((count, box.shape[1])) - 0.2).clip(0, 1)
     return np.vstack([box, box[0] + np.rint(shares * (box[1] - box[0])).astype(np.int64)])
+
+
+def in_ranges(changes: Sequence[Change], ranges: Mapping[str, ValidRange]) -> str:
+    """Write changes with their ranges, as in: Raise payment from 500 to at least 2,000."""
+    parts = [_in_range(c, ranges[c.name]) if c.name in ranges else c for c in changes]
+    is_proved = all(each.proved or each.low == each.high for each in ranges.values())
+    return sentence(parts) if is_proved else f"{sentence(parts)} {UNPROVED}"
+
+
+def _in_range(change: Change, held: ValidRange) -> str:
+    # A float32 is written with its own few digits.
+    low, high = (format_number(type(change.after)(end)) for end in (held.low, held.high))
+    if held.low == held.high:
+        return str(change) if held.to_limit else change.to(f"exactly {low}")
+    target, rest = {
+        "up": (f"at least {low}", f"up to {high}"),
+        "down": (f"at most {high}", f"down to {low}"),
+        "": (f"between {low} and {high}", ""),
+    }[held.to_limit]
+    cap = rest if held.is_capped else ""
+    asides = ", ".join(filter(None, [cap, held.spacing]))
+    return f"{change.to(target)} ({asides})" if asides else change.to(target)

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array, array_of
-from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.codebook import Codebook, numeric_codes
 from fairexplain.datasets.schema import Column, Kind, Level, find_level, kind_of, levels_in, plain
-from fairexplain.datasets.special import numeric_codes
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.actions import Action, is_number
 from fairexplain.recourse.axes import LevelAxis

@@ -15,8 +15,7 @@ from fairexplain.api.cohorts.plan import Plan, stored_plan
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.running import Run
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.cohorts.explanations import Explanations, failure
-from fairexplain.recourse.cohorts.tasks import prepare, timed_batch
+from fairexplain.recourse.cohorts.explanations import Explanations, failure, prepare, timed_batch
 from fairexplain.recourse.robustness import Adviser
 from fairexplain.workers.pool import Pool
 from fairexplain.workers.worker import Limits, TaskError, pack

@@ -10,7 +10,7 @@ from fairexplain.api.audit import audit
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
 from fairexplain.present.blocks import Block, Chart, Facts, Points, Table
-from fairexplain.present.scatter import MOST_ON_FRONT, sample_evenly, static_front
+from fairexplain.present.charts import MOST_ON_FRONT, sample_evenly, static_front
 from fairexplain.present.study import (
     MODEL_LABELS,
     cautions,

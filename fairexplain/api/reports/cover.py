@@ -21,7 +21,7 @@ from fairexplain.fairness.criteria import criteria_of
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import AuditFinding, Check, tabulate_findings
 from fairexplain.fairness.groups import gaps, references
-from fairexplain.fairness.notes import left_out_notes
+from fairexplain.fairness.summary import left_out_notes
 from fairexplain.present.audit.headline import in_a_sentence
 from fairexplain.present.blocks import Block, Facts, Notes, Verdicts
 from fairexplain.present.findings import figure_in_words, tally, verdicts

@@ -7,10 +7,9 @@ from functools import partial
 
 import pandas as pd
 
-from fairexplain.fairness.calibration import calibration
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import groups
-from fairexplain.fairness.soundness import soundness
+from fairexplain.fairness.soundness import calibration, soundness
 from fairexplain.fairness.stability import stability
 from fairexplain.plots.series import Axis, Curves
 from fairexplain.present import charts

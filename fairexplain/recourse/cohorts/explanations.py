@@ -1,7 +1,11 @@
-"""Recourse for one batch of people, summarized so that memory does not grow with the options."""
+"""Recourse for one batch of people, summarized so that memory does not grow with the options.
+
+A cohort's workers run ``prepare`` and ``timed_batch``, and so need not import the layers above.
+"""
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,10 +20,9 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.cohorts.move_sets import MOVE_SET_COLUMNS, move_sets_of
-from fairexplain.recourse.ranking import Ranking
+from fairexplain.recourse.ranking import Ranking, Ways
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.robustness import Adviser, RobustnessChecks, accepts
-from fairexplain.recourse.ways import Ways
 
 #: How many of a person's options are checked, spread evenly from the least effort to the most.
 MOST_CHECKED = 50
@@ -201,3 +204,14 @@ def _means(adviser: Adviser, rows: dict[int, pd.DataFrame], measure: Any) -> dic
         return {position: means for one in each for position, means in one.items()}
     owners = np.repeat(list(rows), [len(part) for part in rows.values()])
     return table.groupby(owners).mean().to_dict("index")
+
+
+def prepare(question: bytes) -> Adviser:
+    return pickle.loads(question).adviser()
+
+
+def timed_batch(
+    adviser: Adviser, people: pd.DataFrame, seconds: float, letters_by: str | None
+) -> tuple[Explanations, float]:
+    began = monotonic()
+    return explain_batch(adviser, people, seconds, letters_by), monotonic() - began
