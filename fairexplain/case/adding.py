@@ -79,8 +79,10 @@ def store_model(case: Case, *, file: ModelFile | None = None, key: str | None = 
     if file is not None:
         about["sha256"] = file.sha256
     content, kind = _content(model, file)
-    # The rule is stored with the model, as the one that it had at first.
-    stated = case.stated.changed(dict.fromkeys([*RULE, "holdout"]))
+    # A wrapper's rule is stored with it, as the one that it had at first. A candidate's file holds
+    # only its own, so another one stays a setting.
+    in_model = RULE if isinstance(model, WrappedModel) else ()
+    stated = case.stated.changed(dict.fromkeys([*in_model, "holdout"]))
     with Workspace.open().write() as db:
         if key and any(stored.id == key for stored in models.listed(db)):
             return key
