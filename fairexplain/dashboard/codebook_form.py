@@ -103,7 +103,8 @@ def _columns(key: str, data: fx.Dataset, write: Write, in_review: bool) -> None:
         help="They are not offered as variables, and never proposed to open a way.",
         placeholder="None",
         wrap=True,
-        **bound(f"{key}/immutable", fixed, lambda chosen: write(immutable=chosen)),
+        # With other labels it must be another widget, or it would hand back the old ones.
+        **bound(f"{key}/immutable/{codebook.labels}", fixed, lambda new: write(immutable=new)),
     )
 
 

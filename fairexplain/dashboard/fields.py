@@ -20,25 +20,64 @@ def bound(key: str, value: Any, write: Callable[[Any], object]) -> dict[str, Any
 
     The widget writes only when the user changes it, so a stale tab never stores its old value.
     What ``write`` refuses stays in the widget, with the reason, until the user corrects it.
+
+    A run that ends early, by ``st.stop`` or an exception, takes the later widgets off the page,
+    while the session keeps their values. When they come back the browser must be sent those values,
+    or it would draw blanks and report them, at the next click, as the user's change.
     """
+    pages = st.session_state.setdefault("pages of fields", {})
 
     def changed() -> None:
-        _refusals().pop(key, None)
+        if _refusals().pop(key, None) is not None:
+            pages.pop(key, None)  # so that the correction, too, is sent to the browser
         try:
             write(st.session_state[key])
         except FairexplainError as error:  # shown here, it would land above the page's title
             _refusals()[key] = error
+            pages[key] = page
 
     # On another page the same key is a new widget, which begins empty whatever the key holds.
-    page, pages = st.session_state.get("page"), st.session_state.setdefault("pages of fields", {})
-    is_new, pages[key] = key not in st.session_state or pages.get(key) != page, page
+    page = st.session_state.get("page", "")
+    is_new = key not in st.session_state or pages.get(key) != page
+    pages[key] = page
     if is_new:
         _refusals().pop(key, None)
     if key in _refusals():
         show_error(_refusals()[key])
-    elif is_new or st.session_state[key] != value:
+        # A refused entry must go when its field does, so it is not persisted, but sent every time.
+        st.session_state[key] = st.session_state.pop(key)
+        return {"key": key, "on_change": changed}
+    if is_new or st.session_state[key] != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": changed}
+    # Streamlit sends a persisted value again whenever the browser did not report its widget.
+    return {"key": key, "on_change": changed, "persist_state": "page"}
+
+
+def labels_field(
+    label: str,
+    key: str,
+    levels: Sequence[Any],
+    value: Any,
+    write: Callable[[Any], object],
+    **widget: Any,
+) -> None:
+    """Choose one of two levels, or any of more. Several are a tuple, and none is ``None``."""
+    wanted = [str(each) for each in (value if isinstance(value, tuple) else [value])]
+    chosen = [level for text in wanted for level in levels if str(level) == text]
+    if value is None:
+        chosen = []
+
+    def write_several(picked: list[Any]) -> None:
+        if len(picked) == len(levels):
+            raise FairexplainError(f'"{label}" cannot be every value. Leave one out.')
+        write(tuple(picked) if len(picked) > 1 else next(iter(picked), None))
+
+    if len(levels) > 2:
+        tie = bound(f"{key}/several", chosen, write_several)
+        st.multiselect(label, levels, placeholder="Choose one or more", wrap=True, **widget, **tie)
+    else:
+        tie = bound(key, next(iter(chosen), None), write)
+        st.selectbox(label, levels, None, placeholder="Choose one", **widget, **tie)
 
 
 def number_field(
@@ -57,17 +96,14 @@ def number_field(
 
     def checked(number: float | None) -> None:
         if number is None:
-            fault = "cannot be empty" * required
-        elif not least <= number <= most:
-            fault = (
-                f"must be at least {least:,g}"
-                if number < least
-                else f"must be at most {most:,.16g}"
-            )
-        else:
-            fault = "must be a whole number" if whole and number % 1 else ""
-        if fault:
-            raise FairexplainError(f'"{label}" {fault}.')
+            if required:
+                raise FairexplainError(f'"{label}" cannot be empty.')
+        elif not number >= least:
+            raise FairexplainError(f'"{label}" must be at least {least:,g}.')
+        elif number > most:
+            raise FairexplainError(f'"{label}" must be at most {most:,.16g}.')
+        elif whole and number % 1:
+            raise FairexplainError(f'"{label}" must be a whole number.')
         write(int(number) if whole and number is not None else number)
 
     tie = bound(key, None if value is None else float(value), checked)
@@ -105,7 +141,8 @@ def edited_table(
         except FairexplainError as error:
             _refusals()[key] = error
 
-    if refused := _refusals().pop(key, None):
+    refused = _refusals().pop(key, None)
+    if refused is not None:
         show_error(refused)
     fixed = [name for name in table if name not in editable]
     st.data_editor(

@@ -13,28 +13,45 @@ from fairexplain.dashboard.text import escape
 from fairexplain.errors import FairexplainError
 
 _MOST_LETTERS = 90
+#: The pages that are about something else than the open model's decisions.
+_WITHOUT_A_RULE = ("Your models", "Your data", "Search", "Studies")
 
 
 def heading(title: str, purpose: str, *, names_candidate: bool = True) -> None:
-    """``purpose`` is one line. A page on which candidates are picked names only their study."""
+    """The title, the menu of models, and one line: the page's ``purpose`` and the model's rule.
+
+    A page on which candidates are picked names only their study, and so states no rule.
+    """
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, anchor=False)
         model_menu(names_candidate=names_candidate)
-    st.caption(escape(purpose))
+    with st.container(horizontal=True, horizontal_alignment="distribute", gap="xsmall"):
+        st.caption(escape(purpose), width="content")
+        if names_candidate and title not in _WITHOUT_A_RULE:
+            _state_rule()
+
+
+def _state_rule() -> None:
+    with suppress(FairexplainError):  # the page says why there is no model
+        case = state.case_if_any()
+        if case is None:
+            return
+        if case.favorable_decision is not None or case.settings.threshold is not None:
+            st.markdown(f":small[**{escape(case.rule_in_words)}**]", width="content")
 
 
 def model_menu(*, names_candidate: bool = True) -> None:
     models, studies = api.model_labels(), api.study_labels()
     labels = models | {key: f"Search: {label}" for key, label in studies.items()}
     labels |= {key: f"Decisions in {label}" for key, label in api.decisions_labels().items()}
-    if (key := state.selected("study")) in studies:
-        label = _candidate() * names_candidate + studies[key]
-    elif (key := state.selected("model")) in models:
-        label = models[key]
-    elif (key := state.selected("dataset")) in (tables := api.dataset_choices()):
-        label = f"{tables[key]}, with no model"
+    study, model = state.selected("study"), state.selected("model")
+    if study in studies:
+        label = _candidate() + studies[study] if names_candidate else studies[study]
+    elif model in models:
+        label = models[model]
     else:
-        label = "No model is open"
+        table = api.dataset_choices().get(state.selected("dataset") or "")
+        label = "No model is open" if table is None else f"{table}, with no model"
     st.menu_button(
         _shown(label),
         list(labels) or [""],

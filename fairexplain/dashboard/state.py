@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -128,29 +129,39 @@ def case() -> api.Case:
 
     Without any of them, the page says so and ends.
     """
-    warm_up.for_models().join()
     if selected("study"):
         opened = study()
         try:
-            number = examined_candidate(opened)
+            select(candidate=examined_candidate(opened))  # pinned: a running search moves the knee
         except FairexplainError as nothing:
             empty_page(str(nothing), {"pages/tradeoffs.py": "See how the study is going"})
-        select(candidate=number)  # pinned, since a running search moves the knee
-        found = _candidate(opened.id, number)
-    elif key := selected("model") or selected("dataset"):
-        found = _opened(key if selected("model") else api.decisions_id(key))
-    else:
+    found = case_if_any()
+    if found is None:
         empty_page(
             "There is no model to examine yet.",
             {"pages/models.py": "Bring your model", "pages/start.py": "Try an example"},
         )
-    return api.current(found)
+    return found
+
+
+def case_if_any() -> api.Case | None:
+    """As ``case``, but it never ends the page: ``None`` if nothing is open."""
+    study_id, model_id, dataset_id = map(selected, ("study", "model", "dataset"))
+    if not (study_id or model_id or dataset_id):
+        return None
+    warm_up.for_models().join()
+    if study_id:
+        latest = _candidate(study_id, examined_candidate(opened_study(study_id)))
+    else:
+        latest = _opened(model_id or api.decisions_id(str(dataset_id)))
+    latest.case = found = api.current(latest.case)
+    return found
 
 
 def setting(
     case: api.Case, name: str, shown: Any = ..., read: Callable[[Any], Any] = lambda v: v
 ) -> dict[str, Any]:
-    """Arguments that tie a widget to one of the record's settings.
+    """Arguments that tie a widget to one of the case's settings.
 
     ``shown`` is the setting as the widget needs it, and ``read`` turns that back.
     """
@@ -216,11 +227,18 @@ def opened_study(key: str) -> fx.Study:
     return fx.open_study(key)
 
 
+@dataclass
+class _Latest:
+    """A case as it was last read, which is used again until its settings change."""
+
+    case: api.Case
+
+
 @st.cache_resource(max_entries=8, show_spinner="Preparing the model")
-def _candidate(study: str, candidate: int) -> api.Case:
-    return api.open_candidate(opened_study(study), candidate)
+def _candidate(study: str, candidate: int) -> _Latest:
+    return _Latest(api.open_candidate(opened_study(study), candidate))
 
 
 @st.cache_resource(max_entries=8, show_spinner="Opening the model")
-def _opened(key: str) -> api.Case:
-    return api.open_case(key)
+def _opened(key: str) -> _Latest:
+    return _Latest(api.open_case(key))

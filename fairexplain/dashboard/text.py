@@ -12,6 +12,8 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from fairexplain import api
+from fairexplain.dashboard import address
 from fairexplain.errors import FairexplainError
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -28,7 +30,22 @@ def escape(text: object) -> str:
 
 
 def show_error(error: FairexplainError) -> None:
-    st.error(escape(error), icon=":material/error:")
+    """Show a user's mistake. Where its remedy is for Python or a command, give the page's own."""
+    if isinstance(error, api.ReversedDirection):
+        _show_reversal(error)
+    elif isinstance(error, api.Unclear):
+        st.error(escape(error.question), icon=":material/error:")
+    else:
+        st.error(escape(error), icon=":material/error:")
+
+
+def _show_reversal(error: api.ReversedDirection) -> None:
+    is_file = address.selection().keys().isdisjoint({"model", "study"})
+    page, title = ("pages/audit.py", "Audit") if is_file else ("pages/models.py", "Your models")
+    remedy = f"On {title}, correct the rule or the favorable outcome, or say that you mean it."
+    with st.container():
+        st.error(escape(f"{error.finding} {remedy}"), icon=":material/error:")
+        st.page_link(page, label=f"Correct the rule on {title}", icon=":material/arrow_forward:")
 
 
 @contextmanager

@@ -38,12 +38,22 @@ def chart_and_panel() -> list[DeltaGenerator]:
     return st.columns([4, 3], gap="medium")
 
 
-def ask_to_delete(what: str, name: str, consequence: str, delete: Callable[[], None]) -> None:
+def ask_to_delete(
+    what: str,
+    name: str,
+    consequence: str,
+    delete: Callable[[], None],
+    details: Callable[[], object] | None = None,
+) -> None:
+    """Open a dialog that confirms a deletion. ``details`` draws more, above its button."""
+
     @st.dialog(f"Delete this {what}?")
     @errors_as_messages()
     def dialog() -> None:
         st.text(name)
         st.write(consequence)
+        if details is not None:
+            details()
         if st.button("Delete for good", type="primary"):
             delete()
             st.rerun()
