@@ -7,7 +7,6 @@ from fairexplain.dashboard.audit.file_form import file_form
 from fairexplain.dashboard.audit.form import groups_form
 from fairexplain.dashboard.audit.views import views
 from fairexplain.dashboard.header import heading
-from fairexplain.dashboard.own.dropped import keep_rows_button
 from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import main_step, next_steps
@@ -32,8 +31,6 @@ with st.container(), errors_as_messages():  # the form below must stay, to mend 
     with st.container(horizontal=True, vertical_alignment="center"):
         main_step("Make the report", "pages/report.py", "description")
         next_steps(steps)
-    if case.model is None:
-        keep_rows_button(case.id, case.data)
     audit = found
 groups_form(case)
 if audit is not None:

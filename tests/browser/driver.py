@@ -132,8 +132,10 @@ class Tab:
         self.settle()
 
     def field(self, label):
+        """The first field with this very label or, failing that, with one that contains it."""
         fields = self.page.locator("input:not([type=radio])")
-        return fields.and_(self.page.get_by_label(label)).first
+        exact = fields.and_(self.page.get_by_label(label, exact=True))
+        return (exact if exact.count() else fields.and_(self.page.get_by_label(label))).first
 
     def shows(self, label, value):
         expect(self.field(label)).to_have_value(value)
@@ -155,6 +157,17 @@ class Tab:
         self.page.get_by_role("option", name=option).first.click()
         field.blur()  # closes the list. Escape would also empty a box that may be empty.
         self.settle()
+
+    def tick(self, label):
+        self.page.get_by_test_id("stCheckbox").get_by_text(label).click()
+        self.settle()
+
+    def state_rule(self, side, cut_off, score=None):
+        """Fill in the sentence "Approve where [score] is [side] [cut-off]"."""
+        if score is not None:
+            self.pick("Score", score)
+        self.pick("Side of the cut-off", side)
+        self.fill("Cut-off", cut_off)
 
     def download(self, name):
         with self.page.expect_download() as download:

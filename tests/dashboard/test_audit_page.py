@@ -48,6 +48,8 @@ def test_past_decisions_are_audited_against_the_outcomes(past):
     )
     page.set("selectbox", "Past decisions", "decided")
     page.set("selectbox", "Favorable decision", "approved")
+    assert 'Approved where decided is "approved". It approves 75 of 100 people' in page.text
+    page.click("Keep this rule")
     assert page.figures["Demographic parity gap"] == "50.00%"
     for view in ("Individuals", "Soundness", "Drivers"):
         page.open_tab(view)

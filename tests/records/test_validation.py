@@ -1,4 +1,4 @@
-"""A validator's settings: kept in the record, and honored by the audit, recourse and the report."""
+"""A validator's settings: stored, and honored by the audit, recourse and the report."""
 
 import re
 import sqlite3
@@ -33,7 +33,7 @@ def saved():
     return model
 
 
-def test_the_audit_and_recourse_take_the_policy_from_the_record(saved):
+def test_the_audit_and_recourse_take_the_policy_from_the_saved_model(saved):
     plain = fx.audit(
         CHAMPION, HELD.drop(columns="pd"), **ASKED, **POLICY, weights="weight", baseline=TRAIN
     )
@@ -64,7 +64,7 @@ def test_the_first_page_stands_alone_and_keeps_the_users_text_as_text(saved, mon
     saved.update(comments={"impact_ratio": "=<script>x</script>"}, criteria={"auc": 0.99})
     html = fx.report(saved)
     cover, rest = html.split("</section>", 1)
-    for said in (f"For {ODD}", "<i>Risk</i>", "=<script>x</script>", "at least 0.99", "'repays'"):
+    for said in (f"For {ODD}", "<i>Risk</i>", "=<script>x</script>", "at least 0.99", '"repays"'):
         assert said in text_of(cover)
     assert "<script" not in html and "<i>" not in html and not re.search(r"\bnan\b", text_of(html))
     tables = tables_of(html)
@@ -85,7 +85,7 @@ def test_the_first_page_stands_alone_and_keeps_the_users_text_as_text(saved, mon
     assert "Other cut-offs" in rest.split("<h2>Appendix</h2>")[1]
 
     rival.delete()
-    assert "The challenger cannot be compared" in fx.report(saved)
+    assert saved.challenger is None and "challenger" not in text_of(fx.report(saved)).lower()
 
 
 def test_a_baseline_is_kept_until_it_is_taken_back_or_its_model_goes(saved, home, tmp_path):
@@ -165,15 +165,16 @@ def test_a_file_of_scores_from_the_command_line_to_its_report(tmp_path, capsys):
     tables = tables_of(html := fx.report(key))
     for name, written in (("tests-of-impact", "groups"), ("swaps-by-group", "swaps")):
         pd.testing.assert_frame_equal(tables[name], pd.read_csv(tmp_path / f"{written}.csv"))
-    assert "points is at or above 720" in html and "As expected" in html
+    assert "points is at least 720" in html and "As expected" in html
 
 
 def test_the_pages_keep_the_policy_and_the_comments():
     key = fx.add_model(None, HELD, **ASKED)
     page = Page("audit", dataset=key)
-    page.set("selectbox", "Scores", "pd")
-    page.set("selectbox", "Favored", "below")
-    page.set("number_input", "Cut-off", 0.3)
+    page.set("selectbox", "Score", "pd")
+    page.set("selectbox", "Side of the cut-off", "below")
+    page.set("text_input", "Cut-off", "30%")
+    page.click("Keep this rule")
     page.set("text_input", "Bands of age begin at", "25, 62")
     page.set("selectbox", "Reference group of age", "25 to under 62")
     page.set("selectbox", "Sample weights", "income")

@@ -1,4 +1,4 @@
-"""Whom a record is examined on, and how. Each control holds one of its settings."""
+"""Whom a case is examined on, and how. Each control holds one of its settings."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.audit.policy_form import policy_form
 from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.once import once
+from fairexplain.dashboard.own.model_view import identifier_input
 from fairexplain.dashboard.text import escape
 from fairexplain.errors import FairexplainError
 from fairexplain.present.terms import TERMS
@@ -31,9 +32,11 @@ def sensitive_input(case: api.Case) -> None:
 
 
 def _people(case: api.Case) -> None:
-    """The sensitive attributes and, for a candidate, its rows."""
+    """The sensitive attributes, a file's identifier and a candidate's rows."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         sensitive_input(case)
+        if case.model is None:
+            identifier_input(case)
         if case.search is not None:
             closed = "" if case.is_chosen else " They open here once you choose this candidate."
             st.segmented_control(
@@ -104,13 +107,13 @@ def _pairs(case: api.Case) -> dict[str, tuple[api.Level, ...]]:
     """A study's own proxy, and then each suggested column with its pair."""
 
     def suggested() -> dict[str, tuple[api.Level, ...]]:
-        data, own = case.data, case.as_added().settings.proxy
+        data, own = case.data, case.as_recorded({}).settings.proxy
         pairs = {name: pair for name, pair in own.items() if name not in data.sensitive}
         for row in api.suggest_proxies(data.frame[data.features], data.sensitive).itertuples():
             pairs.setdefault(row.column, (row.first, row.second))
         return pairs
 
-    return once(suggested, case.key("sensitive"), doing="Looking for proxies")
+    return once(suggested, (case.key(), case.settings.sensitive), doing="Looking for proxies")
 
 
 def _values(case: api.Case) -> None:

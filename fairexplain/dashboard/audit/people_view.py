@@ -18,23 +18,24 @@ from fairexplain.present.tables import labeled
 from fairexplain.present.terms import HEADINGS, Heading
 
 _MOST_LISTED = 1000
-_PAIRS = HEADINGS | {
-    "refused": Heading("Refused row", "d"),
-    "approved": Heading("Approved row", "d"),
-    "distance": Heading("Distance", ".2f", "In standard deviations."),
-}
 _CHANGING, _EVERYONE = "Any whose decision changes", "Everyone"
 
 
 def pairs_view(audit: api.Audit, label: Callable[[str], str]) -> None:
-    if audit.pairs is None or not len(pairs := audit.pairs.query("comparable")):
+    if audit.pairs is None or not audit.pairs["comparable"].any():
         return
+    pairs, who = audit.pairs.query("comparable"), _identifier_of(audit)
+    headings = HEADINGS | {
+        "refused": Heading(f"Refused {who}", "d"),
+        "approved": Heading(f"Approved {who}", "d"),
+        "distance": Heading("Distance", ".2f", "In standard deviations."),
+    }
     st.subheader("The closest pairs", anchor=False)
     left, right = side_by_side()
     with left:
         listed = labeled(pairs.head(_MOST_LISTED), label).drop(columns="comparable")
         note = "Each is a refused person, and an approved one of the reference group. Pick a pair."
-        table = Table("", listed, audit.pairs, note, name="pairs", headings=_PAIRS)
+        table = Table("", listed, audit.pairs, note, name="pairs", headings=headings)
         picked = table_view(
             table, on_select="rerun", selection_mode="single-row-required"
         ).selection.rows
@@ -52,7 +53,7 @@ def people_view(audit: api.Audit) -> None:
     if not len(positions):
         st.caption("Nobody is in this cell.")
         return
-    listed = audit.frame.iloc[positions[:_MOST_LISTED]]
+    listed = with_named_rows(audit.frame.iloc[positions[:_MOST_LISTED]])
     picked = st.dataframe(
         listed, height=250, on_select="rerun", selection_mode="single-row-required"
     ).selection.rows
@@ -78,10 +79,18 @@ def _chosen_people(audit: api.Audit) -> np.ndarray:
 
 def _person_view(audit: api.Audit, position: int) -> None:
     variants = audit.variants_of(position)
-    st.subheader(f"Row {escape(audit.frame.index[position])} under every variant", anchor=False)
+    who = str(audit.frame.index[position])
+    if audit.frame.index.name is None:
+        who = f"Row {who}"
+    st.subheader(f"{escape(who)} under every variant", anchor=False)
     st.markdown(
         f"The decision is **{escape(variants['decision'].iloc[0])}**. It changes under "
         f"{variants['changed'].sum()} of {len(variants) - 1} variants. The first line is the "
         "person as they are."
     )
-    table_view(Table("", variants, name="variants"))
+    table_view(Table("", variants, name=f"variants {who}"))
+
+
+def _identifier_of(audit: api.Audit) -> str:
+    name = audit.frame.index.name
+    return "row" if name is None else str(name)

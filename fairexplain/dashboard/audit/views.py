@@ -10,13 +10,10 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.audit.challenger_view import challenger_view
 from fairexplain.dashboard.audit.people_view import pairs_view, people_view
 from fairexplain.dashboard.fields import bound
-from fairexplain.dashboard.once import once
 from fairexplain.dashboard.own import upload
-from fairexplain.dashboard.render import render
-from fairexplain.dashboard.text import errors_as_messages
-from fairexplain.dashboard.widgets import next_steps
 
 
 def views(case: api.Case, audit: api.Audit) -> dict[str, Callable[[], None]]:
@@ -24,7 +21,7 @@ def views(case: api.Case, audit: api.Audit) -> dict[str, Callable[[], None]]:
         "Findings": partial(_findings, case),
         "Individuals": partial(_individuals, case, audit),
         "Soundness": partial(_baseline, case),
-        "Challenger": partial(_challenger, case, audit),
+        "Challenger": partial(challenger_view, case, audit),
     }
 
 
@@ -84,36 +81,3 @@ def _baseline(case: api.Case) -> None:
         help="Any table from Your data. A copy of it is kept with these settings.",
         **bound(f"{case.owner}/baseline", "own" if is_stated else None, write),
     )
-
-
-@errors_as_messages()
-def _challenger(case: api.Case, audit: api.Audit) -> None:
-    settings, choices = case.settings, api.challengers_of(case)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
-            "Challenger",
-            list(choices),
-            None,
-            choices.__getitem__,
-            placeholder="Another model, or a column",
-            **bound(
-                f"{case.owner}/challenger",
-                settings.challenger if settings.challenger in choices else None,
-                lambda key: api.update_case(case, challenger=key, challenger_threshold=None),
-            ),
-        )
-        st.number_input(
-            "Its cut-off",
-            value=None,
-            format="%g",
-            placeholder="Its own",
-            width=180,
-            **state.setting(case, "challenger_threshold"),
-        )
-    if settings.challenger is None:
-        next_steps({"pages/models.py": "Add a model", "pages/alternatives.py": "Search for one"})
-        return
-    rival = api.open_case(settings.challenger) if settings.challenger not in audit.frame else None
-    inputs = case.key(*api.AUDITING, "challenger", "challenger_threshold"), rival and rival.key()
-    if comparison := once(lambda: api.with_challenger(case, audit), inputs, doing="Comparing"):
-        render(comparison.sections()[0].blocks())

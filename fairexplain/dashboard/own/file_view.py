@@ -10,7 +10,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.fields import bound, number_field
-from fairexplain.dashboard.own.upload import discard
+from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.text import escape, show_error
 from fairexplain.errors import FairexplainError
 
@@ -33,24 +33,39 @@ def kept_file(label: str, key: str, read: Callable[[Any], Any], about: str | Non
     def receive() -> None:
         file = st.session_state[widget]
         st.session_state[key] = read(file) if file else None
+        upload.derived(key).clear()
 
     # A new key is the only way to empty an uploader.
     widget = f"{key}/file/{st.session_state.get(f'{key}/turn', 0)}"
     # Any file name: the content tells the format, and the reader says what to do about others.
     is_shown = st.file_uploader(label, key=widget, on_change=receive, help=about) is not None
-    if (kept := st.session_state.get(key)) is not None and not is_shown:
+    kept = st.session_state.get(key)
+    if kept is not None and not is_shown:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(escape(f"Using {kept.name}."), width="content")
-            st.button("Remove", key=f"{key}/remove", on_click=discard, args=[key], type="tertiary")
+            st.button(
+                "Remove", key=f"{key}/remove", on_click=upload.discard, args=[key], type="tertiary"
+            )
     return kept
 
 
 def table_uploader(label: str, key: str, about: str | None = None) -> api.Draft | None:
-    return kept_file(label, key, lambda file: api.Draft(file.getvalue(), file.name), about)
+    """A file that takes another's place keeps those of its roles that still fit."""
+
+    def read(file: Any) -> api.Draft:
+        earlier = st.session_state.get(f"{key}/earlier")
+        return api.draft_after(earlier, file.getvalue(), file.name)
+
+    draft = kept_file(label, key, read, about)
+    if draft is not None:
+        st.session_state[f"{key}/earlier"] = api.choices_in(draft)
+    return draft
 
 
-def read_or_ask(draft: api.Draft, read: Callable[[], fx.Dataset]) -> fx.Dataset | None:
-    """The table or, in its place, the question or the error that stands in the way."""
+def read_or_ask(
+    draft: api.Draft, read: Callable[[], fx.Dataset], key: str = upload.KEY
+) -> fx.Dataset | None:
+    """The table or else the question or the error in the way. ``key`` names the upload."""
     try:
         with st.spinner("Reading the table", show_time=True):
             return read()
@@ -58,33 +73,51 @@ def read_or_ask(draft: api.Draft, read: Callable[[], fx.Dataset]) -> fx.Dataset 
         st.warning(escape(unclear.question), icon=":material/help:")
         with st.container(horizontal=True):
             for label, settings in unclear.choices.items():
-                st.button(escape(label), on_click=draft.change, kwargs=dict(settings))
+                st.button(
+                    escape(label),
+                    key=f"{key}/answer/{label}",
+                    on_click=draft.change,
+                    kwargs=dict(settings),
+                )
     except FairexplainError as error:
         show_error(error)
     return None
 
 
 def reviewing(
-    draft: api.Draft, setting: str, shown: Any, read: Callable[[Any], Any] = lambda value: value
+    draft: api.Draft,
+    setting: str,
+    shown: Any,
+    read: Callable[[Any], Any] = lambda value: value,
+    *,
+    key: str = upload.KEY,
 ) -> dict[str, Any]:
     """Arguments that tie a widget to one setting of the review."""
-    return bound(f"review-{setting}", shown, lambda value: draft.change(**{setting: read(value)}))
+    return bound(
+        f"{key}/review/{setting}", shown, lambda value: draft.change(**{setting: read(value)})
+    )
 
 
-def reading_settings(draft: api.Draft, *, expanded: bool) -> None:
+def reading_settings(draft: api.Draft, key: str = upload.KEY, *, expanded: bool) -> None:
     with st.expander("How the file is read, and saved reviews", expanded=expanded):
         if draft.is_file:
-            _layout(draft)
-        _cells(draft)
+            _layout(draft, key)
+        _cells(draft, key)
         st.file_uploader(
-            "Apply a saved review", "json", key="saved-review", on_change=_apply_saved, args=[draft]
+            "Apply a saved review",
+            "json",
+            key=f"{key}/saved review",
+            on_change=_apply_saved,
+            args=[draft, key],
         )
         st.button(
-            "Start the review over", on_click=lambda: draft.start_over(api.Review(), suggest=True)
+            "Start the review over",
+            key=f"{key}/start over",
+            on_click=lambda: draft.start_over(api.Review(), suggest=True),
         )
 
 
-def _layout(draft: api.Draft) -> None:
+def _layout(draft: api.Draft, key: str) -> None:
     choices = {
         "sheet": ("Sheet", {name: name for name in draft.sheets}),
         "separator": (
@@ -104,11 +137,11 @@ def _layout(draft: api.Draft) -> None:
                     None,
                     options.__getitem__,
                     placeholder="Automatic",
-                    **reviewing(draft, setting, value if value in options else None),
+                    **reviewing(draft, setting, value if value in options else None, key=key),
                 )
         number_field(
             "Header line",
-            "review-header_line",
+            f"{key}/review/header_line",
             draft.review.header_line,
             lambda line: draft.change(header_line=line),
             least=0,
@@ -119,22 +152,23 @@ def _layout(draft: api.Draft) -> None:
         )
 
 
-def _cells(draft: api.Draft) -> None:
+def _cells(draft: api.Draft, key: str) -> None:
     review = draft.review
     st.multiselect(
         "Cells that mean a missing value",
         list(dict.fromkeys([*api.Review().gap_marks, *review.gap_marks])),
         accept_new_options=True,
         help="An empty cell always does. Type your own, such as -999.",
-        **reviewing(draft, "gap_marks", list(review.gap_marks)),
+        **reviewing(draft, "gap_marks", list(review.gap_marks), key=key),
     )
     if draft.is_file:
         st.checkbox(
             "Read Yes, yes and YES as one category",
-            **reviewing(draft, "merge_spellings", review.merge_spellings),
+            **reviewing(draft, "merge_spellings", review.merge_spellings, key=key),
         )
 
 
-def _apply_saved(draft: api.Draft) -> None:
-    if upload := st.session_state["saved-review"]:
-        draft.start_over(api.review_from_bytes(upload.getvalue()))
+def _apply_saved(draft: api.Draft, key: str) -> None:
+    file = st.session_state[f"{key}/saved review"]
+    if file is not None:
+        draft.start_over(api.review_from_bytes(file.getvalue()))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -15,22 +14,13 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.fields import action_button, bound
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.own import upload
-from fairexplain.dashboard.own.decision_rule import (
-    cut_off_in,
-    cut_off_input,
-    favorable_input,
-    rule_in_words,
-)
-from fairexplain.dashboard.own.dropped import keep_rows_button, restore_columns_button
-from fairexplain.dashboard.own.file_view import (
-    kept_file,
-    read_or_ask,
-    reading_settings,
-    table_uploader,
-)
+from fairexplain.dashboard.own.decision_rule import model_entries, model_rule_form, show_preview
+from fairexplain.dashboard.own.file_view import kept_file, read_or_ask, table_uploader
+from fairexplain.dashboard.own.new_rows import read_later_rows
 from fairexplain.dashboard.own.review_view import has_favorable, roles_form
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import side_by_side, warnings
+from fairexplain.dashboard.widgets import next_steps, side_by_side, warnings
+from fairexplain.errors import listing
 
 _MODEL_FILE = (
     "Save a booster with its `save_model`, or any other model with "
@@ -52,40 +42,35 @@ def model_form() -> None:
     with right:
         table_uploader("Its table, with one row a person: CSV, Excel or Parquet", upload.KEY)
     key = _data_picker(has_model=file is not None)
-    if key is None or (data := _reviewed(key)) is None or file is None:
+    data = None if key is None else _reviewed(key)
+    if key is None or data is None or file is None:
         return
     checked, memory = _opened(file.file_id, file), Memory(file.file_id)
-    model = checked.model
-    warnings(model.cautions)
-    if dropped := api.dropped_but_read(model, data):
-        restore_columns_button(key, dropped)
+    warnings(checked.model.cautions)
+    if _lacks_columns(key, checked.model, data):
         return
     # Filled in last: an error there must not take the holdout's box, and its file, off the page.
-    fields, in_words = st.container(horizontal=True), st.empty()
-    with st.expander(
-        "Examine it on a separate holdout file", bool(st.session_state.get("holdout"))
-    ):
+    fields = st.container()
+    is_open = bool(st.session_state.get("holdout"))
+    with st.expander("Examine it on a separate holdout file", is_open):
         draft = table_uploader("Holdout file", "holdout", "The outcome column may be left out.")
-        holdout = None if draft is None else _holdout(draft, data)
+        holdout = None if draft is None else read_later_rows("holdout", draft, data)
     if draft is None:
-        warnings(api.dropped_outcome_notes(data.notes))
-        keep_rows_button(key, data)
+        warnings(api.dropped_row_warnings(data))
     if holdout is not None:
         st.caption(
             escape(f"It will be examined on {len(holdout.frame):,} rows of {holdout.name!r}.")
         )
-    is_ready, rule = draft is None or holdout is not None, {}
-    with fields:
-        name = st.text_input("Name", PurePath(file.name).stem, **memory.widget("name"))
-        if isinstance(model, api.WrappedModel):  # a study's candidate carries its own rule
-            rule = _decision_rule(model, data, memory.within(repr(data.favorable)))
-            is_ready &= not model.gives_chance or None not in rule.values()
-            model = fx.wrap(model, **rule) if is_ready else model
-    if "threshold" in rule and isinstance(model, api.WrappedModel):
-        in_words.caption(escape(rule_in_words(model, rule.get("favorable"), rule["threshold"])))
-    if action_button("Add the model", type="primary", disabled=not is_ready):
+    case = None
+    with fields, errors_as_messages():
+        name = st.text_input("Name", PurePath(file.name).stem, width=420, **memory.widget("name"))
+        model = _with_columns(checked.model, data)
+        unstored = api.new_case(model, data, name=name, holdout=holdout)
+        case = _with_rule(unstored, memory.key("rule"))
+    is_ready = case is not None and (draft is None or holdout is not None)
+    if action_button("Add the model", type="primary", disabled=not is_ready) and case is not None:
         with st.spinner("Trying the model on its rows"):
-            stored = api.store_model(model, data, name=name, holdout=holdout, file=checked)
+            stored = api.store_model(case, file=checked)
         if key == upload.KEY:
             upload.store()
         state.select_model(stored)
@@ -124,50 +109,69 @@ def _data_picker(*, has_model: bool) -> str | None:
 
 def _reviewed(key: str) -> fx.Dataset | None:
     """For the upload, this asks what a model needs to be known of it."""
-    if key != upload.KEY or (draft := upload.draft()) is None:
+    draft = upload.draft()
+    if key != upload.KEY or draft is None:
         return state.dataset(key)
-    if (whole := read_or_ask(draft, draft.whole)) is None:
+    whole = read_or_ask(draft, draft.whole)
+    if whole is None:
         return None
     roles_form(draft, whole)
     return upload.data() if has_favorable(upload.data()) else None
 
 
-def _holdout(draft: api.Draft, data: fx.Dataset) -> fx.Dataset | None:
-    """Read with the review of the chosen data, which the user may then adjust for this file."""
-    source = draft, api.inherited_review(data), data.favorable
-    if st.session_state.get("holdout-of") != source:
-        st.session_state["holdout-of"] = source
-        draft.start_over(source[1])
+def _lacks_columns(key: str, model: Any, data: fx.Dataset) -> bool:
+    """Whether the review took away a column that the model reads. If so, offer to restore it.
 
-    def read() -> fx.Dataset:
-        whole = replace(draft.whole(), favorable=draft.review.favorable)
-        notes = api.holdout_people(whole, data).notes
-        st.caption(escape(" ".join(notes)))
-        return whole
+    A dropped column is never stored, so it can be had only while the upload is in memory.
+    """
+    read = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
+    dropped = api.dropped_but_read(model, data)
+    reads_identifier = data.identifier in read and data.identifier not in data.frame
+    if dropped:
+        warnings([f"The model reads {listing(dropped)}, which the data's review dropped."])
+    if reads_identifier:
+        warnings([f"The model reads {data.identifier!r}, which the review made the identifier."])
+    if not (dropped or reads_identifier):
+        return False
+    them = "the columns" if len(dropped) + int(reads_identifier) > 1 else "the column"
+    source = upload.review_of(key)
+    if source is None:
+        next_steps({"pages/upload.py": f"Upload the table again, and keep {them}"})
+    elif st.button(f"Restore {them}", type="primary"):
+        draft, review = source
+        drop = [name for name in review.drop if name not in dropped]
+        identifier = None if reads_identifier else review.identifier
+        draft.start_over(review.changed(drop=drop, identifier=identifier))
+        if key != upload.KEY:
+            state.select(dataset=upload.store(), study=None, model=None)
+        st.rerun()
+    return True
 
-    holdout = read_or_ask(draft, read)
-    reading_settings(draft, expanded=False)
-    return holdout
+
+def _with_columns(model: Any, data: fx.Dataset) -> Any:
+    """Ask for the columns of a model that does not name its own."""
+    if model.feature_names_in_ is not None:
+        return model
+    features = st.multiselect(
+        "Its columns, in order",
+        data.features,
+        data.features,
+        help="The model was fitted on an array, so it does not name them.",
+    )
+    return fx.wrap(model, features=features)
 
 
-def _decision_rule(model: api.WrappedModel, data: fx.Dataset, memory: Memory) -> dict[str, Any]:
-    rule: dict[str, Any] = {}
-    gives_chance = model.gives_chance and not data.is_regression
-    if model.classes_ is not None or gives_chance:
-        classes = [0, 1] if model.classes_ is None else model.classes_.tolist()
-        place = classes.index(data.favorable) if data.favorable in classes else None
-        rule["favorable"] = favorable_input(classes, index=place, **memory.widget("favorable"))
-    if model.has_proba or gives_chance:
-        usual = "Required" if gives_chance else "The model's own"
-        rule["threshold"] = cut_off_in(cut_off_input(placeholder=usual, **memory.widget("cut-off")))
-    if model.feature_names_in_ is None:
-        rule["features"] = st.multiselect(
-            "Its columns, in order",
-            data.features,
-            data.features,
-            help="The model was fitted on an array, so it does not name them.",
-        )
-    return rule
+def _with_rule(case: api.Case, key: str) -> api.Case | None:
+    """The case under the rule that the user states, once that is whole and may be stored."""
+    changes = model_rule_form(case, model_entries(key, case))
+    if changes is None:
+        return None
+    case = case.changed(**changes)
+    with st.spinner("Trying the rule", show_time=True):
+        preview = api.preview_rule(case)
+    if not show_preview(preview, key):
+        return None
+    return case.changed(allow_reversed=True) if preview.reversal else case
 
 
 @st.cache_resource(max_entries=2, ttl="1h", show_spinner="Checking the model file")

@@ -1,21 +1,41 @@
-"""A model that the user brought: how it decides, where to go with it, and deleting it."""
+"""A model that the user brought: how it decides, what can be changed of it, and deleting it."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
 
 import streamlit as st
 
+import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.own.decision_rule import cut_off_in, cut_off_input, favorable_input
-from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import ask_to_delete, main_step, model_warnings, next_steps
+from fairexplain.dashboard.own.decision_rule import (
+    is_refused,
+    model_entries,
+    model_rule_form,
+    offer_to_keep,
+    outcome_form,
+)
+from fairexplain.dashboard.own.new_rows import batch_form, holdout_form
+from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.widgets import (
+    ask_to_delete,
+    main_step,
+    model_warnings,
+    next_steps,
+    warnings,
+)
+
+_REVERSED = (
+    "Its direction looks reversed. Nothing new is computed for it until you settle that under "
+    '"Change how it decides".'
+)
 
 
 def model_list() -> None:
     labels = api.model_labels()
-    if others := [key for key in labels if key != state.selected("model")]:
+    others = [key for key in labels if key != state.selected("model")]
+    if others:
         st.subheader("Other models in the workspace", anchor=False)
     for key in others:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -25,17 +45,16 @@ def model_list() -> None:
 
 
 def model_card(case: api.Case) -> None:
-    model, holdout, label = case.require_model(), case.holdout, api.model_labels()[case.id]
-    sentences = [f"It is examined on the {case.whom} of {(holdout or record.dataset).name!r}."]
-    if model.favorable is not None:
-        rule = f" where that has a probability of at least {model.threshold}"
-        sentences.append(
-            f"Its favorable decision is {model.favorable}{'' if model.threshold is None else rule}."
-        )
+    """Each part shows its own errors, since another part may be what mends them."""
+    label, is_reversed = api.model_labels()[case.id], is_refused(case)
+    rows = f"It is examined on the {case.whom} of {(case.holdout or case.dataset).name!r}."
     with st.container(border=True):
-        said = " ".join([*sentences, *(holdout.notes if holdout else ())])
+        said = " ".join([case.rule_in_words, rows, *(case.holdout.notes if case.holdout else ())])
         st.markdown(f"**{escape(label)}**  \n{escape(said)}")
-        model_warnings(case)
+        with st.container(), errors_as_messages():
+            model_warnings(case)
+            if is_reversed:
+                warnings([_REVERSED])
         with st.container(horizontal=True, vertical_alignment="center"):
             main_step("Audit it", "pages/audit.py")
             next_steps(
@@ -45,29 +64,76 @@ def model_card(case: api.Case) -> None:
                 }
             )
             _delete_button(case.id, label)
-        if model.classes_ is not None:
-            with st.expander("Change how it decides"), st.container(horizontal=True):
-                _rule_form(case)
+        # Whether it is open must not follow the rule, or it would close as that is corrected.
+        was_reversed = st.session_state.setdefault(f"{case.id}/was reversed", is_reversed)
+        _folded(case, "Change how it decides", "rule", _rule_form, is_open=was_reversed)
+        _folded(case, "Change its name, identifier or holdout", "edit", _details_form)
+        _folded(case, "Reason codes and letters for a new batch", "mail", batch_form)
+
+
+def _folded(
+    case: api.Case, title: str, icon: str, form: Callable[[api.Case], None], is_open: bool = False
+) -> None:
+    """The form is built only while it is open, since it reads every row."""
+    key = f"{case.id}/{title}"
+    box = st.expander(title, is_open, icon=f":material/{icon}:", key=key, on_change="rerun")
+    if box.open:
+        with box, errors_as_messages():
+            form(case)
+
+
+def _details_form(case: api.Case) -> None:
+    with st.container(horizontal=True):
+        with st.container():
+            st.text_input("Its name", **state.setting(case, "name"))
+        with st.container():
+            identifier_input(case)
+    holdout_form(case)
+
+
+def identifier_input(case: api.Case) -> None:
+    st.selectbox(
+        "Identify people by",
+        case.remembered(
+            ("identifiers", case.key(api.Affects.AUDIT)), lambda: api.identifier_choices(case)
+        ),
+        None,
+        placeholder="Their row number",
+        help="A column such as an application number. It keys every table of people, CSV and "
+        "letter.",
+        width=260,
+        **state.setting(case, "identifier", read=lambda name: False if name is None else name),
+    )
 
 
 def _rule_form(case: api.Case) -> None:
-    model: Any = case.model
-    tie = state.setting(case, "favorable_decision", model.favorable)
-    favorable_input(model.classes_.tolist(), index=None, **tie)
-    if model.has_proba:
-        shown = "" if model.threshold is None else str(model.threshold)
-        tie = state.setting(case, "threshold", shown, cut_off_in)
-        cut_off_input(placeholder="The model's own", **tie)
+    entries = model_entries(f"{case.id}/rule", case, favorable=case.settings.favorable)
+    rule, outcome = model_rule_form(case, entries), outcome_form(case, entries)
+    if rule is not None and outcome is not None:
+        offer_to_keep(case, entries, rule | outcome)
 
 
 def _delete_button(key: str, label: str) -> None:
+    if not st.button("Delete", key=f"delete-{key}", icon=":material/delete:", type="tertiary"):
+        return
+    dependents = api.dependents_of(key)
+
+    def details() -> None:
+        for sentence in dependents.in_words():
+            st.markdown(escape(sentence))
+        if dependents.searches:
+            st.checkbox("Delete its searches for alternatives too", key=f"delete-{key}/searches")
+
     def delete() -> None:
+        if st.session_state.get(f"delete-{key}/searches"):
+            for search in dependents.searches:
+                fx.open_study(search).delete()
         api.delete_model(key)
         state.forget()
 
-    consequence = (
-        "It and its population runs go for good, and so does its data unless something else needs "
-        "that."
-    )
-    if st.button("Delete", key=f"delete-{key}", icon=":material/delete:", type="tertiary"):
-        ask_to_delete("model", label, consequence, delete)
+    gone = "The model, its settings and its holdout go for good."
+    if dependents.cohorts:
+        gone += f" So do its population runs ({dependents.cohorts:,})."
+    if not (dependents.data_users or dependents.searches):
+        gone += " So does its data, unless that is also audited with no model."
+    ask_to_delete("model", label, gone, delete, details)

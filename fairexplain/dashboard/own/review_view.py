@@ -11,6 +11,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.fields import labels_field
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import reviewing
 from fairexplain.dashboard.render import show_table
@@ -30,16 +31,18 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
     review, frame = draft.review, whole.frame
     target = review.target or whole.target
     target = target if target in frame else None
-    columns, sets = [name for name in frame if name != target], draft.described().sets
+    columns, sets = (
+        [name for name in frame if name not in (target, review.identifier)],
+        draft.described().sets,
+    )
     others = sets.variables(columns)
     few = target is not None and frame[target].nunique() <= _MOST_OPTIONS
     classes = api.levels_in(frame[target]) if few else ()
-    favorable = next((c for c in classes if review.favorable in (c, str(c))), None)
 
     def chosen(names: Iterable[str] | None) -> list[str]:
         return [name for name in sets.variables(names or ()) if name in others]
 
-    first, second, third = st.columns(3)
+    first, second, third, fourth = st.columns(4)
     first.selectbox(
         "Target",
         list(frame),
@@ -48,18 +51,28 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
         help="The true outcome or, in a file of past decisions, the decision.",
         **reviewing(draft, "target", target),
     )
-    second.selectbox(
-        "Favorable outcome",
-        classes,
-        None,
-        disabled=not classes,
-        placeholder="Choose one",
-        help="The outcome that people want. Every other one counts as its opposite. Leave it "
-        "empty for a quantity, such as a wage.",
-        **reviewing(draft, "favorable", favorable),
-    )
+    with second:
+        labels_field(
+            "Favorable outcome",
+            f"{upload.KEY}/review/favorable",
+            classes,
+            review.favorable,
+            lambda labels: draft.change(favorable=labels),
+            disabled=not classes,
+            help="The outcome that people want, or several. Every other one counts as its "
+            "opposite. Leave it empty for a quantity, such as a wage.",
+        )
     third.selectbox(
-        "Missing values in the other columns",
+        "Identifier",
+        _identifiers(whole, review.identifier, target),
+        None,
+        placeholder="None: rows are numbered",
+        help="A column such as an application number. It keys every table of people, CSV and "
+        "letter, and no model reads it.",
+        **reviewing(draft, "identifier", review.identifier),
+    )
+    fourth.selectbox(
+        "Other missing values",
         list(_MISSING),
         format_func=_MISSING.__getitem__,
         help="A search handles them by itself. Filling takes the median or the most common level, "
@@ -69,7 +82,7 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
     lists = {
         "sensitive": ("Sensitive columns", TERMS["sensitive"]),
         "actionable": ("Actionable columns", "What a person can change, such as an amount."),
-        "drop": ("Columns to drop", "Identifiers, free text and constants are suggested."),
+        "drop": ("Columns to drop", "Free text and constants are suggested."),
     }
     for place, (setting, (label, explanation)) in zip(st.columns(3), lists.items(), strict=True):
         tie = reviewing(draft, setting, chosen(getattr(review, setting)))
@@ -86,6 +99,15 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
                 lambda keep: "keep" if keep else "drop",
             ),
         )
+
+
+def _identifiers(whole: fx.Dataset, chosen: str | None, target: str | None) -> list[str]:
+    """The chosen identifier, and then the columns that could be one, which are looked for once."""
+    memory = upload.derived(upload.KEY)
+    if memory.get("table") is not whole:
+        memory.update(table=whole, identifiers=api.possible_identifiers(whole.frame))
+    names = dict.fromkeys([chosen, *memory["identifiers"]])
+    return [name for name in names if name is not None and name != target]
 
 
 def findings(reviewed: api.Reviewed) -> None:
@@ -139,7 +161,8 @@ def columns_table(reviewed: api.Reviewed) -> None:
     with kinds:
         show_table(Table("", reviewed.columns[["column", "kind", "gaps", "values"]]))
     # As text: a categorical column would carry all of its levels to the browser.
-    rows.dataframe(reviewed.data.frame.head(100).astype(str), hide_index=True)
+    first = reviewed.data.frame.head(100).astype(str)
+    rows.dataframe(first, hide_index=first.index.name is None)
 
 
 def kind_form(draft: api.Draft, whole: fx.Dataset) -> None:
@@ -188,7 +211,7 @@ def _levels_to_order(values: pd.Series) -> list[api.Level]:
     if values.nunique() > _MOST_OPTIONS:
         raise FairexplainError(
             f"{values.name!r} has more than {_MOST_OPTIONS} levels, too many to order here. "
-            "List them under `orders` in a saved review."
+            "Leave it nominal, or code its levels as numbers in the file."
         )
     return list(api.levels_in(values))
 

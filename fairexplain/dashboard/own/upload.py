@@ -27,7 +27,14 @@ def draft() -> api.Draft | None:
 def discard(key: str = KEY) -> None:
     """Forget an uploaded file, and empty its box."""
     st.session_state[key] = None
+    derived(key).clear()
+    st.session_state.pop(f"{key}/earlier", None)
     st.session_state[f"{key}/turn"] = st.session_state.get(f"{key}/turn", 0) + 1
+
+
+def derived(key: str) -> dict[str, Any]:
+    """What was worked out from an uploaded file, which goes with it. Change it in place."""
+    return st.session_state.setdefault(f"{key}/derived", {})
 
 
 def choices() -> dict[str, str]:

@@ -1,0 +1,132 @@
+"""Other rows than a model's data: a holdout to examine it on, or a batch that needs letters."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.dashboard.own import upload
+from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
+from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.widgets import csv_button, next_steps
+from fairexplain.errors import FairexplainError
+
+
+def read_later_rows(
+    key: str, draft: api.Draft, data: fx.Dataset, identifier: Any = None
+) -> fx.Dataset | None:
+    """The upload ``key``, read with the review of ``data``, which the user may adjust for it."""
+    review = api.inherited_review(data)
+    if identifier is not None:
+        review = review.model_copy(update={"identifier": identifier})
+    memory = upload.derived(key)
+    if memory.get("read like") != (review, data.favorable):
+        memory["read like"] = review, data.favorable
+        draft.start_over(review)
+
+    def read() -> fx.Dataset:
+        whole = replace(draft.whole(), favorable=draft.review.favorable)
+        notes = api.read_like(data, whole, keep=[identifier], identifier=identifier).notes
+        st.caption(escape(" ".join(notes)))
+        return whole
+
+    rows = read_or_ask(draft, read, key)
+    reading_settings(draft, key, expanded=False)
+    return rows
+
+
+def holdout_form(case: api.Case) -> None:
+    key = f"{case.id}/holdout"
+    draft = table_uploader("Other rows to examine it on", key, "The outcomes may be left out.")
+    with st.container(horizontal=True):
+        has_moved = case.holdout is not case.added_holdout
+        if has_moved and st.button("Go back to the first rows"):
+            _examine_on(case, None)
+        has_two = case.holdout is not None and case.added_holdout is not None
+        if has_two and st.button("Examine it on its own data"):
+            _examine_on(case, False)
+    if draft is None:
+        return
+    rows = read_later_rows(key, draft, case.described, case.settings.identifier)
+    if rows is not None and st.button(
+        f"Examine it on these {len(rows.frame):,} rows",
+        type="primary",
+        help="A copy of them is kept. Edits to the earlier people are dropped.",
+    ):
+        _examine_on(case, rows)
+
+
+@errors_as_messages()
+def _examine_on(case: api.Case, holdout: Any) -> None:
+    try:
+        with st.spinner("Trying the model on those rows", show_time=True):
+            api.update_case(case, holdout=holdout)
+    except api.ReversedDirection as error:
+        raise _reversed_on_rows(error) from None
+    upload.discard(f"{case.id}/holdout")
+    st.rerun()
+
+
+def batch_form(case: api.Case) -> None:
+    key = f"{case.id}/batch"
+    about = "They need no outcomes, and no sensitive column that the model does not read."
+    draft = table_uploader("New applicants", key, about)
+    if draft is None:
+        st.caption(f"{about} Nothing of them is stored.")
+        return
+    rows = read_later_rows(key, draft, case.described, case.settings.identifier)
+    if rows is None:
+        return
+    made, inputs = upload.derived(key), (draft.review, case.stated.to_json())
+    if made.get("inputs") != inputs:
+        with st.spinner("Finding the reasons", show_time=True):
+            try:
+                batch = api.resolve(case, {}, people=rows)
+            except api.ReversedDirection as error:
+                raise _reversed_on_rows(error) from None
+            made.update(batch=batch, codes=fx.reason_codes(batch), letters=None, inputs=inputs)
+    refused, people = len(made["codes"]), len(made["batch"].people)
+    st.markdown(f"The model refuses {refused:,} of these {people:,} people.")
+    if refused:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            csv_button(made["codes"], "reason-codes", "Download their reason codes")
+            _letters_button(made)
+
+
+def _letters_button(made: dict[str, Any]) -> None:
+    """``made`` holds the batch, and is given the letters once they are written."""
+    batch, place = made["batch"], st.empty()
+    obstacle = api.why_no_letter(batch)
+    if not batch.settings.actionable:
+        obstacle = "A letter needs to know what a person can change."
+    if obstacle:
+        place.caption(escape(obstacle), width="content")
+        next_steps({"pages/options.py": "Set that on Options"})
+        return
+    if made["letters"] is None and place.button("Write their letters", icon=":material/mail:"):
+        with place.container(horizontal=True, vertical_alignment="center"):
+            bar = st.progress(0.0, "Writing the letters")
+            st.button("Stop", key="stop-letters", icon=":material/stop:")  # any click ends this run
+        made["letters"] = api.unkept_letters(
+            batch, on_progress=lambda progress: bar.progress(progress.fraction, progress.words)
+        )
+    if made["letters"] is not None:
+        place.download_button(
+            "Download their letters",
+            made["letters"],
+            "letters.zip",
+            "application/zip",
+            on_click="ignore",
+            icon=":material/mail:",
+        )
+
+
+def _reversed_on_rows(error: api.ReversedDirection) -> FairexplainError:
+    return FairexplainError(
+        f"{error.finding} Check how this file codes its outcomes, or leave them out. If the rule "
+        'is what is wrong, correct it under "Change how it decides".'
+    )

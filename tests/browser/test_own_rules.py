@@ -1,0 +1,204 @@
+"""Stating a rule, and changing what is stored of a model or a file. The tests share one server."""
+
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from sklearn.linear_model import LogisticRegression
+
+import fairexplain as fx
+from fairexplain import api
+from tests.browser.driver import Tab, serve
+
+READ = ["income", "debt"]
+ROLES = {"target": "default", "favorable": 0, "sensitive": ["age"]}
+
+
+def applicants(count, seed):
+    random = np.random.default_rng(seed)
+    income, debt = random.integers(20, 90, count), random.integers(0, 40, count)
+    chance = 1 / (1 + np.exp(income / 15 - debt / 10))
+    return pd.DataFrame(
+        {
+            "application": [f"APP-{seed}{number:04}" for number in range(count)],
+            "income": income,
+            "debt": debt,
+            "age": random.integers(18, 80, count),
+            "default": (random.random(count) < chance) * 1,
+        }
+    )
+
+
+ROWS = applicants(300, 1)
+MODEL = LogisticRegression().fit(ROWS[READ], ROWS["default"])
+
+
+def chance_of_default(rows):
+    return MODEL.predict_proba(rows[READ])[:, 1]
+
+
+def as_csv(rows):
+    return rows.to_csv(index=False).encode()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shared")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FAIREXPLAIN_HOME", str(folder / "home"))
+        patch.delenv("FAIREXPLAIN_SCHEDULER", raising=False)
+        with serve(folder / "server.log") as address:
+            yield folder, address
+
+
+@pytest.fixture
+def tab(browser, server, home, monkeypatch):
+    folder, address = server
+    monkeypatch.setenv("FAIREXPLAIN_HOME", str(folder / "home"))
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        yield Tab(context.new_page(), address)
+    log = (folder / "server.log").read_text()
+    assert "Traceback" not in log, log
+
+
+def test_a_file_of_scores_keeps_its_groups_and_its_challenger_has_its_own_rule(tab):
+    chance = chance_of_default(ROWS)
+    points = (850 - 500 * chance + ROWS["age"]).round()
+    rows = ROWS.assign(points=points, risk=chance, weight=1 + ROWS["debt"] % 3)
+    saved = fx.open_model(fx.add_model(None, rows, **ROLES))
+    saved.update(bands={"age": [25, 62]}, reference={"age": 40}, weights="weight")
+    names = ("sensitive", "bands", "reference", "weights")
+    groups = [getattr(saved, name) for name in names]
+
+    tab.open(f"audit?dataset={saved.id}")
+    tab.state_rule("at most", 780, score="points")
+    tab.see("The direction is reversed")
+    expect(tab.page.get_by_role("button", name="Keep this rule")).to_be_disabled()
+    tab.pick("Side of the cut-off", "at least")
+    tab.see(f"points is at least 780. It approves {(points >= 780).sum()} of 300 people")
+    assert saved.settings.score is None
+    tab.click("Keep this rule")
+    tab.click("Findings", "tab")
+    assert saved.rule_in_words == "Approved where points is at least 780."
+    assert [getattr(saved, name) for name in names] == groups
+
+    tab.click("Challenger", "tab")
+    tab.pick("Challenger", "The column risk")
+    panel = tab.main.get_by_role("tabpanel").locator("visible=true")
+    panel.get_by_role("combobox", name="Side of the cut-off").click()
+    tab.page.get_by_role("option", name="at most").click()
+    tab.settle()
+    panel.get_by_label("Cut-off", exact=True).fill("30%")
+    tab.page.keyboard.press("Enter")
+    tab.see(f"risk is at most 30%. It approves {(chance <= 0.3).sum()} of 300 people")
+    tab.click("Keep this rule")
+    swaps = fx.compare(saved).swaps
+    assert (saved.challenger_threshold, saved.challenger_side) == (0.3, "below")
+    assert swaps["swapped_in"].max() == ((chance <= 0.3) & (points < 780)).sum()
+    expect(panel.get_by_test_id("stDataFrame").first).to_be_visible()
+
+
+def test_the_roles_outlast_a_reading_error_and_another_file(tab):
+    def roles():
+        review = api.as_review(tab.download("Save the review"))
+        return (
+            review.target,
+            review.favorable,
+            review.identifier,
+            review.sensitive,
+            review.actionable,
+        )
+
+    status = np.where(ROWS["default"], "late", np.where(ROWS["age"] % 2, "paid", "settled"))
+    rows = ROWS.drop(columns="default").assign(status=status)
+    tab.open("upload")
+    tab.upload("Excel or Parquet", "book.csv", as_csv(rows))
+    tab.shows("Identifier", "application")
+    tab.pick("Favorable outcome", "paid")
+    tab.pick("Favorable outcome", "settled")
+    tab.pick("Actionable columns", "debt")
+    tab.unfold("How the file is read")
+    tab.fill("Header line", 900)
+    expect(tab.main.get_by_test_id("stAlertContentError")).to_be_visible()
+    tab.fill("Header line", 1)
+    tab.pick("Sensitive columns", "income")  # the click after the form is back
+    expected = "status", ("paid", "settled"), "application", ("age", "income"), ("debt",)
+    assert roles() == expected
+
+    tab.upload("Excel or Parquet", "empty.csv", b"\n")
+    expect(tab.main.get_by_test_id("stAlertContentError")).to_be_visible()
+    tab.upload("Excel or Parquet", "corrected.csv", as_csv(rows[:200]))
+    tab.see("Review corrected.csv")
+    tab.pick("Other missing values", "Fill them in")
+    assert roles() == expected
+
+
+def test_a_stored_rule_is_tried_before_it_is_kept_and_an_empty_box_is_the_models_own(tab):
+    model = fx.wrap(MODEL, threshold=0.2, favorable_side="below")
+    saved = fx.open_model(fx.add_model(model, ROWS, **ROLES))
+    chance = chance_of_default(ROWS)
+    tab.open(f"models?model={saved.id}")
+    tab.unfold("Change how it decides")
+    tab.shows("Score", "the chance of default")
+    tab.shows("Cut-off", "20%")
+    tab.fill("Cut-off", 0.8)
+    tab.see(f"default is at most 80%. It approves {(chance <= 0.8).sum()} of 300 people")
+    assert saved.threshold == 0.2
+    tab.click("Keep this rule")
+    assert saved.threshold == 0.8
+    tab.fill("Cut-off", "")
+    tab.see(f"the model predicts 0. It approves {(chance <= 0.5).sum()} of 300 people")
+    tab.click("Keep this rule")
+    assert (saved.predict(ROWS) == MODEL.predict(ROWS[READ])).all()
+
+    tab.state_rule("at least", "20%")
+    tab.tick("The direction is as I mean it")
+    tab.click("Keep this rule")
+    assert (saved.favorable_side, saved.allow_reversed) == ("above", True)
+    saved.update(allow_reversed=None)
+    tab.go("Audit")
+    tab.see_without_scrolling("is at least 20%")
+    expect(tab.main).not_to_contain_text("favorable_side")
+    tab.click("Correct the rule on Your models", "link")
+    tab.see("Its direction looks reversed")
+
+
+def test_a_model_takes_new_rows_and_its_deletion_names_what_depends_on_it(tab):
+    model = fx.wrap(MODEL, threshold=0.5, favorable_side="below")
+    saved = fx.open_model(fx.add_model(model, ROWS, **ROLES, name="Scorecard"))
+    saved.update(actionable=["debt"])
+    champion = fx.open_model(fx.add_model(MODEL, ROWS, **ROLES, name="Champion"))
+    champion.update(challenger=saved)
+    search = fx.alternatives(saved, wait=False)
+    search.stop()
+    later = applicants(40, 2)
+
+    tab.open(f"models?model={saved.id}")
+    tab.unfold("Change its name")
+    tab.shows("Identify people by", "application")
+    tab.fill("Its name", "Scorecard 2")
+    tab.upload("Other rows", "later.csv", as_csv(later))
+    tab.click("Examine it on these 40 rows")
+    assert saved.people.index.tolist() == later["application"].tolist()
+    tab.click("Go back to the first rows")
+    assert (saved.name, len(saved.people)) == ("Scorecard 2", 300)
+
+    tab.unfold("for a new batch")
+    tab.upload("New applicants", "week.csv", as_csv(later[["application", *READ]]))
+    refused = later["application"][chance_of_default(later) > 0.5].tolist()
+    assert tab.download_csv("Download their reason codes")["application"].tolist() == refused
+    tab.click("Write their letters")
+    with zipfile.ZipFile(tab.download("Download their letters")) as letters:
+        assert pd.read_csv(letters.open("index.csv"))["application"].tolist() == refused
+
+    tab.click("Delete")
+    tab.see('It is the challenger of "Champion"')
+    tab.see("stays, with its own copy")
+    tab.tick("Delete its searches for alternatives too")
+    tab.click("Delete for good")
+    assert saved.id not in fx.list_models() and fx.list_studies() == []
+    tab.open(f"audit?model={champion.id}&view.tab=%22Challenger%22")
+    tab.see("Search for one")
+    expect(tab.main.get_by_test_id("stAlertContentError")).to_have_count(0)
