@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from mimetypes import guess_type
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import streamlit as st
@@ -17,6 +17,11 @@ from streamlit import runtime
 
 from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.text import errors_as_messages
+from fairexplain.present.csv import to_csv
+from fairexplain.present.names import file_name
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: It runs again whenever the browser draws it anew, so it remembers that it has run.
 _SAVE = """<script>
@@ -43,6 +48,12 @@ def download_button(
             with errors_as_messages(), st.spinner("Writing the file", show_time=True):
                 _send(write(), file, key)
             requested.discard(key)
+
+
+def csv_download(table: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
+    """``name`` is the file's stem, and must be unique on the page."""
+    file = file_name(name, "csv")
+    download_button(label, lambda: to_csv(table), file, key=name, icon=":material/download:")
 
 
 def stored_before_download(tie: dict[str, Any]) -> dict[str, Any]:

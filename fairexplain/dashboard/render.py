@@ -8,13 +8,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from fairexplain.dashboard.downloads import download_button
+from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button, side_by_side, warnings
+from fairexplain.dashboard.widgets import chart, side_by_side, warnings
 from fairexplain.present import blocks
 from fairexplain.present.blocks import Block, Section
-from fairexplain.present.csv import to_csv
 
 #: Holds the open tab of a page.
 VIEW = Form("view")
@@ -97,15 +96,7 @@ def verdicts_view(verdicts: blocks.Verdicts, below: Callable[[int], None] | None
             st.markdown(f"{title}  \n{escape(each.words)}")
             if below is not None:
                 below(place)
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.caption(escape(verdicts.note), width="content")
-        download_button(  # the file has the comments
-            "Download the findings",
-            lambda: to_csv(verdicts.whole),
-            "findings.csv",
-            key="findings",
-            icon=":material/download:",
-        )
+    _footer(verdicts.note, (verdicts.whole, "findings", "Download the findings"))
 
 
 def table_view(table: blocks.Table, **options: Any) -> Any:
@@ -187,4 +178,4 @@ def _footer(note: str, csv: tuple[Any, ...] | None) -> None:
         if note:
             st.caption(escape(note), width="content")
         if csv is not None:
-            csv_button(*csv)
+            csv_download(*csv)

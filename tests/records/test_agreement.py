@@ -11,6 +11,7 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.cli import main
 from fairexplain.workspace.store import Workspace
+from tests.dashboard.applicants import by_chance
 from tests.dashboard.pages import Page
 from tests.records.lender import DATA, HELD, PERSON, TRAIN, cut
 from tests.search.people import applicants
@@ -137,6 +138,17 @@ def test_the_report_page_follows_the_name_the_holdout_and_the_challenger(key):
     assert "On 50 rows" in report(model=key)
     saved.update(holdout=HELD[10:])  # as many people, but others
     assert f"{(cut(0.7).predict(HELD[10:]) == 'good').mean():.2%}" in report(model=key)
+
+
+def test_the_report_page_says_that_a_search_for_alternatives_is_out_of_date():
+    saved = by_chance()
+    saved.update(bands={"age": [50]}, actionable=["debt"])
+    fx.alternatives(saved, trials=1, workers=1)
+    assert "Out of date" not in Page("report", model=saved.id).text + report(model=saved.id)
+    saved.update(bands={"age": [70]})
+    page, said = Page("report", model=saved.id), "differs from the model's settings in the bands"
+    assert said in page.text and "pages/alternatives.py" in page.links
+    assert said in report(model=saved.id)
 
 
 @pytest.mark.parametrize("is_chosen", [False, True])

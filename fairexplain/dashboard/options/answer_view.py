@@ -121,10 +121,7 @@ def _named_after(person: api.Person, blocks: Iterable[Block]) -> Iterator[Block]
 
 
 def _file_stem(content: str, person: api.Person) -> str:
-    if person.row is None:
-        return f"{content} typed in"
-    stem = f"{content} {person.reference}"
-    return f"{stem} what-if" if person.is_what_if else stem
+    return f"{content} typed in" if person.row is None else f"{content} {person.reference}"
 
 
 def _charts(ranking: api.Ranking) -> None:

@@ -15,12 +15,12 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.choices import bound_choice
-from fairexplain.dashboard.downloads import download_button
+from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.text import escape
 from fairexplain.errors import FairexplainError
-from fairexplain.present.csv import to_csv, with_named_rows
+from fairexplain.present.csv import with_named_rows
 
 
 def people_table(
@@ -63,13 +63,7 @@ def people_table(
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{len(shown):,} of {len(table):,} people, the nearest misses first. Click one.")
-        download_button(
-            "Download these people",
-            lambda: to_csv(shown),
-            "people.csv",
-            key=f"people/{case.id}",
-            icon=":material/download:",
-        )
+        csv_download(shown, "people", "Download these people")
 
 
 def _by_decision(case: api.Case, decided: api.DecisionTable, memory: Memory) -> np.ndarray:

@@ -57,7 +57,7 @@ def results_view(
 
 @errors_as_messages()
 def _out_of_date_view(case: api.Case, cohort: api.KeptCohort, reason: str) -> None:
-    st.warning(escape(f"{reason} The report does not use it."), icon=":material/history:")
+    st.warning(escape(reason), icon=":material/history:")
     if api.has_limits_of(case, cohort):
         return
     about = (
