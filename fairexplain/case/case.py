@@ -25,6 +25,7 @@ from fairexplain.case.settings import (
     declared,
     with_column_names,
 )
+from fairexplain.datasets.arrays import listed
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.corrections import dropped_row_warnings, with_codebook
 from fairexplain.datasets.dataset import Dataset
@@ -140,9 +141,8 @@ class Case(ModelHolder):
     @cached_property
     def whole(self) -> Dataset:
         """All of its data, under its codebook and its identifier, with one column a variable."""
-        data = collapsed_for(self.described, [self.added, *self.partners])
-        frame = self._identity.applied_to(data.frame)
-        return data if frame is data.frame else replace(data, frame=frame)
+        data = replace(self.described, frame=self._identified("data", self.dataset))
+        return collapsed_for(data, [self.added, *self.partners])
 
     @cached_property
     def data(self) -> Dataset:
@@ -165,7 +165,7 @@ class Case(ModelHolder):
     def people(self) -> pd.DataFrame:
         """Those whom audits, options and cohorts examine, indexed by their identifier."""
         if self.holdout is not None:
-            return self._as_variables(self.holdout.frame)
+            return self.whole.sets.collapsed(self._identified("holdout", self.holdout))
         if self.search is not None:
             return self._as_variables(self.search.rows(self.settings.rows or "validation"))
         return self.whole.frame
@@ -358,7 +358,7 @@ class Case(ModelHolder):
             spec = self.search.spec
             values |= {"sensitive": spec.sensitive, "proxy": spec.proxy or {}}
             values |= {name: getattr(spec, name, {}) for name in ("bands", "reference")}
-        columns = [*data.frame.columns, *self._rows.columns]
+        columns = [*listed(data.frame.columns), *listed(self._rows.columns)]
         values = with_column_names(values | stated, dict.fromkeys(columns))
         favorable = {data.target: data.favorable} | fitted_on
         if values.get("favorable") is None:
@@ -411,8 +411,12 @@ class Case(ModelHolder):
         is_alike = settings.favorable_decision in (None, settings.favorable)
         return settings.target if is_alike or self.search is not None else None
 
+    def _identified(self, which: str, table: Dataset) -> pd.DataFrame:
+        """The rows of its data or its holdout, indexed by the identifier."""
+        return self.remembered((which, self._identity.name), lambda: self.identified(table.frame))
+
     def _as_variables(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return self._identity.applied_to(self.whole.sets.collapsed(rows))
+        return self.whole.sets.collapsed(self.identified(rows))
 
     def _in_effect(self, name: str) -> Any:
         """A setting's value, with those that mean the same made equal."""

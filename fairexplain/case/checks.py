@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +14,7 @@ import pandas as pd
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import Decided, decide
 from fairexplain.case.settings import BY_ATTRIBUTE, RULE
+from fairexplain.datasets.arrays import listed
 from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.schema import is_among
 from fairexplain.errors import FairexplainError, listing, require_known
@@ -26,9 +27,9 @@ from fairexplain.recourse.features import require_actionable
 #: People are drawn, this many of each outcome, until the direction is plain. Beside each number
 #: is the z from which it is plainly right. The first draw settles nearly every real model.
 _DRAWS = ((128, 2.0), (1000, 0.0), (10_000, 0.0))
-#: The models and tables that were last found to run the right way, held weakly. A loop over
-#: ``explain`` with ``data`` makes a new case of the same two for every person.
-_passed: deque[tuple[weakref.ref[Any], weakref.ref[Any], str]] = deque(maxlen=16)
+#: The estimators that were last found to run the right way, each with its rule and outcomes.
+_passed: deque[tuple[weakref.ref[Any], Hashable]] = deque(maxlen=16)
+_OUTCOMES_COMPARED = 500
 
 
 def require_applicable(case: Case, names: Collection[str]) -> None:
@@ -39,7 +40,7 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
         raise FairexplainError("Give a model or a column of past decisions or scores, not both.")
     if case.added is None:
         _require_file_rule(case, given)
-    columns = dict.fromkeys([*case.everyone.columns, *case.whole.frame.columns])
+    columns = dict.fromkeys([*listed(case.everyone.columns), *listed(case.whole.frame.columns)])
     for name in sorted(given & {"target", "decision", "score", "weights"}):
         require_known([getattr(settings, name)], columns, f"{name} column")
     if "sensitive" in given:
@@ -60,23 +61,27 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
         require_known(stated.costs, actionable, "actionable variable in `costs`")
 
 
-def require_forward(case: Case, table: Any = None) -> None:
-    """Refuse a rule that runs against the outcomes, or whose cut-off is on another scale.
-
-    For a case that is not stored, ``table`` is the user's own object that holds its data.
-    """
-    settings = case.settings
-    names = (*RULE, "score", "decision", "target", "favorable", "allow_reversed", "rows")
-    key = repr([getattr(settings, name) for name in names])
-    estimator = getattr(case.added, "estimator", case.added)
-    for model, rows, rule in list(_passed):
-        if table is not None and rows() is table and model() is estimator and rule == key:
-            return
-    finding = case.remembered(("direction", key), lambda: _reversal(case))
+def require_forward(case: Case) -> None:
+    """Refuse a rule that runs against the outcomes, or whose cut-off is on another scale."""
+    finding = case.remembered(("direction", _direction_key(case)), lambda: _reversal(case))
     if finding is not None:
         raise ReversedDirection(finding)
-    with suppress(TypeError):  # not everything can be held weakly
-        _passed.append((weakref.ref(estimator), weakref.ref(table), key))
+
+
+def require_forward_once(case: Case) -> None:
+    """As ``require_forward``, unless this estimator has just passed with this rule and outcomes.
+
+    A loop over ``explain`` with ``data`` makes a new case for every person, and the test would
+    take longer than their answer.
+    """
+    frame, target = case.whole.frame, case.settings.target
+    outcomes = tuple(frame[target].iloc[:_OUTCOMES_COMPARED].tolist()) if target in frame else ()
+    estimator = getattr(case.added, "estimator", case.added)
+    key = _direction_key(case), frame.shape, outcomes
+    if not any(known() is estimator and passed == key for known, passed in list(_passed)):
+        require_forward(case)
+        with suppress(TypeError):  # not everything can be held weakly
+            _passed.append((weakref.ref(estimator), key))
 
 
 def warnings_of(case: Case) -> tuple[str, ...]:
@@ -88,6 +93,11 @@ def warnings_of(case: Case) -> tuple[str, ...]:
     if used := case.model.trained_with:
         warnings.append(f"It is tilted: its training used {listing(used)}, which it does not read.")
     return tuple(warnings)
+
+
+def _direction_key(case: Case) -> str:
+    names = (*RULE, "score", "decision", "target", "favorable", "allow_reversed", "rows")
+    return repr([getattr(case.settings, name) for name in names])
 
 
 def _cautions(model: Model, rows: pd.DataFrame) -> Sequence[str]:

@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.case.case import Case, CaseHolder
-from fairexplain.case.checks import require_applicable, require_forward
+from fairexplain.case.checks import require_applicable, require_forward, require_forward_once
 from fairexplain.case.opening import open_case
 from fairexplain.case.settings import Settings
 from fairexplain.datasets.dataset import Dataset
@@ -41,10 +41,8 @@ def resolve(
         people: The people to examine, in place of its own.
     """
     case = with_arguments(model, arguments, data=data, people=people)
-    # For a model that names no favorable decision, `desired` takes the place of the data's label.
-    settings = case.settings
-    if settings.desired is None or settings.favorable_decision is not None:
-        require_forward(case, data if people is None else None)
+    if not _aims_by_desired(case):
+        require_forward(case)
     return case
 
 
@@ -58,8 +56,12 @@ def resolve_on(model: Any, rows: Any, arguments: Mapping[str, Any]) -> Case:
 
 def resolve_for_one(model: Any, arguments: Mapping[str, Any], data: Any) -> Case:
     """For a verb about one person, whose row keeps every column of the ``data`` that is given."""
-    identifier = None if data is None else False
-    return resolve(model, {**arguments, "identifier": identifier}, data=data)
+    if data is None:
+        return resolve(model, arguments)
+    case = with_arguments(model, {**arguments, "identifier": False}, data=data)
+    if not _aims_by_desired(case):
+        require_forward_once(case)
+    return case
 
 
 def with_arguments(
@@ -137,6 +139,11 @@ def with_sensitive(case: Case, more: Any, *, free: bool | None) -> Case:
         Action(name) for name in case.protected if name not in named and name in case.data.frame
     ]
     return case.changed(actionable=[*actions, *freed])
+
+
+def _aims_by_desired(case: Case) -> bool:
+    """Whether the model names no favorable decision, so that ``desired`` alone sets the aim."""
+    return case.settings.desired is not None and case.settings.favorable_decision is None
 
 
 def _unsaved(model: Any, data: Any, people: Any) -> Case:

@@ -56,7 +56,7 @@ def update_case(case: Case, /, **changes: Any) -> Case:
         settings.put(db, case.owner, stated.to_json())
     if changes.keys() & {"holdout", "baseline"}:
         workspace.scrub()
-    return current(replace(after, stated=stated) if latest is before else latest)
+    return replace(after, stated=stated) if latest is before else current(latest)
 
 
 def confirm_comment(case: Case, finding: str) -> Case:

@@ -89,7 +89,7 @@ class Resolved(Exception):
 def case_of(monkeypatch):
     """The settings that a call of a verb resolves to."""
 
-    def stop(case, *_):
+    def stop(case):
         raise Resolved(case)
 
     def call(verb, model, **keywords):
@@ -98,6 +98,7 @@ def case_of(monkeypatch):
         return stopped.value.args[0].settings
 
     monkeypatch.setattr(resolve, "require_forward", stop)
+    monkeypatch.setattr(resolve, "require_forward_once", stop)
     return call
 
 
