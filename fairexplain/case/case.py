@@ -401,7 +401,7 @@ class Case(ModelHolder):
         )
         return self.remembered(
             ("identity", stated, target, in_use),
-            lambda: Identity.of(self.added, self._rows, stated, target, in_use),
+            lambda: Identity.of(self.added, self._rows, self.dataset.frame, stated, target, in_use),
         )
 
     @property

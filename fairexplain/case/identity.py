@@ -29,6 +29,7 @@ class Identity:
         cls,
         model: Model | None,
         people: pd.DataFrame,
+        data: pd.DataFrame,
         stated: Any,
         target: Any,
         in_use: Collection[Any],
@@ -36,6 +37,7 @@ class Identity:
         """``stated`` is the setting. The columns ``in_use`` have other roles, and identify nobody.
 
         A stated column that these people lack counts as not stated, since they may be a new batch.
+        A batch may also be too small to tell, or hold someone twice. Then the ``data`` tells.
         """
         if stated is False:
             return cls(None, model)
@@ -49,9 +51,13 @@ class Identity:
             return found
         if people.index.name is not None or people.index.nlevels > 1:
             return cls(people.index.name, model)
-        likely = likely_identifiers(people, besides=[target, *in_use])
-        unread = [found for name in likely if (found := _without(model, name, people, target))]
-        return unread[0] if len(unread) == 1 else cls(None, model)
+        for table in (people,) if people is data else (people, data):
+            likely = likely_identifiers(table, besides=[target, *in_use])
+            filled = [name for name in likely if name in people and not people[name].hasnans]
+            unread = [found for name in filled if (found := _without(model, name, people, target))]
+            if len(unread) == 1:
+                return unread[0]
+        return cls(None, model)
 
     def applied_to(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows, indexed by the identifier if they have it."""

@@ -20,6 +20,7 @@ from fairexplain.datasets.schema import Level, as_tuple, find_labels, kind_of, l
 from fairexplain.errors import FairexplainError, listing
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_MOST_LEVELS_OF_FEW_ROWS = 20
 
 
 def read_like(
@@ -192,9 +193,10 @@ def _like(values: pd.Series, usual: pd.Series, notes: list[str]) -> pd.Series:
         spelled[level] = (
             places[whole] if whole in places else spellings.get(spelling_key(str(whole)), whole)
         )
-    if respelled := [
-        v for v, usual_way in spelled.items() if isinstance(v, str) and v != usual_way
-    ]:
+    # New people have new identifiers, which a note must not quote: notes go into the report.
+    names_people = len(known) > max(_MOST_LEVELS_OF_FEW_ROWS, len(usual) / 2)
+    respelled = [v for v, usual_way in spelled.items() if isinstance(v, str) and v != usual_way]
+    if respelled and not names_people:
         notes.append(f"Spelled {listing(respelled, 5)} in {name!r} as the data does.")
     new = [level for level in dict.fromkeys(spelled.values()) if level not in places]
     if new and (usual.cat.ordered or len({isinstance(v, str) for v in [*known, *new]}) > 1):
@@ -202,7 +204,7 @@ def _like(values: pd.Series, usual: pd.Series, notes: list[str]) -> pd.Series:
             f"The holdout has {listing(new, 5)} in {name!r}, which has no place among the data's "
             f"levels ({listing(known, 5)}). Correct those rows, or add the levels to the data."
         )
-    if new:
+    if new and not names_people:
         notes.append(f"{name!r} has levels that the data lacks: {listing(new, 5)}.")
     dtype = pd.CategoricalDtype([*known, *new], usual.cat.ordered)
     return values.astype(object).map(spelled).astype(dtype)

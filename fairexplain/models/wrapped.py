@@ -185,7 +185,8 @@ class WrappedModel(Model):
             require_probability(chance)
             return np.column_stack([complement(chance), chance])
         if not self._adapter.has_proba:
-            raise FairexplainError("This model gives decisions but no probabilities. Use predict.")
+            gives = "scores" if self.has_scores else "decisions"
+            raise FairexplainError(f"This model gives {gives} but no probabilities. Use predict.")
         if not len(frame) and self.classes_ is not None:
             return np.empty((0, len(self.classes_)))
         return self._ask(self._adapter.predict_proba, frame)

@@ -34,6 +34,14 @@ def test_the_identifier_keys_every_table_and_letter_and_stays_out_of_the_report(
         assert index["application"].tolist() == refused
         assert f"Reference: {refused[1]}" in archive.read(f"letter-{refused[1]}.html").decode()
     assert "APP-" not in fx.report(model)
+    model.update(holdout=LATER[:30])
+    assert "APP-" not in fx.report(model)
+
+
+@pytest.mark.parametrize("rows", [[0], [0, 1, 0]])
+def test_a_batch_of_one_or_with_a_repeat_keeps_the_identifier(rows):
+    batch = LATER[risk(LATER) > 0.3].iloc[rows]
+    assert fx.reason_codes(saved(), batch).index.tolist() == batch["application"].tolist()
 
 
 @pytest.mark.parametrize(
