@@ -47,6 +47,7 @@ def test_the_report_on_past_decisions_has_the_column_on_the_screen():
     page = Page("audit", dataset=data)
     page.set("selectbox", "Past decisions", "decided")
     page.set("selectbox", "Favorable decision", "yes")
+    page.click("Keep this rule")
     assert page.figures["Selection rate"] == f"{(TRAIN['amount'] < 3000).mean():.2%}"
     assert has_figures(report(dataset=data), page)
     assert Page("audit", dataset=data).figures == page.figures
