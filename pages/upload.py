@@ -1,5 +1,7 @@
 """Bring a table, from a file or from OpenML, and review what was understood of it."""
 
+from functools import partial
+
 import streamlit as st
 
 from fairexplain import api
@@ -38,7 +40,7 @@ if draft is None:
     st.stop()
 
 st.subheader(f"Review {escape(draft.name)}", anchor=False)
-whole = read_or_ask(draft, draft.whole)
+whole = read_or_ask(draft, partial(upload.whole, draft))
 roles = st.container()
 reading_settings(draft, expanded=whole is None)
 if whole is None:

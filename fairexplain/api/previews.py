@@ -20,10 +20,15 @@ from fairexplain.models.wrapped import WrappedModel
 class Preview:
     """What a rule does to the people whom it is examined on."""
 
-    #: The rule, and how many it approves.
-    words: str
+    #: The rule as a sentence, and another that says how many it approves.
+    rule: str
+    approvals: str = ""
     #: Why its direction is taken to be reversed, even if its owner insists. Empty if it is not.
     reversal: str = ""
+
+    @property
+    def words(self) -> str:
+        return f"{self.rule} {self.approvals}".strip()
 
 
 def preview_rule(case: Case) -> Preview:
@@ -33,8 +38,8 @@ def preview_rule(case: Case) -> Preview:
         try:
             require_forward(case.changed(allow_reversed=False))
         except ReversedDirection as error:
-            return Preview(_in_words(case), error.finding)
-        return Preview(_in_words(case))
+            return _preview(case, error.finding)
+        return _preview(case)
 
     return case.remembered(("preview", case.key()), compute)
 
@@ -48,12 +53,12 @@ def challenger_case(champion: Case) -> Case:
 
 
 def preview_challenger(champion: Case) -> Preview:
-    words = _in_words(challenger_case(champion))
+    rival = challenger_case(champion)
     try:
         contest(champion.changed(allow_reversed=False), gather(champion))
     except ReversedDirection as error:
-        return Preview(words, error.finding)
-    return Preview(words)
+        return _preview(rival, error.finding)
+    return _preview(rival)
 
 
 def score_choices(case: Case) -> dict[str, Labels | None]:
@@ -88,5 +93,5 @@ def own_decisions(case: Case) -> tuple[Level, ...]:
     return () if model is None or model.classes_ is None else tuple(model.classes_.tolist())
 
 
-def _in_words(case: Case) -> str:
-    return f"{case.rule_in_words} {approvals_in_words(case)}"
+def _preview(case: Case, reversal: str = "") -> Preview:
+    return Preview(case.rule_in_words, approvals_in_words(case), reversal)

@@ -149,9 +149,9 @@ class Tab:
         self.field(label).press("Enter")
         self.settle()
 
-    def pick(self, label, option):
-        """Choose in a select box, or add to a multiple one."""
-        field = self.page.get_by_role("combobox", name=label).first
+    def pick(self, label, option, within=None):
+        """Choose in a select box, or add to a multiple one. ``within`` is a part of the page."""
+        field = (within or self.page).get_by_role("combobox", name=label).first
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option).first.click()

@@ -70,6 +70,49 @@ def test_a_model_that_is_refused_opens_and_can_be_corrected():
     assert saved.rule_in_words in Page("audit", model=saved.id).text
 
 
+def test_insisting_is_on_one_rule():
+    saved = fx.open_model(fx.add_model(lender.MODEL, ROWS, **ROLES))
+    page = RuleForm(saved.id)
+    page.set("selectbox", "Side of the cut-off", "below")
+    page.set("checkbox", "The direction is as I mean it", True)
+    page.set("text_input", "Cut-off", "50%")
+    assert page.widget("button", "Keep this rule").disabled
+    page.set("checkbox", "The direction is as I mean it", True)
+    page.click("Keep this rule")
+    assert (saved.favorable_side, saved.threshold, saved.allow_reversed) == ("below", 0.5, True)
+    page.set("selectbox", "Side of the cut-off", "above")
+    page.click("Keep this rule")
+    assert (saved.favorable_side, saved.allow_reversed) == ("above", False)
+
+
+def test_several_past_decisions_can_be_favorable():
+    rows = ROWS.assign(status=["paid", "settled", "refused"] * 300)
+    key = fx.add_model(None, rows, **ROLES)
+    page = Page("audit", dataset=key)
+    page.set("selectbox", "Past decisions", "status")
+    page.set("multiselect", "Favorable decision", ["paid", "settled"])
+    page.click("Keep this rule")
+    assert page.figures["Selection rate"] == "66.67%"
+
+
+def test_a_file_with_no_rule_gets_one_and_can_go_back_to_its_past_decisions():
+    key = fx.add_model(None, ROWS.rename(columns={"default": "refused"}), sensitive=["sex"])
+    page = Page("audit", dataset=key)
+    assert "Say who was approved" in page.text and not page.app.error
+    page.set("selectbox", "Score", "used")
+    page.set("selectbox", "Side of the cut-off", "below")
+    page.set("text_input", "Cut-off", "20")
+    assert "for 20%, that is 0.2" in page.text
+    page.set("text_input", "Cut-off", "20%")
+    page.click("Keep this rule")
+    assert page.figures["Selection rate"] == f"{(ROWS['used'] <= 0.2).mean():.2%}"
+    page.set("selectbox", "Score", None)
+    page.set("selectbox", "Past decisions", "refused")
+    page.set("selectbox", "Favorable decision", 0)
+    page.click("Keep this rule")
+    assert page.figures["Selection rate"] == f"{(ROWS['default'] == 0).mean():.2%}"
+
+
 def test_several_classes_can_be_favorable():
     grade = ROWS["used"].rank(pct=True).map(lambda share: "ABC"[min(int(3 * share), 2)])
     rows = ROWS[["used", "sex"]].assign(grade=grade)

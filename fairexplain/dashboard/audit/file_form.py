@@ -70,7 +70,7 @@ def _rule(case: api.Case, entries: Entries) -> dict[str, Any] | None:
     scores = {label(name): name for name in columns}
     if len(scores) < len(columns):  # two columns share a label
         scores = {name: name for name in columns}
-    rule_sentence(entries, scores, if_empty="Such as 20% or 530")
+    rule_sentence(entries, scores, if_empty="Such as 20% or 530", needs_score=False)
     score, side = entries["score"], entries["side"]
     rule = dict.fromkeys(["score", "favorable_side", "threshold", "decision", "favorable_decision"])
     if score is None:

@@ -68,11 +68,17 @@ def sentence_row() -> DeltaGenerator:
 
 
 def rule_sentence(
-    entries: Entries, scores: Mapping[str, Any], *, if_empty: str, has_side: bool = True
+    entries: Entries,
+    scores: Mapping[str, Any],
+    *,
+    if_empty: str,
+    has_side: bool = True,
+    needs_score: bool = True,
 ) -> None:
     """The fields ``score``, ``side`` and ``cut_off``. ``scores`` holds each choice by its words.
 
     ``if_empty`` stands in an empty cut-off. Without ``has_side``, the side cannot be changed.
+    Without ``needs_score``, even an only score can be taken away.
     """
     chosen = next((words for words, each in scores.items() if each == entries["score"]), None)
     hidden: dict[str, Any] = {"label_visibility": "collapsed"}
@@ -83,7 +89,7 @@ def rule_sentence(
             list(scores),
             None,
             placeholder="which score?",
-            disabled=len(scores) == 1 and chosen is not None and not has_side,
+            disabled=needs_score and len(scores) == 1 and chosen is not None,
             width=290,
             **hidden,
             **bound(
@@ -215,11 +221,8 @@ def show_preview(preview: api.Preview, key: str, *, is_insisted: bool = False) -
         said = f"{preview.words} Its direction looks reversed, and is as its owner means it."
         st.warning(escape(said), icon=":material/warning:")
         return True
-    st.error(
-        f"**{escape(preview.words)}**  \n{escape(preview.reversal)} Check the score, the side of "
-        "the cut-off and the favorable outcome.",
-        icon=":material/error:",
-    )
+    remedy = "Check the score, the side of the cut-off and the favorable outcome."
+    st.error(escape(f"{preview.reversal} {preview.approvals} {remedy}"), icon=":material/error:")
     # The user insists on one rule, so another rule gets a box of its own.
     insisted = Memory(key).value("insisted", dict[str, bool]())
     answer = insisted.get(preview.words, False)
@@ -250,7 +253,7 @@ def offer_to_keep(
             "Keep this rule", key=f"{entries.key}/keep", type="primary", disabled=not is_allowed
         )
         st.button("Discard", key=f"{entries.key}/discard", on_click=entries.discard)
-        st.caption("Nothing is stored until you keep it.")
+        st.caption("Until you keep it, every other figure is of the stored rule.")
     if is_pressed:
         api.update_case(case, **changes)
         entries.discard()

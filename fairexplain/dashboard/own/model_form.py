@@ -112,7 +112,7 @@ def _reviewed(key: str) -> fx.Dataset | None:
     draft = upload.draft()
     if key != upload.KEY or draft is None:
         return state.dataset(key)
-    whole = read_or_ask(draft, draft.whole)
+    whole = read_or_ask(draft, partial(upload.whole, draft))
     if whole is None:
         return None
     roles_form(draft, whole)

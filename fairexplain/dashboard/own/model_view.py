@@ -9,6 +9,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.decision_rule import (
     is_refused,
     model_entries,
@@ -129,6 +130,8 @@ def _delete_button(key: str, label: str) -> None:
             for search in dependents.searches:
                 fx.open_study(search).delete()
         api.delete_model(key)
+        for rows in ("holdout", "batch"):
+            upload.discard(f"{key}/{rows}")
         state.forget()
 
     gone = "The model, its settings and its holdout go for good."

@@ -12,6 +12,7 @@ from fairexplain.errors import FairexplainError
 
 #: Stands for it among the datasets, until it is stored.
 KEY = "upload"
+_READING = ("encoding", "separator", "sheet", "header_line", "decimal")
 
 
 def draft() -> api.Draft | None:
@@ -45,8 +46,25 @@ def choices() -> dict[str, str]:
     return {KEY: f"{now.name} (your upload)"} | api.dataset_choices()
 
 
+def whole(now: api.Draft) -> fx.Dataset:
+    """Every row and column of the upload.
+
+    A wrong separator or header line gives other columns, to which no role carries over. So the
+    roles are remembered by their columns, and come back with them.
+    """
+    table, memory = now.whole(), derived(KEY)
+    columns, reviews = tuple(table.frame.columns), memory.setdefault("reviews", {})
+    if columns in reviews and set(columns).isdisjoint(memory["columns"]):
+        reading = {name: getattr(now.review, name) for name in _READING}
+        now.start_over(reviews[columns].changed(**reading))
+        table = now.whole()
+    memory["columns"], reviews[columns] = columns, now.review
+    return table
+
+
 def data() -> fx.Dataset:
-    if (now := draft()) is None:
+    now = draft()
+    if now is None:
         raise FairexplainError("The upload has gone. Upload the table again.")
     return now.reviewed().data
 
@@ -61,7 +79,8 @@ def store() -> str:
 def review_of(key: str) -> tuple[api.Draft, api.Review] | None:
     """What a dataset was made from, while that is in memory."""
     stored_key, stored, review = _stored()
-    if key == KEY and (now := draft()) is not None:
+    now = draft()
+    if key == KEY and now is not None:
         return now, now.review
     is_in_memory = key == stored_key and stored is st.session_state.get(KEY)
     return (stored, review) if is_in_memory else None
