@@ -141,7 +141,8 @@ def next_buttons(draft: api.Draft, data: fx.Dataset) -> None:
     with st.container(horizontal=True):
         for position, (page, (label, disabled)) in enumerate(steps.items()):
             if st.button(label, type="secondary" if position else "primary", disabled=disabled):
-                state.select(dataset=(key := upload.store()), study=None, model=None)
+                key = upload.store()
+                state.select(dataset=key, study=None, model=None)
                 state.look_at(key)
                 st.switch_page(page)
         st.download_button(
