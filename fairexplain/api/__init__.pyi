@@ -28,9 +28,9 @@ from .cohorts.of_case import cohorts_of as cohorts_of
 from .cohorts.of_case import current_cohort as current_cohort
 from .cohorts.of_case import ensure_started as ensure_started
 from .cohorts.of_case import has_limits_of as has_limits_of
-from .cohorts.of_case import on_owners_scale as on_owners_scale
 from .cohorts.of_case import refused_rows as refused_rows
 from .cohorts.of_case import run_labels as run_labels
+from .cohorts.of_case import scored_by as scored_by
 from .cohorts.of_case import why_out_of_date as why_out_of_date
 from .compare import with_challenger as with_challenger
 from .decisions import DecisionTable as DecisionTable

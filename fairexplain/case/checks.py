@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections import deque
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +19,7 @@ from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.schema import is_among
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.direction import ReversedDirection, rank_test
+from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
 from fairexplain.models.decision import require_same_scale
 from fairexplain.models.searched import SearchedModel
@@ -125,31 +126,46 @@ def _reversal(case: Case) -> str | None:
         decided = _decided(case, case.people.iloc[:: len(case.people) // _DRAWS[0][0] + 1])
         if decided is not None and decided.scores is not None:
             require_same_scale(rule, decided.scores.values)
-    rows = _rows_with_outcomes(case)
-    if settings.allow_reversed or rows is None or _was_fitted_to_outcome(case):
+    if settings.allow_reversed or _was_fitted_to_outcome(case):
         return None
-    is_good, random = is_among(rows[settings.target], settings.favorable), np.random.default_rng(0)
-    is_bad = ~is_good & rows[settings.target].notna().to_numpy()
+    for rows in _rows_with_outcomes(case):
+        sample = _telling_sample(case, rows)
+        if sample is None:
+            continue
+        if finding := case.direction.reversal(sample):
+            return finding
+        if rank_test(sample)[1] > _DRAWS[0][1]:
+            break
+    return None
+
+
+def _rows_with_outcomes(case: Case) -> Iterator[pd.DataFrame]:
+    """The people and then the data, since a batch may have too few outcomes to tell."""
+    target = case.direction.target
+    if target is None or case.settings.favorable is None:
+        return
+    if target in case.people:
+        yield case.people
+    if case.whole.frame is not case.people and target in case.whole.frame:
+        yield case.whole.frame
+
+
+def _telling_sample(case: Case, rows: pd.DataFrame) -> Sample | None:
+    """As few of these rows, with their scores, as make the direction plain. Both outcomes occur."""
+    outcomes, random = rows[case.settings.target], np.random.default_rng(0)
+    is_good = is_among(outcomes, case.settings.favorable)
+    is_bad = ~is_good & outcomes.notna().to_numpy()
     good, bad = (random.permutation(np.flatnonzero(each)) for each in (is_good, is_bad))
     if not (len(good) and len(bad)):
         return None
     for size, plainly_right in _DRAWS:
         decided = _decided(case, rows.iloc[np.sort([*good[:size], *bad[:size]])])
-        if decided is None or rank_test(decided.scored)[1] > plainly_right:
+        if decided is None:
             return None
-        if size >= max(len(good), len(bad)):
+        if size >= max(len(good), len(bad)) or rank_test(decided.scored)[1] > plainly_right:
             break
     assert decided is not None
-    return case.direction.reversal(decided.scored)
-
-
-def _rows_with_outcomes(case: Case) -> pd.DataFrame | None:
-    """The people or, if their outcomes are not known yet, those of the data."""
-    target = case.direction.target
-    if target is None or case.settings.favorable is None:
-        return None
-    tables = case.people, case.whole.frame
-    return next((each for each in tables if target in each and each[target].notna().any()), None)
+    return decided.scored
 
 
 def _was_fitted_to_outcome(case: Case) -> bool:

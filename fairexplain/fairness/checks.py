@@ -201,17 +201,18 @@ def _stability(evidence: Evidence) -> Measurements:
     table = stability(evidence)
     if table is None:
         return "It needs earlier rows as a baseline."
-    shifts = [(evidence.label(row.column), row.psi, row.p_value) for row in table.itertuples()]
+
+    def measured(name: str, psi: float, p_value: float, more: str = "") -> Measurement:
+        words = f"Since the baseline, the index of {name} is {psi:.3f}.{more}"
+        return Measurement(psi, 2 * p_value, words)  # the score is a second family of tests
+
     shift = score_shift(evidence)
-    if shift:
-        shifts.append(("the score", *shift))
-    found = []
-    for name, psi, p_value in shifts:
-        words = f"Since the baseline, the index of {name} is {psi:.3f}."
-        if shift and name != "the score":
-            words += f" The score's own is {shift[0]:.3f}."
-        found.append(Measurement(psi, 2 * p_value, words))  # the score is a second family of tests
-    return found
+    of_score = f" The score's own is {shift[0]:.3f}." if shift else ""
+    found = [
+        measured(evidence.label(row.column), row.psi, row.p_value, of_score)
+        for row in table.itertuples()
+    ]
+    return [*found, measured("the score", *shift)] if shift else found
 
 
 def _calibration(evidence: Evidence) -> Measurements:

@@ -63,6 +63,15 @@ class Model(FittedEstimator, ABC):
             return None
         return self.probability_of(decision, frame)
 
+    def is_scored_by_rule(self, desired: Labels | None) -> bool:
+        """Whether the rule's own score is the one to show to those who seek this decision.
+
+        It is not where they seek a refusal or a third class, whose probability says more.
+        """
+        if self.rule is None:
+            return False
+        return desired == self.favorable or not self.rule.is_on_probability
+
     @property
     def threshold(self) -> float | None:
         """The cut-off of its rule, as it was stated."""

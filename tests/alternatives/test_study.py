@@ -115,7 +115,7 @@ def test_a_choice_is_confirmed_on_test_rows_and_every_comparison_has_the_caution
     assert "a loss of more than 0.005" in fx.report(saved).partition("claim of legal")[0]
     for change, named in (
         ({"threshold": 0.5}, "decision rule"),
-        ({"bands": {"age": [33]}}, "bands"),
+        ({"sensitive": ["sex", "age"], "bands": {"age": [33]}}, "bands"),
     ):
         saved.update(**change)
         first_page = fx.report(saved).partition("claim of legal")[0]

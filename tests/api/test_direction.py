@@ -93,7 +93,7 @@ def test_a_stored_model_that_is_reversed_opens_is_refused_and_can_be_corrected(t
     saved.update(threshold=0.5, favorable_side="below")
     assert fx.audit(saved).selection_rate == 0.7
     with pytest.raises(fx.FairexplainError, match=REVERSED):
-        saved.update(threshold=None)
+        saved.update(threshold=None, favorable_decision=None)
     assert saved.favorable_side == "below"
 
 
@@ -187,5 +187,5 @@ def test_a_typed_label_finds_its_number_in_a_column_with_gaps(outcomes, tmp_path
 
 def test_a_models_label_does_not_borrow_the_name_of_an_opposite_target():
     page = Page("options", model=fx.add_model(fx.wrap(RISK, favorable=0), DATA))
-    assert "Decision: class 1" in page.text
+    assert "Decision: refused" in page.text
     assert "Recorded repaid: 0" in page.text

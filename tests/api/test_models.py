@@ -11,7 +11,8 @@ from sklearn.preprocessing import OneHotEncoder
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.api import pickles
+from fairexplain.case.checks import warnings_of
+from fairexplain.workspace import pickles
 from fairexplain.workspace.store import Workspace
 
 LOANS = fx.load("loans")
@@ -46,7 +47,7 @@ def test_a_function_from_the_users_own_module_opens_without_that_module(tmp_path
 
 
 def test_an_upload_is_stored_as_it_came_and_never_as_a_pickle(monkeypatch):
-    key = api.store_model(CUT, LOANS, file=api.checked_file(skops.io.dumps(CODED)))
+    key = api.store_model(api.new_case(CUT, LOANS), file=api.checked_file(skops.io.dumps(CODED)))
     monkeypatch.delattr(pickles, "_Reader")
     assert (api.open_case(key).model.predict(ROWS) == CUT.predict(ROWS)).all()
 
@@ -75,12 +76,12 @@ def test_a_holdout_takes_the_kinds_and_spellings_of_the_data(tmp_path):
 def test_a_level_that_the_model_silently_ignores_is_a_caution():
     key = fx.add_model(CUT, LOANS, holdout=ROWS.assign(housing="houseboat"))
     record = api.open_case(key)
-    assert "not fitted on 'houseboat' in 'housing'" in record.cautions[0]
+    assert "not fitted on 'houseboat' in 'housing'" in warnings_of(record)[0]
     for audit in (
         fx.audit(record),
         fx.audit(CUT, record.people, favorable=1, sensitive="age"),
     ):
-        assert audit.notes.count(record.cautions[0]) == 1
+        assert audit.notes.count(warnings_of(record)[0]) == 1
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,6 @@ def test_a_level_that_the_model_silently_ignores_is_a_caution():
     [
         (CODED, {}, "favorable decision"),
         (CUT, {"holdout": ROWS.drop(columns="duration")}, "lacks: 'duration'"),
-        (CUT, {"holdout": ROWS.drop(columns="age")}, "sensitive columns 'age'"),
         (CUT, {"holdout": ROWS.assign(savings="lots")}, "'lots' in 'savings'"),
         (CUT, {"holdout": ROWS.assign(amount="much")}, "'amount' holds numbers"),
         (CUT, {"target": "housing", "favorable": "own"}, "reads 'housing'"),

@@ -34,7 +34,7 @@ def test_the_parts_are_the_data_once_each(loans_study):
     pd.testing.assert_frame_equal(pd.concat(parts).sort_index(), fx.load("loans").frame)
 
 
-@pytest.mark.filterwarnings("error::fairexplain.case.searches.ScoresMovedWarning")
+@pytest.mark.filterwarnings("error::fairexplain.api.studies.study.ScoresMovedWarning")
 def test_every_candidate_has_its_listed_score_with_a_missing_or_damaged_cache(loans_study, home):
     files = sorted((home / "cache" / loans_study.id).iterdir())
     files[0].unlink()

@@ -96,8 +96,8 @@ def test_a_study_or_a_model_takes_its_cohorts_along(loans_study):
     key = fx.add_model(even, people(4), favorable="yes", sensitive=["group"])
     brought, candidate = api.open_case(key), api.open_case(loans_study.id)
     api.cohort_for(brought.changed(**ASKED)).resume(workers=1)
-    running = api.cohort_for(candidate, api.run_settings(candidate))
-    assert api.cohort_for(candidate, api.run_settings(candidate)).id == running.id
+    running = api.cohort_for(candidate)
+    assert api.cohort_for(candidate).id == running.id
     running.resume(wait=False)
     loans_study.delete()
     assert len(list_cohorts()) == 1

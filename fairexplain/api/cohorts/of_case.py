@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fairexplain.api.catalog import time_in_words
-from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts, results_of
+from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts
 from fairexplain.api.cohorts.plan import Plan, plan_of
 from fairexplain.case.case import Case
 from fairexplain.case.checks import require_forward
@@ -19,7 +17,6 @@ from fairexplain.case.question import peer_models, peers_of
 from fairexplain.case.settings import REQUEST, Affects, Settings
 from fairexplain.present.names import disambiguate
 from fairexplain.recourse.cohorts.groups import is_refused
-from fairexplain.recourse.cohorts.results import Results
 from fairexplain.workspace import cohorts
 
 
@@ -96,24 +93,11 @@ def refused_rows(case: Case, cohort: KeptCohort) -> pd.Index | None:
     return then.people_rows[is_refused(cohort.people).to_numpy()]
 
 
-def on_owners_scale(case: Case, cohort: KeptCohort) -> tuple[Results, Case | None]:
-    """Its results with the scores that its rule cuts, and the case that names those scores.
-
-    A cohort stores scores that rise toward its desired outcome. With no rule they stay so, and
-    there is no case.
-    """
-    results, then = results_of(cohort), case.as_recorded(cohort.recorded)
-    rule = then.require_model().rule
-    if rule is None:
-        return results, None
-    people = results.explanations.people
-    scores = np.full(len(people), np.nan)
-    if then.settings.desired in (None, then.favorable_decision):
-        scores = rule.merit(people["score"].to_numpy(float))  # turned twice, they are as given
-    elif rule.is_on_probability:
-        return results, None
-    explanations = replace(results.explanations, people=people.assign(score=scores))
-    return replace(results, explanations=explanations), then
+def scored_by(case: Case, cohort: KeptCohort) -> Case | None:
+    """The case as it was for this cohort, if the cohort's scores are those that its rule cuts."""
+    then = case.as_recorded(cohort.recorded)
+    desired = then.favorable_decision if then.settings.desired is None else then.settings.desired
+    return then if then.require_model().is_scored_by_rule(desired) else None
 
 
 def run_labels(runs: Iterable[KeptCohort]) -> dict[str, str]:

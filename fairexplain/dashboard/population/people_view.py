@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def people_view(case: api.Case, cohort: api.KeptCohort) -> None:
     """The refused by their identifier, with their scores on the owner's scale."""
-    results, scored_by = api.on_owners_scale(case, cohort)
+    results, scored_by = api.results_of(cohort), api.scored_by(case, cohort)
     for chart in people_chart(results):
         if scored_by is not None and isinstance(chart, Chart):
             render([replace(chart, draw=partial(_with_score_axis, chart, scored_by))])

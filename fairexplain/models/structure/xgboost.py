@@ -47,7 +47,9 @@ def read_xgboost(model: Any, is_sparse: bool, as_chance: bool) -> Boosted:
     # Only the scikit-learn classes stop at the best iteration, and keep a mark for missing values.
     best = None if is_bare else booster.attr("best_iteration")
     mark = np.nan if is_bare or model.missing is None else float(np.float32(model.missing))
-    marks = frozenset([0.0] * is_sparse + [mark] * (not np.isnan(mark)))
+    marks = frozenset([] if np.isnan(mark) else [mark])
+    if is_sparse:
+        marks |= {0.0}
     content = bytes(booster.save_raw("ubj"))
     form, objective, codes = cached((content, best, marks), partial(_parsed, booster, best, marks))
     if not is_bare and model.booster == "gblinear":

@@ -189,7 +189,9 @@ def _options(answer: Answer, changed: np.ndarray, effort: pd.Series) -> dict[str
 
 
 def _scores(adviser: Adviser, rows: pd.DataFrame) -> pd.DataFrame:
-    score = adviser.explainer.goals[0].score(adviser.explainer.models[0], rows)
+    """The score that the rule cuts or, for another aim or no rule, one that rises toward it."""
+    goal, model = adviser.explainer.goals[0], adviser.explainer.models[0]
+    score = model.scores(rows) if model.is_scored_by_rule(goal.label) else goal.score(model, rows)
     return pd.DataFrame({"score": np.nan if score is None else score}, index=rows.index)
 
 
