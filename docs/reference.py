@@ -30,9 +30,15 @@ TOPICS = {
 }
 #: Each class's module, and those of its members that are public.
 CLASSES = {
-    "Dataset": ("datasets.dataset", "frame favorable identifier sensitive actionable floors notes features"),
+    "Dataset": (
+        "datasets.dataset",
+        "frame favorable identifier sensitive actionable floors notes features",
+    ),
     "SavedModel": ("api.saved", "model rule_in_words settings data people update delete"),
-    "Model": ("models.base", "predict predict_proba classes_ feature_names_in_ favorable threshold"),
+    "Model": (
+        "models.base",
+        "predict predict_proba classes_ feature_names_in_ favorable threshold",
+    ),
     "Study": (
         "api.studies.study",
         "status spec versions notes trials candidates rows recommend model choose choice looks "

@@ -10,9 +10,7 @@ from .catalog import study_labels as study_labels
 from .catalog import workspace_warnings as workspace_warnings
 from .choices import band_notes as band_notes
 from .choices import challengers_of as challengers_of
-from .choices import choices_in as choices_in
 from .choices import decision_columns as decision_columns
-from .choices import draft_after as draft_after
 from .choices import groups_of as groups_of
 from .choices import holds_probabilities as holds_probabilities
 from .choices import identifier_choices as identifier_choices
@@ -34,12 +32,10 @@ from .cohorts.of_case import scored_by as scored_by
 from .cohorts.of_case import why_out_of_date as why_out_of_date
 from .compare import with_challenger as with_challenger
 from .decisions import DecisionTable as DecisionTable
-from .decisions import Verdict as Verdict
 from .decisions import approvals_in_words as approvals_in_words
 from .decisions import explores_another_outcome as explores_another_outcome
 from .decisions import name_of_decisions as name_of_decisions
 from .decisions import outcomes_of as outcomes_of
-from .deletion import Dependents as Dependents
 from .deletion import delete_dataset as delete_dataset
 from .deletion import delete_model as delete_model
 from .deletion import dependents_of as dependents_of
@@ -58,7 +54,6 @@ from .forms import Affects as Affects
 from .forms import Case as Case
 from .forms import Column as Column
 from .forms import Consensus as Consensus
-from .forms import DecisionRule as DecisionRule
 from .forms import Draft as Draft
 from .forms import Kind as Kind
 from .forms import Level as Level
@@ -118,7 +113,6 @@ from .forms import update_case as update_case
 from .forms import warnings_of as warnings_of
 from .forms import with_arguments as with_arguments
 from .forms import with_directions as with_directions
-from .forms import with_limits as with_limits
 from .forms import without_codes as without_codes
 from .jobs.executor import Executor as Executor
 from .jobs.progress import Progress as Progress
@@ -169,10 +163,10 @@ from .studies.alternatives import recipe_blocks as recipe_blocks
 from .studies.alternatives import why_search_is_out_of_date as why_search_is_out_of_date
 from .studies.archive import study_from_bytes as study_from_bytes
 from .studies.archive import study_to_bytes as study_to_bytes
-from .studies.opening import candidate_rule_in_words as candidate_rule_in_words
 from .studies.opening import open_candidate as open_candidate
 from .studies.opening import study_of as study_of
 from .studies.presets import run_preset as run_preset
 from .studies.study import advised_candidate as advised_candidate
+from .studies.study import candidate_rule_in_words as candidate_rule_in_words
 from .studies.study import created_at as created_at
 from .studies.study import dataset_key_of as dataset_key_of

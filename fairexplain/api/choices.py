@@ -12,10 +12,8 @@ from fairexplain.case.case import Case
 from fairexplain.case.evidence import result_columns
 from fairexplain.datasets import groups
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset, Outcome
-from fairexplain.datasets.draft import Draft
 from fairexplain.datasets.identifiers import possible_identifiers
 from fairexplain.datasets.policy import Policy
-from fairexplain.datasets.review import Review
 from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
 from fairexplain.models.decision import are_probabilities
@@ -69,20 +67,6 @@ def identifier_choices(case: Case) -> list[str]:
         taken += model.feature_names_in_.tolist()
     own = [name for name in (case.settings.identifier, rows.index.name) if name]
     return list(dict.fromkeys([*own, *possible_identifiers(rows, besides=taken)]))
-
-
-def choices_in(draft: Draft) -> tuple[Review, pd.Index] | None:
-    """A draft's review with the columns that it was made for, and none of its rows."""
-    if draft._wants_suggestions or "types" not in draft._kept:
-        return draft._earlier
-    return draft.review, draft._kept["types"][1].frame.columns
-
-
-def draft_after(choices: tuple[Review, pd.Index] | None, content: bytes, name: str) -> Draft:
-    """The draft of a file that replaces another, and takes up its ``choices`` where they fit."""
-    draft = Draft(content, name)
-    draft._earlier = choices
-    return draft
 
 
 def band_notes(data: Dataset, sensitive: Sequence[str]) -> list[str]:

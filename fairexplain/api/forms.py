@@ -16,7 +16,6 @@ from fairexplain.case.question import for_real_decision as for_real_decision
 from fairexplain.case.resolve import resolve as resolve
 from fairexplain.case.resolve import with_arguments as with_arguments
 from fairexplain.case.resolve import with_directions as with_directions
-from fairexplain.case.resolve import with_limits as with_limits
 from fairexplain.case.settings import REQUEST as REQUEST
 from fairexplain.case.settings import Affects as Affects
 from fairexplain.case.settings import request_settings as request_settings
@@ -51,7 +50,6 @@ from fairexplain.fairness.criteria import CRITERIA as CRITERIA
 from fairexplain.fairness.direction import ReversedDirection as ReversedDirection
 from fairexplain.fairness.proxies import suggest_proxies as suggest_proxies
 from fairexplain.jit import announce_compiling_with as announce_compiling_with
-from fairexplain.models.decision import DecisionRule as DecisionRule
 from fairexplain.models.decision import parse_threshold as parse_threshold
 from fairexplain.models.decision import score_in_words as score_in_words
 from fairexplain.models.families import FAMILIES as FAMILIES

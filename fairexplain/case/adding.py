@@ -147,9 +147,10 @@ def _tried(case: Case) -> Model:
         return model
     decided = decide(case, case.people)
     assert decided.answers is not None
-    asked = decided.answers.model  # being asked may have taught it more of its columns
-    if not isinstance(asked, OverSets) and model.feature_names_in_ is None:
-        model = asked
+    asked = decided.answers.model
+    asked = asked.inner if isinstance(asked, OverSets) else asked
+    if isinstance(asked, WrappedModel) and asked.sensitive != model.sensitive:
+        model = model.changed(sensitive=asked.sensitive)  # it found the column of its groups
     return model if model.rule else wrap(model, favorable=decided.decision)
 
 

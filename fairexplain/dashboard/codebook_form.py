@@ -12,7 +12,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.fields import bound, edited_table
+from fairexplain.dashboard.fields import bound_choice, edited_table
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import errors_as_messages, escape
 
@@ -96,15 +96,13 @@ def _columns(key: str, data: fx.Dataset, write: Write, in_review: bool) -> None:
     table = {title: [entries.get(name, "") for name in names] for title, entries in shown.items()}
     edited_table(f"{key}/columns", pd.DataFrame({"Column": names, **table}), [*shown], keep)
     fixed = [name for name in codebook.immutable if name in data.features]
+    labels = {name: codebook.label(name) for name in data.features}
     st.multiselect(
         "Columns that never change",
-        data.features,
-        format_func=codebook.label,
         help="They are not offered as variables, and never proposed to open a way.",
         placeholder="None",
         wrap=True,
-        # With other labels it must be another widget, or it would hand back the old ones.
-        **bound(f"{key}/immutable/{codebook.labels}", fixed, lambda new: write(immutable=new)),
+        **bound_choice(f"{key}/immutable", labels, fixed, lambda new: write(immutable=new)),
     )
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -51,6 +53,25 @@ def bound(key: str, value: Any, write: Callable[[Any], object]) -> dict[str, Any
         st.session_state[key] = value
     # Streamlit sends a persisted value again whenever the browser did not report its widget.
     return {"key": key, "on_change": changed, "persist_state": "page"}
+
+
+def bound_choice(
+    key: str, words: Mapping[Any, object], value: Any, write: Callable[[Any], object]
+) -> dict[str, Any]:
+    """As ``bound``, with the options of a select box or a multiple one, each in its ``words``.
+
+    The browser holds a choice as its words, and sends those back with every click. Once the words
+    have changed, Streamlit would hand the old ones to the page as the value. So other words make
+    another widget. Options that have the same words are told apart by their values.
+    """
+    counts = Counter(map(str, words.values()))
+    shown = {
+        option: str(text) if counts[str(text)] == 1 else f"{text} ({option})"
+        for option, text in words.items()
+    }
+    digest = sha256(repr(shown).encode()).hexdigest()[:8]
+    options = {"options": list(shown), "format_func": shown.__getitem__}
+    return options | bound(f"{key}/{digest}", value, write)
 
 
 def labels_field(

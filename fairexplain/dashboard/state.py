@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import address, warm_up
-from fairexplain.dashboard.fields import bound, number_field
+from fairexplain.dashboard.fields import bound, bound_choice, number_field
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.once import kept
 from fairexplain.dashboard.widgets import empty_page
@@ -167,6 +167,17 @@ def setting(
     """
     value = getattr(case.settings, name) if shown is ... else shown
     return bound(f"{case.owner}/{name}", value, lambda v: api.update_case(case, **{name: read(v)}))
+
+
+def column_setting(case: api.Case, name: str, columns: Iterable[str]) -> dict[str, Any]:
+    """The same for a choice of one or more of these columns, which are shown by their labels."""
+    value = getattr(case.settings, name)
+    return bound_choice(
+        f"{case.owner}/{name}",
+        {column: case.data.codebook.label(column) for column in columns},
+        list(value) if isinstance(value, tuple) else value,
+        lambda chosen: api.update_case(case, **{name: chosen}),
+    )
 
 
 def number_setting(case: api.Case, name: str, label: str, **field: Any) -> None:

@@ -12,7 +12,6 @@ from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import errors_as_messages, escape
 
 if TYPE_CHECKING:
-    import pandas as pd
     from plotly.graph_objects import Figure
     from streamlit.delta_generator import DeltaGenerator
 
@@ -84,19 +83,3 @@ def empty_page(missing: str, pages: Mapping[str, str]) -> NoReturn:
 def chart(figure: Figure, *, alt: str, **options: Any) -> None:
     """``alt`` says what the chart shows, for a screen reader."""
     st.plotly_chart(figure, alt=alt, config={"displaylogo": False}, **options)
-
-
-def csv_button(table: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
-    """``name`` is the file's stem, and must be unique on the page."""
-    from fairexplain.present.csv import to_csv
-    from fairexplain.present.names import file_name
-
-    st.download_button(
-        label,
-        lambda: to_csv(table),
-        file_name(name, "csv"),
-        "text/csv",
-        key=f"csv-{name}",
-        on_click="ignore",
-        icon=":material/download:",
-    )

@@ -25,6 +25,8 @@ from fairexplain.datasets.table import RawTable
 from fairexplain.errors import FairexplainError
 
 T = TypeVar("T")
+#: A review, and the columns that it was made for.
+Choices = tuple[Review, pd.Index]
 
 _LAYOUT = {"encoding", "separator", "sheet", "header_line"}
 _TYPES = {*_LAYOUT, *CELL_SETTINGS, "kinds", "orders", "identifier"}
@@ -44,9 +46,12 @@ class Reviewed:
 
 
 class Draft:
-    """The bytes of a file, or a dataset from OpenML, with the review so far."""
+    """The bytes of a file, or a dataset from OpenML, with the review so far.
 
-    def __init__(self, source: bytes | Dataset, name: str) -> None:
+    A file that takes another's place takes up those of the ``earlier`` choices that still fit.
+    """
+
+    def __init__(self, source: bytes | Dataset, name: str, earlier: Choices | None = None) -> None:
         self.name = name
         self.review = Review()
         self.is_file = isinstance(source, bytes)
@@ -54,9 +59,16 @@ class Draft:
         self.sheets: tuple[str, ...] = ()
         self._source = source
         self._wants_suggestions = True
-        #: The review and the columns before the file's layout was changed.
-        self._earlier: tuple[Review, pd.Index] | None = None
+        #: The choices from before the file or its layout was changed.
+        self._earlier = earlier
         self._kept: dict[str, tuple[object, Any]] = {}
+
+    @property
+    def choices(self) -> Choices | None:
+        """What was chosen so far, with none of the rows."""
+        if self._wants_suggestions or "types" not in self._kept:
+            return self._earlier
+        return self.review, self._kept["types"][1].frame.columns
 
     def change(self, **settings: Any) -> None:
         """Change settings, and undo those that the change contradicts."""
@@ -72,9 +84,7 @@ class Draft:
         roles = {role: tuple(n for n in names if n not in gone) for role, names in roles.items()}
         self.review = review.changed(drop=drop, **roles)
         if _LAYOUT & settings.keys():  # the columns may be others now
-            earlier = self._earlier
-            if not self._wants_suggestions and "types" in self._kept:
-                earlier = self.review, self._kept["types"][1].frame.columns
+            earlier = self.choices
             reading = self.review.model_dump(include={*_LAYOUT, *CELL_SETTINGS})
             self.start_over(Review(**reading), suggest=True)
             self._earlier = earlier

@@ -63,7 +63,7 @@ class Model(FittedEstimator, ABC):
             return None
         return self.probability_of(decision, frame)
 
-    def is_scored_by_rule(self, desired: Labels | None) -> bool:
+    def is_scored_by_rule(self, desired: object) -> bool:
         """Whether the rule's own score is the one to show to those who seek this decision.
 
         It is not where they seek a refusal or a third class, whose probability says more.

@@ -8,7 +8,6 @@ from functools import partial
 
 import pandas as pd
 
-from fairexplain.datasets.dataset import Outcome
 from fairexplain.metrics import METRICS
 from fairexplain.models.families.family import Params
 from fairexplain.plots.alternatives import alternatives_chart
@@ -119,14 +118,14 @@ def recipe(
     params: Params,
     tilts: Mapping[Group, float],
     trends: Mapping[str, int],
-    outcome: Outcome,
+    rule: str,
     spec: AlternativesSpec,
 ) -> Iterator[Block]:
     yield Notes([training_note(row)])
     columns = spec.columns_of(params)
     rows: list[tuple[str, object]] = [
         ("Model", f"{LANES[row['model']]} (LightGBM)"),
-        ("Decision", f"{outcome.favorable} where its probability is at least {row['threshold']}"),
+        ("Decision", rule),
         ("Columns read", ", ".join(columns)),
         ("Columns dropped", ", ".join(row["dropped"]) or "None"),
         *((f"Tilt toward {name}: {group}", weight) for (name, group), weight in tilts.items()),

@@ -72,7 +72,7 @@ def about(data: Dataset) -> str:
     """Everything but the frame and the review, as JSON."""
     values = {each.name: plain(getattr(data, each.name)) for each in fields(data)}
     del values["frame"], values["_review"], values["_codebook"], values["_dtypes"]
-    values["reading"] = values.pop("_reading")
+    values["reading"] = {name: v for name, v in sorted(values.pop("_reading").items()) if v}
     return json.dumps(values | ({"codebook": data._codebook} if data._codebook else {}))
 
 

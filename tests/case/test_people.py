@@ -26,7 +26,7 @@ def test_the_identifier_keys_every_table_and_letter_and_stays_out_of_the_report(
     assert fx.reason_codes(model).index.tolist() == refused
     for table in (fx.audit(model).people, fx.explain_all(model, keep=True).people):
         assert table.index.equals(pd.Index(ROWS["application"][:60], name="application"))
-    assert np.allclose(fx.explain_all(model).people["score"], risk(ROWS[:60]))
+    assert np.allclose(fx.explain_all(model).people["score"][refused], risk(REFUSED.loc[:59]))
     for person in (model.people.loc[refused[0]], REFUSED.iloc[0], REFUSED.iloc[0].to_dict()):
         assert f"Reference: {refused[0]}" in fx.letter(model, person)
     fx.letters(model, tmp_path / "letters.zip", workers=1)

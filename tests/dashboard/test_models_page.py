@@ -23,7 +23,11 @@ class RuleForm(Page):
 
     @property
     def sentence(self):
-        fields = ("selectbox", "Score"), ("selectbox", "Side of the cut-off"), ("text_input", "Cut-off")
+        fields = (
+            ("selectbox", "Score"),
+            ("selectbox", "Side of the cut-off"),
+            ("text_input", "Cut-off"),
+        )
         return tuple(self.widget(*field).value for field in fields)
 
 
@@ -32,7 +36,9 @@ def points(rows):
 
 
 def test_a_rule_is_shown_as_it_was_stated_and_a_cut_off_alone_keeps_its_scale():
-    saved = fx.open_model(fx.add_model(lender.MODEL, lender.loaded(level_labels={"default": {0: "pays"}})))
+    saved = fx.open_model(
+        fx.add_model(lender.MODEL, lender.loaded(level_labels={"default": {0: "pays"}}))
+    )
     page = RuleForm(saved.id)
     assert page.sentence == ('the chance of "pays"', "above", "60%")
     page.set("text_input", "Cut-off", "70 %")

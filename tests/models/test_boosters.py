@@ -48,8 +48,11 @@ def test_only_zero_and_false_name_class_0(trained):
         assert favored(model) == (1 - chance >= 0.6).tolist()
         assert model.classes_.tolist() == [0, 1]
         np.testing.assert_array_equal(model.predict_proba(ROWS)[:, 1], chance)
-    for label in (1, True, "1", "good", 2):
+    for label in (1, True, "1"):
         assert favored(fx.wrap(booster, favorable=label, threshold=0.6)) == (chance >= 0.6).tolist()
+    for label in ("good", 2):
+        with pytest.raises(fx.FairexplainError, match="could be either one"):
+            fx.wrap(booster, favorable=label, threshold=0.6)
     np.testing.assert_array_equal(fx.wrap(booster, favorable=0).predict(ROWS), chance)
 
 
@@ -62,7 +65,7 @@ def test_a_margin_is_turned_into_a_chance_or_refused():
     booster, margin = extreme("binary:logitraw")
     model = fx.wrap(booster, favorable=0, threshold=0.6)
     assert favored(model) == (1 - expit(margin) >= 0.6).tolist()
-    with pytest.raises(fx.FairexplainError, match="Raw scores need a function"):
+    with pytest.raises(fx.FairexplainError, match="For a score on another scale"):
         fx.wrap(light("regression", ROWS["grade"])[0], favorable=0, threshold=0.6).predict(ROWS)
 
 

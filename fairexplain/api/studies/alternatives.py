@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import pandas as pd
 
 from fairexplain.api.studies.scoring import ModelScores, on_rows_of
-from fairexplain.api.studies.study import Study
+from fairexplain.api.studies.study import Study, candidate_rule_in_words
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import decide
 from fairexplain.case.opening import candidate_case
@@ -227,4 +227,5 @@ def recipe_blocks(study: AlternativesStudy, candidate: int) -> Iterable[Block]:
         params = studies.trials(db, study.id)[row["trial"]].params
         tilts = tilts_of(studies.rules(db, study.id, int(row["trial"]))[candidate])
     trends = study._evaluator.trends() if params["monotone"] == "trend" else {}
-    return present.recipe(row, params, tilts, trends, study._evaluator.outcome, study.spec)
+    rule = candidate_rule_in_words(study, row)
+    return present.recipe(row, params, tilts, trends, rule, study.spec)

@@ -11,6 +11,7 @@ import json
 import zipfile
 from collections import defaultdict
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from pydantic import ValidationError
@@ -29,7 +30,7 @@ from fairexplain.api.studies.progress import progress_of
 from fairexplain.api.studies.study import Study
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.corrections import with_codebook
-from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.dataset import Dataset, ReadingLog
 from fairexplain.datasets.holdout import inherited_review
 from fairexplain.datasets.limits import MOST_BYTES
 from fairexplain.datasets.splits import Split
@@ -198,10 +199,9 @@ def _dataset(rows: bytes, about: About) -> Dataset:
         raise _refusal(f"its data is unreadable: {str(error).strip().splitlines()[-1]}") from error
     if not frame.columns.is_unique or not all(isinstance(name, str) for name in frame.columns):
         raise _refusal("its columns do not have distinct names")
-    described = about.model_dump(exclude={"codebook"})
-    data = Dataset(
-        frame, _reading=described.pop("reading"), _review=described.pop("review"), **described
-    )
+    described = about.model_dump(exclude={"codebook", "reading", "review"})
+    reading = cast(ReadingLog, about.reading.model_dump())
+    data = Dataset(frame, _reading=reading, _review=about.review, **described)
     try:
         inherited_review(data)
     except (TypeError, ValueError, AttributeError) as error:

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import pandas as pd
-
 from fairexplain.api.studies.alternatives import AlternativesStudy
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
-from fairexplain.case.opening import candidate_case, current
+from fairexplain.case.opening import candidate_case
 from fairexplain.case.searches import Search
-from fairexplain.models.decision import DecisionRule, score_name
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.workspace import studies
 from fairexplain.workspace.store import Workspace
@@ -38,15 +35,6 @@ def study_of(case: Case) -> Study | None:
 def open_candidate(study: Study, candidate: int | None = None) -> Case:
     """A candidate as a case: by default the chosen one, or else the recommended one."""
     return candidate_case(study._search, study.choice if candidate is None else candidate)
-
-
-def candidate_rule_in_words(study: Study, listed: pd.Series) -> str:
-    """The ``rule_in_words`` of a row of ``candidates``, without fitting its model again."""
-    search = study._search
-    rows = current(Case(study.id, "", None, search.data, search=search))
-    outcome = search.evaluator.outcome
-    rule = DecisionRule(listed["threshold"], "above", outcome.favorable)
-    return rule.in_words(score_name(rule.score_of, outcome.target, rows.described.codebook))
 
 
 def study_in(workspace: Workspace, key: str) -> Study:

@@ -16,12 +16,13 @@ from fairexplain.api.saved import SavedModel
 from fairexplain.api.studies.progress import StudyProgress, progress_of
 from fairexplain.api.studies.scoring import ModelScores, score_model
 from fairexplain.case.case import Case
-from fairexplain.case.opening import candidate_case
+from fairexplain.case.opening import candidate_case, current
 from fairexplain.case.searches import Search
 from fairexplain.datasets.corrections import dropped_row_warnings
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import band_notes, group_labels
 from fairexplain.errors import FairexplainError, require_type
+from fairexplain.models.decision import DecisionRule, score_name
 from fairexplain.plots.front import front_chart
 from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
@@ -239,6 +240,15 @@ def dataset_key_of(study: Study) -> str:
 def advised_candidate(study: Study) -> int:
     """The recommended candidate. Where there is none, the error says why."""
     return study._search.recommended()
+
+
+def candidate_rule_in_words(study: Study, listed: pd.Series) -> str:
+    """The ``rule_in_words`` of a row of ``candidates``, without fitting its model again."""
+    search = study._search
+    codebook = current(Case(study.id, "", None, search.data, search=search)).described.codebook
+    outcome = search.evaluator.outcome
+    rule = DecisionRule(listed["threshold"], "above", outcome.favorable)
+    return rule.in_words(score_name(rule.score_of, outcome.target, codebook))
 
 
 def _warn(cautions: tuple[str, ...]) -> None:

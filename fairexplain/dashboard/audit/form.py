@@ -19,16 +19,9 @@ from fairexplain.present.terms import TERMS
 
 
 def sensitive_input(case: api.Case) -> None:
-    sensitive = list(case.settings.sensitive)
     columns = [name for name in case.data.features if name in case.people]
-    st.multiselect(
-        "Sensitive attributes",
-        list(dict.fromkeys([*columns, *sensitive])),
-        format_func=case.data.codebook.label,
-        help=TERMS["sensitive"],
-        wrap=True,
-        **state.setting(case, "sensitive", sensitive),
-    )
+    tie = state.column_setting(case, "sensitive", [*columns, *case.settings.sensitive])
+    st.multiselect("Sensitive attributes", help=TERMS["sensitive"], wrap=True, **tie)
 
 
 def _people(case: api.Case) -> None:

@@ -8,9 +8,10 @@ import numpy as np
 import streamlit as st
 
 from fairexplain import api
+from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.render import show_table, table_view
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import csv_button, side_by_side
+from fairexplain.dashboard.widgets import side_by_side
 from fairexplain.plots.matrix import CELL_NAMES
 from fairexplain.present.blocks import Table
 from fairexplain.present.csv import with_named_rows
@@ -59,7 +60,7 @@ def people_view(audit: api.Audit) -> None:
     ).selection.rows
     cut = f" The first {len(listed):,} are listed." if len(listed) < len(positions) else ""
     st.caption(f"People: {len(positions):,}, the least consistent first.{cut} Pick one.")
-    csv_button(with_named_rows(audit.frame.iloc[positions]), "people")
+    csv_download(with_named_rows(audit.frame.iloc[positions]), "people")
     _person_view(audit, int(positions[picked[0] if picked else 0]))
 
 

@@ -36,14 +36,13 @@ def policy_form(case: api.Case, *, has_weights: bool = True) -> None:
             **state.entry(case, "reference", name, reference),
         )
     if has_weights:
+        columns = [*api.numeric_columns(case), *filter(None, [settings.weights])]
         grid.cell().selectbox(
             "Sample weights",
-            [*dict.fromkeys([*api.numeric_columns(case), *filter(None, [settings.weights])])],
-            None,
-            label,
+            index=None,
             placeholder="None",
             help="Every rate is then weighted. Counts stay counts of rows.",
-            **state.setting(case, "weights"),
+            **state.column_setting(case, "weights", columns),
         )
 
 

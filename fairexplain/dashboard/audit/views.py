@@ -48,13 +48,14 @@ def _findings(case: api.Case) -> None:
 def _individuals(case: api.Case, audit: api.Audit) -> None:
     settings = case.settings
     roles = (*settings.sensitive, settings.score, settings.decision, settings.weights)
+    columns = [
+        name for name in case.data.features if name not in roles or name in settings.legitimate
+    ]
     st.multiselect(
         "Columns by which two people are comparable",
-        [name for name in case.data.features if name not in roles or name in settings.legitimate],
-        format_func=case.data.codebook.label,
         placeholder="Every input, under the fair distance",
         wrap=True,
-        **state.setting(case, "legitimate", list(settings.legitimate)),
+        **state.column_setting(case, "legitimate", columns),
     )
     pairs_view(audit, case.data.codebook.label)
     people_view(audit)

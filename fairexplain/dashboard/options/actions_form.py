@@ -9,8 +9,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.choices import bound_choice
-from fairexplain.dashboard.fields import bound
+from fairexplain.dashboard.fields import bound, bound_choice
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.options.limits_form import limits_form
 from fairexplain.dashboard.options.outcome_form import outcome_form

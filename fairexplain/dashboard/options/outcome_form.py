@@ -10,8 +10,7 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.dashboard.choices import bound_choice
-from fairexplain.dashboard.fields import bound
+from fairexplain.dashboard.fields import bound, bound_choice
 from fairexplain.errors import FairexplainError
 from fairexplain.present.terms import amount
 

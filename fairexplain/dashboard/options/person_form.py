@@ -14,9 +14,8 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.choices import bound_choice
 from fairexplain.dashboard.downloads import csv_download
-from fairexplain.dashboard.fields import bound
+from fairexplain.dashboard.fields import bound, bound_choice
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.text import escape
 from fairexplain.errors import FairexplainError

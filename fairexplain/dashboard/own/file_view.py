@@ -54,11 +54,11 @@ def table_uploader(label: str, key: str, about: str | None = None) -> api.Draft 
 
     def read(file: Any) -> api.Draft:
         earlier = st.session_state.get(f"{key}/earlier")
-        return api.draft_after(earlier, file.getvalue(), file.name)
+        return api.Draft(file.getvalue(), file.name, earlier)
 
     draft = kept_file(label, key, read, about)
     if draft is not None:
-        st.session_state[f"{key}/earlier"] = api.choices_in(draft)
+        st.session_state[f"{key}/earlier"] = draft.choices
     return draft
 
 

@@ -9,10 +9,11 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import csv_button, next_steps
+from fairexplain.dashboard.widgets import next_steps
 from fairexplain.errors import FairexplainError
 
 
@@ -93,7 +94,7 @@ def batch_form(case: api.Case) -> None:
     st.markdown(f"The model refuses {refused:,} of these {people:,} people.")
     if refused:
         with st.container(horizontal=True, vertical_alignment="center"):
-            csv_button(made["codes"], "reason-codes", "Download their reason codes")
+            csv_download(made["codes"], "reason-codes", "Download their reason codes")
             _letters_button(made)
 
 

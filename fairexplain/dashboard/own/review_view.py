@@ -11,6 +11,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.downloads import download_button
 from fairexplain.dashboard.fields import labels_field
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import reviewing
@@ -145,13 +146,12 @@ def next_buttons(draft: api.Draft, data: fx.Dataset) -> None:
                 state.select(dataset=key, study=None, model=None)
                 state.look_at(key)
                 st.switch_page(page)
-        st.download_button(
+        download_button(
             "Save the review",
-            draft.review.to_json(),
+            draft.review.to_json,
             file_name(f"{data.name} review", "json"),
-            "application/json",
+            key="review",
             help="For the next export of this table: here, with `--review`, or in Python.",
-            on_click="ignore",
             icon=":material/download:",
         )
 

@@ -8,11 +8,12 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import table_view
-from fairexplain.dashboard.widgets import csv_button, next_steps
+from fairexplain.dashboard.widgets import next_steps
 from fairexplain.present.cohort import comparison_table
 from fairexplain.present.csv import with_named_rows
 from fairexplain.present.study import candidate_labels
@@ -60,8 +61,8 @@ def comparison_view(study: fx.Study, cohort: api.KeptCohort, shown: set[str]) ->
         lambda: api.compare_candidates(study, done), done, doing="Comparing the candidates"
     )
     table_view(comparison_table(found.models), height="content")
-    csv_button(found.groups, "candidates-compared-by-group", "Download it by group")
+    csv_download(found.groups, "candidates-compared-by-group", "Download it by group")
     st.markdown("**Who has an option under which candidate**")
     st.dataframe(with_named_rows(found.people.replace(_MARKS), "Person"))
-    csv_button(with_named_rows(found.people, "person"), "people-by-model")
+    csv_download(with_named_rows(found.people, "person"), "people-by-model")
     next_steps({"pages/tradeoffs.py": "Back to the choice"})

@@ -10,8 +10,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.audit.form import groups_form
-from fairexplain.dashboard.choices import bound_choice
-from fairexplain.dashboard.fields import action_button
+from fairexplain.dashboard.fields import action_button, bound_choice
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box

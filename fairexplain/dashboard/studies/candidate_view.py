@@ -10,10 +10,11 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.render import figures_view, render
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button, next_steps, side_by_side
+from fairexplain.dashboard.widgets import chart, next_steps, side_by_side
 from fairexplain.plots.holdout import holdout_chart
 from fairexplain.plots.matrix import matrix_chart
 from fairexplain.present.names import file_name
@@ -55,7 +56,7 @@ def candidate_details(study: fx.Study, row: pd.Series) -> None:
         scores = holdout_table(row, tested, spec)
         chart(holdout_chart(scores), alt="Validation scores beside test scores")
         with st.container(horizontal=True):
-            csv_button(scores, "validation-and-test", "Download the scores")
+            csv_download(scores, "validation-and-test", "Download the scores")
             _download_model(study, row)
 
 

@@ -9,12 +9,13 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, csv_button
+from fairexplain.dashboard.widgets import chart
 from fairexplain.plots.rates import rates_chart
 from fairexplain.present.blocks import Table
 
@@ -61,7 +62,7 @@ def rates_view(key: str, sensitive: Sequence[str]) -> None:
         st.caption(f"The {len(shown)} largest of {len(rates):,} groups. The CSV has them all.")
     for note in _band_notes(key, tuple(sensitive)):
         st.caption(escape(note))
-    csv_button(rates, "outcome-rates")
+    csv_download(rates, "outcome-rates")
 
 
 def columns_view(key: str) -> None:
