@@ -110,6 +110,8 @@ def audit(
         else:
             people = cases.read_other_rows(saved.described, rows, holdout_favorable)
         settings |= common.read_roles(target, favorable, identifier)
+        if criterion:  # each flag names one criterion, and leaves the others as they are kept
+            settings["criteria"] = saved.settings.criteria | settings["criteria"]
         case = api.with_arguments(saved, settings, people=people)
         if rows is not None:
             cases.tell_of_holdout(case)

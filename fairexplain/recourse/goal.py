@@ -87,8 +87,13 @@ def goal_for(model: Model, table: Features, desired: Any, tolerance: float | Non
         return Goal(find_labels(favorable, classes, "the model's classes"))
     goal = _goal_of(model, favorable if desired is None else desired, tolerance, table.frame)
     words = data.codebook.level(data.target, goal.label)
-    is_alike = model.favorable in (None, data.favorable)
-    return replace(goal, words=words) if is_alike and words is not goal.label else goal
+    if model.labels_outcomes and model.favorable in (None, data.favorable):
+        return goal if words is goal.label else replace(goal, words=words)
+    # Its labels are not the data's outcomes, so the 1 of an approval could be read as a default.
+    has_two_classes = model.classes_ is not None and len(model.classes_) == 2
+    if has_two_classes and not isinstance(goal.label, str):
+        return replace(goal, words="approved" if goal.label == model.favorable else "refused")
+    return goal
 
 
 def _goal_of(model: Model, desired: Any, tolerance: float | None, data: pd.DataFrame) -> Goal:

@@ -188,3 +188,9 @@ def test_a_downloaded_model_states_its_rule(loans_study, tmp_path):
     trusted = skops.io.get_untrusted_types(file=tmp_path / "model.skops")
     said = skops.io.load(tmp_path / "model.skops", trusted=trusted)["decision"]
     assert said == model.rule_in_words and 'the chance of "good" is at least' in said
+
+
+def test_an_approval_in_points_is_not_worded_as_an_outcome_of_the_data():
+    points = fx.wrap(lambda rows: 900 - 1000 * risk(rows), threshold=600, favorable_side="above")
+    answer = fx.explain(saved(points), ROWS[risk(ROWS) > 0.3].iloc[0], actionable=["debt"])
+    assert "that give the outcome 'approved'." in answer.reason

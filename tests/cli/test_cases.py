@@ -190,3 +190,10 @@ def test_delete_says_what_depends_on_a_model(run, key):
     assert 'It is the challenger of "Champion' in said
     assert "Its data stays" in said
     assert fx.open_model(other).challenger is None
+
+
+def test_a_criterion_for_one_audit_leaves_the_other_kept_ones(run, key):
+    run("update", key, "--criterion", "impact_ratio=0.987")
+    run("audit", key, "--criterion", "auc=0.654", "--folder", "tables")
+    findings = pd.read_csv("tables/findings.csv", index_col="finding")
+    assert findings.loc[["impact_ratio", "auc"], "threshold"].tolist() == [0.987, 0.654]
