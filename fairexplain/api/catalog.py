@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
+from fairexplain.datasets.codebook import spelling
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.errors import listing
 from fairexplain.present.names import disambiguate
@@ -103,9 +104,10 @@ def _model_traits(stored: models.StoredModel, stated: Mapping[str, Any], table: 
 
 def _dataset_traits(row: Any) -> list[str]:
     about = json.loads(row["about"])
+    favorable = about["favorable"] if isinstance(about["favorable"], list) else [about["favorable"]]
     return [
         f"target {about['target'] or 'none'}",
-        f"favorable {about['favorable']}",
+        f"favorable {' or '.join(map(spelling, favorable))}",
         f"sensitive {listing(about['sensitive']) or 'none'}",
         f"added {time_in_words(row['created'])}",
     ]

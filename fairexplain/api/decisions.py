@@ -44,7 +44,7 @@ class Verdict:
             return ""
         if rule is None:
             return f"{score:.1%}"
-        is_share = rule.is_on_probability
+        is_share = rule.shows_as_percentage(score)
         for decimals in range(1, 9):
             rounded = round(score, decimals + 2 if is_share else decimals)
             if rule.approves(np.array(rounded)) == rule.approves(np.array(score)):
@@ -57,7 +57,7 @@ class Verdict:
             return ""
         if self.rule is None:
             return f"Probability of the desired outcome: {self.shown_score}."
-        bound = score_in_words(self.rule.threshold, self.rule.is_on_probability)
+        bound = score_in_words(self.rule.threshold, self.rule.shows_as_percentage(self.score))
         side = "less" if self.rule.favorable_side == "below" else "more"
         return f"{capitalized(name)} is {self.shown_score}; approved at {bound} or {side}."
 

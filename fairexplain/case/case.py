@@ -52,6 +52,7 @@ T = TypeVar("T")
 
 #: In place of a digest, for rows that are given for one call and not stored.
 UNSTORED = "(not stored)"
+_PEOPLE_TRIED = 200
 _BY_FINDING = ("comments", "commented_under")
 
 
@@ -88,7 +89,15 @@ class Case(ModelHolder):
 
     @property
     def label(self) -> str:
-        return self.stated.name or self.added_name
+        if self.stated.name:
+            return self.stated.name
+        if self.added is not None:
+            return self.added_name
+        if self.stated.score is not None:
+            return f"{self.stated.score} in {self.dataset.name}"
+        if self.stated.decision not in (None, self.dataset.target):
+            return f"{self.stated.decision} in {self.dataset.name}"
+        return self.added_name
 
     @property
     def title(self) -> str:
@@ -246,7 +255,8 @@ class Case(ModelHolder):
     def rule_in_words(self) -> str:
         settings, codebook, wanted = self.settings, self.whole.codebook, self.favorable_decision
         if self.model is not None and (rule := decision_of(self.model).rule) is not None:
-            return rule.in_words(score_name(rule.score_of, self._decided_outcome, codebook))
+            name = score_name(rule.score_of, self._decided_outcome, codebook)
+            return rule.in_words(name, is_probability=self._gives_probabilities(rule))
         if self.model is None and settings.score and isinstance(settings.threshold, float):
             scores = self.people[settings.score].dropna()
             is_probability = kind_of(scores) == "numeric" and are_probabilities(scores.to_numpy())
@@ -410,6 +420,20 @@ class Case(ModelHolder):
         settings = self.settings
         is_alike = settings.favorable_decision in (None, settings.favorable)
         return settings.target if is_alike or self.search is not None else None
+
+    def _gives_probabilities(self, rule: DecisionRule) -> bool:
+        """Whether the rule's score is one. A function does not say, so a few people are scored."""
+        if rule.score_of is not None or not rule.is_on_probability:
+            return rule.is_on_probability
+
+        def tried() -> bool:
+            people = self.people.iloc[:: len(self.people) // _PEOPLE_TRIED + 1]
+            with suppress(FairexplainError):  # a model that fails says so where it is needed
+                scores = self.require_model().scores(self.whole.sets.expanded(people))
+                return rule.shows_as_percentage(scores)
+            return True
+
+        return self.remembered("gives probabilities", tried)
 
     def _identified(self, which: str, table: Dataset) -> pd.DataFrame:
         """The rows of its data or its holdout, indexed by the identifier."""

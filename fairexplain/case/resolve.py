@@ -163,7 +163,7 @@ def _unsaved(model: Any, data: Any, people: Any) -> Case:
     if models:
         case = Case("", name_of(models[0]), models[0], dataset, partners=tuple(models[1:]))
     else:
-        case = Case("", "Past decisions", None, dataset)
+        case = Case("", f"The outcomes recorded in {dataset.name}", None, dataset)
     return case if people is None else case.with_people(Dataset(_named_as(dataset, people)))
 
 

@@ -53,6 +53,7 @@ def add_model(
     cases.tell_of_holdout(case, "the holdout")
     common.tell(api.warnings_of(case))
     cases.show_rule(case, to_stderr=True)
+    cases.tell_of_side(case, rule)
     typer.echo(case.id)
     typer.echo("Start the dashboard with `fairexplain`, and open it under Your models.", err=True)
 

@@ -43,8 +43,8 @@ Threshold = Annotated[
     Option(
         metavar="CUT-OFF",
         help="Such as 20%, 0.2 or 530. Alone, it keeps the scale and side of the model's rule or, "
-        "with no rule, is the least chance of the favorable decision. With own, a classifier "
-        "decides by itself.",
+        "with no rule, is the least chance of the favorable decision; a percentage then needs "
+        "--favorable-side. With own, a classifier decides by itself.",
     ),
 ]
 FavorableSide = Annotated[
@@ -135,8 +135,7 @@ def from_files(
     if file is None:
         if "threshold" in settings and settings.get("score") is None:
             raise FairexplainError("--threshold needs --model or --score.")
-        name = f"The outcomes recorded in {data.name}"
-        return api.with_arguments(None, {"name": name, **settings}, data=data)
+        return api.with_arguments(None, settings, data=data)
     read = api.read_model(file, trusted)
     require_named_class(read, data, settings)
     return api.with_arguments(read.model, {"name": file.name, **settings}, data=data)
@@ -184,6 +183,14 @@ def show_rule(case: api.Case, *, to_stderr: bool = False) -> None:
         except FairexplainError as error:  # a stored model that fails must still be correctable
             common.tell([error])
     common.show([" ".join(sentences)], to_stderr=to_stderr)
+
+
+def tell_of_side(case: api.Case, rule: dict[str, Any]) -> None:
+    """Point to --favorable-side where a cut-off with none reads like a limit on a risk."""
+    settings = case.settings
+    is_low = isinstance(rule.get("threshold"), float) and rule["threshold"] < 0.5
+    if is_low and "favorable_side" not in rule and settings.favorable_side == "above":
+        common.tell(["To decline above that cut-off instead, add --favorable-side below."])
 
 
 def find_person(

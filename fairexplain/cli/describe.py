@@ -44,4 +44,4 @@ def _favorable_in_words(dataset: fx.Dataset) -> str:
     if favorable is None:
         return ""
     values = favorable if isinstance(favorable, tuple) else (favorable,)
-    return f", favorable {' or '.join(map(str, values))}"
+    return f", favorable {' or '.join(map(api.spelling, values))}"

@@ -100,5 +100,8 @@ def update(
     kept = updated.settings.model_dump(
         mode="json", exclude={"commented_under"}, exclude_defaults=True, warnings=False
     )
+    if updated.stated.holdout and updated.holdout is not None:  # it is kept as a digest
+        kept["holdout"] = updated.holdout.name
     common.show([updated.id, *(f"{setting}: {value}" for setting, value in kept.items())])
     cases.show_rule(updated)
+    cases.tell_of_side(updated, rule)

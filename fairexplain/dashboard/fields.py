@@ -4,17 +4,36 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from fairexplain import api
 from fairexplain.dashboard.text import escape, show_error
 from fairexplain.errors import FairexplainError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@contextmanager
+def watching_fields() -> Iterator[None]:
+    """Run a page, and note which fields it left out, so that they are new when they return.
+
+    The browser may ask for the next run before it has taken them off the page, as when one upload
+    replaces another. It then still reports them, and Streamlit would not send their values again.
+    """
+    pages, runs = _pages(), st.session_state.setdefault("fields of runs", {})
+    drawn = runs["latest"] = set[str]()
+    try:
+        yield
+    finally:  # after st.stop, the session's state cannot be read
+        if runs["latest"] is drawn:  # a run that a later one cuts short takes nothing off the page
+            for key in pages.keys() - drawn:
+                pages.pop(key, None)
 
 
 def bound(key: str, value: Any, write: Callable[[Any], object]) -> dict[str, Any]:
@@ -27,7 +46,8 @@ def bound(key: str, value: Any, write: Callable[[Any], object]) -> dict[str, Any
     while the session keeps their values. When they come back the browser must be sent those values,
     or it would draw blanks and report them, at the next click, as the user's change.
     """
-    pages = st.session_state.setdefault("pages of fields", {})
+    pages = _pages()
+    _drawn().add(key)
 
     def changed() -> None:
         if _refusals().pop(key, None) is not None:
@@ -83,8 +103,9 @@ def labels_field(
     **widget: Any,
 ) -> None:
     """Choose one of two levels, or any of more. Several are a tuple, and none is ``None``."""
-    wanted = [str(each) for each in (value if isinstance(value, tuple) else [value])]
-    chosen = [level for text in wanted for level in levels if str(level) == text]
+    wanted = [api.spelling(each) for each in (value if isinstance(value, tuple) else [value])]
+    chosen = [level for text in wanted for level in levels if api.spelling(level) == text]
+    widget["format_func"] = api.spelling
     if value is None:
         chosen = []
 
@@ -169,6 +190,16 @@ def edited_table(
     st.data_editor(
         table, key=f"{key}/{turn}", on_change=changed, disabled=fixed, hide_index=True, **options
     )
+
+
+def _pages() -> dict[str, str]:
+    """By a field's key, the page on which the browser has it."""
+    return st.session_state.setdefault("pages of fields", {})
+
+
+def _drawn() -> set[str]:
+    """The keys of the fields that this run has drawn so far."""
+    return st.session_state.setdefault("fields of runs", {}).setdefault("latest", set())
 
 
 def _refusals() -> dict[str, FairexplainError]:

@@ -10,6 +10,7 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import address, hosts, warm_up, widgets
+from fairexplain.dashboard.fields import watching_fields
 from fairexplain.dashboard.text import errors_as_messages, show_error
 from fairexplain.errors import FairexplainError
 
@@ -58,7 +59,7 @@ def run_page() -> None:
         warm_up.for_every_page().join()
         api.announce_compiling_with(partial(st.spinner, show_time=True))
     try:
-        with errors_as_messages():
+        with watching_fields(), errors_as_messages():
             _check_workspace(page.title)
             page.run()
     finally:

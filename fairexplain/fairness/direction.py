@@ -14,7 +14,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.codebook import Codebook, spelling
 from fairexplain.datasets.dataset import MOST_CLASSES
 from fairexplain.datasets.schema import Labels, Level, as_tuple, find_labels, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing
@@ -96,7 +96,7 @@ def rank_test(sample: Sample) -> tuple[float, float]:
 def quoted(labels: Labels, column: str | None, codebook: Codebook) -> str:
     """Values of a column in the owner's words, such as "repays", or 1 or 2."""
     names = (codebook.level(column, label) for label in as_tuple(labels))
-    return " or ".join(f'"{name}"' if isinstance(name, str) else str(name) for name in names)
+    return " or ".join(f'"{name}"' if isinstance(name, str) else spelling(name) for name in names)
 
 
 def classes_in(values: pd.Series, what: str) -> tuple[Level, ...]:

@@ -36,6 +36,10 @@ HOW_TO_STATE = (
 _TYPED_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
 
 
+class Percentage(float):
+    """A threshold that was typed as one, such as 20%, and so may well be a limit on a risk."""
+
+
 @dataclass(frozen=True)
 class DecisionRule:
     """Approve where the score is at the threshold, or on its favorable side."""
@@ -66,6 +70,12 @@ class DecisionRule:
     def is_on_probability(self) -> bool:
         """Whether the score is a probability or, going by the threshold, may be one."""
         return self.score_of is not None or 0 < self.threshold < 1
+
+    def shows_as_percentage(self, scores: Any) -> bool:
+        """Whether these scores, and the threshold beside them, are probabilities."""
+        if self.score_of is not None:
+            return True
+        return self.is_on_probability and are_probabilities(np.asarray(scores))
 
     def approves(self, scores: np.ndarray) -> np.ndarray:
         """Whether each score is approved."""
@@ -177,6 +187,8 @@ class Decision:
         score_of = _spelled(score_of, output, None if self.rule is None else self.rule.score_of)
         if favorable_side is not None or score_of is not None:
             return self._with_side(output, favorable, threshold, favorable_side, score_of)
+        if self.rule is None and isinstance(threshold, Percentage):
+            raise FairexplainError(f"Say which side of the cut-off is approved. {HOW_TO_STATE}")
         if self.rule is None:
             return _at_least(output, favorable_decision(favorable, self.favorable), threshold)
         is_same_label = favorable in (None, self.favorable)
@@ -367,4 +379,8 @@ def parse_threshold(text: str) -> float:
             f"The cut-off {typed[:40]!r} is not a number. Write it as in 20%, 0.2 or 530."
         )
     number = float(found[1])
-    return float(f"{number / 100:.15g}") if found[2] else number
+    if not found[2]:
+        return number
+    if not 0 <= number <= 100:
+        raise FairexplainError(f"A chance is from 0% to 100%, and the cut-off is {typed}.")
+    return Percentage(f"{number / 100:.15g}")

@@ -113,9 +113,10 @@ def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterat
     nearest: list[Block] = [Facts({"The nearest that was found": found.sentence})]
     if found.cut is not None:
         rule, *scores = found.cut
-        now, then = (score_shown(score, rule.is_on_probability) for score in scores)
+        is_share = rule.shows_as_percentage(scores)
+        now, then = (score_shown(score, is_share) for score in scores)
         moved = f"The score would go from {now} to {then}, which is not enough."
-        nearest.append(Notes([f"{moved} {rule.in_words('it')}"]))
+        nearest.append(Notes([f"{moved} {rule.in_words('it', is_probability=is_share)}"]))
     elif found.score_now is not None and found.score_nearest is not None:
         now, then = map(
             amount if is_regression else "{:.1%}".format, (found.score_now, found.score_nearest)

@@ -40,7 +40,7 @@ def blocks(
         yield Table(
             "The most adverse reasons",
             found.codes[["code", "text", "contribution"]],
-            note=f"These are the reasons in the letter. The contributions are {method}.",
+            note=f"A letter of refusal gives these reasons. The contributions are {method}.",
             name="reason-codes",
             headings={
                 "code": Heading("Code"),

@@ -13,6 +13,7 @@ from fairexplain.datasets.schema import plain
 from fairexplain.errors import FairexplainError
 from fairexplain.models.attribution.permutations import steps_of, walked
 from fairexplain.models.base import Model
+from fairexplain.models.decision import are_probabilities
 from fairexplain.recourse.features import Features, features_read
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.reason_codes import Attribution, attribution
@@ -92,7 +93,7 @@ def _walk(
     drawn = np.tile(np.resize(random.permutation(len(data)), len(ranks) // 2), 2)
     rows = person.iloc[np.zeros(len(ranks), dtype=int)], data.iloc[drawn]
     if goal.label is None or model.has_scores:
-        kind = "probability" if model.has_proba else "score in favor"
-        measure = "the prediction" if goal.label is None else f"the {kind} of {goal}"
-        return walked(partial(goal.score, model), *rows, ranks), measure  # type: ignore[arg-type]
+        scores = walked(partial(goal.score, model), *rows, ranks)  # type: ignore[arg-type]
+        kind = "probability" if model.has_proba and are_probabilities(scores) else "score in favor"
+        return scores, "the prediction" if goal.label is None else f"the {kind} of {goal}"
     return walked(partial(goal.met, model), *rows, ranks), f"whether the decision is {goal.label!r}"

@@ -194,3 +194,9 @@ def test_an_approval_in_points_is_not_worded_as_an_outcome_of_the_data():
     points = fx.wrap(lambda rows: 900 - 1000 * risk(rows), threshold=600, favorable_side="above")
     answer = fx.explain(saved(points), ROWS[risk(ROWS) > 0.3].iloc[0], actionable=["debt"])
     assert "that give the outcome 'approved'." in answer.reason
+
+
+def test_a_cut_off_under_1_on_another_scale_is_no_percentage():
+    model = saved(fx.wrap(lambda rows: 10 * risk(rows) - 3, threshold=0.5, favorable_side="below"))
+    assert model.rule_in_words == "Approved where the model's score is at most 0.5."
+    assert fx.audit(model).selection_rate == (risk(ROWS) <= 0.35).mean()

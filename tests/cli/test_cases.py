@@ -197,3 +197,10 @@ def test_a_criterion_for_one_audit_leaves_the_other_kept_ones(run, key):
     run("audit", key, "--criterion", "auc=0.654", "--folder", "tables")
     findings = pd.read_csv("tables/findings.csv", index_col="finding")
     assert findings.loc[["impact_ratio", "auc"], "threshold"].tolist() == [0.987, 0.654]
+
+
+def test_a_percentage_needs_its_side_and_a_low_number_is_pointed_to_one(run, rows):
+    add = ["add-model", "model.txt", *DATA, "--threshold"]
+    assert "Say which side of the cut-off is approved" in run(*add, "20%", code=2)
+    assert fx.list_models() == {}
+    assert "add --favorable-side below" in run(*add, "0.2")

@@ -34,8 +34,8 @@ def decision_in_words(decision: Any, models: Iterable[Any], data: fx.Dataset) ->
     words = data.codebook.level(name, decision)
     if isinstance(words, str):
         return words
-    if name != data.target and len(models) == 1:
-        # Its labels are not the data's outcomes, as for a model of points, so they say nothing.
+    if len(models) == 1 and (name != data.target or models[0].rule is not None):
+        # A rule approves or refuses, and labels that are not the data's outcomes say nothing.
         (model,) = models
         if model.favorable is not None and model.classes_ is not None and len(model.classes_) == 2:
             return "approved" if decision == model.favorable else "refused"

@@ -17,6 +17,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.fields import bound, bound_choice
 from fairexplain.dashboard.memory import Memory
+from fairexplain.dashboard.options.outcome_form import decision_in_words
 from fairexplain.dashboard.text import escape
 from fairexplain.errors import FairexplainError
 from fairexplain.present.csv import with_named_rows
@@ -27,6 +28,11 @@ def people_table(
 ) -> None:
     """Everyone by their identifier, with filters. ``go`` is given one of their ``rows``."""
     table = with_named_rows(decided.table(), "Person")
+    for place, (label, (model, _)) in enumerate(decided.models.items()):
+        decisions = decided.decisions[label]
+        if model.classes_ is not None:
+            words = {each: decision_in_words(each, [model], case.data) for each in model.classes_}
+            table.isetitem(place, pd.Categorical(decisions.map(words)))
     memory = Memory(case.owner).within("filter")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kept = _by_decision(case, decided, memory)

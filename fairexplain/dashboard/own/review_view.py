@@ -92,7 +92,7 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
         st.checkbox(
             "Keep the rows with no known outcome",
             help="Refused applicants have none, and an audit without them overstates how many are "
-            "approved. A search leaves them out.",
+            "approved. They are left out only of fits, and of figures that need an outcome.",
             **reviewing(
                 draft,
                 "unknown_outcomes",

@@ -21,6 +21,7 @@ from fairexplain.present.terms import HEADINGS, TERMS, Heading
 MOST_CURVES = 6
 #: A bin with fewer people would only make its curve jump.
 _FEWEST_DRAWN = 10
+_OF_FAVORABLE = "Probabilities and rates are those of the favorable outcome."
 _FIGURES = HEADINGS | {"score_psi": Heading("Stability index of the score", ".3f")}
 
 
@@ -32,7 +33,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         rows = [(_FIGURES[n].label, _FIGURES[n].with_interval(*row)) for n, row in table.iterrows()]
         note = "The AUC has DeLong's 95% interval, and KS one from bands on both distributions."
         shown = pd.DataFrame(rows, columns=["measure", "value"])
-        yield Table("Soundness", shown, table, note if "auc" in table.index else "")
+        note = f"{note} {_OF_FAVORABLE}" if "auc" in table.index else _OF_FAVORABLE
+        yield Table("Soundness", shown, table, note)
     bins = calibration(evidence)
     if bins is not None:
         attributes = {evidence.label(name): name for name in evidence.sensitive}
@@ -45,9 +47,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         taken = ""
         if evidence.score_column is not None:
             taken = " The scores lie from 0 to 1, and are read as probabilities."
-        yield Table(
-            "Calibration", shown, bins, f"The CSV has each tenth of the scale.{taken}", blank="-"
-        )
+        note = f"{_OF_FAVORABLE} The CSV has each tenth of the scale.{taken}"
+        yield Table("Calibration", shown, bins, note, blank="-")
     shifts = stability(evidence)
     if shifts is None or evidence.baseline is None:
         yield "Stability needs earlier rows as a baseline."
