@@ -54,7 +54,7 @@ def test_new_labels_change_only_words_and_letters_have_the_text_just_typed(tab):
     assert tab.selection["person"] == str(REFUSED) and "APP" not in page.url
     assert not page.get_by_test_id("stAlertContentError").count()
 
-    tab.pick("Desired outcome", "default 1")
+    tab.pick("Desired outcome", "refused")
     tab.see("It states the real decision")
     tab.click("Wording")
     letter = download_at_once(tab, "Closing text", "You may appeal.", "Download the letter")
