@@ -12,7 +12,6 @@ from .choices import band_notes as band_notes
 from .choices import challengers_of as challengers_of
 from .choices import decision_columns as decision_columns
 from .choices import groups_of as groups_of
-from .choices import holds_probabilities as holds_probabilities
 from .choices import identifier_choices as identifier_choices
 from .choices import numeric_columns as numeric_columns
 from .choices import outcome_rates as outcome_rates
@@ -72,6 +71,7 @@ from .forms import Unclear as Unclear
 from .forms import WrappedModel as WrappedModel
 from .forms import announce_compiling_with as announce_compiling_with
 from .forms import as_review as as_review
+from .forms import as_tuple as as_tuple
 from .forms import checked_file as checked_file
 from .forms import codes_in as codes_in
 from .forms import confirm_comment as confirm_comment
@@ -83,6 +83,7 @@ from .forms import dropped_row_warnings as dropped_row_warnings
 from .forms import edges_in as edges_in
 from .forms import fetch as fetch
 from .forms import for_real_decision as for_real_decision
+from .forms import holds_probabilities as holds_probabilities
 from .forms import inherited_review as inherited_review
 from .forms import is_banded as is_banded
 from .forms import is_case_id as is_case_id

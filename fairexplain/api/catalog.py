@@ -9,6 +9,7 @@ from typing import Any
 
 from fairexplain.datasets.codebook import spelling
 from fairexplain.datasets.examples import EXAMPLES
+from fairexplain.datasets.schema import as_tuple
 from fairexplain.errors import listing
 from fairexplain.present.names import disambiguate
 from fairexplain.present.study import traits_of
@@ -104,7 +105,7 @@ def _model_traits(stored: models.StoredModel, stated: Mapping[str, Any], table: 
 
 def _dataset_traits(row: Any) -> list[str]:
     about = json.loads(row["about"])
-    favorable = about["favorable"] if isinstance(about["favorable"], list) else [about["favorable"]]
+    favorable = as_tuple(about["favorable"])
     return [
         f"target {about['target'] or 'none'}",
         f"favorable {' or '.join(map(spelling, favorable))}",

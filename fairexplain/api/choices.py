@@ -16,7 +16,6 @@ from fairexplain.datasets.identifiers import possible_identifiers
 from fairexplain.datasets.policy import Policy
 from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
-from fairexplain.models.decision import are_probabilities
 
 
 def groups_of(case: Case, attribute: str) -> tuple[list[str], str | None]:
@@ -36,10 +35,6 @@ def numeric_columns(case: Case) -> list[str]:
     return [
         n for n, values in case.people.items() if n not in roles and kind_of(values) == "numeric"
     ]
-
-
-def holds_probabilities(scores: pd.Series) -> bool:
-    return kind_of(scores) == "numeric" and are_probabilities(scores.dropna().to_numpy())
 
 
 def challengers_of(case: Case) -> dict[str, str]:

@@ -123,9 +123,10 @@ class DecisionTable:
         """For one person, who need not be among ``people``."""
         person, found = self.features.row(values, ()), {}
         for label, (model, goal) in self.models.items():
-            decisions, score = _asked(model, goal, person)
-            if model.rule is not None:
-                score = model.scores(person)
+            if model.rule is None:
+                decisions, score = _asked(model, goal, person)
+            else:
+                decisions, score = model.predict(person), model.scores(person)
             is_desired = bool(goal.holds(decisions)[0])
             # By way of text, a 32-bit 0.2 stays at a threshold of 0.2.
             own = None if score is None else float(str(score[0]))

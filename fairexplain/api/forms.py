@@ -42,6 +42,7 @@ from fairexplain.datasets.review import review_from_bytes as review_from_bytes
 from fairexplain.datasets.schema import Column as Column
 from fairexplain.datasets.schema import Kind as Kind
 from fairexplain.datasets.schema import Level as Level
+from fairexplain.datasets.schema import as_tuple as as_tuple
 from fairexplain.datasets.schema import describe as describe
 from fairexplain.datasets.schema import kind_of as kind_of
 from fairexplain.datasets.schema import levels_in as levels_in
@@ -50,6 +51,7 @@ from fairexplain.fairness.criteria import CRITERIA as CRITERIA
 from fairexplain.fairness.direction import ReversedDirection as ReversedDirection
 from fairexplain.fairness.proxies import suggest_proxies as suggest_proxies
 from fairexplain.jit import announce_compiling_with as announce_compiling_with
+from fairexplain.models.decision import holds_probabilities as holds_probabilities
 from fairexplain.models.decision import parse_threshold as parse_threshold
 from fairexplain.models.decision import score_in_words as score_in_words
 from fairexplain.models.families import FAMILIES as FAMILIES

@@ -79,7 +79,7 @@ def score_choices(case: Case) -> dict[str, Labels | None]:
     if settings.threshold is not None:
         choices.append(settings.score_of)
     # The classes take the outcome's words only where they are its values.
-    target, frame = case._decided_outcome, case.whole.frame
+    target, frame = case.predicted_outcome, case.whole.frame
     if classes and (target not in frame or set(classes).isdisjoint(levels_in(frame[target]))):
         target = None
     return {score_name(each, target, case.whole.codebook): each for each in choices}

@@ -15,9 +15,11 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from fairexplain.case.identity import Identity
+from fairexplain.case.rule import changed_file_rule, changed_model_rule, rule_settings, under_rule
 from fairexplain.case.searches import Search
 from fairexplain.case.settings import (
     BY_ATTRIBUTE,
+    DECIDING,
     RULE,
     Affects,
     Settings,
@@ -31,20 +33,19 @@ from fairexplain.datasets.corrections import dropped_row_warnings, with_codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import baseline_rows, read_like
 from fairexplain.datasets.policy import Policy
-from fairexplain.datasets.schema import Labels, find_labels, kind_of, levels_in
+from fairexplain.datasets.schema import Labels, find_labels, levels_in
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.direction import Direction, quoted
 from fairexplain.models.base import Model, ModelHolder
 from fairexplain.models.decision import (
-    Decision,
     DecisionRule,
-    are_probabilities,
     favorable_decision,
+    holds_probabilities,
     score_name,
 )
 from fairexplain.models.one_hot import collapsed_for
 from fairexplain.models.searched import SearchedModel
-from fairexplain.models.wrapped import decision_of, with_decision, wrap
+from fairexplain.models.wrapped import decision_of
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.sentences import joined
 
@@ -111,7 +112,7 @@ class Case(ModelHolder):
         values |= {name: getattr(whole.codebook, name) for name in Codebook.model_fields}
         values |= {"name": self.label, "identifier": self._identity.name}
         if self.model is not None:
-            values |= _rule_settings(decision_of(self.model))
+            values |= rule_settings(decision_of(self.model))
         for name in ("sensitive", "legitimate"):
             values[name] = tuple(whole.sets.variables(values.get(name, ())))
         sensitive = values["sensitive"]
@@ -129,16 +130,8 @@ class Case(ModelHolder):
     @cached_property
     def model(self) -> Model | None:
         """The model under its rule as it is stated now."""
-        model, stated = self._identity.model, self.stated
-        if model is None or stated.model_fields_set.isdisjoint(RULE):
-            return model
-        favorable = favorable_decision(stated.favorable_decision, model.favorable)
-        if stated.threshold is None:
-            return wrap(model, favorable=favorable)
-        if stated.threshold == "own":
-            return with_decision(model, Decision(favorable))
-        rule = DecisionRule(stated.threshold, stated.favorable_side or "above", stated.score_of)
-        return with_decision(model, Decision(favorable, rule))
+        model = self._identity.model
+        return None if model is None else under_rule(model, self.stated)
 
     @property
     def holdout(self) -> Dataset | None:
@@ -244,7 +237,7 @@ class Case(ModelHolder):
         if self.model is None:
             return codebook.label(settings.score)
         score_of = settings.score_of if self.model.rule else self.favorable_decision
-        return score_name(score_of, self._decided_outcome, codebook)
+        return score_name(score_of, self.predicted_outcome, codebook)
 
     @property
     def favorable_decision(self) -> Labels | None:
@@ -255,29 +248,34 @@ class Case(ModelHolder):
     def rule_in_words(self) -> str:
         settings, codebook, wanted = self.settings, self.whole.codebook, self.favorable_decision
         if self.model is not None and (rule := decision_of(self.model).rule) is not None:
-            name = score_name(rule.score_of, self._decided_outcome, codebook)
+            name = score_name(rule.score_of, self.predicted_outcome, codebook)
             return rule.in_words(name, is_probability=self._gives_probabilities(rule))
         if self.model is None and settings.score and isinstance(settings.threshold, float):
-            scores = self.people[settings.score].dropna()
-            is_probability = kind_of(scores) == "numeric" and are_probabilities(scores.to_numpy())
+            is_probability = holds_probabilities(self.people[settings.score])
             rule = DecisionRule(settings.threshold, settings.favorable_side or "above")
             return rule.in_words(self.score_name, is_probability=is_probability)
         if wanted is None:
             return "No decision is named as favorable, as for a model that predicts a quantity."
         if self.model is not None:
-            predicted = quoted(wanted, self._decided_outcome, codebook)
+            predicted = quoted(wanted, self.predicted_outcome, codebook)
             return f"Approved where the model predicts {predicted}."
         column = settings.decision or settings.target
         return f"Approved where {codebook.label(column)} is {quoted(wanted, column, codebook)}."
 
     @property
+    def true_outcome(self) -> str | None:
+        """The column that its decisions are judged by. ``None`` if the target is the decision."""
+        settings = self.settings
+        has_no_scores = self.model is None and settings.score is None
+        if has_no_scores and settings.decision in (None, settings.target):
+            return None
+        return settings.target
+
+    @property
     def direction(self) -> Direction:
         """Its rule and its favorable outcome, in words."""
-        settings = self.settings
-        is_the_decision = self.model is None and settings.score is None
-        is_the_decision &= settings.decision in (None, settings.target)
-        target = None if is_the_decision else settings.target
-        return Direction(self.rule_in_words, target, settings.favorable, self.whole.codebook)
+        favorable, codebook = self.settings.favorable, self.whole.codebook
+        return Direction(self.rule_in_words, self.true_outcome, favorable, codebook)
 
     def identified(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows like its own, indexed by its identifier if they have that."""
@@ -305,8 +303,12 @@ class Case(ModelHolder):
         if "baseline" in tables:
             case = case._with_baseline(tables["baseline"])
         if self.added is None:
-            return case._stating(_file_rule(rule, changes))
-        return case._stating(case._rule_in_full(rule)) if rule else case
+            return case._stating(changed_file_rule(rule, changes))
+        if not rule:
+            return case
+        added, outcome = case._identity.model, case._filled["favorable"]
+        assert added is not None
+        return case._stating(changed_model_rule(added, case.stated, rule, outcome))
 
     def with_people(self, people: Dataset) -> Case:
         """With these rows, which are in the data's terms already, as the people to examine."""
@@ -343,7 +345,7 @@ class Case(ModelHolder):
 
     def key(self, results: Affects = Affects.NOTHING) -> str:
         """For a cache: it differs wherever these results, or their wording, would."""
-        names = affecting(results | Affects.WORDING) + _DECIDING
+        names = (*affecting(results | Affects.WORDING), *DECIDING, "rows")
         return repr([self.id, *(getattr(self.settings, name) for name in names)])
 
     def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -415,7 +417,7 @@ class Case(ModelHolder):
         )
 
     @property
-    def _decided_outcome(self) -> str | None:
+    def predicted_outcome(self) -> str | None:
         """The target, if the model's labels are its outcomes: 1 may be default, and not repaid."""
         settings = self.settings
         is_alike = settings.favorable_decision in (None, settings.favorable)
@@ -493,31 +495,6 @@ class Case(ModelHolder):
         earlier = baseline_rows(source, self.dataset)
         return replace(self._stating({"baseline": UNSTORED}), earlier=earlier)
 
-    def _rule_in_full(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """A change to a model's rule, written out in full so that it never has to be read again."""
-        added = self._identity.model
-        assert added is not None
-        taken_back = {name for name, value in changes.items() if value is None}
-        given = {name: value for name, value in changes.items() if value is not None}
-        is_own = isinstance(given.get("threshold"), str) and given["threshold"] == "own"
-        favorable = favorable_decision(self.stated.favorable_decision, added.favorable)
-        if is_own or (taken_back - {"favorable_decision"} and added.rule is None):
-            model = with_decision(added, Decision(favorable))
-        else:
-            model = added if taken_back - {"favorable_decision"} else self.require_model()
-        label = given.pop("favorable_decision", None)
-        if "favorable_decision" in taken_back and model.favorable != added.favorable:
-            label = added.favorable
-        if is_own:
-            given = {}
-        elif label is None and model.favorable is None and given.keys() == {"threshold"}:
-            label = self._filled["favorable"]
-        decision = decision_of(wrap(model, favorable=label, **given))
-        if decision == decision_of(added):
-            return dict.fromkeys(RULE)
-        stated = _rule_settings(decision)
-        return stated | {"threshold": "own"} if decision.rule is None and added.rule else stated
-
 
 class CaseHolder(ModelHolder):
     """A public handle on a case, which gives it as the workspace has it now."""
@@ -525,23 +502,6 @@ class CaseHolder(ModelHolder):
     @property
     def _case(self) -> Case:
         raise NotImplementedError
-
-
-_DECIDING = (*RULE, "score", "decision", "target", "favorable", "holdout", "rows")
-
-
-def _rule_settings(decision: Decision) -> dict[str, Any]:
-    stated = dict.fromkeys(RULE) | {"favorable_decision": decision.favorable}
-    return stated if decision.rule is None else stated | vars(decision.rule)
-
-
-def _file_rule(rule: dict[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
-    """A file's decisions come from a cut-off or from a column, so naming one ends the other."""
-    if others.get("decision") is not None:
-        return {"threshold": None, "favorable_decision": None} | rule
-    if rule.get("threshold") is not None and "decision" not in others:
-        return {"decision": None} | rule
-    return rule
 
 
 def _only(entries: Mapping[Any, T], names: Iterable[Any]) -> dict[Any, T]:

@@ -141,7 +141,7 @@ def _reversal(case: Case) -> str | None:
 
 def _rows_with_outcomes(case: Case) -> Iterator[pd.DataFrame]:
     """The people and then the data, since a batch may have too few outcomes to tell."""
-    target = case.direction.target
+    target = case.true_outcome
     if target is None or case.settings.favorable is None:
         return
     if target in case.people:

@@ -217,6 +217,8 @@ class Settings(Codebook):
 
 #: The settings that state a model's decision rule.
 RULE = ("threshold", "favorable_side", "score_of", "favorable_decision")
+#: The settings that say who is approved, and against which outcomes.
+DECIDING = (*RULE, "score", "decision", "target", "favorable", "holdout")
 #: Those that make a ``Request``, which calls the first of them its actions.
 REQUEST = ("actionable", *(each.name for each in fields(Request)[1:]))
 #: Those that have an entry for some of the sensitive attributes.

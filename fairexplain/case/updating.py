@@ -14,7 +14,7 @@ from fairexplain.case.checks import require_applicable, require_forward
 from fairexplain.case.evidence import decide, gather
 from fairexplain.case.opening import current, read_current, workspace_of
 from fairexplain.case.question import question_of
-from fairexplain.case.settings import REQUEST, RULE, Affects, Settings, affecting
+from fairexplain.case.settings import DECIDING, REQUEST, Affects, Settings, affecting
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.policy import weights_in
 from fairexplain.datasets.schema import find_labels, levels_in
@@ -28,7 +28,6 @@ from fairexplain.workspace.store import Connection
 
 #: The results that a comment on a finding may be about.
 COMMENTED = Affects.FINDINGS | Affects.COHORT
-_DECIDING = {*RULE, "score", "decision", "target", "favorable", "holdout"}
 _CHALLENGER = {"challenger", "challenger_threshold", "challenger_side"}
 
 
@@ -136,7 +135,7 @@ def _has_outcome_labels(case: Case) -> bool:
 
 
 def _try_decisions(case: Case, names: set[str]) -> None:
-    if names.isdisjoint(_DECIDING):
+    if names.isdisjoint(DECIDING):
         return
     settings, data = case.settings, case.whole
     if names & {"target", "favorable"} and settings.target in data.frame:
@@ -154,7 +153,7 @@ def _try_audit(case: Case, names: set[str]) -> None:
     settings = case.settings
     if "weights" in names:
         weights_in(case.people, settings.weights)
-    is_audited = names & {*affecting(Affects.AUDIT), *_CHALLENGER} - _DECIDING - {"seed", "rows"}
+    is_audited = names & {*affecting(Affects.AUDIT), *_CHALLENGER} - {*DECIDING, "seed", "rows"}
     has_groups = settings.sensitive and all(name in case.people for name in settings.sensitive)
     if is_audited and has_groups and not _is_unfinished(case):
         evidence = gather(case)

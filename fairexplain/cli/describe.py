@@ -43,5 +43,4 @@ def _favorable_in_words(dataset: fx.Dataset) -> str:
     favorable = dataset.favorable
     if favorable is None:
         return ""
-    values = favorable if isinstance(favorable, tuple) else (favorable,)
-    return f", favorable {' or '.join(map(api.spelling, values))}"
+    return f", favorable {' or '.join(map(api.spelling, api.as_tuple(favorable)))}"

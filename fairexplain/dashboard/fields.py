@@ -103,11 +103,9 @@ def labels_field(
     **widget: Any,
 ) -> None:
     """Choose one of two levels, or any of more. Several are a tuple, and none is ``None``."""
-    wanted = [api.spelling(each) for each in (value if isinstance(value, tuple) else [value])]
+    wanted = [] if value is None else map(api.spelling, api.as_tuple(value))
     chosen = [level for text in wanted for level in levels if api.spelling(level) == text]
     widget["format_func"] = api.spelling
-    if value is None:
-        chosen = []
 
     def write_several(picked: list[Any]) -> None:
         if len(picked) == len(levels):

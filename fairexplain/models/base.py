@@ -63,6 +63,12 @@ class Model(FittedEstimator, ABC):
             return None
         return self.probability_of(decision, frame)
 
+    def approval_in_words(self, decision: object) -> str | None:
+        """A decision as "approved" or "refused". ``None`` unless one of two is favorable."""
+        if self.favorable is None or self.classes_ is None or len(self.classes_) != 2:
+            return None
+        return "approved" if decision == self.favorable else "refused"
+
     def is_scored_by_rule(self, desired: object) -> bool:
         """Whether the rule's own score is the one to show to those who seek this decision.
 

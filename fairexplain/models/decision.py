@@ -15,6 +15,7 @@ from numbers import Real
 from typing import Any, Literal, get_args
 
 import numpy as np
+import pandas as pd
 
 from fairexplain.datasets.codebook import Codebook, spelling
 from fairexplain.datasets.schema import (
@@ -23,6 +24,7 @@ from fairexplain.datasets.schema import (
     as_labels,
     as_tuple,
     find_labels,
+    kind_of,
     plain,
 )
 from fairexplain.errors import FairexplainError, listing
@@ -112,6 +114,11 @@ def complement(probability: Any) -> Any:
 
 def are_probabilities(scores: np.ndarray) -> bool:
     return bool(((scores >= 0) & (scores <= 1)).all())
+
+
+def holds_probabilities(scores: pd.Series) -> bool:
+    """Whether a column is of numbers from 0 to 1, where it is not empty."""
+    return kind_of(scores) == "numeric" and are_probabilities(scores.dropna().to_numpy())
 
 
 def require_side(side: Any, of: str = "the score") -> None:

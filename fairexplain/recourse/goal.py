@@ -90,10 +90,8 @@ def goal_for(model: Model, table: Features, desired: Any, tolerance: float | Non
     if model.labels_outcomes and model.favorable in (None, data.favorable):
         return goal if words is goal.label else replace(goal, words=words)
     # Its labels are not the data's outcomes, so the 1 of an approval could be read as a default.
-    has_two_classes = model.classes_ is not None and len(model.classes_) == 2
-    if has_two_classes and not isinstance(goal.label, str):
-        return replace(goal, words="approved" if goal.label == model.favorable else "refused")
-    return goal
+    approval = None if isinstance(goal.label, str) else model.approval_in_words(goal.label)
+    return goal if approval is None else replace(goal, words=approval)
 
 
 def _goal_of(model: Model, desired: Any, tolerance: float | None, data: pd.DataFrame) -> Goal:

@@ -122,5 +122,4 @@ def _favorable_decision(case: api.Case, column: str | None) -> Any:
     if column not in case.people or wanted is None:
         return None
     known = set(map(str, api.levels_in(case.people[column])))
-    labels = wanted if isinstance(wanted, tuple) else (wanted,)
-    return wanted if known.issuperset(map(str, labels)) else None
+    return wanted if known.issuperset(map(str, api.as_tuple(wanted))) else None

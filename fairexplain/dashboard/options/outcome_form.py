@@ -36,9 +36,9 @@ def decision_in_words(decision: Any, models: Iterable[Any], data: fx.Dataset) ->
         return words
     if len(models) == 1 and (name != data.target or models[0].rule is not None):
         # A rule approves or refuses, and labels that are not the data's outcomes say nothing.
-        (model,) = models
-        if model.favorable is not None and model.classes_ is not None and len(model.classes_) == 2:
-            return "approved" if decision == model.favorable else "refused"
+        approval = models[0].approval_in_words(decision)
+        if approval is not None:
+            return approval
     return f"{data.codebook.label(name)} {outcome_in_words(decision)}"
 
 

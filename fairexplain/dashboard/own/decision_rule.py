@@ -130,7 +130,7 @@ def model_entries(key: str, case: api.Case, **more: Any) -> Entries:
         score = next((each for each in choices if each == 1), None)
     is_probability = settings.score_of is not None or case.require_model().has_proba
     decision = case.favorable_decision
-    labels = decision if isinstance(decision, tuple) else (decision,)
+    labels = api.as_tuple(decision)
     return Entries(
         key,
         score=score,
