@@ -134,6 +134,8 @@ def audit(
     score_of: Level | None = None,
     allow_reversed: bool | None = None,
     identifier: str | None = None,
+    recorded_score: str | None = None,
+    training_rows: bool | None = None,
     weights: str | None = None,
     bands: Mapping[str, Sequence[float]] | None = None,
     reference: Mapping[str, Level] | None = None,
@@ -166,6 +168,9 @@ def audit(
         allow_reversed: Go on though the decisions clearly run against the outcomes.
         identifier: The column that tells people apart. By default it is the one column that
             looks like that, and that the model does not read.
+        recorded_score: The column of the owner's own scores, which the model must reproduce.
+        training_rows: Whether the model was fitted on these people. If so, its errors on them
+            say nothing of others.
         weights: A column of sample weights, for every rate. Counts stay counts of rows.
         bands: Where a numeric attribute's bands begin: {"age": [25, 62]} gives under 25, 25 to
             under 62, and 62 and over. By default they are fifths of the people.

@@ -10,6 +10,7 @@ import numpy as np
 from fairexplain.case.case import Case
 from fairexplain.case.checks import require_applicable, require_forward
 from fairexplain.case.evidence import decide
+from fairexplain.case.matching import require_own_model
 from fairexplain.case.settings import RULE
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
@@ -66,6 +67,7 @@ def store_model(case: Case, *, file: ModelFile | None = None, key: str | None = 
     that is taken already keeps its model.
     """
     model, data, holdout = _tried(case), case.dataset, case.holdout
+    require_own_model(case)
     require_forward(case)
     if data.target is None:  # a stored dataset has a favorable value only with a target
         data = replace(data, favorable=None)

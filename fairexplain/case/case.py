@@ -15,7 +15,13 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from fairexplain.case.identity import Identity
-from fairexplain.case.rule import changed_file_rule, changed_model_rule, rule_settings, under_rule
+from fairexplain.case.rule import (
+    as_fitted,
+    changed_file_rule,
+    changed_model_rule,
+    rule_settings,
+    under_rule,
+)
 from fairexplain.case.searches import Search
 from fairexplain.case.settings import (
     BY_ATTRIBUTE,
@@ -122,6 +128,8 @@ class Case(ModelHolder):
         usual = [name for name in whole.actionable if name in whole.frame and name not in fixed]
         values["actionable"] = _over_variables(values.get("actionable", usual), whole)
         values["costs"] = _only(values.get("costs", {}), [a.name for a in values["actionable"]])
+        if self.search is None and (self.holdout or self.added_holdout) is not None:
+            values.setdefault("training_rows", True)
         if self.search is not None:
             values["rows"] = values.get("rows", "test") if self.is_chosen else "validation"
             values |= {name: self._own_entries(values.get(name, {})) for name in _BY_FINDING}
@@ -131,7 +139,7 @@ class Case(ModelHolder):
     def model(self) -> Model | None:
         """The model under its rule as it is stated now."""
         model = self._identity.model
-        return None if model is None else under_rule(model, self.stated)
+        return None if model is None else under_rule(as_fitted(model, self.stated), self.stated)
 
     @property
     def holdout(self) -> Dataset | None:
@@ -224,6 +232,15 @@ class Case(ModelHolder):
             if is_part
             else f"{len(self.people):,} rows"
         )
+
+    @property
+    def has_seen_people(self) -> bool | None:
+        """Whether the model was fitted on the people whom it is examined on. ``None``: unknown."""
+        if self.holdout is not None or self.added is None:
+            return False
+        if self.search is not None:  # with folds, a candidate is refitted on its validation rows
+            return bool(self.search.spec.folds) and self.settings.rows != "test"
+        return self.settings.training_rows
 
     @property
     def dropped_rows(self) -> list[str]:
@@ -408,6 +425,7 @@ class Case(ModelHolder):
         in_use = (
             *values["sensitive"],
             *(values.get(name) for name in ("score", "decision", "weights", "challenger")),
+            values.get("recorded_score"),
             *(action.name for action in values.get("actionable", ())),
             *(name for each in self.partners for name in each.input_names or self._rows),
         )
@@ -479,7 +497,8 @@ class Case(ModelHolder):
             return self._stating({"holdout": source})
         values = self._filled
         named = [values.get(name) for name in ("target", "identifier", "weights", "challenger")]
-        named += [values.get("score"), values.get("decision"), *values["sensitive"]]
+        named += [values.get("score"), values.get("decision"), values.get("recorded_score")]
+        named += values["sensitive"]
         named += [*values.get("legitimate", ()), *values.get("proxy", ())]
         data = self.described
         if (values["target"], values["favorable"]) != (data.target, data.favorable):

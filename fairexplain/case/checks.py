@@ -42,7 +42,7 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
     if case.added is None:
         _require_file_rule(case, given)
     columns = dict.fromkeys([*listed(case.everyone.columns), *listed(case.whole.frame.columns)])
-    for name in sorted(given & {"target", "decision", "score", "weights"}):
+    for name in sorted(given & {"target", "decision", "score", "weights", "recorded_score"}):
         require_known([getattr(settings, name)], columns, f"{name} column")
     if "sensitive" in given:
         require_known(settings.sensitive, columns, "sensitive column")

@@ -97,6 +97,7 @@ def result_columns(case: Case) -> tuple[str, ...]:
     """The columns of outcomes, past decisions, scores and weights, which describe nobody."""
     settings = case.settings
     named = settings.target, settings.decision, settings.score, settings.weights
+    named += (settings.recorded_score,)
     return tuple(dict.fromkeys(name for name in named if name is not None))
 
 

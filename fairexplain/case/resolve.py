@@ -15,6 +15,7 @@ import pandas as pd
 
 from fairexplain.case.case import Case, CaseHolder
 from fairexplain.case.checks import require_applicable, require_forward, require_forward_once
+from fairexplain.case.matching import require_own_model
 from fairexplain.case.opening import open_case
 from fairexplain.case.settings import Settings
 from fairexplain.datasets.dataset import Dataset
@@ -41,6 +42,7 @@ def resolve(
         people: The people to examine, in place of its own.
     """
     case = with_arguments(model, arguments, data=data, people=people)
+    require_own_model(case)
     if not _aims_by_desired(case):
         require_forward(case)
     return case
@@ -59,6 +61,7 @@ def resolve_for_one(model: Any, arguments: Mapping[str, Any], data: Any) -> Case
     if data is None:
         return resolve(model, arguments)
     case = with_arguments(model, {**arguments, "identifier": False}, data=data)
+    require_own_model(case)
     if not _aims_by_desired(case):
         require_forward_once(case)
     return case

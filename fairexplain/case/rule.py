@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from fairexplain.case.settings import RULE, Settings
+from fairexplain.case.settings import RULE, UNRECORDED, Settings
 from fairexplain.datasets.schema import Labels
 from fairexplain.models.base import Model
 from fairexplain.models.decision import Decision, DecisionRule, favorable_decision
-from fairexplain.models.wrapped import decision_of, with_decision, wrap
+from fairexplain.models.wrapped import decision_of, with_decision, with_unrecorded, wrap
 
 
 def under_rule(model: Model, stated: Settings) -> Model:
@@ -23,6 +23,12 @@ def under_rule(model: Model, stated: Settings) -> Model:
         return with_decision(model, Decision(favorable))
     rule = DecisionRule(stated.threshold, stated.favorable_side or "above", stated.score_of)
     return with_decision(model, Decision(favorable, rule))
+
+
+def as_fitted(model: Model, stated: Settings) -> Model:
+    """The model, with what these settings say of how it was fitted."""
+    names = stated.model_fields_set.intersection(UNRECORDED)
+    return with_unrecorded(model, {name: getattr(stated, name) for name in names})
 
 
 def rule_settings(decision: Decision) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from fairexplain.datasets.schema import Labels, Level, as_labels, as_tuple, plai
 from fairexplain.errors import FairexplainError, require_known, require_type
 from fairexplain.fairness.criteria import criteria_of
 from fairexplain.models.decision import DecisionRule, Side, require_side
+from fairexplain.models.unrecorded import Unrecorded
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.request import Distance, Extra, Interval, Method, Request
 from fairexplain.recourse.rules import Rule
@@ -55,6 +56,7 @@ _LABELS = Affects.LETTERS | Affects.WORDING
 
 _RULE = Setting("the decision rule", _EVERYTHING)
 _OUTCOME = Setting("the favorable outcome", _EVERYTHING)
+_FITTED = Setting("how the model is asked", _EVERYTHING)
 _METHOD = Setting("the method of the search", _OPTIONS)
 _CHALLENGER = Setting("the challenger")
 _LETTER = Setting("the words of the letter")
@@ -99,6 +101,19 @@ class Settings(Codebook):
     favorable: Annotated[Labels | None, _OUTCOME] = None
     #: Whether to go on though the decisions clearly run against the outcomes.
     allow_reversed: Annotated[bool, Setting("the direction", Affects.WORDING)] = False
+
+    #: The column of the owner's own scores, which the model must reproduce.
+    recorded_score: Annotated[str | None, Setting("the recorded scores", _AUDIT)] = None
+    #: Whether the model was fitted on its data. With a holdout, it is taken to have been.
+    training_rows: Annotated[
+        bool | None, Setting("what the model was fitted on", _AUDIT | Affects.ALTERNATIVES)
+    ] = None
+    #: What a booster's file does not record, as for :func:`fairexplain.wrap`.
+    levels: Annotated[dict[str, tuple[Level, ...]], _FITTED] = {}
+    iterations: Annotated[_Count | None, _FITTED] = None
+    missing: Annotated[float | None, _FITTED] = None
+    #: Columns that are right as they stand, though the model was fitted on no such values.
+    confirmed_columns: Annotated[tuple[str, ...], Setting("the confirmed columns")] = ()
 
     #: A digest of the rows that replace the first holdout. ``False`` examines the data itself.
     holdout: Annotated[str | Literal[False] | None, Setting("the people", _GROUPS)] = None
@@ -217,8 +232,10 @@ class Settings(Codebook):
 
 #: The settings that state a model's decision rule.
 RULE = ("threshold", "favorable_side", "score_of", "favorable_decision")
+#: Those that complete a booster's file.
+UNRECORDED = tuple(each.name for each in fields(Unrecorded))
 #: The settings that say who is approved, and against which outcomes.
-DECIDING = (*RULE, "score", "decision", "target", "favorable", "holdout")
+DECIDING = (*RULE, *UNRECORDED, "score", "decision", "target", "favorable", "holdout")
 #: Those that make a ``Request``, which calls the first of them its actions.
 REQUEST = ("actionable", *(each.name for each in fields(Request)[1:]))
 #: Those that have an entry for some of the sensitive attributes.
@@ -228,14 +245,15 @@ _FOLLOWERS = {
     "desired": ["tolerance"],
     "challenger": ["challenger_threshold", "challenger_side"],
 }
-_COLUMNS = ("target", "score", "decision", "weights", "identifier")
-_BY_COLUMN = (*BY_ATTRIBUTE, "proxy", "costs")
+_COLUMNS = ("target", "score", "decision", "weights", "identifier", "recorded_score")
+_BY_COLUMN = (*BY_ATTRIBUTE, "proxy", "costs", "levels")
 _EXAMPLES = {
     "bands": "a dict by sensitive attribute",
     "reference": "a dict by sensitive attribute",
     "values": "a dict by sensitive attribute",
     "proxy": "one column and two of its levels, such as {'relationship': ('Husband', 'Wife')}",
     "costs": "a dict by variable",
+    "levels": "a dict by column",
 }
 
 
@@ -272,7 +290,7 @@ def with_column_names(values: dict[str, Any], columns: Collection[Any]) -> dict[
         return own.get(name, name) if isinstance(name, str) else str(name)
 
     values = values | {name: named(values[name]) for name in _COLUMNS if name in values}
-    for name in values.keys() & {"sensitive", "legitimate"}:
+    for name in values.keys() & {"sensitive", "legitimate", "confirmed_columns"}:
         values[name] = tuple(map(named, values[name]))
     for name in values.keys() & {*_BY_COLUMN}:
         values[name] = {named(column): entry for column, entry in values[name].items()}
@@ -308,7 +326,7 @@ def _typed(name: str, value: Any) -> Any:
             require_side(value)
         case "favorable" | "favorable_decision" | "score_of":
             return as_labels(value)
-        case "sensitive" | "legitimate":
+        case "sensitive" | "legitimate" | "confirmed_columns":
             return tuple(dict.fromkeys(map(str, as_tuple(value))))
         case "actionable":
             return as_actions(as_tuple(value) if isinstance(plain(value), int) else value)
@@ -330,7 +348,7 @@ def _entry(name: str, column: Any, entry: Any) -> Any:
         return band_edges(column, entry)
     if name == "costs":
         Request.require_valid(name, {column: entry})
-    if name in ("values", "proxy"):
+    if name in ("values", "proxy", "levels"):
         if isinstance(entry, str) or not isinstance(entry, Iterable):
             raise FairexplainError(f"`{name}` of {column!r} must be a list, not {entry!r}.")
         return _plain(tuple(entry))

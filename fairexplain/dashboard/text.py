@@ -14,7 +14,7 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import address
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, Question
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Arrows, emoji codes and bare links are replaced after escapes are resolved, so an invisible
@@ -33,7 +33,7 @@ def show_error(error: FairexplainError) -> None:
     """Show a user's mistake. Where its remedy is for Python or a command, give the page's own."""
     if isinstance(error, api.ReversedDirection):
         _show_reversal(error)
-    elif isinstance(error, api.Unclear):
+    elif isinstance(error, Question):
         st.error(escape(error.question), icon=":material/error:")
     else:
         st.error(escape(error), icon=":material/error:")

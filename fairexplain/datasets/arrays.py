@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
-from pandas.api.internals import create_dataframe_from_blocks
 
 Array: TypeAlias = np.ndarray | ExtensionArray
 
@@ -22,13 +21,19 @@ def listed(index: pd.Index) -> list[Any]:
     return index.tolist()
 
 
+def array_in(column: pd.Series) -> Array:
+    """The column's own memory: a NumPy array, unless its dtype is one of pandas' or of times."""
+    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind not in "mM"
+    return column.values if is_plain else column.array
+
+
 def arrays_of(frame: pd.DataFrame) -> dict[Any, Array]:
     """Each column by name. These are the frame's own memory, so they are only for reading."""
-    return dict(zip(listed(frame.columns), frame._iter_column_arrays(), strict=True))
+    return {name: array_in(column) for name, column in frame.items()}
 
 
 def dtypes_of(frame: pd.DataFrame) -> list[Any]:
-    return [column.dtype for column in frame._iter_column_arrays()]
+    return frame.dtypes.tolist()
 
 
 def array_of(values: Sequence[Any], dtype: Any) -> Array:
@@ -45,7 +50,7 @@ def array_of(values: Sequence[Any], dtype: Any) -> Array:
 def repeated(cell: Array, count: int) -> Array:
     """Repeat a column of one value ``count`` times."""
     if isinstance(cell, pd.arrays.ArrowStringArray):
-        return type(cell)(pa.repeat(cell.__arrow_array__()[0], count), dtype=cell.dtype)
+        return pd.array(pa.repeat(cell.__arrow_array__()[0], count), dtype=cell.dtype)
     return cell.repeat(count)
 
 
@@ -59,12 +64,9 @@ def floats_of(values: Array) -> np.ndarray:
 
 def frame_from(arrays: Iterable[Array], columns: pd.Index, rows: int) -> pd.DataFrame:
     """A frame that takes these arrays for its own, with no dtype inferred or changed."""
-    blocks: list[tuple[Array, np.ndarray]] = []
-    alike: dict[np.dtype, dict[int, np.ndarray]] = {}
-    for place, array in enumerate(arrays):
-        if isinstance(array, np.ndarray):
-            alike.setdefault(array.dtype, {})[place] = array
-        else:
-            blocks.append((array, np.array([place])))
-    blocks += [(np.array([*same.values()]), np.array([*same])) for same in alike.values()]
-    return create_dataframe_from_blocks(blocks, pd.RangeIndex(rows), columns.view())
+    index = pd.RangeIndex(rows)
+    # Bare objects would be taken for text or times.
+    typed = (pd.Series(a, index, dtype=object) if a.dtype == object else a for a in arrays)
+    frame = pd.DataFrame(dict(enumerate(typed)), index, copy=False)
+    frame.columns = columns.view()
+    return frame

@@ -15,7 +15,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Kind, Labels, Level
-from fairexplain.errors import FairexplainError, require_known
+from fairexplain.errors import FairexplainError, Question, require_known
 from fairexplain.paths import read_file
 
 VERSION = 1
@@ -85,8 +85,8 @@ class InheritedReview(Review):
     is_inherited: ClassVar[bool] = True
 
 
-class Unclear(FairexplainError):
-    """A file can be read in several ways. Each choice is a label, with its review settings."""
+class Unclear(Question):
+    """A file can be read in several ways. Each choice is a change to its review."""
 
     def __init__(
         self,
@@ -95,14 +95,6 @@ class Unclear(FairexplainError):
         how: str = "Correct the file, or answer in a review (--review FILE, or review= in Python).",
     ) -> None:
         super().__init__(question, choices, how)
-        self.question, self.choices, self._how = question, choices, how
-
-    def __str__(self) -> str:
-        answers = [
-            f"\n  {label}: {json.dumps(settings, ensure_ascii=False)}"
-            for label, settings in self.choices.items()
-        ]
-        return f"{self.question} {self._how}{''.join(answers)}"
 
 
 def as_review(review: Review | Mapping[str, Any] | str | Path | None) -> Review:

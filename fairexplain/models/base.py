@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 
 from fairexplain.datasets.frames import frame_of, is_frame
 from fairexplain.datasets.schema import Labels, as_tuple
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError, Unstated, listing
 from fairexplain.models.decision import DecisionRule
 from fairexplain.models.estimator import FittedEstimator
 
@@ -112,6 +112,15 @@ class Model(FittedEstimator, ABC):
     def cautions_for(self, frame: pd.DataFrame) -> list[str]:
         """Its cautions, and warnings of values in these rows that it was not fitted on."""
         return list(self.cautions)
+
+    def questions_about(
+        self, frame: pd.DataFrame, confirmed: Collection[Any]
+    ) -> Iterator[Unstated]:
+        """What its owner must settle before its answers for these rows can be relied on.
+
+        The values of the ``confirmed`` columns are not doubted.
+        """
+        return iter(())
 
 
 class ModelHolder:

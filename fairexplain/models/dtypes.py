@@ -67,7 +67,8 @@ class Levels:
             return dtype == np.dtype(bool)
         values = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
         is_text = all(isinstance(level, str) for level in self.levels)
-        return is_text and values == pd.StringDtype(na_value=np.nan) and is_nan(self._mark)
+        holds_text = isinstance(values, pd.StringDtype) and is_nan(values.na_value)
+        return is_text and holds_text and is_nan(self._mark)
 
     def converted(self, column: pd.Series) -> pd.Series:
         if self.levels.dtype.kind in "fiu":

@@ -58,6 +58,10 @@ class Inputs:
         plan = self._plan(frame)
         return {frame.columns[plan.positions[place]]: each for place, each in plan.types.items()}
 
+    def columns_in(self, frame: pd.DataFrame) -> list[pd.Series]:
+        """The frame's column for each of the estimator's inputs, in its order."""
+        return [frame.iloc[:, position] for position in self._plan(frame).positions]
+
     def of(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The inputs for these rows. A dropped column that they lack is made up."""
         if self.sources is None and not isinstance(frame, pd.DataFrame):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
 from functools import partial
@@ -20,7 +20,7 @@ from fairexplain.datasets.schema import (
     is_among,
     plain,
 )
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, Unstated
 from fairexplain.models.adapters import adapter_for
 from fairexplain.models.adapters.fairlearn import Thresholder
 from fairexplain.models.answers import answers_to, require_numbers, require_probability
@@ -30,6 +30,7 @@ from fairexplain.models.decision import Decision, DecisionRule, Output, Side, co
 from fairexplain.models.inputs import Inputs
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.stored_rules import upgraded_arguments
+from fairexplain.models.unrecorded import Unrecorded
 
 
 class WrappedModel(Model):
@@ -48,6 +49,7 @@ class WrappedModel(Model):
         saved_with: str | None = None,
         labels: Sequence[Level] | None = None,
         trained_with: Sequence[str] = (),
+        unrecorded: Mapping[str, Any] | None = None,
     ) -> None:
         self.estimator, self.favorable = estimator, favorable
         self.features = None if features is None else [plain(name) for name in features]
@@ -57,7 +59,9 @@ class WrappedModel(Model):
         #: For an estimator that gives the chance of class 1, the names of classes 0 and 1.
         self.labels = None if labels is None else [*map(plain, labels)]
         self.trained_with = tuple(trained_with)
-        self._adapter = adapter = adapter_for(estimator)
+        #: The fields of ``Unrecorded`` that its owner has stated.
+        self.unrecorded = dict(unrecorded or {})
+        self._adapter = adapter = adapter_for(estimator, Unrecorded(**self.unrecorded))
         self._inputs = Inputs(adapter, self.features)
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
         #: Whether the estimator gives one number, which the rule cuts.
@@ -101,6 +105,7 @@ class WrappedModel(Model):
             "saved_with": self.saved_with,
             "labels": self.labels,
             "trained_with": self.trained_with,
+            "unrecorded": self.unrecorded,
         }
 
     @property
@@ -200,6 +205,11 @@ class WrappedModel(Model):
             *code_cautions(frame, [name for name in read if name not in types]),
         ]
 
+    def questions_about(
+        self, frame: pd.DataFrame, confirmed: Collection[Any]
+    ) -> Iterator[Unstated]:
+        yield from self._adapter.questions(self._inputs.columns_in(frame))
+
     def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
         """What an estimator of one number gives, as a probability if the rule is on one."""
         numbers = self._outputs(frame)
@@ -258,6 +268,9 @@ def wrap(
     favorable: Level | Sequence[Level] | None = None,
     features: Sequence[str] | None = None,
     sensitive: Sequence[str] | None = None,
+    levels: Mapping[str, Sequence[Level]] | None = None,
+    iterations: int | None = None,
+    missing: float | None = None,
 ) -> Model:
     """Give a model its decision rule, as its owner states it.
 
@@ -277,6 +290,9 @@ def wrap(
             function must return that probability. A bare booster's labels are 0 and 1.
         features: The columns, in order, of a model that does not name its own.
         sensitive: For Fairlearn's ``ThresholdOptimizer``, the columns of its sensitive features.
+        levels: For a booster that has only codes, each categorical column's levels in their order.
+        iterations: For a booster that stopped early, how many of its rounds it predicts with.
+        missing: For XGBoost's file, the number that the model was told to take as missing.
     """
     before = _as_wrapped(model_itself(estimator))
     if sensitive is not None and not isinstance(before._adapter, Thresholder):
@@ -297,7 +313,17 @@ def wrap(
         _require_scores(before, decision.rule)
     columns = {"features": features, "sensitive": sensitive}
     named = {key: as_tuple(names) for key, names in columns.items() if names is not None}
-    return before.changed(favorable=decision.favorable, rule=decision.rule, **named)
+    model = before.changed(favorable=decision.favorable, rule=decision.rule, **named)
+    return with_unrecorded(model, {"levels": levels, "iterations": iterations, "missing": missing})
+
+
+def with_unrecorded(model: Model, stated: Mapping[str, Any]) -> Model:
+    """The model, with what its owner says of how it was fitted. ``None`` says nothing."""
+    given = {name: value for name, value in stated.items() if value is not None}
+    if not given:
+        return model
+    wrapped = _as_wrapped(model)
+    return wrapped.changed(unrecorded=wrapped.unrecorded | given)
 
 
 def with_decision(model: Model, decision: Decision) -> Model:

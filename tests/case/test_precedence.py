@@ -47,6 +47,7 @@ VALUES = {
     ),
     "allow_reversed": (True, False),
     "identifier": ("number", "application"),
+    "training_rows": (True, False),
     "sensitive": (("age",), ("sex",)),
     "bands": ({"age": (30.0,)}, {"age": (50.0,)}),
     "reference": ({"sex": "f"}, {"sex": "m"}),
@@ -73,7 +74,7 @@ VALUES = {
     **dict.fromkeys(["lender", "contact", "closing", "refusal", "approval"], ("Stored", "Given")),
 }
 #: These need a file, a regression or a table, and have tests of their own below and elsewhere.
-APART = {"score", "decision", "tolerance", "baseline"}
+APART = {"score", "decision", "tolerance", "baseline", "recorded_score"}
 
 
 def settings_taken_by(verb):

@@ -10,9 +10,10 @@ from fairexplain.models.adapters.catboost import CatBoostModel
 from fairexplain.models.adapters.fairlearn import Reduction, Thresholder
 from fairexplain.models.adapters.scikit_learn import Estimator
 from fairexplain.models.adapters.statsmodels import ArrayResults, FormulaResults
+from fairexplain.models.unrecorded import Unrecorded
 
 
-def adapter_for(estimator: Any) -> Adapter:
+def adapter_for(estimator: Any, unrecorded: Unrecorded) -> Adapter:
     match library_of(estimator), type(estimator).__name__:
         case "lightgbm", "Booster":
             return LightGBMBooster(estimator)

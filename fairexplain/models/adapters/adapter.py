@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError, Unstated, listing
 from fairexplain.models.dtypes import Fitted
 
 
@@ -45,6 +45,10 @@ class Adapter:
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         """What each of these columns was fitted as, by position, where that is known."""
         return {}
+
+    def questions(self, columns: Sequence[pd.Series]) -> Iterator[Unstated]:
+        """What the model does not record, and what would change its answers for these inputs."""
+        return iter(())
 
     def is_class_0(self, label: Any) -> bool:
         """With ``gives_chance``: whether a label names the class whose chance is not given."""

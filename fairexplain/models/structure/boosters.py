@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import array_in
 from fairexplain.models.forms import Link, TreeSum
 from fairexplain.models.structure.columns import Opaque, Outputs, Shape, bent
 
@@ -104,9 +105,10 @@ def matrix_of(
 ) -> np.ndarray:
     """Each column cast on its own. ``codes`` has those of each categorical's levels, or -1."""
     x: np.ndarray = np.zeros(frame.shape, dtype, order="F")
-    for place, values in enumerate(frame._iter_column_arrays()):  # a Series each is 20 times dearer
+    for place, (_, column) in enumerate(frame.items()):
         if place in unread:
             continue
+        values = array_in(column)
         if place in codes:
             table = np.append(codes[place], -1)
             values = np.where(table < 0, np.nan, table)[values.codes]
