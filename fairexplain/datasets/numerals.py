@@ -37,7 +37,7 @@ class Numerals:
     @classmethod
     def of(cls, texts: pd.Series) -> Numerals:
         unit = None
-        if not texts.str.isascii().all():
+        if texts.str.contains(r"[^\x00-\x7f]").any():
             texts = texts.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
         if texts.str.contains(f"{_UNIT}|[-)]$").any():
             units = texts[texts.str.contains(_UNIT)].str.replace(f"[^{_UNIT[1:]}", "", regex=True)
