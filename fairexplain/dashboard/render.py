@@ -26,6 +26,7 @@ _BADGES: dict[str, dict[str, Any]] = {
 }
 _STATUSES: dict[str, dict[str, Any]] = {
     "Flagged": {"color": "orange", "icon": ":material/flag:"},
+    "Inconclusive": {"color": "blue", "icon": ":material/help:"},
     "Passed": {"color": "green", "icon": ":material/check:"},
     "Not applicable": {"color": "gray", "icon": ":material/remove:"},
 }

@@ -38,7 +38,8 @@ def verdicts(
     )
     note = (
         "A finding is flagged where its figure misses the threshold and is beyond chance too, at "
-        f"a level of {100 * level:g}% for each finding. A pass shows no more than that figure, and "
+        f"a level of {100 * level:g}% for each finding. It is inconclusive where a miss is "
+        "within chance, or the figure cannot be known. A pass shows no more than that figure, and "
         "none of them is a verdict of law."
     )
     return Verdicts([_verdict(row) for row in table.itertuples()], table, note)
