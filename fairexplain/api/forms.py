@@ -7,6 +7,10 @@ from fairexplain.case.adding import store_model as store_model
 from fairexplain.case.case import Case as Case
 from fairexplain.case.checks import require_forward as require_forward
 from fairexplain.case.checks import warnings_of as warnings_of
+from fairexplain.case.matching import likely_recorded_score as likely_recorded_score
+from fairexplain.case.matching import reconciliation_in_words as reconciliation_in_words
+from fairexplain.case.matching import require_own_model as require_own_model
+from fairexplain.case.matching import score_columns as score_columns
 from fairexplain.case.opening import current as current
 from fairexplain.case.opening import decisions_id as decisions_id
 from fairexplain.case.opening import is_case_id as is_case_id
@@ -21,6 +25,7 @@ from fairexplain.case.settings import Affects as Affects
 from fairexplain.case.settings import request_settings as request_settings
 from fairexplain.case.updating import confirm_comment as confirm_comment
 from fairexplain.case.updating import update_case as update_case
+from fairexplain.case.updating import with_answer as with_answer
 from fairexplain.datasets.codebook import codes_in as codes_in
 from fairexplain.datasets.codebook import spelling as spelling
 from fairexplain.datasets.codebook import without_codes as without_codes

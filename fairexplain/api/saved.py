@@ -111,6 +111,8 @@ class SavedModel(FittedEstimator, CaseHolder):
             holdout: Other people to examine, as a frame or a file. A copy of them is kept. With
                 ``False``, it is examined on its data.
             identifier: The column that tells its people apart. With ``False``, they are numbered.
+            recorded_score: The column of its owner's own scores, which it must reproduce.
+            training_rows: Whether it was fitted on its data.
             baseline: Earlier rows, as a frame or a file. A copy of them is kept.
             challenger: A saved model or its id, or a column, for the report to compare with.
             cohort: A kept cohort of this model, whose limits then become its own.
@@ -146,6 +148,8 @@ def add_model(
     sensitive: Sequence[str] | None = None,
     identifier: str | None = None,
     holdout: Source | None = None,
+    recorded_score: str | None = None,
+    training_rows: bool | None = None,
     allow_reversed: bool | None = None,
 ) -> str:
     """Store a model with its data, and return the id that :func:`fairexplain.open_model` takes.
@@ -161,14 +165,25 @@ def add_model(
         holdout: The people to examine, if not those of ``data``, which then gives only the
             kinds and ranges. It is read with the review of ``data``. If it spells the outcomes
             differently, load it first with its own ``favorable``.
+        recorded_score: The column of the scores that the model gave in use. It must reproduce
+            them to the column's last digit, or it is refused.
+        training_rows: Whether it was fitted on ``data``. That is taken to be so with a holdout,
+            and is otherwise unknown.
         allow_reversed: Store it though its decisions clearly run against the outcomes.
     """
     dataset = examined_rows(data, target, favorable, sensitive, identifier=identifier)
+    of_model = {
+        "holdout": holdout,
+        "recorded_score": recorded_score,
+        "training_rows": training_rows,
+    }
     if model_itself(model) is not None:
-        stated = {"holdout": holdout, "allow_reversed": allow_reversed}
-        return store_model(new_case(model, dataset, name=name, **stated))
+        case = new_case(model, dataset, name=name, allow_reversed=allow_reversed, **of_model)
+        return store_model(case)
     if holdout is not None:
         raise FairexplainError("Past decisions have no holdout. Give them as the data.")
+    if recorded_score is not None or training_rows is not None:
+        raise FairexplainError("Only a model has recorded scores and training rows. Give one.")
     key = store_dataset(replace(dataset, name=name or dataset.name), as_decisions=True)
     if allow_reversed:
         update_case(open_case(key), allow_reversed=True)

@@ -53,7 +53,8 @@ def new_case(
     people = None
     if holdout is not None:
         identifier = stated.get("identifier") or None
-        people = read_like(data, holdout, keep=[identifier], identifier=identifier)
+        keep = [identifier, stated.get("recorded_score")]
+        people = read_like(data, holdout, keep=keep, identifier=identifier)
         data.sets.collapsed(people.frame)  # refuses rows that cannot exist
     case = Case("", (name or "").strip() or name_of(model), model, data, people).changed(**stated)
     require_applicable(case, stated)
@@ -67,7 +68,6 @@ def store_model(case: Case, *, file: ModelFile | None = None, key: str | None = 
     that is taken already keeps its model.
     """
     model, data, holdout = _tried(case), case.dataset, case.holdout
-    require_own_model(case)
     require_forward(case)
     if data.target is None:  # a stored dataset has a favorable value only with a target
         data = replace(data, favorable=None)
@@ -133,7 +133,8 @@ def example_id(name: str) -> str:
 def _tried(case: Case) -> Model:
     """The model, knowing its columns and its favorable decision. A mismatch comes out here."""
     data, target = case.whole.expanded, case.settings.target
-    model = as_model(case.require_model(), [name for name in data.frame if name != target])
+    inputs = [name for name in data.frame if name not in (target, case.settings.recorded_score)]
+    model = as_model(case.require_model(), inputs)
     read = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
     if target in read:
         raise FairexplainError(
@@ -144,6 +145,7 @@ def _tried(case: Case) -> Model:
             f"The model reads {data.identifier!r}, so that column cannot be the identifier. Load "
             "the data again with another one, or with none."
         )
+    require_own_model(case)
     if data.is_regression or not isinstance(model, WrappedModel):
         model.predict(data.sets.expanded(case.people))
         return model

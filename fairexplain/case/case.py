@@ -387,6 +387,7 @@ class Case(ModelHolder):
             spec = self.search.spec
             values |= {"sensitive": spec.sensitive, "proxy": spec.proxy or {}}
             values |= {name: getattr(spec, name, {}) for name in ("bands", "reference")}
+            values["weights"] = getattr(spec, "weights", None)
         columns = [*listed(data.frame.columns), *listed(self._rows.columns)]
         values = with_column_names(values | stated, dict.fromkeys(columns))
         favorable = {data.target: data.favorable} | fitted_on

@@ -12,6 +12,7 @@ import pandas as pd
 
 from fairexplain.case.case import Case, CaseHolder
 from fairexplain.case.evidence import decide
+from fairexplain.case.matching import require_own_model
 from fairexplain.case.opening import is_case_id, open_case
 from fairexplain.case.settings import RULE
 from fairexplain.errors import FairexplainError, require_known
@@ -39,6 +40,8 @@ def contest(champion: Case, evidence: Evidence, challenger: Any = None) -> Conte
     elif isinstance(given, CaseHolder):
         given = given._case
     rival = on_same_people(champion, evidence, given)
+    if not isinstance(given, Case):
+        require_own_model(rival)
     decided = decide(rival, rival.people)
     sample = replace(evidence.by_attribute, decisions=decided.approved, scores=np.empty(0))
     if decided.scores is not None:
@@ -89,7 +92,10 @@ def on_same_people(champion: Case, evidence: Evidence, given: Any) -> Case:
     is_bare_booster = isinstance(model, WrappedModel) and model.output.is_class_0 is not None
     if is_bare_booster and side is None and model.favorable is None and champion.model is not None:
         rule["favorable_decision"] = champion.favorable_decision  # its classes are the champion's
-    name = given.title if isinstance(given, Case) else name_of(model)
+    name = name_of(model)
+    if isinstance(given, Case):
+        require_own_model(given)
+        name = given.title
     return Case("", name, model, data).changed(**shared, **_given(**rule))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections import deque
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,8 +13,9 @@ import pandas as pd
 
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import Decided, decide
-from fairexplain.case.settings import BY_ATTRIBUTE, RULE
-from fairexplain.datasets.arrays import listed
+from fairexplain.case.matching import require_own_model
+from fairexplain.case.settings import BY_ATTRIBUTE, OF_A_BROUGHT_MODEL, RULE, UNRECORDED
+from fairexplain.datasets.arrays import arrays_of, listed
 from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.schema import is_among
 from fairexplain.errors import FairexplainError, listing, require_known
@@ -28,9 +29,9 @@ from fairexplain.recourse.features import require_actionable
 #: People are drawn, this many of each outcome, until the direction is plain. Beside each number
 #: is the z from which it is plainly right. The first draw settles nearly every real model.
 _DRAWS = ((128, 2.0), (1000, 0.0), (10_000, 0.0))
-#: The estimators that were last found to run the right way, each with its rule and outcomes.
-_passed: deque[tuple[weakref.ref[Any], Hashable]] = deque(maxlen=16)
-_OUTCOMES_COMPARED = 500
+#: The estimators and the data that last passed together, each with its rule and some cells.
+_passed: deque[tuple[list[weakref.ref[Any]], object]] = deque(maxlen=16)
+_ROWS_COMPARED = 16
 
 
 def require_applicable(case: Case, names: Collection[str]) -> None:
@@ -41,8 +42,10 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
         raise FairexplainError("Give a model or a column of past decisions or scores, not both.")
     if case.added is None:
         _require_file_rule(case, given)
+    if "recorded_score" in given:
+        _require_recorded_scores(case)
     columns = dict.fromkeys([*listed(case.everyone.columns), *listed(case.whole.frame.columns)])
-    for name in sorted(given & {"target", "decision", "score", "weights", "recorded_score"}):
+    for name in sorted(given & {"target", "decision", "score", "weights"}):
         require_known([getattr(settings, name)], columns, f"{name} column")
     if "sensitive" in given:
         require_known(settings.sensitive, columns, "sensitive column")
@@ -69,20 +72,31 @@ def require_forward(case: Case) -> None:
         raise ReversedDirection(finding)
 
 
-def require_forward_once(case: Case) -> None:
-    """As ``require_forward``, unless this estimator has just passed with this rule and outcomes.
-
-    A loop over ``explain`` with ``data`` makes a new case for every person, and the test would
-    take longer than their answer.
-    """
-    frame, target = case.whole.frame, case.settings.target
-    outcomes = tuple(frame[target].iloc[:_OUTCOMES_COMPARED].tolist()) if target in frame else ()
-    estimator = getattr(case.added, "estimator", case.added)
-    key = _direction_key(case), frame.shape, outcomes
-    if not any(known() is estimator and passed == key for known, passed in list(_passed)):
+def require_reliable(case: Case) -> None:
+    """Refuse a model that may not be its owner's, or that runs the wrong way."""
+    require_own_model(case)
+    settings = case.settings
+    # Where the model names no favorable decision, `desired` alone sets the aim.
+    if settings.desired is None or settings.favorable_decision is not None:
         require_forward(case)
-        with suppress(TypeError):  # not everything can be held weakly
-            _passed.append((weakref.ref(estimator), key))
+
+
+def require_reliable_once(case: Case, data: Any) -> None:
+    """As ``require_reliable``, unless this estimator has just passed on this very ``data``.
+
+    A loop over ``explain`` with ``data`` makes a new case for every person, and the checks would
+    take longer than their answer. Some rows are compared, in case the table was edited in place.
+    """
+    frame, stride = case.whole.frame, len(case.whole.frame) // _ROWS_COMPARED + 1
+    cells = {name: repr(values[::stride].tolist()) for name, values in arrays_of(frame).items()}
+    key = _direction_key(case), repr(getattr(case.model, "arguments", None)), frame.shape, cells
+    subjects = [getattr(each, "estimator", each) for each in (case.added, *case.partners, data)]
+    for known, passed in list(_passed):
+        if passed == key and [id(each()) for each in known] == [*map(id, subjects)]:
+            return
+    require_reliable(case)
+    with suppress(TypeError):  # not everything can be held weakly
+        _passed.append(([*map(weakref.ref, subjects)], key))
 
 
 def warnings_of(case: Case) -> tuple[str, ...]:
@@ -98,6 +112,7 @@ def warnings_of(case: Case) -> tuple[str, ...]:
 
 def _direction_key(case: Case) -> str:
     names = (*RULE, "score", "decision", "target", "favorable", "allow_reversed", "rows")
+    names += (*UNRECORDED, "desired")
     return repr([getattr(case.settings, name) for name in names])
 
 
@@ -108,8 +123,20 @@ def _cautions(model: Model, rows: pd.DataFrame) -> Sequence[str]:
         return model.cautions
 
 
+def _require_recorded_scores(case: Case) -> None:
+    name, tables = case.settings.recorded_score, (case.people, case.whole.frame)
+    columns = dict.fromkeys(column for rows in tables for column in rows)
+    require_known([name], columns, "column of recorded scores")
+    if name == case.settings.target:
+        raise FairexplainError(f"{name!r} holds the outcomes. Choose the column of scores.")
+    if not any(name in rows and rows[name].notna().any() for rows in tables):
+        raise FairexplainError(f"{name!r} is empty. Choose the column with the model's scores.")
+
+
 def _require_file_rule(case: Case, given: set[str]) -> None:
     settings = case.settings
+    if of_a_model := sorted(given.intersection(OF_A_BROUGHT_MODEL)):
+        raise FairexplainError(f"There is no model, so {listing(of_a_model)} cannot be stated.")
     if "score_of" in given or settings.threshold == "own":
         raise FairexplainError("A file has no classes and no rule of its own. Give a cut-off.")
     if given & {"threshold", "favorable_side"} and settings.score is None:

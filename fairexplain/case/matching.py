@@ -1,25 +1,160 @@
-"""Making sure that the model, as it is asked here, is the one that its owner runs."""
+"""Making sure that the model, as it is asked here, is the one that its owner runs.
+
+The owner's recorded scores settle that. Without them, the model is set against the table, and
+whatever does not fit or cannot be known becomes a question.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import result_columns
-from fairexplain.errors import Unstated
+from fairexplain.case.reconciliation import Reconciliation, Scale, reconcile, scales_for
+from fairexplain.case.settings import UNRECORDED
+from fairexplain.datasets.schema import kind_of
+from fairexplain.errors import FairexplainError, Question, Unstated
+from fairexplain.models.base import Model
 from fairexplain.models.wrapped import as_model
+
+#: A column looks like the model's scores if its ranks agree this well with theirs.
+_LEAST_AGREEMENT = 0.8
+_ROWS_RANKED = 2000
 
 
 def require_own_model(case: Case) -> None:
-    """Ask the first question that the model raises about its people."""
+    """Refuse a model that differs from its recorded scores, or ask what it leaves in doubt."""
     if case.model is None or case.search is not None:
         return
-    settings = case.settings
-    key = repr([settings.levels, settings.iterations, settings.missing, settings.confirmed_columns])
-    if (question := case.remembered(("question", key), lambda: _first_question(case))) is not None:
+    require_reproduced(case)
+    key = "question", _how_it_is_asked(case), case.settings.confirmed_columns
+    question = case.remembered(key, lambda: next(_open_questions(case), None))
+    if question is not None:
         raise question
 
 
-def _first_question(case: Case) -> Unstated | None:
-    rows = case.whole.sets.expanded(case.people)
-    inputs = [name for name in rows if name not in result_columns(case)]
-    model = as_model(case.require_model(), inputs)
-    return next(model.questions_about(rows, case.settings.confirmed_columns), None)
+def require_reproduced(case: Case) -> None:
+    """Refuse a model that differs from its recorded scores, with a question that may be why."""
+    for found in _reconciliations(case).values():
+        if found.is_reproduced:
+            continue
+        model = _asked(case, case.require_model(), found.rows)
+        read = found.rows.columns if model.feature_names_in_ is None else model.feature_names_in_
+        words = found.differences_in_words([name for name in read if name in found.rows])
+        for asked in _questions(case, found.rows):
+            raise Unstated(f"{words} {asked.question}", asked.choices, asked.how)
+        raise FairexplainError(
+            f"{words} Check that this is the model which gave those scores, and that the table "
+            "holds its columns as it was given them."
+        )
+
+
+def reconciliation_in_words(case: Case) -> str:
+    """How many of its owner's scores the model reproduces, or that none were checked."""
+    sentences = []
+    for table, found in _reconciliations(case).items():
+        count, same = len(found.rows), int((~found.differs).sum())
+        sentence = (
+            f"The model reproduces {same:,} of the {count:,} scores that are recorded in "
+            f'"{found.column}" of its {table}, as {found.scale.words}, to the last recorded digit.'
+        )
+        if blank := len(_tables(case)[table]) - count:
+            sentence += f" None is recorded for the other {blank:,}."
+        sentences.append(sentence)
+    if sentences and case.holdout is not None and "holdout" not in _reconciliations(case):
+        sentences.append("Its holdout has none to check.")
+    return " ".join(sentences) or (
+        "No recorded scores were checked, so nothing shows that this is the model in use."
+    )
+
+
+def score_columns(case: Case) -> list[Any]:
+    """The columns that could hold the model's scores: numbers that it is not known to read."""
+    read = case.require_model().feature_names_in_
+    taken = {*(() if read is None else read), case.settings.target, *case.settings.sensitive}
+    columns = (each for rows in _tables(case).values() for each in rows.items())
+    numeric = (name for name, column in columns if kind_of(column) == "numeric")
+    return [name for name in dict.fromkeys(numeric) if name not in taken]
+
+
+def likely_recorded_score(case: Case) -> Any:
+    """The column that ranks people most as the model does, if any does so closely."""
+    agreement = {}
+    for rows in _tables(case).values():
+        rows = rows.iloc[:: len(rows) // _ROWS_RANKED + 1]
+        with suppress(FairexplainError):  # a model that fails says so where it is added
+            scores = pd.Series(_scales(case, rows)[0].scores, rows.index)
+            for name in rows.columns.intersection(score_columns(case)):
+                pair = np.column_stack([scores, rows[name].to_numpy(float, na_value=np.nan)])
+                agreement[name] = abs(pd.DataFrame(pair).corr("spearman").iloc[0, 1])
+    close = {name: each for name, each in agreement.items() if each >= _LEAST_AGREEMENT}
+    return max(close, key=close.__getitem__, default=None)
+
+
+def _tables(case: Case) -> dict[str, pd.DataFrame]:
+    """The rows that come with the model, in its own columns. Its people are the first."""
+    tables = {"data": case.whole.frame}
+    if case.holdout is not None:
+        tables = {"holdout": case.people} | tables
+    return {name: case.whole.sets.expanded(rows) for name, rows in tables.items()}
+
+
+def _reconciliations(case: Case) -> dict[str, Reconciliation]:
+    """One for each of its tables that has recorded scores."""
+    column = case.settings.recorded_score
+    if column is None or case.model is None:
+        return {}
+
+    def compute() -> Iterator[tuple[str, Reconciliation]]:
+        for name, rows in _tables(case).items():
+            if column in rows and rows[column].notna().any():
+                scored = rows[rows[column].notna().to_numpy()]
+                yield name, reconcile(scored[column], scored, _scales(case, scored))
+
+    key = "reconciliation", _how_it_is_asked(case), case.settings.score_of
+    return case.remembered(key, lambda: dict(compute()))
+
+
+def _scales(case: Case, rows: pd.DataFrame) -> list[Scale]:
+    model = _asked(case, case.require_model(), rows)
+    try:
+        return scales_for(model, rows, case.predicted_outcome, case.whole.codebook)
+    except FairexplainError as error:  # an answer may be what it lacks
+        raise next(_questions(case, rows), error) from None
+
+
+def _open_questions(case: Case) -> Iterator[Unstated]:
+    """The questions about its people, but for those that reproduced scores have answered."""
+    people, reconciled = next(iter(_tables(case).values())), _reconciliations(case)
+    settled = [
+        question.choices
+        for found in reconciled.values()
+        for question in _questions(case, found.rows)
+    ]
+    return (each for each in _questions(case, people) if each.choices not in settled)
+
+
+def _questions(case: Case, rows: pd.DataFrame) -> Iterator[Unstated]:
+    for model in (case.require_model(), *case.partners):
+        try:
+            yield from _asked(case, model, rows).questions_about(
+                rows, case.settings.confirmed_columns
+            )
+        except Question:
+            raise
+        except FairexplainError:  # such as a column that it lacks, which the verb will name
+            continue
+
+
+def _asked(case: Case, model: Model, rows: pd.DataFrame) -> Model:
+    return as_model(model, [name for name in rows if name not in result_columns(case)])
+
+
+def _how_it_is_asked(case: Case) -> str:
+    names = (*UNRECORDED, "recorded_score", "identifier", "target")
+    return repr([getattr(case.settings, name) for name in names])

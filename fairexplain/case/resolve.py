@@ -14,8 +14,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.case.case import Case, CaseHolder
-from fairexplain.case.checks import require_applicable, require_forward, require_forward_once
-from fairexplain.case.matching import require_own_model
+from fairexplain.case.checks import require_applicable, require_reliable, require_reliable_once
 from fairexplain.case.opening import open_case
 from fairexplain.case.settings import Settings
 from fairexplain.datasets.dataset import Dataset
@@ -42,9 +41,7 @@ def resolve(
         people: The people to examine, in place of its own.
     """
     case = with_arguments(model, arguments, data=data, people=people)
-    require_own_model(case)
-    if not _aims_by_desired(case):
-        require_forward(case)
+    require_reliable(case)
     return case
 
 
@@ -61,16 +58,14 @@ def resolve_for_one(model: Any, arguments: Mapping[str, Any], data: Any) -> Case
     if data is None:
         return resolve(model, arguments)
     case = with_arguments(model, {**arguments, "identifier": False}, data=data)
-    require_own_model(case)
-    if not _aims_by_desired(case):
-        require_forward_once(case)
+    require_reliable_once(case, data)
     return case
 
 
 def with_arguments(
     model: Any, arguments: Mapping[str, Any], *, data: Any = None, people: Any = None
 ) -> Case:
-    """As ``resolve``, but without the test of its direction, for reading stored results."""
+    """As ``resolve``, but without the checks of its model, for reading stored results."""
     given = {
         name: value
         for name, value in arguments.items()
@@ -112,20 +107,31 @@ def with_limits(case: Case, actionable: Any) -> tuple[Action, ...]:
 
 
 def with_directions(
-    case: Case, actionable: Any, up: Sequence[str], down: Sequence[str]
+    case: Case,
+    actionable: Any,
+    up: Sequence[str],
+    down: Sequence[str],
+    either: Sequence[str] = (),
+    allowed: Sequence[tuple[str, str]] = (),
 ) -> tuple[Action, ...] | None:
-    """The ``actionable`` variables, by default the case's own, and some that go only one way.
+    """The ``actionable`` variables, by default the case's own, with some directions stated.
 
-    Each keeps its other stored limits. It is ``None`` if nothing is named.
+    ``allowed`` pairs a variable with a level that it can change to. Each variable keeps its other
+    stored limits. It is ``None`` if nothing is named.
     """
-    if both := sorted({*up} & {*down}):
-        raise FairexplainError(f"{listing(both)} cannot go only up and also only down. Choose one.")
-    if not (actionable or up or down):
+    named: dict[Any, Sequence[str]] = {"up": up, "down": down, "either": either}
+    ways = {name: way for way, names in named.items() for name in names}
+    if twice := sorted({n for way, names in named.items() for n in names if ways[n] != way}):
+        raise FairexplainError(f"{listing(twice)} cannot have two directions. Choose one.")
+    if not (actionable or ways or allowed):
         return None
     listed = with_limits(case, actionable) if actionable else case.settings.actionable
     actions = {action.name: action for action in listed}
-    for action in with_limits(case, [*up, *down]):
-        actions[action.name] = replace(action, direction="up" if action.name in up else "down")
+    for action in with_limits(case, list(ways)):
+        actions[action.name] = replace(action, direction=ways[action.name])
+    for action in with_limits(case, list(dict(allowed))):
+        levels = list(dict.fromkeys(level for name, level in allowed if name == action.name))
+        actions[action.name] = replace(actions.get(action.name, action), allowed=levels)
     return tuple(actions.values())
 
 
@@ -142,11 +148,6 @@ def with_sensitive(case: Case, more: Any, *, free: bool | None) -> Case:
         Action(name) for name in case.protected if name not in named and name in case.data.frame
     ]
     return case.changed(actionable=[*actions, *freed])
-
-
-def _aims_by_desired(case: Case) -> bool:
-    """Whether the model names no favorable decision, so that ``desired`` alone sets the aim."""
-    return case.settings.desired is not None and case.settings.favorable_decision is None
 
 
 def _unsaved(model: Any, data: Any, people: Any) -> Case:
@@ -179,9 +180,11 @@ def _with_data(case: Case, rows: Any) -> Case:
         source = read_like(case.described, rows)
         frame = source.frame
     dataset = replace(case.dataset, frame=frame, notes=source.notes, _reading=source._reading)
-    of_study = ("sensitive", "proxy", "bands", "reference") if case.search is not None else ()
+    of_study = (
+        ("sensitive", "proxy", "bands", "reference", "weights") if case.search is not None else ()
+    )
     changes = {name: getattr(case.settings, name) for name in of_study}
-    stated = case.stated.changed(changes | {"holdout": None, "rows": None})
+    stated = case.stated.changed(changes | dict.fromkeys(["holdout", "rows", "training_rows"]))
     return Case(
         "",
         case.title,

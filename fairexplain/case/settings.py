@@ -234,6 +234,8 @@ class Settings(Codebook):
 RULE = ("threshold", "favorable_side", "score_of", "favorable_decision")
 #: Those that complete a booster's file.
 UNRECORDED = tuple(each.name for each in fields(Unrecorded))
+#: Those that only a model from elsewhere can have.
+OF_A_BROUGHT_MODEL = (*UNRECORDED, "recorded_score", "training_rows", "confirmed_columns")
 #: The settings that say who is approved, and against which outcomes.
 DECIDING = (*RULE, *UNRECORDED, "score", "decision", "target", "favorable", "holdout")
 #: Those that make a ``Request``, which calls the first of them its actions.

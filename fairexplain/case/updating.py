@@ -12,9 +12,18 @@ from fairexplain.case.case import UNSTORED, Case, CaseHolder
 from fairexplain.case.challenger import contest
 from fairexplain.case.checks import require_applicable, require_forward
 from fairexplain.case.evidence import decide, gather
+from fairexplain.case.matching import require_own_model, require_reproduced
 from fairexplain.case.opening import current, read_current, workspace_of
 from fairexplain.case.question import question_of
-from fairexplain.case.settings import DECIDING, REQUEST, Affects, Settings, affecting
+from fairexplain.case.settings import (
+    DECIDING,
+    OF_A_BROUGHT_MODEL,
+    REQUEST,
+    UNRECORDED,
+    Affects,
+    Settings,
+    affecting,
+)
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.policy import weights_in
 from fairexplain.datasets.schema import find_labels, levels_in
@@ -65,6 +74,17 @@ def confirm_comment(case: Case, finding: str) -> Case:
     return update_case(case, commented_under=under)
 
 
+def with_answer(stated: Mapping[str, Any], answer: Mapping[str, Any]) -> dict[str, Any]:
+    """A question's answer as changes. One about a column keeps what was ``stated`` of others."""
+    changes = dict(answer)
+    for name, value in answer.items():
+        if isinstance(value, Mapping):
+            changes[name] = {**(stated.get(name) or {}), **value}
+        elif name == "confirmed_columns":
+            changes[name] = [*stated.get(name, ()), *value]
+    return changes
+
+
 def as_settings(case: Case, changes: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of ``update``, as settings alone."""
     changes = dict(changes)
@@ -89,7 +109,7 @@ def require_sound(case: Case, changed: Collection[str], before: Case | None = No
     require_applicable(case, names)
     if "comments" in names:
         require_known(case.settings.comments, FINDINGS, "finding")
-    for check in (_try_decisions, _try_audit, _try_recourse):
+    for check in (_try_model, _try_decisions, _try_audit, _try_recourse):
         try:
             check(case, names)
         except FairexplainError as fault:
@@ -109,6 +129,7 @@ def _require_own_settings(case: Case, given: set[str]) -> None:
     if case.search is not None:
         kind = "A study's candidate"
         foreign = {"score", "decision", "target", "favorable", "baseline", "holdout", "name"}
+        foreign.update(OF_A_BROUGHT_MODEL)
     elif case.added is not None:
         kind, foreign = "A model", {"score", "decision", "rows"}
     else:
@@ -132,6 +153,14 @@ def _has_outcome_labels(case: Case) -> bool:
     """Whether the past decisions are spelled as the outcomes are."""
     decisions = map(str, levels_in(case.people[case.settings.decision]))
     return str(case.settings.favorable) in decisions
+
+
+def _try_model(case: Case, names: set[str]) -> None:
+    """Only new people must leave no question open, so that questions can be answered one by one."""
+    if "holdout" in names:
+        require_own_model(case)
+    elif "recorded_score" in names or not names.isdisjoint(UNRECORDED):
+        require_reproduced(case)
 
 
 def _try_decisions(case: Case, names: set[str]) -> None:

@@ -22,6 +22,12 @@ def add_model(
     score_of: cases.ScoreOf = None,
     favorable_decision: cases.FavorableDecision = None,
     allow_reversed: cases.AllowReversed = False,
+    recorded_score: cases.RecordedScore = None,
+    training_rows: cases.TrainingRows = None,
+    levels: cases.Levels = None,
+    iterations: cases.Iterations = None,
+    missing: cases.Missing = None,
+    confirmed: cases.ConfirmedColumns = None,
     feature: Annotated[
         list[str] | None, Option(help="A column of a model that names none. Repeat, in order.")
     ] = None,
@@ -48,12 +54,14 @@ def add_model(
         holdout=cases.read_other_rows(dataset, holdout, holdout_favorable),
         identifier=False if identifier == common.NONE else None,
         **rule,
+        **cases.read_fitting(recorded_score, training_rows, levels, iterations, missing, confirmed),
     )
     case = api.open_case(api.store_model(case, file=read))
     cases.tell_of_holdout(case, "the holdout")
     common.tell(api.warnings_of(case))
     cases.show_rule(case, to_stderr=True)
     cases.tell_of_side(case, rule)
+    common.show([api.reconciliation_in_words(case)], to_stderr=True)
     typer.echo(case.id)
     typer.echo("Start the dashboard with `fairexplain`, and open it under Your models.", err=True)
 

@@ -5,6 +5,7 @@ They are only read here. The library sets them against what is stored.
 
 from __future__ import annotations
 
+import csv
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -62,6 +63,26 @@ AllowReversed = Annotated[
     bool,
     Option("--allow-reversed", help="Go on though the decisions clearly run against the outcomes."),
 ]
+RecordedScore = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="The scores that the model gave in use. It must reproduce them."),
+]
+TrainingRows = Annotated[
+    bool | None,
+    Option("--training-rows/--no-training-rows", help="Whether it was fitted on its data."),
+]
+Levels = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=A,B,C", help="A column's levels in the order of their codes. Repeats."),
+]
+Iterations = Annotated[int | None, Option(help="How many rounds a booster predicts with.")]
+Missing = Annotated[
+    float | None, Option(help="The number that XGBoost takes as missing. With nan, none is.")
+]
+ConfirmedColumns = Annotated[
+    list[str] | None,
+    Option("--confirm-column", help="One that is right, though the model saw no such values."),
+]
 Decision = Annotated[
     str | None, Option(help="With no model, the past decisions. Default: the target.")
 ]
@@ -82,6 +103,11 @@ Actionable = Annotated[
 ]
 Up = Annotated[list[str] | None, Option(help="A variable that can only rise. Repeats.")]
 Down = Annotated[list[str] | None, Option(help="A variable that can only fall. Repeats.")]
+Either = Annotated[list[str] | None, Option(help="A variable that can go either way. Repeats.")]
+Allow = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=LEVEL", help="A level that a variable can change to. Repeats."),
+]
 Desired = Annotated[str | None, Option(help="The desired label. Default: the favorable one.")]
 MustHold = Annotated[
     bool, Option("--must-hold", help="Only advice that holds for variants and other candidates.")
@@ -109,6 +135,26 @@ def read_rule(
         score_of=score_of or None,
         favorable_decision=favorable_decision or None,
         allow_reversed=allow_reversed or None,
+    )
+
+
+def read_fitting(
+    recorded_score: str | None,
+    training_rows: bool | None,
+    levels: list[str] | None,
+    iterations: int | None,
+    missing: float | None,
+    confirmed_columns: list[str] | None,
+) -> dict[str, Any]:
+    """The flags that say how a model was fitted, as settings. One not given is left out."""
+    by_column = common.assignments(levels or (), "--levels", "COLUMN=A,B,C")
+    return common.given(
+        recorded_score=recorded_score,
+        training_rows=training_rows,
+        levels={column: next(csv.reader([names])) for column, names in by_column} or None,
+        iterations=iterations,
+        missing=missing,
+        confirmed_columns=confirmed_columns or None,
     )
 
 

@@ -20,6 +20,12 @@ def update(
     score_of: cases.ScoreOf = None,
     favorable_decision: cases.FavorableDecision = None,
     allow_reversed: cases.AllowReversed = False,
+    recorded_score: cases.RecordedScore = None,
+    training_rows: cases.TrainingRows = None,
+    levels: cases.Levels = None,
+    iterations: cases.Iterations = None,
+    missing: cases.Missing = None,
+    confirmed: cases.ConfirmedColumns = None,
     favorable: common.Favorable = None,
     identifier: common.Identifier = None,
     holdout: Annotated[
@@ -39,6 +45,8 @@ def update(
     actionable: cases.Actionable = None,
     up: cases.Up = None,
     down: cases.Down = None,
+    either: cases.Either = None,
+    allow: cases.Allow = None,
     seed: Annotated[int | None, Option(help="For its audit and its options.")] = None,
     purpose: Annotated[str | None, Option(help="What the model is for.")] = None,
     owner: Annotated[str | None, Option(help="Who answers for it.")] = None,
@@ -62,6 +70,7 @@ def update(
     case = api.open_case(key, candidate)
     people = cases.read_other_rows(case.described, holdout, holdout_favorable)
     rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
+    allowed = list(common.assignments(allow or (), "--allow", "COLUMN=LEVEL"))
     changes = dict.fromkeys(reset or ()) | rule | common.read_roles(None, favorable, identifier)
     changes |= common.given(
         name=name,
@@ -73,7 +82,9 @@ def update(
         challenger=challenger,
         challenger_threshold=cases.read_cut_off(challenger_threshold),
         challenger_side=challenger_side,
-        actionable=api.with_directions(case, actionable, up or (), down or ()),
+        actionable=api.with_directions(
+            case, actionable, up or (), down or (), either or (), allowed
+        ),
         seed=seed,
         purpose=purpose,
         owner=owner,
@@ -84,6 +95,10 @@ def update(
         approval=approval,
         **api.as_review(review).entries,
     )
+    fitting = cases.read_fitting(
+        recorded_score, training_rows, levels, iterations, missing, confirmed
+    )
+    changes |= api.with_answer(case.stated.stated, fitting)
     entries = common.read_groups(bands, reference) | {
         "criteria": common.read_criteria(criterion),
         "comments": dict(common.assignments(comment or (), "--comment", "FINDING=TEXT")),
@@ -105,3 +120,5 @@ def update(
     common.show([updated.id, *(f"{setting}: {value}" for setting, value in kept.items())])
     cases.show_rule(updated)
     cases.tell_of_side(updated, rule)
+    if recorded_score is not None:
+        common.show([api.reconciliation_in_words(updated)])

@@ -54,6 +54,7 @@ def run_page() -> None:
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} - fairexplain")
     st.session_state["page"] = page.url_path
+    st.session_state["questions asked"] = 0
     address.restore()
     if page.url_path:  # the first page needs no library
         warm_up.for_every_page().join()

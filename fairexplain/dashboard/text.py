@@ -7,14 +7,18 @@ message. ``st.text``, ``st.dataframe`` cells and select options are literal alre
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import address
-from fairexplain.errors import FairexplainError, Question
+from fairexplain.errors import FairexplainError, Question, Unstated
+from fairexplain.memory import within_memory
+from fairexplain.text import defuse
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Arrows, emoji codes and bare links are replaced after escapes are resolved, so an invisible
@@ -25,7 +29,7 @@ _SHORTHAND = re.compile(
 
 
 def escape(text: object) -> str:
-    broken = _SHORTHAND.sub("\N{WORD JOINER}", " ".join(str(text).splitlines()).strip())
+    broken = _SHORTHAND.sub("\N{WORD JOINER}", defuse(" ".join(str(text).splitlines())).strip())
     return _PUNCTUATION.sub(r"\\\g<0>", broken)
 
 
@@ -33,10 +37,41 @@ def show_error(error: FairexplainError) -> None:
     """Show a user's mistake. Where its remedy is for Python or a command, give the page's own."""
     if isinstance(error, api.ReversedDirection):
         _show_reversal(error)
+    elif isinstance(error, Unstated) and (case := _open_case_id()) is not None:
+        ask(error, partial(_answer, case))
     elif isinstance(error, Question):
         st.error(escape(error.question), icon=":material/error:")
     else:
         st.error(escape(error), icon=":material/error:")
+
+
+def ask(question: Question, answer: Callable[[Mapping[str, Any]], object]) -> None:
+    """Show a question with a button for each choice, whose settings ``answer`` is given."""
+    # Several parts of one page may run into the same question.
+    count = st.session_state["questions asked"] = st.session_state.get("questions asked", 0) + 1
+    st.warning(escape(question.question), icon=":material/help:")
+    with st.container(horizontal=True):
+        for label, settings in question.choices.items():
+            st.button(
+                escape(label), key=f"answer/{count}/{label}", on_click=answer, args=[settings]
+            )
+
+
+def _open_case_id() -> str | None:
+    """The id of the model that this page examines. Start, Search and Your data examine none."""
+    selection = address.selection()
+    if st.session_state.get("page") in ("", "search", "upload"):
+        return None
+    if "study" in selection:
+        return "-".join(selection[part] for part in ("study", "candidate") if part in selection)
+    if "model" in selection:
+        return selection["model"]
+    return api.decisions_id(selection["dataset"]) if "dataset" in selection else None
+
+
+def _answer(case_id: str, settings: Mapping[str, Any]) -> None:
+    case = api.open_case(case_id)
+    api.update_case(case, **api.with_answer(case.stated.stated, settings))
 
 
 def _show_reversal(error: api.ReversedDirection) -> None:
@@ -52,6 +87,7 @@ def _show_reversal(error: api.ReversedDirection) -> None:
 def errors_as_messages() -> Iterator[None]:
     """Show a user's mistake in place of the rest of the block. It also decorates a fragment."""
     try:
-        yield
+        with within_memory("this page"):
+            yield
     except FairexplainError as error:
         show_error(error)

@@ -90,7 +90,7 @@ class Resolved(Exception):
 def case_of(monkeypatch):
     """The settings that a call of a verb resolves to."""
 
-    def stop(case):
+    def stop(case, *_):
         raise Resolved(case)
 
     def call(verb, model, **keywords):
@@ -98,8 +98,8 @@ def case_of(monkeypatch):
             verb(model, *VERBS[verb], **keywords)
         return stopped.value.args[0].settings
 
-    monkeypatch.setattr(resolve, "require_forward", stop)
-    monkeypatch.setattr(resolve, "require_forward_once", stop)
+    monkeypatch.setattr(resolve, "require_reliable", stop)
+    monkeypatch.setattr(resolve, "require_reliable_once", stop)
     return call
 
 

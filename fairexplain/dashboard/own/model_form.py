@@ -16,11 +16,12 @@ from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.decision_rule import model_entries, model_rule_form, show_preview
 from fairexplain.dashboard.own.file_view import kept_file, read_or_ask, table_uploader
+from fairexplain.dashboard.own.fitting import fitting_form
 from fairexplain.dashboard.own.new_rows import read_later_rows
 from fairexplain.dashboard.own.review_view import has_favorable, roles_form
-from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.text import ask, errors_as_messages, escape
 from fairexplain.dashboard.widgets import next_steps, side_by_side, warnings
-from fairexplain.errors import listing
+from fairexplain.errors import Unstated, listing
 
 _MODEL_FILE = (
     "Save a booster with its `save_model`, or any other model with "
@@ -65,8 +66,8 @@ def model_form() -> None:
     with fields, errors_as_messages():
         name = st.text_input("Name", PurePath(file.name).stem, width=420, **memory.widget("name"))
         model = _with_columns(checked.model, data)
-        unstored = api.new_case(model, data, name=name, holdout=holdout)
-        case = _with_rule(unstored, memory.key("rule"))
+        unstored = _checked(api.new_case(model, data, name=name, holdout=holdout), memory)
+        case = None if unstored is None else _with_rule(unstored, memory.key("rule"))
     is_ready = case is not None and (draft is None or holdout is not None)
     if action_button("Add the model", type="primary", disabled=not is_ready) and case is not None:
         with st.spinner("Trying the model on its rows"):
@@ -159,6 +160,28 @@ def _with_columns(model: Any, data: fx.Dataset) -> Any:
         help="The model was fitted on an array, so it does not name them.",
     )
     return fx.wrap(model, features=features)
+
+
+def _checked(case: api.Case, memory: Memory) -> api.Case | None:
+    """The case with what its owner says of its fitting, once no question about it is open."""
+    # What was said of a table with other columns does not hold for this one.
+    memory = memory.within([*case.dataset.frame, *case.people])
+    stated = memory.value("fitting", dict[str, Any]())
+    if "recorded_score" not in stated:
+        likely = api.likely_recorded_score(case.changed(**stated))
+        stated |= {} if likely is None else {"recorded_score": likely}
+
+    def write(changes: dict[str, Any]) -> None:
+        _ = case.changed(**stated | changes).model  # a mistake stays in its field
+        stated.update(changes)
+
+    fitted = case.changed(**stated)
+    try:
+        fitting_form(fitted, memory.prefix, write)
+    except Unstated as question:
+        ask(question, lambda answer: write(api.with_answer(stated, answer)))
+        return None
+    return fitted
 
 
 def _with_rule(case: api.Case, key: str) -> api.Case | None:

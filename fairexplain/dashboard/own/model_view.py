@@ -17,6 +17,7 @@ from fairexplain.dashboard.own.decision_rule import (
     offer_to_keep,
     outcome_form,
 )
+from fairexplain.dashboard.own.fitting import fitting_form
 from fairexplain.dashboard.own.new_rows import batch_form, holdout_form
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import (
@@ -56,6 +57,7 @@ def model_card(case: api.Case) -> None:
             model_warnings(case)
             if is_reversed:
                 warnings([_REVERSED])
+            api.require_own_model(case)
         with st.container(horizontal=True, vertical_alignment="center"):
             main_step("Audit it", "pages/audit.py")
             next_steps(
@@ -68,6 +70,7 @@ def model_card(case: api.Case) -> None:
         # Whether it is open must not follow the rule, or it would close as that is corrected.
         was_reversed = st.session_state.setdefault(f"{case.id}/was reversed", is_reversed)
         _folded(case, "Change how it decides", "rule", _rule_form, is_open=was_reversed)
+        _folded(case, "Its recorded scores, and how it was fitted", "fact_check", _fitting_form)
         _folded(case, "Change its name, identifier or holdout", "edit", _details_form)
         _folded(case, "Reason codes and letters for a new batch", "mail", batch_form)
 
@@ -81,6 +84,10 @@ def _folded(
     if box.open:
         with box, errors_as_messages():
             form(case)
+
+
+def _fitting_form(case: api.Case) -> None:
+    fitting_form(case, case.id, lambda changes: api.update_case(case, **changes))
 
 
 def _details_form(case: api.Case) -> None:
