@@ -14,7 +14,7 @@ import pandas as pd
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import Decided, decide
 from fairexplain.case.matching import require_own_model
-from fairexplain.case.settings import BY_ATTRIBUTE, OF_A_BROUGHT_MODEL, RULE, UNRECORDED
+from fairexplain.case.settings import ASKING, BY_ATTRIBUTE, OF_A_BROUGHT_MODEL, RULE
 from fairexplain.datasets.arrays import arrays_of, listed
 from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.schema import is_among
@@ -112,7 +112,7 @@ def warnings_of(case: Case) -> tuple[str, ...]:
 
 def _direction_key(case: Case) -> str:
     names = (*RULE, "score", "decision", "target", "favorable", "allow_reversed", "rows")
-    names += (*UNRECORDED, "desired")
+    names += (*ASKING, "desired")
     return repr([getattr(case.settings, name) for name in names])
 
 

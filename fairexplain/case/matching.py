@@ -16,7 +16,7 @@ import pandas as pd
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import result_columns
 from fairexplain.case.reconciliation import Reconciliation, Scale, reconcile, scales_for
-from fairexplain.case.settings import UNRECORDED
+from fairexplain.case.settings import ASKING
 from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError, Question, Unstated
 from fairexplain.models.base import Model
@@ -156,5 +156,5 @@ def _asked(case: Case, model: Model, rows: pd.DataFrame) -> Model:
 
 
 def _how_it_is_asked(case: Case) -> str:
-    names = (*UNRECORDED, "recorded_score", "identifier", "target")
+    names = (*ASKING, "recorded_score", "identifier", "target")
     return repr([getattr(case.settings, name) for name in names])

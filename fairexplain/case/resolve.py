@@ -122,7 +122,9 @@ def with_directions(
     named: dict[Any, Sequence[str]] = {"up": up, "down": down, "either": either}
     ways = {name: way for way, names in named.items() for name in names}
     if twice := sorted({n for way, names in named.items() for n in names if ways[n] != way}):
-        raise FairexplainError(f"{listing(twice)} cannot have two directions. Choose one.")
+        raise FairexplainError(
+            f"{listing(twice)} cannot go only up and also only down, or either way. Choose one."
+        )
     if not (actionable or ways or allowed):
         return None
     listed = with_limits(case, actionable) if actionable else case.settings.actionable

@@ -112,6 +112,8 @@ class Settings(Codebook):
     levels: Annotated[dict[str, tuple[Level, ...]], _FITTED] = {}
     iterations: Annotated[_Count | None, _FITTED] = None
     missing: Annotated[float | None, _FITTED] = None
+    #: How a column is given to the model: as its file wrote it, as it was read, or divided by 100.
+    given_as: Annotated[dict[str, Literal["written", "read", "fraction"]], _FITTED] = {}
     #: Columns that are right as they stand, though the model was fitted on no such values.
     confirmed_columns: Annotated[tuple[str, ...], Setting("the confirmed columns")] = ()
 
@@ -234,10 +236,12 @@ class Settings(Codebook):
 RULE = ("threshold", "favorable_side", "score_of", "favorable_decision")
 #: Those that complete a booster's file.
 UNRECORDED = tuple(each.name for each in fields(Unrecorded))
+#: Those that say how a model is asked, and so change its scores.
+ASKING = (*UNRECORDED, "given_as")
 #: Those that only a model from elsewhere can have.
-OF_A_BROUGHT_MODEL = (*UNRECORDED, "recorded_score", "training_rows", "confirmed_columns")
+OF_A_BROUGHT_MODEL = (*ASKING, "recorded_score", "training_rows", "confirmed_columns")
 #: The settings that say who is approved, and against which outcomes.
-DECIDING = (*RULE, *UNRECORDED, "score", "decision", "target", "favorable", "holdout")
+DECIDING = (*RULE, *ASKING, "score", "decision", "target", "favorable", "holdout")
 #: Those that make a ``Request``, which calls the first of them its actions.
 REQUEST = ("actionable", *(each.name for each in fields(Request)[1:]))
 #: Those that have an entry for some of the sensitive attributes.
@@ -248,7 +252,7 @@ _FOLLOWERS = {
     "challenger": ["challenger_threshold", "challenger_side"],
 }
 _COLUMNS = ("target", "score", "decision", "weights", "identifier", "recorded_score")
-_BY_COLUMN = (*BY_ATTRIBUTE, "proxy", "costs", "levels")
+_BY_COLUMN = (*BY_ATTRIBUTE, "proxy", "costs", "levels", "given_as")
 _EXAMPLES = {
     "bands": "a dict by sensitive attribute",
     "reference": "a dict by sensitive attribute",
@@ -256,6 +260,7 @@ _EXAMPLES = {
     "proxy": "one column and two of its levels, such as {'relationship': ('Husband', 'Wife')}",
     "costs": "a dict by variable",
     "levels": "a dict by column",
+    "given_as": "a dict by column",
 }
 
 

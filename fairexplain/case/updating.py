@@ -16,10 +16,10 @@ from fairexplain.case.matching import require_own_model, require_reproduced
 from fairexplain.case.opening import current, read_current, workspace_of
 from fairexplain.case.question import question_of
 from fairexplain.case.settings import (
+    ASKING,
     DECIDING,
     OF_A_BROUGHT_MODEL,
     REQUEST,
-    UNRECORDED,
     Affects,
     Settings,
     affecting,
@@ -159,7 +159,7 @@ def _try_model(case: Case, names: set[str]) -> None:
     """Only new people must leave no question open, so that questions can be answered one by one."""
     if "holdout" in names:
         require_own_model(case)
-    elif "recorded_score" in names or not names.isdisjoint(UNRECORDED):
+    elif "recorded_score" in names or not names.isdisjoint(ASKING):
         require_reproduced(case)
 
 
