@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test setup compile check check-wheel
+FLOORS := .venv-floors
+# What the library does with other libraries' objects. The front ends are tried by check-install.
+CORE_TESTS := tests/case tests/datasets tests/fairness tests/metrics tests/models tests/proofs
+
+.PHONY: run test setup compile check floors check-install test-floors
 
 run: compile
 	$(BIN)/streamlit run app.py
@@ -15,8 +19,23 @@ check: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-check-wheel: setup
+# A plain install of the wheel, beside the oldest version of each dependency that it allows.
+floors: setup
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(FLOORS)
+	$(BIN)/uv pip install -q --python $(FLOORS) --resolution lowest-direct -r pyproject.toml
+	$(BIN)/uv pip install -q --python $(FLOORS) --no-deps .
+	$(FLOORS)/bin/python -P -m fairexplain.recourse.compiler
+
+check-install: setup
 	$(BIN)/pytest .ci/check_install.py
+
+# The tests are linked in, so that they import the installed package and not the checkout.
+test-floors:
+	$(BIN)/uv pip install -q --python $(FLOORS) --resolution lowest-direct \
+		-r pyproject.toml --extra catboost --extra xgboost -r .ci/floors-tools.txt
+	mkdir -p $(FLOORS)/linked && ln -sfn ../../tests $(FLOORS)/linked/
+	PYTHONSAFEPATH=1 $(FLOORS)/bin/pytest -o pythonpath=$(FLOORS)/linked \
+		-n auto --maxprocesses 4 --dist worksteal $(CORE_TESTS)
 
 # Otherwise the first question about a tree model or a network would wait for this.
 compile: setup

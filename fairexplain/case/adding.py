@@ -78,8 +78,8 @@ def store_model(case: Case, *, file: ModelFile | None = None, key: str | None = 
         has_numbered = any(not isinstance(name, str) for name in model.features or ())
         features = model.features if has_numbered else model.input_names
         about["wrap"] = model.arguments | {"features": features}
-    if file is not None:
-        about["sha256"] = file.sha256
+    if digest := file.sha256 if file else getattr(case.added, "file_sha256", None):
+        about["sha256"] = digest
     content, kind = _content(model, file)
     # A wrapper's rule is stored with it, as the one that it had at first. A candidate's file holds
     # only its own, so another one stays a setting.

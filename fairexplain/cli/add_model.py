@@ -27,6 +27,7 @@ def add_model(
     levels: cases.Levels = None,
     iterations: cases.Iterations = None,
     missing: cases.Missing = None,
+    given_as: cases.GivenAs = None,
     confirmed: cases.ConfirmedColumns = None,
     feature: Annotated[
         list[str] | None, Option(help="A column of a model that names none. Repeat, in order.")
@@ -54,7 +55,9 @@ def add_model(
         holdout=cases.read_other_rows(dataset, holdout, holdout_favorable),
         identifier=False if identifier == common.NONE else None,
         **rule,
-        **cases.read_fitting(recorded_score, training_rows, levels, iterations, missing, confirmed),
+        **cases.read_fitting(
+            recorded_score, training_rows, levels, iterations, missing, given_as, confirmed
+        ),
     )
     case = api.open_case(api.store_model(case, file=read))
     cases.tell_of_holdout(case, "the holdout")

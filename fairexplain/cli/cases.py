@@ -79,6 +79,10 @@ Iterations = Annotated[int | None, Option(help="How many rounds a booster predic
 Missing = Annotated[
     float | None, Option(help="The number that XGBoost takes as missing. With nan, none is.")
 ]
+GivenAs = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=written|read|fraction", help="How the model gets a column. Repeats."),
+]
 ConfirmedColumns = Annotated[
     list[str] | None,
     Option("--confirm-column", help="One that is right, though the model saw no such values."),
@@ -144,6 +148,7 @@ def read_fitting(
     levels: list[str] | None,
     iterations: int | None,
     missing: float | None,
+    given_as: list[str] | None,
     confirmed_columns: list[str] | None,
 ) -> dict[str, Any]:
     """The flags that say how a model was fitted, as settings. One not given is left out."""
@@ -154,6 +159,7 @@ def read_fitting(
         levels={column: next(csv.reader([names])) for column, names in by_column} or None,
         iterations=iterations,
         missing=missing,
+        given_as=dict(common.assignments(given_as or (), "--given-as", "COLUMN=FORM")) or None,
         confirmed_columns=confirmed_columns or None,
     )
 

@@ -25,6 +25,7 @@ def update(
     levels: cases.Levels = None,
     iterations: cases.Iterations = None,
     missing: cases.Missing = None,
+    given_as: cases.GivenAs = None,
     confirmed: cases.ConfirmedColumns = None,
     favorable: common.Favorable = None,
     identifier: common.Identifier = None,
@@ -96,7 +97,7 @@ def update(
         **api.as_review(review).entries,
     )
     fitting = cases.read_fitting(
-        recorded_score, training_rows, levels, iterations, missing, confirmed
+        recorded_score, training_rows, levels, iterations, missing, given_as, confirmed
     )
     changes |= api.with_answer(case.stated.stated, fitting)
     entries = common.read_groups(bands, reference) | {
