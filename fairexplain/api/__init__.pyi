@@ -106,6 +106,7 @@ from .forms import reconciliation_in_words as reconciliation_in_words
 from .forms import request_settings as request_settings
 from .forms import require_forward as require_forward
 from .forms import require_own_model as require_own_model
+from .forms import require_stated_bands as require_stated_bands
 from .forms import resolve as resolve
 from .forms import review_from_bytes as review_from_bytes
 from .forms import score_columns as score_columns

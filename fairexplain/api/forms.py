@@ -29,6 +29,7 @@ from fairexplain.case.updating import with_answer as with_answer
 from fairexplain.datasets.codebook import codes_in as codes_in
 from fairexplain.datasets.codebook import spelling as spelling
 from fairexplain.datasets.codebook import without_codes as without_codes
+from fairexplain.datasets.codes import require_stated_bands as require_stated_bands
 from fairexplain.datasets.corrections import dropped_row_warnings as dropped_row_warnings
 from fairexplain.datasets.delimited import SEPARATORS as SEPARATORS
 from fairexplain.datasets.draft import Draft as Draft

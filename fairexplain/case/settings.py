@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, ValidationError
 
 from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.groups import Cut
 from fairexplain.datasets.policy import band_edges
 from fairexplain.datasets.schema import Labels, Level, as_labels, as_tuple, plain
 from fairexplain.errors import FairexplainError, require_known, require_type
@@ -129,7 +130,7 @@ class Settings(Codebook):
     ] = None
 
     sensitive: Annotated[tuple[str, ...], Setting("the sensitive attributes", _EVERYTHING)] = ()
-    bands: Annotated[dict[str, tuple[float, ...]], Setting("the bands", _GROUPS)] = {}
+    bands: Annotated[dict[str, tuple[float, ...] | Cut], Setting("the bands", _GROUPS)] = {}
     reference: Annotated[dict[str, Level], Setting("the reference groups", _GROUPS)] = {}
     weights: Annotated[str | None, Setting("the weights", _GROUPS)] = None
     proxy: Annotated[dict[str, tuple[Level, ...]], Setting("the proxy", _AUDIT)] = {}

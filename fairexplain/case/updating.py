@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -27,8 +28,8 @@ from fairexplain.case.settings import (
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.policy import weights_in
 from fairexplain.datasets.schema import find_labels, levels_in
-from fairexplain.errors import FairexplainError, listing, require_known
-from fairexplain.present.findings import FINDINGS
+from fairexplain.errors import FairexplainError, Unstated, listing, require_known
+from fairexplain.present.findings import COMMENTED_ON
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.goal import goal_for
 from fairexplain.workspace import cohorts, settings
@@ -108,7 +109,7 @@ def require_sound(case: Case, changed: Collection[str], before: Case | None = No
     require_fitting(case.described, names)
     require_applicable(case, names)
     if "comments" in names:
-        require_known(case.settings.comments, FINDINGS, "finding")
+        require_known(case.settings.comments, COMMENTED_ON, "finding")
     for check in (_try_model, _try_decisions, _try_audit, _try_recourse):
         try:
             check(case, names)
@@ -185,9 +186,10 @@ def _try_audit(case: Case, names: set[str]) -> None:
     is_audited = names & {*affecting(Affects.AUDIT), *_CHALLENGER} - {*DECIDING, "seed", "rows"}
     has_groups = settings.sensitive and all(name in case.people for name in settings.sensitive)
     if is_audited and has_groups and not _is_unfinished(case):
-        evidence = gather(case)
-        if names & _CHALLENGER and settings.challenger is not None:
-            contest(case, evidence)
+        with suppress(Unstated):  # it is asked where the audit is wanted, and answered then
+            evidence = gather(case)
+            if names & _CHALLENGER and settings.challenger is not None:
+                contest(case, evidence)
 
 
 def _try_recourse(case: Case, names: set[str]) -> None:
