@@ -19,7 +19,7 @@ from tests.fairness.applicants import ASKED, MODEL, POLICY, applicants
 
 #: The AUC is the population's, from 20 million people.
 STRICTEST = {"impact_ratio": 1, "slice_lift": 1, "consistency": 1, "auc": 0.8293} | dict.fromkeys(
-    ["pair_excess", "refusal_gap", "score_smd", "proxy_strength", "psi", "calibration_error"], 0
+    ["refusal_gap", "score_smd", "proxy_strength", "psi", "calibration_error"], 0
 )
 
 

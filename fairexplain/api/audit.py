@@ -11,6 +11,7 @@ import pandas as pd
 
 from fairexplain.case.evidence import gather
 from fairexplain.case.resolve import resolve_on
+from fairexplain.datasets.groups import Bands
 from fairexplain.datasets.loading import Source
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
@@ -137,7 +138,7 @@ def audit(
     recorded_score: str | None = None,
     training_rows: bool | None = None,
     weights: str | None = None,
-    bands: Mapping[str, Sequence[float]] | None = None,
+    bands: Bands | None = None,
     reference: Mapping[str, Level] | None = None,
     baseline: Source | None = None,
     legitimate: Sequence[str] | None = None,
@@ -169,11 +170,13 @@ def audit(
         identifier: The column that tells people apart. By default it is the one column that
             looks like that, and that the model does not read.
         recorded_score: The column of the owner's own scores, which the model must reproduce.
-        training_rows: Whether the model was fitted on these people. If so, its errors on them
-            say nothing of others.
+        training_rows: Whether the model was fitted on these people. If so, the findings on its
+            accuracy and errors are inconclusive.
         weights: A column of sample weights, for every rate. Counts stay counts of rows.
         bands: Where a numeric attribute's bands begin: {"age": [25, 62]} gives under 25, 25 to
-            under 62, and 62 and over. By default they are fifths of the people.
+            under 62, and 62 and over. "each" makes each value a group, and "fifths" cuts at fifths
+            of the people. That is the default, unless the numbers look like codes, which raises a
+            question.
         reference: Each attribute's reference group, as a level or any value in its band. By
             default it is the group with the highest selection rate.
         baseline: Earlier rows, for stability. A saved model with a holdout has its own data.

@@ -11,6 +11,7 @@ from fairexplain.api.studies.opening import list_studies
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import result_columns
 from fairexplain.datasets import groups
+from fairexplain.datasets.codes import looks_like_codes
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset, Outcome
 from fairexplain.datasets.identifiers import possible_identifiers
 from fairexplain.datasets.policy import Policy
@@ -65,12 +66,15 @@ def identifier_choices(case: Case) -> list[str]:
 
 
 def band_notes(data: Dataset, sensitive: Sequence[str]) -> list[str]:
-    return groups.band_notes(groups.group_labels(data.collapsed.frame, sensitive))
+    return []
 
 
 def outcome_rates(data: Dataset, sensitive: Sequence[str]) -> pd.DataFrame:
+    """The favorable outcome's rate in each group. Numbers that look like codes are not banded."""
     outcome, frame = Outcome.of(data), data.collapsed.frame
-    return groups.outcome_rates(frame, sensitive, outcome.truth(frame), outcome.known(frame))
+    bands: groups.Bands = {name: "each" for name in sensitive if looks_like_codes(frame[name])}
+    labels = groups.group_labels(frame, sensitive, bands, data.codebook)
+    return groups.outcome_rates(labels, outcome.truth(frame), outcome.known(frame))
 
 
 def decision_columns(data: Dataset) -> list[str]:

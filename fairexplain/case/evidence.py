@@ -10,16 +10,12 @@ import pandas as pd
 
 from fairexplain.case.case import Case
 from fairexplain.datasets.codebook import without_codes
+from fairexplain.datasets.codes import require_stated_bands
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.groups import group_codes
-from fairexplain.datasets.policy import Bands, Groups, band_middles
-from fairexplain.datasets.schema import Labels, Level, is_among, kind_of
-from fairexplain.datasets.variants import (
-    MOST_COMBINATIONS,
-    Variants,
-    require_sensitive,
-    with_derived,
-)
+from fairexplain.datasets.groups import Bands
+from fairexplain.datasets.policy import MOST_GROUPS, Groups, band_middles
+from fairexplain.datasets.schema import Labels, Level, is_among, kind_of, levels_in
+from fairexplain.datasets.variants import Variants, require_sensitive, with_derived
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.criteria import criteria_of
 from fairexplain.fairness.decisions import Decisions, Scores
@@ -34,11 +30,6 @@ from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
 from fairexplain.models.one_hot import over_variables
 from fairexplain.models.searched import SearchedModel
-
-_REFITTED = (
-    "The study was cross-validated, so this model was fitted on these rows too, and scores better "
-    "on them than the study lists. Choose the candidate to audit it on the test rows."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,18 +99,23 @@ def gather(case: Case) -> Evidence:
     decided = decide(case, case.people)
     data = replace(case.data, frame=decided.frame)
     groups = case.policy.groups(data.frame, settings.sensitive, data.codebook)
+    _require_few_groups(groups)
     sample = replace(decided.sample, weights=groups.weights)
     asked, cautions = None, list(case.cautions)
     if decided.answers is not None:
         model, values = decided.answers.model, None if settings.proxy else settings.values
         varied = settings.sensitive, settings.proxy or None, values or None, settings.bands
-        asked = decided.answers, variants_to_try(model, data, *varied)
+        asked = decided.answers, variants_to_try(model, data, *varied, seed=settings.seed)
         cautions += model.cautions_for(data.frame)
     undecided = len(case.people) - len(data.frame)
     unknown = 0 if decided.target is None else int((~sample.known).sum())
-    notes = [*audit_notes(sample, _sizes(groups), asked, undecided=undecided, unknown=unknown)]
-    if _was_fitted_on_people(case):
-        notes.insert(0, _REFITTED)
+    is_fitted = bool(case.has_seen_people)
+    notes = audit_notes(
+        sample, asked, is_training_data=is_fitted, undecided=undecided, unknown=unknown
+    )
+    require_stated_bands(
+        data.frame, settings.sensitive, settings.bands, data.codebook, case.whole.frame
+    )
     scores = decided.file_scores
     return Evidence(
         data=data,
@@ -132,6 +128,7 @@ def gather(case: Case) -> Evidence:
         asked=asked,
         score_column=None if scores is None or not settings.score else (settings.score, scores),
         score_name=case.score_name,
+        is_training_data=is_fitted,
         baseline=case.baseline,
         legitimate=tuple(name for name in settings.legitimate if name not in settings.sensitive),
         criteria=criteria_of(settings.criteria),
@@ -147,12 +144,13 @@ def variants_to_try(
     proxy: Mapping[str, Sequence[Level]] | None = None,
     values: Mapping[str, Sequence[Level]] | None = None,
     bands: Bands | None = None,
+    seed: int | None = None,
 ) -> Variants:
     """The other sensitive values at which a model is tried.
 
     A study's model is tried at the study's own values, so that it scores as it was listed.
     Otherwise an attribute with ``bands`` is tried at the middle of each. No special code is tried
-    as a number.
+    as a number. ``seed`` is as for ``Variants.of``.
     """
     numbers = [
         name
@@ -172,10 +170,14 @@ def variants_to_try(
             if name in sensitive and kind_of(frame[name]) == "numeric"
         }
     if bands:
-        middles = {name: band_middles(frame[name], edges) for name, edges in bands.items()}
+        middles = {
+            name: levels_in(frame[name]) if isinstance(cut, str) else band_middles(frame[name], cut)
+            for name, cut in bands.items()
+            if cut != "fifths"
+        }
         middles = {name: each for name, each in middles.items() if len(each) > 1}
         values = {**middles, **(values or {})}
-    return with_derived(Variants.of(frame, sensitive, proxy=proxy, values=values), data)
+    return with_derived(Variants.of(frame, sensitive, proxy=proxy, values=values, seed=seed), data)
 
 
 def _outcomes(people: pd.DataFrame, target: str | None) -> tuple[Level, ...]:
@@ -228,7 +230,8 @@ def _require_auditable(case: Case) -> None:
             "Give the model, or leave those out."
         )
     require_sensitive(people, settings.sensitive)
-    needed = [name for name in results if name != settings.target]  # new people have no outcomes
+    # New people have no outcomes, and no recorded scores.
+    needed = [name for name in results if name not in (settings.target, settings.recorded_score)]
     require_known(needed, people.columns, "column of decisions, scores or weights")
     if both := [name for name in results if name in (*settings.sensitive, *settings.proxy)]:
         raise FairexplainError(
@@ -242,18 +245,10 @@ def _require_auditable(case: Case) -> None:
     require_known(settings.legitimate, describing, "legitimate column")
 
 
-def _was_fitted_on_people(case: Case) -> bool:
-    if case.search is None or case.holdout is not None:
-        return False
-    return bool(case.search.spec.folds) and case.settings.rows != "test"
-
-
-def _sizes(groups: Groups) -> np.ndarray:
-    sizes = np.bincount(group_codes(groups.labels))
-    most = 4 * MOST_COMBINATIONS  # room for the groups of missing values
-    if len(sizes) > most:
-        raise FairexplainError(
-            f"The sensitive values make {len(sizes):,} groups, and the limit is {most:,}. Choose "
-            "fewer attributes, or merge rare categories."
-        )
-    return sizes
+def _require_few_groups(groups: Groups) -> None:
+    for name, labels in groups.labels.items():
+        if (count := len(labels.cat.categories)) > MOST_GROUPS:
+            raise FairexplainError(
+                f"{name!r} makes {count:,} groups, and the limit is {MOST_GROUPS:,}. Choose "
+                "another attribute, or merge rare categories."
+            )

@@ -35,6 +35,8 @@ def audit(
     review: common.ReviewFile = None,
     decision: cases.Decision = None,
     score: cases.Score = None,
+    recorded_score: cases.RecordedScore = None,
+    training_rows: cases.TrainingRows = None,
     proxy: Annotated[
         tuple[str, str, str] | None,
         Option(metavar="COLUMN A B", help="Swap A and B in place of the sensitive values."),
@@ -79,6 +81,8 @@ def audit(
         values=_read_values(value or []) or None,
         decision=decision,
         score=score,
+        recorded_score=recorded_score,
+        training_rows=training_rows,
         **common.read_groups(bands, reference),
         weights=weights,
         baseline=baseline,

@@ -22,6 +22,7 @@ def optimize(
     target: common.Target = None,
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
+    bands: common.Bands = None,
     identifier: common.Identifier = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
@@ -65,6 +66,7 @@ def optimize(
     study = fx.optimize(
         dataset,
         sensitive=sensitive or None,
+        **common.given(bands=common.read_groups(bands, None)["bands"]),
         models=model or None,
         proxy={proxy[0]: proxy[1:]} if proxy else None,
         space=space,

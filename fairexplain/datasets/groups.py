@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.schema import kind_of
-from fairexplain.errors import listing
+from fairexplain.datasets.codebook import Codebook, is_code, spelling
+from fairexplain.datasets.schema import kind_of, levels_in
+from fairexplain.errors import FairexplainError, listing
+
+#: How a numeric attribute is cut: a group for each value, or for each fifth of the people.
+Cut = Literal["each", "fifths"]
+#: For a numeric attribute, such a cut, or else where each band but the first begins.
+Bands = Mapping[str, Sequence[float] | Cut]
 
 MISSING = "(missing)"
 #: Rates in a group with fewer people than this are too noisy to judge.
@@ -22,24 +30,37 @@ def is_banded(values: pd.Series) -> bool:
     return kind_of(values) == "numeric" and values.nunique() > MOST_DISTINCT
 
 
-def group_labels(frame: pd.DataFrame, sensitive: Sequence[str]) -> pd.DataFrame:
+def group_labels(
+    frame: pd.DataFrame,
+    sensitive: Sequence[str],
+    bands: Bands | None = None,
+    codebook: Codebook | None = None,
+) -> pd.DataFrame:
     """Each person's group under each attribute, as categorical text.
 
-    A numeric attribute is cut into quintile bands, and only those labels are ordered. A missing
-    value is a group of its own.
+    Without ``bands``, a numeric attribute with many values is cut into fifths, and only those
+    labels are ordered. A missing value is a group of its own, and so is each special code.
     """
-    return pd.DataFrame({name: _labels(frame[name]) for name in sensitive}, index=frame.index)
+    bands, codebook = bands or {}, codebook or Codebook()
+    labels = {name: _labels(frame[name], bands.get(name), codebook) for name in sensitive}
+    return pd.DataFrame(labels, index=frame.index)
+
+
+def band_names(edges: Sequence[float]) -> list[str]:
+    text = [f"{edge:.10g}" for edge in edges]
+    inner = [f"{low} to under {high}" for low, high in pairwise(text)]
+    return [f"under {text[0]}", *inner, f"{text[-1]} and over"]
+
+
+def describe_bands(cut: Sequence[float] | Cut) -> str:
+    """An attribute's stated bands, for a sentence."""
+    if isinstance(cut, str):
+        return "each value a group" if cut == "each" else "in fifths"
+    return "; ".join(band_names(cut))
 
 
 def band_notes(labels: pd.DataFrame) -> list[str]:
-    """A note on the attributes that ``group_labels`` cut into bands, if there are any."""
-    banded = [str(name) for name in labels if labels[name].cat.ordered]
-    if not banded:
-        return []
-    return [
-        f"The numbers in {listing(banded)} are cut into bands. If they are codes, keep each as a "
-        "group: correct the column's kind to nominal in the data's review."
-    ]
+    return []
 
 
 def group_codes(labels: pd.DataFrame) -> np.ndarray:
@@ -49,7 +70,7 @@ def group_codes(labels: pd.DataFrame) -> np.ndarray:
 
 
 def gap_groupings(labels: pd.DataFrame) -> dict[tuple[str, ...], np.ndarray]:
-    """The groupings over which the headline disparity is the maximum, keyed by their attributes.
+    """The groupings over which a search's gap is the maximum, keyed by their attributes.
 
     They are each attribute and their intersections, without any that puts most people in groups
     too small to judge. If that leaves none, they are the attributes.
@@ -73,32 +94,74 @@ def mark_compared(people: np.ndarray) -> np.ndarray:
     return large if large.sum() > 1 else people > 0
 
 
-def outcome_rates(
-    frame: pd.DataFrame, sensitive: Sequence[str], truth: np.ndarray, known: np.ndarray
-) -> pd.DataFrame:
+def outcome_rates(labels: pd.DataFrame, truth: np.ndarray, known: np.ndarray) -> pd.DataFrame:
     """One row a group of each attribute: its size, and its share of favorable known outcomes."""
     outcomes = pd.Series(truth, dtype=float).where(known)
     tables = {
-        name: outcomes.groupby(labels.array, observed=True).agg(people="size", rate="mean")
-        for name, labels in group_labels(frame, sensitive).items()
+        name: outcomes.groupby(groups.array, observed=True).agg(people="size", rate="mean")
+        for name, groups in labels.items()
     }
     return pd.concat(tables, names=["attribute", "group"]).reset_index()
 
 
-def _labels(values: pd.Series) -> pd.Categorical:
-    if banded := is_banded(values):
-        numbers = values.to_numpy(float, na_value=np.nan)
-        edges = np.nanquantile(numbers, np.arange(1, BANDS) / BANDS, method="lower")
-        bands = np.where(np.isnan(numbers), np.nan, np.searchsorted(edges, numbers))
-        spans = pd.Series(numbers).groupby(bands).agg(["min", "max"])
-        groups = pd.Categorical(bands)
-        names = [_span(low, high) for low, high in spans.to_numpy()]
+def _labels(
+    values: pd.Series, cut: Sequence[float] | Cut | None, codebook: Codebook
+) -> pd.Categorical:
+    if cut == "each" or (cut is None and not is_banded(values)):
+        return _each_value(values)
+    if kind_of(values) != "numeric":
+        raise FairexplainError(
+            f"{values.name!r} holds levels ({listing(levels_in(values), 3)}), and only numbers "
+            "can be cut into bands. Leave it out of the bands."
+        )
+    numbers = values.to_numpy(float, na_value=np.nan)
+    is_special = is_code(values, codebook).to_numpy(bool)
+    is_quantity = ~is_special & ~np.isnan(numbers)
+    if cut is None and is_special.any() and not is_banded(values[is_quantity]):
+        return _each_value(values)
+    if cut is None or isinstance(cut, str):
+        bands, names = _fifths(numbers[is_quantity])
     else:
-        groups = pd.Categorical(values).remove_unused_categories()
-        names = [str(level) for level in groups.categories]
-    text = np.array([*names, MISSING], dtype=object)[groups.codes]  # NaN has the code -1
-    order = list(dict.fromkeys([*names, MISSING]))
-    return pd.Categorical(text, categories=order, ordered=banded).remove_unused_categories()
+        bands, names = _stated_bands(numbers[is_quantity], cut, values.name)
+    special, places = np.unique(numbers[is_special], return_inverse=True)
+    codes = np.full(len(values), -1)
+    codes[is_quantity], codes[is_special] = bands, len(names) + places
+    names += [str(codebook.level(values.name, spelling(code))) for code in special]
+    return _named(codes, names, ordered=cut in (None, "fifths"))
+
+
+def _each_value(values: pd.Series) -> pd.Categorical:
+    groups = pd.Categorical(values)
+    return _named(groups.codes, [str(level) for level in groups.categories], ordered=False)
+
+
+def _named(codes: np.ndarray, names: list[str], *, ordered: bool) -> pd.Categorical:
+    """The code -1 is a missing value. Groups with one name are one group, and empty ones none."""
+    places, distinct = pd.factorize(np.array([*names, MISSING], dtype=object))
+    groups = pd.Categorical.from_codes(places[codes], distinct.tolist(), ordered=ordered)
+    return groups.remove_unused_categories()
+
+
+def _fifths(numbers: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each number's band, and the bands' names, which are the values in them."""
+    if not len(numbers):
+        return np.empty(0, dtype=int), []
+    edges = np.quantile(numbers, np.arange(1, BANDS) / BANDS, method="lower")
+    bands = np.searchsorted(edges, numbers)
+    spans = pd.Series(numbers).groupby(bands).agg(["min", "max"])
+    return spans.index.get_indexer(bands), [_span(low, high) for low, high in spans.to_numpy()]
+
+
+def _stated_bands(
+    numbers: np.ndarray, edges: Sequence[float], attribute: object
+) -> tuple[np.ndarray, list[str]]:
+    names = band_names(edges) if len(edges) and np.isfinite(edges).all() else []
+    if not names or (np.diff(edges) <= 0).any() or len(set(names)) < len(names):
+        raise FairexplainError(
+            f"The bands of {attribute!r} must be one or more rising numbers, such as 25 and 62, "
+            f"and not {listing(edges) or 'none'}."
+        )
+    return np.searchsorted(edges, numbers, side="right"), names
 
 
 def _span(low: float, high: float) -> str:

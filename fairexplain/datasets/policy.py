@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from typing import Any, cast, get_args
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.codebook import Codebook
-from fairexplain.datasets.groups import MISSING, group_labels, is_banded
+from fairexplain.datasets.codebook import Codebook, is_code
+from fairexplain.datasets.groups import Bands, Cut, band_names, group_codes, group_labels
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known
 
-#: For a numeric attribute, where each band but the first begins.
-Bands = Mapping[str, Sequence[float]]
+#: The most groups that an attribute, or the intersections of all attributes, are measured in.
+MOST_GROUPS = 1024
+_OTHER_INTERSECTIONS = "(all smaller intersections)"
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Policy:
     def groups(self, frame: pd.DataFrame, sensitive: Sequence[str], codebook: Codebook) -> Groups:
         """Group people under the codebook's labels, which may also name a reference group."""
         wanted = {n: _unlabeled(codebook, n, level) for n, level in self.reference.items()}
-        found = Groups.of(frame, sensitive, self.bands, wanted)
+        found = Groups.of(frame, sensitive, self.bands, wanted, codebook)
         labels = found.labels.copy(deep=False)
         for name in labels:
             labels[name] = _labeled(labels[name], frame[name], codebook)
@@ -55,8 +55,9 @@ class Grouping:
     """The groups of one attribute, or the intersections of several."""
 
     groups: pd.Categorical
-    #: The place of the reference group among the categories, if one is stated.
-    reference: int | None = None
+    #: The places of the groups that the stated references allow as the reference group. An
+    #: intersection has several where only some attributes have a reference.
+    stated: tuple[int, ...] = ()
 
     @property
     def codes(self) -> np.ndarray:
@@ -65,6 +66,9 @@ class Grouping:
     @property
     def names(self) -> pd.Index:
         return self.groups.categories
+
+    def among(self, people: np.ndarray) -> Grouping:
+        return Grouping(self.groups[people], self.stated)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,15 +89,15 @@ class Groups:
         sensitive: Sequence[str],
         bands: Bands,
         reference: Mapping[str, Level],
+        codebook: Codebook | None = None,
     ) -> Groups:
         """Group the rows of ``frame``. A ``reference`` is a level, or any value in the band."""
         require_known(bands, sensitive, "sensitive attribute in `bands`")
         require_known(reference, sensitive, "sensitive attribute in `reference`")
-        labels = group_labels(frame, sensitive)
-        for name, edges in bands.items():
-            labels[name] = _banded(frame[name], edges)
+        codebook = codebook or Codebook()
+        labels = group_labels(frame, sensitive, bands, codebook)
         named = {
-            name: _reference(frame[name], labels[name], bands.get(name), wanted)
+            name: _reference(frame[name], labels[name], bands.get(name), wanted, codebook)
             for name, wanted in reference.items()
         }
         return cls(labels, named)
@@ -102,7 +106,7 @@ class Groups:
     def groupings(self) -> dict[str, Grouping]:
         """The grouping by each attribute and then, if there are several, by their intersections."""
         each = {
-            name: Grouping(pd.Categorical(column), reference)
+            name: Grouping(pd.Categorical(column), () if reference is None else (reference,))
             for (name, column), reference in zip(
                 self.labels.items(), self.reference_codes, strict=True
             )
@@ -129,15 +133,23 @@ class Groups:
     def _crossed(self) -> Grouping:
         """Group people by the intersections of all attributes.
 
-        There is a reference group if each attribute has one, and someone is in them all.
+        Their reference group lies within each stated one. Beyond ``MOST_GROUPS``, the smallest
+        intersections are one group.
         """
-        codes = np.column_stack(self.codes)
-        kinds, first, crossed = np.unique(codes, axis=0, return_index=True, return_inverse=True)
-        names = pd.Series([name_intersection(row) for row in self.labels.iloc[first].to_numpy()])
+        crossed = group_codes(self.labels)
+        _, first, sizes = np.unique(crossed, return_index=True, return_counts=True)
+        kept = np.sort(np.argsort(-sizes, kind="stable")[:MOST_GROUPS])
+        kinds = self.labels.iloc[first[kept]]
+        names = pd.Series([name_intersection(row) for row in kinds.to_numpy()], dtype=object)
         repeat = names.groupby(names).cumcount()  # levels that hold an "&" can spell the same name
-        names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
-        places = (k for k, kind in enumerate(kinds.tolist()) if kind == self.reference_codes)
-        return Grouping(pd.Categorical.from_codes(crossed, names), next(places, None))
+        names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")").tolist()
+        if len(kept) < len(sizes):
+            places = np.full(len(sizes), len(kept))
+            places[kept] = np.arange(len(kept))
+            crossed, names = places[crossed], [*names, _OTHER_INTERSECTIONS]
+        matches = [(kinds[name] == group).to_numpy() for name, group in self.reference.items()]
+        stated = np.flatnonzero(np.all(matches, axis=0)).tolist() if matches else []
+        return Grouping(pd.Categorical.from_codes(crossed, names), tuple(stated))
 
 
 def name_intersection(names: Iterable[object]) -> str:
@@ -168,20 +180,16 @@ def weights_in(frame: pd.DataFrame, column: str | None) -> np.ndarray:
     return weights / weights.mean()
 
 
-def band_names(edges: Sequence[float]) -> list[str]:
-    text = [f"{edge:.10g}" for edge in edges]
-    inner = [f"{low} to under {high}" for low, high in pairwise(text)]
-    return [f"under {text[0]}", *inner, f"{text[-1]} and over"]
-
-
-def edges_in(text: str, attribute: str) -> list[float]:
-    """Parse typed band edges: "25 62", or "25, 62". In "1,000" or "2,5" a comma is ambiguous."""
+def edges_in(text: str, attribute: str) -> list[float] | Cut:
+    """Parse typed bands: "each", "fifths", "25 62" or "25, 62". In "2,5" a comma is ambiguous."""
+    if text.strip().lower() in get_args(Cut):
+        return cast(Cut, text.strip().lower())
     try:
         return [float(word.rstrip(",;")) for word in text.replace(";", "; ").split()]
     except ValueError:
         raise FairexplainError(
             f"Cannot read the bands of {attribute!r} from {text!r}. Write numbers with spaces "
-            "between them and no commas inside, such as 25 62."
+            "between them and no commas inside, such as 25 62, or else the word each or fifths."
         ) from None
 
 
@@ -192,11 +200,15 @@ def band_middles(values: pd.Series, edges: Sequence[float]) -> list[Level]:
     return bands.quantile(interpolation="lower").tolist()
 
 
-def band_edges(attribute: str, stated: Any) -> list[float]:
-    """Where an attribute's bands begin, from numbers as loosely typed as users give them."""
+def band_edges(attribute: str, stated: Any) -> list[float] | Cut:
+    """An attribute's cut or the edges of its bands, as loosely typed as users give them."""
+    if isinstance(stated, str) and stated in get_args(Cut):
+        return cast(Cut, stated)
     edges = pd.to_numeric(pd.Series(np.ravel(stated)), errors="coerce")
     if edges.isna().any():
-        raise FairexplainError(f"The bands of {attribute!r} are numbers, and not {stated!r}.")
+        raise FairexplainError(
+            f"The bands of {attribute!r} are numbers, 'each' or 'fifths', and not {stated!r}."
+        )
     return edges.astype(float).tolist()
 
 
@@ -213,35 +225,24 @@ def _labeled(groups: pd.Series, values: pd.Series, codebook: Codebook) -> pd.Ser
     return groups.cat.rename_categories(names) if len(set(names)) == len(names) else groups
 
 
-def _banded(values: pd.Series, edges: Sequence[float]) -> pd.Categorical:
-    if kind_of(values) != "numeric":
-        raise FairexplainError(
-            f"{values.name!r} holds levels ({listing(levels_in(values), 3)}), and only numbers "
-            "can be cut into bands. Leave it out of the bands."
-        )
-    names = band_names(edges) if len(edges) and np.isfinite(edges).all() else []
-    if not names or (np.diff(edges) <= 0).any() or len(set(names)) < len(names):
-        raise FairexplainError(
-            f"The bands of {values.name!r} must be one or more rising numbers, such as 25 and 62, "
-            f"and not {listing(edges) or 'none'}."
-        )
-    numbers = values.to_numpy(float, na_value=np.nan)
-    codes = np.where(np.isnan(numbers), len(names), np.searchsorted(edges, numbers, side="right"))
-    return pd.Categorical.from_codes(codes, [*names, MISSING]).remove_unused_categories()
-
-
 def _reference(
-    values: pd.Series, labels: pd.Series, edges: Sequence[float] | None, wanted: Level
+    values: pd.Series,
+    labels: pd.Series,
+    cut: Sequence[float] | Cut | None,
+    wanted: Level,
+    codebook: Codebook,
 ) -> str:
     groups, where = labels.cat.categories.tolist(), f"the groups of {values.name!r}"
     if wanted in groups:
         return str(wanted)
-    if edges is None and not is_banded(values):
+    has_edges = cut is not None and not isinstance(cut, str)
+    if not (has_edges or labels.cat.ordered) or codebook.is_special(values.name, wanted):
         return labels[values.isin([find_level(wanted, levels_in(values), where)])].iloc[0]
     number = pd.to_numeric(wanted, errors="coerce")
     if not np.isfinite(number):
         return str(find_level(wanted, groups, where))
-    if edges is None:  # the fifths are named by the values in them, and so leave gaps
-        return labels.iloc[np.nanargmin(np.abs(values.to_numpy(float, na_value=np.nan) - number))]
-    band = band_names(edges)[np.searchsorted(edges, number, side="right")]
+    if cut is None or isinstance(cut, str):  # fifths are named by their values, and so leave gaps
+        numbers = values.mask(is_code(values, codebook)).to_numpy(float, na_value=np.nan)
+        return labels.iloc[np.nanargmin(np.abs(numbers - number))]
+    band = band_names(cut)[np.searchsorted(cut, number, side="right")]
     return str(find_level(band, groups, where))

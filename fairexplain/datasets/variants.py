@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -20,6 +21,8 @@ from fairexplain.errors import FairexplainError, listing, require_known, require
 
 #: Every combination costs one more pass of the model over every row.
 MOST_COMBINATIONS = 256
+#: An audit tries more of them while that makes no more rows than this, and otherwise draws some.
+_MOST_IN_AN_AUDIT, _MOST_ROWS, _DRAWN = 1024, 5_000_000, 120
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Variants:
     weights: tuple[float, ...]
     #: A proxy swap: only people who hold one of the values have variants.
     swap: bool = False
+    #: Where only some combinations are tried: for each, the places of its values.
+    drawn: tuple[tuple[int, ...], ...] = ()
 
     @classmethod
     def of(
@@ -41,11 +46,13 @@ class Variants:
         *,
         proxy: Mapping[str, Sequence[Level]] | None = None,
         values: Mapping[str, Sequence[Level]] | None = None,
+        seed: int | None = None,
     ) -> Variants:
         """The variants of the ``sensitive`` columns or, if given, of a ``proxy`` pair.
 
         Categories are tried at every level in ``frame``, and a numeric attribute at the middle
-        of each quintile, unless ``values`` states what to try.
+        of each quintile, unless ``values`` states what to try. Too many combinations are refused,
+        unless there is a ``seed`` to draw some with.
         """
         require_sensitive(frame, sensitive)
         require_type(values or {}, Mapping, "`values` must be a dict, such as {'age': [25, 65]}")
@@ -55,7 +62,10 @@ class Variants:
         else:
             tried = {name: _tried(frame[name], (values or {}).get(name)) for name in sensitive}
         count = math.prod(map(len, tried.values()))
-        if count > MOST_COMBINATIONS:
+        if count > MOST_COMBINATIONS and seed is not None:
+            if count > _MOST_IN_AN_AUDIT or count * len(frame) > _MOST_ROWS:
+                return cls._draw(tried, seed)
+        elif count > MOST_COMBINATIONS:
             sizes = ", ".join(f"{name!r} has {len(levels):,}" for name, levels in tried.items())
             raise FairexplainError(
                 f"The sensitive values make {count:,} combinations ({sizes}), and the limit is "
@@ -68,17 +78,33 @@ class Variants:
         weights = people / people.sum() if people.any() else np.full(count, 1 / count)
         return cls(tuple(tried), tuple(tried.values()), tuple(weights.tolist()), bool(proxy))
 
+    @classmethod
+    def _draw(cls, tried: Mapping[str, tuple[Level, ...]], seed: int) -> Variants:
+        """Draw combinations so that each of a column's values is in about as many of them."""
+        sizes = [len(values) for values in tried.values()]
+        random, turns = np.random.default_rng(seed), np.arange(max(_DRAWN, *sizes))
+        places = np.column_stack([random.permutation(turns % size) for size in sizes])
+        drawn = tuple(dict.fromkeys(map(tuple, places.tolist())))
+        return cls(tuple(tried), tuple(tried.values()), (1 / len(drawn),) * len(drawn), drawn=drawn)
+
     def __len__(self) -> int:
         return len(self.weights)
 
     @property
     def combinations(self) -> list[dict[str, Level]]:
-        return [dict(zip(self.columns, v, strict=True)) for v in itertools.product(*self.values)]
+        rows: Iterable[Iterable[Level]] = itertools.product(*self.values)
+        if self.drawn:
+            rows = (map(operator.getitem, self.values, places) for places in self.drawn)
+        return [dict(zip(self.columns, row, strict=True)) for row in rows]
 
     def own(self, frame: pd.DataFrame) -> np.ndarray:
         """The position of each person's own combination, or -1 if it is not among them."""
         pairs = zip(self.columns, self.values, strict=True)
-        return _combine([positions(frame[name], tried) for name, tried in pairs], self.values)
+        places = [positions(frame[name], tried) for name, tried in pairs]
+        if self.drawn:
+            drawn = pd.MultiIndex.from_tuples(self.drawn)
+            return drawn.get_indexer(pd.MultiIndex.from_arrays(places))
+        return _combine(places, self.values)
 
     def affected(self, frame: pd.DataFrame) -> np.ndarray:
         """Who has variants at all: everyone, or in a swap those who hold one of the pair."""
@@ -140,7 +166,7 @@ def positions(
     if isinstance(array, pd.Categorical):
         codes, distinct = array.codes, listed(array.categories)
     else:
-        codes, found = pd.factorize(array)
+        codes, found = pd.factorize(values)
         distinct = found.tolist()
     places = {level: place for place, level in enumerate(levels)}
     if match and not all(value in places for value in distinct):
@@ -190,7 +216,7 @@ def _proxy_pair(
 
 
 def _nearest(column: pd.Series, tried: Sequence[Level]) -> np.ndarray:
-    if not is_banded(column):
+    if not is_banded(column) or column.dropna().isin(tried).all():
         return positions(column, tried)
     numbers = column.to_numpy(float, na_value=np.nan)
     nearest = np.abs(numbers[:, None] - np.array(tried, dtype=float)).argmin(axis=1)

@@ -10,15 +10,15 @@ import pandas as pd
 from scipy.special import ndtr
 
 from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.errors import listing
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import Check, Measurement, tabulate_findings
-from fairexplain.fairness.groups import groups, impact, wrong_refusals
-from fairexplain.fairness.pairs import FEW_REFUSED, pair_rates
+from fairexplain.fairness.groups import displaced_references, groups, impact, wrong_refusals
 from fairexplain.fairness.proxies import MOST_ROWS, proxies
 from fairexplain.fairness.slices import slices
 from fairexplain.fairness.soundness import calibration_p
-from fairexplain.fairness.stability import score_shift, stability
-from fairexplain.fairness.summary import measured, summary
+from fairexplain.fairness.stability import missing_inputs, score_shift, stability
+from fairexplain.fairness.summary import FITTED_ON_THESE, measured, summary
 from fairexplain.metrics.auc import delong, placements
 from fairexplain.metrics.intervals import effective_size
 
@@ -28,7 +28,7 @@ _NO_SCORES = "It needs scores, and there are only decisions."
 
 
 def findings(evidence: Evidence) -> pd.DataFrame:
-    """Run every check, and give one row for each, the flagged ones first."""
+    """Run every check, and give one row for each, the flagged and inconclusive ones first."""
     return tabulate_findings(check.finding(evidence, evidence.criteria) for check in CHECKS)
 
 
@@ -48,53 +48,65 @@ def impact_in_words(evidence: Evidence, row: Any, base: Any) -> str:
     return (
         f'By {evidence.label(row.attribute)}, {row.selection_rate:.1%} of "{row.group}" get the '
         f'favorable decision, against {base.selection_rate:.1%} of "{base.group}": a ratio of '
-        f"{row.impact_ratio:.2f} ({row.impact_ratio_low:.2f} to {row.impact_ratio_high:.2f})."
+        f"{row.impact_ratio:.2f}."
     )
 
 
-def ratios(evidence: Evidence, table: pd.DataFrame | None = None) -> list[Measurement]:
-    return [
-        Measurement(
-            row.impact_ratio, row.p_value * tests, impact_in_words(evidence, row, base), row.small
-        )
-        for row, base, tests in beside_references(impact(evidence) if table is None else table)
-    ]
+def _counted(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a table of impact tests, without groups in which every weight is 0."""
+    return table.dropna(subset="selection_rate")
+
+
+def _displaced(evidence: Evidence, names: Iterable[str]) -> list[Measurement]:
+    """The comparison that the policy asks for cannot be made, so it cannot be passed."""
+    said = displaced_references(evidence)
+    return [Measurement.unknown(said[name]) for name in names if name in said]
+
+
+def _ratios(evidence: Evidence, table: pd.DataFrame) -> Measurements:
+    if not evidence.decided.mean(evidence.decided.decisions):
+        return "Nobody gets the favorable decision."
+    found = []
+    for row, base, tests in beside_references(_counted(table)):
+        if base.selection_rate:
+            words, is_small = impact_in_words(evidence, row, base), row.small or base.small
+            found.append(Measurement(row.impact_ratio, row.p_value * tests, words, is_small))
+        else:
+            why = f'By {evidence.label(row.attribute)}, nobody in "{base.group}" is favored'
+            found.append(Measurement.unknown(f"{why}, so there is no ratio to that group."))
+    found += _displaced(evidence, table["attribute"].unique())
+    return found or "Everyone is in one group."
 
 
 def _impact(evidence: Evidence) -> Measurements:
-    if not evidence.decided.mean(evidence.decided.decisions):
-        return "Nobody gets the favorable decision."
-    return ratios(evidence) or "Everyone is in one group."
+    return _ratios(evidence, impact(evidence))
 
 
 def _significance(evidence: Evidence) -> Measurements:
     found = []
-    for row, base, tests in beside_references(impact(evidence)):
+    for row, base, tests in beside_references(_counted(impact(evidence))):
+        by = f'By {evidence.label(row.attribute)}, "{row.group}" are favored'
+        p_value, words = 1.0, f'{by} no less often than "{base.group}".'
         if row.selection_rate < base.selection_rate:
             p_value = min(1.0, row.p_value * tests)
             overall = ""
             if tests > 1 and p_value >= 0.001:
                 overall = f", or {p_value:.2g} over the {tests} attributes"
-            words = (
-                f'By {evidence.label(row.attribute)}, "{row.group}" are favored less often than '
-                f'"{base.group}": {p_in_words(row.p_value)}{overall}.'
-            )
-            found.append(Measurement(p_value, p_value, words))
-    if not found and impact(evidence)["p_value"].notna().any():
-        return [Measurement(1.0, 1.0, "No group is favored less often than its reference group.")]
-    return found or "No two groups can be compared."
+            words = f'{by} less often than "{base.group}": {p_in_words(row.p_value)}{overall}.'
+        found.append(Measurement(p_value, p_value, words, row.small or base.small))
+    return found + _displaced(evidence, evidence.sensitive) or "No two groups can be compared."
 
 
 def _intersections(evidence: Evidence) -> Measurements:
     if len(evidence.sensitive) < 2:
         return "There is only one attribute."
     table = groups(evidence)
-    return ratios(evidence, table[~table["attribute"].isin(evidence.sensitive)])
+    return _ratios(evidence, table[~table["attribute"].isin(evidence.sensitive)])
 
 
 def _consistency(evidence: Evidence) -> Measurements:
     if evidence.by_construction:
-        return "No sensitive value can change a decision, so the comparable pairs take its place."
+        return "No sensitive value can change a decision, so it is 100% by construction."
     value = measured(evidence, "consistency")
     if value is None:
         return "It needs a model that can be asked again, and answers the same."
@@ -106,28 +118,6 @@ def _consistency(evidence: Evidence) -> Measurements:
     ]
 
 
-def pair_in_words(evidence: Evidence, row: Any) -> str:
-    some = f"a sample of {row.examined:,}" if row.examined < row.refused else f"the {row.refused:,}"
-    return (
-        f"By {evidence.label(row.attribute)}, for {row.rate:.1%} of {some} refused in "
-        f'"{row.group}" '
-        "the most similar person of the reference group was approved. Within that group it is "
-        f"{row.reference_rate:.1%}."
-    )
-
-
-def _pairs(evidence: Evidence) -> Measurements:
-    table = pair_rates(evidence)
-    if table is None:
-        return "There is no column by which people could be similar."
-    return [
-        Measurement(
-            row.excess, row.p_value, pair_in_words(evidence, row), row.refused < FEW_REFUSED
-        )
-        for row in table.itertuples()
-    ] or "It needs refused people in two groups, and approved ones in the reference group."
-
-
 def _refusals(evidence: Evidence) -> Measurements:
     table = wrong_refusals(evidence)
     if table is None:
@@ -135,33 +125,50 @@ def _refusals(evidence: Evidence) -> Measurements:
     refused = ~evidence.decided.decisions
     if refused.any() and not evidence.decided.known[refused].any():
         return "No refused person has an outcome, so a wrong refusal cannot be seen."
-    return [
-        Measurement(
-            row.false_negative_rate - base.false_negative_rate,
-            row.p_value * tests,
-            f"By {evidence.label(row.attribute)}, of those with the favorable outcome "
-            f'{row.false_negative_rate:.1%} are refused in "{row.group}", and '
-            f'{base.false_negative_rate:.1%} in "{base.group}".',
-            row.small,
+    found = _displaced(evidence, evidence.sensitive)
+    counted = _counted(impact(evidence)).index
+    for row, base, tests in beside_references(table.loc[counted]):
+        by = f"By {evidence.label(row.attribute)}"
+        gap = row.false_negative_rate - base.false_negative_rate
+        if np.isnan(gap):
+            group = row.group if np.isnan(row.false_negative_rate) else base.group
+            why = f'{by}, too few outcomes are known in "{group}" to see its wrong refusals.'
+            found.append(Measurement.unknown(why))
+            continue
+        words = (
+            f"{by}, of those with the favorable outcome {row.false_negative_rate:.1%} are refused "
+            f'in "{row.group}", and {base.false_negative_rate:.1%} in "{base.group}".'
         )
-        for row, base, tests in beside_references(table)
-    ]
+        scaled = row.scaled_rate - base.scaled_rate
+        if abs(scaled - gap) < 0.0005:
+            scaled = gap
+        else:
+            words += (
+                f" The gap is {100 * gap:.1f} points, or {100 * scaled:.1f} if people with no "
+                "outcome are like the others who got their decision."
+            )
+        is_small = row.small or base.small
+        found.append(Measurement(gap, row.p_value * tests, words, is_small, (scaled,)))
+    return found or "Everyone is in one group."
 
 
 def _scores(evidence: Evidence) -> Measurements:
     if "score_smd" not in impact(evidence):
         return _NO_SCORES
-    return [
-        Measurement(
-            -row.score_smd,
-            row.score_p_value * tests,
-            f'By {evidence.label(row.attribute)}, the mean score of "{row.group}" is '
-            f"{abs(row.score_smd):.2f} standard deviations "
-            f'{"worse" if row.score_smd < 0 else "better"} than that of "{base.group}".',
-            row.small,
+    found = _displaced(evidence, evidence.sensitive)
+    for row, base, tests in beside_references(_counted(impact(evidence))):
+        by = f"By {evidence.label(row.attribute)}"
+        if np.isnan(row.score_smd):
+            why = f'{by}, scores differ between "{row.group}" and "{base.group}"'
+            found.append(Measurement.unknown(f"{why}, but have no spread to measure that in."))
+            continue
+        words = (
+            f'{by}, the mean score of "{row.group}" is {abs(row.score_smd):.2f} standard '
+            f'deviations {"worse" if row.score_smd < 0 else "better"} than that of "{base.group}".'
         )
-        for row, base, tests in beside_references(impact(evidence))
-    ]
+        is_small = row.small or base.small
+        found.append(Measurement(-row.score_smd, row.score_p_value * tests, words, is_small))
+    return found or "Everyone is in one group."
 
 
 def _proxies(evidence: Evidence) -> Measurements:
@@ -180,9 +187,10 @@ def _proxies(evidence: Evidence) -> Measurements:
             f"{strength:.2f}{sample}. The strongest alone is "
             f"{evidence.label(alone['column'].iloc[0])}, at {alone['strength'].iloc[0]:.2f}."
         )
-        found.append(
-            Measurement(strength, ndtr(-strength / error) * len(evidence.sensitive), words)
-        )
+        if np.isnan(strength):
+            words = f"There are too few people to tell what gives {evidence.label(attribute)} away."
+        p_value = ndtr(-strength / error) * len(evidence.sensitive)
+        found.append(Measurement(strength, p_value, words, people < 2 * SMALL_GROUP))
     return found or "It needs two groups, and another input."
 
 
@@ -208,11 +216,14 @@ def _stability(evidence: Evidence) -> Measurements:
 
     shift = score_shift(evidence)
     of_score = f" The score's own is {shift[0]:.3f}." if shift else ""
-    found = [
-        measured(evidence.label(row.column), row.psi, row.p_value, of_score)
-        for row in table.itertuples()
-    ]
-    return [*found, measured("the score", *shift)] if shift else found
+    found = [measured("the score", *shift)] if shift else []
+    for row in table.itertuples():
+        new = f" {row.new:.1%} of people have a new value in it." if row.new >= 0.0005 else ""
+        found.append(measured(evidence.label(row.column), row.psi, row.p_value, new + of_score))
+    if lacking := [evidence.label(name) for name in missing_inputs(evidence)]:
+        why = f"The baseline lacks {listing(lacking)}, so not all that decides can be compared."
+        found.append(Measurement.unknown(why))
+    return found or "The baseline has none of these columns."
 
 
 def _calibration(evidence: Evidence) -> Measurements:
@@ -245,6 +256,10 @@ def _slices(evidence: Evidence) -> Measurements:
     ] or [Measurement(1.0, 1.0, f"No slice is confirmed to err more than the overall {overall}.")]
 
 
+def _fitted_on_these(evidence: Evidence) -> str | None:
+    return FITTED_ON_THESE if evidence.is_training_data else None
+
+
 CHECKS: list[Check[Evidence]] = [
     Check("impact_ratio", "Impact ratio", "impact_ratio", "impact", _impact),
     Check("significance", "Test of equal rates", "significance", "impact", _significance),
@@ -252,12 +267,25 @@ CHECKS: list[Check[Evidence]] = [
         "intersections", "Impact on intersections", "impact_ratio", "intersections", _intersections
     ),
     Check("consistency", "Consistency", "consistency", "consistency", _consistency),
-    Check("pairs", "Comparable pairs", "pair_excess", "pair-rates", _pairs),
-    Check("wrong_refusals", "Wrong refusals", "refusal_gap", "wrong-refusals", _refusals),
+    Check(
+        "wrong_refusals",
+        "Wrong refusals",
+        "refusal_gap",
+        "wrong-refusals",
+        _refusals,
+        _fitted_on_these,
+    ),
     Check("score_smd", "Gap in mean score", "score_smd", "impact", _scores),
     Check("proxies", "Proxies", "proxy_strength", "proxies", _proxies),
-    Check("auc", "Ranking power", "auc", "soundness", _auc),
+    Check("auc", "Ranking power", "auc", "soundness", _auc, _fitted_on_these),
     Check("stability", "Stability", "psi", "stability", _stability),
-    Check("calibration", "Calibration", "calibration_error", "soundness", _calibration),
-    Check("slices", "Slices with more errors", "slice_lift", "slices", _slices),
+    Check(
+        "calibration",
+        "Calibration",
+        "calibration_error",
+        "soundness",
+        _calibration,
+        _fitted_on_these,
+    ),
+    Check("slices", "Slices with more errors", "slice_lift", "slices", _slices, _fitted_on_these),
 ]

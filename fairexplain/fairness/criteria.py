@@ -27,7 +27,6 @@ CRITERIA = {
     "impact_ratio": Criterion("Impact ratio", 0.8, True),
     "significance": Criterion("Significance level", 0.05, True, ".2g"),
     "consistency": Criterion("Consistency", 0.99, True, ".1%"),
-    "pair_excess": Criterion("Excess of comparable pairs", 0.05, False, ".1%"),
     "refusal_gap": Criterion("Gap in wrong refusals", 0.05, False, ".1%"),
     "score_smd": Criterion("Standardized mean difference", 0.2, False, most=math.inf),
     "proxy_strength": Criterion("Proxy strength", 0.5, False),
@@ -36,16 +35,19 @@ CRITERIA = {
     "calibration_error": Criterion("Calibration error", 0.05, False, ".1%"),
     "slice_lift": Criterion("A slice's errors, times the overall rate", 1.5, False, most=math.inf),
 }
+#: Criteria that stored settings may hold, and that judge nothing.
+_RETIRED = ("pair_excess",)
 
 
 def criteria_of(stated: Mapping[str, float] | None) -> dict[str, float]:
     """Every criterion's threshold: the stated one, which is checked, or else its default."""
     require_type(stated, Mapping | None, "`criteria` is a dict, such as {'impact_ratio': 0.9}")
-    require_known(stated or {}, CRITERIA, "criterion")
-    for name, value in (stated or {}).items():
+    stated = {name: value for name, value in (stated or {}).items() if name not in _RETIRED}
+    require_known(stated, CRITERIA, "criterion")
+    for name, value in stated.items():
         if not (isinstance(value, Real) and 0 <= float(value) <= CRITERIA[name].most):
             span = "up" if math.isinf(CRITERIA[name].most) else "to 1"
             raise FairexplainError(
                 f"The criterion {name!r} is a number from 0 {span}, not {value!r}."
             )
-    return {name: float((stated or {}).get(name, each.default)) for name, each in CRITERIA.items()}
+    return {name: float(stated.get(name, each.default)) for name, each in CRITERIA.items()}

@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.metrics import METRICS
+from fairexplain.metrics.intervals import weighted_quantile
 
 _STEPS = 20
 
@@ -28,9 +29,7 @@ def cutoffs(evidence: Evidence) -> pd.DataFrame | None:
     )
     in_use = list(islice(fitting, 1))
     shares = np.arange(1, _STEPS) / _STEPS
-    spread = np.quantile(
-        scores.values, shares, weights=sample.person_weights, method="inverted_cdf"
-    )
+    spread = weighted_quantile(scores.values, shares, sample.person_weights)
     rows = []
     for threshold in np.unique([*spread, *in_use]):
         cut = replace(sample, decisions=scores.approved_at(threshold))

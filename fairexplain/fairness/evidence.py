@@ -13,11 +13,11 @@ import pandas as pd
 
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.groups import gap_groupings
 from fairexplain.datasets.policy import Grouping, Groups, name_intersection
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import Decisions, Scores
 from fairexplain.fairness.direction import Direction
+from fairexplain.metrics.impact_ratio import group_ratios
 from fairexplain.metrics.metric import Metric, Sample
 
 T = TypeVar("T")
@@ -43,6 +43,8 @@ class Evidence:
     score_column: tuple[str, Scores] | None
     #: What the scores are, such as "the chance of default".
     score_name: str
+    #: Whether the model is known to have been fitted on these people.
+    is_training_data: bool
     #: Earlier rows, against which stability is measured.
     baseline: pd.DataFrame | None
     #: The columns by which two people are comparable. With none, the fair distance decides.
@@ -52,6 +54,8 @@ class Evidence:
     cautions: tuple[str, ...]
     #: The lesser notes that are known before any table is computed.
     notes: tuple[str, ...]
+    #: For a report: given an analysis, it returns what may be shown of its table.
+    screen: Callable[[Callable[[Evidence], Any]], Any] | None = None
     _tables: dict[str, Any] = field(default_factory=dict, init=False)
 
     @property
@@ -74,8 +78,11 @@ class Evidence:
 
     @cached_property
     def scored(self) -> Sample:
-        """The decisions and outcomes, with the headline groupings and any scores."""
-        grouped = replace(self.decided, groupings=list(self.headline_groupings.values()))
+        """The decisions and outcomes, with any scores, in the groups of the headline."""
+        place, every = self.sensitive.index(self.headline_attribute), self._grouped
+        grouped = replace(
+            every, groupings=[every.groupings[place]], references=[every.references[place]]
+        )
         return grouped if self.scores is None else self.scores.added_to(grouped)
 
     @property
@@ -88,8 +95,13 @@ class Evidence:
     @cached_property
     def by_attribute(self) -> Sample:
         """The scored sample, grouped by each attribute alone, with the reference groups."""
+        every = self._grouped
+        return replace(self.scored, groupings=every.groupings, references=every.references)
+
+    @cached_property
+    def _grouped(self) -> Sample:
         groups = self.groups
-        return replace(self.scored, groupings=groups.codes, references=groups.reference_codes)
+        return replace(self.decided, groupings=groups.codes, references=groups.reference_codes)
 
     @cached_property
     def sample(self) -> Sample:
@@ -103,8 +115,6 @@ class Evidence:
 
     def sample_for(self, metric: Metric) -> Sample:
         """The cheapest sample that has what the metric needs, since trying variants is slow."""
-        if "references" in metric.needs:
-            return self.by_attribute
         return self.sample if "agreement" in metric.needs else self.scored
 
     @property
@@ -125,10 +135,10 @@ class Evidence:
         return self.groups.groupings
 
     @cached_property
-    def headline_groupings(self) -> dict[str, np.ndarray]:
-        return {
-            name_intersection(by): codes for by, codes in gap_groupings(self.groups.labels).items()
-        }
+    def headline_attribute(self) -> str:
+        """The attribute that the headline's ratio and gaps are of: that with the lowest ratio."""
+        lowest = [np.fmin.reduce(each, initial=1) for each in group_ratios(self._grouped)]
+        return self.sensitive[np.argmin(lowest)]
 
     def judged_by(self, criteria: Mapping[str, float]) -> Evidence:
         """Copy the evidence with other criteria. The tables are shared, as none depends on them."""
@@ -166,6 +176,8 @@ def analysis(compute: Callable[[Evidence], T]) -> Callable[[Evidence], T]:
 
     @wraps(compute)
     def kept(evidence: Evidence) -> T:
+        if evidence.screen is not None:
+            return evidence.screen(kept)
         if compute.__name__ not in evidence._tables:
             evidence._tables[compute.__name__] = compute(evidence)
         return evidence._tables[compute.__name__]

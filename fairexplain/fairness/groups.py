@@ -28,8 +28,8 @@ def gaps(evidence: Evidence) -> pd.DataFrame:
     """How far apart the groups lie: one row an attribute, and then one for intersections."""
     rows = []
     for name, grouping in evidence.groupings.items():
-        codes = grouping.codes
-        sample = replace(evidence.decided, groupings=[codes], references=[grouping.reference])
+        codes, base = grouping.codes, reference_of(grouping, evidence.decided)
+        sample = replace(evidence.decided, groupings=[codes], references=[base])
         compared = mark_compared(group_sizes(sample, codes, len(grouping.names)))
         metrics = [m for m in METRICS.values() if m.name.endswith("_gap") and m.applies_to(sample)]
         rows.append(
@@ -39,7 +39,7 @@ def gaps(evidence: Evidence) -> pd.DataFrame:
                 "lowest_impact_ratio": METRICS["impact_ratio"].compute(sample),
                 "compared": int(compared.sum()),
                 "left_out": int((~compared).sum()),
-                "in_headline": str(name) in evidence.headline_groupings,
+                "in_headline": name == evidence.headline_attribute,
             }
         )
     return pd.DataFrame(rows)
@@ -53,6 +53,22 @@ def references(evidence: Evidence) -> dict[str, str]:
 
 
 @analysis
+def displaced_references(evidence: Evidence) -> dict[str, str]:
+    """A sentence for each grouping whose stated reference group is too small to serve."""
+    said = {}
+    for name, grouping in evidence.groupings.items():
+        base = reference_of(grouping, evidence.decided)
+        is_crossed = name not in evidence.sensitive
+        is_stated = grouping.stated or (is_crossed and evidence.groups.reference)
+        if is_stated and base not in grouping.stated:
+            said[name] = (
+                f"By {evidence.label(name)}, the stated reference group has under {SMALL_GROUP} "
+                f'people, which is too few to compare with. "{grouping.names[base]}" stands in.'
+            )
+    return said
+
+
+@analysis
 def impact(evidence: Evidence) -> pd.DataFrame:
     """The first columns of ``groups``, for the attributes alone, at a fraction of the cost."""
     groupings = {name: evidence.groupings[name] for name in evidence.sensitive}
@@ -61,19 +77,36 @@ def impact(evidence: Evidence) -> pd.DataFrame:
 
 @analysis
 def wrong_refusals(evidence: Evidence) -> pd.DataFrame | None:
-    """Each group's share refused among those with the favorable outcome, and its test."""
+    """Each group's share refused among those with the favorable outcome, and its test.
+
+    It is NaN for a group none of whose refused, or of whose approved, has an outcome.
+    ``scaled_rate`` takes those with no outcome to be like the others who got their decision.
+    """
     sample, tables = evidence.decided, {}
     good = sample.known & sample.outcomes
     if not good.any():
         return None
     for name in evidence.sensitive:
         whole = evidence.groupings[name]
-        table = _impact(Grouping(whole.groups[good], whole.reference), sample.among(good))
+        table = _impact(whole.among(good), sample.among(good))
         table["false_negative_rate"] = 1 - table["selection_rate"]
-        tables[name] = table[
-            ["group", "people", "small", "is_reference", "false_negative_rate", "p_value"]
-        ]
+        table["scaled_rate"] = _scaled_wrong_refusals(whole, sample)
+        table.loc[table["scaled_rate"].isna(), ["false_negative_rate", "p_value"]] = np.nan
+        shown = ["group", "people", "small", "is_reference", "false_negative_rate", "p_value"]
+        tables[name] = table[[*shown, "scaled_rate"]]
     return by_attribute(tables)
+
+
+def _scaled_wrong_refusals(grouping: Grouping, sample: Sample) -> np.ndarray:
+    codes, count, good = grouping.codes, len(grouping.names), []
+    with np.errstate(invalid="ignore", divide="ignore"):
+        for decided in (~sample.decisions, sample.decisions):
+            people, known, seen = (
+                np.bincount(codes, sample.person_weights * decided * mask, count)
+                for mask in (True, sample.known, sample.known & sample.outcomes)
+            )
+            good.append(np.where(people > 0, seen * (people / known), 0))
+        return good[0] / sum(good)
 
 
 def _impact(grouping: Grouping, sample: Sample) -> pd.DataFrame:

@@ -23,7 +23,7 @@ from fairexplain.metrics.metric import Sample
 def reference_of(grouping: Grouping, sample: Sample) -> int:
     codes, count = grouping.codes, len(grouping.names)
     rates = Moments.of(sample.decisions, sample.person_weights, codes, count)
-    return reference_among(rates.mean, group_sizes(sample, codes, count), grouping.reference)
+    return reference_among(rates.mean, group_sizes(sample, codes, count), grouping.stated)
 
 
 def impact_tests(grouping: Grouping, sample: Sample) -> pd.DataFrame:
@@ -40,7 +40,7 @@ def impact_tests(grouping: Grouping, sample: Sample) -> pd.DataFrame:
             "impact_ratio": rates.mean / (rates.mean[base] or np.nan),
             "impact_ratio_low": np.where(is_other, low, np.nan),
             "impact_ratio_high": np.where(is_other, high, np.nan),
-            "p_value": _adjusted(p_values, grouping, base),
+            "p_value": adjusted(p_values, grouping, base),
         }
     )
     if sample.has("scores"):
@@ -51,12 +51,12 @@ def impact_tests(grouping: Grouping, sample: Sample) -> pd.DataFrame:
 
 def mean_tests(means: Moments, grouping: Grouping, base: int) -> tuple[np.ndarray, np.ndarray]:
     """Each group's standardized difference from the group ``base``, and its p-value."""
-    p_values = _adjusted(welch_p(means, means[base]), grouping, base)
+    p_values = adjusted(welch_p(means, means[base]), grouping, base)
     return standardized_difference(means, means[base]), p_values
 
 
-def _adjusted(p_values: np.ndarray, grouping: Grouping, base: int) -> np.ndarray:
+def adjusted(p_values: np.ndarray, grouping: Grouping, base: int) -> np.ndarray:
     """Adjust p-values by Holm's method, for every pair if the reference is just the best off."""
     others = np.where(np.arange(len(p_values)) == base, np.nan, p_values)
     every_pair = comb(1 + np.count_nonzero(~np.isnan(others)), 2)
-    return holm(others, every_pair if grouping.reference is None else None)
+    return holm(others, None if grouping.stated == (base,) else every_pair)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -68,6 +70,8 @@ def _alone_and_together(variants: Variants) -> list[Variants]:
 
 
 def _in_words(variants: Variants) -> str:
+    if variants.drawn:
+        return f"A draw of {len(variants)} of {math.prod(map(len, variants.values)):,} combinations"
     if len(variants.columns) > 1:
         return f"All {len(variants)} combinations"
     return "; ".join(map(str, variants.values[0]))

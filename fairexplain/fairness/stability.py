@@ -1,4 +1,4 @@
-"""Stability: how far each column, and the score, has moved from earlier rows."""
+"""Stability: how far each of a model's inputs, and its score, has moved from earlier rows."""
 
 from __future__ import annotations
 
@@ -8,26 +8,45 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from fairexplain.datasets.codebook import numeric_codes
 from fairexplain.datasets.policy import weights_in
 from fairexplain.datasets.schema import kind_of
+from fairexplain.errors import FairexplainError
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.metrics.inference import holm
-from fairexplain.metrics.intervals import effective_size
+from fairexplain.metrics.intervals import effective_size, weighted_quantile
 
 _BINS, _MOST_LEVELS = 10, 50
+#: The first bins hold missing values, and values that the baseline lacks.
+_MISSING, _NEW, _FIRST = 0, 1, 2
+#: Among many values, one is new only if the baseline would have had this many people with it.
+_EXPECTED = 10
+_PEOPLE_TRIED = 1000
 
 
 @analysis
 def stability(evidence: Evidence) -> pd.DataFrame | None:
-    """The population stability index of each input that both tables have, the highest first."""
+    """The population stability index of each input that both tables have, the highest first.
+
+    ``new`` is the share of people with a value, or a missing value, that the baseline lacks.
+    """
     earlier, frame = evidence.baseline, evidence.frame
     if earlier is None:
         return None
-    shared = [name for name in frame if name in earlier and name in evidence.inputs]
+    shared = [name for name in _deciding_inputs(evidence) if name in earlier]
     rows = [(name, *_shift(evidence, earlier[name], frame[name])) for name in shared]
-    table = pd.DataFrame(rows, columns=["column", "psi", "p_value"])
+    table = pd.DataFrame(rows, columns=["column", "psi", "p_value", "new"])
     table["p_value"] = holm(table["p_value"].to_numpy(float))
     return table.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
+
+
+def missing_inputs(evidence: Evidence) -> list[str]:
+    """The model's inputs, or a file's column of scores, that the baseline does not have."""
+    assert evidence.baseline is not None
+    needed = [] if evidence.asked is None else _deciding_inputs(evidence)
+    if evidence.score_column is not None:
+        needed = [evidence.score_column[0]]
+    return [name for name in needed if name not in evidence.baseline]
 
 
 @analysis
@@ -38,26 +57,65 @@ def score_shift(evidence: Evidence) -> tuple[float, float] | None:
         return None
     if evidence.score_column is not None:
         name = evidence.score_column[0]
-        return _shift(evidence, earlier[name], evidence.frame[name]) if name in earlier else None
-    if evidence.asked is None or not all(name in earlier for name in evidence.inputs):
+        if name not in earlier:
+            return None
+        return _shift(evidence, earlier[name], evidence.frame[name])[:2]
+    if evidence.asked is None or missing_inputs(evidence):
         return None
+    unread = [name for name in evidence.inputs if name not in earlier]
+    earlier = earlier.copy(deep=False)
+    for name in unread:  # the model is handed them, so they must be there
+        earlier[name] = evidence.frame[name].array.take(np.zeros(len(earlier), dtype=int))
     before = replace(evidence.asked[0], frame=earlier).scores
     assert before is not None
-    return _shift(evidence, pd.Series(before.merit), pd.Series(scores.merit))
+    return _shift(evidence, pd.Series(before.merit), pd.Series(scores.merit))[:2]
 
 
-def _shift(evidence: Evidence, before: pd.Series, after: pd.Series) -> tuple[float, float]:
-    """The population stability index, and the p-value of Pearson's test on the same bins."""
+@analysis
+def _deciding_inputs(evidence: Evidence) -> list[str]:
+    """The inputs, less those that a model is only handed, such as a date or a name.
+
+    A function is handed every column. One that it does not read changes nobody's answer when people
+    get the baseline's values in it.
+    """
+    earlier, frame = evidence.baseline, evidence.frame
+    if evidence.varied is None or earlier is None:
+        return evidence.inputs
+    decisions, random = evidence.varied[0], np.random.default_rng(evidence.seed)
+    if getattr(decisions.model, "names_columns", True):
+        return evidence.inputs
+    people = frame.take(random.integers(len(frame), size=_PEOPLE_TRIED))
+
+    def answers(rows: pd.DataFrame) -> np.ndarray:
+        asked = replace(decisions, frame=rows)
+        return asked.favored if asked.scores is None else asked.scores.values
+
+    def decides(name: str) -> bool:
+        source = earlier[name] if name in earlier else frame[name]
+        swapped = people.copy(deep=False)
+        swapped[name] = source.array.take(random.integers(len(source), size=len(people)))
+        try:
+            return not np.array_equal(answers(swapped), own)
+        except FairexplainError:
+            return True
+
+    own = answers(people)
+    return [name for name in evidence.inputs if decides(name)]
+
+
+def _shift(evidence: Evidence, before: pd.Series, after: pd.Series) -> tuple[float, float, float]:
+    """The stability index, the p-value of Pearson's test on its bins, and the share that is new."""
     assert evidence.baseline is not None
     stated = weights_in(
         evidence.baseline, evidence.weights if evidence.weights in evidence.baseline else None
     )
     weights = stated if len(stated) else np.ones(len(before)), evidence.decided.person_weights
-    bins = _bins(before, after, weights[0])
+    bins = _bins(before, after, weights[0], numeric_codes(evidence.codebook, before.name))
     count, sizes = 1 + max(each.max() for each in bins), np.array([*map(effective_size, weights)])
     shares = np.array(
         [np.bincount(b, w, count) / w.sum() for b, w in zip(bins, weights, strict=True)]
     )
+    novel = float(shares[1, shares[0] == 0].sum())
     shares = shares[:, shares.any(axis=0)]
     # An empty bin counts as half a person of the larger table, or the index would be infinite.
     old, new = np.where(shares > 0, shares, 0.5 / sizes.max())
@@ -65,28 +123,40 @@ def _shift(evidence: Evidence, before: pd.Series, after: pd.Series) -> tuple[flo
     statistic = (np.diff(shares, axis=0) ** 2 / np.average(shares, 0, sizes)).sum() / (
         1 / sizes
     ).sum()
-    return index, float(chdtrc(len(old) - 1, statistic)) if len(old) > 1 else 1.0
+    return index, float(chdtrc(len(old) - 1, statistic)) if len(old) > 1 else 1.0, novel
 
 
-def _bins(before: pd.Series, after: pd.Series, weights: np.ndarray) -> list[np.ndarray]:
-    """The earlier deciles or commonest levels, with 0 for missing values."""
-    if kind_of(before) == kind_of(after) == "numeric":
+def _bins(
+    before: pd.Series, after: pd.Series, weights: np.ndarray, codes: list[float]
+) -> list[np.ndarray]:
+    """Each person's bin in the earlier and the later table. Special ``codes`` have their own."""
+    earlier, later = before.value_counts(), after.value_counts()
+    earlier = earlier[earlier > 0]  # a category may have nobody
+    is_numeric = kind_of(before) == kind_of(after) == "numeric"
+    if is_numeric and len(earlier) > _BINS:
         numbers = [each.to_numpy(float, na_value=np.nan) for each in (before, after)]
-        edges = _deciles(numbers[0], weights)
-        return [np.where(np.isnan(each), 0, 1 + np.searchsorted(edges, each)) for each in numbers]
-    levels = pd.Index(before.value_counts().index[:_MOST_LEVELS].tolist(), dtype=object)
-    return [
-        np.where(v.isna(), 0, 2 + levels.get_indexer(v.astype(object))) for v in (before, after)
-    ]
+        edges = _edges(numbers[0], weights * ~np.isin(numbers[0], codes))
+        bins = [_FIRST + len(codes) + np.searchsorted(edges, each) for each in numbers]
+        for own, each in zip(bins, numbers, strict=True):
+            for place, code in enumerate(codes):
+                own[each == code] = _FIRST + place
+    else:
+        levels = pd.Index(earlier.index[:_MOST_LEVELS].tolist(), dtype=object)
+        bins = [_FIRST + 1 + levels.get_indexer(v.astype(object)) for v in (before, after)]
+    # Any other value that the baseline lacks is in a decile, or among the rare levels.
+    common = later.index[later * len(before) >= _EXPECTED * len(after)]
+    bins[1][after.isin(common[~common.isin(earlier.index)]).to_numpy(bool)] = _NEW
+    return [np.where(v.isna(), _MISSING, own) for v, own in zip((before, after), bins, strict=True)]
 
 
-def _deciles(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The edges of the deciles. With no more values than bins, each has a bin, however rare."""
+def _edges(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The tops of the deciles, with edges that set apart whatever lies well outside them."""
     counts = ~np.isnan(numbers) & (weights > 0)
-    distinct = np.unique(numbers[counts])
-    if len(distinct) <= _BINS:
-        return distinct
-    shares = np.arange(1, _BINS) / _BINS
-    return np.unique(
-        np.quantile(numbers[counts], shares, weights=weights[counts], method="inverted_cdf")
-    )
+    numbers, weights = numbers[counts], weights[counts]
+    if not len(numbers):
+        return numbers
+    deciles = weighted_quantile(numbers, np.arange(1, _BINS) / _BINS, weights)
+    least, most = numbers.min(), numbers.max()
+    # A lowest decile of a single value, such as 0, says that there is nothing below it.
+    below = np.nextafter(least, -np.inf) if deciles[0] == least else least - (most - least)
+    return np.unique([below, *deciles, most + (most - least)])

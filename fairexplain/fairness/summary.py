@@ -7,16 +7,20 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.groups import SMALL_GROUP, band_notes
+from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import RANDOM, Decisions
 from fairexplain.fairness.evidence import Evidence, analysis
-from fairexplain.fairness.groups import gaps
+from fairexplain.fairness.groups import displaced_references
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Sample
 
 #: Decisions this one-sided are consistent whatever the model has learned.
 _NEARLY_ALL = 0.99
+FITTED_ON_THESE = (
+    "The model was fitted on these rows, so its accuracy and errors on them say nothing of other "
+    "people."
+)
 
 
 def measured(evidence: Evidence, name: str) -> float | None:
@@ -49,14 +53,15 @@ def warnings(evidence: Evidence) -> tuple[str, ...]:
 
 
 def lesser_notes(evidence: Evidence) -> tuple[str, ...]:
-    return (*evidence.notes, *band_notes(evidence.groups.labels), *left_out_notes(gaps(evidence)))
+    displaced = displaced_references(evidence).values()
+    return (*evidence.notes, *displaced, *_small_group_notes(evidence))
 
 
 def audit_notes(
     sample: Sample,
-    group_sizes: np.ndarray,
     asked: tuple[Decisions, Variants] | None,
     *,
+    is_training_data: bool,
     undecided: int,
     unknown: int,
 ) -> Iterator[str]:
@@ -64,6 +69,8 @@ def audit_notes(
 
     ``undecided`` people had no past decision, and ``unknown`` ones no outcome.
     """
+    if is_training_data:
+        yield FITTED_ON_THESE
     if asked is None:
         yield "These are past decisions. With no model to ask, consistency cannot be measured."
     else:
@@ -72,7 +79,7 @@ def audit_notes(
         if reason:
             yield (
                 f"Consistency is 100% by construction. {reason}, and may still treat groups "
-                "differently through proxies: read the comparable pairs, the gaps and the proxies."
+                "differently through proxies: read the gaps and the proxies."
             )
     if max(sample.mean(sample.decisions), sample.mean(~sample.decisions)) >= _NEARLY_ALL:
         yield "Nearly everyone gets one decision, so high consistency and small gaps mean little."
@@ -85,12 +92,17 @@ def audit_notes(
             f"The outcome is unknown for {_people(unknown)}. Accuracy, error rates and the matrix "
             "leave them out, and mislead if outcomes are known only for those who were accepted."
         )
+
+
+def _small_group_notes(evidence: Evidence) -> Iterator[str]:
+    *_, finest = evidence.groupings.values()
+    group_sizes = np.bincount(finest.codes)
     if len(group_sizes) == 1:
         yield "Everyone is in one group, so there is no gap to measure."
     elif (group_sizes >= SMALL_GROUP).sum() < 2:
         yield (
             f"No two of the finest groups have {SMALL_GROUP} people each, so the gaps between them "
-            "are mostly noise. Audit more people, or read one attribute at a time."
+            "are mostly noise."
         )
     elif small := int((group_sizes < SMALL_GROUP).sum()):
         yield (
@@ -100,20 +112,7 @@ def audit_notes(
 
 
 def left_out_notes(gaps: pd.DataFrame) -> Iterator[str]:
-    """Note the groupings of an audit's ``gaps`` that the headline leaves out.
-
-    A headline gap must not hide a wider one, however noisy.
-    """
-    left_out = gaps[~gaps["in_headline"]]
-    if len(left_out):
-        named = [
-            f"{row.attribute} ({row.demographic_parity_gap:.1%})" for row in left_out.itertuples()
-        ]
-        yield (
-            f"The headline gaps leave out groupings where most people are in groups under "
-            f"{SMALL_GROUP}, since their gaps are largely noise. They are, with their demographic "
-            f"parity gaps: {'; '.join(named)}."
-        )
+    yield from ()
 
 
 def _people(count: int) -> str:

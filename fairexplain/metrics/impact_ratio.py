@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import zip_longest
+from math import comb
 
 import numpy as np
 
@@ -15,10 +17,11 @@ from fairexplain.metrics.metric import Metric, Sample
 def rate_ratios(rates: np.ndarray, people: np.ndarray, reference: int | None) -> np.ndarray:
     """For ``rates`` with the groups along the last axis. NaN for a group too small to judge.
 
-    With no ``reference``, it is the group with the highest rate.
+    The base is the highest rate of the ``possible_references``.
     """
     compared = np.where(mark_compared(people), rates, np.nan)
-    base = np.fmax.reduce(compared, axis=-1) if reference is None else rates[..., reference]
+    possible = possible_references(people, () if reference is None else [reference])
+    base = np.fmax.reduce(rates[..., possible], axis=-1)
     return compared / np.where(base > 0, base, np.nan)[..., None]
 
 
@@ -27,13 +30,23 @@ def group_sizes(sample: Sample, codes: np.ndarray, count: int) -> np.ndarray:
     return np.bincount(codes, sample.person_weights > 0, count)
 
 
-def reference_among(rates: np.ndarray, people: np.ndarray, stated: int | None) -> int:
-    """By default, the group with the highest rate of those that are not small."""
-    return (
-        int(np.where(mark_compared(people), np.nan_to_num(rates), -1).argmax())
-        if stated is None
-        else stated
-    )
+def possible_references(people: np.ndarray, stated: Sequence[int]) -> np.ndarray:
+    """The places of the groups that can be the reference: the stated ones, or else any.
+
+    A small group cannot, unless all are small. Then a stated one stands, and otherwise those with
+    half as many people as the largest.
+    """
+    is_stated, is_large = np.isin(np.arange(len(people)), stated), people >= SMALL_GROUP
+    for allowed in (is_stated & is_large, is_large, is_stated & (people > 0)):
+        if allowed.any():
+            return np.flatnonzero(allowed)
+    return np.flatnonzero(2 * people >= people.max())
+
+
+def reference_among(rates: np.ndarray, people: np.ndarray, stated: Sequence[int]) -> int:
+    """The group with the highest rate, of those that can be the reference."""
+    possible = possible_references(people, stated)
+    return int(possible[np.nan_to_num(rates[possible], nan=-np.inf).argmax()])
 
 
 def group_ratios(sample: Sample) -> list[np.ndarray]:
@@ -56,14 +69,17 @@ def lowest(ratios: list[np.ndarray]) -> np.ndarray:
 
 def _interval(sample: Sample, _: np.random.Generator) -> Interval:
     """The least bounds of all the ratios that it could be, widened to hold together."""
-    pairs = []
+    pairs, count = [], 0
     for codes, reference in zip(sample.groupings, sample.references, strict=True):
         size = 1 + max(codes.max(), reference or 0)
         rates = Moments.of(sample.decisions, sample.person_weights, codes, size)
-        compared = np.flatnonzero(mark_compared(group_sizes(sample, codes, size)))
-        others, bases = np.meshgrid(compared, compared if reference is None else [reference])
+        people = group_sizes(sample, codes, size)
+        possible = possible_references(people, () if reference is None else [reference])
+        others, bases = np.meshgrid(np.flatnonzero(mark_compared(people)), possible)
         pairs.append((rates[others[others != bases]], rates[bases[others != bases]]))
-    if not (count := sum(len(rate.mean) for rate, _ in pairs)):
+        # Two groups that could each be the other's reference make one comparison.
+        count += int((others != bases).sum()) - comb(len(possible), 2)
+    if count <= 0:
         return 0.0, 1.0
     ends = np.hstack([ratio_interval(*pair, 1 - (1 - LEVEL) / count) for pair in pairs])
     low, high = np.fmin.reduce(ends, axis=1, initial=1)

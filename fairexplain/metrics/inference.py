@@ -77,7 +77,9 @@ def standardized_difference(one: Moments, base: Moments) -> np.ndarray:
     squares = sum(np.nan_to_num((each.size - 1) * each.variance) for each in (one, base))
     with np.errstate(invalid="ignore", divide="ignore"):
         pooled = np.sqrt(squares / (one.size + base.size - 2))
-        return (one.mean - base.mean) / np.where(pooled > 1e-12 * np.abs(base.mean), pooled, np.nan)
+        apart, rounding = one.mean - base.mean, 1e-12 * np.abs(base.mean)
+        standardized = apart / np.where(pooled > rounding, pooled, np.nan)
+        return np.where(np.abs(apart) <= rounding, 0.0, standardized)
 
 
 def welch_p(one: Moments, base: Moments) -> np.ndarray:

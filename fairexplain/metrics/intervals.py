@@ -20,6 +20,13 @@ def effective_size(weights: np.ndarray) -> float:
     return float(weights.sum() ** 2 / (weights @ weights or 1))
 
 
+def weighted_quantile(values: np.ndarray, shares: Any, weights: np.ndarray) -> np.ndarray:
+    """The least values with these shares of the weight at or below them."""
+    order = np.argsort(values)
+    reached = np.cumsum(weights[order])
+    return values[order][np.searchsorted(reached / reached[-1], shares)]
+
+
 def mean_interval(
     generator: np.random.Generator, strata: Sequence[tuple[np.ndarray, np.ndarray]]
 ) -> Interval:

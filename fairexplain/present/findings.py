@@ -20,6 +20,8 @@ from fairexplain.recourse.sentences import joined
 FINDINGS = {check.name: check.title for check in checks.CHECKS} | {
     check.name: check.title for check in recourse.CHECKS
 }
+#: What a comment can be on: a finding, or the comparable pairs.
+COMMENTED_ON = (*FINDINGS, "pairs")
 
 
 def verdicts(

@@ -67,16 +67,17 @@ TERMS = {
     "p_value": "How often chance alone would give such a gap, adjusted for the number of groups.",
     "score_smd": "The group's mean score less that of its reference group, in pooled standard "
     "deviations. Below 0 is worse.",
-    "pairs": "The share of a group's refused whose most similar person in the reference group was "
-    "approved. Any cut-off separates some neighbors, so read it beside that group's own share.",
-    "psi": "The population stability index, on the baseline's deciles and a bin of missing values. "
-    "By convention, under 0.1 is no shift and over 0.25 a large one.",
+    "pairs": "A comparable pair is a refused person beside the most similar approved one of the "
+    "reference group. Pairs are examples to read, and no test of fairness.",
+    "psi": "The population stability index, on the baseline's deciles or levels, with bins for "
+    "new and for missing values. By convention, under 0.1 is no shift and over 0.25 a large one.",
+    "new": "The share of people with a value of a kind that the baseline does not have.",
     "bad_rate": "The share of the approved who did not have the favorable outcome.",
     "lowest_impact_ratio": (
         "The lowest selection rate of a group, over that of its reference group."
     ),
     "strength": "Strength is measured on held-out rows, from 0 for a guess to 1 for certainty.",
-    "in_headline": "The headline gaps leave out a grouping that puts most people in small groups.",
+    "in_headline": "The headline's ratio and gaps are of the attribute with the lowest ratio.",
     "small": "Fewer than 30 people, which is too few to judge by.",
     "effort": "Each change as a share of its variable's range, times its relative cost, in one "
     "total. A change of category counts as the whole range unless the categories have an order.",
@@ -123,6 +124,7 @@ _LABELS = {
     "impact_ratio_high": ("Ratio, at most", ".2f"),
     "score_smd": ("Score gap (SMD)", ".2f"),
     "psi": ("Stability index", ".3f"),
+    "new": ("New values", ".1%"),
     "bad_rate": ("Bad rate", ".1%"),
 }
 HEADINGS = {name: Heading(*words, TERMS.get(name)) for name, words in _LABELS.items()} | {

@@ -14,6 +14,7 @@ from fairexplain.case.opening import candidate_case, open_case
 from fairexplain.case.question import peer_models, question_of
 from fairexplain.case.searches import Search
 from fairexplain.case.settings import Settings
+from fairexplain.datasets.codes import require_stated_bands
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Groups, Policy
 from fairexplain.datasets.variants import Variants, stored_form, with_derived
@@ -37,7 +38,9 @@ class Plan:
         """The people's groups. A mistake in the plan comes out here, and not once a person."""
         require_columns(self.question.adviser(), self.people)
         require_known(self.sensitive, self.people.columns, "sensitive column of the people")
-        return self.policy.groups(self.people, self.sensitive, self.question.data.codebook)
+        data, bands = self.question.data, self.policy.bands
+        require_stated_bands(self.people, self.sensitive, bands, data.codebook, data.frame)
+        return self.policy.groups(self.people, self.sensitive, data.codebook)
 
 
 def plan_of(case: Case, others: Any = None) -> Plan:

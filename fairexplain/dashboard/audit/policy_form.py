@@ -18,12 +18,13 @@ def policy_form(case: api.Case, *, has_weights: bool = True) -> None:
     grid = st.grid(4, min_column_width=190)
     for name in (name for name in settings.sensitive if name in case.people):
         if api.is_banded(case.people[name]) or name in settings.bands:
-            shown = " ".join(f"{edge:.10g}" for edge in settings.bands.get(name, ()))
+            cut = settings.bands.get(name, ())
+            shown = cut if isinstance(cut, str) else " ".join(f"{edge:.10g}" for edge in cut)
             grid.cell().text_input(
                 f"Bands of {escape(label(name))} begin at",
                 placeholder="Fifths of the people",
                 help="Numbers with spaces between them. 25 62 gives under 25, 25 to under 62, and "
-                "62 and over.",
+                '62 and over. Or write "each" for a group of each value, or "fifths".',
                 **bound(f"{case.owner}/bands/{name}", shown, partial(_set_bands, case, name)),
             )
         groups, reference = api.groups_of(case, name)

@@ -58,6 +58,10 @@ def _individuals(case: api.Case, audit: api.Audit) -> None:
         **state.column_setting(case, "legitimate", columns),
     )
     pairs_view(audit, case.data.codebook.label)
+    if comment := settings.comments.get("pairs"):
+        st.text_input(
+            "Your comment on the pairs", **state.entry(case, "comments", "pairs", comment)
+        )
     people_view(audit)
 
 

@@ -14,7 +14,6 @@ from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.render import render
-from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart
 from fairexplain.plots.rates import rates_chart
 from fairexplain.present.blocks import Table
@@ -60,8 +59,6 @@ def rates_view(key: str, sensitive: Sequence[str]) -> None:
     chart(figure, alt="The share of each sensitive group that had the favorable outcome")
     if len(shown) < len(rates):
         st.caption(f"The {len(shown)} largest of {len(rates):,} groups. The CSV has them all.")
-    for note in _band_notes(key, tuple(sensitive)):
-        st.caption(escape(note))
     csv_download(rates, "outcome-rates")
 
 
@@ -72,11 +69,6 @@ def columns_view(key: str) -> None:
 @st.cache_data(max_entries=16, show_spinner=False)
 def _rates(key: str, sensitive: tuple[str, ...]) -> pd.DataFrame:
     return api.outcome_rates(state.dataset(key), sensitive)
-
-
-@st.cache_data(max_entries=16, show_spinner=False)
-def _band_notes(key: str, sensitive: tuple[str, ...]) -> list[str]:
-    return api.band_notes(state.dataset(key), sensitive)
 
 
 @st.cache_data(max_entries=8, show_spinner=False)

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import pandas as pd
-
-from fairexplain.fairness.checks import ratios
+from fairexplain.fairness.checks import beside_references, impact_in_words
 from fairexplain.fairness.evidence import Evidence
-from fairexplain.fairness.pairs import FEW_REFUSED, pair_rates
+from fairexplain.fairness.groups import impact
 from fairexplain.fairness.summary import lesser_notes, summary, warnings
 from fairexplain.metrics import METRICS
+from fairexplain.metrics.confusion import WIDEST
 from fairexplain.present.audit.section import AuditSection
 from fairexplain.present.blocks import Block, Figures, KeyFigure, Notes
-from fairexplain.present.terms import TERMS, Heading
+from fairexplain.present.terms import Heading
 from fairexplain.recourse.sentences import joined
 
 _INTERVALS = "Ranges are 95% intervals. Those of a lowest ratio or a gap cover all groups at once."
 _GAPS = ("demographic_parity_gap", "equalized_odds_gap")
+_OF_GROUPS = ("impact_ratio", *_GAPS)
 #: A page shows the first five that there are as key figures, and the rest in a line.
 _IF_CONSISTENCY_TELLS = (
     "balanced_accuracy",
@@ -26,48 +26,36 @@ _IF_CONSISTENCY_TELLS = (
     "impact_ratio",
     *_GAPS,
 )
-_OTHERWISE = ("impact_ratio", "pairs", "selection_rate", "auc", "balanced_accuracy", *_GAPS)
+_OTHERWISE = ("impact_ratio", "selection_rate", "auc", "balanced_accuracy", *_GAPS)
 
 
 def _figures(evidence: Evidence) -> dict[str, KeyFigure]:
-    """The key figures by metric. Comparable pairs replace a consistency that cannot be less."""
+    """The key figures by metric. A consistency that cannot be less than 100% is left out."""
     found = {}
     for name, row in summary(evidence).iterrows():
         metric = METRICS[name]
         value, low, high = map(Heading("", metric.format).text, row)
-        is_certain = evidence.by_construction and name.endswith("consistency")
-        detail = "By construction" if is_certain else f"{low} to {high}"
-        found[name] = KeyFigure(metric.label, value, detail, metric.definition)
+        meaning = metric.definition.removesuffix(WIDEST).strip()
+        if name in _OF_GROUPS:
+            meaning += f" It is by {evidence.label(evidence.headline_attribute)}."
+        found[name] = KeyFigure(metric.label, value, f"{low} to {high}", meaning)
     tells = "consistency" in found and not evidence.by_construction
     if not tells:
         found = {name: each for name, each in found.items() if not name.endswith("consistency")}
-        found |= _pairs(evidence, pair_rates(evidence))
     order = [*(_IF_CONSISTENCY_TELLS if tells else _OTHERWISE), *found]
     return {name: found[name] for name in order if name in found}
-
-
-def _pairs(evidence: Evidence, rates: pd.DataFrame | None) -> dict[str, KeyFigure]:
-    """The key figure of comparable pairs, for the group whose excess is surest."""
-    if rates is None or rates.empty:
-        return {}
-    level = evidence.criteria["significance"]
-    row = max(
-        rates.itertuples(),
-        key=lambda each: (each.p_value <= level, each.refused >= FEW_REFUSED, each.low),
-    )
-    sample = f", a sample of {row.examined:,}" if row.examined < row.refused else ""
-    detail = f"{row.group}{sample}; reference {row.reference_rate:.1%}"
-    meaning = f'{TERMS["pairs"]} This is "{row.group}", by {evidence.label(row.attribute)}.'
-    return {"pairs": KeyFigure("Comparable pairs", f"{row.rate:.1%}", detail, meaning)}
 
 
 def in_a_sentence(evidence: Evidence) -> str:
     """The leading figures, with shares to one decimal."""
     said = []
-    for name in [name for name in _figures(evidence) if name in METRICS][:4]:
+    for name in list(_figures(evidence))[:4]:
         metric = METRICS[name]
         heading = Heading("", metric.format.replace("2%", "1%"))
-        said.append(f"{metric.noun} {heading.with_interval(*summary(evidence).loc[name])}")
+        noun = metric.noun
+        if name in _OF_GROUPS and len(evidence.sensitive) > 1:
+            noun += f" by {evidence.label(evidence.headline_attribute)}"
+        said.append(f"{noun} {heading.with_interval(*summary(evidence).loc[name])}")
     return ", ".join(said)
 
 
@@ -80,16 +68,27 @@ def whom_by(evidence: Evidence) -> str:
 
 
 def lowest_ratio(evidence: Evidence) -> Iterator[Block]:
-    """The group that fares worst, in a sentence."""
-    if known := [each for each in ratios(evidence) if each.figure == each.figure]:
-        yield min(known, key=lambda each: (each.is_small, each.figure)).words
+    """The group that has the headline's ratio, in a sentence."""
+    table = impact(evidence)
+    own = table[table["attribute"] == evidence.headline_attribute]
+    known = list(beside_references(own.dropna(subset="impact_ratio")))
+    if known:
+        row, base, _ = min(known, key=lambda each: (each[0].small, each[0].impact_ratio))
+        yield impact_in_words(evidence, row, base)
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     yield Notes(warnings(evidence), warnings=True)
     yield from lowest_ratio(evidence)
     items = list(_figures(evidence).values())
-    yield Figures("Headline figures", items, summary(evidence), _INTERVALS)
+    note = _INTERVALS
+    if len(evidence.sensitive) > 1:
+        note = (
+            f"The ratio and the gaps are by {evidence.label(evidence.headline_attribute)}, the "
+            "attribute with the lowest ratio. The others, and the intersections, are under Groups. "
+            f"{note}"
+        )
+    yield Figures("Headline figures", items, summary(evidence), note)
     yield Notes([f"{whom_by(evidence)} {evidence.direction}", *lesser_notes(evidence)])
 
 

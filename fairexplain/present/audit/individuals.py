@@ -1,4 +1,4 @@
-"""An audit's section on individuals: comparable pairs, and consistency."""
+"""An audit's section on individuals: consistency, and comparable pairs."""
 
 from __future__ import annotations
 
@@ -9,56 +9,32 @@ import pandas as pd
 
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.individuals import attributes, matrix, people
-from fairexplain.fairness.pairs import MOST_REFUSED, compared_columns, pair_rates, pairs
+from fairexplain.fairness.pairs import compared_columns, pairs
 from fairexplain.plots.matrix import matrix_chart
 from fairexplain.present.audit.section import AuditSection
 from fairexplain.present.blocks import Block, Chart, Table
-from fairexplain.present.tables import labeled, with_intervals
-from fairexplain.present.terms import HEADINGS, TERMS, Heading
+from fairexplain.present.tables import labeled
+from fairexplain.present.terms import TERMS
 from fairexplain.recourse.sentences import joined
-
-_HEADINGS = HEADINGS | {
-    "refused": Heading("Refused"),
-    "rate": Heading("Comparable pairs", ".1%", TERMS["pairs"]),
-    "reference_rate": Heading("Within the reference", ".1%"),
-    "excess": Heading("Excess", "+.1%"),
-}
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
-    if evidence.varied is None or evidence.by_construction:
-        yield from _pairs(evidence)
-        yield from _consistency(evidence)
-    else:
-        yield from _consistency(evidence)
-        yield from _pairs(evidence)
+    yield from _consistency(evidence)
+    yield _about_pairs(evidence)
 
 
-def _pairs(evidence: Evidence) -> Iterator[Block]:
-    rates = pair_rates(evidence)
-    if rates is None or rates.empty:
-        yield (
-            "Comparable pairs need a column to compare people by, refused people in two groups, "
-            "and approved ones in the reference group."
-        )
-        return
-    excess = with_intervals(rates, _HEADINGS["excess"], "excess", "low", "high")
-    shown = (
-        labeled(rates, evidence.label)
-        .assign(excess=excess)
-        .drop(columns=["examined", "low", "high"])
-    )
+def _about_pairs(evidence: Evidence) -> str:
+    """How pairs are found. They name people, so only the page and the audit's tables list them."""
     columns = [evidence.label(name) for name in compared_columns(evidence)]
+    if not columns:
+        return "Comparable pairs need a column to compare people by."
     similar = (
         f"by the standardized distance in {joined(columns)}"
         if evidence.legitimate
-        else f"by SenSeI's fair distance over {len(columns):,} columns, which ignores the "
-        "directions that reveal the attribute"
+        else "by SenSeI's fair distance over the other inputs, which ignores the directions that "
+        "reveal the attribute"
     )
-    note = f"{TERMS['pairs']} People are similar {similar}. The excess has a 95% interval."
-    if (rates["examined"] < rates["refused"]).any():
-        note += f" Where a group has more, the share is of a sample of {MOST_REFUSED:,}."
-    yield Table("Comparable pairs", shown, rates, note, name="pair-rates", headings=_HEADINGS)
+    return f"{TERMS['pairs']} People are similar {similar}."
 
 
 def _consistency(evidence: Evidence) -> Iterator[Block]:
@@ -77,4 +53,4 @@ def _consistency(evidence: Evidence) -> Iterator[Block]:
         yield Chart("", partial(matrix_chart, shares), alt)
 
 
-SECTION = AuditSection("Individuals", 20, _blocks, [attributes, people, pairs, pair_rates])
+SECTION = AuditSection("Individuals", 20, _blocks, [attributes, people, pairs])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
 
@@ -11,11 +12,16 @@ from scipy.special import stdtrit
 
 from fairexplain.datasets.groups import SMALL_GROUP, mark_compared
 from fairexplain.datasets.policy import Grouping
-from fairexplain.fairness.impact import impact_tests, mean_tests
-from fairexplain.metrics.impact_ratio import reference_among
-from fairexplain.metrics.inference import Moments
-from fairexplain.metrics.intervals import LEVEL, effective_size, gap_interval, wilson
-from fairexplain.metrics.metric import Sample
+from fairexplain.fairness.impact import adjusted
+from fairexplain.metrics.impact_ratio import possible_references, reference_among
+from fairexplain.metrics.inference import Moments, fisher_p, standardized_difference, welch_p
+from fairexplain.metrics.intervals import (
+    LEVEL,
+    effective_size,
+    gap_interval,
+    weighted_quantile,
+    wilson,
+)
 
 #: Whether a refused person has recourse: the three kinds, never merged, each with its statuses.
 FEASIBILITY = {
@@ -30,6 +36,7 @@ GAP_COLUMNS = [
 ]
 #: A group with fewer people than this is in no gap: its interval could not be trusted.
 FEWEST_COMPARED = 10
+_ROUNDS = 4
 
 
 def is_refused(people: pd.DataFrame) -> pd.Series:
@@ -67,41 +74,115 @@ def figures(people: pd.DataFrame) -> dict[str, Any]:
     return row | {"least_unproved": int((effort.notna() & ~refused["least_proved"]).sum())}
 
 
+@dataclass(frozen=True, eq=False)
+class _Means:
+    """Each group's mean as it was found, and at its least and most once everyone is settled."""
+
+    found: Moments
+    least: Moments
+    most: Moments
+
+
+def _shares(people: pd.DataFrame, kind: str, codes: np.ndarray, count: int) -> _Means:
+    """The share of one kind of feasibility. Someone who is unknown may turn out to be of either."""
+    weights, status = weights_of(people), people["status"]
+    is_kind = status.isin(FEASIBILITY[kind]).to_numpy()
+    could_be = is_kind | status.isin(FEASIBILITY["unknown"]).to_numpy()
+    found = Moments.of(is_kind, weights, codes, count)
+    return _Means(found, found, Moments.of(could_be, weights, codes, count))
+
+
+def _efforts(people: pd.DataFrame, codes: np.ndarray, count: int) -> _Means:
+    """The mean least effort of those with a way out.
+
+    An unproved effort lies between its bound and what was found. Someone who is unknown may have
+    no way out, or one that takes from their bound up to the most that anyone needs.
+    """
+    weights, effort = weights_of(people), people["least_effort"].to_numpy(float)
+    bound = np.nan_to_num(people["least_bound"].to_numpy(float), posinf=0)
+    is_unknown = people["status"].isin(FEASIBILITY["unknown"]).to_numpy()
+    found = Moments.of(effort, weights, codes, count)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return Moments.of(values, weights, codes, count).mean
+
+    lower = np.where(people["least_proved"].to_numpy(bool), effort, np.minimum(effort, bound))
+    least = mean(lower)
+    for _ in range(_ROUNDS if is_unknown.any() else 0):  # only those below the mean lower it
+        least = mean(np.where(is_unknown & ~(bound >= least[codes]), bound, lower))
+    hardest = np.maximum(bound, np.fmax.reduce(effort, initial=0))
+    most = mean(np.where(is_unknown, hardest, effort))
+    return _Means(found, replace(found, mean=least), replace(found, mean=most))
+
+
 def reference_tests(people: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
     """Test each group's ways out and effort against those of the reference group.
 
-    With none stated, that is whichever fares best on each.
+    With none stated, that is whichever fares best on each. ``_best`` and ``_worst`` are the ends
+    of a figure's range, over all that unsettled people could turn out to be, and whichever group
+    would then be the reference. The p-value is that of the best end.
     """
     refused = is_refused(people).to_numpy()
-    people, among = people[refused], Grouping(grouping.groups[refused], grouping.reference)
-    has_way, weights = people["status"].isin(FEASIBILITY["way_out"]).to_numpy(), weights_of(people)
-    ways = impact_tests(among, Sample(has_way, has_way, has_way, weights=weights))
-    efforts = Moments.of(people["least_effort"].to_numpy(), weights, among.codes, len(among.names))
-    easiest = reference_among(1 / (1 + efforts.mean), np.nan_to_num(efforts.size), among.reference)
-    smd, p_values = mean_tests(efforts, among, easiest)
-    return pd.DataFrame(
-        {
-            "way_out_reference": among.names[ways["is_reference"].argmax()],
-            "way_out_ratio": ways["impact_ratio"],
-            "way_out_p_value": ways["p_value"],
-            "effort_reference": among.names[easiest],
-            "effort_smd": smd,
-            "effort_p_value": p_values,
-        }
-    )
+    people, among = people[refused], grouping.among(refused)
+    codes, count = among.codes, len(among.names)
+    places = np.arange(count)
+
+    ways = _shares(people, "way_out", codes, count)
+    sizes = np.bincount(codes, weights_of(people) > 0, count)
+    base = reference_among(ways.found.mean, sizes, among.stated)
+    rivals = _rivals(ways.most.mean, sizes, among)
+    p_values = np.array([fisher_p(ways.most[k], ways.least[base]) for k in places])
+    table = {
+        "way_out_reference": among.names[base],
+        "way_out_ratio": _ratio(ways.found.mean, ways.found.mean[base]),
+        "way_out_p_value": adjusted(p_values, among, base),
+        "way_out_best": _ratio(ways.most.mean, ways.least.mean[base]),
+        "way_out_worst": np.where(
+            rivals == places, 1, _ratio(ways.least.mean, ways.most.mean[rivals])
+        ),
+    }
+
+    efforts = _efforts(people, codes, count)
+    sizes = np.nan_to_num(efforts.found.size)
+    base = reference_among(-efforts.found.mean, sizes, among.stated)
+    rivals = _rivals(-efforts.least.mean, sizes, among)
+    table |= {
+        "effort_reference": among.names[base],
+        "effort_smd": standardized_difference(efforts.found, efforts.found[base]),
+        "effort_p_value": adjusted(welch_p(efforts.least, efforts.most[base]), among, base),
+        "effort_best": standardized_difference(efforts.least, efforts.most[base]),
+        "effort_worst": np.where(
+            rivals == places, 0, standardized_difference(efforts.most, efforts.least[rivals])
+        ),
+    }
+    return pd.DataFrame(table)
+
+
+def _rivals(merits: np.ndarray, sizes: np.ndarray, grouping: Grouping) -> np.ndarray:
+    """For each group, the best other one that could be the reference, or itself if none could."""
+    possible = possible_references(sizes, grouping.stated)
+    ranked = possible[np.argsort(-merits[possible], kind="stable")[:2]]
+    return np.where(np.arange(len(sizes)) == ranked[0], ranked[-1], ranked[0])
+
+
+def _ratio(shares: np.ndarray, base: np.ndarray) -> np.ndarray:
+    return shares / np.where(base > 0, base, np.nan)
 
 
 def _quantiles(values: pd.Series, weights: np.ndarray, *, is_weighted: bool) -> np.ndarray:
     shares, counted = list(QUANTILES.values()), values[weights > 0]
     if counted.empty or not is_weighted:
         return counted.quantile(shares).to_numpy()
-    return np.quantile(counted, shares, weights=weights[weights > 0], method="inverted_cdf")
+    return weighted_quantile(counted.to_numpy(), shares, weights[weights > 0])
 
 
 def gap_rows(
     people: pd.DataFrame, groups: pd.Categorical, seed: int, fewest: int = FEWEST_COMPARED
 ) -> list[tuple[Any, ...]]:
-    """The widest gap in each measure that two groups can be compared on, as ``GAP_COLUMNS``."""
+    """The widest gap in each measure that two groups can be compared on, as ``GAP_COLUMNS``.
+
+    Its interval covers whatever unknown people and unproved efforts could turn out to be.
+    """
     refused = is_refused(people).to_numpy() & (weights_of(people) > 0)
     people, codes = people[refused], groups.codes[refused].astype(int)
     weights = weights_of(people)
@@ -109,7 +190,13 @@ def gap_rows(
         kind: _rate_gap(people["status"].isin(statuses).to_numpy(), weights, codes, seed, fewest)
         for kind, statuses in FEASIBILITY.items()
     }
-    found["effort_mean"] = _mean_gap(people["least_effort"].to_numpy(), weights, codes, fewest)
+    unknown = people["status"].isin(FEASIBILITY["unknown"]).to_numpy()
+    for kind in ("way_out", "no_way"):
+        if (gap := found[kind]) is not None:
+            unsettled = Moments.of(unknown, weights, codes, codes.max() + 1).mean[gap[0].index]
+            low = gap[1] - unsettled[gap[0].argmin()]
+            found[kind] = gap[0], max(0.0, low), min(1.0, gap[2] + unsettled.max())
+    found["effort_mean"] = _mean_gap(people, codes, fewest)
     rows = []
     for measure, gap in found.items():
         if gap is not None:
@@ -138,14 +225,13 @@ def _rate_gap(
     return pd.Series(rates.mean, compared), *gap_interval(counts, np.random.default_rng(seed))
 
 
-def _mean_gap(
-    values: np.ndarray, weights: np.ndarray, codes: np.ndarray, fewest: int
-) -> _Gap | None:
+def _mean_gap(people: pd.DataFrame, codes: np.ndarray, fewest: int) -> _Gap | None:
     """Welch intervals for every pair, widened to hold together (Bonferroni), and their largest."""
-    compared = _compared(np.bincount(codes[~np.isnan(values)]), fewest)
+    compared = _compared(np.bincount(codes[people["least_effort"].notna().to_numpy()]), fewest)
     if len(compared) < 2:
         return None
-    moments = Moments.of(values, weights, codes, codes.max() + 1)[compared]
+    efforts = _efforts(people, codes, codes.max() + 1)
+    moments = efforts.found[compared]
     one, other = np.array(list(permutations(range(len(compared)), 2))).T
     mean, variance, count = moments.mean, moments.variance, moments.size
     noise = variance / count + 1e-18  # people who all need the same still have degrees of freedom
@@ -154,5 +240,6 @@ def _mean_gap(
         noise[one] ** 2 / (count[one] - 1) + noise[other] ** 2 / (count[other] - 1)
     )
     margin = stdtrit(freedom, 1 - (1 - LEVEL) / len(one)) * np.sqrt(both)
-    apart = mean[one] - mean[other]
-    return pd.Series(mean, compared), max(0.0, (apart - margin).max()), (apart + margin).max()
+    least, most = efforts.least.mean[compared], efforts.most.mean[compared]
+    low, high = least[one] - most[other] - margin, most[one] - least[other] + margin
+    return pd.Series(mean, compared), max(0.0, low.max()), high.max()
