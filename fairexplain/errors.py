@@ -8,9 +8,17 @@ from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
+from fairexplain.text import defuse, defuse_line, shorten, shorten_value
+
 
 class FairexplainError(Exception):
-    """Something that the user can put right. The message names the cause and the remedy."""
+    """Something that the user can put right. The message names the cause and the remedy.
+
+    Whatever it quotes is cut short, and cannot act on a terminal.
+    """
+
+    def __init__(self, *parts: Any) -> None:
+        super().__init__(*(defuse(shorten(p)) if isinstance(p, str) else p for p in parts))
 
 
 class Question(FairexplainError):
@@ -22,13 +30,14 @@ class Question(FairexplainError):
 
     def __init__(self, question: str, choices: Mapping[str, Mapping[str, Any]], how: str) -> None:
         super().__init__(question, choices, how)
-        self.question, self.choices, self.how = question, choices, how
+        self.question, _, self.how = self.args
+        labels = [defuse_line(shorten_value(label)) for label in choices]
+        if len(set(labels)) < len(labels):
+            labels = [f"{label} ({number})" for number, label in enumerate(labels, 1)]
+        self.choices = dict(zip(labels, choices.values(), strict=True))
 
     def __str__(self) -> str:
-        answers = [
-            f"\n  {label}: {json.dumps(settings, ensure_ascii=False)}"
-            for label, settings in self.choices.items()
-        ]
+        answers = [f"\n  {label}: {_as_json(each)}" for label, each in self.choices.items()]
         return f"{self.question} {self.how}{''.join(answers)}"
 
 
@@ -36,9 +45,15 @@ class Unstated(Question):
     """A question that a model's settings answer. Each choice is a change to them."""
 
 
+def _as_json(settings: Mapping[str, Any]) -> str:
+    """Settings to copy from a message, so an invisible character is spelled out."""
+    text = json.dumps(settings, ensure_ascii=False)
+    return shorten(text if text.isprintable() else json.dumps(settings))
+
+
 def listing(items: Iterable[object], most: int = 12) -> str:
     """Quote items for a message, cutting a long list short."""
-    quoted = [repr(item) for item in items]
+    quoted = [shorten_value(repr(item)) for item in items]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
 
@@ -48,7 +63,8 @@ def require_known(names: Iterable[object], known: Collection[object], what: str)
     choices = list(known)
     unknown = [name for name in names if name not in choices]
     if unknown:
-        near = get_close_matches(str(unknown[0]), [str(choice) for choice in choices], n=1)
+        spellings = [shorten_value(str(name)) for name in (unknown[0], *choices)]
+        near = get_close_matches(spellings[0], spellings[1:], n=1)
         hint = f" Did you mean {near[0]!r}?" if near else ""
         raise FairexplainError(
             f"Unknown {what}: {listing(unknown)}.{hint} Choose from {listing(choices, 25)}."

@@ -26,10 +26,19 @@ def cached_jit(function: Function, signature: Any = None, **options: Any) -> Fun
     """Compiled now for a ``signature``, or else at the first call. It releases the GIL."""
     import numba
 
+    from fairexplain.compile_cache import HealingCache, warn_unkept
+
+    compiled: Any = numba.njit(nogil=True, **options)(function)
+    if compiled is function:  # NUMBA_DISABLE_JIT is set
+        return function
     try:
-        return numba.njit(signature, cache=True, nogil=True, **options)(function)
-    except RuntimeError:  # no folder can be written to
-        return numba.njit(signature, nogil=True, **options)(function)
+        compiled._cache = HealingCache(function)  # numba has no public way to choose a cache
+    except RuntimeError:
+        warn_unkept("no folder can be written to")
+    if signature is not None:
+        compiled.compile(signature)
+        compiled.disable_compile()
+    return compiled
 
 
 def warm_up() -> None:

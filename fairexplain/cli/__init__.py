@@ -24,7 +24,10 @@ from fairexplain.cli import (
     studies,
     update,
 )
+from fairexplain.cli.streams import guarded_streams
 from fairexplain.errors import FairexplainError
+from fairexplain.memory import within_memory
+from fairexplain.paths import NO_SPACE
 
 COMMANDS: list[Callable[..., None]] = [
     serve.app,
@@ -75,8 +78,18 @@ def main(arguments: list[str] | None = None) -> None:
     words = sys.argv[1:] if arguments is None else arguments
     if not words or (words[0].startswith("-") and words[0] not in ("--help", "--version")):
         words = ["app", *words]
-    try:
-        cli(words, prog_name="fairexplain")
-    except FairexplainError as error:
-        typer.echo(f"Error: {error}", err=True)
-        sys.exit(2)
+    with guarded_streams():
+        try:
+            with within_memory("this command"):
+                cli(words, prog_name="fairexplain")
+        except FairexplainError as error:
+            _fail(str(error))
+        except OSError as error:
+            if error.errno not in NO_SPACE:
+                raise
+            _fail(f"{error.strerror}. Free some space, and try again.")
+
+
+def _fail(message: str) -> None:
+    typer.echo(f"Error: {message}", err=True)
+    sys.exit(2)

@@ -17,6 +17,7 @@ from typer import Option
 import fairexplain as fx
 from fairexplain import api, paths
 from fairexplain.errors import FairexplainError
+from fairexplain.text import defuse_line, shorten
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +48,10 @@ Workers = Annotated[
 Scheduler = Annotated[str | None, Option(help="The address of a dask scheduler to run on.")]
 Bands = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=EDGES", help='Where bands begin, as in age="25 62". Repeats.'),
+    Option(
+        metavar="COLUMN=EDGES",
+        help='Where bands begin, as in age="25 62", or race=each, or fifths. Repeats.',
+    ),
 ]
 Reference = Annotated[
     list[str] | None,
@@ -127,7 +131,7 @@ def given(**flags: Any) -> dict[str, Any]:
 
 def tell(notes: Iterable[object]) -> None:
     for note in notes:
-        typer.echo(f"Note: {note}", err=True)
+        typer.echo(defuse_line(f"Note: {note}"), err=True)
 
 
 @contextmanager
@@ -160,7 +164,7 @@ def list_jobs(jobs: Sequence[fx.Study | api.KeptCohort], as_json: bool, if_none:
         typer.echo(json.dumps(rows, indent=2))
         return
     lines = [f"{each.id}  {now.status:<11}  {each.name}  ({now.words})" for each, now in found]
-    typer.echo("\n".join(lines) or if_none)
+    typer.echo("\n".join(defuse_line(shorten(line)) for line in lines) or if_none)
 
 
 def require_writable(path: Path | None) -> None:
@@ -173,7 +177,7 @@ def require_writable(path: Path | None) -> None:
 
 def write_file(path: Path, content: bytes) -> None:
     paths.write_file(path, content)
-    typer.echo(f"Wrote {path}.", err=True)
+    typer.echo(defuse_line(f"Wrote {path}."), err=True)
 
 
 def write_csv(path: Path | None, table: pd.DataFrame) -> None:
@@ -207,9 +211,10 @@ def assignments(
 
 def read_groups(bands: list[str] | None, reference: list[str] | None) -> dict[str, Any]:
     """The arguments ``bands`` and ``reference``, each ``None`` if its flag was not given."""
-    edges: dict[str, list[float]] = {}
+    edges: dict[str, Any] = {}
     for name, text in assignments(bands or (), "--bands"):
-        edges.setdefault(name, []).extend(api.edges_in(text, name))
+        cut, earlier = api.edges_in(text, name), edges.get(name, [])
+        edges[name] = cut if isinstance(cut, str) or isinstance(earlier, str) else [*earlier, *cut]
     levels = dict(assignments(reference or (), "--reference"))
     return {"bands": edges or None, "reference": levels or None}
 

@@ -25,14 +25,16 @@ def read_workbook(content: bytes, review: Review) -> RawTable:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             refuse_other_archive(archive.namelist())
-            limits.require_within(size=sum(member.file_size for member in archive.infolist()))
+            sizes = [member.file_size for member in archive.infolist()]
+        limits.require_within(size=sum(sizes))
+        limits.require_room(size=max(sizes))  # only one sheet is read
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             workbook = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in workbook.worksheets}
         name = review.sheet or _data_sheet({name: sample_size(s) for name, s in sheets.items()})
         require_known([name], sheets, "sheet")
         table = read_sheet(sheets[name], review)
-    except FairexplainError:
+    except (FairexplainError, MemoryError):
         raise
     except Exception as error:  # openpyxl has no error type of its own for a damaged file
         raise FairexplainError(

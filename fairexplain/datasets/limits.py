@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fairexplain.errors import FairexplainError
+from fairexplain.memory import require_memory, within_memory
 
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 2_000
@@ -10,6 +11,17 @@ MOST_COLUMNS = 2_000
 MOST_BYTES = 4 * 1024**3
 #: Lets an endless line be refused long before it has filled ``MOST_BYTES``.
 MOST_LINE_BYTES = 16 * 1024**2
+#: The least that reading takes at its peak, for each byte of content and for each cell.
+_MEMORY_A_BYTE, _MEMORY_A_CELL = 3, 16
+_REMEDY = "Use a sample of its rows, or fewer columns."
+
+#: Decorates a step of reading, so that running out of memory there is a refusal too.
+refusing_too_large = within_memory("the table", _REMEDY)
+
+
+def require_room(*, size: int = 0, cells: int = 0) -> None:
+    """Refuse a table of so many bytes, unpacked, and cells, if the free memory cannot hold it."""
+    require_memory(_MEMORY_A_BYTE * size + _MEMORY_A_CELL * cells, "the table", _REMEDY)
 
 
 def require_within(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
@@ -25,5 +37,5 @@ def require_within(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
     if size > MOST_BYTES:
         raise FairexplainError(
             f"The file holds more than {MOST_BYTES / 1024**3:g} GB once unpacked, which is the "
-            "limit. Use a sample of its rows, or fewer columns."
+            f"limit. {_REMEDY}"
         )

@@ -29,6 +29,7 @@ from fairexplain.errors import FairexplainError, listing, require_type
 Source: TypeAlias = str | Path | pd.DataFrame | Dataset
 
 
+@limits.refusing_too_large
 def load(
     source: Source,
     *,
@@ -66,6 +67,7 @@ def load(
     return correct(open_source(source, wanted), wanted)
 
 
+@limits.refusing_too_large
 def infer_types(table: RawTable, file_name: str, review: Review) -> Dataset:
     """A file's table with its types, before the review's other corrections."""
     if table.is_text:
@@ -110,7 +112,9 @@ def open_source(source: object, review: Review) -> Dataset:
 
 def _content(path: Path) -> bytes:
     try:
-        limits.require_within(size=path.expanduser().stat().st_size)
+        size = path.expanduser().stat().st_size
+        limits.require_within(size=size)
+        limits.require_room(size=size)
         return path.expanduser().read_bytes()
     except FileNotFoundError as error:
         raise FairexplainError(

@@ -7,6 +7,7 @@ import io
 import re
 import zlib
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -29,6 +30,7 @@ _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 1024**2
 
 
+@limits.refusing_too_large
 def read_table(content: bytes, review: Review) -> RawTable:
     """Read delimited text, ARFF, an Excel workbook, Parquet or Stata, gzipped or not."""
     limits.require_within(size=len(content))
@@ -56,11 +58,14 @@ def _read_parquet(content: bytes) -> RawTable:
         # A repeated value takes next to no room in the file, and at least 4 bytes in memory.
         size = max(stored, 4 * header.num_rows * header.num_columns)
         limits.require_within(rows=header.num_rows, columns=header.num_columns, size=size)
+        limits.require_room(cells=max(_parquet_cells(header), stored // 8))
         # Read as dictionaries, a long text that is repeated in every row is held once.
-        kinds = (pa.string(), pa.large_string())
+        kinds = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
         schema = header.schema.to_arrow_schema()
         text = [field.name for field in schema if field.type in kinds]
         frame = pq.ParquetFile(pa.BufferReader(content), read_dictionary=text).read().to_pandas()
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise FairexplainError(
             f"The Parquet file is damaged ({error}). Export it again."
@@ -85,17 +90,29 @@ def _read_parquet(content: bytes) -> RawTable:
     return RawTable(with_sorted_levels(frame), is_text=False, notes=tuple(notes))
 
 
+def _parquet_cells(header: Any) -> int:
+    """Each item of a list counts as a cell, and so do each 8 bytes of a wide value."""
+    return sum(
+        header.row_group(group).column(k).num_values * max(1, header.schema.column(k).length // 8)
+        for group in range(header.num_row_groups)
+        for k in range(header.num_columns)
+    )
+
+
 def _require_within_limits(content: bytes) -> None:
-    """Count lines and bytes while unpacking, so that too large a file takes no memory."""
+    """Count lines, cells and bytes while unpacking, so that too large a file takes no memory."""
     raw = io.BytesIO(content)
     stream = gzip.GzipFile(fileobj=raw) if content.startswith(_GZIP_START) else raw
-    size = lines = unbroken = 0
+    size = lines = cells = unbroken = 0
     try:
         while block := stream.read(_BLOCK):
             breaks = block.count(b"\n") or block.count(b"\r")
             size, lines = size + len(block), lines + breaks
             unbroken = 0 if breaks else unbroken + len(block)
             limits.require_within(rows=lines - SAMPLE_ROWS, size=size)
+            sample = block[: _BLOCK // 64]
+            cells += max(map(sample.count, b",;\t|")) * len(block) // len(sample)
+            limits.require_room(size=size, cells=cells)
             if size > limits.MOST_BYTES // 8:  # enough to tell what the whole will come to
                 limits.require_within(size=size * len(content) // raw.tell())
             if unbroken > limits.MOST_LINE_BYTES:

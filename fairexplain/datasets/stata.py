@@ -30,11 +30,12 @@ def read_stata(content: bytes) -> RawTable:
             StataReader(io.BytesIO(content), convert_categoricals=False) as reader,
             warnings.catch_warnings(action="ignore"),
         ):
-            limits.require_within(columns=len(reader.variable_labels()))
-            limits.require_within(rows=reader._nobs)
+            columns = len(reader.variable_labels())
+            limits.require_within(rows=reader._nobs, columns=columns)
+            limits.require_room(cells=reader._nobs * columns)
             frame, sets = reader.read(), reader.value_labels()
             used = zip(frame, reader._lbllist, strict=True)
-    except FairexplainError:
+    except (FairexplainError, MemoryError):
         raise
     except Exception as error:  # pandas has no error type of its own for a damaged file
         raise FairexplainError(

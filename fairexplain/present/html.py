@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fairexplain.present.blocks import Section, Table, Verdicts, flattened
 from fairexplain.present.csv import to_csv
 from fairexplain.present.names import file_name
+from fairexplain.text import defuse
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,6 +62,11 @@ def _are_numbers(table: Table) -> list[bool]:
     return index + [dtype.kind in "iuf" for dtype in table.shown.dtypes]
 
 
+def _defused(value: object) -> object:
+    """What a template prints for a value. Markup was made by a template, of such values."""
+    return value if hasattr(value, "__html__") else defuse(str(value))
+
+
 @cache
 def _environment() -> Environment:
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -68,6 +74,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("fairexplain.present"),
         autoescape=True,
+        finalize=_defused,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 
 from fairexplain.present.blocks import (
@@ -15,14 +14,12 @@ from fairexplain.present.blocks import (
     Verdicts,
     flattened,
 )
-
-#: Line breaks and escape codes in users' text, which a terminal would act on.
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+from fairexplain.text import defuse_line, shorten
 
 
 def as_text(blocks: Iterable[Block]) -> str:
     lines = (line for block in flattened(blocks) for line in _lines(block))
-    return "\n".join(_CONTROL.sub(" ", line).rstrip() for line in lines).strip("\n")
+    return "\n".join(defuse_line(line).rstrip() for line in lines).strip("\n")
 
 
 def _lines(block: Block) -> Iterator[str]:
@@ -30,7 +27,7 @@ def _lines(block: Block) -> Iterator[str]:
         case str():
             yield block
         case Notes(items, warnings):
-            yield from (f"{'Warning' if warnings else 'Note'}: {item}" for item in items)
+            yield from (f"{'Warning' if warnings else 'Note'}: {shorten(item)}" for item in items)
         case Points(items):
             yield from (f"  - {item}" for item in items)
         case Facts(items):
@@ -52,5 +49,10 @@ def _lines(block: Block) -> Iterator[str]:
                 )
             yield note
         case Table(title, note=note):
-            cells = block.as_text().replace(_CONTROL, " ", regex=True)
+            cells = block.as_text().map(_cell).rename(columns=_cell)
             yield from ("", title, *cells.to_string(index=False).splitlines(), note)
+
+
+def _cell(text: object) -> str:
+    """Made fit before the columns are measured, since every row is as wide as the widest."""
+    return defuse_line(shorten(str(text)))

@@ -10,6 +10,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from platform import python_version
 
+from fairexplain.errors import FairexplainError
+from fairexplain.paths import write_file
 from fairexplain.workspace.store import Workspace
 
 _LIBRARIES = (
@@ -28,12 +30,10 @@ def library_versions() -> dict[str, str]:
 
 def put(workspace: Workspace, study: str, trial: int, content: bytes) -> None:
     path = _folder(workspace, study) / f"{trial}.fit"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(_seal(study, trial, content) + content)
-    except OSError:
-        with contextlib.suppress(OSError):
-            path.unlink()
+    with contextlib.suppress(OSError, FairexplainError):
+        for folder in (path.parent.parent, path.parent):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        write_file(path, _seal(study, trial, content) + content, mode=0o600)
 
 
 def get(workspace: Workspace, study: str, trial: int) -> bytes | None:

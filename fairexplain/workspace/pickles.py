@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 import cloudpickle
+import pandas as pd
 
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model, ModelHolder
@@ -19,6 +20,7 @@ from fairexplain.models.parts import parts_of
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import WrappedModel
 from fairexplain.workspace import upgrades
+from fairexplain.workspace.newer_pickles import NewerUnpickler
 
 
 class _Writer(cloudpickle.Pickler):
@@ -42,6 +44,19 @@ class _Reader(pickle.Unpickler):
         return WrappedModel.from_arguments(estimator, arguments)
 
 
+class _NewerReader(NewerUnpickler, _Reader):
+    pass
+
+
+def _load(content: bytes) -> Any:
+    try:
+        return _Reader(io.BytesIO(content)).load()
+    except (TypeError, NotImplementedError, ModuleNotFoundError):
+        if not pd.__version__.startswith("2."):
+            raise
+    return _NewerReader(io.BytesIO(content)).load()
+
+
 def to_pickle(value: Any) -> bytes:
     """For the workspace, where later versions must read it."""
     return pickled(value, _Writer)
@@ -50,7 +65,9 @@ def to_pickle(value: Any) -> bytes:
 def from_pickle(content: bytes) -> Any:
     """Only Python and the command line store pickles, and their user can run code already."""
     try:
-        return _Reader(io.BytesIO(content)).load()
+        return _load(content)
+    except (FairexplainError, MemoryError):
+        raise
     except Exception as error:  # a pickle can fail in any code that it names
         blame_extra(error)
         raise FairexplainError(

@@ -16,7 +16,7 @@ from urllib.parse import quote
 
 from platformdirs import user_data_path
 
-from fairexplain.workspace import integrity, scrubbing, upgrades
+from fairexplain.workspace import integrity, privacy, scrubbing, upgrades
 from fairexplain.workspace.faults import UNREADABLE, Damage, StorageError, decoding, storage_errors
 from fairexplain.workspace.migrations import MIGRATIONS
 
@@ -39,7 +39,7 @@ class Workspace:
     def open(cls, home: str | Path | None = None) -> Workspace:
         """Open ``home``, ``FAIREXPLAIN_HOME`` or the user's data folder, creating or upgrading.
 
-        A damaged workspace is refused, and left as it is.
+        Its files become private to their owner. A damaged workspace is refused, and left as it is.
         """
         chosen = home or os.environ.get("FAIREXPLAIN_HOME") or user_data_path("fairexplain")
         workspace = cls(Path(chosen).expanduser().resolve())
@@ -52,7 +52,9 @@ class Workspace:
                 f"Cannot use {workspace.home} as the workspace: {error.strerror}. "
                 "Set FAIREXPLAIN_HOME to a folder that you can write to."
             ) from error
-        if workspace._checked_version() < len(MIGRATIONS):
+        version = workspace._checked_version()
+        privacy.make_private(workspace.home)
+        if version < len(MIGRATIONS):
             with workspace.write() as db:
                 workspace._migrate(db)
         if workspace.is_scrub_pending:
@@ -117,6 +119,7 @@ class Workspace:
                 return
             for leftover in self.home.glob(f"{draft.name}*"):
                 leftover.unlink()
+            draft.touch(mode=0o600)  # SQLite gives its logs the same mode
             with _connection(draft, "rwc") as db:
                 db.execute("BEGIN")
                 self._migrate(db)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 import threading
 from collections.abc import Callable, Iterator
 
 from fairexplain.api.jobs.progress import Progress
 from fairexplain.errors import FairexplainError
+from fairexplain.text import defuse_line
 
 
 @contextlib.contextmanager
@@ -16,18 +18,18 @@ def progress_bar(title: str, look: Callable[[], Progress]) -> Iterator[None]:
     from rich import console, progress
 
     bar = progress.Progress(
-        progress.TextColumn(title, markup=False),
+        progress.TextColumn(defuse_line(title), markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TextColumn("{task.description}"),
-        console=console.Console(stderr=True),
+        progress.TextColumn("{task.description}", markup=False),
+        console=console.Console(file=getattr(sys.stderr, "unguarded", sys.stderr)),
     )
     task, ended = bar.add_task("", total=1), threading.Event()
 
     def refresh() -> None:
         with contextlib.suppress(FairexplainError):  # the work itself reports a storage fault
             now = look()
-            bar.update(task, completed=now.fraction, description=now.words)
+            bar.update(task, completed=now.fraction, description=defuse_line(now.words))
 
     def poll() -> None:
         while not ended.wait(0.5):

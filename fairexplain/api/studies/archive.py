@@ -10,6 +10,7 @@ import io
 import json
 import zipfile
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
@@ -35,6 +36,7 @@ from fairexplain.datasets.holdout import inherited_review
 from fairexplain.datasets.limits import MOST_BYTES
 from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError
+from fairexplain.memory import free_memory, require_memory, within_memory
 from fairexplain.paths import read_file, write_file
 from fairexplain.search.alternatives.champion import Champion
 from fairexplain.search.alternatives.spec import AlternativesSpec
@@ -49,6 +51,7 @@ from fairexplain.workspace.store import Workspace, get_blob
 
 #: Each member, with the most bytes that it may unpack to.
 _MEMBERS = {"study.json": 256 * 1024**2, "data.arrow": MOST_BYTES}
+_WHAT = "the study file"
 
 
 def export_study(study: Study | str, path: str | Path) -> None:
@@ -58,7 +61,15 @@ def export_study(study: Study | str, path: str | Path) -> None:
 
 def import_study(path: str | Path) -> Study:
     """Add an exported study to the workspace, under a new id."""
-    return study_from_bytes(read_file(path, "the study file"))
+    _require_size(path)
+    return study_from_bytes(read_file(path, _WHAT))
+
+
+def _require_size(path: str | Path) -> None:
+    """Refuse a file that is larger than its members may be, without reading it."""
+    with suppress(OSError, TypeError):  # reading it says what is wrong
+        if Path(path).stat().st_size > sum(_MEMBERS.values()):
+            raise _too_large("it takes", sum(_MEMBERS.values()))
 
 
 def study_to_bytes(study: Study) -> bytes:
@@ -109,6 +120,7 @@ def study_to_bytes(study: Study) -> bytes:
     return buffer.getvalue()
 
 
+@within_memory(_WHAT)
 def study_from_bytes(content: bytes) -> Study:
     described, rows = _unpack(content)
     manifest = _manifest(described)
@@ -162,9 +174,13 @@ def _unpack(content: bytes) -> list[bytes]:
                 if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise ValueError("it is packed by another method")
                 if member.file_size > (most := _MEMBERS[member.filename]):
-                    raise ValueError(f"{member.filename} unpacks to over {most:,} bytes")
+                    raise _too_large(f"{member.filename} unpacks to", most)
+            described, rows = (member.file_size for member in members)
+            require_memory(8 * described + 3 * rows, _WHAT)  # parsed, and copied for a child
             # Reading by the declared size bounds the memory, even if that size is a lie.
             return [archive.open(member).read(member.file_size + 1) for member in members]
+    except (FairexplainError, MemoryError):
+        raise
     except Exception as error:  # zipfile raises half a dozen types for a damaged file
         raise _refusal(str(error)) from error
 
@@ -193,10 +209,13 @@ def _dataset(rows: bytes, about: About) -> Dataset:
     """Arrow is compressed and parsed in C, so a stranger's is read in a process with limits."""
     try:
         with LocalPool(pack(bytes, rows), 1) as pool:
-            limits = Limits(seconds=300, memory=2 * MOST_BYTES)
+            limits = Limits(seconds=300, memory=min(2 * MOST_BYTES, free_memory()))
             frame = pool.submit(frame_from_bytes, limits=limits).result()
     except TaskError as error:
-        raise _refusal(f"its data is unreadable: {str(error).strip().splitlines()[-1]}") from error
+        cause = str(error).strip().splitlines()[-1]
+        if "MemoryError" in cause or cause.startswith("Ran out of memory"):
+            raise MemoryError(cause) from error
+        raise _refusal(f"its data is unreadable: {cause}") from error
     if not frame.columns.is_unique or not all(isinstance(name, str) for name in frame.columns):
         raise _refusal("its columns do not have distinct names")
     described = about.model_dump(exclude={"codebook", "reading", "review"})
@@ -209,6 +228,13 @@ def _dataset(rows: bytes, about: About) -> Dataset:
     entries = about.codebook.model_dump(mode="json", exclude_defaults=True)
     require_fitting(data := with_codebook(data, entries), ["one_hot"])
     return data
+
+
+def _too_large(what: str, most: int) -> FairexplainError:
+    return FairexplainError(
+        f"The study file is too large: {what} over {most:,} bytes, which is the limit. Export a "
+        "study of fewer rows or trials."
+    )
 
 
 def _refusal(cause: str) -> FairexplainError:
