@@ -112,7 +112,7 @@ class Settings(Codebook):
     #: What a booster's file does not record, as for :func:`fairexplain.wrap`.
     levels: Annotated[dict[str, tuple[Level, ...]], _FITTED] = {}
     iterations: Annotated[_Count | None, _FITTED] = None
-    missing: Annotated[float | None, _FITTED] = None
+    missing: Annotated[float | Literal["nan"] | None, _FITTED] = None
     #: How a column is given to the model: as its file wrote it, as it was read, or divided by 100.
     given_as: Annotated[dict[str, Literal["written", "read", "fraction"]], _FITTED] = {}
     #: Columns that are right as they stand, though the model was fitted on no such values.
@@ -338,6 +338,8 @@ def _typed(name: str, value: Any) -> Any:
             return tuple(dict.fromkeys(map(str, as_tuple(value))))
         case "actionable":
             return as_actions(as_tuple(value) if isinstance(plain(value), int) else value)
+        case "iterations" | "missing":
+            return Unrecorded(**{name: value}).stated[name]
         case "criteria":
             return {key: each for key, each in criteria_of(value).items() if key in value}
         case "rules" | "objectives":
@@ -354,9 +356,11 @@ def _is_own(name: str, value: Any) -> bool:
 def _entry(name: str, column: Any, entry: Any) -> Any:
     if name == "bands":
         return band_edges(column, entry)
+    if name == "levels":
+        return Unrecorded(levels={column: entry}).levels[str(column)]
     if name == "costs":
         Request.require_valid(name, {column: entry})
-    if name in ("values", "proxy", "levels"):
+    if name in ("values", "proxy"):
         if isinstance(entry, str) or not isinstance(entry, Iterable):
             raise FairexplainError(f"`{name}` of {column!r} must be a list, not {entry!r}.")
         return _plain(tuple(entry))
