@@ -6,9 +6,26 @@ import moocore
 import numpy as np
 from numpy.typing import ArrayLike
 
+#: Metrics that are nearer than this differ only by how their sums were rounded.
+ROUNDING = 1e-12
+
+
+def merge_ties(scores: ArrayLike) -> np.ndarray:
+    """Give the scores of a column that differ only by rounding one value, that of the first row.
+
+    Rounding them would not do, since two neighbors can fall on either side of a half.
+    """
+    merged = np.array(scores, dtype=float)
+    for column in merged.T if len(merged) else ():
+        order = np.argsort(column)
+        is_new = ~(np.diff(column[order], prepend=np.nan) <= ROUNDING)
+        first = np.minimum.reduceat(order, np.flatnonzero(is_new))
+        column[order] = column[first[is_new.cumsum() - 1]]
+    return merged
+
 
 def non_dominated(points: ArrayLike, *, maximize: bool = False) -> np.ndarray:
-    """Mark the rows that no other row dominates. Equal rows are all kept."""
+    """Mark the rows that no other row dominates, comparing exactly. Equal rows are all kept."""
     costs = np.asarray(points, dtype=float) * (-1 if maximize else 1)
     if not len(costs):
         return np.zeros(0, dtype=bool)
@@ -24,7 +41,7 @@ def knee(gains: ArrayLike) -> int:
     point farthest above the chord or, if there is none, the one nearest the ideal ``(1, 1)``.
     Ties go to the first objective, and then to the earlier point.
     """
-    points = np.asarray(gains, dtype=float)
+    points = merge_ties(gains)
     front = np.flatnonzero(non_dominated(points, maximize=True))
     span = np.ptp(points[front], axis=0)
     scaled = (points[front] - points[front].min(axis=0)) / np.where(span > 0, span, 1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fairexplain.pareto import hypervolume, knee, non_dominated
+from fairexplain.pareto import hypervolume, knee, merge_ties, non_dominated
 
 
 @pytest.mark.parametrize("objectives", [1, 2, 3, 5])
@@ -30,6 +30,14 @@ def test_the_front_is_what_pairwise_comparison_gives_with_ties_kept(objectives):
 )
 def test_knees_worked_out_on_paper(points, expected):
     assert knee(points) == expected
+
+
+def test_ties_are_merged_even_where_rounding_would_part_them():
+    half = 0.5 + 2**-13  # its 13th decimal is a 5
+    above, below = np.nextafter(half, [1, 0])
+    merged = merge_ties([[above, np.nan], [half + 1e-10, 0.1 + 0.2], [below, 0.3]])
+    expected = [[above, np.nan], [half + 1e-10, 0.1 + 0.2], [above, 0.1 + 0.2]]
+    np.testing.assert_array_equal(merged, expected)
 
 
 def test_hypervolume_is_the_area_of_the_staircase():

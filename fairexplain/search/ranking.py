@@ -9,17 +9,22 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.errors import FairexplainError
-from fairexplain.pareto import knee, non_dominated
+from fairexplain.pareto import ROUNDING, knee, merge_ties, non_dominated
 from fairexplain.search.scoring import SCORES
 from fairexplain.search.spec import Spec
 
 
 def candidate_table(rows: Sequence[Mapping[str, Any]], spec: Spec) -> pd.DataFrame:
-    """Stored candidates, with the second objective as ``fairness`` and what their rules imply."""
+    """Stored candidates, with the second objective as ``fairness`` and what their rules imply.
+
+    Scores that differ only by rounding are equal here, so whatever sorts the table can be exact.
+    """
     second, leading = spec.metrics[1], spec.main_scores[:2]
     numbers = dict.fromkeys([*leading, *spec.own_scores, *SCORES, "threshold", "blend"], float)
     dtypes = {"candidate": int, "trial": int, "model": str, **numbers, "trivial": bool}
     table = pd.DataFrame(rows, columns=list(dtypes)).astype(dtypes)
+    scores = [name for name in numbers if name not in ("threshold", "blend")]
+    table[scores] = merge_ties(table[scores])
     table.insert(5, "fairness", second.gain(table[second.name]))
     full_blend = table["blend"] == 1
     return table.assign(
@@ -29,7 +34,7 @@ def candidate_table(rows: Sequence[Mapping[str, Any]], spec: Spec) -> pd.DataFra
 
 def rank(candidates: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """Mark the excluded candidates, and the front and the knee over all and for each model."""
-    below = (candidates[spec.axes] < list(spec.floors)).any(axis=1)
+    below = (candidates[spec.axes] + ROUNDING < list(spec.floors)).any(axis=1)
     table = candidates.assign(excluded=below | candidates["trivial"])
     table[["on_front", "knee"]] = _front_and_knee(table, spec)
     table[["on_model_front", "model_knee"]] = False
@@ -60,7 +65,7 @@ def recommended(ranked: pd.DataFrame, spec: Spec, at_least: float | None = None)
 def _most_accurate(useful: pd.DataFrame, spec: Spec, at_least: float) -> int:
     if not (isinstance(at_least, Real) and 0 <= at_least <= 1):
         raise FairexplainError(f"Consistency runs from 0 to 1, and {at_least!r} is outside that.")
-    enough = useful[useful["consistency"] >= at_least]
+    enough = useful[useful["consistency"] >= at_least - ROUNDING]
     if enough.empty:
         highest = f" The highest is {useful['consistency'].max():.2%}." if len(useful) else ""
         raise FairexplainError(
@@ -82,7 +87,7 @@ def _front_and_knee(table: pd.DataFrame, spec: Spec) -> pd.DataFrame:
         if spec.space == "wide":
             # These fronts are nearly flat, and scaling them magnifies noise in accuracy. So take
             # the fairest candidate whose accuracy cannot be told from the geometric knee's.
-            least = point[spec.axes[0]] - point["standard_error"]
+            least = point[spec.axes[0]] - point["standard_error"] - ROUNDING
             near = eligible[eligible[spec.axes[0]] >= least]
             chosen = near.sort_values(spec.axes[::-1], ascending=False, kind="stable").index[0]
     return pd.DataFrame({"on_front": on_front, "knee": table.index == chosen}, index=table.index)

@@ -12,7 +12,7 @@ from fairexplain.fairness.consistency import CELLS, agreement, cells
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.searched import OperatingPoint, VariedScores
-from fairexplain.pareto import non_dominated
+from fairexplain.pareto import merge_ties, non_dominated
 from fairexplain.search.spec import Spec
 
 #: With fewer scored people than this in the rarer class, choosing among rules mostly fits noise.
@@ -101,7 +101,7 @@ def worth_keeping(candidates: Sequence[Candidate], spec: Spec) -> list[Candidate
     Of rules that score alike, the most blended is kept: it holds up best on other rows.
     """
     ordered = sorted(candidates, key=lambda candidate: -candidate.rule.blend)
-    points = gains(ordered, spec)
+    points = merge_ties(gains(ordered, spec))
     blends = np.array([candidate.rule.blend for candidate in ordered])
     kept: set[int] = set()
     for among in map(np.flatnonzero, (blends >= 0, blends == 0, blends == 1)):
@@ -117,6 +117,6 @@ def measure(sample: Sample, shared: Mapping[str, float]) -> dict[str, float]:
     scores = {m.name: shared[m.name] if m.name in shared else m.compute(sample) for m in _METRICS}
     return {
         **{name: score for name, score in scores.items() if not np.isnan(score)},
-        **{name: float(inside[sample.known].mean()) for name, inside in members.items()},
+        **{name: sample.mean(inside, sample.known) for name, inside in members.items()},
         "trivial": bool(max(favored.min(), 1 - favored.max()) >= _NEARLY_ALL),
     }

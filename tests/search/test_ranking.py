@@ -1,8 +1,10 @@
+from fractions import Fraction
+
 import pandas as pd
 import pytest
 
 from fairexplain import FairexplainError
-from fairexplain.search.ranking import rank, recommended
+from fairexplain.search.ranking import candidate_table, rank, recommended
 from fairexplain.search.spec import Spec
 
 PAPER = Spec(sensitive=("sex",), models=("random_forest", "mlp"), space="paper")
@@ -47,6 +49,25 @@ def test_a_trivially_fair_model_is_never_recommended():
     assert recommended(table, no_floors, 0.992) == 4
     with pytest.raises(FairexplainError, match=r"highest is 99\.90%"):
         recommended(table, no_floors, 1.0)
+
+
+@pytest.mark.parametrize("objective", ["consistency", "equalized_odds"])
+def test_fronts_and_floors_are_those_of_exact_fractions(objective):
+    spec = PAPER.changed(objective=objective, floors=(0.65, 0.7))
+    second, rows, exact = spec.metrics[1], [], []
+    for hits in range(30, 61):
+        for alarms in range(hits - 21, hits - 15):
+            steps = alarms % 7 + (hits - alarms) % 3
+            gap = (steps + hits) / 20 - hits / 20
+            scores = {"balanced_accuracy": (hits / 60 + 1 - alarms / 60) / 2, "trivial": False}
+            rows.append({"candidate": len(rows), "trial": 0, "model": "mlp", "blend": 0, **scores})
+            rows[-1][second.name] = second.gain(1 - gap)
+            exact.append((Fraction(hits + 60 - alarms, 120), 1 - Fraction(steps, 20)))
+    table, kinds = rank(candidate_table(rows, spec), spec), set(exact)
+    front = {p for p in kinds if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in kinds)}
+    assert table["on_front"].tolist() == [point in front for point in exact]
+    below = [a < Fraction(65, 100) or b < Fraction(7, 10) for a, b in exact]
+    assert table["excluded"].tolist() == below
 
 
 def test_nothing_meeting_the_floors_has_its_own_message():

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairexplain.api.jobs.running import Run
 from fairexplain.api.studies.progress import progress_of
-from fairexplain.pareto import non_dominated
+from fairexplain.pareto import merge_ties, non_dominated
 from fairexplain.search.kinds import prepare
 from fairexplain.search.scoring import gains
 from fairexplain.workers.worker import pack
@@ -35,7 +35,7 @@ def work(run: Run) -> None:
                 number = studies.add_trial(db, study.id, trial, result.candidates)
             # Only a fit that reaches its family's front is likely to be asked for.
             old = fronts[trial.model]
-            points = np.concatenate([old, gains(result.candidates, spec)])
+            points = merge_ties(np.concatenate([old, gains(result.candidates, spec)]))
             on_front = non_dominated(points, maximize=True)
             fronts[trial.model] = points[on_front]
             if result.fit and on_front[len(old) :].any():

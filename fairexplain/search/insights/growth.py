@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from fairexplain.pareto import hypervolume, non_dominated
+from fairexplain.pareto import ROUNDING, hypervolume, non_dominated
 from fairexplain.search.spec import Spec
 
 #: A guess's balanced accuracy or AUC, and no fairness at all. Unlike the floors it never moves, so
@@ -46,7 +46,7 @@ def advice(grown: pd.DataFrame, candidates: pd.DataFrame, spec: Spec) -> str:
         return "No trial has done better than a guess. Check the data, or try other models."
     recent = len(volumes) // 2
     gained = (volumes[-1] - volumes[-1 - recent]) * _BOX
-    if not gained:
+    if gained <= ROUNDING:
         return f"More trials are unlikely to help: the last {recent} did not move the front."
     noise = candidates.loc[candidates[spec.axes[0]].idxmax(), spec.error_score]
     verdict, than = (
