@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,6 +24,7 @@ ANSWER_SECONDS = 15.0
 DOWNLOAD_SECONDS = 300.0
 #: OpenML's error code for a database that is too busy to answer.
 _BUSY = 107
+_CONFIGURING = threading.Lock()
 
 T = TypeVar("T")
 
@@ -37,8 +39,8 @@ def fetch(identifier: str) -> Dataset:
     import openml
 
     number = int(identifier)
-    openml.config.set_retry_policy("human", 1)  # or being offline takes 10 s to come out
-    entry = _within(ANSWER_SECONDS, number, lambda: openml.datasets.get_dataset(number))
+    with _without_retries():  # or being offline takes 10 s to come out
+        entry = _within(ANSWER_SECONDS, number, lambda: openml.datasets.get_dataset(number))
     frame = _within(DOWNLOAD_SECONDS, number, lambda: _download(number))
     unused = [n for n in [entry.row_id_attribute, *(entry.ignore_attribute or ())] if n in frame]
     data = from_frame(frame.drop(columns=unused).apply(_as_meant))
@@ -59,6 +61,20 @@ def fetch(identifier: str) -> Dataset:
         description=f"OpenML dataset {number}. License: {entry.licence or 'not stated'}.",
         notes=(*notes, *data.notes),
     )
+
+
+@contextmanager
+def _without_retries() -> Iterator[None]:
+    """Have the client try once, and then restore its user's policy. It has none for one request."""
+    from openml import config
+
+    with _CONFIGURING:
+        policy, retries = config.retry_policy, config.connection_n_retries
+        config.set_retry_policy(policy, 1)
+        try:
+            yield
+        finally:
+            config.set_retry_policy(policy, retries)
 
 
 def _download(number: int) -> pd.DataFrame:

@@ -26,7 +26,10 @@ def server(tmp_path, monkeypatch):
     with openml_mock() as mock:
         monkeypatch.setattr(openml.config, "server", mock.url)
         monkeypatch.setattr(openml.config, "_root_cache_directory", tmp_path)
+        monkeypatch.setattr(openml.config, "retry_policy", "robot")
+        monkeypatch.setattr(openml.config, "connection_n_retries", 7)
         yield mock
+        assert (openml.config.retry_policy, openml.config.connection_n_retries) == ("robot", 7)
 
 
 def test_a_dataset_arrives_typed_and_is_then_read_offline(server):
