@@ -1,21 +1,40 @@
-"""The optional libraries of models. Each is an extra of the same name."""
+"""Libraries that may be absent, and the extras that install them."""
 
 from __future__ import annotations
 
 from importlib import import_module
+from importlib.util import find_spec
 
 from fairexplain.errors import FairexplainError
 
+#: The libraries whose own model files can be read.
 LIBRARIES = {"lightgbm": "LightGBM", "xgboost": "XGBoost", "catboost": "CatBoost"}
+#: The modules that each extra brings.
+_EXTRAS = {"xgboost": ("xgboost",), "catboost": ("catboost",), "sensei": ("torch", "inFairness")}
+
+
+def has_extra(extra: str) -> bool:
+    """Whether an extra is installed. This imports none of it."""
+    try:
+        return all(map(find_spec, _EXTRAS[extra]))
+    except ImportError:
+        return False
+
+
+def installing(extra: str) -> str:
+    """How to install an extra, as a sentence."""
+    return f'Install the {extra} extra: in a clone of fairexplain, run pip install ".[{extra}]".'
 
 
 def require_library(library: str) -> None:
     try:
         import_module(library)
-    except (ImportError, OSError, ValueError) as error:  # on a Mac, two of them also need OpenMP
+    except (ImportError, OSError, ValueError) as error:
+        remedy = installing(library) if library in _EXTRAS else "Install it again."
+        if not isinstance(error, ImportError):
+            remedy += " On a Mac, it also needs OpenMP: run brew install libomp."
         raise FairexplainError(
-            f"The model needs {LIBRARIES[library]} ({error}). Install the {library} extra: in a "
-            f'clone of fairexplain, run pip install ".[{library}]".'
+            f"The model needs {LIBRARIES[library]} ({error}). {remedy}"
         ) from error
 
 

@@ -209,7 +209,7 @@ def test_results_show_themselves_and_users_text_stays_text(loans_study):
 def test_the_cards_example_is_a_lenders_model(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "lightgbm", None)
-        with pytest.raises(fx.FairexplainError, match="lightgbm extra"):
+        with pytest.raises(fx.FairexplainError, match="needs LightGBM"):
             fx.open_model("cards")
     cards = fx.open_model("cards")
     people, audit = cards.people, fx.audit(cards)

@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from fairexplain.errors import FairexplainError
+from fairexplain.models.extras import has_extra, installing
+
 Params = Mapping[str, Any]
 
 
@@ -75,6 +78,18 @@ class Family:
     effort: Callable[[Params], float] = lambda _: 1.0
     #: Imports a slow library beforehand, so that no trial is charged for that.
     load: Callable[[], None] = lambda: None
+    #: The extra that installs its library, if a plain install lacks that.
+    extra: str | None = None
+
+    @property
+    def is_installed(self) -> bool:
+        return self.extra is None or has_extra(self.extra)
+
+    def require_installed(self) -> None:
+        if self.extra is not None and not self.is_installed:
+            raise FairexplainError(
+                f"{self.label} is not installed. {installing(self.extra)} Or choose other models."
+            )
 
 
 def is_balanced(params: Params) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from fairexplain.models.families.family import (
     CLASS_WEIGHT,
     Choice,
@@ -11,6 +13,7 @@ from fairexplain.models.families.family import (
     Space,
     Training,
     class_weight,
+    is_balanced,
 )
 from fairexplain.models.scorers import Network
 
@@ -21,6 +24,7 @@ _LEAST_TO_STOP_EARLY = 15
 def fit(rows: Training, params: Params, seed: int) -> Network:
     from sklearn.neural_network import MLPClassifier
     from sklearn.utils import compute_sample_weight
+    from sklearn.utils.validation import has_fit_parameter
 
     model = MLPClassifier(
         (params["n_neurons"],) * params["n_hidden_layers"],
@@ -32,8 +36,18 @@ def fit(rows: Training, params: Params, seed: int) -> Network:
         max_iter=500,
         random_state=seed,
     )
-    model.fit(rows.x, rows.y, sample_weight=compute_sample_weight(class_weight(params), rows.y))
+    if has_fit_parameter(model, "sample_weight"):  # from scikit-learn 1.7
+        model.fit(rows.x, rows.y, sample_weight=compute_sample_weight(class_weight(params), rows.y))
+    else:
+        taken = _oversample(rows.y) if is_balanced(params) else slice(None)
+        model.fit(rows.x[taken], rows.y[taken])
     return Network(tuple(model.coefs_), tuple(model.intercepts_), params["activation"])
+
+
+def _oversample(y: np.ndarray) -> np.ndarray:
+    """Every row's position, with those of the rarer class repeated until the classes are even."""
+    rare, common = sorted((np.flatnonzero(y), np.flatnonzero(~y)), key=len)
+    return np.concatenate([common, np.resize(rare, len(common))])
 
 
 _PAPER: Space = {

@@ -8,12 +8,10 @@ from __future__ import annotations
 
 import itertools
 from importlib import import_module
-from importlib.util import find_spec
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fairexplain.errors import FairexplainError
 from fairexplain.models.fair_metric import fair_metric
 from fairexplain.models.families.family import (
     Choice,
@@ -28,18 +26,14 @@ from fairexplain.models.scorers import Network
 
 
 def load() -> None:
-    if find_spec("inFairness") is not None:
+    if FAMILY.is_installed:
         import_module("fairexplain.models.families.sensei_auditor")
         import_module("inFairness.fairalgo")
         import_module("torch._dynamo")  # which the first optimizer would import
 
 
 def fit(rows: Training, params: Params, seed: int) -> Network:
-    if find_spec("inFairness") is None:
-        raise FairexplainError(
-            "SenSeI needs PyTorch and inFairness, which are not installed. PyTorch 2.13 has no "
-            "build for Intel Macs, or for macOS 13 and older. Choose another model."
-        )
+    FAMILY.require_installed()
     import torch
     from inFairness.distances import MahalanobisDistances, SquaredEuclideanDistance
     from inFairness.fairalgo import SenSeI
@@ -120,4 +114,5 @@ FAMILY = Family(
     paper=_PAPER,
     effort=lambda params: params["epochs"] * params["auditor_nsteps"] / params["batch_size"],
     load=load,
+    extra="sensei",
 )
