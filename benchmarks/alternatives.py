@@ -65,7 +65,7 @@ def compared(example: str) -> pd.DataFrame:
     rows = {"champion": tested(champion)}
     asked = {"sensitive": [attribute], "bands": {attribute: edges} if edges else None}
     study = fx.alternatives(
-        champion, train, target=data.target, favorable=1, **asked, seconds=SECONDS
+        champion, train, target=data.target, favorable=1, **asked, tilt=True, seconds=SECONDS
     )
     table = study.candidates
     for ratio in ratios:

@@ -13,18 +13,19 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError
 from fairexplain.metrics import METRICS
 from fairexplain.models.base import Model
 from fairexplain.models.searched import OperatingPoint
 from fairexplain.search.alternatives.champion import Champion, Standing
-from fairexplain.search.alternatives.finding import finding, rank_candidates
+from fairexplain.search.alternatives.finding import Finding, finding, rank_candidates
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.kinds import evaluator_for
 from fairexplain.search.ranking import candidate_table, rank, recommended
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Fit, Trial
-from fairexplain.workspace import cache, datasets, studies
+from fairexplain.workspace import cache, datasets, jobs, studies
 from fairexplain.workspace.store import Workspace
 
 
@@ -95,7 +96,16 @@ class Search:
         """In a search for alternatives, where the champion stands on the validation rows."""
         evaluator = self.evaluator
         untested = np.setdiff1d(np.arange(len(evaluator.truth)), evaluator.split.rows("test"))
-        return Standing.of(self.champion, evaluator.validation, evaluator.people(untested))
+        people = evaluator.validation, evaluator.people(untested)
+        is_refitted = evaluator.spec.champion.rows == "refitted"
+        return Standing.of(self.champion, *people, is_refitted=is_refitted)
+
+    def finding(self, candidates: pd.DataFrame, spec: AlternativesSpec) -> Finding:
+        """In a search for alternatives, the one to recommend among these, or why there is none."""
+        with self.workspace.read() as db:
+            history = jobs.history(db, self.id)
+        is_finished = not history or history[-1].status == "finished"
+        return finding(candidates, self.standing, spec, is_finished=is_finished)
 
     def some_candidates(self) -> pd.DataFrame:
         """The candidates. If there are none, the error says why."""
@@ -116,7 +126,7 @@ class Search:
         spec, table = self.spec, self.some_candidates()
         if not isinstance(spec, AlternativesSpec):
             return recommended(table, spec, None)
-        found = finding(table, self.standing, spec)
+        found = self.finding(table, spec)
         if found.candidate is None:
             raise FairexplainError(f"{found} Any candidate can still be named by its number.")
         return found.candidate
@@ -138,6 +148,16 @@ class Search:
         fit, point = self._fit(listed["trial"], trial, points.values()), points[listed["candidate"]]
         cautions = _moved_scores(fit, point, listed, stored.spec, stored.versions)
         return self.evaluator.model(fit.scorer, point), cautions
+
+    def refitted(self, listed: Mapping[str, Any], rows: np.ndarray) -> Model:
+        """A listed candidate's trial, fitted only on the rows at these positions."""
+        with self.workspace.read() as db:
+            trial = studies.trials(db, self.id)[listed["trial"]]
+            point = studies.rules(db, self.id, listed["trial"])[listed["candidate"]]
+        is_left = np.ones(len(self.evaluator.truth), np.int8)
+        is_left[rows] = 0
+        evaluator = evaluator_for(self.data, self.spec, Split(part=is_left, fold=is_left - 1))
+        return evaluator.model(evaluator.refit(trial.model, trial.params, [point])[1], point)
 
     def _fit(self, number: int, trial: Trial, points: Iterable[OperatingPoint]) -> Fit:
         """A trial's fit from the cache, or else fitted again from the study's record."""

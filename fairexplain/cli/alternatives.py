@@ -40,17 +40,24 @@ def alternatives(
     review: common.ReviewFile = None,
     bands: common.Bands = None,
     reference: common.Reference = None,
+    weights: common.Weights = None,
     holdout: Annotated[
         Path | None, Option(help="People whom the champion was not fitted on.")
     ] = None,
     holdout_favorable: cases.HoldoutFavorable = None,
+    training_rows: cases.TrainingRows = None,
     refit: Annotated[
-        bool, Option("--refit", help="Compare with a copy fitted on the search's training rows.")
-    ] = False,
+        bool | None,
+        Option(
+            "--refit/--no-refit",
+            help="Compare with a copy fitted on the search's training rows. Default: wherever the "
+            "champion may have seen the others.",
+        ),
+    ] = None,
     column: Annotated[
         list[str] | None, Option(help="One that candidates may read. Default: the champion's.")
     ] = None,
-    tilt: Annotated[bool, Option(help="Allow the sensitive attributes in training.")] = True,
+    tilt: Annotated[bool, Option(help="Allow the sensitive attributes in training.")] = False,
     tolerance: Annotated[
         float | None, Option(help="The most AUC to give up. It is kept. Default: 0.005.")
     ] = None,
@@ -59,7 +66,7 @@ def alternatives(
         Option(metavar="REASON", help="Confirm the candidate on the test rows: a recorded look."),
     ] = None,
     candidate: Annotated[int | None, Option(help="To choose. Default: the recommended.")] = None,
-    trials: Annotated[int | None, Option(help="Untilted, and as many tilted.")] = None,
+    trials: Annotated[int | None, Option(help="With --tilt, as many again.")] = None,
     seconds: Annotated[float | None, Option(help="For the whole search.")] = None,
     folds: common.Folds = None,
     split_time: common.SplitTime = None,
@@ -94,6 +101,8 @@ def alternatives(
             sensitive=sensitive or None,
             **common.read_groups(bands, reference),
             holdout=cases.read_other_rows(champion.described, holdout, holdout_favorable),
+            weights=weights,
+            training_rows=training_rows,
             refit=refit,
             columns=column or None,
             tilt=tilt,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import pandas as pd
 
@@ -36,9 +37,8 @@ _COMPARED = ("impact_ratio", "auc", "balanced_accuracy", "approval_rate")
 
 def verdict(found: Finding, *, is_running: bool = False) -> Status:
     so_far = " so far" if is_running else ""
-    if found.candidate is None:
-        return Status(f"None found{so_far}", found.words, "doubtful")
-    return Status(f"Found{so_far}", found.words, "partial")
+    tone: Literal["partial", "doubtful"] = "partial" if found.status == "found" else "doubtful"
+    return Status(f"{found.status.capitalize()}{so_far}", found.words, tone)
 
 
 def overview(
@@ -128,7 +128,7 @@ def recipe(
         ("Decision", rule),
         ("Columns read", ", ".join(columns)),
         ("Columns dropped", ", ".join(row["dropped"]) or "None"),
-        *((f"Tilt toward {name}: {group}", weight) for (name, group), weight in tilts.items()),
+        *((f'Tilt toward {name}: "{group}"', weight) for (name, group), weight in tilts.items()),
     ]
     for way, words in ((1, "Never worse with more"), (-1, "Never better with more")):
         if constrained := [name for name in columns if trends.get(name) == way]:
@@ -156,7 +156,7 @@ def confirmed(
     ``recorded`` is the look at them. ``before`` and ``after`` are both models' rates by group.
     """
     table = confirmation(recorded)
-    yield f"{confirmation_in_words(recorded)} {spec.champion.caution}".strip()
+    yield confirmation_in_words(recorded, spec.champion)
     note = "The intervals are paired: both models decide about the same test people."
     names = spec.champion.label, "Candidate"
     yield differences_table("Beside the champion on test rows", table, names, note)
@@ -172,7 +172,7 @@ def confirmed(
 
 
 def _groups_note(rates: pd.DataFrame, spec: AlternativesSpec) -> str:
-    bases = [f"{group} in {name}" for name, group in spec.reference.items()]
+    bases = [f'"{group}" in {name}' for name, group in spec.reference.items()]
     if len(bases) < len(spec.sensitive):
         bases.append("the highest rate elsewhere" if bases else "the highest rate")
     note = f"Ratios are to {', and to '.join(bases)}."

@@ -8,10 +8,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.derived import derived_in, moved_by
-from fairexplain.datasets.groups import gap_groupings, group_labels
+from fairexplain.datasets.groups import Bands, gap_groupings, group_labels
+from fairexplain.datasets.policy import band_middles
+from fairexplain.datasets.schema import Level, levels_in
 from fairexplain.datasets.splits import Split
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError
@@ -34,12 +37,9 @@ class Evaluator:
         self.outcome = Outcome.of(data)
         self.truth, self.known = self.outcome.truth(data.frame), self.outcome.known(data.frame)
         self.features = _features(data, spec)
-        self.variants = Variants.of(
-            data.frame[data.features].iloc[split.fitted_finally()],
-            spec.sensitive,
-            proxy=spec.proxy,
-            values=spec.values,
-        )
+        fitted = data.frame[data.features].iloc[split.fitted_finally()]
+        values = _banded_values(fitted, spec.bands) | (spec.values or {})
+        self.variants = Variants.of(fitted, spec.sensitive, proxy=spec.proxy, values=values)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -98,13 +98,19 @@ class Evaluator:
         varied = VariedRows(self.data.frame.iloc[rows], self.encoder, self.variants)
         return dict(score_rules(varied.score(model.scorer), self._people(rows), [rule])[0].scores)
 
+    def groupings(self, frame: pd.DataFrame) -> list[np.ndarray]:
+        """For some of its rows, the groupings over which a gap is the widest."""
+        spec = self.spec
+        labels = group_labels(frame, spec.sensitive, spec.bands, spec.grouping_codebook(self.data))
+        return list(gap_groupings(labels).values())
+
     @cached_property
     def _scored(self) -> People:
         return self._people(self.split.scored())
 
     def _people(self, rows: np.ndarray) -> People:
         frame = self.data.frame.iloc[rows]
-        groupings = list(gap_groupings(group_labels(frame, self.spec.sensitive)).values())
+        groupings = self.groupings(frame)
         own, affected = self.variants.own(frame), self.variants.affected(frame)
         return People(self.truth[rows], self.known[rows], groupings, own, affected)
 
@@ -125,6 +131,16 @@ class Evaluator:
     def _fit(self, model: str, params: Params, training: Training) -> Any:
         with warnings.catch_warnings(action="ignore"):  # a poor fit shows in its scores
             return FAMILIES[model].fit(training, params, self.spec.seed)
+
+
+def _banded_values(frame: pd.DataFrame, bands: Bands) -> dict[str, Sequence[Level]]:
+    """A value to try from each group of the attributes whose groups are stated."""
+    group_labels(frame, list(bands), bands)  # refuses bands that do not suit their column
+    return {
+        name: levels_in(frame[name]) if isinstance(cut, str) else band_middles(frame[name], cut)
+        for name, cut in bands.items()
+        if cut != "fifths"
+    }
 
 
 def _features(data: Dataset, spec: Spec) -> list[str]:

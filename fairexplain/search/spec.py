@@ -8,6 +8,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.groups import Cut
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.metrics import METRICS, OBJECTIVES
@@ -20,6 +23,8 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 DEFAULT_TRIALS = 50
+#: The ``group_rules`` of a new study.
+GROUP_RULES = 2
 DEFAULT_MODELS = {
     "wide": ("logistic", "gradient_boosting", "random_forest"),
     "paper": ("random_forest", "mlp"),
@@ -42,6 +47,10 @@ class Spec(BaseModel):
     models: tuple[str, ...]
     proxy: dict[str, tuple[Level, Level]] | None = None
     values: dict[str, tuple[Level, ...]] | None = None
+    bands: dict[str, tuple[float, ...] | Cut] = Field(default_factory=dict)
+    #: Under 1, a special code is in a band, and a small group can be the reference. A stored study
+    #: keeps the rules that it was scored by.
+    group_rules: Literal[1, 2] = 1
     space: Literal["wide", "paper"] = "wide"
     objective: str = "consistency"
     blend: bool = True
@@ -122,6 +131,15 @@ class Spec(BaseModel):
         """The most trials that the model may have, if there is a limit."""
         return (self.trials_by_model or {}).get(model, self.trials)
 
+    def grouping_codebook(self, data: Dataset) -> Codebook | None:
+        """The codebook whose special codes are groups, if they are."""
+        return None if self.group_rules == 1 else data.codebook
+
+    def require_installed(self) -> None:
+        """Refuse to search a family whose extra is not installed."""
+        for model in FAMILIES.keys() & set(self.models):
+            FAMILIES[model].require_installed()
+
     def space_of(self, model: str) -> Space:
         return getattr(FAMILIES[model], self.space)
 
@@ -135,6 +153,7 @@ class Spec(BaseModel):
     @model_validator(mode="after")
     def _require_known_names(self) -> Self:
         require_known([self.objective], OBJECTIVES, "objective")
+        require_known(self.bands, self.sensitive, "sensitive attribute in `bands`")
         require_known(filter(None, [self.preset]), PRESETS, "preset")
         if not self.models:
             raise FairexplainError(f"No model is chosen. Choose from {listing(FAMILIES)}.")

@@ -13,7 +13,7 @@ def _searched_once(tmp_path_factory):
         patch.setenv("FAIREXPLAIN_HOME", str(folder))
         model = champion(rows, READ)
         saved = fx.open_model(fx.add_model(model, rows, name="In use", sensitive="sex", **ROLES))
-        return folder, fx.alternatives(saved, trials=4, workers=1).id
+        return folder, fx.alternatives(saved, trials=4, tilt=True, workers=1).id
 
 
 @pytest.fixture

@@ -23,11 +23,12 @@ def test_the_command_goes_from_a_boosters_file_to_a_confirmed_alternative(capsys
     lightgbm.train({"objective": "binary", "verbose": -1}, learned, 10).save_model(tmp_path / "m")
     model = ["--model", tmp_path / "m", "--threshold", 0.7, "--favorable-decision", 0]
     roles = ["--target", "default", "--favorable", 0, "--sensitive", "sex", "--sensitive", "age"]
-    policy = ["--bands", "age=25, 62", "--reference", "sex=m", "--no-tilt", "--trials", 2]
+    policy = ["--bands", "age=25, 62", "--reference", "sex=m", "--trials", 2]
     columns = [word for name in ("income", "debts", READ[2]) for word in ("--column", name)]
     code, said = run(capsys, "alternatives", data, *model, *roles, *policy, *columns)
     (study,) = fx.list_studies()
     assert (code, study.spec.bands) == (0, {"age": (25, 62)})
+    assert "The champion was refitted" in said
     assert not study.candidates["trained_with_sensitive"].any()
     assert f"Found. Candidate {study.recommend()}" in said
     assert "The gain is confirmed" in run(capsys, "alternatives", study.id, "--choose", "Why")[1]
@@ -50,6 +51,9 @@ def test_the_page_leads_from_the_champion_to_a_recorded_choice(study):
     page = Page("alternatives", study=study.id)
     page.click("Back to the champion")
     assert page.app.session_state["selection"]["model"] == study.spec.champion.id
+    assert not page.widget("toggle", "Allow the sensitive attributes in training").value
+    page.set("radio", "Was the model fitted on these rows?", "No")
+    assert fx.open_model(study.spec.champion.id).training_rows is False
     page.set("multiselect", "Sensitive attributes", ["age"])
     page.set("text_input", "Bands of age begin at", "25 62")
     assert page.widget("selectbox", "Reference group of age").options[1] == "25 to under 62"

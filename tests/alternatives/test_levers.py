@@ -5,13 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from catboost import CatBoostClassifier
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 import fairexplain as fx
-from fairexplain import api
-from fairexplain.api.alternatives.scoring import refitted
 from fairexplain.api.studies.starting import split_for
 from fairexplain.models.files import model_to_bytes, stored_model
 from fairexplain.search.alternatives.champion import Champion, Standing
@@ -20,7 +16,7 @@ from fairexplain.search.alternatives.finding import finding
 from fairexplain.search.alternatives.levers import HYPERPARAMETERS, PLAIN, TILTED
 from fairexplain.search.alternatives.scoring import threshold_for
 from fairexplain.search.alternatives.spec import AlternativesSpec
-from tests.alternatives.planted import READ, ROLES, borrowers, lowest_ratio
+from tests.alternatives.planted import READ, borrowers, lowest_ratio
 
 PARAMS = {name: each.default for name, each in HYPERPARAMETERS.items()}
 PARAMS |= {"num_iterations": 40, "monotone": "none"}
@@ -84,21 +80,6 @@ def test_no_fit_sees_the_test_rows_and_an_untilted_one_no_attribute(folds):
     assert fitted(shuffled, PLAIN)[1] == fitted(ROWS, PLAIN)[1]
 
 
-def test_a_refitted_champion_loses_what_it_had_learned_by_heart():
-    data = fx.load(ROWS, **ROLES)
-    forest = RandomForestClassifier(20, random_state=0).fit(ROWS[READ], ROWS["default"])
-    model, split = fx.wrap(forest, favorable=0, threshold=0.7), evaluator_of(folds=3).split
-    rows, good = split.scored(), ROWS["default"] == 0
-    again = refitted(
-        api.resolve(model, {}, data=data),
-        data,
-        split,
-        rate=float((model.predict(ROWS) == 0).mean()),
-    )
-    assert roc_auc_score(good, model.predict_proba(ROWS)[:, 0]) > 0.98
-    assert 0.7 < roc_auc_score(good[rows], again.scores[rows]) < 0.9
-
-
 def test_a_group_too_small_to_compare_is_named_with_its_ratio():
     evaluator = evaluator_of(ROWS.assign(sex=ROWS["sex"].mask(ROWS.index < 100, "x")))
     scores = np.where(ROWS.index < 100, 0, ROWS["income"] / 100)
@@ -107,23 +88,34 @@ def test_a_group_too_small_to_compare_is_named_with_its_ratio():
     assert standing.scores["impact_ratio"] > 0.8
     assert (standing.left_out, standing.is_disparate) == ({("sex", "x"): 0}, True)
     nothing = pd.DataFrame(columns=["trial", "auc", "impact_ratio", "dropped"])
-    said = finding(
-        nothing.assign(impact_ratio_error=0, trained_with_sensitive=0), standing, evaluator.spec
-    )
-    assert "x in sex (the champion's ratio is 0.00" in str(said)
-
-
-def test_catboost_with_categories_is_refitted():
-    rows = ROWS[:500].assign(home=ROWS["home"].astype(str).fillna("none"))
-    booster = CatBoostClassifier(5, cat_features=["home"], verbose=0, allow_writing_files=False)
-    model = fx.wrap(booster.fit(rows[COLUMNS], rows["default"]), favorable=0, threshold=0.6)
-    split = evaluator_of(rows).split
-    data = fx.load(rows, **ROLES)
-    again = refitted(api.resolve(model, {}, data=data), data, split, rate=0.6)
-    assert roc_auc_score(rows["default"] == 0, again.scores) > 0.7
+    nothing = nothing.assign(impact_ratio_error=0, trained_with_sensitive=0)
+    said = finding(nothing, standing, evaluator.spec, is_finished=True)
+    assert "too small to compare" in str(said)
+    assert '"x" in sex (the champion\'s ratio is 0.00' in str(said)
 
 
 def test_a_threshold_is_short_and_tied_scores_have_none():
-    scores = pd.Series([0.1, 0.4321, 0.4329, 0.9]).repeat(50).to_numpy()
-    assert threshold_for(scores, 0.5) == 0.4325
-    assert threshold_for(scores, 0.6) is None
+    scores, unweighted = pd.Series([0.1, 0.4321, 0.4329, 0.9]).repeat(50).to_numpy(), np.empty(0)
+    assert threshold_for(scores, 0.5, unweighted) == 0.4325
+    assert threshold_for(scores, 0.6, unweighted) is None
+    assert threshold_for(scores, 0.6, np.repeat([2.0, 2, 3, 3], 50)) == 0.4325
+
+
+def test_weights_count_in_fits_and_figures():
+    """Most rows have their outcomes reversed, and weigh next to nothing."""
+    is_light = ROWS.index % 3 > 0
+    weights = np.where(is_light, 1, 500 + 10 * ROWS["age"])
+    rows = ROWS.assign(default=ROWS["default"] ^ is_light, weight=weights)
+    evaluator = evaluator_of(rows, weights="weight")
+    candidates, boosters = evaluator.evaluate(TILTED, PARAMS | {"monotone": "trend"})
+    model, scores = evaluator.model(boosters, candidates[0].rule), candidates[0].scores
+    rows = rows.iloc[evaluator.split.scored()]
+    good, weight, approved = rows["default"] == 0, rows["weight"], model.predict(rows) == 0
+    auc = roc_auc_score(good, model.predict_proba(rows)[:, 0], sample_weight=weight)
+    assert scores["auc"] == pytest.approx(auc) and auc > 0.8
+    assert np.average(approved, weights=weight) == pytest.approx(0.6, abs=0.01)
+    groups = rows["sex"], rows["age"] < 35
+    rates = [(weight * approved).groupby(by).sum() / weight.groupby(by).sum() for by in groups]
+    assert scores["impact_ratio"] == pytest.approx(min(r.min() / r.max() for r in rates))
+    (unweighted,), _ = evaluator_of().evaluate(PLAIN, PARAMS)
+    assert scores["auc_error"] > 1.4 * unweighted.scores["auc_error"]

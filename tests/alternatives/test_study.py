@@ -9,6 +9,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score, get_scorer, roc_auc_score
 
 import fairexplain as fx
@@ -17,6 +18,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.models.files import stored_model
 from fairexplain.present.terminal import as_text
 from tests.alternatives.planted import READ, ROLES, borrowers, champion, lowest_ratio
+from tests.dashboard.pages import Page
 
 CAUTION = "may have been fitted on these rows"
 
@@ -66,7 +68,9 @@ def test_with_no_disparity_it_recommends_the_champion():
     rows, read = borrowers(5000), READ[:2]
     policy = {"sensitive": ["sex", "age"], "bands": {"age": [25, 62]}, "reference": {"age": 40}}
     model, held = champion(rows[:3000], read), rows[3000:].reset_index(drop=True)
-    study = fx.alternatives(model, rows[:3000], holdout=held, **ROLES, **policy, trials=2)
+    study = fx.alternatives(
+        model, rows[:3000], holdout=held, **ROLES, **policy, tilt=True, trials=2
+    )
     assert study.candidates["impact_ratio"].max() > study.champion["impact_ratio"]  # by luck
     assert study.recommend(tolerance=0.5) is None
     assert "Keep the champion" in (words := str(study.finding()))
@@ -81,17 +85,87 @@ def test_with_no_disparity_it_recommends_the_champion():
     assert "under 25; 25 to under 62; 62 and over" in report
 
 
-def test_the_tolerance_decides_between_an_alternative_and_none(study):
+def test_only_a_whole_search_on_unseen_rows_says_that_the_champion_stands(study, monkeypatch):
     """The champion is given the outcomes' own ranking, which nothing comes near."""
-    with study._workspace.write() as db:
-        perfect = (study.data.frame["default"] == 0).to_numpy(float)
-        db.execute("UPDATE champions SET scores = ?", [perfect.tobytes()])
+
+    def after(statement, *values):
+        with study._workspace.write() as db:
+            db.execute(statement, values)
+        found, report = fx.open_study(study.id).finding(), fx.report(study.id)
+        assert ("the champion stands" in report) == (found.status == "none found")
+        assert ("is inconclusive" in report) == (found.status == "inconclusive")
+        return str(found)
+
+    perfect = (study.data.frame["default"] == 0).to_numpy(float)
+    said = after("UPDATE champions SET scores = ?", perfect.tobytes())
+    assert "may favor the champion, and it has 8 fits" in said
+    assert "could not be refitted, since a copy with its settings approves other shares" in said
+    monkeypatch.setattr("fairexplain.search.alternatives.finding.LEAST_FITS", 8)
+    said = after("UPDATE studies SET spec = json_set(spec, '$.champion.rows', 'stated')")
+    assert "so the champion stands. The cheapest clear gain is candidate" in said
+    assert "has not run to its end" in after("UPDATE jobs SET state = 'stopped'")
     study = fx.open_study(study.id)
-    assert study.recommend() is None
-    assert "No alternative was found" in str(study.finding())
-    assert "The cheapest clear gain is candidate" in str(study.finding())
     study.update(tolerance=0.3)
     assert study.candidates.loc[study.recommend(), ["knee", "within_tolerance"]].all()
+
+
+@pytest.fixture
+def unstarted(monkeypatch):
+    """Searches are stored, and run no trial."""
+    monkeypatch.setattr("fairexplain.api.studies.study.Study._begin", lambda *_, **__: None)
+
+
+@pytest.mark.parametrize("more", [{}, {"holdout": "without outcomes"}, {"weights": "age"}])
+def test_a_champion_that_may_have_seen_the_rows_is_refitted_on_the_training_rows(unstarted, more):
+    rows, weights = borrowers(1500), more.get("weights")
+    if "holdout" in more:
+        more = {"holdout": borrowers(300, 1).drop(columns="default")}
+
+    def fitted(on):
+        forest = RandomForestClassifier(15, random_state=0)
+        forest.fit(on[READ], on["default"], sample_weight=weights and on[weights])
+        return fx.wrap(forest, favorable=0, threshold=0.7)
+
+    def figures(model, on):
+        chance, weight = model.predict_proba(on)[:, 0], weights and on[weights]
+        auc = roc_auc_score(on["default"] == 0, chance, sample_weight=weight)
+        return pytest.approx([auc, np.average(model.predict(on) == 0, weights=weight)])
+
+    asked = {"champion": fitted(rows), "data": rows, "sensitive": ["sex"], **ROLES, **more}
+    study = fx.alternatives(**asked)
+    train, validation = (rows.loc[study.rows(part).index] for part in ("train", "validation"))
+    assert (study.champion.name, study.spec.models) == ("Champion (refitted)", ("booster",))
+    assert study.champion[["auc", "approval_rate"]].tolist() == figures(fitted(train), validation)
+    told = fx.alternatives(**asked, training_rows=False).champion
+    assert told[["auc", "approval_rate"]].tolist() == figures(fitted(rows), validation)
+
+
+def test_a_cross_validated_candidate_is_compared_by_the_folds_of_its_own_study(monkeypatch):
+    asked = {"sensitive": ["sex"], "models": ["random_forest"], "folds": 2, "blend": False}
+    first = fx.optimize(borrowers(800), **ROLES, **asked, trials=1, workers=1)
+    monkeypatch.setattr("fairexplain.api.studies.study.Study._begin", lambda *_, **__: None)
+    standing = fx.alternatives(first.model(0)).champion
+    assert standing["auc"] == pytest.approx(first.candidates["auc"][0], abs=0.005)
+
+
+def test_the_few_rows_of_a_holdout_that_the_champion_saw_are_left_out(unstarted):
+    rows = borrowers(1500).assign(income=lambda t: t["income"] + t.index / 1e4)
+    held = rows[990:].assign(age=30)
+    study = fx.alternatives(
+        champion(rows[:1000], READ), rows[:1000], holdout=held, sensitive=["sex"], **ROLES
+    )
+    compared = pd.concat([study.rows("validation"), study.rows("test")])
+    assert sorted(compared["income"]) == sorted(rows["income"][1000:])
+
+
+def test_a_saved_function_is_asked_for_its_columns_on_the_page_too(unstarted):
+    key = fx.add_model(BY_INCOME, ROWS, sensitive=["sex"], **ROLES)
+    page = Page("alternatives", model=key)
+    page.click("Search for alternatives")
+    assert "Which columns may an alternative read?" in page.text and not fx.list_studies()
+    assert fx.alternatives(key, columns=["income"]).spec.champion.rows == "unknown"
+    named = fx.add_model(fx.wrap(BY_INCOME, features=READ), ROWS, sensitive=["sex"], **ROLES)
+    assert fx.alternatives(named).spec.columns == tuple(READ)
 
 
 def test_a_choice_is_confirmed_on_test_rows_and_every_comparison_has_the_caution(study):
@@ -182,6 +256,7 @@ def test_it_is_exported_fitted_again_and_resumed(study, home, tmp_path):
 
 ROWS = borrowers(600)
 MODEL = champion(ROWS, READ)
+BY_INCOME = fx.wrap(lambda rows: rows["income"] / 99, favorable=0, threshold=0.5)
 
 
 @pytest.mark.parametrize(
@@ -205,14 +280,13 @@ MODEL = champion(ROWS, READ)
             "a larger one",
         ),
         ({"holdout": ROWS, "folds": 3}, "holdout already splits"),
-        ({"champion": lambda rows: rows["income"] < 50}, "no probabilities"),
+        ({"champion": lambda rows: rows["income"] < 50, "columns": READ}, "no probabilities"),
         ({"champion": fx.wrap(MODEL, threshold=0)}, "approves everyone"),
         ({"champion": fx.wrap(MODEL, favorable=1, threshold=0.3)}, "direction is reversed"),
-        (
-            {"champion": fx.wrap(lambda r: r["income"] / 99, favorable=0, threshold=0.5)}
-            | {"refit": True},
-            "has no recipe",
-        ),
+        ({"data": ROWS.assign(race=ROWS.index % 12 * 10), "sensitive": "race"}, "may be codes"),
+        ({"champion": BY_INCOME}, "Give them as `columns`"),
+        ({"champion": BY_INCOME, "columns": READ, "refit": True}, "cannot be refitted"),
+        ({"data": ROWS.assign(weight=ROWS["default"]), "weights": "weight"}, "a weight of 0"),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_stored(changes, message):

@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from fairlearn.metrics import demographic_parity_difference, equalized_odds_difference
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 
+import fairexplain as fx
 from fairexplain.models.fair_metric import fair_metric
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.searched import OperatingPoint
@@ -32,6 +32,8 @@ def looped_agreement(model, rows, tried):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_listed_scores_are_those_of_the_model_by_plain_loops(family):
+    if not FAMILIES[family].is_installed:
+        pytest.skip("Its extra is not installed.")
     evaluator = evaluator_of(DATA, sensitive=["sex", "age"], values={"age": [25, 60]})
     quick = {"batch_size": 32, "auditor_nsteps": 3} if family == "sensei" else {}
     candidates, scorer = evaluator.evaluate(family, defaults(evaluator, family) | quick)
@@ -101,16 +103,17 @@ def test_group_gaps_are_fairlearns_and_large_data_gets_many_rules():
     kept = worth_keeping(candidates, spec)
     assert len(candidates) == 40
     for point in gains(candidates, spec):
-        assert (gains(kept, spec) >= point).all(axis=1).any()
+        assert (gains(kept, spec) >= point - 1e-12).all(axis=1).any()
     for candidate in kept[:3]:
         decided = evaluator.model(scorer, candidate.rule).predict(rows) == "approved"
         both = rows["result"] == "approved", decided
         groups = {"sensitive_features": rows["sex"].astype(object).fillna("gap")}
+        fairlearn = pytest.importorskip("fairlearn.metrics")
         assert candidate.scores["demographic_parity_gap"] == pytest.approx(
-            demographic_parity_difference(*both, **groups)
+            fairlearn.demographic_parity_difference(*both, **groups)
         )
         assert candidate.scores["equalized_odds_gap"] == pytest.approx(
-            equalized_odds_difference(*both, **groups)
+            fairlearn.equalized_odds_difference(*both, **groups)
         )
 
 
@@ -128,12 +131,11 @@ def test_nothing_depends_on_the_test_rows(folds):
 @pytest.mark.parametrize("layers", [1, 2])
 def test_senseis_auditor_gives_the_very_network_that_infairness_does(layers, monkeypatch):
     """A stored trial is fitted again from its record, so not one bit may differ."""
-    from inFairness.auditor import SenSeIAuditor
-
+    auditor = pytest.importorskip("inFairness.auditor").SenSeIAuditor
     evaluator = evaluator_of(DATA)
     params = defaults(evaluator, "sensei") | {"n_hidden_layers": layers, "batch_size": 50}
     ours = evaluator.evaluate("sensei", params)[1]
-    monkeypatch.setattr("fairexplain.models.families.sensei_auditor.ReluAuditor", SenSeIAuditor)
+    monkeypatch.setattr("fairexplain.models.families.sensei_auditor.ReluAuditor", auditor)
     theirs = evaluator.evaluate("sensei", params)[1]
     assert [each.tolist() for each in ours.weights] == [each.tolist() for each in theirs.weights]
 
@@ -163,3 +165,13 @@ def test_the_fair_metric_is_a_projection_that_ignores_sensitive_axes():
     assert metric[training.sensitive_inputs] == pytest.approx(0, abs=1e-3)
     # Each of the three sensitive inputs takes away its own axis and one learned direction.
     assert np.trace(metric) == pytest.approx(len(metric) - 6)
+
+
+def test_codes_are_asked_about_and_then_each_is_a_group_and_a_value_to_try():
+    codes = np.resize([1, 2, 3, 4, 5, 6, 21, 22, 23, 41, 42, 43], len(DATA.frame))
+    data = replace(DATA, frame=DATA.frame.assign(race=codes))
+    with pytest.raises(fx.FairexplainError, match="may be codes"):
+        fx.optimize(data, sensitive=["race"])
+    evaluator = evaluator_of(data, sensitive=["race"], bands={"race": "each"})
+    assert evaluator.variants.values == (tuple(np.unique(codes)),)
+    assert len(np.unique(evaluator.groupings(data.frame))) == 12

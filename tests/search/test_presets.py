@@ -1,13 +1,17 @@
 """The paper's experiments, as presets."""
 
+import sys
+
 import pytest
 
+import fairexplain as fx
 from fairexplain import api
 from fairexplain.api.studies import presets
 from fairexplain.api.studies.starting import split_for
 from fairexplain.present.terminal import as_text
 from fairexplain.search.kinds import evaluator_for
 from fairexplain.search.presets import PRESETS
+from tests.dashboard.pages import Page
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -17,6 +21,16 @@ def test_each_preset_suits_its_data_and_is_at_full_size(name, monkeypatch):
     evaluator = evaluator_for(data, spec, split_for(data, spec))
     assert [*map(spec.trials_of, spec.models)] == [100, 50, 25][: len(spec.models)]
     assert set(evaluator.variants.columns) == set(spec.proxy or spec.sensitive)
+
+
+def test_without_torch_sensei_is_refused_by_its_extra_and_not_offered(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(fx.FairexplainError, match="Install the sensei extra"):
+        fx.optimize(fx.load("loans"), models=["logistic", "sensei"], trials=1)
+    assert fx.list_studies() == []
+    page = Page("search", dataset="loans")
+    assert "SenSeI" not in page.widget("multiselect", "Models").options
+    assert 'without its "sensei" extra' in page.text
 
 
 def test_the_published_point_is_on_the_front_and_beside_ours():

@@ -33,7 +33,7 @@ def main(folder):
     saved.update(actionable=[fx.Action("income", direction="up")], costs={"income": 2})
     fx.explain_all(saved, keep=True)
     expected["settings"] = saved.settings.model_dump(mode="json")
-    search = fx.alternatives(saved, sensitive=["sex"], trials=1, workers=1)
+    search = fx.alternatives(saved, sensitive=["sex"], tilt=True, trials=1, workers=1)
     search.choose(last := len(search.candidates) - 1)
     fx.export_study(search, folder / "alternatives.fxstudy")
     fx.save_model(search.model(last), folder / "alternative.txt")

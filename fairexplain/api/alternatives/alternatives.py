@@ -3,38 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, cast
 
 import numpy as np
 
+from fairexplain.api.alternatives.champion import score_champion
+from fairexplain.api.alternatives.columns import readable_columns
 from fairexplain.api.alternatives.rows import Rows, Splitting, rows_of
-from fairexplain.api.alternatives.scoring import champion_of, refitted
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.studies.alternatives import AlternativesStudy
 from fairexplain.api.studies.starting import start
 from fairexplain.case.case import Case
 from fairexplain.case.resolve import resolve, saved_case
-from fairexplain.case.settings import Affects
+from fairexplain.datasets.codes import require_stated_bands
 from fairexplain.datasets.dataset import Outcome
-from fairexplain.datasets.derived import derived_in, moved_by
 from fairexplain.datasets.frames import is_frame
-from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.datasets.groups import SMALL_GROUP, Bands
 from fairexplain.datasets.loading import Source, column_names, load
-from fairexplain.datasets.policy import Groups
+from fairexplain.datasets.policy import Groups, weights_in
 from fairexplain.datasets.schema import Level
+from fairexplain.datasets.splits import PARTS
 from fairexplain.datasets.variants import require_sensitive
-from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.errors import FairexplainError
 from fairexplain.fairness.proxies import column_strengths
 from fairexplain.metrics.impact_ratio import group_ratios
-from fairexplain.models.base import Model
 from fairexplain.models.extras import require_library
-from fairexplain.models.wrapped import as_model
 from fairexplain.search.alternatives.champion import Champion
 from fairexplain.search.alternatives.levers import LANES, PLAIN
 from fairexplain.search.alternatives.scoring import EvaluationSet
-from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE, AboutChampion, AlternativesSpec
-from fairexplain.search.spec import trials_or_default
+from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE, AlternativesSpec
+from fairexplain.search.spec import GROUP_RULES, trials_or_default
 
 _USUAL_SEED = 42
 
@@ -46,13 +45,15 @@ def alternatives(
     target: str | None = None,
     favorable: Level | Sequence[Level] | None = None,
     sensitive: Sequence[str] | None = None,
-    bands: Mapping[str, Sequence[float]] | None = None,
+    bands: Bands | None = None,
     reference: Mapping[str, Level] | None = None,
+    weights: str | None = None,
     holdout: Source | None = None,
+    training_rows: bool | None = None,
     allow_reversed: bool | None = None,
-    refit: bool = False,
+    refit: bool | None = None,
     columns: Sequence[str] | None = None,
-    tilt: bool = True,
+    tilt: bool = False,
     tolerance: float = DEFAULT_TOLERANCE,
     trials: int | None = None,
     seconds: float | None = None,
@@ -76,31 +77,37 @@ def alternatives(
             and settings, and keeps the settings if ``data`` is given.
         data: People such as those that the champion was fitted on. Those with no outcome count in
             approval rates and impact ratios, and not in fits or in AUC.
-        bands: Where a numeric attribute's bands begin, such as {"age": [25, 62]}.
+        bands: Where a numeric attribute's bands begin, such as {"age": [25, 62]}, or "each" or
+            "fifths".
         reference: Each attribute's reference group, as a level or any value in its band. By
             default it is the group with the highest approval rate.
+        weights: The column of sample weights, which count in every fit, figure and interval.
         holdout: People whom the champion was not fitted on. Half of them compare the candidates,
             half test the choice, and all of ``data`` trains.
-        refit: Compare with a copy of the champion that is fitted on the search's training rows.
-            With neither this nor a holdout, every comparison says that it may be uneven.
-        columns: Those that a candidate may read. By default, the champion's own.
-        tilt: If false, no sensitive attribute is used in training. It then only helps to choose.
+        training_rows: False if the champion was not fitted on ``data``.
+        refit: Whether to compare with a copy of the champion that is fitted on the search's
+            training rows. By default it is refitted wherever it may have seen the other rows. If
+            it is not, a search that finds nothing is inconclusive.
+        columns: Those that a candidate may read. By default, the champion's own. They are needed
+            where it names none, as a function does not.
+        tilt: Also search tilted boosters, which use the sensitive attributes in training.
         tolerance: The most AUC that the recommended candidate may give up.
         seed: By default, the one that is stored with a saved champion, or else 42.
     """
     require_library("lightgbm")
     executor = Executor(workers, scheduler)
     roles = {"target": target, "favorable": favorable, "sensitive": column_names(sensitive)}
-    groups_by = {"bands": bands, "reference": reference, "allow_reversed": allow_reversed}
-    case = _champion_case(champion, data, holdout, roles | groups_by)
+    groups_by = {"bands": bands, "reference": reference, "weights": weights}
+    stated = {"training_rows": training_rows, "allow_reversed": allow_reversed}
+    case = _champion_case(champion, data, holdout, roles | groups_by | stated)
     if seed is None:
         seed = case.stated.stated.get("seed", _USUAL_SEED)
     by = [None if each is None else str(each) for each in (split_time, split_group)]
-    rows = rows_of(case, Splitting.checked(seed, folds, *by))
-    variables, policy = rows.data.collapsed, case.policy
-    model = as_model(case.require_model(), case.data.expanded.features)
-    scored, about = _champion(case, rows, refit)
-    readable = _readable(model, case, rows, column_names(columns))
+    rows, policy = rows_of(case, Splitting.checked(seed, folds, *by)), case.policy
+    people = _people(case, rows)
+    _require_weighted(people, rows)
+    readable = readable_columns(case, rows, column_names(columns))
+    scored, about = score_champion(case, rows, people, refit)
     spec = AlternativesSpec.checked(
         **asdict(rows.splitting),
         bands=policy.bands,
@@ -112,13 +119,14 @@ def alternatives(
         tolerance=tolerance,
         champion=about,
         has_unused_holdout=rows.has_unused_holdout,
-        has_unused_weights=policy.weights is not None,
+        group_rules=GROUP_RULES,
+        weights=policy.weights,
         columns=readable,
         strengths=dict.fromkeys(readable, 0),
     )
-    groups = Groups.of(variables.frame, spec.sensitive, spec.bands, spec.reference)
-    _require_comparable(scored, groups, rows)
-    spec = spec.changed(strengths=_strengths(rows, readable, groups), reference=groups.reference)
+    _require_comparable(scored, people, rows)
+    strengths = _strengths(rows, readable, people.groups, spec.weights)
+    spec = spec.changed(strengths=strengths, reference=people.groups.reference)
     name = name or f"Alternatives to {about.name} ({', '.join(spec.sensitive)})"
     run = {"wait": wait, "progress": progress}
     study = start(rows.data, spec, name, executor, split=rows.split, champion=scored, **run)
@@ -138,49 +146,29 @@ def _champion_case(
     return case
 
 
-def _champion(case: Case, rows: Rows, refit: bool) -> tuple[Champion, AboutChampion]:
-    scored = champion_of(case, rows.data)
-    rate = float(scored.decisions[rows.split.scored()].mean())
-    if rate in (0, 1):
-        raise FairexplainError(
-            f"The champion approves {'everyone' if rate else 'nobody'} in the validation rows, so "
-            "there is no disparity to lessen. Check its cut-off and its favorable decision."
-        )
-    about = AboutChampion(
-        name=case.title,
-        id=case.id or None,
-        settings=case.recorded(Affects.ALTERNATIVES) if case.id else None,
-        rule=case.rule_in_words,
-        approval_rate=rate,
-        rows="refitted" if refit else rows.to_champion,
-    )
-    return refitted(case, rows.data, rows.split, rate) if refit else scored, about
+def _people(case: Case, rows: Rows) -> EvaluationSet:
+    """All of the study's rows, with their outcomes, groups and weights."""
+    frame, policy, outcome = rows.data.collapsed.frame, case.policy, Outcome.of(rows.data)
+    codebook = rows.data.collapsed.codebook
+    require_stated_bands(frame, case.settings.sensitive, policy.bands, codebook)
+    groups = Groups.of(frame, case.settings.sensitive, policy.bands, policy.reference, codebook)
+    groups = replace(groups, weights=weights_in(frame, policy.weights))
+    return EvaluationSet(np.arange(len(frame)), outcome.truth(frame), outcome.known(frame), groups)
 
 
-def _readable(model: Model, case: Case, rows: Rows, columns: list[str] | None) -> list[str]:
-    """The data's usual sensitive columns are left out too, unless they are named."""
-    data, sensitive = rows.data.collapsed, case.settings.sensitive
-    if columns is None:
-        read = data.features if model.feature_names_in_ is None else model.feature_names_in_
-        splitting = rows.splitting.split_time, rows.splitting.split_group
-        usual = data.sets.variables([*sensitive, *case.dataset.sensitive])
-        derived = moved_by(derived_in(data.frame, data.codebook), usual)
-        hidden = {*usual, *splitting, *(each.name for each in derived)}
-        columns = [str(name) for name in data.sets.variables(read) if name not in hidden]
-    columns = data.sets.variables(columns)
-    if named := [name for name in columns if name in sensitive]:
-        raise FairexplainError(f"No alternative may read the sensitive {listing(named)}.")
-    if not columns:
-        raise FairexplainError("No column is left for an alternative to read. Name some.")
-    require_known(columns, data.features, "column")
-    return list(dict.fromkeys(columns))
+def _require_weighted(people: EvaluationSet, rows: Rows) -> None:
+    for part in PARTS:
+        if len(np.unique(people.truth[people.to_fit(rows.split.rows(part))])) < 2:
+            raise FairexplainError(
+                f"Among the {part} rows, everyone with one of the outcomes has a weight of 0. "
+                "Check the weights."
+            )
 
 
-def _require_comparable(champion: Champion, groups: Groups, rows: Rows) -> None:
-    outcome, frame = Outcome.of(rows.data), rows.data.frame
-    truth, known = outcome.truth(frame), outcome.known(frame)
+def _require_comparable(champion: Champion, people: EvaluationSet, rows: Rows) -> None:
+    groups = people.groups
     for part, places in (("validation", rows.split.scored()), ("test", rows.split.rows("test"))):
-        ratios = group_ratios(champion.on(EvaluationSet(places, truth, known, groups)))
+        ratios = group_ratios(champion.on(people.among(places)))
         for name, each, code in zip(groups.labels, ratios, groups.reference_codes, strict=True):
             if code is not None and np.isnan(each[code]):
                 raise FairexplainError(
@@ -195,9 +183,10 @@ def _require_comparable(champion: Champion, groups: Groups, rows: Rows) -> None:
                 )
 
 
-def _strengths(rows: Rows, columns: list[str], groups: Groups) -> dict[str, float]:
-    table = (
-        rows.data.collapsed.frame[columns].assign(**groups.labels).iloc[rows.split.rows("train")]
-    )
-    found = column_strengths(table, list(groups.labels), seed=rows.splitting.seed)
-    return found.groupby("column")["strength"].max().round(3).to_dict()
+def _strengths(
+    rows: Rows, columns: list[str], groups: Groups, weights: str | None
+) -> dict[str, float]:
+    frame = rows.data.collapsed.frame[[*dict.fromkeys([*columns, *filter(None, [weights])])]]
+    table = frame.assign(**groups.labels).iloc[rows.split.rows("train")]
+    found = column_strengths(table, list(groups.labels), seed=rows.splitting.seed, weights=weights)
+    return found.groupby("column")["strength"].max().reindex(columns).fillna(0).round(3).to_dict()

@@ -11,9 +11,15 @@ from fairexplain.case.case import Case
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.loading import load
 from fairexplain.datasets.splits import Split, holdout_split, make_split
+from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.search.alternatives.spec import Exposure
 from fairexplain.search.spec import DEFAULT_MODELS, Spec
+
+#: A holdout that repeats more than this share of the data's people is none.
+_MOST_REPEATED = 0.02
+#: Where fewer of the data's rows than this have a twin, a repeated row is the same person.
+_FEW_TWINS = 0.01
 
 
 @dataclass(frozen=True)
@@ -60,9 +66,11 @@ def rows_of(case: Case, splitting: Splitting) -> Rows:
                 "The holdout already splits the rows: the data trains, and the holdout's halves "
                 "validate and test. Leave out the folds and the column to split by."
             )
-        joined = _joined(data, holdout)
+        joined = _joined(data, _without_seen_rows(case, holdout), settings.weights)
         split = holdout_split(*_outcomes(joined), len(data.frame), splitting.seed)
         return Rows(joined, split, splitting, "unseen")
+    if holdout is not None and settings.training_rows is not False:
+        holdout = _without_seen_rows(case, holdout)
     only = holdout or data
     if only is None:
         raise FairexplainError(
@@ -73,7 +81,8 @@ def rows_of(case: Case, splitting: Splitting) -> Rows:
     split = make_split(only.frame, truth, known, seed=splitting.seed, folds=splitting.folds, **by)
     if holdout is not None:
         return Rows(only, split, splitting, "unseen")
-    return Rows(only, split, splitting, "unknown", has_unused_holdout=case.holdout is not None)
+    exposure: Exposure = "stated" if settings.training_rows is False else "unknown"
+    return Rows(only, split, splitting, exposure, has_unused_holdout=case.holdout is not None)
 
 
 def _outcomes(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
@@ -96,12 +105,18 @@ def _with_outcomes(rows: Dataset | None, case: Case) -> Dataset | None:
     )
 
 
-def _joined(data: Dataset, holdout: Dataset) -> Dataset:
+def _stacked(first: pd.DataFrame, held: pd.DataFrame) -> pd.DataFrame:
     """The data's rows and then the holdout's, whose categories include the data's."""
-    shared = [name for name in data.frame if name in holdout.frame]
-    levels = holdout.frame[shared].select_dtypes("category").dtypes.to_dict()
-    frame = pd.concat([data.frame[shared].astype(levels), holdout.frame[shared]])
-    _require_other_people(frame, len(data.frame))
+    shared = [name for name in first if name in held]
+    levels = held[shared].select_dtypes("category").dtypes.to_dict()
+    return pd.concat([first[shared].astype(levels), held[shared]])
+
+
+def _joined(data: Dataset, holdout: Dataset, weights: str | None) -> Dataset:
+    first = data.frame
+    if weights is not None and weights not in first:  # only the holdout is a weighted sample
+        first = first.assign(**{weights: 1.0})
+    frame = _stacked(first, holdout.frame)
     notes = [*data.notes, *holdout.notes]
     if frame.index.name is None and not (frame.index.is_unique and frame.index.dtype.kind in "iu"):
         frame = frame.reset_index(drop=True)
@@ -112,17 +127,40 @@ def _joined(data: Dataset, holdout: Dataset) -> Dataset:
 def _require_columns(case: Case, holdout: Dataset) -> None:
     read = case.require_model().feature_names_in_
     needed = [*case.data.sets.columns(case.settings.sensitive), *(() if read is None else read)]
+    if case.settings.weights is not None:
+        needed.append(case.settings.weights)
     if absent := [n for n in needed if n in case.dataset.frame and n not in holdout.frame]:
         raise FairexplainError(f"The holdout lacks {listing(absent)}. Add those columns.")
 
 
-def _require_other_people(frame: pd.DataFrame, first: int) -> None:
-    """In coarse data strangers are alike too, as often as the data's own rows have a twin."""
+def _without_seen_rows(case: Case, holdout: Dataset) -> Dataset:
+    """The holdout, less the few rows that are in the data too. If they are many, it is refused.
+
+    Rows are compared whole, and by the champion's inputs, since a date or a mark may differ. In
+    coarse data strangers are alike too, as often as the data's own rows have a twin.
+    """
+    first, read = len(case.dataset.frame), case.require_model().feature_names_in_
+    rows = _stacked(case.dataset.frame, holdout.frame)
+    is_repeated, by_chance = _mark_repeated(rows, first)
+    if inputs := [name for name in (() if read is None else read) if name in rows]:
+        has_same_inputs, twins = _mark_repeated(rows[inputs], first)
+        if twins < _FEW_TWINS:
+            is_repeated, by_chance = has_same_inputs, twins
+    noise = np.sqrt(by_chance * (1 - by_chance) / len(is_repeated))
+    excess = is_repeated.mean() - by_chance - 4 * noise
+    if excess > _MOST_REPEATED:
+        raise FairexplainError(
+            f"{is_repeated.mean():.0%} of the holdout's rows are in the data too, so models would "
+            "be tested on rows that they were fitted on. Take those people out of the holdout."
+        )
+    if excess <= 0 or by_chance >= _FEW_TWINS:
+        return holdout
+    note = f"Left out {counted(is_repeated.sum(), 'row')} of the holdout that the data has too."
+    return replace(holdout, frame=holdout.frame[~is_repeated], notes=(*holdout.notes, note))
+
+
+def _mark_repeated(frame: pd.DataFrame, first: int) -> tuple[np.ndarray, float]:
+    """Which rows from ``first`` on are also before it, and how many of those before have a twin."""
     rows = pd.util.hash_pandas_object(frame, index=False)
     known, held = rows.iloc[:first], rows.iloc[first:]
-    by_chance, repeated = known.duplicated(keep=False).mean(), held.isin(known).mean()
-    if repeated > by_chance + 0.02 + 4 * np.sqrt(by_chance * (1 - by_chance) / len(held)):
-        raise FairexplainError(
-            f"{repeated:.0%} of the holdout's rows are in the data too, so candidates would be "
-            "tested on rows that they were fitted on. Take those people out of the data."
-        )
+    return held.isin(known).to_numpy(), known.duplicated(keep=False).mean()

@@ -16,7 +16,7 @@ from fairexplain.api.studies.alternatives import (
 from fairexplain.api.studies.opening import list_studies, study_of
 from fairexplain.case.case import Case
 from fairexplain.case.opening import open_case
-from fairexplain.datasets.policy import band_names
+from fairexplain.datasets.groups import describe_bands
 from fairexplain.errors import FairexplainError
 from fairexplain.present import alternatives as present
 from fairexplain.present.blocks import Block, Facts, Notes, Points
@@ -61,7 +61,7 @@ def in_short(study: AlternativesStudy, candidate: int | None = None) -> str:
     if (recorded := first_look(study, number)) is None:
         return f"Alternatives to {champion.name}: {study.finding()}"
     chosen = f"Candidate {number} was chosen as an alternative to {champion.name}."
-    return f"{chosen} {confirmation_in_words(recorded)} {champion.caution}".strip()
+    return f"{chosen} {confirmation_in_words(recorded, champion)}"
 
 
 def summary_of(case: Case) -> list[str]:
@@ -136,16 +136,23 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
 
 def _tried(study: AlternativesStudy) -> dict[str, str]:
     spec = study.spec
-    bands = {name: f" ({'; '.join(band_names(edges))})" for name, edges in spec.bands.items()}
+    bands = {name: f" ({describe_bands(cut)})" for name, cut in spec.bands.items()}
     tilting = (
         "Tilting, which uses the attributes in training"
         if TILTED in spec.models
         else "No tilting: the attributes only helped to choose"
     )
+    unseen = (
+        "It is stated not to have been fitted on these rows."
+        if spec.champion.rows == "stated"
+        else "The validation and test rows are its holdout."
+    )
+    weights = {} if spec.weights is None else {"Sample weights": spec.weights}
     return {
         "Champion": f"{spec.champion.name}, which approves {spec.champion.approval_rate:.1%}",
         "Its rule": spec.champion.rule or "Not recorded",
-        "Its evidence": spec.champion.caution or "The validation and test rows are its holdout.",
+        "Its evidence": spec.champion.caution or unseen,
+        **weights,
         "Attributes": ", ".join(name + bands.get(name, "") for name in spec.sensitive),
         "Columns": ", ".join(spec.columns),
         "Columns that could be dropped": ", ".join(spec.droppable) or "None",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
@@ -22,12 +22,11 @@ from fairexplain.present import alternatives as present
 from fairexplain.present.blocks import Block, Section
 from fairexplain.search.alternatives.confirmation import confirmation, look
 from fairexplain.search.alternatives.evaluator import tilts_of
-from fairexplain.search.alternatives.finding import Finding, finding
+from fairexplain.search.alternatives.finding import Finding
 from fairexplain.search.alternatives.scoring import (
     EvaluationSet,
     group_rates,
     scores_of,
-    threshold_for,
 )
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.workspace import studies
@@ -39,6 +38,9 @@ if TYPE_CHECKING:
 _GIVES_AWAY = 0.95
 _UNUSED_HOLDOUT = "The holdout has no outcomes, so the search could not use it."
 _UNUSED_WEIGHTS = "The search counts each row once. Audit a candidate to see it under the weights."
+
+#: Puts the same people into other groups, as a report does to pool the small ones.
+Regroup = Callable[[EvaluationSet], EvaluationSet]
 
 
 class AlternativesStudy(Study):
@@ -70,13 +72,16 @@ class AlternativesStudy(Study):
 
     @property
     def champion(self) -> pd.Series:
-        """Its scores on the validation rows. The name says if it may have been fitted on them."""
+        """Its scores on the validation rows. The name says if they are a refitted copy's."""
         return pd.Series(self._search.standing.scores, name=self.spec.champion.label)
 
     def finding(self, tolerance: float | None = None) -> Finding:
-        """The best alternative for at most this loss of AUC, or that none was found, in words."""
+        """The best alternative for at most this loss of AUC, or why there is none, in words.
+
+        Its ``status`` is "found", "none found" or "inconclusive".
+        """
         spec = self.spec if tolerance is None else self.spec.changed(tolerance=tolerance)
-        return finding(self._search.some_candidates(), self._search.standing, spec)
+        return self._search.finding(self._search.some_candidates(), spec)
 
     def recommend(  # type: ignore[override]
         self,
@@ -85,7 +90,7 @@ class AlternativesStudy(Study):
         min_consistency: float | None = None,
         blind: bool = False,
     ) -> int | None:
-        """The candidate of that ``finding``, or ``None`` to keep the champion.
+        """The candidate of that ``finding``, or ``None`` if it has none.
 
         Every candidate is consistent and blind, so those filters change nothing.
         """
@@ -106,7 +111,7 @@ class AlternativesStudy(Study):
         """Another model on the validation rows, cut at the champion's approval rate."""
         people = self._evaluator.validation
         scores = self._sample_of(model, people).scores
-        threshold = threshold_for(scores, self.spec.champion.approval_rate)
+        threshold = people.threshold_for(scores, self.spec.champion.approval_rate)
         if threshold is None:
             raise FairexplainError("Its scores tie too often to give the champion's approval rate.")
         found = pd.Series(
@@ -145,10 +150,6 @@ class AlternativesStudy(Study):
     @cached_property
     def _test_people(self) -> EvaluationSet:
         return self._evaluator.people(self._evaluator.split.rows("test"))
-
-    @property
-    def _group_labels(self) -> pd.DataFrame:
-        return self._evaluator.groups.labels
 
     def _test(self, case: Case) -> dict[str, float]:
         people, spec = self._test_people, self.spec
@@ -201,18 +202,24 @@ def first_look(study: AlternativesStudy, candidate: int | None) -> pd.Series | N
 
 def finding_among(study: AlternativesStudy, candidates: pd.DataFrame) -> Finding:
     """For the candidates as they were a moment ago, so that a page agrees with its chart."""
-    return finding(candidates, study._search.standing, study.spec)
+    return study._search.finding(candidates, study.spec)
 
 
-def champion_groups(study: AlternativesStudy) -> pd.DataFrame:
+def champion_groups(study: AlternativesStudy, regroup: Regroup | None = None) -> pd.DataFrame:
     """Its approval rate and impact ratio in each group, on the validation rows."""
     people = study._evaluator.validation
+    if regroup is not None:
+        people = regroup(people)
     return group_rates(people, study._search.champion.on(people))
 
 
-def confirmation_blocks(study: AlternativesStudy, candidate: int) -> Iterable[Block]:
+def confirmation_blocks(
+    study: AlternativesStudy, candidate: int, regroup: Regroup | None = None
+) -> Iterable[Block]:
     """For a candidate that has been chosen."""
     recorded, people = first_look(study, candidate), study._test_people
+    if regroup is not None:
+        people = regroup(people)
     chosen = study._sample_of(candidate_case(study._search, candidate).require_model(), people)
     before, after = (
         group_rates(people, each) for each in (study._search.champion.on(people), chosen)

@@ -11,12 +11,15 @@ import pandas as pd
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.studies.starting import start
 from fairexplain.api.studies.study import Study
+from fairexplain.datasets.codes import require_stated_bands
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.groups import Bands
 from fairexplain.datasets.identifiers import likely_identifiers
 from fairexplain.datasets.loading import column_names, load
+from fairexplain.datasets.policy import band_edges
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known, require_type
-from fairexplain.search.spec import DEFAULT_MODELS, Spec, trials_or_default
+from fairexplain.search.spec import DEFAULT_MODELS, GROUP_RULES, Spec, trials_or_default
 
 
 def optimize(
@@ -29,6 +32,7 @@ def optimize(
     protocol: str | None = None,
     proxy: Mapping[str, Sequence[Level]] | None = None,
     values: Mapping[str, Sequence[Level]] | None = None,
+    bands: Bands | None = None,
     space: str = "wide",
     objective: str = "consistency",
     blend: bool = True,
@@ -59,6 +63,8 @@ def optimize(
         protocol: "direct" tries every combination of the sensitive values. "proxy" removes the
             sensitive columns and swaps ``proxy``, such as {"relationship": ("Husband", "Wife")}.
         values: The values to try for a sensitive attribute, such as {"age": [25, 45, 65]}.
+        bands: The groups of a numeric attribute, as for :func:`fairexplain.audit`. Without
+            ``values``, one value of each is tried.
         space: "paper" for the published spaces. "wide" adds class weights, more families, and
             for each fit several thresholds and, unless ``blend`` is false, blends.
         objective: The second one: "consistency", the gap in "demographic_parity" or
@@ -79,6 +85,7 @@ def optimize(
     """
     dataset = load(data, target=target, favorable=favorable)
     split_time, split_group = (None if n is None else str(n) for n in (split_time, split_group))
+    require_type(bands or {}, Mapping, "`bands` must be a dict, such as {'age': [25, 62]}")
     stated = column_names(sensitive)
     in_use = [dataset.target, split_time, split_group, *(stated or dataset.sensitive)]
     dataset = _with_identifier(dataset, in_use)
@@ -87,6 +94,8 @@ def optimize(
         models=_names(DEFAULT_MODELS.get(space, ()) if models is None else models),
         proxy=_by_column(_proxy(protocol, proxy)),
         values=_by_column(values or None),
+        bands={str(name): band_edges(name, cut) for name, cut in (bands or {}).items()},
+        group_rules=GROUP_RULES,
         space=space,
         objective=objective,
         blend=blend,
@@ -101,6 +110,8 @@ def optimize(
         split_time=split_time,
         split_group=split_group,
     )
+    variables = dataset.collapsed
+    require_stated_bands(variables.frame, spec.sensitive, spec.bands, variables.codebook)
     name = name or f"{dataset.name} by {' and '.join(spec.sensitive)}"
     return start(dataset, spec, name, Executor(workers, scheduler), wait=wait, progress=progress)
 

@@ -12,11 +12,11 @@ from fairexplain.case.case import Case
 from fairexplain.case.evidence import decide
 from fairexplain.case.resolve import resolve, saved_case
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.groups import gap_groupings, group_labels
 from fairexplain.datasets.variants import with_derived
 from fairexplain.fairness.decisions import RANDOM
 from fairexplain.metrics import METRICS
 from fairexplain.models.base import model_itself
+from fairexplain.pareto import ROUNDING
 from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.spec import Spec
 
@@ -40,8 +40,8 @@ class ModelScores:
         warnings: Sequence[str],
     ) -> ModelScores:
         lead = candidates[spec.axes] - scores[spec.axes]
-        better = (lead >= 0).all(axis=1) & (lead > 0).any(axis=1) & ~candidates["trivial"]
-        return cls(scores, rows, tuple(warnings), candidates[better])
+        better = (lead >= -ROUNDING).all(axis=1) & (lead > ROUNDING).any(axis=1)
+        return cls(scores, rows, tuple(warnings), candidates[better & ~candidates["trivial"]])
 
 
 def on_rows_of(model: Any, data: Dataset) -> Case:
@@ -61,8 +61,7 @@ def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> M
         with_derived(evaluator.variants, data),
     )
     assert decisions is not None
-    groupings = list(gap_groupings(group_labels(rows, spec.sensitive)).values())
-    sample = replace(decided.scored, groupings=groupings)
+    sample = replace(decided.scored, groupings=evaluator.groupings(rows))
     if not decisions.is_random:
         sample = replace(
             sample, agreement=decisions.agreement(variants), affected=variants.affected(rows)

@@ -34,6 +34,8 @@ def start(
     split: Split | None = None,
     champion: Champion | None = None,
 ) -> Study:
+    if executor.scheduler is None:  # a cluster has its own libraries
+        spec.require_installed()
     split = split or split_for(data, spec)
     evaluator_for(data, spec, split)  # refuses what cannot be searched, before anything is stored
     workspace = Workspace.open()

@@ -20,7 +20,6 @@ from fairexplain.case.opening import candidate_case, current
 from fairexplain.case.searches import Search
 from fairexplain.datasets.corrections import dropped_row_warnings
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.groups import band_notes, group_labels
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.models.decision import DecisionRule, score_name
 from fairexplain.plots.front import front_chart
@@ -80,9 +79,8 @@ class Study(Resumable):
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader must know of its people and groups to take the scores rightly."""
-        bands = band_notes(self._group_labels)
         published = PRESETS[self.spec.preset].notes if self.spec.preset else []
-        return (*dropped_row_warnings(self.data), *bands, *published)
+        return (*dropped_row_warnings(self.data), *published)
 
     @property
     def progress(self) -> StudyProgress:
@@ -195,6 +193,8 @@ class Study(Resumable):
         executor = Executor(workers, scheduler)
         with self._workspace.write() as db:
             stored = studies.get(db, self.id)
+            if executor.scheduler is None:
+                stored.spec.require_installed()
             done = [trial.model for trial in studies.trials(db, self.id)]
             spec = stored.spec.extended(
                 add_trials, add_seconds, done, progress_of(db, stored).seconds
@@ -210,10 +210,6 @@ class Study(Resumable):
     @property
     def _evaluator(self) -> Any:
         return self._search.evaluator
-
-    @property
-    def _group_labels(self) -> pd.DataFrame:
-        return group_labels(self._evaluator.data.frame, self.spec.sensitive)
 
     def _update(self, name: str | None, **changes: Any) -> None:
         require_type(name, str | None, "A study's name must be text")

@@ -14,6 +14,7 @@ from fairexplain.dashboard.audit.policy_form import policy_form
 from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import where_to_run
+from fairexplain.dashboard.own.fitting import training_rows_field
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.studies.search_form import budget_input, seed_input, split_input
 from fairexplain.dashboard.text import errors_as_messages
@@ -56,27 +57,25 @@ def search_form(champion: api.Case) -> None:
         tolerance = _FORM.number(
             TOLERANCE_LABEL, "tolerance", api.DEFAULT_TOLERANCE, **TOLERANCE_FIELD
         )
-        options = {"tolerance": tolerance, **budget_input(_FORM, 30, "kind")}
+        options = {"tolerance": tolerance, **budget_input(_FORM, 30, 50, "kind")}
     options["tilt"] = _FORM.switch(
         "Allow the sensitive attributes in training",
         "tilt",
-        True,
         help=f"This allows tilting. {TERMS['tilt']} No alternative ever reads a sensitive column.",
     )
     has_holdout = champion.holdout is not None and champion.settings.target in champion.people
     has_own_rows = has_holdout or champion.search is not None
-    if not has_own_rows:
-        options["refit"] = _FORM.switch(
-            "Compare with a refitted copy of the champion",
-            "refit",
-            help="This model has no holdout. If it was fitted on these rows, it looks better on "
-            "them than it is. A scikit-learn classifier can be fitted again on the search's "
-            "training rows, and a booster's own file cannot.",
-        )
+    if champion.holdout is None and champion.search is None:
+        _ask_training_rows(champion)
+    names_columns = api.names_columns(champion)
+    if not names_columns:
+        options["columns"] = _columns_input(champion, "Those that are known before a decision")
     action = st.container()
     with st.expander("Groups", icon=":material/groups:"):
-        policy_form(champion, has_weights=False)
+        policy_form(champion)
     with st.expander("Expert settings"):
+        if names_columns:
+            options["columns"] = _columns_input(champion, "The champion's own")
         options |= _expert(champion, can_split=not has_own_rows)
     with action, errors_as_messages():
         if action_button("Search for alternatives", type="primary", icon=":material/play_arrow:"):
@@ -88,12 +87,20 @@ def search_form(champion: api.Case) -> None:
             render(api.lowest_ratio(state.audit(champion)))
 
 
-def _expert(champion: api.Case, *, can_split: bool) -> dict[str, Any]:
-    own = Form(f"alternatives.{champion.owner}")
+def _ask_training_rows(champion: api.Case) -> None:
+    training_rows_field(champion, champion.owner, lambda new: api.update_case(champion, **new))
+    if champion.settings.training_rows is not False:
+        st.caption("The search refits the champion, and compares on rows that the copy never saw.")
+
+
+def _columns_input(champion: api.Case, placeholder: str) -> list[str] | None:
     readable = [n for n in champion.data.features if n not in champion.settings.sensitive]
-    label = "Columns that an alternative may read"
-    columns = own.choices(label, "columns", readable, [], placeholder="The champion's own")
-    options: dict[str, Any] = {"columns": columns or None}
+    own, label = Form(f"alternatives.{champion.owner}"), "Columns that an alternative may read"
+    return own.choices(label, "columns", readable, [], placeholder=placeholder) or None
+
+
+def _expert(champion: api.Case, *, can_split: bool) -> dict[str, Any]:
+    own, options = Form(f"alternatives.{champion.owner}"), dict[str, Any]()
     grid = st.grid(2, min_column_width=250, gap="medium")
     with grid.cell():
         options["seed"] = seed_input(_FORM, None, placeholder="The model's own, or 42")

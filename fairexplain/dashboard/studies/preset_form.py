@@ -9,6 +9,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import cluster_switch
+from fairexplain.dashboard.studies.search_form import caption_uninstalled
 from fairexplain.dashboard.text import errors_as_messages
 
 
@@ -22,11 +23,14 @@ def preset_form() -> None:
         )
         scheduler = cluster_switch("preset")
         is_clicked = action_button("Rerun it", icon=":material/play_arrow:")
-    sizes = (f"{api.FAMILY_LABELS[m]} {api.PRESET_TRIALS[m]}" for m in api.PRESETS[name].published)
+    models = [m for m in api.PRESETS[name].published if api.FAMILIES[m].is_installed]
+    sizes = (f"{api.FAMILY_LABELS[m]} {api.PRESET_TRIALS[m]}" for m in models)
     st.caption(
         'From "Individual Fairness in AutoML", with its published points drawn on the front. '
         f"Trials at full size: {', '.join(sizes)}. On Adult, that takes many minutes."
     )
+    caption_uninstalled(api.PRESETS[name].published)
     if is_clicked:
-        state.select_study(api.run_preset(name, trials=trials, scheduler=scheduler, wait=False))
+        study = api.run_preset(name, models=models, trials=trials, scheduler=scheduler, wait=False)
+        state.select_study(study)
         st.switch_page("pages/tradeoffs.py")

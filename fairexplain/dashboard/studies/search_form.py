@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,8 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import where_to_run
 from fairexplain.dashboard.studies.data_view import hold_dataset
+from fairexplain.dashboard.text import ask
+from fairexplain.errors import Unstated
 from fairexplain.metrics import OBJECTIVES
 from fairexplain.present.terms import TERMS
 
@@ -34,7 +37,7 @@ def search_options(key: str, data: fx.Dataset) -> dict[str, Any]:
         sensitive = own.choices(
             "Sensitive attributes", "sensitive", data.features, usual, help=TERMS["sensitive"]
         )
-    options = {"sensitive": sensitive, **budget_input(_FORM)}
+    options = {"sensitive": sensitive, "bands": _bands(own, data, sensitive), **budget_input(_FORM)}
     with st.expander("Expert settings"):
         grid = st.grid(3, min_column_width=250, gap="medium")
         with grid.cell():
@@ -51,7 +54,9 @@ def search_options(key: str, data: fx.Dataset) -> dict[str, Any]:
         return options | {"models": _models(options["space"], "seconds" in options)}
 
 
-def budget_input(form: Form, seconds: int = 60, each: str = "model") -> dict[str, Any]:
+def budget_input(
+    form: Form, seconds: int = 60, trials: int = 20, each: str = "model"
+) -> dict[str, Any]:
     field: dict[str, Any] = {"whole": True, "width": 200}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         units, control = ["Time", "Trials"], st.segmented_control
@@ -59,7 +64,7 @@ def budget_input(form: Form, seconds: int = 60, each: str = "model") -> dict[str
             field |= {"least": 10, "step": 10.0}
             return {"seconds": form.number("Seconds in all", "seconds", seconds, **field)}
         field |= {"least": 1, "help": TERMS["trial"]}
-        return {"trials": form.number(f"Trials for each {each}", "trials", 20, **field)}
+        return {"trials": form.number(f"Trials for each {each}", "trials", trials, **field)}
 
 
 def seed_input(form: Form, default: int | None = 42, **field: Any) -> int | None:
@@ -79,10 +84,35 @@ def split_input(form: Form, data: fx.Dataset) -> dict[str, Any]:
     return options
 
 
+def _bands(form: Form, data: fx.Dataset, sensitive: list[str]) -> dict[str, Any]:
+    """Ask about an attribute that looks like codes. The answer goes when the attribute does."""
+    stated = form.get("bands", {}, lambda given: isinstance(given, dict))
+    bands = {name: cut for name, cut in stated.items() if name in sensitive}
+    if bands != stated:
+        form.set("bands", bands, default={})
+    try:
+        api.require_stated_bands(data.collapsed.frame, sensitive, bands, data.codebook)
+    except Unstated as question:
+        ask(question, lambda choice: form.set("bands", choice["bands"]))
+    return bands
+
+
+def caption_uninstalled(models: Iterable[str]) -> None:
+    """Say which of these models cannot be searched here, and why."""
+    for family in map(api.FAMILIES.__getitem__, models):
+        if not family.is_installed:
+            st.caption(
+                f"{family.label} is left out, since fairexplain was installed without its "
+                f'"{family.extra}" extra.'
+            )
+
+
 def _models(space: str, is_timed: bool) -> list[str]:
     """Ask which models to search. Each space has its own, and keeps its own choice of them."""
-    offered = {name: each.label for name, each in api.FAMILIES.items() if getattr(each, space)}
+    families = [name for name, each in api.FAMILIES.items() if getattr(each, space)]
+    offered = {n: api.FAMILIES[n].label for n in families if api.FAMILIES[n].is_installed}
     models = _FORM.choices("Models", f"{space}-models", offered, api.DEFAULT_MODELS[space])
+    caption_uninstalled(families)
     if is_timed and "sensei" in models and len(models) > 1:
         st.caption(
             "The models share the time evenly, and SenSeI is by far the slowest, so it gets few "

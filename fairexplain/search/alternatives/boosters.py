@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.schema import kind_of
+from fairexplain.metrics.intervals import effective_size
 from fairexplain.models.families.family import Params
 from fairexplain.search.alternatives.levers import HYPERPARAMETERS
 
@@ -32,15 +33,21 @@ _CLEAR_TREND = 0.8
 
 
 class Trainer:
-    """Fits boosters to some rows. ``second`` marks the class whose chance the boosters give."""
+    """Fits boosters to some rows. ``second`` marks the class whose chance the boosters give.
 
-    def __init__(self, rows: pd.DataFrame, second: np.ndarray) -> None:
+    ``weights`` is empty if the rows are not weighted.
+    """
+
+    def __init__(self, rows: pd.DataFrame, second: np.ndarray, weights: np.ndarray) -> None:
         self._rows, self._second = rows, second
+        # With a mean of 1, a penalty means the same whatever their unit.
+        self._weights = weights / weights.mean() if len(weights) else None
 
     @cached_property
     def trends(self) -> dict[str, int]:
         """Whether the second class's chance rises (1), falls (-1) or neither with each column."""
-        return {name: _trend(values, self._second) for name, values in self._rows.items()}
+        weights = np.ones(len(self._rows)) if self._weights is None else self._weights
+        return {name: _trend(values, self._second, weights) for name, values in self._rows.items()}
 
     def outcome(self, columns: Sequence[str], params: Params) -> Booster:
         settings = {name: params[name] for name in HYPERPARAMETERS}
@@ -49,7 +56,8 @@ class Trainer:
 
     def membership(self, columns: Sequence[str], params: Params, target: np.ndarray) -> Booster:
         """Fit a booster to group membership, centered so that a tilt keeps the mean log-odds."""
-        return self._fit(columns, params, target - target.mean(), _MEMBERSHIP)
+        centered = target - np.average(target, weights=self._weights)
+        return self._fit(columns, params, centered, _MEMBERSHIP)
 
     def _fit(
         self, columns: Sequence[str], params: Params, target: np.ndarray, settings: dict[str, Any]
@@ -59,7 +67,8 @@ class Trainer:
         if params["monotone"] == "trend":  # a sum is monotone if each of its parts is
             settings = {**settings, "monotone_constraints": [self.trends[n] for n in columns]}
         rows = self._rows[list(columns)].set_axis(_plain_names(columns), axis=1)
-        return lightgbm.train(_REPEATABLE | settings, lightgbm.Dataset(rows, target.astype(float)))
+        data = lightgbm.Dataset(rows, target.astype(float), weight=self._weights)
+        return lightgbm.train(_REPEATABLE | settings, data)
 
 
 def raw_scores(booster: Booster, rows: pd.DataFrame) -> np.ndarray:
@@ -97,14 +106,18 @@ def _plain_names(columns: Sequence[str]) -> list[str]:
     return names if is_distinct else [f"{name}_{place}" for place, name in enumerate(names)]
 
 
-def _trend(values: pd.Series, second: np.ndarray) -> int:
+def _trend(values: pd.Series, second: np.ndarray, weights: np.ndarray) -> int:
     if kind_of(values) == "nominal" or values.nunique() < 2:
         return 0
     ranks = values.rank(pct=True).to_numpy(float, na_value=np.nan)
-    ranks, second = ranks[~np.isnan(ranks)], second[~np.isnan(ranks)]
-    rates = pd.Series(second).groupby(np.ceil(ranks * _BINS)).mean().rank().to_numpy()
+    ranks, second, weights = (each[~np.isnan(ranks)] for each in (ranks, second, weights))
+    sums = pd.DataFrame({"second": second * weights, "all": weights})
+    sums = sums.groupby(np.ceil(ranks * _BINS)).sum()
+    rates = (sums["second"] / sums["all"]).rank().to_numpy()
     if not np.ptp(rates):
         return 0
     steadiness = np.corrcoef(rates, np.arange(len(rates)))[0, 1]
-    is_beyond_chance = abs(np.corrcoef(ranks, second)[0, 1]) > 3 / np.sqrt(len(ranks))
+    spread = np.cov(ranks, second, aweights=weights)
+    correlation = spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1])
+    is_beyond_chance = abs(correlation) > 3 / np.sqrt(effective_size(weights))
     return int(np.sign(steadiness)) if abs(steadiness) >= _CLEAR_TREND and is_beyond_chance else 0

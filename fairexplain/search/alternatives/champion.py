@@ -8,11 +8,21 @@ import numpy as np
 from scipy.special import chdtrc
 
 from fairexplain.datasets.groups import mark_compared
+from fairexplain.metrics.intervals import Z
 from fairexplain.metrics.metric import Sample
-from fairexplain.search.alternatives.scoring import EvaluationSet, group_rates, scores_of
+from fairexplain.search.alternatives.scoring import (
+    EvaluationSet,
+    effective_counts,
+    group_rates,
+    ratio_error,
+    scores_of,
+    worst_off,
+)
 
 #: The chance that groups which the champion treats alike are taken to differ.
 SIGNIFICANCE = 0.01
+#: The ratio of a smaller group would give its people's decisions away.
+_LEAST_FOR_A_FIGURE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +34,10 @@ class Champion:
     def on(self, people: EvaluationSet) -> Sample:
         return people.sample(self.scores[people.rows], self.decisions[people.rows])
 
+    def approval_rate(self, people: EvaluationSet) -> float:
+        sample = self.on(people)
+        return sample.mean(sample.decisions)
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -32,32 +46,46 @@ class Standing:
     scores: dict[str, float]
     #: Whether its approval rates differ between groups by more than chance.
     is_disparate: bool
+    #: The lower end of its lowest impact ratio's interval, on the same rows as that test.
+    least_ratio: float
     #: The groups too small to judge there, by their ratio on all but the test rows, if any.
     left_out: dict[tuple[str, str], float]
 
     @classmethod
-    def of(cls, champion: Champion, validation: EvaluationSet, untested: EvaluationSet) -> Standing:
+    def of(
+        cls,
+        champion: Champion,
+        validation: EvaluationSet,
+        untested: EvaluationSet,
+        *,
+        is_refitted: bool = False,
+    ) -> Standing:
         """Score the champion on the validation rows, and test its rates on the ``untested``.
 
-        Those are all but the test rows: a rate needs no outcome, so all of them count.
+        Those are all but the test rows: a rate needs no outcome, so all of them count. A refitted
+        copy may have learned most of them by heart, so its validation rows are tested alone too.
         """
         few, many = champion.on(validation), champion.on(untested)
-        judged_here, overall = (
-            group_rates(people, sample).set_index(["attribute", "group"])["impact_ratio"]
+        here, overall = (
+            group_rates(people, sample).set_index(["attribute", "group"])
             for people, sample in ((validation, few), (untested, many))
         )
-        left_out = overall.drop(judged_here.dropna().index).sort_values().to_dict()
-        return cls(scores_of(few), _rates_differ(many), left_out)
+        rates = overall["approval_rate"]
+        of_reference = (rates / overall["impact_ratio"]).groupby("attribute").transform("max")
+        ratios = (rates / of_reference).where(overall["people"] >= _LEAST_FOR_A_FIGURE)
+        ratios = ratios.drop(here["impact_ratio"].dropna().index)
+        is_disparate = _rates_differ(many) or (is_refitted and _rates_differ(few))
+        least = max(worst_off(many)[2] - Z * ratio_error(many), 0)
+        return cls(scores_of(few), is_disparate, least, ratios.sort_values().to_dict())
 
 
 def _rates_differ(sample: Sample) -> bool:
     """Pearson's chi-squared test for each attribute, with Bonferroni's correction."""
     chances = []
     for codes in sample.groupings:
-        compared = mark_compared(np.bincount(codes))
-        people, approved = (np.bincount(codes, w)[compared] for w in (None, sample.decisions))
-        rate = approved.sum() / people.sum()
-        if len(people) > 1 and 0 < rate < 1:
+        compared = np.flatnonzero(mark_compared(np.bincount(codes, sample.person_weights > 0)))
+        people, approved = effective_counts(sample, codes, compared)
+        if len(people) > 1 and 0 < (rate := approved.sum() / people.sum()) < 1:
             statistic = ((approved - rate * people) ** 2 / (people * rate * (1 - rate))).sum()
             chances.append(chdtrc(len(people) - 1, statistic))
     return bool(min(chances, default=1) * len(sample.groupings) < SIGNIFICANCE)

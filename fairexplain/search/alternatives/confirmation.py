@@ -11,6 +11,7 @@ import pandas as pd
 from fairexplain.fairness.paired import paired_differences
 from fairexplain.metrics.metric import Sample
 from fairexplain.search.alternatives.scoring import candidate_scores
+from fairexplain.search.alternatives.spec import AboutChampion
 
 _COMPARED = ("impact_ratio", "auc", "balanced_accuracy", "approval_rate")
 _ENDS = {"difference": "difference", "low": "difference_low", "high": "difference_high"}
@@ -41,18 +42,19 @@ def confirmation(recorded: Mapping[str, Any]) -> pd.DataFrame:
     return table
 
 
-def confirmation_in_words(recorded: Mapping[str, Any]) -> str:
+def confirmation_in_words(recorded: Mapping[str, Any], champion: AboutChampion) -> str:
     """Say whether a look confirms the gain, under the tolerance at the time of the look."""
     table, tolerance = confirmation(recorded), recorded["tolerance"]
     ratio, auc = table.loc["impact_ratio"], table.loc["auc"]
     gain = "The gain is confirmed" if ratio["low"] > 0 else "The gain is not confirmed"
     loss = "is ruled out" if auc["low"] >= -tolerance else "is not ruled out"
-    loss = "is shown" if auc["high"] < -tolerance else loss
+    if auc["high"] < -tolerance and champion.rows != "unknown":
+        loss = "is shown"
     return (
         f"{gain}: on the test rows, the lowest impact ratio goes from {ratio['champion']:.2f} to "
         f"{ratio['candidate']:.2f}, by {_change(ratio)}. AUC changes by {_change(auc)}, so a "
-        f"loss of more than {tolerance:g} {loss}."
-    )
+        f"loss of more than {tolerance:g} {loss}. {champion.caution}"
+    ).strip()
 
 
 def _change(row: pd.Series) -> str:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import expit
 
 from fairexplain.datasets.dataset import Dataset, Outcome
-from fairexplain.datasets.policy import Groups
+from fairexplain.datasets.policy import Groups, weights_in
 from fairexplain.datasets.splits import Split
 from fairexplain.datasets.variants import require_sensitive
 from fairexplain.errors import FairexplainError, require_known
@@ -22,7 +22,7 @@ from fairexplain.models.searched import OperatingPoint
 from fairexplain.models.wrapped import WrappedModel
 from fairexplain.search.alternatives.boosters import Trainer, raw_scores, sum_boosters
 from fairexplain.search.alternatives.levers import TILTED
-from fairexplain.search.alternatives.scoring import EvaluationSet, candidate_scores, threshold_for
+from fairexplain.search.alternatives.scoring import EvaluationSet, candidate_scores
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.alternatives.tilting import Group, tilt_path
 from fairexplain.search.scoring import Candidate, TiltedPoint
@@ -63,7 +63,9 @@ class AlternativesEvaluator:
         hidden = (*spec.sensitive, spec.split_time, spec.split_group)
         readable = [name for name in data.features if name not in hidden]
         require_known(spec.columns, readable, "column that an alternative may read")
-        self.groups = Groups.of(data.frame, spec.sensitive, spec.bands, spec.reference)
+        codebook = spec.grouping_codebook(data)
+        groups = Groups.of(data.frame, spec.sensitive, spec.bands, spec.reference, codebook)
+        self.groups = replace(groups, weights=weights_in(data.frame, spec.weights))
         #: The classes in scikit-learn's order, so that a booster gives the same chance as there.
         self.labels = pd.Categorical([outcome.other, outcome.favorable]).categories.tolist()
         self._sign = 1 if self.labels[1] == outcome.favorable else -1
@@ -100,8 +102,11 @@ class AlternativesEvaluator:
 
         if rules is None:
             rate = self.spec.champion.approval_rate
-            tilted = partial(tilt_path, log_odds, membership, self.validation, rate)
-            rules = [*tilted()] if model == TILTED else _plain_rules(expit(log_odds), rate)
+            if model == TILTED:
+                rules = [*tilt_path(log_odds, membership, self.validation, rate)]
+            else:
+                threshold = self.validation.threshold_for(expit(log_odds), rate)
+                rules = [] if threshold is None else [OperatingPoint(threshold)]
         candidates = []
         for rule in rules:
             scores = expit(log_odds + sum(w * membership(g) for g, w in tilts_of(rule).items()))
@@ -151,9 +156,10 @@ class AlternativesEvaluator:
 
     def _fold(self, fitted: np.ndarray, scored: np.ndarray) -> _Fold:
         rows = self.data.expanded.frame[self.data.sets.columns(self.spec.columns)]
-        fitted = fitted[self.known[fitted]]
+        fitted = self.validation.to_fit(fitted)
         second = self.truth[fitted] == (self._sign > 0)
-        return _Fold(Trainer(rows.iloc[fitted], second), fitted, rows.iloc[scored])
+        trainer = Trainer(rows.iloc[fitted], second, self.people(fitted).weights)
+        return _Fold(trainer, fitted, rows.iloc[scored])
 
     def _membership(self, fold: _Fold, params: Params, group: Group) -> tuple[Booster, np.ndarray]:
         columns = self._columns(params)
@@ -177,11 +183,6 @@ class AlternativesEvaluator:
 def tilts_of(rule: OperatingPoint) -> dict[Group, float]:
     tilts = rule.tilts if isinstance(rule, TiltedPoint) else ()
     return {(attribute, group): weight for attribute, group, weight in tilts}
-
-
-def _plain_rules(scores: np.ndarray, rate: float) -> list[OperatingPoint]:
-    threshold = threshold_for(scores, rate)
-    return [] if threshold is None else [OperatingPoint(threshold)]
 
 
 def _why_none(model: str) -> str:

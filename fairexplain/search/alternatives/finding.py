@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.table import counted
 from fairexplain.metrics.intervals import Z
-from fairexplain.pareto import non_dominated
+from fairexplain.pareto import ROUNDING, non_dominated
 from fairexplain.search.alternatives.champion import Standing
 from fairexplain.search.alternatives.levers import TILTED, dropped_by
 from fairexplain.search.alternatives.spec import AlternativesSpec
@@ -18,6 +19,8 @@ from fairexplain.search.trial import Trial
 
 #: However many rows there are, a smaller gain in the impact ratio is no reason to change a model.
 LEAST_GAIN = 0.01
+#: With fewer fits than this, that no alternative was found says too little.
+LEAST_FITS = 20
 _FOUR_FIFTHS = 0.8
 _MOST_NAMED = 5
 
@@ -26,7 +29,9 @@ _MOST_NAMED = 5
 class Finding:
     """The answer to whether there is a better model. It prints as ``words``."""
 
-    #: ``None`` if the champion should stay.
+    #: Only "none found" says that the champion stands.
+    status: Literal["found", "none found", "inconclusive"]
+    #: The recommended one, if any.
     candidate: int | None
     tolerance: float
     #: What was found or not, and among what.
@@ -58,22 +63,60 @@ def rank_candidates(
     return table.assign(knee=is_best, model_knee=is_best)
 
 
-def finding(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> Finding:
+def finding(
+    table: pd.DataFrame, champion: Standing, spec: AlternativesSpec, *, is_finished: bool
+) -> Finding:
     """Find the candidate to recommend, and put that in words. ``table`` is ranked already."""
+    about = [_left_out(champion), _searched(table, spec), spec.champion.caution]
     number = _best(table, champion, spec.tolerance)
-    said = _none(table, champion, spec) if number is None else _found(table.loc[number], champion)
-    sentences = [said, _left_out(champion), _searched(table, spec), spec.champion.caution]
-    return Finding(number, spec.tolerance, " ".join(filter(None, sentences)))
+    if number is not None:
+        said = _found(table.loc[number], champion)
+        return Finding("found", number, spec.tolerance, _joined(said, *about))
+    cheapest = _cheapest(table, champion)
+    if doubts := _doubts(table, champion, spec, is_finished):
+        causes, remedies = zip(*doubts, strict=True)
+        said = f"The search is inconclusive, since {', and '.join(causes)}."
+        words = _joined(said, _none(champion, spec, stands=False), cheapest, *about, *remedies)
+        return Finding("inconclusive", None, spec.tolerance, words)
+    words = _joined(_none(champion, spec, stands=True), cheapest, *about)
+    return Finding("none found", None, spec.tolerance, words)
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(dict.fromkeys(filter(None, sentences)))
+
+
+def _doubts(
+    table: pd.DataFrame, champion: Standing, spec: AlternativesSpec, is_finished: bool
+) -> list[tuple[str, str]]:
+    """Each reason why finding nothing does not show that the champion stands, with its remedy."""
+    doubts, fits = [], table["trial"].nunique()
+    if spec.champion.rows == "unknown":
+        remedy = (
+            "Give a holdout or, if the champion never saw these rows, say so. Then search again."
+        )
+        doubts.append(("the comparison may favor the champion", remedy))
+    if not is_finished:
+        doubts.append(("it has not run to its end", ""))
+    elif fits < LEAST_FITS:
+        cause = f"it has {counted(fits, 'fit')}, and needs {LEAST_FITS} to judge"
+        doubts.append((cause, "Search longer."))
+    if not champion.is_disparate and champion.least_ratio < _FOUR_FIFTHS:
+        doubts.append(("the rows are too few to rule a disparity out", "Search with more rows."))
+    if any(ratio < _FOUR_FIFTHS for ratio in champion.left_out.values()):
+        cause = "a group with a low ratio is too small to compare"
+        doubts.append((cause, "Search with more rows."))
+    return doubts
 
 
 def _is_within(table: pd.DataFrame, champion: Standing, tolerance: float) -> pd.Series:
-    return table["auc"] >= champion.scores["auc"] - tolerance
+    return table["auc"] >= champion.scores["auc"] - tolerance - ROUNDING
 
 
 def _gaining(table: pd.DataFrame, champion: Standing) -> pd.DataFrame:
     """The candidates that raise the impact ratio by more than luck on these rows could."""
     least = champion.scores["impact_ratio"] + max(champion.scores["impact_ratio_error"], LEAST_GAIN)
-    return table[table["impact_ratio"] > least]
+    return table[table["impact_ratio"] > least + ROUNDING]
 
 
 def _best(table: pd.DataFrame, champion: Standing, tolerance: float) -> int | None:
@@ -104,26 +147,28 @@ def _found(row: pd.Series, champion: Standing) -> str:
     )
 
 
-def _none(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> str:
+def _none(champion: Standing, spec: AlternativesSpec, *, stands: bool) -> str:
     ratio = champion.scores["impact_ratio"]
-    if not champion.is_disparate:
-        least = max(ratio - Z * champion.scores["impact_ratio_error"], 0)
-        doubt = ", so the rows are too few to rule a disparity out" if least < _FOUR_FIFTHS else ""
+    if champion.is_disparate:
         return (
-            "Keep the champion: the groups' approval rates differ by no more than chance could "
-            f"give. On the validation rows its lowest impact ratio is {ratio:.2f}, and may be as "
-            f"low as {least:.2f}{doubt}."
+            f"No alternative was found that clearly raises the lowest impact ratio of {ratio:.2f} "
+            f"on the validation rows for at most {spec.tolerance:g} of AUC"
+            f"{', so the champion stands' if stands else ''}."
         )
-    said = (
-        f"No alternative was found that clearly raises the lowest impact ratio of {ratio:.2f} on "
-        f"the validation rows for at most {spec.tolerance:g} of AUC, so the champion stands."
-    )
-    gaining = _gaining(table, champion)
-    if gaining.empty:
-        return said
-    row = gaining.loc[gaining["auc"].idxmax()]
     return (
-        f"{said} The cheapest clear gain is candidate {row['candidate']}, which reaches "
+        f"Keep the champion{'' if stands else ' for now'}: the groups' approval rates differ by no "
+        f"more than chance could give. Its lowest impact ratio is {ratio:.2f} on the validation "
+        f"rows, and all but the test rows allow one as low as {champion.least_ratio:.2f}."
+    )
+
+
+def _cheapest(table: pd.DataFrame, champion: Standing) -> str:
+    gaining = _gaining(table, champion)
+    if gaining.empty or not champion.is_disparate:
+        return ""
+    row = gaining.nlargest(1, ["auc", "impact_ratio"]).iloc[0]
+    return (
+        f"The cheapest clear gain is candidate {row['candidate']}, which reaches "
         f"{row['impact_ratio']:.2f} for {champion.scores['auc'] - row['auc']:.3f} of AUC."
     )
 
@@ -132,7 +177,7 @@ def _left_out(champion: Standing) -> str:
     if not champion.left_out:
         return ""
     named = [
-        f"{group} in {attribute}"
+        f'"{group}" in {attribute}'
         + ("" if pd.isna(ratio) else f" (the champion's ratio is {ratio:.2f} on all but test rows)")
         for (attribute, group), ratio in champion.left_out.items()
     ]
@@ -150,6 +195,5 @@ def _searched(table: pd.DataFrame, spec: AlternativesSpec) -> str:
     return (
         f"The search compared {counted(len(table), 'candidate')} from {counted(len(fits), 'fit')} "
         f"of LightGBM: {fits['dropped'].map(bool).sum()} dropped columns"
-        f"{tilted if TILTED in spec.models else ', and tilting was off'}. A longer search may find "
-        "a better one."
+        f"{tilted if TILTED in spec.models else ', and tilting was off'}."
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from fairexplain.datasets.policy import Groups
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.auc import delong, placements
 from fairexplain.metrics.impact_ratio import group_ratios
+from fairexplain.metrics.intervals import effective_size
 from fairexplain.metrics.metric import Sample
 from fairexplain.search.scoring import measure
 
@@ -33,8 +35,26 @@ class EvaluationSet:
 
     def sample(self, scores: np.ndarray, decisions: np.ndarray) -> Sample:
         truth, known = self.truth[self.rows], self.known[self.rows]
-        references = self.groups.reference_codes
-        return Sample(decisions, truth, known, scores, groupings=self._codes, references=references)
+        groups = {"groupings": self._codes, "references": self.groups.reference_codes}
+        return Sample(decisions, truth, known, scores, self.weights, **groups)
+
+    def among(self, rows: np.ndarray) -> EvaluationSet:
+        """Those at other positions among the study's rows."""
+        return replace(self, rows=rows)
+
+    def to_fit(self, rows: np.ndarray) -> np.ndarray:
+        """Those of some positions that a model can learn from: with an outcome, and some weight."""
+        weights = self.groups.weights
+        return rows[self.known[rows] & (weights[rows] > 0 if len(weights) else True)]
+
+    def threshold_for(self, scores: np.ndarray, rate: float) -> float | None:
+        return threshold_for(scores, rate, self.weights)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """One for each of these rows, or none if people are not weighted."""
+        weights = self.groups.weights
+        return weights[self.rows] if len(weights) else weights
 
     @cached_property
     def _codes(self) -> list[np.ndarray]:
@@ -57,7 +77,7 @@ def scores_of(sample: Sample) -> dict[str, float]:
         "impact_ratio": METRICS["impact_ratio"].compute(sample),
         "approval_rate": METRICS["selection_rate"].compute(sample),
         "auc_error": min(error, 1.0),
-        "impact_ratio_error": min(_ratio_error(sample), 1.0),
+        "impact_ratio_error": min(ratio_error(sample), 1.0),
     } | {metric.name: metric.compute(sample) for metric in usual if metric.name != "auc"}
 
 
@@ -76,19 +96,28 @@ def group_rates(people: EvaluationSet, sample: Sample) -> pd.DataFrame:
         zip(sample.groupings, group_ratios(sample), strict=True)
     ):
         for code in np.unique(codes):
-            own = sample.decisions[codes == code]
-            rows.append((*people.groups.name(place, code), len(own), own.mean(), ratios[code]))
+            members = codes == code
+            rate = sample.mean(sample.decisions, members)
+            rows.append((*people.groups.name(place, code), members.sum(), rate, ratios[code]))
     return pd.DataFrame(
         rows, columns=["attribute", "group", "people", "approval_rate", "impact_ratio"]
     )
 
 
-def threshold_for(scores: np.ndarray, rate: float) -> float | None:
-    """A short number that lies well between two scores, and approves this share of them."""
-    ordered = np.sort(scores)[::-1]
-    approved = np.flatnonzero(-np.diff(ordered) > _TIED) + 1
-    errors = np.abs(approved / len(scores) - rate)
-    if errors.min(initial=1) > max(MOST_RATE_ERROR, 1 / len(scores)):
+def threshold_for(scores: np.ndarray, rate: float, weights: np.ndarray) -> float | None:
+    """A short number that lies well between two scores, and approves this share of them.
+
+    ``weights`` is empty if people are not weighted.
+    """
+    if len(weights):
+        order = np.argsort(-scores)
+        order = order[weights[order] > 0]
+        ordered, weights = scores[order], weights[order]
+    else:
+        ordered, weights = np.sort(scores)[::-1], np.ones(len(scores))
+    approved, total = np.flatnonzero(-np.diff(ordered) > _TIED) + 1, weights.sum()
+    errors = np.abs(weights.cumsum()[approved - 1] / total - rate)
+    if errors.min(initial=np.inf) > max(MOST_RATE_ERROR, weights.max() / total):
         return None
     above, below = ordered[approved[errors.argmin()] - np.array([1, 0])].tolist()
     middle = (above + below) / 2
@@ -96,7 +125,16 @@ def threshold_for(scores: np.ndarray, rate: float) -> float | None:
     return next(each for each in rounded if abs(each - middle) < (above - below) / 4)
 
 
-def _ratio_error(sample: Sample) -> float:
+def effective_counts(
+    sample: Sample, codes: np.ndarray, groups: Iterable[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each group, how many people of equal weight it is worth, and how many are approved."""
+    members = [codes == group for group in groups]
+    people = np.array([effective_size(sample.person_weights[each]) for each in members])
+    return people, people * np.nan_to_num([sample.mean(sample.decisions, each) for each in members])
+
+
+def ratio_error(sample: Sample) -> float:
     """The standard error of the lowest impact ratio, by the delta method.
 
     Each group gets one more person on each side, so that a rate of 0 has an error too.
@@ -105,7 +143,7 @@ def _ratio_error(sample: Sample) -> float:
     codes, reference = sample.groupings[attribute], sample.references[attribute]
     if reference is None:
         reference = int(np.nan_to_num(group_ratios(sample)[attribute]).argmax())
-    members = [sample.decisions[codes == each] for each in (group, reference)]
-    people = np.array([len(each) + 2 for each in members])
-    rates = np.array([each.sum() + 1 for each in members]) / people
+    people, approved = effective_counts(sample, codes, [group, reference])
+    people = people + 2
+    rates = (approved + 1) / people
     return float(rates[0] / rates[1] * np.sqrt(((1 - rates) / (rates * people)).sum()))

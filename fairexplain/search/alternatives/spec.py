@@ -18,16 +18,17 @@ from fairexplain.search.spec import Spec
 DEFAULT_TOLERANCE = 0.005
 _Share = Annotated[float, Field(ge=0, le=1)]
 
-Exposure = Literal["unseen", "refitted", "shared", "unknown"]
+#: What the validation and test rows are to the champion: its holdout, rows that are stated to be
+#: new to it, rows that a refitted copy never saw, those of its own study, or none of these.
+Exposure = Literal["unseen", "stated", "refitted", "shared", "unknown"]
 
 _CAUTIONS = {
-    "unseen": "",
-    "refitted": "The champion stands here as a copy with its settings, fitted on the search's "
-    "training rows and cut at the champion's approval rate.",
+    "refitted": "The champion was refitted for this comparison: its figures are those of a copy "
+    "with its settings, fitted on the search's training rows alone.",
     "shared": "The champion was picked on these validation rows in its own study. That study has "
     "the same test rows, and its own record of looks at them.",
     "unknown": "The champion may have been fitted on these rows, which would make its AUC look "
-    "higher than it is. For an even comparison, give a holdout or refit it.",
+    "higher than it is.",
 }
 
 
@@ -44,13 +45,17 @@ class AboutChampion(BaseModel, frozen=True, extra="forbid"):
     rule: str = ""
     #: The share of the validation rows that it approves.
     approval_rate: Annotated[float, Field(gt=0, lt=1)]
-    #: What the validation and test rows are to it.
     rows: Exposure
+    #: Why it is compared as it is, if a refit was tried. It follows the word "since".
+    why_not_refitted: str = ""
 
     @property
     def caution(self) -> str:
         """What belongs beside every comparison with it, if anything."""
-        return _CAUTIONS[self.rows]
+        caution = _CAUTIONS.get(self.rows, "")
+        if self.why_not_refitted:
+            return f"{caution} It could not be refitted, since {self.why_not_refitted}."
+        return caution
 
     @property
     def label(self) -> str:
@@ -75,10 +80,12 @@ class AlternativesSpec(Spec):
     columns: Annotated[tuple[str, ...], Field(min_length=1)]
     #: How well each of them alone predicts an attribute in the training rows, from 0 to 1.
     strengths: dict[str, _Share]
-    bands: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     reference: dict[str, Level] = Field(default_factory=dict)
-    #: Whether the champion has a holdout with no outcomes, and sample weights. Neither is used.
+    #: The column of sample weights.
+    weights: str | None = None
+    #: Whether the champion has a holdout with no outcomes, which the search cannot use.
     has_unused_holdout: bool = False
+    #: Whether it has sample weights that the search did not use, as earlier versions did not.
     has_unused_weights: bool = False
     #: The most AUC that a recommended candidate may give up.
     tolerance: Annotated[float, Field(ge=0, le=0.5)] = DEFAULT_TOLERANCE

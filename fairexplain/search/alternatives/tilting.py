@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 from fairexplain.models.decision import DecisionRule
-from fairexplain.search.alternatives.scoring import EvaluationSet, threshold_for, worst_off
+from fairexplain.search.alternatives.scoring import EvaluationSet, worst_off
 from fairexplain.search.scoring import TiltedPoint
 
 #: An attribute, and one of its groups.
@@ -41,8 +41,8 @@ def tilt_path(
     best, last_gain = -np.inf, 0
     for step in range(_MOST_STEPS):
         scores = expit(log_odds + sum(weight * membership(g) for g, weight in weights.items()))
-        threshold = threshold_for(scores, rate)
-        cut = np.quantile(scores, 1 - rate) if threshold is None else threshold
+        threshold = people.threshold_for(scores, rate)
+        cut = _quantile(scores, 1 - rate, people.weights) if threshold is None else threshold
         *places, ratio = worst_off(people.sample(scores, DecisionRule(cut).approves(scores)))
         if weights and threshold is not None and ratio >= min(best + _LEAST_GAIN, _PARITY):
             best, last_gain = ratio, step
@@ -55,3 +55,10 @@ def tilt_path(
         if size > _LARGEST or spread < 1e-6:  # the columns say too little of who is in it
             return
         weights[group] = float(f"{size / spread:.4g}")
+
+
+def _quantile(scores: np.ndarray, share: float, weights: np.ndarray) -> float:
+    if not len(weights):
+        return float(np.quantile(scores, share))
+    order = np.argsort(scores)
+    return float(np.interp(share * weights.sum(), weights[order].cumsum(), scores[order]))

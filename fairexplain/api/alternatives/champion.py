@@ -1,0 +1,176 @@
+"""Scoring a study's rows by the champion or, where it may have seen them, by a refitted copy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.api.alternatives.rows import Rows
+from fairexplain.api.studies.alternatives import ranked_sample
+from fairexplain.case.case import Case
+from fairexplain.case.evidence import decide, result_columns
+from fairexplain.case.settings import Affects
+from fairexplain.datasets.schema import Labels, is_among
+from fairexplain.errors import FairexplainError
+from fairexplain.fairness.decisions import Decisions
+from fairexplain.metrics.intervals import effective_size
+from fairexplain.models.base import Model
+from fairexplain.models.one_hot import over_variables
+from fairexplain.models.refitting import CannotRefit, refit
+from fairexplain.models.wrapped import as_model, decision_of, with_decision
+from fairexplain.search.alternatives.champion import Champion
+from fairexplain.search.alternatives.scoring import EvaluationSet
+from fairexplain.search.alternatives.spec import AboutChampion
+
+#: Beyond the noise of a fit, a copy's approval rate in a group may be this far from the champion's.
+_MOST_DRIFT = 0.04
+_UNLIKE = "a copy with its settings approves other shares of the groups than it does"
+
+#: Fits a copy of the champion on the rows at some positions.
+_Fit = Callable[[np.ndarray], Model]
+
+
+def score_champion(
+    case: Case, rows: Rows, people: EvaluationSet, refitting: bool | None
+) -> tuple[Champion, AboutChampion]:
+    """The champion's scores for all of the study's ``people``, and what the study records of it.
+
+    By default it is refitted if it may have seen the rows that it is compared on.
+    """
+    sample = ranked_sample(case, rows.data.collapsed.frame)
+    champion = Champion(sample.scores.astype(float), sample.decisions)
+    validation, exposure, why_not = people.among(rows.split.scored()), rows.to_champion, ""
+    _require_some_refused(champion, validation)
+    if refitting or (refitting is None and exposure == "unknown"):
+        try:
+            copy = _refitted(case, rows, people, champion)
+        except CannotRefit as error:
+            if refitting:
+                raise FairexplainError(f"{error} Give a holdout instead.") from error
+            why_not = error.reason
+        else:
+            if copy is None:
+                why_not = _UNLIKE
+            else:
+                champion, exposure = copy, "refitted"
+    return champion, AboutChampion(
+        name=case.title,
+        id=case.id or None,
+        settings=case.recorded(Affects.ALTERNATIVES) if case.id else None,
+        rule=case.rule_in_words,
+        approval_rate=champion.approval_rate(validation),
+        rows=exposure,
+        why_not_refitted=why_not,
+    )
+
+
+def _require_some_refused(champion: Champion, validation: EvaluationSet) -> None:
+    rate = champion.approval_rate(validation)
+    if rate in (0, 1):
+        raise FairexplainError(
+            f"The champion approves {'everyone' if rate else 'nobody'} in the validation rows, so "
+            "there is no disparity to lessen. Check its cut-off and its favorable decision."
+        )
+
+
+def _refitted(case: Case, rows: Rows, people: EvaluationSet, original: Champion) -> Champion | None:
+    """A copy that treats the groups as the champion does, or ``None`` if it does not.
+
+    No model records whether it was fitted with the weights, so it is tried with and then without.
+    """
+    frame = rows.data.collapsed.frame
+    favorable = decide(case, frame).decision
+    assert favorable is not None
+
+    def scored_by(fit: _Fit) -> Champion | None:
+        copy = _cross_fitted(case, rows, favorable, fit)
+        return copy if _is_alike(copy, original, rows, people) else None
+
+    if case.search is not None:
+        return scored_by(partial(_fit_candidate, case))
+    model = as_model(case.require_model(), _inputs(case, rows.data.expanded.frame))
+    labels = _labels(model, favorable, frame[rows.data.target], people)
+
+    def fit(weights: np.ndarray | None, fitted: np.ndarray) -> Model:
+        fitted = people.to_fit(fitted)
+        table, own = (
+            rows.data.expanded.frame.iloc[fitted],
+            None if weights is None else weights[fitted],
+        )
+        return refit(model, table, labels[fitted], own, rows.splitting.seed)
+
+    if case.settings.weights is not None:
+        with suppress(CannotRefit):
+            if copy := scored_by(partial(fit, frame[case.settings.weights].to_numpy(float))):
+                return copy
+    return scored_by(partial(fit, None))
+
+
+def _fit_candidate(case: Case, fitted: np.ndarray) -> Model:
+    """A study's candidate has its trial for a recipe."""
+    assert case.search is not None
+    model = case.search.refitted(case.search.listing_of(case.candidate), fitted)
+    return with_decision(model, decision_of(case.require_model()))
+
+
+def _labels(
+    model: Model, favorable: Labels, outcomes: pd.Series, people: EvaluationSet
+) -> np.ndarray:
+    """Each row's outcome as one of the model's classes. Where there is none, it is any of them."""
+    classes = np.empty(0) if model.classes_ is None else model.classes_
+    if len(classes) == 2:
+        place = is_among(classes, favorable).argmax()
+        return classes[np.where(people.truth, place, 1 - place)]
+    places = pd.Index(classes).get_indexer(outcomes.astype(object))
+    if (places[people.known] < 0).any():
+        raise CannotRefit("its classes are not the outcomes of these rows")
+    return classes[places]
+
+
+def _cross_fitted(case: Case, rows: Rows, favorable: Labels, fit: _Fit) -> Champion:
+    """Each validation and test row is scored by a copy that was fitted without it."""
+    data, split = rows.data.collapsed, rows.split
+    parts = [(split.fitted_finally(), np.arange(len(data.frame)))]
+    if split.folds > 1:
+        parts += [(split.fitted_for(k), split.scored_in(k)) for k in range(split.folds)]
+    scores, decisions = np.empty(len(data.frame)), np.empty(len(data.frame), dtype=bool)
+    for fitted, scored in parts:
+        copy = over_variables(fit(fitted), _inputs(case, data.frame), data.sets)
+        answers = Decisions(copy, data.frame.iloc[scored], favorable)
+        try:
+            assert answers.scores is not None
+            scores[scored], decisions[scored] = answers.scores.merit, answers.favored
+        except FairexplainError as error:
+            raise CannotRefit("a copy of it fails on other rows", str(error)) from error
+    return Champion(scores, decisions)
+
+
+def _is_alike(copy: Champion, original: Champion, rows: Rows, people: EvaluationSet) -> bool:
+    """Whether the copy approves about as many of each group, so that it can stand in.
+
+    A model decides otherwise about rows that it was fitted on. If the champion saw these, the two
+    agree on the copy's training rows, and if not, on the validation rows. Either will do.
+    """
+
+    def agree_on(places: np.ndarray) -> bool:
+        part = people.among(places)
+        sample = copy.on(part)
+        apart = sample.decisions.astype(float) - original.on(part).decisions
+        groups = (codes == code for codes in sample.groupings for code in np.unique(codes))
+        for members in groups:
+            size = effective_size(sample.person_weights[members])
+            if size and abs(sample.mean(apart, members)) > _MOST_DRIFT + size**-0.5:
+                return False
+        return True
+
+    split = rows.split
+    cuts = 0 < copy.approval_rate(people.among(split.scored())) < 1
+    return cuts and (agree_on(split.rows("train")) or agree_on(split.scored()))
+
+
+def _inputs(case: Case, frame: pd.DataFrame) -> list[str]:
+    return [name for name in frame if name not in result_columns(case)]
