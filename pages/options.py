@@ -6,6 +6,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.codebook_form import meanings_form
 from fairexplain.dashboard.header import heading
+from fairexplain.dashboard.letters import letter_button
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
 from fairexplain.dashboard.options.answer_view import options_view, reasons_view
 from fairexplain.dashboard.options.method_form import hold_switch, method_form
@@ -32,6 +33,8 @@ finding, settings, details = st.container(), st.container(), st.container()
 with finding, errors_as_messages():  # the settings must stay, to mend an error
     if has_actions(case):
         options_view(case, person, details)
+    else:
+        letter_button(case, None, person)
 with settings:
     hold_switch(case)
     limits_box(case)

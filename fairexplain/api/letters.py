@@ -11,15 +11,16 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.api.advice import for_advice, stated_actions, unstated_actions
 from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, results_of
 from fairexplain.api.cohorts.explain_all import run_unkept, wait_for
 from fairexplain.api.cohorts.of_case import cohort_for, cohorts_of
 from fairexplain.api.cohorts.plan import Plan
-from fairexplain.api.explain import Answer, explain
+from fairexplain.api.explain import Answer, explain, person_values
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress import Progress
 from fairexplain.api.people import Person
-from fairexplain.api.reasons import attribution_of
+from fairexplain.api.reasons import attribution_of, find_refused, read_goal
 from fairexplain.case.case import Case
 from fairexplain.case.question import for_real_decision, question_of
 from fairexplain.case.resolve import resolve
@@ -31,11 +32,12 @@ from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
 from fairexplain.paths import write_file
 from fairexplain.present.csv import to_csv
-from fairexplain.present.letter import Letterhead, WhatIf, letter_html
+from fairexplain.present.letter import Letterhead, Refusal, WhatIf, letter_html
 from fairexplain.present.names import file_name
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.features import Features
+from fairexplain.recourse.features import Features, features_read
 from fairexplain.recourse.goal import goal_for
+from fairexplain.recourse.limits import ProposedLimits, propose_limits
 from fairexplain.recourse.person import Person as Values
 from fairexplain.recourse.person import values_of
 from fairexplain.recourse.ranking import Ways
@@ -68,6 +70,9 @@ def letter(
 ) -> str:
     """One person's letter, as self-contained HTML.
 
+    Its ways change only variables with a stated direction or, for unordered levels, stated
+    ``allowed`` ones. With no such variable, it is a notice of the reasons alone.
+
     A saved model gives its settings, which arguments override for this call. Those from ``desired``
     on are as for :func:`fairexplain.explain`. Options that change a sensitive attribute are a
     probe, and get no letter. A letter states the real decision, so ``desired`` counts only for a
@@ -80,9 +85,7 @@ def letter(
     """
     case = resolve(model, locals(), data=data)
     reference = _reference_of(person, case) if addressee is None else str(addressee)
-    require_advice(case)
-    answer = explain(for_real_decision(case), person)
-    return letter_of(case, answer, Person("", "", {}, reference=reference))
+    return _write(case, person, Person("", "", {}, reference=reference))
 
 
 def letters(
@@ -96,15 +99,15 @@ def letters(
 ) -> None:
     """Write a zip with the letter of everyone whom a saved model refuses, and an index of them.
 
-    The work is a kept cohort. Called again with the same settings, it goes on from where it was
-    stopped.
+    Each is as from :func:`fairexplain.letter`. The search for their ways is a kept cohort. Called
+    again with the same settings, it goes on from where it was stopped.
 
     Args:
         people: Other rows than its own, such as this week's applicants. They need no outcomes, and
             no sensitive column that the model does not read. Nothing of them is kept.
     """
     case = for_real_decision(resolve(model, {}, people=people))
-    if people is None and case.id:
+    if people is None and case.id and for_advice(case) is not None:
         cohort = new_letters_run(case)
         if cohort.status != "finished" and not cohort.progress.is_active:
             cohort.resume(workers=workers, scheduler=scheduler, progress=progress)
@@ -123,25 +126,39 @@ def unkept_letters(
     on_progress: Callable[[Progress], object] | None = None,
 ) -> bytes:
     """The zip of the letters to the case's people, of whom nothing reaches the disk."""
-    case = for_real_decision(case)
     require_advice(case)
-    question = question_of(case, None if case.settings.must_hold else ())
-    plan = Plan(replace(question, letters_by=case.settings.total), case.people, ())
+    advised = for_advice(case)
+    if advised is None:
+        return notices_zip(case)
+    question = question_of(advised, None if advised.settings.must_hold else ())
+    plan = Plan(replace(question, letters_by=advised.settings.total), advised.people, ())
     groups, executor = plan.checked_groups(), executor or Executor(None, None)
     cohort = run_unkept(plan, groups, executor, progress=progress, on_progress=on_progress)
     return letters_zip(case, cohort)
 
 
-def letter_of(case: Case, answer: Answer, person: Person) -> str:
-    """``answer`` is the person's, under the case's settings.
+def letter_of(case: Case, answer: Answer | None, person: Person) -> str:
+    """Write the letter of one of the case's people, or of someone typed in.
 
-    If it explores another outcome than the favorable decision, the person is explained again.
+    ``answer`` is theirs under the case's settings, if it is at hand. It spares the search, unless
+    it explores another outcome or changes variables that a letter leaves out.
     """
-    real = for_real_decision(case)
-    if answer._request.desired not in (real.settings.desired, real.favorable_decision):
-        answer = explain(real, answer.own_values)
-    head, settings, codebook = _letterhead(real), real.settings, real.data.codebook
-    own, what_if = values_of(answer.own_values), None
+    return _write(case, person.values(case.data), person, answer)
+
+
+def _write(case: Case, values: Values, person: Person, answer: Answer | None = None) -> str:
+    real, advised = for_real_decision(case), for_advice(case)
+    head, codebook, ways = _letterhead(real), real.data.codebook, None
+    table, model, goal = read_goal(real)
+    if advised is None:
+        row = table.row(person_values(values, real.data), features_read([model]))
+        is_met = bool(goal.met(model, row)[0])
+    else:
+        if answer is None or not _answers(answer, advised):
+            answer = explain(advised, values)
+        row, is_met = answer.own_values, answer.status == "already_met"
+        ways = Ways.of(answer.ranking(advised.settings.costs, advised.settings.total))
+    own, what_if = values_of(row), None
     assumed = [name for name in person.assumed(real.data) if name in own]
     if person.is_what_if:
         details = {
@@ -149,9 +166,20 @@ def letter_of(case: Case, answer: Answer, person: Person) -> str:
         }
         changed = [details[name] for name in person.edits if name in own]
         what_if = WhatIf(changed, [details[name] for name in assumed])
-    reasons = _reasons(attribution_of(real, answer.own_values).codes, own, codebook, assumed)
-    ways = Ways.of(answer.ranking(settings.costs, settings.total))
-    return letter_html(head, ways, reasons, person.reference, what_if)
+    if is_met:
+        return letter_html(head, person.reference, what_if=what_if)
+    found = attribution_of(real, row)
+    refusal = Refusal(
+        _reasons(found.codes, own, codebook, assumed), found.is_against_accepted, ways
+    )
+    return letter_html(head, person.reference, refusal, what_if=what_if)
+
+
+def _answers(answer: Answer, case: Case) -> bool:
+    """Whether an answer was searched over the case's variables, and toward its outcome."""
+    asked, settings = answer._request, case.settings
+    is_same_aim = asked.desired in (settings.desired, case.favorable_decision)
+    return is_same_aim and asked.actions == settings.actionable
 
 
 def letter_name(person: Person) -> str:
@@ -177,17 +205,47 @@ def require_advice(case: Case) -> None:
         raise FairexplainError(reason)
 
 
+def why_fewer_ways(case: Case) -> str:
+    """Say which of the actionable variables letters leave out. Empty if they have them all."""
+    names = joined([case.data.codebook.label(action.name) for action in unstated_actions(case)])
+    if not case.settings.actionable:
+        return "Letters give the reasons alone, since nothing is actionable."
+    if not names:
+        return ""
+    effect = "give the reasons alone" if for_advice(case) is None else "leave some changes out"
+    return f"Letters {effect}, since no direction or allowed values are stated for {names}."
+
+
+def has_ways(case: Case) -> bool:
+    """Whether its letters give ways, which take a search, or are notices of the reasons alone."""
+    return for_advice(case) is not None
+
+
+def proposed_limits(case: Case) -> list[ProposedLimits]:
+    """Propose a direction and limits for each variable that letters leave out. None is stored."""
+    actions = unstated_actions(case)
+    if not actions:
+        return []
+    table, model, goal = read_goal(for_real_decision(case))
+    return propose_limits(model, goal, table, actions)
+
+
 def letters_run(case: Case) -> KeptCohort | None:
-    """The kept cohort that has everyone's ways for these settings, if there is one."""
-    real, results = for_real_decision(case), Affects.COHORT | Affects.LETTERS
-    with_letters = (cohort for cohort in cohorts_of(real) if cohort.has_letters)
-    return next((c for c in with_letters if not real.changed_since(c.recorded, results)), None)
+    """The kept cohort that has everyone's ways, over the letters' variables, if there is one."""
+    advised, results = for_advice(case), Affects.COHORT | Affects.LETTERS
+    if advised is None:
+        return None
+    with_letters = (cohort for cohort in cohorts_of(advised) if cohort.has_letters)
+    return next((c for c in with_letters if not advised.changed_since(c.recorded, results)), None)
 
 
 def new_letters_run(case: Case) -> KeptCohort:
     """That cohort, which is made if there is none, but not started."""
     require_advice(case)
-    return letters_run(case) or cohort_for(for_real_decision(case), with_letters=True)
+    advised = for_advice(case)
+    if advised is None:
+        raise FairexplainError(why_fewer_ways(case))
+    return letters_run(case) or cohort_for(advised, with_letters=True)
 
 
 def letters_zip(case: Case, cohort: Cohort) -> bytes:
@@ -196,21 +254,33 @@ def letters_zip(case: Case, cohort: Cohort) -> bytes:
         raise FairexplainError(
             f"The run {cohort.id} is {cohort.status}. Resume it for the letters."
         )
-    case = for_real_decision(case)
-    head, codebook = _letterhead(case), case.data.codebook
     found = results_of(cohort).explanations.people.query("status != 'already_met'")
     people = Features(case.data).refreshed(case.people.iloc[found["position"]])
-    codes = attribution_of(case, people).codes
-    by_person, references = dict(iter(codes.groupby("position"))), people.index.map(str)
+    return _zipped(for_real_decision(case), people, found)
+
+
+def notices_zip(case: Case) -> bytes:
+    """The zip of letters that give the reasons alone, and so need no search."""
+    case = for_real_decision(case)
+    people = find_refused(case)
+    found = pd.DataFrame({"status": "reasons_only", "error": ""}, index=range(len(people)))
+    return _zipped(case, people, found)
+
+
+def _zipped(case: Case, people: pd.DataFrame, found: pd.DataFrame) -> bytes:
+    """``found`` has a row for each refused person: a status, an error, and any ways."""
+    head, codebook, attributed = _letterhead(case), case.data.codebook, attribution_of(case, people)
+    by_person, references = dict(iter(attributed.codes.groupby("position"))), people.index.map(str)
     files, content = _file_names(references), io.BytesIO()
-    stored = found.reindex(columns=["ways"])["ways"]
+    stored, has_letter = found.reindex(columns=["ways"])["ways"], (found["error"] == "").to_numpy()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for place, (ways, own) in enumerate(zip(stored, people.to_dict("records"), strict=True)):
-            if pd.notna(ways):
-                reasons = _reasons(by_person.get(place, codes[:0]), own, codebook)
-                text = letter_html(head, Ways.from_json(ways), reasons, references[place], None)
-                archive.writestr(files[place], text)
-        index = found[["status", "error"]].assign(file=files.where(stored.notna().to_numpy()))
+        for place, (text, own) in enumerate(zip(stored, people.to_dict("records"), strict=True)):
+            if has_letter[place]:
+                reasons = _reasons(by_person.get(place, attributed.codes[:0]), own, codebook)
+                ways = Ways.from_json(text) if pd.notna(text) else None
+                refusal = Refusal(reasons, attributed.is_against_accepted, ways)
+                archive.writestr(files[place], letter_html(head, references[place], refusal))
+        index = found[["status", "error"]].assign(file=files.where(has_letter))
         index = index.set_axis(references).rename_axis(people.index.name or "person")
         archive.writestr("index.csv", to_csv(index))
     return content.getvalue()
@@ -236,7 +306,7 @@ def _letterhead(case: Case) -> Letterhead:
         refusal=settings.refusal.strip(),
         approval=settings.approval.strip(),
         aim=aim,
-        variables=[table.data.codebook.spoken(action.name) for action in settings.actionable],
+        variables=[table.data.codebook.spoken(action.name) for action in stated_actions(case)],
         is_checked=settings.must_hold,
     )
 

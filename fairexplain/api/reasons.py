@@ -43,7 +43,7 @@ def reasons(
     """
     case = resolve_for_one(model, locals(), data)
     require_positive(samples, "`samples`", whole=True)
-    table, asked, goal = _goal_of(case)
+    table, asked, goal = read_goal(case)
     row = table.row(person_values(person, table.data), features_read([asked]))
     if goal.label is None and not pd.api.types.is_number(asked.predict(row)[0]):
         raise FairexplainError("The model predicts labels. Name the `desired` one to explain.")
@@ -54,17 +54,15 @@ def reason_codes(model: Any, people: Source | None = None) -> pd.DataFrame:
     """The reason codes of everyone whom a saved model refuses, one row a person.
 
     It is indexed by their identifier or else their row, and has ``code 1``, ``text 1``,
-    ``contribution 1`` and so on.
+    ``contribution 1`` and so on. Everyone has a first reason.
 
     Args:
         people: Other rows than its own, such as this week's applicants. They need no outcomes, and
             no sensitive column that the model does not read.
     """
     case = for_real_decision(resolve(model, {}, people=people))
-    table, asked, goal = _goal_of(case)
-    rows = table.refreshed(case.people)
-    refused = rows[~goal.met(asked, rows)]
-    codes = attribution(asked, goal, table, refused).codes
+    refused = find_refused(case)
+    codes = attribution_of(case, refused).codes
     codes = codes.assign(rank=codes.groupby("position").cumcount() + 1)
     columns = {
         f"{name} {rank}": codes[codes["rank"] == rank].set_index("position")[name]
@@ -75,15 +73,22 @@ def reason_codes(model: Any, people: Source | None = None) -> pd.DataFrame:
     return with_named_rows(found, "person")
 
 
+def find_refused(case: Case) -> pd.DataFrame:
+    """Those of the case's people who do not get the outcome that is to be explained."""
+    table, model, goal = read_goal(case)
+    rows = table.refreshed(case.people)
+    return rows[~goal.met(model, rows)]
+
+
 def attribution_of(case: Case, people: Person) -> Attribution:
     """The Shapley values of one person, or of the rows of a frame with the data's dtypes."""
-    table, model, goal = _goal_of(case)
+    table, model, goal = read_goal(case)
     is_table = isinstance(people, pd.DataFrame)
     rows = table.refreshed(people) if is_table else table.row(people, features_read([model]))
     return attribution(model, goal, table, rows)
 
 
-def _goal_of(case: Case) -> tuple[Features, Model, Goal]:
+def read_goal(case: Case) -> tuple[Features, Model, Goal]:
     """The case's variables, its model over them, and the outcome that is to be explained."""
     if case.partners:
         raise FairexplainError("Reasons belong to one model. Ask for each model's in turn.")

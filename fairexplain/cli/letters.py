@@ -31,6 +31,10 @@ def letter(
     ] = None,
     candidate: cases.Candidate = None,
     actionable: cases.Actionable = None,
+    up: cases.Up = None,
+    down: cases.Down = None,
+    either: cases.Either = None,
+    allow: cases.Allow = None,
     desired: cases.Desired = None,
     must_hold: cases.MustHold = False,
     allow_reversed: cases.AllowReversed = False,
@@ -39,7 +43,8 @@ def letter(
 ) -> None:
     """Write a person's letter: the decision, its reasons, and ways to change it.
 
-    `fairexplain update` keeps the sender's name, contact and wording.
+    Ways change only variables with a stated direction or allowed levels. `fairexplain update` keeps
+    those, and the sender's name, contact and wording.
     """
     is_named = row is not None or person_id is not None
     if is_named == everyone or (everyone and value):
@@ -49,23 +54,28 @@ def letter(
     if everyone:
         output = output or Path("letters.zip")
     common.require_writable(output)
+    saved = api.open_case(key, candidate)
+    allowed = common.assignments(allow or (), "--allow", "COLUMN=LEVEL")
+    directions = up or (), down or (), either or ()
     asked = {
-        "actionable": actionable or None,
+        "actionable": api.with_directions(saved, actionable, *directions, allowed),
         "desired": desired,
         "must_hold": must_hold or None,
         "allow_reversed": allow_reversed or None,
     }
-    saved = api.with_arguments(api.open_case(key, candidate), asked)
+    saved = api.with_arguments(saved, asked)
     rows = cases.read_other_rows(saved.described, people, holdout_favorable)
     case = api.for_real_decision(_with_people(saved, rows))
     if reason := api.why_no_letter(case):
         raise FairexplainError(reason)
+    if reason := api.why_fewer_ways(case):
+        common.tell([f"{reason} Use --up, --down, --either or --allow."])
     if everyone and output is not None:
         fx.letters(saved, output, people=rows, workers=workers, scheduler=scheduler, progress=True)
         typer.echo(f"Wrote {output}.", err=True)
         return
     person = cases.find_person(case, row, person_id, value)
-    text = api.letter_of(case, fx.explain(case, person.values(case.data)), person)
+    text = api.letter_of(api.resolve(case, {}), None, person)
     common.write_file(output or Path(api.letter_name(person)), text.encode())
 
 
@@ -77,7 +87,7 @@ def codes(
     allow_reversed: cases.AllowReversed = False,
     csv: Annotated[Path, Option(help="The file to write.")] = Path("reason-codes.csv"),
 ) -> None:
-    """Write the four most adverse reason codes of everyone refused.
+    """Write up to four reason codes, the most adverse first, for everyone refused.
 
     Other ROWS, such as this week's applicants, need no outcomes.
     """

@@ -10,6 +10,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.downloads import download_button, stored_before_download
 from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.jobs import cluster_switch, live_status
+from fairexplain.dashboard.options.directions_form import directions_form
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.present.csv import to_csv
 
@@ -22,8 +23,8 @@ _WORDING = {
 }
 
 
-def letter_button(case: api.Case, answer: api.Answer, person: api.Person) -> None:
-    """The download of one person's letter. ``answer`` is theirs, under the case's settings."""
+def letter_button(case: api.Case, answer: api.Answer | None, person: api.Person) -> None:
+    """The download of one person's letter. ``answer`` is theirs, if anything is actionable."""
     reason = api.why_no_letter(case)
     with st.container(horizontal=True, vertical_alignment="center"):
         download_button(
@@ -31,20 +32,24 @@ def letter_button(case: api.Case, answer: api.Answer, person: api.Person) -> Non
             lambda: api.letter_of(case, answer, person),
             api.letter_name(person),
             key=f"letter/{case.id}/{person.row}",
-            help="The decision, its main reasons and up to three ways to change it.",
+            help="The decision, its main reasons and up to three ways to change it."
+            if api.has_ways(case)
+            else "The decision and its main reasons.",
             type="primary",
             disabled=bool(reason),
             icon=":material/mail:",
         )
         _wording_form(case)
         st.caption(escape(reason or " ".join(_letter_notes(case))))
+    directions_form(case)
 
 
 @errors_as_messages()
 def everyone_view(case: api.Case, shown: set[str]) -> None:
     """Everyone's reason codes and letters. Runs among ``shown`` have their status on the page."""
     reason = api.why_no_letter(case)
-    run = api.letters_run(case) if case.settings.actionable else None
+    has_ways = bool(case.settings.actionable) and api.has_ways(case)
+    run = api.letters_run(case) if has_ways else None
     with st.container(horizontal=True, vertical_alignment="center"):
         download_button(
             "Download everyone's reason codes",
@@ -53,10 +58,18 @@ def everyone_view(case: api.Case, shown: set[str]) -> None:
             key=f"reason codes/{case.id}",
             icon=":material/download:",
         )
-        if run is None or reason:
-            is_barred = bool(reason) or not case.settings.actionable
+        if not (has_ways or reason):
+            download_button(
+                "Download the letters",
+                lambda: api.notices_zip(case),
+                "letters.zip",
+                key=f"notices/{case.id}",
+                help="Each has the decision and its main reasons.",
+                icon=":material/mail:",
+            )
+        elif run is None or reason:
             is_pressed = action_button(
-                "Write everyone's letter", icon=":material/mail:", disabled=is_barred
+                "Write everyone's letter", icon=":material/mail:", disabled=bool(reason)
             )
             scheduler = cluster_switch("letters")
             if is_pressed:
@@ -71,6 +84,7 @@ def everyone_view(case: api.Case, shown: set[str]) -> None:
                 icon=":material/mail:",
             )
         _wording_form(case)
+    directions_form(case)
     if reason:
         st.caption(escape(reason))
     elif run is not None and run.id not in shown and run.status != "finished":

@@ -26,10 +26,18 @@ def _listed(given: Any) -> Any:
     return [plain(given)] if isinstance(plain(given), Level) else given
 
 
+def _stored_direction(direction: Any) -> Any:
+    """Files of earlier versions have "both" wherever their owner stated no direction."""
+    return None if direction == "both" else direction
+
+
+#: The way in which a person can move a variable. ``None`` is not stated, and allows both ways too.
+Direction = Annotated[Literal["up", "down", "either"] | None, BeforeValidator(_stored_direction)]
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 _Spelled = Annotated[str, BeforeValidator(spelling)]
 _Names = Annotated[tuple[_Spelled, ...], BeforeValidator(_listed)]
 _Level = Annotated[Level, BeforeValidator(plain)]
+_Levels = Annotated[tuple[_Level, ...], BeforeValidator(_listed), Field(min_length=1)]
 
 
 class _Entry(BaseModel):
@@ -48,8 +56,10 @@ class Limits(_Entry):
 
     low: _Level | None = None
     high: _Level | None = None
-    direction: Literal["both", "up", "down"] = "both"
+    direction: Direction = None
     multiple: Annotated[float, Field(gt=0)] | None = None
+    order: _Levels | None = None
+    allowed: _Levels | None = None
 
 
 class Codebook(BaseModel):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.schema import Level
 from fairexplain.paths import APP_ROOT
 
 #: Inclusive upper edges of codes 0 to 3, inferred from the bin counts of OpenML 179.
@@ -19,13 +21,56 @@ _ADULT_BINS = {
     "capital-loss": (0, 1594, 1887, 2179),
     "hours-per-week": (20, 35, 45, 60),
 }
-_YEARS = ("< 1 yr", "1 <= ... < 4 yrs", "4 <= ... < 7 yrs", ">= 7 yrs")
+#: The levels of the loans' columns from low to high, each with its words for a borrower.
+_YEARS = {
+    "< 1 yr": "under 1 year",
+    "1 <= ... < 4 yrs": "1 to 3 years",
+    "4 <= ... < 7 yrs": "4 to 6 years",
+    ">= 7 yrs": "7 years or more",
+}
+_CHECKING = {
+    "no checking account": "no account",
+    "... < 0 DM": "overdrawn",
+    "0<= ... < 200 DM": "0 to 199 DM",
+    "... >= 200 DM / salary for at least 1 year": "200 DM or more, or salary paid in for a year",
+}
+_SAVINGS = {
+    "unknown/no savings account": "none known",
+    "... < 100 DM": "under 100 DM",
+    "100 <= ... < 500 DM": "100 to 499 DM",
+    "500 <= ... < 1000 DM": "500 to 999 DM",
+    "... >= 1000 DM": "1,000 DM or more",
+}
+_INSTALLMENTS = {
+    "< 20": "under 20% of income",
+    "20 <= ... < 25": "20 to 24% of income",
+    "25 <= ... < 35": "25 to 34% of income",
+    ">= 35": "35% of income or more",
+}
 #: The card data's monthly columns: what each holds, and how a card holder can move it.
 _MONTHLY: dict[str, tuple[str, dict[str, Any]]] = {
     "delay": ("payment delay", {"direction": "down", "low": 0}),
     "bill": ("balance", {"direction": "down", "low": 0, "multiple": 100}),
     "paid": ("payment", {"direction": "up", "high": 50_000, "multiple": 100}),
 }
+_ADULT_LABELS = {
+    "workclass": "type of employer",
+    "education-num": "level of education",
+    "marital-status": "marital status",
+    "capital-gain": "capital gains",
+    "capital-loss": "capital losses",
+    "hours-per-week": "working week",
+}
+_SKILLED_WORK = ("Craft-repair", "Exec-managerial", "Prof-specialty", "Sales", "Tech-support")
+_EMPLOYERS = ("Private", "Local-gov", "State-gov", "Federal-gov", "Self-emp-inc")
+#: What a borrower can do about a loan's terms, in both versions of the German credit data.
+_SHORTER = {"direction": "down", "low": 6}
+_SMALLER = {"direction": "down", "low": 500, "multiple": 50}
+
+
+def _rising(*levels: Level, **limits: Any) -> dict[str, Any]:
+    """The limits of a variable that may only move up through these levels."""
+    return {"order": list(levels), "direction": "up", **limits}
 
 
 def _read(file: str, **orders: Sequence[str]) -> pd.DataFrame:
@@ -53,6 +98,15 @@ def _adult() -> Dataset:
             "Dropped the columns fnlwgt (a sampling weight), education (education-num repeats it) "
             "and native-country.",
         ),
+        _codebook={
+            "labels": _ADULT_LABELS,
+            "limits": {
+                "education-num": {"direction": "up", "high": 16},
+                "hours-per-week": {"direction": "up", "high": 60},
+                "occupation": {"allowed": list(_SKILLED_WORK)},
+                "workclass": {"allowed": list(_EMPLOYERS)},
+            },
+        },
     )
 
 
@@ -67,6 +121,7 @@ def _adult_binned() -> Dataset:
         for name, edges in _ADULT_BINS.items()
     }
     names = {name: name.replace("-", "") for name in codes}
+    limits = adult._codebook["limits"] | {"hours-per-week": _rising(0, 1, 2, 3, 4, high=3)}
     return replace(
         adult,
         frame=adult.frame.assign(**codes).rename(columns=names),
@@ -75,7 +130,20 @@ def _adult_binned() -> Dataset:
         units={},
         description=f"{adult.description} Binned like OpenML 179, which the fairness paper used.",
         notes=(*adult.notes, f"Cut {', '.join(names.values())} into bands coded 0 to 4."),
+        _codebook={
+            "labels": {names.get(name, name): label for name, label in _ADULT_LABELS.items()},
+            "level_labels": {names[name]: _bands(name, adult.units[name]) for name in codes},
+            "limits": {names.get(name, name): each for name, each in limits.items()},
+        },
     )
+
+
+def _bands(name: str, unit: str) -> dict[str, str]:
+    """The label of each code of a binned column."""
+    edges = _ADULT_BINS[name]
+    between = (f"{low + 1:,} to {high:,}" for low, high in pairwise(edges))
+    bands = [f"up to {edges[0]:,}" if edges[0] else "0", *between, f"over {edges[-1]:,}"]
+    return {str(code): f"{band} {unit}" for code, band in enumerate(bands)}
 
 
 def _german_credit() -> Dataset:
@@ -100,22 +168,31 @@ def _german_credit() -> Dataset:
         "known to be wrong: use it to reproduce the fairness paper, and the loans example for "
         "advice to a borrower. Hofmann 1994, UCI, CC BY 4.0.",
         notes=("Dropped the column foreign_worker.",),
+        _codebook={
+            "limits": {
+                "housing": _rising("for free", "rent", "own"),
+                "checking_status": _rising(
+                    "no checking", "<0", "0<=X<200", ">=200", low="0<=X<200"
+                ),
+                "other_payment_plans": {"allowed": ["none"]},
+                "installment_commitment": {"direction": "down", "low": 1},
+                "savings_status": _rising(
+                    "no known savings", "<100", "100<=X<500", "500<=X<1000", ">=1000"
+                ),
+                "duration": _SHORTER,
+                "credit_amount": _SMALLER,
+            }
+        },
     )
 
 
 def _loans() -> Dataset:
     frame = _read(
         "loans.csv",
-        savings=(
-            "unknown/no savings account",
-            "... < 100 DM",
-            "100 <= ... < 500 DM",
-            "500 <= ... < 1000 DM",
-            "... >= 1000 DM",
-        ),
-        installment_rate=("< 20", "20 <= ... < 25", "25 <= ... < 35", ">= 35"),
-        employment_duration=("unemployed", *_YEARS),
-        present_residence=_YEARS,
+        savings=[*_SAVINGS],
+        installment_rate=[*_INSTALLMENTS],
+        employment_duration=["unemployed", *_YEARS],
+        present_residence=[*_YEARS],
         number_credits=("1", "2-3", "4-5", ">= 6"),
     )
     return Dataset(
@@ -137,6 +214,25 @@ def _loans() -> Dataset:
         units={"duration": "months", "amount": "DM", "age": "years"},
         description="Credit risk of German borrowers, with Groemping's corrected labels of 2019. "
         "Sex cannot be told apart from marital status in it. Hofmann 1994, UCI, CC BY 4.0.",
+        _codebook={
+            "labels": {"status": "checking account", "other_debtors": "co-applicant or guarantor"},
+            "level_labels": {
+                "status": _CHECKING,
+                "savings": _SAVINGS,
+                "installment_rate": _INSTALLMENTS,
+                "employment_duration": _YEARS,
+                "present_residence": _YEARS,
+            },
+            "limits": {
+                "housing": _rising("for free", "rent", "own"),
+                "status": _rising(*_CHECKING, low="0<= ... < 200 DM"),
+                "other_installment_plans": {"allowed": ["none"]},
+                "installment_rate": {"direction": "down"},
+                "savings": {"direction": "up"},
+                "duration": _SHORTER,
+                "amount": _SMALLER,
+            },
+        },
     )
 
 
@@ -152,7 +248,7 @@ def _cards() -> Dataset:
         limits |= dict.fromkeys(history[kind], allowed)
     reasons = {
         "Recent payments were late": history["delay"][:2],
-        "Earlier payments were late": history["delay"][2:],
+        "How promptly earlier bills were paid": history["delay"][2:],
         "The balance on the card": history["bill"],
         "The size of recent payments": history["paid"][:2],
         "The size of earlier payments": history["paid"][2:],
@@ -201,7 +297,35 @@ def _heart() -> Dataset:
         "Kaggle, ODbL; collected by Janosi, Steinbrunn, Pfisterer and Detrano.",
         notes=(f"Dropped {len(whole) - len(frame)} rows whose cholesterol was not measured.",),
         _codebook={
-            "immutable": ["Age", "ChestPainType", "RestingECG", "ExerciseAngina", "ST_Slope"]
+            "labels": {
+                "ChestPainType": "type of chest pain",
+                "RestingBP": "resting blood pressure",
+                "Cholesterol": "cholesterol",
+                "FastingBS": "fasting blood sugar",
+                "RestingECG": "resting ECG",
+                "MaxHR": "peak heart rate",
+                "ExerciseAngina": "angina on exercise",
+                "Oldpeak": "ST depression on exercise",
+                "ST_Slope": "ST slope on exercise",
+            },
+            "level_labels": {
+                "ChestPainType": {
+                    "ASY": "no symptoms",
+                    "ATA": "atypical angina",
+                    "NAP": "non-anginal pain",
+                    "TA": "typical angina",
+                },
+                "FastingBS": {"0": "up to 120 mg/dl", "1": "over 120 mg/dl"},
+                "ExerciseAngina": {"N": "no", "Y": "yes"},
+            },
+            "limits": {
+                "RestingBP": {"direction": "down", "low": 110},
+                "Cholesterol": {"direction": "down", "low": 150},
+                "MaxHR": {"direction": "up", "high": 180},
+                "Oldpeak": {"direction": "down", "low": 0},
+                "FastingBS": {"direction": "down"},
+            },
+            "immutable": ["Age", "ChestPainType", "RestingECG", "ExerciseAngina", "ST_Slope"],
         },
     )
 
@@ -216,7 +340,15 @@ def _wages() -> Dataset:
         units={"wage": "$ an hour", "education": "years", "experience": "years", "age": "years"},
         description="Hourly wages, a regression target. US Census Bureau, Current Population "
         "Survey 1985, through Berndt 1991.",
-        _codebook={"immutable": ["age", "experience"]},
+        _codebook={
+            "limits": {
+                "education": {"direction": "up", "high": 18},
+                "occupation": {"allowed": ["management", "office", "sales", "technical"]},
+                "sector": {"allowed": ["construction", "manufacturing", "other"]},
+                "union": {"allowed": ["yes"]},
+            },
+            "immutable": ["age", "experience"],
+        },
     )
 
 

@@ -36,10 +36,22 @@ class WhatIf:
     assumed: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class Refusal:
+    """Why a person was refused, and what would change that."""
+
+    reasons: Sequence[str]
+    #: False if they were compared with those who came nearest, since nobody is accepted.
+    is_against_accepted: bool
+    #: ``None`` if no way was looked for. The letter then says nothing of whether there is one.
+    ways: Ways | None
+
+
 def letter_html(
-    head: Letterhead, ways: Ways, reasons: Sequence[str], reference: str, what_if: WhatIf | None
+    head: Letterhead, reference: str, refusal: Refusal | None = None, what_if: WhatIf | None = None
 ) -> str:
-    is_met = ways.status == "already_met"
+    """Write a letter of refusal or, with no ``refusal``, of approval."""
+    is_met, ways = refusal is None, None if refusal is None else refusal.ways
     usual = f"Our assessment of your details {'gave' if is_met else 'did not give'} {head.aim}."
     return page(
         "letter.html",
@@ -48,11 +60,9 @@ def letter_html(
         reference=reference,
         what_if=what_if,
         decision=(head.approval if is_met else head.refusal) or usual,
-        is_met=is_met,
-        reasons=reasons,
-        lead=_lead(head, ways),
-        ways=ways.sentences,
-        after=" ".join(_after(ways)),
+        refusal=refusal,
+        lead="" if ways is None else _lead(head, ways),
+        after="" if ways is None else " ".join(_after(ways)),
     )
 
 
@@ -61,8 +71,8 @@ def _lead(head: Letterhead, ways: Ways) -> str:
     checks = " that also passes the extra checks" if head.is_checked else ""
     if ways.status == "impossible":
         return (
-            f"No change{checks} would give {head.aim}, among the changes to your {names} that are "
-            "within our limits."
+            f"We looked only at changes to your {names}, within our limits. No change{checks} "
+            f"would give {head.aim}, among those."
         )
     if ways.status == "not_found":
         return (

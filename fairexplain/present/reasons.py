@@ -34,13 +34,15 @@ def blocks(
         }
     )
     method = "exact" if found.is_exact else "estimated, along the same walks for everyone"
+    whom = "are accepted" if found.is_against_accepted else "come nearest, as nobody is accepted"
     if found.codes.empty:
         yield "No single value counts against this person."
     else:
         yield Table(
             "The most adverse reasons",
             found.codes[["code", "text", "contribution"]],
-            note=f"A letter of refusal gives these reasons. The contributions are {method}.",
+            note="A letter of refusal gives these reasons. They are measured against people who "
+            f"{whom}. The contributions are {method}.",
             name="reason-codes",
             headings={
                 "code": Heading("Code"),

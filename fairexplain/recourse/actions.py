@@ -6,17 +6,16 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.codebook import Codebook
-from fairexplain.datasets.schema import Level, plain
+from fairexplain.datasets.codebook import Codebook, Direction
+from fairexplain.datasets.schema import Level, kind_of, plain
 from fairexplain.errors import FairexplainError, listing, require_known
 
-Direction = Literal["both", "up", "down"]
-DIRECTIONS = ("both", "up", "down")
+DIRECTIONS = ("up", "down", "either")
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,9 @@ class Action:
     step: float | None = None
     #: In place of a step: a number moves to multiples of this, such as round amounts.
     multiple: float | None = None
-    direction: Direction = "both"
+    #: "up", "down", or "either" to state that both ways are fine. With none, options move both
+    #: ways too, but letters leave the variable out.
+    direction: Direction = None
     #: Levels from low to high. The distance is then the difference in rank.
     order: Sequence[Level] | None = None
     #: The only values that the variable may change to.
@@ -50,7 +51,7 @@ class Action:
             "high": plain(self.high),
             "step": _as_typed(self.step),
             "multiple": _as_typed(self.multiple),
-            "direction": self.direction or "both",
+            "direction": "either" if str(self.direction) == "both" else self.direction or None,
         }
         tidy |= {field: self._levels(field) for field in ("order", "allowed", "labels")}
         if self.distances is not None:
@@ -58,7 +59,8 @@ class Action:
             tidy["labels"] = labels or tidy["labels"]
         for field, value in tidy.items():
             object.__setattr__(self, field, value)
-        require_known([self.direction], DIRECTIONS, f"direction for {self.name!r}")
+        if self.direction is not None:
+            require_known([self.direction], DIRECTIONS, f"direction for {self.name!r}")
         for field in ("step", "multiple"):
             if getattr(self, field) is not None:
                 require_positive(getattr(self, field), f"The {field} of {self.name!r}")
@@ -103,6 +105,24 @@ def as_actions(
         item if isinstance(item, Action) else Action(item, **dict(limits.get(str(item), ())))
         for item in given
     )
+
+
+def is_stated(action: Action, values: pd.Series) -> bool:
+    """Whether the owner has said where a variable may go, which makes its changes fit for advice.
+
+    That takes a direction or, for levels with no order, the allowed ones.
+    """
+    if action.direction is not None:
+        return True
+    return action.allowed is not None and action.order is None and kind_of(values) == "nominal"
+
+
+def with_usual_limits(action: Action, codebook: Codebook) -> Action:
+    """Copy an action, with the codebook's limits wherever it has none of its own."""
+    usual = dict(codebook.limits.get(str(action.name), ()))
+    if action.step is not None:
+        usual.pop("multiple", None)
+    return replace(action, **{f: v for f, v in usual.items() if getattr(action, f) is None})
 
 
 def is_number(value: object) -> bool:

@@ -116,8 +116,9 @@ def _wider(explainer: ExplainerLike, action: Action) -> tuple[Action, str] | Non
     """
     label = explainer.codebook.label(action.name)
     (usual,) = as_actions([action.name], explainer.codebook)
-    free = replace(action, low=usual.low, high=usual.high, direction=usual.direction, allowed=None)
-    if free != action:
+    lifted = {field: getattr(usual, field) for field in ("low", "high", "direction", "allowed")}
+    if any(getattr(action, field) not in (None, "either", v) for field, v in lifted.items()):
+        free = replace(action, order=action.order or usual.order, **lifted)
         return free, f"Lift the limits on {label}."
     variable = explainer.variables[action.name]
     if not isinstance(variable, Quantity):

@@ -14,7 +14,7 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import moved_by
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.recourse.actions import Action
+from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.chance import is_random_on_data
 from fairexplain.recourse.clock import Clock
@@ -54,7 +54,9 @@ class Explainer:
         self._derived = moved_by(self.table.derived, request.names)
         require_actionable(data, request.names)
         self._require_in_rules(ruled)
-        actions = {name: Action(name) for name in ruled} | {a.name: a for a in request.actions}
+        # A variable that only a rule names stays as it is, but the rule may need its order.
+        actions = {a.name: Action(a.name, order=a.order) for a in as_actions(ruled, data.codebook)}
+        actions |= {action.name: action for action in request.actions}
         self.variables = {
             n: variable_of(a, self.frame[n], data.codebook) for n, a in actions.items()
         }

@@ -1,24 +1,33 @@
-"""Reason codes: the most adverse sums of Shapley values, against a background that never varies."""
+"""Reason codes: the most adverse sums of Shapley values, against people who are accepted."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.errors import FairexplainError
-from fairexplain.models.attribution.shapley import Shapley, background_of
+from fairexplain.models.attribution.permutations import steps_of, walked
+from fairexplain.models.attribution.shapley import BACKGROUND, Shapley
 from fairexplain.models.base import Model
 from fairexplain.recourse.features import Features, features_read
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.sentences import capitalized
 
 MOST_CODES = 4
+#: The reason of someone who is refused, though no variable sets them behind anybody in the data.
+OVERALL = ("overall", "Your details, taken together, do not meet our requirements")
+#: A reason under this share of a person's largest is left out, unless it alone would refuse.
+_SLIGHT = 0.1
 #: The permutations to sample for each person, where the values are not exact.
 _WALKS = 60
 _PEOPLE_AT_ONCE = 200
+_FIRST_DRAW = 4 * BACKGROUND
+#: Where nobody is accepted, the share of the data, nearest to acceptance, that stands in.
+_NEAREST = 0.1
 #: Less than this share of a person's largest contribution is rounding.
 _NOISE = 1e-9
 
@@ -34,53 +43,141 @@ class Attribution:
     codes: pd.DataFrame
     scale: str
     is_exact: bool
+    #: False if the data has nobody who is accepted, so that those who come nearest stand in.
+    is_against_accepted: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The people whom a refusal is measured against. They depend on the model and its data only."""
+
+    rows: pd.DataFrame
+    are_accepted: bool
+    #: One row, or none: of the refused people who were drawn, the one nearest to acceptance.
+    borderline: pd.DataFrame
 
 
 def attribution(model: Model, goal: Goal, table: Features, people: pd.DataFrame) -> Attribution:
-    variables = features_read([model])
-    background = _background(model, table.frame, variables)
-    shapley, people = Shapley(model, goal.label, variables, background), _like(people, background)
-    values = shapley.exact(people) if shapley.is_exact else _estimated(shapley, people)
-    is_high = np.full(len(people), math.isinf(goal.low) and not math.isinf(goal.high))
-    if goal.label is None and len(people):  # above the goal, what raises the prediction is adverse
-        is_high |= model.predict(people).astype(float) > goal.high
+    """Attribute people's scores to their variables, and name the reasons. A refusal has one."""
+    variables, reference = features_read([model]), draw_reference(model, goal, table.frame)
+    shapley = Shapley(model, goal.label, variables, reference.rows)
+    reasons, members = _reasons(table, variables)
+    people = _like(people, reference.rows)
+
+    values, against = _values(shapley, people), _adverse_sign(model, goal, people)
+    # A reason as large as this would alone take the average accepted person to a refusal.
+    decisive = np.abs(_values(shapley, reference.borderline).sum(axis=1)).max(initial=0) or math.inf
+    sums = values @ members
+    codes = _most_adverse(reasons, sums, against, decisive)
+
+    unexplained = np.setdiff1d(np.arange(len(people)), codes["position"])
+    unexplained = unexplained[~goal.met(model, people.iloc[unexplained])]
+    if len(unexplained):
+        more = _by_decision(shapley, goal, people.iloc[unexplained], reasons, members)
+        codes = pd.concat([codes, more.assign(position=unexplained[more["position"]])])
+        codes = codes.sort_values("position", kind="stable", ignore_index=True)
     found = pd.DataFrame(values, columns=variables)
-    return Attribution(found, _codes(found, is_high, table), shapley.scale, shapley.is_exact)
+    return Attribution(found, codes, shapley.scale, shapley.is_exact, reference.are_accepted)
 
 
-def _codes(values: pd.DataFrame, is_high: np.ndarray, table: Features) -> pd.DataFrame:
-    """Sum Shapley values into each person's most adverse reasons.
+def draw_reference(model: Model, goal: Goal, frame: pd.DataFrame) -> Reference:
+    """Draw the accepted people that come first in one fixed shuffle of the data."""
+    try:
+        return _drawn(model, goal, frame)
+    except FairexplainError:  # the data may have missing values that the model does not take
+        whole = frame.dropna(subset=features_read([model]))
+        if len(whole) in (0, len(frame)):
+            raise
+        return _drawn(model, goal, whole)
+
+
+def _drawn(model: Model, goal: Goal, frame: pd.DataFrame) -> Reference:
+    order = np.random.default_rng(0).permutation(len(frame))
+    is_met = np.zeros(0, dtype=bool)
+    while is_met.sum() < BACKGROUND and len(is_met) < len(order):  # a large table is not all asked
+        more = order[len(is_met) : max(4 * len(is_met), _FIRST_DRAW)]
+        is_met = np.append(is_met, goal.met(model, frame.iloc[more]))
+    asked = order[: len(is_met)]
+    accepted, refused = frame.iloc[asked[is_met][:BACKGROUND]], frame.iloc[asked[~is_met]]
+    if len(refused):
+        refused = refused.iloc[_nearest_first(model, goal, refused)]
+    if len(accepted):
+        return Reference(accepted, True, refused[:1])
+    nearest = refused[: min(math.ceil(_NEAREST * len(refused)), BACKGROUND)]
+    return Reference(nearest, False, refused[:0])
+
+
+def _nearest_first(model: Model, goal: Goal, rows: pd.DataFrame) -> np.ndarray:
+    """Order rows by their score, since a shortfall cannot tell tiny chances apart."""
+    score = None if goal.label is None else goal.score(model, rows)
+    return np.argsort(goal.shortfall(model, rows) if score is None else -score, kind="stable")
+
+
+def _reasons(table: Features, variables: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
+    """List the possible reasons, with a matrix that sums the variables' values into theirs.
 
     A variable with no code is a reason of its own, so that no main reason goes unsaid.
     """
     codebook, sets = table.data.codebook, table.data.sets
     stated = {code: sets.variables(each.columns) for code, each in codebook.reasons.items()}
-    loose = [name for name in values if not any(str(name) in each for each in stated.values())]
+    loose = [name for name in variables if not any(str(name) in each for each in stated.values())]
     reasons = [(code, each.text, None) for code, each in codebook.reasons.items()]
     reasons += [(str(name), capitalized(codebook.spoken(name)), name) for name in loose]
-    members = [[str(name) in each for name in values] for each in stated.values()]
-    members += [[name == each for name in values] for each in loose]
-    sums = values.to_numpy() @ np.array(members, dtype=float).T
-    harm = np.where(is_high[:, None], sums, -sums)
+    members = [[str(name) in each for name in variables] for each in stated.values()]
+    members += [[name == each for name in variables] for each in loose]
+    listed = pd.DataFrame(reasons, columns=["code", "text", "variable"], dtype=object)
+    return listed.astype({"code": str, "text": str}), np.array(members, dtype=float).T
+
+
+def _adverse_sign(model: Model, goal: Goal, people: pd.DataFrame) -> np.ndarray:
+    """The sign of a value that counts against each person: 1 if their prediction is too high."""
+    is_high = np.full(len(people), math.isinf(goal.low) and not math.isinf(goal.high))
+    if goal.label is None and len(people):
+        is_high |= model.predict(people).astype(float) > goal.high
+    return np.where(is_high, 1.0, -1.0)
+
+
+def _most_adverse(
+    reasons: pd.DataFrame, sums: np.ndarray, against: np.ndarray, decisive: float
+) -> pd.DataFrame:
+    """Pick each person's largest adverse reasons, without those too slight to have mattered."""
+    harm = sums * against[:, None]
     worst = np.argsort(-harm, axis=1, kind="stable")[:, :MOST_CODES]
-    noise = _NOISE * np.abs(sums).max(axis=1, keepdims=True)
-    position, rank = np.nonzero(np.take_along_axis(harm, worst, axis=1) > noise)
-    found = pd.DataFrame(reasons, columns=["code", "text", "variable"], dtype=object)
-    found = found.iloc[worst[position, rank]].astype({"code": str, "text": str})
-    found.insert(2, "contribution", sums[position, worst[position, rank]])
-    return found.assign(position=position).reset_index(drop=True)
+    harm = np.take_along_axis(harm, worst, axis=1)
+    is_adverse = harm > _NOISE * np.abs(sums).max(axis=1, keepdims=True)
+    position, rank = np.nonzero(is_adverse & (harm >= np.minimum(_SLIGHT * harm[:, :1], decisive)))
+    picked = worst[position, rank]
+    found = reasons.iloc[picked].reset_index(drop=True)
+    return found.assign(contribution=sums[position, picked], position=position)
 
 
-def _background(model: Model, frame: pd.DataFrame, variables: list[str]) -> pd.DataFrame:
-    rows = background_of(frame)
-    try:
-        if rows[variables].isna().any(axis=None):
-            model.predict(rows)
-    except FairexplainError:  # the data has missing values, which the model does not take
-        rows = background_of(frame.dropna(subset=variables))
-        if not len(rows):
-            raise
-    return rows
+def _by_decision(
+    shapley: Shapley, goal: Goal, people: pd.DataFrame, reasons: pd.DataFrame, members: np.ndarray
+) -> pd.DataFrame:
+    """Find reasons for refusals that the score does not explain, by attributing the decision.
+
+    That happens where a third class wins, or a group has a cut-off of its own. The contributions
+    are on no scale of the score, and so are left empty.
+    """
+    count, parts = len(shapley.columns), []
+    ranks = np.random.default_rng(0).permuted(np.tile(np.arange(count), (_WALKS, 1)), axis=1)
+    for start in range(0, len(people), _PEOPLE_AT_ONCE):
+        some = people.iloc[start : start + _PEOPLE_AT_ONCE][list(shapley.columns)]
+        places, walks = np.divmod(np.arange(len(some) * _WALKS), _WALKS)
+        others = shapley.background.iloc[walks % len(shapley.background)]
+        met = walked(partial(goal.met, shapley.model), some.iloc[places], others, ranks[walks])
+        parts.append(steps_of(met, ranks[walks]).reshape(len(some), _WALKS, count).mean(axis=1))
+    codes = _most_adverse(reasons, np.vstack(parts) @ members, -np.ones(len(people)), math.inf)
+    rest = np.setdiff1d(np.arange(len(people)), codes["position"])
+    overall = pd.DataFrame([(*OVERALL, None)] * len(rest), columns=reasons.columns, dtype=object)
+    overall = overall.astype(reasons.dtypes).assign(position=rest)
+    return pd.concat([codes.drop(columns="contribution"), overall]).assign(contribution=np.nan)
+
+
+def _values(shapley: Shapley, people: pd.DataFrame) -> np.ndarray:
+    return (
+        shapley.exact(people) if shapley.is_exact and len(people) else _estimated(shapley, people)
+    )
 
 
 def _like(people: pd.DataFrame, background: pd.DataFrame) -> pd.DataFrame:

@@ -37,9 +37,10 @@ class Reasons:
 
     @cached_property
     def codes(self) -> pd.DataFrame:
-        """The four most adverse reasons, or all that there are: code, text and contribution.
+        """Up to four reasons, the most adverse first: code, text and contribution.
 
-        They are on the model's additive scale, and the same for any seed.
+        They are measured against people who are accepted, on the model's additive scale, and are
+        the same for any seed. A refusal has at least one, and slight ones are left out.
         """
         return self._attribute().codes[["code", "text", "contribution"]]
 

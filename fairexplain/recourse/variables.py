@@ -57,8 +57,11 @@ class Category:
     def axis(self, own: Array) -> LevelAxis:
         origin = self.position(own)
         rank = np.nan if origin is None else int(origin)
-        barred = {"up": self.targets < rank, "down": self.targets > rank, "both": False}
-        others = self.targets[(self.targets != rank) & ~np.array(barred[self.action.direction])]
+        others = self.targets[self.targets != rank]
+        if origin is not None and self.action.direction == "up":
+            others = others[others > rank]
+        if origin is not None and self.action.direction == "down":
+            others = others[others < rank]
         if origin is None or (self.kind == "nominal" and self.matrix is None):
             distances = np.ones(len(others), dtype=int)
         elif self.matrix is not None:
@@ -111,7 +114,8 @@ def _category(action: Action, column: Column, values: pd.Series, codebook: Codeb
         raise FairexplainError(
             f"{name!r} has levels, so it takes no `step` or `multiple`. Use `allowed`."
         )
-    if kind == "nominal" and (action.direction, action.low, action.high) != ("both", None, None):
+    is_bounded = action.direction in ("up", "down") or (action.low, action.high) != (None, None)
+    if kind == "nominal" and is_bounded:
         raise FairexplainError(
             f"{name!r} has no order, so it takes no direction or bounds. Give its `order`, or "
             "list the `allowed` levels."

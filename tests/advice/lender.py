@@ -35,7 +35,11 @@ REVIEW = {
     "labels": {"bill": "card balance", "used": "share of the limit used"},
     "reasons": {"R1": {"text": "High use of credit", "columns": ["bill", "limit", "used"]}},
 }
-ACTIONS = [fx.Action("bill", direction="down", multiple=100), "clean_months", "housing"]
+ACTIONS = [
+    fx.Action("bill", direction="down", multiple=100),
+    fx.Action("clean_months", direction="either"),
+    fx.Action("housing", allowed=["own", "rent", "free"]),
+]
 REFUSED = ROWS[(MODEL.predict(ROWS) == 1) & (ROWS["clean_months"] >= 0)]
 
 

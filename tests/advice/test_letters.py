@@ -38,7 +38,8 @@ def test_its_ways_are_those_of_the_screen_under_any_costs(costs):
 
 def test_no_way_that_holds_is_not_called_no_way():
     frame = ROWS[["bill", "sex", "default"]]
-    data = fx.load(frame, target="default", favorable=0, sensitive=["sex"], actionable=["bill"])
+    roles = {"target": "default", "favorable": 0, "sensitive": ["sex"], "actionable": ["bill"]}
+    data = fx.load(frame, **roles, review={"limits": {"bill": {"direction": "down"}}})
     person = frame.query("sex == 'm' and bill > 900").iloc[0]
 
     def model(rows):

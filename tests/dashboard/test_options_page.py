@@ -240,3 +240,13 @@ def test_a_stored_label_in_place_of_an_outcome_can_be_corrected():
     assert 'The desired outcome is stored as "default 0"' in page.text
     page.set("selectbox", "Desired outcome", 0)
     assert saved.desired is None and len(options(page)) and not page.app.error
+
+
+def test_proposed_directions_are_stored_only_by_their_button(page, brought):
+    assert "Letters give the reasons alone" in page.text
+    assert not page.widget("button", "Download the letter").disabled
+    assert fx.open_model(brought).actionable == tuple(map(fx.Action, VARIABLES))
+    page.click("Confirm these")
+    stored = {action.name: action for action in fx.open_model(brought).actionable}
+    assert (stored["Effort"].direction, stored["owner"].allowed) == ("up", (True,))
+    assert "What would change it" in fx.letter(brought, FRAME.iloc[0])

@@ -3,7 +3,7 @@ import pytest
 
 import fairexplain as fx
 from fairexplain.datasets.dataset import Outcome
-from fairexplain.datasets.groups import outcome_rates
+from fairexplain.datasets.groups import group_labels, outcome_rates
 from fairexplain.datasets.schema import Column
 
 
@@ -29,7 +29,7 @@ def test_adult_has_the_published_base_rates():
     data = fx.load("adult")
     truth = Outcome.of(data).truth(data.frame)
     rates = outcome_rates(
-        data.frame, ["sex"], truth, data.frame[data.target].notna().to_numpy()
+        group_labels(data.frame, ["sex"]), truth, data.frame[data.target].notna().to_numpy()
     ).set_index("group")["rate"]
     assert truth.mean() == pytest.approx(0.2478, abs=1e-4)
     assert rates.to_dict() == pytest.approx({"Female": 0.111, "Male": 0.314}, abs=0.003)
@@ -37,7 +37,7 @@ def test_adult_has_the_published_base_rates():
 
 def test_the_bands_of_binned_adult_include_their_upper_edge():
     ages, codes = fx.load("adult").frame["age"], fx.load("adult-binned").frame["age"]
-    assert ages.groupby(codes).max().tolist() == [25, 35, 45, 55, 90]
+    assert ages.groupby(codes, observed=True).max().tolist() == [25, 35, 45, 55, 90]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.api.advice import for_advice
 from fairexplain.api.catalog import time_in_words
 from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts
 from fairexplain.api.cohorts.plan import Plan, plan_of
@@ -74,9 +75,12 @@ def current_cohort(case: Case) -> KeptCohort | None:
 def why_out_of_date(case: Case, cohort: KeptCohort) -> str:
     """A sentence, or nothing if the cohort has the case's settings."""
     changed = case.changed_since(cohort.recorded, Affects.COHORT)
-    return (
-        f"Out of date: this run differs from the model's settings in {changed}." if changed else ""
-    )
+    if not changed:
+        return ""
+    advised = for_advice(case) if cohort.has_letters else None
+    if advised is not None and not advised.changed_since(cohort.recorded, Affects.COHORT):
+        return f"This run was made for letters, and differs from the model's settings in {changed}."
+    return f"Out of date: this run differs from the model's settings in {changed}."
 
 
 def has_limits_of(case: Case, cohort: KeptCohort) -> bool:

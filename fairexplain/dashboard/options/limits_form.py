@@ -17,7 +17,7 @@ from fairexplain import api
 from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.text import escape
 
-_DIRECTIONS = {"both": "Either way", "up": "Only up", "down": "Only down"}
+DIRECTIONS: dict[Any, str] = {"up": "Only up", "down": "Only down", "either": "Either way"}
 #: An action has one of these at most.
 _SPACINGS = {"step": "Step", "multiple": "Multiple of"}
 _MOST_LEVELS_FOR_A_MATRIX = 30
@@ -80,7 +80,7 @@ def _category(column: api.Column, action: fx.Action, tie: _Tie) -> None:
     def levels(label: str, field: str, placeholder: str) -> None:
         def fields(chosen: list[api.Level]) -> dict[str, Any]:
             is_unordered = field == "order" and not (chosen or is_ranked)
-            return {field: chosen or None, **({"direction": "both"} if is_unordered else {})}
+            return {field: chosen or None, **({"direction": None} if is_unordered else {})}
 
         now = list(getattr(action, field) or ())
         options = list(dict.fromkeys([*column.levels, *now]))
@@ -114,9 +114,9 @@ def _category(column: api.Column, action: fx.Action, tie: _Tie) -> None:
 def _direction(action: fx.Action, tie: _Tie) -> None:
     st.segmented_control(
         "Direction",
-        list(_DIRECTIONS),
-        required=True,
-        format_func=_DIRECTIONS.__getitem__,
+        list(DIRECTIONS),
+        format_func=DIRECTIONS.__getitem__,
+        help="With none chosen, options move it both ways, and letters leave it out.",
         **tie("direction", action.direction, lambda direction: {"direction": direction}),
     )
 

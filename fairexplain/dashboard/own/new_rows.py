@@ -10,6 +10,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.downloads import csv_download
+from fairexplain.dashboard.options.directions_form import directions_form
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.text import errors_as_messages, escape
@@ -96,15 +97,13 @@ def batch_form(case: api.Case) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             csv_download(made["codes"], "reason-codes", "Download their reason codes")
             _letters_button(made)
+        directions_form(case)
 
 
 def _letters_button(made: dict[str, Any]) -> None:
     """``made`` holds the batch, and is given the letters once they are written."""
     batch, place = made["batch"], st.empty()
-    obstacle = api.why_no_letter(batch)
-    if not batch.settings.actionable:
-        obstacle = "A letter needs to know what a person can change."
-    if obstacle:
+    if obstacle := api.why_no_letter(batch):
         place.caption(escape(obstacle), width="content")
         next_steps({"pages/options.py": "Set that on Options"})
         return

@@ -13,6 +13,7 @@ import pandas as pd
 from fairexplain.datasets.arrays import Array, arrays_of, floats_of
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.variants import positions
+from fairexplain.metrics.intervals import weighted_quantile
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.sentences import joined
@@ -97,7 +98,7 @@ def common_actions(
 def _median(values: pd.Series, weights: pd.Series) -> float:
     if weights.nunique() == 1:
         return values.median()
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    return float(weighted_quantile(values.to_numpy(), 0.5, weights.to_numpy()))
 
 
 def _moved(variable: Variable, values: Array, before: Array) -> tuple[np.ndarray, np.ndarray]:

@@ -37,6 +37,10 @@ EFFORTS = {
     "effort_p_value": "Its p-value",
     "way_out_ratio": "Ratio of ways out",
     "way_out_p_value": "Its p-value",
+    "way_out_best": "Ratio, at best",
+    "way_out_worst": "Ratio, at worst",
+    "effort_best": "Difference, at best",
+    "effort_worst": "Difference, at worst",
     "effort_mean": "Mean least effort",
     "effort_p5": "Effort, 5th percentile",
     "effort_q1": "Effort, lower quartile",
@@ -222,31 +226,31 @@ def request_in_words(request: Request, codebook: Codebook) -> str:
 
 def _action_in_words(action: Action, label: str) -> str:
     limits = {
-        "only {}": None if action.direction == "both" else action.direction,
-        "from {}": action.low,
-        "up to {}": action.high,
+        "only {}": None if action.direction == "either" else action.direction,
+        "from {}": _quoted(action.low),
+        "up to {}": _quoted(action.high),
         "in steps of {}": action.step,
-        "only to {}": action.allowed and " or ".join(map(str, action.allowed)),
-        "in the order {}": action.order and " < ".join(map(str, action.order)),
+        "only to {}": action.allowed and " or ".join(str(_quoted(v)) for v in action.allowed),
+        "in the order {}": action.order and " < ".join(str(_quoted(v)) for v in action.order),
         "with {} distances": action.distances and "stated",
     }
     stated = [words.format(value) for words, value in limits.items() if value is not None]
     return f"{label} ({', '.join(stated)})" if stated else label
 
 
+def _quoted(value: Any) -> Any:
+    return f'"{value}"' if isinstance(value, str) else value
+
+
 def _gap_in_words(gap: Any, results: Results) -> str:
-    groups, by = results.groups, f"{in_sample(results, 'by')} {results.label(gap.attribute)}"
+    by = f"{in_sample(results, 'by')} {results.label(gap.attribute)}"
     highest, lowest = f'the group "{gap.highest}"', f'the group "{gap.lowest}"'
     if gap.measure == "effort_mean":
-        both = (groups["attribute"] == gap.attribute) & groups["group"].isin(
-            [gap.highest, gap.lowest]
-        )
-        caveat = upper_bounds(groups["least_unproved"][both].sum(), "of those in these two groups")
         return (
             f"{by}, those with a way out need {gap.highest_value:.3g} effort on "
             f"average in {highest}, and {gap.lowest_value:.3g} in {lowest} (95% interval of the "
-            f"gap: {gap.low:.3g} to {gap.high:.3g}). {caveat}"
-        ).rstrip()
+            f"gap: {gap.low:.3g} to {gap.high:.3g})."
+        )
     have = "have a way out" if gap.measure == "way_out" else "are proved to have no way out"
     return (
         f"{by}, {gap.highest_value:.1%} of the refused in {highest} {have}, against "

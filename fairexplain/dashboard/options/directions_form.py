@@ -1,0 +1,76 @@
+"""The proposed directions and limits of the variables that letters leave out, to be confirmed."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.dashboard.fields import action_button
+from fairexplain.dashboard.once import once
+from fairexplain.dashboard.options.limits_form import DIRECTIONS
+from fairexplain.dashboard.text import errors_as_messages, escape
+
+_LIMITS = {"low": "down to", "high": "up to", "multiple": "in multiples of"}
+
+
+@errors_as_messages()
+def directions_form(case: api.Case) -> None:
+    """Show a proposal for each variable with no stated direction. Only its button stores them."""
+    reason = api.why_fewer_ways(case)
+    if not reason or api.why_no_letter(case):
+        return
+    inputs = case.key(api.Affects.OPTIONS)
+    proposals = once(lambda: api.proposed_limits(case), inputs, doing="Proposing directions")
+    if not proposals:
+        st.caption(escape(reason))
+        return
+    is_open = not api.has_ways(case) or any(each.direction or each.allowed for each in proposals)
+    with st.expander("What may a letter advise?", is_open, icon=":material/signpost:"):
+        st.markdown(
+            f"{escape(reason)} Confirm what you would ask of a person, and leave the rest empty."
+        )
+        chosen = [action for each in proposals if (action := _choice(case, each))]
+        if action_button("Confirm these", icon=":material/check:", disabled=not chosen):
+            confirmed = {action.name: action for action in chosen}
+            actions = api.current(case).settings.actionable
+            api.update_case(case, actionable=[confirmed.get(each.name, each) for each in actions])
+            st.rerun()
+
+
+def _choice(case: api.Case, proposal: api.ProposedLimits) -> fx.Action | None:
+    """Show one proposal, and return the action as the user has it now, if they chose anything."""
+    name, codebook = proposal.action.name, case.data.codebook
+    label, key = escape(codebook.label(name)), f"{case.id}/proposed/{name}"
+    action, limits = None, ""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if proposal.levels:
+            words = {level: str(codebook.level(name, level)) for level in proposal.levels}
+            levels = st.multiselect(
+                label,
+                list(words),
+                proposal.allowed,
+                format_func=words.__getitem__,
+                key=f"{key}/{words}/{proposal.allowed}",
+                placeholder="The values that it may change to",
+                wrap=True,
+                width=420,
+            )
+            action = proposal.among(levels) if levels else None
+        elif direction := st.segmented_control(
+            label,
+            list(DIRECTIONS),
+            default=proposal.direction,
+            format_func=DIRECTIONS.__getitem__,
+            key=f"{key}/{proposal.direction}",
+        ):
+            action = proposal.toward(direction)
+            limits = _limits_in_words(action)
+        st.caption(escape(f"{proposal.evidence} {limits}"), width="stretch")
+    return action
+
+
+def _limits_in_words(action: fx.Action) -> str:
+    values = {words: getattr(action, field) for field, words in _LIMITS.items()}
+    parts = [f"{words} {v:,.10g}" for words, v in values.items() if isinstance(v, int | float)]
+    return f"Limits: {', '.join(parts)}." if parts else ""
