@@ -24,6 +24,7 @@ from fairexplain.case.rule import (
 )
 from fairexplain.case.searches import Search
 from fairexplain.case.settings import (
+    ASKING,
     BY_ATTRIBUTE,
     DECIDING,
     RULE,
@@ -43,6 +44,7 @@ from fairexplain.datasets.schema import Labels, find_labels, levels_in
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.direction import Direction, quoted
 from fairexplain.models.base import Model, ModelHolder
+from fairexplain.models.cells import Match, match_cells, restore_cells
 from fairexplain.models.decision import (
     DecisionRule,
     favorable_decision,
@@ -138,8 +140,19 @@ class Case(ModelHolder):
     @cached_property
     def model(self) -> Model | None:
         """The model under its rule as it is stated now."""
-        model = self._identity.model
-        return None if model is None else under_rule(as_fitted(model, self.stated), self.stated)
+        if self._fitted is None:
+            return None
+        return under_rule(self._matches[0].applied_to(self._fitted), self.stated)
+
+    @cached_property
+    def matched_partners(self) -> tuple[Model, ...]:
+        """The partners, each of which is given the cells that it was fitted on."""
+        pairs = zip(self._matches[1:], self.partners, strict=True)
+        return tuple(match.applied_to(partner) for match, partner in pairs)
+
+    def matched(self, other: Model) -> Model:
+        """Another model, which is then given this case's cells as it was fitted on them."""
+        return self._match(other).applied_to(other)
 
     @property
     def holdout(self) -> Dataset | None:
@@ -430,10 +443,39 @@ class Case(ModelHolder):
             *(action.name for action in values.get("actionable", ())),
             *(name for each in self.partners for name in each.input_names or self._rows),
         )
+        tables = self.holdout or self.dataset, self.dataset.frame
         return self.remembered(
             ("identity", stated, target, in_use),
-            lambda: Identity.of(self.added, self._rows, self.dataset.frame, stated, target, in_use),
+            lambda: Identity.of(self.added, *tables, stated, target, in_use),
         )
+
+    @cached_property
+    def _fitted(self) -> Model | None:
+        model = self._identity.model
+        return None if model is None else as_fitted(model, self.stated)
+
+    @cached_property
+    def _results(self) -> tuple[Any, ...]:
+        """The columns that describe nobody, which a function is not given."""
+        names = ("target", "decision", "score", "weights", "recorded_score")
+        return tuple(self._filled.get(name) for name in names)
+
+    @cached_property
+    def _matching_key(self) -> str:
+        asking = [getattr(self.stated, name) for name in ASKING]
+        return repr([self._identity.name, self._results, asking])
+
+    @cached_property
+    def _matches(self) -> list[Match]:
+        """What the model and each of its partners needs of the tables."""
+        models = [] if self._fitted is None else [self._fitted, *self.partners]
+        key = "cells", self._matching_key
+        return self.remembered(key, lambda: [self._match(each) for each in models])
+
+    def _match(self, model: Model) -> Match:
+        tables = [each for each in (self.dataset, self.holdout) if each is not None]
+        indexed = [replace(each, frame=self.identified(each.frame)) for each in tables]
+        return match_cells(model, indexed, self._results)
 
     @property
     def predicted_outcome(self) -> str | None:
@@ -457,8 +499,13 @@ class Case(ModelHolder):
         return self.remembered("gives probabilities", tried)
 
     def _identified(self, which: str, table: Dataset) -> pd.DataFrame:
-        """The rows of its data or its holdout, indexed by the identifier."""
-        return self.remembered((which, self._identity.name), lambda: self.identified(table.frame))
+        """The rows of its data or its holdout, indexed by the identifier.
+
+        Cells that reading merged are restored, where a model tells them apart.
+        """
+        apart = {name: each for match in self._matches for name, each in match.apart.items()}
+        key = which, self._identity.name, self._matching_key if apart else None
+        return self.remembered(key, lambda: self.identified(restore_cells(table, apart)))
 
     def _as_variables(self, rows: pd.DataFrame) -> pd.DataFrame:
         return self.whole.sets.collapsed(self.identified(rows))

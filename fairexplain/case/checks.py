@@ -103,7 +103,7 @@ def warnings_of(case: Case) -> tuple[str, ...]:
     """All that belongs beside any figure about a brought model, and a candidate's cautions."""
     if case.search is not None or case.model is None:
         return case.cautions
-    model, rows = case.model, (case.holdout or case.dataset).frame
+    model, rows = case.model, case.whole.sets.expanded(case.people)
     warnings = [*case.remembered("cautions", lambda: _cautions(model, rows)), *case.dropped_rows]
     if used := case.model.trained_with:
         warnings.append(f"It is tilted: its training used {listing(used)}, which it does not read.")

@@ -140,7 +140,7 @@ def _open_questions(case: Case) -> Iterator[Unstated]:
 
 
 def _questions(case: Case, rows: pd.DataFrame) -> Iterator[Unstated]:
-    for model in (case.require_model(), *case.partners):
+    for model in (case.require_model(), *case.matched_partners):
         try:
             yield from _asked(case, model, rows).questions_about(
                 rows, case.settings.confirmed_columns

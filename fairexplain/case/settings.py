@@ -113,8 +113,10 @@ class Settings(Codebook):
     levels: Annotated[dict[str, tuple[Level, ...]], _FITTED] = {}
     iterations: Annotated[_Count | None, _FITTED] = None
     missing: Annotated[float | Literal["nan"] | None, _FITTED] = None
-    #: How a column is given to the model: as its file wrote it, as it was read, or divided by 100.
-    given_as: Annotated[dict[str, Literal["written", "read", "fraction"]], _FITTED] = {}
+    #: How a column is given to the model: as written, as read, or divided or multiplied by 100.
+    given_as: Annotated[
+        dict[str, Literal["written", "read", "fraction", "percentage"]], _FITTED
+    ] = {}
     #: Columns that are right as they stand, though the model was fitted on no such values.
     confirmed_columns: Annotated[tuple[str, ...], Setting("the confirmed columns")] = ()
 

@@ -81,7 +81,9 @@ Missing = Annotated[
 ]
 GivenAs = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=written|read|fraction", help="How the model gets a column. Repeats."),
+    Option(
+        metavar="COLUMN=FORM", help="Give it as written, read, fraction or percentage. Repeats."
+    ),
 ]
 ConfirmedColumns = Annotated[
     list[str] | None,
