@@ -9,7 +9,6 @@ from .catalog import list_stored_models as list_stored_models
 from .catalog import model_labels as model_labels
 from .catalog import study_labels as study_labels
 from .catalog import workspace_warnings as workspace_warnings
-from .choices import band_notes as band_notes
 from .choices import challengers_of as challengers_of
 from .choices import decision_columns as decision_columns
 from .choices import groups_of as groups_of
@@ -73,6 +72,7 @@ from .forms import WrappedModel as WrappedModel
 from .forms import announce_compiling_with as announce_compiling_with
 from .forms import as_review as as_review
 from .forms import as_tuple as as_tuple
+from .forms import booster_fields as booster_fields
 from .forms import checked_file as checked_file
 from .forms import codes_in as codes_in
 from .forms import confirm_comment as confirm_comment

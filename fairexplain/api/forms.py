@@ -7,6 +7,7 @@ from fairexplain.case.adding import store_model as store_model
 from fairexplain.case.case import Case as Case
 from fairexplain.case.checks import require_forward as require_forward
 from fairexplain.case.checks import warnings_of as warnings_of
+from fairexplain.case.matching import booster_fields as booster_fields
 from fairexplain.case.matching import likely_recorded_score as likely_recorded_score
 from fairexplain.case.matching import reconciliation_in_words as reconciliation_in_words
 from fairexplain.case.matching import require_own_model as require_own_model

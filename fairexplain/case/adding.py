@@ -21,6 +21,7 @@ from fairexplain.models.extras import require_library
 from fairexplain.models.files import ModelFile, model_to_bytes
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.searched import SearchedModel
+from fairexplain.models.witness import record_answers
 from fairexplain.models.wrapped import WrappedModel, as_model, name_of, to_model, wrap
 from fairexplain.workspace import datasets, models, settings
 from fairexplain.workspace.frames import frame_to_bytes
@@ -78,6 +79,7 @@ def store_model(case: Case, *, file: ModelFile | None = None, key: str | None = 
         has_numbered = any(not isinstance(name, str) for name in model.features or ())
         features = model.features if has_numbered else model.input_names
         about["wrap"] = model.arguments | {"features": features}
+        about["answers"] = record_answers(model, data.frame)
     if digest := file.sha256 if file else getattr(case.added, "file_sha256", None):
         about["sha256"] = digest
     content, kind = _content(model, file)

@@ -120,7 +120,7 @@ def _cautions(model: Model, rows: pd.DataFrame) -> Sequence[str]:
     try:
         return model.cautions_for(rows)
     except FairexplainError:  # rows that lack its columns are refused where it is asked
-        return model.cautions
+        return ()
 
 
 def _require_recorded_scores(case: Case) -> None:

@@ -16,10 +16,12 @@ import pandas as pd
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import result_columns
 from fairexplain.case.reconciliation import Reconciliation, Scale, reconcile, scales_for
+from fairexplain.case.rule import as_fitted
 from fairexplain.case.settings import ASKING
 from fairexplain.datasets.schema import kind_of
-from fairexplain.errors import FairexplainError, Question, Unstated
+from fairexplain.errors import FairexplainError, Unstated
 from fairexplain.models.base import Model
+from fairexplain.models.fields import fields_for
 from fairexplain.models.wrapped import as_model
 
 #: A column looks like the model's scores if its ranks agree this well with theirs.
@@ -71,6 +73,13 @@ def reconciliation_in_words(case: Case) -> str:
     return " ".join(sentences) or (
         "No recorded scores were checked, so nothing shows that this is the model in use."
     )
+
+
+def booster_fields(case: Case) -> dict[str, Any]:
+    """What a form can ask about its booster, as ``models.fields.fields_for`` lists it."""
+    assert case.added is not None
+    added = as_fitted(case.added, case.stated.changed({"iterations": None}))  # with all its rounds
+    return fields_for(added, next(iter(_tables(case).values())))
 
 
 def score_columns(case: Case) -> list[Any]:
@@ -145,8 +154,8 @@ def _questions(case: Case, rows: pd.DataFrame) -> Iterator[Unstated]:
             yield from _asked(case, model, rows).questions_about(
                 rows, case.settings.confirmed_columns
             )
-        except Question:
-            raise
+        except Unstated as question:  # without this answer, the model cannot be asked at all
+            yield question
         except FairexplainError:  # such as a column that it lacks, which the verb will name
             continue
 

@@ -19,6 +19,7 @@ from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.models.base import Model
 from fairexplain.models.files import stored_model
+from fairexplain.models.witness import gives_again
 from fairexplain.models.wrapped import WrappedModel
 from fairexplain.present.study import candidate_labels
 from fairexplain.workspace import datasets, models, settings, studies
@@ -116,6 +117,8 @@ def _brought(key: str) -> Case:
     model = from_pickle(content) if stored.format == "pickle" else stored_model(content)
     if stored.about["wrap"]:
         model = _wrapped_again(model, stored.about["wrap"])
+    if model.saved_with and gives_again(model, data.frame, stored.about.get("answers", [])):
+        model.saved_with = None  # the upgrade of scikit-learn has not changed it
     return Case(key, stored.name, model, data, holdout)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from fairexplain import api
-from fairexplain.dashboard.fields import bound
+from fairexplain.dashboard.fields import bound, number_field
 from fairexplain.dashboard.text import escape
 
 #: Takes changes to a model's settings, and keeps them.
@@ -25,6 +25,7 @@ def fitting_form(case: api.Case, key: str, write: Write) -> None:
         if case.holdout is None:
             with st.container():
                 training_rows_field(case, key, write)
+    _booster_fields(case, key, write)
     with st.spinner("Checking the model against its table", show_time=True):
         api.require_own_model(case)
     if case.settings.recorded_score is not None:
@@ -54,4 +55,54 @@ def _recorded_score_field(case: api.Case, key: str, write: Write) -> None:
         "shows that it is read rightly. Clear the field if they are another model's.",
         width=300,
         **bound(f"{key}/recorded score", chosen, lambda name: write({"recorded_score": name})),
+    )
+
+
+def _booster_fields(case: api.Case, key: str, write: Write) -> None:
+    """The fields for what this booster's file does not record."""
+    fields, settings = api.booster_fields(case), case.settings
+    for column in fields.get("levels", ()):
+        _levels_field(case, column, f"{key}/levels/{column}", write)
+    with st.container(horizontal=True):
+        if "iterations" in fields:
+            number_field(
+                "Rounds to use",
+                f"{key}/iterations",
+                settings.iterations,
+                lambda rounds: write({"iterations": rounds}),
+                least=1,
+                most=fields["iterations"],
+                whole=True,
+                placeholder="As the file says",
+                help=f"The file holds {fields['iterations']:,} rounds of boosting.",
+                width=220,
+            )
+        if "missing" in fields:
+            number_field(
+                "Number that means missing",
+                f"{key}/missing",
+                None if settings.missing == "nan" else settings.missing,
+                lambda mark: write({"missing": mark}),
+                placeholder="None",
+                help="Such as -999, if XGBoost was told so. Its file does not record that.",
+                width=220,
+            )
+
+
+def _levels_field(case: api.Case, column: str, key: str, write: Write) -> None:
+    stated = {api.spelling(level): level for level in case.settings.levels.get(column, ())}
+    present = api.levels_in(case.people[column]) if column in case.people else ()
+    known = {api.spelling(level): level for level in present} | stated
+
+    def write_levels(chosen: list[str]) -> None:
+        levels = [known.get(name, name) for name in chosen]
+        write({"levels": case.settings.levels | {column: levels or None}})
+
+    st.multiselect(
+        escape(f"Levels of {column}, in order"),
+        list(known),
+        accept_new_options=True,
+        placeholder="Choose each in turn, and type any that the table lacks",
+        help="The model's file has only their codes: 0 for the first, 1 for the next, and so on.",
+        **bound(key, list(stated), write_levels),
     )

@@ -47,7 +47,6 @@ def model_form() -> None:
     if key is None or data is None or file is None:
         return
     checked, memory = _opened(file.file_id, file), Memory(file.file_id)
-    warnings(checked.model.cautions)
     if _lacks_columns(key, checked.model, data):
         return
     # Filled in last: an error there must not take the holdout's box, and its file, off the page.
