@@ -19,6 +19,11 @@ _LONGEST_VALUE = 200
 _LONGEST_MESSAGE = 1500
 
 
+def has_right_to_left(text: str) -> bool:
+    """Whether any of it is in a script such as Arabic or Hebrew."""
+    return bool(_RIGHT_TO_LEFT_LETTER.search(text))
+
+
 def defuse(text: str) -> str:
     """Turn control characters into spaces, and drop those that reorder text. Lines stay.
 
@@ -27,7 +32,7 @@ def defuse(text: str) -> str:
     """
     if text.isprintable():
         return text
-    if _RIGHT_TO_LEFT_LETTER.search(text):
+    if has_right_to_left(text):
         text = _OPENS_LEFT_TO_RIGHT.sub("\N{LEFT-TO-RIGHT MARK}", text)  # as for a phone number
     else:
         text = _DIRECTION_MARKS.sub("", text)
@@ -38,6 +43,11 @@ def defuse(text: str) -> str:
 def defuse_line(text: str) -> str:
     """Defuse text, and join its lines into one."""
     return text if text.isprintable() else re.sub("[\t\n]+", " ", defuse(text))
+
+
+def pin_columns(table: str) -> str:
+    """End each right-to-left cell with a mark, or a terminal would reverse the figures after it."""
+    return re.sub(rf"{_RIGHT_TO_LEFT_LETTER.pattern}[^a-zA-Z\n]*?(?=  )", "\\g<0>\u200e", table)
 
 
 def shorten_value(value: str, longest: int = _LONGEST_VALUE) -> str:

@@ -20,6 +20,7 @@ from fairexplain.cli import main
 from fairexplain.errors import Question, require_known
 from fairexplain.present import html, terminal
 from fairexplain.present.blocks import Facts, Notes, Section, Table
+from fairexplain.text import pin_columns
 from fairexplain.workspace import cache
 from fairexplain.workspace.store import Workspace
 
@@ -123,8 +124,8 @@ def test_the_compile_cache_heals_and_survives_a_full_disk(tmp_path, monkeypatch,
     harms = [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:300] + bytes(200) + b[500:]]
     for pattern in ("*.nbi", "*.nbc"):
         for harm in harms:
-            (file,) = tmp_path.rglob(pattern)
-            file.write_bytes(harm(file.read_bytes()))
+            for file in tmp_path.rglob(pattern):
+                file.write_bytes(harm(file.read_bytes()))
             assert [was_loaded(), was_loaded()] == [False, True]
 
 
@@ -194,6 +195,7 @@ def test_text_is_harmless_on_every_medium_and_real_scripts_stay():
     assert not ACTIVE.search("".join(rendered(HOSTILE)))
     for text in REAL:
         assert all(text in each for each in rendered(text))
+        assert pin_columns(f"{text}  0.54  0.94") == f"{text}\N{LEFT-TO-RIGHT MARK}  0.54  0.94"
 
 
 def test_a_command_prints_nothing_that_acts_and_nothing_huge(tmp_path, capsys):

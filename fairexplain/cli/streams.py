@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
-from fairexplain.text import defuse, shorten
+from fairexplain.text import defuse, pin_columns, shorten
 
 
 class _Guarded(io.TextIOBase):
@@ -22,6 +22,10 @@ class _Guarded(io.TextIOBase):
 
     def write(self, text: str) -> int:
         changed = "\n".join(map(self._change, text.split("\n")))
+        if not changed:
+            return len(text)
+        if self.unguarded.isatty():
+            changed = pin_columns(changed)
         encoding = self.unguarded.encoding or "utf-8"
         try:
             self.unguarded.write(changed.encode(encoding, "backslashreplace").decode(encoding))

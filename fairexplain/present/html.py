@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fairexplain.present.blocks import Section, Table, Verdicts, flattened
 from fairexplain.present.csv import to_csv
 from fairexplain.present.names import file_name
-from fairexplain.text import defuse
+from fairexplain.text import defuse, has_right_to_left
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,6 +81,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {"csv_link": _csv_link, "are_numbers": _are_numbers}
     environment.tests |= {
+        "right_to_left": has_right_to_left,
         "table": lambda block: isinstance(block, Table),
         "verdicts": lambda block: isinstance(block, Verdicts),
     }

@@ -18,7 +18,8 @@ from fairexplain.models.extras import blame_extra
 from fairexplain.models.files import model_to_bytes, stored_model
 from fairexplain.models.parts import parts_of
 from fairexplain.models.searched import SearchedModel
-from fairexplain.models.wrapped import WrappedModel
+from fairexplain.models.versions import refuse_scikit_learn, unpickle
+from fairexplain.models.wrapped import WrappedModel, to_model
 from fairexplain.workspace import upgrades
 from fairexplain.workspace.newer_pickles import NewerUnpickler
 
@@ -65,7 +66,7 @@ def to_pickle(value: Any) -> bytes:
 def from_pickle(content: bytes) -> Any:
     """Only Python and the command line store pickles, and their user can run code already."""
     try:
-        return _load(content)
+        loaded, saved_with = unpickle(lambda: _load(content), content)
     except (FairexplainError, MemoryError):
         raise
     except Exception as error:  # a pickle can fail in any code that it names
@@ -74,6 +75,13 @@ def from_pickle(content: bytes) -> Any:
             f"Cannot open the model ({type(error).__name__}: {error}). It needs the Python and the "
             "packages that it was handed in with. Install those, or hand it in again."
         ) from error
+    if saved_with is None:
+        return loaded
+    if isinstance(loaded, dict):  # a cohort's plan, with no recorded scores to check its model by
+        raise refuse_scikit_learn(saved_with)
+    model = to_model(loaded)
+    model.saved_with = saved_with
+    return model
 
 
 def pickled(value: Any, pickler: type[pickle.Pickler] = cloudpickle.Pickler) -> bytes:

@@ -5,10 +5,12 @@ import pickletools
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.workspace.frames import fingerprint, frame_from_bytes, frame_to_bytes
 from fairexplain.workspace.migrations import MIGRATIONS
 from fairexplain.workspace.store import Workspace, get_blob
 
@@ -90,6 +92,18 @@ def test_lenders_of_version_3_keep_every_decision_comment_and_limit(home):
         fx.reason_codes(wrong)
     wrong.update(threshold=0.3, favorable_side="below")
     assert fx.audit(wrong).people["favored"].tolist() == expected["approved"]["mirrored"]
+
+
+def test_a_table_keeps_its_hash_and_its_attributes_under_any_pandas():
+    frame = pd.DataFrame({"text": ["a", None], "level": pd.Categorical(["x", "y"])})
+    frame.attrs["reference"] = {"level": "y"}
+    stored = frame_from_bytes(frame_to_bytes(frame))
+    assert stored.attrs == frame.attrs
+    assert (
+        fingerprint(stored)[:12]
+        == fingerprint(frame.astype({"text": object}))[:12]
+        == "acd9781ec626"
+    )
 
 
 def test_no_record_names_a_class_of_the_package(loans_study):
