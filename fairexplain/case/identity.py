@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.identifiers import identified, likely_identifiers
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model, spelled
+from fairexplain.models.cells import match_cells
 from fairexplain.models.wrapped import WrappedModel, as_model
 
 _ROWS_TRIED = 50
@@ -28,7 +30,7 @@ class Identity:
     def of(
         cls,
         model: Model | None,
-        people: pd.DataFrame,
+        examined: Dataset,
         data: pd.DataFrame,
         stated: Any,
         target: Any,
@@ -39,10 +41,11 @@ class Identity:
         A stated column that these people lack counts as not stated, since they may be a new batch.
         A batch may also be too small to tell, or hold someone twice. Then the ``data`` tells.
         """
+        people = examined.frame
         if stated is False:
             return cls(None, model)
         if stated is not None and stated in people:
-            found = _without(model, stated, people, target)
+            found = _without(model, stated, examined, target)
             if found is None:
                 raise FairexplainError(
                     f"The model reads {stated!r}, so that column cannot be the identifier. Name "
@@ -54,7 +57,7 @@ class Identity:
         for table in (people,) if people is data else (people, data):
             likely = likely_identifiers(table, besides=[target, *in_use])
             filled = [name for name in likely if name in people and not people[name].hasnans]
-            unread = [found for name in filled if (found := _without(model, name, people, target))]
+            unread = [*filter(None, (_without(model, name, examined, target) for name in filled))]
             if len(unread) == 1:
                 return unread[0]
         return cls(None, model)
@@ -68,8 +71,9 @@ class Identity:
         return rows
 
 
-def _without(model: Model | None, name: Any, people: pd.DataFrame, target: Any) -> Identity | None:
+def _without(model: Model | None, name: Any, examined: Dataset, target: Any) -> Identity | None:
     """The identity by this column, or ``None`` if the model reads the column."""
+    people = examined.frame
     read = None if model is None else model.feature_names_in_
     if model is None or (read is not None and name not in spelled(read.tolist(), people.columns)):
         return Identity(name, model)
@@ -80,16 +84,18 @@ def _without(model: Model | None, name: Any, people: pd.DataFrame, target: Any) 
     narrowed = model
     if model.features is not None:
         narrowed = model.changed(features=[each for each in model.features if each != name])
-    answers = _answers(narrowed, identified(rows, name))
+    answers = _answers(narrowed, replace(examined, frame=identified(rows, name)))
     if answers is None:
         return None
-    usual = _answers(model, rows)
+    usual = _answers(model, replace(examined, frame=rows))
     return Identity(name, narrowed) if usual is None or usual.equals(answers) else None
 
 
-def _answers(model: Model, rows: pd.DataFrame) -> pd.Series | None:
+def _answers(model: Model, table: Dataset) -> pd.Series | None:
+    rows = table.frame
     try:
         model = as_model(model, list(rows.columns))
+        model = match_cells(model, [table]).applied_to(model)
         return pd.Series(np.ravel(model.scores(rows) if model.rule else model.predict(rows)))
     except FairexplainError:
         return None

@@ -14,8 +14,8 @@ from fairexplain.case.opening import candidate_case
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError
-from fairexplain.models.base import model_itself
 from fairexplain.models.searched import SearchedModel
+from fairexplain.models.wrapped import to_model
 from fairexplain.recourse.cohorts.explanations import Question
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.robustness import RobustnessChecks
@@ -34,7 +34,7 @@ def question_of(case: Case, others: Any = None) -> Question:
     if not isinstance(others, Mapping):
         listed = others if isinstance(others, list | tuple) else [others]
         others = {f"other model {number}": each for number, each in enumerate(listed, 1)}
-    named = {str(name): model_itself(each) for name, each in others.items()}
+    named = {str(name): case.matched(to_model(each)) for name, each in others.items()}
     checks = RobustnessChecks(_variants(case), named, case.settings.must_hold)
     return Question(_deciders(case), recourse_data(case), case.settings.request, checks)
 
@@ -82,7 +82,7 @@ def peer_models(case: Case, peers: Sequence[int]) -> dict[str, Any]:
 
 def _deciders(case: Case) -> Any:
     model = case.require_model()
-    return [model, *case.partners] if case.partners else model
+    return [model, *case.matched_partners] if case.partners else model
 
 
 def _variants(case: Case) -> Variants | None:

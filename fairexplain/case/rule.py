@@ -9,7 +9,13 @@ from fairexplain.case.settings import RULE, UNRECORDED, Settings
 from fairexplain.datasets.schema import Labels
 from fairexplain.models.base import Model
 from fairexplain.models.decision import Decision, DecisionRule, favorable_decision
-from fairexplain.models.wrapped import decision_of, with_decision, with_unrecorded, wrap
+from fairexplain.models.wrapped import (
+    decision_of,
+    with_decision,
+    with_given_as,
+    with_unrecorded,
+    wrap,
+)
 
 
 def under_rule(model: Model, stated: Settings) -> Model:
@@ -28,6 +34,7 @@ def under_rule(model: Model, stated: Settings) -> Model:
 def as_fitted(model: Model, stated: Settings) -> Model:
     """The model, with what these settings say of how it was fitted."""
     names = stated.model_fields_set.intersection(UNRECORDED)
+    model = with_given_as(model, stated.given_as)
     return with_unrecorded(model, {name: getattr(stated, name) for name in names})
 
 

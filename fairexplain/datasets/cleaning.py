@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ from fairexplain.datasets.identifiers import identifiers_from_text
 from fairexplain.datasets.missing_marks import MissingMarks, missing_note
 from fairexplain.datasets.numerals import Numerals
 from fairexplain.datasets.review import Review, Unclear
+from fairexplain.datasets.spellings import record_spellings
 from fairexplain.datasets.table import NOT_CALCULATED, RawTable
 from fairexplain.errors import listing
 
@@ -26,10 +28,14 @@ from fairexplain.errors import listing
 _NO_NUMBER = ["-", "--", ".", "\N{EN DASH}", "\N{EM DASH}", "inf", "-inf", "infinity", "-infinity"]
 #: Missing values only among many numbers: "None", "1" and "2" may well be categories.
 _NO_QUANTITY = ["none", "missing", "unknown"]
-#: With more text than this among its numbers, a column is text.
-_MOST_STRAYS = 0.1
+#: A column is text if more than this share is words, and they are more than a few different ones.
+_MOST_STRAYS, _FEW_WORDS = 0.1, 10
 #: Beyond this, values are names or codes, in which letter case may matter.
 _MOST_MERGED = 1000
+_DECIMAL_MARKS = {
+    "Decimal point, as in 1,234.5": {"decimal": "."},
+    "Decimal comma, as in 1.234,5": {"decimal": ","},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +74,8 @@ def clean(table: RawTable, review: Review) -> Dataset:
     notes = list(table.notes)
     kept = [name for name in table.frame if name not in (*review.drop, review.identifier)]
     missing = MissingMarks(review.gap_marks, are_inherited=review.is_inherited)
-    cells = {name: _distinct(table.frame[name], missing, notes) for name in kept}
+    written = {name: _as_written(table.frame[name]) for name in kept}
+    cells = {name: _stripped(written[name], missing, notes) for name in kept}
     for each in cells.values():
         _require_calculated(each, review)
     numeric = {}
@@ -76,6 +83,8 @@ def clean(table: RawTable, review: Review) -> Dataset:
         if found := _numeric(cells[name], review, notes):
             numeric[name] = found
     marks = {numerals.decimal for _, numerals in numeric.values()} - {None}
+    if review.is_inherited and review.decimal is not None:
+        _require_same_decimal_mark(numeric.values(), review.decimal, marks, table)
     usual = review.decimal or (marks.pop() if len(marks) == 1 else None)
     columns = dict(table.frame.reset_index(drop=True).items())
     if review.identifier is not None and review.identifier in columns:
@@ -93,7 +102,13 @@ def clean(table: RawTable, review: Review) -> Dataset:
     frame = pd.DataFrame(columns, copy=False)
     if marks_found := [mark for each, _ in numeric.values() for mark in each.marks]:
         settings["gap_marks"] = list(dict.fromkeys([*review.gap_marks, *marks_found]))
-    reading = ReadingLog(found=settings, fractions=list(table.fractions))
+    records = {n: record_spellings(frame[n], written[n].codes, written[n].texts) for n in kept}
+    reading = ReadingLog(
+        found=settings,
+        fractions=list(table.fractions),
+        is_text=True,
+        spellings={name: record for name, record in records.items() if record},
+    )
     notes += missing.unmatched_notes()
     return Dataset(frame, units=units, notes=tuple(notes), _reading=reading)
 
@@ -103,9 +118,17 @@ def spelling_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
-def _distinct(column: pd.Series, missing: MissingMarks, notes: list[str]) -> _Cells:
-    codes, distinct = pd.factorize(column.str.strip())
-    cells = _Cells(column.name, pd.Series(distinct), codes.astype(np.int32), column.index)
+def _as_written(column: pd.Series) -> _Cells:
+    codes, distinct = pd.factorize(column)
+    return _Cells(column.name, pd.Series(distinct), codes.astype(np.int32), column.index)
+
+
+def _stripped(cells: _Cells, missing: MissingMarks, notes: list[str]) -> _Cells:
+    texts = cells.texts.str.strip()
+    if not texts.equals(cells.texts):
+        places, distinct = pd.factorize(texts)
+        codes = places.astype(np.int32)[cells.codes]
+        cells = _Cells(cells.name, pd.Series(distinct), codes, cells.lines)
     return cells.without(_among(cells, [""]) | missing.among_texts(cells.texts), notes)
 
 
@@ -151,7 +174,8 @@ def _numeric(cells: _Cells, review: Review, notes: list[str]) -> tuple[_Cells, N
     missing_marks = _NO_NUMBER + _NO_QUANTITY if is_quantity else _NO_NUMBER
     strays = ~fits & ~_among(cells, missing_marks)
     if kind is None and (strays.any() or not fits.any()):
-        if is_quantity and counts[strays].sum() <= max(1, _MOST_STRAYS * counts.sum()):
+        are_rare = counts[strays].sum() <= max(1, _MOST_STRAYS * counts.sum())
+        if (is_quantity and are_rare) or strays.sum() <= _FEW_WORDS < fits.sum():
             raise _strays_unclear(cells, strays, review)
         return None
     cells = cells.without(~fits, notes)
@@ -185,11 +209,32 @@ def _decimal_mark(cells: _Cells, numerals: Numerals, usual: str | None, table: R
     raise Unclear(
         f"{example!r} in {cells.name!r} (line {cells.line_of(ambiguous.index[0]):,}) can be "
         "read with a decimal mark or with a thousands separator.",
-        {
-            "Decimal point, as in 1,234.5": {"decimal": "."},
-            "Decimal comma, as in 1.234,5": {"decimal": ","},
-        },
+        _DECIMAL_MARKS,
     )
+
+
+def _require_same_decimal_mark(
+    columns: Iterable[tuple[_Cells, Numerals]], usual: str, shown: set[Any], table: RawTable
+) -> None:
+    """Ask about a number such as 12.187 in later rows that do not write numbers as the data did.
+
+    ``shown`` are the decimal marks that their other numbers show.
+    """
+    is_customary = table.separator == {",": ";", ".": ","}[usual]
+    if shown == {usual} or (is_customary and not shown):
+        return
+    for cells, numerals in columns:
+        two_way = numerals.two_way if numerals.decimal is None else numerals.texts[:0]
+        doubtful = two_way if shown else two_way[~two_way.str.contains(usual, regex=False)]
+        if len(doubtful):
+            raise Unclear(
+                f"The data has a decimal {'comma' if usual == ',' else 'point'}, and this file "
+                f"seems not to. {doubtful.iloc[0]!r} in {cells.name!r} (line "
+                f"{cells.line_of(doubtful.index[0]):,}) can be read either way. Which is this "
+                "file's decimal mark?",
+                _DECIMAL_MARKS,
+                "Save it with the data's mark, or load it first with one of these as its `review`.",
+            )
 
 
 def _shows_decimal_mark(cells: _Cells, decimal: str) -> bool:

@@ -24,6 +24,7 @@ from fairexplain.datasets.schema import (
     levels_in,
     plain,
 )
+from fairexplain.datasets.spellings import with_frame
 from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing, require_known
 
@@ -100,8 +101,8 @@ def codebook_entries(review: Review) -> dict[str, Any]:
     return {setting: kept(entries) for setting, entries in stated.items()}
 
 
-def _noted(data: Dataset, frame: pd.DataFrame, note: str) -> Dataset:
-    return replace(data, frame=frame, notes=(*data.notes, note))
+def _noted(data: Dataset, note: str) -> Dataset:
+    return replace(data, notes=(*data.notes, note))
 
 
 def _without_columns(data: Dataset, review: Review) -> Dataset:
@@ -123,7 +124,8 @@ def _without_columns(data: Dataset, review: Review) -> Dataset:
     if frame.columns.empty:
         raise FairexplainError("Every column would be dropped. Keep some.")
     names = listing(review.drop, len(review.drop))
-    data = _noted(data, frame, f"Dropped {counted(len(review.drop), 'column')}: {names}.")
+    note = f"Dropped {counted(len(review.drop), 'column')}: {names}."
+    data = _noted(with_frame(data, frame), note)
     return data if data.target in frame else replace(data, target=None, favorable=None)
 
 
@@ -140,7 +142,7 @@ def _with_identifier(data: Dataset, review: Review) -> Dataset:
             f"{name!r} identifies people, so it cannot also be the target, sensitive or "
             "actionable. Choose one."
         )
-    return replace(data, frame=identified(data.frame, name))
+    return with_frame(data, identified(data.frame, name))
 
 
 def _with_roles(data: Dataset, review: Review) -> Dataset:
@@ -224,7 +226,7 @@ def _with_favorable(data: Dataset, review: Review) -> Dataset:
     if len(classes) > 2 and favorable != data.favorable:
         named = " or ".join(map(repr, as_tuple(favorable)))
         note = f"{data.target!r} has {len(classes):,} classes: {named} is set against the rest."
-        data = _noted(data, data.frame, note)
+        data = _noted(data, note)
     return replace(data, favorable=favorable)
 
 
@@ -242,10 +244,12 @@ def _without_rows(data: Dataset, gone: pd.Series, which: str, tally: str) -> Dat
         raise FairexplainError(
             f"Dropping the rows {which} would leave none. Drop the empty columns, or keep the rows."
         )
+    kept = ~gone.to_numpy()
+    data = with_frame(data, data.frame[kept], rows=kept)
     reading: Any = dict(data._reading)
     reading[tally] = reading.get(tally, 0) + int(gone.sum())
     note = f"Dropped {counted(gone.sum(), 'row')} {which}."
-    return replace(_noted(data, data.frame[~gone.to_numpy()], note), _reading=reading)
+    return replace(_noted(data, note), _reading=reading)
 
 
 def _filled(data: Dataset, usual: pd.DataFrame) -> Dataset:

@@ -24,9 +24,19 @@ from fairexplain.datasets.schema import (
     levels_in,
 )
 from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.text import shorten
 
 #: A numeric target with more distinct values than this is a quantity, not a set of classes.
 MOST_CLASSES = 10
+
+
+class SpellingRecord(TypedDict):
+    """How one column's values were written. ``datasets/spellings.py`` makes and reads it."""
+
+    #: Pairs of a value and its cell, the most common first.
+    cells: list[list[Any]]
+    #: If a value was written in several ways: which pair each row has, packed. Else empty.
+    rows: str
 
 
 class ReadingLog(TypedDict, total=False):
@@ -39,6 +49,9 @@ class ReadingLog(TypedDict, total=False):
     fractions: list[str]
     #: Settings of a review that were found in the file, such as its decimal mark.
     found: dict[str, Any]
+    #: Whether its cells were text, as in a CSV file, and those that differ from their values.
+    is_text: bool
+    spellings: dict[str, SpellingRecord]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +80,9 @@ class Dataset:
     _codebook: Mapping[str, Any] = field(default_factory=dict, repr=False)
     #: If ``frame`` is collapsed, the table's own columns with their dtypes.
     _dtypes: Mapping[Any, Any] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes", tuple(map(shorten, self.notes)))
 
     @cached_property
     def codebook(self) -> Codebook:

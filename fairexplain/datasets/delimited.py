@@ -24,7 +24,8 @@ _SPACED_NUMBERS = re.compile(r"(^|\s)-?[\d.,]*\d +-?\d[\d.,]*(\s|$)")
 def read_delimited(text: bytes, review: Review) -> RawTable:
     """The table in UTF-8 ``text``."""
     separator = review.separator or _separator(text)
-    rows, spaced = _rows(text, separator), separator == " "
+    spaced = separator == " "
+    rows = _rows(text, separator, keeps_spaces=not (spaced or _pads_quotes(text, separator)))
     table = find_table(_with_whole_header(rows) if spaced else rows, review, spaced=spaced)
     return replace(table, separator=separator)
 
@@ -89,11 +90,17 @@ def _lines(text: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
 
 
-def _rows(text: bytes, separator: str) -> Iterator[Row]:
+def _pads_quotes(text: bytes, separator: str) -> bool:
+    """Whether spaces stand before a quoted cell, whose quotes count only if they are skipped."""
+    start = re.escape(separator.encode())
+    return b' "' in text and bool(re.search(rb'(?:^|\n|%s) +"(?!"[^"%s])' % (start, start), text))
+
+
+def _rows(text: bytes, separator: str, *, keeps_spaces: bool = False) -> Iterator[Row]:
     lines = _lines(text)
     if separator == " ":  # any run of spaces and tabs is one separator
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=not keeps_spaces)
     line, width = 1, 0
     try:
         for cells in reader:

@@ -86,7 +86,7 @@ class Draft:
         if _LAYOUT & settings.keys():  # the columns may be others now
             earlier = self.choices
             reading = self.review.model_dump(include={*_LAYOUT, *CELL_SETTINGS})
-            self.start_over(Review(**reading), suggest=True)
+            self.start_over(type(self.review)(**reading), suggest=True)
             self._earlier = earlier
 
     def describe(self, **entries: Any) -> None:

@@ -88,5 +88,5 @@ def _typed(values: pd.Series, notes: list[str]) -> pd.Series:
         if names.is_unique:
             return values.cat.rename_categories(names)
     is_time = values.dtype.kind in "mM"
-    text = values.astype(str) if is_time else values.astype(object).map(str, na_action="ignore")
-    return text.astype("category")
+    text = values.astype(str) if is_time else values.astype(object).map(str)
+    return text.mask(values.isna()).astype("category")

@@ -26,7 +26,7 @@ def table_start(rows: list[Row], review: Review, *, spaced: bool = False) -> int
         return next(k for k in places if not _is_junk(table[k], table[k + 1 :], review))
     if review.header_line is None:
         place = _likeliest_header(table)
-        _require_names(rows[place], table[place + 1 :], spaced)
+        _require_names(rows[place], table[place + 1 :], review, spaced)
         if spaced and len(rows) > place + 3 and holds_units(table[place + 1 :], review):
             _require_no_title(rows[place], rows[place + 1])
         return place
@@ -68,14 +68,9 @@ def _likeliest_header(table: list[list[str]]) -> int:
     return next((place for place in fitting if place >= fullest), fullest)
 
 
-def _require_names(row: Row, below: list[list[str]], spaced: bool) -> None:
+def _require_names(row: Row, below: list[list[str]], review: Review, spaced: bool) -> None:
     line, cells = row
-    if numeric := _numeric_places(below):
-        are_numbered = [cells[k] for k in numeric if k < len(cells)][:2] == ["0", "1"]
-        is_data = not are_numbered and all(NUMBER.fullmatch(_at(cells, k)) for k in numeric)
-    else:
-        is_data = 2 * _recurring(cells, below) > len(cells)
-    if is_data:
+    if _is_data(cells, below, review):
         raise Unclear(
             f"Line {line} looks like data and not like column names: {listing(cells, 5)}.",
             {"These are the column names": {"header_line": line}, **_NO_NAMES},
@@ -88,6 +83,20 @@ def _require_names(row: Row, below: list[list[str]], spaced: bool) -> None:
             "one name.",
             _NO_NAMES,
         )
+
+
+def _is_data(cells: list[str], below: list[list[str]], review: Review) -> bool:
+    """Whether a row has only numbers, gaps and recurring words where the others have numbers."""
+    values = _without_marks(cells, review)
+    over_numbers = {k: _at(values, k) for k in _numeric_places(below) if _at(values, k).strip(".")}
+    numbers = [cell for cell in over_numbers.values() if NUMBER.fullmatch(cell)]
+    words = [(k, cell) for k, cell in over_numbers.items() if not NUMBER.fullmatch(cell)]
+    others = [row for row in below if row != cells]
+    if numbers[:2] == ["0", "1"] and not words:  # as pandas numbers its columns
+        return len(set(numbers)) < len(numbers)
+    if not all(any(_at(row, k) == word for row in others) for k, word in words):
+        return False
+    return bool(numbers) or 2 * _recurring(cells, below) > _size(values)
 
 
 def _require_no_title(first: Row, second: Row) -> None:

@@ -17,6 +17,7 @@ from fairexplain.datasets.identifiers import identified, likely_identifiers
 from fairexplain.datasets.loading import open_source
 from fairexplain.datasets.review import InheritedReview, Review, Unclear
 from fairexplain.datasets.schema import Level, as_tuple, find_labels, kind_of, levels_in
+from fairexplain.datasets.spellings import with_frame
 from fairexplain.errors import FairexplainError, listing
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -150,7 +151,13 @@ def _aligned(rows: Dataset, data: Dataset, keep: Collection[Any]) -> Dataset:
         frame[name] = _in_same_unit(_like(frame[name], data.frame[name], notes), rows, data, notes)
     if data.target in frame and not data.is_regression:
         _require_same_outcomes(frame[data.target], data.frame[data.target])
-    return replace(rows, frame=frame, notes=tuple(notes))
+    respelled = [name for name in shared if _is_respelled(rows.frame[name], frame[name])]
+    return replace(with_frame(rows, frame, changed=respelled), notes=tuple(notes))
+
+
+def _is_respelled(before: pd.Series, after: pd.Series) -> bool:
+    is_level = isinstance(after.dtype, pd.CategoricalDtype)
+    return is_level and set(levels_in(before)) != set(levels_in(after))
 
 
 def _in_same_unit(values: pd.Series, rows: Dataset, data: Dataset, notes: list[str]) -> pd.Series:

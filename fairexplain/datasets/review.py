@@ -71,7 +71,9 @@ class Review(Codebook):
         return self.gap_marks
 
     def changed(self, **settings: Any) -> Review:
-        return _checked(self.model_dump() | settings)
+        review = _checked(self.model_dump() | settings)
+        # A decimal mark that is stated is this file's own, and is no longer doubted.
+        return review if "decimal" in settings else type(self).model_construct(**dict(review))
 
     def to_json(self) -> str:
         """The version, and the settings that differ from their defaults."""

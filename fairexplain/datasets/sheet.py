@@ -70,7 +70,7 @@ class _Parser(WorkSheetParser):
                 self.percents[place].append(line)
             elif text.isdigit() and re.fullmatch("0[0 -]*0", shown):
                 text = text.zfill(shown.count("0"))
-        return place, text.strip()
+        return place, text if text.strip() else ""
 
 
 def sample_size(sheet: Any) -> int:
@@ -84,6 +84,8 @@ def read_sheet(sheet: Any, review: Review) -> RawTable:
     for line, cells in parser.rows():
         limits.require_within(columns=len(cells))
         rows.append((line, cells))
+        if len(rows) % 1000 == 0:
+            limits.require_room(cells=len(rows) * len(cells) // 2)
     notes = []
     filled = _fill_merged(rows, parser.merged_cells.mergeCell, review) if parser.merged_cells else 0
     if filled:
@@ -129,7 +131,8 @@ def _fill_merged(rows: list[Row], ranges: list[Any], review: Review) -> int:
                 cells[first] = within[0][1][first]
     if not spans:
         return 0
-    top = rows[table_start(rows[:SAMPLE_ROWS], review)][0]
+    first_rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows[:SAMPLE_ROWS]]
+    top = rows[table_start(first_rows, review)][0]
     filled = 0
     for within, first, end in spans:
         for line, cells in within:
@@ -145,7 +148,7 @@ def _fill_merged(rows: list[Row], ranges: list[Any], review: Review) -> int:
 
 def _join_names(tiers: list[list[str]]) -> None:
     """A header of several rows as its first: "Income" above "2024" is "Income 2024"."""
-    columns = zip_longest(*tiers, fillvalue="")
+    columns = zip_longest(*(map(str.strip, cells) for cells in tiers), fillvalue="")
     tiers[0][:] = [" ".join(dict.fromkeys(filter(None, words))) for words in columns]
     for cells in tiers[1:]:
         cells.clear()
@@ -157,7 +160,7 @@ def _scale_typed_percents(rows: list[Row], places: set[int]) -> None:
         for place in places:
             if place >= len(cells):
                 continue
-            if typed := _TYPED_PERCENT.fullmatch(cells[place]):
+            if typed := _TYPED_PERCENT.fullmatch(cells[place].strip()):
                 cells[place] = _as_text(float(Decimal(typed[1].replace(",", ".")) / 100))
 
 

@@ -49,7 +49,8 @@ def find_table(rows: Iterator[Row], review: Review, *, spaced: bool = False) -> 
     notes: list[str] = []
     blank: list[int] = []
     filled = _without_blanks(rows, blank)
-    first = [(line, [c.strip() for c in cells]) for line, cells in islice(filled, SAMPLE_ROWS)]
+    written = dict(islice(filled, SAMPLE_ROWS))
+    first = [(line, [cell.strip() for cell in cells]) for line, cells in written.items()]
     if not first:
         raise FairexplainError("The file is empty. Export it again.")
     limits.require_within(columns=max(extent(cells) for _, cells in first))
@@ -65,8 +66,8 @@ def find_table(rows: Iterator[Row], review: Review, *, spaced: bool = False) -> 
         if len(first) > 2 and holds_units([cells for _, cells in first], review):
             line, units = first.pop(0)
             notes.append(f"Skipped line {line}, which holds units: {listing(filter(None, units))}.")
-    body = _full(chain(first, filled), len(header)) if spaced else chain(first, filled)
-    frame, names = _gather(body, header, notes)
+    body = chain(((line, written[line]) for line, _ in first), filled)
+    frame, names = _gather(_full(body, len(header)) if spaced else body, header, notes)
     if inside := [line for line in blank if frame.index[0] < line < frame.index[-1]]:
         notes.append(f"Skipped {counted(len(inside), 'empty row')}, from line {inside[0]:,}.")
     return RawTable(_without_footer(frame, notes), names=names, notes=tuple(notes))
@@ -125,12 +126,13 @@ def _gather(
                 if len(cells) < extent(header):
                     short.append(line)
                 cells = _fitted(line, cells, width)
-            if cells[0] == header[0] and cells == header:
+            if header[0] in cells[0] and _repeats(cells, header):
                 repeats.append(line)
             else:
                 lines.append(line)
                 kept.append(cells)
         limits.require_within(rows=len(lines))
+        limits.require_room(cells=len(lines) * width // 2)
         if kept:
             batches.append(
                 [pa.array(cells, pa.large_string()) for cells in zip(*kept, strict=True)]
@@ -152,6 +154,10 @@ def _gather(
     return frame.drop(columns=empty), tuple(frame)
 
 
+def _repeats(cells: list[str], header: list[str]) -> bool:
+    return cells[-1].strip() == header[-1] and [cell.strip() for cell in cells] == header
+
+
 def _fitted(line: int, cells: list[str], width: int) -> list[str]:
     if extent(cells) > width:
         raise FairexplainError(
@@ -170,7 +176,8 @@ def _without_footer(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         name, text = last.index[0], last.iloc[0]
         is_alone = len(last) == 1 and len(frame.columns) > 2 and name == frame.columns[0]
         is_remark = is_alone and not NUMBER.fullmatch(text)
-        if not (is_remark or _TOTAL.fullmatch(text)) or (frame[name] == text).sum() > 1:
+        is_footer = is_remark or _TOTAL.fullmatch(text)
+        if not is_footer or (frame[name].str.strip() == text).sum() > 1:
             break
         notes.append(f"Skipped line {frame.index[-1]:,}, which is a footer: {text[:60]!r}.")
         frame = frame.iloc[:-1]

@@ -13,6 +13,8 @@ from fairexplain.models.decision import are_probabilities
 
 Ask = Callable[[pd.DataFrame], Any]
 
+_ROUNDING = 1e-6
+
 
 def answers_to(ask: Ask, rows: pd.DataFrame, classes: np.ndarray | None) -> np.ndarray:
     """One answer a row, in the order of the rows."""
@@ -49,6 +51,27 @@ def require_probability(scores: np.ndarray) -> None:
             "The model must return a probability, from 0 to 1, and it returned "
             f"{listing(pd.unique(scores).tolist(), 3)}. For a score on another scale, such as "
             "points, give its threshold with `favorable_side`."
+        )
+
+
+def require_chances(chances: np.ndarray, classes: np.ndarray | None) -> None:
+    """Refuse what ``predict_proba`` gave, unless it is a probability for each class."""
+    remedy = (
+        "Hand in a function that returns its score, with a threshold and the side that is approved."
+    )
+    is_table = chances.ndim == 2 and chances.dtype.kind in "biuf"
+    if not is_table or (classes is not None and chances.shape[1] != len(classes)):
+        raise FairexplainError(
+            f"The model's predict_proba must give a probability for each class, and for "
+            f"{len(chances):,} rows it gave an array of the shape {chances.shape}. {remedy}"
+        )
+    low, high = chances.min(), chances.max()
+    if np.isnan(low):
+        require_numbers(chances.sum(axis=1))
+    if low < -_ROUNDING or high > 1 + _ROUNDING:
+        raise FairexplainError(
+            f"The model's probabilities run from {low:.3g} to {high:.3g}, and must lie between 0 "
+            f"and 1. It may give raw scores, or come from another version of its library. {remedy}"
         )
 
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
-from fairexplain.datasets.cleaning import spelling_key
-from fairexplain.datasets.review import USUAL_MISSING_MARKS
 from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.errors import listing
 from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.adapters.scikit_learn import Estimator
-from fairexplain.models.dtypes import Fitted, Levels, Numbers, unseen
+from fairexplain.models.dtypes import Categories, Fitted, Levels, unseen
 from fairexplain.models.parts import parts_of
 
 _TORCH = (
@@ -27,22 +25,15 @@ _TORCH = (
 def level_cautions(
     estimator: Any, frame: pd.DataFrame, types: Mapping[Any, Fitted]
 ) -> Iterator[str]:
-    """Warnings of unseen levels, which an encoder may ignore silently though only misspelled."""
+    """Warnings of unseen levels, in rows that are spelled as the model is given them."""
     for name, fitted in {**_inner_types(estimator, frame), **types}.items():
-        if isinstance(fitted, Numbers):
+        if not isinstance(fitted, Levels | Categories):
             continue
         column = frame[name]
         marks = fitted.missing if isinstance(fitted, Levels) else ()
         known = [*fitted.levels.tolist(), *(mark for mark in marks if not pd.isna(mark))]
         if levels := unseen(levels_in(column), known):
-            new = listing(levels, 5)
-            yield f"The model was not fitted on {new} in {name!r}. Check the spelling."
-        if lost := _lost_in_reading(column, known):
-            yield (
-                f"The model knows {listing(lost, 5)} in {name!r}, and the data has none. If that "
-                "was read as missing or merged with another spelling, set `gap_marks` or "
-                "`merge_spellings` in the review."
-            )
+            yield f"The model was not fitted on {listing(levels, 5)} in {name!r}."
         if not (isinstance(fitted, Levels) and column.hasnans):
             continue
         if not marks:
@@ -52,32 +43,6 @@ def level_cautions(
                 f"The model tells two kinds of missing value apart in {name!r}, None and NaN, and "
                 "the data does not. All are given to it as None, which it was fitted on as a level."
             )
-
-
-def code_cautions(frame: pd.DataFrame, untyped: Iterable[Any]) -> Iterator[str]:
-    """Warnings of zero-padded codes in the ``untyped`` columns, whose dtype the model lacks.
-
-    Comparing the text "0100" with a number raises no error.
-    """
-    for name in untyped:
-        levels = [*getattr(frame[name].dtype, "categories", ())]
-        is_codes = all(isinstance(level, str) and level.isdecimal() for level in levels)
-        if not is_codes:
-            continue
-        if padded := [code for code in levels if code != str(int(code))]:
-            yield (
-                f"The model is given {name!r} as text, such as {padded[0]!r}. If it expects "
-                "numbers there, make the column's kind numeric in the review."
-            )
-
-
-def _lost_in_reading(column: pd.Series, known: list[Any]) -> list[str]:
-    """The model's levels that the data lacks, and that reading a file takes away by default."""
-    texts, present = [level for level in known if isinstance(level, str)], set(levels_in(column))
-    marks = {mark.lower() for mark in USUAL_MISSING_MARKS} if column.hasnans else set()
-    merged = {spelling_key(level) for level in texts if level in present}
-    absent = [level for level in texts if level not in present]
-    return [level for level in absent if level.lower() in marks or spelling_key(level) in merged]
 
 
 def _inner_types(estimator: Any, frame: pd.DataFrame) -> dict[Any, Fitted]:

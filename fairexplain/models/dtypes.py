@@ -6,17 +6,23 @@ Reading a file or reviewing it changes dtypes and keeps values: 1067 may come as
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.dates import looks_like_date, year_first
 from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.errors import FairexplainError, listing
+
+#: Text that no model was fitted on, which shows what one does with a level that it does not know.
+NO_LEVEL = "~no such level~"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +66,18 @@ class Levels:
     #: none of them: a categorical has only NaN, where the training rows may have had None.
     missing: tuple[Any, ...] = ()
 
+    def known_among(self, cells: Sequence[Any]) -> set[Any]:
+        return {*self.levels.tolist(), *self.missing}.intersection(cells)
+
     def suits(self, dtype: Any) -> bool:
         if self.levels.dtype.kind in "fiu":
             return self._numbers.suits(dtype)
         if self.levels.dtype == bool:
             return dtype == np.dtype(bool)
+        is_text = all(isinstance(level, str) and level == _as_read(level) for level in self.levels)
         values = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
-        is_text = all(isinstance(level, str) for level in self.levels)
         holds_text = isinstance(values, pd.StringDtype) and is_nan(values.na_value)
-        return is_text and holds_text and is_nan(self._mark)
+        return is_text and holds_text and is_nan(self._mark) and not _dates_as_read(self.levels)
 
     def converted(self, column: pd.Series) -> pd.Series:
         if self.levels.dtype.kind in "fiu":
@@ -99,49 +108,109 @@ class Categories:
     """A categorical column, whose codes a booster reads."""
 
     levels: pd.Index
+    #: Whether the booster was fitted on plain codes, whose levels its owner has named.
+    as_codes: bool = False
+
+    def known_among(self, cells: Sequence[Any]) -> set[Any]:
+        return set(self.levels.tolist()).intersection(cells)
 
     def suits(self, dtype: Any) -> bool:
         return False  # dtypes that differ only in the order of their categories are equal
 
     def converted(self, column: pd.Series) -> pd.Series:
         own = getattr(column.dtype, "categories", None)
-        if own is not None and own.dtype == self.levels.dtype and own.equals(self.levels):
+        is_alike = own is not None and own.dtype == self.levels.dtype and own.equals(self.levels)
+        if is_alike and not self.as_codes:
             return column
         codes, values = _coded(column)
         levels = self.levels.tolist()
         places = {level: place for place, level in enumerate(levels)}
         # An unseen level stays, for the booster to refuse or to treat as missing in its own way.
         table = [places.setdefault(value, len(places)) for value in matched(values, levels)]
+        if self.as_codes:
+            if new := list(places)[len(levels) :]:
+                raise FairexplainError(
+                    f"The levels that were given for {column.name!r} lack {listing(new, 5)}. Add "
+                    "each in its place, or at the end if the model never saw it."
+                )
+            return pd.Series(np.array([*table, np.nan])[codes], column.index)
         categories = self.levels if len(places) == len(levels) else list(places)
         recoded = pd.Categorical.from_codes(np.array([*table, -1])[codes], categories)
         return pd.Series(recoded, column.index)
 
 
-Fitted: TypeAlias = Numbers | Levels | Categories
+@dataclass(frozen=True, eq=False)
+class Hashed:
+    """A categorical column of CatBoost, which cannot list its levels but can be asked of any."""
+
+    known_among: Callable[[Sequence[Any]], set[Any]]
+    #: Whether any of its trees reads the column.
+    is_read: Callable[[], bool]
+
+    def suits(self, dtype: Any) -> bool:
+        return getattr(dtype, "categories", np.empty(0, "O")).dtype.kind != "f" != dtype.kind
+
+    def converted(self, column: pd.Series) -> pd.Series:
+        codes, values = _coded(column)
+        table = np.array([*map(hashable, values), np.nan], dtype=object)
+        return pd.Series(table[codes], column.index, dtype=object)
+
+
+Fitted: TypeAlias = Numbers | Levels | Categories | Hashed
+
+
+def hashable(value: Any) -> Any:
+    """A level as CatBoost takes it. It refuses floats, so a whole one was fitted as an integer."""
+    if not isinstance(value, float):
+        return value
+    return int(value) if value.is_integer() else str(value)
 
 
 def matched(values: Sequence[Any], levels: Sequence[Any]) -> list[Any]:
     """Each value as the level that it stands for, or else in the type of the levels.
 
-    Text matches the number or the truth value that it spells, but never other text.
+    A level stands for what reading makes of it: " 36 months" for "36 months", "31.01.2024" for
+    its date, and "1.0" for the number. Text never matches other text that spells the same number.
     """
     exact = {level: level for level in levels}
     if all(value in exact for value in values):
         return [exact[value] for value in values]
+    texts = [level for level in levels if isinstance(level, str)]
+    by_text: dict[str, list[str]] = {}
+    for level, read in zip(texts, _dates_as_read(texts) or map(_as_read, texts), strict=True):
+        by_text.setdefault(read, []).append(level)
     alike: dict[Any, list[Any]] = {}
     for level in levels:
         alike.setdefault(meant(level), []).append(level)
-    is_text = all(isinstance(level, str) for level in levels)
+    is_text = len(texts) == len(levels)
 
     def match(value: Any) -> Any:
         if value in exact:
             return exact[value]
-        if is_text and isinstance(value, str):
-            return value
+        if isinstance(value, str) and (is_text or value in by_text):
+            found = by_text.get(value, [])
+            return found[0] if len(found) == 1 else value
         found = alike.get(meant(value), [])
         return found[0] if len(found) == 1 else str(value) if is_text else meant(value)
 
     return [match(value) for value in values]
+
+
+def _as_read(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def _dates_as_read(texts: Any) -> list[str]:
+    """The texts with the year first, if reading would rewrite them so."""
+    if not len(texts) or not looks_like_date(texts[0].strip()):
+        return []
+    return list(_year_first(tuple(texts)))
+
+
+@lru_cache(maxsize=16)
+def _year_first(texts: tuple[str, ...]) -> tuple[str, ...]:
+    dates = year_first(pd.Series(texts).str.strip())
+    return () if dates is None else tuple(dates)
 
 
 def unseen(values: Sequence[Any], levels: Sequence[Any]) -> list[Any]:
@@ -171,4 +240,4 @@ def meant(value: Any) -> Any:
     for number in (int, float):
         with suppress(ValueError):
             return number(text)
-    return {"true": True, "false": False}.get(text.lower(), text)
+    return {"true": True, "false": False}.get(text.strip().lower(), text)

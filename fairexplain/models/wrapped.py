@@ -20,14 +20,22 @@ from fairexplain.datasets.schema import (
     is_among,
     plain,
 )
-from fairexplain.errors import FairexplainError, Unstated
+from fairexplain.errors import FairexplainError, Unstated, require_known, require_type
 from fairexplain.models.adapters import adapter_for
 from fairexplain.models.adapters.fairlearn import Thresholder
-from fairexplain.models.answers import answers_to, require_numbers, require_probability
+from fairexplain.models.answers import (
+    answers_to,
+    require_chances,
+    require_numbers,
+    require_probability,
+)
 from fairexplain.models.base import Model, as_pandas, model_itself, require_features, spelled
-from fairexplain.models.cautions import code_cautions, failure, level_cautions
+from fairexplain.models.cautions import failure, level_cautions
 from fairexplain.models.decision import Decision, DecisionRule, Output, Side, complement, merit
-from fairexplain.models.inputs import Inputs
+from fairexplain.models.doubts import Doubts
+from fairexplain.models.dtypes import Fitted, Numbers
+from fairexplain.models.inputs import GIVEN_AS, Cells, Inputs
+from fairexplain.models.ranges import Range
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.stored_rules import upgraded_arguments
 from fairexplain.models.unrecorded import Unrecorded
@@ -50,19 +58,28 @@ class WrappedModel(Model):
         labels: Sequence[Level] | None = None,
         trained_with: Sequence[str] = (),
         unrecorded: Mapping[str, Any] | None = None,
+        file_sha256: str | None = None,
+        cells: Mapping[str, Any] | None = None,
+        given_as: Mapping[str, str] | None = None,
+        confirmed_columns: Sequence[str] = (),
     ) -> None:
         self.estimator, self.favorable = estimator, favorable
         self.features = None if features is None else [plain(name) for name in features]
         #: The columns that tell Fairlearn's ``ThresholdOptimizer`` each person's group.
         self.sensitive = None if sensitive is None else [plain(name) for name in sensitive]
-        self.saved_with = saved_with
+        self.saved_with, self.file_sha256 = saved_with, file_sha256
         #: For an estimator that gives the chance of class 1, the names of classes 0 and 1.
         self.labels = None if labels is None else [*map(plain, labels)]
         self.trained_with = tuple(trained_with)
+        stated = Unrecorded(**(unrecorded or {}))
         #: The fields of ``Unrecorded`` that its owner has stated.
-        self.unrecorded = dict(unrecorded or {})
-        self._adapter = adapter = adapter_for(estimator, Unrecorded(**self.unrecorded))
-        self._inputs = Inputs(adapter, self.features)
+        self.unrecorded = stated.stated
+        #: What it is given in place of the values of the tables that it has met.
+        self.cells = Cells.from_plain(cells or {})
+        #: Its owner's answers: the form that it takes columns in, and which are right as they are.
+        self.given_as, self.confirmed_columns = dict(given_as or {}), tuple(confirmed_columns)
+        self._adapter = adapter = adapter_for(estimator, stated)
+        self._inputs = Inputs(adapter, self.features, self.cells, self.given_as)
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
         #: Whether the estimator gives one number, which the rule cuts.
         self._cuts_number = rule is not None and adapter.classes is None
@@ -106,7 +123,16 @@ class WrappedModel(Model):
             "labels": self.labels,
             "trained_with": self.trained_with,
             "unrecorded": self.unrecorded,
+            "file_sha256": self.file_sha256,
+            "cells": self.cells.as_plain(),
+            "given_as": self.given_as,
+            "confirmed_columns": self.confirmed_columns,
         }
+
+    @property
+    def completed(self) -> Any:
+        """The estimator that is asked: its own, or a copy with what its owner has stated."""
+        return self._adapter.estimator
 
     @property
     def output(self) -> Output:
@@ -194,21 +220,50 @@ class WrappedModel(Model):
             raise FairexplainError(f"This model gives {gives} but no probabilities. Use predict.")
         if not len(frame) and self.classes_ is not None:
             return np.empty((0, len(self.classes_)))
-        return self._ask(self._adapter.predict_proba, frame)
+        chances = self._ask(self._adapter.predict_proba, frame)
+        require_chances(chances, self.classes_)
+        return chances
+
+    def finest_answers(self, frame: pd.DataFrame) -> np.ndarray:
+        """The estimator's probabilities if it has any, or else whatever it predicts."""
+        if self._adapter.has_proba:
+            return self._ask(self._adapter.predict_proba, frame)
+        return self._outputs(frame)
+
+    def columns_read(self, frame: pd.DataFrame) -> list[Any]:
+        return self._inputs.read_among(frame.columns) or list(frame.columns)
+
+    def types_in(self, frame: pd.DataFrame) -> dict[Any, Fitted]:
+        """What the frame's columns were fitted as, where the estimator records that."""
+        return self._inputs.types_in(frame)
+
+    def ranges_in(self, frame: pd.DataFrame) -> dict[Any, Range]:
+        """Where the numbers of the frame's columns lay in fitting, if it records that."""
+        return self._inputs.ranges_in(frame)
 
     def cautions_for(self, frame: pd.DataFrame) -> list[str]:
-        types = self._inputs.types_in(frame)
-        read = self._inputs.read_among(frame.columns) or frame.columns
-        return [
-            *self.cautions,
-            *level_cautions(self.estimator, frame, types),
-            *code_cautions(frame, [name for name in read if name not in types]),
-        ]
+        types, given = self.types_in(frame), frame.copy(deep=False)
+        for place, name in enumerate(frame.columns):
+            if str(name) in self.cells.values:
+                given.isetitem(place, self._inputs.respelled(frame.iloc[:, place]))
+        return list(level_cautions(self.estimator, given, types))
 
     def questions_about(
         self, frame: pd.DataFrame, confirmed: Collection[Any]
     ) -> Iterator[Unstated]:
+        yield from super().questions_about(frame, confirmed)
+        require_known(self.given_as, [*map(str, self.columns_read(frame))], "column in `given_as`")
         yield from self._adapter.questions(self._inputs.columns_in(frame))
+        settled = list(dict.fromkeys([*self.confirmed_columns, *map(str, confirmed)]))
+        doubts = Doubts(settled, self.given_as)
+        for name, (value, cell) in self.cells.unsettled.items():
+            yield doubts.about_spelling(name, value, cell)
+        for name, fitted in self.types_in(frame).items():
+            if str(name) not in settled and not isinstance(fitted, Numbers):
+                yield from doubts.about_levels(self._inputs.respelled(frame[name]), fitted)
+        for name, seen in self.ranges_in(frame).items():
+            if str(name) not in settled:
+                yield from doubts.about_numbers(frame[name], seen)
 
     def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
         """What an estimator of one number gives, as a probability if the rule is on one."""
@@ -242,21 +297,16 @@ class WrappedModel(Model):
         return answers_to(partial(self._answer, method), frame, self.classes_)
 
     def _answer(self, method: Callable[[Any], Any], frame: pd.DataFrame) -> Any:
-        errors = []
-        for rows in self._inputs.forms_of(frame):
-            given = self._adapter.prepared(rows)
-            try:
-                answer = method(given)
-                return (
-                    answer if isinstance(answer, pd.Series | pd.DataFrame) else np.asarray(answer)
-                )
-            except FairexplainError:
-                raise
-            except Exception as error:  # someone else's code, which may raise anything
-                errors.append(error)
-        hints = self.cautions_for(frame) if isinstance(frame, pd.DataFrame) else []
-        message = failure(self.estimator, self._inputs.of(frame), errors[0], hints)
-        raise FairexplainError(message) from errors[0]
+        rows = self._inputs.of(frame)
+        given = self._adapter.prepared(rows)
+        try:
+            answer = method(given)
+            return answer if isinstance(answer, pd.Series | pd.DataFrame) else np.asarray(answer)
+        except FairexplainError:
+            raise
+        except Exception as error:  # someone else's code, which may raise anything
+            hints = self.cautions_for(frame) if isinstance(frame, pd.DataFrame) else []
+            raise FairexplainError(failure(self.estimator, rows, error, hints)) from error
 
 
 def wrap(
@@ -271,6 +321,8 @@ def wrap(
     levels: Mapping[str, Sequence[Level]] | None = None,
     iterations: int | None = None,
     missing: float | None = None,
+    given_as: Mapping[str, str] | None = None,
+    confirmed_columns: Sequence[str] | None = None,
 ) -> Model:
     """Give a model its decision rule, as its owner states it.
 
@@ -293,6 +345,10 @@ def wrap(
         levels: For a booster that has only codes, each categorical column's levels in their order.
         iterations: For a booster that stopped early, how many of its rounds it predicts with.
         missing: For XGBoost's file, the number that the model was told to take as missing.
+        given_as: For some columns, the form in which the model takes them: "fraction" (13.5 in the
+            table is 0.135 to the model), "percentage" (the reverse), or a file's cells as they
+            were "written" or as they were "read".
+        confirmed_columns: Columns that are right, though the model was fitted on no such values.
     """
     before = _as_wrapped(model_itself(estimator))
     if sensitive is not None and not isinstance(before._adapter, Thresholder):
@@ -313,8 +369,21 @@ def wrap(
         _require_scores(before, decision.rule)
     columns = {"features": features, "sensitive": sensitive}
     named = {key: as_tuple(names) for key, names in columns.items() if names is not None}
-    model = before.changed(favorable=decision.favorable, rule=decision.rule, **named)
+    model: Any = before.changed(favorable=decision.favorable, rule=decision.rule, **named)
+    if confirmed_columns is not None:
+        model = model.changed(confirmed_columns=[*map(str, as_tuple(confirmed_columns))])
+    model = with_given_as(model, given_as)
     return with_unrecorded(model, {"levels": levels, "iterations": iterations, "missing": missing})
+
+
+def with_given_as(model: Model, given_as: Mapping[str, str] | None) -> Model:
+    """The model, with the forms in which its owner says that it takes some columns."""
+    if not given_as:
+        return model
+    require_type(given_as, Mapping, "`given_as` must be a dict, such as {'rate': 'fraction'}")
+    require_known(given_as.values(), GIVEN_AS, "form in `given_as`")
+    wrapped = _as_wrapped(model)
+    return wrapped.changed(given_as=wrapped.given_as | {str(n): f for n, f in given_as.items()})
 
 
 def with_unrecorded(model: Model, stated: Mapping[str, Any]) -> Model:
@@ -391,8 +460,10 @@ def _as_wrapped(estimator: Any) -> WrappedModel:
             "A model must be a fitted object with a predict method, or a function; got "
             f"{type(estimator).__name__}. Read a model file with fairexplain.load_model."
         )
-    saved_with = estimator.saved_with if isinstance(estimator, Model) else None
-    return WrappedModel(estimator, saved_with=saved_with)
+    if isinstance(estimator, Model):
+        saved_with, file_sha256 = estimator.saved_with, estimator.file_sha256
+        return WrappedModel(estimator, saved_with=saved_with, file_sha256=file_sha256)
+    return WrappedModel(estimator)
 
 
 def _require_scores(model: WrappedModel, rule: DecisionRule) -> None:
@@ -404,6 +475,12 @@ def _require_scores(model: WrappedModel, rule: DecisionRule) -> None:
         has_score = True
     else:  # a regressor's prediction is a score, but no probability
         has_score = rule.score_of is None and not adapter.has_proba
+    if not has_score and adapter.gives_raw_score:
+        raise FairexplainError(
+            "This classifier was fitted with a loss of its own, so it gives a raw score and no "
+            "probability. Put the cut-off on that score and say which side is approved, or hand in "
+            "a function that turns the score into a probability."
+        )
     if not has_score:
         raise FairexplainError(
             "A threshold needs a fitted classifier with predict_proba and classes_, which this "

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from fairexplain.case.settings import RULE, Settings
 from fairexplain.datasets.codebook import Codebook
-from fairexplain.datasets.schema import Labels
+from fairexplain.datasets.schema import Labels, Level
 from fairexplain.search.alternatives.confirmation import DIFFERENCES, RECORDED
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.kinds import AnySpec
@@ -24,11 +24,18 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+class _Spellings(_Part):
+    cells: list[tuple[Level | None, str]]
+    rows: str = ""
+
+
 class _Reading(_Part):
     dropped_without_outcome: int = 0
     dropped_incomplete: int = 0
     fractions: list[str] = []
     found: dict[str, Any] = {}
+    is_text: bool = False
+    spellings: dict[str, _Spellings] = {}
 
 
 class About(_Part):

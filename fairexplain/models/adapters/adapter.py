@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, Unstated, listing
 from fairexplain.models.dtypes import Fitted
+from fairexplain.models.ranges import Range, recorded_ranges
 
 
 class Adapter:
@@ -24,6 +27,10 @@ class Adapter:
     gives_margin = False
     #: Whether it is known to decide some people by lot.
     is_randomized = False
+    #: Whether it is a classifier that gives a raw score in place of any probability or class.
+    gives_raw_score = False
+    #: For some columns, the levels in the order of their codes, as its owner states them.
+    levels: Mapping[str, Sequence[Level]] = MappingProxyType({})
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -45,6 +52,10 @@ class Adapter:
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         """What each of these columns was fitted as, by position, where that is known."""
         return {}
+
+    def fitted_ranges(self, width: int) -> dict[int, Range]:
+        """Where the numbers of its ``width`` inputs lay, by position, if it records that."""
+        return {p: each for p, each in recorded_ranges(self.estimator).items() if p < width}
 
     def questions(self, columns: Sequence[pd.Series]) -> Iterator[Unstated]:
         """What the model does not record, and what would change its answers for these inputs."""

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.models.adapters.adapter import Adapter
-from fairexplain.models.dtypes import Fitted, Numbers
+from fairexplain.models.dtypes import NO_LEVEL, Fitted, Hashed, Numbers, hashable
+
+#: A level is tried on a few rows, since a split may combine it with other columns.
+_FEWEST_ROWS, _MOST_ROWS, _CELLS_TRIED = 4, 32, 4000
 
 
 class CatBoostModel(Adapter):
@@ -26,19 +30,6 @@ class CatBoostModel(Adapter):
 
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         return catboost_types(self.estimator, columns)
-
-    def prepared(self, rows: pd.DataFrame) -> Any:
-        """CatBoost refuses a float as a category, so one that is whole was fitted as an integer."""
-        if not isinstance(rows, pd.DataFrame):
-            return rows
-        rows = rows.copy(deep=False)
-        for place in self.estimator.get_cat_feature_indices():
-            if place < rows.shape[1]:
-                column = rows.iloc[:, place]
-                levels = getattr(column.dtype, "categories", column)
-                if levels.dtype.kind == "f" and (np.asarray(column, dtype=float) % 1 == 0).all():
-                    rows.isetitem(place, np.asarray(column, dtype=np.int64))
-        return rows
 
     def predict(self, rows: Any, **groups: Any) -> Any:
         if self.classes is None:
@@ -67,12 +58,47 @@ def catboost_classes(model: Any) -> np.ndarray | None:
 
 
 def catboost_types(model: Any, columns: Sequence[Any]) -> dict[int, Fitted]:
-    """Only the numbers' types are known: of a category's levels, CatBoost keeps just hashes."""
+    """Of a category's levels, CatBoost keeps just hashes."""
     if len(columns) != len(model.feature_names_ or ()):
         return {}
-    others = {
-        *model.get_cat_feature_indices(),
-        *model.get_text_feature_indices(),
-        *model.get_embedding_feature_indices(),
-    }
-    return {place: Numbers() for place in range(len(columns)) if place not in others}
+    others = {*model.get_text_feature_indices(), *model.get_embedding_feature_indices()}
+    types: dict[int, Fitted] = {k: Numbers() for k in range(len(columns)) if k not in others}
+    for place in model.get_cat_feature_indices():
+        known_among = partial(_known_among, model, columns, place)
+        types[place] = Hashed(known_among, partial(_is_read, model, place))
+    return types
+
+
+def _known_among(model: Any, columns: Sequence[Any], place: int, cells: Sequence[Any]) -> set[Any]:
+    """The cells that it scores unlike a level which it has never seen."""
+    from catboost import CatBoostError
+
+    count = int(np.clip(_CELLS_TRIED // len(cells), _FEWEST_ROWS, _MOST_ROWS))
+    coded, numbers = model.get_cat_feature_indices(), catboost_types(model, columns)
+    rows = np.zeros((count, len(columns)), dtype=object)
+    rows[:, [*coded, *model.get_text_feature_indices()]] = NO_LEVEL
+    for k, column in enumerate(columns):
+        if column is None or not len(column):
+            continue
+        some = np.asarray(column.array.take(np.arange(count) * len(column) // count), dtype=object)
+        if k in coded:
+            rows[:, k] = [NO_LEVEL if pd.isna(value) else hashable(value) for value in some]
+        else:
+            rows[:, k] = pd.to_numeric(some, errors="coerce") if k in numbers else some
+    tried = np.tile(rows, (len(cells) + 1, 1))
+    tried[:, place] = np.array([NO_LEVEL, *map(hashable, cells)], dtype=object).repeat(count)
+    try:
+        scores = model.predict(tried, prediction_type="RawFormulaVal", thread_count=1)
+    except CatBoostError:  # it says the same where it is asked
+        return set()
+    unknown, *each = np.reshape(scores, (len(cells) + 1, -1))
+    return {cell for cell, own in zip(cells, each, strict=True) if (own != unknown).any()}
+
+
+def _is_read(model: Any, place: int) -> bool:
+    from catboost import CatBoostError
+
+    try:
+        return bool(model.get_feature_importance(type="PredictionValuesChange")[place] > 0)
+    except CatBoostError:  # it has no weights in its leaves
+        return False

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from fairexplain.models.adapters.adapter import Adapter, library_of
-from fairexplain.models.adapters.boosters import lightgbm_types, xgboost_types
+from fairexplain.errors import Unstated
+from fairexplain.models.adapters.adapter import Adapter, library_of, recorded
 from fairexplain.models.adapters.catboost import catboost_names, catboost_types
+from fairexplain.models.adapters.lightgbm import lightgbm_types
+from fairexplain.models.adapters.xgboost import xgboost_questions, xgboost_types
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
 from fairexplain.models.forms import library_name
+from fairexplain.models.ranges import Range, recorded_ranges
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ _Columns = list[_Column | None]
 
 
 class Estimator(Adapter):
-    """An estimator of scikit-learn, LightGBM or XGBoost. ``fitted`` are those that it asks."""
+    """An estimator of a library whose steps are known. ``fitted`` are those that it asks."""
 
     is_known = True
 
@@ -46,8 +50,14 @@ class Estimator(Adapter):
         if fitted:
             inner = Adapter(fitted[0])
             self.names, self.array_width = inner.names, inner.array_width
-        if self.names is None and (names := _inner_catboost_names(estimator)):
+        if self.names is None and (names := _inner_booster_names(estimator)):
             self.names, self.array_width = names, None
+        last = _last_step(estimator)
+        objective = getattr(last, "objective", None)
+        is_classifier = self.classes is not None and self.has_proba
+        self._is_logit_raw = is_classifier and objective == "binary:logitraw"
+        if is_classifier and library_of(last) == "lightgbm" and callable(objective):
+            self.gives_raw_score, self.classes, self.has_proba = True, None, False
         self._width = len(self.names) if self.names else self.array_width or 0
         self._readers: list[tuple[Any, _Columns]] = []
         columns: _Columns = [_Column(position) for position in range(self._width)]
@@ -63,13 +73,37 @@ class Estimator(Adapter):
 
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         types: dict[int, Fitted] = {}
-        for step, given in self._readers if len(columns) == self._width else ():
-            own = [None if each is None else columns[each.position] for each in given]
-            for place, fitted in _types(step, given, own).items():
+        for step, given, own in self._steps_reading(columns):
+            for place, fitted in _types(step, given, own, self.levels).items():
                 if column := given[place]:
                     earlier = types.get(column.position, fitted)
                     types[column.position] = max(earlier, fitted, key=_detail)
         return types
+
+    def fitted_ranges(self, width: int) -> dict[int, Range]:
+        ranges: dict[int, Range] = {}
+        for step, given in self._readers if width == self._width else ():
+            for place, each in recorded_ranges(step).items():
+                if place < len(given) and (column := given[place]):
+                    low, high = ranges.get(column.position, each)
+                    ranges[column.position] = Range(min(low, each.low), max(high, each.high))
+        return ranges
+
+    def questions(self, columns: Sequence[pd.Series]) -> Iterator[Unstated]:
+        for step, _, own in self._steps_reading(columns):
+            if library_of(step) == "xgboost":
+                yield from xgboost_questions(step, own, self.levels)
+
+    def predict_proba(self, rows: Any) -> Any:
+        chances = super().predict_proba(rows)
+        if self._is_logit_raw:  # its second column is the margin, and its first is 1 minus that
+            return expit(np.asarray(chances)[:, 1:].astype(float) * [-1, 1])
+        return chances
+
+    def _steps_reading(self, columns: Sequence[Any]) -> Iterator[tuple[Any, _Columns, list[Any]]]:
+        """Each step that reads inputs, with its own among ``columns``: None for a computed one."""
+        for step, given in self._readers if len(columns) == self._width else ():
+            yield step, given, [None if each is None else columns[each.position] for each in given]
 
     def _read(self, step: Any, given: _Columns) -> None:
         if any(given):
@@ -77,7 +111,7 @@ class Estimator(Adapter):
 
     def _follow(self, step: Any, given: _Columns) -> _Columns:
         """Note what reads ``given``, and return the step's outputs: none if all are computed."""
-        name = library_name(step)
+        name = _name(step)
         if step is None or isinstance(step, str):
             return [] if step == "drop" else given
         if not any(given):
@@ -90,6 +124,10 @@ class Estimator(Adapter):
             return self._side_by_side(step, given)
         if name == "FunctionTransformer" and step.func is None:
             return given
+        if hasattr(step, "fit_resample") and not hasattr(step, "transform"):
+            return given  # a sampler acts only in fitting
+        if library_of(step) == "category_encoders" and hasattr(step, "cols"):
+            return self._around_encoder(step, given)
         if parts := _inner(step):
             for part in parts:
                 self._read(None, self._follow(part, given))
@@ -102,6 +140,12 @@ class Estimator(Adapter):
         marks = len(step.indicator_.features_) if step.add_indicator else 0
         return [*(filled[place] for place in kept), *[None] * marks]
 
+    def _around_encoder(self, step: Any, given: _Columns) -> _Columns:
+        """An encoder of category_encoders reads some columns, and passes on the others by name."""
+        named = dict(zip(step.feature_names_in_, given, strict=False))
+        self._read(step, [column if name in step.cols else None for name, column in named.items()])
+        return [None if name in step.cols else named.get(name) for name in step.feature_names_out_]
+
     def _side_by_side(self, step: Any, given: _Columns) -> _Columns:
         outputs: _Columns = []
         for name, part, _ in step.transformers_:
@@ -109,6 +153,19 @@ class Estimator(Adapter):
             place = step.output_indices_[name]
             outputs += self._follow(part, chosen) or [None] * (place.stop - place.start)
         return outputs
+
+
+def _name(step: Any) -> str | None:
+    """The class of a step of scikit-learn. imbalanced-learn's pipeline predicts as its own does."""
+    return "Pipeline" if library_name(step, "imblearn") == "Pipeline" else library_name(step)
+
+
+def _last_step(step: Any) -> Any:
+    """The estimator whose ``predict_proba`` this one passes on."""
+    with suppress(AttributeError, IndexError):
+        while (name := _name(step) or "") in ("Pipeline", "FrozenEstimator") or "Search" in name:
+            step = step[-1] if name == "Pipeline" else _inner(step)[0]
+    return step
 
 
 def _inner(step: Any) -> list[Any]:
@@ -135,23 +192,29 @@ def _inner(step: Any) -> list[Any]:
     return []
 
 
-def _inner_catboost_names(step: Any) -> list[str] | None:
-    """CatBoost has no ``feature_names_in_`` for the estimators around it to pass on."""
+def _inner_booster_names(step: Any) -> list[str] | None:
+    """CatBoost, and LightGBM from an older pickle, have no ``feature_names_in_`` to pass on."""
     with suppress(AttributeError, IndexError):
-        while library_of(step) != "catboost":
-            step = step[0] if library_name(step) == "Pipeline" else _inner(step)[0]
-        return catboost_names(step)
+        while library_of(step) not in ("catboost", "lightgbm"):
+            step = step[0] if _name(step) == "Pipeline" else _inner(step)[0]
+        if library_of(step) == "catboost":
+            return catboost_names(step)
+        return recorded(step.booster_.feature_name())
     return None
 
 
-def _types(step: Any, given: _Columns, columns: Sequence[Any]) -> dict[int, Fitted]:
+def _types(
+    step: Any, given: _Columns, columns: Sequence[Any], stated: Mapping[str, Any]
+) -> dict[int, Fitted]:
     """What one step was fitted on, by its own inputs."""
     if library_of(step) == "lightgbm":
-        return lightgbm_types(step.booster_, columns)
+        return lightgbm_types(step.booster_, columns, stated)
     if library_of(step) == "xgboost":
-        return xgboost_types(step.get_booster(), columns)
+        return xgboost_types(step.get_booster(), columns, stated)
     if library_of(step) == "catboost":
         return catboost_types(step, columns)
+    if library_of(step) == "category_encoders":
+        return _encoded_levels(step, given)
     name, places = library_name(step), range(len(given))
     if name is None or not hasattr(step, "n_features_in_"):
         return {}
@@ -171,6 +234,21 @@ def _types(step: Any, given: _Columns, columns: Sequence[Any]) -> dict[int, Fitt
     for place, known in zip(encoded, getattr(encoder, "categories_", ()), strict=False):
         if (column := given[place]) and known.dtype.kind in "fiubOU":
             types[place] = _levels(known, column.imputed)
+    return types
+
+
+def _encoded_levels(step: Any, given: _Columns) -> dict[int, Fitted]:
+    """Most of category_encoders number their levels. The others key their statistics by them."""
+    mapping = getattr(getattr(step, "ordinal_encoder", None) or step, "mapping", None) or {}
+    if isinstance(mapping, list):
+        mapping = {each["col"]: each["mapping"] for each in mapping}
+    types: dict[int, Fitted] = {}
+    for place, (name, column) in enumerate(zip(step.feature_names_in_, given, strict=False)):
+        if column and isinstance(own := mapping.get(name), pd.Series | pd.DataFrame):
+            levels = own.index[own != -2] if isinstance(own, pd.Series) else own.index  # -2: unseen
+            known = pd.Index(levels.dropna().tolist()).to_numpy()
+            if known.dtype.kind in "fiubO":
+                types[place] = _levels(known, (*[np.nan] * levels.hasnans, *column.imputed))
     return types
 
 

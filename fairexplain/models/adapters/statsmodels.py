@@ -13,6 +13,7 @@ from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
 from fairexplain.models.adapters.adapter import Adapter
 from fairexplain.models.dtypes import Fitted, Levels, Numbers
+from fairexplain.models.ranges import Range, ranges_between
 
 #: A quoted name, or a bare one that is neither an attribute nor called.
 _NAME = re.compile(r"""(["'`])(.*?)\1|(?<![\w.])([^\W\d]\w*)(?!\w|\s*\()""")
@@ -49,6 +50,11 @@ class FormulaResults(_Results):
 
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         return {place: _fitted(self._training[name]) for place, name in enumerate(self.names or ())}
+
+    def fitted_ranges(self, width: int) -> dict[int, Range]:
+        columns = [self._training[name] for name in self.names or ()]
+        ends = [(c.min(), c.max()) if kind_of(c) == "numeric" else (0, 0) for c in columns]
+        return ranges_between([low for low, _ in ends], [high for _, high in ends])
 
     def is_class_0(self, label: Any) -> bool:
         """Given an outcome of text or truth values, a GLM scores its first level, such as False."""
@@ -87,6 +93,13 @@ class ArrayResults(_Results):
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         fits = len(columns) == (self.array_width or len(self.names or ()))
         return dict.fromkeys(range(len(columns)), Numbers()) if fits else {}
+
+    def fitted_ranges(self, width: int) -> dict[int, Range]:
+        exog = self.estimator.model.exog  # remove_data takes it
+        if exog is None or exog.shape[1] != width + (self._constant is not None):
+            return {}
+        ends = np.array([exog.min(axis=0), exog.max(axis=0)])
+        return ranges_between(*np.delete(ends, [] if self._constant is None else self._constant, 1))
 
     def prepared(self, rows: pd.DataFrame) -> Any:
         place = self._constant

@@ -1,0 +1,122 @@
+"""Questions about a column that cannot be the one that a model was fitted on."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import finite_in, kind_of, plain
+from fairexplain.errors import Unstated, listing
+from fairexplain.models.dtypes import Categories, Hashed, Levels, unseen
+from fairexplain.models.inputs import FACTORS
+from fairexplain.models.ranges import Range
+
+#: Fewer people may all have a new level or an extreme number by chance.
+_LEAST_ROWS = 10
+_LEAST_NUMBERS = 3
+_MOST_ROWS, _MOST_LEVELS = 2000, 500
+_HOW = (
+    "Answer with these keywords of fairexplain.wrap, add_model or a saved model's update. In a "
+    "command, they are --confirm-column NAME and --given-as NAME=FORM."
+)
+_RESCALINGS = {
+    "fraction": "They are percentages: divide them by 100 for the model",
+    "percentage": "They are fractions: multiply them by 100 for the model",
+}
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """Asks about a model's columns. An answer adds to what its owner has said so far."""
+
+    confirmed: Collection[str]
+    given_as: Mapping[str, str]
+
+    def about_levels(
+        self, column: pd.Series, fitted: Levels | Categories | Hashed
+    ) -> Iterator[Unstated]:
+        """Ask if the model knows none of the column's levels, as it is given them."""
+        present = column.dropna()
+        values = [plain(each) for each in present.unique()[:_MOST_LEVELS].tolist()]
+        if len(present) < _LEAST_ROWS:
+            return
+        if isinstance(fitted, Hashed):
+            if len(values) < 2 or fitted.known_among(values) or not fitted.is_read():
+                return
+            own = "other levels"
+        else:
+            known = fitted.levels.tolist()
+            if not known or len(unseen(values, known)) < len(values):
+                return
+            own = listing(known, 3)
+        yield Unstated(
+            f"The model knows none of the levels of {column.name!r}: the table has "
+            f"{listing(values, 3)}, and it was fitted on {own}. If they are the same levels in "
+            "other words, spell them as the model does, and load the table again.",
+            {"These levels are all new to the model": self._confirming(column.name)},
+            _HOW,
+        )
+
+    def about_numbers(self, column: pd.Series, seen: Range) -> Iterator[Unstated]:
+        """Ask if the column's numbers lie far outside the range that the model records."""
+        if kind_of(column) != "numeric":
+            return
+        name = str(column.name)
+        numbers = finite_in(column.iloc[:: len(column) // _MOST_ROWS + 1]).astype(float)
+        numbers = numbers[numbers != 0]  # zero is the same in every unit
+        if not _lie_outside(numbers * FACTORS.get(self.given_as.get(name, ""), 1), seen):
+            return
+        choices: dict[str, Any] = {
+            label: {"given_as": {**self.given_as, name: form}}
+            for form, label in _RESCALINGS.items()
+            if seen.low <= np.median(numbers) * FACTORS[form] <= seen.high
+            and np.quantile(np.abs(numbers), 0.9) <= {"fraction": 1000, "percentage": 10}[form]
+        }
+        if self.given_as.get(name) in FACTORS and not _lie_outside(numbers, seen):
+            choices = {"Give them to the model as they are": self._giving(name, "read")}
+        typical = float(f"{np.median(numbers):.2g}")
+        yield Unstated(
+            f"The numbers in {name!r} are around {typical:,.12g}, and the model was fitted on "
+            f"numbers from about {float(f'{seen.low:.2g}'):,.12g} to "
+            f"{float(f'{seen.high:.2g}'):,.12g}. If the table has them in another unit, convert "
+            "them to the model's, and load the table again.",
+            choices | {"The numbers are right as they stand": self._confirming(name)},
+            _HOW,
+        )
+
+    def about_spelling(self, name: str, value: Any, cell: str) -> Unstated:
+        """Ask which of two forms is meant, where the model takes both and answers differently."""
+        read = "a missing value" if value is None else repr(value)
+        return Unstated(
+            f"The file has {cell!r} in {name!r}, which was read as {read}, and the model answers "
+            "differently for the two. Which was it made for?",
+            {
+                "The cells as the file has them": self._giving(name, "written"),
+                "The values as they were read": self._giving(name, "read"),
+            },
+            _HOW,
+        )
+
+    def _confirming(self, name: Any) -> dict[str, Any]:
+        return {"confirmed_columns": [*self.confirmed, str(name)]}
+
+    def _giving(self, name: str, form: str) -> dict[str, Any]:
+        return {"given_as": {**self.given_as, name: form}}
+
+
+def _lie_outside(numbers: np.ndarray, seen: Range) -> bool:
+    """Whether they are outside the range by more than drift explains, as a later year is not."""
+    if len(numbers) < _LEAST_ROWS:
+        return False
+    above, below = seen.high + abs(seen.high) / 2, seen.low - abs(seen.low) / 3
+    least, most = numbers.min(), numbers.max()
+    if (least >= below and most <= above) or len(np.unique(numbers)) < _LEAST_NUMBERS:
+        return False
+    # Of percentages from 0 to 100, a few are as small as fractions.
+    tenth, median = np.quantile(numbers, [0.1, 0.5])
+    is_larger = least > above or (tenth > above and median > 10 * seen.high > 0)
+    return bool(is_larger or most < below)

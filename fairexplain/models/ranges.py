@@ -1,0 +1,128 @@
+"""What a fitted step records of the numbers that it saw: their ends or spread, or its splits."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from fairexplain.models.forms import library_name
+
+_MOST_TREES = 100
+#: Fewer thresholds say too little of where a column's numbers lie.
+_LEAST_THRESHOLDS = 3
+_XGBOOST_SPLIT = re.compile(r"(?m)^\s*\d+:\[(.*)<([^<\]]+)\] yes=")
+#: By a part of a model that each fit makes anew.
+_read: WeakKeyDictionary[Any, dict[int, Range]] = WeakKeyDictionary()
+
+
+class Range(NamedTuple):
+    """Where nearly all of a column's numbers lay when the model was fitted, apart from zeros."""
+
+    low: float
+    high: float
+
+
+def recorded_ranges(step: Any) -> dict[int, Range]:
+    """The range of each of a step's inputs that it records, by position."""
+    with suppress(AttributeError):  # an unfitted step, or one from another version
+        match type(step).__module__.partition(".")[0]:
+            case "lightgbm":
+                return _once(getattr(step, "booster_", step), _lightgbm_ranges)
+            case "xgboost":
+                booster = step.get_booster() if hasattr(step, "get_booster") else step
+                return _once(booster, _xgboost_ranges)
+            case "catboost":
+                return _around(step.get_borders())
+            case "sklearn":
+                return _scikit_learn_ranges(step)
+    return {}
+
+
+def ranges_between(lows: Iterable[float], highs: Iterable[float]) -> dict[int, Range]:
+    pairs = enumerate(zip(lows, highs, strict=True))
+    return {place: Range(float(low), float(high)) for place, (low, high) in pairs if low < high}
+
+
+def _once(part: Any, read: Callable[[Any], dict[int, Range]]) -> dict[int, Range]:
+    if part not in _read:
+        _read[part] = read(part)
+    return _read[part]
+
+
+def _lightgbm_ranges(booster: Any) -> dict[int, Range]:
+    header = booster.model_to_string(num_iteration=1).partition("\nfeature_infos=")[2]
+    infos = enumerate(header.partition("\n")[0].split())
+    return {k: Range(*map(float, info[1:-1].split(":"))) for k, info in infos if info[0] == "["}
+
+
+def _xgboost_ranges(booster: Any) -> dict[int, Range]:
+    names = booster.feature_names or [f"f{place}" for place in range(booster.num_features())]
+    thresholds: dict[str, list[float]] = {name: [] for name in names}
+    with suppress(ValueError):  # a linear booster has no trees to take
+        first = booster[: min(_MOST_TREES, booster.num_boosted_rounds())]
+        for name, threshold in _XGBOOST_SPLIT.findall("".join(first.get_dump())):
+            thresholds.get(name, []).append(float(threshold))
+    return _around(dict(enumerate(thresholds.values())))
+
+
+def _scikit_learn_ranges(step: Any) -> dict[int, Range]:
+    match library_name(step):
+        case "MinMaxScaler":
+            return ranges_between(step.data_min_, step.data_max_)
+        case "MaxAbsScaler":
+            return ranges_between(-step.max_abs_, step.max_abs_)
+        case "QuantileTransformer":
+            return ranges_between(step.quantiles_[0], step.quantiles_[-1])
+        case "KBinsDiscretizer":
+            return ranges_between(*zip(*(each[[0, -1]] for each in step.bin_edges_), strict=True))
+        case "StandardScaler" if step.var_ is not None:
+            return _about_mean(step.mean_, np.sqrt(step.var_))
+        case "RobustScaler" if step.center_ is not None and step.scale_ is not None:
+            has_spread = step.scale_ != 1  # as it is where the quartiles are the same
+            return _about_mean(step.center_, 2 * step.scale_ * has_spread, step.scale_ / 2)
+        case "HistGradientBoostingClassifier" | "HistGradientBoostingRegressor":
+            if step.is_categorical_ is None:  # else it has put its columns in another order
+                return _around(dict(enumerate(step._bin_mapper.bin_thresholds_)))
+    members = getattr(step, "estimators_", [step])
+    trees = [*members.flat] if isinstance(members, np.ndarray) else members
+    if len(trees) and hasattr(trees[0], "tree_") and not hasattr(step, "estimators_features_"):
+        if trees[0] is step:
+            return _tree_ranges(trees)
+        return _once(trees[0], lambda _: _tree_ranges(trees[:_MOST_TREES]))
+    return {}
+
+
+def _tree_ranges(trees: list[Any]) -> dict[int, Range]:
+    features = np.concatenate([each.tree_.feature[:2000] for each in trees])
+    thresholds = np.concatenate([each.tree_.threshold[:2000] for each in trees])
+    return _around({k: thresholds[features == k] for k in np.unique(features).tolist() if k >= 0})
+
+
+def _about_mean(mean: np.ndarray, deviation: np.ndarray, spread: Any = None) -> dict[int, Range]:
+    """Four deviations to each side, and for amounts, down to a tenth of their mean."""
+    size, spread = np.abs(mean), deviation if spread is None else spread
+    with np.errstate(all="ignore"):
+        # Where most are zero, the others lie this far out.
+        beyond = np.where(size > 0, deviation**2 / size, 0)
+    reach = np.maximum(4 * deviation, np.minimum(beyond, 20 * deviation))
+    is_amount = (mean > 0) & (spread < 2 * mean)
+    return ranges_between(
+        np.maximum(mean - reach, np.where(is_amount, mean / 10, -np.inf)), mean + reach
+    )
+
+
+def _around(thresholds: dict[int, Any]) -> dict[int, Range]:
+    """Splits lie within the numbers, which may go on well beyond the first and the last."""
+    ranges = {}
+    for place, each in thresholds.items():
+        distinct = np.unique(np.asarray(each, dtype=float))
+        distinct = distinct[(np.abs(distinct) > 1e-30) & (np.abs(distinct) < 1e30)]
+        if len(distinct) >= _LEAST_THRESHOLDS:
+            low, high = float(distinct[0]), float(distinct[-1])
+            ranges[place] = Range(min(low / 2, low * 2), max(high / 2, high * 2))
+    return ranges

@@ -1,0 +1,239 @@
+"""Finding by trial which cells a model knows, where it records none, as a function does not.
+
+A few rows are scored as they were read, and as they were written. If the answers differ, they are
+scored again with nonsense in those cells: the form that fares like nonsense is the unknown one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.schema import Level, kind_of
+from fairexplain.datasets.spellings import (
+    MOST_CODES,
+    Spelling,
+    column_spellings,
+    recorded_spellings,
+    row_spellings,
+)
+from fairexplain.errors import FairexplainError
+from fairexplain.models.dtypes import NO_LEVEL, meant
+from fairexplain.models.inputs import Cells
+from fairexplain.models.wrapped import WrappedModel
+
+#: What a model is given for each spelling. ``None`` is a missing value.
+Known = dict[Spelling, Level | None]
+
+#: A level when it is read here, and a missing value to ``pandas.read_csv``.
+MISSING_TO_PANDAS = "None"
+_ROWS, _ROWS_A_SPELLING, _MOST_SPELLINGS = 200, 16, 24
+
+
+@dataclass(frozen=True, eq=False)
+class _Form:
+    """Another form in which the model may know some of a column's cells."""
+
+    name: Any
+    given: Known
+    #: Whether that is how the file wrote them, and not how pandas reads them.
+    is_written: bool
+    #: Whether the column was read as numbers or truth values, and is text in this form.
+    makes_text: bool = False
+
+
+def try_spellings(
+    model: WrappedModel, cells: Cells, table: Dataset, names: Sequence[Any]
+) -> tuple[Cells, dict[Any, Known]]:
+    """How the model takes the columns ``names`` of this table, and the cells that it knows."""
+    tried = [name for name in names if model.given_as.get(str(name)) in (None, "written")]
+    forms = [form for name in tried for form in _other_forms(table, name)]
+    containers = list(_containers(model, cells, table.frame, names))
+    if not len(table.frame) or (not forms and len(containers) == 1):
+        return cells, {}
+    stated = [f for f in forms if f.is_written and str(f.name) in model.given_as]
+    forms = [form for form in forms if str(form.name) not in model.given_as]
+    trial = _Trial(model, table, [*forms, *stated])
+    for start in _starts(forms):
+        for each in containers:
+            if trial.begins_with(each, [*stated, *start]):
+                unsettled = {**cells.unsettled, **trial.settle(forms)}
+                return replace(each, unsettled=unsettled), _known(trial.chosen)
+    return cells, _known(stated)
+
+
+class _Trial:
+    """Some of a table's rows, and the forms in which the model has been found to take them."""
+
+    def __init__(self, model: WrappedModel, table: Dataset, forms: Sequence[_Form]) -> None:
+        self._model, self._table, self._forms = model, table, forms
+        self._spellings: dict[Any, tuple[np.ndarray, list[Spelling]]] = {}
+        self.chosen: list[_Form] = []
+
+    def begins_with(self, cells: Cells, forms: list[_Form]) -> bool:
+        """Take these as chosen, and say whether the model answers at all."""
+        varied = {str(form.name) for form in self._forms}
+        values = {name: each for name, each in cells.values.items() if name not in varied}
+        self._asked = self._model.changed(cells=replace(cells, values=values).as_plain())
+        self.chosen, self._answers = forms, self._ask(self._rows_in(forms))
+        return self._answers is not None
+
+    def settle(self, forms: Sequence[_Form]) -> dict[str, list[Any]]:
+        """Choose among the forms. Return a value and its cell for each column that stays open."""
+        others = self._without_quantities([form for form in forms if form not in self.chosen])
+        if len(others) > 1 and _same(self._answers, self._ask_with(others)).all():
+            others = []
+        unsettled = {}
+        for form in [*(each for each in self.chosen if each in forms), *others]:
+            rest = [each for each in self.chosen if each is not form]
+            if form in self.chosen:
+                read, written = self._ask(self._rows_in(rest)), self._answers
+            else:
+                read, written = self._answers, self._ask_with([form])
+            knows = self._knows(form, rest, read, written)
+            if knows is None and form.is_written and not form.makes_text:
+                unsettled[str(form.name)] = list(next(s for s in form.given if s.cell != s.value))
+            self.chosen, self._answers = ([*rest, form], written) if knows else (rest, read)
+        return unsettled
+
+    def _knows(self, form: _Form, rest: list[_Form], read: Any, written: Any) -> bool | None:
+        """Whether the model knows this form and not the one that was read. ``None``: both."""
+        if read is None or written is None:
+            return read is None
+        differ = ~_same(read, written)
+        if not differ.any() or not _same(read, self._ask(self._rows_in(rest))).all():
+            return False  # it makes no difference, or the model answers by chance
+        changed = {each: NO_LEVEL for each, cell in form.given.items() if cell != each.value}
+        unknown = self._ask(self._rows_in([*rest, replace(form, given=changed)]))
+        if _same(read, unknown)[differ].all():
+            return True
+        return False if _same(written, unknown)[differ].all() else None
+
+    def _without_quantities(self, forms: list[_Form]) -> list[_Form]:
+        """Leave out the text of numbers that move the answers as they are. One call tells."""
+        numbers = [form for form in forms if form.makes_text]
+        if not numbers:
+            return forms
+        rows = self._rows_in(self.chosen)
+        blocks = [rows, *(rows.copy() for _ in numbers)]
+        for block, form in zip(blocks[1:], numbers, strict=True):
+            block[form.name] = rows[form.name].array[::-1]
+        answers = self._ask(pd.concat(blocks, ignore_index=not rows.index.name))
+        if answers is None:
+            return forms
+        first, *others = np.split(answers, len(blocks))
+        moving = [
+            f for f, each in zip(numbers, others, strict=True) if not _same(first, each).all()
+        ]
+        return [form for form in forms if form not in moving]
+
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        """Rows from all over the table, and some of each rare spelling."""
+        count = len(self._table.frame)
+        found = [np.arange(0, count, count // _ROWS + 1)]
+        for form in (form for form in self._forms if not form.makes_text):
+            places, spellings = self._spellings_of(form.name)
+            changed = [k for k, s in enumerate(spellings) if form.given.get(s, s.value) != s.value]
+            found += [
+                np.flatnonzero(places == k)[:_ROWS_A_SPELLING] for k in changed[:_MOST_SPELLINGS]
+            ]
+        return np.unique(np.concatenate(found))
+
+    def _spellings_of(self, name: Any) -> tuple[np.ndarray, list[Spelling]]:
+        if name not in self._spellings:
+            self._spellings[name] = row_spellings(self._table, name)
+        return self._spellings[name]
+
+    def _rows_in(self, forms: Sequence[_Form]) -> pd.DataFrame:
+        rows = self._table.frame.take(self._positions)
+        for name, given in _known(forms).items():
+            places, spellings = self._spellings_of(name)
+            cells = pd.Categorical([given.get(each, each.value) for each in spellings])
+            column = cells.take(places[self._positions])
+            rows[name] = column if rows[name].dtype == "category" else np.asarray(column)
+        return rows
+
+    def _ask_with(self, forms: Sequence[_Form]) -> np.ndarray | None:
+        return self._ask(self._rows_in([*self.chosen, *forms]))
+
+    def _ask(self, rows: pd.DataFrame) -> np.ndarray | None:
+        try:
+            return self._asked.finest_answers(rows)
+        except FairexplainError:
+            return None
+
+
+def _other_forms(table: Dataset, name: Any) -> Iterator[_Form]:
+    column, is_text = table.frame[name], table._reading.get("is_text", False)
+    if not (is_text or recorded_spellings(table, name)):
+        return
+    if kind_of(column) == "numeric" and column.head(4 * MOST_CODES).nunique() > MOST_CODES:
+        return
+    spellings = column_spellings(table, name)
+    levels = {each: each.cell for each in spellings if each.value is not None}
+    marks = {each: each.cell for each in spellings if each.value is None and each.cell}
+    if None in levels.values() or not levels:
+        return
+    if not isinstance(next(iter(levels)).value, str):
+        yield _Form(name, {**levels, **marks}, is_written=True, makes_text=True)
+        return
+    if any(each.cell != each.value for each in levels):
+        yield _Form(name, dict(levels), is_written=True)
+    if marks:
+        yield _Form(name, dict(marks), is_written=True)
+    if all(str(each.value).isdecimal() for each in levels):
+        yield _Form(name, {each: meant(each.value) for each in levels}, is_written=False)
+    if nones := [each for each in levels if each.cell == MISSING_TO_PANDAS]:
+        yield _Form(name, dict.fromkeys(nones), is_written=False)
+
+
+def _containers(
+    model: WrappedModel, cells: Cells, frame: pd.DataFrame, names: Sequence[Any]
+) -> Iterator[Cells]:
+    """As the table is. Then without the categories and the text names that loading makes."""
+    has_categories = any(frame[name].dtype == "category" for name in names)
+    has_numbered = not model.names_columns and any(map(_is_number_as_text, names))
+    for numbered in sorted({cells.numbered, cells.numbered or has_numbered}):
+        for plain in sorted({cells.plain, cells.plain or has_categories}):
+            yield replace(cells, plain=plain, numbered=numbered)
+
+
+def _is_number_as_text(name: Any) -> bool:
+    return isinstance(name, str) and name.isdecimal()
+
+
+def _starts(forms: Sequence[_Form]) -> Iterator[list[_Form]]:
+    """The forms to begin with, until the model answers: it may fail on more than one column."""
+    written = [form for form in forms if form.is_written]
+    texts = [form for form in written if not form.makes_text]
+    by_pandas = [*texts, *(form for form in forms if not form.is_written)]
+    tried: list[list[_Form]] = []
+    for start in ([], texts, by_pandas, written, *([*texts, f] for f in forms if f not in texts)):
+        if start not in tried:
+            tried.append(start)
+            yield start
+
+
+def _known(forms: Sequence[_Form]) -> dict[Any, Known]:
+    known: dict[Any, Known] = {}
+    for form in sorted(forms, key=lambda form: not form.is_written):
+        known[form.name] = known.get(form.name, {}) | form.given
+    return known
+
+
+def _same(one: Any, other: Any) -> np.ndarray:
+    """For each row, whether two sets of answers agree. A failure is ``None``, and never does."""
+    if other is None or one.shape != other.shape:
+        return np.zeros(len(one), dtype=bool)
+    if one.dtype.kind == other.dtype.kind == "f":
+        agree = np.isclose(one, other, rtol=1e-9, atol=1e-12, equal_nan=True)
+    else:
+        agree = one.astype(str) == other.astype(str)
+    return agree.reshape(len(one), -1).all(axis=1)
