@@ -1,6 +1,5 @@
 """One file for a model validator: the data, the choice, the audit, recourse and the limits."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -22,7 +21,6 @@ from fairexplain.dashboard.report_form import (
     what_is_missing,
 )
 from fairexplain.dashboard.widgets import empty_page, model_warnings
-from fairexplain.errors import FairexplainError
 
 heading("Report", "Take the evidence away as one file, which opens anywhere and prints well.")
 search = None if state.selected("candidate") else api.without_alternative(state.alternatives())
@@ -39,8 +37,9 @@ if case.model is None and not case.settings.sensitive:
     )
 model_warnings(case)
 api.require_forward(case)
-with suppress(FairexplainError):  # the report says why there is no audit
-    render(api.lowest_ratio(state.audit(case)))
+audit = api.audit_of(case, state.audit)
+if not isinstance(audit, str):  # the report says why there is none
+    render(api.lowest_ratio(audit))
 about_form(case)
 offer(partial(state.report, case), case.title)  # it does not wait for the preview
 what_is_missing(case)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.groups import SMALL_GROUP, band_notes
+from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.plots.cohort import effort_chart, feasibility_chart, score_chart
 from fairexplain.present.answer import status_label
 from fairexplain.present.blocks import (
@@ -53,10 +53,6 @@ def sections(results: Results) -> list[Section]:
     parts = {"Groups": _groups, "What helps": _what_helps, "Does the advice hold?": _holding}
     parts = {"Headline": _headline, **(parts if results.summary["refused"] else {})}
     return [Section(title, partial(_shown, blocks, results)) for title, blocks in parts.items()]
-
-
-def notes(results: Results) -> list[str]:
-    return [*wording.notes(results), *band_notes(results.labels)]
 
 
 def people_chart(results: Results) -> Iterator[Block]:
@@ -124,7 +120,7 @@ def _headline(results: Results) -> Iterator[Block]:
     summary = results.summary
     if not summary["refused"]:
         yield wording.headline(results)
-        yield Notes(notes(results))
+        yield Notes(wording.notes(results))
         return
     done = int((results.people["status"] != "pending").sum())
     so_far = " so far" if done < summary["people"] else ""
@@ -133,7 +129,7 @@ def _headline(results: Results) -> Iterator[Block]:
         _figure(summary, kind, _span(summary, kind, f"{kind}_low", f"{kind}_high"))
         for kind in FEASIBILITY
     ]
-    if summary["way_out"]:
+    if pd.notna(summary["effort_median"]):
         middle = f"half need {_span(summary, 'effort_median', 'effort_q1', 'effort_q3')}"
         if unproved := summary["least_unproved"]:
             middle += f"; {unproved:,} unproved"
@@ -147,7 +143,7 @@ def _headline(results: Results) -> Iterator[Block]:
     yield wording.headline(results)
     conclusions = wording.conclusions(results)
     yield Notes(conclusions, warnings=True) if is_flagged else Points(conclusions)
-    yield Notes(notes(results))
+    yield Notes(wording.notes(results))
 
 
 def _groups(results: Results) -> Iterator[Block]:
@@ -175,7 +171,7 @@ def _groups(results: Results) -> Iterator[Block]:
         name="recourse-groups",
         button="Download the groups",
     )
-    if results.summary["way_out"]:
+    if pd.notna(results.summary["effort_median"]):
         columns = [*_GROUP, "effort_q1", "effort_median", "effort_q3", "effort_p95", "effort_mean"]
         columns += ["least_unproved"] if results.summary["least_unproved"] else []
         effort = refused.loc[on_paper, columns].dropna()

@@ -93,7 +93,7 @@ def test_one_person_gets_their_decision_reasons_and_ways_in_sentences(tmp_path):
     key, file = fx.add_model(barred, frame, favorable="yes"), tmp_path / "person.html"
 
     def page(row):
-        assert run("letter", key, "--row", row, "--actionable", "savings", "-o", file) == 0
+        assert run("letter", key, "--row", row, "--up", "savings", "-o", file) == 0
         return text_of(file.read_text(encoding="utf-8"))
 
     helped, stuck = page(0), page(1)

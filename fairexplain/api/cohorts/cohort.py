@@ -24,7 +24,7 @@ from fairexplain.present import html
 from fairexplain.present.blocks import Section
 from fairexplain.recourse.cohorts.explanations import Explanations
 from fairexplain.recourse.cohorts.results import Results
-from fairexplain.recourse.cohorts.wording import settings_in_words
+from fairexplain.recourse.cohorts.wording import notes, settings_in_words
 from fairexplain.recourse.robustness import Adviser
 from fairexplain.workspace import cohorts, jobs
 from fairexplain.workspace.store import Connection, Workspace
@@ -89,7 +89,7 @@ class Cohort(ABC):
     @property
     def notes(self) -> list[str]:
         """What a reader must know to take the figures rightly, a sentence each."""
-        return present.notes(self._results)
+        return notes(self._results)
 
     def answer(self, position: int) -> Answer:
         """All the options of the person at this position, which are searched for again."""

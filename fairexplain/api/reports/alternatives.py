@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from fairexplain.api.reports.choice import search_facts
+from fairexplain.api.reports.pooled import pooled_rows
 from fairexplain.api.studies.alternatives import (
     AlternativesStudy,
     champion_groups,
@@ -16,12 +17,19 @@ from fairexplain.api.studies.alternatives import (
 from fairexplain.api.studies.opening import list_studies, study_of
 from fairexplain.case.case import Case
 from fairexplain.case.opening import open_case
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE
 from fairexplain.datasets.groups import describe_bands
 from fairexplain.errors import FairexplainError
 from fairexplain.present import alternatives as present
 from fairexplain.present.blocks import Block, Facts, Notes, Points
 from fairexplain.search.alternatives.confirmation import confirmation_in_words
 from fairexplain.search.alternatives.levers import TILTED
+from fairexplain.search.alternatives.scoring import EvaluationSet, group_rates
+
+_TOO_FEW = (
+    "Its figures on the {} rows are left out, since they compare a group of under "
+    f"{FEWEST_PEOPLE} people."
+)
 
 
 def searches_of(champion: Case) -> list[AlternativesStudy]:
@@ -59,8 +67,12 @@ def in_short(study: AlternativesStudy, candidate: int | None = None) -> str:
     """For a summary: the test of a chosen candidate, or else the finding."""
     number, champion = study.choice if candidate is None else candidate, study.spec.champion
     if (recorded := first_look(study, number)) is None:
+        if _compares_few(study, study._evaluator.validation):
+            return f"A search for alternatives is on record. {_TOO_FEW.format('validation')}"
         return f"Alternatives to {champion.name}: {study.finding()}"
     chosen = f"Candidate {number} was chosen as an alternative to {champion.name}."
+    if _compares_few(study, study._test_people):
+        return f"{chosen} {_TOO_FEW.format('test')}"
     return f"{chosen} {confirmation_in_words(recorded, champion)}"
 
 
@@ -90,6 +102,12 @@ def of_case(case: Case) -> Iterator[Block]:
         yield Points([*map(" ".join, said)])
 
 
+def _compares_few(study: AlternativesStudy, people: EvaluationSet) -> bool:
+    """Whether the study's stored ratios on these rows, which cannot be pooled, rest on a few."""
+    rates = group_rates(people, study._search.champion.on(people))
+    return bool(rates["impact_ratio"][rates["people"] < FEWEST_PEOPLE].notna().any())
+
+
 def _is_origin(case: Case, search: AlternativesStudy) -> bool:
     """Whether the case is one of this search's own candidates."""
     return search.id == case.owner
@@ -109,9 +127,14 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
     )
     yield Facts(_tried(study) | search_facts(study, is_own_split=spec.champion.rows != "unseen"))
     yield Notes(study.notes)
-    yield present.groups_table(champion_groups(study), spec)
+    yield present.groups_table(champion_groups(study, pooled_rows), spec)
     yield "What was found."
-    yield from present.overview(study.finding(), study.candidates, study.champion, spec, candidate)
+    if _compares_few(study, study._evaluator.validation):
+        yield _TOO_FEW.format("validation")
+    else:
+        yield from present.overview(
+            study.finding(), study.candidates, study.champion, spec, candidate
+        )
     if candidate is None:
         yield "What was chosen. Nothing has been, and this search has not seen the test rows."
         return
@@ -131,7 +154,12 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
     if study.choice not in (None, candidate):
         yield f"The study's latest choice is candidate {study.choice}, and not this one."
     yield from recipe_blocks(study, candidate)
-    yield from () if recorded is None else confirmation_blocks(study, candidate)
+    if recorded is None:
+        return
+    if _compares_few(study, study._test_people):
+        yield _TOO_FEW.format("test")
+    else:
+        yield from confirmation_blocks(study, candidate, pooled_rows)
 
 
 def _tried(study: AlternativesStudy) -> dict[str, str]:

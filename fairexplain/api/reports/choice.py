@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from fairexplain.api.audit import audit
+from fairexplain.api.audit import Audit, audit
+from fairexplain.api.reports.pooled import pooled_evidence
+from fairexplain.api.reports.privacy import label_study_groups
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE
+from fairexplain.datasets.groups import gap_groupings, mark_compared
+from fairexplain.metrics import METRICS
 from fairexplain.present.blocks import Block, Chart, Facts, Points, Table
 from fairexplain.present.charts import MOST_ON_FRONT, sample_evenly, static_front
 from fairexplain.present.study import (
@@ -66,8 +72,22 @@ def search_facts(study: Study, *, is_own_split: bool = True) -> dict[str, str]:
     }
 
 
+def without_thin_gaps(table: pd.DataFrame, study: Study, part: str) -> pd.DataFrame:
+    """Blank a study's own gaps if, on that part of its rows, they compare a group of a few people.
+
+    Its objective stays, since the front is made of it.
+    """
+    split = study._evaluator.split
+    rows = split.rows(part) if part == "test" else split.scored()
+    sizes = map(np.bincount, gap_groupings(label_study_groups(study).iloc[rows]).values())
+    if all(people[mark_compared(people)].min() >= FEWEST_PEOPLE for people in sizes):
+        return table
+    gaps = tuple(n for n in METRICS if n.endswith("_gap") and n != study.spec.metrics[1].name)
+    return table.assign(**{name: np.nan for name in table if name.startswith(gaps)})
+
+
 def front(study: Study, candidate: int) -> Iterator[Block]:
-    table, spec = study.candidates, study.spec
+    table, spec = without_thin_gaps(study.candidates, study, "validation"), study.spec
     usable = table[~table["excluded"] | (table.index == candidate)]
     best = usable[usable["on_front"]].sort_values([spec.axes[0], "knee"])
     best = best.drop_duplicates(spec.axes, keep="last")
@@ -118,19 +138,23 @@ def chosen(study: Study, candidate: int) -> Iterator[Block]:
 
 def holdout(case: Case, study: Study, candidate: int) -> Iterator[Block]:
     """By the study's own attributes and variants, whatever the case's settings are."""
-    looks, row = study.looks, study.candidates.loc[candidate]
+    looks = without_thin_gaps(study.looks, study, "test")
+    row = without_thin_gaps(study.candidates, study, "validation").loc[candidate]
     if not case.is_chosen:
         yield (
             "This candidate has not been chosen, so its test rows are closed. Every figure here is "
             "from the validation rows, which flatter a candidate that was picked on them."
         )
     else:
-        tested = audit(case.as_recorded({"rows": "test"})).summary
+        evidence = audit(case.as_recorded({"rows": "test"}))._evidence
+        tested = Audit(pooled_evidence(evidence)).summary
         summary = tested.filter(scores_of(study.spec), axis=0).rename_axis("figure")
         headings = [HEADINGS[name] for name in summary.index]
         shown = {
             "Measure": [heading.label for heading in headings],
-            "Validation": [HEADINGS[name].text(row[name]) for name in summary.index],
+            "Validation": [
+                HEADINGS[n].with_interval(row[n], np.nan, np.nan) for n in summary.index
+            ],
             "Test, with its 95% interval": [
                 h.with_interval(*figure)
                 for h, figure in zip(headings, summary.to_numpy(), strict=True)

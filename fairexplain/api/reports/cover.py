@@ -7,21 +7,24 @@ from typing import Any
 
 from fairexplain.api.audit import Audit
 from fairexplain.api.reports import alternatives
+from fairexplain.api.reports.pooled import pooled_evidence
+from fairexplain.api.reports.privacy import make_redactor, pooling_in_words
 from fairexplain.api.reports.recourse import Recourse
 from fairexplain.api.studies.opening import study_of
 from fairexplain.case.case import Case
 from fairexplain.case.checks import warnings_of
 from fairexplain.case.evidence import gather
+from fairexplain.case.matching import reconciliation_in_words
 from fairexplain.case.settings import Affects
 from fairexplain.case.updating import COMMENTED
-from fairexplain.datasets.policy import band_names
+from fairexplain.datasets.groups import describe_bands
+from fairexplain.datasets.policy import Groups
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness import checks, summary
 from fairexplain.fairness.criteria import criteria_of
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import AuditFinding, Check, tabulate_findings
-from fairexplain.fairness.groups import gaps, references
-from fairexplain.fairness.summary import left_out_notes
+from fairexplain.fairness.groups import displaced_references, references
 from fairexplain.present.audit.headline import in_a_sentence
 from fairexplain.present.blocks import Block, Facts, Notes, Verdicts
 from fairexplain.present.findings import figure_in_words, tally, verdicts
@@ -30,9 +33,26 @@ from fairexplain.recourse.cohorts import wording
 
 NO_CLAIM = "This report makes no claim of legal compliance: see its limits."
 _FIGURE_NOT_RECORDED = "The figure that this comment was written about was not recorded."
+#: By ``Case.has_seen_people``.
+_FITTED_ON = {
+    True: "It is examined on the rows that it was fitted on, which flatter its accuracy.",
+    False: "It is examined on rows that it was not fitted on.",
+    None: "Its owner has not said whether it was fitted on the rows examined.",
+}
 
 
 def findings_of(case: Case, audit: Audit | str, recourse: Recourse) -> Verdicts:
+    """The findings as the file has them, for a page to show."""
+    redactor = make_redactor(case, groups_shown(audit, recourse))
+    return redactor.redact(_findings(case, audit, recourse))
+
+
+def groups_shown(audit: Audit | str, recourse: Recourse) -> list[Groups]:
+    audited = [audit._evidence.groups] if isinstance(audit, Audit) else []
+    return audited if recourse.results is None else [*audited, recourse.results.policy]
+
+
+def _findings(case: Case, audit: Audit | str, recourse: Recourse) -> Verdicts:
     criteria, evidence = criteria_of(case.settings.criteria), getattr(audit, "_evidence", None)
     found = [check.finding(evidence, criteria) for check in checks.CHECKS] if evidence else []
     found += [check.finding(recourse.found, criteria) for check in recourse_checks.CHECKS]
@@ -42,19 +62,22 @@ def findings_of(case: Case, audit: Audit | str, recourse: Recourse) -> Verdicts:
 
 
 def cover(case: Case, audit: Audit | str, recourse: Recourse) -> Iterator[Block]:
-    settings, findings = case.settings, findings_of(case, audit, recourse)
+    settings, findings = case.settings, _findings(case, audit, recourse)
     evidence = audit._evidence if isinstance(audit, Audit) else None
     yield Notes(
         warnings_of(case) if evidence is None else summary.warnings(evidence), warnings=True
     )
     facts = {"Purpose": settings.purpose or "Not stated", "Owner": settings.owner or "Not stated"}
     facts["Decisions"] = " ".join(_decisions(case, evidence))
+    if case.model is not None and case.search is None:
+        facts["The model"] = f"{reconciliation_in_words(case)} {_FITTED_ON[case.has_seen_people]}"
     if evidence is not None:
         weights = evidence.weights and f", weighted by {evidence.label(evidence.weights)}"
         facts["Examined"] = (
             f"On {case.whom}{weights or ''}, with 95% intervals: {in_a_sentence(evidence)}."
         )
-        facts["Groups"] = " ".join([_groups(case, evidence), *left_out_notes(gaps(evidence))])
+        facts["Groups"] = _groups(case, evidence)
+    facts["Privacy"] = pooling_in_words(evidence)
     if (results := recourse.results) is not None:
         facts["Recourse"] = wording.request_in_words(results.request, results.codebook)
     if searched := alternatives.summary_of(case):
@@ -86,7 +109,8 @@ def _as_it_was(case: Case, check: Check[Evidence], recorded: dict[str, Any]) -> 
     def found() -> AuditFinding | None:
         then = case.as_recorded(recorded)
         try:
-            return check.finding(gather(then), criteria_of(then.settings.criteria))
+            evidence = pooled_evidence(gather(then))
+            return check.finding(evidence, criteria_of(then.settings.criteria))
         except FairexplainError:
             return None
 
@@ -108,8 +132,12 @@ def _decisions(case: Case, evidence: Evidence | None) -> Iterator[str]:
 def _groups(case: Case, evidence: Evidence) -> str:
     said = []
     for name, reference in references(evidence).items():
-        edges = case.settings.bands.get(name)
-        bands = f" ({'; '.join(band_names(edges))})" if edges else ""
-        why = "" if name in evidence.groups.reference else ", the most favored"
-        said.append(f'By {evidence.label(name)}{bands}, against "{reference}"{why}.')
+        cut = case.settings.bands.get(name)
+        bands = f" ({describe_bands(cut)})" if cut else ""
+        is_stated = name in evidence.groups.reference and name not in displaced_references(evidence)
+        why = "" if is_stated else ", the most favored"
+        if len(evidence.groupings[name].names) > 1:
+            said.append(f'By {evidence.label(name)}{bands}, against "{reference}"{why}.')
+        else:
+            said.append(f"By {evidence.label(name)}{bands}, everyone is in one group.")
     return " ".join(said)

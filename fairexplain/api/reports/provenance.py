@@ -2,24 +2,37 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+import pandas as pd
+
+from fairexplain.api.reports.privacy import count_values
+from fairexplain.api.reports.versions import installed_versions, search_versions
 from fairexplain.api.studies.opening import study_of
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
-from fairexplain.datasets.schema import describe
+from fairexplain.datasets.codebook import spelling
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues
+from fairexplain.datasets.identifiers import likely_identifiers
+from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.table import counted
 from fairexplain.fairness.direction import quoted
 from fairexplain.models.wrapped import WrappedModel
 from fairexplain.present.blocks import Block, Facts, Points, Table
 from fairexplain.recourse.request import Request
 from fairexplain.workspace import models
-from fairexplain.workspace.cache import library_versions
 from fairexplain.workspace.frames import fingerprint
 from fairexplain.workspace.store import Workspace
 
 #: The settings that change no figure, and that the report shows where they belong.
 _IN_WORDS = {"name", "purpose", "owner", "comments", "commented_under", "labels", "level_labels"}
+#: A note's example of how a cell was read, which gives that cell twice.
+_EXAMPLE = re.compile(r", so that ['\"].*(?=\.$)", re.DOTALL)
+#: With more levels, a column may hold names that each come up in many rows.
+_MOST_LEVELS = 30
+_NO_FILE = "None: the model was handed over in Python, and came from no file."
 
 LIMITS = (
     "This report is evidence for a validator's judgment. It does not show that the model is free "
@@ -34,6 +47,9 @@ LIMITS = (
     "An option describes the model: with those values it decides as desired. It promises nothing "
     "about what the change would bring about, or whether a person can make it.",
     "A proof that there is no way out covers only the stated variables, limits and steps.",
+    f"A group of under {FEWEST_PEOPLE} people has no figure of its own here, and sets no status. "
+    "Nor is a rate given for the few of a group who have one outcome, or a way out. The model's "
+    "owner can see those figures in the audit.",
 )
 
 
@@ -54,16 +70,48 @@ def data(case: Case) -> Iterator[Block]:
     yield Facts(facts)
     if whole.notes:
         yield "Dropped or changed on the way in:"
-        yield Points(whole.notes)
+        yield Points([_EXAMPLE.sub("", note) for note in whole.notes])
     else:
         yield "No row or column was dropped or changed on the way in."
     if case.holdout and case.holdout.notes:
         yield "In the holdout:"
-        yield Points(case.holdout.notes)
-    columns = describe(case.identified(whole.frame))
-    if roles.codebook.labels:
-        columns.insert(1, "Label", columns["column"].map(roles.codebook.labels))
-    yield Table("Columns", columns)
+        yield Points([_EXAMPLE.sub("", note) for note in case.holdout.notes])
+    yield _columns(case)
+
+
+def _columns(case: Case) -> Table:
+    frame, labels = case.whole.frame, case.data.codebook.labels
+    has_one_table = case.holdout is None and case.earlier is None
+    identifying, rows = likely_identifiers(frame), []
+    for name, values in frame.items():
+        counts = count_values(case)[name] if has_one_table else ColumnValues([values])
+        words = "Another in each row" if name in identifying else _values_in_words(values, counts)
+        rows.append((name, kind_of(values), words, int(values.isna().sum())))
+    table = pd.DataFrame(rows, columns=["column", "kind", "values", "gaps"])
+    if labels:
+        table.insert(1, "Label", table["column"].map(labels))
+    note = (
+        f"A level is named if {FEWEST_PEOPLE} people have it. A range that begins with "
+        f'"mostly" is rounded, and leaves out up to {FEWEST_PEOPLE - 1} people at each end.'
+    )
+    return Table("Columns", table, note=note)
+
+
+def _values_in_words(column: pd.Series, values: ColumnValues) -> str:
+    people = values.people
+    if values.is_numeric:
+        if values.inner_range is None:
+            return "Too few to give a range"
+        low, high = ends = [values.blur(end) for end in values.inner_range]
+        said = f"{low:,.10g}" if low == high else f"{low:,.10g} to {high:,.10g}"
+        return said if ends == [people.index[0], people.index[-1]] else f"mostly {said}"
+    common = people.index[people >= FEWEST_PEOPLE]
+    if not 0 < len(common) <= _MOST_LEVELS:
+        return counted(len(people), "level")
+    is_ordinal, rare = kind_of(column) == "ordinal", len(people) - len(common)
+    order = map(spelling, column.cat.categories) if is_ordinal else sorted(common)
+    named = [level for level in order if level in common]
+    return "; ".join([*named, *([counted(rare, "rarer level")] if rare else [])])
 
 
 def brought_model(case: Case) -> Iterator[Block]:
@@ -82,7 +130,7 @@ def brought_model(case: Case) -> Iterator[Block]:
         used = " and ".join(model.trained_with)
         origin = f"The model is a tilted alternative, so its training used {used}. Its search is "
         origin += "on record only with its own study"
-    yield f"{origin}, and if it was fitted on the people examined here, its scores are too high."
+    yield f"{origin}."
     estimator = model.estimator if isinstance(model, WrappedModel) else model
     reads = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
     codebook, reads = case.data.codebook, case.data.sets.variables(reads)
@@ -98,42 +146,49 @@ def brought_model(case: Case) -> Iterator[Block]:
     )
 
 
-def reproduction(case: Case, request: Request | None) -> Iterator[Block]:
-    study, now = study_of(case), library_versions()
+def reproduction(
+    case: Case, request: Request | None, searches: Sequence[Study], challenger: Any = None
+) -> Iterator[Block]:
+    """``searches`` are those that the report draws on, and ``challenger`` is a model."""
+    study = study_of(case)
     facts = {"Data, SHA-256": fingerprint(case.dataset.frame)}
     facts["Settings"] = case.settings.model_dump_json(
-        exclude_defaults=True, exclude=_IN_WORDS, indent=1, warnings=False
+        exclude_defaults=True, exclude=_IN_WORDS | {"levels"}, indent=1, warnings=False
     )
-    if case.model is None:
-        yield Facts(
-            facts | {"Seed of the audit": str(case.settings.seed), "Versions": _versions(now)}
-        )
-        return
-    if study is None:
+    if levels := case.settings.levels:  # they may be of people whom no table here has
+        facts["Levels are stated for"] = ", ".join(map(case.data.codebook.label, levels))
+    more = []
+    if study is not None:
+        facts |= of_search(study)
+    elif case.model is not None:
         with Workspace.open().read() as db:
             digest = models.get(db, case.id).about.get("sha256")
-            digest = digest or hashlib.sha256(models.content(db, case.id)).hexdigest()
         facts["People, SHA-256"] = fingerprint(case.people)
-        facts |= {"Model": case.id, "Model file, SHA-256": digest}
-    else:
-        facts |= of_search(study)
+        facts["Model"] = case.id
+        facts |= {"Model file, SHA-256": digest} if digest else {"Model file": _NO_FILE}
     facts["Seed of the audit"] = str(case.settings.seed)
     if request is not None:
         facts["Recourse"] = (
             f"Seed {request.seed}, method {request.method}, at most {request.seconds:g} seconds "
             f"and {request.max_options:,} options a person"
         )
+        more.append("pymoo" if request.method == "nsga3" else "numba")
+    facts["Versions"] = _versions(installed_versions([case.added, challenger], more))
+    if case.model is not None and case.model.saved_with:
+        facts["The model was saved with"] = f"scikit-learn {case.model.saved_with}"
+    for search in searches[:1] if study is None else ():
+        facts["Versions at the search"] = _versions(search_versions(search))
     candidate = "" if study is None else f"{study.id} --candidate {case.candidate}"
-    command = f"fairexplain report {candidate or case.id}"
-    yield Facts(facts | {"Versions": _versions(now), "Command": command})
+    yield Facts(facts | {"Command": f"fairexplain report {candidate or case.id}"})
 
 
 def of_search(study: Study) -> dict[str, str]:
     facts = {"Data, SHA-256": fingerprint(study.data.frame), "Study": study.id}
     facts["Seed of the split and search"] = str(study.spec.seed)
-    facts["Specification"] = study.spec.model_dump_json(exclude_none=True, indent=1)
-    is_same = study.versions == library_versions()
-    return facts | {"Versions" if is_same else "Versions at the search": _versions(study.versions)}
+    facts["Specification"] = study.spec.model_dump_json(
+        exclude_none=True, exclude={"champion": {"settings": {"levels"}}}, indent=1
+    )
+    return facts | {"Versions at the search": _versions(search_versions(study))}
 
 
 def _versions(versions: dict[str, str]) -> str:

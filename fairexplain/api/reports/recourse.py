@@ -12,9 +12,13 @@ from fairexplain.api.cohorts.explain_all import run_unkept
 from fairexplain.api.cohorts.of_case import cohorts_of, current_cohort
 from fairexplain.api.cohorts.plan import plan_of, sample_of
 from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.reports.pooled import pooled_results
+from fairexplain.api.reports.privacy import error_in_words
 from fairexplain.case.case import Case
 from fairexplain.case.question import for_real_decision
-from fairexplain.errors import FairexplainError
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE
+from fairexplain.datasets.pooling import PooledGroups
+from fairexplain.errors import FairexplainError, Question
 from fairexplain.present import cohort as present
 from fairexplain.present.blocks import Block
 from fairexplain.recourse.cohorts.results import Results
@@ -40,9 +44,11 @@ class Recourse:
 
     def blocks(self) -> Iterator[Block]:
         if isinstance(self.found, str):
-            yield f"{self.found} {_REMEDY}"
+            yield f"{self.found} {self.asked or _REMEDY}"
         else:
             yield self.asked
+            if isinstance(self.found.policy, PooledGroups):
+                yield f"Groups with under {FEWEST_PEOPLE} refused people are pooled."
             yield from (b for section in present.sections(self.found) for b in section.blocks())
 
 
@@ -58,16 +64,16 @@ def recourse_of(case: Case) -> Recourse:
     case = for_real_decision(case)
     if (cohort := finished_cohort(case)) is not None:
         results = replace(results_of(cohort), codebook=case.data.codebook)
-        return Recourse(results, cohort.described_under(case.settings), cohort)
+        return _pooled(results, cohort.described_under(case.settings), cohort)
     try:
         whole = plan_of(case)
         refused = 1 - accepts(whole.question.adviser().explainer, whole.people).mean()
         size = int(np.ceil(MOST_SAMPLED / max(refused, 0.01) / 10) * 10)
         results = results_of(run_unkept(*sample_of(whole, size), Executor()))
-    except StorageError:
+    except (StorageError, Question):
         raise
     except FairexplainError as error:
-        return Recourse(f"Recourse has not been examined. {error}")
+        return Recourse(f"Recourse has not been examined. {error_in_words(error)}")
     asked = asked_in_words(case.settings, whole.question.checks.words)
     if case.settings.actionable == case.as_recorded({}).settings.actionable:
         asked += " These are the dataset's usual variables and limits."
@@ -76,4 +82,11 @@ def recourse_of(case: Case) -> Recourse:
         results = replace(results, sampled_from=len(whole.people))
     if any(run.status == "finished" for run in cohorts_of(case)):
         asked += " The model's finished runs are out of date: they have other settings."
-    return Recourse(results, asked)
+    return _pooled(results, asked)
+
+
+def _pooled(results: Results, asked: str, cohort: KeptCohort | None = None) -> Recourse:
+    if 0 < results.summary["refused"] < FEWEST_PEOPLE:
+        few = f"Under {FEWEST_PEOPLE} of the people examined are refused: too few for a figure."
+        return Recourse(few, asked, cohort)
+    return Recourse(pooled_results(results), asked, cohort)

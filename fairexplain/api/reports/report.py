@@ -12,22 +12,25 @@ from typing import Any
 from fairexplain.api.audit import Audit, audit
 from fairexplain.api.cohorts.cohort import KeptCohort
 from fairexplain.api.cohorts.comparison import compare_candidates, counterparts
-from fairexplain.api.compare import with_challenger
 from fairexplain.api.reports import alternatives, choice, provenance
-from fairexplain.api.reports.cover import NO_CLAIM, cover
+from fairexplain.api.reports.cover import NO_CLAIM, cover, groups_shown
+from fairexplain.api.reports.pooled import pooled_contest, pooled_evidence
+from fairexplain.api.reports.privacy import LEFT_OUT, error_in_words, make_redactor
 from fairexplain.api.reports.recourse import Recourse, finished_cohort, recourse_of
 from fairexplain.api.saved import SavedModel
 from fairexplain.api.studies.alternatives import AlternativesStudy
 from fairexplain.api.studies.opening import open_candidate, open_study, study_of
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
+from fairexplain.case.challenger import contest
 from fairexplain.case.opening import open_case
 from fairexplain.case.resolve import resolve
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, Question
 from fairexplain.fairness.direction import ReversedDirection
-from fairexplain.present import html
-from fairexplain.present.blocks import Block, Facts, Notes, Points, Section
+from fairexplain.present import challenger, html
+from fairexplain.present.blocks import Block, Facts, Notes, Points, Section, flattened
 from fairexplain.present.cohort import comparison_table
+from fairexplain.present.redaction import Redactor
 
 #: The report's own titles for some of an audit's sections. Its findings are on the first page.
 _TITLES = {"Headline": "Audit", "Dependence": "Partial dependence", "Findings": None}
@@ -39,7 +42,8 @@ def report(
 ) -> str:
     """The report on a saved model, with its settings, as self-contained HTML.
 
-    A candidate that has not been chosen gets a draft, which leaves the test rows closed.
+    It names no person, and pools groups of under 10 people. A candidate that has not been chosen
+    gets a draft, which leaves the test rows closed.
 
     Args:
         source: A saved model or a study, or the id of either.
@@ -53,15 +57,15 @@ def report(
 
 
 def audit_of(case: Case, audited: Callable[[Case], Audit] = audit) -> Audit | str:
-    """The case's audit or, for a model that can have none, such as a regression, the reason."""
+    """The case's audit with small groups pooled, or the reason that it has none."""
     try:
-        return audited(case)
-    except ReversedDirection:
+        return Audit(pooled_evidence(audited(case)._evidence))
+    except (ReversedDirection, Question):
         raise
     except FairexplainError as error:
         if case.model is None:  # the report would have no figure at all
             raise
-        return f"There is no audit. {error}"
+        return f"There is no audit. {error_in_words(error)}"
 
 
 def written(case: Case, audit: Audit | str, recourse: Recourse) -> str:
@@ -86,11 +90,16 @@ def written(case: Case, audit: Audit | str, recourse: Recourse) -> str:
         sections["Recourse"] = recourse.blocks()
     request = recourse.results.request if recourse.results else None
     sections["Limits"] = [Points(provenance.LIMITS)]
-    sections["To reproduce"] = provenance.reproduction(case, request)
+    searches, rival = alternatives.reported_searches(case), _saved_challenger(case)
+    sections["To reproduce"] = provenance.reproduction(
+        case, request, searches, rival and rival.added
+    )
     title = "Model report" if case.model else "Report on past decisions"
     title = "Report on scores" if case.model is None and case.settings.score else title
     title += " (draft)" if study is not None and not case.is_chosen else ""
-    return _document(title, case.title, sections)
+    studies = searches if study is None else [study, *searches]
+    redactor = make_redactor(case, groups_shown(audit, recourse), studies)
+    return _document(title, case.title, sections, redactor)
 
 
 def without_alternative(source: Any) -> AlternativesStudy | None:
@@ -105,7 +114,9 @@ def without_alternative(source: Any) -> AlternativesStudy | None:
 def report_inputs(case: Case) -> object:
     """All that a report depends on and that can change."""
     cohort = finished_cohort(case)
-    inputs: list[Any] = [case.id, case.settings, cohort, _challenger_key(case)]
+    inputs: list[Any] = [case.id, case.settings, cohort]
+    if (rival := _saved_challenger(case)) is not None:
+        inputs += rival.title, rival.key()
     if case.search is not None and cohort:
         inputs += [(each, each.status) for each in counterparts(cohort).values()]
     for study in filter(None, [study_of(case), *alternatives.searches_of(case)]):
@@ -119,18 +130,25 @@ def _search_alone(study: AlternativesStudy) -> str:
     sections: dict[str, Iterable[Block]] = {
         "Summary": [
             Notes([out_of_date] if out_of_date else [], warnings=True),
-            Points([alternatives.in_short(study), NO_CLAIM]),
+            Points([alternatives.in_short(study), LEFT_OUT, NO_CLAIM]),
         ],
         "Data": provenance.data(case),
         "Alternatives": alternatives.of_study(study, None),
         "Limits": [Points(provenance.LIMITS)],
         "To reproduce": [Facts(provenance.of_search(study))],
     }
-    return _document("Search for alternatives", study.name, sections)
+    redactor = make_redactor(case, (), [study])
+    return _document("Search for alternatives", study.name, sections, redactor)
 
 
-def _document(title: str, subject: str, sections: Mapping[str, Iterable[Block]]) -> str:
-    listed = [Section(name, partial(iter, blocks)) for name, blocks in sections.items()]
+def _document(
+    title: str, subject: str, sections: Mapping[str, Iterable[Block]], redactor: Redactor
+) -> str:
+    """The one way into a report's file, on which every block is redacted."""
+    listed = [
+        Section(name, partial(map, redactor.redact, flattened(blocks)))
+        for name, blocks in sections.items()
+    ]
     return html.document(title, f"{subject}. Made {datetime.now(UTC):%Y-%m-%d %H:%M} UTC.", listed)
 
 
@@ -144,26 +162,30 @@ def _case_of(source: Any, candidate: int | None) -> Case:
     return source if isinstance(source, Case) else source._case
 
 
-def _challenger_key(case: Case) -> str | None:
+def _saved_challenger(case: Case) -> Case | None:
     with suppress(FairexplainError):
         if (key := case.settings.challenger) is not None and key not in case.people:
-            challenger = open_case(key)
-            return f"{challenger.title} {challenger.key()}"
+            return open_case(key)
     return None
 
 
 def _audited(case: Case, audit: Audit) -> dict[str, Iterable[Block]]:
     titled = ((_TITLES.get(section.title, section.title), section) for section in audit.sections())
     sections = {title: section.blocks() for title, section in titled if title}
+    if comment := case.settings.comments.get("pairs"):
+        said = f"Comment on the comparable pairs: {comment}"
+        sections["Individuals"] = [*sections["Individuals"], said]
+    if case.settings.challenger is None:
+        return sections
     try:
-        if (comparison := with_challenger(case, audit)) is not None:
-            sections["Challenger"] = comparison.sections()[0].blocks()
+        sections["Challenger"] = challenger.blocks(pooled_contest(contest(case, audit._evidence)))
     except FairexplainError as error:  # such as a column that a new holdout lacks
-        sections["Challenger"] = [f"The challenger cannot be compared. {error}"]
+        sections["Challenger"] = [f"The challenger cannot be compared. {error_in_words(error)}"]
     return sections
 
 
 def _comparison(study: Study, cohort: KeptCohort | None) -> Iterator[Block]:
     runs = counterparts(cohort) if cohort else {}
     if len(done := {n: run for n, run in runs.items() if run.status == "finished"}) > 1:
-        yield comparison_table(compare_candidates(study, done).models)
+        models = compare_candidates(study, done).models
+        yield comparison_table(choice.without_thin_gaps(models, study, "validation"))

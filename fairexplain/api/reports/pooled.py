@@ -1,0 +1,219 @@
+"""The results that a report shows: in pooled groups, and with no figure on a few people."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues
+from fairexplain.datasets.pooling import pool_groups
+from fairexplain.fairness.challenger import Contest
+from fairexplain.fairness.cutoffs import cutoffs
+from fairexplain.fairness.decisions import Scores
+from fairexplain.fairness.dependence import dependence
+from fairexplain.fairness.evidence import Evidence, analysis
+from fairexplain.fairness.groups import groups, wrong_refusals
+from fairexplain.fairness.pairs import pairs
+from fairexplain.metrics import METRICS
+from fairexplain.metrics.metric import Sample
+from fairexplain.recourse.cohorts.groups import is_refused
+from fairexplain.recourse.cohorts.results import Results
+from fairexplain.search.alternatives.scoring import EvaluationSet
+
+T = TypeVar("T")
+
+#: The rates that rest on those with the favorable outcome, and on those with another.
+_OF_GOOD_OUTCOMES = ("false_negative_rate", "balanced_accuracy", "auc", "ks")
+_OF_BAD_OUTCOMES = ("false_positive_rate", "balanced_accuracy", "auc", "ks")
+_ERROR_WITHHELD = "The Population page has its text."
+
+
+def pooled_evidence(evidence: Evidence) -> Evidence:
+    """The evidence as a report shows it. With nothing to pool, no table is computed again."""
+    return _screened_evidence(evidence).judged_by(evidence.criteria)
+
+
+def pooled_rows(people: EvaluationSet) -> EvaluationSet:
+    """Some of a study's rows, with the groups pooled that are small among them."""
+    return replace(people, groups=pool_groups(people.groups, people.rows))
+
+
+def pooled_results(results: Results) -> Results:
+    """A population run, with the groups pooled that have few refused people."""
+    policy = pool_groups(results.policy, among=is_refused(results.people).to_numpy())
+    return _recast(replace(results, policy=policy), _ScreenedResults)
+
+
+def pooled_contest(contest: Contest) -> Contest:
+    """``contest`` is over pooled evidence already."""
+    return _recast(contest, _ScreenedContest)
+
+
+@analysis
+def _screened_evidence(evidence: Evidence) -> Evidence:
+    pooled = pool_groups(evidence.groups)
+    whole = evidence if pooled is evidence.groups else replace(evidence, groups=pooled)
+    return _recast(whole, _ScreenedEvidence, whole=whole, screen=_Screen(whole, evidence))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _ScreenedEvidence(Evidence):
+    whole: Evidence
+
+    @cached_property
+    def sample(self) -> Sample:
+        """Shared, so that the model is asked about the variants only once."""
+        return self.whole.sample
+
+
+class _Screen:
+    """Gives each of an audit's tables without the figures that rest on a few people."""
+
+    def __init__(self, pooled: Evidence, unpooled: Evidence) -> None:
+        self._pooled, self._unpooled = pooled, unpooled
+        self._tables: dict[Any, Any] = {}
+
+    def __call__(self, compute: Callable[[Evidence], Any]) -> Any:
+        if compute not in self._tables:
+            self._tables[compute] = self._screen(compute)
+        return self._tables[compute]
+
+    def _screen(self, compute: Callable[[Evidence], Any]) -> Any:
+        evidence = self._pooled
+        if compute is pairs:
+            return None
+        if compute is wrong_refusals:
+            sample, unpooled = evidence.decided, self._unpooled
+            among_good = pool_groups(unpooled.groups, among=sample.known & sample.outcomes)
+            evidence = replace(unpooled, groups=among_good)
+        table = compute(evidence)
+        if not isinstance(table, pd.DataFrame):
+            return table
+        if compute is groups:
+            table = _without_thin_rates(table, evidence)
+        elif compute is cutoffs:
+            table = _with_plain_cutoffs(table, evidence)
+        elif compute is dependence:
+            table = _without_rare_values(table, evidence)
+        if "people" in table:
+            table = table[~table["people"].between(1, FEWEST_PEOPLE - 1)]
+        return table
+
+
+def _without_thin_rates(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """Blank each group's rates that rest on the few of it with an outcome, or with one kind."""
+    sample, table = evidence.decided, table.copy()
+    known = sample.known & (sample.person_weights > 0)
+    of_outcomes = [name for name, metric in METRICS.items() if "outcomes" in metric.needs]
+    for names, among in (
+        (of_outcomes, known),
+        (_OF_GOOD_OUTCOMES, known & sample.outcomes),
+        (_OF_BAD_OUTCOMES, known & ~sample.outcomes),
+    ):
+        sizes = [np.bincount(by.codes, among, len(by.names)) for by in evidence.groupings.values()]
+        table.loc[np.concatenate(sizes) < FEWEST_PEOPLE, table.columns.intersection(names)] = np.nan
+    return table
+
+
+def _with_plain_cutoffs(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """Keep cut-offs that enough people lie between, each as a short number that cuts alike."""
+    scores = evidence.scores
+    assert scores is not None
+    approved = [int(scores.approved_at(each).sum()) for each in table["threshold"]]
+    kept = np.flatnonzero(table["in_use"]).tolist()
+    taken = [0, len(scores.values), *(approved[place] for place in kept)]
+    for place, count in enumerate(approved):
+        if min(abs(count - other) for other in taken) >= FEWEST_PEOPLE:
+            kept.append(place)
+            taken.append(count)
+    table = table.iloc[sorted(kept)]
+
+    return table.assign(threshold=[_shorten(float(each), scores) for each in table["threshold"]])
+
+
+def _shorten(threshold: float, scores: Scores) -> float:
+    """A cut-off that is somebody's score, as a short number that approves the same people."""
+    refused = scores.values[~scores.approved_at(threshold)].astype(float)
+    if threshold in (scores.threshold, float(f"{threshold:.3g}")) or not len(refused):
+        return threshold
+    nearest = float(refused.max() if scores.side == "above" else refused.min())
+    middle, gap = (threshold + nearest) / 2, abs(threshold - nearest)
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
+    return next(each for each in rounded if abs(each - middle) < 0.4 * gap)
+
+
+def _without_rare_values(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """Drop the curves' points at rare levels and extreme numbers, and round the other numbers."""
+    shown = {}
+    for name, tried in table.groupby("column", sort=False)["value"]:
+        values = ColumnValues([evidence.frame[name]])
+        for value in tried.unique():
+            if values.is_common(value):
+                shown[name, value] = value
+            elif values.is_numeric:
+                shown[name, value] = values.blur(float(value))
+    places = [shown.get(key) for key in zip(table["column"], table["value"], strict=True)]
+    table = table.assign(value=pd.Series(places, table.index, dtype=object))
+    return table.dropna(subset="value").drop_duplicates(["attribute", "group", "column", "value"])
+
+
+class _ScreenedContest(Contest):
+    def swaps_among(self, people: np.ndarray) -> dict[str, float]:
+        found, sample = super().swaps_among(people), self.champion.decided
+        counted = people & sample.known & (sample.person_weights > 0)
+        is_swapped = counted & (sample.decisions != self.challenger.decisions)
+        for name, approved in (("bad_rate_in", False), ("bad_rate_out", True)):
+            if name in found and (sample.decisions[is_swapped] == approved).sum() < FEWEST_PEOPLE:
+                found[name] = np.nan
+        return found
+
+
+class _ScreenedResults(Results):
+    """Figures of effort, and of whether advice holds, rest on those with a way out."""
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        """A model's own error may quote anything of the person whom it failed on."""
+        table = super().people
+        return table.assign(error=table["error"].where(table["error"] == "", _ERROR_WITHHELD))
+
+    @cached_property
+    def summary(self) -> pd.Series:
+        summary = super().summary.copy()
+        if self.people["least_effort"].count() < FEWEST_PEOPLE:
+            summary[_of_ways_out(summary.index)] = np.nan
+        return summary
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        table = super().groups.copy()
+        if table.empty:
+            return table
+        sizes = [members["least_effort"].count() for *_, members in self._each_group()]
+        is_thin = pd.Series(sizes, pd.MultiIndex.from_frame(table[["attribute", "group"]]))
+        is_thin = is_thin < FEWEST_PEOPLE
+        table.loc[is_thin.to_numpy(), _of_ways_out(table.columns)] = np.nan
+        bases = pd.MultiIndex.from_frame(table[["attribute", "effort_reference"]])
+        tests = table.filter(regex="^effort_(smd|p_value|best|worst)").columns
+        table.loc[is_thin.reindex(bases).to_numpy(), tests] = np.nan
+        return table
+
+    @cached_property
+    def actions(self) -> pd.DataFrame:
+        table = super().actions
+        return table[table["helped"] >= FEWEST_PEOPLE]
+
+
+def _of_ways_out(names: pd.Index) -> pd.Index:
+    return names[names.str.match("effort_(?!reference)|holds_")]
+
+
+def _recast(item: Any, kind: Callable[..., T], **changes: Any) -> T:
+    """A dataclass as an instance of its subclass ``kind``."""
+    values = {each.name: getattr(item, each.name) for each in fields(item) if each.init}
+    return kind(**values | changes)

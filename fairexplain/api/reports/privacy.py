@@ -1,0 +1,90 @@
+"""What a report leaves out of a case's tables, since its readers may not see the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.api.studies.study import Study
+from fairexplain.case.case import Case
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues
+from fairexplain.datasets.groups import group_labels
+from fairexplain.datasets.policy import Groups
+from fairexplain.datasets.pooling import PooledGroups
+from fairexplain.datasets.schema import as_tuple
+from fairexplain.errors import FairexplainError
+from fairexplain.fairness.evidence import Evidence
+from fairexplain.present.redaction import Redactor
+from fairexplain.recourse.sentences import joined
+
+LEFT_OUT = (
+    f"Groups of under {FEWEST_PEOPLE} people are pooled, with the next smallest if need be, and "
+    "identifiers, rare values and extreme numbers are left out."
+)
+
+
+def make_redactor(case: Case, groups: Iterable[Groups], studies: Sequence[Study] = ()) -> Redactor:
+    """For a report that shows these groups of the case's people, and these studies."""
+    settings, labels = case.settings, [each.labels for each in groups]
+    names = [settings.challenger, *as_tuple(settings.favorable), *case.dataset.frame]
+    names += as_tuple(case.favorable_decision)
+    if case.model is not None:
+        names += case.model.input_names or ()
+    names += [group for table in labels for _, each in table.items() for group in each.unique()]
+    own_words = [case.title, case.dataset.name, case.dataset.description, case.rule_in_words]
+    own_words += [settings.purpose, settings.owner, *settings.comments.values()]
+    for study in studies:
+        labels.append(label_study_groups(study))
+        own_words += [study.name, *study.looks.get("reason", ())]
+    identifier, codebook = settings.identifier or None, case.data.codebook
+    return Redactor(count_values(case), codebook, identifier, labels, names, own_words)
+
+
+def label_study_groups(study: Study) -> pd.DataFrame:
+    """The groups of all of a study's people, as its search made them."""
+    data, spec = study._evaluator.data, study.spec
+    return group_labels(data.frame, spec.sensitive, spec.bands, spec.grouping_codebook(data))
+
+
+def count_values(case: Case) -> dict[Any, ColumnValues]:
+    """The values of each column and of the identifier, over the data, holdout and baseline."""
+
+    def counted() -> dict[Any, ColumnValues]:
+        tables = [case.whole.frame, *([] if case.holdout is None else [case.people])]
+        if case.earlier is not None and case.baseline is not None:
+            tables.append(case.identified(case.baseline))
+        parts: dict[Any, list[pd.Series]] = {}
+        for table in tables:
+            if table.index.name is not None:
+                parts.setdefault(table.index.name, []).append(table.index.to_series())
+            for name, values in table.items():
+                parts.setdefault(name, []).append(values)
+        return {name: ColumnValues(each) for name, each in parts.items()}
+
+    settings = case.settings
+    key = "values", settings.identifier, settings.baseline, repr(settings.one_hot)
+    return case.remembered(key, counted)
+
+
+def pooling_in_words(evidence: Evidence | None) -> str:
+    """What the report pools and leaves out, and where that has changed its groups."""
+    if evidence is None or not isinstance(evidence.groups, PooledGroups):
+        return LEFT_OUT
+    names = evidence.groups.pooled
+    pooled = [evidence.label(n) if n in evidence.sensitive else "intersections" for n in names]
+    said = f"{LEFT_OUT} Here, that pools groups of {joined(pooled)}."
+    if alone := [evidence.label(n) for n in names if len(evidence.groupings[n].names) == 1]:
+        said += f" No two groups of {joined(alone)} are left to compare."
+    return said
+
+
+def error_in_words(error: FairexplainError) -> str:
+    """Our own message. One that passes on another library's may quote anything of the rows."""
+    cause = error.__cause__
+    while isinstance(cause, FairexplainError):
+        cause = cause.__cause__
+    if cause is None:
+        return str(error)
+    return f"It failed with {type(cause).__name__}, whose text is left out: it may quote the rows."

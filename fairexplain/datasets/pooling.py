@@ -1,0 +1,96 @@
+"""Pooling small groups, for figures that are handed to people who may not see the rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE, count_people
+from fairexplain.datasets.policy import Grouping, Groups
+
+_POOL = "Small groups, pooled"
+_EVERYONE = "Everyone, pooled"
+
+
+@dataclass(frozen=True, eq=False)
+class PooledGroups(Groups):
+    """Groups of which none is small, in any attribute or among their intersections."""
+
+    #: The intersections of the pooled attributes, pooled in their turn.
+    intersections: dict[str, Grouping] = field(default_factory=dict)
+    #: The attributes in which groups were pooled, and the intersections' name if theirs were.
+    pooled: tuple[str, ...] = ()
+
+    @cached_property
+    def groupings(self) -> dict[str, Grouping]:
+        return super().groupings | self.intersections
+
+
+def pool_groups(
+    groups: Groups, rows: np.ndarray | None = None, among: np.ndarray | None = None
+) -> Groups:
+    """Pool the small groups of each attribute, and then of the intersections.
+
+    A pool that is still small takes in the next smallest group. With nothing to pool, the result is
+    ``groups`` itself.
+
+    Args:
+        rows: The positions of the people who are measured, if not everyone's.
+        among: Marks those whom the figures rest on, such as the refused. A large group with none
+            of them has no figure, and stays as it is.
+    """
+    if groups.labels.empty:
+        return groups
+    is_shown = np.zeros(len(groups.labels), dtype=bool)
+    is_shown[slice(None) if rows is None else rows] = True
+    is_counted = is_shown if among is None else is_shown & among
+    if len(groups.weights):
+        is_counted = is_counted & (groups.weights > 0)
+    people = groups.labels.index, is_shown, is_counted
+    labels, reference, pooled = groups.labels.copy(deep=False), dict(groups.reference), []
+    for name in groups.labels:
+        grouping = _pool(groups.groupings[name], *people)
+        if grouping is not groups.groupings[name]:
+            pooled.append(name)
+            labels[name] = grouping.groups
+            reference.pop(name, None)
+            if grouping.stated:
+                reference[name] = grouping.names[grouping.stated[0]]
+    # Crossing the pooled attributes keeps a small group from being the difference of two figures.
+    alone = replace(groups, labels=labels, reference=reference) if pooled else groups
+    crossed = {name: each for name, each in alone.groupings.items() if name not in labels}
+    intersections = {name: _pool(each, *people) for name, each in crossed.items()}
+    pooled += [name for name in crossed if intersections[name] is not crossed[name]]
+    if not pooled:
+        return groups
+    return PooledGroups(labels, reference, groups.weights, intersections, tuple(pooled))
+
+
+def _pool(
+    grouping: Grouping, index: pd.Index, is_shown: np.ndarray, is_counted: np.ndarray
+) -> Grouping:
+    """Pool one grouping. The marks are of the rows that are shown, and that figures rest on."""
+    codes, count = grouping.codes, len(grouping.names)
+    people, counted = (count_people(codes, count, index, at) for at in (is_shown, is_counted))
+    is_small = (people < FEWEST_PEOPLE) | ((counted > 0) & (counted < FEWEST_PEOPLE))
+    is_small &= np.bincount(codes[is_shown], minlength=count) > 0
+    if not is_small.any():
+        return grouping
+    in_pool, name = is_small.copy(), _POOL
+    # One person's rows may lie in several groups, so the pool is counted anew.
+    size = count_people(in_pool[codes].astype(int), 2, index, is_counted)[1]
+    others = np.flatnonzero(~is_small & (counted > 0))
+    if size < FEWEST_PEOPLE and len(others):
+        nearest = others[counted[others].argmin()]
+        in_pool[nearest], name = True, f"{grouping.names[nearest]} and smaller groups"
+    kept = grouping.names[~in_pool].tolist()
+    name = name if kept else _EVERYONE
+    while name in kept:
+        name += " (pool)"
+    places = np.where(in_pool, len(kept), np.cumsum(~in_pool) - 1)
+    groups = pd.Categorical.from_codes(places[codes], [*kept, name], grouping.groups.ordered)
+    stated = tuple(int(places[base]) for base in grouping.stated if not is_small[base])
+    return Grouping(groups, stated)

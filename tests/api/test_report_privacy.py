@@ -1,0 +1,246 @@
+"""A report goes to people who may not see the rows. Each rare cell of these tables is a canary."""
+
+import base64
+import hashlib
+import io
+import re
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+from lightgbm import LGBMClassifier
+
+import fairexplain as fx
+from fairexplain import api
+from fairexplain.api.reports import recourse
+from fairexplain.datasets.codebook import Codebook
+from fairexplain.datasets.disclosure import ColumnValues
+from fairexplain.datasets.policy import Groups
+from fairexplain.datasets.pooling import pool_groups
+from fairexplain.present.blocks import Facts, Table, flattened
+from fairexplain.present.redaction import WITHHELD, Redactor
+
+ROLES = {"target": "default", "favorable": 0, "sensitive": ["sex", "faith", "age"]}
+INPUTS = ["income", "debt", "home"]
+RARE = ["Zoroastrian", "jain", "lighthouse", "houseboat", "Quaker", "A. N. Underwriter"]
+EXTREME = ["987654321", "987,654,321", "9.87654e+08", "55555.5", "55,555.5", "to 117"]
+
+
+def applicants(size=400, seed=0):
+    random = np.random.default_rng(seed)
+    numbers = 41305527 + 7919 * (np.arange(size) + 1000 * seed)
+    table = pd.DataFrame(
+        {
+            "application": [f"APP-{number}" for number in numbers],
+            "name": [f"Ann O'Canary{number % 99991}" for number in numbers],
+            "phone": numbers * 17,
+            "born": pd.to_datetime(numbers % 9973, unit="D").strftime("%d.%m.%Y"),
+            "sex": random.choice(["f", "m"], size),
+            "faith": random.choice(["north", "south"], size, p=[0.6, 0.4]),
+            "age": random.integers(21, 70, size),
+            "income": random.normal(52000, 12000, size).round(2),
+            "debt": random.integers(0, 8, size).astype(float),
+            "home": random.choice(["rent", "own"], size),
+        }
+    )
+    odds = (table["debt"] - 4) / 2 - (table["income"] - 52000) / 9000
+    table["pd"] = (1 / (1 + np.exp(-odds))).round(7)
+    table["default"] = (random.random(size) < table["pd"]).astype(int)
+    table["approved"] = np.where(table["pd"] + random.normal(0, 0.02, size) < 0.5, "yes", "no")
+    table.loc[[3, 4, 5], "faith"] = ["Zoroastrian", "jain", "jain"] if seed == 0 else "Quaker"
+    table.loc[6, "home"] = "lighthouse" if seed == 0 else "houseboat"
+    table.loc[[7, 8, 9], ["income", "debt", "age"]] = [
+        [987654321, 1, 30],
+        [50123.45, 55555.5, 30],
+        [51234.56, 1, 117],
+    ]
+    return table
+
+
+def loaded(table, path):
+    """Through a file with a title and amounts in dollars, of which reading takes notes."""
+    cells = table.assign(income=table["income"].map("${:,.2f}".format))
+    path.write_text("Prepared for A. N. Underwriter\n\n" + cells.to_csv(index=False))
+    return fx.load(path, identifier="application", **ROLES)
+
+
+def booster(table):
+    rows = table[INPUTS].astype({"home": "category"})
+    model = LGBMClassifier(n_estimators=8, num_leaves=4, learning_rate=0.4, verbose=-1, n_jobs=1)
+    return model.fit(rows, table["default"])
+
+
+def files_of(html):
+    found = re.findall(r'download="(.*?)\.csv" href="data:text/csv;base64,(.*?)"', html)
+    return {name: base64.b64decode(content).decode("utf-8-sig") for name, content in found}
+
+
+def tables_of(html):
+    return {name: pd.read_csv(io.StringIO(text)) for name, text in files_of(html).items()}
+
+
+def text_of(html):
+    return unescape(re.sub(r"<style.*?</style>|<[^>]*>", " ", html, flags=re.DOTALL))
+
+
+def assert_names_nobody(html, *tables):
+    text = " ".join([text_of(html), *files_of(html).values()])
+    people = pd.concat(tables)
+    cells = [*RARE, *EXTREME, "Canary", "APP-", *people["born"], *map(str, people["phone"])]
+    cells += pd.to_datetime(people["born"], dayfirst=True).dt.strftime("%Y-%m-%d").tolist()
+    assert [cell for cell in cells if cell in text] == []
+    numbers = re.findall(r"\d+\.\d+", re.sub(r"(?<=\d),(?=\d{3}\.)", "", text))
+    amounts = {*people["income"], *people["pd"]}
+    assert [each for each in numbers if len(each) > 6 and float(each) in amounts] == []
+    for name, table in tables_of(html).items():
+        if "group" in table:
+            sizes = table.select_dtypes("integer").filter(["people", "refused", "helped"])
+            assert not sizes.isin(range(1, 10)).any(axis=None), name
+
+
+@pytest.fixture(autouse=True)
+def _small_sample(monkeypatch):
+    monkeypatch.setattr(recourse, "MOST_SAMPLED", 40)
+
+
+def test_a_brought_model_with_a_holdout_a_challenger_and_a_run(tmp_path):
+    table, later = applicants(), applicants(200, seed=1)
+    data, holdout = loaded(table, tmp_path / "a.csv"), loaded(later, tmp_path / "b.csv")
+    model = fx.wrap(booster(table), favorable=0, threshold=0.5)
+    saved = fx.open_model(fx.add_model(model, data, holdout=holdout))
+    saved.update(
+        challenger="pd",
+        challenger_threshold=0.5,
+        challenger_side="below",
+        actionable=[
+            fx.Action("income", direction="up", high=987654321, step=1000),
+            fx.Action("home", allowed=["own", "lighthouse"]),
+        ],
+        comments={"impact_ratio": "We call this 'fine'."},
+    )
+    fx.explain_all(saved, workers=1)
+    html = fx.report(saved)
+    assert_names_nobody(html, table, later)
+
+    text, tables, audit = text_of(html), tables_of(html), fx.audit(saved)
+    assert "We call this 'fine'." in text and "that pools groups of faith" in text
+    assert "No recorded scores were checked" in text and "rows that it was not fitted on" in text
+    assert "came from no file" in text and "lightgbm" in text and "torch" not in text
+    assert {"swaps-by-group", "shares-of-the-refused-with-95-intervals"} <= tables.keys()
+    assert "Quaker" in audit.groups["group"].tolist()
+
+    is_approved = model.predict(holdout.frame) == 0
+    groups = tables["groups"].set_index("group")
+    pool = groups.loc["south and smaller groups"]
+    assert pool["people"] == (later["faith"] != "north").sum()
+    assert pool["selection_rate"] == pytest.approx(is_approved[later["faith"] != "north"].mean())
+    assert (groups.groupby("attribute")["people"].sum() == len(later)).all()
+    bad = (groups["with_outcome"] * (1 - groups["base_rate"])).round()
+    assert (groups["false_positive_rate"].isna() == (bad < 10)).all() and (bad < 10).any()
+
+    case = api.open_case(saved.id)
+    on_page = api.findings_of(case, api.audit_of(case), api.recourse_of(case)).whole
+    assert on_page["words"].tolist() == tables["findings"]["words"].tolist()
+
+
+def test_scores_and_past_decisions(tmp_path):
+    table = applicants(120)
+    saved = fx.open_model(fx.add_model(None, loaded(table, tmp_path / "a.csv")))
+    saved.update(decision="approved", favorable_decision="yes", reference={"faith": "jain"})
+    assert_names_nobody(fx.report(saved), table)
+    saved.update(score="pd", favorable_side="below")
+    html = fx.report(saved)
+    assert_names_nobody(html, table)
+    cutoffs = tables_of(html)["other-cut-offs"]
+    approved = [(table["pd"] <= cut).sum() for cut in cutoffs["threshold"]]
+    assert approved == pytest.approx(cutoffs["approval_rate"] * len(table))
+    assert np.diff([0, *approved, len(table)]).min() >= 10
+
+
+def test_a_candidate_and_a_search_for_alternatives():
+    table = applicants(300)
+    data = fx.load(table[[*INPUTS, *ROLES["sensitive"], "default"]], **ROLES)
+    study = fx.optimize(data, sensitive=["faith"], models=["logistic"], trials=1, workers=1)
+    study.choose(0, reason="It is the only one.")
+    assert_names_nobody(html := fx.report(study), table)
+    assert "smac" in text_of(html) and not re.search("torch|lightgbm|pymoo", text_of(html))
+
+    model = fx.wrap(booster(table), favorable=0, threshold=0.5)
+    search = fx.alternatives(model, data, training_rows=False, trials=1, workers=1)
+    assert_names_nobody(fx.report(search), table)
+    search.choose(0, reason="To see its test rows.")
+    assert_names_nobody(fx.report(search), table)
+
+
+def test_the_hash_is_that_of_the_file_and_a_failure_is_not_quoted(tmp_path):
+    table, file = applicants(60), tmp_path / "model.txt"
+    rows = table[["income", "debt"]]
+    LGBMClassifier(n_estimators=3, verbose=-1).fit(rows, table["default"]).booster_.save_model(file)
+    model = fx.wrap(fx.load_model(file), threshold=0.5, favorable_side="below")
+    data = fx.load(table, **ROLES | {"sensitive": []})
+    assert hashlib.sha256(file.read_bytes()).hexdigest() in fx.report(fx.add_model(model, data))
+
+    debts = table.set_index("name")["debt"]
+
+    def by_name(rows):
+        for name, debt in zip(rows["name"], rows["debt"], strict=True):
+            if debt != debts[name]:
+                raise LookupError(f"no such debt for {name}, who is jain")
+        return (rows["pd"] > 0.5).astype(int)
+
+    saved = fx.open_model(fx.add_model(by_name, data, favorable=0))
+    saved.update(actionable=[fx.Action("debt", direction="down", low=0, high=7, step=1)])
+    html = fx.report(saved)
+    assert "The search failed for" in html and "lightgbm" not in text_of(html)
+    assert_names_nobody(html, table)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "pooled"),
+    [
+        ({"a": 10, "b": 30}, {"a": 10, "b": 30}),
+        ({"a": 4, "b": 6, "c": 12}, {"c": 12, "Small groups, pooled": 10}),
+        ({"a": 4, "b": 5, "c": 40, "d": 12}, {"c": 40, "d and smaller groups": 21}),
+        ({"a": 1, "b": 99}, {"Everyone, pooled": 100}),
+    ],
+)
+def test_a_pool_takes_the_next_smallest_group_until_it_has_ten(sizes, pooled):
+    frame = pd.DataFrame({"x": np.repeat([*sizes], [*sizes.values()])})
+    groups = Groups.of(frame, ["x"], {}, {})
+    found = pool_groups(groups)
+    assert found.labels["x"].value_counts().to_dict() == pooled
+    assert (found is groups) == (sizes == pooled)
+
+
+def test_a_person_with_many_rows_or_beside_weightless_ones_is_still_one():
+    frame = pd.DataFrame({"x": ["a"] * 12 + ["b"] * 20 + ["c"] * 30})
+    repeated = frame.set_axis(pd.Index([0] * 12 + [*range(1, 51)], name="customer"))
+    weighted = Groups(Groups.of(frame, ["x"], {}, {}).labels, {}, np.arange(62.0) > 10)
+    for groups in (Groups.of(repeated, ["x"], {}, {"x": "b"}), weighted):
+        assert set(pool_groups(groups).labels["x"]) == {"b and smaller groups", "c"}
+    assert not ColumnValues([repeated["x"]]).is_common("a")
+
+
+def test_any_block_is_redacted_and_our_own_words_are_not():
+    table = applicants().assign(job=["other", "No", "Not applicable", *["clerk"] * 397])
+    table.loc[10, "income"] = 1234
+    columns = {name: ColumnValues([values]) for name, values in table.items()}
+    redact = Redactor(columns, Codebook(), "application").redact
+    for text in (
+        "Of 1,234 people, the other inputs give job away. Not applicable: it's 'clerk', 'Clerk.'",
+        'By income, 12.34% of "north" and 1,234 people have a ratio of 0.8123.',
+    ):
+        assert redact(text) == text
+    name, number, _, born = table.iloc[0, [1, 2, 0, 3]]
+    said = (
+        f"{name!r}, 'gone', \"jain\", {name}, APP-41305527, {born} or {number}; income 987,654,321"
+    )
+    assert re.sub(r"\W+", " ", redact(said).replace(WITHHELD, "")) == " or income "
+    assert redact(Facts({"income": f"The income is {table['income'][0]}."})).items == {
+        "income": "The income is about 37,000."
+    }
+    levels = Table("New", pd.DataFrame({"value": ["jain", "north"]}))
+    assert redact(levels).csv["value"].tolist() == [WITHHELD, "north"]
+    rows = Table("Refused", table.set_index("application")[["debt"]])
+    assert [type(block) for block in flattened([redact(rows)])] == [str]
