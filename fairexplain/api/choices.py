@@ -65,10 +65,6 @@ def identifier_choices(case: Case) -> list[str]:
     return list(dict.fromkeys([*own, *possible_identifiers(rows, besides=taken)]))
 
 
-def band_notes(data: Dataset, sensitive: Sequence[str]) -> list[str]:
-    return []
-
-
 def outcome_rates(data: Dataset, sensitive: Sequence[str]) -> pd.DataFrame:
     """The favorable outcome's rate in each group. Numbers that look like codes are not banded."""
     outcome, frame = Outcome.of(data), data.collapsed.frame

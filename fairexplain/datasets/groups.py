@@ -59,10 +59,6 @@ def describe_bands(cut: Sequence[float] | Cut) -> str:
     return "; ".join(band_names(cut))
 
 
-def band_notes(labels: pd.DataFrame) -> list[str]:
-    return []
-
-
 def group_codes(labels: pd.DataFrame) -> np.ndarray:
     """Number each person's intersection of groups from 0."""
     labels = labels.reset_index(drop=True)  # it may share a column's name

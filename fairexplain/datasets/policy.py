@@ -17,7 +17,7 @@ from fairexplain.errors import FairexplainError, listing, require_known
 
 #: The most groups that an attribute, or the intersections of all attributes, are measured in.
 MOST_GROUPS = 1024
-_OTHER_INTERSECTIONS = "(all smaller intersections)"
+OTHER_INTERSECTIONS = "(all smaller intersections)"
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Groups:
         if len(kept) < len(sizes):
             places = np.full(len(sizes), len(kept))
             places[kept] = np.arange(len(kept))
-            crossed, names = places[crossed], [*names, _OTHER_INTERSECTIONS]
+            crossed, names = places[crossed], [*names, OTHER_INTERSECTIONS]
         matches = [(kinds[name] == group).to_numpy() for name, group in self.reference.items()]
         stated = np.flatnonzero(np.all(matches, axis=0)).tolist() if matches else []
         return Grouping(pd.Categorical.from_codes(crossed, names), tuple(stated))

@@ -24,6 +24,7 @@ from fairexplain.metrics.intervals import effective_size
 
 Measurements = Iterable[Measurement] | str
 _NO_OUTCOMES = "It needs true outcomes of both kinds."
+_ONLY_APPROVED = "No refused person has an outcome, so that is true of the approved alone."
 _NO_SCORES = "It needs scores, and there are only decisions."
 
 
@@ -90,7 +91,7 @@ def _significance(evidence: Evidence) -> Measurements:
         if row.selection_rate < base.selection_rate:
             p_value = min(1.0, row.p_value * tests)
             overall = ""
-            if tests > 1 and p_value >= 0.001:
+            if tests > 1 and p_value >= 0.001 and row.p_value < 1:
                 overall = f", or {p_value:.2g} over the {tests} attributes"
             words = f'{by} less often than "{base.group}": {p_in_words(row.p_value)}{overall}.'
         found.append(Measurement(p_value, p_value, words, row.small or base.small))
@@ -118,21 +119,34 @@ def _consistency(evidence: Evidence) -> Measurements:
     ]
 
 
+def _sees_only_approved(evidence: Evidence) -> bool:
+    refused = ~evidence.decided.decisions
+    return bool(refused.any() and not evidence.decided.known[refused].any())
+
+
+def _of_everyone(evidence: Evidence, found: list[Measurement]) -> list[Measurement]:
+    """Errors among the approved can flag a check, but cannot pass it for the refused."""
+    if found and _sees_only_approved(evidence):
+        return [*found, Measurement.unknown(f"{found[0].words} {_ONLY_APPROVED}")]
+    return found
+
+
 def _refusals(evidence: Evidence) -> Measurements:
     table = wrong_refusals(evidence)
     if table is None:
         return "It needs people with the favorable outcome."
-    refused = ~evidence.decided.decisions
-    if refused.any() and not evidence.decided.known[refused].any():
+    if _sees_only_approved(evidence):
         return "No refused person has an outcome, so a wrong refusal cannot be seen."
     found = _displaced(evidence, evidence.sensitive)
-    counted = _counted(impact(evidence)).index
-    for row, base, tests in beside_references(table.loc[counted]):
+    rates = impact(evidence).set_index(["attribute", "group"])["selection_rate"]
+    for row, base, tests in beside_references(table):
+        if np.isnan(rates.get((row.attribute, row.group), 0)):  # every weight in it is 0
+            continue
         by = f"By {evidence.label(row.attribute)}"
         gap = row.false_negative_rate - base.false_negative_rate
         if np.isnan(gap):
             group = row.group if np.isnan(row.false_negative_rate) else base.group
-            why = f'{by}, too few outcomes are known in "{group}" to see its wrong refusals.'
+            why = f'{by}, the known outcomes in "{group}" cannot show its wrong refusals.'
             found.append(Measurement.unknown(why))
             continue
         words = (
@@ -194,6 +208,10 @@ def _proxies(evidence: Evidence) -> Measurements:
     return found or "It needs two groups, and another input."
 
 
+def _has_few_outcomes(evidence: Evidence) -> bool:
+    return bool(evidence.decided.known.sum() < SMALL_GROUP)
+
+
 def _auc(evidence: Evidence) -> Measurements:
     if "auc" not in summary(evidence).index:
         return _NO_OUTCOMES if evidence.scored.has("scores") else _NO_SCORES
@@ -202,7 +220,8 @@ def _auc(evidence: Evidence) -> Measurements:
     words = (
         f"The AUC is {auc:.3f} ({low:.3f} to {high:.3f}), and KS {measured(evidence, 'ks'):.3f}."
     )
-    return [Measurement(auc, 2 * ndtr((auc - evidence.criteria["auc"]) / (error or 1e-9)), words)]
+    p_value = 2 * ndtr((auc - evidence.criteria["auc"]) / (error or 1e-9))
+    return [Measurement(auc, p_value, words, _has_few_outcomes(evidence))]
 
 
 def _stability(evidence: Evidence) -> Measurements:
@@ -218,7 +237,7 @@ def _stability(evidence: Evidence) -> Measurements:
     of_score = f" The score's own is {shift[0]:.3f}." if shift else ""
     found = [measured("the score", *shift)] if shift else []
     for row in table.itertuples():
-        new = f" {row.new:.1%} of people have a new value in it." if row.new >= 0.0005 else ""
+        new = f" {row.new:.1%} of people have a new value in it." if row.new >= 0.01 else ""
         found.append(measured(evidence.label(row.column), row.psi, row.p_value, new + of_score))
     if lacking := [evidence.label(name) for name in missing_inputs(evidence)]:
         why = f"The baseline lacks {listing(lacking)}, so not all that decides can be compared."
@@ -235,7 +254,8 @@ def _calibration(evidence: Evidence) -> Measurements:
         f"The probabilities lie {100 * error:.1f} points from the observed rates. Their mean is "
         f"{given:.1%}, and {seen:.1%} had the favorable outcome."
     )
-    return [Measurement(error, calibration_p(evidence.scored.with_outcome), words)]
+    p_value = calibration_p(evidence.scored.with_outcome)
+    return _of_everyone(evidence, [Measurement(error, p_value, words, _has_few_outcomes(evidence))])
 
 
 def _slices(evidence: Evidence) -> Measurements:
@@ -245,7 +265,7 @@ def _slices(evidence: Evidence) -> Measurements:
     overall = f"{1 - summary(evidence).loc['accuracy', 'value']:.1%}"
     if evidence.decided.known.sum() < 2 * SMALL_GROUP:
         return []
-    return [
+    found = [
         Measurement(
             row.lift,
             row.p_value,
@@ -254,10 +274,16 @@ def _slices(evidence: Evidence) -> Measurements:
         )
         for row in table.itertuples()
     ] or [Measurement(1.0, 1.0, f"No slice is confirmed to err more than the overall {overall}.")]
+    return _of_everyone(evidence, found)
 
 
 def _fitted_on_these(evidence: Evidence) -> str | None:
     return FITTED_ON_THESE if evidence.is_training_data else None
+
+
+def _ranking_in_doubt(evidence: Evidence) -> str | None:
+    """The AUC within the approved is another figure than that of everyone, and mostly lower."""
+    return _fitted_on_these(evidence) or (_ONLY_APPROVED if _sees_only_approved(evidence) else None)
 
 
 CHECKS: list[Check[Evidence]] = [
@@ -277,7 +303,7 @@ CHECKS: list[Check[Evidence]] = [
     ),
     Check("score_smd", "Gap in mean score", "score_smd", "impact", _scores),
     Check("proxies", "Proxies", "proxy_strength", "proxies", _proxies),
-    Check("auc", "Ranking power", "auc", "soundness", _auc, _fitted_on_these),
+    Check("auc", "Ranking power", "auc", "soundness", _auc, _ranking_in_doubt),
     Check("stability", "Stability", "psi", "stability", _stability),
     Check(
         "calibration",

@@ -40,8 +40,10 @@ def group_means(evidence: Evidence) -> GroupMeans | None:
     def means(values: np.ndarray) -> np.ndarray:
         return np.array([np.average(values[own], 0, weights[own]) for own in members.values()])
 
-    if shapley.is_exact and shapley.cost * len(frame) <= _MOST_NODES:
-        found = means(shapley.exact(frame))
+    is_affordable = shapley.is_exact and shapley.cost * len(frame) <= _MOST_NODES
+    values = shapley.exact(frame) if is_affordable else None
+    if values is not None:
+        found = means(values)
     else:
         drawn, found = _estimated(evidence, shapley, len(members))
         # What the draw leaves of a group's true mean score is shared by the columns that matter.
@@ -82,6 +84,8 @@ def _estimated(evidence: Evidence, shapley: Shapley, groups: int) -> tuple[int, 
     people = evidence.frame.iloc[np.concatenate([*evidence.members(size).values()])]
     walks = np.tile(np.arange(size), groups)
     values = shapley.exact(people) if is_exact else shapley.along(people, walks)
+    if values is None:  # they did not add up, and ``shapley`` is no longer exact
+        return _estimated(evidence, shapley, groups)
     return size, values.reshape(groups, size, -1).mean(axis=1)
 
 

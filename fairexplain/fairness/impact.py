@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.policy import Grouping
+from fairexplain.datasets.policy import OTHER_INTERSECTIONS, Grouping
 from fairexplain.metrics.impact_ratio import group_sizes, reference_among
 from fairexplain.metrics.inference import (
     Moments,
@@ -23,7 +23,9 @@ from fairexplain.metrics.metric import Sample
 def reference_of(grouping: Grouping, sample: Sample) -> int:
     codes, count = grouping.codes, len(grouping.names)
     rates = Moments.of(sample.decisions, sample.person_weights, codes, count)
-    return reference_among(rates.mean, group_sizes(sample, codes, count), grouping.stated)
+    people = group_sizes(sample, codes, count)
+    people[grouping.names == OTHER_INTERSECTIONS] = 0  # a mixture is no reference
+    return reference_among(rates.mean, people, grouping.stated)
 
 
 def impact_tests(grouping: Grouping, sample: Sample) -> pd.DataFrame:

@@ -75,7 +75,9 @@ def _resampled(
     ratios = []
     for codes, whole, reference in zip_longest(traits.T[1:], sample.groupings, sample.references):
         people = group_sizes(sample, whole, 1 + (reference or 0))
-        ratios.append(rate_ratios(rates(codes, len(people)), people, reference))
+        ratios.append(
+            rate_ratios(rates(codes, len(people)), people, reference, sample.allows_small_reference)
+        )
     false_positives, true_positives = rates(traits[:, 0], 2).T
     return {
         "impact_ratio": lowest(ratios),

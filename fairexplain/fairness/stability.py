@@ -82,9 +82,10 @@ def _deciding_inputs(evidence: Evidence) -> list[str]:
     if evidence.varied is None or earlier is None:
         return evidence.inputs
     decisions, random = evidence.varied[0], np.random.default_rng(evidence.seed)
-    if getattr(decisions.model, "names_columns", True):
+    is_handed_all = {*frame} <= {*evidence.inputs, *evidence.results}
+    if not is_handed_all or getattr(decisions.model, "names_columns", True):
         return evidence.inputs
-    people = frame.take(random.integers(len(frame), size=_PEOPLE_TRIED))
+    people = frame.take(random.permutation(len(frame))[:_PEOPLE_TRIED])
 
     def answers(rows: pd.DataFrame) -> np.ndarray:
         asked = replace(decisions, frame=rows)
@@ -130,8 +131,7 @@ def _bins(
     before: pd.Series, after: pd.Series, weights: np.ndarray, codes: list[float]
 ) -> list[np.ndarray]:
     """Each person's bin in the earlier and the later table. Special ``codes`` have their own."""
-    earlier, later = before.value_counts(), after.value_counts()
-    earlier = earlier[earlier > 0]  # a category may have nobody
+    earlier, later = _count_values(before), _count_values(after)
     is_numeric = kind_of(before) == kind_of(after) == "numeric"
     if is_numeric and len(earlier) > _BINS:
         numbers = [each.to_numpy(float, na_value=np.nan) for each in (before, after)]
@@ -145,8 +145,18 @@ def _bins(
         bins = [_FIRST + 1 + levels.get_indexer(v.astype(object)) for v in (before, after)]
     # Any other value that the baseline lacks is in a decile, or among the rare levels.
     common = later.index[later * len(before) >= _EXPECTED * len(after)]
-    bins[1][after.isin(common[~common.isin(earlier.index)]).to_numpy(bool)] = _NEW
+    if len(common) and len(new := common.difference(earlier.index, sort=False)):
+        bins[1][after.isin(new).to_numpy(bool)] = _NEW
     return [np.where(v.isna(), _MISSING, own) for v, own in zip((before, after), bins, strict=True)]
+
+
+def _count_values(values: pd.Series) -> pd.Series:
+    """The people with each value that occurs. Levels come with the commonest first."""
+    if kind_of(values) == "numeric":  # sorting is quicker than hashing
+        numbers, counts = np.unique(values.dropna().to_numpy(float), return_counts=True)
+        return pd.Series(counts, numbers)
+    counts = values.value_counts()
+    return counts[counts > 0]
 
 
 def _edges(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:

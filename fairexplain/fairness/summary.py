@@ -90,7 +90,7 @@ def audit_notes(
     if unknown:
         yield (
             f"The outcome is unknown for {_people(unknown)}. Accuracy, error rates and the matrix "
-            "leave them out, and mislead if outcomes are known only for those who were accepted."
+            "leave them out."
         )
 
 
@@ -109,10 +109,6 @@ def _small_group_notes(evidence: Evidence) -> Iterator[str]:
             f"Groups of fewer than {SMALL_GROUP} people ({small} of {len(group_sizes)}) are marked "
             "as small. Their rates are noisy, so gaps leave them out."
         )
-
-
-def left_out_notes(gaps: pd.DataFrame) -> Iterator[str]:
-    yield from ()
 
 
 def _people(count: int) -> str:

@@ -14,13 +14,19 @@ from fairexplain.metrics.intervals import LEVEL, Interval
 from fairexplain.metrics.metric import Metric, Sample
 
 
-def rate_ratios(rates: np.ndarray, people: np.ndarray, reference: int | None) -> np.ndarray:
+def rate_ratios(
+    rates: np.ndarray, people: np.ndarray, reference: int | None, allows_small: bool
+) -> np.ndarray:
     """For ``rates`` with the groups along the last axis. NaN for a group too small to judge.
 
     The base is the highest rate of the ``possible_references``.
     """
     compared = np.where(mark_compared(people), rates, np.nan)
     possible = possible_references(people, () if reference is None else [reference])
+    if allows_small:
+        possible = (
+            np.flatnonzero(mark_compared(people)) if reference is None else np.array([reference])
+        )
     base = np.fmax.reduce(rates[..., possible], axis=-1)
     return compared / np.where(base > 0, base, np.nan)[..., None]
 
@@ -58,7 +64,8 @@ def group_ratios(sample: Sample) -> list[np.ndarray]:
             np.bincount(codes, w, size) for w in (weights * sample.decisions, weights)
         )
         rates = favored / np.where(totals > 0, totals, np.nan)
-        ratios.append(rate_ratios(rates, group_sizes(sample, codes, size), reference))
+        people = group_sizes(sample, codes, size)
+        ratios.append(rate_ratios(rates, people, reference, sample.allows_small_reference))
     return ratios
 
 

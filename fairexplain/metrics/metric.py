@@ -41,6 +41,8 @@ class Sample:
     #: For each grouping, the number of its reference group, if it has one.
     references: Sequence[int | None] = ()
     is_probability: bool = True
+    #: Whether any compared group can be the reference, as in searches that were stored so.
+    allows_small_reference: bool = False
 
     @classmethod
     def of(

@@ -153,7 +153,9 @@ def test_accuracy_groups_and_gaps_match_scikit_learn_and_fairlearn(people):
     }.items():
         assert gaps[name] == pytest.approx(measure(truth, favored, **by))
     summary = audit.summary
-    assert summary.loc["equalized_odds_gap", "value"] == gaps["equalized_odds_gap"]
+    lowest = audit.gaps.iloc[audit.gaps["lowest_impact_ratio"][:2].argmin()]
+    assert lowest["in_headline"] and audit.gaps["in_headline"].sum() == 1
+    assert summary.loc["equalized_odds_gap", "value"] == lowest["equalized_odds_gap"]
     assert summary["value"].between(summary["low"], summary["high"]).all()
     assert summary.equals(fx.audit(model, people, **ASKED).summary)
 
@@ -179,15 +181,6 @@ def test_a_tiny_group_is_shown_and_flagged_but_does_not_set_the_gap(people):
     assert audit.gaps["demographic_parity_gap"].equals(without.gaps["demographic_parity_gap"])
     assert audit.gaps["left_out"].tolist() == [1]
     assert "(1 of 3)" in audit.notes[0]
-
-
-def test_a_headline_gap_names_the_attribute_that_it_leaves_out():
-    past = pd.DataFrame({"sex": ["f", "m"] * 50, "town": np.repeat(list("abcde"), 20)})
-    past["decided"] = past["town"] != "a"
-    audit = fx.audit(None, past, decision="decided", favorable=True, sensitive=["sex", "town"])
-    assert audit.summary.loc["demographic_parity_gap", "value"] == 0
-    assert audit.gaps["in_headline"].tolist() == [True, False, False]
-    assert "town (100.0%); sex & town (100.0%)" in audit.notes[-1]
 
 
 def test_gaps_among_only_small_groups_are_called_noise(people):

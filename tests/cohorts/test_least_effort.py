@@ -62,7 +62,7 @@ def test_unproved_efforts_stay_in_the_figures_and_are_counted_beside_them(cut_sh
     assert cohort.summary["effort_mean"] == cohort.people["least_effort"].mean()
     sections = cohort.sections()
     headline, groups, helps = (as_text(section.blocks()) for section in sections[:3])
-    assert "For 20 of those in these two groups the least effort is not proved" in headline
+    assert not cohort.gaps["clear"].any()  # the bounds leave room for no gap at all
     assert all("For 20 of the people with a way out" in text for text in (headline, groups, helps))
     shown = people_table(api.results_of(cohort)).shown
     assert shown["least_bound"].dropna().tolist() == [0.123] * 20

@@ -44,6 +44,8 @@ def test_false_alarms_stay_near_the_stated_rate_with_many_groups():
         findings = {
             "status": np.where(stuck, "impossible", "complete"),
             "least_effort": np.where(stuck, np.nan, generator.exponential(size=400)),
+            "least_proved": True,
+            "least_bound": 0.0,
         }
         alarms += gap_rows(pd.DataFrame(findings), groups, seed)
     rates = pd.DataFrame(alarms, columns=GAP_COLUMNS).groupby("measure")["clear"].mean()

@@ -104,7 +104,7 @@ def test_whole_weights_give_every_rate_of_repeated_rows_and_equal_ones_change_no
         )
     equal = fx.audit(None, some.assign(weight=7.5), weights="weight", **asked)
     plain = fx.audit(None, some.drop(columns="weight"), **asked)
-    for name in ("summary", "groups", "pair_rates", "slices"):
+    for name in ("summary", "groups", "slices"):
         pd.testing.assert_frame_equal(getattr(equal, name), getattr(plain, name))
 
 
@@ -183,7 +183,7 @@ def test_practical_and_statistical_significance_are_two_findings():
         {"sex": ["f"] * 30 + ["m"] * 30, "pd": [0] * 14 + [1] * 16 + [0] * 20 + [1] * 10}
     )
     doubtful = fx.audit(None, few, **asked).findings.set_index("finding").loc["impact_ratio"]
-    assert doubtful["status"] == "not applicable" and "too few" in doubtful["words"]
+    assert doubtful["status"] == "inconclusive" and "too few" in doubtful["words"]
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,6 @@ def test_a_gap_is_flagged_and_traced_to_its_proxy():
         assert status(audit, finding) == "flagged"
     first = audit.drivers.query("group == 'female'").iloc[0]
     assert (first["column"], first["contribution"]) == ("debt", pytest.approx(-1.2, abs=0.08))
-    assert status(audit, "pairs") == "flagged"  # those who differ only in the proxy are alike
-    by_all_inputs = fx.audit(MODEL, rows, **ASKED, **POLICY, legitimate=["income", "debt"])
-    assert status(by_all_inputs, "pairs") != "flagged"
 
 
 def test_pairs_are_the_nearest_approved_people_of_the_reference_group():
@@ -46,21 +43,18 @@ def test_pairs_are_the_nearest_approved_people_of_the_reference_group():
     among = distances.loc[~men & ~approved, men & approved]
     assert pairs["approved"].tolist() == among.idxmin(axis=1).tolist()
     assert pairs["distance"].to_numpy() == pytest.approx(among.min(axis=1), abs=1e-4)
-    nearest_approved = approved[distances.loc[~approved, men].idxmin(axis=1)]
-    expected = nearest_approved.groupby(men[~approved].to_numpy()).mean()
-    rates = audit.pair_rates.set_index("group").loc["female"]
-    assert rates[["rate", "reference_rate"]].tolist() == pytest.approx(expected.tolist())
-    assert status(audit, "pairs") == "flagged"
+    nearest = distances.loc[~men & ~approved, men].idxmin(axis=1)
+    assert pairs["comparable"].tolist() == approved[nearest].tolist()
 
 
-def test_pairs_take_the_place_of_an_empty_consistency():
+def test_the_headline_has_neither_pairs_nor_an_empty_consistency():
     def headline(model):
         blocks = fx.audit(model, applicants(400), **ASKED).sections()[0].blocks()
         return [
             item.label for block in blocks if isinstance(block, Figures) for item in block.items
         ]
 
-    assert "Comparable pairs" in headline(MODEL) and "Consistency" not in headline(MODEL)
+    assert not {"Comparable pairs", "Consistency"} & {*headline(MODEL)}
     assert "Consistency" in headline(lambda rows: (rows["age"] < 30) * 1)
 
 
@@ -128,4 +122,4 @@ def test_a_poor_or_overconfident_score_is_flagged():
 def test_with_nothing_planted_no_kind_of_finding_is_flagged_beyond_its_level():
     """The benchmark runs 200 of these."""
     counts = pd.DataFrame([flags(seed) for seed in range(16)]).sum()
-    assert len(counts) == 12 and (counts <= binom.ppf(0.995, 16, 0.05)).all()
+    assert len(counts) == 11 and (counts <= binom.ppf(0.995, 16, 0.05)).all()

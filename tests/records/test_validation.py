@@ -69,7 +69,12 @@ def test_the_first_page_stands_alone_and_keeps_the_users_text_as_text(saved, mon
     assert "<script" not in html and "<i>" not in html and not re.search(r"\bnan\b", text_of(html))
     tables = tables_of(html)
     findings = tables["findings"].set_index("finding")
-    assert findings["status"].unique().tolist() == ["flagged", "passed", "not applicable"]
+    assert findings["status"].unique().tolist() == [
+        "flagged",
+        "inconclusive",
+        "passed",
+        "not applicable",
+    ]
     assert findings.loc["impact_ratio", "comment"] == "'=<script>x</script>"
     lowest = tables["tests-of-impact"].query("attribute == 'age'")["impact_ratio"].min()
     assert findings.loc["impact_ratio", ["status", "figure"]].tolist() == ["flagged", lowest]
@@ -164,7 +169,9 @@ def test_a_file_of_scores_from_the_command_line_to_its_report(tmp_path, capsys):
     )
     tables = tables_of(html := fx.report(key))
     for name, written in (("tests-of-impact", "groups"), ("swaps-by-group", "swaps")):
-        pd.testing.assert_frame_equal(tables[name], pd.read_csv(tmp_path / f"{written}.csv"))
+        shown, whole = tables[name], pd.read_csv(tmp_path / f"{written}.csv")
+        # The report leaves out a rate that rests on a few people.
+        pd.testing.assert_frame_equal(shown.fillna(whole), whole)
     assert "points is at least 720" in html and "As expected" in html
 
 

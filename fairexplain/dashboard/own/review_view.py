@@ -116,7 +116,6 @@ def findings(reviewed: api.Reviewed) -> None:
         f"**{escape(flag.column)}**: {flag.problem}. {escape(flag.advice)}"
         for flag in reviewed.flags
     ]
-    flags += map(escape, api.band_notes(reviewed.data, reviewed.data.sensitive))
     left, right = st.columns(2, border=True)
     with left:
         _bullets("What could spoil a study", flags, "The checks found nothing.")

@@ -52,7 +52,8 @@ def _ways_out(results: Results | str) -> Iterable[Measurement] | str:
                 Measurement.unknown(f'{words}"{row.group}" has no ratio to "{base.group}".')
             )
             continue
-        words += f'{row.way_out:.1%} have one in "{row.group}", and {base.way_out:.1%} in "{base.group}".'
+        words += f'{row.way_out:.1%} have one in "{row.group}", '
+        words += f'and {base.way_out:.1%} in "{base.group}".'
         # At worst, the reference group is itself the one that fares badly.
         ends = _range(row.way_out_best, np.fmin(row.way_out_worst, base.way_out_worst))
         if ends:

@@ -125,13 +125,13 @@ def conclusions(results: Results) -> list[str]:
     ]
 
 
-def upper_bounds(unproved: int, among: str = "of the people with a way out") -> str:
+def upper_bounds(unproved: int) -> str:
     """The caveat for a figure of effort that rests on ``unproved`` ones. It is empty for none."""
     if not unproved:
         return ""
     return (
-        f"For {unproved:,} {among} the least effort is not proved, so their efforts are upper "
-        "bounds."
+        f"For {unproved:,} of the people with a way out the least effort is not proved, so their "
+        "efforts are upper bounds."
     )
 
 

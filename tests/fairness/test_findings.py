@@ -1,0 +1,111 @@
+"""What is flagged, inconclusive or passed, and against which group."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairexplain as fx
+from fairexplain.datasets import variants
+from tests.dashboard.pages import Page
+from tests.fairness.applicants import ASKED, MODEL, SCORES, applicants, status
+
+
+def decided(cells, **more):
+    """Audit past decisions. Each cell names its groups, and has its people and its approved."""
+    rows = [(*cell, k < some) for cell, (size, some) in cells.items() for k in range(size)]
+    names = ["race", "sex"][: len(rows[0]) - 1]
+    table = pd.DataFrame(rows, columns=[*names, "approved"])
+    return fx.audit(None, table, target="approved", favorable=True, sensitive=names, **more)
+
+
+def reference(audit, attribute="race"):
+    return audit.groups.set_index("attribute").query("is_reference").loc[attribute, "group"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ({"a": (400, 240), "b": (400, 236), "c": (20, 12)}, "passed"),
+        ({"a": (400, 240), "b": (400, 236), "c": (20, 7)}, "inconclusive"),
+        ({"a": (400, 240), "b": (400, 236), "c": (20, 0)}, "flagged"),
+        ({"a": (40, 24), "b": (40, 18)}, "inconclusive"),
+        ({"a": (9, 6), "b": (9, 6)}, "inconclusive"),
+        ({"a": (400, 240)}, "not applicable"),
+    ],
+)
+def test_only_a_known_figure_that_meets_its_threshold_passes(cells, expected):
+    audit = decided(cells)
+    assert status(audit, "impact_ratio") == expected
+    order = ["flagged", "inconclusive", "passed", "not applicable"]
+    assert audit.findings["status"].map(order.index).is_monotonic_increasing
+
+
+def test_a_small_group_is_not_the_reference_even_if_it_is_stated():
+    assert reference(decided({"a": (400, 200), "b": (5, 5)})) == "a"
+    assert reference(decided({"a": (20, 10), "b": (1, 1)})) == "a"
+    hidden = decided({"a": (400, 320), "b": (400, 160), "c": (3, 1)}, reference={"race": "c"})
+    assert (reference(hidden), hidden.impact_ratio) == ("a", 0.5)
+    assert status(hidden, "impact_ratio") == "flagged" and '"a" stands in' in " ".join(hidden.notes)
+    even = decided({"a": (400, 320), "b": (400, 320), "c": (3, 3)}, reference={"race": "c"})
+    assert status(even, "impact_ratio") == "inconclusive"
+
+
+def test_intersections_stand_apart_and_use_each_stated_reference():
+    cells = {"af": (200, 180), "am": (200, 100), "bf": (200, 90), "bm": (200, 160)}
+    for stated, group in (({}, "a & f"), ({"race": "b"}, "b & m"), ({"sex": "m"}, "b & m")):
+        assert reference(decided(cells, reference=stated), "race & sex") == group
+    audit = decided(cells)
+    assert audit.impact_ratio == pytest.approx(250 / 280)
+    assert audit.demographic_parity_gap == pytest.approx(30 / 400)
+    own = audit.groups.set_index("group").loc["b", ["impact_ratio_low", "impact_ratio_high"]]
+    assert audit.summary.loc["impact_ratio", ["low", "high"]].tolist() == pytest.approx([*own])
+    assert status(audit, "intersections") == "flagged"
+
+
+def test_errors_are_not_passed_where_the_refused_have_no_outcome():
+    rows = applicants(1500)
+    rows["default"] = rows["default"].mask((rows["pd"] > 0.3) & (rows["sex"] == "female"))
+    audit = fx.audit(None, rows, **ASKED | {"sensitive": "sex"}, **SCORES)
+    assert status(audit, "wrong_refusals") == "inconclusive"
+    rows["default"] = rows["default"].mask(rows["pd"] > 0.3)
+    audit = fx.audit(None, rows, **ASKED, **SCORES)
+    assert status(audit, "auc") == status(audit, "calibration") == "inconclusive"
+
+
+def test_errors_on_training_rows_are_inconclusive():
+    rows, of_errors = applicants(600), ["auc", "calibration", "slices", "wrong_refusals"]
+    unknown, seen = (
+        fx.audit(MODEL, rows, **ASKED, training_rows=told).findings.set_index("finding")
+        for told in (None, True)
+    )
+    assert unknown.loc["auc", "status"] == "passed"
+    assert (seen.loc[of_errors, "status"] == "inconclusive").all()
+    assert seen.loc[of_errors, "words"].str.contains("fitted on these rows").all()
+    assert seen.drop(of_errors).equals(unknown.drop(of_errors))
+
+
+def test_many_attributes_that_the_model_reads_get_an_audit(monkeypatch):
+    random, sizes = np.random.default_rng(0), dict(zip("abcdef", (5, 4, 2, 2, 2, 2), strict=True))
+    rows = pd.DataFrame({name: random.integers(0, size, 60) for name, size in sizes.items()})
+    every = np.array([*itertools.product(*map(range, sizes.values()))]).sum(axis=1) > 5
+    agreeing = ((rows.sum(axis=1).to_numpy()[:, None] > 5) == every).sum(axis=1) - 1
+
+    def audited():
+        return fx.audit(lambda r: r.sum(axis=1) > 5, rows, favorable=True, sensitive=list(sizes))
+
+    exact = audited().consistency
+    assert exact == pytest.approx(agreeing.mean() / (len(every) - 1))
+    monkeypatch.setattr(variants, "_MOST_ROWS", 0)
+    drawn = audited()
+    assert drawn.consistency == pytest.approx(exact, abs=0.02)
+    assert "of 320 combinations" in drawn.attributes["tried"].iloc[-1]
+
+
+def test_a_comment_on_the_pairs_stays_with_them():
+    saved = fx.open_model(fx.add_model(MODEL, applicants(200), **ASKED))
+    saved.update(comments={"pairs": "We read ten."}, criteria={"pair_excess": 0.1})
+    page = Page("audit", model=saved.id)
+    page.open_tab("Individuals")
+    assert page.widget("text_input", "Your comment on the pairs").value == "We read ten."
