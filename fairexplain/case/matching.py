@@ -6,11 +6,11 @@ whatever does not fit or cannot be known becomes a question.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fairexplain.case.case import Case
@@ -18,14 +18,19 @@ from fairexplain.case.evidence import result_columns
 from fairexplain.case.reconciliation import Reconciliation, Scale, reconcile, scales_for
 from fairexplain.case.rule import as_fitted
 from fairexplain.case.settings import ASKING
+from fairexplain.datasets.arrays import floats_of
 from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError, Unstated
 from fairexplain.models.base import Model
+from fairexplain.models.decision import holds_probabilities
 from fairexplain.models.fields import fields_for
 from fairexplain.models.wrapped import as_model
 
 #: A column looks like the model's scores if its ranks agree this well with theirs.
 _LEAST_AGREEMENT = 0.8
+#: Chances under such a name need agree only loosely, as they would with a model that is misread.
+_NAMED_AS_SCORE = re.compile(r"(?i)(?<![a-z])pd(?![a-z])|prob|score|pred|risk")
+_LOOSE_AGREEMENT = 0.3
 _ROWS_RANKED = 2000
 
 
@@ -97,12 +102,14 @@ def likely_recorded_score(case: Case) -> Any:
     for rows in _tables(case).values():
         rows = rows.iloc[:: len(rows) // _ROWS_RANKED + 1]
         with suppress(FairexplainError):  # a model that fails says so where it is added
-            scores = pd.Series(_scales(case, rows)[0].scores, rows.index)
+            scores = pd.Series(_scales(case, rows)[0].scores)
             for name in rows.columns.intersection(score_columns(case)):
-                pair = np.column_stack([scores, rows[name].to_numpy(float, na_value=np.nan)])
-                agreement[name] = abs(pd.DataFrame(pair).corr("spearman").iloc[0, 1])
-    close = {name: each for name, each in agreement.items() if each >= _LEAST_AGREEMENT}
-    return max(close, key=close.__getitem__, default=None)
+                column = pd.Series(floats_of(rows[name].array))
+                is_chance = _NAMED_AS_SCORE.search(str(name)) and holds_probabilities(column)
+                rho = abs(pd.concat([scores, column], axis=1).corr("spearman").iloc[0, 1])
+                if rho >= (_LOOSE_AGREEMENT if is_chance else _LEAST_AGREEMENT):
+                    agreement[name] = rho
+    return max(agreement, key=agreement.__getitem__, default=None)
 
 
 def _tables(case: Case) -> dict[str, pd.DataFrame]:

@@ -25,9 +25,15 @@ def fitting_form(case: api.Case, key: str, write: Write) -> None:
         if case.holdout is None:
             with st.container():
                 training_rows_field(case, key, write)
-    _booster_fields(case, key, write)
-    with st.spinner("Checking the model against its table", show_time=True):
-        api.require_own_model(case)
+    is_settled = False
+    try:
+        with st.spinner("Checking the model against its table", show_time=True):
+            api.require_own_model(case)
+        is_settled = True
+    finally:  # a question is answered in these fields
+        if fields := api.booster_fields(case):
+            with st.expander("What its file does not record", expanded=not is_settled):
+                _booster_fields(case, fields, key, write)
     if case.settings.recorded_score is not None:
         st.caption(f":material/check: {escape(api.reconciliation_in_words(case))}")
 
@@ -50,7 +56,7 @@ def _recorded_score_field(case: api.Case, key: str, write: Write) -> None:
         "Its recorded scores",
         list(columns),
         None,
-        placeholder="The table has none",
+        placeholder="No column",
         help="A column of the scores that this model gave in use. It must reproduce them, which "
         "shows that it is read rightly. Clear the field if they are another model's.",
         width=300,
@@ -58,9 +64,8 @@ def _recorded_score_field(case: api.Case, key: str, write: Write) -> None:
     )
 
 
-def _booster_fields(case: api.Case, key: str, write: Write) -> None:
-    """The fields for what this booster's file does not record."""
-    fields, settings = api.booster_fields(case), case.settings
+def _booster_fields(case: api.Case, fields: dict[str, Any], key: str, write: Write) -> None:
+    settings = case.settings
     for column in fields.get("levels", ()):
         _levels_field(case, column, f"{key}/levels/{column}", write)
     with st.container(horizontal=True):
