@@ -204,3 +204,14 @@ def test_a_percentage_needs_its_side_and_a_low_number_is_pointed_to_one(run, row
     assert "Say which side of the cut-off is approved" in run(*add, "20%", code=2)
     assert fx.list_models() == {}
     assert "add --favorable-side below" in run(*add, "0.2")
+
+
+def test_recorded_scores_show_at_which_round_the_model_stops(run, rows):
+    in_use = lightgbm.Booster(model_file="model.txt").predict(rows[INPUTS], num_iteration=9)
+    rows.assign(chance=in_use.round(5)).to_csv("rows.csv", index=False)
+    add = ["add-model", "model.txt", *DATA, *POLICY, "--recorded-score", "chance"]
+    assert "does not reproduce" in run(*add, code=2)
+    said = run(*add, "--iterations", 9, "--no-training-rows")
+    assert "reproduces 300 of the 300" in said
+    assert f"It approves {(in_use <= 0.2).sum()} of 300" in said
+    assert fx.open_model(said.split()[0]).training_rows is False

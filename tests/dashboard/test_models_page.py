@@ -168,3 +168,13 @@ def test_people_are_listed_and_paired_by_their_identifier(repeats):
     audit = fx.audit(key)
     for _, pair in audit.pairs.head(10).iterrows():
         assert api.pair_of(audit, pair).loc["default"].tolist() == ["1", "0"]
+
+
+def test_a_question_is_answered_on_the_page_that_raises_it():
+    saved = fx.open_model(fx.add_model(lender.MODEL, ROWS, **ROLES))
+    saved.update(given_as={"used": "percentage"})
+    page = Page("audit", model=saved.id)
+    assert "'used'" in page.text and not page.figures
+    page.app.button[0].click()
+    page.run()
+    assert page.figures
