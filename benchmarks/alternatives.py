@@ -64,8 +64,9 @@ def compared(example: str) -> pd.DataFrame:
 
     rows = {"champion": tested(champion)}
     asked = {"sensitive": [attribute], "bands": {attribute: edges} if edges else None}
+    levers = {"tilt": True, "refit": False}  # only the champion's approval rate is used here
     study = fx.alternatives(
-        champion, train, target=data.target, favorable=1, **asked, tilt=True, seconds=SECONDS
+        champion, train, target=data.target, favorable=1, **asked, **levers, seconds=SECONDS
     )
     table = study.candidates
     for ratio in ratios:

@@ -14,7 +14,7 @@ from fairexplain.search.alternatives.champion import Champion, Standing
 from fairexplain.search.alternatives.evaluator import AlternativesEvaluator
 from fairexplain.search.alternatives.finding import finding
 from fairexplain.search.alternatives.levers import HYPERPARAMETERS, PLAIN, TILTED
-from fairexplain.search.alternatives.scoring import threshold_for
+from fairexplain.search.alternatives.scoring import group_rates, threshold_for
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from tests.alternatives.planted import READ, borrowers, lowest_ratio
 
@@ -92,6 +92,15 @@ def test_a_group_too_small_to_compare_is_named_with_its_ratio():
     said = finding(nothing, standing, evaluator.spec, is_finished=True)
     assert "too small to compare" in str(said)
     assert '"x" in sex (the champion\'s ratio is 0.00' in str(said)
+
+
+def test_a_small_group_is_the_reference_only_in_a_search_that_began_so():
+    rows = ROWS.assign(sex=np.where(ROWS.index < 100, "f", "m"))
+    for rules, ratio in ((1, 0.5), (2, 1)):
+        people = evaluator_of(rows, group_rules=rules).validation
+        approved = (people.rows < 100) | (people.rows % 2 == 0)
+        found = group_rates(people, people.sample(approved * 1.0, approved)).set_index("group")
+        assert found["impact_ratio"]["m"] == pytest.approx(ratio, abs=0.05)
 
 
 def test_a_threshold_is_short_and_tied_scores_have_none():

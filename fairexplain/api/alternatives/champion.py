@@ -41,13 +41,14 @@ def score_champion(
 
     By default it is refitted if it may have seen the rows that it is compared on.
     """
-    sample = ranked_sample(case, rows.data.collapsed.frame)
+    decided = decide(case, rows.data.collapsed.frame)
+    sample = ranked_sample(decided)
     champion = Champion(sample.scores.astype(float), sample.decisions)
     validation, exposure, why_not = people.among(rows.split.scored()), rows.to_champion, ""
     _require_some_refused(champion, validation)
     if refitting or (refitting is None and exposure == "unknown"):
         try:
-            copy = _refitted(case, rows, people, champion)
+            copy = _refitted(case, rows, people, champion, decided.decision)
         except CannotRefit as error:
             if refitting:
                 raise FairexplainError(f"{error} Give a holdout instead.") from error
@@ -77,13 +78,14 @@ def _require_some_refused(champion: Champion, validation: EvaluationSet) -> None
         )
 
 
-def _refitted(case: Case, rows: Rows, people: EvaluationSet, original: Champion) -> Champion | None:
+def _refitted(
+    case: Case, rows: Rows, people: EvaluationSet, original: Champion, favorable: Labels | None
+) -> Champion | None:
     """A copy that treats the groups as the champion does, or ``None`` if it does not.
 
     No model records whether it was fitted with the weights, so it is tried with and then without.
     """
     frame = rows.data.collapsed.frame
-    favorable = decide(case, frame).decision
     assert favorable is not None
 
     def scored_by(fit: _Fit) -> Champion | None:

@@ -11,7 +11,7 @@ import pandas as pd
 from fairexplain.api.studies.scoring import ModelScores, on_rows_of
 from fairexplain.api.studies.study import Study, candidate_rule_in_words
 from fairexplain.case.case import Case
-from fairexplain.case.evidence import decide
+from fairexplain.case.evidence import Decided, decide
 from fairexplain.case.opening import candidate_case
 from fairexplain.case.settings import Affects
 from fairexplain.errors import FairexplainError
@@ -162,13 +162,13 @@ class AlternativesStudy(Study):
 
     def _sample_of(self, model: Any, people: EvaluationSet) -> Sample:
         case = on_rows_of(model, self.data)
-        sample = ranked_sample(case, case.people.iloc[people.rows])
+        sample = ranked_sample(decide(case, case.people.iloc[people.rows]))
         return people.sample(sample.scores, sample.decisions)
 
 
-def ranked_sample(case: Case, rows: pd.DataFrame) -> Sample:
-    """The case's decisions about these rows, with the scores that an AUC needs."""
-    sample = decide(case, rows).scored
+def ranked_sample(decided: Decided) -> Sample:
+    """The decisions, with the scores that an AUC needs."""
+    sample = decided.scored
     if not sample.has("scores"):
         raise FairexplainError(
             "The model gives decisions but no probabilities, so it has no AUC to compare. Give one "

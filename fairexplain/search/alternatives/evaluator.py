@@ -71,7 +71,7 @@ class AlternativesEvaluator:
         self._sign = 1 if self.labels[1] == outcome.favorable else -1
 
     def people(self, rows: np.ndarray) -> EvaluationSet:
-        return EvaluationSet(rows, self.truth, self.known, self.groups)
+        return EvaluationSet(rows, self.truth, self.known, self.groups, self.spec.group_rules == 1)
 
     @cached_property
     def validation(self) -> EvaluationSet:

@@ -32,11 +32,21 @@ class EvaluationSet:
     #: Whose outcome is recorded. The others count in approval rates, and not in AUC.
     known: np.ndarray
     groups: Groups
+    #: As for ``Sample``.
+    allows_small_reference: bool = False
 
     def sample(self, scores: np.ndarray, decisions: np.ndarray) -> Sample:
         truth, known = self.truth[self.rows], self.known[self.rows]
-        groups = {"groupings": self._codes, "references": self.groups.reference_codes}
-        return Sample(decisions, truth, known, scores, self.weights, **groups)
+        return Sample(
+            decisions,
+            truth,
+            known,
+            scores,
+            self.weights,
+            groupings=self._codes,
+            references=self.groups.reference_codes,
+            allows_small_reference=self.allows_small_reference,
+        )
 
     def among(self, rows: np.ndarray) -> EvaluationSet:
         """Those at other positions among the study's rows."""
@@ -142,7 +152,7 @@ def ratio_error(sample: Sample) -> float:
     attribute, group, _ = worst_off(sample)
     codes, reference = sample.groupings[attribute], sample.references[attribute]
     if reference is None:
-        reference = int(np.nan_to_num(group_ratios(sample)[attribute]).argmax())
+        reference = int((group_ratios(sample)[attribute] == 1).argmax())
     people, approved = effective_counts(sample, codes, [group, reference])
     people = people + 2
     rates = (approved + 1) / people
