@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from fairexplain.datasets.schema import Labels, as_tuple
 from fairexplain.errors import FairexplainError, Unstated, listing
 from fairexplain.models.decision import DecisionRule
 from fairexplain.models.estimator import FittedEstimator
+from fairexplain.models.versions import ask_to_confirm, other_scikit_learn
 
 
 class Model(FittedEstimator, ABC):
@@ -32,8 +32,10 @@ class Model(FittedEstimator, ABC):
     rule: DecisionRule | None = None
     #: Whether it is known to decide some people by lot. Others may do so without saying.
     is_randomized = False
-    #: The version of scikit-learn that wrote its file, if that was not the one that read it.
+    #: For a stored model, the scikit-learn that fitted it, until its answers here are checked.
     saved_with: str | None = None
+    #: The SHA-256 of the file that it was read from, if any.
+    file_sha256: str | None = None
     #: The sensitive attributes that a tilt is known to have used in its training.
     trained_with: tuple[str, ...] = ()
 
@@ -104,14 +106,9 @@ class Model(FittedEstimator, ABC):
         """Whether ``predict_proba`` may be called."""
         return True
 
-    @property
-    def cautions(self) -> tuple[str, ...]:
-        """What the user should know before trusting the model, whatever the rows."""
-        return version_cautions(self.saved_with)
-
     def cautions_for(self, frame: pd.DataFrame) -> list[str]:
-        """Its cautions, and warnings of values in these rows that it was not fitted on."""
-        return list(self.cautions)
+        """Warnings of values in these rows that it was not fitted on."""
+        return []
 
     def questions_about(
         self, frame: pd.DataFrame, confirmed: Collection[Any]
@@ -120,7 +117,8 @@ class Model(FittedEstimator, ABC):
 
         The values of the ``confirmed`` columns are not doubted.
         """
-        return iter(())
+        if self.saved_with is not None and other_scikit_learn([("", self.saved_with)]):
+            yield ask_to_confirm(self.saved_with)
 
 
 class ModelHolder:
@@ -143,20 +141,18 @@ def model_itself(model: Any) -> Any:
     return model.model if isinstance(model, ModelHolder) else model
 
 
-def version_cautions(saved_with: str | None) -> tuple[str, ...]:
-    if saved_with is None or saved_with == (installed := version("scikit-learn")):
-        return ()
-    return (
-        f"The model was saved with scikit-learn {saved_with}, and this is version {installed}, in "
-        "which it may decide differently. Check some of its decisions against the original, or "
-        f"fit and save it with {installed}.",
-    )
-
-
 def spelled(names: Sequence[Any], columns: Collection[Any]) -> list[Any]:
-    """Names as ``columns`` has them: loading turns 0 into "0", and LightGBM "a b" into "a_b"."""
+    """Names as ``columns`` has them.
+
+    Loading turns 0 into "0" and " a" into "a", and LightGBM turns "a b" into "a_b".
+    """
     as_text = {str(c).replace(" ", "_"): c for c in columns} | {str(c): c for c in columns}
-    return [name if name in columns else as_text.get(str(name), name) for name in names]
+
+    def find(name: Any) -> Any:
+        spellings = str(name), str(name).strip(), str(name).strip("_")
+        return next((as_text[each] for each in spellings if each in as_text), name)
+
+    return [name if name in columns else find(name) for name in names]
 
 
 def as_pandas(rows: Any) -> Any:

@@ -8,7 +8,6 @@ file out there.
 from __future__ import annotations
 
 import io
-import warnings
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,22 +21,24 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.memory import within_memory
 from fairexplain.models import formats
 from fairexplain.models.base import Model, ModelHolder, model_itself
 from fairexplain.models.decision import score_name
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.extras import blame_extra
 from fairexplain.models.formats.decision_rule import RuleLine, rule_in, with_rule
-from fairexplain.models.scorers import Linear, Network
+from fairexplain.models.scorers import Linear, Network, Trees
 from fairexplain.models.searched import OperatingPoint, SearchedModel
 from fairexplain.models.trust import load_checked, require_unpacked_within, untrusted_types
+from fairexplain.models.versions import refuse_scikit_learn, unpickle
 from fairexplain.models.wrapped import WrappedModel, wrap
 from fairexplain.paths import read_file, write_file
 
 SUFFIX = ".skops"
 FORMAT = "fairexplain model"
 VERSION = 1
-_ARRAY_SCORERS = {"linear": Linear, "network": Network}
+_ARRAY_SCORERS = {"linear": Linear, "network": Network, "nodes": Trees}
 
 
 @dataclass(frozen=True)
@@ -63,21 +64,23 @@ class ModelFile:
     #: Whether it is a booster's own file that gives one number, and names no class.
     is_unlabeled: bool = False
 
+    def __post_init__(self) -> None:
+        self.model.file_sha256 = self.sha256
+
 
 def load_model(path: str | Path, trusted: bool = False) -> Model:
     """Read a skops file, a downloaded candidate, or a file of LightGBM, XGBoost or CatBoost.
 
     The content tells which it is. With ``trusted=True`` a joblib or pickle file is read too. That
-    runs any code in it. A file from another version of scikit-learn gives a warning.
+    runs any code in it. An estimator from another version of scikit-learn is refused, since it may
+    decide differently in this one.
     """
-    model = read_model(path, trusted).model
-    for caution in model.cautions:
-        warnings.warn(caution, stacklevel=2)
-    return model
+    return read_model(path, trusted).model
 
 
+@within_memory("the model file")
 def read_model(path: str | Path, trusted: bool) -> ModelFile:
-    """For callers that show the model's cautions themselves."""
+    """The model in a file, with what is needed to store it."""
     content = read_file(path, "the model file", formats.MOST_BYTES + 1)
     is_pickle = trusted and not _is_zip(content) and formats.library_for(content) is None
     if len(content) > formats.MOST_BYTES and (is_pickle or _is_zip(content)):
@@ -96,6 +99,7 @@ def save_model(model: Any, path: str | Path) -> None:
     write_file(path, model_to_bytes(model))
 
 
+@within_memory("the model file")
 def checked_file(content: bytes) -> ModelFile:
     """Nothing is ever unpickled, and no booster is loaded unchecked, so uploads may use it."""
     if _is_zip(content):
@@ -112,6 +116,7 @@ def checked_file(content: bytes) -> ModelFile:
     return ModelFile(model, safe, sha256(content).hexdigest(), is_unlabeled)
 
 
+@within_memory("the model file")
 def stored_model(content: bytes) -> Model:
     """The model in the content of a :class:`ModelFile`, or in a bundle."""
     if (library := formats.library_for(content)) is None:
@@ -183,30 +188,26 @@ def _from_bundle(bundle: dict[str, Any]) -> SearchedModel:
         scorer = fitted if kind == "trees" else _ARRAY_SCORERS[kind](**fitted)
         parts = recipe.variants, recipe.outcome, recipe.rule, recipe.one_hot
         return SearchedModel(recipe.encoder, scorer, *parts)
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise FairexplainError("The model file is damaged. Download it again.") from error
 
 
 def _unpickle(content: bytes) -> Model:
     import joblib
-    from sklearn.exceptions import InconsistentVersionWarning
 
     try:
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            loaded = joblib.load(io.BytesIO(content))
+        loaded, saved_with = unpickle(lambda: joblib.load(io.BytesIO(content)), content)
+    except (FairexplainError, MemoryError):
+        raise
     except Exception as error:  # a pickle can fail in any code that it names
         blame_extra(error)
         raise FairexplainError(
             f"Cannot load the joblib file ({type(error).__name__}: {error}). It needs the "
             "packages, and the versions, that it was saved with."
         ) from error
-    model = loaded if isinstance(loaded, Model) else wrap(loaded)
-    for each in caught:
-        if isinstance(each.message, InconsistentVersionWarning):
-            model.saved_with = each.message.original_sklearn_version
-        else:
-            warnings.warn(each.message, stacklevel=4)
-    return model
+    if saved_with:
+        raise refuse_scikit_learn(saved_with)
+    return loaded if isinstance(loaded, Model) else wrap(loaded)
 
 
 def _is_zip(content: bytes) -> bool:

@@ -8,9 +8,12 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from scipy.special import expit
 
 #: TreeSHAP keeps a set of the distinct columns on a path in one integer, so it takes no more.
 MOST_ON_A_PATH = 62
+_ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0), "tanh": np.tanh, "logistic": expit}
+_WALKS_AT_ONCE = 2**16  # keeps their nodes in the processor's cache
 _METHODS = {"transform", "predict", "predict_proba", "decision_function"}
 
 #: What a score is: a probability or a predicted number itself, its logit, half its logit, its
@@ -36,6 +39,13 @@ class Layers:
     @property
     def outputs(self) -> int:
         return self.weights[-1].shape[1]
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        """One row for each encoded row, and one column a score."""
+        x = x.astype(float)  # in float32, a row's score would depend visibly on its batch
+        for weights, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            x = _ACTIVATIONS[self.activation](x @ weights + bias)
+        return x @ self.weights[-1] + self.biases[-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +85,33 @@ class TreeSum:
         while len(nodes := nodes[self.feature[nodes] >= 0]):
             depth, nodes = depth + 1, np.unique([self.left[nodes], self.right[nodes]])
         return depth
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        """One row for each encoded row, and one column a score. Trees are added in their order."""
+        parts = []
+        for rows in np.array_split(x, len(x) * len(self.roots) // _WALKS_AT_ONCE + 1):
+            values = self.value[self._leaves(rows.astype(self.dtype))].astype(float)
+            values[0] += self.base
+            parts.append(values.cumsum(axis=0)[-1])
+        return np.concatenate(parts)
+
+    def _leaves(self, x: np.ndarray) -> np.ndarray:
+        """One row a tree, and one column for each row of ``x``."""
+        nodes = np.repeat(self.roots, len(x))
+        walking = np.flatnonzero(self.feature[nodes] >= 0)
+        while len(walking):
+            at = nodes[walking]
+            values = x[walking % len(x), self.feature[at]]
+            goes_left = values <= self.threshold[at]
+            if len(self.left_codes):
+                by_code, width = self.code_set[at] >= 0, self.left_codes.shape[1]
+                codes = np.nan_to_num(values[by_code]).clip(-1, width).astype(int)
+                is_listed = self.left_codes[self.code_set[at[by_code]], codes % width]
+                goes_left[by_code] = is_listed & (codes >= 0) & (codes < width)
+            goes_left = np.where(np.isnan(values), self.missing_goes_left[at], goes_left)
+            nodes[walking] = at = np.where(goes_left, self.left[at], self.right[at])
+            walking = walking[self.feature[at] >= 0]
+        return nodes.reshape(len(self.roots), len(x))
 
     def laid_out(self, layout: Any) -> Any:
         """The arrays that this named tuple has fields for, as compiled code takes them."""

@@ -1,8 +1,8 @@
 """Fitted scorers: encoded rows in, one additive score a row out.
 
-A scorer is a ``Linear``, a ``Network``, or a fitted scikit-learn classifier. A classifier's score
-is its ``decision_function``, which must be in log-odds, or else its probability. Linear models and
-networks are kept as plain arrays, so that predicting needs neither their library nor a pickle.
+A scorer is a ``Linear``, a ``Network``, ``Trees``, or a fitted scikit-learn classifier. A
+classifier's score is its ``decision_function``, which must be in log-odds, or else its probability.
+The others are plain arrays, so that predicting needs neither their library nor a pickle.
 
 Users download scorers. So one must hold only types that ``models/trust.py`` allows, and should not
 hold training rows, as nearest neighbors and kernel machines do.
@@ -16,11 +16,9 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
-from fairexplain.models.forms import library_name
+from fairexplain.models.forms import Layers, TreeSum, library_name
 
-_ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0), "tanh": np.tanh, "logistic": expit}
 _ROWS_AT_ONCE = 4096  # keeps a layer's output in the processor's cache
 
 
@@ -45,16 +43,67 @@ class Network:
 
     def decision_function(self, x: np.ndarray) -> np.ndarray:
         chunks = np.array_split(x, len(x) // _ROWS_AT_ONCE + 1)
-        return np.concatenate([self._forward(chunk) for chunk in chunks])
+        layers = Layers(self.weights, self.biases, self.activation)
+        return np.concatenate([layers.scores(chunk)[:, 0] for chunk in chunks])
 
-    def _forward(self, x: np.ndarray) -> np.ndarray:
-        x = x.astype(float)  # in float32, a row's score would depend visibly on its batch
-        for weights, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            x = _ACTIVATIONS[self.activation](x @ weights + bias)
-        return (x @ self.weights[-1] + self.biases[-1])[:, 0]
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """A forest or a booster that another version of scikit-learn fitted. See ``TreeSum``."""
+
+    inputs: int
+    #: A booster's log-odds before its first tree. A forest has none, and averages probabilities.
+    base: float | None
+    roots: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    missing_goes_left: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    value: np.ndarray
+
+    def __post_init__(self) -> None:
+        """The arrays come from a file, and compiled code will take them as indices."""
+        by_node = self.feature, self.threshold, self.missing_goes_left, self.left, self.right
+        kinds = "".join(each.dtype.kind for each in (self.roots, *by_node, self.value))
+        shapes = {each.shape for each in (*by_node, self.value)}
+        if kinds != "iifbiif" or shapes != {(len(self.value),)}:
+            raise ValueError("its parts differ in size or type")
+        bounds = np.append(self.roots, len(self.value))
+        if bounds[0] != 0 or np.diff(bounds).min() < 1:
+            raise ValueError("a tree points outside itself")
+        splits, ends = np.flatnonzero(self.feature >= 0), np.repeat(bounds[1:], np.diff(bounds))
+        children = np.array([self.left[splits], self.right[splits]])
+        is_onward = (children > splits) & (children < ends[splits])
+        if not is_onward.all() or self.feature.max() >= self.inputs:
+            raise ValueError("a tree points outside itself")
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        """To the last digit as scikit-learn has it, which divides only after it has added."""
+        total = self.as_sum(self.value).scores(x)[:, 0]
+        return total / len(self.roots) if self.base is None else total
+
+    def as_sum(self, value: np.ndarray) -> TreeSum:
+        """Its trees, with these values at their nodes."""
+        return TreeSum(
+            inputs=self.inputs,
+            dtype=np.float32 if self.base is None else np.float64,
+            base=np.array([self.base or 0.0]),
+            roots=self.roots,
+            feature=self.feature,
+            threshold=self.threshold,
+            missing_goes_left=self.missing_goes_left,
+            left=self.left,
+            right=self.right,
+            value=value[:, None],
+            code_set=np.broadcast_to(-1, len(value)),
+            left_codes=np.zeros((0, 1), dtype=bool),
+        )
 
 
 def gives_log_odds(scorer: Any) -> bool:
+    if type(scorer) is Trees:
+        return scorer.base is not None
     return hasattr(scorer, "decision_function")
 
 
@@ -62,6 +111,8 @@ def additive_score(scorer: Any, x: np.ndarray) -> np.ndarray:
     """The score on the scale where averaging keeps a linear model linear, and trees a sum."""
     if not len(x):
         return np.empty(0)
+    if type(scorer) is Trees:
+        return scorer.score(x)
     return scorer.decision_function(x) if gives_log_odds(scorer) else scorer.predict_proba(x)[:, 1]
 
 

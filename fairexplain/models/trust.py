@@ -14,11 +14,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from fairexplain.errors import FairexplainError, listing
-from fairexplain.models.base import version_cautions
+from fairexplain.memory import require_memory
 from fairexplain.models.extras import blame_extra
 from fairexplain.models.formats.embedded import check_boosters
 from fairexplain.models.parts import parts_of
+from fairexplain.models.scorers import Trees
 from fairexplain.models.soundness import make_sound
+from fairexplain.models.stored_trees import read_trees
+from fairexplain.models.versions import other_scikit_learn, refuse_scikit_learn
 
 MOST_BYTES = 2 * 1024**3
 
@@ -96,8 +99,8 @@ _NONE = {"__class__": "str", "__module__": "builtins", "__loader__": "JsonNode",
 def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str | None]:
     """The object in a skops file, if all that it needs is on the trust list.
 
-    With it comes the version of scikit-learn that wrote it, if that was another. The boosters
-    of a stored file were tried when it came in.
+    With it comes the version of scikit-learn that wrote it, if that was another. Only a stored
+    file may be of another, and its boosters were tried when it came in.
     """
     from sklearn.exceptions import InconsistentVersionWarning
 
@@ -106,7 +109,12 @@ def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str |
     saved_with = None
     try:
         schema = _schema(content)
-        saved_with = _other_version(schema)
+        saved_with = other_scikit_learn(_versions(schema))
+        trees = _take_trees(content, schema) if saved_with else None
+        if trees is not None:
+            content, saved_with = _with_schema(content, schema), None
+        if saved_with and not is_stored:
+            raise refuse_scikit_learn(saved_with)
         content = _trusted_part(content, schema)
         if not is_stored and (libraries := _booster_libraries(schema)):
             check_boosters(content, libraries, list(TRUSTED))
@@ -114,9 +122,14 @@ def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str |
             loaded = skops_io.loads(content, trusted=list(TRUSTED))
         for part in parts_of(loaded):
             make_sound(part)
+    except MemoryError:
+        raise
     except Exception as error:  # a damaged file can fail in any library that it names
         blame_extra(error)
-        raise FairexplainError(" ".join([_reason(error), *version_cautions(saved_with)])) from error
+        refusal = refuse_scikit_learn(saved_with) if saved_with else _explain(error)
+        raise refusal from error
+    if trees is not None:
+        loaded["scorer"] = trees
     return loaded, saved_with
 
 
@@ -132,17 +145,18 @@ def require_unpacked_within(size: int) -> None:
             f"The model file unpacks to more than {MOST_BYTES / 1024**3:g} GB, which is the "
             "limit. Hand the model in from Python with fairexplain.add_model."
         )
+    require_memory(3 * size, "the model file")
 
 
-def _reason(error: Exception) -> str:
+def _explain(error: Exception) -> FairexplainError:
     if isinstance(error, FairexplainError):
-        return str(error)
+        return FairexplainError(str(error))
     if isinstance(error, ImportError):
-        return (
+        return FairexplainError(
             f"The model needs a package that is not installed ({error}). Install it beside "
             "fairexplain."
         )
-    return (
+    return FairexplainError(
         f"The model file is damaged, or is not a skops file ({error}). Save it again with "
         "skops.io.dump(model, 'model.skops')."
     )
@@ -151,6 +165,7 @@ def _reason(error: Exception) -> str:
 def _schema(content: bytes) -> Any:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         require_unpacked_within(sum(member.file_size for member in archive.infolist()))
+        require_memory(10 * archive.getinfo("schema.json").file_size, "the model file")
         return json.loads(archive.read("schema.json"))
 
 
@@ -196,11 +211,24 @@ def _estimators(schema: Any) -> Iterator[dict[str, Any]]:
             yield node["content"]
 
 
-def _other_version(schema: Any) -> str | None:
-    written = {json.loads(each["_sklearn_version"]["content"]) for each in _estimators(schema)}
-    return min(
-        (str(version)[:20] for version in written if version_cautions(version)), default=None
-    )
+def _versions(schema: Any) -> Iterator[tuple[str, Any]]:
+    """The class of each of scikit-learn's estimators, and the version that it records."""
+    for _, node in _nodes(schema):
+        state = (
+            node.get("content", {}).get("content") if node["__loader__"] == "ObjectNode" else None
+        )
+        if isinstance(state, dict) and "_sklearn_version" in state:
+            yield node["__class__"], json.loads(state["_sklearn_version"]["content"])
+
+
+def _take_trees(content: bytes, schema: Any) -> Trees | None:
+    """The trees of a study's candidate, which then leave the schema."""
+    if schema["__loader__"] != "DictNode" or not {"recipe", "scorer"} <= schema["content"].keys():
+        return None
+    trees = read_trees(content, schema["content"]["scorer"])
+    if trees is not None:
+        schema["content"]["scorer"] = _NONE
+    return trees
 
 
 def _with_schema(content: bytes, schema: Any) -> bytes:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from fairexplain.models.base import Model
 from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.fidelity import require_fidelity
 from fairexplain.models.structure.whole import Structure, structure_of
 from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.goal import Goal
@@ -20,10 +22,11 @@ _FURTHER_TRIES = (9, 190)  # most rows that can fail do so in the first few
 TRIES = 1 + sum(_FURTHER_TRIES)
 
 
-def read_structure(model: Model, has_formulas: bool) -> Structure | Opaque:
-    """A model's structure, with the kernel loaded if it will be needed: before any clock runs."""
+def read_structure(model: Model, has_formulas: bool, frame: pd.DataFrame) -> Structure | Opaque:
+    """A model's structure, checked on ``frame``. It loads the kernel before any clock runs."""
     try:
         structure = structure_of(model)
+        require_fidelity(structure, model, frame)
     except Opaque as reason:
         return reason
     if has_formulas or isinstance(structure.form, TreeSum) or len(structure.form.weights) > 1:

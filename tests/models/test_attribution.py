@@ -19,6 +19,7 @@ from xgboost import XGBClassifier
 
 import fairexplain as fx
 from fairexplain.models.attribution.shapley import Shapley, background_of
+from fairexplain.models.forms import Layers
 from fairexplain.models.wrapped import as_model
 
 RANDOM = np.random.default_rng(0)
@@ -139,3 +140,22 @@ def test_drivers_match_shap_and_sum_to_the_gap_in_log_odds():
         assert found["contribution"].to_numpy() == pytest.approx(expected, abs=tolerance)
         assert found["contribution"].sum() == pytest.approx(gap["female"] - gap["male"])
         assert found.index[0] == found["auc_lost"].idxmax() == "income"
+
+
+def test_a_misreading_gives_neither_a_proof_nor_exact_values(monkeypatch):
+    """Scores that are a tenth too large give everyone the right decision."""
+    rows = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (80, 2)), columns=["a", "b"])
+    model = as_model(LogisticRegression().fit(rows, rows.a > rows.b), ["a", "b"])
+    shapley = Shapley(model, True, ["a", "b"], rows)
+    assert shapley.exact(rows) is not None
+    monkeypatch.setattr(shapley, "_from_structure", lambda people: np.ones((len(people), 2)))
+    assert shapley.exact(rows) is None and not shapley.is_exact
+
+    def misread(estimator):
+        return Layers((1.1 * estimator.coef_.T,), (1.1 * estimator.intercept_,)), "logit"
+
+    monkeypatch.setattr("fairexplain.models.structure.whole.read", misread)
+    assert not Shapley(model, True, ["a", "b"], rows).is_exact
+    person = rows[rows.a < rows.b].iloc[0]
+    answer = fx.explain(model, person, data=rows, desired=True, actionable=["a"])
+    assert "black box, because its scores differ" in answer.reason

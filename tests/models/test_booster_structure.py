@@ -13,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import fairexplain as fx
 from fairexplain.models.structure.columns import Opaque, Shape
+from fairexplain.models.structure.fidelity import are_own_scores
 from fairexplain.models.structure.whole import structure_of
 from fairexplain.models.wrapped import as_model
 from tests.models.forms import LINKS, tree_scores
@@ -208,6 +209,8 @@ def near_thresholds(structure):
 def assert_agrees(model, rows):
     structure = structure_of(model)
     scores = tree_scores(structure.form, structure.encode(rows))
+    np.testing.assert_allclose(structure.scores(rows), scores, atol=1e-12)
+    assert are_own_scores(structure, model, rows, scores)
     ours = LINKS[structure.link](scores)
     decisions = model.predict(rows)
     theirs = model.predict_proba(rows) if structure.classes else decisions[:, None]

@@ -40,7 +40,6 @@ from sklearn.preprocessing import (
 from xgboost import XGBClassifier
 
 import fairexplain as fx
-from fairexplain import api
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.variants import Variants
 from fairexplain.models import files, trust
@@ -186,20 +185,6 @@ def test_a_spline_with_too_few_weights_is_refused():
     spline.c = spline.c[:1]
     with pytest.raises(fx.FairexplainError, match="damaged"):
         read(skops.io.dumps(estimator))
-
-
-@pytest.mark.parametrize("dump", [skops.io.dump, joblib.dump])
-def test_a_file_from_another_scikit_learn_says_so_once_and_for_good(dump, tmp_path, monkeypatch):
-    estimator = on_numbers(LogisticRegression()).fit(X, GOOD)
-    dump(estimator, tmp_path / "same")
-    assert fx.load_model(tmp_path / "same", trusted=True).cautions == ()
-    with monkeypatch.context() as patch:
-        patch.setattr("sklearn.base.__version__", "1.4.2")
-        dump(estimator, tmp_path / "old")
-    with pytest.warns(UserWarning, match=r"saved with scikit-learn 1\.4\.2") as caught:
-        model = fx.load_model(tmp_path / "old", trusted=True)
-    stored = api.open_case(fx.add_model(fx.wrap(model, favorable=1), LOANS)).model
-    assert stored.cautions_for(X) == [str(each.message) for each in caught]
 
 
 def test_the_unpacked_size_is_limited(monkeypatch):

@@ -91,7 +91,7 @@ def test_a_file_is_kept_as_it_came_and_serves_every_verb(tmp_path, capsys, monke
 
     monkeypatch.setitem(sys.modules, "lightgbm", None)
     for read, source in ((fx.load_model, path), (fx.open_model, key)):
-        with pytest.raises(fx.FairexplainError, match=re.escape('pip install ".[lightgbm]"')):
+        with pytest.raises(fx.FairexplainError, match="needs LightGBM"):
             read(source)
 
 

@@ -5,15 +5,22 @@ from __future__ import annotations
 from typing import Any
 
 from fairexplain.models.adapters.adapter import Adapter, library_of
-from fairexplain.models.adapters.boosters import LightGBMBooster, XGBoostBooster
 from fairexplain.models.adapters.catboost import CatBoostModel
 from fairexplain.models.adapters.fairlearn import Reduction, Thresholder
+from fairexplain.models.adapters.lightgbm import LightGBMBooster
 from fairexplain.models.adapters.scikit_learn import Estimator
 from fairexplain.models.adapters.statsmodels import ArrayResults, FormulaResults
-from fairexplain.models.unrecorded import Unrecorded
+from fairexplain.models.adapters.xgboost import XGBoostBooster
+from fairexplain.models.unrecorded import Unrecorded, complete
 
 
 def adapter_for(estimator: Any, unrecorded: Unrecorded) -> Adapter:
+    adapter = _choose(complete(estimator, unrecorded))
+    adapter.levels = unrecorded.levels
+    return adapter
+
+
+def _choose(estimator: Any) -> Adapter:
     match library_of(estimator), type(estimator).__name__:
         case "lightgbm", "Booster":
             return LightGBMBooster(estimator)
@@ -30,6 +37,6 @@ def adapter_for(estimator: Any, unrecorded: Unrecorded) -> Adapter:
         case "statsmodels", _ if hasattr(estimator, "model"):
             has_formula = getattr(estimator.model, "formula", None) is not None
             return FormulaResults(estimator) if has_formula else ArrayResults(estimator)
-        case "sklearn" | "lightgbm" | "xgboost", _:
+        case "sklearn" | "lightgbm" | "xgboost" | "imblearn", _:
             return Estimator(estimator)
     return Adapter(estimator)

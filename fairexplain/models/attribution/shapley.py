@@ -16,6 +16,7 @@ from fairexplain.models.base import Model
 from fairexplain.models.decision import are_probabilities
 from fairexplain.models.forms import MOST_ON_A_PATH, Layers, TreeSum
 from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.fidelity import are_own_scores, require_fidelity, sample_of
 from fairexplain.models.structure.whole import Structure, structure_of
 
 BACKGROUND = 240
@@ -35,7 +36,7 @@ def background_of(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.iloc[np.random.default_rng(0).permutation(len(rows))[:BACKGROUND]]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Shapley:
     """A person's values add up to their score, less the mean score of the background."""
 
@@ -55,14 +56,18 @@ class Shapley:
         structure = self._structure
         if structure is None or not isinstance(structure.form, TreeSum):
             return 1
-        return len(structure.form.feature) * len(self._versions(self.background[:1]))
+        return len(structure.form.feature) * len(structure.all_versions(self.background[:1]))
 
-    @cached_property
+    @property
     def scale(self) -> str:
         if self.wanted is None:
             return "prediction"
         if self._structure is not None:
             return "score" if self._structure.cuts_points else _SCALES[self._structure.link][0]
+        return self._scale_of_answers
+
+    @cached_property
+    def _scale_of_answers(self) -> str:
         if not self.model.has_scores:
             return "decision"
         chances = self._chances(self.background)
@@ -80,15 +85,45 @@ class Shapley:
         is_odds = self.scale == "log-odds"
         return logit(chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)) if is_odds else chances
 
-    def exact(self, people: pd.DataFrame) -> np.ndarray:
-        """One row a person, and one value a column."""
+    def exact(self, people: pd.DataFrame) -> np.ndarray | None:
+        """One row a person, and one value a column.
+
+        ``None`` if they can only be estimated. Values that do not add up to the model's own
+        scores are withheld, and from then on it is no longer ``is_exact``.
+        """
+        if self._structure is None:
+            return None
+        values = self._from_structure(people)
+        if len(people) and not self._add_up(sample_of(people), sample_of(values)):
+            self._structure = None
+            return None
+        return values
+
+    def _add_up(self, people: pd.DataFrame, values: np.ndarray) -> bool:
+        assert self._structure is not None
+        direction = self._direction
+        scores = self._mean_score + values.sum(axis=1)
+        # With two scores only their difference counts, so any pair with that difference will do.
+        sums = np.outer(scores, direction / (direction @ direction))
+        return are_own_scores(self._structure, self.model, people, sums)
+
+    @cached_property
+    def _mean_score(self) -> float:
+        assert self._structure is not None
+        means = (
+            weight * self._structure.form.scores(x).mean(axis=0) for weight, x in self._encoded
+        )
+        return float(sum(means) @ self._direction)
+
+    def _from_structure(self, people: pd.DataFrame) -> np.ndarray:
         assert self._structure is not None
         form, outputs = self._structure.form, self._structure.outputs
         places = {str(name): place for place, name in enumerate(self.columns)}
         # An input from a column that is not read is the same for everyone, and so gets nothing.
         sources = np.array([places.get(str(each.column), 0) for each in outputs])
         values = np.zeros((len(people), len(self.columns)))
-        for (weight, x), (_, others) in zip(self._versions(people), self._encoded, strict=True):
+        versions = self._structure.all_versions(people)  # a blend's values are a weighted sum too
+        for (weight, x), (_, others) in zip(versions, self._encoded, strict=True):
             if isinstance(form, TreeSum):
                 from fairexplain.models.attribution.tree_shap import tree_shap  # imports numba
 
@@ -119,6 +154,7 @@ class Shapley:
         try:
             found = structure_of(self.model)
             found.encode(self.background)
+            require_fidelity(found, self.model, self.background)
         except Opaque:
             return None
         if isinstance(found.form, Layers) and len(found.form.weights) > 1:
@@ -142,19 +178,5 @@ class Shapley:
 
     @cached_property
     def _encoded(self) -> list[tuple[float, np.ndarray]]:
-        return self._versions(self.background)
-
-    def _versions(self, rows: pd.DataFrame) -> list[tuple[float, np.ndarray]]:
-        """A blend's score is a weighted sum over versions of the rows, and so are its values."""
-        found = self._structure
-        assert found is not None
-        own = found.encode(rows)
-        if found.variants is None:
-            return [(1.0, own)]
-        varied = np.array([each.column in found.variants.columns for each in found.outputs])
-        affected = found.variants.affected(rows) if found.variants.swap else np.ones(len(own), bool)
-        versions = [(1 - found.blend, own)]
-        for weight, codes in zip(found.variants.weights, found.varied, strict=True):  # type: ignore[arg-type]
-            versions.append((found.blend * weight, x := own.copy()))
-            x[np.ix_(affected, varied)] = codes
-        return [(weight, x) for weight, x in versions if weight > 0]
+        assert self._structure is not None
+        return self._structure.all_versions(self.background)

@@ -15,6 +15,7 @@ from fairexplain.models.formats.indices import (
     require,
     trial_rows,
 )
+from fairexplain.models.versions import installed, refuse_library, release_of
 
 _HEADER = re.compile(r"tree\n(?:(?:\w+(?:=[^=\n].*)?)?\n)*+")
 _TREE = re.compile(r"Tree=\d+\n(?:[a-z_]+=[-+0-9.einfa ]*\n)++\n+", re.ASCII)
@@ -45,6 +46,10 @@ def try_out(booster: Booster) -> None:
 
 
 def check_text(text: str) -> None:
+    # A file names only the major version, and LightGBM does not look at that.
+    version = re.search(r"(?m)^version=v(\d+)", text)
+    if version and release_of(version[1]) > installed("lightgbm"):
+        raise refuse_library("LightGBM", release_of(version[1]), installed("lightgbm"))
     body, _, footer = text.partition("\nend of trees\n")
     require(_FOOTER.fullmatch(footer), "its end is missing or changed")
     header, *trees = re.split(r"(?m)^(?=Tree=)", body + "\n")

@@ -17,23 +17,57 @@ from fairexplain.models.formats.indices import (
     require,
     trial_rows,
 )
+from fairexplain.models.unrecorded import count_rounds, record_missing_mark
+from fairexplain.models.versions import (
+    XGBOOST_STORES_WHOLE_NAMES,
+    Release,
+    installed,
+    refuse_library,
+    release_of,
+    require_xgboost,
+)
 
 _CLASSES = {"classifier": XGBClassifier, "regressor": XGBRegressor}
+_READS_EVERY_DART = (3, 4)
 _NO_PARENT = (-1, 2**31 - 1)
 _MOST_CATEGORIES = 2**24
 
 
 def load(content: bytes) -> Any:
+    if b"weight_drop" in content and installed("xgboost") < _READS_EVERY_DART:
+        content = _with_dart_apart(content)
     booster = Booster(model_file=bytearray(content))
     if (saved_by := booster.attr("scikit_learn")) is None:
         return booster
+    about = json.loads(saved_by)
     # Those classes stop at the best iteration, where a bare booster goes on to the last.
-    if (kind := json.loads(saved_by).get("_estimator_type")) not in _CLASSES:
+    if (kind := about.get("_estimator_type")) not in _CLASSES:
         best = booster.attr("best_iteration")
-        return booster if best is None else booster[: int(best) + 1]
+        return booster[: int(best) + 1] if best and count_rounds(booster) else booster
     estimator = _CLASSES[kind]()
     estimator.load_model(bytearray(content))
+    if about.get("missing") is not None:  # up to version 1.7
+        record_missing_mark(estimator, float(about["missing"]))
     return estimator
+
+
+def _with_dart_apart(content: bytes) -> bytes:
+    """A later DART file in the first form. As it is, every tree would get the weight 1."""
+    document = _parse(content)
+    learner = document["learner"]
+    booster = learner["gradient_booster"]
+    if booster["name"] != "gbtree":
+        return content
+    # Version 3.3 has the weights beside the model, and later ones within it.
+    weights = booster.pop("weight_drop", booster["model"].pop("weight_drop", ()))
+    if not len(weights):
+        return content
+    learner["gradient_booster"] = {"name": "dart", "gbtree": booster, "weight_drop": weights}
+    return json.dumps(document, default=np.ndarray.tolist, ensure_ascii=False).encode()
+
+
+def _parse(content: bytes) -> Any:
+    return ubjson.loads(content) if content[1:2].isalpha() else json.loads(content.decode())
 
 
 def checked(content: bytes) -> bytes:
@@ -55,7 +89,9 @@ def try_out(booster: Booster) -> None:
 
 def check_document(content: bytes) -> None:
     """Of a model file, or of a booster's pickled state, which holds one."""
-    document = ubjson.loads(content) if content[1:2].isalpha() else json.loads(content.decode())
+    document = _parse(content)
+    saved_with = release_of([*map(int, document.get("Model", document).get("version", ()))])
+    require_xgboost(saved_with, is_pickled="Model" in document)
     learner = document.get("Model", document)["learner"]
     about, booster = learner["learner_model_param"], learner["gradient_booster"]
     width, classes = int(about["num_feature"]), int(about["num_class"])
@@ -72,7 +108,7 @@ def check_document(content: bytes) -> None:
     trees, sizes = model["trees"], model["gbtree_model_param"]
     require(
         len(trees) == int(sizes["num_trees"]) == len(model["tree_info"])
-        and len(trees) == len(booster.get("weight_drop", trees))
+        and len(trees) == len(booster.get("weight_drop", model.get("weight_drop", trees)))
         and [tree["id"] for tree in trees] == list(range(len(trees)))
         and are_offsets(model.get("iteration_indptr", [0, len(trees)]), len(trees))
         and 0 < int(sizes.get("num_parallel_tree", 1)) <= max(len(trees), 1),
@@ -84,6 +120,7 @@ def check_document(content: bytes) -> None:
         _check_category_splits(tree)
     if len(model.get("cats", {}).get("enc", [])):
         _check_categories(model["cats"], width)
+        _require_same_names(model["cats"], saved_with)
 
 
 def _check_tree(tree: dict[str, Any], width: int, outputs: int) -> None:
@@ -125,6 +162,15 @@ def _check_category_splits(tree: dict[str, Any]) -> None:
         and are_below(codes, _MOST_CATEGORIES),
         OUTSIDE,
     )
+
+
+def _require_same_names(stored: dict[str, Any], saved_with: Release) -> None:
+    """Refuse levels beyond ASCII that were stored in another way than they would be looked up."""
+    texts = (np.asarray(each["values"]) for each in stored["enc"] if len(each.get("offsets", ())))
+    is_ascii = all(are_below(text, 128) for text in texts)
+    here = installed("xgboost")
+    if not is_ascii and min(saved_with, here) < XGBOOST_STORES_WHOLE_NAMES <= max(saved_with, here):
+        raise refuse_library("XGBoost", saved_with, here)
 
 
 def _check_categories(stored: dict[str, Any], width: int) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fairexplain.models.forms import Form, Layers, Link, TreeSum, by_class, starts
-from fairexplain.models.scorers import Linear, Network
+from fairexplain.models.scorers import Linear, Network, Trees
 from fairexplain.models.structure.columns import Opaque, require_plain
 
 Reading = tuple[Form, Link]
@@ -23,6 +23,10 @@ def read(estimator: Any) -> Reading:
         return Layers((weights,), (np.array([estimator.intercept]),)), "logit"
     if type(estimator) is Network:
         return Layers(estimator.weights, estimator.biases, estimator.activation), "logit"
+    if type(estimator) is Trees and estimator.base is None:
+        return estimator.as_sum(estimator.value / len(estimator.roots)), "identity"
+    if type(estimator) is Trees:
+        return estimator.as_sum(estimator.value), "logit"
     require_plain(estimator, "sklearn", _READERS)
     return _READERS[type(estimator).__name__](estimator)
 

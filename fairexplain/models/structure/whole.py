@@ -17,6 +17,7 @@ from fairexplain.datasets.variants import Variants
 from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
 from fairexplain.models.decision import DecisionRule
+from fairexplain.models.dtypes import meant
 from fairexplain.models.forms import Form, Link, library_name
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.searched import SearchedModel, encoded_variants
@@ -58,6 +59,23 @@ class Structure:
         rows = np.repeat(x, len(weights), axis=0)
         rows[1:, [each.column in self.variants.columns for each in self.outputs]] = self.varied
         return rows[weights > 0], weights[weights > 0]
+
+    def all_versions(self, rows: pd.DataFrame) -> list[tuple[float, np.ndarray]]:
+        """Some people's encoded rows in each version that a blend averages, with its weight."""
+        own = self.encode(rows)
+        if self.variants is None or self.varied is None:
+            return [(1.0, own)]
+        varied = np.array([each.column in self.variants.columns for each in self.outputs])
+        affected = self.variants.affected(rows) if self.variants.swap else np.ones(len(own), bool)
+        versions = [(1 - self.blend, own)]
+        for weight, codes in zip(self.variants.weights, self.varied, strict=True):
+            versions.append((self.blend * weight, x := own.copy()))
+            x[np.ix_(affected, varied)] = codes
+        return [(weight, x) for weight, x in versions if weight > 0]
+
+    def scores(self, rows: pd.DataFrame) -> np.ndarray:
+        """One row a person, and one column for each score of the form, before its link."""
+        return np.sum([weight * self.form.scores(x) for weight, x in self.all_versions(rows)], 0)
 
     def conditions_for(self, label: Labels) -> list[Condition]:
         """What must all hold for the decision to be ``label``."""
@@ -140,7 +158,9 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     *steps, last = _steps(estimator)
     if model.input_names is None:
         raise Opaque("it does not name its columns")
-    outputs = chain(steps, [Output(name) for name in model.input_names])
+    coded = _recoded(model)
+    shapes = (Shape.ANY if str(name) in coded else Shape.AFFINE for name in model.input_names)
+    outputs = chain(steps, [*map(Output, model.input_names, shapes)])
     calls = [step.transform for step in steps]
     classes = () if model.classes_ is None else tuple(model.classes_.tolist())
     form: Form
@@ -162,14 +182,25 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     return Structure(encode, outputs, form, link, classes, threshold, cuts_points)
 
 
+def _recoded(model: WrappedModel) -> set[str]:
+    """The columns in which it is given other numbers than the table's, in no known order."""
+    names = set(model.unrecorded.get("levels", ()))
+    for name, cells in model.cells.values.items():
+        if any(isinstance(own, int | float) and meant(cell) != own for own, cell in cells.items()):
+            names.add(name)
+    return names
+
+
 def _without_cut_off(model: WrappedModel) -> tuple[Any, float | None]:
     """The estimator that scores, and the second class's probability at which the decision turns."""
-    estimator, rule = model.estimator, model.rule
+    estimator, rule = model.completed, model.rule
     if library_name(estimator) in ("FixedThresholdClassifier", "TunedThresholdClassifierCV"):
         if estimator.response_method == "decision_function" or not model.has_proba:
             raise Opaque("its threshold is on a score that is no probability")
         rule = rule or _own_rule(estimator)
         estimator = getattr(estimator, "estimator_", estimator.estimator)
+        if getattr(_steps(estimator)[-1], "objective", None) == "binary:logitraw":
+            raise Opaque("its threshold is on a score that is no probability")
     if rule is None or model.classes_ is None:
         return estimator, None
     return estimator, rule.threshold_on_second(model.classes_.tolist())
@@ -193,7 +224,7 @@ def _boosted(model: WrappedModel, estimator: Any, inputs: Outputs) -> Boosted | 
         case "xgboost":
             return read_xgboost(estimator, any(x.is_sparse for x in inputs), model.gives_margin)
         case "catboost":
-            return read_catboost(estimator, is_inner=estimator is not model.estimator)
+            return read_catboost(estimator, is_inner=estimator is not model.completed)
     return None
 
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Sequence
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
+from fairexplain.models.adapters.xgboost import split_as_stored
 from fairexplain.models.forms import Link, TreeSum, starts
 from fairexplain.models.structure.boosters import (
     Boosted,
@@ -21,6 +23,7 @@ from fairexplain.models.structure.boosters import (
     with_missing_band,
 )
 from fairexplain.models.structure.columns import Opaque, require_plain
+from fairexplain.models.unrecorded import missing_mark
 
 _CLASSES = ("Booster", "XGBClassifier", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor")
 _LINKS: dict[str, Link] = {
@@ -44,10 +47,10 @@ def read_xgboost(model: Any, is_sparse: bool, as_chance: bool) -> Boosted:
     is_bare = type(model).__name__ == "Booster"
     booster = model if is_bare else model.get_booster()
     require_plain(booster, "xgboost", ("Booster",))
-    # Only the scikit-learn classes stop at the best iteration, and keep a mark for missing values.
+    # Only the scikit-learn classes stop at the best iteration.
     best = None if is_bare else booster.attr("best_iteration")
-    mark = np.nan if is_bare or model.missing is None else float(np.float32(model.missing))
-    marks = frozenset([] if np.isnan(mark) else [mark])
+    mark = missing_mark(model)
+    marks = frozenset([] if mark is None or np.isnan(mark) else [float(np.float32(mark))])
     if is_sparse:
         marks |= {0.0}
     content = bytes(booster.save_raw("ubj"))
@@ -61,7 +64,13 @@ def read_xgboost(model: Any, is_sparse: bool, as_chance: bool) -> Boosted:
     link = "logit" if as_chance else _LINKS[objective]
     by_code = [k for k, kind in enumerate(booster.feature_types or ()) if kind == "c"]
     coded = sorted({*by_code, *form.feature[form.code_set >= 0].tolist()})
-    return Boosted(form, link, partial(_encode, codes, coded, is_sparse), coded)
+    encode = partial(_encode, codes, coded, is_sparse)
+    if hasattr(model, "classes_") and model.objective == "binary:logitraw":
+        if objective != model.objective:
+            raise Opaque("its objective was changed after it was fitted")
+        # Its adapter gives the margin's probability, and its own predict cuts the margin at 0.5.
+        return Boosted(form, "logit", encode, coded, threshold=float(expit(0.5)))
+    return Boosted(form, link, encode, coded)
 
 
 def _encode(codes: _Codes, coded: list[int], is_sparse: bool, given: Any) -> np.ndarray:
@@ -81,19 +90,15 @@ def _encode(codes: _Codes, coded: list[int], is_sparse: bool, given: Any) -> np.
 
 
 def _recoding(levels: pd.Index, codes: _Codes, place: int) -> Sequence[int]:
-    """The code of each level. XGBoost cuts the levels' bytes at their lengths in characters."""
+    """The code of each level."""
     if not codes:
         return range(len(levels))
     keys = levels.tolist()
     if levels.dtype.kind not in "iu":
-        keys = _pieces("".join(keys).encode(), [0, *accumulate(map(len, keys))])
+        keys = split_as_stored(keys)
     if not all(key in codes[place] for key in keys):
         raise Opaque("it is given a category that it was not fitted on")
     return [codes[place][key] for key in keys]
-
-
-def _pieces(content: bytes, offsets: Sequence[int]) -> list[bytes]:
-    return [content[start:stop] for start, stop in pairwise(offsets)]
 
 
 def _parsed(
@@ -110,7 +115,8 @@ def _parsed(
     if not (count := ends[-1 if best is None else min(int(best) + 1, len(ends) - 1)]):
         raise Opaque("it has no trees")
     trees, base = model["trees"][:count], _base_margin(booster)
-    weights = kind.get("weight_drop", [1] * count)
+    # DART has its weights beside the trees' model, and from version 3.4 within it.
+    weights = kind.get("weight_drop") or model.get("weight_drop") or [1] * count
     each = np.eye(len(base))
     values = [
         weight * _leaf_values(tree, each[score])
@@ -189,7 +195,8 @@ def _sum_of(trees: Sequence[Any], value: np.ndarray, base: np.ndarray, inputs: i
 def _codes(stored: dict[str, Any]) -> dict[Any, int]:
     levels = stored["values"]
     if "offsets" in stored:
-        levels = _pieces(bytes(value % 256 for value in levels), stored["offsets"])
+        content = bytes(value % 256 for value in levels)
+        levels = [content[start:stop] for start, stop in pairwise(stored["offsets"])]
     if len(set(levels)) < len(levels):
         raise Opaque("XGBoost cannot tell some of its categories apart, as they are not ASCII")
     return {level: code for code, level in enumerate(levels)}

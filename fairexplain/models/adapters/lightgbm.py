@@ -1,0 +1,157 @@
+"""LightGBM: its bare booster, and the categories that any of its models was fitted on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.schema import levels_in
+from fairexplain.errors import Unstated, listing
+from fairexplain.models.adapters.boosters import (
+    BareBooster,
+    Stated,
+    UnstatedLevels,
+    ask_for_levels,
+    contradiction,
+    has_text,
+    state_levels,
+    stated_by_place,
+)
+from fairexplain.models.dtypes import Categories, Fitted, Numbers, matched
+
+
+class LightGBMBooster(BareBooster):
+    def __init__(self, booster: Any) -> None:
+        super().__init__(booster, booster.feature_name(), booster.num_model_per_iteration())
+
+    def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
+        return lightgbm_types(self.estimator, columns, self.levels)
+
+    def predict_proba(self, rows: Any) -> Any:
+        return self.estimator.predict(rows)
+
+
+def lightgbm_types(booster: Any, columns: Sequence[Any], stated: Stated) -> dict[int, Fitted]:
+    """Each column's fitted type. It raises a question where that cannot be worked out."""
+    if len(columns) != booster.num_feature() or all(column is None for column in columns):
+        return {}
+    types: dict[int, Fitted] = dict.fromkeys(range(len(columns)), Numbers())
+    lists, named = booster.pandas_categorical or [], stated_by_place(stated, columns)
+    if not lists and not named and all(x is None or x.dtype.kind in "fiub" for x in columns):
+        return types
+    header = booster.model_to_string(num_iteration=1).partition("\nfeature_infos=")[2]
+    ranges = header.partition("\n")[0].split()
+    places = _place_lists(lists, ranges, columns, stated) if lists else []
+    if places is None:
+        return {}
+    types |= {place: Categories(pd.Index(each)) for place, each in zip(places, lists, strict=True)}
+    for place, (column, seen) in enumerate(zip(columns, ranges, strict=True)):
+        if column is None or place in places:
+            continue
+        if place in named:
+            types[place] = Categories(pd.Index(named[place]), as_codes=True)
+        elif _highest_code(seen) < np.inf and column.dtype.kind == "O":
+            levels = levels_in(column)
+            if levels and all(has_text([level]) for level in levels):
+                raise ask_for_levels(column, int(_highest_code(seen)), stated)
+    return types
+
+
+def _place_lists(
+    lists: Sequence[list[Any]], ranges: Sequence[str], columns: Sequence[Any], stated: Stated
+) -> list[int] | None:
+    """The column of each list of categories, which LightGBM stores in order but without names.
+
+    Placements are ruled out by the model's ranges, by the owner's word, and then by the data.
+    ``None`` says that the lists fit nowhere.
+    """
+    highest, last_codes = np.array([*map(_highest_code, ranges)]), [[len(x) - 1] for x in lists]
+    may, must = highest <= last_codes, np.zeros(len(columns), dtype=bool)
+    if not _possible(may, must).any():
+        return None
+    for place, levels in stated_by_place(stated, columns).items():
+        own = [each for each, fits in zip(lists, may[:, place], strict=True) if fits]
+        may[:, place] &= [matched(levels, each) == each for each in lists]
+        must[place] = may[:, place].any()
+        if not _possible(may, must).any():
+            raise contradiction(columns[place], (own or lists)[0])
+    may = _possible(may, must)
+    if _is_settled(may):
+        return may.argmax(axis=1).tolist()
+
+    known, is_text = np.full(may.shape, np.nan), np.zeros_like(must)
+    for place in np.flatnonzero(may.any(axis=0)):
+        if columns[place] is not None and (values := _values(columns[place])):
+            is_text[place] = has_text(values)
+            for row in np.flatnonzero(may[:, place]):
+                known[row, place] = pd.Index(matched(values, lists[row])).isin(lists[row]).mean()
+    # Text cannot have been numbers, and a list is not of a column that has none of its levels.
+    for narrower, needed in ((may, must | is_text), (known != 0, must | is_text)):
+        if (left := _possible(may & narrower, needed)).any():
+            may, must = left, needed
+    # What is left is taken only if every sign that can speak points to it.
+    is_split_by_code = np.array([seen[0] not in "[n" for seen in ranges])
+    signs = [(may, must | is_split_by_code), (highest == last_codes, must), (known == 1, must)]
+    agreed, needed = may, must
+    for narrower, wanted in signs:
+        if (left := _possible(may & narrower, wanted)).any():
+            agreed, needed = agreed & left, needed | wanted
+    if _is_settled(agreed := _possible(agreed, needed)):
+        return agreed.argmax(axis=1).tolist()
+
+    for levels, row in zip(lists, may, strict=True):
+        names = [str(columns[k].name) for k in np.flatnonzero(row) if columns[k] is not None]
+        if row.sum() > 1 and names and levels != list(range(len(levels))):
+            raise _ask_whose(levels, names, stated)
+    return may.argmax(axis=1).tolist()  # where codes equal their levels, any column will do
+
+
+def _highest_code(seen: str) -> float:
+    """The highest code in a column, or infinity if what the model saw there were no codes.
+
+    ``seen`` is "none" for a constant column, "[low:high]" for numbers, or else codes as "2:0:1".
+    """
+    if seen == "none":
+        return -1
+    numbers = [*map(float, seen.strip("[]").split(":"))]
+    is_codes = min(numbers) >= -1 and all(number.is_integer() for number in numbers)
+    return max(numbers) if is_codes else np.inf
+
+
+def _values(column: pd.Series) -> list[Any]:
+    """A categorical's levels are taken whole, so that one person shows as much as the table."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.categories.tolist()
+    return column.dropna().unique().tolist()
+
+
+def _possible(may: np.ndarray, must: np.ndarray) -> np.ndarray:
+    """Which list can be at which column, if all keep their order and each ``must`` gets one."""
+    return _reached(may, must) & _reached(may[::-1, ::-1], must[::-1])[::-1, ::-1]
+
+
+def _reached(may: np.ndarray, must: np.ndarray) -> np.ndarray:
+    """Where each list can be, given only the lists and the columns before it."""
+    reached = np.zeros_like(may)
+    has_placed = np.arange(len(may) + 1) == 0  # by the number of lists that lie behind
+    for place, is_needed in enumerate(must):
+        reached[:, place] = has_placed[:-1] & may[:, place]
+        has_placed = (has_placed & ~is_needed) | np.append(False, reached[:, place])
+    return reached
+
+
+def _is_settled(possible: np.ndarray) -> bool:
+    return bool((possible.sum(axis=1) == 1).all())
+
+
+def _ask_whose(levels: list[Any], names: list[str], stated: Stated) -> Unstated:
+    return UnstatedLevels.about(
+        names,
+        f"The model does not record which of {listing(names)} it was fitted on as a category of "
+        f'{listing(levels, 5)}. Which is it? The answer goes under "Levels of {names[0]}, in '
+        'order", or the same field of another column.',
+        {f"It is {name}": state_levels(stated, name, levels) for name in names},
+    )
