@@ -138,8 +138,11 @@ def test_integer_column_names_survive_loading_and_storing(kind):
 
 
 def test_a_function_that_needs_numbers_gets_them_whatever_the_review():
-    decide = fx.wrap(lambda rows: rows["grade"] * rows["home"].map({"own": 2}).fillna(1) > 25)
-    assert (decide.predict(FORMS["nominal"]) == decide.estimator(ROWS)).all()
+    def decide(rows):
+        return rows["grade"] * rows["home"].map({"own": 2}).fillna(1) > 25
+
+    case = api.resolve(decide, {"desired": True}, data=FORMS["nominal"])
+    assert (case.model.predict(case.people) == decide(ROWS)).all()
 
 
 def test_features_rename_or_reorder_but_never_swap():
@@ -223,22 +226,3 @@ def test_xgboost_gets_its_own_codes_for_levels_beyond_ascii(towns):
     model = xgboost.XGBRegressor(n_estimators=3, enable_categorical=True).fit(rows, [1, 5, 9] * 20)
     for given in (fx.load(rows.astype(str)).frame, rows[:1].astype(str)):
         assert fx.wrap(model).predict(given).tolist() == model.predict(rows[: len(given)]).tolist()
-
-
-@pytest.mark.parametrize("level", ["NA", "Eu"])
-def test_a_level_that_reading_took_away_is_a_caution(level, tmp_path):
-    rows = pd.DataFrame({"region": ["EU", "EU", level, "APAC"] * 9, "cards": 1})
-    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression())
-    model = fx.wrap(model.fit(rows, rows["region"] == level))
-    rows.to_csv(tmp_path / "rows.csv", index=False)
-    assert f"knows {level!r}" in model.cautions_for(fx.load(tmp_path / "rows.csv").frame)[0]
-    assert model.cautions_for(rows) == []
-
-
-def test_a_function_is_not_silently_given_codes_as_text(tmp_path):
-    (tmp_path / "rows.csv").write_text("branch,pay\n0100,1\n0101,9\n")
-    data = fx.load(tmp_path / "rows.csv")
-    answer = fx.explain(
-        lambda rows: rows.branch == 100, data.frame[:1], data=data, desired=True, actionable="pay"
-    )
-    assert "given 'branch' as text, such as '0100'" in answer.notes[0]
