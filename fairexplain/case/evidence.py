@@ -87,8 +87,8 @@ def decide(case: Case, people: pd.DataFrame) -> Decided:
 def result_columns(case: Case) -> tuple[str, ...]:
     """The columns of outcomes, past decisions, scores and weights, which describe nobody."""
     settings = case.settings
-    named = settings.target, settings.decision, settings.score, settings.weights
-    named += (settings.recorded_score,)
+    named = [settings.target, settings.decision, settings.score, settings.weights]
+    named.append(settings.recorded_score)
     return tuple(dict.fromkeys(name for name in named if name is not None))
 
 

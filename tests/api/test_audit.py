@@ -130,7 +130,7 @@ def test_accuracy_groups_and_gaps_match_scikit_learn_and_fairlearn(people):
     assert audit.groups["attribute"].value_counts().tolist() == [6, 3, 2]
     inside = ((people["sex"] == "f") & (people["race"] == "b")).to_numpy()
     row = audit.groups.set_index("group").loc["f & b"]
-    best = pd.Series(favored).groupby([people["sex"].array, people["race"].array]).mean().max()
+    best = pd.Series(favored).groupby([people[n].to_numpy() for n in ("sex", "race")]).mean().max()
     expected = {
         "people": inside.sum(),
         "selection_rate": favored[inside].mean(),

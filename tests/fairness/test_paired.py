@@ -35,7 +35,7 @@ def test_the_intervals_agree_with_a_plain_bootstrap_of_people():
         return figures(second, rows) - figures(first, rows)
 
     everyone, table = np.arange(1500), paired_differences(first, second)
-    plain = bootstrap([everyone], differences, n_resamples=300, method="percentile", rng=0)
+    plain = bootstrap([everyone], differences, n_resamples=300, method="percentile", random_state=0)
     assert table["difference"].to_numpy() == pytest.approx(differences(everyone))
     for end, expected in zip(("low", "high"), plain.confidence_interval, strict=True):
         assert (np.abs(table[end] - expected) < 0.15 * (table["high"] - table["low"])).all()

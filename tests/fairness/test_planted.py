@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import binom
-from sklearn.inspection import partial_dependence
 from sklearn.tree import DecisionTreeClassifier
 
 import fairexplain as fx
@@ -99,16 +98,16 @@ def test_a_shift_is_found_and_its_index_is_the_textbook_one():
     assert audit.soundness.loc["score_psi", "value"] > 0.03
 
 
-def test_partial_dependence_matches_scikit_learn_within_each_group():
+def test_partial_dependence_matches_the_models_own_mean_within_each_group():
     rows, read = applicants(100).assign(sex=["female", "male"] * 50), ["income", "debt"]
     tree = DecisionTreeClassifier(max_depth=4, random_state=0).fit(rows[read], rows["default"])
     table = fx.audit(tree, rows, **ASKED | {"sensitive": "sex"}).dependence
     for (group, column), curve in table.groupby(["group", "column"]):
-        values = {column: curve["value"].to_numpy(float)}
-        of_default = partial_dependence(
-            tree, rows.loc[rows["sex"] == group, read], [column], custom_values=values
-        )
-        assert curve["score"].to_numpy() == pytest.approx(1 - of_default["average"][0])
+        own = rows.loc[rows["sex"] == group, read]
+        repaid = [
+            tree.predict_proba(own.assign(**{column: v}))[:, 0].mean() for v in curve["value"]
+        ]
+        assert curve["score"].tolist() == pytest.approx(repaid)
 
 
 def test_a_poor_or_overconfident_score_is_flagged():

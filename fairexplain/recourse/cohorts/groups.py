@@ -131,7 +131,7 @@ def reference_tests(people: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
     sizes = np.bincount(codes, weights_of(people) > 0, count)
     base = reference_among(ways.found.mean, sizes, among.stated)
     rivals = _rivals(ways.most.mean, sizes, among)
-    p_values = np.array([fisher_p(ways.most[k], ways.least[base]) for k in places])
+    p_values = np.array([fisher_p(ways.most[k], ways.least[base]) for k in range(count)])
     table = {
         "way_out_reference": among.names[base],
         "way_out_ratio": _ratio(ways.found.mean, ways.found.mean[base]),

@@ -113,6 +113,7 @@ class Results:
     @cached_property
     def _people(self) -> pd.DataFrame:
         table = self.explanations.people.set_index("position").reindex(range(len(self.labels)))
+        table["least_proved"] = table["least_proved"].eq(True)
         table = table.fillna({"status": "pending", **BLANK}).astype(COLUMNS)
         return table.assign(weight=self.policy.weights) if len(self.policy.weights) else table
 
