@@ -119,7 +119,7 @@ def test_an_argument_comes_first_then_what_is_stored_then_the_model_and_the_data
         taken = {n: v for n, v in given.items() if n in inspect.signature(verb).parameters}
         for subject, more, unstated in (
             (model, {}, stored[name]),
-            (model, {"data": data}, stored[name]),
+            (model, {"data": data}, usual if name == "training_rows" else stored[name]),
             (MODEL, {"data": data}, usual),
         ):
             for keywords, expected in (
