@@ -150,6 +150,11 @@ class Case(ModelHolder):
         pairs = zip(self._matches[1:], self.partners, strict=True)
         return tuple(match.applied_to(partner) for match, partner in pairs)
 
+    @property
+    def looked_up(self) -> set[Any]:
+        """The columns that a model takes as levels, even if they hold numbers."""
+        return {name for match in self._matches for name in match.looked_up}
+
     def matched(self, other: Model) -> Model:
         """Another model, which is then given this case's cells as it was fitted on them."""
         return self._match(other).applied_to(other)
@@ -475,7 +480,7 @@ class Case(ModelHolder):
     def _match(self, model: Model) -> Match:
         tables = [each for each in (self.dataset, self.holdout) if each is not None]
         indexed = [replace(each, frame=self.identified(each.frame)) for each in tables]
-        return match_cells(model, indexed, self._results)
+        return match_cells(model, indexed, self._results, guess=bool(self.id))
 
     @property
     def predicted_outcome(self) -> str | None:

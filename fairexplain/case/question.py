@@ -12,19 +12,22 @@ from fairexplain.case.case import Case
 from fairexplain.case.evidence import variants_to_try
 from fairexplain.case.opening import candidate_case
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import to_model
+from fairexplain.recourse.actions import Action
 from fairexplain.recourse.cohorts.explanations import Question
 from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.request import Request
 from fairexplain.recourse.robustness import RobustnessChecks
 
 MOST_PEERS = 3
 
 
 def explainer_of(case: Case) -> Explainer:
-    return Explainer(_deciders(case), recourse_data(case), case.settings.request)
+    return Explainer(_deciders(case), recourse_data(case), _request(case))
 
 
 def question_of(case: Case, others: Any = None) -> Question:
@@ -36,7 +39,7 @@ def question_of(case: Case, others: Any = None) -> Question:
         others = {f"other model {number}": each for number, each in enumerate(listed, 1)}
     named = {str(name): case.matched(to_model(each)) for name, each in others.items()}
     checks = RobustnessChecks(_variants(case), named, case.settings.must_hold)
-    return Question(_deciders(case), recourse_data(case), case.settings.request, checks)
+    return Question(_deciders(case), recourse_data(case), _request(case), checks)
 
 
 def recourse_data(case: Case) -> Dataset:
@@ -78,6 +81,23 @@ def peer_models(case: Case, peers: Sequence[int]) -> dict[str, Any]:
         return {}
     found = (candidate_case(case.search, number) for number in peers)
     return {peer.added_name: peer.added for peer in found}
+
+
+def _request(case: Case) -> Request:
+    """Its request, in which a code such as 10 or 20 can change only to another, and not to 11."""
+    request, frame, looked_up = case.settings.request, case.data.frame, case.looked_up
+    if looked_up.isdisjoint(request.names):
+        return request
+
+    def among_codes(action: Action) -> Action:
+        is_free = (action.allowed, action.order, action.step, action.multiple) == (None,) * 4
+        if not (is_free and action.name in looked_up and action.name in frame):
+            return action
+        column = frame[action.name]
+        codes = levels_in(column) if kind_of(column) == "numeric" else ()
+        return action if (np.diff(codes) == 1).all() else replace(action, allowed=codes)
+
+    return replace(request, actions=tuple(map(among_codes, request.actions)))
 
 
 def _deciders(case: Case) -> Any:

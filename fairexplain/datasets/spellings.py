@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.arrays import listed
+from fairexplain.datasets.arrays import array_in, listed
 from fairexplain.datasets.dataset import Dataset, SpellingRecord
 from fairexplain.datasets.schema import Level, kind_of
 
@@ -92,7 +92,7 @@ def row_spellings(data: Dataset, name: Any) -> tuple[np.ndarray, list[Spelling]]
     """The spellings of a column, and each row's place among them."""
     spellings = column_spellings(data, name)
     usual = {each.value: place for place, each in reversed(list(enumerate(spellings)))}
-    codes, values = pd.factorize(data.frame[name].array)
+    codes, values = pd.factorize(array_in(data.frame[name]))
     places = np.array([usual.get(value, 0) for value in (*values.tolist(), None)])[codes]
     recorded, numbers = recorded_spellings(data, name), _unpacked(data, name)
     if len(numbers) != len(places) or numbers.max(initial=0) > len(recorded):

@@ -10,14 +10,19 @@ value can give each row its own. Then the table's column is restored.
 
 from __future__ import annotations
 
-from collections import defaultdict
+import unicodedata
+import weakref
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import dtypes_of, listed
+from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.review import USUAL_MISSING_MARKS
 from fairexplain.datasets.schema import Level, kind_of
@@ -38,6 +43,8 @@ from fairexplain.models.wrapped import WrappedModel, as_model
 
 #: What a missing value becomes in a column that is read as text, or turned into text.
 _MISSING_AS_TEXT = ("nan", "")
+_ROWS_COMPARED = 30
+_latest: deque[tuple[Any, Any, Match]] = deque(maxlen=4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +55,8 @@ class Match:
     cells: Cells | None
     #: For each column to restore, what the rows hold whose merged cells the model tells apart.
     apart: Mapping[Any, Known]
+    #: The columns that it takes as levels, even if they hold numbers.
+    looked_up: Collection[Any] = ()
 
     def applied_to(self, model: Model) -> Model:
         if self.cells is None or not isinstance(model, WrappedModel):
@@ -55,12 +64,61 @@ class Match:
         return model.changed(cells=self.cells.as_plain())
 
 
-def match_cells(model: Model, tables: Sequence[Dataset], results: Collection[Any] = ()) -> Match:
-    """Find the cells that the model knows. The columns of ``results`` are none of its inputs."""
+def match_cells(
+    model: Model, tables: Sequence[Dataset], results: Collection[Any] = (), *, guess: bool = False
+) -> Match:
+    """Find the cells that the model knows. The columns of ``results`` are none of its inputs.
+
+    With ``guess``, a function is also tried on usual spellings that a table has no record of.
+    """
     if not isinstance(model, WrappedModel) or isinstance(model.estimator, Model):
         return Match(None, {})
+    if not _needs_trials(model, tables, results, guess):
+        return _match(model, tables, results, guess)
+    # Trials are dear, and a loop over people brings one model and one table again and again.
+    shapes = [
+        (t._reading, len(t.frame), listed(t.frame.columns), dtypes_of(t.frame)) for t in tables
+    ]
+    key = model.arguments, shapes, results, guess, _some_answers(model, tables[0].frame, results)
+    for estimator, earlier, found in list(_latest):
+        if estimator() is model.estimator and earlier == key:
+            return found
+    found = _match(model, tables, results, guess)
+    with suppress(TypeError):  # not everything can be held weakly
+        _latest.append((weakref.ref(model.estimator), key, found))
+    return found
+
+
+def _needs_trials(
+    model: WrappedModel, tables: Sequence[Dataset], results: Collection[Any], guess: bool
+) -> bool:
+    """Whether a column may have been changed by reading, and the model lists no levels for it."""
+    frame = tables[0].frame
+    dtypes = dict(zip(listed(frame.columns), dtypes_of(frame), strict=True))
+    asked: Any = as_model(model, [name for name in dtypes if name not in results])
+    try:
+        types = asked.types_in(frame)
+    except FairexplainError:
+        return False
+    was_read = guess or any(table._reading for table in tables)
+    unlisted = (n for n in asked.columns_read(frame) if isinstance(types.get(n), Hashed | None))
+    return any(was_read or isinstance(dtypes[name], pd.CategoricalDtype) for name in unlisted)
+
+
+def _some_answers(model: WrappedModel, frame: pd.DataFrame, results: Collection[Any]) -> Any:
+    """What shows that a model has been fitted anew, or a table edited."""
+    asked: Any = as_model(model, [name for name in frame if name not in results])
+    with suppress(FairexplainError):
+        return repr(asked.finest_answers(frame.iloc[:: len(frame) // _ROWS_COMPARED + 1]).tolist())
+    return None
+
+
+def _match(
+    model: WrappedModel, tables: Sequence[Dataset], results: Collection[Any], guess: bool
+) -> Match:
     known: dict[Any, Known] = defaultdict(dict)
-    cells = replace(model.cells, unsettled={})
+    looked_up = set()
+    cells = replace(model.cells, unsettled={}, merged={})
     for table in tables:
         try:
             asked = as_model(model, [name for name in table.frame if name not in results])
@@ -68,13 +126,17 @@ def match_cells(model: Model, tables: Sequence[Dataset], results: Collection[Any
             types = asked.types_in(table.frame)
         except FairexplainError:  # such as a column that it lacks, which is named where it is asked
             continue
+        looked_up |= {name for name, each in types.items() if not isinstance(each, Numbers)}
         for name, fitted in types.items():
             if model.given_as.get(str(name)) != "read":
                 known[name] |= _known_to(asked, fitted, table, name)
+                if table is tables[0] and (merged := _merged_levels(fitted, table, name)):
+                    cells = replace(cells, merged={**cells.merged, str(name): merged})
         untyped = [name for name in asked.columns_read(table.frame) if name not in types]
-        cells, found = try_spellings(asked, cells, table, untyped)
+        cells, found = try_spellings(asked, cells, table, untyped, guess=guess)
         for name, each in found.items():
             known[name] |= each
+            looked_up.add(name)
     values = {n: each for n, each in cells.values.items() if model.given_as.get(n) != "read"}
     apart = {}
     for name in (name for name in known if known[name] or str(name) in values):
@@ -85,7 +147,8 @@ def match_cells(model: Model, tables: Sequence[Dataset], results: Collection[Any
         values[str(name)] = {**values.get(str(name), {}), **changes}
     kept = {name: {v: c for v, c in each.items() if v != c} for name, each in values.items()}
     cells = replace(cells, values={name: each for name, each in kept.items() if each})
-    return Match(None if cells == model.cells else cells, {n: a for n, a in apart.items() if a})
+    apart = {name: each for name, each in apart.items() if each}
+    return Match(None if cells == model.cells else cells, apart, looked_up)
 
 
 def restore_cells(table: Dataset, apart: Mapping[Any, Known]) -> pd.DataFrame:
@@ -156,16 +219,35 @@ def _known_to(model: WrappedModel, fitted: Fitted, table: Dataset, name: Any) ->
     further: dict[Spelling, Sequence[Any]] = {}
     for each in (each for each in spellings if each not in found):
         if each.value is None and not knows_nan:
-            marks = USUAL_MISSING_MARKS if each.cell is None else ()
-            further[each] = [cell for cell in (*marks, *_MISSING_AS_TEXT) if cell not in values]
+            usual = USUAL_MISSING_MARKS if each.cell is None else ()
+            further[each] = [cell for cell in (*usual, *_MISSING_AS_TEXT) if cell not in values]
         elif each.cell == MISSING_TO_PANDAS and (knows_nan or isinstance(fitted, Categories)):
             found[each] = None
-        elif each.value is not None and isinstance(fitted, Hashed):
+        elif each.value is not None and (each.cell is not None or isinstance(fitted, Hashed)):
             further[each] = [cell for cell in _usual_cells(each.value) if cell not in values]
     found |= _first_known(fitted, further)
     if isinstance(fitted, Hashed):  # CatBoost takes no NaN, and may have no split on the mark
         found = {each: each.cell for each in spellings if each.value is None and each.cell} | found
     return found
+
+
+def _merged_levels(fitted: Fitted, table: Dataset, name: Any) -> list[str]:
+    """Levels of the model that reading makes one, if the table may have lost some that way."""
+    own = getattr(table.frame[name].dtype, "categories", None)
+    if table._reading.get("is_text") or own is None or not isinstance(fitted, Levels | Categories):
+        return []
+    texts = [level for level in fitted.levels.tolist() if isinstance(level, str)]
+    present = set(listed(own))
+    if present.issuperset(texts):
+        return []
+    alike = defaultdict(list)
+    for text in texts:
+        alike["" if text in USUAL_MISSING_MARKS else spelling_key(text)].append(text)
+    keys = {spelling_key(str(level)) for level in present}
+    if table.frame[name].hasnans:
+        keys.add("")
+    groups = (each for key, each in alike.items() if key in keys and len(each) > 1)
+    return next((each for each in groups if len(present.intersection(each)) < 2), [])
 
 
 def _first_known(fitted: Levels | Categories | Hashed, cells: Mapping[Spelling, Any]) -> Known:
@@ -177,11 +259,13 @@ def _first_known(fitted: Levels | Categories | Hashed, cells: Mapping[Spelling, 
 
 
 def _usual_cells(value: Level) -> list[str]:
-    """How else such a value is often written, for a model whose levels cannot be listed."""
+    """How else such a value is often written, or turned into text before a fit."""
+    if value == MISSING_TO_PANDAS:
+        return ["nan"]
     number = meant(value)
     if isinstance(number, bool):
         return [str(number), str(number).lower(), str(number).upper(), str(int(number))]
-    cells = [f" {value}", f"{value} ", f" {value} "]
+    cells = [f" {value}", f"{value} ", f" {value} ", unicodedata.normalize("NFD", str(value))]
     if not isinstance(number, str) and float(number).is_integer():
         cells = [str(int(number)), str(float(number)), f" {int(number)}", *cells]
     return cells

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -98,6 +98,16 @@ class Doubts:
                 "The cells as the file has them": self._giving(name, "written"),
                 "The values as they were read": self._giving(name, "read"),
             },
+            _HOW,
+        )
+
+    def about_merged(self, name: str, levels: Sequence[str]) -> Unstated:
+        """Ask about levels that the model tells apart, in a table that may have had them merged."""
+        return Unstated(
+            f"The model tells {listing(levels, 4)} apart in {name!r}, and the table does not. If "
+            "its file did, they were made one when it was read. Then bring the model again with "
+            "that file, so that each person keeps their own cell.",
+            {"The table's cells are as they were written": self._confirming(name)},
             _HOW,
         )
 

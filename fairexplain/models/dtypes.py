@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import array_in
 from fairexplain.datasets.dates import looks_like_date, year_first
 from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.errors import FairexplainError, listing
@@ -148,7 +149,8 @@ class Hashed:
     is_read: Callable[[], bool]
 
     def suits(self, dtype: Any) -> bool:
-        return getattr(dtype, "categories", np.empty(0, "O")).dtype.kind != "f" != dtype.kind
+        values = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
+        return values.kind in "iub" or isinstance(values, pd.StringDtype)
 
     def converted(self, column: pd.Series) -> pd.Series:
         codes, values = _coded(column)
@@ -226,7 +228,7 @@ def is_nan(value: Any) -> bool:
 
 def _coded(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """The values that occur, and each row's place among them: -1 where it is missing."""
-    codes, values = pd.factorize(column.array)
+    codes, values = pd.factorize(array_in(column))
     return codes, values.tolist()
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.arrays import dtypes_of, listed
+from fairexplain.datasets.arrays import array_in, dtypes_of, listed
 from fairexplain.datasets.spellings import plain_cell
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.adapters import Adapter
@@ -37,6 +37,8 @@ class Cells:
     numbered: bool = False
     #: For a column that it takes in two forms with different answers, one value and its cell.
     unsettled: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    #: For a column with no record of its cells, levels of the model that reading makes one.
+    merged: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
     @classmethod
     def from_plain(cls, stored: Mapping[str, Any]) -> Cells:
@@ -113,7 +115,7 @@ class Inputs:
         if is_coded:
             codes, values = column.array.codes, listed(column.array.categories)
         else:
-            codes, found = pd.factorize(column.array)
+            codes, found = pd.factorize(array_in(column))
             values = found.tolist()
         other = _same if is_typed else _in_kind_of(cells)
         given = [*(cells[v] if v in cells else other(v) for v in values), cells.get(None)]

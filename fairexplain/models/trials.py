@@ -18,8 +18,10 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level, kind_of
 from fairexplain.datasets.spellings import (
     MOST_CODES,
+    MOST_LEVELS,
     Spelling,
     column_spellings,
+    plain_cell,
     recorded_spellings,
     row_spellings,
 )
@@ -42,18 +44,25 @@ class _Form:
 
     name: Any
     given: Known
-    #: Whether that is how the file wrote them, and not how pandas reads them.
+    #: Whether the file wrote them so. Else it is how pandas reads them, or how files often do.
     is_written: bool
     #: Whether the column was read as numbers or truth values, and is text in this form.
     makes_text: bool = False
 
+    @property
+    def is_unlikely(self) -> bool:
+        """Whether it is tried only if the column has no effect as it was read."""
+        return self.makes_text or all(each.cell is None and each.value for each in self.given)
+
 
 def try_spellings(
-    model: WrappedModel, cells: Cells, table: Dataset, names: Sequence[Any]
+    model: WrappedModel, cells: Cells, table: Dataset, names: Sequence[Any], *, guess: bool
 ) -> tuple[Cells, dict[Any, Known]]:
     """How the model takes the columns ``names`` of this table, and the cells that it knows."""
     tried = [name for name in names if model.given_as.get(str(name)) in (None, "written")]
     forms = [form for name in tried for form in _other_forms(table, name)]
+    if guess and not table._reading.get("is_text"):
+        forms += [form for name in tried for form in _usual_forms(table, name)]
     containers = list(_containers(model, cells, table.frame, names))
     if not len(table.frame) or (not forms and len(containers) == 1):
         return cells, {}
@@ -86,9 +95,10 @@ class _Trial:
 
     def settle(self, forms: Sequence[_Form]) -> dict[str, list[Any]]:
         """Choose among the forms. Return a value and its cell for each column that stays open."""
-        others = self._without_quantities([form for form in forms if form not in self.chosen])
-        if len(others) > 1 and _same(self._answers, self._ask_with(others)).all():
-            others = []
+        others = self._without_effective([form for form in forms if form not in self.chosen])
+        together = list({form.name: form for form in others}.values())
+        if len(together) > 1 and _same(self._answers, self._ask_with(together)).all():
+            others = [form for form in others if form not in together]
         unsettled = {}
         for form in [*(each for each in self.chosen if each in forms), *others]:
             rest = [each for each in self.chosen if each is not form]
@@ -113,32 +123,36 @@ class _Trial:
         unknown = self._ask(self._rows_in([*rest, replace(form, given=changed)]))
         if _same(read, unknown)[differ].all():
             return True
-        return False if _same(written, unknown)[differ].all() else None
+        if _same(written, unknown)[differ].all():
+            return False
+        # It knows both. Gaps, and values that the file has too, were fitted side by side.
+        cells = {None, *(each.cell for each in form.given)}
+        return (unknown is not None and all(each.value in cells for each in changed)) or None
 
-    def _without_quantities(self, forms: list[_Form]) -> list[_Form]:
-        """Leave out the text of numbers that move the answers as they are. One call tells."""
-        numbers = [form for form in forms if form.makes_text]
-        if not numbers:
+    def _without_effective(self, forms: list[_Form]) -> list[_Form]:
+        """Leave out unlikely forms of columns that move the answers as they are. One call tells."""
+        names = list(dict.fromkeys(form.name for form in forms if form.is_unlikely))
+        if not names:
             return forms
         rows = self._rows_in(self.chosen)
-        blocks = [rows, *(rows.copy() for _ in numbers)]
-        for block, form in zip(blocks[1:], numbers, strict=True):
-            block[form.name] = rows[form.name].array[::-1]
-        answers = self._ask(pd.concat(blocks, ignore_index=not rows.index.name))
+        stacked = rows.take(np.tile(np.arange(len(rows)), len(names) + 1))
+        for block, name in enumerate(names, 1):  # its rows are reversed in a block of its own
+            order = np.tile(np.arange(len(rows)), (len(names) + 1, 1))
+            order[block] = order[block, ::-1].copy()
+            stacked[name] = rows[name].array.take(order.ravel())
+        answers = self._ask(stacked if rows.index.name else stacked.reset_index(drop=True))
         if answers is None:
             return forms
-        first, *others = np.split(answers, len(blocks))
-        moving = [
-            f for f, each in zip(numbers, others, strict=True) if not _same(first, each).all()
-        ]
-        return [form for form in forms if form not in moving]
+        first, *others = np.split(answers, len(names) + 1)
+        moving = {n for n, each in zip(names, others, strict=True) if not _same(first, each).all()}
+        return [form for form in forms if not (form.is_unlikely and form.name in moving)]
 
     @cached_property
     def _positions(self) -> np.ndarray:
         """Rows from all over the table, and some of each rare spelling."""
         count = len(self._table.frame)
         found = [np.arange(0, count, count // _ROWS + 1)]
-        for form in (form for form in self._forms if not form.makes_text):
+        for form in (form for form in self._forms if not form.is_unlikely):
             places, spellings = self._spellings_of(form.name)
             changed = [k for k, s in enumerate(spellings) if form.given.get(s, s.value) != s.value]
             found += [
@@ -178,20 +192,45 @@ def _other_forms(table: Dataset, name: Any) -> Iterator[_Form]:
         return
     spellings = column_spellings(table, name)
     levels = {each: each.cell for each in spellings if each.value is not None}
-    marks = {each: each.cell for each in spellings if each.value is None and each.cell}
+    marks = {each: each.cell for each in spellings if each.value is None}
     if None in levels.values() or not levels:
         return
     if not isinstance(next(iter(levels)).value, str):
-        yield _Form(name, {**levels, **marks}, is_written=True, makes_text=True)
+        yield _Form(
+            name,
+            {**levels, **{each: cell or None for each, cell in marks.items()}},
+            is_written=True,
+            makes_text=True,
+        )
         return
     if any(each.cell != each.value for each in levels):
         yield _Form(name, dict(levels), is_written=True)
-    if marks:
-        yield _Form(name, dict(marks), is_written=True)
+    for each, cell in marks.items():  # pandas reads "NA" as missing, and "?" as a level
+        yield _Form(name, {each: cell}, is_written=bool(cell))
     if all(str(each.value).isdecimal() for each in levels):
         yield _Form(name, {each: meant(each.value) for each in levels}, is_written=False)
     if nones := [each for each in levels if each.cell == MISSING_TO_PANDAS]:
         yield _Form(name, dict.fromkeys(nones), is_written=False)
+
+
+def _usual_forms(table: Dataset, name: Any) -> Iterator[_Form]:
+    """How a file most often writes such a column, for a table that has no record of its own."""
+    column = table.frame[name]
+    if kind_of(column) == "numeric":
+        if column.head(4 * MOST_CODES).nunique() > _MOST_SPELLINGS:
+            return
+    elif column.dtype != "category" or len(column.cat.categories) > MOST_LEVELS:
+        return
+    spellings = column_spellings(table, name)
+    levels = [each for each in spellings if each.value is not None]
+    if all(isinstance(each.value, str) for each in levels):
+        yield _Form(name, {each: f" {each.value}" for each in levels}, is_written=False)
+        if gaps := [each for each in spellings if each.value is None]:
+            yield _Form(name, dict.fromkeys(gaps, "?"), is_written=False)
+    elif kind_of(column) == "numeric":
+        for write in (plain_cell, lambda number: str(float(number))):
+            given: Known = {each: write(each.value) for each in levels}
+            yield _Form(name, given, is_written=False, makes_text=True)
 
 
 def _containers(
@@ -211,11 +250,12 @@ def _is_number_as_text(name: Any) -> bool:
 
 def _starts(forms: Sequence[_Form]) -> Iterator[list[_Form]]:
     """The forms to begin with, until the model answers: it may fail on more than one column."""
-    written = [form for form in forms if form.is_written]
-    texts = [form for form in written if not form.makes_text]
-    by_pandas = [*texts, *(form for form in forms if not form.is_written)]
+    texts = [form for form in forms if form.is_written and not form.makes_text]
+    by_pandas = [*texts, *(form for form in forms if not (form.is_written or form.is_unlikely))]
+    as_text = list({form.name: form for form in reversed(forms) if form.makes_text}.values())
+    singles = ([*texts, form] for form in forms if form not in texts)
     tried: list[list[_Form]] = []
-    for start in ([], texts, by_pandas, written, *([*texts, f] for f in forms if f not in texts)):
+    for start in ([], texts, by_pandas, [*texts, *as_text], *singles):
         if start not in tried:
             tried.append(start)
             yield start

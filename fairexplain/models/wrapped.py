@@ -258,6 +258,9 @@ class WrappedModel(Model):
         doubts = Doubts(settled, self.given_as)
         for name, (value, cell) in self.cells.unsettled.items():
             yield doubts.about_spelling(name, value, cell)
+        for name, levels in self.cells.merged.items():
+            if name not in settled:
+                yield doubts.about_merged(name, levels)
         for name, fitted in self.types_in(frame).items():
             if str(name) not in settled and not isinstance(fitted, Numbers):
                 yield from doubts.about_levels(self._inputs.respelled(frame[name]), fitted)

@@ -8,7 +8,10 @@ from openpyxl import Workbook
 
 import fairexplain as fx
 from fairexplain.datasets import limits
+from fairexplain.datasets.draft import Draft
+from fairexplain.datasets.holdout import inherited_review
 from fairexplain.datasets.review import Unclear
+from fairexplain.datasets.suggestions import suggestions
 from fairexplain.paths import APP_ROOT
 
 CLEAN = """\
@@ -57,6 +60,7 @@ SAVED_AS = {
     "byte-order mark": (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), None),
     "utf-16": (CLEAN.replace(",", "\t").encode("utf-16"), None),
     "padded": (CLEAN.replace(",", " , "), None),
+    "padded quotes": (CLEAN.replace(",", ", ").replace("rent", '"rent"'), None),
     "spaces": (SPACED, None),
     "aligned": ("\n".join(" " + line.replace(" ", "   ") for line in SPACED.split("\n")), None),
     "numpy": ("# " + SPACED, None),
@@ -145,6 +149,9 @@ def test_an_excel_number_is_never_read_by_the_decimal_mark_of_text(read):
         ("full name\nAda Ng\nBo Li\n", "whether spaces", ["Ada", "Ada Ng"]),
         ("All our loans\na b c\n1 2 3\n4 5 6\n7 8 9\n", "could each hold", [1, 1]),
         ('x y\tz\n1 2\t"a"\n3 4\t"b"\n', "whether spaces", [1, "1 2"]),
+        ("7|N||5\n8|Y|20|6\n9|N|21|7\n", "Line 1 looks like data", [8, 7]),
+        ("7,NA,a\n8,20,b\n9,21,c\n6,22,d\n", "Line 1 looks like data", [8, 7]),
+        ("x,y\n" + "".join(f"{n},a\nExempt,b\n" for n in range(5, 17)), "'Exempt'", [5, "5"]),
     ],
     ids=[
         "decimal",
@@ -155,6 +162,9 @@ def test_an_excel_number_is_never_read_by_the_decimal_mark_of_text(read):
         "spaces",
         "title",
         "spaces and tabs",
+        "gap in the first row",
+        "mark in the first row",
+        "a frequent word",
     ],
 )
 def test_an_ambiguous_file_asks_and_takes_each_answer(read, content, question, firsts):
@@ -176,6 +186,35 @@ def test_a_junk_first_line_is_skipped_where_there_is_no_header(read, junk, separ
     data = read(content, **raised.value.choices["The file has no column names"])
     pd.testing.assert_frame_equal(data.frame.set_axis(list(EXPECTED), axis=1), EXPECTED)
     assert junk in data.notes[0]
+
+
+def test_later_rows_with_another_decimal_mark_ask_which_it_is(read):
+    data, later = read("x;y\n3,125;0,5\n"), b"x,y\n12.187,0.25\n"
+    draft = Draft(later, "later.csv")
+    draft.start_over(inherited_review(data))
+    draft.change(merge_spellings=False)
+    with pytest.raises(Unclear, match=r"'12\.187' in 'x'") as raised:
+        draft.whole()
+    for choice, expected in zip(raised.value.choices.values(), (12.187, 12187), strict=True):
+        draft.change(**choice)
+        assert draft.whole().frame["x"].tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        ([*range(-9000, 0, 50), *[365243] * 30], [365243]),
+        ([*range(18, 90), *[8888] * 9, 9999], [8888, 9999]),
+        ([*range(1, 5)] * 20 + [1111] * 9, [1111]),
+        ([*range(1000, 1300), *[1111] * 40], [1111]),
+        ([*range(18, 90), 365243], None),
+        ([*range(1, 100), *[150] * 40], None),
+        ([*range(5000, 5100), *[0] * 400], None),
+    ],
+)
+def test_a_frequent_value_far_from_the_rest_is_suggested_as_a_code(values, codes):
+    found = suggestions(fx.load(pd.DataFrame({"x": values})))
+    assert [each.entry for each in found] == ([codes] if codes else [])
 
 
 def test_row_numbers_between_spaces_need_no_name(read):
