@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import UserList
 from collections.abc import Iterator, Mapping
 from functools import partial
 from types import ModuleType
@@ -34,3 +35,21 @@ def parts_of(estimator: Any) -> Iterator[Any]:
         attributes = getattr(part, "__dict__", None)
         if isinstance(attributes, dict):
             waiting.extend(attributes.values())
+
+
+def places_read(transformer: Any, columns: Any) -> list[int]:
+    """The positions of an entry's ``columns`` in a ``ColumnTransformer``'s ``transformers_``."""
+    names = list(getattr(transformer, "feature_names_in_", ()))
+    places = np.arange(transformer.n_features_in_)
+    if isinstance(columns, slice):
+        if isinstance(columns.start, str) or isinstance(columns.stop, str):  # both ends count
+            start = None if columns.start is None else names.index(columns.start)
+            columns = slice(start, None if columns.stop is None else names.index(columns.stop) + 1)
+        return places[columns].tolist()
+    if isinstance(columns, UserList):  # the remainder in version 1.6, which warns as it is read
+        columns = columns.data
+    chosen = np.atleast_1d(columns).tolist()
+    if all(isinstance(each, str) for each in chosen):
+        by_name = {name: place for place, name in enumerate(names)}
+        return [by_name[name] for name in chosen]
+    return places[chosen].tolist()

@@ -12,12 +12,12 @@ from fairexplain.models.parts import parts_of
 
 def make_sound(part: Any) -> None:
     """Check one part of a loaded model, or build it again from its plain values."""
-    from scipy.interpolate import BSpline
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-    from sklearn.ensemble._forest import BaseForest
-    from sklearn.ensemble._gb import BaseGradientBoosting
+    from sklearn.ensemble import (
+        BaseEnsemble,
+        HistGradientBoostingClassifier,
+        HistGradientBoostingRegressor,
+    )
     from sklearn.neighbors import BallTree, KDTree
-    from sklearn.neighbors._base import NeighborsBase
     from sklearn.tree import BaseDecisionTree
 
     if getattr(part, "__dict__", {}).get("input") in ("filename", "file"):
@@ -26,13 +26,14 @@ def make_sound(part: Any) -> None:
             "not allowed. Fit it with input='content'."
         )
     boosters = HistGradientBoostingClassifier | HistGradientBoostingRegressor
-    if isinstance(part, BaseDecisionTree | BaseForest | BaseGradientBoosting | boosters):
+    if isinstance(part, BaseDecisionTree | BaseEnsemble | boosters):
         width = getattr(part, "n_features_in_", 0)
         if not all(_stays_inside(inner, width) for inner in parts_of(part)):
             raise ValueError("a tree points outside itself")
-    if isinstance(part, BSpline):  # its constructor checks that the knots and weights agree
-        BSpline.__init__(part, part.t, part.c, part.k, part.extrapolate, part.axis)
-    if isinstance(part, NeighborsBase):
+    if type(part).__name__ in ("BSpline", "_BSpline"):
+        # Its constructor checks that the knots and weights agree.
+        type(part).__init__(part, part.t, part.c, part.k, part.extrapolate, part.axis)
+    if hasattr(type(part), "kneighbors") or hasattr(type(part), "radius_neighbors"):
         index = {"kd_tree": KDTree, "ball_tree": BallTree}.get(getattr(part, "_fit_method", ""))
         if index is not None:
             metric, params = part.effective_metric_, part.effective_metric_params_

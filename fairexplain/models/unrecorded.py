@@ -19,6 +19,8 @@ from fairexplain.models.extras import LIBRARIES
 from fairexplain.models.parts import parts_of
 
 _LARGEST = float(np.finfo(np.float32).max)
+#: The attribute of a bare XGBoost booster which says that it stops at its best iteration.
+_STOPS = "stops_at_best_iteration"
 _NOT_TAKEN = {
     "levels": "Levels are stated only for a model of LightGBM or XGBoost, which reads them as "
     "codes. This model takes them by name, so leave them out.",
@@ -107,7 +109,7 @@ def complete(estimator: Any, unrecorded: Unrecorded) -> Any:
         return estimator
     estimator = deepcopy(estimator)
     if unrecorded.iterations is not None:
-        estimator = _stop(estimator, unrecorded.iterations)
+        stop_after(boosters_in(estimator)[0], unrecorded.iterations)
     if unrecorded.missing is not None:
         for booster in boosters_in(estimator):
             if _library(booster) == "xgboost":
@@ -153,8 +155,8 @@ def count_rounds(model: Any) -> int:
     return 0 if kind == "gblinear" else booster.num_boosted_rounds()
 
 
-def _stop(estimator: Any, rounds: int) -> Any:
-    (model,) = boosters_in(estimator)
+def stop_after(model: Any, rounds: int) -> None:
+    """Make a booster predict with only its first rounds."""
     if rounds > (held := count_rounds(model)):
         raise FairexplainError(f"The model has {held:,} rounds, so it cannot use {rounds:,}.")
     booster = bare_booster(model)
@@ -162,11 +164,17 @@ def _stop(estimator: Any, rounds: int) -> Any:
         booster.best_iteration = rounds
     elif _library(model) == "catboost":
         booster.shrink(rounds)
-    elif booster is model:  # a bare XGBoost booster runs past its best iteration
-        return booster[:rounds]
-    else:
-        booster.set_attr(best_iteration=str(rounds - 1))
-    return estimator
+    else:  # a slice of XGBoost's booster would lose the names of its levels
+        booster.set_attr(best_iteration=str(rounds - 1), **{_STOPS: "yes"})
+
+
+def rounds_used(model: Any) -> int | None:
+    """The round after which a model of XGBoost stops, if any. A bare one must have been told to."""
+    booster = bare_booster(model)
+    best = booster.attr("best_iteration")
+    if best is None or (model is booster and booster.attr(_STOPS) is None):
+        return None
+    return int(best) + 1
 
 
 def missing_mark(model: Any) -> float | None:

@@ -15,6 +15,7 @@ import fairexplain as fx
 from fairexplain.models.structure.columns import Opaque, Shape
 from fairexplain.models.structure.fidelity import are_own_scores
 from fairexplain.models.structure.whole import structure_of
+from fairexplain.models.versions import XGBOOST_STORES_WHOLE_NAMES, installed
 from fairexplain.models.wrapped import as_model
 from tests.models.forms import LINKS, tree_scores
 
@@ -227,6 +228,8 @@ def assert_agrees(model, rows):
 
 @pytest.mark.parametrize("name", READ)
 def test_the_trees_predict_as_the_library_does(name):
+    if name == "extreme vector leaves" and installed("xgboost") < (3, 2):
+        pytest.skip("they are a black box in this version")
     model = model_of(READ[name]())
     assert_agrees(model, near_thresholds(structure_of(model)))
 
@@ -258,6 +261,9 @@ def test_xgboost_reads_levels_that_it_cuts_short_unless_they_collide():
     rows = X.assign(home=X.home.cat.rename_categories({"t": "été"}))
     assert_agrees(model_of(extreme(rows=rows)), rows)
     rows = X.assign(home=X.home.cat.rename_categories({"u": "éé", "t": "èè"}))
+    if installed("xgboost") >= XGBOOST_STORES_WHOLE_NAMES:
+        assert_agrees(model_of(extreme(rows=rows)), rows)
+        return
     with pytest.raises(Opaque, match="not ASCII"):
         structure_of(model_of(extreme(rows=rows)))
 

@@ -207,6 +207,8 @@ def test_a_pickle_is_read_only_from_a_trusted_path(tmp_path):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_family_can_be_saved_and_loaded(name):
     family, encoder = FAMILIES[name], Encoder.fit(X)
+    if not family.is_installed:
+        pytest.skip("its extra is not installed")
     params = {
         key: each.options[0] if isinstance(each, Choice) else each.low
         for key, each in family.wide.items()

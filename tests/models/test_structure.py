@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 import fairexplain as fx
 from fairexplain.models.forms import Layers
 from fairexplain.models.structure.columns import Opaque, Shape
+from fairexplain.models.structure.fidelity import are_own_scores
 from fairexplain.models.structure.whole import structure_of
 from fairexplain.models.wrapped import as_model
 from tests.models.forms import tree_scores
@@ -37,7 +38,10 @@ LINKS = {
 
 def read(estimator, frame=X):
     with suppress(Opaque):
-        return structure_of(as_model(estimator, list(frame)))
+        model = as_model(estimator, list(frame))
+        structure = structure_of(model)
+        assert are_own_scores(structure, model, frame[:30], structure.scores(frame[:30]))
+        return structure
     return None
 
 

@@ -180,7 +180,9 @@ def test_an_answer_is_stored_with_the_model():
     booster = from_file(xgboost.XGBClassifier(**EXTREME).fit(rows, DEFAULT))
     with pytest.raises(Unstated, match="-999 in 'debt'"):
         fx.add_model(cut(booster), rows)
-    saved = fx.open_model(fx.add_model(cut(booster), rows, missing=np.nan))
+    saved = fx.open_model(fx.add_model(cut(booster, missing=np.nan), rows))
+    saved.update(missing=-999)
+    saved.update(missing=np.nan)
     np.testing.assert_allclose(saved.predict_proba(rows)[:, 1], booster.inplace_predict(rows))
 
 

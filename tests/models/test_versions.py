@@ -42,7 +42,7 @@ def test_xgboost_gives_the_scores_of_the_version_that_wrote_the_file(name):
     model = fx.wrap(xgboost_files.load(content))
     np.testing.assert_allclose(model.predict_proba(X)[:, 1], SCORES[name], atol=1e-6)
     require_fidelity(structure_of(model), model, X)
-    assert not list(model.questions_about(X, ()))
+    assert len(list(model.questions_about(X, ()))) == ("missing" not in name)  # about -999
 
 
 def test_boosters_of_versions_to_come_are_refused(tmp_path):

@@ -47,7 +47,11 @@ def asked(fitted, prepare=lambda rows: rows):
     classes = np.asarray(getattr(fitted, "classes_", ()))
     if not len(classes):
         return Asked(fitted, prepare, fitted.predict)
-    return AskedClassifier(fitted, prepare, fitted.predict, fitted.predict_proba, classes)
+    chances = fitted.predict_proba
+    last = fitted[-1] if hasattr(fitted, "steps") else fitted
+    if getattr(last, "objective", None) == "binary:logitraw":  # its predict_proba gives margins
+        chances = lambda rows: expit(fitted.predict_proba(rows)[:, 1:].astype(float) * [-1, 1])  # noqa: E731
+    return AskedClassifier(fitted, prepare, fitted.predict, chances, classes)
 
 
 def native(dice, library, model, columns, frame, y):

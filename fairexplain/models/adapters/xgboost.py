@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -24,7 +25,7 @@ from fairexplain.models.adapters.boosters import (
     stated_by_place,
 )
 from fairexplain.models.dtypes import Categories, Fitted, Numbers, matched
-from fairexplain.models.unrecorded import bare_booster, count_rounds, missing_mark
+from fairexplain.models.unrecorded import bare_booster, count_rounds, missing_mark, rounds_used
 from fairexplain.models.versions import XGBOOST_STORES_WHOLE_NAMES, installed
 
 _ROWS_TRIED = 500
@@ -56,7 +57,8 @@ class XGBoostBooster(BareBooster):
             outputs = self.estimator.predict(DMatrix(rows, missing=mark), output_margin=as_margin)
         else:
             kind = "margin" if as_margin else "value"
-            outputs = self.estimator.inplace_predict(rows, predict_type=kind, missing=mark)
+            rounds = 0, rounds_used(self.estimator) or 0
+            outputs = self.estimator.inplace_predict(rows, rounds, kind, missing=mark)
         return softmax(outputs, axis=1) if as_margin else outputs
 
     def chance(self, outputs: np.ndarray) -> np.ndarray:
@@ -80,7 +82,7 @@ def xgboost_types(booster: Any, columns: Sequence[Any], stated: Stated) -> dict[
         if known is not None:
             types[place] = Categories(pd.Index(known))
     for place, column in enumerate(columns):
-        if place not in types and column is not None and _is_uncoded_text(column):
+        if place not in types and column is not None and not _passes(column, stored.get(place)):
             raise ask_for_levels(column, _highest_code(booster, place), stated)
     return types
 
@@ -95,7 +97,7 @@ def xgboost_questions(model: Any, columns: Sequence[Any], stated: Stated) -> Ite
         if place not in types and column is not None and not _counts_from_0(column):
             yield ask_for_levels(column, _highest_code(booster, place), stated)
     best = booster.attr("best_iteration")
-    if model is booster and best is not None and int(best) + 1 < count_rounds(booster):
+    if best is not None and rounds_used(model) is None and int(best) + 1 < count_rounds(booster):
         yield _ask_for_rounds(int(best) + 1, count_rounds(booster))
     if missing_mark(model) is None and all(column is not None for column in columns):
         marks = _marks_that_matter(booster, columns, types)
@@ -151,20 +153,21 @@ def _names(stored: Any, column: pd.Series | None) -> Any:
     others = [
         x for x, same in zip(present, matched(present, whole), strict=True) if same not in whole
     ]
-    fits = [
-        (place, level, spelling)
-        for place in cut
-        for level in others
-        for spelling in {level, f" {level}", unicodedata.normalize("NFD", level)}  # before reading
-        if len(spelling) == sizes[place] and spelling.startswith(names[place])
-    ]
-    is_one_to_one = len({fit[0] for fit in fits}) == len({fit[1] for fit in fits}) == len(fits)
-    if not is_one_to_one or len(fits) < min(len(cut), len(others)):
-        return None
-    for place, _, spelling in fits:
-        names[place] = spelling
-    # A level that the data lacks needs only its length, so that the others are cut as they were.
-    return [name.ljust(sizes[k], chr(k % 31 + 1)) for k, name in enumerate(names)]
+    # Reading a file composes accents and strips spaces, which changes a level's length.
+    for spell in (str, partial(unicodedata.normalize, "NFD"), " {}".format):
+        fits = [
+            (place, level)
+            for place in cut
+            for level in map(spell, others)
+            if len(level) == sizes[place] and level.startswith(names[place])
+        ]
+        if any(len(set(side)) < len(fits) for side in zip(*fits, strict=True)):
+            return None
+        if len(fits) == min(len(cut), len(others)):
+            # A level that the data lacks needs only its length, so that the rest are cut alike.
+            names = [name.ljust(sizes[k], chr(k % 31 + 1)) for k, name in enumerate(names)]
+            return [dict(fits).get(place, name) for place, name in enumerate(names)]
+    return None
 
 
 def _check_stated(levels: list[Any], stored: Any, column: pd.Series) -> Any:
@@ -178,8 +181,11 @@ def _check_stated(levels: list[Any], stored: Any, column: pd.Series) -> Any:
     return names
 
 
-def _is_uncoded_text(column: pd.Series) -> bool:
-    return column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype)
+def _passes(column: pd.Series, stored: list[bytes] | None) -> bool:
+    """Whether a column has codes of its own, of which nothing that is stored speaks against."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return stored is None and column.dtype.kind != "O"
+    return stored is None or split_as_stored([*map(str, column.cat.categories)]) == stored
 
 
 def _counts_from_0(column: pd.Series) -> bool:

@@ -17,7 +17,7 @@ from fairexplain.models.formats.indices import (
     require,
     trial_rows,
 )
-from fairexplain.models.unrecorded import count_rounds, record_missing_mark
+from fairexplain.models.unrecorded import count_rounds, record_missing_mark, stop_after
 from fairexplain.models.versions import (
     XGBOOST_STORES_WHOLE_NAMES,
     Release,
@@ -43,7 +43,9 @@ def load(content: bytes) -> Any:
     # Those classes stop at the best iteration, where a bare booster goes on to the last.
     if (kind := about.get("_estimator_type")) not in _CLASSES:
         best = booster.attr("best_iteration")
-        return booster[: int(best) + 1] if best and count_rounds(booster) else booster
+        if best is not None and int(best) < count_rounds(booster):
+            stop_after(booster, int(best) + 1)
+        return booster
     estimator = _CLASSES[kind]()
     estimator.load_model(bytearray(content))
     if about.get("missing") is not None:  # up to version 1.7

@@ -40,7 +40,9 @@ def read_catboost(model: Any, is_inner: bool) -> Boosted:
             raise Opaque("its classes are hidden from the estimator around it")
         return boosted
     is_regressor = type(model).__name__ == "CatBoostRegressor"
-    is_exponent = is_regressor and model._get_default_prediction_type() == "Exponent"
+    params = model.get_params()
+    loss = str(params.get("objective") or params.get("loss_function"))
+    is_exponent = is_regressor and loss.startswith(("Poisson", "Tweedie"))
     return replace(boosted, link="log" if is_exponent else "identity", threshold=None)
 
 
@@ -87,10 +89,8 @@ def _parsed(model: Any) -> Boosted:
         code_set=np.full(len(split), -1),
         left_codes=code_table([]),
     )
-    coded, cut = (
-        model.get_cat_feature_indices(),
-        model._object._get_binclass_probability_threshold(),
-    )
+    coded = model.get_cat_feature_indices()
+    cut = float(model.get_metadata().get("binclass_probability_threshold", 0.5))
     return Boosted(
         form,
         _link(stored["model_info"], len(bias)),

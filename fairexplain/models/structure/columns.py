@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.models.forms import library_name
+from fairexplain.models.parts import places_read
 
 
 class Shape(IntEnum):
@@ -98,8 +99,8 @@ def chain(steps: Sequence[Any], inputs: Outputs) -> Outputs:
 
 def _side_by_side(step: Any, inputs: Outputs) -> Outputs:
     outputs: Outputs = []
-    for name, part, _ in step.transformers_:
-        chosen = [inputs[place] for place in step._transformer_to_input_indices[name]]
+    for name, part, columns in step.transformers_:
+        chosen = [inputs[place] for place in places_read(step, columns)]
         traced, place = trace(part, chosen) if chosen else [], step.output_indices_[name]
         if len(traced) != place.stop - place.start:
             raise Opaque(f"the outputs of its step {name} cannot be traced to columns")

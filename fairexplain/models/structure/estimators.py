@@ -75,10 +75,21 @@ def _boosting(model: Any) -> Reading:
         raise Opaque("its boosting starts from another model")
     trees = [member.tree_ for member in model.estimators_.ravel()]
     values = by_class([tree.value[:, 0, 0] for tree in trees], model.estimators_.shape[1])
-    base = model._raw_predict_init(np.zeros((1, model.n_features_in_), dtype=np.float32))[0]
     links: dict[str, Link] = {"log_loss": "logit", "exponential": "half_logit"}
-    form = _sum_of(trees, values * model.learning_rate, base, model.n_features_in_)
+    form = _sum_of(trees, values * model.learning_rate, _start(model), model.n_features_in_)
     return form, links.get(model.loss, "identity")
+
+
+def _start(model: Any) -> np.ndarray:
+    """Gradient boosting's scores before its first tree."""
+    if model.init == "zero":
+        return np.zeros(model.estimators_.shape[1])
+    if not hasattr(model, "classes_"):
+        return np.ravel(model.init_.constant_).astype(float)
+    logs = np.log(model.init_.class_prior_.clip(np.finfo(float).eps))
+    if len(logs) > 2:
+        return logs - logs.mean()
+    return np.diff(logs) / (2 if model.loss == "exponential" else 1)
 
 
 def _histogram_boosting(model: Any) -> Reading:

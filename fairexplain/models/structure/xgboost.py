@@ -23,7 +23,7 @@ from fairexplain.models.structure.boosters import (
     with_missing_band,
 )
 from fairexplain.models.structure.columns import Opaque, require_plain
-from fairexplain.models.unrecorded import missing_mark
+from fairexplain.models.unrecorded import missing_mark, rounds_used
 
 _CLASSES = ("Booster", "XGBClassifier", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor")
 _LINKS: dict[str, Link] = {
@@ -47,14 +47,13 @@ def read_xgboost(model: Any, is_sparse: bool, as_chance: bool) -> Boosted:
     is_bare = type(model).__name__ == "Booster"
     booster = model if is_bare else model.get_booster()
     require_plain(booster, "xgboost", ("Booster",))
-    # Only the scikit-learn classes stop at the best iteration.
-    best = None if is_bare else booster.attr("best_iteration")
-    mark = missing_mark(model)
+    rounds, mark = rounds_used(model), missing_mark(model)
     marks = frozenset([] if mark is None or np.isnan(mark) else [float(np.float32(mark))])
     if is_sparse:
         marks |= {0.0}
     content = bytes(booster.save_raw("ubj"))
-    form, objective, codes = cached((content, best, marks), partial(_parsed, booster, best, marks))
+    parse = partial(_parsed, booster, rounds, marks)
+    form, objective, codes = cached((content, rounds, marks), parse)
     if not is_bare and model.booster == "gblinear":
         raise Opaque("its booster was changed after it was fitted")
     gives_class = objective == "multi:softmax"
@@ -102,7 +101,7 @@ def _recoding(levels: pd.Index, codes: _Codes, place: int) -> Sequence[int]:
 
 
 def _parsed(
-    booster: Any, best: str | None, marks: Collection[float]
+    booster: Any, rounds: int | None, marks: Collection[float]
 ) -> tuple[TreeSum, str, _Codes]:
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective, kind = learner["objective"]["name"], learner["gradient_booster"]
@@ -112,7 +111,7 @@ def _parsed(
         raise Opaque(f"its objective {objective} is not read")
     model = kind.get("gbtree", kind)["model"]
     ends = model["iteration_indptr"]
-    if not (count := ends[-1 if best is None else min(int(best) + 1, len(ends) - 1)]):
+    if not (count := ends[-1 if rounds is None else min(rounds, len(ends) - 1)]):
         raise Opaque("it has no trees")
     trees, base = model["trees"][:count], _base_margin(booster)
     # DART has its weights beside the trees' model, and from version 3.4 within it.
