@@ -19,7 +19,7 @@ from fairexplain.datasets.schema import kind_of
 
 #: No figure rests on fewer people, and no value is quoted that fewer people share.
 FEWEST_PEOPLE = 10
-#: Rounding leaves a column's range at least this many steps, and fewer than ten times as many.
+#: Rounding leaves a number two digits, and its column's range at least this many steps.
 _STEPS = 20
 
 
@@ -85,8 +85,9 @@ class ColumnValues:
         low, high = self.inner_range
         if not low <= number <= high:
             return None
-        spread = (high - low) or abs(high) or 1.0
-        return round(number, -math.floor(math.log10(spread / _STEPS))) + 0.0
+        # In a skewed column, a step of the whole range would turn most numbers into 0.
+        step = min((high - low) / _STEPS or math.inf, abs(number) / 10) or 1.0
+        return round(number, -math.floor(math.log10(step))) + 0.0
 
     def _count(self, values: pd.Series) -> pd.Series:
         if self.is_numeric:

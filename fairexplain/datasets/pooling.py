@@ -35,7 +35,7 @@ def pool_groups(
     """Pool the small groups of each attribute, and then of the intersections.
 
     A pool that is still small takes in the next smallest group. With nothing to pool, the result is
-    ``groups`` itself.
+    ``groups`` itself. If only intersections are pooled, it shares their ``labels``.
 
     Args:
         rows: The positions of the people who are measured, if not everyone's.
@@ -66,7 +66,7 @@ def pool_groups(
     pooled += [name for name in crossed if intersections[name] is not crossed[name]]
     if not pooled:
         return groups
-    return PooledGroups(labels, reference, groups.weights, intersections, tuple(pooled))
+    return PooledGroups(alone.labels, reference, groups.weights, intersections, tuple(pooled))
 
 
 def _pool(

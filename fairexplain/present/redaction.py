@@ -21,6 +21,7 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues
 from fairexplain.datasets.review import USUAL_MISSING_MARKS
 from fairexplain.present.blocks import Table
+from fairexplain.present.terms import Heading
 
 T = TypeVar("T")
 
@@ -39,6 +40,7 @@ _OURS = (
 )
 _PLAIN_NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?"
 _BAND = re.compile(rf"({_PLAIN_NUMBER}) to ({_PLAIN_NUMBER})")
+#: A number that is no count and no share.
 _NUMBER = re.compile(
     r"(?<![\w.])(?<!sample of )-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[+-]\d+)?"
     r"(?![\w%]|[.,]\d| (?:people|rows|refused|missing|earlier|of)\b)"
@@ -76,13 +78,15 @@ class Redactor:
 
     def redact(self, item: T) -> T:
         """Copy a block, or any part of one, with all its text redacted."""
+        if item is None or isinstance(item, int | float | Heading):
+            return item
         redacted: Any = item
         if isinstance(item, Table) and self._is_per_person(item):
             redacted = _PER_PERSON
         elif isinstance(item, str):
             if item not in self._redacted:
                 self._redacted[item] = self._redact_text(item)
-            redacted = self._redacted[item]
+            redacted = item if self._redacted[item] == item else self._redacted[item]
         elif isinstance(item, pd.DataFrame):
             redacted = self._redact_table(item)
         elif isinstance(item, Mapping):
@@ -99,15 +103,20 @@ class Redactor:
         return any(name is not None and name in ("person", self._identifier) for name in names)
 
     def _redact_table(self, table: pd.DataFrame) -> pd.DataFrame:
-        table = table.rename(index=self.redact, columns=self.redact)
-        for place, (name, cells) in enumerate(list(table.items())):
-            if cells.dtype.kind != "O":
+        table = table.copy(deep=False)
+        if table.index.dtype.kind == "O":
+            table = table.rename(index=self.redact)
+        for place, (name, dtype) in enumerate(table.dtypes.items()):
+            if dtype.kind != "O":
                 continue
+            cells = table.iloc[:, place].tolist()
             redacted = list(map(self.redact, cells))
             if name in _OF_LEVELS:
                 redacted = [WITHHELD if self._is_rare_level(each) else each for each in redacted]
-            table.isetitem(place, pd.Series(redacted, table.index, dtype=object))
-        return table
+            if any(new is not old for new, old in zip(redacted, cells, strict=True)):
+                table.isetitem(place, pd.Series(redacted, table.index, dtype=object))
+        names = self.redact(table.columns.tolist())
+        return table if names == table.columns.tolist() else table.set_axis(names, axis=1)
 
     def _is_rare_level(self, cell: Any) -> bool:
         return isinstance(cell, str) and not _NUMBER.fullmatch(cell) and self._is_rare(cell)
@@ -116,7 +125,9 @@ class Redactor:
         text = _BAND.sub(lambda band: self._bands.get(band[0], band[0]), text)
         if text in self._names or text in self._common:
             return text
-        named = [values for name, values in self._columns.items() if self._mentions(text, name)]
+        named = []  # the columns beside whose name a number may be a cell
+        if re.search(r"\d", text):
+            named = [each for name, each in self._columns.items() if self._mentions(text, name)]
         parts, end = [], 0
         for span in self._spans.finditer(text):
             parts.append(self._redact_unquoted(text[end : span.start()], named))

@@ -119,14 +119,14 @@ def test_a_brought_model_with_a_holdout_a_challenger_and_a_run(tmp_path):
         ],
         comments={"impact_ratio": "We call this 'fine'."},
     )
-    fx.explain_all(saved, workers=1)
+    fx.explain_all(saved, keep=True, workers=1)
     html = fx.report(saved)
     assert_names_nobody(html, table, later)
 
     text, tables, audit = text_of(html), tables_of(html), fx.audit(saved)
-    assert "We call this 'fine'." in text and "that pools groups of faith" in text
+    assert "We call this 'fine'." in text and "there are pools in faith" in text
     assert "No recorded scores were checked" in text and "rows that it was not fitted on" in text
-    assert "came from no file" in text and "lightgbm" in text and "torch" not in text
+    assert "No file is on record" in text and "lightgbm" in text and "torch" not in text
     assert {"swaps-by-group", "shares-of-the-refused-with-95-intervals"} <= tables.keys()
     assert "Quaker" in audit.groups["group"].tolist()
 

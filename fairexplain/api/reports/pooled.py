@@ -16,9 +16,16 @@ from fairexplain.fairness.challenger import Contest
 from fairexplain.fairness.cutoffs import cutoffs
 from fairexplain.fairness.decisions import Scores
 from fairexplain.fairness.dependence import dependence
+from fairexplain.fairness.drivers import drivers, group_means
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.groups import groups, wrong_refusals
+from fairexplain.fairness.individuals import attributes
 from fairexplain.fairness.pairs import pairs
+from fairexplain.fairness.proxies import proxies
+from fairexplain.fairness.slices import slices
+from fairexplain.fairness.soundness import soundness
+from fairexplain.fairness.stability import score_shift, stability
+from fairexplain.fairness.summary import summary
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Sample
 from fairexplain.recourse.cohorts.groups import is_refused
@@ -30,6 +37,11 @@ T = TypeVar("T")
 #: The rates that rest on those with the favorable outcome, and on those with another.
 _OF_GOOD_OUTCOMES = ("false_negative_rate", "balanced_accuracy", "auc", "ks")
 _OF_BAD_OUTCOMES = ("false_positive_rate", "balanced_accuracy", "auc", "ks")
+#: Slow analyses that ignore intersections, so that pooling those leaves their tables as they are.
+_BY_ATTRIBUTE = (
+    *(attributes, cutoffs, dependence, drivers, group_means, proxies),
+    *(score_shift, slices, soundness, stability, summary),
+)
 _ERROR_WITHHELD = "The Population page has its text."
 
 
@@ -56,19 +68,23 @@ def pooled_contest(contest: Contest) -> Contest:
 
 @analysis
 def _screened_evidence(evidence: Evidence) -> Evidence:
-    pooled = pool_groups(evidence.groups)
-    whole = evidence if pooled is evidence.groups else replace(evidence, groups=pooled)
-    return _recast(whole, _ScreenedEvidence, whole=whole, screen=_Screen(whole, evidence))
+    pooled, whole = pool_groups(evidence.groups), evidence
+    if pooled.labels is not evidence.groups.labels:
+        whole = replace(evidence, groups=pooled)
+    elif pooled is not evidence.groups:  # only intersections are pooled
+        whole = _recast(evidence, _EvidenceView, source=evidence, groups=pooled)
+    return _recast(whole, _EvidenceView, source=whole, screen=_Screen(whole, evidence))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _ScreenedEvidence(Evidence):
-    whole: Evidence
+class _EvidenceView(Evidence):
+    """Evidence on the people and attributes of ``source``, which asks the model nothing twice."""
+
+    source: Evidence
 
     @cached_property
     def sample(self) -> Sample:
-        """Shared, so that the model is asked about the variants only once."""
-        return self.whole.sample
+        return self.source.sample
 
 
 class _Screen:
@@ -87,6 +103,8 @@ class _Screen:
         evidence = self._pooled
         if compute is pairs:
             return None
+        if compute in _BY_ATTRIBUTE and evidence.groups.labels is self._unpooled.groups.labels:
+            evidence = self._unpooled
         if compute is wrong_refusals:
             sample, unpooled = evidence.decided, self._unpooled
             among_good = pool_groups(unpooled.groups, among=sample.known & sample.outcomes)
@@ -184,10 +202,10 @@ class _ScreenedResults(Results):
 
     @cached_property
     def summary(self) -> pd.Series:
-        summary = super().summary.copy()
+        figures = super().summary.copy()
         if self.people["least_effort"].count() < FEWEST_PEOPLE:
-            summary[_of_ways_out(summary.index)] = np.nan
-        return summary
+            figures[_of_ways_out(figures.index)] = np.nan
+        return figures
 
     @cached_property
     def groups(self) -> pd.DataFrame:

@@ -73,8 +73,8 @@ def pooling_in_words(evidence: Evidence | None) -> str:
     if evidence is None or not isinstance(evidence.groups, PooledGroups):
         return LEFT_OUT
     names = evidence.groups.pooled
-    pooled = [evidence.label(n) if n in evidence.sensitive else "intersections" for n in names]
-    said = f"{LEFT_OUT} Here, that pools groups of {joined(pooled)}."
+    pooled = [evidence.label(n) if n in evidence.sensitive else "the intersections" for n in names]
+    said = f"{LEFT_OUT} Here, there are pools in {joined(pooled)}."
     if alone := [evidence.label(n) for n in names if len(evidence.groupings[n].names) == 1]:
         said += f" No two groups of {joined(alone)} are left to compare."
     return said

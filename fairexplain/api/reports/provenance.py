@@ -32,7 +32,7 @@ _IN_WORDS = {"name", "purpose", "owner", "comments", "commented_under", "labels"
 _EXAMPLE = re.compile(r", so that ['\"].*(?=\.$)", re.DOTALL)
 #: With more levels, a column may hold names that each come up in many rows.
 _MOST_LEVELS = 30
-_NO_FILE = "None: the model was handed over in Python, and came from no file."
+_NO_FILE = "No file is on record, and so no hash: the model was handed over in Python."
 
 LIMITS = (
     "This report is evidence for a validator's judgment. It does not show that the model is free "

@@ -25,6 +25,7 @@ from fairexplain.case.case import Case
 from fairexplain.case.challenger import contest
 from fairexplain.case.opening import open_case
 from fairexplain.case.resolve import resolve
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE
 from fairexplain.errors import FairexplainError, Question
 from fairexplain.fairness.direction import ReversedDirection
 from fairexplain.present import challenger, html
@@ -59,13 +60,16 @@ def report(
 def audit_of(case: Case, audited: Callable[[Case], Audit] = audit) -> Audit | str:
     """The case's audit with small groups pooled, or the reason that it has none."""
     try:
-        return Audit(pooled_evidence(audited(case)._evidence))
+        evidence = audited(case)._evidence
     except (ReversedDirection, Question):
         raise
     except FairexplainError as error:
         if case.model is None:  # the report would have no figure at all
             raise
         return f"There is no audit. {error_in_words(error)}"
+    if len(evidence.frame) < FEWEST_PEOPLE:
+        return f"There is no audit, since under {FEWEST_PEOPLE} people are examined."
+    return Audit(pooled_evidence(evidence))
 
 
 def written(case: Case, audit: Audit | str, recourse: Recourse) -> str:

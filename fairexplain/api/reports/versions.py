@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from inspect import getclosurevars, isfunction, ismethod, ismodule
 from platform import python_version
 from typing import Any
@@ -24,12 +25,10 @@ def installed_versions(models: Iterable[Any], more: Iterable[str] = ()) -> dict[
     """Python, the core libraries, those that these models are made of, and ``more``."""
     packages = {name for model in models for name in _find_packages(model)}
     packages.discard("pyarrow")  # in which pandas keeps the names of a model's columns
-    used = sorted(filter(None, map(_find_distribution, packages)))
-    versions = {"python": python_version()}
-    for name in dict.fromkeys([*_CORE, *used, *more]):
-        with suppress(PackageNotFoundError):  # such as this package, run from a clone
-            versions[name] = version(name)
-    return versions
+    own = (name for name in packages - sys.stdlib_module_names if not name.startswith("_"))
+    used = sorted(_INSTALLED_AS.get(name, name) for name in own)
+    found = {name: _find_version(name) for name in (*_CORE, *used, *more)}
+    return {"python": python_version()} | {name: each for name, each in found.items() if each}
 
 
 def search_versions(study: Study) -> dict[str, str]:
@@ -72,13 +71,11 @@ def _top(module: str | None) -> str:
     return (module or "builtins").partition(".")[0]
 
 
-def _find_distribution(package: str) -> str | None:
-    """The name under which a package was installed. The user's own code has none."""
-    if package in sys.stdlib_module_names or package.startswith("_"):
-        return None
-    with suppress(PackageNotFoundError):
-        version(name := _INSTALLED_AS.get(package, package))
-        return name
-    if "site-packages" not in (getattr(sys.modules.get(package), "__file__", None) or ""):
-        return None
-    return next(iter(packages_distributions().get(package, ())), None)  # this is slow
+@cache
+def _find_version(name: str) -> str | None:
+    """The user's own code has none. A variant, such as xgboost-cpu, states it in its module."""
+    try:
+        return version(name)
+    except PackageNotFoundError:
+        stated = getattr(sys.modules.get(name), "__version__", None)
+        return None if stated is None else str(stated)
