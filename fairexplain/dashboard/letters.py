@@ -7,10 +7,10 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.directions_form import directions_form
 from fairexplain.dashboard.downloads import download_button, stored_before_download
 from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.jobs import cluster_switch, live_status
-from fairexplain.dashboard.options.directions_form import directions_form
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.present.csv import to_csv
 

@@ -93,7 +93,7 @@ def static_front(
     ``points`` has both objectives, and ``marked`` has other points by name.
     """
     others = pd.DataFrame(marked.values(), list(marked), points.columns, dtype=float)
-    every = pd.concat([points, others])
+    every = pd.concat([points, others]) if marked else points
     (x, x_ticks), (y, y_ticks) = map(_scaled, (every[name] for name in every), metrics)
     places = pd.concat([x, y], axis=1).round(3)
     return "front", {

@@ -71,7 +71,7 @@ class Explainer:
         # The published method treats every model as a black box.
         is_auto = request.method == "auto"
         self._structures = [
-            read_structure(model, bool(self._derived)) if is_auto else Opaque()
+            read_structure(model, bool(self._derived), self.frame) if is_auto else Opaque()
             for model in self.models
         ]
         self._random: list[bool] | None = None

@@ -25,7 +25,7 @@ _SLIGHT = 0.1
 #: The permutations to sample for each person, where the values are not exact.
 _WALKS = 60
 _PEOPLE_AT_ONCE = 200
-_FIRST_DRAW = 4 * BACKGROUND
+_FIRST_DRAW = 2 * BACKGROUND
 #: Where nobody is accepted, the share of the data, nearest to acceptance, that stands in.
 _NEAREST = 0.1
 #: Less than this share of a person's largest contribution is rounding.
@@ -64,11 +64,14 @@ def attribution(model: Model, goal: Goal, table: Features, people: pd.DataFrame)
     reasons, members = _reasons(table, variables)
     people = _like(people, reference.rows)
 
-    values, against = _values(shapley, people), _adverse_sign(model, goal, people)
+    # One call for both, since TreeSHAP walks the whole background in each.
+    own = people[variables]
+    borderline = reference.borderline[variables].astype(own.dtypes)
+    both = pd.concat([own, borderline], ignore_index=True) if len(own) and len(borderline) else own
+    values, to_refusal = np.split(_values(shapley, both), [len(own)])
     # A reason as large as this would alone take the average accepted person to a refusal.
-    decisive = np.abs(_values(shapley, reference.borderline).sum(axis=1)).max(initial=0) or math.inf
-    sums = values @ members
-    codes = _most_adverse(reasons, sums, against, decisive)
+    decisive = abs(to_refusal.sum()) or math.inf
+    codes = _most_adverse(reasons, values @ members, _adverse_sign(model, goal, people), decisive)
 
     unexplained = np.setdiff1d(np.arange(len(people)), codes["position"])
     unexplained = unexplained[~goal.met(model, people.iloc[unexplained])]
@@ -121,6 +124,7 @@ def _reasons(table: Features, variables: list[str]) -> tuple[pd.DataFrame, np.nd
     codebook, sets = table.data.codebook, table.data.sets
     stated = {code: sets.variables(each.columns) for code, each in codebook.reasons.items()}
     loose = [name for name in variables if not any(str(name) in each for each in stated.values())]
+    reasons: list[tuple[str, str, str | None]]
     reasons = [(code, each.text, None) for code, each in codebook.reasons.items()]
     reasons += [(str(name), capitalized(codebook.spoken(name)), name) for name in loose]
     members = [[str(name) in each for name in variables] for each in stated.values()]
@@ -175,15 +179,15 @@ def _by_decision(
 
 
 def _values(shapley: Shapley, people: pd.DataFrame) -> np.ndarray:
-    return (
-        shapley.exact(people) if shapley.is_exact and len(people) else _estimated(shapley, people)
-    )
+    values = shapley.exact(people) if len(people) else None
+    return _estimated(shapley, people) if values is None else values
 
 
 def _like(people: pd.DataFrame, background: pd.DataFrame) -> pd.DataFrame:
     """Turn people's integer columns into floats, where the background has fractions or NaN."""
     floats = background.select_dtypes("floating").dtypes
-    return people.astype({n: t for n, t in floats.items() if n in people.select_dtypes("integer")})
+    integers = people.select_dtypes("integer").columns
+    return people.astype(floats[floats.index.isin(integers)].to_dict())
 
 
 def _estimated(shapley: Shapley, people: pd.DataFrame) -> np.ndarray:

@@ -6,7 +6,6 @@ from sklearn.linear_model import LogisticRegression
 import fairexplain as fx
 from fairexplain.cli import cli
 from tests.advice.lender import BOOSTER, MODEL, READ, REFUSED, ROWS, saved, text_of
-from tests.models.test_attribution import COLUMNS, GAPPY, LIGHTGBM, enumerated
 
 NUMBERS = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 4)), columns=[*"abcd"])
 
@@ -102,6 +101,9 @@ def test_codes_are_the_most_adverse_of_shaps_values_under_any_seed():
 
 
 def test_codes_with_native_categories_are_those_of_every_coalition():
+    pytest.importorskip("shap")
+    from tests.models.test_attribution import COLUMNS, GAPPY, LIGHTGBM, enumerated
+
     booster = type(BOOSTER)(**LIGHTGBM).fit(GAPPY[COLUMNS], GAPPY["default"])
     model = fx.wrap(booster, favorable=0, threshold=0.6)
     table = fx.reason_codes(

@@ -38,6 +38,7 @@ def label_first_row(tab, column, text):
 def test_new_labels_change_only_words_and_letters_have_the_text_just_typed(tab):
     saved, page, name = applicants.by_chance(), tab.page, ROWS["application"][REFUSED]
     tab.open(f"options?model={saved.id}")
+    tab.click("Confirm these")
     tab.shows("Desired outcome", "approved")
     tab.unfold("What the columns mean")
     label_first_row(tab, 1, "what is owed")

@@ -14,10 +14,10 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard.directions_form import DIRECTIONS
 from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.text import escape
 
-DIRECTIONS: dict[Any, str] = {"up": "Only up", "down": "Only down", "either": "Either way"}
 #: An action has one of these at most.
 _SPACINGS = {"step": "Step", "multiple": "Multiple of"}
 _MOST_LEVELS_FOR_A_MATRIX = 30

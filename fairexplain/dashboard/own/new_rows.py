@@ -9,8 +9,8 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.dashboard.directions_form import directions_form
 from fairexplain.dashboard.downloads import csv_download
-from fairexplain.dashboard.options.directions_form import directions_form
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.text import errors_as_messages, escape

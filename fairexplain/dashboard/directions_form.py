@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.options.limits_form import DIRECTIONS
 from fairexplain.dashboard.text import errors_as_messages, escape
 
+DIRECTIONS: dict[Any, str] = {"up": "Only up", "down": "Only down", "either": "Either way"}
 _LIMITS = {"low": "down to", "high": "up to", "multiple": "in multiples of"}
 
 
