@@ -198,6 +198,14 @@ def test_text_is_harmless_on_every_medium_and_real_scripts_stay():
         assert pin_columns(f"{text}  0.54  0.94") == f"{text}\N{LEFT-TO-RIGHT MARK}  0.54  0.94"
 
 
+def test_hebrew_in_a_windows_code_page_is_asked_about_and_not_garbled(tmp_path):
+    file = tmp_path / "rows.csv"
+    file.write_bytes(("city,age\n" + "חיפה,30\nירושלים,41\n" * 3).encode("cp1255"))  # noqa: RUF001
+    with pytest.raises(Question) as asked:
+        fx.load(file)
+    assert fx.load(file, review=asked.value.choices["Hebrew: חיפה"]).frame["city"][1] == "ירושלים"
+
+
 def test_a_command_prints_nothing_that_acts_and_nothing_huge(tmp_path, capsys):
     file = tmp_path / f"{HOSTILE}.parquet"
     pd.DataFrame({HOSTILE: [HOSTILE, "x" * 10**5], "y" * 10**5: REAL[:2]}).to_parquet(file)

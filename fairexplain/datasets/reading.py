@@ -18,7 +18,7 @@ from fairexplain.datasets.excel import read_workbook
 from fairexplain.datasets.frames import with_sorted_levels
 from fairexplain.datasets.header import SAMPLE_ROWS
 from fairexplain.datasets.other_formats import READ_FORMATS, refuse_other_format
-from fairexplain.datasets.review import Review
+from fairexplain.datasets.review import Review, Unclear
 from fairexplain.datasets.stata import STATA_START, read_stata
 from fairexplain.datasets.table import RawTable
 from fairexplain.errors import FairexplainError
@@ -27,6 +27,8 @@ _GZIP_START = b"\x1f\x8b"
 _PARQUET_START = re.compile(rb"PAR1[^ -~\t\r\n]")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+#: Windows' code pages for the scripts whose words have no ASCII letter.
+_SCRIPTS = {"cp1256": "Arabic", "cp1251": "Cyrillic", "cp1253": "Greek", "cp1255": "Hebrew"}
 _BLOCK = 1024**2
 
 
@@ -140,5 +142,20 @@ def _read_text(content: bytes, review: Review) -> RawTable:
     table = read_arff(text) if ARFF_START.match(text) else read_delimited(text, review)
     notes = []
     if match.encoding == "cp1252" and not review.encoding and not content.isascii():
-        notes.append("Read the text as Windows-1252. If letters look wrong, set `encoding`.")
+        _require_western(content[:_BLOCK])
+        notes.append("Read the text as Windows-1252.")
     return replace(table, notes=(*notes, *table.notes))
+
+
+def _require_western(content: bytes) -> None:
+    """Ask for the script if most accented letters stand in long runs, as no Western word's do."""
+    runs = re.findall(rb"[\xc0-\xff]+", content)
+    words = [run for run in runs if len(run) > 3]
+    if len(words) > 2 and 2 * sum(map(len, words)) > sum(map(len, runs)):
+        raise Unclear(
+            "The file is not in UTF-8, and does not say which script it is in. Which reads right?",
+            {
+                f"{script}: {words[0][:20].decode(code, 'replace')}": {"encoding": code}
+                for code, script in (_SCRIPTS | {"cp1252": "Western"}).items()
+            },
+        )
