@@ -18,6 +18,8 @@ from fairexplain.models.ranges import Range
 #: Fewer people may all have a new level or an extreme number by chance.
 _LEAST_ROWS = 10
 _LEAST_NUMBERS = 3
+#: The factor by which numbers may pass the end of a range, in a table and in a small batch.
+_DRIFT, _DRIFT_OF_FEW, _MANY_ROWS = 1.5, 5, 50
 _MOST_ROWS, _MOST_LEVELS = 2000, 500
 _HOW = (
     "Answer with these keywords of fairexplain.wrap, add_model or a saved model's update. In a "
@@ -122,7 +124,9 @@ def _lie_outside(numbers: np.ndarray, seen: Range) -> bool:
     """Whether they are outside the range by more than drift explains, as a later year is not."""
     if len(numbers) < _LEAST_ROWS:
         return False
-    above, below = seen.high + abs(seen.high) / 2, seen.low - abs(seen.low) / 3
+    slack = _DRIFT if len(numbers) >= _MANY_ROWS else _DRIFT_OF_FEW
+    above = max(seen.high * slack, seen.high / slack)
+    below = min(seen.low * slack, seen.low / slack)
     least, most = numbers.min(), numbers.max()
     if (least >= below and most <= above) or len(np.unique(numbers)) < _LEAST_NUMBERS:
         return False

@@ -6,9 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from catboost import CatBoostClassifier
-from category_encoders import WOEEncoder
-from imblearn.pipeline import make_pipeline as with_sampler
-from imblearn.under_sampling import RandomUnderSampler
 from lightgbm import LGBMClassifier
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
@@ -51,12 +48,21 @@ def light(**settings):
     return LGBMClassifier(n_estimators=15, min_data_per_group=5, verbose=-1, n_jobs=1, **settings)
 
 
+def sampling():
+    sampler = pytest.importorskip("imblearn.under_sampling").RandomUnderSampler(random_state=0)
+    pipeline = pytest.importorskip("imblearn.pipeline")
+    return pipeline.make_pipeline(encoder(), sampler, LogisticRegression())
+
+
+def weighing():
+    woe = pytest.importorskip("category_encoders").WOEEncoder(cols=[*CELLS])
+    return make_pipeline(woe, LogisticRegression())
+
+
 MODELS = {
     "encoder": lambda: make_pipeline(encoder(), LogisticRegression()),
-    "sampler": lambda: with_sampler(
-        encoder(), RandomUnderSampler(random_state=0), LogisticRegression()
-    ),
-    "weights of evidence": lambda: make_pipeline(WOEEncoder(cols=[*CELLS]), LogisticRegression()),
+    "sampler": sampling,
+    "weights of evidence": weighing,
     "catboost": lambda: CatBoostClassifier(cat_features=[*CELLS], **CATBOOST),
     "lightgbm": light,
 }
@@ -204,6 +210,7 @@ def test_numbers_in_another_unit_raise_a_question_and_drift_does_not(model):
     np.testing.assert_array_equal(scores(fx.wrap(model, **answer), percentages), expected)
 
 
+@pytest.mark.filterwarnings("ignore:Cannot compute class probabilities")
 def test_a_classifier_gives_probabilities_or_says_that_it_has_none():
     rows = ROWS[["rate"]]
     margins = XGBClassifier(objective="binary:logitraw", n_estimators=3, n_jobs=1).fit(rows, PAID)

@@ -18,6 +18,7 @@ from fairexplain.models.adapters.lightgbm import lightgbm_types
 from fairexplain.models.adapters.xgboost import xgboost_questions, xgboost_types
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
 from fairexplain.models.forms import library_name
+from fairexplain.models.parts import places_read
 from fairexplain.models.ranges import Range, recorded_ranges
 
 
@@ -148,8 +149,8 @@ class Estimator(Adapter):
 
     def _side_by_side(self, step: Any, given: _Columns) -> _Columns:
         outputs: _Columns = []
-        for name, part, _ in step.transformers_:
-            chosen = [given[place] for place in step._transformer_to_input_indices[name]]
+        for name, part, columns in step.transformers_:
+            chosen = [given[place] for place in places_read(step, columns)]
             place = step.output_indices_[name]
             outputs += self._follow(part, chosen) or [None] * (place.stop - place.start)
         return outputs
