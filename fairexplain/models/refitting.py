@@ -12,6 +12,8 @@ from collections.abc import Mapping
 from contextlib import redirect_stdout
 from copy import copy
 from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -189,7 +191,10 @@ def _lightgbm_settings(booster: Any) -> dict[str, Any]:
     """Every setting of its fit, under its main name, as its text records them."""
     from lightgbm import Booster
 
-    return Booster(model_str=booster.model_to_string(num_iteration=1)).params
+    with TemporaryDirectory() as folder:  # LightGBM 4.5 reads them from a file, and not from text
+        path = Path(folder) / "model.txt"
+        booster.save_model(path, num_iteration=1)
+        return Booster(model_file=path).params
 
 
 def _train_lightgbm(

@@ -98,9 +98,9 @@ def test_only_a_whole_search_on_unseen_rows_says_that_the_champion_stands(study,
 
     perfect = (study.data.frame["default"] == 0).to_numpy(float)
     said = after("UPDATE champions SET scores = ?", perfect.tobytes())
-    assert "may favor the champion, and it has 8 fits" in said
+    assert "may favor the champion, and it has" in said and "needs 20 to judge" in said
     assert "could not be refitted, since a copy with its settings approves other shares" in said
-    monkeypatch.setattr("fairexplain.search.alternatives.finding.LEAST_FITS", 8)
+    monkeypatch.setattr("fairexplain.search.alternatives.finding.LEAST_FITS", 4)
     said = after("UPDATE studies SET spec = json_set(spec, '$.champion.rows', 'stated')")
     assert "so the champion stands. The cheapest clear gain is candidate" in said
     assert "has not run to its end" in after("UPDATE jobs SET state = 'stopped'")

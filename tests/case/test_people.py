@@ -97,7 +97,7 @@ def test_a_search_does_not_learn_the_identifier_and_counts_those_with_no_outcome
 def test_alternatives_take_rates_from_everyone_and_auc_from_known_outcomes():
     model = saved(MODEL, fx.load(BOOKED, **ROLES), sensitive=["sex"])
     assert len(fx.reason_codes(model)) == len(REFUSED)
-    study = fx.alternatives(model, trials=1, workers=1, tilt=False)
+    study = fx.alternatives(model, training_rows=False, trials=1, workers=1)
     rows = study.rows("validation")
     known, rates = rows.dropna(), pd.Series(risk(rows) <= 0.3).groupby(rows["sex"].array).mean()
     assert len(known) < len(rows) and rows.index.name == "application"

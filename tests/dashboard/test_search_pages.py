@@ -95,7 +95,7 @@ def test_a_study_takes_identifiers_unknown_outcomes_and_several_favorable_ones()
     recalls = ((points(rows) >= 580) == (rows["status"] != "bad")).groupby(rows["status"] == "bad")
     assert page.figures["Balanced accuracy"] == f"{recalls.mean().mean():.2%}"
 
-    search = fx.alternatives(key, trials=1, tilt=False, workers=1)
+    search = fx.alternatives(key, columns=["duration", "amount"], trials=1, workers=1)
     page = Page("alternatives", study=search.id, candidate="0")
     assert api.open_candidate(search, 0).rule_in_words in page.text
     assert not page.app.error

@@ -68,7 +68,9 @@ class Trainer:
             settings = {**settings, "monotone_constraints": [self.trends[n] for n in columns]}
         rows = self._rows[list(columns)].set_axis(_plain_names(columns), axis=1)
         data = lightgbm.Dataset(rows, target.astype(float), weight=self._weights)
-        return lightgbm.train(_REPEATABLE | settings, data)
+        settings = _REPEATABLE | settings
+        rounds = settings.pop("num_iterations")
+        return lightgbm.train(settings, data, rounds)
 
 
 def raw_scores(booster: Booster, rows: pd.DataFrame) -> np.ndarray:
