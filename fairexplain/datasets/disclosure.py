@@ -96,11 +96,11 @@ class ColumnValues:
                 distinct, counts = np.unique(numbers, return_counts=True)
                 return pd.Series(counts, distinct)
             codes, distinct = pd.factorize(numbers)
+            index = pd.Index(distinct)
         else:
-            codes, distinct = pd.factorize(values.astype(str) if _is_nested(values) else values)
-            levels = distinct.tolist()
-            distinct = [each if type(each) is str else spelling(each) for each in levels]
-        index = pd.Index(distinct, dtype=float if self.is_numeric else object)
+            codes, levels = pd.factorize(values.astype(str) if _is_nested(values) else values)
+            texts = [each if type(each) is str else spelling(each) for each in levels.tolist()]
+            index = pd.Index(texts, dtype=object)
         return pd.Series(count_people(codes, len(index), values.index), index)
 
 
