@@ -90,8 +90,12 @@ def refit(
     except Exception as error:  # someone else's code, which may raise anything
         reason = f"fitting it ended in an error ({type(error).__name__})"
         raise CannotRefit(reason, str(error)) from error
-    arguments = {"rule": model.rule, "saved_with": None, "unrecorded": unrecorded}
-    return WrappedModel(fitted, **model.arguments | arguments)
+    arguments = model.arguments | {
+        "saved_with": None,
+        "file_sha256": None,
+        "unrecorded": unrecorded,
+    }
+    return WrappedModel.from_arguments(fitted, arguments)
 
 
 def _unfitted(part: Any, seed: int) -> Any:
@@ -209,7 +213,7 @@ def _train_lightgbm(
     settings["num_iterations"] = (
         rounds or max(booster.best_iteration, 0) or booster.current_iteration()
     )
-    categories = settings.pop("categorical_feature", None) or "auto"
+    categories: Any = settings.pop("categorical_feature", None) or "auto"
     data = lightgbm.Dataset(
         rows, is_second.astype(float), weight=weights, categorical_feature=categories
     )
