@@ -70,6 +70,7 @@ def test_levels_that_are_only_codes_are_asked_for(library):
     booster, expected = on_codes(library)
     assert question_of(cut(booster), CODES) is None
     assert '"Levels of home, in order"' in question_of(cut(booster), NAMED).question
+    assert len(question_of(cut(booster), CODES.assign(home=CODES["home"] + 1)).choices) == 2
     assert fields_for(cut(booster), NAMED)["levels"] == ["home"]
     kept = (NAMED["home"] != "council").to_numpy()
     rows = NAMED[kept].astype({"home": object})

@@ -60,8 +60,8 @@ def ask_for_levels(column: pd.Series, highest_code: int, stated: Stated) -> Unst
 
     The data's own levels are offered unless the model has a code beyond them.
     """
-    name, present = str(column.name), levels_in(column)
-    orders = {}
+    name, present = str(column.name), list[Any](levels_in(column))
+    orders: dict[str, list[Any]] = {}
     if _are_codes(present) and max(present, default=0) < _MOST_CODES:
         codes = range(max(highest_code, int(max(present, default=0))) + 1)
         orders["The numbers are the codes themselves"] = list(codes)

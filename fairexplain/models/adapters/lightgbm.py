@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,9 @@ class LightGBMBooster(BareBooster):
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         return lightgbm_types(self.estimator, columns, self.levels)
 
+    def questions(self, columns: Sequence[pd.Series]) -> Iterator[Unstated]:
+        return lightgbm_questions(self.estimator, columns, self.levels)
+
     def predict_proba(self, rows: Any) -> Any:
         return self.estimator.predict(rows)
 
@@ -42,8 +46,7 @@ def lightgbm_types(booster: Any, columns: Sequence[Any], stated: Stated) -> dict
     lists, named = booster.pandas_categorical or [], stated_by_place(stated, columns)
     if not lists and not named and all(x is None or x.dtype.kind in "fiub" for x in columns):
         return types
-    header = booster.model_to_string(num_iteration=1).partition("\nfeature_infos=")[2]
-    ranges = header.partition("\n")[0].split()
+    ranges = _ranges(booster)
     places = _place_lists(lists, ranges, columns, stated) if lists else []
     if places is None:
         return {}
@@ -58,6 +61,32 @@ def lightgbm_types(booster: Any, columns: Sequence[Any], stated: Stated) -> dict
             if levels and all(has_text([level]) for level in levels):
                 raise ask_for_levels(column, int(_highest_code(seen)), stated)
     return types
+
+
+def lightgbm_questions(booster: Any, columns: Sequence[Any], stated: Stated) -> Iterator[Unstated]:
+    """Ask about numbers that look like the levels of a column, where the model has their codes.
+
+    They miss all of its codes, or lack the code 0 and run past the last.
+    """
+    ranges = _ranges(booster)
+    for place, fitted in lightgbm_types(booster, columns, stated).items():
+        column, seen = columns[place], ranges[place]
+        if column is None or not isinstance(fitted, Numbers) or not _is_split_by_code(seen):
+            continue
+        codes, values = {*map(int, seen.split(":"))}, {*levels_in(fitted.converted(column))}
+        is_shifted = 0 in codes - values and any(float(value) > max(codes) for value in values)
+        if values and (is_shifted or codes.isdisjoint(values)):
+            yield ask_for_levels(column, max(codes), stated)
+
+
+def _ranges(booster: Any) -> list[str]:
+    """What it saw in each column: "none" if constant, "[low:high]", or else codes as "2:0:1"."""
+    header = booster.model_to_string(num_iteration=1).partition("\nfeature_infos=")[2]
+    return header.partition("\n")[0].split()
+
+
+def _is_split_by_code(seen: str) -> bool:
+    return seen != "none" and not seen.startswith("[")
 
 
 def _place_lists(
@@ -83,18 +112,18 @@ def _place_lists(
         return may.argmax(axis=1).tolist()
 
     known, is_text = np.full(may.shape, np.nan), np.zeros_like(must)
-    for place in np.flatnonzero(may.any(axis=0)):
+    for place in np.flatnonzero(may.any(axis=0)).tolist():
         if columns[place] is not None and (values := _values(columns[place])):
             is_text[place] = has_text(values)
-            for row in np.flatnonzero(may[:, place]):
+            for row in np.flatnonzero(may[:, place]).tolist():
                 known[row, place] = pd.Index(matched(values, lists[row])).isin(lists[row]).mean()
     # Text cannot have been numbers, and a list is not of a column that has none of its levels.
     for narrower, needed in ((may, must | is_text), (known != 0, must | is_text)):
         if (left := _possible(may & narrower, needed)).any():
             may, must = left, needed
     # What is left is taken only if every sign that can speak points to it.
-    is_split_by_code = np.array([seen[0] not in "[n" for seen in ranges])
-    signs = [(may, must | is_split_by_code), (highest == last_codes, must), (known == 1, must)]
+    is_split_by_code = np.array([*map(_is_split_by_code, ranges)])
+    signs = [(may, must | is_split_by_code), (highest == last_codes, must), (~(known < 1), must)]
     agreed, needed = may, must
     for narrower, wanted in signs:
         if (left := _possible(may & narrower, wanted)).any():
@@ -103,17 +132,14 @@ def _place_lists(
         return agreed.argmax(axis=1).tolist()
 
     for levels, row in zip(lists, may, strict=True):
-        names = [str(columns[k].name) for k in np.flatnonzero(row) if columns[k] is not None]
+        names = [str(column.name) for column in compress(columns, row) if column is not None]
         if row.sum() > 1 and names and levels != list(range(len(levels))):
             raise _ask_whose(levels, names, stated)
     return may.argmax(axis=1).tolist()  # where codes equal their levels, any column will do
 
 
 def _highest_code(seen: str) -> float:
-    """The highest code in a column, or infinity if what the model saw there were no codes.
-
-    ``seen`` is "none" for a constant column, "[low:high]" for numbers, or else codes as "2:0:1".
-    """
+    """The highest code in a column, or infinity if what the model saw there were no codes."""
     if seen == "none":
         return -1
     numbers = [*map(float, seen.strip("[]").split(":"))]

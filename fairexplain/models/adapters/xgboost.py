@@ -58,7 +58,9 @@ class XGBoostBooster(BareBooster):
         else:
             kind = "margin" if as_margin else "value"
             rounds = 0, rounds_used(self.estimator) or 0
-            outputs = self.estimator.inplace_predict(rows, rounds, kind, missing=mark)
+            outputs = self.estimator.inplace_predict(
+                rows, iteration_range=rounds, predict_type=kind, missing=mark
+            )
         return softmax(outputs, axis=1) if as_margin else outputs
 
     def chance(self, outputs: np.ndarray) -> np.ndarray:

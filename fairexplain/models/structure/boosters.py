@@ -108,7 +108,7 @@ def matrix_of(
     for place, (_, column) in enumerate(frame.items()):
         if place in unread:
             continue
-        values = array_in(column)
+        values: Any = array_in(column)
         if place in codes:
             table = np.append(codes[place], -1)
             values = np.where(table < 0, np.nan, table)[values.codes]

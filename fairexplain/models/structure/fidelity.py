@@ -102,7 +102,7 @@ def _are_own_margins(
 ) -> bool:
     """For a classifier whose probabilities, if it has any, do not follow from its score."""
     if isinstance(model, OverSets):
-        model, rows = model.inner, model.sets.expanded(rows)
+        rows, model = model.sets.expanded(rows), model.inner
     if isinstance(model, WrappedModel) and hasattr(model.estimator, "decision_function"):
         own = np.reshape(model.estimator.decision_function(model.inputs(rows)), sums.shape)
         return bool((np.abs(own - sums) <= error).all())

@@ -158,8 +158,8 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     *steps, last = _steps(estimator)
     if model.input_names is None:
         raise Opaque("it does not name its columns")
-    coded = _recoded(model)
-    shapes = (Shape.ANY if str(name) in coded else Shape.AFFINE for name in model.input_names)
+    recoded = _recoded(model)
+    shapes = (Shape.ANY if str(name) in recoded else Shape.AFFINE for name in model.input_names)
     outputs = chain(steps, [*map(Output, model.input_names, shapes)])
     calls = [step.transform for step in steps]
     classes = () if model.classes_ is None else tuple(model.classes_.tolist())
