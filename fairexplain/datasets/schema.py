@@ -7,6 +7,7 @@ ordered categoricals are ordinal, and everything else, booleans included, is nom
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -115,6 +116,10 @@ def find_level(wanted: object, levels: Iterable[Level], where: str) -> Level:
     levels = list(levels)
     found = [level for level in levels if level == wanted]
     found = found or [level for level in levels if str(level) == str(wanted)]
+    if not found and isinstance(wanted, str):  # a cell as its file wrote it
+        text = unicodedata.normalize("NFC", wanted.strip())
+        truth = {"true": True, "false": False}.get(text.lower())
+        found = [level for level in levels if level == text or level is truth]
     if not found and str(wanted).isdecimal():
         padded = [level for level in levels if str(level).zfill(20) == str(wanted).zfill(20)]
         found = padded if len(padded) == 1 else []

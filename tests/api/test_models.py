@@ -74,7 +74,8 @@ def test_a_holdout_takes_the_kinds_and_spellings_of_the_data(tmp_path):
 
 
 def test_a_level_that_the_model_silently_ignores_is_a_caution():
-    key = fx.add_model(CUT, LOANS, holdout=ROWS.assign(housing="houseboat"))
+    housing = ROWS["housing"].astype(str).replace("rent", "houseboat")
+    key = fx.add_model(CUT, LOANS, holdout=ROWS.assign(housing=housing))
     record = api.open_case(key)
     assert "not fitted on 'houseboat' in 'housing'" in warnings_of(record)[0]
     for audit in (

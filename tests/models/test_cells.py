@@ -130,11 +130,12 @@ def test_a_saved_model_keeps_its_cells_for_later_rows_and_for_proofs(written):
 
     helped = (model.predict(later) == 0) & (model.predict(later.assign(branch="10.0")) == 1)
     place = int(helped.argmax())
-    typed_in = case.people.iloc[place].to_dict()
+    typed_in = later.iloc[place].to_dict()
     answer = fx.explain(key, typed_in, actionable=["branch"])
     tried = {n: later[place:][:1].assign(branch=f"{n}.0") for n in (10, 20, 30)}
     ways = [code for code, row in tried.items() if model.predict(row)[0] == 1]
-    assert answer.rows["branch"].tolist() == [min(ways, key=lambda n: abs(n - typed_in["branch"]))]
+    nearest = min(ways, key=lambda code: abs(code - float(typed_in["branch"])))
+    assert answer.rows["branch"].tolist() == [nearest]
 
 
 @pytest.mark.parametrize("kind", ["encoder", "catboost", "function"])

@@ -14,7 +14,7 @@ from scipy.special import expit
 from fairexplain.errors import Unstated
 from fairexplain.models.adapters.adapter import Adapter, library_of, recorded
 from fairexplain.models.adapters.catboost import catboost_names, catboost_types
-from fairexplain.models.adapters.lightgbm import lightgbm_types
+from fairexplain.models.adapters.lightgbm import lightgbm_questions, lightgbm_types
 from fairexplain.models.adapters.xgboost import xgboost_questions, xgboost_types
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
 from fairexplain.models.forms import library_name
@@ -94,6 +94,8 @@ class Estimator(Adapter):
         for step, _, own in self._steps_reading(columns):
             if library_of(step) == "xgboost":
                 yield from xgboost_questions(step, own, self.levels)
+            elif library_of(step) == "lightgbm":
+                yield from lightgbm_questions(step.booster_, own, self.levels)
 
     def predict_proba(self, rows: Any) -> Any:
         chances = super().predict_proba(rows)
