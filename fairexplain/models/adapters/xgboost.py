@@ -284,6 +284,6 @@ def _ask_for_mark(marks: dict[float, list[Any]]) -> Unstated:
         f"The table has {found}, which may stand for a missing value. XGBoost's file does not "
         "record whether the model was told so, and that changes its scores. Was it? Another "
         'number goes under "Number that means missing".',
-        choices | {"It takes every number as it is": {"missing": math.nan}},
+        choices | {"It takes every number as it is": {"missing": "nan"}},
         "In Python, give it to fx.wrap as `missing`; in a command, as --missing. NaN means none.",
     )
