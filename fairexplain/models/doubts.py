@@ -22,7 +22,7 @@ _LEAST_NUMBERS = 3
 _DRIFT, _DRIFT_OF_FEW, _MANY_ROWS = 1.5, 5, 50
 _MOST_ROWS, _MOST_LEVELS = 2000, 500
 _HOW = (
-    "Answer with these keywords of fairexplain.wrap, add_model or a saved model's update. In a "
+    "Answer with these keywords of fairexplain.wrap, or of a saved model's update. In a "
     "command, they are --confirm-column NAME and --given-as NAME=FORM."
 )
 _RESCALINGS = {
