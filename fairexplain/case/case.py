@@ -39,6 +39,7 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.corrections import dropped_row_warnings, with_codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import baseline_rows, read_like
+from fairexplain.datasets.overlap import find_overlap
 from fairexplain.datasets.policy import Policy
 from fairexplain.datasets.schema import Labels, find_labels, levels_in
 from fairexplain.errors import FairexplainError
@@ -62,6 +63,8 @@ T = TypeVar("T")
 #: In place of a digest, for rows that are given for one call and not stored.
 UNSTORED = "(not stored)"
 _PEOPLE_TRIED = 200
+#: A holdout that repeats more than this share of the data is taken for that data.
+_MOST_SEEN = 0.05
 _BY_FINDING = ("comments", "commented_under")
 
 
@@ -130,7 +133,8 @@ class Case(ModelHolder):
         usual = [name for name in whole.actionable if name in whole.frame and name not in fixed]
         values["actionable"] = _over_variables(values.get("actionable", usual), whole)
         values["costs"] = _only(values.get("costs", {}), [a.name for a in values["actionable"]])
-        if self.search is None and (self.holdout or self.added_holdout) is not None:
+        has_kept_holdout = self.stated.holdout not in (None, False, UNSTORED)
+        if self.search is None and (has_kept_holdout or self.added_holdout is not None):
             values.setdefault("training_rows", True)
         if self.search is not None:
             values["rows"] = values.get("rows", "test") if self.is_chosen else "validation"
@@ -254,11 +258,18 @@ class Case(ModelHolder):
     @property
     def has_seen_people(self) -> bool | None:
         """Whether the model was fitted on the people whom it is examined on. ``None``: unknown."""
-        if self.holdout is not None or self.added is None:
+        if self.added is None:
             return False
         if self.search is not None:  # with folds, a candidate is refitted on its validation rows
-            return bool(self.search.spec.folds) and self.settings.rows != "test"
-        return self.settings.training_rows
+            is_refitted = bool(self.search.spec.folds) and self.settings.rows != "test"
+            return is_refitted and self.holdout is None
+        stated = self.settings.training_rows
+        if self.holdout is None or stated is False:
+            return stated
+        read = self.added.feature_names_in_
+        tables = self.dataset.frame, self.holdout.frame, () if read is None else read
+        repeated = self.remembered("repeated", lambda: find_overlap(*tables).excess)
+        return stated if repeated > _MOST_SEEN else False
 
     @property
     def dropped_rows(self) -> list[str]:

@@ -112,8 +112,7 @@ def warnings_of(case: Case) -> tuple[str, ...]:
 
 def _direction_key(case: Case) -> str:
     names = (*RULE, "score", "decision", "target", "favorable", "allow_reversed", "rows")
-    names += (*ASKING, "desired")
-    return repr([getattr(case.settings, name) for name in names])
+    return repr([getattr(case.settings, name) for name in (*names, *ASKING, "desired")])
 
 
 def _cautions(model: Model, rows: pd.DataFrame) -> Sequence[str]:

@@ -121,7 +121,7 @@ def scales_for(
         chances = {None: table[:, 1]}
     elif model.rule is not None and isinstance(model.rule.score_of, tuple):
         chances[model.rule.score_of] = model.scores(rows)
-    scales = []
+    scales: list[Scale] = []
     for labels, chance in chances.items():
         words = score_name(labels, outcome, codebook)
         scales += _with_percent(Scale(words, chance, coarsest=0.1, is_probability=True))

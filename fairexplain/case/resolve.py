@@ -48,8 +48,8 @@ def resolve(
 def resolve_on(model: Any, rows: Any, arguments: Mapping[str, Any]) -> Case:
     """For a verb with one table: a saved model's people, and any other model's data as well."""
     saved = saved_case(model)
-    if saved is None:
-        return resolve(model, arguments, data=rows)
+    if saved is None or (rows is not None and arguments.get("training_rows")):
+        return resolve(model, arguments, data=rows)  # rows that it was fitted on are no holdout
     return resolve(saved, arguments, people=rows)
 
 

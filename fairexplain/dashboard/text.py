@@ -45,7 +45,7 @@ def show_error(error: FairexplainError) -> None:
         st.error(escape(error), icon=":material/error:")
 
 
-def ask(question: Question, answer: Callable[[Mapping[str, Any]], object]) -> None:
+def ask(question: Question, answer: Callable[[Mapping[str, Any]], None]) -> None:
     """Show a question with a button for each choice, whose settings ``answer`` is given."""
     # Several parts of one page may run into the same question.
     count = st.session_state["questions asked"] = st.session_state.get("questions asked", 0) + 1

@@ -118,7 +118,7 @@ def _gather(
     lines: list[int] = []
     short: list[int] = []
     repeats: list[int] = []
-    batches = []
+    batches: list[pd.DataFrame] = []
     while batch := list(islice(rows, _CELLS_AT_ONCE // width + 100)):
         kept = []
         for line, cells in batch:

@@ -69,7 +69,8 @@ def match_cells(
 ) -> Match:
     """Find the cells that the model knows. The columns of ``results`` are none of its inputs.
 
-    With ``guess``, a function is also tried on usual spellings that a table has no record of.
+    Where a table has no record, a function is tried on the usual spellings of its categories and,
+    with ``guess``, on those of its numbers too.
     """
     if not isinstance(model, WrappedModel) or isinstance(model.estimator, Model):
         return Match(None, {})

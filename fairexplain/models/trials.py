@@ -61,8 +61,9 @@ def try_spellings(
     """How the model takes the columns ``names`` of this table, and the cells that it knows."""
     tried = [name for name in names if model.given_as.get(str(name)) in (None, "written")]
     forms = [form for name in tried for form in _other_forms(table, name)]
-    if guess and not table._reading.get("is_text"):
-        forms += [form for name in tried for form in _usual_forms(table, name)]
+    if not table._reading.get("is_text"):  # a frame's categories may well have been read here
+        unknown = [name for name in tried if guess or table.frame[name].dtype == "category"]
+        forms += [form for name in unknown for form in _usual_forms(table, name)]
     containers = list(_containers(model, cells, table.frame, names))
     if not len(table.frame) or (not forms and len(containers) == 1):
         return cells, {}
@@ -119,7 +120,7 @@ class _Trial:
         differ = ~_same(read, written)
         if not differ.any() or not _same(read, self._ask(self._rows_in(rest))).all():
             return False  # it makes no difference, or the model answers by chance
-        changed = {each: NO_LEVEL for each, cell in form.given.items() if cell != each.value}
+        changed: Known = {each: NO_LEVEL for each, cell in form.given.items() if cell != each.value}
         unknown = self._ask(self._rows_in([*rest, replace(form, given=changed)]))
         if _same(read, unknown)[differ].all():
             return True

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import plain
 from fairexplain.errors import FairexplainError
@@ -73,7 +74,9 @@ def about(data: Dataset) -> str:
     values = {each.name: plain(getattr(data, each.name)) for each in fields(data)}
     del values["frame"], values["_review"], values["_codebook"], values["_dtypes"]
     values["reading"] = {name: v for name, v in sorted(values.pop("_reading").items()) if v}
-    return json.dumps(values | ({"codebook": data._codebook} if data._codebook else {}))
+    # In the form that an export has, so that an import finds the same dataset again.
+    codebook = Codebook(**data._codebook).model_dump(mode="json", exclude_defaults=True)
+    return json.dumps(values | ({"codebook": codebook} if codebook else {}))
 
 
 def rebuild(frame: pd.DataFrame, described: str) -> Dataset:

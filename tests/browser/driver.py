@@ -151,7 +151,9 @@ class Tab:
 
     def pick(self, label, option, within=None):
         """Choose in a select box, or add to a multiple one. ``within`` is a part of the page."""
-        field = (within or self.page).get_by_role("combobox", name=label).first
+        field = (
+            (within or self.page).get_by_role("combobox", name=re.compile(re.escape(label))).first
+        )
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option).first.click()

@@ -80,6 +80,7 @@ def test_from_an_export_through_the_review_to_a_model_and_back_to_nothing(tab, t
     tab.see("Which of the holdout's stands for")
     expect(tab.page.get_by_role("button", name="Add the model")).to_be_disabled()
     tab.page.get_by_role("button", name="Y", exact=True).click()
+    tab.settle()
     tab.state_rule("at least", "sixty", score=">50K")
     tab.see("The cut-off 'sixty' is not a number")
     tab.fill("Cut-off", "0,62")

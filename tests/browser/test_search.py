@@ -132,9 +132,9 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     person = refused.iloc[[np.argsort(-model.predict_proba(refused)[:, 1], kind="stable")[1]]]
     tab.see(f"Person {person.index[0]}")
     tab.reload()
-    tab.pick("Variables that can change", "other_debtors")
+    tab.pick("Variables that can change", "guarantor")
     tab.go("Population")  # the same field, on another page
-    expect(page.get_by_test_id("stMultiSelect").first).to_contain_text("other_debtors")
+    expect(page.get_by_test_id("stMultiSelect").first).to_contain_text("guarantor")
     tab.go("Options")
     tab.see(f"Person {person.index[0]}")
 

@@ -47,7 +47,6 @@ VALUES = {
     ),
     "allow_reversed": (True, False),
     "identifier": ("number", "application"),
-    "training_rows": (True, False),
     "sensitive": (("age",), ("sex",)),
     "bands": ({"age": (30.0,)}, {"age": (50.0,)}),
     "reference": ({"sex": "f"}, {"sex": "m"}),
@@ -74,7 +73,7 @@ VALUES = {
     **dict.fromkeys(["lender", "contact", "closing", "refusal", "approval"], ("Stored", "Given")),
 }
 #: These need a file, a regression or a table, and have tests of their own below and elsewhere.
-APART = {"score", "decision", "tolerance", "baseline", "recorded_score"}
+APART = {"score", "decision", "tolerance", "baseline", "recorded_score", "training_rows"}
 
 
 def settings_taken_by(verb):
@@ -119,7 +118,7 @@ def test_an_argument_comes_first_then_what_is_stored_then_the_model_and_the_data
         taken = {n: v for n, v in given.items() if n in inspect.signature(verb).parameters}
         for subject, more, unstated in (
             (model, {}, stored[name]),
-            (model, {"data": data}, usual if name == "training_rows" else stored[name]),
+            (model, {"data": data}, stored[name]),
             (MODEL, {"data": data}, usual),
         ):
             for keywords, expected in (

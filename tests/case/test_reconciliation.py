@@ -118,3 +118,14 @@ def test_training_rows_are_unknown_until_stated_and_true_with_a_holdout():
     model.update(training_rows=False)
     assert fx.open_model(model.id).training_rows is False
     assert saved(holdout=LATER).training_rows is True
+
+
+def test_training_rows_are_known_again_where_they_come_as_other_people():
+    def ranking(model, *rows, **more):
+        return fx.audit(model, *rows, **more).findings.set_index("finding").loc["auc", "status"]
+
+    model = saved(holdout=LATER)
+    assert ranking(model) == "passed"
+    assert ranking(model, pd.concat([ROWS[:100], LATER])) == "inconclusive"
+    assert ranking(saved(), ROWS[:200]) == "passed"
+    assert ranking(saved(), LATER, training_rows=True) == "inconclusive"

@@ -235,7 +235,9 @@ def test_a_stale_tab_stores_only_what_is_changed_in_it(loans_study):
     first, second = (Page("options", study=loans_study.id) for _ in range(2))
     first.set("number_input", "Lowest (months)", 12.0)
     second.set("number_input", "Highest (months)", 40.0)
-    assert fx.Action("duration", low=12, high=40, direction="down") in loans_study.model().actionable
+    assert (
+        fx.Action("duration", low=12, high=40, direction="down") in loans_study.model().actionable
+    )
 
 
 def test_a_study_keeps_its_workers_its_end_and_its_settings(tmp_path):

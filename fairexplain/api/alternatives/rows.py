@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from fairexplain.case.case import Case
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.loading import load
+from fairexplain.datasets.overlap import find_overlap, stack_rows
 from fairexplain.datasets.splits import Split, holdout_split, make_split
 from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing
@@ -18,8 +18,6 @@ from fairexplain.search.spec import DEFAULT_MODELS, Spec
 
 #: A holdout that repeats more than this share of the data's people is none.
 _MOST_REPEATED = 0.02
-#: Where fewer of the data's rows than this have a twin, a repeated row is the same person.
-_FEW_TWINS = 0.01
 
 
 @dataclass(frozen=True)
@@ -105,18 +103,11 @@ def _with_outcomes(rows: Dataset | None, case: Case) -> Dataset | None:
     )
 
 
-def _stacked(first: pd.DataFrame, held: pd.DataFrame) -> pd.DataFrame:
-    """The data's rows and then the holdout's, whose categories include the data's."""
-    shared = [name for name in first if name in held]
-    levels = held[shared].select_dtypes("category").dtypes.to_dict()
-    return pd.concat([first[shared].astype(levels), held[shared]])
-
-
 def _joined(data: Dataset, holdout: Dataset, weights: str | None) -> Dataset:
     first = data.frame
     if weights is not None and weights not in first:  # only the holdout is a weighted sample
         first = first.assign(**{weights: 1.0})
-    frame = _stacked(first, holdout.frame)
+    frame = stack_rows(first, holdout.frame)
     notes = [*data.notes, *holdout.notes]
     if frame.index.name is None and not (frame.index.is_unique and frame.index.dtype.kind in "iu"):
         frame = frame.reset_index(drop=True)
@@ -134,33 +125,16 @@ def _require_columns(case: Case, holdout: Dataset) -> None:
 
 
 def _without_seen_rows(case: Case, holdout: Dataset) -> Dataset:
-    """The holdout, less the few rows that are in the data too. If they are many, it is refused.
-
-    Rows are compared whole, and by the champion's inputs, since a date or a mark may differ. In
-    coarse data strangers are alike too, as often as the data's own rows have a twin.
-    """
-    first, read = len(case.dataset.frame), case.require_model().feature_names_in_
-    rows = _stacked(case.dataset.frame, holdout.frame)
-    is_repeated, by_chance = _mark_repeated(rows, first)
-    if inputs := [name for name in (() if read is None else read) if name in rows]:
-        has_same_inputs, twins = _mark_repeated(rows[inputs], first)
-        if twins < _FEW_TWINS:
-            is_repeated, by_chance = has_same_inputs, twins
-    noise = np.sqrt(by_chance * (1 - by_chance) / len(is_repeated))
-    excess = is_repeated.mean() - by_chance - 4 * noise
-    if excess > _MOST_REPEATED:
+    """The holdout, less the few rows that are in the data too. If they are many, it is refused."""
+    read = case.require_model().feature_names_in_
+    overlap = find_overlap(case.dataset.frame, holdout.frame, () if read is None else read)
+    is_repeated = overlap.is_repeated
+    if overlap.excess > _MOST_REPEATED:
         raise FairexplainError(
             f"{is_repeated.mean():.0%} of the holdout's rows are in the data too, so models would "
             "be tested on rows that they were fitted on. Take those people out of the holdout."
         )
-    if excess <= 0 or by_chance >= _FEW_TWINS:
+    if overlap.excess <= 0 or not overlap.tells_people_apart:
         return holdout
     note = f"Left out {counted(is_repeated.sum(), 'row')} of the holdout that the data has too."
     return replace(holdout, frame=holdout.frame[~is_repeated], notes=(*holdout.notes, note))
-
-
-def _mark_repeated(frame: pd.DataFrame, first: int) -> tuple[np.ndarray, float]:
-    """Which rows from ``first`` on are also before it, and how many of those before have a twin."""
-    rows = pd.util.hash_pandas_object(frame, index=False)
-    known, held = rows.iloc[:first], rows.iloc[first:]
-    return held.isin(known).to_numpy(), known.duplicated(keep=False).mean()
