@@ -3,7 +3,9 @@ BIN := .venv/bin
 
 FLOORS := .venv-floors
 # What the library does with other libraries' objects. The front ends are tried by check-install.
-CORE_TESTS := tests/case tests/datasets tests/fairness tests/metrics tests/models tests/proofs
+CORE_TESTS := tests/datasets tests/fairness tests/models tests/proofs tests/search \
+	tests/case/test_reconciliation.py tests/recourse/test_explain.py \
+	tests/workspace/test_formats.py tests/test_no_questions.py
 
 .PHONY: run test setup compile check floors check-install test-floors
 

@@ -93,7 +93,7 @@ class DecisionTable:
         ties = np.zeros(len(people))
         if len(ready) > 1 and data.target in people:
             # A panel sets aside the models that are wrong, so it has more to say of the rest.
-            ties = goal.holds(people[data.target].astype(object).fillna(np.nan).to_numpy())
+            ties = goal.holds(people[data.target].to_numpy(object, na_value=np.nan))
         elif chance is not None:
             ties = np.where(refused, -chance, chance)
         order = np.lexsort([ties, grants])

@@ -15,7 +15,13 @@ import pandas as pd
 
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import result_columns
-from fairexplain.case.reconciliation import Reconciliation, Scale, reconcile, scales_for
+from fairexplain.case.reconciliation import (
+    Reconciliation,
+    Scale,
+    rank_agreement,
+    reconcile,
+    scales_for,
+)
 from fairexplain.case.rule import as_fitted
 from fairexplain.case.settings import ASKING
 from fairexplain.datasets.arrays import floats_of
@@ -102,11 +108,10 @@ def likely_recorded_score(case: Case) -> Any:
     for rows in _tables(case).values():
         rows = rows.iloc[:: len(rows) // _ROWS_RANKED + 1]
         with suppress(FairexplainError):  # a model that fails says so where it is added
-            scores = pd.Series(_scales(case, rows)[0].scores)
+            scores = _scales(case, rows)[0].scores
             for name in rows.columns.intersection(score_columns(case)):
-                column = pd.Series(floats_of(rows[name].array))
-                is_chance = _NAMED_AS_SCORE.search(str(name)) and holds_probabilities(column)
-                rho = abs(pd.concat([scores, column], axis=1).corr("spearman").iloc[0, 1])
+                rho = rank_agreement(scores, floats_of(rows[name].array))
+                is_chance = _NAMED_AS_SCORE.search(str(name)) and holds_probabilities(rows[name])
                 if rho >= (_LOOSE_AGREEMENT if is_chance else _LEAST_AGREEMENT):
                     agreement[name] = rho
     return max(agreement, key=agreement.__getitem__, default=None)
@@ -126,14 +131,19 @@ def _reconciliations(case: Case) -> dict[str, Reconciliation]:
     if column is None or case.model is None:
         return {}
 
-    def compute() -> Iterator[tuple[str, Reconciliation]]:
-        for name, rows in _tables(case).items():
+    def compute() -> dict[str, Reconciliation]:
+        found: dict[str, Reconciliation] = {}
+        for name, rows in reversed(_tables(case).items()):
             if column in rows and rows[column].notna().any():
                 scored = rows[rows[column].notna().to_numpy()]
-                yield name, reconcile(scored[column], scored, _scales(case, scored))
+                scales = _scales(case, scored)
+                for earlier in found.values():  # one column means one thing in both tables
+                    scales = [each for each in scales if each.words == earlier.scale.words]
+                found[name] = reconcile(scored[column], scored, scales or _scales(case, scored))
+        return found
 
     key = "reconciliation", _how_it_is_asked(case), case.settings.score_of
-    return case.remembered(key, lambda: dict(compute()))
+    return case.remembered(key, compute)
 
 
 def _scales(case: Case, rows: pd.DataFrame) -> list[Scale]:

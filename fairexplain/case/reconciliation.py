@@ -25,6 +25,12 @@ _LEAST_CORRELATION = 0.3
 _MOST_CONDITIONS = 3
 #: Where more than this share differs, that tells nothing, and the largest differences are placed.
 _NEARLY_ALL = 0.8
+_SAME_ORDER = 0.999
+_OTHER_SCALE = (
+    "Both put people in the same order, so the recorded ones are on another scale, such as points, "
+    "or were calibrated afterwards. Hand in the model with that last step, or name a column of its "
+    "own scores."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +73,7 @@ class Reconciliation:
         marked, opening = self.differs, "The rows that differ gather"
         if self.differs.mean() > _NEARLY_ALL:
             if self.scale.is_probability:
-                ours, theirs = (
-                    logit(np.clip(each, 1e-4, 1 - 1e-4))
-                    for each in (self.scale.scores, self.recorded)
-                )
+                ours, theirs = map(_log_odds, (self.scale.scores, self.recorded))
                 low, shift, high = np.quantile(theirs - ours, [0.1, 0.5, 0.9])
                 if high - low < abs(shift) / 10:
                     return (
@@ -78,7 +81,11 @@ class Reconciliation:
                         "fitted from a starting score that its file does not hold."
                     )
                 gaps = np.abs(theirs - ours)
+            if rank_agreement(self.scale.scores, self.recorded) > _SAME_ORDER:
+                return _OTHER_SCALE
             marked, opening = gaps > np.median(gaps), "The larger half of the differences gathers"
+        else:  # a mark in place of a score shows in the column itself
+            inputs = [*inputs, self.column]
         places = _gathering_places(self.rows[inputs], marked)
         if not places:
             return "They gather on no value of any column, so this may be another fit of the model."
@@ -114,7 +121,7 @@ def scales_for(
             raise FairexplainError(
                 "This model gives decisions and no scores, so it cannot reproduce recorded ones."
             )
-        return list(_with_percent(Scale("its score", numbers.astype(float))))
+        return list(_in_each_unit(Scale("its score", numbers.astype(float))))
     classes, table = model.classes_.tolist(), model.predict_proba(rows).astype(float)
     chances: dict[Labels | None, np.ndarray] = dict(zip(classes, table.T, strict=True))
     if model.rule is not None and model.rule.score_of is None:  # a function names no class
@@ -124,16 +131,26 @@ def scales_for(
     scales: list[Scale] = []
     for labels, chance in chances.items():
         words = score_name(labels, outcome, codebook)
-        scales += _with_percent(Scale(words, chance, coarsest=0.1, is_probability=True))
+        scales += _in_each_unit(Scale(words, chance, coarsest=0.1, is_probability=True))
         with np.errstate(divide="ignore"):
             scales.append(Scale(f"the log-odds of {words}", logit(chance)))
     return scales
 
 
-def _with_percent(scale: Scale) -> Iterator[Scale]:
+def _in_each_unit(scale: Scale) -> Iterator[Scale]:
     yield scale
     if ((scale.scores >= 0) & (scale.scores <= 1)).all():
-        yield Scale(f"{scale.words}, in percent", 100 * scale.scores, coarsest=1)
+        for unit, whole in (("percent", 100), ("thousandths", 1000), ("basis points", 10_000)):
+            yield Scale(f"{scale.words}, in {unit}", whole * scale.scores, coarsest=1)
+
+
+def rank_agreement(first: np.ndarray, second: np.ndarray) -> float:
+    """The size of Spearman's correlation, over the rows that have both. NaN if one is constant."""
+    return abs(pd.DataFrame(np.column_stack([first, second])).corr("spearman").iloc[0, 1])
+
+
+def _log_odds(chances: np.ndarray) -> np.ndarray:
+    return logit(np.clip(chances, 1e-4, 1 - 1e-4))
 
 
 def _differs(scale: Scale, recorded: np.ndarray, steps: np.ndarray) -> np.ndarray:

@@ -73,7 +73,9 @@ TrainingRows = Annotated[
 ]
 Levels = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=A,B,C", help="A column's levels in the order of their codes. Repeats."),
+    Option(
+        metavar="COLUMN=A,B,C", help='Its levels by code, "quoted" if they have a comma. Repeats.'
+    ),
 ]
 Iterations = Annotated[int | None, Option(help="How many rounds a booster predicts with.")]
 Missing = Annotated[

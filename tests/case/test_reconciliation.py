@@ -20,6 +20,7 @@ WRITTEN = {
     "to two digits": ([float(f"{each:.2g}") for each in RISK], "as the chance of default,"),
     "cut off": (np.floor(1000 * RISK) / 1000, "as the chance of default,"),
     "in whole percent": ((100 * RISK).round().astype(int), "default, in percent"),
+    "in basis points": ((10_000 * RISK).round(), "in basis points"),
     "of the other class": ((1 - RISK).round(3), "the chance that default is 0"),
     "as log-odds": (logit(RISK).round(3), "the log-odds of the chance of default"),
 }
@@ -73,6 +74,11 @@ def test_the_refusal_names_the_values_on_which_the_differing_rows_gather():
     assert "debt" not in words
 
 
+def test_the_refusal_names_another_scale_or_a_mark_among_the_scores():
+    assert "on another scale" in refusal(600 - 28.85 * logit(RISK))
+    assert "where 'pd' is -1 (45 of 45" in refusal(np.where(ROWS.index % 9, RISK, -1))
+
+
 def test_the_refusal_names_a_starting_score_that_the_file_lacks():
     started = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1)
     started.fit(ROWS[READ], ROWS["default"], init_score=np.full(len(ROWS), -0.75))
@@ -84,7 +90,7 @@ def test_new_rows_are_reconciled_too_and_a_refused_holdout_changes_nothing():
     scores = pd.Series(RISK).mask(ROWS.index < 30)
     model = saved(rows=ROWS.assign(pd=scores), recorded_score="pd")
     assert "370 of the 370" in in_words(model) and "the other 30" in in_words(model)
-    wrong = LATER.assign(pd=risk(LATER) / 2)
+    wrong = LATER.assign(pd=1 - risk(LATER))
     for call in (lambda: model.update(holdout=wrong), lambda: fx.reason_codes(model, wrong)):
         with pytest.raises(FairexplainError, match="150 of 150 differ"):
             call()

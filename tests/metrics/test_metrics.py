@@ -63,7 +63,11 @@ def test_the_interval_of_auc_is_about_a_bootstrap_one():
         return np.mean((good[:, None] > bad) + (good[:, None] == bad) / 2)
 
     drawn = bootstrap(
-        (scores[outcomes], scores[~outcomes]), auc, n_resamples=600, method="percentile", rng=0
+        (scores[outcomes], scores[~outcomes]),
+        auc,
+        n_resamples=600,
+        method="percentile",
+        random_state=0,
     )
     bounds = METRICS["auc"].interval(Sample(decisions, outcomes, outcomes | True, scores), None)
     assert bounds == pytest.approx(tuple(drawn.confidence_interval), abs=0.006)

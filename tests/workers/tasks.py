@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -14,9 +15,9 @@ def identify(state):
 
 
 def read_input(_):
-    """What standard input holds, and what each other thread is running."""
-    frames = sys._current_frames().values()
-    return sys.stdin.read(), sorted(frame.f_code.co_name for frame in frames)
+    """What standard input holds, and what each other thread was started to run."""
+    others = (each for each in threading.enumerate() if each is not threading.current_thread())
+    return sys.stdin.read(), [each._target.__name__ for each in others]
 
 
 def fail(_):

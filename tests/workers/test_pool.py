@@ -45,7 +45,7 @@ def test_a_killed_workers_call_is_tried_once_more(pool, tmp_path):
 def test_no_thread_waits_on_standard_input_during_a_call(pool):
     """On Windows, one that did would hang the import of NumPy."""
     call = pool.submit(tasks.read_input, limits=Limits(seconds=20))
-    assert call.result() == ("", ["_end_with", "read_input"])
+    assert call.result() == ("", ["_end_with"])
 
 
 @pytest.mark.skipif(not psutil.POSIX, reason="imitates a Windows venv's launcher in a shell")
