@@ -27,9 +27,10 @@ def array_in(column: pd.Series) -> Array:
     return column.values if is_plain else column.array
 
 
-def arrays_of(frame: pd.DataFrame) -> dict[Any, Array]:
-    """Each column by name. These are the frame's own memory, so they are only for reading."""
-    return {name: array_in(column) for name, column in frame.items()}
+def arrays_of(frame: pd.DataFrame, names: Iterable[Any] | None = None) -> dict[Any, Array]:
+    """Each column, or each of these, by name. They are the frame's own memory, only for reading."""
+    columns = frame.items() if names is None else ((name, frame[name]) for name in names)
+    return {name: array_in(column) for name, column in columns}
 
 
 def dtypes_of(frame: pd.DataFrame) -> list[Any]:

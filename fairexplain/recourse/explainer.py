@@ -99,7 +99,8 @@ class Explainer:
     def problem(self, person: Person) -> Problem:
         request, clock = self.request, Clock(self.request.seconds)
         row = self.table.row(person, self.needed)
-        ruled, own = {name for rule in request.rules for name in rule.names}, arrays_of(row)
+        ruled = {name for rule in request.rules for name in rule.names}
+        own = arrays_of(row, {*request.names, *ruled})
         axes = tuple(self.variables[name].axis(own[name]) for name in request.names)
         grid = Grid(
             row,
@@ -213,7 +214,7 @@ class Explainer:
 
     def _unseen(self, grid: Grid) -> list[str]:
         """The columns in which the person has a new level, which ``typed_row`` has added."""
-        usual = arrays_of(self.frame)
+        usual = self.table.columns
         unseen = []
         for name, cell in grid.cells.items():
             if not isinstance(cell, pd.Categorical):

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.datasets.arrays import listed
+from fairexplain.datasets.arrays import Array, arrays_of, listed
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import Derived, derived_in, recompute_derived
 from fairexplain.datasets.formulas import Formula
@@ -46,12 +46,16 @@ class Features:
         require_features(self.frame, features_read(models))
         return models
 
+    @cached_property
+    def columns(self) -> dict[Any, Array]:
+        return arrays_of(self.frame)
+
     def row(self, person: Person, needed: Sequence[str]) -> pd.DataFrame:
         """A person as one typed row. A derived column that they lack is computed."""
         values = self.data.sets.person(values_of(person))
         ready = [each for each in self.derived if all(name in values for name in each.inputs)]
         absent = [each for each in ready if each.name not in values]
-        row = typed_row(values | {each.name: None for each in absent}, self.frame, needed)
+        row = typed_row(values | {each.name: None for each in absent}, self.columns, needed)
         return self.refreshed(recompute_derived(row, absent))
 
     def refreshed(self, rows: pd.DataFrame) -> pd.DataFrame:

@@ -15,20 +15,17 @@ from fairexplain.errors import FairexplainError, listing
 Person: TypeAlias = pd.Series | pd.DataFrame | Mapping[str, Any]
 
 
-def typed_row(person: Person, data: pd.DataFrame, needed: Sequence[str]) -> pd.DataFrame:
-    """The person's values for the columns of ``data``. Those not ``needed`` may be absent."""
+def typed_row(person: Person, columns: Mapping[Any, Array], needed: Sequence[str]) -> pd.DataFrame:
+    """The person's values for the data's ``columns``. Those not ``needed`` may be absent."""
     values = values_of(person)
     if absent := [name for name in needed if name not in values]:
         raise FairexplainError(
             f"The person has no value for {listing(absent)}. Give one for every column that the "
             "model reads; None stands for a missing value."
         )
-    columns = arrays_of(data)
-    row = [_typed(name, column, values[name]) for name, column in columns.items() if name in values]
-    names = (
-        data.columns if len(row) == len(columns) else data.columns[[n in values for n in columns]]
-    )
-    return frame_from(row, names, 1)
+    names = [name for name in columns if name in values]
+    row = [_typed(name, columns[name], values[name]) for name in names]
+    return frame_from(row, pd.Index(names, tupleize_cols=False), 1)
 
 
 def values_of(person: Person) -> dict[Any, Any]:

@@ -64,7 +64,7 @@ def changes_between(
     row: int = 0,
 ) -> list[Change]:
     """What differs between a person and a row of a table, among the variables in ``kinds``."""
-    changes, olds, news = [], arrays_of(before), arrays_of(after)
+    changes, olds, news = [], arrays_of(before, kinds), arrays_of(after, kinds)
     for name, kind in kinds.items():
         old, new = olds[name][0], news[name][row]
         if not pd.isna(new) and (pd.isna(old) or old != new):

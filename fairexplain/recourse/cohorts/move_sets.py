@@ -40,7 +40,7 @@ def move_sets_of(
     counts, efforts = changed.sum(axis=1), effort.to_numpy()
     simple = np.lexsort((efforts, counts))[: (counts <= MOST_MOVES).sum()]
     variables = [explainer.variables[name] for name in answer.kinds]
-    rows, own = arrays_of(answer.new_values), arrays_of(answer.own_values)
+    rows, own = (arrays_of(each, answer.kinds) for each in (answer.new_values, answer.own_values))
     pairs = [_moved(each, rows[each.action.name], own[each.action.name]) for each in variables]
     codes, amounts = (np.column_stack(part) for part in zip(*pairs, strict=True))
     codes = np.where(changed, codes, -2)
