@@ -19,8 +19,8 @@ from fairexplain.metrics.intervals import effective_size, weighted_quantile
 _BINS, _MOST_LEVELS = 10, 50
 #: The first bins hold missing values, and values that the baseline lacks.
 _MISSING, _NEW, _FIRST = 0, 1, 2
-#: Among many values, one is new only if the baseline would have had this many people with it.
-_EXPECTED = 10
+#: Among many values, a new one is held by this share, and is missed by the baseline this seldom.
+_LEAST_NEW, _BY_CHANCE = 0.01, 0.001
 _PEOPLE_TRIED = 1000
 
 
@@ -141,21 +141,33 @@ def _bins(
             for place, code in enumerate(codes):
                 own[each == code] = _FIRST + place
     else:
-        levels = pd.Index(earlier.index[:_MOST_LEVELS].tolist(), dtype=object)
+        levels = _common_levels(earlier, later, min(len(before), len(after)))
         bins = [_FIRST + 1 + levels.get_indexer(v.astype(object)) for v in (before, after)]
     # Any other value that the baseline lacks is in a decile, or among the rare levels.
-    common = later.index[later * len(before) >= _EXPECTED * len(after)]
+    all_fall_later = (len(after) / (len(before) + len(after))) ** later
+    is_telling = all_fall_later * (len(earlier) + len(later)) < _BY_CHANCE
+    common = later.index[is_telling & (later >= _LEAST_NEW * len(after))]
     if len(common) and len(new := common.difference(earlier.index, sort=False)):
         bins[1][after.isin(new).to_numpy(bool)] = _NEW
     return [np.where(v.isna(), _MISSING, own) for v, own in zip((before, after), bins, strict=True)]
 
 
+def _common_levels(earlier: pd.Series, later: pd.Series, fewest: int) -> pd.Index:
+    """The levels that get a bin each: those that a table of ``fewest`` people should have.
+
+    Both tables' counts choose them, since the commonest in one are rarer in any other by chance.
+    """
+    counts = pd.concat([each.set_axis(each.index.astype(object)) for each in (earlier, later)])
+    pooled = counts.groupby(level=0, sort=False).sum()
+    return pooled[pooled * fewest >= pooled.sum()].nlargest(_MOST_LEVELS).index.astype(object)
+
+
 def _count_values(values: pd.Series) -> pd.Series:
-    """The people with each value that occurs. Levels come with the commonest first."""
+    """The people with each value that occurs."""
     if kind_of(values) == "numeric":  # sorting is quicker than hashing
         numbers, counts = np.unique(values.dropna().to_numpy(float), return_counts=True)
         return pd.Series(counts, numbers)
-    counts = values.value_counts()
+    counts = values.value_counts(sort=False)
     return counts[counts > 0]
 
 
@@ -165,7 +177,8 @@ def _edges(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
     numbers, weights = numbers[counts], weights[counts]
     if not len(numbers):
         return numbers
-    deciles = weighted_quantile(numbers, np.arange(1, _BINS) / _BINS, weights)
+    count = np.clip(len(numbers) // _BINS, 2, _BINS)  # a small baseline cannot place ten bins
+    deciles = weighted_quantile(numbers, np.arange(1, count) / count, weights)
     least, most = numbers.min(), numbers.max()
     # A lowest decile of a single value, such as 0, says that there is nothing below it.
     below = np.nextafter(least, -np.inf) if deciles[0] == least else least - (most - least)

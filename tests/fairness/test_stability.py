@@ -34,6 +34,33 @@ def test_a_new_value_is_noticed(before, new):
     assert row["psi"] > 0.25 and row["p_value"] < 0.01
 
 
+@pytest.mark.parametrize("audited", [60, 200, 1000, 6000, 11_000, 11_900])
+def test_one_population_is_stable_however_it_is_split(audited):
+    random, size = np.random.default_rng(audited), 12_000
+    amounts = random.lognormal(10, 0.5, size)
+    rows = pd.DataFrame(
+        {
+            "continuous": amounts,
+            "whole": amounts.round(),
+            "rounded": amounts.round(-2),
+            "mostly zero": amounts * (random.random(size) < 0.1),
+            "count": random.poisson(1, size),
+            "branch": random.integers(0, 200, size).astype(str),
+            "trade": random.zipf(1.5, size).astype(str),
+            "sex": ["f", "m"] * (size // 2),
+            "approved": random.integers(0, 2, size),
+        }
+    )
+    later, asked = rows[:audited], {"target": "approved", "favorable": 1, "sensitive": ["sex"]}
+    table = fx.audit(None, later, **asked, baseline=rows[audited:]).stability
+    assert table.query("psi > 0.1 and p_value < 0.025").empty
+    if audited <= 11_000:
+        moved = later.assign(rounded=later["rounded"].mask(later.index % 5 == 0, 22_222))
+        worst = fx.audit(None, moved, **asked, baseline=rows[audited:]).stability
+        worst = worst.set_index("column").loc["rounded"]
+        assert worst["new"] == pytest.approx(0.2) and worst["p_value"] < 0.001
+
+
 def test_only_what_a_function_reads_is_compared_and_all_of_that():
     before, after = (applicants(500, k).assign(applied=f"2024-0{k}-15") for k in (1, 4))
     audit = fx.audit(fx.wrap(repays, favorable=0, threshold=0.7), after, **ASKED, baseline=before)
