@@ -7,7 +7,7 @@ it is among the highest or the lowest.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -15,12 +15,24 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.codebook import spelling
+from fairexplain.datasets.identifiers import find_person_column
 from fairexplain.datasets.schema import kind_of
 
 #: No figure rests on fewer people, and no value is quoted that fewer people share.
 FEWEST_PEOPLE = 10
 #: Rounding leaves a number two digits, and its column's range at least this many steps.
 _STEPS = 20
+
+
+def index_by_person(
+    frame: pd.DataFrame, sensitive: Collection[Any], besides: Collection[Any] = ()
+) -> pd.DataFrame:
+    """The rows, under an index that repeats where they are plainly of one person.
+
+    The columns ``besides``, such as a model's inputs, name nobody.
+    """
+    name = None if _has_repeats(frame.index) else find_person_column(frame, sensitive, besides)
+    return frame if name is None else frame.set_axis(pd.Index(frame[name]))
 
 
 def count_people(

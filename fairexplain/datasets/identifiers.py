@@ -9,15 +9,22 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.datasets.dates import looks_like_date
+from fairexplain.datasets.groups import is_banded
 from fairexplain.errors import FairexplainError, require_known
 
 #: With fewer rows, any column may be unique by chance, so only its name can tell.
 _FEWEST_ROWS = 20
 _SAMPLED = 50
+#: A column with fewer values tells kinds of people apart, and not people.
+_FEWEST_PERSONS = 10
 _NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|identifier|ref|reference|application|applicant)($|[\W_]*"
     r"(no|nr|num|number)\.?$))|[a-z](Id|ID)$|(?i:^id[\W_])"
     r"|(?i:^((account|case|client|contract|customer|loan|member)[\W_]*)?(no|nr|num|number)\.?$)"
+)
+#: What else a column is called that names the same person in many rows.
+_PERSON = re.compile(
+    r"(?i)(^|[\W_])(account|acct|borrower|client|customer|e?mail|loan|member|name|person|ssn)$"
 )
 #: The row numbers that pandas and R write into a file.
 _ROW_NUMBERS = re.compile(r"(?i)index|unnamed: \d+")
@@ -39,6 +46,28 @@ def possible_identifiers(frame: pd.DataFrame, besides: Collection[Any] = ()) -> 
         if name not in besides and _may_identify(values.dtype, len(frame) / 2)
         if not values.hasnans and values.nunique() > len(frame) / 2
     ]
+
+
+def find_person_column(
+    frame: pd.DataFrame, sensitive: Collection[Any], besides: Collection[Any] = ()
+) -> Any:
+    """The column that plainly names one person in several rows, as in a monthly panel, if any.
+
+    It looks like an identifier, and the rows with one of its values agree on the sensitive
+    attributes, but for an age or the like. Of several, it is the one with the fewest values.
+    """
+    attributes = [name for name in sensitive if name in frame and frame[name].nunique() > 1]
+    lasting = [name for name in attributes if not is_banded(frame[name])] or attributes
+    found = {}
+    for name, values in frame.items():
+        if not lasting or name in (*sensitive, *besides) or not _may_name_people(values):
+            continue
+        persons, distinct = pd.factorize(values)
+        if not _FEWEST_PERSONS <= len(distinct) < len(frame) or values.hasnans:
+            continue
+        if all(frame[each].groupby(persons).nunique().max() <= 1 for each in lasting):
+            found[name] = len(distinct)
+    return min(found, key=found.__getitem__, default=None)
 
 
 def identified(frame: pd.DataFrame, name: Any) -> pd.DataFrame:
@@ -89,6 +118,14 @@ def _looks_like_one(values: pd.Series) -> bool:
     else:
         fits = all(_is_code(value) for value in first)
     return fits and not values.hasnans and values.is_unique
+
+
+def _may_name_people(values: pd.Series) -> bool:
+    first = values.array[:_SAMPLED].tolist()
+    if not all(map(pd.api.types.is_scalar, first)):
+        return False
+    name = str(values.name)
+    return bool(_NAME.search(name) or _PERSON.search(name)) or all(map(_is_code, first))
 
 
 def _is_code(value: object) -> bool:

@@ -30,7 +30,10 @@ class PooledGroups(Groups):
 
 
 def pool_groups(
-    groups: Groups, rows: np.ndarray | None = None, among: np.ndarray | None = None
+    groups: Groups,
+    persons: pd.Index,
+    rows: np.ndarray | None = None,
+    among: np.ndarray | None = None,
 ) -> Groups:
     """Pool the small groups of each attribute, and then of the intersections.
 
@@ -38,6 +41,7 @@ def pool_groups(
     ``groups`` itself. If only intersections are pooled, it shares their ``labels``.
 
     Args:
+        persons: Whom each row is of, as for ``count_people``.
         rows: The positions of the people who are measured, if not everyone's.
         among: Marks those whom the figures rest on, such as the refused. A large group with none
             of them has no figure, and stays as it is.
@@ -49,7 +53,7 @@ def pool_groups(
     is_counted = is_shown if among is None else is_shown & among
     if len(groups.weights):
         is_counted = is_counted & (groups.weights > 0)
-    people = groups.labels.index, is_shown, is_counted
+    people = persons, is_shown, is_counted
     labels, reference, pooled = groups.labels.copy(deep=False), dict(groups.reference), []
     for name in groups.labels:
         grouping = _pool(groups.groupings[name], *people)

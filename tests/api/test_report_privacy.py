@@ -208,7 +208,7 @@ def test_the_hash_is_that_of_the_file_and_a_failure_is_not_quoted(tmp_path):
 def test_a_pool_takes_the_next_smallest_group_until_it_has_ten(sizes, pooled):
     frame = pd.DataFrame({"x": np.repeat([*sizes], [*sizes.values()])})
     groups = Groups.of(frame, ["x"], {}, {})
-    found = pool_groups(groups)
+    found = pool_groups(groups, frame.index)
     assert found.labels["x"].value_counts().to_dict() == pooled
     assert (found is groups) == (sizes == pooled)
 
@@ -218,8 +218,34 @@ def test_a_person_with_many_rows_or_beside_weightless_ones_is_still_one():
     repeated = frame.set_axis(pd.Index([0] * 12 + [*range(1, 51)], name="customer"))
     weighted = Groups(Groups.of(frame, ["x"], {}, {}).labels, {}, np.arange(62.0) > 10)
     for groups in (Groups.of(repeated, ["x"], {}, {"x": "b"}), weighted):
-        assert set(pool_groups(groups).labels["x"]) == {"b and smaller groups", "c"}
+        assert set(pool_groups(groups, groups.labels.index).labels["x"]) == {
+            "b and smaller groups",
+            "c",
+        }
     assert not ColumnValues([repeated["x"]]).is_common("a")
+
+
+def report_on_scores(table, **roles):
+    data = fx.load(table, target="default", favorable=0, **roles)
+    saved = fx.open_model(fx.add_model(None, data))
+    saved.update(score="pd", threshold=0.5, favorable_side="below")
+    return fx.report(saved)
+
+
+def test_the_rows_of_a_panel_are_counted_by_person_though_no_identifier_is_named():
+    people = applicants(60).replace({"faith": {"Zoroastrian": "north"}})
+    panel = people.loc[people.index.repeat(12)].reset_index(drop=True)
+    panel["age"] += panel.index % 12 // 6
+    html = report_on_scores(panel, sensitive=["faith", "age"])
+    assert_names_nobody(html, people)
+    assert "rows with the same application are one person, which makes 60" in text_of(html)
+
+    # Nothing shows who is who here, so values are only counted.
+    panel = panel[:144].filter(["name", "born", "phone", "sex", "pd", "default"])
+    panel["pd"] *= np.linspace(0.9, 0.99, 144)
+    html = report_on_scores(panel.rename(columns={"name": "x"}), sensitive=["sex"])
+    assert_names_nobody(html, people)
+    assert "Each row is counted as one person" in text_of(html)
 
 
 def test_any_block_is_redacted_and_our_own_words_are_not():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from fairexplain.api.reports.choice import search_facts
 from fairexplain.api.reports.pooled import pooled_rows
@@ -127,7 +128,7 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
     )
     yield Facts(_tried(study) | search_facts(study, is_own_split=spec.champion.rows != "unseen"))
     yield Notes(study.notes)
-    yield present.groups_table(champion_groups(study, pooled_rows), spec)
+    yield present.groups_table(champion_groups(study, partial(pooled_rows, study)), spec)
     yield "What was found."
     if _compares_few(study, study._evaluator.validation):
         yield _TOO_FEW.format("validation")
@@ -159,7 +160,7 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
     if _compares_few(study, study._test_people):
         yield _TOO_FEW.format("test")
     else:
-        yield from confirmation_blocks(study, candidate, pooled_rows)
+        yield from confirmation_blocks(study, candidate, partial(pooled_rows, study))
 
 
 def _tried(study: AlternativesStudy) -> dict[str, str]:

@@ -10,7 +10,13 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues
+from fairexplain.api.studies.alternatives import AlternativesStudy
+from fairexplain.datasets.disclosure import (
+    FEWEST_PEOPLE,
+    ColumnValues,
+    count_people,
+    index_by_person,
+)
 from fairexplain.datasets.pooling import pool_groups
 from fairexplain.fairness.challenger import Contest
 from fairexplain.fairness.cutoffs import cutoffs
@@ -23,10 +29,11 @@ from fairexplain.fairness.individuals import attributes
 from fairexplain.fairness.pairs import pairs
 from fairexplain.fairness.proxies import proxies
 from fairexplain.fairness.slices import slices
-from fairexplain.fairness.soundness import soundness
+from fairexplain.fairness.soundness import calibration, soundness
 from fairexplain.fairness.stability import score_shift, stability
 from fairexplain.fairness.summary import summary
 from fairexplain.metrics import METRICS
+from fairexplain.metrics.calibration_error import bins_of
 from fairexplain.metrics.metric import Sample
 from fairexplain.recourse.cohorts.groups import is_refused
 from fairexplain.recourse.cohorts.results import Results
@@ -50,14 +57,22 @@ def pooled_evidence(evidence: Evidence) -> Evidence:
     return _screened_evidence(evidence).judged_by(evidence.criteria)
 
 
-def pooled_rows(people: EvaluationSet) -> EvaluationSet:
+@analysis
+def persons(evidence: Evidence) -> pd.Index:
+    """Whom each row is of."""
+    read = () if evidence.asked is None else evidence.inputs
+    return index_by_person(evidence.frame, evidence.sensitive, [*read, *evidence.results]).index
+
+
+def pooled_rows(study: AlternativesStudy, people: EvaluationSet) -> EvaluationSet:
     """Some of a study's rows, with the groups pooled that are small among them."""
-    return replace(people, groups=pool_groups(people.groups, people.rows))
+    frame = index_by_person(study._evaluator.data.frame, study.spec.sensitive, study.spec.columns)
+    return replace(people, groups=pool_groups(people.groups, frame.index, people.rows))
 
 
-def pooled_results(results: Results) -> Results:
+def pooled_results(results: Results, persons: pd.Index) -> Results:
     """A population run, with the groups pooled that have few refused people."""
-    policy = pool_groups(results.policy, among=is_refused(results.people).to_numpy())
+    policy = pool_groups(results.policy, persons, among=is_refused(results.people).to_numpy())
     return _recast(replace(results, policy=policy), _ScreenedResults)
 
 
@@ -68,7 +83,7 @@ def pooled_contest(contest: Contest) -> Contest:
 
 @analysis
 def _screened_evidence(evidence: Evidence) -> Evidence:
-    pooled, whole = pool_groups(evidence.groups), evidence
+    pooled, whole = pool_groups(evidence.groups, persons(evidence)), evidence
     if pooled.labels is not evidence.groups.labels:
         whole = replace(evidence, groups=pooled)
     elif pooled is not evidence.groups:  # only intersections are pooled
@@ -103,17 +118,22 @@ class _Screen:
         evidence = self._pooled
         if compute is pairs:
             return None
+        if compute is persons:
+            return persons(self._unpooled)
         if compute in _BY_ATTRIBUTE and evidence.groups.labels is self._unpooled.groups.labels:
             evidence = self._unpooled
         if compute is wrong_refusals:
             sample, unpooled = evidence.decided, self._unpooled
-            among_good = pool_groups(unpooled.groups, among=sample.known & sample.outcomes)
+            good = sample.known & sample.outcomes
+            among_good = pool_groups(unpooled.groups, persons(unpooled), among=good)
             evidence = replace(unpooled, groups=among_good)
         table = compute(evidence)
         if not isinstance(table, pd.DataFrame):
             return table
         if compute is groups:
             table = _without_thin_rates(table, evidence)
+        elif compute is calibration:
+            table = _without_thin_bins(table, evidence)
         elif compute is cutoffs:
             table = _with_plain_cutoffs(table, evidence)
         elif compute is dependence:
@@ -133,18 +153,34 @@ def _without_thin_rates(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame
         (_OF_GOOD_OUTCOMES, known & sample.outcomes),
         (_OF_BAD_OUTCOMES, known & ~sample.outcomes),
     ):
-        sizes = [np.bincount(by.codes, among, len(by.names)) for by in evidence.groupings.values()]
+        sizes = [
+            count_people(by.codes, len(by.names), persons(evidence), among)
+            for by in evidence.groupings.values()
+        ]
         table.loc[np.concatenate(sizes) < FEWEST_PEOPLE, table.columns.intersection(names)] = np.nan
     return table
+
+
+def _without_thin_bins(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """Drop the bins of a few people. The table has a row for each group and bin with anyone."""
+    sample, sizes = evidence.scored, []
+    bins, counted = bins_of(sample.scores), sample.known & (sample.person_weights > 0)
+    for name in evidence.sensitive:
+        codes = evidence.groupings[name].codes * (bins.max() + 1) + bins
+        people = count_people(codes, codes.max() + 1, persons(evidence), counted)
+        sizes.append(people[people > 0])
+    return table[np.concatenate(sizes) >= FEWEST_PEOPLE]
 
 
 def _with_plain_cutoffs(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     """Keep cut-offs that enough people lie between, each as a short number that cuts alike."""
     scores = evidence.scores
     assert scores is not None
-    approved = [int(scores.approved_at(each).sum()) for each in table["threshold"]]
+    is_approved = [*map(scores.approved_at, table["threshold"]), None]
+    as_one = np.zeros(len(scores.values), dtype=int)
+    *approved, everyone = (count_people(as_one, 1, persons(evidence), at)[0] for at in is_approved)
     kept = np.flatnonzero(table["in_use"]).tolist()
-    taken = [0, len(scores.values), *(approved[place] for place in kept)]
+    taken = [0, everyone, *(approved[place] for place in kept)]
     for place, count in enumerate(approved):
         if min(abs(count - other) for other in taken) >= FEWEST_PEOPLE:
             kept.append(place)
@@ -169,7 +205,7 @@ def _without_rare_values(table: pd.DataFrame, evidence: Evidence) -> pd.DataFram
     """Drop the curves' points at rare levels and extreme numbers, and round the other numbers."""
     shown = {}
     for name, tried in table.groupby("column", sort=False)["value"]:
-        values = ColumnValues([evidence.frame[name]])
+        values = ColumnValues([evidence.frame[name].set_axis(persons(evidence))])
         for value in tried.unique():
             if values.is_common(value):
                 shown[name, value] = value

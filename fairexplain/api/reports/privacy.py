@@ -7,15 +7,18 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.api.reports.pooled import persons
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
-from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues
+from fairexplain.case.evidence import result_columns
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues, index_by_person
 from fairexplain.datasets.groups import group_labels
 from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.pooling import PooledGroups
 from fairexplain.datasets.schema import as_tuple
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.evidence import Evidence
+from fairexplain.models.base import spelled
 from fairexplain.present.redaction import Redactor
 from fairexplain.recourse.sentences import joined
 
@@ -48,6 +51,18 @@ def label_study_groups(study: Study) -> pd.DataFrame:
     return group_labels(data.frame, spec.sensitive, spec.bands, spec.grouping_codebook(data))
 
 
+def columns_in_use(case: Case) -> list[Any]:
+    """The sensitive attributes, the columns of outcomes and the like, and the model's inputs."""
+    read = None if case.model is None else case.model.feature_names_in_
+    inputs = [] if read is None else spelled(read.tolist(), case.dataset.frame.columns)
+    return [*case.settings.sensitive, *result_columns(case), *case.whole.sets.variables(inputs)]
+
+
+def by_person(case: Case, table: pd.DataFrame) -> pd.DataFrame:
+    """One of the case's tables, under an index that repeats where its rows are of one person."""
+    return index_by_person(table, case.settings.sensitive, columns_in_use(case))
+
+
 def count_values(case: Case) -> dict[Any, ColumnValues]:
     """The values of each column and of the identifier, over the data, holdout and baseline."""
 
@@ -59,22 +74,30 @@ def count_values(case: Case) -> dict[Any, ColumnValues]:
         for table in tables:
             if table.index.name is not None:
                 parts.setdefault(table.index.name, []).append(table.index.to_series())
-            for name, values in table.items():
+            for name, values in by_person(case, table).items():
                 parts.setdefault(name, []).append(values)
         return {name: ColumnValues(each) for name, each in parts.items()}
 
     settings = case.settings
     key = "values", settings.identifier, settings.baseline, repr(settings.one_hot)
-    return case.remembered(key, counted)
+    return case.remembered((*key, *columns_in_use(case)), counted)
 
 
 def pooling_in_words(evidence: Evidence | None) -> str:
     """What the report pools and leaves out, and where that has changed its groups."""
-    if evidence is None or not isinstance(evidence.groups, PooledGroups):
+    if evidence is None:
         return LEFT_OUT
+    said, index = f"{LEFT_OUT} Each row is counted as one person.", persons(evidence)
+    if index.name is not None and not index.is_unique:
+        said = (
+            f"{LEFT_OUT} For that, rows with the same {evidence.label(index.name)} are one person, "
+            f"which makes {index.nunique():,}. Figures and their tests count each row."
+        )
+    if not isinstance(evidence.groups, PooledGroups):
+        return said
     names = evidence.groups.pooled
     pooled = [evidence.label(n) if n in evidence.sensitive else "the intersections" for n in names]
-    said = f"{LEFT_OUT} Here, there are pools in {joined(pooled)}."
+    said += f" Here, there are pools in {joined(pooled)}."
     if alone := [evidence.label(n) for n in names if len(evidence.groupings[n].names) == 1]:
         said += f" No two groups of {joined(alone)} are left to compare."
     return said

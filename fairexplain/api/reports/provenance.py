@@ -8,20 +8,20 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.reports.privacy import count_values
+from fairexplain.api.reports.privacy import by_person, columns_in_use, count_values
 from fairexplain.api.reports.versions import installed_versions, search_versions
 from fairexplain.api.studies.opening import study_of
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
 from fairexplain.datasets.codebook import spelling
 from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues
-from fairexplain.datasets.identifiers import likely_identifiers
 from fairexplain.datasets.schema import kind_of
 from fairexplain.datasets.table import counted
 from fairexplain.fairness.direction import quoted
 from fairexplain.models.wrapped import WrappedModel
 from fairexplain.present.blocks import Block, Facts, Points, Table
 from fairexplain.recourse.request import Request
+from fairexplain.text import shorten_value
 from fairexplain.workspace import models
 from fairexplain.workspace.frames import fingerprint
 from fairexplain.workspace.store import Workspace
@@ -80,19 +80,22 @@ def data(case: Case) -> Iterator[Block]:
 
 
 def _columns(case: Case) -> Table:
-    frame, labels = case.whole.frame, case.data.codebook.labels
+    frame, labels = by_person(case, case.whole.frame), case.data.codebook.labels
     has_one_table = case.holdout is None and case.earlier is None
-    identifying, rows = likely_identifiers(frame), []
+    in_use, rows = columns_in_use(case), []
     for name, values in frame.items():
         counts = count_values(case)[name] if has_one_table else ColumnValues([values])
-        words = "Another in each row" if name in identifying else _values_in_words(values, counts)
+        words = counted(len(counts.people), "value" if counts.is_numeric else "level")
+        if name in in_use:
+            words = _values_in_words(values, counts)
         rows.append((name, kind_of(values), words, int(values.isna().sum())))
     table = pd.DataFrame(rows, columns=["column", "kind", "values", "gaps"])
     if labels:
         table.insert(1, "Label", table["column"].map(labels))
     note = (
-        f"A level is named if {FEWEST_PEOPLE} people have it. A range that begins with "
-        f'"mostly" is rounded, and leaves out up to {FEWEST_PEOPLE - 1} people at each end.'
+        "Values are only counted, except in the sensitive attributes, the model's inputs and the "
+        f"results. There a level is named if {FEWEST_PEOPLE} people have it. A range that begins "
+        f'with "mostly" is rounded, and leaves out up to {FEWEST_PEOPLE - 1} people at each end.'
     )
     return Table("Columns", table, note=note)
 
@@ -106,11 +109,11 @@ def _values_in_words(column: pd.Series, values: ColumnValues) -> str:
         said = f"{low:,.10g}" if low == high else f"{low:,.10g} to {high:,.10g}"
         return said if ends == [people.index[0], people.index[-1]] else f"mostly {said}"
     common = people.index[people >= FEWEST_PEOPLE]
-    if not 0 < len(common) <= _MOST_LEVELS:
+    if not len(common) or len(people) > _MOST_LEVELS:
         return counted(len(people), "level")
     is_ordinal, rare = kind_of(column) == "ordinal", len(people) - len(common)
     order = map(spelling, column.cat.categories) if is_ordinal else sorted(common)
-    named = [level for level in order if level in common]
+    named = [shorten_value(level) for level in order if level in common]
     return "; ".join([*named, *([counted(rare, "rarer level")] if rare else [])])
 
 

@@ -13,7 +13,7 @@ from fairexplain.api.cohorts.of_case import cohorts_of, current_cohort
 from fairexplain.api.cohorts.plan import plan_of, sample_of
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.reports.pooled import pooled_results
-from fairexplain.api.reports.privacy import error_in_words
+from fairexplain.api.reports.privacy import by_person, error_in_words
 from fairexplain.case.case import Case
 from fairexplain.case.question import for_real_decision
 from fairexplain.datasets.disclosure import FEWEST_PEOPLE
@@ -64,7 +64,7 @@ def recourse_of(case: Case) -> Recourse:
     case = for_real_decision(case)
     if (cohort := finished_cohort(case)) is not None:
         results = replace(results_of(cohort), codebook=case.data.codebook)
-        return _pooled(results, cohort.described_under(case.settings), cohort)
+        return _pooled(case, results, cohort.described_under(case.settings), cohort)
     try:
         whole = plan_of(case)
         refused = 1 - accepts(whole.question.adviser().explainer, whole.people).mean()
@@ -82,11 +82,14 @@ def recourse_of(case: Case) -> Recourse:
         results = replace(results, sampled_from=len(whole.people))
     if any(run.status == "finished" for run in cohorts_of(case)):
         asked += " The model's finished runs are out of date: they have other settings."
-    return _pooled(results, asked)
+    return _pooled(case, results, asked)
 
 
-def _pooled(results: Results, asked: str, cohort: KeptCohort | None = None) -> Recourse:
+def _pooled(case: Case, results: Results, asked: str, cohort: KeptCohort | None = None) -> Recourse:
     if 0 < results.summary["refused"] < FEWEST_PEOPLE:
         few = f"Under {FEWEST_PEOPLE} of the people examined are refused: too few for a figure."
         return Recourse(few, asked, cohort)
-    return Recourse(pooled_results(results), asked, cohort)
+    persons, people = results.labels.index, case.people
+    if people.index.is_unique:  # or else it names the persons already
+        persons = by_person(case, people).index[people.index.get_indexer(persons)]
+    return Recourse(pooled_results(results, persons), asked, cohort)
