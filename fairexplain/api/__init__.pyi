@@ -91,6 +91,7 @@ from .forms import is_case_id as is_case_id
 from .forms import kind_of as kind_of
 from .forms import levels_in as levels_in
 from .forms import likely_recorded_score as likely_recorded_score
+from .forms import meant as meant
 from .forms import model_to_bytes as model_to_bytes
 from .forms import new_case as new_case
 from .forms import open_case as open_case

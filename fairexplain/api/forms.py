@@ -61,6 +61,7 @@ from fairexplain.jit import announce_compiling_with as announce_compiling_with
 from fairexplain.models.decision import holds_probabilities as holds_probabilities
 from fairexplain.models.decision import parse_threshold as parse_threshold
 from fairexplain.models.decision import score_in_words as score_in_words
+from fairexplain.models.dtypes import meant as meant
 from fairexplain.models.families import FAMILIES as FAMILIES
 from fairexplain.models.files import SUFFIX as SUFFIX
 from fairexplain.models.files import ModelFile as ModelFile

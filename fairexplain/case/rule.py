@@ -12,6 +12,7 @@ from fairexplain.models.decision import Decision, DecisionRule, favorable_decisi
 from fairexplain.models.wrapped import (
     decision_of,
     with_decision,
+    with_filled,
     with_given_as,
     with_unrecorded,
     wrap,
@@ -34,7 +35,7 @@ def under_rule(model: Model, stated: Settings) -> Model:
 def as_fitted(model: Model, stated: Settings) -> Model:
     """The model, with what these settings say of how it was fitted."""
     names = stated.model_fields_set.intersection(UNRECORDED)
-    model = with_given_as(model, stated.given_as)
+    model = with_filled(with_given_as(model, stated.given_as), stated.filled)
     return with_unrecorded(model, {name: getattr(stated, name) for name in names})
 
 

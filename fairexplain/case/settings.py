@@ -117,6 +117,8 @@ class Settings(Codebook):
     given_as: Annotated[
         dict[str, Literal["written", "read", "fraction", "percentage"]], _FITTED
     ] = {}
+    #: What was put in the gaps of a column before the model was fitted.
+    filled: Annotated[dict[str, Level], _FITTED] = {}
     #: Columns that are right as they stand, though the model was fitted on no such values.
     confirmed_columns: Annotated[tuple[str, ...], Setting("the confirmed columns")] = ()
 
@@ -240,7 +242,7 @@ RULE = ("threshold", "favorable_side", "score_of", "favorable_decision")
 #: Those that complete a booster's file.
 UNRECORDED = tuple(each.name for each in fields(Unrecorded))
 #: Those that say how a model is asked, and so change its scores.
-ASKING = (*UNRECORDED, "given_as")
+ASKING = (*UNRECORDED, "given_as", "filled")
 #: Those that only a model from elsewhere can have.
 OF_A_BROUGHT_MODEL = (*ASKING, "recorded_score", "training_rows", "confirmed_columns")
 #: The settings that say who is approved, and against which outcomes.
@@ -255,7 +257,7 @@ _FOLLOWERS = {
     "challenger": ["challenger_threshold", "challenger_side"],
 }
 _COLUMNS = ("target", "score", "decision", "weights", "identifier", "recorded_score")
-_BY_COLUMN = (*BY_ATTRIBUTE, "proxy", "costs", "levels", "given_as")
+_BY_COLUMN = (*BY_ATTRIBUTE, "proxy", "costs", "levels", "given_as", "filled")
 _EXAMPLES = {
     "bands": "a dict by sensitive attribute",
     "reference": "a dict by sensitive attribute",
@@ -264,6 +266,7 @@ _EXAMPLES = {
     "costs": "a dict by variable",
     "levels": "a dict by column",
     "given_as": "a dict by column",
+    "filled": "a dict by column",
 }
 
 

@@ -28,6 +28,7 @@ def add_model(
     iterations: cases.Iterations = None,
     missing: cases.Missing = None,
     given_as: cases.GivenAs = None,
+    filled: cases.Filled = None,
     confirmed: cases.ConfirmedColumns = None,
     feature: Annotated[
         list[str] | None, Option(help="A column of a model that names none. Repeat, in order.")
@@ -56,7 +57,7 @@ def add_model(
         identifier=False if identifier == common.NONE else None,
         **rule,
         **cases.read_fitting(
-            recorded_score, training_rows, levels, iterations, missing, given_as, confirmed
+            recorded_score, training_rows, levels, iterations, missing, given_as, filled, confirmed
         ),
     )
     case = api.open_case(api.store_model(case, file=read))

@@ -87,6 +87,10 @@ GivenAs = Annotated[
         metavar="COLUMN=FORM", help="Give it as written, read, fraction or percentage. Repeats."
     ),
 ]
+Filled = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="What fills its gaps for the model. Repeats."),
+]
 ConfirmedColumns = Annotated[
     list[str] | None,
     Option("--confirm-column", help="One that is right, though the model saw no such values."),
@@ -153,10 +157,12 @@ def read_fitting(
     iterations: int | None,
     missing: float | None,
     given_as: list[str] | None,
+    filled: list[str] | None,
     confirmed_columns: list[str] | None,
 ) -> dict[str, Any]:
     """The flags that say how a model was fitted, as settings. One not given is left out."""
     by_column = common.assignments(levels or (), "--levels", "COLUMN=A,B,C")
+    fillings = common.assignments(filled or (), "--filled", "COLUMN=VALUE")
     return common.given(
         recorded_score=recorded_score,
         training_rows=training_rows,
@@ -164,6 +170,7 @@ def read_fitting(
         iterations=iterations,
         missing=missing,
         given_as=dict(common.assignments(given_as or (), "--given-as", "COLUMN=FORM")) or None,
+        filled={column: api.meant(value) for column, value in fillings} or None,
         confirmed_columns=confirmed_columns or None,
     )
 

@@ -26,6 +26,7 @@ def update(
     iterations: cases.Iterations = None,
     missing: cases.Missing = None,
     given_as: cases.GivenAs = None,
+    filled: cases.Filled = None,
     confirmed: cases.ConfirmedColumns = None,
     favorable: common.Favorable = None,
     identifier: common.Identifier = None,
@@ -97,7 +98,7 @@ def update(
         **api.as_review(review).entries,
     )
     fitting = cases.read_fitting(
-        recorded_score, training_rows, levels, iterations, missing, given_as, confirmed
+        recorded_score, training_rows, levels, iterations, missing, given_as, filled, confirmed
     )
     changes |= api.with_answer(case.stated.stated, fitting)
     entries = common.read_groups(bands, reference) | {
