@@ -11,7 +11,7 @@ from fairexplain.case.case import Case
 from fairexplain.case.checks import require_applicable, require_forward
 from fairexplain.case.evidence import decide
 from fairexplain.case.matching import require_own_model
-from fairexplain.case.settings import RULE
+from fairexplain.case.settings import ASKING, RULE
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.datasets.holdout import inherited_review, read_like
@@ -76,6 +76,7 @@ def store_model(case: Case, *, file: ModelFile | None = None, key: str | None = 
     if holdout is not None:
         about["holdout"] = {"rows": len(holdout.frame), **described_rows(holdout)}
     if isinstance(model, WrappedModel):
+        model = _without_answers(model, case)
         has_numbered = any(not isinstance(name, str) for name in model.features or ())
         features = model.features if has_numbered else model.input_names
         about["wrap"] = model.arguments | {"features": features}
@@ -158,6 +159,14 @@ def _tried(case: Case) -> Model:
     if isinstance(asked, WrappedModel) and asked.sensitive != model.sensitive:
         model = model.changed(sensitive=asked.sensitive)  # it found the column of its groups
     return model if model.rule else wrap(model, favorable=decided.decision)
+
+
+def _without_answers(model: WrappedModel, case: Case) -> WrappedModel:
+    """What the settings say of how it is asked stays a setting, so that it can be taken back."""
+    if case.stated.model_fields_set.isdisjoint(ASKING) or not isinstance(case.added, WrappedModel):
+        return model
+    added = case.added.arguments
+    return model.changed(**{n: added[n] for n in ("unrecorded", "given_as", "filled", "cells")})
 
 
 def _content(model: Model, file: ModelFile | None) -> tuple[bytes, str]:

@@ -82,7 +82,7 @@ def with_answer(stated: Mapping[str, Any], answer: Mapping[str, Any]) -> dict[st
         if isinstance(value, Mapping):
             changes[name] = {**(stated.get(name) or {}), **value}
         elif name == "confirmed_columns":
-            changes[name] = [*stated.get(name, ()), *value]
+            changes[name] = [*(stated.get(name) or ()), *value]
     return changes
 
 

@@ -214,4 +214,7 @@ def test_recorded_scores_show_at_which_round_the_model_stops(run, rows):
     said = run(*add, "--iterations", 9, "--no-training-rows")
     assert "reproduces 300 of the 300" in said
     assert f"It approves {(in_use <= 0.2).sum()} of 300" in said
-    assert fx.open_model(said.split()[0]).training_rows is False
+    saved = fx.open_model(said.split()[0])
+    assert saved.training_rows is False
+    saved.update(recorded_score=None, iterations=None)
+    assert saved.predict_proba(rows)[:, 1] == pytest.approx(rows["chance"])

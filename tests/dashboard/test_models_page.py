@@ -178,3 +178,8 @@ def test_a_question_is_answered_on_the_page_that_raises_it():
     page.app.button[0].click()
     page.run()
     assert page.figures
+    page = Page("models", model=saved.id)
+    page.app.session_state[f"{saved.id}/Its recorded scores, and how it was fitted"] = True
+    page.run()
+    page.click("Ask me again")
+    assert saved.given_as == {}

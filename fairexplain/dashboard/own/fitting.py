@@ -10,10 +10,12 @@ import streamlit as st
 from fairexplain import api
 from fairexplain.dashboard.fields import bound, number_field
 from fairexplain.dashboard.text import escape
+from fairexplain.errors import listing
 
 #: Takes changes to a model's settings, and keeps them.
-Write = Callable[[dict[str, Any]], object]
+Write = Callable[[dict[str, Any]], None]
 
+_ABOUT_COLUMNS = ("given_as", "filled", "confirmed_columns")
 _ANSWERS = {"Yes": True, "No": False, "I do not know": None}
 
 
@@ -25,6 +27,7 @@ def fitting_form(case: api.Case, key: str, write: Write) -> None:
         if case.holdout is None:
             with st.container():
                 training_rows_field(case, key, write)
+    _answers_about_columns(case, key, write)
     is_settled = False
     try:
         with st.spinner("Checking the model against its table", show_time=True):
@@ -62,6 +65,25 @@ def _recorded_score_field(case: api.Case, key: str, write: Write) -> None:
         width=300,
         **bound(f"{key}/recorded score", chosen, lambda name: write({"recorded_score": name})),
     )
+
+
+def _answers_about_columns(case: api.Case, key: str, write: Write) -> None:
+    """Those answers have no field of their own, so a wrong click is taken back here."""
+    stated = {name: getattr(case.stated, name) for name in _ABOUT_COLUMNS}
+    columns = dict.fromkeys(column for each in stated.values() for column in each)
+    if not columns:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            escape(f"You have said how the model takes {listing(columns)}."), width="content"
+        )
+        st.button(
+            "Ask me again",
+            key=f"{key}/ask again",
+            on_click=write,
+            args=[dict.fromkeys(stated)],
+            type="tertiary",
+        )
 
 
 def _booster_fields(case: api.Case, fields: dict[str, Any], key: str, write: Write) -> None:

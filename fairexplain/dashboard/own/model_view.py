@@ -87,7 +87,7 @@ def _folded(
 
 
 def _fitting_form(case: api.Case) -> None:
-    fitting_form(case, case.id, lambda changes: api.update_case(case, **changes))
+    fitting_form(case, case.id, lambda changes: state.update(case, **changes))
 
 
 def _details_form(case: api.Case) -> None:
