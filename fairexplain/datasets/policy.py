@@ -18,6 +18,7 @@ from fairexplain.errors import FairexplainError, listing, require_known
 #: The most groups that an attribute, or the intersections of all attributes, are measured in.
 MOST_GROUPS = 1024
 OTHER_INTERSECTIONS = "(all smaller intersections)"
+POOL = "Small groups, pooled"
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Grouping:
     @property
     def names(self) -> pd.Index:
         return self.groups.categories
+
+    @property
+    def is_mixture(self) -> np.ndarray:
+        """Marks the groups that are made of smaller ones, and so make no reference."""
+        return np.array([is_mixture(name) for name in self.names], dtype=bool)
 
     def among(self, people: np.ndarray) -> Grouping:
         return Grouping(self.groups[people], self.stated)
@@ -150,6 +156,11 @@ class Groups:
         matches = [(kinds[name] == group).to_numpy() for name, group in self.reference.items()]
         stated = np.flatnonzero(np.all(matches, axis=0)).tolist() if matches else []
         return Grouping(pd.Categorical.from_codes(crossed, names), tuple(stated))
+
+
+def is_mixture(group: object) -> bool:
+    """Whether the group of this name is made of smaller ones."""
+    return group == OTHER_INTERSECTIONS or POOL in str(group)
 
 
 def name_intersection(names: Iterable[object]) -> str:

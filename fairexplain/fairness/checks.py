@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.special import ndtr
 
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.errors import listing
+from fairexplain.fairness.comparisons import Comparison, compare_groups
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import Check, Measurement, tabulate_findings
 from fairexplain.fairness.groups import displaced_references, groups, impact, wrong_refusals
@@ -20,6 +21,7 @@ from fairexplain.fairness.soundness import calibration_p
 from fairexplain.fairness.stability import missing_inputs, score_shift, stability
 from fairexplain.fairness.summary import FITTED_ON_THESE, measured, summary
 from fairexplain.metrics.auc import delong, placements
+from fairexplain.metrics.inference import standardized_difference
 from fairexplain.metrics.intervals import effective_size
 
 Measurements = Iterable[Measurement] | str
@@ -37,19 +39,11 @@ def p_in_words(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
 
 
-def beside_references(table: pd.DataFrame) -> Iterator[tuple[Any, Any, int]]:
-    """Each row of a table of impact tests, that of its reference, and the number of attributes."""
-    each = table.groupby("attribute", sort=False)
-    for _, own in each:
-        for base in own[own["is_reference"]].itertuples():
-            yield from ((row, base, len(each)) for row in own[~own["is_reference"]].itertuples())
-
-
 def impact_in_words(evidence: Evidence, row: Any, base: Any) -> str:
     return (
         f'By {evidence.label(row.attribute)}, {row.selection_rate:.1%} of "{row.group}" get the '
         f'favorable decision, against {base.selection_rate:.1%} of "{base.group}": a ratio of '
-        f"{row.impact_ratio:.2f}."
+        f"{row.selection_rate / base.selection_rate:.2f}."
     )
 
 
@@ -67,14 +61,16 @@ def _displaced(evidence: Evidence, names: Iterable[str]) -> list[Measurement]:
 def _ratios(evidence: Evidence, table: pd.DataFrame) -> Measurements:
     if not evidence.decided.mean(evidence.decided.decisions):
         return "Nobody gets the favorable decision."
-    found = []
-    for row, base, tests in beside_references(_counted(table)):
-        if base.selection_rate:
-            words, is_small = impact_in_words(evidence, row, base), row.small or base.small
-            found.append(Measurement(row.impact_ratio, row.p_value * tests, words, is_small))
-        else:
+
+    def measure(pair: Comparison) -> Measurement:
+        row, base = pair.row, pair.base
+        if not base.selection_rate:
             why = f'By {evidence.label(row.attribute)}, nobody in "{base.group}" is favored'
-            found.append(Measurement.unknown(f"{why}, so there is no ratio to that group."))
+            return Measurement.unknown(f"{why}, so there is no ratio to that group.")
+        ratio = row.selection_rate / base.selection_rate
+        return pair.measurement(ratio, impact_in_words(evidence, row, base))
+
+    found = compare_groups(evidence, _counted(table), "impact_ratio", measure)
     found += _displaced(evidence, table["attribute"].unique())
     return found or "Everyone is in one group."
 
@@ -84,17 +80,18 @@ def _impact(evidence: Evidence) -> Measurements:
 
 
 def _significance(evidence: Evidence) -> Measurements:
-    found = []
-    for row, base, tests in beside_references(_counted(impact(evidence))):
+    def measure(pair: Comparison) -> Measurement:
+        row, base = pair.row, pair.base
         by = f'By {evidence.label(row.attribute)}, "{row.group}" are favored'
-        p_value, words = 1.0, f'{by} no less often than "{base.group}".'
-        if row.selection_rate < base.selection_rate:
-            p_value = min(1.0, row.p_value * tests)
-            overall = ""
-            if tests > 1 and p_value >= 0.001 and row.p_value < 1:
-                overall = f", or {p_value:.2g} over the {tests} attributes"
-            words = f'{by} less often than "{base.group}": {p_in_words(row.p_value)}{overall}.'
-        found.append(Measurement(p_value, p_value, words, row.small or base.small))
+        if row.selection_rate >= base.selection_rate:
+            return pair.measurement(1.0, f'{by} no less often than "{base.group}".')
+        p_value, overall = min(1.0, pair.p_value * pair.attributes), ""
+        if pair.attributes > 1 and p_value >= 0.001 and pair.p_value < 1:
+            overall = f", or {p_value:.2g} over the {pair.attributes} attributes"
+        words = f'{by} less often than "{base.group}": {p_in_words(pair.p_value)}{overall}.'
+        return pair.measurement(p_value, words)
+
+    found = compare_groups(evidence, _counted(impact(evidence)), "significance", measure)
     return found + _displaced(evidence, evidence.sensitive) or "No two groups can be compared."
 
 
@@ -102,7 +99,11 @@ def _intersections(evidence: Evidence) -> Measurements:
     if len(evidence.sensitive) < 2:
         return "There is only one attribute."
     table = groups(evidence)
-    return _ratios(evidence, table[~table["attribute"].isin(evidence.sensitive)])
+    table = table[~table["attribute"].isin(evidence.sensitive)]
+    if not table["is_reference"].any():
+        why = f"No intersection has {SMALL_GROUP} people, so there is nothing to compare with."
+        return [Measurement.unknown(why)]
+    return _ratios(evidence, table)
 
 
 def _consistency(evidence: Evidence) -> Measurements:
@@ -137,18 +138,15 @@ def _refusals(evidence: Evidence) -> Measurements:
         return "It needs people with the favorable outcome."
     if _sees_only_approved(evidence):
         return "No refused person has an outcome, so a wrong refusal cannot be seen."
-    found = _displaced(evidence, evidence.sensitive)
-    rates = impact(evidence).set_index(["attribute", "group"])["selection_rate"]
-    for row, base, tests in beside_references(table):
-        if np.isnan(rates.get((row.attribute, row.group), 0)):  # every weight in it is 0
-            continue
+
+    def measure(pair: Comparison) -> Measurement:
+        row, base = pair.row, pair.base
         by = f"By {evidence.label(row.attribute)}"
         gap = row.false_negative_rate - base.false_negative_rate
         if np.isnan(gap):
             group = row.group if np.isnan(row.false_negative_rate) else base.group
             why = f'{by}, the known outcomes in "{group}" cannot show its wrong refusals.'
-            found.append(Measurement.unknown(why))
-            continue
+            return Measurement.unknown(why)
         words = (
             f"{by}, of those with the favorable outcome {row.false_negative_rate:.1%} are refused "
             f'in "{row.group}", and {base.false_negative_rate:.1%} in "{base.group}".'
@@ -161,28 +159,34 @@ def _refusals(evidence: Evidence) -> Measurements:
                 f" The gap is {100 * gap:.1f} points, or {100 * scaled:.1f} if people with no "
                 "outcome are like the others who got their decision."
             )
-        is_small = row.small or base.small
-        found.append(Measurement(gap, row.p_value * tests, words, is_small, (scaled,)))
-    return found or "Everyone is in one group."
+        return pair.measurement(gap, words, (scaled,))
+
+    rates = impact(evidence).set_index(["attribute", "group"])["selection_rate"]
+    is_weightless = table.set_index(["attribute", "group"]).index.isin(rates.index[rates.isna()])
+    table = table[~is_weightless].assign(selection_rate=1 - table["false_negative_rate"])
+    found = compare_groups(evidence, table, "refusal_gap", measure)
+    return _displaced(evidence, evidence.sensitive) + found or "Everyone is in one group."
 
 
 def _scores(evidence: Evidence) -> Measurements:
     if "score_smd" not in impact(evidence):
         return _NO_SCORES
-    found = _displaced(evidence, evidence.sensitive)
-    for row, base, tests in beside_references(_counted(impact(evidence))):
+
+    def measure(pair: Comparison) -> Measurement:
+        row, base, gap = pair.row, pair.base, float(standardized_difference(*pair.values))
         by = f"By {evidence.label(row.attribute)}"
-        if np.isnan(row.score_smd):
+        if np.isnan(gap):
             why = f'{by}, scores differ between "{row.group}" and "{base.group}"'
-            found.append(Measurement.unknown(f"{why}, but have no spread to measure that in."))
-            continue
+            return Measurement.unknown(f"{why}, but have no spread to measure that in.")
         words = (
-            f'{by}, the mean score of "{row.group}" is {abs(row.score_smd):.2f} standard '
-            f'deviations {"worse" if row.score_smd < 0 else "better"} than that of "{base.group}".'
+            f'{by}, the mean score of "{row.group}" is {abs(gap):.2f} standard deviations '
+            f'{"worse" if gap < 0 else "better"} than that of "{base.group}".'
         )
-        is_small = row.small or base.small
-        found.append(Measurement(-row.score_smd, row.score_p_value * tests, words, is_small))
-    return found or "Everyone is in one group."
+        return pair.measurement(-gap, words)
+
+    table = _counted(impact(evidence))
+    found = compare_groups(evidence, table, "score_smd", measure, by_score=True)
+    return _displaced(evidence, evidence.sensitive) + found or "Everyone is in one group."
 
 
 def _proxies(evidence: Evidence) -> Measurements:

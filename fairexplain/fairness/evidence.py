@@ -13,10 +13,11 @@ import pandas as pd
 
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.policy import Grouping, Groups, name_intersection
+from fairexplain.datasets.policy import Grouping, Groups, is_mixture, name_intersection
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import Decisions, Scores
 from fairexplain.fairness.direction import Direction
+from fairexplain.fairness.impact import reference_of
 from fairexplain.metrics.impact_ratio import group_ratios
 from fairexplain.metrics.metric import Metric, Sample
 
@@ -100,8 +101,12 @@ class Evidence:
 
     @cached_property
     def _grouped(self) -> Sample:
-        groups = self.groups
-        return replace(self.decided, groupings=groups.codes, references=groups.reference_codes)
+        references = self.groups.reference_codes
+        for place, name in enumerate(self.sensitive):
+            # A sample does not know its groups' names, so it could take a mixture as the reference.
+            if any(map(is_mixture, self.groups.labels[name].cat.categories)):
+                references[place] = reference_of(self.groupings[name], self.decided)
+        return replace(self.decided, groupings=self.groups.codes, references=references)
 
     @cached_property
     def sample(self) -> Sample:

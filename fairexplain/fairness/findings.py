@@ -42,6 +42,12 @@ class Measurement:
     def unknown(cls, why: str) -> Measurement:
         return cls(math.nan, math.nan, why)
 
+    def is_flagged(self, criterion: str, criteria: Mapping[str, float]) -> bool:
+        """Whether the figure, at both its ends, misses the threshold and is beyond chance."""
+        is_missed, threshold = CRITERIA[criterion].is_missed, criteria[criterion]
+        is_clear = self.p_value <= criteria["significance"]
+        return is_clear and all(is_missed(end, threshold) for end in (self.figure, *self.ends))
+
 
 @dataclass(frozen=True)
 class AuditFinding:
@@ -89,8 +95,7 @@ class Check(Generic[T]):
         def misses(each: Measurement) -> list[bool]:
             return [criterion.is_missed(end, threshold) for end in (each.figure, *each.ends)]
 
-        missed = [each for each in worst if all(misses(each))]
-        if clear := [each for each in missed if each.p_value <= criteria["significance"]]:
+        if clear := [each for each in worst if each.is_flagged(self.criterion, criteria)]:
             more = f" It is the worst of {len(clear):,} flagged." if len(clear) > 1 else ""
             return "flagged", clear[0].figure, clear[0].words + more
         if doubtful := [each for each in worst if any(misses(each))]:

@@ -12,7 +12,7 @@ from fairexplain.datasets.policy import Grouping
 from fairexplain.fairness.evidence import Evidence, analysis, by_attribute
 from fairexplain.fairness.impact import impact_tests, reference_of
 from fairexplain.metrics import METRICS
-from fairexplain.metrics.impact_ratio import group_sizes
+from fairexplain.metrics.impact_ratio import effective_sizes, group_sizes
 from fairexplain.metrics.metric import Sample
 
 
@@ -20,7 +20,12 @@ from fairexplain.metrics.metric import Sample
 def groups(evidence: Evidence) -> pd.DataFrame:
     """Tabulate the rates of each attribute's groups, and then of their intersections."""
     sample = replace(evidence.sample, groupings=())
-    return by_attribute({name: _rates(by, sample) for name, by in evidence.groupings.items()})
+    tables = {name: _rates(by, sample) for name, by in evidence.groupings.items()}
+    for name, table in tables.items():
+        if not _has_reference(evidence, name):
+            table["is_reference"] = False
+            table[table.filter(regex="^impact_ratio|p_value$|^score_smd").columns] = np.nan
+    return by_attribute(tables)
 
 
 @analysis
@@ -32,11 +37,12 @@ def gaps(evidence: Evidence) -> pd.DataFrame:
         sample = replace(evidence.decided, groupings=[codes], references=[base])
         compared = mark_compared(group_sizes(sample, codes, len(grouping.names)))
         metrics = [m for m in METRICS.values() if m.name.endswith("_gap") and m.applies_to(sample)]
+        lowest = METRICS["impact_ratio"].compute(sample)
         rows.append(
             {
                 "attribute": name,
                 **{metric.name: metric.compute(sample) for metric in metrics},
-                "lowest_impact_ratio": METRICS["impact_ratio"].compute(sample),
+                "lowest_impact_ratio": lowest if _has_reference(evidence, name) else np.nan,
                 "compared": int(compared.sum()),
                 "left_out": int((~compared).sum()),
                 "in_headline": name == evidence.headline_attribute,
@@ -60,7 +66,7 @@ def displaced_references(evidence: Evidence) -> dict[str, str]:
         base = reference_of(grouping, evidence.decided)
         is_crossed = name not in evidence.sensitive
         is_stated = grouping.stated or (is_crossed and evidence.groups.reference)
-        if is_stated and base not in grouping.stated:
+        if is_stated and base not in grouping.stated and _has_reference(evidence, name):
             said[name] = (
                 f"By {evidence.label(name)}, the stated reference group has under {SMALL_GROUP} "
                 f'people, which is too few to compare with. "{grouping.names[base]}" stands in.'
@@ -93,8 +99,17 @@ def wrong_refusals(evidence: Evidence) -> pd.DataFrame | None:
         table["scaled_rate"] = _scaled_wrong_refusals(whole, sample)
         table.loc[table["scaled_rate"].isna(), ["false_negative_rate", "p_value"]] = np.nan
         shown = ["group", "people", "small", "is_reference", "false_negative_rate", "p_value"]
-        tables[name] = table[[*shown, "scaled_rate"]]
+        tables[name] = table.filter([*shown, "scaled_rate", "effective_size"])
     return by_attribute(tables)
+
+
+def _has_reference(evidence: Evidence, name: str) -> bool:
+    """Intersections have none where all are small, since the luckiest of many would be it."""
+    if name in evidence.sensitive:
+        return True
+    grouping = evidence.groupings[name]
+    people = group_sizes(evidence.decided, grouping.codes, len(grouping.names))
+    return bool((people[~grouping.is_mixture] >= SMALL_GROUP).any())
 
 
 def _scaled_wrong_refusals(grouping: Grouping, sample: Sample) -> np.ndarray:
@@ -119,6 +134,8 @@ def _impact(grouping: Grouping, sample: Sample) -> pd.DataFrame:
             "favored": np.bincount(codes[sample.decisions], minlength=count),
         }
     )
+    if len(sample.weights) and np.ptp(sample.weights):
+        table["effective_size"] = effective_sizes(sample, codes, count)
     return table.join(impact_tests(grouping, sample))
 
 

@@ -7,8 +7,8 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.policy import OTHER_INTERSECTIONS, Grouping
-from fairexplain.metrics.impact_ratio import group_sizes, reference_among
+from fairexplain.datasets.policy import Grouping
+from fairexplain.metrics.impact_ratio import reference_among, reference_sizes
 from fairexplain.metrics.inference import (
     Moments,
     fisher_p,
@@ -23,8 +23,8 @@ from fairexplain.metrics.metric import Sample
 def reference_of(grouping: Grouping, sample: Sample) -> int:
     codes, count = grouping.codes, len(grouping.names)
     rates = Moments.of(sample.decisions, sample.person_weights, codes, count)
-    people = group_sizes(sample, codes, count)
-    people[grouping.names == OTHER_INTERSECTIONS] = 0  # a mixture is no reference
+    people = reference_sizes(sample, codes, count, grouping.stated)
+    people[grouping.is_mixture] = 0
     return reference_among(rates.mean, people, grouping.stated)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.auc import delong, placements
-from fairexplain.metrics.impact_ratio import group_sizes, lowest, rate_ratios
+from fairexplain.metrics.impact_ratio import lowest, rate_ratios
 from fairexplain.metrics.intervals import LEVEL, RESAMPLES, Z, effective_size
 from fairexplain.metrics.metric import Sample
 
@@ -74,10 +74,8 @@ def _resampled(
 
     ratios = []
     for codes, whole, reference in zip_longest(traits.T[1:], sample.groupings, sample.references):
-        people = group_sizes(sample, whole, 1 + (reference or 0))
-        ratios.append(
-            rate_ratios(rates(codes, len(people)), people, reference, sample.allows_small_reference)
-        )
+        size = 1 + max(whole.max(), reference or 0)
+        ratios.append(rate_ratios(rates(codes, size), sample, whole, reference))
     false_positives, true_positives = rates(traits[:, 0], 2).T
     return {
         "impact_ratio": lowest(ratios),

@@ -15,25 +15,42 @@ from fairexplain.metrics.metric import Metric, Sample
 
 
 def rate_ratios(
-    rates: np.ndarray, people: np.ndarray, reference: int | None, allows_small: bool
+    rates: np.ndarray, sample: Sample, codes: np.ndarray, reference: int | None
 ) -> np.ndarray:
     """For ``rates`` with the groups along the last axis. NaN for a group too small to judge.
 
     The base is the highest rate of the ``possible_references``.
     """
-    compared = np.where(mark_compared(people), rates, np.nan)
-    possible = possible_references(people, () if reference is None else [reference])
-    if allows_small:
-        possible = (
-            np.flatnonzero(mark_compared(people)) if reference is None else np.array([reference])
-        )
+    count, stated = rates.shape[-1], () if reference is None else [reference]
+    is_compared = mark_compared(group_sizes(sample, codes, count))
+    possible = possible_references(reference_sizes(sample, codes, count, stated), stated)
+    if sample.allows_small_reference:
+        possible = np.array(stated or np.flatnonzero(is_compared))
     base = np.fmax.reduce(rates[..., possible], axis=-1)
-    return compared / np.where(base > 0, base, np.nan)[..., None]
+    return np.where(is_compared, rates, np.nan) / np.where(base > 0, base, np.nan)[..., None]
 
 
 def group_sizes(sample: Sample, codes: np.ndarray, count: int) -> np.ndarray:
     """The people who count: nobody with a weight of 0 does."""
-    return np.bincount(codes, sample.person_weights > 0, count)
+    return np.bincount(codes, sample.weights > 0 if len(sample.weights) else None, count)
+
+
+def effective_sizes(sample: Sample, codes: np.ndarray, count: int) -> np.ndarray:
+    """Kish's effective size of each group, in whole people."""
+    if not len(sample.weights):
+        return np.bincount(codes, minlength=count)
+    total, squares = (np.bincount(codes, sample.weights**power, count) for power in (1, 2))
+    return np.rint(total**2 / np.where(squares > 0, squares, 1)).astype(int)
+
+
+def reference_sizes(
+    sample: Sample, codes: np.ndarray, count: int, stated: Sequence[int]
+) -> np.ndarray:
+    """How large each group is as a reference: a stated one by its people, and others in effect."""
+    sizes = effective_sizes(sample, codes, count)
+    if len(stated):
+        sizes[[*stated]] = group_sizes(sample, codes, count)[[*stated]]
+    return sizes
 
 
 def possible_references(people: np.ndarray, stated: Sequence[int]) -> np.ndarray:
@@ -64,8 +81,7 @@ def group_ratios(sample: Sample) -> list[np.ndarray]:
             np.bincount(codes, w, size) for w in (weights * sample.decisions, weights)
         )
         rates = favored / np.where(totals > 0, totals, np.nan)
-        people = group_sizes(sample, codes, size)
-        ratios.append(rate_ratios(rates, people, reference, sample.allows_small_reference))
+        ratios.append(rate_ratios(rates, sample, codes, reference))
     return ratios
 
 
@@ -80,8 +96,8 @@ def _interval(sample: Sample, _: np.random.Generator) -> Interval:
     for codes, reference in zip(sample.groupings, sample.references, strict=True):
         size = 1 + max(codes.max(), reference or 0)
         rates = Moments.of(sample.decisions, sample.person_weights, codes, size)
-        people = group_sizes(sample, codes, size)
-        possible = possible_references(people, () if reference is None else [reference])
+        people, stated = group_sizes(sample, codes, size), () if reference is None else [reference]
+        possible = possible_references(reference_sizes(sample, codes, size, stated), stated)
         others, bases = np.meshgrid(np.flatnonzero(mark_compared(people)), possible)
         pairs.append((rates[others[others != bases]], rates[bases[others != bases]]))
         # Two groups that could each be the other's reference make one comparison.

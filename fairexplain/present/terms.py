@@ -113,6 +113,7 @@ _LABELS = {
     "impact_ratio": ("Impact ratio", ".2f"),
     "lowest_impact_ratio": ("Lowest impact ratio", ".2f"),
     "strength": ("Strength", ".2f"),
+    "effective_size": ("Effective size", ""),
     "with_outcome": ("With an outcome", ""),
     "compared": ("Groups compared", ""),
     "left_out": ("Left out as small", ""),

@@ -52,6 +52,45 @@ def test_a_small_group_is_not_the_reference_even_if_it_is_stated():
     assert status(even, "impact_ratio") == "inconclusive"
 
 
+def test_a_lucky_group_hides_no_disparity_between_large_ones():
+    def audited(cells, **more):
+        parts = [
+            pd.DataFrame({"race": race, "pd": (np.arange(size) + 0.5) / size * 0.3 / rate})
+            for race, (size, rate) in cells.items()
+        ]
+        rows = pd.concat(parts, ignore_index=True).assign(sex="f", default=0)
+        asked = ASKED | SCORES | {"sensitive": ["race", "sex"]} | more
+        return fx.audit(None, rows, **asked)
+
+    large = {"a": (3000, 0.8), "b": (3000, 0.62)}
+    kinds = ["impact_ratio", "significance", "intersections", "wrong_refusals", "score_smd"]
+    lucky = audited(large | {"c": (31, 0.81)})
+    assert (reference(lucky), lucky.impact_ratio) == ("c", pytest.approx(0.62 / (25 / 31)))
+    found = lucky.findings.set_index("finding").loc[kinds]
+    assert (found["status"] == "flagged").all()
+    assert found.loc["impact_ratio", "figure"] == pytest.approx(0.62 / 0.8)
+    stated = audited(large | {"c": (31, 0.81)}, reference={"race": "c"})
+    assert status(stated, "impact_ratio") == "inconclusive"
+
+
+def test_a_group_that_one_weight_outweighs_is_not_the_reference():
+    rows = pd.DataFrame({"race": np.repeat([*"abc"], [500, 500, 40]), "weight": 1.0})
+    rows["approved"] = rows.index % 10 < rows["race"].map({"a": 8, "b": 6, "c": 5})
+    rows.loc[1000, "weight"] = 500
+    asked = {"target": "approved", "favorable": True, "sensitive": "race", "weights": "weight"}
+    audit = fx.audit(None, rows, **asked)
+    assert (reference(audit), audit.impact_ratio) == ("a", pytest.approx(0.75))
+    assert status(audit, "impact_ratio") == "flagged"
+
+
+def test_intersections_that_are_all_small_have_no_reference():
+    audit = decided({race + sex: (20, 10) for race in "abc" for sex in "fm"} | {"df": (12, 12)})
+    crossed = audit.groups.query("attribute == 'race & sex'")
+    assert not crossed["is_reference"].any() and crossed["impact_ratio"].isna().all()
+    found = audit.findings.set_index("finding").loc["intersections"]
+    assert found["status"] == "inconclusive" and "nothing to compare" in found["words"]
+
+
 def test_intersections_stand_apart_and_use_each_stated_reference():
     cells = {"af": (200, 180), "am": (200, 100), "bf": (200, 90), "bm": (200, 160)}
     for stated, group in (({}, "a & f"), ({"race": "b"}, "b & m"), ({"sex": "m"}, "b & m")):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from fairexplain.fairness.checks import beside_references, impact_in_words
+from fairexplain.fairness.checks import impact_in_words
+from fairexplain.fairness.comparisons import beside_references
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import impact
 from fairexplain.fairness.summary import lesser_notes, summary, warnings
@@ -73,7 +74,7 @@ def lowest_ratio(evidence: Evidence) -> Iterator[Block]:
     own = table[table["attribute"] == evidence.headline_attribute]
     known = list(beside_references(own.dropna(subset="impact_ratio")))
     if known:
-        row, base, _ = min(known, key=lambda each: (each[0].small, each[0].impact_ratio))
+        row, base = min(known, key=lambda each: (each[0].small, each[0].impact_ratio))
         yield impact_in_words(evidence, row, base)
 
 
