@@ -68,8 +68,8 @@ def identifier_choices(case: Case) -> list[str]:
 def outcome_rates(data: Dataset, sensitive: Sequence[str]) -> pd.DataFrame:
     """The favorable outcome's rate in each group. Numbers that look like codes are not banded."""
     outcome, frame = Outcome.of(data), data.collapsed.frame
-    bands: groups.Bands = {name: "each" for name in sensitive if looks_like_codes(frame[name])}
-    labels = groups.group_labels(frame, sensitive, bands, data.codebook)
+    coded = [name for name in sensitive if looks_like_codes(frame[name], data.codebook)]
+    labels = Policy(dict.fromkeys(coded, "each")).groups(frame, sensitive, data.codebook).labels
     return groups.outcome_rates(labels, outcome.truth(frame), outcome.known(frame))
 
 

@@ -15,6 +15,7 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import Bands
 from fairexplain.datasets.policy import MOST_GROUPS, Groups, band_middles
 from fairexplain.datasets.schema import Labels, Level, is_among, kind_of, levels_in
+from fairexplain.datasets.special import with_found_codes
 from fairexplain.datasets.variants import Variants, require_sensitive, with_derived
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.criteria import criteria_of
@@ -152,12 +153,13 @@ def variants_to_try(
     Otherwise an attribute with ``bands`` is tried at the middle of each. No special code is tried
     as a number. ``seed`` is as for ``Variants.of``.
     """
+    codebook = with_found_codes(data.codebook, data.frame, sensitive, bands or {})
     numbers = [
         name
-        for name in data.codebook.special
+        for name in codebook.special
         if name in data.frame and kind_of(data.frame[name]) == "numeric"
     ]
-    frame = data.frame.assign(**without_codes(data.frame[numbers], data.codebook))
+    frame = data.frame.assign(**without_codes(data.frame[numbers], codebook))
     if isinstance(model, SearchedModel) and not values:
         own = model.variants
         if own.swap and proxy == dict(zip(own.columns, own.values, strict=True)):

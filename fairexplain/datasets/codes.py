@@ -8,17 +8,33 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.codebook import Codebook, without_codes
-from fairexplain.datasets.groups import Bands, is_banded
+from fairexplain.datasets.codebook import Codebook, numeric_codes
+from fairexplain.datasets.groups import MOST_DISTINCT, Bands, is_banded
+from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.special import count_numbers, find_special_codes
 from fairexplain.errors import Unstated, listing
 
-#: So few values look like codes wherever they lie, and so many are too many to be groups.
-_FEW, _TOO_MANY = 15, 500
-#: A list that is numbered from 0 or 1 seldom goes further, and ages that begin there do.
-_LONGEST_LIST = 65
+#: So many values are a quantity however people spread over them. Fewer must be counted smoothly,
+#: and must be more than a numbered list commonly has.
+_TOO_MANY, _LONGEST_LIST = 500, 65
 _PEOPLE_PER_CODE = 3
-_ADULT, _OLDEST = 16, 120
-_AGE = re.compile(r"(?<![a-z])(ages?|alter|edad|idade|leeftijd)(?![a-z])")
+#: Ages begin where adulthood does, or else span a generation, from youth on or beyond any list.
+_COMING_OF_AGE = range(16, 20)
+_YOUTH, _OLDEST, _GENERATION = 14, 120, 25
+_FIRST_YEAR, _LAST_YEAR = 1880, 2100
+
+#: Words of a column's name: for kinds of people, for any codes, and for quantities.
+_KINDS = re.compile(
+    r"\b(races?|racial|raza|rac|\w*ethni\w*|etnia|hisp\w*|\w*religi\w*|faith|caste|trib\w+|"
+    r"ancestry|national(ity)?|citizen\w*|\w*language|lang|origin|countr(y|ies)|\w*place|"
+    r"zip\w*|post(al)?(code)?|plz|fips|tract|region\w*|state|county|district|province|"
+    r"occupation|marital|gender|sex|disability)\b"
+)
+_CODES = re.compile(r"\b(\w*codes?|cd|id|groups?|grp|cat|category|class|type|status)\b")
+_QUANTITIES = re.compile(
+    r"\b([aâ]ge(?!n)\w*|(applicant|borrower|client|customer|person)age|\w*alter|edad|idade|et[aà]|"
+    r"leeftijd|[aå]lder|wiek|years?|yrs?|months|days|income|salary|wages?|earnings|amount)\b"
+)
 
 
 def require_stated_bands(
@@ -36,9 +52,8 @@ def require_stated_bands(
         if name in bands or name not in people or not is_banded(people[name]):
             continue
         rows = data if data is not None and name in data and len(data) > len(people) else people
-        values = without_codes(rows[[name]], codebook)[name]
-        if looks_like_codes(values, is_labeled=_has_labels(values, codebook)):
-            distinct = [int(each) for each in np.unique(values.dropna())]
+        if looks_like_codes(rows[name], codebook):
+            distinct = [int(each) for each in np.unique(rows[name].dropna()) if each % 1 == 0]
             choices = {"Each value is a group": "each", "A quantity, in bands": "fifths"}
             raise Unstated(
                 f"{codebook.label(name)!r} holds whole numbers that may be codes: "
@@ -49,43 +64,49 @@ def require_stated_bands(
             )
 
 
-def looks_like_codes(values: pd.Series, *, is_labeled: bool = False) -> bool:
-    """Whether numbers that would be cut into bands are whole, and few or far apart.
+def looks_like_codes(values: pd.Series, codebook: Codebook | None = None) -> bool:
+    """Whether numbers that would be cut into bands are whole, and not plainly a quantity.
 
-    ``is_labeled`` says that a codebook has words for some of them.
+    The codebook and the column's name speak first, and then its values, less any special codes.
     """
-    if not is_banded(values):
+    if kind_of(values) != "numeric":
         return False
-    numbers, people = np.unique(values.dropna().to_numpy(float), return_counts=True)
-    if len(numbers) > _TOO_MANY or not np.isfinite(numbers).all() or (numbers % 1).any():
+    codebook, (numbers, people) = codebook or Codebook(), count_numbers(values)
+    is_kept = ~np.isin(numbers, numeric_codes(codebook, values.name))
+    is_kept &= ~np.isin(numbers, find_special_codes(numbers[is_kept], people[is_kept]))
+    numbers, people = numbers[is_kept], people[is_kept]
+    if len(numbers) <= MOST_DISTINCT or not np.isfinite(numbers).all() or (numbers % 1).any():
         return False
-    if _are_ages(str(values.name), numbers):
-        return False
-    if is_labeled:
-        return True
-    if people.sum() < _PEOPLE_PER_CODE * len(numbers):  # as any quantity does in a small table
-        return False
-    is_list = numbers[0] in (0, 1) and numbers[-1] <= _LONGEST_LIST
-    return bool(len(numbers) <= _FEW or is_list or _are_far_apart(numbers, people))
-
-
-def _has_labels(values: pd.Series, codebook: Codebook) -> bool:
     labeled = codebook.level_labels.get(str(values.name), {})
-    return sum(not codebook.is_special(values.name, level) for level in labeled) > 1
-
-
-def _are_ages(name: str, numbers: np.ndarray) -> bool:
-    """Whether they lie where ages do, and are either called so or rounded to five years."""
-    if numbers[0] < 0 or not _ADULT <= numbers[-1] <= _OLDEST:
-        return False
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    return bool(_AGE.search(words) or np.median(np.diff(numbers)) == 5)
-
-
-def _are_far_apart(numbers: np.ndarray, people: np.ndarray) -> bool:
-    """Whether the middle nine tenths of the people fail to spread along an even scale."""
-    first, last = np.searchsorted(people.cumsum() / people.sum(), [0.05, 0.95])
-    steps = np.diff(numbers[first : last + 1])
-    if 2 * people.max() > people.sum():
+    if 2 * len(labeled) > len(numbers):
         return True
-    return bool(steps.mean() > 1.5 * steps.min())
+    words = _split_words(f"{values.name} {codebook.label(values.name)}")
+    is_kind, is_quantity = (bool(each.search(words)) for each in (_KINDS, _QUANTITIES))
+    if is_kind and not is_quantity:
+        return True
+    if is_quantity and not is_kind and not _CODES.search(words):
+        return False
+    is_small_table = people.sum() < _PEOPLE_PER_CODE * len(numbers)
+    return not (is_small_table or len(numbers) > _TOO_MANY or _is_quantity(numbers, people))
+
+
+def _split_words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|[\W_]+", " ", name).lower()
+
+
+def _is_quantity(numbers: np.ndarray, people: np.ndarray) -> bool:
+    """Whether they are ages, years or amounts, by where they lie and how people spread."""
+    places = np.searchsorted(people.cumsum() / people.sum(), [0.01, 0.05, 0.95, 0.99])
+    low, high = numbers[places[[0, -1]]]
+    steps = np.diff(numbers[places[1] : places[2] + 1])
+    is_even = len(steps) > 0 and steps.mean() <= 1.5 * steps.min()
+    # Neighbors on a scale have about as many people, give or take chance. Codes need not.
+    is_smooth = np.abs(np.diff(people)).sum() <= 0.6 * people.sum() + 1.2 * np.sqrt(people).sum()
+    if len(numbers) > _LONGEST_LIST:
+        is_round = 2 * people[numbers % 100 == 0].sum() > people.sum()
+        if is_round or (is_smooth and (is_even or np.median(people) < 2 * _PEOPLE_PER_CODE)):
+            return True
+    are_years = low >= _FIRST_YEAR and high <= _LAST_YEAR
+    spans_generation = high - low >= _GENERATION and (low >= _YOUTH or high > _LONGEST_LIST)
+    are_ages = low >= 0 and high <= _OLDEST and (spans_generation or low in _COMING_OF_AGE)
+    return bool((are_ages or are_years) and is_even and is_smooth and steps.min() <= 5)

@@ -13,6 +13,7 @@ import pandas as pd
 from fairexplain.datasets.codebook import Codebook, is_code
 from fairexplain.datasets.groups import Bands, Cut, band_names, group_codes, group_labels
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
+from fairexplain.datasets.special import with_found_codes
 from fairexplain.errors import FairexplainError, listing, require_known
 
 #: The most groups that an attribute, or the intersections of all attributes, are measured in.
@@ -42,6 +43,7 @@ class Policy:
     def groups(self, frame: pd.DataFrame, sensitive: Sequence[str], codebook: Codebook) -> Groups:
         """Group people under the codebook's labels, which may also name a reference group."""
         wanted = {n: _unlabeled(codebook, n, level) for n, level in self.reference.items()}
+        codebook = with_found_codes(codebook, frame, sensitive, self.bands)
         found = Groups.of(frame, sensitive, self.bands, wanted, codebook)
         labels = found.labels.copy(deep=False)
         for name in labels:

@@ -18,18 +18,13 @@ from fairexplain.datasets.corrections import with_codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.formulas import BINARY, Formula
 from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.special import count_numbers, find_special_codes
 from fairexplain.errors import FairexplainError, listing
 
 _MOST_ROWS = 5000
 #: Formulas are looked for among this many columns, first on this many rows.
 _MOST_COLUMNS, _ROWS_TO_SCREEN = 60, 24
 _FEW_VALUES = 10
-_NEGATIVE_CODES = {*range(-9, 0), -97, -98, -99, -998, -999, -9998, -9999, -99999}
-_HIGH_CODES = {nines - less for nines in (99, 999, 9999, 99999, 999999) for less in range(4)}
-_REPEATED_DIGITS = [int(str(digit) * length) for digit in range(1, 10) for length in range(4, 9)]
-#: A code is held by this many people and this share, and lies this many ranges from the rest.
-_LEAST_CODED, _LEAST_SHARE, _GAP_IN_WIDTHS = 5, 0.005, 3
-_MOST_CODES = 5
 _FIXED_NAME = re.compile(r"(?i)(^|[\W_])(age|birth\w*|born|sex|gender|race|ethnic\w*)($|[\W_])")
 _SEPARATOR = re.compile(r"[_\s=:.-]")
 
@@ -98,49 +93,10 @@ def _one_hot(rows: pd.DataFrame) -> Iterator[Suggestion]:
 def _special(numbers: pd.DataFrame) -> Iterator[Suggestion]:
     """Suggest special codes: customary or frequent values that lie apart from the rest."""
     for name, values in numbers.items():
-        distinct, counts = np.unique(values.dropna().to_numpy(float), return_counts=True)
-        codes = _frequent_codes(distinct, counts)
-        codes += _customary_codes(distinct[~np.isin(distinct, codes)])
-        if whole := sorted(int(code) for code in codes):
+        if whole := find_special_codes(*count_numbers(values)):
             kind = "is a code" if len(whole) == 1 else "are codes"
             words = f"In {name}, {listing(whole)} {kind}, and no quantity."
             yield Suggestion("special", str(name), whole, words)
-
-
-def _customary_codes(distinct: np.ndarray) -> list[float]:
-    """Such as -9 or 999, in a column that is otherwise neither negative nor near as large."""
-    rest = distinct[~np.isin(distinct, [*_NEGATIVE_CODES, *_HIGH_CODES])]
-    if len(rest) < 2 or rest.min() < 0:
-        return []
-    low = distinct[distinct < 0]
-    is_scale = len(low) > 1 and low[-1] == -1 and (np.diff(low) == 1).all()  # such as -2, -1, 0
-    high = distinct[distinct > 2 * rest.max()]
-    return [*high] if is_scale else [*low, *high]
-
-
-def _frequent_codes(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
-    """Whole numbers that many people share, far beyond all others, such as 365243 days.
-
-    One of a repeated digit, such as 1111, need only stand out in how often it occurs.
-    """
-    is_frequent = (counts >= max(_LEAST_CODED, _LEAST_SHARE * counts.sum())) & (distinct % 1 == 0)
-    is_repeated = np.isin(distinct, _REPEATED_DIGITS)
-    may_be_code = is_frequent | np.isin(distinct, [*_NEGATIVE_CODES, *_HIGH_CODES])
-    codes = []
-    for order in (slice(None), slice(None, None, -1)):
-        ranked, frequent, possible = distinct[order], is_frequent[order], may_be_code[order]
-        for count in range(min(_MOST_CODES, len(ranked) - 2), 0, -1):
-            gap, width = abs(ranked[count] - ranked[count - 1]), abs(ranked[-1] - ranked[count])
-            is_telling = len(ranked) - count >= _FEW_VALUES or is_repeated[order][count - 1]
-            are_codes = possible[:count].all() and frequent[:count].any() and ranked[count - 1] != 0
-            if are_codes and is_telling and gap > _GAP_IN_WIDTHS * width:
-                codes += ranked[:count].tolist()
-                break
-    for place in np.flatnonzero(is_frequent & is_repeated):
-        around = np.delete(counts, place)[max(0, place - _FEW_VALUES) : place + _FEW_VALUES]
-        if len(around) >= _FEW_VALUES and counts[place] > _FEW_VALUES * np.median(around):
-            codes.append(float(distinct[place]))
-    return list(dict.fromkeys(codes))
 
 
 def _formulas(numbers: pd.DataFrame, known: set[str]) -> Iterator[Suggestion]:

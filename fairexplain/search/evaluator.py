@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import Codebook, without_codes
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.derived import derived_in, moved_by
-from fairexplain.datasets.groups import Bands, gap_groupings, group_labels
+from fairexplain.datasets.groups import Bands, gap_groupings, group_labels, is_banded
 from fairexplain.datasets.policy import band_middles
 from fairexplain.datasets.schema import Level, levels_in
 from fairexplain.datasets.splits import Split
@@ -38,6 +39,9 @@ class Evaluator:
         self.truth, self.known = self.outcome.truth(data.frame), self.outcome.known(data.frame)
         self.features = _features(data, spec)
         fitted = data.frame[data.features].iloc[split.fitted_finally()]
+        self._codebook = spec.grouping_codebook(data)
+        if spec.group_rules >= 3:
+            fitted = _without_special_codes(fitted, spec, self._codebook)
         values = _banded_values(fitted, spec.bands) | (spec.values or {})
         self.variants = Variants.of(fitted, spec.sensitive, proxy=spec.proxy, values=values)
 
@@ -100,8 +104,7 @@ class Evaluator:
 
     def groupings(self, frame: pd.DataFrame) -> list[np.ndarray]:
         """For some of its rows, the groupings over which a gap is the widest."""
-        spec = self.spec
-        labels = group_labels(frame, spec.sensitive, spec.bands, spec.grouping_codebook(self.data))
+        labels = group_labels(frame, self.spec.sensitive, self.spec.bands, self._codebook)
         return list(gap_groupings(labels).values())
 
     @cached_property
@@ -131,6 +134,19 @@ class Evaluator:
     def _fit(self, model: str, params: Params, training: Training) -> Any:
         with warnings.catch_warnings(action="ignore"):  # a poor fit shows in its scores
             return FAMILIES[model].fit(training, params, self.spec.seed)
+
+
+def _without_special_codes(
+    frame: pd.DataFrame, spec: Spec, codebook: Codebook | None
+) -> pd.DataFrame:
+    """Blank the special codes of the attributes in bands, so that none is tried as a number."""
+    banded = [
+        name
+        for name in spec.sensitive
+        if name in frame and spec.bands.get(name) != "each"
+        if name in spec.bands or is_banded(frame[name])
+    ]
+    return frame.assign(**without_codes(frame[banded], codebook or Codebook()))
 
 
 def _banded_values(frame: pd.DataFrame, bands: Bands) -> dict[str, Sequence[Level]]:

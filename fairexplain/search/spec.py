@@ -12,6 +12,7 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import Cut
 from fairexplain.datasets.schema import Level
+from fairexplain.datasets.special import with_found_codes
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.metrics import METRICS, OBJECTIVES
 from fairexplain.metrics.metric import Metric
@@ -24,7 +25,7 @@ _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 DEFAULT_TRIALS = 50
 #: The ``group_rules`` of a new study.
-GROUP_RULES = 2
+GROUP_RULES = 3
 DEFAULT_MODELS = {
     "wide": ("logistic", "gradient_boosting", "random_forest"),
     "paper": ("random_forest", "mlp"),
@@ -48,9 +49,9 @@ class Spec(BaseModel):
     proxy: dict[str, tuple[Level, Level]] | None = None
     values: dict[str, tuple[Level, ...]] | None = None
     bands: dict[str, tuple[float, ...] | Cut] = Field(default_factory=dict)
-    #: Under 1, a special code is in a band, and a small group can be the reference. A stored study
-    #: keeps the rules that it was scored by.
-    group_rules: Literal[1, 2] = 1
+    #: Under 1, a special code is in a band, and a small group can be the reference. Under 2, only a
+    #: declared code is set apart. A stored study keeps the rules that it was scored by.
+    group_rules: Literal[1, 2, 3] = 1
     space: Literal["wide", "paper"] = "wide"
     objective: str = "consistency"
     blend: bool = True
@@ -133,7 +134,9 @@ class Spec(BaseModel):
 
     def grouping_codebook(self, data: Dataset) -> Codebook | None:
         """The codebook whose special codes are groups, if they are."""
-        return None if self.group_rules == 1 else data.codebook
+        if self.group_rules < 3:
+            return None if self.group_rules == 1 else data.codebook
+        return with_found_codes(data.codebook, data.frame, self.sensitive, self.bands)
 
     def require_installed(self) -> None:
         """Refuse to search a family whose extra is not installed."""

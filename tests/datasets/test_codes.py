@@ -32,6 +32,16 @@ def test_codes_are_told_from_quantities(size):
         "countries": random.choice(random.integers(4, 900, 30), size),
         "families": random.choice([10 * k + j for k in range(2, 8) for j in (1, 2, 3)], size),
         "age_group": random.integers(1, 14, size),
+        "from 31": random.integers(31, 49, size),
+        "from 2": random.integers(2, 20, size),
+        "from 101": random.integers(101, 121, size),
+        "tens": 10 * random.integers(1, 21, size),
+        "fives": 5 * random.integers(1, 11, size),
+        "area": random.integers(60601, 60625, size),
+        "uneven": random.choice(np.arange(20, 60), size, p=np.tile([0.048, 0.002], 20)),
+        "ethnicity": ages,
+        "country_born": random.integers(101, 121, size),
+        "ZIPCode": random.integers(10_000, 99_999, size),
     }
     quantities = {
         "plain": ages,
@@ -39,6 +49,15 @@ def test_codes_are_told_from_quantities(size):
         "midpoints": 5 * (ages // 5) + 2,
         "from birth": random.integers(0, 91, size),
         "with a stray": np.where(np.arange(size) < 2, 999, ages),
+        "even": random.integers(18, 76, size),
+        "heaped": np.where(random.random(size) < 0.3, 5 * (ages // 5), ages),
+        "not given": np.where(random.random(size) < 0.2, 8888, ages),
+        "young": random.integers(18, 30, size),
+        "AGEP": random.integers(18, 30, size),
+        "age_child": random.integers(5, 15, size),
+        "cohort": random.integers(1990, 2004, size),
+        "lived": random.integers(240, 800, size),
+        "pay": random.lognormal(10.5, 0.6, size).round(-3),
         "student_age": random.integers(18, 29, size),
         "AgeInDecades": 10 * random.integers(1, 10, size),
         "born": 2024 - ages,
@@ -92,3 +111,23 @@ def test_a_special_code_is_a_group_of_its_own(bands):
     groups = fx.audit(None, data, bands=bands, reference={"age": 8888}).groups.set_index("group")
     assert groups["people"].tail(3).to_dict() == {"-1": 30, "Not given": 70, "(missing)": 10}
     assert groups["is_reference"].idxmax() == "Not given"
+
+
+@pytest.mark.parametrize("code", [8888, 999, -1])
+@pytest.mark.parametrize("bands", [None, {"age": [68]}])
+def test_an_undeclared_code_is_a_group_and_is_never_tried(code, bands, monkeypatch):
+    monkeypatch.setattr("fairexplain.api.studies.study.Study._begin", lambda *_, **__: None)
+    table = pd.DataFrame({"age": [*range(20, 80)] * 10 + [code] * 200})
+    table = table.assign(pay=table.index % 7, repaid=table.index // 60 % 2)
+    asked = {"target": "repaid", "favorable": 1, "sensitive": ["age"], "bands": bands}
+
+    def by_age(rows):
+        return ((rows["pay"] > 2) | ~rows["age"].between(68, 100)) * 1
+
+    audit, is_old = fx.audit(by_age, table, **asked), table["age"].between(68, 100)
+    assert audit.groups.set_index("group").loc[str(code), "people"] == 200
+    assert audit.impact_ratio == pytest.approx(by_age(table)[is_old].mean())
+    search = fx.optimize(table, **asked, trials=1)._evaluator
+    assert len(set(search.groupings(table)[0][table["age"] == code])) == 1
+    assert np.bincount(search.groupings(table)[0])[-1] == 200
+    assert code not in {*search.variants.values[0], *audit.variants_of(0)["age"]}

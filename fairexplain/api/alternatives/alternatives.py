@@ -23,6 +23,7 @@ from fairexplain.datasets.groups import SMALL_GROUP, Bands
 from fairexplain.datasets.loading import Source, column_names, load
 from fairexplain.datasets.policy import Groups, weights_in
 from fairexplain.datasets.schema import Level
+from fairexplain.datasets.special import with_found_codes
 from fairexplain.datasets.splits import PARTS
 from fairexplain.datasets.variants import require_sensitive
 from fairexplain.errors import FairexplainError
@@ -151,6 +152,7 @@ def _people(case: Case, rows: Rows) -> EvaluationSet:
     frame, policy, outcome = rows.data.collapsed.frame, case.policy, Outcome.of(rows.data)
     codebook = rows.data.collapsed.codebook
     require_stated_bands(frame, case.settings.sensitive, policy.bands, codebook)
+    codebook = with_found_codes(codebook, frame, case.settings.sensitive, policy.bands)
     groups = Groups.of(frame, case.settings.sensitive, policy.bands, policy.reference, codebook)
     groups = replace(groups, weights=weights_in(frame, policy.weights))
     return EvaluationSet(np.arange(len(frame)), outcome.truth(frame), outcome.known(frame), groups)
