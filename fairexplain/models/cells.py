@@ -5,11 +5,13 @@ knows: by its levels if it lists them, or else by a trial. The answer is a ``Cel
 model keeps, and which ``Inputs`` applies to every row that it is given, read or made up.
 
 Where the model tells apart cells that reading merged, such as "Rent" and "rent", no change to a
-value can give each row its own. Then the table's column is restored.
+value can give each row its own. Then the table's column is restored. Where it knows some cells as
+they were written and others only as they were read, its owner is asked.
 """
 
 from __future__ import annotations
 
+import math
 import unicodedata
 import weakref
 from collections import defaultdict, deque
@@ -35,15 +37,25 @@ from fairexplain.datasets.spellings import (
 )
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
-from fairexplain.models.dtypes import Categories, Fitted, Hashed, Levels, Numbers, meant
+from fairexplain.models.dtypes import (
+    Categories,
+    Fitted,
+    Hashed,
+    Levels,
+    Numbers,
+    find_fillers,
+    meant,
+)
 from fairexplain.models.inputs import Cells
 from fairexplain.models.ranges import Range
-from fairexplain.models.trials import MISSING_TO_PANDAS, Known, try_spellings
+from fairexplain.models.trials import MISSING_TO_PANDAS, Known, agree, try_spellings
 from fairexplain.models.wrapped import WrappedModel, as_model
 
 #: What a missing value becomes in a column that is read as text, or turned into text.
 _MISSING_AS_TEXT = ("nan", "")
-_ROWS_COMPARED = 30
+#: The marks that ``pandas.read_csv`` takes as missing too. It keeps others, such as "?".
+_PANDAS_MARKS = {"", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"}
+_ROWS_COMPARED, _ROWS_TRIED = 30, 2000
 _latest: deque[tuple[Any, Any, Match]] = deque(maxlen=4)
 
 
@@ -118,7 +130,7 @@ def _match(
     model: WrappedModel, tables: Sequence[Dataset], results: Collection[Any], guess: bool
 ) -> Match:
     known: dict[Any, Known] = defaultdict(dict)
-    looked_up = set()
+    looked_up, pairs = set(), []
     cells = replace(model.cells, unsettled={}, merged={})
     for table in tables:
         try:
@@ -127,29 +139,125 @@ def _match(
             types = asked.types_in(table.frame)
         except FairexplainError:  # such as a column that it lacks, which is named where it is asked
             continue
+        pairs.append((asked, table))
         looked_up |= {name for name, each in types.items() if not isinstance(each, Numbers)}
         for name, fitted in types.items():
-            if model.given_as.get(str(name)) != "read":
-                known[name] |= _known_to(asked, fitted, table, name)
-                if table is tables[0] and (merged := _merged_levels(fitted, table, name)):
-                    cells = replace(cells, merged={**cells.merged, str(name): merged})
+            known[name] |= _known_to(asked, fitted, table, name)
+            is_open = table is tables[0] and model.given_as.get(str(name)) != "read"
+            if is_open and (merged := _merged_levels(fitted, table, name)):
+                cells = replace(cells, merged={**cells.merged, str(name): merged})
         untyped = [name for name in asked.columns_read(table.frame) if name not in types]
         cells, found = try_spellings(asked, cells, table, untyped, guess=guess)
         for name, each in found.items():
             known[name] |= each
             looked_up.add(name)
     values = {n: each for n, each in cells.values.items() if model.given_as.get(n) != "read"}
-    apart = {}
+    cells = replace(cells, values=values)
+
+    # What is left are cells that the model does not know, which its owner may still give it.
+    for asked, table in pairs:
+        for name in asked.columns_read(table.frame):
+            form = model.given_as.get(str(name))
+            if form == "read" or not recorded_spellings(table, name):
+                continue
+            if form == "written":
+                known[name] |= _cleaned([table], name, known[name]) | _infinities(table, name)
+                continue
+            written = _infinities(table, name) or _doubtful(tables, name, known[name])
+            if not written or not _changes_answers(
+                asked, cells, tables, table, known, name, written
+            ):
+                continue
+            if _infinities(table, name) and not _was_finite(asked, table, name):
+                known[name] |= written
+            else:
+                unsettled = {str(name): list(next(iter(written))), **cells.unsettled}
+                cells = replace(cells, unsettled=unsettled)
+    cells, apart = _settled(cells, tables, known)
+    return Match(None if cells == model.cells else cells, apart, looked_up)
+
+
+def _settled(
+    cells: Cells, tables: Sequence[Dataset], known: Mapping[Any, Known]
+) -> tuple[Cells, dict[Any, Known]]:
+    """The cells with what each value is given as, and the spellings to restore in each column."""
+    values, apart = dict(cells.values), {}
     for name in (name for name in known if known[name] or str(name) in values):
-        spellings = [
-            s for each in tables if name in each.frame for s in column_spellings(each, name)
-        ]
-        changes, apart[name] = _changes(spellings, known[name])
+        changes, apart[name] = _changes(_spellings_in(tables, name), known[name])
         values[str(name)] = {**values.get(str(name), {}), **changes}
     kept = {name: {v: c for v, c in each.items() if v != c} for name, each in values.items()}
     cells = replace(cells, values={name: each for name, each in kept.items() if each})
-    apart = {name: each for name, each in apart.items() if each}
-    return Match(None if cells == model.cells else cells, apart, looked_up)
+    return cells, {name: each for name, each in apart.items() if each}
+
+
+def _spellings_in(tables: Sequence[Dataset], name: Any) -> list[Spelling]:
+    return [s for each in tables if name in each.frame for s in column_spellings(each, name)]
+
+
+def _cleaned(tables: Sequence[Dataset], name: Any, known: Known) -> Known:
+    """The cells of a column of text that pandas would keep, and the model is not given."""
+    given = {each: known.get(each, each.value) for each in _spellings_in(tables, name)}
+    if not all(isinstance(cell, str | None) for cell in given.values()):
+        return {}
+    marks = {None, MISSING_TO_PANDAS, *_PANDAS_MARKS}
+    return {s: s.cell for s, cell in given.items() if s.cell != cell and s.cell not in marks}
+
+
+def _doubtful(tables: Sequence[Dataset], name: Any, known: Known) -> Known:
+    """The cells that are cleaned for the model, where nothing shows that its owner does so too.
+
+    That is shown if it takes none of the levels, or none of the gaps, as they were written. It is
+    also shown by such cells in the first of two tables, on which it was fitted.
+    """
+    cleaned = _cleaned(tables, name, known)
+    if not cleaned or (len(tables) > 1 and _cleaned(tables[:1], name, known)):
+        return {}
+    are_gaps = {each.value is None for each in _spellings_in(tables, name) if each not in cleaned}
+    return {each: cell for each, cell in cleaned.items() if (each.value is None) in are_gaps}
+
+
+def _changes_answers(
+    model: WrappedModel,
+    cells: Cells,
+    tables: Sequence[Dataset],
+    table: Dataset,
+    known: Mapping[Any, Known],
+    name: Any,
+    written: Known,
+) -> bool:
+    """Whether the model takes these cells of one table, and answers otherwise than without them."""
+    places, spellings = row_spellings(table, name)
+    chosen = np.flatnonzero(np.array([each in written for each in spellings])[places])[:_ROWS_TRIED]
+    if not len(chosen):
+        return False
+
+    def ask(given: Mapping[Any, Known], given_as: Mapping[str, str]) -> np.ndarray | None:
+        settled, apart = _settled(cells, tables, given)
+        asked = model.changed(cells=settled.as_plain(), given_as=given_as)
+        try:
+            return asked.finest_answers(restore_cells(table, apart).take(chosen))
+        except FairexplainError:
+            return None
+
+    answers = ask({**known, name: known[name] | written}, model.given_as | {str(name): "written"})
+    if answers is None or pd.isna(answers).any():
+        return False
+    return not agree(answers, ask(known, model.given_as)).all()
+
+
+def _infinities(table: Dataset, name: Any) -> Known:
+    """The cells of a column of numbers that are missing here, and infinite to pandas."""
+    marks = {s: meant(s.cell) for s in recorded_spellings(table, name) if s.value is None}
+    infinite = {each: number for each, number in marks.items() if number in (math.inf, -math.inf)}
+    return infinite if infinite and kind_of(table.frame[name]) == "numeric" else {}
+
+
+def _was_finite(model: WrappedModel, table: Dataset, name: Any) -> bool:
+    """Whether the model is known to have been fitted on no infinity in this column."""
+    seen, fitted = model.ranges_in(table.frame).get(name), model.types_in(table.frame).get(name)
+    if seen is not None and seen.ends is not None:
+        return bool(np.isfinite(seen.ends).all())
+    return isinstance(fitted, Numbers) and fitted.are_finite
 
 
 def restore_cells(table: Dataset, apart: Mapping[Any, Known]) -> pd.DataFrame:
@@ -162,6 +270,8 @@ def restore_cells(table: Dataset, apart: Mapping[Any, Known]) -> pd.DataFrame:
         if kind_of(frame[name]) == "numeric" and not any(isinstance(v, str) for v in given):
             frame[name] = np.array(given, dtype=float)[places]
             continue
+        # A holdout takes the data's spellings too, so that a person can be given any of them.
+        spellings, given = [*spellings, *apart[name]], [*given, *apart[name].values()]
         levels, is_ordered = list(dict.fromkeys(given)), kind_of(frame[name]) == "ordinal"
         if is_ordered:  # each spelling takes the place of its value
             ranks = {level: rank for rank, level in enumerate(frame[name].cat.categories)}
@@ -187,7 +297,8 @@ def _changes(spellings: Iterable[Spelling], known: Known) -> tuple[dict[Any, Any
         usual = found[0] if found and value is not None else value
         own = {each: known.get(each, usual) for each in ways}
         given |= own | {Spelling(value, None): own[ways[0]]}
-        if len(set(own.values())) > 1:
+        # Infinity stays with its own rows, and is not given for a gap in a later one.
+        if len(set(own.values())) > 1 or {math.inf, -math.inf} & {*own.values()}:
             apart |= own
             changes[value] = value if value in own.values() else usual
         elif found or (value is None and ways[0].cell is not None):
@@ -199,35 +310,43 @@ def _changes(spellings: Iterable[Spelling], known: Known) -> tuple[dict[Any, Any
 
 def _known_to(model: WrappedModel, fitted: Fitted, table: Dataset, name: Any) -> Known:
     """What a model that records its inputs is given for each spelling that it knows."""
-    column = table.frame[name]
+    column, is_read = table.frame[name], model.given_as.get(str(name)) == "read"
     if isinstance(fitted, Numbers):
         marks = [each for each in recorded_spellings(table, name) if each.value is None]
         numbers = {each: meant(each.cell) for each in marks}
-        coded = {each: n for each, n in numbers.items() if isinstance(n, int | float) and n == n}
-        if not coded or kind_of(column) != "numeric":
+        coded = {s: n for s, n in numbers.items() if not isinstance(n, str) and math.isfinite(n)}
+        if not coded or is_read or kind_of(column) != "numeric":
             return {}
         seen = model.ranges_in(table.frame).get(name)
         return {each: n for each, n in coded.items() if seen and _has_seen(seen, n, column)}
     if column.dtype == object or isinstance(column.dtype, pd.StringDtype):
         return {}  # reading leaves no such column, so these are its owner's own cells
     has_gaps = column.hasnans or MISSING_TO_PANDAS in getattr(column.dtype, "categories", ())
-    if not (isinstance(fitted, Hashed) or has_gaps or table._reading.get("is_text")):
+    was_read = table._reading.get("is_text") or recorded_spellings(table, name)
+    if not (isinstance(fitted, Hashed) or has_gaps or was_read):
         return {}
     spellings = column_spellings(table, name)[-MOST_LEVELS:]
     values = {each.value for each in spellings}
-    found = _first_known(fitted, {each: [each.cell, each.value] for each in spellings})
+    tried = {each: [each.value] if is_read else [each.cell, each.value] for each in spellings}
+    found = _first_known(fitted, tried)
     knows_nan = isinstance(fitted, Levels) and bool(fitted.missing)
+    is_filled = str(name) in model.filled or (
+        has_gaps and bool(find_fillers(fitted, {*values, *(each.cell for each in spellings)}))
+    )
     further: dict[Spelling, Sequence[Any]] = {}
     for each in (each for each in spellings if each not in found):
         if each.value is None and not knows_nan:
-            usual = USUAL_MISSING_MARKS if each.cell is None else ()
+            usual = USUAL_MISSING_MARKS if each.cell is None else (each.cell,)
             further[each] = [cell for cell in (*usual, *_MISSING_AS_TEXT) if cell not in values]
-        elif each.cell == MISSING_TO_PANDAS and (knows_nan or isinstance(fitted, Categories)):
+        elif each.cell == MISSING_TO_PANDAS and (
+            knows_nan or is_filled or isinstance(fitted, Categories)
+        ):
             found[each] = None
         elif each.value is not None and (each.cell is not None or isinstance(fitted, Hashed)):
             further[each] = [cell for cell in _usual_cells(each.value) if cell not in values]
     found |= _first_known(fitted, further)
-    if isinstance(fitted, Hashed):  # CatBoost takes no NaN, and may have no split on the mark
+    # CatBoost takes no NaN, and may have no split on the mark.
+    if isinstance(fitted, Hashed) and not is_filled:
         found = {each: each.cell for each in spellings if each.value is None and each.cell} | found
     return found
 
@@ -274,8 +393,9 @@ def _usual_cells(value: Level) -> list[str]:
 
 def _has_seen(seen: Range, mark: float, column: pd.Series) -> bool:
     """Whether the model was fitted on a mark such as -999, which lies beyond the real numbers."""
+    least, most = seen.ends or (seen.low, seen.high)
     if mark < (low := column.min()):
-        return bool(seen.low < (mark + low) / 2 + (low - mark) / 4)
+        return bool(least < (mark + low) / 2 + (low - mark) / 4)
     if mark > (high := column.max()):
-        return bool(seen.high > (mark + high) / 2 - (mark - high) / 4)
+        return bool(most > (mark + high) / 2 - (mark - high) / 4)
     return False

@@ -11,9 +11,18 @@ import pandas as pd
 
 from fairexplain.datasets.schema import finite_in, kind_of, plain
 from fairexplain.errors import Unstated, listing
-from fairexplain.models.dtypes import Categories, Hashed, Levels, unseen
+from fairexplain.models.dtypes import (
+    Categories,
+    Fitted,
+    Hashed,
+    Levels,
+    Numbers,
+    find_fillers,
+    unseen,
+)
 from fairexplain.models.inputs import FACTORS
 from fairexplain.models.ranges import Range
+from fairexplain.models.unrecorded import how_to_answer
 
 #: Fewer people may all have a new level or an extreme number by chance.
 _LEAST_ROWS = 10
@@ -21,10 +30,10 @@ _LEAST_NUMBERS = 3
 #: The factor by which numbers may pass the end of a range, in a table and in a small batch.
 _DRIFT, _DRIFT_OF_FEW, _MANY_ROWS = 1.5, 5, 50
 _MOST_ROWS, _MOST_LEVELS = 2000, 500
-_HOW = (
-    "Answer with these keywords of fairexplain.wrap, or of a saved model's update. In a "
-    "command, they are --confirm-column NAME and --given-as NAME=FORM."
-)
+#: What is often put in the gaps of a column of numbers before a fit.
+_FILLERS = [-1, *(sign * (10**digits - 1) for digits in range(1, 10) for sign in (-1, 1))]
+_HOW = how_to_answer("these keywords", "--confirm-column NAME and --given-as NAME=FORM")
+_HOW_TO_FILL = how_to_answer("these keywords", "--confirm-column NAME and --filled NAME=VALUE")
 _RESCALINGS = {
     "fraction": "They are percentages: divide them by 100 for the model",
     "percentage": "They are fractions: multiply them by 100 for the model",
@@ -37,6 +46,7 @@ class Doubts:
 
     confirmed: Collection[str]
     given_as: Mapping[str, str]
+    filled: Mapping[str, Any]
 
     def about_levels(
         self, column: pd.Series, fitted: Levels | Categories | Hashed
@@ -69,6 +79,8 @@ class Doubts:
             return
         name = str(column.name)
         numbers = finite_in(column.iloc[:: len(column) // _MOST_ROWS + 1]).astype(float)
+        if seen.is_rough and (2 * (numbers > 0).sum() <= len(numbers) or (numbers < 0).any()):
+            return
         numbers = numbers[numbers != 0]  # zero is the same in every unit
         if not _lie_outside(numbers * FACTORS.get(self.given_as.get(name, ""), 1), seen):
             return
@@ -88,6 +100,29 @@ class Doubts:
             "them to the model's, and load the table again.",
             choices | {"The numbers are right as they stand": self._confirming(name)},
             _HOW,
+        )
+
+    def about_gaps(
+        self, column: pd.Series, fitted: Fitted, seen: Range | None
+    ) -> Iterator[Unstated]:
+        """Ask if the column has gaps, and the model knows a filler that the column lacks."""
+        name, fillers = str(column.name), list[Any]()
+        if not isinstance(fitted, Numbers):
+            fillers = find_fillers(fitted, getattr(column.dtype, "categories", column.unique()))
+        elif seen is not None and kind_of(column) == "numeric":
+            factor = FACTORS.get(self.given_as.get(name, ""), 1)
+            fillers = _numeric_fillers(finite_in(column) * factor, seen)
+        if not fillers:
+            return
+        choices: dict[str, Any] = {
+            f"Give it {each!r} for a gap": {"filled": {**self.filled, name: each}}
+            for each in fillers
+        }
+        yield Unstated(
+            f"The table has gaps in {name!r}, and the model was fitted on {listing(fillers, 3)} "
+            "there, which the table lacks. Were the gaps filled with that for the model?",
+            choices | {"No, it takes the gaps as they are": self._confirming(name)},
+            _HOW_TO_FILL,
         )
 
     def about_spelling(self, name: str, value: Any, cell: str) -> Unstated:
@@ -118,6 +153,25 @@ class Doubts:
 
     def _giving(self, name: str, form: str) -> dict[str, Any]:
         return {"given_as": {**self.given_as, name: form}}
+
+
+def _numeric_fillers(numbers: np.ndarray, seen: Range) -> list[int]:
+    """The usual fillers at which the model's range ends, well apart from these numbers."""
+    if not len(numbers) or seen.is_rough:
+        return []
+    least, most = float(numbers.min()), float(numbers.max())
+    # A range from splits reaches twice as far as they do, and one lies halfway to a filler.
+    first_split = max(seen.low / 2, seen.low * 2)
+    ends = seen.ends or (seen.low, 2 * first_split - least, seen.high, seen.high - most)
+    is_large = len(numbers) >= _MANY_ROWS
+    found = []
+    for filler in _FILLERS:
+        is_far = filler < -9 or (is_large and filler > 99)
+        is_far = is_far and max(least - filler, filler - most) > 2 * (most - least)
+        is_only_negative = filler < 0 <= least and (is_large or filler < -9)
+        if (is_far or is_only_negative) and np.isclose(ends, filler, rtol=0.02).any():
+            found.append(filler)
+    return found
 
 
 def _lie_outside(numbers: np.ndarray, seen: Range) -> bool:

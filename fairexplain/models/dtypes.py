@@ -7,7 +7,7 @@ Reading a file or reviewing it changes dtypes and keeps values: 1067 may come as
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,6 +25,10 @@ from fairexplain.errors import FairexplainError, listing
 #: Text that no model was fitted on, which shows what one does with a level that it does not know.
 NO_LEVEL = "~no such level~"
 
+#: What is often put in the gaps of a column of text before a fit.
+_FILLERS = ["missing", "unknown", "none", "null", "na", "n/a", "not available", "missing_value"]
+_FILLERS += ["_missing_", "__missing__", "unk", "?", "-", "-1", "-999"]
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
@@ -32,6 +36,8 @@ class Numbers:
 
     missing: Any = np.nan
     floats: bool = False
+    #: Whether its library refuses to be fitted on infinity, though it predicts with it.
+    are_finite: bool = False
 
     def suits(self, dtype: Any) -> bool:
         kinds = "f" if self.floats else "fiubmM"
@@ -66,6 +72,8 @@ class Levels:
     #: Each kind of missing value that the model knows. The first is given where the data's is
     #: none of them: a categorical has only NaN, where the training rows may have had None.
     missing: tuple[Any, ...] = ()
+    #: Whether a text is given as it stands, even if it spells a level in another way.
+    as_written: bool = False
 
     def known_among(self, cells: Sequence[Any]) -> set[Any]:
         return {*self.levels.tolist(), *self.missing}.intersection(cells)
@@ -84,8 +92,8 @@ class Levels:
         if self.levels.dtype.kind in "fiu":
             return self._numbers.converted(column)
         codes, values = _coded(column)
-        table = np.array([*matched(values, self.levels.tolist()), self._mark], dtype=object)
-        given = table[codes]
+        found = matched(values, self.levels.tolist(), as_written=self.as_written)
+        given = np.array([*found, self._mark], dtype=object)[codes]
         if column.dtype == object and self.has_two_kinds_of_missing:
             given[np.array([is_nan(value) for value in column], dtype=bool)] = np.nan
         spelled = pd.Series(given, column.index, dtype=object)
@@ -111,6 +119,10 @@ class Categories:
     levels: pd.Index
     #: Whether the booster was fitted on plain codes, whose levels its owner has named.
     as_codes: bool = False
+    #: With ``as_codes``: the code of a missing value, which pandas makes -1.
+    missing_code: float = np.nan
+    #: Whether a text is given as it stands, even if it spells a level in another way.
+    as_written: bool = False
 
     def known_among(self, cells: Sequence[Any]) -> set[Any]:
         return set(self.levels.tolist()).intersection(cells)
@@ -127,14 +139,17 @@ class Categories:
         levels = self.levels.tolist()
         places = {level: place for place, level in enumerate(levels)}
         # An unseen level stays, for the booster to refuse or to treat as missing in its own way.
-        table = [places.setdefault(value, len(places)) for value in matched(values, levels)]
+        found = matched(values, levels, as_written=self.as_written)
+        table = [places.setdefault(value, len(places)) for value in found]
         if self.as_codes:
             if new := list(places)[len(levels) :]:
                 raise FairexplainError(
                     f"The levels that were given for {column.name!r} lack {listing(new, 5)}. Add "
                     "each in its place, or at the end if the model never saw it."
                 )
-            return pd.Series(np.array([*table, np.nan])[codes], column.index)
+            return pd.Series(
+                np.array([*table, self.missing_code], dtype=float)[codes], column.index
+            )
         categories = self.levels if len(places) == len(levels) else list(places)
         recoded = pd.Categorical.from_codes(np.array([*table, -1])[codes], categories)
         return pd.Series(recoded, column.index)
@@ -161,6 +176,16 @@ class Hashed:
 Fitted: TypeAlias = Numbers | Levels | Categories | Hashed
 
 
+def find_fillers(fitted: Levels | Categories | Hashed, present: Collection[Any]) -> list[str]:
+    """The model's levels that may stand for a gap, such as "Missing", and are not ``present``."""
+    if isinstance(fitted, Levels) and fitted.missing:
+        return []
+    cases = (str.capitalize, str.lower, str.upper, str.title)
+    words = dict.fromkeys(case(word) for word in _FILLERS for case in cases)
+    known = fitted.known_among(list(words))
+    return [word for word in words if word in known and word not in present]
+
+
 def hashable(value: Any) -> Any:
     """A level as CatBoost takes it. It refuses floats, so a whole one was fitted as an integer."""
     if not isinstance(value, float):
@@ -168,7 +193,7 @@ def hashable(value: Any) -> Any:
     return int(value) if value.is_integer() else str(value)
 
 
-def matched(values: Sequence[Any], levels: Sequence[Any]) -> list[Any]:
+def matched(values: Sequence[Any], levels: Sequence[Any], *, as_written: bool = False) -> list[Any]:
     """Each value as the level that it stands for, or else in the type of the levels.
 
     A level stands for what reading makes of it: " 36 months" for "36 months", "31.01.2024" for
@@ -190,7 +215,7 @@ def matched(values: Sequence[Any], levels: Sequence[Any]) -> list[Any]:
         if value in exact:
             return exact[value]
         if isinstance(value, str) and (is_text or value in by_text):
-            found = by_text.get(value, [])
+            found = [] if as_written else by_text.get(value, [])
             return found[0] if len(found) == 1 else value
         found = alike.get(meant(value), [])
         return found[0] if len(found) == 1 else str(value) if is_text else meant(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from fairexplain.datasets.spellings import plain_cell
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.adapters import Adapter
 from fairexplain.models.base import require_features, spelled
-from fairexplain.models.dtypes import Categories, Fitted, Numbers, meant
+from fairexplain.models.dtypes import Categories, Fitted, Levels, Numbers, meant
 from fairexplain.models.ranges import Range
 
 T = TypeVar("T")
@@ -74,9 +74,14 @@ class Inputs:
         features: Sequence[Any] | None,
         cells: Cells,
         given_as: Mapping[str, str],
+        filled: Mapping[str, Any],
     ) -> None:
         self._adapter, self._cells, self._plans = adapter, cells, dict[Any, _Plan]()
         self._factors = {name: FACTORS[form] for name, form in given_as.items() if form in FACTORS}
+        self._written = {name for name, form in given_as.items() if form == "written"}
+        self._values = {**cells.values}
+        for name, filler in filled.items():
+            self._values[name] = {**cells.values.get(name, {}), None: filler}
         own, self._dropped = adapter.names, adapter.dropped()
         #: The data's name for each input, and the estimator's.
         self.sources = self._names = own if features is None else list(features)
@@ -108,7 +113,7 @@ class Inputs:
 
     def respelled(self, column: pd.Series, *, is_typed: bool = True) -> pd.Series:
         """A column with the model's own cells in place of its values."""
-        cells = self._cells.values.get(str(column.name))
+        cells = self._values.get(str(column.name))
         if not cells:
             return column
         is_coded = isinstance(column.dtype, pd.CategoricalDtype)
@@ -153,6 +158,8 @@ class Inputs:
             numbers = Numbers().converted(column).astype(float) * factor
             column = numbers.round(12).rename(name)
         column = self.respelled(column, is_typed=fitted is not None)
+        if str(name) in self._written and isinstance(fitted, Levels | Categories):
+            fitted = replace(fitted, as_written=True)
         if fitted is not None:
             return column if fitted.suits(column.dtype) else fitted.converted(column)
         if self._cells.plain and isinstance(column.dtype, pd.CategoricalDtype):
@@ -185,7 +192,7 @@ class Inputs:
         given = [each_column[position] for position in positions]
         types = self._adapter.fitted_types(given) if self._is_traced else {}
         self._require_coded(given, types)
-        changing = {*self._cells.values, *self._factors}
+        changing = {*self._values, *self._factors}
         to_change = [
             place
             for place, column in enumerate(given)

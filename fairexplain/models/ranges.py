@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
+from warnings import catch_warnings
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
 from fairexplain.models.forms import library_name
 
@@ -16,6 +18,7 @@ _MOST_TREES = 100
 #: Fewer thresholds say too little of where a column's numbers lie.
 _LEAST_THRESHOLDS = 3
 _XGBOOST_SPLIT = re.compile(r"(?m)^\s*\d+:\[(.*)<([^<\]]+)\] yes=")
+_LIGHTGBM_SPLITS = re.compile(r"\nsplit_feature=(.*)\n(?:.*\n)?threshold=(.*)")
 #: By a part of a model that each fit makes anew.
 _read: WeakKeyDictionary[Any, dict[int, Range]] = WeakKeyDictionary()
 
@@ -25,6 +28,17 @@ class Range(NamedTuple):
 
     low: float
     high: float
+    #: The very least and greatest, where the model records them.
+    ends: tuple[float, float] | None = None
+    #: Whether it is judged from their center, which says little of signed or sparse numbers.
+    is_rough: bool = False
+
+    def joined(self, other: Range) -> Range:
+        """The range by two steps that read one column. A rough one gives way."""
+        if self.is_rough != other.is_rough:
+            return other if self.is_rough else self
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return Range(low, high, self.ends or other.ends, self.is_rough)
 
 
 def recorded_ranges(step: Any) -> dict[int, Range]:
@@ -35,7 +49,7 @@ def recorded_ranges(step: Any) -> dict[int, Range]:
                 return _once(getattr(step, "booster_", step), _lightgbm_ranges)
             case "xgboost":
                 booster = step.get_booster() if hasattr(step, "get_booster") else step
-                return _once(booster, _xgboost_ranges)
+                return _once(booster, lambda each: _around(xgboost_thresholds(each)))
             case "catboost":
                 return _around(step.get_borders())
             case "sklearn":
@@ -55,19 +69,31 @@ def _once(part: Any, read: Callable[[Any], dict[int, Range]]) -> dict[int, Range
 
 
 def _lightgbm_ranges(booster: Any) -> dict[int, Range]:
-    header = booster.model_to_string(num_iteration=1).partition("\nfeature_infos=")[2]
-    infos = enumerate(header.partition("\n")[0].split())
-    return {k: Range(*map(float, info[1:-1].split(":"))) for k, info in infos if info[0] == "["}
+    text = booster.model_to_string(num_iteration=_MOST_TREES)
+    infos = text.partition("\nfeature_infos=")[2].partition("\n")[0].split()
+    thresholds: dict[int, list[str]] = {place: [] for place in range(len(infos))}
+    for places, numbers in _LIGHTGBM_SPLITS.findall(text):
+        for place, number in zip(places.split(), numbers.split(), strict=True):
+            thresholds[int(place)].append(number)
+    ranges, split = {}, _around(thresholds)
+    for place, info in enumerate(infos):
+        if info.startswith("["):
+            least, most = map(float, info[1:-1].split(":"))
+            # From 0, it would take in any smaller unit. The splits show where the rest begin.
+            low = max(least, split[place].low) if least >= 0 and place in split else least
+            ranges[place] = Range(low, most, (least, most))
+    return ranges
 
 
-def _xgboost_ranges(booster: Any) -> dict[int, Range]:
+def xgboost_thresholds(booster: Any) -> dict[int, list[float]]:
+    """The numbers at which its first trees split each input."""
     names = booster.feature_names or [f"f{place}" for place in range(booster.num_features())]
     thresholds: dict[str, list[float]] = {name: [] for name in names}
     with suppress(ValueError):  # a linear booster has no trees to take
         first = booster[: min(_MOST_TREES, booster.num_boosted_rounds())]
         for name, threshold in _XGBOOST_SPLIT.findall("".join(first.get_dump())):
             thresholds.get(name, []).append(float(threshold))
-    return _around(dict(enumerate(thresholds.values())))
+    return dict(enumerate(thresholds.values()))
 
 
 def _scikit_learn_ranges(step: Any) -> dict[int, Range]:
@@ -85,6 +111,10 @@ def _scikit_learn_ranges(step: Any) -> dict[int, Range]:
         case "RobustScaler" if step.center_ is not None and step.scale_ is not None:
             has_spread = step.scale_ != 1  # as it is where the quartiles are the same
             return _about_mean(step.center_, 2 * step.scale_ * has_spread, step.scale_ / 2)
+        case "SimpleImputer" if step.strategy in ("mean", "median"):
+            return _roughly(step.statistics_ / 4, step.statistics_ * 10)
+        case "PowerTransformer" if step.standardize:
+            return _power_ranges(step)
         case "HistGradientBoostingClassifier" | "HistGradientBoostingRegressor":
             if step.is_categorical_ is None:  # else it has put its columns in another order
                 return _around(dict(enumerate(step._bin_mapper.bin_thresholds_)))
@@ -95,6 +125,21 @@ def _scikit_learn_ranges(step: Any) -> dict[int, Range]:
             return _tree_ranges(trees)
         return _once(trees[0], lambda _: _tree_ranges(trees[:_MOST_TREES]))
     return {}
+
+
+def _power_ranges(step: Any) -> dict[int, Range]:
+    """The numbers that it puts within three deviations of the mean."""
+    deviations = np.outer([-3.0, 0.0, 3.0], np.ones(step.n_features_in_))
+    names = getattr(step, "feature_names_in_", None)
+    given = deviations if names is None else pd.DataFrame(deviations, columns=names)
+    with np.errstate(all="ignore"), catch_warnings(action="ignore"):  # some have no inverse
+        low, center, high = np.asarray(step.inverse_transform(given))
+    return _roughly(np.fmax(low, center / 10), np.where(np.isnan(high), np.inf, high))
+
+
+def _roughly(lows: np.ndarray, highs: np.ndarray) -> dict[int, Range]:
+    ranges = ranges_between(lows, highs).items()
+    return {place: each._replace(is_rough=True) for place, each in ranges if each.low > 0}
 
 
 def _tree_ranges(trees: list[Any]) -> dict[int, Range]:

@@ -6,9 +6,8 @@ scored again with nonsense in those cells: the form that fares like nonsense is 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,6 +35,8 @@ Known = dict[Spelling, Level | None]
 #: A level when it is read here, and a missing value to ``pandas.read_csv``.
 MISSING_TO_PANDAS = "None"
 _ROWS, _ROWS_A_SPELLING, _MOST_SPELLINGS = 200, 16, 24
+#: Where written cells change nothing in the first rows, this many are searched for a rare effect.
+_MORE_ROWS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +71,13 @@ def try_spellings(
     stated = [f for f in forms if f.is_written and str(f.name) in model.given_as]
     forms = [form for form in forms if str(form.name) not in model.given_as]
     trial = _Trial(model, table, [*forms, *stated])
-    for start in _starts(forms):
-        for each in containers:
-            if trial.begins_with(each, [*stated, *start]):
-                unsettled = {**cells.unsettled, **trial.settle(forms)}
-                return replace(each, unsettled=unsettled), _known(trial.chosen)
-    return cells, _known(stated)
+    container = trial.begin((each, [*stated, *s]) for s in _starts(forms) for each in containers)
+    if container is None:
+        return cells, _known(stated)
+    unsettled = {**cells.unsettled, **trial.settle(forms)}
+    if trial.add_rare_rows():
+        unsettled |= trial.settle([form for form in forms if form not in trial.chosen])
+    return replace(container, unsettled=unsettled), _known(trial.chosen)
 
 
 class _Trial:
@@ -85,21 +87,55 @@ class _Trial:
         self._model, self._table, self._forms = model, table, forms
         self._spellings: dict[Any, tuple[np.ndarray, list[Spelling]]] = {}
         self.chosen: list[_Form] = []
+        #: The forms that have changed no answer so far.
+        self._idle: list[_Form] = []
+        self._positions = self._first_positions()
 
-    def begins_with(self, cells: Cells, forms: list[_Form]) -> bool:
-        """Take these as chosen, and say whether the model answers at all."""
+    def begin(self, starts: Iterable[tuple[Cells, list[_Form]]]) -> Cells | None:
+        """Take the first start at which the model answers for all rows, or else for the most."""
+        unanswered = []
+        for cells, forms in starts:
+            self._take(cells, forms)
+            if self._answers is None:
+                continue
+            count = pd.isna(self._answers).sum()
+            if not count:
+                return cells
+            unanswered.append((count, cells, forms))
+        if not unanswered:
+            return None
+        _, cells, forms = min(unanswered, key=lambda each: each[0])
+        self._take(cells, forms)
+        return cells
+
+    def add_rare_rows(self) -> bool:
+        """Look further for rows on which an idle, written form matters. Say if any were added."""
+        idle = [form for form in self._idle if form.is_written and not form.makes_text]
+        count = len(self._table.frame)
+        if not idle or count <= len(self._positions):
+            return False
+        first, more = self._positions, np.arange(0, count, count // _MORE_ROWS + 1)
+        self._positions = more
+        read = self._ask_with([])
+        rare = more[:0] if read is None else more[~agree(read, self._ask_with(idle))]
+        self._positions = np.union1d(first, rare[:_ROWS])
+        if len(rare):
+            self._answers = self._ask_with([])
+        return bool(len(rare)) and self._answers is not None
+
+    def _take(self, cells: Cells, forms: list[_Form]) -> None:
         varied = {str(form.name) for form in self._forms}
         values = {name: each for name, each in cells.values.items() if name not in varied}
         self._asked = self._model.changed(cells=replace(cells, values=values).as_plain())
         self.chosen, self._answers = forms, self._ask(self._rows_in(forms))
-        return self._answers is not None
 
     def settle(self, forms: Sequence[_Form]) -> dict[str, list[Any]]:
         """Choose among the forms. Return a value and its cell for each column that stays open."""
         others = self._without_effective([form for form in forms if form not in self.chosen])
         together = list({form.name: form for form in others}.values())
-        if len(together) > 1 and _same(self._answers, self._ask_with(together)).all():
+        if len(together) > 1 and agree(self._answers, self._ask_with(together)).all():
             others = [form for form in others if form not in together]
+            self._idle += together
         unsettled = {}
         for form in [*(each for each in self.chosen if each in forms), *others]:
             rest = [each for each in self.chosen if each is not form]
@@ -117,14 +153,17 @@ class _Trial:
         """Whether the model knows this form and not the one that was read. ``None``: both."""
         if read is None or written is None:
             return read is None
-        differ = ~_same(read, written)
-        if not differ.any() or not _same(read, self._ask(self._rows_in(rest))).all():
-            return False  # it makes no difference, or the model answers by chance
+        differ = ~agree(read, written)
+        if not differ.any():
+            self._idle.append(form)
+            return False
+        if not agree(read, self._ask(self._rows_in(rest))).all():
+            return False  # it answers by chance
         changed: Known = {each: NO_LEVEL for each, cell in form.given.items() if cell != each.value}
         unknown = self._ask(self._rows_in([*rest, replace(form, given=changed)]))
-        if _same(read, unknown)[differ].all():
+        if agree(read, unknown)[differ].all():
             return True
-        if _same(written, unknown)[differ].all():
+        if agree(written, unknown)[differ].all():
             return False
         # It knows both. Gaps, and values that the file has too, were fitted side by side.
         cells = {None, *(each.cell for each in form.given)}
@@ -145,11 +184,10 @@ class _Trial:
         if answers is None:
             return forms
         first, *others = np.split(answers, len(names) + 1)
-        moving = {n for n, each in zip(names, others, strict=True) if not _same(first, each).all()}
+        moving = {n for n, each in zip(names, others, strict=True) if not agree(first, each).all()}
         return [form for form in forms if not (form.is_unlikely and form.name in moving)]
 
-    @cached_property
-    def _positions(self) -> np.ndarray:
+    def _first_positions(self) -> np.ndarray:
         """Rows from all over the table, and some of each rare spelling."""
         count = len(self._table.frame)
         found = [np.arange(0, count, count // _ROWS + 1)]
@@ -269,7 +307,7 @@ def _known(forms: Sequence[_Form]) -> dict[Any, Known]:
     return known
 
 
-def _same(one: Any, other: Any) -> np.ndarray:
+def agree(one: Any, other: Any) -> np.ndarray:
     """For each row, whether two sets of answers agree. A failure is ``None``, and never does."""
     if other is None or one.shape != other.shape:
         return np.zeros(len(one), dtype=bool)

@@ -95,6 +95,14 @@ def _check_mark(given: Any) -> float:
     )
 
 
+def how_to_answer(keywords: str, flags: str) -> str:
+    """How a question about a model is answered in Python and in a command."""
+    return (
+        f"In Python, answer with {keywords} in fx.wrap or a saved model's update. The commands "
+        f"add-model and update take {flags}, and the others then take the saved model."
+    )
+
+
 def complete(estimator: Any, unrecorded: Unrecorded) -> Any:
     """The estimator, or a copy that stops at the stated round and knows the stated missing mark.
 

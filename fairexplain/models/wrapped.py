@@ -62,6 +62,7 @@ class WrappedModel(Model):
         cells: Mapping[str, Any] | None = None,
         given_as: Mapping[str, str] | None = None,
         confirmed_columns: Sequence[str] = (),
+        filled: Mapping[str, Level] | None = None,
     ) -> None:
         self.estimator, self.favorable = estimator, favorable
         self.features = None if features is None else [plain(name) for name in features]
@@ -78,8 +79,10 @@ class WrappedModel(Model):
         self.cells = Cells.from_plain(cells or {})
         #: Its owner's answers: the form that it takes columns in, and which are right as they are.
         self.given_as, self.confirmed_columns = dict(given_as or {}), tuple(confirmed_columns)
+        #: What its owner put in the gaps of some columns.
+        self.filled = dict(filled or {})
         self._adapter = adapter = adapter_for(estimator, stated)
-        self._inputs = Inputs(adapter, self.features, self.cells, self.given_as)
+        self._inputs = Inputs(adapter, self.features, self.cells, self.given_as, self.filled)
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
         #: Whether the estimator gives one number, which the rule cuts.
         self._cuts_number = rule is not None and adapter.classes is None
@@ -127,6 +130,7 @@ class WrappedModel(Model):
             "cells": self.cells.as_plain(),
             "given_as": self.given_as,
             "confirmed_columns": self.confirmed_columns,
+            "filled": self.filled,
         }
 
     @property
@@ -244,7 +248,7 @@ class WrappedModel(Model):
     def cautions_for(self, frame: pd.DataFrame) -> list[str]:
         types, given = self.types_in(frame), frame.copy(deep=False)
         for place, name in enumerate(frame.columns):
-            if str(name) in self.cells.values:
+            if str(name) in self.cells.values or str(name) in self.filled:
                 given.isetitem(place, self._inputs.respelled(frame.iloc[:, place]))
         return list(level_cautions(self.estimator, given, types))
 
@@ -252,19 +256,28 @@ class WrappedModel(Model):
         self, frame: pd.DataFrame, confirmed: Collection[Any]
     ) -> Iterator[Unstated]:
         yield from super().questions_about(frame, confirmed)
-        require_known(self.given_as, [*map(str, self.columns_read(frame))], "column in `given_as`")
+        read = [*map(str, self.columns_read(frame))]
+        require_known(self.given_as, read, "column in `given_as`")
+        require_known(self.filled, read, "column in `filled`")
         yield from self._adapter.questions(self._inputs.columns_in(frame))
         settled = list(dict.fromkeys([*self.confirmed_columns, *map(str, confirmed)]))
-        doubts = Doubts(settled, self.given_as)
+        doubts = Doubts(settled, self.given_as, self.filled)
         for name, (value, cell) in self.cells.unsettled.items():
             yield doubts.about_spelling(name, value, cell)
         for name, levels in self.cells.merged.items():
             if name not in settled:
                 yield doubts.about_merged(name, levels)
+        ranges = self.ranges_in(frame)
         for name, fitted in self.types_in(frame).items():
-            if str(name) not in settled and not isinstance(fitted, Numbers):
-                yield from doubts.about_levels(self._inputs.respelled(frame[name]), fitted)
-        for name, seen in self.ranges_in(frame).items():
+            is_numeric = isinstance(fitted, Numbers)
+            if str(name) in settled or (is_numeric and not frame[name].hasnans):
+                continue
+            column = self._inputs.respelled(frame[name])
+            if not isinstance(fitted, Numbers):
+                yield from doubts.about_levels(column, fitted)
+            if column.hasnans:
+                yield from doubts.about_gaps(column, fitted, ranges.get(name))
+        for name, seen in ranges.items():
             if str(name) not in settled:
                 yield from doubts.about_numbers(frame[name], seen)
 
@@ -325,6 +338,7 @@ def wrap(
     iterations: int | None = None,
     missing: float | None = None,
     given_as: Mapping[str, str] | None = None,
+    filled: Mapping[str, Level] | None = None,
     confirmed_columns: Sequence[str] | None = None,
 ) -> Model:
     """Give a model its decision rule, as its owner states it.
@@ -351,6 +365,7 @@ def wrap(
         given_as: For some columns, the form in which the model takes them: "fraction" (13.5 in the
             table is 0.135 to the model), "percentage" (the reverse), or a file's cells as they
             were "written" or as they were "read".
+        filled: For some columns, what was put in their gaps before fitting, such as "Missing".
         confirmed_columns: Columns that are right, though the model was fitted on no such values.
     """
     before = _as_wrapped(model_itself(estimator))
@@ -375,7 +390,7 @@ def wrap(
     model: Any = before.changed(favorable=decision.favorable, rule=decision.rule, **named)
     if confirmed_columns is not None:
         model = model.changed(confirmed_columns=[*map(str, as_tuple(confirmed_columns))])
-    model = with_given_as(model, given_as)
+    model = with_filled(with_given_as(model, given_as), filled)
     return with_unrecorded(model, {"levels": levels, "iterations": iterations, "missing": missing})
 
 
@@ -387,6 +402,18 @@ def with_given_as(model: Model, given_as: Mapping[str, str] | None) -> Model:
     require_known(given_as.values(), GIVEN_AS, "form in `given_as`")
     wrapped = _as_wrapped(model)
     return wrapped.changed(given_as=wrapped.given_as | {str(n): f for n, f in given_as.items()})
+
+
+def with_filled(model: Model, filled: Mapping[str, Level] | None) -> Model:
+    """The model, with what its owner puts in the gaps of some columns."""
+    if not filled:
+        return model
+    require_type(filled, Mapping, "`filled` must be a dict, such as {'home': 'Missing'}")
+    fillers = {str(name): plain(filler) for name, filler in filled.items()}
+    if not all(isinstance(x, str | int | float) and not pd.isna(x) for x in fillers.values()):
+        raise FairexplainError("What fills a column's gaps must be one text or one number.")
+    wrapped = _as_wrapped(model)
+    return wrapped.changed(filled=wrapped.filled | fillers)
 
 
 def with_unrecorded(model: Model, stated: Mapping[str, Any]) -> Model:

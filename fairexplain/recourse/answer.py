@@ -74,7 +74,8 @@ class Answer:
     #: By proof, no allowed change with less effort than this reaches the outcome. It is infinite
     #: where none does, and 0 where nothing is known.
     least_bound: float
-    #: Whole rows that the model accepts as they are.
+    #: Whole rows in the table's values, which a saved model's ``predict`` takes as they are. Where
+    #: the estimator has cells or units of its own, ``saved.model.inputs(rows)`` gives those.
     rows: pd.DataFrame = field(repr=False)
     #: One column an actionable variable, in raw units or ranks.
     distances: pd.DataFrame = field(repr=False)
@@ -100,7 +101,7 @@ class Answer:
     @property
     def changed(self) -> pd.DataFrame:
         """Whether each option changes each actionable variable."""
-        rows, own = arrays_of(self.new_values), arrays_of(self.own_values)
+        rows, own = arrays_of(self.new_values, self.kinds), arrays_of(self.own_values, self.kinds)
         marks = np.column_stack([_differs(rows[name], own[name]) for name in self.kinds])
         return pd.DataFrame(marks, self.rows.index, self.distances.columns)
 
@@ -162,7 +163,7 @@ class Answer:
     ) -> tuple[list[int], list[int]]:
         """Up to ``count`` options: those that really differ from each other, and further ones."""
         shares = self.distances.to_numpy(float) / np.array(list(self.spans.values()))
-        new, own = arrays_of(self.new_values), arrays_of(self.own_values)
+        new, own = arrays_of(self.new_values, self.kinds), arrays_of(self.own_values, self.kinds)
         moves = [_moves(new[name], own[name], kind) for name, kind in self.kinds.items()]
         effort = self.effort(costs, distance).to_numpy()
         different, alike = select_diverse(shares, np.column_stack(moves), effort, count)

@@ -10,9 +10,10 @@ from lightgbm import LGBMClassifier
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, PowerTransformer, StandardScaler
 from xgboost import XGBClassifier
 
 import fairexplain as fx
@@ -91,7 +92,11 @@ def test_a_model_gets_its_cells_however_it_was_fitted(name, written):
     for rows in fitted_on:
         rows = rows.astype(dict.fromkeys(CELLS, "category")) if name == "lightgbm" else rows
         model = MODELS[name]().fit(rows, PAID)
-        np.testing.assert_allclose(scores(model, data), model.predict_proba(rows)[:, 1])
+        if "rent" in set(rows["home"]):
+            found = scores(model, data)
+        else:  # only its owner knows that the cells were cleaned
+            found = scores(fx.wrap(model, given_as={"home": "read", "area": "read"}), data)
+        np.testing.assert_allclose(found, model.predict_proba(rows)[:, 1])
 
 
 def test_a_function_gets_the_cells_that_it_knows(written):
@@ -118,6 +123,137 @@ def test_a_function_that_takes_both_forms_raises_a_question(written):
     for choice, expected in zip(raised.value.choices.values(), (0.5, 0.45), strict=True):
         case = api.resolve(fx.wrap(model, **choice), {}, data=data)
         assert set(case.model.scores(case.people)) == {expected}
+
+
+def answers(model, data, match):
+    """The model under each answer to the question that it raises."""
+    with pytest.raises(Unstated, match=match) as raised:
+        scores(model, data)
+    return [fx.wrap(model, **choice) for choice in raised.value.choices.values()]
+
+
+def fit(name, rows):
+    """A model of ``home`` and ``rate``, and its library's own way to score a frame."""
+    if name == "lightgbm":
+        model = light().fit(rows.astype({"home": "category"}), PAID)
+        return model, lambda each: model.predict_proba(each.astype({"home": "category"}))[:, 1]
+    if name == "catboost":
+        model = CatBoostClassifier(cat_features=["home"], **CATBOOST).fit(rows, PAID)
+    else:
+        model = make_pipeline(encoder(["home"]), LogisticRegression()).fit(rows, PAID)
+
+    def chance(each):
+        return model.predict_proba(each)[:, 1]
+
+    return chance if name == "function" else model, chance
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "other"),
+    [
+        *((name, "Rent", "RENT") for name in ("encoder", "lightgbm", "catboost", "function")),
+        *((name, " Rent", "Rent") for name in ("encoder", "lightgbm", "catboost")),
+        ("function", "Rent", "Rent "),
+    ],
+)
+def test_a_spelling_that_the_model_lacks_raises_a_question(name, own, other, written):
+    rows = ROWS[["rate"]].assign(home=np.where(ROWS["home"] == "Rent", own, "own"))
+    model, chance = fit(name, rows)
+    later = rows.assign(home=rows["home"].mask((rows["home"] == own) & (rows.index < 90), other))
+    data = fx.load(written(later), **ROLES)
+    as_written, as_read = answers(model, data, "in 'home'")
+    np.testing.assert_allclose(scores(as_written, data), chance(later))
+    np.testing.assert_allclose(scores(as_read, data), chance(rows))
+
+
+def test_a_holdout_is_asked_about_unless_the_training_rows_were_cleaned_too(written):
+    def chance(rows):
+        return expit(rows["rate"] + rows["area"].isna())
+
+    model = fx.wrap(chance, favorable=1, threshold=0.6)
+    marked = written(ROWS[["area", "rate"]], "marked.csv")
+    unmarked = written(ROWS[["area", "rate"]].replace("?", ""))
+    with pytest.raises(Unstated, match="has '\\?' in 'area'"):
+        fx.add_model(model, unmarked, holdout=marked, allow_reversed=True, **ROLES)
+    case = api.open_case(fx.add_model(model, marked, holdout=marked, allow_reversed=True, **ROLES))
+    np.testing.assert_allclose(case.model.scores(case.people), chance(pd.read_csv(unmarked)))
+
+
+def test_a_function_gets_written_cells_that_it_looks_up_or_that_seldom_matter(written, tmp_path):
+    def look_up(rows):
+        return expit(
+            rows["rate"] + rows["term"].map(dict(zip(CELLS["term"], (1, -1, 0), strict=True)))
+        )
+
+    def seldom(rows):
+        return np.where((rows["term"] == " 60 months") & (rows["pay"] == 1501), 0.1, 0.9)
+
+    rows = ROWS[["term", "rate"]]
+    np.testing.assert_allclose(scores(look_up, fx.load(written(rows))), look_up(rows))
+    rows = pd.DataFrame({"term": CELLS["term"][:2] * 1000, "pay": range(2000)})
+    rows.to_csv(tmp_path / "many.csv", index=False)
+    np.testing.assert_array_equal(scores(seldom, fx.load(tmp_path / "many.csv")), seldom(rows))
+
+
+def test_infinity_reaches_a_model_unless_it_was_fitted_on_none(written):
+    rows = ROWS[["rate"]].mask(ROWS["home"] == "own", np.inf, axis=0)
+    rows = rows.mask(ROWS["home"] == "rent", axis=0)
+    data, finite = fx.load(written(rows), **ROLES), rows.replace(np.inf, np.nan)
+    for model in (light(), CatBoostClassifier(**CATBOOST)):
+        expected = model.fit(rows, PAID).predict_proba(rows)[:, 1]
+        np.testing.assert_allclose(scores(model, data), expected)
+    for model in (light(), XGBClassifier(n_estimators=5, n_jobs=1)):
+        _, as_read = answers(model.fit(finite, PAID), data, "has 'inf' in 'rate'")
+        np.testing.assert_allclose(scores(as_read, data), model.predict_proba(finite)[:, 1])
+
+
+@pytest.mark.parametrize("name", ["encoder", "lightgbm", "catboost"])
+def test_gaps_that_were_filled_with_a_word_raise_a_question(name, written):
+    rows = ROWS[["rate"]].assign(home=ROWS["home"].map({"Rent": "Rent", "own": "own"}))
+    model, chance = fit(name, rows.fillna("Missing"))
+    data = fx.load(written(rows.fillna("NA")), **ROLES)
+    filled, _ = answers(model, data, "fitted on 'Missing' there")
+    np.testing.assert_allclose(scores(filled, data), chance(rows.fillna("Missing")))
+
+
+@pytest.mark.parametrize("filler", [-999, -1])
+def test_gaps_that_were_filled_with_a_number_raise_a_question(filler):
+    rows = (100 * ROWS[["rate"]]).mask(ROWS["home"] == "own", axis=0)
+    forest = RandomForestClassifier(5, max_depth=4, random_state=0)
+    for model in (light(), CatBoostClassifier(**CATBOOST), forest):
+        scores(model.fit(rows, PAID), rows)
+        expected = model.fit(rows.fillna(filler), PAID).predict_proba(rows.fillna(filler))[:, 1]
+        filled, _ = answers(model, rows, f"fitted on {filler} there")
+        np.testing.assert_allclose(scores(filled, rows), expected)
+
+
+@pytest.mark.parametrize("model", [light(), XGBClassifier(n_estimators=5, n_jobs=1)])
+def test_a_booster_that_was_fitted_on_codes_gets_the_code_of_a_gap(model):
+    rows = ROWS[["rate"]].assign(home=ROWS["home"].map({"Rent": "No", "own": "Yes"}))
+    coded = rows.assign(home=rows["home"].astype("category").cat.codes)
+    (stated,) = answers(model.fit(coded, PAID), rows, "only by their codes")
+    np.testing.assert_allclose(scores(stated, rows), model.predict_proba(coded)[:, 1])
+
+
+def test_a_booster_that_was_fitted_on_an_array_takes_no_further_column():
+    rows = ROWS[["rate"]].assign(age=ROWS.index % 50, pay=ROWS.index % 7)
+    array = rows[["rate", "pay"]].to_numpy()
+    for model in (
+        CatBoostClassifier(**CATBOOST).fit(array, PAID),
+        light().fit(array, PAID).booster_,
+        XGBClassifier(n_estimators=2, n_jobs=1).fit(array, PAID).get_booster(),
+    ):
+        with pytest.raises(fx.FairexplainError, match="fitted on 2 unnamed columns"):
+            scores(model, rows)
+
+
+def test_a_batch_shares_the_spellings_that_were_restored_in_the_data(written):
+    model, chance = fit("catboost", ROWS[["home", "rate"]])
+    data = fx.load(written(ROWS[["home", "rate"]]), **ROLES)
+    key = fx.add_model(fx.wrap(model, favorable=1, threshold=0.5), data)
+    refused = ROWS[["home", "rate"]][chance(ROWS[["home", "rate"]]) < 0.5]
+    for _, person in refused.groupby("home"):
+        assert len(fx.reason_codes(key, written(person[:1], "batch.csv"))) == 1
 
 
 def test_a_saved_model_keeps_its_cells_for_later_rows_and_for_proofs(written):
@@ -209,6 +345,22 @@ def test_numbers_in_another_unit_raise_a_question_and_drift_does_not(model):
         scores(model, percentages)
     answer = next(iter(raised.value.choices.values()))
     np.testing.assert_array_equal(scores(fx.wrap(model, **answer), percentages), expected)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        light(),
+        *(make_pipeline(x(), LogisticRegression()) for x in (SimpleImputer, PowerTransformer)),
+    ],
+)
+def test_fractions_for_percentages_from_0_raise_a_question(model):
+    rows = pd.DataFrame({"used": (400 * ROWS["rate"] - 24).round(), "gain": 0.0})
+    rows.loc[::25, "gain"] = 1000.0 + rows.index[::25]
+    expected = model.fit(rows, PAID).predict_proba(rows)[:, 1]
+    fractions = rows.assign(used=rows["used"] / 100)
+    rescaled, _ = answers(model, fractions, "numbers in 'used'")
+    np.testing.assert_allclose(scores(rescaled, fractions), expected)
 
 
 @pytest.mark.filterwarnings("ignore:Cannot compute class probabilities")

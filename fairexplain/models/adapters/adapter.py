@@ -29,6 +29,8 @@ class Adapter:
     is_randomized = False
     #: Whether it is a classifier that gives a raw score in place of any probability or class.
     gives_raw_score = False
+    #: Whether it reads a frame by position where it was fitted on an array.
+    takes_frames = False
     #: For some columns, the levels in the order of their codes, as its owner states them.
     levels: Mapping[str, Sequence[Level]] = MappingProxyType({})
 
@@ -36,7 +38,7 @@ class Adapter:
         self.estimator = estimator
         #: The columns that it was fitted on, as it records them.
         self.names = recorded(getattr(estimator, "feature_names_in_", None))
-        #: Set if it was fitted on a bare array, and so must be given one.
+        #: Set if it was fitted on a bare array, and so must be given that many columns.
         self.array_width: int | None = None
         if self.names is None and hasattr(estimator, "get_params"):
             self.array_width = getattr(estimator, "n_features_in_", None)
@@ -55,6 +57,8 @@ class Adapter:
 
     def fitted_ranges(self, width: int) -> dict[int, Range]:
         """Where the numbers of its ``width`` inputs lay, by position, if it records that."""
+        if self.array_width not in (None, width):
+            return {}
         return {p: each for p, each in recorded_ranges(self.estimator).items() if p < width}
 
     def questions(self, columns: Sequence[pd.Series]) -> Iterator[Unstated]:
@@ -75,7 +79,7 @@ class Adapter:
                 f"{np.shape(rows)[-1]}: {listing(getattr(rows, 'columns', ()))}. Name its columns, "
                 "in order, as its features."
             )
-        return np.asarray(rows)
+        return rows if self.takes_frames else np.asarray(rows)
 
     def predict(self, rows: Any, **groups: Any) -> Any:
         return getattr(self.estimator, "predict", self.estimator)(rows, **groups)

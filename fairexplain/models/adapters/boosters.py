@@ -12,6 +12,7 @@ from fairexplain.datasets.schema import Level, levels_in, plain
 from fairexplain.errors import FairexplainError, Unstated, listing
 from fairexplain.models.adapters.adapter import Adapter, recorded
 from fairexplain.models.dtypes import meant
+from fairexplain.models.unrecorded import how_to_answer
 
 #: For some columns, the levels in the order of their codes, as the model's owner states them.
 Stated = Mapping[str, Sequence[Level]]
@@ -28,7 +29,8 @@ class UnstatedLevels(Unstated):
     def about(
         cls, columns: Sequence[str], question: str, choices: Mapping[str, Any]
     ) -> UnstatedLevels:
-        how = "In Python, give them to fx.wrap as `levels`; in a command, as --levels COLUMN=A,B,C."
+        how = how_to_answer("`levels`", "--levels COLUMN=A,B,C")
+        how += " There, a level with a comma goes in double quotes."
         asked = cls(question, choices, how)
         asked.columns = columns
         return asked
@@ -37,11 +39,12 @@ class UnstatedLevels(Unstated):
 class BareBooster(Adapter):
     """A threshold takes its single output as the probability of class 1."""
 
-    is_known = True
+    is_known = takes_frames = True
 
-    def __init__(self, booster: Any, names: list[str] | None, outputs: int) -> None:
+    def __init__(self, booster: Any, names: list[str] | None, width: int, outputs: int) -> None:
         super().__init__(booster)
         self.names = recorded(names)
+        self.array_width = None if self.names else width
         self.gives_chance, self.has_proba = outputs == 1, outputs > 1
         self.classes = np.arange(outputs) if self.has_proba else None
 
@@ -105,3 +108,9 @@ def _are_codes(values: Sequence[Any]) -> bool:
 def has_text(values: Sequence[Any]) -> bool:
     """Whether any is a word, which a booster can have been given only as a category."""
     return any(isinstance(meant(value), str) for value in values)
+
+
+def holds_words(column: pd.Series) -> bool:
+    """Whether all of a column's levels are words."""
+    levels = levels_in(column) if column.dtype.kind == "O" else []
+    return bool(levels) and all(has_text([level]) for level in levels)

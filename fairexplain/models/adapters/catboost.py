@@ -19,12 +19,13 @@ _FEWEST_ROWS, _MOST_ROWS, _CELLS_TRIED = 4, 32, 4000
 class CatBoostModel(Adapter):
     """A bare model that was fitted on classes is asked as a classifier, not for its margin."""
 
-    is_known = True
+    is_known = takes_frames = True
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
-        # A model from a file has no `n_features_in_`, and any model takes a frame by position.
-        self.names, self.array_width = catboost_names(model), None
+        self.names = catboost_names(model)
+        # A model from a file has no `n_features_in_`, and CatBoost ignores any further columns.
+        self.array_width = None if self.names else len(model.feature_names_ or ()) or None
         self.classes = catboost_classes(model)
         self.has_proba = self.classes is not None
 

@@ -18,6 +18,7 @@ from fairexplain.models.adapters.boosters import (
     ask_for_levels,
     contradiction,
     has_text,
+    holds_words,
     state_levels,
     stated_by_place,
 )
@@ -26,7 +27,8 @@ from fairexplain.models.dtypes import Categories, Fitted, Numbers, matched
 
 class LightGBMBooster(BareBooster):
     def __init__(self, booster: Any) -> None:
-        super().__init__(booster, booster.feature_name(), booster.num_model_per_iteration())
+        outputs = booster.num_model_per_iteration()
+        super().__init__(booster, booster.feature_name(), booster.num_feature(), outputs)
 
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         return lightgbm_types(self.estimator, columns, self.levels)
@@ -55,11 +57,10 @@ def lightgbm_types(booster: Any, columns: Sequence[Any], stated: Stated) -> dict
         if column is None or place in places:
             continue
         if place in named:
-            types[place] = Categories(pd.Index(named[place]), as_codes=True)
-        elif _highest_code(seen) < np.inf and column.dtype.kind == "O":
-            levels = levels_in(column)
-            if levels and all(has_text([level]) for level in levels):
-                raise ask_for_levels(column, int(_highest_code(seen)), stated)
+            gap = -1 if seen.startswith("[-1:") else np.nan
+            types[place] = Categories(pd.Index(named[place]), as_codes=True, missing_code=gap)
+        elif _highest_code(seen) < np.inf and holds_words(column):
+            raise ask_for_levels(column, int(_highest_code(seen)), stated)
     return types
 
 

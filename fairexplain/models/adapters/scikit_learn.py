@@ -86,8 +86,7 @@ class Estimator(Adapter):
         for step, given in self._readers if width == self._width else ():
             for place, each in recorded_ranges(step).items():
                 if place < len(given) and (column := given[place]):
-                    low, high = ranges.get(column.position, each)
-                    ranges[column.position] = Range(min(low, each.low), max(high, each.high))
+                    ranges[column.position] = ranges.get(column.position, each).joined(each)
         return ranges
 
     def questions(self, columns: Sequence[pd.Series]) -> Iterator[Unstated]:

@@ -22,10 +22,18 @@ from fairexplain.models.adapters.boosters import (
     Stated,
     ask_for_levels,
     contradiction,
+    holds_words,
     stated_by_place,
 )
 from fairexplain.models.dtypes import Categories, Fitted, Numbers, matched
-from fairexplain.models.unrecorded import bare_booster, count_rounds, missing_mark, rounds_used
+from fairexplain.models.ranges import xgboost_thresholds
+from fairexplain.models.unrecorded import (
+    bare_booster,
+    count_rounds,
+    how_to_answer,
+    missing_mark,
+    rounds_used,
+)
 from fairexplain.models.versions import XGBOOST_STORES_WHOLE_NAMES, installed
 
 _ROWS_TRIED = 500
@@ -39,7 +47,7 @@ class XGBoostBooster(BareBooster):
         self.gives_margin = self._objective == "binary:logitraw"
         self._is_linear = learner["gradient_booster"]["name"] == "gblinear"
         outputs = classes if self._objective.startswith("multi:") else 1
-        super().__init__(booster, booster.feature_names, outputs)
+        super().__init__(booster, booster.feature_names, booster.num_features(), outputs)
 
     def fitted_types(self, columns: Sequence[Any]) -> dict[int, Fitted]:
         return xgboost_types(self.estimator, columns, self.levels)
@@ -72,10 +80,19 @@ def xgboost_types(booster: Any, columns: Sequence[Any], stated: Stated) -> dict[
     if len(columns) != booster.num_features():
         return {}
     kinds = booster.feature_types or ["float"] * len(columns)
-    types: dict[int, Fitted] = {place: Numbers() for place, kind in enumerate(kinds) if kind != "c"}
+    numeric = [place for place, kind in enumerate(kinds) if kind != "c"]
+    types: dict[int, Fitted] = dict.fromkeys(numeric, Numbers(are_finite=True))
     named, stored = stated_by_place(stated, columns), _stored_levels(booster)
     for place in named.keys() - stored.keys():
-        types[place] = Categories(pd.Index(named[place]), as_codes=True)
+        # Only a code of -1 lies below a split at 0.
+        gap = -1 if {-0.5, 0} & {*xgboost_thresholds(booster)[place]} else np.nan
+        types[place] = Categories(pd.Index(named[place]), as_codes=True, missing_code=gap)
+    for place in numeric:
+        if place not in named and columns[place] is not None and holds_words(columns[place]):
+            splits = xgboost_thresholds(booster)[place]
+            most = 2 * columns[place].nunique()  # beyond which they are amounts, and no codes
+            if all(-0.5 <= split <= most and (2 * split).is_integer() for split in splits):
+                raise ask_for_levels(columns[place], math.ceil(max(splits, default=0)), stated)
     for place, levels in stored.items():
         if place in named:
             known = _check_stated(named[place], levels, columns[place])
@@ -273,7 +290,7 @@ def _ask_for_rounds(best: int, held: int) -> Unstated:
             f"It stops after round {best:,}": {"iterations": best},
             f"It uses all {held:,} rounds": {"iterations": held},
         },
-        "In Python, give it to fx.wrap as `iterations`; in a command, as --iterations.",
+        how_to_answer("`iterations`", "--iterations"),
     )
 
 
@@ -285,5 +302,5 @@ def _ask_for_mark(marks: dict[float, list[Any]]) -> Unstated:
         "record whether the model was told so, and that changes its scores. Was it? Another "
         'number goes under "Number that means missing".',
         choices | {"It takes every number as it is": {"missing": "nan"}},
-        "In Python, give it to fx.wrap as `missing`; in a command, as --missing. NaN means none.",
+        how_to_answer("`missing`", "--missing") + " NaN means none.",
     )
