@@ -18,8 +18,10 @@ def fingerprint(frame: pd.DataFrame) -> str:
         (name, _type_name(values), getattr(values.dtype, "ordered", None))
         for name, values in frame.items()
     ]
+    names = [name for name in frame.index.names if name is not None]
+    described = repr((kinds, levels, names) if names else (kinds, levels))
     values = pd.util.hash_pandas_object(frame).to_numpy().astype("<u8").tobytes()
-    return hashlib.sha256(repr((kinds, levels)).encode() + values).hexdigest()
+    return hashlib.sha256(described.encode() + values).hexdigest()
 
 
 def _type_name(values: pd.Series) -> str:

@@ -104,6 +104,7 @@ def test_a_table_keeps_its_hash_and_its_attributes_under_any_pandas():
         == fingerprint(frame.astype({"text": object}))[:12]
         == "acd9781ec626"
     )
+    assert fingerprint(frame.rename_axis("account")) != fingerprint(frame.rename_axis("loan"))
 
 
 def test_no_record_names_a_class_of_the_package(loans_study):
