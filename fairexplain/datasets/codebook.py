@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 
 from fairexplain.datasets.one_hot import OneHot
 from fairexplain.datasets.schema import Level, kind_of, levels_in, plain
+from fairexplain.text import shorten_value
 
 
 def spelling(level: Any) -> str:
@@ -94,13 +95,17 @@ class Codebook(BaseModel):
         return self.labels.get(str(column)) or re.sub(r"[_\s]+", " ", str(column)).strip()
 
     def level(self, column: Any, level: Any) -> Any:
-        """The level's label, or else the level itself. A one-hot level may take its column's."""
+        """The level's label, or else the level itself, cut short if it is huge.
+
+        A one-hot level may take its column's label.
+        """
         labels = self.level_labels.get(str(column), {})
         dummies = self.one_hot.get(column)
         if dummies is not None:
             pairs = zip(OneHot(column, dummies).levels, dummies, strict=True)
             labels = {each: self.labels[n] for each, n in pairs if n in self.labels} | labels
-        return labels.get(spelling(level), level)
+        unlabeled = shorten_value(level) if isinstance(level, str) else level
+        return labels.get(spelling(level), unlabeled)
 
     def is_special(self, column: Any, value: Any) -> bool:
         return spelling(value) in map(spelling, self.special.get(str(column), ()))

@@ -38,7 +38,7 @@ def test_every_verb_takes_the_record_as_it_would_take_its_settings(saved):
     assert fx.explain_all(saved).people.equals(everyone.people)
     report = fx.report(saved)
     assert f"{everyone.summary['way_out']:.1%} have a way out" in report
-    assert "duration (from 12)" in report and "amount 3" in report and "by housing" in report
+    assert "duration (not below 12)" in report and "amount 3" in report and "by housing" in report
 
 
 def test_an_argument_holds_for_one_call_and_other_data_keeps_the_settings(saved):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,12 +10,13 @@ import pandas as pd
 
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
-from fairexplain.recourse.actions import Action
+from fairexplain.recourse.actions import Action, is_number
 from fairexplain.recourse.cohorts.explanations import MOST_CHECKED
 from fairexplain.recourse.cohorts.groups import FEWEST_COMPARED
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.request import Request
-from fairexplain.recourse.sentences import joined
+from fairexplain.recourse.sentences import format_number, joined
+from fairexplain.text import shorten_value
 
 SHARES = {
     "way_out": "Way out",
@@ -227,9 +229,9 @@ def request_in_words(request: Request, codebook: Codebook) -> str:
 def _action_in_words(action: Action, label: str) -> str:
     limits = {
         "only {}": None if action.direction == "either" else action.direction,
-        "from {}": _quoted(action.low),
-        "up to {}": _quoted(action.high),
-        "in steps of {}": action.step,
+        "not below {}": _quoted(action.low),
+        "not above {}": _quoted(action.high),
+        "in steps of {}": action.step and _quoted(action.step),
         "only to {}": action.allowed and " or ".join(str(_quoted(v)) for v in action.allowed),
         "in the order {}": action.order and " < ".join(str(_quoted(v)) for v in action.order),
         "with {} distances": action.distances and "stated",
@@ -239,7 +241,9 @@ def _action_in_words(action: Action, label: str) -> str:
 
 
 def _quoted(value: Any) -> Any:
-    return f'"{value}"' if isinstance(value, str) else value
+    if isinstance(value, str):
+        return f'"{shorten_value(value)}"'
+    return format_number(value) if is_number(value) and math.isfinite(value) else value
 
 
 def _gap_in_words(gap: Any, results: Results) -> str:
