@@ -18,8 +18,9 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.disclosure import ColumnValues
 from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.pooling import pool_groups
-from fairexplain.present.blocks import Facts, Table, flattened
+from fairexplain.present.blocks import Notes, Table
 from fairexplain.present.redaction import WITHHELD, Redactor
+from fairexplain.recourse.sentences import Change
 
 ROLES = {"target": "default", "favorable": 0, "sensitive": ["sex", "faith", "age"]}
 INPUTS = ["income", "debt", "home"]
@@ -114,7 +115,7 @@ def test_a_brought_model_with_a_holdout_a_challenger_and_a_run(tmp_path):
         challenger_threshold=0.5,
         challenger_side="below",
         actionable=[
-            fx.Action("income", direction="up", high=987654321, step=1000),
+            fx.Action("income", direction="up", high=200000, step=1000),
             fx.Action("home", allowed=["own", "lighthouse"]),
         ],
         comments={"impact_ratio": "We call this 'fine'."},
@@ -248,25 +249,50 @@ def test_the_rows_of_a_panel_are_counted_by_person_though_no_identifier_is_named
     assert "Each row is counted as one person" in text_of(html)
 
 
-def test_any_block_is_redacted_and_our_own_words_are_not():
-    table = applicants().assign(job=["other", "No", "Not applicable", *["clerk"] * 397])
-    table.loc[10, "income"] = 1234
-    columns = {name: ColumnValues([values]) for name, values in table.items()}
-    redact = Redactor(columns, Codebook(), "application").redact
-    for text in (
-        "Of 1,234 people, the other inputs give job away. Not applicable: it's 'clerk', 'Clerk.'",
-        'By income, 12.34% of "north" and 1,234 people have a ratio of 0.8123.',
-    ):
-        assert redact(text) == text
-    name, number, _, born = table.iloc[0, [1, 2, 0, 3]]
-    said = (
-        f"{name!r}, 'gone', \"jain\", {name}, APP-41305527, {born} or {number}; income 987,654,321"
-    )
-    assert re.sub(r"\W+", " ", redact(said).replace(WITHHELD, "")) == " or income "
-    assert redact(Facts({"income": f"The income is {table['income'][0]}."})).items == {
-        "income": "The income is about 37,000."
-    }
-    levels = Table("New", pd.DataFrame({"value": ["jain", "north"]}))
-    assert redact(levels).csv["value"].tolist() == [WITHHELD, "north"]
-    rows = Table("Refused", table.set_index("application")[["debt"]])
-    assert [type(block) for block in flattened([redact(rows)])] == [str]
+def test_a_slice_is_not_cut_at_one_persons_number():
+    limits = np.array([1000, 1234.56, 2000]).repeat([300, 1, 300])
+    table = pd.DataFrame({"limit": limits, "sex": np.resize(["f", "m"], 601), "pd": 0.1})
+    table["default"] = (limits > 1500).astype(int)
+    for order in (slice(None), slice(None, None, -1)):  # one has that person in the searched half
+        text = text_of(report_on_scores(table[order], sensitive=["sex"]))
+        assert re.search("limit is over (1,000|about 1,230) ", text)
+
+
+def test_figures_groups_and_settings_stay_though_cells_are_like_them():
+    table = applicants(700)[["age", "income", "debt", "pd", "default"]]
+    table["people"] = np.arange(1, 701)
+    table["degree"] = np.where(table["pd"] > 0.4, "Bachelor's", "Master's")
+    table["note"] = ["AUC", "Flagged", "95%", "SHA-256", "Everyone", *["ok"] * 695]
+    table["score"] = 850 - (500 * table.pop("pd")).round()
+    roles = {"target": "default", "favorable": 0, "sensitive": ["degree", "age"]}
+    data = fx.load(table, identifier="people", **roles)
+    model = fx.wrap(lambda rows: rows["score"] / 1, threshold=625, favorable_side="above")
+    saved = fx.open_model(fx.add_model(model, data))
+    saved.update(actionable=[fx.Action("score", direction="up", low=355, high=675, step=25)])
+    html = fx.report(saved)
+    text = " ".join([text_of(html), *files_of(html).values()])
+    assert not re.search(r"withheld|about -?\d|left out here", text)
+    assert '"threshold": 625' in text and '"low": 355' in text and "Bachelor's & " in text
+    assert "(only up, not below 355, not above 675, in steps of 25)" in text
+    assert "117" not in tables_of(html)["groups"]["group"].str.cat()
+
+
+def test_a_huge_level_is_cut_short_and_still_withheld_if_rare():
+    huge = "L" * 50_000
+    words = str(Change("job", huge, "clerk", numeric=False))
+    assert len(words) < 200
+    redactor = Redactor({"job": ColumnValues([pd.Series([huge, *["clerk"] * 10])])}, Codebook())
+    assert redactor.redact(words) == f'change job from {WITHHELD} to "clerk"'
+
+
+def test_notes_and_quoted_levels_lose_their_rare_cells():
+    table = applicants()
+    redactor = Redactor({name: ColumnValues([v]) for name, v in table.items()}, Codebook())
+    kept = "In 'income', 1,234 rows are 'Rent.' or \"north\", and it's 12.34% of them."
+    cells = [table["name"][0], "gone", 987654321, float(table["income"][0])]
+    said = f"'income' has {', '.join(map(repr, cells))}, 9.87654e+08"
+    notes = redactor.redact(Notes([kept, said])).items
+    assert notes == [kept, f"'income' has {', '.join([WITHHELD] * 5)}"]
+    rules = ['faith is "jain"', 'faith is "north"']
+    shown = redactor.redact(Table("Slices", pd.DataFrame({"rule": rules}))).csv["rule"]
+    assert shown.tolist() == [f"faith is {WITHHELD}", rules[1]]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -49,6 +50,7 @@ _BY_ATTRIBUTE = (
     *(attributes, cutoffs, dependence, drivers, group_means, proxies),
     *(score_shift, slices, soundness, stability, summary),
 )
+_CUT = re.compile(r"(?:(?<=at most )|(?<=over ))-?\d(?:[\d,]*\d)?(?:\.\d+)?")
 _ERROR_WITHHELD = "The Population page has its text."
 
 
@@ -138,6 +140,8 @@ class _Screen:
             table = _with_plain_cutoffs(table, evidence)
         elif compute is dependence:
             table = _without_rare_values(table, evidence)
+        elif compute is slices:
+            table = _with_rounded_cuts(table, evidence)
         if "people" in table:
             table = table[~table["people"].between(1, FEWEST_PEOPLE - 1)]
         return table
@@ -214,6 +218,21 @@ def _without_rare_values(table: pd.DataFrame, evidence: Evidence) -> pd.DataFram
     places = [shown.get(key) for key in zip(table["column"], table["value"], strict=True)]
     table = table.assign(value=pd.Series(places, table.index, dtype=object))
     return table.dropna(subset="value").drop_duplicates(["attribute", "group", "column", "value"])
+
+
+def _with_rounded_cuts(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """A column with few values is cut at one of them. Round that, if it is long and rare."""
+
+    def round_cut(names: tuple[str, ...], cut: re.Match[str]) -> str:
+        number = float(cut[0].replace(",", ""))
+        short = float(f"{number:.3g}")
+        columns = (ColumnValues([evidence.frame[n].set_axis(persons(evidence))]) for n in names)
+        if short != number and any(v.is_numeric and v.has_rare_number(number, 0) for v in columns):
+            return f"about {short:,.10g}"
+        return cut[0]
+
+    rules = zip(table["rule"], table["columns"], strict=True)
+    return table.assign(rule=[_CUT.sub(partial(round_cut, names), rule) for rule, names in rules])
 
 
 class _ScreenedContest(Contest):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -28,21 +29,24 @@ LEFT_OUT = (
 )
 
 
-def make_redactor(case: Case, groups: Iterable[Groups], studies: Sequence[Study] = ()) -> Redactor:
+def make_redactor(
+    case: Case, groups: Sequence[Groups] = (), studies: Sequence[Study] = ()
+) -> Redactor:
     """For a report that shows these groups of the case's people, and these studies."""
     settings, labels = case.settings, [each.labels for each in groups]
     names = [settings.challenger, *as_tuple(settings.favorable), *case.dataset.frame]
     names += as_tuple(case.favorable_decision)
     if case.model is not None:
         names += case.model.input_names or ()
-    names += [group for table in labels for _, each in table.items() for group in each.unique()]
+    names += [name for each in groups for by in each.groupings.values() for name in by.names]
     own_words = [case.title, case.dataset.name, case.dataset.description, case.rule_in_words]
     own_words += [settings.purpose, settings.owner, *settings.comments.values()]
     for study in studies:
         labels.append(label_study_groups(study))
         own_words += [study.name, *study.looks.get("reason", ())]
-    identifier, codebook = settings.identifier or None, case.data.codebook
-    return Redactor(count_values(case), codebook, identifier, labels, names, own_words)
+    return Redactor(
+        count_values(case), case.data.codebook, labels, names, [*filter(None, own_words)]
+    )
 
 
 def label_study_groups(study: Study) -> pd.DataFrame:
@@ -103,11 +107,13 @@ def pooling_in_words(evidence: Evidence | None) -> str:
     return said
 
 
-def error_in_words(error: FairexplainError) -> str:
-    """Our own message. One that passes on another library's may quote anything of the rows."""
+def error_in_words(case: Case, error: FairexplainError) -> str:
+    """Our own message, less the cells that it quotes. Another library's may quote anything."""
+    if re.search(r"\b[Ii]n row ", str(error)):
+        return "It failed on one person's row, so the error's text is left out."
     cause = error.__cause__
     while isinstance(cause, FairexplainError):
         cause = cause.__cause__
     if cause is None:
-        return str(error)
+        return make_redactor(case).redact_note(str(error))
     return f"It failed with {type(cause).__name__}, whose text is left out: it may quote the rows."

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.reports.privacy import by_person, columns_in_use, count_values
+from fairexplain.api.reports.privacy import by_person, columns_in_use, count_values, make_redactor
 from fairexplain.api.reports.versions import installed_versions, search_versions
 from fairexplain.api.studies.opening import study_of
 from fairexplain.api.studies.study import Study
@@ -70,13 +70,18 @@ def data(case: Case) -> Iterator[Block]:
     yield Facts(facts)
     if whole.notes:
         yield "Dropped or changed on the way in:"
-        yield Points([_EXAMPLE.sub("", note) for note in whole.notes])
+        yield _notes(case, whole.notes)
     else:
         yield "No row or column was dropped or changed on the way in."
     if case.holdout and case.holdout.notes:
         yield "In the holdout:"
-        yield Points([_EXAMPLE.sub("", note) for note in case.holdout.notes])
+        yield _notes(case, case.holdout.notes)
     yield _columns(case)
+
+
+def _notes(case: Case, notes: Sequence[str]) -> Points:
+    redactor = make_redactor(case)
+    return Points([redactor.redact_note(_EXAMPLE.sub("", note)) for note in notes])
 
 
 def _columns(case: Case) -> Table:

@@ -73,7 +73,7 @@ def recourse_of(case: Case) -> Recourse:
     except (StorageError, Question):
         raise
     except FairexplainError as error:
-        return Recourse(f"Recourse has not been examined. {error_in_words(error)}")
+        return Recourse(f"Recourse has not been examined. {error_in_words(case, error)}")
     asked = asked_in_words(case.settings, whole.question.checks.words)
     if case.settings.actionable == case.as_recorded({}).settings.actionable:
         asked += " These are the dataset's usual variables and limits."

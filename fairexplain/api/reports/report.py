@@ -66,7 +66,7 @@ def audit_of(case: Case, audited: Callable[[Case], Audit] = audit) -> Audit | st
     except FairexplainError as error:
         if case.model is None:  # the report would have no figure at all
             raise
-        return f"There is no audit. {error_in_words(error)}"
+        return f"There is no audit. {error_in_words(case, error)}"
     if len(evidence.frame) < FEWEST_PEOPLE:
         return f"There is no audit, since under {FEWEST_PEOPLE} people are examined."
     return Audit(pooled_evidence(evidence))
@@ -184,7 +184,8 @@ def _audited(case: Case, audit: Audit) -> dict[str, Iterable[Block]]:
     try:
         sections["Challenger"] = challenger.blocks(pooled_contest(contest(case, audit._evidence)))
     except FairexplainError as error:  # such as a column that a new holdout lacks
-        sections["Challenger"] = [f"The challenger cannot be compared. {error_in_words(error)}"]
+        why = error_in_words(case, error)
+        sections["Challenger"] = [f"The challenger cannot be compared. {why}"]
     return sections
 
 
