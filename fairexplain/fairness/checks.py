@@ -14,7 +14,13 @@ from fairexplain.errors import listing
 from fairexplain.fairness.comparisons import Comparison, compare_groups
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import Check, Measurement, tabulate_findings
-from fairexplain.fairness.groups import displaced_references, groups, impact, wrong_refusals
+from fairexplain.fairness.groups import (
+    displaced_references,
+    groups,
+    impact,
+    mark_unseen_refusals,
+    wrong_refusals,
+)
 from fairexplain.fairness.proxies import MOST_ROWS, proxies
 from fairexplain.fairness.slices import slices
 from fairexplain.fairness.soundness import calibration_p
@@ -26,7 +32,8 @@ from fairexplain.metrics.intervals import effective_size
 
 Measurements = Iterable[Measurement] | str
 _NO_OUTCOMES = "It needs true outcomes of both kinds."
-_ONLY_APPROVED = "No refused person has an outcome, so that is true of the approved alone."
+_UNSEEN = "Few or none of the refused have an outcome"
+_ONLY_APPROVED = f"{_UNSEEN}, so that is true of the approved alone."
 _NO_SCORES = "It needs scores, and there are only decisions."
 
 
@@ -121,8 +128,8 @@ def _consistency(evidence: Evidence) -> Measurements:
 
 
 def _sees_only_approved(evidence: Evidence) -> bool:
-    refused = ~evidence.decided.decisions
-    return bool(refused.any() and not evidence.decided.known[refused].any())
+    everyone = np.zeros(len(evidence.frame), dtype=int)
+    return bool(mark_unseen_refusals(evidence.decided, everyone, 1)[0])
 
 
 def _of_everyone(evidence: Evidence, found: list[Measurement]) -> list[Measurement]:
@@ -137,7 +144,7 @@ def _refusals(evidence: Evidence) -> Measurements:
     if table is None:
         return "It needs people with the favorable outcome."
     if _sees_only_approved(evidence):
-        return "No refused person has an outcome, so a wrong refusal cannot be seen."
+        return f"{_UNSEEN}, so wrong refusals cannot be seen."
 
     def measure(pair: Comparison) -> Measurement:
         row, base = pair.row, pair.base

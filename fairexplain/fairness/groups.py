@@ -15,6 +15,9 @@ from fairexplain.metrics import METRICS
 from fairexplain.metrics.impact_ratio import effective_sizes, group_sizes
 from fairexplain.metrics.metric import Sample
 
+#: The refused are unseen if their share with an outcome is at most this part of the approved's.
+_HARDLY_KNOWN = 0.2
+
 
 @analysis
 def groups(evidence: Evidence) -> pd.DataFrame:
@@ -85,7 +88,7 @@ def impact(evidence: Evidence) -> pd.DataFrame:
 def wrong_refusals(evidence: Evidence) -> pd.DataFrame | None:
     """Each group's share refused among those with the favorable outcome, and its test.
 
-    It is NaN for a group none of whose refused, or of whose approved, has an outcome.
+    It is NaN for a group hardly any of whose refused, or none of whose approved, has an outcome.
     ``scaled_rate`` takes those with no outcome to be like the others who got their decision.
     """
     sample, tables = evidence.decided, {}
@@ -112,6 +115,16 @@ def _has_reference(evidence: Evidence, name: str) -> bool:
     return bool((people[~grouping.is_mixture] >= SMALL_GROUP).any())
 
 
+def mark_unseen_refusals(sample: Sample, codes: np.ndarray, count: int) -> np.ndarray:
+    """Mark the groups whose refused people have no outcomes, or hardly any beside the approved."""
+    with np.errstate(invalid="ignore"):
+        refused, approved = (
+            np.bincount(codes, decided & sample.known, count) / np.bincount(codes, decided, count)
+            for decided in (~sample.decisions, sample.decisions)
+        )
+    return refused <= _HARDLY_KNOWN * np.nan_to_num(approved)
+
+
 def _scaled_wrong_refusals(grouping: Grouping, sample: Sample) -> np.ndarray:
     codes, count, good = grouping.codes, len(grouping.names), []
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -121,7 +134,7 @@ def _scaled_wrong_refusals(grouping: Grouping, sample: Sample) -> np.ndarray:
                 for mask in (True, sample.known, sample.known & sample.outcomes)
             )
             good.append(np.where(people > 0, seen * (people / known), 0))
-        return good[0] / sum(good)
+        return np.where(mark_unseen_refusals(sample, codes, count), np.nan, good[0] / sum(good))
 
 
 def _impact(grouping: Grouping, sample: Sample) -> pd.DataFrame:

@@ -103,14 +103,21 @@ def test_intersections_stand_apart_and_use_each_stated_reference():
     assert status(audit, "intersections") == "flagged"
 
 
-def test_errors_are_not_passed_where_the_refused_have_no_outcome():
-    rows = applicants(1500)
-    rows["default"] = rows["default"].mask((rows["pd"] > 0.3) & (rows["sex"] == "female"))
-    audit = fx.audit(None, rows, **ASKED | {"sensitive": "sex"}, **SCORES)
-    assert status(audit, "wrong_refusals") == "inconclusive"
-    rows["default"] = rows["default"].mask(rows["pd"] > 0.3)
-    audit = fx.audit(None, rows, **ASKED, **SCORES)
+@pytest.mark.parametrize("seen", [0, 3, 40])
+def test_errors_are_not_passed_where_the_refused_have_hardly_an_outcome(seen):
+    rows, asked = applicants(1500), ASKED | SCORES | {"sensitive": "sex"}
+    is_refused = rows["pd"] > 0.3
+    is_unseen = is_refused & (is_refused.cumsum() > seen)
+
+    def audited(is_unknown):
+        return fx.audit(None, rows.assign(default=rows["default"].mask(is_unknown)), **asked)
+
+    of_women = audited(is_unseen & (rows["sex"] == "female"))
+    assert status(of_women, "wrong_refusals") == "inconclusive"
+    audit = audited(is_unseen)
     assert status(audit, "auc") == status(audit, "calibration") == "inconclusive"
+    assert status(audit, "wrong_refusals") == "not applicable"
+    assert status(audited(rows.index % 5 > 0), "auc") == "passed"
 
 
 def test_errors_on_training_rows_are_inconclusive():
