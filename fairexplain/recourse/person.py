@@ -51,7 +51,9 @@ def _typed(name: Any, column: Array, value: Any) -> Array:
             dtype = np.dtype(object if dtype.kind == "b" else float)
         return array_of([value if dtype == np.dtype(object) else None], dtype)
     if kind_of(column) == "numeric":
-        number = _number(name, value)
+        # A ratio can be infinite, and the data then shows that the model is given such a value.
+        is_infinite_as_in_data = value in (np.inf, -np.inf) and value in column
+        number = value if is_infinite_as_in_data else _number(name, value)
         return array_of([number], dtype_holding(dtype, [number]))
     if isinstance(dtype, pd.CategoricalDtype):
         levels = listed(dtype.categories)
