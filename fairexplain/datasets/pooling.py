@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.disclosure import FEWEST_PEOPLE, count_people
-from fairexplain.datasets.policy import Grouping, Groups
+from fairexplain.datasets.policy import POOL, Grouping, Groups
 
-_POOL = "Small groups, pooled"
 _EVERYONE = "Everyone, pooled"
 
 
@@ -34,6 +33,8 @@ def pool_groups(
     persons: pd.Index,
     rows: np.ndarray | None = None,
     among: np.ndarray | None = None,
+    *,
+    fill: bool = True,
 ) -> Groups:
     """Pool the small groups of each attribute, and then of the intersections.
 
@@ -45,6 +46,7 @@ def pool_groups(
         rows: The positions of the people who are measured, if not everyone's.
         among: Marks those whom the figures rest on, such as the refused. A large group with none
             of them has no figure, and stays as it is.
+        fill: Without it, a pool takes in no other group and may stay small, so none may be shown.
     """
     if groups.labels.empty:
         return groups
@@ -56,7 +58,7 @@ def pool_groups(
     people = persons, is_shown, is_counted
     labels, reference, pooled = groups.labels.copy(deep=False), dict(groups.reference), []
     for name in groups.labels:
-        grouping = _pool(groups.groupings[name], *people)
+        grouping = _pool(groups.groupings[name], *people, fill=fill)
         if grouping is not groups.groupings[name]:
             pooled.append(name)
             labels[name] = grouping.groups
@@ -66,15 +68,26 @@ def pool_groups(
     # Crossing the pooled attributes keeps a small group from being the difference of two figures.
     alone = replace(groups, labels=labels, reference=reference) if pooled else groups
     crossed = {name: each for name, each in alone.groupings.items() if name not in labels}
-    intersections = {name: _pool(each, *people) for name, each in crossed.items()}
+    intersections = {name: _pool(each, *people, fill=fill) for name, each in crossed.items()}
     pooled += [name for name in crossed if intersections[name] is not crossed[name]]
     if not pooled:
         return groups
     return PooledGroups(alone.labels, reference, groups.weights, intersections, tuple(pooled))
 
 
+def without_empty_groups(groups: Groups) -> Groups:
+    """A sample keeps the groups of all the people, and the name of an empty one may be rare."""
+    labels = groups.labels.copy(deep=False)
+    for name in labels:
+        labels[name] = labels[name].cat.remove_unused_categories()
+    stated = {
+        n: group for n, group in groups.reference.items() if group in labels[n].cat.categories
+    }
+    return Groups(labels, stated, groups.weights)
+
+
 def _pool(
-    grouping: Grouping, index: pd.Index, is_shown: np.ndarray, is_counted: np.ndarray
+    grouping: Grouping, index: pd.Index, is_shown: np.ndarray, is_counted: np.ndarray, *, fill: bool
 ) -> Grouping:
     """Pool one grouping. The marks are of the rows that are shown, and that figures rest on."""
     codes, count = grouping.codes, len(grouping.names)
@@ -83,15 +96,15 @@ def _pool(
     is_small &= np.bincount(codes[is_shown], minlength=count) > 0
     if not is_small.any():
         return grouping
-    in_pool, name = is_small.copy(), _POOL
+    in_pool, name = is_small.copy(), POOL
     # One person's rows may lie in several groups, so the pool is counted anew.
     size = count_people(in_pool[codes].astype(int), 2, index, is_counted)[1]
     others = np.flatnonzero(~is_small & (counted > 0))
-    if size < FEWEST_PEOPLE and len(others):
+    if fill and size < FEWEST_PEOPLE and len(others):
         nearest = others[counted[others].argmin()]
         in_pool[nearest], name = True, f"{grouping.names[nearest]} and smaller groups"
     kept = grouping.names[~in_pool].tolist()
-    name = name if kept else _EVERYONE
+    name = name if kept or not fill else _EVERYONE
     while name in kept:
         name += " (pool)"
     places = np.where(in_pool, len(kept), np.cumsum(~in_pool) - 1)

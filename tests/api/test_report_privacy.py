@@ -214,6 +214,28 @@ def test_a_pool_takes_the_next_smallest_group_until_it_has_ten(sizes, pooled):
     assert (found is groups) == (sizes == pooled)
 
 
+@pytest.mark.parametrize(
+    ("approved", "status", "figure"),
+    [
+        ({"a": (400, 500), "b": (36, 60), "d": (9, 9)}, "flagged", np.nan),
+        ({"a": (400, 500), "b": (42, 60), "d": (0, 9)}, "passed", np.nan),
+        ({"a": (400, 500), "b": (300, 400), **dict.fromkeys("cdefg", (1, 9))}, "passed", np.nan),
+        ({"a": (400, 500), "b": (340, 500), **dict.fromkeys("cdefg", (9, 9))}, "passed", 0.85),
+        ({"a": (400, 500), "b": (30, 60), "c": (15, 20), "d": (9, 9)}, "flagged", 0.625),
+        ({"a": (400, 500), **dict.fromkeys("cdefg", (1, 9))}, "inconclusive", np.nan),
+    ],
+)
+def test_small_groups_set_no_status_through_a_pool(approved, status, figure):
+    rows = [(g, int(k < some)) for g, (some, size) in approved.items() for k in range(size)]
+    data = fx.load(pd.DataFrame(rows, columns=["g", "ok"]), target="ok", favorable=1, sensitive="g")
+    case = api.open_case(fx.add_model(None, data))
+    audit = api.audit_of(case)
+    found = api.findings_of(case, audit, api.recourse_of(case)).whole.set_index("finding")
+    assert found.loc["impact_ratio", "status"] == status
+    assert found.loc["impact_ratio", "figure"] == pytest.approx(figure, nan_ok=True)
+    assert audit.groups.query("is_reference")["group"].tolist() == ["a"]
+
+
 def test_a_person_with_many_rows_or_beside_weightless_ones_is_still_one():
     frame = pd.DataFrame({"x": ["a"] * 12 + ["b"] * 20 + ["c"] * 30})
     repeated = frame.set_axis(pd.Index([0] * 12 + [*range(1, 51)], name="customer"))
@@ -262,6 +284,7 @@ def test_figures_groups_and_settings_stay_though_cells_are_like_them():
     table = applicants(700)[["age", "income", "debt", "pd", "default"]]
     table["people"] = np.arange(1, 701)
     table["degree"] = np.where(table["pd"] > 0.4, "Bachelor's", "Master's")
+    table.loc[0, "degree"] = "Quaker"  # who is not in the sample for recourse
     table["note"] = ["AUC", "Flagged", "95%", "SHA-256", "Everyone", *["ok"] * 695]
     table["score"] = 850 - (500 * table.pop("pd")).round()
     roles = {"target": "default", "favorable": 0, "sensitive": ["degree", "age"]}
@@ -271,7 +294,7 @@ def test_figures_groups_and_settings_stay_though_cells_are_like_them():
     saved.update(actionable=[fx.Action("score", direction="up", low=355, high=675, step=25)])
     html = fx.report(saved)
     text = " ".join([text_of(html), *files_of(html).values()])
-    assert not re.search(r"withheld|about -?\d|left out here", text)
+    assert not re.search(r"withheld|about -?\d|left out here|Quaker", text)
     assert '"threshold": 625' in text and '"low": 355' in text and "Bachelor's & " in text
     assert "(only up, not below 355, not above 675, in steps of 25)" in text
     assert "117" not in tables_of(html)["groups"]["group"].str.cat()

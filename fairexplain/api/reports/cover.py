@@ -7,7 +7,7 @@ from typing import Any
 
 from fairexplain.api.audit import Audit
 from fairexplain.api.reports import alternatives
-from fairexplain.api.reports.pooled import pooled_evidence
+from fairexplain.api.reports.pooled import pooled_evidence, pooled_finding
 from fairexplain.api.reports.privacy import make_redactor, pooling_in_words
 from fairexplain.api.reports.recourse import Recourse
 from fairexplain.api.studies.opening import study_of
@@ -54,8 +54,10 @@ def groups_shown(audit: Audit | str, recourse: Recourse) -> list[Groups]:
 
 def _findings(case: Case, audit: Audit | str, recourse: Recourse) -> Verdicts:
     criteria, evidence = criteria_of(case.settings.criteria), getattr(audit, "_evidence", None)
-    found = [check.finding(evidence, criteria) for check in checks.CHECKS] if evidence else []
-    found += [check.finding(recourse.found, criteria) for check in recourse_checks.CHECKS]
+    found = (
+        [pooled_finding(check, evidence, criteria) for check in checks.CHECKS] if evidence else []
+    )
+    found += [pooled_finding(check, recourse.found, criteria) for check in recourse_checks.CHECKS]
     comments = case.settings.comments
     outdated = {f.finding: _why_outdated(case, f) for f in found if comments.get(f.finding)}
     return verdicts(tabulate_findings(found), criteria["significance"], comments, outdated)
@@ -110,7 +112,7 @@ def _as_it_was(case: Case, check: Check[Evidence], recorded: dict[str, Any]) -> 
         then = case.as_recorded(recorded)
         try:
             evidence = pooled_evidence(gather(then))
-            return check.finding(evidence, criteria_of(then.settings.criteria))
+            return pooled_finding(check, evidence, criteria_of(then.settings.criteria))
         except FairexplainError:
             return None
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,13 +19,16 @@ from fairexplain.datasets.disclosure import (
     count_people,
     index_by_person,
 )
-from fairexplain.datasets.pooling import pool_groups
+from fairexplain.datasets.policy import POOL
+from fairexplain.datasets.pooling import pool_groups, without_empty_groups
+from fairexplain.datasets.table import counted
 from fairexplain.fairness.challenger import Contest
 from fairexplain.fairness.cutoffs import cutoffs
 from fairexplain.fairness.decisions import Scores
 from fairexplain.fairness.dependence import dependence
 from fairexplain.fairness.drivers import drivers, group_means
 from fairexplain.fairness.evidence import Evidence, analysis
+from fairexplain.fairness.findings import AuditFinding, Check
 from fairexplain.fairness.groups import groups, wrong_refusals
 from fairexplain.fairness.individuals import attributes
 from fairexplain.fairness.pairs import pairs
@@ -50,6 +54,16 @@ _BY_ATTRIBUTE = (
     *(attributes, cutoffs, dependence, drivers, group_means, proxies),
     *(score_shift, slices, soundness, stability, summary),
 )
+#: The tables of the checks that compare groups.
+_COMPARING = ("impact", "intersections", "wrong-refusals", "recourse-tests")
+_OF_LARGER_GROUPS = (
+    f"This is the result for the groups of {FEWEST_PEOPLE} or more people on their own. The "
+    "table has pools, and suggests another. No figure is given, since the two together could "
+    "give a small group's away."
+)
+_ONLY_POOLS = (
+    f"No two groups of {FEWEST_PEOPLE} or more can be compared, and a pool sets no status."
+)
 _CUT = re.compile(r"(?:(?<=at most )|(?<=over ))-?\d(?:[\d,]*\d)?(?:\.\d+)?")
 _ERROR_WITHHELD = "The Population page has its text."
 
@@ -74,8 +88,33 @@ def pooled_rows(study: AlternativesStudy, people: EvaluationSet) -> EvaluationSe
 
 def pooled_results(results: Results, persons: pd.Index) -> Results:
     """A population run, with the groups pooled that have few refused people."""
-    policy = pool_groups(results.policy, persons, among=is_refused(results.people).to_numpy())
-    return _recast(replace(results, policy=policy), _ScreenedResults)
+    refused, whole = is_refused(results.people).to_numpy(), without_empty_groups(results.policy)
+    policy, larger = pool_groups(whole, persons, among=refused), None
+    if policy is not whole:
+        apart = pool_groups(whole, persons, among=refused, fill=False)
+        larger = _recast(results, _LargerGroups, policy=apart)
+    return _recast(results, _ScreenedResults, policy=policy, larger=larger)
+
+
+def pooled_finding(check: Check[Any], pooled: Any, criteria: Mapping[str, float]) -> AuditFinding:
+    """A check's finding on pooled evidence or results, with the status of the larger groups alone.
+
+    Pooling can hide a gap between two groups, or make one.
+    """
+    shown = check.finding(pooled, criteria)
+    larger: Results | Evidence | None = None
+    if isinstance(pooled, _ScreenedResults):
+        larger = pooled.larger
+    elif isinstance(pooled, Evidence) and isinstance(pooled.screen, _Screen):
+        larger = pooled.screen.larger_groups.judged_by(criteria)
+    if larger is None or check.table not in _COMPARING:
+        return shown
+    status = check.finding(larger, criteria).status
+    if status == shown.status:
+        return shown
+    if status == "not applicable":
+        return replace(shown, status="inconclusive", figure=math.nan, words=_ONLY_POOLS)
+    return replace(shown, status=status, figure=math.nan, words=_OF_LARGER_GROUPS)
 
 
 def pooled_contest(contest: Contest) -> Contest:
@@ -116,6 +155,26 @@ class _Screen:
             self._tables[compute] = self._screen(compute)
         return self._tables[compute]
 
+    @cached_property
+    def larger_groups(self) -> Evidence:
+        """The evidence with the small groups set aside, and no other pooled. Not to be shown."""
+        unpooled = self._unpooled
+        apart = pool_groups(unpooled.groups, persons(unpooled), fill=False)
+        whole = unpooled
+        if apart is not unpooled.groups:
+            whole = _recast(unpooled, _EvidenceView, source=self._pooled, groups=apart)
+
+        @cache
+        def screen(compute: Callable[[Evidence], Any]) -> Any:
+            table = compute(
+                _pooled_among_good(unpooled, fill=False) if compute is wrong_refusals else whole
+            )
+            if isinstance(table, pd.DataFrame) and "group" in table:
+                return table[[POOL not in group for group in table["group"]]]
+            return table
+
+        return _recast(whole, _EvidenceView, source=whole, screen=screen)
+
     def _screen(self, compute: Callable[[Evidence], Any]) -> Any:
         evidence = self._pooled
         if compute is pairs:
@@ -125,15 +184,14 @@ class _Screen:
         if compute in _BY_ATTRIBUTE and evidence.groups.labels is self._unpooled.groups.labels:
             evidence = self._unpooled
         if compute is wrong_refusals:
-            sample, unpooled = evidence.decided, self._unpooled
-            good = sample.known & sample.outcomes
-            among_good = pool_groups(unpooled.groups, persons(unpooled), among=good)
-            evidence = replace(unpooled, groups=among_good)
+            evidence = _pooled_among_good(self._unpooled)
         table = compute(evidence)
         if not isinstance(table, pd.DataFrame):
             return table
         if compute is groups:
             table = _without_thin_rates(table, evidence)
+        elif compute is attributes:
+            table = _without_rare_variants(table, evidence)
         elif compute is calibration:
             table = _without_thin_bins(table, evidence)
         elif compute is cutoffs:
@@ -145,6 +203,13 @@ class _Screen:
         if "people" in table:
             table = table[~table["people"].between(1, FEWEST_PEOPLE - 1)]
         return table
+
+
+def _pooled_among_good(evidence: Evidence, *, fill: bool = True) -> Evidence:
+    """With the groups pooled in which few people have the favorable outcome."""
+    good = evidence.decided.known & evidence.decided.outcomes
+    pooled = pool_groups(evidence.groups, persons(evidence), among=good, fill=fill)
+    return replace(evidence, groups=pooled)
 
 
 def _without_thin_rates(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
@@ -165,13 +230,28 @@ def _without_thin_rates(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame
     return table
 
 
+def _without_rare_variants(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """Of the values that were tried in each attribute, only count those that few people have."""
+    assert evidence.varied is not None
+    variants, words = evidence.varied[1], {}
+    for name, tried in zip(variants.columns, variants.values, strict=True):
+        common = [*map(str, filter(_count_values(evidence, name).is_common, tried))]
+        if rare := len(tried) - len(common):
+            words[name] = "; ".join([*common, counted(rare, "rare value")])
+    return table.assign(tried=[*map(words.get, table["attribute"], table["tried"])])
+
+
+def _count_values(evidence: Evidence, name: str) -> ColumnValues:
+    return ColumnValues([evidence.frame[name].set_axis(persons(evidence))])
+
+
 def _without_thin_bins(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     """Drop the bins of a few people. The table has a row for each group and bin with anyone."""
     sample, sizes = evidence.scored, []
-    bins, counted = bins_of(sample.scores), sample.known & (sample.person_weights > 0)
+    bins, known = bins_of(sample.scores), sample.known & (sample.person_weights > 0)
     for name in evidence.sensitive:
         codes = evidence.groupings[name].codes * (bins.max() + 1) + bins
-        people = count_people(codes, codes.max() + 1, persons(evidence), counted)
+        people = count_people(codes, codes.max() + 1, persons(evidence), known)
         sizes.append(people[people > 0])
     return table[np.concatenate(sizes) >= FEWEST_PEOPLE]
 
@@ -209,7 +289,7 @@ def _without_rare_values(table: pd.DataFrame, evidence: Evidence) -> pd.DataFram
     """Drop the curves' points at rare levels and extreme numbers, and round the other numbers."""
     shown = {}
     for name, tried in table.groupby("column", sort=False)["value"]:
-        values = ColumnValues([evidence.frame[name].set_axis(persons(evidence))])
+        values = _count_values(evidence, name)
         for value in tried.unique():
             if values.is_common(value):
                 shown[name, value] = value
@@ -226,7 +306,7 @@ def _with_rounded_cuts(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     def round_cut(names: tuple[str, ...], cut: re.Match[str]) -> str:
         number = float(cut[0].replace(",", ""))
         short = float(f"{number:.3g}")
-        columns = (ColumnValues([evidence.frame[n].set_axis(persons(evidence))]) for n in names)
+        columns = (_count_values(evidence, name) for name in names)
         if short != number and any(v.is_numeric and v.has_rare_number(number, 0) for v in columns):
             return f"about {short:,.10g}"
         return cut[0]
@@ -238,16 +318,20 @@ def _with_rounded_cuts(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
 class _ScreenedContest(Contest):
     def swaps_among(self, people: np.ndarray) -> dict[str, float]:
         found, sample = super().swaps_among(people), self.champion.decided
-        counted = people & sample.known & (sample.person_weights > 0)
-        is_swapped = counted & (sample.decisions != self.challenger.decisions)
+        known = people & sample.known & (sample.person_weights > 0)
+        is_swapped = known & (sample.decisions != self.challenger.decisions)
         for name, approved in (("bad_rate_in", False), ("bad_rate_out", True)):
             if name in found and (sample.decisions[is_swapped] == approved).sum() < FEWEST_PEOPLE:
                 found[name] = np.nan
         return found
 
 
+@dataclass(frozen=True, eq=False)
 class _ScreenedResults(Results):
     """Figures of effort, and of whether advice holds, rest on those with a way out."""
+
+    #: If any groups are pooled, the results with the small ones set aside. Not to be shown.
+    larger: Results | None = None
 
     @cached_property
     def people(self) -> pd.DataFrame:
@@ -280,6 +364,14 @@ class _ScreenedResults(Results):
     def actions(self) -> pd.DataFrame:
         table = super().actions
         return table[table["helped"] >= FEWEST_PEOPLE]
+
+
+class _LargerGroups(_ScreenedResults):
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """A pool counts as having nobody refused, so that no check compares it."""
+        table = super().groups
+        return table.assign(refused=table["refused"] * [POOL not in g for g in table["group"]])
 
 
 def _of_ways_out(names: pd.Index) -> pd.Index:

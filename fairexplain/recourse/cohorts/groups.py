@@ -128,7 +128,7 @@ def reference_tests(people: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
     places = np.arange(count)
 
     ways = _shares(people, "way_out", codes, count)
-    sizes = np.bincount(codes, weights_of(people) > 0, count)
+    sizes = np.bincount(codes, weights_of(people) > 0, count) * ~among.is_mixture
     base = reference_among(ways.found.mean, sizes, among.stated)
     rivals = _rivals(ways.most.mean, sizes, among)
     p_values = np.array([fisher_p(ways.most[k], ways.least[base]) for k in range(count)])
@@ -143,7 +143,7 @@ def reference_tests(people: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
     }
 
     efforts = _efforts(people, codes, count)
-    sizes = np.nan_to_num(efforts.found.size)
+    sizes = np.nan_to_num(efforts.found.size) * ~among.is_mixture
     base = reference_among(-efforts.found.mean, sizes, among.stated)
     rivals = _rivals(-efforts.least.mean, sizes, among)
     table |= {
