@@ -8,7 +8,7 @@ group counts too. The p-values allow for that, since they are adjusted for every
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import comb
 from typing import Any
 
@@ -19,7 +19,7 @@ from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import Grouping, is_mixture
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import Measurement
-from fairexplain.metrics.inference import Moments, fisher_p, welch_p
+from fairexplain.metrics.inference import Moments, fisher_p, least_fisher_p, welch_p
 
 
 @dataclass(frozen=True)
@@ -56,26 +56,27 @@ def compare_groups(
     by_score: bool = False,
 ) -> list[Measurement]:
     """Measure each group of a table of impact tests, by its selection rate or its mean score."""
-    test = welch_p if by_score else fisher_p
+    test, least_p = (welch_p, welch_p) if by_score else (fisher_p, least_fisher_p)
     found, attributes = [], table.groupby("attribute", sort=False)
-
-    def is_flagged(measurement: Measurement) -> bool:
-        return measurement.is_flagged(criterion, evidence.criteria)
-
     for name, own in attributes:
         grouping, rows = evidence.groupings[name], list(own.itertuples())
         values = _scores(evidence, grouping, own) if by_score else _rates(own)
         rivals, pairs = _rivals(grouping, own, values), comb(len(rows), 2)
+        bounds = least_p(values[np.arange(len(rows))[:, None]], values[rivals])
+        may_differ = bounds * pairs * len(attributes) <= evidence.criteria["significance"]
         for row, base in beside_references(own):
-            mine, theirs = (values[own.index.get_loc(each.Index)] for each in (row, base))
+            place, its_base = own.index.get_loc(row.Index), own.index.get_loc(base.Index)
             p_value = row.score_p_value if by_score else row.p_value
-            measurement = measure(Comparison(row, base, (mine, theirs), p_value, len(attributes)))
-            for rival in rivals:
-                pair = Comparison(row, rows[rival], (mine, values[rival]), 0, len(attributes))
-                # The exact test is slow, so it waits until the figure is seen to miss.
-                if not is_flagged(measurement) and is_flagged(measure(pair)):
-                    other = measure(replace(pair, p_value=pairs * float(test(*pair.values))))
-                    measurement = other if is_flagged(other) else measurement
+            pair = values[place], values[its_base]
+            measurement = measure(Comparison(row, base, pair, p_value, len(attributes)))
+            for rival in rivals[may_differ[place]]:
+                if measurement.is_flagged(criterion, evidence.criteria):
+                    break
+                pair = values[place], values[rival]
+                p_value = pairs * float(test(*pair))
+                other = measure(Comparison(row, rows[rival], pair, p_value, len(attributes)))
+                if other.is_flagged(criterion, evidence.criteria):
+                    measurement = other
             found.append(measurement)
     return found
 
@@ -92,7 +93,7 @@ def _scores(evidence: Evidence, grouping: Grouping, table: pd.DataFrame) -> Mome
     return scores[names.get_indexer(table["group"])]
 
 
-def _rivals(grouping: Grouping, table: pd.DataFrame, values: Moments) -> list[int]:
+def _rivals(grouping: Grouping, table: pd.DataFrame, values: Moments) -> np.ndarray:
     """The places of the other groups that could be the reference, the best off first.
 
     One that is neither better off nor larger than another proves no more, and is left out.
@@ -104,4 +105,4 @@ def _rivals(grouping: Grouping, table: pd.DataFrame, values: Moments) -> list[in
         if name in allowed and not is_mixture(name) and size > largest:
             rivals.append(place)
             largest = size
-    return [place for place in rivals if not table["is_reference"].iloc[place]]
+    return np.array([place for place in rivals if not table["is_reference"].iloc[place]], dtype=int)

@@ -17,6 +17,8 @@ from fairexplain.metrics.inference import holm
 from fairexplain.metrics.intervals import effective_size, weighted_quantile
 
 _BINS, _MOST_LEVELS = 10, 50
+#: A level has no bin of its own unless one in this many people has it.
+_RAREST_LEVEL = 1000
 #: The first bins hold missing values, and values that the baseline lacks.
 _MISSING, _NEW, _FIRST = 0, 1, 2
 #: Among many values, a new one is held by this share, and is missed by the baseline this seldom.
@@ -157,9 +159,13 @@ def _common_levels(earlier: pd.Series, later: pd.Series, fewest: int) -> pd.Inde
 
     Both tables' counts choose them, since the commonest in one are rarer in any other by chance.
     """
-    counts = pd.concat([each.set_axis(each.index.astype(object)) for each in (earlier, later)])
-    pooled = counts.groupby(level=0, sort=False).sum()
-    return pooled[pooled * fewest >= pooled.sum()].nlargest(_MOST_LEVELS).index.astype(object)
+    least = (earlier.sum() + later.sum()) / min(fewest, _RAREST_LEVEL)
+    # Only a level with half as many in one table can have that many in both.
+    possible = [level for each in (earlier, later) for level in each.index[2 * each >= least]]
+    levels = pd.Index(possible, dtype=object).unique()
+    pooled = sum(each.reindex(levels, fill_value=0).to_numpy() for each in (earlier, later))
+    counts = pd.Series(pooled, levels)
+    return counts[counts >= least].nlargest(_MOST_LEVELS).index
 
 
 def _count_values(values: pd.Series) -> pd.Series:

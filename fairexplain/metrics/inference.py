@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import gammaln, stdtr
 
 from fairexplain.metrics.intervals import LEVEL
 
@@ -70,6 +70,16 @@ def fisher_p(rate: Moments, base: Moments, alternative: str = "two-sided") -> fl
         return np.nan
     counts = [[each.size * each.mean, each.size * (1 - each.mean)] for each in (rate, base)]
     return float(fisher_exact(np.rint(counts).astype(int), alternative).pvalue)
+
+
+def least_fisher_p(rate: Moments, base: Moments) -> np.ndarray:
+    """A quick lower bound on ``fisher_p``, for many pairs: the chance of their very counts."""
+
+    def log_ways(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return gammaln(some + others + 1) - gammaln(some + 1) - gammaln(others + 1)
+
+    (a, b), (c, d) = (np.rint([m.size * m.mean, m.size * (1 - m.mean)]) for m in (rate, base))
+    return np.exp(log_ways(a, b) + log_ways(c, d) - log_ways(a + c, b + d))
 
 
 def standardized_difference(one: Moments, base: Moments) -> np.ndarray:
