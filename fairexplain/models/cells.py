@@ -148,6 +148,12 @@ def _match(
                 cells = replace(cells, merged={**cells.merged, str(name): merged})
         untyped = [name for name in asked.columns_read(table.frame) if name not in types]
         cells, found = try_spellings(asked, cells, table, untyped, guess=guess)
+        # What one table has shown the model to know is no question in the next.
+        known_cells = {(str(name), *each) for name in known for each in known[name]}
+        unsettled = {
+            n: pair for n, pair in cells.unsettled.items() if (n, *pair) not in known_cells
+        }
+        cells = replace(cells, unsettled=unsettled)
         for name, each in found.items():
             known[name] |= each
             looked_up.add(name)
@@ -171,8 +177,11 @@ def _match(
             if _infinities(table, name) and not _was_finite(asked, table, name):
                 known[name] |= written
             else:
-                unsettled = {str(name): list(next(iter(written))), **cells.unsettled}
-                cells = replace(cells, unsettled=unsettled)
+                first = next(iter(written))
+                given = first.value and _given(_spellings_in(tables, name), known[name])[first]
+                cells = replace(
+                    cells, unsettled={str(name): [given, first.cell], **cells.unsettled}
+                )
     cells, apart = _settled(cells, tables, known)
     return Match(None if cells == model.cells else cells, apart, looked_up)
 
@@ -196,7 +205,7 @@ def _spellings_in(tables: Sequence[Dataset], name: Any) -> list[Spelling]:
 
 def _cleaned(tables: Sequence[Dataset], name: Any, known: Known) -> Known:
     """The cells of a column of text that pandas would keep, and the model is not given."""
-    given = {each: known.get(each, each.value) for each in _spellings_in(tables, name)}
+    given = _given(_spellings_in(tables, name), known)
     if not all(isinstance(cell, str | None) for cell in given.values()):
         return {}
     marks = {None, MISSING_TO_PANDAS, *_PANDAS_MARKS}
@@ -284,6 +293,12 @@ def restore_cells(table: Dataset, apart: Mapping[Any, Known]) -> pd.DataFrame:
     return frame
 
 
+def _given(spellings: Sequence[Spelling], known: Known) -> Known:
+    """What each spelling is given as. One that is unknown goes with its value's usual known one."""
+    usual = {s.value: known[s] for s in reversed(spellings) if s in known and s.value is not None}
+    return {each: known.get(each, usual.get(each.value, each.value)) for each in spellings}
+
+
 def _changes(spellings: Iterable[Spelling], known: Known) -> tuple[dict[Any, Any], Known]:
     """What each value is given as, and the spellings of those that are given in several ways."""
     by_value: dict[Any, list[Spelling]] = defaultdict(list)
@@ -293,9 +308,8 @@ def _changes(spellings: Iterable[Spelling], known: Known) -> tuple[dict[Any, Any
     for value, ways in by_value.items():
         # A frame does not say how it was written, so a file that has the same value speaks for it.
         ways = [each for each in ways if each.cell is not None] or ways
-        found = [known[each] for each in ways if each in known]
+        found, own = [known[each] for each in ways if each in known], _given(ways, known)
         usual = found[0] if found and value is not None else value
-        own = {each: known.get(each, usual) for each in ways}
         given |= own | {Spelling(value, None): own[ways[0]]}
         # Infinity stays with its own rows, and is not given for a gap in a later one.
         if len(set(own.values())) > 1 or {math.inf, -math.inf} & {*own.values()}:
@@ -329,10 +343,14 @@ def _known_to(model: WrappedModel, fitted: Fitted, table: Dataset, name: Any) ->
     values = {each.value for each in spellings}
     tried = {each: [each.value] if is_read else [each.cell, each.value] for each in spellings}
     found = _first_known(fitted, tried)
+    if is_read:  # merged cells are read as the most common, which need not be the model's
+        cells = _first_known(fitted, {s: [s.cell] for s in spellings if s.value is not None})
+        usual_cells = {each.value: cell for each, cell in reversed(cells.items())}
+        found = {s: usual_cells[s.value] for s in spellings if s.value in usual_cells} | found
     knows_nan = isinstance(fitted, Levels) and bool(fitted.missing)
-    is_filled = str(name) in model.filled or (
-        has_gaps and bool(find_fillers(fitted, {*values, *(each.cell for each in spellings)}))
-    )
+    has_marks = any(each.cell for each in spellings if each.value in (None, MISSING_TO_PANDAS))
+    present = {*values, *(each.cell for each in spellings)}
+    is_filled = has_marks and (str(name) in model.filled or bool(find_fillers(fitted, present)))
     further: dict[Spelling, Sequence[Any]] = {}
     for each in (each for each in spellings if each not in found):
         if each.value is None and not knows_nan:

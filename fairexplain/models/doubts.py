@@ -135,7 +135,7 @@ class Doubts:
                 "The cells as the file has them": self._giving(name, "written"),
                 "The values as they were read": self._giving(name, "read"),
             },
-            _HOW,
+            how_to_answer("`given_as`", "--given-as NAME=FORM"),
         )
 
     def about_merged(self, name: str, levels: Sequence[str]) -> Unstated:

@@ -67,9 +67,9 @@ class Quantity:
         return self.high - self.low or self.step
 
     def position(self, own: Array) -> Fraction | None:
-        """The person's own value as a fraction, or ``None`` if it is missing or a special code."""
+        """The person's own value as a fraction, or ``None`` if it is no finite amount or a code."""
         value = own[0]
-        if pd.isna(value) or value in self.codes:
+        if pd.isna(value) or math.isinf(value) or value in self.codes:
             return None
         return self._recorded(numpy_dtype(own.dtype).type(value))
 

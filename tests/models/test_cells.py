@@ -154,12 +154,14 @@ def fit(name, rows):
         *((name, "Rent", "RENT") for name in ("encoder", "lightgbm", "catboost", "function")),
         *((name, " Rent", "Rent") for name in ("encoder", "lightgbm", "catboost")),
         ("function", "Rent", "Rent "),
+        ("encoder", "Rent", "rent"),  # which is the more common, and so is the level that is read
     ],
 )
 def test_a_spelling_that_the_model_lacks_raises_a_question(name, own, other, written):
     rows = ROWS[["rate"]].assign(home=np.where(ROWS["home"] == "Rent", own, "own"))
     model, chance = fit(name, rows)
-    later = rows.assign(home=rows["home"].mask((rows["home"] == own) & (rows.index < 90), other))
+    is_other = (rows["home"] == own) & (rows.index < (300 if other == "rent" else 90))
+    later = rows.assign(home=rows["home"].mask(is_other, other))
     data = fx.load(written(later), **ROLES)
     as_written, as_read = answers(model, data, "in 'home'")
     np.testing.assert_allclose(scores(as_written, data), chance(later))

@@ -30,7 +30,7 @@ class UnstatedLevels(Unstated):
         cls, columns: Sequence[str], question: str, choices: Mapping[str, Any]
     ) -> UnstatedLevels:
         how = how_to_answer("`levels`", "--levels COLUMN=A,B,C")
-        how += " There, a level with a comma goes in double quotes."
+        how += " In --levels, a level with a comma goes in double quotes."
         asked = cls(question, choices, how)
         asked.columns = columns
         return asked
