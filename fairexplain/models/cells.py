@@ -295,7 +295,8 @@ def restore_cells(table: Dataset, apart: Mapping[Any, Known]) -> pd.DataFrame:
 
 def _given(spellings: Sequence[Spelling], known: Known) -> Known:
     """What each spelling is given as. One that is unknown goes with its value's usual known one."""
-    usual = {s.value: known[s] for s in reversed(spellings) if s in known and s.value is not None}
+    found = (each for each in reversed(spellings) if each in known and each.value is not None)
+    usual: dict[Any, Any] = {each.value: known[each] for each in found}
     return {each: known.get(each, usual.get(each.value, each.value)) for each in spellings}
 
 
