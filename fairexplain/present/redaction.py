@@ -124,7 +124,19 @@ class Redactor:
 
     def _is_rare(self, quoted: str) -> bool:
         spellings = {quoted[1:-1], _unquote(quoted)}  # as in a sentence, and as in JSON
-        return self._names.isdisjoint(spellings) and not self._rare.isdisjoint(spellings)
+        are_common = [each for text in spellings for each in self._look_up(text)]
+        return bool(are_common) and not any(are_common) and self._names.isdisjoint(spellings)
+
+    def _look_up(self, text: str) -> Iterator[bool]:
+        """For each level that is so spelled, labeled or cut short, whether it is common."""
+        for name, values in self._columns.items():
+            labels = self._codebook.level_labels.get(str(name), {})
+            levels = [level for level, label in labels.items() if label == text]
+            if not values.is_numeric and text in values.people:
+                levels.append(text)
+            elif not values.is_numeric and "..." in text:
+                levels += [each for each in values.people.index if shorten_value(each) == text]
+            yield from map(values.is_common, levels)
 
     def _redact_table(self, table: pd.DataFrame) -> pd.DataFrame:
         table = table.copy(deep=False)
@@ -154,25 +166,13 @@ class Redactor:
                     yield band[0], f"{low:.10g} to {high:.10g}"
 
     @cached_property
-    def _rare(self) -> set[str]:
-        return self._levels(are_common=False) - self._levels(are_common=True)
-
-    @cached_property
     def _harmless(self) -> set[str]:
         """The common levels and the marks of a missing value, however they are spelled."""
-        marks = (*USUAL_MISSING_MARKS, "", "-", "--", "none", "missing", "unknown")
-        return set(map(spelling_key, (*self._levels(are_common=True), *marks)))
-
-    def _levels(self, *, are_common: bool) -> set[str]:
-        """The levels that enough people have, or those that too few have, as sentences say them."""
-        found: set[str] = set()
-        for name, values in self._columns.items():
+        found = [*USUAL_MISSING_MARKS, "", "-", "--", "none", "missing", "unknown"]
+        for values in self._columns.values():
             if not values.is_numeric:
-                people = values.people
-                found.update(people.index[(people >= FEWEST_PEOPLE) == are_common].tolist())
-            labels = self._codebook.level_labels.get(str(name), {})
-            found.update(v for level, v in labels.items() if values.is_common(level) == are_common)
-        return found.union(map(shorten_value, found))
+                found += values.people.index[values.people >= FEWEST_PEOPLE].tolist()
+        return set(map(spelling_key, found))
 
 
 def _unquote(quoted: str) -> str:

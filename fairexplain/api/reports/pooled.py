@@ -143,6 +143,14 @@ class _EvidenceView(Evidence):
         return self.source.sample
 
 
+class _DecisionsOnly(Evidence):
+    """Evidence whose table of groups has their selection rates, and none of the slow metrics."""
+
+    @cached_property
+    def sample(self) -> Sample:
+        return replace(self.decided, known=np.zeros_like(self.decided.known))
+
+
 class _Screen:
     """Gives each of an audit's tables without the figures that rest on a few people."""
 
@@ -162,7 +170,7 @@ class _Screen:
         apart = pool_groups(unpooled.groups, persons(unpooled), fill=False)
         whole = unpooled
         if apart is not unpooled.groups:
-            whole = _recast(unpooled, _EvidenceView, source=self._pooled, groups=apart)
+            whole = _recast(unpooled, _DecisionsOnly, groups=apart)
 
         @cache
         def screen(compute: Callable[[Evidence], Any]) -> Any:
