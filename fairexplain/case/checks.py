@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
-from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -23,14 +21,14 @@ from fairexplain.fairness.direction import ReversedDirection, rank_test
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
 from fairexplain.models.decision import require_same_scale
+from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.features import require_actionable
 
 #: People are drawn, this many of each outcome, until the direction is plain. Beside each number
 #: is the z from which it is plainly right. The first draw settles nearly every real model.
 _DRAWS = ((128, 2.0), (1000, 0.0), (10_000, 0.0))
-#: The estimators and the data that last passed together, each with its rule and some cells.
-_passed: deque[tuple[list[weakref.ref[Any]], object]] = deque(maxlen=16)
+_reliable: RecentResults[None] = RecentResults(16)
 _ROWS_COMPARED = 16
 
 
@@ -91,12 +89,7 @@ def require_reliable_once(case: Case, data: Any) -> None:
     cells = {name: repr(values[::stride].tolist()) for name, values in arrays_of(frame).items()}
     key = _direction_key(case), repr(getattr(case.model, "arguments", None)), frame.shape, cells
     subjects = [getattr(each, "estimator", each) for each in (case.added, *case.partners, data)]
-    for known, passed in list(_passed):
-        if passed == key and [id(each()) for each in known] == [*map(id, subjects)]:
-            return
-    require_reliable(case)
-    with suppress(TypeError):  # not everything can be held weakly
-        _passed.append(([*map(weakref.ref, subjects)], key))
+    _reliable.get(subjects, key, lambda: require_reliable(case))
 
 
 def warnings_of(case: Case) -> tuple[str, ...]:

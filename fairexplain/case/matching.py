@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -26,10 +27,12 @@ from fairexplain.case.rule import as_fitted
 from fairexplain.case.settings import ASKING
 from fairexplain.datasets.arrays import floats_of
 from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.spellings import recorded_spellings
 from fairexplain.errors import FairexplainError, Unstated
 from fairexplain.models.base import Model
 from fairexplain.models.decision import holds_probabilities
 from fairexplain.models.fields import fields_for
+from fairexplain.models.unrecorded import how_to_answer
 from fairexplain.models.wrapped import as_model
 
 #: A column looks like the model's scores if its ranks agree this well with theirs.
@@ -58,8 +61,9 @@ def require_reproduced(case: Case) -> None:
             continue
         model = _asked(case, case.require_model(), found.rows)
         read = found.rows.columns if model.feature_names_in_ is None else model.feature_names_in_
-        words = found.differences_in_words([name for name in read if name in found.rows])
-        for asked in _questions(case, found.rows):
+        inputs = [name for name in read if name in found.rows]
+        words = found.differences_in_words(inputs)
+        for asked in chain(_questions(case, found.rows), _ask_about_cleaning(case, inputs)):
             raise Unstated(f"{words} {asked.question}", asked.choices, asked.how)
         raise FairexplainError(
             f"{words} Check that this is the model which gave those scores, and that the table "
@@ -157,12 +161,36 @@ def _scales(case: Case, rows: pd.DataFrame) -> list[Scale]:
 def _open_questions(case: Case) -> Iterator[Unstated]:
     """The questions about its people, but for those that reproduced scores have answered."""
     people, reconciled = next(iter(_tables(case).values())), _reconciliations(case)
+    # The data's scores say nothing of what only the cells of an unscored holdout leave in doubt.
+    is_data_alone = case.holdout is not None and list(reconciled) == ["data"]
+    scored = case.changed(holdout=False) if is_data_alone else case
     settled = [
         question.choices
         for found in reconciled.values()
-        for question in _questions(case, found.rows)
+        for question in _questions(scored, found.rows)
     ]
     return (each for each in _questions(case, people) if each.choices not in settled)
+
+
+def _ask_about_cleaning(case: Case, inputs: list[Any]) -> Iterator[Unstated]:
+    """Ask if it is run on cells that reading cleaned, where those would give its recorded scores.
+
+    Only such scores can show that: the model knows neither "RENT" nor whether it is given that.
+    """
+    tables = [each for each in (case.dataset, case.holdout) if each is not None]
+    cleaned = [str(name) for name in inputs if any(recorded_spellings(t, name) for t in tables)]
+    given_as = dict.fromkeys(cleaned, "written") | case.settings.given_as
+    if given_as == case.settings.given_as:
+        return
+    with suppress(FairexplainError):
+        tried = _reconciliations(case.changed(given_as=given_as))
+        if all(found.is_reproduced for found in tried.values()):
+            yield Unstated(
+                "It does reproduce them if it is given the cells as the file has them, with their "
+                "other spellings and marks. Is that how it is run?",
+                {"Give it the cells as the file has them": {"given_as": given_as}},
+                how_to_answer("`given_as`", "--given-as NAME=FORM"),
+            )
 
 
 def _questions(case: Case, rows: pd.DataFrame) -> Iterator[Unstated]:

@@ -13,8 +13,7 @@ from __future__ import annotations
 
 import math
 import unicodedata
-import weakref
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -48,6 +47,7 @@ from fairexplain.models.dtypes import (
 )
 from fairexplain.models.inputs import Cells
 from fairexplain.models.ranges import Range
+from fairexplain.models.recent import RecentResults
 from fairexplain.models.trials import MISSING_TO_PANDAS, Known, agree, try_spellings
 from fairexplain.models.wrapped import WrappedModel, as_model
 
@@ -56,7 +56,7 @@ _MISSING_AS_TEXT = ("nan", "")
 #: The marks that ``pandas.read_csv`` takes as missing too. It keeps others, such as "?".
 _PANDAS_MARKS = {"", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"}
 _ROWS_COMPARED, _ROWS_TRIED = 30, 2000
-_latest: deque[tuple[Any, Any, Match]] = deque(maxlen=4)
+_matches: RecentResults[Match] = RecentResults(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,13 +93,7 @@ def match_cells(
         (t._reading, len(t.frame), listed(t.frame.columns), dtypes_of(t.frame)) for t in tables
     ]
     key = model.arguments, shapes, results, guess, _some_answers(model, tables[0].frame, results)
-    for estimator, earlier, found in list(_latest):
-        if estimator() is model.estimator and earlier == key:
-            return found
-    found = _match(model, tables, results, guess)
-    with suppress(TypeError):  # not everything can be held weakly
-        _latest.append((weakref.ref(model.estimator), key, found))
-    return found
+    return _matches.get([model.estimator], key, lambda: _match(model, tables, results, guess))
 
 
 def _needs_trials(
@@ -167,21 +161,15 @@ def _match(
             if form == "read" or not recorded_spellings(table, name):
                 continue
             if form == "written":
-                known[name] |= _cleaned([table], name, known[name]) | _infinities(table, name)
+                known[name] |= _cleaned(table, name, known[name]) | _infinities(table, name)
                 continue
-            written = _infinities(table, name) or _doubtful(tables, name, known[name])
-            if not written or not _changes_answers(
-                asked, cells, tables, table, known, name, written
-            ):
-                continue
-            if _infinities(table, name) and not _was_finite(asked, table, name):
-                known[name] |= written
-            else:
-                first = next(iter(written))
-                given = first.value and _given(_spellings_in(tables, name), known[name])[first]
-                cells = replace(
-                    cells, unsettled={str(name): [given, first.cell], **cells.unsettled}
-                )
+            infinite = _infinities(table, name)
+            if infinite and _changes_answers(asked, cells, tables, table, known, name, infinite):
+                if _was_finite(asked, table, name):
+                    unsettled = {str(name): list(next(iter(infinite))), **cells.unsettled}
+                    cells = replace(cells, unsettled=unsettled)
+                else:
+                    known[name] |= infinite
     cells, apart = _settled(cells, tables, known)
     return Match(None if cells == model.cells else cells, apart, looked_up)
 
@@ -203,26 +191,13 @@ def _spellings_in(tables: Sequence[Dataset], name: Any) -> list[Spelling]:
     return [s for each in tables if name in each.frame for s in column_spellings(each, name)]
 
 
-def _cleaned(tables: Sequence[Dataset], name: Any, known: Known) -> Known:
+def _cleaned(table: Dataset, name: Any, known: Known) -> Known:
     """The cells of a column of text that pandas would keep, and the model is not given."""
-    given = _given(_spellings_in(tables, name), known)
+    given = _given(column_spellings(table, name), known)
     if not all(isinstance(cell, str | None) for cell in given.values()):
         return {}
     marks = {None, MISSING_TO_PANDAS, *_PANDAS_MARKS}
     return {s: s.cell for s, cell in given.items() if s.cell != cell and s.cell not in marks}
-
-
-def _doubtful(tables: Sequence[Dataset], name: Any, known: Known) -> Known:
-    """The cells that are cleaned for the model, where nothing shows that its owner does so too.
-
-    That is shown if it takes none of the levels, or none of the gaps, as they were written. It is
-    also shown by such cells in the first of two tables, on which it was fitted.
-    """
-    cleaned = _cleaned(tables, name, known)
-    if not cleaned or (len(tables) > 1 and _cleaned(tables[:1], name, known)):
-        return {}
-    are_gaps = {each.value is None for each in _spellings_in(tables, name) if each not in cleaned}
-    return {each: cell for each, cell in cleaned.items() if (each.value is None) in are_gaps}
 
 
 def _changes_answers(

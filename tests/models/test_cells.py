@@ -157,28 +157,20 @@ def fit(name, rows):
         ("encoder", "Rent", "rent"),  # which is the more common, and so is the level that is read
     ],
 )
-def test_a_spelling_that_the_model_lacks_raises_a_question(name, own, other, written):
+def test_a_spelling_that_the_model_lacks_is_cleaned_unless_its_scores_show_otherwise(
+    name, own, other, written
+):
     rows = ROWS[["rate"]].assign(home=np.where(ROWS["home"] == "Rent", own, "own"))
     model, chance = fit(name, rows)
     is_other = (rows["home"] == own) & (rows.index < (300 if other == "rent" else 90))
     later = rows.assign(home=rows["home"].mask(is_other, other))
-    data = fx.load(written(later), **ROLES)
-    as_written, as_read = answers(model, data, "in 'home'")
-    np.testing.assert_allclose(scores(as_written, data), chance(later))
-    np.testing.assert_allclose(scores(as_read, data), chance(rows))
-
-
-def test_a_holdout_is_asked_about_unless_the_training_rows_were_cleaned_too(written):
-    def chance(rows):
-        return expit(rows["rate"] + rows["area"].isna())
-
-    model = fx.wrap(chance, favorable=1, threshold=0.6)
-    marked = written(ROWS[["area", "rate"]], "marked.csv")
-    unmarked = written(ROWS[["area", "rate"]].replace("?", ""))
-    with pytest.raises(Unstated, match="has '\\?' in 'area'"):
-        fx.add_model(model, unmarked, holdout=marked, allow_reversed=True, **ROLES)
-    case = api.open_case(fx.add_model(model, marked, holdout=marked, allow_reversed=True, **ROLES))
-    np.testing.assert_allclose(case.model.scores(case.people), chance(pd.read_csv(unmarked)))
+    data = fx.load(written(later.assign(pd=chance(later))), **ROLES)
+    model = fx.wrap(model, favorable=1, threshold=0.5, features=list(rows))
+    np.testing.assert_allclose(scores(model, data), chance(rows))
+    with pytest.raises(Unstated, match="as the file has them") as asked:
+        fx.add_model(model, data, recorded_score="pd", allow_reversed=True)
+    (answer,) = asked.value.choices.values()
+    np.testing.assert_allclose(scores(fx.wrap(model, **answer), data), chance(later))
 
 
 def test_a_function_gets_written_cells_that_it_looks_up_or_that_seldom_matter(written, tmp_path):

@@ -88,7 +88,7 @@ def search_form(champion: api.Case) -> None:
 
 
 def _ask_training_rows(champion: api.Case) -> None:
-    training_rows_field(champion, champion.owner, lambda new: api.update_case(champion, **new))
+    training_rows_field(champion, champion.owner, lambda new: state.update(champion, **new))
     if champion.settings.training_rows is not False:
         st.caption("Where it can, the search refits the champion and compares on unseen rows.")
 

@@ -6,8 +6,6 @@ show that: a sum that is far off still has the right sign for most people.
 
 from __future__ import annotations
 
-import weakref
-from collections import deque
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from scipy.special import expit, softmax
 from fairexplain.models.base import Model
 from fairexplain.models.forms import Form, TreeSum
 from fairexplain.models.one_hot import OverSets
+from fairexplain.models.recent import RecentResults
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.whole import Structure
 from fairexplain.models.wrapped import WrappedModel
@@ -31,8 +30,7 @@ _LINKS: dict[str, Any] = {
     "log": np.exp,
     "signed_root": lambda z: z * np.abs(z),
 }
-#: The estimators that last passed, each with a summary of its structure and its rows.
-_passed: deque[tuple[weakref.ref[Any], tuple[Any, ...]]] = deque(maxlen=16)
+_faithful: RecentResults[None] = RecentResults(16)
 
 
 def require_fidelity(structure: Structure, model: Model, frame: pd.DataFrame) -> None:
@@ -43,8 +41,10 @@ def require_fidelity(structure: Structure, model: Model, frame: pd.DataFrame) ->
     inner = model.inner if isinstance(model, OverSets) else model
     estimator = getattr(inner, "estimator", inner)
     key = _summary(structure.form), structure.link, frame.shape
-    if any(known() is estimator and passed == key for known, passed in list(_passed)):
-        return
+    _faithful.get([estimator], key, lambda: _compare_scores(structure, model, frame))
+
+
+def _compare_scores(structure: Structure, model: Model, frame: pd.DataFrame) -> None:
     rows = sample_of(frame)
     for some in (rows, rows.dropna(subset=rows.columns.intersection(_read(structure)))):
         try:
@@ -53,7 +53,6 @@ def require_fidelity(structure: Structure, model: Model, frame: pd.DataFrame) ->
             continue
         if not is_same:
             raise Opaque("its scores differ from those of the structure that was read from it")
-        _passed.append((weakref.ref(estimator), key))
         return
 
 
