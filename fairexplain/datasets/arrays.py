@@ -12,6 +12,8 @@ from pandas.api.extensions import ExtensionArray
 
 Array: TypeAlias = np.ndarray | ExtensionArray
 
+_IS_PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
+
 
 def listed(index: pd.Index) -> list[Any]:
     """An index as a list. ``tolist`` is slower, as it takes text out of Arrow one by one."""
@@ -66,8 +68,24 @@ def floats_of(values: Array) -> np.ndarray:
 def frame_from(arrays: Iterable[Array], columns: pd.Index, rows: int) -> pd.DataFrame:
     """A frame that takes these arrays for its own, with no dtype inferred or changed."""
     index = pd.RangeIndex(rows)
-    # Bare objects would be taken for text or times.
+    if _IS_PANDAS_3:  # from blocks, it is several times as quick to make, and quicker to read
+        from pandas.api.internals import create_dataframe_from_blocks
+
+        return create_dataframe_from_blocks(_as_blocks(arrays), index, columns.view())
+    # Bare objects would be taken for times.
     typed = (pd.Series(a, index, dtype=object) if a.dtype == object else a for a in arrays)
     frame = pd.DataFrame(dict(enumerate(typed)), index, copy=False)
     frame.columns = columns.view()
     return frame
+
+
+def _as_blocks(arrays: Iterable[Array]) -> list[tuple[Array, np.ndarray]]:
+    """Join the NumPy arrays of each dtype. Each block comes with the places of its columns."""
+    blocks: list[tuple[Array, np.ndarray]] = []
+    alike: dict[np.dtype, dict[int, np.ndarray]] = {}
+    for place, array in enumerate(arrays):
+        if isinstance(array, np.ndarray):
+            alike.setdefault(array.dtype, {})[place] = array
+        else:
+            blocks.append((array, np.array([place])))
+    return blocks + [(np.array([*same.values()]), np.array([*same])) for same in alike.values()]
