@@ -24,6 +24,8 @@ from fairexplain.recourse.request import Request
 from fairexplain.recourse.robustness import RobustnessChecks
 
 MOST_PEERS = 3
+#: Numbers that a model looks up, and that lie this far apart, are codes with nothing between them.
+_CODES_APART = 3
 
 
 def explainer_of(case: Case) -> Explainer:
@@ -84,18 +86,23 @@ def peer_models(case: Case, peers: Sequence[int]) -> dict[str, Any]:
 
 
 def _request(case: Case) -> Request:
-    """Its request, in which a code such as 10 or 20 can change only to another, and not to 11."""
+    """Its request, in which a code such as 10 or 20 can change only to another, and not to 11.
+
+    A variable with stated limits, or whose values lie close together, keeps its whole grid.
+    """
     request, frame, looked_up = case.settings.request, case.data.frame, case.looked_up
     if looked_up.isdisjoint(request.names):
         return request
 
     def among_codes(action: Action) -> Action:
-        is_free = (action.allowed, action.order, action.step, action.multiple) == (None,) * 4
+        limits = action.low, action.high, action.step, action.multiple, action.allowed, action.order
+        is_free = all(each is None for each in limits)
         if not (is_free and action.name in looked_up and action.name in frame):
             return action
         column = frame[action.name]
         codes = levels_in(column) if kind_of(column) == "numeric" else ()
-        return action if (np.diff(codes) == 1).all() else replace(action, allowed=codes)
+        are_apart = len(codes) > 1 and np.median(np.diff(codes)) >= _CODES_APART
+        return replace(action, allowed=codes) if are_apart else action
 
     return replace(request, actions=tuple(map(among_codes, request.actions)))
 

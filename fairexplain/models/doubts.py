@@ -166,10 +166,11 @@ def _numeric_fillers(numbers: np.ndarray, seen: Range) -> list[int]:
     is_large = len(numbers) >= _MANY_ROWS
     found = []
     for filler in _FILLERS:
-        is_far = filler < -9 or (is_large and filler > 99)
-        is_far = is_far and max(least - filler, filler - most) > 2 * (most - least)
+        gap = max(least - filler, filler - most)
+        is_far = (filler < -9 or (is_large and filler > 99)) and gap > 2 * (most - least)
         is_only_negative = filler < 0 <= least and (is_large or filler < -9)
-        if (is_far or is_only_negative) and np.isclose(ends, filler, rtol=0.02).any():
+        is_an_end = np.isclose(ends, filler, rtol=0, atol=0.02 * min(abs(filler), gap)).any()
+        if (is_far or is_only_negative) and is_an_end and (filler > 0 or seen.low < 0):
             found.append(filler)
     return found
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+import fairexplain as fx
+
 
 @dataclass
 class Asked:
@@ -98,6 +100,8 @@ def _bare(dice, library, model, prepare):
         return AskedClassifier(bare, prepare, model.predict, model.predict_proba, classes)
     bare = model.booster_ if library == "lightgbm" else model.get_booster()
     ask = bare.predict if library == "lightgbm" else bare.inplace_predict
+    if library == "xgboost" and bare.attr("best_iteration"):  # it is asked past that round
+        bare = fx.wrap(bare, iterations=bare.num_boosted_rounds())
     if not len(classes) or (len(classes) == 2 and dice.chance(0.3)):
         return Asked(bare, prepare, ask)
     if len(classes) == 2:
