@@ -100,8 +100,9 @@ def _bare(dice, library, model, prepare):
         return AskedClassifier(bare, prepare, model.predict, model.predict_proba, classes)
     bare = model.booster_ if library == "lightgbm" else model.get_booster()
     ask = bare.predict if library == "lightgbm" else bare.inplace_predict
-    if library == "xgboost" and bare.attr("best_iteration"):  # it is asked past that round
-        bare = fx.wrap(bare, iterations=bare.num_boosted_rounds())
+    if library == "xgboost":  # asked so, it runs past its best round and knows no missing mark
+        rounds = bare.num_boosted_rounds() if bare.attr("best_iteration") else None
+        bare = fx.wrap(bare, iterations=rounds, missing=np.nan)
     if not len(classes) or (len(classes) == 2 and dice.chance(0.3)):
         return Asked(bare, prepare, ask)
     if len(classes) == 2:

@@ -79,7 +79,7 @@ def cases(seed, people, questions, people_for_a_booster=None):
     dice, seeds = tables.Dice(seed), itertools.count()
     links, data, fitted = _world(dice)
     libraries = {type(getattr(each, "given", each)).__module__.split(".")[0] for each in fitted}
-    is_booster = libraries <= {"lightgbm", "xgboost", "catboost"}
+    is_booster = libraries <= {"lightgbm", "xgboost", "catboost", "fairexplain"}  # or one wrapped
     for _ in range(people_for_a_booster or people if is_booster else people):
         if (grid := _grid(dice, links)).size > MOST_POINTS:
             continue
