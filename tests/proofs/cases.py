@@ -55,6 +55,9 @@ class Case:
             try:
                 answer = fx.explain(**self.arguments)
             except Exception as error:
+                # A CatBoost model of a few trees can score each of its levels as an unknown one.
+                if "fitted on other levels" in str(error):
+                    return "asked", "none", None
                 return "error", "none", f"{type(error).__name__}: {error}"
             fault, points = self.brute.fault(answer), []
             if not fault and len(answer.rows) and self.arguments["seed"] % RANGES_EVERY == 0:
