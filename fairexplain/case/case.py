@@ -27,6 +27,7 @@ from fairexplain.case.settings import (
     ASKING,
     BY_ATTRIBUTE,
     DECIDING,
+    RESULT_COLUMNS,
     RULE,
     Affects,
     Settings,
@@ -473,8 +474,7 @@ class Case(ModelHolder):
     @cached_property
     def _results(self) -> tuple[Any, ...]:
         """The columns that describe nobody, which a function is not given."""
-        names = ("target", "decision", "score", "weights", "recorded_score")
-        return tuple(self._filled.get(name) for name in names)
+        return tuple(self._filled.get(name) for name in RESULT_COLUMNS)
 
     @cached_property
     def _matching_key(self) -> str:

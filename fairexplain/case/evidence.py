@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.case.case import Case
+from fairexplain.case.settings import RESULT_COLUMNS
 from fairexplain.datasets.codebook import without_codes
 from fairexplain.datasets.codes import require_stated_bands
 from fairexplain.datasets.dataset import Dataset
@@ -87,9 +88,7 @@ def decide(case: Case, people: pd.DataFrame) -> Decided:
 
 def result_columns(case: Case) -> tuple[str, ...]:
     """The columns of outcomes, past decisions, scores and weights, which describe nobody."""
-    settings = case.settings
-    named = [settings.target, settings.decision, settings.score, settings.weights]
-    named.append(settings.recorded_score)
+    named = (getattr(case.settings, name) for name in RESULT_COLUMNS)
     return tuple(dict.fromkeys(name for name in named if name is not None))
 
 

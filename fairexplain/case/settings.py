@@ -247,6 +247,8 @@ ASKING = (*UNRECORDED, "given_as", "filled")
 OF_A_BROUGHT_MODEL = (*ASKING, "recorded_score", "training_rows", "confirmed_columns")
 #: The settings that say who is approved, and against which outcomes.
 DECIDING = (*RULE, *ASKING, "score", "decision", "target", "favorable", "holdout")
+#: Those that name a column which describes nobody.
+RESULT_COLUMNS = ("target", "decision", "score", "weights", "recorded_score")
 #: Those that make a ``Request``, which calls the first of them its actions.
 REQUEST = ("actionable", *(each.name for each in fields(Request)[1:]))
 #: Those that have an entry for some of the sensitive attributes.

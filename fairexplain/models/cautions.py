@@ -9,10 +9,9 @@ import pandas as pd
 
 from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.errors import listing
-from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.adapters.scikit_learn import Estimator
 from fairexplain.models.dtypes import Categories, Fitted, Levels, unseen
-from fairexplain.models.parts import parts_of
+from fairexplain.models.parts import library_of, parts_of
 
 _TORCH = (
     "A torch module takes a tensor, so hand in a function that makes one: `def score(rows): "

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.errors import FairexplainError
-from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.adapters.boosters import UnstatedLevels
 from fairexplain.models.base import Model
+from fairexplain.models.parts import library_of
 from fairexplain.models.unrecorded import boosters_in, count_rounds, missing_mark, settings_taken
 from fairexplain.models.wrapped import WrappedModel, as_model
 

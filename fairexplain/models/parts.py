@@ -53,3 +53,7 @@ def places_read(transformer: Any, columns: Any) -> list[int]:
         by_name = {name: place for place, name in enumerate(names)}
         return [by_name[name] for name in chosen]
     return places[chosen].tolist()
+
+
+def library_of(thing: Any) -> str:
+    return type(thing).__module__.partition(".")[0]

@@ -20,9 +20,9 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.errors import FairexplainError
-from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
 from fairexplain.models.forms import library_name
+from fairexplain.models.parts import library_of
 from fairexplain.models.wrapped import WrappedModel
 
 #: LightGBM's settings that name a file, a machine or a device, or that need rows to stop on.

@@ -16,7 +16,7 @@ import pandas as pd
 from fairexplain.datasets.schema import Level, plain
 from fairexplain.errors import FairexplainError, listing, require_type
 from fairexplain.models.extras import LIBRARIES
-from fairexplain.models.parts import parts_of
+from fairexplain.models.parts import library_of, parts_of
 
 _LARGEST = float(np.finfo(np.float32).max)
 #: The attribute of a bare XGBoost booster which says that it stops at its best iteration.
@@ -120,7 +120,7 @@ def complete(estimator: Any, unrecorded: Unrecorded) -> Any:
         stop_after(boosters_in(estimator)[0], unrecorded.iterations)
     if unrecorded.missing is not None:
         for booster in boosters_in(estimator):
-            if _library(booster) == "xgboost":
+            if library_of(booster) == "xgboost":
                 record_missing_mark(booster, unrecorded.missing)
     return estimator
 
@@ -128,7 +128,7 @@ def complete(estimator: Any, unrecorded: Unrecorded) -> Any:
 def settings_taken(estimator: Any) -> list[str]:
     """The fields of ``Unrecorded`` that can be stated for this estimator."""
     boosters = boosters_in(estimator)
-    libraries = {*map(_library, boosters)}
+    libraries = {*map(library_of, boosters)}
     takes = {
         "levels": bool(libraries & {"lightgbm", "xgboost"}),
         "iterations": len(boosters) == 1 and count_rounds(boosters[0]) > 0,
@@ -139,9 +139,9 @@ def settings_taken(estimator: Any) -> list[str]:
 
 def boosters_in(estimator: Any) -> list[Any]:
     """The fitted boosters that an estimator is, or holds as steps."""
-    if type(estimator).__name__ == "Booster" and _library(estimator) in LIBRARIES:
+    if type(estimator).__name__ == "Booster" and library_of(estimator) in LIBRARIES:
         return [estimator]
-    steps = (x for x in parts_of(estimator) if _library(x) in LIBRARIES and hasattr(x, "fit"))
+    steps = (x for x in parts_of(estimator) if library_of(x) in LIBRARIES and hasattr(x, "fit"))
     return [x for x in steps if (getattr(x, "is_fitted", None) or x.__sklearn_is_fitted__)()]
 
 
@@ -155,9 +155,9 @@ def bare_booster(model: Any) -> Any:
 def count_rounds(model: Any) -> int:
     """How many rounds of trees a booster holds."""
     booster = bare_booster(model)
-    if _library(booster) == "lightgbm":
+    if library_of(booster) == "lightgbm":
         return booster.current_iteration()
-    if _library(booster) == "catboost":
+    if library_of(booster) == "catboost":
         return booster.tree_count_
     kind = json.loads(booster.save_config())["learner"]["gradient_booster"]["name"]
     return 0 if kind == "gblinear" else booster.num_boosted_rounds()
@@ -168,9 +168,9 @@ def stop_after(model: Any, rounds: int) -> None:
     if rounds > (held := count_rounds(model)):
         raise FairexplainError(f"The model has {held:,} rounds, so it cannot use {rounds:,}.")
     booster = bare_booster(model)
-    if _library(model) == "lightgbm":
+    if library_of(model) == "lightgbm":
         booster.best_iteration = rounds
-    elif _library(model) == "catboost":
+    elif library_of(model) == "catboost":
         booster.shrink(rounds)
     else:  # a slice of XGBoost's booster would lose the names of its levels
         booster.set_attr(best_iteration=str(rounds - 1), **{_STOPS: "yes"})
@@ -203,7 +203,3 @@ def record_missing_mark(model: Any, mark: float) -> None:
     booster.set_attr(scikit_learn=json.dumps({"missing": mark}))
     if model is not booster:
         model.missing = mark
-
-
-def _library(thing: Any) -> str:
-    return type(thing).__module__.partition(".")[0]

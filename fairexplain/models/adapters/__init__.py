@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from fairexplain.models.adapters.adapter import Adapter, library_of
+from fairexplain.models.adapters.adapter import Adapter
 from fairexplain.models.adapters.catboost import CatBoostModel
 from fairexplain.models.adapters.fairlearn import Reduction, Thresholder
 from fairexplain.models.adapters.lightgbm import LightGBMBooster
 from fairexplain.models.adapters.scikit_learn import Estimator
 from fairexplain.models.adapters.statsmodels import ArrayResults, FormulaResults
 from fairexplain.models.adapters.xgboost import XGBoostBooster
+from fairexplain.models.parts import library_of
 from fairexplain.models.unrecorded import Unrecorded, complete
 
 

@@ -92,10 +92,6 @@ class Adapter:
         return outputs
 
 
-def library_of(thing: Any) -> str:
-    return type(thing).__module__.partition(".")[0]
-
-
 def recorded(names: Sequence[str] | None) -> list[str] | None:
     """The feature names, or ``None`` for the placeholders that LightGBM gives a bare array."""
     if names is None or list(names) == [f"Column_{place}" for place in range(len(names))]:

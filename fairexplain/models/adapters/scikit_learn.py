@@ -12,13 +12,13 @@ import pandas as pd
 from scipy.special import expit
 
 from fairexplain.errors import Unstated
-from fairexplain.models.adapters.adapter import Adapter, library_of, recorded
+from fairexplain.models.adapters.adapter import Adapter, recorded
 from fairexplain.models.adapters.catboost import catboost_names, catboost_types
 from fairexplain.models.adapters.lightgbm import lightgbm_questions, lightgbm_types
 from fairexplain.models.adapters.xgboost import xgboost_questions, xgboost_types
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
 from fairexplain.models.forms import library_name
-from fairexplain.models.parts import places_read
+from fairexplain.models.parts import library_of, places_read
 from fairexplain.models.ranges import Range, recorded_ranges
 
 

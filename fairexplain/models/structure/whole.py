@@ -14,12 +14,12 @@ import pandas as pd
 from fairexplain.datasets.one_hot import OneHotSets
 from fairexplain.datasets.schema import Labels, Level
 from fairexplain.datasets.variants import Variants
-from fairexplain.models.adapters.adapter import library_of
 from fairexplain.models.base import Model
 from fairexplain.models.decision import DecisionRule
 from fairexplain.models.dtypes import meant
 from fairexplain.models.forms import Form, Link, library_name
 from fairexplain.models.one_hot import OverSets
+from fairexplain.models.parts import library_of
 from fairexplain.models.searched import SearchedModel, encoded_variants
 from fairexplain.models.structure.boosters import Boosted
 from fairexplain.models.structure.catboost import read_catboost
