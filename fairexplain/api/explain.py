@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
@@ -12,6 +12,7 @@ import pandas as pd
 from fairexplain.case.case import Case
 from fairexplain.case.question import explainer_of, question_of
 from fairexplain.case.resolve import resolve_for_one, with_sensitive
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import listed
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named, frame_of, is_frame

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -35,6 +34,7 @@ from fairexplain.case.settings import (
     declared,
     with_column_names,
 )
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import listed
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.corrections import dropped_row_warnings, with_codebook

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError

@@ -176,7 +176,8 @@ class Settings(Codebook):
     population: Annotated[_Count, _METHOD] = Request.population
     generations: Annotated[_Count, _METHOD] = Request.generations
     partitions: Annotated[_Count | None, _METHOD] = None
-    seconds: Annotated[_Positive, _METHOD] = Request.seconds
+    work: Annotated[int, _METHOD] = Request.work
+    seconds: Annotated[_Positive, _METHOD] = 5.0
     max_options: Annotated[_Count, _METHOD] = Request.max_options
     must_hold: Annotated[bool, Setting("whether advice must hold", _OPTIONS)] = False
     #: The total by which options are ranked, where ``distance`` keeps each variable's own.

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import spelling
 from fairexplain.datasets.identifiers import find_person_column
 from fairexplain.datasets.schema import kind_of

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, cast, get_args
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import Codebook, is_code
 from fairexplain.datasets.groups import Bands, Cut, band_names, group_codes, group_labels
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in

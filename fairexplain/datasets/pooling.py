@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.disclosure import FEWEST_PEOPLE, count_people
 from fairexplain.datasets.policy import POOL, Grouping, Groups
 

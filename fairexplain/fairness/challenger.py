@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.fairness.evidence import Evidence, by_attribute
 from fairexplain.fairness.impact import impact_tests
 from fairexplain.fairness.paired import paired_differences

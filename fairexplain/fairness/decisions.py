@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.schema import Labels, Level, is_among, kind_of, levels_in
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing

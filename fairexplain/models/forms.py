@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit
+
+from fairexplain.concurrency import cached_property
 
 #: TreeSHAP keeps a set of the distinct columns on a path in one integer, so it takes no more.
 MOST_ON_A_PATH = 62

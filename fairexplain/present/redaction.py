@@ -15,11 +15,12 @@ import re
 from ast import literal_eval
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeVar
 
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues

@@ -11,12 +11,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import Array
 from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.errors import FairexplainError

@@ -24,8 +24,8 @@ class OutOfTime(Exception):
 class Clock:
     """A deadline, and the pace at which each of some workers has got through rows so far."""
 
-    def __init__(self, seconds: float) -> None:
-        self._deadline = monotonic() + _SHARE_FOR_SOLVERS * seconds
+    def __init__(self, seconds: float | None) -> None:
+        self._deadline = monotonic() + _SHARE_FOR_SOLVERS * (seconds or 1e6)
         #: For each worker, the rows of its largest batch, and its seconds a row.
         self._paces: dict[object, tuple[int, float]] = {}
         #: Whether the time, not the budget, ended some work: a rerun may then differ.

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import arrays_of, frame_from
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import moved_by

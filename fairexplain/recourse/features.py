@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import Array, arrays_of, listed
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import Derived, derived_in, recompute_derived

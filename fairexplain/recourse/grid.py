@@ -6,11 +6,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import Array, arrays_of, frame_from, repeated
 from fairexplain.datasets.derived import Derived, filled_in
 from fairexplain.pareto import non_dominated

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.schema import as_tuple, is_among, levels_in
 from fairexplain.errors import FairexplainError

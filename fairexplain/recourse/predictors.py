@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.models.base import Model
 from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque

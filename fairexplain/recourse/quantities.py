@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import Array, array_of
 from fairexplain.datasets.schema import (
     STEPS_IF_CONTINUOUS,

@@ -10,11 +10,12 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.schema import plain
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.recourse.clock import Clock, OutOfTime

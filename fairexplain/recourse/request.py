@@ -19,6 +19,8 @@ Extra = Literal["changes", "gower"]
 METHODS = ("auto", "nsga3")
 DISTANCES = ("each", "weighted", "euclidean")
 EXTRAS = ("changes", "gower")
+#: About how much work an ordinary machine does in a second.
+WORK_A_SECOND = 100_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,10 @@ class Request:
     population: int = 150
     generations: int = 200
     partitions: int | None = None
-    seconds: float = 5.0
+    #: The budget for one person, counted in rows that a model scores.
+    work: int = 500_000
+    #: A deadline for one person. An answer that it cuts short depends on the machine, and says so.
+    seconds: float | None = None
     seed: int = 0
     max_options: int = 10_000
 
@@ -74,11 +79,13 @@ class Request:
             case "costs":
                 for variable, cost in value.items():
                     require_positive(cost, f"The cost of {variable!r}")
+            case "max_changes" | "partitions" | "seconds" if value is None:
+                pass
             case "seconds":
                 require_positive(value, "`seconds`")
-            case "max_changes" | "partitions" if value is None:
-                pass
-            case "max_changes" | "partitions" | "population" | "generations" | "max_options":
+            case (
+                "max_changes" | "partitions" | "population" | "generations" | "max_options" | "work"
+            ):
                 require_positive(value, f"`{name}`", whole=True)
             case "seed" if not is_number(value) or value < 0 or value % 1:
                 raise FairexplainError(f"`seed` must be a whole number from 0, not {value!r}.")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import Codebook, without_codes
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.derived import derived_in, moved_by

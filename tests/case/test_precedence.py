@@ -68,6 +68,7 @@ VALUES = {
     "generations": (5, 6),
     "partitions": (2, 3),
     "seconds": (2.0, 3.0),
+    "work": (200_000, 300_000),
     "max_options": (5, 6),
     "must_hold": (True, False),
     **dict.fromkeys(["lender", "contact", "closing", "refusal", "approval"], ("Stored", "Given")),

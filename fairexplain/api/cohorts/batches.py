@@ -78,7 +78,7 @@ def explain_in_batches(
         return
     try:
         with executor.pool(pack(prepare, pickled(plan.question)), tasks=len(queue)) as pool:
-            yield from _pooled(pool, queue, plan.question.request.seconds, stopped)
+            yield from _pooled(pool, queue, plan.question.request.seconds or 5, stopped)
     except FairexplainError:  # a model that cannot be sent to a worker still works here
         if not patience:
             raise

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -18,6 +17,7 @@ from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress import Progress, standing
 from fairexplain.api.jobs.resumable import Resumable
 from fairexplain.case.settings import Settings
+from fairexplain.concurrency import cached_property
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.present import cohort as present
 from fairexplain.present import html

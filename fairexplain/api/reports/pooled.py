@@ -6,13 +6,14 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.api.studies.alternatives import AlternativesStudy
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.disclosure import (
     FEWEST_PEOPLE,
     ColumnValues,

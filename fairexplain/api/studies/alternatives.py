@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
@@ -14,6 +13,7 @@ from fairexplain.case.case import Case
 from fairexplain.case.evidence import Decided, decide
 from fairexplain.case.opening import candidate_case
 from fairexplain.case.settings import Affects
+from fairexplain.concurrency import cached_property
 from fairexplain.errors import FairexplainError
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.decision import DecisionRule

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.schema import Labels, is_among
 from fairexplain.models.attribution.permutations import steps_of, walked
 from fairexplain.models.base import Model

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import Grouping, Groups, name_intersection

@@ -20,8 +20,8 @@ from fairexplain.recourse.surfaces.kernel_space import formulas_of, space_of
 from fairexplain.recourse.surfaces.rules import avoiding, rule_surfaces
 from fairexplain.recourse.surfaces.smooth import Additive, Layered
 
-#: The budget, in the kernel's units of work for each of the request's seconds.
-_WORK_A_SECOND = 20_000_000
+#: The kernel's units of work for each of the request's.
+_VISITS_A_ROW = 200
 _WORK_AT_ONCE = 500_000
 _SHARE_LEFT_FOR_SEARCH = 0.2
 _MOST_POINTS = 100_000
@@ -74,7 +74,7 @@ class Bounding:
         for condition, surface in enumerate(surfaces):
             if isinstance(surface, Additive | Layered):
                 traversal.add_network(self._networks, network_of(surface, condition, self._slots))
-        self.work, self._budget = 0, _WORK_A_SECOND * grid.request.seconds
+        self.work, self._budget = 0, _VISITS_A_ROW * grid.request.work
 
     def begin(self, effort: float | None = None, max_changes: int | None = None) -> Traversal:
         """For the Pareto set or, given the most ``effort``, for the points that take the least."""
@@ -118,6 +118,6 @@ class Bounding:
         clock, seconds = self._problem.clock, self._problem.grid.request.seconds
         if self.work >= share * self._budget:
             return False
-        is_late = clock.left < _SHARE_LEFT_FOR_SEARCH * seconds
+        is_late = clock.left < _SHARE_LEFT_FOR_SEARCH * (seconds or 0)
         clock.cut_short |= is_late
         return not is_late

@@ -49,7 +49,7 @@ def _evolve(problem: Problem) -> np.ndarray:
     algorithm.setup(task, termination=("n_gen", request.generations), seed=request.seed)
     best = np.empty((0, len(grid.axes)), dtype=np.int64)
     costs = grid.objectives(best)
-    reserve = _SHARE_FOR_TIGHTENING * request.seconds
+    reserve = _SHARE_FOR_TIGHTENING * (request.seconds or 0)
     while algorithm.has_next() and (offspring := algorithm.ask()) is not None:
         left = problem.clock.left
         points = offspring.get("X").astype(np.int64)

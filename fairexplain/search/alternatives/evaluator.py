@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.policy import Groups, weights_in
 from fairexplain.datasets.splits import Split

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.policy import Groups
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.auc import delong, placements

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache, cached_property
+from functools import cache
 
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.errors import require_known
 from fairexplain.search.insights.growth import advice, growth
 from fairexplain.search.insights.importance import importance
