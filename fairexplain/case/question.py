@@ -18,7 +18,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import to_model
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.cohorts.explanations import Question
+from fairexplain.recourse.cohorts.batch import Question
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.robustness import RobustnessChecks

@@ -10,7 +10,7 @@ from typing import Any
 
 from fairexplain.datasets.policy import Groups
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.cohorts.explanations import Explanations
+from fairexplain.recourse.cohorts.batch import Explanations
 from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.frames import frame_from_bytes, frame_to_bytes
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, new_id, put_blob

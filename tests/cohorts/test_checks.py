@@ -7,8 +7,8 @@ import pytest
 from fairexplain.datasets.policy import Groups
 from fairexplain.fairness.criteria import criteria_of
 from fairexplain.recourse.actions import Action
+from fairexplain.recourse.cohorts.batch import Explanations
 from fairexplain.recourse.cohorts.checks import CHECKS
-from fairexplain.recourse.cohorts.explanations import Explanations
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.request import Request
 

@@ -8,7 +8,7 @@ from fairexplain import api
 from fairexplain.present.cohort import comparison_table, people_table
 from fairexplain.present.terminal import as_text
 from fairexplain.recourse import explainer
-from fairexplain.recourse.cohorts.explanations import Explanations
+from fairexplain.recourse.cohorts.batch import Explanations
 from fairexplain.workspace import cohorts, upgrades
 from fairexplain.workspace.store import Workspace
 from tests.cohorts.planted import ASKED, ODD, cohort_of, people, twice

@@ -6,6 +6,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from fairexplain.api.cohorts.plan import Plan, stored_plan
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.running import Run
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.cohorts.explanations import Explanations, failure, prepare, timed_batch
+from fairexplain.recourse.cohorts.batch import Explanations, failure, prepare
+from fairexplain.recourse.cohorts.explanations import explain_batch
 from fairexplain.recourse.robustness import Adviser
 from fairexplain.workers.pool import Pool
 from fairexplain.workers.worker import Limits, TaskError, pack
@@ -29,7 +31,7 @@ GRACE_SECONDS = 30.0
 #: Each batch costs a few calls to each model, and a stop loses the batch in hand.
 _BATCH_SECONDS = 2.0
 _PROBE_SECONDS = 0.35
-_MOST_IN_A_BATCH = 256
+_MOST_IN_A_BATCH = 32
 _POLL_SECONDS = 0.1
 
 
@@ -116,8 +118,9 @@ class _Queue:
 
 def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterator[Explanations]:
     while queue and not enough():
-        batch, seconds = queue.take(), _PROBE_SECONDS if queue.batches < 2 else _BATCH_SECONDS
-        yield queue.settle(batch, *timed_batch(adviser, batch, seconds, queue.letters_by))
+        batch, began = queue.take(), monotonic()
+        found = explain_batch(adviser, batch, queue.letters_by)
+        yield queue.settle(batch, found, monotonic() - began)
 
 
 def _pooled(
@@ -131,12 +134,12 @@ def _pooled(
         size = max(pool.size, 1)
         while (queue or suspects) and len(running) <= size:  # one waits, so no worker idles
             batch = suspects.popleft() if suspects else queue.take(size + 1)
-            task = timed_batch, batch, _BATCH_SECONDS, queue.letters_by
+            task = explain_batch, batch, queue.letters_by
             running[pool.submit(*task, limits=limits)] = batch
         for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
             batch = running.pop(future)
             try:
-                yield queue.settle(batch, *future.result())
+                yield future.result()
             except TaskError as error:
                 if len(batch) == 1:
                     yield Explanations.of([failure(batch.index[0], error)])

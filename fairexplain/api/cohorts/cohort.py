@@ -22,7 +22,7 @@ from fairexplain.errors import FairexplainError, require_type
 from fairexplain.present import cohort as present
 from fairexplain.present import html
 from fairexplain.present.blocks import Section
-from fairexplain.recourse.cohorts.explanations import Explanations
+from fairexplain.recourse.cohorts.batch import Explanations
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.cohorts.wording import notes, settings_in_words
 from fairexplain.recourse.robustness import Adviser

@@ -30,7 +30,7 @@ from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.cohorts.explanations import Explanations
+from fairexplain.recourse.cohorts.batch import Explanations
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.request import Distance, Extra, Interval, Method
 from fairexplain.recourse.rules import Rule

@@ -19,7 +19,7 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Groups, Policy
 from fairexplain.datasets.variants import Variants, stored_form, with_derived
 from fairexplain.errors import FairexplainError, require_known
-from fairexplain.recourse.cohorts.explanations import Question, require_columns
+from fairexplain.recourse.cohorts.batch import Question, require_columns
 from fairexplain.recourse.robustness import RobustnessChecks
 from fairexplain.workspace import cohorts
 from fairexplain.workspace.cohorts import StoredCohort

@@ -12,7 +12,7 @@ from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import Grouping, Groups, name_intersection
-from fairexplain.recourse.cohorts.explanations import BLANK, COLUMNS, ROLES, Explanations
+from fairexplain.recourse.cohorts.batch import BLANK, COLUMNS, ROLES, Explanations
 from fairexplain.recourse.cohorts.groups import (
     FEWEST_COMPARED,
     GAP_COLUMNS,

@@ -1,0 +1,113 @@
+"""What a batch of people is asked, and the summary that comes back for each of them."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from fairexplain.datasets.dataset import Dataset
+from fairexplain.errors import FairexplainError, listing
+from fairexplain.recourse.cohorts.move_sets import MOVE_SET_COLUMNS
+from fairexplain.recourse.request import Request
+from fairexplain.recourse.robustness import Adviser, RobustnessChecks
+
+#: How a variable can take part: alone, in the option of least effort, or in any option.
+ROLES = ("alone", "in_least_effort", "in_any")
+COLUMNS = {
+    "status": "str",
+    "options": "int64",
+    "least_effort": "float64",
+    "advice": "str",
+    "score": "float64",
+    "holds_variants": "float64",
+    "holds_models": "float64",
+    "error": "str",
+    "least_proved": "bool",
+    "least_bound": "float64",
+}
+#: The row of a person of whom nothing else is known.
+BLANK = {"options": 0, "advice": "", "error": "", "least_proved": False}
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """What is asked about everyone in a cohort: all that a worker needs, besides the people."""
+
+    model: Any
+    data: Dataset
+    request: Request
+    checks: RobustnessChecks
+    #: If everyone is to get a letter, the total by which their options are ranked.
+    letters_by: str | None = None
+
+    def adviser(self) -> Adviser:
+        return Adviser(self.model, self.data, self.request, self.checks)
+
+
+@dataclass(frozen=True, eq=False)
+class Explanations:
+    """What was found for a batch of people, in a summary of each person's options."""
+
+    #: One row a person, by ``position``: ``COLUMNS``, then "ROLE K" for the K-th variable, and
+    #: "ways" if they get a letter.
+    people: pd.DataFrame
+    #: Some rows a person: the distinct sets of moves that their options make.
+    move_sets: pd.DataFrame
+    #: The counted work that they took, in the units of ``Request.work``. It is not stored.
+    work: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        people: Sequence[dict[str, Any]],
+        move_sets: Sequence[tuple[Any, ...]] = (),
+        work: int = 0,
+    ) -> Explanations:
+        table = pd.DataFrame([BLANK | person for person in people])
+        columns = list(dict.fromkeys(["position", *COLUMNS, *table.columns]))
+        return cls(
+            table.reindex(columns=columns).astype({"position": "int64", **COLUMNS}),
+            pd.DataFrame(move_sets, columns=list(MOVE_SET_COLUMNS)).astype(MOVE_SET_COLUMNS),
+            work,
+        )
+
+    @classmethod
+    def joined(cls, batches: Iterable[Explanations]) -> Explanations:
+        parts = [cls.of([]), *batches]
+        people = pd.concat([part.people for part in parts], ignore_index=True)
+        move_sets = pd.concat([part.move_sets for part in parts], ignore_index=True)
+        return cls(
+            people.sort_values("position", ignore_index=True),
+            move_sets.sort_values("position", kind="stable", ignore_index=True),
+            sum(part.work for part in parts),
+        )
+
+    @property
+    def failed(self) -> int:
+        return int((self.people["error"] != "").sum())
+
+
+def failure(position: int, error: object) -> dict[str, Any]:
+    """The row for a failed search. It has proved nothing, so it counts as not found."""
+    cause = str(error).strip().splitlines() or [type(error).__name__]
+    return {"position": position, "status": "not_found", "error": cause[-1], "least_bound": 0.0}
+
+
+def require_columns(adviser: Adviser, people: pd.DataFrame) -> None:
+    explainer = adviser.explainer
+    if not people.columns.is_unique:
+        raise FairexplainError("Two columns of the people have the same name. Rename one.")
+    needed = [name for name in explainer.needed if name not in explainer.codebook.derived]
+    if absent := [name for name in needed if name not in people]:
+        raise FairexplainError(
+            f"The people have no column {listing(absent)}. Give them every column that the model "
+            "reads or that can change."
+        )
+
+
+def prepare(question: bytes) -> Adviser:
+    return pickle.loads(question).adviser()
