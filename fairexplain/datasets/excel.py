@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import io
-import warnings
 import zipfile
 from dataclasses import replace
 
+from fairexplain.concurrency import ignore_warnings
 from fairexplain.datasets import limits
 from fairexplain.datasets.other_formats import refuse_other_archive
 from fairexplain.datasets.review import Review, Unclear
@@ -28,7 +28,7 @@ def read_workbook(content: bytes, review: Review) -> RawTable:
             sizes = [member.file_size for member in archive.infolist()]
         limits.require_within(size=sum(sizes))
         limits.require_room(size=max(sizes))  # only one sheet is read
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+        with ignore_warnings():  # about styles, which are not read
             workbook = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in workbook.worksheets}
         name = review.sheet or _data_sheet({name: sample_size(s) for name, s in sheets.items()})

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import io
 import re
-import warnings
 from dataclasses import replace
 
 import pandas as pd
 
+from fairexplain.concurrency import ignore_warnings
 from fairexplain.datasets import limits
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.review import Review
@@ -28,7 +28,7 @@ def read_stata(content: bytes) -> RawTable:
         # with one labelled value. It warns of text that it reads as Latin-1.
         with (
             StataReader(io.BytesIO(content), convert_categoricals=False) as reader,
-            warnings.catch_warnings(action="ignore"),
+            ignore_warnings(),
         ):
             columns = len(reader.variable_labels())
             limits.require_within(rows=reader._nobs, columns=columns)

@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
-from warnings import catch_warnings
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import ignore_warnings
 from fairexplain.models.forms import library_name
 
 _MOST_TREES = 100
@@ -132,7 +132,7 @@ def _power_ranges(step: Any) -> dict[int, Range]:
     deviations = np.outer([-3.0, 0.0, 3.0], np.ones(step.n_features_in_))
     names = getattr(step, "feature_names_in_", None)
     given = deviations if names is None else pd.DataFrame(deviations, columns=names)
-    with np.errstate(all="ignore"), catch_warnings(action="ignore"):  # some have no inverse
+    with np.errstate(all="ignore"), ignore_warnings():  # some have no inverse
         low, center, high = np.asarray(step.inverse_transform(given))
     return _roughly(np.fmax(low, center / 10), np.where(np.isnan(high), np.inf, high))
 

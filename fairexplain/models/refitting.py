@@ -7,7 +7,6 @@ to stop early on, is not recorded, so a booster gets as many rounds as it ended 
 from __future__ import annotations
 
 import json
-import warnings
 from collections.abc import Mapping
 from contextlib import redirect_stdout
 from copy import copy
@@ -19,6 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import ignore_warnings
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
 from fairexplain.models.forms import library_name
@@ -76,7 +76,7 @@ def refit(
     unrecorded = dict(model.unrecorded)
     rounds, estimator = unrecorded.pop("iterations", None), model.estimator
     try:
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(StringIO()):
+        with ignore_warnings(), redirect_stdout(StringIO()):
             if library_name(estimator, "lightgbm") == "Booster":
                 is_second = labels == model.classes_[-1]
                 fitted = _train_lightgbm(estimator, model.inputs(rows), is_second, weights, rounds)

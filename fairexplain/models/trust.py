@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import io
 import json
-import warnings
 import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+from fairexplain.concurrency import ignore_warnings
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.memory import require_memory
 from fairexplain.models.extras import blame_extra
@@ -104,7 +104,6 @@ def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str |
     With it comes the version of scikit-learn that wrote it, if that was another. Only a stored
     file may be of another, and its boosters were tried when it came in.
     """
-    from sklearn.exceptions import InconsistentVersionWarning
 
     from fairexplain.models import skops_io
 
@@ -120,7 +119,7 @@ def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str |
         content = _trusted_part(content, schema)
         if not is_stored and (libraries := _booster_libraries(schema)):
             check_boosters(content, libraries, list(TRUSTED))
-        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        with ignore_warnings():
             loaded = skops_io.loads(content, trusted=list(TRUSTED))
         for part in parts_of(loaded):
             make_sound(part)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.concurrency import cached_property
+from fairexplain.concurrency import cached_property, ignore_warnings
 from fairexplain.datasets.codebook import Codebook, without_codes
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.derived import derived_in, moved_by
@@ -132,7 +131,7 @@ class Evaluator:
         )
 
     def _fit(self, model: str, params: Params, training: Training) -> Any:
-        with warnings.catch_warnings(action="ignore"):  # a poor fit shows in its scores
+        with ignore_warnings():  # a poor fit shows in its scores
             return FAMILIES[model].fit(training, params, self.spec.seed)
 
 
