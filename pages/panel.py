@@ -11,7 +11,7 @@ from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
 from fairexplain.dashboard.options.consensus_view import consensus_view
-from fairexplain.dashboard.options.method_form import seconds_input
+from fairexplain.dashboard.options.method_form import work_input
 from fairexplain.dashboard.options.panel_view import panel_form
 from fairexplain.dashboard.options.person_view import person_view
 from fairexplain.dashboard.render import render
@@ -37,7 +37,7 @@ values = person.values(case.data)
 
 finding = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    seconds_input(case)
+    work_input(case)
     label = "Set aside the models that get the recorded outcome wrong"
     sets_aside = Form("panel").switch(label, "aside", True)
 limits_box(case)
@@ -45,7 +45,7 @@ meanings_form(case)
 details = st.container()
 with finding, errors_as_messages():
     if has_actions(case):
-        names = ("actionable", "rules", "max_changes", "seconds", "seed", "max_options")
+        names = ("actionable", "rules", "max_changes", "work", "seed", "max_options")
         options = {"desired": desired, **{name: getattr(case.settings, name) for name in names}}
         options["set_aside"] = sets_aside and case.data.target in values
         question = chosen.key, case.key(api.Affects.OPTIONS), values, options

@@ -76,6 +76,7 @@ from .forms import booster_fields as booster_fields
 from .forms import checked_file as checked_file
 from .forms import codes_in as codes_in
 from .forms import confirm_comment as confirm_comment
+from .forms import convert_seconds as convert_seconds
 from .forms import current as current
 from .forms import decisions_id as decisions_id
 from .forms import describe as describe
@@ -104,7 +105,6 @@ from .forms import read_like as read_like
 from .forms import read_model as read_model
 from .forms import recommended as recommended
 from .forms import reconciliation_in_words as reconciliation_in_words
-from .forms import request_settings as request_settings
 from .forms import require_forward as require_forward
 from .forms import require_own_model as require_own_model
 from .forms import require_stated_bands as require_stated_bands

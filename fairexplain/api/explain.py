@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from fairexplain.case.budget import allow_for_deadline
 from fairexplain.case.case import Case
 from fairexplain.case.question import explainer_of, question_of
 from fairexplain.case.resolve import resolve_for_one, with_sensitive
@@ -128,6 +129,7 @@ def explain(
     population: int | None = None,
     generations: int | None = None,
     partitions: int | None = None,
+    work: int | None = None,
     seconds: float | None = None,
     seed: int | None = None,
     max_options: int | None = None,
@@ -160,8 +162,10 @@ def explain(
         objectives: Further objectives: "changes", their number, and "gower", closeness to the data.
         method: "auto", the default, takes the strongest route. "nsga3" is the published method,
             with ``population`` (150), ``generations`` (200) and ``partitions``.
-        seconds: The backstop, by default 5. Budgets count evaluations, so a ``seed`` gives the
-            same answer on any machine that finishes in time.
+        work: The budget, counted in rows that a model scores: by default 500,000. It is not
+            timed, so a ``seed`` gives the same answer on a slow or busy machine.
+        seconds: A deadline, by default none. An answer that it ends is ``cut_short``, and says so.
+            Unless ``work`` is given, it also raises the work to 100,000 for each second.
         max_options: By default 10,000. A larger set is thinned evenly, and is then ``partial``.
         others: Further models, or a dict of them by name, for ``holds`` and ``must_hold``. For a
             study's candidate with no ``data``, by default a few others from its front.
@@ -171,13 +175,14 @@ def explain(
     """
     case = resolve_for_one(model, locals() | {"sensitive": None}, data)
     case = with_sensitive(case, sensitive, free=free_sensitive)
-    advise = partial(_adviser, case, others)
-    solver = advise() if case.settings.must_hold else explainer_of(case)
+    case = allow_for_deadline(case, seconds, work)
+    advise = partial(_adviser, case, others, seconds)
+    solver = advise() if case.settings.must_hold else explainer_of(case, seconds=seconds)
     return Answer.of(solver.explain(person_values(person, case.data)), advise)
 
 
-def _adviser(case: Case, others: Any) -> Adviser:
-    return question_of(case, others).adviser()
+def _adviser(case: Case, others: Any, seconds: float | None) -> Adviser:
+    return question_of(case, others, seconds=seconds).adviser()
 
 
 def person_values(person: Person, data: Dataset) -> dict[str, Any]:

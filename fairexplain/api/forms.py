@@ -4,6 +4,7 @@ from fairexplain.case.adding import dropped_but_read as dropped_but_read
 from fairexplain.case.adding import new_case as new_case
 from fairexplain.case.adding import store_dataset as store_dataset
 from fairexplain.case.adding import store_model as store_model
+from fairexplain.case.budget import convert_seconds as convert_seconds
 from fairexplain.case.case import Case as Case
 from fairexplain.case.checks import require_forward as require_forward
 from fairexplain.case.checks import warnings_of as warnings_of
@@ -23,7 +24,6 @@ from fairexplain.case.resolve import with_arguments as with_arguments
 from fairexplain.case.resolve import with_directions as with_directions
 from fairexplain.case.settings import REQUEST as REQUEST
 from fairexplain.case.settings import Affects as Affects
-from fairexplain.case.settings import request_settings as request_settings
 from fairexplain.case.updating import confirm_comment as confirm_comment
 from fairexplain.case.updating import update_case as update_case
 from fairexplain.case.updating import with_answer as with_answer

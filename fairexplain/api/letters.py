@@ -21,6 +21,7 @@ from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress import Progress
 from fairexplain.api.people import Person
 from fairexplain.api.reasons import attribution_of, find_refused, read_goal
+from fairexplain.case.budget import convert_seconds
 from fairexplain.case.case import Case
 from fairexplain.case.question import for_real_decision, question_of
 from fairexplain.case.resolve import resolve
@@ -64,6 +65,7 @@ def letter(
     distance: Distance | None = None,
     costs: Mapping[str, float] | None = None,
     must_hold: bool | None = None,
+    work: int | None = None,
     seconds: float | None = None,
     seed: int | None = None,
     allow_reversed: bool | None = None,
@@ -79,11 +81,13 @@ def letter(
     model that has no favorable decision, such as a regression.
 
     Args:
+        seconds: Stands for 100,000 of ``work`` each. A letter has no deadline, so that it is the
+            same on any machine.
         addressee: Whose letter it is, such as a case number. By default, their identifier.
         lender: The sender's name. ``contact`` says how to reach them, and ``closing`` comes last.
         refusal: The decision in the lender's words. ``approval`` is for a person who is accepted.
     """
-    case = resolve(model, locals(), data=data)
+    case = resolve(model, convert_seconds(locals()), data=data)
     reference = _reference_of(person, case) if addressee is None else str(addressee)
     return _write(case, person, Person("", "", {}, reference=reference))
 
@@ -141,7 +145,7 @@ def letter_of(case: Case, answer: Answer | None, person: Person) -> str:
     """Write the letter of one of the case's people, or of someone typed in.
 
     ``answer`` is theirs under the case's settings, if it is at hand. It spares the search, unless
-    it explores another outcome or changes variables that a letter leaves out.
+    it explores another outcome, changes variables that a letter leaves out, or had a deadline.
     """
     return _write(case, person.values(case.data), person, answer)
 
@@ -176,10 +180,10 @@ def _write(case: Case, values: Values, person: Person, answer: Answer | None = N
 
 
 def _answers(answer: Answer, case: Case) -> bool:
-    """Whether an answer was searched over the case's variables, and toward its outcome."""
+    """Whether an answer is over the case's variables, toward its outcome, and with no deadline."""
     asked, settings = answer._request, case.settings
     is_same_aim = asked.desired in (settings.desired, case.favorable_decision)
-    return is_same_aim and asked.actions == settings.actionable
+    return is_same_aim and asked.actions == settings.actionable and asked.seconds is None
 
 
 def letter_name(person: Person) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.api.explain import Answer, person_values
+from fairexplain.case.budget import allow_for_deadline
 from fairexplain.case.case import Case
 from fairexplain.case.question import recourse_data
 from fairexplain.case.resolve import resolve, with_arguments
@@ -69,6 +70,7 @@ def explain_panel(
     tolerance: float | None = None,
     rules: Sequence[Rule] | None = None,
     max_changes: int | None = None,
+    work: int | None = None,
     seconds: float | None = None,
     seed: int | None = None,
     max_options: int | None = None,
@@ -76,12 +78,13 @@ def explain_panel(
 ) -> Consensus:
     """Each model's options, the sieve matrix, the sieved union and the joint set.
 
-    The options are those of :func:`fairexplain.explain`; ``seconds`` is for each set. With
-    ``set_aside``, the merged sets leave out the models that get the recorded outcome wrong.
+    The options are those of :func:`fairexplain.explain`. ``work`` and ``seconds`` are for each set.
+    With ``set_aside``, the merged sets leave out the models that get the recorded outcome wrong.
     """
     require_type(panel, Panel, "Give a panel from fairexplain.make_panel")
     arguments = locals() | {"identifier": False}
-    request = with_arguments(None, arguments, data=panel.data).settings.request
+    case = allow_for_deadline(with_arguments(None, arguments, data=panel.data), seconds, work)
+    request = replace(case.settings.request, seconds=seconds)
     found = consult(panel, person_values(person, panel.data), request, sets_aside=set_aside)
     union, joint = (each and Answer.of(each) for each in (found.union, found.joint))
     answers = {name: Answer.of(each) for name, each in found.answers.items()}

@@ -115,6 +115,8 @@ class SavedModel(FittedEstimator, CaseHolder):
             training_rows: Whether it was fitted on its data.
             baseline: Earlier rows, as a frame or a file. A copy of them is kept.
             challenger: A saved model or its id, or a column, for the report to compare with.
+            work: The budget for each person's options, as for :func:`fairexplain.explain`. No
+                deadline is stored: ``seconds`` is kept as 100,000 of work each.
             cohort: A kept cohort of this model, whose limits then become its own.
         """
         self._held = updated(self._case, **settings)

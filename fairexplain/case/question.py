@@ -28,12 +28,16 @@ MOST_PEERS = 3
 _CODES_APART = 3
 
 
-def explainer_of(case: Case) -> Explainer:
-    return Explainer(_deciders(case), recourse_data(case), _request(case))
+def explainer_of(case: Case, *, seconds: float | None = None) -> Explainer:
+    request = replace(_request(case), seconds=seconds)
+    return Explainer(_deciders(case), recourse_data(case), request)
 
 
-def question_of(case: Case, others: Any = None) -> Question:
-    """``others`` are further models, or a dict of them by name. By default, a candidate's peers."""
+def question_of(case: Case, others: Any = None, *, seconds: float | None = None) -> Question:
+    """``others`` are further models, or a dict of them by name. By default, a candidate's peers.
+
+    ``seconds`` is a deadline for each person, which no letter or stored run may have.
+    """
     if others is None:
         others = peer_models(case, peers_of(case))
     if not isinstance(others, Mapping):
@@ -41,7 +45,8 @@ def question_of(case: Case, others: Any = None) -> Question:
         others = {f"other model {number}": each for number, each in enumerate(listed, 1)}
     named = {str(name): case.matched(to_model(each)) for name, each in others.items()}
     checks = RobustnessChecks(_variants(case), named, case.settings.must_hold)
-    return Question(_deciders(case), recourse_data(case), _request(case), checks)
+    request = replace(_request(case), seconds=seconds)
+    return Question(_deciders(case), recourse_data(case), request, checks)
 
 
 def recourse_data(case: Case) -> Dataset:

@@ -59,8 +59,12 @@ _RULE = Setting("the decision rule", _EVERYTHING)
 _OUTCOME = Setting("the favorable outcome", _EVERYTHING)
 _FITTED = Setting("how the model is asked", _EVERYTHING)
 _METHOD = Setting("the method of the search", _OPTIONS)
+_WORK = Setting("the work allowed for each person", _OPTIONS)
 _CHALLENGER = Setting("the challenger")
 _LETTER = Setting("the words of the letter")
+
+#: Months of work for one person, and far within the integers that compiled code counts with.
+MOST_WORK = 10**12
 
 _Count = Annotated[int, Field(ge=1)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -176,8 +180,7 @@ class Settings(Codebook):
     population: Annotated[_Count, _METHOD] = Request.population
     generations: Annotated[_Count, _METHOD] = Request.generations
     partitions: Annotated[_Count | None, _METHOD] = None
-    work: Annotated[int, _METHOD] = Request.work
-    seconds: Annotated[_Positive, _METHOD] = 5.0
+    work: Annotated[_Count, Field(le=MOST_WORK), _WORK] = Request.work
     max_options: Annotated[_Count, _METHOD] = Request.max_options
     must_hold: Annotated[bool, Setting("whether advice must hold", _OPTIONS)] = False
     #: The total by which options are ranked, where ``distance`` keeps each variable's own.
@@ -250,8 +253,8 @@ OF_A_BROUGHT_MODEL = (*ASKING, "recorded_score", "training_rows", "confirmed_col
 DECIDING = (*RULE, *ASKING, "score", "decision", "target", "favorable", "holdout")
 #: Those that name a column which describes nobody.
 RESULT_COLUMNS = ("target", "decision", "score", "weights", "recorded_score")
-#: Those that make a ``Request``, which calls the first of them its actions.
-REQUEST = ("actionable", *(each.name for each in fields(Request)[1:]))
+#: Those that make a ``Request``, which calls the first of them its actions. Its deadline is none.
+REQUEST = ("actionable", *(each.name for each in fields(Request)[1:] if each.name != "seconds"))
 #: Those that have an entry for some of the sensitive attributes.
 BY_ATTRIBUTE = ("values", "bands", "reference")
 
@@ -289,11 +292,6 @@ def declared() -> dict[str, Setting]:
 def affecting(results: Affects) -> tuple[str, ...]:
     """The names of the settings on which any of these results depends."""
     return tuple(name for name, each in declared().items() if each.affects & results)
-
-
-def request_settings(request: Request) -> dict[str, Any]:
-    """A request, as the settings that make it."""
-    return {"actionable": request.actions, **{name: getattr(request, name) for name in REQUEST[1:]}}
 
 
 def with_column_names(values: dict[str, Any], columns: Collection[Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from fairexplain.case.adding import described_rows
+from fairexplain.case.budget import convert_seconds
 from fairexplain.case.case import UNSTORED, Case, CaseHolder
 from fairexplain.case.challenger import contest
 from fairexplain.case.checks import require_applicable, require_forward
@@ -88,7 +89,7 @@ def with_answer(stated: Mapping[str, Any], answer: Mapping[str, Any]) -> dict[st
 
 def as_settings(case: Case, changes: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of ``update``, as settings alone."""
-    changes = dict(changes)
+    changes = convert_seconds(changes)
     if isinstance(changes.get("challenger"), CaseHolder | Case):
         changes["challenger"] = changes["challenger"].id
     if "cohort" in changes:

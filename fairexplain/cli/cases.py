@@ -124,6 +124,10 @@ Desired = Annotated[str | None, Option(help="The desired label. Default: the fav
 MustHold = Annotated[
     bool, Option("--must-hold", help="Only advice that holds for variants and other candidates.")
 ]
+Work = Annotated[
+    int | None,
+    Option(metavar="ROWS", help="One person's budget, in rows scored. At first, 500000."),
+]
 Seed = Annotated[int | None, Option(help="Default: the saved model's, if it has one.")]
 
 _UNLABELED = (

@@ -44,7 +44,10 @@ def explain(
     max_changes: Annotated[int | None, Option(help="The most changes in one option.")] = None,
     must_hold: cases.MustHold = False,
     method: Annotated[str | None, Option(help="auto, or nsga3 as published.")] = None,
-    seconds: Annotated[float | None, Option(help="The backstop. Default: 5.")] = None,
+    work: cases.Work = None,
+    seconds: Annotated[
+        float | None, Option(help="A deadline. Without --work, a long one also raises the work.")
+    ] = None,
     seed: cases.Seed = None,
     request: Annotated[
         Path | None, Option(help="A JSON file of ranges, rules and other settings.")
@@ -80,44 +83,51 @@ def explain(
             "Name the person with --row or --id, or give each value with --value."
         )
     person = cases.find_person(case, row, person_id, value).values(case.data)
-    if request is not None:
-        case = api.with_arguments(case, _read_request(request))
+    filed = {} if request is None else _read_request(request)
+    case = api.with_arguments(case, filed)
     asked = {
         "actionable": actionable or None,
         "desired": cases.read_desired(desired, at_least, at_most),
         "max_changes": max_changes,
         "must_hold": must_hold or None,
         "method": method,
-        "seconds": seconds,
+        "work": work,
         "seed": seed,
     }
     case = api.with_arguments(case, asked)
+    keywords = {
+        "sensitive": sensitive or None,
+        "work": filed.get("work") if work is None else work,
+        "seconds": filed.get("seconds") if seconds is None else seconds,
+    }
     if case.model is None:
-        answer = _explain_by_panel(case, person, sensitive or None)
+        answer = _explain_by_panel(case, person, keywords)
     else:
-        answer = fx.explain(case, person, sensitive=sensitive or None)
+        answer = fx.explain(case, person, **keywords)
     _print(answer, show, case)
     common.write_csv(csv, answer.ranking().whole_rows())
 
 
 def _read_request(path: Path) -> dict[str, Any]:
-    """The settings that a request's file states. What it leaves out is not given."""
+    """The arguments that a request's file states. What it leaves out is not given."""
     text = paths.read_file(path, "the request").decode("utf-8-sig", errors="replace")
-    settings = api.request_settings(api.Request.from_json(text))
-    stated = {"actionable", *json.loads(text)}
-    return {name: value for name, value in settings.items() if name in stated}
+    request = api.Request.from_json(text)
+    arguments = {"actionable": request.actions, **vars(request)}
+    stated = {"actionable", *json.loads(text)} - {"actions"}
+    return {name: arguments[name] for name in stated}
 
 
 def _explain_by_panel(
-    case: api.Case, person: dict[str, Any], sensitive: list[str] | None
+    case: api.Case, person: dict[str, Any], keywords: dict[str, Any]
 ) -> api.Answer:
     seed = case.settings.request.seed  # a request that is wrong is refused before the training
-    require_known(sensitive or (), case.data.frame.columns, "sensitive column")
+    api.Request.require_valid("seconds", keywords["seconds"])
+    require_known(keywords["sensitive"] or (), case.data.frame.columns, "sensitive column")
     common.tell(["No model was given. Four trained on the data approximate it."])
     models = list(fx.make_panel(case.data, seed=seed).models.values())
     names = (*api.REQUEST, "must_hold", "allow_reversed")
     asked = {name: value for name, value in case.stated.stated.items() if name in names}
-    return fx.explain(models, person, data=case.data, sensitive=sensitive, **asked)
+    return fx.explain(models, person, data=case.data, **(asked | keywords))
 
 
 def _print(answer: api.Answer, count: int, case: api.Case) -> None:

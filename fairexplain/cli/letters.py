@@ -37,6 +37,7 @@ def letter(
     allow: cases.Allow = None,
     desired: cases.Desired = None,
     must_hold: cases.MustHold = False,
+    work: cases.Work = None,
     allow_reversed: cases.AllowReversed = False,
     workers: common.Workers = None,
     scheduler: common.Scheduler = None,
@@ -61,6 +62,7 @@ def letter(
         "actionable": api.with_directions(saved, actionable, *directions, allowed),
         "desired": desired,
         "must_hold": must_hold or None,
+        "work": work,
         "allow_reversed": allow_reversed or None,
     }
     saved = api.with_arguments(saved, asked)

@@ -37,7 +37,10 @@ def population(
     compare: Annotated[
         list[int] | None, Option(help="Another candidate to set beside it. Repeats.")
     ] = None,
-    seconds: Annotated[float | None, Option(help="At most, for each person. Default: 5.")] = None,
+    work: cases.Work = None,
+    seconds: Annotated[
+        float | None, Option(help="Another way to give --work: 100000 each. It is no deadline.")
+    ] = None,
     seed: cases.Seed = None,
     keep: Annotated[
         bool, Option("--keep", help="Store this run's limits as the model's own.")
@@ -70,6 +73,7 @@ def population(
         "sensitive": sensitive or None,
         "weights": weights,
         **common.read_groups(bands, reference),
+        "work": work,
         "seconds": seconds,
         "seed": seed,
         "must_hold": must_hold or None,
@@ -77,7 +81,7 @@ def population(
     }
     if study is not None:
         arguments["rows"] = "test" if test else "validation"
-    case = api.resolve(saved, arguments)
+    case = api.resolve(saved, api.convert_seconds(arguments))
     cohort, compared = api.cohort_for(case), {}
     if study is not None and compare:
         numbers = [saved.candidate or 0, *compare]

@@ -49,6 +49,7 @@ def update(
     down: cases.Down = None,
     either: cases.Either = None,
     allow: cases.Allow = None,
+    work: cases.Work = None,
     seed: Annotated[int | None, Option(help="For its audit and its options.")] = None,
     purpose: Annotated[str | None, Option(help="What the model is for.")] = None,
     owner: Annotated[str | None, Option(help="Who answers for it.")] = None,
@@ -87,6 +88,7 @@ def update(
         actionable=api.with_directions(
             case, actionable, up or (), down or (), either or (), allowed
         ),
+        work=work,
         seed=seed,
         purpose=purpose,
         owner=owner,

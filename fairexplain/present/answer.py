@@ -108,7 +108,7 @@ def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterat
     """Show a person with no option how near they get, and what would open a way."""
     if found.is_enough:
         yield Facts({"A further search found a change that works": found.sentence})
-        yield Notes(["It may be larger than it needs to be. Allow more seconds for the smallest."])
+        yield Notes(["It may be larger than it needs to be. Allow more work for the smallest."])
         return
     nearest: list[Block] = [Facts({"The nearest that was found": found.sentence})]
     if found.cut is not None:

@@ -31,12 +31,18 @@ _USUAL_MARKS = (
     *("?", "NA", "N/A", "<NA>", "NaN", "null"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
+#: The time limit for one person's options, where none was stated.
+_USUAL_SECONDS = 5
 _UNUSED_HOLDOUT = "The holdout has no outcomes, so the search could not use it."
 _UNUSED_WEIGHTS = "The search counts each row once. Audit a candidate to see it under the weights."
 
 
 def to_format_4(db: Connection) -> None:
-    """Rules get a side, notes become data, and a followed cohort's limits become the model's."""
+    """Rewrite the rows of format 3.
+
+    Rules get a side, notes become data, a time limit becomes a count of work, and a followed
+    cohort's limits become the model's.
+    """
     _upgrade_datasets(db)
     _upgrade_studies(db)
     _adopt_followed_cohorts(db)
@@ -100,7 +106,10 @@ def study_archive(manifest: Json) -> Json:
     """The JSON of an exported study of format 1, 2 or 3."""
     notes = manifest["data"]["notes"]
     data = manifest["data"] | {"reading": reading_from_notes(notes, {})}
-    return manifest | {"version": 4, "data": data, "spec": search_spec(manifest["spec"], notes)}
+    upgraded = {"version": 4, "data": data, "spec": search_spec(manifest["spec"], notes)}
+    if manifest.get("settings"):
+        upgraded["settings"] = json.dumps(_with_work(json.loads(manifest["settings"])))
+    return manifest | upgraded
 
 
 def wrapped_in_pickle(parts: Sequence[Any]) -> tuple[Any, Json]:
@@ -160,6 +169,17 @@ def _request_settings(about: Json) -> Json:
     return {"actionable": request.pop("actions"), **request, "must_hold": about["hold"]}
 
 
+def _with_work(settings: Json) -> Json:
+    """Settings with a count of work in place of ``seconds``. The usual limit is the usual work."""
+    from fairexplain.recourse.request import WORK_A_SECOND
+
+    settings = dict(settings)
+    seconds = settings.pop("seconds", None)
+    if seconds not in (None, _USUAL_SECONDS):
+        settings["work"] = max(1, round(min(float(seconds) * WORK_A_SECOND, 10**12)))
+    return settings
+
+
 def _without_empty(settings: Json) -> Json:
     return {name: value for name, value in settings.items() if value is not None}
 
@@ -194,7 +214,7 @@ def _upgrade_cohorts(db: Connection) -> None:
             "rank_by": about.get("letters_by"),
         }
         upgraded = {
-            "settings": _without_empty(settings),
+            "settings": _without_empty(_with_work(settings)),
             "peers": about.get("peers", []),
             "checks": about["checks"],
             "has_letters": "letters_by" in about,
@@ -241,7 +261,7 @@ def _upgrade_settings(db: Connection) -> None:
         stated = _decision_settings(db, owner, json.loads(text))
         if _is_deleted(stated.get("challenger"), existing):
             stated |= {"challenger": None, "challenger_threshold": None}
-        content = json.dumps(_without_empty(stated))
+        content = json.dumps(_without_empty(_with_work(stated)))
         db.execute("UPDATE settings SET stated = ? WHERE owner = ?", [content, owner])
 
 

@@ -24,7 +24,7 @@ VERBS = {
 }
 #: Arguments that share a setting's name and mean something else, and those with their own test.
 OTHER_MEANING = {
-    fx.alternatives: {"name", "seconds", "tolerance", "holdout", "seed"},
+    fx.alternatives: {"name", "tolerance", "holdout", "seed"},
     fx.compare: {"challenger", "challenger_threshold", "challenger_side"},
     fx.explain: {"sensitive"},
 }
@@ -67,7 +67,6 @@ VALUES = {
     "population": (20, 30),
     "generations": (5, 6),
     "partitions": (2, 3),
-    "seconds": (2.0, 3.0),
     "work": (200_000, 300_000),
     "max_options": (5, 6),
     "must_hold": (True, False),

@@ -3,6 +3,9 @@
 import json
 import pickletools
 import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -14,10 +17,12 @@ from fairexplain.workspace.frames import fingerprint, frame_from_bytes, frame_to
 from fairexplain.workspace.migrations import MIGRATIONS
 from fairexplain.workspace.store import Workspace, get_blob
 
+FORMATS = Path(__file__).parent / "formats"
+
 
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
 def test_stored_work_is_read_and_resumed(version, home):
-    shutil.copytree(Path(__file__).parent / "formats" / str(version), home)
+    shutil.copytree(FORMATS / str(version), home)
     expected = json.loads((home / "expected.json").read_text())
     study = fx.open_study(expected["study"])
     people = study.rows("test")
@@ -28,7 +33,10 @@ def test_stored_work_is_read_and_resumed(version, home):
     for model in (fx.load_model(home / "model.skops"), api.open_case(expected["model"]).model):
         assert model.predict(people).tolist() == expected["decisions"]
     settings = fx.open_model(expected["model"]).settings
-    stored = type(settings).model_validate(expected.get("settings", {"sensitive": ["sex"]}))
+    written = expected.get("settings", {"sensitive": ["sex"]})
+    written.pop("seconds", None)
+    stored = type(settings).model_validate(written)
+    assert settings.work == type(settings)().work
     assert stored.stated == {name: getattr(settings, name) for name in stored.stated}
     cohort = fx.open_cohort(expected["cohort"])
     assert cohort.people["status"].tolist() == expected["statuses"]
@@ -48,7 +56,7 @@ def test_stored_work_is_read_and_resumed(version, home):
 def test_a_report_of_version_1_keeps_its_population_run(home):
     """Written by the release's own commands: see the file's neighbor, runs.sh."""
     home.mkdir()
-    shutil.copy(Path(__file__).parent / "formats/1/runs.sqlite", home / "workspace.sqlite")
+    shutil.copy(FORMATS / "1/runs.sqlite", home / "workspace.sqlite")
     (study,), (key,) = fx.list_studies(), fx.list_models()
     saved = fx.open_model(key)
     assert (saved.threshold, len(saved.people)) == (0.6, 40)
@@ -66,7 +74,7 @@ def test_a_report_of_version_1_keeps_its_population_run(home):
 
 def test_lenders_of_version_3_keep_every_decision_comment_and_limit(home):
     """Written by the release itself: see the file's neighbor, lenders.py."""
-    folder = Path(__file__).parent / "formats/3"
+    folder = FORMATS / "3"
     home.mkdir()
     shutil.copy(folder / "lenders.sqlite", home / "workspace.sqlite")
     expected = json.loads((folder / "lenders.json").read_text())
@@ -92,6 +100,34 @@ def test_lenders_of_version_3_keep_every_decision_comment_and_limit(home):
         fx.reason_codes(wrong)
     wrong.update(threshold=0.3, favorable_side="below")
     assert fx.audit(wrong).people["favored"].tolist() == expected["approved"]["mirrored"]
+
+
+@pytest.mark.parametrize(
+    ("file", "seconds", "work"),
+    [("1/runs", 0.25, 25_000), ("2/workspace", 1e300, 10**12), ("3/lenders", 12.0, 1_200_000)],
+)
+def test_a_stored_time_limit_becomes_a_count_of_work(file, seconds, work, home):
+    home.mkdir()
+    shutil.copy(FORMATS / f"{file}.sqlite", home / "workspace.sqlite")
+    with closing(sqlite3.connect(home / "workspace.sqlite")) as db, db:
+        request = "json_set(json_extract(about, '$.request'), '$.seconds', ?) || ''"
+        db.execute(f"UPDATE cohorts SET about = json_set(about, '$.request', {request})", [seconds])
+        if file != "1/runs":  # which has no settings: its model takes those of its newest run
+            db.execute("UPDATE settings SET stated = json_set(stated, '$.seconds', ?)", [seconds])
+
+    runs = fx.list_cohorts()
+    assert {run.recorded["work"] for run in runs} == {work}
+    models = [fx.open_model(run.stored.model) for run in runs if run.stored.model]
+    assert {model.work for model in models} == {work}
+
+
+def test_a_time_limit_in_an_exported_study_becomes_a_count_of_work(tmp_path):
+    with zipfile.ZipFile(FORMATS / "3/study.fxstudy") as old:
+        manifest, rows = json.loads(old.read("study.json")), old.read("data.arrow")
+    with zipfile.ZipFile(tmp_path / "study.fxstudy", "w") as new:
+        new.writestr("study.json", json.dumps(manifest | {"settings": '{"seconds": 30}'}))
+        new.writestr("data.arrow", rows)
+    assert fx.import_study(tmp_path / "study.fxstudy").model(0).work == 3_000_000
 
 
 def test_a_table_keeps_its_hash_and_its_attributes_under_any_pandas():

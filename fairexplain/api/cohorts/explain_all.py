@@ -22,6 +22,7 @@ from fairexplain.api.cohorts.of_case import cohort_for, described
 from fairexplain.api.cohorts.plan import Plan, plan_of, plan_to_bytes
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress_bar import progress_bar
+from fairexplain.case.budget import allow_for_deadline, convert_seconds
 from fairexplain.case.case import Case
 from fairexplain.case.resolve import resolve, saved_case, with_sensitive
 from fairexplain.datasets.dataset import Dataset
@@ -65,6 +66,7 @@ def explain_all(
     population: int | None = None,
     generations: int | None = None,
     partitions: int | None = None,
+    work: int | None = None,
     seconds: float | None = None,
     seed: int | None = None,
     max_options: int | None = None,
@@ -90,11 +92,17 @@ def explain_all(
         keep: Store the model, the people and the results in the workspace, as a job that can be
             stopped and resumed. Otherwise nothing is written to disk.
         wait: If false, keep the cohort, and leave its job to a background process.
+        seconds: A deadline for each person. A kept cohort has none, so that it is the same on any
+            machine: there, each second stands for 100,000 of ``work``.
         workers: By default, one a core. A few seconds' work starts no process.
         scheduler: The address of a dask scheduler to run on.
         progress: Show a progress bar while waiting.
     """
-    case = resolve(model, locals(), data=data, people=people)
+    arguments, is_kept = dict(locals()), keep or not wait
+    if is_kept:
+        arguments, seconds = convert_seconds(arguments), None
+    case = resolve(model, arguments, data=data, people=people)
+    case = allow_for_deadline(case, seconds, work)
     case = with_sensitive(case, None, free=free_sensitive)
     executor = Executor(workers, scheduler)
     if people is None and saved_case(model) is None:
@@ -103,12 +111,12 @@ def explain_all(
         require_known(
             case.settings.sensitive, case.people.columns, "sensitive column of the people"
         )
-    if (keep or not wait) and case.id and people is None and others is None:
+    if is_kept and case.id and people is None and others is None:
         cohort = cohort_for(case)
     else:
-        plan = plan_of(case, others)
+        plan = plan_of(case, others, seconds=seconds)
         groups = plan.checked_groups()
-        if wait and not keep:
+        if not is_kept:
             return run_unkept(plan, groups, executor, progress=progress)
         cohort = _kept(case, plan, groups)
     if not cohort.progress.is_active:

@@ -43,10 +43,11 @@ class Plan:
         return self.policy.groups(self.people, self.sensitive, data.codebook)
 
 
-def plan_of(case: Case, others: Any = None) -> Plan:
+def plan_of(case: Case, others: Any = None, *, seconds: float | None = None) -> Plan:
     """Its people are grouped by those of its sensitive attributes that they have."""
     grouped = tuple(name for name in case.settings.sensitive if name in case.people)
-    return Plan(question_of(case, others), case.people, grouped, case.policy.of_only(grouped))
+    question = question_of(case, others, seconds=seconds)
+    return Plan(question, case.people, grouped, case.policy.of_only(grouped))
 
 
 def sample_of(plan: Plan, most: int) -> tuple[Plan, Groups]:

@@ -177,7 +177,7 @@ def reproduction(
     facts["Seed of the audit"] = str(case.settings.seed)
     if request is not None:
         facts["Recourse"] = (
-            f"Seed {request.seed}, method {request.method}, at most {request.seconds:g} seconds "
+            f"Seed {request.seed}, method {request.method}, at most {request.work:,} rows of work "
             f"and {request.max_options:,} options a person"
         )
         more.append("pymoo" if request.method == "nsga3" else "numba")

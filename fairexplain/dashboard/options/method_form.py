@@ -54,7 +54,7 @@ def method_form(case: api.Case) -> None:
                 "NSGA-III is the published genetic search: slower, and never a proof.",
                 **state.setting(case, "method"),
             )
-            seconds_input(case)
+            work_input(case)
             if case.settings.method == "nsga3":
                 _genetic_form(case)
 
@@ -65,9 +65,14 @@ def _genetic_form(case: api.Case) -> None:
         state.number_setting(case, name, name.capitalize(), help=about, **field)
 
 
-def seconds_input(case: api.Case) -> None:
-    about = "A search for one set of options that takes longer stops with what it has."
-    state.number_setting(case, "seconds", "Seconds at most", least=0.01, help=about, width=150)
+def work_input(case: api.Case) -> None:
+    about = (
+        "How long to look for one person's options, counted in the changes that the model is asked "
+        "about. More can find further options, or prove that there are none. It is counted and not "
+        "timed, so a busy machine gives the same answer."
+    )
+    label = "Work allowed, in changes tried"
+    state.number_setting(case, "work", label, least=1, whole=True, help=about, width=250)
 
 
 def hold_switch(case: api.Case) -> None:
