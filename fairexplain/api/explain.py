@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from fairexplain.case.budget import allow_for_deadline
-from fairexplain.case.case import Case
-from fairexplain.case.question import explainer_of, question_of
+from fairexplain.case.question import adviser_of, explainer_of
 from fairexplain.case.resolve import resolve_for_one, with_sensitive
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import listed
@@ -176,13 +175,9 @@ def explain(
     case = resolve_for_one(model, locals() | {"sensitive": None}, data)
     case = with_sensitive(case, sensitive, free=free_sensitive)
     case = allow_for_deadline(case, seconds, work)
-    advise = partial(_adviser, case, others, seconds)
+    advise = partial(adviser_of, case, others, seconds=seconds)
     solver = advise() if case.settings.must_hold else explainer_of(case, seconds=seconds)
     return Answer.of(solver.explain(person_values(person, case.data)), advise)
-
-
-def _adviser(case: Case, others: Any, seconds: float | None) -> Adviser:
-    return question_of(case, others, seconds=seconds).adviser()
 
 
 def person_values(person: Person, data: Dataset) -> dict[str, Any]:

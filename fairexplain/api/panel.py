@@ -11,7 +11,6 @@ import pandas as pd
 from fairexplain.api.explain import Answer, person_values
 from fairexplain.case.budget import allow_for_deadline
 from fairexplain.case.case import Case
-from fairexplain.case.question import recourse_data
 from fairexplain.case.resolve import resolve, with_arguments
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level, find_labels, levels_in
@@ -48,7 +47,7 @@ def make_panel(
     roles = {"target": target, "favorable": favorable, "allow_reversed": allow_reversed}
     members = None if models is None else list(models.values())
     case = with_arguments(members, roles, data=data)
-    known = recourse_data(case)
+    known = case.features.data
     if known.favorable is not None and known.target is not None:
         outcomes, where = levels_in(known.frame[known.target]), f"the target {known.target!r}"
         known = replace(known, favorable=find_labels(known.favorable, outcomes, where))

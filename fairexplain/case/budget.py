@@ -35,7 +35,7 @@ def allow_for_deadline(case: Case, seconds: float | None, work: int | None) -> C
     fitting = _count_work(seconds)
     if work is not None or fitting <= case.stated.work:
         return case
-    return case.changed(work=fitting)
+    return case.reused(("work", fitting), lambda: case.asking(work=fitting))
 
 
 def _count_work(seconds: float) -> int:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -54,9 +55,12 @@ from fairexplain.models.decision import (
     score_name,
 )
 from fairexplain.models.one_hot import collapsed_for
+from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
+from fairexplain.models.snapshots import take_snapshot
 from fairexplain.models.wrapped import decision_of
 from fairexplain.recourse.actions import Action, as_actions
+from fairexplain.recourse.features import Features
 from fairexplain.recourse.sentences import joined
 
 T = TypeVar("T")
@@ -67,6 +71,8 @@ _PEOPLE_TRIED = 200
 #: A holdout that repeats more than this share of the data is taken for that data.
 _MOST_SEEN = 0.05
 _BY_FINDING = ("comments", "commented_under")
+_APART_FROM_REQUEST = ("model", "matched_partners", "whole", "data", "features")
+_MOST_REUSED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -324,6 +330,12 @@ class Case(ModelHolder):
         favorable, codebook = self.settings.favorable, self.whole.codebook
         return Direction(self.rule_in_words, self.true_outcome, favorable, codebook)
 
+    @cached_property
+    def features(self) -> Features:
+        """Its data as recourse reads it, knowing every attribute that advice must not change."""
+        protected = tuple(name for name in self.protected if name in self.data.frame)
+        return Features(replace(self.data, sensitive=protected))
+
     def identified(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows like its own, indexed by its identifier if they have that."""
         return self._identity.applied_to(rows)
@@ -356,6 +368,14 @@ class Case(ModelHolder):
         added, outcome = case._identity.model, case._filled["favorable"]
         assert added is not None
         return case._stating(changed_model_rule(added, case.stated, rule, outcome))
+
+    def asking(self, **request: Any) -> Case:
+        """With other settings of a request. It shares its model and tables with this case."""
+        case = self.changed(**request)
+        # An actionable column identifies nobody, so a request can change the tables after all.
+        if case._identity.name == self._identity.name:
+            vars(case).update({name: getattr(self, name) for name in _APART_FROM_REQUEST})
+        return case
 
     def with_people(self, people: Dataset) -> Case:
         """With these rows, which are in the data's terms already, as the people to examine."""
@@ -401,6 +421,15 @@ class Case(ModelHolder):
         if key not in self._known:
             self._known[key] = compute()
         return self._known[key]
+
+    def reused(self, arguments: object, compute: Callable[[], T]) -> T:
+        """Compute it once for this very case, while the same arguments keep coming."""
+        snapshot = take_snapshot(arguments)
+        return compute() if snapshot is None else self._recent.get((), copy(snapshot), compute)
+
+    @cached_property
+    def _recent(self) -> RecentResults[Any]:
+        return RecentResults(_MOST_REUSED)
 
     @cached_property
     def _filled(self) -> dict[str, Any]:

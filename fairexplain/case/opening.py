@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -26,9 +27,11 @@ from fairexplain.workspace import datasets, models, settings, studies
 from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.frames import frame_from_bytes
 from fairexplain.workspace.pickles import from_pickle
-from fairexplain.workspace.store import Connection, Workspace, get_blob
+from fairexplain.workspace.store import Connection, Workspace, get_blob, read_stamp
 
 _ID = re.compile(r"s-[0-9a-f]+(-\d+)?|[md]-[\w-]+")
+#: The workspace's stamp just before each case was last found to be current.
+_read_at: WeakKeyDictionary[Case, object] = WeakKeyDictionary()
 
 
 def is_case_id(key: str) -> bool:
@@ -77,8 +80,12 @@ def decisions_id(dataset: str) -> str:
 
 def current(case: Case) -> Case:
     """The case with its settings as the workspace has them now."""
-    with workspace_of(case).read() as db:
-        return read_current(db, case)
+    stamp = read_stamp(None if case.search is None else case.search.workspace.home)
+    if stamp is None or stamp != _read_at.get(case):
+        with workspace_of(case).read() as db:
+            case = read_current(db, case)
+        _read_at[case] = stamp
+    return case
 
 
 def workspace_of(case: Case) -> Workspace:

@@ -11,7 +11,6 @@ import numpy as np
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import variants_to_try
 from fairexplain.case.opening import candidate_case
-from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError
@@ -21,7 +20,7 @@ from fairexplain.recourse.actions import Action
 from fairexplain.recourse.cohorts.batch import Question
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.request import Request
-from fairexplain.recourse.robustness import RobustnessChecks
+from fairexplain.recourse.robustness import Adviser, RobustnessChecks
 
 MOST_PEERS = 3
 #: Numbers that a model looks up, and that lie this far apart, are codes with nothing between them.
@@ -29,8 +28,23 @@ _CODES_APART = 3
 
 
 def explainer_of(case: Case, *, seconds: float | None = None) -> Explainer:
-    request = replace(_request(case), seconds=seconds)
-    return Explainer(_deciders(case), recourse_data(case), request)
+    """The case's explainer, which is prepared once for a loop over people."""
+
+    def prepare() -> Explainer:
+        return Explainer(_deciders(case), case.features, replace(_request(case), seconds=seconds))
+
+    return case.reused(("explainer", seconds), prepare)
+
+
+def adviser_of(case: Case, others: Any = None, *, seconds: float | None = None) -> Adviser:
+    """The adviser for ``question_of``. It is prepared once, unless the user's models are in it."""
+
+    def prepare() -> Adviser:
+        return question_of(case, others, seconds=seconds).adviser()
+
+    if others is not None:
+        return prepare()
+    return case.reused(("adviser", peers_of(case), seconds), prepare)
 
 
 def question_of(case: Case, others: Any = None, *, seconds: float | None = None) -> Question:
@@ -46,15 +60,7 @@ def question_of(case: Case, others: Any = None, *, seconds: float | None = None)
     named = {str(name): case.matched(to_model(each)) for name, each in others.items()}
     checks = RobustnessChecks(_variants(case), named, case.settings.must_hold)
     request = replace(_request(case), seconds=seconds)
-    return Question(_deciders(case), recourse_data(case), request, checks)
-
-
-def recourse_data(case: Case) -> Dataset:
-    """Its data, knowing every attribute that advice must not change."""
-    protected = tuple(name for name in case.protected if name in case.data.frame)
-    return (
-        case.data if protected == case.data.sensitive else replace(case.data, sensitive=protected)
-    )
+    return Question(_deciders(case), case.features.data, request, checks)
 
 
 def for_real_decision(case: Case) -> Case:
@@ -95,7 +101,7 @@ def _request(case: Case) -> Request:
 
     A variable with stated limits, or whose values lie close together, keeps its whole grid.
     """
-    request, frame, looked_up = case.settings.request, case.data.frame, case.looked_up
+    request, frame, looked_up = case.settings.request, case.features.frame, case.looked_up
     if looked_up.isdisjoint(request.names):
         return request
 
@@ -104,8 +110,8 @@ def _request(case: Case) -> Request:
         is_free = all(each is None for each in limits)
         if not (is_free and action.name in looked_up and action.name in frame):
             return action
-        column = frame[action.name]
-        codes = levels_in(column) if kind_of(column) == "numeric" else ()
+        is_numeric = kind_of(case.features.columns[action.name]) == "numeric"
+        codes = levels_in(frame[action.name]) if is_numeric else ()
         are_apart = len(codes) > 1 and np.median(np.diff(codes)) >= _CODES_APART
         return replace(action, allowed=codes) if are_apart else action
 

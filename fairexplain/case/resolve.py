@@ -6,7 +6,7 @@ argument that is ``None`` is not given.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,16 +16,25 @@ import pandas as pd
 from fairexplain.case.case import Case, CaseHolder
 from fairexplain.case.checks import require_applicable, require_reliable, require_reliable_once
 from fairexplain.case.opening import open_case
-from fairexplain.case.settings import Settings
+from fairexplain.case.settings import REQUEST, Settings
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.holdout import read_like
 from fairexplain.datasets.loading import load
 from fairexplain.datasets.schema import as_tuple
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.base import model_itself
+from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
+from fairexplain.models.snapshots import take_snapshot
 from fairexplain.models.wrapped import name_of, to_model
 from fairexplain.recourse.actions import Action, as_actions
+
+#: The settings of a request on which neither the tables nor the checks of a model depend.
+_VARYING = tuple(name for name in REQUEST if name not in ("desired", "tolerance"))
+#: A larger table takes longer to compare with its snapshot than to read again.
+_MOST_CELLS_COMPARED = 2_000_000
+_live_cases: RecentResults[Case] = RecentResults(4)
 
 
 def resolve(
@@ -54,24 +63,37 @@ def resolve_on(model: Any, rows: Any, arguments: Mapping[str, Any]) -> Case:
 
 
 def resolve_for_one(model: Any, arguments: Mapping[str, Any], data: Any) -> Case:
-    """For a verb about one person, whose row keeps every column of the ``data`` that is given."""
-    if data is None:
-        return resolve(model, arguments)
-    case = with_arguments(model, {**arguments, "identifier": False}, data=data)
-    require_reliable_once(case, data)
-    return case
+    """For a verb about one person, whose row keeps every column of the ``data`` that is given.
+
+    Such a verb is called in a loop. While nothing has changed, the very same case comes back, with
+    all that it has worked out. Cases that differ only in their request share most of that.
+    """
+    saved, given = saved_case(model), _settings_among(arguments)
+    if saved is not None and data is None:
+        start = saved
+    else:
+        start = _on_live_data(model, saved, data)
+        roles = {} if saved is None else _roles_of_rows(saved, data)
+        given = roles | given | {"identifier": False}
+    request = {name: given.pop(name) for name in _VARYING if name in given}
+    general = start.reused(given, lambda: _with_settings(start, given)) if given else start
+
+    def ask() -> Case:
+        case = _with_settings(general, request, change=Case.asking)
+        if data is None:
+            require_reliable(case)
+        else:
+            general.reused("reliable", lambda: require_reliable_once(case, data))
+        return case
+
+    return general.reused(request, ask) if request else ask()
 
 
 def with_arguments(
     model: Any, arguments: Mapping[str, Any], *, data: Any = None, people: Any = None
 ) -> Case:
     """As ``resolve``, but without the checks of its model, for reading stored results."""
-    given = {
-        name: value
-        for name, value in arguments.items()
-        if name in Settings.model_fields and value is not None
-    }
-    case = saved_case(model)
+    case, given = saved_case(model), _settings_among(arguments)
     if case is None:
         case = _unsaved(model, data, people)
     else:
@@ -79,11 +101,7 @@ def with_arguments(
         case = case if data is None else _with_data(case, data)
         if people is not None:
             given["holdout"] = people
-    if "actionable" in given:
-        given["actionable"] = with_limits(case, given["actionable"])
-    case = case.changed(**given)
-    require_applicable(case, given)
-    return case
+    return _with_settings(case, given)
 
 
 def saved_case(model: Any) -> Case | None:
@@ -139,6 +157,12 @@ def with_directions(
 
 def with_sensitive(case: Case, more: Any, *, free: bool | None) -> Case:
     """Add ``more`` sensitive attributes and, if ``free``, make all of them actionable."""
+    if more is None and not free:
+        return case
+    return case.reused(("sensitive", more, free), lambda: _with_sensitive(case, more, free))
+
+
+def _with_sensitive(case: Case, more: Any, free: bool | None) -> Case:
     if more is not None:
         case = case.changed(sensitive=[*case.settings.sensitive, *as_tuple(more)])
         require_applicable(case, ["sensitive"])
@@ -150,6 +174,40 @@ def with_sensitive(case: Case, more: Any, *, free: bool | None) -> Case:
         Action(name) for name in case.protected if name not in named and name in case.data.frame
     ]
     return case.changed(actionable=[*actions, *freed])
+
+
+def _settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    names = Settings.model_fields
+    return {name: value for name, value in arguments.items() if name in names and value is not None}
+
+
+def _with_settings(
+    case: Case, given: Mapping[str, Any], change: Callable[..., Case] = Case.changed
+) -> Case:
+    if not given:
+        return case
+    if "actionable" in given:
+        given = {**given, "actionable": with_limits(case, given["actionable"])}
+    case = change(case, **given)
+    require_applicable(case, given)
+    return case
+
+
+def _on_live_data(model: Any, saved: Case | None, data: Any) -> Case:
+    """A model on a user's own table. It is the last call's case, if neither has changed since."""
+
+    def make() -> Case:
+        return _unsaved(model, data, None) if saved is None else _with_data(saved, data)
+
+    frame = data.frame if isinstance(data, Dataset) else data
+    if not isinstance(frame, pd.DataFrame) or frame.size > _MOST_CELLS_COMPARED:
+        return make()
+    models = [] if saved else model_itself(model if isinstance(model, list | tuple) else [model])
+    # A copy of a Dataset has its fields, and nothing that it has worked out from them.
+    snapshot = take_snapshot([models, frame if frame is data else replace(data)])
+    if snapshot is None:
+        return make()
+    return _live_cases.get([saved, data] if saved else [*models, data], None, make, snapshot)
 
 
 def _unsaved(model: Any, data: Any, people: Any) -> Case:

@@ -118,7 +118,8 @@ class Codebook(BaseModel):
 
 
 def numeric_codes(codebook: Codebook, column: Any) -> list[float]:
-    codes = pd.to_numeric(list(codebook.special.get(str(column), ())), errors="coerce")
+    special = list(codebook.special.get(str(column), ()))
+    codes = pd.to_numeric(special, errors="coerce") if special else []
     return [float(code) for code in codes if code == code]
 
 

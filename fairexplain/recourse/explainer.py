@@ -14,7 +14,9 @@ from fairexplain.datasets.arrays import arrays_of, frame_from
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import moved_by
 from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.models.base import Model
 from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.whole import Structure
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.chance import is_random_on_data
@@ -26,7 +28,7 @@ from fairexplain.recourse.features import (
     require_actionable,
     require_whole_variable,
 )
-from fairexplain.recourse.goal import goal_for
+from fairexplain.recourse.goal import Goal, goal_for
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.objectives import Gower
 from fairexplain.recourse.person import Person
@@ -37,7 +39,7 @@ from fairexplain.recourse.ranges import ValidRanges
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solving import Solution, solve
-from fairexplain.recourse.variables import variable_of
+from fairexplain.recourse.variables import Variable, variable_of
 
 
 class Explainer:
@@ -46,9 +48,9 @@ class Explainer:
     It keeps nothing from one person to the next, so the order of people changes no answer.
     """
 
-    def __init__(self, model: Any, data: Dataset, request: Request) -> None:
-        self.table = Features(data)
-        data = self.table.data
+    def __init__(self, model: Any, data: Dataset | Features, request: Request) -> None:
+        self.table = table = data if isinstance(data, Features) else Features(data)
+        data = table.data
         self.data, self.frame, self.request = data, self.table.frame, request
         self.models, self.codebook = self.table.models(model), data.codebook
         ruled = [name for rule in request.rules for name in rule.names]
@@ -58,23 +60,14 @@ class Explainer:
         # A variable that only a rule names stays as it is, but the rule may need its order.
         actions = {a.name: Action(a.name, order=a.order) for a in as_actions(ruled, data.codebook)}
         actions |= {action.name: action for action in request.actions}
-        self.variables = {
-            n: variable_of(a, self.frame[n], data.codebook) for n, a in actions.items()
-        }
+        self.variables = {name: self._read_variable(action) for name, action in actions.items()}
         for rule in request.rules:
             if flat := [n for n in rule.ordered_names if self.variables[n].kind == "nominal"]:
                 raise FairexplainError(
                     f'The rule "{rule}" needs an order for {listing(flat)}. Give one in its Action.'
                 )
-        self.goals = [
-            goal_for(each, self.table, request.desired, request.tolerance) for each in self.models
-        ]
-        # The published method treats every model as a black box.
-        is_auto = request.method == "auto"
-        self._structures = [
-            read_structure(model, bool(self._derived), self.frame) if is_auto else Opaque()
-            for model in self.models
-        ]
+        self.goals = [self._read_goal(each) for each in self.models]
+        self._structures = [self._read_structure(each) for each in self.models]
         self._random: list[bool] | None = None
         self.features = features_read(self.models)
         self._gower = None
@@ -95,7 +88,7 @@ class Explainer:
 
     def asking(self, **changes: Any) -> Explainer:
         """An explainer of the same models and data, with some fields of the request changed."""
-        return Explainer(self.models, self.data, replace(self.request, **changes))
+        return Explainer(self.models, self.table, replace(self.request, **changes))
 
     def problem(self, person: Person) -> Problem:
         request, clock = self.request, Clock(self.request.seconds)
@@ -153,6 +146,27 @@ class Explainer:
         """The columns that a person must have."""
         linked = (name for each in self._derived for name in (each.name, *each.inputs))
         return [*dict.fromkeys([*self.features, *self.variables, *linked])]
+
+    def _read_variable(self, action: Action) -> Variable:
+        return self.table.remembered(
+            ("variable", repr(action)),
+            lambda: variable_of(action, self.frame[action.name], self.codebook),
+        )
+
+    def _read_goal(self, model: Model) -> Goal:
+        aim = self.request.desired, self.request.tolerance
+        return self.table.remembered(
+            ("goal", model, repr(aim)), lambda: goal_for(model, self.table, *aim)
+        )
+
+    def _read_structure(self, model: Model) -> Structure | Opaque:
+        if self.request.method != "auto":
+            return Opaque()  # the published method treats every model as a black box
+        has_formulas = bool(self._derived)
+        return self.table.remembered(
+            ("structure", model, has_formulas),
+            lambda: read_structure(model, has_formulas, self.frame),
+        )
 
     def _require_in_rules(self, ruled: list[str]) -> None:
         for name in ruled:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -15,11 +15,20 @@ from fairexplain.datasets.formulas import Formula
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model, require_features
 from fairexplain.models.one_hot import over_variables
+from fairexplain.models.recent import RecentResults
 from fairexplain.recourse.person import Person, typed_row, values_of
+
+T = TypeVar("T")
+
+_MOST_REMEMBERED = 64
 
 
 class Features:
-    """A dataset's variables: every column but the target, with one for each one-hot set."""
+    """A dataset's variables: every column but the target, with one for each one-hot set.
+
+    It remembers what is read of its columns and of the models over them. So keep one only for as
+    long as neither can change.
+    """
 
     def __init__(self, data: Dataset) -> None:
         if data.frame.empty or not data.frame.columns.is_unique:
@@ -30,6 +39,11 @@ class Features:
         self.frame = data.frame.copy(deep=False)
         if data.target in self.frame:
             del self.frame[data.target]  # several times as fast as drop
+        self._recent: RecentResults[Any] = RecentResults(_MOST_REMEMBERED)
+
+    def remembered(self, key: object, compute: Callable[[], T]) -> T:
+        """Compute it once for all the requests that share this table."""
+        return self._recent.get((), key, compute)
 
     @cached_property
     def derived(self) -> tuple[Derived, ...]:
@@ -40,11 +54,14 @@ class Features:
         given = list(model) if isinstance(model, list | tuple) else [model]
         if not given:
             raise FairexplainError("The list of models is empty. Pass one model or more.")
-        models = [
-            over_variables(each, listed(self.frame.columns), self.data.sets) for each in given
-        ]
-        require_features(self.frame, features_read(models))
-        return models
+
+        def adapt() -> list[Model]:
+            variables = listed(self.frame.columns)
+            models = [over_variables(each, variables, self.data.sets) for each in given]
+            require_features(self.frame, features_read(models))
+            return models
+
+        return self.remembered(("models", given), adapt)
 
     @cached_property
     def columns(self) -> dict[Any, Array]:

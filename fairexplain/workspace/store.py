@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import sqlite3
+import time
 import warnings
 import zlib
 from collections.abc import Iterator, Mapping
@@ -25,6 +26,8 @@ Connection = sqlite3.Connection
 _LOCK_SECONDS = 60
 _SCRUB_SECONDS = 3
 _BLOB_PART = 64_000_000  # SQLite refuses a single value of a gigabyte
+#: Longer than a tick of any clock that dates files: with parts of a second, and without.
+_FINE_TICK_NS, _COARSE_TICK_NS = 25_000_000, 2_500_000_000
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,7 @@ class Workspace:
 
         Its files become private to their owner. A damaged workspace is refused, and left as it is.
         """
-        chosen = home or os.environ.get("FAIREXPLAIN_HOME") or user_data_path("fairexplain")
-        workspace = cls(Path(chosen).expanduser().resolve())
+        workspace = cls(_choose_home(home).resolve())
         try:
             workspace.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             if workspace._is_new():
@@ -155,6 +157,30 @@ class Workspace:
                 "FAIREXPLAIN_HOME to another folder. Nothing was changed."
             )
         return version
+
+
+def read_stamp(home: Path | None = None) -> tuple[int, ...] | None:
+    """A value that any write to the workspace changes, read without opening it.
+
+    It is ``None`` where the files cannot show that: while the log holds anything, or so soon after
+    a write that another could still get the same time.
+    """
+    database, now = Workspace(_choose_home(home)).database, time.time_ns()
+    try:
+        if integrity.has_log(database):  # first, since a write moves from there into the file
+            return None
+        file = database.stat()
+    except OSError:
+        return None
+    has_fine_times = file.st_mtime_ns % 10**9 != 0
+    if now - file.st_mtime_ns < (_FINE_TICK_NS if has_fine_times else _COARSE_TICK_NS):
+        return None
+    return file.st_dev, file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns
+
+
+def _choose_home(home: str | Path | None) -> Path:
+    chosen = home or os.environ.get("FAIREXPLAIN_HOME") or user_data_path("fairexplain")
+    return Path(chosen).expanduser()
 
 
 @contextmanager
