@@ -6,6 +6,9 @@ submodule is internal.
 
 import lazy_loader as _lazy
 
+# It guards forks, and must do so before any verb is imported.
+from fairexplain import concurrency as _concurrency  # noqa: F401
+
 __version__ = "0.3.0"
 
 # A name's module loads when the name is first used, which keeps `import fairexplain` instant.

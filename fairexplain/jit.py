@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import logging
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar
+
+from fairexplain.concurrency import Lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 #: Takes a message, and shows it for as long as the context lasts.
@@ -18,7 +19,7 @@ def _logged(message: str) -> AbstractContextManager[Any]:
     return nullcontext()
 
 
-_LOCK = threading.Lock()
+_LOCK = Lock()
 _announcers: list[Announcer] = [_logged]
 
 
@@ -43,7 +44,7 @@ def cached_jit(function: Function, signature: Any = None, **options: Any) -> Fun
 
 def warm_up() -> None:
     """Load numba's compiler, which is most of the wait even for code that is cached."""
-    with _LOCK:
+    with _LOCK.held():
         import numba
 
         numba.njit("int64()")(lambda: 0)
@@ -69,5 +70,9 @@ def announced(message: str) -> Iterator[None]:
         def on_end(self, _: object) -> None:
             pass
 
-    with _LOCK, ExitStack() as shown, event.install_listener("numba:compile", FirstCompilation()):
+    with (
+        _LOCK.held(),
+        ExitStack() as shown,
+        event.install_listener("numba:compile", FirstCompilation()),
+    ):
         yield

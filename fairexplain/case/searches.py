@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from fairexplain.concurrency import cached_property
+from fairexplain.concurrency import cached_property, limit_to_one_thread
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.splits import Split
 from fairexplain.errors import FairexplainError
@@ -165,7 +164,7 @@ class Search:
             with suppress(Exception):  # a pickle that other code wrote can fail in any way
                 return Fit.from_bytes(content)
         import_module(self.evaluator.library)  # only libraries that are loaded can be limited
-        with threadpool_limits(1):  # as in a worker: the number of threads changes the rounding
+        with limit_to_one_thread():  # as in a worker
             candidates, scorer = self.evaluator.refit(trial.model, trial.params, list(points))
         fit = Fit(scorer, candidates)
         cache.put(self.workspace, self.id, number, fit.to_bytes())

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from fairexplain.concurrency import Lock
 from fairexplain.datasets.arff import read_arff
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import from_frame
@@ -24,7 +25,7 @@ ANSWER_SECONDS = 15.0
 DOWNLOAD_SECONDS = 300.0
 #: OpenML's error code for a database that is too busy to answer.
 _BUSY = 107
-_CONFIGURING = threading.Lock()
+_CONFIGURING = Lock()
 
 T = TypeVar("T")
 
@@ -68,7 +69,7 @@ def _without_retries() -> Iterator[None]:
     """Have the client try once, and then restore its user's policy. It has none for one request."""
     from openml import config
 
-    with _CONFIGURING:
+    with _CONFIGURING.held():
         policy, retries = config.retry_policy, config.connection_n_retries
         config.set_retry_policy(policy, 1)
         try:

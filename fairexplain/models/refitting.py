@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.concurrency import ignore_warnings
+from fairexplain.concurrency import Lock, ignore_warnings
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
 from fairexplain.models.forms import library_name
@@ -45,6 +45,8 @@ _CATBOOST_LOCAL = (
     *("od_", "early_stopping_rounds", "use_best_model", "best_model_min_trees"),
     *("verbose", "silent", "logging_level", "metric_period"),
 )
+#: Two threads that redirected it at once could leave it redirected.
+_STANDARD_OUTPUT = Lock()
 
 
 class CannotRefit(FairexplainError):
@@ -76,7 +78,7 @@ def refit(
     unrecorded = dict(model.unrecorded)
     rounds, estimator = unrecorded.pop("iterations", None), model.estimator
     try:
-        with ignore_warnings(), redirect_stdout(StringIO()):
+        with ignore_warnings(), _STANDARD_OUTPUT.held(), redirect_stdout(StringIO()):
             if library_name(estimator, "lightgbm") == "Booster":
                 is_second = labels == model.classes_[-1]
                 fitted = _train_lightgbm(estimator, model.inputs(rows), is_second, weights, rounds)

@@ -104,7 +104,6 @@ def load_checked(content: bytes, *, is_stored: bool = False) -> tuple[Any, str |
     With it comes the version of scikit-learn that wrote it, if that was another. Only a stored
     file may be of another, and its boosters were tried when it came in.
     """
-
     from fairexplain.models import skops_io
 
     saved_with = None

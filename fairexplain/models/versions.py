@@ -9,14 +9,15 @@ from __future__ import annotations
 
 import re
 import sys
-import warnings
 import zlib
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, wraps
 from importlib import import_module
 from typing import Any
 
+from fairexplain.concurrency import ignore_warnings
 from fairexplain.errors import FairexplainError, Unstated
 
 #: A version's first two numbers. A patch release changes no fitted model.
@@ -35,6 +36,7 @@ _SCIKIT_LEARN_IN_PICKLE = re.compile(rb"(?s)_sklearn_version.{1,10}?(\d\.\d[\w.]
 _XGBOOST_IN_PICKLE = re.compile(rb"(?s)version\[#L\0{7}\x03i(.)i(.)i")
 _MOST_SEARCHED = 64 * 1024**2
 _AUDIT_SCORES = "score the table where the model was fitted, and audit that column of scores"
+_other_versions: ContextVar[list[tuple[str, str]]] = ContextVar("other_versions")
 
 
 def release_of(version: object) -> Release:
@@ -75,10 +77,8 @@ def unpickle(load: Callable[[], Any], content: bytes) -> tuple[Any, str | None]:
 
     If it fails and the version is to blame, the error says so. Any other error passes.
     """
-    from sklearn.exceptions import InconsistentVersionWarning
-
     try:
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        with ignore_warnings(), _record_other_versions() as parts:
             loaded = load()
     except Exception as error:  # a pickle can fail in any code that it names
         found = _SCIKIT_LEARN_IN_PICKLE.findall(_unpacked(content))
@@ -88,13 +88,34 @@ def unpickle(load: Callable[[], Any], content: bytes) -> tuple[Any, str | None]:
     if "xgboost" in sys.modules:
         for major, minor in _XGBOOST_IN_PICKLE.findall(_unpacked(content)):
             require_xgboost((ord(major), ord(minor)), is_pickled=True)
-    parts = []
-    for each in caught:
-        if isinstance(each.message, InconsistentVersionWarning):
-            parts.append((each.message.estimator_name, each.message.original_sklearn_version))
-        elif "older version of XGBoost" not in str(each.message):  # it reads their trees rightly
-            warnings.warn(each.message, stacklevel=4)
     return loaded, other_scikit_learn(parts)
+
+
+@contextmanager
+def _record_other_versions() -> Iterator[list[tuple[str, str]]]:
+    """The class name and version of each estimator of another version that this thread loads."""
+    _watch_version_warnings()
+    parts: list[tuple[str, str]] = []
+    token = _other_versions.set(parts)
+    try:
+        yield parts
+    finally:
+        _other_versions.reset(token)
+
+
+@cache
+def _watch_version_warnings() -> None:
+    """Note each as it is made. Whether it is shown depends on filters that all threads change."""
+    from sklearn.exceptions import InconsistentVersionWarning
+
+    initialize = InconsistentVersionWarning.__init__
+
+    @wraps(initialize)
+    def initialize_and_note(warning: Any, **details: Any) -> None:
+        initialize(warning, **details)
+        _other_versions.get([]).append((warning.estimator_name, warning.original_sklearn_version))
+
+    InconsistentVersionWarning.__init__ = initialize_and_note
 
 
 def require_xgboost(saved_with: Release, *, is_pickled: bool) -> None:

@@ -6,12 +6,15 @@ import io
 import pickle
 import sys
 import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
 import pandas as pd
 
+from fairexplain.concurrency import Lock
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model, ModelHolder
 from fairexplain.models.extras import blame_extra
@@ -22,6 +25,8 @@ from fairexplain.models.versions import refuse_scikit_learn, unpickle
 from fairexplain.models.wrapped import WrappedModel, to_model
 from fairexplain.workspace import upgrades
 from fairexplain.workspace.newer_pickles import NewerUnpickler
+
+_PICKLING = Lock()
 
 
 class _Writer(cloudpickle.Pickler):
@@ -87,19 +92,28 @@ def from_pickle(content: bytes) -> Any:
 def pickled(value: Any, pickler: type[pickle.Pickler] = cloudpickle.Pickler) -> bytes:
     """The user's own code goes along, because another process could not import it."""
     own, content = _own_modules(value), io.BytesIO()
-    for module in own:
-        cloudpickle.register_pickle_by_value(module)
     try:
-        pickler(content).dump(value)
+        with _by_value(own):
+            pickler(content).dump(value)
     except (pickle.PicklingError, TypeError, ValueError, AttributeError) as error:
         raise FairexplainError(
             f"The model cannot be stored ({error}). Hand in one that holds no open file or "
             "connection, or examine it from Python."
         ) from error
-    finally:
-        for module in own:
-            cloudpickle.unregister_pickle_by_value(module)
     return content.getvalue()
+
+
+@contextmanager
+def _by_value(modules: list[ModuleType]) -> Iterator[None]:
+    """Have cloudpickle store these modules' code. Its list of them is process-wide."""
+    with _PICKLING.held():
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            yield
+        finally:
+            for module in modules:
+                cloudpickle.unregister_pickle_by_value(module)
 
 
 def _own_modules(estimator: Any) -> list[ModuleType]:

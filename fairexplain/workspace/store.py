@@ -17,6 +17,7 @@ from urllib.parse import quote
 
 from platformdirs import user_data_path
 
+from fairexplain.concurrency import delay_forks
 from fairexplain.workspace import integrity, privacy, scrubbing, upgrades
 from fairexplain.workspace.faults import UNREADABLE, Damage, StorageError, decoding, storage_errors
 from fairexplain.workspace.migrations import MIGRATIONS
@@ -187,8 +188,12 @@ def _choose_home(home: str | Path | None) -> Path:
 def _connection(path: Path, mode: str, seconds: float | None = None) -> Iterator[Connection]:
     """``mode`` is SQLite's: ``ro`` to read, ``rw`` to write too, and ``rwc`` to create."""
     uri = f"file:{quote(bytes(path))}?mode={mode}"
-    db = sqlite3.connect(uri, uri=True, timeout=seconds or _LOCK_SECONDS, isolation_level=None)
-    with closing(db):
+    timeout = seconds or _LOCK_SECONDS
+    # A child would inherit SQLite's record of the connection's locks, and wait for them.
+    with (
+        delay_forks(),
+        closing(sqlite3.connect(uri, uri=True, timeout=timeout, isolation_level=None)) as db,
+    ):
         db.row_factory = sqlite3.Row
         for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
             db.execute(f"PRAGMA {setting}")

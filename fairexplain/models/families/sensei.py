@@ -10,8 +10,8 @@ import itertools
 from importlib import import_module
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from fairexplain.concurrency import limit_to_one_thread
 from fairexplain.models.fair_metric import fair_metric
 from fairexplain.models.families.family import (
     Choice,
@@ -50,8 +50,8 @@ def fit(rows: Training, params: Params, seed: int) -> Network:
     loss = torch.nn.CrossEntropyLoss(weight=torch.tensor(weights, dtype=torch.float32))
     sizes = [x.shape[1], *[params["n_neurons"]] * params["n_hidden_layers"], 2]
 
-    # The auditor draws from the global generator, and the rounding depends on the threads.
-    with torch.random.fork_rng(devices=[]), threadpool_limits(1):
+    # The auditor draws from the global generator, so two fits must also take turns.
+    with limit_to_one_thread(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         layers = [torch.nn.Linear(*pair) for pair in itertools.pairwise(sizes)]
         stack = [module for layer in layers for module in (layer, torch.nn.ReLU())]
