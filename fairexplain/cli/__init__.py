@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -75,6 +77,8 @@ def _overview(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is this command's own
+        _collect_garbage_less()
     words = sys.argv[1:] if arguments is None else arguments
     if not words or (words[0].startswith("-") and words[0] not in ("--help", "--version")):
         words = ["app", *words]
@@ -88,6 +92,16 @@ def main(arguments: list[str] | None = None) -> None:
             if error.errno not in NO_SPACE:
                 raise
             _fail(f"{error.strerror}. Free some space, and try again.")
+
+
+def _collect_garbage_less() -> None:
+    """Keep Python from searching the libraries for garbage, which takes a third of a short command.
+
+    Their imports make several hundred thousand objects, all of which live to the end. By default,
+    Python goes through them repeatedly as they are made, and again as it exits.
+    """
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
 
 
 def _fail(message: str) -> None:
