@@ -23,6 +23,10 @@ from fairexplain.models.adapters.boosters import (
     stated_by_place,
 )
 from fairexplain.models.dtypes import Categories, Fitted, Numbers, matched
+from fairexplain.models.forms import library_name
+from fairexplain.models.parts import library_of
+
+_MOST_ROWS_ON_ONE_THREAD = 200
 
 
 class LightGBMBooster(BareBooster):
@@ -37,7 +41,16 @@ class LightGBMBooster(BareBooster):
         return lightgbm_questions(self.estimator, columns, self.levels)
 
     def predict_proba(self, rows: Any) -> Any:
-        return self.estimator.predict(rows)
+        return self.estimator.predict(rows, **limit_threads(self.estimator, rows))
+
+
+def limit_threads(model: Any, rows: Any) -> dict[str, int]:
+    """The keywords that keep a model of LightGBM on one thread, if these rows are few.
+
+    It would wake every core, and on a busy machine wait longer for them than the rows take.
+    """
+    is_few = library_of(model) == "lightgbm" and len(rows) <= _MOST_ROWS_ON_ONE_THREAD
+    return {"num_threads": 1} if is_few and library_name(model, "lightgbm") else {}
 
 
 def lightgbm_types(booster: Any, columns: Sequence[Any], stated: Stated) -> dict[int, Fitted]:

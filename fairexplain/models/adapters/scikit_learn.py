@@ -14,7 +14,7 @@ from scipy.special import expit
 from fairexplain.errors import Unstated
 from fairexplain.models.adapters.adapter import Adapter, recorded
 from fairexplain.models.adapters.catboost import catboost_names, catboost_types
-from fairexplain.models.adapters.lightgbm import lightgbm_questions, lightgbm_types
+from fairexplain.models.adapters.lightgbm import lightgbm_questions, lightgbm_types, limit_threads
 from fairexplain.models.adapters.xgboost import xgboost_questions, xgboost_types
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
 from fairexplain.models.forms import library_name
@@ -96,8 +96,11 @@ class Estimator(Adapter):
             elif library_of(step) == "lightgbm":
                 yield from lightgbm_questions(step.booster_, own, self.levels)
 
+    def predict(self, rows: Any, **groups: Any) -> Any:
+        return super().predict(rows, **groups, **limit_threads(self.estimator, rows))
+
     def predict_proba(self, rows: Any) -> Any:
-        chances = super().predict_proba(rows)
+        chances = self.estimator.predict_proba(rows, **limit_threads(self.estimator, rows))
         if self._is_logit_raw:  # its second column is the margin, and its first is 1 minus that
             return expit(np.asarray(chances)[:, 1:].astype(float) * [-1, 1])
         return chances

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.arrays import array_in
+from fairexplain.datasets.arrays import array_in, dtypes_of
 from fairexplain.models.forms import Link, TreeSum
 from fairexplain.models.structure.columns import Opaque, Outputs, Shape, bent
 
@@ -104,11 +104,14 @@ def matrix_of(
     frame: Any, codes: Mapping[int, Any], dtype: type, unread: Collection[int] = ()
 ) -> np.ndarray:
     """Each column cast on its own. ``codes`` has those of each categorical's levels, or -1."""
+    dtypes = {place: each for place, each in enumerate(dtypes_of(frame)) if place not in unread}
+    plain = [k for k, each in dtypes.items() if isinstance(each, np.dtype) and each.kind in "fiub"]
+    if len(plain) == frame.shape[1]:
+        return frame.to_numpy(dtype, copy=True)
     x: np.ndarray = np.zeros(frame.shape, dtype, order="F")
-    for place, (_, column) in enumerate(frame.items()):
-        if place in unread:
-            continue
-        values: Any = array_in(column)
+    x[:, plain] = frame.take(plain, axis=1).to_numpy(dtype)
+    for place in dtypes.keys() - plain:
+        values: Any = array_in(frame.iloc[:, place])
         if place in codes:
             table = np.append(codes[place], -1)
             values = np.where(table < 0, np.nan, table)[values.codes]

@@ -51,14 +51,15 @@ def read_lightgbm(model: Any) -> Boosted:
     lists = booster.pandas_categorical
     widest = max(map(len, lists or ()), default=0)
     coded = {*np.flatnonzero(highest_codes < widest).tolist()}
-    return Boosted(form, link, partial(_encode, lists, is_bare), coded)
+    levels = None if lists is None else [pd.Index(each) for each in lists]
+    return Boosted(form, link, partial(_encode, levels, is_bare), coded)
 
 
-def _encode(lists: Sequence[list[Any]] | None, is_bare: bool, given: Any) -> np.ndarray:
+def _encode(lists: Sequence[pd.Index] | None, is_bare: bool, given: Any) -> np.ndarray:
     if isinstance(given, pd.DataFrame):  # it picks float32 only where that loses nothing
         own = categories_in(given)
         pairs = zip(own.items(), own.values() if lists is None else lists, strict=True)
-        codes = {k: pd.Index(fitted).get_indexer(levels) for (k, levels), fitted in pairs}
+        codes = {k: _recode(levels, fitted) for (k, levels), fitted in pairs}
         x = matrix_of(given, codes, np.float64)
     elif hasattr(given, "toarray"):
         x = given.toarray().astype(float)
@@ -69,6 +70,13 @@ def _encode(lists: Sequence[list[Any]] | None, is_bare: bool, given: Any) -> np.
         x = given.astype(np.float64 if is_double else np.float32).astype(float)
     x[np.abs(x) <= _ZERO] = 0
     return x
+
+
+def _recode(levels: pd.Index, fitted: pd.Index) -> np.ndarray:
+    """The code of each level, or -1 for one that the model was not fitted on."""
+    if levels.dtype == fitted.dtype and levels.equals(fitted):  # usual, and far quicker
+        return np.arange(len(levels))
+    return fitted.get_indexer(levels)
 
 
 def _parsed(text: str) -> tuple[TreeSum, Link, float, np.ndarray]:

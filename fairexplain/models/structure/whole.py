@@ -27,6 +27,7 @@ from fairexplain.models.structure.columns import Opaque, Output, Outputs, Shape,
 from fairexplain.models.structure.conditions import Condition, beyond, highest, within
 from fairexplain.models.structure.estimators import read
 from fairexplain.models.structure.lightgbm import read_lightgbm
+from fairexplain.models.structure.transforms import DirectTransform
 from fairexplain.models.structure.xgboost import read_xgboost
 from fairexplain.models.wrapped import WrappedModel
 
@@ -164,7 +165,12 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     calls = [step.transform for step in steps]
     classes = () if model.classes_ is None else tuple(model.classes_.tolist())
     form: Form
-    if boosted := _boosted(model, last, outputs):
+    boosted = _boosted(model, last, outputs)
+    if steps and library_name(steps[0]) == "ColumnTransformer":
+        # A booster, or a later step, may treat a sparse matrix unlike an array.
+        if not steps[0].sparse_output_ or (boosted is None and len(steps) == 1):
+            calls[0] = DirectTransform(steps[0])
+    if boosted is not None:
         threshold = boosted.threshold if threshold is None else threshold
         form, link, outputs = boosted.form, boosted.link, boosted.outputs(outputs)
         calls.append(boosted.encode)
