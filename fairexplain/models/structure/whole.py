@@ -166,10 +166,10 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     classes = () if model.classes_ is None else tuple(model.classes_.tolist())
     form: Form
     boosted = _boosted(model, last, outputs)
-    if steps and library_name(steps[0]) == "ColumnTransformer":
-        # A booster, or a later step, may treat a sparse matrix unlike an array.
-        if not steps[0].sparse_output_ or (boosted is None and len(steps) == 1):
-            calls[0] = DirectTransform(steps[0])
+    is_by_column = bool(steps) and library_name(steps[0]) == "ColumnTransformer"
+    may_mind_sparsity = boosted is not None or len(steps) > 1
+    if is_by_column and not (steps[0].sparse_output_ and may_mind_sparsity):
+        calls[0] = DirectTransform(steps[0])
     if boosted is not None:
         threshold = boosted.threshold if threshold is None else threshold
         form, link, outputs = boosted.form, boosted.link, boosted.outputs(outputs)
