@@ -218,3 +218,22 @@ def test_recorded_scores_show_at_which_round_the_model_stops(run, rows):
     assert saved.training_rows is False
     saved.update(recorded_score=None, iterations=None)
     assert saved.predict_proba(rows)[:, 1] == pytest.approx(rows["chance"])
+
+
+def test_seconds_is_a_deadline_for_one_person_and_work_for_a_run(run, rows, key, monkeypatch):
+    budgets, explain = [], fx.explain
+
+    def note(*given, **keywords):
+        answer = explain(*given, **keywords)
+        budgets.append((answer._request.work, answer._request.seconds))
+        return answer
+
+    monkeypatch.setattr(fx, "explain", note)
+    Path("limits.json").write_text('{"actions": [{"name": "debt"}], "seconds": 20}')
+    run("update", key, "--work", 300_000)
+    for flags in ([], ["--seconds", 2], ["--work", 9000]):
+        run("explain", key, "--id", refused(rows)[0], "--request", "limits.json", *flags)
+    assert budgets == [(2_000_000, 20), (300_000, 2), (9000, 20)]
+
+    run("population", key, "--down", "debt", "--seconds", 2, "--keep", "--workers", 1)
+    assert fx.open_model(key).work == 200_000
