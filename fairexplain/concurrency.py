@@ -44,7 +44,9 @@ else:
         def __get__(self, instance: Any, owner: type | None = None) -> Any:
             if instance is None:
                 return self
-            return vars(instance).setdefault(self._name, self.func(instance))
+            # This replaces what an override's call of ``super()`` has just cached.
+            value = vars(instance)[self._name] = self.func(instance)
+            return value
 
 
 class _ThisThread(threading.local):
