@@ -6,7 +6,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.letters import everyone_view
-from fairexplain.dashboard.population.results_view import results_view
+from fairexplain.dashboard.population.results_view import results_view, survey_view
 from fairexplain.dashboard.population.runs_view import cohort_form, picked, runs_view
 from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import empty_page, model_warnings
@@ -32,12 +32,14 @@ finding = st.container()
 if is_forward:
     with st.expander("New run", icon=":material/add:") if cohorts else st.container():
         cohort_form(case, is_first=not cohorts)
-letters = st.container()
+letters, details = st.container(), st.container()
 if cohorts:
-    details = st.container()
     with finding:
         results_view(case, picked(case, cohorts), shown, details)
 if is_forward:
     with letters:
         everyone_view(case, shown)
 runs_view(shown)
+if is_forward and case.settings.actionable and not cohorts:
+    with finding:  # last, so that the rest of the page works meanwhile
+        survey_view(case, details)

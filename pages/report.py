@@ -13,6 +13,7 @@ from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.report_form import (
     about_form,
+    case_preview,
     comments_form,
     offer,
     preview,
@@ -45,7 +46,7 @@ offer(partial(state.report, case), case.title)  # it does not wait for the previ
 what_is_missing(case)
 comments = st.container()
 views = {
-    "Preview": partial(preview, partial(state.report, case)),
+    "Preview": partial(case_preview, case),
     "Comments": partial(comments_form, case),
     "Thresholds": partial(criteria_form, case),
     "Labels": partial(codebook_form, case.owner, case.data, partial(state.update, case)),

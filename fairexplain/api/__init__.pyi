@@ -29,6 +29,8 @@ from .cohorts.of_case import refused_rows as refused_rows
 from .cohorts.of_case import run_labels as run_labels
 from .cohorts.of_case import scored_by as scored_by
 from .cohorts.of_case import why_out_of_date as why_out_of_date
+from .cohorts.unkept import Survey as Survey
+from .cohorts.unkept import survey as survey
 from .compare import with_challenger as with_challenger
 from .decisions import DecisionTable as DecisionTable
 from .decisions import approvals_in_words as approvals_in_words

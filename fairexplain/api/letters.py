@@ -13,9 +13,10 @@ import pandas as pd
 
 from fairexplain.api.advice import for_advice, stated_actions, unstated_actions
 from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, results_of
-from fairexplain.api.cohorts.explain_all import run_unkept, wait_for
-from fairexplain.api.cohorts.of_case import cohort_for, cohorts_of
+from fairexplain.api.cohorts.explain_all import wait_for
+from fairexplain.api.cohorts.of_case import cohort_for, letters_cohort
 from fairexplain.api.cohorts.plan import Plan
+from fairexplain.api.cohorts.unkept import run_unkept
 from fairexplain.api.explain import Answer, explain, person_values
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress import Progress
@@ -25,7 +26,6 @@ from fairexplain.case.budget import convert_seconds
 from fairexplain.case.case import Case
 from fairexplain.case.question import for_real_decision, question_of
 from fairexplain.case.resolve import resolve
-from fairexplain.case.settings import Affects
 from fairexplain.datasets.codebook import Codebook, spelling
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.loading import Source
@@ -104,7 +104,8 @@ def letters(
     """Write a zip with the letter of everyone whom a saved model refuses, and an index of them.
 
     Each is as from :func:`fairexplain.letter`. The search for their ways is a kept cohort. Called
-    again with the same settings, it goes on from where it was stopped.
+    again with the same settings, it goes on from where it was stopped, or searches for nobody.
+    After a finished population run, it searches only for the people who have a way out.
 
     Args:
         people: Other rows than its own, such as this week's applicants. They need no outcomes, and
@@ -236,11 +237,8 @@ def proposed_limits(case: Case) -> list[ProposedLimits]:
 
 def letters_run(case: Case) -> KeptCohort | None:
     """The kept cohort that has everyone's ways, over the letters' variables, if there is one."""
-    advised, results = for_advice(case), Affects.COHORT | Affects.LETTERS
-    if advised is None:
-        return None
-    with_letters = (cohort for cohort in cohorts_of(advised) if cohort.has_letters)
-    return next((c for c in with_letters if not advised.changed_since(c.recorded, results)), None)
+    advised = for_advice(case)
+    return None if advised is None else letters_cohort(advised)
 
 
 def new_letters_run(case: Case) -> KeptCohort:
@@ -258,8 +256,8 @@ def letters_zip(case: Case, cohort: Cohort) -> bytes:
         raise FairexplainError(
             f"The run {cohort.id} is {cohort.status}. Resume it for the letters."
         )
-    found = results_of(cohort).explanations.people.query("status != 'already_met'")
-    people = Features(case.data).refreshed(case.people.iloc[found["position"]])
+    found = results_of(cohort).examined.refused
+    people = Features(case.data).refreshed(case.people.iloc[found.index])
     return _zipped(for_real_decision(case), people, found)
 
 
@@ -276,18 +274,25 @@ def _zipped(case: Case, people: pd.DataFrame, found: pd.DataFrame) -> bytes:
     head, codebook, attributed = _letterhead(case), case.data.codebook, attribution_of(case, people)
     by_person, references = dict(iter(attributed.codes.groupby("position"))), people.index.map(str)
     files, content = _file_names(references), io.BytesIO()
-    stored, has_letter = found.reindex(columns=["ways"])["ways"], (found["error"] == "").to_numpy()
+    has_letter = (found["error"] == "").to_numpy()
+    stored = found.reindex(columns=["status", "ways"]).itertuples(index=False)
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for place, (text, own) in enumerate(zip(stored, people.to_dict("records"), strict=True)):
+        for place, (row, own) in enumerate(zip(stored, people.to_dict("records"), strict=True)):
             if has_letter[place]:
                 reasons = _reasons(by_person.get(place, attributed.codes[:0]), own, codebook)
-                ways = Ways.from_json(text) if pd.notna(text) else None
-                refusal = Refusal(reasons, attributed.is_against_accepted, ways)
+                refusal = Refusal(reasons, attributed.is_against_accepted, _stored_ways(*row))
                 archive.writestr(files[place], letter_html(head, references[place], refusal))
         index = found[["status", "error"]].assign(file=files.where(has_letter))
         index = index.set_axis(references).rename_axis(people.index.name or "person")
         archive.writestr("index.csv", to_csv(index))
     return content.getvalue()
+
+
+def _stored_ways(status: str, text: Any) -> Ways | None:
+    """A person with no option may have been taken over from a run that stored no ways."""
+    if pd.notna(text):
+        return Ways.from_json(text)
+    return None if status == "reasons_only" else Ways(status, [], is_least=False, has_more=False)
 
 
 def _letterhead(case: Case) -> Letterhead:

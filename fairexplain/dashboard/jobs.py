@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
@@ -31,6 +33,16 @@ def cluster_switch(key: str) -> str | None:
     """The scheduler's address is the operator's setting: a visitor can only switch it on."""
     address = os.environ.get("FAIREXPLAIN_SCHEDULER")
     return address if address and Form(key).switch("Run on the cluster", "cluster") else None
+
+
+@contextmanager
+def progress_line(doing: str) -> Iterator[Callable[[api.Progress], object]]:
+    """A bar for work that the page does itself, which shows from its first report to its end."""
+    place = st.empty()
+    try:
+        yield lambda progress: place.progress(progress.fraction, f"{doing}: {progress.words}")
+    finally:
+        place.empty()
 
 
 def live_status(work: api.Resumable) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -19,6 +21,24 @@ def once(work: Callable[[], T], inputs: object, *, doing: str) -> T:
 def kept(work: Callable[[], T], inputs: object, *, doing: str) -> T:
     """The same with no spinner, so that a download can call it too."""
     return _kept(doing, repr(inputs), work)
+
+
+def kept_once_done(work: Callable[[], T], inputs: object, *, doing: str) -> T:
+    """The same for work that draws its own progress, which Streamlit's cache would draw again.
+
+    Drawing also lets a click or another page interrupt the work, and nothing is kept then.
+    """
+    slot = kept(_Slot, inputs, doing=doing)
+    with slot.lock:
+        if slot.result is None:
+            slot.result = work()
+        return slot.result
+
+
+@dataclass
+class _Slot:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    result: Any = None
 
 
 @st.cache_resource(max_entries=48, show_spinner=False)

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.downloads import download_button, stored_before_download
+from fairexplain.dashboard.jobs import live_status, progress_line
+from fairexplain.dashboard.population.runs_view import run_button
 from fairexplain.dashboard.render import verdicts_view
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import next_steps
+from fairexplain.errors import FairexplainError
 from fairexplain.present.names import file_name
 
 
@@ -30,26 +35,44 @@ def preview(write: Callable[[], str]) -> None:
 
 def what_is_missing(case: api.Case) -> None:
     """Say what the report lacks or holds out of date, and link to the pages that mend that."""
-    said, steps = [], {}
+    steps = {}
     if case.search is not None and not case.is_chosen:
-        said.append(
-            "This candidate has not been chosen, so the report is a draft without test scores."
-        )
+        said = "This candidate has not been chosen, so the report is a draft without test scores."
+        st.info(said, icon=":material/info:")
         steps["pages/tradeoffs.py"] = "Choose it, and give your reason"
-    if case.model is not None and api.finished_cohort(case) is None:
-        cohort = api.current_cohort(api.for_real_decision(case))
-        steps["pages/population.py"] = "Set what people can change, and explain everyone"
-        if cohort is not None and cohort.progress.is_active:
-            said.append("A population run is still going, and is not in this report.")
-            steps["pages/population.py"] = "See how it is going"
-        elif cohort is None and api.cohorts_of(case):
-            said.append("The population runs have other settings, so none is in this report.")
-            steps["pages/population.py"] = "Explain everyone again, or use a run's limits"
-    if said:
-        st.info(" ".join(said), icon=":material/info:")
+    if case.model is not None and not case.settings.actionable:
+        steps["pages/population.py"] = "Set what people can change"
     if warn_of_search(case):
         steps["pages/alternatives.py"] = "Search for alternatives again"
     next_steps(steps)
+
+
+def case_preview(case: api.Case) -> None:
+    """The preview of a model's report, with the progress of its recourse meanwhile."""
+    if case.model is not None and api.finished_cohort(case) is None:
+        # The report says why, if there is no recourse.
+        with suppress(FairexplainError), progress_line("Explaining the refused") as show:
+            state.survey(api.for_real_decision(case), show)
+        _offer_whole_run(case)
+    preview(partial(state.report, case))
+
+
+def _offer_whole_run(case: api.Case) -> None:
+    """If the report's recourse is of a sample, say so, and offer a run of everyone."""
+    _, recourse = state.report_parts(case)
+    if not recourse.is_sample:
+        return
+    real = api.for_real_decision(case)
+    cohort = api.current_cohort(real)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if cohort is None:
+            run_button(real, "report", "Explain everyone")
+        st.caption(
+            "Recourse in this report is of a random sample, since everyone would take more than "
+            "about a minute. It covers everyone once a run of them has finished."
+        )
+    if cohort is not None:
+        live_status(cohort)
 
 
 def warn_of_search(source: api.Case | api.AlternativesStudy) -> bool:

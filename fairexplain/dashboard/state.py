@@ -13,7 +13,7 @@ from fairexplain import api
 from fairexplain.dashboard import address, warm_up
 from fairexplain.dashboard.fields import bound, bound_choice, number_field
 from fairexplain.dashboard.form import Form
-from fairexplain.dashboard.once import kept
+from fairexplain.dashboard.once import kept, kept_once_done
 from fairexplain.dashboard.widgets import empty_page
 from fairexplain.errors import FairexplainError
 
@@ -211,12 +211,22 @@ def audit(case: api.Case) -> api.Audit:
     return api.judged_by(found, case.settings.criteria)
 
 
+def survey(
+    case: api.Case, on_progress: Callable[[api.Progress], object] | None = None
+) -> api.Survey:
+    """One survey of recourse, for the Population page and the report alike."""
+    inputs = case.key(api.Affects.COHORT)
+    return kept_once_done(lambda: api.survey(case, on_progress), inputs, doing="Surveying")
+
+
 def report_parts(case: api.Case) -> tuple[api.Audit | str, api.Recourse]:
     """The two that are slow, which no comment or threshold changes."""
     found = api.audit_of(case, audit)
     cohort = api.finished_cohort(case)
     inputs = case.key(api.Affects.COHORT), cohort
-    return found, kept(lambda: api.recourse_of(case), inputs, doing="Explaining the refused")
+    return found, kept(
+        lambda: api.recourse_of(case, survey), inputs, doing="Explaining the refused"
+    )
 
 
 def report(case: api.Case) -> str:

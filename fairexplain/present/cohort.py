@@ -30,7 +30,7 @@ from fairexplain.present.csv import with_named_rows
 from fairexplain.present.tables import labeled
 from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.recourse.cohorts import wording
-from fairexplain.recourse.cohorts.groups import FEASIBILITY, FEWEST_COMPARED, is_refused
+from fairexplain.recourse.cohorts.groups import FEASIBILITY, FEWEST_COMPARED
 from fairexplain.recourse.cohorts.results import EVERYONE, Results
 
 _FORMATS = (
@@ -56,7 +56,7 @@ def sections(results: Results) -> list[Section]:
 
 
 def people_chart(results: Results) -> Iterator[Block]:
-    refused, request = results.people[is_refused(results.people).to_numpy()], results.request
+    refused, request = results.refused, results.request
     if refused["score"].notna().any():
         is_share = request.tolerance is None and not isinstance(request.desired, tuple)
         title = "Score against the number of options"
@@ -64,8 +64,7 @@ def people_chart(results: Results) -> Iterator[Block]:
 
 
 def people_table(results: Results) -> Table:
-    people = with_named_rows(results.people, "person")
-    refused = people[is_refused(people).to_numpy()]
+    people, refused = (with_named_rows(t, "person") for t in (results.people, results.refused))
     proved, bound = refused["least_proved"], refused["least_bound"]
     shown = refused.assign(
         status=[*map(status_label, refused["status"], proved)],
@@ -122,8 +121,7 @@ def _headline(results: Results) -> Iterator[Block]:
         yield wording.headline(results)
         yield Notes(wording.notes(results))
         return
-    done = int((results.people["status"] != "pending").sum())
-    so_far = " so far" if done < summary["people"] else ""
+    done, so_far = len(results.examined), " so far" if results.pending else ""
     figures = [_figure(summary, "refused", f"of {done:,} people{so_far}")]
     figures += [
         _figure(summary, kind, _span(summary, kind, f"{kind}_low", f"{kind}_high"))

@@ -15,6 +15,9 @@ from fairexplain.workspace.faults import decoding
 from fairexplain.workspace.frames import frame_from_bytes, frame_to_bytes
 from fairexplain.workspace.store import Connection, delete_blob, get_blob, insert, new_id, put_blob
 
+#: What the migrations add to a cohort's ``about``, to say how its efforts were measured.
+_OF_EARLIER_RUNS = ("has_earlier_efforts", "efforts_are_sums")
+
 
 @dataclass(frozen=True)
 class StoredCohort:
@@ -28,6 +31,16 @@ class StoredCohort:
     people: int
     #: The ``settings`` that it was made with, and whatever else decides its results.
     about: dict[str, Any]
+
+    @property
+    def copied(self) -> int:
+        """How many people were taken over from another cohort. They are its first batch."""
+        return self.about.get("copied", 0)
+
+    @property
+    def has_earlier_efforts(self) -> bool:
+        """Whether an earlier version measured its efforts, against each number's whole range."""
+        return self.about.get("has_earlier_efforts", False)
 
 
 def create(
@@ -80,14 +93,33 @@ def groups(db: Connection, key: str) -> Groups:
 
 def add_batch(db: Connection, key: str, found: Explanations) -> None:
     row = {"cohort": key, "people": len(found.people), "failed": found.failed}
-    tables = {"findings": frame_to_bytes(found.people), "ways": frame_to_bytes(found.move_sets)}
+    people = found.people.copy(deep=False)
+    people.attrs = {"work": int(found.work)}  # by which a resumed run cuts the same batches
+    tables = {"findings": frame_to_bytes(people), "ways": frame_to_bytes(found.move_sets)}
     insert(db, "batches", row | tables)
 
 
 def batches(db: Connection, key: str) -> Iterator[Explanations]:
-    for row in db.execute("SELECT findings, ways FROM batches WHERE cohort = ?", [key]):
+    """In the order in which they were added."""
+    # The rows are listed first, since SQLite would sort them with their contents.
+    query = "SELECT rowid FROM batches WHERE cohort = ? ORDER BY rowid"
+    for (rowid,) in db.execute(query, [key]).fetchall():
+        row = db.execute("SELECT findings, ways FROM batches WHERE rowid = ?", [rowid]).fetchone()
         with decoding():
-            yield Explanations(*map(frame_from_bytes, row))
+            people, move_sets = map(frame_from_bytes, row)
+        yield Explanations(people, move_sets, people.attrs.pop("work", 0))
+
+
+def start_again(db: Connection, key: str) -> None:
+    """Move a cohort's batches to a copy of it, and make it one of this version with none."""
+    stored, copy = get(db, key), new_id("c")
+    insert(db, "cohorts", vars(stored) | {"id": copy, "about": json.dumps(stored.about)})
+    put_blob(db, copy, content(db, key))
+    put_blob(db, _labels_of(copy), get_blob(db, _labels_of(key)))
+    db.execute("UPDATE batches SET cohort = ? WHERE cohort = ?", [copy, key])
+    about = {name: value for name, value in stored.about.items() if name not in _OF_EARLIER_RUNS}
+    query = "UPDATE cohorts SET about = ?, created = ? WHERE id = ?"
+    db.execute(query, [json.dumps(about), time.time(), key])
 
 
 def counts(db: Connection, key: str) -> tuple[int, int]:

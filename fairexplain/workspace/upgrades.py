@@ -223,34 +223,29 @@ def _upgrade_cohorts(db: Connection) -> None:
 
 
 def _upgrade_batches(db: Connection) -> None:
-    """Format 1 proved the least effort only with the whole set, and took every effort as a sum.
+    """Mark the cohorts that hold efforts, which were measured against a number's whole range.
 
-    So an unfinished Euclidean cohort starts over, or it would mix two totals.
+    Format 1 also proved the least effort only with the whole set, and took every effort as a sum.
     """
     import numpy as np
 
     from fairexplain.workspace.frames import frame_from_bytes, frame_to_bytes
 
-    query = "SELECT id, people, about FROM cohorts WHERE id IN (SELECT cohort FROM batches)"
-    for key, size, about in _rows(db, query):
-        batches = _rows(db, "SELECT rowid, people, findings FROM batches WHERE cohort = ?", key)
-        is_unfinished = sum(batch["people"] for batch in batches) < size
-        is_euclidean = json.loads(about)["settings"]["distance"] == "euclidean"
-        for row, _, content in batches:
+    query = "SELECT id, about FROM cohorts WHERE id IN (SELECT cohort FROM batches)"
+    for key, text in _rows(db, query):
+        about = json.loads(text) | {"has_earlier_efforts": True}
+        for row, content in _rows(db, "SELECT rowid, findings FROM batches WHERE cohort = ?", key):
             people = frame_from_bytes(content)
             if "least_proved" in people:
                 continue
-            if is_euclidean and is_unfinished:
-                db.execute("DELETE FROM batches WHERE cohort = ?", [key])
-                break
-            if is_euclidean:
-                marked = json.dumps(json.loads(about) | {"efforts_are_sums": True})
-                db.execute("UPDATE cohorts SET about = ? WHERE id = ?", [marked, key])
+            if about["settings"]["distance"] == "euclidean":
+                about["efforts_are_sums"] = True
             proved = people["status"] == "complete"
             bounds = people["status"].map({"impossible": np.inf, "partial": 0.0, "not_found": 0.0})
             bounds = people["least_effort"].where(proved, bounds)
             content = frame_to_bytes(people.assign(least_proved=proved, least_bound=bounds))
             db.execute("UPDATE batches SET findings = ? WHERE rowid = ?", [content, row])
+        db.execute("UPDATE cohorts SET about = ? WHERE id = ?", [json.dumps(about), key])
 
 
 def _upgrade_settings(db: Connection) -> None:

@@ -13,7 +13,6 @@ from lightgbm import LGBMClassifier
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.api.reports import recourse
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.disclosure import ColumnValues
 from fairexplain.datasets.policy import Groups
@@ -102,7 +101,7 @@ def assert_names_nobody(html, *tables):
 
 @pytest.fixture(autouse=True)
 def _small_sample(monkeypatch):
-    monkeypatch.setattr(recourse, "MOST_SAMPLED", 40)
+    monkeypatch.setattr("fairexplain.api.cohorts.unkept.SURVEY_WORK", 60_000)
 
 
 def test_a_brought_model_with_a_holdout_a_challenger_and_a_run(tmp_path):

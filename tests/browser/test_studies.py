@@ -117,7 +117,7 @@ def test_a_search_and_a_population_run_on_a_cluster_each_outlive_a_worker(worker
     until(lambda: not any(worker.children() for worker in workers))
     tab.go("Population")
     page.get_by_text("Run on the cluster").first.click()
-    tab.click("Explain everyone")
+    tab.click("Keep as a run")
     (cohort,) = until(fx.list_cohorts)
     lose_one(workers)
     assert cohort.progress.is_active

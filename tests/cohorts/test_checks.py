@@ -7,7 +7,7 @@ import pytest
 from fairexplain.datasets.policy import Groups
 from fairexplain.fairness.criteria import criteria_of
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.cohorts.batch import Explanations
+from fairexplain.recourse.cohorts.batch import Examined, Explanations
 from fairexplain.recourse.cohorts.checks import CHECKS
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.request import Request
@@ -46,7 +46,7 @@ def test_a_finding_stands_only_if_both_ends_agree(first, second, finding, expect
     people = pd.concat([group(**first), group(**second)], ignore_index=True)
     rows = people.assign(position=people.index).to_dict("records")
     groups = Groups(pd.DataFrame({"sex": pd.Categorical(np.repeat(["f", "m"], 100))}))
-    results = Results(groups, Explanations.of(rows, []), Request((Action("pay"),)))
+    results = Results(groups, Examined.of([Explanations.of(rows)]), Request((Action("pay"),)))
     check = next(each for each in CHECKS if each.name == finding)
     assert check.finding(results, criteria_of(None)).status == expected
     assert results.gaps["clear"][results.gaps["measure"] != "unknown"].any() == (

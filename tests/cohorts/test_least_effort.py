@@ -71,9 +71,10 @@ def test_unproved_efforts_stay_in_the_figures_and_are_counted_beside_them(cut_sh
 
 
 @pytest.mark.parametrize(("distance", "power"), [("weighted", 1), ("euclidean", 2)])
-def test_a_cohort_of_an_earlier_version_opens_and_resumes_in_its_own_total(distance, power):
+def test_an_unfinished_cohort_of_an_earlier_version_starts_again_and_loses_nothing(distance, power):
     frame = people(6).assign(debt=2)
-    cohort = cohort_of(both, frame, actionable=["savings", "debt"], distance=distance, keep=True)
+    asked = {"actionable": ["savings", "debt"], "distance": distance}
+    cohort = cohort_of(both, frame, **asked, keep=True)
     whole, spans = cohort.people, np.ptp(people()[["savings", "debt"]].to_numpy(), axis=0)
     shares = np.abs(frame[["savings", "debt"]] - [30, 0]) / spans
     assert np.allclose(whole["least_effort"], np.linalg.norm(shares, power, axis=1))
@@ -81,13 +82,20 @@ def test_a_cohort_of_an_earlier_version_opens_and_resumes_in_its_own_total(dista
     with Workspace.open().write() as db:
         found = Explanations.joined(cohorts.batches(db, cohort.id))
         first = found.people[:2].drop(columns=["least_proved", "least_bound"])
-        first["least_effort"] = shares[:2].sum(axis=1)
+        first["least_effort"] = 9.0
         db.execute("DELETE FROM batches")
         cohorts.add_batch(db, cohort.id, Explanations(first, found.move_sets.query("position < 2")))
         upgrades._upgrade_batches(db)
-    earlier = fx.open_cohort(cohort.id)
-    kept = 2 if distance == "weighted" else 0  # sums cannot be mixed with Euclidean totals
-    assert earlier.people["least_proved"].tolist() == [True] * kept + [False] * (6 - kept)
-    earlier.resume(workers=1)
-    assert np.allclose(earlier.people["least_effort"], whole["least_effort"])
-    assert earlier.people["least_proved"].all()
+    opened = fx.open_cohort(cohort.id)
+    before = opened.people
+    assert before["least_proved"].tolist() == [True] * 2 + [False] * 4
+    assert ("as sums" in " ".join(opened.notes)) == (distance == "euclidean")
+    opened.resume(workers=1)
+    assert opened.people.equals(whole) and opened.notes == cohort_of(both, frame, **asked).notes
+
+    (earlier,) = (each for each in fx.list_cohorts() if each.id != cohort.id)
+    assert earlier.people.equals(before) and "earlier version" in earlier.answer(0).notes[-1]
+    compared = fx.compare_cohorts({"then": earlier, "now": opened})
+    assert compared.models["effort_median"].isna().tolist() == [True, False]
+    assert compared.groups.query("model == 'then'")["effort_mean"].isna().all()
+    assert "'then' are left out" in compared.notes[0]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
-from fairexplain.api.reports import recourse
+from fairexplain.api.cohorts import unkept
 from fairexplain.cli import main
 from fairexplain.workspace.frames import fingerprint
 from tests.cohorts.planted import ODD, barred, people
@@ -31,12 +31,12 @@ def tables_of(html):
 
 
 def test_a_report_shows_test_scores_only_after_a_recorded_look(loans_study, monkeypatch, tmp_path):
-    monkeypatch.setattr(recourse, "MOST_SAMPLED", 4)
+    monkeypatch.setattr(unkept, "SURVEY_WORK", 1)
     draft = fx.report(loans_study)
     assert loans_study.looks.empty
     assert "(draft)" in draft and "test rows are closed" in draft
     assert "validation-and-test-scores" not in tables_of(draft)
-    assert re.search(r"a random sample of \d0 of 200 people", draft)
+    assert re.search(r"a random sample of \d+ of 200 people", draft)
 
     reason, file = "<script>alert(1)</script> is steady", tmp_path / "report.html"
     loans_study.choose(0, reason="a first look")

@@ -40,11 +40,14 @@ def test_the_page_shows_a_planted_gap_and_no_other(model, finding):
 def test_a_run_starts_from_the_page_and_candidates_are_compared(loans_study):
     page = Page("population", study=loans_study.id)
     page.set("multiselect", "Variables that can change", ["duration"])
-    page.click("Explain everyone")
+    at_once = page.figures
+    assert not list_cohorts() and len(page.open_tab("People").dataframe) == 1
+    page.click("Keep as a run")
     (cohort,) = list_cohorts()
     until(lambda: not cohort.progress.is_active)
     page.run()
     assert page.figures["Refused"] == str((cohort.people["status"] != "already_met").sum())
+    assert page.figures == at_once
     assert cohort.people.index.equals(loans_study.rows("validation").index)
     for view in ("What helps", "Does the advice hold?", "People"):
         assert len(page.open_tab(view).dataframe) == 1 + (view == "What helps")
@@ -59,6 +62,23 @@ def test_a_run_starts_from_the_page_and_candidates_are_compared(loans_study):
     page = Page("report", study=loans_study.id)
     assert "draft" in page.text and loans_study.looks.empty
     assert "Candidates compared on validation rows" in page.app.get("iframe")[0].proto.srcdoc
+
+
+def test_beyond_their_work_both_pages_have_one_sample_and_offer_the_whole_run(monkeypatch):
+    monkeypatch.setattr("fairexplain.api.cohorts.unkept.SURVEY_WORK", 1)
+    case = api.open_case(fx.add_model(twice, people(30), favorable="yes", sensitive=["group"]))
+    api.update_case(case, **ASKED)
+    page = Page("population", model=case.id)
+    assert "random sample of 2 of 30 people" in page.text
+    assert "Explain all 30 people" in [button.label for button in page.app.button]
+
+    page = Page("report", model=case.id)
+    assert "random sample of 2 of 30 people" in page.app.get("iframe")[0].proto.srcdoc
+    page.click("Explain everyone")
+    until(lambda: list_cohorts()[0].status == "finished")
+    page.run()
+    assert "Of 30 refused people" in page.app.get("iframe")[0].proto.srcdoc
+    assert "random sample" not in page.text
 
 
 def test_the_explorer_says_whether_advice_holds_and_can_ask_for_that():

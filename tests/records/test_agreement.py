@@ -84,7 +84,7 @@ def test_limits_a_rule_and_costs_reach_the_report_and_the_population(key):
     population = Page("population", model=key)
     assert population.widget("select_slider", "duration").value == 2
     population.set("select_slider", "duration", 4.0)
-    population.click("Explain everyone")
+    population.click("Keep as a run")
     (cohort,) = fx.list_cohorts()
     until(lambda: not cohort.progress.is_active)
     expected = fx.explain_all(cut(0.7), HELD, data=DATA, **asked | {"costs": {"duration": 4}})

@@ -53,7 +53,7 @@ def test_stored_work_is_read_and_resumed(version, home):
     assert study.trials["status"].tolist() == ["finished"] * 6
 
 
-def test_a_report_of_version_1_keeps_its_population_run(home):
+def test_a_report_of_version_1_keeps_the_limits_of_its_population_run(home):
     """Written by the release's own commands: see the file's neighbor, runs.sh."""
     home.mkdir()
     shutil.copy(FORMATS / "1/runs.sqlite", home / "workspace.sqlite")
@@ -88,7 +88,12 @@ def test_lenders_of_version_3_keep_every_decision_comment_and_limit(home):
     report = fx.report(lender)
     assert "Fine" in report and "written about was not recorded" in report
     assert "settings of this search for alternatives were not recorded" in report
-    assert "Its settings were not recorded in full" in report and "random sample" not in report
+    assert "runs are out of date: an earlier version made them" in report
+    (run,) = fx.list_cohorts(lender.id)
+    assert "Its settings were not recorded in full" in run.in_words
+    assert any("earlier version's definition" in note for note in run.notes)
+    assert "earlier version" in run.answer(0).notes[-1]
+    assert fx.explain_all(lender, keep=True, workers=1).id != run.id
     assert fx.reason_codes(lender).index.name == "application"
     assert models["labeled"].challenger is None
     assert "leave out 25 rows with no outcome" in fx.audit(models["dropped"]).notes[0]

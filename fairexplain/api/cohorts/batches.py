@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-import math
+import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from time import monotonic
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fairexplain.api.cohorts.plan import Plan, stored_plan
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.running import Run
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.cohorts.batch import Explanations, failure, prepare
 from fairexplain.recourse.cohorts.explanations import explain_batch
-from fairexplain.recourse.robustness import Adviser
+from fairexplain.recourse.cohorts.schedule import Schedule
+from fairexplain.recourse.request import WORK_A_SECOND
 from fairexplain.workers.pool import Pool
-from fairexplain.workers.worker import Limits, TaskError, pack
+from fairexplain.workers.worker import TaskError, pack
 from fairexplain.workspace import cohorts, jobs
 from fairexplain.workspace.pickles import pickled
 
 #: Starting workers takes a few seconds, so they start only if more work than this is left.
 PATIENCE_SECONDS = 6.0
-#: A batch that takes this much longer than one person's time limit is taken to hang.
-GRACE_SECONDS = 30.0
-#: Each batch costs a few calls to each model, and a stop loses the batch in hand.
-_BATCH_SECONDS = 2.0
-_PROBE_SECONDS = 0.35
-_MOST_IN_A_BATCH = 32
+#: A batch is taken to hang after this many times as long as one person's budget of work should
+#: take. That is ten minutes by default, and never less.
+HANG_FACTOR = 120.0
+_USUAL_BUDGET_SECONDS = 5.0
+#: Work that took less than this is mostly the fixed cost of its batches, and shows no pace.
+_LEAST_TIMED_SECONDS = 0.3
+#: A batch that ends its worker is tried again in this many parts.
+_PARTS = 16
 _POLL_SECONDS = 0.1
 
 
@@ -39,23 +42,25 @@ def work(run: Run) -> None:
     key = run.job.subject
     with run.workspace.read() as db:
         stored, earlier = cohorts.get(db, key), jobs.history(db, key)[:-1]
-        todo = np.ones(stored.people, dtype=bool)
-        for batch in cohorts.batches(db, key):
-            todo[batch.people["position"]] = False
-    if not todo.any():
-        return
+        if cohorts.counts(db, key)[0] == stored.people:
+            return
     plan = stored_plan(run.workspace, stored)
+    with run.workspace.read() as db:
+        done, todo = cohorts.batches(db, key), np.ones(stored.people, dtype=bool)
+        if stored.copied:
+            todo[next(done).people["position"]] = False
+        schedule = Schedule(np.flatnonzero(todo), plan.question.request.seed)
+        for batch in done:
+            schedule.record(batch)
     # If the model ended the last job's process, only workers keep it from ending this one too.
-    died = any(job.state == "interrupted" for job in earlier)
-    for found in explain_in_batches(
-        plan,
-        np.flatnonzero(todo),
-        run.executor,
-        isolated=died,
-        stopped=run.stopping.is_set,
-    ):
-        with run.write() as db:
-            cohorts.add_batch(db, key, found)
+    died = bool(earlier) and earlier[-1].state == "interrupted"
+    stopped = run.stopping.is_set
+    with closing(
+        explain_in_batches(plan, schedule, run.executor, isolated=died, stopped=stopped)
+    ) as batches:
+        for found in batches:
+            with run.write() as db:
+                cohorts.add_batch(db, key, found)
 
 
 def patience_at(executor: Executor) -> float:
@@ -64,99 +69,132 @@ def patience_at(executor: Executor) -> float:
 
 def explain_in_batches(
     plan: Plan,
-    positions: np.ndarray,
+    schedule: Schedule,
     executor: Executor,
     *,
     isolated: bool = False,
     stopped: Callable[[], bool] = bool,
-) -> Iterator[Explanations]:
-    """Each batch as it ends. If ``isolated`` or on a cluster, workers do them all."""
+) -> Generator[Explanations, None, None]:
+    """Each batch, in the schedule's order. If ``isolated`` or on a cluster, workers do them all."""
     patience = 0 if isolated else patience_at(executor)
-    queue = _Queue(plan.people, positions, plan.question.letters_by)
     if patience:
-        adviser = plan.question.adviser()
-        yield from _here(adviser, queue, lambda: stopped() or queue.seconds_left > patience)
-    if not queue or stopped():
+        yield from _explain_here(plan, schedule, patience, stopped)
+    if not schedule.people_left or stopped():
         return
     try:
-        with executor.pool(pack(prepare, pickled(plan.question)), tasks=len(queue)) as pool:
-            yield from _pooled(pool, queue, plan.question.request.seconds or 5, stopped)
+        pool = _start_workers(plan, executor, schedule.people_left, stopped)
     except FairexplainError:  # a model that cannot be sent to a worker still works here
         if not patience:
             raise
-        yield from _here(adviser, queue, stopped)
+        yield from _explain_here(plan, schedule, np.inf, stopped)
+    else:
+        with pool:
+            yield from _explain_on_workers(pool, plan, schedule, stopped)
 
 
-class _Queue:
-    """The people who are left. A batch ends when its time is up, and gives back the rest."""
-
-    def __init__(self, people: pd.DataFrame, positions: np.ndarray, letters_by: str | None) -> None:
-        self.letters_by = letters_by
-        self._people, self._left = people.reset_index(drop=True), deque(positions.tolist())
-        self.batches, self._done, self._seconds = 0, 0, 0.0
-
-    def __len__(self) -> int:
-        return len(self._left)
-
-    @property
-    def seconds_left(self) -> float:
-        """For one core, at the pace so far."""
-        return len(self) * self._seconds / (self._done or 1)
-
-    def take(self, shares: int = 1) -> pd.DataFrame:
-        """Toward the end batches shrink, so that ``shares`` workers finish together."""
-        size = min(math.ceil(len(self) / shares), _MOST_IN_A_BATCH)
-        return self._people.iloc[[self._left.popleft() for _ in range(size)]]
-
-    def settle(self, batch: pd.DataFrame, found: Explanations, seconds: float) -> Explanations:
-        self._left.extendleft(batch.index.difference(found.people["position"])[::-1])
-        if self.batches:  # the first also pays for loading or compiling, so it shows no pace
-            self._done, self._seconds = self._done + len(found.people), self._seconds + seconds
-        self.batches += 1
-        return found
-
-
-def _here(adviser: Adviser, queue: _Queue, enough: Callable[[], bool]) -> Iterator[Explanations]:
-    while queue and not enough():
-        batch, began = queue.take(), monotonic()
-        found = explain_batch(adviser, batch, queue.letters_by)
-        yield queue.settle(batch, found, monotonic() - began)
-
-
-def _pooled(
-    pool: Pool, queue: _Queue, seconds: float, stopped: Callable[[], bool]
+def _explain_here(
+    plan: Plan, schedule: Schedule, patience: float, stopped: Callable[[], bool]
 ) -> Iterator[Explanations]:
-    _require_ready(pool, stopped)
-    running: dict[Future[Any], pd.DataFrame] = {}
-    suspects: deque[pd.DataFrame] = deque()
-    limits = Limits(seconds=GRACE_SECONDS + seconds * (4 if queue.letters_by else 1))  # and ranges
-    while (queue or suspects or running) and not stopped():
-        size = max(pool.size, 1)
-        while (queue or suspects) and len(running) <= size:  # one waits, so no worker idles
-            batch = suspects.popleft() if suspects else queue.take(size + 1)
-            task = explain_batch, batch, queue.letters_by
-            running[pool.submit(*task, limits=limits)] = batch
-        for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-            batch = running.pop(future)
-            try:
-                yield future.result()
-            except TaskError as error:
-                if len(batch) == 1:
-                    yield Explanations.of([failure(batch.index[0], error)])
-                else:  # one by one, so that only the person who caused it is lost
-                    suspects.extend(batch.iloc[[place]] for place in range(len(batch)))
-
-
-def _require_ready(pool: Pool, stopped: Callable[[], bool]) -> None:
-    """Otherwise a worker that cannot load the model would mark everyone as unknown."""
-    probe = pool.submit(bool)
-    while not wait([probe], _POLL_SECONDS).done:
-        if stopped():
+    """Go on until more than ``patience`` seconds of work seem to be left."""
+    people, seconds, is_warm = 0, 0.0, False
+    while not stopped():
+        positions = schedule.take()
+        if positions is None:
             return
-    try:
-        probe.result()
-    except TaskError as error:
+        began = time.monotonic()
+        found = explain_batch(plan.adviser, plan.batch(positions), plan.question.letters_by)
+        if is_warm:  # the first search also pays for loading or compiling
+            people, seconds = people + len(positions), seconds + time.monotonic() - began
+        is_warm = is_warm or found.has_refused
+        schedule.record(found)
+        yield found
+        if seconds > _LEAST_TIMED_SECONDS and schedule.people_left * seconds / people > patience:
+            return
+
+
+def _start_workers(plan: Plan, executor: Executor, most: int, stopped: Callable[[], bool]) -> Pool:
+    """Return once one is ready. One that cannot load the model would mark everyone as unknown."""
+    with ExitStack() as on_failure:
+        setup = pack(prepare, pickled(plan.question))
+        pool = on_failure.enter_context(executor.pool(setup, tasks=most))
+        probe = pool.submit(bool)
+        while not (probe.done() or stopped()):
+            wait([probe], _POLL_SECONDS)
+        try:
+            if probe.done():
+                probe.result()
+        except TaskError as error:
+            raise FairexplainError(
+                f"A worker cannot load the model: {str(error).strip().splitlines()[-1]}. Install "
+                "the same packages on every worker, and resume."
+            ) from error
+        on_failure.pop_all()
+    return pool
+
+
+@dataclass(eq=False)
+class _Task:
+    """A batch that has been handed to the workers."""
+
+    positions: np.ndarray
+    future: Future[Any]
+    began: float = field(default_factory=time.monotonic)
+    #: If it has ended its worker, the smaller tasks that take its place.
+    parts: list[_Task] = field(default_factory=list)
+
+    def leaves(self) -> list[_Task]:
+        """The tasks that have not been split: its own parts, or else itself."""
+        return [leaf for part in self.parts for leaf in part.leaves()] or [self]
+
+    def has_crashed(self) -> bool:
+        return self.future.done() and isinstance(self.future.exception(), TaskError)
+
+    def result(self) -> Explanations:
+        if self.parts:
+            return Explanations.joined(part.result() for part in self.parts)
+        if self.has_crashed():
+            return Explanations.of([failure(self.positions[0], self.future.exception())])
+        return self.future.result()
+
+
+def _explain_on_workers(
+    pool: Pool, plan: Plan, schedule: Schedule, stopped: Callable[[], bool]
+) -> Iterator[Explanations]:
+    def submit(positions: np.ndarray) -> _Task:
+        batch = plan.batch(positions)
+        return _Task(positions, pool.submit(explain_batch, batch, plan.question.letters_by))
+
+    budget_seconds = max(plan.question.request.work / WORK_A_SECOND, _USUAL_BUDGET_SECONDS)
+    tasks: deque[_Task] = deque()
+    running: dict[Future[Any], _Task] = {}
+    while schedule.people_left and not stopped():
+        size = max(pool.size, 1)
+        while len(running) <= size:  # one waits, so that no worker idles
+            positions = schedule.take()
+            if positions is None:
+                break
+            tasks.append(submit(positions))
+            running[tasks[-1].future] = tasks[-1]
+        for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+            task = running.pop(future)
+            if task.has_crashed() and len(task.positions) > 1:  # so only the culprit is lost
+                parts = np.array_split(task.positions, min(_PARTS, len(task.positions)))
+                task.parts = [submit(part) for part in parts]
+                running |= {part.future: part for part in task.parts}
+        while tasks and not any(leaf.future in running for leaf in tasks[0].leaves()):
+            found = tasks.popleft().result()
+            schedule.record(found)
+            yield found
+        if running:
+            _require_no_hang(next(iter(running.values())), HANG_FACTOR * budget_seconds)
+
+
+def _require_no_hang(oldest: _Task, seconds: float) -> None:
+    """A hang ends the run. As someone's result, it would depend on how busy the machine was."""
+    if time.monotonic() - oldest.began > seconds and not oldest.future.done():
+        positions = listing(oldest.positions.tolist(), 5)
         raise FairexplainError(
-            f"A worker cannot load the model: {str(error).strip().splitlines()[-1]}. Install the "
-            "same packages on every worker, and resume."
-        ) from error
+            f"The run was stopped, since the model has not answered in {seconds / 60:,.0f} minutes "
+            f"for the people at the positions {positions}. Check whether it hangs on one of them. "
+            "If it is only slow, use one worker on this machine, which has no limit."
+        )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -22,16 +22,19 @@ from fairexplain.errors import FairexplainError, require_type
 from fairexplain.present import cohort as present
 from fairexplain.present import html
 from fairexplain.present.blocks import Section
-from fairexplain.recourse.cohorts.batch import Explanations
+from fairexplain.recourse.cohorts.batch import Examined
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.cohorts.wording import notes, settings_in_words
-from fairexplain.recourse.robustness import Adviser
 from fairexplain.workspace import cohorts, jobs
 from fairexplain.workspace.store import Connection, Workspace
 
 _NOT_RECORDED = (
     "Its settings were not recorded in full, since an earlier version made it. Its limits are as "
     "stated here."
+)
+_ANSWERED_ANEW = (
+    "The run's table has efforts by an earlier version's definition. These are by the present one, "
+    "so they can differ from it, and another option can be the easiest."
 )
 
 
@@ -47,7 +50,8 @@ class CohortProgress(Progress):
 
 def stored_progress(db: Connection, stored: cohorts.StoredCohort) -> CohortProgress:
     (done, failed), history = cohorts.counts(db, stored.id), jobs.history(db, stored.id)
-    fraction = done / stored.people if stored.people else 1.0
+    to_search = stored.people - stored.copied
+    fraction = (done - stored.copied) / to_search if to_search else 1.0
     seconds = sum(job.seconds for job in history)
     status, error = standing(history, fraction)
     return CohortProgress(status, error, seconds, fraction, done, failed, stored.people)
@@ -98,13 +102,15 @@ class Cohort(ABC):
             raise FairexplainError(
                 f"There is no person at {position!r}. Give a position from 0 to {len(people) - 1}."
             )
-        found = self._adviser.explain(people.iloc[[position]])
+        found = self._plan.adviser.explain(people.iloc[[position]])
+        if self._has_earlier_efforts:
+            found = replace(found, notes=(*found.notes, _ANSWERED_ANEW))
         return Answer.of(found, self._plan.question.adviser)
 
     def holds(self, answer: Answer) -> pd.DataFrame:
         """For each option: whether it works under every variant, and under every other model."""
         require_type(answer, Answer, "Give a person's answer, such as cohort.answer(0)")
-        return self._adviser.holds(answer.rows)
+        return self._plan.adviser.holds(answer.rows)
 
     def sections(self) -> list[Section]:
         return present.sections(self._results)
@@ -112,9 +118,9 @@ class Cohort(ABC):
     def _repr_html_(self) -> str:
         return html.notebook("Recourse", self.sections()[:2])
 
-    @cached_property
-    def _adviser(self) -> Adviser:
-        return self._plan.question.adviser()
+    @property
+    def _has_earlier_efforts(self) -> bool:
+        return False
 
     @property
     @abstractmethod
@@ -149,6 +155,7 @@ class KeptCohort(Cohort, Resumable):
         super().__init__(workspace, stored.id)
         self.name, self.stored = stored.name, stored
         self._read: Results | None = None
+        self._read_at: object = None
 
     def __repr__(self) -> str:
         return f"Cohort({self.id!r})"
@@ -187,11 +194,18 @@ class KeptCohort(Cohort, Resumable):
         wait: bool = True,
         progress: bool = False,
     ) -> None:
-        """Go on with the people who are not done, by default with as many workers as before."""
+        """Go on with the people who are not done, by default with as many workers as before.
+
+        One that an earlier version began starts again, so as not to mix two definitions of effort.
+        What it had found is kept, as another cohort.
+        """
         executor = Executor(workers, scheduler)
         with self._workspace.write() as db:
-            cohorts.get(db, self.id)
+            stored = cohorts.get(db, self.id)
+            if stored.has_earlier_efforts and cohorts.counts(db, self.id)[0] < stored.people:
+                cohorts.start_again(db, self.id)
             job = executor.job(db, "cohort", self.id, background=not wait)
+            self.stored = cohorts.get(db, self.id)
         self._begin(job, with_bar=progress)
 
     def delete(self) -> None:
@@ -208,15 +222,25 @@ class KeptCohort(Cohort, Resumable):
         return stored_plan(self._workspace, self.stored)
 
     @property
+    def _has_earlier_efforts(self) -> bool:
+        return self.stored.has_earlier_efforts
+
+    @property
     def _results(self) -> Results:
         with self._workspace.read() as db:
-            cohorts.get(db, self.id)  # it may have been deleted
-            done, _ = cohorts.counts(db, self.id)
-            if self._read is None or len(self._read.explanations.people) != done:
-                found = Explanations.joined(cohorts.batches(db, self.id))
-                groups, settings = cohorts.groups(db, self.id), self._settings
-                are_sums = self.stored.about.get("efforts_are_sums", False)
-                self._read = Results(groups, found, settings.request, settings, None, are_sums)
+            # It may have been deleted, or started again.
+            stored = self.stored = cohorts.get(db, self.id)
+            state = cohorts.counts(db, self.id), stored.has_earlier_efforts
+            if self._read is None or self._read_at != state:
+                self._read = Results(
+                    cohorts.groups(db, self.id),
+                    Examined.of(cohorts.batches(db, self.id)),
+                    self._settings.request,
+                    self._settings,
+                    efforts_are_sums=stored.about.get("efforts_are_sums", False),
+                    has_earlier_efforts=stored.has_earlier_efforts,
+                )
+                self._read_at = state
         return self._read
 
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from fairexplain.api.audit import audit
-from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, list_cohorts
+from fairexplain.api.cohorts.cohort import Cohort, KeptCohort, list_cohorts, results_of
 from fairexplain.api.cohorts.of_case import cohort_for
 from fairexplain.api.studies.study import Study
 from fairexplain.case.opening import candidate_case
 from fairexplain.case.settings import Affects, Settings, affecting
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, listing
 from fairexplain.present.study import candidate_labels
 from fairexplain.recourse.cohorts.groups import FEASIBILITY
 
@@ -32,6 +32,8 @@ class Comparison:
     groups: pd.DataFrame
     #: Who has an option under which model: the status of everyone whom any of them refuses.
     people: pd.DataFrame
+    #: What a reader must know to take the figures rightly, a sentence each.
+    notes: list[str] = field(default_factory=list)
 
 
 def compare_cohorts(cohorts: Mapping[str, Cohort]) -> Comparison:
@@ -47,11 +49,23 @@ def compare_cohorts(cohorts: Mapping[str, Cohort]) -> Comparison:
     statuses = {name: cohort.people["status"].to_numpy() for name, cohort in cohorts.items()}
     people = pd.DataFrame(statuses, index=index)
     groups = pd.concat({name: cohort.groups for name, cohort in cohorts.items()}, names=["model"])
-    return Comparison(
-        pd.DataFrame([{"model": name, **_figures(cohort)} for name, cohort in cohorts.items()]),
-        groups.reset_index(level=0).reset_index(drop=True),
-        people[~people.isin(["already_met", "pending"]).all(axis=1).to_numpy()],
-    )
+    groups = groups.reset_index(level=0).reset_index(drop=True)
+    models = pd.DataFrame([{"model": name, **_figures(cohort)} for name, cohort in cohorts.items()])
+    earlier = [name for name, cohort in cohorts.items() if results_of(cohort).has_earlier_efforts]
+    notes = []
+    if 0 < len(earlier) < len(cohorts):
+        models, groups = _without_efforts(models, earlier), _without_efforts(groups, earlier)
+        notes.append(
+            f"The efforts of {listing(earlier)} are left out, since an earlier version measured "
+            "them by another definition. Explain those people again to compare them."
+        )
+    is_refused = ~people.isin(["already_met", "pending"]).all(axis=1).to_numpy()
+    return Comparison(models, groups, people[is_refused], notes)
+
+
+def _without_efforts(table: pd.DataFrame, models: list[str]) -> pd.DataFrame:
+    efforts = table.filter(like="effort_")
+    return table.assign(**efforts[~table["model"].isin(models)].reindex(table.index))
 
 
 def compare_candidates(study: Study, cohorts: Mapping[int, Cohort]) -> Comparison:
@@ -61,18 +75,21 @@ def compare_candidates(study: Study, cohorts: Mapping[int, Cohort]) -> Compariso
     scores = study.candidates.loc[list(cohorts), study.spec.main_scores[:2]].reset_index(drop=True)
     gaps = pd.DataFrame([_audited_gaps(study, number) for number in cohorts])
     models = pd.concat([found.models["model"], scores, gaps, found.models.iloc[:, 1:]], axis=1)
-    return Comparison(models, found.groups, found.people)
+    return Comparison(models, found.groups, found.people, found.notes)
 
 
 def counterparts(cohort: KeptCohort) -> dict[int, KeptCohort]:
-    """By candidate, the study's cohorts that ask the same of the validation rows."""
+    """By candidate, the study's cohorts that ask the same of the validation rows.
+
+    Those that an earlier version made are left out, since they have another definition of effort.
+    """
     if cohort.stored.study is None:
         return {}
     return {
         other.stored.candidate: other
         for other in reversed(list_cohorts(cohort.stored.study))
         if other.stored.candidate is not None and other.recorded.get("rows") == "validation"
-        if _asked(other) == _asked(cohort)
+        if _asked(other) == _asked(cohort) and not other.stored.has_earlier_efforts
     }
 
 

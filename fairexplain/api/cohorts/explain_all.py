@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from fairexplain.api.cohorts.batches import explain_in_batches
 from fairexplain.api.cohorts.cohort import (
     Cohort,
-    CohortProgress,
     KeptCohort,
-    UnkeptCohort,
     open_cohort,
 )
 from fairexplain.api.cohorts.of_case import cohort_for, described
 from fairexplain.api.cohorts.plan import Plan, plan_of, plan_to_bytes
+from fairexplain.api.cohorts.unkept import run_unkept
 from fairexplain.api.jobs.executor import Executor
-from fairexplain.api.jobs.progress_bar import progress_bar
 from fairexplain.case.budget import allow_for_deadline, convert_seconds
 from fairexplain.case.case import Case
 from fairexplain.case.resolve import resolve, saved_case, with_sensitive
@@ -31,8 +26,6 @@ from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.cohorts.batch import Explanations
-from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.request import Distance, Extra, Interval, Method
 from fairexplain.recourse.rules import Rule
 from fairexplain.workspace import cohorts
@@ -144,34 +137,3 @@ def _kept(case: Case, plan: Plan, groups: Groups) -> KeptCohort:
         name = f"{plan.question.data.name}, from Python"
         key = cohorts.create(db, groups, name=name, about=about, content=content)
     return open_cohort(key)
-
-
-def run_unkept(
-    plan: Plan,
-    groups: Groups,
-    executor: Executor,
-    *,
-    progress: bool = False,
-    on_progress: Callable[[CohortProgress], object] | None = None,
-) -> Cohort:
-    """The same work as a job's, but with nothing about the people reaching the disk."""
-    labels, began = groups.labels, time.monotonic()
-    batches: list[Explanations] = []
-    done = failed = 0
-
-    def look() -> CohortProgress:
-        seconds, fraction = time.monotonic() - began, done / (len(labels) or 1)
-        return CohortProgress("running", "", seconds, fraction, done, failed, len(labels))
-
-    with progress_bar("Cohort", look) if progress else contextlib.nullcontext():
-        for batch in explain_in_batches(plan, np.arange(len(labels)), executor):
-            batches.append(batch)
-            done, failed = done + len(batch.people), failed + batch.failed
-            if on_progress is not None:
-                on_progress(look())
-    found = Explanations.joined(batches)
-    if failed and failed == done:
-        raise FairexplainError(f"The search failed for everyone. {found.people['error'].iloc[0]}")
-    return UnkeptCohort(
-        plan, Results(groups, found, plan.question.request, plan.question.data.codebook)
-    )

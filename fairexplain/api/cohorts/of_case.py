@@ -9,20 +9,23 @@ import pandas as pd
 
 from fairexplain.api.advice import for_advice
 from fairexplain.api.catalog import time_in_words
-from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts
+from fairexplain.api.cohorts.cohort import KeptCohort, list_cohorts, results_of
 from fairexplain.api.cohorts.plan import Plan, plan_of
+from fairexplain.api.cohorts.unkept import Survey
 from fairexplain.case.case import Case
 from fairexplain.case.checks import require_forward
 from fairexplain.case.opening import workspace_of
 from fairexplain.case.question import peer_models, peers_of
 from fairexplain.case.settings import REQUEST, Affects, Settings
 from fairexplain.present.names import disambiguate
-from fairexplain.recourse.cohorts.groups import is_refused
 from fairexplain.workspace import cohorts
 
 
 def cohort_for(case: Case, *, with_letters: bool = False) -> KeptCohort:
-    """The case's cohort with its settings, which is made if there is none, but not started."""
+    """The case's cohort with its settings, which is made if there is none, but not started.
+
+    One for letters takes over, from a finished cohort, everyone whose letter has no ways to state.
+    """
     require_forward(case)
     workspace, peers = workspace_of(case), peers_of(case)
     plan = plan_of(case, peer_models(case, peers))
@@ -31,15 +34,35 @@ def cohort_for(case: Case, *, with_letters: bool = False) -> KeptCohort:
     owner: dict[str, Any] = {"model": case.id}
     if case.search is not None:
         owner = {"study": case.search.id, "candidate": case.candidate}
+    source, copied = current_cohort(case) if with_letters else None, None
+    if source is not None and source.status == "finished":
+        copied = results_of(source).examined.without_options()
     with workspace.write() as db:  # one transaction, so that a double click makes one cohort
         for stored in cohorts.listed(db, case.owner):
-            is_alike = all(stored.about[name] == about[name] for name in ("peers", "has_letters"))
-            if is_alike and stored.candidate == case.candidate:
-                results = Affects.COHORT | Affects.LETTERS
-                if not case.changed_since(stored.about["settings"], results):
-                    return KeptCohort(workspace, stored)
+            if stored.about["peers"] != peers or not _asks_the_same(stored, case):
+                continue
+            has_letters = stored.about["has_letters"]
+            is_finished = cohorts.counts(db, stored.id)[0] == stored.people
+            if has_letters == with_letters or (has_letters and is_finished):
+                return KeptCohort(workspace, stored)
+        about["copied"] = 0 if copied is None else len(copied.people)
         key = cohorts.create(db, groups, name=case.title, about=about, **owner)
+        if copied is not None and about["copied"]:
+            cohorts.add_batch(db, key, copied)
         return KeptCohort(workspace, cohorts.get(db, key))
+
+
+def letters_cohort(case: Case) -> KeptCohort | None:
+    """The cohort that has the case's settings and the ways for its letters, if there is one."""
+    alike = (cohort for cohort in cohorts_of(case) if _asks_the_same(cohort.stored, case))
+    return next((cohort for cohort in alike if cohort.has_letters), None)
+
+
+def _asks_the_same(stored: cohorts.StoredCohort, case: Case) -> bool:
+    """Whether this cohort of the case's owner has the case's settings, labels included."""
+    if stored.candidate != case.candidate or stored.has_earlier_efforts:
+        return False
+    return not case.changed_since(stored.about["settings"], Affects.COHORT | Affects.LETTERS)
 
 
 def described(case: Case, plan: Plan) -> dict[str, Any]:
@@ -74,6 +97,8 @@ def current_cohort(case: Case) -> KeptCohort | None:
 
 def why_out_of_date(case: Case, cohort: KeptCohort) -> str:
     """A sentence, or nothing if the cohort has the case's settings."""
+    if cohort.stored.has_earlier_efforts:
+        return "Out of date: an earlier version made this run, with another definition of effort."
     changed = case.changed_since(cohort.recorded, Affects.COHORT)
     if not changed:
         return ""
@@ -89,15 +114,15 @@ def has_limits_of(case: Case, cohort: KeptCohort) -> bool:
     return then.plain_values(names) == case.settings.plain_values(names)
 
 
-def refused_rows(case: Case, cohort: KeptCohort) -> pd.Index | None:
+def refused_rows(case: Case, cohort: KeptCohort | Survey) -> pd.Index | None:
     """The row number of each person whom it refuses. ``None`` if its holdout has been replaced."""
     then = case.as_recorded(cohort.recorded)
     if not case.has_rows_of(cohort.recorded) or then.holdout is not case.holdout:
         return None
-    return then.people_rows[is_refused(cohort.people).to_numpy()]
+    return then.people_rows[results_of(cohort).is_refused]
 
 
-def scored_by(case: Case, cohort: KeptCohort) -> Case | None:
+def scored_by(case: Case, cohort: KeptCohort | Survey) -> Case | None:
     """The case as it was for this cohort, if the cohort's scores are those that its rule cuts."""
     then = case.as_recorded(cohort.recorded)
     desired = then.favorable_decision if then.settings.desired is None else then.settings.desired
@@ -111,6 +136,8 @@ def run_labels(runs: Iterable[KeptCohort]) -> dict[str, str]:
         parts = [time_in_words(cohort.stored.created)]
         if rows := cohort.recorded.get("rows"):
             parts.append(f"{rows} rows")
+        if cohort.stored.has_earlier_efforts:
+            parts.append("earlier version")
         if cohort.has_letters:
             parts.append("with letters")
         if cohort.recorded["must_hold"]:

@@ -14,13 +14,14 @@ from fairexplain.case.opening import candidate_case, open_case
 from fairexplain.case.question import peer_models, question_of
 from fairexplain.case.searches import Search
 from fairexplain.case.settings import Settings
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codes import require_stated_bands
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Groups, Policy
 from fairexplain.datasets.variants import Variants, stored_form, with_derived
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.recourse.cohorts.batch import Question, require_columns
-from fairexplain.recourse.robustness import RobustnessChecks
+from fairexplain.recourse.robustness import Adviser, RobustnessChecks
 from fairexplain.workspace import cohorts
 from fairexplain.workspace.cohorts import StoredCohort
 from fairexplain.workspace.pickles import from_pickle, to_pickle
@@ -34,9 +35,17 @@ class Plan:
     sensitive: tuple[str, ...]
     policy: Policy = field(default_factory=Policy)
 
+    @cached_property
+    def adviser(self) -> Adviser:
+        return self.question.adviser()
+
+    def batch(self, positions: np.ndarray) -> pd.DataFrame:
+        """The people at these positions, and indexed by them."""
+        return self.people.iloc[positions].set_axis(positions)
+
     def checked_groups(self) -> Groups:
         """The people's groups. A mistake in the plan comes out here, and not once a person."""
-        require_columns(self.question.adviser(), self.people)
+        require_columns(self.adviser, self.people)
         require_known(self.sensitive, self.people.columns, "sensitive column of the people")
         data, bands = self.question.data, self.policy.bands
         require_stated_bands(self.people, self.sensitive, bands, data.codebook, data.frame)
@@ -48,15 +57,6 @@ def plan_of(case: Case, others: Any = None, *, seconds: float | None = None) -> 
     grouped = tuple(name for name in case.settings.sensitive if name in case.people)
     question = question_of(case, others, seconds=seconds)
     return Plan(question, case.people, grouped, case.policy.of_only(grouped))
-
-
-def sample_of(plan: Plan, most: int) -> tuple[Plan, Groups]:
-    """At most this many of its people, drawn with the request's seed, and in the whole's groups."""
-    whole, random = plan.checked_groups(), np.random.default_rng(plan.question.request.seed)
-    drawn = np.sort(random.permutation(len(plan.people))[:most])
-    weights = whole.weights[drawn] if len(whole.weights) else whole.weights
-    groups = Groups(whole.labels.iloc[drawn], whole.reference, weights)
-    return replace(plan, people=plan.people.iloc[drawn]), groups
 
 
 def stored_plan(workspace: Workspace, stored: StoredCohort) -> Plan:

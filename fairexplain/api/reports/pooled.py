@@ -41,7 +41,6 @@ from fairexplain.fairness.summary import summary
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.calibration_error import bins_of
 from fairexplain.metrics.metric import Sample
-from fairexplain.recourse.cohorts.groups import is_refused
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.search.alternatives.scoring import EvaluationSet
 
@@ -89,7 +88,7 @@ def pooled_rows(study: AlternativesStudy, people: EvaluationSet) -> EvaluationSe
 
 def pooled_results(results: Results, persons: pd.Index) -> Results:
     """A population run, with the groups pooled that have few refused people."""
-    refused, whole = is_refused(results.people).to_numpy(), without_empty_groups(results.policy)
+    refused, whole = results.is_refused, without_empty_groups(results.policy)
     policy, larger = pool_groups(whole, persons, among=refused), None
     if policy is not whole:
         apart = pool_groups(whole, persons, among=refused, fill=False)
@@ -343,15 +342,15 @@ class _ScreenedResults(Results):
     larger: Results | None = None
 
     @cached_property
-    def people(self) -> pd.DataFrame:
+    def refused(self) -> pd.DataFrame:
         """A model's own error may quote anything of the person whom it failed on."""
-        table = super().people
+        table = super().refused
         return table.assign(error=table["error"].where(table["error"] == "", _ERROR_WITHHELD))
 
     @cached_property
     def summary(self) -> pd.Series:
         figures = super().summary.copy()
-        if self.people["least_effort"].count() < FEWEST_PEOPLE:
+        if self.refused["least_effort"].count() < FEWEST_PEOPLE:
             figures[_of_ways_out(figures.index)] = np.nan
         return figures
 

@@ -1,17 +1,13 @@
-"""The report's section on recourse: from a population run, or else from a sample of its own."""
+"""The report's section on recourse: from a population run, or else from a survey of its own."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from fairexplain.api.cohorts.cohort import KeptCohort, asked_in_words, results_of
-from fairexplain.api.cohorts.explain_all import run_unkept
+from fairexplain.api.cohorts.cohort import KeptCohort, results_of
 from fairexplain.api.cohorts.of_case import cohorts_of, current_cohort
-from fairexplain.api.cohorts.plan import plan_of, sample_of
-from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.cohorts.unkept import Survey, survey
 from fairexplain.api.reports.pooled import pooled_results
 from fairexplain.api.reports.privacy import by_person, error_in_words
 from fairexplain.case.case import Case
@@ -22,11 +18,8 @@ from fairexplain.errors import FairexplainError, Question
 from fairexplain.present import cohort as present
 from fairexplain.present.blocks import Block
 from fairexplain.recourse.cohorts.results import Results
-from fairexplain.recourse.robustness import accepts
 from fairexplain.workspace.faults import StorageError
 
-#: Without a finished run, the report draws enough people to explain about this many refusals.
-MOST_SAMPLED = 200
 _REMEDY = "Explain everyone on the Population page, or with `fairexplain population`."
 
 
@@ -37,6 +30,7 @@ class Recourse:
     #: What was asked, of whom.
     asked: str = ""
     cohort: KeptCohort | None = None
+    is_sample: bool = False
 
     @property
     def results(self) -> Results | None:
@@ -58,31 +52,29 @@ def finished_cohort(case: Case) -> KeptCohort | None:
     return cohort if cohort and cohort.status == "finished" else None
 
 
-def recourse_of(case: Case) -> Recourse:
+def recourse_of(case: Case, surveyed: Callable[[Case], Survey] = survey) -> Recourse:
     if case.model is None:
         return Recourse("It needs a model that can be asked again.")
     case = for_real_decision(case)
-    if (cohort := finished_cohort(case)) is not None:
+    cohort = finished_cohort(case)
+    if cohort is not None:
         results = replace(results_of(cohort), codebook=case.data.codebook)
         return _pooled(case, results, cohort.described_under(case.settings), cohort)
     try:
-        whole = plan_of(case)
-        refused = 1 - accepts(whole.question.adviser().explainer, whole.people).mean()
-        size = int(np.ceil(MOST_SAMPLED / max(refused, 0.01) / 10) * 10)
-        results = results_of(run_unkept(*sample_of(whole, size), Executor()))
+        found = surveyed(case)
     except (StorageError, Question):
         raise
     except FairexplainError as error:
         return Recourse(f"Recourse has not been examined. {error_in_words(case, error)}")
-    asked = asked_in_words(case.settings, whole.question.checks.words)
-    if case.settings.actionable == case.as_recorded({}).settings.actionable:
-        asked += " These are the dataset's usual variables and limits."
-    if len(whole.people) > size:
-        asked += f" This is a random sample of {size:,} of {len(whole.people):,} people. {_REMEDY}"
-        results = replace(results, sampled_from=len(whole.people))
-    if any(run.status == "finished" for run in cohorts_of(case)):
+    asked, is_sample = found.in_words, found.sampled_from is not None
+    if is_sample:
+        asked += f" All of them would take more than about a minute. {_REMEDY}"
+    finished = [run for run in cohorts_of(case) if run.status == "finished"]
+    if any(not run.stored.has_earlier_efforts for run in finished):
         asked += " The model's finished runs are out of date: they have other settings."
-    return _pooled(case, results, asked)
+    elif finished:
+        asked += " The model's finished runs are out of date: an earlier version made them."
+    return replace(_pooled(case, results_of(found), asked), is_sample=is_sample)
 
 
 def _pooled(case: Case, results: Results, asked: str, cohort: KeptCohort | None = None) -> Recourse:

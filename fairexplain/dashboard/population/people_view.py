@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
-def people_view(case: api.Case, cohort: api.KeptCohort) -> None:
+def people_view(case: api.Case, cohort: api.KeptCohort | api.Survey) -> None:
     """The refused by their identifier, with their scores on the owner's scale."""
     results, scored_by = api.results_of(cohort), api.scored_by(case, cohort)
     for chart in people_chart(results):
@@ -39,7 +39,9 @@ def people_view(case: api.Case, cohort: api.KeptCohort) -> None:
 
 
 @errors_as_messages()
-def _options_buttons(case: api.Case, cohort: api.KeptCohort, person: str, row: object) -> None:
+def _options_buttons(
+    case: api.Case, cohort: api.KeptCohort | api.Survey, person: str, row: object
+) -> None:
     """Options always has the model's own settings, so this says where the run's differ."""
     differing = case.changed_since(cohort.recorded, api.Affects.OPTIONS)
     label, icon = f"See the options of person {person}", ":material/arrow_forward:"
@@ -49,10 +51,11 @@ def _options_buttons(case: api.Case, cohort: api.KeptCohort, person: str, row: o
         label += " under the model's settings"
     with st.container(horizontal=True):
         is_pressed = st.button(escape(label), icon=icon)
-        can_take_limits = bool(differing) and not api.has_limits_of(case, cohort)
-        if can_take_limits and st.button("Use this run's limits, and see them", icon=icon):
-            api.update_case(case, cohort=cohort.id)
-            is_pressed = True
+        if differing and isinstance(cohort, api.KeptCohort):
+            can_take_limits = not api.has_limits_of(case, cohort)
+            if can_take_limits and st.button("Use this run's limits, and see them", icon=icon):
+                api.update_case(case, cohort=cohort.id)
+                is_pressed = True
     if is_pressed:
         state.select(person=row)
         st.switch_page("pages/options.py")

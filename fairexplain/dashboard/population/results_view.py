@@ -10,10 +10,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.jobs import live_status
+from fairexplain.dashboard.jobs import live_status, progress_line
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.population.comparison_view import comparison_view
 from fairexplain.dashboard.population.people_view import people_view
+from fairexplain.dashboard.population.runs_view import run_button
 from fairexplain.dashboard.render import render, section_tabs
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import main_step
@@ -38,7 +39,7 @@ def results_view(
             said += " The results appear when it ends. It goes on without this tab."
         st.caption(escape(said))
         return
-    inputs = cohort.id, progress.people_done
+    inputs = cohort.id, cohort.stored.created, progress.people_done
     read = once(lambda: cohort, inputs, doing="Opening the run")  # it keeps its tables
     headline, *sections = read.sections()
     render(once(lambda: list(headline.blocks()), inputs, doing="Reading the results"))
@@ -56,14 +57,36 @@ def results_view(
 
 
 @errors_as_messages()
+def survey_view(case: api.Case, details: DeltaGenerator) -> None:
+    """The same for a model with no run: what its report has too, found while the page waits."""
+    with progress_line("Explaining the refused") as show:
+        survey = state.survey(case, show)
+    headline, *sections = survey.sections()
+    render(headline.blocks())
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        if survey.sampled_from:
+            run_button(case, "survey", f"Explain all {survey.sampled_from:,} people")
+        else:
+            main_step("Make the report", "pages/report.py", "description")
+        st.caption(escape(survey.in_words))
+    views = {} if survey.sampled_from else {"People": partial(people_view, case, survey)}
+    if sections:
+        with details:
+            section_tabs(sections, views)
+
+
+@errors_as_messages()
 def _out_of_date_view(case: api.Case, cohort: api.KeptCohort, reason: str) -> None:
     st.warning(escape(reason), icon=":material/history:")
-    if api.has_limits_of(case, cohort):
-        return
     about = (
         "What can change, the limits, the rules and the method of this run replace the model's "
         "own, on every page."
     )
-    if st.button("Use this run's limits", help=about, icon=":material/rule:"):
-        api.update_case(case, cohort=cohort.id)
-        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if case.settings.actionable and api.current_cohort(case) is None:
+            run_button(case, "again", "Explain everyone again")
+        if api.has_limits_of(case, cohort):
+            return
+        if st.button("Use this run's limits", help=about, icon=":material/rule:"):
+            api.update_case(case, cohort=cohort.id)
+            st.rerun()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -15,32 +14,43 @@ from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
 from fairexplain.dashboard.options.method_form import cost_sliders, hold_switch, method_form
-from fairexplain.dashboard.options.person_view import decisions_of
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import ask_to_delete
 
 
 @errors_as_messages()
 def cohort_form(case: api.Case, *, is_first: bool) -> None:
-    """The model's settings, and the button that explains everyone under them."""
-    finding = st.container()
-    desired = actions_form(case)
+    """The model's settings, and the button that starts a run under them.
+
+    Before the first run the page shows their results already, so the button only keeps those.
+    """
+    actions_form(case)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        action = st.container(width="content")
+        action = st.container(horizontal=True, vertical_alignment="center", width="content")
         hold_switch(case)
-        scheduler = cluster_switch("cohort")
     is_ready = has_actions(case)
     groups_form(case, has_variants=False)
     limits_box(case)
     method_form(case)
     cost_sliders(case)
     with action:
-        look: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:"}
-        is_pressed = action_button("Explain everyone", disabled=not is_ready, **look)
-    if is_first:
-        with finding:
-            real = None if api.explores_another_outcome(case) else desired
-            st.markdown(escape(decisions_of(case, real).in_words))
+        label = "Keep as a run" if is_first else "Explain everyone"
+        run_button(case, "cohort", label, is_ready=is_ready, is_main=not is_first)
+
+
+def run_button(
+    case: api.Case, key: str, label: str, *, is_ready: bool = True, is_main: bool = True
+) -> None:
+    """Start a kept run of everyone under the case's settings, which the page then shows."""
+    about = "The run is stored, goes on without this tab, and serves the report and the letters."
+    is_pressed = action_button(
+        label,
+        type="primary" if is_main else "secondary",
+        icon=":material/play_arrow:",
+        help=about,
+        disabled=not is_ready,
+    )
+    scheduler = cluster_switch(key)
     if is_pressed:
         with st.spinner("Checking the request"):
             cohort = api.cohort_for(case)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.dataset import Dataset
@@ -57,7 +58,7 @@ class Explanations:
     people: pd.DataFrame
     #: Some rows a person: the distinct sets of moves that their options make.
     move_sets: pd.DataFrame
-    #: The counted work that they took, in the units of ``Request.work``. It is not stored.
+    #: The counted work that they took, in the units of ``Request.work``.
     work: int = 0
 
     @classmethod
@@ -77,9 +78,9 @@ class Explanations:
 
     @classmethod
     def joined(cls, batches: Iterable[Explanations]) -> Explanations:
-        parts = [cls.of([]), *batches]
-        people = pd.concat([part.people for part in parts], ignore_index=True)
-        move_sets = pd.concat([part.move_sets for part in parts], ignore_index=True)
+        parts = list(batches) or [cls.of([])]
+        people = _stack([part.people for part in parts])
+        move_sets = _stack([part.move_sets for part in parts])
         return cls(
             people.sort_values("position", ignore_index=True),
             move_sets.sort_values("position", kind="stable", ignore_index=True),
@@ -87,8 +88,79 @@ class Explanations:
         )
 
     @property
+    def has_refused(self) -> bool:
+        return bool((self.people["status"] != "already_met").any())
+
+    @property
     def failed(self) -> int:
         return int((self.people["error"] != "").sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Examined:
+    """The batches of a cohort together, in as little memory as its tables allow."""
+
+    #: The batches' rows of the refused people, indexed by position and in that order.
+    refused: pd.DataFrame
+    #: The positions of the people who have the desired outcome already.
+    accepted: np.ndarray
+    #: The batches' move sets, with ``moves`` as categories.
+    move_sets: pd.DataFrame
+
+    @classmethod
+    def of(cls, batches: Iterable[Explanations]) -> Examined:
+        """Each batch is shrunk as it comes, so that they are never all in memory."""
+        refused, accepted, move_sets, moves = [], [], [], []
+        for batch in batches:
+            is_met = (batch.people["status"] == "already_met").to_numpy()
+            accepted.append(batch.people["position"].to_numpy()[is_met])
+            refused.append(batch.people[~is_met])
+            move_sets.append(batch.move_sets.drop(columns="moves"))
+            moves.append(pd.Categorical(batch.move_sets["moves"]))
+        if not refused:
+            return cls.of([Explanations.of([])])
+        people = _stack(refused).set_index("position").sort_index()
+        return cls(
+            people, np.sort(np.concatenate(accepted)), _stack(move_sets).assign(moves=_unite(moves))
+        )
+
+    def __len__(self) -> int:
+        return len(self.refused) + len(self.accepted)
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Everyone's, in order."""
+        return np.union1d(self.refused.index, self.accepted)
+
+    def without_options(self) -> Explanations:
+        """As one batch: the accepted, and the refused whose search ended with no option."""
+        refused, blank = self.refused, Explanations.of([{"position": 0, "status": "already_met"}])
+        stuck = refused.loc[(refused["options"] == 0) & (refused["error"] == ""), list(COLUMNS)]
+        accepted = blank.people.take(np.zeros_like(self.accepted)).assign(position=self.accepted)
+        return Explanations(_stack([stuck.reset_index(), accepted]), blank.move_sets)
+
+    def renumbered(self) -> Examined:
+        """The same people, with positions that count only them."""
+        place = self.positions.searchsorted
+        return Examined(
+            self.refused.set_axis(place(self.refused.index)),
+            place(self.accepted),
+            self.move_sets.assign(position=place(self.move_sets["position"])),
+        )
+
+
+def _stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Concatenate the tables, and empty their list to free them."""
+    stacked = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+    tables.clear()
+    return stacked
+
+
+def _unite(parts: list[pd.Categorical]) -> pd.Categorical:
+    """pandas' own union fails where the categories of an empty part have another type."""
+    texts = pd.Index(sorted({text for part in parts for text in part.categories}), dtype=object)
+    codes = [texts.get_indexer(part.categories).astype(np.int32)[part.codes] for part in parts]
+    return pd.Categorical.from_codes(np.concatenate(codes), texts)
 
 
 def failure(position: int, error: object) -> dict[str, Any]:

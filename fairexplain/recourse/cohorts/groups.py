@@ -39,10 +39,6 @@ FEWEST_COMPARED = 10
 _ROUNDS = 4
 
 
-def is_refused(people: pd.DataFrame) -> pd.Series:
-    return people["status"].isin([status for each in FEASIBILITY.values() for status in each])
-
-
 def weights_of(people: pd.DataFrame) -> np.ndarray:
     return people["weight"].to_numpy() if "weight" in people else np.ones(len(people))
 
@@ -53,11 +49,10 @@ def mean_of(people: pd.DataFrame, values: pd.Series) -> float:
     return float(Moments.of(values.to_numpy(float), weights_of(people), everyone, 1).mean[0])
 
 
-def figures(people: pd.DataFrame) -> dict[str, Any]:
-    """One group's row. Shares are of its refused people, and NaN if it has none."""
-    refused = people[is_refused(people)]
+def figures(refused: pd.DataFrame) -> dict[str, Any]:
+    """One group's row, from its refused people. Shares are of them, and NaN if there are none."""
     weights, effort = weights_of(refused), refused["least_effort"]
-    row: dict[str, Any] = {"people": len(people), "refused": len(refused)}
+    row: dict[str, Any] = {"refused": len(refused)}
     row["small"], size = np.count_nonzero(weights) < SMALL_GROUP, effective_size(weights) or np.nan
     row |= {
         kind: mean_of(refused, refused["status"].isin(each)) for kind, each in FEASIBILITY.items()
@@ -66,7 +61,7 @@ def figures(people: pd.DataFrame) -> dict[str, Any]:
         row[f"{kind}_low"], row[f"{kind}_high"] = wilson(row[kind] * size, size)
     row["effort_mean"] = mean_of(refused, effort)
     quantiles = _quantiles(
-        effort, weights * effort.notna().to_numpy(), is_weighted="weight" in people
+        effort, weights * effort.notna().to_numpy(), is_weighted="weight" in refused
     )
     row |= {f"effort_{name}": value for name, value in zip(QUANTILES, quantiles, strict=True)}
     row |= {name: mean_of(refused, refused[name]) for name in ("holds_variants", "holds_models")}
@@ -115,15 +110,13 @@ def _efforts(people: pd.DataFrame, codes: np.ndarray, count: int) -> _Means:
     return _Means(found, replace(found, mean=least), replace(found, mean=most))
 
 
-def reference_tests(people: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
-    """Test each group's ways out and effort against those of the reference group.
+def reference_tests(people: pd.DataFrame, among: Grouping) -> pd.DataFrame:
+    """Test the ways out and effort of each group's refused people against the reference group's.
 
     With none stated, that is whichever fares best on each. ``_best`` and ``_worst`` are the ends
     of a figure's range, over all that unsettled people could turn out to be, and whichever group
     would then be the reference. The p-value is that of the best end.
     """
-    refused = is_refused(people).to_numpy()
-    people, among = people[refused], grouping.among(refused)
     codes, count = among.codes, len(among.names)
     places = np.arange(count)
 
@@ -181,10 +174,11 @@ def gap_rows(
 ) -> list[tuple[Any, ...]]:
     """The widest gap in each measure that two groups can be compared on, as ``GAP_COLUMNS``.
 
-    Its interval covers whatever unknown people and unproved efforts could turn out to be.
+    ``people`` are the refused. Its interval covers whatever unknown people and unproved efforts
+    could turn out to be.
     """
-    refused = is_refused(people).to_numpy() & (weights_of(people) > 0)
-    people, codes = people[refused], groups.codes[refused].astype(int)
+    counted = weights_of(people) > 0
+    people, codes = people[counted], groups.codes[counted].astype(int)
     weights = weights_of(people)
     found = {
         kind: _rate_gap(people["status"].isin(statuses).to_numpy(), weights, codes, seed, fewest)

@@ -94,6 +94,12 @@ MEANINGS = {
     "small": f"Fewer than {SMALL_GROUP} refused people, which is too few to judge by.",
 }
 
+EARLIER_EFFORTS = (
+    "This run's efforts are by an earlier version's definition, in which a change is a share of "
+    "its variable's whole range. That range now leaves out the lowest and the highest hundredth of "
+    "the values, so they cannot be compared with a new run's."
+)
+
 
 def in_sample(results: Results, word: str) -> str:
     """The opening of a sentence that has a figure, and goes on from its first ``word``."""
@@ -139,11 +145,12 @@ def upper_bounds(unproved: int) -> str:
 
 def notes(results: Results) -> list[str]:
     """What a reader must know to take the figures rightly."""
-    people, groups = results.people, results.groups
+    people, groups = results.refused, results.groups
     counts, errors = people["status"].value_counts(), people["error"][people["error"] != ""]
     said = []
-    if pending := counts.get("pending", 0):
-        said.append(f"{pending:,} of {len(people):,} people are still to do, and are left out.")
+    if results.pending:
+        total = len(results.labels)
+        said.append(f"{results.pending:,} of {total:,} people are still to do, and are left out.")
     if len(errors):
         said.append(
             f"The search failed for {len(errors):,} of the people, who count as unknown. The first "
@@ -156,6 +163,10 @@ def notes(results: Results) -> list[str]:
             f"For {partial:,} of the people more options may exist, so a variable or an action "
             "may help more people, and at less effort, than is shown."
         )
+    if results.has_earlier_efforts:
+        said.append(EARLIER_EFFORTS)
+    if results.has_earlier_efforts and results.pending:
+        said.append("Resuming starts it again, and keeps these results as a run of their own.")
     if results.efforts_are_sums:
         said.append("An earlier version stored these efforts as sums, not as Euclidean totals.")
     if small := (groups["small"] & (groups["refused"] > 0)).sum():
