@@ -164,7 +164,7 @@ def _by_bounds(
             failing, ties = bounding.points(run)
             if len(failing) or not problem.accepts(ties).all():
                 return slots.of(np.vstack([failing, ties]))[0]
-            run.found.counts[:] = 0
+            run.go_on()
     return None
 
 

@@ -70,12 +70,11 @@ def test_the_set_and_the_least_effort_agree_with_brute_force(kind, seed):
 @pytest.mark.parametrize("kind", ["trees", "network"])
 def test_a_growing_budget_proves_a_bound_then_the_least_effort_then_the_set(kind, monkeypatch):
     monkeypatch.setitem(ROUTES, "auto", ROUTES["auto"][:2])
-    monkeypatch.setattr(bounding, "_WORK_AT_ONCE", 1)
+    monkeypatch.setattr(bounding, "_VISITS_A_ROW", 1)
     asked, valid, apart, shares = question(kind, 3)
     least, stages = shares.sum(axis=1).min(), []
-    for work in 1.5 ** np.arange(15, 40):
-        monkeypatch.setattr(bounding, "_WORK_A_SECOND", work)
-        answer = fx.explain(**asked, seconds=1)
+    for work in 1.25 ** np.arange(30, 70):
+        answer = fx.explain(**asked, work=int(work))
         assert answer.least_bound <= least * (1 + 1e-9)
         assert answer.reason.startswith("Proved") == answer.least_proved
         if len(answer.rows):

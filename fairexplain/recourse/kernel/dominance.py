@@ -1,38 +1,56 @@
-"""Pruning a box by the options that are known already."""
+"""The points that a traversal has found, and pruning a box by them."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
 from fairexplain.recourse.kernel.boxes import HIGH, LOW, Space, clip, distance
-from fairexplain.recourse.kernel.compiling import allocating
+from fairexplain.recourse.kernel.compiling import Flags, Floats, FloatTable, IntTable, compiled
 
 
-@allocating
-def rivals_of(
+class Found(NamedTuple):
+    """One row for each option, and for each tie."""
+
+    points: IntTable
+    distances: FloatTable
+    costs: Floats
+    is_tie: Flags
+
+
+@compiled
+def record(
+    space: Space, found: Found, place: int, point: np.ndarray, cost: float, is_tie: bool
+) -> None:
+    found.costs[place], found.is_tie[place] = cost, is_tie
+    for axis in range(space.free):
+        found.points[place, axis] = point[axis]
+        found.distances[place, axis] = distance(space, axis, point[axis])
+
+
+@compiled
+def keep_rivals(
     space: Space,
     box: np.ndarray,
     corner: np.ndarray,
     options: np.ndarray,
-    earlier: np.ndarray,
-    seen: int,
-) -> tuple[bool, np.ndarray]:
-    """Whether an option dominates the whole box and, if not, which may dominate a part of it.
+    rivals: np.ndarray,
+    scratch: np.ndarray,
+) -> int:
+    """Move the rivals that may dominate a part of the box to the front, and give their number.
 
-    ``options`` are distances. Of the first ``seen``, only those in ``earlier`` are looked at. One
-    that the corner beats on a single axis also clips the box there.
+    Rivals are rows of ``options``, which are distances. One that the corner beats on a single axis
+    also clips the box there. The number is -1 if one dominates the whole box.
     """
-    axes = len(corner)
-    near, far, most = np.empty(axes), np.empty(axes), np.empty(axes)
-    for axis in range(axes):
+    near, most, count = scratch[0], scratch[1], 0
+    for axis in range(space.free):
         near[axis] = distance(space, axis, corner[axis])
         ends = distance(space, axis, box[LOW, axis]), distance(space, axis, box[HIGH, axis])
-        far[axis] = most[axis] = max(ends[0], ends[1])
-    rivals, count = np.empty(len(earlier) + len(options) - seen, np.int64), 0
-    for place in range(len(rivals)):
-        option = earlier[place] if place < len(earlier) else seen + place - len(earlier)
+        most[axis] = max(ends[0], ends[1])
+    for option in rivals:
         beaten, beaten_on, is_nearer, is_beyond = 0, 0, False, False
-        for axis in range(axes):
+        for axis in range(space.free):
             theirs = options[option, axis]
             is_beyond |= theirs > most[axis]
             is_nearer |= theirs < near[axis]
@@ -41,7 +59,7 @@ def rivals_of(
         if is_beyond:
             continue
         if is_nearer and beaten == 0:
-            return True, rivals
+            return -1
         if beaten == 1:  # points at equal distances are all kept
             most[beaten_on] = options[option, beaten_on]
             if is_nearer:
@@ -49,7 +67,6 @@ def rivals_of(
                 continue
         rivals[count] = option
         count += 1
-    for axis in range(axes):
-        if most[axis] < far[axis]:
-            clip(space, box, axis, most[axis])
-    return False, rivals[:count]
+    for axis in range(space.free):
+        clip(space, box, axis, most[axis])
+    return count

@@ -55,6 +55,22 @@ class Formulas(NamedTuple):
     stack: FloatTable
 
 
+_NO_INTS, _NO_FLOATS, _NO_ROWS = np.empty(0, np.int64), np.empty(0), np.empty((0, 2))
+NO_FORMULAS = Formulas(
+    starts=_NO_INTS,
+    kinds=_NO_INTS,
+    operands=_NO_FLOATS,
+    largest=np.inf,
+    inputs=_NO_ROWS,
+    listed=_NO_FLOATS,
+    scales=_NO_ROWS,
+    edges_at=_NO_INTS,
+    edges=_NO_FLOATS,
+    unchanged=_NO_INTS,
+    stack=_NO_ROWS,
+)
+
+
 @compiled
 def _value(space: Space, formulas: Formulas, axis: int, slot: int) -> float:
     inputs = formulas.inputs

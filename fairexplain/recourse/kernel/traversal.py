@@ -3,13 +3,17 @@
 A box is dropped if it costs too much, if an option dominates it, or if a bound shows that some
 condition fails throughout. If its corner meets every condition, that is an option, and the box is
 done. Any other box is split, and its nearer half goes first.
+
+The least effort is looked for in *rounds*, each under a higher ceiling than the last. So a round
+that finds nothing proves a lower bound.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from numba import from_dtype, types
 from numba.typed import List
 
 from fairexplain.recourse.kernel.boxes import (
@@ -18,81 +22,179 @@ from fairexplain.recourse.kernel.boxes import (
     Space,
     clip_to_limits,
     corner_of,
-    distance,
     equal_neighbor,
     nearest,
 )
 from fairexplain.recourse.kernel.compiling import (
-    Floats,
-    FloatTable,
     Ints,
-    IntTable,
     allocating,
     compiled,
+    dtype_of,
     entry,
     numba_type,
 )
-from fairexplain.recourse.kernel.dominance import rivals_of
+from fairexplain.recourse.kernel.dominance import Found, keep_rivals, record
 from fairexplain.recourse.kernel.intervals import Formulas, derive, input_to_halve
 from fairexplain.recourse.kernel.networks import Network, axis_to_halve, linear_bound, trim
-from fairexplain.recourse.kernel.relaxation import relax
+from fairexplain.recourse.kernel.relaxation import STEPS, Notes, quick_bound, relax
 from fairexplain.recourse.kernel.trees import (
-    AXIS,
-    CUT,
+    Extent,
     Forest,
-    Notes,
-    Subforest,
-    add_margins,
-    fork_to_split,
-    narrowed,
+    cut_to_split,
+    margin_at,
+    narrow,
+    subforest_at,
 )
 
 #: Costs that floats put this close together may be equal.
 _SAME_COST = 1 + 1e-9
-#: Work is counted in visits to a fork.
-_WORK_A_BOX = 100
-_WORK_TO_RELAX = 12
+#: Work is counted in visits to a fork or a cut.
+_WORK_A_BOX = 40
+_WORK_A_NETWORK = 100
 _WEIGHTS_A_VISIT = 12
-_FEW_FORKS = 8
+_FEW_FORKS = 16
+#: After a round of less work than this, the ceiling rises fourfold, and else twofold.
+_LITTLE_WORK = 5000
 
 
-class Conditions(NamedTuple):
+class Condition:
     """What an option must meet. A margin within the tolerance of 0 is a tie."""
 
-    tolerances: Floats
-    #: The model or the rule that each belongs to, which alone can settle a tie.
-    sources: Ints
+    tolerance: float
+    #: The model or the rule that it belongs to, which alone can settle a tie.
+    source: int
+    #: In the present box: its margin at the corner, and for trees a bound on its margin.
+    margin: float
+    bound: float
+    #: For a network, the axis to halve there, or -1.
+    to_halve: int
 
 
-class Found(NamedTuple):
-    """Room for the options with their distances, and for the ties."""
+class Branch:
+    """What a waiting box knows from the box that it was split from."""
 
-    options: IntTable
-    distances: FloatTable
-    ties: IntTable
-    #: How many options there are, and how many ties.
-    counts: Ints
-
-
-class Branch(NamedTuple):
-    """A box that waits, with what is known from the box that it was split from."""
-
-    box: IntTable
-    trees: Subforest
     effort_price: float
-    #: Of the first ``seen`` options, those that may dominate a part of it.
-    rivals: Ints
+    #: Where those of the first ``seen`` points lie that may dominate a part of it.
+    first_rival: int
+    rivals_end: int
     seen: int
 
 
+class Stack(NamedTuple):
+    """The boxes that wait, from row 1 on. Row 0 keeps the whole box, for each round to start at."""
+
+    boxes: Annotated[np.ndarray, types.int64[:, :, ::1]]
+    branches: Annotated[np.ndarray, Branch]
+    #: For each box, the subforest of each condition.
+    extents: Annotated[np.ndarray, from_dtype(dtype_of(Extent))[:, ::1]]
+    rivals: Ints
+
+
+class Progress:
+    #: The cost at or below which this round looks, and the cost from which there is no ceiling.
+    ceiling: float
+    highest: float
+    #: What may still be the least: the ceiling, or the cost of an option.
+    best: float
+    #: The ceiling of the last round that came to nothing.
+    cleared: float
+    #: How many boxes wait, how many points are found, and how much work this round has taken.
+    depth: int
+    points: int
+    work: int
+
+
+class Scratch(NamedTuple):
+    corner: np.ndarray
+    #: What the bounds leave of the box.
+    rest: np.ndarray
+    distances: np.ndarray
+
+
 @compiled
-def _is_tied(conditions: Conditions, margins: np.ndarray, condition: int) -> bool:
-    """Whether this condition is tied, or another one of the same model."""
-    for other in range(len(margins)):
-        is_same = conditions.sources[other] == conditions.sources[condition]
-        if is_same and margins[other] <= conditions.tolerances[other]:
-            return True
-    return False
+def _copy_box(source: np.ndarray, target: np.ndarray) -> None:
+    for axis in range(source.shape[1]):
+        target[LOW, axis], target[HIGH, axis] = source[LOW, axis], source[HIGH, axis]
+
+
+@compiled
+def _push_copy(stack: Stack, progress: Progress) -> None:
+    top = progress.depth
+    _copy_box(stack.boxes[top], stack.boxes[top + 1])
+    stack.branches[top + 1] = stack.branches[top]
+    for condition in range(stack.extents.shape[1]):
+        stack.extents[top + 1, condition] = stack.extents[top, condition]
+    progress.depth += 1
+
+
+@compiled
+def _split(space: Space, stack: Stack, progress: Progress, axis: int, cut: int) -> None:
+    """The nearer half ends on top. So an option is found before any that it is a cut of."""
+    far, near = stack.boxes[progress.depth], stack.boxes[progress.depth + 1]
+    if far[LOW, axis] <= cut < far[HIGH, axis]:
+        _push_copy(stack, progress)
+        if nearest(space, axis, far[LOW, axis], far[HIGH, axis]) <= cut:
+            near[HIGH, axis], far[LOW, axis] = cut, cut + 1
+        else:
+            near[LOW, axis], far[HIGH, axis] = cut + 1, cut
+
+
+@compiled
+def _start_round(stack: Stack, progress: Progress) -> None:
+    if progress.work:
+        progress.cleared = progress.ceiling
+        progress.ceiling *= 4 if progress.work < _LITTLE_WORK else 2
+    if progress.ceiling >= progress.highest:
+        progress.ceiling = np.inf
+    progress.best, progress.points, progress.work = progress.ceiling, 0, 0
+    _push_copy(stack, progress)
+
+
+@compiled
+def _is_dominated(
+    space: Space, stack: Stack, found: Found, progress: Progress, scratch: Scratch
+) -> bool:
+    """Whether an option dominates the top box. If not, that keeps the rivals of a part of it."""
+    branch, box = stack.branches[progress.depth], stack.boxes[progress.depth]
+    rivals, count = stack.rivals[branch.rivals_end :], branch.rivals_end - branch.first_rival
+    for place in range(count):
+        rivals[place] = stack.rivals[branch.first_rival + place]
+    for point in range(branch.seen, progress.points):
+        rivals[count] = point
+        count += not found.is_tie[point]
+    progress.work += count
+    count = keep_rivals(
+        space, box, scratch.corner, found.distances, rivals[:count], scratch.distances
+    )
+    branch.first_rival, branch.rivals_end = branch.rivals_end, branch.rivals_end + count
+    branch.seen = progress.points
+    return count < 0
+
+
+@compiled
+def _bound_trees(
+    conditions: np.ndarray,
+    forest: Forest,
+    stack: Stack,
+    notes: Notes,
+    progress: Progress,
+    scratch: Scratch,
+) -> bool:
+    """Narrow the trees to the top box. Gives whether each condition's may be met in it."""
+    box, extents, corner = (
+        stack.boxes[progress.depth],
+        stack.extents[progress.depth],
+        scratch.corner,
+    )
+    for place, condition in enumerate(conditions):
+        extent, last = extents[place], extents[place - 1]
+        progress.work += extent.forks_end - extent.first_fork + extent.cuts_end - extent.first_cut
+        trees = narrow(forest, extent, last, box, corner, notes.nodes, notes.cuts)
+        condition.bound = quick_bound(trees, corner, notes, -condition.tolerance, scratch.rest)
+        if condition.bound == -np.inf:
+            return False
+        condition.margin = margin_at(trees, corner, notes.nodes)
+    return True
 
 
 @compiled
@@ -109,140 +211,211 @@ def _open_formula(space: Space, formulas: Formulas, network: Network, box: np.nd
 
 
 @allocating
-def _push_halves(space: Space, stack: list[Branch], branch: Branch, axis: int, cut: int) -> None:
-    """The nearer half ends on top. So an option is found before any that it is a cut of."""
-    box = branch.box
-    if box[LOW, axis] <= cut < box[HIGH, axis]:
-        far = box.copy()
-        if nearest(space, axis, box[LOW, axis], box[HIGH, axis]) <= cut:
-            box[HIGH, axis], far[LOW, axis] = cut, cut + 1
-        else:
-            box[LOW, axis], far[HIGH, axis] = cut + 1, cut
-        stack.append(Branch(far, branch.trees, branch.effort_price, branch.rivals, branch.seen))
-    stack.append(branch)
+def _bound_networks(
+    space: Space,
+    formulas: Formulas,
+    networks: list[Network],
+    conditions: np.ndarray,
+    box: np.ndarray,
+    progress: Progress,
+    scratch: Scratch,
+    slack: float,
+    spare_changes: int,
+) -> bool:
+    """Gives whether each network's condition may be met in the box."""
+    for network in networks:
+        weights = len(network.weights) * len(network.shares)
+        progress.work += _WORK_A_NETWORK + weights // _WEIGHTS_A_VISIT
+        condition = conditions[network.condition]
+        output, constant, slopes, sway = linear_bound(space, network, box, scratch.corner)
+        condition.margin, condition.bound = output, np.inf
+        axis = axis_to_halve(network, box, sway)
+        condition.to_halve = axis if axis >= 0 else _open_formula(space, formulas, network, box)
+        needed = -2 * condition.tolerance - constant  # the bound is rounded too
+        if not trim(space, network, slopes, needed, scratch.rest, slack, spare_changes):
+            return False
+    return True
 
 
 @compiled
-def _record(space: Space, found: Found, corner: np.ndarray, is_tie: bool) -> None:
-    place = found.counts[int(is_tie)]
-    found.counts[int(is_tie)] += 1
-    for axis in range(len(corner)):
-        if is_tie:
-            found.ties[place, axis] = corner[axis]
-        else:
-            found.options[place, axis] = corner[axis]
-            found.distances[place, axis] = distance(space, axis, corner[axis])
+def _judge(conditions: np.ndarray) -> tuple[int, bool]:
+    """Of the conditions that the corner fails, the least hopeful, or -1; and whether any ties."""
+    failing, is_tie = -1, False
+    for place, condition in enumerate(conditions):
+        is_tie |= condition.margin <= condition.tolerance
+        is_failing = condition.margin < -condition.tolerance
+        if is_failing and (failing < 0 or condition.bound < conditions[failing].bound):
+            failing = place
+    return failing, is_tie
+
+
+@compiled
+def _is_tied(conditions: np.ndarray, source: int) -> bool:
+    for condition in conditions:
+        if condition.source == source and condition.margin <= condition.tolerance:
+            return True
+    return False
+
+
+@compiled
+def _where_to_split(
+    space: Space,
+    formulas: Formulas,
+    conditions: np.ndarray,
+    failing: int,
+    forest: Forest,
+    extents: np.ndarray,
+    notes: Notes,
+    rest: np.ndarray,
+) -> tuple[int, int]:
+    """An axis and a cut for the condition that fails, or -1 if nothing is left to tell apart.
+
+    A tie stands for its box only once the box holds nothing that its model could tell apart.
+    """
+    axis, cut = -1, 0
+    for place, condition in enumerate(conditions):
+        is_unsettled = failing < 0 and _is_tied(conditions, condition.source)
+        if axis < 0 and (place == failing or is_unsettled):
+            trees = subforest_at(forest, extents[place])
+            axis, cut = cut_to_split(trees, rest, notes.nodes, notes.cuts)
+            if condition.to_halve >= 0:
+                axis = condition.to_halve
+                cut = (rest[LOW, axis] + rest[HIGH, axis]) // 2
+    if axis >= space.free:  # with no input left to halve, the rest is only bounded again
+        axis = input_to_halve(space, formulas, rest, axis)
+        return (axis, (rest[LOW, axis] + rest[HIGH, axis]) // 2) if axis >= 0 else (0, -1)
+    return axis, cut
+
+
+@compiled
+def _visit(
+    space: Space,
+    formulas: Formulas,
+    networks: list[Network],
+    has_networks: bool,
+    conditions: np.ndarray,
+    forest: Forest,
+    stack: Stack,
+    found: Found,
+    notes: Notes,
+    progress: Progress,
+    scratch: Scratch,
+    by_cost: bool,
+) -> bool:
+    """Bound the top box, and split it or record its corner. Gives whether it is done."""
+    box, extents = stack.boxes[progress.depth], stack.extents[progress.depth]
+    corner, rest, branch = scratch.corner, scratch.rest, stack.branches[progress.depth]
+    free = corner[: space.free]
+    total, changes = corner_of(space, box, free)
+    progress.work += _WORK_A_BOX
+    if total > progress.best or changes > space.max_changes:
+        return True
+    slack, spare = progress.best * _SAME_COST - total, space.max_changes - changes
+    clip_to_limits(space, box, free, slack, changes)
+    if not by_cost and _is_dominated(space, stack, found, progress, scratch):
+        return True
+    if len(free) < len(corner):
+        derive(space, formulas, box, corner)
+
+    _copy_box(box, rest)
+    if not _bound_trees(conditions, forest, stack, notes, progress, scratch):
+        return True
+    if has_networks and not _bound_networks(
+        space, formulas, networks, conditions, box, progress, scratch, slack, spare
+    ):
+        return True
+    failing, is_tie = _judge(conditions)
+    # Without a ceiling on effort, the relaxation costs more than it saves.
+    if by_cost and failing >= 0:
+        trees, floor = subforest_at(forest, extents[failing]), -conditions[failing].tolerance
+        if len(trees.forks) > _FEW_FORKS:
+            progress.work += STEPS * (len(trees.forks) + len(trees.cuts))
+            is_open, branch.effort_price = relax(
+                space, trees, corner, notes, floor, rest, slack, spare, branch.effort_price
+            )
+            if not is_open:
+                return True
+
+    axis, cut = _where_to_split(space, formulas, conditions, failing, forest, extents, notes, rest)
+    if axis < 0 and failing < 0:
+        axis, cut = equal_neighbor(space, box, free)
+    if axis >= 0:
+        _copy_box(rest, box)
+        _split(space, stack, progress, axis, cut)
+    elif failing < 0:
+        record(space, found, progress.points, corner, total, is_tie)
+        progress.points += 1
+        if by_cost and not is_tie:
+            progress.best = min(progress.best, total * _SAME_COST)
+    return axis < 0
+
+
+@compiled
+def _rows_needed(stack: Stack, progress: Progress) -> tuple[int, int, int, int, int, int]:
+    """The most that the next box can fill: of forks, cuts, roots, boxes, rivals and points."""
+    top, whole = stack.extents[progress.depth, -1], stack.extents[0, -1]
+    return (
+        top.forks_end + whole.forks_end,
+        top.cuts_end + whole.cuts_end,
+        top.roots_end + whole.roots_end,
+        progress.depth + 2,
+        stack.branches[progress.depth].rivals_end + progress.points + 1,
+        progress.points + 1,
+    )
 
 
 @entry
 def traverse(
     space: Space,
     formulas: Formulas,
-    conditions: Conditions,
-    forest: Forest,
     networks: list[Network],
-    notes: Notes,
-    stack: list[Branch],
+    conditions: Annotated[np.ndarray, Condition],
+    forest: Forest,
+    stack: Stack,
     found: Found,
-    ceiling: float,
+    notes: Notes,
+    state: Annotated[np.ndarray, Progress],
     by_cost: bool,
+    most_points: int,
     most_work: int,
-) -> tuple[bool, float, int]:
-    """Go on for about this much work. Gives whether it has ended, the ceiling, and the work done.
+) -> tuple[int, bool, tuple[int, ...]]:
+    """Look for the Pareto set or, ``by_cost``, for the cheapest points.
 
-    It looks for the Pareto set or, ``by_cost``, for the cheapest points at or below ``ceiling``.
+    It goes on, or starts the next round, until a round ends with some point or without a ceiling.
+    It pauses at the most points or work, and where an array is too short. Gives the work done,
+    whether that round has ended, and the rows that the next box needs.
     """
-    tolerances, counts = conditions.tolerances, found.counts
-    corner, work = np.empty(len(space.own), np.int64), 0
-    free = corner[: space.free]
-    best, margins = np.empty(len(tolerances)), np.empty(len(tolerances))
-    to_halve = np.full(len(tolerances), -1)
-    while len(stack) and work < most_work and max(counts[0], counts[1]) < len(found.ties):
-        box, wider, effort_price, rivals, seen = stack.pop()
-        total, changes = corner_of(space, box, free)
-        work += _WORK_A_BOX
-        if total > ceiling or changes > space.max_changes:
-            continue
-        slack, spare = ceiling * _SAME_COST - total, space.max_changes - changes
-        clip_to_limits(space, box, free, slack, changes)
-        if not by_cost:
-            work += len(rivals) + counts[0] - seen
-            known = found.distances[: counts[0]]
-            is_dominated, rivals = rivals_of(space, box, free, known, rivals, seen)
-            seen = counts[0]
-            if is_dominated:
-                continue
-
-        if len(free) < len(corner):
-            derive(space, formulas, box, corner)
-
-        # Bound each condition. What the bounds leave of the box is its rest.
-        work += len(wider.forks) + len(wider.roots)
-        trees, rest, is_open = narrowed(forest, wider, box, corner, notes), box.copy(), True
-        add_margins(forest, trees, notes, best, margins)
-        for network in networks:
-            work += len(network.weights) * len(network.shares) // _WEIGHTS_A_VISIT
-            output, constant, slopes, sway = linear_bound(space, network, box, corner)
-            margins[network.condition], best[network.condition] = output, np.inf
-            axis = axis_to_halve(network, box, sway)
-            to_halve[network.condition] = (
-                axis if axis >= 0 else _open_formula(space, formulas, network, box)
-            )
-            needed = -2 * tolerances[network.condition] - constant  # the bound is rounded too
-            is_open = is_open and trim(space, network, slopes, needed, rest, slack, spare)
-        failing, is_tie = -1, False
-        for condition in range(len(best)):
-            is_open &= best[condition] >= -tolerances[condition]
-            is_tie |= margins[condition] <= tolerances[condition]
-            if margins[condition] < -tolerances[condition]:
-                failing = condition if failing < 0 or best[condition] < best[failing] else failing
-        # Without a ceiling on effort, the relaxation costs about as much as it saves.
-        has_trees = failing >= 0 and best[failing] < np.inf and len(trees.forks) > _FEW_FORKS
-        if is_open and by_cost and has_trees:
-            work += _WORK_TO_RELAX * len(trees.forks)
-            floor = -tolerances[failing]
-            failing = int(failing)  # or numba would also compile `relax` for the literal -1
-            is_open, effort_price = relax(
-                space, forest, trees, notes, failing, floor, rest, slack, spare, effort_price
-            )
-        if not is_open:
-            continue
-
-        # Split for the condition that fails. A tie stands for its box only once the box holds
-        # nothing that its model could tell apart.
-        axis, cut = -1, 0
-        for condition in range(len(best)):
-            is_unsettled = failing < 0 and _is_tied(conditions, margins, condition)
-            if axis < 0 and (condition == failing or is_unsettled):
-                node = fork_to_split(forest, trees, notes, corner, condition)
-                if node >= 0:
-                    axis, cut = forest.nodes[node, AXIS], forest.nodes[node, CUT]
-                elif to_halve[condition] >= 0:
-                    axis = to_halve[condition]
-                    cut = (rest[LOW, axis] + rest[HIGH, axis]) // 2
-        if axis >= space.free:  # with no input left to halve, the rest is only bounded again
-            axis = input_to_halve(space, formulas, rest, axis)
-            axis, cut = (axis, (rest[LOW, axis] + rest[HIGH, axis]) // 2) if axis >= 0 else (0, -1)
-        if axis < 0 and failing < 0:
-            axis, cut = equal_neighbor(space, box, free)
-        if axis >= 0:
-            _push_halves(space, stack, Branch(rest, trees, effort_price, rivals, seen), axis, cut)
-        elif failing < 0:
-            _record(space, found, free, bool(is_tie))
-            if by_cost and not is_tie:
-                ceiling = min(ceiling, total * _SAME_COST)
-    return len(stack) == 0, ceiling, work
+    progress, work, axes = state[0], 0, len(space.own)
+    scratch = Scratch(
+        np.empty(axes, np.int64), np.empty((2, axes), np.int64), np.empty((2, space.free))
+    )
+    is_complete = False
+    while work < most_work and not is_complete:
+        if not progress.depth:
+            _start_round(stack, progress)
+        forks, cuts, roots, boxes, rivals, points = _rows_needed(stack, progress)
+        if (
+            forks > len(forest.forks)
+            or cuts > len(forest.cuts)
+            or roots > len(forest.roots)
+            or boxes > len(stack.boxes)
+            or rivals > len(stack.rivals)
+            or points > min(len(found.points), most_points)
+        ):
+            break
+        before = progress.work
+        is_done = _visit(
+            space, formulas, networks, len(networks) > 0, conditions, forest, stack, found, notes,
+            progress, scratch, by_cost,
+        )  # fmt: skip
+        progress.depth -= is_done
+        work += progress.work - before
+        is_complete = progress.depth == 0 and (progress.points > 0 or progress.ceiling == np.inf)
+    return work, is_complete, _rows_needed(stack, progress)
 
 
 # Typed lists are made here because in Python they would be compiled at every start.
-_BRANCH, _NETWORK = numba_type(Branch), numba_type(Network)
-
-
-@entry
-def stack_of(branch: Branch) -> list[Branch]:
-    stack = List.empty_list(_BRANCH)
-    stack.append(branch)
-    return stack
+_NETWORK = numba_type(Network)
 
 
 @entry

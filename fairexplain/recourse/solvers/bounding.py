@@ -3,45 +3,150 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from fairexplain.concurrency import cached_property
 from fairexplain.recourse.kernel import traversal
-from fairexplain.recourse.kernel.boxes import Space
-from fairexplain.recourse.kernel.traversal import Branch, Conditions, Found
-from fairexplain.recourse.kernel.trees import Notes
+from fairexplain.recourse.kernel.boxes import HIGH, LOW, Space
+from fairexplain.recourse.kernel.compiling import dtype_of
+from fairexplain.recourse.kernel.dominance import Found
+from fairexplain.recourse.kernel.intervals import NO_FORMULAS, Formulas
+from fairexplain.recourse.kernel.networks import Network
+from fairexplain.recourse.kernel.relaxation import Cell, Choice, Heading, Notes
+from fairexplain.recourse.kernel.traversal import Branch, Condition, Progress, Stack
+from fairexplain.recourse.kernel.trees import (
+    CUT,
+    Cut,
+    CutNote,
+    Extent,
+    Forest,
+    Fork,
+    NodeNote,
+    Table,
+    plant,
+)
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.slots import Slots
-from fairexplain.recourse.solvers.kernel_inputs import forest_of, in_one_space, network_of
+from fairexplain.recourse.solvers.kernel_inputs import in_one_space, network_of
 from fairexplain.recourse.surfaces import OverDerived, Surface
 from fairexplain.recourse.surfaces.derived import definedness_axis, shape_along_axis
 from fairexplain.recourse.surfaces.kernel_space import formulas_of, space_of
 from fairexplain.recourse.surfaces.rules import avoiding, rule_surfaces
 from fairexplain.recourse.surfaces.smooth import Additive, Layered
+from fairexplain.recourse.surfaces.trees import Trees
 
 #: The kernel's units of work for each of the request's.
 _VISITS_A_ROW = 200
 _WORK_AT_ONCE = 500_000
 _SHARE_LEFT_FOR_SEARCH = 0.2
 _MOST_POINTS = 100_000
+#: What a traversal has room for at first.
+_FIRST_BOXES, _FIRST_POINTS, _FIRST_SUBFORESTS = 64, 256, 4
+
+_NO_NETWORKS = traversal.no_networks()
+_NO_TREES = Table(
+    np.empty((0, 4), np.int64), np.empty(0), np.empty(0, np.int64), 0.0, np.empty(0, np.int64)
+)
 
 
-@dataclass(eq=False)
 class Traversal:
-    """One pass over the boxes, which may be unfinished."""
+    """A pass over the boxes, which may be unfinished, and the memory that the kernel needs."""
 
-    space: Space
-    #: Whether it looks for the cheapest points at or below the ceiling, or for the Pareto set.
-    by_cost: bool
-    ceiling: float
-    stack: list[Branch]
-    found: Found
-    is_complete: bool = False
+    def __init__(
+        self, space: Space, surfaces: Sequence[Surface], sources: Sequence[int], by_cost: bool
+    ) -> None:
+        #: Whether it looks for the cheapest points, or for the Pareto set.
+        self.space, self.by_cost, self.most_points = space, by_cost, _MOST_POINTS
+        tables = [*map(_table_of, surfaces)]
+        axes, nodes = len(space.own), sum(len(table.nodes) for table in tables)
+        room = _FIRST_SUBFORESTS * nodes
+        self._forest = Forest(_empty(room, Fork), _empty(room, Cut), np.empty(room, np.uint32))
+        self._stack = Stack(
+            np.zeros((_FIRST_BOXES, 2, axes), np.int64),
+            np.zeros(_FIRST_BOXES, dtype_of(Branch)),
+            np.zeros((_FIRST_BOXES, len(surfaces)), dtype_of(Extent)),
+            np.empty(_FIRST_SUBFORESTS * _FIRST_POINTS, np.int64),
+        )
+        self._stack.boxes[0, HIGH] = space.size - 1
+        self._found = Found(
+            np.empty((_FIRST_POINTS, space.free), np.int64),
+            np.empty((_FIRST_POINTS, space.free)),
+            np.empty(_FIRST_POINTS),
+            np.empty(_FIRST_POINTS, bool),
+        )
+        self._notes = Notes(
+            _empty(nodes, NodeNote),
+            np.zeros(nodes + 1, dtype_of(CutNote)),
+            _empty(nodes + axes, Cell),
+            _empty(axes, Choice),
+            _empty(nodes, Heading),
+        )
+        self._conditions, first_node = _empty(len(surfaces), Condition), 0
+        for place, table in enumerate(tables):
+            extents, notes = self._stack.extents[0], self._notes.nodes
+            rounding = plant(table, axes, self._forest, extents, place, notes, first_node)
+            self._conditions[place] = surfaces[place].tolerance + rounding, sources[place], 0, 0, -1
+            first_node += len(table.nodes)
+        self._state = _empty(1, Progress)
+        #: A view of the kernel's record.
+        self.progress = self._state[0]
+        self.restart()
+
+    def restart(self, ceiling: float = np.inf, highest: float = np.inf) -> None:
+        """Start over, under a first ceiling on the cost. From the ``highest`` on, there is none."""
+        self._state[0] = ceiling, highest, ceiling, 0, 0, 0, 0
+        self.is_complete = False
+
+    def confine(self, box: np.ndarray) -> None:
+        """Have the next round keep to this box of slots on the free axes."""
+        self._stack.boxes[0, LOW : HIGH + 1, : self.space.free] = box
+
+    def go_on(self) -> None:
+        """Drop the points that were found. After a complete round, the next one follows."""
+        self.progress["points"] = 0
+        self.is_complete &= self.progress["ceiling"] == np.inf
 
     @property
     def is_full(self) -> bool:
-        return bool(self.found.counts.max() == len(self.found.ties))
+        return self.progress["points"] == self.most_points
+
+    @property
+    def found(self) -> Found:
+        count = self.progress["points"]
+        return Found(*[rows[:count] for rows in self._found])
+
+    def advance(self, formulas: Formulas, networks: list[Network], most_work: int) -> int:
+        """Go on for about this much work at most, and give how much it was."""
+        memory = self._conditions, self._forest, self._stack, self._found, self._notes, self._state
+        work, self.is_complete, needed = traversal.traverse(
+            self.space, formulas, networks, *memory, self.by_cost, self.most_points, most_work
+        )
+        if not (self.is_complete or self.is_full):
+            forks, cuts, roots, boxes, rivals, points = needed
+            self._forest = Forest(*map(_with_room, self._forest, (forks, cuts, roots)))
+            self._stack = Stack(*map(_with_room, self._stack, (boxes, boxes, boxes, rivals)))
+            self._found = Found(*[_with_room(rows, points) for rows in self._found])
+        return work
+
+
+def _table_of(surface: Surface) -> Table:
+    if not isinstance(surface, Trees):
+        return _NO_TREES
+    by_cut = surface.nodes[:, CUT].argsort()
+    return Table(surface.nodes, surface.values, surface.roots, surface.constant, by_cut)
+
+
+def _empty(count: int, record: type) -> np.ndarray:
+    return np.empty(count, dtype_of(record))
+
+
+def _with_room(rows: np.ndarray, needed: int) -> np.ndarray:
+    if needed <= len(rows):
+        return rows
+    longer = np.empty((2 * needed, *rows.shape[1:]), rows.dtype)
+    longer[: len(rows)] = rows
+    return longer
 
 
 def conditions_of(problem: Problem) -> list[Sequence[Surface]]:
@@ -59,65 +164,64 @@ class Bounding:
 
     def __init__(self, problem: Problem, sources: Sequence[Sequence[Surface]]) -> None:
         self._problem, grid = problem, problem.grid
-        self._slots = Slots(grid.axes)
-        surfaces, derived = in_one_space([s for source in sources for s in source], len(grid.axes))
-        self._space = space_of(grid, self._slots, derived)
-        self._formulas = formulas_of(grid, self._slots, derived)
-        self._conditions = Conditions(
-            np.array([surface.tolerance for surface in surfaces]),
-            np.repeat(np.arange(len(sources)), [*map(len, sources)]),
-        )
-        self._forest, self._trees = forest_of(surfaces)
-        values, nodes = self._forest.values, np.arange(len(self._forest.values))
-        self._notes = Notes(values.copy(), values.copy(), values.copy(), nodes, nodes < 0)
-        self._networks = traversal.no_networks()
-        for condition, surface in enumerate(surfaces):
-            if isinstance(surface, Additive | Layered):
-                traversal.add_network(self._networks, network_of(surface, condition, self._slots))
+        self.slots = Slots(grid.axes)
+        self._sources = [place for place, source in enumerate(sources) for _ in source]
+        surfaces = [surface for source in sources for surface in source]
+        self._surfaces, derived = in_one_space(surfaces, len(grid.axes))
+        self._space = space_of(grid, self.slots, derived)
+        self._formulas = formulas_of(grid, self.slots, derived) if derived else NO_FORMULAS
+        networks = [
+            network_of(surface, condition, self.slots)
+            for condition, surface in enumerate(self._surfaces)
+            if isinstance(surface, Additive | Layered)
+        ]
+        self._networks = traversal.no_networks() if networks else _NO_NETWORKS
+        for network in networks:
+            traversal.add_network(self._networks, network)
         self.work, self._budget = 0, _VISITS_A_ROW * grid.request.work
 
-    def begin(self, effort: float | None = None, max_changes: int | None = None) -> Traversal:
-        """For the Pareto set or, given the most ``effort``, for the points that take the least."""
-        space = (
-            self._space if max_changes is None else self._space._replace(max_changes=max_changes)
-        )
-        return self._traversal(
-            space, np.array([0 * space.size, space.size - 1]), effort, _MOST_POINTS
-        )
+    def whole_set(self) -> Traversal:
+        return Traversal(self._space, self._surfaces, self._sources, by_cost=False)
+
+    def least_effort(self, first: float, highest: float, max_changes: int | None) -> Traversal:
+        """Its ceiling on effort rises from the ``first``. From the ``highest`` on, it has none."""
+        space = self._space
+        if max_changes is not None:
+            space = space._replace(max_changes=max_changes)
+        run = Traversal(space, self._surfaces, self._sources, by_cost=True)
+        run.restart(first**space.power, highest**space.power)
+        return run
 
     def first_in(self, box: np.ndarray) -> Traversal:
-        """It pauses at the first option or tie in this box of slots on the free axes."""
-        whole = np.array([0 * self._space.size, self._space.size - 1])
-        whole[:, : self._space.free] = box
-        return self._traversal(self._space, whole, np.inf, 1)
+        """It pauses at each option or tie in this box of slots, and ends the last such search."""
+        self._probe.confine(box)
+        self._probe.restart()
+        return self._probe
 
     def advance(self, run: Traversal, share: float = 1.0) -> None:
         """Go on until the traversal ends or is full, or this share of the budget is spent."""
-        fixed = run.space, self._formulas, self._conditions, self._forest, self._networks
-        while not (run.is_complete or run.is_full) and self._may(share):
-            run.is_complete, run.ceiling, work = traversal.traverse(
-                *fixed, self._notes, run.stack, run.found, run.ceiling, run.by_cost, _WORK_AT_ONCE
-            )
-            self.work += work
+        while not (run.is_complete or run.is_full):
+            allowed = self._work_allowed(share)
+            if allowed <= 0:
+                return
+            self.work += run.advance(self._formulas, self._networks, min(allowed, _WORK_AT_ONCE))
 
     def points(self, run: Traversal) -> tuple[np.ndarray, np.ndarray]:
         """The points that are surely valid, and those that only the models can judge."""
-        options, _, ties, counts = run.found
-        return self._slots.points(options[: counts[0]]), self._slots.points(ties[: counts[1]])
+        found = run.found
+        points = self.slots.points(found.points)
+        return points[~found.is_tie], points[found.is_tie]
 
-    def _traversal(
-        self, space: Space, box: np.ndarray, effort: float | None, room: int
-    ) -> Traversal:
-        stack = traversal.stack_of(Branch(box, self._trees, 0.0, np.empty(0, np.int64), 0))
-        options, ties = np.empty((2, room, space.free), np.int64)
-        found = Found(options, np.empty((room, space.free)), ties, np.zeros(2, np.int64))
-        ceiling = np.inf if effort is None else effort**space.power
-        return Traversal(space, effort is not None, ceiling, stack, found)
+    @cached_property
+    def _probe(self) -> Traversal:
+        run = Traversal(self._space, self._surfaces, self._sources, by_cost=True)
+        run.most_points = 1
+        return run
 
-    def _may(self, share: float) -> bool:
+    def _work_allowed(self, share: float) -> int:
         clock, seconds = self._problem.clock, self._problem.grid.request.seconds
-        if self.work >= share * self._budget:
-            return False
-        is_late = clock.left < _SHARE_LEFT_FOR_SEARCH * (seconds or 0)
-        clock.cut_short |= is_late
-        return not is_late
+        left = int(share * self._budget) - self.work
+        if left > 0 and clock.left < _SHARE_LEFT_FOR_SEARCH * (seconds or 0):
+            clock.cut_short = True
+            return 0
+        return left

@@ -19,11 +19,10 @@ from fairexplain.recourse.grid import SURELY_BELOW
 from fairexplain.recourse.problem import Archive, Problem
 
 if TYPE_CHECKING:
-    from fairexplain.recourse.solvers.bounding import Bounding
+    from fairexplain.recourse.solvers.bounding import Bounding, Traversal
 
 _FIRST_CEILING = 2.0**-12  # an effort of 1 is one variable's whole range, at a cost of 1
 _SHARE_FOR_A_SMALL_SET = 0.04
-_LITTLE_WORK = 20_000
 _TIES_IN_ONE_CALL = 1000
 
 
@@ -48,14 +47,15 @@ def solve(problem: Problem, found: Archive) -> bool | None:
         return is_proved
     # A set from the closed form may be too large already, or all that can be known.
     is_enough = len(found) > (request.max_options if grid.is_monotone else 0)
-    whole = bounding.begin()
+    whole = bounding.whole_set()
     bounding.advance(whole, 0 if is_enough else _SHARE_FOR_A_SMALL_SET)
     if not whole.is_complete:
         least, is_proved = _least_effort(problem, bounding, found)
         if is_proved and not len(least):
             return True
         bounding.advance(whole, 0 if is_enough else 1)
-    found.add(_valid(problem, *bounding.points(whole)), efficient=True)
+    valid, _ = _valid(problem, bounding, whole)
+    found.add(valid, efficient=True)
     found.has_least |= whole.is_complete
     return whole.is_complete and (grid.is_monotone or not len(found))
 
@@ -66,32 +66,43 @@ def _least_effort(
     """Add the options of the least effort. Gives them, and whether that is proved."""
     grid = problem.grid
     costs = [float(grid.request.costs.get(axis.name, 1)) for axis in grid.axes]
-    ceiling = _FIRST_CEILING * max(costs)
+    run = bounding.least_effort(_FIRST_CEILING * max(costs), sum(costs), max_changes)
     while True:
-        before, ceiling = bounding.work, ceiling if ceiling < sum(costs) else np.inf
-        bounding.advance(traversal := bounding.begin(ceiling, max_changes))
-        valid, least = _valid(problem, *bounding.points(traversal)), np.inf
-        if len(valid):
-            efforts = grid.efforts(valid)
-            least = efforts.min()
-            found.add(valid := valid[efforts * SURELY_BELOW <= least])
+        bounding.advance(run)
+        valid, least = _valid(problem, bounding, run)
+        found.add(valid, efficient=True)
+        ceiling = run.progress["ceiling"]
         # Right on the ceiling, rounding may have shut out an equal effort.
         is_found = bool(least < ceiling * SURELY_BELOW)
-        if traversal.is_complete and max_changes is None:
-            found.least_bound, found.has_least = min(ceiling * SURELY_BELOW, least), is_found
-        if is_found or not traversal.is_complete or ceiling == np.inf:
-            return valid, traversal.is_complete
-        ceiling *= 4 if bounding.work - before < _LITTLE_WORK else 2
+        if max_changes is None:
+            cleared = min(ceiling, least) if run.is_complete else run.progress["cleared"]
+            bound = float(cleared ** (1 / run.space.power) * SURELY_BELOW)
+            found.least_bound = max(found.least_bound, bound)
+            found.has_least = run.is_complete and is_found
+        if is_found or not run.is_complete or ceiling == np.inf:
+            return valid, run.is_complete
+        run.go_on()
 
 
-def _valid(problem: Problem, valid: np.ndarray, ties: np.ndarray) -> np.ndarray:
-    """The valid points that no other dominates. Of the ties, the nearest are asked about first."""
-    distances = problem.grid.distances
+def _valid(problem: Problem, bounding: Bounding, run: Traversal) -> tuple[np.ndarray, float]:
+    """The valid points that no other one beats, and the least of their costs.
+
+    Of the ties, the nearest are asked about first.
+    """
+    slots, distances, costs, is_tie = run.found
+    points, is_valid = bounding.slots.points(slots), ~is_tie
+    ties = np.flatnonzero(is_tie & (costs <= run.progress["best"]))
     for is_last in (False, True):
         if len(ties):
-            ties = ties[~dominated(distances(ties), distances(valid))]
+            ties = ties[~dominated(distances[ties], distances[is_valid])]
             is_all = is_last or len(ties) < _TIES_IN_ONE_CALL
-            asked = np.ones(len(ties), bool) if is_all else non_dominated(distances(ties))
-            valid = np.vstack([valid, ties[asked][problem.accepts(ties[asked])]])
+            asked = np.ones(len(ties), bool) if is_all else non_dominated(distances[ties])
+            is_valid[ties[asked]] = problem.accepts(points[ties[asked]])
             ties = ties[~asked]
-    return valid[non_dominated(distances(valid))] if len(valid) > 1 else valid
+    least = costs.min(where=is_valid, initial=np.inf)
+    if run.by_cost:
+        is_valid &= costs * SURELY_BELOW <= least
+    valid = is_valid.nonzero()[0]
+    if len(valid) > 1:
+        valid = valid[non_dominated(distances[valid])]
+    return points[valid], least

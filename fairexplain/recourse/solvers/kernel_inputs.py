@@ -10,7 +10,7 @@ import numpy as np
 
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.recourse.kernel.networks import Network
-from fairexplain.recourse.kernel.trees import AXIS, CUT, LEFT, Forest, Subforest
+from fairexplain.recourse.kernel.trees import AXIS
 from fairexplain.recourse.slots import Slots
 from fairexplain.recourse.surfaces import OverDerived, Surface
 from fairexplain.recourse.surfaces.derived import DerivedAxis
@@ -48,32 +48,6 @@ def in_one_space(surfaces: Sequence[Surface], free: int) -> tuple[list[Surface],
         return replace(surface, deltas=padded(surface.deltas, _UNREAD))
 
     return [*map(lifted, surfaces)] if derived else [*surfaces], derived
-
-
-def forest_of(surfaces: Sequence[Surface]) -> tuple[Forest, Subforest]:
-    """The trees of all conditions in one table, and the whole of it as a subforest."""
-    tables, values = [np.empty((0, 4), np.int64)], [np.empty(0)]
-    roots, sizes = [np.empty(0, np.int64)], np.zeros(len(surfaces), np.int64)
-    constants = np.zeros(len(surfaces))
-    for condition, surface in enumerate(surfaces):
-        if isinstance(surface, Trees):
-            start, constants[condition] = sizes.sum(), surface.constant
-            tables.append(surface.nodes + np.array([0, 0, start, start]))
-            values.append(surface.values)
-            roots.append(surface.roots + start)
-            sizes[condition] = len(surface.nodes)
-    nodes, all_roots = np.concatenate(tables), np.concatenate(roots)
-    forks = np.flatnonzero(nodes[:, AXIS] >= 0)
-    slots, slot_ranks = np.unique(nodes[forks, CUT], return_inverse=True)
-    pairs, ranks = np.unique(nodes[forks, AXIS] * len(slots) + slot_ranks, return_inverse=True)
-    rank = np.zeros(len(nodes), np.int64)
-    rank[forks] = ranks
-    axis, slot = np.divmod(pairs, len(slots) or 1)
-    condition_of = np.repeat(np.arange(len(surfaces)), sizes)
-    cuts = np.column_stack([axis, slots[slot]])
-    forest = Forest(nodes, np.concatenate(values), condition_of, np.cumsum([0, *sizes]), rank, cuts)
-    table = np.column_stack([forks, nodes[forks, LEFT:]])
-    return forest, Subforest(table, np.zeros((len(forks), 2)), all_roots, constants)
 
 
 def network_of(surface: Additive | Layered, condition: int, slots: Slots) -> Network:
