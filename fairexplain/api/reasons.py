@@ -92,7 +92,7 @@ def read_goal(case: Case) -> tuple[Features, Model, Goal]:
     """The case's variables, its model over them, and the outcome that is to be explained."""
     if case.partners:
         raise FairexplainError("Reasons belong to one model. Ask for each model's in turn.")
-    table, settings = Features(case.data), case.settings
+    table, settings = case.features, case.settings
     (model,) = table.models(case.require_model())
     if model.classes_ is None and settings.desired is None and case.favorable_decision is None:
         return table, model, Goal()

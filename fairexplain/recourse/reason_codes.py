@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 
@@ -59,8 +60,11 @@ class Reference:
 
 def attribution(model: Model, goal: Goal, table: Features, people: pd.DataFrame) -> Attribution:
     """Attribute people's scores to their variables, and name the reasons. A refusal has one."""
-    variables, reference = features_read([model]), draw_reference(model, goal, table.frame)
-    shapley = Shapley(model, goal.label, variables, reference.rows)
+    variables = features_read([model])
+    reference, shared = table.remembered(
+        ("reference", model, goal), lambda: _prepare(model, goal, table)
+    )
+    shapley = copy(shared)  # one person's values may fail to add up, which must affect nobody else
     reasons, members = _reasons(table, variables)
     people = _like(people, reference.rows)
 
@@ -81,6 +85,14 @@ def attribution(model: Model, goal: Goal, table: Features, people: pd.DataFrame)
         codes = codes.sort_values("position", kind="stable", ignore_index=True)
     found = pd.DataFrame(values, columns=variables)
     return Attribution(found, codes, shapley.scale, shapley.is_exact, reference.are_accepted)
+
+
+def _prepare(model: Model, goal: Goal, table: Features) -> tuple[Reference, Shapley]:
+    """Draw the reference and read the model, which is the same work for every person."""
+    reference = draw_reference(model, goal, table.frame)
+    shapley = Shapley(model, goal.label, features_read([model]), reference.rows)
+    _ = shapley.is_exact
+    return reference, shapley
 
 
 def draw_reference(model: Model, goal: Goal, frame: pd.DataFrame) -> Reference:
