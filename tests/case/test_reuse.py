@@ -15,7 +15,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
-from xgboost import XGBClassifier
 
 import fairexplain as fx
 from fairexplain.case.question import explainer_of
@@ -32,7 +31,7 @@ ESTIMATORS = {
     ),
     "tree": lambda: DecisionTreeClassifier(max_depth=3),
     "lightgbm": lambda: deepcopy(CLASSIFIER),
-    "xgboost": lambda: XGBClassifier(n_estimators=5, max_depth=2, n_jobs=1),
+    "xgboost": lambda: pytest.importorskip("xgboost").XGBClassifier(n_estimators=5, n_jobs=1),
 }
 
 
