@@ -22,8 +22,9 @@ from fairexplain.models.decision import (
     require_same_scale,
     require_side,
 )
-from fairexplain.models.randomness import is_random
+from fairexplain.models.randomness import ENOUGH_ROWS, is_random
 from fairexplain.models.searched import SearchedModel, VariedRows, VariedScores
+from fairexplain.models.structure.fidelity import predicts_likelier_class
 
 NOT_READ = "The model does not read what is changed"
 FULL_BLEND = "The model averages its score over every variant"
@@ -32,6 +33,11 @@ RANDOM = (
     "decision may then be chance, so consistency cannot be measured, and the other figures are of "
     "one draw. To measure it, decide by a fixed cut-off on the model's score."
 )
+#: Up to this many people, asking a model again takes less time than reading its structure.
+_FEW_PEOPLE = 10_000
+#: Probabilities this near to one half are a tie, which only the model itself can settle.
+_ROUNDING = 1e-6
+_BORDERLINE = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +89,19 @@ class Decisions:
 
     @cached_property
     def favored(self) -> np.ndarray:
+        """Who gets the favorable decision. Where the scores tell, the model is not asked again."""
         model = self.model
-        if isinstance(model, SearchedModel) and model.blend > 0:
-            return self._decide(model, self._own_scores.probability(model.blend))
-        return self._is_favorable(model.predict(self.frame))
+        if model.rule is not None and self.favorable == model.favorable:
+            assert self.scores is not None
+            return model.rule.approves(self.scores.values)
+        if len(self.frame) <= _FEW_PEOPLE or not predicts_likelier_class(model, self.frame):
+            return self._is_favorable(model.predict(self.frame))
+        assert self.scores is not None
+        favored = self.scores.values > 0.5
+        is_tied = np.abs(self.scores.values - 0.5) < _ROUNDING
+        if is_tied.any():
+            favored[is_tied] = self._is_favorable(model.predict(self.frame[is_tied]))
+        return favored
 
     @cached_property
     def features(self) -> list[str]:
@@ -116,9 +131,21 @@ class Decisions:
             return False
         if self.model.is_randomized:
             return True
-        # By position, so that a model which looks people up by their index still finds them.
-        places = pd.DataFrame({"place": np.arange(len(self.frame))})
-        return is_random(lambda rows: self.model.predict(self.frame.take(rows["place"])), places)
+
+        def decide(rows: pd.DataFrame) -> np.ndarray:
+            # By position, so that a model which looks people up by their index still finds them.
+            return self.model.predict(self.frame.take(rows["place"]))
+
+        return is_random(decide, pd.DataFrame({"place": self._places_to_ask_twice()}))
+
+    def _places_to_ask_twice(self) -> np.ndarray:
+        """A draw of the people, and those nearest the cut-off, whom the least noise would turn."""
+        drawn = np.random.default_rng(0).permutation(len(self.frame))[:ENOUGH_ROWS]
+        if len(drawn) == len(self.frame) or self.scores is None:
+            return np.sort(drawn)
+        cut_off = 0.5 if self.scores.threshold is None else self.scores.threshold
+        nearest = np.argpartition(np.abs(self.scores.values - cut_off), _BORDERLINE)
+        return np.union1d(drawn, nearest[:_BORDERLINE])
 
     def sample(self, target: pd.Series | None, favorable: Labels | None) -> Sample:
         """The decisions and scores, beside these outcomes."""

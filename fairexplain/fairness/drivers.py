@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,12 +12,14 @@ from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.groups import references
 from fairexplain.metrics import METRICS
 from fairexplain.models.attribution.shapley import Shapley, background_of
+from fairexplain.models.structure.fidelity import sample_of
 
-#: The most people whose rows are shuffled.
-MOST_SHUFFLED = 20_000
+_FEWEST_SHUFFLED, _MOST_SHUFFLED = 1000, 20_000
 #: What one audit may spend: nodes visited for exact values, or else rows given to the model.
 _MOST_NODES, _MOST_ROWS = 250_000_000, 400_000
 _FEWEST_DRAWN, _MOST_DRAWN = 120, 2400
+#: Sums of the same terms in another order tie once they are rounded to this many decimals.
+_DECIMALS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +32,18 @@ class GroupMeans:
 
 
 @analysis
+def _shapley(evidence: Evidence) -> Shapley:
+    assert evidence.asked is not None
+    decisions, frame = evidence.asked[0], evidence.frame
+    columns = [name for name in decisions.features if name in frame]
+    return Shapley(decisions.model, decisions.favorable, columns, background_of(frame))
+
+
+@analysis
 def group_means(evidence: Evidence) -> GroupMeans | None:
     if evidence.varied is None or not evidence.inputs:
         return None
-    decisions, frame, weights = evidence.varied[0], evidence.frame, evidence.decided.person_weights
-    columns = [name for name in decisions.features if name in frame]
-    shapley = Shapley(decisions.model, decisions.favorable, columns, background_of(frame))
+    frame, weights, shapley = evidence.frame, evidence.decided.person_weights, _shapley(evidence)
     members, drawn = evidence.members(), None
 
     def means(values: np.ndarray) -> np.ndarray:
@@ -47,10 +56,13 @@ def group_means(evidence: Evidence) -> GroupMeans | None:
     else:
         drawn, found = _estimated(evidence, shapley, len(members))
         # What the draw leaves of a group's true mean score is shared by the columns that matter.
-        missed, sizes = means(shapley.scores(frame)) - found.sum(axis=1), np.abs(found).sum(axis=0)
+        missed, sizes = (
+            means(_own_scores(evidence, shapley)) - found.sum(axis=1),
+            np.abs(found).sum(axis=0),
+        )
         found += np.outer(missed - missed.mean(), sizes / (sizes.sum() or 1))
     index = pd.MultiIndex.from_tuples(members, names=["attribute", "group"])
-    return GroupMeans(pd.DataFrame(found, index, columns), shapley.scale, drawn)
+    return GroupMeans(pd.DataFrame(found, index, shapley.columns), shapley.scale, drawn)
 
 
 @analysis
@@ -62,13 +74,23 @@ def drivers(evidence: Evidence) -> pd.DataFrame | None:
     means = group_means(evidence)
     if means is None:
         return None
-    rows, lost = [], _auc_lost(evidence, list(means.values))
+    rows, lost = [], _auc_lost(evidence)
     for (attribute, group), own in means.values.iterrows():
         base = attribute, references(evidence)[attribute]
         if group != base[1] and base in means.values.index:
             gaps = (own - means.values.loc[base]).sort_values(kind="stable")
             rows += [(attribute, group, name, gap, lost[name]) for name, gap in gaps.items()]
     return pd.DataFrame(rows, columns=["attribute", "group", "column", "contribution", "auc_lost"])
+
+
+def _own_scores(evidence: Evidence, shapley: Shapley) -> np.ndarray:
+    """Everyone's score on the Shapley values' scale, if possible from the answers already given."""
+    if evidence.scores is None:
+        return evidence.decided.decisions.astype(float)
+    scores = shapley.rescale(evidence.scores.merit)
+    # A rule may cut another number, such as the chance of a third class.
+    is_same = np.allclose(sample_of(scores), shapley.scores(sample_of(evidence.frame)), atol=1e-5)
+    return scores if is_same else shapley.scores(evidence.frame)
 
 
 def _estimated(evidence: Evidence, shapley: Shapley, groups: int) -> tuple[int, np.ndarray]:
@@ -89,18 +111,70 @@ def _estimated(evidence: Evidence, shapley: Shapley, groups: int) -> tuple[int, 
     return size, values.reshape(groups, size, -1).mean(axis=1)
 
 
-def _auc_lost(evidence: Evidence, columns: list[str]) -> dict[str, float]:
+@analysis
+def count_shuffled(evidence: Evidence) -> int:
+    """Among how many people the columns are shuffled. A wide black box gets fewer."""
+    shapley, most = _shapley(evidence), _MOST_SHUFFLED
+    if not _can_swap(shapley):
+        most = int(np.clip(_MOST_ROWS // len(shapley.columns), _FEWEST_SHUFFLED, most))
+    return min(most, int(evidence.decided.known.sum()))
+
+
+def _auc_lost(evidence: Evidence) -> dict[str, float]:
     """The AUC that is lost when each column is shuffled among the people, with no new fit."""
-    sample, auc = evidence.scored, METRICS["auc"]
-    if evidence.asked is None or not auc.applies_to(sample):
-        return dict.fromkeys(columns, np.nan)
-    random = np.random.default_rng(evidence.seed)
-    places = random.permutation(np.flatnonzero(sample.known))[:MOST_SHUFFLED]
-    rows, sample, asked = evidence.frame.iloc[places], sample.among(places), evidence.asked[0]
-    whole, lost = auc.compute(sample), {}
-    for name in columns:
-        shuffled = rows.copy(deep=False)
-        shuffled[name] = rows[name].array.take(random.permutation(len(rows)))
-        scores = asked.model.merit_for(asked.favorable, shuffled)
-        lost[name] = whole - auc.compute(replace(sample, scores=np.asarray(scores)))
-    return lost
+    sample, auc, shapley = evidence.scored, METRICS["auc"], _shapley(evidence)
+    if not auc.applies_to(sample):
+        return dict.fromkeys(shapley.columns, np.nan)
+    random, count = np.random.default_rng(evidence.seed), count_shuffled(evidence)
+    order = random.permutation(np.flatnonzero(sample.known))
+    places = order[_balance_outcomes(sample.outcomes[order], count)]
+    rows, sample = evidence.frame.iloc[places], sample.among(places)
+    donors = evidence.frame.iloc[order[:count]].copy(deep=False)
+    for name in shapley.columns:
+        donors[name] = donors[name].array.take(random.permutation(count))
+    score = _read_shuffled if _can_swap(shapley) else _ask_shuffled
+    whole, *shuffled = (
+        auc.compute(replace(sample, scores=scores)) for scores in score(shapley, rows, donors)
+    )
+    return dict(zip(shapley.columns, whole - np.array(shuffled), strict=True))
+
+
+def _balance_outcomes(outcomes: np.ndarray, count: int) -> np.ndarray:
+    """The first ``count`` positions, with as many of the rarer outcome as there is room for.
+
+    An AUC does not depend on the mix of outcomes, and its error is mostly that of the rarer one.
+    """
+    rank_in_outcome = np.where(outcomes, outcomes.cumsum(), (~outcomes).cumsum())
+    return np.sort(np.argsort(rank_in_outcome, kind="stable")[:count])
+
+
+def _can_swap(shapley: Shapley) -> bool:
+    """Whether the structure ranks people as the model's scores do, which a margin need not."""
+    return shapley.is_exact and shapley.scale != "margin"
+
+
+def _read_shuffled(
+    shapley: Shapley, rows: pd.DataFrame, donors: pd.DataFrame
+) -> Iterator[np.ndarray]:
+    """The rows' own scores, and then those with each column in turn taken from the donors."""
+    own, changes = shapley.swap_effects(rows, donors)
+    yield own.round(_DECIMALS)
+    for change in changes.T:
+        yield (own + change).round(_DECIMALS)
+
+
+def _ask_shuffled(
+    shapley: Shapley, rows: pd.DataFrame, donors: pd.DataFrame
+) -> Iterator[np.ndarray]:
+    """As ``_read_shuffled``, by asking the model about the rows that each column changes."""
+    assert shapley.wanted is not None
+    own = np.asarray(shapley.model.merit_for(shapley.wanted, rows), dtype=float)
+    yield own
+    for name in shapley.columns:
+        codes, _ = pd.factorize(pd.concat([rows[name], donors[name]], ignore_index=True))
+        is_changed, scores = np.not_equal(*np.split(codes, 2)), own.copy()
+        if is_changed.any():
+            changed = rows[is_changed].copy(deep=False)
+            changed[name] = donors[name].array[is_changed]
+            scores[is_changed] = shapley.model.merit_for(shapley.wanted, changed)
+        yield scores

@@ -15,13 +15,13 @@ from fairexplain.datasets.codebook import without_codes
 from fairexplain.datasets.schema import kind_of
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.groups import references
+from fairexplain.fairness.neighbors import Neighbors
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.fair_metric import fair_metric
 
 #: The most refused people matched in a group, so that the work grows no faster than the rows.
 MOST_REFUSED = 3000
 _MOST_FITTED = 3000
-_CELLS_AT_ONCE = 4_000_000
 _PAIRS = ["attribute", "group", "refused", "approved", "distance", "comparable"]
 
 
@@ -63,15 +63,13 @@ def matches(evidence: Evidence) -> dict[tuple[str, str], Matches]:
         if not favored[peers].any():
             continue
         points = x if evidence.legitimate else x @ _fair_metric(evidence, x, attribute)
+        approved, refused = (Neighbors(points, peers[side[peers]]) for side in (favored, ~favored))
         for key, own in members.items():
-            if key[0] != attribute or key[1] == reference:
-                continue
-            refused = own[~favored[own]]
-            if len(refused):
-                some = refused[:MOST_REFUSED]
-                approved, distance = _nearest(points, some, peers[favored[peers]])
-                _, to_refused = _nearest(points, some, peers[~favored[peers]])
-                found[key] = Matches(some, approved, distance, distance < to_refused)
+            some = own[~favored[own]][:MOST_REFUSED]
+            if key[0] == attribute and key[1] != reference and len(some):
+                nearest, distance = approved.find_nearest(some)
+                _, to_refused = refused.find_nearest(some)
+                found[key] = Matches(some, nearest, distance, distance < to_refused)
     return found
 
 
@@ -97,20 +95,3 @@ def _fair_metric(evidence: Evidence, x: np.ndarray, attribute: str) -> np.ndarra
     # The largest group's direction is the sum of the others'. More than a few would leave no space.
     told = np.argsort(-np.bincount(codes), kind="stable")[1 : 1 + min(4, x.shape[1] // 2)]
     return fair_metric(x[some], codes[:, None] == told, np.empty(0, dtype=int)).astype(x.dtype)
-
-
-def _nearest(
-    points: np.ndarray, people: np.ndarray, among: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each of ``people``, the nearest person ``among`` those, and how far that is."""
-    if not len(among):
-        return np.full(len(people), -1), np.full(len(people), np.inf)
-    others, size, found = points[among].astype(float), max(1, _CELLS_AT_ONCE // len(among)), []
-    halves = (others**2).sum(axis=1) / 2
-    for start in range(0, len(people), size):
-        closeness = points[people[start : start + size]].astype(float) @ others.T
-        closeness -= halves
-        found.append(among[closeness.argmax(axis=1)])
-    nearest = np.concatenate(found)
-    distance = np.linalg.norm(points[people] - points[nearest], axis=1).astype(float).round(5)
-    return nearest, distance

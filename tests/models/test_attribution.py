@@ -98,6 +98,13 @@ def test_exact_values_are_those_of_every_coalition(name):
     )
     assert shapley.exact(people) == pytest.approx(expected, abs=1e-5)
 
+    people, donors = rows[COLUMNS].head(300), rows[COLUMNS].tail(300)
+    swapped = [people, *(people.assign(**{column: donors[column].array}) for column in COLUMNS)]
+    asked = np.array([link(estimator.predict_proba(x)[:, 0].astype(float)) for x in swapped]).T
+    own, changes = shapley.swap_effects(people, donors)
+    assert own - own[0] == pytest.approx(asked[:, 0] - asked[0, 0], abs=1e-5)
+    assert changes == pytest.approx(asked[:, 1:] - asked[:, :1], abs=1e-5)
+
 
 def test_a_blended_candidate_is_exact_too(loans_study):
     table = loans_study.candidates.query("0 < blend < 1 and model == 'gradient_boosting'")
@@ -117,6 +124,11 @@ def test_a_blended_candidate_is_exact_too(loans_study):
         enumerated(score, people[varied], background), abs=1e-5
     )
     assert (found.drop(columns=varied) == 0).all(axis=None)
+    changes = pd.DataFrame(shapley.swap_effects(people, people[::-1])[1], columns=columns)
+    for name in varied:
+        swapped = people[varied].reset_index(drop=True).assign(**{name: people[name].array[::-1]})
+        expected = score(swapped) - score(people[varied].reset_index(drop=True))
+        assert changes[name].to_numpy() == pytest.approx(expected, abs=1e-5)
 
 
 def test_drivers_match_shap_and_sum_to_the_gap_in_log_odds():

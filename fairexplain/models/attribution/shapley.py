@@ -81,9 +81,12 @@ class Shapley:
             return self.model.predict(rows).astype(float)
         if self.scale == "decision":
             return is_among(self.model.predict(rows), self.wanted).astype(float)
-        chances = self._chances(rows).astype(float)
-        is_odds = self.scale == "log-odds"
-        return logit(chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)) if is_odds else chances
+        return self.rescale(self._chances(rows))
+
+    def rescale(self, merits: np.ndarray) -> np.ndarray:
+        """Put the model's probabilities of the wanted decision, or its points, on ``scale``."""
+        merits, is_odds = merits.astype(float), self.scale == "log-odds"
+        return logit(merits.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)) if is_odds else merits
 
     def exact(self, people: pd.DataFrame) -> np.ndarray | None:
         """One row a person, and one value a column.
@@ -117,10 +120,7 @@ class Shapley:
 
     def _from_structure(self, people: pd.DataFrame) -> np.ndarray:
         assert self._structure is not None
-        form, outputs = self._structure.form, self._structure.outputs
-        places = {str(name): place for place, name in enumerate(self.columns)}
-        # An input from a column that is not read is the same for everyone, and so gets nothing.
-        sources = np.array([places.get(str(each.column), 0) for each in outputs])
+        form, sources = self._structure.form, self._sources
         values = np.zeros((len(people), len(self.columns)))
         versions = self._structure.all_versions(people)  # a blend's values are a weighted sum too
         for (weight, x), (_, others) in zip(versions, self._encoded, strict=True):
@@ -130,9 +130,45 @@ class Shapley:
                 found = tree_shap(form, self._direction, sources, x, others)
                 values[:, : found.shape[1]] += weight * found
             else:
-                terms = (x - others.mean(axis=0, dtype=float)) * (form.weights[0] @ self._direction)
-                values += weight * terms @ (sources[:, None] == np.arange(len(self.columns)))
+                values += weight * self._linear_terms(x - others.mean(axis=0, dtype=float))
         return values
+
+    def swap_effects(
+        self, people: pd.DataFrame, donors: pd.DataFrame
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """People's scores up to a constant, and their change when one column alone is a donor's.
+
+        Each person has their own donor, and one change a column. It must be ``is_exact``.
+        """
+        assert self._structure is not None
+        form = self._structure.form
+        scores, changes = np.zeros(len(people)), np.zeros((len(people), len(self.columns)))
+        versions = self._structure.all_versions(people), self._structure.all_versions(donors)
+        for (weight, x), (_, donated) in zip(*versions, strict=True):
+            if isinstance(form, TreeSum):
+                from fairexplain.models.attribution.tree_shap import tree_swaps  # imports numba
+
+                own, found = tree_swaps(form, self._direction, self._sources, x, donated)
+            else:
+                own = form.scores(x) @ self._direction
+                found = self._linear_terms(donated.astype(float) - x)
+            scores += weight * own
+            changes[:, : found.shape[1]] += weight * found
+        return scores, changes
+
+    def _linear_terms(self, moves: np.ndarray) -> np.ndarray:
+        """What these moves of a linear form's inputs add to its score, by column."""
+        assert self._structure is not None and isinstance(self._structure.form, Layers)
+        terms = moves * (self._structure.form.weights[0] @ self._direction)
+        return terms @ (self._sources[:, None] == np.arange(len(self.columns)))
+
+    @cached_property
+    def _sources(self) -> np.ndarray:
+        """The place of the column that each input of the form comes from."""
+        assert self._structure is not None
+        places = {str(name): place for place, name in enumerate(self.columns)}
+        # An input from a column that is not read is the same for everyone, and so gets nothing.
+        return np.array([places.get(str(each.column), 0) for each in self._structure.outputs])
 
     def along(self, people: pd.DataFrame, walks: np.ndarray) -> np.ndarray:
         """Estimates, each from the walk of that number: a background row, and an order of the

@@ -5,14 +5,17 @@ one of the two. If the background row fails in ``a`` columns and the person in `
 first each gain (a - 1)! b! / (a + b)! of the leaf's value, and the others each lose
 a! (b - 1)! / (a + b)!. People who have failed in the same columns are alike, so the walk down a
 tree carries classes of people, each with the set of background rows that it can still mix with.
+
+The effects of swapping one column at a time, for permutation importance, come from the same trees.
 """
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 from math import comb
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from fairexplain.jit import announced, cached_jit
@@ -21,9 +24,12 @@ from fairexplain.models.forms import MOST_ON_A_PATH, TreeSum
 #: The background rows in one integer.
 _BITS = MOST_ON_A_PATH
 _AT_ONCE = 4096
+_SWAPPED_AT_ONCE = 256  # keeps their rows in the processor's cache
 _GAIN = np.array(
     [[1 / (a * comb(a + b, a)) if a else 0.0 for b in range(_BITS + 1)] for a in range(_BITS + 1)]
 )
+#: For code that makes no arrays. Counting references to the trees' would take most of its time.
+_without_allocation = partial(cached_jit, _nrt=False)
 
 
 class _Trees(NamedTuple):
@@ -61,6 +67,24 @@ def tree_shap(
     return values
 
 
+def tree_swaps(
+    form: TreeSum, direction: np.ndarray, columns: np.ndarray, x: np.ndarray, donors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's score less the base, and its change when one column alone is the donor's.
+
+    The arguments and the changes are laid out as for ``tree_shap``. Each row has its own donor.
+    """
+    load_tree_shap()
+    trees, leaves = form.laid_out(_Trees), form.value.astype(float) @ direction
+    scores, changes = np.zeros(len(x)), np.zeros((len(x), columns.max() + 1))
+    columns, turns = columns.astype(np.int64), np.zeros((changes.shape[1], 2), np.int64)
+    for start in range(0, len(x), _SWAPPED_AT_ONCE):
+        some = slice(start, start + _SWAPPED_AT_ONCE)
+        own, donated = (np.array(r[some].astype(form.dtype), float, order="C") for r in (x, donors))
+        _swap(trees, leaves, columns, own, donated, scores[some], changes[some], turns)
+    return scores, changes
+
+
 @cache
 def load_tree_shap() -> None:
     """By explaining a single leaf."""
@@ -68,6 +92,7 @@ def load_tree_shap() -> None:
     leaf = _Trees(ints, ints - 1, floats, flags, ints, ints, ints, flags[None])
     with announced("Compiling TreeSHAP. This takes some seconds, and happens only once."):
         _walk(leaf, floats, ints, floats[None], floats[None], 0, floats[None])
+        _swap(leaf, floats, ints, floats[None], floats[None], floats, floats[None], ints[None])
 
 
 @cached_jit
@@ -158,22 +183,63 @@ def _walk(
                 at, visits[below], count[below], classes[below] = below, 0, kept, made
 
 
-@cached_jit
+@_without_allocation
+def _swap(
+    trees: _Trees,
+    leaves: np.ndarray,
+    columns: np.ndarray,
+    x: np.ndarray,
+    donors: np.ndarray,
+    scores: np.ndarray,
+    changes: np.ndarray,
+    turns: np.ndarray,
+) -> None:
+    """A swap matters to a tree only from the first split at which the donor turns the other way.
+
+    ``turns`` is room for each column in which they do, with the leaf that they then reach.
+    """
+    for root in trees.roots:
+        for row in range(len(x)):
+            node, count = root, 0
+            while trees.feature[node] >= 0:
+                feature = trees.feature[node]
+                column, following = columns[feature], _child(trees, node, x[row, feature])
+                other = _child(trees, node, donors[row, feature])
+                is_first_turn = other != following
+                for turn in range(count):
+                    is_first_turn &= turns[turn, 0] != column
+                if is_first_turn:
+                    while trees.feature[other] >= 0:
+                        read = trees.feature[other]
+                        value = donors[row, read] if columns[read] == column else x[row, read]
+                        other = _child(trees, other, value)
+                    turns[count, 0], turns[count, 1] = column, other
+                    count += 1
+                node = following
+            scores[row] += leaves[node]
+            for turn in range(count):
+                changes[row, turns[turn, 0]] += leaves[turns[turn, 1]] - leaves[node]
+
+
+@numba.njit(inline="always")
+def _child(trees: _Trees, node: int, value: float) -> int:
+    return trees.left[node] if _goes_left(trees, node, value) else trees.right[node]
+
+
+@_without_allocation
 def _route(trees: _Trees, node: int, x: np.ndarray, rows: np.ndarray, left: np.ndarray) -> None:
-    threshold, if_missing, codes = (
-        trees.threshold[node],
-        trees.missing_goes_left[node],
-        trees.code_set[node],
-    )
     for k in range(len(rows)):
-        value = x[rows[k]]
-        if np.isnan(value):
-            left[k] = if_missing
-        elif codes < 0:
-            left[k] = value <= threshold
-        else:
-            is_listed = -1 < value < trees.left_codes.shape[1]
-            left[k] = is_listed and trees.left_codes[codes, int(value)]
+        left[k] = _goes_left(trees, node, x[rows[k]])
+
+
+@numba.njit(inline="always")
+def _goes_left(trees: _Trees, node: int, value: float) -> bool:
+    if np.isnan(value):
+        return trees.missing_goes_left[node]
+    codes = trees.code_set[node]
+    if codes < 0:
+        return value <= trees.threshold[node]
+    return -1 < value < trees.left_codes.shape[1] and trees.left_codes[codes, int(value)]
 
 
 @cached_jit

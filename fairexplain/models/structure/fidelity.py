@@ -17,7 +17,7 @@ from fairexplain.models.forms import Form, TreeSum
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.recent import RecentResults
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.models.structure.whole import Structure
+from fairexplain.models.structure.whole import Structure, structure_of
 from fairexplain.models.wrapped import WrappedModel
 
 _ROWS = 200
@@ -54,6 +54,21 @@ def _compare_scores(structure: Structure, model: Model, frame: pd.DataFrame) -> 
         if not is_same:
             raise Opaque("its scores differ from those of the structure that was read from it")
         return
+
+
+def predicts_likelier_class(model: Model, frame: pd.DataFrame) -> bool:
+    """Whether the model is known to predict whichever of its two classes is the more probable."""
+    try:
+        structure = structure_of(model)
+    except Opaque:
+        return False
+    has_no_cut_off = structure.threshold is None and structure.link != "sign"
+    if not (has_no_cut_off and len(structure.classes) == 2 and model.has_proba):
+        return False
+    assert model.classes_ is not None
+    rows = sample_of(frame)
+    likelier = model.classes_[model.predict_proba(rows).argmax(axis=1)]
+    return np.array_equal(likelier, model.predict(rows))
 
 
 def sample_of(rows: Any) -> Any:

@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from fairexplain.fairness.drivers import MOST_SHUFFLED, drivers, group_means
+from fairexplain.fairness.drivers import count_shuffled, drivers, group_means
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import impact, references
 from fairexplain.plots.series import Axis, Bars
@@ -42,8 +42,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     ]
     shown = pd.concat(main)[["attribute", "group", "gap", "column", "contribution", "auc_lost"]]
     shuffled = "people"
-    if evidence.decided.known.sum() > MOST_SHUFFLED:
-        shuffled = f"a sample of {MOST_SHUFFLED:,} people"
+    if evidence.decided.known.sum() > count_shuffled(evidence):
+        shuffled = f"a sample of {count_shuffled(evidence):,} people"
     note = (
         "A column's mean Shapley value in the group, less that in the reference group. They add up "
         f"to the gap in mean score, in {means.scale}{drawn}. Below 0 is against the group. The AUC "
