@@ -44,6 +44,8 @@ _HEADINGS = {
     )
     for name, label in wording.LABELS.items()
 }
+#: A page lists no more of the refused than this. The download has everyone.
+_MOST_LISTED = 20_000
 _GROUP = ["attribute", "group"]
 _Table = partial(Table, headings=_HEADINGS)
 
@@ -64,7 +66,8 @@ def people_chart(results: Results) -> Iterator[Block]:
 
 
 def people_table(results: Results) -> Table:
-    people, refused = (with_named_rows(t, "person") for t in (results.people, results.refused))
+    people = with_named_rows(results.people, "person")
+    refused = with_named_rows(results.refused[:_MOST_LISTED], "person")
     proved, bound = refused["least_proved"], refused["least_bound"]
     shown = refused.assign(
         status=[*map(status_label, refused["status"], proved)],
@@ -79,6 +82,8 @@ def people_table(results: Results) -> Table:
     shown = shown.replace("", None).dropna(axis=1, how="all")
     note = _upper_bounds(results)
     found = {"least_effort": Heading("Least effort found", ".3g")} if note else {}
+    if len(refused) < len(results.refused):
+        note = f"These are the first {len(refused):,} of {len(results.refused):,}. {note}".rstrip()
     named = partial(Table, name="recourse-people", button="Download everyone")
     return named("The refused", shown, people, note, headings=_HEADINGS | found)
 

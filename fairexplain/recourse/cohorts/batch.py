@@ -130,7 +130,7 @@ class Examined:
     @property
     def positions(self) -> np.ndarray:
         """Everyone's, in order."""
-        return np.union1d(self.refused.index, self.accepted)
+        return np.sort(np.concatenate([self.refused.index, self.accepted]))
 
     def without_options(self) -> Explanations:
         """As one batch: the accepted, and the refused whose search ended with no option."""

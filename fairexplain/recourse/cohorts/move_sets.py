@@ -64,41 +64,40 @@ def common_actions(
     """
     rows = {
         tuple(map(tuple, json.loads(moves))): members
-        for moves, members in move_sets.groupby("moves").indices.items()
+        for moves, members in move_sets.groupby("moves", observed=True).indices.items()
     }
     owners, people = pd.factorize(move_sets["position"])
-    within = {
-        moves: np.concatenate([rows[part] for part in _parts(moves) if part in rows])
-        for moves in rows
-    }
-    helped = {moves: np.unique(owners[members]) for moves, members in within.items()}
-    weights = refused[people].to_numpy() / (refused.sum() or np.nan)
-    covered = np.zeros(len(people), dtype=bool)
+    efforts, own_weights = move_sets["effort"].to_numpy(), refused[people].to_numpy()
+    weights = own_weights / (refused.sum() or np.nan)
+
+    def find_within(moves: tuple[Any, ...]) -> np.ndarray:
+        return np.concatenate([rows[part] for part in _parts(moves) if part in rows])
+
+    helped = {moves: pd.unique(owners[find_within(moves)]) for moves in rows}
+    uncovered = weights.copy()
     table: list[tuple[Any, ...]] = []
-    while len(table) < MOST_ACTIONS and (weights[~covered] > 0).any():
-        best = max(
-            helped,
-            key=lambda m: (round((weights * ~covered)[helped[m]].sum() / len(m), 12), -len(m)),
-        )
-        covered[helped[best]] = True
+    while len(table) < MOST_ACTIONS and (uncovered > 0).any():
+        best = max(helped, key=lambda m: (round(uncovered[helped[m]].sum() / len(m), 12), -len(m)))
+        members, within = helped[best], find_within(best)
+        uncovered[members] = 0
         action = _in_words(best, move_sets.iloc[rows[best]], labels)
-        efforts = move_sets.iloc[within[best]].groupby("position")["effort"].min()
+        least = np.full(len(people), np.inf)
+        np.minimum.at(least, owners[within], efforts[within])
         table.append(
             (
                 action[0].upper() + action[1:],
-                len(helped[best]),
-                weights[helped[best]].sum(),
-                weights[covered].sum(),
-                _median(efforts, refused[efforts.index]),
+                len(members),
+                weights[members].sum(),
+                weights[uncovered == 0].sum(),
+                _median(least[members], own_weights[members]),
             )
         )
     return pd.DataFrame(table, columns=ACTION_COLUMNS)
 
 
-def _median(values: pd.Series, weights: pd.Series) -> float:
-    if weights.nunique() == 1:
-        return values.median()
-    return float(weighted_quantile(values.to_numpy(), 0.5, weights.to_numpy()))
+def _median(values: np.ndarray, weights: np.ndarray) -> float:
+    is_weighted = np.ptp(weights) > 0
+    return float(weighted_quantile(values, 0.5, weights) if is_weighted else np.median(values))
 
 
 def _moved(variable: Variable, values: Array, before: Array) -> tuple[np.ndarray, np.ndarray]:

@@ -77,8 +77,9 @@ MEANINGS = {
     "unknown": "No option was found, and there is no proof that none exists.",
     "effort_median": "An option's effort is the sum, or if asked the Euclidean total, of its "
     "changes, each as a share of its variable's range in the data, times its relative cost if one "
-    "is set. A change between unordered categories counts as 1. The least effort is that of a "
-    "person's easiest option.",
+    "is set. The range leaves out the lowest and the highest hundredth of the values. A change "
+    "between unordered categories counts as 1. The least effort is that of a person's easiest "
+    "option.",
     "least_bound": "By proof, no option takes less effort than this.",
     "least_unproved": "People with a way out for whom an easier option may exist. Their efforts "
     "are upper bounds.",
