@@ -31,7 +31,7 @@ ESTIMATORS = {
     ),
     "tree": lambda: DecisionTreeClassifier(max_depth=3),
     "lightgbm": lambda: deepcopy(CLASSIFIER),
-    "xgboost": lambda: pytest.importorskip("xgboost").XGBClassifier(n_estimators=5, n_jobs=1),
+    "xgboost": lambda: pytest.importorskip("xgboost").XGBClassifier(n_estimators=5, max_depth=2),
 }
 
 
