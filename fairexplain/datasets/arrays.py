@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 
 Array: TypeAlias = np.ndarray | ExtensionArray
@@ -50,11 +49,49 @@ def array_of(values: Sequence[Any], dtype: Any) -> Array:
     return pd.array(values, dtype=dtype)
 
 
-def repeated(cell: Array, count: int) -> Array:
-    """Repeat a column of one value ``count`` times."""
-    if isinstance(cell, pd.arrays.ArrowStringArray):
-        return pd.array(pa.repeat(cell.__arrow_array__()[0], count), dtype=cell.dtype)
-    return cell.repeat(count)
+def concatenated(arrays: Sequence[Array]) -> Array:
+    """Join columns of one dtype end to end."""
+    first = arrays[0]
+    if isinstance(first, np.ndarray):
+        return np.concatenate(arrays)
+    return first if len(arrays) == 1 else first._concat_same_type(arrays)
+
+
+def distinct_in(values: Array | Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct value first occurs, and for each value which of those it is.
+
+    Objects of different types differ, as do ``None`` and NaN, which a model may tell apart.
+    """
+    if len(values) == 1:
+        return np.zeros(1, dtype=int), np.zeros(1, dtype=int)
+    if getattr(values, "dtype", np.dtype(object)) == np.dtype(object):
+        keys = ((type(value), repr(value)) for value in values)
+        values = np.fromiter(keys, object, len(values))
+    which = pd.factorize(values, use_na_sentinel=False)[0]
+    _, firsts, which = np.unique(which, return_index=True, return_inverse=True)
+    return firsts, which
+
+
+def scalars_in(values: Array) -> list[Any]:
+    """A column's values one by one. A float keeps its precision, which decides how it is read."""
+    if values.dtype.kind == "f" and not isinstance(values, np.ndarray):
+        values = values.to_numpy(values.dtype.numpy_dtype, na_value=np.nan)
+    return values.tolist() if values.dtype.kind in "iu" else list(values)
+
+
+def groups_of(keys: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The rows that agree in all of these columns of whole numbers, group by group."""
+    varying = [key for key in keys if (key != key[0]).any()]
+    if not varying:
+        return [np.arange(len(keys[0]))]
+    which = np.unique(np.column_stack(varying), axis=0, return_inverse=True)[1].ravel()
+    return [np.flatnonzero(which == group) for group in range(which.max() + 1)]
+
+
+def held_in(numbers: np.ndarray, dtype: Any) -> Array:
+    """Cast numbers to a column of this dtype."""
+    held = numbers.astype(getattr(dtype, "numpy_dtype", dtype), copy=False)
+    return held if isinstance(dtype, np.dtype) else pd.array(held, dtype=dtype)
 
 
 def floats_of(values: Array) -> np.ndarray:

@@ -15,11 +15,15 @@ ENOUGH_ROWS = 2000
 def is_random(
     decide: Callable[[pd.DataFrame], np.ndarray], rows: pd.DataFrame, least: int = ENOUGH_ROWS
 ) -> bool:
-    """Whether some row gets two different decisions. Fewer than ``least`` rows are repeated.
-
-    The second call has them in another order, which also shows up a model that draws from the
-    same seed in every call.
-    """
-    order = np.tile(np.arange(len(rows))[::-1], math.ceil(least / len(rows)))
+    """Whether some row gets two different decisions."""
+    order = second_order(len(rows), least)
     again = decide(rows.take(order).reset_index(drop=True))
     return not pd.Series(decide(rows)[order]).equals(pd.Series(again))
+
+
+def second_order(rows: int, least: int) -> np.ndarray:
+    """The order in which to ask about some rows again. Fewer than ``least`` are repeated.
+
+    It is another order, which also shows up a model that draws from the same seed in every call.
+    """
+    return np.tile(np.arange(rows)[::-1], math.ceil(least / max(rows, 1)))

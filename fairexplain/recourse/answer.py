@@ -52,6 +52,8 @@ class Diagnosis:
     openings: tuple[Opening, ...]
     #: Whether ``nearest`` reaches the outcome after all, as it may after ``not_found``.
     is_enough: bool = False
+    #: Whether the deadline of ``seconds`` ended its searches, so that another run may find more.
+    cut_short: bool = False
     #: For a model with a rule: the rule, and the score that it cuts, now and for ``nearest``.
     cut: tuple[DecisionRule, float, float] | None = field(default=None, repr=False)
 
@@ -74,6 +76,8 @@ class Answer:
     #: By proof, no allowed change with less effort than this reaches the outcome. It is infinite
     #: where none does, and 0 where nothing is known.
     least_bound: float
+    #: Whether the deadline of ``seconds`` ended the search, so that another run may find more.
+    cut_short: bool
     #: Whole rows in the table's values, which a saved model's ``predict`` takes as they are. Where
     #: the estimator has cells or units of its own, ``saved.model.inputs(rows)`` gives those.
     rows: pd.DataFrame = field(repr=False)

@@ -18,10 +18,12 @@ from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.panel import Panel
 from fairexplain.recourse.person import Person, values_of
+from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.robustness import accepts
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solving import Solution, solve
+from fairexplain.recourse.tasks import run_alone
 
 _NO_ADVICE = (
     "These changes lose the desired outcome. They show why the model errs, and are no advice."
@@ -48,6 +50,11 @@ class Consensus:
     joint: Answer | None
     _explainers: Mapping[str, Explainer] = field(repr=False)
 
+    @property
+    def cut_short(self) -> bool:
+        """Whether a deadline ended the search for any of its sets."""
+        return any(each.cut_short for each in (*self.answers.values(), self.joint) if each)
+
     def accepted_by(self, rows: pd.DataFrame) -> pd.DataFrame:
         """One column for every model, set aside or not: whether it gives each row the outcome."""
         verdicts = {name: accepts(each, rows) for name, each in self._explainers.items()}
@@ -60,7 +67,7 @@ def consult(panel: Panel, person: Person, request: Request, *, sets_aside: bool)
     problems, solutions = {}, {}
     for name, explainer in explainers.items():
         problems[name] = explainer.problem(person)
-        solutions[name] = solve(problems[name])
+        solutions[name] = run_alone(solve(problems[name]))
     answers = {name: explainers[name].answer(problems[name], solutions[name]) for name in problems}
 
     truth = values_of(person).get(panel.data.target)
@@ -79,9 +86,8 @@ def consult(panel: Panel, person: Person, request: Request, *, sets_aside: bool)
     if not members:
         return Consensus(answers, set_aside, pd.DataFrame(), None, pd.DataFrame(), None, explainers)
 
-    predictors = [problems[name].predictors[0] for name in members]
     passes = {
-        name: np.array([each.model_accepts(solutions[name].points) for each in predictors])
+        name: np.array([_accepted(problems[each], solutions[name].points) for each in members])
         for name in members
     }
     sieve = pd.DataFrame([passes[name].sum(axis=1) for name in members], members, members)
@@ -95,14 +101,17 @@ def consult(panel: Panel, person: Person, request: Request, *, sets_aside: bool)
     points = distinct(np.vstack(list(sieved.values())))
     points = points[grid.efficient(points, grid.objectives(points))]
     points = points[grid.order(points)]
-    joint = solve(problem, points)
-    union = together.answer(problem, _union(grid, points, joint))
+    joint = run_alone(solve(problem, points))
+    joint_answer = together.answer(problem, joint)
+    union = together.answer(problem, _union(grid, points, joint, joint_answer.least_bound))
     own_sets = {name: set(map(tuple, sieved[name].tolist())) for name in members}
     found_by = {name: [tuple(p) in own for p in points.tolist()] for name, own in own_sets.items()}
     marks = pd.DataFrame(found_by, dtype=bool)
-    return Consensus(
-        answers, set_aside, sieve, union, marks, together.answer(problem, joint), explainers
-    )
+    return Consensus(answers, set_aside, sieve, union, marks, joint_answer, explainers)
+
+
+def _accepted(problem: Problem, points: np.ndarray) -> np.ndarray:
+    return run_alone(problem.model_accepts(problem.predictors[0], points))
 
 
 def _set_aside(gives: Mapping[str, bool], goal: Goal, truth: Any) -> dict[str, str]:
@@ -124,16 +133,15 @@ def _other_label(explainer: Explainer, truth: Any) -> Any:
     return plain(truth) if pd.notna(truth) and truth in others else None
 
 
-def _union(grid: Grid, points: np.ndarray, joint: Solution) -> Solution:
+def _union(grid: Grid, points: np.ndarray, joint: Solution, bound: float) -> Solution:
     """The union as a solution. It is part of the joint set, which therefore gives its status."""
-    objectives = grid.objectives(points)
+    objectives = grid.objectives(points) if grid.request.extras else None
     if joint.status in ("already_met", "impossible"):
         return joint
     if joint.status == "complete" and len(points) == len(joint.points):
         return replace(joint, route="sieve", points=points, objectives=objectives)
-    bound = joint.least_bound
     if not len(points):
         reason = "No member's own option is accepted by all the other members. See the joint set."
-        return Solution("not_found", reason, "sieve", points, objectives, least_bound=bound)
+        return Solution("not_found", reason, "sieve", points, objectives, bound=bound)
     reason = "Every member accepts these of their own options. The joint set may hold more."
-    return Solution("partial", reason, "sieve", points, objectives, least_bound=bound)
+    return Solution("partial", reason, "sieve", points, objectives, bound=bound)

@@ -35,9 +35,9 @@ class Constraints:
         self.before = {name: self._scaled([own]) for name, own in before.items()}
         self._listed = {name: self._scaled(positions) for name, positions in listed.items()}
 
-    def hold(self, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-        """Whether every rule is met. Takes one array for each of the grid's axes."""
-        moved = {axis.name: self.positions(axis, indices[k]) for k, axis in self._axes.items()}
+    def hold(self, points: np.ndarray) -> np.ndarray:
+        """Whether each point meets every rule."""
+        moved = {axis.name: self.positions(axis, points[:, k]) for k, axis in self._axes.items()}
         met = np.ones(1, dtype=bool)
         with np.errstate(invalid="ignore"):  # NaN among integers
             for rule in self._rules:

@@ -17,7 +17,7 @@ from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.answer import Answer, Diagnosis, Opening
-from fairexplain.recourse.clock import Clock
+from fairexplain.recourse.budget import Budget
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.person import Person
 from fairexplain.recourse.problem import Problem
@@ -25,8 +25,11 @@ from fairexplain.recourse.quantities import Quantity
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import changes_between, format_number, sentence
 from fairexplain.recourse.solvers.search import climb
+from fairexplain.recourse.solving import Solution
+from fairexplain.recourse.tasks import Task, run_alone
 
 _MOST_LEVELS = 100  # a column with more is a name or free text, and no action
+_WORK_A_LOOSENING = 500  # to set up its question
 
 
 class ExplainerLike(Protocol):
@@ -42,45 +45,57 @@ class ExplainerLike(Protocol):
 
     def problem(self, person: Person) -> Problem: ...
 
-    def explain(self, person: Person) -> Answer: ...
+    def solve(self, problem: Problem) -> Task[Solution]: ...
+
+    def answer(self, problem: Problem, solution: Solution) -> Answer: ...
 
     def asking(self, **changes: Any) -> ExplainerLike: ...
 
 
 def diagnose(explainer: ExplainerLike, person: Person) -> Diagnosis:
-    """Find the nearest miss and the relaxations, each within the request's ``seconds``."""
+    """Find the nearest miss and the relaxations, each within the request's budget."""
     problem = explainer.problem(person)
-    grid, (valid, nearest) = problem.grid, climb(problem)
+    grid, (valid, nearest) = problem.grid, run_alone(climb(problem))
     nearest = valid[0] if len(valid) else nearest
-    is_enough = all(each.model_accepts(nearest[None])[0] for each in problem.predictors)
+    is_enough = run_alone(problem.models_accept(nearest[None]))
     rows = grid.rows(np.array([grid.own, nearest]))
-    worst = max(problem.predictors, key=lambda each: each.goal.shortfall(each.model, rows)[1])
+    worst = max((p.decider for p in problem.predictors), key=lambda d: d.shortfall(rows)[1])
     scores = worst.goal.score(worst.model, rows)
     now, then = (None, None) if scores is None else scores.tolist()
     kinds = {name: explainer.variables[name].kind for name in grid.request.names}
     changes = changes_between(rows.iloc[:1], rows.iloc[1:], kinds, explainer.codebook)
-    openings = _openings(explainer, grid.person)
+    budget = Budget(grid.request.work, grid.request.seconds)
+    openings = _openings(explainer, grid.row, budget)
     row = explainer.data.sets.expanded(grid.rows(nearest[None]))
     rule, cut = worst.model.rule, None
     if rule is not None and worst.goal.label == worst.model.favorable:
         own, reached = worst.model.scores(rows).tolist()
         cut = rule, own, reached
-    return Diagnosis(row, sentence(changes), now, then, openings, is_enough, cut)
+    cut_short = problem.budget.cut_short or budget.cut_short
+    return Diagnosis(row, sentence(changes), now, then, openings, is_enough, cut_short, cut)
 
 
-def _openings(explainer: ExplainerLike, person: pd.DataFrame) -> tuple[Opening, ...]:
+def _openings(
+    explainer: ExplainerLike, person: pd.DataFrame, budget: Budget
+) -> tuple[Opening, ...]:
     """The relaxations that each give recourse alone, the least effort first."""
-    clock, trials = Clock(explainer.request.seconds), list(_loosenings(explainer))
+    trials = list(_loosenings(explainer))
     opened: list[tuple[float, Opening]] = []
     for done, (opening, changes) in enumerate(trials):
-        left = clock.left
-        if left <= 0:
+        if not (budget.has_work() and budget.has_time()):
             break
-        seconds = min(left, 3 * left / (len(trials) - done))
-        plain = {"method": "auto", "distance": "weighted", "objectives": (), "seconds": seconds}
+        share = min(3 / (len(trials) - done), 1)
+        work = math.ceil(share * (budget.work - budget.spent))
+        seconds = None if budget.seconds is None else max(share * budget.seconds_left, 1e-6)
+        plain = {"method": "auto", "distance": "weighted", "objectives": ()}
+        budget.spend(_WORK_A_LOOSENING)
         # A model may refuse values that it never saw, which opens no way.
         with suppress(FairexplainError):
-            answer = explainer.asking(**plain, **changes).explain(person)
+            loosened = explainer.asking(**plain, **changes, work=work, seconds=seconds)
+            problem = loosened.problem(person)
+            answer = loosened.answer(problem, run_alone(loosened.solve(problem)))
+            budget.spend(problem.budget.spent)
+            budget.cut_short |= answer.cut_short
             if len(answer.rows):
                 found = replace(opening, example=answer.sentence(0))
                 opened.append((answer.effort().iloc[0], found))

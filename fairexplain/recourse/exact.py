@@ -46,26 +46,42 @@ def as_held(number: Any, dtype: Any) -> Fraction:
     return as_written(numpy_dtype(dtype).type(min(max(float(number), -largest), largest)))
 
 
-def stepped(origin: Fraction, step: Fraction, offsets: np.ndarray, dtype: Any) -> np.ndarray:
-    """``origin + offsets * step``, computed in whole numbers and then rounded to ``dtype``.
+def in_one_scale(origin: Fraction, step: Fraction) -> tuple[int, int, int]:
+    """The numerators of two fractions over their least common denominator, and then that."""
+    (start, first), (unit, second) = origin.as_integer_ratio(), step.as_integer_ratio()
+    scale = math.lcm(first, second)
+    return start * (scale // first), unit * (scale // second), scale
 
-    Where floats lie farther apart than the steps, a value is rounded toward ``origin``. So the
-    first offset that gives a float is also its distance.
+
+def stepped(start: Any, unit: Any, scale: Any, offsets: np.ndarray, dtype: Any) -> np.ndarray:
+    """``(start + offsets * unit) / scale``, computed in whole numbers and rounded to ``dtype``.
+
+    The first three are whole numbers, or arrays with one for each offset. Where floats lie farther
+    apart than the steps, a value is rounded toward the start. So the first offset that gives a
+    float is also its distance.
     """
-    scale, dtype = math.lcm(origin.denominator, step.denominator), numpy_dtype(dtype)
-    start, stride = (n.numerator * (scale // n.denominator) for n in (origin, step))
-    largest = abs(start) + stride * int(np.abs(offsets).max(initial=1))
-    is_coarse = dtype.kind == "f" and skips_steps(Fraction(largest, scale), step, dtype)
-    if max(largest, scale) < WHOLE_FLOATS and not is_coarse:
-        return ((start + offsets * stride) / scale).astype(dtype)
-    distinct, places = np.unique(offsets, return_inverse=True)
-    scaled = start + distinct.astype(object) * stride
+    dtype = numpy_dtype(dtype)
+    largest = _most(abs(start)) + _most(unit) * max(_most(np.abs(offsets)), 1)
+    is_coarse = dtype.kind == "f" and largest > -_most(-unit) << np.finfo(dtype).nmant
+    if max(largest, _most(scale)) < WHOLE_FLOATS and not is_coarse:
+        return ((start + offsets * unit) / scale).astype(dtype)
+    start, unit, scale, offsets = np.broadcast_arrays(
+        *(np.asarray(each, dtype=object) for each in (start, unit, scale, offsets))
+    )
+    scaled = start + offsets * unit
     values = (scaled / scale if dtype.kind == "f" else scaled).astype(dtype)
     if is_coarse:
-        for k in np.flatnonzero(np.spacing(np.abs(values)) > float(step)):
-            if abs(as_written(values[k]) - origin) > abs(int(distinct[k])) * step:
+        for k in np.flatnonzero(np.spacing(np.abs(values)) > (unit / scale).astype(float)):
+            origin, step = Fraction(start[k], scale[k]), Fraction(unit[k], scale[k])
+            if abs(as_written(values[k]) - origin) > abs(offsets[k]) * step:
                 values[k] = np.nextafter(values[k], dtype.type(origin))
-    return values[places]
+    return values
+
+
+def _most(numbers: Any) -> int:
+    if isinstance(numbers, np.ndarray):
+        return int(numbers.max()) if len(numbers) else 0
+    return numbers
 
 
 def skips_steps(size: Fraction, step: Fraction, dtype: Any) -> bool:

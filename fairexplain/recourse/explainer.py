@@ -1,4 +1,4 @@
-"""Counterfactuals for one person after another, with the preparation done once."""
+"""Counterfactuals for a table of people. One person is a table of one row."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
-from fairexplain.datasets.arrays import arrays_of, frame_from
+from fairexplain.datasets.arrays import frame_from
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import moved_by
 from fairexplain.errors import FairexplainError, listing, require_known
@@ -19,8 +19,8 @@ from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.whole import Structure
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.answer import Answer
+from fairexplain.recourse.budget import Budget
 from fairexplain.recourse.chance import is_random_on_data
-from fairexplain.recourse.clock import Clock
 from fairexplain.recourse.diagnosis import diagnose
 from fairexplain.recourse.features import (
     Features,
@@ -31,21 +31,23 @@ from fairexplain.recourse.features import (
 from fairexplain.recourse.goal import Goal, goal_for
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.objectives import Gower
-from fairexplain.recourse.person import Person
-from fairexplain.recourse.predictors import Predictor, read_structure
+from fairexplain.recourse.person import Person, Typed
+from fairexplain.recourse.posing import Problems, build_grids
+from fairexplain.recourse.predictors import Decider, read_structure
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
 from fairexplain.recourse.ranges import ValidRanges
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.solving import Solution, solve
+from fairexplain.recourse.tasks import Task, run_alone
 from fairexplain.recourse.variables import Variable, variable_of
 
 
 class Explainer:
     """A model (or a list that must all agree), the data and a request, checked and prepared.
 
-    It keeps nothing from one person to the next, so the order of people changes no answer.
+    Nobody's answer depends on who else is in their table, or was asked about before.
     """
 
     def __init__(self, model: Any, data: Dataset | Features, request: Request) -> None:
@@ -61,6 +63,7 @@ class Explainer:
         actions = {a.name: Action(a.name, order=a.order) for a in as_actions(ruled, data.codebook)}
         actions |= {action.name: action for action in request.actions}
         self.variables = {name: self._read_variable(action) for name, action in actions.items()}
+        self.kinds = {name: self.variables[name].kind for name in request.names}
         for rule in request.rules:
             if flat := [n for n in rule.ordered_names if self.variables[n].kind == "nominal"]:
                 raise FairexplainError(
@@ -80,56 +83,60 @@ class Explainer:
     @property
     def is_random(self) -> bool:
         """Whether a model decides by chance."""
-        return any(self._by_chance(Clock(self.request.seconds)))
+        return any(self._by_chance(Budget(self.request.work, self.request.seconds)))
 
     def explain(self, person: Person) -> Answer:
         problem = self.problem(person)
-        return self.answer(problem, solve(problem))
+        return self.answer(problem, run_alone(self.solve(problem)))
 
     def asking(self, **changes: Any) -> Explainer:
         """An explainer of the same models and data, with some fields of the request changed."""
         return Explainer(self.models, self.table, replace(self.request, **changes))
 
+    def problems(self, people: Typed) -> list[Problems]:
+        """The people's problems, in one table unless their axes need different dtypes."""
+        tables = build_grids(people, self.request, self.variables, self._derived, self._gower)
+        parts = [*zip(self.models, self.goals, self._structures, strict=True)]
+        return [
+            Problems(
+                grids,
+                [Decider(*part, grids) for part in parts],
+                self._by_chance,
+                self.codebook.label,
+            )
+            for grids in tables
+        ]
+
     def problem(self, person: Person) -> Problem:
-        request, clock = self.request, Clock(self.request.seconds)
-        row = self.table.row(person, self.needed)
-        ruled = {name for rule in request.rules for name in rule.names}
-        own = arrays_of(row, {*request.names, *ruled})
-        axes = tuple(self.variables[name].axis(own[name]) for name in request.names)
-        grid = Grid(
-            row,
-            axes,
-            request,
-            exact_spans={name: self.variables[name].span for name in request.names},
-            before={name: self.variables[name].position(own[name]) for name in ruled},
-            gower=self._gower,
-            derived=moved_by(self._derived, [axis.name for axis in axes if axis.size > 1]),
-        )
-        parts = zip(self.models, self.goals, self._structures, self._by_chance(clock), strict=True)
-        predictors = tuple(Predictor(*part[:3], grid, is_random=part[3]) for part in parts)
-        random = np.random.default_rng(request.seed)
-        return Problem(grid, predictors, clock, random, label=self.codebook.label)
+        (typed,) = self.table.typed(self.table.given_alone(person), self.needed)
+        (problems,) = self.problems(typed)
+        return problems[0]
+
+    def solve(self, problem: Problem) -> Task[Solution]:
+        return solve(problem)
 
     def answer(self, problem: Problem, solution: Solution) -> Answer:
-        request, grid, points = self.request, problem.grid, solution.points
-        order = grid.order(points)
-        points = points[order]
-        names, extras = self._headings
-        objectives = solution.objectives[order]
-        new, own, sets = grid.rows(points), grid.rows(grid.own[None]), self.data.sets
+        request, grid, sets = self.request, problem.grid, self.data.sets
+        order = grid.order(solution.points)
+        points, (names, extras) = solution.points[order], self._headings
+        objectives = np.empty((len(points), len(extras)))
+        if solution.objectives is not None:
+            objectives = solution.objectives[order, -len(extras) :]
+        new, own = grid.rows(points), grid.rows(grid.own[None])
         return Answer(
             solution.status,
             solution.reason,
             solution.route,
             least_proved=solution.least_proved,
-            least_bound=solution.least_bound,
+            least_bound=float(grid.efforts(points[:1])[0])
+            if solution.least_proved
+            else solution.bound,
+            cut_short=solution.cut_short,
             rows=sets.expanded(new),
             distances=frame_from(grid.distances(points).T, names, len(points)),
-            extras=frame_from(
-                objectives.T[objectives.shape[1] - len(extras) :], extras, len(points)
-            ),
+            extras=frame_from(objectives.T, extras, len(points)),
             person=sets.expanded(own),
-            kinds={name: self.variables[name].kind for name in request.names},
+            kinds=dict(self.kinds),
             spans=grid.spans,
             units=self.data.units,
             notes=tuple(self._notes(grid)),
@@ -137,11 +144,11 @@ class Explainer:
             own_values=own,
             codebook=self.codebook,
             _request=request,
-            _diagnose=partial(diagnose, self, grid.person),
+            _diagnose=partial(diagnose, self, own),
             _ranges=ValidRanges(problem, points, self.variables),
         )
 
-    @property
+    @cached_property
     def needed(self) -> list[str]:
         """The columns that a person must have."""
         linked = (name for each in self._derived for name in (each.name, *each.inputs))
@@ -182,10 +189,7 @@ class Explainer:
     @cached_property
     def _headings(self) -> tuple[pd.Index, pd.Index]:
         """The columns of an answer's distances, and of its extras."""
-        request = self.request
-        extras = [name for name in ("changes", "gower") if name in request.objectives]
-        total = [] if request.distance == "each" else ["distance"]
-        return pd.Index(request.names), pd.Index([*total, *extras])
+        return pd.Index(self.request.names), pd.Index(self.request.extras)
 
     @cached_property
     def _cautions(self) -> list[str]:
@@ -194,19 +198,19 @@ class Explainer:
         unread = [model for model, structure in pairs if isinstance(structure, Opaque)]
         return [*dict.fromkeys(note for each in unread for note in each.cautions_for(self.frame))]
 
-    def _by_chance(self, clock: Clock) -> list[bool]:
+    def _by_chance(self, budget: Budget) -> list[bool]:
         """Whether each model is randomized. It is tested once, in the first person's time."""
         if self._random is None:
             parts = zip(self.models, self.goals, self._structures, strict=True)
             self._random = [
-                isinstance(structure, Opaque) and is_random_on_data(model, goal, self.frame, clock)
+                isinstance(structure, Opaque) and is_random_on_data(model, goal, self.frame, budget)
                 for model, goal, structure in parts
             ]
         return self._random
 
     def _notes(self, grid: Grid) -> list[str]:
         names = self.request.names
-        ruled = [name for name in grid.before if name not in names]
+        ruled = [name for name in grid.table.before if name not in names]
         unseen = self._unseen(grid)
         inputs = (n for each in self._derived if each.name in self.features for n in each.inputs)
         read = {*self.features, *inputs}
@@ -224,14 +228,14 @@ class Explainer:
         for name in names:
             variable = self.variables[name]
             if isinstance(variable, Quantity):
-                said += variable.notes(grid.cells[name])
+                said += variable.notes(*grid.cell(name))
         return said
 
     def _unseen(self, grid: Grid) -> list[str]:
-        """The columns in which the person has a new level, which ``typed_row`` has added."""
+        """The columns in which the person has a new level, which typing has added."""
         usual = self.table.columns
         unseen = []
-        for name, cell in grid.cells.items():
+        for name, cell in grid.table.people.cells.items():
             if not isinstance(cell, pd.Categorical):
                 continue
             known = usual[name]

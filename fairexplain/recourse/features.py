@@ -1,4 +1,4 @@
-"""A dataset as recourse sees it: its variables, the models over them, and one person's row."""
+"""A dataset as recourse sees it: its variables, the models over them, and people's rows."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model, require_features
 from fairexplain.models.one_hot import over_variables
 from fairexplain.models.recent import RecentResults
-from fairexplain.recourse.person import Person, typed_row, values_of
+from fairexplain.recourse.person import Given, Person, Typed, typed_people, values_of
 
 T = TypeVar("T")
 
@@ -67,13 +67,26 @@ class Features:
     def columns(self) -> dict[Any, Array]:
         return arrays_of(self.frame)
 
+    def given(self, people: pd.DataFrame) -> Given:
+        return arrays_of(self.data.sets.collapsed(people))
+
+    def given_alone(self, person: Person) -> Given:
+        """One person, as a table of one row."""
+        return {name: [value] for name, value in self.data.sets.person(values_of(person)).items()}
+
+    def typed(self, people: Given, needed: Sequence[str]) -> list[Typed]:
+        """The people in the data's dtypes. A derived column that they lack is computed."""
+        ready = [each for each in self.derived if all(name in people for name in each.inputs)]
+        absent = [each for each in ready if each.name not in people]
+        blanks = {each.name: [None] * len(people[each.inputs[0]]) for each in absent}
+        groups = typed_people({**people, **blanks}, self.columns, self.frame.columns, needed)
+        if not ready:
+            return groups
+        return [g.with_cells(self.refreshed(recompute_derived(g.frame, absent))) for g in groups]
+
     def row(self, person: Person, needed: Sequence[str]) -> pd.DataFrame:
-        """A person as one typed row. A derived column that they lack is computed."""
-        values = self.data.sets.person(values_of(person))
-        ready = [each for each in self.derived if all(name in values for name in each.inputs)]
-        absent = [each for each in ready if each.name not in values]
-        row = typed_row(values | {each.name: None for each in absent}, self.columns, needed)
-        return self.refreshed(recompute_derived(row, absent))
+        (typed,) = self.typed(self.given_alone(person), needed)
+        return typed.frame
 
     def refreshed(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Recompute the rows' derived columns, except where the record has no number for one."""

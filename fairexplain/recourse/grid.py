@@ -1,61 +1,170 @@
-"""One person's grid: which points are allowed, what they cost, and the rows they stand for."""
+"""People's grids: which points are allowed, what they cost, and the rows they stand for.
+
+A *point* is a row of indices, one for each axis. ``Grids`` holds a table of people and works on all
+their points at once. ``Grid`` is one person's part of it, which a solver searches.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
-from fairexplain.datasets.arrays import Array, arrays_of, frame_from, repeated
-from fairexplain.datasets.derived import Derived, filled_in
+from fairexplain.datasets.arrays import Array, frame_from, scalars_in
+from fairexplain.datasets.derived import Derived, filled_in, moved_by
 from fairexplain.pareto import non_dominated
-from fairexplain.recourse.axes import Axis, LevelAxis, StepAxis
+from fairexplain.recourse.axes import Axes, Axis, LevelAxis, People, StepAxis
 from fairexplain.recourse.constraints import Constraints
 from fairexplain.recourse.exact import as_written
 from fairexplain.recourse.fronts import dominated
 from fairexplain.recourse.objectives import Gower, effort
+from fairexplain.recourse.person import Typed
 from fairexplain.recourse.request import Request
+from fairexplain.recourse.slots import Slots
 
 #: A total in floats, times this, is surely not above the true one.
 SURELY_BELOW = 1 - 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
-    """One person's search space. A point is a row of indices, one for each of ``axes``."""
+class Grids:
+    """The search spaces of a table of people, whose rows have the same dtypes."""
 
-    person: pd.DataFrame
-    axes: tuple[Axis, ...]
+    people: Typed
+    axes: tuple[Axes, ...]
     request: Request
     #: The distance in each actionable variable that counts as an effort of 1.
     exact_spans: Mapping[str, Fraction]
-    #: The person's own position in each variable that a rule names.
-    before: Mapping[str, Fraction | None]
+    #: Each person's own position in each variable that a rule names.
+    before: Mapping[str, np.ndarray]
     gower: Gower | None = None
     #: The derived columns that move with some axis. They have no distance of their own.
     derived: tuple[Derived, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.people)
+
+    def __getitem__(self, person: int) -> Grid:
+        return Grid(self, person)
+
+    def take(self, people: np.ndarray) -> Grids:
+        return replace(
+            self,
+            people=self.people.take(people),
+            axes=tuple(axes.take(people) for axes in self.axes),
+            before={name: positions[people] for name, positions in self.before.items()},
+        )
 
     @cached_property
     def spans(self) -> dict[str, float]:
         return {name: float(span) for name, span in self.exact_spans.items()}
 
     @cached_property
-    def cells(self) -> dict[str, Array]:
-        """The person's columns, of one value each."""
-        return arrays_of(self.person)
-
-    @cached_property
     def own(self) -> np.ndarray:
-        return np.array([axis.own for axis in self.axes])
+        """Each person's own point."""
+        return np.column_stack([axes.own for axes in self.axes])
 
     @cached_property
     def shape(self) -> np.ndarray:
-        return np.array([axis.size for axis in self.axes])
+        return np.column_stack([axes.size for axes in self.axes])
+
+    @cached_property
+    def is_stepped(self) -> np.ndarray:
+        return np.column_stack([axes.is_stepped for axes in self.axes])
+
+    def rows(self, people: People, points: np.ndarray) -> pd.DataFrame:
+        """The rows that points stand for."""
+        pairs = zip(self.axes, points.T, strict=True)
+        moved = {axes.name: axes.values(people, indices) for axes, indices in pairs}
+        moved |= {each.name: self.derived_values(each, people, points) for each in self.derived}
+        return self.rows_with(people, moved, len(points))
+
+    def rows_with(self, people: People, moved: Mapping[Any, Array], count: int) -> pd.DataFrame:
+        """The people's rows, with other values in some columns."""
+        owners, cells = np.broadcast_to(people, count), self.people.cells.items()
+        columns = (moved[name] if name in moved else own.take(owners) for name, own in cells)
+        return frame_from(columns, self.people.columns, count)
+
+    def derived_values(self, derived: Derived, people: People, points: np.ndarray) -> Array:
+        """A derived column. It stays the person's own where it is undefined, or no input moves."""
+        numbers = self.computed(derived, people, points)
+        numbers = np.where(self.moves(derived, people, points), numbers, np.nan)
+        return filled_in(numbers, self._own_values(derived.name, people))
+
+    def moves(self, derived: Derived, people: People, points: np.ndarray) -> np.ndarray:
+        """Whether each point changes any input of a derived column."""
+        places = [k for k, axes in enumerate(self.axes) if axes.name in derived.inputs]
+        return (points[:, places] != self.own[:, places][people]).any(axis=1)
+
+    def computed(self, derived: Derived, people: People, points: np.ndarray) -> np.ndarray:
+        """A derived column by its formula, with NaN where that is undefined."""
+        pairs = zip(self.axes, points.T, strict=True)
+        moved = {a.name: a.values(people, at) for a, at in pairs if a.name in derived.inputs}
+        frozen = {n: self._own_values(n, people) for n in derived.inputs if n not in moved}
+        return derived.values(frozen | moved)
+
+    def distances(self, people: People, points: np.ndarray) -> np.ndarray:
+        distances = np.empty(points.shape)
+        for place, axes in enumerate(self.axes):
+            distances[:, place] = axes.distances(people, points[:, place])
+        return distances
+
+    def efforts(self, people: People, points: np.ndarray) -> np.ndarray:
+        distances = self.distances(people, points)
+        return effort(distances, self.spans, self.request.costs, self.request.total)
+
+    def order(self, people: People, points: np.ndarray) -> np.ndarray:
+        """The points' positions, person by person from the least effort up, with no tie left."""
+        changes = (points != self.own[people]).sum(axis=1)
+        owners = np.broadcast_to(people, len(points))
+        return np.lexsort((*points.T, changes, self.efforts(people, points), owners))
+
+    def _own_values(self, name: Any, people: People) -> Array:
+        return self.people.cells[name].take(np.atleast_1d(people))
+
+
+class Grid:
+    """One person's search space."""
+
+    def __init__(self, table: Grids, person: int) -> None:
+        self.table, self.person = table, person
+        self.request, self.gower = table.request, table.gower
+        self.axes: tuple[Axis, ...] = tuple(axes[person] for axes in table.axes)
+        self.own, self.shape = table.own[person], table.shape[person]
+        self.slots = Slots(self.axes)
+        #: The derived columns that this person's axes can move.
+        self.derived = table.derived and moved_by(
+            table.derived, [axis.name for axis in self.axes if axis.size > 1]
+        )
+
+    @property
+    def spans(self) -> dict[str, float]:
+        return self.table.spans
+
+    @property
+    def is_stepped(self) -> np.ndarray:
+        return self.table.is_stepped[self.person]
+
+    @cached_property
+    def cells(self) -> dict[str, Array]:
+        """The person's columns, of one value each."""
+        own = slice(self.person, self.person + 1)
+        return {name: column[own] for name, column in self.table.people.cells.items()}
+
+    def cell(self, name: str) -> tuple[Any, Any]:
+        """The person's own value in a column, and its dtype."""
+        column = self.table.people.cells[name]
+        return scalars_in(column[self.person : self.person + 1])[0], column.dtype
+
+    @cached_property
+    def row(self) -> pd.DataFrame:
+        return self.table.rows_with(self.person, {}, 1)
 
     @property
     def size(self) -> int:
@@ -81,37 +190,22 @@ class Grid:
         return self.gower is None and not counts_free_changes
 
     def rows(self, points: np.ndarray) -> pd.DataFrame:
-        """The rows that points stand for. An undefined derived value stays the person's own."""
-        moved, count = self._values(points), len(points)
-        for each in (each for each in self.derived if each.name not in moved):
-            numbers = np.where(self.moves(each, points.T), each.values(self.cells | moved), np.nan)
-            moved[each.name] = filled_in(numbers, self.cells[each.name])
-        columns = (
-            moved[n] if n in moved else repeated(cell, count) for n, cell in self.cells.items()
-        )
-        return frame_from(columns, self.person.columns, count)
+        return self.table.rows(self.person, points)
 
-    def moves(self, derived: Derived, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-        """Whether each point changes any input of a derived column."""
-        pairs = zip(self.axes, indices, strict=True)
-        return np.any([index != a.own for a, index in pairs if a.name in derived.inputs], axis=0)
+    def moves(self, derived: Derived, points: np.ndarray) -> np.ndarray:
+        return self.table.moves(derived, self.person, points)
 
-    def computed(self, derived: Derived, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-        """A derived column by its formula, with NaN where that is undefined."""
-        pairs = zip(self.axes, indices, strict=True)
-        inputs = {a.name: a.values(index) for a, index in pairs if a.name in derived.inputs}
-        return derived.values(self.cells | inputs)
+    def computed(self, derived: Derived, points: np.ndarray) -> np.ndarray:
+        return self.table.computed(derived, self.person, points)
 
     def distances(self, points: np.ndarray) -> np.ndarray:
-        pairs = zip(self.axes, points.T, strict=True)
-        return np.column_stack([axis.distances(indices) for axis, indices in pairs])
+        return self.table.distances(self.person, points)
 
     def efforts(self, points: np.ndarray) -> np.ndarray:
-        return effort(self.distances(points), self.spans, self.request.costs, self.request.total)
+        return self.table.efforts(self.person, points)
 
     def order(self, points: np.ndarray) -> np.ndarray:
-        """The positions of the points from the least effort to the most, with no tie left."""
-        return np.lexsort((*points.T, (points != self.own).sum(axis=1), self.efforts(points)))
+        return self.table.order(self.person, points)
 
     def measured(self, distances: np.ndarray) -> np.ndarray:
         """The distances as the request measures them: each on its own, or one total."""
@@ -125,7 +219,10 @@ class Grid:
         if "changes" in self.request.objectives:
             columns.append((points != self.own).sum(axis=1))
         if self.gower is not None:
-            columns.append(self.gower.distances(self.person, self._values(points)))
+            moved = {
+                axis.name: axis.values(at) for axis, at in zip(self.axes, points.T, strict=True)
+            }
+            columns.append(self.gower.distances(self.row, moved))
         return np.column_stack(columns)
 
     def surely_dominated(self, objectives: np.ndarray, front: np.ndarray) -> np.ndarray:
@@ -145,32 +242,29 @@ class Grid:
             kept[kept] = non_dominated(np.column_stack([ranks, objectives[kept, 1:]]))
         return kept
 
-    def allows(self, indices: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-        """Whether the rules and the cap are met, by a row that can exist. One array an axis."""
-        pairs = list(zip(self.axes, indices, strict=True))
-        allowed = np.ones(len(indices[0]), dtype=bool)
+    def allows(self, points: np.ndarray) -> np.ndarray:
+        """Whether each point meets the rules and the cap, with a row that can exist."""
+        allowed = np.ones(len(points), dtype=bool)
         if self.request.max_changes is not None:
-            allowed &= sum(index != axis.own for axis, index in pairs) <= self.request.max_changes
+            allowed &= (points != self.own).sum(axis=1) <= self.request.max_changes
         if self.request.rules:
-            allowed &= self.constraints.hold(indices)
+            allowed &= self.constraints.hold(points)
         for place, hole in self.holes:
-            allowed &= indices[place] != hole
+            allowed &= points[:, place] != hole
         for each in self.derived:
-            allowed &= ~(np.isnan(self.computed(each, indices)) & self.moves(each, indices))
+            allowed &= ~(np.isnan(self.computed(each, points)) & self.moves(each, points))
         return allowed
 
     @cached_property
     def constraints(self) -> Constraints:
-        return Constraints(self.request.rules, self.before, self.axes)
+        before = {name: positions[self.person] for name, positions in self.table.before.items()}
+        return Constraints(self.request.rules, before, self.axes)
 
     def _exact_totals(self, points: np.ndarray) -> np.ndarray:
         """Each point's total effort as a fraction. A Euclidean total is left squared."""
         power, costs = 2 if self.request.distance == "euclidean" else 1, self.request.costs
         totals = np.zeros(len(points), dtype=object)
         for axis, indices in zip(self.axes, points.T, strict=True):
-            weight = as_written(costs.get(axis.name, 1)) / self.exact_spans[axis.name]
+            weight = as_written(costs.get(axis.name, 1)) / self.table.exact_spans[axis.name]
             totals += (axis.exact_distances(indices) * weight) ** power
         return totals
-
-    def _values(self, points: np.ndarray) -> dict[str, Array]:
-        return {a.name: a.values(indices) for a, indices in zip(self.axes, points.T, strict=True)}

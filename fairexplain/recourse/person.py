@@ -1,31 +1,88 @@
-"""A person as one row with the dtypes of the data, which is what the model was built for."""
+"""People's values in the dtypes of the data, which is what the model was built for."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.arrays import Array, array_of, arrays_of, frame_from, listed
+from fairexplain.datasets.arrays import (
+    Array,
+    array_of,
+    arrays_of,
+    distinct_in,
+    floats_of,
+    frame_from,
+    groups_of,
+    listed,
+)
 from fairexplain.datasets.schema import dtype_holding, find_level, kind_of, plain
 from fairexplain.errors import FairexplainError, listing
 
 Person: TypeAlias = pd.Series | pd.DataFrame | Mapping[str, Any]
+#: Some people's values as they were given: for each column, an array or a list.
+Given: TypeAlias = Mapping[Any, Any]
 
 
-def typed_row(person: Person, columns: Mapping[Any, Array], needed: Sequence[str]) -> pd.DataFrame:
-    """The person's values for the data's ``columns``. Those not ``needed`` may be absent."""
-    values = values_of(person)
-    if absent := [name for name in needed if name not in values]:
+@dataclass(frozen=True, eq=False)
+class Typed:
+    """Some people whose values take the same dtypes."""
+
+    #: Their places among the people who were given.
+    places: np.ndarray
+    cells: Mapping[Any, Array]
+    columns: pd.Index
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return frame_from(self.cells.values(), self.columns, len(self))
+
+    def take(self, people: np.ndarray) -> Typed:
+        cells = {name: column.take(people) for name, column in self.cells.items()}
+        return Typed(self.places[people], cells, self.columns)
+
+    def among(self, places: np.ndarray) -> Typed:
+        """The same, where those who were given have these places among still more people."""
+        return Typed(places[self.places], self.cells, self.columns)
+
+    def with_cells(self, frame: pd.DataFrame) -> Typed:
+        return Typed(self.places, arrays_of(frame), self.columns)
+
+
+def typed_people(
+    given: Given, columns: Mapping[Any, Array], names: pd.Index, needed: Sequence[str]
+) -> list[Typed]:
+    """The people's values for the data's ``columns``. Those not ``needed`` may be absent.
+
+    A value that the data's dtype cannot hold widens it for that person alone, since a dtype can
+    change how a model rounds. So the people come in groups, though mostly in one.
+    """
+    if absent := [name for name in needed if name not in given]:
         raise FairexplainError(
             f"The person has no value for {listing(absent)}. Give one for every column that the "
             "model reads; None stands for a missing value."
         )
-    names = [name for name in columns if name in values]
-    row = [_typed(name, columns[name], values[name]) for name in names]
-    return frame_from(row, pd.Index(names, tupleize_cols=False), 1)
+    present = [name for name in columns if name in given]
+    if len(present) < len(names):
+        names = names[[name in given for name in columns]]
+    count = len(given[present[0]]) if present else 1
+    retyped = {
+        name: _Retyped(name, columns[name], given[name])
+        for name in present
+        if not _is_typed(given[name], columns[name])
+    }
+    kinds = [each.kinds for each in retyped.values() if len(each.dtypes) > 1]
+    groups = []
+    for places in groups_of(kinds) if kinds else [np.arange(count)]:
+        cells = {n: (retyped[n] if n in retyped else given[n]).take(places) for n in present}
+        groups.append(Typed(places, cells, names))
+    return groups
 
 
 def values_of(person: Person) -> dict[Any, Any]:
@@ -42,31 +99,65 @@ def values_of(person: Person) -> dict[Any, Any]:
     return dict(person.items())
 
 
-def _typed(name: Any, column: Array, value: Any) -> Array:
+def _is_typed(values: Any, column: Array) -> bool:
+    dtype = getattr(values, "dtype", None)
+    if dtype is None or dtype != column.dtype or dtype == np.dtype(object):
+        return False
+    if isinstance(dtype, pd.CategoricalDtype):  # equal ones may order their levels differently
+        return dtype.categories.equals(column.dtype.categories)
+    return dtype.kind != "f" or not np.isinf(floats_of(values)).any()
+
+
+class _Retyped:
+    """One column's values, each with the dtype that it needs."""
+
+    def __init__(self, name: Any, column: Array, given: Any) -> None:
+        firsts, self._which = distinct_in(given)
+        typed = [_typed(name, column, given[place]) for place in firsts]
+        self._values = [value for value, _ in typed]
+        #: The dtypes that occur. ``None`` stands for the column's levels and some new ones.
+        self.dtypes = list(dict.fromkeys(dtype for _, dtype in typed))
+        self._kinds = [self.dtypes.index(dtype) for _, dtype in typed]
+        self._column = column
+
+    @property
+    def kinds(self) -> np.ndarray:
+        """For each person, the place of their dtype."""
+        return np.array(self._kinds)[self._which]
+
+    def take(self, people: np.ndarray) -> Array:
+        """The column for these people, whose dtype is the same."""
+        which = self._which[people].tolist()
+        values, dtype = [self._values[k] for k in which], self.dtypes[self._kinds[which[0]]]
+        if dtype is None:
+            dtype = pd.CategoricalDtype([*listed(self._column.categories), *dict.fromkeys(values)])
+        return array_of(values, dtype)
+
+
+def _typed(name: Any, column: Array, value: Any) -> tuple[Any, Any]:
+    """A value as the column would hold it, and the dtype for that; ``None`` for a new level."""
     dtype = column.dtype
     if not pd.api.types.is_scalar(value):
         raise FairexplainError(f"The person's {name!r} must be one value, not {value!r}.")
     if pd.isna(value):
         if isinstance(dtype, np.dtype) and dtype.kind in "iub":
             dtype = np.dtype(object if dtype.kind == "b" else float)
-        return array_of([value if dtype == np.dtype(object) else None], dtype)
+        return value if dtype == np.dtype(object) else None, dtype
     if kind_of(column) == "numeric":
         # A ratio can be infinite, and the data then shows that the model is given such a value.
         is_infinite_as_in_data = value in (np.inf, -np.inf) and value in column
         number = value if is_infinite_as_in_data else _number(name, value)
-        return array_of([number], dtype_holding(dtype, [number]))
+        return number, dtype_holding(dtype, [number])
     if isinstance(dtype, pd.CategoricalDtype):
-        levels = listed(dtype.categories)
         try:
-            code = levels.index(find_level(value, levels, repr(name)))
+            return find_level(value, listed(dtype.categories), repr(name)), dtype
         except FairexplainError:
             if dtype.ordered:  # a new level would have no rank
                 raise
-            code, dtype = len(levels), pd.CategoricalDtype([*levels, plain(value)])
-        return pd.Categorical.from_codes(np.array([code]), dtype=dtype, validate=False)
+            return plain(value), None
     if pd.api.types.is_bool_dtype(dtype):
         value = find_level(value, (False, True), repr(name))
-    return array_of([value], dtype)
+    return value, dtype
 
 
 def _number(name: Any, value: Any) -> float:

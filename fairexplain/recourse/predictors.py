@@ -1,4 +1,4 @@
-"""Scores grid points, from the model's structure if it has one, or else by its ``predict``."""
+"""A model and its goal on people's grids: its own decisions, and its structure if it has one."""
 
 from __future__ import annotations
 
@@ -15,11 +15,8 @@ from fairexplain.models.structure.fidelity import require_fidelity
 from fairexplain.models.structure.whole import Structure, structure_of
 from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.goal import Goal
-from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.surfaces import Surface, surfaces_of
-
-_FURTHER_TRIES = (9, 190)  # most rows that can fail do so in the first few
-TRIES = 1 + sum(_FURTHER_TRIES)
+from fairexplain.recourse.grid import Grid, Grids
+from fairexplain.recourse.surfaces import Surface, SurfaceMaker, read_surfaces
 
 
 def read_structure(model: Model, has_formulas: bool, frame: pd.DataFrame) -> Structure | Opaque:
@@ -35,18 +32,49 @@ def read_structure(model: Model, has_formulas: bool, frame: pd.DataFrame) -> Str
 
 
 @dataclass(frozen=True, eq=False)
-class Predictor:
-    """One model and its desired outcome, on one person's grid."""
+class Decider:
+    """One model and its desired outcome, on the grids of a table of people."""
 
     model: Model
     goal: Goal
     #: For a black box, the reason why it is one.
     structure: Structure | Opaque
+    grids: Grids
+
+    def met(self, rows: pd.DataFrame) -> np.ndarray:
+        return self.goal.met(self.model, rows)
+
+    def shortfall(self, rows: pd.DataFrame) -> np.ndarray:
+        return self.goal.shortfall(self.model, rows)
+
+    def read(self, grid: Grid) -> list[Surface] | Opaque:
+        """The structure on one person's grid, one surface a condition, or why there is none."""
+        if isinstance(self.structure, Opaque):
+            return self.structure
+        maker = self._makers[grid.person]
+        try:
+            return maker if isinstance(maker, Opaque) else maker(grid)
+        except Opaque as reason:
+            return reason
+
+    @cached_property
+    def _makers(self) -> list[SurfaceMaker | Opaque]:
+        assert not isinstance(self.structure, Opaque)
+        return read_surfaces(self.structure, self.goal, self.grids)
+
+
+@dataclass(eq=False)
+class Predictor:
+    """A decider on one person's grid."""
+
+    decider: Decider
     grid: Grid
     #: Whether the model was seen to give one row two different decisions.
     is_random: bool = False
+    #: If set, the model is a black box for this reason, whatever its structure.
+    distrust: Opaque | None = None
 
-    @property
+    @cached_property
     def surfaces(self) -> list[Surface]:
         """The model's structure on this grid, one surface a condition. Empty for a black box."""
         return [] if isinstance(self._reading, Opaque) else self._reading
@@ -55,41 +83,14 @@ class Predictor:
     def why_opaque(self) -> str:
         return str(self._reading) if isinstance(self._reading, Opaque) else ""
 
-    @cached_property
-    def _reading(self) -> list[Surface] | Opaque:
-        if isinstance(self.structure, Opaque):
-            return self.structure
-        try:
-            return surfaces_of(self.structure, self.goal, self.grid)
-        except Opaque as reason:
-            return reason
-
-    def model_accepts(self, points: np.ndarray) -> np.ndarray:
-        """The model's own decision. One that decides by chance must give it ``TRIES`` times."""
-        met = self.goal.met(self.model, self.grid.rows(points))
-        if not self.is_random:
-            return met
-        for tries in _FURTHER_TRIES:
-            rows = self.grid.rows(np.repeat(points[met], tries, axis=0))
-            met[met] = self.goal.met(self.model, rows).reshape(-1, tries).all(axis=1)
-        return met
-
     def structure_accepts(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Mark the points that the surfaces say are surely valid, and those that may be."""
-        margins = [(surface.margins(points), surface.tolerance) for surface in self.surfaces]
-        sure = np.all([margin > tolerance for margin, tolerance in margins], axis=0)
-        return sure, np.all([margin >= -tolerance for margin, tolerance in margins], axis=0)
+        marks = []
+        for surface in self.surfaces:
+            margins = surface.margins(points)
+            marks.append((margins > surface.tolerance, margins >= -surface.tolerance))
+        return marks[0] if len(marks) == 1 else tuple(np.all(marks, axis=0))
 
-    def accepts(self, points: np.ndarray) -> np.ndarray:
-        if not self.surfaces:
-            return self.model_accepts(points)
-        valid, maybe = self.structure_accepts(points)
-        unsure = maybe & ~valid
-        if unsure.any():
-            valid[unsure] = self.model_accepts(points[unsure])
-        return valid
-
-    def shortfall(self, points: np.ndarray) -> np.ndarray:
-        if not self.surfaces:
-            return self.goal.shortfall(self.model, self.grid.rows(points))
-        return np.sum([np.maximum(-each.margins(points), 0) for each in self.surfaces], axis=0)
+    @cached_property
+    def _reading(self) -> list[Surface] | Opaque:
+        return self.decider.read(self.grid) if self.distrust is None else self.distrust

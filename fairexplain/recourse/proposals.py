@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fairexplain.recourse.axes import StepAxis
-from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.tighten import moved
+from fairexplain.recourse.grid import Grid, Grids
 
 _VALUES_A_SCAN = 48
 _MOST_CORNERS = 128
@@ -30,16 +29,21 @@ def outline(grid: Grid) -> np.ndarray:
 
 
 def sample_points(grid: Grid, count: int, random: np.random.Generator) -> np.ndarray:
-    """Random points, from sparse to dense and from near the person to the edges."""
-    shape = (count, len(grid.axes))
-    changed = random.random(shape) < random.uniform(0.15, 1.1, (count, 1))
-    return _capped(grid, np.where(changed, _anywhere(grid, count, random), grid.own), random)
+    return sample_for(grid.table, np.full(count, grid.person), random)
+
+
+def sample_for(grids: Grids, people: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A random point for each of these people: sparse or dense, near them or at the edges."""
+    own = grids.own[people]
+    changed = random.random(own.shape) < random.uniform(0.15, 1.1, (len(own), 1))
+    anywhere = _anywhere(grids.shape[people], grids.is_stepped[people], own.shape, random)
+    return _capped(np.where(changed, anywhere, own), own, grids.request.max_changes, random)
 
 
 def breed(grid: Grid, parents: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """Points near ``parents``: mixes of two, with a few variables nudged, redrawn or put back."""
     shape = (count, len(grid.axes))
-    is_steps = np.array([isinstance(axis, StepAxis) for axis in grid.axes])
+    is_steps = grid.is_stepped
     first, second = parents[random.integers(len(parents), size=(2, count))]
     between = np.rint(first + (second - first) * random.random((count, 1))).astype(np.int64)
     style = random.random((count, 1))
@@ -53,24 +57,33 @@ def breed(grid: Grid, parents: np.ndarray, count: int, random: np.random.Generat
     points = np.where(nudged, (points + nudge).clip(0, grid.shape - 1), points)
 
     draw = random.random(shape) * len(grid.axes)
-    points = np.where(draw < 0.7, _anywhere(grid, count, random), points)
+    points = np.where(draw < 0.7, _anywhere(grid.shape, is_steps, shape, random), points)
     points = np.where(draw > len(grid.axes) - 0.5, grid.own, points)
-    return _capped(grid, points, random)
+    return _capped(points, grid.own, grid.request.max_changes, random)
 
 
-def _anywhere(grid: Grid, count: int, random: np.random.Generator) -> np.ndarray:
+def _anywhere(
+    sizes: np.ndarray, is_steps: np.ndarray, shape: tuple[int, ...], random: np.random.Generator
+) -> np.ndarray:
     """Any value on each axis. Numbers favor their ends, where most models are most extreme."""
-    is_steps = np.array([isinstance(axis, StepAxis) for axis in grid.axes])
-    share = random.random((count, len(grid.axes)))
+    share = random.random(shape)
     stretched = (1.3 * share - 0.15).clip(0, 1)
-    indices = (np.where(is_steps, stretched, share) * grid.shape).astype(np.int64)
-    return np.minimum(indices, grid.shape - 1)
+    indices = (np.where(is_steps, stretched, share) * sizes).astype(np.int64)
+    return np.minimum(indices, sizes - 1)
 
 
-def _capped(grid: Grid, points: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _capped(
+    points: np.ndarray, own: np.ndarray, cap: int | None, random: np.random.Generator
+) -> np.ndarray:
     """Put changes back at random until each point meets the cap on their number."""
-    cap = grid.request.max_changes
     if cap is None:
         return points
-    priority = np.where(points != grid.own, random.random(points.shape), 2.0)
-    return np.where(priority.argsort(axis=1).argsort(axis=1) < cap, points, grid.own)
+    priority = np.where(points != own, random.random(points.shape), 2.0)
+    return np.where(priority.argsort(axis=1).argsort(axis=1) < cap, points, own)
+
+
+def moved(points: np.ndarray, axis: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """Copies of ``points``, each with a new index on its own one of the axes."""
+    result = points.copy()
+    result[np.arange(len(points)), axis] = indices
+    return result

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, ClassVar
 
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
-from fairexplain.datasets.arrays import Array, array_of
+from fairexplain.datasets.arrays import array_of
 from fairexplain.datasets.schema import (
     STEPS_IF_CONTINUOUS,
     Column,
@@ -25,11 +25,14 @@ from fairexplain.datasets.schema import (
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.axes import MOST_STEPS, Axis, LevelAxis, StepAxis, steps_within
-from fairexplain.recourse.exact import as_held, as_written, stepped
+from fairexplain.recourse.exact import as_held, as_written, in_one_scale, stepped
 from fairexplain.recourse.sentences import format_number
 
 _MOST_FILL_STEPS = 1000
 _MOST_LISTED_MULTIPLES = 50_000
+#: One value in this many, at each end, is left out of a span.
+_OUTLYING = 100
+_FEWEST_STEPS_IN_A_SPAN = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,9 @@ class Quantity:
     numbers: np.ndarray
     codes: Sequence[float] = ()
     kind: ClassVar[Kind] = "numeric"
+    #: For each dtype of a person's cell, that of their axis; and the action's limits in each dtype.
+    _widened: dict[Any, Any] = field(default_factory=dict, init=False)
+    _stated_limits: dict[Any, tuple[Any, ...]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, action: Action, values: pd.Series, codes: Sequence[float]) -> Quantity:
@@ -59,50 +65,63 @@ class Quantity:
 
     @cached_property
     def step(self) -> Fraction:
-        return self._stated_step or (self.high - self.low) / STEPS_IF_CONTINUOUS or Fraction(1)
+        """The stated step or, for a continuous column, a share of its range."""
+        if self._stated_step is not None:
+            return self._stated_step
+        step = (self.high - self.low) / STEPS_IF_CONTINUOUS
+        return min(step, self._usual_width / _FEWEST_STEPS_IN_A_SPAN) or step or Fraction(1)
 
     @cached_property
     def span(self) -> Fraction:
-        """The distance that counts as an effort of 1: the data's range."""
-        return self.high - self.low or self.step
+        """The distance that counts as an effort of 1: the data's range without its outliers."""
+        return self._usual_width or self.high - self.low or self.step
 
-    def position(self, own: Array) -> Fraction | None:
-        """The person's own value as a fraction, or ``None`` if it is no finite amount or a code."""
-        value = own[0]
+    def position(self, value: Any) -> Fraction | None:
+        """A person's value as a fraction, or ``None`` if it is no finite amount or is a code."""
         if pd.isna(value) or math.isinf(value) or value in self.codes:
             return None
-        return self._recorded(numpy_dtype(own.dtype).type(value))
+        return self._recorded(value)
 
-    def axis(self, own: Array) -> Axis:
-        """The values that the person may move to.
+    def axis(self, value: Any, dtype: Any) -> Axis:
+        """The values that a person may move to, whose own is in a column of this dtype.
 
         A wider dtype changes how a model rounds, so an axis with no other value keeps the person's.
         """
-        axis = self._axis(own)
-        if axis.size == 1 and axis.values(np.array([0])).dtype != own.dtype:
-            return self._listed(own, np.empty(0), [], own.dtype)
+        axis = self._axis(value, dtype)
+        if axis.size == 1 and axis.dtype != dtype:
+            return self._listed(value, np.empty(0), [], dtype)
         return axis
 
-    def _axis(self, own: Array) -> Axis:
-        origin, allowed = self.position(own), self.action.allowed
-        if allowed is not None:
-            low, high = self._limits(origin, own.dtype, -math.inf, math.inf)
-            numbers = [n for n in sorted(allowed) if low <= as_held(n, own.dtype) <= high]
-            if self.action.multiple is not None:
-                numbers = [number for number in numbers if not as_written(number) % self.step]
-            dtype = dtype_holding(own.dtype, [0, *numbers, *own[~pd.isna(own)]])
-            held = np.unique(np.array(numbers, dtype=numpy_dtype(dtype)))
-            return self._listed(own, held, [*map(self._recorded, held)], dtype)
+    def _axis(self, value: Any, dtype: Any) -> Axis:
+        origin, action = self.position(value), self.action
+        if action.allowed is not None:
+            return self._allowed(value, dtype, action.allowed)
         if origin is None:
-            return self._filled(own)
-        dtype = dtype_holding(own.dtype, [origin, self.step])
+            return self._filled(value, dtype)
+        if dtype not in self._widened:
+            self._widened[dtype] = self._dtype_of_steps(origin, dtype)
+        dtype = self._widened[dtype]
         low, high = self._limits(origin, dtype, min(self.low, origin), max(self.high, origin))
-        dtype = dtype_holding(dtype, [origin, math.floor(low), math.floor(high)])
-        if self.action.multiple is not None:
-            return self._multiples(own, origin, low, high, dtype)
-        reach = steps_within(self.action.name, origin, self.step, low, high, dtype)
-        steps = StepAxis.over(self.action.name, own[0], origin, self.step, reach, dtype)
+        if action.multiple is not None:
+            return self._multiples(value, origin, low, high, dtype)
+        reach = steps_within(action.name, origin, self.step, low, high, dtype)
+        steps = StepAxis.over(action.name, value, origin, self.step, reach, dtype)
         return steps.without(self.codes)
+
+    def _dtype_of_steps(self, origin: Fraction, dtype: Any) -> Any:
+        """A dtype that holds an axis. It is the same for any origin that ``dtype`` holds."""
+        dtype = dtype_holding(dtype, [origin, self.step])
+        low, high = self._limits(origin, dtype, min(self.low, origin), max(self.high, origin))
+        return dtype_holding(dtype, [origin, math.floor(low), math.floor(high)])
+
+    def _allowed(self, value: Any, dtype: Any, allowed: Sequence[Any]) -> LevelAxis:
+        low, high = self._limits(self.position(value), dtype, -math.inf, math.inf)
+        numbers = [number for number in sorted(allowed) if low <= as_held(number, dtype) <= high]
+        if self.action.multiple is not None:
+            numbers = [number for number in numbers if not as_written(number) % self.step]
+        dtype = dtype_holding(dtype, [0, *numbers, *_known(value)])
+        held = np.unique(np.array(numbers, dtype=numpy_dtype(dtype)))
+        return self._listed(value, held, [*map(self._recorded, held)], dtype)
 
     def is_capped(self, side: str) -> bool:
         """Whether the action ends the axis on this side before the data does."""
@@ -113,10 +132,10 @@ class Quantity:
         ]
         return any(end < self.high if is_up else end > self.low for end in ends)
 
-    def spacing(self, own: Array) -> str:
+    def spacing(self, value: Any, dtype: Any) -> str:
         """How its values lie, in words, if the column could hold others between them."""
-        action, is_filled = self.action, self.position(own) is None
-        step = self._fill_step(own.dtype) if is_filled else self.step
+        action, is_filled = self.action, self.position(value) is None
+        step = self._fill_step(dtype) if is_filled else self.step
         if action.allowed is not None:
             return "among the values on offer"
         if self.column.is_continuous and self._stated_step is None:
@@ -125,24 +144,24 @@ class Quantity:
             return ""
         return f"in {'steps' if action.multiple is None else 'multiples'} of {format_number(step)}"
 
-    def notes(self, own: Array) -> Iterator[str]:
+    def notes(self, value: Any, dtype: Any) -> Iterator[str]:
         """Note where the grid lacks values that the person would expect on it."""
         action = self.action
         if action.allowed is not None:
             return
-        if self.position(own) is None:
-            step = self._fill_step(own.dtype)
+        if self.position(value) is None:
+            step = self._fill_step(dtype)
             if step > self.step:
                 size = format_number(step)
                 yield f"The missing {action.name} was filled in only at steps of {size}."
         for limit, side in ((action.low, -1), (action.high, 1)):
-            if limit is not None and side * (self._recorded(limit) - as_held(limit, own.dtype)) > 0:
+            if limit is not None and side * (self._recorded(limit) - as_held(limit, dtype)) > 0:
                 yield (
                     f"The limit {limit!r} of {action.name} just leaves out "
                     f"{format_number(self._recorded(limit))}. Round it if that was meant."
                 )
 
-    def _multiples(self, own: Array, origin: Fraction, low: Any, high: Any, dtype: Any) -> Axis:
+    def _multiples(self, value: Any, origin: Fraction, low: Any, high: Any, dtype: Any) -> Axis:
         """An axis of round multiples.
 
         Distances count the largest unit that both the own value and a multiple are made of.
@@ -152,7 +171,7 @@ class Quantity:
         start, stride = (origin / step).as_integer_ratio()
         if abs(start) + stride * max(abs(counts.start), abs(counts.stop)) < MOST_STEPS:
             reach = range(counts.start * stride - start, counts.stop * stride - start, stride)
-            return StepAxis.over(name, own[0], origin, step / stride, reach, dtype).without(
+            return StepAxis.over(name, value, origin, step / stride, reach, dtype).without(
                 self.codes
             )
         if len(counts) > _MOST_LISTED_MULTIPLES:
@@ -160,30 +179,30 @@ class Quantity:
                 f"{name!r} has too many multiples of {format_number(step)} beside a value with so "
                 "many decimals. Give a larger multiple, or narrower limits."
             )
-        held = stepped(zero, step, np.array(counts, dtype=int), dtype)
-        return self._listed(own, held, [count * step for count in counts], dtype)
+        held = stepped(*in_one_scale(zero, step), np.array(counts, dtype=int), dtype)
+        return self._listed(value, held, [count * step for count in counts], dtype)
 
     def _fill_step(self, dtype: Any) -> Fraction:
         """The step between the values that may fill a missing one. A wide range widens it."""
         low, high = self._limits(None, dtype, self.low, self.high)
         return self.step * max(1, math.ceil((high - low) / self.step / _MOST_FILL_STEPS))
 
-    def _filled(self, own: Array) -> LevelAxis:
-        low, high = self._limits(None, own.dtype, self.low, self.high)
+    def _filled(self, value: Any, dtype: Any) -> LevelAxis:
+        low, high = self._limits(None, dtype, self.low, self.high)
         start = self.low if self.action.low is None else self._recorded(self.action.low)
         start = start if self.action.multiple is None else Fraction(0)
-        step = self._fill_step(own.dtype)
-        dtype = dtype_holding(own.dtype, [start, step, high // 1, *own[~pd.isna(own)]])
+        step = self._fill_step(dtype)
+        dtype = dtype_holding(dtype, [start, step, high // 1, *_known(value)])
         offsets = np.array(steps_within(self.action.name, start, step, low, high, dtype), dtype=int)
-        held = np.unique(stepped(start, step, offsets, dtype))
+        held = np.unique(stepped(*in_one_scale(start, step), offsets, dtype))
         if len(held) < len(offsets):  # floats lie farther apart than the steps
-            return self._listed(own, held, [*map(as_written, held)], dtype)
-        return self._listed(own, held, [start + k * step for k in offsets.tolist()], dtype)
+            return self._listed(value, held, [*map(as_written, held)], dtype)
+        return self._listed(value, held, [start + k * step for k in offsets.tolist()], dtype)
 
     def _listed(
-        self, own: Array, held: np.ndarray, numbers: Sequence[Fraction], dtype: Any
+        self, value: Any, held: np.ndarray, numbers: Sequence[Fraction], dtype: Any
     ) -> LevelAxis:
-        origin = self.position(own)
+        origin = self.position(value)
         is_code = np.isin(held, np.array(self.codes, held.dtype if dtype.kind == "f" else float))
         others = [k for k, number in enumerate(numbers) if number != origin and not is_code[k]]
         # A missing value has no distance to anything. Filling it costs a step, plus the distance
@@ -191,7 +210,7 @@ class Quantity:
         center, extra = (self._median, self.step) if origin is None else (origin, 0)
         return LevelAxis(
             self.action.name,
-            array_of([own[0], *held[others]], dtype),
+            array_of([value, *held[others]], dtype),
             [Fraction(0), *(abs(numbers[place] - center) + extra for place in others)],
             [origin, *(numbers[place] for place in others)],
         )
@@ -199,13 +218,27 @@ class Quantity:
     def _limits(self, origin: Fraction | None, dtype: Any, low: Any, high: Any) -> tuple[Any, Any]:
         """The action's limits and direction, with ``low`` and ``high`` where it sets none."""
         action = self.action
-        low = low if action.low is None else as_held(action.low, dtype)
-        high = high if action.high is None else as_held(action.high, dtype)
+        if dtype not in self._stated_limits:
+            ends = (
+                end if end is None else as_held(end, dtype) for end in (action.low, action.high)
+            )
+            self._stated_limits[dtype] = tuple(ends)
+        stated_low, stated_high = self._stated_limits[dtype]
+        low = low if stated_low is None else stated_low
+        high = high if stated_high is None else stated_high
         if origin is not None and action.direction == "up":
             low = max(low, origin)
         if origin is not None and action.direction == "down":
             high = min(high, origin)
         return low, high
+
+    @cached_property
+    def _usual_width(self) -> Fraction:
+        """The range without the lowest and the highest hundredth of the values."""
+        outlying = len(self.numbers) // _OUTLYING
+        ends = [outlying, len(self.numbers) - 1 - outlying]
+        low, high = map(self._recorded, np.sort(self.numbers)[ends])
+        return high - low
 
     @cached_property
     def _median(self) -> Fraction:
@@ -231,3 +264,7 @@ class Quantity:
         nearest = round(number / unit) * unit
         is_noise = abs(nearest - number) <= float(float_noise(value, float(min(unit, step))))
         return nearest if is_noise else number
+
+
+def _known(value: Any) -> list[Any]:
+    return [] if pd.isna(value) else [value]

@@ -12,6 +12,7 @@ import pandas as pd
 
 from fairexplain.datasets.schema import levels_in
 from fairexplain.recourse.answer import Answer
+from fairexplain.recourse.tasks import Task
 
 CLOSENESS = "Distance from the data"
 
@@ -184,3 +185,12 @@ class Ways:
     @classmethod
     def from_json(cls, text: str) -> Ways:
         return cls(**json.loads(text))
+
+
+def find_ways(answer: Answer, total: str) -> Task[Ways]:
+    """A letter's ways, ranked by this total. Other people's tasks share the calls to a model."""
+    request = answer._request
+    ranking = Ranking.of(answer, request.costs, total, is_as_asked=total == request.total)
+    for option in ranking.featured:
+        yield from answer._ranges.find(option)
+    return Ways.of(ranking)

@@ -95,6 +95,12 @@ class Request:
         return [action.name for action in self.actions]
 
     @property
+    def extras(self) -> list[str]:
+        """The objectives beside each variable's own distance, in their order."""
+        total = [] if self.distance == "each" else ["distance"]
+        return [*total, *(name for name in EXTRAS if name in self.objectives)]
+
+    @property
     def total(self) -> str:
         """How distances add up to an effort."""
         return "weighted" if self.distance == "each" else self.distance

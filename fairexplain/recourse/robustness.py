@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import cached_property
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing
@@ -16,11 +17,14 @@ from fairexplain.fairness.decisions import Decisions
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.features import features_read
-from fairexplain.recourse.person import Person
+from fairexplain.recourse.person import Person, Typed
+from fairexplain.recourse.posing import Problems
+from fairexplain.recourse.predictors import Decider
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
-from fairexplain.recourse.solving import solve
+from fairexplain.recourse.solving import Solution, solve
+from fairexplain.recourse.tasks import Task
 
 _MOST_ROWS_AT_ONCE = 50_000
 
@@ -59,45 +63,45 @@ class Adviser:
         self._variants = checks.variants
         if checks.variants is not None and _ignores(self.explainer, checks.variants):
             self._variants = None
-        self._strict = None
+        #: The explainer whose options are the advice.
+        self.solver = self.explainer
         if checks.required:
             if not checks.words:
                 raise FairexplainError(
                     "There is nothing for the advice to hold under. Name a sensitive attribute "
                     "with two or more values in the data, or other models."
                 )
-            self._strict = _Strict(self.explainer, [*self._others.values()], self._variants)
+            others = [*self._others.values()]
+            self.solver = _Strict(self.explainer, others, self._variants, self)
 
     def explain(self, person: Person) -> Answer:
-        if self._strict is None:
-            return self.explainer.explain(person)
-        plain = self.explainer.problem(person)
-        solution = solve(plain)
-        if solution.status == "already_met":  # not refused, whatever the other cases say
-            return self.explainer.answer(plain, solution)
-        # The plain search is cheap. Its options that hold are efficient here too, so they settle
-        # the question if all of them do, and otherwise outlast a search that runs out of time.
-        held = self.holds(plain.grid.rows(solution.points)).all(axis=1).to_numpy()
-        problem = self._strict.problem(person)
-        if plain.is_random:
-            solution = solve(problem)
-        elif not held.all():
-            solution = solve(problem, known=solution.points[held])
-        answer = self._strict.answer(problem, solution)
-        note = f"Only options that also work {' and '.join(self.checks.words)} count here."
-        return replace(answer, notes=(*answer.notes, note))
+        return self.solver.explain(person)
+
+    @cached_property
+    def check_names(self) -> list[str]:
+        """The checks that apply. The variants do not, for a random model."""
+        has_variants = self.checks.variants is not None and not self.explainer.is_random
+        applies = {"holds_variants": has_variants, "holds_models": bool(self._others)}
+        return [name for name in applies if applies[name]]
+
+    @cached_property
+    def cases(self) -> int:
+        """In how many cases an option has to be tried, to know whether it holds."""
+        is_varied = self._variants is not None and "holds_variants" in self.check_names
+        return len(self._others) + (len(self._variants.combinations) if is_varied else 0)  # type: ignore[union-attr]
 
     def holds(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Whether each option works under every variant, and under every other model.
+        """Whether each option works under every variant, and under every other model."""
+        return pd.DataFrame(self.marks(rows), rows.index, self.check_names, dtype=bool)
 
-        A check that does not apply has no column, as the variants have none for a random model.
-        """
-        table = pd.DataFrame(index=rows.index)
-        if self.checks.variants is not None and not self.explainer.is_random:
-            table["holds_variants"] = self._under_variants(rows)
+    def marks(self, rows: pd.DataFrame) -> np.ndarray:
+        """The same as an array, with one column for each of ``check_names``."""
+        marks = np.empty((len(rows), len(self.check_names)), dtype=bool)
+        if "holds_variants" in self.check_names:
+            marks[:, 0] = self._under_variants(rows)
         if self._others:
-            table["holds_models"] = self.under_others(rows).all(axis=1)
-        return table
+            marks[:, -1] = self.under_others(rows).all(axis=1)
+        return marks
 
     def under_others(self, rows: pd.DataFrame) -> pd.DataFrame:
         """One column for each other model: whether it accepts the option."""
@@ -137,10 +141,13 @@ class _Strict(Explainer):
     Each variant of the person is one more predictor on the same grid, so proofs carry over.
     """
 
-    def __init__(self, own: Explainer, others: list[Explainer], variants: Variants | None) -> None:
+    def __init__(
+        self, own: Explainer, others: list[Explainer], variants: Variants | None, adviser: Adviser
+    ) -> None:
         models = [model for each in (own, *others) for model in each.models]
         super().__init__(models, own.data, own.request)
         self._own, self._others, self._variants = own, others, variants
+        self._adviser = adviser
         varied = () if variants is None else variants.columns
         if both := [name for name in varied if name in own.request.names]:
             raise FairexplainError(
@@ -150,19 +157,49 @@ class _Strict(Explainer):
         self.features = list(dict.fromkeys([*features_read(models), *varied]))
 
     def asking(self, **changes: Any) -> Explainer:
-        return _Strict(self._own.asking(**changes), self._others, self._variants)
+        return _Strict(self._own.asking(**changes), self._others, self._variants, self._adviser)
 
-    def problem(self, person: Person) -> Problem:
-        problem, variants = replace(super().problem(person), is_checked=True), self._variants
-        row = problem.grid.person
-        if variants is None or not variants.affected(row)[0]:
-            return problem
-        own = variants.own(row)[0]
-        grids = [
-            replace(problem.grid, person=variants.apply(row, combination))
-            for place, combination in enumerate(variants.combinations)
-            if place != own
+    def problems(self, people: Typed) -> list[Problems]:
+        return [
+            replace(each, versions=[*self._versions(each)], is_checked=True)
+            for each in super().problems(people)
         ]
+
+    def solve(self, problem: Problem) -> Task[Solution]:
         deciding = problem.predictors[: len(self._own.models)]
-        more = [replace(predictor, grid=grid) for grid in grids for predictor in deciding]
-        return replace(problem, predictors=(*problem.predictors, *more))
+        plain = replace(problem, predictors=deciding, is_checked=False)
+        solution = yield from solve(plain)
+        if solution.status == "already_met":  # not refused, whatever the other cases say
+            return solution
+        problem.budget.work += problem.budget.spent  # the second search has as much again
+        if plain.is_random:
+            return (yield from solve(problem))
+        # The plain search is cheap. Its options that hold are efficient here too, so they settle
+        # the question if all of them do, and otherwise outlast a search that runs out of work.
+        if not len(solution.points):
+            return solution
+        problem.budget.spend(len(solution.points))
+        marks = yield from problem.ask(self._adviser.marks, problem.grid, solution.points)
+        held = marks.all(axis=1)
+        return solution if held.all() else (yield from solve(problem, solution.points[held]))
+
+    def answer(self, problem: Problem, solution: Solution) -> Answer:
+        answer = super().answer(problem, solution)
+        if answer.status == "already_met":
+            return answer
+        note = f"Only options that also work {' and '.join(self._adviser.checks.words)} count here."
+        return replace(answer, notes=(*answer.notes, note))
+
+    def _versions(self, problems: Problems) -> Iterator[tuple[int, Decider, np.ndarray]]:
+        variants, people = self._variants, problems.grids.people
+        if variants is None:
+            return
+        rows = people.frame
+        is_affected, own = variants.affected(rows), variants.own(rows)
+        for number, combination in enumerate(variants.combinations):
+            counts = is_affected & (own != number)
+            if counts.any():
+                varied = people.with_cells(variants.apply(rows, combination))
+                grids = replace(problems.grids, people=varied)
+                for place, decider in enumerate(problems.deciders[: len(self._own.models)]):
+                    yield place, replace(decider, grids=grids), counts

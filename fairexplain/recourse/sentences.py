@@ -64,12 +64,20 @@ def changes_between(
     row: int = 0,
 ) -> list[Change]:
     """What differs between a person and a row of a table, among the variables in ``kinds``."""
-    changes, olds, news = [], arrays_of(before, kinds), arrays_of(after, kinds)
-    for name, kind in kinds.items():
-        old, new = olds[name][0], news[name][row]
+    olds, news = arrays_of(before, kinds), arrays_of(after, kinds)
+    return list_changes({n: (olds[n][0], news[n][row]) for n in kinds}, kinds, codebook)
+
+
+def list_changes(
+    values: Mapping[str, tuple[Any, Any]], kinds: Mapping[str, str], codebook: Codebook
+) -> list[Change]:
+    """The changes among some variables' old and new values."""
+    changes = []
+    for name, (old, new) in values.items():
         if not pd.isna(new) and (pd.isna(old) or old != new):
-            unit = codebook.units.get(name, "") if kind == "numeric" else ""
-            changes.append(Change(name, old, new, kind == "numeric", unit, codebook))
+            is_numeric = kinds[name] == "numeric"
+            unit = codebook.units.get(name, "") if is_numeric else ""
+            changes.append(Change(name, old, new, is_numeric, unit, codebook))
     return changes
 
 

@@ -13,15 +13,14 @@ class Slots:
     """Converts between a grid's indices and slots. Steps are in that order as they are."""
 
     def __init__(self, axes: Sequence[Axis]) -> None:
+        self._listed = {k: axis for k, axis in enumerate(axes) if isinstance(axis, LevelAxis)}
         #: For each listed axis by its place, the index in each slot.
-        self.orders = {
-            k: _order(axis) for k, axis in enumerate(axes) if isinstance(axis, LevelAxis)
-        }
+        self.orders = {place: axis.by_slot for place, axis in self._listed.items()}
 
     def of(self, points: np.ndarray) -> np.ndarray:
         slots = np.array(points, dtype=np.int64, order="C")
-        for place, order in self.orders.items():
-            slots[:, place] = np.argsort(order)[points[:, place]]
+        for place, axis in self._listed.items():
+            slots[:, place] = axis.slot_of[points[:, place]]
         return slots
 
     def points(self, slots: np.ndarray) -> np.ndarray:
@@ -29,15 +28,3 @@ class Slots:
         for place, order in self.orders.items():
             points[:, place] = order[slots[:, place]]
         return points
-
-
-def _order(axis: LevelAxis) -> np.ndarray:
-    """The index in each slot of a listed axis.
-
-    Lower values stand on the left, so that a split by threshold cuts few runs of slots.
-    """
-    nearest_first = np.lexsort((np.arange(axis.size) != axis.own, axis.distance))
-    positions = [axis.positions[index] for index in nearest_first]
-    middle = next((position for position in positions if position is not None), 0)
-    is_lower = np.array([position is not None and position < middle for position in positions])
-    return np.concatenate([nearest_first[is_lower][::-1], nearest_first[~is_lower]])

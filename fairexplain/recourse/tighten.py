@@ -5,39 +5,40 @@ from __future__ import annotations
 import numpy as np
 
 from fairexplain.pareto import non_dominated
-from fairexplain.recourse.axes import StepAxis
 from fairexplain.recourse.fronts import distinct, thin_front
 from fairexplain.recourse.problem import Archive, Problem
+from fairexplain.recourse.proposals import moved
+from fairexplain.recourse.tasks import Task
 
 _ROWS_A_CALL = 1000  # about where a call's rows begin to cost more than the call
 _MOST_PROBES = 48
 _ROWS_AN_AXIS = 10  # about what it takes to tighten one point
 
 
-def tighten_best(problem: Problem, valid: np.ndarray, found: Archive, most: int) -> None:
-    """Tighten an even sample of the best valid points: ``most``, or as many as time allows."""
+def tighten_best(problem: Problem, valid: np.ndarray, found: Archive, most: int) -> Task[None]:
+    """Tighten an even sample of the best valid points: ``most``, or what the budget allows."""
     if len(valid):
         valid = valid[non_dominated(problem.objectives(valid))]
-        affordable = max(problem.affords(0.6) // (_ROWS_AN_AXIS * len(problem.grid.axes)), 1)
-        problem.clock.cut_short |= affordable < min(most, len(valid))
-        chosen = thin_front(problem.grid.distances(valid), min(most, affordable))
-        _tighten(problem, valid[chosen], found)
+        rows_each = _ROWS_AN_AXIS * len(problem.grid.axes)
+        count = problem.affordable(min(most, len(valid)) * rows_each, 0.6) // rows_each
+        chosen = thin_front(problem.grid.distances(valid), max(count, 1))
+        yield from _tighten(problem, valid[chosen], found)
 
 
-def _tighten(problem: Problem, points: np.ndarray, found: Archive) -> None:
+def _tighten(problem: Problem, points: np.ndarray, found: Archive) -> Task[None]:
     """Cut valid points back until no drop or one-step cut is left, and add them to ``found``.
 
     Changes are dropped and levels cut first, since that takes one call. What can then only be
     cut by a step has its number shortened by a line search.
     """
     grid = problem.grid
-    is_steps = np.array([isinstance(axis, StepAxis) for axis in grid.axes])
+    is_steps = grid.is_stepped
     tight = [points[:0]]
     waiting, along = points[:0], np.zeros(0, dtype=int)
     try:
         while len(points):
             source, axis, cuts = _cuts(problem, points)
-            works = np.flatnonzero(_improves(problem, cuts, points[source]))
+            works = np.flatnonzero((yield from _improves(problem, cuts, points[source])))
             is_step = is_steps[axis[works]] & (cuts[works, axis[works]] != grid.own[axis[works]])
             # The draw spreads the results over the front.
             order = np.lexsort((problem.random.random(len(works)), is_step, source[works]))
@@ -47,9 +48,9 @@ def _tighten(problem: Problem, points: np.ndarray, found: Archive) -> None:
             waiting, along = np.vstack([waiting, cuts[stepped]]), np.append(along, axis[stepped])
             points = distinct(cuts[works[best[~is_step[best]]]])
             if not len(points):
-                points = distinct(_shorten(problem, waiting, along))
+                points = distinct((yield from _shorten(problem, waiting, along)))
                 waiting, along = waiting[:0], along[:0]
-    finally:  # when time runs out, the points that are already tight still count
+    finally:  # when the budget runs out, the points that are already tight still count
         found.add(np.vstack(tight))
 
 
@@ -67,7 +68,7 @@ def _cuts(problem: Problem, points: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     return source, along, moved(points[source], along, np.concatenate(values))
 
 
-def _shorten(problem: Problem, points: np.ndarray, axis: np.ndarray) -> np.ndarray:
+def _shorten(problem: Problem, points: np.ndarray, axis: np.ndarray) -> Task[np.ndarray]:
     """Move each point along its axis toward the person, to where the next step would fail."""
     own = problem.grid.own[axis]
     away = points[np.arange(len(points)), axis] - own
@@ -78,13 +79,15 @@ def _shorten(problem: Problem, points: np.ndarray, axis: np.ndarray) -> np.ndarr
             break
         width = (works - fails)[open_]
         count = int(np.clip(_ROWS_A_CALL // len(open_), 1, _MOST_PROBES))
-        count = min(count, int(width.max()) - 1, max(problem.affords(0.1) // len(open_), 1))
+        count = min(count, int(width.max()) - 1)
+        if count > 1:
+            count = max(problem.affordable(count * len(open_), 0.1) // len(open_), 1)
         shares = np.arange(1, count + 1) / (count + 1)
         tried = fails[open_, None] + np.maximum((width[:, None] * shares).astype(int), 1)
         row = np.repeat(open_, count)
         probes = moved(points[row], axis[row], own[row] + side[row] * tried.ravel())
         current = moved(points[row], axis[row], own[row] + side[row] * works[row])
-        good = _improves(problem, probes, current).reshape(-1, count)
+        good = (yield from _improves(problem, probes, current)).reshape(-1, count)
         first = np.where(good.any(axis=1), good.argmax(axis=1), count)
         bracket = np.column_stack([fails[open_], tried, works[open_]])
         each = np.arange(len(open_))
@@ -92,17 +95,10 @@ def _shorten(problem: Problem, points: np.ndarray, axis: np.ndarray) -> np.ndarr
     return moved(points, axis, own + side * works)
 
 
-def _improves(problem: Problem, cuts: np.ndarray, sources: np.ndarray) -> np.ndarray:
+def _improves(problem: Problem, cuts: np.ndarray, sources: np.ndarray) -> Task[np.ndarray]:
     """Whether each cut is valid and no worse than its source on any active objective."""
-    good = problem.accepts(cuts)
+    good = yield from problem.accepts(cuts)
     if not problem.grid.is_monotone and good.any():
         after, before = (problem.objectives(points[good]) for points in (cuts, sources))
         good[good] = (after <= before).all(axis=1)
     return good
-
-
-def moved(points: np.ndarray, axis: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """Copies of ``points``, each with a new index on its own one of the axes."""
-    result = points.copy()
-    result[np.arange(len(points)), axis] = indices
-    return result

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.arrays import Array, array_of
+from fairexplain.datasets.arrays import Array, array_of, distinct_in, scalars_in
 from fairexplain.datasets.codebook import Codebook, numeric_codes
 from fairexplain.datasets.schema import Column, Kind, Level, find_level, kind_of, levels_in, plain
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.actions import Action, is_number
-from fairexplain.recourse.axes import LevelAxis
+from fairexplain.recourse.axes import Axes, LevelAxis
 from fairexplain.recourse.exact import as_written
 from fairexplain.recourse.quantities import Quantity
 
@@ -41,8 +41,8 @@ class Category:
             return as_written(np.nanmax(self.matrix) or 1)
         return Fraction(max(len(self.levels) - 1, 1) if self.kind == "ordinal" else 1)
 
-    def position(self, own: Array) -> Fraction | None:
-        value = plain(own[0])
+    def position(self, value: Any) -> Fraction | None:
+        value = plain(value)
         if pd.isna(value) or value in self.codes:
             return None
         place = self.levels.index(value) if value in self.levels else -1
@@ -54,8 +54,8 @@ class Category:
             )
         return Fraction(place)
 
-    def axis(self, own: Array) -> LevelAxis:
-        origin = self.position(own)
+    def axis(self, value: Any, dtype: Any) -> LevelAxis:
+        origin = self.position(value)
         rank = np.nan if origin is None else int(origin)
         others = self.targets[self.targets != rank]
         if origin is not None and self.action.direction == "up":
@@ -68,16 +68,23 @@ class Category:
             distances = self.matrix[int(origin), others]
         else:
             distances = np.abs(others - rank)
-        values = [own[0], *(self.levels[place] for place in others)]
+        values = [value, *(self.levels[place] for place in others)]
         return LevelAxis(
             self.action.name,
-            array_of(values, own.dtype),
+            array_of(values, dtype),
             [Fraction(0), *map(as_written, distances.tolist())],
             [origin, *map(Fraction, others.tolist())],
         )
 
 
 Variable = Quantity | Category
+
+
+def build_axes(variable: Variable, own: Array) -> Axes:
+    """An axis for each person, from their own values. The dtypes of the axes may still differ."""
+    firsts, which = distinct_in(own)
+    values = scalars_in(own.take(firsts))
+    return Axes([variable.axis(value, own.dtype) for value in values], which)
 
 
 def variable_of(action: Action, values: pd.Series, codebook: Codebook) -> Variable:

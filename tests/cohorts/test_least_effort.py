@@ -24,9 +24,8 @@ def cut_short(monkeypatch):
     solve = explainer.solve
 
     def weakened(problem):
-        found, proved = solve(problem), problem.grid.person["group"][0] != ODD
-        bound = found.least_bound if proved else 0.12399
-        return replace(found, status="partial", least_proved=proved, least_bound=bound)
+        found, proved = (yield from solve(problem)), problem.grid.cells["group"][0] != ODD
+        return replace(found, status="partial", least_proved=proved, bound=0.12399)
 
     monkeypatch.setattr(explainer, "solve", weakened)
 

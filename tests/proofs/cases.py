@@ -1,4 +1,4 @@
-"""Random questions, each put to ``fx.explain`` and to the oracle."""
+"""Random questions, each put to ``fx.explain``, to ``fx.explain_all`` and to the oracle."""
 
 import itertools
 import math
@@ -17,6 +17,7 @@ from tests.proofs.links import links_for
 MOST_POINTS = 8000
 MOST_POINTS_FOR_GOWER = 60
 RANGES_EVERY = 4
+COMPANIONS = 3
 TIED = ("ties", "round efforts")
 MOVES = ["up", "down", "any"]
 
@@ -40,7 +41,7 @@ class Scored:
 
 @dataclass
 class Case:
-    """One call of ``fx.explain``, and the oracle's view of it."""
+    """The arguments of one question, and the oracle's view of it."""
 
     corner: str
     arguments: dict
@@ -62,9 +63,24 @@ class Case:
             fault, points = self.brute.fault(answer), []
             if not fault and len(answer.rows) and self.arguments["seed"] % RANGES_EVERY == 0:
                 fault, points = self.brute.range_fault(answer, len(answer.rows) // 2)
+            fault = fault or self._fault_in_company(answer)
             if fault and self._depends_on_the_batch(answer, points):
                 return "undecidable", answer.route, None
         return answer.status, answer.route, fault
+
+    def _fault_in_company(self, answer):
+        """What is wrong when the person is one row of a table, among some people of the data."""
+        arguments = dict(self.arguments)
+        person, data = arguments.pop("person"), arguments["data"]
+        others = getattr(data, "frame", data).sample(COMPANIONS, random_state=arguments["seed"])
+        place = arguments["seed"] % COMPANIONS
+        people = pd.concat([others[:place], person, others[place:]], ignore_index=True)
+        row = fx.explain_all(people=people, workers=1, **arguments).people.iloc[place]
+        fault = self.brute.summary_fault(row)
+        advice = answer.sentence(0) if len(answer.rows) else ""
+        if not fault and (row.status, row.advice) != (answer.status, advice):
+            fault = "another answer"
+        return fault and f"{fault} in a table"
 
     def _depends_on_the_batch(self, answer, points):
         """On an exact tie, a matrix product may round otherwise in a batch of another size."""
@@ -93,7 +109,6 @@ def cases(seed, people, questions, people_for_a_booster=None):
             "data": data,
             "actionable": [*map(_action, grid.limits)],
             "costs": {each.column.name: float(each.cost) for each in grid.limits},
-            "seconds": 600,
         }
         for _ in range(questions):
             try:

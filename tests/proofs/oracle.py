@@ -36,12 +36,13 @@ class Limits:
         for decimals in range(7):
             if all(10**decimals % value.denominator == 0 for value in known):
                 return Fraction(1, 10**decimals)
-        return (known[-1] - known[0]) / 1000
+        return min((known[-1] - known[0]) / 1000, self.span / 100)
 
     @cached_property
     def span(self):
         if self.column.unit is not None:
-            return self.column.known[-1] - self.column.known[0]
+            known, outlying = self.column.known, len(self.column.known) // 100
+            return known[-1 - outlying] - known[outlying] or known[-1] - known[0]
         if self.matrix is not None:
             return max(map(max, self.matrix)) or 1
         return len(self.column.levels) - 1 if self.column.is_ordered else 1
@@ -228,6 +229,22 @@ class BruteForce:
         # Options are put in order by efforts that are rounded to 40 bits.
         first = self.least_effort_of(found[:1])
         if answer.least_proved and not (found and first <= self.least_effort * (1 + 2**-38)):
+            return "false least"
+        return None
+
+    def summary_fault(self, row):
+        """What is wrong with a person's row of a cohort, if anything."""
+        if row.error or (row.status == "already_met") != self.accepted[0]:
+            return row.error or "wrong about the person"
+        is_right = (row.options, row.status == "complete") == (
+            len(self.pareto_set),
+            row.options > 0,
+        )
+        if row.status in ("complete", "impossible") and not is_right:
+            return f"false {row.status}"
+        if row.least_bound > self.least_effort * (1 + 1e-9):
+            return "false bound"
+        if row.least_proved and not math.isclose(row.least_effort, self.least_effort, rel_tol=1e-9):
             return "false least"
         return None
 

@@ -25,7 +25,7 @@ CORNERS = (
     "relu networks",
     "linked columns",
 )
-ROWS = 80
+ROWS = 100  # so that a span leaves out a value at each end
 
 #: A dtype, a least value and a unit.
 ORDINARY = [

@@ -20,8 +20,6 @@ from fairexplain.recourse import compiler
 from fairexplain.recourse.solvers import ROUTES, bounding
 from tests.recourse.support import as_set, assert_guarantees, gives
 
-pytestmark = pytest.mark.usefixtures("stopped_clock")
-
 NAMES, VALUES = [*"abcdef"], 6
 GRID = pd.DataFrame(np.indices([VALUES] * len(NAMES)).reshape(len(NAMES), -1).T, columns=NAMES)
 

@@ -1,7 +1,6 @@
 """Where a tolerance or a misread model would make a false proof, with answers known by hand."""
 
 import itertools
-from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,6 @@ from sklearn.pipeline import make_pipeline
 
 import fairexplain as fx
 from fairexplain.recourse.exact import as_written, stepped
-
-pytestmark = pytest.mark.usefixtures("stopped_clock")
 
 
 def scorecard(data, *weights, kind=linear_model.LinearRegression):
@@ -43,7 +40,7 @@ def test_a_float_as_written_rounds_back_to_itself_and_keeps_its_order(dtype):
 
 
 def test_steps_that_floats_skip_are_rounded_toward_the_person():
-    values = stepped(Fraction(2**24 + 2), Fraction(1), np.arange(-4, 4), np.dtype("float32"))
+    values = stepped(2**24 + 2, 1, 1, np.arange(-4, 4), np.dtype("float32"))
     assert (values - 2**24).tolist() == [-2, -1, 0, 2, 2, 2, 4, 4]
 
 

@@ -25,8 +25,6 @@ from tests.recourse.support import (
     searched,
 )
 
-pytestmark = pytest.mark.usefixtures("stopped_clock")
-
 X, MERIT, DECISION = applicants()
 MODEL = pipeline(LogisticRegression())
 PERSON = {"income": 14, "debt": 0.7, "savings": "low", "home": "rent", "years": 5, "sex": "f"}

@@ -7,7 +7,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
-from fairexplain.recourse import clock
+from fairexplain.recourse import budget, tasks
 from tests.recourse.support import (
     ACTIONABLE,
     applicants,
@@ -18,8 +18,6 @@ from tests.recourse.support import (
     pipeline,
     refused,
 )
-
-pytestmark = pytest.mark.usefixtures("stopped_clock")
 
 X, _, DECISION = applicants()
 PERSON = {"income": 12, "debt": 0.7, "savings": "low", "home": "rent", "years": 3, "sex": "f"}
@@ -159,7 +157,8 @@ def test_boosting_libraries_get_their_categorical_dtypes(library):
 def test_a_slow_model_cannot_make_the_search_hang(method, needed, monkeypatch):
     """Time is simulated: a call takes 20 ms, and a row 1 ms."""
     now = [0.0]
-    monkeypatch.setattr(clock, "monotonic", lambda: now[0])
+    for module in (budget, tasks):
+        monkeypatch.setattr(module, "monotonic", lambda: now[0])
 
     def slow(rows):
         now[0] += 0.02 + 0.001 * len(rows)
@@ -171,7 +170,7 @@ def test_a_slow_model_cannot_make_the_search_hang(method, needed, monkeypatch):
         slow, person, data=data, desired=True, actionable=[*data], method=method, seconds=3
     )
     assert now[0] <= 3.2
-    assert "The time limit of 3 s ran out" in answer.reason
+    assert answer.cut_short and "The time limit of 3 s cut the search short" in answer.reason
     assert answer.status == ("partial" if needed < 4 else "not_found")
     if needed < 4:
         assert_guarantees(answer, slow, person, [*data], dict.fromkeys(data, 0.001))

@@ -11,8 +11,6 @@ from fairexplain import FairexplainError
 from fairexplain.cli import cli
 from tests.support import ROOT
 
-pytestmark = pytest.mark.usefixtures("stopped_clock")
-
 MANUAL = (ROOT / "docs" / "counterfactuals.md").read_text(encoding="utf-8")
 
 

@@ -27,8 +27,6 @@ from tests.recourse.support import (
     searched,
 )
 
-pytestmark = pytest.mark.usefixtures("stopped_clock")
-
 X, MERIT, DECISION = applicants()
 GRADE = pd.qcut(MERIT, 3, labels=["c", "b", "a"]).astype(str)
 LINEAR, BOUNDS, LISTED = "linear closed form", "branch and bound", "enumeration"

@@ -20,8 +20,6 @@ from tests.recourse.support import (
     refused,
 )
 
-pytestmark = pytest.mark.usefixtures("stopped_clock")
-
 X, MERIT, DECISION = applicants()
 MODELS = {
     "linear": pipeline(LogisticRegression()),

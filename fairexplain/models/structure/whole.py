@@ -52,18 +52,16 @@ class Structure:
     #: The variants' columns once encoded, one row a variant.
     varied: np.ndarray | None = None
 
-    def versions(self, person: pd.DataFrame, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For a person and their encoded row: the rows whose scores are averaged, and weights."""
-        if self.variants is None or not self.variants.affected(person)[0]:
-            return x, np.ones(1)
-        weights = np.array([1 - self.blend, *(self.blend * w for w in self.variants.weights)])
-        rows = np.repeat(x, len(weights), axis=0)
-        rows[1:, [each.column in self.variants.columns for each in self.outputs]] = self.varied
-        return rows[weights > 0], weights[weights > 0]
+    def outputs_from(self, column: str) -> np.ndarray:
+        """The places of the encoded features that depend on this column."""
+        return np.array([k for k, each in enumerate(self.outputs) if each.column == column], int)
 
     def all_versions(self, rows: pd.DataFrame) -> list[tuple[float, np.ndarray]]:
         """Some people's encoded rows in each version that a blend averages, with its weight."""
-        own = self.encode(rows)
+        return self.versions(rows, self.encode(rows))
+
+    def versions(self, rows: pd.DataFrame, own: np.ndarray) -> list[tuple[float, np.ndarray]]:
+        """The same, for people whose own encoded rows are at hand."""
         if self.variants is None or self.varied is None:
             return [(1.0, own)]
         varied = np.array([each.column in self.variants.columns for each in self.outputs])

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.arrays import Array, arrays_of, floats_of
+from fairexplain.datasets.arrays import floats_of
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.variants import positions
 from fairexplain.metrics.intervals import weighted_quantile
-from fairexplain.recourse.answer import Answer
-from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.axes import Axes
+from fairexplain.recourse.options import Options
 from fairexplain.recourse.sentences import joined
 from fairexplain.recourse.variables import Category, Variable
 
@@ -30,28 +30,48 @@ MOVE_SET_COLUMNS = {
     "effort": "float64",
     **dict.fromkeys(_AMOUNTS, "float64"),
 }
+_UNCHANGED = -2
 ACTION_COLUMNS = ["action", "helped", "share", "cumulative_share", "median_effort"]
 
 
-def move_sets_of(
-    answer: Answer, changed: np.ndarray, effort: pd.Series, explainer: Explainer
-) -> Iterator[tuple[Any, ...]]:
-    """The person's simplest move sets, each with the effort and amounts of its best option."""
-    counts, efforts = changed.sum(axis=1), effort.to_numpy()
-    simple = np.lexsort((efforts, counts))[: (counts <= MOST_MOVES).sum()]
-    variables = [explainer.variables[name] for name in answer.kinds]
-    rows, own = (arrays_of(each, answer.kinds) for each in (answer.new_values, answer.own_values))
-    pairs = [_moved(each, rows[each.action.name], own[each.action.name]) for each in variables]
+def list_move_sets(
+    options: Options, variables: Mapping[str, Variable], codebook: Codebook
+) -> dict[str, np.ndarray]:
+    """Each person's simplest move sets, each with the effort and amounts of its best option.
+
+    These are the ``MOVE_SET_COLUMNS``, but with the people's numbers in their table as positions.
+    """
+    counts, all_axes = options.changed.sum(axis=1), options.grids.axes
+    simple = np.lexsort((counts, options.people))  # which keeps the order of efforts
+    simple = simple[counts[simple] <= MOST_MOVES]
+    people, changed = options.people[simple], options.changed[simple]
+    pairs = [
+        _moved(variables[axes.name], axes, people, indices)
+        for axes, indices in zip(all_axes, options.points[simple].T, strict=True)
+    ]
     codes, amounts = (np.column_stack(part) for part in zip(*pairs, strict=True))
-    codes = np.where(changed, codes, -2)
-    firsts: dict[tuple[float, ...], int] = {}
-    for option, moved in zip(simple.tolist(), codes[simple].tolist(), strict=True):
-        firsts.setdefault(tuple(moved), option)
-    for option in [*firsts.values()][:MOST_MOVE_SETS]:
-        places = np.flatnonzero(changed[option])
-        moves = [_move(variables[k], int(codes[option, k]), answer.codebook) for k in places]
-        padding = [np.nan] * (MOST_MOVES - len(places))
-        yield json.dumps(moves), efforts[option], *amounts[option, places], *padding
+    kinds, kind = np.unique(np.where(changed, codes, _UNCHANGED), axis=0, return_inverse=True)
+    kept = np.sort(np.unique(people * len(kinds) + kind.ravel(), return_index=True)[1])
+    kept = kept[np.arange(len(kept)) - np.searchsorted(people[kept], people[kept]) < MOST_MOVE_SETS]
+    words = [
+        json.dumps(
+            [
+                _move(variables[axes.name], int(code), codebook)
+                for axes, code in zip(all_axes, each, strict=True)
+                if code != _UNCHANGED
+            ]
+        )
+        for each in kinds.tolist()
+    ]
+    rows, places = np.nonzero(changed[kept])
+    listed = np.full((len(kept), MOST_MOVES), np.nan)
+    listed[rows, changed[kept].cumsum(axis=1)[rows, places] - 1] = amounts[kept[rows], places]
+    return {
+        "position": people[kept],
+        "moves": np.array(words, dtype=object)[kind.ravel()[kept]],
+        "effort": options.efforts[simple[kept]],
+        **dict(zip(_AMOUNTS, listed.T, strict=True)),
+    }
 
 
 def common_actions(
@@ -100,16 +120,21 @@ def _median(values: np.ndarray, weights: np.ndarray) -> float:
     return float(weighted_quantile(values, 0.5, weights) if is_weighted else np.median(values))
 
 
-def _moved(variable: Variable, values: Array, before: Array) -> tuple[np.ndarray, np.ndarray]:
+def _moved(
+    variable: Variable, axes: Axes, people: np.ndarray, indices: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each option's direction (0 if the value was missing) or level's place, and its amount."""
+    values = axes.values(people, indices)
     if isinstance(variable, Category):
         after = positions(values, variable.levels)
         if variable.kind == "nominal":
             return after, np.full(len(after), np.nan)
     else:
         after = floats_of(values)
-    own = variable.position(before)
-    away = after - (np.nan if own is None else float(own))
+    own = np.array(
+        [np.nan if each.origin is None else float(each.origin) for each in axes.distinct]
+    )
+    away = after - own[axes.which[people]]
     return np.where(np.isnan(away), 0, np.sign(away)), np.abs(away)
 
 

@@ -1,6 +1,6 @@
 """The counterfactual solvers. A new one is a module here, and a line in ``ROUTES``.
 
-A solver takes a problem and the archive, and adds tight options to the archive. It returns
+A solver is a task that takes a problem and the archive, and adds tight options to it. It returns
 ``True`` only if it has *proved* that the archive now holds the whole Pareto set, ``False`` if it
 ran without a proof, and ``None`` if the problem is not of its kind. Solvers run in order until
 one gives a proof, and each builds on what the earlier ones found. What one has proved of the least
@@ -13,8 +13,9 @@ from collections.abc import Callable
 
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.solvers import branch_and_bound, enumeration, linear, nsga3, search
+from fairexplain.recourse.tasks import Task
 
-Solver = Callable[[Problem, Archive], bool | None]
+Solver = Callable[[Problem, Archive], Task[bool | None]]
 
 #: For each method, its solvers with the names that users see.
 ROUTES: dict[str, list[tuple[str, Solver]]] = {

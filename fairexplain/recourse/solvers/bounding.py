@@ -27,7 +27,6 @@ from fairexplain.recourse.kernel.trees import (
     plant,
 )
 from fairexplain.recourse.problem import Problem
-from fairexplain.recourse.slots import Slots
 from fairexplain.recourse.solvers.kernel_inputs import in_one_space, network_of
 from fairexplain.recourse.surfaces import OverDerived, Surface
 from fairexplain.recourse.surfaces.derived import definedness_axis, shape_along_axis
@@ -37,7 +36,7 @@ from fairexplain.recourse.surfaces.smooth import Additive, Layered
 from fairexplain.recourse.surfaces.trees import Trees
 
 #: The kernel's units of work for each of the request's.
-_VISITS_A_ROW = 200
+_VISITS_A_ROW = 600
 _WORK_AT_ONCE = 500_000
 _SHARE_LEFT_FOR_SEARCH = 0.2
 _MOST_POINTS = 100_000
@@ -151,7 +150,7 @@ def _with_room(rows: np.ndarray, needed: int) -> np.ndarray:
 
 def conditions_of(problem: Problem) -> list[Sequence[Surface]]:
     """The surfaces of each model, of each rule, and of each formula that may be undefined."""
-    grid, slots = problem.grid, Slots(problem.grid.axes)
+    grid, slots = problem.grid, problem.grid.slots
     rules: list[Surface] = [*rule_surfaces(grid, slots)]
     for each in (each for each in grid.derived if shape_along_axis(each, grid) is None):
         is_defined = avoiding(len(grid.axes), 0, slots)
@@ -164,12 +163,12 @@ class Bounding:
 
     def __init__(self, problem: Problem, sources: Sequence[Sequence[Surface]]) -> None:
         self._problem, grid = problem, problem.grid
-        self.slots = Slots(grid.axes)
+        self.slots = grid.slots
         self._sources = [place for place, source in enumerate(sources) for _ in source]
         surfaces = [surface for source in sources for surface in source]
         self._surfaces, derived = in_one_space(surfaces, len(grid.axes))
-        self._space = space_of(grid, self.slots, derived)
-        self._formulas = formulas_of(grid, self.slots, derived) if derived else NO_FORMULAS
+        self._space = space_of(grid, derived)
+        self._formulas = formulas_of(grid, derived) if derived else NO_FORMULAS
         networks = [
             network_of(surface, condition, self.slots)
             for condition, surface in enumerate(self._surfaces)
@@ -178,7 +177,8 @@ class Bounding:
         self._networks = traversal.no_networks() if networks else _NO_NETWORKS
         for network in networks:
             traversal.add_network(self._networks, network)
-        self.work, self._budget = 0, _VISITS_A_ROW * grid.request.work
+        left = (1 - _SHARE_LEFT_FOR_SEARCH) * problem.budget.work - problem.budget.spent
+        self.work, self._most_work = 0, _VISITS_A_ROW * left
 
     def whole_set(self) -> Traversal:
         return Traversal(self._space, self._surfaces, self._sources, by_cost=False)
@@ -200,11 +200,14 @@ class Bounding:
 
     def advance(self, run: Traversal, share: float = 1.0) -> None:
         """Go on until the traversal ends or is full, or this share of the budget is spent."""
+        budget = self._problem.budget
         while not (run.is_complete or run.is_full):
-            allowed = self._work_allowed(share)
-            if allowed <= 0:
+            allowed = int(share * self._most_work) - self.work
+            if allowed <= 0 or not budget.has_time(_SHARE_LEFT_FOR_SEARCH):
                 return
-            self.work += run.advance(self._formulas, self._networks, min(allowed, _WORK_AT_ONCE))
+            work = run.advance(self._formulas, self._networks, min(allowed, _WORK_AT_ONCE))
+            self.work += work
+            budget.spend(work / _VISITS_A_ROW)
 
     def points(self, run: Traversal) -> tuple[np.ndarray, np.ndarray]:
         """The points that are surely valid, and those that only the models can judge."""
@@ -217,11 +220,3 @@ class Bounding:
         run = Traversal(self._space, self._surfaces, self._sources, by_cost=True)
         run.most_points = 1
         return run
-
-    def _work_allowed(self, share: float) -> int:
-        clock, seconds = self._problem.clock, self._problem.grid.request.seconds
-        left = int(share * self._budget) - self.work
-        if left > 0 and clock.left < _SHARE_LEFT_FOR_SEARCH * (seconds or 0):
-            clock.cut_short = True
-            return 0
-        return left

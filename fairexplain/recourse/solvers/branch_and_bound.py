@@ -17,19 +17,20 @@ from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.fronts import dominated
 from fairexplain.recourse.grid import SURELY_BELOW
 from fairexplain.recourse.problem import Archive, Problem
+from fairexplain.recourse.tasks import Task
 
 if TYPE_CHECKING:
     from fairexplain.recourse.solvers.bounding import Bounding, Traversal
 
-_FIRST_CEILING = 2.0**-12  # an effort of 1 is one variable's whole range, at a cost of 1
+_FIRST_CEILING = 2.0**-12  # an effort of 1 is one variable's span, at a cost of 1
 _SHARE_FOR_A_SMALL_SET = 0.04
 _TIES_IN_ONE_CALL = 1000
 
 
-def solve(problem: Problem, found: Archive) -> bool | None:
+def solve(problem: Problem, found: Archive) -> Task[bool | None]:
     if not all(predictor.surfaces for predictor in problem.predictors):
         return None
-    with problem.clock.paused():
+    with problem.budget.paused():
         load_kernel()
     from fairexplain.recourse.solvers.bounding import Bounding, conditions_of
 
@@ -39,22 +40,22 @@ def solve(problem: Problem, found: Archive) -> bool | None:
         return None
     grid, request = problem.grid, problem.grid.request
     if request.distance != "each" and grid.gower is None:
-        least, is_proved = _least_effort(problem, bounding, found)
+        least, is_proved = yield from _least_effort(problem, bounding, found)
         # Beside the number of changes, each option is the least effort under some cap on it.
         while "changes" in request.objectives and len(least) and is_proved:
             cap = int((least != grid.own).sum(axis=1).min()) - 1
-            least, is_proved = _least_effort(problem, bounding, found, cap)
+            least, is_proved = yield from _least_effort(problem, bounding, found, cap)
         return is_proved
     # A set from the closed form may be too large already, or all that can be known.
     is_enough = len(found) > (request.max_options if grid.is_monotone else 0)
     whole = bounding.whole_set()
     bounding.advance(whole, 0 if is_enough else _SHARE_FOR_A_SMALL_SET)
     if not whole.is_complete:
-        least, is_proved = _least_effort(problem, bounding, found)
+        least, is_proved = yield from _least_effort(problem, bounding, found)
         if is_proved and not len(least):
             return True
         bounding.advance(whole, 0 if is_enough else 1)
-    valid, _ = _valid(problem, bounding, whole)
+    valid, _ = yield from _valid(problem, bounding, whole)
     found.add(valid, efficient=True)
     found.has_least |= whole.is_complete
     return whole.is_complete and (grid.is_monotone or not len(found))
@@ -62,14 +63,14 @@ def solve(problem: Problem, found: Archive) -> bool | None:
 
 def _least_effort(
     problem: Problem, bounding: Bounding, found: Archive, max_changes: int | None = None
-) -> tuple[np.ndarray, bool]:
+) -> Task[tuple[np.ndarray, bool]]:
     """Add the options of the least effort. Gives them, and whether that is proved."""
     grid = problem.grid
     costs = [float(grid.request.costs.get(axis.name, 1)) for axis in grid.axes]
     run = bounding.least_effort(_FIRST_CEILING * max(costs), sum(costs), max_changes)
     while True:
         bounding.advance(run)
-        valid, least = _valid(problem, bounding, run)
+        valid, least = yield from _valid(problem, bounding, run)
         found.add(valid, efficient=True)
         ceiling = run.progress["ceiling"]
         # Right on the ceiling, rounding may have shut out an equal effort.
@@ -84,7 +85,7 @@ def _least_effort(
         run.go_on()
 
 
-def _valid(problem: Problem, bounding: Bounding, run: Traversal) -> tuple[np.ndarray, float]:
+def _valid(problem: Problem, bounding: Bounding, run: Traversal) -> Task[tuple[np.ndarray, float]]:
     """The valid points that no other one beats, and the least of their costs.
 
     Of the ties, the nearest are asked about first.
@@ -97,7 +98,7 @@ def _valid(problem: Problem, bounding: Bounding, run: Traversal) -> tuple[np.nda
             ties = ties[~dominated(distances[ties], distances[is_valid])]
             is_all = is_last or len(ties) < _TIES_IN_ONE_CALL
             asked = np.ones(len(ties), bool) if is_all else non_dominated(distances[ties])
-            is_valid[ties[asked]] = problem.accepts(points[ties[asked]])
+            is_valid[ties[asked]] = yield from problem.accepts(points[ties[asked]])
             ties = ties[~asked]
     least = costs.min(where=is_valid, initial=np.inf)
     if run.by_cost:

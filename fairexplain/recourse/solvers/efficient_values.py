@@ -68,8 +68,9 @@ class SteppedValues:
         return float(self.take(np.array([self.size - 1]))[1][0])
 
     def first_reaching(self, gains: np.ndarray) -> np.ndarray:
-        steps = np.ceil(gains / (abs(self.slope) or 1.0)) - self.axis.skipped[self.slope > 0]
-        steps = np.ceil(steps / self.axis.stride)
+        lattice = self.axis.lattice
+        skipped = lattice.skipped_above if self.slope > 0 else lattice.skipped_below
+        steps = np.ceil((np.ceil(gains / (abs(self.slope) or 1.0)) - skipped) / lattice.stride)
         return np.where(gains <= 0, 0, steps.clip(1, self.size)).astype(np.int64)
 
     def first_beyond(self, gains: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from fairexplain.recourse.grid import SURELY_BELOW
 from fairexplain.recourse.problem import Archive, Problem
+from fairexplain.recourse.tasks import Task
 
 #: Up to here, enumerating costs less than a search would.
 SMALL_GRID = 20_000
@@ -14,36 +15,42 @@ LARGEST_GRID = 250_000
 _FIRST_BATCH = 256
 
 
-def solve_small(problem: Problem, found: Archive) -> bool | None:
-    """Enumerate a small grid, but leave a slow model to the search, which finds far options."""
-    return _enumerate(problem, found, gives_way=True) if problem.grid.size <= SMALL_GRID else None
+def solve_small(problem: Problem, found: Archive) -> Task[bool | None]:
+    """Enumerate a small grid, unless the budget is short: the search then finds far options."""
+    if problem.grid.size > SMALL_GRID:
+        return None
+    return (yield from _enumerate(problem, found, gives_way=True))
 
 
-def solve(problem: Problem, found: Archive) -> bool | None:
+def solve(problem: Problem, found: Archive) -> Task[bool | None]:
     grid = problem.grid
     most = LARGEST_GRID if grid.is_monotone or not len(found) else SMALL_GRID
-    return _enumerate(problem, found, gives_way=False) if grid.size <= most else None
+    if grid.size > most:
+        return None
+    return (yield from _enumerate(problem, found, gives_way=False))
 
 
-def _enumerate(problem: Problem, found: Archive, *, gives_way: bool) -> bool:
+def _enumerate(problem: Problem, found: Archive, *, gives_way: bool) -> Task[bool]:
     grid = problem.grid
     points = np.indices(tuple(grid.shape)).reshape(len(grid.axes), -1).T
-    points = points[grid.allows(points.T)]
+    points = points[grid.allows(points)]
     # In order of effort, whatever dominates a point comes before it. So the options of each
-    # batch are final, even if time runs out before the next.
+    # batch are final, even if the budget runs out before the next.
     points = points[grid.order(points)]
     objectives = grid.objectives(points) if grid.is_monotone else None
     start, size = 0, _FIRST_BATCH
     while start < len(points):
-        problem.clock.check()
-        if gives_way and start and len(points) - start > problem.affords(1.0):
+        problem.budget.check()
+        left = len(points) - start
+        if gives_way and start and problem.affordable(left, 1.0) < left:
             return False
+        size = problem.budget.rows_by_work(size, 1.0)
         batch = points[start : start + size]
         if objectives is not None:
             batch = batch[
                 ~grid.surely_dominated(objectives[start : start + size], found.objectives)
             ]
-        valid = batch[problem.accepts(batch)]
+        valid = batch[(yield from problem.accepts(batch))]
         found.add(valid[grid.efficient(valid, problem.objectives(valid))])
         start, size = start + size, 4 * size
         if start < len(points):

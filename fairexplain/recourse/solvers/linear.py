@@ -14,13 +14,14 @@ from fairexplain.recourse.fronts import dominated, thin_front
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.solvers.efficient_values import drops_near_equals, efficient_values
 from fairexplain.recourse.surfaces.smooth import Additive
+from fairexplain.recourse.tasks import Task
 
 #: With more partial points than this on one axis, the set is only sampled.
 _MOST_POINTS = 400_000
 _SAMPLED_POINTS = 30_000
 
 
-def solve(problem: Problem, found: Archive) -> bool | None:
+def solve(problem: Problem, found: Archive) -> Task[bool | None]:
     """Solve for one linear condition at a time, leaving out the rules and the other conditions.
 
     A point that is efficient there and valid here is efficient here. If every such point is, they
@@ -34,7 +35,7 @@ def solve(problem: Problem, found: Archive) -> bool | None:
         if len(points) > _SAMPLED_POINTS and not all(each.surfaces for each in problem.predictors):
             kept, whole = thin_front(grid.distances(points), _SAMPLED_POINTS), False
             points, is_clear = points[kept], is_clear[kept]
-        valid = problem.accepts(points)
+        valid = yield from problem.accepts(points)
         proved = whole and _rejections_are_final(problem, surface, points[~valid])
         points, is_clear = points[valid], is_clear[valid]
         if whole and not is_clear.all():
@@ -57,7 +58,7 @@ def _rejections_are_final(problem: Problem, surface: Additive, rejected: np.ndar
     if not len(rejected):
         return True
     grid = problem.grid
-    if (surface.margins(rejected) > surface.tolerance).any() or not grid.allows(rejected.T).all():
+    if (surface.margins(rejected) > surface.tolerance).any() or not grid.allows(rejected).all():
         return False
     others = [each for p in problem.predictors for each in p.surfaces if each is not surface]
     return (
@@ -86,7 +87,7 @@ def _staircase(problem: Problem, surface: Additive) -> tuple[np.ndarray, np.ndar
     # and the least that this would lose if one axis came nearer.
     margin, ideal, loss = np.array([surface.own]), np.array([surface.own]), np.array([np.inf])
     for done, place in enumerate(order, start=1):
-        problem.clock.check()
+        problem.budget.check()
         values, later = efficient[place], [efficient[k] for k in order[done:]]
         enough = tolerance - ideal - sum(each.free for each in later)
         first = values.first_reaching(-tolerance - margin - sum(each.top for each in later))

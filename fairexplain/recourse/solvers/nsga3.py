@@ -12,6 +12,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.pareto import non_dominated
 from fairexplain.recourse.fronts import distinct, thin_front
 from fairexplain.recourse.problem import Archive, Problem
+from fairexplain.recourse.tasks import Task
 from fairexplain.recourse.tighten import tighten_best
 
 _PUBLISHED_PARTITIONS = 12
@@ -19,15 +20,13 @@ _SHARE_FOR_TIGHTENING = 0.3
 _MOST_KEPT = 2000
 
 
-def solve(problem: Problem, found: Archive) -> bool:
-    # NSGA-III switches warnings off for the whole process; this puts them back.
-    with warnings.catch_warnings():
-        best = _evolve(problem)
-    tighten_best(problem, best, found, _MOST_KEPT)
+def solve(problem: Problem, found: Archive) -> Task[bool]:
+    best = yield from _evolve(problem)
+    yield from tighten_best(problem, best, found, _MOST_KEPT)
     return False
 
 
-def _evolve(problem: Problem) -> np.ndarray:
+def _evolve(problem: Problem) -> Task[np.ndarray]:
     """The valid, non-dominated points of all generations: pymoo's own result keeps only a few."""
     from pymoo.algorithms.moo.nsga3 import NSGA3
     from pymoo.core.problem import Problem as Task
@@ -49,22 +48,27 @@ def _evolve(problem: Problem) -> np.ndarray:
     algorithm.setup(task, termination=("n_gen", request.generations), seed=request.seed)
     best = np.empty((0, len(grid.axes)), dtype=np.int64)
     costs = grid.objectives(best)
-    reserve = _SHARE_FOR_TIGHTENING * (request.seconds or 0)
+    budget = problem.budget
     while algorithm.has_next() and (offspring := algorithm.ask()) is not None:
-        left = problem.clock.left
+        before = budget.seconds_left
         points = offspring.get("X").astype(np.int64)
-        valid, objectives = problem.accepts(points), grid.objectives(points)
+        valid = yield from problem.accepts(points)
+        objectives = grid.objectives(points)
         violation = np.zeros(len(points))
-        violation[~valid] = 1e-9 + problem.shortfall(points[~valid])
+        violation[~valid] = 1e-9 + (yield from problem.shortfall(points[~valid]))
         violation += _excess(problem, points)
         offspring.set(F=objectives, G=violation[:, None], H=np.empty((len(points), 0)))
-        algorithm.tell(infills=offspring)
+        with warnings.catch_warnings():  # it switches them off for the whole process
+            algorithm.tell(infills=offspring)
         best, costs = np.vstack([best, points[valid]]), np.vstack([costs, objectives[valid]])
         kept = np.flatnonzero(non_dominated(costs))
         kept = kept[thin_front(costs[kept], _MOST_KEPT)]
         best, costs = best[kept], costs[kept]
-        if 2 * problem.clock.left - left < reserve:  # another such generation would not fit
-            problem.clock.cut_short = True
+        # Another such generation must fit too.
+        last = 0 if budget.seconds is None else (before - budget.seconds_left) / budget.seconds
+        if not budget.has_work(_SHARE_FOR_TIGHTENING):
+            break
+        if not budget.has_time(_SHARE_FOR_TIGHTENING + last):
             break
     return distinct(best)
 
@@ -73,7 +77,7 @@ def _excess(problem: Problem, points: np.ndarray) -> np.ndarray:
     """Broken rules, and changes beyond the cap, by degree so that breeding can reduce them."""
     grid = problem.grid
     cap = grid.request.max_changes or len(grid.axes)
-    return ~grid.allows(points.T) + np.maximum((points != grid.own).sum(axis=1) - cap, 0)
+    return ~grid.allows(points) + np.maximum((points != grid.own).sum(axis=1) - cap, 0)
 
 
 def _directions(objectives: int, population: int, partitions: int | None) -> np.ndarray:

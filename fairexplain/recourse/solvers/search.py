@@ -12,9 +12,10 @@ from contextlib import suppress
 import numpy as np
 
 from fairexplain.recourse import proposals
-from fairexplain.recourse.clock import OutOfTime
+from fairexplain.recourse.budget import Exhausted
 from fairexplain.recourse.fronts import distinct, dominated
 from fairexplain.recourse.problem import Archive, Problem
+from fairexplain.recourse.tasks import Task
 from fairexplain.recourse.tighten import tighten_best
 
 #: The budget. A model whose structure scores points is cheap enough for twice the rounds.
@@ -28,15 +29,15 @@ _CLIMBS = 12
 _CLIMBERS = 24
 
 
-def solve(problem: Problem, found: Archive) -> bool:
+def solve(problem: Problem, found: Archive) -> Task[bool]:
     grid, random = problem.grid, problem.random
     count = _CANDIDATES_A_ROUND // (1 if grid.gower is None else 4)
     most = min(_TIGHTENED_A_ROUND, _AXES_TIGHTENED_A_ROUND // len(grid.axes) + 1)
-    tighten_best(problem, found.leads, found, most)
-    _try(problem, found, proposals.outline(grid), _TIGHTENED_FIRST)
-    _try(problem, found, proposals.sample_points(grid, count, random), most)
+    yield from _try(problem, found, proposals.outline(grid), _TIGHTENED_FIRST)
+    yield from _try(problem, found, proposals.sample_points(grid, count, random), most)
     if not len(found):
-        tighten_best(problem, climb(problem)[0], found, _TIGHTENED_FIRST)
+        valid, _ = yield from climb(problem)
+        yield from tighten_best(problem, valid, found, _TIGHTENED_FIRST)
     for _ in range(_ROUNDS * (2 if all(each.surfaces for each in problem.predictors) else 1)):
         if not 0 < len(found) < _PLENTY:
             break
@@ -44,28 +45,29 @@ def solve(problem: Problem, found: Archive) -> bool:
             proposals.breed(grid, found.points, count, random),
             proposals.sample_points(grid, count // 4, random),
         ]
-        _try(problem, found, np.vstack(candidates), most)
+        yield from _try(problem, found, np.vstack(candidates), most)
     return False
 
 
-def climb(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+def climb(problem: Problem) -> Task[tuple[np.ndarray, np.ndarray]]:
     """Hill climbing on the model's score. Gives any valid points, and the nearest miss."""
     grid, random = problem.grid, problem.random
     best, shortfall, valid = grid.own[None], np.array([np.inf]), grid.own[None][:0]
     candidates = proposals.outline(grid)
-    with suppress(OutOfTime):
-        shortfall = problem.shortfall(best)
+    with suppress(Exhausted):
+        shortfall = yield from problem.shortfall(best)
         for _ in range(_CLIMBS):
-            fresh = distinct(np.vstack([best, candidates[grid.allows(candidates.T)]]))[len(best) :]
+            fresh = distinct(np.vstack([best, candidates[grid.allows(candidates)]]))[len(best) :]
             points = np.vstack([best, fresh])
-            shortfall = np.append(shortfall, problem.shortfall(fresh))
+            shortfall = np.append(shortfall, (yield from problem.shortfall(fresh)))
             # Among equals the smallest change leads, which keeps the nearest point free of noise.
             order = np.lexsort((grid.efforts(points), shortfall))[:_CLIMBERS]
             best, shortfall = points[order], shortfall[order]
             # Without a score, the shortfall is the decision itself, so a valid point leads too.
-            if len(valid := best[problem.accepts(best)]):
+            valid = best[(yield from problem.accepts(best))]
+            if len(valid):
                 break
-            count = min(_CANDIDATES_A_ROUND // 4, problem.affords(0.2))
+            count = problem.affordable(_CANDIDATES_A_ROUND // 4, 0.2)
             candidates = np.vstack(
                 [
                     proposals.breed(grid, best, count, random),
@@ -75,9 +77,10 @@ def climb(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     return valid, best[0]
 
 
-def _try(problem: Problem, found: Archive, candidates: np.ndarray, most: int) -> None:
-    candidates = distinct(candidates[problem.grid.allows(candidates.T)])
+def _try(problem: Problem, found: Archive, candidates: np.ndarray, most: int) -> Task[None]:
+    candidates = distinct(candidates[problem.grid.allows(candidates)])
     if len(found):
         known = dominated(problem.objectives(candidates), found.objectives, or_equal=True)
         candidates = candidates[~known]
-    tighten_best(problem, problem.accepted_within(candidates, 0.3), found, most)
+    valid = yield from problem.accepted_within(candidates, 0.3)
+    yield from tighten_best(problem, valid, found, most)

@@ -36,13 +36,13 @@ class DerivedAxis:
     own: int
 
     def slots(self, points: np.ndarray) -> np.ndarray:
-        axis, values = self.axis, self.grid.computed(self.derived, points.T)
+        axis, values = self.axis, self.grid.computed(self.derived, points)
         if isinstance(axis, LevelAxis):
             slots = 1 + np.searchsorted(self.edges, values, side="right")
         else:
             slots = axis.own + np.rint((values - float(axis.origin)) / float(axis.step))
         slots = np.where(np.isnan(values), axis.own, slots.clip(0, axis.size - 1))
-        return np.where(self.grid.moves(self.derived, points.T), slots, self.own).astype(np.int64)
+        return np.where(self.grid.moves(self.derived, points), slots, self.own).astype(np.int64)
 
 
 def moving_axes(derived: Derived, grid: Grid) -> list[int]:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
-from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise, product
 from typing import Any
@@ -12,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from fairexplain.concurrency import ignore_warnings
 from fairexplain.datasets.arrays import floats_of
 from fairexplain.datasets.derived import Derived
 from fairexplain.datasets.formulas import LARGEST
@@ -23,6 +22,7 @@ from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.surfaces.derived import (
     DerivedAxis,
+    held_like,
     is_regular,
     listed_axis,
     moving_axes,
@@ -36,15 +36,25 @@ _MOST_SIGNED_INPUTS = 4
 _FOUND: WeakKeyDictionary[TreeSum, dict[str, np.ndarray]] = WeakKeyDictionary()
 
 
-def derived_axis(derived: Derived, structure: Structure, grid: Grid) -> DerivedAxis:
-    if not isinstance(structure.form, TreeSum):
-        steps = _fine_steps(derived, grid)
-        return DerivedAxis(derived, grid, steps, np.empty(0), steps.own)
-    lasts, edges = _cells(derived, structure, structure.form, grid)
-    own = floats_of(grid.cells[derived.name])[0]
-    slot = 1 + int(np.searchsorted(edges, own, side="right")) if is_regular(derived, grid) else 0
-    values = np.concatenate([[np.nan], lasts[:1] if len(edges) else [0.0], edges])
-    return DerivedAxis(derived, grid, listed_axis(derived, values, grid), edges, slot)
+class DerivedAxes:
+    """Builds people's derived axes for one model. Trees have the same cells for all of them."""
+
+    def __init__(self, structure: Structure) -> None:
+        self._structure = structure
+        self._cells: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+
+    def build(self, derived: Derived, grid: Grid) -> DerivedAxis:
+        form = self._structure.form
+        if not isinstance(form, TreeSum):
+            steps = _fine_steps(derived, grid)
+            return DerivedAxis(derived, grid, steps, np.empty(0), steps.own)
+        if derived.name not in self._cells:
+            self._cells[derived.name] = _cells(derived, self._structure, form, grid)
+        lasts, edges = self._cells[derived.name]
+        own = floats_of(grid.cells[derived.name])[0]
+        slot = 1 + int(np.searchsorted(edges, own, "right")) if is_regular(derived, grid) else 0
+        values = np.concatenate([[np.nan], lasts[:1] if len(edges) else [0.0], edges])
+        return DerivedAxis(derived, grid, listed_axis(derived, values, grid), edges, slot)
 
 
 def _cells(
@@ -53,16 +63,16 @@ def _cells(
     """Each pair of neighboring floats that some split tells apart, found by bisection."""
     from fairexplain.recourse.surfaces.trees import thresholds_of
 
-    outputs = [k for k, each in enumerate(structure.outputs) if each.column == derived.name]
+    outputs = structure.outputs_from(derived.name)
     thresholds: list[Any] = [thresholds_of(form)[k] for k in outputs]
     if any(structure.outputs[k].shape > Shape.MONOTONE for k in outputs):
         raise Opaque(f"it does not read {derived.name} in the order of its numbers")
 
     def cells_at(values: np.ndarray) -> np.ndarray:
-        probe = replace(grid, axes=(listed_axis(derived, values, grid),), derived=())
+        moved = {derived.name: held_like(values, grid.cells[derived.name])}
         try:
-            with warnings.catch_warnings(action="ignore"):
-                x = structure.encode(probe.rows(np.arange(len(values))[:, None]))
+            with ignore_warnings():
+                x = structure.encode(grid.table.rows_with(grid.person, moved, len(values)))
                 x = x[:, outputs].astype(form.dtype).astype(float)
         except Exception as error:
             raise Opaque(f"its preprocessing refuses some values of {derived.name}") from error

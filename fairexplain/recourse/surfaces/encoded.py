@@ -1,29 +1,30 @@
-"""A person and their axes, encoded as the model's final estimator receives them."""
+"""A table of people and their axes, encoded as the model's final estimator receives them."""
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.concurrency import ignore_warnings
+from fairexplain.datasets.arrays import Array, concatenated, floats_of, held_in
 from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque, Shape
 from fairexplain.models.structure.whole import Structure
-from fairexplain.recourse.axes import Axis, StepAxis
 from fairexplain.recourse.exact import WHOLE_FLOATS
-from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.surfaces.tracks import Stops, Track, starts_of
 
 ALWAYS_LISTED = 1024  # fewer values than this cost less than a second call
 MOST_LISTED = 50_000
 #: Past this, numbers are near the end of float32, where they are clipped or overflow.
 LARGEST = 1e30
 LEAST_NOISE = 1e-12
-
-#: For each derived column that follows one axis: that axis's name, and how it follows.
-Followers = Mapping[str, tuple[str, Shape]]
+#: People whose listed values would take more cells than this are encoded in smaller groups.
+_MOST_CELLS = 20_000_000
 
 
 def sampled_shape(structure: Structure) -> Shape:
@@ -32,90 +33,134 @@ def sampled_shape(structure: Structure) -> Shape:
 
 
 class Encoded:
-    """Each axis's values, pushed through the model's own preprocessor.
+    """The people, and the values on their tracks, pushed through the model's own preprocessor.
 
-    The preprocessor acts column by column, so all axes go through side by side, in one call. A
-    long axis is only sampled, if its outputs are regular enough to tell what lies between.
+    The preprocessor acts column by column, so all tracks go through side by side, in one call with
+    the people. A stepped axis is listed only up to ``most_listed`` values. Of a longer one only the
+    ends and the person's own value are encoded, which must tell what lies between; and
+    whichever of the column's ``hints`` lie between those ends.
     """
 
-    def __init__(self, structure: Structure, grid: Grid, followers: Followers) -> None:
-        self._structure, self.grid = structure, grid
+    def __init__(
+        self,
+        structure: Structure,
+        tracks: Sequence[Track],
+        most_listed: Sequence[int],
+        hints: Mapping[Any, np.ndarray] = MappingProxyType({}),
+    ) -> None:
+        self.structure, self.tracks, self.grids = structure, tracks, tracks[0].grids
         blended = structure.variants.columns if structure.variants else ()
-        if any(name in blended for name in (*(axis.name for axis in grid.axes), *followers)):
+        if any(track.column in blended for track in tracks):
             raise Opaque("it averages over a variable that may change")
-        if any(_rounds_twice(axis) for axis in grid.axes):
+        if any(_rounds_twice(track) for track in tracks):
             raise Opaque("a variable holds whole numbers too large for floats")
-        sources = [followers.get(x.column, (x.column, Shape.AFFINE)) for x in structure.outputs]
-        pairs = zip(structure.outputs, sources, strict=True)
-        self._shapes = [max(output.shape, shape) for output, (_, shape) in pairs]
-        columns = np.array([column for column, _ in sources], dtype=object)
-        #: For each axis, the encoded features that it moves.
-        self.outputs = [np.flatnonzero(columns == axis.name) for axis in grid.axes]
-        #: For each axis, the indices encoded so far, in order, and one row of features for each.
-        self.indices = [self._first_sample(place) for place in range(len(grid.axes))]
-        x = self._push(self.indices)
-        self.tables = self._split(x, self.indices)
-        #: One row for each version of the person whose scores are averaged with ``weights``.
-        self.base, self.weights = structure.versions(grid.person, x[-1:])
-        floats = [x.dtype, *(dtype for dtype in grid.person.dtypes if dtype.kind == "f")]
+        #: For each track, the encoded features that it moves.
+        self.outputs = [structure.outputs_from(track.column) for track in tracks]
+        samples = [
+            self._sample(track, most, hints.get(track.column))
+            for track, most in zip(tracks, most_listed, strict=True)
+        ]
+        everyone = np.arange(len(self.grids))
+        self._own = {track.column: track.values(everyone, track.axes.own) for track in tracks}
+        #: For each track, the values that were encoded: one for each row of its stops' features.
+        self.values = [values for *_, values in samples]
+        features, own, rows = self._push(self.values, everyone)
+        self.stops = [Stops(*each[:3], x) for each, x in zip(samples, features, strict=True)]
+        for track, stops in zip(tracks, self.stops, strict=True):
+            is_stepped = track.axes.is_stepped[track.people][stops.paths]
+            _require_numbers(track, stops.features, stops.rows[is_stepped])
+        weights, versions = zip(*structure.versions(rows, own), strict=True)
+        #: For each person, one row for each version of them whose scores are averaged.
+        self.base, self.weights = np.stack(versions, axis=1), np.array(weights)
+        floats = {own.dtype, *(dtype for dtype in rows.dtypes if dtype.kind == "f")}
         #: The relative rounding error of an encoded value.
-        self.noise = max(float(np.finfo(numpy_dtype(d)).eps) for d in floats)
+        self.noise = max(float(np.finfo(numpy_dtype(dtype)).eps) for dtype in floats)
 
-    def is_listed(self, place: int) -> bool:
-        return len(self.indices[place]) == self.grid.axes[place].size
+    def encode(self, values: Sequence[Array]) -> list[np.ndarray]:
+        """The features of some more numbers of each track."""
+        features, *_ = self._push(values, np.zeros(1, dtype=int))
+        for track, table in zip(self.tracks, features, strict=True):
+            _require_numbers(track, table, slice(None))
+        return features
 
-    def extend(self, more: Sequence[np.ndarray]) -> None:
-        """Encode some more indices of each axis."""
-        for place, table in enumerate(self._split(self._push(more), more)):
-            joined = np.concatenate([self.indices[place], more[place]])
-            self.indices[place], first = np.unique(joined, return_index=True)
-            self.tables[place] = np.vstack([self.tables[place], table])[first]
+    def _sample(
+        self, track: Track, most_listed: int, hints: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, Array]:
+        """The starts, indices and rows of a track's stops, and the value for each row."""
+        axes, people = track.axes, track.people
+        size, own = axes.size[people], axes.own[people]
+        is_listed = (size <= max(most_listed, 3)) | ~axes.is_stepped[people]
+        counts = np.where(is_listed, size, 3)
+        if counts.max() > MOST_LISTED:
+            raise Opaque(f"it bends {axes.name}, which has over {MOST_LISTED:,} steps to try")
+        self._require_room(counts.sum())
+        starts, paths = starts_of(counts), np.repeat(np.arange(len(people)), counts)
+        indices = np.arange(starts[-1]) - starts[paths]
+        indices[starts[:-1][~is_listed] + 1] = own[~is_listed]
+        indices[starts[:-1][~is_listed] + 2] = size[~is_listed] - 1
+        values = track.values(people[paths], indices)
+        rows = np.arange(len(values))
+        if len(people) > 1 and values.dtype.kind in "iuf":
+            rows, values = pd.factorize(values, use_na_sentinel=False)
+        if hints is not None and not is_listed.all():
+            ends = floats_of(values.take(rows[~is_listed[paths]]))
+            between = hints[(hints > ends.min()) & (hints < ends.max())]
+            values = concatenated([values, held_in(between, values.dtype)])
+        return starts, indices, rows, values
 
-    def _first_sample(self, place: int) -> np.ndarray:
-        axis = self.grid.axes[place]
-        shape = max((self._shapes[k] for k in self.outputs[place].tolist()), default=Shape.AFFINE)
-        is_regular = shape <= sampled_shape(self._structure)
-        if isinstance(axis, StepAxis) and axis.size > ALWAYS_LISTED and is_regular:
-            landmarks = np.array([0, axis.own - 1, axis.own, axis.own + 1, axis.size - 1])
-            return np.unique(landmarks.clip(0, axis.size - 1))
-        if axis.size > MOST_LISTED:
-            raise Opaque(f"it bends {axis.name}, which has over {MOST_LISTED:,} steps to try")
-        return np.arange(axis.size)
+    def _require_room(self, cells: int) -> None:
+        if cells > _MOST_CELLS and len(self.grids) > 1:
+            raise Opaque("too many values are listed for these people together")
 
-    def _push(self, indices: Sequence[np.ndarray]) -> np.ndarray:
-        """Encode the indices side by side. The last row is the person as they are."""
-        points = np.tile(self.grid.own, (max(map(len, indices)) + 1, 1))
-        for place, chosen in enumerate(indices):
-            points[: len(chosen), place] = chosen
-        x = self._encode(self.grid.rows(points))
-        # What the trace promised, checked: no other feature has moved.
-        frozen = np.delete(x, np.concatenate(self.outputs), axis=1)
-        if not ((frozen == frozen[-1]) | np.isnan(frozen[-1])).all():
+    def _push(
+        self, values: Sequence[Array], people: np.ndarray
+    ) -> tuple[list[np.ndarray], np.ndarray, pd.DataFrame]:
+        """Each track's features at its values; and these people's features, and their rows."""
+        first, count = len(people), max(map(len, values))
+        self._require_room(count * len(self.structure.outputs))
+        owners, moved = np.concatenate([people, np.zeros(count, dtype=int)]), {}
+        for track, tried in zip(self.tracks, values, strict=True):
+            own, places = self._own[track.column], owners.copy()
+            places[first : first + len(tried)] = len(own) + np.arange(len(tried))
+            moved[track.column] = concatenated([own, tried]).take(places)
+        rows = self.grids.rows_with(owners, moved, len(owners))
+        x = encode_rows(self.structure, rows)
+        # What the trace promised, checked: no other feature has moved from the first person's.
+        is_same = (x[first:] == x[0]).all(axis=0) | np.isnan(x[0])
+        is_same[np.concatenate(self.outputs)] = True
+        if not is_same.all():
             raise Opaque("its preprocessing mixes columns")
-        return x
-
-    def _split(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> list[np.ndarray]:
-        tables = [x[: len(i), outputs] for i, outputs in zip(indices, self.outputs, strict=True)]
-        for axis, table in zip(self.grid.axes, tables, strict=True):
-            has_nan = isinstance(axis, StepAxis) and np.isnan(table).any()
-            if has_nan or (np.abs(table) >= LARGEST).any():
-                raise Opaque(f"it turns some values of {axis.name} into no number, or a huge one")
-        return tables
-
-    def _encode(self, rows: pd.DataFrame) -> np.ndarray:
-        # Whatever is wrong with these rows, the model itself will report when it is asked.
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                x = self._structure.encode(rows)
-        except Opaque:
-            raise
-        except Exception as error:
-            raise Opaque("its preprocessing refuses some allowed values") from error
-        if x.shape != (len(rows), len(self._structure.outputs)):
-            raise Opaque("its preprocessing gives other columns than were traced")
-        return x
+        pairs = zip(values, self.outputs, strict=True)
+        features = [x[first : first + len(tried), outputs] for tried, outputs in pairs]
+        return features, x[:first], rows.iloc[:first]
 
 
-def _rounds_twice(axis: Axis) -> bool:
+def encode_rows(structure: Structure, rows: pd.DataFrame) -> np.ndarray:
+    # Whatever is wrong with these rows, the model itself will report when it is asked.
+    try:
+        with ignore_warnings():
+            x = structure.encode(rows)
+    except Opaque:
+        raise
+    except Exception as error:
+        raise Opaque("its preprocessing refuses some allowed values") from error
+    if x.shape != (len(rows), len(structure.outputs)):
+        raise Opaque("its preprocessing gives other columns than were traced")
+    return x
+
+
+def _require_numbers(track: Track, features: np.ndarray, stepped: np.ndarray | slice) -> None:
+    """Only a listed axis may have a missing feature. ``stepped`` are the rows of the others."""
+    if (np.abs(features) < LARGEST).all():
+        return
+    if np.isnan(features[stepped]).any() or (np.abs(features) >= LARGEST).any():
+        raise Opaque(f"it turns some values of {track.axes.name} into no number, or a huge one")
+
+
+def _rounds_twice(track: Track) -> bool:
     """Whether float64 would round its integers, on their way to a model that takes them whole."""
-    return isinstance(axis, StepAxis) and axis.dtype.kind in "iu" and axis.largest > WHOLE_FLOATS
+    axes, people = track.axes, track.people[track.axes.is_stepped[track.people]]
+    if axes.dtype.kind not in "iu" or numpy_dtype(axes.dtype).itemsize < 8 or not len(people):
+        return False
+    ends = axes.values(np.tile(people, 2), np.concatenate([0 * people, axes.size[people] - 1]))
+    return int(ends.max()) > WHOLE_FLOATS or int(ends.min()) < -WHOLE_FLOATS

@@ -16,34 +16,39 @@ from fairexplain.recourse.exact import WHOLE_FLOATS, skips_steps
 from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.kernel.boxes import Space
 from fairexplain.recourse.kernel.intervals import KINDS, Formulas, first_bounds
-from fairexplain.recourse.slots import Slots
 from fairexplain.recourse.surfaces.derived import DerivedAxis, definedness_axis
 
+_NOTHING = np.empty(0)
 
-def space_of(grid: Grid, slots: Slots, derived: Sequence[DerivedAxis]) -> Space:
-    request, axes = grid.request, grid.axes
-    every, costless = [*axes, *(each.axis for each in derived)], [0] * len(derived)
-    listed = {place: axes[place].distances(order) for place, order in slots.orders.items()}
-    listed_at = np.full(len(every), -1)
-    listed_at[list(listed)] = np.cumsum([0, *map(len, listed.values())])[:-1]
-    units = [float(axis.step) if isinstance(axis, StepAxis) else 1.0 for axis in axes]
-    weights = np.array([request.costs.get(k, 1.0) / span for k, span in grid.spans.items()]) * units
+
+def space_of(grid: Grid, derived: Sequence[DerivedAxis]) -> Space:
+    request, every = grid.request, [*grid.axes, *(each.axis for each in derived)]
+    own, listed_at = [axis.own for axis in every], [-1] * len(every)
+    steps, weights, listed = [(0, 0, 1)] * len(every), [0.0] * len(every), [_NOTHING]
+    for place, (axis, span) in enumerate(zip(grid.axes, grid.spans.values(), strict=True)):
+        weights[place] = request.costs.get(axis.name, 1.0) / span
+        if isinstance(axis, StepAxis):
+            lattice = axis.lattice
+            steps[place] = lattice.skipped_below, lattice.skipped_above, lattice.stride
+            weights[place] *= lattice.numerator / lattice.denominator
+        else:
+            own[place], listed_at[place] = axis.slot_of[axis.own], sum(map(len, listed))
+            listed.append(axis.distance[axis.by_slot])
+    size, own, listed_at = np.array([[axis.size for axis in every], own, listed_at])
     return Space(
-        free=len(axes),
-        size=np.array([axis.size for axis in every]),
-        own=np.array([*slots.of(grid.own[None])[0], *(each.axis.own for each in derived)]),
-        steps=np.array(
-            [(*a.skipped, a.stride) if isinstance(a, StepAxis) else (0, 0, 1) for a in every]
-        ),
+        free=len(grid.axes),
+        size=size,
+        own=own,
+        steps=np.array(steps),
         listed_at=listed_at,
-        distances=np.concatenate([np.empty(0), *listed.values()]),
-        weights=np.append(weights, costless),
+        distances=np.concatenate(listed),
+        weights=np.array(weights),
         power=2 if request.distance == "euclidean" else 1,
-        max_changes=int(request.max_changes or len(axes)),
+        max_changes=int(request.max_changes or len(grid.axes)),
     )
 
 
-def formulas_of(grid: Grid, slots: Slots, axes: Sequence[DerivedAxis]) -> Formulas:
+def formulas_of(grid: Grid, axes: Sequence[DerivedAxis]) -> Formulas:
     """Each axis has its own grid, in which the person may be a variant."""
     steps = [_steps(each.derived, each.grid) for each in axes]
     readers = {name: each.derived for each in axes for name in each.derived.inputs}
@@ -51,7 +56,7 @@ def formulas_of(grid: Grid, slots: Slots, axes: Sequence[DerivedAxis]) -> Formul
         readers[axis.name].numbers(axis.name, axis.values(order))
         if (axis := grid.axes[place]).name in readers
         else np.zeros(len(order))
-        for place, order in slots.orders.items()
+        for place, order in grid.slots.orders.items()
     ]
     scales = [(a.origin, a.step) if isinstance(a := e.axis, StepAxis) else (0, 0) for e in axes]
     return Formulas(
@@ -73,9 +78,8 @@ def bounds_over(
     derived: Derived, grid: Grid, places: list[int], parts: Iterable[Sequence[tuple[int, int]]]
 ) -> tuple[float, float]:
     """Its least and greatest value in any part, which is a range of slots on each of some axes."""
-    slots = Slots(grid.axes)
-    space = space_of(grid, slots, ())
-    formulas = formulas_of(grid, slots, [definedness_axis(derived, grid)])
+    space = space_of(grid, ())
+    formulas = formulas_of(grid, [definedness_axis(derived, grid)])
     box, low, high = np.array([0 * grid.shape, grid.shape - 1]), 0.0, 0.0
     for ranges in parts:
         box[:, places] = np.transpose(ranges)
@@ -104,4 +108,10 @@ def _input(axis: Axis, is_read: bool) -> tuple[float, ...]:
     if (reach + 1) * divisor >= WHOLE_FLOATS or skips_steps(reach, axis.step, axis.dtype):
         raise Opaque(f"the steps of {axis.name} are too fine for a formula to be bounded")
     is_single = numpy_dtype(axis.dtype) == np.float32
-    return int(axis.origin * divisor), int(axis.step * divisor), divisor, axis.value, is_single
+    return (
+        int(axis.origin * divisor),
+        int(axis.step * divisor),
+        divisor,
+        axis.lattice.value,
+        is_single,
+    )

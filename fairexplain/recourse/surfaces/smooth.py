@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,11 @@ from fairexplain.models.forms import Layers
 from fairexplain.models.scorers import Network
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.conditions import Condition
-from fairexplain.recourse.axes import StepAxis
-from fairexplain.recourse.surfaces.encoded import LARGEST, LEAST_NOISE, Encoded
+from fairexplain.models.structure.whole import Structure
+from fairexplain.recourse.axes import MOST_STEPS, Axis, StepAxis
+from fairexplain.recourse.slots import Slots
+from fairexplain.recourse.surfaces.encoded import ALWAYS_LISTED, LARGEST, LEAST_NOISE, Encoded
+from fairexplain.recourse.surfaces.tracks import Track
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,51 +76,109 @@ class Layered:
         return replace(self, networks=networks)
 
 
-def smooth_of(form: Layers, encoded: Encoded, condition: Condition) -> Additive | Layered:
-    weights = [layer.astype(float) for layer in form.weights]
-    biases = [bias.astype(float) for bias in form.biases]
-    weights[-1] = weights[-1] @ condition.direction[:, None]
-    biases[-1] = biases[-1] @ condition.direction[:, None] - condition.level
-    deltas = [_deltas(encoded, place) for place in range(len(encoded.outputs))]
-    starts = encoded.base @ weights[0] + biases[0]
-    tolerance = _tolerance(form, encoded, condition)
-    if len(weights) == 1:
-        pairs = zip(deltas, encoded.outputs, strict=True)
-        gains = [AxisDeltas(each.axis, each.rows @ weights[0][k, 0]) for each, k in pairs]
-        used = form.weights[0][:, condition.direction != 0]
-        pairs = zip(deltas, encoded.outputs, strict=True)
-        terms = [int((used[k][each.rows.any(axis=0)] != 0).sum()) for each, k in pairs]
-        return Additive(float(encoded.weights @ starts[:, 0]), gains, terms, tolerance)
-    layers = (weights[0][np.concatenate(encoded.outputs)], *weights[1:])
-    networks = [Network(layers, (start, *biases[1:]), form.activation) for start in starts]
-    return Layered(deltas, networks, encoded.weights, tolerance)
+class _Moved(NamedTuple):
+    """The encoded features that one axis of one person moves."""
+
+    outputs: np.ndarray
+    deltas: AxisDeltas
+    #: The largest size that each of them takes.
+    largest: np.ndarray
 
 
-def _deltas(encoded: Encoded, place: int) -> AxisDeltas:
-    axis, rows = encoded.grid.axes[place], encoded.tables[place].astype(float)
-    if encoded.is_listed(place) or not isinstance(axis, StepAxis):
+class SmoothSurfaces:
+    """The surfaces of a table of people. ``bent`` are the places of the axes to list whole."""
+
+    def __init__(
+        self,
+        structure: Structure,
+        conditions: Sequence[Condition],
+        tracks: Sequence[Track],
+        bent: Collection[int],
+    ) -> None:
+        assert isinstance(structure.form, Layers)
+        self._form, self._conditions = structure.form, conditions
+        most_listed = [2 * MOST_STEPS if each.place in bent else ALWAYS_LISTED for each in tracks]
+        self._encoded = Encoded(structure, tracks, most_listed)
+        #: For each axis, the places of its tracks.
+        self._tracks: dict[int, list[int]] = {}
+        for number, track in enumerate(tracks):
+            self._tracks.setdefault(track.place, []).append(number)
+        self._layers = [_toward(self._form, condition) for condition in conditions]
+        self._sizes = [
+            (np.abs(weights), np.abs(bias))
+            for weights, bias in zip(self._form.weights, self._form.biases, strict=True)
+        ]
+
+    def of(self, person: int, _: Slots) -> list[Additive | Layered]:
+        moved = [self._moved(person, tracks) for tracks in self._tracks.values()]
+        base = self._encoded.base[person]
+        errors, noise = self._rounding(base, moved)
+        surfaces = []
+        for condition, layers in zip(self._conditions, self._layers, strict=True):
+            tolerance = float(errors @ np.abs(condition.direction) + noise * condition.leverage)
+            surfaces.append(self._surface(base, moved, condition, layers, tolerance))
+        return surfaces
+
+    def _moved(self, person: int, tracks: Sequence[int]) -> _Moved:
+        encoded, axis = self._encoded, self._encoded.tracks[tracks[0]].axes[person]
+        stops = [encoded.stops[k].on_path(encoded.tracks[k].paths[person]) for k in tracks]
+        rows = np.concatenate([features for _, features in stops], axis=1, dtype=float)
+        outputs = np.concatenate([encoded.outputs[k] for k in tracks])
+        return _Moved(outputs, _deltas(axis, stops[0][0], rows), np.abs(rows).max(axis=0))
+
+    def _surface(
+        self,
+        base: np.ndarray,
+        moved: Sequence[_Moved],
+        condition: Condition,
+        layers: Layers,
+        tolerance: float,
+    ) -> Additive | Layered:
+        weights, biases, shares = layers.weights, layers.biases, self._encoded.weights
+        starts = base @ weights[0] + biases[0]
+        if len(weights) == 1:
+            gains = [AxisDeltas(each.axis, each.rows @ weights[0][k, 0]) for k, each, _ in moved]
+            is_used = self._form.weights[0][:, condition.direction != 0] != 0
+            terms = [int(is_used[k[each.rows.any(axis=0)]].sum()) for k, each, _ in moved]
+            return Additive(float(shares @ starts[:, 0]), gains, terms, tolerance)
+        first = weights[0][np.concatenate([each.outputs for each in moved])]
+        networks = [
+            Network((first, *weights[1:]), (start, *biases[1:]), layers.activation)
+            for start in starts
+        ]
+        return Layered([each.deltas for each in moved], networks, shares, tolerance)
+
+    def _rounding(self, base: np.ndarray, moved: Sequence[_Moved]) -> tuple[np.ndarray, float]:
+        """How far rounding can put each of the model's scores from ours, and its relative error."""
+        largest = np.abs(base).max(axis=0).astype(float)
+        guessed = np.zeros_like(largest)
+        for outputs, deltas, sizes in moved:
+            largest[outputs] = sizes
+            if deltas.axis is not None:
+                # Values between the samples were rounded twice: as numbers, and once encoded.
+                steps = float(deltas.axis.largest / deltas.axis.step)
+                guessed[outputs] = sizes + np.abs(deltas.rows[0]) * steps
+        # Activations stretch nothing, and give at most their input's size plus one.
+        for weights, bias in self._sizes:
+            largest, guessed = (largest + 1) @ weights + bias, guessed @ weights
+            if not largest.max() < LARGEST:  # or else NaN, which the model would refuse
+                raise Opaque("its sums come near the end of what floats can hold")
+        precision = np.result_type(base, self._form.weights[0], np.float32)
+        noise = max(16 * float(np.finfo(precision).eps), LEAST_NOISE)
+        return noise * largest + 4 * self._encoded.noise * guessed, noise
+
+
+def _toward(form: Layers, condition: Condition) -> Layers:
+    """The same layers, with the condition's margin as their one output."""
+    *weights, last = (np.asarray(layer, dtype=float) for layer in form.weights)
+    *biases, bias = (np.asarray(each, dtype=float) for each in form.biases)
+    direction = condition.direction[:, None]
+    return Layers(
+        (*weights, last @ direction), (*biases, bias @ direction - condition.level), form.activation
+    )
+
+
+def _deltas(axis: Axis, indices: np.ndarray, rows: np.ndarray) -> AxisDeltas:
+    if len(indices) == axis.size or not isinstance(axis, StepAxis):
         return AxisDeltas(None, rows - rows[axis.own])
-    first, last = axis.offsets(encoded.indices[place][[0, -1]])
-    return AxisDeltas(axis, (rows[-1:] - rows[:1]) / (last - first))
-
-
-def _tolerance(form: Layers, encoded: Encoded, condition: Condition) -> float:
-    """A bound on how far rounding can put the model's own margin from ours."""
-    largest = np.abs(encoded.base).max(axis=0).astype(float)
-    guessed = np.zeros_like(largest)
-    for place, outputs in enumerate(encoded.outputs):
-        largest[outputs] = np.abs(encoded.tables[place]).max(axis=0)
-        axis, deltas = encoded.grid.axes[place], _deltas(encoded, place)
-        if deltas.axis is not None and isinstance(axis, StepAxis):
-            # Values between the samples were rounded twice: as numbers, and once encoded.
-            steps = float(axis.largest / axis.step)
-            guessed[outputs] = largest[outputs] + np.abs(deltas.rows[0]) * steps
-    # Activations stretch nothing, and give at most their input's size plus one.
-    for layer, bias in zip(form.weights, form.biases, strict=True):
-        largest, guessed = (largest + 1) @ np.abs(layer) + np.abs(bias), guessed @ np.abs(layer)
-        if not largest.max() < LARGEST:  # or else NaN, which the model would refuse
-            raise Opaque("its sums come near the end of what floats can hold")
-    precision = np.result_type(encoded.base, form.weights[0], np.float32)
-    noise = max(16 * float(np.finfo(precision).eps), LEAST_NOISE)
-    errors = noise * largest + 4 * encoded.noise * guessed
-    return float(errors @ np.abs(condition.direction) + noise * condition.leverage)
+    return AxisDeltas(axis, (rows[-1:] - rows[:1]) / axis.width)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,18 +12,34 @@ import numpy as np
 from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.conditions import Condition
-from fairexplain.recourse.kernel.freezing import Features, Splits, freeze
-from fairexplain.recourse.kernel.trees import AXIS, CUT, sums_at
+from fairexplain.models.structure.whole import Structure
+from fairexplain.recourse.axes import MOST_STEPS
+from fairexplain.recourse.kernel.freezing import Splits, Table, freeze, margin_of
+from fairexplain.recourse.kernel.trees import sums_at
 from fairexplain.recourse.slots import Slots
-from fairexplain.recourse.surfaces.cells import Thresholds, cells_of
-from fairexplain.recourse.surfaces.encoded import LARGEST, LEAST_NOISE, Encoded
+from fairexplain.recourse.surfaces.cells import Thresholds, find_cells
+from fairexplain.recourse.surfaces.encoded import ALWAYS_LISTED, LARGEST, LEAST_NOISE, Encoded
+from fairexplain.recourse.surfaces.tracks import Stops, Track
 
 _ROUNDINGS_IN_A_LINK = 16
-_FIRST_ROOM, _MOST_NODES = 2**16, 2**24
-_PREPARED: WeakKeyDictionary[TreeSum, tuple[Splits, Thresholds]] = WeakKeyDictionary()
+_MOST_NODES = 2**24
 
 
 @dataclass(frozen=True, eq=False)
+class _Prepared:
+    """What a sum of trees needs only once."""
+
+    splits: Splits
+    thresholds: Thresholds
+    leaves: np.ndarray
+    #: By column, the values beside each split as they were last found. They only save a call.
+    beside_splits: dict[Any, np.ndarray] = field(default_factory=dict)
+
+
+_PREPARED: WeakKeyDictionary[TreeSum, _Prepared] = WeakKeyDictionary()
+
+
+@dataclass(eq=False)
 class Trees:
     """``constant`` plus one leaf's value from each tree. The kernel's ``Forest`` has the layout."""
 
@@ -40,51 +57,73 @@ class Trees:
         return replace(self, values=-self.values, constant=-self.constant)
 
 
-def trees_of(form: TreeSum, encoded: Encoded, conditions: Sequence[Condition]) -> list[Trees]:
-    (splits, thresholds), slots = _prepared(form), Slots(encoded.grid.axes)
-    cells = cells_of(encoded, slots, thresholds, form.dtype)
-    nodes, roots, shares = _frozen(splits, _features(form, encoded, cells))
-    # A tree's nodes end with its root.
-    starts, is_leaf = np.append(0, roots[:-1] + 1), nodes[:, AXIS] < 0
-    scores = np.zeros((len(nodes), form.outputs))
-    scores[is_leaf] = form.value[nodes[is_leaf, CUT]]
-    if not np.abs(scores).max() < LARGEST:
-        raise Opaque("its leaves hold numbers near the end of what floats can hold")
-    scores *= np.repeat(shares, roots + 1 - starts)[:, None]
-    sizes = np.maximum.reduceat(np.abs(scores), starts)
-    precision = float(np.finfo(form.sum_dtype).eps)
-    surfaces = []
-    for condition in conditions:
-        direction = condition.direction
-        own_sizes = sizes @ np.abs(direction)
-        # A sum of n terms errs by at most n roundings of the terms' total size.
-        size = np.abs(form.base) @ np.abs(direction) + own_sizes.sum()
-        link = max(_ROUNDINGS_IN_A_LINK * precision, LEAST_NOISE)
-        tolerance = (len(roots) + 2) * precision * size + link * (size + condition.leverage)
-        constant = float(form.base @ direction - condition.level)
-        used = roots[own_sizes > 0]
-        surfaces.append(Trees(slots, nodes, scores @ direction, used, constant, float(tolerance)))
-    return surfaces
+class TreeSurfaces:
+    """The surfaces of a table of people. ``bent`` are the places of the axes to list whole."""
+
+    def __init__(
+        self,
+        structure: Structure,
+        conditions: Sequence[Condition],
+        tracks: Sequence[Track],
+        bent: Collection[int],
+    ) -> None:
+        form = structure.form
+        assert isinstance(form, TreeSum)
+        self._prepared = prepared = _prepare(form)
+        most_listed = [
+            2 * MOST_STEPS if each.place in bent else _worth_listing(each, structure, prepared)
+            for each in tracks
+        ]
+        encoded = Encoded(structure, tracks, most_listed, prepared.beside_splits)
+        cells, beside_splits = find_cells(encoded, prepared.thresholds, form.dtype)
+        prepared.beside_splits.update(beside_splits)
+        self._table = _table(form, encoded, cells)
+        self._precision = float(np.finfo(form.sum_dtype).eps)
+        #: For each condition: its direction and leverage, and the margin and size of the base.
+        self._conditions = [
+            (
+                np.array(each.direction, dtype=float),
+                each.leverage,
+                float(form.base @ each.direction - each.level),
+                float(np.abs(form.base) @ np.abs(each.direction)),
+            )
+            for each in conditions
+        ]
+
+    def of(self, person: int, slots: Slots) -> list[Trees]:
+        nodes, roots, shares = freeze(self._prepared.splits, self._table, person, _MOST_NODES)
+        if not len(roots):
+            raise Opaque("too much of its trees depends on the actionable variables")
+        link = max(_ROUNDINGS_IN_A_LINK * self._precision, LEAST_NOISE)
+        surfaces = []
+        for direction, leverage, constant, base_size in self._conditions:
+            values, used, size = margin_of(nodes, roots, shares, self._prepared.leaves, direction)
+            if not size < LARGEST:
+                raise Opaque("its leaves hold numbers near the end of what floats can hold")
+            # A sum of n terms errs by at most n roundings of the terms' total size.
+            size += base_size
+            tolerance = (len(roots) + 2) * self._precision * size + link * (size + leverage)
+            surfaces.append(Trees(slots, nodes, values, used, constant, tolerance))
+        return surfaces
 
 
 def thresholds_of(form: TreeSum) -> Thresholds:
-    return _prepared(form)[1]
+    return _prepare(form).thresholds
 
 
-def _prepared(form: TreeSum) -> tuple[Splits, Thresholds]:
+def _prepare(form: TreeSum) -> _Prepared:
     if form not in _PREPARED:
-        _PREPARED[form] = form.laid_out(Splits), _thresholds(form)
+        leaves = np.require(form.value, float, ["C", "W"])
+        _PREPARED[form] = _Prepared(form.laid_out(Splits), _thresholds(form), leaves)
     return _PREPARED[form]
 
 
-def _frozen(splits: Splits, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    room = _FIRST_ROOM
-    while True:
-        roots, shares = freeze(splits, features, nodes := np.zeros((room, 4), np.int64))
-        if len(roots):
-            return nodes[: roots[-1] + 1], roots, shares
-        if (room := 4 * room) > _MOST_NODES:
-            raise Opaque("too much of its trees depends on the actionable variables")
+def _worth_listing(track: Track, structure: Structure, prepared: _Prepared) -> int:
+    """Up to how many values an axis is listed, though its splits could be located instead."""
+    levels = [prepared.thresholds[k] for k in structure.outputs_from(track.column)]
+    if len(track.people) == 1 or any(each is None for each in levels):
+        return ALWAYS_LISTED
+    return min(sum(len(each) for each in levels if each is not None), ALWAYS_LISTED)
 
 
 def _thresholds(form: TreeSum) -> Thresholds:
@@ -94,25 +133,28 @@ def _thresholds(form: TreeSum) -> Thresholds:
     return [None if (form.code_set[k] >= 0).any() else np.unique(form.threshold[k]) for k in parts]
 
 
-def _features(
-    form: TreeSum, encoded: Encoded, cells: Sequence[tuple[np.ndarray, np.ndarray]]
-) -> Features:
-    axis, is_monotone = np.full(form.inputs, -1), np.zeros(form.inputs, dtype=bool)
-    values, first_slots = [np.empty(0)] * form.inputs, [np.empty(0, np.int64)] * form.inputs
-    for place, (starts, table) in enumerate(cells):
-        outputs, rises = encoded.outputs[place], np.diff(table, axis=0, prepend=table[:1])
-        axis[outputs] = place
-        is_monotone[outputs] = (rises >= 0).all(axis=0) | (rises <= 0).all(axis=0)
-        for output, x in zip(outputs.tolist(), table.T, strict=True):
-            values[output], first_slots[output] = x, starts
+def _table(form: TreeSum, encoded: Encoded, cells: Sequence[Stops]) -> Table:
+    tracks, codes_at = np.full(form.inputs, -1), np.zeros(form.inputs, np.int64)
+    paths, stops_before, codes_before = [], 0, 0
+    for number, (track, stops) in enumerate(zip(encoded.tracks, cells, strict=True)):
+        outputs = encoded.outputs[number]
+        tracks[outputs] = number
+        codes_at[outputs] = codes_before + len(stops.features) * np.arange(len(outputs))
+        paths += [stops_before + stops.starts[track.paths + end] for end in (0, 1)]
+        stops_before, codes_before = (
+            stops_before + len(stops.rows),
+            codes_before + stops.features.size,
+        )
     versions = np.array(encoded.base.astype(form.dtype), dtype=float, order="C")
-    return Features(
-        versions,
-        encoded.weights.astype(float),
-        (versions != versions[0]).any(axis=0),
-        axis,
-        np.cumsum([0, *map(len, values)]),
-        is_monotone,
-        np.concatenate(values),
-        np.concatenate(first_slots),
+    return Table(
+        versions=versions.reshape(-1, form.inputs),
+        weights=encoded.weights.astype(float),
+        varies=(versions != versions[:, :1]).any(axis=(0, 1)),
+        tracks=tracks,
+        codes_at=codes_at,
+        codes=np.concatenate([stops.features.T.ravel() for stops in cells]),
+        axes=np.array([track.place for track in encoded.tracks]),
+        paths=np.column_stack(paths),
+        first_slots=np.concatenate([stops.indices for stops in cells]),
+        rows=np.concatenate([stops.rows for stops in cells]),
     )
