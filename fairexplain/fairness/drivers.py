@@ -18,6 +18,7 @@ _FEWEST_SHUFFLED, _MOST_SHUFFLED = 1000, 20_000
 #: What one audit may spend: nodes visited for exact values, or else rows given to the model.
 _MOST_NODES, _MOST_ROWS = 250_000_000, 400_000
 _FEWEST_DRAWN, _MOST_DRAWN = 120, 2400
+_CELLS_AT_ONCE = 4_000_000
 #: Sums of the same terms in another order tie once they are rounded to this many decimals.
 _DECIMALS = 10
 
@@ -115,7 +116,7 @@ def _estimated(evidence: Evidence, shapley: Shapley, groups: int) -> tuple[int, 
 def count_shuffled(evidence: Evidence) -> int:
     """Among how many people the columns are shuffled. A wide black box gets fewer."""
     shapley, most = _shapley(evidence), _MOST_SHUFFLED
-    if not _can_swap(shapley):
+    if not shapley.can_swap:
         most = int(np.clip(_MOST_ROWS // len(shapley.columns), _FEWEST_SHUFFLED, most))
     return min(most, int(evidence.decided.known.sum()))
 
@@ -132,7 +133,7 @@ def _auc_lost(evidence: Evidence) -> dict[str, float]:
     donors = evidence.frame.iloc[order[:count]].copy(deep=False)
     for name in shapley.columns:
         donors[name] = donors[name].array.take(random.permutation(count))
-    score = _read_shuffled if _can_swap(shapley) else _ask_shuffled
+    score = _read_shuffled if shapley.can_swap else _ask_shuffled
     whole, *shuffled = (
         auc.compute(replace(sample, scores=scores)) for scores in score(shapley, rows, donors)
     )
@@ -146,11 +147,6 @@ def _balance_outcomes(outcomes: np.ndarray, count: int) -> np.ndarray:
     """
     rank_in_outcome = np.where(outcomes, outcomes.cumsum(), (~outcomes).cumsum())
     return np.sort(np.argsort(rank_in_outcome, kind="stable")[:count])
-
-
-def _can_swap(shapley: Shapley) -> bool:
-    """Whether the structure ranks people as the model's scores do, which a margin need not."""
-    return shapley.is_exact and shapley.scale != "margin"
 
 
 def _read_shuffled(
@@ -170,11 +166,16 @@ def _ask_shuffled(
     assert shapley.wanted is not None
     own = np.asarray(shapley.model.merit_for(shapley.wanted, rows), dtype=float)
     yield own
-    for name in shapley.columns:
-        codes, _ = pd.factorize(pd.concat([rows[name], donors[name]], ignore_index=True))
-        is_changed, scores = np.not_equal(*np.split(codes, 2)), own.copy()
-        if is_changed.any():
-            changed = rows[is_changed].copy(deep=False)
-            changed[name] = donors[name].array[is_changed]
-            scores[is_changed] = shapley.model.merit_for(shapley.wanted, changed)
-        yield scores
+    # Several columns share a call, since a wide pipeline takes long over even one row.
+    both = pd.concat([rows, donors])
+    together = max(1, _CELLS_AT_ONCE // rows.size)
+    for start in range(0, len(shapley.columns), together):
+        names = shapley.columns[start : start + together]
+        codes = np.array([pd.factorize(both[name])[0] for name in names])
+        turn, person = np.nonzero(np.not_equal(*np.split(codes, 2, axis=1)))
+        changed, scores = rows.iloc[person].reset_index(drop=True), np.tile(own, (len(names), 1))
+        for place, name in enumerate(names):
+            changed[name] = both[name].array.take(person + len(rows) * (turn == place))
+        if len(changed):
+            scores[turn, person] = shapley.model.merit_for(shapley.wanted, changed)
+        yield from scores

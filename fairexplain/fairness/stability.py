@@ -23,7 +23,8 @@ _RAREST_LEVEL = 1000
 _MISSING, _NEW, _FIRST = 0, 1, 2
 #: Among many values, a new one is held by this share, and is missed by the baseline this seldom.
 _LEAST_NEW, _BY_CHANCE = 0.01, 0.001
-_PEOPLE_TRIED = 1000
+#: A few people show that most inputs are read, and only the other inputs need more.
+_FIRST_TRIED, _PEOPLE_TRIED = 50, 1000
 
 
 @analysis
@@ -98,11 +99,11 @@ def _deciding_inputs(evidence: Evidence) -> list[str]:
         swapped = people.copy(deep=False)
         swapped[name] = source.array.take(random.integers(len(source), size=len(people)))
         try:
-            return not np.array_equal(answers(swapped), own)
+            return any(not np.array_equal(answers(swapped.head(len(own))), own) for own in before)
         except FairexplainError:
             return True
 
-    own = answers(people)
+    before = answers(people.head(_FIRST_TRIED)), answers(people)
     return [name for name in evidence.inputs if decides(name)]
 
 

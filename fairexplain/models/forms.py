@@ -44,9 +44,13 @@ class Layers:
     def scores(self, x: np.ndarray) -> np.ndarray:
         """One row for each encoded row, and one column a score."""
         x = x.astype(float)  # in float32, a row's score would depend visibly on its batch
-        for weights, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            x = _ACTIVATIONS[self.activation](x @ weights + bias)
-        return x @ self.weights[-1] + self.biases[-1]
+        return self.finish(x @ self.weights[0] + self.biases[0])
+
+    def finish(self, sums: np.ndarray) -> np.ndarray:
+        """The scores that follow from the first layer's sums, which lie along the last axis."""
+        for weights, bias in zip(self.weights[1:], self.biases[1:], strict=True):
+            sums = _ACTIVATIONS[self.activation](sums) @ weights + bias
+        return sums
 
 
 @dataclass(frozen=True, eq=False)

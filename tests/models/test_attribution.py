@@ -13,6 +13,7 @@ from scipy.special import logit
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from xgboost import XGBClassifier
@@ -104,6 +105,21 @@ def test_exact_values_are_those_of_every_coalition(name):
     own, changes = shapley.swap_effects(people, donors)
     assert own - own[0] == pytest.approx(asked[:, 0] - asked[0, 0], abs=1e-5)
     assert changes == pytest.approx(asked[:, 1:] - asked[:, :1], abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_network_that_is_read_has_the_drivers_of_one_that_is_asked():
+    network = encoded(MLPClassifier((8, 4), max_iter=30, random_state=0))
+    network.fit(ROWS[COLUMNS], ROWS["default"])
+    assert Shapley(as_model(network, COLUMNS), 0, COLUMNS, ROWS).can_swap
+
+    def hidden(rows):
+        return network.predict_proba(rows)[:, 0]
+
+    roles = {"target": "default", "favorable": 0, "sensitive": "sex", "allow_reversed": True}
+    black_box = fx.wrap(hidden, favorable=0, threshold=0.5, features=COLUMNS)
+    read, asked = (fx.audit(model, ROWS, **roles).drivers for model in (network, black_box))
+    pd.testing.assert_frame_equal(read, asked, atol=1e-9)
 
 
 def test_a_blended_candidate_is_exact_too(loans_study):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy.special import logit
 
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.schema import Labels, is_among
+from fairexplain.models.attribution.layers import layer_swaps, layer_walks
 from fairexplain.models.attribution.permutations import steps_of, walked
 from fairexplain.models.base import Model
 from fairexplain.models.decision import are_probabilities
@@ -48,7 +50,17 @@ class Shapley:
 
     @property
     def is_exact(self) -> bool:
-        return self._structure is not None
+        if self._structure is None:
+            return False
+        form = self._structure.form
+        if isinstance(form, Layers):
+            return len(form.weights) == 1
+        return min(form.depth, len(self.columns)) <= MOST_ON_A_PATH
+
+    @property
+    def can_swap(self) -> bool:
+        """Whether its structure ranks people as the model's scores do, which a margin need not."""
+        return self._structure is not None and self._structure.link != "sign"
 
     @property
     def cost(self) -> int:
@@ -62,7 +74,7 @@ class Shapley:
     def scale(self) -> str:
         if self.wanted is None:
             return "prediction"
-        if self._structure is not None:
+        if self._structure is not None and self.is_exact:
             return "score" if self._structure.cuts_points else _SCALES[self._structure.link][0]
         return self._scale_of_answers
 
@@ -94,7 +106,7 @@ class Shapley:
         ``None`` if they can only be estimated. Values that do not add up to the model's own
         scores are withheld, and from then on it is no longer ``is_exact``.
         """
-        if self._structure is None:
+        if not self.is_exact:
             return None
         values = self._from_structure(people)
         if len(people) and not self._add_up(sample_of(people), sample_of(values)):
@@ -130,7 +142,8 @@ class Shapley:
                 found = tree_shap(form, self._direction, sources, x, others)
                 values[:, : found.shape[1]] += weight * found
             else:
-                values += weight * self._linear_terms(x - others.mean(axis=0, dtype=float))
+                terms = (x - others.mean(axis=0, dtype=float)) * (form.weights[0] @ self._direction)
+                values += weight * terms @ (sources[:, None] == np.arange(len(self.columns)))
         return values
 
     def swap_effects(
@@ -138,7 +151,7 @@ class Shapley:
     ) -> tuple[np.ndarray, np.ndarray]:
         """People's scores up to a constant, and their change when one column alone is a donor's.
 
-        Each person has their own donor, and one change a column. It must be ``is_exact``.
+        Each person has their own donor, and one change a column. It needs ``can_swap``.
         """
         assert self._structure is not None
         form = self._structure.form
@@ -150,17 +163,10 @@ class Shapley:
 
                 own, found = tree_swaps(form, self._direction, self._sources, x, donated)
             else:
-                own = form.scores(x) @ self._direction
-                found = self._linear_terms(donated.astype(float) - x)
+                own, found = layer_swaps(form, self._direction, self._sources, x, donated)
             scores += weight * own
             changes[:, : found.shape[1]] += weight * found
         return scores, changes
-
-    def _linear_terms(self, moves: np.ndarray) -> np.ndarray:
-        """What these moves of a linear form's inputs add to its score, by column."""
-        assert self._structure is not None and isinstance(self._structure.form, Layers)
-        terms = moves * (self._structure.form.weights[0] @ self._direction)
-        return terms @ (self._sources[:, None] == np.arange(len(self.columns)))
 
     @cached_property
     def _sources(self) -> np.ndarray:
@@ -176,9 +182,30 @@ class Shapley:
         count = len(self.columns)
         orders = np.tile(np.arange(count), (walks.max() + 1, 1))
         ranks = np.random.default_rng(0).permuted(orders, axis=1)[walks]
-        rows = people[list(self.columns)], self.background.iloc[walks % len(self.background)]
-        both = (steps_of(walked(self.scores, *rows, r), r) for r in (ranks, count - 1 - ranks))
-        return np.mean([*both], axis=0)
+        others = self.background.iloc[walks % len(self.background)]
+        walk = self._prepare_walks(people, others)
+        return np.mean([steps_of(walk(r), r) for r in (ranks, count - 1 - ranks)], axis=0)
+
+    def _prepare_walks(
+        self, people: pd.DataFrame, others: pd.DataFrame
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from ranks to the scores along them. A network that was read is not asked."""
+        structure = self._structure
+        form = None if structure is None else structure.form
+        gives_odds = structure is not None and structure.link in ("logit", "softmax")
+        if not (isinstance(form, Layers) and gives_odds and self.scale == "log-odds"):
+            return partial(walked, self.scores, people[list(self.columns)], others)
+        assert structure is not None
+        versions = [*zip(*map(structure.all_versions, (people, others)), strict=True)]
+
+        def walk(ranks: np.ndarray) -> np.ndarray:
+            scores = [
+                weight * layer_walks(form, self._direction, self._sources, x, start, ranks)
+                for (weight, x), (_, start) in versions
+            ]
+            return np.sum(scores, axis=0).clip(logit(_LEAST_CHANCE), -logit(_LEAST_CHANCE))
+
+        return walk
 
     def _chances(self, rows: pd.DataFrame) -> np.ndarray:
         assert self.wanted is not None
@@ -186,19 +213,12 @@ class Shapley:
 
     @cached_property
     def _structure(self) -> Structure | None:
-        """If the score is one sum, of trees or of weighted inputs."""
+        """If it can be read, and gives one score on a known scale."""
         try:
             found = structure_of(self.model)
             found.encode(self.background)
             require_fidelity(found, self.model, self.background)
         except Opaque:
-            return None
-        if isinstance(found.form, Layers) and len(found.form.weights) > 1:
-            return None
-        if (
-            isinstance(found.form, TreeSum)
-            and min(found.form.depth, len(self.columns)) > MOST_ON_A_PATH
-        ):
             return None
         if self.wanted is None:
             return found if found.link == "identity" and not found.classes else None
