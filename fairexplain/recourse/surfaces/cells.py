@@ -40,7 +40,7 @@ def find_cells(
     for attempt in range(_MOST_REFINEMENTS):
         more = [finder.values_to_try(is_wide=attempt > 0) for finder in finders]
         if not any(map(len, more)):
-            beside = {f.track.column: f.beside_splits for f in finders if len(f.long_paths)}
+            beside = {f.track.column: f.beside_splits for f in finders if f.has_gaps}
             return [finder.stops() for finder in finders], beside
         for finder, values, features in zip(finders, more, encoded.encode(more), strict=True):
             finder.add(values, features)
@@ -71,6 +71,10 @@ class _Cells:
             first, last = (stops.rows[stops.starts[self.long_paths] + k] for k in (0, 2))
             self._ends = np.sort([self._numbers[first], self._numbers[last]], axis=0)
             self._falls = self._numbers[last] < self._numbers[first]
+
+    @property
+    def has_gaps(self) -> bool:
+        return self._cuts is not None and self._cuts.size > 0
 
     @property
     def beside_splits(self) -> np.ndarray:

@@ -76,7 +76,10 @@ class TreeSurfaces:
         ]
         encoded = Encoded(structure, tracks, most_listed, prepared.beside_splits)
         cells, beside_splits = find_cells(encoded, prepared.thresholds, form.dtype)
-        prepared.beside_splits.update(beside_splits)
+        for column, found in beside_splits.items():
+            known = prepared.beside_splits.get(column, found)
+            is_beyond = (known < found.min()) | (known > found.max())
+            prepared.beside_splits[column] = np.concatenate([found, known[is_beyond]])
         self._table = _table(form, encoded, cells)
         self._precision = float(np.finfo(form.sum_dtype).eps)
         #: For each condition: its direction and leverage, and the margin and size of the base.
