@@ -75,7 +75,7 @@ def distinct_in(values: Array | Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
 def scalars_in(values: Array) -> list[Any]:
     """A column's values one by one. A float keeps its precision, which decides how it is read."""
     if values.dtype.kind == "f" and not isinstance(values, np.ndarray):
-        values = values.to_numpy(values.dtype.numpy_dtype, na_value=np.nan)
+        values = values.to_numpy(getattr(values.dtype, "numpy_dtype", float), na_value=np.nan)
     return values.tolist() if values.dtype.kind in "iu" else list(values)
 
 

@@ -10,6 +10,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -80,12 +81,18 @@ def dtype_holding(dtype: Any, numbers: Sequence[Any]) -> Any:
     is_masked = not isinstance(dtype, np.dtype)
     if any(number != int(number) for number in numbers):
         return pd.Float64Dtype() if is_masked else np.dtype(float)
-    limits = np.iinfo(numpy_dtype(dtype))
-    if limits.min <= min(map(int, numbers)) and max(map(int, numbers)) <= limits.max:
+    least, most = _whole_range(dtype)
+    if least <= min(map(int, numbers)) and max(map(int, numbers)) <= most:
         return dtype
     if max(map(abs, numbers)) > np.iinfo(np.int64).max:
         return np.dtype(float)
     return pd.Int64Dtype() if is_masked else np.dtype(np.int64)
+
+
+@cache
+def _whole_range(dtype: Any) -> tuple[int, int]:
+    limits = np.iinfo(numpy_dtype(dtype))
+    return int(limits.min), int(limits.max)
 
 
 def levels_in(values: pd.Series) -> tuple[Level, ...]:

@@ -372,7 +372,10 @@ def steps_within(
 
 
 def _may_round_onto(limit: Fraction, steps: int, exact: tuple[int, int, int]) -> bool:
-    """Whether the value so many steps away is near enough to the limit, in any kind of float."""
+    """Whether the value so many steps away is near enough to the limit, in any kind of float.
+
+    No float rounds by as much as 2**-8 of its size or, near 0, by 2**-20.
+    """
     (start, unit, scale), (numerator, denominator) = exact, limit.as_integer_ratio()
     apart = abs((start + steps * unit) * denominator - numerator * scale)
     return apart <= (abs(numerator) * scale >> 8) + (denominator * scale >> 20)

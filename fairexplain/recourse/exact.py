@@ -28,14 +28,14 @@ def as_written(number: Any) -> Fraction:
         return Fraction(int(number))
     if isinstance(number, Rational):
         return Fraction(int(number.numerator), int(number.denominator))
-    text = np.format_float_scientific(number, trim="-")  # the fewest digits that tell it apart
-    decimal, (_, digits, exponent) = Fraction(text), Decimal(text).as_tuple()
+    shortest = Decimal(np.format_float_scientific(number, trim="-"))  # that tells it apart
+    decimal, (_, digits, exponent) = Fraction(*shortest.as_integer_ratio()), shortest.as_tuple()
     if len(digits) <= np.finfo(type(number)).precision:
         return decimal
     if float(number).is_integer():
         return Fraction(int(number))
-    simple = decimal.limit_denominator(_SIMPLE_DENOMINATOR)
-    return simple if int(exponent) < -9 and float(simple) == float(number) else decimal
+    simple = decimal.limit_denominator(_SIMPLE_DENOMINATOR) if int(exponent) < -9 else decimal
+    return simple if float(simple) == float(number) else decimal
 
 
 def as_held(number: Any, dtype: Any) -> Fraction:
@@ -65,12 +65,11 @@ def stepped(start: Any, unit: Any, scale: Any, offsets: np.ndarray, dtype: Any) 
     is_coarse = dtype.kind == "f" and largest > -_most(-unit) << np.finfo(dtype).nmant
     if max(largest, _most(scale)) < WHOLE_FLOATS and not is_coarse:
         return ((start + offsets * unit) / scale).astype(dtype)
-    start, unit, scale, offsets = np.broadcast_arrays(
-        *(np.asarray(each, dtype=object) for each in (start, unit, scale, offsets))
-    )
+    start, unit, scale, offsets = (np.asarray(x, object) for x in (start, unit, scale, offsets))
     scaled = start + offsets * unit
     values = (scaled / scale if dtype.kind == "f" else scaled).astype(dtype)
     if is_coarse:
+        start, unit, scale, offsets = np.broadcast_arrays(start, unit, scale, offsets)
         for k in np.flatnonzero(np.spacing(np.abs(values)) > (unit / scale).astype(float)):
             origin, step = Fraction(start[k], scale[k]), Fraction(unit[k], scale[k])
             if abs(as_written(values[k]) - origin) > abs(offsets[k]) * step:

@@ -30,8 +30,8 @@ from fairexplain.recourse.features import (
 )
 from fairexplain.recourse.goal import Goal, goal_for
 from fairexplain.recourse.grid import Grid
-from fairexplain.recourse.objectives import Gower
-from fairexplain.recourse.person import Person, Typed
+from fairexplain.recourse.objectives import Gower, effort
+from fairexplain.recourse.person import Heading, Person, Typed
 from fairexplain.recourse.posing import Problems, build_grids
 from fairexplain.recourse.predictors import Decider, read_structure
 from fairexplain.recourse.problem import Problem
@@ -95,7 +95,9 @@ class Explainer:
 
     def problems(self, people: Typed) -> list[Problems]:
         """The people's problems, in one table unless their axes need different dtypes."""
-        tables = build_grids(people, self.request, self.variables, self._derived, self._gower)
+        tables = build_grids(
+            people, self._read, self.request, self.variables, self._derived, self._gower
+        )
         parts = [*zip(self.models, self.goals, self._structures, strict=True)]
         return [
             Problems(
@@ -122,18 +124,18 @@ class Explainer:
         objectives = np.empty((len(points), len(extras)))
         if solution.objectives is not None:
             objectives = solution.objectives[order, -len(extras) :]
+        distances = grid.distances(points)
+        least = effort(distances[:1], grid.spans, request.costs, request.total)
         new, own = grid.rows(points), grid.rows(grid.own[None])
         return Answer(
             solution.status,
             solution.reason,
             solution.route,
             least_proved=solution.least_proved,
-            least_bound=float(grid.efforts(points[:1])[0])
-            if solution.least_proved
-            else solution.bound,
+            least_bound=float(least[0]) if solution.least_proved else solution.bound,
             cut_short=solution.cut_short,
             rows=sets.expanded(new),
-            distances=frame_from(grid.distances(points).T, names, len(points)),
+            distances=frame_from(distances.T, names, len(points)),
             extras=frame_from(objectives.T, extras, len(points)),
             person=sets.expanded(own),
             kinds=dict(self.kinds),
@@ -185,6 +187,12 @@ class Explainer:
                     f"{each.name!r} is derived from {listing(each.inputs)}, so it cannot be named "
                     "in a rule. Name those instead."
                 )
+
+    @cached_property
+    def _read(self) -> Heading:
+        """The columns that the models take, in the order that the first of them does."""
+        given = [name for each in self.models for name in each.input_names or ()]
+        return Heading.of([*dict.fromkeys([*given, *self.features])]).among(self.table.columns)
 
     @cached_property
     def _headings(self) -> tuple[pd.Index, pd.Index]:

@@ -16,7 +16,7 @@ from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model, require_features
 from fairexplain.models.one_hot import over_variables
 from fairexplain.models.recent import RecentResults
-from fairexplain.recourse.person import Given, Person, Typed, typed_people, values_of
+from fairexplain.recourse.person import Given, Heading, Person, Typed, typed_people, values_of
 
 T = TypeVar("T")
 
@@ -67,6 +67,10 @@ class Features:
     def columns(self) -> dict[Any, Array]:
         return arrays_of(self.frame)
 
+    @cached_property
+    def _heading(self) -> Heading:
+        return Heading([*self.columns], self.frame.columns)
+
     def given(self, people: pd.DataFrame) -> Given:
         return arrays_of(self.data.sets.collapsed(people))
 
@@ -79,7 +83,7 @@ class Features:
         ready = [each for each in self.derived if all(name in people for name in each.inputs)]
         absent = [each for each in ready if each.name not in people]
         blanks = {each.name: [None] * len(people[each.inputs[0]]) for each in absent}
-        groups = typed_people({**people, **blanks}, self.columns, self.frame.columns, needed)
+        groups = typed_people({**people, **blanks}, self.columns, self._heading, needed)
         if not ready:
             return groups
         return [g.with_cells(self.refreshed(recompute_derived(g.frame, absent))) for g in groups]

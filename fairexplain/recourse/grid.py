@@ -24,7 +24,7 @@ from fairexplain.recourse.constraints import Constraints
 from fairexplain.recourse.exact import as_written
 from fairexplain.recourse.fronts import dominated
 from fairexplain.recourse.objectives import Gower, effort
-from fairexplain.recourse.person import Typed
+from fairexplain.recourse.person import Heading, Typed
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.slots import Slots
 
@@ -37,6 +37,8 @@ class Grids:
     """The search spaces of a table of people, whose rows have the same dtypes."""
 
     people: Typed
+    #: The columns that the models take.
+    read: Heading
     axes: tuple[Axes, ...]
     request: Request
     #: The distance in each actionable variable that counts as an effort of 1.
@@ -78,18 +80,20 @@ class Grids:
     def is_stepped(self) -> np.ndarray:
         return np.column_stack([axes.is_stepped for axes in self.axes])
 
-    def rows(self, people: People, points: np.ndarray) -> pd.DataFrame:
-        """The rows that points stand for."""
+    def rows(self, people: People, points: np.ndarray, heading: Heading) -> pd.DataFrame:
+        """Some columns of the rows that points stand for."""
         pairs = zip(self.axes, points.T, strict=True)
         moved = {axes.name: axes.values(people, indices) for axes, indices in pairs}
         moved |= {each.name: self.derived_values(each, people, points) for each in self.derived}
-        return self.rows_with(people, moved, len(points))
+        return self.rows_with(np.full(len(points), people), moved, heading)
 
-    def rows_with(self, people: People, moved: Mapping[Any, Array], count: int) -> pd.DataFrame:
-        """The people's rows, with other values in some columns."""
-        owners, cells = np.broadcast_to(people, count), self.people.cells.items()
-        columns = (moved[name] if name in moved else own.take(owners) for name, own in cells)
-        return frame_from(columns, self.people.columns, count)
+    def rows_with(
+        self, people: np.ndarray, moved: Mapping[Any, Array], heading: Heading
+    ) -> pd.DataFrame:
+        """Some columns of the people's rows, of which some have other values."""
+        cells = self.people.cells
+        columns = (moved[n] if n in moved else cells[n].take(people) for n in heading.names)
+        return frame_from(columns, heading.index, len(people))
 
     def derived_values(self, derived: Derived, people: People, points: np.ndarray) -> Array:
         """A derived column. It stays the person's own where it is undefined, or no input moves."""
@@ -122,7 +126,7 @@ class Grids:
     def order(self, people: People, points: np.ndarray) -> np.ndarray:
         """The points' positions, person by person from the least effort up, with no tie left."""
         changes = (points != self.own[people]).sum(axis=1)
-        owners = np.broadcast_to(people, len(points))
+        owners = np.full(len(points), people)
         return np.lexsort((*points.T, changes, self.efforts(people, points), owners))
 
     def _own_values(self, name: Any, people: People) -> Array:
@@ -164,7 +168,7 @@ class Grid:
 
     @cached_property
     def row(self) -> pd.DataFrame:
-        return self.table.rows_with(self.person, {}, 1)
+        return self.table.rows_with(np.array([self.person]), {}, self.table.people.heading)
 
     @property
     def size(self) -> int:
@@ -190,7 +194,7 @@ class Grid:
         return self.gower is None and not counts_free_changes
 
     def rows(self, points: np.ndarray) -> pd.DataFrame:
-        return self.table.rows(self.person, points)
+        return self.table.rows(self.person, points, self.table.people.heading)
 
     def moves(self, derived: Derived, points: np.ndarray) -> np.ndarray:
         return self.table.moves(derived, self.person, points)

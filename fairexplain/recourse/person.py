@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -28,35 +28,51 @@ Given: TypeAlias = Mapping[Any, Any]
 
 
 @dataclass(frozen=True, eq=False)
+class Heading:
+    """The names of some columns. Making an index of them takes longer than making a few rows."""
+
+    names: Sequence[Any]
+    index: pd.Index
+
+    @classmethod
+    def of(cls, names: Sequence[Any]) -> Heading:
+        return cls(names, pd.Index(names, tupleize_cols=False))
+
+    def among(self, present: Container[Any]) -> Heading:
+        names = [name for name in self.names if name in present]
+        return self if len(names) == len(self.names) else Heading.of(names)
+
+
+@dataclass(frozen=True, eq=False)
 class Typed:
     """Some people whose values take the same dtypes."""
 
     #: Their places among the people who were given.
     places: np.ndarray
     cells: Mapping[Any, Array]
-    columns: pd.Index
+    heading: Heading
 
     def __len__(self) -> int:
         return len(self.places)
 
     @property
     def frame(self) -> pd.DataFrame:
-        return frame_from(self.cells.values(), self.columns, len(self))
+        return frame_from(self.cells.values(), self.heading.index, len(self))
 
     def take(self, people: np.ndarray) -> Typed:
         cells = {name: column.take(people) for name, column in self.cells.items()}
-        return Typed(self.places[people], cells, self.columns)
+        return Typed(self.places[people], cells, self.heading)
 
     def among(self, places: np.ndarray) -> Typed:
         """The same, where those who were given have these places among still more people."""
-        return Typed(places[self.places], self.cells, self.columns)
+        return Typed(places[self.places], self.cells, self.heading)
 
     def with_cells(self, frame: pd.DataFrame) -> Typed:
-        return Typed(self.places, arrays_of(frame), self.columns)
+        return Typed(self.places, arrays_of(frame), self.heading)
 
 
 def typed_people(
-    given: Given, columns: Mapping[Any, Array], names: pd.Index, needed: Sequence[str]
+    given: Given, columns: Mapping[Any, Array], heading: Heading, needed: Sequence[str]
 ) -> list[Typed]:
     """The people's values for the data's ``columns``. Those not ``needed`` may be absent.
 
@@ -68,9 +84,8 @@ def typed_people(
             f"The person has no value for {listing(absent)}. Give one for every column that the "
             "model reads; None stands for a missing value."
         )
-    present = [name for name in columns if name in given]
-    if len(present) < len(names):
-        names = names[[name in given for name in columns]]
+    heading = heading.among(given)
+    present = heading.names
     count = len(given[present[0]]) if present else 1
     retyped = {
         name: _Retyped(name, columns[name], given[name])
@@ -81,7 +96,7 @@ def typed_people(
     groups = []
     for places in groups_of(kinds) if kinds else [np.arange(count)]:
         cells = {n: (retyped[n] if n in retyped else given[n]).take(places) for n in present}
-        groups.append(Typed(places, cells, names))
+        groups.append(Typed(places, cells, heading))
     return groups
 
 
@@ -96,10 +111,12 @@ def values_of(person: Person) -> dict[Any, Any]:
         raise FairexplainError(
             f"A person is a Series, a dict or a one-row DataFrame, not {type(person).__name__}."
         )
+    if isinstance(person, pd.Series) and person.dtype == object:  # `items` is slow on text names
+        return dict(zip(listed(person.index), person.to_numpy(), strict=True))
     return dict(person.items())
 
 
-def _is_typed(values: Any, column: Array) -> bool:
+def _is_typed(values: Any, column: Any) -> bool:
     dtype = getattr(values, "dtype", None)
     if dtype is None or dtype != column.dtype or dtype == np.dtype(object):
         return False
@@ -111,14 +128,19 @@ def _is_typed(values: Any, column: Array) -> bool:
 class _Retyped:
     """One column's values, each with the dtype that it needs."""
 
-    def __init__(self, name: Any, column: Array, given: Any) -> None:
+    def __init__(self, name: Any, column: Any, given: Any) -> None:
         firsts, self._which = distinct_in(given)
-        typed = [_typed(name, column, given[place]) for place in firsts]
-        self._values = [value for value, _ in typed]
+        self._column, self._values, self._kinds = column, [], []
         #: The dtypes that occur. ``None`` stands for the column's levels and some new ones.
-        self.dtypes = list(dict.fromkeys(dtype for _, dtype in typed))
-        self._kinds = [self.dtypes.index(dtype) for _, dtype in typed]
-        self._column = column
+        self.dtypes: list[Any] = []
+        for place in firsts.tolist():
+            value, dtype = _typed(name, column, given[place])
+            kind = next((k for k, each in enumerate(self.dtypes) if _is_same(each, dtype)), None)
+            if kind is None:
+                kind = len(self.dtypes)
+                self.dtypes.append(dtype)
+            self._values.append(value)
+            self._kinds.append(kind)
 
     @property
     def kinds(self) -> np.ndarray:
@@ -132,6 +154,11 @@ class _Retyped:
         if dtype is None:
             dtype = pd.CategoricalDtype([*listed(self._column.categories), *dict.fromkeys(values)])
         return array_of(values, dtype)
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    # NumPy takes None for float64.
+    return first is second or (first is not None and second is not None and first == second)
 
 
 def _typed(name: Any, column: Array, value: Any) -> tuple[Any, Any]:

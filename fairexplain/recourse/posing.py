@@ -14,7 +14,7 @@ from fairexplain.recourse.axes import Axes
 from fairexplain.recourse.budget import Budget
 from fairexplain.recourse.grid import Grids
 from fairexplain.recourse.objectives import Gower
-from fairexplain.recourse.person import Typed
+from fairexplain.recourse.person import Heading, Typed
 from fairexplain.recourse.predictors import Decider, Predictor
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.proposals import sample_for
@@ -28,6 +28,7 @@ _FEWEST_SPOTS_A_PERSON = 1
 
 def build_grids(
     people: Typed,
+    read: Heading,
     request: Request,
     variables: Mapping[str, Variable],
     derived: tuple[Derived, ...],
@@ -40,7 +41,7 @@ def build_grids(
         for name in dict.fromkeys(name for rule in request.rules for name in rule.names)
     }
     spans = {name: variables[name].span for name in request.names}
-    grids = Grids(people, axes, request, spans, before, gower, derived)
+    grids = Grids(people, read.among(people.cells), axes, request, spans, before, gower, derived)
     groups = groups_of([_dtype_numbers(each) for each in axes]) if len(people) > 1 else []
     return [grids.take(group) for group in groups] if len(groups) > 1 else [grids]
 

@@ -71,15 +71,25 @@ class Problem:
         return replace(self, predictors=predictors)
 
     def ask(
-        self, measure: Callable[[pd.DataFrame], np.ndarray], grid: Grid, points: np.ndarray
+        self,
+        measure: Callable[[pd.DataFrame], np.ndarray],
+        grid: Grid,
+        points: np.ndarray,
+        *,
+        whole_rows: bool = False,
     ) -> Task[np.ndarray]:
-        """``measure`` of the points' rows, from a call that other people may share."""
+        """``measure`` of the points' rows, from a call that other people may share.
+
+        By default the rows have only the columns that the problem's models take.
+        """
         if not len(points):
             return np.zeros(0, dtype=bool)
+        heading = grid.table.people.heading if whole_rows else grid.table.read
+        query = Query(measure, grid, points, heading)
         if self.budget.seconds is None:
-            return (yield Query(measure, grid, points)).values
+            return (yield query).values
         with self.budget.paused():
-            reply = yield Query(measure, grid, points)
+            reply = yield query
         self.budget.spend_time(reply.seconds)
         return reply.values
 

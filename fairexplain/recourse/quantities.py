@@ -78,9 +78,10 @@ class Quantity:
 
     def position(self, value: Any) -> Fraction | None:
         """A person's value as a fraction, or ``None`` if it is no finite amount or is a code."""
-        if pd.isna(value) or math.isinf(value) or value in self.codes:
-            return None
-        return self._recorded(value)
+        return self._recorded(value) if self._is_amount(value) else None
+
+    def _is_amount(self, value: Any) -> bool:
+        return not (pd.isna(value) or math.isinf(value) or value in self.codes)
 
     def axis(self, value: Any, dtype: Any) -> Axis:
         """The values that a person may move to, whose own is in a column of this dtype.
@@ -134,13 +135,13 @@ class Quantity:
 
     def spacing(self, value: Any, dtype: Any) -> str:
         """How its values lie, in words, if the column could hold others between them."""
-        action, is_filled = self.action, self.position(value) is None
+        action, is_filled = self.action, not self._is_amount(value)
         step = self._fill_step(dtype) if is_filled else self.step
         if action.allowed is not None:
             return "among the values on offer"
         if self.column.is_continuous and self._stated_step is None:
             return ""
-        if step <= as_written(self.column.step) and not self.column.is_continuous:
+        if step <= self._column_step and not self.column.is_continuous:
             return ""
         return f"in {'steps' if action.multiple is None else 'multiples'} of {format_number(step)}"
 
@@ -149,7 +150,7 @@ class Quantity:
         action = self.action
         if action.allowed is not None:
             return
-        if self.position(value) is None:
+        if not self._is_amount(value):
             step = self._fill_step(dtype)
             if step > self.step:
                 size = format_number(step)
@@ -247,11 +248,15 @@ class Quantity:
         return (below + above) / 2
 
     @cached_property
+    def _column_step(self) -> Fraction:
+        return as_written(self.column.step)
+
+    @cached_property
     def _stated_step(self) -> Fraction | None:
         """The action's step or multiple, or else the column's step if it records decimals."""
         stated = self.action.step or self.action.multiple
         if stated is None:
-            return None if self.column.is_continuous else as_written(self.column.step)
+            return None if self.column.is_continuous else self._column_step
         step = as_written(stated)
         return step if step.denominator < 10**9 else Fraction(f"{stated:.15g}")
 
@@ -260,7 +265,9 @@ class Quantity:
         number, step = as_written(value), self._stated_step
         if step is None or not isinstance(value, float | np.floating):
             return number
-        unit = step if self.column.is_continuous else as_written(self.column.step)
+        unit = step if self.column.is_continuous else self._column_step
+        if not (number.numerator * unit.denominator) % (number.denominator * unit.numerator):
+            return number
         nearest = round(number / unit) * unit
         is_noise = abs(nearest - number) <= float(float_noise(value, float(min(unit, step))))
         return nearest if is_noise else number

@@ -179,7 +179,9 @@ class _Strict(Explainer):
         if not len(solution.points):
             return solution
         problem.budget.spend(len(solution.points))
-        marks = yield from problem.ask(self._adviser.marks, problem.grid, solution.points)
+        marks = yield from problem.ask(
+            self._adviser.marks, problem.grid, solution.points, whole_rows=True
+        )
         held = marks.all(axis=1)
         return solution if held.all() else (yield from solve(problem, solution.points[held]))
 

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.recourse.grid import Grid
+from fairexplain.recourse.person import Heading
 
 T = TypeVar("T")
 
@@ -28,6 +29,8 @@ class Query(NamedTuple):
     measure: Callable[[pd.DataFrame], np.ndarray]
     grid: Grid
     points: np.ndarray
+    #: The columns that the measure takes.
+    heading: Heading
 
 
 class Reply(NamedTuple):
@@ -99,7 +102,7 @@ def _in_one_call(queries: Sequence[Query]) -> list[Reply | Exception]:
     people = np.repeat([query.grid.person for query in queries], counts)
     points = np.concatenate([query.points for query in queries])
     try:
-        values = first.measure(first.grid.table.rows(people, points))
+        values = first.measure(first.grid.table.rows(people, points, first.heading))
     except Exception as error:
         if len(queries) == 1:
             return [error]

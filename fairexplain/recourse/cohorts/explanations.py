@@ -146,7 +146,7 @@ class _Advising:
             spread = np.linspace(0, count - 1, MOST_CHECKED).round().astype(int)
             points = points[problem.grid.order(points)[spread]]
         problem.budget.spend(len(points) * adviser.cases)
-        holds = yield from problem.ask(adviser.marks, problem.grid, points)
+        holds = yield from problem.ask(adviser.marks, problem.grid, points, whole_rows=True)
         return dict(zip(adviser.check_names, holds.mean(axis=0).tolist(), strict=True))
 
 

@@ -145,6 +145,7 @@ class _Cells:
     def _long_cells(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The same for the long paths."""
         size, falls = self._size[self.long_paths, None], self._falls
+        assert self._cuts is not None
         edges = np.hstack([0 * size, self._cuts, size])
         rows = np.tile(np.append(self._lowest, self._gaps.above), (len(size), 1))
         edges[falls], rows[falls] = (size - edges)[falls, ::-1], rows[falls, ::-1]

@@ -70,9 +70,10 @@ def _cells(
 
     def cells_at(values: np.ndarray) -> np.ndarray:
         moved = {derived.name: held_like(values, grid.cells[derived.name])}
+        people = np.full(len(values), grid.person)
         try:
             with ignore_warnings():
-                x = structure.encode(grid.table.rows_with(grid.person, moved, len(values)))
+                x = structure.encode(grid.table.rows_with(people, moved, grid.table.read))
                 x = x[:, outputs].astype(form.dtype).astype(float)
         except Exception as error:
             raise Opaque(f"its preprocessing refuses some values of {derived.name}") from error

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairexplain.concurrency import ignore_warnings
+from fairexplain.concurrency import cached_property, ignore_warnings
 from fairexplain.datasets.arrays import Array, concatenated, floats_of, held_in
 from fairexplain.datasets.schema import numpy_dtype
 from fairexplain.models.forms import TreeSum
@@ -52,8 +52,6 @@ class Encoded:
         blended = structure.variants.columns if structure.variants else ()
         if any(track.column in blended for track in tracks):
             raise Opaque("it averages over a variable that may change")
-        if any(_rounds_twice(track) for track in tracks):
-            raise Opaque("a variable holds whole numbers too large for floats")
         #: For each track, the encoded features that it moves.
         self.outputs = [structure.outputs_from(track.column) for track in tracks]
         samples = [
@@ -61,24 +59,33 @@ class Encoded:
             for track, most in zip(tracks, most_listed, strict=True)
         ]
         everyone = np.arange(len(self.grids))
-        self._own = {track.column: track.values(everyone, track.axes.own) for track in tracks}
         #: For each track, the values that were encoded: one for each row of its stops' features.
         self.values = [values for *_, values in samples]
-        features, own, rows = self._push(self.values, everyone)
+        pairs = zip(tracks, self.values, strict=True)
+        self._own = {track.column: track.own_values(each.dtype) for track, each in pairs}
+        features, own = self._push(self.values, everyone)
         self.stops = [Stops(*each[:3], x) for each, x in zip(samples, features, strict=True)]
         for track, stops in zip(tracks, self.stops, strict=True):
-            is_stepped = track.axes.is_stepped[track.people][stops.paths]
-            _require_numbers(track, stops.features, stops.rows[is_stepped])
-        weights, versions = zip(*structure.versions(rows, own), strict=True)
+            if not (np.abs(stops.features) < LARGEST).all():
+                is_stepped = track.axes.is_stepped[track.people][stops.paths]
+                _require_numbers(track, stops.features, stops.rows[is_stepped])
+        versions = [(1.0, own)]
+        if structure.variants is not None:
+            versions = structure.versions(self.grids.people.frame, own)
         #: For each person, one row for each version of them whose scores are averaged.
-        self.base, self.weights = np.stack(versions, axis=1), np.array(weights)
-        floats = {own.dtype, *(dtype for dtype in rows.dtypes if dtype.kind == "f")}
-        #: The relative rounding error of an encoded value.
-        self.noise = max(float(np.finfo(numpy_dtype(dtype)).eps) for dtype in floats)
+        self.base = np.stack([rows for _, rows in versions], axis=1)
+        self.weights = np.array([weight for weight, _ in versions])
+
+    @cached_property
+    def noise(self) -> float:
+        """The relative rounding error of an encoded value."""
+        columns = (*self.grids.people.cells.values(), *self.values, self.base)
+        floats = {each.dtype for each in columns if each.dtype.kind == "f"}
+        return max(float(np.finfo(numpy_dtype(dtype)).eps) for dtype in floats)
 
     def encode(self, values: Sequence[Array]) -> list[np.ndarray]:
         """The features of some more numbers of each track."""
-        features, *_ = self._push(values, np.zeros(1, dtype=int))
+        features, _ = self._push(values, np.zeros(1, dtype=int))
         for track, table in zip(self.tracks, features, strict=True):
             _require_numbers(track, table, slice(None))
         return features
@@ -99,6 +106,8 @@ class Encoded:
         indices[starts[:-1][~is_listed] + 1] = own[~is_listed]
         indices[starts[:-1][~is_listed] + 2] = size[~is_listed] - 1
         values = track.values(people[paths], indices)
+        if _round_twice(values, axes.is_stepped[people][paths]):
+            raise Opaque("a variable holds whole numbers too large for floats")
         rows = np.arange(len(values))
         if len(people) > 1 and values.dtype.kind in "iuf":
             rows, values = pd.factorize(values, use_na_sentinel=False)
@@ -114,8 +123,8 @@ class Encoded:
 
     def _push(
         self, values: Sequence[Array], people: np.ndarray
-    ) -> tuple[list[np.ndarray], np.ndarray, pd.DataFrame]:
-        """Each track's features at its values; and these people's features, and their rows."""
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """Each track's features at its values, and these people's own features."""
         first, count = len(people), max(map(len, values))
         self._require_room(count * len(self.structure.outputs))
         owners, moved = np.concatenate([people, np.zeros(count, dtype=int)]), {}
@@ -123,7 +132,7 @@ class Encoded:
             own, places = self._own[track.column], owners.copy()
             places[first : first + len(tried)] = len(own) + np.arange(len(tried))
             moved[track.column] = concatenated([own, tried]).take(places)
-        rows = self.grids.rows_with(owners, moved, len(owners))
+        rows = self.grids.rows_with(owners, moved, self.grids.read)
         x = encode_rows(self.structure, rows)
         # What the trace promised, checked: no other feature has moved from the first person's.
         is_same = (x[first:] == x[0]).all(axis=0) | np.isnan(x[0])
@@ -132,7 +141,7 @@ class Encoded:
             raise Opaque("its preprocessing mixes columns")
         pairs = zip(values, self.outputs, strict=True)
         features = [x[first : first + len(tried), outputs] for tried, outputs in pairs]
-        return features, x[:first], rows.iloc[:first]
+        return features, x[:first]
 
 
 def encode_rows(structure: Structure, rows: pd.DataFrame) -> np.ndarray:
@@ -151,16 +160,13 @@ def encode_rows(structure: Structure, rows: pd.DataFrame) -> np.ndarray:
 
 def _require_numbers(track: Track, features: np.ndarray, stepped: np.ndarray | slice) -> None:
     """Only a listed axis may have a missing feature. ``stepped`` are the rows of the others."""
-    if (np.abs(features) < LARGEST).all():
-        return
     if np.isnan(features[stepped]).any() or (np.abs(features) >= LARGEST).any():
         raise Opaque(f"it turns some values of {track.axes.name} into no number, or a huge one")
 
 
-def _rounds_twice(track: Track) -> bool:
-    """Whether float64 would round its integers, on their way to a model that takes them whole."""
-    axes, people = track.axes, track.people[track.axes.is_stepped[track.people]]
-    if axes.dtype.kind not in "iu" or numpy_dtype(axes.dtype).itemsize < 8 or not len(people):
+def _round_twice(values: Array, is_stepped: np.ndarray) -> bool:
+    """Whether float64 would round a stepped axis's integers, which a model may take whole."""
+    if values.dtype.kind not in "iu" or not is_stepped.any():
         return False
-    ends = axes.values(np.tile(people, 2), np.concatenate([0 * people, axes.size[people] - 1]))
-    return int(ends.max()) > WHOLE_FLOATS or int(ends.min()) < -WHOLE_FLOATS
+    stepped = values[is_stepped]
+    return int(stepped.max()) > WHOLE_FLOATS or int(stepped.min()) < -WHOLE_FLOATS

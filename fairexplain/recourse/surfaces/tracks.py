@@ -40,6 +40,11 @@ class Track:
         people[self.paths] = np.arange(len(self.paths))
         return people
 
+    def own_values(self, dtype: Any) -> Array:
+        """Each person's own value, in the dtype that the track's values have."""
+        own = self.grids.people.cells[self.column]
+        return own if own.dtype == dtype else self.values(np.arange(len(own)), self.axes.own)
+
     def values(self, people: np.ndarray, indices: np.ndarray) -> Array:
         if self.follower is None:
             return self.axes.values(people, indices)
