@@ -156,7 +156,7 @@ def explain(
         rules: ``AtMost`` and ``IfThen`` rules between variables.
         max_changes: The most variables that one option may change.
         distance: "each", the default, keeps one objective a variable. "weighted" and "euclidean"
-            minimize one total of the distances, each as a share of its range and times its entry
+            minimize one total of the distances, each as a share of its span and times its entry
             in ``costs``.
         objectives: Further objectives: "changes", their number, and "gower", closeness to the data.
         method: "auto", the default, takes the strongest route. "nsga3" is the published method,
