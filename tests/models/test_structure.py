@@ -93,8 +93,8 @@ def test_a_blend_is_a_weighted_sum_over_versions_of_the_person(proxy):
     structure = structure_of(model)
     for place in range(6):
         person = X.iloc[[place]]
-        versions, weights = structure.versions(person, structure.encode(person))
-        blended = tree_scores(structure.form, versions)[:, 0] @ weights
+        weights, versions = zip(*structure.all_versions(person), strict=True)
+        blended = tree_scores(structure.form, np.vstack(versions))[:, 0] @ weights
         assert expit(blended) == pytest.approx(model.predict_proba(person)[0, 1])
 
 
