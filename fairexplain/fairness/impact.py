@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.policy import Grouping
-from fairexplain.metrics.impact_ratio import reference_among, reference_sizes
+from fairexplain.metrics.impact_ratio import reference_among, reference_sizes, selection_rates
 from fairexplain.metrics.inference import (
     Moments,
     fisher_p,
@@ -22,10 +22,9 @@ from fairexplain.metrics.metric import Sample
 
 def reference_of(grouping: Grouping, sample: Sample) -> int:
     codes, count = grouping.codes, len(grouping.names)
-    rates = Moments.of(sample.decisions, sample.person_weights, codes, count)
     people = reference_sizes(sample, codes, count, grouping.stated)
     people[grouping.is_mixture] = 0
-    return reference_among(rates.mean, people, grouping.stated)
+    return reference_among(selection_rates(sample, codes, count), people, grouping.stated)
 
 
 def impact_tests(grouping: Grouping, sample: Sample) -> pd.DataFrame:

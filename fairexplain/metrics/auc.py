@@ -8,7 +8,7 @@ from fairexplain.metrics.metric import Metric, Sample
 
 def placements(known: Sample) -> np.ndarray:
     """For each person, the share of the other outcome's people whom the score ranks rightly."""
-    _, level = np.unique(known.scores, return_inverse=True)
+    level = known.score_levels
     good, bad = (
         np.bincount(level, known.person_weights * side)
         for side in (known.outcomes, ~known.outcomes)

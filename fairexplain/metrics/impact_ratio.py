@@ -72,15 +72,19 @@ def reference_among(rates: np.ndarray, people: np.ndarray, stated: Sequence[int]
     return int(possible[np.nan_to_num(rates[possible], nan=-np.inf).argmax()])
 
 
+def selection_rates(sample: Sample, codes: np.ndarray, count: int) -> np.ndarray:
+    """Each group's weighted share of favorable decisions, or NaN if it has no weight."""
+    weights = sample.weights if len(sample.weights) else None
+    favored = np.bincount(codes, sample.person_weights * sample.decisions, count)
+    totals = np.bincount(codes, weights, count)
+    return favored / np.where(totals > 0, totals, np.nan)
+
+
 def group_ratios(sample: Sample) -> list[np.ndarray]:
     """For each grouping, each group's ratio."""
     ratios = []
     for codes, reference in zip_longest(sample.groupings, sample.references):
-        size, weights = 1 + max(codes.max(), reference or 0), sample.person_weights
-        favored, totals = (
-            np.bincount(codes, w, size) for w in (weights * sample.decisions, weights)
-        )
-        rates = favored / np.where(totals > 0, totals, np.nan)
+        rates = selection_rates(sample, codes, 1 + max(codes.max(), reference or 0))
         ratios.append(rate_ratios(rates, sample, codes, reference))
     return ratios
 

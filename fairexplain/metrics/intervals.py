@@ -7,6 +7,7 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 RESAMPLES = 2000
 LEVEL = 0.95
@@ -58,7 +59,7 @@ def _resampled_means(
     values: np.ndarray, weights: np.ndarray, generator: np.random.Generator
 ) -> np.ndarray:
     """Drawing how often each distinct value recurs is the same as drawing people, and quicker."""
-    distinct, places = np.unique(values.astype(float), return_inverse=True)
+    places, distinct = pd.factorize(values.astype(float), sort=True, use_na_sentinel=False)
     shares, size = np.bincount(places, weights), round(effective_size(weights))
     return generator.multinomial(size, shares / shares.sum(), RESAMPLES) @ distinct / size
 

@@ -12,7 +12,7 @@ def _weights_by_outcome(known: Sample) -> list[np.ndarray]:
 
 def _compute(sample: Sample) -> float:
     known = sample.with_outcome
-    _, level = np.unique(known.scores, return_inverse=True)
+    level = known.score_levels
     with np.errstate(invalid="ignore"):  # NaN with only one outcome
         good, bad = (np.bincount(level, w).cumsum() / w.sum() for w in _weights_by_outcome(known))
     return float(np.abs(good - bad).max())

@@ -88,6 +88,11 @@ class Sample:
         return self if self.known.all() else self.among(self.known)
 
     @cached_property
+    def score_levels(self) -> np.ndarray:
+        """The place of each person's score among the distinct scores, the lowest first."""
+        return np.unique(self.scores, return_inverse=True)[1]
+
+    @cached_property
     def confusions(self) -> list[Confusion]:
         """One for each grouping. Read outcomes only from those of ``with_outcome``."""
         groupings = self.groupings or [np.zeros(len(self.decisions), dtype=int)]
