@@ -79,9 +79,9 @@ TERMS = {
     "strength": "Strength is measured on held-out rows, from 0 for a guess to 1 for certainty.",
     "in_headline": "The headline's ratio and gaps are of the attribute with the lowest ratio.",
     "small": "Fewer than 30 people, which is too few to judge by.",
-    "effort": "Each change as a share of its variable's usual range, which leaves out the lowest and "
-    "the highest 1% of the values, times its relative cost, in one total. A change of category "
-    "counts as the whole range unless the categories have an order.",
+    "effort": "Each change as a share of its variable's usual range, which leaves out the lowest "
+    "and the highest 1% of the values, times its relative cost, in one total. A change of "
+    "category counts as the whole range unless the categories have an order.",
     "reasons": "Shapley values: each column's share of the difference between this person's score "
     "and the average. They are exact for linear models and trees, and never depend on a seed.",
     "holds": "Advice holds if it still works with the person's sensitive values changed and, in a "
