@@ -24,6 +24,8 @@ IntTable = Annotated[np.ndarray, types.int64[:, ::1]]
 Index = Annotated[int, types.uint32]
 
 _INTERNAL = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+#: A call would copy every field of every array in its arguments.
+_UNCOUNTED = {**_INTERNAL, "_nrt": False, "forceinline": True}
 _SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _VERSION = hashlib.sha256(_SOURCE).hexdigest()[:12]
 
@@ -43,11 +45,16 @@ def compiled(function: Function) -> Function:
     It may make no array. Counting references to the arrays in its arguments would take most of
     its time, so that is turned off. So only its like may call one that returns views of arrays.
     """
-    return numba.njit(function, _nrt=False, **_INTERNAL)
+    return numba.njit(function, **_UNCOUNTED)
+
+
+def vectorized(function: Function) -> Function:
+    """Likewise, and it may add up floats in any order."""
+    return numba.njit(function, fastmath={"reassoc", "contract"}, **_UNCOUNTED)
 
 
 def allocating(function: Function) -> Function:
-    """Likewise, but it may make arrays."""
+    """A function that only compiled code calls, and that may make arrays."""
     return numba.njit(function, _nrt=True, **_INTERNAL)
 
 

@@ -1,7 +1,8 @@
 """Bounds on a ReLU network in a box. A linear model is a network with one layer.
 
-Zonotopes carry the box forward, to bound what each neuron receives. With those, a linear bound is
-passed backward from the output to the inputs (CROWN, Zhang et al. 2018).
+The box is carried forward as a base, plus at most one *edge* from each group, plus an error. That
+bounds what each neuron receives. With those ranges, a linear bound is passed backward from the
+output to the inputs (CROWN, Zhang et al. 2018). Neurons that are off in the whole box are skipped.
 """
 
 from __future__ import annotations
@@ -18,10 +19,11 @@ from fairexplain.recourse.kernel.compiling import (
     Ints,
     allocating,
     compiled,
+    vectorized,
 )
 
-#: The first rows of a zonotope. One generator follows for each input that varies in the box.
-_CORNER, _CENTER = 0, 1
+#: The rows of what a layer gives. One follows for each edge.
+_ERROR, _CORNER, _BASE, _FIRST_EDGE = range(4)
 
 
 class Network(NamedTuple):
@@ -36,12 +38,26 @@ class Network(NamedTuple):
     table: Floats
     #: The number of inputs, then each layer's width. The last is 1.
     widths: Ints
-    #: The layers' matrices, flat and in order, and their absolute values.
+    #: The layers' matrices, flat and in order.
     weights: Floats
-    sizes: Floats
     #: One row a network, with the biases of all its layers; and each network's weight.
     biases: FloatTable
     shares: Floats
+
+
+class _Pass(NamedTuple):
+    """Scratch space for one pass through the layers, and back."""
+
+    #: What the inputs give, and in turn what the layers give.
+    inputs: np.ndarray
+    outputs: np.ndarray
+    #: For each edge, whether it is the last of its group.
+    ends_group: np.ndarray
+    #: Two rows: the least and the most that each neuron receives.
+    ranges: np.ndarray
+    #: Two rows of one number a neuron of a layer, and the neurons of a layer that may be on.
+    spare: np.ndarray
+    live: np.ndarray
 
 
 @allocating
@@ -52,27 +68,23 @@ def linear_bound(
 
     Last comes how far each input may sway the output.
     """
-    count = network.widths[0]
-    given, radius, rows = np.zeros((2 + count, count)), np.empty(count), 2
-    for axis in range(len(corner)):
-        low, high = box[LOW, axis], box[HIGH, axis]
-        for k in range(network.inputs_at[axis], network.inputs_at[axis + 1]):
-            given[_CORNER, k] = least = most = _input(space, network, axis, k, corner[axis])
-            for slot in range(low, high + 1, 1 if network.is_listed[axis] else max(high - low, 1)):
-                value = _input(space, network, axis, k, slot)
-                least, most = min(least, value), max(most, value)
-            given[_CENTER, k], radius[k] = (least + most) / 2, (most - least) / 2
-            given[rows, k] = radius[k]
-            rows += least < most
-    output, constant, slopes, sway = 0.0, 0.0, np.zeros(count), np.zeros(count)
+    count, widest = network.widths[0], 1
+    for width in network.widths:
+        widest = max(widest, width)
+    scratch = _Pass(
+        np.zeros((_FIRST_EDGE + count, count)),
+        np.empty((2, _FIRST_EDGE + count, widest)),
+        np.empty(_FIRST_EDGE + count, np.bool_),
+        np.empty((2, network.biases.shape[1])),
+        np.empty((2, widest)),
+        np.empty(widest, np.int64),
+    )
+    slopes, sway, spans = np.zeros(count), np.zeros(count), np.empty(count)
+    rows = _lay_out(space, network, box, corner, scratch, spans)
+    output, constant = 0.0, 0.0
     for version in range(len(network.shares)):
-        biases, share = network.biases[version], network.shares[version]
-        at_corner, ranges = _forward(network, biases, given[:rows])
-        own_constant, own_slopes, own_sway = _backward(network, biases, ranges)
-        output, constant = output + share * at_corner, constant + share * own_constant
-        for k in range(count):
-            slopes[k] += share * own_slopes[k]
-            sway[k] += share * own_sway[k] * radius[k]
+        output += network.shares[version] * _forward(network, version, scratch, rows)
+        constant += _backward(network, version, scratch, spans, slopes, sway)
     return output, constant, slopes, sway
 
 
@@ -191,53 +203,172 @@ def _slope(network: Network, slopes: np.ndarray, axis: int) -> float:
     return total
 
 
-@allocating
-def _layer(network: Network, flat: np.ndarray, layer: int) -> np.ndarray:
-    start = 0
-    for earlier in range(layer):
-        start += network.widths[earlier] * network.widths[earlier + 1]
-    sources, width = network.widths[layer], network.widths[layer + 1]
-    return flat[start : start + sources * width].reshape(sources, width)
+@compiled
+def _lay_out(
+    space: Space,
+    network: Network,
+    box: np.ndarray,
+    corner: np.ndarray,
+    scratch: _Pass,
+    spans: np.ndarray,
+) -> int:
+    """Write the box as the inputs' rows, and each input's span in it. Gives the number of rows.
+
+    An axis is one group, with an edge from its lowest slot to each other one. Where that would
+    take more edges than it has inputs, each input is a group of one edge.
+    """
+    given, rows = scratch.inputs, _FIRST_EDGE
+    for axis in range(len(corner)):
+        first, stop = network.inputs_at[axis], network.inputs_at[axis + 1]
+        low, high = box[LOW, axis], box[HIGH, axis]
+        stride = 1 if network.is_listed[axis] else max(high - low, 1)
+        edges = (high - low) // stride
+        is_one_group = edges <= stop - first
+        for k in range(first, stop):
+            given[_CORNER, k] = _input(space, network, axis, k, corner[axis])
+            given[_BASE, k] = least = most = _input(space, network, axis, k, low)
+            for edge in range(edges):
+                value = _input(space, network, axis, k, low + stride * (edge + 1))
+                least, most = min(least, value), max(most, value)
+                if is_one_group:
+                    given[rows + edge, k] = value - given[_BASE, k]
+                    scratch.ends_group[rows + edge] = edge == edges - 1
+            spans[k] = most - least
+            if least < most and not is_one_group:
+                given[_BASE, k], given[rows, k], scratch.ends_group[rows] = least, spans[k], True
+                rows += 1
+        rows += edges * is_one_group
+    return rows
 
 
-@allocating
-def _forward(network: Network, biases: np.ndarray, given: np.ndarray) -> tuple[float, np.ndarray]:
-    """The output at the corner, and two rows: the least and the most that each neuron receives."""
-    ranges, error, done = np.empty((2, len(biases))), np.zeros(given.shape[1]), 0
+@vectorized
+def _multiply(
+    given: np.ndarray, weights: np.ndarray, live: np.ndarray, result: np.ndarray, width: int
+) -> None:
+    """One row times a flat matrix, whose rows other than the ``live`` ones count for nothing."""
+    for neuron in range(width):
+        result[neuron] = 0.0
+    # Four at a time spare most of the writes.
+    for place in range(0, len(live) - 3, 4):
+        a, b, c, d = live[place], live[place + 1], live[place + 2], live[place + 3]
+        xa, xb, xc, xd = given[a], given[b], given[c], given[d]
+        if xa or xb or xc or xd:
+            wa, wb = weights[a * width :], weights[b * width :]
+            wc, wd = weights[c * width :], weights[d * width :]
+            for n in range(width):
+                result[n] += xa * wa[n] + xb * wb[n] + xc * wc[n] + xd * wd[n]
+    for source in live[len(live) - len(live) % 4 :]:
+        x, row = given[source], weights[source * width :]
+        for neuron in range(width if x else 0):
+            result[neuron] += x * row[neuron]
+
+
+@vectorized
+def _dot(weights: np.ndarray, factors: np.ndarray) -> float:
+    total = 0.0
+    for place in range(len(factors)):
+        total += weights[place] * factors[place]
+    return total
+
+
+@vectorized
+def _dot_of_sizes(weights: np.ndarray, factors: np.ndarray) -> float:
+    total = 0.0
+    for place in range(len(factors)):
+        total += abs(weights[place]) * factors[place]
+    return total
+
+
+@compiled
+def _find_ranges(
+    received: np.ndarray, rows: int, scratch: _Pass, low: np.ndarray, high: np.ndarray
+) -> None:
+    least, most, width = scratch.spare[0], scratch.spare[1], len(low)
+    for neuron in range(width):
+        low[neuron] = received[_BASE, neuron] - received[_ERROR, neuron]
+        high[neuron] = received[_BASE, neuron] + received[_ERROR, neuron]
+        least[neuron] = most[neuron] = 0.0
+    for row in range(_FIRST_EDGE, rows):
+        edge = received[row]
+        for neuron in range(width):
+            least[neuron] = min(least[neuron], edge[neuron])
+            most[neuron] = max(most[neuron], edge[neuron])
+        for neuron in range(width if scratch.ends_group[row] else 0):
+            low[neuron], high[neuron] = low[neuron] + least[neuron], high[neuron] + most[neuron]
+            least[neuron] = most[neuron] = 0.0
+
+
+@compiled
+def _activate(
+    received: np.ndarray, rows: int, low: np.ndarray, high: np.ndarray, live: np.ndarray
+) -> int:
+    """Pass the rows through the ReLUs. Lists those that may be on, and gives their number."""
+    count = 0
+    for neuron in range(len(low)):
+        live[count] = neuron
+        count += high[neuron] > 0
+    for neuron in live[:count]:
+        if low[neuron] < 0:  # it lies in a band along its chord
+            slope = high[neuron] / (high[neuron] - low[neuron])
+            lift = -slope * low[neuron] / 2
+            received[_CORNER, neuron] = max(received[_CORNER, neuron], 0.0)
+            received[_BASE, neuron] = slope * received[_BASE, neuron] + lift
+            received[_ERROR, neuron] = slope * received[_ERROR, neuron] + lift
+            for row in range(_FIRST_EDGE, rows):
+                received[row, neuron] *= slope
+    return count
+
+
+@compiled
+def _forward(network: Network, version: int, scratch: _Pass, rows: int) -> float:
+    """Find each neuron's range. Gives the output at the corner."""
+    given, weights, count, done = scratch.inputs, network.weights, network.widths[0], 0
+    for k in range(count):
+        scratch.live[k] = k
     for layer in range(len(network.widths) - 1):
-        given = np.dot(given, _layer(network, network.weights, layer))
-        error = np.dot(error, _layer(network, network.sizes, layer))
-        for neuron in range(len(error)):
-            output = given[_CORNER, neuron] + biases[done]
-            center, reach = given[_CENTER, neuron] + biases[done], error[neuron]
-            for row in range(_CENTER + 1, len(given)):
-                reach += abs(given[row, neuron])
-            low, high = center - reach, center + reach
-            ranges[0, done], ranges[1, done] = low, high
-            done += 1
-            slope = 0.0 if high <= 0 else 1.0 if low >= 0 else high / (high - low)
-            lift = -slope * min(low, 0.0) / 2
-            given[_CORNER, neuron] = max(output, 0.0)
-            given[_CENTER, neuron] = slope * center + lift
-            error[neuron] = slope * error[neuron] + lift
-            for row in range(_CENTER + 1, len(given)):
-                given[row, neuron] *= slope
-    return output, ranges
+        sources, width = network.widths[layer], network.widths[layer + 1]
+        received, live = scratch.outputs[layer % 2], scratch.live[:count]
+        biases = network.biases[version, done : done + width]
+        for row in range(_CORNER, rows):
+            _multiply(given[row], weights, live, received[row], width)
+        for neuron in range(width):
+            received[_ERROR, neuron] = 0.0
+            received[_CORNER, neuron] += biases[neuron]
+            received[_BASE, neuron] += biases[neuron]
+        for source in live:
+            error, row_of_weights = given[_ERROR, source], weights[source * width :]
+            for neuron in range(width if error else 0):
+                received[_ERROR, neuron] += error * abs(row_of_weights[neuron])
+        output = received[_CORNER, 0]
+        low, high = scratch.ranges[0, done : done + width], scratch.ranges[1, done : done + width]
+        _find_ranges(received, rows, scratch, low, high)
+        count = _activate(received, rows, low, high, scratch.live)
+        given, weights, done = received, weights[sources * width :], done + width
+    return output
 
 
-@allocating
+@compiled
 def _backward(
-    network: Network, biases: np.ndarray, ranges: np.ndarray
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """A bound's constant and slopes, and how much the output may move for a unit of each input."""
-    factors, sizes = np.ones(1), np.ones(1)
-    constant, left = biases[-1], len(biases) - 1
-    for layer in range(len(network.widths) - 2, 0, -1):
-        factors = np.dot(_layer(network, network.weights, layer), factors)
-        sizes, left = np.zeros(len(factors)), left - len(factors)
-        for neuron in range(len(factors)):
-            low, high, factor = ranges[0, left + neuron], ranges[1, left + neuron], factors[neuron]
-            sizes[neuron] = abs(factor) * (high > 0)
+    network: Network,
+    version: int,
+    scratch: _Pass,
+    spans: np.ndarray,
+    slopes: np.ndarray,
+    sway: np.ndarray,
+) -> float:
+    """Add one version's share of the slopes and of the sway, and give its share of the constant."""
+    biases, ranges, widths = network.biases[version], scratch.ranges, network.widths
+    factors, sizes = scratch.outputs[1, 0, :1], scratch.spare[0, :1]
+    factors[0] = sizes[0] = network.shares[version]
+    constant, left, end = factors[0] * biases[-1], len(biases) - 1, len(network.weights)
+    for layer in range(len(widths) - 2, 0, -1):
+        later, width = factors, widths[layer]
+        factors, sizes = scratch.outputs[0, layer % 2, :width], scratch.spare[0, :width]
+        left, end = left - width, end - width * len(later)
+        for neuron in range(width):
+            low, high = ranges[0, left + neuron], ranges[1, left + neuron]
+            factor = _dot(network.weights[end + neuron * len(later) :], later) if high > 0 else 0.0
+            sizes[neuron] = abs(factor)
             if low < 0 < high and factor > 0:  # from above, the chord
                 factor *= high / (high - low)
                 constant -= factor * low
@@ -245,5 +376,8 @@ def _backward(
                 factor = 0.0
             factors[neuron] = factor
             constant += factor * biases[left + neuron]
-    slopes = np.dot(_layer(network, network.weights, 0), factors)
-    return constant, slopes, np.dot(_layer(network, network.sizes, 0), sizes)
+    for k in range(widths[0]):
+        weights = network.weights[k * widths[1] :]
+        slopes[k] += _dot(weights, factors)
+        sway[k] += spans[k] * _dot_of_sizes(weights, sizes) if spans[k] else 0.0
+    return constant

@@ -22,6 +22,7 @@ from fairexplain.recourse.kernel.boxes import (
     Space,
     clip_to_limits,
     corner_of,
+    distance,
     equal_neighbor,
     nearest,
 )
@@ -102,6 +103,8 @@ class Progress:
     depth: int
     points: int
     work: int
+    #: Whether no point is a tie, and none can be dominated by one that was found after it.
+    is_in_order: bool
 
 
 class Scratch(NamedTuple):
@@ -137,6 +140,9 @@ def _split(space: Space, stack: Stack, progress: Progress, axis: int, cut: int) 
             near[HIGH, axis], far[LOW, axis] = cut, cut + 1
         else:
             near[LOW, axis], far[HIGH, axis] = cut + 1, cut
+        gap = distance(space, axis, nearest(space, axis, far[LOW, axis], far[HIGH, axis]))
+        for side in range(2):
+            progress.is_in_order &= distance(space, axis, near[side, axis]) < gap
 
 
 @compiled
@@ -251,6 +257,7 @@ def _judge(conditions: np.ndarray) -> tuple[int, bool]:
 
 @compiled
 def _is_tied(conditions: np.ndarray, source: int) -> bool:
+    """Whether any condition of this model or rule is tied."""
     for condition in conditions:
         if condition.source == source and condition.margin <= condition.tolerance:
             return True
@@ -345,6 +352,7 @@ def _visit(
     elif failing < 0:
         record(space, found, progress.points, corner, total, is_tie)
         progress.points += 1
+        progress.is_in_order &= not is_tie
         if by_cost and not is_tie:
             progress.best = min(progress.best, total * _SAME_COST)
     return axis < 0

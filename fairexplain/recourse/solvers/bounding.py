@@ -8,7 +8,7 @@ import numpy as np
 
 from fairexplain.concurrency import cached_property
 from fairexplain.recourse.kernel import traversal
-from fairexplain.recourse.kernel.boxes import HIGH, LOW, Space
+from fairexplain.recourse.kernel.boxes import HIGH, Space
 from fairexplain.recourse.kernel.compiling import dtype_of
 from fairexplain.recourse.kernel.dominance import Found
 from fairexplain.recourse.kernel.intervals import NO_FORMULAS, Formulas
@@ -76,7 +76,7 @@ class Traversal:
         )
         self._notes = Notes(
             _empty(nodes, NodeNote),
-            np.zeros(nodes + 1, dtype_of(CutNote)),
+            _empty(nodes + 1, CutNote),
             _empty(nodes + axes, Cell),
             _empty(axes, Choice),
             _empty(nodes, Heading),
@@ -94,12 +94,12 @@ class Traversal:
 
     def restart(self, ceiling: float = np.inf, highest: float = np.inf) -> None:
         """Start over, under a first ceiling on the cost. From the ``highest`` on, there is none."""
-        self._state[0] = ceiling, highest, ceiling, 0, 0, 0, 0
+        self._state[0] = ceiling, highest, ceiling, 0, 0, 0, 0, True
         self.is_complete = False
 
     def confine(self, box: np.ndarray) -> None:
         """Have the next round keep to this box of slots on the free axes."""
-        self._stack.boxes[0, LOW : HIGH + 1, : self.space.free] = box
+        self._stack.boxes[0, :, : self.space.free] = box
 
     def go_on(self) -> None:
         """Drop the points that were found. After a complete round, the next one follows."""

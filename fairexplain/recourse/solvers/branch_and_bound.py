@@ -70,9 +70,9 @@ def _least_effort(
     run = bounding.least_effort(_FIRST_CEILING * max(costs), sum(costs), max_changes)
     while True:
         bounding.advance(run)
-        valid, least = yield from _valid(problem, bounding, run)
+        valid, totals = yield from _valid(problem, bounding, run)
         found.add(valid, efficient=True)
-        ceiling = run.progress["ceiling"]
+        least, ceiling = totals.min(initial=np.inf), run.progress["ceiling"]
         # Right on the ceiling, rounding may have shut out an equal effort.
         is_found = bool(least < ceiling * SURELY_BELOW)
         if max_changes is None:
@@ -85,14 +85,18 @@ def _least_effort(
         run.go_on()
 
 
-def _valid(problem: Problem, bounding: Bounding, run: Traversal) -> Task[tuple[np.ndarray, float]]:
-    """The valid points that no other one beats, and the least of their costs.
+def _valid(
+    problem: Problem, bounding: Bounding, run: Traversal
+) -> Task[tuple[np.ndarray, np.ndarray]]:
+    """The valid points that no other one beats, and their costs.
 
     Of the ties, the nearest are asked about first.
     """
     slots, distances, costs, is_tie = run.found
-    points, is_valid = bounding.slots.points(slots), ~is_tie
-    ties = np.flatnonzero(is_tie & (costs <= run.progress["best"]))
+    points = bounding.slots.points(slots)
+    if run.progress["is_in_order"] and not run.by_cost:
+        return points, costs
+    is_valid, ties = ~is_tie, np.flatnonzero(is_tie & (costs <= run.progress["best"]))
     for is_last in (False, True):
         if len(ties):
             ties = ties[~dominated(distances[ties], distances[is_valid])]
@@ -100,10 +104,9 @@ def _valid(problem: Problem, bounding: Bounding, run: Traversal) -> Task[tuple[n
             asked = np.ones(len(ties), bool) if is_all else non_dominated(distances[ties])
             is_valid[ties[asked]] = yield from problem.accepts(points[ties[asked]])
             ties = ties[~asked]
-    least = costs.min(where=is_valid, initial=np.inf)
     if run.by_cost:
-        is_valid &= costs * SURELY_BELOW <= least
+        is_valid &= costs * SURELY_BELOW <= costs.min(where=is_valid, initial=np.inf)
     valid = is_valid.nonzero()[0]
     if len(valid) > 1:
         valid = valid[non_dominated(distances[valid])]
-    return points[valid], least
+    return points[valid], costs[valid]

@@ -67,7 +67,6 @@ def network_of(surface: Additive | Layered, condition: int, slots: Slots) -> Net
         (each.rows[slots.orders[k]] if k in slots.orders and is_listed[k] else each.rows).ravel()
         for k, each in enumerate(deltas)
     ]
-    weights = np.concatenate([layer.ravel() for layer in layers])
     return Network(
         condition,
         inputs_at=np.cumsum([0, *(each.rows.shape[1] for each in deltas)]),
@@ -75,8 +74,7 @@ def network_of(surface: Additive | Layered, condition: int, slots: Slots) -> Net
         is_listed=is_listed,
         table=np.concatenate([np.empty(0), *tables]),
         widths=np.array([len(layers[0]), *(layer.shape[1] for layer in layers)]),
-        weights=weights,
-        sizes=np.abs(weights),
+        weights=np.concatenate([layer.ravel() for layer in layers]),
         biases=biases.astype(float),
         shares=shares.astype(float),
     )
