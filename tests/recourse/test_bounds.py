@@ -89,6 +89,21 @@ def test_a_growing_budget_proves_a_bound_then_the_least_effort_then_the_set(kind
     assert as_set(answer.rows, NAMES) == as_set(valid[non_dominated(apart)], NAMES)
 
 
+@pytest.mark.parametrize("work", [6000, 10**8])
+def test_pauses_for_the_clock_and_for_memory_change_nothing(work, monkeypatch):
+    monkeypatch.setitem(ROUTES, "auto", ROUTES["auto"][:2])
+    monkeypatch.setattr(bounding, "_VISITS_A_ROW", 1)
+    asked, *_ = question("trees", 3)
+    at_once = fx.explain(**asked, work=work)
+    least = {"_WORK_AT_ONCE": 1, "_FIRST_BOXES": 2, "_FIRST_POINTS": 1, "_FIRST_SUBFORESTS": 1}
+    for name, value in least.items():
+        monkeypatch.setattr(bounding, name, value)
+    paused = fx.explain(**asked, work=work)
+    assert (paused.status == "complete") == (work == 10**8)
+    assert paused.least_bound == at_once.least_bound > 0
+    pd.testing.assert_frame_equal(paused.rows, at_once.rows)
+
+
 @pytest.mark.parametrize("span", [36, 40, 44, 52])
 def test_equal_efforts_on_a_ceiling_are_all_kept_however_they_round(span, monkeypatch):
     """Every way to add up to a quarter of the span takes an effort of just 0.25."""
