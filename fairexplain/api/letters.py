@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -45,6 +46,9 @@ from fairexplain.recourse.ranking import Ways
 from fairexplain.recourse.request import Distance, Interval
 from fairexplain.recourse.rules import Rule
 from fairexplain.recourse.sentences import joined, value_in_words
+
+#: What a letter takes from the table of reason codes.
+_CODE = ["text", "variable"]
 
 
 def letter(
@@ -174,9 +178,8 @@ def _write(case: Case, values: Values, person: Person, answer: Answer | None = N
     if is_met:
         return letter_html(head, person.reference, what_if=what_if)
     found = attribution_of(real, row)
-    refusal = Refusal(
-        _reasons(found.codes, own, codebook, assumed), found.is_against_accepted, ways
-    )
+    reasons = _reasons(found.codes[_CODE].itertuples(index=False), own, codebook, assumed)
+    refusal = Refusal(reasons, found.is_against_accepted, ways)
     return letter_html(head, person.reference, refusal, what_if=what_if)
 
 
@@ -272,14 +275,16 @@ def notices_zip(case: Case) -> bytes:
 def _zipped(case: Case, people: pd.DataFrame, found: pd.DataFrame) -> bytes:
     """``found`` has a row for each refused person: a status, an error, and any ways."""
     head, codebook, attributed = _letterhead(case), case.data.codebook, attribution_of(case, people)
-    by_person, references = dict(iter(attributed.codes.groupby("position"))), people.index.map(str)
+    codes, references = defaultdict(list), people.index.map(str)
+    for place, *code in attributed.codes[["position", *_CODE]].itertuples(index=False):
+        codes[place].append(code)
     files, content = _file_names(references), io.BytesIO()
     has_letter = (found["error"] == "").to_numpy()
     stored = found.reindex(columns=["status", "ways"]).itertuples(index=False)
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for place, (row, own) in enumerate(zip(stored, people.to_dict("records"), strict=True)):
             if has_letter[place]:
-                reasons = _reasons(by_person.get(place, attributed.codes[:0]), own, codebook)
+                reasons = _reasons(codes[place], own, codebook)
                 refusal = Refusal(reasons, attributed.is_against_accepted, _stored_ways(*row))
                 archive.writestr(files[place], letter_html(head, references[place], refusal))
         index = found[["status", "error"]].assign(file=files.where(has_letter))
@@ -331,11 +336,14 @@ def _reference_of(person: Values, case: Case) -> str:
 
 
 def _reasons(
-    codes: pd.DataFrame, own: Mapping[Any, Any], codebook: Codebook, assumed: Collection[str] = ()
+    codes: Iterable[Sequence[Any]],
+    own: Mapping[Any, Any],
+    codebook: Codebook,
+    assumed: Collection[str] = (),
 ) -> list[str]:
     """The lender's text for a code. A variable that has none is given with the person's value."""
     said = []
-    for text, name in zip(codes["text"], codes["variable"], strict=True):
+    for text, name in codes:
         value = "" if name is None else f": {value_in_words(name, own[name], codebook)}"
         said.append(f"{text}{value} (assumed)" if name in assumed else f"{text}{value}")
     return said

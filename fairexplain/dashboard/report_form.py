@@ -66,7 +66,7 @@ def _offer_whole_run(case: api.Case) -> None:
     cohort = api.current_cohort(real)
     with st.container(horizontal=True, vertical_alignment="center"):
         if cohort is None:
-            run_button(real, "report", "Explain everyone")
+            run_button(real, "report", "Explain everyone", is_main=False)
         st.caption(
             "Recourse in this report is of a random sample, since everyone would take more than "
             "about a minute. It covers everyone once a run of them has finished."

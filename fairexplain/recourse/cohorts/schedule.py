@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 
 import numpy as np
@@ -59,4 +60,6 @@ class Schedule:
         growth = _GROWTH if self._has_refused else 2
         end = min(growth * self._done, len(self._order))
         size = min(max(BATCH_WORK * self._done // max(self._work, 1), 1), MOST_IN_A_BATCH)
-        self._ends.extend([*range(self._done + size, end, size), end])
+        people = end - self._done
+        batches = math.ceil(people / size)  # of even size, so that workers finish together
+        self._ends.extend(self._done + people * k // batches for k in range(1, batches + 1))
