@@ -29,19 +29,32 @@ class _Site:
     dask drops it when the pool closes or its owner dies, and the processes end with it.
     """
 
-    def __init__(self, setup: bytes) -> None:
-        self._setup = setup
+    def __init__(self, key: str, setup: bytes) -> None:
+        self._key, self._setup = key, setup
         self._workers: dict[int, Worker] = {}
         weakref.finalize(self, _kill_all, self._workers)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Site, (self._setup,)
+        return _open_site, (self._key, self._setup)
 
     def worker(self, peers: int) -> Worker:
         thread = threading.get_ident()
         if thread not in self._workers:
             self._workers[thread] = Worker(self._setup, peers=peers)
         return self._workers[thread]
+
+
+_sites: weakref.WeakValueDictionary[str, _Site] = weakref.WeakValueDictionary()
+
+
+def _open_site(key: str, setup: bytes) -> _Site:
+    """The site that this process has already, with its running workers, or else a new one."""
+    return _sites.setdefault(key, _Site(key, setup))
+
+
+def _hold(site: _Site) -> _Site:
+    """As a task's result, a site outlives dask's habit of dropping the spare copies of an input."""
+    return site
 
 
 def _kill_all(workers: dict[int, Worker]) -> None:
@@ -73,7 +86,10 @@ class ClusterPool(Pool):
                 "`dask scheduler`, or leave the scheduler out to run on this machine."
             ) from error
         # A task and not scattered data, so that dask can make it again after losing workers.
-        self._site = self._client.submit(_Site, setup, key=f"setup-{uuid.uuid4().hex}")
+        key = uuid.uuid4().hex
+        self._site = self._client.submit(_open_site, key, setup, key=f"setup-{key}")
+        #: By dask worker, the task that keeps its processes running between two calls.
+        self._held: dict[str, Any] = {}
         self._placed: dict[Any, str | None] = {}
 
     @property
@@ -88,6 +104,8 @@ class ClusterPool(Pool):
         free = Counter(self._threads())
         free.subtract(filter(None, list(self._placed.values())))
         place = max(free, key=free.__getitem__, default=None)
+        if place is not None and place not in self._held:
+            self._held[place] = self._client.submit(_hold, self._site, pure=False, workers=place)
         remote = self._client.submit(
             _run,
             self._site,

@@ -25,8 +25,8 @@ from fairexplain.workers.worker import TaskError, pack
 from fairexplain.workspace import cohorts, jobs
 from fairexplain.workspace.pickles import pickled
 
-#: Starting workers takes a few seconds, so they start only if more work than this is left.
-PATIENCE_SECONDS = 6.0
+#: About how long a worker takes to start, and to load the model and the solver.
+_START_SECONDS = 4.0
 #: A batch is taken to hang after this many times as long as one person's budget of work should
 #: take. That is ten minutes by default, and never less.
 HANG_FACTOR = 120.0
@@ -64,7 +64,11 @@ def work(run: Run) -> None:
 
 
 def patience_at(executor: Executor) -> float:
-    return 0 if executor.scheduler else PATIENCE_SECONDS if executor.cores > 1 else np.inf
+    """The seconds of work on one core beyond which it pays to start workers."""
+    if executor.scheduler:
+        return 0
+    cores = executor.cores
+    return _START_SECONDS * cores / (cores - 1) if cores > 1 else np.inf
 
 
 def explain_in_batches(
@@ -117,11 +121,13 @@ def _start_workers(plan: Plan, executor: Executor, most: int, stopped: Callable[
     with ExitStack() as on_failure:
         setup = pack(prepare, pickled(plan.question))
         pool = on_failure.enter_context(executor.pool(setup, tasks=most))
-        probe = pool.submit(bool)
-        while not (probe.done() or stopped()):
-            wait([probe], _POLL_SECONDS)
+        # One for each worker, since those of a cluster start only at their first call.
+        probes = [pool.submit(bool) for _ in range(min(max(pool.size, 1), most))]
+        ended: set[Future[Any]] = set()
+        while not (ended or stopped()):
+            ended = wait(probes, _POLL_SECONDS, FIRST_COMPLETED).done
         try:
-            if probe.done():
+            for probe in ended:
                 probe.result()
         except TaskError as error:
             raise FairexplainError(
