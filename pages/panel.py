@@ -11,6 +11,7 @@ from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
 from fairexplain.dashboard.options.consensus_view import consensus_view
+from fairexplain.dashboard.options.deadline import Deadline
 from fairexplain.dashboard.options.method_form import work_input
 from fairexplain.dashboard.options.panel_view import panel_form
 from fairexplain.dashboard.options.person_view import person_view
@@ -49,10 +50,13 @@ with finding, errors_as_messages():
         options = {"desired": desired, **{name: getattr(case.settings, name) for name in names}}
         options["set_aside"] = sets_aside and case.data.target in values
         question = chosen.key, case.key(api.Affects.OPTIONS), values, options
-        consensus = once(
-            lambda: fx.explain_panel(panel, values, **options), question, doing="Asking each model"
+        deadline = Deadline(case, person)
+        consensus = deadline.search(
+            lambda: fx.explain_panel(panel, values, **options, seconds=deadline.seconds),
+            question,
+            doing="Asking each model",
         )
-        consensus_view(case, person, consensus, question, details)
+        consensus_view(case, person, consensus, question, deadline, details)
 
 with errors_as_messages():
     st.subheader("How the models compare", anchor=False)

@@ -89,11 +89,11 @@ class Answer(answer.Answer):
         adviser = self._adviser if len(self.rows) else None
         return [] if adviser is None else list(present.holding(adviser, self))
 
-    def diagnosis(self, most: int = 3) -> list[Block]:
+    def diagnosis(self, found: answer.Diagnosis, most: int = 3) -> list[Block]:
         is_regression = (
             isinstance(self._request.desired, tuple) or self._request.tolerance is not None
         )
-        return list(present.diagnosis(self.diagnose(), is_regression=is_regression, most=most))
+        return list(present.diagnosis(found, is_regression=is_regression, most=most))
 
     @cached_property
     def _adviser(self) -> Adviser | None:

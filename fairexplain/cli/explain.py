@@ -139,5 +139,5 @@ def _print(answer: api.Answer, count: int, case: api.Case) -> None:
     common.show([answer.reason, Points([answer.advice(option) for option in options])])
     common.show(least_effort(answer.ranking(total=case.settings.total)))
     if answer.status in ("impossible", "not_found"):
-        common.show(answer.diagnosis(count))
+        common.show(answer.diagnosis(answer.diagnose(), count))
     common.tell(answer.notes)

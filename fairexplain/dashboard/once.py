@@ -41,6 +41,11 @@ class _Slot:
     result: Any = None
 
 
+def discard(inputs: object, *, doing: str) -> None:
+    """Drop a result that its inputs turned out not to determine."""
+    _kept.clear(doing, repr(inputs))
+
+
 @st.cache_resource(max_entries=48, show_spinner=False)
 def _kept(doing: str, inputs: str, _work: Callable[[], Any]) -> Any:
     return _work()

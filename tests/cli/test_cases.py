@@ -220,7 +220,9 @@ def test_recorded_scores_show_at_which_round_the_model_stops(run, rows):
     assert saved.predict_proba(rows)[:, 1] == pytest.approx(rows["chance"])
 
 
-def test_seconds_is_a_deadline_for_one_person_and_work_for_a_run(run, rows, key, monkeypatch):
+def test_seconds_is_a_deadline_for_one_person_and_work_for_a_run(run, rows, monkeypatch):
+    model = fx.wrap(lightgbm.Booster(model_file="model.txt"), threshold=0.2, favorable_side="below")
+    key = fx.add_model(model, "rows.csv", target="default", favorable=0, sensitive=["sex"])
     budgets, explain = [], fx.explain
 
     def note(*given, **keywords):

@@ -75,7 +75,12 @@ def test_labels_stay_text_in_sentences_and_every_view(page):
 
 def test_costs_rank_again_without_a_search_unless_they_are_the_distance(page, monkeypatch):
     searches, explain = [], fx.explain
-    monkeypatch.setattr(fx, "explain", lambda *given: searches.append(given[0]) or explain(*given))
+
+    def note(case, *given, **keywords):
+        searches.append(case)
+        return explain(case, *given, **keywords)
+
+    monkeypatch.setattr(fx, "explain", note)
     before = options(page)
     dearest = before[VARIABLES].iloc[0].first_valid_index()
     page.set("select_slider", dearest, 10.0)

@@ -122,7 +122,7 @@ def test_a_diagnosis_that_finds_a_way_does_not_call_it_too_little(monkeypatch):
     found = answer.diagnose()
     assert (answer.status, found.is_enough) == ("not_found", True)
     assert as_set(found.nearest, NAMES) <= as_set(valid, NAMES)
-    assert "not enough" not in str(answer.diagnosis())
+    assert "not enough" not in str(answer.diagnosis(answer.diagnose()))
 
 
 def test_a_thinned_set_keeps_the_least_effort():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.letters import letter_button
 from fairexplain.dashboard.once import once
+from fairexplain.dashboard.options.deadline import Deadline
 from fairexplain.dashboard.options.method_form import DISTANCES, cost_sliders
 from fairexplain.dashboard.render import render, table_view
 from fairexplain.dashboard.text import escape
@@ -39,21 +41,24 @@ def options_view(case: api.Case, person: api.Person, details: DeltaGenerator) ->
     """The finding and the letter go where this is called, and the rest in ``details``."""
     # Costs only rank a whole set, so there they must not cause a new search.
     asked = case.changed(costs=None) if case.settings.distance == "each" else case
-    answer, question = _answer(asked, person)
-    if answer.status in ("partial", "not_found"):
-        answer, question = _answer(case, person)
+    deadline = Deadline(case, person)
+    answer, question = _answer(asked, person, deadline)
+    if answer.status in ("partial", "not_found") and not answer.cut_short:
+        answer, question = _answer(case, person, deadline)
     ranking = finding_view(case, answer)
     letter_button(case, answer, person)
     with details:
-        details_view(case, person, ranking, question)
-        holding = once(answer.holding, question, doing="Checking whether the advice holds")
+        details_view(case, person, ranking, question, deadline)
+        inputs = question, answer.rows.to_numpy().tolist() if answer.cut_short else None
+        holding = once(answer.holding, inputs, doing="Checking whether the advice holds")
         render(_named_after(person, holding))
 
 
-def _answer(case: api.Case, person: api.Person) -> tuple[api.Answer, object]:
+def _answer(case: api.Case, person: api.Person, deadline: Deadline) -> tuple[api.Answer, object]:
     values = person.values(case.data)
     question = case.key(api.Affects.OPTIONS), values
-    return once(lambda: fx.explain(case, values), question, doing="Looking for options"), question
+    search = partial(fx.explain, case, values, work=case.settings.work, seconds=deadline.seconds)
+    return deadline.search(search, question, doing="Looking for options"), question
 
 
 def finding_view(
@@ -71,6 +76,7 @@ def details_view(
     person: api.Person,
     ranking: api.Ranking,
     question: object,
+    deadline: Deadline,
     name: str = "options",
 ) -> None:
     """``question`` is all that determines the answer, and ``name`` the stem of its CSV file."""
@@ -90,8 +96,10 @@ def details_view(
         _charts(ranking)
     elif answer.status != "already_met":
         render([Notes(least_effort(ranking))])
-        diagnosis = once(answer.diagnosis, question, doing="Looking for what would open a way")
-        render(_named_after(person, diagnosis))
+        found = deadline.search(
+            answer.diagnose, question, doing="Looking for what would open a way"
+        )
+        render(_named_after(person, answer.diagnosis(found)))
 
 
 def reasons_view(case: api.Case, person: api.Person) -> None:

@@ -10,6 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from fairexplain import api
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.options.answer_view import details_view, finding_view
+from fairexplain.dashboard.options.deadline import Deadline
 from fairexplain.dashboard.render import render
 from fairexplain.present.panel import JOINT, UNION, overview, remarks, sets_of, verdict
 from fairexplain.present.terms import TERMS
@@ -22,6 +23,7 @@ def consensus_view(
     person: api.Person,
     consensus: api.Consensus,
     question: object,
+    deadline: Deadline,
     details: DeltaGenerator,
 ) -> None:
     """The finding goes where this is called, and the tables and charts in ``details``."""
@@ -37,4 +39,4 @@ def consensus_view(
         ranking = finding_view(case, sets[name], remarks(consensus, name))
     with details:
         render([overview(consensus)])
-        details_view(case, person, ranking, (question, name), f"options {name}")
+        details_view(case, person, ranking, (question, name), deadline, f"options {name}")
