@@ -85,6 +85,11 @@ class Answer(answer.Answer):
         )
         return Ranking.of(self, costs, total, remarks, is_as_asked=is_as_asked)
 
+    def has_cut_ranges(self, options: Iterable[int]) -> bool:
+        """Whether the deadline ended the search for a range of one of these options."""
+        found = (self._ranges.of(self._position(option)) for option in options)
+        return any(each.cut_short for ranges in found for each in ranges.values())
+
     def holding(self) -> list[Block]:
         adviser = self._adviser if len(self.rows) else None
         return [] if adviser is None else list(present.holding(adviser, self))

@@ -95,7 +95,7 @@ def explain(
         "seed": seed,
     }
     case = api.with_arguments(case, asked)
-    keywords = {
+    keywords: dict[str, Any] = {
         "sensitive": sensitive or None,
         "work": filed.get("work") if work is None else work,
         "seconds": filed.get("seconds") if seconds is None else seconds,

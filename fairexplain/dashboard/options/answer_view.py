@@ -45,7 +45,7 @@ def options_view(case: api.Case, person: api.Person, details: DeltaGenerator) ->
     answer, question = _answer(asked, person, deadline)
     if answer.status in ("partial", "not_found") and not answer.cut_short:
         answer, question = _answer(case, person, deadline)
-    ranking = finding_view(case, answer)
+    ranking = finding_view(case, answer, deadline)
     letter_button(case, answer, person)
     with details:
         details_view(case, person, ranking, question, deadline)
@@ -62,12 +62,14 @@ def _answer(case: api.Case, person: api.Person, deadline: Deadline) -> tuple[api
 
 
 def finding_view(
-    case: api.Case, answer: api.Answer, remarks: pd.DataFrame | None = None
+    case: api.Case, answer: api.Answer, deadline: Deadline, remarks: pd.DataFrame | None = None
 ) -> api.Ranking:
     """Show the answer's status and its best few options, and return them all in their order."""
     render(status(answer))
     ranking = answer.ranking(case.settings.costs, case.settings.total, remarks)
     render(featured(ranking) if len(answer.rows) else ())
+    if len(answer.rows) and answer.has_cut_ranges(ranking.featured):
+        deadline.mark_cut_short()
     return ranking
 
 

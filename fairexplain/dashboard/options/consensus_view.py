@@ -36,7 +36,7 @@ def consensus_view(
         name = Form("panel").choice("Set to show", "set", list(sets), width=320)
         st.caption(_MERGED.get(name, "The options of this one model, whatever the others say."))
     with finding:
-        ranking = finding_view(case, sets[name], remarks(consensus, name))
+        ranking = finding_view(case, sets[name], deadline, remarks(consensus, name))
     with details:
         render([overview(consensus)])
         details_view(case, person, ranking, (question, name), deadline, f"options {name}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import streamlit as st
 
@@ -42,15 +42,20 @@ class Deadline:
         Until then, turning a chart neither repeats the wait nor changes the options.
         """
         inputs = inputs, self.seconds
-        unfinished = st.session_state.setdefault("cut short", {})
-        asked, found = unfinished.get(doing, ("", None))
+        asked, found = _unfinished().get(doing, ("", None))
         if asked != repr(inputs):
             found = once(work, inputs, doing=doing)
+        self._latest = doing, inputs, found
         if found.cut_short:
-            discard(inputs, doing=doing)
-            unfinished[doing] = repr(inputs), found
-            self._warn()
+            self.mark_cut_short()
         return found
+
+    def mark_cut_short(self) -> None:
+        """Warn that the result of the latest search is not final, and keep it from other tabs."""
+        doing, inputs, found = self._latest
+        discard(inputs, doing=doing)
+        _unfinished()[doing] = repr(inputs), found
+        self._warn()
 
     def _warn(self) -> None:
         if self._has_warned:
@@ -68,3 +73,8 @@ class Deadline:
                 on_click=self._form.set,
                 args=("lifted", self._subject),
             )
+
+
+def _unfinished() -> dict[str, tuple[str, Any]]:
+    """For each kind of search, the inputs and the result of this tab's last one that was cut."""
+    return st.session_state.setdefault("cut short", {})
