@@ -32,7 +32,7 @@ def prepare_calls() -> Calls:
     """Each verb on a saved and an unsaved booster, with its answer as text."""
     rows = fx.load("cards").frame.iloc[:600].select_dtypes("number")
     inputs, actionable = rows.drop(columns="default"), ["bill_1", "paid_1", "delay_1"]
-    model = LGBMClassifier(n_estimators=30, n_jobs=1, verbose=-1).fit(inputs, rows["default"])
+    model = LGBMClassifier(n_estimators=30, verbose=-1).fit(inputs, rows["default"])
     table = fx.load(rows, target="default", favorable=0, sensitive=["age"], actionable=actionable)
     saved = fx.open_model(fx.add_model(model, table))
     saved.update(actionable=actionable)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import logging
 import os
 import sys
@@ -10,8 +11,9 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from operator import attrgetter
+from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +25,8 @@ _LOCKING_PACKAGES = {"cloudpickle", "importlib", "jinja2", "llvmlite", "numba", 
 _OWN_PACKAGES = {"fairexplain", "lazy_loader"}
 #: Longer than compiling takes. The limit is for a thread that waits for the one that forks.
 _LONGEST_DELAY_SECONDS = 120.0
+_MAPPED_FILES = Path("/proc/self/maps")
+_OMP_PAUSE_SOFT = 1
 
 if TYPE_CHECKING or sys.version_info >= (3, 12):
     from functools import cached_property
@@ -188,6 +192,20 @@ def _is_in_locking_package(innermost: FrameType) -> bool:
     return False
 
 
+def _end_openmp_threads() -> None:
+    """End the idle helpers of this thread, for which GNU OpenMP would wait in a child.
+
+    Boosters leave them behind after a prediction, and start new ones for the next.
+    """
+    try:
+        mappings = os.fsdecode(_MAPPED_FILES.read_bytes()).splitlines()
+    except OSError:  # not on Linux
+        return
+    for path in {line.split(maxsplit=5)[-1] for line in mappings if "/libgomp" in line}:
+        with suppress(OSError, AttributeError):  # GCC has had this function since version 9
+            ctypes.CDLL(path).omp_pause_resource_all(_OMP_PAUSE_SOFT)
+
+
 def _register_at_fork(**hooks: Callable[[], None]) -> None:
     if sys.platform != "win32":
         os.register_at_fork(**hooks)
@@ -195,3 +213,4 @@ def _register_at_fork(**hooks: Callable[[], None]) -> None:
 
 _FORKS = _Forks()
 _THREAD_POOLS = Lock()
+_register_at_fork(before=_end_openmp_threads)  # hooks run in reverse, so this one runs first

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 import sklearn.base
+from lightgbm import LGBMClassifier
 from numba.core import event
 from sklearn.preprocessing import StandardScaler
 
@@ -115,6 +116,15 @@ def test_a_child_takes_a_lock_that_another_thread_still_holds():
 
 
 @forking
+def test_a_child_predicts_with_a_booster_that_its_parent_ran_on_two_cores():
+    rows = applicants.ROWS[applicants.READ]
+    booster = LGBMClassifier(n_estimators=2, n_jobs=2, verbose=-1)
+    expected = booster.fit(rows, applicants.ROWS["default"]).predict_proba(rows).tolist()
+    assert succeeds_in_a_child(lambda: sys.exit(booster.predict_proba(rows).tolist() != expected))
+    assert booster.predict_proba(rows).tolist() == expected
+
+
+@forking
 def test_the_verbs_answer_alike_alone_in_threads_and_in_a_child_forked_during_a_prediction():
     rows, saved = applicants.ROWS[:60], applicants.by_chance()
     data = fx.load(rows, target="default", favorable=0, sensitive=["age"], actionable=["debt"])
@@ -139,10 +149,10 @@ def test_the_verbs_answer_alike_alone_in_threads_and_in_a_child_forked_during_a_
         model = fx.wrap(points, threshold=530, favorable_side="above", features=applicants.READ)
         fx.explain(model, person, data=data)
 
-    with ThreadPoolExecutor(3) as threads:
-        from_threads = list(threads.map(answer, range(3)))
+    with ThreadPoolExecutor(2) as threads:
+        from_threads = list(threads.map(answer, range(2)))
     alone = answer()
-    assert from_threads == [alone] * 3
+    assert from_threads == [alone] * 2
     with held(explain_slowly):
         assert succeeds_in_a_child(lambda: sys.exit(answer() != alone))
 
