@@ -1,12 +1,13 @@
 """Call the verbs as a service does: from threads, and in children forked beside a busy thread.
 
-Run: python -m benchmarks.service [FORKS]
+Run: python -m benchmarks.service [lightgbm|xgboost|catboost|forest] [FORKS]
 
 Every answer must be the one that the verb gives alone, and no child may hang.
 """
 
 from __future__ import annotations
 
+import argparse
 import itertools
 import multiprocessing
 import random
@@ -17,22 +18,32 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
+from sklearn.ensemble import RandomForestClassifier
+from xgboost import XGBClassifier
 
 import fairexplain as fx
 from benchmarks.common import scratch_workspace
 
 THREADS = 4
 PATIENCE_SECONDS = 60
+#: Each keeps its library's default number of threads.
+MODELS = {
+    "lightgbm": LGBMClassifier(n_estimators=30, verbose=-1),
+    "xgboost": XGBClassifier(n_estimators=30),
+    "catboost": CatBoostClassifier(n_estimators=30, verbose=False, allow_writing_files=False),
+    "forest": RandomForestClassifier(n_estimators=10, max_depth=6, random_state=0),
+}
 
 Calls = dict[str, Callable[[], str]]
 
 
-def prepare_calls() -> Calls:
-    """Each verb on a saved and an unsaved booster, with its answer as text."""
+def prepare_calls(library: str) -> Calls:
+    """Each verb on a saved and an unsaved model, with its answer as text."""
     rows = fx.load("cards").frame.iloc[:600].select_dtypes("number")
     inputs, actionable = rows.drop(columns="default"), ["bill_1", "paid_1", "delay_1"]
-    model = LGBMClassifier(n_estimators=30, verbose=-1).fit(inputs, rows["default"])
+    model = MODELS[library].fit(inputs, rows["default"])
     table = fx.load(rows, target="default", favorable=0, sensitive=["age"], actionable=actionable)
     saved = fx.open_model(fx.add_model(model, table))
     saved.update(actionable=actionable)
@@ -89,9 +100,9 @@ def fork_beside_a_busy_thread(calls: Calls, expected: dict[str, str], forks: int
     return outcomes
 
 
-def main(forks: int = 40) -> None:
+def main(library: str, forks: int) -> None:
     with scratch_workspace():
-        calls = prepare_calls()
+        calls = prepare_calls(library)
         answers = answer_from_threads(calls)  # first, so that they race for every cache
         expected = {name: call() for name, call in calls.items()}
         differing = [name for name, answer in answers if answer != expected[name]]
@@ -102,4 +113,7 @@ def main(forks: int = 40) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("library", nargs="?", choices=MODELS, default="lightgbm")
+    parser.add_argument("forks", nargs="?", type=int, default=40)
+    main(**vars(parser.parse_args()))

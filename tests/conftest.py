@@ -9,6 +9,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 
 import fairexplain as fx
+from fairexplain.models import formats
 
 pytest.register_assert_rewrite("tests.support", "tests.recourse.support")
 
@@ -22,6 +23,21 @@ def home(tmp_path, monkeypatch):
         streamlit.cache_resource.clear()
         streamlit.cache_data.clear()
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _check_each_booster_file_once():
+    """The check starts a process, and many tests hand in the same sound file."""
+    isolated, passed = formats.isolated, {}
+
+    def check_once(check, content, *details):
+        if (check, content) not in passed:
+            passed[check, content] = isolated(check, content, *details)
+        return passed[check, content]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(formats, "isolated", check_once)
+        yield
 
 
 @pytest.fixture(scope="session")

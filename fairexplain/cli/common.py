@@ -136,7 +136,9 @@ def tell(notes: Iterable[object]) -> None:
 
 @contextmanager
 def warnings_as_notes() -> Iterator[None]:
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+    # A command has the process to itself.
+    recording = warnings.catch_warnings(record=True, action="always", category=UserWarning)  # noqa: TID251
+    with recording as caught:
         yield
     tell(warning.message for warning in caught)
 

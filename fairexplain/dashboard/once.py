@@ -37,7 +37,7 @@ def kept_once_done(work: Callable[[], T], inputs: object, *, doing: str) -> T:
 
 @dataclass
 class _Slot:
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    lock: threading.Lock = field(default_factory=threading.Lock)  # noqa: TID251 (it never forks)
     result: Any = None
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import fairexplain as fx
 from fairexplain.api.jobs import running
-from fairexplain.workspace import jobs
+from fairexplain.workspace import heartbeats, jobs
 from fairexplain.workspace.store import Workspace
 from tests.search.people import applicants
 from tests.support import COMMAND, is_gone, until
@@ -109,15 +109,17 @@ def test_a_silent_job_reads_as_interrupted_and_cannot_write_beside_its_successor
 
 
 def test_a_job_whose_writes_must_wait_for_another_process_stays_live(loans_study, monkeypatch):
-    monkeypatch.setattr(jobs, "SILENCE_SECONDS", 1)
     monkeypatch.setattr(running, "_HEARTBEAT_SECONDS", 0.05)
     workspace, settings = Workspace.open(), {"workers": 1, "scheduler": None, "background": False}
     with workspace.write() as db:
         job = jobs.create(db, "search", loans_study.id, **settings)
+        jobs.update(db, job.id, heartbeat=0)
+    assert loans_study.status == "interrupted"
     with ThreadPoolExecutor(1) as thread, workspace.write():
         thread.submit(running.execute, workspace, job)
-        time.sleep(1.3)
-        assert loans_study.progress.is_active
+        until(lambda: loans_study.progress.is_active)
+        first_beat = heartbeats.latest(workspace.home, job.id)
+        until(lambda: heartbeats.latest(workspace.home, job.id) > first_beat)
     assert loans_study.status == "finished"
     assert not list(workspace.home.glob("heartbeat*"))
 

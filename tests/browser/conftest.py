@@ -1,8 +1,11 @@
 import os
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+import fairexplain as fx
 from tests.browser.driver import CHROMIUM, Tab, launch, serve
 
 
@@ -15,13 +18,45 @@ def browser():
         yield launch(playwright)
 
 
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One for most tests, since it takes seconds to start. Its workspace is a symbolic link."""
+    folder = tmp_path_factory.mktemp("server")
+    link, log = folder / "home", folder / "server.log"
+    environment = {"FAIREXPLAIN_HOME": str(link), "FAIREXPLAIN_SCHEDULER": ""}
+    with serve(log, environment=environment) as address:
+        yield SimpleNamespace(address=address, link=link, log=log)
+
+
 @pytest.fixture
-def tab(browser, home, tmp_path):
-    """A tab on a fresh server with this test's workspace. Any traceback in its log fails."""
+def tab(browser, server, home):
+    """A tab on this test's workspace. Any traceback in the server's log fails."""
+    server.link.unlink(missing_ok=True)
+    server.link.symlink_to(home, target_is_directory=True)
+    with _new_tab(browser, server.address, server.log) as tab:
+        yield tab
+
+
+@pytest.fixture
+def own_tab(browser, tmp_path):
+    """A tab on a server of its own, which has this test's environment."""
     log = tmp_path / "server.log"
-    with (
-        serve(log) as address,
-        browser.new_context(viewport={"width": 1366, "height": 768}) as context,
-    ):
+    with serve(log) as address, _new_tab(browser, address, log) as tab:
+        yield tab
+
+
+@contextmanager
+def _new_tab(browser, address, log):
+    earlier = len(log.read_text())
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
         yield Tab(context.new_page(), address)
-    assert "Traceback" not in log.read_text(), log.read_text()
+    logged = log.read_text()[earlier:]
+    assert "Traceback" not in logged, logged
+
+
+@pytest.fixture
+def loans_study(loans_study, tmp_path):
+    """With an id of its own, since the server remembers a study by its id."""
+    fx.export_study(loans_study, tmp_path / "loans.fxstudy")
+    loans_study.delete()
+    return fx.import_study(tmp_path / "loans.fxstudy")

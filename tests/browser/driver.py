@@ -10,6 +10,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.support import ROOT, free_port, is_listening, until
 
@@ -23,9 +25,15 @@ _OFFLINE = [
 ]
 _STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")
 _PATIENCE = 60_000  # milliseconds
-#: No part of an earlier run is left, and every chart has been drawn.
-IS_DRAWN = """!document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
+#: No run is under way, no part of an earlier one is left, and every chart has been drawn.
+IS_DRAWN = """!!document.querySelector("[data-testid=stApp][data-test-script-state=notRunning]")
+    && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
     && [...document.querySelectorAll(".stPlotlyChart")].every(c => c.querySelector(".main-svg"))"""
+_TWO_FRAMES = """async () => {
+    for (const next of [requestAnimationFrame, setTimeout, requestAnimationFrame, setTimeout]) {
+        await new Promise(done => next(done));
+    }
+}"""
 #: The browser itself fetches the page's icon, so it is not among the page's requests.
 _LINKED = "[...document.querySelectorAll('link[href]')].map(link => link.href)"
 _POINTS = """name => [...document.querySelectorAll(".st-key-front .scatterlayer .trace")]
@@ -42,10 +50,10 @@ def launch(playwright):
 
 
 @contextmanager
-def serve(log, command=_STREAMLIT, folder=ROOT):
+def serve(log, command=_STREAMLIT, folder=ROOT, environment=None):
     """Run the dashboard on the current workspace, and give its address."""
     port = free_port()
-    environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true"}
+    environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **(environment or {})}
     with log.open("a") as output:
         process = subprocess.Popen(
             [*command, str(port)], cwd=folder, env=environment, stdout=output, stderr=output
@@ -64,6 +72,49 @@ def points_of(page, trace):
     return until(lambda: page.evaluate(_POINTS, trace))
 
 
+class Runs:
+    """The runs that a page asks its server for, as seen on their socket.
+
+    The page itself looks idle until the server has begun a run, which may take any time.
+    """
+
+    def __init__(self, socket):
+        self._socket, self._request, self._has_begun, self.count = socket, None, False, 0
+        socket.on("framesent", self._sent)
+        socket.on("framereceived", self._received)
+
+    @property
+    def is_pending(self):
+        return self._request is not None
+
+    def wait(self):
+        if self.is_pending:
+            self._socket.wait_for_event("framereceived", lambda _: not self.is_pending)
+
+    def wait_for_more_than(self, count):
+        if self.count <= count:
+            self._socket.wait_for_event("framesent", lambda _: self.count > count)
+
+    def _sent(self, frame):
+        message = BackMsg.FromString(frame)
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            self._request, self._has_begun = message.rerun_script, False
+            self.count += 1
+
+    def _received(self, frame):
+        if not self.is_pending:
+            return
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("new_session"):
+            self._has_begun = True
+        elif self._has_begun and message.HasField("script_finished"):
+            endings = [ForwardMsg.FINISHED_SUCCESSFULLY]
+            if self._request.fragment_id:
+                endings.append(ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY)
+            if message.script_finished in endings:
+                self._request = None
+
+
 class Tab:
     """Each action waits for the page to settle, and fails on any exception shown there.
 
@@ -80,6 +131,10 @@ class Tab:
         page.route(self._elsewhere, lambda route: route.abort())
         for event in ("request", "websocket"):
             page.on(event, lambda request: self._asked.append(request.url))
+        page.on("websocket", self._follow)
+
+    def _follow(self, socket):
+        self._runs = Runs(socket)
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")
@@ -87,11 +142,28 @@ class Tab:
         self.settle()
 
     def settle(self):
-        self.page.wait_for_timeout(300)  # for the run that an action starts to be reported
-        self.page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
-        self.page.wait_for_function(IS_DRAWN)
+        self.catch_up()
+        while self._runs.is_pending or not self.page.evaluate(IS_DRAWN):
+            self._runs.wait()
+            self.catch_up()
+            self.page.wait_for_function(IS_DRAWN)
         assert not self.page.get_by_test_id("stException").count(), "an exception is on the page"
         assert self.asked_elsewhere() == []
+
+    def catch_up(self):
+        """Let the browser finish what it has queued, such as a message to send or a scroll event.
+
+        A scroll event closes any list of options that has been opened meanwhile.
+        """
+        self.page.evaluate(_TWO_FRAMES)
+
+    @contextmanager
+    def causing_a_run(self):
+        """For an action that the page reports only after a pause, as a table or an upload does."""
+        before = self._runs.count
+        yield
+        self._runs.wait_for_more_than(before)
+        self.settle()
 
     def asked_elsewhere(self):
         return list(filter(self._elsewhere.match, self._asked + self.page.evaluate(_LINKED)))
@@ -127,9 +199,10 @@ class Tab:
     def upload(self, label, name, content):
         box = self.page.get_by_test_id("stFileUploader").filter(has_text=label)
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-        box.locator("input").set_input_files(file)
-        box.get_by_role("progressbar").wait_for(state="detached")
-        self.settle()
+        with self.causing_a_run():
+            with self.page.expect_request_finished(lambda request: request.method == "PUT"):
+                box.locator("input").set_input_files(file)
+            box.get_by_role("progressbar").wait_for(state="detached")
 
     def field(self, label):
         """The first field with this very label or, failing that, with one that contains it."""
@@ -154,6 +227,8 @@ class Tab:
         field = (
             (within or self.page).get_by_role("combobox", name=re.compile(re.escape(label))).first
         )
+        field.scroll_into_view_if_needed()
+        self.catch_up()
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option).first.click()

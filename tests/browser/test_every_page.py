@@ -41,7 +41,7 @@ def test_nothing_is_clipped_and_labels_stay_as_they_were_written(tab):
         sensitive=["team"],
         actionable=[TAG, "grade", "Effort"],
     )
-    study = fx.optimize(data, models=["logistic", "random_forest"], trials=3)
+    study = fx.optimize(data, models=["logistic", "random_forest"], trials=3, workers=1)
     study.choose()
     api.cohort_for(api.open_case(study.id)).resume(workers=1)
 

@@ -32,7 +32,8 @@ def label_first_row(tab, column, text):
     page.keyboard.press("Enter")
     editor = page.locator("#portal textarea")
     editor.fill(text)
-    editor.press("Enter")
+    with tab.causing_a_run():
+        editor.press("Enter")
 
 
 def test_new_labels_change_only_words_and_letters_have_the_text_just_typed(tab):
@@ -48,6 +49,7 @@ def test_new_labels_change_only_words_and_letters_have_the_text_just_typed(tab):
     tab.shows("Desired outcome", "repays")
     tab.click("Next")
     page.get_by_text("Find a person").click()
+    tab.settle()
     tab.fill("Go to person", name)
     tab.see(f"Person {name}")
     tab.shows("Desired outcome", "repays")

@@ -18,6 +18,7 @@ def tab_to(tab, name):
 
 def press(tab, name, typed=""):
     tab_to(tab, name)
+    tab.catch_up()  # the page has scrolled to it
     tab.page.keyboard.type(typed)
     tab.page.keyboard.press("Enter")
     tab.settle()
@@ -33,6 +34,7 @@ def test_from_a_front_to_options_needs_no_mouse(loans_study, tab):
 
     last = study.candidates.query("on_model_front").index[-1]
     press(tab, "Select one of them", f"candidate {last}")
+    assert tab.selection["candidate"] == str(last)
     press(tab, "Why this candidate?", "By keyboard")
     press(tab, "Choose it and see test scores")
     tab.see("Looks at the test rows")

@@ -175,7 +175,9 @@ def openml(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the client ignores XDG_CONFIG_HOME")
-def test_a_dataset_from_openml_and_its_errors(openml, tab):
+def test_a_dataset_from_openml_and_its_errors(openml, own_tab):
+    tab = own_tab
+
     def fetch(identifier, said):
         tab.field("Or an OpenML id").fill(identifier)
         tab.click("Fetch")

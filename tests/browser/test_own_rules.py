@@ -1,16 +1,14 @@
-"""Stating a rule, and changing what is stored of a model or a file. The tests share one server."""
+"""Stating a rule, and changing what is stored of a model or a file."""
 
 import zipfile
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
 from fairexplain import api
-from tests.browser.driver import Tab, serve
 
 READ = ["income", "debt"]
 ROLES = {"target": "default", "favorable": 0, "sensitive": ["age"]}
@@ -41,26 +39,6 @@ def chance_of_default(rows):
 
 def as_csv(rows):
     return rows.to_csv(index=False).encode()
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shared")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FAIREXPLAIN_HOME", str(folder / "home"))
-        patch.delenv("FAIREXPLAIN_SCHEDULER", raising=False)
-        with serve(folder / "server.log") as address:
-            yield folder, address
-
-
-@pytest.fixture
-def tab(browser, server, home, monkeypatch):
-    folder, address = server
-    monkeypatch.setenv("FAIREXPLAIN_HOME", str(folder / "home"))
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        yield Tab(context.new_page(), address)
-    log = (folder / "server.log").read_text()
-    assert "Traceback" not in log, log
 
 
 def test_a_file_of_scores_keeps_its_groups_and_its_challenger_has_its_own_rule(tab):

@@ -1,6 +1,7 @@
 """From the search form to a candidate, and on to a person's options."""
 
 import re
+import time
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,12 @@ import pytest
 from playwright.sync_api import expect
 
 import fairexplain as fx
+from fairexplain import api
+from fairexplain.workspace import jobs
 from fairexplain.workspace.store import Workspace
 from tests.alternatives.planted import READ, ROLES, borrowers, champion
 from tests.browser.driver import points_of
+from tests.support import until
 
 
 def models_of(tab):
@@ -40,6 +44,7 @@ def test_the_form_keeps_its_entries_and_refuses_a_wrong_one(tab):
     tab.field("Seconds in all").fill("5")
     tab.page.get_by_role("button", name="Optimize").click()
     tab.see('"Seconds in all" must be at least 10')
+    tab.settle()
     tab.click("Optimize")
     tab.see("Nothing was done")
     assert fx.list_studies() == []
@@ -127,7 +132,8 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     page.get_by_text("Find a person").click()
     tab.see("the nearest misses first")
     tab.settle()
-    page.get_by_test_id("stDataFrame").first.click(position={"x": 100, "y": 85}, delay=100)
+    with tab.causing_a_run():
+        page.get_by_test_id("stDataFrame").first.click(position={"x": 100, "y": 85}, delay=100)
     refused = test[model.predict(test) == "bad"]
     person = refused.iloc[[np.argsort(-model.predict_proba(refused)[:, 1], kind="stable")[1]]]
     tab.see(f"Person {person.index[0]}")
@@ -147,6 +153,28 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     pd.testing.assert_frame_equal(
         rows[frozen].drop_duplicates(), person[frozen].reset_index(drop=True)
     )
+
+
+def test_a_click_counts_although_a_running_search_replaces_the_chart_under_it(loans_study, tab):
+    page, study, workspace = tab.page, loans_study, Workspace.open()
+    with workspace.write() as db:  # this process stands in for the search
+        job = api.Executor().job(db, "search", study.id, background=False)
+        jobs.update(db, job.id, state="running", heartbeat=time.time() + 3600)
+    tab.open(f"tradeoffs?study={study.id}")
+    (_, _, first), *_, (x, y, last) = points_of(page, "Combined front")
+    page.mouse.click(x, y)
+    until(lambda: tab.selection.get("candidate") == str(last))
+    tab.settle()
+
+    points = page.locator(".st-key-front .scatterlayer .point")
+    x, y = next((x, y) for x, y, number in points_of(page, "Combined front") if number == first)
+    drawn = points.count()
+    page.mouse.move(x, y)
+    page.mouse.down()
+    crowd_the_knee(study)
+    until(lambda: points.count() > drawn)
+    page.mouse.up()
+    until(lambda: tab.selection["candidate"] == str(first))
 
 
 def test_a_choice_outlasts_a_filter_and_a_search_says_when_it_is_out_of_date(loans_study, tab):

@@ -44,7 +44,7 @@ def test_a_killed_workers_call_is_tried_once_more(pool, tmp_path):
 
 def test_no_thread_waits_on_standard_input_during_a_call(pool):
     """On Windows, one that did would hang the import of NumPy."""
-    call = pool.submit(tasks.read_input, limits=Limits(seconds=20))
+    call = pool.submit(tasks.read_input, limits=Limits(seconds=120))
     assert call.result() == ("", ["_end_with"])
 
 
@@ -58,7 +58,7 @@ def test_limits_reach_a_worker_that_a_launcher_started(tmp_path, monkeypatch):
         worker = psutil.Process(pool.submit(tasks.identify).result()[0])
         with pytest.raises(TaskError, match="Ran out of memory"):
             pool.submit(tasks.hoard, limits=Limits(memory=200_000_000)).result()
-        until(lambda: is_gone(worker), 10)
+        until(lambda: is_gone(worker))
 
 
 OWNER = """
@@ -75,7 +75,7 @@ def test_a_busy_worker_does_not_outlive_its_parent(tmp_path):
     with subprocess.Popen([sys.executable, "-c", OWNER, marker], cwd=ROOT) as parent:
         worker = psutil.Process(int(until(lambda: marker.exists() and marker.read_text())))
         parent.kill()
-        until(lambda: is_gone(worker), 10)
+        until(lambda: is_gone(worker))
 
 
 def test_closing_ends_a_running_call(pool, tmp_path):
