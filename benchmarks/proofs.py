@@ -1,5 +1,7 @@
 """Random cases against brute force, until enough proofs have been checked.
 
+Each is checked twice: alone in `fx.explain`, and as a row of a table in `fx.explain_all`.
+
 python -m benchmarks.proofs [--proofs 100000] [--first-seed 1000] [--workers 2]
 
 Ctrl-C ends it early, with the tables so far.
@@ -22,21 +24,23 @@ from tests.proofs.cases import cases
 
 PROOFS = ("complete", "impossible")
 QUESTIONS = 6
-#: People a table. A booster outside a pipeline is what lenders run, and is quick to ask.
-PEOPLE, PEOPLE_FOR_A_BOOSTER = 12, 72
+#: Tables of people for each model. A booster outside a pipeline is what lenders run, and is quick.
+TABLES, TABLES_FOR_A_BOOSTER = 3, 12
+PEOPLE_A_TABLE = 8
 #: A black box is slow, and tests little: enumeration is itself brute force.
-MOST_ENUMERATED_A_TABLE = 6
+MOST_ENUMERATED_A_MODEL = 6
 COLUMNS = ["seed", "case", "corner", "status", "route", "fault"]
-TABLES_A_LINE = 50
+MODELS_A_LINE = 50
 
 
 def checked(seed: int) -> list[tuple[object, ...]]:
     rows = []
     quick = sklearn.config_context(skip_parameter_validation=True)
     with quick, warnings.catch_warnings(action="ignore"):
-        for number, case in enumerate(cases(seed, PEOPLE, QUESTIONS, PEOPLE_FOR_A_BOOSTER)):
+        drawn = cases(seed, TABLES, QUESTIONS, TABLES_FOR_A_BOOSTER, PEOPLE_A_TABLE)
+        for number, case in enumerate(drawn):
             rows.append((seed, number, case.corner, *case.check()))
-            if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_TABLE:
+            if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_MODEL:
                 break
     return rows
 
@@ -56,13 +60,13 @@ def main() -> None:
             proved += sum(row[3] in PROOFS for row in batch)
             for fault in (row for row in batch if row[-1]):
                 print(*fault, flush=True)
-            if done % TABLES_A_LINE == 0:
+            if done % MODELS_A_LINE == 0:
                 print(f"{proved:,} proofs", flush=True)
             if proved >= options.proofs:
                 break
     table = pd.DataFrame(rows, columns=COLUMNS)
     proofs, faults = table[table.status.isin(PROOFS)], table.dropna(subset="fault")
-    print(f"\n{len(table):,} cases on {table.seed.nunique():,} tables, {len(faults):,} faults\n")
+    print(f"\n{len(table):,} cases on {table.seed.nunique():,} data sets, {len(faults):,} faults\n")
     show(pd.crosstab(table.corner, table.status, margins=True))
     show(pd.crosstab(proofs.corner, proofs.route))
     show(pd.crosstab(proofs.route, proofs.status))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from fairexplain.concurrency import ignore_warnings
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
@@ -24,7 +24,6 @@ _MOST_TRAINING_ROWS = 50_000
 
 def train(data: Dataset, seed: int) -> Panel:
     """Fit a linear model, a linear support vector machine, a forest and a network."""
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.model_selection import train_test_split
     from sklearn.pipeline import make_pipeline
 
@@ -38,7 +37,7 @@ def train(data: Dataset, seed: int) -> Panel:
     encoder = _encoder(sample[data.features])
     x = encoder.fit_transform(sample[data.features])
     y = sample[data.target].astype(object).infer_objects().to_numpy()
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with ignore_warnings():  # that a fit has not converged
         estimators = (_regressors if data.is_regression else _classifiers)(x, y, seed)
     models = {
         name: wrap(make_pipeline(encoder, estimator), favorable=data.favorable)

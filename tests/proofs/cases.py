@@ -17,7 +17,6 @@ from tests.proofs.links import links_for
 MOST_POINTS = 8000
 MOST_POINTS_FOR_GOWER = 60
 RANGES_EVERY = 4
-COMPANIONS = 3
 TIED = ("ties", "round efforts")
 MOVES = ["up", "down", "any"]
 
@@ -40,6 +39,19 @@ class Scored:
 
 
 @dataclass
+class Company:
+    """Some people who are asked the same question in one call of ``fx.explain_all``."""
+
+    people: list
+    arguments: dict
+
+    @cached_property
+    def summary(self):
+        people = pd.concat(self.people, ignore_index=True)
+        return fx.explain_all(people=people, workers=1, **self.arguments).people
+
+
+@dataclass
 class Case:
     """The arguments of one question, and the oracle's view of it."""
 
@@ -49,6 +61,9 @@ class Case:
     fitted: list
     #: From ``Scored`` rows to whether every model gives the desired outcome.
     accepts: object
+    company: Company
+    #: The person's row in that company.
+    place: int
 
     def check(self):
         """The answer's status and route, and what is wrong with it, if anything."""
@@ -69,13 +84,8 @@ class Case:
         return answer.status, answer.route, fault
 
     def _fault_in_company(self, answer):
-        """What is wrong when the person is one row of a table, among some people of the data."""
-        arguments = dict(self.arguments)
-        person, data = arguments.pop("person"), arguments["data"]
-        others = getattr(data, "frame", data).sample(COMPANIONS, random_state=arguments["seed"])
-        place = arguments["seed"] % COMPANIONS
-        people = pd.concat([others[:place], person, others[place:]], ignore_index=True)
-        row = fx.explain_all(people=people, workers=1, **arguments).people.iloc[place]
+        """What is wrong when the person is one row of a table."""
+        row = self.company.summary.iloc[self.place]
         fault = self.brute.summary_fault(row)
         advice = answer.sentence(0) if len(answer.rows) else ""
         if not fault and (row.status, row.advice) != (answer.status, advice):
@@ -93,32 +103,45 @@ class Case:
         )
 
 
-def cases(seed, people, questions, people_for_a_booster=None):
-    """Questions about each of some people, in the table and under the models of one seed."""
+def cases(seed, tables_of_people, questions, tables_for_a_booster=None, people_a_table=3):
+    """Questions about some small tables of people, in the data and under the models of one seed."""
     dice, seeds = tables.Dice(seed), itertools.count()
     links, data, fitted = _world(dice)
     libraries = {type(getattr(each, "given", each)).__module__.split(".")[0] for each in fitted}
     is_booster = libraries <= {"lightgbm", "xgboost", "catboost", "fairexplain"}  # or one wrapped
-    for _ in range(people_for_a_booster or people if is_booster else people):
-        if (grid := _grid(dice, links)).size > MOST_POINTS:
+    if is_booster and tables_for_a_booster:
+        tables_of_people = tables_for_a_booster
+    for _ in range(tables_of_people):
+        if (first := _grid(dice, links)).size > MOST_POINTS:
             continue
-        scored = Scored(fitted, grid.rows)
-        person = pd.concat([each.series([grid.own[each.name]]) for each in links.columns], axis=1)
+        others = [replace(first, own=_person(dice, links)) for _ in range(people_a_table - 1)]
+        grids = [first, *(grid for grid in others if grid.size <= MOST_POINTS)]
+        scored = [Scored(fitted, grid.rows) for grid in grids]
+        people = [_row(links, grid) for grid in grids]
         common = {
-            "person": links.own_columns(person),
             "data": data,
-            "actionable": [*map(_action, grid.limits)],
-            "costs": {each.column.name: float(each.cost) for each in grid.limits},
+            "actionable": [*map(_action, first.limits)],
+            "costs": {each.column.name: float(each.cost) for each in first.limits},
         }
         for _ in range(questions):
             try:
-                goal, accepts = _goal(dice, scored)
+                goal, accepts = _goal(dice, dice.choice(scored))
+                accepted = [*map(accepts, scored)]
             except (ValueError, TypeError):  # the models refuse some of the rows
                 break
-            brute, options = _question(dice, grid, accepts(scored))
-            if not brute.accepted[0] or dice.chance(0.05):
-                arguments = common | goal | options | {"seed": next(seeds)}
-                yield Case(dice.corner, arguments, brute, fitted, accepts)
+            rules, options = _question(dice, first.columns, max(grid.size for grid in grids))
+            asked = common | goal | options | {"rules": [*rules], "seed": next(seeds)}
+            company = Company(people, asked)
+            for place, grid in enumerate(grids):
+                if not accepted[place][0] or dice.chance(0.05):
+                    brute = oracle.BruteForce(grid, accepted[place], [*rules.values()], **options)
+                    arguments = asked | {"person": company.people[place]}
+                    yield Case(dice.corner, arguments, brute, fitted, accepts, company, place)
+
+
+def _row(links, grid):
+    cells = [each.series([grid.own[each.name]]) for each in links.columns]
+    return links.own_columns(pd.concat(cells, axis=1))
 
 
 def _world(dice):
@@ -140,7 +163,7 @@ def _world(dice):
             return links, replace(fx.load(frame, review=links.review), frame=frame), fitted
 
 
-def _grid(dice, links):
+def _person(dice, links):
     columns, row = links.columns, dice.randrange(tables.ROWS)
     own = {column.name: column.at(row) for column in columns}
     for column in columns:
@@ -149,6 +172,11 @@ def _grid(dice, links):
             own[column.name] = None
     if dice.chance(0.05, "undefined functions"):
         own["a"] = dice.choice(columns[0].known[-8:])
+    return own
+
+
+def _grid(dice, links):
+    columns, own = links.columns, _person(dice, links)
     chosen = [
         columns[0],
         *(column for column in columns[1:] if dice.chance(0.6, *TIED, "linked columns")),
@@ -160,13 +188,14 @@ def _grid(dice, links):
     return grid
 
 
-def _question(dice, grid, accepted):
+def _question(dice, columns, most_points):
+    """The rules, each with the oracle's check of it, and the other options."""
     rules = []
     while len(rules) < 2 and dice.chance(0.2, "ties", "rules on large values"):
-        rules.append(_rule(dice, grid.columns))
+        rules.append(_rule(dice, columns))
     extras = {
         "changes": dice.chance(0.3 if dice.corner == "totals" else 0.08),
-        "gower": grid.size <= MOST_POINTS_FOR_GOWER and dice.chance(0.05),
+        "gower": most_points <= MOST_POINTS_FOR_GOWER and dice.chance(0.05),
     }
     has_total = dice.chance(0.12, "totals", "round efforts")
     options = {
@@ -174,8 +203,7 @@ def _question(dice, grid, accepted):
         "distance": dice.choice(["weighted", "euclidean"]) if has_total else "each",
         "objectives": tuple(name for name, is_asked in extras.items() if is_asked),
     }
-    brute = oracle.BruteForce(grid, accepted, [holds for _, holds in rules], **options)
-    return brute, options | {"rules": [rule for rule, _ in rules]}
+    return dict(rules), options
 
 
 def _limits(dice, column, own):

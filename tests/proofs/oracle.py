@@ -188,7 +188,7 @@ class Grid:
         return [self._places.get(row) for row in _tuples(rows)]
 
     def positions(self, point):
-        pairs = zip(self.values.items(), self.points[point], strict=True)
+        pairs = zip(self.values.items(), self.points[point].tolist(), strict=True)
         person = self.own | {name: values[place] for (name, values), place in pairs}
         return {column.name: position(column, person[column.name]) for column in self.columns}
 
@@ -290,41 +290,53 @@ class BruteForce:
     @cached_property
     def pareto_set(self):
         grid = self.grid
-        valid = np.array([k for k in np.flatnonzero(self.accepted) if self._is_valid(k)], dtype=int)
-        apart = self._apart(valid) if self.distance == "each" else [self._totals(valid)]
-        costs = [*map(_ranks, apart)]
+        valid = np.flatnonzero(self._are_valid)
+        if self.distance == "each":
+            pairs = zip(grid.distances, grid.points[valid].T, strict=True)
+            costs = [_ranks(distances)[places] for distances, places in pairs]
+        else:
+            costs = [_ranks(self._totals(valid))]
         if "changes" in self.objectives:
             costs.append(np.count_nonzero(grid.points[valid], axis=1))
         if "gower" in self.objectives:
             costs.append(_ranks([_closeness(grid.columns, grid.positions(k)) for k in valid]))
         costs, kept = np.column_stack(costs), []
-        for place in np.argsort(costs.sum(axis=1)):  # a row's dominators come before it
-            front = costs[kept]
-            if not ((front <= costs[place]).all(axis=1) & (front < costs[place]).any(axis=1)).any():
-                kept.append(place)
+        left = np.argsort(costs.sum(axis=1))  # a row's dominators come before it
+        while len(left):
+            kept.append(left[0])
+            best, others = costs[left[0]], costs[left[1:]]
+            left = left[1:][~((best <= others).all(axis=1) & (best < others).any(axis=1))]
         return set(valid[kept].tolist())
 
-    def _apart(self, points):
-        pairs = zip(self.grid.distances, self.grid.points[points].T, strict=True)
-        return [distances[places] for distances, places in pairs]
+    @cached_property
+    def _shares(self):
+        """What each value adds to a total, as a whole number of units; and the units in 1."""
+        power = 2 if self.distance == "euclidean" else 1
+        pairs = zip(self.grid.distances, self.grid.limits, strict=True)
+        shares = [(each * (limits.cost / limits.span)) ** power for each, limits in pairs]
+        unit = math.lcm(*(share.denominator for each in shares for share in each))
+        return [np.array([int(share * unit) for share in each], object) for each in shares], unit
 
     def _totals(self, points):
-        """Each point's weighted effort, or the square of its euclidean one."""
-        power = 2 if self.distance == "euclidean" else 1
-        pairs = zip(self._apart(points), self.grid.limits, strict=True)
-        return sum((each * (limits.cost / limits.span)) ** power for each, limits in pairs)
+        """Each point's weighted effort, or the square of its euclidean one, in those units."""
+        pairs = zip(self._shares[0], self.grid.points[points].T, strict=True)
+        return sum(shares[places] for shares, places in pairs)
 
     def least_effort_of(self, points):
-        total = min(self._totals(points), default=math.inf)
+        total = Fraction(min(self._totals(points)), self._shares[1]) if len(points) else math.inf
         return math.sqrt(total) if self.distance == "euclidean" else float(total)
 
     def _is_valid(self, point):
-        cap = self.max_changes or math.inf
-        if not (self.accepted[point] and self.grid.exist[point]):
-            return False
-        if np.count_nonzero(self.grid.points[point]) > cap:
-            return False
-        return all(holds(self._before, self.grid.positions(point)) for holds in self.rules)
+        return self._are_valid[point]
+
+    @cached_property
+    def _are_valid(self):
+        changes = np.count_nonzero(self.grid.points, axis=1)
+        valid = self.accepted & self.grid.exist & (changes <= (self.max_changes or math.inf))
+        for point in np.flatnonzero(valid) if self.rules else ():
+            after = self.grid.positions(point)
+            valid[point] = all(holds(self._before, after) for holds in self.rules)
+        return valid
 
     @cached_property
     def _before(self):

@@ -19,7 +19,7 @@ def test_every_claim_agrees_with_brute_force(first):
     is_dear = CORNERS[first] in (*LIBRARIES, "relu networks")
     tables = TABLES_A_DEAR_CORNER if is_dear else TABLES_A_CORNER
     seeds = range(first, tables * len(CORNERS), len(CORNERS))
-    results = [(seed, *case.check()) for seed in seeds for case in cases(seed, 3, 2)]
+    results = [(seed, *case.check()) for seed in seeds for case in cases(seed, 2, 1)]
     assert [result for result in results if result[-1]] == []
     assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= 2 * tables
 

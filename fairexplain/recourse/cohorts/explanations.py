@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import frame_from
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.cohorts.batch import BLANK, COLUMNS, ROLES, Explanations, failure
 from fairexplain.recourse.cohorts.move_sets import MOVE_SET_COLUMNS, list_move_sets
@@ -195,16 +196,12 @@ class _Summary:
             self._add_options(Options.of(problems.grids, some))
 
     def explanations(self) -> Explanations:
-        people = pd.DataFrame({"position": self._positions, **self._columns})
+        people = _frame({"position": self._positions, **self._columns}, self._dtypes)
         move_sets = {
             name: np.concatenate([np.empty(0, int), *(each[name] for each in self._move_sets)])
             for name in MOVE_SET_COLUMNS
         }
-        return Explanations(
-            people.astype({"position": "int64", **self._dtypes}),
-            pd.DataFrame(move_sets).astype(MOVE_SET_COLUMNS),
-            self._work,
-        )
+        return Explanations(people, _frame(move_sets, MOVE_SET_COLUMNS), self._work)
 
     def _add_options(self, options: Options) -> None:
         columns, explainer, firsts = self._columns, self._explainer, options.firsts
@@ -228,6 +225,17 @@ class _Summary:
         move_sets = list_move_sets(options, explainer.variables, explainer.codebook)
         move_sets["position"] = self._positions[everyone[move_sets["position"]]]
         self._move_sets.append(move_sets)
+
+
+def _frame(columns: dict[str, np.ndarray], dtypes: dict[str, str]) -> pd.DataFrame:
+    """Casting a whole frame would take longer than solving a small batch."""
+    typed = (
+        pd.Series(values, dtype="str").values
+        if dtypes.get(name) == "str"
+        else values.astype(dtypes.get(name, "int64"))
+        for name, values in columns.items()
+    )
+    return frame_from(typed, pd.Index([*columns]), len(columns["position"]))
 
 
 def _in_parts(points: dict[int, np.ndarray]) -> Iterator[dict[int, np.ndarray]]:

@@ -58,7 +58,7 @@ def _evolve(problem: Problem) -> Task[np.ndarray]:
         violation[~valid] = 1e-9 + (yield from problem.shortfall(points[~valid]))
         violation += _excess(problem, points)
         offspring.set(F=objectives, G=violation[:, None], H=np.empty((len(points), 0)))
-        with warnings.catch_warnings():  # it switches them off for the whole process
+        with warnings.catch_warnings():  # noqa: TID251 (pymoo switches them off for good)
             algorithm.tell(infills=offspring)
         best, costs = np.vstack([best, points[valid]]), np.vstack([costs, objectives[valid]])
         kept = np.flatnonzero(non_dominated(costs))
