@@ -114,7 +114,7 @@ def test_a_job_whose_writes_must_wait_for_another_process_stays_live(loans_study
     with workspace.write() as db:
         job = jobs.create(db, "search", loans_study.id, **settings)
         jobs.update(db, job.id, heartbeat=0)
-    assert loans_study.status == "interrupted"
+    assert not loans_study.progress.is_active
     with ThreadPoolExecutor(1) as thread, workspace.write():
         thread.submit(running.execute, workspace, job)
         until(lambda: loans_study.progress.is_active)

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
@@ -29,7 +29,10 @@ _PATIENCE = 60_000  # milliseconds
 IS_DRAWN = """!!document.querySelector("[data-testid=stApp][data-test-script-state=notRunning]")
     && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
     && [...document.querySelectorAll(".stPlotlyChart")].every(c => c.querySelector(".main-svg"))"""
-_TWO_FRAMES = """async () => {
+_CATCH_UP = """async () => {
+    for (const animation of document.getAnimations()) {
+        if (isFinite(animation.effect.getComputedTiming().endTime)) animation.finish();
+    }
     for (const next of [requestAnimationFrame, setTimeout, requestAnimationFrame, setTimeout]) {
         await new Promise(done => next(done));
     }
@@ -151,11 +154,11 @@ class Tab:
         assert self.asked_elsewhere() == []
 
     def catch_up(self):
-        """Let the browser finish what it has queued, such as a message to send or a scroll event.
+        """Let the browser finish what it has queued, such as a message, a fold or a scroll event.
 
         A scroll event closes any list of options that has been opened meanwhile.
         """
-        self.page.evaluate(_TWO_FRAMES)
+        self.page.evaluate(_CATCH_UP)
 
     @contextmanager
     def causing_a_run(self):
@@ -199,7 +202,8 @@ class Tab:
     def upload(self, label, name, content):
         box = self.page.get_by_test_id("stFileUploader").filter(has_text=label)
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-        with self.causing_a_run():
+        is_in_form = self.page.get_by_test_id("stForm").filter(has=box).count()
+        with nullcontext() if is_in_form else self.causing_a_run():
             with self.page.expect_request_finished(lambda request: request.method == "PUT"):
                 box.locator("input").set_input_files(file)
             box.get_by_role("progressbar").wait_for(state="detached")

@@ -94,7 +94,7 @@ def test_a_search_and_a_population_run_go_to_the_cluster(worker, own_tab):
     tab.go("Population")
     tab.page.get_by_text("Run on the cluster").first.click()
     tab.settle()
-    tab.click("Explain everyone")
+    tab.click("Keep as a run")
     tab.see("Make the report")
     (cohort,) = fx.list_cohorts()
     with Workspace.open().read() as db:

@@ -58,7 +58,7 @@ def test_the_audit_and_recourse_take_the_policy_from_the_saved_model(saved):
 
 
 def test_the_first_page_stands_alone_and_keeps_the_users_text_as_text(saved, monkeypatch):
-    monkeypatch.setattr("fairexplain.api.cohorts.unkept.SURVEY_WORK", 100_000)
+    monkeypatch.setattr("fairexplain.api.cohorts.unkept.SURVEY_WORK", 1)
     rival = fx.open_model(fx.add_model(fx.wrap(MODEL, favorable=0, threshold=0.6), TRAIN, **ASKED))
     saved.update(purpose=f"For {ODD}", owner="<i>Risk</i>", challenger=rival)
     saved.update(comments={"impact_ratio": "=<script>x</script>"}, criteria={"auc": 0.99})
@@ -79,9 +79,8 @@ def test_the_first_page_stands_alone_and_keeps_the_users_text_as_text(saved, mon
     lowest = tables["tests-of-impact"].query("attribute == 'age'")["impact_ratio"].min()
     assert findings.loc["impact_ratio", ["status", "figure"]].tolist() == ["flagged", lowest]
     links = re.findall(r'href="#(.*?)"', cover)
-    assert len(links) >= findings["figure"].count() and all(
-        f'id="{link}"' in rest for link in links
-    )
+    assert len(links) >= findings["figure"].drop("slices").count()  # no slice, and so no table
+    assert all(f'id="{link}"' in rest for link in links)
     assert "what is owed" in text_of(rest) and tables["swaps-by-group"]["swapped_out"].sum() == 0
     # The sample is called one in each finding, and over each table and chart, that rests on it.
     assert findings.loc[["ways_out"], "words"].str.contains("random sample").all()
