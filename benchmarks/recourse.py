@@ -2,8 +2,7 @@
 
     python -m benchmarks.recourse proofs | wide | speed [PROBLEM ...] [--people N]
 
-Times are CPU seconds on one thread. On a busy machine, raise --seconds, so that the wall-clock
-backstop does not cut a budget short.
+Times are CPU seconds on one thread, with the default count of work.
 """
 
 from __future__ import annotations
@@ -38,14 +37,14 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     return call(), process_time() - start
 
 
-def ask(case: Problem, person: pd.DataFrame, seconds: float) -> tuple[Any, float]:
-    options = {"data": case.train, "desired": 1, "actionable": case.actionable, "seconds": seconds}
+def ask(case: Problem, person: pd.DataFrame) -> tuple[Any, float]:
+    options = {"data": case.train, "desired": 1, "actionable": case.actionable}
     return timed(partial(fx.explain, case.model, person, **options))
 
 
-def summary(case: Problem, people: list[pd.DataFrame], seconds: float) -> dict[str, Any]:
-    ask(case, people[0], seconds)  # loads the libraries
-    answers, times = zip(*(ask(case, person, seconds) for person in people), strict=True)
+def summary(case: Problem, people: list[pd.DataFrame]) -> dict[str, Any]:
+    ask(case, people[0])  # loads the libraries
+    answers, times = zip(*(ask(case, person) for person in people), strict=True)
     checks = pd.concat([case.check(p, a.rows) for p, a in zip(people, answers, strict=True)])
     statuses = Counter(answer.status for answer in answers)
     return {
@@ -67,7 +66,7 @@ def proofs(given: argparse.Namespace) -> None:
     for name in given.problems or PROVABLE:
         case = problem(name)
         people = [case.refused.iloc[[place]] for place in range(len(case.refused))]
-        table[name] = summary(case, people[: given.people], given.seconds)
+        table[name] = summary(case, people[: given.people])
     show(pd.DataFrame.from_dict(table, orient="index"), 3)
 
 
@@ -79,8 +78,8 @@ def speed(given: argparse.Namespace) -> None:
     for name in given.problems or SIX:
         case = problem(name)
         for person in case.spread(given.people or 3):
-            ask(case, person, given.seconds)
-            answer, ours = ask(case, person, given.seconds)
+            ask(case, person)
+            answer, ours = ask(case, person)
             front, theirs = timed(partial(published_front, case, person))
             found, wanted = case.shares(person, answer.rows), case.shares(person, front)
             covered = (found <= wanted[:, None] + COVERS_WITHIN).all(axis=2).any(axis=1)
@@ -115,7 +114,7 @@ def wide(given: argparse.Namespace) -> None:
         refused = rows[1500:][model.predict(rows[1500:]) == 0]
         steps = dict.fromkeys(rows, 0.01)
         case = Problem(BlackBox(model), rows[:1500], refused, list(rows), steps, (0, 0))
-        table[type(model).__name__] = summary(case, case.spread(given.people or 5), given.seconds)
+        table[type(model).__name__] = summary(case, case.spread(given.people or 5))
     show(pd.DataFrame.from_dict(table, orient="index"), 3)
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
@@ -126,7 +125,6 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("problems", nargs="*")
     parser.add_argument("--people", type=int)
-    parser.add_argument("--seconds", type=float, default=5.0)
     arguments = parser.parse_args()
     with threadpool_limits(1):
         parts[arguments.part](arguments)

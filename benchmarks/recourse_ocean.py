@@ -43,7 +43,9 @@ def compared(python: str, people: int, folder: Path) -> pd.DataFrame:
 
     actions = [fx.Action(name, direction=way, step=STEP) for name, way in directions.items()]
     asked = {"data": train, "desired": 0, "actionable": actions, "distance": "weighted"}
-    fx.explain(model, refused[:1], **asked)  # reads the model
+    spans = fx.explain(model, refused[:1], **asked).spans
+    asked["costs"] = dict(zip(directions, spans, strict=True))  # OCEAN divides by the whole range
+    fx.explain(model, refused[:1], **asked)
     for place in range(people):
         start = time.perf_counter()
         answer = fx.explain(model, refused.iloc[[place]], **asked)
