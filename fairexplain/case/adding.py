@@ -86,7 +86,7 @@ def store_model(case: Case, *, file: ModelFile | None = None, key: str | None = 
     content, kind = _content(model, file)
     # A wrapper's rule is stored with it, as the one that it had at first. A candidate's file holds
     # only its own, so another one stays a setting.
-    in_model = RULE if isinstance(model, WrappedModel) else ()
+    in_model = (*RULE, "knockouts") if isinstance(model, WrappedModel) else ()
     stated = case.stated.changed(dict.fromkeys([*in_model, "holdout"]))
     with Workspace.open().write() as db:
         if key and any(stored.id == key for stored in models.listed(db)):

@@ -20,6 +20,7 @@ from fairexplain.case.rule import (
     changed_file_rule,
     changed_model_rule,
     rule_settings,
+    under_knockouts,
     under_rule,
 )
 from fairexplain.case.searches import Search
@@ -130,7 +131,7 @@ class Case(ModelHolder):
         values |= {name: getattr(whole.codebook, name) for name in Codebook.model_fields}
         values |= {"name": self.label, "identifier": self._identity.name}
         if self.model is not None:
-            values |= rule_settings(decision_of(self.model))
+            values |= rule_settings(decision_of(self.model)) | {"knockouts": self.model.knockouts}
         for name in ("sensitive", "legitimate"):
             values[name] = tuple(whole.sets.variables(values.get(name, ())))
         sensitive = values["sensitive"]
@@ -153,7 +154,8 @@ class Case(ModelHolder):
         """The model under its rule as it is stated now."""
         if self._fitted is None:
             return None
-        return under_rule(self._matches[0].applied_to(self._fitted), self.stated)
+        model = under_rule(self._matches[0].applied_to(self._fitted), self.stated)
+        return under_knockouts(model, self.stated, self._filled["favorable"])
 
     @cached_property
     def matched_partners(self) -> tuple[Model, ...]:

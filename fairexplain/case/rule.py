@@ -14,6 +14,7 @@ from fairexplain.models.wrapped import (
     with_decision,
     with_filled,
     with_given_as,
+    with_knockouts,
     with_unrecorded,
     wrap,
 )
@@ -28,8 +29,18 @@ def under_rule(model: Model, stated: Settings) -> Model:
         return wrap(model, favorable=favorable)
     if stated.threshold == "own":
         return with_decision(model, Decision(favorable))
-    rule = DecisionRule(stated.threshold, stated.favorable_side or "above", stated.score_of)
+    side = stated.favorable_side or "above"
+    rule = DecisionRule(stated.threshold, side, stated.score_of, stated.refer)
     return with_decision(model, Decision(favorable, rule))
+
+
+def under_knockouts(model: Model, stated: Settings, favorable_outcome: Labels | None) -> Model:
+    """The model with the knock-outs that these settings state, or else with its own."""
+    if "knockouts" in stated.model_fields_set:
+        model = with_knockouts(model, stated.knockouts)
+    if model.knockouts and model.favorable is None:
+        return wrap(model, favorable=favorable_outcome)
+    return model
 
 
 def as_fitted(model: Model, stated: Settings) -> Model:
@@ -55,19 +66,23 @@ def changed_model_rule(
     """
     given = {name: value for name, value in changes.items() if value is not None}
     taken_back = changes.keys() - given.keys()
-    is_cut_taken_back = bool(taken_back - {"favorable_decision"})
+    is_cut_taken_back = bool(taken_back - {"favorable_decision", "refer"})
     is_own = isinstance(given.get("threshold"), str) and given["threshold"] == "own"
     if is_own or (is_cut_taken_back and added.rule is None):
         favorable = favorable_decision(stated.favorable_decision, added.favorable)
         model = with_decision(added, Decision(favorable))
     else:
         model = added if is_cut_taken_back else under_rule(added, stated)
+    if "refer" in taken_back:
+        given["refer"] = (
+            False if added.rule is None or added.rule.refer is None else added.rule.refer
+        )
     label = given.pop("favorable_decision", None)
     if "favorable_decision" in taken_back and model.favorable != added.favorable:
         label = added.favorable
     if is_own:
         given = {}
-    elif label is None and model.favorable is None and given.keys() == {"threshold"}:
+    elif label is None and model.favorable is None and given.keys() - {"refer"} == {"threshold"}:
         label = favorable_outcome
     decision = decision_of(wrap(model, favorable=label, **given))
     if decision == decision_of(added):
@@ -78,8 +93,10 @@ def changed_model_rule(
 
 def changed_file_rule(rule: dict[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
     """A file's decisions come from a cut-off or from a column, so naming one ends the other."""
+    if rule.get("refer") is False:
+        rule = rule | {"refer": None}
     if others.get("decision") is not None:
-        return {"threshold": None, "favorable_decision": None} | rule
+        return dict.fromkeys(["threshold", "refer", "favorable_decision"]) | rule
     if rule.get("threshold") is not None and "decision" not in others:
         return {"decision": None} | rule
     return rule

@@ -18,6 +18,7 @@ from fairexplain.datasets.schema import Labels, Level, as_labels, as_tuple, plai
 from fairexplain.errors import FairexplainError, require_known, require_type
 from fairexplain.fairness.criteria import criteria_of
 from fairexplain.models.decision import DecisionRule, Side, require_side
+from fairexplain.models.knockouts import Knockout, as_knockouts
 from fairexplain.models.unrecorded import Unrecorded
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.request import Distance, Extra, Interval, Method, Request
@@ -99,6 +100,9 @@ class Settings(Codebook):
     favorable_side: Annotated[Side | None, _RULE] = None
     score_of: Annotated[Labels | None, _RULE] = None
     favorable_decision: Annotated[Labels | None, _RULE] = None
+    #: The far end of the referral band.
+    refer: Annotated[float | None, _RULE] = None
+    knockouts: Annotated[tuple[Knockout, ...], Setting("the knock-outs", _EVERYTHING)] = ()
     #: With no model: the column of scores, and that of past decisions.
     score: Annotated[str | None, _RULE] = None
     decision: Annotated[str | None, _RULE] = None
@@ -242,7 +246,7 @@ class Settings(Codebook):
 
 
 #: The settings that state a model's decision rule.
-RULE = ("threshold", "favorable_side", "score_of", "favorable_decision")
+RULE = ("threshold", "favorable_side", "score_of", "favorable_decision", "refer")
 #: Those that complete a booster's file.
 UNRECORDED = tuple(each.name for each in fields(Unrecorded))
 #: Those that say how a model is asked, and so change its scores.
@@ -250,7 +254,7 @@ ASKING = (*UNRECORDED, "given_as", "filled")
 #: Those that only a model from elsewhere can have.
 OF_A_BROUGHT_MODEL = (*ASKING, "recorded_score", "training_rows", "confirmed_columns")
 #: The settings that say who is approved, and against which outcomes.
-DECIDING = (*RULE, *ASKING, "score", "decision", "target", "favorable", "holdout")
+DECIDING = (*RULE, *ASKING, "knockouts", "score", "decision", "target", "favorable", "holdout")
 #: Those that name a column which describes nobody.
 RESULT_COLUMNS = ("target", "decision", "score", "weights", "recorded_score")
 #: Those that make a ``Request``, which calls the first of them its actions. Its deadline is none.
@@ -334,7 +338,7 @@ def _typed(name: str, value: Any) -> Any:
             if not value.strip():
                 raise FairexplainError("A name cannot be empty.")
             return value.strip()
-        case "threshold" | "challenger_threshold" if not _is_own(name, value):
+        case "threshold" | "challenger_threshold" | "refer" if not _is_own(name, value):
             return DecisionRule(value).threshold
         case "favorable_side" | "challenger_side":
             require_side(value)
@@ -344,6 +348,8 @@ def _typed(name: str, value: Any) -> Any:
             return tuple(dict.fromkeys(map(str, as_tuple(value))))
         case "actionable":
             return as_actions(as_tuple(value) if isinstance(plain(value), int) else value)
+        case "knockouts":
+            return as_knockouts(value)
         case "iterations" | "missing":
             return Unrecorded(**{name: value}).stated[name]
         case "criteria":

@@ -56,9 +56,14 @@ class Formula:
         # A quoted name becomes a string, which the grammar has no other use for.
         source = _QUOTED.sub(lambda name: repr(name[1]), text.strip().removeprefix("=").strip())
         try:
-            return cls(tuple(_steps(ast.parse(source, mode="eval").body)))
+            return cls.of(ast.parse(source, mode="eval").body)
         except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):
             raise FairexplainError(f"Cannot read the formula {text!r}. {_GRAMMAR}") from None
+
+    @classmethod
+    def of(cls, node: ast.expr) -> Formula:
+        """Raises ``SyntaxError`` for whatever is not in the grammar."""
+        return cls(tuple(_steps(node)))
 
     @property
     def inputs(self) -> list[str]:

@@ -93,8 +93,10 @@ class Decisions:
         model = self.model
         if model.rule is not None and self.favorable == model.favorable:
             assert self.scores is not None
-            return model.rule.approves(self.scores.values)
-        if len(self.frame) <= _FEW_PEOPLE or not predicts_likelier_class(model, self.frame):
+            is_knocked_out = model.knocked_out(self.frame).any(axis=1)
+            return model.rule.approves(self.scores.values) & ~is_knocked_out
+        is_asked = bool(model.knockouts) or len(self.frame) <= _FEW_PEOPLE
+        if is_asked or not predicts_likelier_class(model, self.frame):
             return self._is_favorable(model.predict(self.frame))
         assert self.scores is not None
         favored = self.scores.values > 0.5

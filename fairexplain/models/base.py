@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import arrays_of
 from fairexplain.datasets.frames import frame_of, is_frame
 from fairexplain.datasets.schema import Labels, as_tuple
-from fairexplain.errors import FairexplainError, Unstated, listing
-from fairexplain.models.decision import DecisionRule
+from fairexplain.errors import FairexplainError, Unstated, listing, require_known
+from fairexplain.models.decision import REFERRED, DecisionRule
 from fairexplain.models.estimator import FittedEstimator
+from fairexplain.models.knockouts import Knockout
 from fairexplain.models.versions import ask_to_confirm, other_scikit_learn
 
 
@@ -28,8 +30,11 @@ class Model(FittedEstimator, ABC):
     classes_: np.ndarray | None = None
     #: The decision that people want, or several.
     favorable: Labels | None = None
-    #: If set, the decision is ``favorable`` exactly where this rule approves the ``scores``.
+    #: If set, the decision is ``favorable`` exactly where this rule approves the ``scores`` and no
+    #: knock-out applies.
     rule: DecisionRule | None = None
+    #: The conditions that refuse a person, whatever the score.
+    knockouts: tuple[Knockout, ...] = ()
     #: Whether it is known to decide some people by lot. Others may do so without saying.
     is_randomized = False
     #: For a stored model, the scikit-learn that fitted it, until its answers here are checked.
@@ -52,6 +57,15 @@ class Model(FittedEstimator, ABC):
         assert self.rule is not None and self.rule.score_of is not None
         return self.probability_of(self.rule.score_of, frame)
 
+    def knocked_out(self, frame: pd.DataFrame) -> np.ndarray:
+        """Whom each knock-out refuses: one row a person, and one column a knock-out."""
+        return apply_knockouts(self.knockouts, frame)
+
+    @property
+    def without_policy(self) -> Model:
+        """The model as its score and cut-off alone decide, with no knock-out and no referral."""
+        return self
+
     def probability_of(self, labels: Labels, frame: pd.DataFrame) -> np.ndarray:
         """For each row, the probability of a class, or of any of several."""
         assert self.classes_ is not None
@@ -66,9 +80,11 @@ class Model(FittedEstimator, ABC):
         return self.probability_of(decision, frame)
 
     def approval_in_words(self, decision: object) -> str | None:
-        """A decision as "approved" or "refused". ``None`` unless one of two is favorable."""
+        """A decision as "approved", "referred" or "refused", if one of two classes is favorable."""
         if self.favorable is None or self.classes_ is None or len(self.classes_) != 2:
             return None
+        if decision == REFERRED and self.rule is not None and self.rule.refer is not None:
+            return REFERRED
         return "approved" if decision == self.favorable else "refused"
 
     def is_scored_by_rule(self, desired: object) -> bool:
@@ -153,6 +169,19 @@ def spelled(names: Sequence[Any], columns: Collection[Any]) -> list[Any]:
         return next((as_text[each] for each in spellings if each in as_text), name)
 
     return [name if name in columns else find(name) for name in names]
+
+
+def apply_knockouts(knockouts: Sequence[Knockout], frame: pd.DataFrame) -> np.ndarray:
+    """Whom each knock-out refuses: one row a person, and one column a knock-out."""
+    frame = as_pandas(frame)
+    is_refused = np.zeros((len(frame), len(knockouts)), dtype=bool)
+    for place, knockout in enumerate(knockouts):
+        names = spelled(knockout.columns, frame.columns)
+        require_known(names, frame.columns, f"column in the knock-out {knockout.condition!r}")
+        arrays = arrays_of(frame, names)
+        columns = {own: arrays[name] for own, name in zip(knockout.columns, names, strict=True)}
+        is_refused[:, place] = knockout.parsed.met(columns)
+    return is_refused
 
 
 def as_pandas(rows: Any) -> Any:

@@ -2,7 +2,8 @@
 
 A rule is a threshold on a score, and the side of it that is favorable: "approve where the chance of
 default is at most 20%". A model also has a *favorable decision*: the label that it gives to those
-who are approved.
+who are approved. A rule may refer those just past its threshold, who are then neither approved nor
+refused. A knock-out refuses whatever the rule says.
 """
 
 from __future__ import annotations
@@ -31,6 +32,9 @@ from fairexplain.errors import FairexplainError, listing
 
 Side = Literal["above", "below"]
 
+#: The decision for someone in a referral band.
+REFERRED = "referred"
+
 HOW_TO_STATE = (
     "State the rule as its owner would: to approve up to a 20% chance of default, "
     'threshold=0.2 and favorable_side="below" (--threshold 0.2 --favorable-side below).'
@@ -51,6 +55,8 @@ class DecisionRule:
     #: The class whose probability is the score. ``None`` where the score is a number on any
     #: scale, such as what a function returns or a column holds.
     score_of: Labels | None = None
+    #: The far end of the referral band, which includes it. The band starts past the threshold.
+    refer: float | None = None
 
     def __post_init__(self) -> None:
         threshold: Any = plain(self.threshold)
@@ -67,6 +73,8 @@ class DecisionRule:
         # NumPy compares a Python float in the scores' own precision, so 0.2 is at a cut-off of 0.2.
         object.__setattr__(self, "threshold", float(threshold))
         object.__setattr__(self, "score_of", as_labels(self.score_of))
+        if self.refer is not None:
+            object.__setattr__(self, "refer", self._checked_refer(self.refer))
 
     @property
     def is_on_probability(self) -> bool:
@@ -85,6 +93,14 @@ class DecisionRule:
             return scores <= self.threshold
         return scores >= self.threshold
 
+    def refers(self, scores: np.ndarray) -> np.ndarray:
+        """Whether each score is in the referral band."""
+        if self.refer is None:
+            return np.zeros(np.shape(scores), dtype=bool)
+        return DecisionRule(self.refer, self.favorable_side).approves(scores) & ~self.approves(
+            scores
+        )
+
     def merit(self, scores: np.ndarray) -> np.ndarray:
         """The scores, turned so that higher is better."""
         return merit(scores, self.favorable_side, is_probability=self.is_on_probability)
@@ -97,7 +113,28 @@ class DecisionRule:
         """The rule as a sentence. ``score`` names what is cut, such as "the chance of default"."""
         as_share = self.is_on_probability if is_probability is None else is_probability
         bound = "at most" if self.favorable_side == "below" else "at least"
-        return f"Approved where {score} is {bound} {score_in_words(self.threshold, as_share)}."
+        approval = f"Approved where {score} is {bound} {score_in_words(self.threshold, as_share)}"
+        if self.refer is None:
+            return f"{approval}."
+        way = "up" if self.favorable_side == "below" else "down"
+        return (
+            f"{approval}, and referred from there {way} to {score_in_words(self.refer, as_share)}."
+        )
+
+    def _checked_refer(self, refer: float) -> float:
+        end = DecisionRule(refer, self.favorable_side, self.score_of).threshold
+        if self.approves(np.array(end)):
+            beyond = "above" if self.favorable_side == "below" else "below"
+            raise FairexplainError(
+                f"The referral band must end {beyond} the cut-off of {self.threshold:,.10g}, among "
+                f"those who are not approved. It ends at {end:,.10g}."
+            )
+        if self.is_on_probability and not 0 <= end <= 1:
+            raise FairexplainError(
+                f"The cut-off is {self.threshold:,.10g}, and the referral band ends at "
+                f"{end:,.10g}. Give both on one scale: for 30%, that is 0.3."
+            )
+        return end
 
 
 def merit(scores: np.ndarray, side: Side, *, is_probability: bool) -> np.ndarray:
@@ -188,8 +225,37 @@ class Decision:
         threshold: float | None = None,
         favorable_side: Side | None = None,
         score_of: Labels | None = None,
+        refer: float | Literal[False] | None = None,
     ) -> Decision:
-        """This decision after its owner has said more. What is ``None`` stays as it is."""
+        """This decision after its owner has said more. What is ``None`` stays as it is.
+
+        ``refer=False`` ends a referral band.
+        """
+        before = self.rule
+        unbanded = replace(self, rule=before and replace(before, refer=None))
+        after = unbanded._with_cut(output, favorable, threshold, favorable_side, score_of)
+        if refer is None and before is not None and before.refer is not None:
+            assert after.rule is not None
+            if replace(after.rule, threshold=before.threshold) != unbanded.rule:
+                raise FairexplainError(
+                    "The cut-off is now on another scale or side, so its referral band must be "
+                    "stated again, or removed."
+                )
+            refer = before.refer
+        if refer is None or refer is False:
+            return after
+        if after.rule is None:
+            raise FairexplainError(f"A referral band needs a cut-off. {HOW_TO_STATE}")
+        return replace(after, rule=replace(after.rule, refer=refer))
+
+    def _with_cut(
+        self,
+        output: Output,
+        favorable: Labels | None,
+        threshold: float | None,
+        favorable_side: Side | None,
+        score_of: Labels | None,
+    ) -> Decision:
         favorable = _spelled(favorable, output, self.favorable)
         score_of = _spelled(score_of, output, None if self.rule is None else self.rule.score_of)
         if favorable_side is not None or score_of is not None:
@@ -342,6 +408,11 @@ def _others(classes: Sequence[Level], labels: Labels) -> Labels:
 def _single(labels: Any) -> Level:
     """Several favorable outcomes are one decision to a model that gives one number."""
     return " or ".join(map(str, labels)) if isinstance(labels, tuple) else labels
+
+
+def refusal_beside(favorable: Labels) -> Level:
+    """The label of a refusal, for a model that names no class but the favorable one."""
+    return _opposite(_single(favorable)) if favorable in (0, 1) else "refused"
 
 
 def _opposite(label: Level) -> Level:

@@ -26,7 +26,7 @@ class OverSets(Model):
 
     def __init__(self, inner: Model, sets: OneHotSets) -> None:
         self.inner, self.sets = inner, sets
-        for name in ("classes_", "favorable", "rule", "is_randomized", "trained_with"):
+        for name in ("classes_", "favorable", "rule", "knockouts", "is_randomized", "trained_with"):
             setattr(self, name, getattr(inner, name))
         self.feature_names_in_ = _variables_read(inner, sets)
         self.input_names = inner.input_names and sets.variables(inner.input_names)
@@ -47,6 +47,14 @@ class OverSets(Model):
 
     def scores(self, frame: pd.DataFrame) -> np.ndarray:
         return self.inner.scores(self.sets.expanded(frame))
+
+    def knocked_out(self, frame: pd.DataFrame) -> np.ndarray:
+        return self.inner.knocked_out(self.sets.expanded(frame))
+
+    @property
+    def without_policy(self) -> Model:
+        inner = self.inner.without_policy
+        return self if inner is self.inner else OverSets(inner, self.sets)
 
     def merit_for(self, decision: Labels, frame: pd.DataFrame) -> np.ndarray | None:
         return self.inner.merit_for(decision, self.sets.expanded(frame))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -31,10 +31,20 @@ from fairexplain.models.answers import (
 )
 from fairexplain.models.base import Model, as_pandas, model_itself, require_features, spelled
 from fairexplain.models.cautions import failure, level_cautions
-from fairexplain.models.decision import Decision, DecisionRule, Output, Side, complement, merit
+from fairexplain.models.decision import (
+    REFERRED,
+    Decision,
+    DecisionRule,
+    Output,
+    Side,
+    complement,
+    merit,
+    refusal_beside,
+)
 from fairexplain.models.doubts import Doubts
 from fairexplain.models.dtypes import Fitted, Numbers
 from fairexplain.models.inputs import GIVEN_AS, Cells, Inputs
+from fairexplain.models.knockouts import Knockout, as_knockouts, columns_of
 from fairexplain.models.ranges import Range
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.stored_rules import upgraded_arguments
@@ -63,6 +73,7 @@ class WrappedModel(Model):
         given_as: Mapping[str, str] | None = None,
         confirmed_columns: Sequence[str] = (),
         filled: Mapping[str, Level] | None = None,
+        knockouts: Sequence[Knockout | Mapping[str, str]] = (),
     ) -> None:
         self.estimator, self.favorable = estimator, favorable
         self.features = None if features is None else [plain(name) for name in features]
@@ -81,6 +92,7 @@ class WrappedModel(Model):
         self.given_as, self.confirmed_columns = dict(given_as or {}), tuple(confirmed_columns)
         #: What its owner put in the gaps of some columns.
         self.filled = dict(filled or {})
+        self.knockouts = as_knockouts(knockouts)
         self._adapter = adapter = adapter_for(estimator, stated)
         self._inputs = Inputs(adapter, self.features, self.cells, self.given_as, self.filled)
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
@@ -131,6 +143,7 @@ class WrappedModel(Model):
             "given_as": self.given_as,
             "confirmed_columns": self.confirmed_columns,
             "filled": self.filled,
+            "knockouts": [*map(asdict, self.knockouts)],
         }
 
     @property
@@ -168,6 +181,8 @@ class WrappedModel(Model):
         if read is not None and isinstance(self._adapter, Thresholder):
             groups = spelled(self.sensitive or list(columns), columns)  # until known, any column
             read = list(dict.fromkeys([*read, *groups])) if groups else None
+        if read is not None and self.knockouts:
+            read = list(dict.fromkeys([*read, *spelled(columns_of(self.knockouts), columns)]))
         self.feature_names_in_ = None if read is None else np.array(read, dtype=object)
         self.input_names = None if sources is None else spelled(sources, columns)
 
@@ -186,19 +201,58 @@ class WrappedModel(Model):
         """Exactly what the estimator is given for these rows: a frame, or else an array."""
         return self._adapter.prepared(self._inputs.of(frame))
 
+    @property
+    def without_policy(self) -> Model:
+        if not self.knockouts and (self.rule is None or self.rule.refer is None):
+            return self
+        model = self.changed(knockouts=(), rule=self.rule and replace(self.rule, refer=None))
+        model.name_features(
+            () if self.feature_names_in_ is None else self.feature_names_in_.tolist()
+        )
+        return model
+
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         frame = as_pandas(frame)
+        decisions = self._decide_by_score(frame)
+        if not self.knockouts:
+            return decisions
+        refusal, is_refused = self._refusal, self.knocked_out(frame).any(axis=1)
+        if is_refused.any():
+            # Someone who gets one of several unfavorable classes keeps that one.
+            is_refused &= is_among(decisions, (*as_tuple(self.favorable), REFERRED))
+            decisions = decisions.astype(object if decisions.dtype.kind == "U" else decisions.dtype)
+            decisions[is_refused] = refusal
+        return decisions
+
+    def _decide_by_score(self, frame: pd.DataFrame) -> np.ndarray:
         if self.rule is None or self.classes_ is None:
             return self._outputs(frame)
         is_favorable = np.array([c in as_tuple(self.favorable) for c in self.classes_.tolist()])
         if len(self.classes_) == 2:
-            approved = self.rule.approves(self.scores(frame))
-            return self.classes_[np.where(approved, is_favorable.argmax(), is_favorable.argmin())]
-        # The rule picks a side, and the likeliest class on that side is the decision.
-        chances = self.predict_proba(frame)
-        scores = chances[:, is_among(self.classes_, self.rule.score_of)].sum(axis=1)
-        is_on_side = self.rule.approves(scores)[:, None] == is_favorable
-        return self.classes_[np.where(is_on_side, chances, -1).argmax(axis=1)]
+            scores = self.scores(frame)
+            places = np.where(
+                self.rule.approves(scores), is_favorable.argmax(), is_favorable.argmin()
+            )
+        else:  # the rule picks a side, and the likeliest class on that side is the decision
+            chances = self.predict_proba(frame)
+            scores = chances[:, is_among(self.classes_, self.rule.score_of)].sum(axis=1)
+            is_on_side = self.rule.approves(scores)[:, None] == is_favorable
+            places = np.where(is_on_side, chances, -1).argmax(axis=1)
+        if self.rule.refer is None:
+            return self.classes_[places]
+        return np.where(self.rule.refers(scores), REFERRED, self.classes_.astype(object)[places])
+
+    @property
+    def _refusal(self) -> Level:
+        """The label of those whom a knock-out refuses."""
+        if self.favorable is None:
+            raise FairexplainError(
+                "A knock-out refuses people, so the model must say which of its decisions is "
+                "favorable. Name that one, or state its cut-off and the side that is approved."
+            )
+        if self.classes_ is None:
+            return refusal_beside(self.favorable)
+        return next(c for c in self.classes_.tolist() if c not in as_tuple(self.favorable))
 
     def scores(self, frame: pd.DataFrame) -> np.ndarray:
         assert self.rule is not None
@@ -332,6 +386,8 @@ def wrap(
     favorable_side: Side | None = None,
     score_of: Level | Sequence[Level] | None = None,
     favorable: Level | Sequence[Level] | None = None,
+    refer: float | Literal[False] | None = None,
+    knockouts: Sequence[Knockout] | None = None,
     features: Sequence[str] | None = None,
     sensitive: Sequence[str] | None = None,
     levels: Mapping[str, Sequence[Level]] | None = None,
@@ -357,6 +413,9 @@ def wrap(
         favorable: The label of the decision that people want, or a list of several. With a
             threshold and no side, its probability must be at least the threshold, and a plain
             function must return that probability. A bare booster's labels are 0 and 1.
+        refer: The far end of a referral band, on the threshold's scale. Past the threshold, and up
+            to and including this score, the decision is "referred". ``False`` removes the band.
+        knockouts: Rules that refuse a person whatever the score. They replace any earlier ones.
         features: The columns, in order, of a model that does not name its own.
         sensitive: For Fairlearn's ``ThresholdOptimizer``, the columns of its sensitive features.
         levels: For a booster that has only codes, each categorical column's levels in their order.
@@ -374,7 +433,7 @@ def wrap(
             "Only a fitted Fairlearn ThresholdOptimizer is wrapped with `sensitive`. For other "
             "models, name the sensitive columns in the audit or the data."
         )
-    is_cut = threshold is not None or favorable_side is not None
+    is_cut = any(each is not None for each in (threshold, favorable_side, refer))
     earlier = decision_of(before) if is_cut else Decision(before.favorable, before.rule)
     decision = earlier.restated(
         before.output,
@@ -382,6 +441,7 @@ def wrap(
         threshold=threshold,
         favorable_side=favorable_side,
         score_of=as_labels(score_of),
+        refer=refer,
     )
     if decision.rule is not None:
         _require_scores(before, decision.rule)
@@ -390,7 +450,7 @@ def wrap(
     model: Any = before.changed(favorable=decision.favorable, rule=decision.rule, **named)
     if confirmed_columns is not None:
         model = model.changed(confirmed_columns=[*map(str, as_tuple(confirmed_columns))])
-    model = with_filled(with_given_as(model, given_as), filled)
+    model = with_knockouts(with_filled(with_given_as(model, given_as), filled), knockouts)
     return with_unrecorded(model, {"levels": levels, "iterations": iterations, "missing": missing})
 
 
@@ -416,6 +476,14 @@ def with_filled(model: Model, filled: Mapping[str, Level] | None) -> Model:
     return wrapped.changed(filled=wrapped.filled | fillers)
 
 
+def with_knockouts(model: Model, knockouts: Sequence[Knockout] | None) -> Model:
+    """The model, with these knock-outs in place of its own. ``None`` says nothing."""
+    if knockouts is None or as_knockouts(knockouts) == model.knockouts:
+        return model
+    decision = decision_of(model)
+    return _as_wrapped(model).changed(knockouts=knockouts, **vars(decision))
+
+
 def with_unrecorded(model: Model, stated: Mapping[str, Any]) -> Model:
     """The model, with what its owner says of how it was fitted. ``None`` says nothing."""
     given = {name: value for name, value in stated.items() if value is not None}
@@ -431,7 +499,8 @@ def with_decision(model: Model, decision: Decision) -> Model:
     if isinstance(model, SearchedModel) and decision.favorable == model.favorable:
         if rule is None:
             return model
-        if rule.favorable_side == "above":  # as itself, it scores a blend in one pass
+        if rule.favorable_side == "above" and rule.refer is None:
+            # As itself, it scores a blend in one pass.
             candidate = copy(model)
             candidate.rule = replace(model.rule, threshold=rule.threshold)
             return candidate
