@@ -128,6 +128,8 @@ def _walk(
         np.zeros((levels, others), np.bool_),
     )
     shares, everyone = np.zeros((levels, people)), np.arange(others).astype(np.int32)
+    kinds, rows = np.zeros(others, np.int64), np.zeros(others, np.int64)
+    table = np.zeros(1 << int(np.log2(4 * others)), np.int32)
     alive[0], count[0], classes[0] = np.arange(people), people, 1
     for row in range(others):
         mixes[0, 0, row // _BITS] |= 1 << (row % _BITS)
@@ -138,7 +140,8 @@ def _walk(
             here, below = node[at], at + 1
             feature = trees.feature[here]
             if feature < 0:
-                _share(failed[at, : classes[at]], others_failed[at], shares[: width[at]])
+                found = _count_kinds(others_failed[at], table, kinds, rows)
+                _share(failed[at, : classes[at]], kinds[:found], rows, shares[: width[at]])
                 for place in range(width[at]):
                     own, share, leaf = values[path[place]], shares[place], leaves[here]
                     for k in range(count[at]):
@@ -156,11 +159,9 @@ def _walk(
             while place < width[at] and path[place] != columns[feature]:
                 place += 1
             path[place], width[below], bit = columns[feature], max(width[at], place + 1), 1 << place
-            passing[:] = 0
-            for row in range(others):
-                fails = others_failed[at, row] | bit * (others_go_left[at, row] != is_left)
-                others_failed[below, row] = fails
-                passing[row // _BITS] |= (fails & bit == 0) << (row % _BITS)
+            _turn(
+                others_failed[at], others_go_left[at], is_left, bit, others_failed[below], passing
+            )
 
             child[: 2 * classes[at]], kept, made = -2, 0, 0
             for k in range(count[at]):
@@ -242,23 +243,59 @@ def _goes_left(trees: _Trees, node: int, value: float) -> bool:
     return -1 < value < trees.left_codes.shape[1] and trees.left_codes[codes, int(value)]
 
 
-@cached_jit
-def _share(failed: np.ndarray, others_failed: np.ndarray, shares: np.ndarray) -> None:
-    """For each column on the path and each class, its share of the leaf's value."""
-    # Background rows that failed alike are counted together.
-    kinds = np.unique(others_failed)
-    rows = np.bincount(np.searchsorted(kinds, others_failed))
-    sizes = np.array([_count(kind) for kind in kinds])
-    for each in range(len(failed)):
-        shares[:, each], own, loss = 0.0, _count(failed[each]), 0.0
-        for k in range(len(kinds)):
+@_without_allocation
+def _turn(
+    failed: np.ndarray,
+    goes_left: np.ndarray,
+    is_left: bool,
+    bit: int,
+    failed_below: np.ndarray,
+    passing: np.ndarray,
+) -> None:
+    """Take the background down one branch, and mark the rows that still pass in its column."""
+    for row in range(len(failed)):
+        failed_below[row] = failed[row] | bit * (goes_left[row] != is_left)
+    for word in range(len(passing)):
+        marks = 0
+        for place, fails in enumerate(failed_below[word * _BITS : (word + 1) * _BITS]):
+            marks |= (fails & bit == 0) << place
+        passing[word] = marks
+
+
+@_without_allocation
+def _count_kinds(failed: np.ndarray, table: np.ndarray, kinds: np.ndarray, rows: np.ndarray) -> int:
+    """List the distinct sets of failed columns with their numbers of rows, and give their count.
+
+    ``table`` is room for a hash table, whose size is a power of two.
+    """
+    table[:], last, found = -1, len(table) - 1, 0
+    for kind in failed:
+        slot = kind & last
+        while table[slot] >= 0 and kinds[table[slot]] != kind:
+            slot = (slot + 1) & last
+        if table[slot] < 0:
+            table[slot], kinds[found], rows[found] = found, kind, 0
+            found += 1
+        rows[table[slot]] += 1
+    return found
+
+
+@_without_allocation
+def _share(failed: np.ndarray, kinds: np.ndarray, rows: np.ndarray, shares: np.ndarray) -> None:
+    """For each column on the path and each class, its share of the leaf's value.
+
+    The background rows that failed alike are one of the ``kinds``, and are counted in ``rows``.
+    """
+    shares[:, : len(failed)] = 0.0
+    for k in range(len(kinds)):
+        size = _count(kinds[k])
+        for each in range(len(failed)):
             if kinds[k] & failed[each] == 0:
-                loss += rows[k] * _GAIN[own, sizes[k]]
-                gain = rows[k] * _GAIN[sizes[k], own]
+                own = _count(failed[each])
+                gain, loss = rows[k] * _GAIN[size, own], rows[k] * _GAIN[own, size]
                 for place in range(len(shares)):
                     shares[place, each] += gain * (kinds[k] >> place & 1)
-        for place in range(len(shares)):
-            shares[place, each] -= loss * (failed[each] >> place & 1)
+                    shares[place, each] -= loss * (failed[each] >> place & 1)
 
 
 @cached_jit
