@@ -37,7 +37,7 @@ FINDINGS = {
     "audit": "a ratio of.*Make the report",
     "alternatives": "a ratio of.*Search for alternatives",
     "options": _ANSWER,
-    "population": "The model refuses.*Explain everyone",
+    "population": "refused people.*Make the report",
     "panel": "Train the four models",
     "report": "a ratio of.*Download the report",
 }

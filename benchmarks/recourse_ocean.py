@@ -43,8 +43,8 @@ def compared(python: str, people: int, folder: Path) -> pd.DataFrame:
 
     actions = [fx.Action(name, direction=way, step=STEP) for name, way in directions.items()]
     asked = {"data": train, "desired": 0, "actionable": actions, "distance": "weighted"}
-    spans = fx.explain(model, refused[:1], **asked).spans
-    asked["costs"] = dict(zip(directions, spans, strict=True))  # OCEAN divides by the whole range
+    # OCEAN divides each change by the whole range, which is 1, and not by the span.
+    asked["costs"] = fx.explain(model, refused[:1], **asked).spans
     fx.explain(model, refused[:1], **asked)
     for place in range(people):
         start = time.perf_counter()
