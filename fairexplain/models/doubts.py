@@ -157,7 +157,7 @@ class Doubts:
 
 def _numeric_fillers(numbers: np.ndarray, seen: Range) -> list[int]:
     """The usual fillers at which the model's range ends, well apart from these numbers."""
-    if not len(numbers) or seen.is_rough:
+    if not len(numbers) or seen.is_rough or seen.is_from_spread:
         return []
     least, most = float(numbers.min()), float(numbers.max())
     # A range from splits reaches twice as far as they do, and one lies halfway to a filler.

@@ -32,13 +32,16 @@ class Range(NamedTuple):
     ends: tuple[float, float] | None = None
     #: Whether it is judged from their center, which says little of signed or sparse numbers.
     is_rough: bool = False
+    #: Whether it is some deviations to each side of their mean, so that its ends mean little.
+    is_from_spread: bool = False
 
     def joined(self, other: Range) -> Range:
         """The range by two steps that read one column. A rough one gives way."""
         if self.is_rough != other.is_rough:
             return other if self.is_rough else self
         low, high = min(self.low, other.low), max(self.high, other.high)
-        return Range(low, high, self.ends or other.ends, self.is_rough)
+        is_from_spread = self.is_from_spread and other.is_from_spread
+        return Range(low, high, self.ends or other.ends, self.is_rough, is_from_spread)
 
 
 def recorded_ranges(step: Any) -> dict[int, Range]:
@@ -156,9 +159,9 @@ def _about_mean(mean: np.ndarray, deviation: np.ndarray, spread: Any = None) -> 
         beyond = np.where(size > 0, deviation**2 / size, 0)
     reach = np.maximum(4 * deviation, np.minimum(beyond, 20 * deviation))
     is_amount = (mean > 0) & (spread < 2 * mean)
-    return ranges_between(
-        np.maximum(mean - reach, np.where(is_amount, mean / 10, -np.inf)), mean + reach
-    )
+    lows = np.maximum(mean - reach, np.where(is_amount, mean / 10, -np.inf))
+    ranges = ranges_between(lows, mean + reach).items()
+    return {place: each._replace(is_from_spread=True) for place, each in ranges}
 
 
 def _around(thresholds: dict[int, Any]) -> dict[int, Range]:

@@ -210,6 +210,14 @@ def test_gaps_that_were_filled_with_a_word_raise_a_question(name, written):
     np.testing.assert_allclose(scores(filled, data), chance(rows.fillna("Missing")))
 
 
+def test_a_spread_that_happens_to_end_at_a_usual_filler_raises_no_question():
+    amounts = pd.DataFrame({"paid": [0.0] * 180 + [90.0] * 20 + [np.nan] * 20})
+    estimator = make_pipeline(StandardScaler(), SimpleImputer(), LogisticRegression())
+    model = fx.wrap(estimator.fit(amounts, amounts["paid"] > 0))
+    assert model.ranges_in(amounts)["paid"].low == pytest.approx(-99)
+    assert list(model.questions_about(amounts, ())) == []
+
+
 @pytest.mark.parametrize("filler", [-999, -1])
 def test_gaps_that_were_filled_with_a_number_raise_a_question(filler):
     rows = (100 * ROWS[["rate"]]).mask(ROWS["home"] == "own", axis=0)
