@@ -2,7 +2,7 @@
 
 Each is checked twice: alone in `fx.explain`, and as a row of a table in `fx.explain_all`.
 
-python -m benchmarks.proofs [--proofs 100000] [--first-seed 1000] [--workers 2]
+python -m benchmarks.proofs [--proofs 100000] [--first-seed 1000] [--workers 2] [--policies 0.15]
 
 Ctrl-C ends it early, with the tables so far.
 """
@@ -13,6 +13,7 @@ import argparse
 import os
 import warnings
 from contextlib import suppress
+from functools import partial
 from multiprocessing import get_context
 
 import pandas as pd
@@ -20,7 +21,7 @@ import sklearn
 
 from benchmarks.common import show
 from fairexplain.recourse.compiler import load_kernel
-from tests.proofs.cases import cases
+from tests.proofs.cases import WITH_POLICY, cases
 
 PROOFS = ("complete", "impossible")
 QUESTIONS = 6
@@ -33,11 +34,11 @@ COLUMNS = ["seed", "case", "corner", "status", "route", "fault"]
 MODELS_A_LINE = 50
 
 
-def checked(seed: int) -> list[tuple[object, ...]]:
+def checked(seed: int, policies: float) -> list[tuple[object, ...]]:
     rows = []
     quick = sklearn.config_context(skip_parameter_validation=True)
     with quick, warnings.catch_warnings(action="ignore"):
-        drawn = cases(seed, TABLES, QUESTIONS, TABLES_FOR_A_BOOSTER, PEOPLE_A_TABLE)
+        drawn = cases(seed, TABLES, QUESTIONS, TABLES_FOR_A_BOOSTER, PEOPLE_A_TABLE, policies)
         for number, case in enumerate(drawn):
             rows.append((seed, number, case.corner, *case.check()))
             if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_MODEL:
@@ -50,12 +51,17 @@ def main() -> None:
     parser.add_argument("--proofs", type=int, default=100_000)
     parser.add_argument("--first-seed", type=int, default=1000, help="The tests use those below.")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
+    parser.add_argument(
+        "--policies", type=float, default=WITH_POLICY, help="The share with knock-outs or a band."
+    )
     options = parser.parse_args()
     load_kernel()
     rows: list[tuple[object, ...]] = []
     seeds, proved = range(options.first_seed, options.first_seed + options.proofs), 0
     with get_context("spawn").Pool(options.workers) as pool, suppress(KeyboardInterrupt):
-        for done, batch in enumerate(pool.imap(checked, seeds), start=1):
+        for done, batch in enumerate(
+            pool.imap(partial(checked, policies=options.policies), seeds), start=1
+        ):
             rows += batch
             proved += sum(row[3] in PROOFS for row in batch)
             for fault in (row for row in batch if row[-1]):

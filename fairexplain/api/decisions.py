@@ -13,15 +13,15 @@ from fairexplain.case.case import Case
 from fairexplain.case.evidence import decide
 from fairexplain.case.question import for_real_decision
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
-from fairexplain.datasets.schema import kind_of, plain
+from fairexplain.datasets.schema import is_among, kind_of, plain
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
-from fairexplain.models.decision import DecisionRule, score_in_words
+from fairexplain.models.decision import REFERRED, DecisionRule, score_in_words
 from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.goal import Goal, goal_for
 from fairexplain.recourse.ranking import beside
-from fairexplain.recourse.sentences import capitalized
+from fairexplain.recourse.sentences import capitalized, name_knockouts
 
 _ROWS_TO_SEE_OUTCOMES = 1000
 
@@ -35,6 +35,12 @@ class Verdict:
     #: The number that the model's rule cuts or, with no rule, the desired label's probability.
     score: float | None
     rule: DecisionRule | None
+    #: The reasons of the knock-outs that refuse the person, whatever the score.
+    knockouts: tuple[str, ...] = ()
+
+    @property
+    def is_referred(self) -> bool:
+        return self.rule is not None and self.rule.refer is not None and self.decision == REFERRED
 
     @property
     def shown_score(self) -> str:
@@ -47,7 +53,8 @@ class Verdict:
         is_share = rule.shows_as_percentage(score)
         for decimals in range(1, 9):
             rounded = round(score, decimals + 2 if is_share else decimals)
-            if rule.approves(np.array(rounded)) == rule.approves(np.array(score)):
+            both = np.array([rounded, score])
+            if all(marks[0] == marks[1] for marks in (rule.approves(both), rule.refers(both))):
                 break
         return score_in_words(rounded, is_share)
 
@@ -57,9 +64,19 @@ class Verdict:
             return ""
         if self.rule is None:
             return f"Probability of the desired outcome: {self.shown_score}."
-        bound = score_in_words(self.rule.threshold, self.rule.shows_as_percentage(self.score))
-        side = "less" if self.rule.favorable_side == "below" else "more"
-        return f"{capitalized(name)} is {self.shown_score}; approved at {bound} or {side}."
+        rule, is_share = self.rule, self.rule.shows_as_percentage(self.score)
+        side, way = ("less", "up") if rule.favorable_side == "below" else ("more", "down")
+        cuts = f"approved at {score_in_words(rule.threshold, is_share)} or {side}"
+        if rule.refer is not None:
+            cuts += f", and referred {way} to {score_in_words(rule.refer, is_share)}"
+        return f"{capitalized(name)} is {self.shown_score}; {cuts}."
+
+    @property
+    def knockout_sentence(self) -> str:
+        """Which knock-outs refuse the person. It is empty if none does."""
+        if not self.knockouts:
+            return ""
+        return f"Refused by {name_knockouts(self.knockouts)}, whatever the score."
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +86,10 @@ class DecisionTable:
     people: pd.DataFrame
     #: One column a model, by its label.
     decisions: pd.DataFrame
-    #: Whether any of the models denies the person the desired outcome.
+    #: Whether any of the models denies the person the desired outcome, other than by a referral.
     refused: pd.Series
+    #: Whether some model refers the person, and none refuses them.
+    referred: pd.Series
     models: Mapping[str, tuple[Model, Goal]]
     features: Features
     #: Where each of ``people`` stood among those who were given.
@@ -88,19 +107,28 @@ class DecisionTable:
         asked = {label: _asked(model, goal, people) for label, (model, goal) in ready.items()}
         decisions = {label: labels for label, (labels, _) in asked.items()}
         grants = np.sum([goal.holds(decisions[label]) for label, (_, goal) in ready.items()], 0)
-        first, refused = next(iter(ready)), grants < len(ready)
-        (_, goal), (_, chance) = ready[first], asked[first]
+        referrals = sum(
+            is_among(decisions[label], REFERRED)
+            for label, (model, goal) in ready.items()
+            if goal.may_refer(model)
+        )
+        first, refused = next(iter(ready)), grants + referrals < len(ready)
+        referred = ~refused & (grants < len(ready))
+        (model, goal), (_, chance) = ready[first], asked[first]
         ties = np.zeros(len(people))
         if len(ready) > 1 and data.target in people:
             # A panel sets aside the models that are wrong, so it has more to say of the rest.
             ties = goal.holds(people[data.target].to_numpy(object, na_value=np.nan))
         elif chance is not None:
-            ties = np.where(refused, -chance, chance)
-        order = np.lexsort([ties, grants])
+            ties = np.where(refused | referred, -chance, chance)
+        # A good score is no near miss for someone who is knocked out.
+        is_knocked_out = [*map(bool, goal.knockout_reasons(model, people))]
+        order = np.lexsort([ties, is_knocked_out, grants, ~refused])
         return cls(
             people.iloc[order],
             pd.DataFrame(decisions, index=people.index).iloc[order],
             pd.Series(refused, index=people.index).iloc[order],
+            pd.Series(referred, index=people.index).iloc[order],
             ready,
             features,
             order,
@@ -117,7 +145,8 @@ class DecisionTable:
     @property
     def in_words(self) -> str:
         count, share = self.refused.sum(), self.refused.mean()
-        return f"The model refuses {count:,} of {len(self.people):,} people ({share:.1%})."
+        refers = f", and refers {self.referred.sum():,}" if self.referred.any() else ""
+        return f"The model refuses {count:,} of {len(self.people):,} people ({share:.1%}){refers}."
 
     def verdicts(self, values: Mapping[str, Any]) -> dict[str, Verdict]:
         """For one person, who need not be among ``people``."""
@@ -130,7 +159,8 @@ class DecisionTable:
             is_desired = bool(goal.holds(decisions)[0])
             # By way of text, a 32-bit 0.2 stays at a threshold of 0.2.
             own = None if score is None else float(str(score[0]))
-            found[label] = Verdict(plain(decisions[0]), is_desired, own, model.rule)
+            (knockouts,) = Goal(model.favorable).knockout_reasons(model, person)
+            found[label] = Verdict(plain(decisions[0]), is_desired, own, model.rule, knockouts)
         return found
 
     def table(self) -> pd.DataFrame:

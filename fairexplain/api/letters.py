@@ -34,7 +34,7 @@ from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
 from fairexplain.paths import write_file
 from fairexplain.present.csv import to_csv
-from fairexplain.present.letter import Letterhead, Refusal, WhatIf, letter_html
+from fairexplain.present.letter import Letterhead, Refusal, WhatIf, letter_html, referral_html
 from fairexplain.present.names import file_name
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.features import Features, features_read
@@ -48,7 +48,7 @@ from fairexplain.recourse.rules import Rule
 from fairexplain.recourse.sentences import joined, value_in_words
 
 #: What a letter takes from the table of reason codes.
-_CODE = ["text", "variable"]
+_CODE = ["text", "variable", "is_knockout"]
 
 
 def letter(
@@ -77,7 +77,8 @@ def letter(
     """One person's letter, as self-contained HTML.
 
     Its ways change only variables with a stated direction or, for unordered levels, stated
-    ``allowed`` ones. With no such variable, it is a notice of the reasons alone.
+    ``allowed`` ones. With no such variable, it is a notice of the reasons alone. Someone who is
+    referred is told only that.
 
     A saved model gives its settings, which arguments override for this call. Those from ``desired``
     on are as for :func:`fairexplain.explain`. Options that change a sensitive attribute are a
@@ -159,8 +160,9 @@ def _write(case: Case, values: Values, person: Person, answer: Answer | None = N
     real, advised = for_real_decision(case), for_advice(case)
     head, codebook, ways = _letterhead(real), real.data.codebook, None
     table, model, goal = read_goal(real)
-    if advised is None:
-        row = table.row(person_values(values, real.data), features_read([model]))
+    row = table.row(person_values(values, real.data), features_read([model]))
+    is_referred = goal.referred(model, row)[0]
+    if advised is None or is_referred:
         is_met = bool(goal.met(model, row)[0])
     else:
         if answer is None or not _answers(answer, advised):
@@ -175,11 +177,13 @@ def _write(case: Case, values: Values, person: Person, answer: Answer | None = N
         }
         changed = [details[name] for name in person.edits if name in own]
         what_if = WhatIf(changed, [details[name] for name in assumed])
+    if is_referred:
+        return referral_html(head, person.reference, what_if)
     if is_met:
         return letter_html(head, person.reference, what_if=what_if)
     found = attribution_of(real, row)
     reasons = _reasons(found.codes[_CODE].itertuples(index=False), own, codebook, assumed)
-    refusal = Refusal(reasons, found.is_against_accepted, ways)
+    refusal = Refusal(*reasons, found.is_against_accepted, ways)
     return letter_html(head, person.reference, refusal, what_if=what_if)
 
 
@@ -285,7 +289,7 @@ def _zipped(case: Case, people: pd.DataFrame, found: pd.DataFrame) -> bytes:
         for place, (row, own) in enumerate(zip(stored, people.to_dict("records"), strict=True)):
             if has_letter[place]:
                 reasons = _reasons(codes[place], own, codebook)
-                refusal = Refusal(reasons, attributed.is_against_accepted, _stored_ways(*row))
+                refusal = Refusal(*reasons, attributed.is_against_accepted, _stored_ways(*row))
                 archive.writestr(files[place], letter_html(head, references[place], refusal))
         index = found[["status", "error"]].assign(file=files.where(has_letter))
         index = index.set_axis(references).rename_axis(people.index.name or "person")
@@ -340,13 +344,18 @@ def _reasons(
     own: Mapping[Any, Any],
     codebook: Codebook,
     assumed: Collection[str] = (),
-) -> list[str]:
-    """The lender's text for a code. A variable that has none is given with the person's value."""
-    said = []
-    for text, name in codes:
+) -> tuple[list[str], list[str]]:
+    """The lender's texts for the knock-outs, and for the score's reasons.
+
+    A variable that has no code is given with the person's value.
+    """
+    knockouts: list[str] = []
+    of_score: list[str] = []
+    for text, name, is_knockout in codes:
+        said = knockouts if is_knockout else of_score
         value = "" if name is None else f": {value_in_words(name, own[name], codebook)}"
         said.append(f"{text}{value} (assumed)" if name in assumed else f"{text}{value}")
-    return said
+    return knockouts, of_score
 
 
 def _file_names(labels: pd.Index) -> pd.Index:

@@ -54,7 +54,8 @@ def reason_codes(model: Any, people: Source | None = None) -> pd.DataFrame:
     """The reason codes of everyone whom a saved model refuses, one row a person.
 
     It is indexed by their identifier or else their row, and has ``code 1``, ``text 1``,
-    ``contribution 1`` and so on. Everyone has a first reason.
+    ``contribution 1`` and so on. Everyone has a first reason. Those who are referred are not
+    refused, and have no row.
 
     Args:
         people: Other rows than its own, such as this week's applicants. They need no outcomes, and
@@ -66,7 +67,7 @@ def reason_codes(model: Any, people: Source | None = None) -> pd.DataFrame:
     codes = codes.assign(rank=codes.groupby("position").cumcount() + 1)
     columns = {
         f"{name} {rank}": codes[codes["rank"] == rank].set_index("position")[name]
-        for rank in range(1, MOST_CODES + 1)
+        for rank in range(1, max([MOST_CODES, *codes["rank"]]) + 1)
         for name in ("code", "text", "contribution")
     }
     found = pd.DataFrame(columns, index=range(len(refused))).set_axis(refused.index)
@@ -74,10 +75,10 @@ def reason_codes(model: Any, people: Source | None = None) -> pd.DataFrame:
 
 
 def find_refused(case: Case) -> pd.DataFrame:
-    """Those of the case's people who do not get the outcome that is to be explained."""
+    """Those of the case's people who miss the outcome to be explained, and are not referred."""
     table, model, goal = read_goal(case)
     rows = table.refreshed(case.people)
-    return rows[~goal.met(model, rows)]
+    return rows[goal.refused(model, rows)]
 
 
 def attribution_of(case: Case, people: Person) -> Attribution:

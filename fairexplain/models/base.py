@@ -62,6 +62,11 @@ class Model(FittedEstimator, ABC):
         return apply_knockouts(self.knockouts, frame)
 
     @property
+    def has_policy(self) -> bool:
+        """Whether it has a knock-out or a referral band."""
+        return bool(self.knockouts) or (self.rule is not None and self.rule.refer is not None)
+
+    @property
     def without_policy(self) -> Model:
         """The model as its score and cut-off alone decide, with no knock-out and no referral."""
         return self

@@ -203,7 +203,7 @@ class WrappedModel(Model):
 
     @property
     def without_policy(self) -> Model:
-        if not self.knockouts and (self.rule is None or self.rule.refer is None):
+        if not self.has_policy:
             return self
         model = self.changed(knockouts=(), rule=self.rule and replace(self.rule, refer=None))
         model.name_features(

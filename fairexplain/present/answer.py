@@ -15,6 +15,7 @@ from fairexplain.recourse.answer import Answer, Diagnosis
 from fairexplain.recourse.cohorts.wording import LABELS
 from fairexplain.recourse.ranking import CLOSENESS, Ranking
 from fairexplain.recourse.robustness import Adviser
+from fairexplain.recourse.sentences import name_knockouts
 
 ACCEPTED = "Accepted by"
 #: Each status in words, with its tone.
@@ -111,7 +112,11 @@ def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterat
         yield Notes(["It may be larger than it needs to be. Allow more work for the smallest."])
         return
     nearest: list[Block] = [Facts({"The nearest that was found": found.sentence})]
-    if found.cut is not None:
+    if found.knockouts:
+        refuses = "refuse" if len(found.knockouts) > 1 else "refuses"
+        named = name_knockouts(found.knockouts)
+        nearest.append(Notes([f"Whatever the score, {named} still {refuses} this person."]))
+    elif found.cut is not None:
         rule, *scores = found.cut
         is_share = rule.shows_as_percentage(scores)
         now, then = (score_shown(score, is_share) for score in scores)

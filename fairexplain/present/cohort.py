@@ -264,6 +264,7 @@ def _upper_bounds(results: Results) -> str:
 
 def _with_everyone(results: Results) -> pd.DataFrame:
     everyone = pd.DataFrame([{"attribute": "", "group": EVERYONE, **results.summary}])
+    everyone = everyone.drop(columns="referred")
     return pd.concat(
         [everyone, results.groups] if len(results.groups) else [everyone], ignore_index=True
     )

@@ -8,7 +8,9 @@ from datetime import date
 
 from fairexplain.present.html import page
 from fairexplain.recourse.ranking import Ways
-from fairexplain.recourse.sentences import joined
+from fairexplain.recourse.sentences import capitalized, joined
+
+_REFERRAL = "Your details have been referred for a further review. No decision has been made yet."
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class WhatIf:
 class Refusal:
     """Why a person was refused, and what would change that."""
 
+    #: The reasons of the knock-outs that apply, and those of the score.
+    knockouts: Sequence[str]
     reasons: Sequence[str]
     #: False if they were compared with those who came nearest, since nobody is accepted.
     is_against_accepted: bool
@@ -53,16 +57,35 @@ def letter_html(
     """Write a letter of refusal or, with no ``refusal``, of approval."""
     is_met, ways = refusal is None, None if refusal is None else refusal.ways
     usual = f"Our assessment of your details {'gave' if is_met else 'did not give'} {head.aim}."
-    return page(
-        "letter.html",
-        head=head,
-        date=f"{date.today():%Y-%m-%d}",
-        reference=reference,
-        what_if=what_if,
+    return _page(
+        head,
+        reference,
+        what_if,
+        subject="your decision, explained",
         decision=(head.approval if is_met else head.refusal) or usual,
         refusal=refusal,
         lead="" if ways is None else _lead(head, ways),
         after="" if ways is None else " ".join(_after(ways)),
+    )
+
+
+def referral_html(head: Letterhead, reference: str, what_if: WhatIf | None = None) -> str:
+    """Write to someone who is referred. With no decision made, there are no reasons to give."""
+    subject = "your case is being reviewed"
+    return _page(head, reference, what_if, subject=subject, decision=_REFERRAL, refusal=None)
+
+
+def _page(
+    head: Letterhead, reference: str, what_if: WhatIf | None, subject: str, **parts: object
+) -> str:
+    return page(
+        "letter.html",
+        title=f"What-if: {subject}" if what_if else capitalized(subject),
+        head=head,
+        date=f"{date.today():%Y-%m-%d}",
+        reference=reference,
+        what_if=what_if,
+        **parts,
     )
 
 

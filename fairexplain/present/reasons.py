@@ -35,20 +35,29 @@ def blocks(
     )
     method = "exact" if found.is_exact else "estimated, along the same walks for everyone"
     whom = "are accepted" if found.is_against_accepted else "come nearest, as nobody is accepted"
-    if found.codes.empty:
+    note = ["A letter of refusal gives these reasons."]
+    if found.codes["is_knockout"].any():
+        note.append("A knock-out refuses whatever the score, and so has no effect on it.")
+    if not found.codes["is_knockout"].all():
+        whose = "Those of the score" if found.codes["is_knockout"].any() else "They"
+        note.append(f"{whose} are measured against people who {whom}.")
+        note.append(f"The contributions are {method}.")
+    if found.is_referred[0]:
+        yield "This person is referred, so there is no refusal to give reasons for."
+    elif found.codes.empty:
         yield "No single value counts against this person."
     else:
         yield Table(
             "The most adverse reasons",
             found.codes[["code", "text", "contribution"]],
-            note="A letter of refusal gives these reasons. They are measured against people who "
-            f"{whom}. The contributions are {method}.",
+            note=" ".join(note),
             name="reason-codes",
             headings={
                 "code": Heading("Code"),
                 "text": Heading("Reason"),
                 "contribution": Heading(f"Effect on the {found.scale}", "+.3g"),
             },
+            blank="\N{EN DASH}",
         )
     yield Chart(
         "",

@@ -56,6 +56,8 @@ class Diagnosis:
     cut_short: bool = False
     #: For a model with a rule: the rule, and the score that it cuts, now and for ``nearest``.
     cut: tuple[DecisionRule, float, float] | None = field(default=None, repr=False)
+    #: The reasons of the knock-outs that refuse ``nearest``, whatever its score.
+    knockouts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,14 +49,18 @@ class ExplainerLike(Protocol):
 
     def answer(self, problem: Problem, solution: Solution) -> Answer: ...
 
+    def knockout_reasons(self, rows: pd.DataFrame) -> list[tuple[str, ...]]: ...
+
     def asking(self, **changes: Any) -> ExplainerLike: ...
 
 
 def diagnose(explainer: ExplainerLike, person: Person) -> Diagnosis:
     """Find the nearest miss and the relaxations, each within the request's budget."""
     problem = explainer.problem(person)
-    grid, (valid, nearest) = problem.grid, run_alone(climb(problem))
-    nearest = valid[0] if len(valid) else nearest
+    grid, nearest = problem.grid, problem.grid.own
+    if not problem.barred_by:  # or else no change comes any nearer
+        valid, nearest = run_alone(climb(problem))
+        nearest = valid[0] if len(valid) else nearest
     is_enough = run_alone(problem.models_accept(nearest[None]))
     rows = grid.rows(np.array([grid.own, nearest]))
     worst = max((p.decider for p in problem.predictors), key=lambda d: d.shortfall(rows)[1])
@@ -72,7 +76,10 @@ def diagnose(explainer: ExplainerLike, person: Person) -> Diagnosis:
         own, reached = worst.model.scores(rows).tolist()
         cut = rule, own, reached
     cut_short = problem.budget.cut_short or budget.cut_short
-    return Diagnosis(row, sentence(changes), now, then, openings, is_enough, cut_short, cut)
+    knockouts = tuple(dict.fromkeys([*problem.barred_by, *explainer.knockout_reasons(rows)[1]]))
+    return Diagnosis(
+        row, sentence(changes), now, then, openings, is_enough, cut_short, cut, knockouts
+    )
 
 
 def _openings(

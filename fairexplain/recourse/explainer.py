@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,14 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import moved_by
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model
+from fairexplain.models.knockouts import columns_of
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.whole import Structure
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.budget import Budget
 from fairexplain.recourse.chance import is_random_on_data
+from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.diagnosis import diagnose
 from fairexplain.recourse.features import (
     Features,
@@ -38,7 +41,7 @@ from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
 from fairexplain.recourse.ranges import ValidRanges
 from fairexplain.recourse.request import Request
-from fairexplain.recourse.sentences import joined
+from fairexplain.recourse.sentences import joined, name_knockouts
 from fairexplain.recourse.solving import Solution, solve
 from fairexplain.recourse.tasks import Task, run_alone
 from fairexplain.recourse.variables import Variable, variable_of
@@ -73,6 +76,8 @@ class Explainer:
         self._structures = [self._read_structure(each) for each in self.models]
         self._random: list[bool] | None = None
         self.features = features_read(self.models)
+        if self._may_move_knockouts():
+            load_kernel()  # before any clock runs
         self._gower = None
         if "gower" in request.objectives:
             given = [name for each in self.models for name in each.fitted_names]
@@ -87,7 +92,24 @@ class Explainer:
 
     def explain(self, person: Person) -> Answer:
         problem = self.problem(person)
-        return self.answer(problem, run_alone(self.solve(problem)))
+        answer = self.answer(problem, run_alone(self.solve(problem)))
+        if answer.status == "already_met" or problem.barred_by:
+            return answer
+        return replace(answer, notes=(*self._policy_notes(answer.own_values), *answer.notes))
+
+    def knockout_reasons(self, rows: pd.DataFrame) -> list[tuple[str, ...]]:
+        """For each row, the reasons of all models' knock-outs that keep it from the goal."""
+        pairs = zip(self.models, self.goals, strict=True)
+        found = zip(*(goal.knockout_reasons(model, rows) for model, goal in pairs), strict=True)
+        return [tuple(dict.fromkeys(chain(*reasons))) for reasons in found]
+
+    def referred(self, rows: pd.DataFrame) -> np.ndarray:
+        """Whom some model refers, and none refuses."""
+        pairs = [*zip(self.models, self.goals, strict=True)]
+        marks = np.any([goal.referred(model, rows) for model, goal in pairs], axis=0)
+        if len(pairs) > 1 and marks.any():
+            marks &= ~np.any([goal.refused(model, rows) for model, goal in pairs], axis=0)
+        return marks
 
     def asking(self, **changes: Any) -> Explainer:
         """An explainer of the same models and data, with some fields of the request changed."""
@@ -177,6 +199,14 @@ class Explainer:
             lambda: read_structure(model, has_formulas, self.frame),
         )
 
+    def _may_move_knockouts(self) -> bool:
+        """Whether a knock-out of a model that is read has a column that may change."""
+        pairs = zip(self.models, self._structures, strict=True)
+        read = [model for model, structure in pairs if not isinstance(structure, Opaque)]
+        columns = columns_of([knockout for model in read for knockout in model.knockouts])
+        moving = {*self.request.names, *(each.name for each in self._derived)}
+        return not moving.isdisjoint(self.data.sets.variables(columns))
+
     def _require_in_rules(self, ruled: list[str]) -> None:
         for name in ruled:
             require_whole_variable(self.data, name)
@@ -215,6 +245,14 @@ class Explainer:
                 for model, goal, structure in parts
             ]
         return self._random
+
+    def _policy_notes(self, person: pd.DataFrame) -> list[str]:
+        (reasons,) = self.knockout_reasons(person)
+        if reasons:
+            return [f"An option must also clear {name_knockouts(reasons)}."]
+        if self.referred(person)[0]:
+            return ["This person is referred, and not refused. Options aim at approval."]
+        return []
 
     def _notes(self, grid: Grid) -> list[str]:
         names = self.request.names

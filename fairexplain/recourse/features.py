@@ -63,6 +63,10 @@ class Features:
 
         return self.remembered(("models", given), adapt)
 
+    def without_policy(self, model: Model) -> Model:
+        """One of those models, as its score and cut-off alone decide."""
+        return self.remembered(("without policy", model), lambda: model.without_policy)
+
     @cached_property
     def columns(self) -> dict[Any, Array]:
         return arrays_of(self.frame)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ from fairexplain.datasets.schema import (
 )
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import Model
-from fairexplain.models.decision import favorable_decision
+from fairexplain.models.decision import REFERRED, favorable_decision
+from fairexplain.models.knockouts import Knockout
 from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.sentences import format_number
@@ -53,6 +55,39 @@ class Goal:
         numbers = predicted.astype(float)
         return (numbers >= self.low) & (numbers <= self.high)
 
+    def is_approval(self, model: Model) -> bool:
+        """Whether it is a favorable decision of the model, which a knock-out rules out."""
+        if self.label is None or model.favorable is None:
+            return False
+        return set(as_tuple(self.label)) <= set(as_tuple(model.favorable))
+
+    def knockouts(self, model: Model) -> tuple[Knockout, ...]:
+        """The model's knock-outs, if they stand in the way of this goal."""
+        return model.knockouts if model.knockouts and self.is_approval(model) else ()
+
+    def knockout_reasons(self, model: Model, rows: pd.DataFrame) -> list[tuple[str, ...]]:
+        """For each row, the reasons of the knock-outs that keep it from this goal."""
+        reasons = [knockout.reason for knockout in self.knockouts(model)]
+        if not reasons:
+            return [()] * len(rows)
+        return [tuple(dict.fromkeys(compress(reasons, row))) for row in model.knocked_out(rows)]
+
+    def may_refer(self, model: Model) -> bool:
+        """Whether someone can miss this goal by a referral, and so without being refused."""
+        return model.rule is not None and model.rule.refer is not None and self.is_approval(model)
+
+    def referred(self, model: Model, rows: pd.DataFrame) -> np.ndarray:
+        """Who is referred in place of being approved."""
+        if not (self.may_refer(model) and len(rows)):
+            return np.zeros(len(rows), dtype=bool)
+        return is_among(model.predict(rows), REFERRED)
+
+    def refused(self, model: Model, rows: pd.DataFrame) -> np.ndarray:
+        """Who misses the goal, and is not referred either."""
+        if not (self.may_refer(model) and len(rows)):
+            return ~self.met(model, rows)
+        return ~is_among(model.predict(rows), (*as_tuple(self.label), REFERRED))
+
     def score(self, model: Model, rows: pd.DataFrame) -> np.ndarray | None:
         """The predicted number, or a score that rises toward the label, if the model has one."""
         if self.label is None:
@@ -64,6 +99,8 @@ class Goal:
         score = self.score(model, rows)
         if score is None:
             return 1.0 - self.met(model, rows)
+        if self.knockouts(model):  # no gain in the score makes up for one
+            return model.knocked_out(rows).sum(axis=1) - np.arctan(score) / np.pi
         if self.label is not None:
             return 1.0 - score  # any score will do, since only the order counts
         return np.maximum(np.maximum(self.low - score, score - self.high), 0.0)
@@ -82,6 +119,11 @@ def goal_for(model: Model, table: Features, desired: Any, tolerance: float | Non
     """What is ``desired`` or, by default, the favorable decision. It is in the data's words."""
     data = table.data
     favorable = favorable_decision(model.favorable, data.favorable)
+    if isinstance(desired, str) and model.approval_in_words(desired) == REFERRED:
+        raise FairexplainError(
+            "A referral is no outcome to aim at. Name no desired outcome, and the options aim at "
+            "approval, also for someone who is referred."
+        )
     if desired is None and isinstance(favorable, tuple):
         classes = favorable if model.classes_ is None else model.classes_.tolist()
         return Goal(find_labels(favorable, classes, "the model's classes"))

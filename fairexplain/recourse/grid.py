@@ -248,16 +248,21 @@ class Grid:
 
     def allows(self, points: np.ndarray) -> np.ndarray:
         """Whether each point meets the rules and the cap, with a row that can exist."""
-        allowed = np.ones(len(points), dtype=bool)
+        allowed = self.can_exist(points)
         if self.request.max_changes is not None:
             allowed &= (points != self.own).sum(axis=1) <= self.request.max_changes
         if self.request.rules:
             allowed &= self.constraints.hold(points)
-        for place, hole in self.holes:
-            allowed &= points[:, place] != hole
-        for each in self.derived:
-            allowed &= ~(np.isnan(self.computed(each, points)) & self.moves(each, points))
         return allowed
+
+    def can_exist(self, points: np.ndarray) -> np.ndarray:
+        """Whether each point avoids the special codes, and leaves its derived columns defined."""
+        exists = np.ones(len(points), dtype=bool)
+        for place, hole in self.holes:
+            exists &= points[:, place] != hole
+        for each in self.derived:
+            exists &= ~(np.isnan(self.computed(each, points)) & self.moves(each, points))
+        return exists
 
     @cached_property
     def constraints(self) -> Constraints:

@@ -71,7 +71,7 @@ def propose_limits(
     rows = frame.iloc[np.random.default_rng(0).permutation(len(frame))[:_ROWS]]
     whole = rows.dropna(subset=features_read([model]))  # a model may take no missing values
     people = (whole if len(whole) else rows)[table.frame.columns]
-    refused = people[~goal.met(model, people)]
+    refused = people[goal.refused(model, people)]
     trial = _Trial(model, goal, table, (refused if len(refused) else people)[:_PEOPLE])
     did_well, found = _did_well(rows, table, goal), []
     for action in actions:

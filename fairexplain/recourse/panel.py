@@ -13,6 +13,7 @@ from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.schema import as_tuple, is_among, levels_in
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
+from fairexplain.models.decision import REFERRED
 from fairexplain.models.searched import SearchedModel
 
 
@@ -102,9 +103,13 @@ class Panel:
 
     @cached_property
     def _as_outcomes(self) -> pd.DataFrame:
-        """The models' predictions, in the data's labels."""
+        """The models' predictions, in the data's labels. A referral counts as not approved."""
         table = self.predictions.copy()
         for name, model in self.models.items():
+            if model.has_policy and model.classes_ is not None:
+                favorable = as_tuple(model.favorable)
+                refusal = next(c for c in model.classes_.tolist() if c not in favorable)
+                table[name] = [refusal if each == REFERRED else each for each in table[name]]
             if self.has_own_labels(model):
                 outcome = Outcome.of(self.data)
                 labels = {True: outcome.favorable, False: outcome.other}

@@ -66,6 +66,11 @@ class Problem:
     def is_random(self) -> bool:
         return any(predictor.is_random for predictor in self.predictors)
 
+    @property
+    def barred_by(self) -> list[str]:
+        """The reasons of the knock-outs that no allowed change clears."""
+        return list(dict.fromkeys(k.reason for each in self.predictors for k in each.barred_by))
+
     def as_black_boxes(self, reason: Opaque) -> Problem:
         predictors = tuple(replace(each, distrust=reason) for each in self.predictors)
         return replace(self, predictors=predictors)

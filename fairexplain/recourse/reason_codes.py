@@ -1,10 +1,10 @@
-"""Reason codes: the most adverse sums of Shapley values, against people who are accepted."""
+"""Reason codes: any knock-outs, then the most adverse Shapley values against accepted people."""
 
 from __future__ import annotations
 
 import math
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -40,12 +40,15 @@ class Attribution:
     #: One row a person, and one column a variable.
     values: pd.DataFrame
     #: One row for each of a person's most adverse reasons: ``position``, ``code``, ``text``,
-    #: ``contribution``, and the ``variable`` if the code is no more than that one's name.
+    #: ``contribution``, the ``variable`` if the code is no more than that one's name, and
+    #: ``is_knockout``.
     codes: pd.DataFrame
     scale: str
     is_exact: bool
     #: False if the data has nobody who is accepted, so that those who come nearest stand in.
     is_against_accepted: bool
+    #: For each person, whether they are referred, and so have no reasons.
+    is_referred: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,49 @@ class Reference:
 
 
 def attribution(model: Model, goal: Goal, table: Features, people: pd.DataFrame) -> Attribution:
-    """Attribute people's scores to their variables, and name the reasons. A refusal has one."""
+    """Attribute people's scores to their variables, and name the reasons. A refusal has one.
+
+    Someone who is knocked out is given the score's reasons only if the score refuses them too.
+    """
+    scorer = table.without_policy(model)
+    found = _attribute_score(scorer, goal, table, people)
+    if not len(people) or not (model.has_policy and goal.is_approval(model)):
+        return found
+    knocked_out = goal.knockout_reasons(model, people)
+    counts = np.array([*map(len, knocked_out)])
+    is_in_band = np.zeros(len(people), dtype=bool)
+    if model.rule is not None and goal.may_refer(model):
+        is_in_band = model.rule.refers(model.scores(people))
+    # The most reasons of the score that each person is given.
+    room = np.maximum(MOST_CODES - counts, 1)
+    room[is_in_band | ((counts > 0) & goal.met(scorer, people))] = 0
+    codes = _with_knockouts(found.codes, _knockout_codes(model, table, knocked_out), room)
+    return replace(found, codes=codes, is_referred=is_in_band & (counts == 0))
+
+
+def _knockout_codes(model: Model, table: Features, reasons: list[tuple[str, ...]]) -> pd.DataFrame:
+    """A knock-out has the owner's code with the same text, or else its number among them."""
+    numbered = [*enumerate(model.knockouts, start=1)]
+    codes = {each.reason: f"knock-out {number}" for number, each in reversed(numbered)}
+    codes |= {each.text: code for code, each in table.data.codebook.reasons.items()}
+    rows = [(codes[text], text, place) for place, own in enumerate(reasons) for text in own]
+    found = pd.DataFrame(rows, columns=["code", "text", "position"])
+    return found.assign(variable=None, contribution=np.nan, is_knockout=True)
+
+
+def _with_knockouts(codes: pd.DataFrame, knockouts: pd.DataFrame, room: np.ndarray) -> pd.DataFrame:
+    """Each person's knock-outs, then as many other reasons as they have room for."""
+    both = pd.concat([knockouts[codes.columns].astype(codes.dtypes), codes], ignore_index=True)
+    both = both.drop_duplicates(["position", "code", "text"])
+    ranks = (~both["is_knockout"]).groupby(both["position"]).cumsum()
+    kept = both[ranks <= room[both["position"].to_numpy()]]
+    return kept.sort_values("position", kind="stable", ignore_index=True)
+
+
+def _attribute_score(
+    model: Model, goal: Goal, table: Features, people: pd.DataFrame
+) -> Attribution:
+    """The attribution under a model that has no knock-outs, and refers nobody."""
     variables = features_read([model])
     reference, shared = table.remembered(
         ("reference", model, goal), lambda: _prepare(model, goal, table)
@@ -83,8 +128,14 @@ def attribution(model: Model, goal: Goal, table: Features, people: pd.DataFrame)
         more = _by_decision(shapley, goal, people.iloc[unexplained], reasons, members)
         codes = pd.concat([codes, more.assign(position=unexplained[more["position"]])])
         codes = codes.sort_values("position", kind="stable", ignore_index=True)
-    found = pd.DataFrame(values, columns=variables)
-    return Attribution(found, codes, shapley.scale, shapley.is_exact, reference.are_accepted)
+    return Attribution(
+        pd.DataFrame(values, columns=variables),
+        codes.assign(is_knockout=False),
+        shapley.scale,
+        shapley.is_exact,
+        reference.are_accepted,
+        is_referred=np.zeros(len(people), dtype=bool),
+    )
 
 
 def _prepare(model: Model, goal: Goal, table: Features) -> tuple[Reference, Shapley]:

@@ -41,7 +41,8 @@ class Reasons:
         """Up to four reasons, the most adverse first: code, text and contribution.
 
         They are measured against people who are accepted, on the model's additive scale, and are
-        the same for any seed. A refusal has at least one, and slight ones are left out.
+        the same for any seed. A refusal has at least one, and slight ones are left out. Every
+        knock-out that applies comes first, with no contribution. A referral has no reasons.
         """
         return self._attribute().codes[["code", "text", "contribution"]]
 
@@ -54,6 +55,8 @@ def shapley(
     Each sampled row is walked in a random order and in its reverse, which cancels most of the
     noise of the order.
     """
+    exactly = partial(attribution, model, goal, source, person)
+    model = source.without_policy(model)
     data, features = source.frame, features_read([model])
     random, count = np.random.default_rng(seed), len(features)
     samples = max(min(samples, _MOST_CELLS // (2 * count * (count + 1))), 2)
@@ -78,7 +81,6 @@ def shapley(
     )
     table = table.sort_values("contribution", key=abs, ascending=False, kind="stable")
     baseline = float(scores[:, 0].mean())
-    exactly = partial(attribution, model, goal, source, person)
     return Reasons(table.reset_index(drop=True), float(scores[0, -1]), baseline, measure, exactly)
 
 

@@ -105,5 +105,11 @@ def value_in_words(name: Any, value: Any, codebook: Codebook) -> str:
     return str(label)
 
 
+def name_knockouts(reasons: Sequence[str]) -> str:
+    """Name knock-outs by their reasons, as in: the knock-out "A bankruptcy on record"."""
+    noun = "knock-outs" if len(reasons) > 1 else "knock-out"
+    return f"the {noun} " + joined([f'"{reason}"' for reason in reasons])
+
+
 def joined(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -13,7 +13,7 @@ from fairexplain.recourse.budget import Exhausted
 from fairexplain.recourse.chance import is_random_on_grid
 from fairexplain.recourse.predictors import Predictor
 from fairexplain.recourse.problem import TRIES, Archive, Problem
-from fairexplain.recourse.sentences import joined
+from fairexplain.recourse.sentences import joined, name_knockouts
 from fairexplain.recourse.solvers import ROUTES
 from fairexplain.recourse.tasks import Task
 
@@ -38,6 +38,9 @@ class Solution:
 
 def solve(problem: Problem, known: np.ndarray | None = None) -> Task[Solution]:
     """Solve the problem. ``known`` are tight options, to which a search should only add."""
+    if problem.barred_by and not (yield from problem.models_accept(problem.spots[:1])):
+        reason = _why_barred(problem)
+        return Solution("impossible", reason, "knock-out", problem.spots[:0], bound=math.inf)
     expected = {p: p.structure_accepts(problem.spots) for p in problem.predictors if p.surfaces}
     if (yield from _is_met(problem, expected)):
         reason = f"The person has {problem.aim} already."
@@ -101,10 +104,21 @@ def _confirms(problem: Problem, options: np.ndarray, expected: _Expected) -> Tas
     points = np.concatenate([options, problem.spots])
     for predictor, (sure, maybe) in expected.items():
         met = yield from problem.model_accepts(predictor, points)
-        spots = met[len(options) :]
-        if not met[: len(options)].all() or np.where(spots, ~maybe, sure).any():
+        if not met[: len(options)].all():
+            return False
+        differing = problem.spots[np.where(met[len(options) :], ~maybe, sure)]
+        if len(differing) and problem.grid.can_exist(differing).any():
             return False
     return True
+
+
+def _why_barred(problem: Problem) -> str:
+    names = joined([*map(problem.label, problem.grid.request.names)])
+    where = " in one of the extra checks" if problem.is_checked else ""
+    return (
+        f"Proved: no allowed change to {names} gives {problem.aim}, because none clears "
+        f"{name_knockouts(problem.barred_by)}{where}."
+    )
 
 
 def _why_black_box(problem: Problem) -> str:

@@ -13,10 +13,13 @@ import pandas as pd
 import fairexplain as fx
 from tests.proofs import models, oracle, tables
 from tests.proofs.links import links_for
+from tests.proofs.policies import with_policy
 
 MOST_POINTS = 8000
 MOST_POINTS_FOR_GOWER = 60
 RANGES_EVERY = 4
+#: The share of the questions about a class that get knock-outs or a referral band.
+WITH_POLICY = 0.15
 TIED = ("ties", "round efforts")
 MOVES = ["up", "down", "any"]
 
@@ -64,6 +67,7 @@ class Case:
     company: Company
     #: The person's row in that company.
     place: int
+    is_referred: bool
 
     def check(self):
         """The answer's status and route, and what is wrong with it, if anything."""
@@ -86,6 +90,8 @@ class Case:
     def _fault_in_company(self, answer):
         """What is wrong when the person is one row of a table."""
         row = self.company.summary.iloc[self.place]
+        if self.is_referred or row.status == "referred":
+            return None if self.is_referred == (row.status == "referred") else "wrong referral"
         fault = self.brute.summary_fault(row)
         advice = answer.sentence(0) if len(answer.rows) else ""
         if not fault and (row.status, row.advice) != (answer.status, advice):
@@ -103,9 +109,17 @@ class Case:
         )
 
 
-def cases(seed, tables_of_people, questions, tables_for_a_booster=None, people_a_table=3):
+def cases(
+    seed,
+    tables_of_people,
+    questions,
+    tables_for_a_booster=None,
+    people_a_table=3,
+    with_a_policy=WITH_POLICY,
+):
     """Questions about some small tables of people, in the data and under the models of one seed."""
     dice, seeds = tables.Dice(seed), itertools.count()
+    policy_dice = tables.Dice(-seed)
     links, data, fitted = _world(dice)
     libraries = {type(getattr(each, "given", each)).__module__.split(".")[0] for each in fitted}
     is_booster = libraries <= {"lightgbm", "xgboost", "catboost", "fairexplain"}  # or one wrapped
@@ -126,6 +140,14 @@ def cases(seed, tables_of_people, questions, tables_for_a_booster=None, people_a
         for _ in range(questions):
             try:
                 goal, accepts = _goal(dice, dice.choice(scored))
+                is_class, referred = (
+                    not isinstance(goal.get("desired"), tuple),
+                    [False] * len(grids),
+                )
+                if is_class and policy_dice.chance(with_a_policy):
+                    rows = policy_dice.choice(grids).rows
+                    goal, accepts, refers = with_policy(policy_dice, goal, accepts, rows)
+                    referred = [*map(refers, scored)]
                 accepted = [*map(accepts, scored)]
             except (ValueError, TypeError):  # the models refuse some of the rows
                 break
@@ -136,7 +158,16 @@ def cases(seed, tables_of_people, questions, tables_for_a_booster=None, people_a
                 if not accepted[place][0] or dice.chance(0.05):
                     brute = oracle.BruteForce(grid, accepted[place], [*rules.values()], **options)
                     arguments = asked | {"person": company.people[place]}
-                    yield Case(dice.corner, arguments, brute, fitted, accepts, company, place)
+                    yield Case(
+                        dice.corner,
+                        arguments,
+                        brute,
+                        fitted,
+                        accepts,
+                        company,
+                        place,
+                        referred[place],
+                    )
 
 
 def _row(links, grid):

@@ -24,6 +24,21 @@ def test_every_claim_agrees_with_brute_force(first):
     assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= 2 * tables
 
 
+def test_claims_under_knock_outs_and_bands_agree_with_brute_force():
+    corners = ("anything", "missing numbers", "undefined functions", "linked columns")
+    seeds = [CORNERS.index(each) + turn * len(CORNERS) for turn in range(20) for each in corners]
+    checked, unseen = 0, {"knock-out", "branch and bound", "referred"}
+    for seed in seeds:
+        for case in cases(seed, 2, 2, with_a_policy=1):
+            _, route, fault = case.check()
+            assert fault is None, seed
+            checked += 1
+            unseen -= {"referred" if case.is_referred else route}
+        if checked >= 60 and not unseen:
+            break
+    assert not unseen
+
+
 def _has_a_dearer_second(case, answer):
     second = case.brute.grid.places(answer.rows[1:2])
     return bool(second) and case.brute.least_effort_of(second) > 1.001 * case.brute.least_effort

@@ -67,7 +67,7 @@ class Cohort(ABC):
 
     @property
     def summary(self) -> pd.Series:
-        """The figures of ``groups``, for everyone together."""
+        """The figures of ``groups`` for everyone together, and how many are ``referred``."""
         return self._results.summary
 
     @property

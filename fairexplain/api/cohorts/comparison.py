@@ -16,6 +16,7 @@ from fairexplain.case.opening import candidate_case
 from fairexplain.case.settings import Affects, Settings, affecting
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.present.study import candidate_labels
+from fairexplain.recourse.cohorts.batch import NOT_REFUSED
 from fairexplain.recourse.cohorts.groups import FEASIBILITY
 
 _FIGURES = ["refused", *FEASIBILITY, "effort_median", "holds_variants", "holds_models"]
@@ -59,7 +60,7 @@ def compare_cohorts(cohorts: Mapping[str, Cohort]) -> Comparison:
             f"The efforts of {listing(earlier)} are left out, since an earlier version measured "
             "them by another definition. Explain those people again to compare them."
         )
-    is_refused = ~people.isin(["already_met", "pending"]).all(axis=1).to_numpy()
+    is_refused = ~people.isin([*NOT_REFUSED, "pending"]).all(axis=1).to_numpy()
     return Comparison(models, groups, people[is_refused], notes)
 
 

@@ -31,7 +31,8 @@ def people_table(
     for place, (label, (model, _)) in enumerate(decided.models.items()):
         decisions = decided.decisions[label]
         if model.classes_ is not None:
-            words = {each: decision_in_words(each, [model], case.data) for each in model.classes_}
+            labels = decisions.unique()
+            words = {each: decision_in_words(each, [model], case.data) for each in labels}
             table.isetitem(place, pd.Categorical(decisions.map(words)))
     memory = Memory(case.owner).within("filter")
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -76,17 +77,15 @@ def _by_decision(case: api.Case, decided: api.DecisionTable, memory: Memory) -> 
     without, having = "Refused", "Accepted"
     if api.explores_another_outcome(case):
         without, having = "Without the desired outcome", "With it"
-    who = st.segmented_control(
-        "Show",
-        ["Everyone", without, having],
-        default="Everyone",
-        required=True,
-        **memory.widget(without),
-    )
-    refused = decided.refused.to_numpy()
-    if who == "Everyone":
-        return np.ones(len(refused), dtype=bool)
-    return refused if who == without else ~refused
+    refused, referred = decided.refused.to_numpy(), decided.referred.to_numpy()
+    shown = {
+        "Everyone": np.ones(len(refused), dtype=bool),
+        without: refused,
+        **({"Referred": referred} if referred.any() else {}),
+        having: ~(refused | referred),
+    }
+    tie = memory.widget(f"{without} or referred" if referred.any() else without)
+    return shown[st.segmented_control("Show", [*shown], default="Everyone", required=True, **tie)]
 
 
 def _identifier_field(case: api.Case, go: Callable[[object], None]) -> str:

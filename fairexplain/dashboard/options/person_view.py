@@ -102,16 +102,18 @@ def _decisions(
     models = [model for model, _ in decided.models.values()]
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, verdict in now.items():
-            st.badge(
-                escape(f"{label}: {decision_in_words(verdict.decision, models, data)}"),
-                color="green" if verdict.is_desired else "orange",
-                icon=":material/check:" if verdict.is_desired else ":material/close:",
-            )
+            look: dict[str, Any] = {"color": "orange", "icon": ":material/close:"}
+            if verdict.is_desired:
+                look = {"color": "green", "icon": ":material/check:"}
+            elif verdict.is_referred:
+                look = {"color": "blue", "icon": ":material/hourglass_empty:"}
+            words = decision_in_words(verdict.decision, models, data)
+            st.badge(escape(f"{label}: {words}"), **look)
         said = []
         if len(now) == 1:
             (verdict,) = now.values()
             (before,) = decided.verdicts(person.original).values() if person.edits else [verdict]
-            said.append(verdict.score_sentence(case.score_name))
+            said += [verdict.knockout_sentence, verdict.score_sentence(case.score_name)]
             if before != verdict:
                 was = decision_in_words(before.decision, models, data)
                 score = "" if before.score is None else f", at {before.shown_score}"
@@ -120,4 +122,4 @@ def _decisions(
         if not pd.isna(recorded):
             outcome = outcome_in_words(data.codebook.level(data.target, recorded))
             said.append(f"Recorded {data.codebook.label(data.target)}: {outcome}.")
-        st.caption(escape(" ".join(said)))
+        st.caption(escape(" ".join(filter(None, said))))

@@ -25,6 +25,7 @@ _MARKS = {
     "impossible": "\N{BALLOT X} No way, by proof",
     "not_found": "? Not found",
     "already_met": "Not refused",
+    "referred": "Referred",
 }
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.decision import REFERRED
 from fairexplain.recourse.cohorts.move_sets import MOVE_SET_COLUMNS
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.robustness import Adviser, RobustnessChecks
@@ -32,6 +33,10 @@ COLUMNS = {
 }
 #: The row of a person of whom nothing else is known.
 BLANK = {"options": 0, "advice": "", "error": "", "least_proved": False}
+#: The statuses of those who are not refused, for whom nothing is searched.
+NOT_REFUSED = ("already_met", REFERRED)
+#: Under a model with knock-outs, the column with the reasons of those that apply to a person.
+KNOCKOUTS = "knockouts"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +58,8 @@ class Question:
 class Explanations:
     """What was found for a batch of people, in a summary of each person's options."""
 
-    #: One row a person, by ``position``: ``COLUMNS``, then "ROLE K" for the K-th variable, and
-    #: "ways" if they get a letter.
+    #: One row a person, by ``position``: ``COLUMNS``, then "ROLE K" for the K-th variable,
+    #: "ways" if they get a letter, and ``KNOCKOUTS`` if the model has any.
     people: pd.DataFrame
     #: Some rows a person: the distinct sets of moves that their options make.
     move_sets: pd.DataFrame
@@ -89,7 +94,7 @@ class Explanations:
 
     @property
     def has_refused(self) -> bool:
-        return bool((self.people["status"] != "already_met").any())
+        return not self.people["status"].isin(NOT_REFUSED).all()
 
     @property
     def failed(self) -> int:
@@ -104,40 +109,53 @@ class Examined:
     refused: pd.DataFrame
     #: The positions of the people who have the desired outcome already.
     accepted: np.ndarray
+    #: The positions of those who are referred.
+    referred: np.ndarray
     #: The batches' move sets, with ``moves`` as categories.
     move_sets: pd.DataFrame
 
     @classmethod
     def of(cls, batches: Iterable[Explanations]) -> Examined:
         """Each batch is shrunk as it comes, so that they are never all in memory."""
-        refused, accepted, move_sets, moves = [], [], [], []
+        refused, accepted, referred, move_sets, moves = [], [], [], [], []
         for batch in batches:
-            is_met = (batch.people["status"] == "already_met").to_numpy()
-            accepted.append(batch.people["position"].to_numpy()[is_met])
-            refused.append(batch.people[~is_met])
+            is_met, is_referred = ((batch.people["status"] == s).to_numpy() for s in NOT_REFUSED)
+            positions = batch.people["position"].to_numpy()
+            accepted.append(positions[is_met])
+            referred.append(positions[is_referred])
+            refused.append(batch.people[~(is_met | is_referred)])
             move_sets.append(batch.move_sets.drop(columns="moves"))
             moves.append(pd.Categorical(batch.move_sets["moves"]))
         if not refused:
             return cls.of([Explanations.of([])])
-        people = _stack(refused).set_index("position").sort_index()
         return cls(
-            people, np.sort(np.concatenate(accepted)), _stack(move_sets).assign(moves=_unite(moves))
+            _stack(refused).set_index("position").sort_index(),
+            np.sort(np.concatenate(accepted)),
+            np.sort(np.concatenate(referred)),
+            _stack(move_sets).assign(moves=_unite(moves)),
         )
 
     def __len__(self) -> int:
-        return len(self.refused) + len(self.accepted)
+        return len(self.refused) + len(self.accepted) + len(self.referred)
 
     @property
     def positions(self) -> np.ndarray:
         """Everyone's, in order."""
-        return np.sort(np.concatenate([self.refused.index, self.accepted]))
+        return np.sort(np.concatenate([self.refused.index, self.accepted, self.referred]))
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of a table of its people."""
+        return [*COLUMNS, KNOCKOUTS] if KNOCKOUTS in self.refused else [*COLUMNS]
 
     def without_options(self) -> Explanations:
-        """As one batch: the accepted, and the refused whose search ended with no option."""
-        refused, blank = self.refused, Explanations.of([{"position": 0, "status": "already_met"}])
-        stuck = refused.loc[(refused["options"] == 0) & (refused["error"] == ""), list(COLUMNS)]
-        accepted = blank.people.take(np.zeros_like(self.accepted)).assign(position=self.accepted)
-        return Explanations(_stack([stuck.reset_index(), accepted]), blank.move_sets)
+        """As one batch: those who are not refused, and those whose search ended with no option."""
+        refused = self.refused
+        stuck = refused.loc[(refused["options"] == 0) & (refused["error"] == ""), self.columns]
+        blank = Explanations.of([{"position": 0, "status": status} for status in NOT_REFUSED])
+        others = blank.people.take(np.repeat([0, 1], [len(self.accepted), len(self.referred)]))
+        others = others.assign(position=np.concatenate([self.accepted, self.referred]))
+        return Explanations(_stack([stuck.reset_index(), others]), blank.move_sets)
 
     def renumbered(self) -> Examined:
         """The same people, with positions that count only them."""
@@ -145,6 +163,7 @@ class Examined:
         return Examined(
             self.refused.set_axis(place(self.refused.index)),
             place(self.accepted),
+            place(self.referred),
             self.move_sets.assign(position=place(self.move_sets["position"])),
         )
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -16,7 +17,15 @@ import pandas as pd
 
 from fairexplain.datasets.arrays import frame_from
 from fairexplain.errors import FairexplainError
-from fairexplain.recourse.cohorts.batch import BLANK, COLUMNS, ROLES, Explanations, failure
+from fairexplain.models.decision import REFERRED
+from fairexplain.recourse.cohorts.batch import (
+    BLANK,
+    COLUMNS,
+    KNOCKOUTS,
+    ROLES,
+    Explanations,
+    failure,
+)
 from fairexplain.recourse.cohorts.move_sets import MOVE_SET_COLUMNS, list_move_sets
 from fairexplain.recourse.options import Options
 from fairexplain.recourse.person import Typed
@@ -43,17 +52,15 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, letters_by: str | None
     """Explain ``people``, who are indexed by position. One person's trouble ends nobody else's."""
     summary = _Summary(adviser, people.index.to_numpy(), has_letters=letters_by is not None)
     advise = _Advising(adviser, letters_by)
-    for problems in _pose_refused(adviser, people, summary.add_failure):
+    for problems in _pose_refused(adviser, people, summary):
         found = run_together(advise(problems, person) for person in range(len(problems)))
         summary.add(problems, found)
     return summary.explanations()
 
 
-def _pose_refused(
-    adviser: Adviser, people: pd.DataFrame, on_failure: Callable[[int, Exception], None]
-) -> Iterator[Problems]:
-    """The problems of those who may not have the outcome already, a table at a time."""
-    solver, everyone = adviser.solver, np.arange(len(people))
+def _pose_refused(adviser: Adviser, people: pd.DataFrame, summary: _Summary) -> Iterator[Problems]:
+    """The problems of those who may be refused, a table at a time."""
+    solver, everyone, on_failure = adviser.solver, np.arange(len(people)), summary.add_failure
 
     def typed(places: np.ndarray) -> list[Typed]:
         given = solver.table.given(people if len(places) == len(people) else people.iloc[places])
@@ -64,6 +71,9 @@ def _pose_refused(
         with suppress(FairexplainError):  # asked in their own tasks, only the culprits fail
             is_met = accepts(adviser.explainer, group.frame)
         refused = np.flatnonzero(~is_met)
+        if any(model.has_policy for model in adviser.explainer.models):
+            note = partial(summary.add_policy, group)
+            refused = np.array(_without_failures(note, refused, group.places, on_failure), int)
         for start in range(0, len(refused), _PEOPLE_A_TABLE):
             some = refused[start : start + _PEOPLE_A_TABLE]
             yield from _without_failures(
@@ -159,7 +169,9 @@ class _Summary:
         variables = range(len(adviser.explainer.request.actions))
         roles = {f"{role} {place}": "float64" for role in ROLES for place in variables}
         self._dtypes = COLUMNS | ({"ways": "str"} if has_letters else {}) | roles
-        blank = BLANK | {"status": "already_met"}
+        if any(model.knockouts for model in adviser.explainer.models):
+            self._dtypes[KNOCKOUTS] = "str"
+        blank = BLANK | {"status": "already_met", KNOCKOUTS: ""}
         self._columns = {
             name: np.full(
                 len(positions), blank.get(name, np.nan), object if kind == "str" else kind
@@ -173,6 +185,16 @@ class _Summary:
         for name, value in failure(self._positions[place], error).items():
             if name in self._columns:
                 self._columns[name][place] = value
+
+    def add_policy(self, group: Typed, people: np.ndarray) -> list[int]:
+        """Note which of these people are knocked out or referred, and give those not referred."""
+        rows, places = group.take(people).frame, group.places[people]
+        is_referred = self._explainer.referred(rows)
+        self._columns["status"][places[is_referred]] = REFERRED
+        if KNOCKOUTS in self._columns:
+            reasons = self._explainer.knockout_reasons(rows)
+            self._columns[KNOCKOUTS][places] = ["; ".join(each) for each in reasons]
+        return people[~is_referred].tolist()
 
     def add(self, problems: Problems, results: Sequence[_Found | Exception]) -> None:
         columns, places, with_options = self._columns, problems.grids.people.places, {}

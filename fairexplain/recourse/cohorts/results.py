@@ -12,7 +12,14 @@ from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import Grouping, Groups, name_intersection
-from fairexplain.recourse.cohorts.batch import BLANK, COLUMNS, ROLES, Examined
+from fairexplain.recourse.cohorts.batch import (
+    BLANK,
+    COLUMNS,
+    KNOCKOUTS,
+    NOT_REFUSED,
+    ROLES,
+    Examined,
+)
 from fairexplain.recourse.cohorts.groups import (
     FEWEST_COMPARED,
     GAP_COLUMNS,
@@ -70,15 +77,18 @@ class Results:
     def refused(self) -> pd.DataFrame:
         """The rows of ``people`` who are refused."""
         found = self.examined.refused
-        return found[list(COLUMNS)].set_axis(self.labels.index[found.index])
+        return found[self.examined.columns].set_axis(self.labels.index[found.index])
 
     @cached_property
     def people(self) -> pd.DataFrame:
-        # Everyone who is not refused has one of two rows, which follow those of the refused.
-        others = pd.DataFrame([BLANK | {"status": each} for each in ("already_met", "pending")])
+        # Everyone who is not refused has one of three rows, which follow those of the refused.
+        others = pd.DataFrame([BLANK | {"status": each} for each in (*NOT_REFUSED, "pending")])
         others = others.reindex(columns=list(COLUMNS)).astype(COLUMNS)
+        if KNOCKOUTS in self.refused:
+            others[KNOCKOUTS] = ""
         count = len(self.refused)
-        rows = np.full(len(self.labels), count + 1)
+        rows = np.full(len(self.labels), count + 2)
+        rows[self.examined.referred] = count + 1
         rows[self.examined.accepted], rows[self.is_refused] = count, np.arange(count)
         table = pd.concat([self.refused, others] if count else [others], ignore_index=True)
         return table.take(rows).set_axis(self.labels.index)
@@ -86,6 +96,7 @@ class Results:
     @cached_property
     def summary(self) -> pd.Series:
         everyone = {"people": len(self.labels), **figures(self._measures)}
+        everyone["referred"] = len(self.examined.referred)
         return pd.Series(everyone, dtype=object).drop("small")
 
     @cached_property

@@ -60,18 +60,20 @@ LABELS = {
         name: name.capitalize()
         for name in (
             *("attribute", "group", "people", "refused", "small", "status", "options", "error"),
-            *("variable", "action", "model", "person"),
+            *("variable", "action", "model", "person", "referred"),
         )
     },
     "way_out_reference": "Against",
     "effort_reference": "Against",
+    "knockouts": "Knocked out by",
     "advice": "Easiest option found",
     "least_proved": "Least effort proved",
     "least_unproved": "People with an unproved effort",
     "helped": "People helped",
 }
 MEANINGS = {
-    "refused": "People who do not get the desired outcome. Every share is of them.",
+    "refused": "People who do not get the desired outcome, and are not referred. Every share is of "
+    "them.",
     "way_out": "At least one allowed change was found that turns the decision.",
     "no_way": "It is proved that no allowed change turns the decision.",
     "unknown": "No option was found, and there is no proof that none exists.",
@@ -111,13 +113,17 @@ def in_sample(results: Results, word: str) -> str:
 
 def headline(results: Results) -> str:
     summary = results.summary
+    count, referred = summary["referred"], ""
+    if count:
+        who = "person is" if count == 1 else "people are"
+        referred = f" {count:,} {who} referred, and not counted as refused."
     if not summary["refused"]:
-        return f"{in_sample(results, 'nobody')} who has been examined is refused."
+        return f"{in_sample(results, 'nobody')} who has been examined is refused.{referred}"
     return (
         f"{in_sample(results, 'of')} {summary['refused']:,} refused people, "
         f"{summary['way_out']:.1%} have a way out, {summary['no_way']:.1%} are proved to have "
         f"none, and for {summary['unknown']:.1%} it is "
-        "unknown."
+        f"unknown.{referred}"
     )
 
 

@@ -7,7 +7,7 @@ interval arithmetic.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ import numpy as np
 
 from fairexplain.datasets.arrays import Array, floats_of
 from fairexplain.datasets.derived import Derived, filled_in
+from fairexplain.datasets.formulas import Formula
 from fairexplain.models.structure.columns import Shape
 from fairexplain.recourse.axes import Axis, LevelAxis, StepAxis
 from fairexplain.recourse.grid import Grid
@@ -63,10 +64,9 @@ def shape_along_axis(derived: Derived, grid: Grid) -> Shape | None:
     if isinstance(axis, StepAxis) and axis.size > ALWAYS_LISTED and is_regular(derived, grid):
         ends = grid.cells | {axis.name: axis.values(np.array([0, axis.size - 1]))}
         columns = {name: derived.numbers(name, ends[name]) for name in derived.inputs}
-        if derived.formula.inputs.count(axis.name) == 1:
-            shape = _shape(derived, [*derived.formula.trace(columns)])
-            if shape is not None:
-                return shape
+        shape = shape_between_ends(derived.formula, axis.name, columns)
+        if shape is not None:
+            return shape
     if axis.size > MOST_LISTED:
         return None
     indices = np.delete(np.arange(axis.size), axis.own)
@@ -74,13 +74,17 @@ def shape_along_axis(derived: Derived, grid: Grid) -> Shape | None:
     return None if np.isnan(values).any() else Shape.ANY
 
 
-def _shape(derived: Derived, trace: Sequence[tuple[np.ndarray, ...]]) -> Shape | None:
-    """From each step's values at the two ends of the axis, which the formula names once.
+def shape_between_ends(
+    formula: Formula, name: str, columns: Mapping[str, np.ndarray]
+) -> Shape | None:
+    """A formula's shape along a column, of which ``columns`` has the two ends, if that is known.
 
-    Every step is then monotone along the axis, unless a divisor passes through 0.
+    Where it names that column once, every step is monotone unless a divisor passes through 0.
     """
+    if formula.inputs.count(name) != 1:
+        return None
     shape = Shape.AFFINE
-    for (kind, _), (*operands, result) in zip(derived.formula.steps, trace, strict=True):
+    for (kind, _), (*operands, result) in zip(formula.steps, formula.trace(columns), strict=True):
         is_divisor = kind == "/" and operands[1].size > 1
         if np.isnan(result).any() or (is_divisor and np.ptp(np.sign(operands[1]))):
             return None
