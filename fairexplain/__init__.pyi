@@ -31,7 +31,7 @@ from .errors import FairexplainError as FairexplainError
 from .models.files import load_model as load_model
 from .models.files import save_model as save_model
 from .models.knockouts import Knockout as Knockout
-from .models.wrapped import wrap as wrap
+from .models.stating import wrap as wrap
 from .recourse.actions import Action as Action
 from .recourse.rules import AtMost as AtMost
 from .recourse.rules import IfThen as IfThen

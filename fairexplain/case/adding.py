@@ -21,8 +21,9 @@ from fairexplain.models.extras import require_library
 from fairexplain.models.files import ModelFile, model_to_bytes
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.searched import SearchedModel
+from fairexplain.models.stating import wrap
 from fairexplain.models.witness import record_answers
-from fairexplain.models.wrapped import WrappedModel, as_model, name_of, to_model, wrap
+from fairexplain.models.wrapped import WrappedModel, as_model, name_of, to_model
 from fairexplain.workspace import datasets, models, settings
 from fairexplain.workspace.frames import frame_to_bytes
 from fairexplain.workspace.pickles import to_pickle

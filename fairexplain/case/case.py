@@ -59,7 +59,7 @@ from fairexplain.models.one_hot import collapsed_for
 from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.snapshots import take_snapshot
-from fairexplain.models.wrapped import decision_of
+from fairexplain.models.stating import decision_of
 from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.sentences import joined

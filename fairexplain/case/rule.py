@@ -9,7 +9,7 @@ from fairexplain.case.settings import RULE, UNRECORDED, Settings
 from fairexplain.datasets.schema import Labels
 from fairexplain.models.base import Model
 from fairexplain.models.decision import Decision, DecisionRule, favorable_decision
-from fairexplain.models.wrapped import (
+from fairexplain.models.stating import (
     decision_of,
     with_decision,
     with_filled,

@@ -30,9 +30,10 @@ from fairexplain.models.extras import blame_extra
 from fairexplain.models.formats.decision_rule import RuleLine, rule_in, with_rule
 from fairexplain.models.scorers import Linear, Network, Trees
 from fairexplain.models.searched import OperatingPoint, SearchedModel
+from fairexplain.models.stating import wrap
 from fairexplain.models.trust import load_checked, require_unpacked_within, untrusted_types
 from fairexplain.models.versions import refuse_scikit_learn, unpickle
-from fairexplain.models.wrapped import WrappedModel, wrap
+from fairexplain.models.wrapped import WrappedModel
 from fairexplain.paths import read_file, write_file
 
 SUFFIX = ".skops"

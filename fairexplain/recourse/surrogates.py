@@ -12,7 +12,7 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
 from fairexplain.models.encoding import MOST_LEVELS
-from fairexplain.models.wrapped import wrap
+from fairexplain.models.stating import wrap
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.panel import Panel
 

@@ -21,7 +21,8 @@ from fairexplain.metrics.intervals import effective_size
 from fairexplain.models.base import Model
 from fairexplain.models.one_hot import over_variables
 from fairexplain.models.refitting import CannotRefit, refit
-from fairexplain.models.wrapped import as_model, decision_of, with_decision
+from fairexplain.models.stating import decision_of, with_decision
+from fairexplain.models.wrapped import as_model
 from fairexplain.search.alternatives.champion import Champion
 from fairexplain.search.alternatives.scoring import EvaluationSet
 from fairexplain.search.alternatives.spec import AboutChampion
