@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -23,6 +23,7 @@ from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.pairs import matches
 from fairexplain.metrics import METRICS
 from fairexplain.models.decision import Side
+from fairexplain.models.knockouts import Knockout
 from fairexplain.present import html
 from fairexplain.present.audit import SECTIONS, TABLES, headline
 from fairexplain.present.audit.groups import chart_of, measures_in
@@ -111,7 +112,8 @@ class Audit:
         return chart_of(self._evidence, attribute, measure)[0].draw()
 
     def sections(self) -> list[Section]:
-        return [Section(each.title, partial(each.blocks, self._evidence)) for each in SECTIONS]
+        shown = (each for each in SECTIONS if each.applies_to(self._evidence))
+        return [Section(each.title, partial(each.blocks, self._evidence)) for each in shown]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: table for name in TABLES if (table := getattr(self, name)) is not None}
@@ -133,6 +135,8 @@ def audit(
     score: str | None = None,
     favorable_side: Side | None = None,
     score_of: Level | None = None,
+    refer: float | Literal[False] | None = None,
+    knockouts: Sequence[Knockout] | None = None,
     allow_reversed: bool | None = None,
     identifier: str | None = None,
     recorded_score: str | None = None,
@@ -166,6 +170,9 @@ def audit(
         score: With no model, a column of scores on any scale.
         favorable_side: Whether a score at or "below" the threshold is approved, or at or "above".
         score_of: The class whose probability is cut, as for :func:`fairexplain.wrap`.
+        refer: The far end of a referral band, on the threshold's scale. Those who are referred
+            count as not approved. ``False`` removes the band.
+        knockouts: Rules that refuse a person whatever the score, in place of the model's own.
         allow_reversed: Go on though the decisions clearly run against the outcomes.
         identifier: The column that tells people apart. By default it is the one column that
             looks like that, and that the model does not read.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.challenger import Contest
 from fairexplain.models.decision import Side
+from fairexplain.models.knockouts import Knockout
 from fairexplain.present import challenger as present
 from fairexplain.present import html
 from fairexplain.present.blocks import Section
@@ -42,7 +43,7 @@ class ModelComparison:
 
     @property
     def swaps(self) -> pd.DataFrame:
-        """One row a group: how many only the challenger approves, and how many only it refuses."""
+        """One row a group: how many only the challenger approves, or only the champion."""
         return self._contest.swaps
 
     @property
@@ -71,6 +72,8 @@ def compare(
     threshold: float | None = None,
     favorable_side: Side | None = None,
     score_of: Level | None = None,
+    refer: float | Literal[False] | None = None,
+    knockouts: Sequence[Knockout] | None = None,
     allow_reversed: bool | None = None,
     challenger_threshold: float | None = None,
     challenger_side: Side | None = None,
@@ -84,7 +87,8 @@ def compare(
     Args:
         challenger: A model with its rule, a saved model or its id, or a column. That holds scores
             if there is a ``challenger_threshold``, and otherwise decisions that are spelled as the
-            champion's. By default, a saved champion's own.
+            champion's. By default, a saved champion's own. A model has its own knock-outs, and a
+            column of scores gets the champion's.
         challenger_threshold: The cut-off of that column, or one in place of the model's own.
         challenger_side: The favorable side of that cut-off. For a challenger with no rule of its
             own, it is by default the champion's, and is refused if the people show it to be wrong.

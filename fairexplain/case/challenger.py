@@ -43,7 +43,12 @@ def contest(champion: Case, evidence: Evidence, challenger: Any = None) -> Conte
     if not isinstance(given, Case):
         require_own_model(rival)
     decided = decide(rival, rival.people)
-    sample = replace(evidence.by_attribute, decisions=decided.approved, scores=np.empty(0))
+    sample = replace(
+        evidence.by_attribute,
+        decisions=decided.approved,
+        referred=decided.referred,
+        scores=np.empty(0),
+    )
     if decided.scores is not None:
         sample = decided.scores.added_to(sample)
         if rival.model is not None and rival.model.rule is not None:
@@ -51,7 +56,7 @@ def contest(champion: Case, evidence: Evidence, challenger: Any = None) -> Conte
     is_insisted = isinstance(given, Case) and given.settings.allow_reversed
     if not (champion.settings.allow_reversed or is_insisted):
         _require_forward(rival, sample, evidence)
-    warnings = list(summary.warnings(evidence))
+    warnings = [*summary.warnings(evidence), *_of_knockouts(champion, rival)]
     if isinstance(given, Case):
         warnings += _of_saved(given, champion, evidence, sample)
     rules = champion.rule_in_words, rival.rule_in_words
@@ -75,6 +80,8 @@ def on_same_people(champion: Case, evidence: Evidence, given: Any) -> Case:
         if threshold is not None:
             rule = {"score": given, "threshold": threshold}
             rule["favorable_side"] = side or usual_side or "above"
+            # A column cannot state knock-outs of its own, so only the score is challenged.
+            rule |= _given(knockouts=settings.knockouts or None)
         elif champion.model is None and settings.threshold is not None:
             raise FairexplainError(f"Give the challenger's threshold: the cut-off on {given!r}.")
         else:
@@ -106,6 +113,7 @@ def _given(**settings: Any) -> dict[str, Any]:
 def _rule_of_file(file: Case) -> dict[str, Any]:
     settings = file.settings
     rule = {name: getattr(settings, name) for name in (*RULE, "score", "decision")}
+    rule |= _given(knockouts=settings.knockouts or None)
     if settings.score is None:
         rule["decision"] = settings.decision or settings.target
         rule["favorable_decision"] = file.favorable_decision
@@ -131,6 +139,18 @@ def _require_forward(rival: Case, sample: Sample, evidence: Evidence) -> None:
         finding = rival.direction.reversal(against, against="the champion's decisions")
     if finding is not None:
         raise ReversedDirection(f"Of the challenger: {finding}", _HOW_TO_STATE)
+
+
+def _of_knockouts(champion: Case, rival: Case) -> Iterator[str]:
+    own, other = ({each.parsed for each in case.settings.knockouts} for case in (champion, rival))
+    is_recorded = [
+        case.model is None and case.settings.threshold is None for case in (champion, rival)
+    ]
+    if own != other and not any(is_recorded):  # past decisions may hold knock-outs unseen
+        yield (
+            "The two do not have the same knock-outs, so the differences are not those of their "
+            "scores alone."
+        )
 
 
 def _of_saved(rival: Case, champion: Case, evidence: Evidence, sample: Sample) -> Iterator[str]:

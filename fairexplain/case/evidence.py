@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from fairexplain.datasets.special import with_found_codes
 from fairexplain.datasets.variants import Variants, require_sensitive, with_derived
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.criteria import criteria_of
-from fairexplain.fairness.decisions import Decisions, Scores
+from fairexplain.fairness.decisions import Decisions, KnockedOut, Scores
 from fairexplain.fairness.direction import (
     classes_in,
     favorable_among_decisions,
@@ -29,7 +29,8 @@ from fairexplain.fairness.direction import (
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.summary import audit_notes
 from fairexplain.metrics.metric import Sample
-from fairexplain.models.base import Model
+from fairexplain.models.base import Model, apply_knockouts
+from fairexplain.models.decision import DecisionRule
 from fairexplain.models.one_hot import over_variables
 from fairexplain.models.searched import SearchedModel
 
@@ -49,16 +50,23 @@ class Decided:
     #: From a model: its answers. From a file: its scores, if it has any.
     answers: Decisions | None = None
     file_scores: Scores | None = None
+    #: Empty where the rule has no referral band.
+    referred: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=bool))
+    file_knockouts: KnockedOut | None = None
 
     @property
     def scores(self) -> Scores | None:
         return self.file_scores if self.answers is None else self.answers.scores
 
     @property
+    def knocked_out(self) -> KnockedOut | None:
+        return self.file_knockouts if self.answers is None else self.answers.knocked_out
+
+    @property
     def sample(self) -> Sample:
         """The decisions beside the outcomes, with no scores."""
         outcomes = None if self.target is None else self.frame[self.target]
-        return Sample.of(self.approved, outcomes, self.outcome)
+        return replace(Sample.of(self.approved, outcomes, self.outcome), referred=self.referred)
 
     @property
     def scored(self) -> Sample:
@@ -75,7 +83,7 @@ def decide(case: Case, people: pd.DataFrame) -> Decided:
     inputs = [name for name in people if name not in result_columns(case)]
     model = over_variables(case.model, inputs, case.data.sets)
     if model.classes_ is None:
-        labels = classes_in(pd.Series(model.predict(people)), "The decision")
+        labels = classes_in(pd.Series(model.without_policy.predict(people)), "The decision")
     else:
         labels = tuple(model.classes_.tolist())
     wanted = favorable_among_decisions(
@@ -83,7 +91,9 @@ def decide(case: Case, people: pd.DataFrame) -> Decided:
     )
     answers = Decisions(model, people, wanted)
     outcome = favorable_among_outcomes(outcomes, settings.favorable, labels)
-    return Decided(people, target, outcome, wanted, answers.favored, answers)
+    return Decided(
+        people, target, outcome, wanted, answers.favored, answers, referred=answers.referred
+    )
 
 
 def result_columns(case: Case) -> tuple[str, ...]:
@@ -127,6 +137,7 @@ def gather(case: Case) -> Evidence:
         weights=settings.weights,
         asked=asked,
         score_column=None if scores is None or not settings.score else (settings.score, scores),
+        knocked_out=decided.knocked_out,
         score_name=case.score_name,
         is_training_data=is_fitted,
         baseline=case.baseline,
@@ -159,8 +170,9 @@ def variants_to_try(
         if name in data.frame and kind_of(data.frame[name]) == "numeric"
     ]
     frame = data.frame.assign(**without_codes(data.frame[numbers], codebook))
-    if isinstance(model, SearchedModel) and not values:
-        own = model.variants
+    candidate = getattr(model, "estimator", model)  # a knock-out or a band wraps it
+    if isinstance(candidate, SearchedModel) and not values:
+        own = candidate.variants
         if own.swap and proxy == dict(zip(own.columns, own.values, strict=True)):
             return own
         if not (own.swap or proxy) and set(own.columns) == set(sensitive):
@@ -199,23 +211,53 @@ def _from_file(case: Case, people: pd.DataFrame, target: str | None) -> Decided:
             "the decisions that were made."
         )
     outcomes = _outcomes(people, target)
+    if settings.score is not None and threshold is not None:
+        return _from_scores(case, people, target, threshold, outcomes)
+    if settings.knockouts or settings.refer is not None:
+        raise FairexplainError(
+            "Past decisions were made already, so no knock-out or referral band can be added to "
+            "them. Name a column of scores with its cut-off, or leave those out."
+        )
     for name in (column, settings.score):
         if name is not None:
-            people = people[people[name].notna().to_numpy()]
-            if people.empty:
-                raise FairexplainError(f"{name!r} is empty. Choose the column with the decisions.")
+            people = people[_mark_filled(people[name])]
     scores = None
     if settings.score is not None:
-        scores = Scores.of_column(people[settings.score], settings.favorable_side, threshold)
-    if scores is not None and threshold is not None:
-        outcome = favorable_among_outcomes(outcomes, settings.favorable)
-        return Decided(people, target, outcome, None, scores.approved_at(threshold), None, scores)
+        scores = Scores.of_column(people[settings.score], settings.favorable_side, None)
     labels = classes_in(people[column], "The decision")
     wanted = favorable_among_decisions(
         labels, settings.favorable_decision, outcomes, settings.favorable, are_all=False
     )
     outcome = favorable_among_outcomes(outcomes, settings.favorable, labels)
     return Decided(people, target, outcome, wanted, is_among(people[column], wanted), None, scores)
+
+
+def _from_scores(
+    case: Case, people: pd.DataFrame, target: str | None, cut_off: float, outcomes: Sequence[Level]
+) -> Decided:
+    """Someone with no score has no decision, unless a knock-out refuses them."""
+    settings, rules = case.settings, case.settings.knockouts
+    met = apply_knockouts(rules, case.whole.sets.expanded(people) if rules else people)
+    is_decided = _mark_filled(people[settings.score]) | met.any(axis=1)
+    people, met = people[is_decided], met[is_decided]
+    scores = Scores.of_column(people[settings.score], settings.favorable_side, cut_off)
+    rule = DecisionRule(cut_off, scores.side, refer=settings.refer)
+    by_score, is_left = rule.approves(scores.values), ~met.any(axis=1)
+    outcome = favorable_among_outcomes(outcomes, settings.favorable)
+    decided = Decided(people, target, outcome, None, by_score & is_left, None, scores)
+    if rule.refer is not None:
+        decided = replace(decided, referred=rule.refers(scores.values) & is_left)
+    if rules:
+        known = np.where(np.isnan(scores.values), np.nan, by_score)
+        decided = replace(decided, file_knockouts=KnockedOut(rules, met, known))
+    return decided
+
+
+def _mark_filled(column: pd.Series) -> np.ndarray:
+    is_filled = column.notna().to_numpy()
+    if not is_filled.any():
+        raise FairexplainError(f"{column.name!r} is empty. Choose the column with the decisions.")
+    return is_filled
 
 
 def _require_auditable(case: Case) -> None:

@@ -145,6 +145,7 @@ def _refusals(evidence: Evidence) -> Measurements:
         return "It needs people with the favorable outcome."
     if _sees_only_approved(evidence):
         return f"{_UNSEEN}, so wrong refusals cannot be seen."
+    refused = "refused or referred" if evidence.decided.has_band else "refused"
 
     def measure(pair: Comparison) -> Measurement:
         row, base = pair.row, pair.base
@@ -155,8 +156,8 @@ def _refusals(evidence: Evidence) -> Measurements:
             why = f'{by}, the known outcomes in "{group}" cannot show its wrong refusals.'
             return Measurement.unknown(why)
         words = (
-            f"{by}, of those with the favorable outcome {row.false_negative_rate:.1%} are refused "
-            f'in "{row.group}", and {base.false_negative_rate:.1%} in "{base.group}".'
+            f"{by}, of those with the favorable outcome {row.false_negative_rate:.1%} are "
+            f'{refused} in "{row.group}", and {base.false_negative_rate:.1%} in "{base.group}".'
         )
         scaled = row.scaled_rate - base.scaled_rate
         if abs(scaled - gap) < 0.0005:

@@ -25,14 +25,15 @@ def cutoffs(evidence: Evidence) -> pd.DataFrame | None:
     approved = scores.values[sample.decisions]
     tried = [scores.threshold, 0.5, *([approved.min(), approved.max()] if len(approved) else [1])]
     fitting = (
-        t for t in tried if t is not None and (scores.approved_at(t) == sample.decisions).all()
+        t for t in tried if t is not None and (evidence.approved_at(t) == sample.decisions).all()
     )
     in_use = list(islice(fitting, 1))
     shares = np.arange(1, _STEPS) / _STEPS
-    spread = weighted_quantile(scores.values, shares, sample.person_weights)
+    is_scored = ~np.isnan(scores.values)
+    spread = weighted_quantile(scores.values[is_scored], shares, sample.person_weights[is_scored])
     rows = []
     for threshold in np.unique([*spread, *in_use]):
-        cut = replace(sample, decisions=scores.approved_at(threshold))
+        cut = replace(sample, decisions=evidence.approved_at(threshold))
         rows.append(
             {
                 "threshold": threshold,

@@ -15,6 +15,7 @@ from fairexplain.fairness.consistency import agreement
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
 from fairexplain.models.decision import (
+    REFERRED,
     DecisionRule,
     Side,
     are_probabilities,
@@ -22,6 +23,7 @@ from fairexplain.models.decision import (
     require_same_scale,
     require_side,
 )
+from fairexplain.models.knockouts import Knockout
 from fairexplain.models.randomness import ENOUGH_ROWS, is_random
 from fairexplain.models.searched import SearchedModel, VariedRows, VariedScores
 from fairexplain.models.structure.fidelity import predicts_likelier_class
@@ -44,6 +46,7 @@ _BORDERLINE = 500
 class Scores:
     """People's scores on their owner's scale, and the side of them that is favorable."""
 
+    #: NaN for someone in a file whom a knock-out refused, and who was never scored.
     values: np.ndarray
     side: Side
     #: ``None`` where the decisions are not known to come from a cut-off on these scores.
@@ -63,11 +66,13 @@ class Scores:
             raise FairexplainError(f"{column.name!r} holds an infinite score. Correct or empty it.")
         require_side(side, repr(column.name))
         assert side is not None
+        given = values[~np.isnan(values)]
         if threshold is not None:
-            require_same_scale(DecisionRule(threshold, side), values)
-        return cls(values, side, threshold, are_probabilities(values))
+            require_same_scale(DecisionRule(threshold, side), given)
+        return cls(values, side, threshold, are_probabilities(given))
 
     def approved_at(self, threshold: float) -> np.ndarray:
+        """Whom the score alone approves at this cut-off."""
         return DecisionRule(threshold, self.side).approves(self.values)
 
     @property
@@ -76,7 +81,25 @@ class Scores:
         return merit(self.values.astype(float), self.side, is_probability=self.is_probability)
 
     def added_to(self, sample: Sample) -> Sample:
+        """The sample with these scores, unless someone with an outcome has none."""
+        if np.isnan(self.values[sample.known]).any():
+            return sample
         return replace(sample, scores=self.merit, is_probability=self.is_probability)
+
+
+@dataclass(frozen=True, eq=False)
+class KnockedOut:
+    """Whom a decision's knock-outs refuse, and what their scores alone would have given them."""
+
+    rules: tuple[Knockout, ...]
+    #: Who meets each rule's condition: one row a person, and one column a rule.
+    met: np.ndarray
+    #: 1 for those whom the score alone approves, 0 for the others, and NaN for the unscored.
+    by_score: np.ndarray
+
+    @cached_property
+    def by_any(self) -> np.ndarray:
+        return self.met.any(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +116,7 @@ class Decisions:
         model = self.model
         if model.rule is not None and self.favorable == model.favorable:
             assert self.scores is not None
-            is_knocked_out = model.knocked_out(self.frame).any(axis=1)
-            return model.rule.approves(self.scores.values) & ~is_knocked_out
+            return model.rule.approves(self.scores.values) & ~self._met.any(axis=1)
         is_asked = bool(model.knockouts) or len(self.frame) <= _FEW_PEOPLE
         if is_asked or not predicts_likelier_class(model, self.frame):
             return self._is_favorable(model.predict(self.frame))
@@ -104,6 +126,36 @@ class Decisions:
         if is_tied.any():
             favored[is_tied] = self._is_favorable(model.predict(self.frame[is_tied]))
         return favored
+
+    @cached_property
+    def referred(self) -> np.ndarray:
+        """Who is referred. It is empty where the rule has no band."""
+        rule = self.model.rule
+        if rule is None or rule.refer is None:
+            return np.empty(0, dtype=bool)
+        if self.favorable != self.model.favorable:
+            return is_among(self.model.predict(self.frame), REFERRED)
+        assert self.scores is not None
+        return rule.refers(self.scores.values) & ~self._met.any(axis=1)
+
+    @cached_property
+    def knocked_out(self) -> KnockedOut | None:
+        if not self.model.knockouts:
+            return None
+        by_score, is_out = self.favored.astype(float), self._met.any(axis=1)
+        if is_out.any():
+            by_score[is_out] = replace(self.by_score, frame=self.frame[is_out]).favored
+        return KnockedOut(self.model.knockouts, self._met, by_score)
+
+    @cached_property
+    def by_score(self) -> Decisions:
+        """The same model's decisions with no knock-out and no referral."""
+        model = self.model.without_policy
+        return self if model is self.model else replace(self, model=model)
+
+    @cached_property
+    def _met(self) -> np.ndarray:
+        return self.model.knocked_out(self.frame)
 
     @cached_property
     def features(self) -> list[str]:
@@ -155,14 +207,17 @@ class Decisions:
         return sample if self.scores is None else self.scores.added_to(sample)
 
     def agreement(self, variants: Variants) -> np.ndarray:
-        """For each person, the share of their other variants that get the same decision."""
+        """For each person, the share of their other variants that get the same decision.
+
+        A referral is a decision of its own, so a move between it and a refusal is a change.
+        """
         if self.by_construction(variants):
             return np.ones(len(self.frame))
         own = variants.own(self.frame)
         varied = self._from_scores(variants)
         if varied is None:
             varied = self._from_predictions(variants, own)
-        return agreement(self.favored, varied, own)
+        return agreement(self._own_kinds, varied, own)
 
     def by_construction(self, variants: Variants) -> str | None:
         """Why no variant can change a decision, where that follows from how the model is built."""
@@ -182,8 +237,8 @@ class Decisions:
         changed = [variants.apply(person, other) for k, other in enumerate(others) if k != own]
         rows = pd.concat([person, *changed], ignore_index=True)
         labels = self.model.predict(rows)
-        favored = self._is_favorable(labels)
-        answers = pd.DataFrame({"decision": labels, "changed": favored != favored[0]})
+        kinds = self._kinds(labels)
+        answers = pd.DataFrame({"decision": labels, "changed": kinds != kinds[0]})
         if self.model.has_scores and self.model.has_proba:
             answers.insert(1, "probability", self.model.merit_for(self.favorable, rows))
         elif self.model.has_scores:
@@ -195,6 +250,16 @@ class Decisions:
     def _is_favorable(self, labels: np.ndarray) -> np.ndarray:
         return is_among(labels, self.favorable)
 
+    def _kinds(self, labels: np.ndarray) -> np.ndarray:
+        """Each label as 1 if it is favorable, -1 if it is a referral, and otherwise 0."""
+        kinds = self._is_favorable(labels).astype(np.int8)
+        return kinds - is_among(labels, REFERRED) if len(self.referred) else kinds
+
+    @cached_property
+    def _own_kinds(self) -> np.ndarray:
+        kinds = self.favored.astype(np.int8)
+        return kinds - self.referred if len(self.referred) else kinds
+
     def _from_predictions(self, variants: Variants, own: np.ndarray) -> np.ndarray:
         affected = variants.affected(self.frame)
         answers: dict[tuple[Level, ...], np.ndarray] = {}
@@ -204,11 +269,11 @@ class Decisions:
             # Variants that differ only in columns that the model does not read share one answer.
             seen = tuple(value for name, value in combination.items() if name in read)
             if seen not in answers:
-                answers[seen] = self.favored.copy()
+                answers[seen] = self._own_kinds.copy()
                 changed = affected & (own != place)
                 if changed.any():
                     rows = variants.apply(self.frame[changed], combination)
-                    answers[seen][changed] = self._is_favorable(self.model.predict(rows))
+                    answers[seen][changed] = self._kinds(self.model.predict(rows))
             columns.append(answers[seen])
         return np.column_stack(columns)
 

@@ -23,12 +23,12 @@ MOST_COLUMNS, _MOST_VALUES = 8, 11
 def dependence(evidence: Evidence) -> pd.DataFrame | None:
     """Each group's partial dependence on the columns that carry the largest gaps.
 
-    For a model without scores, the curves are of the selection rate.
+    For a model without scores, the curves are of the selection rate before any knock-out.
     """
     means, gaps = group_means(evidence), drivers(evidence)
     if means is None or gaps is None or evidence.asked is None:
         return None
-    asked, members = evidence.asked[0], evidence.members(DRAWN)
+    asked, members = evidence.asked[0].by_score, evidence.members(DRAWN)
     places, drawn = np.unique(np.concatenate([*members.values()]), return_inverse=True)
     sizes = gaps["contribution"].abs().groupby(gaps["column"]).max().reindex(means.values.columns)
     found, derived = [], derived_in(evidence.frame, evidence.codebook)

@@ -1,4 +1,7 @@
-"""Drivers: which columns carry each group's gap in mean score, and what each is worth to AUC."""
+"""Drivers: which columns carry each group's gap in mean score, and what each is worth to AUC.
+
+They explain the score alone. What a knock-out adds to a gap is in ``knockouts``.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ class GroupMeans:
 @analysis
 def _shapley(evidence: Evidence) -> Shapley:
     assert evidence.asked is not None
-    decisions, frame = evidence.asked[0], evidence.frame
+    decisions, frame = evidence.asked[0].by_score, evidence.frame
     columns = [name for name in decisions.features if name in frame]
     return Shapley(decisions.model, decisions.favorable, columns, background_of(frame))
 
@@ -87,6 +90,8 @@ def drivers(evidence: Evidence) -> pd.DataFrame | None:
 def _own_scores(evidence: Evidence, shapley: Shapley) -> np.ndarray:
     """Everyone's score on the Shapley values' scale, if possible from the answers already given."""
     if evidence.scores is None:
+        if evidence.knocked_out is not None:
+            return evidence.knocked_out.by_score
         return evidence.decided.decisions.astype(float)
     scores = shapley.rescale(evidence.scores.merit)
     # A rule may cut another number, such as the chance of a third class.

@@ -16,11 +16,13 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Grouping, Groups, is_mixture, name_intersection
 from fairexplain.datasets.variants import Variants
-from fairexplain.fairness.decisions import Decisions, Scores
+from fairexplain.fairness.decisions import Decisions, KnockedOut, Scores
 from fairexplain.fairness.direction import Direction
 from fairexplain.fairness.impact import reference_of
 from fairexplain.metrics.impact_ratio import group_ratios
 from fairexplain.metrics.metric import Metric, Sample
+from fairexplain.models.base import spelled
+from fairexplain.models.knockouts import columns_of
 
 T = TypeVar("T")
 
@@ -43,6 +45,8 @@ class Evidence:
     asked: tuple[Decisions, Variants] | None
     #: For a file of scores: their column, and the scores.
     score_column: tuple[str, Scores] | None
+    #: ``None`` where the decision has no knock-outs.
+    knocked_out: KnockedOut | None
     #: What the scores are, such as "the chance of default".
     score_name: str
     #: Whether the model is known to have been fitted on these people.
@@ -93,6 +97,19 @@ class Evidence:
         if self.score_column is not None:
             return self.score_column[1]
         return None if self.asked is None else self.asked[0].scores
+
+    def approved_at(self, threshold: float) -> np.ndarray:
+        """Who would be approved at another cut-off. Those who are knocked out never are."""
+        assert self.scores is not None
+        approved = self.scores.approved_at(threshold)
+        return approved if self.knocked_out is None else approved & ~self.knocked_out.by_any
+
+    @property
+    def knockout_columns(self) -> list[str]:
+        """The variables that the knock-outs read."""
+        rules = () if self.knocked_out is None else self.knocked_out.rules
+        names = spelled(columns_of(rules), self.data.expanded.frame.columns) if rules else []
+        return self.data.sets.variables(names)
 
     @cached_property
     def by_attribute(self) -> Sample:

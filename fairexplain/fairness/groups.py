@@ -13,6 +13,7 @@ from fairexplain.fairness.evidence import Evidence, analysis, by_attribute
 from fairexplain.fairness.impact import impact_tests, reference_of
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.impact_ratio import effective_sizes, group_sizes
+from fairexplain.metrics.inference import Moments
 from fairexplain.metrics.metric import Sample
 
 #: The refused are unseen if their share with an outcome is at most this part of the approved's.
@@ -23,7 +24,10 @@ _HARDLY_KNOWN = 0.2
 def groups(evidence: Evidence) -> pd.DataFrame:
     """Tabulate the rates of each attribute's groups, and then of their intersections."""
     sample = replace(evidence.sample, groupings=())
-    tables = {name: _rates(by, sample) for name, by in evidence.groupings.items()}
+    tables = {
+        name: _rates(by, sample).assign(**_shares_decided(evidence, by))
+        for name, by in evidence.groupings.items()
+    }
     for name, table in tables.items():
         if not _has_reference(evidence, name):
             table["is_reference"] = False
@@ -79,14 +83,18 @@ def displaced_references(evidence: Evidence) -> dict[str, str]:
 
 @analysis
 def impact(evidence: Evidence) -> pd.DataFrame:
-    """The first columns of ``groups``, for the attributes alone, at a fraction of the cost."""
-    groupings = {name: evidence.groupings[name] for name in evidence.sensitive}
-    return by_attribute({name: _impact(by, evidence.scored) for name, by in groupings.items()})
+    """The columns of ``groups`` on impact, for the attributes alone, at a fraction of the cost."""
+    tables = {}
+    for name in evidence.sensitive:
+        grouping = evidence.groupings[name]
+        shares = _shares_decided(evidence, grouping)
+        tables[name] = _impact(grouping, evidence.scored).assign(**shares)
+    return by_attribute(tables)
 
 
 @analysis
 def wrong_refusals(evidence: Evidence) -> pd.DataFrame | None:
-    """Each group's share refused among those with the favorable outcome, and its test.
+    """Each group's share not approved among those with the favorable outcome, and its test.
 
     It is NaN for a group hardly any of whose refused, or none of whose approved, has an outcome.
     ``scaled_rate`` takes those with no outcome to be like the others who got their decision.
@@ -106,6 +114,23 @@ def wrong_refusals(evidence: Evidence) -> pd.DataFrame | None:
     return by_attribute(tables)
 
 
+def mark_decided(sample: Sample) -> dict[str, np.ndarray]:
+    """Who is approved, who is referred and who is refused."""
+    referred = ~(sample.decisions | sample.refused)
+    return {"approved": sample.decisions, "referred": referred, "refused": sample.refused}
+
+
+def _shares_decided(evidence: Evidence, grouping: Grouping) -> dict[str, np.ndarray]:
+    """Each group's share with each decision, where more than a cut-off decides."""
+    sample = evidence.decided
+    if not sample.has_band and evidence.knocked_out is None:
+        return {}
+    return {
+        name: Moments.of(marked, sample.person_weights, grouping.codes, len(grouping.names)).mean
+        for name, marked in mark_decided(sample).items()
+    }
+
+
 def _has_reference(evidence: Evidence, name: str) -> bool:
     """Intersections have none where all are small, since the luckiest of many would be it."""
     if name in evidence.sensitive:
@@ -120,21 +145,22 @@ def mark_unseen_refusals(sample: Sample, codes: np.ndarray, count: int) -> np.nd
     with np.errstate(invalid="ignore"):
         refused, approved = (
             np.bincount(codes, decided & sample.known, count) / np.bincount(codes, decided, count)
-            for decided in (~sample.decisions, sample.decisions)
+            for decided in (sample.refused, sample.decisions)
         )
     return refused <= _HARDLY_KNOWN * np.nan_to_num(approved)
 
 
 def _scaled_wrong_refusals(grouping: Grouping, sample: Sample) -> np.ndarray:
-    codes, count, good = grouping.codes, len(grouping.names), []
+    codes, count, good = grouping.codes, len(grouping.names), {}
     with np.errstate(invalid="ignore", divide="ignore"):
-        for decided in (~sample.decisions, sample.decisions):
+        for name, decided in mark_decided(sample).items():
             people, known, seen = (
                 np.bincount(codes, sample.person_weights * decided * mask, count)
                 for mask in (True, sample.known, sample.known & sample.outcomes)
             )
-            good.append(np.where(people > 0, seen * (people / known), 0))
-        return np.where(mark_unseen_refusals(sample, codes, count), np.nan, good[0] / sum(good))
+            good[name] = np.where(people > 0, seen * (people / known), 0)
+        rates = (good["refused"] + good["referred"]) / sum(good.values())
+        return np.where(mark_unseen_refusals(sample, codes, count), np.nan, rates)
 
 
 def _impact(grouping: Grouping, sample: Sample) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """Comparable pairs: a refused person beside the most similar approved one of the reference group.
 
 This is situation testing (Luong, Ruggieri and Turini 2011). The pairs are examples to read, and no
-test: any cut-off separates some neighbors, and their share can hide a plain disparity.
+test: any cut-off separates some neighbors, and their share can hide a plain disparity. Someone who
+is referred is neither refused nor approved, and so is in no pair.
 """
 
 from __future__ import annotations
@@ -56,16 +57,18 @@ def matches(evidence: Evidence) -> dict[tuple[str, str], Matches]:
     if not columns:
         return {}
     rows = without_codes(evidence.frame[columns], evidence.codebook)
-    favored = evidence.decided.decisions
+    favored, is_refused = evidence.decided.decisions, evidence.decided.refused
     x, members, found = Encoder.fit(rows).transform(rows), evidence.members(), {}
     for attribute, reference in references(evidence).items():
         peers = members.get((attribute, reference), np.empty(0, dtype=int))
         if not favored[peers].any():
             continue
         points = x if evidence.legitimate else x @ _fair_metric(evidence, x, attribute)
-        approved, refused = (Neighbors(points, peers[side[peers]]) for side in (favored, ~favored))
+        approved, refused = (
+            Neighbors(points, peers[side[peers]]) for side in (favored, is_refused)
+        )
         for key, own in members.items():
-            some = own[~favored[own]][:MOST_REFUSED]
+            some = own[is_refused[own]][:MOST_REFUSED]
             if key[0] == attribute and key[1] != reference and len(some):
                 nearest, distance = approved.find_nearest(some)
                 _, to_refused = refused.find_nearest(some)

@@ -118,7 +118,7 @@ def slices(evidence: Evidence) -> pd.DataFrame | None:
     """Find the slices with more errors, and tabulate the confirmed ones, the worst first.
 
     ``confirmed_rate`` is of the second half alone, and so free of the search's luck. ``lift`` is
-    that over the half's own rate, and ``refused`` is the errors' share of refusals.
+    that over the half's own rate, and ``refused`` is the errors' share that are no approvals.
     """
     sample, frame = evidence.decided, evidence.frame
     if not sample.has("outcomes"):

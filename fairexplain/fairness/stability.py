@@ -44,11 +44,11 @@ def stability(evidence: Evidence) -> pd.DataFrame | None:
 
 
 def missing_inputs(evidence: Evidence) -> list[str]:
-    """The model's inputs, or a file's column of scores, that the baseline does not have."""
+    """The columns that decide, by a score or by a knock-out, and that the baseline lacks."""
     assert evidence.baseline is not None
     needed = [] if evidence.asked is None else _deciding_inputs(evidence)
     if evidence.score_column is not None:
-        needed = [evidence.score_column[0]]
+        needed = [*dict.fromkeys([evidence.score_column[0], *evidence.knockout_columns])]
     return [name for name in needed if name not in evidence.baseline]
 
 
@@ -63,7 +63,9 @@ def score_shift(evidence: Evidence) -> tuple[float, float] | None:
         if name not in earlier:
             return None
         return _shift(evidence, earlier[name], evidence.frame[name])[:2]
-    if evidence.asked is None or missing_inputs(evidence):
+    if evidence.asked is None:
+        return None
+    if {*missing_inputs(evidence)} & {*evidence.asked[0].by_score.features}:
         return None
     unread = [name for name in evidence.inputs if name not in earlier]
     earlier = earlier.copy(deep=False)
@@ -104,7 +106,7 @@ def _deciding_inputs(evidence: Evidence) -> list[str]:
             return True
 
     before = answers(people.head(_FIRST_TRIED)), answers(people)
-    return [name for name in evidence.inputs if decides(name)]
+    return [name for name in evidence.inputs if name in evidence.knockout_columns or decides(name)]
 
 
 def _shift(evidence: Evidence, before: pd.Series, after: pd.Series) -> tuple[float, float, float]:

@@ -11,7 +11,7 @@ from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import RANDOM, Decisions
 from fairexplain.fairness.evidence import Evidence, analysis
-from fairexplain.fairness.groups import displaced_references
+from fairexplain.fairness.groups import displaced_references, mark_decided
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Sample
 
@@ -54,7 +54,7 @@ def warnings(evidence: Evidence) -> tuple[str, ...]:
 
 def lesser_notes(evidence: Evidence) -> tuple[str, ...]:
     displaced = displaced_references(evidence).values()
-    return (*evidence.notes, *displaced, *_small_group_notes(evidence))
+    return (*evidence.notes, *_knockout_notes(evidence), *displaced, *_small_group_notes(evidence))
 
 
 def audit_notes(
@@ -81,7 +81,9 @@ def audit_notes(
                 f"Consistency is 100% by construction. {reason}, and may still treat groups "
                 "differently through proxies: read the gaps and the proxies."
             )
-    if max(sample.mean(sample.decisions), sample.mean(~sample.decisions)) >= _NEARLY_ALL:
+    if sample.has_band:
+        yield "Those who are referred count as not approved, in ratios, gaps and error rates."
+    if max(map(sample.mean, mark_decided(sample).values())) >= _NEARLY_ALL:
         yield "Nearly everyone gets one decision, so high consistency and small gaps mean little."
     if undecided:
         yield f"Left out {_people(undecided)} with no decision."
@@ -92,6 +94,19 @@ def audit_notes(
             f"The outcome is unknown for {_people(unknown)}. Accuracy, error rates and the matrix "
             "leave them out."
         )
+
+
+def _knockout_notes(evidence: Evidence) -> Iterator[str]:
+    if evidence.knocked_out is None:
+        return
+    for name in evidence.knockout_columns:
+        if name in evidence.sensitive:
+            yield f"A knock-out reads {evidence.label(name)}, which is a sensitive attribute."
+    if unscored := int(np.isnan(evidence.knocked_out.by_score).sum()):
+        figures = "Figures of the score leave them out."
+        if not evidence.scored.has("scores"):
+            figures = "Some have an outcome, so the score's own figures cannot be given."
+        yield f"A knock-out refuses {_people(unscored)} with no score. {figures}"
 
 
 def _small_group_notes(evidence: Evidence) -> Iterator[str]:

@@ -44,6 +44,8 @@ class Sample:
     is_probability: bool = True
     #: Whether any compared group can be the reference, as in searches that were stored so.
     allows_small_reference: bool = False
+    #: Where the rule has a referral band, who is in it. Their decision is not the favorable one.
+    referred: np.ndarray = field(default_factory=_absent)
 
     @classmethod
     def of(
@@ -82,6 +84,15 @@ class Sample:
     @property
     def person_weights(self) -> np.ndarray:
         return self.weights if len(self.weights) else np.ones(len(self.decisions))
+
+    @property
+    def has_band(self) -> bool:
+        return bool(len(self.referred))
+
+    @property
+    def refused(self) -> np.ndarray:
+        """Who is neither approved nor referred."""
+        return ~(self.decisions | self.referred) if self.has_band else ~self.decisions
 
     @cached_property
     def with_outcome(self) -> Sample:

@@ -19,15 +19,17 @@ from pydantic import TypeAdapter
 
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Outcome
+from fairexplain.datasets.schema import Labels
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.memory import within_memory
 from fairexplain.models import formats
 from fairexplain.models.base import Model, ModelHolder, model_itself
-from fairexplain.models.decision import score_name
+from fairexplain.models.decision import DecisionRule, score_name
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.extras import blame_extra
 from fairexplain.models.formats.decision_rule import RuleLine, rule_in, with_rule
+from fairexplain.models.knockouts import Knockout
 from fairexplain.models.scorers import Linear, Network, Trees
 from fairexplain.models.searched import OperatingPoint, SearchedModel
 from fairexplain.models.stating import wrap
@@ -38,7 +40,8 @@ from fairexplain.paths import read_file, write_file
 
 SUFFIX = ".skops"
 FORMAT = "fairexplain model"
-VERSION = 1
+#: A bundle with a policy has the second, so that an earlier release refuses it and drops nothing.
+VERSION, VERSION_WITH_POLICY = 1, 2
 _ARRAY_SCORERS = {"linear": Linear, "network": Network, "nodes": Trees}
 
 
@@ -51,6 +54,15 @@ class _Recipe:
     outcome: Outcome
     rule: OperatingPoint
     one_hot: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Policy:
+    """What a searched model was wrapped in: a rule that may have a band, and knock-outs."""
+
+    favorable: Labels | None
+    rule: DecisionRule | None
+    knockouts: tuple[Knockout, ...]
 
 
 @dataclass(frozen=True)
@@ -95,7 +107,8 @@ def read_model(path: str | Path, trusted: bool) -> ModelFile:
 def save_model(model: Any, path: str | Path) -> None:
     """Write a study's candidate, with its threshold and blend, for :func:`load_model`.
 
-    One from :func:`fairexplain.alternatives` is a text file that LightGBM itself loads too.
+    The file keeps any knock-outs and referral band. A candidate from
+    :func:`fairexplain.alternatives` is a text file that LightGBM itself loads too.
     """
     write_file(path, model_to_bytes(model))
 
@@ -125,8 +138,10 @@ def stored_model(content: bytes) -> Model:
     estimator, line = formats.load(library, content), rule_in(content)
     if line is None:
         return wrap(estimator)
-    columns: Any = {"features": line.features, "trained_with": line.trained_with}
-    return WrappedModel(estimator, line.favorable, line.rule, labels=line.labels, **columns)
+    stated = {
+        name: getattr(line, name) for name in ("features", "labels", "trained_with", "knockouts")
+    }
+    return WrappedModel(estimator, line.favorable, line.rule, **stated)
 
 
 def model_to_bytes(model: Any) -> bytes:
@@ -144,6 +159,17 @@ def model_to_bytes(model: Any) -> bytes:
         stated = model.arguments | model.arguments["rule"]
         line = RuleLine(**{name: stated[name] for name in RuleLine.model_fields})
         return with_rule(model.estimator.model_to_string(), line, words)
+    versioned: dict[str, Any] = {"version": VERSION}
+    if (
+        isinstance(model, WrappedModel)
+        and isinstance(model.estimator, SearchedModel)
+        and not (model.given_as or model.filled)
+    ):
+        policy = TypeAdapter(_Policy).dump_json(
+            _Policy(model.favorable, model.rule, model.knockouts)
+        )
+        versioned = {"version": VERSION_WITH_POLICY, "policy": policy.decode()}
+        model = model.estimator
     if not isinstance(model, SearchedModel):
         raise FairexplainError(
             f"Only a study's candidate can be saved this way, not a {type(model).__name__}. "
@@ -154,7 +180,7 @@ def model_to_bytes(model: Any) -> bytes:
     kind = kinds.get(type(model.scorer), "trees")
     bundle = {
         "format": FORMAT,
-        "version": VERSION,
+        **versioned,
         "recipe": TypeAdapter(_Recipe).dump_json(recipe).decode(),
         "decision": words,
         "kind": kind,
@@ -177,18 +203,21 @@ def _from_skops(content: bytes, is_stored: bool) -> Model:
     return model
 
 
-def _from_bundle(bundle: dict[str, Any]) -> SearchedModel:
-    if bundle.get("version") != VERSION:
+def _from_bundle(bundle: dict[str, Any]) -> Model:
+    if bundle.get("version") not in (VERSION, VERSION_WITH_POLICY):
         raise FairexplainError(
             f"The model file has format version {bundle.get('version')}, and this fairexplain "
-            f"reads version {VERSION}. Upgrade fairexplain."
+            f"reads up to version {VERSION_WITH_POLICY}. Upgrade fairexplain."
         )
     try:
         recipe = TypeAdapter(_Recipe).validate_json(bundle["recipe"])
         kind, fitted = bundle["kind"], bundle["scorer"]
         scorer = fitted if kind == "trees" else _ARRAY_SCORERS[kind](**fitted)
         parts = recipe.variants, recipe.outcome, recipe.rule, recipe.one_hot
-        return SearchedModel(recipe.encoder, scorer, *parts)
+        model = SearchedModel(recipe.encoder, scorer, *parts)
+        if bundle["version"] == VERSION:
+            return model
+        return WrappedModel(model, **vars(TypeAdapter(_Policy).validate_json(bundle["policy"])))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise FairexplainError("The model file is damaged. Download it again.") from error
 

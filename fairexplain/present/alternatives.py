@@ -139,9 +139,12 @@ def recipe(
 
 
 def training_note(row: pd.Series) -> str:
+    blind = "It reads no sensitive column"
+    if row["reads_sensitive"]:
+        blind = "A knock-out reads a sensitive column. The score reads none"
     if row["trained_with_sensitive"]:
-        return f"It reads no sensitive column, but one was used in its training. {TERMS['tilt']}"
-    return "It reads no sensitive column, and none was used in its training."
+        return f"{blind}, but one was used in its training. {TERMS['tilt']}"
+    return f"{blind}, and none was used in its training."
 
 
 def confirmed(

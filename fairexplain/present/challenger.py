@@ -48,6 +48,12 @@ def blocks(contest: Contest) -> Iterator[Block]:
         f"Of {whole['people']:,} people, the challenger approves {whole['swapped_in']:,} whom the "
         f"champion refuses, and refuses {whole['swapped_out']:,} whom it approves."
     )
+    if evidence.decided.has_band or contest.challenger.has_band:
+        said = (
+            f"Of {whole['people']:,} people, the challenger approves {whole['swapped_in']:,} whom "
+            f"the champion does not, and the champion approves {whole['swapped_out']:,} whom the "
+            "challenger does not. Someone who is referred is not approved."
+        )
     rates = [whole.get(f"bad_rate_{way}", np.nan) for way in ("in", "out")]
     bad = " Of the first {:.1%} had a bad outcome, and of the second {:.1%}.".format(*rates)
     yield said if np.isnan(rates).any() else said + bad

@@ -45,6 +45,11 @@ VALUES = {
         {"favorable_side": "above", "score_of": 0, "threshold": 0.6},
         {"favorable_side": "below", "score_of": 1, "threshold": 0.2},
     ),
+    "refer": (0.5, 0.6),
+    "knockouts": (
+        (fx.Knockout("debt > 35", "Too much debt"),),
+        (fx.Knockout("income < 25", "Too little income"),),
+    ),
     "allow_reversed": (True, False),
     "identifier": ("number", "application"),
     "sensitive": (("age",), ("sex",)),

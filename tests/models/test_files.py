@@ -111,8 +111,8 @@ def test_a_bundle_decides_on_raw_rows_in_another_process_that_loads_no_torch(tmp
 
 
 def test_a_newer_or_damaged_bundle_is_refused():
-    with pytest.raises(fx.FairexplainError, match=r"version 2.*Upgrade"):
-        read(skops.io.dumps({"format": files.FORMAT, "version": 2}))
+    with pytest.raises(fx.FairexplainError, match=r"version 3.*Upgrade"):
+        read(skops.io.dumps({"format": files.FORMAT, "version": 3}))
     with pytest.raises(fx.FairexplainError, match="damaged"):
         read(skops.io.dumps({"format": files.FORMAT, "version": 1}))
     with pytest.raises(fx.FairexplainError, match="damaged"):

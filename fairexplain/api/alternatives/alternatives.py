@@ -70,7 +70,8 @@ def alternatives(
 ) -> AlternativesStudy:
     """Map AUC against the lowest impact ratio, at the approval rate of ``champion``.
 
-    Every candidate is one LightGBM booster with a cut-off, and reads no sensitive column.
+    Every candidate is one LightGBM booster with a cut-off, and reads no sensitive column. It keeps
+    the champion's knock-outs, and gets a referral band that refers a like share.
     ``trials`` and the arguments after it are as for :func:`fairexplain.optimize`.
 
     Args:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,14 +15,16 @@ from fairexplain.api.studies.alternatives import ranked_sample
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import decide, result_columns
 from fairexplain.case.settings import Affects
+from fairexplain.datasets.derived import derived_in, moved_by
 from fairexplain.datasets.schema import Labels, is_among
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.metrics.intervals import effective_size
-from fairexplain.models.base import Model
+from fairexplain.models.base import Model, spelled
+from fairexplain.models.knockouts import columns_of
 from fairexplain.models.one_hot import over_variables
 from fairexplain.models.refitting import CannotRefit, refit
-from fairexplain.models.stating import decision_of, with_decision
+from fairexplain.models.stating import decision_of, with_decision, with_knockouts
 from fairexplain.models.wrapped import as_model
 from fairexplain.search.alternatives.champion import Champion
 from fairexplain.search.alternatives.scoring import EvaluationSet
@@ -35,6 +38,13 @@ _UNLIKE = "a copy with its settings approves other shares of the groups than it 
 _Fit = Callable[[np.ndarray], Model]
 
 
+@dataclass(frozen=True, eq=False)
+class _Scored(Champion):
+    """A champion, with whom it refers. A study keeps only their share."""
+
+    referred: np.ndarray
+
+
 def score_champion(
     case: Case, rows: Rows, people: EvaluationSet, refitting: bool | None
 ) -> tuple[Champion, AboutChampion]:
@@ -44,7 +54,7 @@ def score_champion(
     """
     decided = decide(case, rows.data.collapsed.frame)
     sample = ranked_sample(decided)
-    champion = Champion(sample.scores.astype(float), sample.decisions)
+    champion = _Scored(sample.scores.astype(float), sample.decisions, sample.referred)
     validation, exposure, why_not = people.among(rows.split.scored()), rows.to_champion, ""
     _require_some_refused(champion, validation)
     if refitting or (refitting is None and exposure == "unknown"):
@@ -59,6 +69,9 @@ def score_champion(
                 why_not = _UNLIKE
             else:
                 champion, exposure = copy, "refitted"
+    referral_rate = None
+    if sample.has_band:
+        referral_rate = champion.on(validation).mean(champion.referred[validation.rows])
     return champion, AboutChampion(
         name=case.title,
         id=case.id or None,
@@ -67,6 +80,21 @@ def score_champion(
         approval_rate=champion.approval_rate(validation),
         rows=exposure,
         why_not_refitted=why_not,
+        knockouts=case.settings.knockouts,
+        read_by_knockouts=_read_by_knockouts(case, rows),
+        referral_rate=referral_rate,
+    )
+
+
+def _read_by_knockouts(case: Case, rows: Rows) -> tuple[str, ...]:
+    """The sensitive attributes that a knock-out reads, also through a column derived from one."""
+    data = rows.data.collapsed
+    columns = spelled(columns_of(case.settings.knockouts), data.expanded.frame.columns)
+    read, derived = {*data.sets.variables(columns)}, derived_in(data.frame, data.codebook)
+    return tuple(
+        name
+        for name in case.settings.sensitive
+        if read & {name, *(each.name for each in moved_by(derived, [name]))}
     )
 
 
@@ -81,7 +109,7 @@ def _require_some_refused(champion: Champion, validation: EvaluationSet) -> None
 
 def _refitted(
     case: Case, rows: Rows, people: EvaluationSet, original: Champion, favorable: Labels | None
-) -> Champion | None:
+) -> _Scored | None:
     """A copy that treats the groups as the champion does, or ``None`` if it does not.
 
     No model records whether it was fitted with the weights, so it is tried with and then without.
@@ -89,7 +117,7 @@ def _refitted(
     frame = rows.data.collapsed.frame
     assert favorable is not None
 
-    def scored_by(fit: _Fit) -> Champion | None:
+    def scored_by(fit: _Fit) -> _Scored | None:
         copy = _cross_fitted(case, rows, favorable, fit)
         return copy if _is_alike(copy, original, rows, people) else None
 
@@ -117,7 +145,8 @@ def _fit_candidate(case: Case, fitted: np.ndarray) -> Model:
     """A study's candidate has its trial for a recipe."""
     assert case.search is not None
     model = case.search.refitted(case.search.listing_of(case.candidate), fitted)
-    return with_decision(model, decision_of(case.require_model()))
+    model = with_decision(model, decision_of(case.require_model()))
+    return with_knockouts(model, case.settings.knockouts)
 
 
 def _labels(
@@ -134,22 +163,25 @@ def _labels(
     return classes[places]
 
 
-def _cross_fitted(case: Case, rows: Rows, favorable: Labels, fit: _Fit) -> Champion:
+def _cross_fitted(case: Case, rows: Rows, favorable: Labels, fit: _Fit) -> _Scored:
     """Each validation and test row is scored by a copy that was fitted without it."""
     data, split = rows.data.collapsed, rows.split
     parts = [(split.fitted_finally(), np.arange(len(data.frame)))]
     if split.folds > 1:
         parts += [(split.fitted_for(k), split.scored_in(k)) for k in range(split.folds)]
     scores, decisions = np.empty(len(data.frame)), np.empty(len(data.frame), dtype=bool)
+    referred = np.zeros_like(decisions)
     for fitted, scored in parts:
         copy = over_variables(fit(fitted), _inputs(case, data.frame), data.sets)
         answers = Decisions(copy, data.frame.iloc[scored], favorable)
         try:
             assert answers.scores is not None
             scores[scored], decisions[scored] = answers.scores.merit, answers.favored
+            if len(answers.referred):
+                referred[scored] = answers.referred
         except FairexplainError as error:
             raise CannotRefit("a copy of it fails on other rows", str(error)) from error
-    return Champion(scores, decisions)
+    return _Scored(scores, decisions, referred)
 
 
 def _is_alike(copy: Champion, original: Champion, rows: Rows, people: EvaluationSet) -> bool:

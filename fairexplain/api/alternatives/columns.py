@@ -37,13 +37,16 @@ def readable_columns(case: Case, rows: Rows, columns: list[str] | None) -> list[
 
 
 def _own_columns(case: Case, rows: Rows) -> list[str]:
-    """The data's usual sensitive columns are left out too, and what is derived from any of them."""
+    """The data's usual sensitive columns are left out too, and what is derived from any of them.
+
+    So is a column that only a knock-out reads.
+    """
     data, splitting = rows.data.collapsed, rows.splitting
     sensitive = data.sets.variables([*case.settings.sensitive, *case.dataset.sensitive])
     derived = moved_by(derived_in(data.frame, data.codebook), sensitive)
     hidden = {*sensitive, splitting.split_time, splitting.split_group, *(d.name for d in derived)}
     inputs = [name for name in case.data.expanded.features if name not in result_columns(case)]
-    read = as_model(case.require_model(), inputs).feature_names_in_
+    read = as_model(case.require_model().without_policy, inputs).feature_names_in_
     own = [str(n) for n in data.sets.variables(inputs if read is None else read) if n not in hidden]
     if not names_columns(case):
         raise Question(

@@ -123,8 +123,8 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
     spec = study.spec
     yield (
         "What was tried. Boosters were searched for a higher lowest impact ratio at the champion's "
-        "approval rate, and compared with it by AUC on the same rows. None reads a sensitive "
-        "column, and none decides by chance."
+        "approval rate, and compared with it by AUC on the same rows. No score reads a "
+        "sensitive column, and none decides by chance."
     )
     yield Facts(_tried(study) | search_facts(study, is_own_split=spec.champion.rows != "unseen"))
     yield Notes(study.notes)

@@ -25,7 +25,7 @@ from fairexplain.fairness.criteria import criteria_of
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import AuditFinding, Check, tabulate_findings
 from fairexplain.fairness.groups import displaced_references, references
-from fairexplain.present.audit.headline import in_a_sentence
+from fairexplain.present.audit.headline import in_a_sentence, shares_in_words
 from fairexplain.present.blocks import Block, Facts, Notes, Verdicts
 from fairexplain.present.findings import figure_in_words, tally, verdicts
 from fairexplain.recourse.cohorts import checks as recourse_checks
@@ -71,6 +71,8 @@ def cover(case: Case, audit: Audit | str, recourse: Recourse) -> Iterator[Block]
     )
     facts = {"Purpose": settings.purpose or "Not stated", "Owner": settings.owner or "Not stated"}
     facts["Decisions"] = " ".join(_decisions(case, evidence))
+    for number, each in enumerate(settings.knockouts, 1):
+        facts[f"Knock-out {number}"] = f"Refused where {each.condition}. The reason: {each.reason}"
     if case.model is not None and case.search is None:
         facts["The model"] = f"{reconciliation_in_words(case)} {_FITTED_ON[case.has_seen_people]}"
     if evidence is not None:
@@ -78,6 +80,8 @@ def cover(case: Case, audit: Audit | str, recourse: Recourse) -> Iterator[Block]
         facts["Examined"] = (
             f"On {case.whom}{weights or ''}, with 95% intervals: {in_a_sentence(evidence)}."
         )
+        if evidence.decided.has_band:
+            facts["Referrals"] = shares_in_words(evidence)
         facts["Groups"] = _groups(case, evidence)
     facts["Privacy"] = pooling_in_words(evidence)
     if (results := recourse.results) is not None:

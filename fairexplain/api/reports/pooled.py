@@ -32,6 +32,7 @@ from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.findings import AuditFinding, Check
 from fairexplain.fairness.groups import groups, wrong_refusals
 from fairexplain.fairness.individuals import attributes
+from fairexplain.fairness.knockouts import OF_A_RULE, knockouts
 from fairexplain.fairness.pairs import pairs
 from fairexplain.fairness.proxies import proxies
 from fairexplain.fairness.slices import slices
@@ -206,6 +207,8 @@ class _Screen:
             table = _with_plain_cutoffs(table, evidence)
         elif compute is dependence:
             table = _without_rare_values(table, evidence)
+        elif compute is knockouts:
+            table = _without_rare_knockouts(table, evidence)
         elif compute is slices:
             table = _with_rounded_cuts(table, evidence)
         if "people" in table:
@@ -256,7 +259,7 @@ def _count_values(evidence: Evidence, name: str) -> ColumnValues:
 def _without_thin_bins(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     """Drop the bins of a few people. The table has a row for each group and bin with anyone."""
     sample, sizes = evidence.scored, []
-    bins, known = bins_of(sample.scores), sample.known & (sample.person_weights > 0)
+    bins, known = bins_of(np.nan_to_num(sample.scores)), sample.known & (sample.person_weights > 0)
     for name in evidence.sensitive:
         codes = evidence.groupings[name].codes * (bins.max() + 1) + bins
         people = count_people(codes, codes.max() + 1, persons(evidence), known)
@@ -268,7 +271,7 @@ def _with_plain_cutoffs(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame
     """Keep cut-offs that enough people lie between, each as a short number that cuts alike."""
     scores = evidence.scores
     assert scores is not None
-    is_approved = [*map(scores.approved_at, table["threshold"]), None]
+    is_approved = [*map(evidence.approved_at, table["threshold"]), None]
     as_one = np.zeros(len(scores.values), dtype=int)
     *approved, everyone = (count_people(as_one, 1, persons(evidence), at)[0] for at in is_approved)
     kept = np.flatnonzero(table["in_use"]).tolist()
@@ -284,7 +287,7 @@ def _with_plain_cutoffs(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame
 
 def _shorten(threshold: float, scores: Scores) -> float:
     """A cut-off that is somebody's score, as a short number that approves the same people."""
-    refused = scores.values[~scores.approved_at(threshold)].astype(float)
+    refused = scores.values[~scores.approved_at(threshold) & ~np.isnan(scores.values)].astype(float)
     if threshold in (scores.threshold, float(f"{threshold:.3g}")) or not len(refused):
         return threshold
     nearest = float(refused.max() if scores.side == "above" else refused.min())
@@ -306,6 +309,17 @@ def _without_rare_values(table: pd.DataFrame, evidence: Evidence) -> pd.DataFram
     places = [shown.get(key) for key in zip(table["column"], table["value"], strict=True)]
     table = table.assign(value=pd.Series(places, table.index, dtype=object))
     return table.dropna(subset="value").drop_duplicates(["attribute", "group", "column", "value"])
+
+
+def _without_rare_knockouts(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """Blank the figures of a rule that refuses only a few, which would tell their groups."""
+    assert evidence.knocked_out is not None
+    met, table = evidence.knocked_out.met, table.copy()
+    as_one, counts = np.zeros(len(met), dtype=int), evidence.decided.person_weights > 0
+    for number, is_met in enumerate(met.T, 1):
+        if 0 < count_people(as_one, 1, persons(evidence), is_met & counts)[0] < FEWEST_PEOPLE:
+            table.loc[table["knockout"] == number, OF_A_RULE] = np.nan
+    return table
 
 
 def _with_rounded_cuts(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:

@@ -24,6 +24,7 @@ from fairexplain.search.alternatives.confirmation import confirmation, look
 from fairexplain.search.alternatives.evaluator import tilts_of
 from fairexplain.search.alternatives.finding import Finding
 from fairexplain.search.alternatives.scoring import (
+    OF_VARIANTS,
     EvaluationSet,
     group_rates,
     scores_of,
@@ -57,7 +58,7 @@ class AlternativesStudy(Study):
     @property
     def notes(self) -> tuple[str, ...]:
         spec = self.spec
-        notes = list(super().notes)
+        notes = [*super().notes, *spec.champion.inherited]
         if spec.has_unused_holdout:
             notes.append(_UNUSED_HOLDOUT)
         if spec.has_unused_weights:
@@ -92,7 +93,7 @@ class AlternativesStudy(Study):
     ) -> int | None:
         """The candidate of that ``finding``, or ``None`` if it has none.
 
-        Every candidate is consistent and blind, so those filters change nothing.
+        No candidate's score reads a sensitive column, so those filters change nothing.
         """
         return self.finding(tolerance).candidate
 
@@ -108,7 +109,7 @@ class AlternativesStudy(Study):
         return confirmation(recorded).rename_axis(columns=self.spec.champion.label)
 
     def score(self, model: Any) -> ModelScores:
-        """Another model on the validation rows, cut at the champion's approval rate."""
+        """Another model on the validation rows, at the champion's approval rate and knock-outs."""
         people = self._evaluator.validation
         scores = self._sample_of(model, people).scores
         threshold = people.threshold_for(scores, self.spec.champion.approval_rate)
@@ -153,14 +154,17 @@ class AlternativesStudy(Study):
 
     def _test(self, case: Case) -> dict[str, float]:
         people, spec = self._test_people, self.spec
-        tested = self._sample_of(case.require_model(), people)
+        tested = self._sample_of(case.require_model().without_policy, people)
         terms = {
             "tolerance": spec.tolerance,
             "was_recommended": case.candidate == self.recommend(),
         }
-        return look(self._search.champion.on(people), tested, spec.seed) | terms
+        scores = look(self._search.champion.on(people), tested, spec.seed) | terms
+        unknown = OF_VARIANTS if spec.champion.read_by_knockouts else []
+        return {name: score for name, score in scores.items() if name not in unknown}
 
     def _sample_of(self, model: Any, people: EvaluationSet) -> Sample:
+        """The model's scores, and its decisions under the search's knock-outs."""
         case = on_rows_of(model, self.data)
         sample = ranked_sample(decide(case, case.people.iloc[people.rows]))
         return people.sample(sample.scores, sample.decisions)
@@ -220,7 +224,8 @@ def confirmation_blocks(
     recorded, people = first_look(study, candidate), study._test_people
     if regroup is not None:
         people = regroup(people)
-    chosen = study._sample_of(candidate_case(study._search, candidate).require_model(), people)
+    model = candidate_case(study._search, candidate).require_model()
+    chosen = study._sample_of(model.without_policy, people)
     before, after = (
         group_rates(people, each) for each in (study._search.champion.on(people), chosen)
     )

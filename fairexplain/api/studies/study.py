@@ -22,6 +22,7 @@ from fairexplain.datasets.corrections import dropped_row_warnings
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.models.decision import DecisionRule, score_name
+from fairexplain.models.searched import SearchedModel
 from fairexplain.plots.front import front_chart
 from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
@@ -221,7 +222,9 @@ class Study(Resumable):
             studies.update(db, self.id, name=name or stored.name, spec=spec)
 
     def _test(self, case: Case) -> dict[str, float]:
-        return self._evaluator.test(case.require_model())
+        """A study scores its candidates as it listed them, with no knock-out and no band."""
+        model = case.require_model()
+        return self._evaluator.test(model if isinstance(model, SearchedModel) else case.added)
 
 
 def created_at(study: Study) -> datetime:

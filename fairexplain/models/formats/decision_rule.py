@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
 from fairexplain.models.decision import DecisionRule, Side
+from fairexplain.models.knockouts import Knockout
 
 _START, _KEY = b"tree\n", b"fairexplain_rule="
 
@@ -24,6 +25,8 @@ class RuleLine(BaseModel, extra="forbid"):
     favorable_side: Side = "above"
     features: list[str]
     trained_with: tuple[str, ...]
+    refer: float | None = None
+    knockouts: tuple[Knockout, ...] = ()
 
     @model_validator(mode="after")
     def _require_two_labels(self) -> Self:
@@ -35,7 +38,7 @@ class RuleLine(BaseModel, extra="forbid"):
     def rule(self) -> DecisionRule:
         other = self.labels[self.labels[0] == self.favorable]
         score_of = self.favorable if self.favorable_side == "above" else other
-        return DecisionRule(self.threshold, self.favorable_side, score_of)
+        return DecisionRule(self.threshold, self.favorable_side, score_of, self.refer)
 
 
 def with_rule(text: str, line: RuleLine, words: str) -> bytes:
@@ -51,8 +54,8 @@ def rule_in(content: bytes) -> RuleLine | None:
         return None
     try:
         return RuleLine.model_validate_json(unquote_to_bytes(line[1]))
-    except ValidationError as error:
+    except (ValidationError, FairexplainError) as error:
         raise FairexplainError(
-            "The cut-off in the model file's second line is damaged. Download the file again, or "
-            "delete that line and give the cut-off yourself."
+            "The rule in the model file's second line is damaged. Download the file again, or "
+            "delete that line and give the cut-off and any knock-outs yourself."
         ) from error

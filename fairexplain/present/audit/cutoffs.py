@@ -30,6 +30,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         f"Each row approves where {evidence.score_name} is at or {evidence.scores.side} its "
         "cut-off. One that is picked from this table scores better here than elsewhere."
     )
+    if evidence.knocked_out is not None:
+        note += " Those whom a knock-out refuses stay refused at every cut-off."
     places = table["threshold"].tolist()
     in_use = dict(zip(["In use"], table.loc[table["in_use"], "threshold"], strict=False))
     curves = {

@@ -31,6 +31,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     if table is None or table.empty:
         yield "Partial dependence needs a model that can be asked again and answers the same."
         return
+    if evidence.knocked_out is not None:
+        yield "These curves are of the score alone, before any knock-out."
     attributes = impact(evidence).sort_values(["small", "impact_ratio"])["attribute"].unique()
     controls = {
         "Column": {evidence.label(name): name for name in table["column"].unique()},

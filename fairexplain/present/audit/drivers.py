@@ -30,6 +30,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     if table is None or means is None or table.empty:
         yield "Drivers need two groups, and a model that can be asked again and answers the same."
         return
+    if evidence.knocked_out is not None:
+        yield "Drivers explain the score alone. What the knock-outs add is under Knock-outs."
     order = impact(evidence).sort_values(["small", "impact_ratio"], kind="stable")
     each = dict(iter(table.groupby(["attribute", "group"], sort=False)))
     keys = [key for key in zip(order["attribute"], order["group"], strict=True) if key in each]

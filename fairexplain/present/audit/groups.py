@@ -16,12 +16,18 @@ from fairexplain.present import charts
 from fairexplain.present.audit.section import AuditSection
 from fairexplain.present.blocks import Block, Chart, Choice, Table
 from fairexplain.present.tables import labeled, with_intervals
-from fairexplain.present.terms import HEADINGS, TERMS
+from fairexplain.present.terms import HEADINGS, TERMS, Heading
 
 _MOST_BARS = 40
 _GROUP = ["attribute", "group", "people"]
 _RATIO = "impact_ratio", "impact_ratio_low", "impact_ratio_high"
 _RATES = ["false_positive_rate", "false_negative_rate", "balanced_accuracy", "auc", "ks"]
+_DECISIONS = {
+    "approved": Heading("Approved", ".1%", "The share with the favorable decision."),
+    "referred": Heading("Referred", ".1%", "The share in the referral band, and not knocked out."),
+    "refused": Heading("Refused", ".1%", "The share refused, by the score or by a knock-out."),
+}
+_HEADINGS = HEADINGS | _DECISIONS
 _METHOD = (
     "A ratio has Koopman's 95% interval, and Fisher's exact test. The p-values are adjusted for an "
     "attribute's groups by Holm's method, and for every pair of them where the reference is just "
@@ -32,11 +38,11 @@ _METHOD = (
 
 def measures_in(table: pd.DataFrame) -> list[str]:
     is_bound = ("_low", "_high", "p_value")
-    return [n for n in table if n in HEADINGS and HEADINGS[n].format and not n.endswith(is_bound)]
+    return [n for n in table if n in _HEADINGS and _HEADINGS[n].format and not n.endswith(is_bound)]
 
 
 def chart_of(evidence: Evidence, attribute: str, measure: str) -> list[Chart]:
-    table, heading = groups(evidence), HEADINGS[measure]
+    table, heading = groups(evidence), _HEADINGS[measure]
     own = table[table["attribute"] == attribute]
     shown = own.nlargest(_MOST_BARS, "people").sort_index()
     cut = f" These are the {len(shown)} largest groups." if len(shown) < len(own) else ""
@@ -51,6 +57,11 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     is_alone = table["attribute"].isin(evidence.sensitive)
     named = labeled(table, evidence.label)
     yield from _ratio_chart(named[is_alone], evidence.criteria["impact_ratio"])
+    if evidence.decided.has_band:
+        shares = named.loc[is_alone, [*_GROUP, *_DECISIONS]]
+        note = "Only the approved count toward an impact ratio."
+        title = "Approved, referred and refused"
+        yield Table(title, shares, note=note, name="decisions", headings=_HEADINGS, blank="-")
     method = _METHOD
     if evidence.weights:
         method += " With weights, a group counts as its effective sample size."
@@ -61,7 +72,7 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         yield Table(title, crossed, table[~is_alone], method, name="intersections", blank="-")
     controls = {
         "Groups of": {evidence.label(name): name for name in evidence.groupings},
-        "Measure": {HEADINGS[name].label: name for name in measures_in(table)},
+        "Measure": {_HEADINGS[name].label: name for name in measures_in(table)},
     }
     yield Choice(controls, partial(chart_of, evidence))
     note = "A gap is the widest difference between two groups."
@@ -76,13 +87,17 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     note = "The CSV has every measure"
     if not is_alone.all():
         note += ", and the intersections too"
-    yield Table("Groups", shown, table, f"{note}.", wide=named, name="groups", blank="-")
+    yield Table(
+        "Groups", shown, table, f"{note}.", wide=named, name="groups", headings=_HEADINGS, blank="-"
+    )
     refusals = wrong_refusals(evidence)
     if refusals is not None:
         shown = _marked(labeled(refusals, evidence.label))[
             [*_GROUP, "false_negative_rate", "p_value"]
         ]
         note = f"{TERMS['false_negative_rate']} Only those people are counted here."
+        if evidence.decided.has_band:
+            note += " The rate holds the referred as well as the refused."
         yield Table("Wrong refusals", shown, refusals, note, name="wrong-refusals", blank="-")
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from fairexplain.fairness.checks import impact_in_words
 from fairexplain.fairness.comparisons import beside_references
 from fairexplain.fairness.evidence import Evidence
-from fairexplain.fairness.groups import impact
+from fairexplain.fairness.groups import impact, mark_decided
 from fairexplain.fairness.summary import lesser_notes, summary, warnings
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.confusion import WIDEST
@@ -70,17 +71,35 @@ def whom_by(evidence: Evidence) -> str:
 
 def lowest_ratio(evidence: Evidence) -> Iterator[Block]:
     """The group that has the headline's ratio, in a sentence."""
+    if pair := _worst_off(evidence):
+        yield impact_in_words(evidence, *pair)
+
+
+def shares_in_words(evidence: Evidence) -> str:
+    """The shares approved, referred and refused: of everyone, and in the headline's two groups."""
+    sample = evidence.decided
+    overall = {name: sample.mean(marked) for name, marked in mark_decided(sample).items()}
+
+    def listed(shares: Mapping[str, float]) -> str:
+        return joined([f"{shares[name]:.1%} {name}" for name in overall])
+
+    groups = (f'"{row.group}": {listed(row._asdict())}.' for row in _worst_off(evidence))
+    return " Of ".join([f"Of everyone: {listed(overall)}.", *groups])
+
+
+def _worst_off(evidence: Evidence) -> tuple[Any, ...]:
+    """The rows of the group with the headline's ratio and of its reference, if there are two."""
     table = impact(evidence)
     own = table[table["attribute"] == evidence.headline_attribute]
-    known = list(beside_references(own.dropna(subset="impact_ratio")))
-    if known:
-        row, base = min(known, key=lambda each: (each[0].small, each[0].impact_ratio))
-        yield impact_in_words(evidence, row, base)
+    known = beside_references(own.dropna(subset="impact_ratio"))
+    return min(known, key=lambda each: (each[0].small, each[0].impact_ratio), default=())
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     yield Notes(warnings(evidence), warnings=True)
     yield from lowest_ratio(evidence)
+    if evidence.decided.has_band:
+        yield shares_in_words(evidence)
     items = list(_figures(evidence).values())
     note = _INTERVALS
     if len(evidence.sensitive) > 1:

@@ -34,7 +34,8 @@ def _about_pairs(evidence: Evidence) -> str:
         else "by SenSeI's fair distance over the other inputs, which ignores the directions that "
         "reveal the attribute"
     )
-    return f"{TERMS['pairs']} People are similar {similar}."
+    referred = " Someone who is referred is in no pair." if evidence.decided.has_band else ""
+    return f"{TERMS['pairs']} People are similar {similar}.{referred}"
 
 
 def _consistency(evidence: Evidence) -> Iterator[Block]:
@@ -46,7 +47,10 @@ def _consistency(evidence: Evidence) -> Iterator[Block]:
         yield "Consistency needs a model that can be asked again and answers the same."
         return
     shown = labeled(table, evidence.label).drop(columns="by_construction")
-    yield Table("Consistency by attribute", shown, table, TERMS["consistency"], name="consistency")
+    note = TERMS["consistency"]
+    if evidence.decided.has_band:
+        note += " A move between a referral and a refusal is a change too."
+    yield Table("Consistency by attribute", shown, table, note, name="consistency")
     if shares is not None:
         alt = "Shares of people by correctness and consistency"
         yield Table("Fairness-accuracy matrix", pd.DataFrame([shares]), note=TERMS["matrix"])

@@ -18,3 +18,5 @@ class AuditSection:
     blocks: Callable[[Evidence], Iterable[Block]]
     #: Each becomes an attribute of ``Audit``, and a file of ``--folder``, under its own name.
     tables: Sequence[Callable[[Evidence], pd.DataFrame | None]]
+    #: Whether an audit shows the section at all.
+    applies_to: Callable[[Evidence], bool] = lambda _: True

@@ -17,6 +17,10 @@ _HEADINGS = HEADINGS | {
     "lift": Heading("Times the overall", ".2f"),
     "refused": Heading("Errors that are refusals", ".0%"),
 }
+_WITH_A_BAND = _HEADINGS | {
+    "error_rate": Heading("Wrong", ".1%", "A good outcome not approved, or a bad one approved."),
+    "refused": Heading("Errors that are refusals or referrals", ".0%"),
+}
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
@@ -31,13 +35,15 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         "people. A slice counts only if others confirm it, and each of its conditions, at the 5% "
         "level."
     )
-    yield f"Overall, {overall:.1%} of the decisions are wrong."
+    referrals = " That counts a referral as a refusal." if sample.has_band else ""
+    yield f"Overall, {overall:.1%} of the decisions are wrong.{referrals}"
     if table.empty:
         yield f"No slice is confirmed to be worse. {method}"
     else:
         shown = table.drop(columns=["columns", "p_value"])
+        headings = _WITH_A_BAND if sample.has_band else _HEADINGS
         yield Table(
-            "Slices with more errors", shown, table, method, name="slices", headings=_HEADINGS
+            "Slices with more errors", shown, table, method, name="slices", headings=headings
         )
 
 

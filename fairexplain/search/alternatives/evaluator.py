@@ -17,6 +17,7 @@ from fairexplain.datasets.policy import Groups, weights_in
 from fairexplain.datasets.splits import Split
 from fairexplain.datasets.variants import require_sensitive
 from fairexplain.errors import FairexplainError, require_known
+from fairexplain.models.base import apply_knockouts
 from fairexplain.models.decision import DecisionRule
 from fairexplain.models.families.family import Params
 from fairexplain.models.searched import OperatingPoint
@@ -70,9 +71,15 @@ class AlternativesEvaluator:
         #: The classes in scikit-learn's order, so that a booster gives the same chance as there.
         self.labels = pd.Categorical([outcome.other, outcome.favorable]).categories.tolist()
         self._sign = 1 if self.labels[1] == outcome.favorable else -1
+        self._knocked_out = apply_knockouts(spec.champion.knockouts, data.expanded.frame).any(
+            axis=1
+        )
 
     def people(self, rows: np.ndarray) -> EvaluationSet:
-        return EvaluationSet(rows, self.truth, self.known, self.groups, self.spec.group_rules == 1)
+        allows_small_reference = self.spec.group_rules == 1
+        return EvaluationSet(
+            rows, self.truth, self.known, self.groups, allows_small_reference, self._knocked_out
+        )
 
     @cached_property
     def validation(self) -> EvaluationSet:
@@ -131,17 +138,36 @@ class AlternativesEvaluator:
         return candidates, boosters
 
     def model(self, boosters: Boosters, rule: OperatingPoint) -> WrappedModel:
-        tilts = tilts_of(rule)
+        """A candidate, with the champion's knock-outs and a band that refers a like share."""
+        tilts, favorable = tilts_of(rule), self.outcome.favorable
+        terms = [(boosters.memberships[group], weight) for group, weight in tilts.items()]
+        booster = sum_boosters(boosters.outcome, terms)
+        refer = self._end_of_band(booster, boosters.columns, rule)
         return WrappedModel(
-            sum_boosters(
-                boosters.outcome, [(boosters.memberships[g], w) for g, w in tilts.items()]
-            ),
-            self.outcome.favorable,
-            DecisionRule(rule.threshold, "above", self.outcome.favorable),
+            booster,
+            favorable,
+            DecisionRule(rule.threshold, "above", favorable, refer),
             boosters.columns,
             labels=self.labels,
             trained_with=[*dict.fromkeys(attribute for attribute, _ in tilts)],
+            knockouts=self.spec.champion.knockouts,
         )
+
+    def _end_of_band(
+        self, booster: Booster, columns: list[str], rule: OperatingPoint
+    ) -> float | None:
+        """The score down to which it refers as many of the validation rows as the champion."""
+        referral_rate, people = self.spec.champion.referral_rate, self.validation
+        if not referral_rate:
+            return None
+        rows = self.data.expanded.frame[columns].iloc[people.rows]
+        scores = expit(self._sign * raw_scores(booster, rows))
+        sample = people.sample(scores, rule.approves(scores))
+        rate = sample.mean(sample.decisions) + referral_rate
+        end = people.threshold_for(scores, rate)
+        end = people.nearest_cut(scores, rate) if end is None else end
+        # Ties, or a very small share, can leave no room below the cut-off but an empty band.
+        return min(end, float(np.nextafter(rule.threshold, 0)))
 
     @cached_property
     def _final(self) -> _Fold:

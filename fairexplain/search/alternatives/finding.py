@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +15,7 @@ from fairexplain.metrics.intervals import Z
 from fairexplain.pareto import ROUNDING, non_dominated
 from fairexplain.search.alternatives.champion import Standing
 from fairexplain.search.alternatives.levers import TILTED, dropped_by
+from fairexplain.search.alternatives.scoring import OF_VARIANTS
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.trial import Trial
 
@@ -46,9 +48,12 @@ def rank_candidates(
 ) -> pd.DataFrame:
     """The candidates with their levers and their place. The knee is the recommended one."""
     params = [trials[number].params for number in table["trial"]]
+    reads_sensitive = bool(spec.champion.read_by_knockouts)
+    if reads_sensitive:
+        table = table.assign(**dict.fromkeys(table.columns.intersection(OF_VARIANTS), math.nan))
     table = table.assign(
-        by_construction=True,
-        reads_sensitive=False,
+        by_construction=not reads_sensitive,
+        reads_sensitive=reads_sensitive,
         trained_with_sensitive=table["model"] == TILTED,
         dropped=pd.Series([tuple(dropped_by(p, spec.droppable)) for p in params], dtype=object),
         strongest_proxy=[max(map(spec.strengths.__getitem__, spec.columns_of(p))) for p in params],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from fairexplain.search.scoring import measure
 
 #: Tied scores can keep a candidate from the champion's approval rate. Any further off, it is none.
 MOST_RATE_ERROR = 0.01
+#: The scores that a search takes as perfect, and cannot know if a knock-out reads an attribute.
+OF_VARIANTS = [name for name, metric in METRICS.items() if "agreement" in metric.needs]
 _TIED = 1e-9
 
 
@@ -34,11 +36,14 @@ class EvaluationSet:
     groups: Groups
     #: As for ``Sample``.
     allows_small_reference: bool = False
+    #: Whom a knock-out refuses, whatever their score. Empty where there are no knock-outs.
+    knocked_out: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=bool))
 
     def sample(self, scores: np.ndarray, decisions: np.ndarray) -> Sample:
+        """``decisions`` may be those of the score alone, since the knock-outs are applied here."""
         truth, known = self.truth[self.rows], self.known[self.rows]
         return Sample(
-            decisions,
+            decisions & self._is_eligible,
             truth,
             known,
             scores,
@@ -58,7 +63,31 @@ class EvaluationSet:
         return rows[self.known[rows] & (weights[rows] > 0 if len(weights) else True)]
 
     def threshold_for(self, scores: np.ndarray, rate: float) -> float | None:
-        return threshold_for(scores, rate, self.weights)
+        """The cut-off that approves this share under the knock-outs, unless ties prevent it."""
+        return threshold_for(*self._among_eligible(scores, rate))
+
+    def nearest_cut(self, scores: np.ndarray, rate: float) -> float:
+        """Where ``threshold_for`` has none: the quantile that comes nearest to this share."""
+        scores, rate, weights = self._among_eligible(scores, rate)
+        if not len(weights):
+            return float(np.quantile(scores, 1 - rate))
+        order = np.argsort(scores)
+        return float(np.interp((1 - rate) * weights.sum(), weights[order].cumsum(), scores[order]))
+
+    def _among_eligible(
+        self, scores: np.ndarray, rate: float
+    ) -> tuple[np.ndarray, float, np.ndarray]:
+        """The scores and weights of those whom no knock-out refuses, and the rate among them."""
+        is_eligible, weights = self._is_eligible, self.weights
+        share = np.average(is_eligible, weights=weights if len(weights) else None)
+        own = weights[is_eligible] if len(weights) else weights
+        return scores[is_eligible], min(rate / float(share), 1.0), own
+
+    @cached_property
+    def _is_eligible(self) -> np.ndarray:
+        if not len(self.knocked_out):
+            return np.ones(len(self.rows), dtype=bool)
+        return ~self.knocked_out[self.rows]
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -92,7 +121,7 @@ def scores_of(sample: Sample) -> dict[str, float]:
 
 
 def candidate_scores(sample: Sample) -> dict[str, float]:
-    """All the scores of a candidate. It reads no sensitive column, and so is consistent."""
+    """All the scores of a candidate. Its score reads no sensitive column, and so is consistent."""
     scores = scores_of(sample)
     everyone = np.ones(len(sample.known), dtype=bool)
     consistent = replace(sample, agreement=everyone.astype(float), affected=everyone)

@@ -12,6 +12,7 @@ from fairexplain.errors import require_known
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Metric
 from fairexplain.models.families.family import Params, Space
+from fairexplain.models.knockouts import Knockout
 from fairexplain.search.alternatives import levers
 from fairexplain.search.spec import Spec
 
@@ -48,6 +49,11 @@ class AboutChampion(BaseModel, frozen=True, extra="forbid"):
     rows: Exposure
     #: Why it is compared as it is, if a refit was tried. It follows the word "since".
     why_not_refitted: str = ""
+    #: Its knock-outs, which every candidate has too, and the sensitive attributes that they read.
+    knockouts: tuple[Knockout, ...] = ()
+    read_by_knockouts: tuple[str, ...] = ()
+    #: The share of the validation rows that it refers. ``None`` if it has no referral band.
+    referral_rate: _Share | None = None
 
     @property
     def caution(self) -> str:
@@ -56,6 +62,31 @@ class AboutChampion(BaseModel, frozen=True, extra="forbid"):
         if self.why_not_refitted:
             return f"{caution} It could not be refitted, since {self.why_not_refitted}."
         return caution
+
+    @property
+    def inherited(self) -> list[str]:
+        """Sentences on what becomes of its knock-outs and its referral band in a candidate."""
+        said = []
+        if self.knockouts:
+            said.append(
+                "Every candidate keeps the champion's knock-outs, which count in each approval "
+                "rate and impact ratio. AUC is of the score alone."
+            )
+        if self.read_by_knockouts:
+            said.append(
+                f"A knock-out reads the sensitive {' and '.join(self.read_by_knockouts)}, so every "
+                "candidate's decision does too, though its score does not."
+            )
+        if self.referral_rate:
+            said.append(
+                f"The champion refers {self.referral_rate:.1%} of the validation rows, who count "
+                "as not approved. Each candidate gets a band that refers about as many."
+            )
+        elif self.referral_rate is not None:
+            said.append(
+                "The champion refers nobody in the validation rows, so no candidate has a band."
+            )
+        return said
 
     @property
     def label(self) -> str:

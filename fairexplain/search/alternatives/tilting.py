@@ -42,7 +42,7 @@ def tilt_path(
     for step in range(_MOST_STEPS):
         scores = expit(log_odds + sum(weight * membership(g) for g, weight in weights.items()))
         threshold = people.threshold_for(scores, rate)
-        cut = _quantile(scores, 1 - rate, people.weights) if threshold is None else threshold
+        cut = people.nearest_cut(scores, rate) if threshold is None else threshold
         *places, ratio = worst_off(people.sample(scores, DecisionRule(cut).approves(scores)))
         if weights and threshold is not None and ratio >= min(best + _LEAST_GAIN, _PARITY):
             best, last_gain = ratio, step
@@ -55,10 +55,3 @@ def tilt_path(
         if size > _LARGEST or spread < 1e-6:  # the columns say too little of who is in it
             return
         weights[group] = float(f"{size / spread:.4g}")
-
-
-def _quantile(scores: np.ndarray, share: float, weights: np.ndarray) -> float:
-    if not len(weights):
-        return float(np.quantile(scores, share))
-    order = np.argsort(scores)
-    return float(np.interp(share * weights.sum(), weights[order].cumsum(), scores[order]))
