@@ -173,16 +173,6 @@ def tests_in(condition: Condition) -> Iterator[Test]:
         yield condition
 
 
-def replace_levels(text: str, is_replaced: Callable[[str], bool], by: str) -> str:
-    """A condition as it was written, with other words in place of some of its quoted levels."""
-
-    def replaced(token: re.Match[str]) -> str:
-        level = token["text"] if token["single"] is None else token["single"]
-        return by if level is not None and is_replaced(level) else token[0]
-
-    return _TOKEN.sub(replaced, text)
-
-
 def _as_python(token: re.Match[str]) -> str:
     """A quoted name becomes a string, as in a formula, and a text becomes ``+"text"``."""
     if token["column"] is not None:

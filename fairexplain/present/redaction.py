@@ -1,18 +1,16 @@
 """Withholding people's cells from the text of a report.
 
 Figures, the names of groups and the owner's settings are safe as they come, and stay as they are.
-A cell can reach the text in four ways:
+A cell can reach the text in three ways:
 
 - A sentence or a setting names a level, in double quotes. That is withheld if few people have it.
 - A note or an error quotes a cell with ``repr``. The cell may be gone from the table by now, or be
   spelled otherwise, so it is withheld unless it is known to be harmless.
-- A knock-out's condition names a level, in any quotes. That is withheld if few people have it.
 - A band is named by the lowest and the highest value in it. Those are rounded, or left out.
 """
 
 from __future__ import annotations
 
-import json
 import re
 from ast import literal_eval
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -25,7 +23,6 @@ import pandas as pd
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.codebook import Codebook
-from fairexplain.datasets.conditions import replace_levels
 from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues
 from fairexplain.datasets.review import USUAL_MISSING_MARKS
 from fairexplain.present.blocks import Notes
@@ -56,7 +53,6 @@ class Redactor:
         groups: Tables of people's groups, whose bands are renamed.
         names: What else may be quoted, such as the groups and the columns that a model reads.
         own_words: What the owner wrote for the reader, which stays as it is.
-        conditions: Those of the knock-outs, which may list people by name.
     """
 
     def __init__(
@@ -66,14 +62,12 @@ class Redactor:
         groups: Iterable[pd.DataFrame] = (),
         names: Iterable[Any] = (),
         own_words: Collection[str] = (),
-        conditions: Iterable[str] = (),
     ) -> None:
         self._columns, self._codebook = columns, codebook
         self._bands = {old: new for labels in groups for old, new in self._rename_bands(labels)}
         self._names = {*map(str, (*columns, *names, *own_words)), *codebook.labels.values()}
         kept = [re.escape(words) for words in own_words if '"' in words]
         self._quotes = re.compile("|".join([*kept, rf"(?<!\w)(?P<level>{_DOUBLE})"]))
-        self._conditions = dict(self._without_named_people(conditions))
         self._redact_text = cache(self._without_rare_levels)
 
     def redact(self, item: T) -> T:
@@ -126,20 +120,8 @@ class Redactor:
         def withhold(found: re.Match[str]) -> str:
             return WITHHELD if found["level"] and self._is_rare(found["level"]) else found[0]
 
-        for condition, shown in self._conditions.items():
-            text = text.replace(condition, shown)
         text = self._quotes.sub(withhold, text)
         return _BAND.sub(lambda band: self._bands.get(band[0], band[0]), text)
-
-    def _without_named_people(self, conditions: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """Each condition that names a rare level and how it is shown, in a sentence and in JSON."""
-        for condition in sorted(conditions, key=len, reverse=True):
-            shown = replace_levels(
-                condition, lambda level: self._is_rare(_as_json(level)), WITHHELD
-            )
-            if shown != condition:
-                yield condition, shown
-                yield _as_json(condition)[1:-1], _as_json(shown)[1:-1]
 
     def _is_rare(self, quoted: str) -> bool:
         spellings = {quoted[1:-1], _unquote(quoted)}  # as in a sentence, and as in JSON
@@ -192,10 +174,6 @@ class Redactor:
             if not values.is_numeric:
                 found += values.people.index[values.people >= FEWEST_PEOPLE].tolist()
         return set(map(spelling_key, found))
-
-
-def _as_json(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
 
 
 def _unquote(quoted: str) -> str:

@@ -74,5 +74,5 @@ def test_a_studys_candidate_is_audited_and_saved_under_the_policy_of_its_setting
     decisions = candidate.predict(people).tolist()
     assert "referred" in decisions
     assert fx.load_model(path).predict(people).tolist() == decisions
-    again = fx.open_model(fx.add_model(path, loans_study.data))
+    again = fx.open_model(fx.add_model(fx.load_model(path), loans_study.data))
     assert again.predict(people).tolist() == decisions

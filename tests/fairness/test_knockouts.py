@@ -144,7 +144,7 @@ def test_in_a_file_those_who_were_knocked_out_before_scoring_are_refused(has_out
     audit = fx.audit(None, rows, score="pd", **ROLES, **RULE, knockouts=KNOCKOUTS)
     assert audit.selection_rate == APPROVED.mean()
     assert (audit.auc is None) == has_outcome
-    assert audit.knockouts.groupby("knockout")["contribution"].count().tolist() == [0, 2]
+    assert audit.knockouts.groupby("knockout")["turned_alone"].count().tolist() == [0, 2]
     assert any(f"refuses {LATE.sum()} people with no score" in note for note in audit.notes)
     assert audit.cutoffs["threshold"].notna().all()
 

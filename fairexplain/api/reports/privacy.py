@@ -20,10 +20,8 @@ from fairexplain.datasets.schema import as_tuple
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.models.base import spelled
-from fairexplain.models.knockouts import Knockout
 from fairexplain.present.redaction import Redactor
 from fairexplain.recourse.sentences import joined
-from fairexplain.search.alternatives.spec import AlternativesSpec
 
 LEFT_OUT = (
     f"Groups of under {FEWEST_PEOPLE} people are pooled, with the next smallest if need be, and "
@@ -32,15 +30,9 @@ LEFT_OUT = (
 
 
 def make_redactor(
-    case: Case,
-    groups: Sequence[Groups] = (),
-    studies: Sequence[Study] = (),
-    other_knockouts: Sequence[Knockout] = (),
+    case: Case, groups: Sequence[Groups] = (), studies: Sequence[Study] = ()
 ) -> Redactor:
-    """For a report that shows these groups of the case's people, and these studies.
-
-    ``other_knockouts`` are those of a challenger.
-    """
+    """For a report that shows these groups of the case's people, and these studies."""
     settings, labels = case.settings, [each.labels for each in groups]
     names = [settings.challenger, *as_tuple(settings.favorable), *case.dataset.frame]
     names += as_tuple(case.favorable_decision)
@@ -49,19 +41,11 @@ def make_redactor(
     names += [name for each in groups for by in each.groupings.values() for name in by.names]
     own_words = [case.title, case.dataset.name, case.dataset.description, case.rule_in_words]
     own_words += [settings.purpose, settings.owner, *settings.comments.values()]
-    knockouts = [*settings.knockouts, *other_knockouts]
     for study in studies:
         labels.append(label_study_groups(study))
         own_words += [study.name, *study.looks.get("reason", ())]
-        if isinstance(study.spec, AlternativesSpec):
-            knockouts += study.spec.champion.knockouts
     return Redactor(
-        count_values(case),
-        case.data.codebook,
-        labels,
-        names,
-        [*filter(None, own_words)],
-        [each.condition for each in knockouts],
+        count_values(case), case.data.codebook, labels, names, [*filter(None, own_words)]
     )
 
 

@@ -102,8 +102,7 @@ def written(case: Case, audit: Audit | str, recourse: Recourse) -> str:
     title = "Report on scores" if case.model is None and case.settings.score else title
     title += " (draft)" if study is not None and not case.is_chosen else ""
     studies = searches if study is None else [study, *searches]
-    of_rival = () if rival is None else rival.settings.knockouts
-    redactor = make_redactor(case, groups_shown(audit, recourse), studies, of_rival)
+    redactor = make_redactor(case, groups_shown(audit, recourse), studies)
     return _document(title, case.title, sections, redactor)
 
 
