@@ -55,6 +55,8 @@ def recorded_ranges(step: Any) -> dict[int, Range]:
                 return _once(booster, lambda each: _around(xgboost_thresholds(each)))
             case "catboost":
                 return _around(step.get_borders())
+            case "interpret":
+                return _ebm_ranges(step)
             case "sklearn":
                 return _scikit_learn_ranges(step)
     return {}
@@ -78,13 +80,26 @@ def _lightgbm_ranges(booster: Any) -> dict[int, Range]:
     for places, numbers in _LIGHTGBM_SPLITS.findall(text):
         for place, number in zip(places.split(), numbers.split(), strict=True):
             thresholds[int(place)].append(number)
+    ends = {k: info[1:-1].split(":") for k, info in enumerate(infos) if info.startswith("[")}
+    return _between_ends(ends, thresholds)
+
+
+def _ebm_ranges(model: Any) -> dict[int, Range]:
+    kinds = enumerate(model.feature_types_in_)
+    places = [place for place, kind in kinds if kind == "continuous" and model.bins_[place]]
+    ends = {place: model.feature_bounds_[place] for place in places}
+    known = {place: each for place, each in ends.items() if not np.isnan(each).any()}
+    return _between_ends(known, {place: model.bins_[place][0] for place in places})
+
+
+def _between_ends(ends: dict[int, Any], thresholds: dict[int, Any]) -> dict[int, Range]:
+    """For a model that records each column's least and greatest number, and its splits."""
     ranges, split = {}, _around(thresholds)
-    for place, info in enumerate(infos):
-        if info.startswith("["):
-            least, most = map(float, info[1:-1].split(":"))
-            # From 0, it would take in any smaller unit. The splits show where the rest begin.
-            low = max(least, split[place].low) if least >= 0 and place in split else least
-            ranges[place] = Range(low, most, (least, most))
+    for place, each in ends.items():
+        least, most = map(float, each)
+        # From 0, it would take in any smaller unit. The splits show where the rest begin.
+        low = max(least, split[place].low) if least >= 0 and place in split else least
+        ranges[place] = Range(low, most, (least, most))
     return ranges
 
 

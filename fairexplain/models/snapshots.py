@@ -20,7 +20,7 @@ from fairexplain.models.forms import library_name
 _LIBRARIES = {
     *("builtins", "collections", "copyreg", "datetime", "functools", "zoneinfo"),
     *("numpy", "pandas", "pyarrow", "scipy"),
-    *("sklearn", "_loss", "lightgbm", "xgboost", "catboost", "fairexplain"),
+    *("sklearn", "_loss", "lightgbm", "xgboost", "catboost", "interpret", "fairexplain"),
 }
 #: The pickles of these leave out a method that was replaced on one object.
 _HIDING_PATCHES = {"catboost", "fairexplain"}

@@ -1,7 +1,13 @@
 """What a structure says about some rows, by the contract of ``TreeSum`` alone."""
 
+from functools import cache
+from itertools import permutations
+
 import numpy as np
 from scipy.special import expit, softmax
+
+import fairexplain as fx
+from fairexplain.models.attribution.shapley import Shapley
 
 LINKS = {
     "identity": lambda z: z,
@@ -36,3 +42,22 @@ def tree_scores(form, encoded):
             assert ((nodes >= root) & (nodes < end)).all()
         total += form.value[nodes]
     return total
+
+
+def assert_exact_reasons(classifier, log_odds, rows):
+    """Its exact Shapley values must be those of its own log-odds, averaged over every order."""
+    people, background, names = rows[:4], rows[4:24], list(rows)
+    own, others = (rows.take(k).reset_index(drop=True) for k in np.mgrid[:4, 4:24].reshape(2, -1))
+
+    @cache
+    def worth(kept):
+        mixed = others.assign(**{name: own[name] for name in kept})
+        return np.reshape(log_odds(mixed), (len(people), -1)).mean(axis=1)
+
+    def gain(name, order):
+        before = frozenset(order[: order.index(name)])
+        return worth(before | {name}) - worth(before)
+
+    expected = [np.mean([gain(name, each) for each in permutations(names)], 0) for name in names]
+    found = Shapley(fx.wrap(classifier), 1, names, background).exact(people)
+    np.testing.assert_allclose(found, np.transpose(expected), atol=1e-10)

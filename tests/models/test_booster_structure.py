@@ -354,16 +354,6 @@ REFUSED = [
     (lambda: extreme(np.column_stack([MERIT, POSITIVE])), "not one prediction"),
     (lambda: fx.wrap(extreme(), favorable=1, threshold=1 - 1e-8), "rounding decides"),
     (lambda: changed(extreme(), lambda m: patched(m.get_booster(), "inplace_predict")), "replaced"),
-    (
-        lambda: cat(
-            1 * (X.home.cat.codes % 2 == X.grade.cat.codes % 2).to_numpy(),
-            max_ctr_complexity=2,
-            iterations=20,
-            boosting_type="Ordered",
-            learning_rate=0.5,
-        ),
-        "max_ctr_complexity=1",
-    ),
     (lambda: cat(MERIT, loss_function="RMSEWithUncertainty"), "not one prediction"),
     (lambda: cat(np.column_stack([TWO, 1 - TWO]), NUMBERS, loss_function="MultiLogloss"), "loss"),
     (lambda: cat(THREE * 2, classes_count=5, loss_function="MultiClass"), "not among the training"),

@@ -1,13 +1,32 @@
 """CatBoost's models are asked by their own columns, whatever dtypes the data has come to have."""
 
+import json
+
 import catboost
 import numpy as np
+import pandas as pd
 import pytest
 
 import fairexplain as fx
-from tests.models.test_booster_structure import CATEGORIES, MERIT, THREE, TWO, X, cat
+from fairexplain.models.structure import catboost as reader
+from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.whole import structure_of
+from tests.models.forms import assert_exact_reasons
+from tests.models.test_booster_structure import (
+    CATEGORIES,
+    MERIT,
+    THREE,
+    TWO,
+    X,
+    assert_agrees,
+    cat,
+)
 
 LABELS = np.array(["bad", "good"])[TWO]
+MIXED = X.drop(columns="cents").assign(owner=np.resize(["no", "yes", "yes"], len(X)))
+#: An outcome that only a combination of two categories, a number and a one-hot level can tell.
+TANGLED = (X.home.cat.codes + X.grade.cat.codes + (X.late > 0) * (MIXED.owner == "yes")) % 2
+TANGLED = TANGLED.to_numpy()
 
 
 def as_read(rows):
@@ -49,3 +68,63 @@ def test_a_model_of_text_columns_gets_a_proof():
     answer = fx.explain(model, people[:1], data=rows, actionable=["home", "late"], desired="good")
     assert answer.status == "complete" and answer.route == "branch and bound"
     assert set(model.predict(answer.rows)) == {"good"}
+
+
+def combining(y=TANGLED, **params):
+    settings = {"max_ctr_complexity": 4, "iterations": 25, "depth": 5, "learning_rate": 0.3}
+    settings |= {"model_size_reg": 0, "random_strength": 20}  # so that it combines freely
+    return cat(y, MIXED, cat_features=[*CATEGORIES, "owner"], **settings | params)
+
+
+def every_combination():
+    """With levels that it never saw, and with levels that it never saw together."""
+    values = {
+        "debt": [np.nan, -1, 0, 1],
+        "late": np.arange(-2.0, 4),
+        "home": [*"pqrstu", "new"],
+        "grade": [10, 20, 30, 40],
+        "owner": ["no", "yes", "shared"],
+    }
+    return pd.MultiIndex.from_product(values.values(), names=values).to_frame(index=False)
+
+
+@pytest.mark.parametrize(
+    ("y", "params"),
+    [
+        (TANGLED, {"nan_mode": "Max"}),
+        (TANGLED + TWO, {"combinations_ctr": ["Buckets", "Borders", "Counter"]}),
+        (TANGLED + MERIT / 4, {"combinations_ctr": "BinarizedTargetMeanValue:TargetBorderCount=3"}),
+    ],
+    ids=["defaults", "several classes", "means"],
+)
+def test_combinations_of_categories_are_read_exactly(y, params, tmp_path):
+    fitted = combining(y, **params)
+    fitted.save_model(path := tmp_path / "model.json", format="json")
+    statistics = json.loads(path.read_text())["features_info"]["ctrs"]
+    parts = [[part["combination_element"] for part in each["elements"]] for each in statistics]
+    assert any(each.count("cat_feature_value") > 1 for each in parts)
+    assert any({"float_feature", "cat_feature_exact_value"} & {*each} for each in parts)
+    assert_agrees(fx.wrap(fitted), every_combination())
+
+
+def test_reasons_under_combinations_are_the_shapley_values_of_its_own_log_odds():
+    fitted = combining()
+    assert_exact_reasons(fitted, lambda rows: fitted.predict(rows, "RawFormulaVal"), MIXED)
+
+
+def test_a_file_with_combinations_is_proved_as_its_estimator_is(tmp_path):
+    (fitted := combining()).save_model(path := tmp_path / "model.cbm")
+    person = MIXED[fitted.predict(MIXED) == 0][:1]
+    asked = {"data": MIXED, "actionable": ["home", "late", "owner"], "desired": 1}
+    listed = fx.explain(lambda rows: fitted.predict(rows), person, **asked)
+    for model in (fitted, fx.load_model(path)):
+        answer = fx.explain(model, person, **asked)
+        assert (answer.status, answer.route) == ("complete", "branch and bound")
+        assert sorted(answer.distances.sum(axis=1)) == sorted(listed.distances.sum(axis=1))
+
+
+def test_too_many_combinations_are_a_black_box_that_names_the_remedy(monkeypatch):
+    fitted = combining(random_seed=1)
+    monkeypatch.setattr(reader, "MOST_NODES", 2 * len(fitted.get_leaf_values()))
+    with pytest.raises(Opaque, match="max_ctr_complexity=1"):
+        structure_of(fx.wrap(fitted))

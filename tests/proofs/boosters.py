@@ -199,6 +199,14 @@ def _catboost(dice, classes):
     )
 
 
+def combining(dice, classes):
+    """CatBoost, as it combines categories with each other and with its other splits."""
+    # With under 200 rounds it does not by default.
+    settings = {"max_ctr_complexity": 4, "depth": 4, "grow_policy": "SymmetricTree"}
+    settings |= {"model_size_reg": 0, "random_strength": dice.choice([1, 20])}
+    return _catboost(dice, classes).set_params(one_hot_max_size=dice.choice([1, 2, 3]), **settings)
+
+
 def _edit_catboost(dice, model):
     scale, bias = model.get_scale_and_bias()
     if dice.chance(0.2):

@@ -25,7 +25,7 @@ from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Training
 from fairexplain.models.searched import OperatingPoint, SearchedModel
-from tests.proofs import boosters
+from tests.proofs import boosters, ebms
 from tests.proofs.tables import LIBRARIES, ROWS
 
 
@@ -33,6 +33,10 @@ def model(dice, columns, frame):
     """A fitted estimator or a function. Libraries may refuse the table, in any way."""
     if dice.corner == "round efforts":
         return _adder(frame)
+    if dice.corner == "catboost combinations":
+        return _combining(dice, columns, frame)
+    if dice.corner == "ebm" and ebms.IS_INSTALLED:
+        return _ebm(dice, columns, frame)
     if dice.corner in LIBRARIES or dice.chance(0.4 if dice.corner == "linked columns" else 0.1):
         return _booster(dice, columns, frame)
     if dice.corner == "relu networks":
@@ -113,6 +117,24 @@ def _booster(dice, columns, frame):
         return boosters.native(dice, library, estimator, columns, frame, y)
     steps = _preprocessing(dice, columns, has_trees=True, sparse_thresholds=[0, 1])
     return boosters.asked(_fitted(dice, estimator, columns, frame, steps, y))
+
+
+def _combining(dice, columns, frame):
+    classes = dice.choice([0, 2, 2, 3])
+    y = _labels(dice, columns, classes) if classes else _amounts(dice, columns)
+    # Only a combination can tell whom this reverses.
+    is_odd = sum(column.places for column in columns[1:]) % 2 == 1
+    y = np.where(is_odd, np.sort(y)[::-1][np.argsort(np.argsort(y))], y)
+    return boosters.native(dice, "catboost", boosters.combining(dice, classes), columns, frame, y)
+
+
+def _ebm(dice, columns, frame):
+    classes = dice.choice([0, 2, 2, 3])
+    y = _labels(dice, columns, classes) if classes else _amounts(dice, columns)
+    if dice.chance(0.7):
+        return ebms.native(dice, classes, columns, frame, y)
+    steps = _preprocessing(dice, columns, has_trees=True)
+    return _fitted(dice, ebms.estimator(dice, classes), columns, frame, steps, y)
 
 
 def _preprocessing(dice, columns, has_trees, sparse_thresholds=(0, 0, 1)):

@@ -24,6 +24,8 @@ CORNERS = (
     *LIBRARIES,
     "relu networks",
     "linked columns",
+    "catboost combinations",
+    "ebm",
 )
 ROWS = 100  # so that a span leaves out a value at each end
 
@@ -110,7 +112,7 @@ def table(dice):
     long = ("missing categories", "computed limits", "undefined functions")
     is_long = dice.chance(0.25 if dice.corner in (*LIBRARIES, "linked columns") else 0.1, *long)
     columns = [number(dice, "a", dice.randint(1100, 1600) if is_long else 9)]
-    for name in "bcd"[: dice.randint(1, 3)]:
+    for name in "bcd"[: dice.randint(1 + (dice.corner == "catboost combinations"), 3)]:
         wants_numbers = dice.chance(0.3, "ties", "rules on large values", "totals")
         wants_numbers |= dice.corner == "linked columns" and name != "c"
         if dice.corner == "missing categories" or (not wants_numbers and dice.chance(0.7)):

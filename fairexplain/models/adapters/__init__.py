@@ -7,6 +7,7 @@ from typing import Any
 from fairexplain.models.adapters.adapter import Adapter
 from fairexplain.models.adapters.catboost import CatBoostModel
 from fairexplain.models.adapters.fairlearn import Reduction, Thresholder
+from fairexplain.models.adapters.interpret import is_ebm
 from fairexplain.models.adapters.lightgbm import LightGBMBooster
 from fairexplain.models.adapters.scikit_learn import Estimator
 from fairexplain.models.adapters.statsmodels import ArrayResults, FormulaResults
@@ -29,6 +30,8 @@ def _choose(estimator: Any) -> Adapter:
             return XGBoostBooster(estimator)
         case "catboost", _:
             return CatBoostModel(estimator)
+        case "interpret", _ if is_ebm(estimator):
+            return Estimator(estimator)
         case "fairlearn", "ThresholdOptimizer" if hasattr(estimator, "estimator_"):
             return Thresholder(estimator)
         case "fairlearn", "ExponentiatedGradient" | "GridSearch" if hasattr(

@@ -93,7 +93,10 @@ class Adapter:
 
 
 def recorded(names: Sequence[str] | None) -> list[str] | None:
-    """The feature names, or ``None`` for the placeholders that LightGBM gives a bare array."""
-    if names is None or list(names) == [f"Column_{place}" for place in range(len(names))]:
+    """The feature names, or ``None`` for those that LightGBM and an EBM give a bare array."""
+    if names is None:
         return None
+    for placeholder in ("Column_{}", "feature_{:04}"):
+        if list(names) == [*map(placeholder.format, range(len(names)))]:
+            return None
     return [str(name) if isinstance(name, str) else name for name in names]

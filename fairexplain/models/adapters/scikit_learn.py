@@ -14,6 +14,7 @@ from scipy.special import expit
 from fairexplain.errors import Unstated
 from fairexplain.models.adapters.adapter import Adapter, recorded
 from fairexplain.models.adapters.catboost import catboost_names, catboost_types
+from fairexplain.models.adapters.interpret import ebm_columns, ebm_levels, is_ebm
 from fairexplain.models.adapters.lightgbm import lightgbm_questions, lightgbm_types, limit_threads
 from fairexplain.models.adapters.xgboost import xgboost_questions, xgboost_types
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
@@ -133,6 +134,9 @@ class Estimator(Adapter):
             return given  # a sampler acts only in fitting
         if library_of(step) == "category_encoders" and hasattr(step, "cols"):
             return self._around_encoder(step, given)
+        if is_ebm(step):
+            read = ebm_columns(step)
+            given = [column if place in read else None for place, column in enumerate(given)]
         if parts := _inner(step):
             for part in parts:
                 self._read(None, self._follow(part, given))
@@ -218,6 +222,8 @@ def _types(
         return xgboost_types(step.get_booster(), columns, stated)
     if library_of(step) == "catboost":
         return catboost_types(step, columns)
+    if is_ebm(step):
+        return _ebm_types(step, given)
     if library_of(step) == "category_encoders":
         return _encoded_levels(step, given)
     name, places = library_name(step), range(len(given))
@@ -255,6 +261,15 @@ def _encoded_levels(step: Any, given: _Columns) -> dict[int, Fitted]:
             if known.dtype.kind in "fiubO":
                 types[place] = _levels(known, (*[np.nan] * levels.hasnans, *column.imputed))
     return types
+
+
+def _ebm_types(step: Any, given: _Columns) -> dict[int, Fitted]:
+    levels = ebm_levels(step)
+    return {
+        place: _levels(levels[place], column.imputed) if place in levels else Numbers()
+        for place, column in enumerate(given)
+        if column
+    }
 
 
 def _takes_numbers(step: Any) -> bool:

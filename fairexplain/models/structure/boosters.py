@@ -1,4 +1,4 @@
-"""What the readers of LightGBM, XGBoost and CatBoost share."""
+"""What the readers of LightGBM, XGBoost, CatBoost and InterpretML share."""
 
 from __future__ import annotations
 
@@ -29,17 +29,14 @@ class Boosted:
     encode: Callable[[Any], np.ndarray]
     #: The inputs that may be codes of categories, and so follow no order.
     coded: Collection[int]
-    #: For each further input, after those that it is given, the one that it is a function of.
-    derived: Sequence[int] = ()
     #: The probability at which its own ``predict`` turns to the second class, if it keeps one.
     threshold: float | None = None
 
     def outputs(self, inputs: Outputs) -> Outputs:
-        if len(inputs) + len(self.derived) != self.form.inputs:
+        if len(inputs) != self.form.inputs:
             raise Opaque("it was fitted on other columns")
         shapes = (Shape.ANY if k in self.coded else Shape.MONOTONE for k in range(len(inputs)))
-        own = [bent([x], shape)[0] for x, shape in zip(inputs, shapes, strict=True)]
-        return own + [own[place] for place in self.derived]
+        return [bent([x], shape)[0] for x, shape in zip(inputs, shapes, strict=True)]
 
 
 def cached(content: Hashable, parse: Callable[[], _Parsed]) -> _Parsed:
@@ -98,6 +95,16 @@ def with_missing_band(form: TreeSum, nodes: np.ndarray, low: float, high: float)
     new["threshold"][within] = high
     new["code_set"][below] = new["code_set"][within] = -1
     return replace(form, roots=places[form.roots], **new)
+
+
+def frame_in_order(given: Any, names: Sequence[str]) -> pd.DataFrame:
+    """What a model is given, as a frame. The model goes by ``names``, and its trees by position."""
+    if not isinstance(given, pd.DataFrame):
+        return pd.DataFrame(given.toarray() if hasattr(given, "toarray") else given)
+    pairs = zip(map(str, given), names, strict=True)
+    if any(name != own and name in names for name, own in pairs):
+        raise Opaque("it is given its columns in another order")
+    return given
 
 
 def matrix_of(

@@ -1,8 +1,7 @@
 """Reading a CatBoost model from its JSON format.
 
-CatBoost knows a category only by its hash, and splits on target statistics that it computes in
-float32. Neither is imitated. Each split on a categorical column becomes an input of its own, 0 or
-1, which CatBoost itself computes with a copy of the model that has one stump for each such split.
+A split on a combination of categories reads several columns. So each split is drawn as a diagram
+of forks that read one column each, which takes its place in every tree.
 """
 
 from __future__ import annotations
@@ -16,15 +15,20 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fairexplain.models.adapters.catboost import catboost_classes
-from fairexplain.models.forms import Link, TreeSum, starts
-from fairexplain.models.structure.boosters import Boosted, cached, code_table, matrix_of
+from fairexplain.models.forms import Link, starts
+from fairexplain.models.structure.boosters import Boosted, cached, frame_in_order, matrix_of
+from fairexplain.models.structure.catboost_categories import (
+    LEFT,
+    TOO_MANY_COMBINATIONS,
+    Coder,
+    Json,
+    Splits,
+)
 from fairexplain.models.structure.columns import Opaque, require_plain
+from fairexplain.models.structure.lookups import FORK, LEAF, MOST_NODES
 
-_MOST_NODES = 5_000_000  # a symmetric tree is stored by level, and doubles with each when unfolded
-_Json = dict[str, Any]
 #: For each node: its split's index, or -1 at a leaf; its two children; and its values.
 _Tree = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -67,41 +71,24 @@ def _parsed(model: Any) -> Boosted:
         *range(len(names))
     ]:
         raise Opaque("some of its columns were dropped from it after it was fitted")
-    columns, thresholds, missing_left, by_level = _splits(stored["features_info"])
-    stumps = _stumps(stored, len(by_level)) if len(by_level) else None
-    feature = columns.copy()
-    feature[by_level] = len(names) + np.arange(len(by_level))
-    trees = _trees(stored, len(bias))
-    split, children, values = (np.concatenate(each) for each in zip(*trees, strict=True))
-    sizes = [len(each[0]) for each in trees]
-    left, right = children.T + np.repeat(starts(sizes), sizes)
-    form = TreeSum(
-        inputs=len(names) + len(by_level),
-        dtype=np.float32,
-        base=np.array(bias, dtype=float),
-        roots=starts(sizes),
-        feature=np.append(feature, -1)[split],
-        threshold=np.append(thresholds, 0)[split],
-        missing_goes_left=np.append(missing_left, True)[split],
-        left=left,
-        right=right,
-        value=scale * values,
-        code_set=np.full(len(split), -1),
-        left_codes=code_table([]),
-    )
+    splits = Splits(stored)
+    diagrams = splits.draw()
+    trees = _trees(stored, len(bias), [len(each) for each in diagrams])
+    nodes, values, roots = _graft(diagrams, trees)
+    base = np.array(bias, dtype=float)
+    form = splits.diagrams.as_sum(nodes, scale * values, roots, base, len(names), np.float32)
     coded = model.get_cat_feature_indices()
     cut = float(model.get_metadata().get("binclass_probability_threshold", 0.5))
     return Boosted(
         form,
         _link(stored["model_info"], len(bias)),
-        partial(_encode, names, coded, stumps),
+        partial(_encode, names, coded, splits.make_coder()),
         coded,
-        derived=columns[by_level].tolist(),
         threshold=cut if len(bias) == 1 else None,
     )
 
 
-def _link(about: _Json, scores: int) -> Link:
+def _link(about: Json, scores: int) -> Link:
     order = about.get("class_params", {}).get("class_to_label", [])
     if order != list(range(len(order))):
         raise Opaque("some of its classes were not among the training rows")
@@ -110,55 +97,33 @@ def _link(about: _Json, scores: int) -> Link:
     return "logit" if scores == 1 else links.get(loss, "identity")
 
 
-def _splits(features: _Json) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """By a split's index: its column, threshold and side for NaN. Then the categorical splits.
-
-    The indices run through the numbers' borders, the one-hot levels, and the statistics' borders.
-    """
-    splits = []
-    for each in features.get("float_features", ()):
-        goes_right = each["has_nans"] and each["nan_value_treatment"] == "AsTrue"
-        column = each["flat_feature_index"]
-        splits += [(column, border, not goes_right) for border in each.get("borders") or ()]
-    numeric, categorical = len(splits), features.get("categorical_features", ())
-    for each in categorical:
-        splits += [(each["flat_feature_index"], 0.5, True)] * len(each.get("values", ()))
-    places = {each["feature_index"]: each["flat_feature_index"] for each in categorical}
-    for each in features.get("ctrs", ()):
-        first, *others = each["elements"]
-        if others or first["combination_element"] != "cat_feature_value":
-            raise Opaque(
-                "its target statistics combine several columns (with max_ctr_complexity=1, "
-                "CatBoost fits a model that can be proved)"
-            )
-        splits += [(places[first["cat_feature_index"]], 0.5, True)] * len(each["borders"])
-    columns, borders, missing_left = np.array(splits, dtype=float).reshape(-1, 3).T
-    thresholds = borders.astype(np.float32).astype(float)
-    return columns.astype(int), thresholds, missing_left > 0, np.arange(numeric, len(splits))
-
-
-def _trees(stored: _Json, scores: int) -> list[_Tree]:
+def _trees(stored: Json, scores: int, forks: Sequence[int]) -> list[_Tree]:
+    """``forks`` has the size of each split's diagram."""
     symmetric = stored.get("oblivious_trees") or ()
-    if 2 * sum(len(tree["leaf_values"]) for tree in symmetric) > _MOST_NODES * scores:
+    # A symmetric tree is stored by level, and doubles with each when it is unfolded.
+    if 2 * sum(len(tree["leaf_values"]) for tree in symmetric) > MOST_NODES * scores:
         raise Opaque("its symmetric trees are too deep to unfold")
-    trees = [_unfolded(tree, scores) for tree in symmetric]
+    trees = [_unfolded(tree, scores, forks) for tree in symmetric]
     trees += [_flattened(tree, scores) for tree in stored.get("trees") or ()]
     if not trees:
         raise Opaque("it has no trees")
     return trees
 
 
-def _unfolded(tree: _Json, scores: int) -> _Tree:
+def _unfolded(tree: Json, scores: int, forks: Sequence[int]) -> _Tree:
     """A symmetric tree as a binary heap. Its last split is the highest bit of a leaf's index."""
     levels = [each["split_index"] for each in reversed(tree["splits"] or ())]
-    split = np.repeat([*levels, -1], 2 ** np.arange(len(levels) + 1))
+    # The splits with the largest diagrams go to the top, where they are copied least.
+    order = sorted(range(len(levels)), key=lambda level: -forks[levels[level]])
+    split = np.repeat([*(levels[level] for level in order), -1], 2 ** np.arange(len(levels) + 1))
     children = (2 * np.arange(len(split))[:, None] + [1, 2]) * (split >= 0)[:, None]
+    leaves = np.reshape(tree["leaf_values"], [2] * len(levels) + [scores])
     values = np.zeros((len(split), scores))
-    values[split < 0] = np.reshape(tree["leaf_values"], (-1, scores))
+    values[split < 0] = leaves.transpose([*order, len(levels)]).reshape(-1, scores)
     return split, children, values
 
 
-def _flattened(tree: _Json, scores: int) -> _Tree:
+def _flattened(tree: Json, scores: int) -> _Tree:
     nodes, children = [tree], []
     for node in nodes:  # breadth first: the list grows as it is read
         children.append((len(nodes), len(nodes) + 1) if "split" in node else (0, 0))
@@ -169,35 +134,33 @@ def _flattened(tree: _Json, scores: int) -> _Tree:
     return split, np.array(children), values
 
 
-def _stumps(stored: _Json, count: int) -> Any:
-    """A model of the categorical columns alone, whose leaf in tree k is the side of split k."""
-    from catboost import CatBoost
+def _graft(
+    diagrams: Sequence[np.ndarray], trees: Sequence[_Tree]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The nodes of all trees with a diagram in place of each split, their values, and the roots."""
+    split, children, values = (np.concatenate(each) for each in zip(*trees, strict=True))
+    sizes = [len(each[0]) for each in trees]
+    children += np.repeat(starts(sizes), sizes)[:, None]
+    diagrams = [*diagrams, np.array([LEAF], FORK)]
+    lengths = np.array([len(each) for each in diagrams])
+    if lengths[split].sum() > MOST_NODES:
+        raise Opaque(TOO_MANY_COMBINATIONS)
+    # For each old node, the first of its new ones, and for each new node, its old one.
+    firsts = lengths[split].cumsum() - lengths[split]
+    old = np.repeat(np.arange(len(split)), lengths[split])
+    places = starts(lengths)[split[old]] + np.arange(len(old)) - firsts[old]
+    nodes = np.concatenate(diagrams)[places]
+    for own in (nodes["left"], nodes["right"]):
+        beyond = children[old, np.where(own == LEFT, 0, 1)]
+        own[:] = np.where(own < 0, firsts[beyond], firsts[old] + own)
+    return nodes, values[old], firsts[starts(sizes)]
 
-    features = stored["features_info"]
-    columns = [
-        each | {"flat_feature_index": place, "feature_id": ""}
-        for place, each in enumerate(features["categorical_features"])
-    ]
-    stump = {"leaf_values": [0, 1], "leaf_weights": [1, 1]}
-    copy = {
-        "model_info": {},
-        "features_info": {"categorical_features": columns, "ctrs": features.get("ctrs", [])},
-        "oblivious_trees": [stump | {"splits": [{"split_index": k}]} for k in range(count)],
-        **({"ctr_data": stored["ctr_data"]} if "ctr_data" in stored else {}),
-    }
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "stumps.json")).write_text(json.dumps(copy))
-        return CatBoost().load_model(str(path), format="json")
 
-
-def _encode(names: Sequence[str], coded: Sequence[int], stumps: Any, given: Any) -> np.ndarray:
-    rows = pd.DataFrame(given.toarray() if hasattr(given, "toarray") else given)
-    if isinstance(given, pd.DataFrame):  # CatBoost goes by names, where it knows them
-        pairs = zip(map(str, rows), names, strict=True)
-        if any(name != own and name in names for name, own in pairs):
-            raise Opaque("it is given its columns in another order")
+def _encode(
+    names: Sequence[str], coded: Sequence[int], coder: Coder | None, given: Any
+) -> np.ndarray:
+    rows = frame_in_order(given, names)
     x = matrix_of(rows, {}, np.float32, unread=coded)
-    if stumps is None:
-        return x
-    sides = stumps.calc_leaf_indexes(rows.take(coded, axis=1), thread_count=1)
-    return np.hstack([x, sides], dtype=np.float32)
+    if coder is not None:
+        x[:, coded] = coder(rows.take(coded, axis=1))
+    return x

@@ -26,6 +26,7 @@ from fairexplain.models.structure.catboost import read_catboost
 from fairexplain.models.structure.columns import Opaque, Output, Outputs, Shape, bent, chain
 from fairexplain.models.structure.conditions import Condition, beyond, highest, within
 from fairexplain.models.structure.estimators import read
+from fairexplain.models.structure.interpret import read_ebm
 from fairexplain.models.structure.lightgbm import read_lightgbm
 from fairexplain.models.structure.transforms import DirectTransform
 from fairexplain.models.structure.xgboost import read_xgboost
@@ -227,6 +228,8 @@ def _boosted(model: WrappedModel, estimator: Any, inputs: Outputs) -> Boosted | 
             return read_lightgbm(estimator)
         case "xgboost":
             return read_xgboost(estimator, any(x.is_sparse for x in inputs), model.gives_margin)
+        case "interpret":
+            return read_ebm(estimator)
         case "catboost":
             return read_catboost(estimator, is_inner=estimator is not model.completed)
     return None
