@@ -71,9 +71,10 @@ def score_choices(case: Case) -> dict[str, Labels | None]:
     if isinstance(model, WrappedModel):
         output = model.output
         classes = output.classes or (() if output.is_class_0 is None else (1, 0))
-    if own_decisions(case) and not model.has_proba:
+    has_points = isinstance(model, WrappedModel) and model.adapter.has_points
+    if own_decisions(case) and not (model.has_proba or has_points):
         return {}
-    choices: list[Labels | None] = [*classes] or [None]
+    choices: list[Labels | None] = [None, *classes] if has_points else [*classes] or [None]
     if set(as_tuple(settings.favorable)) < set(classes):
         choices.append(settings.favorable)
     if settings.threshold is not None:

@@ -20,6 +20,7 @@ from fairexplain.models.base import Model, model_itself, spelled
 from fairexplain.models.extras import require_library
 from fairexplain.models.files import ModelFile, model_to_bytes
 from fairexplain.models.one_hot import OverSets
+from fairexplain.models.points import PointsTable
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.stating import wrap
 from fairexplain.models.witness import record_answers
@@ -177,6 +178,8 @@ def _content(model: Model, file: ModelFile | None) -> tuple[bytes, str]:
         return file.content, "skops"
     if isinstance(estimator, SearchedModel):
         return model_to_bytes(estimator), "skops"
+    if isinstance(estimator, PointsTable):
+        return estimator.to_bytes(), "skops"
     return to_pickle(estimator), "pickle"
 
 

@@ -191,6 +191,8 @@ class Output:
     classes: tuple[Level, ...] | None = None
     #: For a number that is the chance of an unnamed class 1: whether a label names class 0.
     is_class_0: Callable[[Any], bool] | None = None
+    #: For a classifier that gives points too: finds its lowest total and its highest.
+    points_range: Callable[[], tuple[float, float]] | None = None
 
     def classes_under(self, favorable: Labels, rule: DecisionRule) -> list[Level]:
         """Two labels for an estimator of one number, which is the score of the second."""
@@ -335,6 +337,17 @@ def _usual_score(
         names_classes = favorable is not None and favorable not in (0, 1)
         is_chance = output.is_class_0 is not None and rule.is_on_probability
         return 1 if is_chance and not names_classes else None
+    if output.points_range is not None:
+        if not rule.is_on_probability:
+            return None
+        lowest, highest = output.points_range()
+        if lowest < rule.threshold < highest:
+            raise FairexplainError(
+                f"This scorecard gives from {lowest:.3g} to {highest:.3g} points, so the cut-off "
+                f"{rule.threshold:g} could be in points or a chance. For a chance, name its class "
+                "as `score_of` (--score-of). For points, scale them so that the cut-off is not "
+                "between 0 and 1."
+            )
     if set(classes) == {0, 1}:
         return classes[classes.index(1)]
     if favorable is not None:  # then the side leaves one reading

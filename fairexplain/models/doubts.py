@@ -11,6 +11,7 @@ import pandas as pd
 
 from fairexplain.datasets.schema import finite_in, kind_of, plain
 from fairexplain.errors import Unstated, listing
+from fairexplain.models.adapters.adapter import Doubt
 from fairexplain.models.dtypes import (
     Categories,
     Fitted,
@@ -148,8 +149,13 @@ class Doubts:
             _HOW,
         )
 
-    def _confirming(self, name: Any) -> dict[str, Any]:
-        return {"confirmed_columns": [*self.confirmed, str(name)]}
+    def about_file(self, doubt: Doubt) -> Unstated:
+        """Ask what the model's own file leaves open."""
+        how = how_to_answer("this keyword", "--confirm-column NAME")
+        return Unstated(doubt.question, {doubt.answer: self._confirming(*doubt.columns)}, how)
+
+    def _confirming(self, *names: Any) -> dict[str, Any]:
+        return {"confirmed_columns": [*self.confirmed, *map(str, names)]}
 
     def _giving(self, name: str, form: str) -> dict[str, Any]:
         return {"given_as": {**self.given_as, name: form}}

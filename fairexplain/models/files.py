@@ -30,6 +30,8 @@ from fairexplain.models.encoding import Encoder
 from fairexplain.models.extras import blame_extra
 from fairexplain.models.formats.decision_rule import RuleLine, rule_in, with_rule
 from fairexplain.models.knockouts import Knockout
+from fairexplain.models.points import STORED_START, PointsTable
+from fairexplain.models.points_file import is_points_file, read_points_file
 from fairexplain.models.scorers import Linear, Network, Trees
 from fairexplain.models.searched import OperatingPoint, SearchedModel
 from fairexplain.models.stating import wrap
@@ -84,6 +86,7 @@ class ModelFile:
 def load_model(path: str | Path, trusted: bool = False) -> Model:
     """Read a skops file, a downloaded candidate, or a file of LightGBM, XGBoost or CatBoost.
 
+    A scorecard is read from its table of points, in CSV or Excel.
     The content tells which it is. With ``trusted=True`` a joblib or pickle file is read too. That
     runs any code in it. An estimator from another version of scikit-learn is refused, since it may
     decide differently in this one.
@@ -96,6 +99,7 @@ def read_model(path: str | Path, trusted: bool) -> ModelFile:
     """The model in a file, with what is needed to store it."""
     content = read_file(path, "the model file", formats.MOST_BYTES + 1)
     is_pickle = trusted and not _is_zip(content) and formats.library_for(content) is None
+    is_pickle = is_pickle and not is_points_file(content)
     if len(content) > formats.MOST_BYTES and (is_pickle or _is_zip(content)):
         require_unpacked_within(0 if is_pickle else Path(path).stat().st_size)
         content = read_file(path, "the model file")
@@ -116,12 +120,16 @@ def save_model(model: Any, path: str | Path) -> None:
 @within_memory("the model file")
 def checked_file(content: bytes) -> ModelFile:
     """Nothing is ever unpickled, and no booster is loaded unchecked, so uploads may use it."""
+    if is_points_file(content):
+        table = read_points_file(content)
+        return ModelFile(wrap(table), table.to_bytes(), sha256(content).hexdigest())
     if _is_zip(content):
         return ModelFile(_from_skops(content, False), content, sha256(content).hexdigest())
     if (library := formats.library_for(content)) is None:
         raise FairexplainError(
             "This is not a skops file, nor one that save_model of LightGBM, XGBoost or CatBoost "
-            "wrote. A pickle or joblib file runs code when it is read, so it is taken only from a "
+            "wrote, nor a table of points with the columns variable, bin and points. "
+            "A pickle or joblib file runs code when it is read, so it is taken only from a "
             "path marked as trusted (--trusted, or trusted=True). Or save the model with "
             "skops.io.dump(model, 'model.skops')."
         )
@@ -133,6 +141,8 @@ def checked_file(content: bytes) -> ModelFile:
 @within_memory("the model file")
 def stored_model(content: bytes) -> Model:
     """The model in the content of a :class:`ModelFile`, or in a bundle."""
+    if content.startswith(STORED_START):
+        return wrap(PointsTable.from_bytes(content))
     if (library := formats.library_for(content)) is None:
         return _from_skops(content, True)
     estimator, line = formats.load(library, content), rule_in(content)

@@ -79,6 +79,8 @@ class TreeSum:
     left_codes: np.ndarray
     #: The precision in which the model itself adds up the leaves and applies its link.
     sum_dtype: type[np.floating] = np.float64
+    #: The inputs that change only where another input from the same column crosses a threshold.
+    stepped: tuple[int, ...] = ()
 
     @property
     def outputs(self) -> int:

@@ -52,9 +52,9 @@ def recorded_ranges(step: Any) -> dict[int, Range]:
                 return _once(getattr(step, "booster_", step), _lightgbm_ranges)
             case "xgboost":
                 booster = step.get_booster() if hasattr(step, "get_booster") else step
-                return _once(booster, lambda each: _around(xgboost_thresholds(each)))
+                return _once(booster, lambda each: ranges_around(xgboost_thresholds(each)))
             case "catboost":
-                return _around(step.get_borders())
+                return ranges_around(step.get_borders())
             case "interpret":
                 return _ebm_ranges(step)
             case "sklearn":
@@ -94,7 +94,7 @@ def _ebm_ranges(model: Any) -> dict[int, Range]:
 
 def _between_ends(ends: dict[int, Any], thresholds: dict[int, Any]) -> dict[int, Range]:
     """For a model that records each column's least and greatest number, and its splits."""
-    ranges, split = {}, _around(thresholds)
+    ranges, split = {}, ranges_around(thresholds)
     for place, each in ends.items():
         least, most = map(float, each)
         # From 0, it would take in any smaller unit. The splits show where the rest begin.
@@ -135,7 +135,7 @@ def _scikit_learn_ranges(step: Any) -> dict[int, Range]:
             return _power_ranges(step)
         case "HistGradientBoostingClassifier" | "HistGradientBoostingRegressor":
             if step.is_categorical_ is None:  # else it has put its columns in another order
-                return _around(dict(enumerate(step._bin_mapper.bin_thresholds_)))
+                return ranges_around(dict(enumerate(step._bin_mapper.bin_thresholds_)))
     members = getattr(step, "estimators_", [step])
     trees = [*members.flat] if isinstance(members, np.ndarray) else members
     if len(trees) and hasattr(trees[0], "tree_") and not hasattr(step, "estimators_features_"):
@@ -163,7 +163,9 @@ def _roughly(lows: np.ndarray, highs: np.ndarray) -> dict[int, Range]:
 def _tree_ranges(trees: list[Any]) -> dict[int, Range]:
     features = np.concatenate([each.tree_.feature[:2000] for each in trees])
     thresholds = np.concatenate([each.tree_.threshold[:2000] for each in trees])
-    return _around({k: thresholds[features == k] for k in np.unique(features).tolist() if k >= 0})
+    return ranges_around(
+        {k: thresholds[features == k] for k in np.unique(features).tolist() if k >= 0}
+    )
 
 
 def _about_mean(mean: np.ndarray, deviation: np.ndarray, spread: Any = None) -> dict[int, Range]:
@@ -179,7 +181,7 @@ def _about_mean(mean: np.ndarray, deviation: np.ndarray, spread: Any = None) -> 
     return {place: each._replace(is_from_spread=True) for place, each in ranges}
 
 
-def _around(thresholds: dict[int, Any]) -> dict[int, Range]:
+def ranges_around(thresholds: dict[int, Any]) -> dict[int, Range]:
     """Splits lie within the numbers, which may go on well beyond the first and the last."""
     ranges = {}
     for place, each in thresholds.items():

@@ -21,6 +21,7 @@ _LIBRARIES = {
     *("builtins", "collections", "copyreg", "datetime", "functools", "zoneinfo"),
     *("numpy", "pandas", "pyarrow", "scipy"),
     *("sklearn", "_loss", "lightgbm", "xgboost", "catboost", "interpret", "fairexplain"),
+    *("optbinning", "category_encoders", "imblearn"),
 }
 #: The pickles of these leave out a method that was replaced on one object.
 _HIDING_PATCHES = {"catboost", "fairexplain"}

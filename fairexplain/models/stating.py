@@ -146,7 +146,7 @@ def with_decision(model: Model, decision: Decision) -> Model:
             candidate.rule = replace(model.rule, threshold=rule.threshold)
             return candidate
     wrapped = as_wrapped(model)
-    if rule is None and wrapped.cuts_number:
+    if rule is None and wrapped.cuts_number and not wrapped.is_cut_in_points:
         raise FairexplainError(
             "This model gives a score and no decision, so it has no rule of its own. Give a "
             "cut-off."
@@ -172,7 +172,9 @@ def decision_of(model: Model) -> Decision:
 def _require_scores(model: WrappedModel, rule: DecisionRule) -> None:
     """Refuse a rule for an estimator that does not give the score which the rule is on."""
     adapter, estimator = model.adapter, model.estimator
-    if adapter.classes is not None:
+    if adapter.has_points and rule.score_of is None:
+        has_score = True
+    elif adapter.classes is not None:
         has_score = adapter.has_proba
     elif adapter.gives_chance or not hasattr(estimator, "predict"):
         has_score = True

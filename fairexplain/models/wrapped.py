@@ -92,9 +92,12 @@ class WrappedModel(Model):
         self.adapter = adapter = adapter_for(estimator, stated)
         self._inputs = Inputs(adapter, self.features, self.cells, self.given_as, self.filled)
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
+        #: Whether the rule is on a scorecard's points, and not on what that predicts.
+        self.is_cut_in_points = adapter.has_points and rule is not None and rule.score_of is None
         #: Whether the estimator gives one number, which the rule cuts.
-        self.cuts_number = rule is not None and adapter.classes is None
-        if rule is not None and rule.score_of is None and self.output.classes is not None:
+        self.cuts_number = self.is_cut_in_points or (rule is not None and adapter.classes is None)
+        is_on_class = self.output.classes is not None and not self.is_cut_in_points
+        if rule is not None and rule.score_of is None and is_on_class:
             rule = replace(rule, score_of=favorable)
         self.rule = rule
         if self.cuts_number and self.labels:
@@ -152,7 +155,8 @@ class WrappedModel(Model):
         """What its estimator gives."""
         adapter = self.adapter
         if adapter.classes is not None:
-            return Output(tuple(adapter.classes.tolist()))
+            points_range = adapter.points_range if adapter.has_points else None
+            return Output(tuple(adapter.classes.tolist()), points_range=points_range)
         if self.labels:
             return Output(tuple(self.labels))
         return Output(is_class_0=adapter.is_class_0 if adapter.gives_chance else None)
@@ -269,7 +273,7 @@ class WrappedModel(Model):
             chance = self._numbers(frame)
             require_probability(chance)
             return np.column_stack([complement(chance), chance])
-        if not self.adapter.has_proba:
+        if not self.adapter.has_proba or self.is_cut_in_points:
             gives = "scores" if self.has_scores else "decisions"
             raise FairexplainError(f"This model gives {gives} but no probabilities. Use predict.")
         if not len(frame) and self.classes_ is not None:
@@ -300,7 +304,7 @@ class WrappedModel(Model):
         for place, name in enumerate(frame.columns):
             if str(name) in self.cells.values or str(name) in self.filled:
                 given.isetitem(place, self._inputs.respelled(frame.iloc[:, place]))
-        return list(level_cautions(self.estimator, given, types))
+        return [*self.adapter.cautions(), *level_cautions(self.estimator, given, types)]
 
     def questions_about(
         self, frame: pd.DataFrame, confirmed: Collection[Any]
@@ -317,6 +321,8 @@ class WrappedModel(Model):
         for name, levels in self.cells.merged.items():
             if name not in settled:
                 yield doubts.about_merged(name, levels)
+        if doubt := self.adapter.find_doubt(self._inputs.columns_in(frame), settled):
+            yield doubts.about_file(doubt)
         ranges = self.ranges_in(frame)
         for name, fitted in self.types_in(frame).items():
             is_numeric = isinstance(fitted, Numbers)
@@ -333,6 +339,8 @@ class WrappedModel(Model):
 
     def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
         """What an estimator of one number gives, as a probability if the rule is on one."""
+        if self.is_cut_in_points and len(frame):
+            return self._ask(self.adapter.points, frame)
         numbers = self._outputs(frame)
         require_numbers(numbers)
         return self.adapter.chance(numbers) if self.has_proba else numbers

@@ -9,17 +9,18 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import pandas as pd
 
 from fairexplain.concurrency import Lock
 from fairexplain.errors import FairexplainError
-from fairexplain.models.base import Model, ModelHolder
+from fairexplain.models.base import ModelHolder
 from fairexplain.models.extras import blame_extra
 from fairexplain.models.files import model_to_bytes, stored_model
 from fairexplain.models.parts import parts_of
+from fairexplain.models.points import PointsTable
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.versions import refuse_scikit_learn, unpickle
 from fairexplain.models.wrapped import WrappedModel, to_model
@@ -36,16 +37,20 @@ class _Writer(cloudpickle.Pickler):
         part = part.model if isinstance(part, ModelHolder) else part
         if type(part) is SearchedModel:
             return "bundle", model_to_bytes(part)
+        if type(part) is PointsTable:
+            return "file", part.to_bytes()
         if type(part) is WrappedModel:
             return "model", part.estimator, part.arguments
         return None
 
 
 class _Reader(pickle.Unpickler):
-    def persistent_load(self, written: tuple[Any, ...]) -> Model:
+    def persistent_load(self, written: tuple[Any, ...]) -> Any:
         kind, *parts = written
         if kind == "bundle":
             return stored_model(*parts)
+        if kind == "file":
+            return cast(WrappedModel, stored_model(*parts)).estimator
         estimator, arguments = parts if kind == "model" else upgrades.wrapped_in_pickle(parts)
         return WrappedModel.from_arguments(estimator, arguments)
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,14 @@ from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, Unstated, listing
 from fairexplain.models.dtypes import Fitted
 from fairexplain.models.ranges import Range, recorded_ranges
+
+
+class Doubt(NamedTuple):
+    """A question that its owner settles by confirming some columns, with that answer in words."""
+
+    question: str
+    answer: str
+    columns: list[str]
 
 
 class Adapter:
@@ -31,6 +39,8 @@ class Adapter:
     gives_raw_score = False
     #: Whether it reads a frame by position where it was fitted on an array.
     takes_frames = False
+    #: Whether it gives ``points`` besides what it predicts.
+    has_points = False
     #: For some columns, the levels in the order of their codes, as its owner states them.
     levels: Mapping[str, Sequence[Level]] = MappingProxyType({})
 
@@ -64,6 +74,22 @@ class Adapter:
     def questions(self, columns: Sequence[pd.Series]) -> Iterator[Unstated]:
         """What the model does not record, and what would change its answers for these inputs."""
         return iter(())
+
+    def find_doubt(self, columns: Sequence[pd.Series], confirmed: Collection[str]) -> Doubt | None:
+        """What its file leaves open about those of its inputs that are not ``confirmed``."""
+        return None
+
+    def cautions(self) -> Iterator[str]:
+        """Warnings about the model itself, whatever its rows."""
+        return iter(())
+
+    def points(self, rows: Any) -> Any:
+        """With ``has_points``: each row's total."""
+        raise NotImplementedError
+
+    def points_range(self) -> tuple[float, float]:
+        """With ``has_points``: the lowest total that it can give, and the highest."""
+        raise NotImplementedError
 
     def is_class_0(self, label: Any) -> bool:
         """With ``gives_chance``: whether a label names the class whose chance is not given."""

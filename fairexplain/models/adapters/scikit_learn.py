@@ -17,6 +17,7 @@ from fairexplain.models.adapters.catboost import catboost_names, catboost_types
 from fairexplain.models.adapters.interpret import ebm_columns, ebm_levels, is_ebm
 from fairexplain.models.adapters.lightgbm import lightgbm_questions, lightgbm_types, limit_threads
 from fairexplain.models.adapters.xgboost import xgboost_questions, xgboost_types
+from fairexplain.models.binning import is_binning_process, read_bins
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
 from fairexplain.models.forms import library_name
 from fairexplain.models.parts import library_of, places_read
@@ -53,6 +54,8 @@ class Estimator(Adapter):
             inner = Adapter(fitted[0])
             self.names, self.array_width = inner.names, inner.array_width
         if self.names is None and (names := _inner_booster_names(estimator)):
+            self.names, self.array_width = names, None
+        if self.names is None and (names := _binned_names(estimator)):
             self.names, self.array_width = names, None
         last = _last_step(estimator)
         objective = getattr(last, "objective", None)
@@ -137,6 +140,8 @@ class Estimator(Adapter):
         if is_ebm(step):
             read = ebm_columns(step)
             given = [column if place in read else None for place, column in enumerate(given)]
+        if is_binning_process(step):
+            return self._through_bins(step, given)
         if parts := _inner(step):
             for part in parts:
                 self._read(None, self._follow(part, given))
@@ -154,6 +159,15 @@ class Estimator(Adapter):
         named = dict(zip(step.feature_names_in_, given, strict=False))
         self._read(step, [column if name in step.cols else None for name, column in named.items()])
         return [None if name in step.cols else named.get(name) for name in step.feature_names_out_]
+
+    def _through_bins(self, step: Any, given: _Columns) -> _Columns:
+        """optbinning reads its selected variables, and finds those of a frame by name."""
+        named = {self.names[each.position]: each for each in given if each and self.names}
+        if named.keys() >= set(step.variable_names):
+            given = [named[name] for name in step.variable_names]
+        pairs = zip(given, step.get_support(), strict=False)
+        self._read(step, [column if is_selected else None for column, is_selected in pairs])
+        return []
 
     def _side_by_side(self, step: Any, given: _Columns) -> _Columns:
         outputs: _Columns = []
@@ -212,6 +226,15 @@ def _inner_booster_names(step: Any) -> list[str] | None:
     return None
 
 
+def _binned_names(step: Any) -> list[str] | None:
+    """optbinning has no ``feature_names_in_`` to pass on, where it is the first step."""
+    with suppress(AttributeError, IndexError):
+        while not is_binning_process(step):
+            step = step[0] if _name(step) == "Pipeline" else _inner(step)[0]
+        return [*map(str, step.variable_names)]
+    return None
+
+
 def _types(
     step: Any, given: _Columns, columns: Sequence[Any], stated: Mapping[str, Any]
 ) -> dict[int, Fitted]:
@@ -226,6 +249,9 @@ def _types(
         return _ebm_types(step, given)
     if library_of(step) == "category_encoders":
         return _encoded_levels(step, given)
+    if is_binning_process(step):
+        bins = (read_bins(step) or {}).items()
+        return {place: each.fitted_type() for place, each in bins if place < len(given)}
     name, places = library_name(step), range(len(given))
     if name is None or not hasattr(step, "n_features_in_"):
         return {}

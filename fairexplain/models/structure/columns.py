@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.models.binning import read_bins
 from fairexplain.models.forms import library_name
-from fairexplain.models.parts import places_read
+from fairexplain.models.parts import library_of, places_read
 
 
 class Shape(IntEnum):
@@ -63,12 +64,14 @@ def trace(step: Any, inputs: Outputs) -> Outputs:
     """The outputs of a fitted step. Raises ``Opaque`` unless it acts column by column."""
     if step is None or isinstance(step, str):
         return [] if step == "drop" else inputs
-    if (name := library_name(step)) in _MIXING:
-        raise Opaque(f"its step {name} mixes columns")
-    require_plain(step, "sklearn", _TRACERS, "a step of it")
+    if library_name(step) in _MIXING:
+        raise Opaque(f"its step {library_name(step)} mixes columns")
+    library = library_of(step) if library_of(step) in _TRACERS_BY_LIBRARY else "sklearn"
+    tracers, name = _TRACERS_BY_LIBRARY[library], type(step).__name__
+    require_plain(step, library, tracers, "a step of it")
     if getattr(step, "n_features_in_", len(inputs)) != len(inputs):
         raise Opaque(f"its step {name} was fitted on other columns")
-    return _TRACERS[type(step).__name__](step, inputs)
+    return tracers[name](step, inputs)
 
 
 def bent(inputs: Outputs, shape: Shape, widths: Iterable[int] | None = None) -> Outputs:
@@ -163,6 +166,32 @@ def _selector(step: Any, inputs: Outputs) -> Outputs:
     return [inputs[place] for place in step.get_support(indices=True)]
 
 
+def _look_up(step: Any, inputs: Outputs) -> Outputs:
+    """An encoder of category_encoders, which passes on the columns that it does not encode."""
+    name = type(step).__name__
+    if getattr(step, "composite_cols", None):
+        raise Opaque(f"its step {name} mixes columns")
+    if callable(step.handle_unknown) or callable(step.handle_missing):
+        raise Opaque(f"its step {name} has a function that is not read")
+    named = dict(zip(step.feature_names_in_, inputs, strict=True))
+    for column in step.cols:
+        named[column] = replace(named[column], shape=Shape.ANY, may_be_nan=True)
+    return [named[column] for column in step.feature_names_out_]
+
+
+def _binning(step: Any, inputs: Outputs) -> Outputs:
+    """It takes a frame's columns by name and an array's by place, so the two must agree."""
+    names = [str(name).rpartition("__")[2] for name in step.variable_names]
+    given = [str(each.column) for each in inputs]
+    if len(names) != len(given):
+        raise Opaque("its step BinningProcess was fitted on other columns")
+    if any(name != column and name in given for name, column in zip(names, given, strict=True)):
+        raise Opaque("its BinningProcess names its variables in another order than it gets them")
+    if (bins := read_bins(step)) is None:
+        raise Opaque("its BinningProcess has a variable that is not cut into plain bins")
+    return bent([inputs[place] for place in bins], Shape.ANY)
+
+
 _TRACERS: dict[str, Callable[[Any, Outputs], Outputs]] = {
     "Pipeline": lambda step, inputs: chain([part for _, part in step.steps], inputs),
     "ColumnTransformer": _side_by_side,
@@ -181,4 +210,13 @@ _TRACERS: dict[str, Callable[[Any, Outputs], Outputs]] = {
     **dict.fromkeys(
         ("VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFromModel"), _selector
     ),
+}
+_LOOK_UPS = (
+    *("WOEEncoder", "TargetEncoder", "MEstimateEncoder", "JamesSteinEncoder", "GLMMEncoder"),
+    *("LeaveOneOutEncoder", "CatBoostEncoder", "QuantileEncoder", "CountEncoder", "OrdinalEncoder"),
+)
+_TRACERS_BY_LIBRARY: dict[str, dict[str, Callable[[Any, Outputs], Outputs]]] = {
+    "sklearn": _TRACERS,
+    "category_encoders": dict.fromkeys(_LOOK_UPS, _look_up),
+    "optbinning": {"BinningProcess": _binning},
 }

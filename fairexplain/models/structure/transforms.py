@@ -105,7 +105,7 @@ class _Part:
     @cached_property
     def _nameless(self) -> list[Any] | None:
         """Copies of its steps that take an array without a warning, unless one needs its names."""
-        if any(library_name(step) == "ColumnTransformer" for step in self._steps):
+        if any(library_name(step) in (None, "ColumnTransformer") for step in self._steps):
             return None
         if any(hasattr(step, "feature_names_in_") for step in self._steps[1:]):
             return None

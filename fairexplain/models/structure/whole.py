@@ -15,11 +15,18 @@ from fairexplain.datasets.one_hot import OneHotSets
 from fairexplain.datasets.schema import Labels, Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.models.base import Model
+from fairexplain.models.binning import (
+    is_binning_process,
+    is_scorecard,
+    read_points,
+    scorecard_steps,
+)
 from fairexplain.models.decision import DecisionRule
 from fairexplain.models.dtypes import meant
 from fairexplain.models.forms import Form, Link, library_name
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.parts import library_of
+from fairexplain.models.points import PointsTable
 from fairexplain.models.searched import SearchedModel, encoded_variants
 from fairexplain.models.structure.boosters import Boosted
 from fairexplain.models.structure.catboost import read_catboost
@@ -28,6 +35,7 @@ from fairexplain.models.structure.conditions import Condition, beyond, highest, 
 from fairexplain.models.structure.estimators import read
 from fairexplain.models.structure.interpret import read_ebm
 from fairexplain.models.structure.lightgbm import read_lightgbm
+from fairexplain.models.structure.scorecards import Binned, between_totals, read_binned, read_table
 from fairexplain.models.structure.transforms import DirectTransform
 from fairexplain.models.structure.xgboost import read_xgboost
 from fairexplain.models.wrapped import WrappedModel
@@ -154,13 +162,12 @@ def _with_cut_off(model: WrappedModel, candidate: Structure) -> Structure:
 
 
 def _of_wrapped(model: WrappedModel) -> Structure:
+    if model.is_cut_in_points or type(model.estimator) is PointsTable:
+        return _of_points(model)
     estimator, threshold = _without_cut_off(model)
     *steps, last = _steps(estimator)
-    if model.input_names is None:
-        raise Opaque("it does not name its columns")
-    recoded = _recoded(model)
-    shapes = (Shape.ANY if str(name) in recoded else Shape.AFFINE for name in model.input_names)
-    outputs = chain(steps, [*map(Output, model.input_names, shapes)])
+    inputs = _inputs(model)
+    outputs = chain(steps, inputs)
     calls = [step.transform for step in steps]
     classes = () if model.classes_ is None else tuple(model.classes_.tolist())
     form: Form
@@ -180,11 +187,45 @@ def _of_wrapped(model: WrappedModel) -> Structure:
         coded, plain = (np.flatnonzero(last.is_categorical_ == side) for side in (True, False))
         outputs = bent([outputs[k] for k in coded], Shape.ANY) + [outputs[k] for k in plain]
         calls.append(last._preprocessor.transform)
+    if (place := next((k for k, x in enumerate(steps) if is_binning_process(x)), None)) is not None:
+        after = Binned(partial(_encode, calls[place + 1 :]), outputs, form)
+        if binned := read_binned(steps[place], chain(steps[:place], inputs), after):
+            calls, outputs, form = [*calls[:place], binned.encode], binned.outputs, binned.form
     if tuple(getattr(last, "classes_", ())) not in ((), classes):
         raise Opaque("it was fitted again on other classes after it was wrapped")
     encode = partial(_encode, [model.inputs, *calls])
     cuts_points = model.rule is not None and not model.has_proba
     return Structure(encode, outputs, form, link, classes, threshold, cuts_points)
+
+
+def _of_points(model: WrappedModel) -> Structure:
+    """A scorecard's total. Where its points are round numbers, no total ties with the cut-off."""
+    table, inputs, rule = model.estimator, _inputs(model), model.rule
+    if type(table) is PointsTable:
+        decimals = table.decimals
+    elif (table := read_points(table)) is None:
+        raise Opaque("it has a variable that is not cut into plain bins")
+    else:  # optbinning's own sum of decimals may miss the cut-off by a rounding
+        decimals = 0 if table.decimals == 0 else None
+        inputs = [each for k, each in enumerate(inputs) if k not in model.adapter.dropped()]
+    binned = read_table(table, inputs)
+    encode = partial(_encode, [model.inputs, binned.encode])
+    structure = Structure(encode, binned.outputs, binned.form, "identity", ())
+    if rule is None or model.classes_ is None:
+        return structure
+    if model.has_proba:
+        raise Opaque("its points are cut as a probability")
+    classes, threshold = tuple(model.classes_.tolist()), between_totals(rule, decimals)
+    return replace(structure, classes=classes, threshold=threshold, cuts_points=True)
+
+
+def _inputs(model: WrappedModel) -> Outputs:
+    """The columns that its estimator is given."""
+    if model.input_names is None:
+        raise Opaque("it does not name its columns")
+    recoded = _recoded(model)
+    shapes = (Shape.ANY if str(name) in recoded else Shape.AFFINE for name in model.input_names)
+    return [*map(Output, model.input_names, shapes)]
 
 
 def _recoded(model: WrappedModel) -> set[str]:
@@ -241,9 +282,13 @@ def _steps(estimator: Any) -> list[Any]:
         return _steps(estimator.best_estimator_)
     if name == "FrozenEstimator":
         return _steps(estimator.estimator)
-    if name != "Pipeline":
+    if is_scorecard(estimator):
+        return scorecard_steps(estimator)
+    if "Pipeline" not in (name, library_name(estimator, "imblearn")):
         return [estimator]
     *first, last = (step for _, step in estimator.steps)
+    if name is None:  # in imbalanced-learn's pipeline, a sampler acts only in fitting
+        first = [step for step in first if not hasattr(step, "fit_resample")]
     return [step for step in first if step not in (None, "passthrough")] + _steps(last)
 
 

@@ -133,6 +133,8 @@ def _thresholds(form: TreeSum) -> Thresholds:
     forks = np.flatnonzero(form.feature >= 0)
     forks = forks[np.argsort(form.feature[forks], kind="stable")]
     parts = np.split(forks, np.searchsorted(form.feature[forks], np.arange(1, form.inputs)))
+    for place in form.stepped:  # another input marks where it changes
+        parts[place] = forks[:0]
     return [None if (form.code_set[k] >= 0).any() else np.unique(form.threshold[k]) for k in parts]
 
 
