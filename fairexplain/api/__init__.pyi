@@ -57,6 +57,7 @@ from .forms import Column as Column
 from .forms import Consensus as Consensus
 from .forms import Draft as Draft
 from .forms import Kind as Kind
+from .forms import KnockoutChanges as KnockoutChanges
 from .forms import Level as Level
 from .forms import ModelFile as ModelFile
 from .forms import Move as Move
@@ -100,6 +101,7 @@ from .forms import new_case as new_case
 from .forms import open_case as open_case
 from .forms import open_dataset as open_dataset
 from .forms import open_source as open_source
+from .forms import parse_band_end as parse_band_end
 from .forms import parse_threshold as parse_threshold
 from .forms import possible_identifiers as possible_identifiers
 from .forms import rank as rank
@@ -128,6 +130,8 @@ from .forms import without_codes as without_codes
 from .jobs.executor import Executor as Executor
 from .jobs.progress import Progress as Progress
 from .jobs.resumable import Resumable as Resumable
+from .knockout_rows import KnockoutChoices as KnockoutChoices
+from .knockout_rows import KnockoutRow as KnockoutRow
 from .letters import ProposedLimits as ProposedLimits
 from .letters import has_ways as has_ways
 from .letters import letter_name as letter_name

@@ -209,6 +209,14 @@ def explores_another_outcome(case: Case) -> bool:
 
 
 def approvals_in_words(case: Case) -> str:
-    """How many of its people the case's rule approves."""
-    approved = decide(case, case.people).approved
-    return f"It approves {approved.sum():,} of {len(approved):,} people ({approved.mean():.2%})."
+    """How many of its people the case's rule approves and, with a band, refers and refuses."""
+    decided = decide(case, case.people)
+    people, approved, referred = len(decided.frame), decided.approved.sum(), decided.referred.sum()
+    approves = f"It approves {approved:,} of {people:,} people ({approved / people:.2%})"
+    if case.settings.refer is None:
+        return f"{approves}."
+    refused = people - approved - referred
+    return (
+        f"{approves}, refers {referred:,} ({referred / people:.2%}) and refuses {refused:,} "
+        f"({refused / people:.2%})."
+    )

@@ -59,6 +59,7 @@ from fairexplain.fairness.direction import ReversedDirection as ReversedDirectio
 from fairexplain.fairness.proxies import suggest_proxies as suggest_proxies
 from fairexplain.jit import announce_compiling_with as announce_compiling_with
 from fairexplain.models.decision import holds_probabilities as holds_probabilities
+from fairexplain.models.decision import parse_band_end as parse_band_end
 from fairexplain.models.decision import parse_threshold as parse_threshold
 from fairexplain.models.decision import score_in_words as score_in_words
 from fairexplain.models.dtypes import meant as meant
@@ -68,6 +69,7 @@ from fairexplain.models.files import ModelFile as ModelFile
 from fairexplain.models.files import checked_file as checked_file
 from fairexplain.models.files import model_to_bytes as model_to_bytes
 from fairexplain.models.files import read_model as read_model
+from fairexplain.models.knockouts import KnockoutChanges as KnockoutChanges
 from fairexplain.models.wrapped import WrappedModel as WrappedModel
 from fairexplain.recourse.consensus import Consensus as Consensus
 from fairexplain.recourse.panel import Panel as Panel

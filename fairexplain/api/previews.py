@@ -9,6 +9,7 @@ from fairexplain.case.case import Case
 from fairexplain.case.challenger import contest, on_same_people
 from fairexplain.case.checks import require_forward
 from fairexplain.case.evidence import gather
+from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.opening import open_case
 from fairexplain.datasets.schema import Labels, Level, as_tuple, levels_in
 from fairexplain.fairness.direction import ReversedDirection
@@ -20,7 +21,7 @@ from fairexplain.models.wrapped import WrappedModel
 class Preview:
     """What a rule does to the people whom it is examined on."""
 
-    #: The rule as a sentence, and another that says how many it approves.
+    #: The rule as a sentence, and another that says how many it approves and refers.
     rule: str
     approvals: str = ""
     #: Why its direction is taken to be reversed, even if its owner insists. Empty if it is not.
@@ -33,6 +34,7 @@ class Preview:
 
 def preview_rule(case: Case) -> Preview:
     def compute() -> Preview:
+        require_usable_knockouts(case)
         if case.model is not None and case.data.is_regression:
             return Preview(case.rule_in_words)
         try:

@@ -89,7 +89,7 @@ class SavedModel(FittedEstimator, CaseHolder):
 
     @property
     def rule_in_words(self) -> str:
-        """Who is approved, such as "Approved where the chance of default is at most 20%."."""
+        """Its whole policy, such as "Approved where the chance of default is at most 20%."."""
         return self._case.rule_in_words
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
@@ -108,6 +108,8 @@ class SavedModel(FittedEstimator, CaseHolder):
             name: What lists, pages and reports call it.
             threshold: A cut-off, which alone keeps the scale and the side of its rule. "own"
                 leaves a classifier to decide by itself.
+            refer: The far end of its referral band. ``False`` removes the band.
+            knockouts: All of its knock-outs, as a list of :class:`fairexplain.Knockout`.
             holdout: Other people to examine, as a frame or a file. A copy of them is kept. With
                 ``False``, it is examined on its data.
             identifier: The column that tells its people apart. With ``False``, they are numbered.
@@ -223,7 +225,7 @@ def examined_rows(
 
 def updated(case: Case, /, **changes: Any) -> Case:
     """Store these settings. A candidate with another rule becomes a brought model."""
-    deciding = {*RULE, "target", "favorable"}
+    deciding = {*RULE, "knockouts", "target", "favorable"}
     if case.search is None or deciding.isdisjoint(changes):
         return update_case(case, **changes)
     case = current(case)
@@ -239,7 +241,7 @@ def _added_as_own(candidate: Case) -> Case:
     """Store a candidate as a brought model, with its settings and its people."""
     settings = candidate.settings
     holdout = Dataset(candidate.data.sets.expanded(candidate.people), f"the {settings.rows} rows")
-    name = f"{candidate.title}, with its own cut-off"
+    name = f"{candidate.title}, with its own {'policy' if settings.knockouts else 'cut-off'}"
     key = store_model(Case("", name, candidate.added, candidate.data.expanded, holdout))
     stated = candidate.stated.stated | {
         n: getattr(settings, n) for n in ("proxy", "bands", "reference")

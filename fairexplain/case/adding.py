@@ -10,6 +10,7 @@ import numpy as np
 from fairexplain.case.case import Case
 from fairexplain.case.checks import require_applicable, require_forward
 from fairexplain.case.evidence import decide
+from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.matching import require_own_model
 from fairexplain.case.settings import ASKING, RULE
 from fairexplain.datasets.dataset import Dataset
@@ -47,7 +48,7 @@ def new_case(
 ) -> Case:
     """A model with its data, ready to be looked at and then stored. ``None`` is not stated."""
     data, model = data.expanded, to_model(model)
-    if dropped := dropped_but_read(model, data):
+    if dropped := dropped_but_read(model.without_policy, data):
         raise FairexplainError(
             f"The model reads {listing(dropped)}, which the data's review dropped. Keep it in the "
             "review, and add the model again."
@@ -137,6 +138,7 @@ def example_id(name: str) -> str:
 
 def _tried(case: Case) -> Model:
     """The model, knowing its columns and its favorable decision. A mismatch comes out here."""
+    require_usable_knockouts(case)
     data, target = case.whole.expanded, case.settings.target
     inputs = [name for name in data.frame if name not in (target, case.settings.recorded_score)]
     model = as_model(case.require_model(), inputs)

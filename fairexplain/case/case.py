@@ -55,6 +55,15 @@ from fairexplain.models.decision import (
     holds_probabilities,
     score_name,
 )
+from fairexplain.models.knockouts import (
+    Knockout,
+    KnockoutChanges,
+    as_knockouts,
+    columns_of,
+    knockouts_in_brief,
+    knockouts_in_words,
+    require_not_identifier,
+)
 from fairexplain.models.one_hot import collapsed_for
 from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
@@ -301,13 +310,25 @@ class Case(ModelHolder):
 
     @property
     def rule_in_words(self) -> str:
+        knockouts = knockouts_in_words(self.settings.knockouts, self.whole.codebook)
+        return f"{self._approval_in_words} {knockouts}".strip()
+
+    @property
+    def rule_in_brief(self) -> str:
+        """As ``rule_in_words``, with many or long knock-outs summed up."""
+        knockouts = knockouts_in_brief(self.settings.knockouts, self.whole.codebook)
+        return f"{self._approval_in_words} {knockouts}".strip()
+
+    @property
+    def _approval_in_words(self) -> str:
         settings, codebook, wanted = self.settings, self.whole.codebook, self.favorable_decision
         if self.model is not None and (rule := decision_of(self.model).rule) is not None:
             name = score_name(rule.score_of, self.predicted_outcome, codebook)
             return rule.in_words(name, is_probability=self._gives_probabilities(rule))
         if self.model is None and settings.score and isinstance(settings.threshold, float):
             is_probability = holds_probabilities(self.people[settings.score])
-            rule = DecisionRule(settings.threshold, settings.favorable_side or "above")
+            side = settings.favorable_side or "above"
+            rule = DecisionRule(settings.threshold, side, refer=settings.refer)
             return rule.in_words(self.score_name, is_probability=is_probability)
         if wanted is None:
             return "No decision is named as favorable, as for a model that predicts a quantity."
@@ -356,6 +377,8 @@ class Case(ModelHolder):
                 f"Candidate {self.candidate} has not been chosen, so its test rows are closed. "
                 "Choose it first, which the study records, or use the validation rows."
             )
+        if changes.get("knockouts") is not None:
+            changes["knockouts"] = self._stated_knockouts(changes)
         rule = {name: changes.pop(name) for name in RULE if name in changes}
         tables = {name: changes.pop(name) for name in ("holdout", "baseline") if name in changes}
         case = replace(self, stated=self.stated.changed(self._as_stored(changes)))
@@ -364,7 +387,7 @@ class Case(ModelHolder):
         if "baseline" in tables:
             case = case._with_baseline(tables["baseline"])
         if self.added is None:
-            return case._stating(changed_file_rule(rule, changes))
+            return case._stating(changed_file_rule(self.stated, rule, changes))
         if not rule:
             return case
         added, outcome = case._identity.model, case._filled["favorable"]
@@ -492,10 +515,15 @@ class Case(ModelHolder):
             *(name for each in self.partners for name in each.input_names or self._rows),
         )
         tables = self.holdout or self.dataset, self.dataset.frame
+        knockouts = values.get("knockouts", self._added_knockouts)
+        roles = stated, target, in_use, self._results, tuple(columns_of(knockouts))
         return self.remembered(
-            ("identity", stated, target, in_use),
-            lambda: Identity.of(self.added, *tables, stated, target, in_use),
+            ("identity", *roles), lambda: Identity.of(self.added, *tables, *roles)
         )
+
+    @property
+    def _added_knockouts(self) -> tuple[Knockout, ...]:
+        return () if self.added is None else self.added.knockouts
 
     @cached_property
     def _fitted(self) -> Model | None:
@@ -568,6 +596,16 @@ class Case(ModelHolder):
 
     def _stating(self, changes: Mapping[str, Any]) -> Case:
         return replace(self, stated=self.stated.changed(changes)) if changes else self
+
+    def _stated_knockouts(self, changes: Mapping[str, Any]) -> tuple[Knockout, ...] | None:
+        """The knock-outs after these changes, or ``None`` for those that it was added with."""
+        given = changes["knockouts"]
+        if isinstance(given, KnockoutChanges):
+            given = given.applied_to(self.settings.knockouts)
+        knockouts = as_knockouts(given)
+        if self.id and "identifier" not in changes:  # a stored model's people keep their names
+            require_not_identifier(knockouts, self._identity.name)
+        return None if knockouts == self._added_knockouts else knockouts
 
     def _as_stored(self, changes: dict[str, Any]) -> dict[str, Any]:
         """A name takes the codebook's limits, and a candidate's comments get its number."""

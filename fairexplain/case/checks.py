@@ -11,6 +11,7 @@ import pandas as pd
 
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import Decided, decide
+from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.matching import require_own_model
 from fairexplain.case.settings import ASKING, BY_ATTRIBUTE, OF_A_BROUGHT_MODEL, RULE
 from fairexplain.datasets.arrays import arrays_of, listed
@@ -20,7 +21,7 @@ from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.direction import ReversedDirection, rank_test
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
-from fairexplain.models.decision import require_same_scale
+from fairexplain.models.decision import DecisionRule, require_same_scale
 from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
 from fairexplain.recourse.features import require_actionable
@@ -71,7 +72,8 @@ def require_forward(case: Case) -> None:
 
 
 def require_reliable(case: Case) -> None:
-    """Refuse a model that may not be its owner's, or that runs the wrong way."""
+    """Refuse a model that may not be its owner's, whose knock-outs miss, or that is reversed."""
+    require_usable_knockouts(case)
     require_own_model(case)
     settings = case.settings
     # Where the model names no favorable decision, `desired` alone sets the aim.
@@ -104,7 +106,16 @@ def warnings_of(case: Case) -> tuple[str, ...]:
 
 
 def _direction_key(case: Case) -> str:
-    names = (*RULE, "score", "decision", "target", "favorable", "allow_reversed", "rows")
+    names = (
+        *RULE,
+        "score",
+        "decision",
+        "target",
+        "favorable",
+        "allow_reversed",
+        "rows",
+        "knockouts",
+    )
     return repr([getattr(case.settings, name) for name in (*names, *ASKING, "desired")])
 
 
@@ -135,10 +146,19 @@ def _require_file_rule(case: Case, given: set[str]) -> None:
         raise FairexplainError(
             "Past decisions have no probability to put a threshold on. Name a column of scores."
         )
+    if given & {"refer", "knockouts"} and settings.threshold is None:
+        raise FairexplainError(
+            "A referral band and knock-outs go with a cut-off on a column of scores. Give that too."
+        )
+    if settings.refer is not None and settings.threshold is not None and settings.favorable_side:
+        DecisionRule(settings.threshold, settings.favorable_side, refer=settings.refer)
 
 
 def _reversal(case: Case) -> str | None:
-    """Why the direction is taken to be reversed, or ``None`` if it is not."""
+    """Why the direction of the score is taken to be reversed, or ``None`` if it is not."""
+    direction = case.direction
+    if case.settings.knockouts:
+        case = case.changed(knockouts=())
     settings, model = case.settings, case.model
     rule = None if model is None else model.rule
     if rule is not None and not 0 <= rule.threshold <= 1:
@@ -151,7 +171,7 @@ def _reversal(case: Case) -> str | None:
         sample = _telling_sample(case, rows)
         if sample is None:
             continue
-        if finding := case.direction.reversal(sample):
+        if finding := direction.reversal(sample):
             return finding
         if rank_test(sample)[1] > _DRAWS[0][1]:
             break

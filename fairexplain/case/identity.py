@@ -35,8 +35,12 @@ class Identity:
         stated: Any,
         target: Any,
         in_use: Collection[Any],
+        results: Collection[Any] = (),
+        knocked_on: Collection[str] = (),
     ) -> Identity:
         """``stated`` is the setting. The columns ``in_use`` have other roles, and identify nobody.
+
+        Nor do those that knock-outs read, ``knocked_on``, unless one is stated.
 
         A stated column that these people lack counts as not stated, since they may be a new batch.
         A batch may also be too small to tell, or hold someone twice. Then the ``data`` tells.
@@ -58,8 +62,11 @@ class Identity:
             likely = likely_identifiers(table, besides=[target, *in_use])
             filled = [name for name in likely if name in people and not people[name].hasnans]
             unread = [*filter(None, (_without(model, name, examined, target) for name in filled))]
+            free = [each for each in unread if str(each.name) not in knocked_on]
+            if len(free) == 1:
+                return free[0]
             if len(unread) == 1:
-                return unread[0]
+                return cls(None, _withholding(unread[0], people, results))
         return cls(None, model)
 
     def applied_to(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -71,10 +78,18 @@ class Identity:
         return rows
 
 
+def _withholding(found: Identity, people: pd.DataFrame, results: Collection[Any]) -> Model | None:
+    """The model, which is not given the column that would have been the identifier."""
+    if found.model is None:
+        return None
+    inputs = [name for name in people if name != found.name and name not in results]
+    return as_model(found.model, inputs)
+
+
 def _without(model: Model | None, name: Any, examined: Dataset, target: Any) -> Identity | None:
     """The identity by this column, or ``None`` if the model reads the column."""
     people = examined.frame
-    read = None if model is None else model.feature_names_in_
+    read = None if model is None else model.without_policy.feature_names_in_
     if model is None or (read is not None and name not in spelled(read.tolist(), people.columns)):
         return Identity(name, model)
     if not isinstance(model, WrappedModel) or model.names_columns:
@@ -94,7 +109,7 @@ def _without(model: Model | None, name: Any, examined: Dataset, target: Any) -> 
 def _answers(model: Model, table: Dataset) -> pd.Series | None:
     rows = table.frame
     try:
-        model = as_model(model, list(rows.columns))
+        model = as_model(model.without_policy, list(rows.columns))
         model = match_cells(model, [table]).applied_to(model)
         return pd.Series(np.ravel(model.scores(rows) if model.rule else model.predict(rows)))
     except FairexplainError:

@@ -206,7 +206,9 @@ def _questions(case: Case, rows: pd.DataFrame) -> Iterator[Unstated]:
 
 
 def _asked(case: Case, model: Model, rows: pd.DataFrame) -> Model:
-    return as_model(model, [name for name in rows if name not in result_columns(case)])
+    """The model as it scores these rows, whatever its knock-outs read or decide."""
+    inputs = [name for name in rows if name not in result_columns(case)]
+    return as_model(model.without_policy, inputs)
 
 
 def _how_it_is_asked(case: Case) -> str:

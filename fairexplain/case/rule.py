@@ -7,8 +7,15 @@ from typing import Any
 
 from fairexplain.case.settings import RULE, UNRECORDED, Settings
 from fairexplain.datasets.schema import Labels
+from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
-from fairexplain.models.decision import Decision, DecisionRule, favorable_decision
+from fairexplain.models.decision import (
+    BAND_IS_OUTDATED,
+    Decision,
+    DecisionRule,
+    Percentage,
+    favorable_decision,
+)
 from fairexplain.models.stating import (
     decision_of,
     with_decision,
@@ -73,30 +80,50 @@ def changed_model_rule(
         model = with_decision(added, Decision(favorable))
     else:
         model = added if is_cut_taken_back else under_rule(added, stated)
+    first_band = None if added.rule is None else added.rule.refer
     if "refer" in taken_back:
-        given["refer"] = (
-            False if added.rule is None or added.rule.refer is None else added.rule.refer
-        )
+        given["refer"] = False if first_band is None or is_own else first_band
     label = given.pop("favorable_decision", None)
     if "favorable_decision" in taken_back and model.favorable != added.favorable:
         label = added.favorable
     if is_own:
-        given = {}
+        given = {"refer": given["refer"]} if given.get("refer", False) is not False else {}
     elif label is None and model.favorable is None and given.keys() - {"refer"} == {"threshold"}:
         label = favorable_outcome
     decision = decision_of(wrap(model, favorable=label, **given))
+    if "refer" in taken_back and added.rule and decision.rule and decision.rule.refer is not None:
+        scales = {(rule.favorable_side, rule.score_of) for rule in (added.rule, decision.rule)}
+        if len(scales) > 1:
+            raise FairexplainError(BAND_IS_OUTDATED)
     if decision == decision_of(added):
         return dict.fromkeys(RULE)
     in_full = rule_settings(decision)
     return in_full | {"threshold": "own"} if decision.rule is None and added.rule else in_full
 
 
-def changed_file_rule(rule: dict[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
-    """A file's decisions come from a cut-off or from a column, so naming one ends the other."""
+def changed_file_rule(
+    stated: Settings, rule: dict[str, Any], others: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A file's decisions come from a cut-off or from a column, so naming one ends the other.
+
+    A referral band and knock-outs go with the cut-off. ``stated`` is as before the changes.
+    """
     if rule.get("refer") is False:
         rule = rule | {"refer": None}
     if others.get("decision") is not None:
-        return dict.fromkeys(["threshold", "refer", "favorable_decision"]) | rule
+        ended = ["threshold", "refer", "favorable_decision"]
+        return dict.fromkeys(ended if "knockouts" in others else [*ended, "knockouts"]) | rule
+    if stated.refer is not None and "refer" not in rule:
+        scale = {"score": stated.score, "favorable_side": stated.favorable_side}
+        if "threshold" in rule and rule["threshold"] is None:
+            rule = rule | {"refer": None}
+        elif any({**others, **rule}.get(name, old) != old for name, old in scale.items()):
+            raise FairexplainError(BAND_IS_OUTDATED)
+    if isinstance(rule.get("refer"), Percentage):  # which a setting would not remember
+        side = rule.get("favorable_side", stated.favorable_side)
+        threshold = rule.get("threshold", stated.threshold)
+        if side is not None and isinstance(threshold, int | float):
+            DecisionRule(threshold, side, refer=rule["refer"])
     if rule.get("threshold") is not None and "decision" not in others:
         return {"decision": None} | rule
     return rule

@@ -14,6 +14,7 @@ from fairexplain.case.case import UNSTORED, Case, CaseHolder
 from fairexplain.case.challenger import contest
 from fairexplain.case.checks import require_applicable, require_forward
 from fairexplain.case.evidence import decide, gather
+from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.matching import require_own_model, require_reproduced
 from fairexplain.case.opening import current, read_current, workspace_of
 from fairexplain.case.question import question_of
@@ -22,6 +23,7 @@ from fairexplain.case.settings import (
     DECIDING,
     OF_A_BROUGHT_MODEL,
     REQUEST,
+    RESULT_COLUMNS,
     Affects,
     Settings,
     affecting,
@@ -111,7 +113,7 @@ def require_sound(case: Case, changed: Collection[str], before: Case | None = No
     require_applicable(case, names)
     if "comments" in names:
         require_known(case.settings.comments, COMMENTED_ON, "finding")
-    for check in (_try_model, _try_decisions, _try_audit, _try_recourse):
+    for check in (_try_knockouts, _try_model, _try_decisions, _try_audit, _try_recourse):
         try:
             check(case, names)
         except FairexplainError as fault:
@@ -155,6 +157,11 @@ def _has_outcome_labels(case: Case) -> bool:
     """Whether the past decisions are spelled as the outcomes are."""
     decisions = map(str, levels_in(case.people[case.settings.decision]))
     return str(case.settings.favorable) in decisions
+
+
+def _try_knockouts(case: Case, names: set[str]) -> None:
+    if names & {"knockouts", "holdout", "identifier", *RESULT_COLUMNS}:
+        require_usable_knockouts(case)
 
 
 def _try_model(case: Case, names: set[str]) -> None:

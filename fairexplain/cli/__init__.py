@@ -15,6 +15,7 @@ from fairexplain.cli import (
     add_model,
     alternatives,
     audit,
+    cases,
     cohorts,
     describe,
     explain,
@@ -85,7 +86,7 @@ def main(arguments: list[str] | None = None) -> None:
     with guarded_streams():
         try:
             with within_memory("this command"):
-                cli(words, prog_name="fairexplain")
+                cli(cases.pair_knockouts(words), prog_name="fairexplain")
         except FairexplainError as error:
             _fail(str(error))
         except OSError as error:

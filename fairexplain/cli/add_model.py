@@ -21,6 +21,10 @@ def add_model(
     favorable_side: cases.FavorableSide = None,
     score_of: cases.ScoreOf = None,
     favorable_decision: cases.FavorableDecision = None,
+    refer: cases.Refer = None,
+    knockouts: cases.Knockouts = None,
+    removed: cases.RemovedKnockouts = None,
+    confirm_knockouts: cases.ConfirmKnockouts = False,
     allow_reversed: cases.AllowReversed = False,
     recorded_score: cases.RecordedScore = None,
     training_rows: cases.TrainingRows = None,
@@ -45,6 +49,7 @@ def add_model(
 ) -> None:
     """Hand in a model made elsewhere, with its data, so that the dashboard can open it."""
     rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
+    rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
     read = api.read_model(file, trusted)
     flags = common.DataFlags(data, target, favorable, drop, review, identifier)
     dataset = flags.load_examined(sensitive)
@@ -77,6 +82,9 @@ def add_decisions(
     threshold: cases.Threshold = None,
     favorable_side: cases.FavorableSide = None,
     favorable_decision: cases.FavorableDecision = None,
+    refer: cases.Refer = None,
+    knockouts: cases.Knockouts = None,
+    confirm_knockouts: cases.ConfirmKnockouts = False,
     allow_reversed: cases.AllowReversed = False,
     target: common.Target = None,
     favorable: common.Favorable = None,
@@ -89,6 +97,7 @@ def add_decisions(
     """Keep a file of scores or past decisions, with no model, for a report and the dashboard."""
     rows = common.DataFlags(data, target, favorable, drop, review, identifier).load_examined()
     stated = cases.read_rule(threshold, favorable_side, None, favorable_decision, allow_reversed)
+    stated |= cases.read_policy(refer, knockouts, None, confirm_knockouts)
     stated |= common.given(decision=decision, score=score, sensitive=sensitive or None)
     if identifier == common.NONE:
         stated["identifier"] = False

@@ -31,6 +31,10 @@ def alternatives(
     favorable_side: cases.FavorableSide = None,
     score_of: cases.ScoreOf = None,
     favorable_decision: cases.FavorableDecision = None,
+    refer: cases.Refer = None,
+    knockouts: cases.Knockouts = None,
+    removed: cases.RemovedKnockouts = None,
+    confirm_knockouts: cases.ConfirmKnockouts = False,
     allow_reversed: cases.AllowReversed = False,
     target: common.Target = None,
     favorable: common.Favorable = None,
@@ -87,6 +91,7 @@ def alternatives(
         rule = cases.read_rule(
             threshold, favorable_side, score_of, favorable_decision, allow_reversed
         )
+        rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
         if cases.is_saved(source, model, drop, review):
             roles = common.read_roles(target, favorable, identifier)
             champion = api.with_arguments(source, rule | roles)

@@ -26,6 +26,10 @@ def audit(
     favorable_side: cases.FavorableSide = None,
     score_of: cases.ScoreOf = None,
     favorable_decision: cases.FavorableDecision = None,
+    refer: cases.Refer = None,
+    knockouts: cases.Knockouts = None,
+    removed: cases.RemovedKnockouts = None,
+    confirm_knockouts: cases.ConfirmKnockouts = False,
     allow_reversed: cases.AllowReversed = False,
     target: common.Target = None,
     favorable: common.Favorable = None,
@@ -75,6 +79,7 @@ def audit(
             "or one file of rows."
         )
     rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
+    rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
     settings = rule | common.given(
         sensitive=sensitive or None,
         proxy={proxy[0]: proxy[1:]} if proxy else None,

@@ -62,6 +62,25 @@ FavorableDecision = Annotated[
     list[str] | None,
     Option(help="The decision that people want. Default: the model's, or --favorable. Repeats."),
 ]
+Refer = Annotated[
+    str | None,
+    Option(metavar="END", help="Refer those past the cut-off up to this score, or none."),
+]
+Knockouts = Annotated[
+    list[str] | None,
+    Option(
+        "--knockout",
+        metavar="CONDITION REASON",
+        help='Also refuse whoever meets it, as in "late > 2" "Late payments". Repeats.',
+    ),
+]
+RemovedKnockouts = Annotated[
+    list[str] | None,
+    Option("--remove-knockout", metavar="CONDITION", help="One to remove, or all. Repeats."),
+]
+ConfirmKnockouts = Annotated[
+    bool, Option("--confirm-knockouts", help="They are as meant, though they look unlikely.")
+]
 AllowReversed = Annotated[
     bool,
     Option("--allow-reversed", help="Go on though the decisions clearly run against the outcomes."),
@@ -133,6 +152,8 @@ Work = Annotated[
 ]
 Seed = Annotated[int | None, Option(help="Default: the saved model's, if it has one.")]
 
+#: Joins a knock-out's condition and reason. No word of a command line can hold it.
+_PAIRED = "\0"
 _UNLABELED = (
     "This file gives a number, such as the chance of class 1, and names no class. For decisions, "
     "give --threshold with --favorable-side, or with --favorable-decision 0 or 1. To approve up to "
@@ -155,6 +176,31 @@ def read_rule(
         favorable_decision=favorable_decision or None,
         allow_reversed=allow_reversed or None,
     )
+
+
+def pair_knockouts(words: list[str]) -> list[str]:
+    """Make one word of the two after each --knockout, since Typer cannot repeat a pair."""
+    paired: list[str] = []
+    for word in words:
+        is_reason = paired[-2:-1] == ["--knockout"] and _PAIRED not in paired[-1]
+        if is_reason and not word.startswith("--"):
+            paired[-1] += _PAIRED + word
+        else:
+            paired.append(word)
+    return paired
+
+
+def read_policy(
+    refer: str | None, knockouts: list[str] | None, removed: list[str] | None, confirm: bool
+) -> dict[str, Any]:
+    """The flags of a referral band and of knock-outs, as settings. One not given is left out."""
+    policy: dict[str, Any] = {}
+    if refer is not None:
+        policy["refer"] = False if refer == common.NONE else api.parse_band_end(refer)
+    if knockouts or removed or confirm:
+        added = tuple(fx.Knockout(*pair.split(_PAIRED, 1)) for pair in knockouts or ())
+        policy["knockouts"] = api.KnockoutChanges(added, tuple(removed or ()), confirm)
+    return policy
 
 
 def read_fitting(
@@ -245,7 +291,7 @@ def tell_of_holdout(case: api.Case, where: str = "the other rows") -> None:
 
 
 def show_rule(case: api.Case, *, to_stderr: bool = False) -> None:
-    """Print the decision rule in words, and how many people it approves."""
+    """Print the policy in words, and how many people it approves, refers and refuses."""
     sentences = [case.rule_in_words]
     if case.favorable_decision is not None or case.settings.threshold is not None:
         try:

@@ -25,6 +25,10 @@ def explain(
     favorable_side: cases.FavorableSide = None,
     score_of: cases.ScoreOf = None,
     favorable_decision: cases.FavorableDecision = None,
+    refer: cases.Refer = None,
+    knockouts: cases.Knockouts = None,
+    removed: cases.RemovedKnockouts = None,
+    confirm_knockouts: cases.ConfirmKnockouts = False,
     allow_reversed: cases.AllowReversed = False,
     target: common.Target = None,
     favorable: common.Favorable = None,
@@ -61,6 +65,7 @@ def explain(
     """
     common.require_writable(csv)
     rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
+    rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
     roles = common.read_roles(target, favorable, identifier)
     if study is not None and data is None and model is None:
         case = api.with_arguments(api.open_case(study, candidate), rule | roles)
@@ -72,7 +77,7 @@ def explain(
     elif cases.is_saved(data, model, drop, review):
         case = api.with_arguments(data, rule | roles)
     elif model is None and rule.keys() - {"allow_reversed"}:
-        flag = next(iter(rule)).replace("_", "-")
+        flag = next(iter(rule)).replace("_", "-").replace("knockouts", "knockout")
         raise FairexplainError(f"--{flag} needs --model.")
     else:
         flags = common.DataFlags(data, target, favorable, drop, review, identifier)

@@ -19,6 +19,10 @@ def update(
     favorable_side: cases.FavorableSide = None,
     score_of: cases.ScoreOf = None,
     favorable_decision: cases.FavorableDecision = None,
+    refer: cases.Refer = None,
+    knockouts: cases.Knockouts = None,
+    removed: cases.RemovedKnockouts = None,
+    confirm_knockouts: cases.ConfirmKnockouts = False,
     allow_reversed: cases.AllowReversed = False,
     recorded_score: cases.RecordedScore = None,
     training_rows: cases.TrainingRows = None,
@@ -73,6 +77,7 @@ def update(
     case = api.open_case(key, candidate)
     people = cases.read_other_rows(case.described, holdout, holdout_favorable)
     rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
+    rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
     allowed = list(common.assignments(allow or (), "--allow", "COLUMN=LEVEL"))
     changes = dict.fromkeys(reset or ()) | rule | common.read_roles(None, favorable, identifier)
     changes |= common.given(
@@ -117,11 +122,12 @@ def update(
     if holdout not in (None, common.NONE):
         cases.tell_of_holdout(updated, "the holdout")
     kept = updated.settings.model_dump(
-        mode="json", exclude={"commented_under"}, exclude_defaults=True, warnings=False
+        mode="json", exclude={"commented_under", "knockouts"}, exclude_defaults=True, warnings=False
     )
     if updated.stated.holdout and updated.holdout is not None:  # it is kept as a digest
         kept["holdout"] = updated.holdout.name
     common.show([updated.id, *(f"{setting}: {value}" for setting, value in kept.items())])
+    common.show(f"knockout: {k.condition} ({k.reason})" for k in updated.settings.knockouts)
     cases.show_rule(updated)
     cases.tell_of_side(updated, rule)
     if recorded_score is not None:

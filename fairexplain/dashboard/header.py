@@ -37,7 +37,7 @@ def _state_rule() -> None:
         if case is None:
             return
         if case.favorable_decision is not None or case.settings.threshold is not None:
-            st.markdown(f":small[**{escape(case.rule_in_words)}**]", width="content")
+            st.markdown(f":small[**{escape(case.rule_in_brief)}**]", width="content")
 
 
 def model_menu(*, names_candidate: bool = True) -> None:

@@ -6,21 +6,24 @@ As in SQL, a comparison with a missing value is not met, and neither is its oppo
 from __future__ import annotations
 
 import ast
+import keyword
 import operator
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import pairwise
+from numbers import Number
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array, floats_of
+from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.formulas import Formula
-from fairexplain.datasets.schema import Level, is_among, numpy_dtype
-from fairexplain.errors import FairexplainError
+from fairexplain.datasets.schema import Level, numpy_dtype
+from fairexplain.errors import FairexplainError, listing
 
 Relation = Literal["<", "<=", "==", "!=", ">=", ">"]
 Columns = Mapping[str, Array]
@@ -51,9 +54,9 @@ _OPPOSITE: dict[Relation, Relation] = {
     ">": "<=",
 }
 _TOKEN = re.compile(
-    r"""`(?P<column>[^`]+)`
-    | ["\u201c\u201e](?P<text>[^"\u201c\u201d]*)["\u201c\u201d]
-    | ['\u2018](?P<single>[^'\u2019]*)['\u2019]
+    r"""(?P<quoted> `(?:[^`]|``)+` | "(?:[^"]|"{2})*" | '(?:[^']|'')*')
+    | (?P<typeset> ["\u201c\u201e][^"\u201c\u201d]*["\u201c\u201d]
+        | ['\u2018][^'\u2019]*['\u2019])
     | [<>=!]=|<>|&&|\|\||\w+|\s+|.""",
     re.VERBOSE,
 )
@@ -115,7 +118,28 @@ class Among:
         levels = self.levels
         if numpy_dtype(values.dtype) == np.float32:
             levels = tuple(float(np.float32(x)) if isinstance(x, float) else x for x in levels)
-        return (is_among(values, levels) != self.is_negated) & ~np.asarray(pd.isna(values))
+        codes, distinct = pd.factorize(values)
+        held = distinct.tolist()
+        self._require_comparable(held)
+        is_met = [(value in levels) != self.is_negated for value in held]
+        return np.array([*is_met, False])[codes]  # a missing value has the code -1
+
+    def _require_comparable(self, held: list[Any]) -> None:
+        """Refuse a level that no value of this kind could equal."""
+        texts = sum(isinstance(value, str) for value in held)
+        for level in self.levels if held else ():
+            if isinstance(level, bool):
+                is_wrong, kind = any(value not in (0, 1) for value in held), "true or false"
+            elif isinstance(level, str):
+                is_wrong, kind = not texts, "text"
+            else:
+                is_wrong, kind = texts == len(held), "numbers"
+            if is_wrong:
+                raise FairexplainError(
+                    f"A condition takes {self.column!r} for {kind}, and it holds "
+                    f"{listing(held, 5)}. Compare it with such a value: text in quotes, and a "
+                    "number, true or false without."
+                )
 
 
 @dataclass(frozen=True)
@@ -173,16 +197,33 @@ def tests_in(condition: Condition) -> Iterator[Test]:
         yield condition
 
 
+def other_spellings(levels: Collection[Level], held: Iterable[Any]) -> list[str]:
+    """Those of the values ``held`` that differ from one of the levels only in case or spacing."""
+    keys = {spelling_key(level) for level in levels if isinstance(level, str)}
+    others = (value for value in held if isinstance(value, str) and value not in levels)
+    return [value for value in others if spelling_key(value) in keys]
+
+
+def is_plain_name(column: str) -> bool:
+    """Whether a condition can name this column without backticks."""
+    is_reserved = keyword.iskeyword(column) or column.lower() in _SYNONYMS
+    return column.isascii() and column.isidentifier() and not is_reserved
+
+
 def _as_python(token: re.Match[str]) -> str:
     """A quoted name becomes a string, as in a formula, and a text becomes ``+"text"``."""
-    if token["column"] is not None:
-        return repr(token["column"])
-    text = token["text"] if token["single"] is None else token["single"]
-    if text is not None:
-        return f"+{text!r}"
-    if token[0] == "#":  # Python would drop the rest as a comment
+    typed = token[0]
+    if token["quoted"] or token["typeset"]:
+        mark = typed[0]
+        text = typed[1:-1].replace(mark * 2, mark)
+        return repr(text) if mark == "`" else f"+{text!r}"
+    if typed == "#":  # Python would drop the rest as a comment
         return "?"
-    return " " if token[0].isspace() else _SYNONYMS.get(token[0].lower(), token[0])
+    if typed.lower() in _SYNONYMS:
+        return _SYNONYMS[typed.lower()]
+    if keyword.iskeyword(typed):  # a column such as class
+        return repr(typed)
+    return " " if typed.isspace() else typed
 
 
 def _hint(text: str) -> str:
@@ -190,6 +231,8 @@ def _hint(text: str) -> str:
         return "Write a percentage as the table holds it, without the sign: 45, or 0.45."
     if re.search(r"[<>=]\s*\d+[, ]\d", text):
         return "Write a number with a decimal point and no thousands separator: 10000, or 0.5."
+    if re.search(r"""[<>]=?\s*(["'\u201c\u2018]|\d+[-/.]\d+[-/.]\d)""", text):
+        return 'Only numbers have an order. List the levels, as in grade in ["E", "F"].'
     return _GRAMMAR
 
 
@@ -261,13 +304,15 @@ def _level(node: ast.expr) -> Level:
 
 
 def _numbers_in(name: str, values: Array) -> np.ndarray:
-    try:
-        return floats_of(values)
-    except (TypeError, ValueError):
-        raise FairexplainError(
-            f"A condition takes {name!r} for a number, and it holds text. Compare it with a level "
-            'in quotes, as in home == "none".'
-        ) from None
+    if values.dtype.kind not in "fiub":
+        held = pd.factorize(values)[1].tolist()
+        if others := [str(value) for value in held if not isinstance(value, Number | np.bool_)]:
+            raise FairexplainError(
+                f"A condition takes {name!r} for a number, and it holds text or dates, such as "
+                f'{others[0]!r}. List its levels in quotes, as in home in ["none", "other"].'
+            )
+        values = np.asarray(values, dtype=object)
+    return floats_of(values)
 
 
 def _evaluate(formula: Formula, numbers: Mapping[str, np.ndarray]) -> np.ndarray:

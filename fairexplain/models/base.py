@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import arrays_of
+from fairexplain.datasets.conditions import Among, Columns, other_spellings, tests_in
 from fairexplain.datasets.frames import frame_of, is_frame
 from fairexplain.datasets.schema import Labels, as_tuple
 from fairexplain.errors import FairexplainError, Unstated, listing, require_known
@@ -186,7 +187,21 @@ def apply_knockouts(knockouts: Sequence[Knockout], frame: pd.DataFrame) -> np.nd
         arrays = arrays_of(frame, names)
         columns = {own: arrays[name] for own, name in zip(knockout.columns, names, strict=True)}
         is_refused[:, place] = knockout.parsed.met(columns)
+        if not knockout.confirmed:
+            _require_same_spelling(knockout, columns)
     return is_refused
+
+
+def _require_same_spelling(knockout: Knockout, columns: Columns) -> None:
+    """Refuse rows that write one of its levels otherwise, such as " Rent", and so would pass."""
+    for test in tests_in(knockout.parsed):
+        if isinstance(test, Among) and any(isinstance(level, str) for level in test.levels):
+            held = pd.unique(columns[test.column]).tolist()
+            if others := other_spellings(test.levels, held):
+                raise FairexplainError(
+                    f"These rows have {listing(others)} in {test.column!r}, which the knock-out "
+                    f"{knockout.condition!r} spells otherwise. Spell them alike."
+                )
 
 
 def as_pandas(rows: Any) -> Any:

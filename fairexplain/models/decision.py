@@ -39,6 +39,10 @@ HOW_TO_STATE = (
     "State the rule as its owner would: to approve up to a 20% chance of default, "
     'threshold=0.2 and favorable_side="below" (--threshold 0.2 --favorable-side below).'
 )
+BAND_IS_OUTDATED = (
+    "The cut-off is now on another scale or side, so its referral band must be stated again, or "
+    "removed."
+)
 _TYPED_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
 
 
@@ -97,9 +101,8 @@ class DecisionRule:
         """Whether each score is in the referral band."""
         if self.refer is None:
             return np.zeros(np.shape(scores), dtype=bool)
-        return DecisionRule(self.refer, self.favorable_side).approves(scores) & ~self.approves(
-            scores
-        )
+        is_within_end = DecisionRule(self.refer, self.favorable_side).approves(scores)
+        return is_within_end & ~self.approves(scores)
 
     def merit(self, scores: np.ndarray) -> np.ndarray:
         """The scores, turned so that higher is better."""
@@ -129,7 +132,8 @@ class DecisionRule:
                 f"The referral band must end {beyond} the cut-off of {self.threshold:,.10g}, among "
                 f"those who are not approved. It ends at {end:,.10g}."
             )
-        if self.is_on_probability and not 0 <= end <= 1:
+        is_share_of_points = isinstance(refer, Percentage) and not 0 <= self.threshold <= 1
+        if is_share_of_points or (self.is_on_probability and not 0 <= end <= 1):
             raise FairexplainError(
                 f"The cut-off is {self.threshold:,.10g}, and the referral band ends at "
                 f"{end:,.10g}. Give both on one scale: for 30%, that is 0.3."
@@ -239,10 +243,7 @@ class Decision:
         if refer is None and before is not None and before.refer is not None:
             assert after.rule is not None
             if replace(after.rule, threshold=before.threshold) != unbanded.rule:
-                raise FairexplainError(
-                    "The cut-off is now on another scale or side, so its referral band must be "
-                    "stated again, or removed."
-                )
+                raise FairexplainError(BAND_IS_OUTDATED)
             refer = before.refer
         if refer is None or refer is False:
             return after
@@ -456,22 +457,26 @@ def score_in_words(score: float, is_probability: bool) -> str:
     return f"{100 * score:.10g}%" if is_probability else f"{score:,.10g}"
 
 
-def parse_threshold(text: str) -> float:
-    """A threshold as it is typed: 0.2, 20%, 12,5 % or 530."""
+def parse_threshold(text: str, what: str = "cut-off") -> float:
+    """A threshold as it is typed: 0.2, 20%, 12,5 % or 530. Messages call it ``what``."""
     typed = text.strip()
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", typed):
         raise FairexplainError(
-            f"The comma in the cut-off {typed} could be a decimal mark or a thousands separator. "
+            f"The comma in the {what} {typed} could be a decimal mark or a thousands separator. "
             f"Write {typed.replace(',', '.')} or {typed.replace(',', '')}."
         )
     found = _TYPED_NUMBER.fullmatch(typed.replace(",", "."))
     if found is None:
         raise FairexplainError(
-            f"The cut-off {typed[:40]!r} is not a number. Write it as in 20%, 0.2 or 530."
+            f"The {what} {typed[:40]!r} is not a number. Write it as in 20%, 0.2 or 530."
         )
     number = float(found[1])
     if not found[2]:
         return number
     if not 0 <= number <= 100:
-        raise FairexplainError(f"A chance is from 0% to 100%, and the cut-off is {typed}.")
+        raise FairexplainError(f"A chance is from 0% to 100%, and the {what} is {typed}.")
     return Percentage(f"{number / 100:.15g}")
+
+
+def parse_band_end(text: str) -> float:
+    return parse_threshold(text, "end of the referral band")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+import numpy as np
+
 
 class FittedEstimator:
     """Like scikit-learn's ``FrozenEstimator``, it stays as it is when it is cloned or fitted."""
@@ -15,11 +17,14 @@ class FittedEstimator:
         return {}
 
     def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy or, for a regressor, R²."""
+        """Accuracy, in which a referral is never right, or for a regressor R²."""
         from sklearn.metrics import accuracy_score, r2_score
 
+        predicted = self.predict(X)
+        if predicted.dtype == object:  # scikit-learn refuses "referred" among numbers
+            return float(np.average(predicted == np.ravel(y).astype(object), weights=sample_weight))
         metric = r2_score if self.classes_ is None else accuracy_score
-        return metric(y, self.predict(X), sample_weight=sample_weight)
+        return metric(y, predicted, sample_weight=sample_weight)
 
     def __sklearn_clone__(self) -> Self:
         return self

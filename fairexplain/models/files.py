@@ -29,7 +29,7 @@ from fairexplain.models.decision import DecisionRule, score_name
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.extras import blame_extra
 from fairexplain.models.formats.decision_rule import RuleLine, rule_in, with_rule
-from fairexplain.models.knockouts import Knockout
+from fairexplain.models.knockouts import Knockout, knockouts_in_words
 from fairexplain.models.points import STORED_START, PointsTable
 from fairexplain.models.points_file import is_points_file, read_points_file
 from fairexplain.models.scorers import Linear, Network, Trees
@@ -165,6 +165,7 @@ def model_to_bytes(model: Any) -> bytes:
     model = model_itself(model)
     if isinstance(model, Model) and model.rule is not None and not words:
         words = model.rule.in_words(score_name(model.rule.score_of, None, Codebook()))
+        words = f"{words} {knockouts_in_words(model.knockouts, Codebook())}".strip()
     if isinstance(model, WrappedModel) and model.labels and model.rule:
         stated = model.arguments | model.arguments["rule"]
         line = RuleLine(**{name: stated[name] for name in RuleLine.model_fields})

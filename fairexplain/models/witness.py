@@ -13,7 +13,7 @@ _ROWS = 200
 
 def record_answers(model: Model, frame: pd.DataFrame) -> list[str]:
     """Its answers for some of these rows, as text. Empty if it fails on them."""
-    rows = frame.iloc[:: len(frame) // _ROWS + 1]
+    model, rows = model.without_policy, frame.iloc[:: len(frame) // _ROWS + 1]
     try:
         if model.rule is not None:
             answers = model.scores(rows)

@@ -220,7 +220,7 @@ class WrappedModel(Model):
         if is_refused.any():
             # Someone who gets one of several unfavorable classes keeps that one.
             is_refused &= is_among(decisions, (*as_tuple(self.favorable), REFERRED))
-            decisions = decisions.astype(object if decisions.dtype.kind == "U" else decisions.dtype)
+            decisions = decisions.astype(object if isinstance(refusal, str) else decisions.dtype)
             decisions[is_refused] = refusal
         return decisions
 
@@ -252,7 +252,8 @@ class WrappedModel(Model):
             )
         if self.classes_ is None:
             return refusal_beside(self.favorable)
-        return next(c for c in self.classes_.tolist() if c not in as_tuple(self.favorable))
+        others = [c for c in self.classes_.tolist() if c not in as_tuple(self.favorable)]
+        return next((label for label in others if label != REFERRED), "refused")
 
     def scores(self, frame: pd.DataFrame) -> np.ndarray:
         assert self.rule is not None

@@ -130,6 +130,28 @@ def test_a_stored_rule_is_tried_before_it_is_kept_and_an_empty_box_is_the_models
     assert saved.threshold == 0.2
     tab.click("Keep this rule")
     assert saved.threshold == 0.8
+
+    tab.page.set_viewport_size({"width": 1366, "height": 1200})  # a scroll would close a list
+    tab.click("Add a knock-out")
+    tab.pick("Column", "debt")
+    tab.fill("Limit", "35%")
+    tab.see("as the table holds it")
+    tab.fill("Reason", "Too much *debt*")
+    tab.fill("Referral band", "70%")
+    tab.see("must end above the cut-off")
+    tab.fill("Limit", 35)
+    tab.see(f"It refuses {(ROWS['debt'] > 35).sum()} of 300 people")
+    tab.fill("Referral band", "85%")
+    passes = ROWS["debt"] <= 35
+    tab.see(f"refers {(passes & (chance > 0.8) & (chance <= 0.85)).sum()} (")
+    tab.click("Keep this rule")
+    assert (saved.refer, saved.knockouts) == (0.85, (fx.Knockout("debt > 35", "Too much *debt*"),))
+    tab.click("Type the condition")
+    tab.shows("Condition", "debt > 35")
+    tab.fill("Condition", "age >= 18")
+    tab.tick("It is as I mean it")
+    tab.see("It approves 0 of 300 people")
+    tab.click("Remove")
     tab.fill("Cut-off", "")
     tab.see(f"the model predicts 0. It approves {(chance <= 0.5).sum()} of 300 people")
     tab.click("Keep this rule")

@@ -239,3 +239,23 @@ def test_seconds_is_a_deadline_for_one_person_and_work_for_a_run(run, rows, monk
 
     run("population", key, "--down", "debt", "--seconds", 2, "--keep", "--workers", 1)
     assert fx.open_model(key).work == 200_000
+
+
+def test_a_band_and_knockouts_are_added_shown_confirmed_and_removed(run, rows):
+    policy = ["--refer", "40%", "--knockout", "debt > 45", "Too much debt"]
+    key = run("add-model", "model.txt", *DATA, *POLICY, *policy).splitlines()[0]
+    said = run("update", key, "--knockout", "pay < 2", "Too little pay")
+    passes = (rows["debt"] <= 45) & (rows["pay"] >= 2)
+    approved, unrefused = ((passes & (rows["chance"] <= end)).sum() for end in (0.2, 0.4))
+    assert "knockout: debt > 45 (Too much debt)\nknockout: pay < 2 (Too little pay)" in said
+    assert f"approves {approved} of 300" in said and f"refers {unrefused - approved} (" in said
+    assert f"refuses {300 - unrefused} (" in said
+
+    assert "needs a reason" in run("update", key, "--knockout", "pay < 3", "--refer", 1, code=2)
+    assert "no knock-out 'pay < 3'" in run("update", key, "--remove-knockout", "pay < 3", code=2)
+    unlikely = ["--knockout", "sex == 'x'", "Unknown"]
+    assert "--confirm-knockouts" in run("explain", key, "--row", 0, *unlikely, code=2)
+    run("update", key, *unlikely, "--confirm-knockouts", "--remove-knockout", "debt>45")
+    assert [each.reason for each in fx.open_model(key).knockouts] == ["Too little pay", "Unknown"]
+    run("update", key, "--remove-knockout", "all", "--refer", "none")
+    assert fx.open_model(key).rule_in_words == RULE

@@ -17,6 +17,7 @@ from fairexplain.dashboard.own.decision_rule import (
     rule_sentence,
     sentence_row,
 )
+from fairexplain.dashboard.own.knockouts_form import knockouts_form, stored_rows
 from fairexplain.dashboard.text import errors_as_messages, escape
 
 
@@ -32,6 +33,8 @@ def file_form(case: api.Case) -> None:
         score=settings.score,
         side=settings.favorable_side,
         cut_off=column_cut_off(case, settings.score, settings.threshold),
+        band_end=column_cut_off(case, settings.score, settings.refer),
+        knockouts=stored_rows(case),
         decision=column,
         approved=stored_labels,
         favorable=settings.favorable,
@@ -72,7 +75,9 @@ def _rule(case: api.Case, entries: Entries) -> dict[str, Any] | None:
         scores = {name: name for name in columns}
     rule_sentence(entries, scores, if_empty="Such as 20% or 530", needs_score=False)
     score, side = entries["score"], entries["side"]
-    rule = dict.fromkeys(["score", "favorable_side", "threshold", "decision", "favorable_decision"])
+    rule = dict.fromkeys(
+        ["score", "favorable_side", "threshold", "refer", "decision", "favorable_decision"]
+    )
     if score is None:
         decisions = _past_decisions(case, entries, "Or, for past decisions, where")
         return None if decisions is None else rule | decisions
@@ -83,7 +88,10 @@ def _rule(case: api.Case, entries: Entries) -> dict[str, Any] | None:
     if rule["threshold"] is None or side is None:
         st.caption("Give the cut-off, and the side of it that is approved.")
         return None
-    return rule
+    # Its label is fixed, since another would close it.
+    with st.expander("Knock-outs", icon=":material/block:"):
+        knockouts = knockouts_form(case, entries)
+    return None if knockouts is None else rule | {"refer": entries.refer} | knockouts
 
 
 def _past_decisions(case: api.Case, entries: Entries, words: str) -> dict[str, Any] | None:

@@ -1,14 +1,14 @@
 """The decision rule as a sentence to fill in, which is tried before it is stored.
 
 A model, a column of scores and a challenger all use it: "Approve where [the chance of default] is
-[at most] [20%]".
+[at most] [20%] and refer up to [30%]".
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -62,6 +62,12 @@ class Entries:
         text = self["cut_off"].strip()
         return api.parse_threshold(text) if text else None
 
+    @property
+    def refer(self) -> float | Literal[False]:
+        """The field ``band_end`` as a number, or ``False`` for no band."""
+        text = self["band_end"].strip()
+        return api.parse_band_end(text) if text else False
+
 
 def sentence_row() -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
@@ -75,10 +81,11 @@ def rule_sentence(
     has_side: bool = True,
     needs_score: bool = True,
 ) -> None:
-    """The fields ``score``, ``side`` and ``cut_off``. ``scores`` holds each choice by its words.
+    """The fields ``score``, ``side``, ``cut_off`` and, if the entries have it, ``band_end``.
 
-    ``if_empty`` stands in an empty cut-off. Without ``has_side``, the side cannot be changed.
-    Without ``needs_score``, even an only score can be taken away.
+    ``scores`` holds each choice by its words, and ``if_empty`` stands in an empty cut-off. Without
+    ``has_side``, the side cannot be changed. Without ``needs_score``, even an only score can be
+    taken away.
     """
     chosen = next((words for words, each in scores.items() if each == entries["score"]), None)
     hidden: dict[str, Any] = {"label_visibility": "collapsed"}
@@ -113,6 +120,12 @@ def rule_sentence(
         st.text_input(
             "Cut-off", placeholder=if_empty, width=210, **hidden, **entries.tie("cut_off")
         )
+    if "band_end" in entries.stored and entries["cut_off"].strip():
+        with sentence_row():
+            way = "down" if entries["side"] == "above" else "up"
+            st.markdown(f"and refer from there {way} to", width="content")
+            tie = entries.tie("band_end")
+            st.text_input("Referral band", placeholder="Empty for none", width=210, **hidden, **tie)
 
 
 def cut_off_text(threshold: Any, *, is_probability: bool) -> str:
@@ -136,6 +149,7 @@ def model_entries(key: str, case: api.Case, **more: Any) -> Entries:
         score=score,
         side=settings.favorable_side,
         cut_off=cut_off_text(settings.threshold, is_probability=is_probability),
+        band_end=cut_off_text(settings.refer, is_probability=is_probability),
         predicts=decision if set(labels) <= set(api.own_decisions(case)) else None,
         **more,
     )
@@ -156,8 +170,10 @@ def model_rule_form(case: api.Case, entries: Entries) -> dict[str, Any] | None:
         st.caption("Choose the score, and the side of the cut-off that is approved.")
         return None
     if case.settings.threshold is not None and not entries.is_changed("score", "side"):
-        return {"threshold": threshold} if entries.is_changed("cut_off") else {}
+        changes = {"threshold": threshold} if entries.is_changed("cut_off") else {}
+        return changes | {"refer": entries.refer} if entries.is_changed("band_end") else changes
     rule = {"threshold": threshold, "favorable_side": entries["side"], "score_of": entries["score"]}
+    rule["refer"] = entries.refer
     return {name: value for name, value in rule.items() if value is not None}
 
 

@@ -14,9 +14,10 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.fields import action_button, bound
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.own import upload
-from fairexplain.dashboard.own.decision_rule import model_entries, model_rule_form, show_preview
+from fairexplain.dashboard.own.decision_rule import model_entries, show_preview
 from fairexplain.dashboard.own.file_view import kept_file, read_or_ask, table_uploader
 from fairexplain.dashboard.own.fitting import fitting_form
+from fairexplain.dashboard.own.knockouts_form import policy_form, stored_rows
 from fairexplain.dashboard.own.new_rows import read_later_rows
 from fairexplain.dashboard.own.review_view import has_favorable, roles_form
 from fairexplain.dashboard.text import ask, errors_as_messages, escape
@@ -186,7 +187,7 @@ def _checked(case: api.Case, memory: Memory) -> api.Case | None:
 
 def _with_rule(case: api.Case, key: str) -> api.Case | None:
     """The case under the rule that the user states, once that is whole and may be stored."""
-    changes = model_rule_form(case, model_entries(key, case))
+    changes = policy_form(case, model_entries(key, case, knockouts=stored_rows(case)))
     if changes is None:
         return None
     case = case.changed(**changes)

@@ -13,11 +13,11 @@ from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.decision_rule import (
     is_refused,
     model_entries,
-    model_rule_form,
     offer_to_keep,
     outcome_form,
 )
 from fairexplain.dashboard.own.fitting import fitting_form
+from fairexplain.dashboard.own.knockouts_form import policy_form, stored_rows
 from fairexplain.dashboard.own.new_rows import batch_form, holdout_form
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import (
@@ -115,8 +115,9 @@ def identifier_input(case: api.Case) -> None:
 
 
 def _rule_form(case: api.Case) -> None:
-    entries = model_entries(f"{case.id}/rule", case, favorable=case.settings.favorable)
-    rule, outcome = model_rule_form(case, entries), outcome_form(case, entries)
+    stored = {"favorable": case.settings.favorable, "knockouts": stored_rows(case)}
+    entries = model_entries(f"{case.id}/rule", case, **stored)
+    rule, outcome = policy_form(case, entries), outcome_form(case, entries)
     if rule is not None and outcome is not None:
         offer_to_keep(case, entries, rule | outcome)
 
