@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
+from fairexplain.models.formats.catboost import checked
 from fairexplain.models.structure import catboost as reader
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.whole import structure_of
@@ -27,6 +28,7 @@ MIXED = X.drop(columns="cents").assign(owner=np.resize(["no", "yes", "yes"], len
 #: An outcome that only a combination of two categories, a number and a one-hot level can tell.
 TANGLED = (X.home.cat.codes + X.grade.cat.codes + (X.late > 0) * (MIXED.owner == "yes")) % 2
 TANGLED = TANGLED.to_numpy()
+MEANS = "BinarizedTargetMeanValue:TargetBorderCount=3"
 
 
 def as_read(rows):
@@ -93,7 +95,7 @@ def every_combination():
     [
         (TANGLED, {"nan_mode": "Max"}),
         (TANGLED + TWO, {"combinations_ctr": ["Buckets", "Borders", "Counter"]}),
-        (TANGLED + MERIT / 4, {"combinations_ctr": "BinarizedTargetMeanValue:TargetBorderCount=3"}),
+        (TANGLED + MERIT / 4, {"combinations_ctr": MEANS}),
     ],
     ids=["defaults", "several classes", "means"],
 )
@@ -128,3 +130,13 @@ def test_too_many_combinations_are_a_black_box_that_names_the_remedy(monkeypatch
     monkeypatch.setattr(reader, "MOST_NODES", 2 * len(fitted.get_leaf_values()))
     with pytest.raises(Opaque, match="max_ctr_complexity=1"):
         structure_of(fx.wrap(fitted))
+
+
+def test_statistics_that_catboost_writes_out_wrongly_are_neither_read_nor_rebuilt():
+    binnings = [f"Borders:TargetBorderCount={count}" for count in (2, 3)]
+    twice, means = (combining(MERIT, simple_ctr=each) for each in (binnings, MEANS))
+    with pytest.raises(Opaque, match="two binnings"):
+        structure_of(fx.wrap(twice))
+    for fitted in (twice, means):
+        with pytest.raises(fx.FairexplainError, match="changes as it writes"):
+            checked(fitted._serialize_model())

@@ -70,6 +70,20 @@ def catboost_types(model: Any, columns: Sequence[Any]) -> dict[int, Fitted]:
     return types
 
 
+def has_lost_tables(document: dict[str, Any]) -> bool:
+    """Whether a model's JSON may lack some tables of target statistics.
+
+    It holds one table for a type and some columns, though each way of binning the target has one.
+    """
+    settings = document.get("model_info", {}).get("params", {}).get("cat_feature_params", {})
+    lists = [settings.get("simple_ctrs", []), settings.get("combinations_ctrs", [])]
+    for own in (*lists, *(settings.get("per_feature_ctrs") or {}).values()):
+        binnings = {(each["ctr_type"], str(each.get("target_binarization"))) for each in own}
+        if len(binnings) > len({kind for kind, _ in binnings}):
+            return bool(document.get("ctr_data"))
+    return False
+
+
 def _known_among(model: Any, columns: Sequence[Any], place: int, cells: Sequence[Any]) -> set[Any]:
     """The cells that it scores unlike a level which it has never seen."""
     from catboost import CatBoostError

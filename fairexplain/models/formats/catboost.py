@@ -15,6 +15,7 @@ import numpy as np
 from catboost import CatBoost, CatBoostClassifier, CatBoostRegressor
 
 from fairexplain.errors import FairexplainError
+from fairexplain.models.adapters.catboost import has_lost_tables
 from fairexplain.models.formats.indices import MISMATCH, OUTSIDE, are_below, require, trial_rows
 
 _CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "MultiClassOneVsAll", "Focal")
@@ -44,6 +45,11 @@ def checked(content: bytes) -> bytes:
     else:
         text.write_bytes(content)
     _check_document(document := json.loads(text.read_bytes()))
+    if has_lost_tables(document) or _has_fractions(document):
+        raise FairexplainError(
+            "This CatBoost file has target statistics that CatBoost changes as it writes them out, "
+            "so it cannot be checked. Hand the model in from Python with fairexplain.add_model."
+        )
     model = CatBoost().load_model(str(text), format="json")
     # CatBoost reads the last digit of a number loosely. It can set the leaves of symmetric trees.
     if trees := document.get("oblivious_trees"):
@@ -53,6 +59,14 @@ def checked(content: bytes) -> bytes:
     model.save_model(str(binary))
     _try_out(load(rebuilt := binary.read_bytes()))
     return rebuilt
+
+
+def _has_fractions(document: dict[str, Any]) -> bool:
+    """A mean's table may hold fractions, where CatBoost reads back only whole numbers."""
+    cells = (
+        cell for table in (document.get("ctr_data") or {}).values() for cell in table["hash_map"]
+    )
+    return any(isinstance(cell, float) and not cell.is_integer() for cell in cells)
 
 
 def _try_out(model: Any) -> None:

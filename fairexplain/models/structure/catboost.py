@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from fairexplain.models.adapters.catboost import catboost_classes
+from fairexplain.models.adapters.catboost import catboost_classes, has_lost_tables
 from fairexplain.models.forms import Link, starts
 from fairexplain.models.structure.boosters import Boosted, cached, frame_in_order, matrix_of
 from fairexplain.models.structure.catboost_categories import (
@@ -71,6 +71,8 @@ def _parsed(model: Any) -> Boosted:
         *range(len(names))
     ]:
         raise Opaque("some of its columns were dropped from it after it was fitted")
+    if has_lost_tables(stored):
+        raise Opaque("CatBoost cannot write out one statistic under two binnings of the target")
     splits = Splits(stored)
     diagrams = splits.draw()
     trees = _trees(stored, len(bias), [len(each) for each in diagrams])
