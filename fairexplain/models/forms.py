@@ -20,9 +20,11 @@ _METHODS = {"transform", "predict", "predict_proba", "decision_function"}
 #: What a score is: a probability or a predicted number itself, its logit, half its logit, its
 #: logarithm, or its square root with its sign. Or, with one score a class, what goes into a softmax
 #: or into that class's own sigmoid. Or a margin of which only the sign is known to mean anything.
+#: Or, with one score a fold, what goes into that fold's calibrator.
 Link = Literal[
-    "identity", "logit", "half_logit", "log", "signed_root", "softmax", "one_vs_rest", "sign"
-]
+    "identity", "logit", "half_logit", "log", "signed_root", "softmax", "one_vs_rest", "sign",
+    "calibrated",
+]  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)

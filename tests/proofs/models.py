@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 from sklearn import (
+    calibration,
     compose,
     discriminant_analysis,
     ensemble,
     feature_selection,
+    frozen,
     impute,
     linear_model,
     model_selection,
@@ -37,6 +39,8 @@ def model(dice, columns, frame):
         return _combining(dice, columns, frame)
     if dice.corner == "ebm" and ebms.IS_INSTALLED:
         return _ebm(dice, columns, frame)
+    if dice.corner == "calibrated" or (dice.corner == "linked columns" and dice.chance(0.15)):
+        return _calibrated(dice, columns, frame)
     if dice.corner in LIBRARIES or dice.chance(0.4 if dice.corner == "linked columns" else 0.1):
         return _booster(dice, columns, frame)
     if dice.corner == "relu networks":
@@ -135,6 +139,33 @@ def _ebm(dice, columns, frame):
         return ebms.native(dice, classes, columns, frame, y)
     steps = _preprocessing(dice, columns, has_trees=True)
     return _fitted(dice, ebms.estimator(dice, classes), columns, frame, steps, y)
+
+
+def _calibrated(dice, columns, frame):
+    """One fold or several, with the encoder inside the calibrator or before it."""
+    kind = dice.choice(["booster", "trees", "smooth"])
+    if kind == "booster":
+        estimator = boosters.estimator(dice, dice.choice(LIBRARIES), 2)
+    else:
+        estimator = (_trees if kind == "trees" else _smooth)(dice)
+        while not is_classifier(estimator):
+            estimator = (_trees if kind == "trees" else _smooth)(dice)
+        if "random_state" in estimator.get_params():
+            estimator.set_params(random_state=0)
+    y = _labels(dice, columns)
+    y = np.unique(y, return_inverse=True)[1] if kind == "booster" else y
+    steps = _preprocessing(dice, columns, has_trees=kind != "smooth")
+    before = dice.randint(0, len(steps))
+    steps, inner = steps[:before], steps[before:]
+    estimator = make_pipeline(*inner, estimator) if inner else estimator
+    method = dice.choice(["sigmoid", "sigmoid", "isotonic", "isotonic", "temperature"])
+    options = {"method": method, "cv": dice.choice([2, 3]), "ensemble": dice.chance(0.7)}
+    if not steps and dice.chance(0.3):
+        # A model that has learned the opposite gets a falling sigmoid, or a flat isotonic curve.
+        learned = np.unique(y)[1 * (y == np.unique(y)[0])] if dice.chance(0.3) else y
+        estimator = frozen.FrozenEstimator(estimator.fit(frame, learned))
+    whole = calibration.CalibratedClassifierCV(estimator, **options)
+    return _fitted(dice, whole, columns, frame, steps, y)
 
 
 def _preprocessing(dice, columns, has_trees, sparse_thresholds=(0, 0, 1)):

@@ -26,6 +26,7 @@ CORNERS = (
     "linked columns",
     "catboost combinations",
     "ebm",
+    "calibrated",
 )
 ROWS = 100  # so that a span leaves out a value at each end
 

@@ -16,7 +16,8 @@ TABLES_A_DEAR_CORNER = 3
 
 @pytest.mark.parametrize("first", range(len(CORNERS)), ids=CORNERS)
 def test_every_claim_agrees_with_brute_force(first):
-    is_dear = CORNERS[first] in (*LIBRARIES, "relu networks", "catboost combinations", "ebm")
+    dear = ("relu networks", "catboost combinations", "ebm", "calibrated")
+    is_dear = CORNERS[first] in (*LIBRARIES, *dear)
     tables = TABLES_A_DEAR_CORNER if is_dear else TABLES_A_CORNER
     seeds = range(first, tables * len(CORNERS), len(CORNERS))
     results = [(seed, *case.check()) for seed in seeds for case in cases(seed, 2, 1)]

@@ -1,4 +1,8 @@
-"""Shapley values of one model: exact for a linear form or a sum of trees, and else estimated."""
+"""Shapley values of one model: exact for a linear form or a sum of trees, and else estimated.
+
+A calibrator is not additive. So the exact values of a calibrated model share out the score that it
+calibrates, or with several folds the mean of their scores.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +20,7 @@ from fairexplain.models.attribution.layers import layer_swaps, layer_walks
 from fairexplain.models.attribution.permutations import steps_of, walked
 from fairexplain.models.base import Model
 from fairexplain.models.decision import are_probabilities
-from fairexplain.models.forms import MOST_ON_A_PATH, Layers, TreeSum
+from fairexplain.models.forms import MOST_ON_A_PATH, Form, Layers, TreeSum
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.fidelity import are_own_scores, require_fidelity, sample_of
 from fairexplain.models.structure.whole import Structure, structure_of
@@ -74,9 +78,12 @@ class Shapley:
     def scale(self) -> str:
         if self.wanted is None:
             return "prediction"
-        if self._structure is not None and self.is_exact:
-            return "score" if self._structure.cuts_points else _SCALES[self._structure.link][0]
-        return self._scale_of_answers
+        if self._structure is None or not self.is_exact:
+            return self._scale_of_answers
+        if (calibration := self._structure.calibration) is not None:
+            mean = "mean " if len(calibration.calibrators) > 1 else ""
+            return f"{mean}{_SCALES[calibration.link][0]} before calibration"
+        return "score" if self._structure.cuts_points else _SCALES[self._structure.link][0]
 
     @cached_property
     def _scale_of_answers(self) -> str:
@@ -88,7 +95,10 @@ class Shapley:
         return "log-odds" if ((chances > 0) & (chances < 1)).all() else "probability"
 
     def scores(self, rows: pd.DataFrame) -> np.ndarray:
-        """From the model's own answers, which do not show a margin."""
+        """From the model's own answers, which do not show a margin; or from before calibration."""
+        if self.is_exact and self._structure is not None and self._structure.calibration:
+            x = self._structure.encode(rows)
+            return self._swap(self._structure.form, self._direction, x, x)[0]
         if self.scale == "prediction":
             return self.model.predict(rows).astype(float)
         if self.scale == "decision":
@@ -118,6 +128,10 @@ class Shapley:
         assert self._structure is not None
         direction = self._direction
         scores = self._mean_score + values.sum(axis=1)
+        if self._structure.calibration is not None:  # its answers do not show that score
+            sums = self._structure.scores(people)
+            adds_up = np.allclose(scores, sums @ direction, rtol=1e-6, atol=1e-6)
+            return adds_up and are_own_scores(self._structure, self.model, people, sums)
         # With two scores only their difference counts, so any pair with that difference will do.
         sums = np.outer(scores, direction / (direction @ direction))
         return are_own_scores(self._structure, self.model, people, sums)
@@ -154,19 +168,39 @@ class Shapley:
         Each person has their own donor, and one change a column. It needs ``can_swap``.
         """
         assert self._structure is not None
-        form = self._structure.form
+        if self._structure.calibration is not None:
+            return self._swap_calibrated(*map(self._structure.encode, (people, donors)))
         scores, changes = np.zeros(len(people)), np.zeros((len(people), len(self.columns)))
         versions = self._structure.all_versions(people), self._structure.all_versions(donors)
         for (weight, x), (_, donated) in zip(*versions, strict=True):
-            if isinstance(form, TreeSum):
-                from fairexplain.models.attribution.tree_shap import tree_swaps  # imports numba
-
-                own, found = tree_swaps(form, self._direction, self._sources, x, donated)
-            else:
-                own, found = layer_swaps(form, self._direction, self._sources, x, donated)
+            own, found = self._swap(self._structure.form, self._direction, x, donated)
             scores += weight * own
-            changes[:, : found.shape[1]] += weight * found
+            changes += weight * found
         return scores, changes
+
+    def _swap_calibrated(self, x: np.ndarray, donated: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """On the scale of the probability, since calibrators tie people and folds reorder them."""
+        assert self._structure is not None
+        calibration, chances = self._structure.calibration, []
+        assert calibration is not None
+        for form, calibrator in zip(calibration.forms, calibration.calibrators, strict=True):
+            own, changes = self._swap(form, np.ones(1), x, donated)
+            chances.append(calibrator.chance(np.column_stack([own, own[:, None] + changes])))
+        merits = self._side * np.mean(chances, axis=0)
+        return merits[:, 0], merits[:, 1:] - merits[:, :1]
+
+    def _swap(
+        self, form: Form, direction: np.ndarray, x: np.ndarray, donated: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's ``scores @ direction``, and its change when one column is the donor's."""
+        if isinstance(form, TreeSum):
+            from fairexplain.models.attribution.tree_shap import tree_swaps  # imports numba
+
+            own, changes = tree_swaps(form, direction, self._sources, x, donated)
+            own += form.base @ direction
+        else:
+            own, changes = layer_swaps(form, direction, self._sources, x, donated)
+        return own, np.pad(changes, [(0, 0), (0, len(self.columns) - changes.shape[1])])
 
     @cached_property
     def _sources(self) -> np.ndarray:
@@ -223,14 +257,23 @@ class Shapley:
         if self.wanted is None:
             return found if found.link == "identity" and not found.classes else None
         is_binary = len(found.classes) == 2 and self.wanted in found.classes
-        return found if is_binary and found.link in _SCALES else None
+        link = found.link if found.calibration is None else found.calibration.link
+        return found if is_binary and link in _SCALES else None
+
+    @property
+    def _side(self) -> int:
+        """-1 if the wanted decision is the first of two classes, and else 1."""
+        assert self._structure is not None
+        return -1 if self._structure.classes and self._structure.classes[0] == self.wanted else 1
 
     @cached_property
     def _direction(self) -> np.ndarray:
         found = self._structure
         assert found is not None
-        sign = -1 if found.classes and found.classes[0] == self.wanted else 1
-        return sign * _SCALES[found.link][1] * np.array([-1.0, 1.0][-found.form.outputs :])
+        if found.calibration is not None:
+            signs = found.calibration.signs
+            return self._side * _SCALES[found.calibration.link][1] * signs / len(signs)
+        return self._side * _SCALES[found.link][1] * np.array([-1.0, 1.0][-found.form.outputs :])
 
     @cached_property
     def _encoded(self) -> list[tuple[float, np.ndarray]]:

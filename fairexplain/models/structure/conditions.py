@@ -1,4 +1,4 @@
-"""A desired outcome as linear conditions on a model's scores, through its link function."""
+"""A desired outcome as conditions on a model's scores, through its link function."""
 
 from __future__ import annotations
 
@@ -23,6 +23,25 @@ class Condition:
     level: float
     #: How far the level moves for a relative error in the model's own last step.
     leverage: float
+    #: Within this of the level too, only the model can say.
+    doubt: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class MeanCondition:
+    """That the mean of several folds' calibrated probabilities is on one side of a cut-off."""
+
+    #: For each fold, its score as a margin: turned and scaled to follow its share of the mean.
+    scores: tuple[Condition, ...]
+    #: For each fold, rows of that margin and of the least and the most that it then adds. All three
+    #: rise, in straight lines between the rows. The condition holds where the sum is above 0.
+    tables: tuple[np.ndarray, ...]
+
+    @property
+    def linear(self) -> list[Condition]:
+        """Each fold's score, and then their sum."""
+        direction = np.sum([each.direction for each in self.scores], axis=0)
+        return [*self.scores, Condition(direction, 0.0, float(np.abs(direction).sum()))]
 
 
 def highest(form: Form, link: Link, wanted: int) -> list[Condition]:

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from fairexplain.models.base import Model
-from fairexplain.models.forms import Form, TreeSum
+from fairexplain.models.forms import TreeSum
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.recent import RecentResults
 from fairexplain.models.structure.columns import Opaque
@@ -40,7 +40,7 @@ def require_fidelity(structure: Structure, model: Model, frame: pd.DataFrame) ->
     """
     inner = model.inner if isinstance(model, OverSets) else model
     estimator = getattr(inner, "estimator", inner)
-    key = _summary(structure.form), structure.link, frame.shape
+    key = _summary(structure), structure.link, frame.shape
     _faithful.get([estimator], key, lambda: _compare_scores(structure, model, frame))
 
 
@@ -81,6 +81,10 @@ def are_own_scores(
 ) -> bool:
     """Whether ``sums``, one column a score of the form, give what the model itself answers."""
     error = _ROUNDING * _size(structure, rows)
+    if structure.calibration is not None:
+        own = model.probability_of(structure.classes[1], rows)
+        low, high = structure.calibration.bounds(sums, error[:, 0])
+        return bool(((own >= low - _ROUNDING) & (own <= high + _ROUNDING)).all())
     if not structure.classes:
         own = model.predict(rows)[:, None]
     elif structure.cuts_points:
@@ -142,7 +146,10 @@ def _read(structure: Structure) -> list[str]:
     return [*dict.fromkeys(each.column for each in structure.outputs)]
 
 
-def _summary(form: Form) -> tuple[bytes, ...]:
-    """Enough of a form's numbers to tell that its estimator was fitted again, or edited."""
+def _summary(structure: Structure) -> tuple[bytes, ...]:
+    """Enough of its numbers to tell that its estimator was fitted again, or edited."""
+    form = structure.form
     arrays = (form.base, form.value) if isinstance(form, TreeSum) else (*form.weights, *form.biases)
+    if structure.calibration is not None:
+        arrays += tuple(each.curve.landmarks for each in structure.calibration.calibrators)
     return tuple(np.sum(each, dtype=float).tobytes() for each in arrays)

@@ -55,6 +55,24 @@ def read_lightgbm(model: Any) -> Boosted:
     return Boosted(form, link, partial(_encode, levels, is_bare), coded)
 
 
+def raw_scale(model: Any) -> float:
+    """What the score of a classifier's form is multiplied by to give its raw score."""
+    booster = model.booster_
+    head = booster.model_to_string(num_iteration=1).partition("\nTree=")[0]
+    rounds = model.best_iteration_ if model.best_iteration_ > 0 else booster.current_iteration()
+    return 1 / _scale(_fields(head), rounds)
+
+
+def _sigmoid(header: _Fields) -> float:
+    options = header.get("objective", "").split()[1:]
+    return float(dict(each.partition(":")[::2] for each in options).get("sigmoid", 0))
+
+
+def _scale(header: _Fields, rounds: int) -> float:
+    """What the sum of the leaves is multiplied by before the link."""
+    return (_sigmoid(header) or 1) / (rounds if "average_output" in header else 1)
+
+
 def _encode(lists: Sequence[pd.Index] | None, is_bare: bool, given: Any) -> np.ndarray:
     if isinstance(given, pd.DataFrame):  # it picks float32 only where that loses nothing
         own = categories_in(given)
@@ -90,8 +108,7 @@ def _parsed(text: str) -> tuple[TreeSum, Link, float, np.ndarray]:
     if any(tree.get("is_linear") == "1" for tree in trees):
         raise Opaque("its leaves are linear models")
     scores = int(header["num_tree_per_iteration"])
-    sigmoid = float(dict(each.partition(":")[::2] for each in options).get("sigmoid", 0))
-    scale = (sigmoid or 1) / (len(trees) // scores if "average_output" in header else 1)
+    sigmoid, scale = _sigmoid(header), _scale(header, len(trees) // scores)
     form = _sum_of(trees, int(header["max_feature_idx"]) + 1, scores, scale)
     link = "signed_root" if "sqrt" in options else _LINKS[objective]
     return form, link, sigmoid, _highest_codes(form, header["feature_infos"].split())

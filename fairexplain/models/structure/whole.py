@@ -29,9 +29,22 @@ from fairexplain.models.parts import library_of
 from fairexplain.models.points import PointsTable
 from fairexplain.models.searched import SearchedModel, encoded_variants
 from fairexplain.models.structure.boosters import Boosted
+from fairexplain.models.structure.calibration import (
+    Calibration,
+    WantedClass,
+    fold_estimators,
+    join_folds,
+    read_calibrator,
+)
 from fairexplain.models.structure.catboost import read_catboost
 from fairexplain.models.structure.columns import Opaque, Output, Outputs, Shape, bent, chain
-from fairexplain.models.structure.conditions import Condition, beyond, highest, within
+from fairexplain.models.structure.conditions import (
+    Condition,
+    MeanCondition,
+    beyond,
+    highest,
+    within,
+)
 from fairexplain.models.structure.estimators import read
 from fairexplain.models.structure.interpret import read_ebm
 from fairexplain.models.structure.lightgbm import read_lightgbm
@@ -60,6 +73,10 @@ class Structure:
     variants: Variants | None = None
     #: The variants' columns once encoded, one row a variant.
     varied: np.ndarray | None = None
+    #: For the link "calibrated": its curves, and the rule behind ``threshold``. A flat step of a
+    #: curve may lie right on that, and then the rule tells which side it is on.
+    calibration: Calibration | None = None
+    rule: DecisionRule | None = None
 
     def outputs_from(self, column: str) -> np.ndarray:
         """The places of the encoded features that depend on this column."""
@@ -85,13 +102,17 @@ class Structure:
         """One row a person, and one column for each score of the form, before its link."""
         return np.sum([weight * self.form.scores(x) for weight, x in self.all_versions(rows)], 0)
 
-    def conditions_for(self, label: Labels) -> list[Condition]:
+    def conditions_for(self, label: Labels) -> list[Condition] | MeanCondition:
         """What must all hold for the decision to be ``label``."""
         if isinstance(label, tuple):
             raise Opaque("several of its classes are favorable")
         if label not in self.classes:
             raise Opaque("it predicts a number, and was asked for a class")
         wanted = self.classes.index(label)
+        if self.calibration is not None:
+            return self.calibration.conditions_for(
+                WantedClass(self.classes, wanted == 1, self.rule)
+            )
         if self.form.outputs > 1 and self.threshold is None:
             return highest(self.form, self.link, wanted)
         cut = 0.5 if self.threshold is None else self.threshold
@@ -164,8 +185,45 @@ def _with_cut_off(model: WrappedModel, candidate: Structure) -> Structure:
 def _of_wrapped(model: WrappedModel) -> Structure:
     if model.is_cut_in_points or type(model.estimator) is PointsTable:
         return _of_points(model)
-    estimator, threshold = _without_cut_off(model)
+    estimator, rule = _without_cut_off(model)
     *steps, last = _steps(estimator)
+    classes = () if model.classes_ is None else tuple(model.classes_.tolist())
+    if library_name(last) == "CalibratedClassifierCV":
+        structure = _of_calibrated(model, steps, last)
+    else:
+        structure = _of_steps(model, steps, last)
+    if tuple(getattr(last, "classes_", ())) not in ((), classes):
+        raise Opaque("it was fitted again on other classes after it was wrapped")
+    if rule is None or not classes:
+        return structure
+    return replace(structure, threshold=rule.threshold_on_second(classes), rule=rule)
+
+
+def _of_calibrated(model: WrappedModel, steps: Sequence[Any], classifier: Any) -> Structure:
+    """Each fold is read as a whole pipeline: the steps before the calibrator, and then its own."""
+    folds, calibrators = [], []
+    for estimator, fold in zip(
+        fold_estimators(classifier), classifier.calibrated_classifiers_, strict=True
+    ):
+        *own, last = _steps(estimator)
+        folds.append(each := _of_steps(model, [*steps, *own], last))
+        if each.form.inputs != len(each.outputs):
+            raise Opaque("it was fitted on other columns")
+        calibrators.append(read_calibrator(fold, last, each.form, each.link))
+    forms, links = [each.form for each in folds], [each.link for each in folds]
+    form, calibration = join_folds(forms, links, calibrators)
+    return Structure(
+        lambda rows: np.hstack([each.encode(rows) for each in folds]),
+        [output for each in folds for output in each.outputs],
+        form,
+        "calibrated",
+        folds[0].classes,
+        calibration=calibration,
+    )
+
+
+def _of_steps(model: WrappedModel, steps: Sequence[Any], last: Any) -> Structure:
+    """The structure of a pipeline, with no cut-off but its last step's own."""
     inputs = _inputs(model)
     outputs = chain(steps, inputs)
     calls = [step.transform for step in steps]
@@ -177,7 +235,6 @@ def _of_wrapped(model: WrappedModel) -> Structure:
     if is_by_column and not (steps[0].sparse_output_ and may_mind_sparsity):
         calls[0] = DirectTransform(steps[0])
     if boosted is not None:
-        threshold = boosted.threshold if threshold is None else threshold
         form, link, outputs = boosted.form, boosted.link, boosted.outputs(outputs)
         calls.append(boosted.encode)
     else:
@@ -191,8 +248,7 @@ def _of_wrapped(model: WrappedModel) -> Structure:
         after = Binned(partial(_encode, calls[place + 1 :]), outputs, form)
         if binned := read_binned(steps[place], chain(steps[:place], inputs), after):
             calls, outputs, form = [*calls[:place], binned.encode], binned.outputs, binned.form
-    if tuple(getattr(last, "classes_", ())) not in ((), classes):
-        raise Opaque("it was fitted again on other classes after it was wrapped")
+    threshold = None if boosted is None else boosted.threshold
     encode = partial(_encode, [model.inputs, *calls])
     cuts_points = model.rule is not None and not model.has_proba
     return Structure(encode, outputs, form, link, classes, threshold, cuts_points)
@@ -237,8 +293,8 @@ def _recoded(model: WrappedModel) -> set[str]:
     return names
 
 
-def _without_cut_off(model: WrappedModel) -> tuple[Any, float | None]:
-    """The estimator that scores, and the second class's probability at which the decision turns."""
+def _without_cut_off(model: WrappedModel) -> tuple[Any, DecisionRule | None]:
+    """The estimator that scores, and the rule that cuts its score."""
     estimator, rule = model.completed, model.rule
     if library_name(estimator) in ("FixedThresholdClassifier", "TunedThresholdClassifierCV"):
         if estimator.response_method == "decision_function" or not model.has_proba:
@@ -247,9 +303,7 @@ def _without_cut_off(model: WrappedModel) -> tuple[Any, float | None]:
         estimator = getattr(estimator, "estimator_", estimator.estimator)
         if getattr(_steps(estimator)[-1], "objective", None) == "binary:logitraw":
             raise Opaque("its threshold is on a score that is no probability")
-    if rule is None or model.classes_ is None:
-        return estimator, None
-    return estimator, rule.threshold_on_second(model.classes_.tolist())
+    return estimator, rule
 
 
 def _own_rule(classifier: Any) -> DecisionRule:
@@ -306,6 +360,8 @@ def _checked(structure: Structure) -> Structure:
         raise Opaque("it was fitted on other columns")
     if classes == 1:
         raise Opaque("it knows only one class")
+    if structure.calibration is not None:
+        return structure
     has_score_a_class = classes > 2 or link in ("softmax", "one_vs_rest")
     if form.outputs != (classes if has_score_a_class else 1):
         raise Opaque("its scores are not one prediction, or one for each class")

@@ -63,10 +63,10 @@ class _Pass(NamedTuple):
 @allocating
 def linear_bound(
     space: Space, network: Network, box: np.ndarray, corner: np.ndarray
-) -> tuple[float, float, np.ndarray, np.ndarray]:
+) -> tuple[float, float, np.ndarray, np.ndarray, float, float]:
     """The output at the corner, and a constant and slopes that bound it from above in the box.
 
-    Last comes how far each input may sway the output.
+    Then come how far each input may sway the output, and the output's least and most.
     """
     count, widest = network.widths[0], 1
     for width in network.widths:
@@ -81,11 +81,12 @@ def linear_bound(
     )
     slopes, sway, spans = np.zeros(count), np.zeros(count), np.empty(count)
     rows = _lay_out(space, network, box, corner, scratch, spans)
-    output, constant = 0.0, 0.0
-    for version in range(len(network.shares)):
-        output += network.shares[version] * _forward(network, version, scratch, rows)
+    output, constant, least, most = 0.0, 0.0, 0.0, 0.0
+    for version, share in enumerate(network.shares):
+        output += share * _forward(network, version, scratch, rows)
+        least, most = least + share * scratch.ranges[0, -1], most + share * scratch.ranges[1, -1]
         constant += _backward(network, version, scratch, spans, slopes, sway)
-    return output, constant, slopes, sway
+    return output, constant, slopes, sway, least, most
 
 
 @allocating

@@ -149,6 +149,21 @@ def quick_bound(
 
 
 @compiled
+def least_margin(trees: Subforest, notes: Notes) -> float:
+    """The quick bound from below. It must follow that from above, whose cells it uses."""
+    nodes, bound = notes.nodes, -trees.constant
+    for place, cut in enumerate(trees.cuts):
+        notes.cuts[place].rise = -cut.jump
+    for fork in trees.forks:
+        nodes[fork.node].relaxed = min(nodes[fork.left].relaxed, nodes[fork.right].relaxed)
+    for root in trees.roots:
+        fork = trees.forks[nodes[root].place]
+        notes.cuts[fork.cut].rise += nodes[fork.left].relaxed - nodes[fork.right].relaxed
+        bound -= nodes[fork.left].relaxed
+    return -(bound + _choose(notes, 0.0))
+
+
+@compiled
 def _note_efforts(
     space: Space, trees: Subforest, corner: np.ndarray, notes: Notes, slack: float
 ) -> None:

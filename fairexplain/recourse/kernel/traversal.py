@@ -27,6 +27,7 @@ from fairexplain.recourse.kernel.boxes import (
     nearest,
 )
 from fairexplain.recourse.kernel.compiling import (
+    FloatTable,
     Ints,
     allocating,
     compiled,
@@ -35,9 +36,10 @@ from fairexplain.recourse.kernel.compiling import (
     numba_type,
 )
 from fairexplain.recourse.kernel.dominance import Found, keep_rivals, record
+from fairexplain.recourse.kernel.folds import floor_of_sum, judge_corner
 from fairexplain.recourse.kernel.intervals import Formulas, derive, input_to_halve
 from fairexplain.recourse.kernel.networks import Network, axis_to_halve, linear_bound, trim
-from fairexplain.recourse.kernel.relaxation import STEPS, Notes, quick_bound, relax
+from fairexplain.recourse.kernel.relaxation import STEPS, Notes, least_margin, quick_bound, relax
 from fairexplain.recourse.kernel.trees import (
     Extent,
     Forest,
@@ -59,14 +61,27 @@ _LITTLE_WORK = 5000
 
 
 class Condition:
-    """What an option must meet. A margin within the tolerance of 0 is a tie."""
+    """What an option must meet. A margin within the tolerance of 0 is a tie.
+
+    A model with folds has one for each fold's score, which need meet nothing by itself. One for
+    their sum follows, and stands for the model.
+    """
 
     tolerance: float
     #: The model or the rule that it belongs to, which alone can settle a tie.
     source: int
-    #: In the present box: its margin at the corner, and for trees a bound on its margin.
+    is_network: bool
+    #: For a fold, where its curve lies among the knots. For their sum, how many folds there are.
+    first_knot: int
+    knots_end: int
+    folds: int
+    #: In the present box: its margin at the corner, and for trees a bound on its margin. A fold
+    #: has a bound from below too.
     margin: float
     bound: float
+    least: float
+    #: No point of the box whose margin is below this is an option.
+    floor: float
     #: For a network, the axis to halve there, or -1.
     to_halve: int
 
@@ -178,8 +193,21 @@ def _is_dominated(
 
 
 @compiled
+def _pool_folds(conditions: np.ndarray, place: int, curves: np.ndarray) -> bool:
+    """Set the floor and the margin of a sum of folds. Gives whether it may be met in the box."""
+    total = conditions[place]
+    folds = conditions[place - total.folds : place]
+    total.floor = floor_of_sum(folds, curves) - total.tolerance
+    total.margin = judge_corner(folds, curves)
+    for fold in folds:
+        fold.margin = np.inf
+    return total.floor < np.inf
+
+
+@compiled
 def _bound_trees(
     conditions: np.ndarray,
+    curves: np.ndarray,
     forest: Forest,
     stack: Stack,
     notes: Notes,
@@ -195,11 +223,18 @@ def _bound_trees(
     for place, condition in enumerate(conditions):
         extent, last = extents[place], extents[place - 1]
         progress.work += extent.forks_end - extent.first_fork + extent.cuts_end - extent.first_cut
+        if condition.folds and not (condition.is_network or _pool_folds(conditions, place, curves)):
+            return False
         trees = narrow(forest, extent, last, box, corner, notes.nodes, notes.cuts)
-        condition.bound = quick_bound(trees, corner, notes, -condition.tolerance, scratch.rest)
+        if condition.is_network:
+            continue
+        condition.bound = quick_bound(trees, corner, notes, condition.floor, scratch.rest)
         if condition.bound == -np.inf:
             return False
-        condition.margin = margin_at(trees, corner, notes.nodes)
+        if condition.knots_end:
+            condition.least = least_margin(trees, notes)
+        if not condition.folds:
+            condition.margin = margin_at(trees, corner, notes.nodes)
     return True
 
 
@@ -222,6 +257,7 @@ def _bound_networks(
     formulas: Formulas,
     networks: list[Network],
     conditions: np.ndarray,
+    curves: np.ndarray,
     box: np.ndarray,
     progress: Progress,
     scratch: Scratch,
@@ -233,11 +269,19 @@ def _bound_networks(
         weights = len(network.weights) * len(network.shares)
         progress.work += _WORK_A_NETWORK + weights // _WEIGHTS_A_VISIT
         condition = conditions[network.condition]
-        output, constant, slopes, sway = linear_bound(space, network, box, scratch.corner)
-        condition.margin, condition.bound = output, np.inf
+        if condition.folds and not _pool_folds(conditions, network.condition, curves):
+            return False
+        output, constant, slopes, sway, least, most = linear_bound(
+            space, network, box, scratch.corner
+        )
+        if not condition.folds:
+            condition.margin = output
         axis = axis_to_halve(network, box, sway)
         condition.to_halve = axis if axis >= 0 else _open_formula(space, formulas, network, box)
-        needed = -2 * condition.tolerance - constant  # the bound is rounded too
+        if condition.knots_end:
+            condition.least, condition.bound = least, most
+            continue
+        needed = condition.floor - condition.tolerance - constant  # the bound is rounded too
         if not trim(space, network, slopes, needed, scratch.rest, slack, spare_changes):
             return False
     return True
@@ -301,6 +345,7 @@ def _visit(
     networks: list[Network],
     has_networks: bool,
     conditions: np.ndarray,
+    curves: np.ndarray,
     forest: Forest,
     stack: Stack,
     found: Found,
@@ -325,16 +370,16 @@ def _visit(
         derive(space, formulas, box, corner)
 
     _copy_box(box, rest)
-    if not _bound_trees(conditions, forest, stack, notes, progress, scratch):
+    if not _bound_trees(conditions, curves, forest, stack, notes, progress, scratch):
         return True
     if has_networks and not _bound_networks(
-        space, formulas, networks, conditions, box, progress, scratch, slack, spare
+        space, formulas, networks, conditions, curves, box, progress, scratch, slack, spare
     ):
         return True
     failing, is_tie = _judge(conditions)
     # Without a ceiling on effort, the relaxation costs more than it saves.
     if by_cost and failing >= 0:
-        trees, floor = subforest_at(forest, extents[failing]), -conditions[failing].tolerance
+        trees, floor = subforest_at(forest, extents[failing]), conditions[failing].floor
         if len(trees.forks) > _FEW_FORKS:
             progress.work += STEPS * (len(trees.forks) + len(trees.cuts))
             is_open, branch.effort_price = relax(
@@ -378,6 +423,7 @@ def traverse(
     formulas: Formulas,
     networks: list[Network],
     conditions: Annotated[np.ndarray, Condition],
+    curves: FloatTable,
     forest: Forest,
     stack: Stack,
     found: Found,
@@ -413,8 +459,8 @@ def traverse(
             break
         before = progress.work
         is_done = _visit(
-            space, formulas, networks, len(networks) > 0, conditions, forest, stack, found, notes,
-            progress, scratch, by_cost,
+            space, formulas, networks, len(networks) > 0, conditions, curves, forest, stack, found,
+            notes, progress, scratch, by_cost,
         )  # fmt: skip
         progress.depth -= is_done
         work += progress.work - before

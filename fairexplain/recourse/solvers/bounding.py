@@ -14,7 +14,7 @@ from fairexplain.recourse.kernel.dominance import Found
 from fairexplain.recourse.kernel.intervals import NO_FORMULAS, Formulas
 from fairexplain.recourse.kernel.networks import Network
 from fairexplain.recourse.kernel.relaxation import Cell, Choice, Heading, Notes
-from fairexplain.recourse.kernel.traversal import Branch, Condition, Progress, Stack
+from fairexplain.recourse.kernel.traversal import Branch, Progress, Stack
 from fairexplain.recourse.kernel.trees import (
     CUT,
     Cut,
@@ -27,7 +27,12 @@ from fairexplain.recourse.kernel.trees import (
     plant,
 )
 from fairexplain.recourse.problem import Problem
-from fairexplain.recourse.solvers.kernel_inputs import in_one_space, network_of
+from fairexplain.recourse.solvers.kernel_inputs import (
+    Conditions,
+    in_one_space,
+    network_of,
+    unfold,
+)
 from fairexplain.recourse.surfaces import OverDerived, Surface
 from fairexplain.recourse.surfaces.derived import definedness_axis, shape_along_axis
 from fairexplain.recourse.surfaces.kernel_space import formulas_of, space_of
@@ -52,19 +57,17 @@ _NO_TREES = Table(
 class Traversal:
     """A pass over the boxes, which may be unfinished, and the memory that the kernel needs."""
 
-    def __init__(
-        self, space: Space, surfaces: Sequence[Surface], sources: Sequence[int], by_cost: bool
-    ) -> None:
+    def __init__(self, space: Space, conditions: Conditions, by_cost: bool) -> None:
         #: Whether it looks for the cheapest points, or for the Pareto set.
         self.space, self.by_cost, self.most_points = space, by_cost, _MOST_POINTS
-        tables = [*map(_table_of, surfaces)]
+        tables = [*map(_table_of, conditions.surfaces)]
         axes, nodes = len(space.own), sum(len(table.nodes) for table in tables)
         room = _FIRST_SUBFORESTS * nodes
         self._forest = Forest(_empty(room, Fork), _empty(room, Cut), np.empty(room, np.uint32))
         self._stack = Stack(
             np.zeros((_FIRST_BOXES, 2, axes), np.int64),
             np.zeros(_FIRST_BOXES, dtype_of(Branch)),
-            np.zeros((_FIRST_BOXES, len(surfaces)), dtype_of(Extent)),
+            np.zeros((_FIRST_BOXES, len(tables)), dtype_of(Extent)),
             np.empty(_FIRST_SUBFORESTS * _FIRST_POINTS, np.int64),
         )
         self._stack.boxes[0, HIGH] = space.size - 1
@@ -81,12 +84,12 @@ class Traversal:
             _empty(axes, Choice),
             _empty(nodes, Heading),
         )
-        self._conditions, first_node = _empty(len(surfaces), Condition), 0
+        roundings, first_node = [], 0
         for place, table in enumerate(tables):
             extents, notes = self._stack.extents[0], self._notes.nodes
-            rounding = plant(table, axes, self._forest, extents, place, notes, first_node)
-            self._conditions[place] = surfaces[place].tolerance + rounding, sources[place], 0, 0, -1
+            roundings.append(plant(table, axes, self._forest, extents, place, notes, first_node))
             first_node += len(table.nodes)
+        self._conditions = conditions.records(roundings), conditions.curves
         self._state = _empty(1, Progress)
         #: A view of the kernel's record.
         self.progress = self._state[0]
@@ -117,7 +120,7 @@ class Traversal:
 
     def advance(self, formulas: Formulas, networks: list[Network], most_work: int) -> int:
         """Go on for about this much work at most, and give how much it was."""
-        memory = self._conditions, self._forest, self._stack, self._found, self._notes, self._state
+        memory = *self._conditions, self._forest, self._stack, self._found, self._notes, self._state
         work, self.is_complete, needed = traversal.traverse(
             self.space, formulas, networks, *memory, self.by_cost, self.most_points, most_work
         )
@@ -164,14 +167,14 @@ class Bounding:
     def __init__(self, problem: Problem, sources: Sequence[Sequence[Surface]]) -> None:
         self._problem, grid = problem, problem.grid
         self.slots = grid.slots
-        self._sources = [place for place, source in enumerate(sources) for _ in source]
-        surfaces = [surface for source in sources for surface in source]
-        self._surfaces, derived = in_one_space(surfaces, len(grid.axes))
+        conditions = unfold(sources)
+        surfaces, derived = in_one_space(conditions.surfaces, len(grid.axes))
+        self._conditions = conditions._replace(surfaces=surfaces)
         self._space = space_of(grid, derived)
         self._formulas = formulas_of(grid, derived) if derived else NO_FORMULAS
         networks = [
             network_of(surface, condition, self.slots)
-            for condition, surface in enumerate(self._surfaces)
+            for condition, surface in enumerate(surfaces)
             if isinstance(surface, Additive | Layered)
         ]
         self._networks = traversal.no_networks() if networks else _NO_NETWORKS
@@ -181,14 +184,14 @@ class Bounding:
         self.work, self._most_work = 0, _VISITS_A_ROW * left
 
     def whole_set(self) -> Traversal:
-        return Traversal(self._space, self._surfaces, self._sources, by_cost=False)
+        return Traversal(self._space, self._conditions, by_cost=False)
 
     def least_effort(self, first: float, highest: float, max_changes: int | None) -> Traversal:
         """Its ceiling on effort rises from the ``first``. From the ``highest`` on, it has none."""
         space = self._space
         if max_changes is not None:
             space = space._replace(max_changes=max_changes)
-        run = Traversal(space, self._surfaces, self._sources, by_cost=True)
+        run = Traversal(space, self._conditions, by_cost=True)
         run.restart(first**space.power, highest**space.power)
         return run
 
@@ -217,6 +220,6 @@ class Bounding:
 
     @cached_property
     def _probe(self) -> Traversal:
-        run = Traversal(self._space, self._surfaces, self._sources, by_cost=True)
+        run = Traversal(self._space, self._conditions, by_cost=True)
         run.most_points = 1
         return run

@@ -19,7 +19,7 @@ import numpy as np
 
 from fairexplain.models.forms import TreeSum
 from fairexplain.models.structure.columns import Opaque, Shape
-from fairexplain.models.structure.conditions import Condition
+from fairexplain.models.structure.conditions import Condition, MeanCondition
 from fairexplain.models.structure.whole import Structure
 from fairexplain.recourse.axes import Axes
 from fairexplain.recourse.goal import Goal
@@ -28,6 +28,7 @@ from fairexplain.recourse.slots import Slots
 from fairexplain.recourse.surfaces.derived import DerivedAxis, moving_axes, shape_along_axis
 from fairexplain.recourse.surfaces.derived_axes import DerivedAxes
 from fairexplain.recourse.surfaces.encoded import MOST_LISTED, sampled_shape
+from fairexplain.recourse.surfaces.folds import FoldSurfaces
 from fairexplain.recourse.surfaces.smooth import SmoothSurfaces
 from fairexplain.recourse.surfaces.tracks import Track
 
@@ -75,6 +76,7 @@ class _Layout:
 
 def read_surfaces(structure: Structure, goal: Goal, grids: Grids) -> list[SurfaceMaker | Opaque]:
     """For each person, what makes their surfaces, or the reason that their grid allows none."""
+    conditions: Sequence[Condition] | MeanCondition
     try:
         if goal.label is None:
             conditions = structure.conditions_within(goal.low, goal.high)
@@ -116,7 +118,7 @@ def _lay_out(
 
 def _read_together(
     structure: Structure,
-    conditions: Sequence[Condition],
+    conditions: Sequence[Condition] | MeanCondition,
     grids: Grids,
     layout: _Layout,
     people: dict[int, tuple[DerivedAxis, ...]],
@@ -136,7 +138,10 @@ def _read_together(
     if isinstance(structure.form, TreeSum):
         from fairexplain.recourse.surfaces.trees import TreeSurfaces as make  # needs the kernel
     try:
-        surfaces = make(structure, conditions, tracks, bent)
+        if isinstance(conditions, MeanCondition):
+            surfaces = FoldSurfaces(make(structure, conditions.linear, tracks, bent), conditions)
+        else:
+            surfaces = make(structure, conditions, tracks, bent)
     except Opaque as reason:
         if len(people) == 1:
             return dict.fromkeys(people, reason)

@@ -116,6 +116,7 @@ class SmoothSurfaces:
         surfaces = []
         for condition, layers in zip(self._conditions, self._layers, strict=True):
             tolerance = float(errors @ np.abs(condition.direction) + noise * condition.leverage)
+            tolerance += condition.doubt
             surfaces.append(self._surface(base, moved, condition, layers, tolerance))
         return surfaces
 

@@ -82,11 +82,11 @@ class TreeSurfaces:
             prepared.beside_splits[column] = np.concatenate([found, known[is_beyond]])
         self._table = _table(form, encoded, cells)
         self._precision = float(np.finfo(form.sum_dtype).eps)
-        #: For each condition: its direction and leverage, and the margin and size of the base.
+        #: For each condition: itself, its direction, and the margin and size of the base.
         self._conditions = [
             (
+                each,
                 np.array(each.direction, dtype=float),
-                each.leverage,
                 float(form.base @ each.direction - each.level),
                 float(np.abs(form.base) @ np.abs(each.direction)),
             )
@@ -99,13 +99,14 @@ class TreeSurfaces:
             raise Opaque("too much of its trees depends on the actionable variables")
         link = max(_ROUNDINGS_IN_A_LINK * self._precision, LEAST_NOISE)
         surfaces = []
-        for direction, leverage, constant, base_size in self._conditions:
+        for condition, direction, constant, base_size in self._conditions:
             values, used, size = margin_of(nodes, roots, shares, self._prepared.leaves, direction)
             if not size < LARGEST:
                 raise Opaque("its leaves hold numbers near the end of what floats can hold")
             # A sum of n terms errs by at most n roundings of the terms' total size.
             size += base_size
-            tolerance = (len(roots) + 2) * self._precision * size + link * (size + leverage)
+            tolerance = (len(used) + 2) * self._precision * size + condition.doubt
+            tolerance += link * (size + condition.leverage)
             surfaces.append(Trees(slots, nodes, values, used, constant, tolerance))
         return surfaces
 
