@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -88,6 +88,6 @@ class Diagrams:
         dtype: type[np.floating],
     ) -> TreeSum:
         """The sum of trees whose ``nodes`` have places among themselves for children."""
-        fields = {name: nodes[name].copy() for name in Fork._fields}
+        fields: dict[str, Any] = {name: nodes[name].copy() for name in Fork._fields}
         codes = code_table([*self._code_sets])
         return TreeSum(inputs, dtype, base, roots, value=values, left_codes=codes, **fields)
