@@ -130,7 +130,10 @@ def goal_for(model: Model, table: Features, desired: Any, tolerance: float | Non
     goal = _goal_of(model, favorable if desired is None else desired, tolerance, table.frame)
     words = data.codebook.level(data.target, goal.label)
     if model.labels_outcomes and model.favorable in (None, data.favorable):
-        return goal if words is goal.label else replace(goal, words=words)
+        if words is not goal.label:
+            return replace(goal, words=words)
+        if not model.has_policy:
+            return goal
     # Its labels are not the data's outcomes, so the 1 of an approval could be read as a default.
     approval = None if isinstance(goal.label, str) else model.approval_in_words(goal.label)
     return goal if approval is None else replace(goal, words=approval)

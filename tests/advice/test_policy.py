@@ -118,7 +118,7 @@ def test_knock_outs_come_first_and_the_score_gives_reasons_only_if_it_refuses(pe
 
 
 def test_no_knock_out_is_left_unsaid_and_one_takes_the_code_with_its_text():
-    many = [fx.Knockout(f"debt > {k}", f"Debt over {k}") for k in range(5)]
+    many = [fx.Knockout(f"debt > {k}", f"Debt over {k}", confirmed=True) for k in range(5)]
     saved = fx.open_model(fx.add_model(fx.wrap(FITTED, **CUT, knockouts=many), DATA))
     saved.update(reasons={"R7": {"text": "Debt over 1", "columns": ["debt"]}})
     codes = fx.reason_codes(saved, pd.DataFrame([RISKY])).filter(like="code").iloc[0]

@@ -29,7 +29,9 @@ class Condition:
 def with_policy(dice, goal, accepts, rows):
     """The goal under some knock-outs and maybe a band, whom that accepts, and whom it refers."""
     conditions = [_condition(dice, rows) for _ in range(dice.choice([0, 1, 1, 1, 2, 3]))]
-    knockouts = [fx.Knockout(c.text, reason=f"Rule {k}") for k, c in enumerate(conditions)]
+    knockouts = [
+        fx.Knockout(c.text, reason=f"Rule {k}", confirmed=True) for k, c in enumerate(conditions)
+    ]
     stated = {"favorable": goal["desired"]} if "desired" in goal else {}
     first, end = goal["model"][0], None
     if not stated and first.threshold > 0 and dice.chance(0.6):

@@ -7,13 +7,13 @@ axis's slots. Any other gets a derived axis, which the kernel bounds by interval
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from fairexplain.datasets.arrays import Array, floats_of
-from fairexplain.datasets.conditions import Among, Comparison, Condition, Junction, Test, tests_in
+from fairexplain.datasets.conditions import Comparison, Condition, Junction, Missing, Test, tests_in
 from fairexplain.datasets.derived import Derived
 from fairexplain.datasets.formulas import LARGEST, Formula, Step
 from fairexplain.datasets.one_hot import OneHotSets
@@ -176,20 +176,19 @@ class KnockoutReader:
         """Restate a test as one of a single number, which a formula gives from the moving axes."""
         operands = {name: self._operand(name, grid, places) for name in test.columns}
         is_single = all(numpy_dtype(self._own[name].dtype) == np.float32 for name in test.columns)
-        pivots: list[float] = []
         if isinstance(test, Comparison):
-            formula, pivots = _difference(test, operands, is_single), [0.0]
-            test = Comparison(Formula((("column", ""),)), test.relation, _number(0.0))
-        else:
-            formula = operands[test.column]
-        if isinstance(test, Among):
-            held = np.float32 if is_single else float
-            levels = tuple(float(held(x)) if isinstance(x, float) else x for x in test.levels)
-            test = replace(test, levels=levels)
-            pivots = [float(level) for level in levels if not isinstance(level, str)]
-        edges = np.unique([*pivots, *np.nextafter(pivots, np.inf)])
-        values = np.array([np.nan, -np.inf, *edges])
-        return _Cells(formula, edges, test.met(dict.fromkeys(test.columns, values)))
+            sign = Comparison(Formula((("column", "sign"),)), test.relation, _number(0.0))
+            is_met = sign.met({"sign": np.array([np.nan, -1.0, 0.0, 1.0])})
+            return _Cells(_difference(test, operands, is_single), _edges_around([0.0]), is_met)
+        if isinstance(test, Missing):
+            is_met = np.array([True, False]) != test.is_negated
+            return _Cells(operands[test.column], np.empty(0), is_met)
+        held = np.float32 if is_single else float
+        levels = [x for x in test.levels if not isinstance(x, str)]
+        numbers = [float(held(x) if isinstance(x, float) else x) for x in levels]
+        edges = _edges_around(numbers)
+        is_met = np.isin([-np.inf, *edges], numbers) != test.is_negated
+        return _Cells(operands[test.column], edges, np.append(False, is_met))
 
     def _operand(self, name: str, grid: Grid, places: list[int]) -> Formula:
         """A column as a formula over the moving axes. A frozen one is a number."""
@@ -254,6 +253,11 @@ def _find_turns(measure: Callable[[np.ndarray], np.ndarray], size: int) -> list[
             else:
                 gaps.append((tried[k], tried[k + 1]))
     return turns
+
+
+def _edges_around(numbers: list[float]) -> np.ndarray:
+    """The edges that give each of these numbers a cell of its own."""
+    return np.unique([*numbers, *np.nextafter(numbers, np.inf)])
 
 
 def _number(value: float) -> Formula:
