@@ -54,7 +54,7 @@ def warnings(evidence: Evidence) -> tuple[str, ...]:
 
 def lesser_notes(evidence: Evidence) -> tuple[str, ...]:
     displaced = displaced_references(evidence).values()
-    return (*evidence.notes, *_knockout_notes(evidence), *displaced, *_small_group_notes(evidence))
+    return (*evidence.notes, *knockout_notes(evidence), *displaced, *_small_group_notes(evidence))
 
 
 def audit_notes(
@@ -96,7 +96,8 @@ def audit_notes(
         )
 
 
-def _knockout_notes(evidence: Evidence) -> Iterator[str]:
+def knockout_notes(evidence: Evidence) -> Iterator[str]:
+    """Say if a knock-out reads an attribute, or refuses people who have no score."""
     if evidence.knocked_out is None:
         return
     for name in evidence.knockout_columns:

@@ -318,3 +318,24 @@ def test_notes_and_quoted_levels_lose_their_rare_cells():
     rules = ['faith is "jain"', 'faith is "north"']
     shown = redactor.redact(Table("Slices", pd.DataFrame({"rule": rules}))).csv["rule"]
     assert shown.tolist() == [f"faith is {WITHHELD}", rules[1]]
+
+
+def test_knockouts_are_on_the_first_page_and_name_nobody(tmp_path):
+    table = applicants()
+    listed = ", ".join([f'"{table["name"][0]}"', "'Zoroastrian'"])
+    knockouts = [
+        fx.Knockout("debt > 6", "Too much debt"),
+        fx.Knockout(f"name in [{listed}] or home == 'lighthouse'", "On our list"),
+    ]
+    saved = fx.open_model(fx.add_model(None, loaded(table, tmp_path / "a.csv")))
+    saved.update(score="pd", threshold=0.4, favorable_side="below", refer=0.6, knockouts=knockouts)
+    html = fx.report(saved)
+    assert_names_nobody(html, table)
+    first_page = text_of(html).partition("Result")[0]
+    assert all(words in first_page for words in ("debt is above 6", "On our list", "% referred"))
+    parts = (
+        tables_of(html)["what-each-knock-out-adds"]
+        .query("attribute == 'sex'")
+        .groupby("knockout")["refused"]
+    )
+    assert parts.count().tolist() == [2, 0]

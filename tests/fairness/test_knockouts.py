@@ -88,7 +88,9 @@ def test_the_parts_of_the_knockouts_and_the_scores_gap_add_up_to_the_gap(audit):
         assert table.loc[number, [*expected]].to_dict() == pytest.approx(expected)
     gap = by_sex(APPROVED)["f"] - by_sex(APPROVED)["m"]
     assert table["gap_by_score"][1] + table["contribution"].sum() == pytest.approx(gap)
-    assert "largest part is that of knock-out 1, late > 1" in text_of(audit, "Knock-outs")
+    assert "largest part is that of knock-out 1, where late is above 1" in text_of(
+        audit, "Knock-outs"
+    )
 
 
 def test_the_knocked_out_stay_refused_at_every_cut_off_and_the_referred_are_in_no_pair(audit):

@@ -162,6 +162,10 @@ def holdout(case: Case, study: Study, candidate: int) -> Iterator[Block]:
         }
         whole = summary.assign(validation=row[summary.index])
         note = "Intervals cover the draw of the test people, and not that of the training rows."
+        if case.settings.knockouts or case.settings.refer is not None:
+            note += (
+                " These scores are of the candidate as it was listed, with no knock-out or band."
+            )
         yield Table("Validation and test scores", pd.DataFrame(shown), whole, note)
     yield (
         looks_table(looks, study.spec) if len(looks) else "No look at the test scores is on record."

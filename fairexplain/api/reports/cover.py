@@ -17,6 +17,7 @@ from fairexplain.case.evidence import gather
 from fairexplain.case.matching import reconciliation_in_words
 from fairexplain.case.settings import Affects
 from fairexplain.case.updating import COMMENTED
+from fairexplain.datasets.condition_text import condition_in_words
 from fairexplain.datasets.groups import describe_bands
 from fairexplain.datasets.policy import Groups
 from fairexplain.errors import FairexplainError
@@ -72,7 +73,8 @@ def cover(case: Case, audit: Audit | str, recourse: Recourse) -> Iterator[Block]
     facts = {"Purpose": settings.purpose or "Not stated", "Owner": settings.owner or "Not stated"}
     facts["Decisions"] = " ".join(_decisions(case, evidence))
     for number, each in enumerate(settings.knockouts, 1):
-        facts[f"Knock-out {number}"] = f"Refused where {each.condition}. The reason: {each.reason}"
+        condition = condition_in_words(each.parsed, case.whole.codebook)
+        facts[f"Knock-out {number}"] = f"Where {condition}, the reason given is: {each.reason}"
     if case.model is not None and case.search is None:
         facts["The model"] = f"{reconciliation_in_words(case)} {_FITTED_ON[case.has_seen_people]}"
     if evidence is not None:
@@ -127,6 +129,8 @@ def _as_it_was(case: Case, check: Check[Evidence], recorded: dict[str, Any]) -> 
 
 def _decisions(case: Case, evidence: Evidence | None) -> Iterator[str]:
     yield case.rule_in_words if evidence is None else str(evidence.direction)
+    if evidence is not None:
+        yield from summary.knockout_notes(evidence)
     if case.settings.allow_reversed:
         yield "The owner has set the test for a reversed direction aside."
     if (study := study_of(case)) is not None:

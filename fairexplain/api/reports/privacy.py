@@ -20,6 +20,7 @@ from fairexplain.datasets.schema import as_tuple
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.models.base import spelled
+from fairexplain.models.knockouts import knockouts_in_words
 from fairexplain.present.redaction import Redactor
 from fairexplain.recourse.sentences import joined
 
@@ -39,7 +40,11 @@ def make_redactor(
     if case.model is not None:
         names += case.model.input_names or ()
     names += [name for each in groups for by in each.groupings.values() for name in by.names]
-    own_words = [case.title, case.dataset.name, case.dataset.description, case.rule_in_words]
+    # A knock-out may list people by name, so its levels are treated as any others.
+    of_knockouts = knockouts_in_words(settings.knockouts, case.whole.codebook)
+    approval = case.rule_in_words.removesuffix(of_knockouts).strip()
+    own_words = [case.title, case.dataset.name, case.dataset.description, approval]
+    own_words += [each.reason for each in settings.knockouts]
     own_words += [settings.purpose, settings.owner, *settings.comments.values()]
     for study in studies:
         labels.append(label_study_groups(study))

@@ -28,6 +28,8 @@ from fairexplain.workspace.store import Workspace
 
 #: The settings that change no figure, and that the report shows where they belong.
 _IN_WORDS = {"name", "purpose", "owner", "comments", "commented_under", "labels", "level_labels"}
+#: These are left out of the settings. The report has the knock-outs in words, which can be redacted.
+_MAY_NAME_PEOPLE = {"levels", "knockouts"}
 #: A note's example of how a cell was read, which gives that cell twice.
 _EXAMPLE = re.compile(r", so that ['\"].*(?=\.$)", re.DOTALL)
 #: With more levels, a column may hold names that each come up in many rows.
@@ -161,7 +163,7 @@ def reproduction(
     study = study_of(case)
     facts = {"Data, SHA-256": fingerprint(case.dataset.frame)}
     facts["Settings"] = case.settings.model_dump_json(
-        exclude_defaults=True, exclude=_IN_WORDS | {"levels"}, indent=1, warnings=False
+        exclude_defaults=True, exclude=_IN_WORDS | _MAY_NAME_PEOPLE, indent=1, warnings=False
     )
     if levels := case.settings.levels:  # they may be of people whom no table here has
         facts["Levels are stated for"] = ", ".join(map(case.data.codebook.label, levels))
@@ -194,7 +196,9 @@ def of_search(study: Study) -> dict[str, str]:
     facts = {"Data, SHA-256": fingerprint(study.data.frame), "Study": study.id}
     facts["Seed of the split and search"] = str(study.spec.seed)
     facts["Specification"] = study.spec.model_dump_json(
-        exclude_none=True, exclude={"champion": {"settings": {"levels"}}}, indent=1
+        exclude_none=True,
+        exclude={"champion": {"settings": _MAY_NAME_PEOPLE, "knockouts": True}},
+        indent=1,
     )
     return facts | {"Versions at the search": _versions(search_versions(study))}
 

@@ -22,11 +22,13 @@ from fairexplain.datasets.corrections import dropped_row_warnings
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, require_type
 from fairexplain.models.decision import DecisionRule, score_name
+from fairexplain.models.knockouts import knockouts_in_words
 from fairexplain.models.searched import SearchedModel
 from fairexplain.plots.front import front_chart
 from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
 from fairexplain.present.study import overview
+from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.insights.insights import Insights
 from fairexplain.search.presets import PRESETS
 from fairexplain.search.ranking import rank, recommended
@@ -242,12 +244,19 @@ def advised_candidate(study: Study) -> int:
 
 
 def candidate_rule_in_words(study: Study, listed: pd.Series) -> str:
-    """The ``rule_in_words`` of a row of ``candidates``, without fitting its model again."""
+    """The rule of a row of ``candidates`` in words, without fitting its model again."""
     search = study._search
     codebook = current(Case(study.id, "", None, search.data, search=search)).described.codebook
     outcome = search.evaluator.outcome
     rule = DecisionRule(listed["threshold"], "above", outcome.favorable)
-    return rule.in_words(score_name(rule.score_of, outcome.target, codebook))
+    said = [rule.in_words(score_name(rule.score_of, outcome.target, codebook))]
+    if isinstance(spec := study.spec, AlternativesSpec):
+        if spec.champion.referral_rate:
+            said.append(
+                f"A band below that refers about {spec.champion.referral_rate:.0%} of people."
+            )
+        said.append(knockouts_in_words(spec.champion.knockouts, codebook))
+    return " ".join(filter(None, said))
 
 
 def _warn(cautions: tuple[str, ...]) -> None:

@@ -7,6 +7,8 @@ from functools import partial
 
 import pandas as pd
 
+from fairexplain.datasets.condition_text import condition_in_words
+from fairexplain.datasets.conditions import parse_condition
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import impact, references
 from fairexplain.fairness.knockouts import knockouts
@@ -48,6 +50,11 @@ _UNKNOWN = (
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     table = knockouts(evidence)
     assert table is not None
+    # In words, a level is in double quotes, by which a report finds a rare one.
+    words = {
+        c: condition_in_words(parse_condition(c), evidence.codebook) for c in table["condition"]
+    }
+    table = table.assign(condition=table["condition"].map(words))
     others = table[~table["is_reference"]]
     each = dict(iter(others.groupby(_GROUP, sort=False)))
     order = impact(evidence).sort_values(["small", "impact_ratio"], kind="stable")
@@ -95,7 +102,7 @@ def _one_group(evidence: Evidence, rows: pd.DataFrame) -> Iterator[Block]:
         parts = {"The score": whole["gap_by_score"]} | parts
     if len(known) > 1 and largest["contribution"]:
         said += (
-            f" The largest part is that of knock-out {largest['knockout']}, "
+            f" The largest part is that of knock-out {largest['knockout']}, where "
             f"{largest['condition']}, at {_points(largest['contribution'])}."
         )
     yield said
