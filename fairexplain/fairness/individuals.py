@@ -18,6 +18,8 @@ def people(evidence: Evidence) -> pd.DataFrame:
     """Each person's decision, correctness and consistency, indexed as the data is."""
     sample = evidence.sample
     table = pd.DataFrame({"favored": sample.decisions})
+    if sample.has_band:
+        table["referred"] = sample.referred
     correct = sample.decisions == sample.outcomes
     if sample.has("outcomes"):
         table["correct"] = pd.arrays.BooleanArray(correct, mask=~sample.known)

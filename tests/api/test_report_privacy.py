@@ -322,10 +322,10 @@ def test_notes_and_quoted_levels_lose_their_rare_cells():
 
 def test_knockouts_are_on_the_first_page_and_name_nobody(tmp_path):
     table = applicants()
-    listed = ", ".join([f'"{table["name"][0]}"', "'Zoroastrian'"])
+    listed = f'''name == "{table["name"][0]}" or faith in ['Zoroastrian', 'jain']'''
     knockouts = [
         fx.Knockout("debt > 6", "Too much debt"),
-        fx.Knockout(f"name in [{listed}] or home == 'lighthouse'", "On our list"),
+        fx.Knockout(listed, "On our list"),
     ]
     saved = fx.open_model(fx.add_model(None, loaded(table, tmp_path / "a.csv")))
     saved.update(score="pd", threshold=0.4, favorable_side="below", refer=0.6, knockouts=knockouts)

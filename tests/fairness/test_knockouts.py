@@ -64,6 +64,7 @@ def test_each_group_is_approved_referred_or_refused_and_only_approvals_count(aud
     groups, approved = audit.groups.set_index("group"), by_sex(APPROVED)
     for name, marked in {"approved": APPROVED, "referred": REFERRED, "refused": REFUSED}.items():
         assert groups[name].to_dict() == pytest.approx(by_sex(marked).to_dict())
+    assert audit.people["referred"].tolist() == REFERRED.tolist()
     assert audit.impact_ratio == pytest.approx(approved["f"] / approved["m"])
     assert f"{by_sex(REFERRED)['f']:.1%} referred" in text_of(audit, "Headline")
     wrong = by_sex(~APPROVED, ROWS["weight"] * (ROWS["default"] == 0))["f"]
@@ -152,7 +153,7 @@ def test_in_a_file_those_who_were_knocked_out_before_scoring_are_refused(has_out
 
 
 def test_past_decisions_take_no_knockout():
-    with pytest.raises(fx.FairexplainError, match=r"(?i)past decisions"):
+    with pytest.raises(fx.FairexplainError, match="column of scores"):
         fx.audit(None, ROWS, **ROLES, knockouts=KNOCKOUTS)
 
 

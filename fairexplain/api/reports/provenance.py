@@ -28,7 +28,7 @@ from fairexplain.workspace.store import Workspace
 
 #: The settings that change no figure, and that the report shows where they belong.
 _IN_WORDS = {"name", "purpose", "owner", "comments", "commented_under", "labels", "level_labels"}
-#: These are left out of the settings. The report has the knock-outs in words, which can be redacted.
+#: These are left out too. The report has the knock-outs in words, which can be redacted.
 _MAY_NAME_PEOPLE = {"levels", "knockouts"}
 #: A note's example of how a cell was read, which gives that cell twice.
 _EXAMPLE = re.compile(r", so that ['\"].*(?=\.$)", re.DOTALL)
