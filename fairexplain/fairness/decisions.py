@@ -99,7 +99,7 @@ class KnockedOut:
 
     @cached_property
     def by_any(self) -> np.ndarray:
-        return self.met.any(axis=1)
+        return np.asarray(self.met.any(axis=1))
 
 
 @dataclass(frozen=True, eq=False)

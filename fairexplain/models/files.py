@@ -176,10 +176,9 @@ def model_to_bytes(model: Any) -> bytes:
         and isinstance(model.estimator, SearchedModel)
         and not (model.given_as or model.filled)
     ):
-        policy = TypeAdapter(_Policy).dump_json(
-            _Policy(model.favorable, model.rule, model.knockouts)
-        )
-        versioned = {"version": VERSION_WITH_POLICY, "policy": policy.decode()}
+        policy = _Policy(model.favorable, model.rule, model.knockouts)
+        text = TypeAdapter(_Policy).dump_json(policy).decode()
+        versioned = {"version": VERSION_WITH_POLICY, "policy": text}
         model = model.estimator
     if not isinstance(model, SearchedModel):
         raise FairexplainError(

@@ -71,9 +71,8 @@ class AlternativesEvaluator:
         #: The classes in scikit-learn's order, so that a booster gives the same chance as there.
         self.labels = pd.Categorical([outcome.other, outcome.favorable]).categories.tolist()
         self._sign = 1 if self.labels[1] == outcome.favorable else -1
-        self._knocked_out = apply_knockouts(spec.champion.knockouts, data.expanded.frame).any(
-            axis=1
-        )
+        met = apply_knockouts(spec.champion.knockouts, data.expanded.frame)
+        self._knocked_out = np.asarray(met.any(axis=1))
 
     def people(self, rows: np.ndarray) -> EvaluationSet:
         allows_small_reference = self.spec.group_rules == 1
