@@ -122,7 +122,7 @@ class DecisionTable:
         elif chance is not None:
             ties = np.where(refused | referred, -chance, chance)
         # A good score is no near miss for someone who is knocked out.
-        is_knocked_out = [*map(bool, goal.knockout_reasons(model, people))]
+        is_knocked_out = np.array([*map(bool, goal.knockout_reasons(model, people))])
         order = np.lexsort([ties, is_knocked_out, grants, ~refused])
         return cls(
             people.iloc[order],
