@@ -174,7 +174,8 @@ def _numeric_fillers(numbers: np.ndarray, seen: Range) -> list[int]:
     for filler in _FILLERS:
         gap = max(least - filler, filler - most)
         is_seen_low = filler < -9 and seen.low < 0
-        is_far = (is_seen_low or (is_large and filler > 99)) and gap > 2 * (most - least)
+        is_seen_high = is_large and filler > max(99, most)
+        is_far = (is_seen_low or is_seen_high) and gap > 2 * (most - least)
         is_only_negative = least >= 0 and (is_seen_low or (is_large and -9 <= filler < 0))
         is_an_end = np.isclose(ends, filler, rtol=0, atol=0.02 * min(abs(filler), gap)).any()
         if (is_far or is_only_negative) and is_an_end:

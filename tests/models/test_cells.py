@@ -218,6 +218,12 @@ def test_a_spread_that_happens_to_end_at_a_usual_filler_raises_no_question():
     assert list(model.questions_about(amounts, ())) == []
 
 
+def test_splits_at_twice_a_usual_filler_raise_no_question():
+    amounts = pd.DataFrame({"paid": [*(200_000 + np.arange(100) / 100), np.nan]})
+    forest = RandomForestClassifier(3, random_state=0).fit(amounts, np.arange(101) % 2)
+    assert list(fx.wrap(forest).questions_about(amounts, ())) == []
+
+
 @pytest.mark.parametrize("filler", [-999, -1])
 def test_gaps_that_were_filled_with_a_number_raise_a_question(filler):
     rows = (100 * ROWS[["rate"]]).mask(ROWS["home"] == "own", axis=0)

@@ -129,7 +129,7 @@ def cases(
         if (first := _grid(dice, links)).size > MOST_POINTS:
             continue
         others = [replace(first, own=_person(dice, links)) for _ in range(people_a_table - 1)]
-        grids = [first, *(grid for grid in others if grid.size <= MOST_POINTS)]
+        grids = [first, *(grid for grid in others if _can_share_limits(grid, first))]
         scored = [Scored(fitted, grid.rows) for grid in grids]
         people = [_row(links, grid) for grid in grids]
         common = {
@@ -168,6 +168,13 @@ def cases(
                         place,
                         referred[place],
                     )
+
+
+def _can_share_limits(grid, first):
+    """A limit that is one float off is drawn only for a value: the oracle fills a gap from it."""
+    limited = (each.column.name for each in first.limits if each.low is not None)
+    has_new_gap = any(grid.own[name] is None and first.own[name] is not None for name in limited)
+    return not has_new_gap and grid.size <= MOST_POINTS
 
 
 def _row(links, grid):
