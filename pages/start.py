@@ -38,10 +38,19 @@ with example.container(border=True), errors_as_messages():
         "**A lender's model, as an example**  \nLightGBM predicts who defaults on a credit card. "
         "It reads no sensitive column, and has its own cut-off and a holdout."
     )
-    if st.button("Audit it"):
+    with st.container(horizontal=True):
+        pressed = {
+            "cards": st.button("Audit it"),
+            "scorecard": st.button(
+                "Or a scorecard with knock-outs",
+                type="tertiary",
+                help="A table of points for loans, with a cut-off, a referral band and knock-outs.",
+            ),
+        }
+    if chosen := next((name for name in pressed if pressed[name]), None):
         with st.spinner("Preparing the model", show_time=True):
             warm_up.for_models().join()
-            state.select_model(fx.open_model("cards").id)
+            state.select_model(fx.open_model(chosen).id)
         st.switch_page("pages/audit.py")
 
 st.subheader("No model yet? Search for one", anchor=False)

@@ -195,7 +195,7 @@ def add_model(
 
 
 def open_model(model: str) -> SavedModel:
-    """The model with this id from :func:`fairexplain.add_model`, or the example "cards".
+    """The model with this id from :func:`fairexplain.add_model`, or "cards" or "scorecard".
 
     A study's id gives its chosen candidate, or else its knee.
     """

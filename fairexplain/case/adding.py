@@ -1,11 +1,9 @@
-"""Putting a model that was made elsewhere into the workspace, with its data. And the example."""
+"""Putting a model that was made elsewhere into the workspace, with its data."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from fairexplain.case.case import Case
 from fairexplain.case.checks import require_applicable, require_forward
@@ -14,11 +12,9 @@ from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.matching import require_own_model
 from fairexplain.case.settings import ASKING, RULE
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.datasets.holdout import inherited_review, read_like
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import Model, model_itself, spelled
-from fairexplain.models.extras import require_library
 from fairexplain.models.files import ModelFile, model_to_bytes
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.points import PointsTable
@@ -30,17 +26,6 @@ from fairexplain.workspace import datasets, models, settings
 from fairexplain.workspace.frames import frame_to_bytes
 from fairexplain.workspace.pickles import to_pickle
 from fairexplain.workspace.store import Workspace, put_blob
-
-EXAMPLE_MODELS = ("cards",)
-_EXAMPLE_APPROVES = 0.75
-_EXAMPLE_SETTINGS = {
-    "bands": {"age": [25, 62]},
-    "reference": {"age": 40},
-    "purpose": "An example. It estimates each card holder's chance of missing next month's "
-    "payment, so that the riskiest quarter can be refused more credit.",
-    "refusal": "We cannot raise your credit limit at this time.",
-    "approval": "We can raise your credit limit.",
-}
 
 
 def new_case(
@@ -128,14 +113,6 @@ def dropped_but_read(model: Any, data: Dataset) -> list[str]:
     return [n for n in spelled(list(read), dropped) if n in dropped and n not in data.frame]
 
 
-def example_id(name: str) -> str:
-    """The id of an example's model, which is fitted on first use and then kept like any other."""
-    key = f"m-{name}"
-    with Workspace.open().read() as db:
-        is_stored = any(stored.id == key for stored in models.listed(db))
-    return key if is_stored else store_model(_fitted_example(EXAMPLES[name]()), key=key)
-
-
 def _tried(case: Case) -> Model:
     """The model, knowing its columns and its favorable decision. A mismatch comes out here."""
     require_usable_knockouts(case)
@@ -183,28 +160,3 @@ def _content(model: Model, file: ModelFile | None) -> tuple[bytes, str]:
     if isinstance(estimator, PointsTable):
         return estimator.to_bytes(), "skops"
     return to_pickle(estimator), "pickle"
-
-
-def _fitted_example(data: Dataset) -> Case:
-    """It predicts default, reads no sensitive column, and approves three in four of its rows."""
-    from sklearn.model_selection import train_test_split
-
-    require_library("lightgbm")
-    from lightgbm import LGBMClassifier
-
-    frame, outcomes = data.frame, data.frame[data.target]
-    parts = train_test_split(frame, test_size=0.3, stratify=outcomes, random_state=0)
-    train, held_out = (part.sort_index() for part in parts)
-    read = [name for name in data.features if name not in data.sensitive]
-    booster = LGBMClassifier(
-        n_estimators=200, learning_rate=0.05, random_state=0, n_jobs=1, verbose=-1
-    ).fit(train[read], train[data.target])
-    repays = np.asarray(booster.predict_proba(train[read]))[:, 0]
-    cut_off = round(float(np.quantile(repays, 1 - _EXAMPLE_APPROVES)), 2)
-    return new_case(
-        wrap(booster, favorable=data.favorable, threshold=cut_off),
-        replace(data, frame=train),
-        name="Card defaults, by LightGBM",
-        holdout=Dataset(held_out, f"{data.name} holdout"),
-        **_EXAMPLE_SETTINGS,
-    )

@@ -11,8 +11,8 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from fairexplain.case.adding import EXAMPLE_MODELS, example_id
 from fairexplain.case.case import Case
+from fairexplain.case.examples import EXAMPLE_MODELS, example_id
 from fairexplain.case.searches import Search
 from fairexplain.case.settings import Settings
 from fairexplain.datasets.dataset import Dataset

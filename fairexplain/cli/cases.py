@@ -18,7 +18,9 @@ from fairexplain import api
 from fairexplain.cli import common
 from fairexplain.errors import FairexplainError, require_known
 
-Source = Annotated[str, Argument(metavar="ID", help="A study, a model from add-model, or cards.")]
+Source = Annotated[
+    str, Argument(metavar="ID", help="A study, a model from add-model, cards or scorecard.")
+]
 DataOrId = Annotated[
     str | None,
     Argument(metavar="[DATA]", help="An example's name, a file, openml:ID, or a saved model's id."),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,7 +69,8 @@ class Bins:
         if seen is None or not codes:
             return seen
         low, high = min(seen.low, *codes), max(seen.high, *codes)
-        return Range(low, high, (low, high))
+        # Rough: a code that is set for all columns is no sign that it filled this one's gaps.
+        return Range(low, high, (low, high), is_rough=True)
 
     def fitted_type(self, *, takes_missing: bool = True, like_gaps: Sequence[str] = ()) -> Fitted:
         """What the column must be given as. The levels ``like_gaps`` count as a gap does."""
@@ -95,6 +96,12 @@ class Bins:
         """The cell at each position."""
         cells = np.searchsorted(self.starts, positions, side="right")
         return np.where(np.isnan(positions), self.size - 1, cells)
+
+
+def find_ranges(bins: Mapping[int, Bins]) -> dict[int, Range]:
+    """The range of each column whose edges suggest one, by the same keys."""
+    ranges = {place: each.range for place, each in bins.items()}
+    return {place: each for place, each in ranges.items() if each is not None}
 
 
 @dataclass(frozen=True)

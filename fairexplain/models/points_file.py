@@ -6,7 +6,9 @@ import ast
 import io
 import math
 import re
+import sys
 import zipfile
+from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -104,7 +106,8 @@ def _read_rows(content: bytes) -> dict[str, list[_Row]]:
     counts = frame["count"] if list(frame).count("count") == 1 else [None] * len(frame)
     points = _read_points(frame["points"].str.strip(), table.separator)
     by_variable: dict[str, list[_Row]] = {}
-    columns = frame.index, frame["variable"].str.strip(), frame["bin"].str.strip(), points, counts
+    names = frame["variable"].str.strip().str.normalize("NFC")
+    columns = frame.index, names, frame["bin"].str.strip(), points, counts
     for line, name, written, number, count in zip(*columns, strict=True):
         row = _Row(line, written, float(number), None if not count else meant(count) != 0)
         if not name:
@@ -174,7 +177,7 @@ def _read_numbers(name: str, rows: Sequence[_Row]) -> Characteristic:
     starts = [start for start, _, _ in intervals[1:]]
     bins = Bins.of_numbers(name, starts, [float(code) for code in coded if code is not None])
     points = [
-        coded.get(sample, intervals[np.searchsorted(starts, sample, side="right")][2].points)
+        coded.get(sample, intervals[bisect_right(starts, sample)][2].points)
         for sample in bins.samples[:-1].tolist()
     ]
     return Characteristic(
@@ -225,9 +228,14 @@ def _require_cover(name: str, intervals: Sequence[tuple[float, float, _Row]]) ->
 
 def _read_codes(text: str, row: _Row) -> list[Level] | None:
     """The special codes in a number or a list of numbers. ``None`` for a name such as Special."""
-    codes = _read_list(text, row) or [meant(text.replace(",", "."))]
-    are_numbers = all(not isinstance(code, str) and math.isfinite(code) for code in codes)
-    return codes if are_numbers else None
+    codes = _read_list(text, row) or [_read_number(text.replace(",", "."))]
+    return None if any(isinstance(code, str) for code in codes) else codes
+
+
+def _read_number(text: str) -> Level:
+    """The finite number or the truth value that a text spells, or else the text."""
+    number = meant(text)
+    return number if isinstance(number, str) or abs(number) < sys.float_info.max else text
 
 
 def _read_levels(name: str, rows: Sequence[_Row]) -> Characteristic:
@@ -244,7 +252,7 @@ def _read_levels(name: str, rows: Sequence[_Row]) -> Characteristic:
             _assign(points, [*row.parts, *([None] if has_gap else [])], row)
         elif row.bin.lower() == _MISSING:
             _assign(points, [None], row)
-        elif not isinstance(code := meant(row.bin), str):
+        elif not isinstance(code := _read_number(row.bin), str):
             _assign(points, [code], row)
     missing = points.pop(None, None)
     if not points:
@@ -278,10 +286,11 @@ def _read_list(text: str, row: _Row) -> list[Level] | None:
 
 def _read_item(written: str, row: _Row) -> Level:
     if not written.startswith(("'", '"')):
-        return meant(written)
+        return _read_number(written)
     try:
-        return ast.literal_eval(written)  # one quoted text, by the pattern that found it
-    except (SyntaxError, ValueError) as error:
+        level = ast.literal_eval(written)
+        return level.encode().decode()  # anything but sound text fails here
+    except (SyntaxError, ValueError, AttributeError) as error:
         raise row.fault(f"the level {listing([written])} cannot be read.") from error
 
 

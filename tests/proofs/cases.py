@@ -14,6 +14,7 @@ import fairexplain as fx
 from tests.proofs import models, oracle, tables
 from tests.proofs.links import links_for
 from tests.proofs.policies import with_policy
+from tests.proofs.scorecards import Points
 
 MOST_POINTS = 8000
 MOST_POINTS_FOR_GOWER = 60
@@ -332,6 +333,8 @@ def _goal(dice, scored):
         is_rare = dice.chance(0.3, "extreme outputs", "undefined functions", "missing categories")
         return float(scores.max() if is_rare else dice.choice(scores))
 
+    if any(isinstance(each, Points) for each in fitted):
+        return _cut_in_points(dice, scored, given)
     if not callable(first) and not hasattr(first, "classes_"):
         scores, side = scored.outputs[0], dice.choice([1, -1])
         end, other = side * score_of_a_row(side * scores), float(dice.choice(scores))
@@ -357,6 +360,16 @@ def _goal(dice, scored):
     cut = min(max(cut if dice.chance(0.6) else round(cut, 1), 0), 1)
     wrapped = [fx.wrap(each, favorable=label, threshold=cut) for each in given]
     return {"model": wrapped}, lambda s: np.all([p[:, place] >= cut for p in s.probabilities], 0)
+
+
+def _cut_in_points(dice, scored, given):
+    """The cut-off is mostly the very total of some row."""
+    if not all(isinstance(each, Points) for each in scored.fitted):
+        raise ValueError("The models have no question in common.")
+    cut = float(dice.choice(scored.outputs[0])) + dice.choice([0, 0, 0, 0.05, -0.5])
+    side, sign = dice.choice([("above", 1), ("above", 1), ("below", -1)])
+    wrapped = [fx.wrap(each, threshold=cut, favorable_side=side) for each in given]
+    return {"model": wrapped}, lambda s: (sign * s.outputs >= sign * cut).all(axis=0)
 
 
 def _takes_a_threshold(model):

@@ -27,7 +27,7 @@ from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Training
 from fairexplain.models.searched import OperatingPoint, SearchedModel
-from tests.proofs import boosters, ebms
+from tests.proofs import boosters, ebms, scorecards
 from tests.proofs.tables import LIBRARIES, ROWS
 
 
@@ -41,6 +41,12 @@ def model(dice, columns, frame):
         return _ebm(dice, columns, frame)
     if dice.corner == "calibrated" or (dice.corner == "linked columns" and dice.chance(0.15)):
         return _calibrated(dice, columns, frame)
+    if dice.corner == "tables of points":
+        return scorecards.table_of_points(dice, columns)
+    if dice.corner == "optbinning" and scorecards.HAS_LIBRARIES:
+        return _binned(dice, columns, frame)
+    if dice.corner == "encoders and samplers" and scorecards.HAS_LIBRARIES:
+        return _encoded(dice, columns, frame)
     if dice.corner in LIBRARIES or dice.chance(0.4 if dice.corner == "linked columns" else 0.1):
         return _booster(dice, columns, frame)
     if dice.corner == "relu networks":
@@ -166,6 +172,36 @@ def _calibrated(dice, columns, frame):
         estimator = frozen.FrozenEstimator(estimator.fit(frame, learned))
     whole = calibration.CalibratedClassifierCV(estimator, **options)
     return _fitted(dice, whole, columns, frame, steps, y)
+
+
+def _binned(dice, columns, frame):
+    y = np.unique(_labels(dice, columns), return_inverse=True)[1]
+    if dice.chance(0.5):
+        return scorecards.optbinning_scorecard(dice, columns, frame, y)
+    scaler = [preprocessing.StandardScaler()] * dice.chance(0.3)
+    return _ending(dice, [scorecards.binning_process(dice, columns), *scaler], frame, y)
+
+
+def _encoded(dice, columns, frame):
+    y = np.unique(_labels(dice, columns), return_inverse=True)[1]
+    encode = scorecards.encoder(dice, columns)
+    if dice.chance(0.4):
+        encode = compose.make_column_transformer((encode, encode.cols), remainder="passthrough")
+    return _ending(dice, [encode, impute.SimpleImputer()], frame, y)
+
+
+def _ending(dice, steps, frame, y):
+    """These steps before any estimator, perhaps with a sampler among them."""
+    library = dice.choice(LIBRARIES)
+    last = dice.choice(
+        [linear_model.LogisticRegression(), _smooth(dice), _trees(dice), _trees(dice)]
+        + [boosters.estimator(dice, library, 2)] * (library != "catboost")
+    )
+    if "random_state" in last.get_params():
+        last.set_params(random_state=0)
+    if dice.chance(0.3, "encoders and samplers"):
+        return boosters.asked(scorecards.with_sampler(dice, [*steps, last]).fit(frame, y))
+    return boosters.asked(make_pipeline(*steps, last).fit(frame, y))
 
 
 def _preprocessing(dice, columns, has_trees, sparse_thresholds=(0, 0, 1)):

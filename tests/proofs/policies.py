@@ -34,7 +34,7 @@ def with_policy(dice, goal, accepts, rows):
     ]
     stated = {"favorable": goal["desired"]} if "desired" in goal else {}
     first, end = goal["model"][0], None
-    if not stated and first.threshold > 0 and dice.chance(0.6):
+    if not stated and first.has_proba and first.threshold > 0 and dice.chance(0.6):
         end = stated["refer"] = first.threshold * dice.choice([0, 0.5, 0.9])
     models = [fx.wrap(each, **stated) for each in goal["model"]]
     place = dice.randrange(len(models))

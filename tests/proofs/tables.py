@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 LIBRARIES = ("lightgbm", "xgboost", "catboost")
+SCORECARDS = ("tables of points", "optbinning", "encoders and samplers")
 CORNERS = (
     "anything",
     "missing categories",
@@ -27,6 +28,7 @@ CORNERS = (
     "catboost combinations",
     "ebm",
     "calibrated",
+    *SCORECARDS,
 )
 ROWS = 100  # so that a span leaves out a value at each end
 
@@ -111,7 +113,9 @@ def table(dice):
     if dice.corner == "round efforts":
         return _alike(dice)
     long = ("missing categories", "computed limits", "undefined functions")
-    is_long = dice.chance(0.25 if dice.corner in (*LIBRARIES, "linked columns") else 0.1, *long)
+    is_long = dice.chance(
+        0.25 if dice.corner in (*LIBRARIES, *SCORECARDS, "linked columns") else 0.1, *long
+    )
     columns = [number(dice, "a", dice.randint(1100, 1600) if is_long else 9)]
     for name in "bcd"[: dice.randint(1 + (dice.corner == "catboost combinations"), 3)]:
         wants_numbers = dice.chance(0.3, "ties", "rules on large values", "totals")

@@ -6,7 +6,7 @@ import pytest
 
 import fairexplain as fx
 from tests.proofs.cases import cases
-from tests.proofs.tables import CORNERS, LIBRARIES
+from tests.proofs.tables import CORNERS, LIBRARIES, SCORECARDS
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the models are fitted to awkward tables
 
@@ -19,8 +19,11 @@ def test_every_claim_agrees_with_brute_force(first):
     dear = ("relu networks", "catboost combinations", "ebm", "calibrated")
     is_dear = CORNERS[first] in (*LIBRARIES, *dear)
     tables = TABLES_A_DEAR_CORNER if is_dear else TABLES_A_CORNER
+    questions = 1
+    if CORNERS[first] in SCORECARDS:  # their fits are dear, and their questions cheap
+        tables, questions = TABLES_A_DEAR_CORNER, 4
     seeds = range(first, tables * len(CORNERS), len(CORNERS))
-    results = [(seed, *case.check()) for seed in seeds for case in cases(seed, 2, 1)]
+    results = [(seed, *case.check()) for seed in seeds for case in cases(seed, 2, questions)]
     assert [result for result in results if result[-1]] == []
     assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= 2 * tables
 

@@ -21,6 +21,7 @@ from fairexplain.models.binning import is_binning_process, read_bins
 from fairexplain.models.dtypes import Fitted, Levels, Numbers, is_nan
 from fairexplain.models.forms import library_name
 from fairexplain.models.parts import library_of, places_read
+from fairexplain.models.points import find_ranges
 from fairexplain.models.ranges import Range, recorded_ranges
 
 
@@ -88,7 +89,9 @@ class Estimator(Adapter):
     def fitted_ranges(self, width: int) -> dict[int, Range]:
         ranges: dict[int, Range] = {}
         for step, given in self._readers if width == self._width else ():
-            for place, each in recorded_ranges(step).items():
+            is_binned = is_binning_process(step)
+            own = find_ranges(read_bins(step) or {}) if is_binned else recorded_ranges(step)
+            for place, each in own.items():
                 if place < len(given) and (column := given[place]):
                     ranges[column.position] = ranges.get(column.position, each).joined(each)
         return ranges

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from fairexplain.errors import listing
 from fairexplain.models.adapters.adapter import Adapter, Doubt
 from fairexplain.models.binning import read_bins
 from fairexplain.models.dtypes import Fitted
-from fairexplain.models.points import Bins, Characteristic, PointsTable
+from fairexplain.models.points import Characteristic, PointsTable, find_ranges
 from fairexplain.models.ranges import Range
 
 #: optbinning rounds the edges to this many decimals, unless it is told otherwise.
@@ -35,7 +35,7 @@ class PointsModel(Adapter):
         return dict(enumerate(each.fitted_type for each in self._characteristics))
 
     def fitted_ranges(self, width: int) -> dict[int, Range]:
-        return _ranges(dict(enumerate(self.estimator.bins)))
+        return find_ranges(dict(enumerate(self.estimator.bins)))
 
     def cautions(self) -> Iterator[str]:
         if names := [each.bins.column for each in self._characteristics if each.unlisted]:
@@ -101,12 +101,7 @@ class OptbinningScorecard(Adapter):
         return {place: each.fitted_type() for place, each in bins.items()}
 
     def fitted_ranges(self, width: int) -> dict[int, Range]:
-        return _ranges(read_bins(self._process) or {})
-
-
-def _ranges(bins: Mapping[int, Bins]) -> dict[int, Range]:
-    ranges = {place: each.range for place, each in bins.items()}
-    return {place: each for place, each in ranges.items() if each is not None}
+        return find_ranges(read_bins(self._process) or {})
 
 
 def _has_unbinned_codes(characteristic: Characteristic, column: pd.Series) -> bool:
