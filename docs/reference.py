@@ -17,7 +17,8 @@ PAGE = Path(__file__).with_name("api.md")
 #: Every name in ``fairexplain.__all__``, and the classes that they return, by topic.
 TOPICS = {
     "Data": "load check_data list_datasets Dataset",
-    "Models": "wrap load_model save_model add_model open_model list_models SavedModel Model",
+    "Models": "wrap Knockout load_model save_model add_model open_model list_models SavedModel "
+    "Model",
     "Studies": "optimize open_study list_studies compare_studies export_study import_study Study",
     "Audits": "audit compare Audit ModelComparison",
     "Less discriminatory alternatives": "alternatives AlternativesStudy",

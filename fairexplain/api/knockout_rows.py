@@ -102,10 +102,10 @@ class KnockoutChoices:
             return {}
         return {level: spelling(data.codebook.level(column, level)) for level in levels}
 
-    def with_column(self, row: KnockoutRow, column: str) -> KnockoutRow:
+    def with_column(self, row: KnockoutRow, column: str | None) -> KnockoutRow:
         """The row on another column. It keeps its relation where that suits the column."""
         relations = self.relations(column)
-        relation = row.relation if row.relation in relations else next(iter(relations))
+        relation = row.relation if row.relation in relations else next(iter(relations), None)
         return row.changed(column=column, relation=relation, levels=(), typed=None)
 
     def as_row(self, knockout: Knockout) -> KnockoutRow:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from fairexplain.case.case import Case, CaseHolder
 from fairexplain.case.evidence import decide
+from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.matching import require_own_model
 from fairexplain.case.opening import is_case_id, open_case
 from fairexplain.case.settings import RULE
@@ -41,6 +42,7 @@ def contest(champion: Case, evidence: Evidence, challenger: Any = None) -> Conte
         given = given._case
     rival = on_same_people(champion, evidence, given)
     if not isinstance(given, Case):
+        require_usable_knockouts(rival)
         require_own_model(rival)
     decided = decide(rival, rival.people)
     sample = replace(

@@ -146,10 +146,6 @@ def _require_file_rule(case: Case, given: set[str]) -> None:
         raise FairexplainError(
             "Past decisions have no probability to put a threshold on. Name a column of scores."
         )
-    if given & {"refer", "knockouts"} and settings.threshold is None:
-        raise FairexplainError(
-            "A referral band and knock-outs go with a cut-off on a column of scores. Give that too."
-        )
     if settings.refer is not None and settings.threshold is not None and settings.favorable_side:
         DecisionRule(settings.threshold, settings.favorable_side, refer=settings.refer)
 

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.case.case import Case
+from fairexplain.case.evidence import result_columns
 from fairexplain.case.settings import RESULT_COLUMNS
 from fairexplain.datasets.arrays import floats_of
 from fairexplain.datasets.codebook import Codebook, numeric_codes, spelling
@@ -41,6 +42,9 @@ def require_usable_knockouts(case: Case) -> None:
             answer = [replace(k, confirmed=True) if k == knockout else k for k in knockouts]
             choices = {"It is as I mean it": {"knockouts": [*map(asdict, answer)]}}
             raise Unstated(doubt, choices, _HOW)
+    for knockout in (each for partner in case.partners for each in partner.knockouts):
+        if doubt := doubt_about(case, knockout):  # no setting of this case can answer it
+            raise FairexplainError(f"{doubt} {_HOW}")
 
 
 def doubt_about(case: Case, knockout: Knockout) -> str:
@@ -68,9 +72,13 @@ def doubt_about(case: Case, knockout: Knockout) -> str:
 
 def knockout_columns(case: Case) -> list[Any]:
     """The columns that a knock-out may read: those that describe both its data and its people."""
-    results = [getattr(case.settings, name) for name in RESULT_COLUMNS]
     data, *others = _tables(case)
-    return [name for name in data if name not in results and all(name in t for t in others)]
+    return [name for name in _describing(case, data) if all(name in rows for rows in others)]
+
+
+def _describing(case: Case, rows: pd.DataFrame) -> list[Any]:
+    results = result_columns(case)
+    return [name for name in rows if name not in results]
 
 
 def _tables(case: Case) -> list[pd.DataFrame]:
@@ -90,7 +98,7 @@ def _tables_for(case: Case, knockout: Knockout) -> list[pd.DataFrame]:
             raise FairexplainError(
                 f"{reads}, which is the outcome, and so is not known when a person is decided on."
             )
-        if name in (getattr(settings, role) for role in RESULT_COLUMNS):
+        if name in result_columns(case):
             raise FairexplainError(
                 f"{reads}, which holds scores, decisions or weights. A knock-out reads what "
                 "describes a person, and a limit on the score is the cut-off."
@@ -107,7 +115,7 @@ def _tables_for(case: Case, knockout: Knockout) -> list[pd.DataFrame]:
             )
         if name in data and not all(name in rows for rows in others):
             raise FairexplainError(f"{reads}, which the rows to examine lack. Add it to them.")
-    _require_columns(knockout, names, data)
+    _require_columns(knockout, names, data[_describing(case, data)])
     return [rows[names].set_axis(list(knockout.columns), axis=1) for rows in (data, *others)]
 
 
@@ -155,6 +163,8 @@ def _doubts(
         if isinstance(test, Among):
             yield from _doubt_levels(test, _levels_of(test.column, tables), rows[test.column])
         elif isinstance(test, Comparison):
+            if empty := [name for name in test.columns if rows[name].isna().all()]:
+                yield f"Nobody has a value in {listing(empty)}, so nobody meets it."
             yield from _doubt_scale(test, rows)
             yield from _doubt_codes(knockout, test, rows[refused], codebook)
     if len(rows) >= _FEWEST_ROWS and refused.mean() > _MOST_REFUSED:

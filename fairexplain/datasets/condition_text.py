@@ -76,6 +76,8 @@ def condition_in_words(condition: Condition, codebook: Codebook) -> str:
             return (" and " if kind == "all" else " or ").join(words)
         case Missing(column, is_negated):
             return f"{codebook.label(column)} is {'not missing' if is_negated else 'missing'}"
+        case Among(column, (bool(truth),), True):
+            return condition_in_words(Among(column, (not truth,)), codebook)
         case Among(column, levels, is_negated):
             names = [_level_in_words(codebook.level(column, level)) for level in levels]
             if len(names) == 1:

@@ -271,7 +271,8 @@ def _test(left: ast.expr, relation: ast.cmpop, right: ast.expr, is_negated: bool
     test = Comparison(
         Formula.of(left), _OPPOSITE[stated] if is_negated else stated, Formula.of(right)
     )
-    if not test.columns:
+    numbers = [side.values({}) for side in (test.left, test.right) if not side.inputs]
+    if not test.columns or np.isnan(numbers).any():
         raise SyntaxError
     return test
 

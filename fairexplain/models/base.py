@@ -47,7 +47,7 @@ class Model(FittedEstimator, ABC):
 
     @abstractmethod
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        """The decision for each row, in the user's own labels."""
+        """The decision for each row, in the user's own labels, or "referred" within a band."""
 
     @abstractmethod
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:

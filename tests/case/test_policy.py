@@ -91,6 +91,7 @@ def test_only_an_unlikely_knockout_gets_a_question_and_the_answer_settles_it():
         lambda model: fx.add_model(model, TABLE, **ROLES),
         lambda model: fx.audit(model, TABLE, **ROLES),
         lambda model: fx.explain(model, TABLE.iloc[0], data=TABLE, actionable=["debt"]),
+        lambda model: fx.compare(saved(rows=TABLE), model),
         lambda model: fx.explain_all(model, TABLE[:2], data=TABLE, actionable=["debt"]),
         lambda model: fx.reasons(model, TABLE.iloc[0], data=TABLE),
     ],

@@ -60,6 +60,8 @@ def test_a_condition_refuses_those_whom_sql_selects(typed):
         ("late.real > 0", "Cannot read"),
         ("late > 1 # or debt > 0", "Cannot read"),
         ("1 > 0", "Cannot read"),
+        ("late > 1 / 0", "Cannot read"),
+        ("applied > 2024-01-01", "Only numbers have an order"),
         ("debt > 45%", "without the sign"),
         ("debt > 10,000", "thousands separator"),
         ("debt > 0,5", "decimal point"),

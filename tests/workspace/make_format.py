@@ -33,7 +33,20 @@ def main(folder):
     saved.update(actionable=[fx.Action("income", direction="up")], costs={"income": 2})
     fx.explain_all(saved, keep=True)
     expected["settings"] = saved.settings.model_dump(mode="json")
-    search = fx.alternatives(saved, sensitive=["sex"], tilt=True, trials=1, workers=1)
+    young = fx.Knockout("age < 22", "Too young")
+    policy = fx.wrap(model, threshold=0.5, refer=0.4, knockouts=[young])
+    lender = fx.open_model(fx.add_model(policy, data, name="With a policy"))
+    lender.update(knockouts=[young, fx.Knockout("role == 'ward'", "A ward", confirmed=True)])
+    fx.save_model(lender, folder / "policy.skops")
+    run = fx.explain_all(policy, people, data=data, actionable=["income"], keep=True)
+    expected["policy"] = {
+        "model": lender.id,
+        "words": lender.rule_in_words,
+        "decisions": lender.predict(people).tolist(),
+        "cohort": run.id,
+        "statuses": run.people["status"].tolist(),
+    }
+    search = fx.alternatives(lender, sensitive=["sex"], tilt=True, trials=1, workers=1)
     search.choose(last := len(search.candidates) - 1)
     fx.export_study(search, folder / "alternatives.fxstudy")
     fx.save_model(search.model(last), folder / "alternative.txt")

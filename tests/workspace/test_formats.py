@@ -42,6 +42,14 @@ def test_stored_work_is_read_and_resumed(version, home):
     assert cohort.people["status"].tolist() == expected["statuses"]
     assert cohort.answer(0).status == expected["statuses"][0]  # from its stored plan
 
+    if kept := expected.get("policy"):
+        lender = fx.open_model(kept["model"])
+        assert lender.rule_in_words == kept["words"] and lender.knockouts[-1].confirmed
+        for model in (lender, fx.load_model(home / "policy.skops")):
+            assert model.predict(people).tolist() == kept["decisions"]
+        assert fx.open_cohort(kept["cohort"]).people["status"].tolist() == kept["statuses"]
+        assert fx.load_model(home / "alternative.txt").knockouts == lender.knockouts
+
     if kept := expected.get("alternatives"):
         for each in (fx.open_study(kept["study"]), fx.import_study(home / "alternatives.fxstudy")):
             assert each.confirmation().to_dict("list") == kept["confirmation"]

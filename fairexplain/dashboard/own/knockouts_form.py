@@ -105,7 +105,8 @@ def _row_form(choices: api.KnockoutChoices, entries: Entries, number: int) -> bo
             )
         with errors_as_messages():
             if not row.condition:
-                st.caption("Finish the condition." if row.typed is None else escape(_GRAMMAR))
+                unfinished = "Finish this knock-out, or remove it."
+                st.caption(escape(unfinished if row.typed is None else _GRAMMAR))
                 return False
             refused, doubt = choices.try_condition(row.condition)
             has_reason = bool(row.reason.strip())
@@ -122,8 +123,7 @@ def _choice_fields(
     choices: api.KnockoutChoices, row: api.KnockoutRow, key: str, edit: Callable[..., None]
 ) -> None:
     def choose(column: str | None) -> None:
-        if column is not None:
-            edit(partial(choices.with_column, column=column))
+        edit(partial(choices.with_column, column=column))
 
     columns = bound_choice(f"{key}/column", choices.columns, row.column, choose)
     st.selectbox("Column", index=None, placeholder="which column?", width=290, **_HIDDEN, **columns)
