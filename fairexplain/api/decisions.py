@@ -209,14 +209,13 @@ def explores_another_outcome(case: Case) -> bool:
 
 
 def approvals_in_words(case: Case) -> str:
-    """How many of its people the case's rule approves and, with a band, refers and refuses."""
+    """How many of its people the case's rule approves and, under a policy, refers and refuses."""
     decided = decide(case, case.people)
     people, approved, referred = len(decided.frame), decided.approved.sum(), decided.referred.sum()
     approves = f"It approves {approved:,} of {people:,} people ({approved / people:.2%})"
-    if case.settings.refer is None:
+    if case.settings.refer is not None:
+        approves += f", refers {referred:,} ({referred / people:.2%})"
+    elif not case.settings.knockouts:
         return f"{approves}."
     refused = people - approved - referred
-    return (
-        f"{approves}, refers {referred:,} ({referred / people:.2%}) and refuses {refused:,} "
-        f"({refused / people:.2%})."
-    )
+    return f"{approves} and refuses {refused:,} ({refused / people:.2%})."

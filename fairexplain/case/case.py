@@ -514,11 +514,11 @@ class Case(ModelHolder):
             *(action.name for action in values.get("actionable", ())),
             *(name for each in self.partners for name in each.input_names or self._rows),
         )
-        tables = self.holdout or self.dataset, self.dataset.frame
+        examined, data = self.holdout or self.dataset, self.dataset.frame
         knockouts = values.get("knockouts", self._added_knockouts)
         roles = stated, target, in_use, self._results, tuple(columns_of(knockouts))
         return self.remembered(
-            ("identity", *roles), lambda: Identity.of(self.added, *tables, *roles)
+            ("identity", *roles), lambda: Identity.of(self.added, examined, data, *roles)
         )
 
     @property

@@ -40,7 +40,7 @@ class Identity:
     ) -> Identity:
         """``stated`` is the setting. The columns ``in_use`` have other roles, and identify nobody.
 
-        Nor do those that knock-outs read, ``knocked_on``, unless one is stated.
+        Nor do the ``results``, or those that knock-outs read, ``knocked_on``, unless one is stated.
 
         A stated column that these people lack counts as not stated, since they may be a new batch.
         A batch may also be too small to tell, or hold someone twice. Then the ``data`` tells.

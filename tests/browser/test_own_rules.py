@@ -137,10 +137,10 @@ def test_a_stored_rule_is_tried_before_it_is_kept_and_an_empty_box_is_the_models
     tab.fill("Limit", "35%")
     tab.see("as the table holds it")
     tab.fill("Reason", "Too much *debt*")
-    tab.fill("Referral band", "70%")
-    tab.see("must end above the cut-off")
     tab.fill("Limit", 35)
     tab.see(f"It refuses {(ROWS['debt'] > 35).sum()} of 300 people")
+    tab.fill("Referral band", "70%")
+    tab.see("must end above the cut-off")
     tab.fill("Referral band", "85%")
     passes = ROWS["debt"] <= 35
     tab.see(f"refers {(passes & (chance > 0.8) & (chance <= 0.85)).sum()} (")
