@@ -43,6 +43,7 @@ _KNOCKOUTS = (
 _SCORECARD_LABELS = {
     "duration": "term",
     "amount": "loan amount",
+    "savings": "savings",
     "credit_history": "credit history",
     "employment_duration": "time in present job",
     "other_installment_plans": "other installment plans",
@@ -110,7 +111,7 @@ def _read_scorecard() -> Case:
         f"R{number:02}": {"text": text, "columns": [column]}
         for number, (column, text) in enumerate(_SCORECARD_REASONS.items(), 1)
     }
-    codebook = data._codebook | {
+    codebook = dict(data._codebook) | {
         "labels": data._codebook["labels"] | _SCORECARD_LABELS,
         "reasons": reasons,
         "immutable": ["credit_history", "employment_duration"],

@@ -87,6 +87,7 @@ def load_model(path: str | Path, trusted: bool = False) -> Model:
     """Read a skops file, a downloaded candidate, or a file of LightGBM, XGBoost or CatBoost.
 
     A scorecard is read from its table of points, in CSV or Excel.
+
     The content tells which it is. With ``trusted=True`` a joblib or pickle file is read too. That
     runs any code in it. An estimator from another version of scikit-learn is refused, since it may
     decide differently in this one.

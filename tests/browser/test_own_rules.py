@@ -205,3 +205,19 @@ def test_a_model_takes_new_rows_and_its_deletion_names_what_depends_on_it(tab):
     tab.open(f"audit?model={champion.id}&view.tab=%22Challenger%22")
     tab.see("Search for one")
     expect(tab.main.get_by_test_id("stAlertContentError")).to_have_count(0)
+
+
+def test_a_table_of_points_is_uploaded_with_its_cut_off(tab):
+    card = 'Variable,Bin,Points\nincome,"(-inf, 49.50)",480\nincome,"[49.50, inf)",540\n'
+    card += "income,No file,400\nincome,Missing,500\n"
+    tab.open("models")
+    tab.upload("Model file", "card.csv", card.encode())
+    tab.upload("Its table", "rows.csv", as_csv(ROWS))
+    tab.pick("Favorable outcome", "0")
+    tab.click("The table is in use exactly as it is written")
+    tab.state_rule("at least", 530)
+    tab.see(f"is at least 530. It approves {(ROWS['income'] > 49).sum()} of 300 people")
+    tab.click("Add the model")
+    tab.see("Approved where")
+    [key] = fx.list_models()
+    assert set(fx.open_model(key).model.scores(ROWS)) == {480, 540}
