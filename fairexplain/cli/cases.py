@@ -156,6 +156,10 @@ Seed = Annotated[int | None, Option(help="Default: the saved model's, if it has 
 
 #: Joins a knock-out's condition and reason. No word of a command line can hold it.
 _PAIRED = "\0"
+_IN_POINTS = (
+    "A table of points decides by a cut-off and its side, as in --threshold 530 --favorable-side "
+    "above."
+)
 _UNLABELED = (
     "This file gives a number, such as the chance of class 1, and names no class. For decisions, "
     "give --threshold with --favorable-side, or with --favorable-decision 0 or 1. To approve up to "
@@ -264,6 +268,10 @@ def require_named_class(file: api.ModelFile, data: fx.Dataset, rule: dict[str, A
 
     The data's favorable outcome says so only where the outcomes are 0 and 1 too.
     """
+    if file.is_points and not data.is_regression and "favorable_side" not in rule:
+        if "threshold" in rule:
+            raise FairexplainError(_IN_POINTS)
+        common.tell([_IN_POINTS])
     if not file.is_unlabeled or data.is_regression:
         return
     if "threshold" not in rule:

@@ -78,6 +78,8 @@ class ModelFile:
     sha256: str
     #: Whether it is a booster's own file that gives one number, and names no class.
     is_unlabeled: bool = False
+    #: Whether it is a scorecard's table, which gives points and holds no cut-off.
+    is_points: bool = False
 
     def __post_init__(self) -> None:
         self.model.file_sha256 = self.sha256
@@ -123,7 +125,7 @@ def checked_file(content: bytes) -> ModelFile:
     """Nothing is ever unpickled, and no booster is loaded unchecked, so uploads may use it."""
     if is_points_file(content):
         table = read_points_file(content)
-        return ModelFile(wrap(table), table.to_bytes(), sha256(content).hexdigest())
+        return ModelFile(wrap(table), table.to_bytes(), sha256(content).hexdigest(), is_points=True)
     if _is_zip(content):
         return ModelFile(_from_skops(content, False), content, sha256(content).hexdigest())
     if (library := formats.library_for(content)) is None:
