@@ -34,7 +34,7 @@ check-install: setup
 # The tests are linked in, so that they import the installed package and not the checkout.
 test-floors:
 	$(BIN)/uv pip install -q --python $(FLOORS) --resolution lowest-direct \
-		-r pyproject.toml --extra catboost --extra xgboost -r .ci/floors-tools.txt
+		-r pyproject.toml --extra catboost --extra onnx --extra xgboost -r .ci/floors-tools.txt
 	mkdir -p $(FLOORS)/linked && ln -sfn ../../tests ../../benchmarks $(FLOORS)/linked/
 	PYTHONSAFEPATH=1 $(FLOORS)/bin/pytest -o pythonpath=$(FLOORS)/linked \
 		-n auto --maxprocesses 4 --dist worksteal $(CORE_TESTS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import concurrent.futures.thread  # noqa: F401, so that its hook at a fork locks it after our wait
 import ctypes
 import logging
 import os

@@ -5,6 +5,7 @@ import sys
 # Before NumPy loads: test processes run side by side, and thread pools would fight for the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # tests import onnxruntime themselves
 
 import pytest
 

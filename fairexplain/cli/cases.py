@@ -36,8 +36,8 @@ Study = Annotated[str | None, Option(metavar="ID", help="Use a study's candidate
 Candidate = Annotated[int | None, Option(help="Default: the chosen one, or the knee.")]
 TestRows = Annotated[bool, Option("--test", help="Use a chosen candidate's test rows.")]
 MODEL_FILES = (
-    "A file of skops, LightGBM, XGBoost or CatBoost, a table of points or, with --trusted, a file "
-    "of joblib."
+    "A file of skops, ONNX, LightGBM, XGBoost or CatBoost, a table of points or, with --trusted, "
+    "a file of joblib."
 )
 ModelFile = Annotated[Path | None, Option(help=MODEL_FILES)]
 Trusted = Annotated[

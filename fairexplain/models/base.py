@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -166,15 +168,24 @@ def model_itself(model: Any) -> Any:
 def spelled(names: Sequence[Any], columns: Collection[Any]) -> list[Any]:
     """Names as ``columns`` has them.
 
-    Loading turns 0 into "0" and " a" into "a", and LightGBM turns "a b" into "a_b".
+    Loading turns 0 into "0" and " a" into "a", and LightGBM turns "a b" into "a_b". skl2onnx
+    turns "1st-rate" into "_1st_rate", which counts only if one column alone gives that.
     """
     as_text = {str(c).replace(" ", "_"): c for c in columns} | {str(c): c for c in columns}
 
     def find(name: Any) -> Any:
         spellings = str(name), str(name).strip(), str(name).strip("_")
-        return next((as_text[each] for each in spellings if each in as_text), name)
+        if found := [as_text[each] for each in spellings if each in as_text]:
+            return found[0]
+        alike = [c for c in columns if _as_identifier(str(c)) == name and c not in names]
+        return alike[0] if len(alike) == 1 else name
 
     return [name if name in columns else find(name) for name in names]
+
+
+@lru_cache(4096)
+def _as_identifier(name: str) -> str:
+    return re.sub(r"[^\w+]|^(?=[0-9])", "_", name)
 
 
 def apply_knockouts(knockouts: Sequence[Knockout], frame: pd.DataFrame) -> np.ndarray:

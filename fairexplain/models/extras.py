@@ -8,9 +8,14 @@ from importlib.util import find_spec
 from fairexplain.errors import FairexplainError
 
 #: The libraries whose own model files can be read.
-LIBRARIES = {"lightgbm": "LightGBM", "xgboost": "XGBoost", "catboost": "CatBoost"}
+LIBRARIES = {"lightgbm": "LightGBM", "xgboost": "XGBoost", "catboost": "CatBoost", "onnx": "ONNX"}
 #: The modules that each extra brings.
-_EXTRAS = {"xgboost": ("xgboost",), "catboost": ("catboost",), "sensei": ("torch", "inFairness")}
+_EXTRAS = {
+    "xgboost": ("xgboost",),
+    "catboost": ("catboost",),
+    "onnx": ("onnx", "onnxruntime"),
+    "sensei": ("torch", "inFairness"),
+}
 
 
 def has_extra(extra: str) -> bool:
@@ -29,9 +34,11 @@ def installing(extra: str) -> str:
 def require_library(library: str) -> None:
     try:
         import_module(library)
+        if library == "onnx" and not has_extra("onnx"):  # only a worker imports its runtime
+            raise ModuleNotFoundError("No module named 'onnxruntime'")
     except (ImportError, OSError, ValueError) as error:
         remedy = installing(library) if library in _EXTRAS else "Install it again."
-        if not isinstance(error, ImportError):
+        if not isinstance(error, ImportError) and library != "onnx":
             remedy += " On a Mac, it also needs OpenMP: run brew install libomp."
         raise FairexplainError(
             f"The model needs {LIBRARIES[library]} ({error}). {remedy}"

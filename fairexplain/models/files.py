@@ -86,7 +86,7 @@ class ModelFile:
 
 
 def load_model(path: str | Path, trusted: bool = False) -> Model:
-    """Read a skops file, a downloaded candidate, or a file of LightGBM, XGBoost or CatBoost.
+    """Read a skops file, a candidate, or a file of ONNX, LightGBM, XGBoost or CatBoost.
 
     A scorecard is read from its table of points, in CSV or Excel.
 
@@ -130,9 +130,9 @@ def checked_file(content: bytes) -> ModelFile:
         return ModelFile(_from_skops(content, False), content, sha256(content).hexdigest())
     if (library := formats.library_for(content)) is None:
         raise FairexplainError(
-            "This is not a skops file, nor one that save_model of LightGBM, XGBoost or CatBoost "
-            "wrote, nor a table of points with the columns variable, bin and points. "
-            "A pickle or joblib file runs code when it is read, so it is taken only from a "
+            "This is not a skops file, nor an ONNX file, nor one that save_model of LightGBM, "
+            "XGBoost or CatBoost wrote, nor a table of points with the columns variable, bin and "
+            "points. A pickle or joblib file runs code when it is read, so it is taken only from a "
             "path marked as trusted (--trusted, or trusted=True). Or save the model with "
             "skops.io.dump(model, 'model.skops')."
         )

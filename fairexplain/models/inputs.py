@@ -179,6 +179,12 @@ class Inputs:
     def _planned(self, frame: pd.DataFrame) -> _Plan:
         columns = listed(frame.columns)
         positions, names = list(range(len(columns))), columns
+        if self.sources is None and self._adapter.needs_features:
+            raise FairexplainError(
+                f"The model takes {self._adapter.array_width} columns by position, and its file "
+                "does not name them. List them in its order: as `features` in fx.wrap, or with "
+                "--feature in the command add-model, whose saved model the other commands take."
+            )
         if self.sources is not None and self._names is not None:
             sources = spelled(self.sources, columns)
             require_features(frame, self._read_of(sources))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -65,6 +65,18 @@ def recorded_ranges(step: Any) -> dict[int, Range]:
 def ranges_between(lows: Iterable[float], highs: Iterable[float]) -> dict[int, Range]:
     pairs = enumerate(zip(lows, highs, strict=True))
     return {place: Range(float(low), float(high)) for place, (low, high) in pairs if low < high}
+
+
+def ranges_from_steps(
+    scalings: Mapping[int, tuple[float, float]], thresholds: Mapping[int, np.ndarray]
+) -> dict[int, Range]:
+    """The ranges that show in a scaler's offsets and factors, or else in trees' thresholds."""
+    ranges = ranges_around(dict(thresholds))
+    for place, (offset, factor) in scalings.items():
+        if offset != 0 and factor > 0 and factor != 1:  # else it lacks a center or a spread
+            found = _about_mean(np.array([offset]), np.array([1 / factor]))
+            ranges |= {place: found[0]} if found else {}
+    return ranges
 
 
 def _once(part: Any, read: Callable[[Any], dict[int, Range]]) -> dict[int, Range]:

@@ -16,14 +16,15 @@ import pandas as pd
 from fairexplain.datasets.schema import Level, plain
 from fairexplain.errors import FairexplainError, listing, require_type
 from fairexplain.models.extras import LIBRARIES
+from fairexplain.models.onnx.model import OnnxModel
 from fairexplain.models.parts import library_of, parts_of
 
 _LARGEST = float(np.finfo(np.float32).max)
 #: The attribute of a bare XGBoost booster which says that it stops at its best iteration.
 _STOPS = "stops_at_best_iteration"
 _NOT_TAKEN = {
-    "levels": "Levels are stated only for a model of LightGBM or XGBoost, which reads them as "
-    "codes. This model takes them by name, so leave them out.",
+    "levels": "Levels are stated only for a model of LightGBM, XGBoost or ONNX, which reads them "
+    "as codes. This model takes them by name, so leave them out.",
     "iterations": "The rounds to use are stated only for a model with one booster of trees, from "
     "LightGBM, XGBoost or CatBoost. Leave them out for this one.",
     "missing": "A number that means missing is stated only for a model of XGBoost, whose file "
@@ -130,7 +131,7 @@ def settings_taken(estimator: Any) -> list[str]:
     boosters = boosters_in(estimator)
     libraries = {*map(library_of, boosters)}
     takes = {
-        "levels": bool(libraries & {"lightgbm", "xgboost"}),
+        "levels": bool(libraries & {"lightgbm", "xgboost"}) or isinstance(estimator, OnnxModel),
         "iterations": len(boosters) == 1 and count_rounds(boosters[0]) > 0,
         "missing": "xgboost" in libraries,
     }

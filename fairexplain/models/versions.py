@@ -35,6 +35,7 @@ _SAME_IN_ALL = "LabelEncoder"
 _SCIKIT_LEARN_IN_PICKLE = re.compile(rb"(?s)_sklearn_version.{1,10}?(\d\.\d[\w.]{0,18}\d)")
 _XGBOOST_IN_PICKLE = re.compile(rb"(?s)version\[#L\0{7}\x03i(.)i(.)i")
 _MOST_SEARCHED = 64 * 1024**2
+_AS_ONNX = "Or convert it with skl2onnx where it was fitted, and bring the ONNX file."
 _AUDIT_SCORES = "score the table where the model was fitted, and audit that column of scores"
 _other_versions: ContextVar[list[tuple[str, str]]] = ContextVar("other_versions")
 
@@ -59,7 +60,7 @@ def other_scikit_learn(parts: Iterable[tuple[str, object]]) -> str | None:
 
 def refuse_scikit_learn(saved_with: str) -> FairexplainError:
     """The error for a model of another version, with a way that works for that version."""
-    return FairexplainError(f"{_difference(saved_with)} {_way_round(saved_with)}")
+    return FairexplainError(f"{_difference(saved_with)} {_way_round(saved_with)} {_AS_ONNX}")
 
 
 def ask_to_confirm(saved_with: str) -> Unstated:

@@ -402,7 +402,8 @@ def as_model(estimator: Any, columns: Sequence[str]) -> Model:
     if not isinstance(model, WrappedModel):
         return model
     if model.feature_names_in_ is None or not set(model.feature_names_in_) <= set(columns):
-        model = model.changed(features=columns) if model.input_names is None else model.changed()
+        takes_any = model.input_names is None and not model.adapter.needs_features
+        model = model.changed(features=columns) if takes_any else model.changed()
         model.name_features(columns)
     return model
 

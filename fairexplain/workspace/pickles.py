@@ -19,6 +19,7 @@ from fairexplain.errors import FairexplainError
 from fairexplain.models.base import ModelHolder
 from fairexplain.models.extras import blame_extra
 from fairexplain.models.files import model_to_bytes, stored_model
+from fairexplain.models.onnx.model import OnnxModel
 from fairexplain.models.parts import parts_of
 from fairexplain.models.points import PointsTable
 from fairexplain.models.searched import SearchedModel
@@ -39,6 +40,8 @@ class _Writer(cloudpickle.Pickler):
             return "bundle", model_to_bytes(part)
         if type(part) is PointsTable:
             return "file", part.to_bytes()
+        if type(part) is OnnxModel:
+            return "file", part.content
         if type(part) is WrappedModel:
             return "model", part.estimator, part.arguments
         return None

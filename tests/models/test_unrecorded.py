@@ -190,7 +190,7 @@ def test_an_answer_is_stored_with_the_model():
 def test_what_cannot_be_stated_is_refused():
     light, linear = on_codes("lightgbm")[0], LogisticRegression().fit(CODES, DEFAULT)
     for estimator, stated, message in (
-        (linear, {"levels": {"home": HOMES}}, "only for a model of LightGBM or XGBoost"),
+        (linear, {"levels": {"home": HOMES}}, "only for a model of LightGBM, XGBoost or ONNX"),
         (linear, {"iterations": 3}, "one booster of trees"),
         (light, {"missing": -999}, "only for a model of XGBoost"),
         (light, {"missing": "none"}, "must be a number"),

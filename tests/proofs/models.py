@@ -27,7 +27,7 @@ from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Training
 from fairexplain.models.searched import OperatingPoint, SearchedModel
-from tests.proofs import boosters, ebms, scorecards
+from tests.proofs import boosters, ebms, graphs, scorecards
 from tests.proofs.tables import LIBRARIES, ROWS
 
 
@@ -37,6 +37,10 @@ def model(dice, columns, frame):
         return _adder(frame)
     if dice.corner == "catboost combinations":
         return _combining(dice, columns, frame)
+    if dice.corner == "onnx" and graphs.IS_INSTALLED:
+        classes = dice.choice([0, 2, 2, 2, 3])
+        y = _labels(dice, columns, classes) if classes else _amounts(dice, columns)
+        return graphs.model(dice, columns, frame, y, classes)
     if dice.corner == "ebm" and ebms.IS_INSTALLED:
         return _ebm(dice, columns, frame)
     if dice.corner == "calibrated" or (dice.corner == "linked columns" and dice.chance(0.15)):

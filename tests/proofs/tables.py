@@ -29,6 +29,7 @@ CORNERS = (
     "ebm",
     "calibrated",
     *SCORECARDS,
+    "onnx",
 )
 ROWS = 100  # so that a span leaves out a value at each end
 

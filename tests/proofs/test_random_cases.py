@@ -16,7 +16,7 @@ TABLES_A_DEAR_CORNER = 3
 
 @pytest.mark.parametrize("first", range(len(CORNERS)), ids=CORNERS)
 def test_every_claim_agrees_with_brute_force(first):
-    dear = ("relu networks", "catboost combinations", "ebm", "calibrated")
+    dear = ("relu networks", "catboost combinations", "ebm", "calibrated", "onnx")
     is_dear = CORNERS[first] in (*LIBRARIES, *dear)
     tables = TABLES_A_DEAR_CORNER if is_dear else TABLES_A_CORNER
     questions = 1

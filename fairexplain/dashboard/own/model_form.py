@@ -25,7 +25,7 @@ from fairexplain.dashboard.widgets import next_steps, side_by_side, warnings
 from fairexplain.errors import Unstated, listing
 
 _MODEL_FILE = (
-    "Save a booster with its `save_model`, or any other model with "
+    "Save a booster with its `save_model`, or any other model as ONNX or with "
     "`skops.io.dump(model, 'model.skops')`, or download a study's candidate. A pickle or joblib "
     "file can run code, so only the command line takes one. A scorecard is a table in CSV or "
     "Excel, with the columns variable, bin and points."
@@ -40,7 +40,7 @@ def is_begun() -> bool:
 def model_form() -> None:
     left, right = side_by_side(least=420)
     with left:
-        label = "Model file: LightGBM, XGBoost, CatBoost, skops, or a table of points"
+        label = "Model file: LightGBM, XGBoost, CatBoost, ONNX, skops, or a table of points"
         file = kept_file(label, "model file", lambda file: file, _MODEL_FILE)
     with right:
         table_uploader("Its table, with one row a person: CSV, Excel or Parquet", upload.KEY)

@@ -9,11 +9,13 @@ from fairexplain.models.adapters.catboost import CatBoostModel
 from fairexplain.models.adapters.fairlearn import Reduction, Thresholder
 from fairexplain.models.adapters.interpret import is_ebm
 from fairexplain.models.adapters.lightgbm import LightGBMBooster
+from fairexplain.models.adapters.onnx import OnnxGraph
 from fairexplain.models.adapters.scikit_learn import Estimator
 from fairexplain.models.adapters.scorecards import OptbinningScorecard, PointsModel
 from fairexplain.models.adapters.statsmodels import ArrayResults, FormulaResults
 from fairexplain.models.adapters.xgboost import XGBoostBooster
 from fairexplain.models.binning import is_scorecard
+from fairexplain.models.onnx.model import OnnxModel
 from fairexplain.models.parts import library_of
 from fairexplain.models.points import PointsTable
 from fairexplain.models.unrecorded import Unrecorded, complete
@@ -28,6 +30,8 @@ def adapter_for(estimator: Any, unrecorded: Unrecorded) -> Adapter:
 def _choose(estimator: Any) -> Adapter:
     if isinstance(estimator, PointsTable):
         return PointsModel(estimator)
+    if isinstance(estimator, OnnxModel):
+        return OnnxGraph(estimator)
     if is_scorecard(estimator):
         return OptbinningScorecard(estimator)
     match library_of(estimator), type(estimator).__name__:

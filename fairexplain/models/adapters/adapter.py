@@ -39,6 +39,8 @@ class Adapter:
     gives_raw_score = False
     #: Whether it reads a frame by position where it was fitted on an array.
     takes_frames = False
+    #: Whether its owner must name its columns, so that a table's own order is never taken for them.
+    needs_features = False
     #: Whether it gives ``points`` besides what it predicts.
     has_points = False
     #: For some columns, the levels in the order of their codes, as its owner states them.

@@ -1,4 +1,4 @@
-"""The model files of LightGBM, XGBoost and CatBoost, each in a module named after its library.
+"""The model files of LightGBM, XGBoost, CatBoost and ONNX, each in a module of that name.
 
 These libraries trust their files: a damaged one aborts, crashes or hangs the process, at loading or
 in a later prediction. So each module has a ``checked``, which is run in a child process, and whose
@@ -23,6 +23,8 @@ _FILES = {
     "lightgbm": rb"tree\n",
     "xgboost": rb'\{[iUIlL]|\s*\{.{0,200}"learner"\s*:',
     "catboost": rb'CBM1|\s*\{\s*"(ctr_data|features_info|model_info|oblivious_trees)"',
+    # A protobuf message that starts with its version, and then one of a model's other fields.
+    "onnx": rb"\x08[\x01-\x7f][\x12\x1a\x22\x28\x32\x3a\x42]",
 }
 _DUMPS = {
     "lightgbm": rb'\s*\{\s*"name"\s*:\s*"tree"',

@@ -25,6 +25,7 @@ from fairexplain.models.decision import DecisionRule
 from fairexplain.models.dtypes import meant
 from fairexplain.models.forms import Form, Link, library_name
 from fairexplain.models.one_hot import OverSets
+from fairexplain.models.onnx.model import OnnxModel
 from fairexplain.models.parts import library_of
 from fairexplain.models.points import PointsTable
 from fairexplain.models.searched import SearchedModel, encoded_variants
@@ -48,6 +49,7 @@ from fairexplain.models.structure.conditions import (
 from fairexplain.models.structure.estimators import read
 from fairexplain.models.structure.interpret import read_ebm
 from fairexplain.models.structure.lightgbm import read_lightgbm
+from fairexplain.models.structure.onnx import read_onnx
 from fairexplain.models.structure.scorecards import Binned, between_totals, read_binned, read_table
 from fairexplain.models.structure.transforms import DirectTransform
 from fairexplain.models.structure.xgboost import read_xgboost
@@ -185,6 +187,8 @@ def _with_cut_off(model: WrappedModel, candidate: Structure) -> Structure:
 def _of_wrapped(model: WrappedModel) -> Structure:
     if model.is_cut_in_points or type(model.estimator) is PointsTable:
         return _of_points(model)
+    if type(model.estimator) is OnnxModel:
+        return _of_onnx(model)
     estimator, rule = _without_cut_off(model)
     *steps, last = _steps(estimator)
     classes = () if model.classes_ is None else tuple(model.classes_.tolist())
@@ -252,6 +256,15 @@ def _of_steps(model: WrappedModel, steps: Sequence[Any], last: Any) -> Structure
     encode = partial(_encode, [model.inputs, *calls])
     cuts_points = model.rule is not None and not model.has_proba
     return Structure(encode, outputs, form, link, classes, threshold, cuts_points)
+
+
+def _of_onnx(model: WrappedModel) -> Structure:
+    classes = () if model.classes_ is None else tuple(model.classes_.tolist())
+    threshold = model.rule.threshold_on_second(classes) if model.rule and classes else None
+    found = read_onnx(model.estimator, threshold, bool(classes))
+    encode, outputs = partial(_encode, [model.inputs, found.encode]), found.outputs(_inputs(model))
+    cuts_points = model.rule is not None and not model.has_proba
+    return Structure(encode, outputs, found.form, found.link, classes, threshold, cuts_points)
 
 
 def _of_points(model: WrappedModel) -> Structure:
