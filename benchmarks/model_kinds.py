@@ -1,6 +1,6 @@
 """Options under each kind of model that lenders run, beside a plain booster on the same data.
 
-python -m benchmarks.model_kinds [KIND ...] [--people 20] [--question "6 variables"]
+python -m benchmarks.model_kinds [KIND ...] [--people 20] [--question NAME] [--max-options N]
 
 Each model predicts default from every column of the card data, and approves three in four. An
 answer is proved if it is complete or impossible. Times are of a whole call of `fx.explain`: for all
@@ -228,13 +228,14 @@ def main() -> None:
     parser.add_argument("kinds", nargs="*", help=f"By default, all of: {', '.join(KINDS)}.")
     parser.add_argument("--people", type=int, default=20)
     parser.add_argument("--question", choices=QUESTIONS, default="6 variables")
+    parser.add_argument("--max-options", type=int, help="A larger set is thinned, and so partial.")
     options = parser.parse_args()
     if unknown := [kind for kind in options.kinds if kind not in KINDS]:
         parser.error(f"{unknown[0]} is none of {', '.join(KINDS)}")
-    measured = {}
+    asked, measured = QUESTIONS[options.question] | {"max_options": options.max_options}, {}
     for kind in dict.fromkeys([PLAIN, *(options.kinds or KINDS)]):
         start = time.perf_counter()
-        measured[kind] = measure(KINDS[kind](), options.people, QUESTIONS[options.question])
+        measured[kind] = measure(KINDS[kind](), options.people, asked)
         print(f"{kind}: {time.perf_counter() - start:.0f} s, with its fit", flush=True)
     table = pd.DataFrame.from_dict(measured, orient="index")
     print()
