@@ -166,6 +166,7 @@ def _doubts(
             if empty := [name for name in test.columns if rows[name].isna().all()]:
                 yield f"Nobody has a value in {listing(empty)}, so nobody meets it."
             yield from _doubt_scale(test, rows)
+            yield from _doubt_undefined(test, rows[~refused])
             yield from _doubt_codes(knockout, test, rows[refused], codebook)
     if len(rows) >= _FEWEST_ROWS and refused.mean() > _MOST_REFUSED:
         yield (
@@ -201,6 +202,20 @@ def _doubt_scale(test: Comparison, rows: pd.DataFrame) -> Iterator[str]:
             f"The table's values run from {values.min():,.4g} to {values.max():,.6g}, so the limit "
             "may be on another scale."
         )
+
+
+def _doubt_undefined(test: Comparison, passing: pd.DataFrame) -> Iterator[str]:
+    """Doubt a formula that lets people pass by dividing by zero on its way, as a / b * 100 does."""
+    numbers = {name: floats_of(passing[name].array) for name in test.columns}
+    for side in (test.left, test.right):
+        inner_steps = [*zip(side.steps, side.trace(numbers), strict=True)][:-1]
+        divisions = (operands for (kind, _), operands in inner_steps if kind == "/")
+        for dividend, divisor, _ in divisions:
+            if count := int(np.sum((divisor == 0) & (np.abs(dividend) > 0))):
+                yield (
+                    f"It divides by zero for {count:,} rows, and does not refuse them. To refuse "
+                    "them, make the division its last step."
+                )
 
 
 def _doubt_codes(

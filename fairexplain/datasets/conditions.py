@@ -53,6 +53,7 @@ _OPPOSITE: dict[Relation, Relation] = {
     ">=": "<",
     ">": "<=",
 }
+_MIRRORED: dict[Relation, Relation] = {"<": ">", "!=": "!=", ">": "<"}
 _TOKEN = re.compile(
     r"""(?P<quoted> `(?:[^`]|``)+` | "(?:[^"]|"{2})*" | '(?:[^']|'')*')
     | (?P<typeset> ["\u201c\u201e][^"\u201c\u201d]*["\u201c\u201d]
@@ -187,6 +188,38 @@ def parse_condition(text: str) -> Condition:
         return _read(ast.parse(source, mode="eval").body, is_negated=False)
     except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):
         raise FairexplainError(f"Cannot read the condition {text!r}. {_hint(text)}") from None
+
+
+def with_infinite_ratios(condition: Condition) -> Condition:
+    """The condition, in which a ratio over zero is beyond every limit, as some debt to no income is.
+
+    Formulas are undefined there, so this adds tests of the dividend and the divisor.
+    """
+    if isinstance(condition, Junction):
+        return Junction(condition.kind, tuple(map(with_infinite_ratios, condition.parts)))
+    if not isinstance(condition, Comparison) or condition.relation == "==":
+        return condition
+    left, right, relation = condition.left, condition.right, condition.relation
+    sign: Relation = "!=" if relation == "!=" else ">" if ">" in relation else "<"
+    ways = [_over_zero(left, sign, right), _over_zero(right, _MIRRORED[sign], left)]
+    found = tuple(way for way in ways if way is not None)
+    return Junction("any", (condition, *found)) if found else condition
+
+
+def _over_zero(ratio: Formula, sign: Relation, limit: Formula) -> Condition | None:
+    """That a ratio divides a number of this sign by zero, and that its limit is defined."""
+    parts, zero = ratio.as_quotient(), Formula((("number", 0.0),))
+    if parts is None or not parts[1].inputs:
+        return None
+    dividend, divisor = parts
+    if not (dividend.inputs or _COMPARE[sign](dividend.values({}), 0)):
+        return None
+    tests = (
+        Comparison(divisor, "==", zero),
+        Comparison(dividend, sign, zero),
+        Comparison(limit, "==", limit),
+    )
+    return Junction("all", tuple(test for test in tests if test.columns))
 
 
 def tests_in(condition: Condition) -> Iterator[Test]:

@@ -70,6 +70,16 @@ class Formula:
         """The names of the columns that the formula reads, once for each use."""
         return [name for kind, name in self.steps if kind == "column"]
 
+    def as_quotient(self) -> tuple[Formula, Formula] | None:
+        """Its dividend and its divisor, if its last step is a division."""
+        if self.steps[-1][0] != "/":
+            return None
+        start, needed = len(self.steps) - 1, 1
+        while needed:
+            start -= 1
+            needed += _count_operands(self.steps[start][0]) - 1
+        return Formula(self.steps[:start]), Formula(self.steps[start:-1])
+
     def with_inlined(self, formulas: Mapping[str, Formula]) -> Formula:
         """Substitute these formulas for the columns that they give."""
         parts = (
@@ -86,7 +96,7 @@ class Formula:
         """Evaluate the formula, and yield each step's operands and then its result."""
         stack: list[np.ndarray] = []
         for kind, given in self.steps:
-            count = 2 if kind in BINARY else 1 if kind in UNARY else 0
+            count = _count_operands(kind)
             operands = [stack.pop() for _ in range(count)][::-1]
             with np.errstate(all="ignore"):
                 if operands:
@@ -95,6 +105,10 @@ class Formula:
                     result = columns[given] if kind == "column" else np.array(given)
                 stack.append(np.where(np.abs(result) < LARGEST, result, np.nan))
             yield *operands, stack[-1]
+
+
+def _count_operands(kind: str) -> int:
+    return 2 if kind in BINARY else 1 if kind in UNARY else 0
 
 
 def _steps(node: ast.expr) -> list[Step]:

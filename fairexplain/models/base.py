@@ -197,7 +197,7 @@ def apply_knockouts(knockouts: Sequence[Knockout], frame: pd.DataFrame) -> np.nd
         require_known(names, frame.columns, f"column in the knock-out {knockout.condition!r}")
         arrays = arrays_of(frame, names)
         columns = {own: arrays[name] for own, name in zip(knockout.columns, names, strict=True)}
-        is_refused[:, place] = knockout.parsed.met(columns)
+        is_refused[:, place] = knockout.applied.met(columns)
         if not knockout.confirmed:
             _require_same_spelling(knockout, columns)
     return is_refused

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.condition_text import condition_in_words
-from fairexplain.datasets.conditions import Condition, parse_condition
+from fairexplain.datasets.conditions import Condition, parse_condition, with_infinite_ratios
 from fairexplain.errors import FairexplainError, listing, require_type
 
 MOST_KNOCKOUTS = 50
@@ -52,6 +53,11 @@ class Knockout:
     @property
     def parsed(self) -> Condition:
         return parse_condition(self.condition)
+
+    @property
+    def applied(self) -> Condition:
+        """The condition that refuses people: the one that was stated, and any ratio over zero."""
+        return _read_applied(self.condition)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -117,6 +123,11 @@ def knockouts_in_brief(knockouts: Sequence[Knockout], codebook: Codebook) -> str
     named, others = labels[:_MOST_NAMED], len(labels) - _MOST_NAMED
     count = "A knock-out applies" if len(knockouts) == 1 else f"{len(knockouts)} knock-outs apply"
     return f"{count}, on {', '.join(named)}{f' and {others} more' if others > 0 else ''}."
+
+
+@lru_cache(256)
+def _read_applied(condition: str) -> Condition:
+    return with_infinite_ratios(parse_condition(condition))
 
 
 def _as_knockout(given: Any) -> Knockout:

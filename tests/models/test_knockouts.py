@@ -73,6 +73,30 @@ def test_whatever_else_is_typed_is_refused_with_its_cause(typed, said):
         fx.Knockout(typed, reason="No")
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "a / b > 0.6",
+        "0.6 >= a / b",
+        "(a - 1) / (b * c) < c",
+        "2 / b != 1",
+        "-2 / b > 0",
+        "a / 2 > 0",
+    ],
+)
+def test_a_ratio_over_zero_is_infinite_as_in_pandas(typed):
+    rows = pd.DataFrame(RANDOM.integers(-2, 3, (400, 3)), columns=[*"abc"]).join(SCORED)
+    model = fx.wrap(FITTED, favorable=0, knockouts=[fx.Knockout(typed, "No")])
+    assert model.knocked_out(rows)[:, 0].tolist() == rows.eval(typed).tolist()
+
+
+def test_a_division_by_zero_within_a_formula_raises_a_question():
+    model = fx.wrap(FITTED, **RULE, knockouts=[fx.Knockout("debt / late * 2 > 150", "No")])
+    count = ((ROWS["late"] == 0) & (ROWS["debt"] > 0)).sum()
+    with pytest.raises(fx.FairexplainError, match=f"divides by zero for {count} rows"):
+        fx.add_model(model, ROWS, target="default", favorable=0)
+
+
 def test_a_limit_on_single_precision_numbers_is_met_as_it_was_written():
     rows = SCORED[:2].assign(ratio=np.float32([0.3, 0.31]))
     model = fx.wrap(FITTED, favorable=0, knockouts=[fx.Knockout("ratio > 0.3", "No")])

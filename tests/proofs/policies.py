@@ -104,12 +104,12 @@ def _floats(values):
 
 
 def _formula(template, first, second):
-    """It is undefined where a number in it reaches 1e18."""
+    """It is undefined where a number in it reaches 1e18, but a ratio over zero is infinite."""
     x, y = (np.where(np.abs(n) < 1e18, n, np.nan) for n in map(_floats, (first, second)))
     with np.errstate(all="ignore"):
         values = FORMULAS[template](x, y)
         is_defined = (np.abs(values) < 1e18) & ("**" not in template or x * x < 1e18)
-    return np.where(is_defined, values, np.nan)
+    return np.where(is_defined | np.isinf(values), values, np.nan)
 
 
 def _among(values, levels):

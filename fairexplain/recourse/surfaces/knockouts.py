@@ -77,7 +77,7 @@ class KnockoutReader:
         self._variables = {n: sets.variables([column])[0] for n, column in self._columns.items()}
         self._places = {axes.name: place for place, axes in enumerate(grids.axes)}
         self._derived = {each.name: each for each in grids.derived}
-        tests = [test for each in model.knockouts for test in tests_in(each.parsed)]
+        tests = [test for each in model.knockouts for test in tests_in(each.applied)]
         own = {name: self._column(name, np.arange(len(grids)), grids.own) for name in names}
         self._own, self._is_met = own, {test: test.met(own) for test in tests}
         #: People with the same value share an axis, and so the runs of a test of that alone.
@@ -85,7 +85,7 @@ class KnockoutReader:
 
     def narrow(self, grid: Grid) -> dict[Knockout, Narrowed]:
         """The knock-outs that some point of the grid may meet."""
-        narrowed = {each: self._narrow(each.parsed, grid) for each in self._knockouts}
+        narrowed = {each: self._narrow(each.applied, grid) for each in self._knockouts}
         return {knockout: left for knockout, left in narrowed.items() if left is not False}
 
     def _narrow(self, condition: Condition, grid: Grid) -> Narrowed:

@@ -21,12 +21,15 @@ from fairexplain.recourse.surfaces.trees import Trees
 
 def rule_surfaces(grid: Grid, slots: Slots) -> list[Additive | Trees]:
     """Margins are whole numbers plus a half, so only very large ones can tie."""
-    stated = [
-        _at_most(rule, grid, grid.constraints)
-        if isinstance(rule, AtMost)
-        else _if_then(rule, grid, grid.constraints, slots)
-        for rule in grid.request.rules
-    ]
+    try:
+        stated = [
+            _at_most(rule, grid, grid.constraints)
+            if isinstance(rule, AtMost)
+            else _if_then(rule, grid, grid.constraints, slots)
+            for rule in grid.request.rules
+        ]
+    except OverflowError:  # a limit such as 5e-324 makes those numbers too large for a float
+        raise Opaque from None
     holes = [avoiding(place, hole, slots) for place, hole in grid.holes]
     return [*stated, *holes]
 
