@@ -191,7 +191,7 @@ def parse_condition(text: str) -> Condition:
 
 
 def with_infinite_ratios(condition: Condition) -> Condition:
-    """The condition, in which a ratio over zero is beyond every limit, as some debt to no income is.
+    """The condition, in which a ratio over zero is beyond every limit, as debt to no income is.
 
     Formulas are undefined there, so this adds tests of the dividend and the divisor.
     """

@@ -67,8 +67,9 @@ def model_form() -> None:
     with fields, errors_as_messages():
         name = st.text_input("Name", PurePath(file.name).stem, width=420, **memory.widget("name"))
         model = _with_columns(checked.model, data)
-        unstored = _checked(api.new_case(model, data, name=name, holdout=holdout), memory)
-        case = None if unstored is None else _with_rule(unstored, memory.key("rule"))
+        if model is not None:
+            unstored = _checked(api.new_case(model, data, name=name, holdout=holdout), memory)
+            case = None if unstored is None else _with_rule(unstored, memory.key("rule"))
     is_ready = case is not None and (draft is None or holdout is not None)
     if action_button("Add the model", type="primary", disabled=not is_ready) and case is not None:
         with st.spinner("Trying the model on its rows"):
@@ -151,15 +152,19 @@ def _lacks_columns(key: str, model: Any, data: fx.Dataset) -> bool:
 
 
 def _with_columns(model: Any, data: fx.Dataset) -> Any:
-    """Ask for the columns of a model that does not name its own."""
+    """Ask for the columns of a model that does not name its own. ``None`` until they are given."""
     if model.feature_names_in_ is not None:
         return model
+    width = model.adapter.array_width if model.adapter.needs_features else None
     features = st.multiselect(
         "Its columns, in order",
         data.features,
-        data.features,
+        data.features if width is None else None,
         help="The model was fitted on an array, so it does not name them.",
     )
+    if width not in (None, len(features)):
+        st.caption(f"Choose its {width:,} columns, in the order in which it was fitted on them.")
+        return None
     return fx.wrap(model, features=features)
 
 

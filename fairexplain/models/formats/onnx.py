@@ -173,7 +173,7 @@ def _pairs_a_raw_score(content: bytes, graph: Graph, node: Node) -> bool:
         has_one_score = len(node.attributes.get("intercepts", ())) == 1
     elif node.op == "TreeEnsembleClassifier":
         trees = read_ensemble(node)
-        has_one_score = trees.has_one_score_for_two and (trees.weights >= 0).all()
+        has_one_score = trees.has_one_score_for_two and bool((trees.weights >= 0).all())
         if has_one_score and trees.transform == "NONE":  # as a forest is, whose votes add up to 1
             return bool(trees.base.any() or trees.weights.max() * len(trees.roots) > 1.001)
     else:
@@ -185,8 +185,9 @@ def _pairs_a_raw_score(content: bytes, graph: Graph, node: Node) -> bool:
     for part in walk_messages(proto):
         if isinstance(part, onnx.AttributeProto) and part.name == "post_transform":
             part.s = b"NONE"
-    files = content, proto.SerializeToString()
-    return np.array_equal(*(_try_out(each, graph, node.outputs[1:])[0] for each in files))
+    transformed = _try_out(content, graph, node.outputs[1:])[0]
+    raw = _try_out(proto.SerializeToString(), graph, node.outputs[1:])[0]
+    return np.array_equal(transformed, raw)
 
 
 def _try_out(content: bytes, graph: Graph, names: Sequence[str]) -> list[np.ndarray]:

@@ -30,6 +30,9 @@ class Mode(IntEnum):
     LEAF = 7
 
 
+_MODES = {mode.name: mode.value for mode in Mode if mode != Mode.BRANCH_MEMBER}
+
+
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     """The nodes of all trees share the arrays, in no particular order."""
@@ -87,7 +90,7 @@ def _read_by_ids(given: Mapping[str, Any], labels: np.ndarray | None) -> Ensembl
     tracks = given.get("nodes_missing_value_tracks_true", ())
     return Ensemble(
         roots=roots,
-        mode=np.array([Mode[each] for each in given["nodes_modes"]]),
+        mode=np.array([_MODES.get(each, -1) for each in given["nodes_modes"]]),
         feature=given["nodes_featureids"],
         value=numbers("nodes_values"),
         missing_is_true=tracks == 1 if len(tracks) else np.zeros(len(ids), dtype=bool),

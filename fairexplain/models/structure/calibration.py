@@ -195,8 +195,8 @@ def _carry_back(calibrator: Calibrator, goal: WantedClass) -> Condition:
     def verdicts(margins: np.ndarray) -> np.ndarray:
         return np.array([goal.is_met(each) for each in calibrator.bounds(sign * margins)])
 
-    may_be_met = _find_turn(lambda margins: verdicts(margins).any(axis=0))
-    is_surely_met = _find_turn(lambda margins: verdicts(margins).all(axis=0))
+    may_be_met = _find_turn(lambda margins: np.logical_or.reduce(verdicts(margins)))
+    is_surely_met = _find_turn(lambda margins: np.logical_and.reduce(verdicts(margins)))
     if math.isinf(may_be_met) and may_be_met == is_surely_met:  # whatever the score
         return Condition(np.zeros(1), math.copysign(1, may_be_met), 0.0)
     band = sign * np.array([may_be_met, is_surely_met])

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -187,7 +186,10 @@ def _isotonic(fitted: Any) -> Curve:
     is_rising = (np.diff(knots) > 0).all() and (np.diff(levels) >= 0).all()
     if not (is_rising and np.isfinite([knots, levels]).all() and fitted.out_of_bounds == "clip"):
         raise Opaque("its isotonic calibrator does not rise, or is not level beyond its range")
-    chance = partial(np.interp, xp=knots, fp=levels)
+
+    def chance(scores: np.ndarray) -> np.ndarray:
+        return np.interp(scores, knots, levels)
+
     is_single = _is_single(fitted.X_thresholds_)
     return Curve(chance, knots, is_single=is_single, steps=_probe_steps(fitted))
 

@@ -265,6 +265,7 @@ def _second_of_two(scores: _Scores) -> Form:
     form = scores.form
     if form.outputs != 2 or scores.link == "softmax":
         return form
+    second: Form
     if isinstance(form, TreeSum):
         both, second = form.value, replace(form, value=form.value[:, 1:], base=form.base[1:])
     else:
@@ -332,7 +333,8 @@ def _sum_of(
 
     by_code = np.flatnonzero((mode >= Mode.BRANCH_EQ) & ~is_leaf)
     sets: dict[tuple[int, ...], int] = {}
-    coded, code_set, given = {}, np.full(len(nodes), -1), feature[by_code]
+    coded: dict[int, np.ndarray] = {}
+    code_set, given = np.full(len(nodes), -1), feature[by_code]
     for place in np.unique(given).tolist():
         own = by_code[given == place]
         sought = [trees.list_tested(each).astype(dtype) for each in nodes[own].tolist()]

@@ -165,12 +165,12 @@ def _tracks(
 
 
 def _surfaces(
-    make: Callable[[int, Slots], list[Surface]],
+    make: Callable[[int, Slots], Sequence[Surface]],
     person: int,
     axes: tuple[DerivedAxis, ...],
     grid: Grid,
 ) -> list[Surface]:
     if not axes:
-        return make(person, grid.slots)
+        return list(make(person, grid.slots))
     slots = Slots([*grid.axes, *(each.axis for each in axes)])
     return [OverDerived(surface, axes) for surface in make(person, slots)]

@@ -58,7 +58,7 @@ def _own_neurons(surface: Layered) -> Layered:
     (network,) = surface.networks
     weights, biases = [*network.weights], [*network.biases]
     for layer in range(len(weights) - 1, 0, -1):
-        kept = weights[layer].any(axis=1)
+        kept = np.count_nonzero(weights[layer], axis=1) > 0
         kept[0] |= not kept.any()
         weights[layer], weights[layer - 1] = weights[layer][kept], weights[layer - 1][:, kept]
         biases[layer - 1] = biases[layer - 1][kept]
