@@ -146,6 +146,7 @@ def audit(
     reference: Mapping[str, Level] | None = None,
     baseline: Source | None = None,
     legitimate: Sequence[str] | None = None,
+    monotone: Mapping[str, str] | None = None,
     criteria: Mapping[str, float] | None = None,
 ) -> Audit:
     """Measure how a model, or a file of scores or past decisions, treats people and groups.
@@ -189,6 +190,8 @@ def audit(
         baseline: Earlier rows, for stability. A saved model with a holdout has its own data.
         legitimate: The columns by which two people are comparable. By default it is every input,
             under a distance that ignores the directions which reveal the attribute.
+        monotone: The way in which each column gets better, such as {"income": "up"}, which must
+            never hurt. By default it is the direction of each action, and of the usual limits.
         criteria: The findings' thresholds by name, such as {"impact_ratio": 0.9}.
     """
     return Audit(gather(resolve_on(model, data, locals())))

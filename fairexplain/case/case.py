@@ -6,7 +6,7 @@ applied here and nowhere else: engines get a case's finished parts, and never lo
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -37,14 +37,14 @@ from fairexplain.case.settings import (
     with_column_names,
 )
 from fairexplain.concurrency import cached_property
-from fairexplain.datasets.arrays import listed
+from fairexplain.datasets.arrays import arrays_of, listed
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.corrections import dropped_row_warnings, with_codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import baseline_rows, read_like
 from fairexplain.datasets.overlap import find_overlap
 from fairexplain.datasets.policy import Policy
-from fairexplain.datasets.schema import Labels, find_labels, levels_in
+from fairexplain.datasets.schema import Labels, Level, find_labels, kind_of, levels_in
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.direction import Direction, quoted
 from fairexplain.models.base import Model, ModelHolder
@@ -150,6 +150,7 @@ class Case(ModelHolder):
         usual = [name for name in whole.actionable if name in whole.frame and name not in fixed]
         values["actionable"] = _over_variables(values.get("actionable", usual), whole)
         values["costs"] = _only(values.get("costs", {}), [a.name for a in values["actionable"]])
+        values.setdefault("monotone", _stated_directions(values["actionable"], whole, fixed))
         has_kept_holdout = self.stated.holdout not in (None, False, UNSTORED)
         if self.search is None and (has_kept_holdout or self.added_holdout is not None):
             values.setdefault("training_rows", True)
@@ -258,6 +259,13 @@ class Case(ModelHolder):
         """The attributes that advice must not change: any that was ever named as sensitive."""
         names = (*self.settings.sensitive, *self.whole.sensitive, *self._varied_in_search)
         return tuple(dict.fromkeys(self.whole.sets.variables(names)))
+
+    @property
+    def orders(self) -> dict[str, tuple[Level, ...]]:
+        """The levels from low to high of each column with a direction, where they are stated."""
+        searched = {} if self.search is None else getattr(self.search.spec, "orders", {})
+        orders = _stated_orders(self.settings.actionable, self.whole) | searched
+        return _only(orders, self.settings.monotone)
 
     @property
     def policy(self) -> Policy:
@@ -472,6 +480,8 @@ class Case(ModelHolder):
             values |= {"sensitive": spec.sensitive, "proxy": spec.proxy or {}}
             values |= {name: getattr(spec, name, {}) for name in ("bands", "reference")}
             values["weights"] = getattr(spec, "weights", None)
+            if getattr(spec, "monotone", None):
+                values["monotone"] = spec.monotone  # type: ignore[attr-defined]
         columns = [*listed(data.frame.columns), *listed(self._rows.columns)]
         values = with_column_names(values | stated, dict.fromkeys(columns))
         favorable = {data.target: data.favorable} | fitted_on
@@ -658,6 +668,30 @@ class CaseHolder(ModelHolder):
 
 def _only(entries: Mapping[Any, T], names: Iterable[Any]) -> dict[Any, T]:
     return {name: entry for name, entry in entries.items() if name in names}
+
+
+def _stated_directions(
+    actions: Collection[Action], data: Dataset, fixed: Collection[Any]
+) -> dict[str, str]:
+    """The columns that may only go up or only down, by their action or else their usual limits."""
+    directions = {name: limits.direction for name, limits in data.codebook.limits.items()}
+    directions |= {action.name: action.direction for action in actions if action.direction}
+    orders, columns = _stated_orders(actions, data), arrays_of(data.frame) if directions else {}
+    return {
+        name: direction
+        for name, direction in directions.items()
+        if direction in ("up", "down")
+        and name in columns
+        and (name in orders or kind_of(columns[name]) != "nominal")
+        and name not in fixed
+        and name not in data.codebook.derived
+    }
+
+
+def _stated_orders(actions: Iterable[Action], data: Dataset) -> dict[str, tuple[Level, ...]]:
+    """Each column's levels from low to high, by its action or else its usual limits."""
+    usual = {name: limits.order for name, limits in data.codebook.limits.items() if limits.order}
+    return usual | {action.name: tuple(action.order) for action in actions if action.order}
 
 
 def _over_variables(actionable: Iterable[str | Action], data: Dataset) -> tuple[Action, ...]:

@@ -51,6 +51,8 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
     if "legitimate" in given:
         describing = [name for name in columns if name not in settings.sensitive]
         require_known(settings.legitimate, describing, "legitimate column")
+    if "monotone" in given:
+        require_known(settings.monotone, case.data.features, "column in `monotone`")
     if "identifier" in given and stated.identifier not in (False, str(settings.identifier)):
         require_known([stated.identifier], case.everyone.columns, "identifier column")
     attributes = [*map(str, settings.sensitive)]

@@ -148,6 +148,9 @@ class Settings(Codebook):
     proxy: Annotated[dict[str, tuple[Level, ...]], Setting("the proxy", _AUDIT)] = {}
     values: Annotated[dict[str, tuple[Level, ...]], Setting("the values tried", _AUDIT)] = {}
     legitimate: Annotated[tuple[str, ...], Setting("the legitimate columns", _AUDIT)] = ()
+    #: The way in which each column gets better: with "up", more must never hurt. By default, the
+    #: directions of the codebook's limits and of the actions.
+    monotone: Annotated[dict[str, Literal["up", "down"]], Setting("the directions", _AUDIT)] = {}
     #: A digest of the earlier rows, which are stored beside the settings.
     baseline: Annotated[str | None, Setting("the baseline", _AUDIT)] = None
     criteria: Annotated[dict[str, float], Setting("the criteria", Affects.FINDINGS)] = {}
@@ -267,12 +270,13 @@ _FOLLOWERS = {
     "challenger": ["challenger_threshold", "challenger_side"],
 }
 _COLUMNS = ("target", "score", "decision", "weights", "identifier", "recorded_score")
-_BY_COLUMN = (*BY_ATTRIBUTE, "proxy", "costs", "levels", "given_as", "filled")
+_BY_COLUMN = (*BY_ATTRIBUTE, "proxy", "monotone", "costs", "levels", "given_as", "filled")
 _EXAMPLES = {
     "bands": "a dict by sensitive attribute",
     "reference": "a dict by sensitive attribute",
     "values": "a dict by sensitive attribute",
     "proxy": "one column and two of its levels, such as {'relationship': ('Husband', 'Wife')}",
+    "monotone": "a dict by column, such as {'income': 'up', 'debts': 'down'}",
     "costs": "a dict by variable",
     "levels": "a dict by column",
     "given_as": "a dict by column",

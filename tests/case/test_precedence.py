@@ -59,6 +59,7 @@ VALUES = {
     "proxy": ({"weight": (1, 2)}, {"weight": (2, 3)}),
     "values": ({"age": (25, 45)}, {"age": (30, 60)}),
     "legitimate": (("debt",), ("income",)),
+    "monotone": ({"debt": "down"}, {"income": "up"}),
     "criteria": ({"auc": 0.6}, {"auc": 0.9}),
     "seed": (3, 4),
     "actionable": ((DOWN,), (UP,)),
