@@ -188,7 +188,8 @@ def audit(
         reference: Each attribute's reference group, as a level or any value in its band. By
             default it is the group with the highest selection rate.
         baseline: Earlier rows, for stability. A saved model with a holdout has its own data.
-        legitimate: The columns by which two people are comparable. By default it is every input,
+        legitimate: The columns that may rightly decide. They are the controls of ``adjusted``, and
+            two people are comparable by them. Without them, pairs are matched on every input,
             under a distance that ignores the directions which reveal the attribute.
         monotone: The way in which each column gets better, such as {"income": "up"}, which must
             never hurt. By default it is the direction of each action, and of the usual limits.

@@ -59,7 +59,8 @@ Reference = Annotated[
 ]
 Weights = Annotated[str | None, Option(metavar="COLUMN", help="The column of sample weights.")]
 Legitimate = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="One by which people are comparable. Repeats.")
+    list[str] | None,
+    Option(metavar="COLUMN", help="One that may rightly decide: a control. Repeats."),
 ]
 Criterion = Annotated[
     list[str] | None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,7 +12,8 @@ from scipy.special import ndtr
 
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.errors import listing
-from fairexplain.fairness.comparisons import Comparison, compare_groups
+from fairexplain.fairness.comparisons import Comparison, beside_references, compare_groups
+from fairexplain.fairness.controls import adjusted, why_no_adjusted_odds
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import Check, Measurement, tabulate_findings
 from fairexplain.fairness.groups import (
@@ -35,11 +37,32 @@ _NO_OUTCOMES = "It needs true outcomes of both kinds."
 _UNSEEN = "Few or none of the refused have an outcome"
 _ONLY_APPROVED = f"{_UNSEEN}, so that is true of the approved alone."
 _NO_SCORES = "It needs scores, and there are only decisions."
+_RARE_REFUSALS = 0.2
 
 
 def findings(evidence: Evidence) -> pd.DataFrame:
     """Run every check, and give one row for each, the flagged and inconclusive ones first."""
-    return tabulate_findings(check.finding(evidence, evidence.criteria) for check in CHECKS)
+    return tabulate_findings(
+        check.finding(evidence, evidence.criteria) for check in order_checks(evidence)
+    )
+
+
+def order_checks(evidence: Evidence) -> list[Check[Evidence]]:
+    """The checks, led by that on refusals where those are rare."""
+    if find_leading_refusals(evidence) is None:
+        return CHECKS
+    return sorted(CHECKS, key=lambda check: check.name != "adverse_ratio")
+
+
+def find_leading_refusals(evidence: Evidence) -> tuple[Any, Any] | None:
+    """The rows of the group with the highest ratio of refusals, and of its reference group.
+
+    It is ``None`` unless that reference is seldom refused. Where it is, an impact ratio is near 1
+    even for a group that is refused several times as often.
+    """
+    pairs = [pair for pair in beside_references(_counted(impact(evidence))) if pair[0].refusal_rate]
+    worst = max(pairs, key=lambda pair: (not pair[0].small, _refusal_ratio(*pair)), default=None)
+    return worst if worst and worst[1].refusal_rate < _RARE_REFUSALS else None
 
 
 def p_in_words(p_value: float) -> str:
@@ -52,6 +75,22 @@ def impact_in_words(evidence: Evidence, row: Any, base: Any) -> str:
         f'favorable decision, against {base.selection_rate:.1%} of "{base.group}": a ratio of '
         f"{row.selection_rate / base.selection_rate:.2f}."
     )
+
+
+def refusals_in_words(evidence: Evidence, row: Any, base: Any) -> str:
+    said = (
+        f'By {evidence.label(row.attribute)}, {row.refusal_rate:.1%} of "{row.group}" are refused'
+    )
+    if not base.refusal_rate:
+        return f'{said}, and nobody in "{base.group}" is.'
+    ratio = _refusal_ratio(row, base)
+    return f'{said}, against {base.refusal_rate:.1%} of "{base.group}": {ratio:.2f} times as often.'
+
+
+def _refusal_ratio(row: Any, base: Any) -> float:
+    if not base.refusal_rate:
+        return math.inf if row.refusal_rate else 1.0
+    return float(row.refusal_rate / base.refusal_rate)
 
 
 def _counted(table: pd.DataFrame) -> pd.DataFrame:
@@ -84,6 +123,60 @@ def _ratios(evidence: Evidence, table: pd.DataFrame) -> Measurements:
 
 def _impact(evidence: Evidence) -> Measurements:
     return _ratios(evidence, impact(evidence))
+
+
+def _adverse_ratios(evidence: Evidence) -> Measurements:
+    if not evidence.decided.mean(evidence.decided.refused):
+        return "Nobody is refused."
+
+    def measure(pair: Comparison) -> Measurement:
+        words = refusals_in_words(evidence, pair.row, pair.base)
+        return pair.measurement(_refusal_ratio(pair.row, pair.base), words)
+
+    table = _counted(impact(evidence))
+    table = table.assign(selection_rate=1 - table["refusal_rate"], p_value=table["adverse_p_value"])
+    found = compare_groups(evidence, table, "adverse_ratio", measure)
+    return found + _displaced(evidence, evidence.sensitive) or "Everyone is in one group."
+
+
+def _adjusted_odds(evidence: Evidence) -> Measurements:
+    table = adjusted(evidence)
+    if table is None:
+        return str(why_no_adjusted_odds(evidence))
+    found = []
+    for row in table.itertuples():
+        by = f"By {evidence.label(row.attribute)}"
+        if not np.isnan(row.odds_ratio):
+            ratio, words = _odds_in_words(row, row.attribute in evidence.groups.reference)
+            p_value = row.p_value * len(evidence.sensitive)
+            found.append(Measurement(ratio, p_value, f"{by}, {words}", row.small))
+        elif not row.small:
+            why = f'{by}, the effect of "{row.group}" cannot be told from that of the controls.'
+            found.append(Measurement.unknown(why))
+    return found + _displaced(evidence, evidence.sensitive) or "No two groups can be compared."
+
+
+def _odds_in_words(row: Any, has_stated_reference: bool) -> tuple[float, str]:
+    """The odds ratio to judge, and its sentence.
+
+    The most favored group may be the worse off after controls, and then it is the one to judge.
+    """
+    worse, better = row.group, row.reference
+    ratios = np.array([row.odds_ratio, row.odds_ratio_low, row.odds_ratio_high, row.raw_odds_ratio])
+    if row.odds_ratio < 1 and not has_stated_reference:
+        with np.errstate(divide="ignore"):
+            worse, better, ratios = better, worse, 1 / ratios[[0, 2, 1, 3]]
+    ratio, low, high, raw = ratios
+    if np.isnan(low):
+        worse, better = (worse, better) if ratio else (better, worse)
+        return ratio, (
+            f'wherever the decision differs between people with the same controls, "{worse}" are '
+            f'refused and "{better}" are not. So the odds ratio has no bound.'
+        )
+    return ratio, (
+        f'given the controls, the odds of a refusal for "{worse}" are {ratio:.2f} times those for '
+        f'"{better}" ({low:.2f} to {high:.2f}). Without the controls, they are {raw:.2f} times.'
+    )
 
 
 def _significance(evidence: Evidence) -> Measurements:
@@ -300,6 +393,8 @@ def _ranking_in_doubt(evidence: Evidence) -> str | None:
 
 CHECKS: list[Check[Evidence]] = [
     Check("impact_ratio", "Impact ratio", "impact_ratio", "impact", _impact),
+    Check("adverse_ratio", "Ratio of refusals", "adverse_ratio", "impact", _adverse_ratios),
+    Check("adjusted_odds", "Gap after controls", "odds_ratio", "adjusted", _adjusted_odds),
     Check("significance", "Test of equal rates", "significance", "impact", _significance),
     Check(
         "intersections", "Impact on intersections", "impact_ratio", "intersections", _intersections

@@ -25,6 +25,8 @@ class Criterion:
 
 CRITERIA = {
     "impact_ratio": Criterion("Impact ratio", 0.8, True),
+    "adverse_ratio": Criterion("Ratio of refusals", 2.0, False, most=math.inf),
+    "odds_ratio": Criterion("Odds of a refusal after controls", 1.25, False, most=math.inf),
     "significance": Criterion("Significance level", 0.05, True, ".2g"),
     "consistency": Criterion("Consistency", 0.99, True, ".1%"),
     "refusal_gap": Criterion("Gap in wrong refusals", 0.05, False, ".1%"),

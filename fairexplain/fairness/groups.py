@@ -31,7 +31,8 @@ def groups(evidence: Evidence) -> pd.DataFrame:
     for name, table in tables.items():
         if not _has_reference(evidence, name):
             table["is_reference"] = False
-            table[table.filter(regex="^impact_ratio|p_value$|^score_smd").columns] = np.nan
+            compared = table.filter(regex="^(impact|adverse)_ratio|p_value$|^score_smd")
+            table[compared.columns] = np.nan
     return by_attribute(tables)
 
 

@@ -28,7 +28,7 @@ def reference_of(grouping: Grouping, sample: Sample) -> int:
 
 
 def impact_tests(grouping: Grouping, sample: Sample) -> pd.DataFrame:
-    """Test each group's selection rate and mean score against the reference group's."""
+    """Test each group's selection rate, refusals and mean score against the reference group's."""
     codes, count = grouping.codes, len(grouping.names)
     rates = Moments.of(sample.decisions, sample.person_weights, codes, count)
     base = reference_of(grouping, sample)
@@ -43,6 +43,17 @@ def impact_tests(grouping: Grouping, sample: Sample) -> pd.DataFrame:
             "impact_ratio_high": np.where(is_other, high, np.nan),
             "p_value": adjusted(p_values, grouping, base),
         }
+    )
+    refusals = Moments.of(sample.refused, sample.person_weights, codes, count)
+    low, high = ratio_interval(refusals, refusals[base])
+    if sample.has_band:
+        p_values = np.array([fisher_p(refusals[k], refusals[base]) for k in range(count)])
+    table = table.assign(
+        refusal_rate=refusals.mean,
+        adverse_ratio=refusals.mean / (refusals.mean[base] or np.nan),
+        adverse_ratio_low=np.where(is_other, low, np.nan),
+        adverse_ratio_high=np.where(is_other, high, np.nan),
+        adverse_p_value=adjusted(p_values, grouping, base),
     )
     if sample.has("scores"):
         scores = Moments.of(sample.scores, sample.person_weights, codes, count)

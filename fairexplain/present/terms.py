@@ -25,6 +25,8 @@ class Heading:
         if isinstance(value, bool):
             return "Yes" if value else "No"
         if isinstance(value, int | float):
+            if value == math.inf:
+                return "unbounded"
             return format(value, self.format or ("," if isinstance(value, int) else ",.6g"))
         return str(value)
 
@@ -62,6 +64,10 @@ TERMS = {
     "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "
     "because choosing again after a look spoils the test.",
     "impact_ratio": "A group's selection rate over that of its reference group.",
+    "refusal_rate": "The share who are refused. Someone who is referred is not.",
+    "adverse_ratio": "A group's share refused over that of its reference group.",
+    "odds_ratio": "A group's odds of a refusal over those of its reference group, among people "
+    "who are alike in the legitimate columns.",
     "reference": "The group that the others are set against. By default, the most often favored of "
     "those that are not small.",
     "p_value": "How often chance alone would give such a gap, adjusted for the number of groups.",
@@ -113,6 +119,13 @@ _LABELS = {
     "worst": ("Wrong and not consistent", ".2%"),
     "impact_ratio": ("Impact ratio", ".2f"),
     "lowest_impact_ratio": ("Lowest impact ratio", ".2f"),
+    "refusal_rate": ("Refusal rate", ".1%"),
+    "adverse_ratio": ("Ratio of refusals", ".2f"),
+    "adverse_ratio_low": ("Ratio of refusals, at least", ".2f"),
+    "adverse_ratio_high": ("Ratio of refusals, at most", ".2f"),
+    "odds_ratio": ("Odds ratio after controls", ".2f"),
+    "raw_odds_ratio": ("Raw odds ratio", ".2f"),
+    "reference": ("Against", ""),
     "strength": ("Strength", ".2f"),
     "effective_size": ("Effective size", ""),
     "with_outcome": ("With an outcome", ""),
@@ -131,6 +144,7 @@ _LABELS = {
 }
 HEADINGS = {name: Heading(*words, TERMS.get(name)) for name, words in _LABELS.items()} | {
     "p_value": Heading("p-value", ".3f", TERMS["p_value"], is_p_value=True),
+    "adverse_p_value": Heading("Refusals' p-value", ".3f", TERMS["p_value"], is_p_value=True),
     "score_p_value": Heading("Score gap's p-value", ".3f", TERMS["p_value"], is_p_value=True),
 }
 

@@ -55,9 +55,8 @@ def groups_shown(audit: Audit | str, recourse: Recourse) -> list[Groups]:
 
 def _findings(case: Case, audit: Audit | str, recourse: Recourse) -> Verdicts:
     criteria, evidence = criteria_of(case.settings.criteria), getattr(audit, "_evidence", None)
-    found = (
-        [pooled_finding(check, evidence, criteria) for check in checks.CHECKS] if evidence else []
-    )
+    of_audit = checks.order_checks(evidence) if evidence else []
+    found = [pooled_finding(check, evidence, criteria) for check in of_audit]
     found += [pooled_finding(check, recourse.found, criteria) for check in recourse_checks.CHECKS]
     comments = case.settings.comments
     outdated = {f.finding: _why_outdated(case, f) for f in found if comments.get(f.finding)}

@@ -24,6 +24,7 @@ from fairexplain.datasets.policy import POOL
 from fairexplain.datasets.pooling import pool_groups, without_empty_groups
 from fairexplain.datasets.table import counted
 from fairexplain.fairness.challenger import Contest
+from fairexplain.fairness.controls import adjusted, why_no_adjusted_odds
 from fairexplain.fairness.cutoffs import cutoffs
 from fairexplain.fairness.decisions import Scores
 from fairexplain.fairness.dependence import dependence
@@ -52,11 +53,12 @@ _OF_GOOD_OUTCOMES = ("false_negative_rate", "balanced_accuracy", "auc", "ks")
 _OF_BAD_OUTCOMES = ("false_positive_rate", "balanced_accuracy", "auc", "ks")
 #: Slow analyses that ignore intersections, so that pooling those leaves their tables as they are.
 _BY_ATTRIBUTE = (
+    *(adjusted, why_no_adjusted_odds),
     *(attributes, cutoffs, dependence, drivers, group_means, proxies),
     *(score_shift, slices, soundness, stability, summary),
 )
 #: The tables of the checks that compare groups.
-_COMPARING = ("impact", "intersections", "wrong-refusals", "recourse-tests")
+_COMPARING = ("impact", "adjusted", "intersections", "wrong-refusals", "recourse-tests")
 _OF_LARGER_GROUPS = (
     f"This is the result for the groups of {FEWEST_PEOPLE} or more people on their own. The "
     "table has pools, and suggests another. No figure is given, since the two together could "

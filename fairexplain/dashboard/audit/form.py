@@ -43,18 +43,36 @@ def _people(case: api.Case) -> None:
             )
 
 
-def groups_form(case: api.Case, *, has_variants: bool = True) -> None:
-    """``has_variants`` adds what only consistency depends on."""
+def groups_form(case: api.Case, *, is_for_audit: bool = True) -> None:
+    """``is_for_audit`` adds the settings that nothing but an audit depends on."""
     settings = case.settings
     # Whether it is open must not follow the settings, or it would close as they are being made.
     is_open = st.session_state.setdefault(f"{case.owner}/is-new", not settings.sensitive)
     with st.expander("Groups and weights", is_open, icon=":material/groups:"):
         _people(case)
         policy_form(case)
-        if has_variants and case.model is not None and settings.sensitive:
+        if is_for_audit:
+            _legitimate_columns(case)
+        if is_for_audit and case.model is not None and settings.sensitive:
             _proxy(case)
             if not settings.proxy:
                 _values(case)
+
+
+def _legitimate_columns(case: api.Case) -> None:
+    settings = case.settings
+    roles = (*settings.sensitive, settings.score, settings.decision, settings.weights)
+    columns = [
+        name for name in case.data.features if name not in roles or name in settings.legitimate
+    ]
+    st.multiselect(
+        "Legitimate columns",
+        placeholder="Choose the columns that may rightly decide",
+        help="They are the controls of the gap after controls, and two people are comparable by "
+        "them. Without any, pairs are matched on every input.",
+        wrap=True,
+        **state.column_setting(case, "legitimate", columns),
+    )
 
 
 def _proxy(case: api.Case) -> None:

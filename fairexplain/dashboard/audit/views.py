@@ -46,19 +46,8 @@ def _findings(case: api.Case) -> None:
 
 
 def _individuals(case: api.Case, audit: api.Audit) -> None:
-    settings = case.settings
-    roles = (*settings.sensitive, settings.score, settings.decision, settings.weights)
-    columns = [
-        name for name in case.data.features if name not in roles or name in settings.legitimate
-    ]
-    st.multiselect(
-        "Columns by which two people are comparable",
-        placeholder="Every input, under the fair distance",
-        wrap=True,
-        **state.column_setting(case, "legitimate", columns),
-    )
     pairs_view(audit, case.data.codebook.label)
-    if comment := settings.comments.get("pairs"):
+    if comment := case.settings.comments.get("pairs"):
         st.text_input(
             "Your comment on the pairs", **state.entry(case, "comments", "pairs", comment)
         )

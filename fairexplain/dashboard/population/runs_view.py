@@ -29,7 +29,7 @@ def cohort_form(case: api.Case, *, is_first: bool) -> None:
         action = st.container(horizontal=True, vertical_alignment="center", width="content")
         hold_switch(case)
     is_ready = has_actions(case)
-    groups_form(case, has_variants=False)
+    groups_form(case, is_for_audit=False)
     limits_box(case)
     method_form(case)
     cost_sliders(case)

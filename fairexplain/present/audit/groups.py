@@ -8,6 +8,7 @@ from functools import partial
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.fairness.controls import MOST_ROWS, adjusted, why_no_adjusted_odds
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import gaps, groups, wrong_refusals
 from fairexplain.plots.groups import groups_chart
@@ -17,10 +18,13 @@ from fairexplain.present.audit.section import AuditSection
 from fairexplain.present.blocks import Block, Chart, Choice, Table
 from fairexplain.present.tables import labeled, with_intervals
 from fairexplain.present.terms import HEADINGS, TERMS, Heading
+from fairexplain.recourse.sentences import joined
 
 _MOST_BARS = 40
 _GROUP = ["attribute", "group", "people"]
 _RATIO = "impact_ratio", "impact_ratio_low", "impact_ratio_high"
+_ADVERSE = "adverse_ratio", "adverse_ratio_low", "adverse_ratio_high"
+_ODDS = "odds_ratio", "odds_ratio_low", "odds_ratio_high"
 _RATES = ["false_positive_rate", "false_negative_rate", "balanced_accuracy", "auc", "ks"]
 _DECISIONS = {
     "approved": Heading("Approved", ".1%", "The share with the favorable decision."),
@@ -70,6 +74,7 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         crossed = _tests(named[~is_alone]).drop(columns="attribute")
         title = f"Intersections of {named['attribute'].iloc[-1]}"
         yield Table(title, crossed, table[~is_alone], method, name="intersections", blank="-")
+    yield from _after_controls(evidence)
     controls = {
         "Groups of": {evidence.label(name): name for name in evidence.groupings},
         "Measure": {_HEADINGS[name].label: name for name in measures_in(table)},
@@ -110,9 +115,39 @@ def _marked(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tests(table: pd.DataFrame) -> pd.DataFrame:
-    ratios = [text or None for text in with_intervals(table, HEADINGS["impact_ratio"], *_RATIO)]
-    columns = [*_GROUP, "selection_rate", "impact_ratio", "p_value", "score_smd"]
-    return _marked(table).assign(impact_ratio=ratios).filter(columns)
+    columns = [*_GROUP, "selection_rate", "impact_ratio", "adverse_ratio", "p_value", "score_smd"]
+    return _with_ranges(_marked(table), _RATIO, _ADVERSE).filter(columns)
+
+
+def _with_ranges(table: pd.DataFrame, *figures: tuple[str, str, str]) -> pd.DataFrame:
+    """Write each figure's interval into its own cell. A figure is its column and its bounds'."""
+    written = {}
+    for columns in figures:
+        texts = with_intervals(table, HEADINGS[columns[0]], *columns)
+        written[columns[0]] = [text or None for text in texts]
+    return table.assign(**written)
+
+
+def _after_controls(evidence: Evidence) -> Iterator[Block]:
+    if not evidence.legitimate:
+        return
+    table = adjusted(evidence)
+    if table is None:
+        yield f"There is no gap after controls. {why_no_adjusted_odds(evidence)}"
+        return
+    shown = _with_ranges(labeled(table, evidence.label), _ODDS)
+    shown = shown[[*_GROUP, "reference", "raw_odds_ratio", "odds_ratio", "p_value"]]
+    note = (
+        f"The controls are {joined([*map(evidence.label, evidence.legitimate)])}. Each attribute "
+        "has one logistic regression of refusals, with Wald's 95% intervals. A number enters as a "
+        "straight line, and each level as a term of its own. A gap can come from a column that is "
+        "not among the controls, and a control can itself carry bias."
+    )
+    if evidence.weights:
+        note += " With weights, the intervals are the robust ones."
+    if len(evidence.frame) > MOST_ROWS:
+        note += f" It is fitted on a sample of {MOST_ROWS:,} people."
+    yield Table("The gap after controls", shown, table, note, name="adjusted", blank="-")
 
 
 def _ratio_chart(table: pd.DataFrame, threshold: float) -> Iterator[Chart]:
@@ -130,4 +165,4 @@ def _ratio_chart(table: pd.DataFrame, threshold: float) -> Iterator[Chart]:
         )
 
 
-SECTION = AuditSection("Groups", 10, _blocks, [groups, gaps])
+SECTION = AuditSection("Groups", 10, _blocks, [groups, gaps, adjusted])

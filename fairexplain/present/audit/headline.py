@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fairexplain.fairness.checks import impact_in_words
+from fairexplain.fairness.checks import find_leading_refusals, impact_in_words, refusals_in_words
 from fairexplain.fairness.comparisons import beside_references
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import impact, mark_decided
@@ -14,7 +14,7 @@ from fairexplain.metrics import METRICS
 from fairexplain.metrics.confusion import WIDEST
 from fairexplain.present.audit.section import AuditSection
 from fairexplain.present.blocks import Block, Figures, KeyFigure, Notes
-from fairexplain.present.terms import Heading
+from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.recourse.sentences import joined
 
 _INTERVALS = "Ranges are 95% intervals. Those of a lowest ratio or a gap cover all groups at once."
@@ -50,7 +50,9 @@ def _figures(evidence: Evidence) -> dict[str, KeyFigure]:
 
 def in_a_sentence(evidence: Evidence) -> str:
     """The leading figures, with shares to one decimal."""
-    said = []
+    said = [
+        f"{each.label.lower()} {each.value} ({each.detail})" for each in _leading_figures(evidence)
+    ]
     for name in list(_figures(evidence))[:4]:
         metric = METRICS[name]
         heading = Heading("", metric.format.replace("2%", "1%"))
@@ -70,9 +72,26 @@ def whom_by(evidence: Evidence) -> str:
 
 
 def lowest_ratio(evidence: Evidence) -> Iterator[Block]:
-    """The group that has the headline's ratio, in a sentence."""
-    if pair := _worst_off(evidence):
-        yield impact_in_words(evidence, *pair)
+    """The group that has the headline's ratio, after the most refused if refusals are rare."""
+    said = []
+    if refusals := find_leading_refusals(evidence):
+        said.append(refusals_in_words(evidence, *refusals))
+    if approvals := _worst_off(evidence):
+        said.append(impact_in_words(evidence, *approvals))
+    if said:
+        yield " ".join(said)
+
+
+def _leading_figures(evidence: Evidence) -> list[KeyFigure]:
+    """The highest ratio of refusals, where those are rare and the reference group has any."""
+    refusals = find_leading_refusals(evidence)
+    if refusals is None or not refusals[1].refusal_rate:
+        return []
+    row, heading = refusals[0], HEADINGS["adverse_ratio"]
+    low, high = heading.text(row.adverse_ratio_low), heading.text(row.adverse_ratio_high)
+    meaning = f"{heading.meaning} It is by {evidence.label(row.attribute)}, with its own interval."
+    value = heading.text(row.adverse_ratio)
+    return [KeyFigure("Highest ratio of refusals", value, f"{low} to {high}", meaning)]
 
 
 def shares_in_words(evidence: Evidence) -> str:
@@ -100,7 +119,7 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     yield from lowest_ratio(evidence)
     if evidence.decided.has_band:
         yield shares_in_words(evidence)
-    items = list(_figures(evidence).values())
+    items = [*_leading_figures(evidence), *_figures(evidence).values()]
     note = _INTERVALS
     if len(evidence.sensitive) > 1:
         note = (
