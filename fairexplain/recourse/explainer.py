@@ -14,12 +14,10 @@ from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import frame_from
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import moved_by
-from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model
 from fairexplain.models.knockouts import columns_of
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.whole import Structure
-from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.answer import Answer
 from fairexplain.recourse.budget import Budget
 from fairexplain.recourse.chance import is_random_on_data
@@ -28,8 +26,6 @@ from fairexplain.recourse.diagnosis import diagnose
 from fairexplain.recourse.features import (
     Features,
     features_read,
-    require_actionable,
-    require_whole_variable,
 )
 from fairexplain.recourse.goal import Goal, goal_for
 from fairexplain.recourse.grid import Grid
@@ -44,7 +40,6 @@ from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined, name_knockouts
 from fairexplain.recourse.solving import Solution, solve
 from fairexplain.recourse.tasks import Task, run_alone
-from fairexplain.recourse.variables import Variable, variable_of
 
 
 class Explainer:
@@ -58,20 +53,9 @@ class Explainer:
         data = table.data
         self.data, self.frame, self.request = data, self.table.frame, request
         self.models, self.codebook = self.table.models(model), data.codebook
-        ruled = [name for rule in request.rules for name in rule.names]
         self._derived = moved_by(self.table.derived, request.names)
-        require_actionable(data, request.names)
-        self._require_in_rules(ruled)
-        # A variable that only a rule names stays as it is, but the rule may need its order.
-        actions = {a.name: Action(a.name, order=a.order) for a in as_actions(ruled, data.codebook)}
-        actions |= {action.name: action for action in request.actions}
-        self.variables = {name: self._read_variable(action) for name, action in actions.items()}
+        self.variables = table.read_variables(request)
         self.kinds = {name: self.variables[name].kind for name in request.names}
-        for rule in request.rules:
-            if flat := [n for n in rule.ordered_names if self.variables[n].kind == "nominal"]:
-                raise FairexplainError(
-                    f'The rule "{rule}" needs an order for {listing(flat)}. Give one in its Action.'
-                )
         self.goals = [self._read_goal(each) for each in self.models]
         self._structures = [self._read_structure(each) for each in self.models]
         self._random: list[bool] | None = None
@@ -178,12 +162,6 @@ class Explainer:
         linked = (name for each in self._derived for name in (each.name, *each.inputs))
         return [*dict.fromkeys([*self.features, *self.variables, *linked])]
 
-    def _read_variable(self, action: Action) -> Variable:
-        return self.table.remembered(
-            ("variable", repr(action)),
-            lambda: variable_of(action, self.frame[action.name], self.codebook),
-        )
-
     def _read_goal(self, model: Model) -> Goal:
         aim = self.request.desired, self.request.tolerance
         return self.table.remembered(
@@ -206,17 +184,6 @@ class Explainer:
         columns = columns_of([knockout for model in read for knockout in model.knockouts])
         moving = {*self.request.names, *(each.name for each in self._derived)}
         return not moving.isdisjoint(self.data.sets.variables(columns))
-
-    def _require_in_rules(self, ruled: list[str]) -> None:
-        for name in ruled:
-            require_whole_variable(self.data, name)
-        require_known(ruled, self.frame.columns, "variable in a rule")
-        for each in self._derived:
-            if each.name in ruled:
-                raise FairexplainError(
-                    f"{each.name!r} is derived from {listing(each.inputs)}, so it cannot be named "
-                    "in a rule. Name those instead."
-                )
 
     @cached_property
     def _read(self) -> Heading:

@@ -16,7 +16,10 @@ from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.models.base import Model, require_features
 from fairexplain.models.one_hot import over_variables
 from fairexplain.models.recent import RecentResults
+from fairexplain.recourse.actions import Action, as_actions
 from fairexplain.recourse.person import Given, Heading, Person, Typed, typed_people, values_of
+from fairexplain.recourse.request import Request
+from fairexplain.recourse.variables import Variable, variable_of
 
 T = TypeVar("T")
 
@@ -62,6 +65,40 @@ class Features:
             return models
 
         return self.remembered(("models", given), adapt)
+
+    def read_variables(self, request: Request) -> dict[str, Variable]:
+        """The variables that a request moves or names in a rule, checked against the data."""
+        ruled = [name for rule in request.rules for name in rule.names]
+        require_actionable(self.data, request.names)
+        self._require_in_rules(ruled)
+        # A variable that only a rule names stays as it is, but the rule may need its order.
+        named = as_actions(ruled, self.data.codebook)
+        actions = {action.name: Action(action.name, order=action.order) for action in named}
+        actions |= {action.name: action for action in request.actions}
+        variables = {name: self._read_variable(action) for name, action in actions.items()}
+        for rule in request.rules:
+            if flat := [n for n in rule.ordered_names if variables[n].kind == "nominal"]:
+                raise FairexplainError(
+                    f'The rule "{rule}" needs an order for {listing(flat)}. Give one in its Action.'
+                )
+        return variables
+
+    def _read_variable(self, action: Action) -> Variable:
+        return self.remembered(
+            ("variable", repr(action)),
+            lambda: variable_of(action, self.frame[action.name], self.data.codebook),
+        )
+
+    def _require_in_rules(self, ruled: list[str]) -> None:
+        for name in ruled:
+            require_whole_variable(self.data, name)
+        require_known(ruled, self.frame.columns, "variable in a rule")
+        for each in self.derived:
+            if each.name in ruled:
+                raise FairexplainError(
+                    f"{each.name!r} is derived from {listing(each.inputs)}, so it cannot be named "
+                    "in a rule. Name those instead."
+                )
 
     def without_policy(self, model: Model) -> Model:
         """One of those models, as its score and cut-off alone decide."""
