@@ -42,7 +42,8 @@ CLASSES = {
     ),
     "Study": (
         "api.studies.study",
-        "status spec versions notes trials candidates rows recommend model choose choice looks "
+        "status spec versions notes trials candidates rows recommend recommendation model choose "
+        "choice looks "
         "score insights plot update stop resume delete",
     ),
     "Audit": ("api.audit", "notes by_construction matrix people_in variants_of plot"),

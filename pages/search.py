@@ -35,7 +35,7 @@ else:
             hold_dataset(key)
             st.switch_page("pages/tradeoffs.py")
     with st.expander("Or rerun an experiment of the paper"):
-        preset_form()
+        preset_form(options["workers"])
     with errors_as_messages():
         rates_view(key, options["sensitive"])
 columns_view(key)

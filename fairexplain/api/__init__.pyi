@@ -83,6 +83,7 @@ from .forms import convert_seconds as convert_seconds
 from .forms import current as current
 from .forms import decisions_id as decisions_id
 from .forms import describe as describe
+from .forms import describe_floors as describe_floors
 from .forms import dropped_but_read as dropped_but_read
 from .forms import dropped_row_warnings as dropped_row_warnings
 from .forms import edges_in as edges_in
@@ -119,6 +120,7 @@ from .forms import score_in_words as score_in_words
 from .forms import spelling as spelling
 from .forms import store_dataset as store_dataset
 from .forms import store_model as store_model
+from .forms import suggest_floors as suggest_floors
 from .forms import suggest_proxies as suggest_proxies
 from .forms import suggestions as suggestions
 from .forms import update_case as update_case
@@ -187,6 +189,7 @@ from .studies.opening import open_candidate as open_candidate
 from .studies.opening import study_of as study_of
 from .studies.presets import run_preset as run_preset
 from .studies.study import advised_candidate as advised_candidate
+from .studies.study import candidate_in_words as candidate_in_words
 from .studies.study import candidate_rule_in_words as candidate_rule_in_words
 from .studies.study import created_at as created_at
 from .studies.study import dataset_key_of as dataset_key_of

@@ -81,8 +81,10 @@ from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE as DEFAULT_TO
 from fairexplain.search.kinds import FAMILY_LABELS as FAMILY_LABELS
 from fairexplain.search.presets import PRESET_TRIALS as PRESET_TRIALS
 from fairexplain.search.presets import PRESETS as PRESETS
+from fairexplain.search.ranking import describe_floors as describe_floors
 from fairexplain.search.ranking import rank as rank
 from fairexplain.search.ranking import recommended as recommended
+from fairexplain.search.ranking import suggest_floors as suggest_floors
 from fairexplain.search.spec import DEFAULT_MODELS as DEFAULT_MODELS
 from fairexplain.search.spec import Spec as Spec
 from fairexplain.workspace.faults import StorageError as StorageError

@@ -21,6 +21,7 @@ from fairexplain.search.alternatives.champion import Champion, Standing
 from fairexplain.search.alternatives.finding import Finding, finding, rank_candidates
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.kinds import evaluator_for
+from fairexplain.search.proxy import Proxy, find_strongest_proxy
 from fairexplain.search.ranking import candidate_table, rank, recommended
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Fit, Trial
@@ -98,6 +99,11 @@ class Search:
         people = evaluator.validation, evaluator.people(untested)
         is_refitted = evaluator.spec.champion.rows == "refitted"
         return Standing.of(self.champion, *people, is_refitted=is_refitted)
+
+    @cached_property
+    def strongest_proxy(self) -> Proxy | None:
+        """In a search for a trade-off, the input that best gives a sensitive attribute away."""
+        return find_strongest_proxy(self.evaluator)
 
     def finding(self, candidates: pd.DataFrame, spec: AlternativesSpec) -> Finding:
         """In a search for alternatives, the one to recommend among these, or why there is none."""

@@ -53,6 +53,7 @@ COMMANDS: list[Callable[..., None]] = [
     studies.resume,
     studies.stop,
     studies.rename,
+    studies.floors,
     studies.delete,
     studies.log,
     studies.export,

@@ -138,3 +138,12 @@ def summarize(study: fx.Study, csv: Path | None, background: bool) -> None:
         study.recommend()  # says why there is nothing
     for section in study.sections()[1:]:
         common.show(section.blocks())
+    _offer_floors(study)
+
+
+def _offer_floors(study: fx.Study) -> None:
+    if isinstance(study, api.AlternativesStudy):
+        return
+    floors = api.suggest_floors(study.candidates, study.spec)
+    if floors is not None:
+        typer.echo(f"To lower them: fairexplain floors {study.id} {floors[0]:g} {floors[1]:g}")

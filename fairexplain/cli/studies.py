@@ -58,6 +58,17 @@ def rename(key: common.StudyId, name: str) -> None:
     fx.open_study(key).update(name=name)
 
 
+def floors(
+    key: common.StudyId,
+    accuracy: Annotated[float, Argument(help="The least balanced accuracy, from 0 to 1.")],
+    fairness: Annotated[float, Argument(help="The least of the second objective, from 0 to 1.")],
+) -> None:
+    """Move a study's floors, and print the front and the knee that follow."""
+    study = fx.open_study(key)
+    study.update(floors=(accuracy, fairness))
+    summarize(study, csv=None, background=False)
+
+
 def delete(
     key: cases.Source, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False
 ) -> None:

@@ -125,4 +125,5 @@ METRIC = Metric(
     format=".3f",
     order=65,
     interval=_interval,
+    per_candidate=True,
 )

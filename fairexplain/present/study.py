@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from fairexplain.errors import FairexplainError
 from fairexplain.models.families.family import Choice
+from fairexplain.pareto import ROUNDING
 from fairexplain.present.blocks import Block, Figures, KeyFigure, Table
 from fairexplain.present.terms import HEADINGS
 from fairexplain.search.kinds import MODEL_LABELS
-from fairexplain.search.ranking import recommended
+from fairexplain.search.proxy import Proxy
+from fairexplain.search.ranking import find_nearest_to_floors
 from fairexplain.search.spec import Spec
 
 #: With fewer, the optimizer has not left its initial design.
 _FEW_TRIALS = 5
+_FOUR_FIFTHS = 0.8
+_PUBLISHED_SCORES = ["balanced_accuracy", "consistency"]
 
 
 def candidate_labels(candidates: pd.DataFrame) -> dict[int, str]:
@@ -84,34 +86,68 @@ def purpose_of(spec: Spec | None) -> str:
     return f"Choose a model on two objectives: balanced accuracy, and {second}."
 
 
-def in_a_sentence(candidate: pd.Series, spec: Spec) -> str:
-    """The finding of a search: ``candidate`` is its knee."""
-    first, second = (f"{m.noun} {HEADINGS[m.name].text(candidate[m.name])}" for m in spec.metrics)
+def describe_candidate(
+    candidate: pd.Series, spec: Spec, proxy: Proxy | None, *, is_recommended: bool
+) -> str:
+    """A candidate's objectives, beside the two figures that they can hide.
+
+    ``proxy`` is the study's strongest, with its columns by their labels.
+    """
+    figures = [f"{m.noun} {HEADINGS[m.name].text(candidate[m.name])}" for m in spec.metrics]
+    if spec.objective == "consistency" and candidate["by_construction"]:
+        figures[1] += " (by construction)"
     name = candidate_labels(pd.DataFrame([candidate]))[candidate.name]
-    return f"{name}, is the recommended compromise, with {first} and {second}."
+    role = "is the recommended compromise, with" if is_recommended else "has"
+    return (
+        f"{name}, {role} {' and '.join(figures)} on validation rows; "
+        f"{_describe_impact(candidate)}, and {_describe_proxy(proxy)}."
+    )
 
 
-def overview(candidates: pd.DataFrame, spec: Spec) -> Iterator[Block]:
-    if candidates.empty:
-        yield "No trial has given a model."
-        return
+def _describe_impact(candidate: pd.Series) -> str:
+    ratio, gap = candidate["impact_ratio"], candidate["demographic_parity_gap"]
+    if pd.notna(ratio):
+        is_low = ratio < _FOUR_FIFTHS - ROUNDING
+        text = f"its lowest impact ratio is {ratio:.3f}"
+        return f"{text}, which is under four fifths" if is_low else text
+    if gap > 0:  # a study from before ratios were stored
+        return f"its groups' approval rates differ by up to {100 * gap:.1f} points"
+    return "no impact ratio is given for it"
+
+
+def _describe_proxy(proxy: Proxy | None) -> str:
+    if proxy is None:
+        return "it has no other input that could be a proxy"
+    return (
+        f"its strongest proxy is {proxy.column}, which predicts {proxy.attribute} with a "
+        f"strength of {proxy.strength:.2f} out of 1"
+    )
+
+
+def overview(candidates: pd.DataFrame, spec: Spec, recommendation: str) -> Iterator[Block]:
+    """The front, and then ``recommendation``. If all of it is excluded, the table says so."""
     front = candidates[candidates["on_front"]].sort_values(spec.axes[0])
-    shown = front[["candidate", "model", *spec.main_scores, "threshold", "blend", "knee"]]
-    yield Table("The front, on validation rows", shown.replace({"model": MODEL_LABELS}), candidates)
+    title, usable = "The front, on validation rows", front[~front["excluded"]]
+    columns = ["candidate", "model", *spec.main_scores, "threshold", "blend", "knee"]
+    if usable.empty:
+        title, usable = "The best candidates on validation rows, which are all excluded", front
+        columns[-1] = "trivial"
+    yield Table(title, usable[columns].replace({"model": MODEL_LABELS}), candidates)
     if spec.published:
         yield published_table(candidates, spec)
-    try:
-        yield f"The knee is candidate {recommended(candidates, spec)}."
-    except FairexplainError as nothing:
-        yield str(nothing)
+    yield recommendation
 
 
 def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
     rows = candidates[candidates["on_model_front"]].sort_values(spec.axes[0], ascending=False)
+    rows = rows.assign(on_front=rows["on_front"] & ~rows["excluded"])
     scores = dict.fromkeys([*spec.main_scores, "accuracy", "demographic_parity_gap"])
-    marks = ["threshold", "blend", "on_front", "model_knee", "trivial"]
+    marks = ["threshold", "blend", "on_front", "model_knee", "excluded", "trivial"]
     shown = rows[["candidate", "model", *scores, *marks]].replace({"model": MODEL_LABELS})
-    note = "Those that no other of their model beats on both objectives."
+    note = (
+        "Those that no other of their model beats on both objectives. An excluded one is under a "
+        "floor or trivially fair, and is left off the combined front."
+    )
     return Table(
         "Each model's front",
         shown,
@@ -124,19 +160,43 @@ def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
 
 def published_table(candidates: pd.DataFrame, spec: Spec) -> Table:
     """Show a preset's published knees, beside ours and our best at the same consistency."""
-
-    def point(scores: Any) -> str:
-        return " / ".join(f"{each:.2%}" for each in scores) if len(scores) else "None"
-
-    rows, scores = [], ["balanced_accuracy", "consistency"]
+    rows = []
     for model, published in spec.published.items():
-        own = candidates[(candidates["model"] == model) & ~candidates["trivial"]]
-        there = own[own["consistency"] >= published[1]].nlargest(1, scores)
-        ours = (each[scores].to_numpy().ravel() for each in (own[own["model_knee"]], there))
-        rows.append((MODEL_LABELS[model], point(published), *map(point, ours)))
+        own = candidates[candidates["model"] == model]
+        ours = _describe_knee(own, spec), _describe_best(own, published[1])
+        rows.append((MODEL_LABELS[model], _point(published), *ours))
     columns = ["model", "Published knee", "This study's knee", "Its best at that consistency"]
     note = "Balanced accuracy / consistency. This study's are on its validation rows."
     return Table("Beside the paper", pd.DataFrame(rows, columns=columns), note=note)
+
+
+def _describe_knee(own: pd.DataFrame, spec: Spec) -> str:
+    """The knee of one model's candidates, or why they have none."""
+    if own["model_knee"].any():
+        return _point(own.loc[own["model_knee"], _PUBLISHED_SCORES].iloc[0])
+    nearest = find_nearest_to_floors(own, spec)
+    if nearest is None:
+        return _explain_no_candidate(own)
+    return f"Under the floors; nearest {_point(nearest[_PUBLISHED_SCORES])}"
+
+
+def _describe_best(own: pd.DataFrame, consistency: float) -> str:
+    """The most accurate of one model's candidates with that consistency, or the nearest to it."""
+    useful = own.loc[~own["trivial"], _PUBLISHED_SCORES]
+    if useful.empty:
+        return _explain_no_candidate(own)
+    enough = useful[useful["consistency"] >= consistency - ROUNDING]
+    if enough.empty:
+        return f"Not reached; nearest {_point(useful.nlargest(1, _PUBLISHED_SCORES[::-1]).iloc[0])}"
+    return _point(enough.nlargest(1, _PUBLISHED_SCORES).iloc[0])
+
+
+def _explain_no_candidate(own: pd.DataFrame) -> str:
+    return "No trial finished" if own.empty else "All are trivially fair"
+
+
+def _point(scores: Iterable[float]) -> str:
+    return " / ".join(f"{each:.2%}" for each in scores)
 
 
 def scores_of(spec: Spec) -> list[str]:

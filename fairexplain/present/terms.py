@@ -110,6 +110,7 @@ _LABELS = {
     **{name: (metric.label, metric.format) for name, metric in METRICS.items()},
     "candidate": ("Candidate", "d"),
     "on_front": ("Combined front", ""),
+    "excluded": ("Excluded", ""),
     "model_knee": ("Model's knee", ""),
     "trivial": ("Trivially fair", ""),
     "probability": ("Probability", ".2%"),

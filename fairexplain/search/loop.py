@@ -53,8 +53,7 @@ def search(
     """
 
     def over() -> bool:
-        # On a busy machine, starting up can take all of a short budget. Nothing to show would be
-        # worse than ending late, and a first trial has a limit of its own.
+        # Nothing to show would be worse than ending late, and a first trial has its own limit.
         has_tried = any(lane.started > len(lane.running) for lane in lanes)
         is_late = clock() >= (spec.seconds or math.inf)
         return stopped() or (is_late and (has_tried or not pool.size))

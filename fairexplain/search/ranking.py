@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -51,15 +52,57 @@ def recommended(ranked: pd.DataFrame, spec: Spec, at_least: float | None = None)
     if at_least is not None:
         return _most_accurate(ranked[~ranked["trivial"]], spec, at_least)
     if not ranked["knee"].any():
-        first, second = spec.metrics
-        best = ranked.loc[ranked[first.name].idxmax()]
-        raise FairexplainError(
-            f"Nothing meets the floors of {spec.floors[0]:.1%} {first.noun} and "
-            f"{spec.floors[1]:.1%} on the second objective, {second.gain_label}, without being "
-            f"trivially fair. The most accurate candidate has {best[first.name]:.1%} and "
-            f"{best['fairness']:.1%}. Lower the floors, search longer, or choose one yourself."
-        )
+        raise FairexplainError(_explain_unmet_floors(ranked, spec))
     return int(ranked.loc[ranked["knee"], "candidate"].iloc[0])
+
+
+def find_nearest_to_floors(candidates: pd.DataFrame, spec: Spec) -> pd.Series | None:
+    """The candidate with the least total shortfall, or ``None`` if all are trivially fair."""
+    useful = candidates[~candidates["trivial"]]
+    if useful.empty:
+        return None
+    shortfalls = (list(spec.floors) - useful[spec.axes]).clip(lower=0).sum(axis=1)
+    order = useful.assign(shortfall=-shortfalls).sort_values(["shortfall", *spec.axes])
+    return useful.loc[order.index[-1]]
+
+
+def suggest_floors(ranked: pd.DataFrame, spec: Spec) -> tuple[float, float] | None:
+    """Where there is no knee, the floors lowered to the whole percent that admits the nearest.
+
+    ``None`` if there is a knee, or if no floors would give one.
+    """
+    nearest = None if ranked["knee"].any() else find_nearest_to_floors(ranked, spec)
+    if nearest is None:
+        return None
+    first, second = (
+        floor if score + ROUNDING >= floor else math.floor(100 * (score + ROUNDING)) / 100
+        for floor, score in zip(spec.floors, nearest[spec.axes], strict=True)
+    )
+    return first, second
+
+
+def describe_floors(floors: tuple[float, float]) -> str:
+    """Such as "70% and 62.5%"."""
+    return " and ".join(f"{100 * floor:g}%" for floor in floors)
+
+
+def _explain_unmet_floors(ranked: pd.DataFrame, spec: Spec) -> str:
+    nearest, lowered = find_nearest_to_floors(ranked, spec), suggest_floors(ranked, spec)
+    if nearest is None or lowered is None:
+        return (
+            "Every candidate is trivially fair: it gives nearly everyone the same decision. No "
+            "floor admits such a model, so search longer, or with other models."
+        )
+    (first, second), (accuracy, fairness) = spec.metrics, spec.axes
+    best = ranked.loc[~ranked["trivial"], spec.axes].max()
+    return (
+        f"Nothing meets the floors of {spec.floors[0]:.1%} {first.noun} and "
+        f"{spec.floors[1]:.1%} on the second objective, {second.gain_label}, without being "
+        f"trivially fair. The best reached {best[accuracy]:.2%} on the first and "
+        f"{best[fairness]:.2%} on the second. Candidate {nearest['candidate']} comes nearest to "
+        f"both, with {nearest[accuracy]:.2%} and {nearest[fairness]:.2%}. Lower the floors to "
+        f"{describe_floors(lowered)}, search longer, or choose one yourself."
+    )
 
 
 def _most_accurate(useful: pd.DataFrame, spec: Spec, at_least: float) -> int:

@@ -52,6 +52,8 @@ class People:
     groupings: Sequence[np.ndarray]
     own_variant: np.ndarray
     affected: np.ndarray
+    #: The groups of each attribute alone, among which an audit finds the lowest impact ratio.
+    attributes: Sequence[np.ndarray]
 
 
 def rules_to_try(spec: Spec, people: People, neutral: float) -> list[OperatingPoint]:
@@ -84,8 +86,15 @@ def score_rules(
         for rule in (rule for rule in rules if rule.blend == blend):
             decisions = rule.approves(own)
             agreeing = agreement(decisions, rule.approves(varied), people.own_variant)
-            found[rule] = measure(replace(scored, decisions=decisions, agreement=agreeing), shared)
+            sample = replace(scored, decisions=decisions, agreement=agreeing)
+            ratio = measure_impact_ratio(sample, people.attributes)
+            found[rule] = measure(sample, {**shared, "impact_ratio": ratio})
     return [Candidate(rule, found[rule]) for rule in rules]
+
+
+def measure_impact_ratio(sample: Sample, attributes: Sequence[np.ndarray]) -> float:
+    """The lowest impact ratio within any one attribute, against its most favored group."""
+    return METRICS["impact_ratio"].compute(replace(sample, groupings=attributes, references=()))
 
 
 def gains(candidates: Sequence[Candidate], spec: Spec) -> np.ndarray:

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import queue
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Self
 
 from fairexplain.workers.worker import Limits, Worker, pack
+
+_POLL_SECONDS = 0.1
+
+
+def _do_nothing(_: Any) -> None:
+    """A call whose end shows that its worker is set up."""
 
 
 class Pool(ABC):
@@ -29,6 +36,17 @@ class Pool(ABC):
     @abstractmethod
     def close(self) -> None:
         """Abandon the running calls and end every process."""
+
+    def wait_until_ready(self, stopped: Callable[[], bool]) -> None:
+        """Return once there are workers and each has run its set-up, or else once ``stopped``.
+
+        A set-up that fails counts as run, and the next call reports it.
+        """
+        while not self.size and not stopped():
+            time.sleep(_POLL_SECONDS)  # a cluster with no workers yet
+        waiting = {self.submit(_do_nothing) for _ in range(self.size)}
+        while waiting and not stopped():
+            waiting = wait(waiting, _POLL_SECONDS).not_done
 
     def __enter__(self) -> Self:
         return self

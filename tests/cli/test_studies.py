@@ -35,6 +35,14 @@ def test_every_command_that_reads_data_takes_a_review_and_an_audit_keeps_unknown
     assert "from 0 to 745" in run("explain", *data, "--row", 746, code=2)
 
 
+def test_floors_that_nothing_meets_come_with_the_command_that_lowers_them(run, loans_study):
+    output = run("floors", loans_study.id, 0.99, 0.6)
+    assert "which are all excluded" in output
+    offered = output.partition("To lower them: fairexplain ")[2].split()
+    assert "its strongest proxy is" in " ".join(run(*offered).split())
+    assert "floors=" in run("floors", loans_study.id, 70, 70, code=2)
+
+
 def test_a_study_is_extended_renamed_moved_and_deleted(run, loans_study, tmp_path):
     key = loans_study.id
     assert "15 of 15 trials" in run("resume", key, "--add-trials", 1, "--workers", 1)

@@ -87,7 +87,7 @@ def test_slow_families_cannot_starve_a_quick_one(run, workers):
     assert {trial.status for trial in trials if trial.model != "logistic"} == {"failed"}
 
 
-def test_a_budget_that_starting_up_has_spent_still_gives_a_first_trial(run):
+def test_a_budget_that_is_spent_before_any_trial_ends_still_gives_a_first_trial(run):
     pool = Simulation(1)
     pool.now = 20.0
     first = run(pool, trials=None, seconds=15)

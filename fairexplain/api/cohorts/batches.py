@@ -39,6 +39,7 @@ _POLL_SECONDS = 0.1
 
 
 def work(run: Run) -> None:
+    run.start_clock()
     key = run.job.subject
     with run.workspace.read() as db:
         stored, earlier = cohorts.get(db, key), jobs.history(db, key)[:-1]

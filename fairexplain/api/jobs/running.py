@@ -51,6 +51,10 @@ class Run:
     def seconds(self) -> float:
         return 0.0 if self._began is None else time.monotonic() - self._began
 
+    def start_clock(self) -> None:
+        """Count the job's running time from now. Its work calls this once it is ready to begin."""
+        self._began = time.monotonic()
+
     @contextlib.contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction for results. It opens only while the job still owns its subject."""
@@ -63,7 +67,6 @@ class Run:
         while not self.stopping.is_set():
             with self.write() as db:
                 if jobs.admit(db, self.job, machine_cores()):
-                    self._began = time.monotonic()
                     return True
             self.stopping.wait(2 * _POLL_SECONDS)
         return False

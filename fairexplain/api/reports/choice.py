@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,10 @@ import pandas as pd
 from fairexplain.api.audit import Audit, audit
 from fairexplain.api.reports.pooled import pooled_evidence
 from fairexplain.api.reports.privacy import label_study_groups
-from fairexplain.api.studies.study import Study
+from fairexplain.api.studies.study import Study, candidate_in_words
 from fairexplain.case.case import Case
 from fairexplain.datasets.disclosure import FEWEST_PEOPLE
-from fairexplain.datasets.groups import gap_groupings, mark_compared
+from fairexplain.datasets.groups import gap_groupings, group_codes, mark_compared
 from fairexplain.metrics import METRICS
 from fairexplain.present.blocks import Block, Chart, Facts, Points, Table
 from fairexplain.present.charts import MOST_ON_FRONT, sample_evenly, static_front
@@ -73,17 +73,25 @@ def search_facts(study: Study, *, is_own_split: bool = True) -> dict[str, str]:
 
 
 def without_thin_gaps(table: pd.DataFrame, study: Study, part: str) -> pd.DataFrame:
-    """Blank a study's own gaps if, on that part of its rows, they compare a group of a few people.
+    """Blank a study's gaps and ratios if, on that part of its rows, they compare a few people.
 
     Its objective stays, since the front is made of it.
     """
     split = study._evaluator.split
     rows = split.rows(part) if part == "test" else split.scored()
-    sizes = map(np.bincount, gap_groupings(label_study_groups(study).iloc[rows]).values())
-    if all(people[mark_compared(people)].min() >= FEWEST_PEOPLE for people in sizes):
-        return table
-    gaps = tuple(n for n in METRICS if n.endswith("_gap") and n != study.spec.metrics[1].name)
+    labels = label_study_groups(study).iloc[rows]
+    thin = []
+    if _compares_few(gap_groupings(labels).values()):
+        thin += [name for name in METRICS if name.endswith("_gap")]
+    if _compares_few(group_codes(labels[[name]]) for name in labels):
+        thin.append("impact_ratio")
+    gaps = tuple(name for name in thin if name != study.spec.metrics[1].name)
     return table.assign(**{name: np.nan for name in table if name.startswith(gaps)})
+
+
+def _compares_few(groupings: Iterable[np.ndarray]) -> bool:
+    sizes = map(np.bincount, groupings)
+    return any(people[mark_compared(people)].min() < FEWEST_PEOPLE for people in sizes)
 
 
 def front(study: Study, candidate: int) -> Iterator[Block]:
@@ -120,9 +128,7 @@ def chosen(study: Study, candidate: int) -> Iterator[Block]:
     own = looks[looks["candidate"] == candidate]
     facts = {
         "Candidate": f"{MODEL_LABELS[row['model']]} no. {candidate}, trial {row['trial']}",
-        "Place": "The knee, which is the recommended compromise"
-        if row["knee"]
-        else f"{'On' if row['on_front'] else 'Not on'} the front, and not the knee",
+        "Place": _describe_place(row),
         "Chosen": f"{own['time'].iloc[-1]:%Y-%m-%d %H:%M} UTC" if len(own) else "Not yet",
     }
     if len(own):
@@ -131,9 +137,23 @@ def chosen(study: Study, candidate: int) -> Iterator[Block]:
     if study.choice not in (None, candidate):
         facts["The study's latest choice"] = f"Candidate {study.choice}, and not this one"
     yield Facts(facts)
+    table = without_thin_gaps(study.candidates, study, "validation")
+    for number in dict.fromkeys([candidate, *table.index[table["knee"]]]):
+        listed = table.loc[number]
+        yield candidate_in_words(study, listed, is_recommended=listed["knee"])
+    if not table["knee"].any():
+        yield study.recommendation
     if notes := cautions(row, study.spec):
         yield Points(notes)
     yield hyperparameter_table(row, study.trials, study.spec)
+
+
+def _describe_place(row: pd.Series) -> str:
+    if row["knee"]:
+        return "The knee, which is the recommended compromise"
+    if row["excluded"]:
+        return "Excluded: it is under a floor, or trivially fair"
+    return f"{'On' if row['on_front'] else 'Not on'} the front, and not the knee"
 
 
 def holdout(case: Case, study: Study, candidate: int) -> Iterator[Block]:

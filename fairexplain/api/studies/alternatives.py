@@ -76,6 +76,11 @@ class AlternativesStudy(Study):
         """Its scores on the validation rows. The name says if they are a refitted copy's."""
         return pd.Series(self._search.standing.scores, name=self.spec.champion.label)
 
+    @property
+    def recommendation(self) -> str:
+        """Its ``finding``, as text."""
+        return str(self.finding())
+
     def finding(self, tolerance: float | None = None) -> Finding:
         """The best alternative for at most this loss of AUC, or why there is none, in words.
 

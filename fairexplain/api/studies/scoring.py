@@ -18,6 +18,7 @@ from fairexplain.metrics import METRICS
 from fairexplain.models.base import model_itself
 from fairexplain.pareto import ROUNDING
 from fairexplain.search.evaluator import Evaluator
+from fairexplain.search.scoring import measure_impact_ratio
 from fairexplain.search.spec import Spec
 
 
@@ -70,6 +71,7 @@ def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> M
     scores = pd.Series(
         {m.name: m.compute(sample) if m.applies_to(sample) else None for m in metrics}, dtype=float
     )
+    scores["impact_ratio"] = measure_impact_ratio(sample, evaluator.attribute_groups(rows))
     second = spec.metrics[1]
     scores["fairness"] = second.gain(scores[second.name])
     warnings = []

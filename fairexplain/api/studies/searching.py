@@ -20,15 +20,18 @@ def work(run: Run) -> None:
         history, before = studies.trials(db, study.id), progress_of(db, study)
     if before.fraction >= 1:
         return
-    spec, began = study.spec, run.seconds
+    spec = study.spec
     tasks = None if before.trials_total is None else before.trials_total - before.trials_done
     fronts = {model: np.empty((0, 2)) for model in spec.models}
 
     with run.executor.pool(pack(prepare, data, spec, split), tasks=tasks) as pool:
         from fairexplain.search.loop import search  # SMAC loads while the workers start
 
+        pool.wait_until_ready(run.stopping.is_set)
+        run.start_clock()
+
         def clock() -> float:
-            return max(before.seconds, began) + run.seconds - began
+            return before.seconds + run.seconds
 
         for trial, result in search(spec, pool, history, clock=clock, stopped=run.stopping.is_set):
             with run.write() as db:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import fields
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from fairexplain.api.studies.scoring import ModelScores, score_model
 from fairexplain.case.case import Case
 from fairexplain.case.opening import candidate_case, current
 from fairexplain.case.searches import Search
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.corrections import dropped_row_warnings
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.errors import FairexplainError, require_type
@@ -27,10 +29,11 @@ from fairexplain.models.searched import SearchedModel
 from fairexplain.plots.front import front_chart
 from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
-from fairexplain.present.study import overview
+from fairexplain.present.study import describe_candidate, overview
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.insights.insights import Insights
 from fairexplain.search.presets import PRESETS
+from fairexplain.search.proxy import Proxy
 from fairexplain.search.ranking import rank, recommended
 from fairexplain.search.spec import Spec
 from fairexplain.search.trial import Trial
@@ -119,6 +122,19 @@ class Study(Resumable):
         """The candidate that was last chosen."""
         return self._search.choice
 
+    @property
+    def recommendation(self) -> str:
+        """The knee in a sentence, with its lowest impact ratio and its strongest proxy.
+
+        Where nothing meets the floors, it says what the best reached, and which floors would do.
+        """
+        try:
+            table = self._search.some_candidates()
+            knee = table.loc[recommended(table, self.spec)]
+        except FairexplainError as nothing:
+            return str(nothing)
+        return candidate_in_words(self, knee, is_recommended=True)
+
     def rows(self, part: str) -> pd.DataFrame:
         """The "train", "validation" or "test" rows, the target included."""
         return self._search.rows(part)
@@ -170,10 +186,13 @@ class Study(Resumable):
             f"Study {self.id} is {progress.status}: {progress.words}.",
             Notes(self.notes),
         ]
-        return [
-            Section("Study", state.copy),
-            Section("Front", lambda: overview(self.candidates, self.spec)),
-        ]
+
+        def front() -> Iterable[Block]:
+            if self.candidates.empty:
+                return ["No trial has given a model."]
+            return overview(self.candidates, self.spec, self.recommendation)
+
+        return [Section("Study", state.copy), Section("Front", front)]
 
     def update(self, *, name: str | None = None, floors: tuple[float, float] | None = None) -> None:
         """Rename the study, or move its floors."""
@@ -243,11 +262,18 @@ def advised_candidate(study: Study) -> int:
     return study._search.recommended()
 
 
+def candidate_in_words(study: Study, listed: pd.Series, *, is_recommended: bool) -> str:
+    """A row of ``candidates`` in a sentence, with the study's strongest proxy by its label."""
+    proxy = study._search.strongest_proxy
+    if proxy is not None:
+        label = _current_codebook(study).label
+        proxy = Proxy(label(proxy.column), label(proxy.attribute), proxy.strength)
+    return describe_candidate(listed, study.spec, proxy, is_recommended=is_recommended)
+
+
 def candidate_rule_in_words(study: Study, listed: pd.Series) -> str:
     """The rule of a row of ``candidates`` in words, without fitting its model again."""
-    search = study._search
-    codebook = current(Case(study.id, "", None, search.data, search=search)).described.codebook
-    outcome = search.evaluator.outcome
+    codebook, outcome = _current_codebook(study), study._evaluator.outcome
     rule = DecisionRule(listed["threshold"], "above", outcome.favorable)
     said = [rule.in_words(score_name(rule.score_of, outcome.target, codebook))]
     if isinstance(spec := study.spec, AlternativesSpec):
@@ -257,6 +283,11 @@ def candidate_rule_in_words(study: Study, listed: pd.Series) -> str:
             )
         said.append(knockouts_in_words(spec.champion.knockouts, codebook))
     return " ".join(filter(None, said))
+
+
+def _current_codebook(study: Study) -> Codebook:
+    search = study._search
+    return current(Case(study.id, "", None, search.data, search=search)).described.codebook
 
 
 def _warn(cautions: tuple[str, ...]) -> None:

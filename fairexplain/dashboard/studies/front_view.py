@@ -22,7 +22,7 @@ from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart_and_panel
 from fairexplain.errors import FairexplainError
 from fairexplain.plots.front import front_chart
-from fairexplain.present.study import in_a_sentence, model_fronts, published_table
+from fairexplain.present.study import model_fronts, published_table
 from fairexplain.present.terms import TERMS
 
 _SHOWN = {"all": "All candidates", "blind": "Blind to sensitive values", "unblended": "Unblended"}
@@ -39,9 +39,13 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
     try:
         advised = api.recommended(ranked, spec, at_least)
     except FairexplainError as nothing:  # a normal state: the user can still click a point
-        finding.info(escape(nothing), icon=":material/info:")
+        with finding:
+            st.info(escape(nothing), icon=":material/info:")
+            if at_least is None:
+                _offer_floors(study, ranked)
     else:
-        finding.markdown(escape(in_a_sentence(ranked.loc[advised], spec)))
+        sentence = api.candidate_in_words(study, ranked.loc[advised], is_recommended=True)
+        finding.markdown(escape(sentence))
         if number is None and (at_least is not None or query is not None):
             state.pick(study, advised)  # the other pages know nothing of these controls
         number = advised if number is None else number
@@ -58,6 +62,14 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
     pick_by_number(study, ranked.loc[table.shown.index])
     if row is not None:
         candidate_details(study, row)
+
+
+def _offer_floors(study: fx.Study, ranked: pd.DataFrame) -> None:
+    """A button that lowers the floors just enough for a knee, if any floors would give one."""
+    floors = api.suggest_floors(ranked, study.spec)
+    if floors is not None:
+        label = f"Lower the floors to {api.describe_floors(floors)}"
+        st.button(label, on_click=partial(study.update, floors=floors))
 
 
 def _controls(study: fx.Study) -> tuple[str | None, float | None, bool]:

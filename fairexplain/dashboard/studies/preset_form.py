@@ -14,7 +14,8 @@ from fairexplain.dashboard.text import errors_as_messages
 
 
 @errors_as_messages()
-def preset_form() -> None:
+def preset_form(workers: int | None) -> None:
+    """``workers`` is the number that is set for a search on the same page."""
     form, labels = Form("preset"), {name: each.label for name, each in api.PRESETS.items()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = form.choice("Experiment", "name", labels)
@@ -31,6 +32,8 @@ def preset_form() -> None:
     )
     caption_uninstalled(api.PRESETS[name].published)
     if is_clicked:
-        study = api.run_preset(name, models=models, trials=trials, scheduler=scheduler, wait=False)
+        study = api.run_preset(
+            name, models=models, trials=trials, workers=workers, scheduler=scheduler, wait=False
+        )
         state.select_study(study)
         st.switch_page("pages/tradeoffs.py")

@@ -13,7 +13,9 @@ def knees(candidates: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     shown = [spec.axes[0], "standard_error", "consistency", "fairness", "accuracy"]
     table = at_knee[["candidate", *shown]].reindex(list(spec.models))
     notes = pd.Series("No trial finished", index=table.index)
-    notes[notes.index.isin(candidates["model"])] = "Nothing meets the floors"
+    notes[notes.index.isin(candidates["model"])] = "All are trivially fair"
+    useful = candidates[~candidates["trivial"]]
+    notes[notes.index.isin(useful["model"])] = "Nothing meets the floors"
     notes[at_knee.index] = ""
     notes[at_knee.index[at_knee["by_construction"]]] = "Consistent by construction"
     return table.astype({"candidate": "Int64"}).assign(note=notes).reset_index(names="model")

@@ -21,7 +21,7 @@ class Tried:
     settings: pd.DataFrame
     #: Both objectives, higher being better.
     scores: pd.DataFrame
-    #: Whether any of the trial's candidates is on its family's front.
+    #: Whether any of the trial's candidates is on its family's front, and not excluded.
     on_front: pd.Series
 
     @classmethod
@@ -37,11 +37,12 @@ class Tried:
         space = spec.space_of(model)
         params = trials.set_index("trial").loc[scores.index, "hyperparameters"]
         settings = pd.DataFrame(params.tolist(), index=scores.index, columns=list(space))
+        is_on_front = own["on_model_front"] & ~own["excluded"]
         return cls(
             tuple(space.values()),
             settings.rename(columns={name: space[name].label for name in space}),
             scores[list(labels)].rename(columns=labels),
-            own.groupby("trial")["on_model_front"].any().rename("On the front"),
+            is_on_front.groupby(own["trial"]).any().rename("On the front"),
         )
 
     def __len__(self) -> int:
