@@ -3,6 +3,7 @@
 Each is checked twice: alone in `fx.explain`, and as a row of a table in `fx.explain_all`.
 
 python -m benchmarks.proofs [--proofs 100000] [--first-seed 1000] [--workers 2] [--policies 0.15]
+                            [--or-better 0.3]
 
 Ctrl-C ends it early, with the tables so far.
 """
@@ -21,7 +22,7 @@ import sklearn
 
 from benchmarks.common import show
 from fairexplain.recourse.compiler import load_kernel
-from tests.proofs.cases import WITH_POLICY, cases
+from tests.proofs.cases import OR_BETTER, WITH_POLICY, cases
 
 PROOFS = ("complete", "impossible")
 QUESTIONS = 6
@@ -34,11 +35,13 @@ COLUMNS = ["seed", "case", "corner", "status", "route", "fault"]
 MODELS_A_LINE = 50
 
 
-def checked(seed: int, policies: float) -> list[tuple[object, ...]]:
+def checked(seed: int, policies: float, or_better: float) -> list[tuple[object, ...]]:
     rows = []
     quick = sklearn.config_context(skip_parameter_validation=True)
     with quick, warnings.catch_warnings(action="ignore"):
-        drawn = cases(seed, TABLES, QUESTIONS, TABLES_FOR_A_BOOSTER, PEOPLE_A_TABLE, policies)
+        drawn = cases(
+            seed, TABLES, QUESTIONS, TABLES_FOR_A_BOOSTER, PEOPLE_A_TABLE, policies, or_better
+        )
         for number, case in enumerate(drawn):
             rows.append((seed, number, case.corner, *case.check()))
             if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_MODEL:
@@ -54,14 +57,16 @@ def main() -> None:
     parser.add_argument(
         "--policies", type=float, default=WITH_POLICY, help="The share with knock-outs or a band."
     )
+    parser.add_argument(
+        "--or-better", type=float, default=OR_BETTER, help="The share that asks for `or_better`."
+    )
     options = parser.parse_args()
     load_kernel()
     rows: list[tuple[object, ...]] = []
     seeds, proved = range(options.first_seed, options.first_seed + options.proofs), 0
     with get_context("spawn").Pool(options.workers) as pool, suppress(KeyboardInterrupt):
-        for done, batch in enumerate(
-            pool.imap(partial(checked, policies=options.policies), seeds), start=1
-        ):
+        check = partial(checked, policies=options.policies, or_better=options.or_better)
+        for done, batch in enumerate(pool.imap(check, seeds), start=1):
             rows += batch
             proved += sum(row[3] in PROOFS for row in batch)
             for fault in (row for row in batch if row[-1]):

@@ -126,6 +126,7 @@ def explain(
     free_sensitive: bool | None = None,
     rules: Sequence[Rule] | None = None,
     max_changes: int | None = None,
+    or_better: bool | None = None,
     distance: Distance | None = None,
     costs: Mapping[str, float] | None = None,
     objectives: Sequence[Extra] | None = None,
@@ -160,6 +161,8 @@ def explain(
             one in ``actionable`` frees that one.
         rules: ``AtMost`` and ``IfThen`` rules between variables.
         max_changes: The most variables that one option may change.
+        or_better: Look only for dependable options, which still work if the person goes further
+            in any changed variable, up to its limit. ``impossible`` then means that there is none.
         distance: "each", the default, keeps one objective a variable. "weighted" and "euclidean"
             minimize one total of the distances, each as a share of its span and times its entry
             in ``costs``.

@@ -189,6 +189,7 @@ class Settings(Codebook):
     partitions: Annotated[_Count | None, _METHOD] = None
     work: Annotated[_Count, Field(le=MOST_WORK), _WORK] = Request.work
     max_options: Annotated[_Count, _METHOD] = Request.max_options
+    or_better: Annotated[bool, Setting("whether options must be dependable", _OPTIONS)] = False
     must_hold: Annotated[bool, Setting("whether advice must hold", _OPTIONS)] = False
     #: The total by which options are ranked, where ``distance`` keeps each variable's own.
     rank_by: Annotated[

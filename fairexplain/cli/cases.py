@@ -145,6 +145,13 @@ Allow = Annotated[
     Option(metavar="COLUMN=LEVEL", help="A level that a variable can change to. Repeats."),
 ]
 Desired = Annotated[str | None, Option(help="The desired label. Default: the favorable one.")]
+OrBetter = Annotated[
+    bool | None,
+    Option(
+        "--or-better/--no-or-better",
+        help="Only options that still work if the person goes further.",
+    ),
+]
 MustHold = Annotated[
     bool, Option("--must-hold", help="Only advice that holds for variants and other candidates.")
 ]

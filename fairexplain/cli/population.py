@@ -33,6 +33,7 @@ def population(
     bands: common.Bands = None,
     reference: common.Reference = None,
     weights: common.Weights = None,
+    or_better: cases.OrBetter = None,
     must_hold: cases.MustHold = False,
     compare: Annotated[
         list[int] | None, Option(help="Another candidate to set beside it. Repeats.")
@@ -70,6 +71,7 @@ def population(
         "actionable": api.with_directions(saved, actionable, up or (), down or ()),
         "desired": cases.read_desired(desired, at_least, at_most),
         "max_changes": max_changes,
+        "or_better": or_better,
         "sensitive": sensitive or None,
         "weights": weights,
         **common.read_groups(bands, reference),

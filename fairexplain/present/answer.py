@@ -28,15 +28,17 @@ STATUSES: dict[str, tuple[str, Any]] = {
 }
 
 
-def status_label(status: str, least_proved: bool) -> str:
+def status_label(status: str, least_proved: bool, *, or_better: bool = False) -> str:
     """A status in words, which say whether the whole set or only its least effort is proved."""
     if status == "partial" and least_proved:
         return "Least effort proved, more may exist"
+    if status == "impossible" and or_better:
+        return "No dependable way, by proof"
     return STATUSES[status][0]
 
 
 def status(answer: Answer) -> Iterator[Block]:
-    label = status_label(answer.status, answer.least_proved)
+    label = status_label(answer.status, answer.least_proved, or_better=answer.or_better)
     yield Status(label, answer.reason, STATUSES[answer.status][1])
     yield Notes(answer.notes)
 
@@ -54,7 +56,8 @@ def least_effort(ranking: Ranking) -> list[str]:
     if ranking.is_as_asked and 0 < answer.least_bound < math.inf:
         # Rounded up, it would claim more than is proved.
         bound = Context(prec=3, rounding=ROUND_DOWN).create_decimal(str(answer.least_bound))
-        said.append(f"By proof, no option takes less effort than {float(bound):.3g}.")
+        noun = "dependable option" if answer.or_better else "option"
+        said.append(f"By proof, no {noun} takes less effort than {float(bound):.3g}.")
     return said
 
 
@@ -112,7 +115,10 @@ def diagnosis(found: Diagnosis, *, is_regression: bool, most: int = 3) -> Iterat
         yield Notes(["It may be larger than it needs to be. Allow more work for the smallest."])
         return
     nearest: list[Block] = [Facts({"The nearest that was found": found.sentence})]
-    if found.knockouts:
+    if found.is_undependable:
+        caution = "It works with these very values, but may not if the person goes further."
+        nearest.append(Notes([caution]))
+    elif found.knockouts:
         refuses = "refuse" if len(found.knockouts) > 1 else "refuses"
         named = name_knockouts(found.knockouts)
         nearest.append(Notes([f"Whatever the score, {named} still {refuses} this person."]))

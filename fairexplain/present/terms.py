@@ -92,6 +92,8 @@ TERMS = {
     "and the average. They are exact for linear models and trees, and never depend on a seed.",
     "holds": "Advice holds if it still works with the person's sensitive values changed and, in a "
     "study, under a few other candidates from the front.",
+    "dependable": "An option is dependable if it still works when the person goes further in any "
+    "of its changes, up to the limits. More of a good thing can otherwise be refused.",
     "sieve": "Of the options that each row's model gives, how many each column's model accepts "
     "too. The diagonal is the size of its own set.",
     "sieved_union": "Those of the models' own options that the others accept too, less any that "

@@ -29,8 +29,8 @@ Status = Literal["complete", "partial", "impossible", "not_found", "already_met"
 class Opening:
     """One loosening of the limits under which the person has a way."""
 
-    kind: Literal["variable", "range", "rules"]
-    #: The action to add, or to put in place of the one with its name. ``None`` for the rules.
+    kind: Literal["variable", "range", "rules", "or_better"]
+    #: The action to add, or to put in place of the one with its name. ``None`` for other kinds.
     action: Action | None
     #: The loosening, in words.
     summary: str
@@ -58,6 +58,9 @@ class Diagnosis:
     cut: tuple[DecisionRule, float, float] | None = field(default=None, repr=False)
     #: The reasons of the knock-outs that refuse ``nearest``, whatever its score.
     knockouts: tuple[str, ...] = ()
+    #: Under ``or_better``, in place of ``is_enough``: whether ``nearest`` reaches the outcome as it
+    #: stands, though it may not if the person goes further.
+    is_undependable: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,11 @@ class Answer:
     least_bound: float
     #: Whether the deadline of ``seconds`` ended the search, so that another run may find more.
     cut_short: bool
+    #: Whether only dependable options were asked for, which still work if the person goes further.
+    #: The status and the least effort are then about those alone.
+    or_better: bool
+    #: Whether there are options, and each is proved dependable. A search only samples that.
+    dependable: bool
     #: Whole rows in the table's values, which a saved model's ``predict`` takes as they are. Where
     #: the estimator has cells or units of its own, ``saved.model.inputs(rows)`` gives those.
     rows: pd.DataFrame = field(repr=False)

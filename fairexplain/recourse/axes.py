@@ -196,6 +196,8 @@ class LevelAxis:
     #: What rules compare: a number or a rank. A missing value has none.
     positions: Sequence[Fraction | None]
     own: int = 0
+    #: Whether a change has a direction, in which the person could go further.
+    is_ordered: bool = True
 
     @property
     def size(self) -> int:

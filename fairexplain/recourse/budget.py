@@ -49,6 +49,16 @@ class Budget:
         finally:
             self._deadline += monotonic() - start
 
+    @contextmanager
+    def limited(self, share: float) -> Iterator[None]:
+        """Keep back all but this share of the work that is left."""
+        whole = self.work
+        self.work = self.spent + share * (whole - self.spent)
+        try:
+            yield
+        finally:
+            self.work = whole
+
     def has_time(self, reserve: float = 0.0) -> bool:
         """Whether more than this share of the time is left. If not, the answer is cut short."""
         is_late = self.seconds is not None and self.seconds_left <= reserve * self.seconds

@@ -61,7 +61,7 @@ def diagnose(explainer: ExplainerLike, person: Person) -> Diagnosis:
     if not problem.barred_by:  # or else no change comes any nearer
         valid, nearest = run_alone(climb(problem))
         nearest = valid[0] if len(valid) else nearest
-    is_enough = run_alone(problem.models_accept(nearest[None]))
+    is_accepted = run_alone(problem.models_accept(nearest[None]))
     rows = grid.rows(np.array([grid.own, nearest]))
     worst = max((p.decider for p in problem.predictors), key=lambda d: d.shortfall(rows)[1])
     scores = worst.goal.score(worst.model, rows)
@@ -78,7 +78,16 @@ def diagnose(explainer: ExplainerLike, person: Person) -> Diagnosis:
     cut_short = problem.budget.cut_short or budget.cut_short
     knockouts = tuple(dict.fromkeys([*problem.barred_by, *explainer.knockout_reasons(rows)[1]]))
     return Diagnosis(
-        row, sentence(changes), now, then, openings, is_enough, cut_short, cut, knockouts
+        row,
+        sentence(changes),
+        now,
+        then,
+        openings,
+        is_enough=is_accepted and not problem.or_better,
+        cut_short=cut_short,
+        cut=cut,
+        knockouts=knockouts,
+        is_undependable=is_accepted and problem.or_better,
     )
 
 
@@ -104,13 +113,17 @@ def _openings(
             budget.spend(problem.budget.spent)
             budget.cut_short |= answer.cut_short
             if len(answer.rows):
-                found = replace(opening, example=answer.sentence(0))
+                example = answer.advice(0) if explainer.request.or_better else answer.sentence(0)
+                found = replace(opening, example=example)
                 opened.append((answer.effort().iloc[0], found))
     return tuple(opening for _, opening in sorted(opened, key=lambda pair: pair[0]))
 
 
 def _loosenings(explainer: ExplainerLike) -> Iterator[tuple[Opening, dict[str, Any]]]:
     request = explainer.request
+    if request.or_better:
+        summary = "Allow a change that may stop working if the person goes further."
+        yield Opening("or_better", None, summary, ""), {"or_better": False}
     if request.rules or request.max_changes is not None:
         opening = Opening("rules", None, "Lift the rules and the cap on changes.", "")
         yield opening, {"rules": (), "max_changes": None}

@@ -140,6 +140,8 @@ class Explainer:
             least_proved=solution.least_proved,
             least_bound=float(least[0]) if solution.least_proved else solution.bound,
             cut_short=solution.cut_short,
+            or_better=problem.or_better,
+            dependable=solution.dependable,
             rows=sets.expanded(new),
             distances=frame_from(distances.T, names, len(points)),
             extras=frame_from(objectives.T, extras, len(points)),
@@ -153,7 +155,7 @@ class Explainer:
             codebook=self.codebook,
             _request=request,
             _diagnose=partial(diagnose, self, own),
-            _ranges=ValidRanges(problem, points, self.variables),
+            _ranges=ValidRanges(problem, points, self.variables, solution.dependable),
         )
 
     @cached_property

@@ -20,6 +20,7 @@ from fairexplain.datasets.arrays import Array, frame_from, scalars_in
 from fairexplain.datasets.derived import Derived, filled_in, moved_by
 from fairexplain.pareto import non_dominated
 from fairexplain.recourse.axes import Axes, Axis, LevelAxis, People, StepAxis
+from fairexplain.recourse.cones import Cones
 from fairexplain.recourse.constraints import Constraints
 from fairexplain.recourse.exact import as_written
 from fairexplain.recourse.fronts import dominated
@@ -263,6 +264,10 @@ class Grid:
         for each in self.derived:
             exists &= ~(np.isnan(self.computed(each, points)) & self.moves(each, points))
         return exists
+
+    @cached_property
+    def cones(self) -> Cones:
+        return Cones(self.axes)
 
     @cached_property
     def constraints(self) -> Constraints:

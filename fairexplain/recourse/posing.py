@@ -80,7 +80,15 @@ class Problems:
             if counts[person]:
                 predictors.append(Predictor(decider, decider.grids[person], is_random[place]))
         spots = self._spots[person]
-        return Problem(grid, tuple(predictors), budget, spots, self.is_checked, label=self.label)
+        return Problem(
+            grid,
+            tuple(predictors),
+            budget,
+            spots,
+            self.is_checked,
+            label=self.label,
+            or_better=request.or_better,
+        )
 
     @cached_property
     def _spots(self) -> np.ndarray:

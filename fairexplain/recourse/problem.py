@@ -46,6 +46,8 @@ class Problem:
     deciders: str = ""
     #: A variable's name in words.
     label: Callable[[str], str] = str
+    #: Whether only dependable points count. ``accepts`` still judges each point by itself.
+    or_better: bool = False
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -121,6 +123,10 @@ class Problem:
         for predictor in sorted(self.predictors, key=lambda each: not each.surfaces):
             accepted[accepted] = yield from self._paced(self._accepts, predictor, points[accepted])
         return accepted
+
+    def refuses(self, points: np.ndarray) -> Task[np.ndarray]:
+        """Whether each point is allowed, but not valid."""
+        return self.grid.allows(points) & ~(yield from self.accepts(points))
 
     def accepted_within(self, points: np.ndarray, share: float) -> Task[np.ndarray]:
         """The accepted points, among as many as this share of the budget left pays for."""
@@ -213,6 +219,8 @@ class Archive:
         self.thinned_from = 0
         #: By proof, no option takes less effort than this; and whether one here takes the least.
         self.least_bound, self.has_least = 0.0, False
+        #: Whether its points were found dependable on a sample of their cones alone.
+        self.is_sampled = False
 
     def __len__(self) -> int:
         return len(self.points)

@@ -61,8 +61,14 @@ class ValidRanges:
     """The ranges of one person's options. Each is worked out when it is first asked for."""
 
     def __init__(
-        self, problem: Problem, points: np.ndarray, variables: Mapping[str, Variable]
+        self,
+        problem: Problem,
+        points: np.ndarray,
+        variables: Mapping[str, Variable],
+        dependable: bool = False,
     ) -> None:
+        #: Whether each option is proved to hold up to the limits, which leaves nothing to search.
+        self._dependable = dependable
         self._problem, self._points, self._variables = problem, points, variables
         self._known: dict[int, dict[str, ValidRange]] = {}
 
@@ -81,8 +87,8 @@ class ValidRanges:
         is_number = [isinstance(self._variables[axis.name], Quantity) for axis in grid.axes]
         sides = np.sign(start - own) * is_number
         end = np.where(sides > 0, grid.shape - 1, np.where(sides < 0, 0, start))
-        far, proved = start, True
-        if (start != end).any():
+        far, proved = end, True
+        if not self._dependable and (start != end).any():
             far, proved = yield from _far_corner(problem, start, end)
         self._problem.budget.spend(problem.budget.spent)
         ends, found = slots.points(np.sort([start, far], axis=0)), {}

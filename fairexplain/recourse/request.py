@@ -48,6 +48,8 @@ class Request:
     seconds: float | None = None
     seed: int = 0
     max_options: int = 10_000
+    #: Whether an option must still work if the person goes further in any of its changes.
+    or_better: bool = False
 
     def __post_init__(self) -> None:
         if not self.actions:
@@ -70,6 +72,8 @@ class Request:
                         "A rule is an AtMost or an IfThen, never text or code; got "
                         f"{listing(strays)}."
                     )
+            case "or_better" if value not in (True, False):
+                raise FairexplainError(f"`or_better` must be True or False, not {value!r}.")
             case "method":
                 require_known([value], METHODS, "method")
             case "distance":

@@ -178,6 +178,8 @@ class _Strict(Explainer):
         # the question if all of them do, and otherwise outlast a search that runs out of work.
         if not len(solution.points):
             return solution
+        if problem.or_better:  # an option may hold in every case, and yet not further on
+            return (yield from solve(problem))
         problem.budget.spend(len(solution.points))
         marks = yield from problem.ask(
             self._adviser.marks, problem.grid, solution.points, whole_rows=True

@@ -11,14 +11,21 @@ from fairexplain.models.structure.columns import Opaque
 from fairexplain.recourse.answer import Status
 from fairexplain.recourse.budget import Exhausted
 from fairexplain.recourse.chance import is_random_on_grid
+from fairexplain.recourse.fronts import distinct
 from fairexplain.recourse.predictors import Predictor
 from fairexplain.recourse.problem import TRIES, Archive, Problem
 from fairexplain.recourse.sentences import joined, name_knockouts
-from fairexplain.recourse.solvers import ROUTES
+from fairexplain.recourse.solvers import DEPENDABLE_ROUTES, ROUTES
 from fairexplain.recourse.tasks import Task
 
 #: For each predictor with a structure: which spots that says are surely valid, and which may be.
 _Expected = dict[Predictor, tuple[np.ndarray, np.ndarray]]
+
+_FURTHER = "even if the person goes further"
+_ONLY_SAMPLED = (
+    " That an option still works further on is not proved: many such values were tried, but not "
+    "all."
+)
 
 
 @dataclass(eq=False)
@@ -34,10 +41,15 @@ class Solution:
     bound: float = 0.0
     #: Whether the deadline left it with less than the count of work would have.
     cut_short: bool = False
+    #: Whether each point is proved to work however much further the person goes.
+    dependable: bool = False
 
 
 def solve(problem: Problem, known: np.ndarray | None = None) -> Task[Solution]:
-    """Solve the problem. ``known`` are tight options, to which a search should only add."""
+    """Solve the problem. ``known`` are tight options, to which a search should only add.
+
+    They are passed over where options must be dependable, which is not known of them.
+    """
     if problem.barred_by and not (yield from problem.models_accept(problem.spots[:1])):
         reason = _why_barred(problem)
         return Solution("impossible", reason, "knock-out", problem.spots[:0], bound=math.inf)
@@ -59,6 +71,8 @@ def solve(problem: Problem, known: np.ndarray | None = None) -> Task[Solution]:
     bound = 0.0 if is_random else math.inf if proved else found.least_bound
     status, reason = _verdict(problem, found, proved, least_proved)
     cut_short = problem.budget.cut_short and status not in ("complete", "impossible")
+    if found.is_sampled and len(found):
+        reason += _ONLY_SAMPLED
     if cut_short:
         reason += (
             f" The time limit of {problem.budget.seconds:g} s cut the search short, so another run "
@@ -67,7 +81,10 @@ def solve(problem: Problem, known: np.ndarray | None = None) -> Task[Solution]:
     if has_black_box and not is_random:
         reason += _why_black_box(problem)
     objectives = found.objectives if problem.grid.request.extras else None
-    return Solution(status, reason, route, found.points, objectives, least_proved, bound, cut_short)
+    dependable = problem.or_better and len(found) > 0 and not found.is_sampled
+    return Solution(
+        status, reason, route, found.points, objectives, least_proved, bound, cut_short, dependable
+    )
 
 
 def _is_met(problem: Problem, expected: _Expected) -> Task[bool]:
@@ -84,7 +101,8 @@ def _is_met(problem: Problem, expected: _Expected) -> Task[bool]:
 
 def _run(problem: Problem, known: np.ndarray | None) -> Task[tuple[Archive, str, bool]]:
     found, route, proved = Archive(problem.grid), "none", False
-    for name, solver in ROUTES[problem.grid.request.method]:
+    routes = DEPENDABLE_ROUTES if problem.or_better else ROUTES
+    for name, solver in routes[problem.grid.request.method]:
         try:
             outcome = yield from solver(problem, found)
         except Exhausted:
@@ -93,7 +111,7 @@ def _run(problem: Problem, known: np.ndarray | None) -> Task[tuple[Archive, str,
         route, proved = route if outcome is None else name, bool(outcome)
         if proved:
             break
-    if known is not None and not proved:
+    if known is not None and not (proved or problem.or_better):
         found.add(known)
     found.thin(problem.grid.request.max_options)
     return found, route, proved
@@ -101,6 +119,9 @@ def _run(problem: Problem, known: np.ndarray | None) -> Task[tuple[Archive, str,
 
 def _confirms(problem: Problem, options: np.ndarray, expected: _Expected) -> Task[bool]:
     """Whether each model agrees with its structure, on every option and on the spots."""
+    if problem.or_better and len(options):
+        far = problem.grid.cones.far_corners(options)
+        options = np.concatenate([options, distinct(far[problem.grid.allows(far)])])
     points = np.concatenate([options, problem.spots])
     for predictor, (sure, maybe) in expected.items():
         met = yield from problem.model_accepts(predictor, points)
@@ -127,12 +148,28 @@ def _why_black_box(problem: Problem) -> str:
     return f" {subject} was asked as a black box, because {'; '.join(causes)}." if causes else ""
 
 
+def _no_dependable_way(aim: str, names: str, proved: bool) -> tuple[Status, str]:
+    outcome = f"gives {aim} and still does if the person goes further"
+    if proved:
+        return "impossible", (
+            f"Proved: there is no dependable way. No allowed change to {names} {outcome}."
+        )
+    return "not_found", (
+        f"The search ended before any change to {names} was found that {outcome}. That is no "
+        "proof that there is none: more work or coarser steps may settle it."
+    )
+
+
 def _verdict(
     problem: Problem, found: Archive, proved: bool, least_proved: bool
 ) -> tuple[Status, str]:
     request, aim = problem.grid.request, problem.aim
+    if problem.or_better and not found.is_sampled:
+        aim += f" {_FURTHER}"
     if proved and len(found) and not (found.thinned_from or problem.is_random):
         if request.distance != "each" and not request.objectives:
+            if problem.or_better:
+                return "complete", f"Proved: this is the least effort that gives {aim}."
             return "complete", f"Proved: no allowed change gives {aim} with less effort."
         return "complete", f"Proved: these are all the smallest allowed changes that give {aim}."
     names = joined([*map(problem.label, request.names)])
@@ -145,6 +182,8 @@ def _verdict(
             f"so nothing can be proved. {result} {aim} in {TRIES} tries out of {TRIES}. For a "
             "proof, hand in the model's score with a cut-off."
         )
+    if not len(found) and problem.or_better:
+        return _no_dependable_way(problem.aim, names, proved)
     if not len(found) and proved:
         return "impossible", f"Proved: no allowed change to {names} gives {aim}."
     if not len(found):

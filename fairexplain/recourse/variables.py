@@ -74,6 +74,7 @@ class Category:
             array_of(values, dtype),
             [Fraction(0), *map(as_written, distances.tolist())],
             [origin, *map(Fraction, others.tolist())],
+            is_ordered=self.kind == "ordinal" and origin is not None,
         )
 
 

@@ -75,6 +75,7 @@ VALUES = {
     "partitions": (2, 3),
     "work": (200_000, 300_000),
     "max_options": (5, 6),
+    "or_better": (True, False),
     "must_hold": (True, False),
     **dict.fromkeys(["lender", "contact", "closing", "refusal", "approval"], ("Stored", "Given")),
 }

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 import warnings
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -21,6 +22,8 @@ MOST_POINTS_FOR_GOWER = 60
 RANGES_EVERY = 4
 #: The share of the questions about a class that get knock-outs or a referral band.
 WITH_POLICY = 0.15
+#: The share of all questions that ask for dependable options.
+OR_BETTER = 0.3
 TIED = ("ties", "round efforts")
 MOVES = ["up", "down", "any"]
 
@@ -117,10 +120,11 @@ def cases(
     tables_for_a_booster=None,
     people_a_table=3,
     with_a_policy=WITH_POLICY,
+    or_better=OR_BETTER,
 ):
     """Questions about some small tables of people, in the data and under the models of one seed."""
     dice, seeds = tables.Dice(seed), itertools.count()
-    policy_dice = tables.Dice(-seed)
+    policy_dice, further_dice = tables.Dice(-seed), random.Random(f"further {seed}")
     links, data, fitted = _world(dice)
     libraries = {type(getattr(each, "given", each)).__module__.split(".")[0] for each in fitted}
     is_booster = libraries <= {"lightgbm", "xgboost", "catboost", "fairexplain"}  # or one wrapped
@@ -153,6 +157,7 @@ def cases(
             except (ValueError, TypeError):  # the models refuse some of the rows
                 break
             rules, options = _question(dice, first.columns, max(grid.size for grid in grids))
+            options["or_better"] = further_dice.random() < or_better
             asked = common | goal | options | {"rules": [*rules], "seed": next(seeds)}
             company = Company(people, asked)
             for place, grid in enumerate(grids):

@@ -72,6 +72,21 @@ class Limits:
             return self.matrix[here][there]
         return Fraction(abs(there - here) if column.is_ordered else 1)
 
+    def further(self, values):
+        """For each pair of the ``values``, whether the second is the first or lies beyond it."""
+        column, own = self.column, values[0]
+        table = np.eye(len(values), dtype=bool)
+        if len(values) == 1 or not column.is_ordered or (own is None and column.unit is None):
+            return table
+        places = [position(column, value) for value in values[1:]]
+        if own is None:  # up from the value nearest to the median, and down from those below it
+            start = min(places, key=lambda place: (abs(place - self._median), place))
+        else:
+            start = position(column, own)
+        ranks, rises = _ranks([*map(Fraction, places)]), np.array([p >= start for p in places])
+        table[1:, 1:] = np.where(rises[:, None], ranks >= ranks[:, None], ranks <= ranks[:, None])
+        return table
+
     @cached_property
     def _median(self):
         return statistics.median(self.column.known)
@@ -207,6 +222,7 @@ class BruteForce:
     max_changes: int | None
     distance: str
     objectives: tuple
+    or_better: bool = False
 
     def fault(self, answer):
         """What is wrong with an answer, if anything."""
@@ -216,6 +232,9 @@ class BruteForce:
         found = grid.places(answer.rows)
         if any(point is None or not self._is_valid(point) for point in found):
             return "invalid row"
+        is_claimed = answer.dependable or answer.least_proved or answer.status == "complete"
+        if self.or_better and is_claimed and not self._are_options[found].all():
+            return "undependable row"
         if answer.status in ("complete", "impossible"):
             is_right = sorted(found) == sorted(self.pareto_set)
             if not is_right or bool(found) != (answer.status == "complete"):
@@ -262,7 +281,10 @@ class BruteForce:
         box = np.flatnonzero(np.all([inside, *within.values()], axis=0))
         if start not in box:
             return "range without its option", [start]
-        failing = (point for point in box if not self._is_valid(point))
+        is_bad = self._are_refused if answer.dependable else ~self._are_valid
+        failing = (point for point in box if is_bad[point])
+        if answer.dependable and not (ranges["proved"] & ranges["to_limit"]).all():
+            return "short range", [start]
         if ranges["proved"].all() and (point := next(failing, None)) is not None:
             return "false range", [point]
         for name, each in ranges.iterrows():
@@ -290,7 +312,7 @@ class BruteForce:
     @cached_property
     def pareto_set(self):
         grid = self.grid
-        valid = np.flatnonzero(self._are_valid)
+        valid = np.flatnonzero(self._are_options)
         if self.distance == "each":
             pairs = zip(grid.distances, grid.points[valid].T, strict=True)
             costs = [_ranks(distances)[places] for distances, places in pairs]
@@ -330,9 +352,29 @@ class BruteForce:
         return self._are_valid[point]
 
     @cached_property
+    def _are_options(self):
+        """The valid points or, under ``or_better``, those with no refused one further on."""
+        options = self._are_valid.copy()
+        if self.or_better:
+            grid, refused = self.grid, self.grid.points[self._are_refused]
+            pairs = zip(grid.limits, grid.values.values(), refused.T, strict=True)
+            reaches = [limits.further(values)[:, places] for limits, values, places in pairs]
+            for point in np.flatnonzero(options):
+                marks = [each[k] for each, k in zip(reaches, grid.points[point], strict=True)]
+                options[point] = not np.all(marks, axis=0).any()
+        return options
+
+    @cached_property
+    def _are_refused(self):
+        return self._allowed_among(~self.accepted)
+
+    @cached_property
     def _are_valid(self):
+        return self._allowed_among(self.accepted)
+
+    def _allowed_among(self, marks):
         changes = np.count_nonzero(self.grid.points, axis=1)
-        valid = self.accepted & self.grid.exist & (changes <= (self.max_changes or math.inf))
+        valid = marks & self.grid.exist & (changes <= (self.max_changes or math.inf))
         for point in np.flatnonzero(valid) if self.rules else ():
             after = self.grid.positions(point)
             valid[point] = all(holds(self._before, after) for holds in self.rules)

@@ -52,6 +52,7 @@ def explain_all(
     free_sensitive: bool | None = None,
     rules: Sequence[Rule] | None = None,
     max_changes: int | None = None,
+    or_better: bool | None = None,
     distance: Distance | None = None,
     costs: Mapping[str, float] | None = None,
     objectives: Sequence[Extra] | None = None,

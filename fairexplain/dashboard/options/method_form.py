@@ -75,6 +75,11 @@ def work_input(case: api.Case) -> None:
     state.number_setting(case, "work", label, least=1, whole=True, help=about, width=250)
 
 
+def dependable_switch(case: api.Case) -> None:
+    label = "Only dependable options"
+    st.toggle(label, help=TERMS["dependable"], **state.setting(case, "or_better"))
+
+
 def hold_switch(case: api.Case) -> None:
     st.toggle("Only advice that holds", help=TERMS["holds"], **state.setting(case, "must_hold"))
 

@@ -13,7 +13,12 @@ from fairexplain.dashboard.fields import action_button, bound_choice
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
-from fairexplain.dashboard.options.method_form import cost_sliders, hold_switch, method_form
+from fairexplain.dashboard.options.method_form import (
+    cost_sliders,
+    dependable_switch,
+    hold_switch,
+    method_form,
+)
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import ask_to_delete
 
@@ -27,6 +32,7 @@ def cohort_form(case: api.Case, *, is_first: bool) -> None:
     actions_form(case)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         action = st.container(horizontal=True, vertical_alignment="center", width="content")
+        dependable_switch(case)
         hold_switch(case)
     is_ready = has_actions(case)
     groups_form(case, is_for_audit=False)

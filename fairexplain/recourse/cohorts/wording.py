@@ -236,6 +236,8 @@ def request_in_words(request: Request, codebook: Codebook) -> str:
     said = [f"People may change {joined(actions)}."]
     if request.max_changes is not None:
         said.append(f"An option changes at most {request.max_changes} of them.")
+    if request.or_better:
+        said.append("Only dependable options count, which still work if the person goes further.")
     said += [f"Rule: {rule}." for rule in request.rules]
     if costs := [
         f"{codebook.label(name)} {cost:g}" for name, cost in request.costs.items() if cost != 1

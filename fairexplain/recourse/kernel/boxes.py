@@ -73,6 +73,13 @@ def corner_of(space: Space, box: np.ndarray, corner: np.ndarray) -> tuple[float,
 
 
 @compiled
+def far_corner(space: Space, box: np.ndarray, corner: np.ndarray) -> None:
+    """Set ``corner`` to the farthest point of a box that lies to one side on every axis."""
+    for axis in range(len(corner)):
+        corner[axis] = box[HIGH if box[HIGH, axis] > space.own[axis] else LOW, axis]
+
+
+@compiled
 def clip(space: Space, box: np.ndarray, axis: int, most: float) -> None:
     """Drop the slots at a distance above ``most``, which the corner's must not be."""
     for side in (LOW, HIGH):

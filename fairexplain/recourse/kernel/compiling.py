@@ -20,6 +20,7 @@ Floats = Annotated[np.ndarray, types.float64[::1]]
 FloatTable = Annotated[np.ndarray, types.float64[:, ::1]]
 Ints = Annotated[np.ndarray, types.int64[::1]]
 IntTable = Annotated[np.ndarray, types.int64[:, ::1]]
+Boxes = Annotated[np.ndarray, types.int64[:, :, ::1]]
 #: A place in an array. It has no sign, which spares each use the check for a negative one.
 Index = Annotated[int, types.uint32]
 

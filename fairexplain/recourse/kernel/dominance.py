@@ -1,4 +1,4 @@
-"""The points that a traversal has found, and pruning a box by them."""
+"""Pruning a box by the points that a traversal has found, and by the boxes that are ruled out."""
 
 from __future__ import annotations
 
@@ -70,3 +70,31 @@ def keep_rivals(
     for axis in range(space.free):
         clip(space, box, axis, most[axis])
     return count
+
+
+@compiled
+def edge_of_excluded(
+    excluded: np.ndarray, box: np.ndarray, corner: np.ndarray
+) -> tuple[int, int, int]:
+    """Of the excluded boxes that hold the corner, take the one that the box overhangs the least.
+
+    Gives on how many sides it does, and an axis and a cut at one of them. If none holds the corner,
+    that number is -1.
+    """
+    fewest, edge_axis, edge = -1, -1, 0
+    for place in range(len(excluded) - 1, -1, -1):
+        sides, axis_over, cut = 0, -1, 0
+        for axis in range(len(corner)):
+            low, high = excluded[place, LOW, axis], excluded[place, HIGH, axis]
+            if not low <= corner[axis] <= high:
+                sides = -1
+                break
+            if box[LOW, axis] < low:
+                sides, axis_over, cut = sides + 1, axis, low - 1
+            if box[HIGH, axis] > high:
+                sides, axis_over, cut = sides + 1, axis, high
+        if sides >= 0 and (fewest < 0 or sides < fewest):
+            fewest, edge_axis, edge = sides, axis_over, cut
+        if fewest == 0:
+            break
+    return fewest, edge_axis, edge

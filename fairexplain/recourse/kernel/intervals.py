@@ -173,8 +173,12 @@ def _slot(space: Space, formulas: Formulas, formula: int, value: float) -> int:
 
 
 @compiled
-def derive(space: Space, formulas: Formulas, box: np.ndarray, corner: np.ndarray) -> None:
+def derive(
+    space: Space, formulas: Formulas, box: np.ndarray, corner: np.ndarray, spare_box: np.ndarray
+) -> None:
     """Set the derived axes of a box and of its corner, from the free ones."""
+    for axis in range(space.free):
+        spare_box[LOW, axis] = spare_box[HIGH, axis] = corner[axis]
     for formula in range(len(formulas.unchanged)):
         axis, unchanged = space.free + formula, formulas.unchanged[formula]
         holds_own, is_point = True, True
@@ -183,8 +187,7 @@ def derive(space: Space, formulas: Formulas, box: np.ndarray, corner: np.ndarray
                 read = int(formulas.operands[step])
                 holds_own &= corner[read] == space.own[read]
                 is_point &= box[LOW, read] == box[HIGH, read]
-        # No free axis has the place of this one, so all of them are at the corner.
-        value, same, _ = bounds(space, formulas, formula, box, axis)
+        value, same, _ = bounds(space, formulas, formula, spare_box, _WHOLE_BOX)
         slot = _slot(space, formulas, formula, value) if value == same else space.own[axis]
         first = last = corner[axis] = unchanged if holds_own else slot
         if not is_point:

@@ -6,6 +6,9 @@ done. Any other box is split, and its nearer half goes first.
 
 The least effort is looked for in *rounds*, each under a higher ceiling than the last. So a round
 that finds nothing proves a lower bound.
+
+For dependable options, some boxes are *excluded* as a whole. They come from *outward* traversals,
+which look for one refused point, as far from the person as can be.
 """
 
 from __future__ import annotations
@@ -13,7 +16,7 @@ from __future__ import annotations
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from numba import from_dtype, types
+from numba import from_dtype
 from numba.typed import List
 
 from fairexplain.recourse.kernel.boxes import (
@@ -24,9 +27,11 @@ from fairexplain.recourse.kernel.boxes import (
     corner_of,
     distance,
     equal_neighbor,
+    far_corner,
     nearest,
 )
 from fairexplain.recourse.kernel.compiling import (
+    Boxes,
     FloatTable,
     Ints,
     allocating,
@@ -35,7 +40,7 @@ from fairexplain.recourse.kernel.compiling import (
     entry,
     numba_type,
 )
-from fairexplain.recourse.kernel.dominance import Found, keep_rivals, record
+from fairexplain.recourse.kernel.dominance import Found, edge_of_excluded, keep_rivals, record
 from fairexplain.recourse.kernel.folds import floor_of_sum, judge_corner
 from fairexplain.recourse.kernel.intervals import Formulas, derive, input_to_halve
 from fairexplain.recourse.kernel.networks import Network, axis_to_halve, linear_bound, trim
@@ -50,11 +55,12 @@ from fairexplain.recourse.kernel.trees import (
 )
 
 #: Costs that floats put this close together may be equal.
-_SAME_COST = 1 + 1e-9
+SAME_COST = 1 + 1e-9
 #: Work is counted in visits to a fork or a cut.
 _WORK_A_BOX = 40
 _WORK_A_NETWORK = 100
 _WEIGHTS_A_VISIT = 12
+_EXCLUDED_A_VISIT = 2
 _FEW_FORKS = 16
 #: After a round of less work than this, the ceiling rises fourfold, and else twofold.
 _LITTLE_WORK = 5000
@@ -99,7 +105,7 @@ class Branch:
 class Stack(NamedTuple):
     """The boxes that wait, from row 1 on. Row 0 keeps the whole box, for each round to start at."""
 
-    boxes: Annotated[np.ndarray, types.int64[:, :, ::1]]
+    boxes: Boxes
     branches: Annotated[np.ndarray, Branch]
     #: For each box, the subforest of each condition.
     extents: Annotated[np.ndarray, from_dtype(dtype_of(Extent))[:, ::1]]
@@ -120,6 +126,8 @@ class Progress:
     work: int
     #: Whether no point is a tie, and none can be dominated by one that was found after it.
     is_in_order: bool
+    #: Whether it tries far corners and far halves first, and ends at the first point that is sure.
+    is_outward: bool
 
 
 class Scratch(NamedTuple):
@@ -151,7 +159,8 @@ def _split(space: Space, stack: Stack, progress: Progress, axis: int, cut: int) 
     far, near = stack.boxes[progress.depth], stack.boxes[progress.depth + 1]
     if far[LOW, axis] <= cut < far[HIGH, axis]:
         _push_copy(stack, progress)
-        if nearest(space, axis, far[LOW, axis], far[HIGH, axis]) <= cut:
+        is_left_nearer = nearest(space, axis, far[LOW, axis], far[HIGH, axis]) <= cut
+        if is_left_nearer != progress.is_outward:
             near[HIGH, axis], far[LOW, axis] = cut, cut + 1
         else:
             near[LOW, axis], far[HIGH, axis] = cut + 1, cut
@@ -350,6 +359,7 @@ def _visit(
     stack: Stack,
     found: Found,
     notes: Notes,
+    excluded: np.ndarray,
     progress: Progress,
     scratch: Scratch,
     by_cost: bool,
@@ -362,12 +372,21 @@ def _visit(
     progress.work += _WORK_A_BOX
     if total > progress.best or changes > space.max_changes:
         return True
-    slack, spare = progress.best * _SAME_COST - total, space.max_changes - changes
+    slack, spare = progress.best * SAME_COST - total, space.max_changes - changes
     clip_to_limits(space, box, free, slack, changes)
-    if not by_cost and _is_dominated(space, stack, found, progress, scratch):
+    if progress.is_outward:
+        far_corner(space, box, free)
+    elif not by_cost and _is_dominated(space, stack, found, progress, scratch):
         return True
+    progress.work += len(excluded) // _EXCLUDED_A_VISIT
+    overhangs, edge_axis, edge = edge_of_excluded(excluded, box, free)
+    if overhangs == 0:
+        return True
+    if overhangs == 1:  # the nearer half is dropped at once, so it needs no bound
+        _split(space, stack, progress, edge_axis, edge)
+        return False
     if len(free) < len(corner):
-        derive(space, formulas, box, corner)
+        derive(space, formulas, box, corner, rest)
 
     _copy_box(box, rest)
     if not _bound_trees(conditions, curves, forest, stack, notes, progress, scratch):
@@ -388,6 +407,10 @@ def _visit(
             if not is_open:
                 return True
 
+    if overhangs > 0:
+        _copy_box(rest, box)
+        _split(space, stack, progress, edge_axis, edge)
+        return False
     axis, cut = _where_to_split(space, formulas, conditions, failing, forest, extents, notes, rest)
     if axis < 0 and failing < 0:
         axis, cut = equal_neighbor(space, box, free)
@@ -399,7 +422,9 @@ def _visit(
         progress.points += 1
         progress.is_in_order &= not is_tie
         if by_cost and not is_tie:
-            progress.best = min(progress.best, total * _SAME_COST)
+            progress.best = min(progress.best, total * SAME_COST)
+        if progress.is_outward and not is_tie:
+            progress.depth = 1
     return axis < 0
 
 
@@ -429,6 +454,7 @@ def traverse(
     found: Found,
     notes: Notes,
     state: Annotated[np.ndarray, Progress],
+    excluded: Boxes,
     by_cost: bool,
     most_points: int,
     most_work: int,
@@ -460,7 +486,7 @@ def traverse(
         before = progress.work
         is_done = _visit(
             space, formulas, networks, len(networks) > 0, conditions, curves, forest, stack, found,
-            notes, progress, scratch, by_cost,
+            notes, excluded, progress, scratch, by_cost,
         )  # fmt: skip
         progress.depth -= is_done
         work += progress.work - before

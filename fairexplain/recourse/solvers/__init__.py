@@ -10,9 +10,17 @@ effort, it notes in the archive.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from fairexplain.recourse.problem import Archive, Problem
-from fairexplain.recourse.solvers import branch_and_bound, enumeration, linear, nsga3, search
+from fairexplain.recourse.solvers import (
+    branch_and_bound,
+    enumeration,
+    linear,
+    nsga3,
+    sampling,
+    search,
+)
 from fairexplain.recourse.tasks import Task
 
 Solver = Callable[[Problem, Archive], Task[bool | None]]
@@ -27,4 +35,14 @@ ROUTES: dict[str, list[tuple[str, Solver]]] = {
         ("enumeration", enumeration.solve),
     ],
     "nsga3": [("NSGA-III", nsga3.solve)],
+}
+#: The same for a problem in which only dependable points count.
+DEPENDABLE_ROUTES: dict[str, list[tuple[str, Solver]]] = {
+    "auto": [
+        ("linear closed form", linear.solve),
+        ("branch and bound", branch_and_bound.solve),
+        ("enumeration", enumeration.solve_dependable),
+        ("search", partial(sampling.solve, search.solve)),
+    ],
+    "nsga3": [("NSGA-III", partial(sampling.solve, nsga3.solve))],
 }

@@ -14,7 +14,7 @@ from fairexplain.recourse.kernel.dominance import Found
 from fairexplain.recourse.kernel.intervals import NO_FORMULAS, Formulas
 from fairexplain.recourse.kernel.networks import Network
 from fairexplain.recourse.kernel.relaxation import Cell, Choice, Heading, Notes
-from fairexplain.recourse.kernel.traversal import Branch, Progress, Stack
+from fairexplain.recourse.kernel.traversal import SAME_COST, Branch, Progress, Stack
 from fairexplain.recourse.kernel.trees import (
     CUT,
     Cut,
@@ -39,12 +39,13 @@ from fairexplain.recourse.surfaces.kernel_space import formulas_of, space_of
 from fairexplain.recourse.surfaces.rules import avoiding, rule_surfaces
 from fairexplain.recourse.surfaces.smooth import Additive, Layered
 from fairexplain.recourse.surfaces.trees import Trees
+from fairexplain.recourse.tasks import Task
 
 #: The kernel's units of work for each of the request's.
-_VISITS_A_ROW = 600
+VISITS_A_ROW = 600
 _WORK_AT_ONCE = 500_000
 _SHARE_LEFT_FOR_SEARCH = 0.2
-_MOST_POINTS = 100_000
+MOST_POINTS = 100_000
 #: What a traversal has room for at first.
 _FIRST_BOXES, _FIRST_POINTS, _FIRST_SUBFORESTS = 64, 256, 4
 
@@ -57,9 +58,12 @@ _NO_TREES = Table(
 class Traversal:
     """A pass over the boxes, which may be unfinished, and the memory that the kernel needs."""
 
-    def __init__(self, space: Space, conditions: Conditions, by_cost: bool) -> None:
+    def __init__(
+        self, space: Space, conditions: Conditions, by_cost: bool, is_outward: bool = False
+    ) -> None:
+        self._is_outward = is_outward
         #: Whether it looks for the cheapest points, or for the Pareto set.
-        self.space, self.by_cost, self.most_points = space, by_cost, _MOST_POINTS
+        self.space, self.by_cost, self.most_points = space, by_cost, MOST_POINTS
         tables = [*map(_table_of, conditions.surfaces)]
         axes, nodes = len(space.own), sum(len(table.nodes) for table in tables)
         room = _FIRST_SUBFORESTS * nodes
@@ -95,9 +99,12 @@ class Traversal:
         self.progress = self._state[0]
         self.restart()
 
+    def __len__(self) -> int:
+        return self.progress["points"]
+
     def restart(self, ceiling: float = np.inf, highest: float = np.inf) -> None:
         """Start over, under a first ceiling on the cost. From the ``highest`` on, there is none."""
-        self._state[0] = ceiling, highest, ceiling, 0, 0, 0, 0, True
+        self._state[0] = ceiling, highest, ceiling, 0, 0, 0, 0, True, self._is_outward
         self.is_complete = False
 
     def confine(self, box: np.ndarray) -> None:
@@ -109,20 +116,41 @@ class Traversal:
         self.progress["points"] = 0
         self.is_complete &= self.progress["ceiling"] == np.inf
 
+    def take_back(self) -> None:
+        """Undo the finding of the point at which it paused, so that its box waits again."""
+        self.progress["points"] -= 1
+        self.progress["depth"] += 1
+        self.is_complete = False
+        if self.by_cost:
+            found = self.found
+            least = found.costs.min(where=~found.is_tie, initial=np.inf)
+            self.progress["best"] = min(self.progress["ceiling"], least * SAME_COST)
+
     @property
     def is_full(self) -> bool:
-        return self.progress["points"] == self.most_points
+        return len(self) == self.most_points
+
+    @property
+    def last_point(self) -> np.ndarray:
+        return self._found.points[len(self) - 1]
+
+    @property
+    def ends_in_a_tie(self) -> bool:
+        return self._found.is_tie[len(self) - 1]
 
     @property
     def found(self) -> Found:
         count = self.progress["points"]
         return Found(*[rows[:count] for rows in self._found])
 
-    def advance(self, formulas: Formulas, networks: list[Network], most_work: int) -> int:
+    def advance(
+        self, formulas: Formulas, networks: list[Network], excluded: np.ndarray, most_work: int
+    ) -> int:
         """Go on for about this much work at most, and give how much it was."""
         memory = *self._conditions, self._forest, self._stack, self._found, self._notes, self._state
+        limits = self.by_cost, self.most_points, most_work
         work, self.is_complete, needed = traversal.traverse(
-            self.space, formulas, networks, *memory, self.by_cost, self.most_points, most_work
+            self.space, formulas, networks, *memory, excluded, *limits
         )
         if not (self.is_complete or self.is_full):
             forks, cuts, roots, boxes, rivals, points = needed
@@ -181,7 +209,8 @@ class Bounding:
         for network in networks:
             traversal.add_network(self._networks, network)
         left = (1 - _SHARE_LEFT_FOR_SEARCH) * problem.budget.work - problem.budget.spent
-        self.work, self._most_work = 0, _VISITS_A_ROW * left
+        self.work, self._most_work = 0, VISITS_A_ROW * left
+        self._excluded = np.empty((0, 2, len(grid.axes)), np.int64)
 
     def whole_set(self) -> Traversal:
         return Traversal(self._space, self._conditions, by_cost=False)
@@ -201,6 +230,26 @@ class Bounding:
         self._probe.restart()
         return self._probe
 
+    def farthest_in(self, box: np.ndarray, most_ties: int) -> Traversal:
+        """It ends at a far option in this box, which must lie to one side of the person.
+
+        It pauses at the most ties, and ends the last such search.
+        """
+        run = self._outward
+        run.most_points = most_ties
+        run.confine(box)
+        run.restart()
+        return run
+
+    def exclude(self, box: np.ndarray) -> None:
+        """Keep every traversal from finding further points in this box of slots."""
+        self._excluded = np.concatenate([self._excluded, box[None]])
+
+    def search(self, run: Traversal, share: float = 1.0) -> Task[None]:
+        """``advance`` as a task, for the subclass that has to ask the models on the way."""
+        self.advance(run, share)
+        yield from ()
+
     def advance(self, run: Traversal, share: float = 1.0) -> None:
         """Go on until the traversal ends or is full, or this share of the budget is spent."""
         budget = self._problem.budget
@@ -208,15 +257,22 @@ class Bounding:
             allowed = int(share * self._most_work) - self.work
             if allowed <= 0 or not budget.has_time(_SHARE_LEFT_FOR_SEARCH):
                 return
-            work = run.advance(self._formulas, self._networks, min(allowed, _WORK_AT_ONCE))
-            self.work += work
-            budget.spend(work / _VISITS_A_ROW)
+            most = min(allowed, _WORK_AT_ONCE)
+            self._spend(run.advance(self._formulas, self._networks, self._excluded, most))
 
     def points(self, run: Traversal) -> tuple[np.ndarray, np.ndarray]:
         """The points that are surely valid, and those that only the models can judge."""
         found = run.found
         points = self.slots.points(found.points)
         return points[~found.is_tie], points[found.is_tie]
+
+    def _spend(self, work: int) -> None:
+        self.work += work
+        self._problem.budget.spend(work / VISITS_A_ROW)
+
+    @cached_property
+    def _outward(self) -> Traversal:
+        return Traversal(self._space, self._conditions, by_cost=False, is_outward=True)
 
     @cached_property
     def _probe(self) -> Traversal:

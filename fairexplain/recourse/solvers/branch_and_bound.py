@@ -33,9 +33,11 @@ def solve(problem: Problem, found: Archive) -> Task[bool | None]:
     with problem.budget.paused():
         load_kernel()
     from fairexplain.recourse.solvers.bounding import Bounding, conditions_of
+    from fairexplain.recourse.solvers.dependable import DependableBounding
 
     try:
-        bounding = Bounding(problem, conditions_of(problem))
+        kind = DependableBounding if problem.or_better else Bounding
+        bounding = kind(problem, conditions_of(problem))
     except Opaque:
         return None
     grid, request = problem.grid, problem.grid.request
@@ -49,12 +51,12 @@ def solve(problem: Problem, found: Archive) -> Task[bool | None]:
     # A set from the closed form may be too large already, or all that can be known.
     is_enough = len(found) > (request.max_options if grid.is_monotone else 0)
     whole = bounding.whole_set()
-    bounding.advance(whole, 0 if is_enough else _SHARE_FOR_A_SMALL_SET)
+    yield from bounding.search(whole, 0 if is_enough else _SHARE_FOR_A_SMALL_SET)
     if not whole.is_complete:
         least, is_proved = yield from _least_effort(problem, bounding, found)
         if is_proved and not len(least):
             return True
-        bounding.advance(whole, 0 if is_enough else 1)
+        yield from bounding.search(whole, 0 if is_enough else 1)
     valid, _ = yield from _valid(problem, bounding, whole)
     found.add(valid, efficient=True)
     found.has_least |= whole.is_complete
@@ -69,7 +71,7 @@ def _least_effort(
     costs = [float(grid.request.costs.get(axis.name, 1)) for axis in grid.axes]
     run = bounding.least_effort(_FIRST_CEILING * max(costs), sum(costs), max_changes)
     while True:
-        bounding.advance(run)
+        yield from bounding.search(run)
         valid, totals = yield from _valid(problem, bounding, run)
         found.add(valid, efficient=True)
         least, ceiling = totals.min(initial=np.inf), run.progress["ceiling"]

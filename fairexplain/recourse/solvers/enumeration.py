@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fairexplain.recourse.grid import SURELY_BELOW
+from fairexplain.recourse.grid import SURELY_BELOW, Grid
 from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.tasks import Task
 
@@ -30,10 +30,36 @@ def solve(problem: Problem, found: Archive) -> Task[bool | None]:
     return (yield from _enumerate(problem, found, gives_way=False))
 
 
+def solve_dependable(problem: Problem, found: Archive) -> Task[bool | None]:
+    """Score the whole grid if the budget allows, since any point may be in an option's cone."""
+    grid = problem.grid
+    if grid.size > (LARGEST_GRID if grid.is_monotone else SMALL_GRID) or problem.is_random:
+        return None
+    points, marks = _allowed_points(grid), []
+    start, size = 0, _FIRST_BATCH
+    while start < len(points):
+        left = len(points) - start
+        if start and problem.affordable(left, 1.0) < left:
+            return None
+        marks.append((yield from problem.accepts(points[start : start + size])))
+        start, size = start + size, 4 * size
+    holds = np.ones(tuple(grid.shape), dtype=bool)
+    holds[tuple(points.T)] = np.concatenate([np.zeros(0, dtype=bool), *marks])
+    for place in range(len(grid.axes)):
+        holds = grid.cones.least_further(holds.swapaxes(0, place), place).swapaxes(0, place)
+    points = points[holds[tuple(points.T)]]
+    found.add(points[grid.efficient(points, problem.objectives(points))])
+    return True
+
+
+def _allowed_points(grid: Grid) -> np.ndarray:
+    points = np.indices(tuple(grid.shape)).reshape(len(grid.axes), -1).T
+    return points[grid.allows(points)]
+
+
 def _enumerate(problem: Problem, found: Archive, *, gives_way: bool) -> Task[bool]:
     grid = problem.grid
-    points = np.indices(tuple(grid.shape)).reshape(len(grid.axes), -1).T
-    points = points[grid.allows(points)]
+    points = _allowed_points(grid)
     # In order of effort, whatever dominates a point comes before it. So the options of each
     # batch are final, even if the budget runs out before the next.
     points = points[grid.order(points)]

@@ -25,9 +25,12 @@ def solve(problem: Problem, found: Archive) -> Task[bool | None]:
     """Solve for one linear condition at a time, leaving out the rules and the other conditions.
 
     A point that is efficient there and valid here is efficient here. If every such point is, they
-    are the whole set, since any other valid point is dominated by one of them.
+    are the whole set, since any other valid point is dominated by one of them. The same goes for
+    being dependable.
     """
     grid, outcome = problem.grid, None
+    if problem.or_better and not _is_all_additive(problem):
+        return None
     for surface in (surface for predictor in problem.predictors for surface in predictor.surfaces):
         if not isinstance(surface, Additive) or surface.own > surface.tolerance:
             continue
@@ -42,11 +45,34 @@ def solve(problem: Problem, found: Archive) -> Task[bool | None]:
             distances = grid.distances(points)
             ties = distances[surface.margins(points) <= surface.tolerance]
             is_clear[~is_clear] = ~dominated(distances[~is_clear], ties)
+        if problem.or_better:
+            is_dependable = _never_loses_further(problem, points)
+            proved, is_clear = proved and bool(is_dependable.all()), is_clear & is_dependable
         found.add(points[is_clear], efficient=True)
         if proved and (grid.is_monotone or not len(points)):
             return True
         outcome = False
     return outcome
+
+
+def _is_all_additive(problem: Problem) -> bool:
+    return all(
+        predictor.surfaces and all(isinstance(each, Additive) for each in predictor.surfaces)
+        for predictor in problem.predictors
+    )
+
+
+def _never_loses_further(problem: Problem, points: np.ndarray) -> np.ndarray:
+    """Mark the points beyond which no margin falls on any axis. Every surface must be additive."""
+    grid, marks = problem.grid, np.ones(len(points), dtype=bool)
+    for surface in (surface for predictor in problem.predictors for surface in predictor.surfaces):
+        assert isinstance(surface, Additive)
+        for place, (gains, indices) in enumerate(zip(surface.gains, points.T, strict=True)):
+            if gains.axis is None:
+                marks &= (grid.cones.least_further(gains.rows, place) >= gains.rows)[indices]
+            else:
+                marks &= gains.at(indices) >= 0
+    return marks
 
 
 def _rejections_are_final(problem: Problem, surface: Additive, rejected: np.ndarray) -> bool:
