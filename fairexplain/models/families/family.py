@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from fairexplain.concurrency import cached_property
 from fairexplain.errors import FairexplainError
 from fairexplain.models.extras import has_extra, installing
+from fairexplain.models.fair_metric import fair_metric
 
 Params = Mapping[str, Any]
 
@@ -63,6 +65,11 @@ class Training:
     sensitive: np.ndarray
     #: The columns of ``x`` that encode sensitive attributes.
     sensitive_inputs: np.ndarray
+
+    @cached_property
+    def fair_metric(self) -> np.ndarray:
+        """SenSeI's distance between rows, which is learned once for all of a study's trials."""
+        return fair_metric(self.x, self.sensitive, self.sensitive_inputs)
 
 
 @dataclass(frozen=True)

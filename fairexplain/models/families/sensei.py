@@ -12,7 +12,6 @@ from importlib import import_module
 import numpy as np
 
 from fairexplain.concurrency import limit_to_one_thread
-from fairexplain.models.fair_metric import fair_metric
 from fairexplain.models.families.family import (
     Choice,
     Family,
@@ -42,8 +41,7 @@ def fit(rows: Training, params: Params, seed: int) -> Network:
     from fairexplain.models.families.sensei_auditor import ReluAuditor
 
     distance_x, distance_y = MahalanobisDistances(), SquaredEuclideanDistance()
-    metric = fair_metric(rows.x, rows.sensitive, rows.sensitive_inputs)
-    distance_x.fit(torch.tensor(metric, dtype=torch.float32))
+    distance_x.fit(torch.tensor(rows.fair_metric, dtype=torch.float32))
     distance_y.fit(num_dims=2)
     x, y = torch.from_numpy(rows.x), torch.from_numpy(rows.y.astype(np.int64))
     weights = compute_class_weight(class_weight(params), classes=np.array([False, True]), y=rows.y)

@@ -28,11 +28,11 @@ class ReluAuditor(SenSeIAuditor):
         mean, square, before = torch.zeros_like(x), torch.zeros_like(x), network(x)
         for step in range(1, self.num_steps + 1):
             apart = x - (moved := x + delta)
-            pull = lambda_param * (apart @ sigma) + (lambda_param * apart) @ sigma.T
+            pull = (apart @ sigma).mul_(lambda_param).add_((lambda_param * apart) @ sigma.T)
             gradient = _output_gradient(layers, moved, before).sub_(pull)
             mean.lerp_(gradient, 1 - _DECAY)
             square.mul_(_SQUARE_DECAY).addcmul_(gradient, gradient, value=1 - _SQUARE_DECAY)
-            scale = (square.sqrt() / (1 - _SQUARE_DECAY**step) ** 0.5).add_(_EPSILON)
+            scale = square.sqrt().div_((1 - _SQUARE_DECAY**step) ** 0.5).add_(_EPSILON)
             delta.addcdiv_(mean, scale, value=-self.lr / (1 - _DECAY**step))
         return x + delta
 
@@ -46,5 +46,5 @@ def _output_gradient(
         inputs.append(torch.nn.functional.linear(inputs[-1], weight, bias).relu_())
     gradient = 2 * (before - torch.nn.functional.linear(inputs[-1], *layers[-1]))
     for (weight, _), active in zip(layers[:0:-1], inputs[:0:-1], strict=True):
-        gradient = torch.ops.aten.threshold_backward(gradient @ weight, active, 0)
+        gradient = (gradient @ weight).mul_(active.sign_())  # a ReLU's slope is its output's sign
     return gradient @ layers[0][0]
