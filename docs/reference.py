@@ -21,6 +21,7 @@ TOPICS = {
     "Model",
     "Studies": "optimize open_study list_studies compare_studies export_study import_study Study",
     "Audits": "audit compare Audit ModelComparison",
+    "Proofs about a model": "verify Verification",
     "Less discriminatory alternatives": "alternatives AlternativesStudy",
     "Options for one person": "explain Action AtMost IfThen Answer",
     "Model panels": "make_panel explain_panel Panel Consensus",
@@ -47,6 +48,7 @@ CLASSES = {
         "score insights plot update stop resume delete",
     ),
     "Audit": ("api.audit", "notes by_construction matrix people_in variants_of plot"),
+    "Verification": ("api.verify", "sensitive monotone affected"),
     "ModelComparison": ("api.compare", "differences swaps notes"),
     "AlternativesStudy": (
         "api.studies.alternatives",

@@ -24,6 +24,7 @@ from .api.studies.opening import list_studies as list_studies
 from .api.studies.opening import open_study as open_study
 from .api.studies.optimize import optimize as optimize
 from .api.studies.study import Study as Study
+from .api.verify import verify as verify
 from .datasets.checks import check_data as check_data
 from .datasets.dataset import Dataset as Dataset
 from .datasets.loading import load as load

@@ -51,8 +51,11 @@ class Layers:
     def finish(self, sums: np.ndarray) -> np.ndarray:
         """The scores that follow from the first layer's sums, which lie along the last axis."""
         for weights, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            sums = _ACTIVATIONS[self.activation](sums) @ weights + bias
+            sums = self.activate(sums) @ weights + bias
         return sums
+
+    def activate(self, sums: np.ndarray) -> np.ndarray:
+        return _ACTIVATIONS[self.activation](sums)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Loading the compiled kernel.
 
-``python -m fairexplain.recourse.compiler`` compiles it, and TreeSHAP, ahead of their first use.
+``python -m fairexplain.recourse.compiler`` compiles it, TreeSHAP and the verifier ahead of
+their first use.
 """
 
 from __future__ import annotations
@@ -20,6 +21,8 @@ def load_kernel() -> None:
 
 if __name__ == "__main__":
     from fairexplain.models.attribution.tree_shap import load_tree_shap
+    from fairexplain.verification.kernel import load_verifier
 
     load_kernel()
     load_tree_shap()
+    load_verifier()
