@@ -34,7 +34,7 @@ with finding, errors_as_messages():  # the settings must stay, to mend an error
     if has_actions(case):
         options_view(case, person, details)
     else:
-        letter_button(case, None, person)
+        letter_button(case, person)
 with settings:
     dependable_switch(case)
     hold_switch(case)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import io
+import math
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fairexplain.api.advice import for_advice, stated_actions, unstated_actions
@@ -18,37 +20,46 @@ from fairexplain.api.cohorts.explain_all import wait_for
 from fairexplain.api.cohorts.of_case import cohort_for, letters_cohort
 from fairexplain.api.cohorts.plan import Plan
 from fairexplain.api.cohorts.unkept import run_unkept
-from fairexplain.api.explain import Answer, explain, person_values
+from fairexplain.api.explain import person_values
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.progress import Progress
 from fairexplain.api.people import Person
 from fairexplain.api.reasons import attribution_of, find_refused, read_goal
 from fairexplain.case.budget import convert_seconds
 from fairexplain.case.case import Case
-from fairexplain.case.question import for_real_decision, question_of
+from fairexplain.case.question import adviser_of, explainer_of, for_real_decision, question_of
 from fairexplain.case.resolve import resolve
-from fairexplain.datasets.codebook import Codebook, spelling
+from fairexplain.datasets.arrays import arrays_of
+from fairexplain.datasets.codebook import spelling
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.loading import Source
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError
 from fairexplain.paths import write_file
 from fairexplain.present.csv import to_csv
-from fairexplain.present.letter import Letterhead, Refusal, WhatIf, letter_html, referral_html
+from fairexplain.present.letter import (
+    Addressee,
+    Code,
+    Letterhead,
+    Refusal,
+    has_room_for_ways,
+    write_approval,
+    write_referral,
+    write_refusal,
+)
 from fairexplain.present.names import file_name
 from fairexplain.recourse.actions import Action
-from fairexplain.recourse.features import Features, features_read
+from fairexplain.recourse.features import features_read
 from fairexplain.recourse.goal import goal_for
 from fairexplain.recourse.limits import ProposedLimits, propose_limits
 from fairexplain.recourse.person import Person as Values
 from fairexplain.recourse.person import values_of
-from fairexplain.recourse.ranking import Ways
+from fairexplain.recourse.reason_codes import Attribution, attribution
 from fairexplain.recourse.request import Distance, Interval
 from fairexplain.recourse.rules import Rule
-from fairexplain.recourse.sentences import joined, value_in_words
-
-#: What a letter takes from the table of reason codes.
-_CODE = ["text", "variable", "is_knockout"]
+from fairexplain.recourse.sentences import amount_in_words, joined, range_in_words
+from fairexplain.recourse.tasks import Task, run_alone
+from fairexplain.recourse.ways import Ways, find_ways
 
 
 def letter(
@@ -62,6 +73,7 @@ def letter(
     closing: str | None = None,
     refusal: str | None = None,
     approval: str | None = None,
+    template: str | None = None,
     desired: Level | Interval | None = None,
     actionable: Iterable[str | Action] | None = None,
     rules: Sequence[Rule] | None = None,
@@ -76,9 +88,9 @@ def letter(
 ) -> str:
     """One person's letter, as self-contained HTML.
 
-    Its ways change only variables with a stated direction or, for unordered levels, stated
-    ``allowed`` ones. With no such variable, it is a notice of the reasons alone. Someone who is
-    referred is told only that.
+    Its ways keep working if the person goes further, as with ``or_better``. They change only
+    variables with a stated direction or, for unordered levels, stated ``allowed`` ones. With no
+    such variable, it is a notice of the reasons alone. Someone who is referred is told only that.
 
     A saved model gives its settings, which arguments override for this call. Those from ``desired``
     on are as for :func:`fairexplain.explain`. Options that change a sensitive attribute are a
@@ -91,6 +103,7 @@ def letter(
         addressee: Whose letter it is, such as a case number. By default, their identifier.
         lender: The sender's name. ``contact`` says how to reach them, and ``closing`` comes last.
         refusal: The decision in the lender's words. ``approval`` is for a person who is accepted.
+        template: The layout of a refusal, as plain text with placeholders such as ``{reasons}``.
     """
     case = resolve(model, convert_seconds(locals()), data=data)
     reference = _reference_of(person, case) if addressee is None else str(addressee)
@@ -110,7 +123,6 @@ def letters(
 
     Each is as from :func:`fairexplain.letter`. The search for their ways is a kept cohort. Called
     again with the same settings, it goes on from where it was stopped, or searches for nobody.
-    After a finished population run, it searches only for the people who have a way out.
 
     Args:
         people: Other rows than its own, such as this week's applicants. They need no outcomes, and
@@ -147,51 +159,44 @@ def unkept_letters(
     return letters_zip(case, cohort)
 
 
-def letter_of(case: Case, answer: Answer | None, person: Person) -> str:
-    """Write the letter of one of the case's people, or of someone typed in.
-
-    ``answer`` is theirs under the case's settings, if it is at hand. It spares the search, unless
-    it explores another outcome, changes variables that a letter leaves out, or had a deadline.
-    """
-    return _write(case, person.values(case.data), person, answer)
+def letter_of(case: Case, person: Person) -> str:
+    """Write the letter of one of the case's people, or of someone typed in."""
+    return _write(case, person.values(case.data), person)
 
 
-def _write(case: Case, values: Values, person: Person, answer: Answer | None = None) -> str:
-    real, advised = for_real_decision(case), for_advice(case)
-    head, codebook, ways = _letterhead(real), real.data.codebook, None
+def _write(case: Case, values: Values, person: Person) -> str:
+    real = for_real_decision(case)
+    head, given = _letterhead(real), person_values(values, real.data)
     table, model, goal = read_goal(real)
-    row = table.row(person_values(values, real.data), features_read([model]))
-    is_referred = goal.referred(model, row)[0]
-    if advised is None or is_referred:
-        is_met = bool(goal.met(model, row)[0])
+    row = table.row(given, features_read([model]))
+    own = {str(name): cells[0] for name, cells in arrays_of(row).items()}
+    read = [str(name) for name in person.assumed(real.data) if str(name) in own]
+    edited = [str(name) for name in person.edits if str(name) in own]
+    addressee = Addressee(person.reference, own, person.is_what_if, edited, read)
+    if goal.referred(model, row)[0]:
+        return write_referral(head, addressee)
+    advised = for_advice(case)
+    if advised is None:
+        ways, is_approved = None, goal.met(model, row)[0]
     else:
-        if answer is None or not _answers(answer, advised):
-            answer = explain(advised, values)
-        row, is_met = answer.own_values, answer.status == "already_met"
-        ways = Ways.of(answer.ranking(advised.settings.costs, advised.settings.total))
-    own, what_if = values_of(row), None
-    assumed = [name for name in person.assumed(real.data) if name in own]
-    if person.is_what_if:
-        details = {
-            n: f"{codebook.spoken(n)} {value_in_words(n, v, codebook)}" for n, v in own.items()
-        }
-        changed = [details[name] for name in person.edits if name in own]
-        what_if = WhatIf(changed, [details[name] for name in assumed])
-    if is_referred:
-        return referral_html(head, person.reference, what_if)
-    if is_met:
-        return letter_html(head, person.reference, what_if=what_if)
-    found = attribution_of(real, row)
-    reasons = _reasons(found.codes[_CODE].itertuples(index=False), own, codebook, assumed)
-    refusal = Refusal(*reasons, found.is_against_accepted, ways)
-    return letter_html(head, person.reference, refusal, what_if=what_if)
+        ways = run_alone(_search(advised, given))
+        is_approved = ways is None
+    if is_approved:
+        return write_approval(head, addressee)
+    found = attribution(model, goal, table, row)
+    return write_refusal(
+        head, addressee, Refusal(_list_codes(found)[0], found.is_against_accepted, ways)
+    )
 
 
-def _answers(answer: Answer, case: Case) -> bool:
-    """Whether an answer is over the case's variables, toward its outcome, and with no deadline."""
-    asked, settings = answer._request, case.settings
-    is_same_aim = asked.desired in (settings.desired, case.favorable_decision)
-    return is_same_aim and asked.actions == settings.actionable and asked.seconds is None
+def _search(advised: Case, values: Values) -> Task[Ways | None]:
+    """One person's ways, or ``None`` if they are approved."""
+    solver = adviser_of(advised).solver if advised.settings.must_hold else explainer_of(advised)
+    problem = solver.problem(values)
+    solution = yield from solver.solve(problem)
+    if solution.status == "already_met":
+        return None
+    return (yield from find_ways(solver, problem, solution, advised.settings.total))
 
 
 def letter_name(person: Person) -> str:
@@ -222,15 +227,15 @@ def why_fewer_ways(case: Case) -> str:
     names = joined([case.data.codebook.label(action.name) for action in unstated_actions(case)])
     if not case.settings.actionable:
         return "Letters give the reasons alone, since nothing is actionable."
-    if not names:
+    if not names or not has_room_for_ways(case.settings.template):
         return ""
-    effect = "give the reasons alone" if for_advice(case) is None else "leave some changes out"
+    effect = "leave some changes out" if has_ways(case) else "give the reasons alone"
     return f"Letters {effect}, since no direction or allowed values are stated for {names}."
 
 
 def has_ways(case: Case) -> bool:
     """Whether its letters give ways, which take a search, or are notices of the reasons alone."""
-    return for_advice(case) is not None
+    return bool(stated_actions(case)) and has_room_for_ways(case.settings.template)
 
 
 def proposed_limits(case: Case) -> list[ProposedLimits]:
@@ -253,7 +258,7 @@ def new_letters_run(case: Case) -> KeptCohort:
     require_advice(case)
     advised = for_advice(case)
     if advised is None:
-        raise FairexplainError(why_fewer_ways(case))
+        raise FairexplainError(why_fewer_ways(case) or "The template has no place for ways.")
     return letters_run(case) or cohort_for(advised, with_letters=True)
 
 
@@ -264,7 +269,7 @@ def letters_zip(case: Case, cohort: Cohort) -> bytes:
             f"The run {cohort.id} is {cohort.status}. Resume it for the letters."
         )
     found = results_of(cohort).examined.refused
-    people = Features(case.data).refreshed(case.people.iloc[found.index])
+    people = case.features.refreshed(case.people.iloc[found.index])
     return _zipped(for_real_decision(case), people, found)
 
 
@@ -278,55 +283,90 @@ def notices_zip(case: Case) -> bytes:
 
 def _zipped(case: Case, people: pd.DataFrame, found: pd.DataFrame) -> bytes:
     """``found`` has a row for each refused person: a status, an error, and any ways."""
-    head, codebook, attributed = _letterhead(case), case.data.codebook, attribution_of(case, people)
-    codes, references = defaultdict(list), people.index.map(str)
-    for place, *code in attributed.codes[["position", *_CODE]].itertuples(index=False):
-        codes[place].append(code)
+    head, attributed = _letterhead(case), attribution_of(case, people)
+    codes, references = _list_codes(attributed), people.index.map(str)
+    columns = {str(name): cells for name, cells in arrays_of(people).items()}
     files, content = _file_names(references), io.BytesIO()
     has_letter = (found["error"] == "").to_numpy()
     stored = found.reindex(columns=["status", "ways"]).itertuples(index=False)
+    ways = [_stored_ways(*row) for row in stored]
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for place, (row, own) in enumerate(zip(stored, people.to_dict("records"), strict=True)):
-            if has_letter[place]:
-                reasons = _reasons(codes[place], own, codebook)
-                refusal = Refusal(*reasons, attributed.is_against_accepted, _stored_ways(*row))
-                archive.writestr(files[place], letter_html(head, references[place], refusal))
-        index = found[["status", "error"]].assign(file=files.where(has_letter))
+        for place in np.flatnonzero(has_letter).tolist():
+            own = {name: cells[place] for name, cells in columns.items()}
+            refusal = Refusal(codes[place], attributed.is_against_accepted, ways[place])
+            text = write_refusal(head, Addressee(references[place], own), refusal)
+            archive.writestr(files[place], text)
+        index = pd.DataFrame(
+            {
+                "status": [*map(_status_in_index, found["status"], ways)],
+                "error": found["error"].to_numpy(),
+                "file": files.where(has_letter),
+                "ways": [0 if each is None else len(each.moves) for each in ways],
+            }
+        )
         index = index.set_axis(references).rename_axis(people.index.name or "person")
         archive.writestr("index.csv", to_csv(index))
     return content.getvalue()
 
 
 def _stored_ways(status: str, text: Any) -> Ways | None:
-    """A person with no option may have been taken over from a run that stored no ways."""
+    """Someone who has no option, by proof, may come from a run that stored no ways."""
     if pd.notna(text):
         return Ways.from_json(text)
-    return None if status == "reasons_only" else Ways(status, [], is_least=False, has_more=False)
+    return Ways("impossible") if status == "impossible" else None
+
+
+def _status_in_index(status: str, ways: Ways | None) -> str:
+    """A run's "impossible" is about dependable ways alone, and the index must not claim more."""
+    if ways is None or ways.status == "open":
+        return status
+    return "partial" if ways.status == "bounded" else ways.status
+
+
+def _list_codes(found: Attribution) -> dict[int, list[Code]]:
+    """Each person's reasons, by their position."""
+    codes = defaultdict(list)
+    columns = [found.codes[name].tolist() for name in ("position", *Code._fields)]
+    for place, *code in zip(*columns, strict=True):
+        codes[place].append(Code(*code))
+    return codes
 
 
 def _letterhead(case: Case) -> Letterhead:
     require_advice(case)
-    settings, table = case.settings, Features(case.data)
-    (model,) = table.models(case.require_model())
-    goal = goal_for(model, table, settings.desired, settings.tolerance)
-    if goal.label is None:
-        aim = str(goal).replace("prediction", "result")
-    elif isinstance(goal.label, str):
-        aim = f'the result "{goal.words or goal.label}"'
-    elif settings.desired is None or str(settings.desired) == str(case.favorable_decision):
-        aim = "a favorable decision"  # a bare 0 or 1 tells a person nothing
-    else:
-        aim = "the result that you asked about"
+    settings = case.settings
     return Letterhead(
         lender=settings.lender.strip(),
         contact=settings.contact.strip(),
         closing=settings.closing.strip(),
         refusal=settings.refusal.strip(),
         approval=settings.approval.strip(),
-        aim=aim,
-        variables=[table.data.codebook.spoken(action.name) for action in stated_actions(case)],
-        is_checked=settings.must_hold,
+        template=settings.template.strip(),
+        aim=_describe_aim(case),
+        codebook=case.data.codebook,
+        actions={str(action.name): action for action in stated_actions(case)},
+        tied={str(name) for rule in settings.rules for name in rule.names},
+        is_strict=settings.must_hold,
     )
+
+
+def _describe_aim(case: Case) -> str:
+    """The outcome that a refused person missed, to follow the words "lead to"."""
+    settings, data = case.settings, case.data
+    table, model, _ = read_goal(case)
+    goal = goal_for(model, table, settings.desired, settings.tolerance)
+    if goal.label is None:
+        unit = data.codebook.units.get(str(data.target), "")
+        if math.isinf(goal.high):
+            return f"a result of at least {amount_in_words(goal.low, unit)}"
+        if math.isinf(goal.low):
+            return f"a result of at most {amount_in_words(goal.high, unit)}"
+        return f"a result {range_in_words(goal.low, goal.high, unit)}"
+    if settings.desired is None or str(settings.desired) == str(case.favorable_decision):
+        return "a favorable decision"
+    if isinstance(goal.label, str):
+        return f'the result "{goal.words or goal.label}"'
+    return "the result that you asked about"  # a bare 0 or 1 tells a person nothing
 
 
 def _reference_of(person: Values, case: Case) -> str:
@@ -337,25 +377,6 @@ def _reference_of(person: Values, case: Case) -> str:
     if isinstance(person, pd.DataFrame):
         return "".join(map(str, person.index[:1]))
     return str(person.name) if isinstance(person, pd.Series) and person.name is not None else ""
-
-
-def _reasons(
-    codes: Iterable[Sequence[Any]],
-    own: Mapping[Any, Any],
-    codebook: Codebook,
-    assumed: Collection[str] = (),
-) -> tuple[list[str], list[str]]:
-    """The lender's texts for the knock-outs, and for the score's reasons.
-
-    A variable that has no code is given with the person's value.
-    """
-    knockouts: list[str] = []
-    of_score: list[str] = []
-    for text, name, is_knockout in codes:
-        said = knockouts if is_knockout else of_score
-        value = "" if name is None else f": {value_in_words(name, own[name], codebook)}"
-        said.append(f"{text}{value} (assumed)" if name in assumed else f"{text}{value}")
-    return knockouts, of_score
 
 
 def _file_names(labels: pd.Index) -> pd.Index:

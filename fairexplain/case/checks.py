@@ -24,6 +24,7 @@ from fairexplain.models.base import Model
 from fairexplain.models.decision import DecisionRule, require_same_scale
 from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
+from fairexplain.present.letter import require_template
 from fairexplain.recourse.features import require_actionable
 
 #: People are drawn, this many of each outcome, until the direction is plain. Beside each number
@@ -61,6 +62,8 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
     if "actionable" in given:
         names = [column_named(action.name, case.data.frame) for action in stated.actionable]
         require_actionable(case.data, names)
+    if "template" in given:
+        require_template(stated.template, [*map(str, case.data.features)])
     if "costs" in given:
         actionable = [str(action.name) for action in settings.actionable]
         require_known(stated.costs, actionable, "actionable variable in `costs`")

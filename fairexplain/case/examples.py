@@ -40,24 +40,22 @@ _KNOCKOUTS = (
         reason="Without employment, we lend up to 5,000 DM",
     ),
 )
-_SCORECARD_LABELS = {
-    "duration": "term",
-    "amount": "loan amount",
-    "savings": "savings",
-    "credit_history": "credit history",
-    "employment_duration": "time in present job",
-    "other_installment_plans": "other installment plans",
-    "personal_status_sex": "sex and marital status",
-    "credit_risk": "credit risk",
-}
 _SCORECARD_REASONS = {
-    "status": "The state of your checking account",
-    "duration": "The length of the term",
-    "amount": "The size of the loan",
+    "status": "The state of your checking account ({status})",
+    "duration": "The length of the term, {duration}",
+    "amount": "The size of the loan, {amount}",
     "credit_history": "Your record with earlier loans",
-    "savings": "The amount of your savings",
-    "employment_duration": "The time in your present job",
+    "savings": "The amount of your savings ({savings})",
+    "employment_duration": "The time in your present job ({employment_duration})",
     "other_installment_plans": "Your other installment plans",
+}
+_SCORECARD_WORDINGS = {
+    "status": {
+        'status == "no checking account"': "You have no checking account",
+        'status == "... < 0 DM"': "Your checking account is overdrawn",
+    },
+    "savings": {'savings == "unknown/no savings account"': "We have no record of any savings"},
+    "employment_duration": {'employment_duration == "unemployed"': "You are not employed"},
 }
 _SCORECARD_SETTINGS: dict[str, Any] = {
     "bands": {"age": [25, 62]},
@@ -108,11 +106,15 @@ def _read_scorecard() -> Case:
     """A table of points for the loans, with a referral band and knock-outs."""
     data, table = EXAMPLES["loans"](), load_model(APP_ROOT / "data" / "scorecard.csv")
     reasons = {
-        f"R{number:02}": {"text": text, "columns": [column]}
+        f"R{number:02}": {
+            "text": text,
+            "columns": [column],
+            "when": _SCORECARD_WORDINGS.get(column, {}),
+        }
         for number, (column, text) in enumerate(_SCORECARD_REASONS.items(), 1)
     }
     codebook = dict(data._codebook) | {
-        "labels": data._codebook["labels"] | _SCORECARD_LABELS,
+        "labels": {name: data.codebook.spoken(name) for name in data.frame},
         "reasons": reasons,
         "immutable": ["credit_history", "employment_duration"],
     }

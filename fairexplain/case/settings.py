@@ -174,6 +174,8 @@ class Settings(Codebook):
     closing: Annotated[_Text, _LETTER] = ""
     refusal: Annotated[_Text, _LETTER] = ""
     approval: Annotated[_Text, _LETTER] = ""
+    #: The layout of a refusal: plain text with placeholders. Empty for the usual one.
+    template: Annotated[str, Field(max_length=20_000), _LETTER] = ""
 
     actionable: Annotated[tuple[Action, ...], Setting("what may change", _OPTIONS)] = ()
     desired: Annotated[Level | Interval | None, Setting("the desired outcome", _OPTIONS)] = None

@@ -12,6 +12,11 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.cli import cases, common
 from fairexplain.errors import FairexplainError
+from fairexplain.paths import read_file
+
+Template = Annotated[
+    Path | None, Option(metavar="FILE", help="A refusal's layout: text with {reasons} in it.")
+]
 
 
 def letter(
@@ -38,6 +43,7 @@ def letter(
     desired: cases.Desired = None,
     must_hold: cases.MustHold = False,
     work: cases.Work = None,
+    template: Template = None,
     allow_reversed: cases.AllowReversed = False,
     workers: common.Workers = None,
     scheduler: common.Scheduler = None,
@@ -63,6 +69,7 @@ def letter(
         "desired": desired,
         "must_hold": must_hold or None,
         "work": work,
+        "template": read_template(template),
         "allow_reversed": allow_reversed or None,
     }
     saved = api.with_arguments(saved, asked)
@@ -77,7 +84,7 @@ def letter(
         typer.echo(f"Wrote {output}.", err=True)
         return
     person = cases.find_person(case, row, person_id, value)
-    text = api.letter_of(api.resolve(case, {}), None, person)
+    text = api.letter_of(api.resolve(case, {}), person)
     common.write_file(output or Path(api.letter_name(person)), text.encode())
 
 
@@ -98,6 +105,15 @@ def codes(
     saved = api.with_arguments(saved, {"allow_reversed": allow_reversed or None})
     people = cases.read_other_rows(saved.described, rows, holdout_favorable)
     common.write_csv(csv, fx.reason_codes(_with_people(saved, people)))
+
+
+def read_template(path: Path | None) -> str | None:
+    if path is None:
+        return None
+    try:
+        return read_file(path, "the template").decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise FairexplainError(f"{path} is not plain text. Save the template as UTF-8.") from None
 
 
 def _with_people(saved: api.Case, rows: Any) -> api.Case:

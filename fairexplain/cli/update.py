@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from fairexplain import api
-from fairexplain.cli import cases, common
+from fairexplain.cli import cases, common, letters
 
 
 def update(
@@ -65,6 +65,7 @@ def update(
     closing: Annotated[str | None, Option(help="A letter's last words.")] = None,
     refusal: Annotated[str | None, Option(help="A refusal, in the sender's words.")] = None,
     approval: Annotated[str | None, Option(help="An approval, in the sender's words.")] = None,
+    template: letters.Template = None,
     review: Annotated[Path | None, Option(help="Take its codebook, such as the labels.")] = None,
     reset: Annotated[
         list[str] | None, Option(metavar="SETTING", help="One to take back. Repeats.")
@@ -102,6 +103,7 @@ def update(
         closing=closing,
         refusal=refusal,
         approval=approval,
+        template=letters.read_template(template),
         **api.as_review(review).entries,
     )
     fitting = cases.read_fitting(

@@ -140,7 +140,10 @@ def _sets(key: str, data: fx.Dataset, write: Write) -> None:
 
 
 def _reasons(key: str, data: fx.Dataset, write: Write) -> None:
-    st.caption("A code sums its columns' contributions. A column with none is a reason of its own.")
+    st.caption(
+        "A code sums its columns' contributions. A column with none is a reason of its own. In a "
+        "text, a column's name in braces, such as {income}, stands for the person's value."
+    )
     codebook = data.codebook
     reasons = {code: dict(each) for code, each in codebook.reasons.items()}
     lines = {c: f"{c}: {r.text} ({', '.join(r.columns)})" for c, r in codebook.reasons.items()}
@@ -153,6 +156,34 @@ def _reasons(key: str, data: fx.Dataset, write: Write) -> None:
         columns = row.multiselect("Columns of the reason", free, format_func=codebook.label)
         if row.form_submit_button("Add the code"):
             _apply(write, reasons=reasons | {code: {"text": text, "columns": columns}})
+    if reasons:
+        _wordings(key, reasons, write)
+
+
+def _wordings(key: str, reasons: dict[str, dict[str, Any]], write: Write) -> None:
+    """The texts that take the place of a code's own, for the people who meet their conditions."""
+
+    def keep(code: str, wordings: list[Any]) -> None:
+        write(reasons=reasons | {code: reasons[code] | {"when": wordings}})
+
+    def remove(code: str, gone: str) -> None:
+        keep(code, [each for k, each in enumerate(reasons[code]["when"]) if str(k) != gone])
+
+    st.caption("A code can have other texts. A person gets the first whose condition they meet.")
+    for code, reason in reasons.items():
+        lines = {
+            str(place): f"{code}, where {each.condition}: {each.text}"
+            for place, each in enumerate(reason["when"])
+        }
+        _listing(f"{key}/wordings/{code}", lines, partial(remove, code))
+    with st.form(f"{key}/new wording", border=False):
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        code = row.selectbox("For the code", list(reasons), width=140)
+        condition = row.text_input("Where", placeholder="late_payments >= 2")
+        text = row.text_input("Text for these people")
+        if row.form_submit_button("Add the text"):
+            others = [each for each in reasons[code]["when"] if each.condition != condition.strip()]
+            _apply(partial(keep, code, [*others, {"condition": condition, "text": text}]))
 
 
 def _listing(key: str, lines: dict[str, str], remove: Callable[[str], object]) -> None:

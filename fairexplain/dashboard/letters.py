@@ -13,6 +13,7 @@ from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.present.csv import to_csv
+from fairexplain.present.letter import DEFAULT_TEMPLATE
 
 _WORDING = {
     "lender": ("Sender", "Your organization's name"),
@@ -21,15 +22,20 @@ _WORDING = {
     "contact": ("Contact", "How a person can reach you"),
     "closing": ("Closing text", "Such as a notice of their rights"),
 }
+_TEMPLATE_HELP = (
+    "Plain text, in which a line that begins with # is a heading. It must have {reasons}. It may "
+    "also have {lender}, {date}, {reference}, and a column's name in braces for the person's "
+    "value. Clear it to go back to the usual one."
+)
 
 
-def letter_button(case: api.Case, answer: api.Answer | None, person: api.Person) -> None:
-    """The download of one person's letter. ``answer`` is theirs, if anything is actionable."""
+def letter_button(case: api.Case, person: api.Person) -> None:
+    """The download of one person's letter."""
     reason = api.why_no_letter(case)
     with st.container(horizontal=True, vertical_alignment="center"):
         download_button(
             "Download the what-if letter" if person.is_what_if else "Download the letter",
-            lambda: api.letter_of(case, answer, person),
+            lambda: api.letter_of(case, person),
             api.letter_name(person),
             key=f"letter/{case.id}/{person.row}",
             help="The decision, its main reasons and up to three ways to change it."
@@ -98,6 +104,18 @@ def _wording_form(case: api.Case) -> None:
             field = st.text_input if name == "lender" else st.text_area
             tie = stored_before_download(state.setting(case, name))
             field(label, placeholder=example, width=420, **tie)
+        _template_field(case)
+
+
+def _template_field(case: api.Case) -> None:
+    """It begins with the usual template, which is not stored unless it is changed."""
+
+    def read(typed: str) -> str | None:
+        return None if typed.strip() in ("", DEFAULT_TEMPLATE.strip()) else typed
+
+    tie = state.setting(case, "template", case.settings.template or DEFAULT_TEMPLATE, read)
+    st.text_area("Template of a refusal", height=320, width=420, **stored_before_download(tie))
+    st.caption(escape(_TEMPLATE_HELP), width=420)
 
 
 def _letter_notes(case: api.Case) -> list[str]:
@@ -105,6 +123,10 @@ def _letter_notes(case: api.Case) -> list[str]:
     settings, notes = case.settings, []
     if api.explores_another_outcome(case):
         notes.append("It states the real decision, and not the outcome that is explored here.")
+    if api.has_ways(case) and not settings.or_better:
+        notes.append(
+            "Its ways still work if the person goes further, so they may differ from these."
+        )
     if any(action.name not in settings.labels for action in settings.actionable):
         notes.append("It calls a column by its name until you give that a label.")
     return notes

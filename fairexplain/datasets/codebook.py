@@ -6,6 +6,7 @@ It also names special codes, such as -9 for "no record", which are no quantities
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import pandas as pd
@@ -14,6 +15,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 from fairexplain.datasets.one_hot import OneHot
 from fairexplain.datasets.schema import Level, kind_of, levels_in, plain
 from fairexplain.text import shorten_value
+
+#: A name in braces, which a reason or a letter's template has filled in for each person.
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
 def spelling(level: Any) -> str:
@@ -25,6 +29,13 @@ def spelling(level: Any) -> str:
 def _listed(given: Any) -> Any:
     """Wrap a single name or code in a list."""
     return [plain(given)] if isinstance(plain(given), Level) else given
+
+
+def _as_wordings(given: Any) -> Any:
+    """Take texts by their conditions as a list, in which their order is kept."""
+    if isinstance(given, Mapping) and given.keys() != {"condition", "text"}:
+        return [{"condition": condition, "text": text} for condition, text in given.items()]
+    return [given] if isinstance(given, Mapping) else given
 
 
 def _stored_direction(direction: Any) -> Any:
@@ -45,11 +56,23 @@ class _Entry(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class Wording(_Entry):
+    """A reason's text for the people who meet a condition, which is written as a knock-out's."""
+
+    condition: _Words
+    text: _Words
+
+
 class Reason(_Entry):
-    """The text of one reason code, and the variables whose contributions it sums."""
+    """The text of one reason code, and the variables whose contributions it sums.
+
+    In any of its texts, a column's name in braces stands for the person's value.
+    """
 
     text: _Words
     columns: Annotated[_Names, Field(min_length=1)]
+    #: Other texts. A person is given the first whose condition they meet, or else ``text``.
+    when: Annotated[tuple[Wording, ...], BeforeValidator(_as_wordings)] = ()
 
 
 class Limits(_Entry):
@@ -92,7 +115,10 @@ class Codebook(BaseModel):
 
     def spoken(self, column: Any) -> str:
         """The label, or else the name as words, for a reader who has never seen the table."""
-        return self.labels.get(str(column)) or re.sub(r"[_\s]+", " ", str(column)).strip()
+        if str(column) in self.labels:
+            return self.labels[str(column)]
+        words = re.split(r"[_\s]+|(?<=[a-z]{2})(?=[A-Z])", str(column))
+        return " ".join(word.lower() if word.istitle() else word for word in words).strip()
 
     def level(self, column: Any, level: Any) -> Any:
         """The level's label, or else the level itself, cut short if it is huge.

@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 import numpy as np
+import pandas as pd
 
 from fairexplain.datasets.arrays import arrays_of
-from fairexplain.datasets.codebook import Codebook, numeric_codes
+from fairexplain.datasets.codebook import PLACEHOLDER, Codebook, numeric_codes
+from fairexplain.datasets.conditions import Among, parse_condition, tests_in
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import derived_in, disagrees
 from fairexplain.datasets.formulas import Formula
-from fairexplain.datasets.schema import kind_of
+from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known
 
 
@@ -37,6 +39,23 @@ def require_fitting(data: Dataset, settings: Collection[str]) -> None:
         variables = [name for names in named for name in names]
         require_known(variables, data.sets.variables(data.features), "column in `reasons`")
         _require_once(variables, "reason")
+        _require_wordings(data.collapsed)
+
+
+def _require_wordings(data: Dataset) -> None:
+    """Try each reason's conditions on the table, and check the columns that its texts name."""
+    columns = {str(name): values for name, values in arrays_of(data.frame, data.features).items()}
+    for code, reason in data.codebook.reasons.items():
+        for text in (reason.text, *(each.text for each in reason.when)):
+            require_known(PLACEHOLDER.findall(text), columns, f"column in the text of {code!r}")
+        for wording in reason.when:
+            condition = parse_condition(wording.condition)
+            require_known(condition.columns, columns, f"column in a condition of {code!r}")
+            condition.met(columns)
+            for test in tests_in(condition):
+                if isinstance(test, Among) and isinstance(test.levels[0], str):
+                    levels = levels_in(pd.Series(columns[test.column]))
+                    require_known(test.levels, levels, f"level of {test.column!r}")
 
 
 def _require_sets(data: Dataset, codebook: Codebook) -> None:

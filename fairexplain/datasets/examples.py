@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets import example_labels as words
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.schema import Level
 from fairexplain.paths import APP_ROOT
@@ -21,45 +22,11 @@ _ADULT_BINS = {
     "capital-loss": (0, 1594, 1887, 2179),
     "hours-per-week": (20, 35, 45, 60),
 }
-#: The levels of the loans' columns from low to high, each with its words for a borrower.
-_YEARS = {
-    "< 1 yr": "under 1 year",
-    "1 <= ... < 4 yrs": "1 to 3 years",
-    "4 <= ... < 7 yrs": "4 to 6 years",
-    ">= 7 yrs": "7 years or more",
-}
-_CHECKING = {
-    "no checking account": "no account",
-    "... < 0 DM": "overdrawn",
-    "0<= ... < 200 DM": "0 to 199 DM",
-    "... >= 200 DM / salary for at least 1 year": "200 DM or more, or salary paid in for a year",
-}
-_SAVINGS = {
-    "unknown/no savings account": "none known",
-    "... < 100 DM": "under 100 DM",
-    "100 <= ... < 500 DM": "100 to 499 DM",
-    "500 <= ... < 1000 DM": "500 to 999 DM",
-    "... >= 1000 DM": "1,000 DM or more",
-}
-_INSTALLMENTS = {
-    "< 20": "under 20% of income",
-    "20 <= ... < 25": "20 to 24% of income",
-    "25 <= ... < 35": "25 to 34% of income",
-    ">= 35": "35% of income or more",
-}
 #: The card data's monthly columns: what each holds, and how a card holder can move it.
 _MONTHLY: dict[str, tuple[str, dict[str, Any]]] = {
     "delay": ("payment delay", {"direction": "down", "low": 0}),
     "bill": ("balance", {"direction": "down", "low": 0, "multiple": 100}),
     "paid": ("payment", {"direction": "up", "high": 50_000, "multiple": 100}),
-}
-_ADULT_LABELS = {
-    "workclass": "type of employer",
-    "education-num": "level of education",
-    "marital-status": "marital status",
-    "capital-gain": "capital gains",
-    "capital-loss": "capital losses",
-    "hours-per-week": "working week",
 }
 _SKILLED_WORK = ("Craft-repair", "Exec-managerial", "Prof-specialty", "Sales", "Tech-support")
 _EMPLOYERS = ("Private", "Local-gov", "State-gov", "Federal-gov", "Self-emp-inc")
@@ -99,7 +66,8 @@ def _adult() -> Dataset:
             "and native-country.",
         ),
         _codebook={
-            "labels": _ADULT_LABELS,
+            "labels": words.ADULT_LABELS,
+            "level_labels": words.ADULT_LEVELS,
             "limits": {
                 "education-num": {"direction": "up", "high": 16},
                 "hours-per-week": {"direction": "up", "high": 60},
@@ -131,8 +99,9 @@ def _adult_binned() -> Dataset:
         description=f"{adult.description} Binned like OpenML 179, which the fairness paper used.",
         notes=(*adult.notes, f"Cut {', '.join(names.values())} into bands coded 0 to 4."),
         _codebook={
-            "labels": {names.get(name, name): label for name, label in _ADULT_LABELS.items()},
-            "level_labels": {names[name]: _bands(name, adult.units[name]) for name in codes},
+            "labels": {names.get(name, name): label for name, label in words.ADULT_LABELS.items()},
+            "level_labels": adult._codebook["level_labels"]
+            | {names[name]: _bands(name, adult.units[name]) for name in codes},
             "limits": {names.get(name, name): each for name, each in limits.items()},
         },
     )
@@ -141,9 +110,11 @@ def _adult_binned() -> Dataset:
 def _bands(name: str, unit: str) -> dict[str, str]:
     """The label of each code of a binned column."""
     edges = _ADULT_BINS[name]
-    between = (f"{low + 1:,} to {high:,}" for low, high in pairwise(edges))
-    bands = [f"up to {edges[0]:,}" if edges[0] else "0", *between, f"over {edges[-1]:,}"]
-    return {str(code): f"{band} {unit}" for code, band in enumerate(bands)}
+    sign, suffix = ("$", "") if unit == "$" else ("", f" {unit}")
+    between = (f"{sign}{low + 1:,} to {sign}{high:,}" for low, high in pairwise(edges))
+    lowest = f"up to {sign}{edges[0]:,}" if edges[0] else "none"
+    bands = [lowest, *between, f"over {sign}{edges[-1]:,}"]
+    return {str(code): band + suffix for code, band in enumerate(bands)}
 
 
 def _german_credit() -> Dataset:
@@ -169,6 +140,8 @@ def _german_credit() -> Dataset:
         "advice to a borrower. Hofmann 1994, UCI, CC BY 4.0.",
         notes=("Dropped the column foreign_worker.",),
         _codebook={
+            "labels": words.GERMAN_LABELS,
+            "level_labels": words.GERMAN_LEVELS,
             "limits": {
                 "housing": _rising("for free", "rent", "own"),
                 "checking_status": _rising(
@@ -181,7 +154,7 @@ def _german_credit() -> Dataset:
                 ),
                 "duration": _SHORTER,
                 "credit_amount": _SMALLER,
-            }
+            },
         },
     )
 
@@ -189,10 +162,10 @@ def _german_credit() -> Dataset:
 def _loans() -> Dataset:
     frame = _read(
         "loans.csv",
-        savings=[*_SAVINGS],
-        installment_rate=[*_INSTALLMENTS],
-        employment_duration=["unemployed", *_YEARS],
-        present_residence=[*_YEARS],
+        savings=[*words.SAVINGS],
+        installment_rate=[*words.INSTALLMENTS],
+        employment_duration=["unemployed", *words.YEARS],
+        present_residence=[*words.YEARS],
         number_credits=("1", "2-3", "4-5", ">= 6"),
     )
     return Dataset(
@@ -215,17 +188,11 @@ def _loans() -> Dataset:
         description="Credit risk of German borrowers, with Groemping's corrected labels of 2019. "
         "Sex cannot be told apart from marital status in it. Hofmann 1994, UCI, CC BY 4.0.",
         _codebook={
-            "labels": {"status": "checking account", "other_debtors": "co-applicant or guarantor"},
-            "level_labels": {
-                "status": _CHECKING,
-                "savings": _SAVINGS,
-                "installment_rate": _INSTALLMENTS,
-                "employment_duration": _YEARS,
-                "present_residence": _YEARS,
-            },
+            "labels": words.LOAN_LABELS,
+            "level_labels": words.LOAN_LEVELS,
             "limits": {
                 "housing": _rising("for free", "rent", "own"),
-                "status": _rising(*_CHECKING, low="0<= ... < 200 DM"),
+                "status": _rising(*words.CHECKING, low="0<= ... < 200 DM"),
                 "other_installment_plans": {"allowed": ["none"]},
                 "installment_rate": {"direction": "down"},
                 "savings": {"direction": "up"},
@@ -246,15 +213,25 @@ def _cards() -> Dataset:
         earlier = (f"{what} {count} months ago" for count in range(2, 7))
         labels |= dict(zip(history[kind], [f"latest {what}", *earlier], strict=True))
         limits |= dict.fromkeys(history[kind], allowed)
-    reasons = {
-        "Recent payments were late": history["delay"][:2],
-        "How promptly earlier bills were paid": history["delay"][2:],
-        "The balance on the card": history["bill"],
-        "The size of recent payments": history["paid"][:2],
-        "The size of earlier payments": history["paid"][2:],
-        "The present credit limit": ["limit"],
-        "The level of education": ["education"],
+    late = {
+        "delay_1 > 0": "Your latest payment was {delay_1} late",
+        "delay_2 > 0": "Your payment before last was {delay_2} late",
     }
+    was_late = " or ".join(f"{name} > 0" for name in history["delay"][2:])
+    unpaid = {"paid_1 == 0 and paid_2 == 0": "You made no payment in the last two months"}
+    reasons: list[tuple[str, list[str], dict[str, str]]] = [
+        ("How your recent bills were paid", history["delay"][:2], late),
+        (
+            "How your earlier bills were paid",
+            history["delay"][2:],
+            {was_late: "An earlier payment was late"},
+        ),
+        ("The balances on your card", history["bill"], {}),
+        ("The size of your recent payments", history["paid"][:2], unpaid),
+        ("The size of your earlier payments", history["paid"][2:], {}),
+        ("Your present credit limit of {limit}", ["limit"], {}),
+        ("Your level of education", ["education"], {}),
+    ]
     return Dataset(
         frame,
         name="cards",
@@ -274,8 +251,8 @@ def _cards() -> Dataset:
             "limits": limits,
             "immutable": ["limit", "education"],
             "reasons": {
-                f"R{number:02}": {"text": text, "columns": columns}
-                for number, (text, columns) in enumerate(reasons.items(), 1)
+                f"R{number:02}": {"text": text, "columns": columns, "when": when}
+                for number, (text, columns, when) in enumerate(reasons, 1)
             },
         },
     )
@@ -316,6 +293,12 @@ def _heart() -> Dataset:
                     "TA": "typical angina",
                 },
                 "FastingBS": {"0": "up to 120 mg/dl", "1": "over 120 mg/dl"},
+                "RestingECG": {
+                    "LVH": "left ventricular hypertrophy",
+                    "Normal": "normal",
+                    "ST": "ST-T abnormality",
+                },
+                "ST_Slope": {"Down": "falling", "Flat": "flat", "Up": "rising"},
                 "ExerciseAngina": {"N": "no", "Y": "yes"},
             },
             "limits": {
@@ -341,6 +324,7 @@ def _wages() -> Dataset:
         description="Hourly wages, a regression target. US Census Bureau, Current Population "
         "Survey 1985, through Berndt 1991.",
         _codebook={
+            "labels": {"union": "union membership"},
             "limits": {
                 "education": {"direction": "up", "high": 18},
                 "occupation": {"allowed": ["management", "office", "sales", "technical"]},

@@ -1,16 +1,57 @@
-"""The letter to one person. It has only their own details and the lender's words."""
+"""The words of a letter. It has only one person's own details, and what the lender has written."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
 
+import pandas as pd
+
+from fairexplain.datasets.codebook import PLACEHOLDER, Codebook
+from fairexplain.errors import FairexplainError, require_known
 from fairexplain.present.html import page
-from fairexplain.recourse.ranking import Ways
-from fairexplain.recourse.sentences import capitalized, joined
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.exact import as_written
+from fairexplain.recourse.sentences import (
+    amount_in_words,
+    capitalized,
+    joined,
+    range_in_words,
+    sentence,
+    shorten_number,
+    value_in_words,
+)
+from fairexplain.recourse.ways import Move, Ways
 
-_REFERRAL = "Your details have been referred for a further review. No decision has been made yet."
+DEFAULT_TEMPLATE = """\
+# {title}
+{decision}
+
+## The main reasons
+{basis}
+{reasons}
+
+## What would change it
+{ways}
+
+## If a detail is wrong, or you have a question
+{contact}
+
+{closing}
+"""
+#: The placeholders that stand for paragraphs and lists, and so have a line to themselves.
+_PASSAGES = ("basis", "reasons", "ways")
+_PHRASES = ("title", "decision", "lender", "date", "reference", "contact", "closing")
+_HEADING = re.compile(r"(#{1,2}) +(.*)")
+_REFERRAL = "We have referred your case for a further review. No decision has been made yet."
+#: Rounding an amount adds no more than this share to the change that is asked for.
+_MOST_ADDED = Fraction(1, 10)
+_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -22,97 +63,307 @@ class Letterhead:
     closing: str
     refusal: str
     approval: str
-    #: The desired outcome, such as: the result "good".
+    #: The lender's own layout of a refusal, or empty.
+    template: str
+    #: The desired outcome, such as: a favorable decision.
     aim: str
-    #: What could change, in words.
-    variables: Sequence[str]
-    #: Whether only advice that passes the extra checks was looked for.
-    is_checked: bool
+    codebook: Codebook
+    #: The variables that ways may change, by their names as text.
+    actions: Mapping[str, Action]
+    #: Those of them that a rule ties to others, so that their amounts cannot be rounded.
+    tied: Collection[str]
+    #: Whether ways had to pass further checks, so that finding none proves nothing about the rest.
+    is_strict: bool
 
 
 @dataclass(frozen=True)
-class WhatIf:
-    """How the details differ from those of a real person: each is a label with its value."""
+class Addressee:
+    """The person whom a letter is to."""
 
-    changed: Sequence[str] = ()
+    reference: str
+    #: Their value in each of the data's columns, by its name as text.
+    values: Mapping[str, Any]
+    is_what_if: bool = False
+    #: In a what-if, the columns that were typed in, and those that were given a typical value.
+    edited: Sequence[str] = ()
     assumed: Sequence[str] = ()
+
+
+class Code(NamedTuple):
+    """One of a person's reasons."""
+
+    text: str
+    #: The variable, if the reason is no more than its name.
+    variable: Any
+    is_knockout: bool
 
 
 @dataclass(frozen=True)
 class Refusal:
     """Why a person was refused, and what would change that."""
 
-    #: The reasons of the knock-outs that apply, and those of the score.
-    knockouts: Sequence[str]
-    reasons: Sequence[str]
+    codes: Sequence[Code]
     #: False if they were compared with those who came nearest, since nobody is accepted.
     is_against_accepted: bool
     #: ``None`` if no way was looked for. The letter then says nothing of whether there is one.
     ways: Ways | None
 
 
-def letter_html(
-    head: Letterhead, reference: str, refusal: Refusal | None = None, what_if: WhatIf | None = None
-) -> str:
-    """Write a letter of refusal or, with no ``refusal``, of approval."""
-    is_met, ways = refusal is None, None if refusal is None else refusal.ways
-    usual = f"Our assessment of your details {'gave' if is_met else 'did not give'} {head.aim}."
-    return _page(
-        head,
-        reference,
-        what_if,
-        subject="your decision, explained",
-        decision=(head.approval if is_met else head.refusal) or usual,
-        refusal=refusal,
-        lead="" if ways is None else _lead(head, ways),
-        after="" if ways is None else " ".join(_after(ways)),
+@dataclass(frozen=True)
+class _Block:
+    kind: Literal["title", "heading", "paragraph", "note", "list"]
+    text: str = ""
+    items: Sequence[str] = field(default=())
+
+
+def require_template(template: str, columns: Collection[str]) -> None:
+    """Refuse a template with a placeholder that means nothing, or with no place for the reasons."""
+    if not template.strip():
+        return
+    if re.search("[{}]", PLACEHOLDER.sub("", template)):
+        raise FairexplainError(
+            "The template has a brace that belongs to no placeholder. Write each with one pair of "
+            "braces, as in {reasons}, and use braces for nothing else."
+        )
+    names = PLACEHOLDER.findall(template)
+    require_known(names, [*_PASSAGES, *_PHRASES, *columns], "placeholder in the template")
+    if "reasons" not in names:
+        raise FairexplainError(
+            "The template has no {reasons}, and a refusal must give them. Put {reasons} on a line "
+            "of its own."
+        )
+    for line in template.splitlines():
+        for name in PLACEHOLDER.findall(line):
+            if name in _PASSAGES and line.strip() != f"{{{name}}}":
+                raise FairexplainError(
+                    f"{{{name}}} stands for whole paragraphs. Put it on a line of its own."
+                )
+
+
+def has_room_for_ways(template: str) -> bool:
+    return "{ways}" in (template.strip() or DEFAULT_TEMPLATE)
+
+
+def write_refusal(head: Letterhead, person: Addressee, refusal: Refusal) -> str:
+    reasons = [_state_reason(code, person, head.codebook) for code in refusal.codes]
+    passages = {
+        "basis": [_Block("paragraph", " ".join(_describe_basis(head, refusal)))],
+        "reasons": [_Block("list", items=reasons)],
+        "ways": [] if refusal.ways is None else list(_describe_ways(head, person, refusal.ways)),
+    }
+    decision = (
+        head.refusal or f"We have assessed your details, and they did not lead to {head.aim}."
     )
+    template = head.template or DEFAULT_TEMPLATE
+    return _write(head, person, "our decision, and our reasons", decision, template, passages)
 
 
-def referral_html(head: Letterhead, reference: str, what_if: WhatIf | None = None) -> str:
-    """Write to someone who is referred. With no decision made, there are no reasons to give."""
-    subject = "your case is being reviewed"
-    return _page(head, reference, what_if, subject=subject, decision=_REFERRAL, refusal=None)
+def write_approval(head: Letterhead, person: Addressee) -> str:
+    decision = head.approval or f"We have assessed your details, and they led to {head.aim}."
+    return _write(head, person, "our decision", decision, DEFAULT_TEMPLATE, {})
 
 
-def _page(
-    head: Letterhead, reference: str, what_if: WhatIf | None, subject: str, **parts: object
+def write_referral(head: Letterhead, person: Addressee) -> str:
+    return _write(head, person, "your case is being reviewed", _REFERRAL, DEFAULT_TEMPLATE, {})
+
+
+def _write(
+    head: Letterhead,
+    person: Addressee,
+    subject: str,
+    decision: str,
+    template: str,
+    passages: Mapping[str, list[_Block]],
 ) -> str:
+    today = date.today()
+    phrases = {
+        "title": f"What-if: {subject}" if person.is_what_if else capitalized(subject),
+        "decision": decision,
+        "lender": head.lender,
+        "date": f"{today.day} {today:%B %Y}",
+        "reference": person.reference,
+        "contact": head.contact or "Please tell whoever gave you this letter.",
+        "closing": head.closing,
+    }
+
+    def state(name: str) -> str:
+        return value_in_words(name, person.values.get(name), head.codebook)
+
+    def fill(placeholder: re.Match[str]) -> str:
+        name = placeholder[1]
+        return phrases[name] if name in phrases else state(name)
+
+    blocks: list[_Block] = []
+    for part in _read_template(template):
+        if part.text[1:-1] in _PASSAGES and PLACEHOLDER.fullmatch(part.text):
+            blocks += passages.get(part.text[1:-1], [])
+        elif text := PLACEHOLDER.sub(fill, part.text).strip():
+            blocks.append(_Block(part.kind, text))
     return page(
         "letter.html",
-        title=f"What-if: {subject}" if what_if else capitalized(subject),
-        head=head,
-        date=f"{date.today():%Y-%m-%d}",
-        reference=reference,
-        what_if=what_if,
-        **parts,
+        blocks=_drop_empty_sections(blocks),
+        is_what_if=person.is_what_if,
+        edited=[f"{head.codebook.spoken(name)} {state(name)}" for name in person.edited],
+        assumed=[f"{head.codebook.spoken(name)} {state(name)}" for name in person.assumed],
+        **phrases,
     )
 
 
-def _lead(head: Letterhead, ways: Ways) -> str:
-    names = joined(head.variables)
-    checks = " that also passes the extra checks" if head.is_checked else ""
-    if ways.status == "impossible":
-        return (
-            f"We looked only at changes to your {names}, within our limits. No change{checks} "
-            f"would give {head.aim}, among those."
-        )
-    if ways.status == "not_found":
-        return (
-            f"We found no change{checks} to give {head.aim}, among the changes to your {names} "
-            "that we tried. That does not prove that there is none."
-        )
-    lead = "Any one of these" if len(ways.sentences) > 1 else "This"
-    return f"{lead} would give {head.aim}, if all your other details stayed the same."
+def _read_template(template: str) -> Iterator[_Block]:
+    """Cut a template into headings and paragraphs, before any user's text is put into it."""
+    passage = "|".join(_PASSAGES)
+    alone = rf"^[^\S\n]*(#{{1,2}} .*|\{{(?:{passage})\}})[^\S\n]*$"
+    spaced = re.sub(alone, r"\n\1\n", "\n".join(template.splitlines()), flags=re.MULTILINE)
+    for paragraph in re.split(r"\n\s*\n", spaced):
+        heading = _HEADING.fullmatch(paragraph.strip())
+        if heading is None:
+            yield _Block("paragraph", paragraph.strip())
+        else:
+            yield _Block("title" if heading[1] == "#" else "heading", heading[2])
 
 
-def _after(ways: Ways) -> Iterator[str]:
-    if not ways.sentences:
+def _drop_empty_sections(blocks: list[_Block]) -> list[_Block]:
+    following = [*(block.kind for block in blocks[1:]), "heading"]
+    pairs = zip(blocks, following, strict=True)
+    return [block for block, after in pairs if not block.kind == after == "heading"]
+
+
+def _state_reason(code: Code, person: Addressee, codebook: Codebook) -> str:
+    """A variable that has no reason code is given with the person's value."""
+    if code.variable is None:
+        return code.text
+    name = str(code.variable)
+    remark = " (assumed)" if name in person.assumed else ""
+    return f"{code.text}: {value_in_words(name, person.values[name], codebook)}{remark}"
+
+
+def _describe_basis(head: Letterhead, refusal: Refusal) -> Iterator[str]:
+    """The sentences that say where the reasons come from."""
+    rules = sum(code.is_knockout for code in refusal.codes)
+    others = len(refusal.codes) - rules
+    if rules == 1:
+        subject = "The first reason" if others else "The reason"
+        yield f"{subject} is a fixed rule of ours, which applies whatever your other details are."
+    elif rules:
+        subject = f"Reasons 1 {'and' if rules == 2 else 'to'} {rules}" if others else "The reasons"
+        yield f"{subject} are fixed rules of ours, which apply whatever your other details are."
+    if not others:
         return
-    first = "The first" if len(ways.sentences) > 1 else "It"
-    if ways.is_least:
-        yield f"{first} begins at the smallest change that works."
+    verb = "receive" if refusal.is_against_accepted else "come nearest to"
+    compared = "also compared" if rules else "compared"
+    yield f"A computer model {compared} your details with those of people who {verb} {head.aim}."
+    if others > 1:
+        subject = "The other reasons" if rules else "These"
+        yield f"{subject} counted against you the most, the strongest first."
     else:
-        yield f"{first} begins at the smallest change that we found, and a smaller one may exist."
-    if ways.has_more or ways.status == "partial":
-        yield "There are other ways too." if ways.has_more else "There may be other ways."
+        yield f"{'The last reason' if rules else 'This'} counted against you the most."
+    yield "A reason may be something that you cannot change."
+
+
+def _describe_ways(head: Letterhead, person: Addressee, ways: Ways) -> Iterator[_Block]:
+    if not ways.moves:
+        yield _Block("paragraph", _say_there_is_no_way(head, ways))
+        return
+    worded = (
+        sentence([_describe_move(head, move, person.values[move.name]) for move in moves])
+        for moves in ways.moves
+    )
+    sentences = list(dict.fromkeys(worded))
+    subject = "Any one of these" if len(sentences) > 1 else "This"
+    verb = "would" if ways.is_proved else "should"
+    lead = f"{subject} {verb} lead to {head.aim}, if all your other details stayed the same."
+    if ways.status == "bounded":
+        lead += " Going further than it says may not work."
+    yield _Block("paragraph", lead)
+    yield _Block("list", items=sentences)
+    yield _Block("note", " ".join(_qualify_ways(head, ways)))
+
+
+def _say_there_is_no_way(head: Letterhead, ways: Ways) -> str:
+    names = joined([_possessive(head.codebook.spoken(name)) for name in head.actions])
+    looked_at = f"We looked at changes to {names}, within the limits that we set."
+    if ways.status == "impossible" and not head.is_strict:
+        return f"{looked_at} No such change would lead to {head.aim}."
+    return (
+        f"{looked_at} We found no dependable way to {head.aim} among them. "
+        "There may still be one that we did not find."
+    )
+
+
+def _qualify_ways(head: Letterhead, ways: Ways) -> Iterator[str]:
+    caps: dict[str, None] = {}
+    for move in (move for moves in ways.moves for move in moves):
+        if move.is_capped and Fraction(move.end) not in (0, Fraction(move.start)):
+            amount = amount_in_words(Fraction(move.end), head.codebook.units.get(move.name, ""))
+            name = _possessive(head.codebook.spoken(move.name))
+            caps[f"{name} {move.side} to {amount}"] = None
+    if caps:
+        yield f"We considered {joined([*caps])}, and no further."
+    if not ways.is_proved:
+        yield "We tried many of the amounts that this covers, but not every one."
+    if ways.may_have_more:
+        yield "There may be other ways too."
+    yield "This describes how we decide today, and is not a promise or an offer."
+
+
+def _describe_move(head: Letterhead, move: Move, own: Any) -> str:
+    """Write a move, as in: raise your payment from NT$500 to at least NT$2,000."""
+    codebook = head.codebook
+    name = _possessive(codebook.spoken(move.name))
+    is_known = not (pd.isna(own) or codebook.is_special(move.name, own))
+    if not move.is_number:
+        target = f'"{value_in_words(move.name, move.start, codebook)}"'
+        if move.start != move.end:
+            is_directed = head.actions[move.name].direction != "either"
+            target += " or " + (
+                "better" if is_directed else "higher" if move.side == "up" else "lower"
+            )
+        origin = f' from "{value_in_words(move.name, own, codebook)}"' if is_known else ""
+        return f"change {name}{origin} to {target}"
+
+    unit, held = codebook.units.get(move.name, ""), as_written(own) if is_known else None
+    start, end = _round_inward(head, move, held)
+    target = amount_in_words(start, unit)
+    if start != end and move.is_open:
+        target = f"{'at least' if move.side == 'up' else 'at most'} {target}"
+    elif start != end:
+        target = range_in_words(min(start, end), max(start, end), unit)
+    if held is None:
+        return f"bring {name} to {target}"
+    shown = shorten_number(held)
+    origin = amount_in_words(shown if (shown - start) * (held - start) > 0 else held, unit)
+    return f"{'raise' if start > held else 'lower'} {name} from {origin} to {target}"
+
+
+def _round_inward(head: Letterhead, move: Move, own: Fraction | None) -> tuple[Fraction, Fraction]:
+    """Round the ends of a move's range into it, where every amount works."""
+    start, end, action = Fraction(move.start), Fraction(move.end), head.actions[move.name]
+    if move.name in head.tied or action.allowed is not None or start == end:
+        return start, end
+    width = abs(end - start)
+    change = width if own is None else abs(start - own)
+    slack = _MOST_ADDED * (change if move.is_open else min(change, width))
+    near = _round_toward(start, end, action, slack)
+    far = end if move.is_open else _round_toward(end, start, action, slack)
+    is_code = any(head.codebook.is_special(move.name, float(each)) for each in (near, far))
+    return (start, end) if is_code or (far - near) * (end - start) < 0 else (near, far)
+
+
+def _round_toward(amount: Fraction, limit: Fraction, action: Action, slack: Fraction) -> Fraction:
+    """The next of an action's multiples, or else the roundest amount within ``slack``."""
+    to_whole = math.ceil if limit > amount else math.floor
+    if action.multiple is not None:
+        unit = as_written(action.multiple)
+        return to_whole(amount / unit) * unit
+    if amount == 0 or (action.step is not None and shorten_number(amount) == amount):
+        return amount
+    unit = Fraction(10) ** (math.floor(math.log10(abs(amount))) + 1 - _DIGITS)
+    while abs(to_whole(amount / unit) * unit - amount) > min(slack, abs(limit - amount)):
+        unit /= 10
+    return to_whole(amount / unit) * unit
+
+
+def _possessive(name: str) -> str:
+    if re.match("(?i)(has|is|owns) ", name):  # a statement, to which the value is yes or no
+        return f'"{name}"'
+    return name if re.match("(?i)(your|the|an?|what|how) ", name) else f"your {name}"

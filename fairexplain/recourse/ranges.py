@@ -21,7 +21,7 @@ from fairexplain.recourse.budget import Budget, Exhausted
 from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
-from fairexplain.recourse.sentences import Change, format_number, sentence
+from fairexplain.recourse.sentences import Change, sentence
 from fairexplain.recourse.surfaces.smooth import Additive
 from fairexplain.recourse.tasks import Task, run_alone
 from fairexplain.recourse.variables import Variable
@@ -232,7 +232,7 @@ def in_ranges(changes: Sequence[Change], ranges: Mapping[str, ValidRange]) -> st
 
 def _in_range(change: Change, held: ValidRange) -> str:
     # A float32 is written with its own few digits.
-    low, high = (format_number(type(change.after)(end)) for end in (held.low, held.high))
+    low, high = (change.shown(type(change.after)(end)) for end in (held.low, held.high))
     if held.low == held.high:
         return str(change) if held.to_limit else change.to(f"exactly {low}")
     target, rest = {

@@ -1,10 +1,9 @@
-"""A person's options ranked by effort: as tables, for charts, and as a letter states them."""
+"""A person's options ranked by effort: as tables, and for charts."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,7 +11,6 @@ import pandas as pd
 
 from fairexplain.datasets.schema import levels_in
 from fairexplain.recourse.answer import Answer
-from fairexplain.recourse.tasks import Task
 
 CLOSENESS = "Distance from the data"
 
@@ -156,41 +154,3 @@ def _numbers(values: pd.Series) -> pd.Series:
     if values.dtype == "float32":  # by way of text, 0.1 stays 0.1
         values = values.astype(str)
     return values.astype(float)
-
-
-@dataclass(frozen=True)
-class Ways:
-    """What a letter may say of an answer: no more than this, which a job can also store."""
-
-    status: str
-    #: Up to three options that really differ, each with its ranges.
-    sentences: list[str]
-    #: Whether the first takes the least effort, by proof.
-    is_least: bool
-    has_more: bool
-
-    @classmethod
-    def of(cls, ranking: Ranking) -> Ways:
-        answer, codebook = ranking.answer, ranking.answer.codebook
-        labels = {str(name): codebook.spoken(name) for name in answer.kinds}
-        spoken = codebook.model_copy(update={"labels": codebook.labels | labels})
-        sentences = [answer.advice(option, spoken) for option in ranking.featured]
-        return cls(
-            answer.status, sentences, ranking.least_proved, len(answer.rows) > len(sentences)
-        )
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, text: str) -> Ways:
-        return cls(**json.loads(text))
-
-
-def find_ways(answer: Answer, total: str) -> Task[Ways]:
-    """A letter's ways, ranked by this total. Other people's tasks share the calls to a model."""
-    request = answer._request
-    ranking = Ranking.of(answer, request.costs, total, is_as_asked=total == request.total)
-    for option in ranking.featured:
-        yield from answer._ranges.find(option)
-    return Ways.of(ranking)

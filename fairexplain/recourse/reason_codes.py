@@ -10,13 +10,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.arrays import arrays_of, dtypes_of
+from fairexplain.datasets.codebook import PLACEHOLDER
+from fairexplain.datasets.conditions import parse_condition
 from fairexplain.errors import FairexplainError
 from fairexplain.models.attribution.permutations import steps_of, walked
 from fairexplain.models.attribution.shapley import BACKGROUND, Shapley
 from fairexplain.models.base import Model
 from fairexplain.recourse.features import Features, features_read
 from fairexplain.recourse.goal import Goal
-from fairexplain.recourse.sentences import capitalized
+from fairexplain.recourse.sentences import capitalized, fill_in_values
 
 MOST_CODES = 4
 #: The reason of someone who is refused, though no variable sets them behind anybody in the data.
@@ -66,10 +69,42 @@ def attribution(model: Model, goal: Goal, table: Features, people: pd.DataFrame)
 
     Someone who is knocked out is given the score's reasons only if the score refuses them too.
     """
+    found = _attribute_score(table.without_policy(model), goal, table, people)
+    if len(people) and model.has_policy and goal.is_approval(model):
+        found = _apply_policy(found, model, goal, table, people)
+    return replace(found, codes=_word_for_each_person(found.codes, people, table))
+
+
+def _word_for_each_person(
+    codes: pd.DataFrame, people: pd.DataFrame, table: Features
+) -> pd.DataFrame:
+    """Give each of the owner's reasons the text that fits the person, with their values in it."""
+    codebook = table.data.codebook
+    varying = {code: r for code, r in codebook.reasons.items() if r.when or "{" in r.text}
+    if not varying:
+        return codes
+    columns = dict.fromkeys(map(str, table.columns), np.full(len(people), np.nan))
+    columns |= {str(name): values for name, values in arrays_of(people).items()}
+    texts, places = codes["text"].to_numpy(object, copy=True), codes["position"].to_numpy()
+    given, is_stated = codes["code"].to_numpy(object), ~codes["is_knockout"].to_numpy(bool)
+    is_stated &= pd.isna(codes["variable"].to_numpy())
+    for code in varying.keys() & set(given):
+        rows = np.flatnonzero(is_stated & (given == code))
+        for wording in reversed(varying[code].when):
+            is_met = parse_condition(wording.condition).met(columns)
+            texts[rows[is_met[places[rows]]]] = wording.text
+        for row in rows:
+            named = columns.keys() & PLACEHOLDER.findall(texts[row])
+            own = {name: columns[name][places[row]] for name in named}
+            texts[row] = fill_in_values(texts[row], own, codebook)
+    return codes.assign(text=pd.array(texts, dtype=codes["text"].dtype))
+
+
+def _apply_policy(
+    found: Attribution, model: Model, goal: Goal, table: Features, people: pd.DataFrame
+) -> Attribution:
+    """Put knock-outs before the score's reasons, and leave none for those who are referred."""
     scorer = table.without_policy(model)
-    found = _attribute_score(scorer, goal, table, people)
-    if not len(people) or not (model.has_policy and goal.is_approval(model)):
-        return found
     knocked_out = goal.knockout_reasons(model, people)
     counts = np.array([*map(len, knocked_out)])
     is_in_band = np.zeros(len(people), dtype=bool)
@@ -110,12 +145,13 @@ def _attribute_score(
         ("reference", model, goal), lambda: _prepare(model, goal, table)
     )
     shapley = copy(shared)  # one person's values may fail to add up, which must affect nobody else
-    reasons, members = _reasons(table, variables)
+    reasons, members = table.remembered(("reasons", variables), lambda: _reasons(table, variables))
     people = _like(people, reference.rows)
 
     # One call for both, since TreeSHAP walks the whole background in each.
-    own = people[variables]
-    borderline = reference.borderline[variables].astype(own.dtypes)
+    own, borderline = people[variables], reference.borderline
+    if dtypes_of(borderline) != dtypes_of(own):
+        borderline = borderline.astype(own.dtypes)
     both = pd.concat([own, borderline], ignore_index=True) if len(own) and len(borderline) else own
     values, to_refusal = np.split(_values(shapley, both), [len(own)])
     # A reason as large as this would alone take the average accepted person to a refusal.
@@ -123,7 +159,8 @@ def _attribute_score(
     codes = _most_adverse(reasons, values @ members, _adverse_sign(model, goal, people), decisive)
 
     unexplained = np.setdiff1d(np.arange(len(people)), codes["position"])
-    unexplained = unexplained[~goal.met(model, people.iloc[unexplained])]
+    if len(unexplained):
+        unexplained = unexplained[~goal.met(model, people.iloc[unexplained])]
     if len(unexplained):
         more = _by_decision(shapley, goal, people.iloc[unexplained], reasons, members)
         codes = pd.concat([codes, more.assign(position=unexplained[more["position"]])])
@@ -141,9 +178,11 @@ def _attribute_score(
 def _prepare(model: Model, goal: Goal, table: Features) -> tuple[Reference, Shapley]:
     """Draw the reference and read the model, which is the same work for every person."""
     reference = draw_reference(model, goal, table.frame)
-    shapley = Shapley(model, goal.label, features_read([model]), reference.rows)
-    _ = shapley.is_exact
-    return reference, shapley
+    variables = features_read([model])
+    shapley = Shapley(model, goal.label, variables, reference.rows)
+    if shapley.is_exact:  # so that each person's copy has the background read and scored already
+        shapley.prepare()
+    return replace(reference, borderline=reference.borderline[variables]), shapley
 
 
 def draw_reference(model: Model, goal: Goal, frame: pd.DataFrame) -> Reference:
@@ -248,9 +287,11 @@ def _values(shapley: Shapley, people: pd.DataFrame) -> np.ndarray:
 
 def _like(people: pd.DataFrame, background: pd.DataFrame) -> pd.DataFrame:
     """Turn people's integer columns into floats, where the background has fractions or NaN."""
-    floats = background.select_dtypes("floating").dtypes
-    integers = people.select_dtypes("integer").columns
-    return people.astype(floats[floats.index.isin(integers)].to_dict())
+    integers = {name for name, dtype in people.dtypes.items() if dtype.kind in "iu"}
+    floats = {
+        n: dtype for n, dtype in background.dtypes.items() if n in integers and dtype.kind == "f"
+    }
+    return people.astype(floats) if floats else people
 
 
 def _estimated(shapley: Shapley, people: pd.DataFrame) -> np.ndarray:

@@ -51,15 +51,15 @@ def test_ways_are_searched_over_the_stated_variables_alone():
     every = fx.explain(approves, PERSON, data=ROWS, desired=1, actionable=[*PERSON], **asked)
     assert not every.changed["pay"].any()
     text = ways(PAY_UP, "debt", "home", **asked)
-    assert "Raise pay from 40 to at least 45." in text
+    assert "Raise your pay from 40 to at least 45." in text
     assert "debt" not in text and "home" not in text
 
 
 @pytest.mark.parametrize(
     ("action", "advice"),
     [
-        (fx.Action("debt", direction="either"), "Lower debt"),
-        (fx.Action("debt", direction="both"), "Lower debt"),
+        (fx.Action("debt", direction="either"), "Lower your debt"),
+        (fx.Action("debt", direction="both"), "Lower your debt"),
         (fx.Action("home", allowed=["own"]), 'to "own"'),
         (fx.Action("home", order=["boat", "rent", "own"], direction="up"), 'to "own"'),
         (fx.Action("debt", low=0, allowed=[0, 5000]), None),
@@ -73,7 +73,7 @@ def test_what_counts_as_stated(action, advice):
 
 def test_a_rule_keeps_the_order_of_a_variable_that_is_left_out():
     home = fx.Action("home", order=["boat", "rent", "own"])
-    assert "Raise pay" in ways(PAY_UP, home, rules=[fx.IfThen("home", "up", "pay", "up")])
+    assert "Raise your pay" in ways(PAY_UP, home, rules=[fx.IfThen("home", "up", "pay", "up")])
 
 
 def test_an_earlier_versions_both_was_never_stated():
@@ -96,15 +96,15 @@ def test_a_batch_has_the_same_letters_and_reuses_only_a_run_over_their_variables
 
     notices = written()
     assert "The main reason" in notices
-    assert "No change" not in notices and "What would change it" not in notices
+    assert "No such change" not in notices and "What would change it" not in notices
     assert not fx.list_cohorts()
     model.update(limits={"pay": {"direction": "up"}})
-    assert "Lower debt" not in written() + written(people=ROWS.head(8))
+    assert "Lower your debt" not in written() + written(people=ROWS.head(8))
     model.update(actionable=["pay", "debt", "home"])
     written()
     assert len(fx.list_cohorts()) == 1
     cli(["update", model.id, "--down", "debt", "--allow", "home=own"], standalone_mode=False)
-    assert "lower debt" in written().lower()
+    assert "lower your debt" in written().lower()
     assert len(fx.list_cohorts()) == 2
 
 

@@ -26,14 +26,19 @@ def test_it_has_the_lenders_words_as_text_and_no_internal_name():
     assert not [name for name in ("bill", "clean_months", "h_own", "R1", "fx.") if name in text]
 
 
-@pytest.mark.parametrize("costs", [{}, {"bill": 10}, {"clean_months": 10, "housing": 0.1}])
-def test_its_ways_are_those_of_the_screen_under_any_costs(costs):
-    model = saved()
-    model.update(costs=costs, labels={"clean_months": "clean months"})
-    answer, text = fx.explain(model, PERSON), text_of(fx.letter(model, PERSON))
-    places = [text.index(answer.advice(option)) for option in answer.ranking().featured]
-    assert places == sorted(places)
-    assert answer.ranking().featured[0] == answer.effort(costs).idxmin()
+@pytest.mark.parametrize(
+    ("costs", "first"),
+    [
+        ({"a": 10}, "Raise your b from 0 to at least 60."),
+        ({"b": 10}, "Raise your a from 0 to at least 50."),
+    ],
+)
+def test_its_first_way_is_the_least_effort_under_the_costs(costs, first):
+    table = pd.DataFrame({"a": range(101), "b": range(101)})
+    model = fx.wrap(lambda rows: ((rows["a"] >= 50) | (rows["b"] >= 60)) * 1, favorable=1)
+    actions = [fx.Action(name, direction="up") for name in table]
+    page = fx.letter(model, {"a": 0, "b": 0}, data=table, actionable=actions, costs=costs)
+    assert f"stayed the same. {first} Raise" in text_of(page)
 
 
 def test_no_way_that_holds_is_not_called_no_way():
@@ -47,7 +52,7 @@ def test_no_way_that_holds_is_not_called_no_way():
 
     assert "to at most 500" in text_of(fx.letter(model, person, data=data))
     checked = text_of(fx.letter(model, person, data=data, must_hold=True))
-    assert "No change that also passes the extra checks" in checked
+    assert "We found no dependable way" in checked and "No such change" not in checked
 
 
 def test_a_probe_gets_no_letter(tmp_path):
@@ -67,7 +72,7 @@ def test_a_letter_states_the_real_decision_whatever_outcome_is_explored(tmp_path
     case = api.open_case(model.id)
     explored = fx.explain(model, ROWS.loc[row])
     assert explored.status == "already_met"
-    assert api.letter_of(case, explored, api.person_at(case, row)) == real
+    assert api.letter_of(case, api.person_at(case, row)) == real
     assert fx.letter(model, ROWS.loc[row]) == real
     fx.letters(model, tmp_path / "letters.zip", workers=1)
     assert zipfile.ZipFile(tmp_path / "letters.zip").read(f"letter-{row}.html").decode() == real

@@ -127,10 +127,10 @@ def test_no_knock_out_is_left_unsaid_and_one_takes_the_code_with_its_text():
 
 def test_letters_give_a_knock_out_as_text_and_no_way_that_fails():
     barred = fx.letter(MODEL, APPROVED | {"bankrupt": 1}, **ASKED)
-    assert BANKRUPT in text_of(barred) and "No change would give" in text_of(barred)
+    assert BANKRUPT in text_of(barred) and "No such change would" in text_of(barred)
     assert "<b>" not in barred and "computer model" not in barred and "bankrupt >" not in barred
     indebted = text_of(fx.letter(MODEL, APPROVED | {"debt": 45}, **ASKED))
-    assert "Raise income from 60 to at least 75." in indebted and "0.6" not in indebted
+    assert "Raise your income from 60 to at least 75." in indebted and "0.6" not in indebted
 
 
 def test_a_letter_to_someone_referred_states_no_decision():

@@ -64,7 +64,7 @@ def test_new_labels_change_only_words_and_letters_have_the_text_just_typed(tab):
     assert letter.suggested_filename == f"letter-{name}.html"
     text = letter.path().read_text("utf-8")
     assert "You may appeal." in text and f"Reference: {name}" in text
-    assert "Lower what is owed" in text and "did not give a favorable decision" in text
+    assert "Lower what is owed" in text and "did not lead to a favorable decision" in text
 
     saved.update(holdout=ROWS[:12], desired=None)
     fx.letters(saved, letter.path(), workers=1)

@@ -3,7 +3,6 @@
 import pytest
 
 import fairexplain as fx
-from fairexplain import api
 from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.request import Request
 from tests.case.lender import DOWN, ROWS, risk, saved
@@ -58,15 +57,6 @@ def test_a_deadline_reaches_no_letter_and_nothing_that_is_stored(
     assert model.work == run.recorded["work"] == kept
     model.update(seconds=None)
     assert model.work == USUAL
-
-
-def test_a_letter_is_not_written_from_an_answer_that_had_a_deadline(model, budgets):
-    case = api.open_case(model.id)
-    person = api.person_at(case, int(risk(ROWS).argmax()))
-    timed, whole = (fx.explain(case, person.values(case.data), seconds=s) for s in (1, None))
-    budgets.clear()
-    assert api.letter_of(case, timed, person) == api.letter_of(case, whole, person)
-    assert {seconds for _, seconds in budgets} <= {None}
 
 
 @pytest.mark.parametrize("name", ["seconds", "work"])

@@ -78,6 +78,7 @@ VALUES = {
     "or_better": (True, False),
     "must_hold": (True, False),
     **dict.fromkeys(["lender", "contact", "closing", "refusal", "approval"], ("Stored", "Given")),
+    "template": ("Stored\n{reasons}", "Given\n{reasons}"),
 }
 #: These need a file, a regression or a table, and have tests of their own below and elsewhere.
 APART = {"score", "decision", "tolerance", "baseline", "recorded_score", "training_rows"}

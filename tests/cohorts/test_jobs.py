@@ -107,7 +107,7 @@ def test_letters_search_only_for_what_a_finished_run_lacks(monkeypatch, tmp_path
     frame = people(8).assign(savings=[10, 20, 50, 30, 20, 10, 60, 30])
     model = fx.open_model(fx.add_model(barred, frame, favorable="yes", sensitive=["group"]))
     model.update(actionable=[fx.Action("savings", direction="up", high=100)])
-    fx.explain_all(model, keep=True, workers=1)
+    plain = fx.explain_all(model, keep=True, workers=1)
     searched, explain_batch = [], batches.explain_batch
 
     def watched(adviser, rows, letters_by):
@@ -121,7 +121,7 @@ def test_letters_search_only_for_what_a_finished_run_lacks(monkeypatch, tmp_path
     with zipfile.ZipFile(tmp_path / "letters.zip") as archive:
         for row in (0, 1):
             assert archive.read(f"letter-{row}.html").decode() == fx.letter(model, frame.loc[row])
-    assert fx.explain_all(model, keep=True).id == list_cohorts()[0].id and len(searched) == 2
+    assert fx.explain_all(model, keep=True).id == plain.id and len(searched) == 2
 
 
 def test_a_model_that_cannot_be_sent_to_workers_runs_here(monkeypatch):

@@ -97,7 +97,7 @@ def test_one_person_gets_their_decision_reasons_and_ways_in_sentences(tmp_path):
         return text_of(file.read_text(encoding="utf-8"))
 
     helped, stuck = page(0), page(1)
-    assert 'did not give the result "yes"' in helped and "Savings: 25" in helped
-    assert "Raise savings from 25 to at least 40." in helped and "debt" not in helped
-    assert f"Group: {ODD}" in stuck.replace('"', "") and "No change would give" in stuck
+    assert "did not lead to a favorable decision" in helped and "Savings: 25" in helped
+    assert "Raise your savings from 25 to at least 40." in helped and "debt" not in helped
+    assert f"Group: {ODD}" in stuck.replace('"', "") and "No such change would" in stuck
     assert run("letter", key, "--row", 40, "-o", file) == 2

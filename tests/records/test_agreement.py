@@ -119,7 +119,7 @@ def test_a_population_command_changes_the_limits_only_when_told_to_keep_them(key
         run("letter", key, "--row", PERSON.name, "-o", tmp_path / "letter.html")
         run("explain", key, "--row", PERSON.name)
         letter, printed = (tmp_path / "letter.html").read_text(), capsys.readouterr().out
-        return ["lower duration" in letter.lower(), "  - lower duration" in printed.lower()]
+        return ["lower your duration" in letter.lower(), "  - lower duration" in printed.lower()]
 
     run("update", key, "--either", "duration")
     run("population", key, "--up", "duration")

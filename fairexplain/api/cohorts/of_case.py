@@ -24,7 +24,8 @@ from fairexplain.workspace import cohorts
 def cohort_for(case: Case, *, with_letters: bool = False) -> KeptCohort:
     """The case's cohort with its settings, which is made if there is none, but not started.
 
-    One for letters takes over, from a finished cohort, everyone whose letter has no ways to state.
+    One for letters takes over whoever needs no search: those who are not refused, and those who
+    have no option of any kind, by the proof of a finished cohort that did not ask for "or better".
     """
     require_forward(case)
     workspace, peers = workspace_of(case), peers_of(case)
@@ -34,7 +35,8 @@ def cohort_for(case: Case, *, with_letters: bool = False) -> KeptCohort:
     owner: dict[str, Any] = {"model": case.id}
     if case.search is not None:
         owner = {"study": case.search.id, "candidate": case.candidate}
-    source, copied = current_cohort(case) if with_letters else None, None
+    source = current_cohort(case.asking(or_better=False)) if with_letters else None
+    copied = None
     if source is not None and source.status == "finished":
         copied = results_of(source).examined.without_options()
     with workspace.write() as db:  # one transaction, so that a double click makes one cohort

@@ -46,7 +46,7 @@ def options_view(case: api.Case, person: api.Person, details: DeltaGenerator) ->
     if answer.status in ("partial", "not_found") and not answer.cut_short:
         answer, question = _answer(case, person, deadline)
     ranking = finding_view(case, answer, deadline)
-    letter_button(case, answer, person)
+    letter_button(case, person)
     with details:
         details_view(case, person, ranking, question, deadline)
         inputs = question, answer.rows.to_numpy().tolist() if answer.cut_short else None

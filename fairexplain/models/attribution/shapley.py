@@ -124,6 +124,10 @@ class Shapley:
             return None
         return values
 
+    def prepare(self) -> None:
+        """Work out now what all exact values share, so that copies need not."""
+        _ = self._mean_score
+
     def _add_up(self, people: pd.DataFrame, values: np.ndarray) -> bool:
         assert self._structure is not None
         direction = self._direction

@@ -149,9 +149,9 @@ class Examined:
         return [*COLUMNS, KNOCKOUTS] if KNOCKOUTS in self.refused else [*COLUMNS]
 
     def without_options(self) -> Explanations:
-        """As one batch: those who are not refused, and those whose search ended with no option."""
+        """As one batch: those who are not refused, and those who have no option by proof."""
         refused = self.refused
-        stuck = refused.loc[(refused["options"] == 0) & (refused["error"] == ""), self.columns]
+        stuck = refused.loc[refused["status"] == "impossible", self.columns]
         blank = Explanations.of([{"position": 0, "status": status} for status in NOT_REFUSED])
         others = blank.people.take(np.repeat([0, 1], [len(self.accepted), len(self.referred)]))
         others = others.assign(position=np.concatenate([self.accepted, self.referred]))

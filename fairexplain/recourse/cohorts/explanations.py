@@ -31,10 +31,10 @@ from fairexplain.recourse.options import Options
 from fairexplain.recourse.person import Typed
 from fairexplain.recourse.posing import Problems
 from fairexplain.recourse.problem import Problem
-from fairexplain.recourse.ranking import Ways, find_ways
 from fairexplain.recourse.robustness import Adviser, accepts
 from fairexplain.recourse.solving import Solution
 from fairexplain.recourse.tasks import Task, run_together
+from fairexplain.recourse.ways import Ways, find_ways
 
 T = TypeVar("T")
 
@@ -45,7 +45,7 @@ _PEOPLE_A_TABLE = 256
 _OPTIONS_AT_ONCE = 200_000
 #: The work of setting up one refused person, beside what the solvers count; and of their letter.
 _WORK_A_PERSON = 40
-_WORK_A_LETTER = 500
+_WORK_A_LETTER = 100
 
 
 def explain_batch(adviser: Adviser, people: pd.DataFrame, letters_by: str | None) -> Explanations:
@@ -135,8 +135,8 @@ class _Advising:
                 found.figures["score"] = score[0]
             with suppress(FairexplainError):
                 found.figures |= yield from self._shares_that_hold(problem, solution.points)
-        if self._letters_by is not None:
-            found.ways = yield from find_ways(solver.answer(problem, solution), self._letters_by)
+        if self._letters_by is not None and solution.status != "already_met":
+            found.ways = yield from find_ways(solver, problem, solution, self._letters_by)
             found.work += _WORK_A_LETTER
         found.work += problem.budget.spent
         return found
