@@ -68,6 +68,7 @@ from .forms import ReversedDirection as ReversedDirection
 from .forms import Review as Review
 from .forms import Reviewed as Reviewed
 from .forms import Rule as Rule
+from .forms import SettingsFile as SettingsFile
 from .forms import Spec as Spec
 from .forms import StorageError as StorageError
 from .forms import Unclear as Unclear
@@ -108,6 +109,7 @@ from .forms import possible_identifiers as possible_identifiers
 from .forms import rank as rank
 from .forms import read_like as read_like
 from .forms import read_model as read_model
+from .forms import read_settings as read_settings
 from .forms import recommended as recommended
 from .forms import reconciliation_in_words as reconciliation_in_words
 from .forms import require_forward as require_forward
@@ -117,6 +119,8 @@ from .forms import resolve as resolve
 from .forms import review_from_bytes as review_from_bytes
 from .forms import score_columns as score_columns
 from .forms import score_in_words as score_in_words
+from .forms import settings_from_bytes as settings_from_bytes
+from .forms import settings_to_bytes as settings_to_bytes
 from .forms import spelling as spelling
 from .forms import store_dataset as store_dataset
 from .forms import store_model as store_model

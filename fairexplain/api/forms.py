@@ -24,6 +24,10 @@ from fairexplain.case.resolve import with_arguments as with_arguments
 from fairexplain.case.resolve import with_directions as with_directions
 from fairexplain.case.settings import REQUEST as REQUEST
 from fairexplain.case.settings import Affects as Affects
+from fairexplain.case.settings_file import SettingsFile as SettingsFile
+from fairexplain.case.settings_file import read_settings as read_settings
+from fairexplain.case.settings_file import settings_from_bytes as settings_from_bytes
+from fairexplain.case.settings_file import settings_to_bytes as settings_to_bytes
 from fairexplain.case.updating import confirm_comment as confirm_comment
 from fairexplain.case.updating import update_case as update_case
 from fairexplain.case.updating import with_answer as with_answer

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from fairexplain.api.deletion import delete_model
 from fairexplain.case.adding import new_case, store_dataset, store_model
 from fairexplain.case.case import Case, CaseHolder
 from fairexplain.case.opening import current, open_case
+from fairexplain.case.resolve import with_arguments
 from fairexplain.case.settings import RULE, Settings
+from fairexplain.case.settings_file import read_settings, settings_to_bytes
 from fairexplain.case.updating import as_settings, require_sound, update_case
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.loading import Source, load
@@ -23,6 +26,7 @@ from fairexplain.datasets.schema import Level, as_labels
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model, model_itself
 from fairexplain.models.estimator import FittedEstimator
+from fairexplain.paths import write_file
 
 
 class SavedModel(FittedEstimator, CaseHolder):
@@ -123,6 +127,14 @@ class SavedModel(FittedEstimator, CaseHolder):
         """
         self._held = updated(self._case, **settings)
 
+    def export_settings(self, path: str | Path) -> None:
+        """Write its settings as JSON, with no rows. :func:`fairexplain.add_model` takes the file.
+
+        It holds how the table is read, the answers to questions, the rule, roles, bands, criteria,
+        limits and wording. Comments, the holdout and the baseline are of one review, and stay out.
+        """
+        write_file(path, settings_to_bytes(self._case))
+
     def delete(self) -> None:
         """Delete it with its holdout and cohorts, and its data once nothing else needs that.
 
@@ -155,6 +167,7 @@ def add_model(
     recorded_score: str | None = None,
     training_rows: bool | None = None,
     allow_reversed: bool | None = None,
+    settings: str | Path | None = None,
 ) -> str:
     """Store a model with its data, and return the id that :func:`fairexplain.open_model` takes.
 
@@ -174,23 +187,30 @@ def add_model(
         training_rows: Whether it was fitted on ``data``. That is taken to be so with a holdout,
             and is otherwise unknown.
         allow_reversed: Store it though its decisions clearly run against the outcomes.
+        settings: A file from ``SavedModel.export_settings``. The data is read by it, and it takes
+            precedence over the model's own rule. The other arguments take precedence over it.
     """
-    dataset = examined_rows(data, target, favorable, sensitive, identifier=identifier)
-    of_model = {
-        "holdout": holdout,
+    file = read_settings(settings)
+    dataset = examined_rows(data, target, favorable, sensitive, file.table, identifier=identifier)
+    arguments = {
         "recorded_score": recorded_score,
         "training_rows": training_rows,
+        "allow_reversed": allow_reversed,
+        "identifier": identifier if "identifier" in file.values else None,
     }
+    stated = file.under(arguments, dataset)
     if model_itself(model) is not None:
-        case = new_case(model, dataset, name=name, allow_reversed=allow_reversed, **of_model)
-        return store_model(case)
+        model = file.with_columns(model)
+        return store_model(new_case(model, dataset, name=name, holdout=holdout, **stated))
     if holdout is not None:
         raise FairexplainError("Past decisions have no holdout. Give them as the data.")
     if recorded_score is not None or training_rows is not None:
         raise FairexplainError("Only a model has recorded scores and training rows. Give one.")
-    key = store_dataset(replace(dataset, name=name or dataset.name), as_decisions=True)
-    if allow_reversed:
-        update_case(open_case(key), allow_reversed=True)
+    dataset = replace(dataset, name=name or dataset.name)
+    require_sound(with_arguments(None, stated, data=dataset), stated)  # before anything is stored
+    key = store_dataset(dataset, as_decisions=True)
+    if stated:
+        update_case(open_case(key), **stated)
     return key
 
 

@@ -46,24 +46,26 @@ def add_model(
     holdout: Annotated[Path | None, Option(help="The people to examine, if not DATA.")] = None,
     holdout_favorable: cases.HoldoutFavorable = None,
     name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
+    settings: cases.SettingsFile = None,
 ) -> None:
     """Hand in a model made elsewhere, with its data, so that the dashboard can open it."""
     rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
     rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
-    read = api.read_model(file, trusted)
-    flags = common.DataFlags(data, target, favorable, drop, review, identifier)
+    fitting = cases.read_fitting(
+        recorded_score, training_rows, levels, iterations, missing, given_as, filled, confirmed
+    )
+    read, kept = api.read_model(file, trusted), common.read_settings(settings)
+    flags = common.DataFlags(data, target, favorable, drop, review, identifier, kept)
     dataset = flags.load_examined(sensitive)
-    cases.require_named_class(read, dataset, rule)
+    stated = flags.over_file(rule | fitting, dataset)
+    cases.require_named_class(read, dataset, stated)
+    model = fx.wrap(read.model, features=feature) if feature else read.model
     case = api.new_case(
-        fx.wrap(read.model, features=feature) if feature else read.model,
+        kept.with_columns(model) if kept else model,
         dataset,
         name=name or file.stem,
         holdout=cases.read_other_rows(dataset, holdout, holdout_favorable),
-        identifier=False if identifier == common.NONE else None,
-        **rule,
-        **cases.read_fitting(
-            recorded_score, training_rows, levels, iterations, missing, given_as, filled, confirmed
-        ),
+        **stated,
     )
     case = api.open_case(api.store_model(case, file=read))
     cases.tell_of_holdout(case, "the holdout")
@@ -93,15 +95,17 @@ def add_decisions(
     drop: common.Drop = None,
     review: common.ReviewFile = None,
     name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
+    settings: cases.SettingsFile = None,
 ) -> None:
     """Keep a file of scores or past decisions, with no model, for a report and the dashboard."""
-    rows = common.DataFlags(data, target, favorable, drop, review, identifier).load_examined()
+    kept = common.read_settings(settings)
+    flags = common.DataFlags(data, target, favorable, drop, review, identifier, kept)
+    rows = flags.load_examined()
     stated = cases.read_rule(threshold, favorable_side, None, favorable_decision, allow_reversed)
     stated |= cases.read_policy(refer, knockouts, None, confirm_knockouts)
     stated |= common.given(decision=decision, score=score, sensitive=sensitive or None)
-    if identifier == common.NONE:
-        stated["identifier"] = False
-    fx.audit(None, rows, **stated)  # a mistake comes out before anything is stored
+    stated = flags.over_file(stated, rows)
+    fx.audit(api.with_arguments(None, stated, data=rows))  # a mistake shows before it is stored
     case = api.update_case(api.open_case(fx.add_model(None, rows, name=name)), **stated)
     cases.show_rule(case, to_stderr=True)
     typer.echo(case.id)

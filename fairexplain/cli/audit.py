@@ -37,6 +37,7 @@ def audit(
     identifier: common.Identifier = None,
     drop: common.Drop = None,
     review: common.ReviewFile = None,
+    settings_file: cases.SettingsFile = None,
     decision: cases.Decision = None,
     score: cases.Score = None,
     recorded_score: cases.RecordedScore = None,
@@ -73,6 +74,8 @@ def audit(
     common.require_writable(csv)
     if study is None and (candidate is not None or test):
         raise FairexplainError("--candidate and --test need --study.")
+    if settings_file is not None and (study or rows):
+        raise FairexplainError("--settings goes with one file of rows. A saved model has its own.")
     if study is not None and (model or rows or (test and data)):
         raise FairexplainError(
             "--study brings its own model and test rows. Leave out --model, and give either --test "
@@ -105,13 +108,14 @@ def audit(
         raise FairexplainError("Name the data, a saved model, or a study with --study.")
     elif rows is not None and (model or not api.is_case_id(data)):
         raise FairexplainError("A second file of rows goes only with a saved model's id.")
-    elif rows is not None or cases.is_saved(data, model, drop, review):
+    elif rows is not None or cases.is_saved(data, model, drop, review, settings_file):
         saved = api.open_case(data)
     else:
         saved = None
 
     if saved is None:
-        flags = common.DataFlags(str(data), target, favorable, drop, review, identifier)
+        kept = common.read_settings(settings_file)
+        flags = common.DataFlags(str(data), target, favorable, drop, review, identifier, kept)
         case = cases.from_files(flags, model, trusted, settings)
     else:
         if rows is not None and (drop or review):

@@ -40,6 +40,9 @@ MODEL_FILES = (
     "a file of joblib."
 )
 ModelFile = Annotated[Path | None, Option(help=MODEL_FILES)]
+SettingsFile = Annotated[
+    Path | None, Option("--settings", help="A file from `fairexplain settings`. Flags override it.")
+]
 Trusted = Annotated[
     bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
 ]
@@ -259,15 +262,15 @@ def from_files(
 ) -> api.Case:
     """A case that is not stored. With no model file, it is of scores or past decisions."""
     data = flags.load_examined()
-    if flags.identifier == common.NONE:
-        settings = settings | {"identifier": False}
+    settings = flags.over_file(settings, data)
     if file is None:
         if "threshold" in settings and settings.get("score") is None:
             raise FairexplainError("--threshold needs --model or --score.")
         return api.with_arguments(None, settings, data=data)
     read = api.read_model(file, trusted)
     require_named_class(read, data, settings)
-    return api.with_arguments(read.model, {"name": file.name, **settings}, data=data)
+    model = flags.file.with_columns(read.model) if flags.file else read.model
+    return api.with_arguments(model, {"name": file.name, **settings}, data=data)
 
 
 def require_named_class(file: api.ModelFile, data: fx.Dataset, rule: dict[str, Any]) -> None:

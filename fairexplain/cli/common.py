@@ -85,6 +85,8 @@ class DataFlags:
     drop: list[str] | None
     review: Path | None
     identifier: str | None
+    #: What --settings says, if it is given.
+    file: api.SettingsFile | None = None
 
     def load(self, sensitive: list[str] | None = None) -> fx.Dataset:
         return fx.load(
@@ -99,7 +101,9 @@ class DataFlags:
 
     def load_examined(self, sensitive: list[str] | None = None) -> fx.Dataset:
         """Load rows that may have no target, and print all that was dropped or changed."""
-        review = api.as_review(self.review)
+        if self.file and self.review:
+            raise FairexplainError("A settings file holds a review. Leave out --review.")
+        review = self.file.table if self.file else api.as_review(self.review)
         review = review.changed(drop=list(dict.fromkeys([*review.drop, *(self.drop or ())])))
         data = api.examined_rows(
             self.source,
@@ -111,6 +115,16 @@ class DataFlags:
         )
         tell(data.notes)
         return data
+
+    def over_file(self, flags: dict[str, Any], data: fx.Dataset) -> dict[str, Any]:
+        """The settings of these flags and, for the rest, those of the settings file."""
+        if self.identifier == NONE:
+            flags = flags | {"identifier": False}
+        return self.file.under(flags, data) if self.file else flags
+
+
+def read_settings(path: Path | None) -> api.SettingsFile | None:
+    return None if path is None else api.read_settings(path)
 
 
 def read_identifier(column: str | None) -> Any:

@@ -31,7 +31,9 @@ from fairexplain.errors import FairexplainError, listing, require_known
 
 def correct(data: Dataset, review: Review) -> Dataset:
     """Apply a review to typed data. What the review leaves open stays as it is."""
-    data = replace(data, _review={**data._review, **_shared_settings(review)})
+    data = _remembering(data, review)
+    if review.is_inherited:
+        data, review = _without_absent_columns(data, review)
     entries = codebook_entries(review)
     data = _without_columns(with_codebook(data, entries), review)
     data = _with_roles(_with_identifier(data, review), review)
@@ -83,10 +85,30 @@ def spelled_as(wanted: Level, levels: Sequence[Level]) -> Level:
     return alike[0] if len(alike) == 1 else wanted
 
 
-def _shared_settings(review: Review) -> dict[str, Any]:
-    """The stated settings that also hold for another file from the same source."""
-    shared = {"encoding", *CELL_SETTINGS, "kinds", "drop", "gaps"}
-    return review.model_dump(mode="json", include=shared, exclude_defaults=True)
+def _remembering(data: Dataset, review: Review) -> Dataset:
+    """Keep what the review states for other files from the same source, and for this one alone."""
+    shared, layout = (
+        review.model_dump(mode="json", include=names, exclude_defaults=True)
+        for names in (
+            {"encoding", *CELL_SETTINGS, "kinds", "drop", "gaps"},
+            {"separator", "sheet", "header_line", "unknown_outcomes"},
+        )
+    )
+    reading = data._reading | {"layout": layout} if layout else data._reading
+    return replace(data, _review={**data._review, **shared}, _reading=reading)
+
+
+def _without_absent_columns(data: Dataset, review: Review) -> tuple[Dataset, Review]:
+    """Another table's review, for rows that may have no outcome yet, and nothing to drop."""
+    absent = [name for name in (*review.drop, review.target) if name and name not in data.frame]
+    changes: dict[str, Any] = {"drop": [name for name in review.drop if name not in absent]}
+    stated = review.model_dump()
+    for setting in ("kinds", "orders", "labels", "level_labels", "units"):
+        changes[setting] = {n: each for n, each in stated[setting].items() if n not in absent}
+    if review.target in absent:
+        data = _noted(data, f"There is no {review.target!r}, so the outcomes are unknown.")
+        changes |= {"target": None, "favorable": None}
+    return data, review.changed(**changes)
 
 
 def codebook_entries(review: Review) -> dict[str, Any]:

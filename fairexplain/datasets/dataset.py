@@ -50,6 +50,8 @@ class ReadingLog(TypedDict, total=False):
     fractions: list[str]
     #: Settings of a review that were found in the file, such as its decimal mark.
     found: dict[str, Any]
+    #: Those that were stated for this file alone, such as its sheet.
+    layout: dict[str, Any]
     #: Whether its cells were text, as in a CSV file, and those that differ from their values.
     is_text: bool
     spellings: dict[str, SpellingRecord]

@@ -62,6 +62,24 @@ def inherited_review(data: Dataset) -> Review:
     return InheritedReview(**settings, identifier=data.identifier)
 
 
+def portable_review(data: Dataset) -> Review:
+    """All that was said or found of the data's file, for reading another without the data."""
+    data = data.expanded
+    review = inherited_review(data)
+    kinds, orders = dict(review.kinds), {}
+    for name, values in data.frame.items():
+        if not isinstance(values.dtype, pd.CategoricalDtype):
+            continue
+        levels = values.cat.categories.tolist()
+        if levels and all(isinstance(level, str) and _DATE.match(level) for level in levels):
+            continue  # later rows have other dates
+        kinds[str(name)] = kind_of(values)
+        if values.cat.ordered:
+            orders[str(name)] = levels
+    codebook = data.codebook.model_dump(mode="json")
+    return review.changed(**data._reading.get("layout", {}), **codebook, kinds=kinds, orders=orders)
+
+
 def baseline_rows(source: Any, data: Dataset) -> pd.DataFrame:
     """Earlier rows to compare with ``data``. A file is read as the data was, and a frame is not."""
     if is_frame(source) or isinstance(source, Dataset):

@@ -1,9 +1,11 @@
-"""Findings as a block."""
+"""Findings as a block, in brief, and as JSON."""
 
 from __future__ import annotations
 
+import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,7 +13,7 @@ import pandas as pd
 from fairexplain.fairness import checks
 from fairexplain.fairness.criteria import CRITERIA
 from fairexplain.fairness.findings import STATUSES
-from fairexplain.present.blocks import Verdict, Verdicts
+from fairexplain.present.blocks import Block, Notes, Verdict, Verdicts
 from fairexplain.present.terms import Heading
 from fairexplain.recourse.cohorts import checks as recourse
 from fairexplain.recourse.sentences import joined
@@ -45,6 +47,26 @@ def verdicts(
         "none of them is a verdict of law."
     )
     return Verdicts([_verdict(row) for row in table.itertuples()], table, note)
+
+
+def findings_in_brief(table: pd.DataFrame, subject: str, notes: Sequence[str]) -> list[Block]:
+    """The flagged and inconclusive findings in full, the others by name, and then the notes."""
+    is_open = table["status"].isin(["flagged", "inconclusive"])
+    blocks: list[Block] = [f"{tally(table)} {subject}."]
+    if is_open.any():
+        blocks.append(replace(verdicts(table[is_open], level=0), note=""))
+    for status, own in table[~is_open].groupby("status", sort=False):
+        blocks.append(f"{str(status).upper()}: {'; '.join(own['title'])}.")
+    return [*blocks, Notes(notes)]
+
+
+def findings_as_json(table: pd.DataFrame, subject: str, notes: Sequence[str]) -> str:
+    """The findings for a program. A figure that is unknown or has no bound is null."""
+    records = table.drop(columns="table").to_json(orient="records", double_precision=15)
+    findings = json.loads(records)
+    status = min(table["status"], key=STATUSES.index)
+    content = {"status": status, "subject": subject, "findings": findings, "notes": notes}
+    return json.dumps(content, indent=2)
 
 
 def tally(table: pd.DataFrame) -> str:

@@ -12,7 +12,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.audit.policy_form import policy_form
 from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.own.model_view import identifier_input
+from fairexplain.dashboard.own.model_view import identifier_input, settings_download
 from fairexplain.dashboard.text import escape
 from fairexplain.errors import FairexplainError
 from fairexplain.present.terms import TERMS
@@ -57,6 +57,8 @@ def groups_form(case: api.Case, *, is_for_audit: bool = True) -> None:
             _proxy(case)
             if not settings.proxy:
                 _values(case)
+        if is_for_audit:
+            settings_download(case)
 
 
 def _legitimate_columns(case: api.Case) -> None:

@@ -44,11 +44,12 @@ def model_form() -> None:
         file = kept_file(label, "model file", lambda file: file, _MODEL_FILE)
     with right:
         table_uploader("Its table, with one row a person: CSV, Excel or Parquet", upload.KEY)
-    key = _data_picker(has_model=file is not None)
-    data = None if key is None else _reviewed(key)
+    settings_id, settings = _settings_file()
+    key = _data_picker(has_model=file is not None, settings=settings)
+    data = None if key is None else _reviewed(key, settings if settings_id else None)
     if key is None or data is None or file is None:
         return
-    checked, memory = _opened(file.file_id, file), Memory(file.file_id)
+    checked, memory = _opened(file.file_id, file), Memory(file.file_id + settings_id)
     if _lacks_columns(key, checked.model, data):
         return
     # Filled in last: an error there must not take the holdout's box, and its file, off the page.
@@ -66,9 +67,10 @@ def model_form() -> None:
     case = None
     with fields, errors_as_messages():
         name = st.text_input("Name", PurePath(file.name).stem, width=420, **memory.widget("name"))
-        model = _with_columns(checked.model, data)
+        model = _with_columns(settings.with_columns(checked.model), data)
         if model is not None:
-            unstored = _checked(api.new_case(model, data, name=name, holdout=holdout), memory)
+            stated = api.new_case(model, data, name=name, holdout=holdout, **settings.values)
+            unstored = _checked(stated, memory)
             case = None if unstored is None else _with_rule(unstored, memory.key("rule"))
     is_ready = case is not None and (draft is None or holdout is not None)
     if action_button("Add the model", type="primary", disabled=not is_ready) and case is not None:
@@ -77,12 +79,23 @@ def model_form() -> None:
         if key == upload.KEY:
             upload.store()
         state.select_model(stored)
-        upload.discard("model file")
-        upload.discard("holdout")
+        for box in ("model file", "holdout", "settings file"):
+            upload.discard(box)
         st.rerun()
 
 
-def _data_picker(*, has_model: bool) -> str | None:
+def _settings_file() -> tuple[str, api.SettingsFile]:
+    """The id of an uploaded settings file and what it says, or else no id and no settings."""
+    is_open = bool(st.session_state.get("settings file"))
+    with st.expander("Start from the settings of an earlier review", is_open):
+        about = "Download one from a saved model. It fills in the roles, the rule and the rest."
+        file = kept_file("Settings file", "settings file", lambda file: file, about)
+    if file is None:
+        return "", api.SettingsFile()
+    return file.file_id, api.settings_from_bytes(file.getvalue())
+
+
+def _data_picker(*, has_model: bool, settings: api.SettingsFile) -> str | None:
     """A table that has just been uploaded or opened takes the place of an earlier pick."""
     choices, opened = upload.choices(), state.selected("dataset")
     usual = upload.KEY if upload.KEY in choices else opened if opened in choices else None
@@ -106,15 +119,22 @@ def _data_picker(*, has_model: bool) -> str | None:
             state.select(
                 dataset=upload.store() if key == upload.KEY else key, study=None, model=None
             )
+            if settings.values:
+                api.update_case(state.case(), **settings.values)
             st.switch_page("pages/audit.py")
     return key
 
 
-def _reviewed(key: str) -> fx.Dataset | None:
+def _reviewed(key: str, settings: api.SettingsFile | None) -> fx.Dataset | None:
     """For the upload, this asks what a model needs to be known of it."""
     draft = upload.draft()
     if key != upload.KEY or draft is None:
-        return state.dataset(key)
+        data = state.dataset(key)
+        return data if settings is None else fx.load(data, review=settings.table)
+    applied = upload.derived(upload.KEY)
+    if settings is not None and applied.get("settings") != settings.table:
+        applied["settings"] = settings.table  # only once, so that it can then be corrected
+        draft.start_over(settings.table)
     whole = read_or_ask(draft, partial(upload.whole, draft))
     if whole is None:
         return None
@@ -173,7 +193,7 @@ def _checked(case: api.Case, memory: Memory) -> api.Case | None:
     # What was said of a table with other columns does not hold for this one.
     memory = memory.within([*case.dataset.frame, *case.people])
     stated = memory.value("fitting", dict[str, Any]())
-    if "recorded_score" not in stated:
+    if "recorded_score" not in stated and case.settings.recorded_score is None:
         likely = api.likely_recorded_score(case.changed(**stated))
         stated |= {} if likely is None else {"recorded_score": likely}
 

@@ -9,6 +9,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.downloads import download_button
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.decision_rule import (
     is_refused,
@@ -66,6 +67,7 @@ def model_card(case: api.Case) -> None:
                     "pages/options.py": "See a person's options",
                 }
             )
+            settings_download(case)
             _delete_button(case.id, label)
         # Whether it is open must not follow the rule, or it would close as that is corrected.
         was_reversed = st.session_state.setdefault(f"{case.id}/was reversed", is_reversed)
@@ -73,6 +75,19 @@ def model_card(case: api.Case) -> None:
         _folded(case, "Its recorded scores, and how it was fitted", "fact_check", _fitting_form)
         _folded(case, "Change its name, identifier or holdout", "edit", _details_form)
         _folded(case, "Reason codes and letters for a new batch", "mail", batch_form)
+
+
+def settings_download(case: api.Case) -> None:
+    download_button(
+        "Download its settings",
+        lambda: api.settings_to_bytes(api.current(case)),
+        "settings.json",
+        key="settings",
+        icon=":material/download:",
+        type="tertiary",
+        help="How its table is read, its rule, groups, criteria and wording, with no rows. Use the "
+        "file for the next review, or keep it under version control.",
+    )
 
 
 def _folded(
