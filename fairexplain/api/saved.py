@@ -20,12 +20,14 @@ from fairexplain.case.settings import RULE, Settings
 from fairexplain.case.settings_file import read_settings, settings_to_bytes
 from fairexplain.case.updating import as_settings, require_sound, update_case
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.holdout import respell_like
 from fairexplain.datasets.loading import Source, load
 from fairexplain.datasets.review import Review
 from fairexplain.datasets.schema import Level, as_labels
 from fairexplain.errors import FairexplainError
-from fairexplain.models.base import Model, model_itself
+from fairexplain.models.base import Model, as_pandas, model_itself, spelled
 from fairexplain.models.estimator import FittedEstimator
+from fairexplain.models.knockouts import columns_of
 from fairexplain.paths import write_file
 
 
@@ -97,7 +99,12 @@ class SavedModel(FittedEstimator, CaseHolder):
         return self._case.rule_in_words
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        return self._predictor.predict(frame)
+        model, frame = self._predictor, as_pandas(frame)
+        if model.knockouts and isinstance(frame, pd.DataFrame):
+            # Or else " Rent" would pass a knock-out on "rent".
+            names = spelled(columns_of(model.knockouts), frame.columns)
+            frame = respell_like(self.data, frame, names)
+        return model.predict(frame)
 
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         return self._predictor.predict_proba(frame)

@@ -158,11 +158,11 @@ def _require_file_rule(case: Case, given: set[str]) -> None:
 def _reversal(case: Case) -> str | None:
     """Why the direction of the score is taken to be reversed, or ``None`` if it is not."""
     direction = case.direction
-    if case.settings.knockouts:
-        case = case.changed(knockouts=())
     settings, model = case.settings, case.model
+    if settings.knockouts and model is not None and not model.has_scores:
+        case = case.changed(knockouts=())  # they could hide that its own decisions are reversed
     rule = None if model is None else model.rule
-    if rule is not None and not 0 <= rule.threshold <= 1:
+    if rule is not None and rule.score_of is None:
         decided = _decided(case, case.people.iloc[:: len(case.people) // _DRAWS[0][0] + 1])
         if decided is not None and decided.scores is not None:
             require_same_scale(rule, decided.scores.values)

@@ -43,6 +43,27 @@ def read_like(
     return with_missing_handled(rows, review, like=data)
 
 
+def respell_like(data: Dataset, frame: pd.DataFrame, names: Collection[Any]) -> pd.DataFrame:
+    """The rows with the text of these columns as the data has it: " Rent" is rent, and "?" a gap.
+
+    Unlike ``read_like``, it keeps every row and column, and leaves unknown levels as they are.
+    """
+    frame = frame.copy(deep=False)
+    for name in names:
+        is_text = name in frame and kind_of(frame[name]) != "numeric"
+        if not (is_text and name in data.frame and kind_of(data.frame[name]) != "numeric"):
+            continue
+        known = levels_in(data.frame[name])
+        if others := [x for x in levels_in(frame[name]) if isinstance(x, str) and x not in known]:
+            usual: dict[str, Any] = {spelling_key(x): x for x in known if isinstance(x, str)}
+            usual = dict.fromkeys(map(spelling_key, inherited_review(data).gap_marks)) | usual
+            column = frame[name].astype(object)
+            for cell in others:
+                column = column.mask(column == cell, usual.get(spelling_key(cell), cell))
+            frame[name] = column
+    return frame
+
+
 def inherited_review(data: Dataset) -> Review:
     """How to read another file from the same source. Its sheet and layout are its own."""
     settings = {"gap_marks": Review().gap_marks, **data._reading.get("found", {}), **data._review}

@@ -320,7 +320,7 @@ def _has_few_outcomes(evidence: Evidence) -> bool:
 def _auc(evidence: Evidence) -> Measurements:
     if "auc" not in summary(evidence).index:
         return _NO_OUTCOMES if evidence.scored.has("scores") else _NO_SCORES
-    known, (_, low, high) = evidence.scored.with_outcome, summary(evidence).loc["auc"]
+    known, (_, low, high) = evidence.scored.with_score_and_outcome, summary(evidence).loc["auc"]
     auc, error = delong(placements(known), known)
     words = (
         f"The AUC is {auc:.3f} ({low:.3f} to {high:.3f}), and KS {measured(evidence, 'ks'):.3f}."
@@ -354,12 +354,13 @@ def _calibration(evidence: Evidence) -> Measurements:
     error = measured(evidence, "calibration_error")
     if error is None:
         return "It needs true outcomes, and scores that are probabilities."
-    given, seen = (measured(evidence, name) for name in ("mean_score", "base_rate"))
+    known = evidence.scored.with_score_and_outcome
+    given, seen = known.mean(known.scores), known.mean(known.outcomes)
     words = (
         f"The probabilities lie {100 * error:.1f} points from the observed rates. Their mean is "
         f"{given:.1%}, and {seen:.1%} had the favorable outcome."
     )
-    p_value = calibration_p(evidence.scored.with_outcome)
+    p_value = calibration_p(known)
     return _of_everyone(evidence, [Measurement(error, p_value, words, _has_few_outcomes(evidence))])
 
 

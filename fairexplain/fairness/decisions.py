@@ -46,7 +46,7 @@ _BORDERLINE = 500
 class Scores:
     """People's scores on their owner's scale, and the side of them that is favorable."""
 
-    #: NaN for someone in a file whom a knock-out refused, and who was never scored.
+    #: NaN for someone whom a knock-out refuses, and who was not or cannot be scored.
     values: np.ndarray
     side: Side
     #: ``None`` where the decisions are not known to come from a cut-off on these scores.
@@ -81,9 +81,6 @@ class Scores:
         return merit(self.values.astype(float), self.side, is_probability=self.is_probability)
 
     def added_to(self, sample: Sample) -> Sample:
-        """The sample with these scores, unless someone with an outcome has none."""
-        if np.isnan(self.values[sample.known]).any():
-            return sample
         return replace(sample, scores=self.merit, is_probability=self.is_probability)
 
 
@@ -143,15 +140,24 @@ class Decisions:
         if not self.model.knockouts:
             return None
         by_score, is_out = self.favored.astype(float), self._met.any(axis=1)
+        by_score[self.is_unscorable] = np.nan
+        is_out &= ~self.is_unscorable
         if is_out.any():
             by_score[is_out] = replace(self.by_score, frame=self.frame[is_out]).favored
         return KnockedOut(self.model.knockouts, self._met, by_score)
 
     @cached_property
+    def is_unscorable(self) -> np.ndarray:
+        return self.model.find_unscorable(self.frame)
+
+    @cached_property
     def by_score(self) -> Decisions:
-        """The same model's decisions with no knock-out and no referral."""
+        """The same model's decisions with no knock-out and no referral, for those it can score."""
         model = self.model.without_policy
-        return self if model is self.model else replace(self, model=model)
+        if model is self.model:
+            return self
+        frame = self.frame[~self.is_unscorable] if self.is_unscorable.any() else self.frame
+        return replace(self, model=model, frame=frame)
 
     @cached_property
     def _met(self) -> np.ndarray:

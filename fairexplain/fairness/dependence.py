@@ -28,12 +28,12 @@ def dependence(evidence: Evidence) -> pd.DataFrame | None:
     means, gaps = group_means(evidence), drivers(evidence)
     if means is None or gaps is None or evidence.asked is None:
         return None
-    asked, members = evidence.asked[0].by_score, evidence.members(DRAWN)
+    asked, members = evidence.asked[0].by_score, evidence.members(DRAWN, scored=True)
     places, drawn = np.unique(np.concatenate([*members.values()]), return_inverse=True)
     sizes = gaps["contribution"].abs().groupby(gaps["column"]).max().reindex(means.values.columns)
     found, derived = [], derived_in(evidence.frame, evidence.codebook)
     for name in sizes.sort_values(ascending=False, kind="stable").index[:MOST_COLUMNS]:
-        values = _grid(without_codes(evidence.frame[[name]], evidence.codebook)[name])
+        values = _grid(without_codes(asked.frame[[name]], evidence.codebook)[name])
         if not len(values):
             continue
         rows = evidence.frame.iloc[np.tile(places, len(values))].copy(deep=False)

@@ -77,7 +77,7 @@ def rank_test(sample: Sample) -> tuple[float, float]:
     It ranks by the score where there is one, since an extreme cut-off hides the direction. Without
     one, the AUC of the decisions is their balanced accuracy.
     """
-    known = sample.known
+    known = sample.has_score_and_outcome
     ranked = (sample.scores if sample.has("scores") else sample.decisions)[known]
     is_good, people = sample.outcomes[known], int(known.sum())
     good = int(is_good.sum())

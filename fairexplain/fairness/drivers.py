@@ -38,20 +38,28 @@ class GroupMeans:
 @analysis
 def _shapley(evidence: Evidence) -> Shapley:
     assert evidence.asked is not None
-    decisions, frame = evidence.asked[0].by_score, evidence.frame
-    columns = [name for name in decisions.features if name in frame]
-    return Shapley(decisions.model, decisions.favorable, columns, background_of(frame))
+    decisions = evidence.asked[0].by_score
+    columns = [name for name in decisions.features if name in decisions.frame]
+    return Shapley(decisions.model, decisions.favorable, columns, background_of(decisions.frame))
 
 
 @analysis
 def group_means(evidence: Evidence) -> GroupMeans | None:
-    if evidence.varied is None or not evidence.inputs:
+    if evidence.varied is None or not evidence.inputs or not evidence.is_scored.any():
         return None
-    frame, weights, shapley = evidence.frame, evidence.decided.person_weights, _shapley(evidence)
-    members, drawn = evidence.members(), None
+    frame, weights, shapley = (
+        _scored_rows(evidence),
+        evidence.decided.person_weights,
+        _shapley(evidence),
+    )
+    members, drawn = evidence.members(scored=True), None
+    among_scored = evidence.is_scored.cumsum() - 1
 
     def means(values: np.ndarray) -> np.ndarray:
-        return np.array([np.average(values[own], 0, weights[own]) for own in members.values()])
+        """Each group's mean, of values for those who are scored."""
+        return np.array(
+            [np.average(values[among_scored[own]], 0, weights[own]) for own in members.values()]
+        )
 
     is_affordable = shapley.is_exact and shapley.cost * len(frame) <= _MOST_NODES
     values = shapley.exact(frame) if is_affordable else None
@@ -87,16 +95,24 @@ def drivers(evidence: Evidence) -> pd.DataFrame | None:
     return pd.DataFrame(rows, columns=["attribute", "group", "column", "contribution", "auc_lost"])
 
 
+def _scored_rows(evidence: Evidence) -> pd.DataFrame:
+    assert evidence.asked is not None
+    return evidence.asked[0].by_score.frame
+
+
 def _own_scores(evidence: Evidence, shapley: Shapley) -> np.ndarray:
-    """Everyone's score on the Shapley values' scale, if possible from the answers already given."""
+    """The scored people's scores on the Shapley values' scale, if possible from earlier answers."""
     if evidence.scores is None:
         if evidence.knocked_out is not None:
-            return evidence.knocked_out.by_score
+            return evidence.knocked_out.by_score[evidence.is_scored]
         return evidence.decided.decisions.astype(float)
-    scores = shapley.rescale(evidence.scores.merit)
+    rows, scores = (
+        _scored_rows(evidence),
+        shapley.rescale(evidence.scores.merit[evidence.is_scored]),
+    )
     # A rule may cut another number, such as the chance of a third class.
-    is_same = np.allclose(sample_of(scores), shapley.scores(sample_of(evidence.frame)), atol=1e-5)
-    return scores if is_same else shapley.scores(evidence.frame)
+    is_same = np.allclose(sample_of(scores), shapley.scores(sample_of(rows)), atol=1e-5)
+    return scores if is_same else shapley.scores(rows)
 
 
 def _estimated(evidence: Evidence, shapley: Shapley, groups: int) -> tuple[int, np.ndarray]:
@@ -109,7 +125,7 @@ def _estimated(evidence: Evidence, shapley: Shapley, groups: int) -> tuple[int, 
     if not is_exact:
         size = _MOST_ROWS // (2 * (len(shapley.columns) + 1) * groups)
     size = int(np.clip(size, _FEWEST_DRAWN, _MOST_DRAWN))
-    people = evidence.frame.iloc[np.concatenate([*evidence.members(size).values()])]
+    people = evidence.frame.iloc[np.concatenate([*evidence.members(size, scored=True).values()])]
     walks = np.tile(np.arange(size), groups)
     values = shapley.exact(people) if is_exact else shapley.along(people, walks)
     if values is None:  # they did not add up, and ``shapley`` is no longer exact
@@ -123,16 +139,16 @@ def count_shuffled(evidence: Evidence) -> int:
     shapley, most = _shapley(evidence), _MOST_SHUFFLED
     if not shapley.can_swap:
         most = int(np.clip(_MOST_ROWS // len(shapley.columns), _FEWEST_SHUFFLED, most))
-    return min(most, int(evidence.decided.known.sum()))
+    return min(most, int((evidence.decided.known & evidence.is_scored).sum()))
 
 
 def _auc_lost(evidence: Evidence) -> dict[str, float]:
     """The AUC that is lost when each column is shuffled among the people, with no new fit."""
     sample, auc, shapley = evidence.scored, METRICS["auc"], _shapley(evidence)
-    if not auc.applies_to(sample):
+    if not (auc.applies_to(sample) and sample.has_score_and_outcome.any()):
         return dict.fromkeys(shapley.columns, np.nan)
     random, count = np.random.default_rng(evidence.seed), count_shuffled(evidence)
-    order = random.permutation(np.flatnonzero(sample.known))
+    order = random.permutation(np.flatnonzero(sample.has_score_and_outcome))
     places = order[_balance_outcomes(sample.outcomes[order], count)]
     rows, sample = evidence.frame.iloc[places], sample.among(places)
     donors = evidence.frame.iloc[order[:count]].copy(deep=False)

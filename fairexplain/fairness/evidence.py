@@ -98,6 +98,13 @@ class Evidence:
             return self.score_column[1]
         return None if self.asked is None else self.asked[0].scores
 
+    @cached_property
+    def is_scored(self) -> np.ndarray:
+        """Everyone but those whom a knock-out refuses with no score."""
+        if self.knocked_out is None:
+            return np.ones(len(self.frame), dtype=bool)
+        return np.asarray(~np.isnan(self.knocked_out.by_score))
+
     def approved_at(self, threshold: float) -> np.ndarray:
         """Who would be approved at another cut-off. Those who are knocked out never are."""
         assert self.scores is not None
@@ -174,13 +181,15 @@ class Evidence:
         is_crossed = name not in self.frame and name in self.groupings
         return name_intersection(map(self.codebook.label, self.sensitive if is_crossed else [name]))
 
-    def members(self, most: int | None = None) -> dict[tuple[str, str], np.ndarray]:
-        """The positions of those who count, by attribute and group.
+    def members(
+        self, most: int | None = None, *, scored: bool = False
+    ) -> dict[tuple[str, str], np.ndarray]:
+        """The positions of those who count, or only of the ``scored``, by attribute and group.
 
         With ``most``, each group has that many, drawn systematically in proportion to their
         weights.
         """
-        weights = self.decided.person_weights
+        weights = self.decided.person_weights * (self.is_scored if scored else 1)
         order = np.random.default_rng(self.seed).permutation(len(weights))
         found = {}
         for name in self.sensitive:

@@ -29,9 +29,10 @@ def paired_differences(first: Sample, second: Sample, seed: int = 0) -> pd.DataF
     table = pd.DataFrame({"difference": changes, "low": np.nan, "high": np.nan})
     table = table.dropna(subset="difference").rename_axis("metric")
     if "auc" in table.index:
-        one, other = first.with_outcome, second.with_outcome
+        in_both = first.has_score_and_outcome & second.has_score_and_outcome
+        one, other = first.among(in_both), second.among(in_both)
         change, error = delong(placements(other) - placements(one), one)
-        table.loc["auc", ["low", "high"]] = max(-1, change - Z * error), min(1, change + Z * error)
+        table.loc["auc"] = change, max(-1, change - Z * error), min(1, change + Z * error)
     kinds, shares = _kinds(first, second)
     people = round(effective_size(first.person_weights))
     drawn = np.random.default_rng(seed).multinomial(people, shares / shares.sum(), RESAMPLES)

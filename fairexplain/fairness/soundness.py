@@ -8,7 +8,8 @@ from scipy.special import chdtrc
 
 from fairexplain.fairness.evidence import Evidence, analysis, by_attribute
 from fairexplain.fairness.stability import score_shift
-from fairexplain.fairness.summary import measured, summary
+from fairexplain.fairness.summary import summary
+from fairexplain.metrics import METRICS
 from fairexplain.metrics.calibration_error import bins_of
 from fairexplain.metrics.metric import Sample
 
@@ -18,15 +19,16 @@ def soundness(evidence: Evidence) -> pd.DataFrame | None:
     """The score's AUC, KS, calibration and stability, with a 95% interval where there is one."""
     rows = {n: tuple(row) for n, row in summary(evidence).iterrows() if n in ("auc", "ks")}
     if evidence.scored.has("scores"):
+        known = evidence.scored.with_score_and_outcome
         for name in ("mean_score", "base_rate", "calibration_error"):
-            value = measured(evidence, name)
-            if value is not None:
-                rows[name] = value, np.nan, np.nan
+            if METRICS[name].applies_to(known):
+                rows[name] = METRICS[name].compute(known), np.nan, np.nan
     shift = score_shift(evidence)
     if shift is not None:
         rows["score_psi"] = shift[0], np.nan, np.nan
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
-    return table.rename_axis("figure") if rows else None
+    table = table.dropna(subset="value")
+    return table.rename_axis("figure") if len(table) else None
 
 
 @analysis
@@ -35,12 +37,12 @@ def calibration(evidence: Evidence) -> pd.DataFrame | None:
     sample, tables = evidence.scored, {}
     if not (sample.has("outcomes") and sample.has("probabilities")):
         return None
-    known = sample.with_outcome
+    known = sample.with_score_and_outcome
     weights, bins = known.person_weights, bins_of(known.scores)
     sums = {"mean_score": weights * known.scores, "base_rate": weights * known.outcomes}
     people = pd.DataFrame({"people": 1, **sums, "weight": weights})
     for name in evidence.sensitive:
-        grouped = people.assign(group=evidence.groupings[name].groups[sample.known])
+        grouped = people.assign(group=evidence.groupings[name].groups[sample.has_score_and_outcome])
         table = grouped.groupby(["group", bins], observed=True).sum().query("weight > 0")
         table[[*sums]] = table[[*sums]].div(table.pop("weight"), axis=0)
         tables[name] = table.droplevel(1).reset_index().astype({"group": str})

@@ -104,10 +104,10 @@ def knockout_notes(evidence: Evidence) -> Iterator[str]:
         if name in evidence.sensitive:
             yield f"A knock-out reads {evidence.label(name)}, which is a sensitive attribute."
     if unscored := int(np.isnan(evidence.knocked_out.by_score).sum()):
-        figures = "Figures of the score leave them out."
-        if not evidence.scored.has("scores"):
-            figures = "Some have an outcome, so the score's own figures cannot be given."
-        yield f"A knock-out refuses {_people(unscored)} with no score. {figures}"
+        yield (
+            f"A knock-out refuses {_people(unscored)} with no score. Figures of the score leave "
+            "them out."
+        )
 
 
 def _small_group_notes(evidence: Evidence) -> Iterator[str]:

@@ -30,12 +30,12 @@ def delong(placed: np.ndarray, known: Sample) -> tuple[float, float]:
 
 
 def _compute(sample: Sample) -> float:
-    known = sample.with_outcome
+    known = sample.with_score_and_outcome
     return known.mean(placements(known), known.outcomes)
 
 
 def _interval(sample: Sample, _: np.random.Generator) -> Interval:
-    known = sample.with_outcome
+    known = sample.with_score_and_outcome
     auc, error = delong(placements(known), known)
     return max(0.0, auc - Z * error), min(1.0, auc + Z * error)
 

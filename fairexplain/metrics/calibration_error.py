@@ -12,7 +12,7 @@ def bins_of(scores: np.ndarray) -> np.ndarray:
 
 
 def _compute(sample: Sample) -> float:
-    known = sample.with_outcome
+    known = sample.with_score_and_outcome
     bins, errors = bins_of(known.scores), known.scores - known.outcomes
     signs = np.sign(np.bincount(bins, errors * known.person_weights))
     return known.mean(errors * signs[bins])

@@ -11,8 +11,10 @@ def _weights_by_outcome(known: Sample) -> list[np.ndarray]:
 
 
 def _compute(sample: Sample) -> float:
-    known = sample.with_outcome
+    known = sample.with_score_and_outcome
     level = known.score_levels
+    if not len(level):
+        return np.nan
     with np.errstate(invalid="ignore"):  # NaN with only one outcome
         good, bad = (np.bincount(level, w).cumsum() / w.sum() for w in _weights_by_outcome(known))
     return float(np.abs(good - bad).max())
@@ -20,7 +22,7 @@ def _compute(sample: Sample) -> float:
 
 def _interval(sample: Sample, _: np.random.Generator) -> Interval:
     """From a Dvoretzky-Kiefer-Wolfowitz band on each, as resampling overstates a maximum."""
-    sizes = np.array([*map(effective_size, _weights_by_outcome(sample.with_outcome))])
+    sizes = np.array([*map(effective_size, _weights_by_outcome(sample.with_score_and_outcome))])
     value, margin = _compute(sample), float(np.sqrt(np.log(4 / (1 - LEVEL)) / (2 * sizes)).sum())
     return max(0.0, value - margin), min(1.0, value + margin)
 

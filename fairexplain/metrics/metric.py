@@ -99,6 +99,15 @@ class Sample:
         return self if self.known.all() else self.among(self.known)
 
     @cached_property
+    def has_score_and_outcome(self) -> np.ndarray:
+        """Whom the score is judged on. Someone who is knocked out may have no score."""
+        return self.known & ~np.isnan(self.scores) if self.has("scores") else self.known
+
+    @cached_property
+    def with_score_and_outcome(self) -> Sample:
+        return self if self.has_score_and_outcome.all() else self.among(self.has_score_and_outcome)
+
+    @cached_property
     def score_levels(self) -> np.ndarray:
         """The place of each person's score among the distinct scores, the lowest first."""
         return np.unique(self.scores, return_inverse=True)[1]

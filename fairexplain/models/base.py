@@ -40,6 +40,8 @@ class Model(FittedEstimator, ABC):
     knockouts: tuple[Knockout, ...] = ()
     #: Whether it is known to decide some people by lot. Others may do so without saying.
     is_randomized = False
+    #: Whether its scores are a scorecard's points.
+    counts_points = False
     #: For a stored model, the scikit-learn that fitted it, until its answers here are checked.
     saved_with: str | None = None
     #: The SHA-256 of the file that it was read from, if any.
@@ -63,6 +65,13 @@ class Model(FittedEstimator, ABC):
     def knocked_out(self, frame: pd.DataFrame) -> np.ndarray:
         """Whom each knock-out refuses: one row a person, and one column a knock-out."""
         return apply_knockouts(self.knockouts, frame)
+
+    def find_unscorable(self, frame: pd.DataFrame) -> np.ndarray:
+        """Who is knocked out and cannot be scored, as for a gap that its estimator does not take.
+
+        A lender refuses them before scoring, so their score is NaN and no error.
+        """
+        return np.zeros(len(frame), dtype=bool)
 
     @property
     def has_policy(self) -> bool:

@@ -43,6 +43,8 @@ BAND_IS_OUTDATED = (
     "The cut-off is now on another scale or side, so its referral band must be stated again, or "
     "removed."
 )
+#: Fewer scores than this may all lie far from a cut-off by chance.
+_ENOUGH_SCORES = 20
 _TYPED_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
 
 
@@ -154,7 +156,8 @@ def complement(probability: Any) -> Any:
 
 
 def are_probabilities(scores: np.ndarray) -> bool:
-    return bool(((scores >= 0) & (scores <= 1)).all())
+    """Whether all scores lie from 0 to 1, leaving aside the NaN of those who have none."""
+    return not ((scores < 0) | (scores > 1)).any()
 
 
 def holds_probabilities(scores: pd.Series) -> bool:
@@ -171,7 +174,14 @@ def require_side(side: Any, of: str = "the score") -> None:
 
 
 def require_same_scale(rule: DecisionRule, scores: np.ndarray) -> None:
-    """Refuse a cut-off such as 20 on scores from 0 to 1, which gives everyone one decision."""
+    """Refuse a cut-off such as 20 on chances, or 0.2 on points: all would get one decision."""
+    scores = scores[~np.isnan(scores)]
+    if 0 < rule.threshold < 1 and len(scores) >= _ENOUGH_SCORES and scores.min() > 1:
+        raise FairexplainError(
+            f"The cut-off is {rule.threshold:.10g}, and the scores run from {scores.min():,.4g} to "
+            f"{scores.max():,.4g}. Give it on the scores' own scale or, for a model that also "
+            "gives a chance, name the class of that chance and the side that is approved."
+        )
     if not 0 <= rule.threshold <= 1 and len(scores) and are_probabilities(scores):
         raise FairexplainError(
             f"The cut-off is {rule.threshold:,.10g}, and every score is from 0 to 1. Give it on "

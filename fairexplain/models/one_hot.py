@@ -28,6 +28,7 @@ class OverSets(Model):
         self.inner, self.sets = inner, sets
         for name in ("classes_", "favorable", "rule", "knockouts", "is_randomized", "trained_with"):
             setattr(self, name, getattr(inner, name))
+        self.counts_points = inner.counts_points
         self.feature_names_in_ = _variables_read(inner, sets)
         self.input_names = inner.input_names and sets.variables(inner.input_names)
 
@@ -50,6 +51,9 @@ class OverSets(Model):
 
     def knocked_out(self, frame: pd.DataFrame) -> np.ndarray:
         return self.inner.knocked_out(self.sets.expanded(frame))
+
+    def find_unscorable(self, frame: pd.DataFrame) -> np.ndarray:
+        return self.inner.find_unscorable(self.sets.expanded(frame))
 
     @property
     def without_policy(self) -> Model:

@@ -21,6 +21,7 @@ from fairexplain.datasets.schema import (
 from fairexplain.errors import FairexplainError, Unstated, require_known
 from fairexplain.models.adapters import adapter_for
 from fairexplain.models.adapters.fairlearn import Thresholder
+from fairexplain.models.adapters.scorecards import PointsModel
 from fairexplain.models.answers import (
     answers_to,
     require_chances,
@@ -94,6 +95,7 @@ class WrappedModel(Model):
         self.classes_, self.is_randomized = adapter.classes, adapter.is_randomized
         #: Whether the rule is on a scorecard's points, and not on what that predicts.
         self.is_cut_in_points = adapter.has_points and rule is not None and rule.score_of is None
+        self.counts_points = self.is_cut_in_points or isinstance(adapter, PointsModel)
         #: Whether the estimator gives one number, which the rule cuts.
         self.cuts_number = self.is_cut_in_points or (rule is not None and adapter.classes is None)
         is_on_class = self.output.classes is not None and not self.is_cut_in_points
@@ -213,16 +215,58 @@ class WrappedModel(Model):
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         frame = as_pandas(frame)
-        decisions = self._decide_by_score(frame)
         if not self.knockouts:
-            return decisions
+            return self._decide_by_score(frame)
         refusal, is_refused = self._refusal, self.knocked_out(frame).any(axis=1)
+        decisions = self._ask_scorable(self._decide_by_score, frame, refusal)
         if is_refused.any():
             # Someone who gets one of several unfavorable classes keeps that one.
             is_refused &= is_among(decisions, (*as_tuple(self.favorable), REFERRED))
             decisions = decisions.astype(object if isinstance(refusal, str) else decisions.dtype)
             decisions[is_refused] = refusal
         return decisions
+
+    def find_unscorable(self, frame: pd.DataFrame) -> np.ndarray:
+        is_unscorable = super().find_unscorable(frame)
+        if not self.knockouts:
+            return is_unscorable
+        places = np.flatnonzero(self.knocked_out(frame).any(axis=1))
+        if not self._can_score(frame.iloc[places]):
+            rows = frame.iloc[places]
+            read = require_features(rows, names := self.columns_read(frame))[names]
+            # People with the same gaps and the same knock-outs are tried together.
+            traits = np.column_stack([self.knocked_out(rows), read.isna()])
+            kinds = np.unique(traits, axis=0, return_inverse=True)[1].ravel()
+            for kind in np.unique(kinds):
+                is_unscorable[places[kinds == kind]] = not self._can_score(rows[kinds == kind])
+        return is_unscorable
+
+    def _can_score(self, frame: pd.DataFrame) -> bool:
+        try:
+            if self.cuts_number:
+                self._numbers(frame)
+            else:
+                (self._chances if self.has_proba else self._outputs)(frame)
+        except Unstated:
+            raise
+        except FairexplainError:
+            return False
+        return True
+
+    def _ask_scorable(
+        self, ask: Callable[[pd.DataFrame], np.ndarray], frame: pd.DataFrame, filler: Any = np.nan
+    ) -> np.ndarray:
+        """The answers for these rows, with the ``filler`` for those who are unscorable."""
+        try:
+            return ask(frame)
+        except FairexplainError:
+            if not self.knockouts or not (is_unscorable := self.find_unscorable(frame)).any():
+                raise
+        answers = ask(frame[~is_unscorable])
+        dtype = object if isinstance(filler, str) else np.result_type(answers.dtype, filler)
+        filled = np.full((len(frame), *answers.shape[1:]), filler, dtype)
+        filled[~is_unscorable] = answers
+        return filled
 
     def _decide_by_score(self, frame: pd.DataFrame) -> np.ndarray:
         if self.rule is None or self.classes_ is None:
@@ -259,7 +303,7 @@ class WrappedModel(Model):
         assert self.rule is not None
         if not self.cuts_number or self.rule.score_of is not None:
             return super().scores(frame)
-        return self._numbers(as_pandas(frame))
+        return self._ask_scorable(self._numbers, as_pandas(frame))
 
     def merit_for(self, decision: Labels, frame: pd.DataFrame) -> np.ndarray | None:
         if self.rule is None or self.rule.score_of is not None:
@@ -269,7 +313,9 @@ class WrappedModel(Model):
         return merit(self.scores(frame), side, is_probability=self.has_proba)
 
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
-        frame = as_pandas(frame)
+        return self._ask_scorable(self._chances, as_pandas(frame))
+
+    def _chances(self, frame: pd.DataFrame) -> np.ndarray:
         if self.cuts_number and self.has_proba:
             chance = self._numbers(frame)
             require_probability(chance)

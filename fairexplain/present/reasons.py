@@ -59,6 +59,9 @@ def blocks(
             },
             blank="\N{EN DASH}",
         )
+    if values.isna().all():
+        yield "The model cannot score this person, so none of their values has an effect to show."
+        return
     yield Chart(
         "",
         partial(reasons_chart, table.head(_MOST_BARS), f"the {found.scale}"),

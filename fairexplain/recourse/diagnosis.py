@@ -64,7 +64,8 @@ def diagnose(explainer: ExplainerLike, person: Person) -> Diagnosis:
     is_accepted = run_alone(problem.models_accept(nearest[None]))
     rows = grid.rows(np.array([grid.own, nearest]))
     worst = max((p.decider for p in problem.predictors), key=lambda d: d.shortfall(rows)[1])
-    scores = worst.goal.score(worst.model, rows)
+    is_unscorable = worst.model.find_unscorable(rows).any()
+    scores = None if is_unscorable else worst.goal.score(worst.model, rows)
     now, then = (None, None) if scores is None else scores.tolist()
     kinds = {name: explainer.variables[name].kind for name in grid.request.names}
     changes = changes_between(rows.iloc[:1], rows.iloc[1:], kinds, explainer.codebook)
@@ -72,7 +73,7 @@ def diagnose(explainer: ExplainerLike, person: Person) -> Diagnosis:
     openings = _openings(explainer, grid.row, budget)
     row = explainer.data.sets.expanded(grid.rows(nearest[None]))
     rule, cut = worst.model.rule, None
-    if rule is not None and worst.goal.label == worst.model.favorable:
+    if rule is not None and worst.goal.label == worst.model.favorable and not is_unscorable:
         own, reached = worst.model.scores(rows).tolist()
         cut = rule, own, reached
     cut_short = problem.budget.cut_short or budget.cut_short

@@ -176,7 +176,7 @@ class Explainer:
         has_formulas = bool(self._derived)
         return self.table.remembered(
             ("structure", model, has_formulas),
-            lambda: read_structure(model, has_formulas, self.frame),
+            lambda: read_structure(model, has_formulas, self.table.scorable(model)),
         )
 
     def _may_move_knockouts(self) -> bool:

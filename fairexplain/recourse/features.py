@@ -100,6 +100,13 @@ class Features:
                     "in a rule. Name those instead."
                 )
 
+    def scorable(self, model: Model) -> pd.DataFrame:
+        """The data, without those whom the model knocks out and cannot score."""
+        is_unscorable = self.remembered(
+            ("unscorable", model), lambda: model.find_unscorable(self.frame)
+        )
+        return self.frame[~is_unscorable] if is_unscorable.any() else self.frame
+
     def without_policy(self, model: Model) -> Model:
         """One of those models, as its score and cut-off alone decide."""
         return self.remembered(("without policy", model), lambda: model.without_policy)

@@ -18,7 +18,12 @@ from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.grid import Grid, Grids
 from fairexplain.recourse.surfaces import Surface, SurfaceMaker, read_surfaces
-from fairexplain.recourse.surfaces.knockouts import KnockoutReader, Narrowed, build_surface
+from fairexplain.recourse.surfaces.knockouts import (
+    KnockoutReader,
+    Narrowed,
+    build_surface,
+    with_stand_ins,
+)
 
 
 def read_structure(model: Model, has_formulas: bool, frame: pd.DataFrame) -> Structure | Opaque:
@@ -30,7 +35,7 @@ def read_structure(model: Model, has_formulas: bool, frame: pd.DataFrame) -> Str
         return reason
     if has_formulas or isinstance(structure.form, TreeSum) or len(structure.form.weights) > 1:
         load_kernel()
-    return structure
+    return with_stand_ins(structure, model.knockouts, frame)
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,7 +40,7 @@ _NOISE = 1e-9
 class Attribution:
     """Some people's Shapley values on the model's additive scale."""
 
-    #: One row a person, and one column a variable.
+    #: One row a person, and one column a variable. They are NaN for someone with no score.
     values: pd.DataFrame
     #: One row for each of a person's most adverse reasons: ``position``, ``code``, ``text``,
     #: ``contribution``, the ``variable`` if the code is no more than that one's name, and
@@ -69,9 +69,13 @@ def attribution(model: Model, goal: Goal, table: Features, people: pd.DataFrame)
 
     Someone who is knocked out is given the score's reasons only if the score refuses them too.
     """
-    found = _attribute_score(table.without_policy(model), goal, table, people)
+    reference, shapley = table.remembered(
+        ("reference", model, goal), lambda: _prepare(model, goal, table)
+    )
     if len(people) and model.has_policy and goal.is_approval(model):
-        found = _apply_policy(found, model, goal, table, people)
+        found = _attribute_decision(reference, shapley, model, goal, table, people)
+    else:
+        found = _attribute_score(reference, shapley, goal, table, people)
     return replace(found, codes=_word_for_each_person(found.codes, people, table))
 
 
@@ -100,11 +104,19 @@ def _word_for_each_person(
     return codes.assign(text=pd.array(texts, dtype=codes["text"].dtype))
 
 
-def _apply_policy(
-    found: Attribution, model: Model, goal: Goal, table: Features, people: pd.DataFrame
+def _attribute_decision(
+    reference: Reference,
+    shapley: Shapley,
+    model: Model,
+    goal: Goal,
+    table: Features,
+    people: pd.DataFrame,
 ) -> Attribution:
     """Put knock-outs before the score's reasons, and leave none for those who are referred."""
-    scorer = table.without_policy(model)
+    scored = np.flatnonzero(~model.find_unscorable(people))
+    found = _attribute_score(reference, shapley, goal, table, people.iloc[scored])
+    values = found.values.set_axis(scored).reindex(range(len(people)))
+    codes = found.codes.assign(position=scored[found.codes["position"]])
     knocked_out = goal.knockout_reasons(model, people)
     counts = np.array([*map(len, knocked_out)])
     is_in_band = np.zeros(len(people), dtype=bool)
@@ -112,9 +124,10 @@ def _apply_policy(
         is_in_band = model.rule.refers(model.scores(people))
     # The most reasons of the score that each person is given.
     room = np.maximum(MOST_CODES - counts, 1)
-    room[is_in_band | ((counts > 0) & goal.met(scorer, people))] = 0
-    codes = _with_knockouts(found.codes, _knockout_codes(model, table, knocked_out), room)
-    return replace(found, codes=codes, is_referred=is_in_band & (counts == 0))
+    room[is_in_band] = 0
+    room[scored[(counts[scored] > 0) & goal.met(shapley.model, people.iloc[scored])]] = 0
+    codes = _with_knockouts(codes, _knockout_codes(model, table, knocked_out), room)
+    return replace(found, values=values, codes=codes, is_referred=is_in_band & (counts == 0))
 
 
 def _knockout_codes(model: Model, table: Features, reasons: list[tuple[str, ...]]) -> pd.DataFrame:
@@ -137,13 +150,10 @@ def _with_knockouts(codes: pd.DataFrame, knockouts: pd.DataFrame, room: np.ndarr
 
 
 def _attribute_score(
-    model: Model, goal: Goal, table: Features, people: pd.DataFrame
+    reference: Reference, shared: Shapley, goal: Goal, table: Features, people: pd.DataFrame
 ) -> Attribution:
     """The attribution under a model that has no knock-outs, and refers nobody."""
-    variables = features_read([model])
-    reference, shared = table.remembered(
-        ("reference", model, goal), lambda: _prepare(model, goal, table)
-    )
+    model, variables = shared.model, list(shared.columns)
     shapley = copy(shared)  # one person's values may fail to add up, which must affect nobody else
     reasons, members = table.remembered(("reasons", variables), lambda: _reasons(table, variables))
     people = _like(people, reference.rows)
@@ -177,9 +187,10 @@ def _attribute_score(
 
 def _prepare(model: Model, goal: Goal, table: Features) -> tuple[Reference, Shapley]:
     """Draw the reference and read the model, which is the same work for every person."""
-    reference = draw_reference(model, goal, table.frame)
-    variables = features_read([model])
-    shapley = Shapley(model, goal.label, variables, reference.rows)
+    scorer = table.without_policy(model)
+    reference = draw_reference(scorer, goal, table.scorable(model))
+    variables = features_read([scorer])
+    shapley = Shapley(scorer, goal.label, variables, reference.rows)
     if shapley.is_exact:  # so that each person's copy has the background read and scored already
         shapley.prepare()
     return replace(reference, borderline=reference.borderline[variables]), shapley

@@ -29,7 +29,8 @@ class Reasons:
     #: One row a column, the strongest first: ``column``, the person's ``value``, its
     #: ``contribution`` to the score, and the standard ``error`` of that estimate.
     table: pd.DataFrame = field(repr=False)
-    #: The person's score, and the mean score of the rows that they are compared with.
+    #: The person's score, and the mean score of the rows that they are compared with. Both are NaN
+    #: for someone who is knocked out, and whom the model cannot score.
     score: float
     baseline: float
     #: What the score is, in words.
@@ -56,8 +57,14 @@ def shapley(
     noise of the order.
     """
     exactly = partial(attribution, model, goal, source, person)
+    data, is_unscorable = source.scorable(model), model.find_unscorable(person)[0]
     model = source.without_policy(model)
-    data, features = source.frame, features_read([model])
+    features = features_read([model])
+    values = pd.Series([plain(person[name].iloc[0]) for name in features], dtype=object)
+    table = pd.DataFrame({"column": features, "value": values})
+    if is_unscorable:
+        table = table.assign(contribution=np.nan, error=np.nan)
+        return Reasons(table, np.nan, np.nan, "nothing, as the model cannot score them", exactly)
     random, count = np.random.default_rng(seed), len(features)
     samples = max(min(samples, _MOST_CELLS // (2 * count * (count + 1))), 2)
     ranks = random.permuted(np.tile(np.arange(count), (samples, 1)), axis=1)
@@ -71,14 +78,8 @@ def shapley(
         scores, measure = _walk(model, goal, person[features], whole, ranks, random)
     steps = steps_of(scores, ranks)
     paired = (steps[:samples] + steps[samples:]) / 2
-    table = pd.DataFrame(
-        {
-            "column": features,
-            "value": pd.Series([plain(person[name].iloc[0]) for name in features], dtype=object),
-            "contribution": paired.mean(axis=0),
-            "error": paired.std(axis=0, ddof=1) / np.sqrt(samples),
-        }
-    )
+    table["contribution"] = paired.mean(axis=0)
+    table["error"] = paired.std(axis=0, ddof=1) / np.sqrt(samples)
     table = table.sort_values("contribution", key=abs, ascending=False, kind="stable")
     baseline = float(scores[:, 0].mean())
     return Reasons(table.reset_index(drop=True), float(scores[0, -1]), baseline, measure, exactly)

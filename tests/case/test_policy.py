@@ -113,8 +113,13 @@ def test_new_rows_keep_a_knockouts_column_and_must_have_it():
 
 def test_rows_that_write_a_level_otherwise_do_not_slip_through():
     model = saved(with_knockout("home == 'none'"), TABLE)
+    raw = NEW.replace({"home": {"none": " NONE"}})
+    expected = np.where(NEW["home"] == "none", 1, MODEL.predict(NEW))
+    assert model.predict(raw).tolist() == expected.tolist()
     with pytest.raises(fx.FairexplainError, match="' NONE' in 'home'"):
-        model.predict(NEW.replace({"home": {"none": " NONE"}}))
+        model.model.predict(raw)  # it has no data to go by
+    model.update(knockouts=[fx.Knockout("home is missing", "No")])
+    assert model.predict(NEW.replace({"home": {"none": "?"}})).tolist() == expected.tolist()
 
 
 def test_a_column_that_only_a_knockout_reads_is_no_identifier_and_no_input():

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 import fairexplain as fx
 from fairexplain.present.blocks import flattened
@@ -146,7 +147,7 @@ def test_in_a_file_those_who_were_knocked_out_before_scoring_are_refused(has_out
     rows = ROWS.assign(pd=RISK.where(~LATE), default=ROWS["default"].where(~LATE | has_outcome))
     audit = fx.audit(None, rows, score="pd", **ROLES, **RULE, knockouts=KNOCKOUTS)
     assert audit.selection_rate == APPROVED.mean()
-    assert (audit.auc is None) == has_outcome
+    assert audit.auc == pytest.approx(roc_auc_score(ROWS["default"][~LATE], RISK[~LATE]))
     assert audit.knockouts.groupby("knockout")["turned_alone"].count().tolist() == [0, 2]
     assert any(f"refuses {LATE.sum()} people with no score" in note for note in audit.notes)
     assert audit.cutoffs["threshold"].notna().all()

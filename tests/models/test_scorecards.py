@@ -12,6 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fairexplain as fx
+from fairexplain.api.reasons import attribution_of
+from fairexplain.case.opening import open_case
 from fairexplain.errors import FairexplainError, Unstated
 from fairexplain.models.files import checked_file
 from fairexplain.models.snapshots import take_snapshot
@@ -48,6 +50,17 @@ HOMES = ["it's mine", "rent, shared", "with parents", 'a "boat"']
 
 def read(text):
     return checked_file(text if isinstance(text, bytes) else text.encode()).model
+
+
+def test_reasons_are_in_points_and_a_chance_is_no_cut_off_on_them():
+    rows = pd.concat([PEOPLE] * 5, ignore_index=True)
+    rows["default"] = (np.tile(TOTALS, 5) < 470).astype(int)
+    model = fx.wrap(read(CARD), threshold=480, favorable_side="above")
+    saved = fx.open_model(fx.add_model(model, rows, target="default", favorable=0))
+    assert attribution_of(open_case(saved.id), rows.iloc[0]).scale == "points"
+    with pytest.raises(FairexplainError, match="scores run from 440 to 530"):
+        saved.update(threshold=0.3)
+    assert saved.threshold == 480
 
 
 def _as_workbook(table):

@@ -13,6 +13,7 @@ from fairexplain.datasets.overlap import find_overlap, stack_rows
 from fairexplain.datasets.splits import Split, holdout_split, make_split
 from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing
+from fairexplain.models.wrapped import as_model
 from fairexplain.search.alternatives.spec import Exposure
 from fairexplain.search.spec import DEFAULT_MODELS, Spec
 
@@ -97,7 +98,17 @@ def _with_outcomes(rows: Dataset | None, case: Case) -> Dataset | None:
     if rows.frame[settings.target].isna().all():
         return None
     frame = case.identified(rows.frame)
-    data = replace(case.described, frame=frame, notes=rows.notes, _reading=rows._reading)
+    notes = rows.notes
+    model = as_model(case.require_model(), [name for name in frame if name != settings.target])
+    if (is_unscorable := model.find_unscorable(frame)).any():  # so that all AUCs are of one set
+        frame = frame.copy(deep=False)
+        frame[settings.target] = frame[settings.target].mask(is_unscorable)
+        count = counted(is_unscorable.sum(), "row")
+        notes = (
+            *notes,
+            f"Left out the outcomes of {count} that a knock-out refuses with no score.",
+        )
+    data = replace(case.described, frame=frame, notes=notes, _reading=rows._reading)
     return load(
         data, target=settings.target, favorable=settings.favorable, sensitive=settings.sensitive
     )

@@ -230,8 +230,16 @@ def _without_thin_rates(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame
     sample, table = evidence.decided, table.copy()
     known = sample.known & (sample.person_weights > 0)
     of_outcomes = [name for name, metric in METRICS.items() if "outcomes" in metric.needs]
+    of_scores = [
+        name for name in of_outcomes if {"scores", "probabilities"} & {*METRICS[name].needs}
+    ]
+    ranking = [name for name in of_scores if name in _OF_GOOD_OUTCOMES]
+    scored = known & evidence.is_scored
     for names, among in (
         (of_outcomes, known),
+        (of_scores, scored),
+        (ranking, scored & sample.outcomes),
+        (ranking, scored & ~sample.outcomes),
         (_OF_GOOD_OUTCOMES, known & sample.outcomes),
         (_OF_BAD_OUTCOMES, known & ~sample.outcomes),
     ):
@@ -261,7 +269,8 @@ def _count_values(evidence: Evidence, name: str) -> ColumnValues:
 def _without_thin_bins(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     """Drop the bins of a few people. The table has a row for each group and bin with anyone."""
     sample, sizes = evidence.scored, []
-    bins, known = bins_of(np.nan_to_num(sample.scores)), sample.known & (sample.person_weights > 0)
+    bins = bins_of(np.nan_to_num(sample.scores))
+    known = sample.has_score_and_outcome & (sample.person_weights > 0)
     for name in evidence.sensitive:
         codes = evidence.groupings[name].codes * (bins.max() + 1) + bins
         people = count_people(codes, codes.max() + 1, persons(evidence), known)

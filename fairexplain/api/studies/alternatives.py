@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
 import pandas as pd
 
 from fairexplain.api.studies.scoring import ModelScores, on_rows_of
@@ -183,7 +185,8 @@ def ranked_sample(decided: Decided) -> Sample:
             "The model gives decisions but no probabilities, so it has no AUC to compare. Give one "
             "with predict_proba or, if it returns a score, state its cut-off."
         )
-    return sample
+    # Those who are knocked out and cannot be scored come last.
+    return replace(sample, scores=np.nan_to_num(sample.scores, nan=np.nanmin(sample.scores)))
 
 
 def why_search_is_out_of_date(champion: Case, study: AlternativesStudy) -> str:

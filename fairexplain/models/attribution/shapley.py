@@ -78,6 +78,8 @@ class Shapley:
     def scale(self) -> str:
         if self.wanted is None:
             return "prediction"
+        if self.model.counts_points:
+            return "points"
         if self._structure is None or not self.is_exact:
             return self._scale_of_answers
         if (calibration := self._structure.calibration) is not None:

@@ -7,13 +7,22 @@ axis's slots. Any other gets a derived axis, which the kernel bounds by interval
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from fairexplain.datasets.arrays import Array, floats_of
-from fairexplain.datasets.conditions import Comparison, Condition, Junction, Missing, Test, tests_in
+from fairexplain.datasets.conditions import (
+    Among,
+    Comparison,
+    Condition,
+    Junction,
+    Missing,
+    Test,
+    tests_in,
+)
 from fairexplain.datasets.derived import Derived
 from fairexplain.datasets.formulas import LARGEST, Formula, Step
 from fairexplain.datasets.one_hot import OneHotSets
@@ -23,6 +32,7 @@ from fairexplain.models.base import Model, spelled
 from fairexplain.models.knockouts import Knockout, columns_of
 from fairexplain.models.one_hot import OverSets
 from fairexplain.models.structure.columns import Opaque
+from fairexplain.models.structure.whole import Structure
 from fairexplain.recourse.axes import Axis, LevelAxis, StepAxis
 from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.exact import WHOLE_FLOATS
@@ -278,6 +288,42 @@ def _runs(axis: int | DerivedAxis, starts: np.ndarray, marks: np.ndarray) -> Nar
     """``marks`` say whether a test is met from each of the slots ``starts`` up to the next."""
     cuts = starts[1:][marks[1:] != marks[:-1]] - 1
     return _Runs(axis, bool(marks[0]), cuts.tolist()) if len(cuts) else bool(marks[0])
+
+
+def with_stand_ins(
+    structure: Structure, knockouts: Sequence[Knockout], scorable: pd.DataFrame
+) -> Structure:
+    """The structure, which encodes a level that is always knocked out as some other level.
+
+    A model was often never fitted on such a level, and its encoder refuses it. Whatever score the
+    stand-in gets, the knock-out's own surface refuses the point. Levels of the ``scorable`` rows
+    are left as they are.
+    """
+    unseen: list[tuple[str, list[Any], Any]] = []
+    for test in (test for each in knockouts for test in _list_sufficient(each.applied)):
+        column = scorable.get(test.column)
+        if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
+            continue
+        levels, seen = column.cat.categories, column.dropna()
+        refused = levels[test.met({test.column: levels.to_numpy()}) & ~levels.isin(seen.unique())]
+        if len(refused) and len(seen):
+            unseen.append((test.column, refused.tolist(), seen.iloc[0]))
+
+    def encode(rows: pd.DataFrame) -> np.ndarray:
+        rows = rows.copy(deep=False)
+        for name, refused, stand_in in unseen:
+            if name in rows:
+                rows[name] = rows[name].mask(rows[name].isin(refused), stand_in)
+        return structure.encode(rows)
+
+    return replace(structure, encode=encode) if unseen else structure
+
+
+def _list_sufficient(condition: Condition) -> list[Among]:
+    """The tests of levels that each meet the condition alone."""
+    if isinstance(condition, Junction) and condition.kind == "any":
+        return [test for part in condition.parts for test in _list_sufficient(part)]
+    return [condition] if isinstance(condition, Among) else []
 
 
 def build_surface(knockout: Knockout, narrowed: Narrowed, grid: Grid) -> Surface:
