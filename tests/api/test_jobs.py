@@ -126,7 +126,7 @@ def test_a_job_whose_writes_must_wait_for_another_process_stays_live(loans_study
 
 def test_trials_past_their_limit_fail_with_a_log_and_the_study_goes_on():
     options = {"sensitive": ["sex"], "trials": 1, "workers": 1, "trial_seconds": 0.05}
-    study = fx.optimize(applicants(20_000), models=["mlp"], **options)
+    study = fx.optimize(applicants(20_000), models=["random_forest"], **options)
     assert study.status == "finished"
     assert study.trials[["status", "log"]].values.tolist() == [
         ["failed", "Timed out after 0.05 s."]
