@@ -16,6 +16,7 @@ from fairexplain.dashboard.own.review_view import (
     next_buttons,
     roles_form,
 )
+from fairexplain.dashboard.own.second_table import second_table_form
 from fairexplain.dashboard.own.stored_data import stored_data
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import side_by_side
@@ -41,10 +42,12 @@ if draft is None:
 
 st.subheader(f"Review {escape(draft.name)}", anchor=False)
 whole = read_or_ask(draft, partial(upload.whole, draft))
-roles = st.container()
+roles, second_table = st.container(), st.container()
 reading_settings(draft, expanded=whole is None)
 if whole is None:
     st.stop()
+with second_table:
+    whole = second_table_form(draft, upload.KEY)
 with roles:
     roles_form(draft, whole)
 

@@ -43,7 +43,7 @@ from fairexplain.datasets.groups import is_banded as is_banded
 from fairexplain.datasets.holdout import inherited_review as inherited_review
 from fairexplain.datasets.holdout import read_like as read_like
 from fairexplain.datasets.identifiers import possible_identifiers as possible_identifiers
-from fairexplain.datasets.loading import open_source as open_source
+from fairexplain.datasets.loading import open_tables as open_tables
 from fairexplain.datasets.openml import fetch as fetch
 from fairexplain.datasets.policy import edges_in as edges_in
 from fairexplain.datasets.review import Review as Review

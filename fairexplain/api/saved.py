@@ -237,12 +237,15 @@ def examined_rows(
     review: Review | None = None,
     *,
     identifier: str | None = None,
+    join: Source | None = None,
 ) -> Dataset:
     """Load rows for a model to decide on.
 
     With no target, ``favorable`` is the label of the decision that people want.
     """
-    data = load(source, target=target, sensitive=sensitive, identifier=identifier, review=review)
+    data = load(
+        source, target=target, sensitive=sensitive, identifier=identifier, join=join, review=review
+    )
     if favorable is None:
         return data
     if data.target is None:

@@ -42,6 +42,7 @@ def add_model(
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
     drop: common.Drop = None,
+    join: common.Join = None,
     review: common.ReviewFile = None,
     holdout: Annotated[Path | None, Option(help="The people to examine, if not DATA.")] = None,
     holdout_favorable: cases.HoldoutFavorable = None,
@@ -55,7 +56,7 @@ def add_model(
         recorded_score, training_rows, levels, iterations, missing, given_as, filled, confirmed
     )
     read, kept = api.read_model(file, trusted), common.read_settings(settings)
-    flags = common.DataFlags(data, target, favorable, drop, review, identifier, kept)
+    flags = common.DataFlags(data, target, favorable, drop, review, identifier, kept, join=join)
     dataset = flags.load_examined(sensitive)
     stated = flags.over_file(rule | fitting, dataset)
     cases.require_named_class(read, dataset, stated)
@@ -64,7 +65,9 @@ def add_model(
         kept.with_columns(model) if kept else model,
         dataset,
         name=name or file.stem,
-        holdout=cases.read_other_rows(dataset, holdout, holdout_favorable),
+        holdout=cases.read_other_rows(
+            dataset, holdout, holdout_favorable, join if holdout else None
+        ),
         **stated,
     )
     case = api.open_case(api.store_model(case, file=read))
@@ -93,13 +96,14 @@ def add_decisions(
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
     drop: common.Drop = None,
+    join: common.Join = None,
     review: common.ReviewFile = None,
     name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
     settings: cases.SettingsFile = None,
 ) -> None:
     """Keep a file of scores or past decisions, with no model, for a report and the dashboard."""
     kept = common.read_settings(settings)
-    flags = common.DataFlags(data, target, favorable, drop, review, identifier, kept)
+    flags = common.DataFlags(data, target, favorable, drop, review, identifier, kept, join=join)
     rows = flags.load_examined()
     stated = cases.read_rule(threshold, favorable_side, None, favorable_decision, allow_reversed)
     stated |= cases.read_policy(refer, knockouts, None, confirm_knockouts)

@@ -41,6 +41,7 @@ def alternatives(
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
     drop: common.Drop = None,
+    join: common.Join = None,
     review: common.ReviewFile = None,
     bands: common.Bands = None,
     reference: common.Reference = None,
@@ -93,19 +94,27 @@ def alternatives(
         )
         rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
         if cases.is_saved(source, model, drop, review):
+            if join and not holdout:
+                raise FairexplainError("With a saved model, --join needs --holdout.")
             roles = common.read_roles(target, favorable, identifier)
             champion = api.with_arguments(source, rule | roles)
             common.tell(api.warnings_of(champion))
         elif model is None:
             raise FairexplainError("Name the champion: a saved model's id, or a file with --model.")
         else:
-            flags = common.DataFlags(source, target, favorable, drop, review, identifier)
+            flags = common.DataFlags(source, target, favorable, drop, review, identifier, join=join)
             champion = cases.from_files(flags, model, trusted, rule)
         study = fx.alternatives(
             champion,
             sensitive=sensitive or None,
             **common.read_groups(bands, reference),
-            holdout=cases.read_other_rows(champion.described, holdout, holdout_favorable),
+            holdout=cases.read_other_rows(
+                champion.described,
+                holdout,
+                holdout_favorable,
+                join if holdout else None,
+                champion.settings.identifier,
+            ),
             weights=weights,
             training_rows=training_rows,
             refit=refit,

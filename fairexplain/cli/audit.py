@@ -36,6 +36,7 @@ def audit(
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
     drop: common.Drop = None,
+    join: common.Join = None,
     review: common.ReviewFile = None,
     settings_file: cases.SettingsFile = None,
     decision: cases.Decision = None,
@@ -115,13 +116,19 @@ def audit(
 
     if saved is None:
         kept = common.read_settings(settings_file)
-        flags = common.DataFlags(str(data), target, favorable, drop, review, identifier, kept)
+        flags = common.DataFlags(
+            str(data), target, favorable, drop, review, identifier, kept, join=join
+        )
         case = cases.from_files(flags, model, trusted, settings)
     else:
         if rows is not None and (drop or review):
-            people = common.DataFlags(rows, target, favorable, drop, review, identifier).load()
+            people = common.DataFlags(
+                rows, target, favorable, drop, review, identifier, join=join
+            ).load()
         else:
-            people = cases.read_other_rows(saved.described, rows, holdout_favorable)
+            people = cases.read_other_rows(
+                saved.described, rows, holdout_favorable, join, saved.settings.identifier
+            )
         settings |= common.read_roles(target, favorable, identifier)
         if criterion:  # each flag names one criterion, and leaves the others as they are kept
             settings["criteria"] = saved.settings.criteria | settings["criteria"]

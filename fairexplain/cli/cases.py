@@ -293,15 +293,21 @@ def require_named_class(file: api.ModelFile, data: fx.Dataset, rule: dict[str, A
 
 
 def read_other_rows(
-    data: fx.Dataset, source: str | Path | None, favorable: list[str] | None
+    data: fx.Dataset,
+    source: str | Path | None,
+    favorable: list[str] | None = None,
+    join: Path | None = None,
+    identifier: Any = None,
 ) -> Any:
-    """Other rows than ``data``, with the favorable outcome as they spell it, if that is given."""
-    if not favorable:
+    """Other rows than ``data``, with their own favorable outcome and second table, if given."""
+    if not (favorable or join):
         return source
     if source is None:
-        raise FairexplainError("--holdout-favorable needs a file of other rows.")
-    rows = api.open_source(source, api.inherited_review(data))
-    return replace(rows, favorable=tuple(favorable))
+        flag = "--holdout-favorable" if favorable else "--join"
+        raise FairexplainError(f"{flag} needs a file of other rows.")
+    review = api.inherited_review(data)
+    review = review.changed(identifier=identifier) if identifier else review
+    return replace(api.open_tables(source, join, review), favorable=tuple(favorable or ()) or None)
 
 
 def tell_of_holdout(case: api.Case, where: str = "the other rows") -> None:

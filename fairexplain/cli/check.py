@@ -25,6 +25,7 @@ def check(
     model: cases.ModelFile = None,
     trusted: cases.Trusted = False,
     settings: cases.SettingsFile = None,
+    join: common.Join = None,
     baseline: common.Baseline = None,
     training_rows: cases.TrainingRows = None,
     criterion: common.Criterion = None,
@@ -41,7 +42,7 @@ def check(
         baseline=baseline, training_rows=training_rows, criteria=common.read_criteria(criterion)
     )
     try:
-        case = _open(source, rows, model, trusted, settings, flags)
+        case = _open(source, rows, model, trusted, settings, join, flags)
         audit = fx.audit(case)
         findings, notes = audit.findings, audit.notes
     except (FairexplainError, MemoryError, OSError):
@@ -74,13 +75,15 @@ def _open(
     model: Path | None,
     trusted: bool,
     settings: Path | None,
+    join: Path | None,
     flags: dict[str, Any],
 ) -> api.Case:
     if cases.is_saved(source, model, settings):
         saved = api.open_case(source)
         if "criteria" in flags:  # each flag names one, and leaves the others as they are kept
             flags["criteria"] = saved.settings.criteria | flags["criteria"]
-        case = api.with_arguments(saved, flags, people=rows)
+        people = cases.read_other_rows(saved.described, rows, None, join, saved.settings.identifier)
+        case = api.with_arguments(saved, flags, people=people)
         if rows is not None:
             cases.tell_of_holdout(case)
         return case
@@ -93,5 +96,7 @@ def _open(
             f"There is no saved model {source!r}. To check a file of rows, give --settings, which "
             "`fairexplain settings ID` writes."
         )
-    table = common.DataFlags(source, None, None, None, None, None, api.read_settings(settings))
+    table = common.DataFlags(
+        source, None, None, None, None, None, api.read_settings(settings), join
+    )
     return cases.from_files(table, model, trusted, flags)

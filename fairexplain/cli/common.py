@@ -40,6 +40,10 @@ Identifier = Annotated[
 ]
 Sensitive = Annotated[list[str] | None, Option(help="A sensitive column. Repeat for more.")]
 Drop = Annotated[list[str] | None, Option(help="A column to leave out. Repeat for more.")]
+Join = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A second table, such as demographics, to join by the identifier."),
+]
 ReviewFile = Annotated[Path | None, Option(help="A saved review, which corrects the data.")]
 StudyId = Annotated[str, typer.Argument(metavar="ID", help="From `fairexplain studies`.")]
 Workers = Annotated[
@@ -87,6 +91,7 @@ class DataFlags:
     identifier: str | None
     #: What --settings says, if it is given.
     file: api.SettingsFile | None = None
+    join: Path | None = None
 
     def load(self, sensitive: list[str] | None = None) -> fx.Dataset:
         return fx.load(
@@ -96,6 +101,7 @@ class DataFlags:
             identifier=read_identifier(self.identifier) or None,
             sensitive=sensitive or None,
             drop=self.drop or (),
+            join=self.join,
             review=self.review,
         )
 
@@ -112,6 +118,7 @@ class DataFlags:
             sensitive or None,
             review,
             identifier=read_identifier(self.identifier) or None,
+            join=self.join,
         )
         tell(data.notes)
         return data

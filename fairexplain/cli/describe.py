@@ -15,10 +15,13 @@ def describe(
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
     drop: common.Drop = None,
+    join: common.Join = None,
     review: common.ReviewFile = None,
 ) -> None:
     """Show each column's kind, range or levels, missing values, and what could spoil a study."""
-    dataset = common.DataFlags(data, target, favorable, drop, review, identifier).load(sensitive)
+    dataset = common.DataFlags(data, target, favorable, drop, review, identifier, join=join).load(
+        sensitive
+    )
     columns = api.describe(dataset.frame)
     lines = [f"{dataset.name}: {len(dataset.frame):,} rows, {len(columns):,} columns"]
     if dataset.target is not None:

@@ -25,6 +25,7 @@ def optimize(
     bands: common.Bands = None,
     identifier: common.Identifier = None,
     drop: common.Drop = None,
+    join: common.Join = None,
     review: common.ReviewFile = None,
     model: Annotated[
         list[str] | None,
@@ -61,7 +62,7 @@ def optimize(
     """Search models for the trade-off between balanced accuracy and fairness."""
 
     require_results(csv, background)
-    dataset = common.DataFlags(data, target, favorable, drop, review, identifier).load()
+    dataset = common.DataFlags(data, target, favorable, drop, review, identifier, join=join).load()
     common.tell([*dataset.notes, *fx.check_data(dataset)])
     study = fx.optimize(
         dataset,

@@ -38,6 +38,7 @@ def update(
         str | None, Option(metavar="ROWS", help="Other people to examine. With none, its data.")
     ] = None,
     holdout_favorable: cases.HoldoutFavorable = None,
+    join: common.Join = None,
     sensitive: common.Sensitive = None,
     bands: common.Bands = None,
     reference: common.Reference = None,
@@ -76,7 +77,9 @@ def update(
     A flag of the form NAME=VALUE adds to the entries that are kept. With no flag, list them.
     """
     case = api.open_case(key, candidate)
-    people = cases.read_other_rows(case.described, holdout, holdout_favorable)
+    people = cases.read_other_rows(
+        case.described, holdout, holdout_favorable, join, case.settings.identifier
+    )
     rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
     rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
     allowed = list(common.assignments(allow or (), "--allow", "COLUMN=LEVEL"))

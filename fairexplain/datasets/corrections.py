@@ -52,8 +52,12 @@ def with_codebook(data: Dataset, entries: Mapping[str, Any]) -> Dataset:
 
 
 def with_missing_handled(data: Dataset, review: Review, *, like: Dataset) -> Dataset:
-    """Keep, drop or impute missing values. ``like`` gives the roles, and the values to impute."""
-    features = [name for name in like.features if name in data.frame]
+    """Keep, drop or impute missing values. ``like`` gives the roles, and the values to impute.
+
+    People whom a second table lacks stay as they are, so its columns are passed over.
+    """
+    joined = {*like._reading.get("joined", ()), *data._reading.get("joined", ())}
+    features = [name for name in like.features if name in data.frame and name not in joined]
     if review.gaps == "drop":
         is_incomplete = data.frame[features].isna().any(axis=1)
         return _without_rows(data, is_incomplete, "with missing values", "dropped_incomplete")

@@ -46,6 +46,8 @@ class ReadingLog(TypedDict, total=False):
     #: How many rows the review dropped for having no outcome, and for other missing values.
     dropped_without_outcome: int
     dropped_incomplete: int
+    #: The columns that came from a second table.
+    joined: list[str]
     #: The columns of a sheet that show 12% and hold 0.12.
     fractions: list[str]
     #: Settings of a review that were found in the file, such as its decimal mark.

@@ -16,6 +16,7 @@ from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.corrections import codebook_entries, correct, with_codebook
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.identifiers import likely_identifiers
+from fairexplain.datasets.joining import join_tables, review_second_table
 from fairexplain.datasets.loading import infer_types
 from fairexplain.datasets.missing_marks import mask_missing
 from fairexplain.datasets.reading import read_table
@@ -58,6 +59,7 @@ class Draft:
         #: The sheets of a workbook, once it has been read.
         self.sheets: tuple[str, ...] = ()
         self._source = source
+        self._second: Dataset | None = None
         self._wants_suggestions = True
         #: The choices from before the file or its layout was changed.
         self._earlier = earlier
@@ -66,9 +68,9 @@ class Draft:
     @property
     def choices(self) -> Choices | None:
         """What was chosen so far, with none of the rows."""
-        if self._wants_suggestions or "types" not in self._kept:
+        if self._wants_suggestions or "joined" not in self._kept:
             return self._earlier
-        return self.review, self._kept["types"][1].frame.columns
+        return self.review, self._kept["joined"][1].frame.columns
 
     def change(self, **settings: Any) -> None:
         """Change settings, and undo those that the change contradicts."""
@@ -84,10 +86,30 @@ class Draft:
         roles = {role: tuple(n for n in names if n not in gone) for role, names in roles.items()}
         self.review = review.changed(drop=drop, **roles)
         if _LAYOUT & settings.keys():  # the columns may be others now
-            earlier = self.choices
-            reading = self.review.model_dump(include={*_LAYOUT, *CELL_SETTINGS})
-            self.start_over(type(self.review)(**reading), suggest=True)
-            self._earlier = earlier
+            self._suggest_again()
+
+    def join(self, second: Draft | None) -> Dataset:
+        """Join a second table by the identifier, or none, and return the whole."""
+        more, had, sensitive = None, self._second, list(self.review.sensitive or ())
+        if second is not None:
+            shared = review_second_table(self.review, self.review.identifier)
+            answers = second.review.model_dump(include={*_LAYOUT, "decimal"})
+            answers["kinds"] = second.review.kinds | shared.kinds
+            second.start_over(shared.model_copy(update=answers))
+            more = second.whole()
+        if more is had:
+            return self.whole()
+        if more is not None:  # a table that does not fit is refused before anything changes
+            join_tables(self._read_first(), more, str(self.review.identifier))
+        if had is not None:
+            self._suggest_again("identifier")
+        elif more is not None and more.frame.columns.intersection(sensitive).empty:
+            added = [name for name in more.frame if name not in self.whole().frame]
+            self.change(sensitive=[*sensitive, *filter(_SENSITIVE_NAME.search, added)])
+        self._second = more
+        self._kept.pop("joined", None)
+        self._kept.pop("reviewed", None)
+        return self.whole()
 
     def describe(self, **entries: Any) -> None:
         """Change settings of the codebook, unless they do not fit the table."""
@@ -110,12 +132,7 @@ class Draft:
 
     def whole(self) -> Dataset:
         """Every row and column, typed. The first time, it also suggests the columns' roles."""
-        source = self._source
-        if isinstance(source, bytes):
-            table = self._stage("table", _LAYOUT, partial(read_table, source, self.review))
-            source = self._stage("types", _TYPES, lambda: self._typed(table))
-        else:
-            source = self._stage("types", {"gap_marks"}, partial(mask_missing, source, self.review))
+        source = self._stage("joined", _TYPES, self._read_both)
         if self._wants_suggestions:
             earlier = self._earlier
             self.start_over(self.review.changed(**_suggestions(source)))
@@ -132,6 +149,26 @@ class Draft:
             return Reviewed(data, describe(data.frame), check_data(data))
 
         return self._stage("reviewed", Review.model_fields, build)
+
+    def _read_first(self) -> Dataset:
+        source = self._source
+        if not isinstance(source, bytes):
+            return self._stage("types", {"gap_marks"}, partial(mask_missing, source, self.review))
+        table = self._stage("table", _LAYOUT, partial(read_table, source, self.review))
+        return self._stage("types", _TYPES, lambda: self._typed(table))
+
+    def _read_both(self) -> Dataset:
+        first, identifier = self._read_first(), self.review.identifier
+        if self._second is None or identifier is None or identifier not in self._second.frame:
+            return first
+        return join_tables(first, self._second, identifier)
+
+    def _suggest_again(self, *kept: str) -> None:
+        """Begin anew on other columns, with the earlier choices to take up where they fit."""
+        earlier = self.choices
+        reading = self.review.model_dump(include={*_LAYOUT, *CELL_SETTINGS, *kept})
+        self.start_over(type(self.review)(**reading), suggest=True)
+        self._earlier = earlier
 
     def _carry_over(self, earlier: Review, columns: pd.Index, frame: pd.DataFrame) -> None:
         """Take up each earlier choice that still fits. Suggestions stay only for new columns."""

@@ -17,9 +17,10 @@ from fairexplain.datasets.corrections import correct
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.examples import EXAMPLES
 from fairexplain.datasets.frames import frame_of, from_frame, is_frame
+from fairexplain.datasets.joining import join_tables, review_second_table
 from fairexplain.datasets.missing_marks import mask_missing
 from fairexplain.datasets.reading import read_table
-from fairexplain.datasets.review import Review, as_review
+from fairexplain.datasets.review import Review, Unclear, as_review
 from fairexplain.datasets.schema import Level, as_labels
 from fairexplain.datasets.stata import with_labels
 from fairexplain.datasets.table import RawTable
@@ -39,6 +40,7 @@ def load(
     sensitive: Sequence[str] | None = None,
     actionable: Sequence[str] | None = None,
     drop: Sequence[str] = (),
+    join: Source | None = None,
     review: Review | Mapping[str, Any] | str | Path | None = None,
 ) -> Dataset:
     """Read a table about people: an example's name, a path, "openml:31" or a DataFrame.
@@ -51,6 +53,8 @@ def load(
         favorable: The value of ``target`` that people want, or a list of several.
         identifier: The column that tells people apart, such as an application number. It becomes
             the index, and so keys every table of people and every letter.
+        join: A second table, such as demographics, with one row for each identifier. People whom
+            it lacks stay, with missing values in its columns.
     """
     saved = as_review(review)
     if target is not None and saved.target not in (None, str(target)):
@@ -64,7 +68,25 @@ def load(
         "drop": tuple(dict.fromkeys([*saved.drop, *(column_names(drop) or ())])),
     }
     wanted = saved.changed(**{key: value for key, value in options.items() if value is not None})
-    return correct(open_source(source, wanted), wanted)
+    return correct(open_tables(source, join, wanted), wanted)
+
+
+def open_tables(source: object, second: object, review: Review) -> Dataset:
+    """A source with its types, and with the columns of a ``second`` one, if that is given."""
+    data = open_source(source, review)
+    if second is None:
+        return data
+    second_review = review_second_table(review, review.identifier or data.identifier)
+    try:
+        more = open_source(second, second_review)
+    except Unclear as unclear:
+        raise FairexplainError(
+            f"In the second table: {unclear.question} Correct that file, or load it with a review "
+            "of its own and join the result."
+        ) from None
+    except FairexplainError as error:
+        raise FairexplainError(f"In the second table: {error}") from None
+    return join_tables(data, more, str(second_review.identifier))
 
 
 @limits.refusing_too_large

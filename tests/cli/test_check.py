@@ -188,3 +188,22 @@ def test_a_mistake_in_the_file_is_named_and_nothing_is_stored(tmp_path, old, new
     with pytest.raises(fx.FairexplainError, match=message):
         added_by(VERSION_1.replace(old, new), tmp_path)
     assert not fx.list_models()
+
+
+def test_each_quarters_rows_are_joined_to_the_demographics(tmp_path, run):
+    first, later = applicants(1), applicants(2, gap=15)
+    people = pd.concat([first, later[100:]])[["application", "sex"]]
+    people.to_csv(join := tmp_path / "people.csv", index=False)
+    for name, rows in (("first", first), ("later", later)):
+        rows.drop(columns="sex").to_csv(tmp_path / f"{name}.csv", index=False)
+    rule = ["--score", "income", "--threshold", "45", "--favorable-side", "above"]
+    roles = ["--identifier", "application", "--join", join, "--sensitive", "sex"]
+    run("add-decisions", tmp_path / "first.csv", *rule, *roles)
+    (key,) = fx.list_models()
+    run("settings", key, "-o", settings := tmp_path / "settings.json")
+
+    rates = (later["income"] >= 45)[100:].groupby(later["sex"]).mean()
+    expected = f'{rates["female"]:.1%} of "female" get the favorable decision'
+    rows = tmp_path / "later.csv"
+    assert expected in run("check", key, rows, "--join", join, code=1)
+    assert expected in run("check", rows, "--settings", settings, "--join", join, code=1)

@@ -20,6 +20,7 @@ from fairexplain.dashboard.own.fitting import fitting_form
 from fairexplain.dashboard.own.knockouts_form import policy_form, stored_rows
 from fairexplain.dashboard.own.new_rows import read_later_rows
 from fairexplain.dashboard.own.review_view import has_favorable, roles_form
+from fairexplain.dashboard.own.second_table import second_table_form
 from fairexplain.dashboard.text import ask, errors_as_messages, escape
 from fairexplain.dashboard.widgets import next_steps, side_by_side, warnings
 from fairexplain.errors import Unstated, listing
@@ -135,10 +136,12 @@ def _reviewed(key: str, settings: api.SettingsFile | None) -> fx.Dataset | None:
     if settings is not None and applied.get("settings") != settings.table:
         applied["settings"] = settings.table  # only once, so that it can then be corrected
         draft.start_over(settings.table)
-    whole = read_or_ask(draft, partial(upload.whole, draft))
-    if whole is None:
+    if read_or_ask(draft, partial(upload.whole, draft)) is None:
         return None
-    roles_form(draft, whole)
+    roles = st.container()
+    whole = second_table_form(draft, upload.KEY)
+    with roles:
+        roles_form(draft, whole)
     return upload.data() if has_favorable(upload.data()) else None
 
 

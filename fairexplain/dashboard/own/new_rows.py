@@ -13,15 +13,24 @@ from fairexplain.dashboard.directions_form import directions_form
 from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
+from fairexplain.dashboard.own.second_table import second_table_form
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import next_steps
 from fairexplain.errors import FairexplainError
 
 
 def read_later_rows(
-    key: str, draft: api.Draft, data: fx.Dataset, identifier: Any = None
+    key: str,
+    draft: api.Draft,
+    data: fx.Dataset,
+    identifier: Any = None,
+    *,
+    is_examined: bool = True,
 ) -> fx.Dataset | None:
-    """The upload ``key``, read with the review of ``data``, which the user may adjust for it."""
+    """The upload ``key``, read with the review of ``data``, which the user may adjust for it.
+
+    Rows that are examined may be joined to a second table. A batch for letters needs none.
+    """
     review = api.inherited_review(data)
     if identifier is not None:
         review = review.model_copy(update={"identifier": identifier})
@@ -37,6 +46,9 @@ def read_later_rows(
         return whole
 
     rows = read_or_ask(draft, read, key)
+    if rows is not None and is_examined and draft.review.identifier in rows.frame:
+        joined = second_table_form(draft, key)
+        rows = replace(joined, favorable=rows.favorable)
     reading_settings(draft, key, expanded=False)
     return rows
 
@@ -80,7 +92,7 @@ def batch_form(case: api.Case) -> None:
     if draft is None:
         st.caption(f"{about} Nothing of them is stored.")
         return
-    rows = read_later_rows(key, draft, case.described, case.settings.identifier)
+    rows = read_later_rows(key, draft, case.described, case.settings.identifier, is_examined=False)
     if rows is None:
         return
     made, inputs = upload.derived(key), (draft.review, case.stated.to_json())

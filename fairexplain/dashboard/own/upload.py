@@ -27,6 +27,8 @@ def draft() -> api.Draft | None:
 
 def discard(key: str = KEY) -> None:
     """Forget an uploaded file, and empty its box."""
+    if st.session_state.get(f"{key}/second") is not None:
+        discard(f"{key}/second")
     st.session_state[key] = None
     derived(key).clear()
     st.session_state.pop(f"{key}/earlier", None)
