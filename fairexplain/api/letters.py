@@ -43,6 +43,7 @@ from fairexplain.present.letter import (
     Letterhead,
     Refusal,
     has_room_for_ways,
+    require_template,
     write_approval,
     write_referral,
     write_refusal,
@@ -335,6 +336,8 @@ def _list_codes(found: Attribution) -> dict[int, list[Code]]:
 def _letterhead(case: Case) -> Letterhead:
     require_advice(case)
     settings = case.settings
+    # A column that it names may have gone since it was stored.
+    require_template(settings.template, [*map(str, case.data.features)])
     return Letterhead(
         lender=settings.lender.strip(),
         contact=settings.contact.strip(),

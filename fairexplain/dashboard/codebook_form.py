@@ -155,7 +155,8 @@ def _reasons(key: str, data: fx.Dataset, write: Write) -> None:
         free = [name for name in data.features if name not in used]
         columns = row.multiselect("Columns of the reason", free, format_func=codebook.label)
         if row.form_submit_button("Add the code"):
-            _apply(write, reasons=reasons | {code: {"text": text, "columns": columns}})
+            reason = reasons.get(code, {}) | {"text": text, "columns": columns}
+            _apply(write, reasons=reasons | {code: reason})
     if reasons:
         _wordings(key, reasons, write)
 

@@ -128,7 +128,14 @@ ADULT_LABELS = {
     "hours-per-week": "working week",
     "relationship": "place in the household",
 }
+_SCHOOLING = (
+    *("preschool", "grades 1 to 4", "grade 5 or 6", "grade 7 or 8"),
+    *(f"grade {grade}" for grade in range(9, 13)),
+    *("high school diploma", "some college", "vocational degree", "associate degree"),
+    *("bachelor's degree", "master's degree", "professional degree", "doctorate"),
+)
 ADULT_LEVELS = {
+    "education-num": {str(code): label for code, label in enumerate(_SCHOOLING, 1)},
     "workclass": {
         "Private": "private company",
         "Local-gov": "local government",

@@ -309,30 +309,46 @@ def _qualify_ways(head: Letterhead, ways: Ways) -> Iterator[str]:
 def _describe_move(head: Letterhead, move: Move, own: Any) -> str:
     """Write a move, as in: raise your payment from NT$500 to at least NT$2,000."""
     codebook = head.codebook
-    name = _possessive(codebook.spoken(move.name))
-    is_known = not (pd.isna(own) or codebook.is_special(move.name, own))
+    if pd.isna(own) or codebook.is_special(move.name, own):
+        own = None
     if not move.is_number:
-        target = f'"{value_in_words(move.name, move.start, codebook)}"'
-        if move.start != move.end:
-            is_directed = head.actions[move.name].direction != "either"
-            target += " or " + (
-                "better" if is_directed else "higher" if move.side == "up" else "lower"
-            )
-        origin = f' from "{value_in_words(move.name, own, codebook)}"' if is_known else ""
-        return f"change {name}{origin} to {target}"
+        return _describe_level(head, move, own, move.start)
+    number = float(Fraction(move.start))
+    if move.is_open and codebook.level(move.name, number) != number:  # it has a label
+        return _describe_level(head, move, own, number)
+    return _describe_amount(head, move, None if own is None else as_written(own))
 
-    unit, held = codebook.units.get(move.name, ""), as_written(own) if is_known else None
-    start, end = _round_inward(head, move, held)
+
+def _describe_level(head: Letterhead, move: Move, own: Any, level: Any) -> str:
+    codebook = head.codebook
+    words = value_in_words(move.name, level, codebook)
+    if move.start == move.end:
+        further = ""
+    elif re.search(r"\d", words) or head.actions[move.name].direction == "either":
+        further = " or higher" if move.side == "up" else " or lower"
+    else:
+        further = " or better"
+    origin = "" if own is None else f' from "{value_in_words(move.name, own, codebook)}"'
+    return f'change {_possessive(codebook.spoken(move.name))}{origin} to "{words}"{further}'
+
+
+def _describe_amount(head: Letterhead, move: Move, own: Fraction | None) -> str:
+    name, unit = (
+        _possessive(head.codebook.spoken(move.name)),
+        head.codebook.units.get(move.name, ""),
+    )
+    start, end = _round_inward(head, move, own)
     target = amount_in_words(start, unit)
     if start != end and move.is_open:
         target = f"{'at least' if move.side == 'up' else 'at most'} {target}"
     elif start != end:
         target = range_in_words(min(start, end), max(start, end), unit)
-    if held is None:
+    if own is None:
         return f"bring {name} to {target}"
-    shown = shorten_number(held)
-    origin = amount_in_words(shown if (shown - start) * (held - start) > 0 else held, unit)
-    return f"{'raise' if start > held else 'lower'} {name} from {origin} to {target}"
+    shortened = shorten_number(own)
+    is_on_the_same_side = (shortened - start) * (own - start) > 0
+    origin = amount_in_words(shortened if is_on_the_same_side else own, unit)
+    return f"{'raise' if start > own else 'lower'} {name} from {origin} to {target}"
 
 
 def _round_inward(head: Letterhead, move: Move, own: Fraction | None) -> tuple[Fraction, Fraction]:

@@ -63,6 +63,17 @@ def test_an_amount_is_rounded_to_the_side_that_works():
     assert "Lower your ratio from 37.64 to at most 19.3." in text
 
 
+def test_a_number_that_has_a_label_is_called_by_it():
+    table = pd.DataFrame({"school": [1, 2, 3]})
+    labels = {"school": {1: "none", 2: "college", 3: "doctorate"}}
+    data = fx.load(table, review={"level_labels": labels})
+    model = fx.wrap(lambda rows: (rows["school"] > 1) * 1, favorable=1)
+    page = fx.letter(
+        model, {"school": 1}, data=data, actionable=[fx.Action("school", direction="up")]
+    )
+    assert 'Change your school from "none" to "college" or better.' in text_of(page)
+
+
 def test_no_sliver_is_offered():
     """Nobody is asked for 19.39 to 19.44, whether or not anything up to 10 works."""
     ratio, ask = RATIOS["ratio"], {"own": 37.64, "direction": "down"}

@@ -9,6 +9,7 @@ import fairexplain as fx
 from fairexplain.dashboard.text import escape
 from fairexplain.workspace import settings
 from fairexplain.workspace.store import Workspace
+from tests.advice import lender
 from tests.awkward import ODD, TAG, VARIABLES, awkward
 from tests.dashboard import applicants
 from tests.dashboard.applicants import CHANCE, READ, REFUSED, ROWS
@@ -255,3 +256,21 @@ def test_proposed_directions_are_stored_only_by_their_button(page, brought):
     stored = {action.name: action for action in fx.open_model(brought).actionable}
     assert (stored["Effort"].direction, stored["owner"].allowed) == ("up", (True,))
     assert "What would change it" in fx.letter(brought, FRAME.iloc[0])
+
+
+def test_a_template_and_a_reasons_texts_are_edited_on_the_page():
+    saved = lender.saved(holdout=lender.REFUSED.head(2))
+    page = Page("options", model=saved.id)
+    page.set("text_area", "Template of a refusal", "We must decline.")
+    assert "The template has no {reasons}" in page.text and saved.template == ""
+    page.set("text_area", "Template of a refusal", "We must decline.\n{reasons}")
+
+    page.app.session_state["meanings"] = True
+    page.run()
+    page.widget("text_input", "Where").set_value("bill >= 0")
+    page.widget("text_input", "Text for these people").set_value("You owe {bill}")
+    page.app.session_state["meanings"] = True
+    page.click("Add the text")
+    person = lender.REFUSED.iloc[0]
+    text = lender.text_of(fx.letter(saved, person))
+    assert "We must decline." in text and f"You owe {person['bill']:,}" in text
