@@ -24,9 +24,15 @@ BILLS = [fx.Action(f"bill_{month}", direction="down", low=0) for month in range(
 PAYMENTS = [fx.Action(f"paid_{month}", direction="up") for month in range(1, 7)]
 QUESTIONS: dict[str, dict[str, Any]] = {
     "4 variables": {"actionable": BILLS[:2] + PAYMENTS[:2]},
+    "4 variables, or better": {"actionable": BILLS[:2] + PAYMENTS[:2], "or_better": True},
     "6 variables": {"actionable": BILLS[:3] + PAYMENTS[:3]},
     "12 variables, 3 changes": {"actionable": BILLS + PAYMENTS, "max_changes": 3},
     "12 variables, least effort": {"actionable": BILLS + PAYMENTS, "distance": "weighted"},
+    "12 variables, least effort, or better": {
+        "actionable": BILLS + PAYMENTS,
+        "distance": "weighted",
+        "or_better": True,
+    },
 }
 APPROVED = 0.75
 

@@ -21,9 +21,10 @@ class Cones:
     def __init__(self, axes: Sequence[Axis]) -> None:
         listed = {k: axis for k, axis in enumerate(axes) if isinstance(axis, LevelAxis)}
         self._orders = {place: _by_rank(axis) for place, axis in listed.items()}
-        self._is_ordered = np.array([not isinstance(a, LevelAxis) or a.is_ordered for a in axes])
+        self.is_ordered = np.array([not isinstance(a, LevelAxis) or a.is_ordered for a in axes])
         self._last = np.array([axis.size - 1 for axis in axes])
-        self._own = self._ranks(np.array([[axis.own for axis in axes]]))[0]
+        #: The ranks of the person's own values.
+        self.own = self._ranks(np.array([[axis.own for axis in axes]]))[0]
 
     def match(self, slots: Slots) -> bool:
         """Whether ranks are these slots, as they are unless a matrix puts levels out of order."""
@@ -32,6 +33,16 @@ class Cones:
     def far_corners(self, points: np.ndarray) -> np.ndarray:
         """The points with each of their changes taken to its limit."""
         return self._points(self._ends(self._ranks(points)))
+
+    def far_values(self) -> list[np.ndarray]:
+        """For each axis, the indices that it has in far corners. The person's own is one."""
+        values = []
+        for place, last in enumerate(self._last):
+            ranks = np.unique([0, self.own[place], last])
+            if not self.is_ordered[place]:
+                ranks = np.arange(last + 1)
+            values.append(self._orders[place][ranks] if place in self._orders else ranks)
+        return values
 
     def sample(self, points: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """For each point and each row of ``shares``, the point that far toward its far corner."""
@@ -45,22 +56,22 @@ class Cones:
 
     def box_up_to(self, ranks: np.ndarray) -> np.ndarray:
         """The box of the points whose cones hold this one."""
-        first = np.where(self._is_ordered, self._own + np.sign(ranks - self._own), ranks)
+        first = np.where(self.is_ordered, self.own + np.sign(ranks - self.own), ranks)
         return np.sort([first, ranks], axis=0)
 
     def least_further(self, values: np.ndarray, place: int) -> np.ndarray:
         """Given one row for each index of an axis, the least of each row and those beyond it."""
-        if not self._is_ordered[place]:
+        if not self.is_ordered[place]:
             return values
-        order, own = self._orders.get(place, np.arange(len(values))), self._own[place]
+        order, own = self._orders.get(place, np.arange(len(values))), self.own[place]
         least = values.copy()
         for from_the_end in (order[:own], order[:own:-1]):
             least[from_the_end] = np.minimum.accumulate(values[from_the_end])
         return least
 
     def _ends(self, ranks: np.ndarray) -> np.ndarray:
-        moves = self._is_ordered & (ranks != self._own)
-        return np.where(moves, (ranks > self._own) * self._last, ranks)
+        moves = self.is_ordered & (ranks != self.own)
+        return np.where(moves, (ranks > self.own) * self._last, ranks)
 
     def _ranks(self, points: np.ndarray) -> np.ndarray:
         ranks = points.copy()

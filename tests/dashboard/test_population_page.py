@@ -96,6 +96,20 @@ def test_the_explorer_says_whether_advice_holds_and_can_ask_for_that():
     assert "to at least 60" in page.text and percent_that_holds() == [100]
 
 
+def test_the_explorer_can_ask_for_dependable_options():
+    def with_a_gap(rows):
+        return (rows["savings"].between(20, 22) | (rows["savings"] >= 28)).map(
+            {True: "yes", False: "no"}
+        )
+
+    key = fx.add_model(with_a_gap, people(), favorable="yes", sensitive=["group"])
+    page = Page("options", model=key, person=str(people()["savings"].idxmin()))
+    page.set("multiselect", "Variables that can change", ["savings"])
+    assert "between 20 and 22" in page.text
+    page.set("toggle", "Only dependable options", True)
+    assert "to at least 28" in page.text and fx.open_model(key).settings.or_better
+
+
 @pytest.mark.parametrize(
     ("saved", "scores", "is_refused", "axis"),
     [

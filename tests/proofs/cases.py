@@ -154,8 +154,10 @@ def cases(
                     goal, accepts, refers = with_policy(policy_dice, goal, accepts, rows)
                     referred = [*map(refers, scored)]
                 accepted = [*map(accepts, scored)]
-            except (ValueError, TypeError):  # the models refuse some of the rows
-                break
+            except Exception as error:
+                if isinstance(error, ValueError | TypeError) or "CatBoost" in type(error).__name__:
+                    break  # the models refuse some of the rows
+                raise
             rules, options = _question(dice, first.columns, max(grid.size for grid in grids))
             options["or_better"] = further_dice.random() < or_better
             asked = common | goal | options | {"rules": [*rules], "seed": next(seeds)}

@@ -43,6 +43,23 @@ def test_claims_under_knock_outs_and_bands_agree_with_brute_force():
     assert not unseen
 
 
+def test_dependable_options_agree_with_brute_force_where_they_are_not_the_plain_ones():
+    corners = ("anything", "missing numbers", "linked columns", "listed values")
+    seeds = [CORNERS.index(each) + turn * len(CORNERS) for turn in range(20) for each in corners]
+    checked, unseen = 0, {"branch and bound", "enumeration", "far corners"}
+    for seed in seeds:
+        for case in cases(seed, 2, 2, or_better=1):
+            plain = replace(case.brute, or_better=False)
+            if plain.pareto_set != case.brute.pareto_set:
+                status, route, fault = case.check()
+                assert fault is None, seed
+                checked += status in ("complete", "impossible")
+                unseen -= {route}
+        if checked >= 20 and not unseen:
+            break
+    assert not unseen
+
+
 def _has_a_dearer_second(case, answer):
     second = case.brute.grid.places(answer.rows[1:2])
     return bool(second) and case.brute.least_effort_of(second) > 1.001 * case.brute.least_effort

@@ -119,9 +119,10 @@ def headline(results: Results) -> str:
         referred = f" {count:,} {who} referred, and not counted as refused."
     if not summary["refused"]:
         return f"{in_sample(results, 'nobody')} who has been examined is refused.{referred}"
+    way = "a dependable way" if results.request.or_better else "a way"
     return (
         f"{in_sample(results, 'of')} {summary['refused']:,} refused people, "
-        f"{summary['way_out']:.1%} have a way out, {summary['no_way']:.1%} are proved to have "
+        f"{summary['way_out']:.1%} have {way} out, {summary['no_way']:.1%} are proved to have "
         f"none, and for {summary['unknown']:.1%} it is "
         f"unknown.{referred}"
     )

@@ -16,6 +16,7 @@ from fairexplain.recourse.problem import Archive, Problem
 from fairexplain.recourse.solvers import (
     branch_and_bound,
     enumeration,
+    far_corners,
     linear,
     nsga3,
     sampling,
@@ -41,8 +42,9 @@ DEPENDABLE_ROUTES: dict[str, list[tuple[str, Solver]]] = {
     "auto": [
         ("linear closed form", linear.solve),
         ("branch and bound", branch_and_bound.solve),
+        ("far corners", far_corners.rule_out),
         ("enumeration", enumeration.solve_dependable),
-        ("search", partial(sampling.solve, search.solve)),
+        ("search", partial(sampling.solve, far_corners.search_inward)),
     ],
     "nsga3": [("NSGA-III", partial(sampling.solve, nsga3.solve))],
 }

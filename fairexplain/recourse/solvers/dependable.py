@@ -8,15 +8,18 @@ every point whose cone holds it, so it is sought as far from the person as can b
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from fairexplain.concurrency import cached_property
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.recourse.budget import Exhausted
+from fairexplain.recourse.kernel.trees import AXIS, CUT
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.solvers.bounding import MOST_POINTS, VISITS_A_ROW, Bounding, Traversal
 from fairexplain.recourse.surfaces import Surface
+from fairexplain.recourse.surfaces.trees import Trees
 from fairexplain.recourse.tasks import Task
 
 #: What a search of a cone and a call about its ties cost beside the kernel's work, in rows.
@@ -32,8 +35,13 @@ class DependableBounding(Bounding):
         self._cones = problem.grid.cones
         if not self._cones.match(problem.grid.slots):
             raise Opaque
-        super().__init__(problem, sources)
-        self._sources = sources
+        count = len(problem.predictors)
+        self._models = [surface for own in sources[:count] for surface in own]
+        self._rules = sources[count:]
+        # Only with no rule is every far corner allowed, and so has to be accepted.
+        trees = [each for each in self._models if isinstance(each, Trees) and not self._rules]
+        super().__init__(problem, [*([self._at_far_corner(each)] for each in trees), *sources])
+        self._exclude_idle_changes()
 
     def search(self, run: Traversal, share: float = 1.0) -> Task[None]:
         while (count := len(run)) < MOST_POINTS:
@@ -49,6 +57,38 @@ class DependableBounding(Bounding):
             if refused is not None:
                 run.take_back()
                 self.exclude(self._cones.box_up_to(refused))
+
+    def _at_far_corner(self, trees: Trees) -> Trees:
+        """Trees that give each point the margin of its far corner, to bound whole sets of changes.
+
+        Ties pass, since the search of a cone settles them.
+        """
+        nodes = trees.nodes.copy()
+        forks = np.flatnonzero((nodes[:, AXIS] >= 0) & self._cones.is_ordered[nodes[:, AXIS]])
+        own = self._cones.own[nodes[forks, AXIS]]
+        nodes[forks, CUT] = np.where(nodes[forks, CUT] < own, own - 1, own)
+        return replace(trees, nodes=nodes, constant=trees.constant + 3 * trees.tolerance)
+
+    def _exclude_idle_changes(self) -> None:
+        """Exclude the changes that are too small for any tree to notice.
+
+        A point that is dependable with one is so without it, and each would double the sets of
+        changes to refute.
+        """
+        grid, surfaces = self._problem.grid, self._conditions.surfaces
+        tables = [each.nodes for each in surfaces if isinstance(each, Trees)]
+        if len(tables) < len(surfaces) or len(self._space.own) > self._space.free:
+            return
+        nodes, whole = np.concatenate(tables), np.array([0 * grid.shape, grid.shape - 1])
+        for place in np.flatnonzero(grid.is_stepped):
+            own, cuts = grid.own[place], nodes[nodes[:, AXIS] == place, CUT]
+            first = cuts.max(where=cuts < own, initial=-1) + 1
+            last = cuts.min(where=cuts >= own, initial=whole[1, place])
+            for low, high in ((first, own - 1), (own + 1, last)):
+                if low <= high:
+                    box = whole.copy()
+                    box[:, place] = low, high
+                    self.exclude(box)
 
     def _find_refused(self, slots: np.ndarray, share: float) -> Task[np.ndarray | None]:
         """An allowed point in this one's cone that is refused. Raises ``Exhausted`` if unsure."""
@@ -78,6 +118,4 @@ class DependableBounding(Bounding):
     @cached_property
     def _negations(self) -> list[Bounding]:
         """For each condition of a model, the problem of failing it while keeping to the rules."""
-        count = len(self._problem.predictors)
-        models, rules = self._sources[:count], self._sources[count:]
-        return [Bounding(self._problem, [[-each], *rules]) for own in models for each in own]
+        return [Bounding(self._problem, [[-each], *self._rules]) for each in self._models]
