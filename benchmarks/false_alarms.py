@@ -21,6 +21,7 @@ from tests.fairness.applicants import ASKED, MODEL, POLICY, applicants
 STRICTEST = {"impact_ratio": 1, "slice_lift": 1, "consistency": 1, "auc": 0.8293} | dict.fromkeys(
     ["refusal_gap", "score_smd", "proxy_strength", "psi", "calibration_error"], 0
 )
+STRICTEST |= {"decided_otherwise": 0, "hurt": 0}
 
 
 def flags(seed: int) -> dict[str, bool]:
@@ -28,7 +29,8 @@ def flags(seed: int) -> dict[str, bool]:
     rows, earlier = applicants(size, seed), applicants(size, 10**6 + seed)
     asked = ASKED | POLICY | {"weights": "weight" if seed % 2 else None, "criteria": STRICTEST}
     asked |= {"reference": None} if seed % 4 < 2 else {}
-    found = fx.audit(MODEL, rows, **asked, baseline=earlier).findings.set_index("finding")
+    audit = fx.audit(MODEL, rows, **asked, baseline=earlier, monotone={"income": "up"})
+    found = audit.findings.set_index("finding")
     # A sound model errs more near its cut-off, so slices get outcomes whose errors fall at random.
     wrong = np.random.default_rng(seed).random(size) < 0.2
     evenly = rows.assign(default=((rows["pd"] > 0.3) ^ wrong) * 1)

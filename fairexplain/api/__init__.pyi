@@ -3,6 +3,7 @@ from .audit import Audit as Audit
 from .audit import judged_by as judged_by
 from .audit import lowest_ratio as lowest_ratio
 from .audit import pair_of as pair_of
+from .audit import what_turns as what_turns
 from .catalog import dataset_choices as dataset_choices
 from .catalog import decisions_labels as decisions_labels
 from .catalog import list_stored_models as list_stored_models
@@ -197,3 +198,5 @@ from .studies.study import candidate_in_words as candidate_in_words
 from .studies.study import candidate_rule_in_words as candidate_rule_in_words
 from .studies.study import created_at as created_at
 from .studies.study import dataset_key_of as dataset_key_of
+from .verify import directable_columns as directable_columns
+from .verify import verify_as_audited as verify_as_audited

@@ -21,6 +21,7 @@ from fairexplain.fairness.criteria import criteria_of
 from fairexplain.fairness.decisions import RANDOM
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.pairs import matches
+from fairexplain.fairness.verified import influences, monotonicities
 from fairexplain.metrics import METRICS
 from fairexplain.models.decision import Side
 from fairexplain.models.knockouts import Knockout
@@ -29,6 +30,7 @@ from fairexplain.present.audit import SECTIONS, TABLES, headline
 from fairexplain.present.audit.groups import chart_of, measures_in
 from fairexplain.present.blocks import Block, Section
 from fairexplain.present.terms import Heading
+from fairexplain.present.verification import turns_in_words
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -205,6 +207,13 @@ def judged_by(audit: Audit, criteria: Mapping[str, float]) -> Audit:
 
 def lowest_ratio(audit: Audit) -> Iterator[Block]:
     return headline.lowest_ratio(audit._evidence)
+
+
+def what_turns(audit: Audit, position: int) -> str:
+    """The attributes and directions that can turn one person's decision, in a sentence if any."""
+    evidence = audit._evidence
+    found = influences(evidence) or (), monotonicities(evidence) or ()
+    return turns_in_words(*found, position, evidence.codebook)
 
 
 def pair_of(audit: Audit, pair: pd.Series) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
@@ -15,9 +16,13 @@ from fairexplain.case.resolve import resolve_on
 from fairexplain.datasets.loading import Source
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
+from fairexplain.fairness.verified import share_budget
 from fairexplain.models.decision import Side
 from fairexplain.models.knockouts import Knockout
-from fairexplain.verification.domain import Direction, require_directions
+from fairexplain.present import html
+from fairexplain.present.blocks import Section
+from fairexplain.present.verification import proof_blocks
+from fairexplain.verification.domain import Direction, has_order, require_directions
 from fairexplain.verification.results import (
     Influence,
     Monotonicity,
@@ -42,6 +47,9 @@ class Verification:
         parts += [f"{each.column} {each.direction}: {each.status}" for each in self.monotonicities]
         return f"Verification({'; '.join(parts)})"
 
+    def _repr_html_(self) -> str:
+        return html.notebook("Verification", self.sections())
+
     @property
     def sensitive(self) -> pd.DataFrame:
         """One row an attribute: the most that it can move the score, and whom it affects."""
@@ -58,6 +66,10 @@ class Verification:
         found |= {each.attribute: each.affected for each in self.influences}
         require_known([column], found, "verified column")
         return self._case.whole.sets.expanded(self._case.people[found[column]])
+
+    def sections(self) -> list[Section]:
+        found = self.influences, self.monotonicities, self._case.data.codebook
+        return [Section("Proofs", partial(proof_blocks, *found))]
 
 
 def verify(
@@ -113,6 +125,24 @@ def verify(
         [verifier.check_sensitive(name) for name in settings.sensitive],
         [verifier.check_monotone(*each) for each in settings.monotone.items()],
     )
+
+
+def verify_as_audited(case: Case) -> Verification:
+    """Verify a case within an audit's work, which does not grow with its directions."""
+    checks = len(case.settings.sensitive) + len(case.settings.monotone)
+    return verify(case, budget=share_budget(checks))
+
+
+def directable_columns(case: Case) -> list[str]:
+    """The columns that have a direction, or could be given one."""
+    settings, data, orders = case.settings, case.data, case.stated_orders
+    fixed = (*settings.sensitive, *result_columns(case))
+    return [
+        name
+        for name in data.features
+        if name in settings.monotone
+        or (name not in fixed and (name in orders or has_order(data.frame[name])))
+    ]
 
 
 def make_verifier(case: Case, work: int) -> Verifier:

@@ -262,10 +262,14 @@ class Case(ModelHolder):
 
     @property
     def orders(self) -> dict[str, tuple[Level, ...]]:
-        """The levels from low to high of each column with a direction, where they are stated."""
+        """The stated orders that a direction refers to."""
+        return _only(self.stated_orders, self.settings.monotone)
+
+    @property
+    def stated_orders(self) -> dict[str, tuple[Level, ...]]:
+        """The levels from low to high of each column whose order is stated."""
         searched = {} if self.search is None else getattr(self.search.spec, "orders", {})
-        orders = _stated_orders(self.settings.actionable, self.whole) | searched
-        return _only(orders, self.settings.monotone)
+        return _stated_orders(self.settings.actionable, self.whole) | searched
 
     @property
     def policy(self) -> Policy:
@@ -676,7 +680,8 @@ def _stated_directions(
     """The columns that may only go up or only down, by their action or else their usual limits."""
     directions = {name: limits.direction for name, limits in data.codebook.limits.items()}
     directions |= {action.name: action.direction for action in actions if action.direction}
-    orders, columns = _stated_orders(actions, data), arrays_of(data.frame) if directions else {}
+    orders = _stated_orders(actions, data)
+    columns = arrays_of(data.frame, [name for name in directions if name in data.frame])
     return {
         name: direction
         for name, direction in directions.items()

@@ -26,6 +26,7 @@ from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
 from fairexplain.present.letter import require_template
 from fairexplain.recourse.features import require_actionable
+from fairexplain.verification.domain import require_directions
 
 #: People are drawn, this many of each outcome, until the direction is plain. Beside each number
 #: is the z from which it is plainly right. The first draw settles nearly every real model.
@@ -53,7 +54,7 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
         describing = [name for name in columns if name not in settings.sensitive]
         require_known(settings.legitimate, describing, "legitimate column")
     if "monotone" in given:
-        require_known(settings.monotone, case.data.features, "column in `monotone`")
+        require_directions(case.data, settings.monotone, case.orders)
     if "identifier" in given and stated.identifier not in (False, str(settings.identifier)):
         require_known([stated.identifier], case.everyone.columns, "identifier column")
     attributes = [*map(str, settings.sensitive)]

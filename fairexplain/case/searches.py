@@ -36,6 +36,8 @@ class Search:
         self.workspace, self.id = workspace, key
         #: The candidates when they were last read, with their number and the specification then.
         self._ranked: tuple[object, pd.DataFrame] | None = None
+        #: By candidate, whether it is proved to keep the directions of a search for alternatives.
+        self._proved: dict[int, bool] = {}
 
     @property
     def stored(self) -> studies.StoredStudy:
@@ -69,14 +71,16 @@ class Search:
         with self.workspace.read() as db:
             spec, last = studies.get(db, self.id).spec, self._ranked
             state = studies.count_candidates(db, self.id), spec  # candidates are only ever added
-            if last is None or last[0] != state:
-                table = candidate_table(studies.candidates(db, self.id), spec)
-                if isinstance(spec, AlternativesSpec):
-                    table = rank_candidates(table, studies.trials(db, self.id), self.standing, spec)
-                else:
-                    table = rank(table, spec)
-                last = self._ranked = state, table
-        return last[1].copy()
+            if last is not None and last[0] == state:
+                return last[1].copy()
+            table = candidate_table(studies.candidates(db, self.id), spec)
+            trials = studies.trials(db, self.id) if isinstance(spec, AlternativesSpec) else []
+        if isinstance(spec, AlternativesSpec):
+            table = rank_candidates(table, trials, self.standing, spec, self._prove)
+        else:
+            table = rank(table, spec)
+        self._ranked = state, table
+        return table.copy()
 
     @property
     def choice(self) -> int | None:
@@ -110,7 +114,7 @@ class Search:
         with self.workspace.read() as db:
             history = jobs.history(db, self.id)
         is_finished = not history or history[-1].status == "finished"
-        return finding(candidates, self.standing, spec, is_finished=is_finished)
+        return finding(candidates, self.standing, spec, self._prove, is_finished=is_finished)
 
     def some_candidates(self) -> pd.DataFrame:
         """The candidates. If there are none, the error says why."""
@@ -163,6 +167,14 @@ class Search:
         is_left[rows] = 0
         evaluator = evaluator_for(self.data, self.spec, Split(part=is_left, fold=is_left - 1))
         return evaluator.model(evaluator.refit(trial.model, trial.params, [point])[1], point)
+
+    def _prove(self, listed: pd.Series) -> bool:
+        """Whether the very model that a candidate hands out keeps the search's directions."""
+        number = int(listed["candidate"])
+        if number not in self._proved:
+            model, _ = self.model(listed.to_dict())
+            self._proved[number] = self.evaluator.keeps_directions(model)
+        return self._proved[number]
 
     def _fit(self, number: int, trial: Trial, points: Iterable[OperatingPoint]) -> Fit:
         """A trial's fit from the cache, or else fitted again from the study's record."""

@@ -27,6 +27,7 @@ from fairexplain.cli import (
     serve,
     studies,
     update,
+    verify,
 )
 from fairexplain.cli.streams import guarded_streams
 from fairexplain.errors import FairexplainError
@@ -45,6 +46,7 @@ COMMANDS: list[Callable[..., None]] = [
     check.settings,
     audit.audit,
     check.check,
+    verify.verify,
     alternatives.alternatives,
     explain.explain,
     letters.letter,

@@ -62,6 +62,10 @@ def alternatives(
     column: Annotated[
         list[str] | None, Option(help="One that candidates may read. Default: the champion's.")
     ] = None,
+    keep_directions: Annotated[
+        bool, Option(help="Only models under which doing better never hurts. See --monotone.")
+    ] = False,
+    monotone: common.Monotone = None,
     tilt: Annotated[bool, Option(help="Allow the sensitive attributes in training.")] = False,
     tolerance: Annotated[
         float | None, Option(help="The most AUC to give up. It is kept. Default: 0.005.")
@@ -119,6 +123,7 @@ def alternatives(
             training_rows=training_rows,
             refit=refit,
             columns=column or None,
+            monotone=common.read_monotone(monotone) or keep_directions,
             tilt=tilt,
             tolerance=api.DEFAULT_TOLERANCE if tolerance is None else tolerance,
             trials=trials,

@@ -55,6 +55,7 @@ def audit(
     weights: common.Weights = None,
     baseline: common.Baseline = None,
     legitimate: common.Legitimate = None,
+    monotone: common.Monotone = None,
     criterion: common.Criterion = None,
     challenger: Annotated[
         str | None, Option(help="A saved model's id, a model file or a column, to compare with.")
@@ -96,6 +97,7 @@ def audit(
         weights=weights,
         baseline=baseline,
         legitimate=legitimate or None,
+        monotone=common.read_monotone(monotone),
         criteria=common.read_criteria(criterion),
         challenger=challenger,
         challenger_threshold=cases.read_cut_off(challenger_threshold),
@@ -150,6 +152,8 @@ def audit(
     common.write_csv(csv, found.groups)
     if folder is not None:
         tables |= found.tables() | {"people": with_named_rows(found.people)}
+        if found.affected is not None:
+            tables["affected"] = with_named_rows(found.affected)
         common.write_tables(folder, tables)
 
 

@@ -66,6 +66,14 @@ Legitimate = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="One that may rightly decide: a control. Repeats."),
 ]
+Monotone = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLUMN=up|down",
+        help="The way in which a column gets better, which must never hurt. Default: the "
+        "directions of the actionable variables and the usual limits. Repeats.",
+    ),
+]
 Criterion = Annotated[
     list[str] | None,
     Option(metavar="NAME=V", help="A finding's threshold, as in impact_ratio=0.9. Repeats."),
@@ -241,6 +249,10 @@ def read_groups(bands: list[str] | None, reference: list[str] | None) -> dict[st
         edges[name] = cut if isinstance(cut, str) or isinstance(earlier, str) else [*earlier, *cut]
     levels = dict(assignments(reference or (), "--reference"))
     return {"bands": edges or None, "reference": levels or None}
+
+
+def read_monotone(pairs: list[str] | None) -> dict[str, str] | None:
+    return dict(assignments(pairs or (), "--monotone", "COLUMN=up or COLUMN=down")) or None
 
 
 def read_criteria(pairs: list[str] | None) -> dict[str, float] | None:

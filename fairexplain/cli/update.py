@@ -45,6 +45,7 @@ def update(
     weights: common.Weights = None,
     baseline: common.Baseline = None,
     legitimate: common.Legitimate = None,
+    monotone: common.Monotone = None,
     criterion: common.Criterion = None,
     challenger: Annotated[str | None, Option(help="A saved model's id, or a column.")] = None,
     challenger_threshold: cases.ChallengerThreshold = None,
@@ -114,6 +115,7 @@ def update(
     )
     changes |= api.with_answer(case.stated.stated, fitting)
     entries = common.read_groups(bands, reference) | {
+        "monotone": common.read_monotone(monotone),
         "criteria": common.read_criteria(criterion),
         "comments": dict(common.assignments(comment or (), "--comment", "FINDING=TEXT")),
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.datasets.table import counted
 from fairexplain.errors import listing
 from fairexplain.fairness.comparisons import Comparison, beside_references, compare_groups
 from fairexplain.fairness.controls import adjusted, why_no_adjusted_odds
@@ -28,14 +29,17 @@ from fairexplain.fairness.slices import slices
 from fairexplain.fairness.soundness import calibration_p
 from fairexplain.fairness.stability import missing_inputs, score_shift, stability
 from fairexplain.fairness.summary import FITTED_ON_THESE, measured, summary
+from fairexplain.fairness.verified import influences, monotonicities
 from fairexplain.metrics.auc import delong, placements
 from fairexplain.metrics.inference import standardized_difference
 from fairexplain.metrics.intervals import effective_size
+from fairexplain.verification.results import Influence, Monotonicity
 
 Measurements = Iterable[Measurement] | str
 _NO_OUTCOMES = "It needs true outcomes of both kinds."
 _UNSEEN = "Few or none of the refused have an outcome"
 _ONLY_APPROVED = f"{_UNSEEN}, so that is true of the approved alone."
+_NEEDS_MODEL = "It needs a model that can be asked again, and answers the same."
 _NO_SCORES = "It needs scores, and there are only decisions."
 _RARE_REFUSALS = 0.2
 
@@ -211,13 +215,65 @@ def _consistency(evidence: Evidence) -> Measurements:
         return "No sensitive value can change a decision, so it is 100% by construction."
     value = measured(evidence, "consistency")
     if value is None:
-        return "It needs a model that can be asked again, and answers the same."
+        return _NEEDS_MODEL
     # A decision that turns is no matter of chance.
     return [
         Measurement(
             value, 0, f"{value:.1%} of decisions stay the same under other sensitive values."
         )
     ]
+
+
+def _influence(evidence: Evidence) -> Measurements:
+    found = influences(evidence)
+    if found is None:
+        return _NEEDS_MODEL
+    if all(each.has_no_effect for each in found):
+        return "No sensitive value can move the score or change a decision."
+    share = evidence.decided.mean(np.any([each.affected for each in found], axis=0))
+    worst = max(found, key=lambda each: each.share)
+    names = " or ".join(evidence.label(each.attribute) for each in found)
+    words = (
+        f"{_share_in_words(share, found)} of these people are decided otherwise at some other "
+        f"value of {names}"
+    )
+    if share and len(found) > 1:
+        words += f", and {worst.share:.1%} by {evidence.label(worst.attribute)} alone"
+    measurements = [Measurement(share, 0, f"{words}.")]
+    if not all(each.is_count_exact for each in found):
+        measurements.append(Measurement.unknown(f"{words}. Not every value could be settled."))
+    return measurements
+
+
+def _monotonicity(evidence: Evidence) -> Measurements:
+    found, sample = monotonicities(evidence), evidence.decided
+    if found is None:
+        return _NEEDS_MODEL
+    if not found:
+        return (
+            "It needs a direction, such as that more income is better, for a column that is read."
+        )
+    columns = counted(len(found), "column")
+    if all(each.status == "proved" for each in found):
+        return [Measurement(0.0, 0, f"It is proved not to hurt, in {columns} with a direction.")]
+    if not sample.mean(sample.decisions):
+        return "Nobody gets the favorable decision."
+    share = sample.mean(np.any([each.affected for each in found], axis=0), sample.decisions)
+    worst = max(found, key=lambda each: each.share)
+    violated = sum(each.status == "violated" for each in found)
+    words = f"{_share_in_words(share, found)} of the approved would lose that by doing better"
+    if share and len(found) > 1:
+        words += f", and {worst.share:.1%} in {evidence.label(worst.column)} alone"
+    words += f". It can hurt in {violated} of {columns} with a direction."
+    measurements = [Measurement(share, 0, words)]
+    if any(each.status == "unknown" or not each.is_count_exact for each in found):
+        measurements.append(Measurement.unknown(f"{words} Not every column could be settled."))
+    return measurements
+
+
+def _share_in_words(share: float, found: Sequence[Influence] | Sequence[Monotonicity]) -> str:
+    is_exact = all(each.is_count_exact for each in found)
+    return f"{share:.1%}" if is_exact else f"At least {share:.1%}"
 
 
 def _sees_only_approved(evidence: Evidence) -> bool:
@@ -401,6 +457,8 @@ CHECKS: list[Check[Evidence]] = [
         "intersections", "Impact on intersections", "impact_ratio", "intersections", _intersections
     ),
     Check("consistency", "Consistency", "consistency", "consistency", _consistency),
+    Check("influence", "Any other sensitive value", "decided_otherwise", "consistency", _influence),
+    Check("monotone", "Doing better", "hurt", "monotone", _monotonicity),
     Check(
         "wrong_refusals",
         "Wrong refusals",

@@ -29,6 +29,8 @@ CRITERIA = {
     "odds_ratio": Criterion("Odds of a refusal after controls", 1.25, False, most=math.inf),
     "significance": Criterion("Significance level", 0.05, True, ".2g"),
     "consistency": Criterion("Consistency", 0.99, True, ".1%"),
+    "decided_otherwise": Criterion("Share decided otherwise", 0.01, False, ".1%"),
+    "hurt": Criterion("Share whom doing better can hurt", 0.01, False, ".1%"),
     "refusal_gap": Criterion("Gap in wrong refusals", 0.05, False, ".1%"),
     "score_smd": Criterion("Standardized mean difference", 0.2, False, most=math.inf),
     "proxy_strength": Criterion("Proxy strength", 0.5, False),

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Grouping, Groups, is_mixture, name_intersection
+from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import Decisions, KnockedOut, Scores
 from fairexplain.fairness.direction import Direction
@@ -55,6 +56,11 @@ class Evidence:
     baseline: pd.DataFrame | None
     #: The columns by which two people are comparable. With none, the fair distance decides.
     legitimate: tuple[str, ...]
+    #: The way in which each column gets better, and the levels of those that state their order.
+    monotone: Mapping[str, Literal["up", "down"]]
+    orders: Mapping[str, Sequence[Level]]
+    #: The model's data, whose ranges and levels a proof covers besides those of the people.
+    reference_rows: pd.DataFrame
     criteria: Mapping[str, float]
     #: What is wrong with the rows or the model, as far as the caller knows.
     cautions: tuple[str, ...]

@@ -117,7 +117,7 @@ def recipe(
     row: pd.Series,
     params: Params,
     tilts: Mapping[Group, float],
-    trends: Mapping[str, int],
+    constraints: Mapping[str, int],
     rule: str,
     spec: AlternativesSpec,
 ) -> Iterator[Block]:
@@ -130,8 +130,11 @@ def recipe(
         ("Columns dropped", ", ".join(row["dropped"]) or "None"),
         *((f'Tilt toward {name}: "{group}"', weight) for (name, group), weight in tilts.items()),
     ]
-    for way, words in ((1, "Never worse with more"), (-1, "Never better with more")):
-        if constrained := [name for name in columns if trends.get(name) == way]:
+    for way, words in (
+        (1, "Fitted to be never worse with more"),
+        (-1, "Fitted to be never better with more"),
+    ):
+        if constrained := [name for name in columns if constraints.get(name) == way]:
             rows.append((words, ", ".join(constrained)))
     rows += [(each.label, params[name]) for name, each in HYPERPARAMETERS.items()]
     shown = pd.DataFrame(rows, columns=["Setting", "Value"], dtype=object).astype(str)

@@ -59,6 +59,11 @@ TERMS = {
     "law forbids to many lenders and employers.",
     "matrix": "People by whether their decision is correct, and whether it stays the same under "
     "every variant of their sensitive values (strict consistency).",
+    "decided_otherwise": "A person is decided otherwise if any other value of the attribute, with "
+    "all else the same, changes their decision.",
+    "largest_change": "The most that the score moves is for anyone within the data's ranges.",
+    "hurt": "An approved person is turned if they lose that at some better value of the column, "
+    "with all else the same.",
     "validation_rows": "A fifth of the rows, on which candidates are compared and not fitted. With "
     "cross-validation, every row but the test rows takes its turn.",
     "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "

@@ -183,15 +183,16 @@ def require_directions(
                 f"The direction of {name!r} is 'up' if more must never hurt, or 'down' if less "
                 f"must never hurt. It cannot be {direction!r}."
             )
-        if (
-            kind_of(values) == "nominal"
-            and name not in (orders or {})
-            and not _is_yes_or_no(values)
-        ):
+        if name not in (orders or {}) and not has_order(values):
             raise FairexplainError(
                 f"The levels of {name!r} have no order, so it can have no direction. Give them an "
                 "order, or leave it out."
             )
+
+
+def has_order(values: pd.Series) -> bool:
+    """Whether a column's own values can be told higher or lower."""
+    return kind_of(values) != "nominal" or _is_yes_or_no(values)
 
 
 def _is_yes_or_no(values: pd.Series) -> bool:

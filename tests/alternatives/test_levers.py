@@ -51,7 +51,7 @@ def test_a_tilt_closes_the_gaps_of_two_attributes_and_stays_monotone(labels):
 
     model, rows = evaluator.model(boosters, candidates[-1].rule), ROWS[COLUMNS]
     assert (stored_model(model_to_bytes(model)).predict(rows) == model.predict(rows)).all()
-    place, trends = sorted(labels).index(labels[0]), evaluator.trends()
+    place, trends = sorted(labels).index(labels[0]), evaluator.constraints({"monotone": "trend"})
     assert (trends["income"], trends["debts [kEUR]"]) == (1, -1)
     for name, way in trends.items():
         more = rows.assign(**{name: rows[name] + 2})
@@ -88,8 +88,8 @@ def test_a_group_too_small_to_compare_is_named_with_its_ratio():
     assert standing.scores["impact_ratio"] > 0.8
     assert (standing.left_out, standing.is_disparate) == ({("sex", "x"): 0}, True)
     nothing = pd.DataFrame(columns=["trial", "auc", "impact_ratio", "dropped"])
-    nothing = nothing.assign(impact_ratio_error=0, trained_with_sensitive=0)
-    said = finding(nothing, standing, evaluator.spec, is_finished=True)
+    nothing = nothing.assign(candidate=0, impact_ratio_error=0, trained_with_sensitive=0)
+    said = finding(nothing, standing, evaluator.spec, lambda _: True, is_finished=True)
     assert "too small to compare" in str(said)
     assert '"x" in sex (the champion\'s ratio is 0.00' in str(said)
 

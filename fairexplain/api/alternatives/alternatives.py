@@ -54,6 +54,7 @@ def alternatives(
     allow_reversed: bool | None = None,
     refit: bool | None = None,
     columns: Sequence[str] | None = None,
+    monotone: bool | Mapping[str, str] | None = None,
     tilt: bool = False,
     tolerance: float = DEFAULT_TOLERANCE,
     trials: int | None = None,
@@ -92,6 +93,9 @@ def alternatives(
             it is not, a search that finds nothing is inconclusive.
         columns: Those that a candidate may read. By default, the champion's own. They are needed
             where it names none, as a function does not.
+        monotone: Confine the search to models under which doing better never hurts. ``True`` takes
+            the champion's directions, and a dict such as {"income": "up"} states others. The
+            recommended candidate is proved to keep them.
         tilt: Also search tilted boosters, which use the sensitive attributes in training.
         tolerance: The most AUC that the recommended candidate may give up.
         seed: By default, the one that is stored with a saved champion, or else 42.
@@ -101,14 +105,21 @@ def alternatives(
     roles = {"target": target, "favorable": favorable, "sensitive": column_names(sensitive)}
     groups_by = {"bands": bands, "reference": reference, "weights": weights}
     stated = {"training_rows": training_rows, "allow_reversed": allow_reversed}
-    case = _champion_case(champion, data, holdout, roles | groups_by | stated)
+    directions = {} if isinstance(monotone, bool | None) else {"monotone": monotone}
+    case = _champion_case(champion, data, holdout, roles | groups_by | stated | directions)
+    if monotone and not case.settings.monotone:
+        raise FairexplainError(
+            "No column has a direction to keep. State the way in which each gets better, such as "
+            "income up, and search again."
+        )
+    kept = case.settings.monotone if monotone else {}
     if seed is None:
         seed = case.stated.stated.get("seed", _USUAL_SEED)
     by = [None if each is None else str(each) for each in (split_time, split_group)]
     rows, policy = rows_of(case, Splitting.checked(seed, folds, *by)), case.policy
     people = _people(case, rows)
     _require_weighted(people, rows)
-    readable = readable_columns(case, rows, column_names(columns))
+    readable = readable_columns(case, rows, column_names(columns), kept)
     scored, about = score_champion(case, rows, people, refit)
     spec = AlternativesSpec.checked(
         **asdict(rows.splitting),
@@ -124,6 +135,8 @@ def alternatives(
         group_rules=GROUP_RULES,
         weights=policy.weights,
         columns=readable,
+        monotone=kept,
+        orders=case.orders if kept else {},
         strengths=dict.fromkeys(readable, 0),
     )
     _require_comparable(scored, people, rows)

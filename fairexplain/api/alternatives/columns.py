@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from fairexplain.api.alternatives.rows import Rows
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import result_columns
 from fairexplain.datasets.derived import derived_in, moved_by
 from fairexplain.errors import FairexplainError, Question, listing, require_known
+from fairexplain.models.monotone import find_unconstrainable
 from fairexplain.models.wrapped import WrappedModel, as_model
 
 
@@ -24,10 +27,18 @@ def names_columns(champion: Case) -> bool:
     return not (champion.id and columns <= {*model.features})
 
 
-def readable_columns(case: Case, rows: Rows, columns: list[str] | None) -> list[str]:
-    """The ``columns`` that are named, or else the champion's own that are not sensitive."""
+def readable_columns(
+    case: Case, rows: Rows, columns: list[str] | None, directions: Mapping[str, str]
+) -> list[str]:
+    """The ``columns`` that are named, or else the champion's own that are not sensitive.
+
+    Of its own, those through which a candidate could break the ``directions`` are left out too.
+    """
     data = rows.data.collapsed
-    columns = data.sets.variables(_own_columns(case, rows) if columns is None else columns)
+    if columns is None:
+        left_out = find_unconstrainable(data, directions)
+        columns = [name for name in _own_columns(case, rows) if name not in left_out]
+    columns = data.sets.variables(columns)
     if named := [name for name in columns if name in case.settings.sensitive]:
         raise FairexplainError(f"No alternative may read the sensitive {listing(named)}.")
     if not columns:

@@ -176,6 +176,7 @@ def _tried(study: AlternativesStudy) -> dict[str, str]:
         if spec.champion.rows == "stated"
         else "The validation and test rows are its holdout."
     )
+    directions = [f"{name} {way}" for name, way in spec.monotone.items()]
     weights = {} if spec.weights is None else {"Sample weights": spec.weights}
     return {
         "Champion": f"{spec.champion.name}, which approves {spec.champion.approval_rate:.1%}",
@@ -184,6 +185,7 @@ def _tried(study: AlternativesStudy) -> dict[str, str]:
         **weights,
         "Attributes": ", ".join(name + bands.get(name, "") for name in spec.sensitive),
         "Columns": ", ".join(spec.columns),
+        **({"Directions to keep": ", ".join(directions)} if directions else {}),
         "Columns that could be dropped": ", ".join(spec.droppable) or "None",
         "Other levers allowed": f"Hyperparameters, monotone constraints and seeds. {tilting}.",
         "Tolerance": f"{spec.tolerance:g} of AUC",

@@ -40,6 +40,7 @@ from fairexplain.fairness.slices import slices
 from fairexplain.fairness.soundness import calibration, soundness
 from fairexplain.fairness.stability import score_shift, stability
 from fairexplain.fairness.summary import summary
+from fairexplain.fairness.verified import affected, influences, monotonicities
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.calibration_error import bins_of
 from fairexplain.metrics.metric import Sample
@@ -188,8 +189,11 @@ class _Screen:
 
     def _screen(self, compute: Callable[[Evidence], Any]) -> Any:
         evidence = self._pooled
-        if compute is pairs:
+        if compute in (pairs, affected):
             return None
+        if compute in (influences, monotonicities):
+            found = compute(self._unpooled)  # an example is, or may be, somebody's row
+            return found and [replace(each, example=None) for each in found]
         if compute is persons:
             return persons(self._unpooled)
         if compute in _BY_ATTRIBUTE and evidence.groups.labels is self._unpooled.groups.labels:

@@ -141,7 +141,12 @@ class AlternativesStudy(Study):
         def confirmed() -> Iterable[Block]:
             return [] if self.choice is None else confirmation_blocks(self, self.choice)
 
-        return [super().sections()[0], Section("Front", found), Section("Test rows", confirmed)]
+        return [
+            super().sections()[0],
+            Section("Front", found),
+            Section("Test rows", confirmed),
+            *self._proof_sections(),
+        ]
 
     def update(
         self,
@@ -246,6 +251,6 @@ def recipe_blocks(study: AlternativesStudy, candidate: int) -> Iterable[Block]:
     with study._workspace.read() as db:
         params = studies.trials(db, study.id)[row["trial"]].params
         tilts = tilts_of(studies.rules(db, study.id, int(row["trial"]))[candidate])
-    trends = study._evaluator.trends() if params["monotone"] == "trend" else {}
+    constraints = study._evaluator.constraints(params)
     rule = candidate_rule_in_words(study, row)
-    return present.recipe(row, params, tilts, trends, rule, study.spec)
+    return present.recipe(row, params, tilts, constraints, rule, study.spec)

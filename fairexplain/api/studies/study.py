@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from fairexplain.api.jobs.resumable import Resumable
 from fairexplain.api.saved import SavedModel
 from fairexplain.api.studies.progress import StudyProgress, progress_of
 from fairexplain.api.studies.scoring import ModelScores, score_model
+from fairexplain.api.verify import verify_as_audited
 from fairexplain.case.case import Case
 from fairexplain.case.opening import candidate_case, current
 from fairexplain.case.searches import Search
@@ -192,7 +193,7 @@ class Study(Resumable):
                 return ["No trial has given a model."]
             return overview(self.candidates, self.spec, self.recommendation)
 
-        return [Section("Study", state.copy), Section("Front", front)]
+        return [Section("Study", state.copy), Section("Front", front), *self._proof_sections()]
 
     def update(self, *, name: str | None = None, floors: tuple[float, float] | None = None) -> None:
         """Rename the study, or move its floors."""
@@ -232,6 +233,18 @@ class Study(Resumable):
     @property
     def _evaluator(self) -> Any:
         return self._search.evaluator
+
+    def _proof_sections(self) -> list[Section]:
+        """What is proved about the chosen candidate, if there is one."""
+        choice = self.choice
+
+        def blocks() -> Iterator[Block]:
+            case = candidate_case(self._search, choice)
+            yield f"What is proved about the chosen candidate {choice}, on {case.whom}:"
+            for section in verify_as_audited(case).sections():
+                yield from section.blocks()
+
+        return [] if choice is None else [Section("The chosen candidate", blocks)]
 
     def _update(self, name: str | None, **changes: Any) -> None:
         require_type(name, str | None, "A study's name must be text")

@@ -63,6 +63,14 @@ def search_form(champion: api.Case) -> None:
         "tilt",
         help=f"This allows tilting. {TERMS['tilt']} No alternative ever reads a sensitive column.",
     )
+    can_keep = bool(champion.settings.monotone)
+    options["monotone"] = can_keep & _FORM.switch(
+        "Keep the stated directions",
+        "monotone",
+        disabled=not can_keep,
+        help="Search only models under which doing better, such as paying more, never hurts. The "
+        "recommended one is proved to. State the directions under Individuals, on the Audit page.",
+    )
     has_holdout = champion.holdout is not None and champion.settings.target in champion.people
     has_own_rows = has_holdout or champion.search is not None
     if champion.holdout is None and champion.search is None:

@@ -15,7 +15,7 @@ from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import live_status
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import figures_view, render
-from fairexplain.dashboard.studies.candidate_view import choose_form
+from fairexplain.dashboard.studies.candidate_view import choose_form, proofs_view
 from fairexplain.dashboard.studies.live import follow_switch, live_results
 from fairexplain.dashboard.studies.picking import clickable, pick_by_number, require_candidate
 from fairexplain.dashboard.text import escape
@@ -148,6 +148,8 @@ def _candidate_details(study: api.AlternativesStudy, row: pd.Series) -> None:
         )
     with st.expander("How it was made"):
         render([recipe])
+    if study.choice == number:
+        proofs_view(study, number)
 
 
 def _confirmation(study: api.AlternativesStudy, number: int, looks: int) -> list[Block]:

@@ -20,6 +20,7 @@ from fairexplain.present.terms import HEADINGS, Heading
 
 _MOST_LISTED = 1000
 _CHANGING, _EVERYONE = "Any whose decision changes", "Everyone"
+_HURT = "Any whom doing better can hurt"
 
 
 def pairs_view(audit: api.Audit, label: Callable[[str], str]) -> None:
@@ -47,7 +48,7 @@ def pairs_view(audit: api.Audit, label: Callable[[str], str]) -> None:
 
 
 def people_view(audit: api.Audit) -> None:
-    if audit.by_construction or audit.attributes is None:
+    if audit.affected is None or (audit.by_construction and not audit.affected.any(axis=None)):
         return
     st.subheader("The people behind it", anchor=False)
     positions = _chosen_people(audit)
@@ -65,12 +66,16 @@ def people_view(audit: api.Audit) -> None:
 
 
 def _chosen_people(audit: api.Audit) -> np.ndarray:
-    people = audit.people
-    sets = {_CHANGING: people["consistency"] < 1}
-    if "cell" in people:
+    people, attributes = audit.people, list(audit.sensitive)
+    is_changing = audit.affected[attributes].any(axis=1).to_numpy() | (people["consistency"] < 1)
+    is_hurt = audit.affected.drop(columns=attributes).any(axis=1)
+    sets = {} if audit.by_construction else {_CHANGING: is_changing}
+    if is_hurt.any():
+        sets[_HURT] = is_hurt
+    if "cell" in people and not audit.by_construction:
         sets |= {label: people["cell"] == cell for cell, label in CELL_NAMES.items()}
     sets[_EVERYONE] = people["consistency"].notna()
-    default = _CHANGING if sets[_CHANGING].any() else _EVERYONE
+    default = next(name for name in (_CHANGING, _HURT, _EVERYONE) if np.any(sets.get(name)))
     choice = st.pills(
         "People", list(sets), default=default, required=True, label_visibility="collapsed"
     )
@@ -79,11 +84,16 @@ def _chosen_people(audit: api.Audit) -> np.ndarray:
 
 
 def _person_view(audit: api.Audit, position: int) -> None:
-    variants = audit.variants_of(position)
     who = str(audit.frame.index[position])
     if audit.frame.index.name is None:
         who = f"Row {who}"
-    st.subheader(f"{escape(who)} under every variant", anchor=False)
+    heading = who if audit.by_construction else f"{who} under every variant"
+    st.subheader(escape(heading), anchor=False)
+    if turning := api.what_turns(audit, position):
+        st.markdown(escape(turning))
+    if audit.by_construction:
+        return
+    variants = audit.variants_of(position)
     st.markdown(
         f"The decision is **{escape(variants['decision'].iloc[0])}**. It changes under "
         f"{variants['changed'].sum()} of {len(variants) - 1} variants. The first line is the "

@@ -12,7 +12,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.audit.challenger_view import challenger_view
 from fairexplain.dashboard.audit.people_view import pairs_view, people_view
-from fairexplain.dashboard.fields import bound
+from fairexplain.dashboard.fields import bound, bound_choice
 from fairexplain.dashboard.own import upload
 
 
@@ -46,12 +46,33 @@ def _findings(case: api.Case) -> None:
 
 
 def _individuals(case: api.Case, audit: api.Audit) -> None:
+    if audit.influence is not None:
+        _directions(case)
     pairs_view(audit, case.data.codebook.label)
     if comment := case.settings.comments.get("pairs"):
         st.text_input(
             "Your comment on the pairs", **state.entry(case, "comments", "pairs", comment)
         )
     people_view(audit)
+
+
+def _directions(case: api.Case) -> None:
+    """Choose the columns that get better upward, and those that get better downward."""
+    data, stated = case.data, case.settings.monotone
+
+    def write(direction: str, chosen: list[str]) -> None:
+        now = api.current(case).settings.monotone
+        others = {name: way for name, way in now.items() if way != direction}
+        state.update(case, monotone=others | dict.fromkeys(chosen, direction))
+
+    labels = {name: data.codebook.label(name) for name in api.directable_columns(case)}
+    with st.expander("What counts as doing better?", not stated, icon=":material/signpost:"):
+        for direction, words in (("up", "Higher is better"), ("down", "Lower is better")):
+            chosen = [name for name, way in stated.items() if way == direction]
+            key = f"{case.owner}/monotone/{direction}"
+            tie = bound_choice(key, labels, chosen, partial(write, direction))
+            st.multiselect(words, placeholder="No column", wrap=True, **tie)
+        st.caption("At first these are the directions in which advice may move a variable.")
 
 
 def _baseline(case: api.Case) -> None:

@@ -12,8 +12,9 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.memory import Memory
+from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import figures_view, render
-from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import chart, next_steps, side_by_side
 from fairexplain.plots.holdout import holdout_chart
 from fairexplain.plots.matrix import matrix_chart
@@ -58,6 +59,20 @@ def candidate_details(study: fx.Study, row: pd.Series) -> None:
         with st.container(horizontal=True):
             csv_download(scores, "validation-and-test", "Download the scores")
             _download_model(study, row)
+    if study.choice == row["candidate"]:
+        proofs_view(study, int(row["candidate"]))
+
+
+@errors_as_messages()
+def proofs_view(study: fx.Study, candidate: int) -> None:
+    """Show what is proved about a chosen candidate."""
+    st.subheader("What is proved about it", anchor=False)
+    case = api.open_candidate(study, candidate)
+    checked = once(
+        lambda: api.verify_as_audited(case), case.key(api.Affects.AUDIT), doing="Proving"
+    )
+    for section in checked.sections():
+        render(section.blocks())
 
 
 def choose_form(study: fx.Study, candidate: int) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,11 +35,14 @@ _CLEAR_TREND = 0.8
 class Trainer:
     """Fits boosters to some rows. ``second`` marks the class whose chance the boosters give.
 
-    ``weights`` is empty if the rows are not weighted.
+    ``weights`` is empty if the rows are not weighted. ``stated`` has the columns with which that
+    chance must rise (1) or fall (-1) in every fit.
     """
 
-    def __init__(self, rows: pd.DataFrame, second: np.ndarray, weights: np.ndarray) -> None:
-        self._rows, self._second = rows, second
+    def __init__(
+        self, rows: pd.DataFrame, second: np.ndarray, weights: np.ndarray, stated: Mapping[str, int]
+    ) -> None:
+        self._rows, self._second, self._stated = rows, second, stated
         # With a mean of 1, a penalty means the same whatever their unit.
         self._weights = weights / weights.mean() if len(weights) else None
 
@@ -48,6 +51,11 @@ class Trainer:
         """Whether the second class's chance rises (1), falls (-1) or neither with each column."""
         weights = np.ones(len(self._rows)) if self._weights is None else self._weights
         return {name: _trend(values, self._second, weights) for name, values in self._rows.items()}
+
+    def constraints(self, params: Params) -> dict[str, int]:
+        """A trial's monotone constraints. A stated direction comes before a trend in the rows."""
+        trends = self.trends if params["monotone"] == "trend" else {}
+        return {name: way for name, way in {**trends, **self._stated}.items() if way}
 
     def outcome(self, columns: Sequence[str], params: Params) -> Booster:
         settings = {name: params[name] for name in HYPERPARAMETERS}
@@ -64,8 +72,9 @@ class Trainer:
     ) -> Booster:
         import lightgbm
 
-        if params["monotone"] == "trend":  # a sum is monotone if each of its parts is
-            settings = {**settings, "monotone_constraints": [self.trends[n] for n in columns]}
+        ways = self.constraints(params)
+        if ways:  # a sum is monotone if each of its parts is
+            settings = {**settings, "monotone_constraints": [ways.get(n, 0) for n in columns]}
         rows = self._rows[list(columns)].set_axis(_plain_names(columns), axis=1)
         data = lightgbm.Dataset(rows, target.astype(float), weight=self._weights)
         settings = _REPEATABLE | settings

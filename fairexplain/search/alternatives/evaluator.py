@@ -17,9 +17,11 @@ from fairexplain.datasets.policy import Groups, weights_in
 from fairexplain.datasets.splits import Split
 from fairexplain.datasets.variants import require_sensitive
 from fairexplain.errors import FairexplainError, require_known
-from fairexplain.models.base import apply_knockouts
+from fairexplain.models.base import Model, apply_knockouts
 from fairexplain.models.decision import DecisionRule
 from fairexplain.models.families.family import Params
+from fairexplain.models.monotone import apply_orders, monotone_constraints
+from fairexplain.models.one_hot import over_variables
 from fairexplain.models.searched import OperatingPoint
 from fairexplain.models.wrapped import WrappedModel
 from fairexplain.search.alternatives.boosters import Trainer, raw_scores, sum_boosters
@@ -28,6 +30,7 @@ from fairexplain.search.alternatives.scoring import EvaluationSet, candidate_sco
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.alternatives.tilting import Group, tilt_path
 from fairexplain.search.scoring import Candidate, TiltedPoint
+from fairexplain.verification.verifier import Verifier
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -65,6 +68,7 @@ class AlternativesEvaluator:
         hidden = (*spec.sensitive, spec.split_time, spec.split_group)
         readable = [name for name in data.features if name not in hidden]
         require_known(spec.columns, readable, "column that an alternative may read")
+        require_known(spec.monotone, data.features, "column with a direction")
         codebook = spec.grouping_codebook(data)
         groups = Groups.of(data.frame, spec.sensitive, spec.bands, spec.reference, codebook)
         self.groups = replace(groups, weights=weights_in(data.frame, spec.weights))
@@ -89,9 +93,17 @@ class AlternativesEvaluator:
         split = self.split
         return [self._fold(split.fitted_for(k), split.scored_in(k)) for k in range(split.folds)]
 
-    def trends(self) -> dict[str, int]:
-        """Whether monotone constraints make the favorable chance rise or fall with each column."""
-        return {name: self._sign * way for name, way in self._final.trainer.trends.items() if way}
+    def constraints(self, params: Params) -> dict[str, int]:
+        """Whether a trial is fitted so that the favorable chance rises or falls with a column."""
+        ways = self._final.trainer.constraints(params)
+        return {name: self._sign * way for name, way in ways.items()}
+
+    def keeps_directions(self, model: Model) -> bool:
+        """Whether a candidate's score is proved to keep every direction that the search states."""
+        data, spec = self.data, self.spec
+        score = over_variables(model.without_policy, data.features, data.sets)
+        verifier = Verifier(score, data, self.outcome.favorable, orders=spec.orders)
+        return all(verifier.keeps_direction(name, way) for name, way in spec.monotone.items())
 
     def evaluate(
         self, model: str, params: Params, rules: Sequence[OperatingPoint] | None = None
@@ -182,9 +194,11 @@ class AlternativesEvaluator:
 
     def _fold(self, fitted: np.ndarray, scored: np.ndarray) -> _Fold:
         rows = self.data.expanded.frame[self.data.sets.columns(self.spec.columns)]
+        rows = apply_orders(rows, self.spec.orders)
         fitted = self.validation.to_fit(fitted)
         second = self.truth[fitted] == (self._sign > 0)
-        trainer = Trainer(rows.iloc[fitted], second, self.people(fitted).weights)
+        stated = monotone_constraints(self.spec.monotone, self._sign)
+        trainer = Trainer(rows.iloc[fitted], second, self.people(fitted).weights, stated)
         return _Fold(trainer, fitted, rows.iloc[scored])
 
     def _membership(self, fold: _Fold, params: Params, group: Group) -> tuple[Booster, np.ndarray]:

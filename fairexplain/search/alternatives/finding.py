@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +25,11 @@ LEAST_GAIN = 0.01
 LEAST_FITS = 20
 _FOUR_FIFTHS = 0.8
 _MOST_NAMED = 5
+#: Each proof costs work, so a search gives up after this many candidates that have none.
+_MOST_UNPROVED = 5
+
+#: Given a candidate's row, whether it is proved to keep the search's directions.
+Prover = Callable[[pd.Series], bool]
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,11 @@ class Finding:
 
 
 def rank_candidates(
-    table: pd.DataFrame, trials: Sequence[Trial], champion: Standing, spec: AlternativesSpec
+    table: pd.DataFrame,
+    trials: Sequence[Trial],
+    champion: Standing,
+    spec: AlternativesSpec,
+    prove: Prover,
 ) -> pd.DataFrame:
     """The candidates with their levers and their place. The knee is the recommended one."""
     params = [trials[number].params for number in table["trial"]]
@@ -64,21 +73,31 @@ def rank_candidates(
     )
     for _, own in table.groupby("model"):
         table.loc[own.index, "on_model_front"] = non_dominated(own[spec.axes], maximize=True)
-    is_best = table["candidate"] == _best(table, champion, spec.tolerance)
+    is_best = table["candidate"] == _best_proved(table, champion, spec, prove)[0]
     return table.assign(knee=is_best, model_knee=is_best)
 
 
 def finding(
-    table: pd.DataFrame, champion: Standing, spec: AlternativesSpec, *, is_finished: bool
+    table: pd.DataFrame,
+    champion: Standing,
+    spec: AlternativesSpec,
+    prove: Prover,
+    *,
+    is_finished: bool,
 ) -> Finding:
     """Find the candidate to recommend, and put that in words. ``table`` is ranked already."""
     about = [_left_out(champion), _searched(table, spec), spec.champion.caution]
-    number = _best(table, champion, spec.tolerance)
+    number, unproved = _best_proved(table, champion, spec, prove)
+    if unproved:
+        about.insert(0, _passed_over(unproved))
     if number is not None:
-        said = _found(table.loc[number], champion)
+        said = _found(table.loc[number], champion, spec)
         return Finding("found", number, spec.tolerance, _joined(said, *about))
-    cheapest = _cheapest(table, champion)
-    if doubts := _doubts(table, champion, spec, is_finished):
+    cheapest = "" if unproved else _cheapest(table, champion)
+    doubts = _doubts(table, champion, spec, is_finished)
+    if unproved:
+        doubts.append(("the best candidates are not proved to keep the directions", ""))
+    if doubts:
         causes, remedies = zip(*doubts, strict=True)
         said = f"The search is inconclusive, since {', and '.join(causes)}."
         words = _joined(said, _none(champion, spec, stands=False), cheapest, *about, *remedies)
@@ -141,13 +160,37 @@ def _best(table: pd.DataFrame, champion: Standing, tolerance: float) -> int | No
     return int(better.nlargest(1, ["impact_ratio", "auc"])["candidate"].iloc[0])
 
 
-def _found(row: pd.Series, champion: Standing) -> str:
+def _best_proved(
+    table: pd.DataFrame, champion: Standing, spec: AlternativesSpec, prove: Prover
+) -> tuple[int | None, list[int]]:
+    """The best candidate that is proved to keep any directions, and the better ones that are not.
+
+    That it was fitted under constraints is no evidence.
+    """
+    unproved: list[int] = []
+    while len(unproved) < _MOST_UNPROVED:
+        number = _best(table[~table["candidate"].isin(unproved)], champion, spec.tolerance)
+        if number is None or not spec.monotone or prove(table.loc[number]):
+            return number, unproved
+        unproved.append(number)
+    return None, unproved
+
+
+def _passed_over(unproved: Sequence[int]) -> str:
+    return (
+        f"That passes over {counted(len(unproved), 'candidate')} with no proof of keeping the "
+        f"directions: {', '.join(map(str, unproved))}."
+    )
+
+
+def _found(row: pd.Series, champion: Standing, spec: AlternativesSpec) -> str:
+    proved = "Its score is proved to keep every stated direction. " if spec.monotone else ""
     tilted = "It is tilted, so a sensitive attribute was used in its training. "
     return (
         f"Candidate {row['candidate']} raises the lowest impact ratio from "
         f"{champion.scores['impact_ratio']:.2f} to {row['impact_ratio']:.2f} at the same approval "
         f"rate, with an AUC of {row['auc']:.3f} against the champion's "
-        f"{champion.scores['auc']:.3f}. {tilted if row['trained_with_sensitive'] else ''}"
+        f"{champion.scores['auc']:.3f}. {tilted if row['trained_with_sensitive'] else ''}{proved}"
         "Validation rows flatter whatever is picked on them: confirm it on the test rows."
     )
 
@@ -197,8 +240,10 @@ def _searched(table: pd.DataFrame, spec: AlternativesSpec) -> str:
     """What was really fitted, which a short search makes less than what it might have been."""
     fits = table.drop_duplicates("trial")
     tilted = f", and {fits['trained_with_sensitive'].sum()} were tilted"
+    confined = f" All were fitted to keep {counted(len(spec.monotone), 'stated direction')}."
     return (
         f"The search compared {counted(len(table), 'candidate')} from {counted(len(fits), 'fit')} "
         f"of LightGBM: {fits['dropped'].map(bool).sum()} dropped columns"
         f"{tilted if TILTED in spec.models else ', and tilting was off'}."
+        f"{confined if spec.monotone else ''}"
     )

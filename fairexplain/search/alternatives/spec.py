@@ -118,6 +118,10 @@ class AlternativesSpec(Spec):
     has_unused_holdout: bool = False
     #: Whether it has sample weights that the search did not use, as earlier versions did not.
     has_unused_weights: bool = False
+    #: The directions that every candidate is fitted under, and that a recommended one is proved to
+    #: keep. ``orders`` has the levels, from low to high, of those that state their own.
+    monotone: dict[str, Literal["up", "down"]] = Field(default_factory=dict)
+    orders: dict[str, tuple[Level, ...]] = Field(default_factory=dict)
     #: The most AUC that a recommended candidate may give up.
     tolerance: Annotated[float, Field(ge=0, le=0.5)] = DEFAULT_TOLERANCE
 
