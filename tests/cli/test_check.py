@@ -198,8 +198,7 @@ def test_each_quarters_rows_are_joined_to_the_demographics(tmp_path, run):
         rows.drop(columns="sex").to_csv(tmp_path / f"{name}.csv", index=False)
     rule = ["--score", "income", "--threshold", "45", "--favorable-side", "above"]
     roles = ["--identifier", "application", "--join", join, "--sensitive", "sex"]
-    run("add-decisions", tmp_path / "first.csv", *rule, *roles)
-    (key,) = fx.list_models()
+    key = run("add-decisions", tmp_path / "first.csv", *rule, *roles).split()[0]
     run("settings", key, "-o", settings := tmp_path / "settings.json")
 
     rates = (later["income"] >= 45)[100:].groupby(later["sex"]).mean()
