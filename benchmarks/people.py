@@ -64,7 +64,9 @@ def measure(people: int) -> pd.DataFrame:
 
     rows = {
         "explain, one person": time_each(partial(fx.explain, model), refused),
+        "explain with or_better": time_each(partial(fx.explain, model, or_better=True), refused),
         "explain_all, whole sets over 4 variables": time_table(model, refused),
+        "explain_all, the same with or_better": time_table(model, refused, or_better=True),
         "explain_all, the least effort over 12": time_table(
             model, refused.head(HARD_ONES), **QUESTIONS["12 variables, least effort"]
         ),

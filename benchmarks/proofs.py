@@ -31,7 +31,7 @@ TABLES, TABLES_FOR_A_BOOSTER = 3, 12
 PEOPLE_A_TABLE = 8
 #: A black box is slow, and tests little: enumeration is itself brute force.
 MOST_ENUMERATED_A_MODEL = 6
-COLUMNS = ["seed", "case", "corner", "status", "route", "fault"]
+COLUMNS = ["seed", "case", "corner", "status", "route", "or_better", "fault"]
 MODELS_A_LINE = 50
 
 
@@ -43,7 +43,8 @@ def checked(seed: int, policies: float, or_better: float) -> list[tuple[object, 
             seed, TABLES, QUESTIONS, TABLES_FOR_A_BOOSTER, PEOPLE_A_TABLE, policies, or_better
         )
         for number, case in enumerate(drawn):
-            rows.append((seed, number, case.corner, *case.check()))
+            status, route, fault = case.check()
+            rows.append((seed, number, case.corner, status, route, case.brute.or_better, fault))
             if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_MODEL:
                 break
     return rows
@@ -80,7 +81,7 @@ def main() -> None:
     print(f"\n{len(table):,} cases on {table.seed.nunique():,} data sets, {len(faults):,} faults\n")
     show(pd.crosstab(table.corner, table.status, margins=True))
     show(pd.crosstab(proofs.corner, proofs.route))
-    show(pd.crosstab(proofs.route, proofs.status))
+    show(pd.crosstab([proofs.or_better, proofs.route], proofs.status))
     if len(faults):
         show(pd.crosstab(faults.corner, faults.fault.str[:30]))
         raise SystemExit(1)
