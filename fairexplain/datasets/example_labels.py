@@ -171,6 +171,9 @@ ADULT_LEVELS = {
         "Widowed": "widowed",
     },
     "relationship": {
+        "Husband": "husband",
+        "Wife": "wife",
+        "Unmarried": "unmarried",
         "Not-in-family": "not in a family",
         "Other-relative": "other relative",
         "Own-child": "son or daughter",

@@ -22,11 +22,10 @@ from fairexplain.recourse.sentences import (
     capitalized,
     joined,
     range_in_words,
-    sentence,
     shorten_number,
     value_in_words,
 )
-from fairexplain.recourse.ways import Move, Ways
+from fairexplain.recourse.ways import Move, Way, Ways
 
 DEFAULT_TEMPLATE = """\
 # {title}
@@ -264,19 +263,51 @@ def _describe_ways(head: Letterhead, person: Addressee, ways: Ways) -> Iterator[
     if not ways.moves:
         yield _Block("paragraph", _say_there_is_no_way(head, ways))
         return
-    worded = (
-        sentence([_describe_move(head, move, person.values[move.name]) for move in moves])
-        for moves in ways.moves
-    )
+    worded = (_describe_way(head, person, alike) for alike in _group_by_level(ways.moves))
     sentences = list(dict.fromkeys(worded))
     subject = "Any one of these" if len(sentences) > 1 else "This"
     verb = "would" if ways.is_proved else "should"
-    lead = f"{subject} {verb} lead to {head.aim}, if all your other details stayed the same."
+    lead = f"{subject} {verb} lead to {head.aim}, if all your other details stayed the same"
     if ways.status == "bounded":
-        lead += " Going further than it says may not work."
-    yield _Block("paragraph", lead)
+        yield _Block("paragraph", "We found no change that keeps working however far you go.")
+        lead += " and you went no further than it says"
+    yield _Block("paragraph", f"{lead}.")
     yield _Block("list", items=sentences)
     yield _Block("note", " ".join(_qualify_ways(head, ways)))
+
+
+def _group_by_level(ways: Sequence[Way]) -> list[list[Way]]:
+    """Group the ways that differ only in the level of one variable, to be told in one sentence."""
+    groups: list[list[Way]] = []
+    for way in ways:
+        group = next((each for each in groups if _differ_in_one_level([*each, way])), None)
+        if group is None:
+            groups.append([way])
+        else:
+            group.append(way)
+    return groups
+
+
+def _differ_in_one_level(ways: Sequence[Way]) -> bool:
+    if len({tuple(move.name for move in way) for way in ways}) > 1:
+        return False
+    differing = [moves for moves in zip(*ways, strict=True) if len(set(moves)) > 1]
+    return len(differing) == 1 and not any(
+        move.is_number or move.start != move.end for move in differing[0]
+    )
+
+
+def _describe_way(head: Letterhead, person: Addressee, alike: Sequence[Way]) -> str:
+    """One sentence. A comma ends each move, since a move can have its own "and" or "or"."""
+    clauses = []
+    for moves in zip(*alike, strict=True):
+        first, *others = dict.fromkeys(moves)
+        levels = [f'"{value_in_words(m.name, m.start, head.codebook)}"' for m in others]
+        clause = _describe_move(head, first, person.values[first.name])
+        clauses.append(" or ".join([clause, *levels]))
+    if len(clauses) > 1:
+        clauses[-1] = f"and {clauses[-1]}"
+    return f"{capitalized(', '.join(clauses))}."
 
 
 def _say_there_is_no_way(head: Letterhead, ways: Ways) -> str:
@@ -293,10 +324,10 @@ def _say_there_is_no_way(head: Letterhead, ways: Ways) -> str:
 def _qualify_ways(head: Letterhead, ways: Ways) -> Iterator[str]:
     caps: dict[str, None] = {}
     for move in (move for moves in ways.moves for move in moves):
-        if move.is_capped and Fraction(move.end) not in (0, Fraction(move.start)):
-            amount = amount_in_words(Fraction(move.end), head.codebook.units.get(move.name, ""))
+        is_down_to_zero = move.is_number and move.side == "down" and not Fraction(move.end)
+        if move.is_capped and move.start != move.end and not is_down_to_zero:
             name = _possessive(head.codebook.spoken(move.name))
-            caps[f"{name} {move.side} to {amount}"] = None
+            caps[f"{name} {move.side} to {_describe_limit(move, head.codebook)}"] = None
     if caps:
         yield f"We considered {joined([*caps])}, and no further."
     if not ways.is_proved:
@@ -306,6 +337,18 @@ def _qualify_ways(head: Letterhead, ways: Ways) -> Iterator[str]:
     yield "This describes how we decide today, and is not a promise or an offer."
 
 
+def _describe_limit(move: Move, codebook: Codebook) -> str:
+    if move.is_number and not _has_label(move.name, move.end, codebook):
+        return amount_in_words(Fraction(move.end), codebook.units.get(move.name, ""))
+    level = float(Fraction(move.end)) if move.is_number else move.end
+    return f'"{value_in_words(move.name, level, codebook)}"'
+
+
+def _has_label(name: str, amount: str, codebook: Codebook) -> bool:
+    number = float(Fraction(amount))
+    return codebook.level(name, number) != number
+
+
 def _describe_move(head: Letterhead, move: Move, own: Any) -> str:
     """Write a move, as in: raise your payment from NT$500 to at least NT$2,000."""
     codebook = head.codebook
@@ -313,9 +356,8 @@ def _describe_move(head: Letterhead, move: Move, own: Any) -> str:
         own = None
     if not move.is_number:
         return _describe_level(head, move, own, move.start)
-    number = float(Fraction(move.start))
-    if move.is_open and codebook.level(move.name, number) != number:  # it has a label
-        return _describe_level(head, move, own, number)
+    if move.is_open and _has_label(move.name, move.start, codebook):
+        return _describe_level(head, move, own, float(Fraction(move.start)))
     return _describe_amount(head, move, None if own is None else as_written(own))
 
 
@@ -333,12 +375,10 @@ def _describe_level(head: Letterhead, move: Move, own: Any, level: Any) -> str:
 
 
 def _describe_amount(head: Letterhead, move: Move, own: Fraction | None) -> str:
-    name, unit = (
-        _possessive(head.codebook.spoken(move.name)),
-        head.codebook.units.get(move.name, ""),
-    )
+    name = _possessive(head.codebook.spoken(move.name))
+    unit = head.codebook.units.get(move.name, "")
     start, end = _round_inward(head, move, own)
-    target = amount_in_words(start, unit)
+    target = "zero" if start == end == 0 else amount_in_words(start, unit)
     if start != end and move.is_open:
         target = f"{'at least' if move.side == 'up' else 'at most'} {target}"
     elif start != end:

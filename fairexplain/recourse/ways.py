@@ -48,6 +48,9 @@ class Move(NamedTuple):
     is_capped: bool = False
 
 
+Way = tuple[Move, ...]
+
+
 @dataclass(frozen=True)
 class Ways:
     """All that a letter may say about what would change a refusal."""
@@ -56,7 +59,7 @@ class Ways:
     #: ``impossible``: by proof, no allowed change works. ``not_found``: there is none to offer.
     status: Literal["open", "bounded", "impossible", "not_found"]
     #: The moves of each way, the least effort first.
-    moves: tuple[tuple[Move, ...], ...] = ()
+    moves: tuple[Way, ...] = ()
     #: False if only a sample of the values in some range was tried, as for a black box.
     is_proved: bool = True
     may_have_more: bool = False
@@ -133,7 +136,8 @@ def _open_moves(solver: Explainer, grid: Grid, point: np.ndarray) -> Iterator[Mo
             yield Move(name, _exactly(start), _exactly(end), True, side, is_open, is_capped)
         else:
             side = "up" if variable.levels.index(end) > variable.levels.index(start) else "down"
-            yield Move(name, _storable(start), _storable(end), False, side)
+            is_capped = start != end and end != variable.levels[-1 if side == "up" else 0]
+            yield Move(name, _storable(start), _storable(end), False, side, True, bool(is_capped))
 
 
 def _bounded_moves(grid: Grid, point: np.ndarray, ranges: dict[str, ValidRange]) -> Iterator[Move]:

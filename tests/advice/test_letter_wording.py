@@ -74,6 +74,28 @@ def test_a_number_that_has_a_label_is_called_by_it():
     assert 'Change your school from "none" to "college" or better.' in text_of(page)
 
 
+def test_or_better_says_at_which_level_it_ends():
+    """The top grade is refused, and lies beyond the limit."""
+    table = pd.DataFrame({"grade": pd.Categorical([*"abcd"], ordered=True)})
+    model = fx.wrap(lambda rows: rows["grade"].isin(["b", "c"]) * 1, favorable=1)
+    action = fx.Action("grade", direction="up", high="c")
+    text = text_of(fx.letter(model, {"grade": "a"}, data=table, actionable=[action]))
+    assert 'to "b" or better.' in text and 'your grade up to "c", and no further' in text
+
+
+def test_ways_that_differ_in_one_level_are_one_sentence():
+    table = pd.DataFrame({"job": ["none", "cook", "clerk", "pilot"], "debt": [0, 1, 2, 3]})
+
+    def decide(rows):
+        return (rows["job"].isin(["cook", "clerk"]) & (rows["debt"] == 0)) * 1
+
+    actions = [fx.Action("job", allowed=[*table["job"]]), fx.Action("debt", direction="down")]
+    model, person = fx.wrap(decide, favorable=1), {"job": "none", "debt": 3}
+    text = text_of(fx.letter(model, person, data=table, actionable=actions))
+    assert 'from "none" to "clerk" or "cook", and lower your debt from 3 to zero.' in text
+    assert "Any one of these" not in text
+
+
 def test_no_sliver_is_offered():
     """Nobody is asked for 19.39 to 19.44, whether or not anything up to 10 works."""
     ratio, ask = RATIOS["ratio"], {"own": 37.64, "direction": "down"}
@@ -83,7 +105,8 @@ def test_no_sliver_is_offered():
     text = letter_under_a_tree(RATIOS, sliver, **ask)
     assert "We found no dependable way" in text and "19." not in text and "No such" not in text
     text = letter_under_a_tree(RATIOS, ratio.between(8.123, 19.44), **ask)
-    assert "to between 8.13 and 19.4." in text and "Going further than it says may not" in text
+    assert "to between 8.13 and 19.4." in text and "went no further than it says" in text
+    assert "no change that keeps working" in text
     assert "No such change would" in letter_under_a_tree(RATIOS, ratio > 39, **ask)
 
 
