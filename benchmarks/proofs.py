@@ -3,7 +3,7 @@
 Each is checked twice: alone in `fx.explain`, and as a row of a table in `fx.explain_all`.
 
 python -m benchmarks.proofs [--proofs 100000] [--first-seed 1000] [--workers 2] [--policies 0.15]
-                            [--or-better 0.3]
+                            [--or-better 0.3] [--margins 0.05]
 
 Ctrl-C ends it early, with the tables so far.
 """
@@ -23,6 +23,7 @@ import sklearn
 from benchmarks.common import show
 from fairexplain.recourse.compiler import load_kernel
 from tests.proofs.cases import OR_BETTER, WITH_POLICY, cases
+from tests.proofs.margins import WITH_MARGIN, add_margins
 
 PROOFS = ("complete", "impossible")
 QUESTIONS = 6
@@ -35,14 +36,16 @@ COLUMNS = ["seed", "case", "corner", "status", "route", "or_better", "fault"]
 MODELS_A_LINE = 50
 
 
-def checked(seed: int, policies: float, or_better: float) -> list[tuple[object, ...]]:
+def checked(
+    seed: int, policies: float, or_better: float, margins: float
+) -> list[tuple[object, ...]]:
     rows = []
     quick = sklearn.config_context(skip_parameter_validation=True)
     with quick, warnings.catch_warnings(action="ignore"):
         drawn = cases(
             seed, TABLES, QUESTIONS, TABLES_FOR_A_BOOSTER, PEOPLE_A_TABLE, policies, or_better
         )
-        for number, case in enumerate(drawn):
+        for number, case in enumerate(add_margins(drawn, seed, margins)):
             status, route, fault = case.check()
             rows.append((seed, number, case.corner, status, route, case.brute.or_better, fault))
             if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_MODEL:
@@ -61,12 +64,17 @@ def main() -> None:
     parser.add_argument(
         "--or-better", type=float, default=OR_BETTER, help="The share that asks for `or_better`."
     )
+    parser.add_argument(
+        "--margins", type=float, default=WITH_MARGIN, help="The share that is asked again with one."
+    )
     options = parser.parse_args()
     load_kernel()
     rows: list[tuple[object, ...]] = []
     seeds, proved = range(options.first_seed, options.first_seed + options.proofs), 0
     with get_context("spawn").Pool(options.workers) as pool, suppress(KeyboardInterrupt):
-        check = partial(checked, policies=options.policies, or_better=options.or_better)
+        check = partial(
+            checked, policies=options.policies, or_better=options.or_better, margins=options.margins
+        )
         for done, batch in enumerate(pool.imap(check, seeds), start=1):
             rows += batch
             proved += sum(row[3] in PROOFS for row in batch)

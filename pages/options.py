@@ -9,7 +9,12 @@ from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.letters import letter_button
 from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
 from fairexplain.dashboard.options.answer_view import options_view, reasons_view
-from fairexplain.dashboard.options.method_form import dependable_switch, hold_switch, method_form
+from fairexplain.dashboard.options.method_form import (
+    dependable_switch,
+    hold_switch,
+    method_form,
+    survival_field,
+)
 from fairexplain.dashboard.options.person_view import decisions_of, person_view
 from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import empty_page, model_warnings, next_steps
@@ -38,6 +43,7 @@ with finding, errors_as_messages():  # the settings must stay, to mend an error
 with settings:
     dependable_switch(case)
     hold_switch(case)
+    survival_field(case)
     limits_box(case)
     method_form(case)
     meanings_form(case)

@@ -49,7 +49,7 @@ from .forms import FAMILIES as FAMILIES
 from .forms import FAMILY_LABELS as FAMILY_LABELS
 from .forms import PRESET_TRIALS as PRESET_TRIALS
 from .forms import PRESETS as PRESETS
-from .forms import REQUEST as REQUEST
+from .forms import SEARCHING as SEARCHING
 from .forms import SEPARATORS as SEPARATORS
 from .forms import SUFFIX as SUFFIX
 from .forms import Affects as Affects

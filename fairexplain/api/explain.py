@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from fairexplain.case.budget import allow_for_deadline
-from fairexplain.case.question import adviser_of, explainer_of
+from fairexplain.case.question import adviser_of, choose_solver
 from fairexplain.case.resolve import resolve_for_one, with_sensitive
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.arrays import listed
@@ -140,6 +140,8 @@ def explain(
     max_options: int | None = None,
     others: Sequence[Any] | Mapping[str, Any] | None = None,
     must_hold: bool | None = None,
+    survival: float | None = None,
+    training_rows: bool | None = None,
     allow_reversed: bool | None = None,
 ) -> Answer:
     """Every smallest allowed change that gives ``person`` the ``desired`` outcome.
@@ -178,13 +180,17 @@ def explain(
             study's candidate with no ``data``, by default a few others from its front.
         must_hold: Look only for options that also work with the sensitive values changed, and
             under all of ``others``.
+        survival: Look only for options that last: about this share of them, such as 0.85, is still
+            accepted once the model is refitted. The first call fits it 20 times, by its own recipe.
+            For a model that cannot be refitted, ``others`` stand for its refits.
+        training_rows: Whether the model was fitted on ``data``, which ``survival`` needs to know.
         allow_reversed: Go on though the decisions clearly run against the data's outcomes.
     """
     case = resolve_for_one(model, locals() | {"sensitive": None}, data)
     case = with_sensitive(case, sensitive, free=free_sensitive)
     case = allow_for_deadline(case, seconds, work)
     advise = partial(adviser_of, case, others, seconds=seconds)
-    solver = advise() if case.settings.must_hold else explainer_of(case, seconds=seconds)
+    solver = choose_solver(case, others, seconds=seconds)
     return Answer.of(solver.explain(person_values(person, case.data)), advise)
 
 

@@ -22,7 +22,7 @@ from fairexplain.case.question import for_real_decision as for_real_decision
 from fairexplain.case.resolve import resolve as resolve
 from fairexplain.case.resolve import with_arguments as with_arguments
 from fairexplain.case.resolve import with_directions as with_directions
-from fairexplain.case.settings import REQUEST as REQUEST
+from fairexplain.case.settings import SEARCHING as SEARCHING
 from fairexplain.case.settings import Affects as Affects
 from fairexplain.case.settings_file import SettingsFile as SettingsFile
 from fairexplain.case.settings_file import read_settings as read_settings

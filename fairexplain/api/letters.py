@@ -27,7 +27,7 @@ from fairexplain.api.people import Person
 from fairexplain.api.reasons import attribution_of, find_refused, read_goal
 from fairexplain.case.budget import convert_seconds
 from fairexplain.case.case import Case
-from fairexplain.case.question import adviser_of, explainer_of, for_real_decision, question_of
+from fairexplain.case.question import choose_solver, for_real_decision, question_of
 from fairexplain.case.resolve import resolve
 from fairexplain.datasets.arrays import arrays_of
 from fairexplain.datasets.codebook import spelling
@@ -81,7 +81,10 @@ def letter(
     max_changes: int | None = None,
     distance: Distance | None = None,
     costs: Mapping[str, float] | None = None,
+    others: Sequence[Any] | Mapping[str, Any] | None = None,
     must_hold: bool | None = None,
+    survival: float | None = None,
+    training_rows: bool | None = None,
     work: int | None = None,
     seconds: float | None = None,
     seed: int | None = None,
@@ -108,7 +111,7 @@ def letter(
     """
     case = resolve(model, convert_seconds(locals()), data=data)
     reference = _reference_of(person, case) if addressee is None else str(addressee)
-    return _write(case, person, Person("", "", {}, reference=reference))
+    return _write(case, person, Person("", "", {}, reference=reference), others)
 
 
 def letters(
@@ -160,12 +163,12 @@ def unkept_letters(
     return letters_zip(case, cohort)
 
 
-def letter_of(case: Case, person: Person) -> str:
+def letter_of(case: Case, person: Person, others: Any = None) -> str:
     """Write the letter of one of the case's people, or of someone typed in."""
-    return _write(case, person.values(case.data), person)
+    return _write(case, person.values(case.data), person, others)
 
 
-def _write(case: Case, values: Values, person: Person) -> str:
+def _write(case: Case, values: Values, person: Person, others: Any) -> str:
     real = for_real_decision(case)
     head, given = _letterhead(real), person_values(values, real.data)
     table, model, goal = read_goal(real)
@@ -180,7 +183,7 @@ def _write(case: Case, values: Values, person: Person) -> str:
     if advised is None:
         ways, is_approved = None, goal.met(model, row)[0]
     else:
-        ways = run_alone(_search(advised, given))
+        ways = run_alone(_search(advised, given, others))
         is_approved = ways is None
     if is_approved:
         return write_approval(head, addressee)
@@ -190,9 +193,9 @@ def _write(case: Case, values: Values, person: Person) -> str:
     )
 
 
-def _search(advised: Case, values: Values) -> Task[Ways | None]:
+def _search(advised: Case, values: Values, others: Any) -> Task[Ways | None]:
     """One person's ways, or ``None`` if they are approved."""
-    solver = adviser_of(advised).solver if advised.settings.must_hold else explainer_of(advised)
+    solver = choose_solver(advised, others)
     problem = solver.problem(values)
     solution = yield from solver.solve(problem)
     if solution.status == "already_met":
@@ -349,7 +352,7 @@ def _letterhead(case: Case) -> Letterhead:
         codebook=case.data.codebook,
         actions={str(action.name): action for action in stated_actions(case)},
         tied={str(name) for rule in settings.rules for name in rule.names},
-        is_strict=settings.must_hold,
+        is_strict=settings.must_hold or settings.survival is not None,
     )
 
 

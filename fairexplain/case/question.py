@@ -11,18 +11,26 @@ import numpy as np
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import variants_to_try
 from fairexplain.case.opening import candidate_case
+from fairexplain.case.refits import AVERAGED, JUDGES, make_refits
+from fairexplain.case.settings import Affects
 from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.datasets.variants import Variants
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, Unstated
+from fairexplain.models.refitting import CannotRefit
 from fairexplain.models.searched import SearchedModel
 from fairexplain.models.wrapped import to_model
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.cohorts.batch import Question
 from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.margins import Margin
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.robustness import Adviser, RobustnessChecks
+from fairexplain.recourse.survival import fit_margin, for_margin
 
 MOST_PEERS = 3
+#: Of this many other models or more, a third shape the advice. Of fewer, all are needed to try it.
+_FEWEST_TO_AVERAGE = 6
+_GIVE_OTHERS = "Ask for no survival, or let other models stand for refits: `others`, or --other."
 #: Numbers that a model looks up, and that lie this far apart, are codes with nothing between them.
 _CODES_APART = 3
 
@@ -34,6 +42,13 @@ def explainer_of(case: Case, *, seconds: float | None = None) -> Explainer:
         return Explainer(_deciders(case), case.features, replace(_request(case), seconds=seconds))
 
     return case.reused(("explainer", seconds), prepare)
+
+
+def choose_solver(case: Case, others: Any = None, *, seconds: float | None = None) -> Explainer:
+    """The explainer whose options are the advice, under ``must_hold`` and ``survival`` too."""
+    if case.settings.must_hold or case.settings.survival is not None:
+        return adviser_of(case, others, seconds=seconds).solver
+    return explainer_of(case, seconds=seconds)
 
 
 def adviser_of(case: Case, others: Any = None, *, seconds: float | None = None) -> Adviser:
@@ -52,6 +67,7 @@ def question_of(case: Case, others: Any = None, *, seconds: float | None = None)
 
     ``seconds`` is a deadline for each person, which no letter or stored run may have.
     """
+    given = others
     if others is None:
         others = peer_models(case, peers_of(case))
     if not isinstance(others, Mapping):
@@ -60,6 +76,8 @@ def question_of(case: Case, others: Any = None, *, seconds: float | None = None)
     named = {str(name): case.matched(to_model(each)) for name, each in others.items()}
     checks = RobustnessChecks(_variants(case), named, case.settings.must_hold)
     request = replace(_request(case), seconds=seconds)
+    if case.settings.survival is not None:
+        checks = replace(checks, margin=_margin(case, request, checks, given))
     return Question(_deciders(case), case.features.data, request, checks)
 
 
@@ -94,6 +112,42 @@ def peer_models(case: Case, peers: Sequence[int]) -> dict[str, Any]:
         return {}
     found = (candidate_case(case.search, number) for number in peers)
     return {peer.added_name: peer.added for peer in found}
+
+
+def _margin(case: Case, request: Request, checks: RobustnessChecks, others: Any) -> Margin:
+    """The margin for the case's ``survival``: from its refits, or else from the ``others``."""
+    share = case.settings.survival
+    assert share is not None
+    if case.partners:
+        raise FairexplainError("`survival` is about the refits of one model. Give only one.")
+    request, tried = for_margin(request), checks if checks.required else RobustnessChecks()
+
+    def fit_on_others(explainer: Explainer, reason: str) -> Margin:
+        models = list(checks.others.values())
+        third = len(models) // 3 if len(models) >= _FEWEST_TO_AVERAGE else 0
+        found = fit_margin(explainer, tried, share, models[:third], models[third:], "other models")
+        why = f"The model cannot be refitted, since {reason}, so the other models stand for refits."
+        return replace(found, note=f"{why} {found.note}")
+
+    def fit() -> Margin:
+        explainer = Explainer(case.require_model(), case.features, request)
+        try:
+            averaged, judges = make_refits(case, AVERAGED), make_refits(case, JUDGES)
+        except CannotRefit as error:
+            if not checks.others:
+                raise FairexplainError(f"{error} {_GIVE_OTHERS}") from error
+            return fit_on_others(explainer, error.reason)
+        except Unstated:
+            if not checks.others:
+                raise
+            return fit_on_others(explainer, "its data is not known to be what it was fitted on")
+        return fit_margin(explainer, tried, share, averaged, judges)
+
+    if others is not None and checks.others:
+        return case.reused(("margin", repr(request), others), fit)
+    unasked = case.changed(costs=None, work=None, distance=None, method=None)
+    key = unasked.key(Affects.OPTIONS), case.settings.weights, case.settings.training_rows
+    return case.remembered(("margin", *key, repr(request), *tried.others), fit)
 
 
 def _request(case: Case) -> Request:

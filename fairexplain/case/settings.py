@@ -20,7 +20,7 @@ from fairexplain.fairness.criteria import criteria_of
 from fairexplain.models.decision import DecisionRule, Side, require_side
 from fairexplain.models.knockouts import Knockout, as_knockouts
 from fairexplain.models.unrecorded import Unrecorded
-from fairexplain.recourse.actions import Action, as_actions
+from fairexplain.recourse.actions import Action, as_actions, is_number
 from fairexplain.recourse.request import Distance, Extra, Interval, Method, Request
 from fairexplain.recourse.rules import Rule
 
@@ -69,6 +69,7 @@ MOST_WORK = 10**12
 
 _Count = Annotated[int, Field(ge=1)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_Share = Annotated[float, Field(gt=0, lt=1)]
 _Text = Annotated[str, Field(max_length=4000)]
 
 #: The codebook's settings are declared with it, since a review has them too.
@@ -193,6 +194,7 @@ class Settings(Codebook):
     max_options: Annotated[_Count, _METHOD] = Request.max_options
     or_better: Annotated[bool, Setting("whether options must be dependable", _OPTIONS)] = False
     must_hold: Annotated[bool, Setting("whether advice must hold", _OPTIONS)] = False
+    survival: Annotated[_Share | None, Setting("how much advice must survive", _OPTIONS)] = None
     #: The total by which options are ranked, where ``distance`` keeps each variable's own.
     rank_by: Annotated[
         Literal["weighted", "euclidean"], Setting("the order of the options", Affects.LETTERS)
@@ -265,6 +267,8 @@ DECIDING = (*RULE, *ASKING, "knockouts", "score", "decision", "target", "favorab
 RESULT_COLUMNS = ("target", "decision", "score", "weights", "recorded_score")
 #: Those that make a ``Request``, which calls the first of them its actions. Its deadline is none.
 REQUEST = ("actionable", *(each.name for each in fields(Request)[1:] if each.name != "seconds"))
+#: Those and the further demands on advice: all that says how options are searched for.
+SEARCHING = (*REQUEST, "must_hold", "survival")
 #: Those that have an entry for some of the sensitive attributes.
 BY_ATTRIBUTE = ("values", "bands", "reference")
 
@@ -359,6 +363,10 @@ def _typed(name: str, value: Any) -> Any:
             return as_knockouts(value)
         case "iterations" | "missing":
             return Unrecorded(**{name: value}).stated[name]
+        case "survival" if not (is_number(value) and 0 < value < 1):
+            raise FairexplainError(
+                f"`survival` is a share above 0 and below 1, not {value!r}. For 85%, give 0.85."
+            )
         case "criteria":
             return {key: each for key, each in criteria_of(value).items() if key in value}
         case "rules" | "objectives":

@@ -18,12 +18,13 @@ from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.matching import require_own_model, require_reproduced
 from fairexplain.case.opening import current, read_current, workspace_of
 from fairexplain.case.question import question_of
+from fairexplain.case.refits import require_refittable
 from fairexplain.case.settings import (
     ASKING,
     DECIDING,
     OF_A_BROUGHT_MODEL,
-    REQUEST,
     RESULT_COLUMNS,
+    SEARCHING,
     Affects,
     Settings,
     affecting,
@@ -202,10 +203,14 @@ def _try_audit(case: Case, names: set[str]) -> None:
 
 def _try_recourse(case: Case, names: set[str]) -> None:
     settings = case.settings
-    is_asked = names & {*REQUEST, "must_hold", "one_hot", "derived", "special"}
+    if "survival" in names and settings.survival is not None:
+        with suppress(Unstated):  # it is asked where the options are wanted, and answered then
+            require_refittable(case)
+    is_asked = names & {*SEARCHING, "one_hot", "derived", "special"}
     has_goal = settings.desired is not None or case.favorable_decision is not None
     if is_asked and case.model is not None and settings.actionable and has_goal:
-        question_of(case, None if settings.must_hold else ()).adviser()
+        # The refits take long, so they are left to the first question.
+        question_of(case.changed(survival=None), None if settings.must_hold else ()).adviser()
     elif "desired" in names and case.model is not None and settings.desired is not None:
         table = Features(case.data)
         goal_for(table.models(case.model)[0], table, settings.desired, settings.tolerance)
@@ -223,7 +228,7 @@ def _limits_of(case: Case, cohort: Any) -> dict[str, Any]:
     if (stored.study or stored.model) != case.owner:
         raise FairexplainError(f"The cohort {stored.id} is of another model.")
     then = Settings.model_validate(stored.about["settings"])
-    return {name: getattr(then, name) for name in (*REQUEST, "must_hold")}
+    return {name: getattr(then, name) for name in SEARCHING}
 
 
 def _commented_under(

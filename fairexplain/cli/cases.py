@@ -148,6 +148,18 @@ Allow = Annotated[
     Option(metavar="COLUMN=LEVEL", help="A level that a variable can change to. Repeats."),
 ]
 Desired = Annotated[str | None, Option(help="The desired label. Default: the favorable one.")]
+Survival = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="The share of advice, such as 0.85, that must survive a refit."),
+]
+Others = Annotated[
+    list[str] | None,
+    Option(
+        "--other",
+        metavar="ID",
+        help="A saved model for --must-hold, or to stand for a refit that cannot be made. Repeats.",
+    ),
+]
 OrBetter = Annotated[
     bool | None,
     Option(
@@ -246,6 +258,11 @@ def read_fitting(
 
 def read_cut_off(text: str | None) -> float | None:
     return None if text is None else api.parse_threshold(text)
+
+
+def open_others(keys: list[str] | None) -> dict[str, api.Case] | None:
+    """The saved models with these ids, or ``None`` if there are none."""
+    return {key: api.open_case(key) for key in keys} if keys else None
 
 
 def read_desired(label: str | None, at_least: float | None, at_most: float | None) -> Any:

@@ -48,6 +48,9 @@ def explain(
     max_changes: Annotated[int | None, Option(help="The most changes in one option.")] = None,
     or_better: cases.OrBetter = None,
     must_hold: cases.MustHold = False,
+    survival: cases.Survival = None,
+    others: cases.Others = None,
+    training_rows: cases.TrainingRows = None,
     method: Annotated[str | None, Option(help="auto, or nsga3 as published.")] = None,
     work: cases.Work = None,
     seconds: Annotated[
@@ -97,6 +100,8 @@ def explain(
         "max_changes": max_changes,
         "or_better": or_better,
         "must_hold": must_hold or None,
+        "survival": survival,
+        "training_rows": training_rows,
         "method": method,
         "work": work,
         "seed": seed,
@@ -104,6 +109,7 @@ def explain(
     case = api.with_arguments(case, asked)
     keywords: dict[str, Any] = {
         "sensitive": sensitive or None,
+        "others": cases.open_others(others),
         "work": filed.get("work") if work is None else work,
         "seconds": filed.get("seconds") if seconds is None else seconds,
     }
@@ -132,7 +138,7 @@ def _explain_by_panel(
     require_known(keywords["sensitive"] or (), case.data.frame.columns, "sensitive column")
     common.tell(["No model was given. Four trained on the data approximate it."])
     models = list(fx.make_panel(case.data, seed=seed).models.values())
-    names = (*api.REQUEST, "must_hold", "allow_reversed")
+    names = (*api.SEARCHING, "allow_reversed")
     asked = {name: value for name, value in case.stated.stated.items() if name in names}
     return fx.explain(models, person, data=case.data, **(asked | keywords))
 

@@ -42,6 +42,8 @@ def letter(
     allow: cases.Allow = None,
     desired: cases.Desired = None,
     must_hold: cases.MustHold = False,
+    survival: cases.Survival = None,
+    others: cases.Others = None,
     work: cases.Work = None,
     template: Template = None,
     allow_reversed: cases.AllowReversed = False,
@@ -58,6 +60,10 @@ def letter(
         raise FairexplainError(
             "Name one person with --row or --id (and --value, if any), or give --all."
         )
+    if everyone and others:
+        raise FairexplainError(
+            "--other is for one person's letter. Leave it out, or leave out --all."
+        )
     if everyone:
         output = output or Path("letters.zip")
     common.require_writable(output)
@@ -68,6 +74,7 @@ def letter(
         "actionable": api.with_directions(saved, actionable, *directions, allowed),
         "desired": desired,
         "must_hold": must_hold or None,
+        "survival": survival,
         "work": work,
         "template": read_template(template),
         "allow_reversed": allow_reversed or None,
@@ -84,7 +91,7 @@ def letter(
         typer.echo(f"Wrote {output}.", err=True)
         return
     person = cases.find_person(case, row, person_id, value)
-    text = api.letter_of(api.resolve(case, {}), person)
+    text = api.letter_of(api.resolve(case, {}), person, cases.open_others(others))
     common.write_file(output or Path(api.letter_name(person)), text.encode())
 
 

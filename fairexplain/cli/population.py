@@ -35,6 +35,7 @@ def population(
     weights: common.Weights = None,
     or_better: cases.OrBetter = None,
     must_hold: cases.MustHold = False,
+    survival: cases.Survival = None,
     compare: Annotated[
         list[int] | None, Option(help="Another candidate to set beside it. Repeats.")
     ] = None,
@@ -79,6 +80,7 @@ def population(
         "seconds": seconds,
         "seed": seed,
         "must_hold": must_hold or None,
+        "survival": survival,
         "allow_reversed": allow_reversed or None,
     }
     if study is not None:
@@ -106,7 +108,7 @@ def population(
 
 def _notes_on_keeping(saved: api.Case, run: api.Case, is_kept: bool) -> Iterator[str]:
     """Say whether the saved model's report will use the run."""
-    limits = (*api.REQUEST, "must_hold")
+    limits = api.SEARCHING
     if is_kept:
         yield "This run's limits are now the model's own."
     elif any(getattr(run.settings, name) != getattr(saved.settings, name) for name in limits):

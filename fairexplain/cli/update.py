@@ -55,6 +55,7 @@ def update(
     down: cases.Down = None,
     either: cases.Either = None,
     allow: cases.Allow = None,
+    survival: cases.Survival = None,
     work: cases.Work = None,
     seed: Annotated[int | None, Option(help="For its audit and its options.")] = None,
     purpose: Annotated[str | None, Option(help="What the model is for.")] = None,
@@ -98,6 +99,7 @@ def update(
         actionable=api.with_directions(
             case, actionable, up or (), down or (), either or (), allowed
         ),
+        survival=survival,
         work=work,
         seed=seed,
         purpose=purpose,

@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import Lock, ignore_warnings
+from fairexplain.datasets.schema import Labels, is_among
 from fairexplain.errors import FairexplainError
 from fairexplain.models.base import Model
 from fairexplain.models.forms import library_name
@@ -70,23 +71,21 @@ def refit(
     """A copy of the model that is fitted on these rows alone, under the same decision rule.
 
     Args:
-        labels: Each row's class, as among ``model.classes_``.
+        labels: Each row's class, as among ``model.classes_``, or a regressor's number.
         seed: For any step that has none of its own.
     """
-    if not isinstance(model, WrappedModel) or model.trained_with or model.classes_ is None:
-        raise CannotRefit("it does not record how it was fitted")
+    model = require_recipe(model)
     unrecorded = dict(model.unrecorded)
     rounds, estimator = unrecorded.pop("iterations", None), model.estimator
     try:
         with ignore_warnings(), _STANDARD_OUTPUT.held(), redirect_stdout(StringIO()):
             if library_name(estimator, "lightgbm") == "Booster":
+                assert model.classes_ is not None
                 is_second = labels == model.classes_[-1]
                 fitted = _train_lightgbm(estimator, model.inputs(rows), is_second, weights, rounds)
-            elif hasattr(estimator, "get_params") and hasattr(estimator, "predict_proba"):
+            else:
                 fitted = _unfitted(estimator, seed)
                 fitted.fit(model.inputs(rows), labels, **_fit_arguments(estimator, weights))
-            else:
-                raise CannotRefit("it does not record how it was fitted")
     except FairexplainError:
         raise
     except Exception as error:  # someone else's code, which may raise anything
@@ -98,6 +97,37 @@ def refit(
         "unrecorded": unrecorded,
     }
     return WrappedModel.from_arguments(fitted, arguments)
+
+
+def require_recipe(model: Model) -> WrappedModel:
+    """The model, if it may record a recipe for the outcomes of its data. Only a fit can tell."""
+    if isinstance(model, WrappedModel) and not model.trained_with:
+        estimator = model.estimator
+        if library_name(estimator, "lightgbm") == "Booster" and model.classes_ is not None:
+            return model
+        # A number that a rule cuts was fitted to something else than the rule's decisions.
+        is_classifier = hasattr(estimator, "predict_proba") and model.classes_ is not None
+        if hasattr(estimator, "get_params") and (is_classifier or model.rule is None):
+            _require_settings(estimator)
+            return model
+    raise CannotRefit("it does not record how it was fitted")
+
+
+def outcomes_as_classes(
+    model: Model, favorable: Labels | None, outcomes: pd.Series, is_good: np.ndarray | None
+) -> np.ndarray:
+    """Each row's outcome as one of the model's classes. Where there is none, it is any of them.
+
+    Of two classes, the ``favorable`` decision stands for the outcomes that ``is_good`` marks.
+    """
+    classes = np.empty(0) if model.classes_ is None else model.classes_
+    if len(classes) == 2 and favorable is not None and is_good is not None:
+        place = is_among(classes, favorable).argmax()
+        return classes[np.where(is_good, place, 1 - place)]
+    places = pd.Index(classes).get_indexer(outcomes.astype(object))
+    if (places[outcomes.notna()] < 0).any():
+        raise CannotRefit("its classes are not the outcomes of these rows")
+    return classes[places]
 
 
 def _unfitted(part: Any, seed: int) -> Any:
@@ -143,8 +173,7 @@ def _changed_settings(part: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
             "n_estimators": rounds
         }
     if library_of(part) == "xgboost" and hasattr(part, "n_features_in_"):
-        if part.n_estimators is None and part.base_score is not None:  # as loading leaves it
-            raise CannotRefit("XGBoost's files do not record the settings of a fit")
+        _require_settings(part)
         stopping = {"early_stopping_rounds": None, "callbacks": None}
         if hasattr(part, "best_iteration"):
             return stopping | {"n_estimators": part.best_iteration + 1}
@@ -162,6 +191,13 @@ def _changed_settings(part: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
             is_single = name == "CalibratedClassifierCV" and (is_frozen or part.cv == "prefit")
             return {"cv": None, "ensemble": False} if is_single else {"cv": None}
     return {}
+
+
+def _require_settings(part: Any) -> None:
+    """Refuse an XGBoost estimator whose settings are as loading a file leaves them."""
+    is_xgboost = library_of(part) == "xgboost" and hasattr(part, "n_features_in_")
+    if is_xgboost and part.n_estimators is None and part.base_score is not None:
+        raise CannotRefit("XGBoost's files do not record the settings of a fit")
 
 
 def _unfitted_catboost(model: Any) -> Any:

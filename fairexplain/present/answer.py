@@ -39,6 +39,8 @@ def status_label(status: str, least_proved: bool, *, or_better: bool = False) ->
 
 def status(answer: Answer) -> Iterator[Block]:
     label = status_label(answer.status, answer.least_proved, or_better=answer.or_better)
+    if answer.status == "impossible" and answer.plain_effort is not None:
+        label = "No way that lasts, by proof"
     yield Status(label, answer.reason, STATUSES[answer.status][1])
     yield Notes(answer.notes)
 

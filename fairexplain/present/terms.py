@@ -97,6 +97,10 @@ TERMS = {
     "and the average. They are exact for linear models and trees, and never depend on a seed.",
     "holds": "Advice holds if it still works with the person's sensitive values changed and, in a "
     "study, under a few other candidates from the front.",
+    "survival": "Advice survives if it still works once the model is fitted again, by the same "
+    "recipe on most of the same rows. The least effort often does not. Name a share, and options "
+    "must clear a margin at which about that share does. The first search refits the model 20 "
+    "times.",
     "dependable": "An option is dependable if it still works when the person goes further in any "
     "of its changes, up to the limits. More of a good thing can otherwise be refused.",
     "sieve": "Of the options that each row's model gives, how many each column's model accepts "

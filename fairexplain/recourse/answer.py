@@ -111,6 +111,8 @@ class Answer:
     _request: Request = field(repr=False)
     _diagnose: Callable[[], Diagnosis] = field(repr=False)
     _ranges: ValidRanges = field(repr=False)
+    #: Under ``survival``, the least effort that was found without it, if there is an option then.
+    plain_effort: float | None = field(default=None, kw_only=True)
 
     @property
     def changed(self) -> pd.DataFrame:

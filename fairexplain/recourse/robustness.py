@@ -1,9 +1,10 @@
-"""Robustness: whether advice holds with other sensitive values, and under other models."""
+"""Robustness: whether advice holds with other sensitive values, other models, and a refit."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,13 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.fairness.decisions import Decisions
+from fairexplain.models.structure.columns import Opaque
 from fairexplain.recourse.answer import Answer
+from fairexplain.recourse.diagnosis import diagnose
 from fairexplain.recourse.explainer import Explainer
-from fairexplain.recourse.features import features_read
+from fairexplain.recourse.features import Features, features_read
+from fairexplain.recourse.goal import Goal
+from fairexplain.recourse.margins import Margin, average_scores
 from fairexplain.recourse.person import Person, Typed
 from fairexplain.recourse.posing import Problems
 from fairexplain.recourse.predictors import Decider
@@ -37,6 +42,8 @@ class RobustnessChecks:
     others: Mapping[str, Any] = field(default_factory=dict)
     #: Whether to look only for options that hold in all of them.
     required: bool = False
+    #: If set, only options count that clear this margin, whether or not the rest is required.
+    margin: Margin | None = None
 
     @property
     def words(self) -> list[str]:
@@ -48,12 +55,17 @@ class RobustnessChecks:
             cases.append(f"under {'; '.join(self.others)}")
         return cases
 
+    @property
+    def margin_note(self) -> str:
+        """How the margin was set and what it costs. Empty if there is none."""
+        return "" if self.margin is None else self.margin.note
+
 
 class Adviser:
     """An explainer whose options can be checked or, if the checks are required, pass them."""
 
     def __init__(
-        self, model: Any, data: Dataset, request: Request, checks: RobustnessChecks
+        self, model: Any, data: Dataset | Features, request: Request, checks: RobustnessChecks
     ) -> None:
         self.explainer, self.checks = Explainer(model, data, request), checks
         self._others = {
@@ -73,6 +85,8 @@ class Adviser:
                 )
             others = [*self._others.values()]
             self.solver = _Strict(self.explainer, others, self._variants, self)
+        if checks.margin is not None:
+            self.solver = _Lasting(self.solver, self.explainer, checks.margin)
 
     def explain(self, person: Person) -> Answer:
         return self.solver.explain(person)
@@ -145,7 +159,7 @@ class _Strict(Explainer):
         self, own: Explainer, others: list[Explainer], variants: Variants | None, adviser: Adviser
     ) -> None:
         models = [model for each in (own, *others) for model in each.models]
-        super().__init__(models, own.data, own.request)
+        super().__init__(models, own.table, own.request)
         self._own, self._others, self._variants = own, others, variants
         self._adviser = adviser
         varied = () if variants is None else variants.columns
@@ -207,3 +221,75 @@ class _Strict(Explainer):
                 grids = replace(problems.grids, people=varied)
                 for place, decider in enumerate(problems.deciders[: len(self._own.models)]):
                     yield place, replace(decider, grids=grids), counts
+
+
+class _Lasting(Explainer):
+    """An explainer whose options must also clear a margin on the mean score of some refits.
+
+    That mean is one more predictor on the grid of the ``inner`` explainer, so proofs carry over.
+    """
+
+    def __init__(self, inner: Explainer, own: Explainer, margin: Margin) -> None:
+        super().__init__(inner.models, inner.table, inner.request)
+        self._inner, self._own, self._margin = inner, own, margin
+        self.features = inner.features
+        self._means = [] if margin.level is None else average_scores(own, margin.refits)
+
+    def asking(self, **changes: Any) -> Explainer:
+        return _Lasting(self._inner.asking(**changes), self._own.asking(**changes), self._margin)
+
+    def explain(self, person: Person) -> Answer:
+        answer = super().explain(person)
+        if answer.status == "already_met":
+            return answer
+        plain = answer
+        if self._means:
+            least_only = {"distance": self.request.total, "objectives": (), "method": "auto"}
+            plain = self._inner.asking(**least_only).explain(person)
+        # An option that clears the margin is one without it too, which a search may have missed.
+        efforts = [*plain.effort(), *answer.effort()]
+        if not efforts:
+            return answer
+        answer = replace(answer, plain_effort=min(efforts))
+        notes = [_compare_efforts(answer, plain.least_proved)] if self._means else []
+        return replace(answer, notes=(*answer.notes, *notes))
+
+    def problems(self, people: Typed) -> list[Problems]:
+        return [
+            replace(each, versions=[*each.versions, *self._deciders(each)])
+            for each in self._inner.problems(people)
+        ]
+
+    def solve(self, problem: Problem) -> Task[Solution]:
+        if not self._means:
+            return (yield from self._inner.solve(problem))
+        plain = replace(problem, predictors=problem.predictors[:1], is_checked=False)
+        if (yield from plain.models_accept(problem.spots[:1])):  # whatever the refits say
+            return (yield from solve(plain))
+        return (yield from solve(replace(problem, deciders="the model with a margin for refits")))
+
+    def answer(self, problem: Problem, solution: Solution) -> Answer:
+        answer = self._inner.answer(problem, solution)
+        if answer.status == "already_met":
+            return answer
+        notes = (*answer.notes, self._margin.note)
+        return replace(answer, notes=notes, _diagnose=partial(diagnose, self, answer.own_values))
+
+    def _deciders(self, problems: Problems) -> Iterator[tuple[int, Decider, np.ndarray]]:
+        everyone = np.ones(len(problems), dtype=bool)
+        for mean in self._means:
+            assert self._margin.level is not None
+            structure = mean.structure if self.request.method == "auto" else Opaque()
+            goal = Goal(low=self._margin.level)
+            yield 0, Decider(mean, goal, structure, problems.grids), everyone
+
+
+def _compare_efforts(answer: Answer, is_plain_proved: bool) -> str:
+    """The extra effort of advice that lasts, in words."""
+    plain, verb = answer.plain_effort, "is" if is_plain_proved else "found is"
+    before = f"Without the margin, the least effort {verb} {plain:.3g}"
+    if not len(answer.rows):
+        return f"{before}: the model has a way out today, which may not last."
+    effort = answer.effort().min()
+    extra = f", or {effort / plain - 1:,.0%} more" if plain else ""
+    return f"{before}. Advice that lasts takes {effort:.3g}{extra}."

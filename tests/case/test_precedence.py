@@ -77,6 +77,7 @@ VALUES = {
     "max_options": (5, 6),
     "or_better": (True, False),
     "must_hold": (True, False),
+    "survival": (0.85, 0.7),
     **dict.fromkeys(["lender", "contact", "closing", "refusal", "approval"], ("Stored", "Given")),
     "template": ("Stored\n{reasons}", "Given\n{reasons}"),
 }

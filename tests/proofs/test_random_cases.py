@@ -6,6 +6,7 @@ import pytest
 
 import fairexplain as fx
 from tests.proofs.cases import cases
+from tests.proofs.margins import CaseWithMargin, add_margins
 from tests.proofs.tables import CORNERS, LIBRARIES, SCORECARDS
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the models are fitted to awkward tables
@@ -58,6 +59,15 @@ def test_dependable_options_agree_with_brute_force_where_they_are_not_the_plain_
         if checked >= 20 and not unseen:
             break
     assert not unseen
+
+
+def test_claims_under_a_margin_agree_with_brute_force():
+    drawn = (
+        each for seed in range(12) for each in add_margins(cases(seed, 1, 2, None, 1), seed, 1)
+    )
+    results = [case.check() for case in drawn if isinstance(case, CaseWithMargin)]
+    assert [fault for *_, fault in results if fault] == []
+    assert sum(status == "complete" for status, *_ in results) >= 5
 
 
 def _has_a_dearer_second(case, answer):

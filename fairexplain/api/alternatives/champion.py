@@ -16,14 +16,14 @@ from fairexplain.case.case import Case
 from fairexplain.case.evidence import decide, result_columns
 from fairexplain.case.settings import Affects
 from fairexplain.datasets.derived import derived_in, moved_by
-from fairexplain.datasets.schema import Labels, is_among
+from fairexplain.datasets.schema import Labels
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.decisions import Decisions
 from fairexplain.metrics.intervals import effective_size
 from fairexplain.models.base import Model, spelled
 from fairexplain.models.knockouts import columns_of
 from fairexplain.models.one_hot import over_variables
-from fairexplain.models.refitting import CannotRefit, refit
+from fairexplain.models.refitting import CannotRefit, outcomes_as_classes, refit
 from fairexplain.models.stating import decision_of, with_decision, with_knockouts
 from fairexplain.models.wrapped import as_model
 from fairexplain.search.alternatives.champion import Champion
@@ -124,7 +124,7 @@ def _refitted(
     if case.search is not None:
         return scored_by(partial(_fit_candidate, case))
     model = as_model(case.require_model(), _inputs(case, rows.data.expanded.frame))
-    labels = _labels(model, favorable, frame[rows.data.target], people)
+    labels = outcomes_as_classes(model, favorable, frame[rows.data.target], people.truth)
 
     def fit(weights: np.ndarray | None, fitted: np.ndarray) -> Model:
         fitted = people.to_fit(fitted)
@@ -147,20 +147,6 @@ def _fit_candidate(case: Case, fitted: np.ndarray) -> Model:
     model = case.search.refitted(case.search.listing_of(case.candidate), fitted)
     model = with_decision(model, decision_of(case.require_model()))
     return with_knockouts(model, case.settings.knockouts)
-
-
-def _labels(
-    model: Model, favorable: Labels, outcomes: pd.Series, people: EvaluationSet
-) -> np.ndarray:
-    """Each row's outcome as one of the model's classes. Where there is none, it is any of them."""
-    classes = np.empty(0) if model.classes_ is None else model.classes_
-    if len(classes) == 2:
-        place = is_among(classes, favorable).argmax()
-        return classes[np.where(people.truth, place, 1 - place)]
-    places = pd.Index(classes).get_indexer(outcomes.astype(object))
-    if (places[people.known] < 0).any():
-        raise CannotRefit("its classes are not the outcomes of these rows")
-    return classes[places]
 
 
 def _cross_fitted(case: Case, rows: Rows, favorable: Labels, fit: _Fit) -> _Scored:

@@ -93,7 +93,7 @@ class Cohort(ABC):
     @property
     def notes(self) -> list[str]:
         """What a reader must know to take the figures rightly, a sentence each."""
-        return notes(self._results)
+        return [*notes(self._results), *filter(None, [self._margin_note])]
 
     def answer(self, position: int) -> Answer:
         """All the options of the person at this position, which are searched for again."""
@@ -121,6 +121,10 @@ class Cohort(ABC):
     @property
     def _has_earlier_efforts(self) -> bool:
         return False
+
+    @property
+    def _margin_note(self) -> str:
+        return self._plan.question.checks.margin_note
 
     @property
     @abstractmethod
@@ -173,7 +177,7 @@ class KeptCohort(Cohort, Resumable):
     def described_under(self, settings: Settings) -> str:
         """The same, in the labels of these settings, which must otherwise be its own."""
         about = self.stored.about
-        asked = asked_in_words(settings, about["checks"])
+        asked = asked_in_words(settings, about["checks"], self._margin_note)
         return f"{about['rule']} {asked}" if "rule" in about else f"{asked} {_NOT_RECORDED}"
 
     @property
@@ -226,6 +230,10 @@ class KeptCohort(Cohort, Resumable):
         return self.stored.has_earlier_efforts
 
     @property
+    def _margin_note(self) -> str:
+        return self.stored.about.get("margin", {}).get("note", "")
+
+    @property
     def _results(self) -> Results:
         with self._workspace.read() as db:
             # It may have been deleted, or started again.
@@ -244,7 +252,7 @@ class KeptCohort(Cohort, Resumable):
         return self._read
 
 
-def asked_in_words(settings: Settings, checks: Sequence[str]) -> str:
+def asked_in_words(settings: Settings, checks: Sequence[str], margin_note: str = "") -> str:
     """What a cohort with these settings asks. ``checks`` are where its options are tried again."""
     asked = settings_in_words(
         settings.request,
@@ -253,6 +261,7 @@ def asked_in_words(settings: Settings, checks: Sequence[str]) -> str:
         checks=checks,
         must_hold=settings.must_hold,
     )
+    asked = f"{asked} {margin_note}".rstrip()
     return f"The people of the {settings.rows} rows. {asked}" if settings.rows else asked
 
 

@@ -42,6 +42,8 @@ def explain_all(
     sensitive: Sequence[str] | None = None,
     others: Sequence[Any] | Mapping[str, Any] | None = None,
     must_hold: bool | None = None,
+    survival: float | None = None,
+    training_rows: bool | None = None,
     keep: bool = False,
     wait: bool = True,
     workers: int | None = None,

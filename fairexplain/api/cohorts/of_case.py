@@ -16,7 +16,7 @@ from fairexplain.case.case import Case
 from fairexplain.case.checks import require_forward
 from fairexplain.case.opening import workspace_of
 from fairexplain.case.question import peer_models, peers_of
-from fairexplain.case.settings import REQUEST, Affects, Settings
+from fairexplain.case.settings import SEARCHING, Affects, Settings
 from fairexplain.present.names import disambiguate
 from fairexplain.workspace import cohorts
 
@@ -69,13 +69,17 @@ def _asks_the_same(stored: cohorts.StoredCohort, case: Case) -> bool:
 
 def described(case: Case, plan: Plan) -> dict[str, Any]:
     """What a cohort keeps of the case that it is made from."""
-    return {
+    about: dict[str, Any] = {
         "settings": case.recorded(Affects.COHORT | Affects.LETTERS | Affects.WORDING),
         "rule": case.rule_in_words,
         "checks": plan.question.checks.words,
         "peers": [],
         "has_letters": False,
     }
+    margin = plan.question.checks.margin
+    if margin is not None:
+        about["margin"] = {"refits": len(margin.refits), "level": margin.level, "note": margin.note}
+    return about
 
 
 def ensure_started(cohort: KeptCohort, **where: Any) -> None:
@@ -112,7 +116,7 @@ def why_out_of_date(case: Case, cohort: KeptCohort) -> str:
 
 def has_limits_of(case: Case, cohort: KeptCohort) -> bool:
     """Whether ``update(cohort=...)`` would leave the case's settings as they are."""
-    names, then = (*REQUEST, "must_hold"), Settings.model_validate(cohort.recorded)
+    names, then = SEARCHING, Settings.model_validate(cohort.recorded)
     return then.plain_values(names) == case.settings.plain_values(names)
 
 
@@ -144,6 +148,8 @@ def run_labels(runs: Iterable[KeptCohort]) -> dict[str, str]:
             parts.append("with letters")
         if cohort.recorded["must_hold"]:
             parts.append("only advice that holds")
+        if survival := cohort.recorded.get("survival"):
+            parts.append(f"{survival:.0%} survival")
         names[cohort.id] = ", ".join(parts)
         traits[cohort.id] = [cohort.name, cohort.in_words]
     return disambiguate(names, traits)

@@ -12,6 +12,7 @@ import pandas as pd
 from fairexplain.case.case import Case
 from fairexplain.case.opening import candidate_case, open_case
 from fairexplain.case.question import peer_models, question_of
+from fairexplain.case.refits import AVERAGED, make_refits
 from fairexplain.case.searches import Search
 from fairexplain.case.settings import Settings
 from fairexplain.concurrency import cached_property
@@ -21,6 +22,7 @@ from fairexplain.datasets.policy import Groups, Policy
 from fairexplain.datasets.variants import Variants, stored_form, with_derived
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.recourse.cohorts.batch import Question, require_columns
+from fairexplain.recourse.margins import Margin
 from fairexplain.recourse.robustness import Adviser, RobustnessChecks
 from fairexplain.workspace import cohorts
 from fairexplain.workspace.cohorts import StoredCohort
@@ -75,10 +77,21 @@ def stored_plan(workspace: Workspace, stored: StoredCohort) -> Plan:
             "tables are left. Explain the new people."
         )
     then = case.as_recorded(about["settings"])
-    plan = plan_of(then, peer_models(then, about["peers"]))
-    if not about["has_letters"]:
-        return plan
-    return replace(plan, question=replace(plan.question, letters_by=then.settings.total))
+    plan = plan_of(then.changed(survival=None), peer_models(then, about["peers"]))
+    question = plan.question
+    if "margin" in about:
+        margin = _stored_margin(then, **about["margin"])
+        question = replace(question, checks=replace(question.checks, margin=margin))
+    if about["has_letters"]:
+        question = replace(question, letters_by=then.settings.total)
+    return replace(plan, question=question)
+
+
+def _stored_margin(case: Case, refits: int, level: float | None, note: str) -> Margin:
+    """The margin that a run began with. Its refits are seeded, so they are fitted again."""
+    if case.search is None:
+        case = case.changed(training_rows=True)  # as it was, or the run could not have been made
+    return Margin(tuple(make_refits(case, AVERAGED[:refits])), level, note)
 
 
 def plan_to_bytes(plan: Plan) -> bytes:
@@ -88,6 +101,7 @@ def plan_to_bytes(plan: Plan) -> bytes:
         {
             "model": question.model,
             "others": dict(checks.others),
+            "margin": None if checks.margin is None else vars(checks.margin),
             "variants": None if checks.variants is None else stored_form(checks.variants),
             "data": {f.name: getattr(question.data, f.name) for f in fields(Dataset)},
             "people": plan.people,
@@ -101,6 +115,7 @@ def _plan_from_bytes(content: bytes, about: Mapping[str, Any]) -> Plan:
     data = Dataset(**kept["data"])
     variants = kept["variants"] and with_derived(Variants(**kept["variants"]), data)
     settings = Settings.model_validate(about["settings"])
-    checks = RobustnessChecks(variants, kept["others"], settings.must_hold)
+    margin = Margin(**kept["margin"]) if kept.get("margin") else None
+    checks = RobustnessChecks(variants, kept["others"], settings.must_hold, margin)
     question = Question(kept["model"], data, settings.request, checks)
     return Plan(question, kept["people"], kept["sensitive"])

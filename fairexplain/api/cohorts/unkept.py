@@ -51,7 +51,7 @@ def survey(case: Case, on_progress: OnProgress | None = None) -> Survey:
     plan = plan_of(case)
     question, groups = plan.question, plan.checked_groups()
     found = _examine(plan, Executor(), most_work=SURVEY_WORK, on_progress=on_progress)
-    asked = asked_in_words(case.settings, question.checks.words)
+    asked = asked_in_words(case.settings, question.checks.words, question.checks.margin_note)
     if case.settings.actionable == case.as_recorded({}).settings.actionable:
         asked += " These are the dataset's usual variables and limits."
     sampled_from = len(plan.people) if len(found) < len(plan.people) else None

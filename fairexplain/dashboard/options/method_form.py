@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.fields import bound
+from fairexplain.dashboard.fields import bound, number_field
 from fairexplain.dashboard.text import escape
 from fairexplain.present.terms import TERMS
 
@@ -82,6 +82,26 @@ def dependable_switch(case: api.Case) -> None:
 
 def hold_switch(case: api.Case) -> None:
     st.toggle("Only advice that holds", help=TERMS["holds"], **state.setting(case, "must_hold"))
+
+
+def survival_field(case: api.Case) -> None:
+    """The share of advice that must survive a refit, in percent. Empty asks for none."""
+
+    def write(percent: float | None) -> None:
+        api.update_case(case, survival=None if percent is None else percent / 100)
+
+    share = case.settings.survival
+    number_field(
+        "Advice that survives a refit, in %",
+        f"{case.owner}/survival",
+        None if share is None else round(100 * share, 6),
+        write,
+        least=1,
+        most=99,
+        placeholder="Any. Try 85",
+        help=TERMS["survival"],
+        width=250,
+    )
 
 
 def cost_sliders(case: api.Case) -> DeltaGenerator:

@@ -18,6 +18,7 @@ from fairexplain.dashboard.options.method_form import (
     dependable_switch,
     hold_switch,
     method_form,
+    survival_field,
 )
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import ask_to_delete
@@ -34,6 +35,7 @@ def cohort_form(case: api.Case, *, is_first: bool) -> None:
         action = st.container(horizontal=True, vertical_alignment="center", width="content")
         dependable_switch(case)
         hold_switch(case)
+    survival_field(case)
     is_ready = has_actions(case)
     groups_form(case, is_for_audit=False)
     limits_box(case)

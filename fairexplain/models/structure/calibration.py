@@ -124,7 +124,15 @@ def join_folds(
     forms: Sequence[Form], links: Sequence[Link], calibrators: Sequence[Calibrator]
 ) -> tuple[Form, Calibration]:
     """One form that takes the folds' inputs one after another, and gives one score a fold."""
-    if len({*map(_kind, forms)}) > 1 or len({*links}) > 1:
+    if len({*links}) > 1:
+        raise Opaque("its folds hold models of different kinds")
+    joined, own = join_forms(forms)
+    return joined, Calibration(tuple(calibrators), links[0], tuple(own))
+
+
+def join_forms(forms: Sequence[Form]) -> tuple[Form, list[Form]]:
+    """The forms side by side as one, and each of them alone over the inputs of all."""
+    if len({*map(_kind, forms)}) > 1:
         raise Opaque("its folds hold models of different kinds")
     joined, own = forms[0], list(forms)
     if len(forms) > 1:
@@ -132,7 +140,7 @@ def join_folds(
         own = [_widen(*pair, sum(inputs)) for pair in zip(forms, starts(inputs), strict=True)]
         join: Any = _join_trees if isinstance(joined, TreeSum) else _join_layers
         joined = join(own)
-    return joined, Calibration(tuple(calibrators), links[0], tuple(own))
+    return joined, own
 
 
 def _kind(form: Form) -> tuple[Any, ...]:

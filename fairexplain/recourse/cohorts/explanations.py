@@ -27,6 +27,7 @@ from fairexplain.recourse.cohorts.batch import (
     failure,
 )
 from fairexplain.recourse.cohorts.move_sets import MOVE_SET_COLUMNS, list_move_sets
+from fairexplain.recourse.explainer import Explainer
 from fairexplain.recourse.options import Options
 from fairexplain.recourse.person import Typed
 from fairexplain.recourse.posing import Problems
@@ -37,6 +38,8 @@ from fairexplain.recourse.tasks import Task, run_together
 from fairexplain.recourse.ways import Ways, find_ways
 
 T = TypeVar("T")
+#: Is told the place of a person for whom something failed, and the error.
+_OnFailure = Callable[[int, Exception], None]
 
 #: How many of a person's options are checked, spread evenly from the least effort to the most.
 MOST_CHECKED = 50
@@ -58,15 +61,20 @@ def explain_batch(adviser: Adviser, people: pd.DataFrame, letters_by: str | None
     return summary.explanations()
 
 
+def pose_people(solver: Explainer, people: pd.DataFrame) -> Iterator[Problems]:
+    """The problems of all these people, but for those whose problem cannot be posed."""
+
+    def leave_out(place: int, error: Exception) -> None:
+        pass
+
+    for group in _type_people(solver, people, leave_out):
+        yield from _pose(solver, group, np.arange(len(group)), leave_out)
+
+
 def _pose_refused(adviser: Adviser, people: pd.DataFrame, summary: _Summary) -> Iterator[Problems]:
     """The problems of those who may be refused, a table at a time."""
-    solver, everyone, on_failure = adviser.solver, np.arange(len(people)), summary.add_failure
-
-    def typed(places: np.ndarray) -> list[Typed]:
-        given = solver.table.given(people if len(places) == len(people) else people.iloc[places])
-        return [each.among(places) for each in solver.table.typed(given, solver.needed)]
-
-    for group in _without_failures(typed, everyone, everyone, on_failure):
+    on_failure = summary.add_failure
+    for group in _type_people(adviser.solver, people, on_failure):
         is_met = np.zeros(len(group), dtype=bool)
         with suppress(FairexplainError):  # asked in their own tasks, only the culprits fail
             is_met = accepts(adviser.explainer, group.frame)
@@ -74,21 +82,33 @@ def _pose_refused(adviser: Adviser, people: pd.DataFrame, summary: _Summary) -> 
         if any(model.has_policy for model in adviser.explainer.models):
             note = partial(summary.add_policy, group)
             refused = np.array(_without_failures(note, refused, group.places, on_failure), int)
-        for start in range(0, len(refused), _PEOPLE_A_TABLE):
-            some = refused[start : start + _PEOPLE_A_TABLE]
-            yield from _without_failures(
-                lambda chosen, group=group: solver.problems(group.take(chosen)),  # type: ignore[misc]
-                some,
-                group.places,
-                on_failure,
-            )
+        yield from _pose(adviser.solver, group, refused, on_failure)
+
+
+def _type_people(solver: Explainer, people: pd.DataFrame, on_failure: _OnFailure) -> list[Typed]:
+    def typed(places: np.ndarray) -> list[Typed]:
+        given = solver.table.given(people if len(places) == len(people) else people.iloc[places])
+        return [each.among(places) for each in solver.table.typed(given, solver.needed)]
+
+    everyone = np.arange(len(people))
+    return _without_failures(typed, everyone, everyone, on_failure)
+
+
+def _pose(
+    solver: Explainer, group: Typed, people: np.ndarray, on_failure: _OnFailure
+) -> Iterator[Problems]:
+    for start in range(0, len(people), _PEOPLE_A_TABLE):
+        some = people[start : start + _PEOPLE_A_TABLE]
+        yield from _without_failures(
+            lambda chosen: solver.problems(group.take(chosen)), some, group.places, on_failure
+        )
 
 
 def _without_failures(
     prepare: Callable[[np.ndarray], list[T]],
     people: np.ndarray,
     places: np.ndarray,
-    on_failure: Callable[[int, Exception], None],
+    on_failure: _OnFailure,
 ) -> list[T]:
     """Prepare these people but for those for whom it fails, who are found by halving."""
 
