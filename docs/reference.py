@@ -19,7 +19,8 @@ TOPICS = {
     "Data": "load check_data list_datasets Dataset",
     "Models": "wrap Knockout load_model save_model add_model open_model list_models SavedModel "
     "Model",
-    "Studies": "optimize open_study list_studies compare_studies export_study import_study Study",
+    "Studies": "optimize open_study list_studies compare_studies export_study import_study Study "
+    "Lockouts",
     "Audits": "audit compare Audit ModelComparison",
     "Proofs about a model": "verify Verification",
     "Less discriminatory alternatives": "alternatives AlternativesStudy",
@@ -45,8 +46,9 @@ CLASSES = {
         "api.studies.study",
         "status spec versions notes trials candidates rows recommend recommendation model choose "
         "choice looks "
-        "score insights plot update stop resume delete",
+        "score insights lockouts plot update stop resume delete",
     ),
+    "Lockouts": ("api.studies.lockouts", "people rows groups note"),
     "Audit": ("api.audit", "notes by_construction matrix people_in variants_of plot"),
     "Verification": ("api.verify", "sensitive monotone affected"),
     "ModelComparison": ("api.compare", "differences swaps notes"),

@@ -11,6 +11,7 @@ import pytest
 
 import fairexplain as fx
 from fairexplain.models import formats
+from tests.search.borrowers import ACTIONS, borrowers
 
 pytest.register_assert_rewrite("tests.support", "tests.recourse.support")
 
@@ -54,5 +55,22 @@ def _searched(tmp_path_factory):
 def loans_study(_searched, home):
     """A finished study of the loans example, searched once and copied into this workspace."""
     folder, key = _searched
+    shutil.copytree(folder, home, dirs_exist_ok=True)
+    return fx.open_study(key)
+
+
+@pytest.fixture(scope="session")
+def _searched_for_recourse(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("searched")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FAIREXPLAIN_HOME", str(folder))
+        options = {"models": ["logistic", "gradient_boosting"], "trials": 3, "workers": 1}
+        return folder, fx.optimize(borrowers(), recourse=True, actionable=ACTIONS, **options).id
+
+
+@pytest.fixture
+def recourse_study(_searched_for_recourse, home):
+    """Likewise, a study of made-up borrowers with recourse as its third objective."""
+    folder, key = _searched_for_recourse
     shutil.copytree(folder, home, dirs_exist_ok=True)
     return fx.open_study(key)

@@ -190,6 +190,8 @@ from .studies.alternatives import recipe_blocks as recipe_blocks
 from .studies.alternatives import why_search_is_out_of_date as why_search_is_out_of_date
 from .studies.archive import study_from_bytes as study_from_bytes
 from .studies.archive import study_to_bytes as study_to_bytes
+from .studies.lockouts import has_limits_of_search as has_limits_of_search
+from .studies.lockouts import row_numbers as row_numbers
 from .studies.opening import open_candidate as open_candidate
 from .studies.opening import study_of as study_of
 from .studies.presets import run_preset as run_preset

@@ -28,6 +28,7 @@ from fairexplain.case.settings import (
     ASKING,
     BY_ATTRIBUTE,
     DECIDING,
+    REQUEST,
     RESULT_COLUMNS,
     RULE,
     Affects,
@@ -484,6 +485,9 @@ class Case(ModelHolder):
             values |= {"sensitive": spec.sensitive, "proxy": spec.proxy or {}}
             values |= {name: getattr(spec, name, {}) for name in ("bands", "reference")}
             values["weights"] = getattr(spec, "weights", None)
+            if spec.recourse is not None:
+                values["actionable"] = spec.recourse.actions
+                values |= {name: getattr(spec.recourse, name) for name in REQUEST[1:]}
             if getattr(spec, "monotone", None):
                 values["monotone"] = spec.monotone  # type: ignore[attr-defined]
         columns = [*listed(data.frame.columns), *listed(self._rows.columns)]

@@ -201,7 +201,7 @@ def _moved_scores(
     moves = [
         f"{m.noun} from {listed[m.name]:{m.format}} to {scores[m.name]:{m.format}}"
         for m in map(METRICS.__getitem__, spec.main_scores)
-        if abs(scores[m.name] - listed[m.name]) > 1e-9
+        if m.name in scores and abs(scores[m.name] - listed[m.name]) > 1e-9
     ]
     if not moves:
         return ()

@@ -59,6 +59,7 @@ COMMANDS: list[Callable[..., None]] = [
     studies.stop,
     studies.rename,
     studies.floors,
+    studies.lockouts,
     studies.delete,
     studies.log,
     studies.export,

@@ -39,13 +39,24 @@ def optimize(
     objective: Annotated[
         str, Option(help="consistency, demographic_parity, equalized_odds or auc.")
     ] = "consistency",
+    recourse: Annotated[
+        bool, Option("--recourse", help="Add a third objective: how many are locked out.")
+    ] = False,
+    actionable: Annotated[
+        list[str] | None,
+        Option(help="With --recourse, a variable that can change. Repeats. Default: the data's."),
+    ] = None,
+    or_better: Annotated[
+        bool, Option("--or-better", help="With --recourse, a way out must hold further on too.")
+    ] = False,
     proxy: Annotated[
         tuple[str, str, str] | None,
         Option(metavar="COLUMN A B", help="Remove the sensitive columns, and swap A and B."),
     ] = None,
     blend: Annotated[bool, Option(help="Try blends as well as each model's own score.")] = True,
     floors: Annotated[
-        tuple[float, float] | None, Option(help="The least of each objective, from 0 to 1.")
+        tuple[float, float] | None,
+        Option(help="The least of the first two objectives, from 0 to 1."),
     ] = None,
     folds: common.Folds = None,
     split_time: common.SplitTime = None,
@@ -72,6 +83,9 @@ def optimize(
         proxy={proxy[0]: proxy[1:]} if proxy else None,
         space=space,
         objective=objective,
+        recourse=recourse,
+        actionable=actionable or None,
+        or_better=or_better,
         blend=blend,
         trials=trials,
         seconds=seconds,
@@ -147,4 +161,5 @@ def _offer_floors(study: fx.Study) -> None:
         return
     floors = api.suggest_floors(study.candidates, study.spec)
     if floors is not None:
-        typer.echo(f"To lower them: fairexplain floors {study.id} {floors[0]:g} {floors[1]:g}")
+        given = " ".join(f"{floor:g}" for floor in floors)
+        typer.echo(f"To lower them: fairexplain floors {study.id} {given}")

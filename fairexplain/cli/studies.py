@@ -62,11 +62,23 @@ def floors(
     key: common.StudyId,
     accuracy: Annotated[float, Argument(help="The least balanced accuracy, from 0 to 1.")],
     fairness: Annotated[float, Argument(help="The least of the second objective, from 0 to 1.")],
+    recourse: Annotated[
+        float | None, Argument(help="The least share of every group that is not locked out.")
+    ] = None,
 ) -> None:
     """Move a study's floors, and print the front and the knee that follow."""
     study = fx.open_study(key)
-    study.update(floors=(accuracy, fairness))
+    study.update(floors=[floor for floor in (accuracy, fairness, recourse) if floor is not None])
     summarize(study, csv=None, background=False)
+
+
+def lockouts(
+    key: common.StudyId,
+    candidate: Annotated[int | None, Option(help="Default: the recommended one.")] = None,
+) -> None:
+    """Print who is locked out under a candidate of a search for recourse."""
+    for section in fx.open_study(key).lockouts(candidate).sections():
+        common.show(section.blocks())
 
 
 def delete(

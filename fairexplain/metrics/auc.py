@@ -54,5 +54,6 @@ METRIC = Metric(
     per_group=True,
     per_candidate=True,
     objective="auc",
+    error=lambda s: delong(placements(s.with_outcome), s.with_outcome)[1],
     is_threshold_free=True,
 )

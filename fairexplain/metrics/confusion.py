@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,3 +73,14 @@ def share_favored(totals: np.ndarray) -> np.ndarray:
 def spread(rates: np.ndarray) -> float:
     known = rates[~np.isnan(rates)]
     return float(np.ptp(known)) if len(known) else 0.0
+
+
+def widest_spread_error(tables: Iterable[np.ndarray]) -> float:
+    """The standard error of the widest spread, as a difference of two binomial shares.
+
+    Each table has one row a group, with its people by their decision.
+    """
+    widest = max(tables, key=lambda table: spread(share_favored(table)))
+    rates = share_favored(widest)
+    ends = [np.nanargmin(rates), np.nanargmax(rates)]
+    return float(np.sqrt((rates[ends] * (1 - rates[ends]) / widest[ends].sum(axis=1)).sum()))

@@ -15,4 +15,5 @@ METRIC = Metric(
     per_group=True,
     per_candidate=True,
     objective="consistency",
+    error=lambda s: float(s.agreement.std() / len(s.agreement) ** 0.5),
 )

@@ -1,6 +1,6 @@
 """Demographic parity gap: the highest selection rate of a group, less the lowest."""
 
-from fairexplain.metrics.confusion import WIDEST, share_favored, spread
+from fairexplain.metrics.confusion import WIDEST, share_favored, spread, widest_spread_error
 from fairexplain.metrics.intervals import widest_gap_interval
 from fairexplain.metrics.metric import Metric
 
@@ -16,4 +16,5 @@ METRIC = Metric(
     ),
     per_candidate=True,
     objective="demographic_parity",
+    error=lambda s: widest_spread_error(c.compared.sum(axis=1) for c in s.confusions),
 )

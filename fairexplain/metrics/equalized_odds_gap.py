@@ -1,6 +1,6 @@
 """Equalized odds gap: the larger of the groups' spreads in false and in true positive rate."""
 
-from fairexplain.metrics.confusion import WIDEST, share_favored, spread
+from fairexplain.metrics.confusion import WIDEST, share_favored, spread, widest_spread_error
 from fairexplain.metrics.intervals import widest_gap_interval
 from fairexplain.metrics.metric import Metric
 
@@ -19,4 +19,7 @@ METRIC = Metric(
     ),
     per_candidate=True,
     objective="equalized_odds",
+    error=lambda s: widest_spread_error(
+        c.compared[:, outcome] for c in s.with_outcome.confusions for outcome in (0, 1)
+    ),
 )

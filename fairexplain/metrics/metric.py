@@ -15,7 +15,9 @@ from fairexplain.datasets.schema import Labels, is_among
 from fairexplain.metrics.confusion import Confusion
 from fairexplain.metrics.intervals import Interval, mean_interval
 
-Need = Literal["outcomes", "scores", "probabilities", "agreement", "affected", "references"]
+Need = Literal[
+    "outcomes", "scores", "probabilities", "agreement", "affected", "references", "locked_out"
+]
 _absent = partial(np.empty, 0)
 
 
@@ -46,6 +48,8 @@ class Sample:
     allows_small_reference: bool = False
     #: Where the rule has a referral band, who is in it. Their decision is not the favorable one.
     referred: np.ndarray = field(default_factory=_absent)
+    #: Who is refused, with no way out that is known.
+    locked_out: np.ndarray = field(default_factory=_absent)
 
     @classmethod
     def of(
@@ -144,6 +148,10 @@ class Metric:
     per_candidate: bool = False
     #: Its name as a search's second objective, which needs ``per_candidate``.
     objective: str | None = None
+    #: The name of 1 minus it, if that does not follow from its label.
+    opposite: str = ""
+    #: Its standard error, which a second objective needs.
+    error: Callable[[Sample], float] | None = None
     #: Whether all thresholds on one score give the same, so that a search computes it once.
     is_threshold_free: bool = False
 
@@ -157,6 +165,8 @@ class Metric:
     @property
     def gain_label(self) -> str:
         """Such as "Equalized odds (1 minus the gap)"."""
+        if self.opposite:
+            return self.opposite
         what, _, noun = self.label.rpartition(" ")
         return self.label if self.higher_is_better else f"{what or noun} (1 minus the {noun})"
 

@@ -167,6 +167,17 @@ class SearchedModel(Model):
     def point(self) -> OperatingPoint:
         return OperatingPoint(self.rule.threshold, self.blend)
 
+    def at(self, point: OperatingPoint) -> SearchedModel:
+        """Another candidate of the same fit."""
+        fit = self.encoder, self.scorer, self.variants, self.outcome
+        return SearchedModel(*fit, point, self.one_hot)
+
+    def score_variants(self, frame: pd.DataFrame) -> VariedScores:
+        """The fit's scores for these rows, from which those of any blend follow."""
+        rows = self.inputs(frame)
+        varied = VariedRows(rows, self.encoder, self.variants)
+        return varied.score(self.scorer, compiled=self._is_quicker_compiled(rows))
+
     @property
     def reads_sensitive(self) -> bool:
         """Whether a person's own sensitive values can move their decision."""
@@ -214,11 +225,13 @@ class SearchedModel(Model):
         is_plain = is_plain_booster(scorer)
         return is_plain and (scorer.n_features_in_, scorer.n_trees_per_iteration_) == (width, 1)
 
+    def _is_quicker_compiled(self, rows: pd.DataFrame) -> bool:
+        return len(rows) <= _FEW_ROWS and self._has_compiled_scorer
+
     def _probability(self, frame: pd.DataFrame) -> np.ndarray:
-        rows = self.inputs(frame)
-        compiled = len(rows) <= _FEW_ROWS and self._has_compiled_scorer
         if self.blend > 0:
-            varied = VariedRows(rows, self.encoder, self.variants)
-            return varied.score(self.scorer, compiled=compiled).probability(self.blend)
+            return self.score_variants(frame).probability(self.blend)
+        rows = self.inputs(frame)
+        compiled = self._is_quicker_compiled(rows)
         score = _scores(self.scorer, self.encoder.transform(rows), *_UNVARIED, compiled)[:, 0]
         return expit(score) if gives_log_odds(self.scorer) else score

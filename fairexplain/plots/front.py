@@ -15,7 +15,7 @@ from fairexplain.plots.style import HIGHLIGHT, NEUTRAL, model_color, model_shape
 from fairexplain.plots.targets import TARGET, Window, targets, window_of
 from fairexplain.search.spec import Spec
 
-_STRETCHED_TICKS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1)
+STRETCHED_TICKS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1)
 #: Each point costs the browser time at every click, and in a crowd most of them are hidden.
 _MOST_BEHIND = 300
 _DETAILS = ["candidate", "model", "fairness", "threshold", "blend"]
@@ -48,7 +48,7 @@ def front_chart(
     stretched toward 100%, where fronts crowd.
     """
     first, second = spec.metrics
-    table = ranked.assign(x=ranked[first.name], y=_height(ranked["fairness"])).sort_values("x")
+    table = ranked.assign(x=ranked[first.name], y=stretch(ranked["fairness"])).sort_values("x")
     hover = (
         f"%{{customdata[1]}}, candidate %{{customdata[0]}}<br>{first.label} %{{x:{first.format}}}"
         f"<br>{second.gain_label} %{{customdata[2]:{second.format}}}"
@@ -57,11 +57,11 @@ def front_chart(
     usable = table[~table["excluded"]]
     fronts = usable[usable["on_model_front"]]
     published = pd.DataFrame(spec.published.values(), columns=["x", "y"], dtype=float)
-    in_view = pd.concat([fronts[["x", "y"]], published.assign(y=_height(published["y"]))])
+    in_view = pd.concat([fronts[["x", "y"]], published.assign(y=stretch(published["y"]))])
     if not (zoom and len(fronts)):
         marks = [spec.floors, *(point[1:] for point in others)]
         in_view = pd.concat(
-            [in_view, table, pd.DataFrame({"x": x, "y": _height(y)} for x, y in marks)]
+            [in_view, table, pd.DataFrame({"x": x, "y": stretch(y)} for x, y in marks)]
         )
     window = window_of(in_view, least=(0.002, 0.1))
     rest = thinned(table.drop(index=fronts.index), window)
@@ -118,7 +118,7 @@ def front_chart(
     for model, (accuracy, consistency) in spec.published.items():
         figure.add_scatter(
             x=[accuracy],
-            y=[_height(consistency)],
+            y=[stretch(consistency)],
             name=f"{FAMILIES[model].label}, as published",
             mode="markers",
             marker={"color": model_color(model), "symbol": "star-open", "size": 18},
@@ -131,7 +131,7 @@ def front_chart(
     for name, accuracy, fairness in others:
         figure.add_scatter(
             x=[accuracy],
-            y=[_height(fairness)],
+            y=[stretch(fairness)],
             name=literal(clipped(name, 20)),
             mode="markers",
             marker={"color": HIGHLIGHT, "symbol": "hexagram", "size": 18},
@@ -142,10 +142,8 @@ def front_chart(
 
 
 def _layout(spec: Spec, window: Window) -> dict[str, Any]:
-    (first, second), x, y = spec.metrics, spec.floors[0], float(_height(spec.floors[1]))
+    (first, second), x, y = spec.metrics, spec.floors[0], float(stretch(spec.floors[1]))
     top = "100%" if second.format.endswith("%") else "1"
-    line = {"type": "line", "line": {"color": NEUTRAL, "width": 1, "dash": "dash"}}
-    label = {"text": "Floor", "showarrow": False}
     return {
         **CLICKABLE_LAYOUT,
         "xaxis": {
@@ -156,14 +154,23 @@ def _layout(spec: Spec, window: Window) -> dict[str, Any]:
         },
         "yaxis": {
             "title": {"text": f"{second.gain_label}, stretched near {top}"},
-            "tickvals": _height(np.array(_STRETCHED_TICKS)).tolist(),
+            "tickvals": stretch(np.array(STRETCHED_TICKS)).tolist(),
             "ticktext": [
-                f"{tick:g}" if top == "1" else f"{100 * tick:g}%" for tick in _STRETCHED_TICKS
+                f"{tick:g}" if top == "1" else f"{100 * tick:g}%" for tick in STRETCHED_TICKS
             ],
             "zeroline": False,
             "range": window[1],
             "automargin": False,
         },
+        **floor_lines(x, y),
+    }
+
+
+def floor_lines(x: float, y: float) -> dict[str, Any]:
+    """The part of a layout that marks a floor on each axis."""
+    line = {"type": "line", "line": {"color": NEUTRAL, "width": 1, "dash": "dash"}}
+    label = {"text": "Floor", "showarrow": False}
+    return {
         "shapes": [
             {**line, "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"},
             {**line, "y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "paper"},
@@ -192,5 +199,6 @@ def thinned(behind: pd.DataFrame, window: Window) -> pd.DataFrame:
     return behind[kept]
 
 
-def _height(fairness: Any) -> Any:
-    return -np.log10(1.002 - fairness)  # logarithmic in the shortfall, and finite at 100%
+def stretch(fairness: Any) -> Any:
+    """A place on a scale that is logarithmic in the shortfall, and finite at 100%."""
+    return -np.log10(1.002 - fairness)

@@ -17,6 +17,7 @@ from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.search.insights.importance import LEAST_TO_RANK, WEAKLY_EXPLAINED
 from fairexplain.search.insights.insights import Insights
 from fairexplain.search.insights.landscape import LEAST_TO_MAP, landscape
+from fairexplain.search.spec import LOSSES
 
 
 def sections(insights: Callable[[], Insights]) -> list[Section]:
@@ -104,7 +105,7 @@ def _map(insights: Insights, model: str) -> Iterator[Block]:
         yield f"A map needs at least {LEAST_TO_MAP} finished trials of this model."
         return
     mapped, cells = insights.map(model), list[list[Block]]()
-    for loss, metric in zip(("error", "unfairness"), insights.spec.metrics, strict=True):
+    for loss, metric in zip(LOSSES, insights.spec.objectives.values(), strict=False):
         label = f"1 minus {metric.noun}" if metric.higher_is_better else metric.label
         draw = partial(landscape_chart, mapped, landscape(mapped, loss), loss, label)
         alt = f"{label} over a map of the tried hyperparameters"
@@ -122,7 +123,7 @@ def _growth(insights: Insights) -> Iterator[Block]:
         "",
         partial(growth_chart, insights.growth),
         "Hypervolume over the study's running time",
-        "Hypervolume is the area under the front, from 0 for a guess to 1 for a model that is "
-        "perfect on both objectives. A curve that has gone flat has little more to give.",
+        "Hypervolume is the space under the front, from 0 for a guess to 1 for a model that is "
+        "perfect on every objective. A curve that has gone flat has little more to give.",
         csv=(insights.growth, "hypervolume"),
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from fairexplain.models.families.family import Choice
 from fairexplain.pareto import ROUNDING
 from fairexplain.present.blocks import Block, Figures, KeyFigure, Table
+from fairexplain.present.lockouts import describe_lockouts
 from fairexplain.present.terms import HEADINGS
 from fairexplain.search.kinds import MODEL_LABELS
 from fairexplain.search.proxy import Proxy
@@ -58,6 +59,7 @@ def traits_of(spec: Spec) -> list[str]:
     split = spec.split_time or spec.split_group
     return [
         f"for {spec.metrics[1].noun}",
+        "with recourse" if spec.recourse else "",
         f"swapping {' and '.join(spec.proxy)}" if spec.proxy else "",
         f"{spec.space} space",
         models_in_words(spec),
@@ -83,6 +85,8 @@ def few_trials(candidates: pd.DataFrame, spec: Spec) -> list[str]:
 
 def purpose_of(spec: Spec | None) -> str:
     second = "fairness" if spec is None else spec.metrics[1].noun
+    if spec is not None and spec.weighs_recourse:
+        return f"Choose a model on balanced accuracy, {second}, and how many it locks out."
     return f"Choose a model on two objectives: balanced accuracy, and {second}."
 
 
@@ -98,9 +102,10 @@ def describe_candidate(
         figures[1] += " (by construction)"
     name = candidate_labels(pd.DataFrame([candidate]))[candidate.name]
     role = "is the recommended compromise, with" if is_recommended else "has"
+    lockouts = f" {describe_lockouts(candidate)}" if spec.weighs_recourse else ""
     return (
         f"{name}, {role} {' and '.join(figures)} on validation rows; "
-        f"{_describe_impact(candidate)}, and {_describe_proxy(proxy)}."
+        f"{_describe_impact(candidate)}, and {_describe_proxy(proxy)}.{lockouts}"
     )
 
 
@@ -128,7 +133,7 @@ def overview(candidates: pd.DataFrame, spec: Spec, recommendation: str) -> Itera
     """The front, and then ``recommendation``. If all of it is excluded, the table says so."""
     front = candidates[candidates["on_front"]].sort_values(spec.axes[0])
     title, usable = "The front, on validation rows", front[~front["excluded"]]
-    columns = ["candidate", "model", *spec.main_scores, "threshold", "blend", "knee"]
+    columns = ["candidate", "model", *listed_scores(spec), "threshold", "blend", "knee"]
     if usable.empty:
         title, usable = "The best candidates on validation rows, which are all excluded", front
         columns[-1] = "trivial"
@@ -141,11 +146,11 @@ def overview(candidates: pd.DataFrame, spec: Spec, recommendation: str) -> Itera
 def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
     rows = candidates[candidates["on_model_front"]].sort_values(spec.axes[0], ascending=False)
     rows = rows.assign(on_front=rows["on_front"] & ~rows["excluded"])
-    scores = dict.fromkeys([*spec.main_scores, "accuracy", "demographic_parity_gap"])
+    scores = dict.fromkeys([*listed_scores(spec), "accuracy", "demographic_parity_gap"])
     marks = ["threshold", "blend", "on_front", "model_knee", "excluded", "trivial"]
     shown = rows[["candidate", "model", *scores, *marks]].replace({"model": MODEL_LABELS})
     note = (
-        "Those that no other of their model beats on both objectives. An excluded one is under a "
+        "Those that no other of their model beats on every objective. An excluded one is under a "
         "floor or trivially fair, and is left off the combined front."
     )
     return Table(
@@ -199,10 +204,17 @@ def _point(scores: Iterable[float]) -> str:
     return " / ".join(f"{each:.2%}" for each in scores)
 
 
+def listed_scores(spec: Spec) -> list[str]:
+    """The scores for a table of candidates: the main ones, and those that explain them."""
+    beside = ["approval_rate", "unsettled"] if spec.weighs_recourse else []
+    return [*spec.main_scores, *beside]
+
+
 def scores_of(spec: Spec) -> list[str]:
     """The metrics to show of one candidate, the most important first."""
     third = "affected_consistency" if spec.proxy else "strict_consistency"
-    return list(dict.fromkeys([*spec.main_scores, third, "accuracy", "demographic_parity_gap"]))[:5]
+    shares = [name for name in listed_scores(spec) if name != "unsettled"]
+    return list(dict.fromkeys([*shares, third, "accuracy", "demographic_parity_gap"]))[:5]
 
 
 def candidate_figures(candidate: pd.Series, test: pd.Series | None, spec: Spec) -> Figures:
@@ -227,7 +239,12 @@ def cautions(candidate: pd.Series, spec: Spec) -> list[str]:
         "employers are not allowed to do.",
     }
     notes = [sentence for column, sentence in said.items() if candidate[column]]
-    if candidate["knee"] and spec.space == "wide":
+    if candidate["knee"] and spec.weighs_recourse:
+        notes.append(
+            "It is recommended as the one that locks out the fewest, of the candidates within "
+            "noise (one standard error on both scores) of the knee of the first two objectives."
+        )
+    elif candidate["knee"] and spec.space == "wide":
         notes.append(
             "It is recommended as the highest of the candidates whose accuracy is within noise "
             "(one standard error) of the point where the front bends most."
@@ -258,6 +275,6 @@ def looks_table(looks: pd.DataFrame, spec: Spec) -> Table:
         f"Test scores of {seen} candidates were seen. A choice made after a look is partly fitted "
         "to the test rows, so its test scores may be too high."
     )
-    listed = looks[["time", "candidate", "reason", *spec.main_scores]]
+    listed = looks[["time", "candidate", "reason", *listed_scores(spec)]]
     listed = listed.assign(time=looks["time"].dt.strftime("%Y-%m-%d %H:%M UTC"))
     return Table("Every look at the test scores", listed, looks, warning if seen > 1 else "")

@@ -40,12 +40,14 @@ class Heading:
 TERMS = {
     **{name: metric.definition for name, metric in METRICS.items()},
     "sensitive": "Columns that the decision should not depend on, such as sex or age.",
+    "approval_rate": "The share of people who are approved. Approving more also locks fewer out.",
     "trial": "One model fitted with one set of hyperparameters.",
     "candidate": "A fitted model with a decision rule: a threshold and a blend. One trial, "
     "which is one fit, gives several.",
-    "front": "The candidates that no other beats on both objectives at once.",
+    "front": "The candidates that no other beats on every objective at once.",
     "knee": "The recommended compromise: where the front bends most. In the wide space, the most "
-    "consistent candidate within one standard error of that point's balanced accuracy.",
+    "consistent candidate within one standard error of that point's balanced accuracy. With "
+    "recourse, the one that locks out the fewest within a standard error of that candidate.",
     "floors": "The least that the knee must score. Candidates below them are excluded.",
     "threshold": "The decision is favorable where the model's probability is at least this.",
     "blend": "From 0, the person's own score, to 1, their score averaged over every combination "
@@ -53,6 +55,8 @@ TERMS = {
     "tilt": "A tilt raises the scores of people whose other columns resemble a disfavored group's. "
     "So it leans on that group's proxies, which some lenders may not do, and its score is no "
     "longer a calibrated probability.",
+    "unsettled": "How many of those who count as locked out were not proved to be: no way out was "
+    "found for them within the budget.",
     "tolerance": "The most AUC that an alternative may give up, against the champion.",
     "trivial": "It gives nearly everyone the same decision, so its consistency means nothing.",
     "reads_sensitive": "A person's own sensitive values can move their decision, which the "
@@ -120,6 +124,8 @@ _LABELS = {
     **{name: (name.capitalize().replace("_", " "), "") for name in _NAMED},
     **{name: (metric.label, metric.format) for name, metric in METRICS.items()},
     "candidate": ("Candidate", "d"),
+    "approval_rate": ("Approval rate", ".1%"),
+    "unsettled": ("Not settled", ""),
     "on_front": ("Combined front", ""),
     "excluded": ("Excluded", ""),
     "model_knee": ("Model's knee", ""),

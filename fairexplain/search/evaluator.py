@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,25 @@ from fairexplain.errors import FairexplainError
 from fairexplain.models.encoding import Encoder
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Params, Training, is_balanced
+from fairexplain.models.monotone import monotone_constraints
 from fairexplain.models.searched import OperatingPoint, SearchedModel, VariedRows, VariedScores
+from fairexplain.recourse.features import Features
+from fairexplain.recourse.reach import Reach
+from fairexplain.search.lockout import (
+    MOST_TESTED,
+    MOST_VALIDATED,
+    LockoutSurvey,
+    Standings,
+    settle_candidates,
+)
 from fairexplain.search.scoring import Candidate, People, rules_to_try, score_rules
 from fairexplain.search.spec import Spec
+
+
+class _Fold(NamedTuple):
+    training: Training
+    scored: VariedRows
+    encoder: Encoder
 
 
 class Evaluator:
@@ -43,6 +59,9 @@ class Evaluator:
             fitted = _without_special_codes(fitted, spec, self._codebook)
         values = _banded_values(fitted, spec.bands) | (spec.values or {})
         self.variants = Variants.of(fitted, spec.sensitive, proxy=spec.proxy, values=values)
+        if spec.recourse is not None:
+            _require_open_to_people(spec.recourse.names, spec)
+            Features(data).read_variables(spec.recourse)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -50,25 +69,41 @@ class Evaluator:
         return Encoder.fit(self.data.frame[self.features].iloc[self.split.fitted_finally()])
 
     @cached_property
-    def folds(self) -> list[tuple[Training, VariedRows]]:
+    def lockout(self) -> LockoutSurvey:
+        """The validation people on whom every candidate's ``locked_out`` is measured."""
+        return self.draw_survey(self.split.scored(), MOST_VALIDATED)
+
+    def draw_survey(self, rows: np.ndarray, most: int) -> LockoutSurvey:
+        """The people at these positions, or a fixed sample of ``most`` of them."""
+        labels = self.group_labels(self.data.frame.iloc[rows])
+        return LockoutSurvey.draw(self.data, self.spec, rows, labels, most)
+
+    @cached_property
+    def folds(self) -> list[_Fold]:
         folds = []
         for fold in range(self.split.folds):
             fitted = self.split.fitted_for(fold)
             encoder = Encoder.fit(self.data.frame[self.features].iloc[fitted])
             scored = self.data.frame.iloc[self.split.scored_in(fold)]
-            folds.append(
-                (self._training(fitted, encoder), VariedRows(scored, encoder, self.variants))
-            )
+            varied = VariedRows(scored, encoder, self.variants)
+            folds.append(_Fold(self._training(fitted, encoder), varied, encoder))
         return folds
 
     def evaluate(
         self, model: str, params: Params, rules: Sequence[OperatingPoint] | None = None
     ) -> tuple[list[Candidate], Any]:
-        """Each rule's validation scores, pooled over the folds, and with one fold its scorer."""
-        parts = []
-        for training, scored in self.folds:
-            scorer = self._fit(model, params, training)
-            parts.append(scored.score(scorer))
+        """Each rule's validation scores, pooled over the folds, and with one fold its scorer.
+
+        Given ``rules`` are those of a stored trial, whose people are not settled again.
+        """
+        parts, fits = [], []
+        settles = rules is None and self.spec.recourse is not None
+        for fold in self.folds:
+            scorer = self._fit(model, params, fold.training)
+            parts.append(fold.scored.score(scorer))
+            if settles:
+                fit = fold.encoder, scorer, self.variants, self.outcome
+                fits.append(SearchedModel(*fit, OperatingPoint()))
         scores = VariedScores(
             np.concatenate([part.own for part in parts]),
             np.concatenate([part.varied for part in parts]),
@@ -80,7 +115,34 @@ class Evaluator:
         if rules is None:
             base_rate = self.truth[self._with_outcome(self.split.fitted_finally())].mean()
             rules = rules_to_try(self.spec, self._scored, 0.5 if is_balanced(params) else base_rate)
-        return score_rules(scores, self._scored, rules), scorer if len(parts) == 1 else None
+        candidates = score_rules(scores, self._scored, rules, self.spec)
+        if settles:
+            candidates = self._with_lockouts(candidates, fits)
+        return candidates, scorer if len(parts) == 1 else None
+
+    def _with_lockouts(
+        self, candidates: Sequence[Candidate], fits: Sequence[SearchedModel]
+    ) -> list[Candidate]:
+        """Each person is settled under the fit of the fold that they are scored in."""
+        survey, rules = self.lockout, [candidate.rule for candidate in candidates]
+        folds = [
+            settle_candidates(reach, fit, rules)
+            for reach, fit in zip(self._reaches, fits, strict=True)
+            if reach is not None
+        ]
+        return [
+            Candidate(
+                each.rule,
+                {**each.scores, **survey.measure(Standings.joined([f[each.rule] for f in folds]))},
+            )
+            for each in candidates
+        ]
+
+    @cached_property
+    def _reaches(self) -> list[Reach | None]:
+        """The surveyed people of each fold, if it has any."""
+        folds = self.split.fold[self.lockout.rows]
+        return [self.lockout.reach_among(folds == fold) for fold in range(self.split.folds)]
 
     def refit(
         self, model: str, params: Params, rules: Sequence[OperatingPoint]
@@ -99,7 +161,11 @@ class Evaluator:
     def test(self, model: SearchedModel) -> dict[str, float]:
         rows, rule = self.split.rows("test"), model.point
         varied = VariedRows(self.data.frame.iloc[rows], self.encoder, self.variants)
-        return dict(score_rules(varied.score(model.scorer), self._people(rows), [rule])[0].scores)
+        (tested,) = score_rules(varied.score(model.scorer), self._people(rows), [rule], self.spec)
+        if self.spec.recourse is None:
+            return dict(tested.scores)
+        survey = self.draw_survey(rows, MOST_TESTED)
+        return {**tested.scores, **survey.measure(survey.settle(model))}
 
     def groupings(self, frame: pd.DataFrame) -> list[np.ndarray]:
         """For some of its rows, the groupings over which a gap is the widest."""
@@ -136,11 +202,27 @@ class Evaluator:
             self.truth[rows],
             Encoder.fit(sensitive).transform(sensitive),
             encoder.outputs(self.spec.sensitive),
+            {
+                int(encoder.outputs([name])[0]): sign  # a later output only marks a gap
+                for name, sign in monotone_constraints(self.spec.directions).items()
+                if name in encoder.features
+            },
         )
 
     def _fit(self, model: str, params: Params, training: Training) -> Any:
         with ignore_warnings():  # a poor fit shows in its scores
             return FAMILIES[model].fit(training, params, self.spec.seed)
+
+
+def _require_open_to_people(actionable: Sequence[str], spec: Spec) -> None:
+    """Refuse an action on a column that the study varies itself."""
+    for name in actionable:
+        if name in spec.sensitive or name in (spec.proxy or {}):
+            role = "sensitive" if name in spec.sensitive else "swapped as a proxy"
+            raise FairexplainError(
+                f"{name!r} is {role}, so changing it is no way out. Leave it out of what people "
+                "can change."
+            )
 
 
 def _without_special_codes(

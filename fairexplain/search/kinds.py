@@ -12,6 +12,7 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.splits import Split
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Params
+from fairexplain.recourse.compiler import load_kernel
 from fairexplain.search.alternatives.evaluator import AlternativesEvaluator
 from fairexplain.search.alternatives.levers import LANES
 from fairexplain.search.alternatives.spec import AlternativesSpec
@@ -58,6 +59,8 @@ def prepare(data: Dataset, spec: Spec, split: Split) -> AnyEvaluator:
     for model in FAMILIES.keys() & set(spec.models):
         FAMILIES[model].load()
     _ = evaluator.folds
+    if spec.recourse is not None:
+        load_kernel()
     return evaluator
 
 

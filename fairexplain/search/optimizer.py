@@ -23,7 +23,7 @@ from smac.runhistory import StatusType, TrialInfo, TrialValue
 
 from fairexplain.datasets.schema import plain
 from fairexplain.models.families.family import Choice, Params, Range
-from fairexplain.search.spec import Spec
+from fairexplain.search.spec import LOSSES, Spec
 from fairexplain.search.trial import Trial
 
 _INITIAL_CONFIGURATIONS = 5
@@ -40,7 +40,7 @@ _Effort = Callable[[Params], float]
 @dataclass(frozen=True)
 class Proposal:
     params: Params
-    #: ParEGO's weights on error and unfairness in the round that made it.
+    #: ParEGO's weights on the objectives in the round that made it.
     weights: np.ndarray
     #: SMAC's own record of it, before rounding.
     configuration: Any = None
@@ -54,8 +54,9 @@ class Optimizer:
         self._space.add([_dimension(*item) for item in spec.space_of(model).items()])
         self._seen = [dict(trial.params) for trial in history]
         self._random = spec.optimizer == "random"
+        self._even_weights = np.ones(len(spec.objectives))
         self._smac, self._parego, self._selector = _facade(
-            self._space, spec.effort_of(model), spec.seed
+            self._space, spec.effort_of(model), LOSSES[: len(spec.objectives)], spec.seed
         )
         # SMAC takes its one seed from the first trial told or asked. A trial told under any other
         # sends it into an endless loop.
@@ -66,7 +67,7 @@ class Optimizer:
         #: Those that wait to be told, until there are costs to take the worst of.
         self._useless: list[Configuration] = []
         for trial in history:
-            self.tell(Proposal(trial.params, np.ones(2)), trial.cost)
+            self.tell(Proposal(trial.params, self._even_weights), trial.cost)
 
     def ask(self) -> Proposal | None:
         """``None`` once the space is exhausted."""
@@ -78,8 +79,9 @@ class Optimizer:
             params = _params(configuration)
             if params not in self._seen:
                 self._seen.append(params)
-                weights = self._parego._theta  # not drawn during the initial design
-                return Proposal(params, np.ones(2) if weights is None else weights, configuration)
+                drawn = self._parego._theta  # not drawn during the initial design
+                weights = self._even_weights if drawn is None else drawn
+                return Proposal(params, weights, configuration)
         return None
 
     def tell(self, proposal: Proposal, cost: Sequence[float] | None) -> None:
@@ -139,11 +141,13 @@ class _Selector(ConfigSelector):
         return configurations[costs.argmin()], costs.min()
 
 
-def _facade(space: ConfigurationSpace, effort: _Effort, seed: int) -> tuple[Any, Any, _Selector]:
+def _facade(
+    space: ConfigurationSpace, effort: _Effort, losses: Sequence[str], seed: int
+) -> tuple[Any, Any, _Selector]:
     with tempfile.TemporaryDirectory() as scratch:  # SMAC writes files as it is built
         scenario = Scenario(
             space,
-            objectives=["error", "unfairness"],
+            objectives=list(losses),
             n_trials=10**9,  # the loop keeps the budget, which can grow
             deterministic=True,
             seed=seed,

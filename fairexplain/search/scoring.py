@@ -69,7 +69,7 @@ def rules_to_try(spec: Spec, people: People, neutral: float) -> list[OperatingPo
 
 
 def score_rules(
-    scores: VariedScores, people: People, rules: Sequence[OperatingPoint]
+    scores: VariedScores, people: People, rules: Sequence[OperatingPoint], spec: Spec
 ) -> list[Candidate]:
     found, undecided = {}, np.zeros(len(people.truth), dtype=bool)
     for blend in {rule.blend for rule in rules}:
@@ -89,7 +89,19 @@ def score_rules(
             sample = replace(scored, decisions=decisions, agreement=agreeing)
             ratio = measure_impact_ratio(sample, people.attributes)
             found[rule] = measure(sample, {**shared, "impact_ratio": ratio})
+            if spec.weighs_recourse:
+                found[rule] |= _measure_beside_recourse(sample, spec)
     return [Candidate(rule, found[rule]) for rule in rules]
+
+
+def _measure_beside_recourse(sample: Sample, spec: Spec) -> dict[str, float]:
+    """What is needed to read ``locked_out``, and to recommend a candidate by it."""
+    error = spec.metrics[1].error
+    assert error is not None
+    return {
+        "approval_rate": METRICS["selection_rate"].compute(sample),
+        "fairness_error": min(error(sample), 1.0),
+    }
 
 
 def measure_impact_ratio(sample: Sample, attributes: Sequence[np.ndarray]) -> float:
@@ -98,10 +110,10 @@ def measure_impact_ratio(sample: Sample, attributes: Sequence[np.ndarray]) -> fl
 
 
 def gains(candidates: Sequence[Candidate], spec: Spec) -> np.ndarray:
-    """One row a candidate, with both objectives."""
-    metrics = spec.metrics
-    pairs = [[m.gain(candidate.scores[m.name]) for m in metrics] for candidate in candidates]
-    return np.array(pairs).reshape(-1, 2)
+    """One row a candidate, with each objective."""
+    metrics = spec.objectives.values()
+    rows = [[m.gain(candidate.scores[m.name]) for m in metrics] for candidate in candidates]
+    return np.array(rows).reshape(-1, len(metrics))
 
 
 def worth_keeping(candidates: Sequence[Candidate], spec: Spec) -> list[Candidate]:

@@ -17,13 +17,18 @@ from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.metrics import METRICS, OBJECTIVES
 from fairexplain.metrics.metric import Metric
 from fairexplain.models.families import FAMILIES
-from fairexplain.models.families.family import Params, Space
+from fairexplain.models.families.family import MONOTONE, Params, Space
+from fairexplain.recourse.request import Request
 from fairexplain.search.presets import PRESETS
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 DEFAULT_TRIALS = 50
+#: For each objective that a study may have, the name of 1 minus it.
+LOSSES = ("error", "unfairness", "locked_out")
+#: What a candidate has besides every study's scores, if its study looks at recourse.
+LOCKOUT_SCORES = ("locked_out", "unsettled")
 #: The ``group_rules`` of a new study.
 GROUP_RULES = 3
 DEFAULT_MODELS = {
@@ -39,8 +44,6 @@ class Spec(BaseModel):
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
-    #: What its candidates have besides every study's scores.
-    own_scores: ClassVar[tuple[str, ...]] = ()
     #: The score that is the standard error of the first objective.
     error_score: ClassVar[str] = "standard_error"
 
@@ -63,12 +66,17 @@ class Spec(BaseModel):
     trial_seconds: _Positive = 3600
     trial_gigabytes: _Positive | None = None
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 42
-    floors: tuple[_Share, _Share] = (0.7, 0.7)
+    #: One for each objective.
+    floors: tuple[_Share, ...] = (0.7, 0.7)
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     split_time: str | None = None
     split_group: str | None = None
     #: The experiment of the paper that it reruns.
     preset: str | None = None
+    #: The changes that are open to people, if it matters who is locked out.
+    recourse: Request | None = None
+    #: The stated directions, which a booster may be constrained to keep.
+    directions: dict[str, Literal["up", "down"]] = Field(default_factory=dict)
 
     @classmethod
     def checked(cls, **fields: Any) -> Self:
@@ -108,19 +116,35 @@ class Spec(BaseModel):
 
     @property
     def metrics(self) -> tuple[Metric, Metric]:
-        """The two objectives."""
+        """The first two objectives, which every study has."""
         return METRICS["balanced_accuracy"], OBJECTIVES[self.objective]
 
     @property
     def axes(self) -> list[str]:
-        """The columns of a table of candidates that hold both objectives, higher being better."""
+        """The columns of a table of candidates that hold those two, higher being better."""
         return [self.metrics[0].name, "fairness"]
+
+    @property
+    def weighs_recourse(self) -> bool:
+        """Whether ``locked_out`` is a third objective."""
+        return self.recourse is not None
+
+    @property
+    def objectives(self) -> dict[str, Metric]:
+        """Every objective, by the column that holds it with higher being better."""
+        third = {"recourse": METRICS["locked_out"]} if self.weighs_recourse else {}
+        return dict(zip(self.axes, self.metrics, strict=True)) | third
+
+    @property
+    def own_scores(self) -> tuple[str, ...]:
+        """What its candidates have besides every study's scores."""
+        return (*LOCKOUT_SCORES, "approval_rate", "fairness_error") if self.recourse else ()
 
     @property
     def main_scores(self) -> list[str]:
         """The metrics to show of every candidate: the objectives, and consistency."""
-        first, second = self.metrics
-        return list(dict.fromkeys([first.name, "consistency", second.name]))
+        first, *others = (metric.name for metric in self.objectives.values())
+        return list(dict.fromkeys([first, "consistency", *others]))
 
     @property
     def published(self) -> dict[str, tuple[float, float]]:
@@ -144,14 +168,29 @@ class Spec(BaseModel):
             FAMILIES[model].require_installed()
 
     def space_of(self, model: str) -> Space:
-        return getattr(FAMILIES[model], self.space)
+        space = getattr(FAMILIES[model], self.space)
+        return {**space, **MONOTONE} if self._may_constrain(model) else space
+
+    def _may_constrain(self, model: str) -> bool:
+        return self.space == "wide" and bool(self.directions) and FAMILIES[model].can_be_monotone
 
     def effort_of(self, model: str) -> Callable[[Params], float]:
         return FAMILIES[model].effort
 
     def starts_of(self, model: str) -> list[Params]:
         """What to try first, as changes to the defaults, so that first results are useful."""
+        if self._may_constrain(model):
+            return [{}, {"monotone": "stated"}]
         return [{}] if self.space == "wide" else []
+
+    @model_validator(mode="after")
+    def _require_a_floor_each(self) -> Self:
+        count = 3 if self.weighs_recourse else 2
+        if len(self.floors) != count:
+            raise FairexplainError(
+                f"floors={self.floors!r}: give one for each of the study's {count} objectives."
+            )
+        return self
 
     @model_validator(mode="after")
     def _require_known_names(self) -> Self:
@@ -172,3 +211,8 @@ class Spec(BaseModel):
 
 def trials_or_default(trials: int | None, seconds: float | None) -> int | None:
     return DEFAULT_TRIALS if trials is None and seconds is None else trials
+
+
+def with_third_floor(floors: Any, third: float) -> Any:
+    """Add the floor on recourse where only the first two are given."""
+    return (*floors, third) if isinstance(floors, Sequence) and len(floors) == 2 else floors

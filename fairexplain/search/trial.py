@@ -18,8 +18,8 @@ class Trial:
     seconds: float
     #: The study's running time when the trial ended.
     elapsed: float
-    #: The error and the unfairness that the optimizer was told, if it gave a useful candidate.
-    cost: tuple[float, float] | None = None
+    #: The loss on each objective that the optimizer was told, if it gave a useful candidate.
+    cost: tuple[float, ...] | None = None
     #: Why it failed.
     log: str = ""
 

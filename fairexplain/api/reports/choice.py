@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from fairexplain.datasets.groups import gap_groupings, group_codes, mark_compare
 from fairexplain.metrics import METRICS
 from fairexplain.present.blocks import Block, Chart, Facts, Points, Table
 from fairexplain.present.charts import MOST_ON_FRONT, sample_evenly, static_front
+from fairexplain.present.lockouts import describe_lockouts
 from fairexplain.present.study import (
     MODEL_LABELS,
     cautions,
@@ -24,7 +26,7 @@ from fairexplain.present.study import (
     looks_table,
     scores_of,
 )
-from fairexplain.present.terms import HEADINGS
+from fairexplain.present.terms import HEADINGS, TERMS
 from fairexplain.search.presets import PRESETS
 
 _OPTIMIZERS = {"smac": "Bayesian optimization (SMAC with ParEGO)", "random": "Random search"}
@@ -39,19 +41,24 @@ def method(study: Study) -> Iterator[Block]:
     varied = f"every combination of {' and '.join(spec.sensitive)} is tried for each person"
     for name, (one, other) in (spec.proxy or {}).items():
         varied = f"the model reads no sensitive column, and {one} and {other} in {name} are swapped"
+    count, floors = "two", f"{spec.floors[1]:.0%} on the second"
+    if spec.weighs_recourse:
+        count, floors = "three", f"{floors}, or {spec.floors[2]:.0%} on the third"
     yield (
-        "Models and hyperparameters were searched for the trade-off between two objectives. A "
+        f"Models and hyperparameters were searched for the trade-off between {count} objectives. A "
         "candidate is a fitted model with a decision rule. Consistency is how often a decision "
         f"stays the same when only the sensitive values change: {varied}."
     )
+    if spec.weighs_recourse:
+        yield " ".join([f"Locked out: {TERMS['locked_out']}", *study._recourse_notes])
     yield Facts(
         {
-            "Objectives": "; ".join(metric.gain_label for metric in spec.metrics),
+            "Objectives": "; ".join(metric.gain_label for metric in spec.objectives.values()),
             "Models": ", ".join(MODEL_LABELS[model] for model in spec.models),
             "Search": f"{_OPTIMIZERS[spec.optimizer]}, over {_SPACES[spec.space]}",
             **search_facts(study),
             "Floors": f"Candidates under {spec.floors[0]:.0%} on the first objective, or "
-            f"{spec.floors[1]:.0%} on the second, are excluded",
+            f"{floors}, are excluded",
         }
     )
 
@@ -98,26 +105,38 @@ def front(study: Study, candidate: int) -> Iterator[Block]:
     table, spec = without_thin_gaps(study.candidates, study, "validation"), study.spec
     usable = table[~table["excluded"] | (table.index == candidate)]
     best = usable[usable["on_front"]].sort_values([spec.axes[0], "knee"])
-    best = best.drop_duplicates(spec.axes, keep="last")
+    best = best.drop_duplicates(list(spec.objectives), keep="last")
     yield (
         f"Of {len(table):,} candidates, {table['excluded'].sum():,} are under a floor or give "
         f"nearly everyone one decision. The front has {len(best):,} distinct points among the "
-        "rest: no candidate beats them on both objectives."
+        "rest: no candidate beats them on every objective."
     )
     published = {f"Published: {MODEL_LABELS[m]}": point for m, point in spec.published.items()}
+    names = [metric.name for metric in spec.objectives.values()]
     yield Chart(
         "Candidates, by validation scores",
-        study.plot,
+        partial(study.plot, names[:2] if spec.weighs_recourse else None),
         "The candidates on both objectives",
         "Large dots are the front, and the square marks the candidate of this report."
         + "".join(f" {note}" for note in (PRESETS[spec.preset].notes if spec.preset else ())),
         static=static_front(usable[spec.axes], best.index, candidate, spec.metrics, published),
     )
+    if spec.weighs_recourse:
+        gains, metrics = [spec.axes[0], "recourse"], (spec.metrics[0], METRICS["locked_out"])
+        yield Chart(
+            "Candidates, by how many they lock out",
+            study.plot,
+            "The candidates on balanced accuracy and on how many they lock out",
+            "The same front, with the third objective in place of the second.",
+            static=static_front(usable[gains], best.index, candidate, metrics, {}),
+        )
     spread = sample_evenly(best.index, MOST_ON_FRONT)
     listed = spread.union([candidate, *table.index[table["knee"]]]).unique()
     shown = table.loc[listed].sort_values(spec.axes[0], ascending=False)
     shown["model"] = shown["model"].map(MODEL_LABELS)
     columns = ["candidate", "model", *spec.main_scores, "accuracy", "reads_sensitive", "knee"]
+    if spec.weighs_recourse:  # paper has no room for both
+        columns[columns.index("accuracy")] = "approval_rate"
     shown = shown[columns].assign(**{"This report": shown.index == candidate})
     part = "" if len(spread) == len(best) else "An even sample. "
     yield Table("The front", shown, table, f"{part}The CSV holds every candidate.")
@@ -187,6 +206,9 @@ def holdout(case: Case, study: Study, candidate: int) -> Iterator[Block]:
                 " These scores are of the candidate as it was listed, with no knock-out or band."
             )
         yield Table("Validation and test scores", pd.DataFrame(shown), whole, note)
+        if study.spec.weighs_recourse:
+            look = looks[looks["candidate"] == candidate].iloc[-1]
+            yield f"On the test rows: {describe_lockouts(look)}"
     yield (
         looks_table(looks, study.spec) if len(looks) else "No look at the test scores is on record."
     )

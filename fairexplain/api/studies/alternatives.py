@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -128,8 +128,10 @@ class AlternativesStudy(Study):
         found["fairness"] = found["impact_ratio"]
         return ModelScores.among(self.candidates, self.spec, found, len(scores), ())
 
-    def plot(self) -> Figure:
+    def plot(self, axes: Sequence[str] | None = None) -> Figure:
         """The candidates and the champion, with the tolerance and the choice."""
+        if axes is not None:
+            raise FairexplainError("A search for alternatives has no axes to choose.")
         return alternatives_chart(self.candidates, self.champion, self.spec, self.choice)
 
     def sections(self) -> list[Section]:
@@ -152,7 +154,7 @@ class AlternativesStudy(Study):
         self,
         *,
         name: str | None = None,
-        floors: tuple[float, float] | None = None,
+        floors: Sequence[float] | None = None,
         tolerance: float | None = None,
     ) -> None:
         """Rename the study, or change the most AUC that its recommendation may give up."""

@@ -97,6 +97,8 @@ class Manifest(_Part):
     def _require_coherence(self) -> Self:
         candidates = [candidate for _, found in self.trials for candidate in found]
         for trial, _ in self.trials:
+            if trial.cost is not None and len(trial.cost) != len(self.spec.objectives):
+                raise ValueError("a trial does not have one cost for each objective")
             # Hyperparameters go to a library's constructor, so only the space's own may pass.
             space = self.spec.space_of(trial.model) if trial.model in self.spec.models else {}
             if not space or space.keys() != trial.params.keys():
@@ -106,6 +108,8 @@ class Manifest(_Part):
         # A metric that is newer than the study is absent, but ranking cannot do without these.
         needed = {*self.spec.main_scores, *self.spec.own_scores, "standard_error", "trivial"}
         for scores in [c.scores for c in candidates] + [look.scores for look in self.looks]:
+            if "unsettled" in scores:  # a count of people
+                scores = {**scores, "unsettled": scores["unsettled"] / max(len(self.part), 1)}
             sizes = (abs(value) if name in DIFFERENCES else value for name, value in scores.items())
             if not (needed <= scores.keys() <= {*score_names(self.spec)} and _are_shares(*sizes)):
                 raise ValueError("some scores are missing or are not shares")

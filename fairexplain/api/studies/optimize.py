@@ -11,15 +11,23 @@ import pandas as pd
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.studies.starting import start
 from fairexplain.api.studies.study import Study
+from fairexplain.case.case import Case
 from fairexplain.datasets.codes import require_stated_bands
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import Bands
 from fairexplain.datasets.identifiers import likely_identifiers
 from fairexplain.datasets.loading import column_names, load
 from fairexplain.datasets.policy import band_edges
-from fairexplain.datasets.schema import Level
+from fairexplain.datasets.schema import Level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, require_known, require_type
-from fairexplain.search.spec import DEFAULT_MODELS, GROUP_RULES, Spec, trials_or_default
+from fairexplain.recourse.actions import Action
+from fairexplain.search.spec import (
+    DEFAULT_MODELS,
+    GROUP_RULES,
+    Spec,
+    trials_or_default,
+    with_third_floor,
+)
 
 
 def optimize(
@@ -35,6 +43,9 @@ def optimize(
     bands: Bands | None = None,
     space: str = "wide",
     objective: str = "consistency",
+    recourse: bool = False,
+    actionable: Iterable[str | Action] | None = None,
+    or_better: bool = False,
     blend: bool = True,
     optimizer: str = "smac",
     trials: int | None = None,
@@ -42,7 +53,7 @@ def optimize(
     trial_seconds: float = 3600,
     trial_gigabytes: float | None = None,
     seed: int = 42,
-    floors: tuple[float, float] | None = None,
+    floors: Sequence[float] | None = None,
     folds: int | None = None,
     split_time: str | None = None,
     split_group: str | None = None,
@@ -69,12 +80,20 @@ def optimize(
             for each fit several thresholds and, unless ``blend`` is false, blends.
         objective: The second one: "consistency", the gap in "demographic_parity" or
             "equalized_odds", or "auc".
+        recourse: Add a third objective, ``locked_out``: the highest share of any group who are
+            refused and have no way out. The knee then locks out the fewest among the candidates
+            within one standard error of the two-objective knee on both of its scores.
+        actionable: With ``recourse``, what people can change, as for :func:`fairexplain.explain`.
+            By default, the dataset's own variables and limits. Their directions become monotone
+            constraints that the boosters may try.
+        or_better: With ``recourse``, a way out must still work if the person goes further.
         optimizer: "smac" (with ParEGO), or "random" as a baseline.
         trials: For each model. By default 50 or, if ``seconds`` is given, no limit.
         seconds: For the whole study. The search ends at whichever budget is spent first.
         trial_seconds: A trial that runs longer, or takes more memory than ``trial_gigabytes``
             (by default its worker's share of the machine), is ended and recorded as failed.
-        floors: The least of each objective for the knee. By default, the dataset's own.
+        floors: The least of each objective for the knee. By default, the dataset's own. That of
+            recourse is on 1 minus ``locked_out``, and is 0 unless a third is given.
         folds: Cross-validate on the training and validation rows, then fit on both.
         split_time: A column to split by, earliest rows first. It is not an input.
         split_group: A column whose rows stay together, such as a customer. It is not an input.
@@ -89,8 +108,19 @@ def optimize(
     stated = column_names(sensitive)
     in_use = [dataset.target, split_time, split_group, *(stated or dataset.sensitive)]
     dataset = _with_identifier(dataset, in_use)
+    sensitive = _names(dataset.sensitive if stated is None else stated)
+    floors = dataset.floors if floors is None else floors
+    require_type(recourse, bool, "`recourse` must be True or False")
+    third = {}
+    if recourse:
+        third = _read_recourse(dataset, sensitive, actionable, or_better)
+        floors = with_third_floor(floors, 0.0)
+    elif actionable is not None or or_better:
+        raise FairexplainError(
+            "What people can change counts only in a search for recourse. Ask for `recourse` too."
+        )
     spec = Spec.checked(
-        sensitive=_names(dataset.sensitive if stated is None else stated),
+        sensitive=sensitive,
         models=_names(DEFAULT_MODELS.get(space, ()) if models is None else models),
         proxy=_by_column(_proxy(protocol, proxy)),
         values=_by_column(values or None),
@@ -105,15 +135,49 @@ def optimize(
         trial_seconds=trial_seconds,
         trial_gigabytes=trial_gigabytes,
         seed=seed,
-        floors=dataset.floors if floors is None else floors,
+        floors=floors,
         folds=folds,
         split_time=split_time,
         split_group=split_group,
+        **third,
     )
     variables = dataset.collapsed
     require_stated_bands(variables.frame, spec.sensitive, spec.bands, variables.codebook)
     name = name or f"{dataset.name} by {' and '.join(spec.sensitive)}"
     return start(dataset, spec, name, Executor(workers, scheduler), wait=wait, progress=progress)
+
+
+def _read_recourse(
+    data: Dataset,
+    sensitive: Sequence[str],
+    actionable: Iterable[str | Action] | None,
+    or_better: bool,
+) -> dict[str, Any]:
+    """The fields of a specification that say what people can change, and in which directions."""
+    given = {} if actionable is None else {"actionable": actionable}
+    case = Case("", data.name, None, data).changed(
+        sensitive=sensitive, or_better=or_better, **given
+    )
+    if not case.settings.actionable:
+        raise FairexplainError(
+            "A search for recourse needs to know what people can change. Name those variables as "
+            "`actionable`."
+        )
+    frame, orders = data.collapsed.frame, case.orders
+    directions = {
+        name: direction
+        for name, direction in case.settings.monotone.items()
+        if name not in orders or _is_encoded_in(frame[name], orders[name])
+    }
+    return {"recourse": case.settings.request, "directions": directions}
+
+
+def _is_encoded_in(values: pd.Series, order: Sequence[Level]) -> bool:
+    """Whether a searched model takes the column as one number that rises in this order."""
+    if kind_of(values) == "nominal":
+        return False
+    levels = list(levels_in(values))
+    return [level for level in order if level in levels] == [k for k in levels if k in order]
 
 
 def _with_identifier(data: Dataset, in_use: Sequence[str | None]) -> Dataset:

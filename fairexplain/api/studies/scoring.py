@@ -17,6 +17,7 @@ from fairexplain.fairness.decisions import RANDOM
 from fairexplain.metrics import METRICS
 from fairexplain.models.base import model_itself
 from fairexplain.pareto import ROUNDING
+from fairexplain.present.lockouts import describe_lockouts
 from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.scoring import measure_impact_ratio
 from fairexplain.search.spec import Spec
@@ -28,7 +29,7 @@ class ModelScores:
     scores: pd.Series
     rows: int
     warnings: tuple[str, ...]
-    #: The candidates that are as good on both objectives and better on one.
+    #: The candidates that are as good on every objective and better on one.
     beaten_by: pd.DataFrame = field(repr=False)
 
     @classmethod
@@ -40,7 +41,7 @@ class ModelScores:
         rows: int,
         warnings: Sequence[str],
     ) -> ModelScores:
-        lead = candidates[spec.axes] - scores[spec.axes]
+        lead = candidates[list(spec.objectives)] - scores[list(spec.objectives)]
         better = (lead >= -ROUNDING).all(axis=1) & (lead > ROUNDING).any(axis=1)
         return cls(scores, rows, tuple(warnings), candidates[better & ~candidates["trivial"]])
 
@@ -75,6 +76,14 @@ def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> M
     second = spec.metrics[1]
     scores["fairness"] = second.gain(scores[second.name])
     warnings = []
+    if spec.weighs_recourse:
+        survey = evaluator.lockout
+        for name, score in survey.measure(survey.settle(case.require_model())).items():
+            scores[name] = score
+        scores["approval_rate"] = METRICS["selection_rate"].compute(sample)
+        scores["recourse"] = 1 - scores["locked_out"]
+        if scores["unsettled"]:
+            warnings.append(describe_lockouts(scores))
     if not second.applies_to(sample):
         lacks = f"The model gives no probabilities, so it has no {second.noun}."
         warnings.append(RANDOM if "agreement" in second.needs else lacks)

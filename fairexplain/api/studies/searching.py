@@ -22,7 +22,7 @@ def work(run: Run) -> None:
         return
     spec = study.spec
     tasks = None if before.trials_total is None else before.trials_total - before.trials_done
-    fronts = {model: np.empty((0, 2)) for model in spec.models}
+    fronts = {model: np.empty((0, len(spec.objectives))) for model in spec.models}
 
     with run.executor.pool(pack(prepare, data, spec, split), tasks=tasks) as pool:
         from fairexplain.search.loop import search  # SMAC loads while the workers start

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from fairexplain.api.deletion import delete_study
 from fairexplain.api.jobs.executor import Executor
 from fairexplain.api.jobs.resumable import Resumable
 from fairexplain.api.saved import SavedModel
+from fairexplain.api.studies.lockouts import Lockouts, find_lockouts
 from fairexplain.api.studies.progress import StudyProgress, progress_of
 from fairexplain.api.studies.scoring import ModelScores, score_model
 from fairexplain.api.verify import verify_as_audited
@@ -28,15 +29,18 @@ from fairexplain.models.decision import DecisionRule, score_name
 from fairexplain.models.knockouts import knockouts_in_words
 from fairexplain.models.searched import SearchedModel
 from fairexplain.plots.front import front_chart
+from fairexplain.plots.objectives import USUAL_AXES, objectives_chart
 from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
+from fairexplain.present.lockouts import describe_way_out
 from fairexplain.present.study import describe_candidate, overview
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.insights.insights import Insights
+from fairexplain.search.lockout import MOST_TESTED, MOST_VALIDATED
 from fairexplain.search.presets import PRESETS
 from fairexplain.search.proxy import Proxy
 from fairexplain.search.ranking import rank, recommended
-from fairexplain.search.spec import Spec
+from fairexplain.search.spec import Spec, with_third_floor
 from fairexplain.search.trial import Trial
 from fairexplain.workspace import studies
 
@@ -87,7 +91,7 @@ class Study(Resumable):
     def notes(self) -> tuple[str, ...]:
         """What a reader must know of its people and groups to take the scores rightly."""
         published = PRESETS[self.spec.preset].notes if self.spec.preset else []
-        return (*dropped_row_warnings(self.data), *published)
+        return (*dropped_row_warnings(self.data), *published, *self._recourse_notes)
 
     @property
     def progress(self) -> StudyProgress:
@@ -177,8 +181,21 @@ class Study(Resumable):
         """What the trials so far say: which hyperparameters mattered, and whether to search on."""
         return Insights(self.trials, self.candidates, self.spec)
 
-    def plot(self) -> Figure:
-        """The candidates on both objectives, with the fronts, the knee and the choice."""
+    def lockouts(self, candidate: int | None = None) -> Lockouts:
+        """Who is locked out under a candidate, by default the knee. It needs ``recourse=True``."""
+        return find_lockouts(candidate_case(self._search, candidate))
+
+    def plot(self, axes: Sequence[str] | None = None) -> Figure:
+        """The candidates on the objectives, with the fronts, the knee and the choice.
+
+        Of three objectives, ``axes`` names two, such as ("locked_out", "consistency"), and the
+        third is the color.
+        """
+        if self.spec.weighs_recourse:
+            table, axes = self.candidates, USUAL_AXES if axes is None else axes
+            return objectives_chart(table, self.spec, axes, selected=self.choice)
+        if axes is not None:
+            raise FairexplainError("This study has two objectives, so it has no axes to choose.")
         return front_chart(self.candidates, self.spec, selected=self.choice)
 
     def sections(self) -> list[Section]:
@@ -195,8 +212,10 @@ class Study(Resumable):
 
         return [Section("Study", state.copy), Section("Front", front), *self._proof_sections()]
 
-    def update(self, *, name: str | None = None, floors: tuple[float, float] | None = None) -> None:
-        """Rename the study, or move its floors."""
+    def update(self, *, name: str | None = None, floors: Sequence[float] | None = None) -> None:
+        """Rename the study, or move its floors. One on recourse stays unless a third is given."""
+        if self.spec.weighs_recourse:
+            floors = with_third_floor(floors, self.spec.floors[2])
         self._update(name, floors=floors)
 
     def resume(
@@ -229,6 +248,19 @@ class Study(Resumable):
     def delete(self) -> None:
         """Stop and delete the study, and its data once nothing else needs that."""
         delete_study(self._workspace, self.id)
+
+    @property
+    def _recourse_notes(self) -> list[str]:
+        request = self.spec.recourse
+        if request is None:
+            return []
+        notes = [describe_way_out(request, self.data.codebook.label)]
+        if len(self._evaluator.split.scored()) > MOST_VALIDATED:
+            notes.append(
+                f"Who is locked out is measured on a fixed sample of {MOST_VALIDATED} validation "
+                f"people, drawn by group, and on up to {MOST_TESTED:,} test people."
+            )
+        return notes
 
     @property
     def _evaluator(self) -> Any:

@@ -14,6 +14,7 @@ from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import figures_view, render
+from fairexplain.dashboard.studies.lockout_view import lockout_switch
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import chart, next_steps, side_by_side
 from fairexplain.plots.holdout import holdout_chart
@@ -34,6 +35,7 @@ def candidate_panel(study: fx.Study, row: pd.Series) -> None:
     title = candidate_labels(pd.DataFrame([row]))[row.name] + role
     st.subheader(title, anchor=False, help=TERMS["knee" if row["knee"] else "candidate"])
     figures_view(candidate_figures(row, _last_look(study, row), study.spec), border=False)
+    lockout_switch(study)
     choose_form(study, int(row["candidate"]))
     next_steps({"pages/audit.py": "Audit it", "pages/options.py": "See a refused person's options"})
 

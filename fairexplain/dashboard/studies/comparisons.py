@@ -13,6 +13,7 @@ from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.widgets import chart, next_steps, warnings
 from fairexplain.plots.front import front_chart
+from fairexplain.plots.objectives import objectives_chart
 from fairexplain.present.blocks import Figures, KeyFigure
 from fairexplain.present.insights import comparison_table
 
@@ -44,10 +45,10 @@ def beside_front(case: api.Case) -> None:
     inputs = case.key(), key, len(candidates)
     found = once(lambda: study.score(case), inputs, doing="Scoring the model on the study's rows")
     warnings(found.warnings)
-    first, second = point = found.scores[spec.axes].tolist()
+    first, second, *_ = point = found.scores[list(spec.objectives)].tolist()
     if np.isnan(point).any():
         return
-    pairs = zip(spec.metrics, point, strict=True)
+    pairs = zip(spec.objectives.values(), point, strict=True)
     figures = [
         KeyFigure(metric.gain_label, format(value, metric.format)) for metric, value in pairs
     ]
@@ -55,12 +56,15 @@ def beside_front(case: api.Case) -> None:
         KeyFigure("Candidates that beat it", f"{len(found.beaten_by)} of {len(candidates)}")
     ]
     render([Figures("Scores", figures)])
-    figure = front_chart(candidates, spec, others=[(case.label, first, second)])
+    if spec.weighs_recourse:
+        figure = objectives_chart(candidates, spec, others={case.label: found.scores})
+    else:
+        figure = front_chart(candidates, spec, others=[(case.label, first, second)])
     chart(figure, alt="The study's candidates, with this model as a six-pointed star")
     st.caption(
         f"The six-pointed star is this model, scored like the candidates on the study's "
         f"{found.rows:,} validation rows. If it was fitted on any of them, its accuracy here "
-        "flatters it. A candidate beats it by being better on one axis and no worse on the other."
+        "flatters it. A candidate beats it by being better on one objective and worse on none."
     )
 
 

@@ -16,12 +16,14 @@ from fairexplain.dashboard.form import Form, is_number
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.studies.candidate_view import candidate_details, candidate_panel
 from fairexplain.dashboard.studies.live import follow_switch
+from fairexplain.dashboard.studies.lockout_view import lockout_view
 from fairexplain.dashboard.studies.picking import clickable, pick_by_number, require_candidate
 from fairexplain.dashboard.studies.search_form import FLOOR_FIELD, FLOOR_LABELS
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart_and_panel
 from fairexplain.errors import FairexplainError
 from fairexplain.plots.front import front_chart
+from fairexplain.plots.objectives import USUAL_AXES, objectives_chart
 from fairexplain.present.study import model_fronts, published_table
 from fairexplain.present.terms import TERMS
 
@@ -31,6 +33,7 @@ _QUERIES = {"blind": "not reads_sensitive", "unblended": "blend == 0"}
 
 def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
     spec, finding, (left, right) = study.spec, st.container(), chart_and_panel()
+    lockouts = st.container()
     query, at_least, zoom = _controls(study)
     st.caption(escape(_how_to_read(spec)))
     ranked = _ranked(candidates, query, spec)
@@ -54,14 +57,31 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
         row = ranked.loc[number] if number in ranked.index else candidates.loc[number]
         with right:
             candidate_panel(study, row)
+        with lockouts:
+            lockout_view(study, int(number))
     with left:
         alt = "Candidates by balanced accuracy and fairness. The table below lists the fronts."
-        clickable(study, front_chart(ranked, spec, selected=number, zoom=zoom), alt=alt)
+        if spec.weighs_recourse:
+            figure = objectives_chart(ranked, spec, _axes(study), selected=number, zoom=zoom)
+            alt = "Candidates on two objectives, colored by the third. The table below lists them."
+        else:
+            figure = front_chart(ranked, spec, selected=number, zoom=zoom)
+        clickable(study, figure, alt=alt)
     table = model_fronts(ranked, spec)
     render([published_table(ranked, spec), table] if spec.published else [table])
     pick_by_number(study, ranked.loc[table.shown.index])
     if row is not None:
         candidate_details(study, row)
+
+
+def _axes(study: fx.Study) -> tuple[str, str]:
+    """Ask which two of three objectives go on the axes."""
+    form, labels = Form(study.id), {m.name: m.label for m in study.spec.objectives.values()}
+    with st.container(horizontal=True):
+        across = form.choice("Across", "across", labels, USUAL_AXES[0], width=210)
+        del labels[across]
+        usual = next(name for name in reversed(USUAL_AXES) if name in labels)
+        return across, form.choice("Up", "up", labels, usual, width=210)
 
 
 def _offer_floors(study: fx.Study, ranked: pd.DataFrame) -> None:
@@ -125,12 +145,20 @@ def _pick_recommended(study: fx.Study) -> None:
 
 
 def _move_floor(study: fx.Study, place: int, percent: float) -> None:
-    """Change one floor. The other stays as it is stored, and not as this tab last saw it."""
-    floor, (first, second) = round(percent / 100, 6), study.spec.floors
-    study.update(floors=(first, floor) if place else (floor, second))
+    """Change one floor. The rest stay as they are stored, and not as this tab last saw them."""
+    floors = list(study.spec.floors)
+    floors[place] = round(percent / 100, 6)
+    study.update(floors=floors)
 
 
 def _how_to_read(spec: api.Spec) -> str:
+    if spec.weighs_recourse:
+        return (
+            "Each point is a candidate model. The colored ones are the front, which no other beats "
+            "on all three objectives, and darker is better on the third. The open star is the knee "
+            "of the first two. The yellow star, which is recommended, locks out the fewest among "
+            "those within noise of it. Click any point to select it."
+        )
     changed = " and ".join(spec.proxy or spec.sensitive)
     higher = (
         f"more consistent: decisions more often stay the same when nothing but {changed} changes"

@@ -15,13 +15,13 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import where_to_run
 from fairexplain.dashboard.studies.data_view import hold_dataset
-from fairexplain.dashboard.text import ask
+from fairexplain.dashboard.text import ask, escape
 from fairexplain.errors import Unstated
 from fairexplain.metrics import OBJECTIVES
 from fairexplain.present.terms import TERMS
 
-#: For a floor on the first objective, and on the second.
-FLOOR_LABELS = ("Accuracy floor (%)", "Fairness floor (%)")
+#: For a floor on each objective.
+FLOOR_LABELS = ("Accuracy floor (%)", "Fairness floor (%)", "Floor on those not locked out (%)")
 FLOOR_FIELD: dict[str, Any] = {"least": 0, "most": 100, "help": TERMS["floors"]}
 _FORM = Form("search")
 _SPACES = {"wide": "Wide (recommended)", "paper": "As in the paper"}
@@ -38,6 +38,8 @@ def search_options(key: str, data: fx.Dataset) -> dict[str, Any]:
             "Sensitive attributes", "sensitive", data.features, usual, help=TERMS["sensitive"]
         )
     options = {"sensitive": sensitive, "bands": _bands(own, data, sensitive), **budget_input(_FORM)}
+    options |= recourse_input(own, data, sensitive)
+    floors = (*data.floors, 0.0) if options.get("recourse") else data.floors
     with st.expander("Expert settings"):
         grid = st.grid(3, min_column_width=250, gap="medium")
         with grid.cell():
@@ -47,11 +49,31 @@ def search_options(key: str, data: fx.Dataset) -> dict[str, Any]:
         with grid.cell():
             options["floors"] = tuple(
                 round(own.number(label, f"floor{k}", round(100 * floor, 4), **FLOOR_FIELD) / 100, 6)
-                for k, (label, floor) in enumerate(zip(FLOOR_LABELS, data.floors, strict=True))
+                for k, (label, floor) in enumerate(zip(FLOOR_LABELS, floors, strict=False))
             )
             options |= {"seed": seed_input(_FORM), **where_to_run(_FORM)}
     with right:
         return options | {"models": _models(options["space"], "seconds" in options)}
+
+
+def recourse_input(form: Form, data: fx.Dataset, sensitive: list[str]) -> dict[str, Any]:
+    about = f"Adds a third objective, locked out. {TERMS['locked_out']}"
+    if not form.switch(
+        "Also look for a model that leaves people a way out", "recourse", help=about
+    ):
+        return {}
+    codebook = data.codebook
+    fixed = {*sensitive, *data.sensitive, *codebook.immutable, *codebook.derived}
+    labels = {name: codebook.label(name) for name in data.features if name not in fixed}
+    usual = [name for name in data.actionable if name in labels]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        actionable = form.choices("What people can change", "actionable", labels, usual)
+        or_better = form.switch("It must hold if they go further", "or-better")
+    unlimited = [labels[name] for name in actionable if name not in codebook.limits]
+    if unlimited:
+        said = f"No limits are stated for {', '.join(unlimited)}, so any value in the data is open."
+        st.caption(escape(said))
+    return {"recourse": True, "actionable": actionable, "or_better": or_better}
 
 
 def budget_input(

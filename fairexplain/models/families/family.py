@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,9 @@ Space = Mapping[str, Range | Choice]
 CLASS_WEIGHT: Space = {
     "class_weight": Choice("Class weights", {"none": "None", "balanced": "Balanced"})
 }
+MONOTONE: Space = {
+    "monotone": Choice("Monotone constraints", {"none": "None", "stated": "As stated"})
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +68,8 @@ class Training:
     sensitive: np.ndarray
     #: The columns of ``x`` that encode sensitive attributes.
     sensitive_inputs: np.ndarray
+    #: The columns of ``x`` with a stated direction: 1 if more must never hurt, and -1 if less.
+    directions: Mapping[int, int] = field(default_factory=dict)
 
     @cached_property
     def fair_metric(self) -> np.ndarray:
@@ -87,6 +92,8 @@ class Family:
     load: Callable[[], None] = lambda: None
     #: The extra that installs its library, if a plain install lacks that.
     extra: str | None = None
+    #: Whether ``fit`` also takes the hyperparameter in ``MONOTONE``.
+    can_be_monotone: bool = False
 
     @property
     def is_installed(self) -> bool:

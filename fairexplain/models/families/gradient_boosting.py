@@ -18,6 +18,8 @@ def fit(rows: Training, params: Params, seed: int) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     settings = {**params, "class_weight": class_weight(params)}
+    if settings.pop("monotone", None) == "stated":
+        settings["monotonic_cst"] = [rows.directions.get(k, 0) for k in range(rows.x.shape[1])]
     model = HistGradientBoostingClassifier(**settings, early_stopping=False, random_state=seed)
     return model.fit(rows.x, rows.y)
 
@@ -34,4 +36,5 @@ FAMILY = Family(
         **CLASS_WEIGHT,
     },
     effort=lambda params: params["max_iter"] * params["max_leaf_nodes"] ** 0.5,
+    can_be_monotone=True,
 )

@@ -163,11 +163,19 @@ def _of_searched(model: SearchedModel) -> Structure:
         for code in model.encoder.codes
         for _ in range(code.width)
     ]
-    return Structure(
+    unblended = Structure(
         lambda rows: model.encoder.transform(model.inputs(rows)),
         outputs,
         *read(model.scorer),
         classes=(model.outcome.other, model.outcome.favorable),
+    )
+    return under_rule(unblended, model)
+
+
+def under_rule(fit: Structure, model: SearchedModel) -> Structure:
+    """A candidate's structure, from that of any unblended candidate of the same fit."""
+    return replace(
+        fit,
         threshold=model.threshold,
         blend=model.blend,
         variants=model.variants if model.blend > 0 else None,

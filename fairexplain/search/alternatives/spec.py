@@ -98,7 +98,6 @@ class AboutChampion(BaseModel, frozen=True, extra="forbid"):
 class AlternativesSpec(Spec):
     """The settings of :func:`fairexplain.alternatives`. Its ``models`` are lanes."""
 
-    own_scores: ClassVar = ("impact_ratio", "approval_rate", "auc_error", "impact_ratio_error")
     error_score: ClassVar = "auc_error"
 
     objective: Literal["impact_ratio"] = "impact_ratio"
@@ -128,6 +127,10 @@ class AlternativesSpec(Spec):
     @property
     def metrics(self) -> tuple[Metric, Metric]:
         return METRICS["auc"], METRICS["impact_ratio"]
+
+    @property
+    def own_scores(self) -> tuple[str, ...]:
+        return "impact_ratio", "approval_rate", "auc_error", "impact_ratio_error"
 
     @property
     def main_scores(self) -> list[str]:

@@ -8,9 +8,9 @@ import pandas as pd
 from fairexplain.pareto import ROUNDING, hypervolume, non_dominated
 from fairexplain.search.spec import Spec
 
-#: A guess's balanced accuracy or AUC, and no fairness at all. Unlike the floors it never moves, so
-#: studies of one dataset can be compared.
-REFERENCE = (0.5, 0.0)
+#: A guess's balanced accuracy or AUC, no fairness at all, and a whole group locked out. Unlike
+#: the floors it never moves, so studies of one dataset can be compared.
+REFERENCE = (0.5, 0.0, 0.0)
 _BOX = 0.5  # the area between the reference and a perfect model
 ALL_MODELS = "all"
 _LEAST_TO_JUDGE = 10
@@ -22,15 +22,16 @@ def growth(trials: pd.DataFrame, candidates: pd.DataFrame, spec: Spec) -> pd.Dat
     Failed trials and trivially fair candidates add nothing.
     """
     useful = candidates[~candidates["trivial"]]
-    gains = useful[spec.axes].to_numpy()
+    gains = useful[list(spec.objectives)].to_numpy()
+    reference = REFERENCE[: gains.shape[1]]
     points = {trial: gains[rows] for trial, rows in useful.groupby("trial").indices.items()}
     rows = []
     for model, own in [(ALL_MODELS, trials), *trials.groupby("model", sort=False)]:
-        front = np.empty((0, 2))
+        front = gains[:0]
         for trial, elapsed in zip(own["trial"], own["elapsed"], strict=True):
             front = np.vstack([front, points.get(trial, front[:0])])
             front = front[non_dominated(front, maximize=True)]
-            rows.append((model, trial, elapsed, hypervolume(front, REFERENCE) / _BOX))
+            rows.append((model, trial, elapsed, hypervolume(front, reference) / _BOX))
     return pd.DataFrame(rows, columns=["model", "trial", "elapsed", "hypervolume"])
 
 

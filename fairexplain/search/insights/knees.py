@@ -11,6 +11,8 @@ def knees(candidates: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     """One row a model of the study, on validation rows. One with no knee says why in ``note``."""
     at_knee = candidates[candidates["model_knee"]].set_index("model")
     shown = [spec.axes[0], "standard_error", "consistency", "fairness", "accuracy"]
+    if spec.weighs_recourse:
+        shown += ["locked_out", "approval_rate"]
     table = at_knee[["candidate", *shown]].reindex(list(spec.models))
     notes = pd.Series("No trial finished", index=table.index)
     notes[notes.index.isin(candidates["model"])] = "All are trivially fair"

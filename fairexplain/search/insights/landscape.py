@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from fairexplain.search.insights.settings import Tried
+from fairexplain.search.spec import LOSSES
 
 #: Fewer trials than this span no area.
 LEAST_TO_MAP = 3
@@ -17,7 +18,7 @@ _CELLS = 60
 def trial_map(tried: Tried, seed: int = 0) -> pd.DataFrame:
     """Multidimensional scaling: ``x`` and ``y`` keep the distances between trials as best they can.
 
-    The scores come along as losses, 1 minus each objective, in ``error`` and ``unfairness``.
+    The scores come along as losses, 1 minus each objective, in the columns of ``LOSSES``.
     """
     points = np.hstack([*tried.coordinates().values()])
     flat = _classical(points)
@@ -26,9 +27,9 @@ def trial_map(tried: Tried, seed: int = 0) -> pd.DataFrame:
         from sklearn.manifold import smacof
 
         flat, _ = smacof(distances, init=flat, n_init=1, max_iter=100, random_state=seed)
-    error, unfairness = (1 - tried.scores).to_numpy().T
+    losses = dict(zip(LOSSES, (1 - tried.scores).to_numpy().T, strict=False))
     table = pd.DataFrame(flat, columns=["x", "y"], index=tried.scores.index)
-    return table.assign(error=error, unfairness=unfairness, on_front=tried.on_front).reset_index()
+    return table.assign(**losses, on_front=tried.on_front).reset_index()
 
 
 def landscape(mapped: pd.DataFrame, loss: str) -> pd.DataFrame:

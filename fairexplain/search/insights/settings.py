@@ -19,7 +19,7 @@ class Tried:
 
     space: tuple[Range | Choice, ...]
     settings: pd.DataFrame
-    #: Both objectives, higher being better.
+    #: The objectives, higher being better.
     scores: pd.DataFrame
     #: Whether any of the trial's candidates is on its family's front, and not excluded.
     on_front: pd.Series
@@ -33,7 +33,7 @@ class Tried:
         own = candidates[(candidates["model"] == model) & candidates["trial"].isin(trials["trial"])]
         ordered = own.sort_values(["blend", spec.axes[0]], ascending=[True, False])
         scores = ordered.drop_duplicates("trial").set_index("trial").sort_index()
-        labels = {axis: m.gain_label for axis, m in zip(spec.axes, spec.metrics, strict=True)}
+        labels = {column: metric.gain_label for column, metric in spec.objectives.items()}
         space = spec.space_of(model)
         params = trials.set_index("trial").loc[scores.index, "hyperparameters"]
         settings = pd.DataFrame(params.tolist(), index=scores.index, columns=list(space))
