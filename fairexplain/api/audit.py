@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -26,7 +25,7 @@ from fairexplain.metrics import METRICS
 from fairexplain.models.decision import Side
 from fairexplain.models.knockouts import Knockout
 from fairexplain.present import html
-from fairexplain.present.audit import SECTIONS, TABLES, headline
+from fairexplain.present.audit import TABLES, headline, list_sections
 from fairexplain.present.audit.groups import chart_of, measures_in
 from fairexplain.present.blocks import Block, Section
 from fairexplain.present.terms import Heading
@@ -114,8 +113,7 @@ class Audit:
         return chart_of(self._evidence, attribute, measure)[0].draw()
 
     def sections(self) -> list[Section]:
-        shown = (each for each in SECTIONS if each.applies_to(self._evidence))
-        return [Section(each.title, partial(each.blocks, self._evidence)) for each in shown]
+        return list_sections(self._evidence)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: table for name in TABLES if (table := getattr(self, name)) is not None}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -32,6 +32,8 @@ class Points:
 @dataclass(frozen=True)
 class Facts:
     items: Mapping[str, str]
+    #: The names of those that are for a program to read. A document folds them away.
+    folded: Collection[str] = ()
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.groups import FEASIBILITY, FEWEST_COMPARED
 from fairexplain.recourse.cohorts.results import EVERYONE, Results
+from fairexplain.recourse.sentences import joined
 
 _FORMATS = (
     dict.fromkeys(wording.SHARES, ".1%")
@@ -47,6 +48,10 @@ _HEADINGS = {
 #: A page lists no more of the refused than this. The download has everyone.
 _MOST_LISTED = 20_000
 _GROUP = ["attribute", "group"]
+_TRIED_AGAIN = {
+    "holds_variants": "with the sensitive values changed",
+    "holds_models": "under the other models",
+}
 _Table = partial(Table, headings=_HEADINGS)
 
 
@@ -160,8 +165,9 @@ def _groups(results: Results) -> Iterator[Block]:
         )
     else:
         yield "There is no sensitive attribute, so no groups are compared."
+    kinds = [kind for kind in FEASIBILITY if kind != "unknown" or results.summary["unknown"]]
     shares = refused[[*_GROUP, "refused"]].assign(
-        **{kind: _cells(refused, kind, _HEADINGS[kind]) for kind in FEASIBILITY}
+        **{kind: _cells(refused, kind, _HEADINGS[kind]) for kind in kinds}
     )
     more = "" if on_paper.all() else "The CSV has the intersections too."
     title = "Shares of the refused, with 95% intervals"
@@ -253,6 +259,10 @@ def _holding(results: Results) -> Iterator[Block]:
         yield "Whether advice holds needs options, and a sensitive attribute or other models."
         return
     table = _with_everyone(results)[[*_GROUP, "refused", *measured]].dropna()
+    if (results.summary[measured] == 1).all():
+        tried = joined([_TRIED_AGAIN[name] for name in measured])
+        yield f"Every option that was tried again still works {tried}."
+        return
     shown = table[table["attribute"].isin(["", *results.labels])]
     note = "The share of a person's options that still work, averaged over people."
     yield _Table("Does the advice hold?", shown, table, note, wide=table, name="advice-holds")

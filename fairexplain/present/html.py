@@ -23,7 +23,7 @@ _MOST_ROWS_IN_THE_TEXT = 15
 def document(title: str, subtitle: str, sections: Iterable[Section]) -> str:
     """Render sections as one HTML document, which holds a CSV file for each table.
 
-    Long tables go to an appendix. A first section with findings has its page to itself.
+    Long tables go to an appendix.
     """
     listed = [(section.title, list(flattened(section.blocks()))) for section in sections]
     tables = [block for _, blocks in listed for block in blocks if isinstance(block, Table)]

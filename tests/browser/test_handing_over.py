@@ -1,6 +1,7 @@
 """What the user types reaches the letters and the report, and no later click undoes it."""
 
 import html
+import re
 import zipfile
 
 import pandas as pd
@@ -107,3 +108,12 @@ def test_a_comment_is_in_the_report_at_once_and_is_marked_once_its_figure_change
     assert findings["comment_warning"].isna().all()
     tab.click("Preview", "tab")
     assert saved.comments == {"impact_ratio": comment, "auc": "Enough."}
+
+
+def test_the_examples_audit_has_at_most_ten_tabs_and_its_report_eighteen_pages(tab):
+    saved = fx.open_model("scorecard")
+    tab.open(f"audit?model={saved.id}")
+    tab.see("Tests of impact")
+    assert 1 < tab.page.get_by_role("tab").count() <= 10
+    tab.page.set_content(fx.report(saved))
+    assert 1 < len(re.findall(rb"/Type\s*/Page\b", tab.page.pdf())) <= 18

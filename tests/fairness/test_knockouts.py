@@ -90,9 +90,7 @@ def test_the_parts_of_the_knockouts_and_the_scores_gap_add_up_to_the_gap(audit):
         assert table.loc[number, [*expected]].to_dict() == pytest.approx(expected)
     gap = by_sex(APPROVED)["f"] - by_sex(APPROVED)["m"]
     assert table["gap_by_score"][1] + table["contribution"].sum() == pytest.approx(gap)
-    assert "largest part is that of knock-out 1, where late is above 1" in text_of(
-        audit, "Knock-outs"
-    )
+    assert "largest part is that of knock-out 1, where late is above 1" in text_of(audit, "Drivers")
 
 
 def test_the_knocked_out_stay_refused_at_every_cut_off_and_the_referred_are_in_no_pair(audit):
@@ -110,7 +108,7 @@ def test_with_no_policy_an_audit_has_no_more_than_it_had_and_drivers_are_the_sam
         fx.audit(each, ROWS, **ROLES, reference={"sex": "m"}) for each in (PLAIN, MODEL)
     )
     assert plain.knockouts is None and "referred" not in plain.groups
-    assert "Knock-outs" not in [section.title for section in plain.sections()]
+    assert "knock-out" not in text_of(plain, "Drivers")
     pd.testing.assert_frame_equal(plain.drivers, whole.drivers)
     assert "score alone" in text_of(whole, "Drivers")
 

@@ -59,6 +59,7 @@ def test_the_audit_and_recourse_take_the_policy_from_the_saved_model(saved):
 
 def test_the_first_page_stands_alone_and_keeps_the_users_text_as_text(saved, monkeypatch):
     monkeypatch.setattr("fairexplain.api.cohorts.unkept.SURVEY_WORK", 1)
+    monkeypatch.setattr("fairexplain.present.html._MOST_ROWS_IN_THE_TEXT", 8)
     rival = fx.open_model(fx.add_model(fx.wrap(MODEL, favorable=0, threshold=0.6), TRAIN, **ASKED))
     saved.update(purpose=f"For {ODD}", owner="<i>Risk</i>", challenger=rival)
     saved.update(comments={"impact_ratio": "=<script>x</script>"}, criteria={"auc": 0.99})

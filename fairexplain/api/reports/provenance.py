@@ -36,6 +36,7 @@ _EXAMPLE = re.compile(r", so that ['\"].*(?=\.$)", re.DOTALL)
 _MOST_LEVELS = 30
 _NO_FILE = "No file is on record, and so no hash: the model was handed over in Python."
 
+FOR_PROGRAMS = ("Settings", "Specification")
 LIMITS = (
     "This report is evidence for a validator's judgment. It does not show that the model is free "
     "of bias, and it makes no claim of compliance with any law or regulation.",
@@ -189,7 +190,7 @@ def reproduction(
     for search in searches[:1] if study is None else ():
         facts["Versions at the search"] = _versions(search_versions(search))
     candidate = "" if study is None else f"{study.id} --candidate {case.candidate}"
-    yield Facts(facts | {"Command": f"fairexplain report {candidate or case.id}"})
+    yield Facts(facts | {"Command": f"fairexplain report {candidate or case.id}"}, FOR_PROGRAMS)
 
 
 def of_search(study: Study) -> dict[str, str]:

@@ -34,7 +34,7 @@ from fairexplain.present.cohort import comparison_table
 from fairexplain.present.redaction import Redactor
 
 #: The report's own titles for some of an audit's sections. Its findings are on the first page.
-_TITLES = {"Headline": "Audit", "Dependence": "Partial dependence", "Findings": None}
+_TITLES = {"Headline": "Audit", "Findings": None}
 
 
 def report(
@@ -139,7 +139,7 @@ def _search_alone(study: AlternativesStudy) -> str:
         "Data": provenance.data(case),
         "Alternatives": alternatives.of_study(study, None),
         "Limits": [Points(provenance.LIMITS)],
-        "To reproduce": [Facts(provenance.of_search(study))],
+        "To reproduce": [Facts(provenance.of_search(study), provenance.FOR_PROGRAMS)],
     }
     redactor = make_redactor(case, (), [study])
     return _document("Search for alternatives", study.name, sections, redactor)

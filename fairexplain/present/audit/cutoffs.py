@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from fairexplain.fairness.cutoffs import cutoffs
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.plots.series import Axis, Curves
@@ -47,7 +49,16 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         Curves(curves, *axes),
         "A ratio can always be bought by approving more people.",
     )
-    yield Table("Other cut-offs", table, note=note, name="cutoffs", headings=_HEADINGS)
+    is_on_paper = table["in_use"] | (np.arange(len(table)) % 2 == 0)
+    yield Table(
+        "Other cut-offs",
+        table[is_on_paper],
+        table,
+        note,
+        wide=table,
+        name="cutoffs",
+        headings=_HEADINGS,
+    )
 
 
 SECTION = AuditSection("Cut-offs", 35, _blocks, [cutoffs])

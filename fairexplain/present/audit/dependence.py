@@ -1,4 +1,4 @@
-"""An audit's section on how each group's score follows a column."""
+"""A part of the section on drivers: how each group's score follows a column."""
 
 from __future__ import annotations
 
@@ -29,10 +29,7 @@ _HEADINGS = HEADINGS | {
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     table = dependence(evidence)
     if table is None or table.empty:
-        yield "Partial dependence needs a model that can be asked again and answers the same."
         return
-    if evidence.knocked_out is not None:
-        yield "These curves are of the score alone, before any knock-out."
     attributes = impact(evidence).sort_values(["small", "impact_ratio"])["attribute"].unique()
     controls = {
         "Column": {evidence.label(name): name for name in table["column"].unique()},
@@ -70,4 +67,4 @@ def _curves(
     )
 
 
-SECTION = AuditSection("Dependence", 32, _blocks, [dependence])
+SECTION = AuditSection("Drivers", 19, _blocks, [dependence])

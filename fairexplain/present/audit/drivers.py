@@ -31,7 +31,7 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         yield "Drivers need two groups, and a model that can be asked again and answers the same."
         return
     if evidence.knocked_out is not None:
-        yield "Drivers explain the score alone. What the knock-outs add is under Knock-outs."
+        yield "The drivers and curves below are of the score alone, before any knock-out."
     order = impact(evidence).sort_values(["small", "impact_ratio"], kind="stable")
     each = dict(iter(table.groupby(["attribute", "group"], sort=False)))
     keys = [key for key in zip(order["attribute"], order["group"], strict=True) if key in each]

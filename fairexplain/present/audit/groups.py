@@ -73,7 +73,7 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     if not is_alone.all():
         crossed = _tests(named[~is_alone]).drop(columns="attribute")
         title = f"Intersections of {named['attribute'].iloc[-1]}"
-        yield Table(title, crossed, table[~is_alone], method, name="intersections", blank="-")
+        yield Table(title, crossed, table[~is_alone], name="intersections", blank="-")
     yield from _after_controls(evidence)
     controls = {
         "Groups of": {evidence.label(name): name for name in evidence.groupings},

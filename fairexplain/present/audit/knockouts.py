@@ -115,5 +115,5 @@ def _points(share: float) -> str:
 
 
 SECTION = AuditSection(
-    "Knock-outs", 17, _blocks, [knockouts], lambda evidence: evidence.knocked_out is not None
+    "Drivers", 17, _blocks, [knockouts], lambda evidence: evidence.knocked_out is not None
 )
