@@ -18,10 +18,14 @@ from benchmarks.common import show
 from tests.fairness.applicants import ASKED, MODEL, POLICY, applicants
 
 #: The AUC is the population's, from 20 million people.
-STRICTEST = {"impact_ratio": 1, "slice_lift": 1, "consistency": 1, "auc": 0.8293} | dict.fromkeys(
-    ["refusal_gap", "score_smd", "proxy_strength", "psi", "calibration_error"], 0
-)
-STRICTEST |= {"decided_otherwise": 0, "hurt": 0}
+STRICTEST = {
+    **dict.fromkeys(
+        ["impact_ratio", "adverse_ratio", "odds_ratio", "slice_lift", "consistency"], 1
+    ),
+    **dict.fromkeys(["refusal_gap", "score_smd", "proxy_strength", "psi", "calibration_error"], 0),
+    **dict.fromkeys(["decided_otherwise", "hurt"], 0),
+    "auc": 0.8293,
+}
 
 
 def flags(seed: int) -> dict[str, bool]:
@@ -29,7 +33,8 @@ def flags(seed: int) -> dict[str, bool]:
     rows, earlier = applicants(size, seed), applicants(size, 10**6 + seed)
     asked = ASKED | POLICY | {"weights": "weight" if seed % 2 else None, "criteria": STRICTEST}
     asked |= {"reference": None} if seed % 4 < 2 else {}
-    audit = fx.audit(MODEL, rows, **asked, baseline=earlier, monotone={"income": "up"})
+    more = {"baseline": earlier, "monotone": {"income": "up"}, "legitimate": ["income"]}
+    audit = fx.audit(MODEL, rows, **asked, **more)
     found = audit.findings.set_index("finding")
     # A sound model errs more near its cut-off, so slices get outcomes whose errors fall at random.
     wrong = np.random.default_rng(seed).random(size) < 0.2
