@@ -47,7 +47,6 @@ from .forms import DEFAULT_MODELS as DEFAULT_MODELS
 from .forms import DEFAULT_TOLERANCE as DEFAULT_TOLERANCE
 from .forms import FAMILIES as FAMILIES
 from .forms import FAMILY_LABELS as FAMILY_LABELS
-from .forms import PRESET_TRIALS as PRESET_TRIALS
 from .forms import PRESETS as PRESETS
 from .forms import SEARCHING as SEARCHING
 from .forms import SEPARATORS as SEPARATORS

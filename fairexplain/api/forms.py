@@ -83,7 +83,6 @@ from fairexplain.recourse.rules import Move as Move
 from fairexplain.recourse.rules import Rule as Rule
 from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE as DEFAULT_TOLERANCE
 from fairexplain.search.kinds import FAMILY_LABELS as FAMILY_LABELS
-from fairexplain.search.presets import PRESET_TRIALS as PRESET_TRIALS
 from fairexplain.search.presets import PRESETS as PRESETS
 from fairexplain.search.ranking import describe_floors as describe_floors
 from fairexplain.search.ranking import rank as rank

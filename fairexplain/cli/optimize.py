@@ -119,7 +119,8 @@ def preset(
     """Rerun an experiment of the paper "Individual Fairness in AutoML"."""
 
     if name is None:
-        common.show(f"{key:<16}{each.label}" for key, each in api.PRESETS.items())
+        for key, each in api.PRESETS.items():
+            typer.echo(f"{key:<16}{each.label}\n{'':<16}{each.describe_budget([*each.budgets])}")
         return
     require_results(csv, background)
     study = api.run_preset(

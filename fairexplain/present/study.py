@@ -166,10 +166,11 @@ def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
 def published_table(candidates: pd.DataFrame, spec: Spec) -> Table:
     """Show a preset's published knees, beside ours and our best at the same consistency."""
     rows = []
-    for model, published in spec.published.items():
-        own = candidates[candidates["model"] == model]
-        ours = _describe_knee(own, spec), _describe_best(own, published[1])
-        rows.append((MODEL_LABELS[model], _point(published), *ours))
+    for each in spec.comparisons:
+        own = candidates[candidates["model"] == each.model]
+        label = MODEL_LABELS[each.model] + (", if swapped" if each.is_swapped else "")
+        ours = _describe_knee(own, spec), _describe_best(own, each.least_consistency)
+        rows.append((label, _point([each.accuracy, each.consistency]), *ours))
     columns = ["model", "Published knee", "This study's knee", "Its best at that consistency"]
     note = "Balanced accuracy / consistency. This study's are on its validation rows."
     return Table("Beside the paper", pd.DataFrame(rows, columns=columns), note=note)

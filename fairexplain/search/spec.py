@@ -19,7 +19,7 @@ from fairexplain.metrics.metric import Metric
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import MONOTONE, Params, Space
 from fairexplain.recourse.request import Request
-from fairexplain.search.presets import PRESETS
+from fairexplain.search.presets import PRESETS, Comparison
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -149,8 +149,14 @@ class Spec(BaseModel):
     @property
     def published(self) -> dict[str, tuple[float, float]]:
         """For a preset, the paper's knee for each of its models."""
-        points = PRESETS[self.preset].published if self.preset else {}
-        return {model: point for model, point in points.items() if model in self.models}
+        printed = (each for each in self.comparisons if not each.is_swapped)
+        return {each.model: (each.accuracy, each.consistency) for each in printed}
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """For a preset, the published knees that its models are compared with."""
+        every = PRESETS[self.preset].comparisons if self.preset else []
+        return [each for each in every if each.model in self.models]
 
     def trials_of(self, model: str) -> int | None:
         """The most trials that the model may have, if there is a limit."""

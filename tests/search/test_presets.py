@@ -19,7 +19,7 @@ def test_each_preset_suits_its_data_and_is_at_full_size(name, monkeypatch):
     monkeypatch.setattr(presets, "start", lambda data, spec, *_, **__: (data, spec))
     data, spec = api.run_preset(name)
     evaluator = evaluator_for(data, spec, split_for(data, spec))
-    assert [*map(spec.trials_of, spec.models)] == [100, 50, 25][: len(spec.models)]
+    assert spec.trials_by_model == {m: each.trials for m, each in PRESETS[name].budgets.items()}
     assert set(evaluator.variants.columns) == set(spec.proxy or spec.sensitive)
 
 

@@ -113,7 +113,26 @@ def test_a_presets_model_with_no_knee_says_why():
         ["Under the floors; nearest 80.00% / 90.00%", "Not reached; nearest 72.00% / 99.90%"],
         ["All are trivially fair"] * 2,
         ["No trial finished"] * 2,
+        ["Under the floors; nearest 80.00% / 90.00%", "Not reached; nearest 72.00% / 99.90%"],
+        ["No trial finished"] * 2,
     ]
+
+
+def test_figures_that_appear_swapped_are_compared_both_ways():
+    spec = PAPER.changed(preset="table-7-adult", models=("random_forest",))
+    ranked = rank(SCORED.replace({"consistency": {0.999: 0.9995}}), spec)
+    assert published_table(ranked, spec).shown.iloc[:, [0, 1, 3]].to_numpy().tolist() == [
+        ["Random forest", "72.46% / 99.96%", "Not reached; nearest 72.00% / 99.95%"],
+        ["Random forest, if swapped", "76.30% / 99.94%", "72.00% / 99.95%"],
+    ]
+
+
+@pytest.mark.parametrize(("kept", "best"), [(595, "72.00% / 99.17%"), (594, "Not reached")])
+def test_a_consistency_that_prints_as_the_published_one_reaches_it(kept, best):
+    """German Credit has 600 comparisons, so the paper's 99.17% is 595 of them, or 99.1667%."""
+    spec = PAPER.changed(preset="table-7-german", models=("random_forest",))
+    ranked = rank(SCORED.query("consistency == 0.999").assign(consistency=kept / 600), spec)
+    assert published_table(ranked, spec).shown.iloc[0, 3].startswith(best)
 
 
 def test_a_preset_takes_the_workers_that_are_set(monkeypatch):

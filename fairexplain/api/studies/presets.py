@@ -9,7 +9,7 @@ from fairexplain.api.studies.starting import start
 from fairexplain.api.studies.study import Study
 from fairexplain.datasets.loading import load
 from fairexplain.errors import require_known
-from fairexplain.search.presets import PRESET_TRIALS, PRESETS
+from fairexplain.search.presets import PRESETS
 from fairexplain.search.spec import Spec
 
 
@@ -38,7 +38,7 @@ def run_preset(
         models=models,
         space="paper",
         trials=trials,
-        trials_by_model={model: PRESET_TRIALS[model] for model in models} if is_full else None,
+        trials_by_model={m: preset.budgets[m].trials for m in models} if is_full else None,
         seconds=seconds,
         seed=seed,
         floors=data.floors,

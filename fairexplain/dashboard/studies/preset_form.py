@@ -25,10 +25,9 @@ def preset_form(workers: int | None) -> None:
         scheduler = cluster_switch("preset")
         is_clicked = action_button("Rerun it", icon=":material/play_arrow:")
     models = [m for m in api.PRESETS[name].published if api.FAMILIES[m].is_installed]
-    sizes = (f"{api.FAMILY_LABELS[m]} {api.PRESET_TRIALS[m]}" for m in models)
     st.caption(
         'From "Individual Fairness in AutoML", with its published points drawn on the front. '
-        f"Trials at full size: {', '.join(sizes)}. On Adult, that takes many minutes."
+        + api.PRESETS[name].describe_budget(models)
     )
     caption_uninstalled(api.PRESETS[name].published)
     if is_clicked:

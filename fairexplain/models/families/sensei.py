@@ -11,7 +11,7 @@ from importlib import import_module
 
 import numpy as np
 
-from fairexplain.concurrency import limit_to_one_thread
+from fairexplain.concurrency import ignore_warnings, limit_to_one_thread
 from fairexplain.models.families.family import (
     Choice,
     Family,
@@ -26,8 +26,9 @@ from fairexplain.models.scorers import Network
 
 def load() -> None:
     if FAMILY.is_installed:
-        import_module("fairexplain.models.families.sensei_auditor")
-        import_module("inFairness.fairalgo")
+        with ignore_warnings():  # inFairness warns of a part of torch that SenSeI does not use
+            import_module("fairexplain.models.families.sensei_auditor")
+            import_module("inFairness.fairalgo")
         import_module("torch._dynamo")  # which the first optimizer would import
 
 
