@@ -384,7 +384,7 @@ def _describe_amount(head: Letterhead, move: Move, own: Fraction | None) -> str:
     elif start != end:
         target = range_in_words(min(start, end), max(start, end), unit)
     if own is None:
-        return f"bring {name} to {target}"
+        return f"show that {name} is {target}"
     shortened = shorten_number(own)
     is_on_the_same_side = (shortened - start) * (own - start) > 0
     origin = amount_in_words(shortened if is_on_the_same_side else own, unit)

@@ -17,7 +17,7 @@ from fairexplain.datasets.schema import plain
 from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.exact import as_written
 
-_PLURALS = ("years", "months", "weeks", "days", "hours", "points", "times")
+_PLURALS = ("years", "months", "weeks", "days", "hours", "points", "times", "levels")
 #: A currency's sign, which stands before the number, and the rest of a unit such as "$ an hour".
 _CURRENCY = re.compile(r"([A-Z]{0,3}[$£¥€₹₩₪₦₱฿₺])([kKmM]?(?:[ /].*)?)")
 _BOUND = r"-?(?:inf|[$£€]?\d+(?:[.,]\d+)*[kK%]?)"

@@ -202,3 +202,18 @@ def test_a_template_with_a_mistake_is_not_stored():
     with pytest.raises(fx.FairexplainError, match="a refusal must give them"):
         fx.letter(model, PERSON, template="No.")
     assert text_of(fx.letter(model, PERSON)).count("High use of credit") == 1
+
+
+def test_a_value_that_is_not_recorded_is_asked_for():
+    table = pd.DataFrame({"paid": [np.nan, *range(100)]})
+    text = letter_under_a_tree(table, table["paid"] >= 80, np.nan, direction="up")
+    assert "Show that your paid is at least NT$80." in text
+
+
+def test_a_populations_actions_write_amounts_as_letters_do():
+    table = pd.DataFrame({"paid": [0, 3500], "delay": [1, 0]})
+    data = fx.Dataset(table, units={"paid": "NT$", "delay": "months"})
+    model = fx.wrap(lambda rows: ((rows["paid"] >= 3500) & (rows["delay"] == 0)) * 1, favorable=1)
+    actions = fx.explain_all(model, table, data=data, actionable=[*table], workers=1).actions
+    (action,) = actions["action"]
+    assert "(typically by NT$3,500)" in action and "(typically by 1 month)" in action

@@ -16,7 +16,7 @@ from fairexplain.datasets.variants import positions
 from fairexplain.metrics.intervals import weighted_quantile
 from fairexplain.recourse.axes import Axes
 from fairexplain.recourse.options import Options
-from fairexplain.recourse.sentences import joined
+from fairexplain.recourse.sentences import amount_in_words, joined, level_in_words, shorten_number
 from fairexplain.recourse.variables import Category, Variable
 
 MOST_MOVES = 3
@@ -141,11 +141,11 @@ def _moved(
 def _move(variable: Variable, code: int, codebook: Codebook) -> tuple[str, str | None]:
     name = variable.action.name
     if isinstance(variable, Category) and variable.kind == "nominal":
-        return f'change {name} to "{codebook.level(name, variable.levels[code])}"', None
+        return f'change {name} to "{level_in_words(name, variable.levels[code], codebook)}"', None
     if not code:
         return f"fill in {name}", None
     if isinstance(variable, Category):
-        end = codebook.level(name, variable.levels[-1 if code > 0 else 0])
+        end = level_in_words(name, variable.levels[-1 if code > 0 else 0], codebook)
         return f'move {name} toward "{end}"', "levels"
     return f"{'raise' if code > 0 else 'lower'} {name}", codebook.units.get(name, "")
 
@@ -163,6 +163,7 @@ def _in_words(moves: tuple[Any, ...], move_sets: pd.DataFrame, labels: Mapping[s
         verb, rest = ("fill in", words[8:]) if words.startswith("fill in") else words.split(" ", 1)
         name = max(filter(rest.startswith, labels), key=len)
         words = f"{verb} {labels[name]}{rest.removeprefix(name)}"
-        size = f"{amount:,.6g} {'level' if (amount, unit) == (1, 'levels') else unit}".rstrip()
-        parts.append(words if unit is None else f"{words} (typically by {size})")
+        if unit is not None:
+            words += f" (typically by {amount_in_words(shorten_number(amount), unit)})"
+        parts.append(words)
     return joined(parts)
