@@ -86,7 +86,8 @@ class Case:
             fault, points = self.brute.fault(answer), []
             if not fault and len(answer.rows) and self.arguments["seed"] % RANGES_EVERY == 0:
                 fault, points = self.brute.range_fault(answer, len(answer.rows) // 2)
-            fault = fault or self._fault_in_company(answer)
+            if not fault:  # in a table, its options are confirmed in other batches
+                fault, points = self._fault_in_company(answer), sorted(self.brute.pareto_set)
             if fault and self._depends_on_the_batch(answer, points):
                 return "undecidable", answer.route, None
         return answer.status, answer.route, fault
