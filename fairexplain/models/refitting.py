@@ -213,7 +213,9 @@ def _unfitted_catboost(model: Any) -> Any:
             "text_features": tuple(model.get_text_feature_indices()) or None,
         }
     kept = {name: each for name, each in settings.items() if not name.startswith(_CATBOOST_LOCAL)}
-    return type(model)(**kept | {"allow_writing_files": False, "silent": True})
+    kept |= {"allow_writing_files": False, "silent": True}
+    is_general = library_name(model, "catboost") == "CatBoost"  # which takes them as one dict
+    return type(model)(kept) if is_general else type(model)(**kept)
 
 
 def _fit_arguments(estimator: Any, weights: np.ndarray | None) -> dict[str, Any]:

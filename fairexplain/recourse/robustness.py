@@ -291,5 +291,7 @@ def _compare_efforts(answer: Answer, is_plain_proved: bool) -> str:
     if not len(answer.rows):
         return f"{before}: the model has a way out today, which may not last."
     effort = answer.effort().min()
+    if effort == plain:
+        return f"{before}. Advice that lasts takes no more."
     extra = f", or {effort / plain - 1:,.0%} more" if plain else ""
     return f"{before}. Advice that lasts takes {effort:.3g}{extra}."

@@ -18,7 +18,7 @@ from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.margins import Margin, MeanScore, average_scores
 from fairexplain.recourse.options import Options
 from fairexplain.recourse.request import Request
-from fairexplain.recourse.robustness import Adviser, RobustnessChecks, accepts
+from fairexplain.recourse.robustness import Adviser, RobustnessChecks
 from fairexplain.recourse.tasks import run_together
 
 #: A margin is fitted to the advice for at most this many people with a way out, among these many.
@@ -76,11 +76,11 @@ def for_margin(request: Request) -> Request:
 
 
 def draw_refused(explainer: Explainer, people: pd.DataFrame, most: int) -> pd.DataFrame:
-    """A seeded sample of those who do not have the desired outcome."""
+    """A seeded sample of those who are refused, and not merely referred."""
     order = np.random.default_rng(explainer.request.seed).permutation(len(people))
     drawn = people.iloc[order[: 50 * most]]
     rows = drawn.drop(columns=[explainer.data.target], errors="ignore")
-    return drawn[~accepts(explainer, rows)].head(most)
+    return drawn[explainer.goals[0].refused(explainer.models[0], rows)].head(most)
 
 
 def advise(solver: Explainer, people: pd.DataFrame) -> Advice:

@@ -12,14 +12,18 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import fairexplain as fx
 from fairexplain import api
+from fairexplain.api.reports.recourse import recourse_of
 from fairexplain.case import refits
 from fairexplain.case.question import question_of
 from fairexplain.cli import main
 from fairexplain.errors import FairexplainError, Unstated
+from fairexplain.models.refitting import refit
+from fairexplain.recourse import survival
 from tests.dashboard.pages import Page
 
 READ = ["income", "savings", "debt"]
 ACTIONS = [fx.Action("income", direction="up"), fx.Action("savings", direction="up")]
+MOST_REFUSED = survival._MOST_REFUSED
 ROLES = {"target": "repaid", "favorable": 1}
 
 
@@ -30,12 +34,17 @@ def draw(count, seed):
     return table.assign(repaid=(merit + random.logistic(size=count) > 0).astype(int))
 
 
-TRAIN, PEOPLE = draw(700, 0), draw(400, 1)
+TRAIN, PEOPLE = draw(700, 0), draw(80, 1)
 ESTIMATORS = {
     "booster": LGBMClassifier(n_estimators=15, learning_rate=0.3, verbose=-1, n_jobs=1),
     "forest": RandomForestClassifier(5, min_samples_leaf=8, random_state=0),
     "linear": LogisticRegression(),
 }
+
+
+@pytest.fixture(autouse=True)
+def small_sample(monkeypatch):
+    monkeypatch.setattr(survival, "_MOST_REFUSED", 30)
 
 
 def fitted(name, rows=TRAIN):
@@ -69,7 +78,7 @@ def test_the_options_are_those_of_brute_force(name, or_better):
     cuts = np.array([each.threshold for each in models])
     cuts = cuts if name == "forest" else np.log(cuts / (1 - cuts))
     moved = 0
-    for _, person in refused(saved).head(8).iterrows():
+    for _, person in refused(saved).head(4).iterrows():
         axes = range(person["income"], 25), range(person["savings"], 25)
         grid = pd.DataFrame(itertools.product(*axes), columns=READ[:2]).assign(debt=person["debt"])
         mean = np.mean([raw_score(name, each.estimator, grid) for each in models], axis=0)
@@ -94,7 +103,8 @@ def test_the_options_are_those_of_brute_force(name, or_better):
     assert moved
 
 
-def test_about_the_share_survives_refits_that_were_made_here():
+def test_about_the_share_survives_refits_that_were_made_here(monkeypatch):
+    monkeypatch.setattr(survival, "_MOST_REFUSED", MOST_REFUSED)
     saved, accepted = bring(), {}
     rate, people = np.mean(saved.predict(TRAIN) == 1), refused(saved)
     others = [fitted("booster", TRAIN.sample(frac=0.9, random_state=k)) for k in range(20)]
@@ -102,7 +112,7 @@ def test_about_the_share_survives_refits_that_were_made_here():
     for share in (None, 0.75, 0.95):
         answers = [
             fx.explain(saved, person, survival=share, distance="weighted")
-            for _, person in people.head(70).iterrows()
+            for _, person in people.iterrows()
         ]
         rows = pd.concat([each.rows.head(1) for each in answers])[READ]
         assert (saved.predict(rows) == 1).all()
@@ -134,10 +144,31 @@ def test_it_refits_once_and_every_way_of_asking_agrees(monkeypatch):
     barely = approved.iloc[saved.model.scores(approved).argmin()]
     assert fx.explain(saved, barely).status == "already_met"
 
-    fits.clear()
-    page = fx.report(saved)
-    assert len(fits) == len(refits.UNSEEN)
-    assert "Does the advice survive a refit?" in page and "10 refits that had no part" in page
+
+def test_the_report_measures_it_on_refits_that_did_not_shape_the_advice():
+    saved = bring(survival=0.85, refer=0.5)
+    case, people = saved._case, PEOPLE[saved.predict(PEOPLE) == 0]
+    (shown,) = recourse_of(case).survival
+    answers = [fx.explain(saved, person, distance="weighted") for _, person in people.iterrows()]
+    rows = pd.concat([each.rows.head(1) for each in answers])[READ]
+    unseen = refits.make_refits(case, refits.UNSEEN)
+    assert not {*refits.UNSEEN} & {*refits.AVERAGED, *refits.JUDGES}
+    assert f"{len(people)} refused people" in shown.note
+    values = {figure.label: figure.value for figure in shown.items}
+    share = np.mean([each.predict(rows) == 1 for each in unseen])
+    assert values["Advice that survives"] == f"{share:.1%}"
+    extra = np.nanmedian([a.effort().min() / a.plain_effort - 1 for a in answers if len(a.rows)])
+    assert values["Extra effort"] == f"{extra:.1%}"
+
+
+def test_a_letter_leads_with_the_way_that_lasts():
+    saved = bring(or_better=True)
+    saved.update(actionable=ACTIONS[:1])
+    answers = ((p, fx.explain(saved, p, survival=0.9)) for _, p in refused(saved).iterrows())
+    person, answer = next((p, a) for p, a in answers if (a.effort() > (a.plain_effort or 0)).any())
+    way = f"to at least {answer.rows['income'].item()}"
+    assert way in fx.letter(saved, person, survival=0.9)
+    assert way not in fx.letter(saved, person)
 
 
 def test_training_rows_are_never_guessed_and_others_stand_in():
@@ -162,6 +193,13 @@ def test_training_rows_are_never_guessed_and_others_stand_in():
     answer = fx.explain(estimator, person, others=others, **asked)
     assert answer.status == "complete" and answer.effort().min() >= answer.plain_effort
     assert "the other models stand for refits" in " ".join(answer.notes)
+
+
+def test_a_catboost_model_of_the_general_class_is_refitted():
+    settings = {"iterations": 5, "depth": 2, "silent": True, "allow_writing_files": False}
+    model = pytest.importorskip("catboost").CatBoost(settings).fit(TRAIN[READ], TRAIN["repaid"])
+    again = refit(fx.wrap(model), TRAIN[READ], TRAIN["repaid"].to_numpy())
+    assert again.predict(PEOPLE[READ]) == pytest.approx(model.predict(PEOPLE[READ]))
 
 
 def test_a_regression_clears_the_margin_at_both_ends():

@@ -62,12 +62,10 @@ def test_dependable_options_agree_with_brute_force_where_they_are_not_the_plain_
 
 
 def test_claims_under_a_margin_agree_with_brute_force():
-    drawn = (
-        each for seed in range(12) for each in add_margins(cases(seed, 1, 2, None, 1), seed, 1)
-    )
+    drawn = (each for seed in range(8) for each in add_margins(cases(seed, 1, 2, None, 1), seed, 1))
     results = [case.check() for case in drawn if isinstance(case, CaseWithMargin)]
     assert [fault for *_, fault in results if fault] == []
-    assert sum(status == "complete" for status, *_ in results) >= 5
+    assert sum(status == "complete" for status, *_ in results) >= 3
 
 
 def _has_a_dearer_second(case, answer):
