@@ -37,7 +37,7 @@ CLASSES = {
         "datasets.dataset",
         "frame favorable identifier sensitive actionable floors notes features",
     ),
-    "SavedModel": ("api.saved", "model rule_in_words settings data people update delete"),
+    "SavedModel": ("api.saved", "model rule_in_words settings data people update add_rows delete"),
     "Model": (
         "models.base",
         "predict predict_proba classes_ feature_names_in_ favorable threshold",
@@ -49,7 +49,7 @@ CLASSES = {
         "score insights lockouts plot update stop resume delete",
     ),
     "Lockouts": ("api.studies.lockouts", "people rows groups note"),
-    "Audit": ("api.audit", "notes by_construction matrix people_in variants_of plot"),
+    "Audit": ("api.audit", "notes by_construction matrix people_in variants_of plot plot_periods"),
     "Verification": ("api.verify", "sensitive monotone affected"),
     "ModelComparison": ("api.compare", "differences swaps notes"),
     "AlternativesStudy": (

@@ -17,6 +17,7 @@ from fairexplain.dashboard.report_form import (
     comments_form,
     offer,
     preview,
+    previous_form,
     warn_of_comments,
     warn_of_search,
     what_is_missing,
@@ -42,11 +43,14 @@ audit = api.audit_of(case, state.audit)
 if not isinstance(audit, str):  # the report says why there is none
     render(api.lowest_ratio(audit))
 about_form(case)
-offer(partial(state.report, case), case.title)  # it does not wait for the preview
+download = st.container()
+previous = previous_form(case)
+with download:
+    offer(partial(state.report, case, previous), case.title)  # it does not wait for the preview
 what_is_missing(case)
 comments = st.container()
 views = {
-    "Preview": partial(case_preview, case),
+    "Preview": partial(case_preview, case, previous),
     "Comments": partial(comments_form, case),
     "Thresholds": partial(criteria_form, case),
     "Labels": partial(codebook_form, case.owner, case.data, partial(state.update, case)),

@@ -52,11 +52,12 @@ with roles:
     roles_form(draft, whole)
 
 with errors_as_messages():  # the form below must stay, since it may be what mends the error
-    reviewed = draft.reviewed()
-    with roles:
-        next_buttons(draft, reviewed.data)
-    findings(reviewed)
-    columns_table(reviewed)
+    reviewed = read_or_ask(draft, draft.reviewed)
+    if reviewed is not None:
+        with roles:
+            next_buttons(draft, reviewed.data)
+        findings(reviewed)
+        columns_table(reviewed)
 kind_form(draft, whole)
 st.subheader(TITLE, anchor=False)
 with errors_as_messages():

@@ -11,6 +11,7 @@ from .catalog import model_labels as model_labels
 from .catalog import study_labels as study_labels
 from .catalog import workspace_warnings as workspace_warnings
 from .choices import challengers_of as challengers_of
+from .choices import date_choices as date_choices
 from .choices import decision_columns as decision_columns
 from .choices import groups_of as groups_of
 from .choices import identifier_choices as identifier_choices
@@ -62,7 +63,9 @@ from .forms import Level as Level
 from .forms import ModelFile as ModelFile
 from .forms import Move as Move
 from .forms import Panel as Panel
+from .forms import Period as Period
 from .forms import Ranking as Ranking
+from .forms import RepeatedRows as RepeatedRows
 from .forms import Request as Request
 from .forms import ReversedDirection as ReversedDirection
 from .forms import Review as Review
@@ -73,6 +76,7 @@ from .forms import Spec as Spec
 from .forms import StorageError as StorageError
 from .forms import Unclear as Unclear
 from .forms import WrappedModel as WrappedModel
+from .forms import add_rows as add_rows
 from .forms import announce_compiling_with as announce_compiling_with
 from .forms import as_review as as_review
 from .forms import as_tuple as as_tuple
@@ -90,6 +94,7 @@ from .forms import dropped_row_warnings as dropped_row_warnings
 from .forms import edges_in as edges_in
 from .forms import fetch as fetch
 from .forms import for_real_decision as for_real_decision
+from .forms import holds_dates as holds_dates
 from .forms import holds_probabilities as holds_probabilities
 from .forms import inherited_review as inherited_review
 from .forms import is_banded as is_banded
@@ -131,6 +136,7 @@ from .forms import update_case as update_case
 from .forms import warnings_of as warnings_of
 from .forms import with_answer as with_answer
 from .forms import with_arguments as with_arguments
+from .forms import with_dates_read as with_dates_read
 from .forms import with_directions as with_directions
 from .forms import without_codes as without_codes
 from .jobs.executor import Executor as Executor
@@ -171,6 +177,8 @@ from .reports.alternatives import (
     why_reported_search_is_out_of_date as why_reported_search_is_out_of_date,
 )
 from .reports.cover import findings_of as findings_of
+from .reports.previous import PreviousReport as PreviousReport
+from .reports.previous import previous_from_bytes as previous_from_bytes
 from .reports.recourse import Recourse as Recourse
 from .reports.recourse import finished_cohort as finished_cohort
 from .reports.recourse import recourse_of as recourse_of

@@ -10,7 +10,8 @@ import pandas as pd
 
 from fairexplain.case.evidence import gather
 from fairexplain.case.resolve import resolve_on
-from fairexplain.datasets.groups import Bands
+from fairexplain.datasets.calendar import DateOrder, Period
+from fairexplain.datasets.groups import SMALL_GROUP, Bands
 from fairexplain.datasets.loading import Source
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
@@ -27,6 +28,7 @@ from fairexplain.models.knockouts import Knockout
 from fairexplain.present import html
 from fairexplain.present.audit import TABLES, headline, list_sections
 from fairexplain.present.audit.groups import chart_of, measures_in
+from fairexplain.present.audit.periods import period_chart
 from fairexplain.present.blocks import Block, Section
 from fairexplain.present.terms import Heading
 from fairexplain.present.verification import turns_in_words
@@ -112,6 +114,14 @@ class Audit:
         require_known([attribute], self._evidence.groupings, "attribute")
         return chart_of(self._evidence, attribute, measure)[0].draw()
 
+    def plot_periods(self, attribute: str | None = None) -> Figure:
+        """Rates, ratios, AUC and stability over time, for one attribute: by default the first."""
+        attribute = self.sensitive[0] if attribute is None else attribute
+        require_known([attribute], self.sensitive, "attribute")
+        if self.trend is None or self.trend["people"].max() < SMALL_GROUP:
+            raise FairexplainError(f"This needs a date, and {SMALL_GROUP} people in a period.")
+        return period_chart(self._evidence, attribute).draw()
+
     def sections(self) -> list[Section]:
         return list_sections(self._evidence)
 
@@ -145,6 +155,9 @@ def audit(
     bands: Bands | None = None,
     reference: Mapping[str, Level] | None = None,
     baseline: Source | None = None,
+    date: str | None = None,
+    date_order: DateOrder | None = None,
+    period: Period | None = None,
     legitimate: Sequence[str] | None = None,
     monotone: Mapping[str, str] | None = None,
     criteria: Mapping[str, float] | None = None,
@@ -188,6 +201,10 @@ def audit(
         reference: Each attribute's reference group, as a level or any value in its band. By
             default it is the group with the highest selection rate.
         baseline: Earlier rows, for stability. A saved model with a holdout has its own data.
+        date: The column that says when each row was decided on, if the data does not name it.
+        date_order: "day first", "month first" or "year first", for dates that leave that open.
+        period: "month", "quarter" or "year", for ``periods`` and ``trend``. By default, it is the
+            month for up to a year of dates, and then the quarter.
         legitimate: The columns that may rightly decide. They are the controls of ``adjusted``, and
             two people are comparable by them. Without them, pairs are matched on every input,
             under a distance that ignores the directions which reveal the attribute.

@@ -11,6 +11,7 @@ from fairexplain.api.studies.opening import list_studies
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import result_columns
 from fairexplain.datasets import groups
+from fairexplain.datasets.calendar import holds_dates
 from fairexplain.datasets.codes import looks_like_codes
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset, Outcome
 from fairexplain.datasets.identifiers import possible_identifiers
@@ -63,6 +64,13 @@ def identifier_choices(case: Case) -> list[str]:
         taken += model.feature_names_in_.tolist()
     own = [name for name in (case.settings.identifier, rows.index.name) if name]
     return list(dict.fromkeys([*own, *possible_identifiers(rows, besides=taken)]))
+
+
+def date_choices(case: Case) -> list[str]:
+    """The columns that could date its people, beginning with the one that does."""
+    taken = (*result_columns(case), *case.settings.sensitive)
+    others = [n for n, values in case.people.items() if n not in taken and holds_dates(values)]
+    return [case.settings.date, *others] if case.settings.date else others
 
 
 def outcome_rates(data: Dataset, sensitive: Sequence[str]) -> pd.DataFrame:

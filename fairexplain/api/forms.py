@@ -4,6 +4,7 @@ from fairexplain.case.adding import dropped_but_read as dropped_but_read
 from fairexplain.case.adding import new_case as new_case
 from fairexplain.case.adding import store_dataset as store_dataset
 from fairexplain.case.adding import store_model as store_model
+from fairexplain.case.appending import add_rows as add_rows
 from fairexplain.case.budget import convert_seconds as convert_seconds
 from fairexplain.case.case import Case as Case
 from fairexplain.case.checks import require_forward as require_forward
@@ -31,11 +32,15 @@ from fairexplain.case.settings_file import settings_to_bytes as settings_to_byte
 from fairexplain.case.updating import confirm_comment as confirm_comment
 from fairexplain.case.updating import update_case as update_case
 from fairexplain.case.updating import with_answer as with_answer
+from fairexplain.datasets.appending import RepeatedRows as RepeatedRows
+from fairexplain.datasets.calendar import Period as Period
+from fairexplain.datasets.calendar import holds_dates as holds_dates
 from fairexplain.datasets.codebook import codes_in as codes_in
 from fairexplain.datasets.codebook import spelling as spelling
 from fairexplain.datasets.codebook import without_codes as without_codes
 from fairexplain.datasets.codes import require_stated_bands as require_stated_bands
 from fairexplain.datasets.corrections import dropped_row_warnings as dropped_row_warnings
+from fairexplain.datasets.corrections import with_dates_read as with_dates_read
 from fairexplain.datasets.delimited import SEPARATORS as SEPARATORS
 from fairexplain.datasets.draft import Draft as Draft
 from fairexplain.datasets.draft import Reviewed as Reviewed

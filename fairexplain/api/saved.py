@@ -13,12 +13,14 @@ import pandas as pd
 
 from fairexplain.api.deletion import delete_model
 from fairexplain.case.adding import new_case, store_dataset, store_model
+from fairexplain.case.appending import add_rows
 from fairexplain.case.case import Case, CaseHolder
 from fairexplain.case.opening import current, open_case
 from fairexplain.case.resolve import with_arguments
 from fairexplain.case.settings import RULE, Settings
 from fairexplain.case.settings_file import read_settings, settings_to_bytes
 from fairexplain.case.updating import as_settings, require_sound, update_case
+from fairexplain.datasets.appending import Repeats
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import respell_like
 from fairexplain.datasets.loading import Source, load
@@ -124,6 +126,7 @@ class SavedModel(FittedEstimator, CaseHolder):
             holdout: Other people to examine, as a frame or a file. A copy of them is kept. With
                 ``False``, it is examined on its data.
             identifier: The column that tells its people apart. With ``False``, they are numbered.
+            date: The column that says when each row was decided on. With ``False``, none does.
             recorded_score: The column of its owner's own scores, which it must reproduce.
             training_rows: Whether it was fitted on its data.
             baseline: Earlier rows, as a frame or a file. A copy of them is kept.
@@ -133,6 +136,17 @@ class SavedModel(FittedEstimator, CaseHolder):
             cohort: A kept cohort of this model, whose limits then become its own.
         """
         self._held = updated(self._case, **settings)
+
+    def add_rows(self, rows: Source, *, repeats: Repeats | None = None) -> None:
+        """Keep later rows, such as this quarter's, after its people. Nothing else changes.
+
+        Args:
+            rows: A frame or a file, which is read as its data was. The outcomes may be left out.
+            repeats: What becomes of rows that it has already: "skip" them, "replace" the earlier
+                ones, or "keep" both. Without it, such rows raise a question. A customer who comes
+                back on another date is no repeat.
+        """
+        self._held = add_rows(self._case, rows, repeats)
 
     def export_settings(self, path: str | Path) -> None:
         """Write its settings as JSON, with no rows. :func:`fairexplain.add_model` takes the file.
@@ -170,6 +184,7 @@ def add_model(
     favorable: Level | Sequence[Level] | None = None,
     sensitive: Sequence[str] | None = None,
     identifier: str | None = None,
+    date: str | None = None,
     holdout: Source | None = None,
     recorded_score: str | None = None,
     training_rows: bool | None = None,
@@ -186,6 +201,7 @@ def add_model(
             may differ: :func:`fairexplain.wrap` sets that.
         identifier: The column that tells people apart. By default it is the one column that looks
             like that, and that the model does not read.
+        date: The column that says when each row was decided on, as for :func:`fairexplain.load`.
         holdout: The people to examine, if not those of ``data``, which then gives only the
             kinds and ranges. It is read with the review of ``data``. If it spells the outcomes
             differently, load it first with its own ``favorable``.
@@ -198,7 +214,8 @@ def add_model(
             precedence over the model's own rule. The other arguments take precedence over it.
     """
     file = read_settings(settings)
-    dataset = examined_rows(data, target, favorable, sensitive, file.table, identifier=identifier)
+    review = file.table if date is None else file.table.changed(date=str(date))
+    dataset = examined_rows(data, target, favorable, sensitive, review, identifier=identifier)
     arguments = {
         "recorded_score": recorded_score,
         "training_rows": training_rows,

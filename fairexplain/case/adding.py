@@ -42,7 +42,7 @@ def new_case(
     people = None
     if holdout is not None:
         identifier = stated.get("identifier") or None
-        keep = [identifier, stated.get("recorded_score")]
+        keep = [identifier, stated.get("recorded_score"), stated.get("date")]
         people = read_like(data, holdout, keep=keep, identifier=identifier)
         data.sets.collapsed(people.frame)  # refuses rows that cannot exist
     case = Case("", (name or "").strip() or name_of(model), model, data, people).changed(**stated)
@@ -117,7 +117,7 @@ def _tried(case: Case) -> Model:
     """The model, knowing its columns and its favorable decision. A mismatch comes out here."""
     require_usable_knockouts(case)
     data, target = case.whole.expanded, case.settings.target
-    inputs = [name for name in data.frame if name not in (target, case.settings.recorded_score)]
+    inputs = [n for n in data.features if n not in (target, case.settings.recorded_score)]
     model = as_model(case.require_model(), inputs)
     read = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
     if target in read:

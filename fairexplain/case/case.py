@@ -153,7 +153,8 @@ class Case(ModelHolder):
         values["costs"] = _only(values.get("costs", {}), [a.name for a in values["actionable"]])
         values.setdefault("monotone", _stated_directions(values["actionable"], whole, fixed))
         has_kept_holdout = self.stated.holdout not in (None, False, UNSTORED)
-        if self.search is None and (has_kept_holdout or self.added_holdout is not None):
+        has_holdout = has_kept_holdout or self.added_holdout is not None
+        if self.search is None and has_holdout and not self.extends_data:
             values.setdefault("training_rows", True)
         if self.search is not None:
             values["rows"] = values.get("rows", "test") if self.is_chosen else "validation"
@@ -189,6 +190,11 @@ class Case(ModelHolder):
         if self.stated.holdout is None:
             return self.added_holdout
         return None if self.stated.holdout is False else self.new_holdout
+
+    @property
+    def extends_data(self) -> bool:
+        """Whether its people are those of its data and then added rows, and so are no holdout."""
+        return self.holdout is not None and self.holdout._reading.get("extends_data", False)
 
     @cached_property
     def whole(self) -> Dataset:
@@ -243,17 +249,23 @@ class Case(ModelHolder):
 
     @property
     def described(self) -> Dataset:
-        """The dataset as it was added, under the stated codebook."""
-        if self.stated.model_fields_set.isdisjoint(Codebook.model_fields):
-            return self.dataset
-        return with_codebook(self.dataset, self.stated.entries)
+        """The dataset as it was added, under the stated codebook and date."""
+        data, stated = self.dataset, self.stated
+        if stated.date is not None:
+            data = replace(data, date=self._filled["date"])
+        if stated.date_order is not None:
+            data = replace(data, _review={**data._review, "date_order": stated.date_order})
+        if stated.model_fields_set.isdisjoint(Codebook.model_fields):
+            return data
+        return with_codebook(data, stated.entries)
 
     @property
     def baseline(self) -> pd.DataFrame | None:
         """Earlier rows: the stated ones, or else its data, if that is not who is examined."""
         if self.stated.baseline is not None and self.earlier is not None:
             return self.whole.sets.collapsed(self.earlier)
-        return None if self.holdout is None and self.search is None else self.data.frame
+        is_examined = self.extends_data or (self.holdout is None and self.search is None)
+        return None if is_examined else self.data.frame
 
     @property
     def protected(self) -> tuple[str, ...]:
@@ -295,7 +307,7 @@ class Case(ModelHolder):
             is_refitted = bool(self.search.spec.folds) and self.settings.rows != "test"
             return is_refitted and self.holdout is None
         stated = self.settings.training_rows
-        if self.holdout is None or stated is False:
+        if self.holdout is None or self.extends_data or stated is False:
             return stated
         read = self.added.feature_names_in_
         tables = self.dataset.frame, self.holdout.frame, () if read is None else read
@@ -425,6 +437,8 @@ class Case(ModelHolder):
         values = self.settings.plain_values([name for name in names if name not in RULE])
         if "identifier" in names:
             values.setdefault("identifier", False)
+        if "date" in names and self.stated.date is False:
+            values["date"] = False
         return values | self.stated.plain_values([name for name in names if name in RULE])
 
     def as_recorded(self, recorded: Mapping[str, Any]) -> Case:
@@ -478,6 +492,8 @@ class Case(ModelHolder):
         target = next((name for name in fitted_on if name in data.frame), data.target)
         values: dict[str, Any] = {
             "target": target,
+            "date": data.date,
+            "date_order": data._review.get("date_order"),
             "sensitive": self._varied_in_search or data.sensitive,
         }
         if self.search is not None:
@@ -492,6 +508,8 @@ class Case(ModelHolder):
                 values["monotone"] = spec.monotone  # type: ignore[attr-defined]
         columns = [*listed(data.frame.columns), *listed(self._rows.columns)]
         values = with_column_names(values | stated, dict.fromkeys(columns))
+        if values["date"] is False:
+            values["date"] = None
         favorable = {data.target: data.favorable} | fitted_on
         if values.get("favorable") is None:
             values["favorable"] = favorable.get(values["target"])
@@ -529,6 +547,7 @@ class Case(ModelHolder):
             *values["sensitive"],
             *(values.get(name) for name in ("score", "decision", "weights", "challenger")),
             values.get("recorded_score"),
+            values["date"],
             *(action.name for action in values.get("actionable", ())),
             *(name for each in self.partners for name in each.input_names or self._rows),
         )
@@ -662,7 +681,7 @@ class Case(ModelHolder):
     def _with_baseline(self, source: Any) -> Case:
         if source is None:
             return self._stating({"baseline": None})
-        earlier = baseline_rows(source, self.dataset)
+        earlier = baseline_rows(source, self.described)
         return replace(self._stating({"baseline": UNSTORED}), earlier=earlier)
 
 

@@ -13,7 +13,7 @@ from fairexplain.case.case import Case
 from fairexplain.case.evidence import Decided, decide
 from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.matching import require_own_model
-from fairexplain.case.settings import ASKING, BY_ATTRIBUTE, OF_A_BROUGHT_MODEL, RULE
+from fairexplain.case.settings import ASKING, BY_ATTRIBUTE, OF_A_BROUGHT_MODEL, RESULT_COLUMNS, RULE
 from fairexplain.datasets.arrays import arrays_of, listed
 from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.schema import is_among
@@ -48,6 +48,10 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
     columns = dict.fromkeys([*listed(case.everyone.columns), *listed(case.whole.frame.columns)])
     for name in sorted(given & {"target", "decision", "score", "weights"}):
         require_known([getattr(settings, name)], columns, f"{name} column")
+    if "date" in given and settings.date is not None:
+        _require_date(case, columns)
+    if "period" in given and settings.date not in case.everyone:
+        raise FairexplainError("A period needs dates. Name the column that holds them as the date.")
     if "sensitive" in given:
         require_known(settings.sensitive, columns, "sensitive column")
     if "legitimate" in given:
@@ -130,6 +134,15 @@ def _cautions(model: Model, rows: pd.DataFrame) -> Sequence[str]:
         return model.cautions_for(rows)
     except FairexplainError:  # rows that lack its columns are refused where it is asked
         return ()
+
+
+def _require_date(case: Case, columns: Collection[Any]) -> None:
+    settings = case.settings
+    require_known([settings.date], columns, "date column")
+    roles = [getattr(settings, name) for name in RESULT_COLUMNS if name != "date"]
+    roles += [*settings.sensitive, *(action.name for action in settings.actionable)]
+    if settings.date in roles:
+        raise FairexplainError(f"{settings.date!r} has another role, so it cannot be the date.")
 
 
 def _require_recorded_scores(case: Case) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairexplain.case.case import Case
 from fairexplain.case.settings import RESULT_COLUMNS
+from fairexplain.datasets.calendar import NoDates, Periods, UnknownOrder, read_dates
 from fairexplain.datasets.codebook import without_codes
 from fairexplain.datasets.codes import require_stated_bands
 from fairexplain.datasets.dataset import Dataset
@@ -18,7 +19,7 @@ from fairexplain.datasets.policy import MOST_GROUPS, Groups, band_middles
 from fairexplain.datasets.schema import Labels, Level, is_among, kind_of, levels_in
 from fairexplain.datasets.special import with_found_codes
 from fairexplain.datasets.variants import Variants, require_sensitive, with_derived
-from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.errors import FairexplainError, Unstated, listing, require_known
 from fairexplain.fairness.criteria import criteria_of
 from fairexplain.fairness.decisions import Decisions, KnockedOut, Scores
 from fairexplain.fairness.direction import (
@@ -97,7 +98,7 @@ def decide(case: Case, people: pd.DataFrame) -> Decided:
 
 
 def result_columns(case: Case) -> tuple[str, ...]:
-    """The columns of outcomes, past decisions, scores and weights, which describe nobody."""
+    """The columns of outcomes, past decisions, scores, weights and dates, which describe nobody."""
     named = (getattr(case.settings, name) for name in RESULT_COLUMNS)
     return tuple(dict.fromkeys(name for name in named if name is not None))
 
@@ -141,6 +142,7 @@ def gather(case: Case) -> Evidence:
         score_name=case.score_name,
         is_training_data=is_fitted,
         baseline=case.baseline,
+        periods=periods_of(case, data.frame),
         legitimate=tuple(name for name in settings.legitimate if name not in settings.sensitive),
         monotone=settings.monotone,
         orders=case.orders,
@@ -149,6 +151,19 @@ def gather(case: Case) -> Evidence:
         cautions=(*dict.fromkeys(cautions), *case.dropped_rows),
         notes=tuple(notes),
     )
+
+
+def periods_of(case: Case, people: pd.DataFrame) -> Periods | None:
+    """When each of these people was decided on, or ``None`` if they have no date."""
+    settings = case.settings
+    if settings.date not in people:
+        return None
+    try:
+        return read_dates(people[settings.date], settings.date_order).periods(settings.period)
+    except UnknownOrder as asked:
+        raise Unstated(asked.question, asked.choices, asked.how) from None
+    except NoDates as error:
+        raise FairexplainError(f"{error} Correct or empty those, or name another date.") from None
 
 
 def variants_to_try(
@@ -276,13 +291,14 @@ def _require_auditable(case: Case) -> None:
             "Give the model, or leave those out."
         )
     require_sensitive(people, settings.sensitive)
-    # New people have no outcomes, and no recorded scores.
-    needed = [name for name in results if name not in (settings.target, settings.recorded_score)]
+    # New people have no outcomes and no recorded scores, and may have no date.
+    optional = settings.target, settings.recorded_score, settings.date
+    needed = [name for name in results if name not in optional]
     require_known(needed, people.columns, "column of decisions, scores or weights")
     if both := [name for name in results if name in (*settings.sensitive, *settings.proxy)]:
         raise FairexplainError(
-            f"{listing(both)} holds outcomes, decisions, scores or weights, so it cannot also "
-            "be a sensitive attribute or a proxy. Choose another column."
+            f"{listing(both)} holds outcomes, decisions, scores, weights or dates, so it cannot "
+            "also be a sensitive attribute or a proxy. Choose another column."
         )
     others = settings.target, settings.decision, settings.score
     if settings.weights is not None and settings.weights in others:

@@ -100,8 +100,8 @@ def _tables_for(case: Case, knockout: Knockout) -> list[pd.DataFrame]:
             )
         if name in result_columns(case):
             raise FairexplainError(
-                f"{reads}, which holds scores, decisions or weights. A knock-out reads what "
-                "describes a person, and a limit on the score is the cut-off."
+                f"{reads}, which holds scores, decisions, weights or the date. A knock-out reads "
+                "what describes a person, and a limit on the score is the cut-off."
             )
         if name not in data and name in inherited_review(case.dataset).drop:
             raise FairexplainError(

@@ -75,10 +75,13 @@ def reconciliation_in_words(case: Case) -> str:
     """How many of its owner's scores the model reproduces, or that none were checked."""
     sentences = []
     for table, found in _reconciliations(case).items():
+        if table == "data" and case.extends_data:  # those rows are among its people
+            continue
         count, same = len(found.rows), int((~found.differs).sum())
+        whose = "people" if case.extends_data else table
         sentence = (
             f"The model reproduces {same:,} of the {count:,} scores that are recorded in "
-            f'"{found.column}" of its {table}, as {found.scale.words}, to the last recorded digit.'
+            f'"{found.column}" of its {whose}, as {found.scale.words}, to the last recorded digit.'
         )
         if blank := len(_tables(case)[table]) - count:
             sentence += f" None is recorded for the other {blank:,}."

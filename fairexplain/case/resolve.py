@@ -263,6 +263,8 @@ def _roles_of_rows(case: Case, rows: Any) -> dict[str, Any]:
     settings, roles = case.settings, dict[str, Any]()
     if settings.target not in rows.frame and rows.target is not None:
         roles |= {"target": rows.target, "favorable": rows.favorable}
+    if settings.date not in rows.frame and rows.date is not None:
+        roles["date"] = rows.date
     if rows.sensitive and not any(name in rows.collapsed.frame for name in settings.sensitive):
         roles["sensitive"] = rows.sensitive
     if rows.actionable and not settings.actionable:

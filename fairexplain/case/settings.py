@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from fairexplain.datasets.calendar import DateOrder, Period
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import Cut
 from fairexplain.datasets.policy import band_edges
@@ -141,6 +142,12 @@ class Settings(Codebook):
     identifier: Annotated[
         str | Literal[False] | None, Setting("the identifier", Affects.COHORT | Affects.WORDING)
     ] = None
+    #: The column that says when each row was decided on. ``False`` says that none does.
+    date: Annotated[str | Literal[False] | None, Setting("the date", _AUDIT)] = None
+    #: Settles dates that can be read in several ways, such as 03/04/2024.
+    date_order: Annotated[DateOrder | None, Setting("the date", _AUDIT)] = None
+    #: By default it follows from how many months the dates span.
+    period: Annotated[Period | None, Setting("the period", _AUDIT)] = None
 
     sensitive: Annotated[tuple[str, ...], Setting("the sensitive attributes", _EVERYTHING)] = ()
     bands: Annotated[dict[str, tuple[float, ...] | Cut], Setting("the bands", _GROUPS)] = {}
@@ -264,7 +271,7 @@ OF_A_BROUGHT_MODEL = (*ASKING, "recorded_score", "training_rows", "confirmed_col
 #: The settings that say who is approved, and against which outcomes.
 DECIDING = (*RULE, *ASKING, "knockouts", "score", "decision", "target", "favorable", "holdout")
 #: Those that name a column which describes nobody.
-RESULT_COLUMNS = ("target", "decision", "score", "weights", "recorded_score")
+RESULT_COLUMNS = ("target", "decision", "score", "weights", "recorded_score", "date")
 #: Those that make a ``Request``, which calls the first of them its actions. Its deadline is none.
 REQUEST = ("actionable", *(each.name for each in fields(Request)[1:] if each.name != "seconds"))
 #: Those and the further demands on advice: all that says how options are searched for.
@@ -276,7 +283,7 @@ _FOLLOWERS = {
     "desired": ["tolerance"],
     "challenger": ["challenger_threshold", "challenger_side"],
 }
-_COLUMNS = ("target", "score", "decision", "weights", "identifier", "recorded_score")
+_COLUMNS = ("target", "score", "decision", "weights", "identifier", "recorded_score", "date")
 _BY_COLUMN = (*BY_ATTRIBUTE, "proxy", "monotone", "costs", "levels", "given_as", "filled")
 _EXAMPLES = {
     "bands": "a dict by sensitive attribute",

@@ -38,7 +38,7 @@ _PARTS = ("format", "version", "table", "features", "settings")
 #: These are about particular rows or figures, or name a model, and so hold for no other review.
 _LEFT_OUT = ("name", "holdout", "baseline", "rows", "comments", "commented_under")
 #: These stand under "table".
-_OF_THE_TABLE = ("target", "favorable", "sensitive", *Codebook.model_fields)
+_OF_THE_TABLE = ("target", "favorable", "sensitive", "date", "date_order", *Codebook.model_fields)
 #: Unless they are stated, these follow from the others.
 _IMPLIED = ("monotone", "training_rows")
 #: The settings whose entries are objects, with the type of one entry.

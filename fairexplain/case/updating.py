@@ -13,7 +13,7 @@ from fairexplain.case.budget import convert_seconds
 from fairexplain.case.case import UNSTORED, Case, CaseHolder
 from fairexplain.case.challenger import contest
 from fairexplain.case.checks import require_applicable, require_forward
-from fairexplain.case.evidence import decide, gather
+from fairexplain.case.evidence import decide, gather, periods_of
 from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.matching import require_own_model, require_reproduced
 from fairexplain.case.opening import current, read_current, workspace_of
@@ -55,10 +55,19 @@ def update_case(case: Case, /, **changes: Any) -> Case:
     changes = as_settings(before, changes)
     after = before.changed(**changes)
     require_sound(after, changes, before)
+    return store_changes(before, after, changes)
+
+
+def store_changes(
+    before: Case, after: Case, changes: Mapping[str, Any], *, extends_people: bool = False
+) -> Case:
+    """Write checked changes. With ``extends_people``, the holdout begins with its earlier rows."""
     values = _stored_values(before, after, changes)
-    workspace = workspace_of(case)
+    workspace = workspace_of(before)
     with workspace.write() as db:
         latest = read_current(db, before)
+        if extends_people and latest.stated.holdout != before.stated.holdout:
+            raise FairexplainError("Its people were changed meanwhile. Add these rows again.")
         if latest is not before:  # someone changed it while this was being checked
             others = {name: v for name, v in changes.items() if name not in ("holdout", "baseline")}
             merged = latest.changed(**others)
@@ -66,7 +75,9 @@ def update_case(case: Case, /, **changes: Any) -> Case:
         kept = {name: value for name, value in latest.stated.stated.items() if name not in values}
         stated = Settings.of(kept | {name: v for name, v in values.items() if v is not None})
         _store_rows(db, after, changes)
-        settings.put(db, case.owner, stated.to_json())
+        if "holdout" in changes and not extends_people:  # their rows are other people now
+            settings.delete_people(db, before.owner, keep_typed=True)
+        settings.put(db, before.owner, stated.to_json())
     if changes.keys() & {"holdout", "baseline"}:
         workspace.scrub()
     return replace(after, stated=stated) if latest is before else current(latest)
@@ -138,7 +149,9 @@ def _require_own_settings(case: Case, given: set[str]) -> None:
     elif case.added is not None:
         kind, foreign = "A model", {"score", "decision", "rows"}
     else:
-        kind, foreign = "A file of past decisions", {"rows", "holdout"}
+        kind, foreign = "A file of past decisions", {"rows"}
+        if not case.extends_data:
+            foreign.add("holdout")
     if wrong := sorted(given & foreign):
         raise FairexplainError(f"{kind} has no setting {listing(wrong)} to change.")
 
@@ -190,6 +203,9 @@ def _try_decisions(case: Case, names: set[str]) -> None:
 
 def _try_audit(case: Case, names: set[str]) -> None:
     settings = case.settings
+    if names & {"date", "date_order", "period"}:
+        with suppress(Unstated):  # it is asked where the audit is wanted
+            periods_of(case, case.people)
     if "weights" in names:
         weights_in(case.people, settings.weights)
     is_audited = names & {*affecting(Affects.AUDIT), *_CHALLENGER} - {*DECIDING, "seed", "rows"}
@@ -272,4 +288,3 @@ def _store_rows(db: Connection, case: Case, changes: Collection[str]) -> None:
             about = json.dumps(described_rows(holdout)).encode()
         settings.put_rows(db, case.owner, "new-holdout", content)
         settings.put_rows(db, case.owner, "new-holdout-about", about)
-        settings.delete_people(db, case.owner, keep_typed=True)  # their rows are other people now

@@ -13,6 +13,7 @@ import typer
 from fairexplain import __version__
 from fairexplain.cli import (
     add_model,
+    add_rows,
     alternatives,
     audit,
     cases,
@@ -39,6 +40,7 @@ COMMANDS: list[Callable[..., None]] = [
     describe.describe,
     add_model.add_model,
     add_model.add_decisions,
+    add_rows.add_rows,
     add_model.models,
     update.update,
     optimize.optimize,

@@ -41,6 +41,9 @@ def add_model(
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
+    date: common.Date = None,
+    date_order: common.DateOrder = None,
+    period: common.Period = None,
     drop: common.Drop = None,
     join: common.Join = None,
     review: common.ReviewFile = None,
@@ -56,7 +59,17 @@ def add_model(
         recorded_score, training_rows, levels, iterations, missing, given_as, filled, confirmed
     )
     read, kept = api.read_model(file, trusted), common.read_settings(settings)
-    flags = common.DataFlags(data, target, favorable, drop, review, identifier, kept, join=join)
+    flags = common.DataFlags(
+        data,
+        target,
+        favorable,
+        drop,
+        review,
+        identifier,
+        kept,
+        join=join,
+        dates=common.read_dates(date, date_order, period),
+    )
     dataset = flags.load_examined(sensitive)
     stated = flags.over_file(rule | fitting, dataset)
     cases.require_named_class(read, dataset, stated)
@@ -95,6 +108,9 @@ def add_decisions(
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
+    date: common.Date = None,
+    date_order: common.DateOrder = None,
+    period: common.Period = None,
     drop: common.Drop = None,
     join: common.Join = None,
     review: common.ReviewFile = None,
@@ -103,7 +119,17 @@ def add_decisions(
 ) -> None:
     """Keep a file of scores or past decisions, with no model, for a report and the dashboard."""
     kept = common.read_settings(settings)
-    flags = common.DataFlags(data, target, favorable, drop, review, identifier, kept, join=join)
+    flags = common.DataFlags(
+        data,
+        target,
+        favorable,
+        drop,
+        review,
+        identifier,
+        kept,
+        join=join,
+        dates=common.read_dates(date, date_order, period),
+    )
     rows = flags.load_examined()
     stated = cases.read_rule(threshold, favorable_side, None, favorable_decision, allow_reversed)
     stated |= cases.read_policy(refer, knockouts, None, confirm_knockouts)

@@ -40,6 +40,8 @@ def alternatives(
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
+    date: common.Date = None,
+    date_order: common.DateOrder = None,
     drop: common.Drop = None,
     join: common.Join = None,
     review: common.ReviewFile = None,
@@ -101,12 +103,22 @@ def alternatives(
             if join and not holdout:
                 raise FairexplainError("With a saved model, --join needs --holdout.")
             roles = common.read_roles(target, favorable, identifier)
+            roles |= common.read_dates(date, date_order)
             champion = api.with_arguments(source, rule | roles)
             common.tell(api.warnings_of(champion))
         elif model is None:
             raise FairexplainError("Name the champion: a saved model's id, or a file with --model.")
         else:
-            flags = common.DataFlags(source, target, favorable, drop, review, identifier, join=join)
+            flags = common.DataFlags(
+                source,
+                target,
+                favorable,
+                drop,
+                review,
+                identifier,
+                join=join,
+                dates=common.read_dates(date, date_order),
+            )
             champion = cases.from_files(flags, model, trusted, rule)
         study = fx.alternatives(
             champion,

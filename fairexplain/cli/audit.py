@@ -35,6 +35,9 @@ def audit(
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
+    date: common.Date = None,
+    date_order: common.DateOrder = None,
+    period: common.Period = None,
     drop: common.Drop = None,
     join: common.Join = None,
     review: common.ReviewFile = None,
@@ -119,19 +122,35 @@ def audit(
     if saved is None:
         kept = common.read_settings(settings_file)
         flags = common.DataFlags(
-            str(data), target, favorable, drop, review, identifier, kept, join=join
+            str(data),
+            target,
+            favorable,
+            drop,
+            review,
+            identifier,
+            kept,
+            join=join,
+            dates=common.read_dates(date, date_order, period),
         )
         case = cases.from_files(flags, model, trusted, settings)
     else:
         if rows is not None and (drop or review):
             people = common.DataFlags(
-                rows, target, favorable, drop, review, identifier, join=join
+                rows,
+                target,
+                favorable,
+                drop,
+                review,
+                identifier,
+                join=join,
+                dates=common.read_dates(date, date_order, period),
             ).load()
         else:
             people = cases.read_other_rows(
                 saved.described, rows, holdout_favorable, join, saved.settings.identifier
             )
         settings |= common.read_roles(target, favorable, identifier)
+        settings |= common.read_dates(date, date_order, period)
         if criterion:  # each flag names one criterion, and leaves the others as they are kept
             settings["criteria"] = saved.settings.criteria | settings["criteria"]
         case = api.with_arguments(saved, settings, people=people)

@@ -27,6 +27,9 @@ def check(
     settings: cases.SettingsFile = None,
     join: common.Join = None,
     baseline: common.Baseline = None,
+    date: common.Date = None,
+    date_order: common.DateOrder = None,
+    period: common.Period = None,
     training_rows: cases.TrainingRows = None,
     criterion: common.Criterion = None,
     as_json: Annotated[bool, Option("--json", help="Print the findings as JSON.")] = False,
@@ -41,8 +44,9 @@ def check(
     flags = common.given(
         baseline=baseline, training_rows=training_rows, criteria=common.read_criteria(criterion)
     )
+    dates = common.read_dates(date, date_order, period)
     try:
-        case = _open(source, rows, model, trusted, settings, join, flags)
+        case = _open(source, rows, model, trusted, settings, join, dates, flags)
         audit = fx.audit(case)
         findings, notes = audit.findings, audit.notes
     except (FairexplainError, MemoryError, OSError):
@@ -76,6 +80,7 @@ def _open(
     trusted: bool,
     settings: Path | None,
     join: Path | None,
+    dates: dict[str, Any],
     flags: dict[str, Any],
 ) -> api.Case:
     if cases.is_saved(source, model, settings):
@@ -83,7 +88,7 @@ def _open(
         if "criteria" in flags:  # each flag names one, and leaves the others as they are kept
             flags["criteria"] = saved.settings.criteria | flags["criteria"]
         people = cases.read_other_rows(saved.described, rows, None, join, saved.settings.identifier)
-        case = api.with_arguments(saved, flags, people=people)
+        case = api.with_arguments(saved, flags | dates, people=people)
         if rows is not None:
             cases.tell_of_holdout(case)
         return case
@@ -97,6 +102,6 @@ def _open(
             "`fairexplain settings ID` writes."
         )
     table = common.DataFlags(
-        source, None, None, None, None, None, api.read_settings(settings), join
+        source, None, None, None, None, None, api.read_settings(settings), join, dates
     )
     return cases.from_files(table, model, trusted, flags)

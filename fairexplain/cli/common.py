@@ -7,7 +7,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,6 +37,15 @@ Identifier = Annotated[
     Option(
         metavar="COLUMN", help="The column that tells people apart. With none, rows are numbered."
     ),
+]
+Date = Annotated[
+    str | None, Option(metavar="COLUMN", help="The column that says when each row was decided on.")
+]
+DateOrder = Annotated[
+    str | None, Option(metavar="day|month|year", help="Which comes first in dates like 03/04/2024.")
+]
+Period = Annotated[
+    str | None, Option(metavar="month|quarter|year", help="With a date. Default: by their span.")
 ]
 Sensitive = Annotated[list[str] | None, Option(help="A sensitive column. Repeat for more.")]
 Drop = Annotated[list[str] | None, Option(help="A column to leave out. Repeat for more.")]
@@ -100,6 +109,8 @@ class DataFlags:
     #: What --settings says, if it is given.
     file: api.SettingsFile | None = None
     join: Path | None = None
+    #: What ``read_dates`` made of their flags.
+    dates: Mapping[str, Any] = field(default_factory=dict)
 
     def load(self, sensitive: list[str] | None = None) -> fx.Dataset:
         return fx.load(
@@ -110,7 +121,7 @@ class DataFlags:
             sensitive=sensitive or None,
             drop=self.drop or (),
             join=self.join,
-            review=self.review,
+            review=self._with_dates(api.as_review(self.review)),
         )
 
     def load_examined(self, sensitive: list[str] | None = None) -> fx.Dataset:
@@ -124,7 +135,7 @@ class DataFlags:
             self.target,
             self.favorable or None,
             sensitive or None,
-            review,
+            self._with_dates(review),
             identifier=read_identifier(self.identifier) or None,
             join=self.join,
         )
@@ -135,7 +146,19 @@ class DataFlags:
         """The settings of these flags and, for the rest, those of the settings file."""
         if self.identifier == NONE:
             flags = flags | {"identifier": False}
+        if "period" in self.dates:
+            flags = flags | {"period": self.dates["period"]}
         return self.file.under(flags, data) if self.file else flags
+
+    def _with_dates(self, review: api.Review) -> api.Review:
+        stated = {name: each or None for name, each in self.dates.items() if name != "period"}
+        return review.changed(**stated)
+
+
+def read_dates(date: str | None, order: str | None, period: str | None = None) -> dict[str, Any]:
+    """The flags about dates, as settings. One that was not given is left out."""
+    order = order and f"{order.removesuffix('first').rstrip(' -_')} first"
+    return given(date=False if date == NONE else date, date_order=order, period=period)
 
 
 def read_settings(path: Path | None) -> api.SettingsFile | None:

@@ -14,20 +14,31 @@ def describe(
     favorable: common.Favorable = None,
     sensitive: common.Sensitive = None,
     identifier: common.Identifier = None,
+    date: common.Date = None,
+    date_order: common.DateOrder = None,
     drop: common.Drop = None,
     join: common.Join = None,
     review: common.ReviewFile = None,
 ) -> None:
     """Show each column's kind, range or levels, missing values, and what could spoil a study."""
-    dataset = common.DataFlags(data, target, favorable, drop, review, identifier, join=join).load(
-        sensitive
-    )
+    dataset = common.DataFlags(
+        data,
+        target,
+        favorable,
+        drop,
+        review,
+        identifier,
+        join=join,
+        dates=common.read_dates(date, date_order),
+    ).load(sensitive)
     columns = api.describe(dataset.frame)
     lines = [f"{dataset.name}: {len(dataset.frame):,} rows, {len(columns):,} columns"]
     if dataset.target is not None:
         lines.append(f"Target: {dataset.target}{_favorable_in_words(dataset)}")
     if dataset.identifier is not None:
         lines.append(f"Identifier: {dataset.identifier}")
+    if dataset.date is not None:
+        lines.append(f"Date: {dataset.date}")
     columns["column"] = [defuse_line(shorten_value(name)) for name in columns["column"]]
     width = max(map(len, ["column", *columns["column"]]))
     lines += ["", f"{'column':<{width}}  {'kind':<7}  {'missing':>7}  range or levels"]

@@ -24,6 +24,8 @@ def optimize(
     sensitive: common.Sensitive = None,
     bands: common.Bands = None,
     identifier: common.Identifier = None,
+    date: common.Date = None,
+    date_order: common.DateOrder = None,
     drop: common.Drop = None,
     join: common.Join = None,
     review: common.ReviewFile = None,
@@ -73,7 +75,16 @@ def optimize(
     """Search models for the trade-off between balanced accuracy and fairness."""
 
     require_results(csv, background)
-    dataset = common.DataFlags(data, target, favorable, drop, review, identifier, join=join).load()
+    dataset = common.DataFlags(
+        data,
+        target,
+        favorable,
+        drop,
+        review,
+        identifier,
+        join=join,
+        dates=common.read_dates(date, date_order),
+    ).load()
     common.tell([*dataset.notes, *fx.check_data(dataset)])
     study = fx.optimize(
         dataset,

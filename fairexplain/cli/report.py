@@ -24,11 +24,14 @@ def report(
         Option(metavar="REASON", help="Choose the candidate first: a recorded look at the test."),
     ] = None,
     allow_reversed: cases.AllowReversed = False,
+    previous: Annotated[
+        Path | None, Option(metavar="REPORT", help="An earlier report, to set beside this one.")
+    ] = None,
 ) -> None:
     """Write the report on a saved model or a study's candidate, with its stored settings."""
     common.require_writable(output)
     if candidate is None and choose is None and api.without_alternative(key):
-        common.write_file(output, fx.report(key).encode())
+        common.write_file(output, fx.report(key, previous=previous).encode())
         return
     case = api.open_case(key, candidate)
     study = api.study_of(case)
@@ -41,4 +44,4 @@ def report(
         draft = "so this is a draft without test scores. Add --choose REASON to choose it."
         common.tell([f"candidate {case.candidate} has not been chosen, {draft}"])
     case = api.with_arguments(case, {"allow_reversed": allow_reversed or None})
-    common.write_file(output, fx.report(case).encode())
+    common.write_file(output, fx.report(case, previous=previous).encode())

@@ -34,6 +34,9 @@ def update(
     confirmed: cases.ConfirmedColumns = None,
     favorable: common.Favorable = None,
     identifier: common.Identifier = None,
+    date: common.Date = None,
+    date_order: common.DateOrder = None,
+    period: common.Period = None,
     holdout: Annotated[
         str | None, Option(metavar="ROWS", help="Other people to examine. With none, its data.")
     ] = None,
@@ -86,6 +89,7 @@ def update(
     rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
     allowed = list(common.assignments(allow or (), "--allow", "COLUMN=LEVEL"))
     changes = dict.fromkeys(reset or ()) | rule | common.read_roles(None, favorable, identifier)
+    changes |= common.read_dates(date, date_order, period)
     changes |= common.given(
         name=name,
         holdout=False if holdout == common.NONE else people,

@@ -12,9 +12,10 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.downloads import download_button, stored_before_download
 from fairexplain.dashboard.jobs import live_status, progress_line
+from fairexplain.dashboard.own.file_view import kept_file
 from fairexplain.dashboard.population.runs_view import run_button
 from fairexplain.dashboard.render import verdicts_view
-from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import next_steps
 from fairexplain.errors import FairexplainError
 from fairexplain.present.names import file_name
@@ -47,14 +48,27 @@ def what_is_missing(case: api.Case) -> None:
     next_steps(steps)
 
 
-def case_preview(case: api.Case) -> None:
+def previous_form(case: api.Case) -> api.PreviousReport | None:
+    """The upload of the last report, whose findings then stand beside the new ones."""
+    key = f"{case.id}/previous report"
+    with st.expander("Set it beside the last report", icon=":material/compare:"):
+        about = (
+            "The HTML file as it was downloaded. Only its findings are read, and it is not kept."
+        )
+        file = kept_file("The last report", key, lambda file: file, about)
+        with errors_as_messages():
+            return None if file is None else api.previous_from_bytes(file.getvalue())
+    return None
+
+
+def case_preview(case: api.Case, previous: api.PreviousReport | None) -> None:
     """The preview of a model's report, with the progress of its recourse meanwhile."""
     if case.model is not None and api.finished_cohort(case) is None:
         # The report says why, if there is no recourse.
         with suppress(FairexplainError), progress_line("Explaining the refused") as show:
             state.survey(api.for_real_decision(case), show)
         _offer_whole_run(case)
-    preview(partial(state.report, case))
+    preview(partial(state.report, case, previous))
 
 
 def _offer_whole_run(case: api.Case) -> None:

@@ -229,9 +229,10 @@ def report_parts(case: api.Case) -> tuple[api.Audit | str, api.Recourse]:
     )
 
 
-def report(case: api.Case) -> str:
-    parts, inputs = report_parts(case), api.report_inputs(case)
-    return kept(lambda: api.written(case, *parts), inputs, doing="Writing")
+def report(case: api.Case, previous: api.PreviousReport | None = None) -> str:
+    parts = report_parts(case)
+    inputs = api.report_inputs(case), previous and (previous.subject, previous.findings.to_csv())
+    return kept(lambda: api.written(case, *parts, previous), inputs, doing="Writing")
 
 
 def forget() -> None:

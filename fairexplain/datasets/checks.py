@@ -60,7 +60,7 @@ def _column_flag(column: pd.Series) -> Flag | None:
     is_numeric = kind_of(column) == "numeric"
     texts = [] if is_numeric else [str(value) for value in known.iloc[:: len(known) // 200 + 1]]
     if texts and np.mean([looks_like_date(text) for text in texts]) > 0.9:
-        advice = "Each date would be a category. Drop it, or split the study by time on it."
+        advice = "Each date would be a category. Name it as the date, or drop it."
         return Flag(name, "dates", advice)
     share = distinct / len(known) if len(known) >= _LEAST_ROWS else 0
     if share > 0.5 and texts and np.mean([len(text.split()) for text in texts]) > 3:

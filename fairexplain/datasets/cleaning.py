@@ -80,6 +80,8 @@ def clean(table: RawTable, review: Review) -> Dataset:
         _require_calculated(each, review)
     numeric = {}
     for name in kept:
+        if name == review.date and not cells[name].texts.str.fullmatch("[0-9]+").all():
+            continue  # 2024.10 is no quantity
         if found := _numeric(cells[name], review, notes):
             numeric[name] = found
     marks = {numerals.decimal for _, numerals in numeric.values()} - {None}
@@ -268,7 +270,7 @@ def _categories(cells: _Cells, review: Review, notes: list[str]) -> pd.Categoric
         if (cells.codes >= 0).all():
             return levels.to_numpy()[cells.codes]
     else:
-        dates = None if cells.name in review.kinds else year_first(levels)
+        dates = None if cells.name in (*review.kinds, review.date) else year_first(levels)
         if dates is not None:
             notes.append(f"Read {cells.name!r} as dates, so that {levels[0]!r} is {dates[0]}.")
             levels = dates

@@ -8,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from fairexplain.datasets.calendar import NoDates, UnknownOrder, read_dates
 from fairexplain.datasets.cleaning import spelling_key
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.identifiers import identified
-from fairexplain.datasets.review import CELL_SETTINGS, Review
+from fairexplain.datasets.review import CELL_SETTINGS, Review, Unclear
 from fairexplain.datasets.schema import (
     Kind,
     Level,
@@ -28,6 +29,8 @@ from fairexplain.datasets.spellings import with_frame
 from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing, require_known
 
+_MOST_MARKS = 5
+
 
 def correct(data: Dataset, review: Review) -> Dataset:
     """Apply a review to typed data. What the review leaves open stays as it is."""
@@ -36,7 +39,7 @@ def correct(data: Dataset, review: Review) -> Dataset:
         data, review = _without_absent_columns(data, review)
     entries = codebook_entries(review)
     data = _without_columns(with_codebook(data, entries), review)
-    data = _with_roles(_with_identifier(data, review), review)
+    data = _with_roles(_with_date(_with_identifier(data, review), review), review)
     data = _with_kinds(data, review)
     require_fitting(data, entries)
     data = _with_favorable(_with_known_outcomes(data, review), review)
@@ -49,6 +52,28 @@ def with_codebook(data: Dataset, entries: Mapping[str, Any]) -> Dataset:
         return data
     data, units = data.expanded, {**data.units, **entries.get("units", {})}
     return replace(data, units=units, _codebook={**data._codebook, **entries})
+
+
+def with_dates_read(data: Dataset, review: Review) -> Dataset:
+    """Check the data's dates, and write those that are text year first. Numbers stay numbers."""
+    name = data.date
+    if name is None or name not in data.frame:
+        return data
+    values = data.frame[name]
+    try:
+        dates = read_dates(values, review.date_order)
+    except UnknownOrder as asked:
+        raise Unclear(asked.question, asked.choices, asked.how) from None
+    except NoDates as error:
+        if 0 < len(error.cells) <= _MOST_MARKS:
+            marks = {"gap_marks": [*review.gap_marks, *error.cells]}
+            raise Unclear(str(error), {"Read those cells as missing": marks}) from None
+        raise FairexplainError(f"{error} Write dates as in 2024-01-31.") from None
+    written = dates.year_first()
+    if kind_of(values) == "numeric" or {*written.categories} == {*dates.cells}:
+        return data
+    data = with_frame(data, data.frame.assign(**{name: written}), changed=[name])
+    return _noted(data, f"Read {name!r} as dates, so that {dates.cells[0]!r} is {dates.days[0]}.")
 
 
 def with_missing_handled(data: Dataset, review: Review, *, like: Dataset) -> Dataset:
@@ -94,7 +119,7 @@ def _remembering(data: Dataset, review: Review) -> Dataset:
     shared, layout = (
         review.model_dump(mode="json", include=names, exclude_defaults=True)
         for names in (
-            {"encoding", *CELL_SETTINGS, "kinds", "drop", "gaps"},
+            {"encoding", *CELL_SETTINGS, "date_order", "kinds", "drop", "gaps"},
             {"separator", "sheet", "header_line", "unknown_outcomes"},
         )
     )
@@ -104,7 +129,8 @@ def _remembering(data: Dataset, review: Review) -> Dataset:
 
 def _without_absent_columns(data: Dataset, review: Review) -> tuple[Dataset, Review]:
     """Another table's review, for rows that may have no outcome yet, and nothing to drop."""
-    absent = [name for name in (*review.drop, review.target) if name and name not in data.frame]
+    optional = (*review.drop, review.target, review.date)
+    absent = [name for name in optional if name and name not in data.frame]
     changes: dict[str, Any] = {"drop": [name for name in review.drop if name not in absent]}
     stated = review.model_dump()
     for setting in ("kinds", "orders", "labels", "level_labels", "units"):
@@ -112,6 +138,9 @@ def _without_absent_columns(data: Dataset, review: Review) -> tuple[Dataset, Rev
     if review.target in absent:
         data = _noted(data, f"There is no {review.target!r}, so the outcomes are unknown.")
         changes |= {"target": None, "favorable": None}
+    if review.date in absent:
+        data = _noted(data, f"There is no {review.date!r}, so the rows have no date.")
+        changes["date"] = None
     return data, review.changed(**changes)
 
 
@@ -136,12 +165,13 @@ def _without_columns(data: Dataset, review: Review) -> Dataset:
     needed = [
         review.target,
         review.identifier,
+        review.date,
         *(review.sensitive or ()),
         *(review.actionable or ()),
     ]
     if both := [name for name in review.drop if name in needed]:
         raise FairexplainError(
-            f"{listing(both)} cannot be dropped and also be the target, the identifier, "
+            f"{listing(both)} cannot be dropped and also be the target, the identifier, the date, "
             "sensitive or actionable. Choose one."
         )
     if not review.drop:
@@ -169,6 +199,20 @@ def _with_identifier(data: Dataset, review: Review) -> Dataset:
             "actionable. Choose one."
         )
     return with_frame(data, identified(data.frame, name))
+
+
+def _with_date(data: Dataset, review: Review) -> Dataset:
+    name = review.date
+    if name is None:
+        return data if data.date in data.frame else replace(data, date=None)
+    roles = (*(review.sensitive or ()), *(review.actionable or ()))
+    if name in (review.target or data.target, data.identifier, *roles):
+        raise FairexplainError(
+            f"{name!r} is the date, so it cannot also be the target, the identifier, sensitive or "
+            "actionable. Choose one."
+        )
+    require_known([name], data.frame.columns, "date column")
+    return with_dates_read(replace(data, date=name), review)
 
 
 def _with_roles(data: Dataset, review: Review) -> Dataset:

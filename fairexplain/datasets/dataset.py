@@ -54,6 +54,8 @@ class ReadingLog(TypedDict, total=False):
     found: dict[str, Any]
     #: Those that were stated for this file alone, such as its sheet.
     layout: dict[str, Any]
+    #: Of a model's people, once rows were added: whether the first of them are those of its data.
+    extends_data: bool
     #: Whether its cells were text, as in a CSV file, and those that differ from their values.
     is_text: bool
     spellings: dict[str, SpellingRecord]
@@ -78,6 +80,8 @@ class Dataset:
     description: str = field(default="", repr=False)
     #: Every row or column that was dropped or changed on the way in, a sentence each.
     notes: tuple[str, ...] = field(default=(), repr=False)
+    #: The column that says when each row was decided on. It is no feature.
+    date: str | None = None
     #: The settings of its review that a holdout is read with, as plain values.
     _review: Mapping[str, Any] = field(default_factory=dict, repr=False)
     _reading: ReadingLog = field(default_factory=lambda: ReadingLog(), repr=False)
@@ -122,8 +126,8 @@ class Dataset:
 
     @property
     def features(self) -> list[str]:
-        """Every column but the target."""
-        return [name for name in listed(self.frame.columns) if name != self.target]
+        """Every column but the target and the date."""
+        return [name for name in listed(self.frame.columns) if name not in (self.target, self.date)]
 
     @property
     def identifier(self) -> str | None:

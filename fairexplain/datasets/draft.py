@@ -6,10 +6,12 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import pandas as pd
 
+from fairexplain.datasets.calendar import holds_dates
 from fairexplain.datasets.checks import Flag, check_data
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.codebook_checks import require_fitting
@@ -30,10 +32,16 @@ T = TypeVar("T")
 Choices = tuple[Review, pd.Index]
 
 _LAYOUT = {"encoding", "separator", "sheet", "header_line"}
-_TYPES = {*_LAYOUT, *CELL_SETTINGS, "kinds", "orders", "identifier"}
+_TYPES = {*_LAYOUT, *CELL_SETTINGS, "kinds", "orders", "identifier", "date"}
 _TARGET_NAME = re.compile("target|label|class|outcome|decision|approved|default|y", re.IGNORECASE)
 _SENSITIVE_NAME = re.compile(
     r"(?<![a-z])(sex|gender|race|ethnicity|age|religion|disability)(?![a-z])", re.IGNORECASE
+)
+#: Not a date of birth, or of anything else that describes a person.
+_DATE_NAME = re.compile(
+    r"((application|applied|decision|decided)[\W_]*)?(date|month|quarter|period)"
+    r"|(applied|decided)([\W_]*(on|at))?",
+    re.IGNORECASE,
 )
 #: Not "yes" or 1, which are as often the mark of a default or a disease.
 _FAVORABLE = {"good", "approved", "accepted", "granted", "repaid", "hired", "admitted", ">50k"}
@@ -78,11 +86,13 @@ class Draft:
         if review.target != self.review.target:
             review = review.changed(favorable=None)
         roles = {"sensitive": review.sensitive or (), "actionable": review.actionable or ()}
-        named = [review.target, review.identifier, *roles["sensitive"], *roles["actionable"]]
+        named = [review.target, review.identifier, review.date, *chain(*roles.values())]
         drop = [name for name in review.drop if "drop" in settings or name not in named]
         if "identifier" not in settings and review.identifier in (review.target, *drop):
             review = review.changed(identifier=None)
-        gone = [review.target, review.identifier, *drop]
+        if "date" not in settings and review.date in (review.target, review.identifier, *drop):
+            review = review.changed(date=None)
+        gone = [review.target, review.identifier, review.date, *drop]
         roles = {role: tuple(n for n in names if n not in gone) for role, names in roles.items()}
         self.review = review.changed(drop=drop, **roles)
         if _LAYOUT & settings.keys():  # the columns may be others now
@@ -124,7 +134,7 @@ class Draft:
         data, review = self.whole(), self.review
         frame = data.frame.drop(columns=[*review.drop, review.identifier], errors="ignore")
         target, sensitive = review.target or data.target, review.sensitive or ()
-        kept = replace(data, frame=frame, target=target, sensitive=sensitive)
+        kept = replace(data, frame=frame, target=target, sensitive=sensitive, date=review.date)
         return with_codebook(kept, codebook_entries(review))
 
     def start_over(self, review: Review, *, suggest: bool = False) -> None:
@@ -180,6 +190,8 @@ class Draft:
             self.change(favorable=earlier.favorable if is_there else None)
         if earlier.identifier in frame:
             self.change(identifier=earlier.identifier)
+        if earlier.date in frame:
+            self.change(date=earlier.date)
         known = {*frame.columns, *earlier.one_hot}
         for role in ("drop", "sensitive", "actionable"):
             new = [name for name in getattr(self.review, role) or () if name not in columns]
@@ -219,11 +231,14 @@ def _suggestions(data: Dataset) -> dict[str, Any]:
     classes = () if target is None else levels_in(frame[target])
     identifiers = likely_identifiers(frame, besides=[target])
     identifier = identifiers[0] if len(identifiers) == 1 else None
-    drop = [name for name in useless if name not in (target, *identifiers)]
-    rest = [name for name in frame if name not in (target, identifier, *drop)]
+    dates = [n for n in frame if _DATE_NAME.fullmatch(n) and n != target and holds_dates(frame[n])]
+    date = dates[0] if len(dates) == 1 else None
+    drop = [name for name in useless if name not in (target, date, *identifiers)]
+    rest = [name for name in frame if name not in (target, identifier, date, *drop)]
     return {
         "target": target,
         "identifier": identifier,
+        "date": date,
         "favorable": next((level for level in classes if str(level).lower() in _FAVORABLE), None),
         "sensitive": list(filter(_SENSITIVE_NAME.search, rest)),
         "drop": drop if rest else [],

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.datasets.cleaning import spelling_key
-from fairexplain.datasets.corrections import with_missing_handled
+from fairexplain.datasets.corrections import with_dates_read, with_missing_handled
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.identifiers import identified, likely_identifiers
@@ -39,6 +39,7 @@ def read_like(
     rows = open_source(source, review)
     if data.identifier is not None and data.identifier in rows.frame:
         rows = replace(rows, frame=identified(rows.frame, data.identifier))
+    rows = with_dates_read(replace(rows, date=data.date), review)
     rows = _aligned(_with_outcomes_of(data, rows), data, keep)
     return with_missing_handled(rows, review, like=data)
 
@@ -79,8 +80,9 @@ def inherited_review(data: Dataset) -> Review:
         settings["merge_spellings"] = False
     # Codes such as 007 stay text in a holdout that has nothing else. Dates must still be read.
     words = [name for name, column in texts.items() if not all(map(_DATE.match, column))]
+    words = [name for name in words if name != data.date]
     settings["kinds"] = dict.fromkeys(words, "nominal") | settings.get("kinds", {})
-    return InheritedReview(**settings, identifier=data.identifier)
+    return InheritedReview(**settings, identifier=data.identifier, date=data.date)
 
 
 def portable_review(data: Dataset) -> Review:
@@ -89,7 +91,7 @@ def portable_review(data: Dataset) -> Review:
     review = inherited_review(data)
     kinds, orders = dict(review.kinds), {}
     for name, values in data.frame.items():
-        if not isinstance(values.dtype, pd.CategoricalDtype):
+        if name == data.date or not isinstance(values.dtype, pd.CategoricalDtype):
             continue
         levels = values.cat.categories.tolist()
         if levels and all(isinstance(level, str) and _DATE.match(level) for level in levels):
@@ -115,7 +117,7 @@ def baseline_rows(source: Any, data: Dataset) -> pd.DataFrame:
         raise FairexplainError(
             f"The baseline needs rows, under the data's column names: {listing(data.frame, 5)}."
         )
-    for name in shared:
+    for name in (name for name in shared if name != data.date):
         pair = rows[name], data.frame[name]
         if len({kind_of(each) == "numeric" for each in pair}) > 1 and _holds_text(*pair):
             raise FairexplainError(
@@ -171,7 +173,7 @@ def _key(level: Level | None) -> str:
 def _aligned(rows: Dataset, data: Dataset, keep: Collection[Any]) -> Dataset:
     frame, notes = rows.frame, list(rows.notes)
     extra = [name for name in frame if name not in data.frame]
-    kept = [name for name in extra if name in keep]
+    kept = [name for name in extra if name in (*keep, data.date)]
     if rows.identifier is None:
         kept += likely_identifiers(frame[extra], besides=kept)
     if left_out := [name for name in extra if name not in kept]:
@@ -186,11 +188,12 @@ def _aligned(rows: Dataset, data: Dataset, keep: Collection[Any]) -> Dataset:
             f"have {listing(frame.columns, 5)}."
         )
     frame = frame[[*shared, *kept]].copy(deep=False)
-    for name in shared:
+    alike = [name for name in shared if name != data.date]  # later rows have other dates
+    for name in alike:
         frame[name] = _in_same_unit(_like(frame[name], data.frame[name], notes), rows, data, notes)
     if data.target in frame and not data.is_regression:
         _require_same_outcomes(frame[data.target], data.frame[data.target])
-    respelled = [name for name in shared if _is_respelled(rows.frame[name], frame[name])]
+    respelled = [name for name in alike if _is_respelled(rows.frame[name], frame[name])]
     return replace(with_frame(rows, frame, changed=respelled), notes=tuple(notes))
 
 

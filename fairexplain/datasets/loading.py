@@ -37,6 +37,7 @@ def load(
     target: str | None = None,
     favorable: Level | Sequence[Level] | None = None,
     identifier: str | None = None,
+    date: str | None = None,
     sensitive: Sequence[str] | None = None,
     actionable: Sequence[str] | None = None,
     drop: Sequence[str] = (),
@@ -55,6 +56,8 @@ def load(
             the index, and so keys every table of people and every letter.
         join: A second table, such as demographics, with one row for each identifier. People whom
             it lacks stay, with missing values in its columns.
+        date: The column that says when each row was decided on. An audit then follows its figures
+            over time. No search reads it, nor does a model that does not name it.
     """
     saved = as_review(review)
     if target is not None and saved.target not in (None, str(target)):
@@ -63,6 +66,7 @@ def load(
         "target": None if target is None else str(target),
         "favorable": as_labels(favorable),
         "identifier": None if identifier is None else str(identifier),
+        "date": None if date is None else str(date),
         "sensitive": column_names(sensitive),
         "actionable": column_names(actionable),
         "drop": tuple(dict.fromkeys([*saved.drop, *(column_names(drop) or ())])),

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.schema import kind_of
+
 #: Where fewer of the data's rows than this have a twin, a repeated row is the same person.
 _FEW_TWINS = 0.01
 
@@ -45,10 +47,26 @@ def find_overlap(data: pd.DataFrame, holdout: pd.DataFrame, inputs: Iterable[Any
 
 
 def stack_rows(data: pd.DataFrame, holdout: pd.DataFrame) -> pd.DataFrame:
-    """The data's rows and then the holdout's, whose categories include the data's."""
+    """The data's rows and then the holdout's, in the columns that both have."""
     shared = [name for name in data if name in holdout]
-    levels = holdout[shared].select_dtypes("category").dtypes.to_dict()
-    return pd.concat([data[shared].astype(levels), holdout[shared]])
+    first, second = data[shared].copy(deep=False), holdout[shared].copy(deep=False)
+    for name in second.select_dtypes("category").columns.union(
+        first.select_dtypes("category").columns, sort=False
+    ):
+        first[name], second[name] = with_one_dtype([first[name], second[name]])
+    return pd.concat([first, second])
+
+
+def with_one_dtype(pair: list[pd.Series]) -> list[pd.Series]:
+    """Two parts of one column, with the levels of both."""
+    if pair[0].dtype == pair[1].dtype or all(kind_of(each) == "numeric" for each in pair):
+        return pair
+    pair = [each.astype("category") for each in pair]
+    levels = list(dict.fromkeys(level for each in pair for level in each.cat.categories.tolist()))
+    if len({isinstance(level, str) for level in levels}) > 1:  # such as 20240131 and 2024-02-01
+        return with_one_dtype([each.cat.rename_categories(str) for each in pair])
+    dtype = pd.CategoricalDtype(levels, pair[0].cat.ordered)
+    return [each.astype(object).astype(dtype) for each in pair]
 
 
 def _compare(rows: pd.DataFrame, first_held: int) -> Overlap:

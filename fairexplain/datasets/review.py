@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from fairexplain.datasets.calendar import DateOrder
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Kind, Labels, Level
 from fairexplain.errors import FairexplainError, Question, require_known
@@ -43,6 +44,8 @@ class Review(Codebook):
     header_line: int | None = Field(default=None, ge=0)
     #: Settles numbers that can be read both ways, such as 1,234.
     decimal: Literal[".", ","] | None = None
+    #: Settles dates that can be read in several ways, such as 03/04/2024.
+    date_order: DateOrder | None = None
     #: Cells that stand for a missing value, in any letter case. An empty cell always does.
     gap_marks: tuple[str, ...] = USUAL_MISSING_MARKS
     #: Whether "Yes", "yes" and "YES" are one category.
@@ -60,6 +63,8 @@ class Review(Codebook):
     favorable: Labels | None = None
     #: The column that tells people apart. It becomes the index, and no model reads it.
     identifier: str | None = None
+    #: The column that says when each row was decided on, by which an audit makes its periods.
+    date: str | None = None
     sensitive: tuple[str, ...] | None = None
     actionable: tuple[str, ...] | None = None
 

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import array_in, listed
-from fairexplain.datasets.dataset import Dataset, SpellingRecord
+from fairexplain.datasets.dataset import Dataset, ReadingLog, SpellingRecord
 from fairexplain.datasets.schema import Level, kind_of
 
 #: A column with more distinct cells holds names or amounts. Only its missing marks are recorded.
@@ -115,14 +115,34 @@ def with_frame(
     records = {n: each for n, each in data._reading.get("spellings", {}).items() if n in frame}
     is_shorter = len(frame) < len(data.frame)
     for name in [*(n for n, each in records.items() if is_shorter and each["rows"]), *changed]:
-        places, spellings = row_spellings(data, name)
-        cells = [plain_cell(value) if cell is None else cell for value, cell in spellings]
+        places, cells = _row_cells(data, name)
         records.pop(name, None)
         if record := record_spellings(frame[name], places[rows], pd.Index(cells, dtype=object)):
             records[name] = record
     if records == data._reading.get("spellings", {}):
         return replace(data, frame=frame)
     return replace(data, frame=frame, _reading={**data._reading, "spellings": records})
+
+
+def stack_spellings(tables: Sequence[Dataset], frame: pd.DataFrame, rows: np.ndarray) -> ReadingLog:
+    """The record for a frame that was made of these ``rows`` of the tables, one below another."""
+    records = {}
+    for name in dict.fromkeys(n for table in tables for n in table._reading.get("spellings", {})):
+        written = []
+        for table in tables:
+            nothing = np.zeros(len(table.frame), dtype=int), [""]
+            places, cells = _row_cells(table, name) if name in table.frame else nothing
+            written.append(np.array(cells, dtype=object)[places])
+        codes, distinct = pd.factorize(np.concatenate(written)[rows])
+        if name in frame and (record := record_spellings(frame[name], codes, distinct)):
+            records[name] = record
+    is_text = all(table._reading.get("is_text", False) for table in tables)
+    return ReadingLog(spellings=records, is_text=is_text)
+
+
+def _row_cells(data: Dataset, name: Any) -> tuple[np.ndarray, list[str]]:
+    places, spellings = row_spellings(data, name)
+    return places, [plain_cell(value) if cell is None else cell for value, cell in spellings]
 
 
 def _unpacked(data: Dataset, name: Any) -> np.ndarray:

@@ -13,11 +13,13 @@ from scipy.special import ndtr
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.table import counted
 from fairexplain.errors import listing
+from fairexplain.fairness.changes import measure_changes, measure_shifts
 from fairexplain.fairness.comparisons import Comparison, beside_references, compare_groups
 from fairexplain.fairness.controls import adjusted, why_no_adjusted_odds
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import Check, Measurement, tabulate_findings
 from fairexplain.fairness.groups import (
+    RARE_REFUSALS,
     displaced_references,
     groups,
     impact,
@@ -27,7 +29,7 @@ from fairexplain.fairness.groups import (
 from fairexplain.fairness.proxies import MOST_ROWS, proxies
 from fairexplain.fairness.slices import slices
 from fairexplain.fairness.soundness import calibration_p
-from fairexplain.fairness.stability import missing_inputs, score_shift, stability
+from fairexplain.fairness.stability import LEVEL_BY_PERIOD, missing_inputs, score_shift, stability
 from fairexplain.fairness.summary import FITTED_ON_THESE, measured, summary
 from fairexplain.fairness.verified import influences, monotonicities
 from fairexplain.metrics.auc import delong, placements
@@ -41,7 +43,6 @@ _UNSEEN = "Few or none of the refused have an outcome"
 _ONLY_APPROVED = f"{_UNSEEN}, so that is true of the approved alone."
 _NEEDS_MODEL = "It needs a model that can be asked again, and answers the same."
 _NO_SCORES = "It needs scores, and there are only decisions."
-_RARE_REFUSALS = 0.2
 
 
 def findings(evidence: Evidence) -> pd.DataFrame:
@@ -66,7 +67,7 @@ def find_leading_refusals(evidence: Evidence) -> tuple[Any, Any] | None:
     """
     pairs = [pair for pair in beside_references(_counted(impact(evidence))) if pair[0].refusal_rate]
     worst = max(pairs, key=lambda pair: (not pair[0].small, _refusal_ratio(*pair)), default=None)
-    return worst if worst and worst[1].refusal_rate < _RARE_REFUSALS else None
+    return worst if worst and worst[1].refusal_rate < RARE_REFUSALS else None
 
 
 def p_in_words(p_value: float) -> str:
@@ -386,13 +387,14 @@ def _auc(evidence: Evidence) -> Measurements:
 
 
 def _stability(evidence: Evidence) -> Measurements:
-    table = stability(evidence)
+    table, by_period = stability(evidence), measure_shifts(evidence)
     if table is None:
-        return "It needs earlier rows as a baseline."
+        return by_period or "It needs earlier rows as a baseline, or several periods."
+    level = 1 if evidence.periods is None else 1 - LEVEL_BY_PERIOD
 
     def measured(name: str, psi: float, p_value: float, more: str = "") -> Measurement:
         words = f"Since the baseline, the index of {name} is {psi:.3f}.{more}"
-        return Measurement(psi, 2 * p_value, words)  # the score is a second family of tests
+        return Measurement(psi, 2 * p_value / level, words)  # the score is a second family of tests
 
     shift = score_shift(evidence)
     of_score = f" The score's own is {shift[0]:.3f}." if shift else ""
@@ -403,7 +405,7 @@ def _stability(evidence: Evidence) -> Measurements:
     if lacking := [evidence.label(name) for name in missing_inputs(evidence)]:
         why = f"The baseline lacks {listing(lacking)}, so not all that decides can be compared."
         found.append(Measurement.unknown(why))
-    return found or "The baseline has none of these columns."
+    return found + by_period or "The baseline has none of these columns."
 
 
 def _calibration(evidence: Evidence) -> Measurements:
@@ -470,6 +472,7 @@ CHECKS: list[Check[Evidence]] = [
     Check("score_smd", "Gap in mean score", "score_smd", "impact", _scores),
     Check("proxies", "Proxies", "proxy_strength", "proxies", _proxies),
     Check("auc", "Ranking power", "auc", "soundness", _auc, _ranking_in_doubt),
+    Check("change", "Change over time", "change", "periods", measure_changes),
     Check("stability", "Stability", "psi", "stability", _stability),
     Check(
         "calibration",

@@ -36,6 +36,7 @@ CRITERIA = {
     "proxy_strength": Criterion("Proxy strength", 0.5, False),
     "auc": Criterion("AUC", 0.7, True, ".3f"),
     "psi": Criterion("Population stability index", 0.1, False, ".3f", math.inf),
+    "change": Criterion("Change over time", 0.05, False, ".3f"),
     "calibration_error": Criterion("Calibration error", 0.05, False, ".1%"),
     "slice_lift": Criterion("A slice's errors, times the overall rate", 1.5, False, most=math.inf),
 }

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
+from fairexplain.datasets.calendar import Periods
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.policy import Grouping, Groups, is_mixture, name_intersection
@@ -39,7 +40,7 @@ class Evidence:
     #: Decisions, outcomes and weights, which unlike ``sample`` cost no further call to the model.
     decided: Sample
     direction: Direction
-    #: The columns that hold outcomes, past decisions, scores or weights, and describe nobody.
+    #: The columns of outcomes, past decisions, scores, weights and dates, which describe nobody.
     results: tuple[str, ...]
     weights: str | None
     #: The model's answers and the variants to try. ``None`` for a file of scores or decisions.
@@ -54,6 +55,8 @@ class Evidence:
     is_training_data: bool
     #: Earlier rows, against which stability is measured.
     baseline: pd.DataFrame | None
+    #: When each person was decided on. ``None`` where they have no date.
+    periods: Periods | None
     #: The columns by which two people are comparable. With none, the fair distance decides.
     legitimate: tuple[str, ...]
     #: The way in which each column gets better, and the levels of those that state their order.

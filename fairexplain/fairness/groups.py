@@ -18,6 +18,8 @@ from fairexplain.metrics.metric import Sample
 
 #: The refused are unseen if their share with an outcome is at most this part of the approved's.
 _HARDLY_KNOWN = 0.2
+#: Where less of the reference group is refused, an impact ratio hides gaps in refusals.
+RARE_REFUSALS = 0.2
 
 
 @analysis
@@ -30,10 +32,29 @@ def groups(evidence: Evidence) -> pd.DataFrame:
     }
     for name, table in tables.items():
         if not _has_reference(evidence, name):
-            table["is_reference"] = False
-            compared = table.filter(regex="^(impact|adverse)_ratio|p_value$|^score_smd")
-            table[compared.columns] = np.nan
+            _clear_comparisons(table)
     return by_attribute(tables)
+
+
+def groups_among(evidence: Evidence, rows: np.ndarray) -> pd.DataFrame:
+    """The attributes' rows of ``groups`` for some of the people, with the same reference groups.
+
+    Where a reference group is too small among them to serve, nobody is compared with another.
+    """
+    sample, tables = replace(evidence.sample, groupings=()).among(rows), {}
+    for name, reference in references(evidence).items():
+        own = evidence.groupings[name].groups[rows].remove_unused_categories()
+        grouping = Grouping(own, tuple(np.flatnonzero(own.categories == reference).tolist()))
+        shares = _shares_decided(evidence, grouping, rows)
+        tables[name] = table = _rates(grouping, sample).assign(**shares)
+        if reference_of(grouping, sample) not in grouping.stated:
+            _clear_comparisons(table)
+    return by_attribute(tables)
+
+
+def _clear_comparisons(table: pd.DataFrame) -> None:
+    table["is_reference"] = False
+    table[table.filter(regex="^(impact|adverse)_ratio|p_value$|^score_smd").columns] = np.nan
 
 
 @analysis
@@ -121,9 +142,11 @@ def mark_decided(sample: Sample) -> dict[str, np.ndarray]:
     return {"approved": sample.decisions, "referred": referred, "refused": sample.refused}
 
 
-def _shares_decided(evidence: Evidence, grouping: Grouping) -> dict[str, np.ndarray]:
+def _shares_decided(
+    evidence: Evidence, grouping: Grouping, rows: np.ndarray | None = None
+) -> dict[str, np.ndarray]:
     """Each group's share with each decision, where more than a cut-off decides."""
-    sample = evidence.decided
+    sample = evidence.decided if rows is None else evidence.decided.among(rows)
     if not sample.has_band and evidence.knocked_out is None:
         return {}
     return {

@@ -6,15 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtrc, rel_entr
 
+from fairexplain.datasets.calendar import holds_dates
 from fairexplain.datasets.codebook import numeric_codes
+from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import weights_in
 from fairexplain.datasets.schema import kind_of
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.metrics.inference import holm
 from fairexplain.metrics.intervals import effective_size, weighted_quantile
+from fairexplain.metrics.windows import HORIZON
 
 _BINS, _MOST_LEVELS = 10, 50
 #: A level has no bin of its own unless one in this many people has it.
@@ -25,6 +28,10 @@ _MISSING, _NEW, _FIRST = 0, 1, 2
 _LEAST_NEW, _BY_CHANCE = 0.01, 0.001
 #: A few people show that most inputs are read, and only the other inputs need more.
 _FIRST_TRIED, _PEOPLE_TRIED = 50, 1000
+#: The share of the significance level that the indexes of all the periods have together.
+LEVEL_BY_PERIOD = 0.1
+#: With no baseline, the first periods stand in for one, as many as it takes to have these people.
+_FIRST_PEOPLE = 500
 
 
 @analysis
@@ -55,6 +62,74 @@ def missing_inputs(evidence: Evidence) -> list[str]:
 @analysis
 def score_shift(evidence: Evidence) -> tuple[float, float] | None:
     """The score's stability index and its p-value, if the earlier rows can be scored."""
+    scores = _scores_then_and_now(evidence)
+    return None if scores is None else _shift(evidence, *scores)[:2]
+
+
+@analysis
+def shifts_by_period(evidence: Evidence) -> pd.DataFrame:
+    """The index of each input in each period, and of the score, which has no ``column``.
+
+    It is ``against`` the baseline, or else the first periods. The p-values allow for all of them.
+    """
+    periods, frame, found = evidence.periods, evidence.frame, []
+    assert periods is not None
+    weights, is_later = evidence.decided.person_weights, periods.codes >= 0
+    names = [name for name in _deciding_inputs(evidence) if not _tells_time(evidence, name)]
+    if evidence.baseline is None:
+        reached = np.bincount(periods.codes[is_later], minlength=1).cumsum()
+        last = int(reached.searchsorted(min(_FIRST_PEOPLE, reached[-1] // 3)))
+        against = " to ".join(dict.fromkeys([periods.names[0], periods.names[last]]))
+        is_first, is_later = is_later & (periods.codes <= last), periods.codes > last
+        columns: dict[str | None, pd.Series] = {name: frame[name] for name in names}
+        if evidence.scores is not None:
+            columns[None] = pd.Series(evidence.scores.merit)
+        pairs = {name: (values[is_first], values) for name, values in columns.items()}
+        earlier_weights = weights[is_first]
+    else:
+        earlier, against = evidence.baseline, "the baseline"
+        pairs = {name: (earlier[name], frame[name]) for name in names if name in earlier}
+        if scores := _scores_then_and_now(evidence):
+            pairs[None] = scores
+        earlier_weights = _baseline_weights(evidence)
+    weights, codes = weights[is_later], periods.codes[is_later]
+    members = {
+        periods.names[k]: rows for k, rows in pd.Series(codes).groupby(codes).indices.items()
+    }
+    members = {
+        n: rows for n, rows in members.items() if effective_size(weights[rows]) >= SMALL_GROUP
+    }
+    for name, (before, after) in pairs.items() if members and earlier_weights.any() else ():
+        special = numeric_codes(evidence.codebook, before.name)
+        first, later = _bins(before, after[is_later], earlier_weights, special)
+        for period, rows in members.items():
+            shares, sizes = _shares([first, later[rows]], [earlier_weights, weights[rows]])
+            # A period may have few people in a bin, where either test alone is too ready to flag.
+            statistic = min(_pearson(shares, sizes), _deviance(shares, sizes))
+            found.append((period, name, _index(shares, sizes), _p_value(shares, statistic)))
+    table = pd.DataFrame(found, columns=["period", "column", "psi", "p_value"])
+    tests = len(pairs) * (max(len(periods.names), HORIZON) - (evidence.baseline is None))
+    p_values = (table["p_value"].astype(float) * tests / LEVEL_BY_PERIOD).clip(upper=1)
+    return table.assign(p_value=p_values, against=against)
+
+
+def flagged_shifts(evidence: Evidence) -> pd.DataFrame:
+    """The rows of ``shifts_by_period`` that miss the threshold, and are beyond chance."""
+    table, criteria = shifts_by_period(evidence), evidence.criteria
+    return table[(table["psi"] > criteria["psi"]) & (table["p_value"] <= criteria["significance"])]
+
+
+def _tells_time(evidence: Evidence, name: str) -> bool:
+    """Whether a column of a file is another date or a running number, which always shifts."""
+    if evidence.asked is not None or name in evidence.knockout_columns:
+        return False
+    values = evidence.frame[name]
+    return holds_dates(values) or (values.dtype.kind in "iu" and values.is_unique)
+
+
+@analysis
+def _scores_then_and_now(evidence: Evidence) -> tuple[pd.Series, pd.Series] | None:
+    """The baseline's scores and the people's, if the earlier rows can be scored."""
     earlier, scores = evidence.baseline, evidence.scores
     if earlier is None or scores is None:
         return None
@@ -62,18 +137,19 @@ def score_shift(evidence: Evidence) -> tuple[float, float] | None:
         name = evidence.score_column[0]
         if name not in earlier:
             return None
-        return _shift(evidence, earlier[name], evidence.frame[name])[:2]
+        return earlier[name], evidence.frame[name]
     if evidence.asked is None:
         return None
     if {*missing_inputs(evidence)} & {*evidence.asked[0].by_score.features}:
         return None
-    unread = [name for name in evidence.inputs if name not in earlier]
+    unread = [name for name in evidence.asked[0].features if name not in earlier]
+    unread = [name for name in unread if name in evidence.frame]
     earlier = earlier.copy(deep=False)
     for name in unread:  # the model is handed them, so they must be there
         earlier[name] = evidence.frame[name].array.take(np.zeros(len(earlier), dtype=int))
     before = replace(evidence.asked[0], frame=earlier).scores
     assert before is not None
-    return _shift(evidence, pd.Series(before.merit), pd.Series(scores.merit))[:2]
+    return pd.Series(before.merit), pd.Series(scores.merit)
 
 
 @analysis
@@ -83,8 +159,9 @@ def _deciding_inputs(evidence: Evidence) -> list[str]:
     A function is handed every column. One that it does not read changes nobody's answer when people
     get the baseline's values in it.
     """
-    earlier, frame = evidence.baseline, evidence.frame
-    if evidence.varied is None or earlier is None:
+    frame = evidence.frame
+    earlier = frame if evidence.baseline is None else evidence.baseline
+    if evidence.varied is None:
         return evidence.inputs
     decisions, random = evidence.varied[0], np.random.default_rng(evidence.seed)
     is_handed_all = {*frame} <= {*evidence.inputs, *evidence.results}
@@ -111,25 +188,46 @@ def _deciding_inputs(evidence: Evidence) -> list[str]:
 
 def _shift(evidence: Evidence, before: pd.Series, after: pd.Series) -> tuple[float, float, float]:
     """The stability index, the p-value of Pearson's test on its bins, and the share that is new."""
-    assert evidence.baseline is not None
-    stated = weights_in(
-        evidence.baseline, evidence.weights if evidence.weights in evidence.baseline else None
-    )
-    weights = stated if len(stated) else np.ones(len(before)), evidence.decided.person_weights
+    weights = [_baseline_weights(evidence), evidence.decided.person_weights]
     bins = _bins(before, after, weights[0], numeric_codes(evidence.codebook, before.name))
+    shares, sizes = _shares(bins, weights)
+    novel = float(shares[1, shares[0] == 0].sum())
+    return _index(shares, sizes), _p_value(shares, _pearson(shares, sizes)), novel
+
+
+def _baseline_weights(evidence: Evidence) -> np.ndarray:
+    earlier = evidence.baseline
+    assert earlier is not None
+    stated = weights_in(earlier, evidence.weights if evidence.weights in earlier else None)
+    return stated if len(stated) else np.ones(len(earlier))
+
+
+def _shares(bins: list[np.ndarray], weights: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """By table, the share in each bin that holds anyone, and the effective size."""
     count, sizes = 1 + max(each.max() for each in bins), np.array([*map(effective_size, weights)])
     shares = np.array(
         [np.bincount(b, w, count) / w.sum() for b, w in zip(bins, weights, strict=True)]
     )
-    novel = float(shares[1, shares[0] == 0].sum())
-    shares = shares[:, shares.any(axis=0)]
+    return shares[:, shares.any(axis=0)], sizes
+
+
+def _index(shares: np.ndarray, sizes: np.ndarray) -> float:
     # An empty bin counts as half a person of the larger table, or the index would be infinite.
     old, new = np.where(shares > 0, shares, 0.5 / sizes.max())
-    index = float(((new - old) * np.log(new / old)).sum())
-    statistic = (np.diff(shares, axis=0) ** 2 / np.average(shares, 0, sizes)).sum() / (
-        1 / sizes
-    ).sum()
-    return index, float(chdtrc(len(old) - 1, statistic)) if len(old) > 1 else 1.0, novel
+    return float(((new - old) * np.log(new / old)).sum())
+
+
+def _pearson(shares: np.ndarray, sizes: np.ndarray) -> float:
+    apart = (shares[1] - shares[0]) ** 2 / (sizes @ shares / sizes.sum())
+    return float(apart.sum() / (1 / sizes).sum())
+
+
+def _deviance(shares: np.ndarray, sizes: np.ndarray) -> float:
+    return float(2 * sizes @ rel_entr(shares, sizes @ shares / sizes.sum()).sum(axis=1))
+
+
+def _p_value(shares: np.ndarray, statistic: float) -> float:
+    return float(chdtrc(shares.shape[1] - 1, max(statistic, 0))) if shares.shape[1] > 1 else 1.0
 
 
 def _bins(

@@ -53,7 +53,7 @@ def warnings(evidence: Evidence) -> tuple[str, ...]:
 
 
 def lesser_notes(evidence: Evidence) -> tuple[str, ...]:
-    displaced = displaced_references(evidence).values()
+    displaced = (*displaced_references(evidence).values(), *_date_notes(evidence))
     return (*evidence.notes, *knockout_notes(evidence), *displaced, *_small_group_notes(evidence))
 
 
@@ -108,6 +108,16 @@ def knockout_notes(evidence: Evidence) -> Iterator[str]:
             f"A knock-out refuses {_people(unscored)} with no score. Figures of the score leave "
             "them out."
         )
+
+
+def _date_notes(evidence: Evidence) -> Iterator[str]:
+    periods = evidence.periods
+    if periods is None:
+        return
+    if undated := int((periods.codes < 0).sum()):
+        yield f"There is no date for {_people(undated)}, whom only the figures by period leave out."
+    if evidence.asked is not None and periods.column in evidence.asked[0].features:
+        yield f"The model names the date, {evidence.label(periods.column)}, among its inputs."
 
 
 def _small_group_notes(evidence: Evidence) -> Iterator[str]:

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from fairexplain.plots.labels import literal, wrapped
 from fairexplain.plots.style import ACCENT, NEUTRAL, PALETTE, SHAPES, styled
 
-_RULE = {"color": NEUTRAL, "width": 1, "dash": "dash"}
+RULE = {"color": NEUTRAL, "width": 1, "dash": "dash"}
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,10 @@ def curves_chart(shown: Curves) -> go.Figure:
             hovertemplate=f"%{{y:{shown.y.format}}}",
         )
     if shown.has_diagonal:
-        figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=_RULE)
+        figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=RULE)
     for name, value in shown.y.marks.items():
-        figure.add_hline(value, line=_RULE, annotation_text=literal(name))
-    figure.update_yaxes(title=literal(shown.y.label), tickformat=_ticks(shown.y))
+        figure.add_hline(value, line=RULE, annotation_text=literal(name))
+    figure.update_yaxes(title=literal(shown.y.label), tickformat=tick_format(shown.y))
     return styled(_along(figure, shown.x), height=380, showlegend=True, hovermode="x unified")
 
 
@@ -90,14 +90,12 @@ def bars_chart(shown: Bars) -> go.Figure:
 
 def _along(figure: go.Figure, axis: Axis) -> go.Figure:
     for name, value in axis.marks.items():
-        figure.add_vline(
-            value, line=_RULE, annotation_text=literal(name), annotation_position="top"
-        )
+        figure.add_vline(value, line=RULE, annotation_text=literal(name), annotation_position="top")
     if axis.levels:
         names = [wrapped(level, 14) for level in axis.levels]
         figure.update_xaxes(tickvals=np.arange(len(names)), ticktext=names)
-    return figure.update_xaxes(title=literal(axis.label), tickformat=_ticks(axis))
+    return figure.update_xaxes(title=literal(axis.label), tickformat=tick_format(axis))
 
 
-def _ticks(axis: Axis) -> str:
+def tick_format(axis: Axis) -> str:
     return ".1~%" if axis.format.endswith("%") else ",~f"

@@ -141,6 +141,8 @@ class Verdict:
     comment: str = ""
     #: A sentence, if the comment was written about another figure than this one.
     comment_warning: str = ""
+    #: What the last report said of it, if that is set beside this one.
+    previous: str = ""
 
 
 @dataclass(frozen=True, eq=False)

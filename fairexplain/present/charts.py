@@ -12,13 +12,14 @@ import pandas as pd
 from fairexplain.metrics.metric import Metric
 from fairexplain.plots.labels import clipped
 from fairexplain.plots.series import Axis, Bars, Curves, bars_chart, curves_chart
-from fairexplain.plots.style import PALETTE
+from fairexplain.plots.style import NEUTRAL, PALETTE
+from fairexplain.plots.trends import Trends, trends_chart
 from fairexplain.present.blocks import Chart
 
 _DASHES = ("", "7 3", "2 3", "9 3 2 3", "4 4", "12 4", "1 5")
 #: The most candidates of a front in a table that must fit a page.
 MOST_ON_FRONT = 15
-_MOST_DOTS = 1500
+_MOST_DOTS, _MOST_PERIOD_TICKS = 1500, 9
 _STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 
 
@@ -51,6 +52,33 @@ def bars(title: str, shown: Bars, note: str = "") -> Chart:
     ]
     static = {"rows": rows, "x": x, "has_intervals": bool(shown.intervals)}
     return Chart(title, partial(bars_chart, shown), shown.axis.label, note, static=("bars", static))
+
+
+def trends(title: str, shown: Trends, note: str = "") -> Chart:
+    count = len(shown.periods)
+    places = (np.arange(count) + 0.5) / count
+    looks = {
+        name: {"color": PALETTE[k % len(PALETTE)], "dashes": _DASHES[k % len(_DASHES)]}
+        for k, name in enumerate(shown.names)
+    }
+    panels = []
+    for panel in shown.panels:
+        up, y = _laid_out(np.ravel([*panel.lines.values()]), panel.y)
+        lines = [
+            looks.get(name, {"color": NEUTRAL, "dashes": ""})
+            | {"points": [(a, up(b)) for a, b in zip(places, values, strict=True) if b == b]}
+            for name, values in panel.lines.items()
+        ]
+        y["ticks"] = y["ticks"][:: 1 + len(y["ticks"]) // 5]
+        panels.append({"y": y, "lines": lines, "flagged": [k / count for k in panel.flagged]})
+    static = {
+        "legend": [{"name": clipped(name, 34), **look} for name, look in looks.items()],
+        "ticks": [*zip(places, shown.periods, strict=True)][:: -(-count // _MOST_PERIOD_TICKS)],
+        "width": 1 / count,
+        "panels": panels,
+    }
+    alt = f"{', '.join(each.y.label for each in shown.panels)}, over time"
+    return Chart(title, partial(trends_chart, shown), alt, note, static=("trends", static))
 
 
 def _laid_out(

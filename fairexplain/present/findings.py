@@ -80,9 +80,15 @@ def figure_in_words(criterion: str, figure: float) -> str:
     return "" if math.isnan(figure) else heading.text(figure)
 
 
+def threshold_in_words(row: Any) -> str:
+    """The threshold of one row of a table of findings."""
+    is_share = CRITERIA[row.criterion].format.endswith("%")
+    return f"{100 * row.threshold:g}%" if is_share else f"{row.threshold:g}"
+
+
 def _verdict(row: Any) -> Verdict:
     criterion, figure = CRITERIA[row.criterion], figure_in_words(row.criterion, row.figure)
-    bound = f"{100 * row.threshold:g}%" if criterion.format.endswith("%") else f"{row.threshold:g}"
+    bound = threshold_in_words(row)
     sign = "at least" if criterion.is_least else "at most"
     words = row.status.capitalize(), row.title, row.words
     return Verdict(*words, figure, f"{sign} {bound}", row.table, row.comment, row.comment_warning)

@@ -59,7 +59,7 @@ class Features:
             raise FairexplainError("The list of models is empty. Pass one model or more.")
 
         def adapt() -> list[Model]:
-            variables = listed(self.frame.columns)
+            variables = [name for name in listed(self.frame.columns) if name != self.data.date]
             models = [over_variables(each, variables, self.data.sets) for each in given]
             require_features(self.frame, features_read(models))
             return models

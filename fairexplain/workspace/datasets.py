@@ -73,6 +73,8 @@ def about(data: Dataset) -> str:
     """Everything but the frame and the review, as JSON."""
     values = {each.name: plain(getattr(data, each.name)) for each in fields(data)}
     del values["frame"], values["_review"], values["_codebook"], values["_dtypes"]
+    if data.date is None:  # so a table has the id that earlier versions gave it
+        del values["date"]
     values["reading"] = {name: v for name, v in sorted(values.pop("_reading").items()) if v}
     # In the form that an export has, so that an import finds the same dataset again.
     codebook = Codebook(**data._codebook).model_dump(mode="json", exclude_defaults=True)

@@ -2,6 +2,7 @@
 
 import fairexplain as fx
 from tests.advice import lender
+from tests.fairness.monthly import SCORES, months
 
 
 def test_next_quarters_files_are_audited_by_the_downloaded_settings(tab):
@@ -39,3 +40,29 @@ def test_demographics_are_joined_from_a_second_file(tab):
     tab.pick("Favorable outcome", "0")
     tab.click("Audit its past decisions")
     tab.see("(missing)")
+
+
+def test_a_file_of_scores_is_followed_over_time(tab):
+    rows = months([1, 1, 1, 0.7], 1500, seed=0, share=0.5)
+    rows["applied"] = rows["applied"].str.replace(r"2024-(..)-15", r"01/\1/2024", regex=True)
+    tab.open("upload")
+    tab.upload("CSV, text", "scores.csv", rows[:4500].to_csv().encode())
+    tab.see("Which date is")
+    tab.click("Day first")
+    tab.pick("Target", "repaid")
+    tab.pick("Favorable outcome", "1")
+    tab.click("Audit its past decisions")
+    (key,) = fx.list_datasets()
+    saved = fx.open_model(key)
+    saved.update(sensitive=["group"], **SCORES)
+    last = fx.report(saved)
+    tab.open(f"audit?dataset={key}&view.tab=%22Soundness%22")
+    tab.upload("Later rows", "april.csv", rows[3000:].to_csv().encode())
+    tab.click("Add these 3,000 rows")
+    tab.click("Skip them")
+    tab.see("In 2024-04, the impact ratio")
+    assert len(saved.people) == 6000
+    tab.go("Report")
+    tab.unfold("Set it beside the last report")
+    tab.upload("The last report", "last.html", last.encode())
+    assert "Newly flagged" in tab.download("Download the report").read_text()

@@ -83,6 +83,7 @@ VALUES = {
 }
 #: These need a file, a regression or a table, and have tests of their own below and elsewhere.
 APART = {"score", "decision", "tolerance", "baseline", "recorded_score", "training_rows"}
+APART |= {"date", "date_order", "period"}
 
 
 def settings_taken_by(verb):

@@ -59,6 +59,8 @@ def rows_of(case: Case, splitting: Splitting) -> Rows:
         whole = replace(case.described, sensitive=settings.sensitive)
         return Rows(whole, case.search.evaluator.split, own, "unknown" if spec.folds else "shared")
     data, holdout = (_with_outcomes(each, case) for each in (case.dataset, case.holdout))
+    if case.extends_data:
+        data, holdout = holdout, None
     if data is not None and holdout is not None:
         if splitting != Splitting(splitting.seed, None, None, None):
             raise FairexplainError(
@@ -81,7 +83,8 @@ def rows_of(case: Case, splitting: Splitting) -> Rows:
     if holdout is not None:
         return Rows(only, split, splitting, "unseen")
     exposure: Exposure = "stated" if settings.training_rows is False else "unknown"
-    return Rows(only, split, splitting, exposure, has_unused_holdout=case.holdout is not None)
+    is_unused = case.holdout is not None and not case.extends_data
+    return Rows(only, split, splitting, exposure, has_unused_holdout=is_unused)
 
 
 def _outcomes(data: Dataset) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from typing import Any
 from fairexplain.api.audit import Audit
 from fairexplain.api.reports import alternatives
 from fairexplain.api.reports.pooled import pooled_evidence, pooled_finding
+from fairexplain.api.reports.previous import PreviousReport
 from fairexplain.api.reports.privacy import make_redactor, pooling_in_words
 from fairexplain.api.reports.recourse import Recourse
 from fairexplain.api.studies.opening import study_of
@@ -63,7 +64,9 @@ def _findings(case: Case, audit: Audit | str, recourse: Recourse) -> Verdicts:
     return verdicts(tabulate_findings(found), criteria["significance"], comments, outdated)
 
 
-def cover(case: Case, audit: Audit | str, recourse: Recourse) -> Iterator[Block]:
+def cover(
+    case: Case, audit: Audit | str, recourse: Recourse, previous: PreviousReport | None
+) -> Iterator[Block]:
     settings, findings = case.settings, _findings(case, audit, recourse)
     evidence = audit._evidence if isinstance(audit, Audit) else None
     yield Notes(
@@ -89,6 +92,9 @@ def cover(case: Case, audit: Audit | str, recourse: Recourse) -> Iterator[Block]
         facts["Recourse"] = wording.request_in_words(results.request, results.codebook)
     if searched := alternatives.summary_of(case):
         facts["Alternatives"] = " ".join(searched)
+    if previous is not None:
+        facts["Last report"] = previous.changes_in_words(findings)
+        findings = previous.beside(findings)
     yield Facts(facts | {"Result": f"{tally(findings.whole)} {NO_CLAIM}"})
     yield findings
 

@@ -20,10 +20,12 @@ from fairexplain.datasets.disclosure import (
     count_people,
     index_by_person,
 )
+from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import POOL
 from fairexplain.datasets.pooling import pool_groups, without_empty_groups
 from fairexplain.datasets.table import counted
 from fairexplain.fairness.challenger import Contest
+from fairexplain.fairness.changes import changes
 from fairexplain.fairness.controls import adjusted, why_no_adjusted_odds
 from fairexplain.fairness.cutoffs import cutoffs
 from fairexplain.fairness.decisions import Scores
@@ -35,10 +37,11 @@ from fairexplain.fairness.groups import groups, wrong_refusals
 from fairexplain.fairness.individuals import attributes
 from fairexplain.fairness.knockouts import OF_A_RULE, knockouts
 from fairexplain.fairness.pairs import pairs
+from fairexplain.fairness.periods import period_rows, periods, persons, trend
 from fairexplain.fairness.proxies import proxies
 from fairexplain.fairness.slices import slices
 from fairexplain.fairness.soundness import calibration, soundness
-from fairexplain.fairness.stability import score_shift, stability
+from fairexplain.fairness.stability import score_shift, shifts_by_period, stability
 from fairexplain.fairness.summary import summary
 from fairexplain.fairness.verified import affected, influences, monotonicities
 from fairexplain.metrics import METRICS
@@ -57,9 +60,10 @@ _BY_ATTRIBUTE = (
     *(adjusted, why_no_adjusted_odds),
     *(attributes, cutoffs, dependence, drivers, group_means, proxies),
     *(score_shift, slices, soundness, stability, summary),
+    *(changes, periods, shifts_by_period, trend),
 )
 #: The tables of the checks that compare groups.
-_COMPARING = ("impact", "adjusted", "intersections", "wrong-refusals", "recourse-tests")
+_COMPARING = ("impact", "adjusted", "intersections", "wrong-refusals", "periods", "recourse-tests")
 _OF_LARGER_GROUPS = (
     f"This is the result for the groups of {FEWEST_PEOPLE} or more people on their own. The "
     "table has pools, and suggests another. No figure is given, since the two together could "
@@ -75,13 +79,6 @@ _ERROR_WITHHELD = "The Population page has its text."
 def pooled_evidence(evidence: Evidence) -> Evidence:
     """The evidence as a report shows it. With nothing to pool, no table is computed again."""
     return _screened_evidence(evidence).judged_by(evidence.criteria)
-
-
-@analysis
-def persons(evidence: Evidence) -> pd.Index:
-    """Whom each row is of."""
-    read = () if evidence.asked is None else evidence.inputs
-    return index_by_person(evidence.frame, evidence.sensitive, [*read, *evidence.results]).index
 
 
 def pooled_rows(study: AlternativesStudy, people: EvaluationSet) -> EvaluationSet:
@@ -215,6 +212,10 @@ class _Screen:
             table = _without_rare_values(table, evidence)
         elif compute is knockouts:
             table = _without_rare_knockouts(table, evidence)
+        elif compute is periods:
+            return _without_period_counts(table, evidence)
+        elif compute is trend:
+            return _without_thin_periods(table, evidence)
         elif compute is slices:
             table = _with_rounded_cuts(table, evidence)
         if "people" in table:
@@ -253,6 +254,46 @@ def _without_thin_rates(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame
         ]
         table.loc[np.concatenate(sizes) < FEWEST_PEOPLE, table.columns.intersection(names)] = np.nan
     return table
+
+
+def _without_period_counts(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """Keep the rates and ratios of the groups that are not small in a period, rounded.
+
+    With counts, those who are left out would be the difference of the whole and the periods.
+    """
+    people: dict[tuple[str, ...], int] = {}
+    for period, rows in period_rows(evidence).items():
+        counts = evidence.decided.person_weights[rows] > 0
+        for name, by in evidence.groupings.items():
+            sizes = count_people(by.codes[rows], len(by.names), persons(evidence)[rows], counts)
+            people |= {(period, name, group): n for group, n in zip(by.names, sizes, strict=True)}
+    keys = ["period", "attribute", "group"]
+    is_thin = np.array([people[tuple(key)] < FEWEST_PEOPLE for key in table[keys].to_numpy()])
+    table, is_hidden = table.copy(), table["small"] | is_thin
+    lacks_base = (is_hidden & table["is_reference"]).groupby([table[k] for k in keys[:2]])
+    ratios = ["impact_ratio", "adverse_ratio"]
+    table.loc[lacks_base.transform("any"), ratios] = np.nan
+    return table.loc[~is_hidden, [*keys, "small", "is_reference", "selection_rate", *ratios]].round(
+        3
+    )
+
+
+def _without_thin_periods(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """Drop the small periods, and round the others, whose sum would give those away."""
+    assert evidence.periods is not None
+    sample, codes = evidence.scored, evidence.periods.codes
+
+    def count(among: np.ndarray | bool) -> np.ndarray:
+        return count_people(
+            codes, len(table), persons(evidence), among & (sample.person_weights > 0)
+        )
+
+    table = table.assign(people=table["people"].round(-1)).round(3)
+    if "auc" in table:
+        known = sample.has_score_and_outcome
+        fewest = np.minimum(count(known & sample.outcomes), count(known & ~sample.outcomes))
+        table.loc[fewest < FEWEST_PEOPLE, "auc"] = np.nan
+    return table[count(True) >= SMALL_GROUP]
 
 
 def _without_rare_variants(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:

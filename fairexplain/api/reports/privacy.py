@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from fairexplain.api.reports.pooled import persons
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import result_columns
@@ -19,6 +18,7 @@ from fairexplain.datasets.pooling import PooledGroups
 from fairexplain.datasets.schema import as_tuple
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness.evidence import Evidence
+from fairexplain.fairness.periods import persons
 from fairexplain.models.base import spelled
 from fairexplain.models.knockouts import knockouts_in_words
 from fairexplain.present.redaction import Redactor

@@ -62,12 +62,15 @@ def data(case: Case) -> Iterator[Block]:
         yield whole.description
     facts = {"Name": whole.name, "Rows": f"{len(whole.frame):,}"}
     if case.holdout is not None:
-        facts["People examined"] = f"{len(case.people):,}, from a separate holdout"
+        whose = "with the rows that were added" if case.extends_data else "from a separate holdout"
+        facts["People examined"] = f"{len(case.people):,}, {whose}"
     label, wanted = roles.codebook.label, ""
     if roles.favorable is not None:
         wanted = f", where {quoted(roles.favorable, roles.target, roles.codebook)} is favorable"
     if identifier := case.settings.identifier:
         facts["People are identified by"] = label(identifier)
+    if case.settings.date is not None:
+        facts["Rows are dated by"] = label(case.settings.date)
     facts["Outcome"] = "Not recorded" if roles.target is None else f"{label(roles.target)}{wanted}"
     facts["Sensitive attributes"] = ", ".join(map(label, roles.sensitive)) or "None named"
     yield Facts(facts)
@@ -77,7 +80,7 @@ def data(case: Case) -> Iterator[Block]:
     else:
         yield "No row or column was dropped or changed on the way in."
     if case.holdout and case.holdout.notes:
-        yield "In the holdout:"
+        yield "As rows were added:" if case.extends_data else "In the holdout:"
         yield _notes(case, case.holdout.notes)
     yield _columns(case)
 

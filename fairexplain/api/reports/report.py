@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from fairexplain.api.audit import Audit, audit
@@ -15,6 +16,7 @@ from fairexplain.api.cohorts.comparison import compare_candidates, counterparts
 from fairexplain.api.reports import alternatives, choice, provenance
 from fairexplain.api.reports.cover import NO_CLAIM, cover, groups_shown
 from fairexplain.api.reports.pooled import pooled_contest, pooled_evidence
+from fairexplain.api.reports.previous import PreviousReport, read_previous
 from fairexplain.api.reports.privacy import LEFT_OUT, error_in_words, make_redactor
 from fairexplain.api.reports.recourse import Recourse, finished_cohort, recourse_of
 from fairexplain.api.saved import SavedModel
@@ -40,6 +42,8 @@ _TITLES = {"Headline": "Audit", "Findings": None}
 def report(
     source: SavedModel | Case | Study | str,
     candidate: int | None = None,
+    *,
+    previous: str | Path | None = None,
 ) -> str:
     """The report on a saved model, with its settings, as self-contained HTML.
 
@@ -50,11 +54,15 @@ def report(
         source: A saved model or a study, or the id of either.
         candidate: Of a study. By default the chosen one, or else the knee. A search for
             alternatives that has neither gets a report on the search alone.
+        previous: An earlier report, as its path or its HTML, whose findings stand beside the new.
     """
+    last = None if previous is None else read_previous(previous)
     if candidate is None and (search := without_alternative(source)):
+        if last is not None:
+            raise FairexplainError("A report on a search alone has no findings to compare.")
         return _search_alone(search)
     case = resolve(_case_of(source, candidate), {})
-    return written(case, audit_of(case), recourse_of(case))
+    return written(case, audit_of(case), recourse_of(case), last)
 
 
 def audit_of(case: Case, audited: Callable[[Case], Audit] = audit) -> Audit | str:
@@ -72,10 +80,12 @@ def audit_of(case: Case, audited: Callable[[Case], Audit] = audit) -> Audit | st
     return Audit(pooled_evidence(evidence))
 
 
-def written(case: Case, audit: Audit | str, recourse: Recourse) -> str:
+def written(
+    case: Case, audit: Audit | str, recourse: Recourse, previous: PreviousReport | None = None
+) -> str:
     """The report, from its two slow parts, which a page keeps while the user writes comments."""
     study, number, cohort = study_of(case), case.candidate, recourse.cohort
-    sections: dict[str, Iterable[Block]] = {"Summary": cover(case, audit, recourse)}
+    sections: dict[str, Iterable[Block]] = {"Summary": cover(case, audit, recourse, previous)}
     if study is None or number is None:
         sections["The model"] = provenance.brought_model(case)
     sections["Data"] = provenance.data(case)

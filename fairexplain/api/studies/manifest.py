@@ -34,6 +34,7 @@ class _Reading(_Part):
     dropped_incomplete: int = 0
     fractions: list[str] = []
     found: dict[str, Any] = {}
+    extends_data: bool = False
     is_text: bool = False
     spellings: dict[str, _Spellings] = {}
 
@@ -50,6 +51,7 @@ class About(_Part):
     units: dict[str, str]
     description: str
     notes: tuple[str, ...]
+    date: str | None = None
     codebook: Codebook = Codebook()
     reading: _Reading
     #: The settings of its review that later rows are read with.

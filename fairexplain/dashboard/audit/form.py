@@ -12,6 +12,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.audit.policy_form import policy_form
 from fairexplain.dashboard.fields import bound
 from fairexplain.dashboard.once import once
+from fairexplain.dashboard.own.added_rows import date_inputs
 from fairexplain.dashboard.own.model_view import identifier_input, settings_download
 from fairexplain.dashboard.text import escape
 from fairexplain.errors import FairexplainError
@@ -52,6 +53,7 @@ def groups_form(case: api.Case, *, is_for_audit: bool = True) -> None:
         _people(case)
         policy_form(case)
         if is_for_audit:
+            date_inputs(case)
             _legitimate_columns(case)
         if is_for_audit and case.model is not None and settings.sensitive:
             _proxy(case)

@@ -14,13 +14,14 @@ from fairexplain.dashboard.audit.challenger_view import challenger_view
 from fairexplain.dashboard.audit.people_view import pairs_view, people_view
 from fairexplain.dashboard.fields import bound, bound_choice
 from fairexplain.dashboard.own import upload
+from fairexplain.dashboard.own.added_rows import add_rows_form
 
 
 def views(case: api.Case, audit: api.Audit) -> dict[str, Callable[[], None]]:
     return {
         "Findings": partial(_findings, case),
         "Individuals": partial(_individuals, case, audit),
-        "Soundness": partial(_baseline, case),
+        "Soundness": partial(_over_time, case),
         "Challenger": partial(challenger_view, case, audit),
     }
 
@@ -75,9 +76,13 @@ def _directions(case: api.Case) -> None:
         st.caption("At first these are the directions in which advice may move a variable.")
 
 
+def _over_time(case: api.Case) -> None:
+    if case.search is None:
+        _baseline(case)
+        add_rows_form(case)
+
+
 def _baseline(case: api.Case) -> None:
-    if case.search is not None:
-        return
     usable = {upload.KEY, *fx.list_datasets()} - {case.id}
     stored = {key: name for key, name in upload.choices().items() if key in usable}
     is_stated = case.settings.baseline is not None
@@ -92,7 +97,7 @@ def _baseline(case: api.Case) -> None:
         [*options, *stored],
         None,
         (options | stored).__getitem__,
-        placeholder="The model's own data" if case.holdout else "None",
+        placeholder="The model's own data" if case.holdout and not case.extends_data else "None",
         help="Any table from Your data. A copy of it is kept with these settings.",
         **bound(f"{case.owner}/baseline", "own" if is_stated else None, write),
     )

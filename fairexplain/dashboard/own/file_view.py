@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
-import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.fields import bound, number_field
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.text import escape, show_error
 from fairexplain.errors import FairexplainError
+
+T = TypeVar("T")
 
 _ENCODINGS = {
     "utf_8": "UTF-8",
@@ -62,9 +63,7 @@ def table_uploader(label: str, key: str, about: str | None = None) -> api.Draft 
     return draft
 
 
-def read_or_ask(
-    draft: api.Draft, read: Callable[[], fx.Dataset], key: str = upload.KEY
-) -> fx.Dataset | None:
+def read_or_ask(draft: api.Draft, read: Callable[[], T], key: str = upload.KEY) -> T | None:
     """The table or else the question or the error in the way. ``key`` names the upload."""
     try:
         with st.spinner("Reading the table", show_time=True):

@@ -142,7 +142,8 @@ def _reviewed(key: str, settings: api.SettingsFile | None) -> fx.Dataset | None:
     whole = second_table_form(draft, upload.KEY)
     with roles:
         roles_form(draft, whole)
-    return upload.data() if has_favorable(upload.data()) else None
+    reviewed = read_or_ask(draft, upload.data)
+    return reviewed if reviewed is not None and has_favorable(reviewed) else None
 
 
 def _lacks_columns(key: str, model: Any, data: fx.Dataset) -> bool:

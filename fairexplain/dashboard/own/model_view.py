@@ -11,6 +11,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.downloads import download_button
 from fairexplain.dashboard.own import upload
+from fairexplain.dashboard.own.added_rows import add_rows_form, date_inputs
 from fairexplain.dashboard.own.decision_rule import (
     is_refused,
     model_entries,
@@ -74,6 +75,7 @@ def model_card(case: api.Case) -> None:
         _folded(case, "Change how it decides", "rule", _rule_form, is_open=was_reversed)
         _folded(case, "Its recorded scores, and how it was fitted", "fact_check", _fitting_form)
         _folded(case, "Change its name, identifier or holdout", "edit", _details_form)
+        _folded(case, "Add new rows", "playlist_add", _over_time_form)
         _folded(case, "Reason codes and letters for a new batch", "mail", batch_form)
 
 
@@ -103,6 +105,11 @@ def _folded(
 
 def _fitting_form(case: api.Case) -> None:
     fitting_form(case, case.id, lambda changes: state.update(case, **changes))
+
+
+def _over_time_form(case: api.Case) -> None:
+    date_inputs(case)
+    add_rows_form(case)
 
 
 def _details_form(case: api.Case) -> None:
@@ -153,7 +160,7 @@ def _delete_button(key: str, label: str) -> None:
             for search in dependents.searches:
                 fx.open_study(search).delete()
         api.delete_model(key)
-        for rows in ("holdout", "batch"):
+        for rows in ("holdout", "batch", "added"):
             upload.discard(f"{key}/{rows}")
         state.forget()
 

@@ -39,16 +39,19 @@ def read_later_rows(
         memory["read like"] = review, data.favorable
         draft.start_over(review)
 
+    def as_reviewed(whole: fx.Dataset) -> fx.Dataset:
+        whole = replace(whole, favorable=draft.review.favorable, date=data.date)
+        return api.with_dates_read(whole, draft.review)
+
     def read() -> fx.Dataset:
-        whole = replace(draft.whole(), favorable=draft.review.favorable)
+        whole = as_reviewed(draft.whole())
         notes = api.read_like(data, whole, keep=[identifier], identifier=identifier).notes
         st.caption(escape(" ".join(notes)))
         return whole
 
     rows = read_or_ask(draft, read, key)
     if rows is not None and is_examined and draft.review.identifier in rows.frame:
-        joined = second_table_form(draft, key)
-        rows = replace(joined, favorable=rows.favorable)
+        rows = as_reviewed(second_table_form(draft, key))
     reading_settings(draft, key, expanded=False)
     return rows
 

@@ -14,6 +14,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.downloads import download_button
 from fairexplain.dashboard.fields import labels_field
 from fairexplain.dashboard.own import upload
+from fairexplain.dashboard.own.added_rows import DATE_HELP
 from fairexplain.dashboard.own.file_view import reviewing
 from fairexplain.dashboard.render import show_table
 from fairexplain.dashboard.text import escape
@@ -33,7 +34,7 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
     target = review.target or whole.target
     target = target if target in frame else None
     columns, sets = (
-        [name for name in frame if name not in (target, review.identifier)],
+        [name for name in frame if name not in (target, review.identifier, review.date)],
         draft.described().sets,
     )
     others = sets.variables(columns)
@@ -43,7 +44,8 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
     def chosen(names: Iterable[str] | None) -> list[str]:
         return [name for name in sets.variables(names or ()) if name in others]
 
-    first, second, third, fourth = st.columns(4)
+    dates = _dates(whole, review.date, (target, review.identifier))
+    first, second, third, *beside, fourth = st.columns(5 if dates else 4)
     first.selectbox(
         "Target",
         list(frame),
@@ -72,6 +74,9 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
         "letter, and no model reads it.",
         **reviewing(draft, "identifier", review.identifier),
     )
+    if dates:
+        tie = reviewing(draft, "date", review.date)
+        beside[0].selectbox("Date", dates, None, placeholder="None", help=DATE_HELP, **tie)
     fourth.selectbox(
         "Other missing values",
         list(_MISSING),
@@ -109,6 +114,11 @@ def _identifiers(whole: fx.Dataset, chosen: str | None, target: str | None) -> l
         memory.update(table=whole, identifiers=api.possible_identifiers(whole.frame))
     names = dict.fromkeys([chosen, *memory["identifiers"]])
     return [name for name in names if name is not None and name != target]
+
+
+def _dates(whole: fx.Dataset, chosen: str | None, taken: Iterable[str | None]) -> list[str]:
+    found = [name for name, values in whole.frame.items() if api.holds_dates(values)]
+    return [name for name in dict.fromkeys([chosen, *found]) if name and name not in taken]
 
 
 def findings(reviewed: api.Reviewed) -> None:

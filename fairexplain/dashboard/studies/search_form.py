@@ -98,7 +98,8 @@ def split_input(form: Form, data: fx.Dataset) -> dict[str, Any]:
     about = "60% train the models, 20% compare them, and 20% test the choice."
     how = form.choice("Split the rows", "split", _SPLITS, help=about)
     if how:
-        options[how] = form.choice("Column to split by", "by", data.features)
+        columns = data.features if data.date is None else [data.date, *data.features]
+        options[how] = form.choice("Column to split by", "by", columns)
     if form.switch(
         "Cross-validate", "folds", help="Five folds. Slower, but steadier on small data."
     ):

@@ -9,10 +9,12 @@ import pandas as pd
 
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import groups
+from fairexplain.fairness.periods import periods, trend
 from fairexplain.fairness.soundness import calibration, soundness
 from fairexplain.fairness.stability import stability
 from fairexplain.plots.series import Axis, Curves
 from fairexplain.present import charts
+from fairexplain.present.audit.periods import period_blocks
 from fairexplain.present.audit.section import AuditSection
 from fairexplain.present.blocks import Block, Choice, Table
 from fairexplain.present.tables import labeled
@@ -26,6 +28,7 @@ _FIGURES = HEADINGS | {"score_psi": Heading("Stability index of the score", ".3f
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
+    yield from period_blocks(evidence)
     table = soundness(evidence)
     if table is None:
         yield "AUC, KS and calibration need true outcomes, and scores."
@@ -50,9 +53,9 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         note = f"{_OF_FAVORABLE} The CSV has each tenth of the scale.{taken}"
         yield Table("Calibration", shown, bins, note, blank="-")
     shifts = stability(evidence)
-    if shifts is None or evidence.baseline is None:
-        yield "Stability needs earlier rows as a baseline."
-    else:
+    if evidence.baseline is None and evidence.periods is None:
+        yield "Stability needs a date, or earlier rows as a baseline."
+    elif shifts is not None and evidence.baseline is not None:
         note = f"Against {len(evidence.baseline):,} earlier rows. {TERMS['psi']}"
         yield Table("Stability", labeled(shifts, evidence.label), shifts, note)
 
@@ -74,4 +77,6 @@ def _curves(evidence: Evidence, bins: pd.DataFrame, attribute: str) -> Iterator[
     )
 
 
-SECTION = AuditSection("Soundness", 30, _blocks, [soundness, calibration, stability])
+SECTION = AuditSection(
+    "Soundness", 30, _blocks, [soundness, calibration, stability, periods, trend]
+)
