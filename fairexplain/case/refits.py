@@ -72,6 +72,8 @@ class _Refitter:
             self._positions = np.flatnonzero(frame[case.settings.target].notna())
         else:
             self._positions = case.search.evaluator.split.fitted_finally()
+            # Under a run's recorded settings, it is in a wrapper that leaves the rule to it.
+            self._model = with_decision(self._model, decision_of(self._model))
         self._compared = frame.iloc[self._positions[:: len(self._positions) // _ROWS_COMPARED + 1]]
         self._answers = _numbers_given(self._model, self._compared)
         if case.search is None:

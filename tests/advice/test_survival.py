@@ -145,6 +145,16 @@ def test_it_refits_once_and_every_way_of_asking_agrees(monkeypatch):
     assert fx.explain(saved, barely).status == "already_met"
 
 
+def test_a_candidates_kept_run_has_the_margin_of_its_answers(loans_study):
+    saved = fx.open_model(loans_study.id)
+    saved.update(actionable=["duration"], survival=0.95)
+    people = fx.explain_all(saved, keep=True, workers=1).people
+    advised = people[people["options"] > 0].head(5)
+    answers = [fx.explain(saved, saved.people.loc[[label]]) for label in advised.index]
+    assert [each.effort().min() for each in answers] == pytest.approx([*advised["least_effort"]])
+    assert any(each.effort().min() > each.plain_effort for each in answers)
+
+
 def test_the_report_measures_it_on_refits_that_did_not_shape_the_advice():
     saved = bring(survival=0.85, refer=0.5)
     case, people = saved._case, PEOPLE[saved.predict(PEOPLE) == 0]
