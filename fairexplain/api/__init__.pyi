@@ -104,6 +104,7 @@ from .forms import levels_in as levels_in
 from .forms import likely_recorded_score as likely_recorded_score
 from .forms import meant as meant
 from .forms import model_to_bytes as model_to_bytes
+from .forms import name_groups as name_groups
 from .forms import new_case as new_case
 from .forms import open_case as open_case
 from .forms import open_dataset as open_dataset

@@ -51,7 +51,7 @@ class Audit:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        self.frame, self.sensitive, self.seed = evidence.frame, evidence.sensitive, evidence.seed
+        self.frame, self.sensitive, self.seed = evidence.frame, evidence.attributes, evidence.seed
 
     def __getattr__(self, name: str) -> Any:
         if name in TABLES:
@@ -99,6 +99,8 @@ class Audit:
             raise FairexplainError("Past decisions cannot be asked again. Give the model.")
         if self._evidence.is_random:
             raise FairexplainError(RANDOM)
+        if self._evidence.varied is None:
+            raise FairexplainError(*self._evidence.leaves_out("consistency"))
         if not (isinstance(position, Integral) and 0 <= position < len(self.frame)):
             raise FairexplainError(
                 f"There is no person at {position!r}. Give a position from 0 to "
@@ -111,7 +113,7 @@ class Audit:
         """A column of ``groups`` as bars, for the groups of one attribute: by default the first."""
         attribute = self.sensitive[0] if attribute is None else attribute
         require_known([measure], measures_in(self.groups), "measure")
-        require_known([attribute], self._evidence.groupings, "attribute")
+        require_known([attribute], self.groups["attribute"].unique(), "attribute")
         return chart_of(self._evidence, attribute, measure)[0].draw()
 
     def plot_periods(self, attribute: str | None = None) -> Figure:
@@ -171,7 +173,8 @@ def audit(
             study's model. A saved model is audited on these people with all its settings.
         target: The column of true outcomes, some of which may be missing.
         favorable: The outcome that people want, or several. Every other one counts as its opposite.
-        sensitive: The columns that decisions should not depend on.
+        sensitive: The columns that decisions should not depend on, and any attributes that the
+            data's review declares as ``estimated``.
         proxy: One column and two of its levels, to swap in place of the sensitive values.
         values: For a sensitive column, the values to try in place of its levels or quintiles.
         decision: With no model, the column of past decisions. By default it is the target,

@@ -28,12 +28,12 @@ def groups_of(case: Case, attribute: str) -> tuple[list[str], str | None]:
         groups = Policy(own.bands, own.reference).groups(*asked)
     except FairexplainError:  # the audit says why, and the form must let the user put it right
         groups = Policy(own.bands).groups(*asked)
-    return groups.labels[attribute].cat.categories.tolist(), groups.reference.get(attribute)
+    return groups.each[attribute].names.tolist(), groups.stated_references.get(attribute)
 
 
 def numeric_columns(case: Case) -> list[str]:
     """The columns that could hold scores or weights."""
-    roles = (case.settings.target, *case.settings.sensitive)
+    roles = (case.settings.target, *case.settings.sensitive, *case.settings.probability_columns)
     return [
         n for n, values in case.people.items() if n not in roles and kind_of(values) == "numeric"
     ]

@@ -44,6 +44,7 @@ from fairexplain.datasets.corrections import with_dates_read as with_dates_read
 from fairexplain.datasets.delimited import SEPARATORS as SEPARATORS
 from fairexplain.datasets.draft import Draft as Draft
 from fairexplain.datasets.draft import Reviewed as Reviewed
+from fairexplain.datasets.estimated import name_groups as name_groups
 from fairexplain.datasets.groups import is_banded as is_banded
 from fairexplain.datasets.holdout import inherited_review as inherited_review
 from fairexplain.datasets.holdout import read_like as read_like

@@ -16,6 +16,7 @@ from fairexplain.case.resolve import resolve_on
 from fairexplain.datasets.loading import Source
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
+from fairexplain.fairness.estimated import why_not_applicable
 from fairexplain.fairness.verified import share_budget
 from fairexplain.models.decision import Side
 from fairexplain.models.knockouts import Knockout
@@ -112,24 +113,28 @@ def verify(
     case = resolve_on(model, data, arguments)
     settings = case.settings
     verifier = make_verifier(case, round(WORK * budget))
-    if not settings.sensitive and not settings.monotone:
+    known = settings.known(settings.sensitive)
+    estimated = [name for name in settings.sensitive if name not in known]
+    if estimated and (sensitive is not None or not (known or settings.monotone)):
+        raise FairexplainError(why_not_applicable("influence", estimated, settings))
+    if not known and not settings.monotone:
         raise FairexplainError(
             "There is nothing to verify. Name sensitive attributes, as in sensitive=['sex'], or "
             "directions, as in monotone={'income': 'up'}."
         )
     describing = [name for name in case.people if name not in result_columns(case)]
-    require_known([*settings.sensitive, *settings.monotone], describing, "column to verify")
+    require_known([*known, *settings.monotone], describing, "column to verify")
     require_directions(case.data, settings.monotone, case.orders)
     return Verification(
         case,
-        [verifier.check_sensitive(name) for name in settings.sensitive],
+        [verifier.check_sensitive(name) for name in known],
         [verifier.check_monotone(*each) for each in settings.monotone.items()],
     )
 
 
 def verify_as_audited(case: Case) -> Verification:
     """Verify a case within an audit's work, which does not grow with its directions."""
-    checks = len(case.settings.sensitive) + len(case.settings.monotone)
+    checks = len(case.settings.known(case.settings.sensitive)) + len(case.settings.monotone)
     return verify(case, budget=share_budget(checks))
 
 

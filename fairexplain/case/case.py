@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from fairexplain.case.identity import Identity
+from fairexplain.case.identity import Identity, not_given
 from fairexplain.case.rule import (
     as_fitted,
     changed_file_rule,
@@ -144,10 +144,10 @@ class Case(ModelHolder):
             values |= rule_settings(decision_of(self.model)) | {"knockouts": self.model.knockouts}
         for name in ("sensitive", "legitimate"):
             values[name] = tuple(whole.sets.variables(values.get(name, ())))
-        sensitive = values["sensitive"]
+        sensitive = values["sensitive"] = tuple(whole.codebook.attributes(values["sensitive"]))
         for name in BY_ATTRIBUTE:
             values[name] = _only(values.get(name, {}), sensitive)
-        fixed = (*sensitive, *whole.sensitive, values["target"])
+        fixed = (*sensitive, *whole.sensitive, values["target"], *self._probability_columns)
         usual = [name for name in whole.actionable if name in whole.frame and name not in fixed]
         values["actionable"] = _over_variables(values.get("actionable", usual), whole)
         values["costs"] = _only(values.get("costs", {}), [a.name for a in values["actionable"]])
@@ -564,13 +564,20 @@ class Case(ModelHolder):
 
     @cached_property
     def _fitted(self) -> Model | None:
-        model = self._identity.model
+        model, examined = self._identity.model, self.holdout or self.dataset
+        if model is not None and (columns := self._probability_columns):
+            rows = replace(examined, frame=self.identified(examined.frame))
+            model = not_given(model, columns, rows, self._filled["target"])
         return None if model is None else as_fitted(model, self.stated)
+
+    @cached_property
+    def _probability_columns(self) -> list[str]:
+        return self.described.codebook.probability_columns
 
     @cached_property
     def _results(self) -> tuple[Any, ...]:
         """The columns that describe nobody, which a function is not given."""
-        return tuple(self._filled.get(name) for name in RESULT_COLUMNS)
+        return (*(self._filled.get(name) for name in RESULT_COLUMNS), *self._probability_columns)
 
     @cached_property
     def _matching_key(self) -> str:
@@ -603,6 +610,8 @@ class Case(ModelHolder):
 
         def tried() -> bool:
             people = self.people.iloc[:: len(self.people) // _PEOPLE_TRIED + 1]
+            if self.require_model().feature_names_in_ is None:
+                people = people.drop(columns=[*self._results], errors="ignore")
             with suppress(FairexplainError):  # a model that fails says so where it is needed
                 scores = self.require_model().scores(self.whole.sets.expanded(people))
                 return rule.shows_as_percentage(scores)

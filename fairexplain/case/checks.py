@@ -53,7 +53,7 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
     if "period" in given and settings.date not in case.everyone:
         raise FairexplainError("A period needs dates. Name the column that holds them as the date.")
     if "sensitive" in given:
-        require_known(settings.sensitive, columns, "sensitive column")
+        require_known(settings.sensitive, [*columns, *settings.estimated], "sensitive column")
     if "legitimate" in given:
         describing = [name for name in columns if name not in settings.sensitive]
         require_known(settings.legitimate, describing, "legitimate column")

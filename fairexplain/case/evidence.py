@@ -14,6 +14,7 @@ from fairexplain.datasets.calendar import NoDates, Periods, UnknownOrder, read_d
 from fairexplain.datasets.codebook import without_codes
 from fairexplain.datasets.codes import require_stated_bands
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.estimated import is_plainly_probability
 from fairexplain.datasets.groups import Bands
 from fairexplain.datasets.policy import MOST_GROUPS, Groups, band_middles
 from fairexplain.datasets.schema import Labels, Level, is_among, kind_of, levels_in
@@ -98,8 +99,9 @@ def decide(case: Case, people: pd.DataFrame) -> Decided:
 
 
 def result_columns(case: Case) -> tuple[str, ...]:
-    """The columns of outcomes, past decisions, scores, weights and dates, which describe nobody."""
-    named = (getattr(case.settings, name) for name in RESULT_COLUMNS)
+    """The columns that describe nobody: outcomes, decisions, scores, weights, dates, estimates."""
+    named = [getattr(case.settings, name) for name in RESULT_COLUMNS]
+    named += case.settings.probability_columns
     return tuple(dict.fromkeys(name for name in named if name is not None))
 
 
@@ -118,6 +120,7 @@ def gather(case: Case) -> Evidence:
         varied = settings.sensitive, settings.proxy or None, values or None, settings.bands
         asked = decided.answers, variants_to_try(model, data, *varied, seed=settings.seed)
         cautions += model.cautions_for(data.frame)
+    cautions += _banded_probabilities(case)
     undecided = len(case.people) - len(data.frame)
     unknown = 0 if decided.target is None else int((~sample.known).sum())
     is_fitted = bool(case.has_seen_people)
@@ -181,6 +184,11 @@ def variants_to_try(
     Otherwise an attribute with ``bands`` is tried at the middle of each. No special code is tried
     as a number. ``seed`` is as for ``Variants.of``.
     """
+    if estimated := [name for name in values or () if name in data.codebook.estimated]:
+        raise FairexplainError(f"{listing(estimated)} is estimated, so it has no values to try.")
+    if sensitive and not data.codebook.known(sensitive) and not proxy:
+        return Variants.none()
+    sensitive = data.codebook.known(sensitive)
     codebook = with_found_codes(data.codebook, data.frame, sensitive, bands or {})
     numbers = [
         name
@@ -209,6 +217,18 @@ def variants_to_try(
         middles = {name: each for name, each in middles.items() if len(each) > 1}
         values = {**middles, **(values or {})}
     return with_derived(Variants.of(frame, sensitive, proxy=proxy, values=values, seed=seed), data)
+
+
+def _banded_probabilities(case: Case) -> list[str]:
+    """Warn of each attribute that is cut into bands, though it plainly holds probabilities."""
+    settings = case.settings
+    return [
+        f"{settings.label(name)} looks like the probability of being in a group. Its bands hide "
+        "most of a gap between the real groups, so a pass says nothing of those. Declare it as an "
+        "estimated attribute."
+        for name in settings.bands
+        if name in case.people and is_plainly_probability(case.people, name, settings)
+    ]
 
 
 def _outcomes(people: pd.DataFrame, target: str | None) -> tuple[Level, ...]:
@@ -290,9 +310,14 @@ def _require_auditable(case: Case) -> None:
             "Past decisions cannot be asked again with a proxy swapped or other values tried. "
             "Give the model, or leave those out."
         )
-    require_sensitive(people, settings.sensitive)
+    require_sensitive(people, settings.sensitive, settings)
     # New people have no outcomes and no recorded scores, and may have no date.
-    optional = settings.target, settings.recorded_score, settings.date
+    optional = (
+        settings.target,
+        settings.recorded_score,
+        settings.date,
+        *settings.probability_columns,
+    )
     needed = [name for name in results if name not in optional]
     require_known(needed, people.columns, "column of decisions, scores or weights")
     if both := [name for name in results if name in (*settings.sensitive, *settings.proxy)]:

@@ -78,6 +78,19 @@ class Identity:
         return rows
 
 
+def not_given(model: Model, names: Collection[Any], examined: Dataset, target: Any) -> Model:
+    """A function that was stored with these columns, without them if it answers the same."""
+    if not isinstance(model, WrappedModel) or model.names_columns or model.features is None:
+        return model
+    features = [each for each in model.features if each not in names]
+    if features == model.features:
+        return model
+    rows = examined.frame.head(_ROWS_TRIED).drop(columns=[target], errors="ignore")
+    narrowed = model.changed(features=features)
+    usual, answers = (_answers(each, replace(examined, frame=rows)) for each in (model, narrowed))
+    return narrowed if answers is not None and answers.equals(usual) else model
+
+
 def _withholding(found: Identity, people: pd.DataFrame, results: Collection[Any]) -> Model | None:
     """The model, which is not given the column that would have been the identifier."""
     if found.model is None:

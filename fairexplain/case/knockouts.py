@@ -98,6 +98,8 @@ def _tables_for(case: Case, knockout: Knockout) -> list[pd.DataFrame]:
             raise FairexplainError(
                 f"{reads}, which is the outcome, and so is not known when a person is decided on."
             )
+        if name in settings.probability_columns:
+            raise FairexplainError(f"{reads}, which is an estimate, and may refuse nobody.")
         if name in result_columns(case):
             raise FairexplainError(
                 f"{reads}, which holds scores, decisions, weights or the date. A knock-out reads "

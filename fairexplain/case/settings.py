@@ -76,6 +76,8 @@ _Text = Annotated[str, Field(max_length=4000)]
 #: The codebook's settings are declared with it, since a review has them too.
 _OF_THE_CODEBOOK = {
     "one_hot": Setting("the one-hot sets", _EVERYTHING),
+    "estimated": Setting("the estimated attributes", _EVERYTHING),
+    "estimated_as": Setting("the estimated attributes", _EVERYTHING),
     "derived": Setting("the derived columns", _EVERYTHING),
     "special": Setting("the special codes", _EVERYTHING),
     "labels": Setting("the labels", _LABELS),

@@ -174,7 +174,7 @@ def _has_outcome_labels(case: Case) -> bool:
 
 
 def _try_knockouts(case: Case, names: set[str]) -> None:
-    if names & {"knockouts", "holdout", "identifier", *RESULT_COLUMNS}:
+    if names & {"knockouts", "holdout", "identifier", "estimated", *RESULT_COLUMNS}:
         require_usable_knockouts(case)
 
 
@@ -209,7 +209,9 @@ def _try_audit(case: Case, names: set[str]) -> None:
     if "weights" in names:
         weights_in(case.people, settings.weights)
     is_audited = names & {*affecting(Affects.AUDIT), *_CHALLENGER} - {*DECIDING, "seed", "rows"}
-    has_groups = settings.sensitive and all(name in case.people for name in settings.sensitive)
+    has_groups = settings.sensitive and {*settings.sensitive} <= {
+        *settings.attributes_in(case.people)
+    }
     if is_audited and has_groups and not _is_unfinished(case):
         with suppress(Unstated):  # it is asked where the audit is wanted, and answered then
             evidence = gather(case)

@@ -135,7 +135,8 @@ def _explain_by_panel(
 ) -> api.Answer:
     seed = case.settings.request.seed  # a request that is wrong is refused before the training
     api.Request.require_valid("seconds", keywords["seconds"])
-    require_known(keywords["sensitive"] or (), case.data.frame.columns, "sensitive column")
+    known = [*case.data.frame.columns, *case.settings.estimated]
+    require_known(keywords["sensitive"] or (), known, "sensitive column")
     common.tell(["No model was given. Four trained on the data approximate it."])
     models = list(fx.make_panel(case.data, seed=seed).models.values())
     names = (*api.SEARCHING, "allow_reversed")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,8 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.fields import bound_choice, edited_table
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.text import ask, errors_as_messages, escape
+from fairexplain.errors import Question
 
 #: Keeps some of the codebook's settings, or raises.
 Write = Callable[..., Any]
@@ -33,13 +34,16 @@ def meanings_form(case: api.Case) -> None:
 
 def codebook_form(key: str, data: fx.Dataset, write: Write, *, in_review: bool = False) -> None:
     _suggestions(key, data, write)
-    columns, levels, sets, reasons = st.tabs(["Columns", "Levels", "One-hot sets", "Reason codes"])
+    titles = ["Columns", "Levels", "One-hot sets", "Estimated groups", "Reason codes"]
+    columns, levels, sets, estimates, reasons = st.tabs(titles)
     with columns:
         _columns(key, data.collapsed, write, in_review)
     with levels:
         _levels(key, data.collapsed, write)
     with sets:
         _sets(key, data.expanded, write)
+    with estimates:
+        _estimates(key, data.expanded, write)
     with reasons:
         _reasons(key, data.collapsed, write)
 
@@ -137,6 +141,47 @@ def _sets(key: str, data: fx.Dataset, write: Write) -> None:
         columns = row.multiselect("Its columns", [n for n in free if data.frame[n].nunique() <= 2])
         if row.form_submit_button("Add the set"):
             _apply(write, one_hot=sets | {name: columns})
+
+
+def _estimates(key: str, data: fx.Dataset, write: Write) -> None:
+    st.caption(
+        "Columns with each person's probability of being in a group, such as race from names and "
+        "addresses. They become one sensitive attribute, whose figures are estimates. No search "
+        "reads them, and no letter."
+    )
+    codebook, asked = data.codebook, f"{key}/estimated/question"
+    estimated = codebook.estimated
+
+    def keep(name: str, entries: Mapping[str, Any]) -> None:
+        st.session_state.pop(asked, None)
+        try:
+            write(**entries, sensitive=[*dict.fromkeys([*data.sensitive, name])])
+        except Question as question:
+            st.session_state[asked] = name, entries, question
+
+    def remove(name: str) -> None:
+        write(
+            estimated=_without(estimated, name),
+            estimated_as=_without(codebook.estimated_as, name),
+            sensitive=[each for each in data.sensitive if each != name],
+        )
+
+    lines = {
+        name: f"{name}: " + ", ".join(f"{g} ({c or 'the rest'})" for g, c in groups.items())
+        for name, groups in estimated.items()
+    }
+    _listing(f"{key}/estimated", lines, remove)
+    numeric = [name for name in data.features if api.kind_of(data.frame[name]) == "numeric"]
+    with st.form(f"{key}/new estimate", clear_on_submit=True, border=False):
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        name = row.text_input("Name of the attribute", placeholder="race", width=200).strip()
+        columns = row.multiselect("Its columns of probabilities", numeric)
+        if row.form_submit_button("Add the attribute"):
+            groups = api.name_groups(columns)
+            _apply(partial(keep, name, {"estimated": estimated | {name: groups}}))
+    if asked in st.session_state:
+        name, entries, question = st.session_state[asked]
+        ask(question, lambda answer: keep(name, {**entries, **answer}))
 
 
 def _reasons(key: str, data: fx.Dataset, write: Write) -> None:

@@ -143,7 +143,7 @@ def _alone(values: pd.Series, truth: np.ndarray) -> float:
 
 
 def _small_groups(data: Dataset) -> Iterator[Flag]:
-    for name, labels in group_labels(data.frame, data.sensitive).items():
+    for name, labels in group_labels(data.frame, data.codebook.known(data.sensitive)).items():
         sizes = labels.value_counts()
         small = sizes[sizes < SMALL_GROUP]
         if len(small):

@@ -6,7 +6,7 @@ It also names special codes, such as -9 for "no record", which are no quantities
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 import pandas as pd
@@ -102,6 +102,13 @@ class Codebook(BaseModel):
     special: dict[_Spelled, Annotated[tuple[_Level, ...], BeforeValidator(_listed)]] = {}
     #: Each variable that is spread over columns of 0 and 1, with those columns.
     one_hot: dict[_Spelled, _Names] = {}
+    #: Each attribute that is known only by probabilities, with the column of each of its groups.
+    #: One group may have no column, and then has what the others leave.
+    estimated: dict[
+        _Spelled, dict[Annotated[_Words, BeforeValidator(spelling)], _Spelled | None]
+    ] = {}
+    #: For those whose columns do not sum to 1: "weights" are scaled to, person by person.
+    estimated_as: dict[_Spelled, Literal["percentages", "weights"]] = {}
     #: Each column that is computed from others, with its formula.
     derived: dict[_Spelled, _Words] = {}
     #: The reason codes of a letter, by code.
@@ -111,7 +118,28 @@ class Codebook(BaseModel):
     immutable: _Names = ()
 
     def label(self, column: Any) -> str:
-        return self.labels.get(str(column), str(column))
+        """The label, or else the name. That of an estimated attribute always says so."""
+        label = self.labels.get(str(column), str(column))
+        return f"{label} (estimated)" if column in self.estimated else label
+
+    @property
+    def probability_columns(self) -> list[str]:
+        """The columns of the estimated attributes, which describe nobody."""
+        return [c for groups in self.estimated.values() for c in groups.values() if c is not None]
+
+    def attributes(self, names: Iterable[Any]) -> list[Any]:
+        """Replace the names of columns of probabilities with the name of their attribute."""
+        owners = {c: name for name, groups in self.estimated.items() for c in groups.values()}
+        return list(dict.fromkeys(owners.get(name, name) for name in names))
+
+    def known(self, attributes: Iterable[Any]) -> list[Any]:
+        """Those of some attributes that are not estimated."""
+        return [name for name in attributes if name not in self.estimated]
+
+    def attributes_in(self, frame: pd.DataFrame) -> list[Any]:
+        """All that these rows can be grouped by: their columns, and the estimated attributes."""
+        absent = self.attributes(name for name in self.probability_columns if name not in frame)
+        return [name for name in self.attributes(frame.columns.tolist()) if name not in absent]
 
     def spoken(self, column: Any) -> str:
         """The label, or else the name as words, for a reader who has never seen the table."""

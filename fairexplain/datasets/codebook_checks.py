@@ -13,6 +13,7 @@ from fairexplain.datasets.codebook import PLACEHOLDER, Codebook, numeric_codes
 from fairexplain.datasets.conditions import Among, parse_condition, tests_in
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import derived_in, disagrees
+from fairexplain.datasets.estimated import require_estimates
 from fairexplain.datasets.formulas import Formula
 from fairexplain.datasets.schema import kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known
@@ -22,6 +23,8 @@ def require_fitting(data: Dataset, settings: Collection[str]) -> None:
     """Check these settings of the codebook, against the table's own columns."""
     data = data.expanded
     codebook, columns = data.codebook, [*map(str, data.frame.columns)]
+    if {"estimated", "estimated_as"} & set(settings):
+        require_estimates(data.frame, codebook, data.target)
     if "one_hot" in settings:
         _require_sets(data, codebook)
     if {"one_hot", "derived", "special"} & set(settings):
@@ -30,11 +33,12 @@ def require_fitting(data: Dataset, settings: Collection[str]) -> None:
     for setting in ("labels", "level_labels", "units", "limits", "immutable"):
         if setting in settings:
             named = getattr(codebook, setting)
-            require_known(named, [*columns, *codebook.one_hot], f"column in `{setting}`")
+            known = [*columns, *codebook.one_hot, *codebook.estimated]
+            require_known(named, known, f"column in `{setting}`")
     for name, labels in codebook.level_labels.items():
         if len(set(labels.values())) < len(labels):
             raise FairexplainError(f"Two levels of {name!r} have one label. Give each its own.")
-    if {"one_hot", "reasons"} & set(settings):
+    if {"one_hot", "reasons", "estimated"} & set(settings):
         named = [data.sets.variables(each.columns) for each in codebook.reasons.values()]
         variables = [name for names in named for name in names]
         require_known(variables, data.sets.variables(data.features), "column in `reasons`")

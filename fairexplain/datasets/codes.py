@@ -1,4 +1,4 @@
-"""Telling whole numbers that are codes from quantities, before they are cut into bands."""
+"""Telling codes and probabilities from quantities, before they are cut into bands."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.codebook import Codebook, numeric_codes
+from fairexplain.datasets.estimated import find_estimate
 from fairexplain.datasets.groups import MOST_DISTINCT, Bands, is_banded
 from fairexplain.datasets.schema import kind_of
 from fairexplain.datasets.special import count_numbers, find_special_codes
@@ -44,12 +45,15 @@ def require_stated_bands(
     codebook: Codebook,
     data: pd.DataFrame | None = None,
 ) -> None:
-    """Ask about the first attribute that looks like codes, and would be cut into bands unasked.
+    """Ask about the first attribute that looks like codes or probabilities, and has no bands.
 
     A batch of ``people`` may be too small to show that, so a larger table of ``data`` is read.
     """
     for name in sensitive:
-        if name in bands or name not in people or not is_banded(people[name]):
+        if name in bands or name not in people:
+            continue
+        _require_no_probability(people, name, sensitive, bands, codebook)
+        if not is_banded(people[name]):
             continue
         rows = data if data is not None and name in data and len(data) > len(people) else people
         if looks_like_codes(rows[name], codebook):
@@ -62,6 +66,29 @@ def require_stated_bands(
                 {words: {"bands": {**bands, name: how}} for words, how in choices.items()},
                 f'Give `bands`, or in a command --bands "{name}=each" or --bands "{name}=fifths".',
             )
+
+
+def _require_no_probability(
+    people: pd.DataFrame, name: str, sensitive: Sequence[str], bands: Bands, codebook: Codebook
+) -> None:
+    """Bands of a probability hold people of every group, and so hide most of a gap."""
+    found = find_estimate(people, name, codebook)
+    if found is None:
+        return
+    attribute, groups = found
+    named = [attribute if each in groups.values() else each for each in sensitive]
+    estimated = codebook.estimated | {attribute: groups}
+    raise Unstated(
+        f"{codebook.label(name)!r} holds numbers from 0 to 1. Are they each person's probability "
+        "of being in a group? Bands of a probability hide most of a gap, so those are measured in "
+        "another way.",
+        {
+            "Probabilities": {"estimated": estimated, "sensitive": list(dict.fromkeys(named))},
+            "A quantity, in bands": {"bands": {**bands, name: "fifths"}},
+        },
+        "Declare probabilities in the data's review (review= in fairexplain.load, or --review "
+        f'FILE). For a quantity give `bands`, or in a command --bands "{name}=fifths".',
+    )
 
 
 def looks_like_codes(values: pd.Series, codebook: Codebook | None = None) -> bool:

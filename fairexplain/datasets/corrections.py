@@ -225,6 +225,9 @@ def _with_roles(data: Dataset, review: Review) -> Dataset:
             raise FairexplainError(f"The target {data.target!r} cannot also be {role}.")
         variables = data.sets.variables(data.features)
         wanted = data.sets.variables(usual if names is None else names)
+        if role == "sensitive":
+            variables += data.codebook.estimated
+            wanted = data.codebook.attributes(wanted)
         require_known(() if names is None else wanted, variables, f"{role} column")
         return tuple(name for name in wanted if name in variables)
 

@@ -126,8 +126,11 @@ class Dataset:
 
     @property
     def features(self) -> list[str]:
-        """Every column but the target and the date."""
-        return [name for name in listed(self.frame.columns) if name not in (self.target, self.date)]
+        """Every column but the target, the date and the probabilities of an estimated attribute."""
+        others = [self.target, self.date]
+        if self._codebook.get("estimated"):
+            others += self.codebook.probability_columns
+        return [name for name in listed(self.frame.columns) if name not in others]
 
     @property
     def identifier(self) -> str | None:

@@ -50,6 +50,17 @@ def count_people(
     return np.bincount(pairs % max(count, 1), minlength=count)
 
 
+def count_likely_people(
+    probabilities: np.ndarray, index: pd.Index, where: np.ndarray
+) -> np.ndarray:
+    """As ``count_people``, for estimated groups. A person counts by their probability squared.
+
+    Many slight ones could otherwise make up a group whose figures rest on its one likely member.
+    """
+    squares = pd.DataFrame(probabilities[where] ** 2, index[where])
+    return (squares.groupby(level=0).max() if _has_repeats(index) else squares).sum().to_numpy()
+
+
 class ColumnValues:
     """One column's distinct values, and how many people have each.
 

@@ -122,11 +122,10 @@ class Draft:
         return self.whole()
 
     def describe(self, **entries: Any) -> None:
-        """Change settings of the codebook, unless they do not fit the table."""
+        """Change the codebook, and any roles with it, unless it then does not fit the table."""
         stated = self.review.changed(**entries)
-        require_fitting(
-            with_codebook(self.described(), {n: stated.entries[n] for n in entries}), entries
-        )
+        changed = {name: entry for name, entry in stated.entries.items() if name in entries}
+        require_fitting(with_codebook(self.described(), changed), entries)
         self.review = stated
 
     def described(self) -> Dataset:
@@ -192,12 +191,20 @@ class Draft:
             self.change(identifier=earlier.identifier)
         if earlier.date in frame:
             self.change(date=earlier.date)
-        known = {*frame.columns, *earlier.one_hot}
+        known = {*frame.columns, *earlier.one_hot, *earlier.estimated}
         for role in ("drop", "sensitive", "actionable"):
             new = [name for name in getattr(self.review, role) or () if name not in columns]
             self.change(**{role: [*filter(known.__contains__, getattr(earlier, role) or ()), *new]})
+        self._carry_estimates(earlier)
         for setting in ("kinds", "orders", "one_hot", "special", *Codebook.model_fields):
             self._carry_entries(setting, getattr(earlier, setting))
+
+    def _carry_estimates(self, earlier: Review) -> None:
+        """An estimated attribute goes together with its scale, and its being sensitive."""
+        try:
+            self.describe(estimated=earlier.estimated, estimated_as=earlier.estimated_as)
+        except FairexplainError:
+            self.change(sensitive=earlier.known(self.review.sensitive or ()))
 
     def _carry_entries(self, setting: str, entries: Any) -> None:
         for name in (name for name in entries if name not in getattr(self.review, setting)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import Codebook, is_code
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.groups import Bands, Cut, band_names, group_codes, group_labels
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
 from fairexplain.datasets.special import with_found_codes
@@ -50,7 +51,7 @@ class Policy:
             labels[name] = _labeled(labels[name], frame[name], codebook)
         places = zip(labels, found.reference_codes, strict=True)
         reference = {n: labels[n].cat.categories[code] for n, code in places if code is not None}
-        return Groups(labels, reference, weights_in(frame, self.weights))
+        return Groups(labels, reference, weights_in(frame, self.weights), found.estimated)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,15 @@ class Grouping:
     @property
     def is_mixture(self) -> np.ndarray:
         """Marks the groups that are made of smaller ones, and so make no reference."""
-        return np.array([is_mixture(name) for name in self.names], dtype=bool)
+        return mark_mixtures(self.names)
+
+    @property
+    def people(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.names))
+
+    def probabilities_of(self, group: str) -> np.ndarray:
+        """Who is in this group. An estimated group has a probability for each person instead."""
+        return np.asarray(self.groups == group)
 
     def among(self, people: np.ndarray) -> Grouping:
         return Grouping(self.groups[people], self.stated)
@@ -83,12 +92,14 @@ class Grouping:
 class Groups:
     """Each person's group under every sensitive attribute, with references and weights."""
 
-    #: One categorical column an attribute.
+    #: One categorical column for each attribute that is known.
     labels: pd.DataFrame
     #: For the attributes that have one, the label of the reference group.
     reference: Mapping[str, str] = field(default_factory=dict)
     #: One weight a person, or empty if people are not weighted.
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    #: The attributes that are known only by probabilities. They have no labels and no grouping.
+    estimated: Mapping[str, EstimatedGroups] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -103,12 +114,40 @@ class Groups:
         require_known(bands, sensitive, "sensitive attribute in `bands`")
         require_known(reference, sensitive, "sensitive attribute in `reference`")
         codebook = codebook or Codebook()
-        labels = group_labels(frame, sensitive, bands, codebook)
+        labels = group_labels(frame, codebook.known(sensitive), bands, codebook)
         named = {
             name: _reference(frame[name], labels[name], bands.get(name), wanted, codebook)
             for name, wanted in reference.items()
+            if name in labels
         }
-        return cls(labels, named)
+        estimated = {}
+        for name in (name for name in sensitive if name not in labels):
+            if name in bands:
+                raise FairexplainError(f"{name!r} is estimated, so it cannot be cut into bands.")
+            groups = EstimatedGroups.read(frame, name, codebook)
+            estimated[name] = groups.against(reference[name], name) if name in reference else groups
+        return cls(labels, named, estimated=estimated)
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The known attributes, and then the estimated ones."""
+        return (*self.labels, *self.estimated)
+
+    @property
+    def each(self) -> dict[str, Grouping | EstimatedGroups]:
+        """The groups of each of ``attributes``, with no intersections."""
+        return {**{name: self.groupings[name] for name in self.labels}, **self.estimated}
+
+    @property
+    def stated_references(self) -> dict[str, str]:
+        """As ``reference``, for the estimated attributes too."""
+        return {name: by.names[by.stated[0]] for name, by in self.each.items() if by.stated}
+
+    def among(self, people: np.ndarray) -> Groups:
+        """The groups of the people at these positions."""
+        weights = self.weights[people] if len(self.weights) else self.weights
+        estimated = {name: each.among(people) for name, each in self.estimated.items()}
+        return replace(self, labels=self.labels.iloc[people], weights=weights, estimated=estimated)
 
     @cached_property
     def groupings(self) -> dict[str, Grouping]:
@@ -135,8 +174,8 @@ class Groups:
 
     def name(self, attribute: int, code: int) -> tuple[str, str]:
         """The attribute and the group, given their places."""
-        column = self.labels.iloc[:, attribute]
-        return column.name, column.cat.categories[code]
+        name = self.attributes[attribute]
+        return name, self.each[name].names[code]
 
     def _crossed(self) -> Grouping:
         """Group people by the intersections of all attributes.
@@ -163,6 +202,10 @@ class Groups:
 def is_mixture(group: object) -> bool:
     """Whether the group of this name is made of smaller ones."""
     return group == OTHER_INTERSECTIONS or POOL in str(group)
+
+
+def mark_mixtures(groups: Iterable[object]) -> np.ndarray:
+    return np.array([is_mixture(name) for name in groups], dtype=bool)
 
 
 def name_intersection(names: Iterable[object]) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
-from fairexplain.datasets.disclosure import FEWEST_PEOPLE, count_people
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE, count_likely_people, count_people
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.policy import POOL, Grouping, Groups
 
 _EVERYONE = "Everyone, pooled"
@@ -48,7 +49,7 @@ def pool_groups(
             of them has no figure, and stays as it is.
         fill: Without it, a pool takes in no other group and may stay small, so none may be shown.
     """
-    if groups.labels.empty:
+    if not (groups.attributes and len(groups.labels)):
         return groups
     is_shown = np.zeros(len(groups.labels), dtype=bool)
     is_shown[slice(None) if rows is None else rows] = True
@@ -70,9 +71,17 @@ def pool_groups(
     crossed = {name: each for name, each in alone.groupings.items() if name not in labels}
     intersections = {name: _pool(each, *people, fill=fill) for name, each in crossed.items()}
     pooled += [name for name in crossed if intersections[name] is not crossed[name]]
-    if not pooled:
+    estimated = {
+        name: _pool_estimated(each, persons, is_counted, fill=fill)
+        for name, each in groups.estimated.items()
+    }
+    if merged := [name for name in estimated if estimated[name] is not groups.estimated[name]]:
+        alone = replace(groups, labels=labels)  # shared labels say that no attribute was pooled
+    if not (pooled or merged):
         return groups
-    return PooledGroups(alone.labels, reference, groups.weights, intersections, tuple(pooled))
+    return PooledGroups(
+        alone.labels, reference, groups.weights, estimated, intersections, (*pooled, *merged)
+    )
 
 
 def without_empty_groups(groups: Groups) -> Groups:
@@ -83,7 +92,7 @@ def without_empty_groups(groups: Groups) -> Groups:
     stated = {
         n: group for n, group in groups.reference.items() if group in labels[n].cat.categories
     }
-    return Groups(labels, stated, groups.weights)
+    return Groups(labels, stated, groups.weights, groups.estimated)
 
 
 def _pool(
@@ -96,9 +105,39 @@ def _pool(
     is_small &= np.bincount(codes[is_shown], minlength=count) > 0
     if not is_small.any():
         return grouping
-    in_pool, name = is_small.copy(), POOL
     # One person's rows may lie in several groups, so the pool is counted anew.
-    size = count_people(in_pool[codes].astype(int), 2, index, is_counted)[1]
+    size = count_people(is_small[codes].astype(int), 2, index, is_counted)[1]
+    places, names, stated = _merge(grouping, is_small, counted, size, fill=fill)
+    return Grouping(
+        pd.Categorical.from_codes(places[codes], names, grouping.groups.ordered), stated
+    )
+
+
+def _pool_estimated(
+    groups: EstimatedGroups, index: pd.Index, is_counted: np.ndarray, *, fill: bool
+) -> EstimatedGroups:
+    """As ``_pool``, by adding probabilities up."""
+    counted = count_likely_people(groups.probabilities, index, is_counted)
+    is_small = counted < FEWEST_PEOPLE
+    if not is_small.any():
+        return groups
+    in_pool = groups.probabilities[:, is_small].sum(axis=1, keepdims=True)
+    (size,) = count_likely_people(in_pool, index, is_counted)
+    places, names, stated = _merge(groups, is_small, counted, size, fill=fill)
+    merged = groups.probabilities @ (places[:, None] == np.arange(len(names)))
+    return EstimatedGroups(pd.Index(names), merged, stated)
+
+
+def _merge(
+    grouping: Grouping | EstimatedGroups,
+    is_small: np.ndarray,
+    counted: np.ndarray,
+    size: float,
+    *,
+    fill: bool,
+) -> tuple[np.ndarray, list[str], tuple[int, ...]]:
+    """Each group's new place, the new names and the stated references. ``size`` is the pool's."""
+    in_pool, name = is_small.copy(), POOL
     others = np.flatnonzero(~is_small & (counted > 0))
     if fill and size < FEWEST_PEOPLE and len(others):
         nearest = others[counted[others].argmin()]
@@ -108,6 +147,5 @@ def _pool(
     while name in kept:
         name += " (pool)"
     places = np.where(in_pool, len(kept), np.cumsum(~in_pool) - 1)
-    groups = pd.Categorical.from_codes(places[codes], [*kept, name], grouping.groups.ordered)
     stated = tuple(int(places[base]) for base in grouping.stated if not is_small[base])
-    return Grouping(groups, stated)
+    return places, [*kept, name], stated

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.arrays import Array, listed
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import Derived, derived_in, moved_by, recompute_derived
 from fairexplain.datasets.groups import BANDS, is_banded
@@ -54,7 +55,8 @@ class Variants:
         of each quintile, unless ``values`` states what to try. Too many combinations are refused,
         unless there is a ``seed`` to draw some with.
         """
-        require_sensitive(frame, sensitive)
+        if sensitive or not proxy:
+            require_sensitive(frame, sensitive)
         require_type(values or {}, Mapping, "`values` must be a dict, such as {'age': [25, 65]}")
         require_known(values or {}, sensitive, "sensitive attribute in `values`")
         if proxy:
@@ -86,6 +88,11 @@ class Variants:
         places = np.column_stack([random.permutation(turns % size) for size in sizes])
         drawn = tuple(dict.fromkeys(map(tuple, places.tolist())))
         return cls(tuple(tried), tuple(tried.values()), (1 / len(drawn),) * len(drawn), drawn=drawn)
+
+    @classmethod
+    def none(cls) -> Variants:
+        """With no column to change, a person has only the values that they have."""
+        return cls((), (), (1.0,))
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -147,13 +154,17 @@ def stored_form(variants: Variants) -> dict[str, Any]:
     return {each.name: getattr(variants, each.name) for each in fields(Variants)}
 
 
-def require_sensitive(frame: pd.DataFrame, sensitive: Sequence[str]) -> None:
+def require_sensitive(
+    frame: pd.DataFrame, sensitive: Sequence[str], codebook: Codebook | None = None
+) -> None:
+    """With a ``codebook``, its estimated attributes can be among them."""
     if not len(sensitive):
         raise FairexplainError(
             "No sensitive attribute is chosen. Name at least one column, such as sex or age, "
             "that the decision should not depend on."
         )
-    require_known(sensitive, frame.columns, "sensitive column")
+    known = frame.columns if codebook is None else [*frame.columns, *codebook.estimated]
+    require_known(sensitive, known, "sensitive column")
     if len(set(sensitive)) < len(sensitive):
         raise FairexplainError(f"A sensitive attribute is named twice in {listing(sensitive)}.")
 

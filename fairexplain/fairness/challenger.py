@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.fairness.evidence import Evidence, by_attribute
 from fairexplain.fairness.impact import impact_tests
 from fairexplain.fairness.paired import paired_differences
@@ -39,10 +40,13 @@ class Contest:
     @cached_property
     def swaps(self) -> pd.DataFrame:
         tables = {}
-        for name in self.champion.sensitive:
-            grouping = self.champion.groupings[name]
-            rows = [self.swaps_among(grouping.codes == k) for k in range(len(grouping.names))]
-            tables[name] = table = pd.DataFrame(rows)
+        for name, grouping in self.champion.groups.each.items():
+            if isinstance(grouping, EstimatedGroups):  # nobody who is swapped has a known group
+                table = pd.DataFrame({"people": grouping.people})
+            else:
+                members = (grouping.codes == code for code in range(len(grouping.names)))
+                table = pd.DataFrame(map(self.swaps_among, members))
+            tables[name] = table
             table.insert(0, "group", grouping.names)
             for side, sample in (
                 ("champion", self.champion.decided),

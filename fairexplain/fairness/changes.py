@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from fairexplain.datasets.disclosure import FEWEST_PEOPLE, count_people
+from fairexplain.datasets.disclosure import FEWEST_PEOPLE, count_likely_people, count_people
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.datasets.policy import mark_mixtures
+from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.findings import Measurement
 from fairexplain.fairness.groups import RARE_REFUSALS
@@ -18,6 +22,7 @@ from fairexplain.fairness.impact import reference_of
 from fairexplain.fairness.periods import period_rows, persons
 from fairexplain.fairness.stability import LEVEL_BY_PERIOD, flagged_shifts, shifts_by_period
 from fairexplain.metrics.auc import placements
+from fairexplain.metrics.estimates import REGRESSION
 from fairexplain.metrics.intervals import effective_size
 from fairexplain.metrics.windows import Windows, design_effect, equal_ratios_p
 
@@ -49,7 +54,7 @@ def changes(evidence: Evidence) -> pd.DataFrame | None:
         return None
     scan = _Scan(evidence)
     families = (
-        (_LEVEL_OF_RATIOS, scan.test_ratios()),
+        (_LEVEL_OF_RATIOS, chain(scan.test_ratios(), scan.test_estimated_ratios())),
         (_LEVEL_OF_RATE, scan.test_rate()),
         (_LEVEL_OF_AUC, scan.test_auc()),
     )
@@ -90,7 +95,7 @@ def measure_changes(evidence: Evidence) -> list[Measurement] | str:
         Measurement(abs(row.change), row.p_value, said + change_in_words(evidence, row))
         for row in shown.itertuples()
     ]
-    if said and len(evidence.sensitive) and not shown["measure"].eq("impact_ratio").any():
+    if said and not shown["measure"].eq("impact_ratio").any():
         found.append(Measurement.unknown(f"{said}No two groups are large enough to follow."))
     return found
 
@@ -125,7 +130,9 @@ def change_in_words(evidence: Evidence, row: Any) -> str:
     now = table[(table["first"] == latest) & (table["last"] == latest) & (latest > row.last)]
     for name in _COLUMNS[:3]:
         now = now[now[name] == getattr(row, name)]
-    return f"{said} In {latest}, it is {now['value'].iloc[0]:{form}}." if len(now) else said
+    if len(now):
+        said += f" In {latest}, it is {now['value'].iloc[0]:{form}}."
+    return f"{said} {ASSUMES}" if row.attribute in evidence.estimated else said
 
 
 def _latest_period(evidence: Evidence) -> str:
@@ -169,6 +176,17 @@ class _Scan:
                 for measure, marked in measures.items():
                     table = self._test_shares(measure, marked, [codes == group, codes == base])
                     yield table.assign(attribute=name, **named)
+
+    def test_estimated_ratios(self) -> Iterator[pd.DataFrame]:
+        sample = self._evidence.decided
+        for name, groups in self._evidence.estimated.items():
+            base = reference_of(groups, sample)
+            measures = {"impact_ratio": sample.decisions}
+            if sample.estimate(groups, sample.refused).means[base] < RARE_REFUSALS:
+                measures["adverse_ratio"] = sample.refused
+            for measure, marked in measures.items():
+                for group, table in self._test_estimates(measure, marked, groups, base):
+                    yield table.assign(attribute=name, group=group, reference=groups.names[base])
 
     def test_auc(self) -> Iterator[pd.DataFrame]:
         """A window's AUC is the weighted mean of its periods', so no pair spans two periods."""
@@ -233,6 +251,47 @@ class _Scan:
             before, value = rates[0] if len(members) == 1 else rates[0] / rates[1]
         is_tested &= np.isfinite(before) & np.isfinite(value)
         return self._tabulate(measure, before, value, p_values, is_tested)
+
+    def _test_estimates(
+        self, measure: str, marked: np.ndarray, groups: EstimatedGroups, base: int
+    ) -> Iterator[tuple[str, pd.DataFrame]]:
+        """For each group, Wald's test of its ratio to ``base``, from one regression a period."""
+        sample, periods = self._evidence.decided, period_rows(self._evidence).values()
+        whole = sample.estimate(groups, marked)
+        found = [sample.among(rows).estimate(groups.among(rows), marked[rows]) for rows in periods]
+        rates = np.array([each.both[REGRESSION] for each in found])
+        sizes = np.array([each.sizes for each in found])
+        errors = np.zeros(groups.probabilities.shape)
+        for rows, each in zip(periods, found, strict=True):
+            errors[rows] = np.nan_to_num(each.influences()[REGRESSION])
+        people = np.array(
+            [
+                count_likely_people(
+                    groups.probabilities[rows], self._persons[rows], self._weights[rows] > 0
+                )
+                for rows in periods
+            ]
+        )
+        is_followed = (whole.sizes >= 2 * SMALL_GROUP) & ~mark_mixtures(groups.names)
+        for group in np.flatnonzero(is_followed & (np.arange(len(groups.names)) != base)):
+            pair = [group, base]
+            known = sizes[:, pair].min(axis=1) * (people[:, pair].min(axis=1) >= FEWEST_PEOPLE)
+            shares = self._shares_of_periods(known)
+            own, of_base = np.moveaxis(shares @ np.nan_to_num(rates[:, pair]), 2, 0)
+            # With no change, a group's rate less this multiple of the base's is 0 in every period.
+            slope = np.array([1, -np.nan_to_num(whole.ratios(base)[group])])
+            covariances = np.nan_to_num(
+                [e.covariances[REGRESSION][np.ix_(pair, pair)] for e in found]
+            )
+            effect = self._design_effect(errors[:, pair] @ slope, shares)
+            with np.errstate(invalid="ignore", divide="ignore"):
+                before, value = own.clip(min=0) / of_base
+                variance = (shares**2 @ (covariances @ slope @ slope) / of_base**2).sum(axis=0)
+                p_values = 2 * ndtr(-np.abs(value - before) / np.sqrt(variance * effect))
+            is_tested = ((self._marks @ known).min(axis=0) >= SMALL_GROUP) & (of_base > 0).all(
+                axis=0
+            )
+            yield groups.names[group], self._tabulate(measure, before, value, p_values, is_tested)
 
     def _shares_of_periods(self, weights: np.ndarray) -> np.ndarray:
         """By side, window and period: what the period counts for on that side of the window."""

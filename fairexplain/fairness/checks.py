@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ from fairexplain.fairness.findings import Check, Measurement, tabulate_findings
 from fairexplain.fairness.groups import (
     RARE_REFUSALS,
     displaced_references,
+    doubtful_estimates,
     groups,
     impact,
     mark_unseen_refusals,
@@ -38,6 +41,7 @@ from fairexplain.metrics.intervals import effective_size
 from fairexplain.verification.results import Influence, Monotonicity
 
 Measurements = Iterable[Measurement] | str
+_Reader = Callable[[Evidence], Measurements]
 _NO_OUTCOMES = "It needs true outcomes of both kinds."
 _UNSEEN = "Few or none of the refused have an outcome"
 _ONLY_APPROVED = f"{_UNSEEN}, so that is true of the approved alone."
@@ -105,8 +109,26 @@ def _counted(table: pd.DataFrame) -> pd.DataFrame:
 
 def _displaced(evidence: Evidence, names: Iterable[str]) -> list[Measurement]:
     """The comparison that the policy asks for cannot be made, so it cannot be passed."""
-    said = displaced_references(evidence)
+    said = displaced_references(evidence) | doubtful_estimates(evidence)
     return [Measurement.unknown(said[name]) for name in names if name in said]
+
+
+def _of_known_groups(part: str, least: int = 1) -> Callable[[_Reader], _Reader]:
+    """For a check that needs so many known attributes. It says why it leaves out estimated ones."""
+
+    def with_reason(read: _Reader, evidence: Evidence) -> Measurements:
+        if not evidence.estimated:
+            return read(evidence)
+        (reason,) = evidence.leaves_out(part)
+        is_swap = part == "consistency" and evidence.varied is not None
+        if len(evidence.sensitive) < least and not is_swap:
+            return reason
+        found = read(evidence)
+        if isinstance(found, str):
+            return f"{found} {reason}"
+        return [replace(each, words=f"{each.words} {reason}") for each in found]
+
+    return lambda read: partial(with_reason, read)
 
 
 def _ratios(evidence: Evidence, table: pd.DataFrame) -> Measurements:
@@ -141,9 +163,10 @@ def _adverse_ratios(evidence: Evidence) -> Measurements:
     table = _counted(impact(evidence))
     table = table.assign(selection_rate=1 - table["refusal_rate"], p_value=table["adverse_p_value"])
     found = compare_groups(evidence, table, "adverse_ratio", measure)
-    return found + _displaced(evidence, evidence.sensitive) or "Everyone is in one group."
+    return found + _displaced(evidence, evidence.attributes) or "Everyone is in one group."
 
 
+@_of_known_groups("adjusted")
 def _adjusted_odds(evidence: Evidence) -> Measurements:
     table = adjusted(evidence)
     if table is None:
@@ -197,20 +220,22 @@ def _significance(evidence: Evidence) -> Measurements:
         return pair.measurement(p_value, words)
 
     found = compare_groups(evidence, _counted(impact(evidence)), "significance", measure)
-    return found + _displaced(evidence, evidence.sensitive) or "No two groups can be compared."
+    return found + _displaced(evidence, evidence.attributes) or "No two groups can be compared."
 
 
+@_of_known_groups("intersections", least=2)
 def _intersections(evidence: Evidence) -> Measurements:
     if len(evidence.sensitive) < 2:
         return "There is only one attribute."
     table = groups(evidence)
-    table = table[~table["attribute"].isin(evidence.sensitive)]
+    table = table[~table["attribute"].isin(evidence.attributes)]
     if not table["is_reference"].any():
         why = f"No intersection has {SMALL_GROUP} people, so there is nothing to compare with."
         return [Measurement.unknown(why)]
     return _ratios(evidence, table)
 
 
+@_of_known_groups("consistency")
 def _consistency(evidence: Evidence) -> Measurements:
     if evidence.by_construction:
         return "No sensitive value can change a decision, so it is 100% by construction."
@@ -225,6 +250,7 @@ def _consistency(evidence: Evidence) -> Measurements:
     ]
 
 
+@_of_known_groups("influence")
 def _influence(evidence: Evidence) -> Measurements:
     found = influences(evidence)
     if found is None:
@@ -323,7 +349,7 @@ def _refusals(evidence: Evidence) -> Measurements:
     is_weightless = table.set_index(["attribute", "group"]).index.isin(rates.index[rates.isna()])
     table = table[~is_weightless].assign(selection_rate=1 - table["false_negative_rate"])
     found = compare_groups(evidence, table, "refusal_gap", measure)
-    return _displaced(evidence, evidence.sensitive) + found or "Everyone is in one group."
+    return _displaced(evidence, evidence.attributes) + found or "Everyone is in one group."
 
 
 def _scores(evidence: Evidence) -> Measurements:
@@ -344,11 +370,13 @@ def _scores(evidence: Evidence) -> Measurements:
 
     table = _counted(impact(evidence))
     found = compare_groups(evidence, table, "score_smd", measure, by_score=True)
-    return _displaced(evidence, evidence.sensitive) + found or "Everyone is in one group."
+    return _displaced(evidence, evidence.attributes) + found or "Everyone is in one group."
 
 
+@_of_known_groups("proxies")
 def _proxies(evidence: Evidence) -> Measurements:
     table, people, found = proxies(evidence), len(evidence.frame), []
+    assert table is not None
     sample = f", on a sample of {MOST_ROWS:,}" if people > MOST_ROWS else ""
     for attribute, own in table.groupby("attribute", sort=False):
         strength, alone = own["strength"].iloc[0], own.iloc[1:]

@@ -8,7 +8,7 @@ group counts too. The p-values allow for that, since they are adjusted for every
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 from typing import Any
 
@@ -17,9 +17,19 @@ import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import Grouping, is_mixture
+from fairexplain.fairness.criteria import CRITERIA
+from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import Measurement
-from fairexplain.metrics.inference import Moments, fisher_p, least_fisher_p, welch_p
+from fairexplain.metrics.estimates import Estimate, estimate_moments
+from fairexplain.metrics.impact_ratio import estimated_references
+from fairexplain.metrics.inference import (
+    Moments,
+    fisher_p,
+    least_fisher_p,
+    standardized_difference,
+    welch_p,
+)
 
 
 @dataclass(frozen=True)
@@ -57,8 +67,12 @@ def compare_groups(
 ) -> list[Measurement]:
     """Measure each group of a table of impact tests, by its selection rate or its mean score."""
     test, least_p = (welch_p, welch_p) if by_score else (fisher_p, least_fisher_p)
-    found, attributes = [], table.groupby("attribute", sort=False)
+    found: list[Measurement] = []
+    attributes = table.groupby("attribute", sort=False)
     for name, own in attributes:
+        if name in evidence.estimated:
+            found += _compare_estimated(evidence, own, criterion, measure, len(attributes))
+            continue
         grouping, rows = evidence.groupings[name], list(own.itertuples())
         values = _scores(evidence, grouping, own) if by_score else _rates(own)
         rivals, pairs = _rivals(grouping, own, values), comb(len(rows), 2)
@@ -79,6 +93,69 @@ def compare_groups(
                     measurement = other
             found.append(measurement)
     return found
+
+
+def _compare_estimated(
+    evidence: Evidence,
+    table: pd.DataFrame,
+    criterion: str,
+    measure: Callable[[Comparison], Measurement],
+    attributes: int,
+) -> Iterator[Measurement]:
+    """Measure each of one attribute's estimated groups.
+
+    It is flagged by the regression's figure, if both methods find the gap beyond chance. It passes
+    only if its whole interval does, since an estimate can be far looser than its people suggest.
+    """
+    groups, sample = evidence.estimated[table["attribute"].iloc[0]], evidence.scored
+    rows = {groups.names.get_loc(row.group): row for row in table.itertuples()}
+    values = {
+        "adverse_ratio": sample.refused,
+        "refusal_gap": np.where(sample.known & sample.outcomes, ~sample.decisions, np.nan),
+        "score_smd": sample.scores,
+    }.get(criterion, sample.decisions)
+    found, moments = estimate_moments(groups, values, sample.weights)
+
+    def against(place: int, base: int, p_value: float) -> Measurement:
+        pair = moments[place], moments[base]
+        measured = measure(Comparison(rows[place], rows[base], pair, p_value, attributes))
+        if np.isnan(measured.figure):
+            return measured
+        measured = replace(measured, words=f"{measured.words} {ASSUMES}")
+        if criterion == "significance":
+            return measured
+        low, high, words = _bounds(found, moments, criterion, place, base)
+        is_missed = CRITERIA[criterion].is_missed(measured.figure, evidence.criteria[criterion])
+        ends = measured.ends if is_missed or measured.is_small else (*measured.ends, low, high)
+        return replace(measured, words=f"{measured.words} {words}", ends=ends)
+
+    rivals = [base for base in estimated_references(groups, found) if base in rows]
+    tested = "score_p_value" if criterion == "score_smd" else "p_value"
+    for row, reference in beside_references(table):
+        place, base = groups.names.get_loc(row.group), groups.names.get_loc(reference.group)
+        each = [against(place, base, getattr(row, tested))]
+        each += [
+            against(place, rival, comb(len(rows), 2) * found.p_values(rival)[place])
+            for rival in rivals
+            if rival not in (place, base)
+        ]
+        yield next((m for m in each if m.is_flagged(criterion, evidence.criteria)), each[0])
+
+
+def _bounds(
+    found: Estimate, moments: Moments, criterion: str, place: int, base: int
+) -> tuple[float, float, str]:
+    """The interval of an estimated figure, on its criterion's scale, and a sentence with it."""
+    if criterion.endswith("_ratio"):
+        low, high = (each[place] for each in found.ratio_bounds(base))
+        span = f"{low:.2f} to {high:.2f}" if np.isfinite(high) else "without bound"
+        return low, high, f"The 95% interval is {span}."
+    low, high = (each[place] for each in found.difference_bounds(base))
+    if criterion == "refusal_gap":
+        return low, high, f"The gap's 95% interval is {100 * low:.1f} to {100 * high:.1f} points."
+    moved = replace(moments[place], mean=moments.mean[base] + np.array([high, low]))
+    low, high = -standardized_difference(moved, moments[base])
+    return low, high, f"The shortfall's 95% interval is {low:.2f} to {high:.2f}."
 
 
 def _rates(table: pd.DataFrame) -> Moments:

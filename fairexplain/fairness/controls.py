@@ -76,6 +76,8 @@ def why_no_adjusted_odds(evidence: Evidence) -> str | None:
     """The reason that there is no gap after controls, or ``None`` if there is one."""
     if not evidence.legitimate:
         return NO_CONTROLS
+    if not evidence.sensitive:
+        return evidence.leaves_out("adjusted")[0]
     if evidence.asked is not None and not evidence.is_random:
         read = {*evidence.asked[0].features, *evidence.knockout_columns}
         if read <= set(evidence.legitimate):

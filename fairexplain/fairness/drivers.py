@@ -45,7 +45,9 @@ def _shapley(evidence: Evidence) -> Shapley:
 
 @analysis
 def group_means(evidence: Evidence) -> GroupMeans | None:
-    if evidence.varied is None or not evidence.inputs or not evidence.is_scored.any():
+    if not (
+        evidence.varied and evidence.sensitive and evidence.inputs and evidence.is_scored.any()
+    ):
         return None
     frame, weights, shapley = (
         _scored_rows(evidence),

@@ -15,11 +15,13 @@ from fairexplain.concurrency import cached_property
 from fairexplain.datasets.calendar import Periods
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.policy import Grouping, Groups, is_mixture, name_intersection
 from fairexplain.datasets.schema import Level
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import Decisions, KnockedOut, Scores
 from fairexplain.fairness.direction import Direction
+from fairexplain.fairness.estimated import why_not_applicable
 from fairexplain.fairness.impact import reference_of
 from fairexplain.metrics.impact_ratio import group_ratios
 from fairexplain.metrics.metric import Metric, Sample
@@ -79,7 +81,21 @@ class Evidence:
 
     @property
     def sensitive(self) -> tuple[str, ...]:
+        """The attributes in which each person's group is known. There may be none."""
         return tuple(self.groups.labels)
+
+    @property
+    def estimated(self) -> Mapping[str, EstimatedGroups]:
+        return self.groups.estimated
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The known attributes, and then the estimated ones."""
+        return self.groups.attributes
+
+    def leaves_out(self, part: str) -> list[str]:
+        """The sentence on why this part has no figure for the estimated attributes, if any."""
+        return [why_not_applicable(part, self.estimated, self.codebook)] if self.estimated else []
 
     @property
     def codebook(self) -> Codebook:
@@ -94,10 +110,13 @@ class Evidence:
     @cached_property
     def scored(self) -> Sample:
         """The decisions and outcomes, with any scores, in the groups of the headline."""
-        place, every = self.sensitive.index(self.headline_attribute), self._grouped
-        grouped = replace(
-            every, groupings=[every.groupings[place]], references=[every.references[place]]
-        )
+        name, every = self.headline_attribute, self._grouped
+        if name in self.estimated:
+            grouped = replace(self.decided, estimated=[self.estimated[name]])
+        else:
+            at = self.sensitive.index(name)
+            own = [every.groupings[at]], [every.references[at]]
+            grouped = replace(self.decided, groupings=own[0], references=own[1])
         return grouped if self.scores is None else self.scores.added_to(grouped)
 
     @property
@@ -130,8 +149,7 @@ class Evidence:
     @cached_property
     def by_attribute(self) -> Sample:
         """The scored sample, grouped by each attribute alone, with the reference groups."""
-        every = self._grouped
-        return replace(self.scored, groupings=every.groupings, references=every.references)
+        return self._grouped if self.scores is None else self.scores.added_to(self._grouped)
 
     @cached_property
     def _grouped(self) -> Sample:
@@ -140,7 +158,8 @@ class Evidence:
             # A sample does not know its groups' names, so it could take a mixture as the reference.
             if any(map(is_mixture, self.groups.labels[name].cat.categories)):
                 references[place] = reference_of(self.groupings[name], self.decided)
-        return replace(self.decided, groupings=self.groups.codes, references=references)
+        codes, estimated = self.groups.codes, [*self.estimated.values()]
+        return replace(self.decided, groupings=codes, references=references, estimated=estimated)
 
     @cached_property
     def sample(self) -> Sample:
@@ -162,8 +181,8 @@ class Evidence:
 
     @property
     def varied(self) -> tuple[Decisions, Variants] | None:
-        """The model's answers and the variants, unless there is no model or it is random."""
-        return None if self.is_random else self.asked
+        """The model's answers and the variants, if it is not random and has values to try."""
+        return self.asked if self.asked and self.asked[1].columns and not self.is_random else None
 
     @property
     def by_construction(self) -> bool:
@@ -177,7 +196,7 @@ class Evidence:
     def headline_attribute(self) -> str:
         """The attribute that the headline's ratio and gaps are of: that with the lowest ratio."""
         lowest = [np.fmin.reduce(each, initial=1) for each in group_ratios(self._grouped)]
-        return self.sensitive[np.argmin(lowest)]
+        return self.attributes[np.argmin(lowest)]
 
     def judged_by(self, criteria: Mapping[str, float]) -> Evidence:
         """Copy the evidence with other criteria. The tables are shared, as none depends on them."""
@@ -228,4 +247,6 @@ def analysis(compute: Callable[[Evidence], T]) -> Callable[[Evidence], T]:
 
 def by_attribute(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """One table below another, with their names in a first column."""
+    if not tables:
+        return pd.DataFrame(columns=["attribute"])
     return pd.concat(tables, names=["attribute"]).reset_index(level=0).reset_index(drop=True)

@@ -10,10 +10,12 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.policy import Grouping
 from fairexplain.fairness.decisions import KnockedOut
 from fairexplain.fairness.evidence import Evidence, analysis, by_attribute
 from fairexplain.fairness.impact import reference_of
+from fairexplain.metrics.estimates import REGRESSION
 from fairexplain.metrics.metric import Sample
 
 #: The columns whose figures rest on the people whom a rule refuses.
@@ -35,20 +37,28 @@ def knockouts(evidence: Evidence) -> pd.DataFrame | None:
         return None
     return by_attribute(
         {
-            name: _tabulate(evidence.knocked_out, evidence.groupings[name], evidence.decided)
-            for name in evidence.sensitive
+            name: _tabulate(evidence.knocked_out, grouping, evidence.decided)
+            for name, grouping in evidence.groups.each.items()
         }
     )
 
 
-def _tabulate(knocked_out: KnockedOut, grouping: Grouping, sample: Sample) -> pd.DataFrame:
-    codes, count, base = grouping.codes, len(grouping.names), reference_of(grouping, sample)
-    weights = sample.person_weights
-    totals = np.bincount(codes, weights, count)
+def _tabulate(
+    knocked_out: KnockedOut, grouping: Grouping | EstimatedGroups, sample: Sample
+) -> pd.DataFrame:
+    count, base, weights = (
+        len(grouping.names),
+        reference_of(grouping, sample),
+        sample.person_weights,
+    )
 
     def shares(values: np.ndarray) -> np.ndarray:
         """Unlike a mean that skips them, it is NaN where anyone who counts has NaN."""
-        sums = np.bincount(codes, np.where(weights > 0, weights * values, 0), count)
+        values = np.where(weights > 0, values, 0)
+        if isinstance(grouping, EstimatedGroups):  # the parts add up only if none is clipped
+            found = sample.estimate(grouping, values).both[REGRESSION]
+            return np.where(np.isnan(values).any(), np.nan, found)
+        sums, totals = (np.bincount(grouping.codes, weights * x, count) for x in (values, 1))
         return sums / np.where(totals > 0, totals, np.nan)
 
     def compared(rates: np.ndarray, suffix: str) -> dict[str, np.ndarray]:
@@ -63,13 +73,13 @@ def _tabulate(knocked_out: KnockedOut, grouping: Grouping, sample: Sample) -> pd
         turned = shares(np.where(is_met, knocked_out.by_score / rules_met.clip(min=1), 0))
         columns = {
             "group": grouping.names,
-            "people": np.bincount(codes, minlength=count),
+            "people": grouping.people,
             "is_reference": np.arange(count) == base,
             "knockout": place + 1,
             "condition": rule.condition,
             "reason": rule.reason,
-            "refused": shares(is_met),
-            "turned_alone": alone,
+            "refused": shares(is_met).clip(0, 1),
+            "turned_alone": alone.clip(0, 1),
             "turned": turned,
             "contribution": turned[base] - turned,
             **compared(approved, ""),

@@ -9,7 +9,8 @@ import pandas as pd
 
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.auc import delong, placements
-from fairexplain.metrics.impact_ratio import lowest, rate_ratios
+from fairexplain.metrics.estimates import draw_means
+from fairexplain.metrics.impact_ratio import estimated_ratios, lowest, rate_ratios
 from fairexplain.metrics.intervals import LEVEL, RESAMPLES, Z, effective_size
 from fairexplain.metrics.metric import Sample
 
@@ -20,7 +21,7 @@ def paired_differences(first: Sample, second: Sample, seed: int = 0) -> pd.DataF
     """Each shared metric of ``second`` less that of ``first``, with its 95% interval.
 
     AUC has DeLong's. The others have percentile intervals, from resampling people with both of
-    their decisions.
+    their decisions. The rates of estimated groups are drawn from their joint sampling error.
     """
     metrics = [
         m for m in map(METRICS.__getitem__, PAIRED) if all(map(m.applies_to, (first, second)))
@@ -35,8 +36,12 @@ def paired_differences(first: Sample, second: Sample, seed: int = 0) -> pd.DataF
         table.loc["auc"] = change, max(-1, change - Z * error), min(1, change + Z * error)
     kinds, shares = _kinds(first, second)
     people = round(effective_size(first.person_weights))
-    drawn = np.random.default_rng(seed).multinomial(people, shares / shares.sum(), RESAMPLES)
-    before, after = (_resampled(first, kinds[:, k], kinds[:, 2:], drawn) for k in (0, 1))
+    generator = np.random.default_rng(seed)
+    drawn = generator.multinomial(people, shares / shares.sum(), RESAMPLES)
+    estimated = _draw_estimated_ratios(first, second, generator)
+    before, after = (
+        _resampled(first, kinds[:, k], kinds[:, 2:], drawn, estimated[k]) for k in (0, 1)
+    )
     for name in table.index.intersection(list(before)):
         ends = np.nanquantile(after[name] - before[name], [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
         table.loc[name, ["low", "high"]] = ends
@@ -61,8 +66,24 @@ def _kinds(first: Sample, second: Sample) -> tuple[np.ndarray, np.ndarray]:
     return np.vstack([kinds, added]), np.append(people, np.full(len(added), 0.5))
 
 
+def _draw_estimated_ratios(
+    first: Sample, second: Sample, generator: np.random.Generator
+) -> list[list[np.ndarray]]:
+    """For each of the two, each estimated attribute's ratios in every resample."""
+    ratios: list[list[np.ndarray]] = [[], []]
+    for groups in first.estimated:
+        pair = [first.estimate(groups, each.decisions) for each in (first, second)]
+        for own, rates in zip(ratios, draw_means(pair, generator, RESAMPLES), strict=True):
+            own.append(estimated_ratios(rates, groups, pair[0]))
+    return ratios
+
+
 def _resampled(
-    sample: Sample, decisions: np.ndarray, traits: np.ndarray, drawn: np.ndarray
+    sample: Sample,
+    decisions: np.ndarray,
+    traits: np.ndarray,
+    drawn: np.ndarray,
+    estimated: list[np.ndarray],
 ) -> dict[str, np.ndarray]:
     """Each metric in each resample. ``traits`` are each kind's outcome, and then its groups."""
 
@@ -73,7 +94,7 @@ def _resampled(
             drawn @ (members * decisions[:, None].astype(float)) / np.where(people, people, np.nan)
         )
 
-    ratios = []
+    ratios = [*estimated]
     for codes, whole, reference in zip_longest(traits.T[1:], sample.groupings, sample.references):
         size = 1 + max(whole.max(), reference or 0)
         ratios.append(rate_ratios(rates(codes, size), sample, whole, reference))

@@ -59,7 +59,8 @@ def matches(evidence: Evidence) -> dict[tuple[str, str], Matches]:
     rows = without_codes(evidence.frame[columns], evidence.codebook)
     favored, is_refused = evidence.decided.decisions, evidence.decided.refused
     x, members, found = Encoder.fit(rows).transform(rows), evidence.members(), {}
-    for attribute, reference in references(evidence).items():
+    for attribute in evidence.sensitive:
+        reference = references(evidence)[attribute]
         peers = members.get((attribute, reference), np.empty(0, dtype=int))
         if not favored[peers].any():
             continue
@@ -82,7 +83,7 @@ def pairs(evidence: Evidence) -> pd.DataFrame | None:
 
     ``comparable`` says that no refused person of the reference group is as similar.
     """
-    if not compared_columns(evidence):
+    if not (evidence.sensitive and compared_columns(evidence)):
         return None
     labels, rows = evidence.frame.index, []
     for (attribute, group), each in matches(evidence).items():

@@ -55,7 +55,8 @@ def trend(evidence: Evidence) -> pd.DataFrame | None:
 def persons(evidence: Evidence) -> pd.Index:
     """Whom each row is of."""
     read = () if evidence.asked is None else evidence.inputs
-    return index_by_person(evidence.frame, evidence.sensitive, [*read, *evidence.results]).index
+    lasting = [*evidence.sensitive, *evidence.codebook.probability_columns]
+    return index_by_person(evidence.frame, lasting, [*read, *evidence.results]).index
 
 
 def period_rows(evidence: Evidence) -> dict[str, np.ndarray]:

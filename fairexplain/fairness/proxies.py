@@ -27,8 +27,10 @@ _BINS = 10
 
 
 @analysis
-def proxies(evidence: Evidence) -> pd.DataFrame:
-    """How well the model's other inputs predict each attribute: together, and each alone."""
+def proxies(evidence: Evidence) -> pd.DataFrame | None:
+    """How well the model's other inputs predict each known attribute: together, and each alone."""
+    if not evidence.sensitive:
+        return None
     frame = evidence.frame.copy(deep=False)
     for name, labels in evidence.groups.labels.items():
         frame[name] = labels.array

@@ -35,7 +35,7 @@ def soundness(evidence: Evidence) -> pd.DataFrame | None:
 def calibration(evidence: Evidence) -> pd.DataFrame | None:
     """Mean probability against observed rate, for each group and tenth of the scale."""
     sample, tables = evidence.scored, {}
-    if not (sample.has("outcomes") and sample.has("probabilities")):
+    if not (evidence.sensitive and sample.has("outcomes") and sample.has("probabilities")):
         return None
     known = sample.with_score_and_outcome
     weights, bins = known.person_weights, bins_of(known.scores)

@@ -10,8 +10,9 @@ import pandas as pd
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.decisions import RANDOM, Decisions
+from fairexplain.fairness.estimated import method_in_words
 from fairexplain.fairness.evidence import Evidence, analysis
-from fairexplain.fairness.groups import displaced_references, mark_decided
+from fairexplain.fairness.groups import displaced_references, doubtful_estimates, mark_decided
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Sample
 
@@ -49,12 +50,23 @@ def summary(evidence: Evidence) -> pd.DataFrame:
 @analysis
 def warnings(evidence: Evidence) -> tuple[str, ...]:
     """The notes without which the headline figures mislead."""
-    return (*evidence.cautions, RANDOM) if evidence.is_random else evidence.cautions
+    cautions = (*evidence.cautions, *doubtful_estimates(evidence).values())
+    return (*cautions, RANDOM) if evidence.is_random else cautions
 
 
 def lesser_notes(evidence: Evidence) -> tuple[str, ...]:
-    displaced = (*displaced_references(evidence).values(), *_date_notes(evidence))
-    return (*evidence.notes, *knockout_notes(evidence), *displaced, *_small_group_notes(evidence))
+    return (
+        *estimate_notes(evidence),
+        *evidence.notes,
+        *knockout_notes(evidence),
+        *displaced_references(evidence).values(),
+        *_date_notes(evidence),
+        *_small_group_notes(evidence),
+    )
+
+
+def estimate_notes(evidence: Evidence) -> list[str]:
+    return [method_in_words(evidence.estimated, evidence.codebook)] if evidence.estimated else []
 
 
 def audit_notes(
@@ -76,7 +88,7 @@ def audit_notes(
     else:
         decisions, variants = asked
         reason = None if decisions.is_random else decisions.by_construction(variants)
-        if reason:
+        if reason and variants.columns:
             yield (
                 f"Consistency is 100% by construction. {reason}, and may still treat groups "
                 "differently through proxies: read the gaps and the proxies."
@@ -121,6 +133,8 @@ def _date_notes(evidence: Evidence) -> Iterator[str]:
 
 
 def _small_group_notes(evidence: Evidence) -> Iterator[str]:
+    if not evidence.sensitive:
+        return
     *_, finest = evidence.groupings.values()
     group_sizes = np.bincount(finest.codes)
     if len(group_sizes) == 1:

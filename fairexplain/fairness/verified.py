@@ -75,8 +75,8 @@ def affected(evidence: Evidence) -> pd.DataFrame | None:
 def _verifier(evidence: Evidence) -> Verifier | None:
     from fairexplain.verification.verifier import WORK, Verifier  # the headline has no need of it
 
-    if evidence.varied is None:
+    if evidence.asked is None or evidence.is_random:
         return None
-    model, favorable = evidence.varied[0].model, evidence.varied[0].favorable
+    model, favorable = evidence.asked[0].model, evidence.asked[0].favorable
     work = round(WORK * share_budget(len(evidence.sensitive) + len(evidence.monotone)))
     return Verifier(model, evidence.data, favorable, evidence.reference_rows, work, evidence.orders)

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import zip_longest
 from math import comb
+from typing import Any
 
 import numpy as np
 
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.groups import SMALL_GROUP, mark_compared
+from fairexplain.datasets.policy import mark_mixtures
+from fairexplain.metrics.estimates import Estimate
 from fairexplain.metrics.inference import Moments, ratio_interval
 from fairexplain.metrics.intervals import LEVEL, Interval
 from fairexplain.metrics.metric import Metric, Sample
@@ -26,8 +30,7 @@ def rate_ratios(
     possible = possible_references(reference_sizes(sample, codes, count, stated), stated)
     if sample.allows_small_reference:
         possible = np.array(stated or np.flatnonzero(is_compared))
-    base = np.fmax.reduce(rates[..., possible], axis=-1)
-    return np.where(is_compared, rates, np.nan) / np.where(base > 0, base, np.nan)[..., None]
+    return _over_highest(rates, is_compared, possible)
 
 
 def group_sizes(sample: Sample, codes: np.ndarray, count: int) -> np.ndarray:
@@ -81,12 +84,37 @@ def selection_rates(sample: Sample, codes: np.ndarray, count: int) -> np.ndarray
 
 
 def group_ratios(sample: Sample) -> list[np.ndarray]:
-    """For each grouping, each group's ratio."""
+    """For each grouping and then each estimated attribute, each group's ratio."""
     ratios = []
     for codes, reference in zip_longest(sample.groupings, sample.references):
         rates = selection_rates(sample, codes, 1 + max(codes.max(), reference or 0))
         ratios.append(rate_ratios(rates, sample, codes, reference))
+    for groups in sample.estimated:
+        found = sample.estimate(groups, sample.decisions)
+        ratios.append(estimated_ratios(found.means, groups, found))
     return ratios
+
+
+def estimated_references(groups: EstimatedGroups, found: Estimate) -> np.ndarray:
+    """As ``possible_references``, by how many people each estimate is worth."""
+    return possible_references(found.sizes * ~mark_mixtures(groups.names), groups.stated)
+
+
+def estimated_reference(groups: EstimatedGroups, found: Estimate, sign: int = 1) -> int:
+    """The group with the highest mean, or with a negative ``sign`` the lowest, that can be it."""
+    sizes = found.sizes * ~mark_mixtures(groups.names)
+    return reference_among(sign * found.means, sizes, groups.stated)
+
+
+def estimated_ratios(rates: np.ndarray, groups: EstimatedGroups, found: Estimate) -> np.ndarray:
+    """As ``rate_ratios``."""
+    possible = estimated_references(groups, found)
+    return _over_highest(rates, mark_compared(found.sizes), possible)
+
+
+def _over_highest(rates: np.ndarray, is_compared: np.ndarray, possible: np.ndarray) -> np.ndarray:
+    base = np.fmax.reduce(rates[..., possible], axis=-1)
+    return np.where(is_compared, rates, np.nan) / np.where(base > 0, base, np.nan)[..., None]
 
 
 def lowest(ratios: list[np.ndarray]) -> np.ndarray:
@@ -106,10 +134,20 @@ def _interval(sample: Sample, _: np.random.Generator) -> Interval:
         pairs.append((rates[others[others != bases]], rates[bases[others != bases]]))
         # Two groups that could each be the other's reference make one comparison.
         count += int((others != bases).sum()) - comb(len(possible), 2)
+    estimated = []
+    for groups in sample.estimated:
+        found = sample.estimate(groups, sample.decisions)
+        possible, places = estimated_references(groups, found), np.arange(len(groups.names))
+        each = [(found, base, mark_compared(found.sizes) & (places != base)) for base in possible]
+        count += sum(others.sum() for *_, others in each) - comb(len(possible), 2)
+        estimated += each
     if count <= 0:
         return 0.0, 1.0
-    ends = np.hstack([ratio_interval(*pair, 1 - (1 - LEVEL) / count) for pair in pairs])
-    low, high = np.fmin.reduce(ends, axis=1, initial=1)
+    ends: list[Any] = [ratio_interval(*pair, 1 - (1 - LEVEL) / count) for pair in pairs]
+    ends += [
+        np.array(each.ratio_bounds(base, count))[:, others] for each, base, others in estimated
+    ]
+    low, high = np.fmin.reduce(np.hstack(ends), axis=1, initial=1)
     return float(low), float(high)
 
 

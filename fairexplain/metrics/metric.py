@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.schema import Labels, is_among
 from fairexplain.metrics.confusion import Confusion
+from fairexplain.metrics.estimates import Estimate, estimate
 from fairexplain.metrics.intervals import Interval, mean_interval
 
 Need = Literal[
@@ -50,6 +52,8 @@ class Sample:
     referred: np.ndarray = field(default_factory=_absent)
     #: Who is refused, with no way out that is known.
     locked_out: np.ndarray = field(default_factory=_absent)
+    #: The estimated attributes, which ratios and gaps cover as they do the ``groupings``.
+    estimated: Sequence[EstimatedGroups] = ()
 
     @classmethod
     def of(
@@ -63,14 +67,24 @@ class Sample:
     def has(self, need: Need) -> bool:
         if need == "probabilities":
             return self.is_probability and self.has("scores")
+        if need == "references" and self.estimated:
+            return True
         masks = {"outcomes": self.known, "affected": self.affected}
         return bool(masks[need].any() if need in masks else len(getattr(self, need)))
 
     def among(self, rows: np.ndarray) -> Sample:
         """The people at these positions, or under this mask."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
-        arrays = {n: v[rows] for n, v in values.items() if isinstance(v, np.ndarray) and len(v)}
-        return replace(self, **arrays, groupings=[groups[rows] for groups in self.groupings])
+        arrays: dict[str, Any] = {
+            n: v[rows] for n, v in values.items() if isinstance(v, np.ndarray) and len(v)
+        }
+        arrays["groupings"] = [groups[rows] for groups in self.groupings]
+        return replace(self, **arrays, estimated=[each.among(rows) for each in self.estimated])
+
+    def estimate(
+        self, groups: EstimatedGroups, values: np.ndarray, among: np.ndarray | None = None
+    ) -> Estimate:
+        return estimate(groups, values, self.weights, among)
 
     def mean(self, values: np.ndarray, among: np.ndarray | slice = slice(None)) -> float:
         """The weighted mean of one value a person, or NaN if ``among`` leaves nobody."""

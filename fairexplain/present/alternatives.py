@@ -9,6 +9,7 @@ from typing import Literal
 
 import pandas as pd
 
+from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.metrics import METRICS
 from fairexplain.models.families.family import Params
 from fairexplain.plots.alternatives import alternatives_chart
@@ -184,4 +185,6 @@ def _groups_note(rates: pd.DataFrame, spec: AlternativesSpec) -> str:
     note = f"Ratios are to {', and to '.join(bases)}."
     if rates["impact_ratio"].hasnans:
         note += " A group with no ratio is too small to judge."
+    if estimated := " and ".join(spec.champion.estimated):
+        note += f" The groups of {estimated} are estimated. {ASSUMES}"
     return note

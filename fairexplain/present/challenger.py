@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.fairness.challenger import Contest
+from fairexplain.fairness.estimated import method_in_words
 from fairexplain.metrics import METRICS
 from fairexplain.present.blocks import Block, Facts, Notes, Table
 from fairexplain.present.tables import labeled
@@ -70,4 +71,8 @@ def blocks(contest: Contest) -> Iterator[Block]:
     note = ""
     if "bad_rate_in" in shown:
         note = "A bad rate is the share of those swapped who did not have the favorable outcome."
-    yield Table("Swaps by group", shown, contest.swaps, note, headings=_HEADINGS, blank="-")
+    if evidence.estimated:
+        note += (
+            f" {method_in_words(evidence.estimated, evidence.codebook)} Its swaps are not known."
+        )
+    yield Table("Swaps by group", shown, contest.swaps, note.strip(), headings=_HEADINGS, blank="-")

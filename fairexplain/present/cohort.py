@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.fairness.estimated import method_in_words
 from fairexplain.plots.cohort import effort_chart, feasibility_chart, score_chart
 from fairexplain.present.answer import status_label
 from fairexplain.present.blocks import (
@@ -157,7 +158,7 @@ def _headline(results: Results) -> Iterator[Block]:
 def _groups(results: Results) -> Iterator[Block]:
     whole = _with_everyone(results)
     refused = whole[whole["refused"] > 0]
-    on_paper = refused["attribute"].isin(["", *results.labels])
+    on_paper = refused["attribute"].isin(["", *results.attributes])
     if attributes := {results.label(name): name for name in results.groups["attribute"]}:
         yield Choice(
             {"Groups by": attributes},
@@ -165,6 +166,8 @@ def _groups(results: Results) -> Iterator[Block]:
         )
     else:
         yield "There is no sensitive attribute, so no groups are compared."
+    if results.policy.estimated:
+        yield method_in_words(results.policy.estimated, results.codebook)
     kinds = [kind for kind in FEASIBILITY if kind != "unknown" or results.summary["unknown"]]
     shares = refused[[*_GROUP, "refused"]].assign(
         **{kind: _cells(refused, kind, _HEADINGS[kind]) for kind in kinds}
@@ -183,21 +186,23 @@ def _groups(results: Results) -> Iterator[Block]:
     if pd.notna(results.summary["effort_median"]):
         columns = [*_GROUP, "effort_q1", "effort_median", "effort_q3", "effort_p95", "effort_mean"]
         columns += ["least_unproved"] if results.summary["least_unproved"] else []
-        effort = refused.loc[on_paper, columns].dropna()
+        effort = refused.loc[on_paper, columns].dropna(subset="effort_mean")
         note = f"{wording.MEANINGS['effort_median']} {_upper_bounds(results)}".rstrip()
-        yield _Table("The least effort", effort, whole, note)
-    alone = refused[refused["attribute"].isin(results.labels.columns)]
+        yield _Table("The least effort", effort, whole, note, blank="-")
+    alone = refused[refused["attribute"].isin(results.attributes)]
     if results.summary["way_out"] and len(alone):
         tests = alone.filter(regex="^(attribute|group)$|_(reference|ratio|smd|p_value)$")
         note = (
             "Against the reference group or, with none stated, whichever fares best. Fisher's and "
             "Welch's tests are adjusted by Holm's method."
         )
+        if results.policy.estimated:
+            note += " An estimated group has Wald's tests."
         yield _Table("Tests of recourse", tests, note=note, name="recourse-tests", blank="-")
     gaps = results.gaps
     if not results.summary["unknown"]:  # the other shares then say no more than this one
         gaps = gaps[~gaps["measure"].isin(["way_out", "unknown"])]
-    shown = gaps[gaps["attribute"].isin(results.labels.columns) | gaps["clear"]]
+    shown = gaps[gaps["attribute"].isin(results.attributes) | gaps["clear"]]
     if len(shown):
         shown, wide = (wording.gaps_in_words(labeled(t, results.label)) for t in (shown, gaps))
         note = (
@@ -223,7 +228,11 @@ def _charts(groups: pd.DataFrame, on_paper: pd.DataFrame, attribute: str) -> Ite
         "Boxes span the middle half of a group, and whiskers its 5th to its 95th percentile. "
         f"{wording.upper_bounds(rows['least_unproved'].sum())}".rstrip(),
     )
-    yield Row([[feasibility], [effort]])
+    yield (
+        feasibility
+        if "estimated" in rows and rows["estimated"].any()
+        else Row([[feasibility], [effort]])
+    )
 
 
 def _what_helps(results: Results) -> Iterator[Block]:
@@ -263,7 +272,7 @@ def _holding(results: Results) -> Iterator[Block]:
         tried = joined([_TRIED_AGAIN[name] for name in measured])
         yield f"Every option that was tried again still works {tried}."
         return
-    shown = table[table["attribute"].isin(["", *results.labels])]
+    shown = table[table["attribute"].isin(["", *results.attributes])]
     note = "The share of a person's options that still work, averaged over people."
     yield _Table("Does the advice hold?", shown, table, note, wide=table, name="advice-holds")
 

@@ -73,6 +73,8 @@ TERMS = {
     "test_rows": "A fifth of the rows, which the search never sees. Each look at them is recorded, "
     "because choosing again after a look spoils the test.",
     "impact_ratio": "A group's selection rate over that of its reference group.",
+    "weighted_ratio": "The impact ratio if each person counts in each group by their probability. "
+    "That understates a gap.",
     "refusal_rate": "The share who are refused. Someone who is referred is not.",
     "adverse_ratio": "A group's share refused over that of its reference group.",
     "odds_ratio": "A group's odds of a refusal over those of its reference group, among people "
@@ -137,6 +139,8 @@ _LABELS = {
     "worst": ("Wrong and not consistent", ".2%"),
     "impact_ratio": ("Impact ratio", ".2f"),
     "lowest_impact_ratio": ("Lowest impact ratio", ".2f"),
+    "weighted_ratio": ("Ratio by weighting", ".2f"),
+    "estimated": ("Estimated", ""),
     "refusal_rate": ("Refusal rate", ".1%"),
     "adverse_ratio": ("Ratio of refusals", ".2f"),
     "adverse_ratio_low": ("Ratio of refusals, at least", ".2f"),

@@ -27,7 +27,7 @@ _MOST_REMEMBERED = 64
 
 
 class Features:
-    """A dataset's variables: every column but the target, with one for each one-hot set.
+    """A dataset's variables: the columns that describe a person, with one for each one-hot set.
 
     It remembers what is read of its columns and of the models over them. So keep one only for as
     long as neither can change.
@@ -40,8 +40,9 @@ class Features:
             )
         self.data = data = data.collapsed
         self.frame = data.frame.copy(deep=False)
-        if data.target in self.frame:
-            del self.frame[data.target]  # several times as fast as drop
+        for name in (data.target, *data.codebook.probability_columns):
+            if name in self.frame:
+                del self.frame[name]  # several times as fast as drop
         self._recent: RecentResults[Any] = RecentResults(_MOST_REMEMBERED)
 
     def remembered(self, key: object, compute: Callable[[], T]) -> T:
@@ -61,7 +62,13 @@ class Features:
         def adapt() -> list[Model]:
             variables = [name for name in listed(self.frame.columns) if name != self.data.date]
             models = [over_variables(each, variables, self.data.sets) for each in given]
-            require_features(self.frame, features_read(models))
+            read, estimates = features_read(models), self.data.codebook.probability_columns
+            if estimated := [name for name in read if name in estimates]:
+                raise FairexplainError(
+                    f"The model reads {listing(estimated)}, which estimates a person's group. No "
+                    "estimate may reach a reason, an option or a letter. Fit the model without it."
+                )
+            require_features(self.frame, read)
             return models
 
         return self.remembered(("models", given), adapt)
@@ -152,6 +159,8 @@ def require_actionable(data: Dataset, names: Sequence[Any]) -> None:
     for name in names:
         if name == data.target:
             raise FairexplainError(f"{name!r} is the outcome itself, so it is no action.")
+        if data.codebook.attributes([name])[0] in data.codebook.estimated:
+            raise FairexplainError(f"{name!r} is an estimate of a group, so it is no action.")
         require_whole_variable(data, name)
         if name in data.codebook.derived:
             inputs = Formula.parse(data.codebook.derived[name]).inputs

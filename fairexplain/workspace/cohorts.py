@@ -8,6 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.policy import Groups
 from fairexplain.errors import FairexplainError
 from fairexplain.recourse.cohorts.batch import Explanations
@@ -62,6 +66,11 @@ def create(
     # Arrow would lose the rows of a table that has no column, so there always is this one.
     stored = labels.assign(**{"(weight)": groups.weights if len(groups.weights) else 0})
     stored.attrs["reference"] = dict(groups.reference)
+    for name, each in groups.estimated.items():
+        columns = [f"({name}, {place})" for place in range(len(each.names))]
+        stored[columns] = each.probabilities
+        about_groups = {"columns": columns, "names": [*each.names], "stated": [*each.stated]}
+        stored.attrs.setdefault("estimated", {})[name] = about_groups
     put_blob(db, _labels_of(key), frame_to_bytes(stored))
     put_blob(db, key, content)
     return key
@@ -87,8 +96,14 @@ def content(db: Connection, key: str) -> bytes:
 def groups(db: Connection, key: str) -> Groups:
     with decoding():
         stored = frame_from_bytes(get_blob(db, _labels_of(key)))
-    reference, weights = stored.attrs.pop("reference", {}), stored.select_dtypes(float)
-    return Groups(stored.select_dtypes("category"), reference, weights.to_numpy().ravel())
+    reference, estimated = stored.attrs.pop("reference", {}), {}
+    for name, each in stored.attrs.pop("estimated", {}).items():
+        probabilities = np.column_stack([*map(stored.pop, each["columns"])])
+        estimated[name] = EstimatedGroups(
+            pd.Index(each["names"]), probabilities, (*each["stated"],)
+        )
+    weights = stored.select_dtypes(float).to_numpy().ravel()
+    return Groups(stored.select_dtypes("category"), reference, weights, estimated)
 
 
 def add_batch(db: Connection, key: str, found: Explanations) -> None:

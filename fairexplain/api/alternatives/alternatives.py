@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from fairexplain.api.alternatives.champion import score_champion
 from fairexplain.api.alternatives.columns import readable_columns
@@ -141,7 +142,7 @@ def alternatives(
     )
     _require_comparable(scored, people, rows)
     strengths = _strengths(rows, readable, people.groups, spec.weights)
-    spec = spec.changed(strengths=strengths, reference=people.groups.reference)
+    spec = spec.changed(strengths=strengths, reference=people.groups.stated_references)
     name = name or f"Alternatives to {about.name} ({', '.join(spec.sensitive)})"
     run = {"wait": wait, "progress": progress}
     study = start(rows.data, spec, name, executor, split=rows.split, champion=scored, **run)
@@ -155,7 +156,7 @@ def _champion_case(
     if data is not None and (saved is None or is_frame(data)):
         data = load(data)  # a study stores its rows, so they must be typed
     case = resolve(saved or champion, {**arguments, "holdout": holdout}, data=data)
-    require_sensitive(case.data.frame, case.settings.sensitive)
+    require_sensitive(case.data.frame, case.settings.sensitive, case.settings)
     if holdout is not None and case.search is not None:
         raise FairexplainError("A study's candidate keeps its study's rows. Leave out the holdout.")
     return case
@@ -185,10 +186,10 @@ def _require_comparable(champion: Champion, people: EvaluationSet, rows: Rows) -
     groups = people.groups
     for part, places in (("validation", rows.split.scored()), ("test", rows.split.rows("test"))):
         ratios = group_ratios(champion.on(people.among(places)))
-        for name, each, code in zip(groups.labels, ratios, groups.reference_codes, strict=True):
-            if code is not None and np.isnan(each[code]):
+        for (name, by), each in zip(groups.each.items(), ratios, strict=True):
+            if np.isnan(each[[*by.stated]]).any():
                 raise FairexplainError(
-                    f"The reference group {groups.reference[name]!r} of {name!r} has under "
+                    f"The reference group {by.names[by.stated[0]]!r} of {name!r} has under "
                     f"{SMALL_GROUP} people in the {part} rows, or nobody who is approved. Choose "
                     "a larger one."
                 )
@@ -203,6 +204,12 @@ def _strengths(
     rows: Rows, columns: list[str], groups: Groups, weights: str | None
 ) -> dict[str, float]:
     frame = rows.data.collapsed.frame[[*dict.fromkeys([*columns, *filter(None, [weights])])]]
-    table = frame.assign(**groups.labels).iloc[rows.split.rows("train")]
-    found = column_strengths(table, list(groups.labels), seed=rows.splitting.seed, weights=weights)
+    # Groups that are drawn by the probabilities are enough to rank the columns.
+    draws = np.random.default_rng(rows.splitting.seed).random((len(frame), 1))
+    drawn = {
+        name: pd.Categorical((each.probabilities.cumsum(axis=1) < draws).sum(axis=1))
+        for name, each in groups.estimated.items()
+    }
+    table = frame.assign(**groups.labels, **drawn).iloc[rows.split.rows("train")]
+    found = column_strengths(table, groups.attributes, seed=rows.splitting.seed, weights=weights)
     return found.groupby("column")["strength"].max().reindex(columns).fillna(0).round(3).to_dict()

@@ -83,6 +83,7 @@ def score_champion(
         knockouts=case.settings.knockouts,
         read_by_knockouts=_read_by_knockouts(case, rows),
         referral_rate=referral_rate,
+        estimated=tuple(people.groups.estimated),
     )
 
 
@@ -185,6 +186,10 @@ def _is_alike(copy: Champion, original: Champion, rows: Rows, people: Evaluation
         for members in groups:
             size = effective_size(sample.person_weights[members])
             if size and abs(sample.mean(apart, members)) > _MOST_DRIFT + size**-0.5:
+                return False
+        for estimated in sample.estimated:
+            found = sample.estimate(estimated, apart)
+            if (np.abs(found.means) > _MOST_DRIFT + np.maximum(found.sizes, 1e-9) ** -0.5).any():
                 return False
         return True
 

@@ -39,7 +39,8 @@ def readable_columns(
         left_out = find_unconstrainable(data, directions)
         columns = [name for name in _own_columns(case, rows) if name not in left_out]
     columns = data.sets.variables(columns)
-    if named := [name for name in columns if name in case.settings.sensitive]:
+    sensitive = (*case.settings.sensitive, *case.settings.probability_columns)
+    if named := [name for name in columns if name in sensitive]:
         raise FairexplainError(f"No alternative may read the sensitive {listing(named)}.")
     if not columns:
         raise FairexplainError("No column is left for an alternative to read. Name some.")
@@ -54,6 +55,7 @@ def _own_columns(case: Case, rows: Rows) -> list[str]:
     """
     data, splitting = rows.data.collapsed, rows.splitting
     sensitive = data.sets.variables([*case.settings.sensitive, *case.dataset.sensitive])
+    sensitive += data.codebook.probability_columns
     derived = moved_by(derived_in(data.frame, data.codebook), sensitive)
     hidden = {*sensitive, splitting.split_time, splitting.split_group, *(d.name for d in derived)}
     inputs = [name for name in case.data.expanded.features if name not in result_columns(case)]

@@ -132,6 +132,8 @@ def _joined(data: Dataset, holdout: Dataset, weights: str | None) -> Dataset:
 def _require_columns(case: Case, holdout: Dataset) -> None:
     read = case.require_model().feature_names_in_
     needed = [*case.data.sets.columns(case.settings.sensitive), *(() if read is None else read)]
+    for name in case.settings.sensitive:
+        needed += filter(None, case.settings.estimated.get(name, {}).values())
     if case.settings.weights is not None:
         needed.append(case.settings.weights)
     if absent := [n for n in needed if n in case.dataset.frame and n not in holdout.frame]:

@@ -104,9 +104,8 @@ def explain_all(
     if people is None and saved_case(model) is None:
         raise FairexplainError("Give the people to explain, one row each.")
     if sensitive is not None:
-        require_known(
-            case.settings.sensitive, case.people.columns, "sensitive column of the people"
-        )
+        known = case.settings.attributes_in(case.people)
+        require_known(case.settings.sensitive, known, "sensitive column of the people")
     if is_kept and case.id and people is None and others is None:
         cohort = cohort_for(case)
     else:

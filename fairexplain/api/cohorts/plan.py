@@ -48,15 +48,17 @@ class Plan:
     def checked_groups(self) -> Groups:
         """The people's groups. A mistake in the plan comes out here, and not once a person."""
         require_columns(self.adviser, self.people)
-        require_known(self.sensitive, self.people.columns, "sensitive column of the people")
         data, bands = self.question.data, self.policy.bands
+        known = data.codebook.attributes_in(self.people)
+        require_known(self.sensitive, known, "sensitive column of the people")
         require_stated_bands(self.people, self.sensitive, bands, data.codebook, data.frame)
         return self.policy.groups(self.people, self.sensitive, data.codebook)
 
 
 def plan_of(case: Case, others: Any = None, *, seconds: float | None = None) -> Plan:
     """Its people are grouped by those of its sensitive attributes that they have."""
-    grouped = tuple(name for name in case.settings.sensitive if name in case.people)
+    known = case.settings.attributes_in(case.people)
+    grouped = tuple(name for name in case.settings.sensitive if name in known)
     question = question_of(case, others, seconds=seconds)
     return Plan(question, case.people, grouped, case.policy.of_only(grouped))
 

@@ -58,8 +58,7 @@ def survey(case: Case, on_progress: OnProgress | None = None) -> Survey:
     if sampled_from:
         asked += f" This is a random sample of {len(found):,} of {sampled_from:,} people."
         drawn = found.positions
-        weights = groups.weights[drawn] if len(groups.weights) else groups.weights
-        groups = Groups(groups.labels.iloc[drawn], groups.reference, weights)
+        groups = groups.among(drawn)
         plan, found = replace(plan, people=plan.people.iloc[drawn]), found.renumbered()
     results = Results(groups, found, question.request, question.data.codebook, sampled_from)
     return Survey(plan, results, asked, case.recorded(Affects.COHORT))

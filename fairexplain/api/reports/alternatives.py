@@ -166,6 +166,7 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
 def _tried(study: AlternativesStudy) -> dict[str, str]:
     spec = study.spec
     bands = {name: f" ({describe_bands(cut)})" for name, cut in spec.bands.items()}
+    bands |= dict.fromkeys(spec.champion.estimated, " (estimated)")
     tilting = (
         "Tilting, which uses the attributes in training"
         if TILTED in spec.models
@@ -181,7 +182,7 @@ def _tried(study: AlternativesStudy) -> dict[str, str]:
     return {
         "Champion": f"{spec.champion.name}, which approves {spec.champion.approval_rate:.1%}",
         "Its rule": spec.champion.rule or "Not recorded",
-        "Its evidence": spec.champion.caution or unseen,
+        "Its evidence": spec.champion.caution_on_rows or unseen,
         **weights,
         "Attributes": ", ".join(name + bands.get(name, "") for name in spec.sensitive),
         "Columns": ", ".join(spec.columns),

@@ -147,12 +147,12 @@ def _decisions(case: Case, evidence: Evidence | None) -> Iterator[str]:
 def _groups(case: Case, evidence: Evidence) -> str:
     said = []
     for name, reference in references(evidence).items():
-        cut = case.settings.bands.get(name)
+        cut, groups = case.settings.bands.get(name), evidence.groups.each[name]
         bands = f" ({describe_bands(cut)})" if cut else ""
-        is_stated = name in evidence.groups.reference and name not in displaced_references(evidence)
+        is_stated = bool(groups.stated) and name not in displaced_references(evidence)
         why = "" if is_stated else ", the most favored"
-        if len(evidence.groupings[name].names) > 1:
+        if len(groups.names) > 1:
             said.append(f'By {evidence.label(name)}{bands}, against "{reference}"{why}.')
         else:
             said.append(f"By {evidence.label(name)}{bands}, everyone is in one group.")
-    return " ".join(said)
+    return " ".join([*said, *summary.estimate_notes(evidence)])

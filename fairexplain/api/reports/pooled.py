@@ -17,9 +17,11 @@ from fairexplain.concurrency import cached_property
 from fairexplain.datasets.disclosure import (
     FEWEST_PEOPLE,
     ColumnValues,
+    count_likely_people,
     count_people,
     index_by_person,
 )
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import POOL
 from fairexplain.datasets.pooling import pool_groups, without_empty_groups
@@ -83,7 +85,9 @@ def pooled_evidence(evidence: Evidence) -> Evidence:
 
 def pooled_rows(study: AlternativesStudy, people: EvaluationSet) -> EvaluationSet:
     """Some of a study's rows, with the groups pooled that are small among them."""
-    frame = index_by_person(study._evaluator.data.frame, study.spec.sensitive, study.spec.columns)
+    data = study._evaluator.data
+    lasting = [*study.spec.sensitive, *data.codebook.probability_columns]
+    frame = index_by_person(data.frame, lasting, study.spec.columns)
     return replace(people, groups=pool_groups(people.groups, frame.index, people.rows))
 
 
@@ -252,6 +256,10 @@ def _without_thin_rates(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame
             count_people(by.codes, len(by.names), persons(evidence), among)
             for by in evidence.groupings.values()
         ]
+        sizes += [
+            count_likely_people(each.probabilities, persons(evidence), among)
+            for each in evidence.estimated.values()
+        ]
         table.loc[np.concatenate(sizes) < FEWEST_PEOPLE, table.columns.intersection(names)] = np.nan
     return table
 
@@ -264,8 +272,12 @@ def _without_period_counts(table: pd.DataFrame, evidence: Evidence) -> pd.DataFr
     people: dict[tuple[str, ...], int] = {}
     for period, rows in period_rows(evidence).items():
         counts = evidence.decided.person_weights[rows] > 0
-        for name, by in evidence.groupings.items():
-            sizes = count_people(by.codes[rows], len(by.names), persons(evidence)[rows], counts)
+        for name, by in evidence.groups.each.items():
+            own, index = by.among(rows), persons(evidence)[rows]
+            if isinstance(own, EstimatedGroups):
+                sizes = count_likely_people(own.probabilities, index, counts)
+            else:
+                sizes = count_people(own.codes, len(by.names), index, counts)
             people |= {(period, name, group): n for group, n in zip(by.names, sizes, strict=True)}
     keys = ["period", "attribute", "group"]
     is_thin = np.array([people[tuple(key)] < FEWEST_PEOPLE for key in table[keys].to_numpy()])
@@ -430,6 +442,10 @@ class _ScreenedResults(Results):
         if table.empty:
             return table
         sizes = [members["least_effort"].count() for *_, members in self._each_group()]
+        has_way_out = np.zeros(len(self.labels), dtype=bool)
+        has_way_out[self._measures["least_effort"].dropna().index] = True
+        for each in self.policy.estimated.values():
+            sizes += [*count_likely_people(each.probabilities, self.labels.index, has_way_out)]
         is_thin = pd.Series(sizes, pd.MultiIndex.from_frame(table[["attribute", "group"]]))
         is_thin = is_thin < FEWEST_PEOPLE
         table.loc[is_thin.to_numpy(), _of_ways_out(table.columns)] = np.nan

@@ -40,6 +40,7 @@ def make_redactor(
     if case.model is not None:
         names += case.model.input_names or ()
     names += [name for each in groups for by in each.groupings.values() for name in by.names]
+    names += [name for each in settings.estimated.values() for name in each]
     # A knock-out may list people by name, so its levels are treated as any others.
     of_knockouts = knockouts_in_words(settings.knockouts, case.whole.codebook)
     approval = case.rule_in_words.removesuffix(of_knockouts).strip()
@@ -57,7 +58,8 @@ def make_redactor(
 def label_study_groups(study: Study) -> pd.DataFrame:
     """The groups of all of a study's people, as its search made them."""
     data, spec = study._evaluator.data, study.spec
-    return group_labels(data.frame, spec.sensitive, spec.bands, spec.grouping_codebook(data))
+    known = data.codebook.known(spec.sensitive)
+    return group_labels(data.frame, known, spec.bands, spec.grouping_codebook(data))
 
 
 def columns_in_use(case: Case) -> list[Any]:
@@ -69,7 +71,8 @@ def columns_in_use(case: Case) -> list[Any]:
 
 def by_person(case: Case, table: pd.DataFrame) -> pd.DataFrame:
     """One of the case's tables, under an index that repeats where its rows are of one person."""
-    return index_by_person(table, case.settings.sensitive, columns_in_use(case))
+    lasting = [*case.settings.sensitive, *case.settings.probability_columns]
+    return index_by_person(table, lasting, columns_in_use(case))
 
 
 def count_values(case: Case) -> dict[Any, ColumnValues]:
@@ -105,9 +108,10 @@ def pooling_in_words(evidence: Evidence | None) -> str:
     if not isinstance(evidence.groups, PooledGroups):
         return said
     names = evidence.groups.pooled
-    pooled = [evidence.label(n) if n in evidence.sensitive else "the intersections" for n in names]
+    pooled = [evidence.label(n) if n in evidence.attributes else "the intersections" for n in names]
     said += f" Here, there are pools in {joined(pooled)}."
-    if alone := [evidence.label(n) for n in names if len(evidence.groupings[n].names) == 1]:
+    groupings = {**evidence.groupings, **evidence.groups.each}
+    if alone := [evidence.label(n) for n in names if len(groupings[n].names) == 1]:
         said += f" No two groups of {joined(alone)} are left to compare."
     return said
 

@@ -40,6 +40,11 @@ if TYPE_CHECKING:
 #: A column that predicts an attribute this well is that attribute under another name.
 _GIVES_AWAY = 0.95
 _UNUSED_HOLDOUT = "The holdout has no outcomes, so the search could not use it."
+_OF_ESTIMATES = (
+    "For an estimated attribute, a proxy's strength is against groups drawn by the probabilities, "
+    "and so is understated. A model that follows names or addresses less can gain in the estimate "
+    "more than in the real groups."
+)
 _UNUSED_WEIGHTS = "The search counts each row once. Audit a candidate to see it under the weights."
 
 #: Puts the same people into other groups, as a report does to pool the small ones.
@@ -61,6 +66,8 @@ class AlternativesStudy(Study):
     def notes(self) -> tuple[str, ...]:
         spec = self.spec
         notes = [*super().notes, *spec.champion.inherited]
+        if spec.champion.estimated:
+            notes.append(_OF_ESTIMATES)
         if spec.has_unused_holdout:
             notes.append(_UNUSED_HOLDOUT)
         if spec.has_unused_weights:

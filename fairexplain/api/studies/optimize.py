@@ -20,6 +20,7 @@ from fairexplain.datasets.loading import column_names, load
 from fairexplain.datasets.policy import band_edges
 from fairexplain.datasets.schema import Level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, require_known, require_type
+from fairexplain.fairness.estimated import why_not_applicable
 from fairexplain.recourse.actions import Action
 from fairexplain.search.spec import (
     DEFAULT_MODELS,
@@ -108,7 +109,7 @@ def optimize(
     stated = column_names(sensitive)
     in_use = [dataset.target, split_time, split_group, *(stated or dataset.sensitive)]
     dataset = _with_identifier(dataset, in_use)
-    sensitive = _names(dataset.sensitive if stated is None else stated)
+    sensitive = _names(_varied(dataset, stated))
     floors = dataset.floors if floors is None else floors
     require_type(recourse, bool, "`recourse` must be True or False")
     third = {}
@@ -178,6 +179,19 @@ def _is_encoded_in(values: pd.Series, order: Sequence[Level]) -> bool:
         return False
     levels = list(levels_in(values))
     return [level for level in order if level in levels] == [k for k in levels if k in order]
+
+
+def _varied(data: Dataset, stated: list[str] | None) -> list[str]:
+    """The attributes that are stated, or else those of the data's own that can be varied."""
+    codebook = data.codebook
+    usual = codebook.known(data.sensitive) or data.sensitive
+    names = codebook.attributes(usual if stated is None else stated)
+    if estimated := [name for name in names if name in codebook.estimated]:
+        raise FairexplainError(
+            f"{why_not_applicable('consistency', estimated, codebook)} So this search cannot take "
+            "it. A search for alternatives to a model can."
+        )
+    return stated or names
 
 
 def _with_identifier(data: Dataset, in_use: Sequence[str | None]) -> Dataset:

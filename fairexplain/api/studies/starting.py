@@ -18,7 +18,7 @@ from fairexplain.workspace.store import Connection, Workspace
 def split_for(data: Dataset, spec: Spec) -> Split:
     outcome = Outcome.of(data)
     truth, known = outcome.truth(data.frame), outcome.known(data.frame)
-    require_sensitive(data.collapsed.frame, spec.sensitive)
+    require_sensitive(data.collapsed.frame, spec.sensitive, data.codebook)
     by = {"time": spec.split_time, "group": spec.split_group}
     return make_split(data.frame, truth, known, seed=spec.seed, folds=spec.folds, **by)
 

@@ -21,6 +21,7 @@ from fairexplain.present.terms import TERMS
 
 def sensitive_input(case: api.Case) -> None:
     columns = [name for name in case.data.features if name in case.people]
+    columns += case.settings.estimated
     tie = state.column_setting(case, "sensitive", [*columns, *case.settings.sensitive])
     st.multiselect("Sensitive attributes", help=TERMS["sensitive"], wrap=True, **tie)
 
@@ -55,7 +56,7 @@ def groups_form(case: api.Case, *, is_for_audit: bool = True) -> None:
         if is_for_audit:
             date_inputs(case)
             _legitimate_columns(case)
-        if is_for_audit and case.model is not None and settings.sensitive:
+        if is_for_audit and case.model is not None and settings.known(settings.sensitive):
             _proxy(case)
             if not settings.proxy:
                 _values(case)
@@ -124,7 +125,8 @@ def _pairs(case: api.Case) -> dict[str, tuple[api.Level, ...]]:
     def suggested() -> dict[str, tuple[api.Level, ...]]:
         data, own = case.data, case.as_recorded({}).settings.proxy
         pairs = {name: pair for name, pair in own.items() if name not in data.sensitive}
-        for row in api.suggest_proxies(data.frame[data.features], data.sensitive).itertuples():
+        known = data.codebook.known(data.sensitive)
+        for row in api.suggest_proxies(data.frame[data.features], known).itertuples():
             pairs.setdefault(row.column, (row.first, row.second))
         return pairs
 
@@ -139,7 +141,7 @@ def _values(case: api.Case) -> None:
         }
         api.update_case(case, values={each: tried for each, tried in values.items() if tried})
 
-    for name in case.settings.sensitive:
+    for name in case.settings.known(case.settings.sensitive):
         if api.is_banded(case.data.frame[name]):
             shown = " ".join(map(str, case.settings.values.get(name, ())))
             st.text_input(

@@ -48,7 +48,7 @@ def pairs_view(audit: api.Audit, label: Callable[[str], str]) -> None:
 
 
 def people_view(audit: api.Audit) -> None:
-    if audit.affected is None or (audit.by_construction and not audit.affected.any(axis=None)):
+    if audit.affected is None or not (_has_variants(audit) or audit.affected.any(axis=None)):
         return
     st.subheader("The people behind it", anchor=False)
     positions = _chosen_people(audit)
@@ -66,10 +66,11 @@ def people_view(audit: api.Audit) -> None:
 
 
 def _chosen_people(audit: api.Audit) -> np.ndarray:
-    people, attributes = audit.people, list(audit.sensitive)
+    people = audit.people if "consistency" in audit.people else audit.people.assign(consistency=1)
+    attributes = [name for name in audit.sensitive if name in audit.affected]
     is_changing = audit.affected[attributes].any(axis=1).to_numpy() | (people["consistency"] < 1)
     is_hurt = audit.affected.drop(columns=attributes).any(axis=1)
-    sets = {} if audit.by_construction else {_CHANGING: is_changing}
+    sets = {_CHANGING: is_changing} if _has_variants(audit) else {}
     if is_hurt.any():
         sets[_HURT] = is_hurt
     if "cell" in people and not audit.by_construction:
@@ -87,11 +88,11 @@ def _person_view(audit: api.Audit, position: int) -> None:
     who = str(audit.frame.index[position])
     if audit.frame.index.name is None:
         who = f"Row {who}"
-    heading = who if audit.by_construction else f"{who} under every variant"
+    heading = f"{who} under every variant" if _has_variants(audit) else who
     st.subheader(escape(heading), anchor=False)
     if turning := api.what_turns(audit, position):
         st.markdown(escape(turning))
-    if audit.by_construction:
+    if not _has_variants(audit):
         return
     variants = audit.variants_of(position)
     st.markdown(
@@ -100,6 +101,11 @@ def _person_view(audit: api.Audit, position: int) -> None:
         "person as they are."
     )
     table_view(Table("", variants, name=f"variants {who}"))
+
+
+def _has_variants(audit: api.Audit) -> bool:
+    """Whether other values could change a decision. An estimated attribute has none to try."""
+    return "consistency" in audit.people and not audit.by_construction
 
 
 def _identifier_of(audit: api.Audit) -> str:

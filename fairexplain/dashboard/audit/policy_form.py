@@ -16,8 +16,8 @@ from fairexplain.present.terms import TERMS
 def policy_form(case: api.Case, *, has_weights: bool = True) -> None:
     settings, label = case.settings, case.data.codebook.label
     grid = st.grid(4, min_column_width=190)
-    for name in (name for name in settings.sensitive if name in case.people):
-        if api.is_banded(case.people[name]) or name in settings.bands:
+    for name in filter(settings.attributes_in(case.people).__contains__, settings.sensitive):
+        if name in settings.bands or (name in case.people and api.is_banded(case.people[name])):
             cut = settings.bands.get(name, ())
             shown = cut if isinstance(cut, str) else " ".join(f"{edge:.10g}" for edge in cut)
             grid.cell().text_input(

@@ -47,7 +47,7 @@ def _findings(case: api.Case) -> None:
 
 
 def _individuals(case: api.Case, audit: api.Audit) -> None:
-    if audit.influence is not None:
+    if audit.affected is not None:
         _directions(case)
     pairs_view(audit, case.data.codebook.label)
     if comment := case.settings.comments.get("pairs"):

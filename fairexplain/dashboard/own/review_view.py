@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import get_args
 
 import pandas as pd
@@ -41,8 +40,7 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
     few = target is not None and frame[target].nunique() <= _MOST_OPTIONS
     classes = api.levels_in(frame[target]) if few else ()
 
-    def chosen(names: Iterable[str] | None) -> list[str]:
-        return [name for name in sets.variables(names or ()) if name in others]
+    others = [name for name in others if name not in review.probability_columns]
 
     dates = _dates(whole, review.date, (target, review.identifier))
     first, second, third, *beside, fourth = st.columns(5 if dates else 4)
@@ -91,8 +89,11 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
         "drop": ("Columns to drop", "Free text and constants are suggested."),
     }
     for place, (setting, (label, explanation)) in zip(st.columns(3), lists.items(), strict=True):
-        tie = reviewing(draft, setting, chosen(getattr(review, setting)))
-        place.multiselect(label, others, help=explanation, placeholder="None", wrap=True, **tie)
+        options, names = others, sets.variables(getattr(review, setting) or ())
+        if setting == "sensitive":
+            options, names = [*others, *review.estimated], review.attributes(names)
+        tie = reviewing(draft, setting, [name for name in names if name in options])
+        place.multiselect(label, options, help=explanation, placeholder="None", wrap=True, **tie)
     if target is not None and frame[target].hasnans:
         st.checkbox(
             "Keep the rows with no known outcome",

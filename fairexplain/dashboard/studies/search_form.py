@@ -116,7 +116,11 @@ def _bands(form: Form, data: fx.Dataset, sensitive: list[str]) -> dict[str, Any]
     try:
         api.require_stated_bands(data.collapsed.frame, sensitive, bands, data.codebook)
     except Unstated as question:
-        ask(question, lambda choice: form.set("bands", choice["bands"]))
+        choices = {words: each for words, each in question.choices.items() if "bands" in each}
+        if len(choices) < len(question.choices):
+            st.caption("A search cannot vary probabilities. An audit can estimate their groups.")
+        asked = Unstated(question.question, choices, question.how)
+        ask(asked, lambda choice: form.set("bands", choice["bands"]))
     return bands
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from fairexplain.fairness.cutoffs import cutoffs
 from fairexplain.fairness.evidence import Evidence
+from fairexplain.fairness.summary import estimate_notes
 from fairexplain.plots.series import Axis, Curves
 from fairexplain.present import charts
 from fairexplain.present.audit.section import AuditSection
@@ -34,6 +35,7 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     )
     if evidence.knocked_out is not None:
         note += " Those whom a knock-out refuses stay refused at every cut-off."
+    note = " ".join([note, *estimate_notes(evidence)])
     places = table["threshold"].tolist()
     in_use = dict(zip(["In use"], table.loc[table["in_use"], "threshold"], strict=False))
     curves = {

@@ -27,13 +27,16 @@ _HEADINGS = HEADINGS | {
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
+    yield from evidence.leaves_out("dependence")
+    if not evidence.sensitive:
+        return
     table = dependence(evidence)
     if table is None or table.empty:
         return
     attributes = impact(evidence).sort_values(["small", "impact_ratio"])["attribute"].unique()
     controls = {
         "Column": {evidence.label(name): name for name in table["column"].unique()},
-        "By": {evidence.label(name): name for name in attributes},
+        "By": {evidence.label(name): name for name in evidence.codebook.known(attributes)},
     }
     yield Choice(controls, partial(_curves, evidence, table))
     spans = table.groupby("column", sort=False)["score"].agg(["min", "max"]).reset_index()

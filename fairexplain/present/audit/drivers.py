@@ -26,6 +26,9 @@ _HEADINGS = HEADINGS | {
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
+    yield from evidence.leaves_out("drivers")
+    if not evidence.sensitive:
+        return
     table, means = drivers(evidence), group_means(evidence)
     if table is None or means is None or table.empty:
         yield "Drivers need two groups, and a model that can be asked again and answers the same."

@@ -9,8 +9,10 @@ import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.fairness.controls import MOST_ROWS, adjusted, why_no_adjusted_odds
+from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import gaps, groups, wrong_refusals
+from fairexplain.fairness.summary import estimate_notes
 from fairexplain.plots.groups import groups_chart
 from fairexplain.plots.series import Axis, Bars
 from fairexplain.present import charts
@@ -40,6 +42,13 @@ _METHOD = (
 )
 
 
+_OF_ESTIMATES = (
+    " In an estimated group, the people are an expected number, a ratio has Fieller's interval and "
+    "Wald's test, and the p-value is the larger of the two methods'. It is small if its estimate "
+    f"is worth under {SMALL_GROUP} people whose group is known."
+)
+
+
 def measures_in(table: pd.DataFrame) -> list[str]:
     is_bound = ("_low", "_high", "p_value")
     return [n for n in table if n in _HEADINGS and _HEADINGS[n].format and not n.endswith(is_bound)]
@@ -53,30 +62,37 @@ def chart_of(evidence: Evidence, attribute: str, measure: str) -> list[Chart]:
     line = evidence.criteria["impact_ratio"] if measure == "impact_ratio" else None
     draw = partial(groups_chart, shown, measure, heading.label, heading.format, line)
     note = f"{heading.meaning} Beside each group is its number of people.{cut}"
+    if attribute in evidence.estimated:
+        note += f" These are estimated. {ASSUMES}"
     return [Chart("", draw, f"{heading.label} in each group", note)]
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     table = groups(evidence)
-    is_alone = table["attribute"].isin(evidence.sensitive)
+    is_alone = table["attribute"].isin(evidence.attributes)
     named = labeled(table, evidence.label)
+    yield from estimate_notes(evidence)
     yield from _ratio_chart(named[is_alone], evidence.criteria["impact_ratio"])
     if evidence.decided.has_band:
         shares = named.loc[is_alone, [*_GROUP, *_DECISIONS]]
         note = "Only the approved count toward an impact ratio."
         title = "Approved, referred and refused"
         yield Table(title, shares, note=note, name="decisions", headings=_HEADINGS, blank="-")
-    method = _METHOD
+    method = _METHOD if evidence.sensitive else "A dash is no figure, or the reference."
+    if evidence.estimated:
+        method += _OF_ESTIMATES
     if evidence.weights:
         method += " With weights, a group counts as its effective sample size."
     yield Table("Tests of impact", _tests(named[is_alone]), table, method, name="impact", blank="-")
     if not is_alone.all():
         crossed = _tests(named[~is_alone]).drop(columns="attribute")
-        title = f"Intersections of {named['attribute'].iloc[-1]}"
+        title = f"Intersections of {named.loc[~is_alone, 'attribute'].iloc[0]}"
         yield Table(title, crossed, table[~is_alone], name="intersections", blank="-")
+    if len(evidence.attributes) > 1:
+        yield from evidence.leaves_out("intersections")
     yield from _after_controls(evidence)
     controls = {
-        "Groups of": {evidence.label(name): name for name in evidence.groupings},
+        "Groups of": {evidence.label(name): name for name in table["attribute"].unique()},
         "Measure": {_HEADINGS[name].label: name for name in measures_in(table)},
     }
     yield Choice(controls, partial(chart_of, evidence))
@@ -115,7 +131,8 @@ def _marked(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tests(table: pd.DataFrame) -> pd.DataFrame:
-    columns = [*_GROUP, "selection_rate", "impact_ratio", "adverse_ratio", "p_value", "score_smd"]
+    columns = [*_GROUP, "selection_rate", "impact_ratio", "weighted_ratio", "adverse_ratio"]
+    columns += ["p_value", "score_smd"]
     return _with_ranges(_marked(table), _RATIO, _ADVERSE).filter(columns)
 
 
@@ -130,6 +147,9 @@ def _with_ranges(table: pd.DataFrame, *figures: tuple[str, str, str]) -> pd.Data
 
 def _after_controls(evidence: Evidence) -> Iterator[Block]:
     if not evidence.legitimate:
+        return
+    yield from evidence.leaves_out("adjusted")
+    if not evidence.sensitive:
         return
     table = adjusted(evidence)
     if table is None:
@@ -152,7 +172,9 @@ def _after_controls(evidence: Evidence) -> Iterator[Block]:
 
 def _ratio_chart(table: pd.DataFrame, threshold: float) -> Iterator[Chart]:
     rows = (
-        table.dropna(subset=list(_RATIO)).query("not small").nsmallest(_MOST_BARS, "impact_ratio")
+        table.dropna(subset=list(_RATIO))
+        .query("not small and impact_ratio_high < inf")
+        .nsmallest(_MOST_BARS, "impact_ratio")
     )
     rows = rows.sort_index()
     if len(rows):

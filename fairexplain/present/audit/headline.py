@@ -7,6 +7,7 @@ from typing import Any
 
 from fairexplain.fairness.checks import find_leading_refusals, impact_in_words, refusals_in_words
 from fairexplain.fairness.comparisons import beside_references
+from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import impact, mark_decided
 from fairexplain.fairness.summary import lesser_notes, summary, warnings
@@ -37,15 +38,24 @@ def _figures(evidence: Evidence) -> dict[str, KeyFigure]:
     for name, row in summary(evidence).iterrows():
         metric = METRICS[name]
         value, low, high = map(Heading("", metric.format).text, row)
-        meaning = metric.definition.removesuffix(WIDEST).strip()
+        label, meaning = metric.label, metric.definition.removesuffix(WIDEST).strip()
         if name in _OF_GROUPS:
-            meaning += f" It is by {evidence.label(evidence.headline_attribute)}."
-        found[name] = KeyFigure(metric.label, value, f"{low} to {high}", meaning)
+            by = evidence.headline_attribute
+            meaning += f" It is by {evidence.label(by)}."
+            label, meaning = _marked(evidence, by, label, meaning)
+        found[name] = KeyFigure(label, value, f"{low} to {high}", meaning)
     tells = "consistency" in found and not evidence.by_construction
     if not tells:
         found = {name: each for name, each in found.items() if not name.endswith("consistency")}
     order = [*(_IF_CONSISTENCY_TELLS if tells else _OTHERWISE), *found]
     return {name: found[name] for name in order if name in found}
+
+
+def _marked(evidence: Evidence, attribute: str, label: str, meaning: str) -> tuple[str, str]:
+    """A key figure's label and meaning, which say so if it is estimated."""
+    if attribute not in evidence.estimated:
+        return label, meaning
+    return f"{label}, estimated", f"{meaning} {ASSUMES}"
 
 
 def in_a_sentence(evidence: Evidence) -> str:
@@ -57,14 +67,14 @@ def in_a_sentence(evidence: Evidence) -> str:
         metric = METRICS[name]
         heading = Heading("", metric.format.replace("2%", "1%"))
         noun = metric.noun
-        if name in _OF_GROUPS and len(evidence.sensitive) > 1:
+        if name in _OF_GROUPS and (len(evidence.sensitive) > 1 or evidence.estimated):
             noun += f" by {evidence.label(evidence.headline_attribute)}"
         said.append(f"{noun} {heading.with_interval(*summary(evidence).loc[name])}")
     return ", ".join(said)
 
 
 def whom_by(evidence: Evidence) -> str:
-    by = joined([evidence.label(name) for name in evidence.sensitive])
+    by = joined([evidence.label(name) for name in evidence.attributes])
     weighted = (
         "" if evidence.weights is None else f", weighted by {evidence.label(evidence.weights)}"
     )
@@ -78,6 +88,8 @@ def lowest_ratio(evidence: Evidence) -> Iterator[Block]:
         said.append(refusals_in_words(evidence, *refusals))
     if approvals := _worst_off(evidence):
         said.append(impact_in_words(evidence, *approvals))
+    if any(rows and rows[0].attribute in evidence.estimated for rows in (refusals, approvals)):
+        said.append(ASSUMES)
     if said:
         yield " ".join(said)
 
@@ -91,7 +103,8 @@ def _leading_figures(evidence: Evidence) -> list[KeyFigure]:
     low, high = heading.text(row.adverse_ratio_low), heading.text(row.adverse_ratio_high)
     meaning = f"{heading.meaning} It is by {evidence.label(row.attribute)}, with its own interval."
     value = heading.text(row.adverse_ratio)
-    return [KeyFigure("Highest ratio of refusals", value, f"{low} to {high}", meaning)]
+    label, meaning = _marked(evidence, row.attribute, "Highest ratio of refusals", meaning)
+    return [KeyFigure(label, value, f"{low} to {high}", meaning)]
 
 
 def shares_in_words(evidence: Evidence) -> str:
@@ -121,7 +134,7 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         yield shares_in_words(evidence)
     items = [*_leading_figures(evidence), *_figures(evidence).values()]
     note = _INTERVALS
-    if len(evidence.sensitive) > 1:
+    if len(evidence.attributes) > 1:
         note = (
             f"The ratio and the gaps are by {evidence.label(evidence.headline_attribute)}, the "
             "attribute with the lowest ratio. The others, and the intersections, are under Groups. "

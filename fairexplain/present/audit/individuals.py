@@ -24,13 +24,19 @@ from fairexplain.verification.results import Influence
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     by_attribute, by_column = influences(evidence), monotonicities(evidence)
+    yield from (*evidence.leaves_out("consistency"), *evidence.leaves_out("influence"))
     if by_attribute is None or by_column is None:
         yield "Consistency and proofs need a model that can be asked again and answers the same."
     else:
-        yield from _other_values(evidence, by_attribute)
+        if by_attribute:
+            yield from _other_values(evidence, by_attribute)
+        elif evidence.varied is not None:  # a proxy can still be swapped
+            yield _consistency_table(evidence)
         yield from monotone_blocks(by_column, evidence.codebook)
         yield from example_blocks(by_attribute, by_column, evidence.codebook)
-    yield _about_pairs(evidence)
+    yield from evidence.leaves_out("pairs")
+    if evidence.sensitive:
+        yield _about_pairs(evidence)
 
 
 def _about_pairs(evidence: Evidence) -> str:

@@ -12,6 +12,7 @@ from fairexplain.datasets.conditions import parse_condition
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import impact, references
 from fairexplain.fairness.knockouts import knockouts
+from fairexplain.fairness.summary import estimate_notes
 from fairexplain.plots.series import Axis, Bars
 from fairexplain.present import charts
 from fairexplain.present.audit.section import AuditSection
@@ -50,6 +51,7 @@ _UNKNOWN = (
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     table = knockouts(evidence)
     assert table is not None
+    yield from estimate_notes(evidence)
     # In words, a level is in double quotes, by which a report finds a rare one.
     words = {
         c: condition_in_words(parse_condition(c), evidence.codebook) for c in table["condition"]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.fairness.changes import change_in_words, flagged_changes
+from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.periods import periods, trend
 from fairexplain.fairness.stability import flagged_shifts, shifts_by_period
@@ -41,7 +42,7 @@ def period_blocks(evidence: Evidence) -> Iterator[Block]:
     if len(table) > 1:
         # The report has one chart, of the attribute that has changed if any has.
         names = [*filter(None, flagged["attribute"]), evidence.headline_attribute]
-        attributes = {evidence.label(name): name for name in (*names, *evidence.sensitive)}
+        attributes = {evidence.label(name): name for name in (*names, *evidence.attributes)}
         yield Choice({"Over time, by": attributes}, partial(_chart_blocks, evidence))
     note = "The CSV has each group's figures in each period."
     shifts = shifts_by_period(evidence)
@@ -102,6 +103,8 @@ def period_chart(evidence: Evidence, attribute: str) -> Chart:
     )
     if own["group"].nunique() > _MOST_GROUPS:
         note += f" Only {_MOST_GROUPS} groups are drawn."
+    if attribute in evidence.estimated:
+        note += f" The groups' figures are estimated. {ASSUMES}"
     panels = [each for each in panels if np.isfinite([*each.lines.values()]).any()]
     title = f"By {evidence.periods.unit} and {evidence.label(attribute)}"
     return charts.trends(title, Trends(names, panels), note)

@@ -20,7 +20,9 @@ _MOST_ON_PAPER = 4
 
 
 def _blocks(evidence: Evidence) -> Iterator[Block]:
-    table = proxies(evidence)
+    yield from evidence.leaves_out("proxies")
+    if (table := proxies(evidence)) is None:
+        return
     named = labeled(table.fillna({"column": "All other inputs together"}), evidence.label)
     each = named.groupby("attribute", sort=False)
     yield Row([[_chart(name, rows.head(_MOST_BARS))] for name, rows in each])

@@ -38,6 +38,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         shown = pd.DataFrame(rows, columns=["measure", "value"])
         note = f"{note} {_OF_FAVORABLE}" if "auc" in table.index else _OF_FAVORABLE
         yield Table("Soundness", shown, table, note)
+    if table is not None:
+        yield from evidence.leaves_out("calibration")
     bins = calibration(evidence)
     if bins is not None:
         attributes = {evidence.label(name): name for name in evidence.sensitive}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.findings import Check, Measurement
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.results import Results
@@ -20,8 +21,8 @@ def _compared(results: Results, measure: str) -> list[tuple[Any, Any, int]]:
     compared = []
     for (attribute, group), row in rows.items():
         reference = getattr(row, f"{measure}_reference")
-        if attribute in results.labels and row.refused and reference != group:
-            compared.append((row, rows[attribute, reference], results.labels.shape[1]))
+        if attribute in results.attributes and row.refused and reference != group:
+            compared.append((row, rows[attribute, reference], len(results.attributes)))
     return compared
 
 
@@ -56,7 +57,9 @@ def _ways_out(results: Results | str) -> Iterable[Measurement] | str:
         words += f'and {base.way_out:.1%} in "{base.group}".'
         # At worst, the reference group is itself the one that fares badly.
         ends = _range(row.way_out_best, np.fmin(row.way_out_worst, base.way_out_worst))
-        if ends:
+        if row.attribute in results.policy.estimated:
+            words += f" {ASSUMES} The ratio may be as low as {row.way_out_worst:.2f}."
+        elif ends:
             words += f" With the unknown people, the ratio's range is {_span(ends)}."
         is_small = row.small or base.small
         found.append(
@@ -82,7 +85,9 @@ def _effort(results: Results | str) -> Iterable[Measurement] | str:
             f'{base.effort_mean:.3g} in "{base.group}".'
         )
         ends = _range(row.effort_best, np.fmax(row.effort_worst, base.effort_worst))
-        if ends:
+        if row.attribute in results.policy.estimated:
+            words += f" {ASSUMES} The gap may be {row.effort_worst:.2f} standard deviations."
+        elif ends:
             span = _span(ends, " standard deviations")
             words += f" Not every effort is proved, so the gap's range is {span}."
         is_small = row.small or base.small

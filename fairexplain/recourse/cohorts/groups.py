@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
@@ -88,7 +89,16 @@ def _shares(people: pd.DataFrame, kind: str, codes: np.ndarray, count: int) -> _
 
 
 def _efforts(people: pd.DataFrame, codes: np.ndarray, count: int) -> _Means:
-    """The mean least effort of those with a way out.
+    """The mean least effort of those with a way out."""
+    efforts = people["least_effort"].to_numpy(float), *effort_ends(people, codes, count)
+    found, least, most = (Moments.of(each, weights_of(people), codes, count) for each in efforts)
+    return _Means(found, replace(found, mean=least.mean), replace(found, mean=most.mean))
+
+
+def effort_ends(
+    people: pd.DataFrame, codes: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The efforts that would make each group's mean the least, and the most. NaN is no way out.
 
     An unproved effort lies between its bound and what was found. Someone who is unknown may have
     no way out, or one that takes from their bound up to the most that anyone needs.
@@ -96,18 +106,14 @@ def _efforts(people: pd.DataFrame, codes: np.ndarray, count: int) -> _Means:
     weights, effort = weights_of(people), people["least_effort"].to_numpy(float)
     bound = np.nan_to_num(people["least_bound"].to_numpy(float), posinf=0)
     is_unknown = people["status"].isin(FEASIBILITY["unknown"]).to_numpy()
-    found = Moments.of(effort, weights, codes, count)
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return Moments.of(values, weights, codes, count).mean
-
-    lower = np.where(people["least_proved"].to_numpy(bool), effort, np.minimum(effort, bound))
-    least = mean(lower)
+    least = lower = np.where(
+        people["least_proved"].to_numpy(bool), effort, np.minimum(effort, bound)
+    )
     for _ in range(_ROUNDS if is_unknown.any() else 0):  # only those below the mean lower it
-        least = mean(np.where(is_unknown & ~(bound >= least[codes]), bound, lower))
+        means = Moments.of(least, weights, codes, count).mean
+        least = np.where(is_unknown & ~(bound >= means[codes]), bound, lower)
     hardest = np.maximum(bound, np.fmax.reduce(effort, initial=0))
-    most = mean(np.where(is_unknown, hardest, effort))
-    return _Means(found, replace(found, mean=least), replace(found, mean=most))
+    return least, np.where(is_unknown, hardest, effort)
 
 
 def reference_tests(people: pd.DataFrame, among: Grouping) -> pd.DataFrame:
@@ -191,27 +197,33 @@ def gap_rows(
             low = gap[1] - unsettled[gap[0].argmin()]
             found[kind] = gap[0], max(0.0, low), min(1.0, gap[2] + unsettled.max())
     found["effort_mean"] = _mean_gap(people, codes, fewest)
+    return list_gaps(found, groups.categories)
+
+
+def list_gaps(found: Mapping[str, Gap | None], names: pd.Index) -> list[tuple[Any, ...]]:
+    """Each measure's gap between the groups of these names, as ``GAP_COLUMNS``."""
     rows = []
     for measure, gap in found.items():
         if gap is not None:
             values, low, high = gap
-            ranked = values.set_axis(groups.categories[values.index]).sort_values(kind="stable")
+            ranked = values.set_axis(names[values.index]).sort_values(kind="stable")
             (lowest, highest), (least, most) = ranked.index[[0, -1]], ranked.iloc[[0, -1]]
             rows.append((measure, highest, most, lowest, least, most - least, low, high, low > 0))
     return rows
 
 
-_Gap = tuple[pd.Series, float, float]
+#: The values of the compared groups by their places, and the bounds of the gap between them.
+Gap = tuple[pd.Series, float, float]
 
 
-def _compared(sizes: np.ndarray, fewest: int) -> np.ndarray:
+def to_compare(sizes: np.ndarray, fewest: int) -> np.ndarray:
     return np.flatnonzero(mark_compared(sizes) & (sizes >= fewest))
 
 
 def _rate_gap(
     marks: np.ndarray, weights: np.ndarray, codes: np.ndarray, seed: int, fewest: int
-) -> _Gap | None:
-    compared = _compared(np.bincount(codes), fewest)
+) -> Gap | None:
+    compared = to_compare(np.bincount(codes), fewest)
     if len(compared) < 2:
         return None
     rates = Moments.of(marks, weights, codes, codes.max() + 1)[compared]
@@ -219,9 +231,9 @@ def _rate_gap(
     return pd.Series(rates.mean, compared), *gap_interval(counts, np.random.default_rng(seed))
 
 
-def _mean_gap(people: pd.DataFrame, codes: np.ndarray, fewest: int) -> _Gap | None:
+def _mean_gap(people: pd.DataFrame, codes: np.ndarray, fewest: int) -> Gap | None:
     """Welch intervals for every pair, widened to hold together (Bonferroni), and their largest."""
-    compared = _compared(np.bincount(codes[people["least_effort"].notna().to_numpy()]), fewest)
+    compared = to_compare(np.bincount(codes[people["least_effort"].notna().to_numpy()]), fewest)
     if len(compared) < 2:
         return None
     efforts = _efforts(people, codes, codes.max() + 1)

@@ -12,6 +12,7 @@ from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import Grouping, Groups, name_intersection
+from fairexplain.fairness.estimated import with_estimated
 from fairexplain.recourse.cohorts.batch import (
     BLANK,
     COLUMNS,
@@ -20,6 +21,7 @@ from fairexplain.recourse.cohorts.batch import (
     ROLES,
     Examined,
 )
+from fairexplain.recourse.cohorts.estimated import EstimatedRecourse
 from fairexplain.recourse.cohorts.groups import (
     FEWEST_COMPARED,
     GAP_COLUMNS,
@@ -55,6 +57,10 @@ class Results:
     @property
     def labels(self) -> pd.DataFrame:
         return self.policy.labels
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        return self.policy.attributes
 
     def label(self, name: str) -> str:
         """The user's label for a column, or for the attributes' intersections."""
@@ -113,7 +119,9 @@ class Results:
         columns = ["attribute", "group", "people", *figures(self._measures[:0])]
         table = pd.DataFrame(rows, columns=columns)
         tests = [reference_tests(self._measures, each) for each in self._refused_groupings.values()]
-        return table.join(pd.concat(tests, ignore_index=True)) if tests else table
+        table = table.join(pd.concat(tests, ignore_index=True)) if tests else table
+        estimated = {name: each.table for name, each in self._estimated.items()}
+        return with_estimated(table, estimated)
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
@@ -123,6 +131,8 @@ class Results:
             fewest = FEWEST_COMPARED if attribute in self.labels else SMALL_GROUP
             found = gap_rows(self._measures, grouping.groups, self.request.seed, fewest)
             rows += [(attribute, *row) for row in found]
+        for attribute, estimated in self._estimated.items():
+            rows += [(attribute, *row) for row in estimated.gap_rows()]
         return pd.DataFrame(rows, columns=["attribute", *GAP_COLUMNS]).astype({"clear": bool})
 
     @cached_property
@@ -165,6 +175,13 @@ class Results:
     @cached_property
     def _groupings(self) -> dict[str, Grouping]:
         return {} if self.labels.empty else self.policy.groupings
+
+    @cached_property
+    def _estimated(self) -> dict[str, EstimatedRecourse]:
+        return {
+            name: EstimatedRecourse(groups, self.policy.weights, self._measures)
+            for name, groups in self.policy.estimated.items()
+        }
 
     @cached_property
     def _refused_groupings(self) -> dict[str, Grouping]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.fairness.estimated import method_in_words
 from fairexplain.recourse.actions import Action, is_number
 from fairexplain.recourse.cohorts.explanations import MOST_CHECKED
 from fairexplain.recourse.cohorts.groups import FEWEST_COMPARED
@@ -156,6 +157,12 @@ def notes(results: Results) -> list[str]:
     people, groups = results.refused, results.groups
     counts, errors = people["status"].value_counts(), people["error"][people["error"] != ""]
     said = []
+    if estimated := results.policy.estimated:
+        said.append(method_in_words(estimated, results.codebook))
+        said.append(
+            "In an estimated group, that must hold of ways out and efforts too. Quantiles of "
+            "effort, what helps and intersections need each person's group, and are not applicable."
+        )
     if results.pending:
         total = len(results.labels)
         said.append(f"{results.pending:,} of {total:,} people are still to do, and are left out.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.special import chdtrc
@@ -80,7 +81,10 @@ class Standing:
 
 
 def _rates_differ(sample: Sample) -> bool:
-    """Pearson's chi-squared test for each attribute, with Bonferroni's correction."""
+    """Pearson's chi-squared test for each attribute, with Bonferroni's correction.
+
+    Estimated groups are tested pair by pair.
+    """
     chances = []
     for codes in sample.groupings:
         compared = np.flatnonzero(mark_compared(np.bincount(codes, sample.person_weights > 0)))
@@ -88,4 +92,9 @@ def _rates_differ(sample: Sample) -> bool:
         if len(people) > 1 and 0 < (rate := approved.sum() / people.sum()) < 1:
             statistic = ((approved - rate * people) ** 2 / (people * rate * (1 - rate))).sum()
             chances.append(chdtrc(len(people) - 1, statistic))
-    return bool(min(chances, default=1) * len(sample.groupings) < SIGNIFICANCE)
+    for groups in sample.estimated:
+        found = sample.estimate(groups, sample.decisions)
+        pairs = [*combinations(np.flatnonzero(mark_compared(found.sizes)).tolist(), 2)]
+        chances += [len(pairs) * found.p_values(base)[other] for base, other in pairs]
+    attributes = len(sample.groupings) + len(sample.estimated)
+    return bool(min(chances, default=1) * attributes < SIGNIFICANCE)

@@ -64,7 +64,7 @@ class AlternativesEvaluator:
         self.data, self.spec, self.split = data, spec, split
         self.outcome = outcome = Outcome.of(data)
         self.truth, self.known = outcome.truth(data.frame), outcome.known(data.frame)
-        require_sensitive(data.frame, spec.sensitive)
+        require_sensitive(data.frame, spec.sensitive, data.codebook)
         hidden = (*spec.sensitive, spec.split_time, spec.split_group)
         readable = [name for name in data.features if name not in hidden]
         require_known(spec.columns, readable, "column that an alternative may read")
@@ -207,7 +207,8 @@ class AlternativesEvaluator:
         if key not in fold.memberships:
             attribute, name = group
             require_known([attribute], self.spec.sensitive, "attribute in a tilt")
-            is_member = (self.groups.labels[attribute] == name).to_numpy()[fold.fitted]
+            groups = self.groups.each[attribute].among(fold.fitted)
+            is_member = groups.probabilities_of(name)
             fit = fold.trainer.membership(columns, params, self._sign * is_member)
             fold.memberships[key] = fit, raw_scores(fit, fold.scored[columns])
         return fold.memberships[key]

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
+from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.policy import Groups
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.auc import delong, placements
-from fairexplain.metrics.impact_ratio import group_ratios
+from fairexplain.metrics.impact_ratio import estimated_reference, group_ratios
 from fairexplain.metrics.intervals import effective_size
 from fairexplain.metrics.metric import Sample
 from fairexplain.search.scoring import measure
@@ -51,6 +52,7 @@ class EvaluationSet:
             groupings=self._codes,
             references=self.groups.reference_codes,
             allows_small_reference=self.allows_small_reference,
+            estimated=self._estimated,
         )
 
     def among(self, rows: np.ndarray) -> EvaluationSet:
@@ -99,6 +101,10 @@ class EvaluationSet:
     def _codes(self) -> list[np.ndarray]:
         return [codes[self.rows] for codes in self.groups.codes]
 
+    @cached_property
+    def _estimated(self) -> list[EstimatedGroups]:
+        return [each.among(self.rows) for each in self.groups.estimated.values()]
+
 
 def worst_off(sample: Sample) -> tuple[int, int, float]:
     """The group with the lowest impact ratio: its attribute's place, its own, and the ratio."""
@@ -130,14 +136,17 @@ def candidate_scores(sample: Sample) -> dict[str, float]:
 
 def group_rates(people: EvaluationSet, sample: Sample) -> pd.DataFrame:
     """One row a group that has anyone in it. One that is too small to judge has no ratio."""
-    rows = []
-    for place, (codes, ratios) in enumerate(
-        zip(sample.groupings, group_ratios(sample), strict=True)
-    ):
+    rows, ratios = [], group_ratios(sample)
+    for place, codes in enumerate(sample.groupings):
         for code in np.unique(codes):
             members = codes == code
-            rate = sample.mean(sample.decisions, members)
-            rows.append((*people.groups.name(place, code), members.sum(), rate, ratios[code]))
+            figures = members.sum(), sample.mean(sample.decisions, members), ratios[place][code]
+            rows.append((*people.groups.name(place, code), *figures))
+    for place, groups in enumerate(sample.estimated, len(sample.groupings)):
+        rates = sample.estimate(groups, sample.decisions).means
+        for code in np.flatnonzero(groups.people).tolist():
+            figures = groups.people[code], rates[code], ratios[place][code]
+            rows.append((*people.groups.name(place, code), *figures))
     return pd.DataFrame(
         rows, columns=["attribute", "group", "people", "approval_rate", "impact_ratio"]
     )
@@ -179,6 +188,10 @@ def ratio_error(sample: Sample) -> float:
     Each group gets one more person on each side, so that a rate of 0 has an error too.
     """
     attribute, group, _ = worst_off(sample)
+    if attribute >= len(sample.groupings):
+        groups = sample.estimated[attribute - len(sample.groupings)]
+        found = sample.estimate(groups, sample.decisions)
+        return float(found.ratio_errors(estimated_reference(groups, found))[group])
     codes, reference = sample.groupings[attribute], sample.references[attribute]
     if reference is None:
         reference = int((group_ratios(sample)[attribute] == 1).argmax())

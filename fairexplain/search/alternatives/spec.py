@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import require_known
+from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Metric
 from fairexplain.models.families.family import Params, Space
@@ -54,10 +55,19 @@ class AboutChampion(BaseModel, frozen=True, extra="forbid"):
     read_by_knockouts: tuple[str, ...] = ()
     #: The share of the validation rows that it refers. ``None`` if it has no referral band.
     referral_rate: _Share | None = None
+    #: The attributes that it is compared by, and that are known only by probabilities.
+    estimated: tuple[str, ...] = ()
 
     @property
     def caution(self) -> str:
         """What belongs beside every comparison with it, if anything."""
+        if not self.estimated:
+            return self.caution_on_rows
+        by = f"Figures by {' and '.join(self.estimated)} are estimated, by a regression."
+        return f"{self.caution_on_rows} {by} {ASSUMES}".lstrip()
+
+    @property
+    def caution_on_rows(self) -> str:
         caution = _CAUTIONS.get(self.rows, "")
         if self.why_not_refitted:
             return f"{caution} It could not be refitted, since {self.why_not_refitted}."
