@@ -131,7 +131,7 @@ def _open_moves(solver: Explainer, grid: Grid, point: np.ndarray) -> Iterator[Mo
         if isinstance(variable, Quantity):
             side = "up" if end > start else "down"
             # A number that fills a gap can hold on the side to which nobody should be sent.
-            is_open = start == end or variable.action.direction in (side, "either")
+            is_open = bool(start == end) or variable.action.direction in (side, "either")
             is_capped = is_open and variable.is_capped(side)
             yield Move(name, _exactly(start), _exactly(end), True, side, is_open, is_capped)
         else:
