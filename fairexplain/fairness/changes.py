@@ -274,7 +274,7 @@ class _Scan:
         )
         is_followed = (whole.sizes >= 2 * SMALL_GROUP) & ~mark_mixtures(groups.names)
         for group in np.flatnonzero(is_followed & (np.arange(len(groups.names)) != base)):
-            pair = [group, base]
+            pair = np.array([group, base])
             known = sizes[:, pair].min(axis=1) * (people[:, pair].min(axis=1) >= FEWEST_PEOPLE)
             shares = self._shares_of_periods(known)
             own, of_base = np.moveaxis(shares @ np.nan_to_num(rates[:, pair]), 2, 0)

@@ -8,6 +8,7 @@ import statsmodels.api as sm
 import fairexplain as fx
 from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.errors import Question
+from fairexplain.fairness.changes import changes
 from fairexplain.fairness.checks import CHECKS
 from fairexplain.fairness.groups import impact
 from fairexplain.metrics.estimates import REGRESSION, WEIGHTED, estimate
@@ -250,7 +251,9 @@ def test_each_period_is_estimated_and_only_a_real_fall_is_flagged():
     audit, parts = audited(0.9, 0.9, 0.9, 0.63)
     last = audit.periods.query("group == 'black'").iloc[-1]
     assert last["impact_ratio"] == pytest.approx(black(audit_of(parts[-1]))["impact_ratio"])
-    change = audit.changes.query("measure == 'impact_ratio'").nsmallest(1, "p_value").iloc[0]
+    change = (
+        changes(audit._evidence).query("measure == 'impact_ratio'").nsmallest(1, "p_value").iloc[0]
+    )
     assert (change["first"], change["value"]) == (
         last["period"],
         pytest.approx(last["impact_ratio"]),
