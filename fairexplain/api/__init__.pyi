@@ -209,4 +209,4 @@ from .studies.study import candidate_rule_in_words as candidate_rule_in_words
 from .studies.study import created_at as created_at
 from .studies.study import dataset_key_of as dataset_key_of
 from .verify import directable_columns as directable_columns
-from .verify import verify_as_audited as verify_as_audited
+from .verify import proofs_as_audited as proofs_as_audited

@@ -11,17 +11,17 @@ from typing import Any, Literal
 import pandas as pd
 
 from fairexplain.case.case import Case
-from fairexplain.case.evidence import decide, result_columns
+from fairexplain.case.evidence import decide, gather, result_columns
 from fairexplain.case.resolve import resolve_on
 from fairexplain.datasets.loading import Source
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
 from fairexplain.fairness.estimated import why_not_applicable
-from fairexplain.fairness.verified import share_budget
+from fairexplain.fairness.verified import influences, monotonicities
 from fairexplain.models.decision import Side
 from fairexplain.models.knockouts import Knockout
 from fairexplain.present import html
-from fairexplain.present.blocks import Section
+from fairexplain.present.blocks import Block, Section
 from fairexplain.present.verification import proof_blocks
 from fairexplain.verification.domain import Direction, has_order, require_directions
 from fairexplain.verification.results import (
@@ -112,7 +112,7 @@ def verify(
         )
     case = resolve_on(model, data, arguments)
     settings = case.settings
-    verifier = make_verifier(case, round(WORK * budget))
+    verifier = _make_verifier(case, round(WORK * budget))
     known = settings.known(settings.sensitive)
     estimated = [name for name in settings.sensitive if name not in known]
     if estimated and (sensitive is not None or not (known or settings.monotone)):
@@ -132,10 +132,11 @@ def verify(
     )
 
 
-def verify_as_audited(case: Case) -> Verification:
-    """Verify a case within an audit's work, which does not grow with its directions."""
-    checks = len(case.settings.known(case.settings.sensitive)) + len(case.settings.monotone)
-    return verify(case, budget=share_budget(checks))
+def proofs_as_audited(case: Case) -> list[Block]:
+    """The proofs that an audit of the case has, whose work does not grow with its size."""
+    evidence = gather(case)
+    found = influences(evidence) or (), monotonicities(evidence) or ()
+    return [*proof_blocks(*found, evidence.codebook)]
 
 
 def directable_columns(case: Case) -> list[str]:
@@ -150,7 +151,7 @@ def directable_columns(case: Case) -> list[str]:
     ]
 
 
-def make_verifier(case: Case, work: int) -> Verifier:
+def _make_verifier(case: Case, work: int) -> Verifier:
     if case.model is None:
         raise FairexplainError("Past decisions cannot be asked again. Give the model.")
     if not len(case.people):

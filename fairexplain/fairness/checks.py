@@ -37,8 +37,8 @@ from fairexplain.fairness.summary import FITTED_ON_THESE, measured, summary
 from fairexplain.fairness.verified import influences, monotonicities
 from fairexplain.metrics.auc import delong, placements
 from fairexplain.metrics.inference import standardized_difference
-from fairexplain.metrics.intervals import effective_size
-from fairexplain.verification.results import Influence, Monotonicity
+from fairexplain.metrics.intervals import effective_size, wilson
+from fairexplain.verification.results import Influence, Monotonicity, find_sample
 
 Measurements = Iterable[Measurement] | str
 _Reader = Callable[[Evidence], Measurements]
@@ -257,23 +257,21 @@ def _influence(evidence: Evidence) -> Measurements:
         return _NEEDS_MODEL
     if all(each.has_no_effect for each in found):
         return "No sensitive value can move the score or change a decision."
-    share = evidence.decided.mean(np.any([each.affected for each in found], axis=0))
+    share = _measure_affected(evidence, found, np.ones(len(evidence.frame), dtype=bool))
     worst = max(found, key=lambda each: each.share)
     names = " or ".join(evidence.label(each.attribute) for each in found)
-    words = (
-        f"{_share_in_words(share, found)} of these people are decided otherwise at some other "
-        f"value of {names}"
-    )
-    if share and len(found) > 1:
+    words = f"{share.words} of these people are decided otherwise at some other value of {names}"
+    if share.figure and len(found) > 1:
         words += f", and {worst.share:.1%} by {evidence.label(worst.attribute)} alone"
-    measurements = [Measurement(share, 0, f"{words}.")]
-    if not all(each.is_count_exact for each in found):
-        measurements.append(Measurement.unknown(f"{words}. Not every value could be settled."))
+    words += f".{_sample_in_words(found, share)}"
+    measurements = [replace(share, words=words)]
+    if not all(each.has_all_values for each in found):
+        measurements.append(Measurement.unknown(f"{words} Not every value could be settled."))
     return measurements
 
 
 def _monotonicity(evidence: Evidence) -> Measurements:
-    found, sample = monotonicities(evidence), evidence.decided
+    found = monotonicities(evidence)
     if found is None:
         return _NEEDS_MODEL
     if not found:
@@ -283,24 +281,45 @@ def _monotonicity(evidence: Evidence) -> Measurements:
     columns = counted(len(found), "column")
     if all(each.status == "proved" for each in found):
         return [Measurement(0.0, 0, f"It is proved not to hurt, in {columns} with a direction.")]
-    if not sample.mean(sample.decisions):
-        return "Nobody gets the favorable decision."
-    share = sample.mean(np.any([each.affected for each in found], axis=0), sample.decisions)
+    share = _measure_affected(evidence, found, evidence.decided.decisions)
+    if math.isnan(share.figure):
+        return "Nobody who was examined gets the favorable decision."
     worst = max(found, key=lambda each: each.share)
     violated = sum(each.status == "violated" for each in found)
-    words = f"{_share_in_words(share, found)} of the approved would lose that by doing better"
-    if share and len(found) > 1:
+    words = f"{share.words} of the approved would lose that by doing better"
+    if share.figure and len(found) > 1:
         words += f", and {worst.share:.1%} in {evidence.label(worst.column)} alone"
-    words += f". It can hurt in {violated} of {columns} with a direction."
-    measurements = [Measurement(share, 0, words)]
-    if any(each.status == "unknown" or not each.is_count_exact for each in found):
+    words += f". It is shown to hurt in {violated} of {columns} with a direction."
+    words += _sample_in_words(found, share)
+    measurements = [replace(share, words=words)]
+    if any(each.status == "unknown" or not each.has_all_values for each in found):
         measurements.append(Measurement.unknown(f"{words} Not every column could be settled."))
     return measurements
 
 
-def _share_in_words(share: float, found: Sequence[Influence] | Sequence[Monotonicity]) -> str:
-    is_exact = all(each.is_count_exact for each in found)
-    return f"{share:.1%}" if is_exact else f"At least {share:.1%}"
+def _measure_affected(
+    evidence: Evidence, found: Sequence[Influence | Monotonicity], among: np.ndarray
+) -> Measurement:
+    """The share of the marked people whom any result affects. A sample's has its interval."""
+    sample = find_sample(found)
+    ends: tuple[float, ...] = ()
+    among = among if sample is None else among & sample
+    share = evidence.decided.mean(np.any([each.affected for each in found], axis=0), among)
+    words = f"{share:.1%}"
+    if sample is not None and not math.isnan(share):
+        size = effective_size(evidence.decided.person_weights[among])
+        words, ends = f"About {words}", tuple(map(float, wilson(share * size, size)))
+    if not all(each.has_all_values for each in found):
+        words = f"At least {words.lower()}"
+    return Measurement(share, 0, words, ends=ends)
+
+
+def _sample_in_words(found: Sequence[Influence | Monotonicity], share: Measurement) -> str:
+    sample = find_sample(found)
+    if sample is None:
+        return ""
+    low, high = share.ends
+    return f" A sample of {sample.sum():,} people puts the share at {low:.1%} to {high:.1%}."
 
 
 def _sees_only_approved(evidence: Evidence) -> bool:

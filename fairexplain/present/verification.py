@@ -17,6 +17,7 @@ from fairexplain.verification.results import (
     Influence,
     Monotonicity,
     Pair,
+    find_sample,
     monotone_table,
     sensitive_table,
 )
@@ -162,13 +163,15 @@ def _gain(found: Monotonicity, codebook: Codebook) -> str:
 
 def _count_in_words(found: Influence | Monotonicity) -> str:
     share = "" if math.isnan(found.share) else f" ({found.share:.1%})"
-    return f"{'' if found.is_count_exact else 'At least '}{found.people:,}{share}"
+    return f"{'' if found.has_all_values else 'At least '}{found.people:,}{share}"
 
 
 def _change_in_words(found: Influence) -> str:
     if math.isnan(found.largest_change):
         return "There is no score"
     change = f"{amount(found.largest_change)} in {found.scale}"
+    if found.proved and found.reverse_change == found.reverse_bound:
+        return f"{change}, and {amount(found.reverse_change)} the other way, proved"
     if found.proved:
         return f"{change}, proved"
     most = f"at most {amount(found.bound)}" if math.isfinite(found.bound) else "no bound is known"
@@ -198,5 +201,11 @@ def _distinct_amounts(before: float, after: float) -> tuple[str, str]:
     return amount(before), amount(after)
 
 
-def _notes(results: Iterable[Influence | Monotonicity]) -> Notes:
-    return Notes([*dict.fromkeys(each.note for each in results if each.note)])
+def _notes(results: Sequence[Influence | Monotonicity]) -> Notes:
+    notes, sample = [each.note for each in results if each.note], find_sample(results)
+    if sample is not None:
+        notes.append(
+            f"The counts and shares are among a seeded sample of {sample.sum():,} of the "
+            f"{len(sample):,} people. The verify command counts everyone."
+        )
+    return Notes([*dict.fromkeys(notes)])

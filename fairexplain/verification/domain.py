@@ -47,7 +47,7 @@ class Variable:
     #: Whether its values are numbers in their natural order.
     is_quantity: bool = False
 
-    @property
+    @cached_property
     def values(self) -> pd.Series:
         return pd.concat([self.ordered, self.others], ignore_index=True)
 

@@ -48,6 +48,12 @@ class LayerSolver:
             size = size @ np.abs(weights)
         # A linear model's columns are compared one at a time, so others add no rounding.
         self.tolerance = 0.0 if self._is_linear else _ROUNDING * float(np.max(size))
+        #: The work of scoring one row.
+        self.row_work = sum(each.size for each in self._form.weights) // 8
+
+    def estimate_profile(self, column: Any) -> int:
+        """The work of one person's profile."""
+        return self.row_work + len(self._cells[column]) * self._finishing_work
 
     def has_all_extremes(self, column: Any) -> bool:
         """Whether each person's margin is at its lowest and its highest in one of the cells."""
@@ -154,7 +160,6 @@ class LayerSolver:
         """From a few random people, move one column at a time to its best cell."""
         random = np.random.default_rng(0)
         points = np.column_stack([random.integers(len(each), size=_STARTS) for each in others])
-        cost = sum(each.size for each in self._form.weights[1:]) // 8 + 4 * own.shape[1]
         for point in points:
             for place in list(range(len(others))) * _SWEEPS:
                 rest, sums = self._add_up(point[None], others), others[place]
@@ -165,10 +170,16 @@ class LayerSolver:
                 pair = own[[before[0], after[0]]]
                 rises = self._compare(direction, rest, pair, np.array([[0, 1]]))[0]
                 point[place] = tried[rises.argmax()]
-                work -= cost * (len(own) + 2 * len(tried))
+                work -= self._finishing_work * (len(own) + 2 * len(tried))
                 if work <= 0:
                     return points
         return points
+
+    @cached_property
+    def _finishing_work(self) -> int:
+        """The work of taking one row from the first layer's sums to its score."""
+        first, *later = self._form.weights
+        return sum(each.size for each in later) // 8 + 4 * first.shape[1]
 
     @cached_property
     def _activation_slopes(self) -> list[Interval]:

@@ -70,6 +70,23 @@ class Margins:
         """One row a person, and one column a margin."""
         return self.form.scores(self.encode(rows)) @ self.directions.T
 
+    @property
+    def can_join(self) -> bool:
+        """Whether the margins make one score, which alone decides."""
+        return len(self.directions) == 1 or self.structure.calibration is not None
+
+    def join_rises(self, x: np.ndarray, rises: Sequence[np.ndarray]) -> np.ndarray:
+        """How far that score rises, given each margin's rises, with one row an encoded person."""
+        calibration = self.structure.calibration
+        if calibration is None or len(rises) == 1:
+            return rises[0]
+        ways, total = np.diag(self.directions), np.zeros((len(x), rises[0].shape[1] + 1))
+        folds = zip(calibration.calibrators, self.form.scores(x).T, ways, rises, strict=True)
+        for calibrator, own, way, rise in folds:
+            scores = np.column_stack([own, own[:, None] + way * rise])
+            total += np.mean(calibrator.bounds(scores.ravel()), axis=0).reshape(total.shape)
+        return ways[0] * calibration.signs[0] * (total[:, 1:] - total[:, :1])
+
 
 def read_margins(model: Model, favorable: Labels, frame: pd.DataFrame) -> Margins:
     """Raises ``Opaque`` for a black box."""

@@ -18,8 +18,8 @@ APPROVED = 2
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 50_000, 4_000_000
 _EXAMPLES = 3
 
-#: For the people at some positions, how much each value raises their margin.
-Profile = Callable[[np.ndarray], np.ndarray]
+#: For some people's rows, how much each value raises their margin.
+Profile = Callable[[pd.DataFrame], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +32,25 @@ class Sweep:
 
 
 class People:
-    """The people of a domain, before a model."""
+    """Some people of a domain, before a model."""
 
-    def __init__(self, model: Model, favorable: Labels, domain: Domain) -> None:
+    def __init__(
+        self, model: Model, favorable: Labels, domain: Domain, frame: pd.DataFrame
+    ) -> None:
         self._model, self._favorable, self._domain = model, favorable, domain
-        self._frame = domain.frame
+        self._frame = frame
+
+    def __len__(self) -> int:
+        return len(self._frame)
 
     @cached_property
     def own_grades(self) -> np.ndarray:
         return self.grade(self._frame)
+
+    @cached_property
+    def _scored(self) -> np.ndarray:
+        """The positions of all but those whom a knock-out refuses with no score."""
+        return np.flatnonzero(~self._model.find_unscorable(self._frame))
 
     def grade(self, rows: pd.DataFrame) -> np.ndarray:
         """Each row's decision: 2 if it is approved, 1 if it is referred, and else 0."""
@@ -58,8 +68,8 @@ class People:
         """
         affected = np.zeros(len(self._frame), dtype=bool)
         spans, ends = np.full(len(affected), -np.inf), np.zeros((len(affected), 2), dtype=int)
-        for people, is_open in self._find_open(variable, sign, _CELLS_AT_ONCE):
-            scores = profile(people)
+        for people, is_open in self._find_open(variable, sign, _CELLS_AT_ONCE, self._scored):
+            scores = profile(self._frame.take(people))
             lows = np.where(is_open, scores, np.inf)
             ends[people] = np.column_stack([lows.argmin(axis=1), scores.argmax(axis=1)])
             spans[people] = (0 if sign else scores.max(axis=1)) - lows.min(axis=1)
@@ -76,19 +86,21 @@ class People:
         affected = np.zeros(len(self._frame), dtype=bool)
         spans, ends = np.full(len(affected), -np.inf), np.zeros((len(affected), 2), dtype=int)
         own = self._score(self._frame, self.own_grades)
-        for people, is_open in self._find_open(variable, sign, _ROWS_AT_ONCE):
+        everyone = np.arange(len(affected))
+        for people, is_open in self._find_open(variable, sign, _ROWS_AT_ONCE, everyone):
             owners, places = np.nonzero(is_open)
             rows = self._change(people[owners], variable, places)
             grades, turned = self.grade(rows), np.zeros_like(is_open)
             turned[is_open] = self._turns(people[owners], grades, sign)
-            scores = np.full(is_open.shape, np.inf)
+            scores = np.full(is_open.shape, np.nan)  # so is the score of one who has none
             scores[is_open] = self._score(rows, grades)
+            lows, highs = (np.where(np.isnan(scores), end, scores) for end in (np.inf, -np.inf))
             affected[people] = turned.any(axis=1)
-            highest = own[people] if sign else scores.max(axis=1)
-            spans[people] = highest - scores.min(axis=1)
+            spans[people] = (own[people] if sign else highs.max(axis=1)) - lows.min(axis=1)
             if sign:  # a knock-out turns a person whatever the score
-                scores[affected[people, None] & ~turned] = np.inf
-            ends[people] = np.column_stack([scores.argmin(axis=1), scores.argmax(axis=1)])
+                lows[turned & np.isnan(scores)] = -np.inf
+                lows[affected[people, None] & ~turned] = np.inf
+            ends[people] = np.column_stack([lows.argmin(axis=1), highs.argmax(axis=1)])
         return Sweep(affected, self._make_pairs(variable, sign, affected, spans, ends))
 
     def _score(self, rows: pd.DataFrame, grades: np.ndarray) -> np.ndarray:
@@ -96,14 +108,14 @@ class People:
         return grades.astype(float) if merit is None else merit.astype(float)
 
     def _find_open(
-        self, variable: Variable, sign: int, at_once: int
+        self, variable: Variable, sign: int, at_once: int, among: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """In batches, the people who have any value to try, and which values those are."""
         whole, values = self._domain[variable.name], variable.values
         own, places = whole.places(self._frame[variable.name]), whole.places(values)
         size = max(1, at_once // len(values))
-        for start in range(0, len(self._frame), size):
-            people = np.arange(start, min(start + size, len(self._frame)))
+        for start in range(0, len(among), size):
+            people = among[start : start + size]
             is_open = np.ones((len(people), len(values)), dtype=bool)
             if sign:
                 is_open = sign * places > sign * own[people, None]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -40,15 +41,22 @@ class _Check:
     affected: np.ndarray
     #: Their share of everyone or, for a direction, of those who are approved.
     share: float
-    #: Whether every value was covered. If not, more people may be affected.
-    is_count_exact: bool
-    example: Pair | None
+    #: Whether every value was covered.
+    has_all_values: bool
+    example: Pair | None = None
     #: What limits the result, in whole sentences. It is empty if nothing does.
-    note: str
+    note: str = ""
+    #: For each person, whether they were examined, if only a sample was. The share is among those.
+    sample: np.ndarray | None = None
 
     @property
     def people(self) -> int:
         return int(self.affected.sum())
+
+    @property
+    def is_count_exact(self) -> bool:
+        """Whether every value was covered for everyone. If not, more people may be affected."""
+        return self.has_all_values and self.sample is None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,8 +71,16 @@ class Influence(_Check):
     #: Whether the example reaches the bound.
     proved: bool
     scale: str
+    #: For an attribute of two values, the change and the bound in favor of the other value.
+    reverse_change: float = math.nan
+    reverse_bound: float = math.nan
     #: Whether it is proved that neither the score nor any knock-out can depend on it.
     has_no_effect: bool
+
+    @property
+    def is_ruled_out(self) -> bool:
+        """Whether it is proved that nobody can be affected."""
+        return self.has_no_effect
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,11 +91,21 @@ class Monotonicity(_Check):
     direction: Direction
     status: Status
 
+    @property
+    def is_ruled_out(self) -> bool:
+        """Whether it is proved that nobody can be affected."""
+        return self.status == "proved"
+
+
+def find_sample(checks: Iterable[_Check]) -> np.ndarray | None:
+    """The sample that these results share, or ``None`` if they are for everyone."""
+    return next((each.sample for each in checks if each.sample is not None), None)
+
 
 def sensitive_table(influences: Sequence[Influence]) -> pd.DataFrame:
     """One row a sensitive attribute."""
     figures = ["largest_change", "bound", "proved", "people", "share", "is_count_exact", "scale"]
-    return _tabulate(influences, "attribute", figures)
+    return _tabulate(influences, "attribute", [*figures, "reverse_change", "reverse_bound"])
 
 
 def monotone_table(checks: Sequence[Monotonicity]) -> pd.DataFrame:

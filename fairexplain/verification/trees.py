@@ -18,9 +18,13 @@ from fairexplain.verification.margins import Margins
 
 #: Sums that differ by less than this share of the leaves' sizes are equal.
 _ROUNDING = 1e-12
+_ANY_PAIR = (-1, -1)
+#: A loose bound is tightened over groups of trees, at first of this size.
+_FIRST_GROUP = 8
 _FEW_LEAVES, _MOST_LEAVES = 2**12, 2**18
 #: The work that one search costs before it starts, and that for each leaf it makes room for.
 _WORK_A_SEARCH, _WORK_A_LEAF = 100_000, 50
+_WORK_A_CELL = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,12 @@ class TreeSolver:
         self._read_tests()
         leaves = np.where(self._form.feature < 0, np.abs(self._form.value).max(axis=1), 0)
         self.tolerance = _ROUNDING * float(np.maximum.reduceat(leaves, self._roots).sum())
+        #: The work of scoring one row.
+        self.row_work = 2 * int(np.log2(np.diff(self._roots, append=len(leaves))).sum())
+
+    def estimate_profile(self, column: Any) -> int:
+        """The work of one person's profile."""
+        return self.row_work + _WORK_A_CELL * len(self._cells[column])
 
     def has_all_extremes(self, column: Any) -> bool:
         """Whether each person's margin is at its lowest and its highest in one of the cells."""
@@ -61,18 +71,26 @@ class TreeSolver:
         sides = np.ascontiguousarray(_unpack(self._meets[2 * tests])[:, :count])
         turns = np.where(np.diff(sides, axis=1, append=sides[:, -1:]), np.arange(count) + 1, count)
         run_ends = np.minimum.accumulate(turns[:, ::-1], axis=1)[:, ::-1].copy()
-        roots, steps = self._roots[pairing.splits.reads[self._roots]], np.zeros((len(x), count + 1))
-        values = self._weigh(direction)
+        values, steps = self._weigh(direction), np.zeros((len(x), count + 1))
+        roots = self._find_roots(column, values)
         kernel.add_profiles(self._trees, values, roots, rows, sides, run_ends, x, steps)
         return steps[:, :-1].cumsum(axis=1)
 
-    def find_rise(
-        self, direction: np.ndarray, column: Any, work: int, pair: tuple[int, int] = (-1, -1)
-    ) -> Optimum:
-        """The most that the margin can rise between any two cells, or between a ``pair``."""
-        pairing = self._pair(column)
-        roots = self._roots[pairing.splits.reads[self._roots]]
-        return self._search(column, self._weigh(direction), roots, pair, work)[0]
+    def find_rise(self, direction: np.ndarray, column: Any, work: int) -> Optimum:
+        """The most that the margin can rise between any two cells."""
+        values = self._weigh(direction)
+        roots = self._find_roots(column, values)
+        found, spent = self._search(column, values, roots, _ANY_PAIR, work // 2)
+        bound, size = found.bound, _FIRST_GROUP
+        # A search that is cut short leaves a loose bound. Groups of trees can each be settled.
+        while bound > found.rise + self.tolerance and size < len(roots) and spent < work:
+            groups, total = np.array_split(roots, -(-len(roots) // size)), 0.0
+            for done, group in enumerate(groups):
+                share = (work - spent) // (len(groups) - done)
+                part, more = self._search(column, values, group, _ANY_PAIR, share)
+                total, spent = total + part.bound, spent + more
+            bound, size = min(bound, max(total, found.rise)), size * 3 // 2
+        return replace(found, bound=bound)
 
     def find_drop(self, direction: np.ndarray, column: Any, sign: int, work: int) -> Optimum:
         """The most that the margin can fall from one cell to the next, as a rise of its negative.
@@ -84,18 +102,25 @@ class TreeSolver:
         sides = _unpack(self._meets[2 * self._test[nodes]]).T
         trees = self._roots.searchsorted(nodes, "right") - 1
         best, bound = Optimum(0.0), 0.0 if cells.is_complete else np.inf
+        once_found = work // 16  # any fall rules a proof out, and a larger one is only clearer
         for done, (before, after) in enumerate(steps.tolist()):
             if work <= 0:
                 return replace(best, bound=np.inf)
             roots = self._roots[np.unique(trees[sides[before] != sides[after]])]
             share = max(work // (len(steps) - done), work // 8)
             found, spent = self._search(column, values, roots, (before, after), share, best.rise)
-            best = found if found.shared is not None else best
             bound, work = max(bound, found.bound), work - spent
+            if found.shared is not None:
+                best, work = found, min(work, once_found)
         return replace(best, bound=bound)
 
     def _weigh(self, direction: np.ndarray) -> np.ndarray:
         return np.where(self._form.feature < 0, self._form.value.astype(float) @ direction, 0.0)
+
+    def _find_roots(self, column: Any, values: np.ndarray) -> np.ndarray:
+        """The trees that read the column and add to this margin."""
+        adds = np.logical_or.reduceat(values != 0, self._roots)
+        return self._roots[adds & self._pair(column).splits.reads[self._roots]]
 
     def _search(
         self,

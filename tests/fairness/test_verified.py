@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 import fairexplain as fx
 from fairexplain.cli import main
 from fairexplain.present.terminal import as_text
+from fairexplain.verification.verifier import WORK, Verifier
 from tests.dashboard.pages import Page
 
 ROLES = {"target": "repaid", "favorable": 1, "sensitive": ["age"]}
@@ -69,6 +70,35 @@ def test_the_findings_count_the_weighted_people_that_brute_force_finds(rows):
     criteria = {"decided_otherwise": 0.9, "hurt": 0.9}
     lenient = fx.audit(model, rows, **ROLES, monotone=DIRECTIONS, criteria=criteria)
     assert {finding(lenient, name)["status"] for name in ("influence", "monotone")} == {"passed"}
+
+
+def test_a_table_that_would_cost_too_much_is_sampled_and_says_so(rows, monkeypatch):
+    model = fit(rows)
+    whole = fx.audit(model, rows, **ROLES, monotone=DIRECTIONS)
+    truth, share = whole.affected, finding(whole, "monotone")["figure"]
+    monkeypatch.setattr(Verifier, "estimate_work", lambda *_: WORK // 1000)
+    audit = fx.audit(model, rows, **ROLES, monotone=DIRECTIONS)
+
+    assert 0 < audit.affected["income up"].sum() < truth["income up"].sum() / 2
+    assert not (audit.affected & ~truth).any(axis=None)
+    assert audit.monotone["is_count_exact"].tolist() == [False, True]  # a proof needs no people
+    found = finding(audit, "monotone")
+    low, high = re.search(r"sample of 500 people .* (.*)% to (.*)%", found["words"]).groups()
+    assert found["status"] == "flagged" and float(low) < 100 * share < float(high)
+    assert "sample of 500 of the 1,500" in " ".join(individuals(audit).split())
+    near = fx.audit(model, rows, **ROLES, monotone=DIRECTIONS, criteria={"hurt": share})
+    assert finding(near, "monotone")["status"] == "inconclusive"
+
+
+def test_a_model_that_refuses_some_values_leaves_the_finding_inconclusive(rows):
+    def policy(people):
+        if (people["debts"] > people["income"]).any():
+            raise ValueError("These debts cannot be right.")
+        return 1 * (people["income"] > 30)
+
+    audit = fx.audit(policy, rows.query("debts <= income"), **ROLES, monotone={"debts": "up"})
+    assert finding(audit, "monotone")["status"] == "inconclusive"
+    assert "gives no answer" in " ".join(individuals(audit).split())
 
 
 def test_what_is_not_proved_is_not_passed(rows):

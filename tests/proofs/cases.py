@@ -126,7 +126,7 @@ def cases(
     """Questions about some small tables of people, in the data and under the models of one seed."""
     dice, seeds = tables.Dice(seed), itertools.count()
     policy_dice, further_dice = tables.Dice(-seed), random.Random(f"further {seed}")
-    links, data, fitted = _world(dice)
+    links, data, fitted = draw_world(dice)
     libraries = {type(getattr(each, "given", each)).__module__.split(".")[0] for each in fitted}
     is_booster = libraries <= {"lightgbm", "xgboost", "catboost", "fairexplain"}  # or one wrapped
     if is_booster and tables_for_a_booster:
@@ -191,7 +191,7 @@ def _row(links, grid):
     return links.own_columns(pd.concat(cells, axis=1))
 
 
-def _world(dice):
+def draw_world(dice):
     while True:
         columns = tables.table(dice)
         links = links_for(dice, columns, tables.frame_of)
@@ -357,7 +357,7 @@ def _goal(dice, scored):
         return {"model": given, "desired": (low, high)}, is_within
     classes = [0, 1] if callable(first) else first.classes_.tolist()
     label = dice.choice([each for each in classes if each != scored.outputs[0, 0]])
-    has_proba = all(_takes_a_threshold(each) for each in fitted)
+    has_proba = all(takes_a_threshold(each) for each in fitted)
     if any(getattr(each, "needs_threshold", False) for each in fitted):
         if not has_proba:
             raise ValueError("The models have no question in common.")
@@ -380,5 +380,5 @@ def _cut_in_points(dice, scored, given):
     return {"model": wrapped}, lambda s: (sign * s.outputs >= sign * cut).all(axis=0)
 
 
-def _takes_a_threshold(model):
+def takes_a_threshold(model):
     return hasattr(model, "predict_proba") and (hasattr(model, "fit") or hasattr(model, "given"))

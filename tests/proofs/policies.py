@@ -28,7 +28,7 @@ class Condition:
 
 def with_policy(dice, goal, accepts, rows):
     """The goal under some knock-outs and maybe a band, whom that accepts, and whom it refers."""
-    conditions = [_condition(dice, rows) for _ in range(dice.choice([0, 1, 1, 1, 2, 3]))]
+    conditions = [draw_condition(dice, rows) for _ in range(dice.choice([0, 1, 1, 1, 2, 3]))]
     knockouts = [
         fx.Knockout(c.text, reason=f"Rule {k}", confirmed=True) for k, c in enumerate(conditions)
     ]
@@ -53,10 +53,10 @@ def with_policy(dice, goal, accepts, rows):
     return {"model": models}, lambda scored: accepts(scored) & is_clear(scored), refers
 
 
-def _condition(dice, rows, depth=0):
+def draw_condition(dice, rows, depth=0):
     if depth == 2 or dice.chance(0.6):
         return _test(dice, rows)
-    first, second = (_condition(dice, rows, depth + 1) for _ in range(2))
+    first, second = (draw_condition(dice, rows, depth + 1) for _ in range(2))
     if dice.chance(0.2):
         return Condition(f"not ({first.text})", lambda r: 1 - first.truth(r))
     word, join = dice.choice([("and", np.minimum), ("and", np.minimum), ("or", np.maximum)])

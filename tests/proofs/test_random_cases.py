@@ -1,4 +1,7 @@
-"""A few random cases from each corner. ``python -m benchmarks.proofs`` runs many more."""
+"""A few random cases from each corner. ``python -m benchmarks.proofs`` runs many more.
+
+So does ``python -m benchmarks.verify random``, for proofs about a model.
+"""
 
 from dataclasses import replace
 
@@ -8,6 +11,7 @@ import fairexplain as fx
 from tests.proofs.cases import cases
 from tests.proofs.margins import CaseWithMargin, add_margins
 from tests.proofs.tables import CORNERS, LIBRARIES, SCORECARDS
+from tests.proofs.verifying import check_model
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the models are fitted to awkward tables
 
@@ -66,6 +70,13 @@ def test_claims_under_a_margin_agree_with_brute_force():
     results = [case.check() for case in drawn if isinstance(case, CaseWithMargin)]
     assert [fault for *_, fault in results if fault] == []
     assert sum(status == "complete" for status, *_ in results) >= 3
+
+
+@pytest.mark.parametrize("seed", range(len(CORNERS)), ids=CORNERS)
+def test_what_is_verified_about_a_model_agrees_with_brute_force(seed):
+    """Some seeds give a model that the oracle cannot score, so the corner's next one is taken."""
+    claims = next(filter(None, map(check_model, range(seed, 1000, len(CORNERS)))))
+    assert [claim for claim in claims if claim[-1]] == []
 
 
 def _has_a_dearer_second(case, answer):

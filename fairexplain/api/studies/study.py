@@ -17,7 +17,7 @@ from fairexplain.api.saved import SavedModel
 from fairexplain.api.studies.lockouts import Lockouts, find_lockouts
 from fairexplain.api.studies.progress import StudyProgress, progress_of
 from fairexplain.api.studies.scoring import ModelScores, score_model
-from fairexplain.api.verify import verify_as_audited
+from fairexplain.api.verify import proofs_as_audited
 from fairexplain.case.case import Case
 from fairexplain.case.opening import candidate_case, current
 from fairexplain.case.searches import Search
@@ -273,8 +273,7 @@ class Study(Resumable):
         def blocks() -> Iterator[Block]:
             case = candidate_case(self._search, choice)
             yield f"What is proved about the chosen candidate {choice}, on {case.whom}:"
-            for section in verify_as_audited(case).sections():
-                yield from section.blocks()
+            yield from proofs_as_audited(case)
 
         return [] if choice is None else [Section("The chosen candidate", blocks)]
 

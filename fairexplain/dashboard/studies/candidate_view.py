@@ -70,11 +70,7 @@ def proofs_view(study: fx.Study, candidate: int) -> None:
     """Show what is proved about a chosen candidate."""
     st.subheader("What is proved about it", anchor=False)
     case = api.open_candidate(study, candidate)
-    checked = once(
-        lambda: api.verify_as_audited(case), case.key(api.Affects.AUDIT), doing="Proving"
-    )
-    for section in checked.sections():
-        render(section.blocks())
+    render(once(lambda: api.proofs_as_audited(case), case.key(api.Affects.AUDIT), doing="Proving"))
 
 
 def choose_form(study: fx.Study, candidate: int) -> None:
