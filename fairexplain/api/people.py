@@ -155,7 +155,7 @@ def _typical(data: Dataset) -> dict[str, Any]:
         return values.quantile(interpolation="lower") if is_number else values.mode().iloc[0]
 
     frame = without_codes(data.frame, data.codebook)
-    return {name: typical(frame[name].dropna()) for name in data.features}
+    return {name: typical(frame[name].dropna()) for name in frame if name != data.target}
 
 
 def _computed(derived: Derived, values: dict[str, Any]) -> float:

@@ -196,6 +196,11 @@ class Case(ModelHolder):
         """Whether its people are those of its data and then added rows, and so are no holdout."""
         return self.holdout is not None and self.holdout._reading.get("extends_data", False)
 
+    @property
+    def added_rows(self) -> int:
+        """How many of its people were added after the first ones."""
+        return 0 if self.holdout is None else self.holdout._reading.get("added_rows", 0)
+
     @cached_property
     def whole(self) -> Dataset:
         """All of its data, under its codebook and its identifier, with one column a variable."""
@@ -493,7 +498,7 @@ class Case(ModelHolder):
         values: dict[str, Any] = {
             "target": target,
             "date": data.date,
-            "date_order": data._review.get("date_order"),
+            "date_order": {**data._reading.get("found", {}), **data._review}.get("date_order"),
             "sensitive": self._varied_in_search or data.sensitive,
         }
         if self.search is not None:

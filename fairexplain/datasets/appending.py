@@ -65,6 +65,7 @@ def append_rows(
     if joined.index.name is None:
         joined.index = _number_rows(earlier.frame.index, len(added))
     reading: Any = earlier._reading | stack_spellings([earlier, later], joined, rows)
+    reading["added_rows"] = reading.get("added_rows", 0) + len(added)
     for tally in later._reading.keys() & {"dropped_without_outcome", "dropped_incomplete"}:
         reading[tally] = reading.get(tally, 0) + dict(later._reading)[tally]
     notes += [note for note in later.notes if note not in earlier.notes]

@@ -73,6 +73,8 @@ class Dates:
     codes: np.ndarray
     cells: Sequence[str]
     days: Sequence[Day]
+    #: The order of the cells such as 25/03/2024, if there are any and they have one.
+    order: DateOrder | None
 
     def year_first(self) -> pd.Categorical:
         """Each row's date as text that reads one way only, with any time of day as it was."""
@@ -139,8 +141,11 @@ def read_dates(values: pd.Series, order: DateOrder | None = None) -> Dates:
             by_form[found[2], len(found[4])].append(text)
         else:
             days[text] = _read_plain(text)
+    orders: set[DateOrder] = set()
     for alike in by_form.values():
-        days |= _read_alike(alike, order, values.name)
+        fitting, read = _read_alike(alike, order, values.name)
+        days |= dict(zip(alike, read, strict=True))
+        orders.update(fitting)
     if strays := [cell for cell, text in zip(cells, texts, strict=True) if days[text] is None]:
         raise NoDates(
             f"{values.name!r} holds {listing(strays, 3)}, which cannot be read as a date.",
@@ -148,7 +153,8 @@ def read_dates(values: pd.Series, order: DateOrder | None = None) -> Dates:
         )
     _require_unswapped(days, [text for alike in by_form.values() for text in alike], values.name)
     known = {text: day for text, day in days.items() if day is not None}
-    return Dates(values.name, codes, cells, [known[text] for text in texts])
+    shown = orders.pop() if len(orders) == 1 else None
+    return Dates(values.name, codes, cells, [known[text] for text in texts], shown)
 
 
 def holds_dates(values: pd.Series) -> bool:
@@ -231,8 +237,10 @@ def _read_number(digits: str) -> Day | None:
     return _day(date.year, date.month, date.day)
 
 
-def _read_alike(texts: list[str], stated: DateOrder | None, name: Any) -> dict[str, Day | None]:
-    """Dates such as 03/04/2024 in one form, all in the one order that makes dates of them."""
+def _read_alike(
+    texts: list[str], stated: DateOrder | None, name: Any
+) -> tuple[list[DateOrder], list[Day | None]]:
+    """The orders that make dates of all these, such as 03/04/2024 in one form, and the dates."""
     parts = [_TOKEN.findall(text) for text in texts]
     readings: dict[DateOrder, list[Day | None]] = {
         "day first": [_day(c, b, a) for a, b, c in parts]
@@ -258,11 +266,11 @@ def _read_alike(texts: list[str], stated: DateOrder | None, name: Any) -> dict[s
             "Write all of them year first, as in 2024-01-31."
         )
     if stated in fitting:
-        return dict(zip(texts, fitting[stated], strict=True))
+        return [stated], fitting[stated]
     for text, *days in zip(texts, *fitting.values(), strict=True):
         if len(set(days)) > 1:
             raise _ask_for_order(name, text, dict(zip(fitting, days, strict=True)))
-    return dict(zip(texts, next(iter(fitting.values())), strict=True))
+    return list(fitting), next(iter(fitting.values()))
 
 
 def _ask_for_order(name: Any, text: str, days: dict[DateOrder, Day]) -> UnknownOrder:

@@ -73,6 +73,9 @@ def with_dates_read(data: Dataset, review: Review) -> Dataset:
     if kind_of(values) == "numeric" or {*written.categories} == {*dates.cells}:
         return data
     data = with_frame(data, data.frame.assign(**{name: written}), changed=[name])
+    if dates.order is not None:  # a later batch may be of too few days to show it
+        found = {**data._reading.get("found", {}), "date_order": dates.order}
+        data = replace(data, _reading={**data._reading, "found": found})
     return _noted(data, f"Read {name!r} as dates, so that {dates.cells[0]!r} is {dates.days[0]}.")
 
 

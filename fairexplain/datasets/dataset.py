@@ -54,7 +54,8 @@ class ReadingLog(TypedDict, total=False):
     found: dict[str, Any]
     #: Those that were stated for this file alone, such as its sheet.
     layout: dict[str, Any]
-    #: Of a model's people, once rows were added: whether the first of them are those of its data.
+    #: Of a model's people: how many rows were added, and whether the others are those of its data.
+    added_rows: int
     extends_data: bool
     #: Whether its cells were text, as in a CSV file, and those that differ from their values.
     is_text: bool

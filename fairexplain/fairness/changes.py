@@ -90,7 +90,7 @@ def measure_changes(evidence: Evidence) -> list[Measurement] | str:
         shown = table[(table["first"] == latest) & (table["last"] == latest)]
         shown = shown[shown["measure"] != "adverse_ratio"]
         count = f"{len(evidence.periods.names)} {evidence.periods.unit}s"
-        said = f"No real change shows in {count}. "
+        said = f"No change is flagged in {count}. "
     found = [
         Measurement(abs(row.change), row.p_value, said + change_in_words(evidence, row))
         for row in shown.itertuples()

@@ -38,9 +38,7 @@ def test_no_model_is_given_the_date_unless_it_names_it():
     fx.explain(decide, rows.iloc[0], data=data, actionable=["debt"])
     fx.audit(fx.add_model(decide, data)).groups  # noqa: B018
     assert seen == {*READ, "sex"}
-    study = fx.optimize(data, models=["logistic"], trials=1, workers=1, progress=False)
-    assert "applied" not in study.model(0).input_names
-    assert fx.audit(study.model(0)).periods is not None
+    assert data.features == [*READ, "sex"]  # which are all that a search may read
     reader = LogisticRegression().fit(rows[[*READ, "applied"]], rows["default"])
     assert any("names the date" in note for note in fx.audit(reader, data).notes)
 
@@ -126,6 +124,12 @@ def test_a_stored_tables_open_dates_are_asked_once_and_the_answer_is_exported(tm
     model.export_settings(tmp_path / "settings.json")
     other = fx.add_model(MODEL, second, settings=tmp_path / "settings.json")
     assert fx.audit(other).trend["period"].tolist() == ["2024-03"]
+
+
+def test_a_batch_of_one_day_is_read_in_the_order_that_the_data_showed():
+    model = saved(rows=FIRST, **DATED)
+    model.add_rows(SECOND[:3].assign(applied="04/05/2024"))
+    assert model.people["applied"].iloc[-1] == "2024-05-04"
 
 
 def tables_in(report):

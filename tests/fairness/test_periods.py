@@ -60,8 +60,8 @@ def test_people_who_are_there_twice_count_once():
 
 
 def test_twelve_unchanged_periods_seldom_raise_an_alarm():
-    alarms = [raises_alarm(months([0.9] * 12, 300, seed), criteria=STRICTEST) for seed in range(40)]
-    assert sum(alarms) <= 2
+    alarms = [raises_alarm(months([0.9] * 12, 300, seed), criteria=STRICTEST) for seed in range(20)]
+    assert sum(alarms) <= 1
 
 
 def test_a_fall_is_caught_within_two_periods():

@@ -34,6 +34,7 @@ class _Reading(_Part):
     dropped_incomplete: int = 0
     fractions: list[str] = []
     found: dict[str, Any] = {}
+    added_rows: int = 0
     extends_data: bool = False
     is_text: bool = False
     spellings: dict[str, _Spellings] = {}

@@ -11,9 +11,8 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import table_uploader
-from fairexplain.dashboard.own.new_rows import read_later_rows
+from fairexplain.dashboard.own.new_rows import examine_on, read_later_rows
 from fairexplain.dashboard.text import ask, errors_as_messages, escape
-from fairexplain.dashboard.widgets import ask_to_delete
 
 DATE_HELP = (
     "When each row was decided on. An audit then follows its figures over time. No search reads "
@@ -51,17 +50,13 @@ def date_inputs(case: api.Case) -> None:
 
 
 def add_rows_form(case: api.Case) -> None:
-    def take_out() -> None:
-        api.update_case(case, holdout=False if case.added_holdout else None)
-
     key = f"{case.id}/added"
     about = "It keeps its earlier people and all its settings. The outcomes may be left out."
     draft = table_uploader("Later rows, such as this quarter's", key, about)
     if draft is None:
         st.caption(escape(f"It is examined on {case.whom}. {about}"))
-        if case.extends_data and st.button("Take the added rows out again"):
-            gone = "Every row that was added goes for good. Its own data and settings stay."
-            ask_to_delete("model's added rows", case.label, gone, take_out)
+        if case.added_rows and st.button("Delete the added rows", type="tertiary"):
+            examine_on(case, None)
         return
     rows = read_later_rows(key, draft, case.described, case.settings.identifier)
     if rows is None:

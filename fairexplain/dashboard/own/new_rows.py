@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -15,7 +16,7 @@ from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.own.second_table import second_table_form
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import next_steps
+from fairexplain.dashboard.widgets import ask_to_delete, next_steps
 from fairexplain.errors import FairexplainError
 
 
@@ -62,10 +63,10 @@ def holdout_form(case: api.Case) -> None:
     with st.container(horizontal=True):
         has_moved = case.holdout is not case.added_holdout
         if has_moved and st.button("Go back to the first rows"):
-            _examine_on(case, None)
+            examine_on(case, None)
         has_two = case.holdout is not None and case.added_holdout is not None
         if has_two and st.button("Examine it on its own data"):
-            _examine_on(case, False)
+            examine_on(case, False)
     if draft is None:
         return
     rows = read_later_rows(key, draft, case.described, case.settings.identifier)
@@ -74,11 +75,20 @@ def holdout_form(case: api.Case) -> None:
         type="primary",
         help="A copy of them is kept. Edits to the earlier people are dropped.",
     ):
-        _examine_on(case, rows)
+        examine_on(case, rows)
+
+
+def examine_on(case: api.Case, holdout: Any) -> None:
+    """Replace its people. Where rows were added to them, ask first, since those would go."""
+    if not case.added_rows:
+        _replace_people(case, holdout)
+        return
+    gone = f"The {case.added_rows:,} rows that were added go for good. Its data and settings stay."
+    ask_to_delete("model's added rows", case.label, gone, partial(_replace_people, case, holdout))
 
 
 @errors_as_messages()
-def _examine_on(case: api.Case, holdout: Any) -> None:
+def _replace_people(case: api.Case, holdout: Any) -> None:
     try:
         with st.spinner("Trying the model on those rows", show_time=True):
             api.update_case(case, holdout=holdout)

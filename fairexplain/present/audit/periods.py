@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,8 +23,11 @@ from fairexplain.present.tables import labeled
 from fairexplain.present.terms import HEADINGS, Heading
 
 _MOST_GROUPS, _MOST_CHANGES = 6, 5
+#: A report prints only the last periods, since its chart has them all.
+_MOST_PRINTED = 4
 _HEADINGS = HEADINGS | {
     "period": Heading("Period"),
+    "selection_rate": replace(HEADINGS["selection_rate"], format=".1%"),
     "score_psi": Heading("The score's index", ".3f", HEADINGS["psi"].meaning),
     "column": Heading("Most moved input"),
     "psi": Heading("Its index", ".3f"),
@@ -48,14 +52,16 @@ def period_blocks(evidence: Evidence) -> Iterator[Block]:
     shifts = shifts_by_period(evidence)
     if len(shifts):
         note = f"The stability indexes are against {shifts['against'].iloc[0]}. {note}"
+    unit, is_cut = evidence.periods.unit, evidence.screen is not None and len(table) > _MOST_PRINTED
     if evidence.screen is not None:
         note += " Counts are rounded to tens, and the smallest periods and groups are left out."
+        table = table.tail(_MOST_PRINTED)
     if "column" in table:
         table = table.assign(column=table["column"].map(evidence.label, na_action="ignore"))
     by_group = periods(evidence)
     assert by_group is not None
     yield Table(
-        f"Each {evidence.periods.unit}",
+        f"The last {unit}s" if is_cut else f"Each {unit}",
         table,
         labeled(by_group, evidence.label),
         note,
