@@ -66,3 +66,9 @@ def test_a_file_of_scores_is_followed_over_time(tab):
     tab.unfold("Set it beside the last report")
     tab.upload("The last report", "last.html", last.encode())
     assert "Newly flagged" in tab.download("Download the report").read_text()
+    tab.open(f"audit?dataset={key}&view.tab=%22Soundness%22")
+    tab.click("Delete the added rows")
+    tab.see("The 1,500 rows that were added go for good")
+    assert len(saved.people) == 6000
+    tab.click("Delete for good")
+    tab.see("It is examined on 4,500 rows")
