@@ -11,6 +11,7 @@ import time
 import pandas as pd
 
 import fairexplain as fx
+from fairexplain.fairness.changes import flagged_changes
 from tests.fairness.surnames import REVIEW, Applicants
 
 CASES = {
@@ -44,9 +45,24 @@ def measure(applicants: Applicants, draws: int) -> dict[str, object]:
     return {"truth": applicants.ratio, **means, "covers": f"{table['covers'].mean():.1%}", **shares}
 
 
-def audit_of(table: pd.DataFrame) -> fx.Audit:
-    data = fx.load(table, target="approved", favorable=1, review=REVIEW)
-    return fx.audit(None, data, sensitive=["race"], reference={"race": "white"})
+def share_flagged_for_change(ratios: list[float], rows: int, draws: int) -> float:
+    """``ratios`` are the true ones of consecutive months."""
+    flagged = 0
+    for seed in range(draws):
+        months = [
+            Applicants(rows, ratio).draw(100 * seed + month).assign(applied=f"2025-{month:02}-15")
+            for month, ratio in enumerate(ratios, 1)
+        ]
+        audit = audit_of(pd.concat(months, ignore_index=True), date="applied")
+        flagged += "impact_ratio" in flagged_changes(audit._evidence)["measure"].tolist()
+    return flagged / draws
+
+
+def audit_of(table: pd.DataFrame, date: str | None = None) -> fx.Audit:
+    data = fx.load(table, target="approved", favorable=1, date=date, review=REVIEW)
+    return fx.audit(
+        None, data, sensitive=["race"], reference={"race": "white"}, period=date and "month"
+    )
 
 
 def main() -> None:
@@ -54,6 +70,9 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=200)
     draws = parser.parse_args().draws
     print(pd.DataFrame({name: measure(each, draws) for name, each in CASES.items()}).T.to_string())
+    for name, ratios in (("No change", [0.9] * 6), ("A fall", [0.9] * 4 + [0.75] * 2)):
+        share = share_flagged_for_change(ratios, 5000, draws // 2)
+        print(f"{name} in six months of 5,000 rows: flagged in {share:.0%}")
     table, began = Applicants().draw(0), time.process_time()
     audit_of(table).tables()
     print(

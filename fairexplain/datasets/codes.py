@@ -79,8 +79,8 @@ def _require_no_probability(
     named = [attribute if each in groups.values() else each for each in sensitive]
     estimated = codebook.estimated | {attribute: groups}
     raise Unstated(
-        f"{codebook.label(name)!r} holds numbers from 0 to 1. Are they each person's probability "
-        "of being in a group? Bands of a probability hide most of a gap, so those are measured in "
+        f"{codebook.label(name)!r} may hold each person's probability of being in a group. Does "
+        "it? Bands of a probability hide most of a gap, so those are measured in "
         "another way.",
         {
             "Probabilities": {"estimated": estimated, "sensitive": list(dict.fromkeys(named))},

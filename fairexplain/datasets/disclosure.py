@@ -53,12 +53,16 @@ def count_people(
 def count_likely_people(
     probabilities: np.ndarray, index: pd.Index, where: np.ndarray
 ) -> np.ndarray:
-    """As ``count_people``, for estimated groups. A person counts by their probability squared.
+    """As ``count_people``, for estimated groups: how many people the probabilities single out.
 
-    Many slight ones could otherwise make up a group whose figures rest on its one likely member.
+    Where they are certain, that is the group's size. Their sum would not do, since many slight ones
+    could make up a group whose figures rest on its one likely member.
     """
-    squares = pd.DataFrame(probabilities[where] ** 2, index[where])
-    return (squares.groupby(level=0).max() if _has_repeats(index) else squares).sum().to_numpy()
+    table = pd.DataFrame(probabilities[where], index[where])
+    table = table.groupby(level=0).mean() if _has_repeats(index) else table
+    rest = 1 - table.mean()
+    singled_out = (table.var(ddof=0) * len(table) / rest).where(rest > 1e-9, len(table))
+    return singled_out.round(6).to_numpy()
 
 
 class ColumnValues:

@@ -116,7 +116,11 @@ def find_estimate(
 
     The other groups are those of the neighboring columns with which it sums to 1, or else the rest.
     """
-    if not isinstance(column, str) or not _are_shares(frame[column]):
+    if not isinstance(column, str) or kind_of(frame[column]) != "numeric":
+        return None
+    if _NAMED_SO.search(column) and (frame[column] > 2).any():  # they may be percentages
+        frame = frame.assign(**(frame.select_dtypes("number") / 100).rename(columns=str))
+    if not _are_shares(frame[column]):
         return None
     rows = frame.iloc[:: len(frame) // _ROWS_TRIED + 1]
     columns = _find_companions(rows, column)
@@ -203,10 +207,12 @@ def _ask_about_totals(
         choices["The rest is another group"] = {"estimated": estimated}
     elif 2 < totals.max() <= 100 * (1 + slack) and attribute not in scales:
         choices["They are percentages"] = {"estimated_as": scales | {attribute: "percentages"}}
-    choices["Scale them to sum to 1"] = {"estimated_as": scales | {attribute: "weights"}}
+    if len(groups) > 1 and None not in groups.values():
+        choices["Scale them to sum to 1"] = {"estimated_as": scales | {attribute: "weights"}}
+    ask = "What do they mean?" if choices else "Correct them, or check the columns."
     return Unstated(
         f"The probabilities of {attribute!r} do not sum to 1 in {wrong:,} of {len(totals):,} "
-        f"rows. On average they sum to {totals.mean():.3g}. What do they mean?",
+        f"rows. On average they sum to {totals.mean():.3g}. {ask}",
         choices,
         _HOW,
     )

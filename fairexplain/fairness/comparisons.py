@@ -21,6 +21,7 @@ from fairexplain.fairness.criteria import CRITERIA
 from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.findings import Measurement
+from fairexplain.fairness.groups import wrong_refusal_groups
 from fairexplain.metrics.estimates import Estimate, estimate_moments
 from fairexplain.metrics.impact_ratio import estimated_references
 from fairexplain.metrics.inference import (
@@ -107,7 +108,8 @@ def _compare_estimated(
     It is flagged by the regression's figure, if both methods find the gap beyond chance. It passes
     only if its whole interval does, since an estimate can be far looser than its people suggest.
     """
-    groups, sample = evidence.estimated[table["attribute"].iloc[0]], evidence.scored
+    each = wrong_refusal_groups(evidence) if criterion == "refusal_gap" else evidence.estimated
+    groups, sample = each[table["attribute"].iloc[0]], evidence.scored
     rows = {groups.names.get_loc(row.group): row for row in table.itertuples()}
     values = {
         "adverse_ratio": sample.refused,
@@ -133,13 +135,13 @@ def _compare_estimated(
     tested = "score_p_value" if criterion == "score_smd" else "p_value"
     for row, reference in beside_references(table):
         place, base = groups.names.get_loc(row.group), groups.names.get_loc(reference.group)
-        each = [against(place, base, getattr(row, tested))]
-        each += [
+        tried = [against(place, base, getattr(row, tested))]
+        tried += [
             against(place, rival, comb(len(rows), 2) * found.p_values(rival)[place])
             for rival in rivals
             if rival not in (place, base)
         ]
-        yield next((m for m in each if m.is_flagged(criterion, evidence.criteria)), each[0])
+        yield next((m for m in tried if m.is_flagged(criterion, evidence.criteria)), tried[0])
 
 
 def _bounds(

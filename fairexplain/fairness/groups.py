@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -179,6 +180,12 @@ def wrong_refusals(evidence: Evidence) -> pd.DataFrame | None:
         tables[name] = table.filter([*shown, "scaled_rate", "effective_size"])
     estimated = {name: tables.pop(name) for name in evidence.estimated}
     return with_estimated(by_attribute(tables), estimated)
+
+
+@analysis
+def wrong_refusal_groups(evidence: Evidence) -> Mapping[str, EstimatedGroups]:
+    """The estimated groups of ``wrong_refusals``, which a report pools apart from the others."""
+    return evidence.estimated
 
 
 def mark_decided(sample: Sample) -> dict[str, np.ndarray]:

@@ -111,16 +111,18 @@ def test_a_population_and_its_report_estimate_each_groups_ways_out(saved, lender
     assert "By race (estimated), each figure is from a regression" in report
 
 
-def test_the_report_pools_a_group_that_rests_on_a_few_people(lender):
-    rows = lender[0][:1000].assign(p_rare=0.012)
-    rows.loc[:2, "p_rare"] = 0.99
+@pytest.mark.parametrize("likely", [3, 12])
+def test_the_report_pools_a_group_that_rests_on_a_few_people(lender, likely):
+    """Twelve are enough for a group's rate, and too few of them repaid for its wrong refusals."""
+    rows = lender[0][:1000].assign(p_rare=0.15 if likely == 3 else 0.0)
+    rows.loc[: likely - 1, "p_rare"] = 0.99
     rows[["p_white", "p_black"]] = rows[["p_white", "p_black"]].mul(1 - rows["p_rare"], axis=0)
     review = {"estimated": {"race": REVIEW["estimated"]["race"] | {"islander": "p_rare"}}}
     saved = fx.open_model(fx.add_model(lender[2], data_of(rows, review)))
     assert "islander" in fx.audit(saved).groups["group"].tolist()
     report = fx.report(saved)
     assert "black and smaller groups" in report
-    assert report.count("islander") == 1  # in the settings
+    assert (report.count("islander") == 1) == (likely == 3)  # the settings name it once
 
 
 def test_alternatives_raise_the_true_ratio_without_reading_the_probabilities(saved, lender):

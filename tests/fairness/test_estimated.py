@@ -234,6 +234,8 @@ def test_a_raw_probability_as_the_attribute_leads_to_the_estimate():
         == "flagged"
     )
     assert audit_of(table, sensitive=["p_black"]).sensitive == ("race",)
+    with pytest.raises(Question, match="each person's probability"):
+        audit_of(table * [100, 100, 1], {}, sensitive=["p_black"])
     banded = audit_of(table, {}, sensitive=["p_black"], bands={"p_black": [0.1]})
     assert "Declare it as an estimated attribute" in banded.notes[0]
 

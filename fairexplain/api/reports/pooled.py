@@ -35,7 +35,7 @@ from fairexplain.fairness.dependence import dependence
 from fairexplain.fairness.drivers import drivers, group_means
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.findings import AuditFinding, Check
-from fairexplain.fairness.groups import groups, wrong_refusals
+from fairexplain.fairness.groups import groups, wrong_refusal_groups, wrong_refusals
 from fairexplain.fairness.individuals import attributes
 from fairexplain.fairness.knockouts import OF_A_RULE, knockouts
 from fairexplain.fairness.pairs import pairs
@@ -64,6 +64,8 @@ _BY_ATTRIBUTE = (
     *(score_shift, slices, soundness, stability, summary),
     *(changes, periods, shifts_by_period, trend),
 )
+#: Those that rest on the people with the favorable outcome, and are pooled among them.
+_AMONG_GOOD = (wrong_refusals, wrong_refusal_groups)
 #: The tables of the checks that compare groups.
 _COMPARING = ("impact", "adjusted", "intersections", "wrong-refusals", "periods", "recourse-tests")
 _OF_LARGER_GROUPS = (
@@ -180,7 +182,7 @@ class _Screen:
         @cache
         def screen(compute: Callable[[Evidence], Any]) -> Any:
             table = compute(
-                _pooled_among_good(unpooled, fill=False) if compute is wrong_refusals else whole
+                _pooled_among_good(unpooled, fill=False) if compute in _AMONG_GOOD else whole
             )
             if isinstance(table, pd.DataFrame) and "group" in table:
                 return table[[POOL not in group for group in table["group"]]]
@@ -199,7 +201,7 @@ class _Screen:
             return persons(self._unpooled)
         if compute in _BY_ATTRIBUTE and evidence.groups.labels is self._unpooled.groups.labels:
             evidence = self._unpooled
-        if compute is wrong_refusals:
+        if compute in _AMONG_GOOD:
             evidence = _pooled_among_good(self._unpooled)
         table = compute(evidence)
         if not isinstance(table, pd.DataFrame):

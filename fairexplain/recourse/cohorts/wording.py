@@ -185,9 +185,10 @@ def notes(results: Results) -> list[str]:
     if results.efforts_are_sums:
         said.append("An earlier version stored these efforts as sums, not as Euclidean totals.")
     if small := (groups["small"] & (groups["refused"] > 0)).sum():
+        loose = ", or an estimate that is worth no more" if results.policy.estimated else ""
         said.append(
-            f"{small} of {len(groups)} groups have from 1 to {SMALL_GROUP - 1} refused people. "
-            "Their figures are noisy, so gaps leave them out if two larger groups remain."
+            f"{small} of {len(groups)} groups have from 1 to {SMALL_GROUP - 1} refused people"
+            f"{loose}. Their figures are noisy, so gaps leave them out if two larger groups remain."
         )
     checked = people[["holds_variants", "holds_models"]].notna().any(axis=1)
     if (people["options"][checked] > MOST_CHECKED).any():
