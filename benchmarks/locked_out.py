@@ -12,6 +12,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from fairexplain.case.opening import candidate_case
 from fairexplain.models.searched import OperatingPoint, SearchedModel
 from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.kinds import prepare, run_trial
+from fairexplain.search.lockout import MOST_PEOPLE
 from fairexplain.search.optimizer import Optimizer
 
 EXAMPLES, SEEDS, TRIALS = ("cards", "adult"), (0, 1, 2), 10
@@ -68,7 +70,8 @@ def search(example: str, seed: int, recourse: bool) -> fx.Study:
 def score_on_test_rows(model: SearchedModel, evaluator: Evaluator) -> dict[str, float]:
     """In percent. Every test person is settled, with no sample."""
     rows = evaluator.split.rows("test")
-    survey = evaluator.draw_survey(rows, len(rows))
+    with patch.dict(MOST_PEOPLE, test=len(rows)):
+        survey = evaluator.draw_survey("test")
     standings, truth = survey.settle(model), evaluator.truth[rows]
     approved, measured = ~standings.refused, survey.measure(standings)
     return {

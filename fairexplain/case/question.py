@@ -39,7 +39,7 @@ def explainer_of(case: Case, *, seconds: float | None = None) -> Explainer:
     """The case's explainer, which is prepared once for a loop over people."""
 
     def prepare() -> Explainer:
-        return Explainer(_deciders(case), case.features, replace(_request(case), seconds=seconds))
+        return Explainer(_deciders(case), case.features, replace(request_of(case), seconds=seconds))
 
     return case.reused(("explainer", seconds), prepare)
 
@@ -75,7 +75,7 @@ def question_of(case: Case, others: Any = None, *, seconds: float | None = None)
         others = {f"other model {number}": each for number, each in enumerate(listed, 1)}
     named = {str(name): case.matched(to_model(each)) for name, each in others.items()}
     checks = RobustnessChecks(_variants(case), named, case.settings.must_hold)
-    request = replace(_request(case), seconds=seconds)
+    request = replace(request_of(case), seconds=seconds)
     if case.settings.survival is not None:
         checks = replace(checks, margin=_margin(case, request, checks, given))
     return Question(_deciders(case), case.features.data, request, checks)
@@ -150,7 +150,7 @@ def _margin(case: Case, request: Request, checks: RobustnessChecks, others: Any)
     return case.remembered(("margin", *key, repr(request), *tried.others), fit)
 
 
-def _request(case: Case) -> Request:
+def request_of(case: Case) -> Request:
     """Its request, in which a code such as 10 or 20 can change only to another, and not to 11.
 
     A variable with stated limits, or whose values lie close together, keeps its whole grid.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -13,7 +13,7 @@ from fairexplain.cli import cases, common
 from fairexplain.cli.optimize import Csv, require_results, summarize
 from fairexplain.errors import FairexplainError
 
-_OF_A_RESULT = ("source", "tolerance", "choose", "candidate", "csv")
+_OF_A_RESULT = ("source", "tolerance", "max_locked_out", "choose", "candidate", "csv")
 
 
 def alternatives(
@@ -68,6 +68,17 @@ def alternatives(
         bool, Option(help="Only models under which doing better never hurts. See --monotone.")
     ] = False,
     monotone: common.Monotone = None,
+    recourse: Annotated[
+        bool, Option("--recourse", help="Report how many each model locks out.")
+    ] = False,
+    actionable: common.SearchActionable = None,
+    max_locked_out: Annotated[
+        str | None,
+        Option(
+            metavar="SHARE",
+            help="The most of any group to lock out, such as 0.1, or champion. It is kept.",
+        ),
+    ] = None,
     tilt: Annotated[bool, Option(help="Allow the sensitive attributes in training.")] = False,
     tolerance: Annotated[
         float | None, Option(help="The most AUC to give up. It is kept. Default: 0.005.")
@@ -93,7 +104,7 @@ def alternatives(
     require_results(csv, background)
     if (choose is not None and background) or (choose is None and candidate is not None):
         raise FairexplainError("--candidate needs --choose, which cannot go with --background.")
-    study = _earlier_search(source)
+    study, limit = _earlier_search(source), _read_limit(max_locked_out)
     if study is None:
         rule = cases.read_rule(
             threshold, favorable_side, score_of, favorable_decision, allow_reversed
@@ -136,6 +147,9 @@ def alternatives(
             refit=refit,
             columns=column or None,
             monotone=common.read_monotone(monotone) or keep_directions,
+            recourse=recourse,
+            actionable=actionable or None,
+            max_locked_out=limit,
             tilt=tilt,
             tolerance=api.DEFAULT_TOLERANCE if tolerance is None else tolerance,
             trials=trials,
@@ -152,16 +166,24 @@ def alternatives(
         )
     elif _typed_flags(context) - {*_OF_A_RESULT}:
         raise FairexplainError(
-            "An earlier search takes only --tolerance, --choose, --candidate and --csv. To search "
-            "on, use `fairexplain resume`."
+            "An earlier search takes only --tolerance, --max-locked-out, --choose, --candidate "
+            "and --csv. To search on, use `fairexplain resume`."
         )
     else:
-        study.update(tolerance=tolerance)
+        study.update(tolerance=tolerance, max_locked_out=limit)
     if choose is not None and candidate is None and study.recommend() is None:
         common.tell(["No alternative is recommended, so nothing was chosen. See --candidate."])
     elif choose is not None:
         study.choose(candidate, reason=choose)
     summarize(study, csv, background)
+
+
+def _read_limit(text: str | None) -> Any:
+    """A number, or else the word as it was typed."""
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text
 
 
 def _earlier_search(key: str) -> api.AlternativesStudy | None:

@@ -89,6 +89,10 @@ Criterion = Annotated[
 ]
 Baseline = Annotated[Path | None, Option(help="A file of earlier rows, for stability.")]
 Folds = Annotated[int | None, Option(help="Cross-validate with this many folds.")]
+SearchActionable = Annotated[
+    list[str] | None,
+    Option(help="With --recourse, a variable that people can change. Repeats. Default: as stored."),
+]
 SplitTime = Annotated[str | None, Option(help="Split by this column, earliest first.")]
 SplitGroup = Annotated[str | None, Option(help="Keep this column's rows together.")]
 StudyName = Annotated[str | None, Option(help="The study's name.")]

@@ -44,10 +44,7 @@ def optimize(
     recourse: Annotated[
         bool, Option("--recourse", help="Add a third objective: how many are locked out.")
     ] = False,
-    actionable: Annotated[
-        list[str] | None,
-        Option(help="With --recourse, a variable that can change. Repeats. Default: the data's."),
-    ] = None,
+    actionable: common.SearchActionable = None,
     or_better: Annotated[
         bool, Option("--or-better", help="With --recourse, a way out must hold further on too.")
     ] = False,

@@ -49,6 +49,9 @@ def alternatives_chart(
         front = table[table["on_model_front"] & (table["model"] == model)]
         line = {"mode": "lines+markers", "line": {"color": look["color"], "width": 1.5}}
         draw(front, label, {**look, "size": 8}, legendgroup=model, **line)
+    shown = table.loc[behind.index.union(table.index[table["on_model_front"]])]
+    cross = {"color": NEUTRAL, "symbol": "x-thin-open", "size": 11}
+    draw(shown[shown["excluded"]], "Locks out too many", cross)
     draw(table[table["knee"]], "Recommended", KNEE)
     draw(table[table["candidate"] == selected], "Selected", SELECTED)
     fronts = table[table["on_model_front"] | table["knee"]]

@@ -23,6 +23,7 @@ from fairexplain.search.alternatives.finding import Finding
 from fairexplain.search.alternatives.levers import HYPERPARAMETERS, LANES
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.alternatives.tilting import Group
+from fairexplain.search.spec import LOCKOUT_SCORES
 
 _RATIO = METRICS["impact_ratio"]
 _HEADINGS = HEADINGS | {
@@ -85,7 +86,8 @@ def front_table(
     names = [f"{n}, recommended" if best else str(n) for n, best in rows["knee"].items()]
     rows = rows.assign(candidate=names, dropped=rows["dropped"].map(", ".join))
     first = pd.DataFrame([{"candidate": spec.champion.label, **champion}])
-    columns = ["candidate", *_COMPARED, "trained_with_sensitive", "dropped"]
+    lockouts = LOCKOUT_SCORES if spec.recourse else ()
+    columns = ["candidate", *_COMPARED, *lockouts, "trained_with_sensitive", "dropped"]
     shown = pd.concat([first, rows.astype({"trained_with_sensitive": object})])[columns]
     sample = "" if len(listed) == candidates["on_model_front"].sum() else "This is an even sample. "
     return Table(
@@ -100,9 +102,10 @@ def front_table(
 
 
 def figures(row: pd.Series, champion: pd.Series, spec: AlternativesSpec) -> Figures:
+    names = [*_COMPARED, *(["locked_out"] if spec.recourse else [])]
     items = [
         KeyFigure(h.label, h.text(row[name]), f"champion {h.text(champion[name])}", h.meaning)
-        for name, h in ((name, _HEADINGS[name]) for name in _COMPARED)
+        for name, h in ((name, _HEADINGS[name]) for name in names)
     ]
     return Figures("Scores", items, note=f"On validation rows. {spec.champion.caution}")
 

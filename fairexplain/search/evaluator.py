@@ -23,15 +23,7 @@ from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Params, Training, is_balanced
 from fairexplain.models.monotone import monotone_constraints
 from fairexplain.models.searched import OperatingPoint, SearchedModel, VariedRows, VariedScores
-from fairexplain.recourse.features import Features
-from fairexplain.recourse.reach import Reach
-from fairexplain.search.lockout import (
-    MOST_TESTED,
-    MOST_VALIDATED,
-    LockoutSurvey,
-    Standings,
-    settle_candidates,
-)
+from fairexplain.search.lockout import LockoutSurvey, Part, Standings, require_open_to_people, settle_candidates
 from fairexplain.search.scoring import Candidate, People, rules_to_try, score_rules
 from fairexplain.search.spec import Spec
 
@@ -59,9 +51,7 @@ class Evaluator:
             fitted = _without_special_codes(fitted, spec, self._codebook)
         values = _banded_values(fitted, spec.bands) | (spec.values or {})
         self.variants = Variants.of(fitted, spec.sensitive, proxy=spec.proxy, values=values)
-        if spec.recourse is not None:
-            _require_open_to_people(spec.recourse.names, spec)
-            Features(data).read_variables(spec.recourse)
+        require_open_to_people(data, spec)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -71,12 +61,13 @@ class Evaluator:
     @cached_property
     def lockout(self) -> LockoutSurvey:
         """The validation people on whom every candidate's ``locked_out`` is measured."""
-        return self.draw_survey(self.split.scored(), MOST_VALIDATED)
+        return self.draw_survey("validation")
 
-    def draw_survey(self, rows: np.ndarray, most: int) -> LockoutSurvey:
-        """The people at these positions, or a fixed sample of ``most`` of them."""
-        labels = self.group_labels(self.data.frame.iloc[rows])
-        return LockoutSurvey.draw(self.data, self.spec, rows, labels, most)
+    def draw_survey(self, part: Part) -> LockoutSurvey:
+        def label_groups(rows: np.ndarray) -> pd.DataFrame:
+            return self.group_labels(self.data.frame.iloc[rows])
+
+        return LockoutSurvey.draw(self.data, self.spec, self.split, part, label_groups)
 
     @cached_property
     def folds(self) -> list[_Fold]:
@@ -125,11 +116,7 @@ class Evaluator:
     ) -> list[Candidate]:
         """Each person is settled under the fit of the fold that they are scored in."""
         survey, rules = self.lockout, [candidate.rule for candidate in candidates]
-        folds = [
-            settle_candidates(reach, fit, rules)
-            for reach, fit in zip(self._reaches, fits, strict=True)
-            if reach is not None
-        ]
+        folds = [settle_candidates(each, fits[k], rules) for k, each in survey.reaches.items()]
         return [
             Candidate(
                 each.rule,
@@ -137,12 +124,6 @@ class Evaluator:
             )
             for each in candidates
         ]
-
-    @cached_property
-    def _reaches(self) -> list[Reach | None]:
-        """The surveyed people of each fold, if it has any."""
-        folds = self.split.fold[self.lockout.rows]
-        return [self.lockout.reach_among(folds == fold) for fold in range(self.split.folds)]
 
     def refit(
         self, model: str, params: Params, rules: Sequence[OperatingPoint]
@@ -164,7 +145,7 @@ class Evaluator:
         (tested,) = score_rules(varied.score(model.scorer), self._people(rows), [rule], self.spec)
         if self.spec.recourse is None:
             return dict(tested.scores)
-        survey = self.draw_survey(rows, MOST_TESTED)
+        survey = self.draw_survey("test")
         return {**tested.scores, **survey.measure(survey.settle(model))}
 
     def groupings(self, frame: pd.DataFrame) -> list[np.ndarray]:
@@ -212,17 +193,6 @@ class Evaluator:
     def _fit(self, model: str, params: Params, training: Training) -> Any:
         with ignore_warnings():  # a poor fit shows in its scores
             return FAMILIES[model].fit(training, params, self.spec.seed)
-
-
-def _require_open_to_people(actionable: Sequence[str], spec: Spec) -> None:
-    """Refuse an action on a column that the study varies itself."""
-    for name in actionable:
-        if name in spec.sensitive or name in (spec.proxy or {}):
-            role = "sensitive" if name in spec.sensitive else "swapped as a proxy"
-            raise FairexplainError(
-                f"{name!r} is {role}, so changing it is no way out. Leave it out of what people "
-                "can change."
-            )
 
 
 def _without_special_codes(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from fairexplain.concurrency import cached_property
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.groups import SMALL_GROUP
 from fairexplain.datasets.policy import POOL
+from fairexplain.datasets.splits import Split
+from fairexplain.errors import FairexplainError
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.locked_out import share_locked_out
 from fairexplain.metrics.metric import Sample
@@ -30,8 +33,11 @@ from fairexplain.recourse.reach import Reach, Reached
 from fairexplain.recourse.request import Request
 from fairexplain.search.spec import Spec
 
+Part = Literal["validation", "test"]
 #: How many people a trial settles, and how many a look at the test rows does.
-MOST_VALIDATED, MOST_TESTED = 500, 5000
+MOST_PEOPLE = {"validation": 500, "test": 5000}
+#: A black box is asked about thousands of points for each person, so they take turns.
+_AT_ONCE_FOR_A_BLACK_BOX = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +70,9 @@ class LockoutSurvey:
 
     table: Features
     request: Request
-    #: Their positions among the study's rows, in the order in which those were given.
+    #: Their positions among the study's rows, fold by fold, and the fold of each.
     rows: np.ndarray
+    folds: np.ndarray
     #: How many of the people each one stands for.
     weights: np.ndarray
     #: Each one's group under each attribute, with the small groups pooled.
@@ -76,36 +83,43 @@ class LockoutSurvey:
         cls,
         data: Dataset,
         spec: Spec,
-        rows: np.ndarray,
-        labels: pd.DataFrame,
-        most: int,
+        split: Split,
+        part: Part,
+        label_groups: Callable[[np.ndarray], pd.DataFrame],
         weights: np.ndarray | None = None,
     ) -> LockoutSurvey:
-        """Take these rows, which ``labels`` and ``weights`` describe, or about ``most`` of them."""
+        """Draw from one part of the split. ``label_groups`` gives the groups at some positions.
+
+        ``weights`` are the sample weights of all the study's rows.
+        """
         assert spec.recourse is not None
-        weights = np.ones(len(rows)) if weights is None else weights
-        rows, labels, weights = rows[weights > 0], labels[weights > 0], weights[weights > 0]
-        groups = _pool_small_groups(labels)
+        rows, most = split.scored() if part == "validation" else split.rows(part), MOST_PEOPLE[part]
+        weights = np.ones(len(rows)) if weights is None else weights[rows]
+        groups = _pool_small_groups(label_groups(rows)[weights > 0])
+        rows, weights = rows[weights > 0], weights[weights > 0]
         if len(rows) > most:
             # A stream of its own, since the seed alone also decides the split.
-            drawn, chances = _sample_by_group(
-                groups, most, np.random.default_rng([spec.seed, most])
-            )
+            generator = np.random.default_rng([spec.seed, most])
+            drawn, chances = _sample_by_group(groups, most, generator)
             rows, weights, groups = rows[drawn], weights[drawn] / chances, groups.iloc[drawn]
-        return cls(Features(data), spec.recourse, rows, weights, groups)
+        return cls(Features(data), spec.recourse, rows, split.fold[rows], weights, groups)
 
-    def reach_among(self, chosen: np.ndarray) -> Reach | None:
-        """The people under this mask with what they can change, or ``None`` if there are none."""
-        people = self.table.frame.iloc[self.rows[chosen]]
-        return Reach(self.table, self.request, people) if len(people) else None
+    @cached_property
+    def reaches(self) -> dict[int, Reach]:
+        """For each fold that has any of its people, those with what they can change."""
+        people = self.table.frame.iloc[self.rows]
+        return {
+            fold: Reach(self.table, self.request, people[self.folds == fold])
+            for fold in pd.unique(self.folds)
+        }
 
     def settle(self, model: Model) -> Standings:
         """Where its people stand under any one model."""
-        return settle_model(self._reach, model)
+        return self.settle_folds(dict.fromkeys(self.reaches, model))
 
-    @cached_property
-    def _reach(self) -> Reach:
-        return Reach(self.table, self.request, self.table.frame.iloc[self.rows])
+    def settle_folds(self, models: Mapping[int, Model]) -> Standings:
+        """Where each person stands under the model of the fold that they are scored in."""
+        return Standings.joined([settle_model(each, models[k]) for k, each in self.reaches.items()])
 
     def measure(self, standings: Standings) -> dict[str, float]:
         """A candidate's ``locked_out``, and how many people that counts without a proof."""
@@ -141,6 +155,20 @@ class LockoutSurvey:
     @cached_property
     def _codes(self) -> list[np.ndarray]:
         return [pd.factorize(groups)[0] for _, groups in self.groups.items()]
+
+
+def require_open_to_people(data: Dataset, spec: Spec) -> None:
+    """Refuse actions that do not suit the data, or on a column that the study varies itself."""
+    if spec.recourse is None:
+        return
+    for name in spec.recourse.names:
+        if name in spec.sensitive or name in (spec.proxy or {}):
+            role = "sensitive" if name in spec.sensitive else "swapped as a proxy"
+            raise FairexplainError(
+                f"{name!r} is {role}, so changing it is no way out. Leave it out of what people "
+                "can change."
+            )
+    Features(data).read_variables(spec.recourse)
 
 
 def _sample_by_group(
@@ -256,10 +284,17 @@ def settle_model(reach: Reach, model: Model) -> Standings:
     people = reach.people
     model = over_variables(model, people.columns.tolist(), reach.table.data.sets)
     goal = goal_for(model, reach.table, None, None)
-    refused, has_way_out = goal.refused(model, people), np.zeros(len(people), dtype=bool)
-    if not refused.any():
-        return Standings(refused, refused, refused)
-    structure = read_structure(model, False, people)
-    reached = reach.maximize(model, goal, structure, np.zeros(1), refused[:, None])
-    has_way_out[reached.owners[goal.met(model, reached.rows)]] = True
-    return Standings.of(refused, has_way_out, reached.ceilings <= 0)
+    refused, structure = goal.refused(model, people), read_structure(model, False, people)
+    has_way_out, is_proved = np.zeros_like(refused), np.zeros_like(refused)
+
+    def confirm(reached: Reached) -> None:
+        has_way_out[reached.owners[goal.met(model, reached.rows)]] = True
+        is_proved[reached.ceilings <= 0] = True
+
+    confirm(reach.at_limits)
+    left = np.flatnonzero(refused & ~has_way_out)
+    at_once = _AT_ONCE_FOR_A_BLACK_BOX if isinstance(structure, Opaque) else len(people)
+    for start in range(0, len(left), at_once):
+        is_open = np.isin(np.arange(len(people)), left[start : start + at_once])
+        confirm(reach.maximize(model, goal, structure, np.zeros(1), is_open[:, None]))
+    return Standings.of(refused, has_way_out, is_proved)

@@ -124,8 +124,7 @@ def _finish(spec: Spec, lane: _Lane, future: Future[Result], now: float) -> tupl
         trial = Trial(lane.model, proposal.params, "failed", now - began, now, log=str(error))
     else:
         # SMAC takes one result a trial: the candidate that is best under this round's weights.
-        # A trivially fair one is perfectly consistent, and would draw the search to its corner.
-        costs = 1 - gains([c for c in result.candidates if not c.scores["trivial"]], spec)
+        costs = 1 - gains([c for c in result.candidates if spec.is_useful(c.scores)], spec)
         cost = tuple(costs[(costs @ proposal.weights).argmin()].tolist()) if len(costs) else None
         trial = Trial(lane.model, proposal.params, "finished", result.seconds, now, cost)
     lane.optimizer.tell(proposal, trial.cost)

@@ -121,6 +121,8 @@ def worth_keeping(candidates: Sequence[Candidate], spec: Spec) -> list[Candidate
 
     Of rules that score alike, the most blended is kept: it holds up best on other rows.
     """
+    if spec.recourse is not None and not spec.weighs_recourse:
+        return list(candidates)  # under a limit on who is locked out, any may be the best left
     ordered = sorted(candidates, key=lambda candidate: -candidate.rule.blend)
     points = merge_ties(gains(ordered, spec))
     blends = np.array([candidate.rule.blend for candidate in ordered])

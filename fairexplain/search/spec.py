@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -179,6 +179,13 @@ class Spec(BaseModel):
 
     def _may_constrain(self, model: str) -> bool:
         return self.space == "wide" and bool(self.directions) and FAMILIES[model].can_be_monotone
+
+    def is_useful(self, scores: Mapping[str, float]) -> bool:
+        """Whether the optimizer should learn from a candidate with these scores.
+
+        A trivially fair one is perfectly consistent, and would draw the search to its corner.
+        """
+        return not scores["trivial"]
 
     def effort_of(self, model: str) -> Callable[[Params], float]:
         return FAMILIES[model].effort

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
+from fairexplain.datasets.splits import Split
 from fairexplain.models.families import FAMILIES
 from fairexplain.models.searched import OperatingPoint
 from fairexplain.recourse import reach
@@ -30,8 +31,7 @@ def fitted(family, request=None, params=None, **fields):
 
 
 def settled(evaluator, scorer, rules):
-    survey = evaluator.lockout
-    everyone = survey.reach_among(np.ones(len(survey.rows), dtype=bool))
+    everyone = evaluator.lockout.reaches[0]
     return everyone.people, settle_candidates(everyone, evaluator.model(scorer, rules[0]), rules)
 
 
@@ -118,9 +118,10 @@ def test_a_booster_keeps_the_stated_directions_only_if_its_trial_says_so():
     assert min(falls["stated"]) >= 0 > min(falls["none"])
 
 
-def survey_of(labels, most, seed=0):
+def survey_of(labels, seed=0):
     spec = SimpleNamespace(recourse=Request(ACTIONS), seed=seed)
-    return LockoutSurvey.draw(borrowers(20), spec, np.arange(len(labels)), labels, most)
+    split = Split(part=np.ones(len(labels), np.int8), fold=np.zeros(len(labels), np.int8))
+    return LockoutSurvey.draw(borrowers(20), spec, split, "validation", labels.take)
 
 
 def groups_of(**sizes):
@@ -136,7 +137,7 @@ def groups_of(**sizes):
     ],
 )
 def test_groups_under_thirty_are_pooled(sizes, expected):
-    survey = survey_of(groups_of(**sizes), 500)
+    survey = survey_of(groups_of(**sizes))
     assert sorted(survey.groups["group"].value_counts()) == expected
     assert (survey.weights == 1).all()
 
@@ -145,11 +146,11 @@ def test_a_sample_is_fixed_gives_small_groups_their_places_and_stands_for_all():
     labels = groups_of(large=4000, middle=900, small=100)
     labels["sex"] = np.resize(["f", "m"], len(labels))
     is_stuck = ((labels["group"] == "small") | (np.arange(len(labels)) % 10 == 0)).to_numpy()
-    first, shares = survey_of(labels, 500), []
-    assert len(first.rows) == 500 and np.array_equal(first.rows, survey_of(labels, 500).rows)
+    first, shares = survey_of(labels), []
+    assert len(first.rows) == 500 and np.array_equal(first.rows, survey_of(labels).rows)
     assert first.groups["group"].value_counts().min() >= 100
     for seed in range(20):
-        survey = survey_of(labels, 500, seed)
+        survey = survey_of(labels, seed)
         stuck = is_stuck[survey.rows]
         table = survey.tabulate(Standings(stuck, stuck, stuck & False)).set_index("group")
         shares.append(table["locked_out"])
@@ -158,7 +159,7 @@ def test_a_sample_is_fixed_gives_small_groups_their_places_and_stands_for_all():
 
 
 def test_a_sample_grows_rather_than_lose_one_of_many_groups():
-    survey = survey_of(groups_of(**{f"g{k}": 200 for k in range(25)}), 500)
+    survey = survey_of(groups_of(**{f"g{k}": 200 for k in range(25)}))
     assert survey.groups["group"].value_counts().tolist() == [30] * 25
     assert survey.weights.sum() == pytest.approx(5000, rel=0.1)
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any, cast
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,8 @@ from fairexplain.api.alternatives.champion import score_champion
 from fairexplain.api.alternatives.columns import readable_columns
 from fairexplain.api.alternatives.rows import Rows, Splitting, rows_of
 from fairexplain.api.jobs.executor import Executor
-from fairexplain.api.studies.alternatives import AlternativesStudy
+from fairexplain.api.studies.alternatives import AlternativesStudy, read_lockout_limit
+from fairexplain.api.studies.lockouts import request_for_search, require_recourse
 from fairexplain.api.studies.starting import start
 from fairexplain.case.case import Case
 from fairexplain.case.resolve import resolve, saved_case
@@ -32,6 +33,10 @@ from fairexplain.fairness.proxies import column_strengths
 from fairexplain.metrics.impact_ratio import group_ratios
 from fairexplain.models.extras import require_library
 from fairexplain.search.alternatives.champion import Champion
+from fairexplain.recourse.actions import Action
+from fairexplain.recourse.request import Request
+from fairexplain.search.lockout import Part
+from fairexplain.search.alternatives.evaluator import AlternativesEvaluator
 from fairexplain.search.alternatives.levers import LANES, PLAIN
 from fairexplain.search.alternatives.scoring import EvaluationSet
 from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE, AlternativesSpec
@@ -56,6 +61,9 @@ def alternatives(
     refit: bool | None = None,
     columns: Sequence[str] | None = None,
     monotone: bool | Mapping[str, str] | None = None,
+    recourse: bool = False,
+    actionable: Iterable[str | Action] | None = None,
+    max_locked_out: float | Literal["champion"] | None = None,
     tilt: bool = False,
     tolerance: float = DEFAULT_TOLERANCE,
     trials: int | None = None,
@@ -97,6 +105,11 @@ def alternatives(
         monotone: Confine the search to models under which doing better never hurts. ``True`` takes
             the champion's directions, and a dict such as {"income": "up"} states others. The
             recommended candidate is proved to keep them.
+        recourse: Report ``locked_out`` for the champion and each candidate: the highest share of
+            any group who are refused and have no way out, within the champion's limits and rules.
+        actionable: With ``recourse``, what people can change. By default, the champion's own.
+        max_locked_out: Recommend only a candidate whose ``locked_out`` is at most this share, or
+            with "champion" at most the champion's. It implies ``recourse``.
         tilt: Also search tilted boosters, which use the sensitive attributes in training.
         tolerance: The most AUC that the recommended candidate may give up.
         seed: By default, the one that is stored with a saved champion, or else 42.
@@ -107,7 +120,10 @@ def alternatives(
     groups_by = {"bands": bands, "reference": reference, "weights": weights}
     stated = {"training_rows": training_rows, "allow_reversed": allow_reversed}
     directions = {} if isinstance(monotone, bool | None) else {"monotone": monotone}
-    case = _champion_case(champion, data, holdout, roles | groups_by | stated | directions)
+    require_recourse(recourse, needs_it=actionable is not None and max_locked_out is None)
+    arguments = roles | groups_by | stated | directions | {"actionable": actionable}
+    case = _champion_case(champion, data, holdout, arguments)
+    request = request_for_search(case) if recourse or max_locked_out is not None else None
     if monotone and not case.settings.monotone:
         raise FairexplainError(
             "No column has a direction to keep. State the way in which each gets better, such as "
@@ -143,10 +159,25 @@ def alternatives(
     _require_comparable(scored, people, rows)
     strengths = _strengths(rows, readable, people.groups, spec.weights)
     spec = spec.changed(strengths=strengths, reference=people.groups.stated_references)
+    if request is not None:
+        spec = _with_lockouts(spec, request, case, rows)
+        spec = spec.changed(max_locked_out=read_lockout_limit(max_locked_out, spec))
     name = name or f"Alternatives to {about.name} ({', '.join(spec.sensitive)})"
     run = {"wait": wait, "progress": progress}
     study = start(rows.data, spec, name, executor, split=rows.split, champion=scored, **run)
     return cast(AlternativesStudy, study)
+
+
+def _with_lockouts(
+    spec: AlternativesSpec, request: Request, champion: Case, rows: Rows
+) -> AlternativesSpec:
+    """Record whom the champion locks out, on the test rows too, since the study keeps no model."""
+    asked = spec.model_copy(update={"recourse": request})
+    evaluator, lockouts = AlternativesEvaluator(rows.data, asked, rows.split), {}
+    for part in get_args(Part):
+        survey = evaluator.draw_survey(part)
+        lockouts[part] = survey.measure(survey.settle(champion.require_model()))
+    return spec.changed(recourse=request, champion={**dict(spec.champion), "lockouts": lockouts})
 
 
 def _champion_case(

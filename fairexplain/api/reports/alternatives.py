@@ -179,6 +179,8 @@ def _tried(study: AlternativesStudy) -> dict[str, str]:
     )
     directions = [f"{name} {way}" for name, way in spec.monotone.items()]
     weights = {} if spec.weights is None else {"Sample weights": spec.weights}
+    limit = spec.max_locked_out
+    limits = {} if limit is None else {"Locked out": f"At most {limit:.1%} of any group"}
     return {
         "Champion": f"{spec.champion.name}, which approves {spec.champion.approval_rate:.1%}",
         "Its rule": spec.champion.rule or "Not recorded",
@@ -190,5 +192,6 @@ def _tried(study: AlternativesStudy) -> dict[str, str]:
         "Columns that could be dropped": ", ".join(spec.droppable) or "None",
         "Other levers allowed": f"Hyperparameters, monotone constraints and seeds. {tilting}.",
         "Tolerance": f"{spec.tolerance:g} of AUC",
+        **limits,
         "Search": f"Bayesian optimization (SMAC with ParEGO), study {study.id}, seed {spec.seed}",
     }

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 import pandas as pd
 
+from fairexplain.api.studies.lockouts import has_limits_of_search
 from fairexplain.api.studies.scoring import ModelScores, on_rows_of
 from fairexplain.api.studies.study import Study, candidate_rule_in_words
 from fairexplain.case.case import Case
@@ -68,6 +69,8 @@ class AlternativesStudy(Study):
         notes = [*super().notes, *spec.champion.inherited]
         if spec.champion.estimated:
             notes.append(_OF_ESTIMATES)
+        if spec.recourse is not None and spec.champion.rows == "refitted":
+            notes.append("Who is locked out is measured under the champion itself, and not its copy.")
         if spec.has_unused_holdout:
             notes.append(_UNUSED_HOLDOUT)
         if spec.has_unused_weights:
@@ -83,7 +86,9 @@ class AlternativesStudy(Study):
     @property
     def champion(self) -> pd.Series:
         """Its scores on the validation rows. The name says if they are a refitted copy's."""
-        return pd.Series(self._search.standing.scores, name=self.spec.champion.label)
+        about = self.spec.champion
+        lockouts = dict(about.lockouts.get("validation", ()))
+        return pd.Series(self._search.standing.scores | lockouts, name=about.label)
 
     @property
     def recommendation(self) -> str:
@@ -163,11 +168,13 @@ class AlternativesStudy(Study):
         name: str | None = None,
         floors: Sequence[float] | None = None,
         tolerance: float | None = None,
+        max_locked_out: float | Literal["champion"] | None = None,
     ) -> None:
-        """Rename the study, or change the most AUC that its recommendation may give up."""
+        """Rename the study, or change the most AUC to give up or the most to lock out."""
         if floors is not None:
             raise FairexplainError("A search for alternatives has a tolerance, and no floors.")
-        self._update(name, tolerance=tolerance)
+        limit = read_lockout_limit(max_locked_out, self.spec)
+        self._update(name, tolerance=tolerance, max_locked_out=limit)
 
     @cached_property
     def _test_people(self) -> EvaluationSet:
@@ -181,6 +188,9 @@ class AlternativesStudy(Study):
             "was_recommended": case.candidate == self.recommend(),
         }
         scores = look(self._search.champion.on(people), tested, spec.seed) | terms
+        if spec.recourse is not None:
+            survey = self._evaluator.draw_survey("test")
+            scores |= survey.measure(survey.settle(case.added))
         unknown = OF_VARIANTS if spec.champion.read_by_knockouts else []
         return {name: score for name, score in scores.items() if name not in unknown}
 
@@ -189,6 +199,18 @@ class AlternativesStudy(Study):
         case = on_rows_of(model, self.data)
         sample = ranked_sample(decide(case, case.people.iloc[people.rows]))
         return people.sample(sample.scores, sample.decisions)
+
+
+def read_lockout_limit(limit: Any, spec: AlternativesSpec) -> Any:
+    """``max_locked_out`` as a share, where it is given as "champion"."""
+    if not isinstance(limit, str):
+        return limit
+    if limit != "champion":
+        raise FairexplainError(
+            f"The most to lock out is a share from 0 to 1, or 'champion'; got {limit!r}."
+        )
+    own = spec.champion.lockouts.get("validation")
+    return 1.0 if own is None else own.locked_out  # the specification refuses it, if there is none
 
 
 def ranked_sample(decided: Decided) -> Sample:
@@ -211,7 +233,10 @@ def why_search_is_out_of_date(champion: Case, study: AlternativesStudy) -> str:
             "The settings of this search for alternatives were not recorded, since an earlier "
             "version made it. It may be out of date."
         )
-    if changed := champion.changed_since(recorded, Affects.ALTERNATIVES):
+    changed = champion.changed_since(recorded, Affects.ALTERNATIVES)
+    if not changed and study.spec.recourse and not has_limits_of_search(champion, study.spec):
+        changed = "what may change"
+    if changed:
         return (
             f"Out of date: this search for alternatives differs from the model's settings in "
             f"{changed}. Search again."

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairexplain.case.case import Case
-from fairexplain.errors import FairexplainError
+from fairexplain.case.question import request_of
+from fairexplain.errors import FairexplainError, require_type
 from fairexplain.present import html
 from fairexplain.present.blocks import Section
 from fairexplain.present.lockouts import group_table, people_table
+from fairexplain.recourse.request import Request
+from fairexplain.search.spec import Spec
 
-_LIMITING = ("rules", "max_changes", "or_better")
+_LIMITING = ("actions", "rules", "max_changes", "or_better")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +84,28 @@ def row_numbers(lockouts: Lockouts) -> pd.Index:
     return lockouts._row_numbers
 
 
-def has_limits_of_search(case: Case) -> bool:
-    """Whether a candidate's settings still allow the changes that its study counted."""
-    assert case.search is not None
-    searched, settings = case.search.spec.recourse, case.settings
-    return (
-        searched is not None
-        and settings.actionable == searched.actions
-        and all(getattr(settings, name) == getattr(searched, name) for name in _LIMITING)
-    )
+def has_limits_of_search(case: Case, spec: Spec) -> bool:
+    """Whether a model's settings still allow the changes that a search for recourse counted."""
+    if not case.settings.actionable:
+        return False
+    now = request_of(case)
+    return all(getattr(now, name) == getattr(spec.recourse, name) for name in _LIMITING)
+
+
+def require_recourse(recourse: Any, *, needs_it: bool) -> None:
+    """Check a search's switch. ``needs_it`` says that an argument is given which serves only it."""
+    require_type(recourse, bool, "`recourse` must be True or False")
+    if needs_it and not recourse:
+        raise FairexplainError(
+            "What people can change counts only in a search for recourse. Ask for `recourse` too."
+        )
+
+
+def request_for_search(case: Case) -> Request:
+    """What a search counts as a way out: the case's limits, toward its favorable decision."""
+    if not case.settings.actionable:
+        raise FairexplainError(
+            "A search for recourse needs to know what people can change. Name those variables as "
+            "`actionable`."
+        )
+    return replace(request_of(case), desired=None, tolerance=None)

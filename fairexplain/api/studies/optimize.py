@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.api.jobs.executor import Executor
+from fairexplain.api.studies.lockouts import request_for_search, require_recourse
 from fairexplain.api.studies.starting import start
 from fairexplain.api.studies.study import Study
 from fairexplain.case.case import Case
@@ -111,15 +112,11 @@ def optimize(
     dataset = _with_identifier(dataset, in_use)
     sensitive = _names(_varied(dataset, stated))
     floors = dataset.floors if floors is None else floors
-    require_type(recourse, bool, "`recourse` must be True or False")
+    require_recourse(recourse, needs_it=actionable is not None or or_better)
     third = {}
     if recourse:
         third = _read_recourse(dataset, sensitive, actionable, or_better)
         floors = with_third_floor(floors, 0.0)
-    elif actionable is not None or or_better:
-        raise FairexplainError(
-            "What people can change counts only in a search for recourse. Ask for `recourse` too."
-        )
     spec = Spec.checked(
         sensitive=sensitive,
         models=_names(DEFAULT_MODELS.get(space, ()) if models is None else models),
@@ -159,18 +156,14 @@ def _read_recourse(
     case = Case("", data.name, None, data).changed(
         sensitive=sensitive, or_better=or_better, **given
     )
-    if not case.settings.actionable:
-        raise FairexplainError(
-            "A search for recourse needs to know what people can change. Name those variables as "
-            "`actionable`."
-        )
+    request = request_for_search(case)
     frame, orders = data.collapsed.frame, case.orders
     directions = {
         name: direction
         for name, direction in case.settings.monotone.items()
         if name not in orders or _is_encoded_in(frame[name], orders[name])
     }
-    return {"recourse": case.settings.request, "directions": directions}
+    return {"recourse": request, "directions": directions}
 
 
 def _is_encoded_in(values: pd.Series, order: Sequence[Level]) -> bool:

@@ -36,7 +36,7 @@ from fairexplain.present.lockouts import describe_way_out
 from fairexplain.present.study import describe_candidate, overview
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.insights.insights import Insights
-from fairexplain.search.lockout import MOST_TESTED, MOST_VALIDATED
+from fairexplain.search.lockout import MOST_PEOPLE
 from fairexplain.search.presets import PRESETS
 from fairexplain.search.proxy import Proxy
 from fairexplain.search.ranking import rank, recommended
@@ -255,10 +255,11 @@ class Study(Resumable):
         if request is None:
             return []
         notes = [describe_way_out(request, self.data.codebook.label)]
-        if len(self._evaluator.split.scored()) > MOST_VALIDATED:
+        if len(self._evaluator.split.scored()) > MOST_PEOPLE["validation"]:
             notes.append(
-                f"Who is locked out is measured on a fixed sample of {MOST_VALIDATED} validation "
-                f"people, drawn by group, and on up to {MOST_TESTED:,} test people."
+                f"Who is locked out is measured on a fixed sample of {len(self._evaluator.lockout.rows)} "
+                "validation people, drawn by group, and on up to about "
+                f"{MOST_PEOPLE['test']:,} test people."
             )
         return notes
 

@@ -71,6 +71,7 @@ def search_form(champion: api.Case) -> None:
         help="Search only models under which doing better, such as paying more, never hurts. The "
         "recommended one is proved to. State the directions under Individuals, on the Audit page.",
     )
+    options |= _recourse_input(champion)
     has_holdout = champion.holdout is not None and champion.settings.target in champion.people
     has_own_rows = has_holdout or champion.search is not None
     if champion.holdout is None and champion.search is None:
@@ -93,6 +94,16 @@ def search_form(champion: api.Case) -> None:
     if champion.settings.sensitive:
         with finding, errors_as_messages():
             render(api.lowest_ratio(state.audit(champion)))
+
+
+def _recourse_input(champion: api.Case) -> dict[str, Any]:
+    can_ask = bool(champion.settings.actionable)
+    about = f"{TERMS['locked_out']} State what people can change on the Options page."
+    is_on = _FORM.switch("Report who is locked out", "recourse", disabled=not can_ask, help=about)
+    if not (can_ask and is_on):
+        return {}
+    is_limited = _FORM.switch("Lock out no more than this model does", "limit-locked-out")
+    return {"recourse": True, "max_locked_out": "champion" if is_limited else None}
 
 
 def _ask_training_rows(champion: api.Case) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -17,6 +18,7 @@ from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import figures_view, render
 from fairexplain.dashboard.studies.candidate_view import choose_form, proofs_view
 from fairexplain.dashboard.studies.live import follow_switch, live_results
+from fairexplain.dashboard.studies.lockout_view import lockout_switch, lockout_view
 from fairexplain.dashboard.studies.picking import clickable, pick_by_number, require_candidate
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart_and_panel, next_steps, warnings
@@ -26,6 +28,7 @@ from fairexplain.present import alternatives as present
 from fairexplain.present.blocks import Block
 from fairexplain.present.names import file_name
 from fairexplain.present.study import candidate_labels
+from fairexplain.present.terms import TERMS
 
 
 def search_beside_champion(champion: api.Case, study: api.AlternativesStudy) -> None:
@@ -87,6 +90,8 @@ def _results(study: api.AlternativesStudy, candidates: pd.DataFrame, *, is_curre
     number = found.candidate if number is None else number
     require_candidate(number, candidates)
     left, right = chart_and_panel()
+    if number is not None:
+        lockout_view(study, number)
     with right:
         if number is None:
             st.markdown("Click a point to see a candidate beside the champion.")
@@ -101,6 +106,8 @@ def _results(study: api.AlternativesStudy, candidates: pd.DataFrame, *, is_curre
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key, write = f"{study.id}/tolerance", partial(_move_tolerance, study)
         number_field(TOLERANCE_LABEL, key, spec.tolerance, write, required=True, **TOLERANCE_FIELD)
+        if spec.recourse is not None:
+            _limit_field(study)
         follow_switch(study)
     reading = (
         f"Every point approves about {champion['approval_rate']:.0%} of the people. Further "
@@ -119,6 +126,7 @@ def _candidate_panel(study: api.AlternativesStudy, row: pd.Series) -> None:
     number, role = int(row["candidate"]), " (recommended)" if row["knee"] else ""
     st.subheader(candidate_labels(pd.DataFrame([row]))[number] + role, anchor=False)
     figures_view(present.figures(row, study.champion, study.spec), border=False)
+    lockout_switch(study)
     choose_form(study, number)
     looks = study.looks
     if number in looks["candidate"].tolist():
@@ -155,6 +163,17 @@ def _candidate_details(study: api.AlternativesStudy, row: pd.Series) -> None:
 def _confirmation(study: api.AlternativesStudy, number: int, looks: int) -> list[Block]:
     inputs = study.id, number, looks
     return once(lambda: [*api.confirmation_blocks(study, number)], inputs, doing="Comparing")
+
+
+def _limit_field(study: api.AlternativesStudy) -> None:
+    def move(percent: float) -> None:
+        study.update(max_locked_out=percent / 100)
+        state.pick(study, None)
+
+    limit, key = study.spec.max_locked_out, f"{study.id}/most-locked-out"
+    percent = 100 if limit is None else round(100 * limit, 2)
+    field: dict[str, Any] = {"least": 0, "most": 100, "width": 170, "help": TERMS["locked_out"]}
+    number_field("Most locked out (%)", key, percent, move, required=True, **field)
 
 
 def _move_tolerance(study: api.AlternativesStudy, tolerance: float) -> None:

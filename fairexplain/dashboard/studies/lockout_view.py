@@ -35,7 +35,7 @@ def lockout_view(study: fx.Study, candidate: int) -> None:
             st.markdown("Everyone who was examined and refused has a way out.")
             return
         note = "Click a person to see their nearest miss."
-        if not api.has_limits_of_search(case):
+        if not api.has_limits_of_search(case, study.spec):
             note += " It is found under the model's settings, which have changed since the search."
         picked = table_view(
             people_table(found.people, note),

@@ -12,6 +12,7 @@ from fairexplain.fairness.paired import paired_differences
 from fairexplain.metrics.metric import Sample
 from fairexplain.search.alternatives.scoring import candidate_scores
 from fairexplain.search.alternatives.spec import AboutChampion
+from fairexplain.search.lockout import Part
 
 _COMPARED = ("impact_ratio", "auc", "balanced_accuracy", "approval_rate")
 _ENDS = {"difference": "difference", "low": "difference_low", "high": "difference_high"}
@@ -53,8 +54,26 @@ def confirmation_in_words(recorded: Mapping[str, Any], champion: AboutChampion) 
     return (
         f"{gain}: on the test rows, the lowest impact ratio goes from {ratio['champion']:.2f} to "
         f"{ratio['candidate']:.2f}, by {_change(ratio)}. AUC changes by {_change(auc)}, so a "
-        f"loss of more than {tolerance:g} {loss}. {champion.caution}"
+        f"loss of more than {tolerance:g} {loss}. "
+        f"{describe_change_in_lockouts(recorded, champion, 'test')}{champion.caution}"
     ).strip()
+
+
+def describe_change_in_lockouts(scores: Any, champion: AboutChampion, part: Part) -> str:
+    """Sentences on a candidate's ``locked_out`` beside the champion's, each with a space after it."""
+    if part not in champion.lockouts:
+        return ""
+    own, unsettled = champion.lockouts[part], int(scores["unsettled"])
+    said = (
+        f"It locks out up to {scores['locked_out']:.1%} of a group, against the champion's "
+        f"{own.locked_out:.1%}. "
+    )
+    if unsettled or own.unsettled:
+        said += (
+            "Those for whom a way out was neither found nor ruled out count too: "
+            f"{unsettled:,} under the candidate, and {own.unsettled:,} under the champion. "
+        )
+    return said
 
 
 def _change(row: pd.Series) -> str:

@@ -29,6 +29,7 @@ from fairexplain.search.alternatives.levers import TILTED
 from fairexplain.search.alternatives.scoring import EvaluationSet, candidate_scores
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.alternatives.tilting import Group, tilt_path
+from fairexplain.search.lockout import LockoutSurvey, Part, require_open_to_people
 from fairexplain.search.scoring import Candidate, TiltedPoint
 from fairexplain.verification.verifier import Verifier
 
@@ -69,6 +70,7 @@ class AlternativesEvaluator:
         readable = [name for name in data.features if name not in hidden]
         require_known(spec.columns, readable, "column that an alternative may read")
         require_known(spec.monotone, data.features, "column with a direction")
+        require_open_to_people(data, spec)
         codebook = spec.grouping_codebook(data)
         groups = Groups.of(data.frame, spec.sensitive, spec.bands, spec.reference, codebook)
         self.groups = replace(groups, weights=weights_in(data.frame, spec.weights))
@@ -87,6 +89,16 @@ class AlternativesEvaluator:
     @cached_property
     def validation(self) -> EvaluationSet:
         return self.people(self.split.scored())
+
+    @cached_property
+    def lockout(self) -> LockoutSurvey:
+        """The validation people on whom every candidate's ``locked_out`` is measured."""
+        return self.draw_survey("validation")
+
+    def draw_survey(self, part: Part) -> LockoutSurvey:
+        labels, weights = self.groups.labels, self.groups.weights
+        weighted = weights if len(weights) else None
+        return LockoutSurvey.draw(self.data, self.spec, self.split, part, labels.take, weighted)
 
     @cached_property
     def folds(self) -> list[_Fold]:
@@ -110,6 +122,7 @@ class AlternativesEvaluator:
     ) -> tuple[list[Candidate], Boosters | None]:
         """Each rule's validation scores, pooled over the folds, and with one fold its fits."""
         columns, folds = self._columns(params), self.folds
+        settles = rules is None and self.spec.recourse is not None
         fits = [fold.trainer.outcome(columns, params) for fold in folds]
         parts = [raw_scores(fit, f.scored[columns]) for fit, f in zip(fits, folds, strict=True)]
         log_odds = self._sign * np.concatenate(parts)
@@ -134,9 +147,16 @@ class AlternativesEvaluator:
                 candidates.append(Candidate(rule, measured))
         if not candidates:
             raise FairexplainError(_why_none(model))
-        if len(fits) > 1:
-            return candidates, None
-        return candidates, self._boosters(folds[0], fits[0], params, rules)
+        pairs = zip(folds, fits, strict=True)
+        boosters = [self._boosters(fold, fit, params, rules) for fold, fit in pairs]
+        if settles:
+            candidates = [self._with_lockouts(each, boosters) for each in candidates]
+        return candidates, boosters[0] if len(boosters) == 1 else None
+
+    def _with_lockouts(self, candidate: Candidate, boosters: Sequence[Boosters]) -> Candidate:
+        models = {fold: self.model(each, candidate.rule) for fold, each in enumerate(boosters)}
+        measured = self.lockout.measure(self.lockout.settle_folds(models))
+        return Candidate(candidate.rule, {**candidate.scores, **measured})
 
     def refit(
         self, model: str, params: Params, rules: Sequence[OperatingPoint]

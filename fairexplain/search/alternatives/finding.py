@@ -14,6 +14,7 @@ from fairexplain.datasets.table import counted
 from fairexplain.metrics.intervals import Z
 from fairexplain.pareto import ROUNDING, non_dominated
 from fairexplain.search.alternatives.champion import Standing
+from fairexplain.search.alternatives.confirmation import describe_change_in_lockouts
 from fairexplain.search.alternatives.levers import TILTED, dropped_by
 from fairexplain.search.alternatives.scoring import OF_VARIANTS
 from fairexplain.search.alternatives.spec import AlternativesSpec
@@ -67,7 +68,7 @@ def rank_candidates(
         dropped=pd.Series([tuple(dropped_by(p, spec.droppable)) for p in params], dtype=object),
         strongest_proxy=[max(map(spec.strengths.__getitem__, spec.columns_of(p))) for p in params],
         within_tolerance=_is_within(table, champion, spec.tolerance),
-        excluded=False,
+        excluded=spec.locks_out_too_many(table),
         on_front=non_dominated(table[spec.axes], maximize=True),
         on_model_front=False,
     )
@@ -86,14 +87,14 @@ def finding(
     is_finished: bool,
 ) -> Finding:
     """Find the candidate to recommend, and put that in words. ``table`` is ranked already."""
-    about = [_left_out(champion), _searched(table, spec), spec.champion.caution]
+    about = [_over_limit(table, champion, spec), _left_out(champion), _searched(table, spec), spec.champion.caution]
     number, unproved = _best_proved(table, champion, spec, prove)
     if unproved:
         about.insert(0, _passed_over(unproved))
     if number is not None:
         said = _found(table.loc[number], champion, spec)
         return Finding("found", number, spec.tolerance, _joined(said, *about))
-    cheapest = "" if unproved else _cheapest(table, champion)
+    cheapest = "" if unproved else _cheapest(table[~table["excluded"]], champion)
     doubts = _doubts(table, champion, spec, is_finished)
     if unproved:
         doubts.append(("the best candidates are not proved to keep the directions", ""))
@@ -167,13 +168,31 @@ def _best_proved(
 
     That it was fitted under constraints is no evidence.
     """
-    unproved: list[int] = []
+    table, unproved = table[~table["excluded"]], list[int]()
     while len(unproved) < _MOST_UNPROVED:
         number = _best(table[~table["candidate"].isin(unproved)], champion, spec.tolerance)
         if number is None or not spec.monotone or prove(table.loc[number]):
             return number, unproved
         unproved.append(number)
     return None, unproved
+
+
+def _over_limit(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> str:
+    """What the limit on who is locked out rules out, if there is one."""
+    if spec.max_locked_out is None:
+        return ""
+    count = int(table["excluded"].sum())
+    said = (
+        f"A candidate may lock out at most {spec.max_locked_out:.1%} of a group, which rules out "
+        f"{count} of {len(table)}."
+    )
+    best = _best(table, champion, spec.tolerance)
+    if best is None or not table.at[best, "excluded"]:
+        return said
+    return (
+        f"{said} One is candidate {best}, which reaches a ratio of "
+        f"{table.at[best, 'impact_ratio']:.2f} and locks out {table.at[best, 'locked_out']:.1%}."
+    )
 
 
 def _passed_over(unproved: Sequence[int]) -> str:
@@ -191,6 +210,7 @@ def _found(row: pd.Series, champion: Standing, spec: AlternativesSpec) -> str:
         f"{champion.scores['impact_ratio']:.2f} to {row['impact_ratio']:.2f} at the same approval "
         f"rate, with an AUC of {row['auc']:.3f} against the champion's "
         f"{champion.scores['auc']:.3f}. {tilted if row['trained_with_sensitive'] else ''}{proved}"
+        f"{describe_change_in_lockouts(row, spec.champion, 'validation')}"
         "Validation rows flatter whatever is picked on them: confirm it on the test rows."
     )
 
@@ -201,6 +221,7 @@ def _none(champion: Standing, spec: AlternativesSpec, *, stands: bool) -> str:
         return (
             f"No alternative was found that clearly raises the lowest impact ratio of {ratio:.2f} "
             f"on the validation rows for at most {spec.tolerance:g} of AUC"
+            f"{'' if spec.max_locked_out is None else ' and within the limit on who is locked out'}"
             f"{', so the champion stands' if stands else ''}."
         )
     return (

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from fairexplain.datasets.schema import Level
-from fairexplain.errors import require_known
+from fairexplain.errors import FairexplainError, require_known
 from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Metric
 from fairexplain.models.families.family import Params, Space
 from fairexplain.models.knockouts import Knockout
+from fairexplain.pareto import ROUNDING
 from fairexplain.search.alternatives import levers
-from fairexplain.search.spec import Spec
+from fairexplain.search.spec import LOCKOUT_SCORES, Spec
 
 DEFAULT_TOLERANCE = 0.005
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -32,6 +33,13 @@ _CAUTIONS = {
     "unknown": "The champion may have been fitted on these rows, which would make its AUC look "
     "higher than it is.",
 }
+
+
+class ChampionLockouts(BaseModel, frozen=True, extra="forbid"):
+    """The champion's own ``LOCKOUT_SCORES`` on one part of the rows. They need no refit."""
+
+    locked_out: _Share
+    unsettled: Annotated[int, Field(ge=0)]
 
 
 class AboutChampion(BaseModel, frozen=True, extra="forbid"):
@@ -57,6 +65,8 @@ class AboutChampion(BaseModel, frozen=True, extra="forbid"):
     referral_rate: _Share | None = None
     #: The attributes that it is compared by, and that are known only by probabilities.
     estimated: tuple[str, ...] = ()
+    #: For the validation rows and the test rows, if the search looks at recourse.
+    lockouts: dict[Literal["validation", "test"], ChampionLockouts] = Field(default_factory=dict)
 
     @property
     def caution(self) -> str:
@@ -133,6 +143,12 @@ class AlternativesSpec(Spec):
     orders: dict[str, tuple[Level, ...]] = Field(default_factory=dict)
     #: The most AUC that a recommended candidate may give up.
     tolerance: Annotated[float, Field(ge=0, le=0.5)] = DEFAULT_TOLERANCE
+    #: The highest ``locked_out`` that a recommended candidate may have.
+    max_locked_out: _Share | None = None
+
+    @property
+    def weighs_recourse(self) -> bool:
+        return False
 
     @property
     def metrics(self) -> tuple[Metric, Metric]:
@@ -140,11 +156,20 @@ class AlternativesSpec(Spec):
 
     @property
     def own_scores(self) -> tuple[str, ...]:
-        return "impact_ratio", "approval_rate", "auc_error", "impact_ratio_error"
+        lockouts = LOCKOUT_SCORES if self.recourse else ()
+        return "impact_ratio", "approval_rate", "auc_error", "impact_ratio_error", *lockouts
 
     @property
     def main_scores(self) -> list[str]:
-        return ["auc", "impact_ratio", "balanced_accuracy"]
+        return ["auc", "impact_ratio", "balanced_accuracy", *(["locked_out"] if self.recourse else [])]
+
+    def locks_out_too_many(self, scores: Any) -> Any:
+        """For one candidate's scores, or for each row of a table of them."""
+        limit = self.max_locked_out
+        return limit is not None and scores["locked_out"] > limit + ROUNDING
+
+    def is_useful(self, scores: Mapping[str, float]) -> bool:
+        return not self.locks_out_too_many(scores)
 
     @property
     def droppable(self) -> list[str]:
@@ -173,4 +198,15 @@ class AlternativesSpec(Spec):
     def _require_known_names(self) -> Self:
         require_known(self.models or [None], levers.LANES, "kind of alternative")
         require_known(self.columns, self.strengths, "column")
+        return self
+
+    @model_validator(mode="after")
+    def _require_lockouts(self) -> Self:
+        if self.recourse is None and self.max_locked_out is not None:
+            raise FairexplainError(
+                "This search did not measure who is locked out, so it cannot limit that. Search "
+                "again with `recourse`."
+            )
+        if len(self.champion.lockouts) != (2 if self.recourse else 0):
+            raise FairexplainError("Who is locked out is recorded for only some of the models.")
         return self
