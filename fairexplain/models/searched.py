@@ -51,8 +51,11 @@ class VariedScores:
     average: np.ndarray
     log_odds: bool
 
+    def blended(self, blend: float) -> np.ndarray:
+        return (1 - blend) * self.own + blend * self.average
+
     def probability(self, blend: float) -> np.ndarray:
-        return self._link((1 - blend) * self.own + blend * self.average)
+        return self._link(self.blended(blend))
 
     def varied_probability(self, blend: float) -> np.ndarray:
         return self._link((1 - blend) * self.varied + blend * self.average[:, None])

@@ -12,7 +12,7 @@ And an option that holds has an accepted corner beyond it, if that corner is all
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ from fairexplain.models.base import Model
 from fairexplain.models.scorers import Network
 from fairexplain.models.structure.columns import Opaque
 from fairexplain.models.structure.whole import Structure
+from fairexplain.recourse.axes import StepAxis
 from fairexplain.recourse.budget import Budget
 from fairexplain.recourse.compiler import load_kernel
 from fairexplain.recourse.features import Features
@@ -66,6 +67,15 @@ class Reached:
         return cls(pd.concat(rows, ignore_index=True), np.concatenate(owners), ceilings)
 
 
+class _SingleChanges(NamedTuple):
+    """Rows that each move one person along one axis: the person, that axis, and its new index."""
+
+    people: np.ndarray
+    places: np.ndarray
+    indices: np.ndarray
+    rows: pd.DataFrame
+
+
 class Reach:
     """A table of people, with the changes that are open to them. One serves any number of models.
 
@@ -89,6 +99,38 @@ class Reach:
             found = [_go_to_limits(grids[person]) for person in range(len(grids))]
             parts.append((grids, found))
         return Reached.of(parts, np.full(len(self.people), np.inf))
+
+    def maximize_sum(self, score: Callable[[pd.DataFrame], np.ndarray]) -> Reached | None:
+        """Each person's best point, or ``None`` if a rule or a formula ties the variables together.
+
+        ``score`` must be a sum of one term a variable, each monotone in a number. The caller knows
+        how it rounds, so the result has no ceilings.
+        """
+        if self._single_changes is None:
+            return None
+        parts = []
+        for grids, changes in zip(self._tables, self._single_changes, strict=True):
+            best, rising = grids.own.copy(), np.argsort(score(changes.rows))
+            terms = changes.people * len(grids.axes) + changes.places
+            highest = rising[::-1][np.unique(terms[rising[::-1]], return_index=True)[1]]
+            best[changes.people[highest], changes.places[highest]] = changes.indices[highest]
+            parts.append((grids, list(best[:, None])))
+        return Reached.of(parts, np.full(len(self.people), np.inf))
+
+    @cached_property
+    def _single_changes(self) -> list[_SingleChanges] | None:
+        tables = []
+        for grids in self._tables:
+            each = [grids[person] for person in range(len(grids))]
+            if not all(map(_is_unconstrained, each)):
+                return None
+            pairs = [_list_single_changes(grid) for grid in each]
+            people = np.repeat(np.arange(len(grids)), [*map(len, pairs)])
+            (places, indices), points = np.concatenate(pairs).T, grids.own[people]
+            points[np.arange(len(points)), places] = indices
+            rows = grids.rows(people, points, grids.people.heading)
+            tables.append(_SingleChanges(people, places, indices, rows))
+        return tables
 
     def maximize(
         self,
@@ -146,10 +188,6 @@ def _maximize(predictor: Predictor, cuts: np.ndarray, is_warm: bool) -> _Best:
     grid = predictor.grid
     if predictor.barred_by:
         return _Best(grid.own[None], -np.inf)
-    if len(predictor.surfaces) == 1 and _is_unconstrained(grid):
-        (score,) = predictor.surfaces
-        if isinstance(score, Additive):
-            return _maximize_sum(grid, score)
     if is_warm and predictor.surfaces and not grid.request.or_better:
         best = _climb(predictor, grid.own[None][:0], cuts)
         if best.ceiling < np.inf or len(best.points):
@@ -176,15 +214,13 @@ def _is_unconstrained(grid: Grid) -> bool:
     return not (request.rules or request.max_changes or grid.holes or grid.derived)
 
 
-def _maximize_sum(grid: Grid, score: Additive) -> _Best:
-    """A sum of one gain an axis is highest where each gain is."""
-    point, margin, ends = grid.own.copy(), score.own, grid.cones.far_values()
-    for place, (axis, gains) in enumerate(zip(grid.axes, score.gains, strict=True)):
-        has_best_end = grid.request.or_better or gains.axis is not None
-        indices = ends[place] if has_best_end else np.arange(axis.size)
-        gained = gains.at(indices)
-        point[place], margin = indices[gained.argmax()], margin + gained.max()
-    return _Best(point[None], margin + 2 * score.tolerance)
+def _list_single_changes(grid: Grid) -> np.ndarray:
+    """Each axis with each index at which a term that is monotone in numbers may be highest."""
+    ends, pairs = grid.cones.far_values(), []
+    for place, axis in enumerate(grid.axes):
+        has_best_end = grid.request.or_better or isinstance(axis, StepAxis)
+        pairs += [(place, index) for index in (ends[place] if has_best_end else range(axis.size))]
+    return np.array(pairs)
 
 
 def _climb(predictor: Predictor, points: np.ndarray, cuts: np.ndarray) -> _Best:

@@ -23,7 +23,13 @@ from fairexplain.models.families import FAMILIES
 from fairexplain.models.families.family import Params, Training, is_balanced
 from fairexplain.models.monotone import monotone_constraints
 from fairexplain.models.searched import OperatingPoint, SearchedModel, VariedRows, VariedScores
-from fairexplain.search.lockout import LockoutSurvey, Part, Standings, require_open_to_people, settle_candidates
+from fairexplain.search.lockout import (
+    LockoutSurvey,
+    Part,
+    Standings,
+    require_open_to_people,
+    settle_candidates,
+)
 from fairexplain.search.scoring import Candidate, People, rules_to_try, score_rules
 from fairexplain.search.spec import Spec
 

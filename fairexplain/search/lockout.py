@@ -22,10 +22,10 @@ from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model
 from fairexplain.models.decision import DecisionRule
 from fairexplain.models.one_hot import over_variables
-from fairexplain.models.scorers import Linear
+from fairexplain.models.scorers import Linear, additive_score
 from fairexplain.models.searched import OperatingPoint, SearchedModel, VariedScores
 from fairexplain.models.structure.columns import Opaque
-from fairexplain.models.structure.whole import under_rule
+from fairexplain.models.structure.whole import Structure, under_rule
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.goal import Goal, goal_for
 from fairexplain.recourse.predictors import read_structure
@@ -38,6 +38,8 @@ Part = Literal["validation", "test"]
 MOST_PEOPLE = {"validation": 500, "test": 5000}
 #: A black box is asked about thousands of points for each person, so they take turns.
 _AT_ONCE_FOR_A_BLACK_BOX = 50
+#: Far more than a sum in double precision errs by. Anyone this near a threshold goes to the kernel.
+_LINEAR_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +211,8 @@ def settle_candidates(
 ) -> dict[OperatingPoint, Standings]:
     """Where ``reach``'s people stand under each of these rules on the model's fit."""
     enclosure = _Enclosure(reach, model, rules)
-    enclosure.confirm(reach.at_limits)
+    if not (type(model.scorer) is Linear and enclosure.maximize_linear()):
+        enclosure.confirm(reach.at_limits)
     for blend in enclosure.blends:
         enclosure.tighten(blend)
     return {rule: enclosure.read(rule) for rule in rules}
@@ -225,7 +228,6 @@ class _Enclosure:
 
     def __init__(self, reach: Reach, model: SearchedModel, rules: Sequence[OperatingPoint]) -> None:
         self._reach, self._model = reach, model.at(OperatingPoint())
-        self._structure = read_structure(self._model, False, reach.people)
         #: The extremes come first, and of those the one with no blend, which is the cheapest.
         self.blends = sorted({rule.blend for rule in rules}, key=lambda b: (0 < b < 1, b))
         self._thresholds = np.unique([rule.threshold for rule in rules])
@@ -246,6 +248,22 @@ class _Enclosure:
             scores = self._model.score_variants(reached.rows[matters])
             for blend, marks in self._can_reach.items():
                 np.logical_or.at(marks, reached.owners[matters], self._approves(scores, blend))
+
+    def maximize_linear(self) -> bool:
+        """Settle a linear fit for all people at once. False if a rule ties their variables."""
+        encoder, scorer = self._model.encoder, self._model.scorer
+        best = self._reach.maximize_sum(
+            lambda rows: additive_score(scorer, encoder.transform(rows))
+        )
+        if best is None:
+            return False
+        scores = self._model.score_variants(best.rows)
+        for blend in self.blends:
+            self._can_reach[blend][best.owners] |= self._approves(scores, blend)
+            highest = scores.blended(blend)
+            rounding = _LINEAR_ROUNDING * (1 + np.abs(highest))
+            self._ceilings[blend][best.owners] = highest + rounding - logit(self._thresholds[0])
+        return True
 
     def tighten(self, blend: float) -> None:
         """Maximize for those who have a threshold between what they reach and their ceiling."""
@@ -273,6 +291,10 @@ class _Enclosure:
         is_proved = self._ceilings[blend] <= self._cuts[place]
         refused = ~self._approved[blend][:, place]
         return Standings.of(refused, self._can_reach[blend][:, place], is_proved)
+
+    @cached_property
+    def _structure(self) -> Structure | Opaque:
+        return read_structure(self._model, False, self._reach.people)
 
     def _approves(self, scores: VariedScores, blend: float) -> np.ndarray:
         probability = scores.probability(blend)

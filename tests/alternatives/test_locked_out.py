@@ -31,7 +31,7 @@ def rows():
 
 @pytest.fixture
 def champion(rows):
-    """It leans on a proxy, refers some, and has a knock-out that can be cleared and one that cannot."""
+    """It leans on a proxy, refers some, and has two knock-outs, of which one can be cleared."""
     model = LogisticRegression().fit(rows[READ], rows["repaid"])
     model.coef_[0, -1] *= 3
     knockouts = [fx.Knockout("debt > 4", reason="Debt"), fx.Knockout("history < -2", reason="Past")]

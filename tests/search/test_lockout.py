@@ -61,6 +61,7 @@ def test_every_family_threshold_and_blend_agrees_with_brute_force(family):
         ("random_forest", {"or_better": True, "max_changes": 1}),
         ("gradient_boosting", {"rules": (fx.AtMost("savings", "debt", plus=2),)}),
         ("logistic", {"max_changes": 1}),
+        ("logistic", {"or_better": True}),
     ],
 )
 def test_further_limits_mean_what_they_do_to_explain(family, limits):

@@ -32,14 +32,14 @@ from fairexplain.errors import FairexplainError
 from fairexplain.fairness.proxies import column_strengths
 from fairexplain.metrics.impact_ratio import group_ratios
 from fairexplain.models.extras import require_library
-from fairexplain.search.alternatives.champion import Champion
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.request import Request
-from fairexplain.search.lockout import Part
+from fairexplain.search.alternatives.champion import Champion
 from fairexplain.search.alternatives.evaluator import AlternativesEvaluator
 from fairexplain.search.alternatives.levers import LANES, PLAIN
 from fairexplain.search.alternatives.scoring import EvaluationSet
 from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE, AlternativesSpec
+from fairexplain.search.lockout import Part
 from fairexplain.search.spec import GROUP_RULES, trials_or_default
 
 _USUAL_SEED = 42

@@ -70,7 +70,9 @@ class AlternativesStudy(Study):
         if spec.champion.estimated:
             notes.append(_OF_ESTIMATES)
         if spec.recourse is not None and spec.champion.rows == "refitted":
-            notes.append("Who is locked out is measured under the champion itself, and not its copy.")
+            notes.append(
+                "Who is locked out is measured under the champion itself, and not its copy."
+            )
         if spec.has_unused_holdout:
             notes.append(_UNUSED_HOLDOUT)
         if spec.has_unused_weights:

@@ -256,10 +256,10 @@ class Study(Resumable):
             return []
         notes = [describe_way_out(request, self.data.codebook.label)]
         if len(self._evaluator.split.scored()) > MOST_PEOPLE["validation"]:
+            drawn, tested = len(self._evaluator.lockout.rows), MOST_PEOPLE["test"]
             notes.append(
-                f"Who is locked out is measured on a fixed sample of {len(self._evaluator.lockout.rows)} "
-                "validation people, drawn by group, and on up to about "
-                f"{MOST_PEOPLE['test']:,} test people."
+                f"Who is locked out is measured on a fixed sample of {drawn:,} validation people, "
+                f"drawn by group, and on up to about {tested:,} test people."
             )
         return notes
 

@@ -60,7 +60,7 @@ def confirmation_in_words(recorded: Mapping[str, Any], champion: AboutChampion) 
 
 
 def describe_change_in_lockouts(scores: Any, champion: AboutChampion, part: Part) -> str:
-    """Sentences on a candidate's ``locked_out`` beside the champion's, each with a space after it."""
+    """A candidate's ``locked_out`` beside the champion's, in sentences that end in a space."""
     if part not in champion.lockouts:
         return ""
     own, unsettled = champion.lockouts[part], int(scores["unsettled"])

@@ -87,7 +87,12 @@ def finding(
     is_finished: bool,
 ) -> Finding:
     """Find the candidate to recommend, and put that in words. ``table`` is ranked already."""
-    about = [_over_limit(table, champion, spec), _left_out(champion), _searched(table, spec), spec.champion.caution]
+    about = [
+        _over_limit(table, champion, spec),
+        _left_out(champion),
+        _searched(table, spec),
+        spec.champion.caution,
+    ]
     number, unproved = _best_proved(table, champion, spec, prove)
     if unproved:
         about.insert(0, _passed_over(unproved))

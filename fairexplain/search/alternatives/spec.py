@@ -161,7 +161,12 @@ class AlternativesSpec(Spec):
 
     @property
     def main_scores(self) -> list[str]:
-        return ["auc", "impact_ratio", "balanced_accuracy", *(["locked_out"] if self.recourse else [])]
+        return [
+            "auc",
+            "impact_ratio",
+            "balanced_accuracy",
+            *(["locked_out"] if self.recourse else []),
+        ]
 
     def locks_out_too_many(self, scores: Any) -> Any:
         """For one candidate's scores, or for each row of a table of them."""
