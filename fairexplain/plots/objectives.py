@@ -118,7 +118,7 @@ def objectives_chart(
     draw(rest[~rest["excluded"]], "Dominated", {"color": NEUTRAL, "size": 6, "opacity": 0.25})
     cross = {"color": NEUTRAL, "symbol": "x", "size": 7, "opacity": 0.5}
     draw(rest[rest["excluded"]], "Excluded", cross)
-    for model, own in front.groupby("model"):
+    for model, own in front.sort_values(colored.column).groupby("model"):  # the best on top
         label, shape = FAMILIES[model].label, {"symbol": model_shape(model), "size": 10}
         shades = {"color": own["color"].tolist(), "coloraxis": "coloraxis", "line": _OUTLINE}
         draw(own, label, shape | shades, legendgroup=model, showlegend=False)

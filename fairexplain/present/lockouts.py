@@ -13,7 +13,7 @@ from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import joined
 
 _HEADINGS = HEADINGS | {
-    "people": Heading("People examined"),
+    "people": Heading("Examined"),
     "refused": Heading("Refused", ".1%"),
     "score": Heading("Score", ".1%", "The model's chance of the favorable outcome."),
     "proved": Heading("Proved", "", "Whether it is proved that no allowed change is enough."),

@@ -7,7 +7,7 @@ from tests.browser.driver import points_of
 
 def test_one_click_shows_who_is_locked_out_and_another_their_nearest_miss(recourse_study, tab):
     page, table = tab.page, recourse_study.candidates
-    tab.open(f"search?study={recourse_study.id}")
+    tab.open(f"tradeoffs?study={recourse_study.id}")
     tab.see("It locks out up to")
     tab.pick("Up", "Consistency")
     expect(page.locator(".colorbar")).to_contain_text("Locked out")

@@ -161,6 +161,7 @@ def alternatives(
     spec = spec.changed(strengths=strengths, reference=people.groups.stated_references)
     if request is not None:
         spec = _with_lockouts(spec, request, case, rows)
+    if max_locked_out is not None:
         spec = spec.changed(max_locked_out=read_lockout_limit(max_locked_out, spec))
     name = name or f"Alternatives to {about.name} ({', '.join(spec.sensitive)})"
     run = {"wait": wait, "progress": progress}

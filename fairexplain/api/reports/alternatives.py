@@ -180,7 +180,7 @@ def _tried(study: AlternativesStudy) -> dict[str, str]:
     directions = [f"{name} {way}" for name, way in spec.monotone.items()]
     weights = {} if spec.weights is None else {"Sample weights": spec.weights}
     limit = spec.max_locked_out
-    limits = {} if limit is None else {"Locked out": f"At most {limit:.1%} of any group"}
+    limits = {} if limit == 1 else {"Locked out": f"At most {limit:.1%} of any group"}
     return {
         "Champion": f"{spec.champion.name}, which approves {spec.champion.approval_rate:.1%}",
         "Its rule": spec.champion.rule or "Not recorded",

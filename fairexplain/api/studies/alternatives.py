@@ -212,7 +212,7 @@ def read_lockout_limit(limit: Any, spec: AlternativesSpec) -> Any:
             f"The most to lock out is a share from 0 to 1, or 'champion'; got {limit!r}."
         )
     own = spec.champion.lockouts.get("validation")
-    return 1.0 if own is None else own.locked_out  # the specification refuses it, if there is none
+    return 0 if own is None else own.locked_out  # with none, the specification refuses any limit
 
 
 def ranked_sample(decided: Decided) -> Sample:

@@ -170,8 +170,7 @@ def _limit_field(study: api.AlternativesStudy) -> None:
         study.update(max_locked_out=percent / 100)
         state.pick(study, None)
 
-    limit, key = study.spec.max_locked_out, f"{study.id}/most-locked-out"
-    percent = 100 if limit is None else round(100 * limit, 2)
+    percent, key = round(100 * study.spec.max_locked_out, 2), f"{study.id}/most-locked-out"
     field: dict[str, Any] = {"least": 0, "most": 100, "width": 170, "help": TERMS["locked_out"]}
     number_field("Most locked out (%)", key, percent, move, required=True, **field)
 

@@ -184,7 +184,7 @@ def _best_proved(
 
 def _over_limit(table: pd.DataFrame, champion: Standing, spec: AlternativesSpec) -> str:
     """What the limit on who is locked out rules out, if there is one."""
-    if spec.max_locked_out is None:
+    if spec.max_locked_out == 1:
         return ""
     count = int(table["excluded"].sum())
     said = (
@@ -226,7 +226,7 @@ def _none(champion: Standing, spec: AlternativesSpec, *, stands: bool) -> str:
         return (
             f"No alternative was found that clearly raises the lowest impact ratio of {ratio:.2f} "
             f"on the validation rows for at most {spec.tolerance:g} of AUC"
-            f"{'' if spec.max_locked_out is None else ' and within the limit on who is locked out'}"
+            f"{'' if spec.max_locked_out == 1 else ' and within the limit on who is locked out'}"
             f"{', so the champion stands' if stands else ''}."
         )
     return (

@@ -143,8 +143,8 @@ class AlternativesSpec(Spec):
     orders: dict[str, tuple[Level, ...]] = Field(default_factory=dict)
     #: The most AUC that a recommended candidate may give up.
     tolerance: Annotated[float, Field(ge=0, le=0.5)] = DEFAULT_TOLERANCE
-    #: The highest ``locked_out`` that a recommended candidate may have.
-    max_locked_out: _Share | None = None
+    #: The highest ``locked_out`` that a recommended candidate may have. 1 is no limit.
+    max_locked_out: _Share = 1.0
 
     @property
     def weighs_recourse(self) -> bool:
@@ -170,8 +170,7 @@ class AlternativesSpec(Spec):
 
     def locks_out_too_many(self, scores: Any) -> Any:
         """For one candidate's scores, or for each row of a table of them."""
-        limit = self.max_locked_out
-        return limit is not None and scores["locked_out"] > limit + ROUNDING
+        return self.max_locked_out < 1 and scores["locked_out"] > self.max_locked_out + ROUNDING
 
     def is_useful(self, scores: Mapping[str, float]) -> bool:
         return not self.locks_out_too_many(scores)
@@ -207,7 +206,7 @@ class AlternativesSpec(Spec):
 
     @model_validator(mode="after")
     def _require_lockouts(self) -> Self:
-        if self.recourse is None and self.max_locked_out is not None:
+        if self.recourse is None and self.max_locked_out < 1:
             raise FairexplainError(
                 "This search did not measure who is locked out, so it cannot limit that. Search "
                 "again with `recourse`."
