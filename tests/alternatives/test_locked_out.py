@@ -87,3 +87,12 @@ def test_a_search_that_did_not_measure_it_cannot_limit_it(study):
     for limit, said in ((0.2, "did not measure"), ("champion", "did not measure"), ("x", "share")):
         with pytest.raises(fx.FairexplainError, match=said):
             study.update(max_locked_out=limit)
+
+
+def test_groups_that_are_only_estimated_are_refused(rows, champion):
+    chance = 0.1 + 0.8 * (rows["sex"] == "f")
+    review = {"estimated": {"gender": {"f": "p_f", "m": "p_m"}}}
+    table = rows.drop(columns="sex").assign(p_f=chance, p_m=1 - chance)
+    data = fx.load(table, target="repaid", favorable=1, review=review, sensitive=["gender"])
+    with pytest.raises(fx.FairexplainError, match="'gender' is only estimated"):
+        fx.alternatives(champion, data, recourse=True, actionable=ACTIONS, refit=False)

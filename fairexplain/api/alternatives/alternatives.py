@@ -28,7 +28,7 @@ from fairexplain.datasets.schema import Level
 from fairexplain.datasets.special import with_found_codes
 from fairexplain.datasets.splits import PARTS
 from fairexplain.datasets.variants import require_sensitive
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, listing
 from fairexplain.fairness.proxies import column_strengths
 from fairexplain.metrics.impact_ratio import group_ratios
 from fairexplain.models.extras import require_library
@@ -173,6 +173,11 @@ def _with_lockouts(
     spec: AlternativesSpec, request: Request, champion: Case, rows: Rows
 ) -> AlternativesSpec:
     """Record whom the champion locks out, on the test rows too, since the study keeps no model."""
+    if estimated := spec.champion.estimated:
+        raise FairexplainError(
+            f"Who is locked out is counted by known groups, and {listing(estimated)} is only "
+            "estimated. Search without `recourse`, or by other attributes."
+        )
     asked = spec.model_copy(update={"recourse": request})
     evaluator, lockouts = AlternativesEvaluator(rows.data, asked, rows.split), {}
     for part in get_args(Part):
