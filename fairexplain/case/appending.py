@@ -62,6 +62,8 @@ def _require_same_columns(case: Case, earlier: Dataset, later: Dataset) -> None:
     needed = [settings.identifier, settings.date, settings.score, settings.decision]
     needed += [settings.weights, *spelled([*read, *columns_of(settings.knockouts)], columns)]
     needed += case.whole.sets.columns([*settings.sensitive, *settings.legitimate])
+    estimated = case.whole.codebook.estimated
+    needed += [each for name in settings.sensitive for each in estimated.get(name, {}).values()]
     if model is None and case.true_outcome is None:  # the target holds the decisions
         needed.append(settings.target)
     had, has = ({*each.frame, each.identifier} - {None} for each in (earlier, later))

@@ -95,6 +95,14 @@ def test_rows_that_lack_a_column_in_use_are_refused(column):
     assert len(model.people) == len(FIRST)
 
 
+def test_so_are_rows_that_lack_an_estimated_groups_probability():
+    first, second = (rows.assign(p_a=rows["debt"] / 40) for rows in (FIRST, SECOND))
+    data = fx.load(first, review={"estimated": {"race": {"a": "p_a", "b": None}}})
+    model = saved(rows=data, sensitive=["race"], **DATED)
+    with pytest.raises(fx.FairexplainError, match="lack 'p_a'"):
+        model.add_rows(second.drop(columns="p_a"))
+
+
 def test_added_cells_reach_the_model_as_their_file_wrote_them(tmp_path):
     def decide(rows):
         return ((rows["term"] == " 60 months") & (rows["debt"] > 10)) * 1

@@ -287,9 +287,8 @@ def _without_period_counts(table: pd.DataFrame, evidence: Evidence) -> pd.DataFr
     lacks_base = (is_hidden & table["is_reference"]).groupby([table[k] for k in keys[:2]])
     ratios = ["impact_ratio", "adverse_ratio"]
     table.loc[lacks_base.transform("any"), ratios] = np.nan
-    return table.loc[~is_hidden, [*keys, "small", "is_reference", "selection_rate", *ratios]].round(
-        3
-    )
+    shown = [*keys, "small", "is_reference", "selection_rate", *ratios]
+    return table.loc[~is_hidden, shown].round(3)
 
 
 def _without_thin_periods(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
