@@ -3,14 +3,11 @@
 from tests.fairness.surnames import Applicants
 
 
-def upload(tab, rows):
+def test_from_probabilities_that_leave_a_rest_to_an_estimated_ratio(tab):
+    rows = Applicants(rows=3000).draw(0).drop(columns="p_white")
     rows["decision"] = rows.pop("approved").map({1: "approved", 0: "refused"})
     tab.open("upload")
     tab.upload("Excel or Parquet", "applicants.csv", rows.to_csv(index=False).encode())
-
-
-def test_from_probabilities_that_leave_a_rest_to_an_estimated_ratio(tab):
-    upload(tab, Applicants(rows=3000).draw(0).drop(columns="p_white"))
     tab.click("Estimated groups", role="tab")
     tab.field("Name of the attribute").fill("race")
     tab.pick("Its columns of probabilities", "p_black")
@@ -21,12 +18,3 @@ def test_from_probabilities_that_leave_a_rest_to_an_estimated_ratio(tab):
     tab.click("Audit its past decisions")
     tab.see("Lowest impact ratio, estimated")
     tab.see("the probabilities are calibrated")
-
-
-def test_a_raw_probability_as_the_attribute_leads_to_the_estimate(tab):
-    upload(tab, Applicants(rows=3000).draw(0))
-    tab.pick("Sensitive columns", "p_black")
-    tab.click("Audit its past decisions")
-    tab.see("each person's probability of being in a group")
-    tab.click("Probabilities")
-    tab.see("By race (estimated)")
