@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
@@ -69,8 +68,15 @@ class Verification:
         return self._case.whole.sets.expanded(self._case.people[found[column]])
 
     def sections(self) -> list[Section]:
-        found = self.influences, self.monotonicities, self._case.data.codebook
-        return [Section("Proofs", partial(proof_blocks, *found))]
+        settings = self._case.settings
+        estimated = [name for name in settings.sensitive if name in settings.estimated]
+
+        def blocks() -> Iterator[Block]:
+            if estimated:
+                yield why_not_applicable("influence", estimated, settings)
+            yield from proof_blocks(self.influences, self.monotonicities, self._case.data.codebook)
+
+        return [Section("Proofs", blocks)]
 
 
 def verify(
@@ -136,7 +142,7 @@ def proofs_as_audited(case: Case) -> list[Block]:
     """The proofs that an audit of the case has, whose work does not grow with its size."""
     evidence = gather(case)
     found = influences(evidence) or (), monotonicities(evidence) or ()
-    return [*proof_blocks(*found, evidence.codebook)]
+    return [*evidence.leaves_out("influence"), *proof_blocks(*found, evidence.codebook)]
 
 
 def directable_columns(case: Case) -> list[str]:

@@ -135,6 +135,8 @@ def test_a_known_attribute_beside_it_keeps_its_own_figures():
         both.groups[alone.groups.columns][:2], alone.groups, check_dtype=False
     )
     assert both.impact_ratio == black(both)["impact_ratio"]
+    (proofs,) = fx.verify(fx.add_model(MODEL, fx.load(data, sensitive=["race", "sex"]))).sections()
+    assert "not applicable to race" in next(iter(proofs.blocks()))
     assert set(both.proxies["attribute"]) == {"sex"}
     assert "not applicable to race" in both.findings.set_index("finding").loc["proxies", "words"]
     assert [s.title for s in both.sections() if [*flattened(s.blocks())]] == [
