@@ -58,6 +58,7 @@ def update(
     down: cases.Down = None,
     either: cases.Either = None,
     allow: cases.Allow = None,
+    or_better: cases.OrBetter = None,
     survival: cases.Survival = None,
     work: cases.Work = None,
     seed: Annotated[int | None, Option(help="For its audit and its options.")] = None,
@@ -103,6 +104,7 @@ def update(
         actionable=api.with_directions(
             case, actionable, up or (), down or (), either or (), allowed
         ),
+        or_better=or_better,
         survival=survival,
         work=work,
         seed=seed,
