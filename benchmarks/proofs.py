@@ -45,11 +45,14 @@ def checked(
         drawn = cases(
             seed, TABLES, QUESTIONS, TABLES_FOR_A_BOOSTER, PEOPLE_A_TABLE, policies, or_better
         )
-        for number, case in enumerate(add_margins(drawn, seed, margins)):
-            status, route, fault = case.check()
-            rows.append((seed, number, case.corner, status, route, case.brute.or_better, fault))
-            if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_MODEL:
-                break
+        try:
+            for number, case in enumerate(add_margins(drawn, seed, margins)):
+                status, route, fault = case.check()
+                rows.append((seed, number, case.corner, status, route, case.brute.or_better, fault))
+                if sum(row[4] == "enumeration" for row in rows) == MOST_ENUMERATED_A_MODEL:
+                    break
+        except Exception as error:  # it counts as a fault, and does not end a long run
+            rows.append((seed, len(rows), "none", "error", "none", False, repr(error)))
     return rows
 
 

@@ -80,16 +80,13 @@ def _test(dice, rows):
         template = dice.choice([*FORMULAS])
         text, names = template.format(x=name, y=other), [name, other]
         compute = lambda r: _formula(template, r[name], r[other])  # noqa: E731
-    values = compute(rows)[np.isfinite(compute(rows))]
+    values = compute(rows)[np.abs(compute(rows)) < 1e18]  # a larger constant is refused
     if dice.chance(0.15) or not len(values):
         bound, names, limit = other, [*names, other], lambda r: _floats(r[other])
     else:
         value = float(dice.choice(values))
         sign = "<=" if sign in ("==", "!=") and abs(value) >= 2**53 else sign
-        bound, limit = (
-            repr(value),
-            lambda r: np.full(len(r), value if abs(value) < 1e18 else np.nan),
-        )
+        bound, limit = repr(value), lambda r: np.full(len(r), value)
 
     def truth(rows):
         is_single = all(str(rows[each].dtype).lower() == "float32" for each in names)
