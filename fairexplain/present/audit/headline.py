@@ -5,7 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fairexplain.fairness.checks import find_leading_refusals, impact_in_words, refusals_in_words
+from fairexplain.fairness.checks.groups import (
+    find_leading_refusals,
+    impact_in_words,
+    refusals_in_words,
+)
 from fairexplain.fairness.comparisons import beside_references
 from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence
