@@ -224,7 +224,7 @@ def _banded_probabilities(case: Case) -> list[str]:
     settings = case.settings
     return [
         f"{settings.label(name)} looks like the probability of being in a group. Its bands hide "
-        "most of a gap between the real groups, so a pass says nothing of those. Declare it as an "
+        "most of a gap between the real groups, so no finding on it can pass. Declare it as an "
         "estimated attribute."
         for name in settings.bands
         if name in case.people and is_plainly_probability(case.people, name, settings)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairexplain.datasets.estimated import EstimatedGroups
+from fairexplain.datasets.estimated import EstimatedGroups, is_plainly_probability
 from fairexplain.datasets.groups import SMALL_GROUP, mark_compared
 from fairexplain.datasets.policy import Grouping
 from fairexplain.fairness.estimated import with_estimated
@@ -124,7 +124,7 @@ def displaced_references(evidence: Evidence) -> dict[str, str]:
 
 @analysis
 def doubtful_estimates(evidence: Evidence) -> dict[str, str]:
-    """A sentence for each estimated attribute on which no check can be passed."""
+    """A sentence for each attribute of probabilities on which no check can be passed."""
     said, sample = {}, evidence.decided
     read = () if evidence.asked is None else evidence.asked[0].features
     for name, each in evidence.estimated.items():
@@ -137,6 +137,12 @@ def doubtful_estimates(evidence: Evidence) -> dict[str, str]:
             said[name] = (
                 f"The model reads the probabilities of {evidence.label(name)}, so they tell about "
                 "a decision beyond the group, and every estimate is biased."
+            )
+    for name in evidence.sensitive:
+        if is_plainly_probability(evidence.frame, name, evidence.codebook):
+            said[name] = (
+                f"{evidence.label(name)} looks like the probability of being in a group, whose "
+                "bands hide most of a gap between the real groups."
             )
     return said
 

@@ -240,6 +240,8 @@ def test_a_raw_probability_as_the_attribute_leads_to_the_estimate():
         audit_of(table * [100, 100, 1], {}, sensitive=["p_black"])
     banded = audit_of(table, {}, sensitive=["p_black"], bands={"p_black": [0.1]})
     assert "Declare it as an estimated attribute" in banded.notes[0]
+    lenient = {"bands": {"p_black": [0.1]}, "criteria": {"impact_ratio": 0.1}}
+    assert status_of(audit_of(table, {}, sensitive=["p_black"], **lenient)) == "inconclusive"
 
 
 def test_each_period_is_estimated_and_only_a_real_fall_is_flagged():
