@@ -187,3 +187,16 @@ def test_the_knee_locks_out_the_fewest_within_a_standard_error_of_the_plain_one(
     table, _ = ranked(points, floors=(0.5, 0.5, 0.85))
     assert table["excluded"].tolist() == [True, True, True, False, False]
     assert suggest_floors(*ranked(points, floors=(0.5, 0.5, 0.95))) == (0.5, 0.5, 0.9)
+
+
+@pytest.mark.parametrize("objective", ["consistency", "demographic_parity"])
+def test_the_second_objectives_error_is_that_of_a_mean_or_of_two_shares(objective):
+    evaluator, (unblended, *_), scorer = fitted("logistic", objective=objective)
+    people, model = evaluator.lockout.reaches[0].people, evaluator.model(scorer, unblended.rule)
+    approved = pd.Series(model.predict(people), people.index)
+    if objective == "consistency":
+        swapped = people.assign(sex=people["sex"].map({"f": "m", "m": "f"}))
+        expected = (approved == model.predict(swapped)).sem(ddof=0)
+    else:
+        expected = np.hypot(*approved.groupby(people["sex"]).sem(ddof=0))
+    assert unblended.scores["fairness_error"] == pytest.approx(expected)
