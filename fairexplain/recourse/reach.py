@@ -36,12 +36,15 @@ from fairexplain.recourse.posing import build_grids
 from fairexplain.recourse.predictors import Decider, Predictor
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.request import Request
+from fairexplain.recourse.solvers.enumeration import list_allowed_points
 from fairexplain.recourse.surfaces import OverDerived, Surface
 from fairexplain.recourse.surfaces.smooth import Additive, Layered
 
 #: The work that one person's proof under one model may take, as for ``Request.work``.
 WORK_A_PERSON = 5000
 _MOST_CORNERS = 4096
+#: Where the kernel cannot bound a model, a grid of up to this many points is scored whole.
+_MOST_ENUMERATED = 1000
 #: For a proof, any cut-off but the model's own is lowered by this, to cover its rounding.
 _SLACK = 1e-9
 
@@ -195,17 +198,22 @@ def _maximize(predictor: Predictor, cuts: np.ndarray, is_warm: bool) -> _Best:
     points, is_complete = _list_corners(grid)
     if not predictor.surfaces:
         return _Best(points, np.inf)
+    among_corners = _best_among(predictor, points)
+    if is_complete:
+        return among_corners
+    if is_warm and not grid.request.or_better:  # the kernel has given up already
+        return _Best(among_corners.points, np.inf)
+    surely_reached = among_corners.ceiling - 3 * predictor.surfaces[0].tolerance
+    return _climb(predictor, among_corners.points, cuts[cuts >= surely_reached])
+
+
+def _best_among(predictor: Predictor, points: np.ndarray) -> _Best:
+    """The best of these points that no knock-out surely refuses, with a ceiling for them alone."""
     score, *knockouts = predictor.surfaces
     margins = score.margins(points)
     for knockout in knockouts:
         margins[knockout.margins(points) < -knockout.tolerance] = -np.inf
-    best = margins.max()
-    leading = points[margins.argmax()][None]
-    if is_complete:
-        return _Best(leading, best + 2 * score.tolerance)
-    if is_warm and not grid.request.or_better:  # the kernel has given up already
-        return _Best(leading, np.inf)
-    return _climb(predictor, leading, cuts[cuts >= best - score.tolerance])
+    return _Best(points[margins.argmax()][None], margins.max() + 2 * score.tolerance)
 
 
 def _is_unconstrained(grid: Grid) -> bool:
@@ -235,8 +243,10 @@ def _climb(predictor: Predictor, points: np.ndarray, cuts: np.ndarray) -> _Best:
         try:
             rules = conditions_of(problem)[1:]
             bounding = Bounding(problem, [[_lowered(score, cuts[0]), *knockouts], *rules])
-        except Opaque:
-            break
+        except Opaque:  # such as a network with a smooth activation
+            if grid.request.or_better or grid.size > _MOST_ENUMERATED:
+                break
+            return _best_among(predictor, np.vstack([grid.own, list_allowed_points(grid)]))
         run = bounding.first_in(whole_box)
         bounding.advance(run)
         found = np.vstack(bounding.points(run))

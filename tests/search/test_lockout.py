@@ -77,6 +77,15 @@ def test_further_limits_mean_what_they_do_to_explain(family, limits):
     assert 0 < own.proved[nearest].sum() < len(nearest) and not own.unsettled.any()
 
 
+def test_a_network_that_the_kernel_cannot_bound_is_settled_on_a_small_grid():
+    evaluator, _, scorer = fitted("mlp", params={"activation": "tanh"})
+    people, standings = settled(evaluator, scorer, RULES)
+    changes = every_change(people)
+    for rule in RULES[::4]:
+        expected = locked_out_by_brute_force(evaluator.model(scorer, rule), people, changes)
+        assert standings[rule].proved.tolist() == expected.tolist() and expected.any()
+
+
 def test_someone_whom_the_budget_does_not_settle_counts_as_locked_out(monkeypatch):
     _, exact, _ = fitted("gradient_boosting")
     monkeypatch.setattr(reach, "WORK_A_PERSON", 0)

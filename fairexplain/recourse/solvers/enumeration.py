@@ -35,7 +35,7 @@ def solve_dependable(problem: Problem, found: Archive) -> Task[bool | None]:
     grid = problem.grid
     if grid.size > (LARGEST_GRID if grid.is_monotone else SMALL_GRID) or problem.is_random:
         return None
-    points, marks = _allowed_points(grid), []
+    points, marks = list_allowed_points(grid), []
     start, size = 0, _FIRST_BATCH
     while start < len(points):
         left = len(points) - start
@@ -52,14 +52,14 @@ def solve_dependable(problem: Problem, found: Archive) -> Task[bool | None]:
     return True
 
 
-def _allowed_points(grid: Grid) -> np.ndarray:
+def list_allowed_points(grid: Grid) -> np.ndarray:
     points = np.indices(tuple(grid.shape)).reshape(len(grid.axes), -1).T
     return points[grid.allows(points)]
 
 
 def _enumerate(problem: Problem, found: Archive, *, gives_way: bool) -> Task[bool]:
     grid = problem.grid
-    points = _allowed_points(grid)
+    points = list_allowed_points(grid)
     # In order of effort, whatever dominates a point comes before it. So the options of each
     # batch are final, even if the budget runs out before the next.
     points = points[grid.order(points)]
