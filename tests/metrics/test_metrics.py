@@ -50,7 +50,7 @@ def test_a_weight_counts_as_that_many_people(name):
     decisions, outcomes, scores, weights, groups = people(0)
     known, agreement = groups + weights != 4, np.where(groups == 1, scores, 1)
     arrays = decisions, outcomes & known, known, scores, weights, agreement, groups > 0
-    weighted = Sample(*arrays, groupings=[groups])
+    weighted = Sample(*arrays, groupings=[groups], locked_out=scores < 0.3)
     repeated = weighted.among(np.repeat(np.arange(len(groups)), weights))
     repeated.weights[:] = 1
     assert METRICS[name].compute(weighted) == pytest.approx(METRICS[name].compute(repeated))
