@@ -1,10 +1,10 @@
-"""How much of a gap to the paper is chance: one candidate's hyperparameters, fitted many times.
+"""How much of a gap to the paper is the threshold's doing, and how much is chance.
 
 python -m benchmarks.paper_spread FOLDER PRESET MODEL [--draws N]
 
 FOLDER holds that part of `benchmarks.paper_tables`, with seed 42. Its candidate at the published
-consistency is fitted again with other initial weights, and then on other splits as well. Every
-score is on validation rows.
+consistency is scored at other thresholds. Then it is fitted again with other initial weights, and
+on other splits as well. Every score is on validation rows.
 """
 
 from __future__ import annotations
@@ -14,11 +14,15 @@ import os
 
 import pandas as pd
 
-from benchmarks.common import percent, show
+from benchmarks.common import show
 from benchmarks.paper_tables import choose_at_consistency, find_study
 from fairexplain.api.studies.starting import split_for
+from fairexplain.models.searched import OperatingPoint
 from fairexplain.search.evaluator import Evaluator
 from fairexplain.search.presets import PRESETS
+
+THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3)
+SCORES = ["balanced_accuracy", "consistency", "auc"]
 
 
 def main() -> None:
@@ -37,14 +41,19 @@ def main() -> None:
     params = study.trials.loc[trial, "hyperparameters"]
     print(f"{params}\nPublished: {published.accuracy:.2%} / {published.consistency:.2%}\n")
 
+    rules = [OperatingPoint(threshold) for threshold in THRESHOLDS]
+    own = Evaluator(data, study.spec, split_for(data, study.spec))
+    moved = [each.scores for each in own.evaluate(options.model, params, rules)[0]]
+    show(100 * pd.DataFrame(moved, THRESHOLDS)[["accuracy", *SCORES]].rename_axis("threshold"))
+
     for title, is_split_drawn in (("Other weights", False), ("Other weights and splits", True)):
         fits = []
         for seed in range(options.draws):
             spec = study.spec.changed(seed=seed)
-            split = split_for(data, spec if is_split_drawn else study.spec)
+            split = split_for(data, spec) if is_split_drawn else own.split
             (candidate,), _ = Evaluator(data, spec, split).evaluate(options.model, params)
-            fits.append(percent(dict(candidate.scores)) | {"auc": 100 * candidate.scores["auc"]})
-        table = pd.DataFrame(fits)
+            fits.append(candidate.scores)
+        table = 100 * pd.DataFrame(fits)[SCORES]
         reached = table[table["consistency"] >= 100 * published.least_consistency]
         print(f"{title}: {len(reached)} of {len(table)} have the published consistency", end="")
         print(f", at up to {reached['balanced_accuracy'].max():.2f}." if len(reached) else ".")
