@@ -1,6 +1,6 @@
 """How much of a gap to the paper is the threshold's doing, and how much is chance.
 
-python -m benchmarks.paper_spread FOLDER PRESET MODEL [--draws N]
+python -m benchmarks.paper_spread FOLDER PRESET MODEL [--draws N] [--epochs N]
 
 FOLDER holds that part of `benchmarks.paper_tables`, with seed 42. Its candidate at the published
 consistency is scored at other thresholds. Then it is fitted again with other initial weights, and
@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("preset", choices=PRESETS)
     parser.add_argument("model")
     parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--epochs", type=int, help="For SenSeI, in place of the candidate's own.")
     options = parser.parse_args()
     os.environ["FAIREXPLAIN_HOME"] = options.folder
     study = find_study(options.preset, options.model, 42)
@@ -39,6 +40,8 @@ def main() -> None:
     data, published = study.data, study.spec.comparisons[0]
     trial = study.candidates.loc[choose_at_consistency(study, published), "trial"]
     params = study.trials.loc[trial, "hyperparameters"]
+    if options.epochs:
+        params = {**params, "epochs": options.epochs}
     print(f"{params}\nPublished: {published.accuracy:.2%} / {published.consistency:.2%}\n")
 
     rules = [OperatingPoint(threshold) for threshold in THRESHOLDS]
