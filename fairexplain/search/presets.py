@@ -85,7 +85,7 @@ PRESETS = {
         ("sex",),
         "test",
         {"random_forest": (0.7592, 0.9987), "mlp": (0.7734, 0.9801)},
-        {"random_forest": Budget(100, 2), "mlp": Budget(50, 1)},
+        {"random_forest": Budget(100, 3), "mlp": Budget(50, 1)},
     ),
     "table-5-race": Preset(
         "Table 5: Adult by race",
@@ -93,7 +93,7 @@ PRESETS = {
         ("race",),
         "test",
         {"random_forest": (0.7605, 0.9991), "mlp": (0.7876, 0.9856)},
-        {"random_forest": Budget(100, 2), "mlp": Budget(200, 3)},
+        {"random_forest": Budget(100, 3), "mlp": Budget(200, 3)},
     ),
     "table-6": Preset(
         "Table 6: Adult by a proxy for sex",
@@ -101,7 +101,7 @@ PRESETS = {
         ("sex", "race"),
         "test",
         {"random_forest": (0.7545, 0.9916), "mlp": (0.7762, 0.9760), "sensei": (0.7237, 0.9996)},
-        {"random_forest": Budget(100, 2), "mlp": Budget(50, 1), "sensei": Budget(60, 6)},
+        {"random_forest": Budget(100, 3), "mlp": Budget(50, 1), "sensei": Budget(60, 6)},
         {"relationship": ("Husband", "Wife")},
         "The paper also turns everyone else into a Husband, so its consistency is another measure.",
     ),
@@ -111,7 +111,7 @@ PRESETS = {
         ("sex", "race"),
         "validation",
         {"random_forest": (0.7246, 0.9996), "mlp": (0.7066, 0.9839), "sensei": (0.7630, 0.9994)},
-        {"random_forest": Budget(100, 2), "mlp": Budget(200, 3), "sensei": Budget(60, 6)},
+        {"random_forest": Budget(100, 3), "mlp": Budget(200, 3), "sensei": Budget(60, 7)},
         caution="The paper's figures for the forest and SenSeI appear to be swapped.",
         swapped=("random_forest", "sensei"),
     ),
@@ -121,6 +121,6 @@ PRESETS = {
         ("personal_status",),
         "validation",
         {"random_forest": (0.6571, 0.9917), "mlp": (0.7060, 0.9683), "sensei": (0.7075, 0.9967)},
-        {"random_forest": Budget(100, 0.5), "mlp": Budget(50, 0.2), "sensei": Budget(200, 1)},
+        {"random_forest": Budget(100, 0.2), "mlp": Budget(50, 0.1), "sensei": Budget(200, 1)},
     ),
 }
