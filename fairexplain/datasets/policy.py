@@ -12,7 +12,15 @@ import pandas as pd
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import Codebook, is_code
 from fairexplain.datasets.estimated import EstimatedGroups
-from fairexplain.datasets.groups import Bands, Cut, band_names, group_codes, group_labels
+from fairexplain.datasets.groups import (
+    MISSING,
+    SMALL_GROUP,
+    Bands,
+    Cut,
+    band_names,
+    group_codes,
+    group_labels,
+)
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
 from fairexplain.datasets.special import with_found_codes
 from fairexplain.errors import FairexplainError, listing, require_known
@@ -21,6 +29,8 @@ from fairexplain.errors import FairexplainError, listing, require_known
 MOST_GROUPS = 1024
 OTHER_INTERSECTIONS = "(all smaller intersections)"
 POOL = "Small groups, pooled"
+#: The number of the stated reference group or, with none, those of the groups that cannot be it.
+ReferenceChoice = int | frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,11 @@ class Grouping:
     def is_mixture(self) -> np.ndarray:
         """Marks the groups that are made of smaller ones, and so make no reference."""
         return mark_mixtures(self.names)
+
+    @property
+    def is_passed_over(self) -> np.ndarray:
+        """Marks the groups that are not the reference, however well they fare."""
+        return mark_passed_over(self.names, self.people, self.stated)
 
     @property
     def people(self) -> np.ndarray:
@@ -172,6 +187,15 @@ class Groups:
             for name, column in self.labels.items()
         ]
 
+    @property
+    def reference_choices(self) -> list[ReferenceChoice]:
+        """For each attribute, what a sample must know to find its reference group."""
+        groupings = (self.groupings[name] for name in self.labels)
+        return [
+            by.stated[0] if by.stated else frozenset(np.flatnonzero(by.is_passed_over).tolist())
+            for by in groupings
+        ]
+
     def name(self, attribute: int, code: int) -> tuple[str, str]:
         """The attribute and the group, given their places."""
         name = self.attributes[attribute]
@@ -206,6 +230,19 @@ def is_mixture(group: object) -> bool:
 
 def mark_mixtures(groups: Iterable[object]) -> np.ndarray:
     return np.array([is_mixture(name) for name in groups], dtype=bool)
+
+
+def mark_passed_over(names: pd.Index, sizes: np.ndarray, stated: Sequence[int]) -> np.ndarray:
+    """Mark the mixtures, and the people whose group is not known, as making no reference.
+
+    Those with a missing value can still be it if they are the largest group, as where a blank means
+    "no disability", or if there are not two known groups to compare.
+    """
+    is_mixed = mark_mixtures(names)
+    is_unknown = np.array([MISSING in str(name) for name in names], dtype=bool)
+    is_allowed = np.isin(np.arange(len(names)), stated) if stated else True
+    known = sizes[is_allowed & ~is_unknown & ~is_mixed & (sizes >= SMALL_GROUP)]
+    return is_mixed | (is_unknown & (sizes < known.max())) if len(known) > 1 else is_mixed
 
 
 def name_intersection(names: Iterable[object]) -> str:

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.groups import SMALL_GROUP
-from fairexplain.datasets.policy import Grouping, is_mixture
+from fairexplain.datasets.policy import Grouping
 from fairexplain.fairness.criteria import CRITERIA
 from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence
@@ -179,9 +179,10 @@ def _rivals(grouping: Grouping, table: pd.DataFrame, values: Moments) -> np.ndar
     """
     names, rivals, largest = table["group"].tolist(), [], SMALL_GROUP - 0.5
     allowed = {*(grouping.names[[*grouping.stated]] if grouping.stated else names)}
+    allowed -= {*grouping.names[grouping.is_passed_over]}
     for place in np.argsort(-values.mean, kind="stable").tolist():
         name, size = names[place], values.size[place]
-        if name in allowed and not is_mixture(name) and size > largest:
+        if name in allowed and size > largest:
             rivals.append(place)
             largest = size
     return np.array([place for place in rivals if not table["is_reference"].iloc[place]], dtype=int)

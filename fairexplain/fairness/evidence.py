@@ -153,9 +153,9 @@ class Evidence:
 
     @cached_property
     def _grouped(self) -> Sample:
-        references = self.groups.reference_codes
+        references = self.groups.reference_choices
         for place, name in enumerate(self.sensitive):
-            # A sample does not know its groups' names, so it could take a mixture as the reference.
+            # Beside a stated reference, a sample cannot be told which groups are mixtures.
             if any(map(is_mixture, self.groups.labels[name].cat.categories)):
                 references[place] = reference_of(self.groupings[name], self.decided)
         codes, estimated = self.groups.codes, [*self.estimated.values()]

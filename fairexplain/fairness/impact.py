@@ -33,7 +33,7 @@ def reference_of(grouping: Grouping | EstimatedGroups, sample: Sample) -> int:
         return estimated_reference(grouping, sample.estimate(grouping, sample.decisions))
     codes, count = grouping.codes, len(grouping.names)
     people = reference_sizes(sample, codes, count, grouping.stated)
-    people[grouping.is_mixture] = 0
+    people[grouping.is_passed_over] = 0
     return reference_among(selection_rates(sample, codes, count), people, grouping.stated)
 
 

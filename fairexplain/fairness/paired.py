@@ -10,7 +10,7 @@ import pandas as pd
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.auc import delong, placements
 from fairexplain.metrics.estimates import draw_means
-from fairexplain.metrics.impact_ratio import estimated_ratios, lowest, rate_ratios
+from fairexplain.metrics.impact_ratio import estimated_ratios, group_count, lowest, rate_ratios
 from fairexplain.metrics.intervals import LEVEL, RESAMPLES, Z, effective_size
 from fairexplain.metrics.metric import Sample
 
@@ -96,7 +96,7 @@ def _resampled(
 
     ratios = [*estimated]
     for codes, whole, reference in zip_longest(traits.T[1:], sample.groupings, sample.references):
-        size = 1 + max(whole.max(), reference or 0)
+        size = group_count(whole, reference)
         ratios.append(rate_ratios(rates(codes, size), sample, whole, reference))
     false_positives, true_positives = rates(traits[:, 0], 2).T
     return {

@@ -11,7 +11,7 @@ import numpy as np
 
 from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.groups import SMALL_GROUP, mark_compared
-from fairexplain.datasets.policy import mark_mixtures
+from fairexplain.datasets.policy import ReferenceChoice, mark_passed_over
 from fairexplain.metrics.estimates import Estimate
 from fairexplain.metrics.inference import Moments, ratio_interval
 from fairexplain.metrics.intervals import LEVEL, Interval
@@ -19,18 +19,36 @@ from fairexplain.metrics.metric import Metric, Sample
 
 
 def rate_ratios(
-    rates: np.ndarray, sample: Sample, codes: np.ndarray, reference: int | None
+    rates: np.ndarray, sample: Sample, codes: np.ndarray, reference: ReferenceChoice | None
 ) -> np.ndarray:
     """For ``rates`` with the groups along the last axis. NaN for a group too small to judge.
 
     The base is the highest rate of the ``possible_references``.
     """
-    count, stated = rates.shape[-1], () if reference is None else [reference]
+    count = rates.shape[-1]
     is_compared = mark_compared(group_sizes(sample, codes, count))
-    possible = possible_references(reference_sizes(sample, codes, count, stated), stated)
+    possible = _references_under(reference, sample, codes, count)
     if sample.allows_small_reference:
-        possible = np.array(stated or np.flatnonzero(is_compared))
+        possible = np.array(_stated(reference) or np.flatnonzero(is_compared))
     return _over_highest(rates, is_compared, possible)
+
+
+def group_count(codes: np.ndarray, reference: ReferenceChoice | None) -> int:
+    """How many groups there are, with a stated reference that nobody here is in."""
+    return 1 + max([codes.max(), *_stated(reference)])
+
+
+def _stated(reference: ReferenceChoice | None) -> list[int]:
+    return [] if reference is None or isinstance(reference, frozenset) else [reference]
+
+
+def _references_under(
+    choice: ReferenceChoice | None, sample: Sample, codes: np.ndarray, count: int
+) -> np.ndarray:
+    sizes = reference_sizes(sample, codes, count, _stated(choice))
+    if isinstance(choice, frozenset):
+        sizes[[place for place in choice if place < count]] = 0
+    return possible_references(sizes, _stated(choice))
 
 
 def group_sizes(sample: Sample, codes: np.ndarray, count: int) -> np.ndarray:
@@ -87,7 +105,7 @@ def group_ratios(sample: Sample) -> list[np.ndarray]:
     """For each grouping and then each estimated attribute, each group's ratio."""
     ratios = []
     for codes, reference in zip_longest(sample.groupings, sample.references):
-        rates = selection_rates(sample, codes, 1 + max(codes.max(), reference or 0))
+        rates = selection_rates(sample, codes, group_count(codes, reference))
         ratios.append(rate_ratios(rates, sample, codes, reference))
     for groups in sample.estimated:
         found = sample.estimate(groups, sample.decisions)
@@ -97,13 +115,18 @@ def group_ratios(sample: Sample) -> list[np.ndarray]:
 
 def estimated_references(groups: EstimatedGroups, found: Estimate) -> np.ndarray:
     """As ``possible_references``, by how many people each estimate is worth."""
-    return possible_references(found.sizes * ~mark_mixtures(groups.names), groups.stated)
+    return possible_references(_estimated_sizes(groups, found), groups.stated)
 
 
 def estimated_reference(groups: EstimatedGroups, found: Estimate, sign: int = 1) -> int:
     """The group with the highest mean, or with a negative ``sign`` the lowest, that can be it."""
-    sizes = found.sizes * ~mark_mixtures(groups.names)
-    return reference_among(sign * found.means, sizes, groups.stated)
+    return reference_among(sign * found.means, _estimated_sizes(groups, found), groups.stated)
+
+
+def _estimated_sizes(groups: EstimatedGroups, found: Estimate) -> np.ndarray:
+    # A group that is too loosely estimated to be the reference cannot stand in for another.
+    people = groups.people * (found.sizes >= SMALL_GROUP)
+    return found.sizes * ~mark_passed_over(groups.names, people, groups.stated)
 
 
 def estimated_ratios(rates: np.ndarray, groups: EstimatedGroups, found: Estimate) -> np.ndarray:
@@ -126,10 +149,10 @@ def _interval(sample: Sample, _: np.random.Generator) -> Interval:
     """The least bounds of all the ratios that it could be, widened to hold together."""
     pairs, count = [], 0
     for codes, reference in zip(sample.groupings, sample.references, strict=True):
-        size = 1 + max(codes.max(), reference or 0)
+        size = group_count(codes, reference)
         rates = Moments.of(sample.decisions, sample.person_weights, codes, size)
-        people, stated = group_sizes(sample, codes, size), () if reference is None else [reference]
-        possible = possible_references(reference_sizes(sample, codes, size, stated), stated)
+        people = group_sizes(sample, codes, size)
+        possible = _references_under(reference, sample, codes, size)
         others, bases = np.meshgrid(np.flatnonzero(mark_compared(people)), possible)
         pairs.append((rates[others[others != bases]], rates[bases[others != bases]]))
         # Two groups that could each be the other's reference make one comparison.

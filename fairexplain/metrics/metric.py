@@ -12,6 +12,7 @@ import pandas as pd
 
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.estimated import EstimatedGroups
+from fairexplain.datasets.policy import ReferenceChoice
 from fairexplain.datasets.schema import Labels, is_among
 from fairexplain.metrics.confusion import Confusion
 from fairexplain.metrics.estimates import Estimate, estimate
@@ -43,8 +44,8 @@ class Sample:
     affected: np.ndarray = field(default_factory=_absent)
     #: Group numbers, for each grouping over which a gap is the widest.
     groupings: Sequence[np.ndarray] = ()
-    #: For each grouping, the number of its reference group, if it has one.
-    references: Sequence[int | None] = ()
+    #: For each grouping, the number of its reference group, or those that cannot be it.
+    references: Sequence[ReferenceChoice] = ()
     is_probability: bool = True
     #: Whether any compared group can be the reference, as in searches that were stored so.
     allows_small_reference: bool = False

@@ -100,3 +100,34 @@ def test_a_draft_takes_a_second_table_and_gives_it_up_with_its_other_roles_kept(
     data = draft.reviewed().data
     assert (data.identifier, data.favorable, data.actionable) == ("customer", 1, ("income",))
     assert (list(data.frame), data.sensitive) == (["income", "approved"], ())
+
+
+@pytest.mark.parametrize(
+    ("sizes", "stated", "reference"),
+    [
+        ((400, 400, 100), {}, "b"),
+        ((400, 400, 100), {"race": "(missing)"}, "(missing)"),
+        ((100, 100, 700), {}, "(missing)"),  # a register that lists only some people
+        ((800, 0, 100), {}, "(missing)"),
+    ],
+)
+def test_a_few_people_of_no_known_group_do_not_set_the_standard(sizes, stated, reference):
+    rates = {"a": 0.5, "b": 0.6, "(missing)": 0.9}
+    race = pd.Series(np.repeat([*rates], sizes))
+    rows = pd.DataFrame({"approved": race.index % 10 < 10 * race.map(rates)})
+    rows["race"] = race.mask(race == "(missing)")
+    rows["sex"] = np.where(race.index // 10 % 2, "f", "m")
+    rows["p_a"], rows["p_b"] = ((race == name).where(rows["race"].notna()) * 1.0 for name in "ab")
+    roles = {"target": "approved", "favorable": True, "sensitive": ["sex", "race"]}
+    estimated = {"estimated": {"race": {"a": "p_a", "b": "p_b"}}}
+    for data in (
+        fx.load(rows, **roles),
+        fx.load(rows.drop(columns="race"), **roles, review=estimated),
+    ):
+        audit = fx.audit(None, data, reference=stated)
+        references = audit.groups.query("is_reference").set_index("attribute")["group"]
+        assert references["race"] == reference
+        if all(sizes):
+            assert references.get("sex & race", reference).endswith(reference)
+        figure = audit.findings.set_index("finding").loc["impact_ratio", "figure"]
+        assert [audit.impact_ratio, figure] == pytest.approx([0.5 / rates[reference]] * 2)

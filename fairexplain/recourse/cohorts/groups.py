@@ -127,7 +127,7 @@ def reference_tests(people: pd.DataFrame, among: Grouping) -> pd.DataFrame:
     places = np.arange(count)
 
     ways = _shares(people, "way_out", codes, count)
-    sizes = np.bincount(codes, weights_of(people) > 0, count) * ~among.is_mixture
+    sizes = np.bincount(codes, weights_of(people) > 0, count) * ~among.is_passed_over
     base = reference_among(ways.found.mean, sizes, among.stated)
     rivals = _rivals(ways.most.mean, sizes, among)
     p_values = np.array([fisher_p(ways.most[k], ways.least[base]) for k in range(count)])
@@ -142,7 +142,7 @@ def reference_tests(people: pd.DataFrame, among: Grouping) -> pd.DataFrame:
     }
 
     efforts = _efforts(people, codes, count)
-    sizes = np.nan_to_num(efforts.found.size) * ~among.is_mixture
+    sizes = np.nan_to_num(efforts.found.size) * ~among.is_passed_over
     base = reference_among(-efforts.found.mean, sizes, among.stated)
     rivals = _rivals(-efforts.least.mean, sizes, among)
     table |= {

@@ -50,7 +50,7 @@ class EvaluationSet:
             scores,
             self.weights,
             groupings=self._codes,
-            references=self.groups.reference_codes,
+            references=self.groups.reference_choices,
             allows_small_reference=self.allows_small_reference,
             estimated=self._estimated,
         )
@@ -193,7 +193,7 @@ def ratio_error(sample: Sample) -> float:
         found = sample.estimate(groups, sample.decisions)
         return float(found.ratio_errors(estimated_reference(groups, found))[group])
     codes, reference = sample.groupings[attribute], sample.references[attribute]
-    if reference is None:
+    if isinstance(reference, frozenset):
         reference = int((group_ratios(sample)[attribute] == 1).argmax())
     people, approved = effective_counts(sample, codes, [group, reference])
     people = people + 2
