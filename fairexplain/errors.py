@@ -58,8 +58,13 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
-def require_known(names: Iterable[object], known: Collection[object], what: str) -> None:
-    """Refuse any of ``names`` that is not ``known``. ``what`` is a noun such as "column"."""
+def require_known(
+    names: Iterable[object], known: Collection[object], what: str, remedy: str = ""
+) -> None:
+    """Refuse any of ``names`` that is not ``known``. ``what`` is a noun such as "column".
+
+    ``remedy`` is a sentence to end with.
+    """
     choices = list(known)
     unknown = [name for name in names if name not in choices]
     if unknown:
@@ -68,6 +73,7 @@ def require_known(names: Iterable[object], known: Collection[object], what: str)
         hint = f" Did you mean {near[0]!r}?" if near else ""
         raise FairexplainError(
             f"Unknown {what}: {listing(unknown)}.{hint} Choose from {listing(choices, 25)}."
+            f" {remedy}".rstrip()
         )
 
 

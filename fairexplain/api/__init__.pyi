@@ -108,7 +108,7 @@ from .forms import name_groups as name_groups
 from .forms import new_case as new_case
 from .forms import open_case as open_case
 from .forms import open_dataset as open_dataset
-from .forms import open_tables as open_tables
+from .forms import open_like as open_like
 from .forms import parse_band_end as parse_band_end
 from .forms import parse_threshold as parse_threshold
 from .forms import possible_identifiers as possible_identifiers

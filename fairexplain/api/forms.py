@@ -47,9 +47,9 @@ from fairexplain.datasets.draft import Reviewed as Reviewed
 from fairexplain.datasets.estimated import name_groups as name_groups
 from fairexplain.datasets.groups import is_banded as is_banded
 from fairexplain.datasets.holdout import inherited_review as inherited_review
+from fairexplain.datasets.holdout import open_like as open_like
 from fairexplain.datasets.holdout import read_like as read_like
 from fairexplain.datasets.identifiers import possible_identifiers as possible_identifiers
-from fairexplain.datasets.loading import open_tables as open_tables
 from fairexplain.datasets.openml import fetch as fetch
 from fairexplain.datasets.policy import edges_in as edges_in
 from fairexplain.datasets.review import Review as Review

@@ -22,7 +22,7 @@ from fairexplain.case.settings_file import read_settings, settings_to_bytes
 from fairexplain.case.updating import as_settings, require_sound, update_case
 from fairexplain.datasets.appending import Repeats
 from fairexplain.datasets.dataset import Dataset
-from fairexplain.datasets.holdout import respell_like
+from fairexplain.datasets.holdout import open_like, respell_like
 from fairexplain.datasets.loading import Source, load
 from fairexplain.datasets.review import Review
 from fairexplain.datasets.schema import Level, as_labels
@@ -137,16 +137,23 @@ class SavedModel(FittedEstimator, CaseHolder):
         """
         self._held = updated(self._case, **settings)
 
-    def add_rows(self, rows: Source, *, repeats: Repeats | None = None) -> None:
+    def add_rows(
+        self, rows: Source, *, join: Source | None = None, repeats: Repeats | None = None
+    ) -> None:
         """Keep later rows, such as this quarter's, after its people. Nothing else changes.
 
         Args:
             rows: A frame or a file, which is read as its data was. The outcomes may be left out.
+            join: A second table for these rows, such as demographics, as for
+                :func:`fairexplain.load`.
             repeats: What becomes of rows that it has already: "skip" them, "replace" the earlier
                 ones, or "keep" both. Without it, such rows raise a question. A customer who comes
                 back on another date is no repeat.
         """
-        self._held = add_rows(self._case, rows, repeats)
+        case = self._case
+        if join is not None:
+            rows = open_like(case.described, rows, join, case.settings.identifier)
+        self._held = add_rows(case, rows, repeats)
 
     def export_settings(self, path: str | Path) -> None:
         """Write its settings as JSON, with no rows. :func:`fairexplain.add_model` takes the file.

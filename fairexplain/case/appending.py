@@ -13,6 +13,7 @@ from fairexplain.datasets.appending import Repeats, append_rows
 from fairexplain.datasets.corrections import with_dates_read
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import inherited_review
+from fairexplain.datasets.joining import HOW_TO_JOIN
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.models.base import spelled
 from fairexplain.models.knockouts import columns_of
@@ -69,5 +70,6 @@ def _require_same_columns(case: Case, earlier: Dataset, later: Dataset) -> None:
     had, has = ({*each.frame, each.identifier} - {None} for each in (earlier, later))
     if absent := [name for name in dict.fromkeys(needed) if name in had - has]:
         raise FairexplainError(
-            f"The rows to add lack {listing(absent)}, which its people have. Add those columns."
+            f"The rows to add lack {listing(absent)}, which its people have. Add those columns. "
+            + HOW_TO_JOIN
         )

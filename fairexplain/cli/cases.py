@@ -322,9 +322,8 @@ def read_other_rows(
     if source is None:
         flag = "--holdout-favorable" if favorable else "--join"
         raise FairexplainError(f"{flag} needs a file of other rows.")
-    review = api.inherited_review(data)
-    review = review.changed(identifier=identifier) if identifier else review
-    return replace(api.open_tables(source, join, review), favorable=tuple(favorable or ()) or None)
+    rows = api.open_like(data, source, join, identifier)
+    return replace(rows, favorable=tuple(favorable or ()) or None)
 
 
 def tell_of_holdout(case: api.Case, where: str = "the other rows") -> None:

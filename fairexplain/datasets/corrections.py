@@ -14,6 +14,7 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.codebook_checks import require_fitting
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.identifiers import identified
+from fairexplain.datasets.joining import HOW_TO_JOIN
 from fairexplain.datasets.review import CELL_SETTINGS, Review, Unclear
 from fairexplain.datasets.schema import (
     Kind,
@@ -231,7 +232,8 @@ def _with_roles(data: Dataset, review: Review) -> Dataset:
         if role == "sensitive":
             variables += data.codebook.estimated
             wanted = data.codebook.attributes(wanted)
-        require_known(() if names is None else wanted, variables, f"{role} column")
+        remedy = HOW_TO_JOIN if role == "sensitive" else ""
+        require_known(() if names is None else wanted, variables, f"{role} column", remedy)
         return tuple(name for name in wanted if name in variables)
 
     return replace(

@@ -14,7 +14,7 @@ from fairexplain.datasets.corrections import with_dates_read, with_missing_handl
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.identifiers import identified, likely_identifiers
-from fairexplain.datasets.loading import open_source
+from fairexplain.datasets.loading import open_source, open_tables
 from fairexplain.datasets.review import InheritedReview, Review, Unclear
 from fairexplain.datasets.schema import Level, as_tuple, find_labels, kind_of, levels_in
 from fairexplain.datasets.spellings import with_frame
@@ -42,6 +42,12 @@ def read_like(
     rows = with_dates_read(replace(rows, date=data.date), review)
     rows = _aligned(_with_outcomes_of(data, rows), data, keep)
     return with_missing_handled(rows, review, like=data)
+
+
+def open_like(data: Dataset, source: Any, second: Any, identifier: Any = None) -> Dataset:
+    """Later rows with the columns of any ``second`` table, both typed as ``data`` was."""
+    review = inherited_review(data)
+    return open_tables(source, second, review.changed(identifier=identifier or review.identifier))
 
 
 def respell_like(data: Dataset, frame: pd.DataFrame, names: Collection[Any]) -> pd.DataFrame:

@@ -16,6 +16,8 @@ from fairexplain.datasets.spellings import plain_cell, record_spellings, row_spe
 from fairexplain.datasets.table import counted
 from fairexplain.errors import FairexplainError, listing
 
+HOW_TO_JOIN = "Columns of a second table must be joined to each new file, with `join` or --join."
+
 
 def review_second_table(review: Review, identifier: str | None) -> Review:
     """What a review says of a second table too. That file's layout and decimal mark are its own."""

@@ -17,6 +17,7 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.derived import Derived, derived_in, moved_by, recompute_derived
 from fairexplain.datasets.groups import BANDS, is_banded
+from fairexplain.datasets.joining import HOW_TO_JOIN
 from fairexplain.datasets.schema import Level, find_level, kind_of, levels_in
 from fairexplain.errors import FairexplainError, listing, require_known, require_type
 
@@ -164,7 +165,7 @@ def require_sensitive(
             "that the decision should not depend on."
         )
     known = frame.columns if codebook is None else [*frame.columns, *codebook.estimated]
-    require_known(sensitive, known, "sensitive column")
+    require_known(sensitive, known, "sensitive column", HOW_TO_JOIN)
     if len(set(sensitive)) < len(sensitive):
         raise FairexplainError(f"A sensitive attribute is named twice in {listing(sensitive)}.")
 

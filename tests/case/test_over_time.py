@@ -165,3 +165,17 @@ def test_a_report_stands_beside_the_last_and_shows_no_small_period():
     assert "people" not in by_period
     with pytest.raises(fx.FairexplainError, match="no report with findings"):
         fx.report(model, previous="<html></html>")
+
+
+def test_added_rows_take_their_second_table(tmp_path):
+    apart = ["sex", "age"]
+    people = pd.concat([FIRST, SECOND[20:]])[["application", *apart]]
+    people.to_csv(tmp_path / "people.csv", index=False)
+    first, second = (rows.drop(columns=apart) for rows in (FIRST, SECOND))
+    model = saved(rows=fx.load(first, join=people, **DATED))
+    for without in (model.add_rows, lambda rows: fx.audit(model, rows)):
+        with pytest.raises(fx.FairexplainError, match="second table must be joined"):
+            without(second)
+    model.add_rows(second, join=tmp_path / "people.csv")
+    expected = pd.concat([first, second]).merge(people, how="left")
+    np.testing.assert_array_equal(model.people["age"], expected["age"])
