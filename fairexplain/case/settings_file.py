@@ -40,7 +40,7 @@ _LEFT_OUT = ("name", "holdout", "baseline", "rows", "comments", "commented_under
 #: These stand under "table".
 _OF_THE_TABLE = ("target", "favorable", "sensitive", "date", "date_order", *Codebook.model_fields)
 #: Unless they are stated, these follow from the others.
-_IMPLIED = ("monotone", "training_rows")
+_IMPLIED = ("monotone",)
 #: The settings whose entries are objects, with the type of one entry.
 _ENTRY_TYPES: dict[str, Any] = {"actionable": Action, "knockouts": Knockout, "rules": Rule}
 _CUT_OFFS = ("threshold", "refer", "challenger_threshold")
@@ -180,11 +180,13 @@ def _describe_table(case: Case) -> dict[str, Any]:
 def _collect_settings(case: Case) -> dict[str, Any]:
     stated = case.stated.stated
     values = case.settings.stated | _collect_answers(case.added) | _keep(stated, ASKING)
-    for name in (*_LEFT_OUT, *_OF_THE_TABLE, *_IMPLIED, "identifier"):
+    # That the model was fitted on one table is untrue of the next, where it would keep every
+    # finding on accuracy from being flagged.
+    for name in (*_LEFT_OUT, *_OF_THE_TABLE, *_IMPLIED, "identifier", "training_rows"):
         values.pop(name, None)
     values |= _keep(stated, _IMPLIED)
-    if case.holdout is not None:  # it was said of the data, and others are examined
-        values.pop("training_rows", None)
+    if stated.get("training_rows") is False and (case.holdout is None or case.extends_data):
+        values["training_rows"] = False
     if values.get("challenger") not in case.people:  # an id means nothing in another workspace
         values = {name: each for name, each in values.items() if not name.startswith("challenger")}
     if case.settings.target is None:

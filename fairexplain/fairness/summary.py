@@ -19,8 +19,8 @@ from fairexplain.metrics.metric import Sample
 #: Decisions this one-sided are consistent whatever the model has learned.
 _NEARLY_ALL = 0.99
 FITTED_ON_THESE = (
-    "The model was fitted on these rows, so its accuracy and errors on them say nothing of other "
-    "people."
+    "The model was fitted on these rows, or on some of them, so its accuracy and errors here say "
+    "little of other people."
 )
 
 

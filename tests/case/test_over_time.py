@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 import fairexplain as fx
 from fairexplain import api
-from tests.case.lender import BELOW, MODEL, READ, ROLES, applicants, risk, saved
+from tests.case.lender import BELOW, CLASSIFIER, MODEL, READ, ROLES, applicants, risk, saved
 
 
 def quarter(number, size=300):
@@ -179,3 +179,10 @@ def test_added_rows_take_their_second_table(tmp_path):
     model.add_rows(second, join=tmp_path / "people.csv")
     expected = pd.concat([first, second]).merge(people, how="left")
     np.testing.assert_array_equal(model.people["age"], expected["age"])
+
+
+def test_the_settings_do_not_call_next_quarters_rows_the_training_rows(tmp_path):
+    saved(training_rows=True).export_settings(tmp_path / "settings.json")
+    worse = SECOND.assign(default=np.resize([0, 0, 1], len(SECOND)))
+    later = fx.add_model(CLASSIFIER, worse, settings=tmp_path / "settings.json")
+    assert fx.audit(later).findings.set_index("finding").loc["auc", "status"] == "flagged"

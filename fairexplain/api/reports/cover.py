@@ -37,7 +37,7 @@ NO_CLAIM = "This report makes no claim of legal compliance: see its limits."
 _FIGURE_NOT_RECORDED = "The figure that this comment was written about was not recorded."
 #: By ``Case.has_seen_people``.
 _FITTED_ON = {
-    True: "It is examined on the rows that it was fitted on, which flatter its accuracy.",
+    True: "The rows examined include those that it was fitted on, which flatter its accuracy.",
     False: "It is examined on rows that it was not fitted on.",
     None: "Its owner has not said whether it was fitted on the rows examined.",
 }
