@@ -27,6 +27,7 @@ from fairexplain.api.people import Person
 from fairexplain.api.reasons import attribution_of, find_refused, read_goal
 from fairexplain.case.budget import convert_seconds
 from fairexplain.case.case import Case
+from fairexplain.case.checks import require_wording
 from fairexplain.case.question import choose_solver, for_real_decision, question_of
 from fairexplain.case.resolve import resolve
 from fairexplain.datasets.arrays import arrays_of
@@ -43,7 +44,6 @@ from fairexplain.present.letter import (
     Letterhead,
     Refusal,
     has_room_for_ways,
-    require_template,
     write_approval,
     write_referral,
     write_refusal,
@@ -339,8 +339,7 @@ def _list_codes(found: Attribution) -> dict[int, list[Code]]:
 def _letterhead(case: Case) -> Letterhead:
     require_advice(case)
     settings = case.settings
-    # A column that it names may have gone since it was stored.
-    require_template(settings.template, [*map(str, case.data.features)])
+    require_wording(case)  # a column that it names may have gone, or become sensitive, since
     return Letterhead(
         lender=settings.lender.strip(),
         contact=settings.contact.strip(),

@@ -15,13 +15,15 @@ from fairexplain.case.knockouts import require_usable_knockouts
 from fairexplain.case.matching import require_own_model
 from fairexplain.case.settings import ASKING, BY_ATTRIBUTE, OF_A_BROUGHT_MODEL, RESULT_COLUMNS, RULE
 from fairexplain.datasets.arrays import arrays_of, listed
+from fairexplain.datasets.codebook import PLACEHOLDER
 from fairexplain.datasets.frames import column_named
 from fairexplain.datasets.schema import is_among
 from fairexplain.errors import FairexplainError, listing, require_known
 from fairexplain.fairness.direction import ReversedDirection, rank_test
 from fairexplain.metrics.metric import Sample
-from fairexplain.models.base import Model
+from fairexplain.models.base import Model, spelled
 from fairexplain.models.decision import DecisionRule, require_same_scale
+from fairexplain.models.knockouts import columns_of
 from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
 from fairexplain.present.letter import require_template
@@ -67,8 +69,8 @@ def require_applicable(case: Case, names: Collection[str]) -> None:
     if "actionable" in given:
         names = [column_named(action.name, case.data.frame) for action in stated.actionable]
         require_actionable(case.data, names)
-    if "template" in given:
-        require_template(stated.template, [*map(str, case.data.features)])
+    if given & {"template", "reasons"}:
+        require_wording(case)
     if "costs" in given:
         actionable = [str(action.name) for action in settings.actionable]
         require_known(stated.costs, actionable, "actionable variable in `costs`")
@@ -239,3 +241,22 @@ def _decided(case: Case, rows: pd.DataFrame) -> Decided | None:
             _ = decided.scores
             return decided
     return None
+
+
+def require_wording(case: Case) -> None:
+    """Refuse a faulty template, and wording that quotes an attribute kept only for monitoring."""
+    settings, data = case.settings, case.data
+    require_template(settings.template, [*map(str, data.features)])
+    read = () if case.model is None else case.model.feature_names_in_
+    if read is None:  # it may read any column
+        return
+    deciding = spelled([*read, *columns_of(settings.knockouts)], data.expanded.frame.columns)
+    monitored = {*map(str, case.protected)} - {*map(str, data.sets.variables(deciding))}
+    reasons = data.codebook.reasons.values()
+    texts = [settings.template, *(reason.text for reason in reasons)]
+    texts += [wording.text for reason in reasons for wording in reason.when]
+    if quoted := sorted(monitored.intersection(PLACEHOLDER.findall(" ".join(texts)))):
+        raise FairexplainError(
+            f"A letter cannot quote {listing(quoted)}, which is sensitive and has no part in the "
+            "decision. Take it out of the template and the reasons' texts."
+        )
