@@ -107,9 +107,12 @@ class Case:
         """On an exact tie, a matrix product may round otherwise in a batch of another size."""
         grid, accepted = self.brute.grid, self.brute.accepted
         disputed = self.brute.pareto_set ^ (set(grid.places(answer.rows)) - {None})
+        suspects = [0, *points[:10], *sorted(disputed)[:10]]
+        if self.brute.or_better:
+            suspects += [k for each in suspects[1:] for k in self.brute.list_further(each)][:100]
         return any(
             (self.accepts(Scored(self.fitted, grid.rows.take([k] * size))) != accepted[k]).any()
-            for k in [0, *points[:10], *sorted(disputed)[:10]]
+            for k in suspects
             for size in (1, 2, 3, 7, 31)
         )
 

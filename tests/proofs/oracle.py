@@ -364,6 +364,15 @@ class BruteForce:
                 options[point] = not np.all(marks, axis=0).any()
         return options
 
+    def list_further(self, point):
+        """The points that must be accepted too for this one to be dependable."""
+        grid = self.grid
+        pairs = zip(
+            grid.limits, grid.values.values(), grid.points[point], grid.points.T, strict=True
+        )
+        marks = [limits.further(values)[own, places] for limits, values, own, places in pairs]
+        return np.flatnonzero(np.all(marks, axis=0)).tolist()
+
     @cached_property
     def _are_refused(self):
         return self._allowed_among(~self.accepted)
