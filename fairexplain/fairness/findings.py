@@ -20,7 +20,9 @@ Status = Literal["flagged", "inconclusive", "passed", "not applicable"]
 STATUSES: tuple[Status, ...] = ("flagged", "inconclusive", "passed", "not applicable")
 T = TypeVar("T")
 
-_WITHIN_CHANCE = "That misses the threshold, but these people are too few to tell it from chance."
+_WITHIN_CHANCE = (
+    "The figure misses the threshold, but these people are too few to tell it from chance."
+)
 _ENDS_DISAGREE = "The threshold lies within that range."
 
 

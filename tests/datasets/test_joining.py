@@ -116,6 +116,7 @@ def test_a_few_people_of_no_known_group_do_not_set_the_standard(sizes, stated, r
     race = pd.Series(np.repeat([*rates], sizes))
     rows = pd.DataFrame({"approved": race.index % 10 < 10 * race.map(rates)})
     rows["race"] = race.mask(race == "(missing)")
+    rows["income"] = race.index % 7
     rows["sex"] = np.where(race.index // 10 % 2, "f", "m")
     rows["p_a"], rows["p_b"] = ((race == name).where(rows["race"].notna()) * 1.0 for name in "ab")
     roles = {"target": "approved", "favorable": True, "sensitive": ["sex", "race"]}
@@ -124,7 +125,9 @@ def test_a_few_people_of_no_known_group_do_not_set_the_standard(sizes, stated, r
         fx.load(rows, **roles),
         fx.load(rows.drop(columns="race"), **roles, review=estimated),
     ):
-        audit = fx.audit(None, data, reference=stated)
+        audit = fx.audit(None, data, reference=stated, legitimate=["income"])
+        words = audit.findings.set_index("finding").loc["adjusted_odds", "words"]
+        assert reference == "(missing)" or 'those for "(missing)"' not in words
         references = audit.groups.query("is_reference").set_index("attribute")["group"]
         assert references["race"] == reference
         if all(sizes):

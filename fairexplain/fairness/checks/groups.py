@@ -129,7 +129,9 @@ def measure_adjusted_odds(evidence: Evidence) -> Measurements:
     for row in table.itertuples():
         by = f"By {evidence.label(row.attribute)}"
         if not np.isnan(row.odds_ratio):
-            ratio, words = _odds_in_words(row, row.attribute in evidence.groups.reference)
+            grouping = evidence.groupings[row.attribute]
+            is_fixed = bool(grouping.stated) or row.group in grouping.names[grouping.is_passed_over]
+            ratio, words = _odds_in_words(row, is_fixed)
             p_value = row.p_value * len(evidence.sensitive)
             found.append(Measurement(ratio, p_value, f"{by}, {words}", row.small))
         elif not row.small:
@@ -138,14 +140,14 @@ def measure_adjusted_odds(evidence: Evidence) -> Measurements:
     return found + _displaced(evidence, evidence.sensitive) or "No two groups can be compared."
 
 
-def _odds_in_words(row: Any, has_stated_reference: bool) -> tuple[float, str]:
+def _odds_in_words(row: Any, is_reference_fixed: bool) -> tuple[float, str]:
     """The odds ratio to judge, and its sentence.
 
     The most favored group may be the worse off after controls, and then it is the one to judge.
     """
     worse, better = row.group, row.reference
     ratios = np.array([row.odds_ratio, row.odds_ratio_low, row.odds_ratio_high, row.raw_odds_ratio])
-    if row.odds_ratio < 1 and not has_stated_reference:
+    if row.odds_ratio < 1 and not is_reference_fixed:
         with np.errstate(divide="ignore"):
             worse, better, ratios = better, worse, 1 / ratios[[0, 2, 1, 3]]
     ratio, low, high, raw = ratios

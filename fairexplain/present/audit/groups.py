@@ -85,7 +85,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         method += " With weights, a group counts as its effective sample size."
     yield Table("Tests of impact", _tests(named[is_alone]), table, method, name="impact", blank="-")
     if not is_alone.all():
-        crossed = _tests(named[~is_alone]).drop(columns="attribute")
+        unweighted = named[~is_alone].drop(columns="weighted_ratio", errors="ignore")
+        crossed = _tests(unweighted).drop(columns="attribute")
         title = f"Intersections of {named.loc[~is_alone, 'attribute'].iloc[0]}"
         yield Table(title, crossed, table[~is_alone], name="intersections", blank="-")
     if len(evidence.attributes) > 1:
