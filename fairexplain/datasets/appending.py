@@ -39,6 +39,7 @@ def append_rows(
     be alike in all but the ``results``, such as an outcome that has come in since.
     """
     require_known([repeats], [None, *get_args(Repeats)], "value of `repeats`")
+    later = _with_zeros_of(earlier, later)
     first, count = len(earlier.frame), len(later.frame)
     frame = _stack(earlier.frame, later.frame)
     shared = [name for name in earlier.frame if name in later.frame]
@@ -70,6 +71,29 @@ def append_rows(
         reading[tally] = reading.get(tally, 0) + dict(later._reading)[tally]
     notes += [note for note in later.notes if note not in earlier.notes]
     return replace(earlier, frame=joined, notes=(*earlier.notes, *notes), _reading=reading)
+
+
+def _with_zeros_of(earlier: Dataset, later: Dataset) -> Dataset:
+    """The later rows with their identifiers written as the earlier ones are.
+
+    A spreadsheet drops zeros in front, and then nobody in its file would be known again.
+    """
+    if earlier.identifier is None or later.identifier != earlier.identifier:
+        return later
+    usual, own = (rows.frame.index.astype(str) for rows in (earlier, later))
+    if not all(each.str.fullmatch("[0-9]+").all() for each in (usual, own)):
+        return later
+    had_zeros, has_zeros = (each.str.match("0.").any() for each in (usual, own))
+    if had_zeros and not has_zeros and usual.str.len().nunique() == 1:
+        written = own.str.zfill(len(usual[0]))
+    elif has_zeros and not had_zeros and own.str.len().nunique() == 1:
+        written = own.str.replace("^0+(?=.)", "", regex=True).astype(earlier.frame.index.dtype)
+    else:
+        return later
+    if written.astype(str).equals(own):
+        return later
+    note = f"Gave {earlier.identifier!r} the same zeros in front as in the earlier rows."
+    return replace(later, frame=later.frame.set_axis(written), notes=(*later.notes, note))
 
 
 def _stack(earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:

@@ -186,3 +186,15 @@ def test_the_settings_do_not_call_next_quarters_rows_the_training_rows(tmp_path)
     worse = SECOND.assign(default=np.resize([0, 0, 1], len(SECOND)))
     later = fx.add_model(CLASSIFIER, worse, settings=tmp_path / "settings.json")
     assert fx.audit(later).findings.set_index("finding").loc["auc", "status"] == "flagged"
+
+
+@pytest.mark.parametrize(("first", "later"), [("{:06}", "{}"), ("{}", "{:06}")])
+def test_rows_are_known_again_whatever_a_spreadsheet_did_to_their_zeros(first, later, tmp_path):
+    for name, form in (("first", first), ("later", later)):
+        numbers = [form.format(7 * number + 1) for number in range(len(FIRST))]
+        FIRST.assign(application=numbers).to_csv(tmp_path / f"{name}.csv", index=False)
+    model = saved(rows=tmp_path / "first.csv", **DATED)
+    with pytest.raises(api.RepeatedRows, match="300 of these 300 rows"):
+        model.add_rows(tmp_path / "later.csv")
+    model.add_rows(tmp_path / "later.csv", repeats="keep")
+    assert model.people.index.nunique() == 300
