@@ -36,9 +36,12 @@ def join_tables(data: Dataset, second: Dataset, identifier: str) -> Dataset:
     People whom the second table lacks get missing values, and so are a group of their own.
     """
     if identifier not in (*second.frame, second.identifier):
+        shared = [name for name in second.frame if name in data.frame]
+        other = f", or choose one that both have: {listing(shared)}" if shared else ""
         raise FairexplainError(
             f"The second table has no column {identifier!r} to be joined by. It has "
-            f"{listing(second.frame.columns)}. Give the identifier the same name in both tables."
+            f"{listing(second.frame.columns)}. Give the identifier the same name in both "
+            f"tables{other}."
         )
     try:
         more = identified(second.frame, identifier)

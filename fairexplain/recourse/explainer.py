@@ -226,9 +226,9 @@ class Explainer:
     def _notes(self, grid: Grid) -> list[str]:
         names = self.request.names
         ruled = [name for name in grid.table.before if name not in names]
-        unseen = self._unseen(grid)
         inputs = (n for each in self._derived if each.name in self.features for n in each.inputs)
         read = {*self.features, *inputs}
+        unseen = [name for name in self._unseen(grid) if name in read]
         notes = {
             "These options may change {}, which is sensitive: they probe the model for bias, and "
             "are no advice.": [name for name in names if name in self.data.sensitive],

@@ -198,3 +198,11 @@ def test_rows_are_known_again_whatever_a_spreadsheet_did_to_their_zeros(first, l
         model.add_rows(tmp_path / "later.csv")
     model.add_rows(tmp_path / "later.csv", repeats="keep")
     assert model.people.index.nunique() == 300
+
+
+def test_a_later_applicants_new_number_and_date_are_no_misspellings():
+    rows, later = (each.assign(branch=each["application"]) for each in (FIRST, SECOND))
+    model = saved(rows=rows, **DATED)
+    model.add_rows(later)
+    person = model.people[model.predict(model.people) == 1].iloc[-1]
+    assert "spelling" not in " ".join(fx.explain(model, person, actionable=["debt"]).notes)

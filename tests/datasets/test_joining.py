@@ -55,6 +55,7 @@ def test_identifiers_match_however_a_file_saved_them(first, second, tmp_path):
         (pd.concat([PEOPLE, PEOPLE[:2]]), "more than one row for 2 identifiers"),
         (PEOPLE.rename(columns={"customer": "client"}), "no column 'customer'"),
         (PEOPLE.assign(customer=PEOPLE["customer"] + 1000), "Nobody is in both"),
+        (PEOPLE.rename(columns={"customer": "income"}), "one that both have: 'income'"),
         (PEOPLE.assign(income=0), "Both tables have 'income'"),
         (PEOPLE[["customer"]], "no column that the first one lacks"),
         (PEOPLE.assign(customer=PEOPLE["customer"].shift()), "second table, 'customer' cannot"),
