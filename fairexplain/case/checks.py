@@ -23,7 +23,6 @@ from fairexplain.fairness.direction import ReversedDirection, rank_test
 from fairexplain.metrics.metric import Sample
 from fairexplain.models.base import Model, spelled
 from fairexplain.models.decision import DecisionRule, require_same_scale
-from fairexplain.models.knockouts import columns_of
 from fairexplain.models.recent import RecentResults
 from fairexplain.models.searched import SearchedModel
 from fairexplain.present.letter import require_template
@@ -250,7 +249,7 @@ def require_wording(case: Case) -> None:
     read = () if case.model is None else case.model.feature_names_in_
     if read is None:  # it may read any column
         return
-    deciding = spelled([*read, *columns_of(settings.knockouts)], data.expanded.frame.columns)
+    deciding = spelled([*read], data.expanded.frame.columns)  # with its knock-outs' columns
     monitored = {*map(str, case.protected)} - {*map(str, data.sets.variables(deciding))}
     reasons = data.codebook.reasons.values()
     texts = [settings.template, *(reason.text for reason in reasons)]

@@ -19,7 +19,7 @@ from fairexplain.case.matching import reconciliation_in_words
 from fairexplain.case.settings import Affects
 from fairexplain.case.updating import COMMENTED
 from fairexplain.datasets.condition_text import condition_in_words
-from fairexplain.datasets.groups import describe_bands
+from fairexplain.datasets.groups import MISSING, describe_bands
 from fairexplain.datasets.policy import Groups
 from fairexplain.errors import FairexplainError
 from fairexplain.fairness import checks, summary
@@ -150,7 +150,8 @@ def _groups(case: Case, evidence: Evidence) -> str:
         cut, groups = case.settings.bands.get(name), evidence.groups.each[name]
         bands = f" ({describe_bands(cut)})" if cut else ""
         is_stated = bool(groups.stated) and name not in displaced_references(evidence)
-        why = "" if is_stated else ", the most favored"
+        known = " known group" if reference != MISSING and MISSING in groups.names else ""
+        why = "" if is_stated else f", the most favored{known}"
         if len(groups.names) > 1:
             said.append(f'By {evidence.label(name)}{bands}, against "{reference}"{why}.')
         else:
