@@ -1,4 +1,3 @@
-import html
 import json
 import subprocess
 import sys
@@ -90,10 +89,10 @@ assert "torch" not in sys.modules
 def test_a_row_names_the_same_person_in_every_command(run, loans_study, tmp_path):
     people, page = loans_study.rows("test"), tmp_path / "person.html"
     row = people.index[loans_study.model().predict(people) == "bad"][-1]
-    said = run("explain", "--study", loans_study.id, "--row", row, "--csv", tmp_path / "o.csv")
+    run("explain", "--study", loans_study.id, "--row", row, "--csv", tmp_path / "o.csv")
     run("letter", loans_study.id, "--row", row, "-o", page)
     assert set(pd.read_csv(tmp_path / "o.csv")["age"]) == {people.loc[row, "age"]}
-    assert said.partition("  - ")[2].splitlines()[0] in html.unescape(page.read_text("utf-8"))
+    assert page.read_text("utf-8") == fx.letter(loans_study.model(), people.loc[row])
     both = ["--up", "duration", "--down", "duration"]
     assert "only up and also only down" in run("population", loans_study.id, *both, code=2)
 

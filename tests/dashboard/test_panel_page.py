@@ -18,9 +18,8 @@ def test_one_click_trains_regressors_and_their_joint_set_satisfies_them_all():
 
     panel = make_panel(load("wages"))
     person = panel.people.loc[[int(page.app.session_state["selection"]["person"])]]
-    joint = (
-        page.table("Option").drop(index="Now").rename(columns={"education (years)": "education"})
-    )
+    names = {"education (years)": "education", "union membership": "union"}
+    joint = page.table("Option").drop(index="Now").rename(columns=names)
     assert len(joint) == page.table("Set").loc["Joint set", "Options"] > 0
     for _, option in joint.drop(columns=["Effort", "Changes"]).iterrows():
         row = person.assign(**option.dropna())

@@ -68,7 +68,7 @@ def test_the_set_and_the_least_effort_agree_with_brute_force(kind, seed):
 @pytest.mark.parametrize("kind", ["trees", "network"])
 def test_a_growing_budget_proves_a_bound_then_the_least_effort_then_the_set(kind, monkeypatch):
     monkeypatch.setitem(ROUTES, "auto", ROUTES["auto"][:2])
-    monkeypatch.setattr(bounding, "_VISITS_A_ROW", 1)
+    monkeypatch.setattr(bounding, "VISITS_A_ROW", 1)
     asked, valid, apart, shares = question(kind, 3)
     least, stages = shares.sum(axis=1).min(), []
     for work in 1.25 ** np.arange(30, 70):
@@ -92,7 +92,7 @@ def test_a_growing_budget_proves_a_bound_then_the_least_effort_then_the_set(kind
 @pytest.mark.parametrize("work", [6000, 10**8])
 def test_pauses_for_the_clock_and_for_memory_change_nothing(work, monkeypatch):
     monkeypatch.setitem(ROUTES, "auto", ROUTES["auto"][:2])
-    monkeypatch.setattr(bounding, "_VISITS_A_ROW", 1)
+    monkeypatch.setattr(bounding, "VISITS_A_ROW", 1)
     asked, *_ = question("trees", 3)
     at_once = fx.explain(**asked, work=work)
     least = {"_WORK_AT_ONCE": 1, "_FIRST_BOXES": 2, "_FIRST_POINTS": 1, "_FIRST_SUBFORESTS": 1}

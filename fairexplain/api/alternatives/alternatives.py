@@ -120,9 +120,9 @@ def alternatives(
     groups_by = {"bands": bands, "reference": reference, "weights": weights}
     stated = {"training_rows": training_rows, "allow_reversed": allow_reversed}
     directions = {} if isinstance(monotone, bool | None) else {"monotone": monotone}
-    require_recourse(recourse, needs_it=actionable is not None and max_locked_out is None)
     arguments = roles | groups_by | stated | directions | {"actionable": actionable}
     case = _champion_case(champion, data, holdout, arguments)
+    require_recourse(recourse, needs_it=actionable is not None and max_locked_out is None)
     request = request_for_search(case) if recourse or max_locked_out is not None else None
     if monotone and not case.settings.monotone:
         raise FairexplainError(
