@@ -132,6 +132,19 @@ def test_numbers_that_trees_take_as_codes_are_asked_about():
     assert fx.wrap(model, levels={"x": [1, 2, 3]}).predict(rows).tolist() == [1, -1, 1]
 
 
+@pytest.mark.parametrize(
+    ("mode", "value", "code"),
+    [("LEQ", 0.0, np.nan), ("LT", -1e-5, np.nan), ("LT", 0.0, -1), ("LEQ", -0.5, -1)],
+)
+def test_a_gap_among_codes_is_minus_one_only_where_a_split_shows_that(mode, value, code):
+    tests = {"nodes_modes": [f"BRANCH_{mode}", "LEAF", "LEAF"], "nodes_values": [value, 0.0, 0.0]}
+    model = load(stump(**tests))
+    as_code, other = (model.predict(pd.DataFrame({"x": [x]})) for x in (-1.0, np.nan))
+    assert as_code != other
+    found = fx.wrap(model, levels={"x": ["a", "b"]}).predict(pd.DataFrame({"x": [None, "a"]}))
+    assert found[0] == (as_code if code == -1 else other)
+
+
 def test_a_whole_number_input_takes_no_fraction():
     model = load(make_model([make_node("Cast", ["x"], ["y"], to=1)], 1, np.int64))
     assert model.predict(ONE).tolist() == [0, 1]

@@ -202,6 +202,8 @@ def _newer_ensemble(dice, columns, frame, y, classes):
         # Tests of whole numbers for equality would raise the question of what they are codes of.
         has_levels = columns[place].unit is None or all(value % 1 for value in values[:10])
         mode, own = dice.randrange(7 if has_levels and 1 < len(values) < 10 else 4), len(nodes)
+        if columns[place].unit is None and mode in (1, 2):  # "below 0" would show a code of -1
+            values = [value for value in values if value] or [1.0]
         members.extend([*dice.sample(values, 2), np.nan] if mode == 6 else [])
         nodes.append([place, mode, dice.choice(values), mode != 6 and dice.chance(0.5)])
         for _ in range(2):

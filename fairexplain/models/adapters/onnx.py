@@ -88,7 +88,7 @@ class OnnxGraph(Adapter):
         thresholds = trace.thresholds.get(place, np.empty(0))
         if stated is not None:
             # Only a code of -1, which pandas gives a gap, lies below such a split.
-            gap = -1 if ((thresholds > -1) & (thresholds <= 0)).any() else np.nan
+            gap = -1 if place in trace.split_below_zero else np.nan
             return Categories(pd.Index(stated), as_codes=True, missing_code=gap)
         if column is not None and place in trace.thresholds and holds_words(column):
             most = 2 * column.nunique()  # beyond which they are amounts, and no codes

@@ -73,6 +73,8 @@ class Trace:
         #: If trees read it as it stands: their thresholds, and the codes that they look for.
         self.thresholds: dict[int, np.ndarray] = {}
         self.codes: dict[int, np.ndarray] = {}
+        #: The places of the columns in which a split parts -1 from 0.
+        self.split_below_zero: set[int] = set()
         self._constants, self._cells = dict(graph.constants), 0
         self._tensors: dict[str, np.ndarray | Untraced] = {}
         for each in graph.inputs:
@@ -250,6 +252,18 @@ class Trace:
                 self.thresholds[feature.place] = np.unique(trees.value[own[is_ordered]])
                 tested = map(trees.list_tested, own[~is_ordered].tolist())
                 self.codes[feature.place] = np.unique(np.concatenate([[], *tested]))
+                if _parts_minus_one(trees.mode[own], trees.value[own]).any():
+                    self.split_below_zero.add(feature.place)
+
+
+def _parts_minus_one(modes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Mark the splits that lie between -1 and 0. One at "at most 0" lies above 0.
+
+    XGBoost, whose tests are strict, parts the missing from the rest by a split just below 0.
+    """
+    is_strict = np.isin(modes, [Mode.BRANCH_LT, Mode.BRANCH_GTE])
+    is_weak = np.isin(modes, [Mode.BRANCH_LEQ, Mode.BRANCH_GT])
+    return (is_strict & np.isin(values, [-0.5, 0])) | (is_weak & (values >= -1) & (values < 0))
 
 
 def _unread(node: Node) -> Untraced:
