@@ -28,7 +28,9 @@ def time_python(arguments: list[str], folder: str) -> float:
         "PYTHONPYCACHEPREFIX": folder,
     }
     command, before = [sys.executable, *arguments], os.times()
-    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+    ended = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+    if "check" not in arguments or ended.returncode != 1:  # which says that a finding is flagged
+        ended.check_returncode()
     after = os.times()
     return sum(after[2:4]) - sum(before[2:4])
 
@@ -38,6 +40,7 @@ def main(runs: int) -> None:
     cards.update(actionable=[fx.Action("paid_1", direction="up")])
     row = cards.people.index[cards.predict(cards.people) == 1][0]
     commands = ["--help", f"explain cards --row {row}", f"letter cards --row {row}", "audit cards"]
+    commands.append("check cards")
     programs = {"import lightgbm": ["-c", "import lightgbm"]}
     programs |= {command: ["-m", "fairexplain", *command.split()] for command in commands}
     with tempfile.TemporaryDirectory() as folder:

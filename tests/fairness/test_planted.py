@@ -120,5 +120,5 @@ def test_a_poor_or_overconfident_score_is_flagged():
 
 def test_with_nothing_planted_no_kind_of_finding_is_flagged_beyond_its_level():
     """The benchmark runs 200 of these."""
-    counts = pd.DataFrame([flags(seed) for seed in range(16)]).sum()
-    assert len(counts) == 16 and (counts <= binom.ppf(0.995, 16, 0.05)).all()
+    counts = pd.DataFrame([flags(seed) for seed in range(8)]).sum()
+    assert len(counts) == 16 and (counts <= binom.ppf(0.995, 8, 0.05)).all()

@@ -78,7 +78,7 @@ def test_whatever_else_is_typed_is_refused_with_its_cause(typed, said):
     [
         "a / b > 0.6",
         "0.6 >= a / b",
-        "(a - 1) / (b * c) < c",
+        "(a - 1) / (b + c) < c",
         "2 / b != 1",
         "-2 / b > 0",
         "a / 2 > 0",

@@ -282,7 +282,7 @@ def test_binned_amounts_are_proved_without_being_listed(borrowers, steps):
 
 
 def test_an_encoder_that_joins_columns_is_a_black_box_that_says_so(borrowers):
-    encoders = pytest.importorskip("category_encoders")
+    encoders = pytest.importorskip("category_encoders", minversion="2.13")
     rows, bad = borrowers[0][["home", "grade"]], borrowers[1]
     encoder = encoders.TargetEncoder(cols=["home"], composite_cols=[("home", "grade")])
     model = fx.wrap(make_pipeline(encoder, LogisticRegression()).fit(rows, bad), favorable=0)

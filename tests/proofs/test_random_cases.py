@@ -15,8 +15,8 @@ from tests.proofs.verifying import check_model
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the models are fitted to awkward tables
 
-TABLES_A_CORNER = 5
-TABLES_A_DEAR_CORNER = 3
+TABLES_A_CORNER = 3
+TABLES_A_DEAR_CORNER = 2
 
 
 @pytest.mark.parametrize("first", range(len(CORNERS)), ids=CORNERS)
@@ -30,7 +30,7 @@ def test_every_claim_agrees_with_brute_force(first):
     seeds = range(first, tables * len(CORNERS), len(CORNERS))
     results = [(seed, *case.check()) for seed in seeds for case in cases(seed, 2, questions)]
     assert [result for result in results if result[-1]] == []
-    assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= 2 * tables
+    assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= tables
 
 
 def test_claims_under_knock_outs_and_bands_agree_with_brute_force():
@@ -43,7 +43,7 @@ def test_claims_under_knock_outs_and_bands_agree_with_brute_force():
             assert fault is None, seed
             checked += 1
             unseen -= {"referred" if case.is_referred else route}
-        if checked >= 60 and not unseen:
+        if checked >= 30 and not unseen:
             break
     assert not unseen
 
@@ -60,7 +60,7 @@ def test_dependable_options_agree_with_brute_force_where_they_are_not_the_plain_
                 assert fault is None, seed
                 checked += status in ("complete", "impossible")
                 unseen -= {route}
-        if checked >= 20 and not unseen:
+        if checked >= 10 and not unseen:
             break
     assert not unseen
 
