@@ -120,12 +120,16 @@ def add_profiles(
     waiting = np.empty((count + 1, 3), np.int64)
     for person in range(len(x)):
         for root in roots:
-            node = root
+            node, first = root, -1  # the first node on the column, along the person's own path
             while trees.feature[node] >= 0:
+                if first < 0 and rows[node] >= 0:
+                    first = node
                 is_left = _goes_left(trees, node, x[person, trees.feature[node]])
                 node = trees.left[node] if is_left else trees.right[node]
+            if first < 0:
+                continue
             own = values[node]
-            node, start, stop, size = root, 0, count, 0
+            node, start, stop, size = first, 0, count, 0
             while True:
                 while trees.feature[node] >= 0:
                     row = rows[node]
