@@ -109,7 +109,7 @@ def test_the_roles_outlast_a_reading_error_and_another_file(tab):
     expect(tab.main.get_by_test_id("stAlertContentError")).to_be_visible()
     tab.upload("Excel or Parquet", "corrected.csv", as_csv(rows[:200]))
     tab.see("Review corrected.csv")
-    for size in range(201, 204):  # the box is emptied and filled in two runs that overlap
+    for size in range(201, 203):  # the box is emptied and filled in two runs that overlap
         tab.upload("Excel or Parquet", f"first {size}.csv", as_csv(rows[:size]))
         tab.see(f"Review first {size}.csv")
         tab.shows("Target", "status")

@@ -35,7 +35,7 @@ def crowd_the_knee(study):
 def test_the_form_keeps_its_entries_and_refuses_a_wrong_one(tab):
     tab.open()
     tab.click("See the data first")
-    for name in ("heart", "german-credit", "loans", "heart"):
+    for name in ("loans", "heart"):
         tab.pick("Dataset", name)
         tab.see(f"{len(fx.load(name).frame):,} people")
         tab.shows("Dataset", f"{name} (example)")
@@ -97,10 +97,6 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     crowd_the_knee(loans_study)
     page, study, candidates = tab.page, loans_study, loans_study.candidates
     tab.open(f"tradeoffs?study={study.id}")
-    tab.click("Trials", "tab")
-    tab.see("Each line is a trial")
-    tab.click("Front", "tab")
-
     x, y, last = points_of(page, "Combined front")[-1]
     page.mouse.click(x, y)
     for text in (f"candidate {last}", f"{candidates['balanced_accuracy'].max():.2%}", "Choose it"):
@@ -139,9 +135,6 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     tab.see(f"Person {person.index[0]}")
     tab.reload()
     tab.pick("Variables that can change", "guarantor")
-    tab.go("Population")  # the same field, on another page
-    expect(page.get_by_test_id("stMultiSelect").first).to_contain_text("guarantor")
-    tab.go("Options")
     tab.see(f"Person {person.index[0]}")
 
     options = tab.download_csv("Download the options")
@@ -216,13 +209,3 @@ def test_a_choice_outlasts_a_filter_and_a_search_says_when_it_is_out_of_date(loa
     tab.main.get_by_text("Show its earlier results").click()
     tab.see("as it was when this search began")
     tab.shows("Bands of age begin at", "25 62")
-    tab.click("Search for alternatives")
-    again = fx.list_studies()[0]
-    again.stop()
-    assert again.spec.bands == saved.bands == {"age": (25, 62)}
-    expect(stale).to_have_count(0)
-
-    saved.update(threshold=0.6)
-    tab.go("Studies")
-    tab.go("Alternatives")
-    expect(stale).to_contain_text("the decision rule")

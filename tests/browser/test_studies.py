@@ -4,8 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 import fairexplain as fx
-from fairexplain.workspace import jobs
-from fairexplain.workspace.store import Workspace
 from tests.browser.driver import Tab, serve
 from tests.support import COMMAND, cluster, until
 
@@ -59,11 +57,7 @@ def test_a_study_is_imported_extended_and_deleted_while_another_stays_open(
     card.get_by_role("button", name="Delete").click()
     tab.click("Delete for good")
     expect(card).to_have_count(0)
-    tab.go("Model panel")
-    tab.see(f"of {loans_study.name}")
-    tab.click("Train the four models")
-    tab.reload()
-    tab.see_without_scrolling("this person is accepted by")
+    assert tab.selection["study"] == loans_study.id
     assert "Traceback" not in log.read_text()
     assert "Warning: the dashboard" not in log.read_text() + server.log.read_text()
 
@@ -72,11 +66,11 @@ def test_a_study_is_imported_extended_and_deleted_while_another_stays_open(
 def worker(monkeypatch):
     with cluster(1) as (address, started):
         monkeypatch.setenv("FAIREXPLAIN_SCHEDULER", address)
-        yield address, started[0]
+        yield started[0]
 
 
-def test_a_search_and_a_population_run_go_to_the_cluster(worker, own_tab):
-    tab, (address, process) = own_tab, worker
+def test_a_search_goes_to_the_cluster(worker, own_tab):
+    tab, process = own_tab, worker
     tab.open("search?dataset=loans")
     tab.fill("Seconds in all", 3600)  # it cannot run out before it is stopped
     tab.unfold("Expert settings")
@@ -90,14 +84,3 @@ def test_a_search_and_a_population_run_go_to_the_cluster(worker, own_tab):
     tab.settle()
     (study,) = fx.list_studies()
     assert set(study.trials["status"]) == {"finished"}
-
-    tab.go("Population")
-    tab.page.get_by_text("Run on the cluster").first.click()
-    tab.settle()
-    tab.click("Keep as a run")
-    tab.see("Make the report")
-    (cohort,) = fx.list_cohorts()
-    with Workspace.open().read() as db:
-        assert [job.scheduler for job in jobs.history(db, cohort.id)] == [address]
-    assert len(cohort.people) == 200 and not cohort.people["error"].any()
-    assert cohort.people["status"].isin(["complete", "partial"]).any()

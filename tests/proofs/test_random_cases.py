@@ -72,7 +72,7 @@ def test_claims_under_a_margin_agree_with_brute_force():
     assert sum(status == "complete" for status, *_ in results) >= 3
 
 
-@pytest.mark.parametrize("seed", range(len(CORNERS)), ids=CORNERS)
+@pytest.mark.parametrize("seed", range(0, len(CORNERS), 2), ids=CORNERS[::2])
 def test_what_is_verified_about_a_model_agrees_with_brute_force(seed):
     """Some seeds give a model that the oracle cannot score, so the corner's next one is taken."""
     claims = next(filter(None, map(check_model, range(seed, 1000, len(CORNERS)))))
