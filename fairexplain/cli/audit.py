@@ -119,38 +119,28 @@ def audit(
     else:
         saved = None
 
+    dates = common.read_dates(date, date_order, period)
+    flags = common.DataFlags(
+        str(data if saved is None else rows),
+        target,
+        favorable,
+        drop,
+        review,
+        identifier,
+        common.read_settings(settings_file),
+        join,
+        dates,
+    )
     if saved is None:
-        kept = common.read_settings(settings_file)
-        flags = common.DataFlags(
-            str(data),
-            target,
-            favorable,
-            drop,
-            review,
-            identifier,
-            kept,
-            join=join,
-            dates=common.read_dates(date, date_order, period),
-        )
         case = cases.from_files(flags, model, trusted, settings)
     else:
         if rows is not None and (drop or review):
-            people = common.DataFlags(
-                rows,
-                target,
-                favorable,
-                drop,
-                review,
-                identifier,
-                join=join,
-                dates=common.read_dates(date, date_order, period),
-            ).load()
+            people = flags.load()
         else:
             people = cases.read_other_rows(
                 saved.described, rows, holdout_favorable, join, saved.settings.identifier
             )
-        settings |= common.read_roles(target, favorable, identifier)
-        settings |= common.read_dates(date, date_order, period)
+        settings |= common.read_roles(target, favorable, identifier) | dates
         if criterion:  # each flag names one criterion, and leaves the others as they are kept
             settings["criteria"] = saved.settings.criteria | settings["criteria"]
         case = api.with_arguments(saved, settings, people=people)

@@ -101,7 +101,5 @@ def _open(
             f"There is no saved model {source!r}. To check a file of rows, give --settings, which "
             "`fairexplain settings ID` writes."
         )
-    table = common.DataFlags(
-        source, None, None, None, None, None, api.read_settings(settings), join, dates
-    )
+    table = common.DataFlags(source, file=api.read_settings(settings), join=join, dates=dates)
     return cases.from_files(table, model, trusted, flags)

@@ -105,11 +105,11 @@ class DataFlags:
     """A source of data, and the flags that say how to read it."""
 
     source: str
-    target: str | None
-    favorable: list[str] | None
-    drop: list[str] | None
-    review: Path | None
-    identifier: str | None
+    target: str | None = None
+    favorable: list[str] | None = None
+    drop: list[str] | None = None
+    review: Path | None = None
+    identifier: str | None = None
     #: What --settings says, if it is given.
     file: api.SettingsFile | None = None
     join: Path | None = None
