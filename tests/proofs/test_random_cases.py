@@ -10,27 +10,22 @@ import pytest
 import fairexplain as fx
 from tests.proofs.cases import cases
 from tests.proofs.margins import CaseWithMargin, add_margins
-from tests.proofs.tables import CORNERS, LIBRARIES, SCORECARDS
+from tests.proofs.tables import CORNERS, SCORECARDS
 from tests.proofs.verifying import check_model
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the models are fitted to awkward tables
 
 TABLES_A_CORNER = 3
-TABLES_A_DEAR_CORNER = 2
 
 
 @pytest.mark.parametrize("first", range(len(CORNERS)), ids=CORNERS)
 def test_every_claim_agrees_with_brute_force(first):
-    dear = ("relu networks", "catboost combinations", "ebm", "calibrated", "onnx")
-    is_dear = CORNERS[first] in (*LIBRARIES, *dear)
-    tables = TABLES_A_DEAR_CORNER if is_dear else TABLES_A_CORNER
-    questions = 1
-    if CORNERS[first] in SCORECARDS:  # their fits are dear, and their questions cheap
-        tables, questions = TABLES_A_DEAR_CORNER, 4
+    tables = TABLES_A_CORNER
+    questions = 4 if CORNERS[first] in SCORECARDS else 1  # their fits are dear, and questions cheap
     seeds = range(first, tables * len(CORNERS), len(CORNERS))
     results = [(seed, *case.check()) for seed in seeds for case in cases(seed, 2, questions)]
     assert [result for result in results if result[-1]] == []
-    assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= tables
+    assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= 2 * tables
 
 
 def test_claims_under_knock_outs_and_bands_agree_with_brute_force():
