@@ -14,20 +14,23 @@ from fairexplain.errors import FairexplainError
 
 _MOST_LETTERS = 90
 #: The pages that are about something else than the open model's decisions.
-_WITHOUT_A_RULE = ("Your models", "Your data", "Search", "Studies")
+_WITHOUT_A_FINDING = ("Your models", "Your data", "Search", "Studies")
 
 
 def heading(title: str, purpose: str, *, names_candidate: bool = True) -> None:
-    """The title, the menu of models, and one line: the page's ``purpose`` and the model's rule.
+    """The title and the menu of models, above the model's rule or else the page's ``purpose``.
 
-    A page on which candidates are picked names only their study, and so states no rule.
+    A page that has a finding opens on that, and keeps its purpose in the title's tooltip. One on
+    which candidates are picked names only their study, and so states no rule.
     """
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(title, anchor=False)
-        model_menu(names_candidate=names_candidate)
-    with st.container(horizontal=True, horizontal_alignment="distribute", gap="xsmall"):
-        st.caption(escape(purpose), width="content")
-        if names_candidate and title not in _WITHOUT_A_RULE:
+    has_finding = title not in _WITHOUT_A_FINDING
+    with st.container(gap=None):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.title(title, anchor=False, help=escape(purpose) if has_finding else None)
+            model_menu(names_candidate=names_candidate)
+        if not has_finding:
+            st.markdown(escape(purpose))
+        elif names_candidate:
             _state_rule()
 
 
@@ -37,7 +40,7 @@ def _state_rule() -> None:
         if case is None:
             return
         if case.favorable_decision is not None or case.settings.threshold is not None:
-            st.markdown(f":small[**{escape(case.rule_in_brief)}**]", width="content")
+            st.caption(escape(case.rule_in_brief), text_alignment="right")
 
 
 def model_menu(*, names_candidate: bool = True) -> None:

@@ -22,8 +22,18 @@ def model_warnings(case: api.Case) -> None:
 
 
 def warnings(sentences: Iterable[str]) -> None:
-    for sentence in sentences:
-        st.warning(escape(sentence), icon=":material/warning:")
+    """One banner, however many there are."""
+    lines = [escape(sentence) for sentence in sentences]
+    if lines:
+        st.warning("  \n".join(lines), icon=":material/warning:")
+
+
+def small_print(label: str, sentences: Iterable[str]) -> None:
+    """What a careful reader may ask of a figure or a chart, folded behind ``label``."""
+    paragraphs = [escape(sentence) for sentence in sentences if sentence]
+    if paragraphs:
+        with st.popover(label, type="tertiary", icon=":material/info:"):
+            st.markdown("\n\n".join(paragraphs))
 
 
 def side_by_side(count: int = 2, *, least: int = 400) -> list[DeltaGenerator]:
