@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import fairexplain as fx
-from docs import reference
+from docs import write_api
 from fairexplain.cli import cli
 from tests.support import ROOT, code_blocks
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 #: Their own tests run these pages' commands too, and check the results.
 TESTED_APART = {"own-data.md", "own-models.md", "counterfactuals.md"}
 
@@ -33,7 +33,10 @@ def test_the_commands_for_a_study_run(tmp_path, monkeypatch, capsys):
     """All but those that need a cluster, and with a smaller search."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("typer.confirm", lambda *_, **__: True)
-    blocks = [code_blocks(ROOT / "docs" / page, "sh")[0] for page in ("python.md", "operation.md")]
+    blocks = [
+        code_blocks(ROOT / "docs" / "reference" / page, "sh")[0]
+        for page in ("python.md", "operation.md")
+    ]
     for line in (
         "".join(blocks).replace("adult", "heart").replace("trials 20", "trials 1").splitlines()
     ):
@@ -56,5 +59,5 @@ def test_links_lead_to_files_and_headings(page):
 
 
 def test_the_api_reference_has_every_public_name_and_is_current():
-    assert set(fx.__all__) <= {n for names in reference.TOPICS.values() for n in names.split()}
-    assert reference.PAGE.read_text("utf-8") == reference.page(), "Run python -m docs.reference."
+    assert set(fx.__all__) <= {n for names in write_api.TOPICS.values() for n in names.split()}
+    assert write_api.PAGE.read_text("utf-8") == write_api.page(), "Run python -m docs.write_api."

@@ -8,7 +8,7 @@ import fairexplain as fx
 from fairexplain.cli import cli
 from tests.support import ROOT, code_blocks
 
-PAGES = [ROOT / "docs" / name for name in ("own-data.md", "own-models.md")]
+PAGES = [ROOT / "docs" / "reference" / name for name in ("own-data.md", "own-models.md")]
 MANUAL = "".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 

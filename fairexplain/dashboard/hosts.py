@@ -49,7 +49,7 @@ def warn_if_exposed() -> None:
     if not _is_loopback(address):
         logging.getLogger("fairexplain").warning(
             "Warning: the dashboard listens on %s and has no login. Anyone who can reach it can "
-            "read and delete the workspace's data. See docs/operation.md to put a login in front. "
+            "read and delete the workspace's data. For a login, see docs/reference/operation.md. "
             "It answers to localhost, to %s, and to the names in %s.",
             address or "every address",
             "this machine's IP addresses" if address in EVERY_ADDRESS else address,

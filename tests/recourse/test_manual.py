@@ -11,7 +11,7 @@ from fairexplain import FairexplainError
 from fairexplain.cli import cli
 from tests.support import ROOT
 
-MANUAL = (ROOT / "docs" / "counterfactuals.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "reference" / "counterfactuals.md").read_text(encoding="utf-8")
 
 
 def blocks(language):

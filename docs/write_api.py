@@ -1,4 +1,4 @@
-"""Write the API reference from the docstrings: ``python -m docs.reference``."""
+"""Write the API reference from the docstrings: ``python -m docs.write_api``."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any
 
 import fairexplain as fx
 
-PAGE = Path(__file__).with_name("api.md")
+PAGE = Path(__file__).parent / "reference" / "api.md"
 #: Every name in ``fairexplain.__all__``, and the classes that they return, by topic.
 TOPICS = {
     "Data": "load check_data list_datasets Dataset",
@@ -75,7 +75,7 @@ CLASSES = {
 _OPENING = """# API reference
 
 Every name is `fairexplain.<name>`, but for the classes of results, which only the functions make.
-This page is generated from the docstrings by `python -m docs.reference`.
+This page is generated from the docstrings by `python -m docs.write_api`.
 """
 
 
