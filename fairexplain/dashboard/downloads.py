@@ -53,7 +53,8 @@ def download_button(
 def csv_download(table: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
     """``name`` is the file's stem, and must be unique on the page."""
     file = file_name(name, "csv")
-    download_button(label, lambda: to_csv(table), file, key=name, icon=":material/download:")
+    look = {"icon": ":material/download:", "type": "tertiary"}
+    download_button(label, lambda: to_csv(table), file, key=name, **look)
 
 
 def stored_before_download(tie: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,8 @@
-"""Blocks on a page."""
+"""Blocks on a page, where small print longer than a line is folded away."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,13 +11,15 @@ import streamlit as st
 from fairexplain.dashboard.downloads import csv_download
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart, side_by_side, warnings
+from fairexplain.dashboard.widgets import chart, side_by_side, small_print, warnings
 from fairexplain.present import blocks
 from fairexplain.present.blocks import Block, Section
 
 #: Holds the open tab of a page.
 VIEW = Form("view")
 _MOST_FIGURES = 5
+#: A note on figures, a chart or a table stays in view if it has no more letters than this.
+_LONGEST_IN_VIEW = 100
 _BADGES: dict[str, dict[str, Any]] = {
     "good": {"color": "green", "icon": ":material/verified:"},
     "partial": {"color": "blue", "icon": ":material/search:"},
@@ -39,8 +41,10 @@ def render(shown: Iterable[Block]) -> None:
                 st.markdown(escape(block))
             case blocks.Notes(items, warnings=True):
                 warnings(items)
-            case blocks.Notes(items) if items:
-                st.caption("  \n".join(map(escape, items)))
+            case blocks.Notes([note], label=""):
+                st.caption(escape(note))
+            case blocks.Notes(items, label=label):
+                small_print(label or f"{len(items)} notes", items)
             case blocks.Points(items, numbered) if items:
                 st.markdown("\n".join(f"{'1.' if numbered else '-'} {escape(i)}" for i in items))
             case blocks.Facts(items):
@@ -59,7 +63,7 @@ def render(shown: Iterable[Block]) -> None:
             case blocks.Chart():
                 _title(block.title)
                 chart(block.draw(), alt=block.alt, key=f"chart-{block.title}-{block.alt}")
-                _footer(block.note, block.csv)
+                _footer("About this chart", [block.note], block.csv)
             case blocks.Row():
                 _row(block)
             case blocks.Choice():
@@ -97,14 +101,15 @@ def verdicts_view(verdicts: blocks.Verdicts, below: Callable[[int], None] | None
             st.markdown(f"{title}  \n{escape(each.words)}")
             if below is not None:
                 below(place)
-    _footer(verdicts.note, (verdicts.whole, "findings", "Download the findings"))
+    csv = verdicts.whole, "findings", "Download the findings"
+    _footer("How findings are judged", [verdicts.note], csv)
 
 
 def table_view(table: blocks.Table, **options: Any) -> Any:
     """``options`` are those of ``st.dataframe``, whose selection this returns."""
     _title(table.title)
     found = show_table(table, **options)
-    _footer(table.note, (table.csv, table.stem, table.button))
+    _footer("About this table", [table.note], (table.csv, table.stem, table.button))
     return found
 
 
@@ -146,7 +151,7 @@ def figures_view(figures: blocks.Figures, *, border: bool = True) -> None:
             st.metric(each.label, each.value, delta_description=each.detail or None, **look)
     rest = [f"{each.label} {each.value} ({each.detail})." for each in figures.items[_MOST_FIGURES:]]
     csv = figures.whole, "summary", "Download the headline figures"
-    _footer(" ".join([*rest, figures.note]), None if figures.whole is None else csv)
+    _footer("About these figures", [*rest, figures.note], None if figures.whole is None else csv)
 
 
 def _row(row: blocks.Row) -> None:
@@ -174,9 +179,15 @@ def _title(title: str) -> None:
         st.markdown(f"**{escape(title)}**")
 
 
-def _footer(note: str, csv: tuple[Any, ...] | None) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if note:
-            st.caption(escape(note), width="content")
+def _footer(label: str, notes: Sequence[str], csv: tuple[Any, ...] | None) -> None:
+    """One line under a block: its notes, behind ``label`` if they are long, and its download."""
+    notes = [note for note in notes if note]
+    if not notes and csv is None:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if len(notes) == 1 and len(notes[0]) <= _LONGEST_IN_VIEW:
+            st.caption(escape(notes[0]), width="content")
+        else:
+            small_print(label, notes)
         if csv is not None:
             csv_download(*csv)

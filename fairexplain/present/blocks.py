@@ -17,10 +17,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Notes:
-    """Small print or, as ``warnings``, what the figures mislead without."""
+    """Small print or, as ``warnings``, what the figures mislead without.
+
+    A page shows one note as a line, and folds several away.
+    """
 
     items: Sequence[str]
     warnings: bool = False
+    #: If given, a page folds even one note away, behind these words.
+    label: str = ""
 
 
 @dataclass(frozen=True)
