@@ -102,6 +102,12 @@ class Limits:
         # One more at each end that the user set, for `_is_within` to judge as a float.
         first = math.ceil((low - own) / step) - (self.low is not None)
         last = math.floor((high - own) / step) + (self.high is not None)
+        # A thousandth of the data's range can pass an end by so little that its float is that end.
+        if self.step is None and self.column.dtype.kind == "f":
+            if self.low is None and self._held(own + step * (first - 1)) == self._held(low):
+                first -= 1
+            if self.high is None and self._held(own + step * (last + 1)) == self._held(high):
+                last += 1
         lattice = [own + step * steps for steps in range(first, last + 1)]
         if self.column.dtype.kind == "f" and step == 1:  # not every whole number is a float
             return [v for v in lattice if v.denominator > 1 or int(self._held(v)) == v]
