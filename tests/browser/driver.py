@@ -23,6 +23,12 @@ _OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # for what a page cannot abort
 ]
+#: The address bar's pop-ups cost each new window seconds of work. Naming any feature replaces
+#: Playwright's own list, from which the rest are.
+_UNWANTED = """WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPopup AimEnabled LensOverlay
+    AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose HttpsUpgrades MediaRouter
+    HttpsFirstBalancedModeAutoEnable NetworkTimeServiceQuerying OptimizationHints PaintHolding
+    PreconnectToSearch ThirdPartyStoragePartitioning"""
 _STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")
 _PATIENCE = 60_000  # milliseconds
 #: No run is under way, no part of an earlier one is left, and every chart has been drawn.
@@ -49,7 +55,8 @@ _POINTS = """name => [...document.querySelectorAll(".st-key-front .scatterlayer 
 
 def launch(playwright):
     expect.set_options(timeout=_PATIENCE)
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
+    features = f"--disable-features={','.join(_UNWANTED.split())}"
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=[*_OFFLINE, features])
 
 
 @contextmanager
