@@ -1,57 +1,47 @@
 """A model, its rule, its people and its settings, at one moment.
 
-A setting is what was stated, or else what the model says, or else what the data says. That order is
-applied here and nowhere else: engines get a case's finished parts, and never look further.
+`filling` completes its settings and `preparing` its model. Engines get a case's finished parts, and
+never look further.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import pandas as pd
 
-from fairexplain.case.identity import Identity, not_given
+from fairexplain.case.filling import fill_rest, fill_roles, level_orders, searched_attributes
+from fairexplain.case.preparing import Memo, Preparation
 from fairexplain.case.rule import (
-    as_fitted,
     changed_file_rule,
     changed_model_rule,
-    rule_settings,
-    under_knockouts,
-    under_rule,
+    describe_decisions,
+    rule_in_force,
 )
 from fairexplain.case.searches import Search
 from fairexplain.case.settings import (
-    ASKING,
-    BY_ATTRIBUTE,
     DECIDING,
-    REQUEST,
-    RESULT_COLUMNS,
     RULE,
     Affects,
     Settings,
     affecting,
     declared,
-    with_column_names,
 )
 from fairexplain.concurrency import cached_property
-from fairexplain.datasets.arrays import arrays_of, listed
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.corrections import dropped_row_warnings, with_codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import baseline_rows, read_like
 from fairexplain.datasets.overlap import find_overlap
 from fairexplain.datasets.policy import Policy
-from fairexplain.datasets.schema import Labels, Level, find_labels, kind_of, levels_in
+from fairexplain.datasets.schema import Labels, Level
 from fairexplain.errors import FairexplainError
-from fairexplain.fairness.direction import Direction, quoted
+from fairexplain.fairness.direction import Direction
 from fairexplain.models.base import Model, ModelHolder
-from fairexplain.models.cells import Match, match_cells, restore_cells
 from fairexplain.models.decision import (
-    DecisionRule,
     favorable_decision,
     holds_probabilities,
     score_name,
@@ -60,17 +50,14 @@ from fairexplain.models.knockouts import (
     Knockout,
     KnockoutChanges,
     as_knockouts,
-    columns_of,
     knockouts_in_brief,
     knockouts_in_words,
     require_not_identifier,
 )
 from fairexplain.models.one_hot import collapsed_for
 from fairexplain.models.recent import RecentResults
-from fairexplain.models.searched import SearchedModel
 from fairexplain.models.snapshots import take_snapshot
-from fairexplain.models.stating import decision_of
-from fairexplain.recourse.actions import Action, as_actions
+from fairexplain.recourse.actions import as_actions
 from fairexplain.recourse.features import Features
 from fairexplain.recourse.sentences import joined
 
@@ -78,7 +65,6 @@ T = TypeVar("T")
 
 #: In place of a digest, for rows that are given for one call and not stored.
 UNSTORED = "(not stored)"
-_PEOPLE_TRIED = 200
 #: A holdout that repeats more than this share of the data is taken for that data.
 _MOST_SEEN = 0.05
 _BY_FINDING = ("comments", "commented_under")
@@ -109,8 +95,8 @@ class Case(ModelHolder):
     #: The rows that the settings ``holdout`` and ``baseline`` name.
     new_holdout: Dataset | None = field(default=None, repr=False)
     earlier: pd.DataFrame | None = field(default=None, repr=False)
-    #: What is dear to work out from the model and its rows. Cases with other settings share it.
-    _known: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    #: One for each value of the setting ``holdout``. Cases with other settings share them.
+    _memos: dict[Hashable, Memo] = field(default_factory=dict, repr=False)
 
     @property
     def owner(self) -> str:
@@ -137,21 +123,9 @@ class Case(ModelHolder):
     @cached_property
     def settings(self) -> Settings:
         """Every setting, filled in and spelled as the data spells its columns."""
-        values, whole = dict(self._filled), self.whole
-        values |= {name: getattr(whole.codebook, name) for name in Codebook.model_fields}
-        values |= {"name": self.label, "identifier": self._identity.name}
-        if self.model is not None:
-            values |= rule_settings(decision_of(self.model)) | {"knockouts": self.model.knockouts}
-        for name in ("sensitive", "legitimate"):
-            values[name] = tuple(whole.sets.variables(values.get(name, ())))
-        sensitive = values["sensitive"] = tuple(whole.codebook.attributes(values["sensitive"]))
-        for name in BY_ATTRIBUTE:
-            values[name] = _only(values.get(name, {}), sensitive)
-        fixed = (*sensitive, *whole.sensitive, values["target"], *self._probability_columns)
-        usual = [name for name in whole.actionable if name in whole.frame and name not in fixed]
-        values["actionable"] = _over_variables(values.get("actionable", usual), whole)
-        values["costs"] = _only(values.get("costs", {}), [a.name for a in values["actionable"]])
-        values.setdefault("monotone", _stated_directions(values["actionable"], whole, fixed))
+        estimating = self._preparation.probability_columns
+        values = fill_rest(self._roles, self.model, self.whole, estimating)
+        values |= {"name": self.label, "identifier": self._preparation.identity.name}
         has_kept_holdout = self.stated.holdout not in (None, False, UNSTORED)
         has_holdout = has_kept_holdout or self.added_holdout is not None
         if self.search is None and has_holdout and not self.extends_data:
@@ -164,25 +138,21 @@ class Case(ModelHolder):
     @cached_property
     def model(self) -> Model | None:
         """The model under its rule as it is stated now."""
-        if self._fitted is None:
-            return None
-        model = under_rule(self._matches[0].applied_to(self._fitted), self.stated)
-        return under_knockouts(model, self.stated, self._filled["favorable"])
+        return self._preparation.finish_model()
 
     @cached_property
     def matched_partners(self) -> tuple[Model, ...]:
         """The partners, each of which is given the cells that it was fitted on."""
-        pairs = zip(self._matches[1:], self.partners, strict=True)
-        return tuple(match.applied_to(partner) for match, partner in pairs)
+        return self._preparation.finish_partners()
 
     @property
     def looked_up(self) -> set[Any]:
         """The columns that a model takes as levels, even if they hold numbers."""
-        return {name for match in self._matches for name in match.looked_up}
+        return {name for match in self._preparation.matches for name in match.looked_up}
 
     def matched(self, other: Model) -> Model:
         """Another model, which is then given this case's cells as it was fitted on them."""
-        return self._match(other).applied_to(other)
+        return self._preparation.match(other).applied_to(other)
 
     @property
     def holdout(self) -> Dataset | None:
@@ -204,7 +174,7 @@ class Case(ModelHolder):
     @cached_property
     def whole(self) -> Dataset:
         """All of its data, under its codebook and its identifier, with one column a variable."""
-        data = replace(self.described, frame=self._identified("data", self.dataset))
+        data = replace(self.described, frame=self._preparation.restore_rows("data", self.dataset))
         return collapsed_for(data, [self.added, *self.partners])
 
     @cached_property
@@ -228,7 +198,9 @@ class Case(ModelHolder):
     def people(self) -> pd.DataFrame:
         """Those whom audits, options and cohorts examine, indexed by their identifier."""
         if self.holdout is not None:
-            return self.whole.sets.collapsed(self._identified("holdout", self.holdout))
+            return self.whole.sets.collapsed(
+                self._preparation.restore_rows("holdout", self.holdout)
+            )
         if self.search is not None:
             return self._as_variables(self.search.rows(self.settings.rows or "validation"))
         return self.whole.frame
@@ -257,7 +229,7 @@ class Case(ModelHolder):
         """The dataset as it was added, under the stated codebook and date."""
         data, stated = self.dataset, self.stated
         if stated.date is not None:
-            data = replace(data, date=self._filled["date"])
+            data = replace(data, date=self._roles["date"])
         if stated.date_order is not None:
             data = replace(data, _review={**data._review, "date_order": stated.date_order})
         if stated.model_fields_set.isdisjoint(Codebook.model_fields):
@@ -275,19 +247,21 @@ class Case(ModelHolder):
     @property
     def protected(self) -> tuple[str, ...]:
         """The attributes that advice must not change: any that was ever named as sensitive."""
-        names = (*self.settings.sensitive, *self.whole.sensitive, *self._varied_in_search)
+        searched = searched_attributes([self.added, *self.partners], self.dataset)
+        names = (*self.settings.sensitive, *self.whole.sensitive, *searched)
         return tuple(dict.fromkeys(self.whole.sets.variables(names)))
 
     @property
     def orders(self) -> dict[str, tuple[Level, ...]]:
         """The stated orders that a direction refers to."""
-        return _only(self.stated_orders, self.settings.monotone)
+        directed = self.settings.monotone
+        return {name: order for name, order in self.stated_orders.items() if name in directed}
 
     @property
     def stated_orders(self) -> dict[str, tuple[Level, ...]]:
         """The levels from low to high of each column whose order is stated."""
         searched = {} if self.search is None else getattr(self.search.spec, "orders", {})
-        return _stated_orders(self.settings.actionable, self.whole) | searched
+        return level_orders(self.settings.actionable, self.whole) | searched
 
     @property
     def policy(self) -> Policy:
@@ -351,22 +325,23 @@ class Case(ModelHolder):
 
     @property
     def _approval_in_words(self) -> str:
-        settings, codebook, wanted = self.settings, self.whole.codebook, self.favorable_decision
-        if self.model is not None and (rule := decision_of(self.model).rule) is not None:
-            name = score_name(rule.score_of, self.predicted_outcome, codebook)
-            return rule.in_words(name, is_probability=self._gives_probabilities(rule))
-        if self.model is None and settings.score and isinstance(settings.threshold, float):
+        model, settings = self.model, self.settings
+        rule = rule_in_force(model, settings)
+        if rule is None:
+            return describe_decisions(model, settings, self.predicted_outcome, self.whole.codebook)
+        if model is None:
             is_probability = holds_probabilities(self.people[settings.score])
-            side = settings.favorable_side or "above"
-            rule = DecisionRule(settings.threshold, side, refer=settings.refer)
             return rule.in_words(self.score_name, is_probability=is_probability)
-        if wanted is None:
-            return "No decision is named as favorable, as for a model that predicts a quantity."
-        if self.model is not None:
-            predicted = quoted(wanted, self.predicted_outcome, codebook)
-            return f"Approved where the model predicts {predicted}."
-        column = settings.decision or settings.target
-        return f"Approved where {codebook.label(column)} is {quoted(wanted, column, codebook)}."
+        name = score_name(rule.score_of, self.predicted_outcome, self.whole.codebook)
+        is_probability = self._preparation.gives_probabilities(model, rule, self.people, self.whole)
+        return rule.in_words(name, is_probability=is_probability)
+
+    @property
+    def predicted_outcome(self) -> str | None:
+        """The target, if the model's labels are its outcomes: 1 may be default, and not repaid."""
+        settings = self.settings
+        is_alike = settings.favorable_decision in (None, settings.favorable)
+        return settings.target if is_alike or self.search is not None else None
 
     @property
     def true_outcome(self) -> str | None:
@@ -391,7 +366,7 @@ class Case(ModelHolder):
 
     def identified(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows like its own, indexed by its identifier if they have that."""
-        return self._identity.applied_to(rows)
+        return self._preparation.identity.applied_to(rows)
 
     def require_model(self) -> Model:
         if self.model is None:
@@ -420,7 +395,7 @@ class Case(ModelHolder):
             return case._stating(changed_file_rule(self.stated, rule, changes))
         if not rule:
             return case
-        added, outcome = case._identity.model, case._filled["favorable"]
+        added, outcome = case._preparation.identity.model, case._roles["favorable"]
         assert added is not None
         return case._stating(changed_model_rule(added, case.stated, rule, outcome))
 
@@ -428,13 +403,13 @@ class Case(ModelHolder):
         """With other settings of a request. It shares its model and tables with this case."""
         case = self.changed(**request)
         # An actionable column identifies nobody, so a request can change the tables after all.
-        if case._identity.name == self._identity.name:
+        if case._preparation.identity.name == self._preparation.identity.name:
             vars(case).update({name: getattr(self, name) for name in _APART_FROM_REQUEST})
         return case
 
     def with_people(self, people: Dataset) -> Case:
         """With these rows, which are in the data's terms already, as the people to examine."""
-        return replace(self._stating({"holdout": UNSTORED}), new_holdout=people, _known={})
+        return replace(self._stating({"holdout": UNSTORED}), new_holdout=people, _memos={})
 
     def recorded(self, results: Affects) -> dict[str, Any]:
         """The settings that these results depend on, as plain values to store beside them."""
@@ -474,10 +449,7 @@ class Case(ModelHolder):
 
     def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute it once for this model and these rows. ``key`` holds the settings that matter."""
-        key = key, self.stated.holdout
-        if key not in self._known:
-            self._known[key] = compute()
-        return self._known[key]
+        return self._memo.remember(key, compute)
 
     def reused(self, arguments: object, compute: Callable[[], T]) -> T:
         """Compute it once for this very case, while the same arguments keep coming."""
@@ -488,150 +460,34 @@ class Case(ModelHolder):
     def _recent(self) -> RecentResults[Any]:
         return RecentResults(_MOST_REUSED)
 
+    @property
+    def _memo(self) -> Memo:
+        return self._memos.setdefault(self.stated.holdout, Memo())
+
     @cached_property
-    def _filled(self) -> dict[str, Any]:
-        """What was stated and, for the rest, what the model, its study or the data says."""
-        data, stated = self.dataset, self.stated.stated
-        searched = [each for each in self._models if isinstance(each, SearchedModel)]
-        fitted_on = {m.outcome.target: m.outcome.labels for m in searched}
-        target = next((name for name in fitted_on if name in data.frame), data.target)
-        values: dict[str, Any] = {
-            "target": target,
-            "date": data.date,
-            "date_order": {**data._reading.get("found", {}), **data._review}.get("date_order"),
-            "sensitive": self._varied_in_search or data.sensitive,
-        }
-        if self.search is not None:
-            spec = self.search.spec
-            values |= {"sensitive": spec.sensitive, "proxy": spec.proxy or {}}
-            values |= {name: getattr(spec, name, {}) for name in ("bands", "reference")}
-            values["weights"] = getattr(spec, "weights", None)
-            if spec.recourse is not None:
-                values["actionable"] = spec.recourse.actions
-                values |= {name: getattr(spec.recourse, name) for name in REQUEST[1:]}
-            if getattr(spec, "monotone", None):
-                values["monotone"] = spec.monotone  # type: ignore[attr-defined]
-        columns = [*listed(data.frame.columns), *listed(self._rows.columns)]
-        values = with_column_names(values | stated, dict.fromkeys(columns))
-        if values["date"] is False:
-            values["date"] = None
-        favorable = {data.target: data.favorable} | fitted_on
-        if values.get("favorable") is None:
-            values["favorable"] = favorable.get(values["target"])
-        elif values["target"] in data.frame:
-            with suppress(FairexplainError):  # a command line gives the outcome 0 as the text "0"
-                outcomes = levels_in(data.frame[values["target"]])
-                values["favorable"] = find_labels(values["favorable"], outcomes, "the target")
-        if values["favorable"] is None and self.added is not None and self.added.labels_outcomes:
-            # Where only one of the two is named, it stands for both.
-            values["favorable"] = stated.get("favorable_decision", self.added.favorable)
-        return values
+    def _roles(self) -> dict[str, Any]:
+        return fill_roles(
+            self.stated.stated, self.added, self.partners, self.search, self.dataset, self._rows
+        )
 
-    @property
-    def _models(self) -> list[Any]:
-        """Each model and, for a study's candidate that was wrapped, the candidate."""
-        return [getattr(each, "estimator", each) for each in (self.added, *self.partners)]
-
-    @property
-    def _varied_in_search(self) -> tuple[str, ...]:
-        """The sensitive attributes that a study's candidate was searched with."""
-        searched = (each for each in self._models if isinstance(each, SearchedModel))
-        names = (name for m in searched if not m.variants.swap for name in m.variants.columns)
-        return tuple(name for name in dict.fromkeys(names) if name in self.dataset.collapsed.frame)
+    @cached_property
+    def _preparation(self) -> Preparation:
+        return Preparation(
+            self.added,
+            self.partners,
+            self.dataset,
+            self.holdout,
+            self.stated,
+            self._roles,
+            self.described.codebook.probability_columns,
+            is_stored=bool(self.id),
+            memo=self._memo,
+        )
 
     @property
     def _rows(self) -> pd.DataFrame:
         """The table that the people come from, as it was given."""
         return (self.holdout or self.dataset).frame
-
-    @cached_property
-    def _identity(self) -> Identity:
-        values = self._filled
-        stated, target = values.get("identifier"), values["target"]
-        in_use = (
-            *values["sensitive"],
-            *(values.get(name) for name in ("score", "decision", "weights", "challenger")),
-            values.get("recorded_score"),
-            values["date"],
-            *(action.name for action in values.get("actionable", ())),
-            *(name for each in self.partners for name in each.input_names or self._rows),
-        )
-        examined, data = self.holdout or self.dataset, self.dataset.frame
-        knockouts = values.get("knockouts", self._added_knockouts)
-        roles = stated, target, in_use, self._results, tuple(columns_of(knockouts))
-        return self.remembered(
-            ("identity", *roles), lambda: Identity.of(self.added, examined, data, *roles)
-        )
-
-    @property
-    def _added_knockouts(self) -> tuple[Knockout, ...]:
-        return () if self.added is None else self.added.knockouts
-
-    @cached_property
-    def _fitted(self) -> Model | None:
-        model, examined = self._identity.model, self.holdout or self.dataset
-        if model is not None and (columns := self._probability_columns):
-            rows = replace(examined, frame=self.identified(examined.frame))
-            model = not_given(model, columns, rows, self._filled["target"])
-        return None if model is None else as_fitted(model, self.stated)
-
-    @cached_property
-    def _probability_columns(self) -> list[str]:
-        return self.described.codebook.probability_columns
-
-    @cached_property
-    def _results(self) -> tuple[Any, ...]:
-        """The columns that describe nobody, which a function is not given."""
-        return (*(self._filled.get(name) for name in RESULT_COLUMNS), *self._probability_columns)
-
-    @cached_property
-    def _matching_key(self) -> str:
-        asking = [getattr(self.stated, name) for name in ASKING]
-        return repr([self._identity.name, self._results, asking])
-
-    @cached_property
-    def _matches(self) -> list[Match]:
-        """What the model and each of its partners needs of the tables."""
-        models = [] if self._fitted is None else [self._fitted, *self.partners]
-        key = "cells", self._matching_key
-        return self.remembered(key, lambda: [self._match(each) for each in models])
-
-    def _match(self, model: Model) -> Match:
-        tables = [each for each in (self.dataset, self.holdout) if each is not None]
-        indexed = [replace(each, frame=self.identified(each.frame)) for each in tables]
-        return match_cells(model, indexed, self._results, guess=bool(self.id))
-
-    @property
-    def predicted_outcome(self) -> str | None:
-        """The target, if the model's labels are its outcomes: 1 may be default, and not repaid."""
-        settings = self.settings
-        is_alike = settings.favorable_decision in (None, settings.favorable)
-        return settings.target if is_alike or self.search is not None else None
-
-    def _gives_probabilities(self, rule: DecisionRule) -> bool:
-        """Whether the rule's score is one. A function does not say, so a few people are scored."""
-        if rule.score_of is not None or not rule.is_on_probability:
-            return rule.is_on_probability
-
-        def tried() -> bool:
-            people = self.people.iloc[:: len(self.people) // _PEOPLE_TRIED + 1]
-            if self.require_model().feature_names_in_ is None:
-                people = people.drop(columns=[*self._results], errors="ignore")
-            with suppress(FairexplainError):  # a model that fails says so where it is needed
-                scores = self.require_model().scores(self.whole.sets.expanded(people))
-                return rule.shows_as_percentage(scores)
-            return True
-
-        return self.remembered("gives probabilities", tried)
-
-    def _identified(self, which: str, table: Dataset) -> pd.DataFrame:
-        """The rows of its data or its holdout, indexed by the identifier.
-
-        Cells that reading merged are restored, where a model tells them apart.
-        """
-        apart = {name: each for match in self._matches for name, each in match.apart.items()}
-        key = which, self._identity.name, self._matching_key if apart else None
-        return self.remembered(key, lambda: self.identified(restore_cells(table, apart)))
 
     def _as_variables(self, rows: pd.DataFrame) -> pd.DataFrame:
         return self.whole.sets.collapsed(self.identified(rows))
@@ -655,8 +511,9 @@ class Case(ModelHolder):
             given = given.applied_to(self.settings.knockouts)
         knockouts = as_knockouts(given)
         if self.id and "identifier" not in changes:  # a stored model's people keep their names
-            require_not_identifier(knockouts, self._identity.name)
-        return None if knockouts == self._added_knockouts else knockouts
+            require_not_identifier(knockouts, self._preparation.identity.name)
+        at_first = () if self.added is None else self.added.knockouts
+        return None if knockouts == at_first else knockouts
 
     def _as_stored(self, changes: dict[str, Any]) -> dict[str, Any]:
         """A name takes the codebook's limits, and a candidate's comments get its number."""
@@ -679,7 +536,7 @@ class Case(ModelHolder):
     def _with_holdout(self, source: Any) -> Case:
         if source is None or source is False:
             return self._stating({"holdout": source})
-        values = self._filled
+        values = self._roles
         named = [values.get(name) for name in ("target", "identifier", "weights", "challenger")]
         named += [values.get("score"), values.get("decision"), values.get("recorded_score")]
         named += values["sensitive"]
@@ -705,42 +562,3 @@ class CaseHolder(ModelHolder):
     @property
     def _case(self) -> Case:
         raise NotImplementedError
-
-
-def _only(entries: Mapping[Any, T], names: Iterable[Any]) -> dict[Any, T]:
-    return {name: entry for name, entry in entries.items() if name in names}
-
-
-def _stated_directions(
-    actions: Collection[Action], data: Dataset, fixed: Collection[Any]
-) -> dict[str, str]:
-    """The columns that may only go up or only down, by their action or else their usual limits."""
-    directions = {name: limits.direction for name, limits in data.codebook.limits.items()}
-    directions |= {action.name: action.direction for action in actions if action.direction}
-    orders = _stated_orders(actions, data)
-    columns = arrays_of(data.frame, [name for name in directions if name in data.frame])
-    return {
-        name: direction
-        for name, direction in directions.items()
-        if direction in ("up", "down")
-        and name in columns
-        and (name in orders or kind_of(columns[name]) != "nominal")
-        and name not in fixed
-        and name not in data.codebook.derived
-    }
-
-
-def _stated_orders(actions: Iterable[Action], data: Dataset) -> dict[str, tuple[Level, ...]]:
-    """Each column's levels from low to high, by its action or else its usual limits."""
-    usual = {name: limits.order for name, limits in data.codebook.limits.items() if limits.order}
-    return usual | {action.name: tuple(action.order) for action in actions if action.order}
-
-
-def _over_variables(actionable: Iterable[str | Action], data: Dataset) -> tuple[Action, ...]:
-    """The codebook may since have put a column in a one-hot set, or made it a derived one."""
-    actions: dict[str, Action] = {}
-    for action in as_actions(actionable, data.codebook):
-        (name,) = data.sets.variables([action.name])
-        if name not in data.codebook.derived:
-            actions[name] = action if name == action.name else actions.get(name, Action(name))
-    return tuple(actions.values())

@@ -1,4 +1,4 @@
-"""A decision rule as a case's settings hold it: applying it to a model, and writing a change."""
+"""A decision rule as a case's settings hold it: applying it, describing it and changing it."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from fairexplain.case.settings import RULE, UNRECORDED, Settings
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Labels
 from fairexplain.errors import FairexplainError
+from fairexplain.fairness.direction import quoted
 from fairexplain.models.base import Model
 from fairexplain.models.decision import (
     BAND_IS_OUTDATED,
@@ -61,6 +63,29 @@ def rule_settings(decision: Decision) -> dict[str, Any]:
     """Every setting of a rule, with ``None`` for those that this decision does not use."""
     stated = dict.fromkeys(RULE) | {"favorable_decision": decision.favorable}
     return stated if decision.rule is None else stated | vars(decision.rule)
+
+
+def rule_in_force(model: Model | None, settings: Settings) -> DecisionRule | None:
+    """The cut-off on the model's score or, with no model, on a column of scores, if any."""
+    if model is not None:
+        return decision_of(model).rule
+    if settings.score and isinstance(settings.threshold, float):
+        side = settings.favorable_side or "above"
+        return DecisionRule(settings.threshold, side, refer=settings.refer)
+    return None
+
+
+def describe_decisions(
+    model: Model | None, settings: Settings, predicted_outcome: str | None, codebook: Codebook
+) -> str:
+    """Who is approved where there is no cut-off: by the model's label, or by a column."""
+    wanted = favorable_decision(settings.favorable_decision, settings.favorable)
+    if wanted is None:
+        return "No decision is named as favorable, as for a model that predicts a quantity."
+    if model is not None:
+        return f"Approved where the model predicts {quoted(wanted, predicted_outcome, codebook)}."
+    column = settings.decision or settings.target
+    return f"Approved where {codebook.label(column)} is {quoted(wanted, column, codebook)}."
 
 
 def changed_model_rule(
