@@ -30,6 +30,7 @@ from fairexplain.cli import (
     update,
     verify,
 )
+from fairexplain.cli.flag_groups import expand_groups
 from fairexplain.cli.streams import guarded_streams
 from fairexplain.errors import FairexplainError
 from fairexplain.memory import within_memory
@@ -70,7 +71,7 @@ COMMANDS: list[Callable[..., None]] = [
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in COMMANDS:
-    cli.command(command.__name__.strip("_").replace("_", "-"))(command)
+    cli.command(command.__name__.strip("_").replace("_", "-"))(expand_groups(command))
 
 
 @cli.callback(invoke_without_command=True)

@@ -10,22 +10,15 @@ from typer import Argument, Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import cases, common
+from fairexplain.cli import cases, common, tables
 
 
 def add_model(
     file: Annotated[Path, Argument(help=cases.MODEL_FILES)],
     data: common.Data,
     trusted: cases.Trusted = False,
-    threshold: cases.Threshold = None,
-    favorable_side: cases.FavorableSide = None,
-    score_of: cases.ScoreOf = None,
-    favorable_decision: cases.FavorableDecision = None,
-    refer: cases.Refer = None,
-    knockouts: cases.Knockouts = None,
-    removed: cases.RemovedKnockouts = None,
-    confirm_knockouts: cases.ConfirmKnockouts = False,
-    allow_reversed: cases.AllowReversed = False,
+    *,
+    rule_flags: cases.RuleFlags,
     recorded_score: cases.RecordedScore = None,
     training_rows: cases.TrainingRows = None,
     levels: cases.Levels = None,
@@ -37,49 +30,27 @@ def add_model(
     feature: Annotated[
         list[str] | None, Option(help="A column of a model that names none. Repeat, in order.")
     ] = None,
-    target: common.Target = None,
-    favorable: common.Favorable = None,
-    sensitive: common.Sensitive = None,
-    identifier: common.Identifier = None,
-    date: common.Date = None,
-    date_order: common.DateOrder = None,
-    period: common.Period = None,
-    drop: common.Drop = None,
-    join: common.Join = None,
-    review: common.ReviewFile = None,
+    table: tables.TableFlags,
     holdout: Annotated[Path | None, Option(help="The people to examine, if not DATA.")] = None,
     holdout_favorable: cases.HoldoutFavorable = None,
     name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
-    settings: cases.SettingsFile = None,
 ) -> None:
     """Hand in a model made elsewhere, with its data, so that the dashboard can open it."""
-    rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
-    rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
+    rule = rule_flags.read()
     fitting = cases.read_fitting(
         recorded_score, training_rows, levels, iterations, missing, given_as, filled, confirmed
     )
-    read, kept = api.read_model(file, trusted), common.read_settings(settings)
-    flags = common.DataFlags(
-        data,
-        target,
-        favorable,
-        drop,
-        review,
-        identifier,
-        kept,
-        join=join,
-        dates=common.read_dates(date, date_order, period),
-    )
-    dataset = flags.load_examined(sensitive)
-    stated = flags.over_file(rule | fitting, dataset)
+    read = api.read_model(file, trusted)
+    dataset = table.load_examined(data, table.sensitive)
+    stated = table.over_file(rule | fitting, dataset)
     cases.require_named_class(read, dataset, stated)
     model = fx.wrap(read.model, features=feature) if feature else read.model
     case = api.new_case(
-        kept.with_columns(model) if kept else model,
+        table.file.with_columns(model) if table.file else model,
         dataset,
         name=name or file.stem,
         holdout=cases.read_other_rows(
-            dataset, holdout, holdout_favorable, join if holdout else None
+            dataset, holdout, holdout_favorable, table.join if holdout else None
         ),
         **stated,
     )
@@ -97,44 +68,16 @@ def add_decisions(
     data: common.Data,
     decision: cases.Decision = None,
     score: cases.Score = None,
-    threshold: cases.Threshold = None,
-    favorable_side: cases.FavorableSide = None,
-    favorable_decision: cases.FavorableDecision = None,
-    refer: cases.Refer = None,
-    knockouts: cases.Knockouts = None,
-    confirm_knockouts: cases.ConfirmKnockouts = False,
-    allow_reversed: cases.AllowReversed = False,
-    target: common.Target = None,
-    favorable: common.Favorable = None,
-    sensitive: common.Sensitive = None,
-    identifier: common.Identifier = None,
-    date: common.Date = None,
-    date_order: common.DateOrder = None,
-    period: common.Period = None,
-    drop: common.Drop = None,
-    join: common.Join = None,
-    review: common.ReviewFile = None,
+    *,
+    rule_flags: cases.FileRuleFlags,
+    table: tables.TableFlags,
     name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
-    settings: cases.SettingsFile = None,
 ) -> None:
     """Keep a file of scores or past decisions, with no model, for a report and the dashboard."""
-    kept = common.read_settings(settings)
-    flags = common.DataFlags(
-        data,
-        target,
-        favorable,
-        drop,
-        review,
-        identifier,
-        kept,
-        join=join,
-        dates=common.read_dates(date, date_order, period),
-    )
-    rows = flags.load_examined()
-    stated = cases.read_rule(threshold, favorable_side, None, favorable_decision, allow_reversed)
-    stated |= cases.read_policy(refer, knockouts, None, confirm_knockouts)
-    stated |= common.given(decision=decision, score=score, sensitive=sensitive or None)
-    stated = flags.over_file(stated, rows)
+    rows = table.load_examined(data)
+    stated = rule_flags.read()
+    stated |= common.given(decision=decision, score=score, sensitive=table.sensitive or None)
+    stated = table.over_file(stated, rows)
     fx.audit(api.with_arguments(None, stated, data=rows))  # a mistake shows before it is stored
     case = api.update_case(api.open_case(fx.add_model(None, rows, name=name)), **stated)
     cases.show_rule(case, to_stderr=True)

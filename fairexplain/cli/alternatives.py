@@ -9,7 +9,7 @@ from typer import Argument, Context, Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import cases, common
+from fairexplain.cli import cases, common, tables
 from fairexplain.cli.optimize import Csv, require_results, summarize
 from fairexplain.errors import FairexplainError
 
@@ -27,24 +27,9 @@ def alternatives(
     ],
     model: cases.ModelFile = None,
     trusted: cases.Trusted = False,
-    threshold: cases.Threshold = None,
-    favorable_side: cases.FavorableSide = None,
-    score_of: cases.ScoreOf = None,
-    favorable_decision: cases.FavorableDecision = None,
-    refer: cases.Refer = None,
-    knockouts: cases.Knockouts = None,
-    removed: cases.RemovedKnockouts = None,
-    confirm_knockouts: cases.ConfirmKnockouts = False,
-    allow_reversed: cases.AllowReversed = False,
-    target: common.Target = None,
-    favorable: common.Favorable = None,
-    sensitive: common.Sensitive = None,
-    identifier: common.Identifier = None,
-    date: common.Date = None,
-    date_order: common.DateOrder = None,
-    drop: common.Drop = None,
-    join: common.Join = None,
-    review: common.ReviewFile = None,
+    *,
+    rule_flags: cases.RuleFlags,
+    table: tables.Unaudited,
     bands: common.Bands = None,
     reference: common.Reference = None,
     weights: common.Weights = None,
@@ -106,40 +91,25 @@ def alternatives(
         raise FairexplainError("--candidate needs --choose, which cannot go with --background.")
     study, limit = _earlier_search(source), _read_limit(max_locked_out)
     if study is None:
-        rule = cases.read_rule(
-            threshold, favorable_side, score_of, favorable_decision, allow_reversed
-        )
-        rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
-        if cases.is_saved(source, model, drop, review):
-            if join and not holdout:
+        rule = rule_flags.read()
+        if cases.is_saved(source, model, table):
+            if table.join and not holdout:
                 raise FairexplainError("With a saved model, --join needs --holdout.")
-            roles = common.read_roles(target, favorable, identifier)
-            roles |= common.read_dates(date, date_order)
-            champion = api.with_arguments(source, rule | roles)
+            champion = api.with_arguments(source, rule | table.roles)
             common.tell(api.warnings_of(champion))
         elif model is None:
             raise FairexplainError("Name the champion: a saved model's id, or a file with --model.")
         else:
-            flags = common.DataFlags(
-                source,
-                target,
-                favorable,
-                drop,
-                review,
-                identifier,
-                join=join,
-                dates=common.read_dates(date, date_order),
-            )
-            champion = cases.from_files(flags, model, trusted, rule)
+            champion = cases.from_files(source, table, model, trusted, rule)
         study = fx.alternatives(
             champion,
-            sensitive=sensitive or None,
+            sensitive=table.sensitive or None,
             **common.read_groups(bands, reference),
             holdout=cases.read_other_rows(
                 champion.described,
                 holdout,
                 holdout_favorable,
-                join if holdout else None,
+                table.join if holdout else None,
                 champion.settings.identifier,
             ),
             weights=weights,

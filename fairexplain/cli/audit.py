@@ -10,7 +10,7 @@ from typer import Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import cases, common
+from fairexplain.cli import cases, common, tables
 from fairexplain.errors import FairexplainError
 
 
@@ -22,26 +22,9 @@ def audit(
     test: cases.TestRows = False,
     model: cases.ModelFile = None,
     trusted: cases.Trusted = False,
-    threshold: cases.Threshold = None,
-    favorable_side: cases.FavorableSide = None,
-    score_of: cases.ScoreOf = None,
-    favorable_decision: cases.FavorableDecision = None,
-    refer: cases.Refer = None,
-    knockouts: cases.Knockouts = None,
-    removed: cases.RemovedKnockouts = None,
-    confirm_knockouts: cases.ConfirmKnockouts = False,
-    allow_reversed: cases.AllowReversed = False,
-    target: common.Target = None,
-    favorable: common.Favorable = None,
-    sensitive: common.Sensitive = None,
-    identifier: common.Identifier = None,
-    date: common.Date = None,
-    date_order: common.DateOrder = None,
-    period: common.Period = None,
-    drop: common.Drop = None,
-    join: common.Join = None,
-    review: common.ReviewFile = None,
-    settings_file: cases.SettingsFile = None,
+    *,
+    rule_flags: cases.RuleFlags,
+    table: tables.TableFlags,
     decision: cases.Decision = None,
     score: cases.Score = None,
     recorded_score: cases.RecordedScore = None,
@@ -79,17 +62,16 @@ def audit(
     common.require_writable(csv)
     if study is None and (candidate is not None or test):
         raise FairexplainError("--candidate and --test need --study.")
-    if settings_file is not None and (study or rows):
+    if table.settings is not None and (study or rows):
         raise FairexplainError("--settings goes with one file of rows. A saved model has its own.")
     if study is not None and (model or rows or (test and data)):
         raise FairexplainError(
             "--study brings its own model and test rows. Leave out --model, and give either --test "
             "or one file of rows."
         )
-    rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
-    rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
+    rule = rule_flags.read()
     settings = rule | common.given(
-        sensitive=sensitive or None,
+        sensitive=table.sensitive or None,
         proxy={proxy[0]: proxy[1:]} if proxy else None,
         values=_read_values(value or []) or None,
         decision=decision,
@@ -114,33 +96,21 @@ def audit(
         raise FairexplainError("Name the data, a saved model, or a study with --study.")
     elif rows is not None and (model or not api.is_case_id(data)):
         raise FairexplainError("A second file of rows goes only with a saved model's id.")
-    elif rows is not None or cases.is_saved(data, model, drop, review, settings_file):
+    elif rows is not None or cases.is_saved(data, model, table):
         saved = api.open_case(data)
     else:
         saved = None
 
-    dates = common.read_dates(date, date_order, period)
-    flags = common.DataFlags(
-        str(data if saved is None else rows),
-        target,
-        favorable,
-        drop,
-        review,
-        identifier,
-        common.read_settings(settings_file),
-        join,
-        dates,
-    )
     if saved is None:
-        case = cases.from_files(flags, model, trusted, settings)
+        case = cases.from_files(str(data), table, model, trusted, settings)
     else:
-        if rows is not None and (drop or review):
-            people = flags.load()
+        if rows is not None and table.needs_file:
+            people = table.load(rows)
         else:
             people = cases.read_other_rows(
-                saved.described, rows, holdout_favorable, join, saved.settings.identifier
+                saved.described, rows, holdout_favorable, table.join, saved.settings.identifier
             )
-        settings |= common.read_roles(target, favorable, identifier) | dates
+        settings |= table.roles
         if criterion:  # each flag names one criterion, and leaves the others as they are kept
             settings["criteria"] = saved.settings.criteria | settings["criteria"]
         case = api.with_arguments(saved, settings, people=people)
@@ -150,20 +120,20 @@ def audit(
         raise FairexplainError("--challenger-threshold and --challenger-side need --challenger.")
 
     found = fx.audit(case)
-    sections, tables = found.sections(), {}
+    sections, written = found.sections(), {}
     comparison = api.with_challenger(case, found, _challenger_file(case, challenger, trusted))
     if comparison is not None:
         sections += comparison.sections()
-        tables = {"differences": comparison.differences, "swaps": comparison.swaps}
+        written = {"differences": comparison.differences, "swaps": comparison.swaps}
     common.show([f"{case.label}, on {case.whom}"])
     typer.echo()
     common.show_sections(sections)
     common.write_csv(csv, found.groups)
     if folder is not None:
-        tables |= found.tables() | {"people": with_named_rows(found.people)}
+        written |= found.tables() | {"people": with_named_rows(found.people)}
         if found.affected is not None:
-            tables["affected"] = with_named_rows(found.affected)
-        common.write_tables(folder, tables)
+            written["affected"] = with_named_rows(found.affected)
+        common.write_tables(folder, written)
 
 
 def _challenger_file(champion: api.Case, named: str | None, trusted: bool) -> Any:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import csv
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +16,8 @@ from typer import Argument, Option
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.cli import common
+from fairexplain.cli.flag_groups import Without
+from fairexplain.cli.tables import TableFlags
 from fairexplain.errors import FairexplainError, require_known
 
 Source = Annotated[
@@ -40,9 +42,6 @@ MODEL_FILES = (
     "a file of joblib."
 )
 ModelFile = Annotated[Path | None, Option(help=MODEL_FILES)]
-SettingsFile = Annotated[
-    Path | None, Option("--settings", help="A file from `fairexplain settings`. Flags override it.")
-]
 Trusted = Annotated[
     bool, Option("--trusted", help="Allow a joblib file. Reading one runs any code in it.")
 ]
@@ -189,21 +188,40 @@ _UNLABELED = (
 )
 
 
-def read_rule(
-    threshold: str | None,
-    favorable_side: str | None,
-    score_of: list[str] | None,
-    favorable_decision: list[str] | None,
-    allow_reversed: bool,
-) -> dict[str, Any]:
-    """The flags of a decision rule, as settings. One that was not given is left out."""
-    return common.given(
-        threshold=threshold if threshold == "own" else read_cut_off(threshold),
-        favorable_side=favorable_side,
-        score_of=score_of or None,
-        favorable_decision=favorable_decision or None,
-        allow_reversed=allow_reversed or None,
-    )
+@dataclass(frozen=True)
+class RuleFlags:
+    """A decision rule, with its referral band and its knock-outs."""
+
+    threshold: Threshold = None
+    favorable_side: FavorableSide = None
+    score_of: ScoreOf = None
+    favorable_decision: FavorableDecision = None
+    refer: Refer = None
+    knockouts: Knockouts = None
+    removed: RemovedKnockouts = None
+    confirm_knockouts: ConfirmKnockouts = False
+    allow_reversed: AllowReversed = False
+
+    def read(self) -> dict[str, Any]:
+        """These flags as settings. One that was not given is left out."""
+        rule = common.given(
+            threshold="own" if self.threshold == "own" else read_cut_off(self.threshold),
+            favorable_side=self.favorable_side,
+            score_of=self.score_of or None,
+            favorable_decision=self.favorable_decision or None,
+            allow_reversed=self.allow_reversed or None,
+        )
+        if self.refer is not None:
+            rule["refer"] = False if self.refer == common.NONE else api.parse_band_end(self.refer)
+        if self.knockouts or self.removed or self.confirm_knockouts:
+            added = tuple(fx.Knockout(*pair.split(_PAIRED, 1)) for pair in self.knockouts or ())
+            removed = tuple(self.removed or ())
+            rule["knockouts"] = api.KnockoutChanges(added, removed, self.confirm_knockouts)
+        return rule
+
+
+#: A new file of scores has no classes, and no knock-outs to remove.
+FileRuleFlags = Annotated[RuleFlags, Without("score_of", "removed")]
 
 
 def pair_knockouts(words: list[str]) -> list[str]:
@@ -216,19 +234,6 @@ def pair_knockouts(words: list[str]) -> list[str]:
         else:
             paired.append(word)
     return paired
-
-
-def read_policy(
-    refer: str | None, knockouts: list[str] | None, removed: list[str] | None, confirm: bool
-) -> dict[str, Any]:
-    """The flags of a referral band and of knock-outs, as settings. One not given is left out."""
-    policy: dict[str, Any] = {}
-    if refer is not None:
-        policy["refer"] = False if refer == common.NONE else api.parse_band_end(refer)
-    if knockouts or removed or confirm:
-        added = tuple(fx.Knockout(*pair.split(_PAIRED, 1)) for pair in knockouts or ())
-        policy["knockouts"] = api.KnockoutChanges(added, tuple(removed or ()), confirm)
-    return policy
 
 
 def read_fitting(
@@ -269,24 +274,25 @@ def read_desired(label: str | None, at_least: float | None, at_most: float | Non
     return label if at_least is None and at_most is None else (at_least, at_most)
 
 
-def is_saved(source: str, *data_flags: object) -> bool:
-    """Whether ``source`` names a saved model. With any of the ``data_flags``, it names data."""
-    return api.is_case_id(source) and not any(data_flags) and not Path(source).exists()
+def is_saved(source: str, model: Path | None, table: TableFlags) -> bool:
+    """Whether ``source`` names a saved model. With a model file or a file's flags, it is data."""
+    is_data = model is not None or table.needs_file
+    return api.is_case_id(source) and not is_data and not Path(source).exists()
 
 
 def from_files(
-    flags: common.DataFlags, file: Path | None, trusted: bool, settings: dict[str, Any]
+    source: str, table: TableFlags, file: Path | None, trusted: bool, settings: dict[str, Any]
 ) -> api.Case:
     """A case that is not stored. With no model file, it is of scores or past decisions."""
-    data = flags.load_examined()
-    settings = flags.over_file(settings, data)
+    data = table.load_examined(source)
+    settings = table.over_file(settings, data)
     if file is None:
         if "threshold" in settings and settings.get("score") is None:
             raise FairexplainError("--threshold needs --model or --score.")
         return api.with_arguments(None, settings, data=data)
     read = api.read_model(file, trusted)
     require_named_class(read, data, settings)
-    model = flags.file.with_columns(read.model) if flags.file else read.model
+    model = table.file.with_columns(read.model) if table.file else read.model
     return api.with_arguments(model, {"name": file.name, **settings}, data=data)
 
 

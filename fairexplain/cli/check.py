@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import cases, common
+from fairexplain.cli import cases, common, tables
 from fairexplain.errors import FairexplainError
 
 _FAILED, _MISTAKE = 1, 2
@@ -24,12 +24,9 @@ def check(
     rows: cases.OtherRows = None,
     model: cases.ModelFile = None,
     trusted: cases.Trusted = False,
-    settings: cases.SettingsFile = None,
-    join: common.Join = None,
+    *,
+    table: tables.Settled,
     baseline: common.Baseline = None,
-    date: common.Date = None,
-    date_order: common.DateOrder = None,
-    period: common.Period = None,
     training_rows: cases.TrainingRows = None,
     criterion: common.Criterion = None,
     as_json: Annotated[bool, Option("--json", help="Print the findings as JSON.")] = False,
@@ -44,9 +41,8 @@ def check(
     flags = common.given(
         baseline=baseline, training_rows=training_rows, criteria=common.read_criteria(criterion)
     )
-    dates = common.read_dates(date, date_order, period)
     try:
-        case = _open(source, rows, model, trusted, settings, join, dates, flags)
+        case = _open(source, rows, model, trusted, table, flags)
         audit = fx.audit(case)
         findings, notes = audit.findings, audit.notes
     except (FairexplainError, MemoryError, OSError):
@@ -78,17 +74,17 @@ def _open(
     rows: str | None,
     model: Path | None,
     trusted: bool,
-    settings: Path | None,
-    join: Path | None,
-    dates: dict[str, Any],
+    table: tables.TableFlags,
     flags: dict[str, Any],
 ) -> api.Case:
-    if cases.is_saved(source, model, settings):
+    if cases.is_saved(source, model, table):
         saved = api.open_case(source)
         if "criteria" in flags:  # each flag names one, and leaves the others as they are kept
             flags["criteria"] = saved.settings.criteria | flags["criteria"]
-        people = cases.read_other_rows(saved.described, rows, None, join, saved.settings.identifier)
-        case = api.with_arguments(saved, flags | dates, people=people)
+        people = cases.read_other_rows(
+            saved.described, rows, None, table.join, saved.settings.identifier
+        )
+        case = api.with_arguments(saved, flags | table.dates, people=people)
         if rows is not None:
             cases.tell_of_holdout(case)
         return case
@@ -96,10 +92,9 @@ def _open(
         raise FairexplainError(
             "Give a saved model's id and a file of rows, or else one file and --settings."
         )
-    if settings is None:
+    if table.settings is None:
         raise FairexplainError(
             f"There is no saved model {source!r}. To check a file of rows, give --settings, which "
             "`fairexplain settings ID` writes."
         )
-    table = common.DataFlags(source, file=api.read_settings(settings), join=join, dates=dates)
-    return cases.from_files(table, model, trusted, flags)
+    return cases.from_files(source, table, model, trusted, flags)

@@ -7,7 +7,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 NONE = "none"
 
 Data = Annotated[str, typer.Argument(help="An example's name, a file, or openml:ID.")]
-Target = Annotated[str | None, Option(help="The column with the outcome.")]
 Favorable = Annotated[
     list[str] | None, Option(help="The outcome that people want. Repeat for several.")
 ]
@@ -48,12 +47,10 @@ Period = Annotated[
     str | None, Option(metavar="month|quarter|year", help="With a date. Default: by their span.")
 ]
 Sensitive = Annotated[list[str] | None, Option(help="A sensitive column. Repeat for more.")]
-Drop = Annotated[list[str] | None, Option(help="A column to leave out. Repeat for more.")]
 Join = Annotated[
     Path | None,
     Option(metavar="FILE", help="A second table, such as demographics, to join by the identifier."),
 ]
-ReviewFile = Annotated[Path | None, Option(help="A saved review, which corrects the data.")]
 StudyId = Annotated[str, typer.Argument(metavar="ID", help="From `fairexplain studies`.")]
 Workers = Annotated[
     int | None, Option(help="How many run at once. Default: every core, or as before.")
@@ -100,73 +97,10 @@ Folder = Annotated[Path | None, Option(help="Write every table to this folder.")
 Background = Annotated[bool, Option("--background", help="Return at once; the job goes on.")]
 
 
-@dataclass(frozen=True)
-class DataFlags:
-    """A source of data, and the flags that say how to read it."""
-
-    source: str
-    target: str | None = None
-    favorable: list[str] | None = None
-    drop: list[str] | None = None
-    review: Path | None = None
-    identifier: str | None = None
-    #: What --settings says, if it is given.
-    file: api.SettingsFile | None = None
-    join: Path | None = None
-    #: What ``read_dates`` made of their flags.
-    dates: Mapping[str, Any] = field(default_factory=dict)
-
-    def load(self, sensitive: list[str] | None = None) -> fx.Dataset:
-        return fx.load(
-            self.source,
-            target=self.target,
-            favorable=self.favorable or None,
-            identifier=read_identifier(self.identifier) or None,
-            sensitive=sensitive or None,
-            drop=self.drop or (),
-            join=self.join,
-            review=self._with_dates(api.as_review(self.review)),
-        )
-
-    def load_examined(self, sensitive: list[str] | None = None) -> fx.Dataset:
-        """Load rows that may have no target, and print all that was dropped or changed."""
-        if self.file and self.review:
-            raise FairexplainError("A settings file holds a review. Leave out --review.")
-        review = self.file.table if self.file else api.as_review(self.review)
-        review = review.changed(drop=list(dict.fromkeys([*review.drop, *(self.drop or ())])))
-        data = api.examined_rows(
-            self.source,
-            self.target,
-            self.favorable or None,
-            sensitive or None,
-            self._with_dates(review),
-            identifier=read_identifier(self.identifier) or None,
-            join=self.join,
-        )
-        tell(data.notes)
-        return data
-
-    def over_file(self, flags: dict[str, Any], data: fx.Dataset) -> dict[str, Any]:
-        """The settings of these flags and, for the rest, those of the settings file."""
-        if self.identifier == NONE:
-            flags = flags | {"identifier": False}
-        if "period" in self.dates:
-            flags = flags | {"period": self.dates["period"]}
-        return self.file.under(flags, data) if self.file else flags
-
-    def _with_dates(self, review: api.Review) -> api.Review:
-        stated = {name: each or None for name, each in self.dates.items() if name != "period"}
-        return review.changed(**stated)
-
-
 def read_dates(date: str | None, order: str | None, period: str | None = None) -> dict[str, Any]:
     """The flags about dates, as settings. One that was not given is left out."""
     order = order and f"{order.removesuffix('first').rstrip(' -_')} first"
     return given(date=False if date == NONE else date, date_order=order, period=period)
-
-
-def read_settings(path: Path | None) -> api.SettingsFile | None:
-    return None if path is None else api.read_settings(path)
 
 
 def read_identifier(column: str | None) -> Any:

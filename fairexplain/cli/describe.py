@@ -4,33 +4,13 @@ from __future__ import annotations
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import common
+from fairexplain.cli import common, tables
 from fairexplain.text import defuse_line, shorten, shorten_value
 
 
-def describe(
-    data: common.Data,
-    target: common.Target = None,
-    favorable: common.Favorable = None,
-    sensitive: common.Sensitive = None,
-    identifier: common.Identifier = None,
-    date: common.Date = None,
-    date_order: common.DateOrder = None,
-    drop: common.Drop = None,
-    join: common.Join = None,
-    review: common.ReviewFile = None,
-) -> None:
+def describe(data: common.Data, table: tables.Unaudited) -> None:
     """Show each column's kind, range or levels, missing values, and what could spoil a study."""
-    dataset = common.DataFlags(
-        data,
-        target,
-        favorable,
-        drop,
-        review,
-        identifier,
-        join=join,
-        dates=common.read_dates(date, date_order),
-    ).load(sensitive)
+    dataset = table.load(data, table.sensitive)
     columns = api.describe(dataset.frame)
     lines = [f"{dataset.name}: {len(dataset.frame):,} rows, {len(columns):,} columns"]
     if dataset.target is not None:

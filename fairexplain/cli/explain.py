@@ -11,7 +11,7 @@ from typer import Option
 
 import fairexplain as fx
 from fairexplain import api, paths
-from fairexplain.cli import cases, common
+from fairexplain.cli import cases, common, tables
 from fairexplain.errors import FairexplainError, require_known
 
 
@@ -21,21 +21,9 @@ def explain(
     candidate: cases.Candidate = None,
     model: cases.ModelFile = None,
     trusted: cases.Trusted = False,
-    threshold: cases.Threshold = None,
-    favorable_side: cases.FavorableSide = None,
-    score_of: cases.ScoreOf = None,
-    favorable_decision: cases.FavorableDecision = None,
-    refer: cases.Refer = None,
-    knockouts: cases.Knockouts = None,
-    removed: cases.RemovedKnockouts = None,
-    confirm_knockouts: cases.ConfirmKnockouts = False,
-    allow_reversed: cases.AllowReversed = False,
-    target: common.Target = None,
-    favorable: common.Favorable = None,
-    sensitive: common.Sensitive = None,
-    identifier: common.Identifier = None,
-    drop: common.Drop = None,
-    review: common.ReviewFile = None,
+    *,
+    rule_flags: cases.RuleFlags,
+    table: tables.Undated,
     row: cases.Row = None,
     person_id: cases.PersonId = None,
     value: Annotated[
@@ -68,24 +56,21 @@ def explain(
     With data but no model, four models are trained on the data, and all of them must agree.
     """
     common.require_writable(csv)
-    rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
-    rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
-    roles = common.read_roles(target, favorable, identifier)
+    rule = rule_flags.read()
     if study is not None and data is None and model is None:
-        case = api.with_arguments(api.open_case(study, candidate), rule | roles)
+        case = api.with_arguments(api.open_case(study, candidate), rule | table.roles)
     elif data is None or study is not None or candidate is not None:
         raise FairexplainError(
             "Name either the data (with --model and --threshold, if any), a saved model, or a "
             "study with --study (and --candidate, if any)."
         )
-    elif cases.is_saved(data, model, drop, review):
-        case = api.with_arguments(data, rule | roles)
+    elif cases.is_saved(data, model, table):
+        case = api.with_arguments(data, rule | table.roles)
     elif model is None and rule.keys() - {"allow_reversed"}:
         flag = next(iter(rule)).replace("_", "-").replace("knockouts", "knockout")
         raise FairexplainError(f"--{flag} needs --model.")
     else:
-        flags = common.DataFlags(data, target, favorable, drop, review, identifier)
-        case = cases.from_files(flags, model, trusted, rule)
+        case = cases.from_files(data, table, model, trusted, rule)
     common.tell(api.warnings_of(case))
     if row is None and person_id is None and not value:
         raise FairexplainError(
@@ -108,7 +93,7 @@ def explain(
     }
     case = api.with_arguments(case, asked)
     keywords: dict[str, Any] = {
-        "sensitive": sensitive or None,
+        "sensitive": table.sensitive or None,
         "others": cases.open_others(others),
         "work": filed.get("work") if work is None else work,
         "seconds": filed.get("seconds") if seconds is None else seconds,

@@ -10,7 +10,7 @@ from typer import Option
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.cli import common
+from fairexplain.cli import common, tables
 from fairexplain.errors import FairexplainError
 
 Csv = Annotated[Path | None, Option(help="Write every candidate to this file.")]
@@ -19,16 +19,8 @@ Seed = Annotated[int | None, Option(help="For the split and the search. Default:
 
 def optimize(
     data: common.Data,
-    target: common.Target = None,
-    favorable: common.Favorable = None,
-    sensitive: common.Sensitive = None,
+    table: tables.Unaudited,
     bands: common.Bands = None,
-    identifier: common.Identifier = None,
-    date: common.Date = None,
-    date_order: common.DateOrder = None,
-    drop: common.Drop = None,
-    join: common.Join = None,
-    review: common.ReviewFile = None,
     model: Annotated[
         list[str] | None,
         Option(help="A family, such as logistic, random_forest, mlp or sensei. Repeats."),
@@ -72,20 +64,11 @@ def optimize(
     """Search models for the trade-off between balanced accuracy and fairness."""
 
     require_results(csv, background)
-    dataset = common.DataFlags(
-        data,
-        target,
-        favorable,
-        drop,
-        review,
-        identifier,
-        join=join,
-        dates=common.read_dates(date, date_order),
-    ).load()
+    dataset = table.load(data)
     common.tell([*dataset.notes, *fx.check_data(dataset)])
     study = fx.optimize(
         dataset,
-        sensitive=sensitive or None,
+        sensitive=table.sensitive or None,
         **common.given(bands=common.read_groups(bands, None)["bands"]),
         models=model or None,
         proxy={proxy[0]: proxy[1:]} if proxy else None,

@@ -15,15 +15,8 @@ def update(
     key: cases.Source,
     candidate: cases.Candidate = None,
     name: Annotated[str | None, Option(help="What lists, pages and reports call it.")] = None,
-    threshold: cases.Threshold = None,
-    favorable_side: cases.FavorableSide = None,
-    score_of: cases.ScoreOf = None,
-    favorable_decision: cases.FavorableDecision = None,
-    refer: cases.Refer = None,
-    knockouts: cases.Knockouts = None,
-    removed: cases.RemovedKnockouts = None,
-    confirm_knockouts: cases.ConfirmKnockouts = False,
-    allow_reversed: cases.AllowReversed = False,
+    *,
+    rule_flags: cases.RuleFlags,
     recorded_score: cases.RecordedScore = None,
     training_rows: cases.TrainingRows = None,
     levels: cases.Levels = None,
@@ -86,8 +79,7 @@ def update(
     people = cases.read_other_rows(
         case.described, holdout, holdout_favorable, join, case.settings.identifier
     )
-    rule = cases.read_rule(threshold, favorable_side, score_of, favorable_decision, allow_reversed)
-    rule |= cases.read_policy(refer, knockouts, removed, confirm_knockouts)
+    rule = rule_flags.read()
     allowed = list(common.assignments(allow or (), "--allow", "COLUMN=LEVEL"))
     changes = dict.fromkeys(reset or ()) | rule | common.read_roles(None, favorable, identifier)
     changes |= common.read_dates(date, date_order, period)
