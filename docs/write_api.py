@@ -24,7 +24,7 @@ TOPICS = {
     "Audits": "audit compare Audit ModelComparison",
     "Proofs about a model": "verify Verification",
     "Less discriminatory alternatives": "alternatives AlternativesStudy",
-    "Options for one person": "explain Action AtMost IfThen Answer",
+    "Options for one person": "explain Action AtMost IfThen Answer Diagnosis",
     "Model panels": "make_panel explain_panel Panel Consensus",
     "Reasons and letters": "reasons reason_codes letter letters Reasons",
     "Populations": "explain_all open_cohort list_cohorts compare_cohorts Cohort KeptCohort "
@@ -59,8 +59,14 @@ CLASSES = {
     "Action": ("recourse.actions", "low high step multiple order allowed distances labels"),
     "Answer": (
         "api.explain",
-        "status reason route least_proved least_bound rows distances extras changed person notes "
-        "sentence ranges advice effort ranked diverse holds diagnose plot",
+        "status reason route least_proved least_bound dependable plain_effort cut_short rows "
+        "distances extras changed person notes sentence changes "
+        "ranges advice effort ranked diverse holds diagnose plot",
+    ),
+    "Diagnosis": (
+        "recourse.answer",
+        "nearest sentence score_now score_nearest openings is_enough is_undependable knockouts "
+        "cut_short",
     ),
     "Panel": ("recourse.panel", "predictions scores confusions disagreement"),
     "Consensus": ("recourse.consensus", "answers set_aside sieve union found_by joint accepted_by"),
@@ -70,7 +76,7 @@ CLASSES = {
         "people summary groups gaps openers actions notes answer holds",
     ),
     "KeptCohort": ("api.cohorts.cohort", "status stop resume delete"),
-    "Comparison": ("api.cohorts.comparison", "models groups people"),
+    "Comparison": ("api.cohorts.comparison", "models groups people notes"),
 }
 _OPENING = """# API reference
 

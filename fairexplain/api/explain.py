@@ -53,7 +53,7 @@ class Answer(answer.Answer):
         return html.notebook("Options", [Section("", self._blocks)])
 
     def holds(self) -> pd.DataFrame:
-        """For each option: whether it works under every variant, and under all of ``others``."""
+        """Whether each option works with other sensitive values, and under all of ``others``."""
         if self._adviser is None:
             raise FairexplainError("A panel's options are tried under its models in its `sieve`.")
         return self._adviser.holds(self.rows)
@@ -156,7 +156,8 @@ def explain(
         data: Gives each column's kind, range, step and levels. A saved model keeps its settings.
         desired: A label, by default the favorable one. For a regression ``(low, high)``, of which
             one may be ``None``, or a value with a ``tolerance``.
-        actionable: Names and actions; by default the Dataset's usual ones, but no sensitive one.
+        actionable: The variables that the person can change, each as a name or an ``Action``. By
+            default, the Dataset's usual ones that are not sensitive.
         target: The column of a bare DataFrame that the model must not be given.
         sensitive: Sensitive attributes, beside those that the Dataset or the model names.
         free_sensitive: Make every sensitive attribute actionable too, to probe for bias. Naming
@@ -165,12 +166,12 @@ def explain(
         max_changes: The most variables that one option may change.
         or_better: Look only for dependable options, which still work if the person goes further
             in any changed variable, up to its limit. ``impossible`` then means that there is none.
-        distance: "each", the default, keeps one objective a variable. "weighted" and "euclidean"
-            minimize one total of the distances, each as a share of its span and times its entry
-            in ``costs``.
+        distance: "each", the default, finds the whole Pareto set, with one distance for each
+            variable. "weighted" and "euclidean" minimize one total of the distances, each as a
+            share of its span and times its entry in ``costs``.
         objectives: Further objectives: "changes", their number, and "gower", closeness to the data.
-        method: "auto", the default, takes the strongest route. "nsga3" is the published method,
-            with ``population`` (150), ``generations`` (200) and ``partitions``.
+        method: "auto", the default, picks the solvers that can give a proof. "nsga3" is the
+            published method, with ``population`` (150), ``generations`` (200) and ``partitions``.
         work: The budget, counted in rows that a model scores: by default 500,000. It is not
             timed, so a ``seed`` gives the same answer on a slow or busy machine.
         seconds: A deadline, by default none. An answer that it ends is ``cut_short``, and says so.

@@ -92,9 +92,10 @@ def letter(
 ) -> str:
     """One person's letter, as self-contained HTML.
 
-    Its ways keep working if the person goes further, as with ``or_better``. They change only
-    variables with a stated direction or, for unordered levels, stated ``allowed`` ones. With no
-    such variable, it is a notice of the reasons alone. Someone who is referred is told only that.
+    The options that it advises keep working if the person goes further, as with ``or_better``. They
+    change only variables with a stated direction or, for unordered levels, stated ``allowed`` ones.
+    With no such variable, it is a notice of the reasons alone. Someone who is referred is told only
+    that.
 
     A saved model gives its settings, which arguments override for this call. Those from ``desired``
     on are as for :func:`fairexplain.explain`. Options that change a sensitive attribute are a
@@ -125,8 +126,8 @@ def letters(
 ) -> None:
     """Write a zip with the letter of everyone whom a saved model refuses, and an index of them.
 
-    Each is as from :func:`fairexplain.letter`. The search for their ways is a kept cohort. Called
-    again with the same settings, it goes on from where it was stopped, or searches for nobody.
+    Each is as from :func:`fairexplain.letter`. The search for their options is a stored population
+    run, so a second call with the same settings resumes or reuses it.
 
     Args:
         people: Other rows than its own, such as this week's applicants. They need no outcomes, and

@@ -75,9 +75,9 @@ def explain_panel(
     max_options: int | None = None,
     set_aside: bool = True,
 ) -> Consensus:
-    """Each model's options, the sieve matrix, the sieved union and the joint set.
+    """Find a person's options under each model of a panel, and those on which all agree.
 
-    The options are those of :func:`fairexplain.explain`. ``work`` and ``seconds`` are for each set.
+    The arguments are as for :func:`fairexplain.explain`, with ``work`` and ``seconds`` per search.
     With ``set_aside``, the merged sets leave out the models that get the recorded outcome wrong.
     """
     require_type(panel, Panel, "Give a panel from fairexplain.make_panel")

@@ -44,11 +44,14 @@ class Diagnosis:
 
     #: One row: the allowed change found to come nearest to the outcome.
     nearest: pd.DataFrame = field(repr=False)
+    #: That change in words.
     sentence: str
     #: The desired label's probability or the predicted number, now and for ``nearest``. With
     #: several models, that of the one farthest from the goal. ``None`` if there is only a label.
     score_now: float | None
     score_nearest: float | None
+    #: Ways to loosen the question so that an option exists, the least effort first. Each has a
+    #: ``summary`` of the loosening, and an ``example`` of an option that it opens.
     openings: tuple[Opening, ...]
     #: Whether ``nearest`` reaches the outcome after all, as it may after ``not_found``.
     is_enough: bool = False
@@ -67,16 +70,16 @@ class Diagnosis:
 class Answer:
     """A person's options, from the least effort to the most. All tables share one index."""
 
-    #: ``complete``: the whole Pareto set on the grid, by proof. ``partial``: valid, tight options;
-    #: more or better ones may exist. ``impossible``: proved that no allowed change reaches the
+    #: ``complete``: proved to be all the smallest changes. ``partial``: these options work, but
+    #: more or easier ones may exist. ``impossible``: proved that no allowed change reaches the
     #: outcome. ``not_found``: the budget ran out first. ``already_met``: nothing needs to change.
     status: Status
     #: The status in plain words.
     reason: str
-    #: The solver that settled it or, without a proof, the last that ran.
+    #: The solver that gave the proof or, without a proof, the last that ran.
     route: str
-    #: Whether no allowed change takes less effort than the easiest option, by proof, as can be so
-    #: in a ``partial`` answer too. Effort is by the ``costs`` and ``distance`` that were asked for.
+    #: Whether it is proved that no allowed change takes less effort than the first option. A
+    #: ``partial`` answer can have this too. Effort uses the call's ``costs`` and ``distance``.
     least_proved: bool
     #: By proof, no allowed change with less effort than this reaches the outcome. It is infinite
     #: where none does, and 0 where nothing is known.
@@ -86,16 +89,17 @@ class Answer:
     #: Whether only dependable options were asked for, which still work if the person goes further.
     #: The status and the least effort are then about those alone.
     or_better: bool
-    #: Whether there are options, and each is proved dependable. A search only samples that.
+    #: Whether there are options, and each is proved to keep working if the person goes further.
     dependable: bool
-    #: Whole rows in the table's values, which a saved model's ``predict`` takes as they are. Where
+    #: The options as whole rows, which a saved model's ``predict`` takes as they are. Where
     #: the estimator has cells or units of its own, ``saved.model.inputs(rows)`` gives those.
     rows: pd.DataFrame = field(repr=False)
-    #: One column an actionable variable, in raw units or ranks.
+    #: How far each option moves each actionable variable, in raw units or ranks.
     distances: pd.DataFrame = field(repr=False)
-    #: The objectives beside those, if asked for: ``distance``, ``changes`` and ``gower``.
+    #: Each option's further objectives, if they were asked for: ``distance``, ``changes`` and
+    #: ``gower``.
     extras: pd.DataFrame = field(repr=False)
-    #: One row, with the columns and dtypes of ``rows``.
+    #: The person as they are now, with the columns and dtypes of ``rows``.
     person: pd.DataFrame = field(repr=False)
     #: For each actionable variable: how it was treated, and the distance that is an effort of 1.
     kinds: Mapping[str, Kind] = field(repr=False)
@@ -122,6 +126,7 @@ class Answer:
         return pd.DataFrame(marks, self.rows.index, self.distances.columns)
 
     def changes(self, option: int) -> list[Change]:
+        """An option's changes, one for each variable that it moves."""
         row = self._position(option)
         return changes_between(self.own_values, self.new_values, self.kinds, self.codebook, row)
 

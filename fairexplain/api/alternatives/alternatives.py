@@ -78,11 +78,13 @@ def alternatives(
     wait: bool = True,
     progress: bool = False,
 ) -> AlternativesStudy:
-    """Map AUC against the lowest impact ratio, at the approval rate of ``champion``.
+    """Search for a model that predicts as well as ``champion``, with a higher impact ratio.
 
-    Every candidate is one LightGBM booster with a cut-off, and reads no sensitive column. It keeps
-    the champion's knock-outs, and gets a referral band that refers a like share.
-    ``trials`` and the arguments after it are as for :func:`fairexplain.optimize`.
+    The impact ratio is a group's approval rate over its reference group's, and the lowest one
+    counts. Every candidate is one LightGBM booster that approves as many people as the champion,
+    and reads no sensitive column. It keeps the champion's knock-outs, and gets a referral band that
+    refers a similar share. ``trials`` and the arguments after it are as for
+    :func:`fairexplain.optimize`.
 
     Args:
         champion: The model in use, with its cut-off. A saved model, or its id, brings its data
@@ -100,8 +102,8 @@ def alternatives(
         refit: Whether to compare with a copy of the champion that is fitted on the search's
             training rows. By default it is refitted wherever it may have seen the other rows. If
             it is not, a search that finds nothing is inconclusive.
-        columns: Those that a candidate may read. By default, the champion's own. They are needed
-            where it names none, as a function does not.
+        columns: The columns that a candidate may read. By default, the champion's own. They are
+            required if the champion does not name its columns, as with a function.
         monotone: Confine the search to models under which doing better never hurts. ``True`` takes
             the champion's directions, and a dict such as {"income": "up"} states others. The
             recommended candidate is proved to keep them.

@@ -58,7 +58,10 @@ def stored_progress(db: Connection, stored: cohorts.StoredCohort) -> CohortProgr
 
 
 class Cohort(ABC):
-    """Get one from :func:`fairexplain.explain_all`. Shares are of the refused people."""
+    """A population run: everyone's options, compared by group. Shares are of the refused people.
+
+    Get one from :func:`fairexplain.explain_all`.
+    """
 
     @property
     def people(self) -> pd.DataFrame:
@@ -82,7 +85,7 @@ class Cohort(ABC):
 
     @property
     def openers(self) -> pd.DataFrame:
-        """How often each variable opens a way: for everyone, and then for each group."""
+        """How often each variable is part of an option: for everyone, and for each group."""
         return self._results.openers
 
     @property
@@ -92,7 +95,7 @@ class Cohort(ABC):
 
     @property
     def notes(self) -> list[str]:
-        """What a reader must know to take the figures rightly, a sentence each."""
+        """Cautions about the figures, a sentence each."""
         return [*notes(self._results), *filter(None, [self._margin_note])]
 
     def answer(self, position: int) -> Answer:
@@ -108,7 +111,7 @@ class Cohort(ABC):
         return Answer.of(found, self._plan.question.adviser)
 
     def holds(self, answer: Answer) -> pd.DataFrame:
-        """For each option: whether it works under every variant, and under every other model."""
+        """Whether each option works with other sensitive values, and under every other model."""
         require_type(answer, Answer, "Give a person's answer, such as cohort.answer(0)")
         return self._plan.adviser.holds(answer.rows)
 
@@ -153,7 +156,7 @@ class UnkeptCohort(Cohort):
 
 
 class KeptCohort(Cohort, Resumable):
-    """A cohort with a job in the workspace. Its tables cover the people who are done so far."""
+    """A population run that is stored as a job. Its tables cover the people who are done so far."""
 
     def __init__(self, workspace: Workspace, stored: cohorts.StoredCohort) -> None:
         super().__init__(workspace, stored.id)
@@ -271,14 +274,14 @@ def results_of(cohort: Cohort) -> Results:
 
 
 def open_cohort(cohort: str) -> KeptCohort:
-    """The cohort with this id in the workspace."""
+    """The stored population run with this id."""
     workspace = Workspace.open()
     with workspace.read() as db:
         return KeptCohort(workspace, cohorts.get(db, cohort))
 
 
 def list_cohorts(owner: str | None = None) -> list[KeptCohort]:
-    """Every kept cohort, or those of one study or brought model. The newest first."""
+    """Every stored population run, or those of one study or saved model. The newest first."""
     workspace = Workspace.open()
     with workspace.read() as db:
         return [KeptCohort(workspace, stored) for stored in cohorts.listed(db, owner)]

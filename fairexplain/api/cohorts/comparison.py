@@ -25,7 +25,7 @@ _GAPS = ("way_out", "no_way", "effort_mean")
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Several models' cohorts. Make one with :func:`fairexplain.compare_cohorts`."""
+    """Several models' population runs. Make one with :func:`fairexplain.compare_cohorts`."""
 
     #: One row a model: its figures for everyone, and its widest gaps with their intervals.
     models: pd.DataFrame
@@ -33,12 +33,12 @@ class Comparison:
     groups: pd.DataFrame
     #: Who has an option under which model: the status of everyone whom any of them refuses.
     people: pd.DataFrame
-    #: What a reader must know to take the figures rightly, a sentence each.
+    #: Cautions about the figures, a sentence each.
     notes: list[str] = field(default_factory=list)
 
 
 def compare_cohorts(cohorts: Mapping[str, Cohort]) -> Comparison:
-    """Compare models by name, from one cohort each over the same people."""
+    """Compare models, given a population run for each by name, all over the same people."""
     each = list(cohorts.values()) if isinstance(cohorts, Mapping) else []
     if not each or not all(isinstance(cohort, Cohort) for cohort in each):
         raise FairexplainError("Give a dict with each model's name and its cohort.")

@@ -53,10 +53,11 @@ Regroup = Callable[[EvaluationSet], EvaluationSet]
 
 
 class AlternativesStudy(Study):
-    """Get one from :func:`fairexplain.alternatives`.
+    """A search for alternatives and its results. Get one from :func:`fairexplain.alternatives`.
 
     Its ``candidates`` also have ``impact_ratio``, ``approval_rate``, ``trained_with_sensitive``,
-    ``dropped``, ``strongest_proxy`` and ``within_tolerance``. The ``knee`` is the recommended one.
+    ``dropped``, ``strongest_proxy``, ``within_tolerance``, and the standard errors ``auc_error``
+    and ``impact_ratio_error``. The column ``knee`` marks the recommended one.
     """
 
     @property
@@ -87,7 +88,7 @@ class AlternativesStudy(Study):
 
     @property
     def champion(self) -> pd.Series:
-        """Its scores on the validation rows. The name says if they are a refitted copy's."""
+        """The champion's validation scores. The Series' name says if it was refitted."""
         about = self.spec.champion
         lockouts = dict(about.lockouts.get("validation", ()))
         return pd.Series(self._search.standing.scores | lockouts, name=about.label)
@@ -112,9 +113,10 @@ class AlternativesStudy(Study):
         min_consistency: float | None = None,
         blind: bool = False,
     ) -> int | None:
-        """The candidate of that ``finding``, or ``None`` if it has none.
+        """The number of the candidate that ``finding`` recommends, or ``None``.
 
-        No candidate's score reads a sensitive column, so those filters change nothing.
+        ``min_consistency`` and ``blind`` change nothing, since no candidate's score reads a
+        sensitive column.
         """
         return self.finding(tolerance).candidate
 
@@ -172,7 +174,7 @@ class AlternativesStudy(Study):
         tolerance: float | None = None,
         max_locked_out: float | Literal["champion"] | None = None,
     ) -> None:
-        """Rename the study, or change the most AUC to give up or the most to lock out."""
+        """Rename the study, or change its ``tolerance`` or its ``max_locked_out``."""
         if floors is not None:
             raise FairexplainError("A search for alternatives has a tolerance, and no floors.")
         limit = read_lockout_limit(max_locked_out, self.spec)

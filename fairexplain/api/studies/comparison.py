@@ -14,7 +14,7 @@ from fairexplain.search.kinds import MODEL_LABELS
 
 
 def compare_studies(studies: Sequence[Study]) -> pd.DataFrame:
-    """One row a study and model: its knee on validation rows, and what the study varied."""
+    """Compare studies by the validation scores of each family's recommended candidate."""
     tables = []
     for study in studies:
         if isinstance(study.spec, AlternativesSpec):

@@ -22,7 +22,7 @@ _LIMITING = ("actions", "rules", "max_changes", "or_better")
 
 @dataclass(frozen=True, eq=False)
 class Lockouts:
-    """The people behind a candidate's ``locked_out``. Get them from ``Study.lockouts``."""
+    """Those whom a candidate refuses, and who have no way out. Get them from ``Study.lockouts``."""
 
     #: One row for each of them, by identifier and with the highest score first: their ``score``,
     #: and whether it is ``proved`` that they have no way out.

@@ -68,9 +68,9 @@ def optimize(
     """Search models for the trade-off between balanced accuracy and fairness.
 
     Args:
-        data: The people. ``target`` and ``favorable`` are needed where it does not say them.
-            Those with no outcome count only in the figures that need none. No model reads a
-            column that plainly identifies people.
+        data: One row a person. Give ``target`` and ``favorable`` unless it is a ``Dataset`` that
+            names them. People with no outcome count only in the figures that need no outcome. No
+            model reads a column that plainly identifies people.
         sensitive: The columns that should not matter. By default, the dataset's own.
         models: The families to search, such as "logistic", "random_forest", "mlp" or "sensei".
         protocol: "direct" tries every combination of the sensitive values. "proxy" removes the
@@ -79,27 +79,31 @@ def optimize(
         bands: The groups of a numeric attribute, as for :func:`fairexplain.audit`. Without
             ``values``, one value of each is tried.
         space: "paper" for the published spaces. "wide" adds class weights, more families, and
-            for each fit several thresholds and, unless ``blend`` is false, blends.
-        objective: The second one: "consistency", the gap in "demographic_parity" or
-            "equalized_odds", or "auc".
+            for each fit several thresholds and, unless ``blend`` is false, blends. A blend mixes a
+            person's score with their mean score over the sensitive values.
+        objective: The objective beside balanced accuracy: "consistency", the gap in
+            "demographic_parity" or "equalized_odds", or "auc".
         recourse: Add a third objective, ``locked_out``: the highest share of any group who are
-            refused and have no way out. The knee then locks out the fewest among the candidates
-            within one standard error of the two-objective knee on both of its scores.
+            refused and have no way out. The recommended candidate then locks out the fewest, among
+            those that lose at most one standard error on each other objective.
         actionable: With ``recourse``, what people can change, as for :func:`fairexplain.explain`.
             By default, the dataset's own variables and limits. Their directions become monotone
             constraints that the boosters may try.
         or_better: With ``recourse``, a way out must still work if the person goes further.
         optimizer: "smac" (with ParEGO), or "random" as a baseline.
-        trials: For each model. By default 50 or, if ``seconds`` is given, no limit.
-        seconds: For the whole study. The search ends at whichever budget is spent first.
+        trials: The number of fits for each family. By default 50 or, if ``seconds`` is given, no
+            limit.
+        seconds: A time limit for the whole study. The search ends at whichever budget is spent
+            first.
         trial_seconds: A trial that runs longer, or takes more memory than ``trial_gigabytes``
             (by default its worker's share of the machine), is ended and recorded as failed.
-        floors: The least of each objective for the knee. By default, the dataset's own. That of
-            recourse is on 1 minus ``locked_out``, and is 0 unless a third is given.
+        floors: The least score on each objective that a recommended candidate must have. By
+            default, the dataset's own. An optional third floor is on 1 minus ``locked_out``.
         folds: Cross-validate on the training and validation rows, then fit on both.
         split_time: A column to split by, earliest rows first. It is not an input.
         split_group: A column whose rows stay together, such as a customer. It is not an input.
-        workers: Trials at once. By default, one a core. With 1, a seed fixes the whole study.
+        workers: How many trials run at once. By default, one a core. With 1, a seed fixes the whole
+            study.
         scheduler: The address of a dask scheduler to run the trials on.
         wait: If false, return at once, and leave the search to a background process.
         progress: Show a progress bar while waiting.

@@ -80,7 +80,7 @@ class Study(Resumable):
 
     @property
     def versions(self) -> dict[str, str]:
-        """Of the libraries that it was begun with."""
+        """The version of each library when the study began."""
         return self._search.stored.versions
 
     @property
@@ -89,7 +89,7 @@ class Study(Resumable):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What a reader must know of its people and groups to take the scores rightly."""
+        """Cautions about the study's people and groups, a sentence each."""
         published = PRESETS[self.spec.preset].notes if self.spec.preset else []
         return (*dropped_row_warnings(self.data), *published, *self._recourse_notes)
 
@@ -145,9 +145,10 @@ class Study(Resumable):
         return self._search.rows(part)
 
     def recommend(self, *, min_consistency: float | None = None, blind: bool = False) -> int:
-        """The knee, or the most accurate candidate with at least ``min_consistency``.
+        """The number of the recommended candidate, which is called the knee.
 
-        With ``blind``, only among the candidates whose decisions do not read a sensitive value.
+        With ``min_consistency``, it is instead the most accurate candidate that is at least so
+        consistent. ``blind`` considers only candidates that read no sensitive value.
         """
         table = self._search.some_candidates()
         if blind:
@@ -188,8 +189,8 @@ class Study(Resumable):
     def plot(self, axes: Sequence[str] | None = None) -> Figure:
         """The candidates on the objectives, with the fronts, the knee and the choice.
 
-        Of three objectives, ``axes`` names two, such as ("locked_out", "consistency"), and the
-        third is the color.
+        In a study with three objectives, ``axes`` names two, such as ("locked_out", "consistency"),
+        and the third is the color.
         """
         if self.spec.weighs_recourse:
             table, axes = self.candidates, USUAL_AXES if axes is None else axes
@@ -213,7 +214,7 @@ class Study(Resumable):
         return [Section("Study", state.copy), Section("Front", front), *self._proof_sections()]
 
     def update(self, *, name: str | None = None, floors: Sequence[float] | None = None) -> None:
-        """Rename the study, or move its floors. One on recourse stays unless a third is given."""
+        """Rename the study, or move its floors. Giving two floors leaves a third as it is."""
         if self.spec.weighs_recourse:
             floors = with_third_floor(floors, self.spec.floors[2])
         self._update(name, floors=floors)
