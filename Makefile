@@ -39,8 +39,10 @@ test-floors:
 	PYTHONSAFEPATH=1 $(FLOORS)/bin/pytest -o pythonpath=$(FLOORS)/linked \
 		-n auto --maxprocesses 4 --dist worksteal $(CORE_TESTS)
 
-# Otherwise the first question about a tree model or a network would wait for this.
+# Otherwise the first question about a tree model or a network would wait for this. And where
+# Python is told to keep no bytecode, each worker would compile the package again.
 compile: setup
+	$(BIN)/python -m compileall -q fairexplain
 	$(BIN)/python -m fairexplain.recourse.compiler
 
 setup: .venv/installed

@@ -1,7 +1,9 @@
-"""How much memory is left, and refusing what would not fit in it."""
+"""How much memory is left, refusing what would not fit in it, and when to collect garbage."""
 
 from __future__ import annotations
 
+import atexit
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -52,6 +54,16 @@ def within_memory(what: str, remedy: str = _REMEDY) -> Iterator[None]:
         yield
     except MemoryError:
         raise FairexplainError(f"There is not enough memory for {what}. {remedy}") from None
+
+
+def collect_garbage_less() -> None:
+    """Keep Python from searching the libraries for garbage, which takes a third of a short command.
+
+    Their imports make several hundred thousand objects, all of which live to the end. By default,
+    Python goes through them repeatedly as they are made, and again as it exits.
+    """
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
 
 
 def _in_words(size: int) -> str:

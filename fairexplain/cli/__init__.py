@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -33,7 +31,7 @@ from fairexplain.cli import (
 from fairexplain.cli.flag_groups import expand_groups
 from fairexplain.cli.streams import guarded_streams
 from fairexplain.errors import FairexplainError
-from fairexplain.memory import within_memory
+from fairexplain.memory import collect_garbage_less, within_memory
 from fairexplain.paths import NO_SPACE
 
 COMMANDS: list[Callable[..., None]] = [
@@ -89,7 +87,7 @@ def _overview(
 
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is this command's own
-        _collect_garbage_less()
+        collect_garbage_less()
     words = sys.argv[1:] if arguments is None else arguments
     if not words or (words[0].startswith("-") and words[0] not in ("--help", "--version")):
         words = ["app", *words]
@@ -103,16 +101,6 @@ def main(arguments: list[str] | None = None) -> None:
             if error.errno not in NO_SPACE:
                 raise
             _fail(f"{error.strerror}. Free some space, and try again.")
-
-
-def _collect_garbage_less() -> None:
-    """Keep Python from searching the libraries for garbage, which takes a third of a short command.
-
-    Their imports make several hundred thousand objects, all of which live to the end. By default,
-    Python goes through them repeatedly as they are made, and again as it exits.
-    """
-    gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
 
 
 def _fail(message: str) -> None:

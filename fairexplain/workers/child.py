@@ -18,6 +18,7 @@ from typing import IO, Any
 import psutil
 
 from fairexplain.errors import FairexplainError
+from fairexplain.memory import collect_garbage_less
 
 _WATCH_SECONDS = 0.25
 
@@ -75,6 +76,7 @@ def _serve(calls: IO[bytes], answers: IO[bytes]) -> None:
 
 
 if __name__ == "__main__":
+    collect_garbage_less()
     threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
     with contextlib.suppress(OSError):  # the parent has closed the pipe
         _serve(*_take_streams())

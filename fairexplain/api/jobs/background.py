@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 
 from fairexplain.api.jobs.running import execute
+from fairexplain.memory import collect_garbage_less
 from fairexplain.workspace import jobs
 from fairexplain.workspace.store import Workspace
 
@@ -20,4 +21,5 @@ def main(home: str, key: str) -> None:
 
 
 if __name__ == "__main__":
+    collect_garbage_less()
     main(*sys.argv[1:])
