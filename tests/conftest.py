@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -6,14 +7,35 @@ import sys
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # tests import onnxruntime themselves
+os.environ["STREAMLIT_RUNNER_POST_SCRIPT_GC"] = "false"  # a full collection after each page run
 
 import pytest
 
 import fairexplain as fx
 from fairexplain.models import formats
+from tests import forking
 from tests.search.borrowers import ACTIONS, borrowers
 
 pytest.register_assert_rewrite("tests.support", "tests.recourse.support")
+gc.set_threshold(50_000, 5, 20)  # the libraries' objects are many, and live to the end
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fork_workers_and_jobs():
+    forking.install()
+    with forking.serve_forks() as path, pytest.MonkeyPatch.context() as patch:
+        patch.setenv(forking.SETTING, path)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _start_new_processes_where_marked(request, monkeypatch):
+    if request.node.get_closest_marker("new_processes"):
+        monkeypatch.delenv(forking.SETTING)
 
 
 @pytest.fixture(autouse=True)

@@ -38,6 +38,7 @@ def more_trials(study, count=1):
     until(lambda: study.progress.trials_done >= goal)
 
 
+@pytest.mark.new_processes
 def test_killing_a_worker_then_the_job_loses_nothing_and_one_of_two_resumes_wins():
     study = fx.optimize(applicants(), workers=1, **ENDLESS)
     more_trials(study)
@@ -68,6 +69,7 @@ def test_killing_a_worker_then_the_job_loses_nothing_and_one_of_two_resumes_wins
     assert study.status == "finished"
 
 
+@pytest.mark.new_processes
 def test_a_double_click_starts_one_job_others_queue_and_stopping_leaves_nothing():
     data = applicants()
     with ThreadPoolExecutor(2) as clicks:

@@ -101,6 +101,7 @@ def test_other_ways_to_ask_for_a_candidate(loans_study):
         loans_study.model()
 
 
+@pytest.mark.new_processes
 def test_one_worker_and_a_seed_fix_the_study(monkeypatch):
     options = {"sensitive": ["sex"], "models": ["logistic"], "trials": 9, "workers": 1, "folds": 3}
     first = fx.optimize(applicants(), **options)

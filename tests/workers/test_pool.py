@@ -9,6 +9,8 @@ from fairexplain.workers.worker import Limits, TaskError, pack
 from tests.support import ROOT, is_gone, until
 from tests.workers import tasks
 
+pytestmark = pytest.mark.new_processes
+
 
 @pytest.fixture
 def pool():
