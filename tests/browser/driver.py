@@ -53,10 +53,10 @@ _POINTS = """name => [...document.querySelectorAll(".st-key-front .scatterlayer 
     .map(([box, candidate]) => [box.x + box.width / 2, box.y + box.height / 2, candidate])"""
 
 
-def launch(playwright):
+def launch(playwright, flags=()):
     expect.set_options(timeout=_PATIENCE)
     features = f"--disable-features={','.join(_UNWANTED.split())}"
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=[*_OFFLINE, features])
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=[*_OFFLINE, features, *flags])
 
 
 @contextmanager
@@ -156,7 +156,7 @@ class Tab:
         while self._runs.is_pending or not self.page.evaluate(IS_DRAWN):
             self._runs.wait()
             self.catch_up()
-            self.page.wait_for_function(IS_DRAWN)
+            self.page.wait_for_function(IS_DRAWN, polling=25)  # by default, it has frames drawn
         assert not self.page.get_by_test_id("stException").count(), "an exception is on the page"
         assert self.asked_elsewhere() == []
 
