@@ -22,6 +22,7 @@ def test_every_candidate_is_measured_under_the_champions_policy_and_keeps_it(tmp
     saved.update(**stated)
     study = fx.alternatives(saved, trials=1, tilt=True, workers=1)
     assert study.spec.columns == tuple(READ)
+    assert "Of the fits, 0 left columns out, and 1 used tilting." in study.finding().words
 
     def shares(model, people):
         decisions = model.predict(people)

@@ -265,11 +265,11 @@ def _left_out(champion: Standing) -> str:
 def _searched(table: pd.DataFrame, spec: AlternativesSpec) -> str:
     """What was really fitted, which a short search makes less than what it might have been."""
     fits = table.drop_duplicates("trial")
-    tilted = f", and {fits['trained_with_sensitive'].sum()} were tilted"
+    tilted = f", and {fits['trained_with_sensitive'].sum()} used tilting"
     confined = f" All were fitted to keep {counted(len(spec.monotone), 'stated direction')}."
     return (
         f"The search compared {counted(len(table), 'candidate')} from {counted(len(fits), 'fit')} "
-        f"of LightGBM: {fits['dropped'].map(bool).sum()} dropped columns"
+        f"of LightGBM. Of the fits, {fits['dropped'].map(bool).sum()} left columns out"
         f"{tilted if TILTED in spec.models else ', and tilting was off'}."
         f"{confined if spec.monotone else ''}"
     )
