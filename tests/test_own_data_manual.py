@@ -16,10 +16,12 @@ def test_the_examples_run_as_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for page in PAGES:
+        own = {}  # each page's examples must run without the other's
         for block in code_blocks(page, "python"):
-            exec(block, names)
+            exec(block, own)
+        names |= own
     (tmp_path / "review.json").write_text(json.dumps(names["review"]))
-    joblib.dump(names["pipeline"], "scorecard.joblib")
+    joblib.dump(names["pipeline"], "loans.joblib")
     for command in re.findall(r"^fairexplain (.*)", MANUAL, re.MULTILINE):
         cli(shlex.split(command), standalone_mode=False)
     assert [fx.open_model(key).threshold for key in fx.list_models()] == [None, 0.62, 0.2, 0.38]
