@@ -1,5 +1,4 @@
 import json
-import re
 import shlex
 
 import joblib
@@ -9,7 +8,6 @@ from fairexplain.cli import cli
 from tests.support import ROOT, code_blocks
 
 PAGES = [ROOT / "docs" / "reference" / name for name in ("own-data.md", "own-models.md")]
-MANUAL = "".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 
 def test_the_examples_run_as_written(tmp_path, monkeypatch):
@@ -22,6 +20,7 @@ def test_the_examples_run_as_written(tmp_path, monkeypatch):
         names |= own
     (tmp_path / "review.json").write_text(json.dumps(names["review"]))
     joblib.dump(names["pipeline"], "loans.joblib")
-    for command in re.findall(r"^fairexplain (.*)", MANUAL, re.MULTILINE):
-        cli(shlex.split(command), standalone_mode=False)
+    (commands,) = code_blocks(PAGES[1], "sh")
+    for command in commands.splitlines():
+        cli(shlex.split(command)[1:], standalone_mode=False)
     assert [fx.open_model(key).threshold for key in fx.list_models()] == [None, 0.62, 0.2, 0.38]
