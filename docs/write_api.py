@@ -35,9 +35,12 @@ TOPICS = {
 CLASSES = {
     "Dataset": (
         "datasets.dataset",
-        "frame favorable identifier sensitive actionable floors notes features",
+        "frame target favorable identifier sensitive actionable floors notes features",
     ),
-    "SavedModel": ("api.saved", "model rule_in_words settings data people update add_rows delete"),
+    "SavedModel": (
+        "api.saved",
+        "model rule_in_words settings data people update add_rows export_settings delete",
+    ),
     "Model": (
         "models.base",
         "predict predict_proba classes_ feature_names_in_ favorable threshold",
@@ -78,9 +81,11 @@ CLASSES = {
     "KeptCohort": ("api.cohorts.cohort", "status stop resume delete"),
     "Comparison": ("api.cohorts.comparison", "models groups people notes"),
 }
+_REFERENCE = re.compile(r":(?:func|class):`(?:fairexplain\.)?(\w+)`")
 _OPENING = """# API reference
 
-Every name is `fairexplain.<name>`, but for the classes of results, which only the functions make.
+Call each function as `fairexplain.<name>`. You get the classes of results from those functions, and
+never build them yourself. The [glossary](glossary.md) defines the terms.
 This page is generated from the docstrings by `python -m docs.write_api`.
 """
 
@@ -137,7 +142,8 @@ def _signature(thing: Any) -> str:
 def _described(docstring: str, name: str) -> Iterator[str]:
     if not docstring:
         raise ValueError(f"{name} is public, and has no docstring.")
-    text = re.sub(r":func:`(?:fairexplain\.)?(\w+)`", r"[`\1`](#\1)", docstring).replace("``", "`")
+    text = _REFERENCE.sub(lambda name: f"[`{name[1]}`](#{name[1].lower()})", docstring)
+    text = text.replace("``", "`")
     prose, _, arguments = text.partition("\n\nArgs:\n")
     yield from (" ".join(paragraph.split()) for paragraph in prose.split("\n\n"))
     if arguments:

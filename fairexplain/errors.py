@@ -14,7 +14,7 @@ from fairexplain.text import defuse, defuse_line, shorten, shorten_value
 class FairexplainError(Exception):
     """Something that the user can put right. The message names the cause and the remedy.
 
-    Whatever it quotes is cut short, and cannot act on a terminal.
+    Long quotations in it are shortened, and control characters are made harmless.
     """
 
     def __init__(self, *parts: Any) -> None:

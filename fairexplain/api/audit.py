@@ -44,9 +44,9 @@ _IN_A_NOTEBOOK = ("Headline", "Groups")
 class Audit:
     """How decisions treat people and groups. Make one with :func:`fairexplain.audit`.
 
-    Each table of the manual is an attribute, such as ``summary`` and ``groups``, and so is each
-    headline figure, such as ``consistency``. One that needs true outcomes, or a model to ask, is
-    ``None`` where there are none. So is the consistency of a model that decides by chance.
+    Start with the tables ``findings``, ``summary`` and ``groups``. The manual's page on audits
+    describes the others. Each figure of ``summary`` is an attribute too, such as ``impact_ratio``.
+    A table or figure is ``None`` if it needs outcomes, scores or a model that were not given.
     """
 
     def __init__(self, evidence: Evidence) -> None:
@@ -71,17 +71,21 @@ class Audit:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What a reader must know to take the figures rightly, the gravest first."""
+        """Cautions about the figures, a sentence each, the most serious first."""
         return (*summary.warnings(self._evidence), *summary.lesser_notes(self._evidence))
 
     @property
     def by_construction(self) -> bool:
-        """Whether consistency is 100% whatever the data, which says nothing of proxies."""
+        """Whether no sensitive value can change a decision. Proxies for it still can."""
         return self._evidence.by_construction
 
     @property
     def matrix(self) -> dict[str, float] | None:
-        """Shares of the people with a known outcome, by correctness and strict consistency."""
+        """Shares of people by whether their decision is correct, and whether it is consistent.
+
+        The cells are "ideal" (both), "unfair" (only correct), "fair_error" (only consistent) and
+        "worst" (neither). People with no known outcome are left out.
+        """
         return individuals.matrix(self._evidence)
 
     def people_in(self, cell: str) -> pd.DataFrame:
@@ -94,7 +98,7 @@ class Audit:
         return self.frame[(self.people["cell"] == cell).to_numpy()]
 
     def variants_of(self, position: int) -> pd.DataFrame:
-        """The decision for the person at ``position``: as they are, then under each variant."""
+        """One person's decision with their own sensitive values, and then with each other set."""
         if self._evidence.asked is None:
             raise FairexplainError("Past decisions cannot be asked again. Give the model.")
         if self._evidence.is_random:
@@ -169,8 +173,8 @@ def audit(
     Args:
         model: Anything with ``predict``, a function, or ``None`` for a file. A saved
             model needs no other argument, and any that is given holds for this call only.
-        data: One row a person. A ``Dataset`` supplies the next three arguments, and so does a
-            study's model. A saved model is audited on these people with all its settings.
+        data: One row a person. A ``Dataset`` supplies the next three arguments. A saved model is
+            audited on these people with all its settings.
         target: The column of true outcomes, some of which may be missing.
         favorable: The outcome that people want, or several. Every other one counts as its opposite.
         sensitive: The columns that decisions should not depend on, and any attributes that the
@@ -203,16 +207,17 @@ def audit(
             question.
         reference: Each attribute's reference group, as a level or any value in its band. By
             default it is the group with the highest selection rate.
-        baseline: Earlier rows, for stability. A saved model with a holdout has its own data.
+        baseline: Earlier rows, against which to measure a shift in the inputs and the score. A
+            saved model with a holdout uses its data.
         date: The column that says when each row was decided on, if the data does not name it.
         date_order: "day first", "month first" or "year first", for dates that leave that open.
         period: "month", "quarter" or "year", for ``periods`` and ``trend``. By default, it is the
-            month for up to a year of dates, and then the quarter.
+            month for up to a year of dates, the quarter for up to ten, and then the year.
         legitimate: The columns that may rightly decide. They are the controls of ``adjusted``, and
             two people are comparable by them. Without them, pairs are matched on every input,
             under a distance that ignores the directions which reveal the attribute.
         monotone: The way in which each column gets better, such as {"income": "up"}, which must
-            never hurt. By default it is the direction of each action, and of the usual limits.
+            never hurt. By default it is the directions in which people can change them.
         criteria: The findings' thresholds by name, such as {"impact_ratio": 0.9}.
     """
     return Audit(gather(resolve_on(model, data, locals())))

@@ -28,7 +28,7 @@ def study_labels() -> dict[str, str]:
 
 
 def list_models() -> dict[str, str]:
-    """Each brought model's name by its id, the newest first."""
+    """The name of each model that was added to the workspace, by its id, the newest first."""
     with Workspace.open().read() as db, decoding():
         stated = settings.every(db)
         return {m.id: stated.get(m.id, {}).get("name", m.name) for m in models.listed(db)}

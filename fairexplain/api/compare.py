@@ -48,7 +48,7 @@ class ModelComparison:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the figures mislead without."""
+        """Cautions about the figures, a sentence each."""
         return self._contest.warnings
 
     def sections(self) -> list[Section]:
@@ -79,7 +79,7 @@ def compare(
     challenger_side: Side | None = None,
     seed: int | None = None,
 ) -> ModelComparison:
-    """Set a challenger beside the champion: paired differences, and who is swapped in and out.
+    """Compare the model in use, the champion, with a challenger on the same people.
 
     Both decide about the champion's people. The arguments not listed here are those of
     :func:`fairexplain.audit` for the champion.

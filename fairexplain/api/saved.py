@@ -34,7 +34,7 @@ from fairexplain.paths import write_file
 
 
 class SavedModel(FittedEstimator, CaseHolder):
-    """A model with its data and settings, which every verb takes in place of both.
+    """A model stored with its data and settings. Functions that take it need no ``data``.
 
     Get one from :func:`fairexplain.open_model` or ``Study.model``. It predicts as its model does,
     and has that model's attributes. Pickled or copied, it is the model alone.
@@ -82,17 +82,17 @@ class SavedModel(FittedEstimator, CaseHolder):
 
     @property
     def settings(self) -> Settings:
-        """What was stated for it, with the rest filled in. Each is also an attribute here."""
+        """Its settings, with defaults for those not stated. Each is also an attribute."""
         return self._case.settings
 
     @property
     def data(self) -> Dataset:
-        """The rows that give ranges and categories."""
+        """The table that it was added with, which gives each column's range and levels."""
         return self._case.data.expanded
 
     @property
     def people(self) -> pd.DataFrame:
-        """The rows that it is examined on, indexed by their identifier if they have one."""
+        """The rows that audits examine: its holdout, or else its data."""
         return self._case.data.sets.expanded(self._case.people).copy(deep=False)
 
     @property
@@ -112,10 +112,10 @@ class SavedModel(FittedEstimator, CaseHolder):
         return self._predictor.predict_proba(frame)
 
     def update(self, **settings: Any) -> None:
-        """Check and keep some of ``settings``. ``None`` takes one back to what it was at first.
+        """Check and store new values of any settings. ``None`` restores a setting's first value.
 
-        A study's candidate never changes. With another rule, it is added as a model of your own,
-        and this is then that model, with a new ``id``.
+        A study's candidate keeps its rule. Given another rule, it is copied to a model of your own,
+        and this object then stands for the copy, with a new ``id``.
 
         Args:
             name: What lists, pages and reports call it.
@@ -133,14 +133,15 @@ class SavedModel(FittedEstimator, CaseHolder):
             challenger: A saved model or its id, or a column, for the report to compare with.
             work: The budget for each person's options, as for :func:`fairexplain.explain`. No
                 deadline is stored: ``seconds`` is kept as 100,000 of work each.
-            cohort: A kept cohort of this model, whose limits then become its own.
+            cohort: A stored population run of this model. The model adopts that run's limits on
+                what people can change.
         """
         self._held = updated(self._case, **settings)
 
     def add_rows(
         self, rows: Source, *, join: Source | None = None, repeats: Repeats | None = None
     ) -> None:
-        """Keep later rows, such as this quarter's, after its people. Nothing else changes.
+        """Append later rows, such as this quarter's, to its people. Nothing else changes.
 
         Args:
             rows: A frame or a file, which is read as its data was. The outcomes may be left out.
@@ -158,15 +159,15 @@ class SavedModel(FittedEstimator, CaseHolder):
     def export_settings(self, path: str | Path) -> None:
         """Write its settings as JSON, with no rows. :func:`fairexplain.add_model` takes the file.
 
-        It holds how the table is read, the answers to questions, the rule, roles, bands, criteria,
-        limits and wording. Comments, the holdout and the baseline are of one review, and stay out.
+        The file also says how the table is read. It leaves out the name, the comments, the holdout
+        and the baseline, which do not apply to a later table.
         """
         write_file(path, settings_to_bytes(self._case))
 
     def delete(self) -> None:
-        """Delete it with its holdout and cohorts, and its data once nothing else needs that.
+        """Delete it with its holdout and population runs, and its data if nothing else uses that.
 
-        A model whose challenger it was then has none. Its searches for alternatives stay.
+        Its searches for alternatives stay. A model that had it as a challenger loses that setting.
         """
         if self._held.search is not None:
             raise FairexplainError("A candidate is deleted only with its study.")
@@ -203,15 +204,15 @@ def add_model(
     Args:
         model: Anything with ``predict``, or a function. :func:`fairexplain.wrap` gives it a rule.
             With ``None``, the data is stored as past decisions.
-        data: Rows like those that it decides on. Their outcomes may be unknown.
+        data: A table of people like those whom it decides on. Their outcomes may be unknown.
         favorable: The outcome that people want, or several. The model's own favorable decision
             may differ: :func:`fairexplain.wrap` sets that.
         identifier: The column that tells people apart. By default it is the one column that looks
             like that, and that the model does not read.
         date: The column that says when each row was decided on, as for :func:`fairexplain.load`.
-        holdout: The people to examine, if not those of ``data``, which then gives only the
-            kinds and ranges. It is read with the review of ``data``. If it spells the outcomes
-            differently, load it first with its own ``favorable``.
+        holdout: People whom the model was not fitted on, for audits to examine. ``data`` then gives
+            only each column's range and levels. The holdout is read as ``data`` was. If it spells
+            the outcomes differently, load it first with its own ``favorable``.
         recorded_score: The column of the scores that the model gave in use. It must reproduce
             them to the column's last digit, or it is refused.
         training_rows: Whether it was fitted on ``data``. That is taken to be so with a holdout,
@@ -246,9 +247,10 @@ def add_model(
 
 
 def open_model(model: str) -> SavedModel:
-    """The model with this id from :func:`fairexplain.add_model`, or "cards" or "scorecard".
+    """Open a saved model by the id that :func:`fairexplain.add_model` returned.
 
-    A study's id gives its chosen candidate, or else its knee.
+    "cards" and "scorecard" open the examples. A study's id opens its chosen candidate, or else the
+    recommended one.
     """
     return SavedModel(open_case(model))
 

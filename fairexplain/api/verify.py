@@ -61,7 +61,7 @@ class Verification:
         return monotone_table(self.monotonicities)
 
     def affected(self, column: str) -> pd.DataFrame:
-        """The rows of those whose decision another value of this column turns."""
+        """The people who would get another decision with another value of this column."""
         found = {each.column: each.affected for each in self.monotonicities}
         found |= {each.attribute: each.affected for each in self.influences}
         require_known([column], found, "verified column")

@@ -42,7 +42,11 @@ class Flag:
 
 
 def check_data(data: Dataset | pd.DataFrame) -> list[Flag]:
-    """Flag identifiers, free text, dates, constants, leaks, missing targets and small groups."""
+    """List the columns that deserve a second look, each with its problem and a remedy.
+
+    It finds identifiers, free text, dates, constants, a column that gives the target away, missing
+    or rare outcomes, and small groups. It changes nothing.
+    """
     data = data.collapsed if isinstance(data, Dataset) else from_frame(frame_of(data))
     frame = data.frame
     flags = [_column_flag(frame[name]) for name in data.features]

@@ -69,11 +69,13 @@ class Dataset:
     #: Typed columns, the target included. A named index holds the people's identifiers.
     frame: pd.DataFrame = field(repr=False)
     name: str = "data"
+    #: The column of true outcomes.
     target: str | None = None
     #: The target's value that people want, or several. ``None`` for a regression target.
     favorable: Labels | None = None
-    #: The usual choices, which the dashboard offers first.
+    #: The columns that decisions should not depend on, unless a call names others.
     sensitive: tuple[str, ...] = ()
+    #: The columns that a person can change, unless a call names others.
     actionable: tuple[str, ...] = ()
     #: The least balanced accuracy and consistency of a model worth recommending.
     floors: tuple[float, float] = (0.7, 0.7)

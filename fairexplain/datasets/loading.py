@@ -46,14 +46,19 @@ def load(
 ) -> Dataset:
     """Read a table about people: an example's name, a path, "openml:31" or a DataFrame.
 
-    ``review`` is a saved review file, or its settings as a dictionary. The other options take
-    precedence over it. A Dataset passes through, with any options applied. Whatever is dropped
-    or changed on the way is listed in the result's ``notes``. Rows with no outcome stay.
+    The result's ``notes`` list everything that was dropped or changed. Rows with no outcome stay.
+    A Dataset is returned with any arguments applied.
 
     Args:
+        target: The column of true outcomes.
+        sensitive: The columns that decisions should not depend on, such as sex or age.
+        actionable: The columns that a person can change.
+        drop: Columns to leave out.
+        review: Corrections to how the table is read, as a dictionary or a JSON file. The other
+            arguments override it.
         favorable: The value of ``target`` that people want, or a list of several.
         identifier: The column that tells people apart, such as an application number. It becomes
-            the index, and so keys every table of people and every letter.
+            the index, and names each person in tables and letters.
         join: A second table, such as demographics, with one row for each identifier. People whom
             it lacks stay, with missing values in its columns.
         date: The column that says when each row was decided on. An audit then follows its figures

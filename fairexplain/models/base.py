@@ -23,7 +23,10 @@ from fairexplain.models.versions import ask_to_confirm, other_scikit_learn
 
 
 class Model(FittedEstimator, ABC):
-    """What audits and recourse need of a model. Columns that it does not read ride along."""
+    """A model with its decision rule. It takes a DataFrame, and ignores columns it does not read.
+
+    Get one from :func:`fairexplain.wrap` or :func:`fairexplain.load_model`.
+    """
 
     #: The columns that it reads, in order. ``None`` where the model does not say.
     feature_names_in_: np.ndarray | None = None
@@ -55,7 +58,7 @@ class Model(FittedEstimator, ABC):
 
     @abstractmethod
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
-        """One column a class. It is not shifted by ``threshold``: never take its argmax."""
+        """Each class's probability. It ignores the rule, so take decisions from ``predict``."""
 
     def scores(self, frame: pd.DataFrame) -> np.ndarray:
         """The number that its rule cuts, on its owner's scale."""

@@ -86,13 +86,13 @@ class ModelFile:
 
 
 def load_model(path: str | Path, trusted: bool = False) -> Model:
-    """Read a skops file, a candidate, or a file of ONNX, LightGBM, XGBoost or CatBoost.
+    """Read a model from a file, whose format is told by its content.
 
-    A scorecard is read from its table of points, in CSV or Excel.
+    It reads LightGBM, XGBoost, CatBoost, ONNX and skops files, a scorecard's table of points in
+    CSV or Excel, and the files of :func:`save_model`.
 
-    The content tells which it is. With ``trusted=True`` a joblib or pickle file is read too. That
-    runs any code in it. An estimator from another version of scikit-learn is refused, since it may
-    decide differently in this one.
+    With ``trusted=True`` it also reads a joblib or pickle file, which runs any code in it. An
+    estimator from another version of scikit-learn is refused, since it may decide differently.
     """
     return read_model(path, trusted).model
 
@@ -112,7 +112,7 @@ def read_model(path: str | Path, trusted: bool) -> ModelFile:
 
 
 def save_model(model: Any, path: str | Path) -> None:
-    """Write a study's candidate, with its threshold and blend, for :func:`load_model`.
+    """Write a model that a search found, with its decision rule, for :func:`load_model`.
 
     The file keeps any knock-outs and referral band. A candidate from
     :func:`fairexplain.alternatives` is a text file that LightGBM itself loads too.

@@ -29,8 +29,8 @@ class Knockout:
             ``debt / income > 0.6``, ``home in ["none", "other"]`` or ``income is missing``. It is
             parsed, and never run as code. A comparison with a missing value is not met.
         reason: What a person whom it refuses is told.
-        confirmed: That it is as you mean it, though it looks unlikely beside the table: nobody has
-            its level, say, or it refuses nearly everyone.
+        confirmed: Accept the condition even if it looks like a mistake, for example because it
+            refuses nearly everyone.
     """
 
     condition: str

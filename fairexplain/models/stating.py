@@ -45,7 +45,8 @@ def wrap(
     already, a threshold alone keeps that rule's scale and side.
 
     Args:
-        threshold: The cut-off. A score that equals it is approved.
+        estimator: Anything with ``predict``, or a function of a DataFrame.
+        threshold: The score at which the decision turns. A score that equals it is approved.
         favorable_side: "below" or "above". The threshold is then on the model's own number: what
             a function, a regressor or a bare booster returns, or a classifier's probability of
             ``score_of``.
@@ -65,8 +66,8 @@ def wrap(
         given_as: For some columns, the form in which the model takes them: "fraction" (13.5 in the
             table is 0.135 to the model), "percentage" (the reverse), or a file's cells as they
             were "written" or as they were "read".
-        filled: For some columns, what was put in their gaps before fitting, such as "Missing".
-        confirmed_columns: Columns that are right, though the model was fitted on no such values.
+        filled: What replaced each column's missing values before fitting, such as "Missing".
+        confirmed_columns: Columns to accept, though the model was fitted on no such values.
     """
     before = as_wrapped(model_itself(estimator))
     if sensitive is not None and not isinstance(before.adapter, Thresholder):
