@@ -5,6 +5,7 @@ import shlex
 
 import pandas as pd
 import pytest
+from typer.main import get_command
 
 import fairexplain as fx
 from docs import write_api
@@ -46,6 +47,22 @@ def test_the_commands_for_a_study_run(tmp_path, monkeypatch, capsys):
     assert "Status: complete" in capsys.readouterr().out
     (left,) = fx.list_studies()
     assert len(pd.read_csv("candidates.csv")) == len(left.candidates)
+
+
+def test_the_commands_and_flags_that_the_manual_shows_exist():
+    flags = {
+        name: {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
+        for name, command in get_command(cli).commands.items()
+    }
+    pages = [page for page in PAGES if page.name != "CHANGELOG.md"]  # it names removed ones
+    manual = "".join(page.read_text("utf-8") for page in pages)
+    code = re.findall(r"```(?:sh|text)\n(.*?)```|`(fairexplain [^`]*)`", manual, re.DOTALL)
+    lines = re.findall(r"^fairexplain +([a-z][^#\n]*)", "\n".join(map("".join, code)), re.MULTILINE)
+    assert lines
+    for line in lines:
+        name, *words = line.split()
+        assert name in flags, line
+        assert {word for word in words if word.startswith("--")} <= {*flags[name], "--help"}, line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
