@@ -2,6 +2,9 @@ import gc
 import os
 import shutil
 import sys
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 
 # Before NumPy loads: test processes run side by side, and thread pools would fight for the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -10,9 +13,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # tests import onnxruntime themselves
 os.environ["STREAMLIT_RUNNER_POST_SCRIPT_GC"] = "false"  # a full collection after each page run
 
 import pytest
+import typer
 
 import fairexplain as fx
 from fairexplain.models import formats
+from fairexplain.workspace import store
 from tests import forking
 from tests.search.borrowers import ACTIONS, borrowers
 
@@ -61,6 +66,48 @@ def _check_each_booster_file_once():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(formats, "isolated", check_once)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _build_the_commands_once():
+    """Typer would read every command's annotations again for each command that a test runs."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _write_without_waiting_for_the_disk():
+    """Only a power cut could tell. A test's own processes and servers still wait."""
+    connection = store._connection
+
+    @contextmanager
+    def connect(*arguments):
+        with connection(*arguments) as db:
+            db.execute("PRAGMA synchronous = OFF")
+            yield db
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(store, "_connection", connect)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _run_pages_without_overhead():
+    """AppTest would search every package for components, for each page, and poll during a run."""
+    runners = sys.modules.get("streamlit.testing.v1.local_script_runner")
+    with pytest.MonkeyPatch.context() as patch:
+        if runners:
+            scanner = import_module("streamlit.components.v2.manifest_scanner")
+            scan, poll = scanner.scan_component_manifests, runners.require_widgets_deltas
+
+            def wait(runner, timeout):
+                runner._script_thread.join(timeout)
+                poll(runner, 1)
+
+            patch.setattr(scanner, "scan_component_manifests", cache(scan))
+            patch.setattr(runners, "require_widgets_deltas", wait)
         yield
 
 
