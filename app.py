@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from fairexplain.dashboard.hosts import AllowedHosts
+from fairexplain.dashboard.preload import EarlyScripts
 from fairexplain.dashboard.shell import lifespan, on_script_error, run_page
 
 
@@ -15,6 +16,6 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=lifespan,
-    middleware=[Middleware(AllowedHosts)],
+    middleware=[Middleware(AllowedHosts), Middleware(EarlyScripts)],
     on_script_error=on_script_error,
 )

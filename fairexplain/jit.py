@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import logging
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from typing import Any, NoReturn, TypeVar
 
 from fairexplain.concurrency import Lock
 
@@ -50,8 +51,26 @@ def warm_up() -> None:
         numba.njit("int64()")(lambda: 0)
 
 
+def load_if_compiled(load: Callable[[], object]) -> None:
+    """Call ``load``, but end it where `announced` finds that it would have to compile."""
+    with _LOCK.held(), suppress(_NotCompiled):
+        _announcers.insert(0, _refuse)
+        try:
+            load()
+        finally:
+            del _announcers[0]
+
+
+class _NotCompiled(BaseException):
+    """Not an `Exception`, which numba would take for its own failure."""
+
+
+def _refuse(_: str) -> NoReturn:
+    raise _NotCompiled
+
+
 def announce_compiling_with(announcer: Announcer) -> None:
-    _announcers[:] = [announcer]
+    _announcers[-1] = announcer
 
 
 @contextmanager
@@ -59,11 +78,13 @@ def announced(message: str) -> Iterator[None]:
     """Show the message if anything has to be compiled, and not only loaded, within the block."""
     from numba.core import event
 
+    thread = threading.get_ident()  # numba tells a listener of every thread's work
+
     class FirstCompilation(event.Listener):
         is_announced = False
 
         def on_start(self, _: object) -> None:
-            if not self.is_announced:
+            if not self.is_announced and threading.get_ident() == thread:
                 self.is_announced = True
                 shown.enter_context(_announcers[0](message))
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 import fairexplain as fx
-from fairexplain.dashboard import state, warm_up
+from fairexplain.dashboard import state
 from fairexplain.dashboard.header import model_menu
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import main_step, next_steps, side_by_side
@@ -49,7 +49,6 @@ with example.container(border=True), errors_as_messages():
         }
     if chosen := next((name for name in pressed if pressed[name]), None):
         with st.spinner("Preparing the model", show_time=True):
-            warm_up.for_models().join()
             state.select_model(fx.open_model(chosen).id)
         st.switch_page("pages/audit.py")
 
@@ -71,6 +70,5 @@ for name, (title, question) in EXAMPLES.items():
                 st.switch_page("pages/search.py")
 next_steps({"pages/upload.py": "Bring your data", "pages/studies.py": "Open an earlier study"})
 
-warm_up.for_every_page().join()
 with top:
     model_menu()

@@ -77,7 +77,6 @@ from .forms import StorageError as StorageError
 from .forms import Unclear as Unclear
 from .forms import WrappedModel as WrappedModel
 from .forms import add_rows as add_rows
-from .forms import announce_compiling_with as announce_compiling_with
 from .forms import as_review as as_review
 from .forms import as_tuple as as_tuple
 from .forms import booster_fields as booster_fields
@@ -102,6 +101,7 @@ from .forms import is_case_id as is_case_id
 from .forms import kind_of as kind_of
 from .forms import levels_in as levels_in
 from .forms import likely_recorded_score as likely_recorded_score
+from .forms import load_compiled as load_compiled
 from .forms import meant as meant
 from .forms import model_to_bytes as model_to_bytes
 from .forms import name_groups as name_groups

@@ -67,7 +67,6 @@ from fairexplain.datasets.suggestions import suggestions as suggestions
 from fairexplain.fairness.criteria import CRITERIA as CRITERIA
 from fairexplain.fairness.direction import ReversedDirection as ReversedDirection
 from fairexplain.fairness.proxies import suggest_proxies as suggest_proxies
-from fairexplain.jit import announce_compiling_with as announce_compiling_with
 from fairexplain.models.decision import holds_probabilities as holds_probabilities
 from fairexplain.models.decision import parse_band_end as parse_band_end
 from fairexplain.models.decision import parse_threshold as parse_threshold
@@ -81,6 +80,7 @@ from fairexplain.models.files import model_to_bytes as model_to_bytes
 from fairexplain.models.files import read_model as read_model
 from fairexplain.models.knockouts import KnockoutChanges as KnockoutChanges
 from fairexplain.models.wrapped import WrappedModel as WrappedModel
+from fairexplain.recourse.compiler import load_compiled as load_compiled
 from fairexplain.recourse.consensus import Consensus as Consensus
 from fairexplain.recourse.panel import Panel as Panel
 from fairexplain.recourse.ranking import Ranking as Ranking

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
 import streamlit as st
+from starlette.responses import FileResponse
 
-from fairexplain import api
-from fairexplain.dashboard import address, hosts, warm_up, widgets
+from fairexplain import api, jit
+from fairexplain.dashboard import address, hosts, imports, warm_up, widgets
 from fairexplain.dashboard.fields import watching_fields
 from fairexplain.dashboard.text import errors_as_messages, show_error
 from fairexplain.errors import FairexplainError
@@ -56,15 +58,9 @@ def run_page() -> None:
     st.session_state["page"] = page.url_path
     st.session_state["questions asked"] = 0
     address.restore()
-    if page.url_path:  # the first page needs no library
-        warm_up.for_every_page().join()
-        api.announce_compiling_with(partial(st.spinner, show_time=True))
-    try:
-        with watching_fields(), errors_as_messages():
-            _check_workspace(page.title)
-            page.run()
-    finally:
-        warm_up.for_solvers()
+    with warm_up.paused(), watching_fields(), errors_as_messages():
+        _check_workspace(page.title)
+        page.run()
 
 
 def _check_workspace(title: str) -> None:
@@ -85,6 +81,11 @@ def on_script_error(error: Exception) -> bool:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    warm_up.for_models()
+    imports.take_turns()
+    jit.announce_compiling_with(partial(st.spinner, show_time=True))
+    # While a page runs, each part of a file and each message waits for Python's one lock.
+    FileResponse.chunk_size = 2**23
+    sys.setswitchinterval(0.001)
+    warm_up.start()
     hosts.warn_if_exposed()
     yield

@@ -10,7 +10,7 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.dashboard import address, warm_up
+from fairexplain.dashboard import address
 from fairexplain.dashboard.fields import bound, bound_choice, number_field
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.once import kept, kept_once_done
@@ -149,7 +149,6 @@ def case_if_any() -> api.Case | None:
     study_id, model_id, dataset_id = map(selected, ("study", "model", "dataset"))
     if not (study_id or model_id or dataset_id):
         return None
-    warm_up.for_models().join()
     if study_id:
         latest = _candidate(study_id, examined_candidate(opened_study(study_id)))
     else:

@@ -6,10 +6,11 @@ their first use.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-from fairexplain.jit import announced
+from fairexplain.jit import announced, load_if_compiled, warm_up
 
 
 @cache
@@ -19,10 +20,20 @@ def load_kernel() -> None:
             import_module(f"fairexplain.recourse.kernel.{module}")
 
 
-if __name__ == "__main__":
+def load_compiled() -> None:
+    """Load all that has been compiled before, so that its first use is quick."""
+    warm_up()
+    for load in _loaders():
+        load_if_compiled(load)
+
+
+def _loaders() -> list[Callable[[], None]]:
     from fairexplain.models.attribution.tree_shap import load_tree_shap
     from fairexplain.verification.kernel import load_verifier
 
-    load_kernel()
-    load_tree_shap()
-    load_verifier()
+    return [load_kernel, load_tree_shap, load_verifier]
+
+
+if __name__ == "__main__":
+    for each in _loaders():
+        each()

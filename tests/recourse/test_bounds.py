@@ -15,6 +15,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPRegressor
 
 import fairexplain as fx
+from fairexplain.jit import load_if_compiled
 from fairexplain.pareto import non_dominated
 from fairexplain.recourse import compiler
 from fairexplain.recourse.solvers import ROUTES, bounding
@@ -168,6 +169,15 @@ def test_compiling_is_announced_for_as_long_as_it_lasts(monkeypatch):
     compiler.load_kernel.__wrapped__()
     assert events[0].startswith("Compiling")
     assert events[1:] == [1, 1, "hidden"]
+
+
+def test_loading_early_ends_where_it_would_compile(monkeypatch):
+    ran = []
+    monkeypatch.setattr(compiler, "import_module", lambda _: ran.append(numba.njit(lambda: 1)()))
+    load_if_compiled(compiler.load_kernel.__wrapped__)
+    assert ran == []
+    compiler.load_kernel.__wrapped__()
+    assert ran == [1, 1]
 
 
 def test_another_process_compiles_nothing():
