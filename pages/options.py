@@ -1,21 +1,23 @@
-"""One person's options: every smallest change that turns the model's decision."""
+"""One person's options: every smallest change that turns the model's decision, on a map."""
+
+from functools import partial
 
 import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.codebook_form import meanings_form
 from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.letters import letter_button
-from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
-from fairexplain.dashboard.options.answer_view import options_view, reasons_view
-from fairexplain.dashboard.options.method_form import (
-    dependable_switch,
-    hold_switch,
-    method_form,
-    survival_field,
+from fairexplain.dashboard.options.actions_form import actions_form, has_actions
+from fairexplain.dashboard.options.answer_view import (
+    all_options_view,
+    explain,
+    finding_view,
+    reasons_view,
 )
 from fairexplain.dashboard.options.person_view import decisions_of, person_view
+from fairexplain.dashboard.options.settings_panel import settings_panel
+from fairexplain.dashboard.render import section_tabs
 from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import empty_page, model_warnings, next_steps
 
@@ -29,26 +31,24 @@ if case.model is None:
 model_warnings(case)
 api.require_forward(case)
 
-top = st.container()  # who is refused depends on the desired outcome, which is asked below
-desired = actions_form(case)
+top, finding, letter = st.container(), st.container(), st.container()
+desired = actions_form(case)  # first, since who is refused depends on the desired outcome
+decided = decisions_of(case, desired)
 with top:
-    person = person_view(case, decisions_of(case, desired), case.people_rows)
+    person = person_view(case, decided, case.people_rows)
 
-finding, settings, details = st.container(), st.container(), st.container()
+tabs = {}
 with finding, errors_as_messages():  # the settings must stay, to mend an error
     if has_actions(case):
-        options_view(case, person, details)
-    else:
-        letter_button(case, person)
-with settings:
-    dependable_switch(case)
-    hold_switch(case)
-    survival_field(case)
-    limits_box(case)
-    method_form(case)
-    meanings_form(case)
+        explained = explain(case, person)
+        finding_view(explained, decided)
+        if len(explained.answer.rows):
+            tabs["All options"] = partial(all_options_view, explained)
+with letter, errors_as_messages():
+    letter_button(case, person)
+settings_panel(case)
 with errors_as_messages():
-    reasons_view(case, person)
+    section_tabs([], {**tabs, "Why this decision": partial(reasons_view, case, person)})
 
 next_steps(
     {

@@ -35,6 +35,7 @@ from .cohorts.unkept import Survey as Survey
 from .cohorts.unkept import survey as survey
 from .compare import with_challenger as with_challenger
 from .decisions import DecisionTable as DecisionTable
+from .decisions import Verdict as Verdict
 from .decisions import approvals_in_words as approvals_in_words
 from .decisions import explores_another_outcome as explores_another_outcome
 from .decisions import name_of_decisions as name_of_decisions
@@ -60,8 +61,10 @@ from .forms import Draft as Draft
 from .forms import Kind as Kind
 from .forms import KnockoutChanges as KnockoutChanges
 from .forms import Level as Level
+from .forms import Map as Map
 from .forms import ModelFile as ModelFile
 from .forms import Move as Move
+from .forms import Neighborhood as Neighborhood
 from .forms import Panel as Panel
 from .forms import Period as Period
 from .forms import Ranking as Ranking
@@ -71,6 +74,7 @@ from .forms import ReversedDirection as ReversedDirection
 from .forms import Review as Review
 from .forms import Reviewed as Reviewed
 from .forms import Rule as Rule
+from .forms import Scale as Scale
 from .forms import SettingsFile as SettingsFile
 from .forms import Spec as Spec
 from .forms import StorageError as StorageError
@@ -162,6 +166,7 @@ from .panel import with_words_of as with_words_of
 from .people import NEW as NEW
 from .people import Person as Person
 from .people import edit_person as edit_person
+from .people import kept_people as kept_people
 from .people import open_person as open_person
 from .people import person_at as person_at
 from .people import person_named as person_named

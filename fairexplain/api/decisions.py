@@ -58,18 +58,22 @@ class Verdict:
                 break
         return score_in_words(rounded, is_share)
 
+    def score_label(self, name: str) -> str:
+        """What the score is. ``name`` is a case's ``score_name``."""
+        return "Probability of the desired outcome" if self.rule is None else capitalized(name)
+
     def score_sentence(self, name: str) -> str:
         """The score beside the rule that cuts it. ``name`` is a case's ``score_name``."""
         if self.score is None:
             return ""
         if self.rule is None:
-            return f"Probability of the desired outcome: {self.shown_score}."
+            return f"{self.score_label(name)}: {self.shown_score}."
         rule, is_share = self.rule, self.rule.shows_as_percentage(self.score)
         side, way = ("less", "up") if rule.favorable_side == "below" else ("more", "down")
         cuts = f"approved at {score_in_words(rule.threshold, is_share)} or {side}"
         if rule.refer is not None:
             cuts += f", and referred {way} to {score_in_words(rule.refer, is_share)}"
-        return f"{capitalized(name)} is {self.shown_score}; {cuts}."
+        return f"{self.score_label(name)} is {self.shown_score}; {cuts}."
 
     @property
     def knockout_sentence(self) -> str:
@@ -115,15 +119,16 @@ class DecisionTable:
         first, refused = next(iter(ready)), grants + referrals < len(ready)
         referred = ~refused & (grants < len(ready))
         (model, goal), (_, chance) = ready[first], asked[first]
-        ties = np.zeros(len(people))
+        nearness = np.zeros(len(people))
+        if chance is not None:
+            nearness = np.where(refused | referred, -chance, chance)
+        is_misjudged = np.zeros(len(people))
         if len(ready) > 1 and data.target in people:
             # A panel sets aside the models that are wrong, so it has more to say of the rest.
-            ties = goal.holds(people[data.target].to_numpy(object, na_value=np.nan))
-        elif chance is not None:
-            ties = np.where(refused | referred, -chance, chance)
+            is_misjudged = goal.holds(people[data.target].to_numpy(object, na_value=np.nan))
         # A good score is no near miss for someone who is knocked out.
         is_knocked_out = np.array([*map(bool, goal.knockout_reasons(model, people))])
-        order = np.lexsort([ties, is_knocked_out, grants, ~refused])
+        order = np.lexsort([nearness, is_misjudged, is_knocked_out, grants, ~refused])
         return cls(
             people.iloc[order],
             pd.DataFrame(decisions, index=people.index).iloc[order],

@@ -18,13 +18,16 @@ from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.schema import Level
 from fairexplain.errors import FairexplainError, require_known
+from fairexplain.plots.maps import map_chart, space_chart
 from fairexplain.plots.option_lines import lines_chart
-from fairexplain.plots.options import empty_chart, plane_chart
 from fairexplain.present import answer as present
 from fairexplain.present import html
 from fairexplain.present.blocks import Block, Notes, Section
 from fairexplain.recourse import answer
 from fairexplain.recourse.actions import Action
+from fairexplain.recourse.consensus import Consensus
+from fairexplain.recourse.explainer import Explainer
+from fairexplain.recourse.neighborhood import Neighborhood
 from fairexplain.recourse.person import Person, values_of
 from fairexplain.recourse.ranking import Ranking
 from fairexplain.recourse.request import Distance, Extra, Interval, Method
@@ -41,10 +44,17 @@ class Answer(answer.Answer):
 
     #: Called only if the options are to be tried in other cases.
     _advise: Callable[[], Adviser] | None = field(default=None, kw_only=True)
+    #: For one of a panel's sets: all of its models by name, and those that accept these options.
+    _panel: Mapping[str, Explainer] | None = field(default=None, kw_only=True)
+    _members: Sequence[str] = field(default=(), kw_only=True)
 
     @classmethod
     def of(cls, found: answer.Answer, advise: Callable[[], Adviser] | None = None) -> Self:
         return cls(**vars(found), _advise=advise)
+
+    @classmethod
+    def of_panel(cls, found: answer.Answer, consensus: Consensus, members: Sequence[str]) -> Self:
+        return cls(**vars(found), _panel=consensus._explainers, _members=members)
 
     def __repr__(self) -> str:
         return f"Answer(status={self.status!r}, options={len(self.rows):,}, route={self.route!r})"
@@ -59,16 +69,23 @@ class Answer(answer.Answer):
         return self._adviser.holds(self.rows)
 
     def plot(self, variables: Sequence[str] | None = None) -> Figure:
-        """The options and the person, by default on the variables that most options change.
+        """The map: the region where the person would be accepted, with their options and limits.
 
-        Three or more are drawn as parallel coordinates.
+        By default it has the two variables that show most, and the others stay as the person has
+        them. Three variables are drawn in space, and more as parallel coordinates of the options.
         """
-        if self.rows.empty:
-            return empty_chart(self.reason)
-        ranking = self.ranking()
-        names = [variables] if isinstance(variables, str) else variables or ranking.axes[:2]
+        names = [variables] if isinstance(variables, str) else list(variables or ())
         require_known(names, self.kinds, "actionable variable")
-        return (plane_chart if len(names) < 3 else lines_chart)(ranking, names)
+        if len(names) > 3 and self.rows.empty:
+            raise FairexplainError("There is no option to draw. A map takes up to three variables.")
+        if len(names) > 3:
+            return lines_chart(self.ranking(), names)
+        found = self.neighborhood.map(names or self.neighborhood.choose_axes())
+        return (space_chart if len(names) == 3 else map_chart)(found, self.ranking())
+
+    @cached_property
+    def neighborhood(self) -> Neighborhood:
+        return Neighborhood(self, self._panel, self._members)
 
     def ranking(
         self,
@@ -105,12 +122,13 @@ class Answer(answer.Answer):
         return None if self._advise is None else self._advise()
 
     def _blocks(self) -> Iterator[Block]:
-        yield from present.status(self)
         ranking = self.ranking()
+        yield from (present.status(self), Notes(self.notes))
         if len(self.rows):
-            yield from (*present.featured(ranking), present.options_table(ranking))
-        else:
-            yield Notes(present.least_effort(ranking))
+            yield present.featured(ranking)
+        yield Notes(present.small_print(ranking))
+        if len(self.rows):
+            yield present.options_table(ranking)
 
 
 def explain(

@@ -82,11 +82,14 @@ from fairexplain.models.knockouts import KnockoutChanges as KnockoutChanges
 from fairexplain.models.wrapped import WrappedModel as WrappedModel
 from fairexplain.recourse.compiler import load_compiled as load_compiled
 from fairexplain.recourse.consensus import Consensus as Consensus
+from fairexplain.recourse.neighborhood import Map as Map
+from fairexplain.recourse.neighborhood import Neighborhood as Neighborhood
 from fairexplain.recourse.panel import Panel as Panel
 from fairexplain.recourse.ranking import Ranking as Ranking
 from fairexplain.recourse.request import Request as Request
 from fairexplain.recourse.rules import Move as Move
 from fairexplain.recourse.rules import Rule as Rule
+from fairexplain.recourse.scales import Scale as Scale
 from fairexplain.search.alternatives.spec import DEFAULT_TOLERANCE as DEFAULT_TOLERANCE
 from fairexplain.search.kinds import FAMILY_LABELS as FAMILY_LABELS
 from fairexplain.search.presets import PRESETS as PRESETS

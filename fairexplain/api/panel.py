@@ -85,8 +85,12 @@ def explain_panel(
     case = allow_for_deadline(with_arguments(None, arguments, data=panel.data), seconds, work)
     request = replace(case.settings.request, seconds=seconds)
     found = consult(panel, person_values(person, panel.data), request, sets_aside=set_aside)
-    union, joint = (each and Answer.of(each) for each in (found.union, found.joint))
-    answers = {name: Answer.of(each) for name, each in found.answers.items()}
+    members = [name for name in found.answers if name not in found.set_aside]
+    union, joint = (e and Answer.of_panel(e, found, members) for e in (found.union, found.joint))
+    answers = {
+        name: Answer.of_panel(each, found, [name]) if name in members else Answer.of(each)
+        for name, each in found.answers.items()
+    }
     return replace(found, answers=answers, union=union, joint=joint)
 
 

@@ -16,12 +16,13 @@ from fairexplain.datasets.schema import Column, kind_of, plain
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.recourse.actions import is_number
 from fairexplain.recourse.person import values_of
-from fairexplain.recourse.sentences import capitalized, format_number
+from fairexplain.recourse.sentences import capitalized, format_number, value_in_words
 from fairexplain.workspace import settings
 from fairexplain.workspace.store import Workspace, new_id
 
 #: The key of a person who is about to be typed in.
 NEW = "new"
+_MOST_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,22 @@ def open_person(case: Case, key: str) -> Person | None:
     if stored and not len(places):  # edits may be stored under a label of the user's own index
         places = np.flatnonzero(case.everyone.index.astype(str) == row)
     return replace(_person_in(case, places[0]), key=key, edits=edits) if len(places) else None
+
+
+def kept_people(case: Case) -> dict[str, str]:
+    """By their keys, everyone who was typed in or edited, each with the first values entered."""
+    with Workspace.open().read() as db:
+        keys = list(settings.people(db, case.owner))[:_MOST_LISTED]
+    codebook, labels = case.data.codebook, {}
+    for person in filter(None, (open_person(case, key) for key in keys)):
+        entered = [
+            f"{codebook.label(name)} {value_in_words(name, value, codebook)}"
+            for name, value in person.edits.items()
+        ]
+        who = "Typed in" if person.row is None else f"Person {person.reference}"
+        if entered:
+            labels[person.key] = f"{who}: {', '.join(entered[:3])}"
+    return labels
 
 
 def _person_in(case: Case, place: int) -> Person:

@@ -11,7 +11,6 @@ import streamlit as st
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.dashboard import state
 from fairexplain.dashboard.fields import bound_choice, edited_table
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import ask, errors_as_messages, escape
@@ -22,14 +21,6 @@ Write = Callable[..., Any]
 TITLE = "What the columns mean"
 _MOST_LEVELS = 12
 _MOST_SUGGESTIONS = 12
-
-
-def meanings_form(case: api.Case) -> None:
-    """It is built only while it is open, since its suggestions read the whole table."""
-    box = st.expander(TITLE, icon=":material/menu_book:", key="meanings", on_change="rerun")
-    if box.open:
-        with box:
-            codebook_form(case.owner, case.data, partial(state.update, case))
 
 
 def codebook_form(key: str, data: fx.Dataset, write: Write, *, in_review: bool = False) -> None:

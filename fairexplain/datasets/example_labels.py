@@ -27,6 +27,7 @@ INSTALLMENTS = {
     ">= 35": "35% of income or more",
 }
 LOAN_LABELS = {
+    "credit_risk": "credit risk",
     "status": "checking account",
     "duration": "term",
     "amount": "loan amount",

@@ -275,6 +275,7 @@ def _heart() -> Dataset:
         notes=(f"Dropped {len(whole) - len(frame)} rows whose cholesterol was not measured.",),
         _codebook={
             "labels": {
+                "HeartDisease": "diagnosis",
                 "ChestPainType": "type of chest pain",
                 "RestingBP": "resting blood pressure",
                 "Cholesterol": "cholesterol",
@@ -286,6 +287,7 @@ def _heart() -> Dataset:
                 "ST_Slope": "ST slope on exercise",
             },
             "level_labels": {
+                "HeartDisease": {"0": "healthy", "1": "ill"},
                 "ChestPainType": {
                     "ASY": "no symptoms",
                     "ATA": "atypical angina",

@@ -13,6 +13,7 @@ from fairexplain.present.blocks import Block, Facts, Notes, Row, Status, Table
 from fairexplain.present.terms import TERMS, Heading, amount
 from fairexplain.recourse.answer import Answer, Diagnosis
 from fairexplain.recourse.cohorts.wording import LABELS
+from fairexplain.recourse.neighborhood import Map
 from fairexplain.recourse.ranking import CLOSENESS, Ranking
 from fairexplain.recourse.robustness import Adviser
 from fairexplain.recourse.sentences import name_knockouts
@@ -37,12 +38,11 @@ def status_label(status: str, least_proved: bool, *, or_better: bool = False) ->
     return STATUSES[status][0]
 
 
-def status(answer: Answer) -> Iterator[Block]:
+def status(answer: Answer) -> Status:
     label = status_label(answer.status, answer.least_proved, or_better=answer.or_better)
     if answer.status == "impossible" and answer.plain_effort is not None:
         label = "No way that lasts, by proof"
-    yield Status(label, answer.reason, STATUSES[answer.status][1])
-    yield Notes(answer.notes)
+    return Status(label, answer.reason, STATUSES[answer.status][1])
 
 
 def least_effort(ranking: Ranking) -> list[str]:
@@ -63,7 +63,7 @@ def least_effort(ranking: Ranking) -> list[str]:
     return said
 
 
-def featured(ranking: Ranking) -> Iterator[Block]:
+def featured(ranking: Ranking) -> Row:
     """A few options in words."""
     titles = [f"Option {option + 1}" for option in ranking.featured]
     titles[0] += ", the least effort" if ranking.least_proved else ", the least effort found"
@@ -74,14 +74,43 @@ def featured(ranking: Ranking) -> Iterator[Block]:
     for card, option in zip(cards, ranking.featured, strict=True):
         if ACCEPTED in ranking.remarks:
             card.append(Notes([f"{ACCEPTED} {ranking.remarks.loc[option, ACCEPTED]}."]))
-    yield Row(cards, bordered=True)
-    yield Notes(
-        [
-            " ".join(least_effort(ranking)),
+    return Row(cards, bordered=True)
+
+
+def small_print(ranking: Ranking) -> list[str]:
+    """What is known of the least effort, and what an option does not promise."""
+    said = [" ".join(least_effort(ranking))]
+    if len(ranking.effort):
+        said.append(
             "An option describes the model: with these values it decides as desired. It promises "
-            "nothing about what the change would bring about in the world.",
-        ]
-    )
+            "nothing about what the change would bring about in the world."
+        )
+    return [sentence for sentence in said if sentence]
+
+
+def map_caption(found: Map) -> str:
+    """How far a map can be trusted, or that it shows no region."""
+    if found.accepted.inside.any():
+        sampled = "The region is drawn from a sample of points, so small parts may be wrong."
+        return "The region is exact." if found.is_exact else sampled
+    nothing = "No point of this map" if found.is_exact else "No point that was sampled"
+    return f"{nothing} gets the desired outcome. Another variable may change that."
+
+
+def how_to_read_map(found: Map) -> list[str]:
+    said = [
+        "The shaded region is where the model would decide as desired. Variables that are not on "
+        "an axis have the values of their sliders, and all else is as the person has it.",
+        "A filled dot is an option: a smallest change that reaches the region. A hollow dot also "
+        "changes another variable, so it lies on the edge of another map.",
+    ]
+    if len(found.scales) == 3:
+        return [*said, "Drag to turn the view. Its surface is the edge of the region."]
+    return [
+        *said,
+        "Hatched values break a limit or a rule, so no option goes there.",
+        "Click anywhere to try those values, and drag to zoom. Nothing that you try is stored.",
+    ]
 
 
 def options_table(ranking: Ranking, name: str = "options") -> Table:

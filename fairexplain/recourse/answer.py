@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from fairexplain.errors import FairexplainError, require_type
 from fairexplain.models.decision import DecisionRule
 from fairexplain.recourse.actions import Action
 from fairexplain.recourse.fronts import select_diverse
+from fairexplain.recourse.grid import Grid
 from fairexplain.recourse.objectives import effort
 from fairexplain.recourse.ranges import ValidRanges, in_ranges
 from fairexplain.recourse.request import Request
@@ -115,6 +116,10 @@ class Answer:
     _request: Request = field(repr=False)
     _diagnose: Callable[[], Diagnosis] = field(repr=False)
     _ranges: ValidRanges = field(repr=False)
+    #: For a map: the ``Explainer`` that gave it, the person's grid, and the options' points on it.
+    _explainer: Any = field(repr=False)
+    _grid: Grid = field(repr=False)
+    _points: np.ndarray = field(repr=False)
     #: Under ``survival``, the least effort that was found without it, if there is an option then.
     plain_effort: float | None = field(default=None, kw_only=True)
 

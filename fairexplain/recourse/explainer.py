@@ -54,6 +54,8 @@ class Explainer:
         self.data, self.frame, self.request = data, self.table.frame, request
         self.models, self.codebook = self.table.models(model), data.codebook
         self._derived = moved_by(self.table.derived, request.names)
+        #: How many of a problem's predictors decide. Any further ones are extra checks.
+        self.deciding = len(self.models)
         self.variables = table.read_variables(request)
         self.kinds = {name: self.variables[name].kind for name in request.names}
         self.goals = [self._read_goal(each) for each in self.models]
@@ -156,6 +158,9 @@ class Explainer:
             _request=request,
             _diagnose=partial(diagnose, self, own),
             _ranges=ValidRanges(problem, points, self.variables, solution.dependable),
+            _explainer=self,
+            _grid=grid,
+            _points=points,
         )
 
     @cached_property
@@ -243,7 +248,7 @@ class Explainer:
         for name in names:
             variable = self.variables[name]
             if isinstance(variable, Quantity):
-                said += variable.notes(*grid.cell(name))
+                said += variable.notes(label(name), *grid.cell(name))
         return said
 
     def _unseen(self, grid: Grid) -> list[str]:

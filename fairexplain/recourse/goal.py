@@ -132,7 +132,7 @@ def goal_for(model: Model, table: Features, desired: Any, tolerance: float | Non
     if model.labels_outcomes and model.favorable in (None, data.favorable):
         if words is not goal.label:
             return replace(goal, words=words)
-        if not model.has_policy:
+        if model.rule is None and not model.has_policy:
             return goal
     # Its labels are not the data's outcomes, so the 1 of an approval could be read as a default.
     approval = None if isinstance(goal.label, str) else model.approval_in_words(goal.label)

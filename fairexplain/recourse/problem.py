@@ -117,11 +117,22 @@ class Problem:
                 return False
         return True
 
+    def predictor_accepts(self, predictor: Predictor, points: np.ndarray) -> Task[np.ndarray]:
+        """One predictor's decisions: by its structure where that is sure, and else the model's."""
+        if not predictor.surfaces:
+            return (yield from self.model_accepts(predictor, points))
+        valid, maybe = predictor.structure_accepts(points)
+        unsure = maybe & ~valid
+        valid[unsure] = yield from self.model_accepts(predictor, points[unsure])
+        return valid
+
     def accepts(self, points: np.ndarray) -> Task[np.ndarray]:
         """Whether each point is allowed and valid."""
         accepted = self.grid.allows(points)
         for predictor in sorted(self.predictors, key=lambda each: not each.surfaces):
-            accepted[accepted] = yield from self._paced(self._accepts, predictor, points[accepted])
+            accepted[accepted] = yield from self._paced(
+                self.predictor_accepts, predictor, points[accepted]
+            )
         return accepted
 
     def refuses(self, points: np.ndarray) -> Task[np.ndarray]:
@@ -193,14 +204,6 @@ class Problem:
             budget.note_pace(predictor.decider, len(batch), before)
             done += len(batch)
         return np.concatenate(results)
-
-    def _accepts(self, predictor: Predictor, points: np.ndarray) -> Task[np.ndarray]:
-        if not predictor.surfaces:
-            return (yield from self.model_accepts(predictor, points))
-        valid, maybe = predictor.structure_accepts(points)
-        unsure = maybe & ~valid
-        valid[unsure] = yield from self.model_accepts(predictor, points[unsure])
-        return valid
 
     def _shortfall(self, predictor: Predictor, points: np.ndarray) -> Task[np.ndarray]:
         if not predictor.surfaces:

@@ -145,7 +145,7 @@ class Quantity:
             return ""
         return f"in {'steps' if action.multiple is None else 'multiples'} of {format_number(step)}"
 
-    def notes(self, value: Any, dtype: Any) -> Iterator[str]:
+    def notes(self, label: str, value: Any, dtype: Any) -> Iterator[str]:
         """Note where the grid lacks values that the person would expect on it."""
         action = self.action
         if action.allowed is not None:
@@ -154,11 +154,11 @@ class Quantity:
             step = self._fill_step(dtype)
             if step > self.step:
                 size = format_number(step)
-                yield f"The missing {action.name} was filled in only at steps of {size}."
+                yield f"The missing {label} was filled in only at steps of {size}."
         for limit, side in ((action.low, -1), (action.high, 1)):
             if limit is not None and side * (self._recorded(limit) - as_held(limit, dtype)) > 0:
                 yield (
-                    f"The limit {limit!r} of {action.name} just leaves out "
+                    f"The limit {limit!r} of {label} just leaves out "
                     f"{format_number(self._recorded(limit))}. Round it if that was meant."
                 )
 

@@ -161,7 +161,7 @@ class _Strict(Explainer):
         models = [model for each in (own, *others) for model in each.models]
         super().__init__(models, own.table, own.request)
         self._own, self._others, self._variants = own, others, variants
-        self._adviser = adviser
+        self._adviser, self.deciding = adviser, own.deciding
         varied = () if variants is None else variants.columns
         if both := [name for name in varied if name in own.request.names]:
             raise FairexplainError(
@@ -180,7 +180,7 @@ class _Strict(Explainer):
         ]
 
     def solve(self, problem: Problem) -> Task[Solution]:
-        deciding = problem.predictors[: len(self._own.models)]
+        deciding = problem.predictors[: self.deciding]
         plain = replace(problem, predictors=deciding, is_checked=False)
         solution = yield from solve(plain)
         if solution.status == "already_met":  # not refused, whatever the other cases say
@@ -219,7 +219,7 @@ class _Strict(Explainer):
             if counts.any():
                 varied = people.with_cells(variants.apply(rows, combination))
                 grids = replace(problems.grids, people=varied)
-                for place, decider in enumerate(problems.deciders[: len(self._own.models)]):
+                for place, decider in enumerate(problems.deciders[: self.deciding]):
                     yield place, replace(decider, grids=grids), counts
 
 
@@ -232,7 +232,7 @@ class _Lasting(Explainer):
     def __init__(self, inner: Explainer, own: Explainer, margin: Margin) -> None:
         super().__init__(inner.models, inner.table, inner.request)
         self._inner, self._own, self._margin = inner, own, margin
-        self.features = inner.features
+        self.features, self.deciding = inner.features, own.deciding
         self._means = [] if margin.level is None else average_scores(own, margin.refits)
 
     def asking(self, **changes: Any) -> Explainer:
@@ -273,7 +273,8 @@ class _Lasting(Explainer):
         if answer.status == "already_met":
             return answer
         notes = (*answer.notes, self._margin.note)
-        return replace(answer, notes=notes, _diagnose=partial(diagnose, self, answer.own_values))
+        diagnosing = partial(diagnose, self, answer.own_values)
+        return replace(answer, notes=notes, _diagnose=diagnosing, _explainer=self)
 
     def _deciders(self, problems: Problems) -> Iterator[tuple[int, Decider, np.ndarray]]:
         everyone = np.ones(len(problems), dtype=bool)

@@ -55,6 +55,12 @@ def person(db: Connection, owner: str, key: str) -> tuple[str | None, dict[str, 
     return found and (found["row"], json.loads(found["edits"]))
 
 
+def people(db: Connection, owner: str) -> dict[str, str | None]:
+    """By its key, the row of each stored person, or ``None`` if typed in. The latest come first."""
+    query = "SELECT id, row FROM edited_people WHERE owner = ? ORDER BY changed DESC"
+    return {found["id"]: found["row"] for found in db.execute(query, [owner])}
+
+
 def put_person(
     db: Connection, owner: str, key: str, row: str | None, edits: Mapping[str, Any]
 ) -> None:

@@ -9,7 +9,7 @@ import fairexplain as fx
 from fairexplain.api.decisions import DecisionTable
 from fairexplain.plots.labels import literal
 from fairexplain.plots.option_lines import lines_chart
-from fairexplain.plots.options import plane_chart, projections_chart, space_chart
+from fairexplain.plots.options import projections_chart
 from fairexplain.present.csv import to_csv
 from fairexplain.recourse.ranking import Ranking
 from tests.awkward import ODD, TAG, VARIABLES, awkward
@@ -56,19 +56,19 @@ def test_costs_reorder_the_options_and_leave_their_numbers(case):
 
 def test_charts_keep_labels_as_text_in_their_own_order(case):
     ranking = Ranking.of(case[2], {})
-    plane = plane_chart(ranking, ["grade", TAG])
+    plane = case[2].plot(["grade", TAG])
     assert plane.layout.xaxis.ticktext == ("1", "2", "10")
     assert plane.layout.yaxis.title.text == literal(TAG)
     assert literal(ODD) in plane.layout.yaxis.ticktext
     person = plane.data[-1]
     assert plane.layout.xaxis.ticktext[int(person.x[0])] == "1"
-    assert plane.layout.yaxis.ticktext[int(person.y[0])] == "missing"
+    assert plane.layout.yaxis.ticktext[int(person.y[0])] == "not recorded"
 
-    space = space_chart(ranking, [TAG, "owner", "Effort"]).layout.scene
-    assert space.yaxis.ticktext == ("False", "True")
+    space = case[2].plot([TAG, "owner", "Effort"]).layout.scene
+    assert space.yaxis.ticktext == ("no", "yes")
     assert ODD not in space.xaxis.ticktext
     assert ODD in [text.replace("\N{WORD JOINER}", "") for text in space.xaxis.ticktext]
-    assert len(projections_chart(ranking, VARIABLES).data) == 6 * len(plane.data)
+    assert len(projections_chart(ranking, VARIABLES).data) == 6 * 3
     assert not any(
         "<b>" in mark.text for mark in lines_chart(ranking, VARIABLES).layout.annotations
     )
@@ -88,8 +88,10 @@ def test_ten_thousand_options_are_all_listed_and_drawn():
     ranking = Ranking.of(answer, {"a": 2})
     assert len(ranking.whole_rows()) == len(ranking.marked()) - 1 == 10_000
     assert ranking.whole_rows().iloc[0][["a", "b"]].tolist() == [0, 20_001]
-    points = plane_chart(ranking, ["a", "b"]).data[0]
+    points = projections_chart(ranking, ["a", "b"]).data[0]
     assert (points.type, len(points.x)) == ("scattergl", 10_000)
+    (sample,) = answer.plot().select_traces({"name": "Options (297 of 10,000)"})
+    assert ((sample.x + sample.y) == 20_001).all() and np.ptp(sample.x) > 19_000
     assert np.isnan(lines_chart(ranking, ["a", "b"]).data[0].y).sum() == 10_000
 
 

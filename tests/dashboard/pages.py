@@ -15,12 +15,15 @@ class Page:
         path = str(ROOT / "pages" / f"{script}.py")
         self.app = AppTest.from_function(_as_in_the_shell, args=(path,), default_timeout=120)
         self.app.session_state["selection"] = selection
-        self.tab = None
+        self.tab = self.settings = None
         self.run()
 
     def run(self):
         if self.tab:  # AppTest does not keep the open tab
             self.app.session_state["tab"] = self.tab
+        if self.settings:  # nor an open panel
+            self.app.session_state["limits"] = True
+            self.app.session_state["part of the settings"] = self.settings
         # A page alone has no navigation to link into.
         with patch("streamlit.page_link") as link, patch("streamlit.switch_page") as switch:
             assert not self.app.run().exception
@@ -43,6 +46,10 @@ class Page:
         self.tab = name
         self.run()
         return self.app
+
+    def open_settings(self, part):
+        self.settings = part
+        self.run()
 
     @property
     def figures(self):

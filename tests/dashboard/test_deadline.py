@@ -27,6 +27,7 @@ def test_an_answer_that_was_cut_short_says_so_and_can_be_finished(script, monkey
     assert len(page.table("Option")) > 1
     assert model.work == type(model.settings)().work
 
+    page.open_settings("Method")
     page.set("number_input", "Work allowed, in changes tried", 40_000)
     assert model.work == 40_000
     assert "not final" in page.text  # the deadline was lifted for the earlier limits only

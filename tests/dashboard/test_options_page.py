@@ -60,15 +60,17 @@ def test_what_is_missing_gets_a_message(brought):
     assert "pages/panel.py" in Page("options", dataset="wages").links
     page = Page("options", model=brought, person="9999")
     assert "There is no person 9999" in page.text
-    assert "Nothing is actionable" in page.text
+    assert "Choose at least one variable" in page.text
     assert "The most adverse reasons" in page.text  # reasons need no actions
 
 
 def test_labels_stay_text_in_sentences_and_every_view(page):
     assert any(escape(f'{TAG} to "{ODD}"') in each.value for each in page.app.markdown)
     assert ODD in options(page)[TAG].tolist()
-    for view in ("3D", "Projections", "Parallel coordinates"):
-        page.set("segmented_control", "View", view)
+    assert ODD in page.widget("select_slider", TAG).options
+    page.set("segmented_control", "View", 3)
+    for view in ("Projections", "Parallel coordinates"):
+        page.set("segmented_control", "Draw them as", view)
         assert len(page.app.get("plotly_chart")) == 2
     page.set("multiselect", "Axes", ["grade"])
     assert "needs 2 or more axes" in page.text
@@ -84,20 +86,24 @@ def test_costs_rank_again_without_a_search_unless_they_are_the_distance(page, mo
     monkeypatch.setattr(fx, "explain", note)
     before = options(page)
     dearest = before[VARIABLES].iloc[0].first_valid_index()
-    page.set("select_slider", dearest, 10.0)
+    page.open_settings("Costs")
+    page.set("select_slider", dearest, 10.0, nth=1)
     assert options(page).index[0] != before.index[0]
     assert (sorted(options(page).index), searches) == (sorted(before.index), [])
 
     least = options(page).iloc[0, 0]
+    page.open_settings("Method")
     page.set("selectbox", "Distance", "weighted")
     assert searches[0].settings.costs[dearest] == 10
     assert options(page).iloc[:, 0].tolist() == pytest.approx([least] * len(options(page)))
 
 
 def test_limits_rules_and_the_cap_bind_every_option(page):
+    page.open_settings("Method")
+    page.set("multiselect", "Extra objectives", ["gower"])
+    page.open_settings("Limits and rules")
     page.set("multiselect", "Allowed categories", ["plain", ">50K"])
     page.set("number_input", "Step", 4.0)
-    page.set("multiselect", "Extra objectives", ["gower"])
     assert ODD not in options(page).to_numpy()
     assert (options(page)["Effort"].dropna() % 4 == 0).all()
     assert options(page)["Distance from the data"].between(0, 1).all()
@@ -125,6 +131,7 @@ def test_no_way_says_how_near_and_what_would_open_one(page):
     assert "No way, by proof" in page.text
     assert 'Change owner from "False" to "True".' in page.text
     assert "Let Effort change too." in page.text
+    page.open_settings("Limits and rules")
     page.set("toggle", "Free the sensitive attributes", True)
     assert "probe the model for bias" in page.text
     assert page.widget("button", "Download the letter").disabled
@@ -232,6 +239,7 @@ def test_any_of_several_favorable_outcomes_is_desired_until_one_is_picked():
 
 def test_the_reasons_are_for_the_real_decision_whatever_is_explored():
     page = Page("options", model=applicants.by_chance().id, person=str(REFUSED))
+    page.open_tab("Why this decision")
     reasons = page.table_with("contribution")
     page.set("selectbox", "Desired outcome", 1)
     assert "Nothing to change" in page.text and page.table_with("contribution").equals(reasons)
@@ -265,11 +273,9 @@ def test_a_template_and_a_reasons_texts_are_edited_on_the_page():
     assert "The template has no {reasons}" in page.text and saved.template == ""
     page.set("text_area", "Template of a refusal", "We must decline.\n{reasons}")
 
-    page.app.session_state["meanings"] = True
-    page.run()
+    page.open_settings("What the columns mean")
     page.widget("text_input", "Where").set_value("bill >= 0")
     page.widget("text_input", "Text for these people").set_value("You owe {bill}")
-    page.app.session_state["meanings"] = True
     page.click("Add the text")
     person = lender.REFUSED.iloc[0]
     text = lender.text_of(fx.letter(saved, person))

@@ -9,25 +9,32 @@ from tests.dashboard import applicants
 from tests.dashboard.applicants import READ, REFUSED, ROWS
 from tests.dashboard.pages import Page
 
+TABS = {"Option": "All options", "Set": "Each model's set", "Model": "How the models compare"}
+
+
+def table(page, index_name):
+    page.open_tab(TABS[index_name])
+    return page.table(index_name)
+
 
 def test_one_click_trains_regressors_and_their_joint_set_satisfies_them_all():
     page = Page("panel", dataset="wages")
     page.click("Train the four models")
     assert "only approximate" in page.text
-    assert "r2" in page.table("Model")
+    assert "r2" in table(page, "Model")
 
     panel = make_panel(load("wages"))
     person = panel.people.loc[[int(page.app.session_state["selection"]["person"])]]
     names = {"education (years)": "education", "union membership": "union"}
-    joint = page.table("Option").drop(index="Now").rename(columns=names)
-    assert len(joint) == page.table("Set").loc["Joint set", "Options"] > 0
+    joint = table(page, "Option").drop(index="Now").rename(columns=names)
+    assert len(joint) == table(page, "Set").loc["Joint set", "Options"] > 0
     for _, option in joint.drop(columns=["Effort", "Changes"]).iterrows():
         row = person.assign(**option.dropna())
         least = min(model.predict(row)[0] for model in panel.models.values())
         assert least >= page.widget("number_input", "At least").value
 
     page.set("selectbox", "Set to show", "Sieved union")
-    assert page.table("Option")["Found by"].dropna().str.contains("Linear|forest|network").all()
+    assert table(page, "Option")["Found by"].dropna().str.contains("Linear|forest|network").all()
 
 
 def test_models_that_get_the_person_wrong_are_set_aside_unless_that_is_switched_off():
@@ -38,18 +45,18 @@ def test_models_that_get_the_person_wrong_are_set_aside_unless_that_is_switched_
     person = refused.index[refused.any(axis=1) & ~refused.all(axis=1)][0]
     page = Page("panel", dataset=api.store_dataset(data), person=str(person))
     page.click("Train the four models")
-    assert page.table("Model")["accuracy"].tolist() == pytest.approx(
+    assert table(page, "Model")["accuracy"].tolist() == pytest.approx(
         (100 - 100 * wrong.mean()).tolist()
     )
-    assert "Nothing is actionable" in page.text
+    assert "Choose at least one variable" in page.text
 
     page.set("multiselect", "Variables that can change", VARIABLES)
     aside = wrong.columns[wrong.loc[person]]
     assert f"accepted by {len(aside)} of 4 models" in page.text
     assert all(f"{name} is set aside" in page.text for name in aside)
-    assert page.table("Set").index.intersection(aside).empty
+    assert table(page, "Set").index.intersection(aside).empty
     page.set("toggle", "Set aside the models that get the recorded outcome wrong", False)
-    assert "is set aside" not in page.text and len(page.table("Set")) == 6
+    assert "is set aside" not in page.text and len(table(page, "Set")) == 6
 
 
 def test_a_patient_is_never_told_how_to_fall_ill_or_to_grow_younger():
@@ -66,9 +73,9 @@ def test_candidates_serve_as_the_panel_with_their_validation_scores(loans_study)
     page = Page("panel", study=loans_study.id)
     page.set("segmented_control", "Panel", "Candidates of this study")
     chosen = loans_study.candidates.loc[page.widget("multiselect", "Candidates").value]
-    assert np.allclose(page.table("Model")["accuracy"], 100 * chosen["accuracy"])
+    assert np.allclose(table(page, "Model")["accuracy"], 100 * chosen["accuracy"])
     assert "only approximate" not in page.text
-    assert len(page.table("Set")) == len(chosen) + 2
+    assert len(table(page, "Set")) == len(chosen) + 2
     page.set("multiselect", "Candidates", [0])
     assert "two or more models" in page.text
 
@@ -78,9 +85,9 @@ def test_a_panel_aims_at_the_favorable_outcome_whatever_the_models_labels(saved)
     page = Page("panel", model=saved().id, person=str(REFUSED))
     page.click("Train the four models")
     assert f"**Person {ROWS['application'][REFUSED]}**" in page.text and not page.app.error
-    joint = page.table("Option").reindex(columns=READ)
+    joint = table(page, "Option").reindex(columns=READ)
     assert len(joint) > 1 and (joint["debt"].iloc[1:].dropna() < joint["debt"].iloc[0]).all()
-    assert page.table("Model")["accuracy"].min() > 60
+    assert table(page, "Model")["accuracy"].min() > 60
 
 
 def test_with_no_model_the_held_out_people_keep_their_identifiers_and_rows():

@@ -5,10 +5,12 @@ So does ``python -m benchmarks.verify random``, for proofs about a model.
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import fairexplain as fx
 from tests.proofs.cases import cases
+from tests.proofs.maps import check_map
 from tests.proofs.margins import CaseWithMargin, add_margins
 from tests.proofs.tables import CORNERS, SCORECARDS
 from tests.proofs.verifying import check_model
@@ -26,6 +28,16 @@ def test_every_claim_agrees_with_brute_force(first):
     results = [(seed, *case.check()) for seed in seeds for case in cases(seed, 2, questions)]
     assert [result for result in results if result[-1]] == []
     assert sum(status in ("complete", "impossible") for _, status, *_ in results) >= 2 * tables
+
+
+def test_maps_agree_with_the_models_own_decisions():
+    results = [
+        (seed, *check_map(case, np.random.default_rng(seed)))
+        for seed in range(0, len(CORNERS), 2)
+        for case in cases(seed, 1, 1, people_a_table=2)
+    ]
+    assert [result for result in results if result[-1]] == []
+    assert sum(is_exact for _, is_exact, _ in results) > len(results) / 2
 
 
 def test_claims_under_knock_outs_and_bands_agree_with_brute_force():

@@ -200,9 +200,8 @@ def test_results_show_themselves_and_users_text_stays_text(loans_study):
     for result in (loans_study, fx.audit(cut(0.7), data), *answers):
         assert len(repr(result)) < 100 and "<script" not in result._repr_html_()
         assert type(result.plot()).__module__.startswith("plotly")
-    assert sorted(answers[0].plot(["duration", "amount"]).data[0].x) == sorted(
-        answers[0].rows["duration"]
-    )
+    dots = answers[0].plot(["duration", "amount"]).select_traces(lambda trace: trace.customdata)
+    assert sorted(x for trace in dots for x in trace.x) == sorted(answers[0].rows["duration"])
     assert answers[0].advice(0) in answers[0]._repr_html_()
 
 

@@ -40,39 +40,38 @@ def actions_form(case: api.Case, *, asks_outcome: bool = True) -> Any:
         return outcome_form(case) if asks_outcome else None
 
 
-def limits_box(case: api.Case) -> None:
+def limits_and_rules_form(case: api.Case) -> None:
     """Each variable's limits, the rules between variables, and the cap on changes."""
     data, actions = case.data, case.settings.actionable
     frozen = [name for name in data.features if name in data.sensitive]
     chosen = [action.name for action in actions if action.name not in frozen]
-    with st.expander("Limits and rules", icon=":material/rule:"):
-        with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-            cap: dict[str, Any] = {"least": 1, "whole": True, "placeholder": "No cap", "width": 220}
-            state.number_setting(case, "max_changes", "Most changes in one option", **cap)
-            if frozen:
-                st.toggle(
-                    "Free the sensitive attributes",
-                    help="They are frozen otherwise. Options that change one probe the model for "
-                    "bias, and are no advice.",
-                    **bound(
-                        f"{case.owner}/freed",
-                        len(chosen) < len(actions),
-                        lambda on: _choose(case, chosen + frozen if on else chosen),
-                    ),
-                )
-        labels = [escape(data.codebook.label(action.name)) for action in actions]
-        for action, tab in zip(actions, st.tabs(labels) if actions else [], strict=True):
-            with tab:
-                limits_form(case, action)
-        rules_form(case)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        cap: dict[str, Any] = {"least": 1, "whole": True, "placeholder": "No cap", "width": 220}
+        state.number_setting(case, "max_changes", "Most changes in one option", **cap)
+        if frozen:
+            st.toggle(
+                "Free the sensitive attributes",
+                help="They are frozen otherwise. Options that change one probe the model for "
+                "bias, and are no advice.",
+                **bound(
+                    f"{case.owner}/freed",
+                    len(chosen) < len(actions),
+                    lambda on: _choose(case, chosen + frozen if on else chosen),
+                ),
+            )
+    labels = [escape(data.codebook.label(action.name)) for action in actions]
+    for action, tab in zip(actions, st.tabs(labels) if actions else [], strict=True):
+        with tab:
+            limits_form(case, action)
+    rules_form(case)
 
 
 def has_actions(case: api.Case) -> bool:
     """Whether the form has a variable yet. If not, this shows a prompt."""
     if not case.settings.actionable:
         st.info(
-            "Nothing is actionable yet. Choose above at least one variable that a person can "
-            "change by their own effort. Everything else stays as it is.",
+            "Choose at least one variable that a person can change by their own effort. "
+            "Everything else stays as it is.",
             icon=":material/info:",
         )
     return bool(case.settings.actionable)

@@ -1,57 +1,65 @@
-"""A person's options: how much is known, a few in words, then all as a table and as charts."""
+"""A person's options: the verdict, the explorer, and then all options as a table and charts."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 import fairexplain as fx
 from fairexplain import api
-from fairexplain.dashboard import state
-from fairexplain.dashboard.letters import letter_button
+from fairexplain.concurrency import cached_property
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.options.deadline import Deadline
-from fairexplain.dashboard.options.method_form import DISTANCES, cost_sliders
+from fairexplain.dashboard.options.explorer import explorer_view
 from fairexplain.dashboard.render import render, table_view
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import chart
 from fairexplain.plots.option_lines import lines_chart
-from fairexplain.plots.options import plane_chart, projections_chart, space_chart
+from fairexplain.plots.options import projections_chart
 from fairexplain.present import reasons
-from fairexplain.present.answer import featured, least_effort, options_table, status
-from fairexplain.present.blocks import Block, Chart, Notes, Table, mapped
+from fairexplain.present.answer import featured, options_table, small_print, status
+from fairexplain.present.blocks import Block, Chart, Table, mapped
 from fairexplain.present.terms import TERMS
 
-#: Each view's chart, and the fewest, the usual and the most variables that it takes.
-_VIEWS: dict[str, tuple[Any, int, int, int | None]] = {
-    "2D": (plane_chart, 1, 2, 2),
-    "3D": (space_chart, 3, 3, 3),
-    "Projections": (projections_chart, 2, 3, 5),
-    "Parallel coordinates": (lines_chart, 2, 7, None),
+#: Each further chart of the options, with the usual and the most variables that it takes.
+_CHARTS: dict[str, tuple[Any, int, int | None]] = {
+    "Projections": (projections_chart, 3, 5),
+    "Parallel coordinates": (lines_chart, 7, None),
 }
 
 
-def options_view(case: api.Case, person: api.Person, details: DeltaGenerator) -> None:
-    """The finding and the letter go where this is called, and the rest in ``details``."""
+@dataclass(frozen=True, eq=False)
+class Explained:
+    """One person with an answer, as a page shows them."""
+
+    case: api.Case
+    person: api.Person
+    answer: api.Answer
+    #: All that determines the answer.
+    question: object
+    deadline: Deadline
+    #: Further columns for the table of options.
+    remarks: pd.DataFrame | None = None
+
+    @cached_property
+    def ranking(self) -> api.Ranking:
+        settings = self.case.settings
+        return self.answer.ranking(settings.costs, settings.total, self.remarks)
+
+
+def explain(case: api.Case, person: api.Person) -> Explained:
     # Costs only rank a whole set, so there they must not cause a new search.
     asked = case.changed(costs=None) if case.settings.distance == "each" else case
     deadline = Deadline(case, person)
     answer, question = _answer(asked, person, deadline)
     if answer.status in ("partial", "not_found") and not answer.cut_short:
         answer, question = _answer(case, person, deadline)
-    ranking = finding_view(case, answer, deadline)
-    letter_button(case, person)
-    with details:
-        details_view(case, person, ranking, question, deadline)
-        inputs = question, answer.rows.to_numpy().tolist() if answer.cut_short else None
-        holding = once(answer.holding, inputs, doing="Checking whether the advice holds")
-        render(_named_after(person, holding))
+    return Explained(case, person, answer, question, deadline)
 
 
 def _answer(case: api.Case, person: api.Person, deadline: Deadline) -> tuple[api.Answer, object]:
@@ -61,52 +69,40 @@ def _answer(case: api.Case, person: api.Person, deadline: Deadline) -> tuple[api
     return deadline.search(search, question, doing="Looking for options"), question
 
 
-def finding_view(
-    case: api.Case, answer: api.Answer, deadline: Deadline, remarks: pd.DataFrame | None = None
-) -> api.Ranking:
-    """Show the answer's status and its best few options, and return them all in their order."""
-    render(status(answer))
-    ranking = answer.ranking(case.settings.costs, case.settings.total, remarks)
-    render(featured(ranking) if len(answer.rows) else ())
-    if len(answer.rows) and answer.has_cut_ranges(ranking.featured):
-        deadline.mark_cut_short()
-    return ranking
-
-
-def details_view(
-    case: api.Case,
-    person: api.Person,
-    ranking: api.Ranking,
-    question: object,
-    deadline: Deadline,
-    name: str = "options",
-) -> None:
-    """``question`` is all that determines the answer, and ``name`` the stem of its CSV file."""
-    answer: Any = ranking.answer
+def finding_view(explained: Explained, decided: api.DecisionTable) -> None:
+    """The verdict with the best few options, or else with the nearest miss. Then the explorer."""
+    answer, ranking, deadline = explained.answer, explained.ranking, explained.deadline
+    render([status(answer)])
+    ways = st.container()
     if len(answer.rows):
-        box = cost_sliders(case)
-        if case.settings.distance == "each":
-            box.segmented_control(
-                "Rank by",
-                ["weighted", "euclidean"],
-                required=True,
-                format_func=DISTANCES.__getitem__,
-                **state.setting(case, "rank_by"),
-            )
-        table = options_table(ranking, _file_stem(name, person))
-        table_view(table, height="auto" if len(answer.rows) < 8 else 315)
-        _charts(ranking)
-    elif answer.status != "already_met":
-        render([Notes(least_effort(ranking))])
-        found = deadline.search(
-            answer.diagnose, question, doing="Looking for what would open a way"
-        )
-        render(_named_after(person, answer.diagnosis(found)))
+        with ways:
+            render([featured(ranking)])
+        if answer.has_cut_ranges(ranking.featured):
+            deadline.mark_cut_short()
+    explorer_view(explained.case, explained.person, decided, answer.neighborhood, ranking)
+    if notes := [*answer.notes, *small_print(ranking)]:
+        st.caption(escape(" ".join(notes)))
+    if answer.status in ("impossible", "not_found"):
+        with ways:  # last, since it runs further searches
+            doing = "Looking for what would open a way"
+            found = deadline.search(answer.diagnose, explained.question, doing=doing)
+            render(_named_after(explained.person, answer.diagnosis(found)))
+
+
+def all_options_view(explained: Explained, name: str = "options") -> None:
+    """``name`` is the stem of the table's CSV file."""
+    answer, person = explained.answer, explained.person
+    table = options_table(explained.ranking, _file_stem(name, person))
+    table_view(table, height="auto" if len(answer.rows) < 8 else 315)
+    _charts(explained.ranking)
+    inputs = explained.question, answer.rows.to_numpy().tolist() if answer.cut_short else None
+    holding = once(answer.holding, inputs, doing="Checking whether the advice holds")
+    render(_named_after(person, holding))
 
 
 def reasons_view(case: api.Case, person: api.Person) -> None:
     """The reasons for the real decision, as in the letter, whatever outcome is explored."""
-    st.subheader("Why this decision", anchor=False, help=TERMS["reasons"])
+    st.caption(TERMS["reasons"])
     real, values = api.for_real_decision(case), person.values(case.data)
     # No limit changes the reasons, so a new limit must not have them weighed again.
     settings = real.settings
@@ -135,11 +131,15 @@ def _file_stem(content: str, person: api.Person) -> str:
 
 
 def _charts(ranking: api.Ranking) -> None:
+    """Views of the options on more variables than a map has, for whoever asks."""
     names, answer = ranking.axes, ranking.answer
-    views = [view for view, (_, fewest, _, _) in _VIEWS.items() if len(names) >= fewest]
+    if len(names) < 3:
+        return
     with st.container(horizontal=True, vertical_alignment="top"):
-        view = st.segmented_control("View", views, default="2D", required=True, key="view")
-        draw, fewest, usual, most = _VIEWS[view]
+        view = st.segmented_control("Draw them as", list(_CHARTS), key="options chart")
+        if view is None:
+            return
+        draw, usual, most = _CHARTS[view]
         shown = st.multiselect(
             "Axes",
             names,
@@ -149,14 +149,13 @@ def _charts(ranking: api.Ranking) -> None:
             select_all=False,
             wrap=True,
         )
-    if len(shown) < fewest:
-        st.info(f"This view needs {fewest} or more axes. Add one above.", icon=":material/info:")
+    if len(shown) < 2:
+        st.info("This view needs 2 or more axes. Add one above.", icon=":material/info:")
         return
     chart(draw(ranking, shown), alt="The options and the person. The table above lists them.")
     for name in shown:
         if answer.kinds[name] == "numeric" and answer.own_values[name].hasnans:
-            st.caption(
-                escape(f"The person has no {name}, so only options that set it are on its axis.")
-            )
+            label = escape(answer.codebook.label(name))
+            st.caption(f"The person has no {label}, so only options that set it are on its axis.")
     if len(shown) < len(names):
         st.caption("Options that differ only in other variables lie on top of each other here.")

@@ -44,14 +44,14 @@ def limits_form(case: api.Case, action: fx.Action) -> None:
     if column.kind == "numeric":
         _quantity(column, action, case.data.units.get(action.name), tie)
         return
-    _category(column, action, tie)
+
+    def words(level: api.Level) -> str:
+        return str(case.data.codebook.level(action.name, level))
+
+    _category(column, action, words, tie)
     if action.distances is not None:
-        _distances(
-            action.labels or action.order or column.levels,
-            action,
-            f"{case.owner}/{action}",
-            write,
-        )
+        levels = action.labels or action.order or column.levels
+        _distances([*map(words, levels)], action, f"{case.owner}/{action}", write)
 
 
 def _quantity(column: api.Column, action: fx.Action, unit: str | None, tie: _Tie) -> None:
@@ -74,7 +74,9 @@ def _quantity(column: api.Column, action: fx.Action, unit: str | None, tie: _Tie
         _direction(action, tie)
 
 
-def _category(column: api.Column, action: fx.Action, tie: _Tie) -> None:
+def _category(
+    column: api.Column, action: fx.Action, words: Callable[[api.Level], str], tie: _Tie
+) -> None:
     is_ranked, count = column.kind == "ordinal", len(column.levels)
 
     def levels(label: str, field: str, placeholder: str) -> None:
@@ -85,7 +87,7 @@ def _category(column: api.Column, action: fx.Action, tie: _Tie) -> None:
         now = list(getattr(action, field) or ())
         options = list(dict.fromkeys([*column.levels, *now]))
         st.multiselect(
-            label, options, format_func=str, placeholder=placeholder, **tie(field, now, fields)
+            label, options, format_func=words, placeholder=placeholder, **tie(field, now, fields)
         )
 
     def matrix(is_on: bool) -> dict[str, Any]:
@@ -97,7 +99,7 @@ def _category(column: api.Column, action: fx.Action, tie: _Tie) -> None:
     with left:
         levels("Allowed categories", "allowed", "All of them")
     with right:
-        own_order = ", ".join(map(str, column.levels)) if is_ranked else "None: pick each in turn"
+        own_order = ", ".join(map(words, column.levels)) if is_ranked else "None: pick each in turn"
         levels("Order, from low to high", "order", own_order)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         if action.order or is_ranked:
@@ -122,7 +124,7 @@ def _direction(action: fx.Action, tie: _Tie) -> None:
 
 
 def _distances(
-    levels: Sequence[api.Level],
+    levels: Sequence[str],
     action: fx.Action,
     key: str,
     write: Callable[[dict[str, Any]], None],

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from fairexplain import api
 from fairexplain.dashboard import state
@@ -15,7 +14,7 @@ from fairexplain.dashboard.text import escape
 from fairexplain.present.terms import TERMS
 
 _METHODS = {"auto": "Automatic", "nsga3": "NSGA-III"}
-DISTANCES = {"each": "One for each variable", "weighted": "Weighted sum", "euclidean": "Euclidean"}
+_DISTANCES = {"each": "One for each variable", "weighted": "Weighted sum", "euclidean": "Euclidean"}
 _EXTRAS = {"changes": "Fewest changes", "gower": "Closeness to the data"}
 _COSTS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
 _NSGA3 = {
@@ -26,37 +25,36 @@ _NSGA3 = {
 
 
 def method_form(case: api.Case) -> None:
-    with st.expander("Objectives and method", icon=":material/tune:"):
-        left, right = st.columns(2)
-        left.selectbox(
-            "Distance",
-            list(DISTANCES),
-            format_func=DISTANCES.__getitem__,
-            help="With one for each variable you get every trade-off between them. A single "
-            "distance gives only the least effort, under the relative costs.",
-            **state.setting(case, "distance"),
+    left, right = st.columns(2)
+    left.selectbox(
+        "Distance",
+        list(_DISTANCES),
+        format_func=_DISTANCES.__getitem__,
+        help="With one for each variable you get every trade-off between them. A single "
+        "distance gives only the least effort, under the relative costs.",
+        **state.setting(case, "distance"),
+    )
+    right.multiselect(
+        "Extra objectives",
+        list(_EXTRAS),
+        format_func=_EXTRAS.__getitem__,
+        placeholder="None",
+        help="Closeness is the mean Gower distance to the nearest people in the data.",
+        **state.setting(case, "objectives", list(case.settings.objectives)),
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.segmented_control(
+            "Method",
+            list(_METHODS),
+            required=True,
+            format_func=_METHODS.__getitem__,
+            help="Automatic takes the strongest route, and proves its answer where it can. "
+            "NSGA-III is the published genetic search: slower, and never a proof.",
+            **state.setting(case, "method"),
         )
-        right.multiselect(
-            "Extra objectives",
-            list(_EXTRAS),
-            format_func=_EXTRAS.__getitem__,
-            placeholder="None",
-            help="Closeness is the mean Gower distance to the nearest people in the data.",
-            **state.setting(case, "objectives", list(case.settings.objectives)),
-        )
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.segmented_control(
-                "Method",
-                list(_METHODS),
-                required=True,
-                format_func=_METHODS.__getitem__,
-                help="Automatic takes the strongest route, and proves its answer where it can. "
-                "NSGA-III is the published genetic search: slower, and never a proof.",
-                **state.setting(case, "method"),
-            )
-            work_input(case)
-            if case.settings.method == "nsga3":
-                _genetic_form(case)
+        work_input(case)
+        if case.settings.method == "nsga3":
+            _genetic_form(case)
 
 
 def _genetic_form(case: api.Case) -> None:
@@ -75,16 +73,16 @@ def work_input(case: api.Case) -> None:
     state.number_setting(case, "work", label, least=1, whole=True, help=about, width=250)
 
 
-def dependable_switch(case: api.Case) -> None:
-    label = "Only dependable options"
-    st.toggle(label, help=TERMS["dependable"], **state.setting(case, "or_better"))
-
-
-def hold_switch(case: api.Case) -> None:
+def robustness_form(case: api.Case) -> None:
+    """The ways to ask for advice that still works when something turns out otherwise."""
+    st.toggle(
+        "Only dependable options", help=TERMS["dependable"], **state.setting(case, "or_better")
+    )
     st.toggle("Only advice that holds", help=TERMS["holds"], **state.setting(case, "must_hold"))
+    _survival_field(case)
 
 
-def survival_field(case: api.Case) -> None:
+def _survival_field(case: api.Case) -> None:
     """The share of advice that must survive a refit, in percent. Empty asks for none."""
 
     def write(percent: float | None) -> None:
@@ -104,18 +102,25 @@ def survival_field(case: api.Case) -> None:
     )
 
 
-def cost_sliders(case: api.Case) -> DeltaGenerator:
-    """A slider for the cost of each variable. Returns the box that holds them."""
+def costs_form(case: api.Case) -> None:
+    """A slider for the cost of each variable, and how the costs add up."""
 
     def write(name: str, cost: float) -> None:
         costs = {**api.current(case).settings.costs, name: cost}
         api.update_case(case, costs={each: c for each, c in costs.items() if c != 1})
 
-    box = st.expander("Relative costs: what is hard to change?", icon=":material/balance:")
-    grid = box.grid(4, min_column_width=180, gap=("small", "medium"))
+    st.caption("What is hard to change? A higher cost puts options that change it further down.")
+    grid = st.grid(4, min_column_width=180, gap=("small", "medium"))
     for name in (action.name for action in case.settings.actionable):
         cost = case.settings.costs.get(name, 1.0)
         tie = bound(f"{case.owner}/cost/{name}", cost, partial(write, name))
         label = escape(case.data.codebook.label(name))
         grid.select_slider(label, sorted({*_COSTS, cost}), format_func="{:g}x".format, **tie)
-    return box
+    if case.settings.distance == "each":
+        st.segmented_control(
+            "Rank by",
+            ["weighted", "euclidean"],
+            required=True,
+            format_func=_DISTANCES.__getitem__,
+            **state.setting(case, "rank_by"),
+        )

@@ -34,11 +34,15 @@ def people_table(
             labels = decisions.unique()
             words = {each: decision_in_words(each, [model], case.data) for each in labels}
             table.isetitem(place, pd.Categorical(decisions.map(words)))
-    memory = Memory(case.owner).within("filter")
+    codebook, memory = case.data.codebook, Memory(case.owner).within("filter")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kept = _by_decision(case, decided, memory)
         names = st.multiselect(
-            "Filter by", table.columns, placeholder="Any columns", **memory.widget("columns")
+            "Filter by",
+            table.columns,
+            format_func=codebook.label,
+            placeholder="Any columns",
+            **memory.widget("columns"),
         )
         sought = _identifier_field(case, go)
     if sought:
@@ -52,7 +56,7 @@ def people_table(
             found = f'Nobody here has "{sought}" as their {case.settings.identifier or "number"}.'
         st.info(escape(found), icon=":material/info:")
     for name in names:
-        kept = kept & _matches(table[name], memory.within(name)).to_numpy()
+        kept = kept & _matches(table[name], case.data, memory.within(name)).to_numpy()
     shown, shown_rows = table[kept], rows[kept]
 
     def pick() -> None:
@@ -61,6 +65,7 @@ def people_table(
 
     st.dataframe(
         shown,
+        column_config={str(name): codebook.label(name) for name in shown},
         key="people",
         on_select=pick,
         selection_mode="single-cell",
@@ -105,18 +110,19 @@ def _identifier_field(case: api.Case, go: Callable[[object], None]) -> str:
     return typed.strip()
 
 
-def _matches(values: pd.Series, memory: Memory) -> pd.Series:
+def _matches(values: pd.Series, data: fx.Dataset, memory: Memory) -> pd.Series:
     """Ask for a filter on one column, and return for each person whether they pass it."""
-    column = api.Column.of(values)
+    column, label = api.Column.of(values), escape(data.codebook.label(values.name))
     if column.kind != "numeric":
+        words = {level: str(data.codebook.level(values.name, level)) for level in column.levels}
         levels = st.multiselect(
-            escape(column.name), column.levels, format_func=str, **memory.widget("levels")
+            label, column.levels, format_func=words.__getitem__, **memory.widget("levels")
         )
         return values.isin(levels) | (not levels)
     with st.container(horizontal=True):
         low, high = (
             st.number_input(
-                f"{escape(column.name)} {end}",
+                f"{label} {end}",
                 value=None,
                 step=column.step,
                 format="%g",
@@ -150,7 +156,7 @@ def values_form(case: api.Case, person: api.Person) -> None:
             key = f"{case.owner}/{person.row}/{name}"
             _field(data, name, key, value, partial(write, name), mark)
     st.button(
-        "Undo the edits",
+        "Remove this person" if person.row is None else "Undo the edits",
         on_click=lambda: state.select(person=api.undo_edits(person)),
         disabled=not person.edits,
         help="Edits are kept in the workspace, so that a reload finds them. This removes them.",

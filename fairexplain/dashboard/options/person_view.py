@@ -42,7 +42,7 @@ def person_view(case: api.Case, decided: api.DecisionTable, row_numbers: pd.Inde
     def go(row: object) -> None:
         state.select(person=edited.get(str(row), row))
 
-    with st.container(border=True):
+    with st.container(gap="xxsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(_heading(person), width="stretch")
             _steps(rows, person.row, go)
@@ -50,6 +50,7 @@ def person_view(case: api.Case, decided: api.DecisionTable, row_numbers: pd.Inde
             st.session_state.setdefault("editing", person.key != person.row)
             editing = st.toggle("Edit values", key="editing")
             st.button("Type one in", on_click=_begin_typing, type="tertiary", icon=":material/add:")
+            _kept_people_menu(case, person)
         decisions = st.container()
         if finding:
             people_table(case, decided, rows, go)
@@ -59,6 +60,36 @@ def person_view(case: api.Case, decided: api.DecisionTable, row_numbers: pd.Inde
             _decisions(case, decided, person, values)
             warnings(person.warnings(data))
     return person
+
+
+def decision_badges(
+    case: api.Case, decided: api.DecisionTable, verdicts: Mapping[str, api.Verdict]
+) -> None:
+    """One badge for each model's decision."""
+    models = [model for model, _ in decided.models.values()]
+    for label, verdict in verdicts.items():
+        look: dict[str, Any] = {"color": "orange", "icon": ":material/close:"}
+        if verdict.is_desired:
+            look = {"color": "green", "icon": ":material/check:"}
+        elif verdict.is_referred:
+            look = {"color": "blue", "icon": ":material/hourglass_empty:"}
+        words = decision_in_words(verdict.decision, models, case.data)
+        st.badge(escape(f"{label}: {words}"), **look)
+
+
+def _kept_people_menu(case: api.Case, person: api.Person) -> None:
+    """The way back to everyone else who was typed in or edited."""
+    others = {key: label for key, label in api.kept_people(case).items() if key != person.key}
+    if others:
+        st.menu_button(
+            "Typed in or edited",
+            list(others),
+            format_func=lambda key: escape(others[key]),
+            key="kept people",
+            on_click=lambda: state.select(person=st.session_state["kept people"]),
+            type="tertiary",
+            icon=":material/history:",
+        )
 
 
 def _heading(person: api.Person) -> str:
@@ -101,14 +132,7 @@ def _decisions(
     data, now = case.data, decided.verdicts(values)
     models = [model for model, _ in decided.models.values()]
     with st.container(horizontal=True, vertical_alignment="center"):
-        for label, verdict in now.items():
-            look: dict[str, Any] = {"color": "orange", "icon": ":material/close:"}
-            if verdict.is_desired:
-                look = {"color": "green", "icon": ":material/check:"}
-            elif verdict.is_referred:
-                look = {"color": "blue", "icon": ":material/hourglass_empty:"}
-            words = decision_in_words(verdict.decision, models, data)
-            st.badge(escape(f"{label}: {words}"), **look)
+        decision_badges(case, decided, now)
         said = []
         if len(now) == 1:
             (verdict,) = now.values()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import streamlit as st
 
@@ -21,10 +21,11 @@ def rules_form(case: api.Case) -> None:
         others = [each for each in now if each != rule]
         api.update_case(case, rules=others if rule in rules else [*others, rule])
 
-    names, rules = case.data.features, case.settings.rules
+    label, rules = case.data.codebook.label, case.settings.rules
+    names = {name: label(name) for name in case.data.features}
     for rule in dict.fromkeys(rules):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"Rule: {escape(rule)}", width="content")
+            st.markdown(f"Rule: {escape(rule.renamed(label))}", width="content")
             st.button(
                 "Remove",
                 key=repr(rule),
@@ -45,18 +46,22 @@ def rules_form(case: api.Case) -> None:
                 st.rerun()
 
 
-def _at_most(names: Sequence[str]) -> api.Rule:
-    name = st.selectbox("Variable", names)
+def _at_most(names: Mapping[str, str]) -> api.Rule:
+    name = _variable("Variable", names, 0)
     times = st.number_input("stays at or below", value=1.0, step=1.0, format="%g", width=150)
-    other = st.selectbox("times", names, len(names) - 1)
+    other = _variable("times", names, len(names) - 1)
     plus = st.number_input("plus", value=0.0, step=1.0, format="%g", width=150)
     return fx.AtMost(name, other, times=times, plus=plus)
 
 
-def _if_then(names: Sequence[str]) -> api.Rule:
-    name = st.selectbox("If", names)
+def _if_then(names: Mapping[str, str]) -> api.Rule:
+    name = _variable("If", names, 0)
     moves = st.selectbox("moves", list(_MOVES), format_func=_MOVES.__getitem__, width=120)
-    other = st.selectbox("then", names, len(names) - 1)
+    other = _variable("then", names, len(names) - 1)
     follows = st.selectbox("follows", list(_MOVES), format_func=_MOVES.__getitem__, width=120)
     by = Form("rule").number("by at least", "by", 0.0, least=0, width=150)
     return fx.IfThen(name, moves, other, follows, by=by)
+
+
+def _variable(label: str, names: Mapping[str, str], usual: int) -> str:
+    return st.selectbox(label, list(names), usual, format_func=names.__getitem__)

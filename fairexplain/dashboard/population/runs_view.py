@@ -12,14 +12,8 @@ from fairexplain.dashboard.audit.form import groups_form
 from fairexplain.dashboard.fields import action_button, bound_choice
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import cluster_switch, live_status
-from fairexplain.dashboard.options.actions_form import actions_form, has_actions, limits_box
-from fairexplain.dashboard.options.method_form import (
-    cost_sliders,
-    dependable_switch,
-    hold_switch,
-    method_form,
-    survival_field,
-)
+from fairexplain.dashboard.options.actions_form import actions_form, has_actions
+from fairexplain.dashboard.options.settings_panel import settings_panel
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import ask_to_delete
 
@@ -31,16 +25,10 @@ def cohort_form(case: api.Case, *, is_first: bool) -> None:
     Before the first run the page shows their results already, so the button only keeps those.
     """
     actions_form(case)
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        action = st.container(horizontal=True, vertical_alignment="center", width="content")
-        dependable_switch(case)
-        hold_switch(case)
-    survival_field(case)
+    action = st.container(horizontal=True, vertical_alignment="center")
     is_ready = has_actions(case)
     groups_form(case, is_for_audit=False)
-    limits_box(case)
-    method_form(case)
-    cost_sliders(case)
+    settings_panel(case)
     with action:
         label = "Keep as a run" if is_first else "Explain everyone"
         run_button(case, "cohort", label, is_ready=is_ready, is_main=not is_first)

@@ -26,12 +26,19 @@ class Folds:
     tolerance: float = 0.0
 
     def margins(self, points: np.ndarray) -> np.ndarray:
-        least, most = np.zeros((2, len(points)))
-        for surface, table in zip(self.scores, self.tables, strict=True):
-            scores = surface.margins(points)
-            least += np.interp(scores - surface.tolerance, table[:, 0], table[:, 1])
-            most += np.interp(scores + surface.tolerance, table[:, 0], table[:, 2])
+        scores = [surface.margins(points) for surface in self.scores]
+        least, most = self.margins_between([(each, each) for each in scores])
         return np.maximum(least, 0) + np.minimum(most, 0)
+
+    def margins_between(
+        self, scores: Sequence[tuple[np.ndarray, np.ndarray]]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the greatest margin, given each fold's least and greatest score."""
+        least, most = np.zeros((2, *scores[0][0].shape))
+        for surface, table, (low, high) in zip(self.scores, self.tables, scores, strict=True):
+            least += np.interp(low - surface.tolerance, table[:, 0], table[:, 1])
+            most += np.interp(high + surface.tolerance, table[:, 0], table[:, 2])
+        return least, most
 
     def __neg__(self) -> Folds:
         tables = [-table[::-1, [0, 2, 1]] for table in self.tables]
