@@ -33,6 +33,7 @@ from .cohorts.of_case import scored_by as scored_by
 from .cohorts.of_case import why_out_of_date as why_out_of_date
 from .cohorts.unkept import Survey as Survey
 from .cohorts.unkept import survey as survey
+from .compare import swapped_table as swapped_table
 from .compare import with_challenger as with_challenger
 from .decisions import DecisionTable as DecisionTable
 from .decisions import Verdict as Verdict

@@ -21,7 +21,7 @@ from fairexplain.models.decision import Side
 from fairexplain.models.knockouts import Knockout
 from fairexplain.present import challenger as present
 from fairexplain.present import html
-from fairexplain.present.blocks import Section
+from fairexplain.present.blocks import Section, Table
 
 
 class ModelComparison:
@@ -45,6 +45,15 @@ class ModelComparison:
     def swaps(self) -> pd.DataFrame:
         """One row a group: how many only the challenger approves, or only the champion."""
         return self._contest.swaps
+
+    @property
+    def swapped(self) -> pd.DataFrame:
+        """One row a person whom only one of the two approves, indexed as the people are.
+
+        ``swap`` is "in" if that is the challenger, and otherwise "out". Both decisions follow, then
+        the outcome, and a column such as ``age_group`` for each known attribute.
+        """
+        return self._contest.swapped
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -105,6 +114,11 @@ def with_challenger(case: Case, audit: Audit, challenger: Any = None) -> ModelCo
     if challenger is None and case.settings.challenger is None:
         return None
     return ModelComparison(contest(case, audit._evidence, challenger))
+
+
+def swapped_table(comparison: ModelComparison) -> Table:
+    """For a page, which unlike a report may list people."""
+    return present.swapped_table(comparison._contest)
 
 
 def _setting_for(challenger: Any) -> str | None:

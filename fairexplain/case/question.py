@@ -74,7 +74,9 @@ def question_of(case: Case, others: Any = None, *, seconds: float | None = None)
         listed = others if isinstance(others, list | tuple) else [others]
         others = {f"other model {number}": each for number, each in enumerate(listed, 1)}
     named = {str(name): case.matched(to_model(each)) for name, each in others.items()}
-    checks = RobustnessChecks(_variants(case), named, case.settings.must_hold)
+    checks = RobustnessChecks(
+        _variants(case), named, case.settings.must_hold, codebook=case.data.codebook
+    )
     request = replace(request_of(case), seconds=seconds)
     if case.settings.survival is not None:
         checks = replace(checks, margin=_margin(case, request, checks, given))

@@ -125,6 +125,7 @@ def audit(
     if comparison is not None:
         sections += comparison.sections()
         written = {"differences": comparison.differences, "swaps": comparison.swaps}
+        written["swapped"] = with_named_rows(comparison.swapped)
     common.show([f"{case.label}, on {case.whom}"])
     typer.echo()
     common.show_sections(sections)

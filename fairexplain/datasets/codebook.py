@@ -161,6 +161,10 @@ class Codebook(BaseModel):
         unlabeled = shorten_value(level) if isinstance(level, str) else level
         return labels.get(spelling(level), unlabeled)
 
+    def level_name(self, column: Any, level: Any) -> str:
+        """The same as text, in which the code 1.0 is "1"."""
+        return spelling(self.level(column, level))
+
     def is_special(self, column: Any, value: Any) -> bool:
         return spelling(value) in map(spelling, self.special.get(str(column), ()))
 

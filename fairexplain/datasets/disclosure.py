@@ -7,7 +7,7 @@ it is among the highest or the lowest.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ import pandas as pd
 
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import spelling
+from fairexplain.datasets.groups import mark_compared
 from fairexplain.datasets.identifiers import find_person_column
 from fairexplain.datasets.schema import kind_of
 
@@ -48,6 +49,17 @@ def count_people(
     persons = pd.factorize(index, use_na_sentinel=False)[0]
     pairs = pd.unique(persons[rows].astype(np.int64) * count + codes[rows])
     return np.bincount(pairs % max(count, 1), minlength=count)
+
+
+def compares_few(codes: np.ndarray, index: pd.Index, parts: Sequence[np.ndarray]) -> bool:
+    """Whether a gap between the groups ``codes`` rests on a rate among a few people.
+
+    Each of ``parts`` marks the rows of one rate, such as those with the favorable outcome.
+    """
+    count = codes.max() + 1
+    rows = np.zeros(count) + sum(np.bincount(codes[part], minlength=count) for part in parts)
+    sizes = [count_people(codes, count, index, part)[mark_compared(rows)] for part in parts]
+    return any(((people > 0) & (people < FEWEST_PEOPLE)).any() for people in sizes)
 
 
 def count_likely_people(

@@ -39,6 +39,8 @@ LOAN_LABELS = {
     "present_residence": "time at present address",
     "number_credits": "number of loans with us",
     "people_liable": "number of dependents",
+    "credit_history": "credit history",
+    "other_installment_plans": "other installment plans",
 }
 LOAN_LEVELS = {
     "status": CHECKING,

@@ -122,13 +122,13 @@ def _labels(
     special, places = np.unique(numbers[is_special], return_inverse=True)
     codes = np.full(len(values), -1)
     codes[is_quantity], codes[is_special] = bands, len(names) + places
-    names += [str(codebook.level(values.name, spelling(code))) for code in special]
+    names += [codebook.level_name(values.name, code) for code in special]
     return _named(codes, names, ordered=cut in (None, "fifths"))
 
 
 def _each_value(values: pd.Series) -> pd.Categorical:
     groups = pd.Categorical(values)
-    return _named(groups.codes, [str(level) for level in groups.categories], ordered=False)
+    return _named(groups.codes, [*map(spelling, groups.categories)], ordered=False)
 
 
 def _named(codes: np.ndarray, names: list[str], *, ordered: bool) -> pd.Categorical:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
-from fairexplain.datasets.codebook import Codebook, is_code
+from fairexplain.datasets.codebook import Codebook, is_code, spelling
 from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.datasets.groups import (
     MISSING,
@@ -158,6 +158,10 @@ class Groups:
         """As ``reference``, for the estimated attributes too."""
         return {name: by.names[by.stated[0]] for name, by in self.each.items() if by.stated}
 
+    def added_to(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of these people, with a column such as ``age_group`` for each known attribute."""
+        return table.assign(**{group_column(n): each.array for n, each in self.labels.items()})
+
     def among(self, people: np.ndarray) -> Groups:
         """The groups of the people at these positions."""
         weights = self.weights[people] if len(self.weights) else self.weights
@@ -245,6 +249,11 @@ def mark_passed_over(names: pd.Index, sizes: np.ndarray, stated: Sequence[int]) 
     return is_mixed | (is_unknown & (sizes < known.max())) if len(known) > 1 else is_mixed
 
 
+def group_column(attribute: object) -> str:
+    """The name of a column of people's groups, which can stand beside the attribute's own."""
+    return f"{attribute}_group"
+
+
 def name_intersection(names: Iterable[object]) -> str:
     return " & ".join(map(str, names))
 
@@ -313,7 +322,7 @@ def _unlabeled(codebook: Codebook, attribute: str, wanted: Level) -> Level:
 def _labeled(groups: pd.Series, values: pd.Series, codebook: Codebook) -> pd.Series:
     if str(values.name) not in codebook.level_labels:
         return groups
-    labels = {str(level): str(codebook.level(values.name, level)) for level in levels_in(values)}
+    labels = {spelling(each): codebook.level_name(values.name, each) for each in levels_in(values)}
     names = [labels.get(name, name) for name in groups.cat.categories]
     return groups.cat.rename_categories(names) if len(set(names)) == len(names) else groups
 

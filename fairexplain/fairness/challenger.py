@@ -10,6 +10,7 @@ import pandas as pd
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.estimated import EstimatedGroups
 from fairexplain.fairness.evidence import Evidence, by_attribute
+from fairexplain.fairness.groups import mark_decided
 from fairexplain.fairness.impact import impact_tests
 from fairexplain.fairness.paired import paired_differences
 from fairexplain.metrics import METRICS
@@ -55,6 +56,19 @@ class Contest:
                 tests = impact_tests(grouping, sample)
                 table[[f"{side}_rate", f"{side}_ratio"]] = tests[["selection_rate", "impact_ratio"]]
         return by_attribute(tables)
+
+    @cached_property
+    def swapped(self) -> pd.DataFrame:
+        """The people whom only one of the two approves. A report must not show them."""
+        before, after = self.champion.decided, self.challenger
+        table = pd.DataFrame({"swap": np.where(after.decisions, "in", "out")})
+        for side, sample in (("champion", before), ("challenger", after)):
+            marks = mark_decided(sample)
+            table[side] = np.select([*marks.values()], [*marks], "")
+        if before.has("outcomes"):
+            table["favorable_outcome"] = pd.arrays.BooleanArray(before.outcomes, ~before.known)
+        table = self.champion.groups.added_to(table.set_axis(self.champion.frame.index))
+        return table[before.decisions != after.decisions]
 
     def swaps_among(self, people: np.ndarray) -> dict[str, float]:
         """Count the people whose decision changes, and the bad rate in each direction.

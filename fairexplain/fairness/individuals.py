@@ -7,6 +7,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from fairexplain.datasets.codebook import spelling
 from fairexplain.datasets.policy import name_intersection
 from fairexplain.datasets.variants import Variants
 from fairexplain.fairness.consistency import CELLS, cells
@@ -76,4 +77,4 @@ def _in_words(variants: Variants) -> str:
         return f"A draw of {len(variants)} of {math.prod(map(len, variants.values)):,} combinations"
     if len(variants.columns) > 1:
         return f"All {len(variants)} combinations"
-    return "; ".join(map(str, variants.values[0]))
+    return "; ".join(map(spelling, variants.values[0]))

@@ -61,7 +61,7 @@ class ColumnConditions:
             levels = values.cat.categories[:-1] if kind == "ordinal" else common
             bins = pd.Index(levels.tolist(), dtype=object).get_indexer(values.astype(object))
             bins = np.where(bins < 0, len(levels), bins)
-            names = [f'"{codebook.level(values.name, level)}"' for level in levels]
+            names = [f'"{codebook.level_name(values.name, level)}"' for level in levels]
         count = len(names)
         chosen = (np.eye if kind == "nominal" else np.tri)(count, count + 1, dtype=bool)
         covers = np.zeros((2 * count + 1, count + 2), dtype=bool)

@@ -11,10 +11,18 @@ from fairexplain.fairness.challenger import Contest
 from fairexplain.fairness.estimated import method_in_words
 from fairexplain.metrics import METRICS
 from fairexplain.present.blocks import Block, Facts, Notes, Table
-from fairexplain.present.tables import labeled
+from fairexplain.present.csv import with_named_rows
+from fairexplain.present.tables import group_headings, labeled
 from fairexplain.present.terms import HEADINGS, Heading
 
+#: A page lists no more of the swapped than this. The download has them all.
+_MOST_LISTED = 20_000
 _HEADINGS = HEADINGS | {
+    "swap": Heading("Swapped", "", "In: approved by the challenger alone. Out: by the champion."),
+    "champion": Heading("Champion"),
+    "challenger": Heading("Challenger"),
+    "favorable_outcome": Heading("Outcome"),
+    "person": Heading("Person"),
     "swapped_in": Heading("Swapped in", "", "Approved by the challenger alone."),
     "swapped_out": Heading("Swapped out", "", "Approved by the champion alone."),
     "bad_rate_in": Heading("Bad rate, in", ".1%"),
@@ -37,6 +45,26 @@ def differences_table(title: str, table: pd.DataFrame, names: tuple[str, str], n
         rows.append((metric.label, plain.text(before), plain.text(after), signed))
     columns = ["Measure", *names, "Difference, with its 95% interval"]
     return Table(title, pd.DataFrame(rows, columns=columns), table, note)
+
+
+def swapped_table(contest: Contest) -> Table:
+    """The people who are swapped. It is not among ``blocks``, which go into the report."""
+    evidence, whole = contest.champion, with_named_rows(contest.swapped, "person")
+    shown = whole[:_MOST_LISTED]
+    if "favorable_outcome" in shown:
+        words = {True: "favorable", False: "bad"}
+        shown = shown.assign(favorable_outcome=shown["favorable_outcome"].astype(object).map(words))
+    note = f"These are the first {len(shown):,} of {len(whole):,}."
+    return Table(
+        "Who is swapped",
+        shown,
+        whole,
+        note if len(shown) < len(whole) else "",
+        name="swapped",
+        button="Download who is swapped",
+        headings=_HEADINGS | group_headings(evidence.sensitive, evidence.label),
+        blank="-",
+    )
 
 
 def blocks(contest: Contest) -> Iterator[Block]:

@@ -28,7 +28,7 @@ from fairexplain.present.blocks import (
     mapped,
 )
 from fairexplain.present.csv import with_named_rows
-from fairexplain.present.tables import labeled
+from fairexplain.present.tables import group_headings, labeled
 from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.recourse.cohorts import wording
 from fairexplain.recourse.cohorts.groups import FEASIBILITY, FEWEST_COMPARED
@@ -73,7 +73,8 @@ def people_chart(results: Results) -> Iterator[Block]:
 
 def people_table(results: Results) -> Table:
     people = with_named_rows(results.people, "person")
-    refused = with_named_rows(results.refused[:_MOST_LISTED], "person")
+    refused = people[results.is_refused][:_MOST_LISTED]
+    groups = group_headings(results.labels, results.label)
     proved, bound = refused["least_proved"], refused["least_bound"]
     shown = refused.assign(
         status=[*map(status_label, refused["status"], proved)],
@@ -82,16 +83,16 @@ def people_table(results: Results) -> Table:
             ~proved & bound.between(0.001, np.inf, "left")
         ),
     )
-    first = ["status", "options", "least_effort", "least_bound"]
+    first = [*groups, "status", "options", "least_effort", "least_bound"]
     rest = shown.columns.drop([*first, "least_proved", "advice"])
     shown = shown[[*first, *rest, "advice"]]  # the widest goes last
-    shown = shown.replace("", None).dropna(axis=1, how="all")
+    shown = shown.mask(shown.eq("")).dropna(axis=1, how="all")
     note = _upper_bounds(results)
     found = {"least_effort": Heading("Least effort found", ".3g")} if note else {}
     if len(refused) < len(results.refused):
         note = f"These are the first {len(refused):,} of {len(results.refused):,}. {note}".rstrip()
     named = partial(Table, name="recourse-people", button="Download everyone")
-    return named("The refused", shown, people, note, headings=_HEADINGS | found)
+    return named("The refused", shown, people, note, headings=_HEADINGS | groups | found)
 
 
 def comparison_table(models: pd.DataFrame) -> Table:

@@ -13,9 +13,11 @@ from __future__ import annotations
 
 import re
 from ast import literal_eval
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -27,11 +29,14 @@ from fairexplain.datasets.disclosure import FEWEST_PEOPLE, ColumnValues
 from fairexplain.datasets.review import USUAL_MISSING_MARKS
 from fairexplain.present.blocks import Notes
 from fairexplain.present.terms import Heading
+from fairexplain.recourse.sentences import level_in_words
 from fairexplain.text import shorten_value
 
 T = TypeVar("T")
 
 WITHHELD = "(withheld)"
+#: A column with more levels holds names or the like, and no bands.
+_MOST_BANDS = 1000
 _SINGLE = r"'(?:[^'\\\n]|\\.)*'"
 _DOUBLE = r'"(?:[^"\\\n]|\\.)*"'
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?"
@@ -66,8 +71,7 @@ class Redactor:
         self._columns, self._codebook = columns, codebook
         self._bands = {old: new for labels in groups for old, new in self._rename_bands(labels)}
         self._names = {*map(str, (*columns, *names, *own_words)), *codebook.labels.values()}
-        kept = [re.escape(words) for words in own_words if '"' in words]
-        self._quotes = re.compile("|".join([*kept, rf"(?<!\w)(?P<level>{_DOUBLE})"]))
+        self._own_words = [re.compile(re.escape(words)) for words in own_words if '"' in words]
         self._redact_text = cache(self._without_rare_levels)
 
     def redact(self, item: T) -> T:
@@ -78,7 +82,7 @@ class Redactor:
         if isinstance(item, str):
             redacted = item if self._redact_text(item) == item else self._redact_text(item)
         elif isinstance(item, Notes):
-            notes = [self.redact(self.redact_note(note)) for note in item.items]
+            notes = [self.redact_note(self.redact(note)) for note in item.items]
             redacted = replace(item, items=notes)
         elif isinstance(item, pd.DataFrame):
             redacted = self._redact_table(item)
@@ -117,11 +121,29 @@ class Redactor:
         return text in self._names or spelling_key(text) in self._harmless
 
     def _without_rare_levels(self, text: str) -> str:
-        def withhold(found: re.Match[str]) -> str:
-            return WITHHELD if found["level"] and self._is_rare(found["level"]) else found[0]
-
-        text = self._quotes.sub(withhold, text)
+        parts, end = [], 0
+        for start, stop in self._find_rare_levels(text):
+            if start >= end:
+                parts += [text[end:start], WITHHELD]
+            end = max(end, stop)
+        text = "".join([*parts, text[end:]])
         return _BAND.sub(lambda band: self._bands.get(band[0], band[0]), text)
+
+    def _find_rare_levels(self, text: str) -> Iterator[tuple[int, int]]:
+        """The span of each rare level with its double quotes, from left to right.
+
+        A level may hold quotes itself, so they cannot be paired. Whatever lies between any two is
+        looked up instead.
+        """
+        quotes = [found.start() for found in re.finditer('"', text)]
+        if not quotes:
+            return
+        own = [found.span() for words in self._own_words for found in words.finditer(text)]
+        for place, start in enumerate(quotes):
+            for last in quotes[place + 1 : place + 2 + self._most_quotes]:
+                is_own = any(begin <= start and last < end for begin, end in own)
+                if not is_own and self._is_rare(text[start : last + 1]):
+                    yield start, last + 1
 
     def _is_rare(self, quoted: str) -> bool:
         spellings = {quoted[1:-1], _unquote(quoted)}  # as in a sentence, and as in JSON
@@ -129,15 +151,36 @@ class Redactor:
         return bool(are_common) and not any(are_common) and self._names.isdisjoint(spellings)
 
     def _look_up(self, text: str) -> Iterator[bool]:
-        """For each level that is so spelled, labeled or cut short, whether it is common."""
+        """For each level that a sentence may write so, whether it is common."""
+        yield from self._reworded.get(text, ())
+        for values in self._columns.values():
+            if values.is_numeric:
+                continue
+            if text in values.people:
+                yield values.is_common(text)
+            elif "..." in text:
+                cut = (each for each in values.people.index if shorten_value(each) == text)
+                yield from map(values.is_common, cut)
+
+    @cached_property
+    def _reworded(self) -> dict[str, list[bool]]:
+        """By a label, or by a band in words, whether each level that is so called is common."""
+        found, codebook = defaultdict(list), self._codebook
         for name, values in self._columns.items():
-            labels = self._codebook.level_labels.get(str(name), {})
-            levels = [level for level, label in labels.items() if label == text]
-            if not values.is_numeric and text in values.people:
-                levels.append(text)
-            elif not values.is_numeric and "..." in text:
-                levels += [each for each in values.people.index if shorten_value(each) == text]
-            yield from map(values.is_common, levels)
+            levels = {*codebook.level_labels.get(str(name), ())}
+            if not values.is_numeric and len(values.people) <= _MOST_BANDS:
+                levels.update(values.people.index)
+            for level in levels:
+                found[level_in_words(name, level, codebook)].append(values.is_common(level))
+        return found
+
+    @cached_property
+    def _most_quotes(self) -> int:
+        """The most double quotes in any level or label."""
+        levels = [
+            each.people.index.tolist() for each in self._columns.values() if not each.is_numeric
+        ]
+        return max((text.count('"') for text in chain(self._reworded, *levels)), default=0)
 
     def _redact_table(self, table: pd.DataFrame) -> pd.DataFrame:
         table = table.copy(deep=False)

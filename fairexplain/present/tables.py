@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
+from fairexplain.datasets.policy import group_column
 from fairexplain.present.terms import Heading
 
 
@@ -13,6 +14,11 @@ def labeled(table: pd.DataFrame, label: Callable[[str], str]) -> pd.DataFrame:
     """Replace the attributes and columns that a table names with the user's labels."""
     named = [name for name in ("attribute", "column", "variable") if name in table]
     return table.assign(**{name: [*map(label, table[name])] for name in named})
+
+
+def group_headings(attributes: Iterable[str], label: Callable[[str], str]) -> dict[str, Heading]:
+    """The headings of the columns that hold each person's groups."""
+    return {group_column(name): Heading(label(name)) for name in attributes}
 
 
 def with_intervals(table: pd.DataFrame, heading: Heading, *columns: str) -> list[str]:

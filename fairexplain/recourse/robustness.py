@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.concurrency import cached_property
+from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.variants import Variants
 from fairexplain.errors import FairexplainError, listing
@@ -44,13 +45,16 @@ class RobustnessChecks:
     required: bool = False
     #: If set, only options count that clear this margin, whether or not the rest is required.
     margin: Margin | None = None
+    #: For the labels of the columns that the variants change.
+    codebook: Codebook = field(default_factory=Codebook)
 
     @property
     def words(self) -> list[str]:
         """Each kind of case, to follow "it holds"."""
         cases = []
         if self.variants is not None:
-            cases.append(f"with {joined([*map(str, self.variants.columns)])} changed")
+            changed = joined([*map(self.codebook.label, self.variants.columns)])
+            cases.append(f"with {changed} changed")
         if self.others:
             cases.append(f"under {'; '.join(self.others)}")
         return cases

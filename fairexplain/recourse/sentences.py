@@ -156,7 +156,7 @@ def shorten_number(number: Any) -> Fraction:
 
 def level_in_words(name: Any, level: Any, codebook: Codebook) -> str:
     """A level's label. A band that has none, such as "25 <= ... < 35", is put into words."""
-    text, unit = str(codebook.level(name, level)), codebook.units.get(name, "")
+    text, unit = codebook.level_name(name, level), codebook.units.get(name, "")
     band = _BRACKETS.fullmatch(text) or _INEQUALITY.fullmatch(text)
     if band is None or text != str(level):
         return text

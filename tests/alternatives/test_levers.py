@@ -16,6 +16,7 @@ from fairexplain.search.alternatives.finding import finding
 from fairexplain.search.alternatives.levers import HYPERPARAMETERS, PLAIN, TILTED
 from fairexplain.search.alternatives.scoring import group_rates, threshold_for
 from fairexplain.search.alternatives.spec import AlternativesSpec
+from fairexplain.search.scoring import TiltedPoint
 from tests.alternatives.planted import READ, borrowers, lowest_ratio
 
 PARAMS = {name: each.default for name, each in HYPERPARAMETERS.items()}
@@ -129,3 +130,10 @@ def test_weights_count_in_fits_and_figures():
     assert scores["impact_ratio"] == pytest.approx(min(r.min() / r.max() for r in rates))
     (unweighted,), _ = evaluator_of().evaluate(PLAIN, PARAMS)
     assert scores["auc_error"] > 1.4 * unweighted.scores["auc_error"]
+
+
+def test_a_stored_tilt_finds_a_code_under_its_name_with_decimals():
+    evaluator = evaluator_of(ROWS.assign(sex=ROWS["sex"].map({"f": 1.0, "m": 2.0})))
+    rules = [TiltedPoint(0.5, tilts=(("sex", name, 0.5),)) for name in ("1", "1.0")]
+    (new, stored), _ = evaluator.evaluate(TILTED, PARAMS, rules)
+    assert new.scores["auc"] == stored.scores["auc"]

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import json
 import re
 from html import unescape
 
@@ -305,6 +306,46 @@ def test_a_huge_level_is_cut_short_and_still_withheld_if_rare():
     assert len(words) < 200
     redactor = Redactor({"job": ColumnValues([pd.Series([huge, *["clerk"] * 10])])}, Codebook())
     assert redactor.redact(words) == f'change job from {WITHHELD} to "clerk"'
+
+
+@pytest.mark.parametrize("rare", ['the "Ark"', '12" loft', '"', 'it\'s "x"', "C:\\", "two\nlines"])
+def test_a_level_is_withheld_whatever_quotes_it_or_its_neighbors_hold(rare):
+    homes = pd.Series([rare, "hut", *['6" cabin'] * 10])
+    redactor = Redactor({"home": ColumnValues([homes])}, Codebook(), own_words=['" or'])
+    said = f'home is "6" cabin", "{rare}" or "hut"'
+    expected = f'home is "6" cabin", {WITHHELD} or {WITHHELD}'
+    assert redactor.redact(said) == expected
+    assert redactor.redact(Notes([said])).items == [expected]
+    assert redactor.redact(json.dumps({"to": [rare]})) == f'{{"to": [{WITHHELD}]}}'
+
+
+def test_a_rare_band_is_withheld_when_it_is_put_into_words():
+    sizes = pd.Series(["25 <= ... < 35", *["large"] * 10])
+    redactor = Redactor({"size": ColumnValues([sizes])}, Codebook())
+    words = str(Change("size", "large", sizes[0], numeric=False))
+    assert "25" in words and redactor.redact(words) == f'change size from "large" to {WITHHELD}'
+
+
+@pytest.mark.parametrize("defaults", [3, 10])
+def test_no_equalized_odds_gap_gives_away_a_rate_that_is_blank(defaults):
+    table = pd.DataFrame({"sex": np.repeat(["f", "m"], 60), "pd": np.resize([0.1, 0.2, 0.9], 120)})
+    table["default"] = np.r_[np.arange(60) < defaults, np.arange(60) < 25].astype(int)
+    tables = tables_of(report_on_scores(table, sensitive=["sex"]))
+    is_shown = defaults >= 10
+    assert tables["groups"]["false_positive_rate"].notna().tolist() == [is_shown, True]
+    assert tables["gaps-between-groups"]["equalized_odds_gap"].notna().tolist() == [is_shown]
+    assert ("equalized_odds_gap" in tables["headline-figures"]["figure"].tolist()) == is_shown
+
+
+def test_a_studys_equalized_odds_gaps_are_blank_where_few_have_an_outcome():
+    table = applicants(300)[["income", "debt", "sex", "default"]]
+    table.loc[table.query("sex == 'f'").index[5:], "default"] = 0
+    data = fx.load(table, **ROLES | {"sensitive": ["sex"]})
+    study = fx.optimize(data, models=["logistic"], trials=1, workers=1)
+    front = tables_of(fx.report(study, 0))["the-front"]
+    assert study.candidates["equalized_odds_gap"].notna().all()
+    assert front["equalized_odds_gap"].isna().all()
+    assert front["demographic_parity_gap"].notna().all()
 
 
 def test_notes_and_quoted_levels_lose_their_rare_cells():

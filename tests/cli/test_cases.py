@@ -169,6 +169,7 @@ def test_a_challenger_has_its_own_side_or_else_the_champion_s_scale(run, rows):
     for flags in ([*by_points, *column, "--challenger-side", "below"], [*by_model, *file]):
         run("audit", *data, *flags, "--folder", "out")
         swaps = pd.read_csv("out/swaps.csv")[["swapped_in", "swapped_out"]].sum()
+        assert pd.read_csv("out/swapped.csv")["swap"].tolist() == ["in"] * gained
         assert swaps.tolist() == [gained, 0]
 
 

@@ -16,6 +16,7 @@ def test_a_group_that_needs_twice_the_change_is_shown():
     span = np.ptp(frame["savings"])
     needed = np.where(frame["group"] == ODD, 60, 40) - frame["savings"]
     assert np.allclose(cohort.people["least_effort"], needed / span)
+    assert cohort.people["group_group"].tolist() == frame["group"].tolist()
     gap = cohort.gaps.set_index("measure").loc["effort_mean"]
     assert gap["highest"] == ODD
     assert 0 < gap["low"] < 20 / span < gap["high"]

@@ -15,6 +15,13 @@ def test_a_band_holds_its_low_edge_and_a_missing_value_is_its_own_group():
     assert labels[:5].tolist() == ["under 25", *["25 to under 62"] * 2, "62 and over", "(missing)"]
 
 
+@pytest.mark.parametrize("wanted", [1, "1", "1.0"])
+def test_codes_with_gaps_are_named_as_whole_numbers(wanted):
+    groups = Groups.of(pd.DataFrame({"code": [1, 2.5, np.nan]}), ["code"], {}, {"code": wanted})
+    assert groups.labels["code"].tolist() == ["1", "2.5", "(missing)"]
+    assert groups.reference == {"code": "1"}
+
+
 @pytest.mark.parametrize(
     ("name", "bands", "wanted", "group"),
     [

@@ -17,6 +17,11 @@ def test_swaps_and_differences_match_a_plain_count_for_models_scores_and_decisio
     swaps = compared.swaps.query("attribute == 'sex'").set_index("group")
     assert swaps["swapped_in"].to_dict() == (NEW & ~OLD).groupby(ROWS["sex"]).sum().to_dict()
     assert swaps["swapped_out"].to_dict() == (OLD & ~NEW).groupby(ROWS["sex"]).sum().to_dict()
+    swapped = compared.swapped
+    assert swapped["swap"].to_dict() == NEW[NEW != OLD].map({True: "in", False: "out"}).to_dict()
+    assert (swapped["champion"] == "approved").tolist() == OLD[swapped.index].tolist()
+    assert swapped["sex_group"].tolist() == ROWS["sex"][swapped.index].tolist()
+    assert swapped["favorable_outcome"].tolist() == (ROWS["default"][swapped.index] == 0).tolist()
     table, weights = compared.differences, ROWS["weight"]
     aucs = [roc_auc_score(ROWS["default"], ROWS[n], sample_weight=weights) for n in ("pd", "new")]
     assert table.loc["auc", ["champion", "challenger"]].tolist() == pytest.approx(aucs)

@@ -65,7 +65,10 @@ class Cohort(ABC):
 
     @property
     def people(self) -> pd.DataFrame:
-        """One row a person, indexed as the people were: status, options, least_effort and more."""
+        """One row a person, indexed as the people were: status, options, least_effort and more.
+
+        Their groups come last, in a column such as ``age_group`` for each known attribute.
+        """
         return self._results.people
 
     @property

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -17,8 +18,14 @@ from fairexplain.case.checks import require_forward
 from fairexplain.case.opening import workspace_of
 from fairexplain.case.question import peer_models, peers_of
 from fairexplain.case.settings import SEARCHING, Affects, Settings
+from fairexplain.datasets.table import counted
 from fairexplain.present.names import disambiguate
+from fairexplain.recourse.cohorts.wording import action_in_words
+from fairexplain.recourse.sentences import joined
 from fairexplain.workspace import cohorts
+
+#: A run's name lists its variables if it has no more than this.
+_MOST_NAMED = 3
 
 
 def cohort_for(case: Case, *, with_letters: bool = False) -> KeptCohort:
@@ -135,21 +142,60 @@ def scored_by(case: Case, cohort: KeptCohort | Survey) -> Case | None:
     return then if then.require_model().is_scored_by_rule(desired) else None
 
 
-def run_labels(runs: Iterable[KeptCohort]) -> dict[str, str]:
-    """Words that tell cohorts apart, by their ids."""
+def run_labels(runs: Sequence[KeptCohort]) -> dict[str, str]:
+    """By their ids, name one model's cohorts by their variables, and by what else differs."""
+    asked = {run.id: Settings.model_validate(run.recorded) for run in runs}
+    variables = [[action.name for action in each.actionable] for each in asked.values()]
+    in_any = list(dict.fromkeys(chain(*variables)))
+    in_all = [name for name in in_any if all(name in each for each in variables)]
     names, traits = {}, {}
-    for cohort in runs:
-        parts = [time_in_words(cohort.stored.created)]
-        if rows := cohort.recorded.get("rows"):
-            parts.append(f"{rows} rows")
-        if cohort.stored.has_earlier_efforts:
-            parts.append("earlier version")
-        if cohort.has_letters:
-            parts.append("with letters")
-        if cohort.recorded["must_hold"]:
-            parts.append("only advice that holds")
-        if survival := cohort.recorded.get("survival"):
-            parts.append(f"{survival:.0%} survival")
-        names[cohort.id] = ", ".join(parts)
-        traits[cohort.id] = [cohort.name, cohort.in_words]
+    for run in runs:
+        settings = asked[run.id]
+        names[run.id] = ", ".join([_name_variables(settings, in_all), *_kinds_of_run(run)])
+        limits = {
+            action.name: action_in_words(action, settings.label(action.name))
+            for action in settings.actionable
+        }
+        traits[run.id] = [
+            *(limits.get(name, "") for name in in_any),
+            *_other_traits(settings),
+            run.stored.about.get("rule", "").removesuffix("."),
+            time_in_words(run.stored.created),
+        ]
     return disambiguate(names, traits)
+
+
+def _name_variables(settings: Settings, shared: Collection[str]) -> str:
+    """A few variables by their labels. Of many, only those that are not ``shared`` by all runs."""
+    names = [action.name for action in settings.actionable]
+    if len(names) <= _MOST_NAMED:
+        return f"Changing {joined([*map(settings.label, names)])}"
+    own = [settings.label(name) for name in names if name not in shared]
+    return f"Changing {len(names)} variables" + (f", with {joined(own)}" if own else "")
+
+
+def _kinds_of_run(run: KeptCohort) -> Iterator[str]:
+    if rows := run.recorded.get("rows"):
+        yield f"{rows} rows"
+    if run.stored.has_earlier_efforts:
+        yield "earlier version"
+    if run.has_letters:
+        yield "with letters"
+    if run.recorded["must_hold"]:
+        yield "only advice that holds"
+    if survival := run.recorded.get("survival"):
+        yield f"{survival:.0%} survival"
+
+
+def _other_traits(settings: Settings) -> list[str]:
+    """Settings in which two runs over the same variables may differ, each in words."""
+    label, most = settings.label, settings.max_changes
+    costs = [f"{label(name)} {cost:g}" for name, cost in settings.costs.items()]
+    return [
+        "dependable options" if settings.or_better else "",
+        "" if most is None else f"at most {counted(most, 'change')}",
+        counted(len(settings.rules), "rule") if settings.rules else "",
+        f"costs of {joined(costs)}" if costs else "",
+        f"by {joined([*map(label, settings.sensitive)])}" if settings.sensitive else "",
+        f"weighted by {label(settings.weights)}" if settings.weights else "",
+    ]

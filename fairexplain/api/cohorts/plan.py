@@ -118,6 +118,6 @@ def _plan_from_bytes(content: bytes, about: Mapping[str, Any]) -> Plan:
     variants = kept["variants"] and with_derived(Variants(**kept["variants"]), data)
     settings = Settings.model_validate(about["settings"])
     margin = Margin(**kept["margin"]) if kept.get("margin") else None
-    checks = RobustnessChecks(variants, kept["others"], settings.must_hold, margin)
+    checks = RobustnessChecks(variants, kept["others"], settings.must_hold, margin, data.codebook)
     question = Question(kept["model"], data, settings.request, checks)
     return Plan(question, kept["people"], kept["sensitive"])

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.api.audit import Audit, audit
-from fairexplain.api.reports.pooled import pooled_evidence
+from fairexplain.api.reports.pooled import GAPS_BY_OUTCOME, pooled_evidence
 from fairexplain.api.reports.privacy import label_study_groups
 from fairexplain.api.studies.study import Study, candidate_in_words
 from fairexplain.case.case import Case
-from fairexplain.datasets.disclosure import FEWEST_PEOPLE
-from fairexplain.datasets.groups import gap_groupings, group_codes, mark_compared
+from fairexplain.datasets.disclosure import compares_few
+from fairexplain.datasets.groups import gap_groupings, group_codes
 from fairexplain.metrics import METRICS
 from fairexplain.present.blocks import Block, Chart, Facts, Points, Table
 from fairexplain.present.charts import MOST_ON_FRONT, sample_evenly, static_front
@@ -87,18 +87,21 @@ def without_thin_gaps(table: pd.DataFrame, study: Study, part: str) -> pd.DataFr
     split = study._evaluator.split
     rows = split.rows(part) if part == "test" else split.scored()
     labels = label_study_groups(study).iloc[rows]
-    thin = []
-    if _compares_few(gap_groupings(labels).values()):
+    truth, known = study._evaluator.truth[rows], study._evaluator.known[rows]
+    everyone, outcomes = [np.ones(len(labels), dtype=bool)], [known & truth, known & ~truth]
+
+    def is_thin(groupings: Iterable[np.ndarray], parts: list[np.ndarray]) -> bool:
+        return any(compares_few(codes, labels.index, parts) for codes in groupings)
+
+    thin, compared = [], gap_groupings(labels).values()
+    if is_thin(compared, everyone):
         thin += [name for name in METRICS if name.endswith("_gap")]
-    if _compares_few(group_codes(labels[[name]]) for name in labels):
+    if is_thin(compared, outcomes):
+        thin += GAPS_BY_OUTCOME
+    if is_thin((group_codes(labels[[name]]) for name in labels), everyone):
         thin.append("impact_ratio")
     gaps = tuple(name for name in thin if name != study.spec.metrics[1].name)
     return table.assign(**{name: np.nan for name in table if name.startswith(gaps)})
-
-
-def _compares_few(groupings: Iterable[np.ndarray]) -> bool:
-    sizes = map(np.bincount, groupings)
-    return any(people[mark_compared(people)].min() < FEWEST_PEOPLE for people in sizes)
 
 
 def front(study: Study, candidate: int) -> Iterator[Block]:

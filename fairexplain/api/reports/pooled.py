@@ -14,9 +14,11 @@ import pandas as pd
 
 from fairexplain.api.studies.alternatives import AlternativesStudy
 from fairexplain.concurrency import cached_property
+from fairexplain.datasets.codebook import spelling
 from fairexplain.datasets.disclosure import (
     FEWEST_PEOPLE,
     ColumnValues,
+    compares_few,
     count_likely_people,
     count_people,
     index_by_person,
@@ -35,7 +37,7 @@ from fairexplain.fairness.dependence import dependence
 from fairexplain.fairness.drivers import drivers, group_means
 from fairexplain.fairness.evidence import Evidence, analysis
 from fairexplain.fairness.findings import AuditFinding, Check
-from fairexplain.fairness.groups import groups, wrong_refusal_groups, wrong_refusals
+from fairexplain.fairness.groups import gaps, groups, wrong_refusal_groups, wrong_refusals
 from fairexplain.fairness.individuals import attributes
 from fairexplain.fairness.knockouts import OF_A_RULE, knockouts
 from fairexplain.fairness.pairs import pairs
@@ -57,6 +59,10 @@ T = TypeVar("T")
 #: The rates that rest on those with the favorable outcome, and on those with another.
 _OF_GOOD_OUTCOMES = ("false_negative_rate", "balanced_accuracy", "auc", "ks")
 _OF_BAD_OUTCOMES = ("false_positive_rate", "balanced_accuracy", "auc", "ks")
+#: The gaps between such rates.
+GAPS_BY_OUTCOME = [
+    name for name, metric in METRICS.items() if name.endswith("_gap") and "outcomes" in metric.needs
+]
 #: Slow analyses that ignore intersections, so that pooling those leaves their tables as they are.
 _BY_ATTRIBUTE = (
     *(adjusted, why_no_adjusted_odds),
@@ -208,6 +214,12 @@ class _Screen:
             return table
         if compute is groups:
             table = _without_thin_rates(table, evidence)
+        elif compute is gaps:
+            is_thin = [_has_thin_outcomes(evidence, name) for name in table["attribute"]]
+            table = table.copy()
+            table.loc[is_thin, table.columns.intersection(GAPS_BY_OUTCOME)] = np.nan
+        elif compute is summary and _has_thin_outcomes(evidence, evidence.headline_attribute):
+            table = table.drop(index=GAPS_BY_OUTCOME, errors="ignore")
         elif compute is attributes:
             table = _without_rare_variants(table, evidence)
         elif compute is calibration:
@@ -266,6 +278,17 @@ def _without_thin_rates(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame
     return table
 
 
+def _has_thin_outcomes(evidence: Evidence, attribute: str) -> bool:
+    """Whether a gap by this attribute compares a group in which few have one of the outcomes."""
+    sample, index = evidence.decided, persons(evidence)
+    known = sample.known & (sample.person_weights > 0)
+    outcomes = [each for each in (known & sample.outcomes, known & ~sample.outcomes) if each.any()]
+    if attribute not in evidence.estimated:
+        return compares_few(evidence.groupings[attribute].codes, index, outcomes)
+    likely = evidence.estimated[attribute].probabilities
+    return any(count_likely_people(likely, index, each).min() < FEWEST_PEOPLE for each in outcomes)
+
+
 def _without_period_counts(table: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     """Keep the rates and ratios of the groups that are not small in a period, rounded.
 
@@ -314,7 +337,7 @@ def _without_rare_variants(table: pd.DataFrame, evidence: Evidence) -> pd.DataFr
     assert evidence.varied is not None
     variants, words = evidence.varied[1], {}
     for name, tried in zip(variants.columns, variants.values, strict=True):
-        common = [*map(str, filter(_count_values(evidence, name).is_common, tried))]
+        common = [*map(spelling, filter(_count_values(evidence, name).is_common, tried))]
         if rare := len(tried) - len(common):
             words[name] = "; ".join([*common, counted(rare, "rare value")])
     return table.assign(tried=[*map(words.get, table["attribute"], table["tried"])])

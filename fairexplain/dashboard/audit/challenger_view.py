@@ -61,6 +61,8 @@ def challenger_view(case: api.Case, audit: api.Audit) -> None:
     if comparison is not None:
         with results:
             render(comparison.sections()[0].blocks())
+            if len(comparison.swapped):
+                render([api.swapped_table(comparison)])
 
 
 def _compared(case: api.Case, audit: api.Audit) -> Any:

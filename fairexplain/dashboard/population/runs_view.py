@@ -79,12 +79,14 @@ def runs_view(shown: set[str]) -> None:
     if not cohorts:
         return
     with st.expander(f"All runs in the workspace ({len(cohorts)})", icon=":material/list:"):
-        labels = api.run_labels(cohorts)
+        labels: dict[str, str] = {}
+        for name in {cohort.name for cohort in cohorts}:
+            labels |= api.run_labels([cohort for cohort in cohorts if cohort.name == name])
         for cohort in cohorts:
             with st.container(border=True):
                 with st.container(horizontal=True, vertical_alignment="center"):
                     st.markdown(f"**{escape(cohort.name)}**")
-                    st.caption(escape(f"{labels[cohort.id]} · {cohort.id}"))
+                    st.caption(escape(labels[cohort.id]))
                     if st.button("Delete", key=f"delete-{cohort.id}", icon=":material/delete:"):
                         _delete(cohort)
                 if cohort.id not in shown:

@@ -58,7 +58,7 @@ def _curves(
     each = own[own["group"].isin(largest)].groupby("group", sort=False)
     values, levels = own["value"].unique().tolist(), []
     if kind_of(evidence.frame[column]) != "numeric":
-        levels = [str(evidence.codebook.level(column, value)) for value in values]
+        levels = [evidence.codebook.level_name(column, value) for value in values]
         values = list(range(len(values)))
     score = "Mean probability" if evidence.scored.has("scores") else "Selection rate"
     curves = {str(group): (values, rows["score"].tolist()) for group, rows in each}

@@ -81,7 +81,7 @@ class Results:
 
     @cached_property
     def refused(self) -> pd.DataFrame:
-        """The rows of ``people`` who are refused."""
+        """The rows of ``people`` who are refused, without their groups."""
         found = self.examined.refused
         return found[self.examined.columns].set_axis(self.labels.index[found.index])
 
@@ -97,7 +97,7 @@ class Results:
         rows[self.examined.referred] = count + 1
         rows[self.examined.accepted], rows[self.is_refused] = count, np.arange(count)
         table = pd.concat([self.refused, others] if count else [others], ignore_index=True)
-        return table.take(rows).set_axis(self.labels.index)
+        return self.policy.added_to(table.take(rows).set_axis(self.labels.index))
 
     @cached_property
     def summary(self) -> pd.Series:

@@ -241,13 +241,13 @@ def settings_in_words(
 
 
 def request_in_words(request: Request, codebook: Codebook) -> str:
-    actions = [_action_in_words(a, codebook.label(a.name)) for a in request.actions]
+    actions = [action_in_words(a, codebook.label(a.name)) for a in request.actions]
     said = [f"People may change {joined(actions)}."]
     if request.max_changes is not None:
         said.append(f"An option changes at most {request.max_changes} of them.")
     if request.or_better:
         said.append("Only dependable options count, which still work if the person goes further.")
-    said += [f"Rule: {rule}." for rule in request.rules]
+    said += [f"Rule: {rule.renamed(codebook.label)}." for rule in request.rules]
     if costs := [
         f"{codebook.label(name)} {cost:g}" for name, cost in request.costs.items() if cost != 1
     ]:
@@ -255,7 +255,7 @@ def request_in_words(request: Request, codebook: Codebook) -> str:
     return " ".join(said)
 
 
-def _action_in_words(action: Action, label: str) -> str:
+def action_in_words(action: Action, label: str) -> str:
     limits = {
         "only {}": None if action.direction == "either" else action.direction,
         "not below {}": _quoted(action.low),

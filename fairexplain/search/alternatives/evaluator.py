@@ -228,6 +228,8 @@ class AlternativesEvaluator:
             attribute, name = group
             require_known([attribute], self.spec.sensitive, "attribute in a tilt")
             groups = self.groups.each[attribute].among(fold.fitted)
+            if name not in groups.names:  # a stored tilt may call the code 1 "1.0"
+                name = name.removesuffix(".0")
             is_member = groups.probabilities_of(name)
             fit = fold.trainer.membership(columns, params, self._sign * is_member)
             fold.memberships[key] = fit, raw_scores(fit, fold.scored[columns])
