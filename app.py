@@ -3,6 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from fairexplain.dashboard import sent_files
 from fairexplain.dashboard.hosts import AllowedHosts
 from fairexplain.dashboard.preload import EarlyScripts
 from fairexplain.dashboard.shell import lifespan, on_script_error, run_page
@@ -16,6 +17,7 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=lifespan,
+    routes=[sent_files.ROUTE],
     middleware=[Middleware(AllowedHosts), Middleware(EarlyScripts)],
     on_script_error=on_script_error,
 )

@@ -7,7 +7,8 @@ from fairexplain.dashboard.audit.file_form import file_form
 from fairexplain.dashboard.audit.form import groups_form
 from fairexplain.dashboard.audit.views import views
 from fairexplain.dashboard.header import heading
-from fairexplain.dashboard.render import render, section_tabs
+from fairexplain.dashboard.headline import Headline
+from fairexplain.dashboard.render import section_tabs
 from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import main_step, next_steps
 
@@ -22,13 +23,13 @@ else:
         "pages/options.py": "See a person's options",
     }
 
-with st.container(), errors_as_messages():  # the form below must stay, to mend an error
-    figures = st.container()
-    with st.spinner("Measuring", show_time=True), figures:
+top = Headline()
+with top.body, errors_as_messages():  # the form below must stay, to mend an error
+    with st.spinner("Measuring", show_time=True):
         found = state.audit(case)
         headline, *sections = found.sections()
-        render(headline.blocks())
-    with st.container(horizontal=True, vertical_alignment="center"):
+        top.show(headline.blocks())
+    with top.main_action:
         main_step("Make the report", "pages/report.py", "description")
         next_steps(steps)
     audit = found

@@ -10,24 +10,25 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.audit.views import criteria_form
 from fairexplain.dashboard.codebook_form import codebook_form
 from fairexplain.dashboard.header import heading
-from fairexplain.dashboard.render import render, section_tabs
+from fairexplain.dashboard.headline import Headline
+from fairexplain.dashboard.render import section_tabs
 from fairexplain.dashboard.report_form import (
     about_form,
     case_preview,
     comments_form,
+    count_findings,
     offer,
+    outdated_comments,
     preview,
     previous_form,
-    warn_of_comments,
-    warn_of_search,
     what_is_missing,
 )
-from fairexplain.dashboard.widgets import empty_page, model_warnings
+from fairexplain.dashboard.widgets import cautions_about, empty_page, warnings
 
 heading("Report", "Take the evidence away as one file, which opens anywhere and prints well.")
 search = None if state.selected("candidate") else api.without_alternative(state.alternatives())
 if search is not None:
-    warn_of_search(search)
+    warnings(filter(None, [api.why_reported_search_is_out_of_date(search)]))
     offer(partial(fx.report, search), search.name)
     preview(partial(fx.report, search))
     st.stop()
@@ -37,18 +38,19 @@ if case.model is None and not case.settings.sensitive:
         "A report needs a model, or past decisions with sensitive columns.",
         {"pages/models.py": "Bring your own model", "pages/search.py": "Search for models"},
     )
-model_warnings(case)
+top = Headline()
+top.warn(cautions_about(case))
 api.require_forward(case)
 audit = api.audit_of(case, state.audit)
-if not isinstance(audit, str):  # the report says why there is none
-    render(api.lowest_ratio(audit))
+top.show([audit] if isinstance(audit, str) else api.lowest_ratio(audit))
+figures = top.body.empty()
+if st.session_state.get("reported") != case.key():  # or they would flicker at every click
+    count_findings(figures)
 about_form(case)
-download = st.container()
 previous = previous_form(case)
-with download:
+with top.main_action:
     offer(partial(state.report, case, previous), case.title)  # it does not wait for the preview
-what_is_missing(case)
-comments = st.container()
+what_is_missing(case, top)
 views = {
     "Preview": partial(case_preview, case, previous),
     "Comments": partial(comments_form, case),
@@ -56,5 +58,7 @@ views = {
     "Labels": partial(codebook_form, case.owner, case.data, partial(state.update, case)),
 }
 section_tabs([], views)
-with comments:  # last, since the findings may be slow
-    warn_of_comments(case)
+findings = api.findings_of(case, *state.report_parts(case))  # last, since they may be slow
+count_findings(figures, findings)
+st.session_state["reported"] = case.key()
+top.warn(outdated_comments(findings))

@@ -8,14 +8,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from mimetypes import guess_type
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
 import streamlit as st
-from streamlit import runtime
 
-from fairexplain.dashboard.fields import action_button
+from fairexplain.dashboard import sent_files
+from fairexplain.dashboard.fields import may_act
 from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.present.csv import to_csv
 from fairexplain.present.names import file_name
@@ -25,8 +23,9 @@ if TYPE_CHECKING:
 
 #: It runs again whenever the browser draws it anew, so it remembers that it has run.
 _SAVE = """<script>
-if (window.lastDownload !== {token}) {{
-    window.lastDownload = {token};
+window.downloaded ??= new Set();
+if (!window.downloaded.has({address})) {{
+    window.downloaded.add({address});
     Object.assign(document.createElement("a"), {{href: {address}, download: ""}}).click();
 }}
 </script>"""
@@ -35,19 +34,33 @@ if (window.lastDownload !== {token}) {{
 def download_button(
     label: str, write: Callable[[], str | bytes], file: str, *, key: str, **button: Any
 ) -> None:
-    """``write`` gives the content of the file, and is called only after a click."""
+    """``write`` gives the content of the file, and is called only after a click.
+
+    Any run may be cut short, or be replaced before the browser has drawn it. So the click is kept
+    until the file is written, and the file is sent in every run until the browser has fetched it.
+    """
     key = f"download/{key}"
-    # A click outlasts a run that is cut short, but not the button's leaving the page.
-    requested = st.session_state.setdefault("requested downloads", set())
-    if key not in st.session_state:
-        requested.discard(key)
+    # By a button's key: the address of its file, or None while that is still to be written.
+    requested: dict[str, str | None] = st.session_state.setdefault("requested downloads", {})
+    if key not in st.session_state:  # the button has been off the page
+        requested.pop(key, None)
+
+    def request() -> None:
+        requested[key] = None
+        _store_typed_text()
+
     with st.container(width="content", gap=None):
-        if action_button(label, key=key, on_click=_store_typed_text, **button):
-            requested.add(key)
-        if key in requested:
+        st.button(label, key=key, on_click=request, **button)
+        if key not in requested:
+            return
+        address = requested[key]
+        if address is None and may_act():
             with errors_as_messages(), st.spinner("Writing the file", show_time=True):
-                _send(write(), file, key)
-            requested.discard(key)
+                address = requested[key] = sent_files.offer(file, write())
+        if address is not None and sent_files.is_waiting(address):
+            st.html(_SAVE.format(address=json.dumps(address)), unsafe_allow_javascript=True)
+        else:
+            requested.pop(key, None)
 
 
 def csv_download(table: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
@@ -77,13 +90,3 @@ def _store_typed_text() -> None:
 def _text_fields() -> dict[str, tuple[str, Callable[[], None]]]:
     """By its key, the text that a field was last drawn with, and what stores a new one."""
     return st.session_state.setdefault("text fields", {})
-
-
-def _send(content: str | bytes, file: str, key: str) -> None:
-    data = content.encode() if isinstance(content, str) else content
-    kind = guess_type(file)[0] or "application/octet-stream"
-    files = runtime.get_instance().media_file_mgr
-    path = files.add(data, kind, key, file, is_for_static_download=True)
-    # The address is relative to the page, since the server may have a base path.
-    script = _SAVE.format(token=json.dumps(uuid4().hex), address=json.dumps(f".{path}"))
-    st.html(script, unsafe_allow_javascript=True)

@@ -154,11 +154,15 @@ def number_field(
 
 def action_button(label: str, **button: Any) -> bool:
     """Whether it was pressed, while no field on the page holds a refused entry."""
-    is_pressed = st.button(label, **button)
+    return st.button(label, **button) and may_act()
+
+
+def may_act() -> bool:
+    """Whether no field on the page holds a refused entry. If one does, this says so."""
     refused = [error for key, error in _refusals().items() if key in st.session_state]
-    if is_pressed and refused:
+    if refused:
         st.error(escape(f"Nothing was done. {refused[0]}"), icon=":material/error:")
-    return is_pressed and not refused
+    return not refused
 
 
 def edited_table(

@@ -36,11 +36,11 @@ def cluster_switch(key: str) -> str | None:
 
 
 @contextmanager
-def progress_line(doing: str) -> Iterator[Callable[[api.Progress], object]]:
-    """A bar for work that the page does itself, which shows from its first report to its end."""
+def progress_line() -> Iterator[Callable[[float, str], object]]:
+    """A bar for work that the page waits for, which shows from its first report to its end."""
     place = st.empty()
     try:
-        yield lambda progress: place.progress(progress.fraction, f"{doing}: {progress.words}")
+        yield place.progress
     finally:
         place.empty()
 

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.background import Background
 from fairexplain.dashboard.directions_form import directions_form
 from fairexplain.dashboard.downloads import download_button, stored_before_download
 from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.widgets import next_steps
 from fairexplain.present.csv import to_csv
 from fairexplain.present.letter import DEFAULT_TEMPLATE
 
+#: A batch's letters go on while their page is closed, for so long.
+_PATIENCE_SECONDS = 1800
 _WORDING = {
     "lender": ("Sender", "Your organization's name"),
     "refusal": ("A refusal, in your words", "We cannot offer you the loan at this time."),
@@ -51,28 +59,18 @@ def letter_button(case: api.Case, person: api.Person) -> None:
 
 
 @errors_as_messages()
-def everyone_view(case: api.Case, shown: set[str]) -> None:
-    """Everyone's reason codes and letters. Runs among ``shown`` have their status on the page."""
+def everyone_view(case: api.Case, shown: set[str], row: DeltaGenerator) -> None:
+    """Everyone's letters and reason codes, with their buttons in ``row``.
+
+    Runs among ``shown`` have their status on the page.
+    """
     reason = api.why_no_letter(case)
     has_ways = bool(case.settings.actionable) and api.has_ways(case)
     run = api.letters_run(case) if has_ways else None
-    with st.container(horizontal=True, vertical_alignment="center"):
-        download_button(
-            "Download everyone's reason codes",
-            lambda: to_csv(fx.reason_codes(case)),
-            "reason-codes.csv",
-            key=f"reason codes/{case.id}",
-            icon=":material/download:",
-        )
+    with row:
         if not (has_ways or reason):
-            download_button(
-                "Download the letters",
-                lambda: api.notices_zip(case),
-                "letters.zip",
-                key=f"notices/{case.id}",
-                help="Each has the decision and its main reasons.",
-                icon=":material/mail:",
-            )
+            about = "Each has the decision and its main reasons."
+            _zip_button("Download the letters", lambda: api.notices_zip(case), case, about)
         elif run is None or reason:
             is_pressed = action_button(
                 "Write everyone's letter", icon=":material/mail:", disabled=bool(reason)
@@ -82,20 +80,72 @@ def everyone_view(case: api.Case, shown: set[str]) -> None:
                 api.ensure_started(api.new_letters_run(case), scheduler=scheduler)
                 st.rerun()
         elif run.status == "finished":
-            download_button(
-                "Download the letters",
-                lambda: api.letters_zip(case, run),
-                "letters.zip",
-                key=f"letters/{case.id}",
-                icon=":material/mail:",
-            )
+            _zip_button("Download the letters", lambda: api.letters_zip(case, run), case)
         _wording_form(case)
+        download_button(
+            "Download everyone's reason codes",
+            lambda: to_csv(fx.reason_codes(case)),
+            "reason-codes.csv",
+            key=f"reason codes/{case.id}",
+            type="tertiary",
+            icon=":material/download:",
+        )
     directions_form(case)
     if reason:
         st.caption(escape(reason))
     elif run is not None and run.id not in shown and run.status != "finished":
         shown.add(run.id)
         live_status(run)
+
+
+def batch_letters(made: dict[str, Any]) -> None:
+    """The letters to people who are not stored. ``made`` holds their ``batch``, and the work."""
+    batch, work = made["batch"], made.get("letters")
+    if obstacle := api.why_no_letter(batch):
+        st.caption(escape(obstacle), width="content")
+        next_steps({"pages/options.py": "Set that on Options"})
+    elif work is None or work.was_stopped:
+        st.button("Write their letters", on_click=_start, args=[made], icon=":material/mail:")
+    elif work.has_ended():
+        try:
+            content = work.result()
+        except Exception:
+            drop_letters(made)  # so that they can be tried again
+            raise
+        _zip_button("Download their letters", lambda: content, batch)
+    else:
+        _follow_letters(work)
+        st.button(
+            "Stop", "stop-letters", on_click=drop_letters, args=[made], icon=":material/stop:"
+        )
+
+
+def drop_letters(made: dict[str, Any]) -> None:
+    """Forget a batch's letters, and stop any that are being written."""
+    if work := made.pop("letters", None):
+        work.stop()
+
+
+def _start(made: dict[str, Any]) -> None:
+    drop_letters(made)
+    batch = made["batch"]
+    made["letters"] = Background(
+        lambda report: api.unkept_letters(batch, on_progress=report),
+        "Writing the letters",
+        patience=_PATIENCE_SECONDS,
+    )
+
+
+@st.fragment(run_every=0.5)
+def _follow_letters(work: Background[bytes]) -> None:
+    if work.has_ended():
+        st.rerun()
+    st.progress(work.fraction, work.words)
+
+
+def _zip_button(label: str, write: Callable[[], bytes], case: api.Case, about: str = "") -> None:
+    look: dict[str, Any] = {"help": about or None, "icon": ":material/mail:"}
+    download_button(label, write, "letters.zip", key=f"letters/{case.id}", **look)
 
 
 def _wording_form(case: api.Case) -> None:

@@ -9,7 +9,12 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from fairexplain.dashboard.background import Background, Work
+
 T = TypeVar("T")
+
+#: Longer than a page takes to come back to its wait after a click.
+_PATIENCE_SECONDS = 5
 
 
 def once(work: Callable[[], T], inputs: object, *, doing: str) -> T:
@@ -23,22 +28,33 @@ def kept(work: Callable[[], T], inputs: object, *, doing: str) -> T:
     return _kept(doing, repr(inputs), work)
 
 
-def kept_once_done(work: Callable[[], T], inputs: object, *, doing: str) -> T:
-    """The same for work that draws its own progress, which Streamlit's cache would draw again.
+def kept_once_done(
+    work: Work[T], inputs: object, show: Callable[[float, str], object] | None, *, doing: str
+) -> T:
+    """The same for long work, whose progress goes to ``show``.
 
-    Drawing also lets a click or another page interrupt the work, and nothing is kept then.
+    A click ends the wait and not the work. That stops only once no page waits for it any more.
     """
     slot = kept(_Slot, inputs, doing=doing)
-    with slot.lock:
-        if slot.result is None:
-            slot.result = work()
-        return slot.result
+    while True:
+        with slot.lock:
+            if slot.work is None or slot.work.was_stopped:
+                slot.work = Background(work, doing, patience=_PATIENCE_SECONDS)
+            started = slot.work
+        started.follow(show)
+        if started.was_stopped:
+            continue
+        try:
+            return started.result()
+        except Exception:
+            slot.work = None  # the next visit tries again
+            raise
 
 
 @dataclass
 class _Slot:
     lock: threading.Lock = field(default_factory=threading.Lock)  # noqa: TID251 (it never forks)
-    result: Any = None
+    work: Background[Any] | None = None
 
 
 def discard(inputs: object, *, doing: str) -> None:

@@ -26,7 +26,8 @@ _BADGES: dict[str, dict[str, Any]] = {
     "bad": {"color": "red", "icon": ":material/block:"},
     "doubtful": {"color": "orange", "icon": ":material/search_off:"},
 }
-_STATUSES: dict[str, dict[str, Any]] = {
+#: The look of each status of a finding, the gravest first.
+STATUSES: dict[str, dict[str, Any]] = {
     "Flagged": {"color": "orange", "icon": ":material/flag:"},
     "Inconclusive": {"color": "blue", "icon": ":material/help:"},
     "Passed": {"color": "green", "icon": ":material/check:"},
@@ -93,7 +94,7 @@ def verdicts_view(verdicts: blocks.Verdicts, below: Callable[[int], None] | None
     """``below`` adds controls under the finding at a position."""
     for place, each in enumerate(verdicts.items):
         row = st.container(horizontal=True, wrap=False)
-        row.container(width=125).badge(each.status, **_STATUSES[each.status])
+        row.container(width=125).badge(each.status, **STATUSES[each.status])
         title = f"**{each.title}.**"
         if each.figure:
             title += f" :gray[{escape(f'{each.figure}; the threshold is {each.threshold}.')}]"
@@ -145,13 +146,22 @@ def _column(table: blocks.Table, name: Any, values: pd.Series) -> Any:
 
 
 def figures_view(figures: blocks.Figures, *, border: bool = True) -> None:
+    figure_cards(figures, border=border)
+    figures_footer(figures)
+
+
+def figure_cards(figures: blocks.Figures, *, border: bool = True) -> None:
     with st.container(horizontal=True):
         for each in figures.items[:_MOST_FIGURES]:
             look: dict[str, Any] = {"width": "content", "border": border, "help": each.meaning}
             st.metric(each.label, each.value, delta_description=each.detail or None, **look)
+
+
+def figures_footer(figures: blocks.Figures, notes: Sequence[str] = ()) -> None:
+    """The figures that have no card, the small print with more ``notes``, and the download."""
     rest = [f"{each.label} {each.value} ({each.detail})." for each in figures.items[_MOST_FIGURES:]]
-    csv = figures.whole, "summary", "Download the headline figures"
-    _footer("About these figures", [*rest, figures.note], None if figures.whole is None else csv)
+    csv = None if figures.whole is None else (figures.whole, "summary", "Download the figures")
+    _footer("About these figures", [*rest, figures.note, *notes], csv)
 
 
 def _row(row: blocks.Row) -> None:
@@ -163,15 +173,16 @@ def _row(row: blocks.Row) -> None:
 
 
 def _choice(choice: blocks.Choice) -> None:
-    picked = []
-    with st.container(horizontal=True):
+    picked, above, controls = [], st.container(), st.container(horizontal=True)
+    with controls:
         for label, options in choice.controls.items():
             words = next(iter(options))
             if len(options) > 1:
                 kept: dict[str, Any] = {"key": f"{label}{[*options]}", "persist_state": "session"}
                 words = st.selectbox(label, list(options), width=360, **kept)
             picked.append(options[words])
-    render(choice.blocks(*picked))
+    with above if choice.controls_last else st.container():
+        render(choice.blocks(*picked))
 
 
 def _title(title: str) -> None:

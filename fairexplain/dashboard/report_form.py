@@ -7,17 +7,20 @@ from contextlib import suppress
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.downloads import download_button, stored_before_download
+from fairexplain.dashboard.headline import Headline
 from fairexplain.dashboard.jobs import live_status, progress_line
 from fairexplain.dashboard.own.file_view import kept_file
 from fairexplain.dashboard.population.runs_view import run_button
-from fairexplain.dashboard.render import verdicts_view
+from fairexplain.dashboard.render import STATUSES, figure_cards, verdicts_view
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import next_steps
 from fairexplain.errors import FairexplainError
+from fairexplain.present.blocks import Figures, KeyFigure, Verdicts
 from fairexplain.present.names import file_name
 
 
@@ -34,18 +37,21 @@ def preview(write: Callable[[], str]) -> None:
     st.iframe(html, height=900, alt="The report")
 
 
-def what_is_missing(case: api.Case) -> None:
+def what_is_missing(case: api.Case, top: Headline) -> None:
     """Say what the report lacks or holds out of date, and link to the pages that mend that."""
     steps = {}
     if case.search is not None and not case.is_chosen:
-        said = "This candidate has not been chosen, so the report is a draft without test scores."
-        st.info(said, icon=":material/info:")
+        top.warn(
+            ["This candidate has not been chosen, so the report is a draft with no test scores."]
+        )
         steps["pages/tradeoffs.py"] = "Choose it, and give your reason"
     if case.model is not None and not case.settings.actionable:
         steps["pages/population.py"] = "Set what people can change"
-    if warn_of_search(case):
+    if reason := api.why_reported_search_is_out_of_date(case):
+        top.warn([reason])
         steps["pages/alternatives.py"] = "Search for alternatives again"
-    next_steps(steps)
+    with top.actions:
+        next_steps(steps)
 
 
 def previous_form(case: api.Case) -> api.PreviousReport | None:
@@ -65,7 +71,7 @@ def case_preview(case: api.Case, previous: api.PreviousReport | None) -> None:
     """The preview of a model's report, with the progress of its recourse meanwhile."""
     if case.model is not None and api.finished_cohort(case) is None:
         # The report says why, if there is no recourse.
-        with suppress(FairexplainError), progress_line("Explaining the refused") as show:
+        with suppress(FairexplainError), progress_line() as show:
             state.survey(api.for_real_decision(case), show)
         _offer_whole_run(case)
     preview(partial(state.report, case, previous))
@@ -89,23 +95,23 @@ def _offer_whole_run(case: api.Case) -> None:
         live_status(cohort)
 
 
-def warn_of_search(source: api.Case | api.AlternativesStudy) -> bool:
-    """Warn if the report's search for alternatives is out of date, and return whether it is."""
-    reason = api.why_reported_search_is_out_of_date(source)
-    if reason:
-        st.warning(escape(reason), icon=":material/history:")
-    return bool(reason)
+def count_findings(place: DeltaGenerator, findings: Verdicts | None = None) -> None:
+    """Show how many findings have each status. With none yet, the figures keep their room."""
+    statuses = [] if findings is None else [each.status for each in findings.items]
+    unknown = "\N{HORIZONTAL ELLIPSIS}"
+    figures = [
+        KeyFigure(status, str(statuses.count(status)) if statuses else unknown)
+        for status in STATUSES
+    ]
+    with place:
+        figure_cards(Figures("Findings", figures))
 
 
-def warn_of_comments(case: api.Case) -> None:
-    """Name the findings whose comment was written about another figure."""
-    if not case.settings.comments:
-        return
-    findings = api.findings_of(case, *state.report_parts(case))
+def outdated_comments(findings: Verdicts) -> list[str]:
+    """A warning, if any finding's comment was written about another figure."""
     titles = [f'"{each.title}"' for each in findings.items if each.comment_warning]
-    if titles:
-        said = f"The report marks your comment on {', '.join(titles)}. Check it under Comments."
-        st.warning(escape(said), icon=":material/history:")
+    said = f"The report marks your comment on {', '.join(titles)}. Check it under Comments."
+    return [said] if titles else []
 
 
 def about_form(case: api.Case) -> None:
@@ -133,7 +139,7 @@ def comments_form(case: api.Case) -> None:
         if not finding.comment_warning:
             return
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(escape(finding.comment_warning), icon=":material/history:")
+            st.markdown(f":orange[:material/history:] {escape(finding.comment_warning)}")
             st.button(
                 "It still holds",
                 key=f"{case.id}/holds/{name}",

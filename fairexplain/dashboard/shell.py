@@ -11,7 +11,7 @@ import streamlit as st
 from starlette.responses import FileResponse
 
 from fairexplain import api, jit
-from fairexplain.dashboard import address, hosts, imports, warm_up, widgets
+from fairexplain.dashboard import address, background, hosts, imports, warm_up, widgets
 from fairexplain.dashboard.fields import watching_fields
 from fairexplain.dashboard.text import errors_as_messages, show_error
 from fairexplain.errors import FairexplainError
@@ -82,7 +82,7 @@ def on_script_error(error: Exception) -> bool:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     imports.take_turns()
-    jit.announce_compiling_with(partial(st.spinner, show_time=True))
+    jit.announce_compiling_with(background.announced)
     # While a page runs, each part of a file and each message waits for Python's one lock.
     FileResponse.chunk_size = 2**23
     sys.setswitchinterval(0.001)

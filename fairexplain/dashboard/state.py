@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -210,12 +211,10 @@ def audit(case: api.Case) -> api.Audit:
     return api.judged_by(found, case.settings.criteria)
 
 
-def survey(
-    case: api.Case, on_progress: Callable[[api.Progress], object] | None = None
-) -> api.Survey:
+def survey(case: api.Case, show: Callable[[float, str], object] | None = None) -> api.Survey:
     """One survey of recourse, for the Population page and the report alike."""
-    inputs = case.key(api.Affects.COHORT)
-    return kept_once_done(lambda: api.survey(case, on_progress), inputs, doing="Surveying")
+    work, inputs = partial(api.survey, case), case.key(api.Affects.COHORT)
+    return kept_once_done(work, inputs, show, doing="Looking for ways out")
 
 
 def report_parts(case: api.Case) -> tuple[api.Audit | str, api.Recourse]:

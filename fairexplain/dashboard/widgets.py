@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import streamlit as st
@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 def model_warnings(case: api.Case) -> None:
     """What the user should know before trusting the page."""
-    warnings(once(lambda: api.warnings_of(case), case.key(), doing="Checking the model"))
+    warnings(cautions_about(case))
+
+
+def cautions_about(case: api.Case) -> Sequence[str]:
+    return once(lambda: api.warnings_of(case), case.key(), doing="Checking the model")
 
 
 def warnings(sentences: Iterable[str]) -> None:

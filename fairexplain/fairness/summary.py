@@ -22,6 +22,7 @@ FITTED_ON_THESE = (
     "The model was fitted on these rows, or on some of them, so its accuracy and errors here say "
     "little of other people."
 )
+ONE_SIDED = "Nearly everyone gets one decision, so high consistency and small gaps mean little."
 
 
 def measured(evidence: Evidence, name: str) -> float | None:
@@ -96,7 +97,7 @@ def audit_notes(
     if sample.has_band:
         yield "Those who are referred count as not approved, in ratios, gaps and error rates."
     if max(map(sample.mean, mark_decided(sample).values())) >= _NEARLY_ALL:
-        yield "Nearly everyone gets one decision, so high consistency and small gaps mean little."
+        yield ONE_SIDED
     if undecided:
         yield f"Left out {_people(undecided)} with no decision."
     if weightless := int((sample.weights == 0).sum()):

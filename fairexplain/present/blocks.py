@@ -172,6 +172,8 @@ class Choice:
     #: For each control's label, its options: their words, and the value that ``blocks`` is given.
     controls: Mapping[str, Mapping[str, Any]]
     blocks: Callable[..., Iterable[Block]]
+    #: Whether the controls follow the blocks, as under the chart that a page opens on.
+    controls_last: bool = False
 
 
 #: Text is a paragraph.

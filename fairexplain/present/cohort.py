@@ -21,7 +21,6 @@ from fairexplain.present.blocks import (
     Figures,
     KeyFigure,
     Notes,
-    Points,
     Row,
     Section,
     Table,
@@ -129,8 +128,8 @@ def _shown(blocks: Callable[[Results], Iterable[Block]], results: Results) -> It
 
 def _headline(results: Results) -> Iterator[Block]:
     summary = results.summary
+    yield wording.headline(results)
     if not summary["refused"]:
-        yield wording.headline(results)
         yield Notes(wording.notes(results))
         return
     done, so_far = len(results.examined), " so far" if results.pending else ""
@@ -150,10 +149,10 @@ def _headline(results: Results) -> Iterator[Block]:
         note="Shares are of the refused, with 95% intervals.",
     )
     is_flagged = results.gaps["clear"][results.gaps["measure"] != "unknown"].any()
-    yield wording.headline(results)
-    conclusions = wording.conclusions(results)
-    yield Notes(conclusions, warnings=True) if is_flagged else Points(conclusions)
-    yield Notes(wording.notes(results))
+    yield Notes(wording.conclusions(results), warnings=bool(is_flagged))
+    if cautions := wording.cautions(results):
+        yield Notes([" ".join(cautions)])
+    yield Notes(wording.small_print(results), label="About these figures")
 
 
 def _groups(results: Results) -> Iterator[Block]:
@@ -164,6 +163,7 @@ def _groups(results: Results) -> Iterator[Block]:
         yield Choice(
             {"Groups by": attributes},
             partial(_charts, refused, labeled(refused[on_paper], results.label)),
+            controls_last=True,
         )
     else:
         yield "There is no sensitive attribute, so no groups are compared."

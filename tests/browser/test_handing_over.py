@@ -93,6 +93,7 @@ def test_a_comment_is_in_the_report_at_once_and_is_marked_once_its_figure_change
     assert f"Comment: {comment}" in written and mark not in written
 
     tab.go("Population")
+    tab.unfold("What people can change")
     tab.unfold("Groups and weights")
     tab.fill("Bands of age begin at", "70")
     tab.go("Report")
@@ -115,6 +116,7 @@ def test_the_examples_audit_has_at_most_ten_tabs_and_its_report_eighteen_pages(t
     saved = fx.open_model("scorecard")
     tab.open(f"audit?model={saved.id}")
     tab.see("Tests of impact")
+    expect(tab.page.locator(".stPlotlyChart").first).to_be_in_viewport(ratio=0.9)
     assert 1 < tab.page.get_by_role("tab").count() <= 10
     tab.page.set_content(fx.report(saved))
     assert 1 < len(re.findall(rb"/Type\s*/Page\b", tab.page.pdf())) <= 18

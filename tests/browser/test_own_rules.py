@@ -74,7 +74,8 @@ def test_a_file_of_scores_keeps_its_groups_and_its_challenger_has_its_own_rule(t
     swaps = fx.compare(saved).swaps
     assert (saved.challenger_threshold, saved.challenger_side) == (0.3, "below")
     assert swaps["swapped_in"].sum() == ((chance <= 0.3) & (points < 780)).sum()
-    expect(panel.get_by_test_id("stDataFrame").first).to_be_visible()
+    swapped = tab.download_csv("Download who is swapped")
+    assert len(swapped) == ((chance <= 0.3) != (points >= 780)).sum()
 
 
 def test_the_roles_outlast_a_reading_error_and_another_file(tab):

@@ -126,6 +126,10 @@ def test_the_refused_have_their_identifiers_and_their_owners_scores(
     page.open_tab("People")
     listed = page.table("application")
     assert listed.index.tolist() == ROWS["application"][is_refused].tolist()
+    assert (
+        listed["age_group"].tolist()
+        == fx.list_cohorts()[0].people["age_group"][is_refused].tolist()
+    )
     assert listed["score"].tolist() == pytest.approx(scores[is_refused].tolist())
     chart = json.loads(page.app.get("plotly_chart")[0].proto.spec)
     assert axis in chart["layout"]["xaxis"]["title"]["text"]
@@ -156,6 +160,19 @@ def test_options_never_has_other_limits_than_the_run_without_saying_so():
     assert len(model.actionable) == 2
     page.click("Use this run's limits, and see them")
     assert page.opened == ["pages/options.py"] and model.actionable == (fx.Action("debt"),)
+
+
+def test_runs_are_named_by_their_variables_and_then_by_what_else_differs():
+    model = applicants.by_chance(holdout=ROWS[:10])
+    model.update(labels={"debt": "what is owed"})
+    for actionable in (["income"], ["debt"], [fx.Action("debt", low=2)]):
+        api.cohort_for(api.resolve(model, {"actionable": actionable}))
+    names = Page("population", model=model.id).widget("selectbox", "Run").options
+    assert sorted(name.removesuffix(" (out of date)") for name in names) == [
+        "Changing income",
+        "Changing what is owed",
+        "Changing what is owed, what is owed not below 2",
+    ]
 
 
 def test_a_run_is_still_shown_when_its_people_are_replaced_or_its_model_is_refused():

@@ -20,7 +20,7 @@ from fairexplain.case.question import peer_models, peers_of
 from fairexplain.case.settings import SEARCHING, Affects, Settings
 from fairexplain.datasets.table import counted
 from fairexplain.present.names import disambiguate
-from fairexplain.recourse.cohorts.wording import action_in_words
+from fairexplain.recourse.cohorts.wording import limits_in_words
 from fairexplain.recourse.sentences import joined
 from fairexplain.workspace import cohorts
 
@@ -153,8 +153,9 @@ def run_labels(runs: Sequence[KeptCohort]) -> dict[str, str]:
         settings = asked[run.id]
         names[run.id] = ", ".join([_name_variables(settings, in_all), *_kinds_of_run(run)])
         limits = {
-            action.name: action_in_words(action, settings.label(action.name))
+            action.name: f"{settings.label(action.name)} {words}"
             for action in settings.actionable
+            if (words := limits_in_words(action))
         }
         traits[run.id] = [
             *(limits.get(name, "") for name in in_any),

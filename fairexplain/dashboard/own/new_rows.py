@@ -12,11 +12,12 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.directions_form import directions_form
 from fairexplain.dashboard.downloads import csv_download
+from fairexplain.dashboard.letters import batch_letters, drop_letters
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.own.second_table import second_table_form
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import ask_to_delete, next_steps
+from fairexplain.dashboard.widgets import ask_to_delete
 from fairexplain.errors import FairexplainError
 
 
@@ -115,39 +116,15 @@ def batch_form(case: api.Case) -> None:
                 batch = api.resolve(case, {}, people=rows)
             except api.ReversedDirection as error:
                 raise _reversed_on_rows(error) from None
-            made.update(batch=batch, codes=fx.reason_codes(batch), letters=None, inputs=inputs)
+            drop_letters(made)
+            made.update(batch=batch, codes=fx.reason_codes(batch), inputs=inputs)
     refused, people = len(made["codes"]), len(made["batch"].people)
     st.markdown(f"The model refuses {refused:,} of these {people:,} people.")
     if refused:
         with st.container(horizontal=True, vertical_alignment="center"):
             csv_download(made["codes"], "reason-codes", "Download their reason codes")
-            _letters_button(made)
+            batch_letters(made)
         directions_form(case)
-
-
-def _letters_button(made: dict[str, Any]) -> None:
-    """``made`` holds the batch, and is given the letters once they are written."""
-    batch, place = made["batch"], st.empty()
-    if obstacle := api.why_no_letter(batch):
-        place.caption(escape(obstacle), width="content")
-        next_steps({"pages/options.py": "Set that on Options"})
-        return
-    if made["letters"] is None and place.button("Write their letters", icon=":material/mail:"):
-        with place.container(horizontal=True, vertical_alignment="center"):
-            bar = st.progress(0.0, "Writing the letters")
-            st.button("Stop", key="stop-letters", icon=":material/stop:")  # any click ends this run
-        made["letters"] = api.unkept_letters(
-            batch, on_progress=lambda progress: bar.progress(progress.fraction, progress.words)
-        )
-    if made["letters"] is not None:
-        place.download_button(
-            "Download their letters",
-            made["letters"],
-            "letters.zip",
-            "application/zip",
-            on_click="ignore",
-            icon=":material/mail:",
-        )
 
 
 def _reversed_on_rows(error: api.ReversedDirection) -> FairexplainError:

@@ -18,12 +18,19 @@ from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import ask_to_delete
 
 
-@errors_as_messages()
 def cohort_form(case: api.Case, *, is_first: bool) -> None:
     """The model's settings, and the button that starts a run under them.
 
     Before the first run the page shows their results already, so the button only keeps those.
     """
+    # Whether it is open must not follow the settings, or it would close as they are being made.
+    is_open = st.session_state.setdefault(f"{case.owner}/is-fixed", not case.settings.actionable)
+    with st.expander("What people can change", is_open, icon=":material/edit_note:"):
+        _settings_form(case, is_first=is_first)
+
+
+@errors_as_messages()
+def _settings_form(case: api.Case, *, is_first: bool) -> None:
     actions_form(case)
     action = st.container(horizontal=True, vertical_alignment="center")
     is_ready = has_actions(case)
@@ -69,7 +76,8 @@ def picked(case: api.Case, cohorts: list[api.KeptCohort]) -> api.KeptCohort:
             if api.why_out_of_date(case, each):
                 labels[each.id] += " (out of date)"
         pick = partial(form.set, "run")
-        st.selectbox("Run", **bound_choice(f"{case.id}/run", labels, cohort.id, pick))
+        tie = bound_choice(f"{case.id}/run", labels, cohort.id, pick)
+        st.selectbox("Run", label_visibility="collapsed", **tie)
     return cohort
 
 

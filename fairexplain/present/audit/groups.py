@@ -71,8 +71,8 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
     table = groups(evidence)
     is_alone = table["attribute"].isin(evidence.attributes)
     named = labeled(table, evidence.label)
-    yield from estimate_notes(evidence)
     yield from _ratio_chart(named[is_alone], evidence.criteria["impact_ratio"])
+    yield from estimate_notes(evidence)
     if evidence.decided.has_band:
         shares = named.loc[is_alone, [*_GROUP, *_DECISIONS]]
         note = "Only the approved count toward an impact ratio."

@@ -14,7 +14,7 @@ from fairexplain.fairness.comparisons import beside_references
 from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import impact, mark_decided
-from fairexplain.fairness.summary import lesser_notes, summary, warnings
+from fairexplain.fairness.summary import FITTED_ON_THESE, ONE_SIDED, lesser_notes, summary, warnings
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.confusion import WIDEST
 from fairexplain.present.audit.section import AuditSection
@@ -23,6 +23,8 @@ from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.recourse.sentences import joined
 
 _INTERVALS = "Ranges are 95% intervals. Those of a lowest ratio or a gap cover all groups at once."
+#: The notes that a page does not fold away.
+_IN_VIEW = (FITTED_ON_THESE, ONE_SIDED)
 _GAPS = ("demographic_parity_gap", "equalized_odds_gap")
 _OF_GROUPS = ("impact_ratio", *_GAPS)
 #: A page shows the first five that there are as key figures, and the rest in a line.
@@ -134,8 +136,6 @@ def _worst_off(evidence: Evidence) -> tuple[Any, ...]:
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     yield Notes(warnings(evidence), warnings=True)
     yield from lowest_ratio(evidence)
-    if evidence.decided.has_band:
-        yield shares_in_words(evidence)
     items = [*_leading_figures(evidence), *_figures(evidence).values()]
     note = _INTERVALS
     if len(evidence.attributes) > 1:
@@ -145,7 +145,11 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
             f"{note}"
         )
     yield Figures("Headline figures", items, summary(evidence), note)
-    yield Notes([f"{whom_by(evidence)} {evidence.direction}", *lesser_notes(evidence)])
+    notes = [f"{whom_by(evidence)} {evidence.direction}", *lesser_notes(evidence)]
+    if evidence.decided.has_band:
+        notes.insert(0, shares_in_words(evidence))
+    yield from (Notes([note]) for note in notes if note in _IN_VIEW)
+    yield Notes([note for note in notes if note not in _IN_VIEW], label="About these figures")
 
 
 SECTION = AuditSection("Headline", 0, _blocks, [summary])

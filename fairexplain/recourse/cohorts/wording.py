@@ -154,15 +154,12 @@ def upper_bounds(unproved: int) -> str:
 
 def notes(results: Results) -> list[str]:
     """What a reader must know to take the figures rightly."""
-    people, groups = results.refused, results.groups
-    counts, errors = people["status"].value_counts(), people["error"][people["error"] != ""]
-    said = []
-    if estimated := results.policy.estimated:
-        said.append(method_in_words(estimated, results.codebook))
-        said.append(
-            "In an estimated group, that must hold of ways out and efforts too. Quantiles of "
-            "effort, what helps and intersections need each person's group, and are not applicable."
-        )
+    return [*cautions(results), *small_print(results)]
+
+
+def cautions(results: Results) -> list[str]:
+    """The notes without which the headline's figures mislead."""
+    errors, said = results.refused["error"][results.refused["error"] != ""], []
     if results.pending:
         total = len(results.labels)
         said.append(f"{results.pending:,} of {total:,} people are still to do, and are left out.")
@@ -173,17 +170,29 @@ def notes(results: Results) -> list[str]:
         )
     if unproved := results.summary["least_unproved"]:
         said.append(upper_bounds(unproved))
-    if partial := counts.get("partial", 0):
-        said.append(
-            f"For {partial:,} of the people more options may exist, so a variable or an action "
-            "may help more people, and at less effort, than is shown."
-        )
     if results.has_earlier_efforts:
         said.append(EARLIER_EFFORTS)
     if results.has_earlier_efforts and results.pending:
         said.append("Resuming starts it again, and keeps these results as a run of their own.")
     if results.efforts_are_sums:
         said.append("An earlier version stored these efforts as sums, not as Euclidean totals.")
+    return said
+
+
+def small_print(results: Results) -> list[str]:
+    """The notes on how the tables are to be read."""
+    people, groups, said = results.refused, results.groups, []
+    if estimated := results.policy.estimated:
+        said.append(method_in_words(estimated, results.codebook))
+        said.append(
+            "In an estimated group, that must hold of ways out and efforts too. Quantiles of "
+            "effort, what helps and intersections need each person's group, and are not applicable."
+        )
+    if partial := (people["status"] == "partial").sum():
+        said.append(
+            f"For {partial:,} of the people more options may exist, so a variable or an action "
+            "may help more people, and at less effort, than is shown."
+        )
     if small := (groups["small"] & (groups["refused"] > 0)).sum():
         loose = ", or an estimate that is worth no more" if results.policy.estimated else ""
         said.append(
@@ -241,7 +250,7 @@ def settings_in_words(
 
 
 def request_in_words(request: Request, codebook: Codebook) -> str:
-    actions = [action_in_words(a, codebook.label(a.name)) for a in request.actions]
+    actions = [_action_in_words(a, codebook.label(a.name)) for a in request.actions]
     said = [f"People may change {joined(actions)}."]
     if request.max_changes is not None:
         said.append(f"An option changes at most {request.max_changes} of them.")
@@ -255,7 +264,12 @@ def request_in_words(request: Request, codebook: Codebook) -> str:
     return " ".join(said)
 
 
-def action_in_words(action: Action, label: str) -> str:
+def _action_in_words(action: Action, label: str) -> str:
+    limits = limits_in_words(action)
+    return f"{label} ({limits})" if limits else label
+
+
+def limits_in_words(action: Action) -> str:
     limits = {
         "only {}": None if action.direction == "either" else action.direction,
         "not below {}": _quoted(action.low),
@@ -266,7 +280,7 @@ def action_in_words(action: Action, label: str) -> str:
         "with {} distances": action.distances and "stated",
     }
     stated = [words.format(value) for words, value in limits.items() if value is not None]
-    return f"{label} ({', '.join(stated)})" if stated else label
+    return ", ".join(stated)
 
 
 def _quoted(value: Any) -> Any:
