@@ -8,7 +8,7 @@ from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.headline import Headline
 from fairexplain.dashboard.letters import everyone_view
 from fairexplain.dashboard.population.results_view import count_refused, results_view, survey_view
-from fairexplain.dashboard.population.runs_view import cohort_form, picked, runs_view
+from fairexplain.dashboard.population.runs_view import cohort_form, picked, runs_to_show, runs_view
 from fairexplain.dashboard.text import errors_as_messages
 from fairexplain.dashboard.widgets import cautions_about, empty_page
 
@@ -24,7 +24,7 @@ if not state.has_model():
         )
 
 case = state.case()
-cohorts, menu, top = api.cohorts_of(case), st.container(), Headline()
+cohorts, menu, top = runs_to_show(case), st.container(), Headline()
 top.warn(cautions_about(case))
 is_forward = False
 with top.body, errors_as_messages():  # a model that is refused keeps its stored runs

@@ -159,7 +159,8 @@ def _groups(results: Results) -> Iterator[Block]:
     whole = _with_everyone(results)
     refused = whole[whole["refused"] > 0]
     on_paper = refused["attribute"].isin(["", *results.attributes])
-    if attributes := {results.label(name): name for name in results.groups["attribute"]}:
+    with_a_gap = results.gaps["attribute"][results.gaps["clear"]]  # the page opens on one of them
+    if attributes := {results.label(n): n for n in (*with_a_gap, *results.groups["attribute"])}:
         yield Choice(
             {"Groups by": attributes},
             partial(_charts, refused, labeled(refused[on_paper], results.label)),

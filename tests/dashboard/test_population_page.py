@@ -128,7 +128,7 @@ def test_the_refused_have_their_identifiers_and_their_owners_scores(
     assert listed.index.tolist() == ROWS["application"][is_refused].tolist()
     assert (
         listed["age_group"].tolist()
-        == fx.list_cohorts()[0].people["age_group"][is_refused].tolist()
+        == fx.list_cohorts()[0].people["age_group"][listed.index].tolist()
     )
     assert listed["score"].tolist() == pytest.approx(scores[is_refused].tolist())
     chart = json.loads(page.app.get("plotly_chart")[0].proto.spec)
@@ -197,3 +197,12 @@ def test_a_run_is_still_shown_when_its_people_are_replaced_or_its_model_is_refus
     for name in ("options", "report"):
         page = Page(name, model=model.id)
         assert len(page.app.error) == 1 and page.links == ["pages/models.py"]
+
+
+def test_the_tables_stay_while_letters_are_being_written():
+    model = applicants.by_chance(holdout=ROWS[:20])
+    model.update(actionable=[fx.Action("debt", direction="down")])
+    api.new_letters_run(api.open_case(model.id))
+    page = Page("population", model=model.id)
+    assert page.figures["Refused"] == str((CHANCE[:20] > 0.2).sum()) and page.app.dataframe
+    assert "Resume" in [button.label for button in page.app.button]

@@ -62,6 +62,13 @@ def run_button(
         st.rerun()
 
 
+def runs_to_show(case: api.Case) -> list[api.KeptCohort]:
+    """The case's runs, or none if they were made for letters and cannot replace its survey."""
+    cohorts = api.cohorts_of(case)
+    is_for_letters = all(cohort.has_letters for cohort in cohorts)
+    return [] if is_for_letters and api.finished_cohort(case) is None else cohorts
+
+
 def picked(case: api.Case, cohorts: list[api.KeptCohort]) -> api.KeptCohort:
     """The run that was picked here, or else one with the model's settings, or else the newest.
 
