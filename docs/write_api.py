@@ -54,7 +54,7 @@ CLASSES = {
     "Lockouts": ("api.studies.lockouts", "people rows groups note"),
     "Audit": ("api.audit", "notes by_construction matrix people_in variants_of plot plot_periods"),
     "Verification": ("api.verify", "sensitive monotone affected"),
-    "ModelComparison": ("api.compare", "differences swaps notes"),
+    "ModelComparison": ("api.compare", "differences swaps swapped notes"),
     "AlternativesStudy": (
         "api.studies.alternatives",
         "champion finding recommend confirmation score plot update",
