@@ -21,6 +21,32 @@ class FairexplainError(Exception):
         super().__init__(*(defuse(shorten(p)) if isinstance(p, str) else p for p in parts))
 
 
+class RemedyInCode(FairexplainError):
+    """A mistake whose remedy names Python, a command or a setting, so a page gives another."""
+
+    def __init__(self, problem: str, in_code: str, on_page: str) -> None:
+        super().__init__(problem, in_code, on_page)
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} {self.args[1]}"
+
+    @property
+    def on_page(self) -> str:
+        return f"{self.args[0]} {self.args[2]}"
+
+
+class UnusableFile(RemedyInCode):
+    """A model that cannot be taken from its file. Its scores can be audited all the same."""
+
+    def __init__(
+        self,
+        problem: str,
+        in_code: str = "Hand the model in from Python with fairexplain.add_model.",
+        on_page: str = "You can still audit a table of its scores, with no model file.",
+    ) -> None:
+        super().__init__(problem, in_code, on_page)
+
+
 class Question(FairexplainError):
     """Something that would change a result, and that only the user knows.
 

@@ -38,6 +38,11 @@ if case.model is None and not case.settings.sensitive:
         "A report needs a model, or past decisions with sensitive columns.",
         {"pages/models.py": "Bring your own model", "pages/search.py": "Search for models"},
     )
+if not case.has_decisions:
+    empty_page(
+        "Nothing says yet who was approved in this table.",
+        {"pages/audit.py": "Say what to audit"},
+    )
 top = Headline()
 top.warn(cautions_about(case))
 api.require_forward(case)

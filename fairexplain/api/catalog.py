@@ -40,7 +40,7 @@ def list_stored_models() -> list[models.StoredModel]:
 
 
 def model_labels() -> dict[str, str]:
-    tables = list_datasets()
+    tables = _dataset_labels(with_size=False)
     with Workspace.open().read() as db, decoding():
         stored = models.listed(db)
         stated = settings.every(db)
@@ -52,14 +52,7 @@ def model_labels() -> dict[str, str]:
 
 def list_datasets() -> dict[str, str]:
     """Each stored dataset's name and size by its id, the newest first."""
-    with Workspace.open().read() as db, decoding():
-        rows = {row["id"]: row for row in datasets.listed(db)}
-        traits = {key: _dataset_traits(row) for key, row in rows.items()}
-        stated = settings.every(db)
-    names = {key: stated.get(key, {}).get("name", row["name"]) for key, row in rows.items()}
-    return disambiguate(
-        {key: f"{names[key]} ({r['rows']:,} rows)" for key, r in rows.items()}, traits
-    )
+    return _dataset_labels(with_size=True)
 
 
 def dataset_choices() -> dict[str, str]:
@@ -72,8 +65,11 @@ def workspace_warnings() -> list[str]:
 
 
 def decisions_labels() -> dict[str, str]:
-    """The stored tables that are kept as scores or past decisions."""
-    labels = list_datasets()
+    """The stored tables that are kept as scores or past decisions.
+
+    They have no size, since rows that are added later are not in the stored table.
+    """
+    labels = _dataset_labels(with_size=False)
     with Workspace.open().read() as db:
         return {key: label for key, label in labels.items() if settings.get(db, key) is not None}
 
@@ -88,6 +84,17 @@ def users_of(dataset: str, besides: Collection[str] = ()) -> list[str]:
     with Workspace.open().read() as db:
         searches, brought = studies.listed(db), models.listed(db)
     return named("study", searches, study_labels()) + named("model", brought, model_labels())
+
+
+def _dataset_labels(*, with_size: bool) -> dict[str, str]:
+    with Workspace.open().read() as db, decoding():
+        rows = {row["id"]: row for row in datasets.listed(db)}
+        traits = {key: _dataset_traits(row) for key, row in rows.items()}
+        stated = settings.every(db)
+    names = {key: stated.get(key, {}).get("name", row["name"]) for key, row in rows.items()}
+    if with_size:
+        names = {key: f"{name} ({rows[key]['rows']:,} rows)" for key, name in names.items()}
+    return disambiguate(names, traits)
 
 
 def _model_traits(stored: models.StoredModel, stated: Mapping[str, Any], table: str) -> list[str]:
@@ -107,7 +114,7 @@ def _dataset_traits(row: Any) -> list[str]:
     about = json.loads(row["about"])
     favorable = as_tuple(about["favorable"])
     return [
-        f"target {about['target'] or 'none'}",
+        f"target {about['target']}" if about["target"] else "no target",
         f"favorable {' or '.join(map(spelling, favorable))}",
         f"sensitive {listing(about['sensitive']) or 'none'}",
         f"added {time_in_words(row['created'])}",

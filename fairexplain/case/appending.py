@@ -14,7 +14,7 @@ from fairexplain.datasets.corrections import with_dates_read
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import inherited_review
 from fairexplain.datasets.joining import HOW_TO_JOIN
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError, RemedyInCode, listing
 from fairexplain.models.base import spelled
 from fairexplain.models.knockouts import columns_of
 
@@ -69,7 +69,8 @@ def _require_same_columns(case: Case, earlier: Dataset, later: Dataset) -> None:
         needed.append(settings.target)
     had, has = ({*each.frame, each.identifier} - {None} for each in (earlier, later))
     if absent := [name for name in dict.fromkeys(needed) if name in had - has]:
-        raise FairexplainError(
-            f"The rows to add lack {listing(absent)}, which its people have. Add those columns. "
-            + HOW_TO_JOIN
+        raise RemedyInCode(
+            f"The rows to add lack {listing(absent)}, which its people have. Add those columns.",
+            HOW_TO_JOIN,
+            "If they are in a second table, join that to these rows too.",
         )

@@ -111,7 +111,7 @@ class Case(ModelHolder):
             return self.added_name
         if self.stated.score is not None:
             return f"{self.stated.score} in {self.dataset.name}"
-        if self.stated.decision not in (None, self.dataset.target):
+        if self.stated.decision is not None:
             return f"{self.stated.decision} in {self.dataset.name}"
         return self.added_name
 
@@ -344,6 +344,12 @@ class Case(ModelHolder):
         return settings.target if is_alike or self.search is not None else None
 
     @property
+    def has_decisions(self) -> bool:
+        """Whether a model or a named column decides. If not, a verb takes the target for that."""
+        named = self.stated.score, self.stated.decision
+        return self.added is not None or named != (None, None)
+
+    @property
     def true_outcome(self) -> str | None:
         """The column that its decisions are judged by. ``None`` if the target is the decision."""
         settings = self.settings
@@ -496,6 +502,8 @@ class Case(ModelHolder):
         """A setting's value, with those that mean the same made equal."""
         value = getattr(self.settings, name)
         if name == "desired" and value == self.favorable_decision:
+            return None
+        if name == "decision" and value == self.settings.target:
             return None
         if name == "holdout" and value is False and self.added_holdout is None:
             return None

@@ -21,7 +21,13 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.holdout import portable_review
 from fairexplain.datasets.review import InheritedReview, Review, as_review
-from fairexplain.errors import FairexplainError, listing, require_known, require_type
+from fairexplain.errors import (
+    FairexplainError,
+    RemedyInCode,
+    listing,
+    require_known,
+    require_type,
+)
 from fairexplain.models.base import Model
 from fairexplain.models.decision import parse_threshold
 from fairexplain.models.knockouts import Knockout, KnockoutChanges, as_knockouts
@@ -43,6 +49,7 @@ _OF_THE_TABLE = ("target", "favorable", "sensitive", "date", "date_order", *Code
 _IMPLIED = ("monotone",)
 #: The settings whose entries are objects, with the type of one entry.
 _ENTRY_TYPES: dict[str, Any] = {"actionable": Action, "knockouts": Knockout, "rules": Rule}
+_WHICH_FILE = 'Use a file that "Download its settings" gave.'
 _CUT_OFFS = ("threshold", "refer", "challenger_threshold")
 _LARGEST = 10_000_000
 
@@ -123,11 +130,14 @@ def _parse(content: bytes) -> dict[str, Any]:
     except FairexplainError:
         raise
     except (ValueError, RecursionError) as error:
-        raise FairexplainError(f"The settings file is not valid JSON ({error}).") from error
+        raise RemedyInCode(
+            "The settings file cannot be read.", f"It is not valid JSON ({error}).", _WHICH_FILE
+        ) from error
     if not isinstance(parsed, dict) or parsed.get("format") != FORMAT:
-        raise FairexplainError(
-            f'This is no settings file, which begins with "format": "{FORMAT}". Export one from a '
-            "saved model."
+        raise RemedyInCode(
+            "This is no settings file.",
+            f'One begins with "format": "{FORMAT}". Export it from a saved model.',
+            _WHICH_FILE,
         )
     if parsed.get("version") != VERSION:
         raise FairexplainError(

@@ -37,7 +37,7 @@ def heading(title: str, purpose: str, *, names_candidate: bool = True) -> None:
 def _state_rule() -> None:
     with suppress(FairexplainError):  # the page says why there is no model
         case = state.case_if_any()
-        if case is None:
+        if case is None or not case.has_decisions:
             return
         if case.favorable_decision is not None or case.settings.threshold is not None:
             st.caption(escape(case.rule_in_brief), text_alignment="right")
@@ -47,13 +47,15 @@ def model_menu(*, names_candidate: bool = True) -> None:
     models, studies = api.model_labels(), api.study_labels()
     labels = models | {key: f"Search: {label}" for key, label in studies.items()}
     labels |= {key: f"Decisions in {label}" for key, label in api.decisions_labels().items()}
-    study, model = state.selected("study"), state.selected("model")
+    study, model, dataset = map(state.selected, ("study", "model", "dataset"))
     if study in studies:
         label = _candidate() + studies[study] if names_candidate else studies[study]
     elif model in models:
         label = models[model]
+    elif dataset in labels:
+        label = labels[dataset]
     else:
-        table = api.dataset_choices().get(state.selected("dataset") or "")
+        table = api.dataset_choices().get(dataset or "")
         label = "No model is open" if table is None else f"{table}, with no model"
     st.menu_button(
         _shown(label),

@@ -16,7 +16,7 @@ import streamlit as st
 
 from fairexplain import api
 from fairexplain.dashboard import address
-from fairexplain.errors import FairexplainError, Question, Unstated
+from fairexplain.errors import FairexplainError, Question, RemedyInCode, Unstated
 from fairexplain.memory import within_memory
 from fairexplain.text import defuse
 
@@ -39,6 +39,8 @@ def show_error(error: FairexplainError) -> None:
         _show_reversal(error)
     elif isinstance(error, Unstated) and (case := _open_case_id()) is not None:
         ask(error, partial(_answer, case))
+    elif isinstance(error, RemedyInCode):
+        st.error(escape(error.on_page), icon=":material/error:")
     elif isinstance(error, Question):
         st.error(escape(error.question), icon=":material/error:")
     else:

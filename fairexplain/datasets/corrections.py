@@ -28,7 +28,7 @@ from fairexplain.datasets.schema import (
 )
 from fairexplain.datasets.spellings import with_frame
 from fairexplain.datasets.table import counted
-from fairexplain.errors import FairexplainError, listing, require_known
+from fairexplain.errors import FairexplainError, RemedyInCode, listing, require_known
 
 _MOST_MARKS = 5
 
@@ -273,9 +273,10 @@ def _as_kind(values: pd.Series, kind: Kind, order: Sequence[Level] | None) -> pd
         return categories
     levels = levels_in(categories)
     if order is None and any(isinstance(level, str) for level in levels):
-        raise FairexplainError(
-            f"{name!r} is ordinal, so its levels need an order. List {listing(levels)} from low "
-            "to high under `orders` in the review."
+        raise RemedyInCode(
+            f"{name!r} is ordinal, so its levels need an order.",
+            f"List {listing(levels)} from low to high under `orders` in the review.",
+            'Give one under "Correct the kind of a column" on Your data.',
         )
     ranked = levels if order is None else [spelled_as(level, levels) for level in order]
     if unplaced := [level for level in levels if level not in ranked]:

@@ -28,8 +28,8 @@ from fairexplain.datasets.table import RawTable
 from fairexplain.errors import FairexplainError
 
 T = TypeVar("T")
-#: A review, and the columns that it was made for.
-Choices = tuple[Review, pd.Index]
+#: Each review that the user worked on, with the columns that it was for. The latest is last.
+Choices = tuple[tuple[Review, pd.Index], ...]
 
 _LAYOUT = {"encoding", "separator", "sheet", "header_line"}
 _TYPES = {*_LAYOUT, *CELL_SETTINGS, "kinds", "orders", "identifier", "date"}
@@ -60,7 +60,7 @@ class Draft:
     A file that takes another's place takes up those of the ``earlier`` choices that still fit.
     """
 
-    def __init__(self, source: bytes | Dataset, name: str, earlier: Choices | None = None) -> None:
+    def __init__(self, source: bytes | Dataset, name: str, earlier: Choices = ()) -> None:
         self.name = name
         self.review = Review()
         self.is_file = isinstance(source, bytes)
@@ -71,17 +71,24 @@ class Draft:
         self._wants_suggestions = True
         #: The choices from before the file or its layout was changed.
         self._earlier = earlier
+        #: The review as it was suggested, which is no choice of the user's.
+        self._suggested: Review | None = None
         self._kept: dict[str, tuple[object, Any]] = {}
 
     @property
-    def choices(self) -> Choices | None:
-        """What was chosen so far, with none of the rows."""
-        if self._wants_suggestions or "joined" not in self._kept:
+    def choices(self) -> Choices:
+        """What was chosen so far, with none of the rows.
+
+        A sheet or a file that was only looked at leaves the earlier choices as they were.
+        """
+        is_untouched = self.review == self._suggested
+        if self._wants_suggestions or is_untouched or "joined" not in self._kept:
             return self._earlier
-        return self.review, self._kept["joined"][1].frame.columns
+        return *self._earlier, (self.review, self._kept["joined"][1].frame.columns)
 
     def change(self, **settings: Any) -> None:
         """Change settings, and undo those that the change contradicts."""
+        earlier = self.choices
         review = self.review.changed(**settings)
         if review.target != self.review.target:
             review = review.changed(favorable=None)
@@ -96,7 +103,7 @@ class Draft:
         roles = {role: tuple(n for n in names if n not in gone) for role, names in roles.items()}
         self.review = review.changed(drop=drop, **roles)
         if _LAYOUT & settings.keys():  # the columns may be others now
-            self._suggest_again()
+            self._suggest_again(earlier)
 
     def join(self, second: Draft | None) -> Dataset:
         """Join a second table by the identifier, or none, and return the whole."""
@@ -112,7 +119,7 @@ class Draft:
         if more is not None:  # a table that does not fit is refused before anything changes
             join_tables(self._read_first(), more, str(self.review.identifier))
         if had is not None:
-            self._suggest_again("identifier")
+            self._suggest_again(self.choices, "identifier")
         elif more is not None and more.frame.columns.intersection(sensitive).empty:
             added = [name for name in more.frame if name not in self.whole().frame]
             self.change(sensitive=[*sensitive, *filter(_SENSITIVE_NAME.search, added)])
@@ -137,18 +144,21 @@ class Draft:
         return with_codebook(kept, codebook_entries(review))
 
     def start_over(self, review: Review, *, suggest: bool = False) -> None:
-        self.review, self._wants_suggestions, self._earlier = review, suggest, None
+        self.review, self._wants_suggestions, self._earlier = review, suggest, ()
+        self._suggested = None
 
     def whole(self) -> Dataset:
         """Every row and column, typed. The first time, it also suggests the columns' roles."""
         source = self._stage("joined", _TYPES, self._read_both)
-        if self._wants_suggestions:
-            earlier = self._earlier
-            self.start_over(self.review.changed(**_suggestions(source)))
-            if earlier is not None:
-                self._carry_over(*earlier, source.frame)
-                return self.whole()
-        return source
+        if not self._wants_suggestions:
+            return source
+        self.review, self._wants_suggestions = self.review.changed(**_suggestions(source)), False
+        if self._earlier:  # of those for the most of these columns, the latest
+            frame = source.frame
+            closest = max(self._earlier[::-1], key=lambda each: each[1].isin(frame.columns).sum())
+            self._carry_over(*closest, frame)
+        self._suggested = self.review
+        return self.whole()
 
     def reviewed(self) -> Reviewed:
         whole = self.whole()
@@ -172,9 +182,8 @@ class Draft:
             return first
         return join_tables(first, self._second, identifier)
 
-    def _suggest_again(self, *kept: str) -> None:
+    def _suggest_again(self, earlier: Choices, *kept: str) -> None:
         """Begin anew on other columns, with the earlier choices to take up where they fit."""
-        earlier = self.choices
         reading = self.review.model_dump(include={*_LAYOUT, *CELL_SETTINGS, *kept})
         self.start_over(type(self.review)(**reading), suggest=True)
         self._earlier = earlier
@@ -182,6 +191,9 @@ class Draft:
     def _carry_over(self, earlier: Review, columns: pd.Index, frame: pd.DataFrame) -> None:
         """Take up each earlier choice that still fits. Suggestions stay only for new columns."""
         self.change(gaps=earlier.gaps, unknown_outcomes=earlier.unknown_outcomes)
+        for role in ("target", "identifier", "date"):
+            if getattr(earlier, role) is None and columns.equals(frame.columns):
+                self.change(**{role: None})
         if earlier.target in frame:
             self.change(target=earlier.target)
             outcomes = set(map(str, levels_in(frame[earlier.target])))

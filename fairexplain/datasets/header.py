@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from fairexplain.datasets.review import Review, Unclear
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import RemedyInCode, listing
 
 #: A line number, and the cells on that line.
 Row = tuple[int, list[str]]
@@ -31,9 +31,10 @@ def table_start(rows: list[Row], review: Review, *, spaced: bool = False) -> int
             _require_no_title(rows[place], rows[place + 1])
         return place
     if review.header_line not in lines:
-        raise FairexplainError(
-            f"Line {review.header_line:,} is empty, or is not among the first {SAMPLE_ROWS} "
-            "rows. Set `header_line` to the line with the column names."
+        raise RemedyInCode(
+            f"Line {review.header_line:,} is empty, or is not among the first {SAMPLE_ROWS} rows.",
+            "Set `header_line` to the line with the column names.",
+            'Set "Header line" to the line with the column names.',
         )
     return lines.index(review.header_line)
 

@@ -21,7 +21,7 @@ from fairexplain.datasets.other_formats import READ_FORMATS, refuse_other_format
 from fairexplain.datasets.review import Review, Unclear
 from fairexplain.datasets.stata import STATA_START, read_stata
 from fairexplain.datasets.table import RawTable
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import FairexplainError, RemedyInCode
 
 _GZIP_START = b"\x1f\x8b"
 _PARQUET_START = re.compile(rb"PAR1[^ -~\t\r\n]")
@@ -134,9 +134,10 @@ def _read_text(content: bytes, review: Review) -> RawTable:
     # Not best(), which judges by how much like prose the text is, and so can garble sound UTF-8.
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or len(_CONTROL.findall(str(match)[:1000])) > 10:
-        raise FairexplainError(
-            f"The file is not text in {review.encoding or 'UTF-8, UTF-16 or Windows-1252'}. Use "
-            f"{READ_FORMATS}, or set `encoding` in the review."
+        raise RemedyInCode(
+            f"The file is not text in {review.encoding or 'UTF-8, UTF-16 or Windows-1252'}.",
+            f"Use {READ_FORMATS}, or set `encoding` in the review.",
+            f"Use {READ_FORMATS}, or choose its encoding below.",
         )
     text = str(match).replace("\0", "").encode()
     table = read_arff(text) if ARFF_START.match(text) else read_delimited(text, review)

@@ -16,10 +16,11 @@ from pydantic import ConfigDict, Field, ValidationError
 from fairexplain.datasets.calendar import DateOrder
 from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.schema import Kind, Labels, Level
-from fairexplain.errors import FairexplainError, Question, require_known
+from fairexplain.errors import FairexplainError, Question, RemedyInCode, require_known
 from fairexplain.paths import read_file
 
 VERSION = 1
+_WHICH_FILE = 'Use a file that "Save the review" gave.'
 CELL_SETTINGS = ("decimal", "gap_marks", "merge_spellings")
 USUAL_MISSING_MARKS = (
     *("?", "NA", "N/A", "<NA>", "NaN", "null"),
@@ -117,15 +118,21 @@ def review_from_bytes(content: bytes) -> Review:
     try:
         settings = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise FairexplainError(
-            f"The review is not valid JSON ({error}). Correct it, or save it again."
+        raise RemedyInCode(
+            "The review cannot be read.",
+            f"It is not valid JSON ({error}). Correct it, or save it again.",
+            _WHICH_FILE,
         ) from error
     return _checked(settings)
 
 
 def _checked(settings: object) -> Review:
     if not isinstance(settings, Mapping):
-        raise FairexplainError('A review is a set of settings, such as {"target": "status"}.')
+        raise RemedyInCode(
+            "This is no review.",
+            'A review is a set of settings, such as {"target": "status"}.',
+            _WHICH_FILE,
+        )
     if settings.get("version", VERSION) != VERSION:
         raise FairexplainError(
             f"The review has format version {settings['version']!r}, and this fairexplain reads "

@@ -60,7 +60,7 @@ def with_labels(data: Dataset, review: Review, labels: ValueLabels) -> Dataset:
             some = ", ".join(f"{code:.0f} is {named[code]!r}" for code in list(named)[:5])
             notes.append(
                 f"Kept the numbers in {name!r}, since only some have a label: {some}. Add any "
-                "that means a missing value to `gap_marks` in the review."
+                "that means a missing value to the review's marks for those."
             )
     return replace(data, frame=frame, notes=(*data.notes, *notes))
 

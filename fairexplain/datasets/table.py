@@ -13,7 +13,7 @@ import pyarrow as pa
 from fairexplain.datasets import limits
 from fairexplain.datasets.header import NUMBER, SAMPLE_ROWS, Row, extent, holds_units, table_start
 from fairexplain.datasets.review import Review
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError, RemedyInCode, listing
 
 #: For each column that has any, the label of each code.
 ValueLabels = Mapping[str, Mapping[int, str]]
@@ -161,10 +161,11 @@ def _repeats(cells: list[str], header: list[str]) -> bool:
 
 def _fitted(line: int, cells: list[str], width: int) -> list[str]:
     if extent(cells) > width:
-        raise FairexplainError(
+        raise RemedyInCode(
             f"Line {line:,} has {extent(cells)} cells, and there are {width} column names. Name "
-            "every column, put quotation marks around a cell that holds the separator, or set "
-            "`separator` or `header_line` in the review."
+            "every column, and put quotation marks around a cell that holds the separator.",
+            "Or set `separator` or `header_line` in the review.",
+            "Or choose the separator or the header line below.",
         )
     return [*cells, *[""] * width][:width]
 

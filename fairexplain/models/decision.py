@@ -28,7 +28,7 @@ from fairexplain.datasets.schema import (
     kind_of,
     plain,
 )
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError, RemedyInCode, listing
 
 Side = Literal["above", "below"]
 
@@ -353,11 +353,12 @@ def _usual_score(
             return None
         lowest, highest = output.points_range()
         if lowest < rule.threshold < highest:
-            raise FairexplainError(
+            raise RemedyInCode(
                 f"This scorecard gives from {lowest:.3g} to {highest:.3g} points, so the cut-off "
-                f"{rule.threshold:g} could be in points or a chance. For a chance, name its class "
-                "as `score_of` (--score-of). For points, scale them so that the cut-off is not "
-                "between 0 and 1."
+                f"{rule.threshold:g} could be in points or a chance. For points, scale them so "
+                "that the cut-off is not between 0 and 1.",
+                "For a chance, name its class as `score_of` (--score-of).",
+                "For a chance, choose that as the score.",
             )
     if set(classes) == {0, 1}:
         return classes[classes.index(1)]

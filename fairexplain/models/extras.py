@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from importlib.util import find_spec
 
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import RemedyInCode
 
 #: The libraries whose own model files can be read.
 LIBRARIES = {"lightgbm": "LightGBM", "xgboost": "XGBoost", "catboost": "CatBoost", "onnx": "ONNX"}
@@ -40,8 +40,10 @@ def require_library(library: str) -> None:
         remedy = installing(library) if library in _EXTRAS else "Install it again."
         if not isinstance(error, ImportError) and library != "onnx":
             remedy += " On a Mac, it also needs OpenMP: run brew install libomp."
-        raise FairexplainError(
-            f"The model needs {LIBRARIES[library]} ({error}). {remedy}"
+        raise RemedyInCode(
+            f"The model needs {LIBRARIES[library]} ({error}).",
+            remedy,
+            "Ask whoever runs this dashboard to install it.",
         ) from error
 
 

@@ -21,7 +21,7 @@ from fairexplain.datasets.codebook import Codebook
 from fairexplain.datasets.dataset import Outcome
 from fairexplain.datasets.schema import Labels
 from fairexplain.datasets.variants import Variants
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError, RemedyInCode, listing
 from fairexplain.memory import within_memory
 from fairexplain.models import formats
 from fairexplain.models.base import Model, ModelHolder, model_itself
@@ -129,12 +129,14 @@ def checked_file(content: bytes) -> ModelFile:
     if _is_zip(content):
         return ModelFile(_from_skops(content, False), content, sha256(content).hexdigest())
     if (library := formats.library_for(content)) is None:
-        raise FairexplainError(
-            "This is not a skops file, nor an ONNX file, nor one that save_model of LightGBM, "
-            "XGBoost or CatBoost wrote, nor a table of points with the columns variable, bin and "
-            "points. A pickle or joblib file runs code when it is read, so it is taken only from a "
-            "path marked as trusted (--trusted, or trusted=True). Or save the model with "
-            "skops.io.dump(model, 'model.skops')."
+        raise RemedyInCode(
+            "This is not a skops file, nor an ONNX file, nor one that LightGBM, XGBoost or "
+            "CatBoost saved, nor a table of points with the columns variable, bin and points.",
+            "A pickle or joblib file runs code when it is read, so it is taken only from a path "
+            "marked as trusted (--trusted, or trusted=True). Or save the model with "
+            "skops.io.dump(model, 'model.skops').",
+            "A pickle or joblib file can run code, so it cannot be uploaded. Ask the model's maker "
+            "for one of those files, or audit a table of its scores with no model file.",
         )
     model = stored_model(safe := formats.checked(library, content))
     is_unlabeled = isinstance(model, WrappedModel) and model.output.is_class_0 is not None

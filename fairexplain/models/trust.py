@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fairexplain.concurrency import ignore_warnings
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError, UnusableFile, listing
 from fairexplain.memory import require_memory
 from fairexplain.models.extras import blame_extra
 from fairexplain.models.formats.embedded import check_boosters
@@ -141,9 +141,8 @@ def untrusted_types(content: bytes) -> list[str]:
 
 def require_unpacked_within(size: int) -> None:
     if size > MOST_BYTES:
-        raise FairexplainError(
-            f"The model file unpacks to more than {MOST_BYTES / 1024**3:g} GB, which is the "
-            "limit. Hand the model in from Python with fairexplain.add_model."
+        raise UnusableFile(
+            f"The model file unpacks to more than {MOST_BYTES / 1024**3:g} GB, which is the limit."
         )
     require_memory(3 * size, "the model file")
 
@@ -179,10 +178,10 @@ def _trusted_part(content: bytes, schema: Any) -> bytes:
         content = _with_schema(content, schema)
         refused = _refused(content, schema)
     if refused:
-        raise FairexplainError(
-            f"The model file holds code that is not on the trust list: {listing(sorted(refused))}. "
+        raise UnusableFile(
+            f"The model file holds code that is not on the trust list: {listing(sorted(refused))}.",
             "If you trust its source, hand the model in from Python with fairexplain.add_model, "
-            "or as a joblib file with `fairexplain add-model --trusted`."
+            "or as a joblib file with `fairexplain add-model --trusted`.",
         )
     return content
 

@@ -18,7 +18,7 @@ from importlib import import_module
 from typing import Any
 
 from fairexplain.concurrency import ignore_warnings
-from fairexplain.errors import FairexplainError, Unstated
+from fairexplain.errors import FairexplainError, RemedyInCode, Unstated
 
 #: A version's first two numbers. A patch release changes no fitted model.
 Release = tuple[int, int]
@@ -37,6 +37,7 @@ _XGBOOST_IN_PICKLE = re.compile(rb"(?s)version\[#L\0{7}\x03i(.)i(.)i")
 _MOST_SEARCHED = 64 * 1024**2
 _AS_ONNX = "Or convert it with skl2onnx where it was fitted, and bring the ONNX file."
 _AUDIT_SCORES = "score the table where the model was fitted, and audit that column of scores"
+_ON_PAGE = f"Ask its maker for an ONNX file of it, or {_AUDIT_SCORES}."
 _other_versions: ContextVar[list[tuple[str, str]]] = ContextVar("other_versions")
 
 
@@ -60,16 +61,17 @@ def other_scikit_learn(parts: Iterable[tuple[str, object]]) -> str | None:
 
 def refuse_scikit_learn(saved_with: str) -> FairexplainError:
     """The error for a model of another version, with a way that works for that version."""
-    return FairexplainError(f"{_difference(saved_with)} {_way_round(saved_with)} {_AS_ONNX}")
+    return RemedyInCode(_difference(saved_with), f"{_way_round(saved_with)} {_AS_ONNX}", _ON_PAGE)
 
 
 def ask_to_confirm(saved_with: str) -> Unstated:
     """The question for a stored model of another version, whose answers nothing has checked."""
     return Unstated(
         f"{_difference(saved_with)} Does the table have the scores that it gave there? It can be "
-        f"used here if it reproduces those recorded scores. Otherwise: {_way_round(saved_with)}",
+        "used here if it reproduces those recorded scores.",
         {},
-        "In Python, name that column as `recorded_score`; in a command, as --recorded-score.",
+        "In Python, name that column as `recorded_score`; in a command, as --recorded-score. "
+        f"Otherwise: {_way_round(saved_with)}",
     )
 
 

@@ -105,7 +105,9 @@ def test_a_holdout_is_not_blamed_for_the_rows_that_its_data_lost():
 
 
 def test_the_audit_page_warns_of_dropped_applicants():
-    page = Page("audit", dataset=api.store_dataset(fx.load(APPLICANTS, review=DROPPING)))
+    saved = fx.open_model(api.store_dataset(fx.load(APPLICANTS, review=DROPPING)))
+    saved.update(decision=saved.data.target)
+    page = Page("audit", dataset=saved.id)
     assert DROPPED in page.text
 
 

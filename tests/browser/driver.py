@@ -250,6 +250,10 @@ class Tab:
         self.page.get_by_test_id("stCheckbox").get_by_text(label).click()
         self.settle()
 
+    def choose(self, option):
+        self.page.get_by_test_id("stRadio").get_by_text(option, exact=True).click()
+        self.settle()
+
     def state_rule(self, side, cut_off, score=None):
         """Fill in the sentence "Approve where [score] is [side] [cut-off]"."""
         if score is not None:

@@ -51,11 +51,12 @@ def test_from_an_export_through_the_review_to_a_model_and_back_to_nothing(tab, t
     tab.click("Decimal comma")
     tab.see("Dropped 1 column: 'site'")
     tab.shows("Identifier", "id")
-    tab.see_without_scrolling("Add a model for it")
+    tab.see_without_scrolling("Search for models")
     tab.pick("Sensitive columns", "team")
     tab.see(f"Fewer than 30 people are in '{ODD}'")
-    tab.pick("Correct the kind", "grade")
-    tab.page.get_by_test_id("stRadio").get_by_text("Ordinal").click()
+    tab.unfold("Correct the kind")
+    tab.pick("Column to correct", "grade")
+    tab.choose("Ordinal")
     tab.pick("from low to high", "low")
     tab.pick("from low to high", "high")
     tab.click("Apply")
@@ -65,13 +66,14 @@ def test_from_an_export_through_the_review_to_a_model_and_back_to_nothing(tab, t
     assert (reviewed.favorable, reviewed.frame["rate"].max()) == (">50K", 2.375)
 
     tab.go("Your models")
-    tab.shows("Its data", "staff.csv (your upload)")
+    tab.see("Using staff.csv")
     tab.upload("Model file", "pickled.skops", pickle.dumps(pipeline))
     tab.see("This is not a skops file")
+    expect(tab.main).not_to_contain_text("trusted")
     tab.upload("Model file", "scorecard.skops", skops.io.dumps(pipeline))
     tab.click("Restore the column")
     later = rows[:90].assign(**{"class": lambda r: r["class"].map({">50K": "Y", "<=50K": "N"})})
-    tab.unfold("separate holdout file")
+    tab.unfold("More files")
     tab.upload(
         "Holdout file",
         "later.csv",
@@ -113,6 +115,7 @@ def test_from_a_boosters_file_to_an_audit_a_letter_and_a_report(tab):
     with pd.ExcelWriter(workbook) as sheets:
         lender.ROWS[:450].to_excel(sheets, sheet_name="March", index=False)
         lender.ROWS[450:].to_excel(sheets, sheet_name="April", index=False)
+        lender.ROWS[["sex", "limit"]][:20].to_excel(sheets, sheet_name="Extract", index=False)
     tab.open()
     tab.click("Bring your model")
     tab.upload("Model file", "default.txt", lender.BOOSTER.booster_.model_to_string().encode())
@@ -124,6 +127,7 @@ def test_from_a_boosters_file_to_an_audit_a_letter_and_a_report(tab):
     tab.page.get_by_role("button", name="Accept").last.click()
     tab.settle()
     tab.unfold("How the file is read")
+    tab.pick("Sheet", "Extract")  # the wrong one, which has a few of the columns
     tab.pick("Sheet", "April")
     tab.shows("Favorable outcome", "0")
     tab.click("Add a model for it")

@@ -51,13 +51,14 @@ def test_a_file_of_scores_keeps_its_groups_and_its_challenger_has_its_own_rule(t
     groups = [getattr(saved, name) for name in names]
 
     tab.open(f"audit?dataset={saved.id}")
+    tab.choose("Scores, with a cut-off")
     tab.state_rule("at most", 780, score="points")
     tab.see("The direction is reversed")
-    expect(tab.page.get_by_role("button", name="Keep this rule")).to_be_disabled()
+    expect(tab.page.get_by_role("button", name="Start the audit")).to_be_disabled()
     tab.pick("Side of the cut-off", "at least")
     tab.see(f"points is at least 780. It approves {(points >= 780).sum()} of 300 people")
     assert saved.settings.score is None
-    tab.click("Keep this rule")
+    tab.click("Start the audit")
     tab.click("Findings", "tab")
     assert saved.rule_in_words == "Approved where points is at least 780."
     assert [getattr(saved, name) for name in names] == groups
@@ -114,7 +115,8 @@ def test_the_roles_outlast_a_reading_error_and_another_file(tab):
         tab.upload("Excel or Parquet", f"first {size}.csv", as_csv(rows[:size]))
         tab.see(f"Review first {size}.csv")
         tab.shows("Target", "status")
-    tab.pick("Other missing values", "Fill them in")
+    tab.unfold("Columns to drop")
+    tab.pick("Missing values", "Fill them in")
     assert roles() == expected
 
 

@@ -1,5 +1,7 @@
 """A second review, from the settings file of the first."""
 
+from playwright.sync_api import expect
+
 import fairexplain as fx
 from tests.advice import lender
 from tests.fairness.monthly import SCORES, months
@@ -21,10 +23,9 @@ def test_next_quarters_files_are_audited_by_the_downloaded_settings(tab):
     tab.open("models")
     tab.upload("Model file", "default.txt", lender.BOOSTER.booster_.model_to_string().encode())
     tab.upload("Its table", "april.csv", rows[450:].drop(columns="sex").to_csv().encode())
-    tab.unfold("Join a second table")
+    tab.unfold("More files")
     tab.upload("Second table", "people.csv", rows["sex"][490:].to_csv().encode())
     tab.see("It lacks the people of 40 rows")
-    tab.unfold("Start from the settings of an earlier review")
     tab.upload("Settings file", "settings.json", settings)
     tab.click("Add the model")
     tab.click("Audit it")
@@ -43,7 +44,9 @@ def test_a_file_of_scores_is_followed_over_time(tab):
     tab.click("Day first")
     tab.pick("Target", "repaid")
     tab.pick("Favorable outcome", "1")
-    tab.click("Audit its past decisions")
+    tab.click("Audit its scores or decisions")
+    tab.see("What should be audited?")
+    expect(tab.main.get_by_test_id("stMetric")).to_have_count(0)
     (key,) = fx.list_datasets()
     saved = fx.open_model(key)
     saved.update(sensitive=["group"], **SCORES)
@@ -54,6 +57,7 @@ def test_a_file_of_scores_is_followed_over_time(tab):
     tab.click("Skip them")
     tab.see("In 2024-04, the impact ratio")
     assert len(saved.people) == 6000
+    expect(tab.main.locator(".st-key-open-model")).not_to_contain_text("4,500")
     tab.go("Report")
     tab.unfold("Set it beside the last report")
     tab.upload("The last report", "last.html", last.encode())

@@ -44,13 +44,11 @@ def past():
 def test_past_decisions_are_audited_against_the_outcomes(past):
     data = fx.load(past, target="repaid", favorable=ODD, sensitive=["group"])
     page = Page("audit", dataset=api.store_dataset(data))
-    assert (
-        page.figures.items() >= {"Lowest impact ratio": "1.000", "Selection rate": "80.00%"}.items()
-    )
+    page.set("radio", "What should be audited?", "Past decisions")
     page.set("selectbox", "Past decisions", "decided")
     page.set("selectbox", "Favorable decision", "approved")
     assert 'Approved where decided is "approved". It approves 75 of 100 people' in page.text
-    page.click("Keep this rule")
+    page.click("Start the audit")
     assert page.figures["Demographic parity gap"] == "50.00%"
     for view in ("Individuals", "Soundness", "Drivers"):
         page.open_tab(view)
@@ -59,7 +57,9 @@ def test_past_decisions_are_audited_against_the_outcomes(past):
 
 def test_past_decisions_get_a_report(past):
     data = fx.load(past, target="decided", favorable="approved", sensitive=["group"])
-    report = Page("report", dataset=api.store_dataset(data)).app.get("iframe")[0].proto.srcdoc
+    key = api.store_dataset(data)
+    fx.open_model(key).update(decision="decided")
+    report = Page("report", dataset=key).app.get("iframe")[0].proto.srcdoc
     assert "demographic parity gap 50.0%" in report
     assert "<h2>Recourse" not in report
 

@@ -10,6 +10,7 @@ from tests.dashboard.pages import Page
 
 ROWS = lender.ROWS
 ROLES = {"target": "default", "favorable": 0, "sensitive": ["sex"]}
+QUESTION = "What should be audited?"
 
 
 class RuleForm(Page):
@@ -95,28 +96,44 @@ def test_several_past_decisions_can_be_favorable():
     rows = ROWS.assign(status=["paid", "settled", "refused"] * 300)
     key = fx.add_model(None, rows, **ROLES)
     page = Page("audit", dataset=key)
+    page.set("radio", QUESTION, "Past decisions")
     page.set("selectbox", "Past decisions", "status")
     page.set("multiselect", "Favorable decision", ["paid", "settled"])
-    page.click("Keep this rule")
+    page.click("Start the audit")
     assert page.figures["Selection rate"] == "66.67%"
 
 
 def test_a_file_with_no_rule_gets_one_and_can_go_back_to_its_past_decisions():
     key = fx.add_model(None, ROWS.rename(columns={"default": "refused"}), sensitive=["sex"])
     page = Page("audit", dataset=key)
-    assert "Say who was approved" in page.text and not page.app.error
+    assert not page.figures and not page.app.error
+    page.set("radio", QUESTION, "Scores, with a cut-off")
     page.set("selectbox", "Score", "used")
     page.set("selectbox", "Side of the cut-off", "below")
     page.set("text_input", "Cut-off", "20")
     assert "for 20%, that is 0.2" in page.text
     page.set("text_input", "Cut-off", "20%")
-    page.click("Keep this rule")
+    page.click("Start the audit")
     assert page.figures["Selection rate"] == f"{(ROWS['used'] <= 0.2).mean():.2%}"
-    page.set("selectbox", "Score", None)
+    page.set("radio", QUESTION, "Past decisions")
     page.set("selectbox", "Past decisions", "refused")
     page.set("selectbox", "Favorable decision", 0)
     page.click("Keep this rule")
     assert page.figures["Selection rate"] == f"{(ROWS['default'] == 0).mean():.2%}"
+
+
+def test_no_page_takes_the_outcomes_for_decisions_or_their_favorable_value_for_another_columns():
+    key = fx.add_model(None, ROWS.assign(granted=1 - ROWS["default"]), **ROLES)
+    assert Page("report", dataset=key).links == ["pages/audit.py"]
+    page = Page("audit", dataset=key)
+    assert not page.figures and "Approved where" not in page.text
+    page.set("radio", QUESTION, "Past decisions")
+    page.set("selectbox", "Past decisions", "granted")
+    assert page.widget("selectbox", "Favorable decision").value is None
+    page.set("selectbox", "Past decisions", "default")
+    page.click("Start the audit")
+    assert page.figures["Selection rate"] == f"{(ROWS['default'] == 0).mean():.2%}"
+    assert fx.open_model(key).name.startswith("default in ")
 
 
 def test_several_classes_can_be_favorable():
@@ -157,6 +174,7 @@ def test_a_downloaded_candidate_is_stored_with_the_rule_that_was_previewed(loans
 def test_people_are_listed_and_paired_by_their_identifier(repeats):
     rows = ROWS.assign(client=[f"C-{row // repeats}" for row in range(len(ROWS))])
     key = fx.add_model(None, rows, **ROLES)
+    fx.open_model(key).update(decision="default")
     page = Page("audit", dataset=key)
     page.set("selectbox", "Identify people by", None)
     if repeats == 2:  # half of its values are repeats, so only its owner can name it

@@ -1,3 +1,5 @@
+import io
+
 import pandas as pd
 import pytest
 
@@ -44,3 +46,35 @@ def test_the_last_change_wins_and_does_not_read_the_file_again(draft, monkeypatc
 def test_changing_the_layout_keeps_an_answer_already_given(draft):
     draft.change(header_line=1)
     assert draft.reviewed().data.frame["amount"].max() == 1.4
+
+
+@pytest.mark.parametrize(
+    ("wrong", "is_edited"),
+    [("Notes", True), ("Extract", False), ("Extract", True), ("Unpaid", False)],
+)
+def test_the_roles_outlast_a_wrong_sheet(wrong, is_edited):
+    loans = pd.DataFrame({"id": range(60), "repaid": [0, 1, 1] * 20, "debt": [1, 2, 3, 4] * 15})
+    loans["branch"] = ["north", "south"] * 30
+    sheets = {
+        "Loans": loans,
+        "Notes": pd.DataFrame({"note": ["a", "b"] * 30, "page": [1, 2, 3] * 20}),
+        "Extract": loans[["debt", "branch"]],
+        "Unpaid": loans.assign(repaid=[0, 2] * 30),
+    }
+    workbook = io.BytesIO()
+    with pd.ExcelWriter(workbook) as writer:
+        for name, rows in sheets.items():
+            rows.to_excel(writer, sheet_name=name, index=False)
+    draft = drafts.Draft(workbook.getvalue(), "book.xlsx")
+    draft.change(sheet="Loans")
+    draft.whole()
+    draft.change(target="repaid", identifier=None, sensitive=["branch"], actionable=["debt"])
+    draft.change(favorable=1)
+    chosen = draft.review
+    draft.change(sheet=wrong)
+    draft.whole()
+    if is_edited:
+        draft.change(target=None, sensitive=[])
+    draft.change(sheet="Loans")
+    draft.whole()
+    assert draft.review == chosen

@@ -110,7 +110,7 @@ def test_a_dump_is_named_as_the_cause(tmp_path):
     for kind in ("text", "json"):
         XGBOOST.get_booster().dump_model(tmp_path / kind, dump_format=kind)
     for name, library in (("lightgbm", "LightGBM"), ("text", "XGBoost"), ("json", "XGBoost")):
-        with pytest.raises(fx.FairexplainError, match=f"{library}'s dump_model"):
+        with pytest.raises(fx.FairexplainError, match=f"dump from {library}.*save_model"):
             fx.load_model(tmp_path / name, trusted=True)
 
 

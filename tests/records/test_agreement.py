@@ -45,9 +45,10 @@ def test_the_report_on_past_decisions_has_the_column_on_the_screen():
         fx.load(rows, target="credit_risk", favorable="good", sensitive=["age"])
     )
     page = Page("audit", dataset=data)
+    page.set("radio", "What should be audited?", "Past decisions")
     page.set("selectbox", "Past decisions", "decided")
     page.set("selectbox", "Favorable decision", "yes")
-    page.click("Keep this rule")
+    page.click("Start the audit")
     assert page.figures["Selection rate"] == f"{(TRAIN['amount'] < 3000).mean():.2%}"
     assert has_figures(report(dataset=data), page)
     assert Page("audit", dataset=data).figures == page.figures

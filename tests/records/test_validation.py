@@ -178,10 +178,11 @@ def test_a_file_of_scores_from_the_command_line_to_its_report(tmp_path, capsys):
 def test_the_pages_keep_the_policy_and_the_comments():
     key = fx.add_model(None, HELD, **ASKED)
     page = Page("audit", dataset=key)
+    page.set("radio", "What should be audited?", "Scores, with a cut-off")
     page.set("selectbox", "Score", "pd")
     page.set("selectbox", "Side of the cut-off", "below")
     page.set("text_input", "Cut-off", "30%")
-    page.click("Keep this rule")
+    page.click("Start the audit")
     page.set("text_input", "Bands of age begin at", "25, 62")
     page.set("selectbox", "Reference group of age", "25 to under 62")
     page.set("selectbox", "Sample weights", "income")

@@ -79,13 +79,11 @@ def rule_sentence(
     *,
     if_empty: str,
     has_side: bool = True,
-    needs_score: bool = True,
 ) -> None:
     """The fields ``score``, ``side``, ``cut_off`` and, if the entries have it, ``band_end``.
 
     ``scores`` holds each choice by its words, and ``if_empty`` stands in an empty cut-off. Without
-    ``has_side``, the side cannot be changed. Without ``needs_score``, even an only score can be
-    taken away.
+    ``has_side``, the side cannot be changed.
     """
     chosen = next((words for words, each in scores.items() if each == entries["score"]), None)
     hidden: dict[str, Any] = {"label_visibility": "collapsed"}
@@ -96,7 +94,7 @@ def rule_sentence(
             list(scores),
             None,
             placeholder="which score?",
-            disabled=needs_score and len(scores) == 1 and chosen is not None,
+            disabled=len(scores) == 1 and chosen is not None,
             width=290,
             **hidden,
             **bound(
@@ -184,7 +182,7 @@ def _own_rule(case: api.Case, entries: Entries) -> dict[str, Any] | None:
     if not decisions:
         if case.id:  # a stored function may give decisions. If it does not, the change says so.
             return changes
-        st.caption("This model gives a score and no decision. Say whom its owner approves.")
+        st.caption("Give the cut-off that is used in practice, and the side that is approved.")
         return None
     if not isinstance(case.added, api.WrappedModel):  # a study's candidate knows its own
         return changes
@@ -252,8 +250,10 @@ def offer_to_keep(
     entries: Entries,
     changes: Mapping[str, Any],
     preview: Callable[[api.Case], api.Preview] = api.preview_rule,
+    *,
+    is_first: bool = False,
 ) -> None:
-    """Preview these changes to a stored rule, with the button that keeps them."""
+    """Preview these changes to a stored rule, or a first rule, with the button that keeps them."""
     with st.spinner("Trying the rule", show_time=True):
         tried = preview(case.changed(**changes))
     was_insisted = case.settings.allow_reversed and not changes
@@ -265,11 +265,13 @@ def offer_to_keep(
     if not changes:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
+        label = "Start the audit" if is_first else "Keep this rule"
         is_pressed = action_button(
-            "Keep this rule", key=f"{entries.key}/keep", type="primary", disabled=not is_allowed
+            label, key=f"{entries.key}/keep", type="primary", disabled=not is_allowed
         )
-        st.button("Discard", key=f"{entries.key}/discard", on_click=entries.discard)
-        st.caption("Until you keep it, every other figure is of the stored rule.")
+        if not is_first:
+            st.button("Discard", key=f"{entries.key}/discard", on_click=entries.discard)
+            st.caption("Until you keep it, every other figure is of the stored rule.")
     if is_pressed:
         api.update_case(case, **changes)
         entries.discard()

@@ -54,7 +54,7 @@ def table_uploader(label: str, key: str, about: str | None = None) -> api.Draft 
     """A file that takes another's place keeps those of its roles that still fit."""
 
     def read(file: Any) -> api.Draft:
-        earlier = st.session_state.get(f"{key}/earlier")
+        earlier = st.session_state.get(f"{key}/earlier", ())
         return api.Draft(file.getvalue(), file.name, earlier)
 
     draft = kept_file(label, key, read, about)
@@ -104,7 +104,6 @@ def reading_settings(draft: api.Draft, key: str = upload.KEY, *, expanded: bool)
         _cells(draft, key)
         st.file_uploader(
             "Apply a saved review",
-            "json",
             key=f"{key}/saved review",
             on_change=_apply_saved,
             args=[draft, key],

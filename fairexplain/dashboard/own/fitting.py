@@ -10,6 +10,7 @@ import streamlit as st
 from fairexplain import api
 from fairexplain.dashboard.fields import bound, number_field
 from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.widgets import side_by_side
 from fairexplain.errors import listing
 
 #: Takes changes to a model's settings, and keeps them.
@@ -21,12 +22,13 @@ _ANSWERS = {"Yes": True, "No": False, "I do not know": None}
 
 def fitting_form(case: api.Case, key: str, write: Write) -> None:
     """The fields, and then what reconciling gives. It raises any question that is still open."""
-    with st.container(horizontal=True):
-        with st.container():
-            _recorded_score_field(case, key, write)
-        if case.holdout is None:
-            with st.container():
-                training_rows_field(case, key, write)
+    left, right = side_by_side(least=300)
+    with left:
+        _recorded_score_field(case, key, write)
+    if case.holdout is None:
+        with right:
+            training_rows_field(case, key, write)
+    result = st.container()
     _answers_about_columns(case, key, write)
     is_settled = False
     try:
@@ -35,10 +37,19 @@ def fitting_form(case: api.Case, key: str, write: Write) -> None:
         is_settled = True
     finally:  # a question is answered in these fields
         if fields := api.booster_fields(case):
-            with st.expander("What its file does not record", expanded=not is_settled):
+            with st.expander("Details that its file does not record", expanded=not is_settled):
                 _booster_fields(case, fields, key, write)
-    if case.settings.recorded_score is not None:
-        st.caption(f":material/check: {escape(api.reconciliation_in_words(case))}")
+    with result:
+        show_reconciliation(case)
+
+
+def show_reconciliation(case: api.Case) -> None:
+    """For a model that has passed ``require_own_model``."""
+    words = escape(api.reconciliation_in_words(case))
+    if case.settings.recorded_score is None:
+        st.caption(words)
+    else:
+        st.markdown(f":green[:material/check_circle:] {words}")
 
 
 def training_rows_field(case: api.Case, key: str, write: Write) -> None:

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 import fairexplain as fx
 from fairexplain import api
@@ -15,22 +16,30 @@ from fairexplain.dashboard.fields import action_button, bound
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.decision_rule import model_entries, show_preview
-from fairexplain.dashboard.own.file_view import kept_file, read_or_ask, table_uploader
+from fairexplain.dashboard.own.file_view import (
+    kept_file,
+    read_or_ask,
+    reading_settings,
+    table_uploader,
+)
 from fairexplain.dashboard.own.fitting import fitting_form
 from fairexplain.dashboard.own.knockouts_form import policy_form, stored_rows
 from fairexplain.dashboard.own.new_rows import read_later_rows
 from fairexplain.dashboard.own.review_view import has_favorable, roles_form
-from fairexplain.dashboard.own.second_table import second_table_form
+from fairexplain.dashboard.own.second_table import second_table_field
 from fairexplain.dashboard.text import ask, errors_as_messages, escape
 from fairexplain.dashboard.widgets import next_steps, side_by_side, warnings
 from fairexplain.errors import Unstated, listing
 
 _MODEL_FILE = (
-    "Save a booster with its `save_model`, or any other model as ONNX or with "
-    "`skops.io.dump(model, 'model.skops')`, or download a study's candidate. A pickle or joblib "
-    "file can run code, so only the command line takes one. A scorecard is a table in CSV or "
-    "Excel, with the columns variable, bin and points."
+    "A booster in its library's own format, or any other model as ONNX or skops. A scorecard is a "
+    "table in CSV or Excel, with the columns variable, bin and points. A pickle or joblib file can "
+    "run code, so it cannot be uploaded."
 )
+_HOLDOUT = "People whom it was not fitted on, to examine in place of its table."
+_SETTINGS = "Downloaded from a model that was added earlier. It answers the questions below."
+#: The uploads that few models need.
+_MORE_FILES = ("settings file", f"{upload.KEY}/second", "holdout")
 
 
 def is_begun() -> bool:
@@ -39,42 +48,57 @@ def is_begun() -> bool:
 
 @errors_as_messages()
 def model_form() -> None:
+    """Numbered steps, each of which appears once those above it are answered."""
+    _step("1. The files")
     left, right = side_by_side(least=420)
     with left:
-        label = "Model file: LightGBM, XGBoost, CatBoost, ONNX, skops, or a table of points"
+        label = "Model file: LightGBM, XGBoost, CatBoost, ONNX, skops or a scorecard"
         file = kept_file(label, "model file", lambda file: file, _MODEL_FILE)
     with right:
         table_uploader("Its table, with one row a person: CSV, Excel or Parquet", upload.KEY)
-    settings_id, settings = _settings_file()
-    key = _data_picker(has_model=file is not None, settings=settings)
-    data = None if key is None else _reviewed(key, settings if settings_id else None)
-    if key is None or data is None or file is None:
+        key = _data_picker()
+    is_open = any(st.session_state.get(box) for box in _MORE_FILES)
+    more = st.expander("More files: earlier settings, a second table or a holdout", is_open)
+    with more:
+        settings_box, second_box = st.container(), st.container()
+        draft = table_uploader("Holdout file", "holdout", _HOLDOUT)
+    with settings_box:
+        given = kept_file("Settings file", "settings file", lambda file: file, _SETTINGS)
+    settings = api.settings_from_bytes(given.getvalue()) if given else api.SettingsFile()
+    checked = None
+    with left, errors_as_messages():
+        checked = None if file is None else _opened(file.file_id, file)
+    data = None if key is None else _reviewed(key, settings if given else None, second_box)
+    if key is None or data is None:
         return
-    checked, memory = _opened(file.file_id, file), Memory(file.file_id + settings_id)
+    if checked is None:
+        if file is None:
+            _offer_audit(key, settings)
+        return
     if _lacks_columns(key, checked.model, data):
         return
-    # Filled in last: an error there must not take the holdout's box, and its file, off the page.
-    fields = st.container()
-    is_open = bool(st.session_state.get("holdout"))
-    with st.expander("Examine it on a separate holdout file", is_open):
-        draft = table_uploader("Holdout file", "holdout", "The outcome column may be left out.")
+    with more:
         holdout = None if draft is None else read_later_rows("holdout", draft, data)
     if draft is None:
         warnings(api.dropped_row_warnings(data))
-    if holdout is not None:
-        st.caption(
-            escape(f"It will be examined on {len(holdout.frame):,} rows of {holdout.name!r}.")
-        )
-    case = None
-    with fields, errors_as_messages():
-        name = st.text_input("Name", PurePath(file.name).stem, width=420, **memory.widget("name"))
+    memory, case = Memory(file.file_id + (given.file_id if given else "")), None
+    steps = st.container()
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    name = row.text_input("Name", PurePath(file.name).stem, width=320, **memory.widget("name"))
+    with steps, errors_as_messages():
+        _step("3. Check that it is the model in use")
         model = _with_columns(settings.with_columns(checked.model), data)
         if model is not None:
             stated = api.new_case(model, data, name=name, holdout=holdout, **settings.values)
             unstored = _checked(stated, memory)
             case = None if unstored is None else _with_rule(unstored, memory.key("rule"))
+    if holdout is not None:
+        rows = f"{len(holdout.frame):,} rows of {holdout.name!r}"
+        st.caption(escape(f"It will be examined on {rows}."))
     is_ready = case is not None and (draft is None or holdout is not None)
-    if action_button("Add the model", type="primary", disabled=not is_ready) and case is not None:
+    with row:
+        is_pressed = action_button("Add the model", type="primary", disabled=not is_ready)
+    if is_pressed and case is not None:
         with st.spinner("Trying the model on its rows"):
             stored = api.store_model(case, file=checked)
         if key == upload.KEY:
@@ -85,63 +109,64 @@ def model_form() -> None:
         st.rerun()
 
 
-def _settings_file() -> tuple[str, api.SettingsFile]:
-    """The id of an uploaded settings file and what it says, or else no id and no settings."""
-    is_open = bool(st.session_state.get("settings file"))
-    with st.expander("Start from the settings of an earlier review", is_open):
-        about = "Download one from a saved model. It fills in the roles, the rule and the rest."
-        file = kept_file("Settings file", "settings file", lambda file: file, about)
-    if file is None:
-        return "", api.SettingsFile()
-    return file.file_id, api.settings_from_bytes(file.getvalue())
+def _step(title: str) -> None:
+    st.markdown(f"**{escape(title)}**")
 
 
-def _data_picker(*, has_model: bool, settings: api.SettingsFile) -> str | None:
-    """A table that has just been uploaded or opened takes the place of an earlier pick."""
+def _data_picker() -> str | None:
+    """The upload or else a stored table. One just opened replaces an earlier pick."""
     choices, opened = upload.choices(), state.selected("dataset")
-    usual = upload.KEY if upload.KEY in choices else opened if opened in choices else None
+    if upload.KEY in choices:
+        return upload.KEY
+    usual = opened if opened in choices else None
     picks: dict[object, str | None] = Memory("models").value("data", {})
     situation = usual, id(upload.draft())
     key = picks[situation] if picks.get(situation) in choices else usual
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
-            "Its data",
-            list(choices),
-            None,
-            choices.__getitem__,
-            placeholder="Upload a table above, or choose one",
-            help="Rows like those that the model decides on. Their outcomes may be unknown.",
-            **bound("its-data", key, partial(picks.__setitem__, situation)),
-        )
-        if key == upload.KEY:
-            st.page_link("pages/upload.py", label="Review it in full", icon=":material/upload:")
-        about = "For a file of scores, or of past decisions."
-        if st.button("Audit it with no model", disabled=key is None or has_model, help=about):
-            state.select(
-                dataset=upload.store() if key == upload.KEY else key, study=None, model=None
-            )
-            if settings.values:
-                api.update_case(state.case(), **settings.values)
-            st.switch_page("pages/audit.py")
+    st.selectbox(
+        "Or a table that is already here",
+        list(choices),
+        None,
+        choices.__getitem__,
+        placeholder="Choose one",
+        **bound("its-data", key, partial(picks.__setitem__, situation)),
+    )
     return key
 
 
-def _reviewed(key: str, settings: api.SettingsFile | None) -> fx.Dataset | None:
-    """For the upload, this asks what a model needs to be known of it."""
+def _offer_audit(key: str, settings: api.SettingsFile) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Upload the model's file above to go on. If you have none:", width="content")
+        is_pressed = st.button("Audit its scores or decisions")
+    if is_pressed:
+        state.select(dataset=upload.store() if key == upload.KEY else key, study=None, model=None)
+        if settings.values:
+            api.update_case(state.case(), **settings.values)
+        st.switch_page("pages/audit.py")
+
+
+def _reviewed(
+    key: str, settings: api.SettingsFile | None, second_box: DeltaGenerator
+) -> fx.Dataset | None:
+    """For the upload, this asks for the roles, and in ``second_box`` for a table to join."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _step("2. The columns")
+        if key == upload.KEY:
+            st.page_link("pages/upload.py", label="Review it in full", icon=":material/table:")
     draft = upload.draft()
     if key != upload.KEY or draft is None:
         data = state.dataset(key)
+        st.caption("They have the roles that this table was stored with.")
         return data if settings is None else fx.load(data, review=settings.table)
     applied = upload.derived(upload.KEY)
     if settings is not None and applied.get("settings") != settings.table:
         applied["settings"] = settings.table  # only once, so that it can then be corrected
         draft.start_over(settings.table)
-    if read_or_ask(draft, partial(upload.whole, draft)) is None:
+    if read_or_ask(draft, draft.whole) is None:
+        reading_settings(draft, expanded=False)
         return None
-    roles = st.container()
-    whole = second_table_form(draft, upload.KEY)
-    with roles:
-        roles_form(draft, whole)
+    with second_box:
+        whole = second_table_field(draft, upload.KEY)
+    roles_form(draft, whole)
     reviewed = read_or_ask(draft, upload.data)
     return reviewed if reviewed is not None and has_favorable(reviewed) else None
 
@@ -154,11 +179,11 @@ def _lacks_columns(key: str, model: Any, data: fx.Dataset) -> bool:
     read = [] if model.feature_names_in_ is None else model.feature_names_in_.tolist()
     dropped = api.dropped_but_read(model, data)
     reads_identifier = data.identifier in read and data.identifier not in data.frame
-    if dropped:
-        warnings([f"The model reads {listing(dropped)}, which the data's review dropped."])
+    lost = [f"The model reads {listing(dropped)}, which the review dropped."] if dropped else []
     if reads_identifier:
-        warnings([f"The model reads {data.identifier!r}, which the review made the identifier."])
-    if not (dropped or reads_identifier):
+        lost.append(f"The model reads {data.identifier!r}, which the review made the identifier.")
+    warnings(lost)
+    if not lost:
         return False
     them = "the columns" if len(dropped) + int(reads_identifier) > 1 else "the column"
     source = upload.review_of(key)
@@ -216,6 +241,7 @@ def _checked(case: api.Case, memory: Memory) -> api.Case | None:
 
 def _with_rule(case: api.Case, key: str) -> api.Case | None:
     """The case under the rule that the user states, once that is whole and may be stored."""
+    _step("4. Who is approved")
     changes = policy_form(case, model_entries(key, case, knockouts=stored_rows(case)))
     if changes is None:
         return None

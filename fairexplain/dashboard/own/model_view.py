@@ -18,14 +18,14 @@ from fairexplain.dashboard.own.decision_rule import (
     offer_to_keep,
     outcome_form,
 )
-from fairexplain.dashboard.own.fitting import fitting_form
+from fairexplain.dashboard.own.fitting import fitting_form, show_reconciliation
 from fairexplain.dashboard.own.knockouts_form import policy_form, stored_rows
 from fairexplain.dashboard.own.new_rows import batch_form, holdout_form
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import (
     ask_to_delete,
+    cautions_about,
     main_step,
-    model_warnings,
     next_steps,
     warnings,
 )
@@ -34,6 +34,12 @@ _REVERSED = (
     "Its direction looks reversed. Nothing new is computed for it until you settle that under "
     '"Change how it decides".'
 )
+_NEXT_STEPS = {
+    "pages/options.py": "See a person's options",
+    "pages/population.py": "Write the letters",
+    "pages/report.py": "Make the report",
+    "pages/alternatives.py": "Look for a better model",
+}
 
 
 def model_list() -> None:
@@ -51,25 +57,17 @@ def model_list() -> None:
 def model_card(case: api.Case) -> None:
     """Each part shows its own errors, since another part may be what mends them."""
     label, is_reversed = api.model_labels()[case.id], is_refused(case)
-    rows = f"It is examined on the {case.whom} of {(case.holdout or case.dataset).name!r}."
     with st.container(border=True):
-        said = " ".join([case.rule_in_words, rows, *(case.holdout.notes if case.holdout else ())])
-        st.markdown(f"**{escape(label)}**  \n{escape(said)}")
+        st.subheader(escape(label), anchor=False)
+        st.markdown(escape(case.rule_in_words))
         with st.container(), errors_as_messages():
-            model_warnings(case)
-            if is_reversed:
-                warnings([_REVERSED])
+            warnings([*cautions_about(case), *([_REVERSED] if is_reversed else [])])
             api.require_own_model(case)
+            _show_people(case)
+            show_reconciliation(case)
         with st.container(horizontal=True, vertical_alignment="center"):
             main_step("Audit it", "pages/audit.py")
-            next_steps(
-                {
-                    "pages/alternatives.py": "Look for a better model",
-                    "pages/options.py": "See a person's options",
-                }
-            )
-            settings_download(case)
-            _delete_button(case.id, label)
+            next_steps(_NEXT_STEPS)
         # Whether it is open must not follow the rule, or it would close as that is corrected.
         was_reversed = st.session_state.setdefault(f"{case.id}/was reversed", is_reversed)
         _folded(case, "Change how it decides", "rule", _rule_form, is_open=was_reversed)
@@ -77,6 +75,16 @@ def model_card(case: api.Case) -> None:
         _folded(case, "Change its name, identifier or holdout", "edit", _details_form)
         _folded(case, "Add new rows", "playlist_add", _over_time_form)
         _folded(case, "Reason codes and letters for a new batch", "mail", batch_form)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            settings_download(case)
+            _delete_button(case.id, label)
+
+
+def _show_people(case: api.Case) -> None:
+    said = f"It is examined on the {case.whom} of {(case.holdout or case.dataset).name!r}."
+    if case.favorable_decision is not None:
+        said += f" {api.preview_rule(case).approvals}"
+    st.markdown(escape(" ".join([said, *(case.holdout.notes if case.holdout else ())])))
 
 
 def settings_download(case: api.Case) -> None:
@@ -88,7 +96,7 @@ def settings_download(case: api.Case) -> None:
         icon=":material/download:",
         type="tertiary",
         help="How its table is read, its rule, groups, criteria and wording, with no rows. Use the "
-        "file for the next review, or keep it under version control.",
+        "file for the next review.",
     )
 
 
@@ -129,8 +137,7 @@ def identifier_input(case: api.Case) -> None:
         ),
         None,
         placeholder="Their row number",
-        help="A column such as an application number. It keys every table of people, CSV and "
-        "letter.",
+        help="A column such as an application number. It names each person in tables and letters.",
         width=260,
         **state.setting(case, "identifier", read=lambda name: False if name is None else name),
     )

@@ -11,13 +11,16 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.codebook_form import TITLE, codebook_form
 from fairexplain.dashboard.downloads import download_button
 from fairexplain.dashboard.fields import labels_field
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.added_rows import DATE_HELP
-from fairexplain.dashboard.own.file_view import reviewing
+from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, reviewing
+from fairexplain.dashboard.own.second_table import second_table_form
 from fairexplain.dashboard.render import show_table
-from fairexplain.dashboard.text import escape
+from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.widgets import side_by_side
 from fairexplain.errors import FairexplainError, listing
 from fairexplain.present.blocks import Table
 from fairexplain.present.names import file_name
@@ -27,30 +30,59 @@ from fairexplain.present.terms import TERMS
 _MOST_OPTIONS = 200
 _MOST_LINES = 8
 _MISSING = {"keep": "Keep them", "drop": "Drop their rows", "fill": "Fill them in"}
+#: For each setting that lists columns: its label, its tooltip, and what an empty field shows.
+_LISTS = {
+    "sensitive": ("Sensitive columns", TERMS["sensitive"], "Such as sex or age"),
+    "actionable": (
+        "Actionable columns",
+        "What a person can change, such as an amount. Options and letters advise only these.",
+        "What a person can change",
+    ),
+    "drop": ("Columns to drop", "Free text and constants are suggested.", "None"),
+}
+
+
+def review_form(draft: api.Draft) -> None:
+    """The roles and the next step come first, and what few tables need is folded below them."""
+    st.subheader(f"Review {escape(draft.name)}", anchor=False)
+    whole = read_or_ask(draft, draft.whole)
+    finding, roles, results, folds = (st.container() for _ in range(4))
+    reading_settings(draft, expanded=whole is None)
+    if whole is None:
+        return
+    with folds:
+        whole = second_table_form(draft, upload.KEY)
+        _cleaning_form(draft, whole)
+        with st.expander("Correct the kind of a column"), errors_as_messages():
+            _kind_form(draft, whole)
+    with roles:
+        roles_form(draft, whole)
+    with results, errors_as_messages():  # the forms must stay, since one may mend the error
+        reviewed = read_or_ask(draft, draft.reviewed)
+        if reviewed is not None:
+            finding.markdown(_summarize(reviewed))
+            _next_buttons(draft, reviewed.data)
+            _findings(reviewed)
+            _columns_table(reviewed)
+    st.subheader(TITLE, anchor=False)
+    with errors_as_messages():
+        codebook_form(f"draft/{draft.name}", draft.described(), draft.describe, in_review=True)
 
 
 def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
-    review, frame = draft.review, whole.frame
-    target = review.target or whole.target
-    target = target if target in frame else None
-    columns, sets = (
-        [name for name in frame if name not in (target, review.identifier, review.date)],
-        draft.described().sets,
-    )
-    others = sets.variables(columns)
+    """The questions that every use of a table needs answered, the most important first."""
+    review, frame, target = draft.review, whole.frame, _target(draft, whole)
     few = target is not None and frame[target].nunique() <= _MOST_OPTIONS
     classes = api.levels_in(frame[target]) if few else ()
-
-    others = [name for name in others if name not in review.probability_columns]
-
     dates = _dates(whole, review.date, (target, review.identifier))
-    first, second, third, *beside, fourth = st.columns(5 if dates else 4)
+    grid = st.grid(3, min_column_width=260)
+    first, second, third, fourth, fifth = (grid.cell() for _ in range(5))
     first.selectbox(
-        "Target",
+        "Target (the outcome)",
         list(frame),
         None,
         placeholder="None: outcomes are unknown",
-        help="The true outcome or, in a file of past decisions, the decision.",
+        help="The column that says how things turned out, such as whether a loan was repaid.",
         **reviewing(draft, "target", target),
     )
     with second:
@@ -64,37 +96,22 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
             help="The outcome that people want, or several. Every other one counts as its "
             "opposite. Leave it empty for a quantity, such as a wage.",
         )
-    third.selectbox(
+    with third:
+        _columns_field(draft, whole, "sensitive")
+    with fourth:
+        _columns_field(draft, whole, "actionable")
+    fifth.selectbox(
         "Identifier",
         _identifiers(whole, review.identifier, target),
         None,
         placeholder="None: rows are numbered",
-        help="A column such as an application number. It keys every table of people, CSV and "
-        "letter, and no model reads it.",
+        help="A column such as an application number. It names each person in tables and "
+        "letters, and no model reads it.",
         **reviewing(draft, "identifier", review.identifier),
     )
     if dates:
         tie = reviewing(draft, "date", review.date)
-        beside[0].selectbox("Date", dates, None, placeholder="None", help=DATE_HELP, **tie)
-    fourth.selectbox(
-        "Other missing values",
-        list(_MISSING),
-        format_func=_MISSING.__getitem__,
-        help="A search handles them by itself. Filling takes the median or the most common level, "
-        "and never makes up a sensitive value.",
-        **reviewing(draft, "gaps", review.gaps),
-    )
-    lists = {
-        "sensitive": ("Sensitive columns", TERMS["sensitive"]),
-        "actionable": ("Actionable columns", "What a person can change, such as an amount."),
-        "drop": ("Columns to drop", "Free text and constants are suggested."),
-    }
-    for place, (setting, (label, explanation)) in zip(st.columns(3), lists.items(), strict=True):
-        options, names = others, sets.variables(getattr(review, setting) or ())
-        if setting == "sensitive":
-            options, names = [*others, *review.estimated], review.attributes(names)
-        tie = reviewing(draft, setting, [name for name in names if name in options])
-        place.multiselect(label, options, help=explanation, placeholder="None", wrap=True, **tie)
+        grid.cell().selectbox("Date", dates, None, placeholder="None", help=DATE_HELP, **tie)
     if target is not None and frame[target].hasnans:
         st.checkbox(
             "Keep the rows with no known outcome",
@@ -107,6 +124,39 @@ def roles_form(draft: api.Draft, whole: fx.Dataset) -> None:
                 lambda keep: "keep" if keep else "drop",
             ),
         )
+
+
+def _cleaning_form(draft: api.Draft, whole: fx.Dataset) -> None:
+    with st.expander("Columns to drop, and missing values"):
+        left, right = side_by_side(least=260)
+        with left:
+            _columns_field(draft, whole, "drop")
+        right.selectbox(
+            "Missing values",
+            list(_MISSING),
+            format_func=_MISSING.__getitem__,
+            help="A search handles them by itself. Filling takes the median or the most common "
+            "level, and never makes up a sensitive value.",
+            **reviewing(draft, "gaps", draft.review.gaps),
+        )
+
+
+def _target(draft: api.Draft, whole: fx.Dataset) -> str | None:
+    target = draft.review.target or whole.target
+    return target if target in whole.frame else None
+
+
+def _columns_field(draft: api.Draft, whole: fx.Dataset, setting: str) -> None:
+    """Choose the variables that have one role. A one-hot set is one variable."""
+    review, sets = draft.review, draft.described().sets
+    taken = (_target(draft, whole), review.identifier, review.date, *review.probability_columns)
+    options = sets.variables([name for name in whole.frame if name not in taken])
+    names = sets.variables(getattr(review, setting) or ())
+    if setting == "sensitive":
+        options, names = [*options, *review.estimated], review.attributes(names)
+    label, about, if_empty = _LISTS[setting]
+    tie = reviewing(draft, setting, [name for name in names if name in options])
+    st.multiselect(label, options, help=about, placeholder=if_empty, wrap=True, **tie)
 
 
 def _identifiers(whole: fx.Dataset, chosen: str | None, target: str | None) -> list[str]:
@@ -123,35 +173,48 @@ def _dates(whole: fx.Dataset, chosen: str | None, taken: Iterable[str | None]) -
     return [name for name in dict.fromkeys([chosen, *found]) if name and name not in taken]
 
 
-def findings(reviewed: api.Reviewed) -> None:
+def _findings(reviewed: api.Reviewed) -> None:
     flags = [
         f"**{escape(flag.column)}**: {flag.problem}. {escape(flag.advice)}"
         for flag in reviewed.flags
     ]
-    left, right = st.columns(2, border=True)
-    with left:
-        _bullets("What could spoil a study", flags, "The checks found nothing.")
-    with right:
-        _bullets("What was changed", list(map(escape, reviewed.data.notes)), "Nothing.")
+    _bullets("What could spoil a result", flags)
+    _bullets("What was changed", list(map(escape, reviewed.data.notes)))
+
+
+def _summarize(reviewed: api.Reviewed) -> str:
+    (rows, columns), count = reviewed.data.frame.shape, len(reviewed.flags)
+    found = "The checks found nothing." if not count else f"Things to check below: {count:,}."
+    return f"{rows:,} rows and {columns:,} columns are kept. {found}"
 
 
 def has_favorable(data: fx.Dataset) -> bool:
-    """Whether it has one or needs none. If not, this shows a prompt."""
-    is_undecided = data.target is not None and data.favorable is None and not data.is_regression
-    if is_undecided:
-        st.info("Choose the favorable outcome to go on.", icon=":material/info:")
-    return not is_undecided
+    """Whether it has one or needs none. This says what a missing answer holds up."""
+    if data.target is None:
+        st.caption("With no target, accuracy cannot be measured, and no search can run.")
+    elif data.favorable is None and not data.is_regression:
+        prompt = (
+            f'Choose the favorable outcome: the value of "{data.codebook.label(data.target)}" '
+            "that is good for a person. If that column is not the outcome, change the target."
+        )
+        st.info(escape(prompt), icon=":material/info:")
+        return False
+    return True
 
 
-def next_buttons(draft: api.Draft, data: fx.Dataset) -> None:
-    """Each stores the table and goes on with it."""
-    steps = {
-        "pages/models.py": ("Add a model for it", not has_favorable(data)),
-        "pages/search.py": ("Search for models", data.favorable is None),
-        "pages/audit.py": ("Audit its past decisions", data.favorable is None),
-    }
-    with st.container(horizontal=True):
-        for position, (page, (label, disabled)) in enumerate(steps.items()):
+def _next_buttons(draft: api.Draft, data: fx.Dataset) -> None:
+    """Each stores the table and goes on with it. The likeliest comes first."""
+    is_open = not has_favorable(data)
+    steps = [
+        ("pages/search.py", "Search for models", data.favorable is None),
+        ("pages/models.py", "Add a model for it", is_open),
+        ("pages/audit.py", "Audit its scores or decisions", is_open),
+    ]
+    has_model_file = st.session_state.get("model file") is not None
+    if has_model_file or data.target is None or data.is_regression:
+        steps.insert(0, steps.pop(1))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for position, (page, label, disabled) in enumerate(steps):
             if st.button(label, type="secondary" if position else "primary", disabled=disabled):
                 key = upload.store()
                 state.select(dataset=key, study=None, model=None)
@@ -162,13 +225,13 @@ def next_buttons(draft: api.Draft, data: fx.Dataset) -> None:
             draft.review.to_json,
             file_name(f"{data.name} review", "json"),
             key="review",
-            help="For the next export of this table: here, with `--review`, or in Python.",
+            help="Your answers as a file, to apply to the next export of this table.",
+            type="tertiary",
             icon=":material/download:",
         )
 
 
-def columns_table(reviewed: api.Reviewed) -> None:
-    st.caption("{:,} rows and {:,} columns are kept.".format(*reviewed.data.frame.shape))
+def _columns_table(reviewed: api.Reviewed) -> None:
     kinds, rows = st.tabs(["Columns", "First rows"])
     with kinds:
         show_table(Table("", reviewed.columns[["column", "kind", "gaps", "values"]]))
@@ -177,12 +240,12 @@ def columns_table(reviewed: api.Reviewed) -> None:
     rows.dataframe(first, hide_index=first.index.name is None)
 
 
-def kind_form(draft: api.Draft, whole: fx.Dataset) -> None:
+def _kind_form(draft: api.Draft, whole: fx.Dataset) -> None:
     """Correct one column's kind, and the order of its levels."""
     review, kinds = draft.review, get_args(api.Kind)
     first, second = st.columns([1, 2], vertical_alignment="bottom")
     name = first.selectbox(
-        "Correct the kind of a column", list(whole.frame), None, placeholder="Choose a column"
+        "Column to correct", list(whole.frame), None, placeholder="Choose a column"
     )
     if name is None:
         return
@@ -228,7 +291,8 @@ def _levels_to_order(values: pd.Series) -> list[api.Level]:
     return list(api.levels_in(values))
 
 
-def _bullets(title: str, lines: list[str], if_none: str) -> None:
-    st.markdown(f"**{title}**")
-    with st.container(height=260 if len(lines) > _MOST_LINES else "content", border=False):
-        st.markdown("\n".join(f"- {line}" for line in lines) or if_none)
+def _bullets(title: str, lines: list[str]) -> None:
+    if not lines:
+        return
+    with st.container(height=260 if len(lines) > _MOST_LINES else "content", border=True):
+        st.markdown("\n".join([f"**{title}**", *(f"- {line}" for line in lines)]))

@@ -19,10 +19,16 @@ _ABOUT = (
 
 def second_table_form(draft: api.Draft, key: str) -> fx.Dataset:
     """Offer to join a second table to the upload ``key``, and return all its columns."""
+    is_open = bool(st.session_state.get(f"{key}/second"))
+    with st.expander("Join a second table, such as demographics", is_open):
+        return second_table_field(draft, key)
+
+
+def second_table_field(draft: api.Draft, key: str) -> fx.Dataset:
+    """The same, for a place that is folded already."""
     key = f"{key}/second"
-    with st.expander("Join a second table, such as demographics", bool(st.session_state.get(key))):
-        second = table_uploader("Second table", key, _ABOUT)
-        if second is None or read_or_ask(second, partial(draft.join, second), key) is None:
-            return draft.join(None)
-        st.caption(escape(draft.whole().notes[-1]))
+    second = table_uploader("Second table, such as demographics", key, _ABOUT)
+    if second is None or read_or_ask(second, partial(draft.join, second), key) is None:
+        return draft.join(None)
+    st.caption(escape(draft.whole().notes[-1]))
     return draft.whole()

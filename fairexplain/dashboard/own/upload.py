@@ -12,7 +12,6 @@ from fairexplain.errors import FairexplainError
 
 #: Stands for it among the datasets, until it is stored.
 KEY = "upload"
-_READING = ("encoding", "separator", "sheet", "header_line", "decimal")
 
 
 def draft() -> api.Draft | None:
@@ -46,22 +45,6 @@ def choices() -> dict[str, str]:
     if now is None or (now is stored and now.review == review):
         return api.dataset_choices()
     return {KEY: f"{now.name} (your upload)"} | api.dataset_choices()
-
-
-def whole(now: api.Draft) -> fx.Dataset:
-    """Every row and column of the upload.
-
-    A wrong separator or header line gives other columns, to which no role carries over. So the
-    roles are remembered by their columns, and come back with them.
-    """
-    table, memory = now.whole(), derived(KEY)
-    columns, reviews = tuple(table.frame.columns), memory.setdefault("reviews", {})
-    if columns in reviews and set(columns).isdisjoint(memory["columns"]):
-        reading = {name: getattr(now.review, name) for name in _READING}
-        now.start_over(reviews[columns].changed(**reading))
-        table = now.whole()
-    memory["columns"], reviews[columns] = columns, now.review
-    return table
 
 
 def data() -> fx.Dataset:

@@ -13,7 +13,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import RemedyInCode, UnusableFile
 from fairexplain.models.extras import LIBRARIES, require_library
 from fairexplain.models.formats.isolation import isolated
 
@@ -37,9 +37,11 @@ def library_for(content: bytes) -> str | None:
     start = _plain(content[:1000])
     for library, pattern in _DUMPS.items():
         if re.match(pattern, start):
-            raise FairexplainError(
-                f"This file was written by {LIBRARIES[library]}'s dump_model, which describes a "
-                "model but cannot be loaded again. Save the model with save_model."
+            raise RemedyInCode(
+                f"This file is a dump from {LIBRARIES[library]}, which describes a model but "
+                "cannot be loaded again.",
+                "Save the model with save_model, in place of dump_model.",
+                "Ask the model's maker to save the model itself.",
             )
     return next((name for name, each in _FILES.items() if re.match(each, start, re.DOTALL)), None)
 
@@ -47,9 +49,9 @@ def library_for(content: bytes) -> str | None:
 def checked(library: str, content: bytes) -> bytes:
     """The file in a form that is safe to load and to predict with."""
     if len(content) > MOST_BYTES:
-        raise FairexplainError(
+        raise UnusableFile(
             f"The {LIBRARIES[library]} file is larger than {MOST_BYTES / 1024**2:g} MB, which is "
-            "the limit. Hand the model in from Python with fairexplain.add_model."
+            "the limit."
         )
     what = f"The {LIBRARIES[library]} file"
     return isolated(_reader(library).checked, _plain(content), [library], what)

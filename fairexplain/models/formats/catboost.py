@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from catboost import CatBoost, CatBoostClassifier, CatBoostRegressor
 
-from fairexplain.errors import FairexplainError
+from fairexplain.errors import UnusableFile
 from fairexplain.models.adapters.catboost import has_lost_tables
 from fairexplain.models.formats.indices import MISMATCH, OUTSIDE, are_below, require, trial_rows
 
@@ -37,18 +37,15 @@ def checked(content: bytes) -> bytes:
         binary.write_bytes(content)  # from memory, it would read past the end of a cut file
         model = CatBoost().load_model(str(binary))
         if model.get_text_feature_indices() or model.get_embedding_feature_indices():
-            raise FairexplainError(
-                "A CatBoost file with text or embedding features cannot be checked. Hand the "
-                "model in from Python with fairexplain.add_model."
-            )
+            raise UnusableFile("A CatBoost file with text or embedding features cannot be checked.")
         model.save_model(str(text), format="json")
     else:
         text.write_bytes(content)
     _check_document(document := json.loads(text.read_bytes()))
     if has_lost_tables(document) or _has_fractions(document):
-        raise FairexplainError(
+        raise UnusableFile(
             "This CatBoost file has target statistics that CatBoost changes as it writes them out, "
-            "so it cannot be checked. Hand the model in from Python with fairexplain.add_model."
+            "so it cannot be checked."
         )
     model = CatBoost().load_model(str(text), format="json")
     # CatBoost reads the last digit of a number loosely. It can set the leaves of symmetric trees.

@@ -16,7 +16,7 @@ import onnx
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from fairexplain.errors import FairexplainError, listing
+from fairexplain.errors import FairexplainError, UnusableFile, listing
 from fairexplain.models.formats.indices import MISMATCH, OUTSIDE, are_below, require
 from fairexplain.models.onnx.graph import (
     STANDARD_DOMAINS,
@@ -33,7 +33,7 @@ from fairexplain.models.onnx.trees import ENSEMBLES, Ensemble, Mode, read_ensemb
 
 #: Large numbers show up a raw score that lies between 0 and 1 for small ones.
 _TRIAL_NUMBERS = (0, 1, 2, 30, -30, 1000, -1000, 100_000)
-_FROM_PYTHON = "or score it in a function of your own, and hand that in from Python"
+_FROM_PYTHON = "Or score it in a function of your own, and hand that in from Python."
 
 
 def load(content: bytes) -> Any:
@@ -74,9 +74,10 @@ def _require_self_contained(proto: Any) -> None:
             domain = "" if part.domain == "ai.onnx" else part.domain
             if domain not in STANDARD_DOMAINS or not onnx.defs.has(part.op_type, domain):
                 name = f"{domain}.{part.op_type}".lstrip(".")[:100]
-                raise FairexplainError(
+                raise UnusableFile(
                     f"The ONNX file has the custom operator {name!r}, and only ONNX's own are "
-                    f"run. Convert the model without it, {_FROM_PYTHON}."
+                    f"run. Convert the model without it.",
+                    _FROM_PYTHON,
                 )
 
 
@@ -108,9 +109,10 @@ def _find_answers(content: bytes, graph: Graph) -> Answers:
     ]
     scores = [name for name in outputs if name not in labels]
     if len(labels) > 1 or len(scores) > 1:
-        raise FairexplainError(
+        raise UnusableFile(
             f"The ONNX graph has the outputs {listing(graph.outputs)}, and nothing says which one "
-            f"decides. Convert it with one label and one output of scores, {_FROM_PYTHON}."
+            f"decides. Convert it with one label and one output of scores.",
+            _FROM_PYTHON,
         )
     label, score = next(iter(labels), None), next(iter(scores), None)
     width = 0 if score is None else outputs[score].shape[1]
@@ -119,9 +121,10 @@ def _find_answers(content: bytes, graph: Graph) -> Answers:
     if score is not None and not _are_probabilities(content, graph, score, outputs[score]):
         score = None
     if label is None and score is None:
-        raise FairexplainError(
+        raise UnusableFile(
             f"The ONNX graph gives {width:,} values a person, which are not probabilities, and no "
-            f"label. Convert it with a last step that gives one of those, {_FROM_PYTHON}."
+            f"label. Convert it with a last step that gives one of those.",
+            _FROM_PYTHON,
         )
     classes = _find_classes(graph, label, outputs.get(label or ""), width)
     if classes is None:
