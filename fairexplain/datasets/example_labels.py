@@ -41,6 +41,7 @@ LOAN_LABELS = {
     "people_liable": "number of dependents",
     "credit_history": "credit history",
     "other_installment_plans": "other installment plans",
+    "foreign_worker": "foreign worker",
 }
 LOAN_LEVELS = {
     "status": CHECKING,

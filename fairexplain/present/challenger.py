@@ -70,8 +70,6 @@ def swapped_table(contest: Contest) -> Table:
 def blocks(contest: Contest) -> Iterator[Block]:
     evidence = contest.champion
     yield Notes(contest.warnings, warnings=True)
-    sides = zip(("Champion", "Challenger"), contest.names, contest.rules, strict=True)
-    yield Facts({side: f"{name}. {rule}" for side, name, rule in sides})
     whole = contest.swaps_among(np.ones(len(evidence.frame), dtype=bool))
     said = (
         f"Of {whole['people']:,} people, the challenger approves {whole['swapped_in']:,} whom the "
@@ -86,6 +84,8 @@ def blocks(contest: Contest) -> Iterator[Block]:
     rates = [whole.get(f"bad_rate_{way}", np.nan) for way in ("in", "out")]
     bad = " Of the first {:.1%} had a bad outcome, and of the second {:.1%}.".format(*rates)
     yield said if np.isnan(rates).any() else said + bad
+    sides = zip(("Champion", "Challenger"), contest.names, contest.rules, strict=True)
+    yield Facts({side: f"{name}. {rule}" for side, name, rule in sides})
     note = (
         "The intervals are paired: both decide about the same people. At another approval rate, a "
         "ratio differs for that reason alone."

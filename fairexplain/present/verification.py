@@ -206,6 +206,6 @@ def _notes(results: Sequence[Influence | Monotonicity]) -> Notes:
     if sample is not None:
         notes.append(
             f"The counts and shares are among a seeded sample of {sample.sum():,} of the "
-            f"{len(sample):,} people. The verify command counts everyone."
+            f"{len(sample):,} people. A full verification counts everyone."
         )
     return Notes([*dict.fromkeys(notes)])

@@ -119,6 +119,7 @@ def test_a_brought_model_with_a_holdout_a_challenger_and_a_run(tmp_path):
             fx.Action("home", allowed=["own", "lighthouse"]),
         ],
         comments={"impact_ratio": "We call this 'fine'."},
+        reasons={"H": {"text": "Home", "columns": "home", "when": {"home == 'lighthouse'": "Far"}}},
     )
     fx.explain_all(saved, keep=True, workers=1)
     html = fx.report(saved)

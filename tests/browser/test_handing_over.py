@@ -118,5 +118,7 @@ def test_the_examples_audit_has_at_most_ten_tabs_and_its_report_eighteen_pages(t
     tab.see("Tests of impact")
     expect(tab.page.locator(".stPlotlyChart").first).to_be_in_viewport(ratio=0.9)
     assert 1 < tab.page.get_by_role("tab").count() <= 10
+    tab.click("Drivers", "tab")
+    tab.see("Knock-outs in the gap of")
     tab.page.set_content(fx.report(saved))
     assert 1 < len(re.findall(rb"/Type\s*/Page\b", tab.page.pdf())) <= 18

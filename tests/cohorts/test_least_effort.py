@@ -56,7 +56,7 @@ def test_a_whole_set_proves_the_least_effort_under_any_costs():
 
 def test_unproved_efforts_stay_in_the_figures_and_are_counted_beside_them(cut_short):
     cohort = cohort_of(twice)
-    assert cohort.people.columns[-3:].tolist() == ["error", "least_proved", "least_bound"]
+    assert cohort.people.columns[-4:-1].tolist() == ["error", "least_proved", "least_bound"]
     assert cohort.groups.set_index("group")["least_unproved"].to_dict() == {ODD: 20, ">50K": 0}
     assert cohort.summary["effort_mean"] == cohort.people["least_effort"].mean()
     sections = cohort.sections()

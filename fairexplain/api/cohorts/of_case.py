@@ -155,7 +155,7 @@ def run_labels(runs: Sequence[KeptCohort]) -> dict[str, str]:
         limits = {
             action.name: f"{settings.label(action.name)} {words}"
             for action in settings.actionable
-            if (words := limits_in_words(action))
+            if (words := limits_in_words(action, settings))
         }
         traits[run.id] = [
             *(limits.get(name, "") for name in in_any),

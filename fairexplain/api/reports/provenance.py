@@ -166,8 +166,10 @@ def reproduction(
     """``searches`` are those that the report draws on, and ``challenger`` is a model."""
     study = study_of(case)
     facts = {"Data, SHA-256": fingerprint(case.dataset.frame)}
+    left_out: dict[str, Any] = dict.fromkeys(_IN_WORDS | _MAY_NAME_PEOPLE, True)
+    left_out["reasons"] = {"__all__": {"when"}}  # a condition may name people, as a knock-out's may
     facts["Settings"] = case.settings.model_dump_json(
-        exclude_defaults=True, exclude=_IN_WORDS | _MAY_NAME_PEOPLE, indent=1, warnings=False
+        exclude_defaults=True, exclude=left_out, indent=1, warnings=False
     )
     if levels := case.settings.levels:  # they may be of people whom no table here has
         facts["Levels are stated for"] = ", ".join(map(case.data.codebook.label, levels))

@@ -104,12 +104,14 @@ def _proxy(case: api.Case) -> None:
     left.selectbox(
         "Proxy",
         list(pairs),
+        format_func=case.data.codebook.label,
         help="The strongest come first.",
         **state.setting(case, "proxy", column, lambda name: {name: pairs[name]}),
     )
     right.multiselect(
         "Levels to swap",
         list(dict.fromkeys([*levels, *pair])),
+        format_func=partial(case.data.codebook.level_name, column),
         max_selections=2,
         **bound(
             f"{case.owner}/pair",
@@ -145,7 +147,7 @@ def _values(case: api.Case) -> None:
         if api.is_banded(case.data.frame[name]):
             shown = " ".join(map(str, case.settings.values.get(name, ())))
             st.text_input(
-                f"Values of {escape(name)} to try",
+                f"Values of {escape(case.data.codebook.label(name))} to try",
                 placeholder="The middle of each band",
                 help="Two or more numbers with spaces between them, such as 25 45 65.",
                 **bound(f"{case.owner}/values/{name}", shown, partial(write, name)),

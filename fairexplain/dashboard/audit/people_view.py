@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import streamlit as st
@@ -15,10 +16,12 @@ from fairexplain.dashboard.widgets import side_by_side
 from fairexplain.plots.matrix import CELL_NAMES
 from fairexplain.present.blocks import Table
 from fairexplain.present.csv import with_named_rows
-from fairexplain.present.tables import labeled
+from fairexplain.present.tables import labeled, people_in_words
 from fairexplain.present.terms import HEADINGS, Heading
 
 _MOST_LISTED = 1000
+#: The columns of a person's variants that follow the values which are tried.
+_ANSWERS = ("decision", "probability", "score", "changed")
 _CHANGING, _EVERYONE = "Any whose decision changes", "Everyone"
 _HURT = "Any whom doing better can hurt"
 
@@ -47,7 +50,7 @@ def pairs_view(audit: api.Audit, label: Callable[[str], str]) -> None:
         )
 
 
-def people_view(audit: api.Audit) -> None:
+def people_view(case: api.Case, audit: api.Audit) -> None:
     if audit.affected is None or not (_has_variants(audit) or audit.affected.any(axis=None)):
         return
     st.subheader("The people behind it", anchor=False)
@@ -56,13 +59,18 @@ def people_view(audit: api.Audit) -> None:
         st.caption("Nobody is in this cell.")
         return
     listed = with_named_rows(audit.frame.iloc[positions[:_MOST_LISTED]])
-    picked = st.dataframe(
-        listed, height=250, on_select="rerun", selection_mode="single-row-required"
+    picked = show_table(
+        people_in_words(listed, case.data.codebook),
+        height=250,
+        on_select="rerun",
+        selection_mode="single-row-required",
     ).selection.rows
     cut = f" The first {len(listed):,} are listed." if len(listed) < len(positions) else ""
-    st.caption(f"People: {len(positions):,}, the least consistent first.{cut} Pick one.")
-    csv_download(with_named_rows(audit.frame.iloc[positions]), "people")
-    _person_view(audit, int(positions[picked[0] if picked else 0]))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        said = f"People: {len(positions):,}, the least consistent first.{cut} Pick one."
+        st.caption(said, width="content")
+        csv_download(with_named_rows(audit.frame.iloc[positions]), "people")
+    _person_view(case, audit, int(positions[picked[0] if picked else 0]))
 
 
 def _chosen_people(audit: api.Audit) -> np.ndarray:
@@ -84,7 +92,7 @@ def _chosen_people(audit: api.Audit) -> np.ndarray:
     return order[sets[choice or default].to_numpy()[order]]
 
 
-def _person_view(audit: api.Audit, position: int) -> None:
+def _person_view(case: api.Case, audit: api.Audit, position: int) -> None:
     who = str(audit.frame.index[position])
     if audit.frame.index.name is None:
         who = f"Row {who}"
@@ -100,7 +108,9 @@ def _person_view(audit: api.Audit, position: int) -> None:
         f"{variants['changed'].sum()} of {len(variants) - 1} variants. The first line is the "
         "person as they are."
     )
-    table_view(Table("", variants, name=f"variants {who}"))
+    table = people_in_words(variants, case.data.codebook)
+    tried = {name: table.headings[name] for name in variants if name not in _ANSWERS}
+    table_view(replace(table, name=f"variants {who}", headings=HEADINGS | tried))
 
 
 def _has_variants(audit: api.Audit) -> bool:

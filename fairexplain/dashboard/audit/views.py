@@ -54,7 +54,7 @@ def _individuals(case: api.Case, audit: api.Audit) -> None:
         st.text_input(
             "Your comment on the pairs", **state.entry(case, "comments", "pairs", comment)
         )
-    people_view(audit)
+    people_view(case, audit)
 
 
 def _directions(case: api.Case) -> None:

@@ -14,7 +14,7 @@ from fairexplain.fairness.pairs import compared_columns, pairs
 from fairexplain.fairness.verified import affected, influence, influences, monotone, monotonicities
 from fairexplain.plots.matrix import matrix_chart
 from fairexplain.present.audit.section import AuditSection
-from fairexplain.present.blocks import Block, Chart, Table
+from fairexplain.present.blocks import Block, Chart, Notes, Table
 from fairexplain.present.tables import labeled
 from fairexplain.present.terms import TERMS
 from fairexplain.present.verification import example_blocks, influence_blocks, monotone_blocks
@@ -36,7 +36,7 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         yield from example_blocks(by_attribute, by_column, evidence.codebook)
     yield from evidence.leaves_out("pairs")
     if evidence.sensitive:
-        yield _about_pairs(evidence)
+        yield Notes([_about_pairs(evidence)], label="About comparable pairs")
 
 
 def _about_pairs(evidence: Evidence) -> str:

@@ -66,7 +66,7 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         if (name, group) in each and each[name, group]["contribution"].notna().any()
     }
     if options:
-        yield Choice({"The gap of": options}, partial(_one_group, evidence))
+        yield Choice({"Knock-outs in the gap of": options}, partial(_one_group, evidence))
     rules = table[["knockout", "condition", "reason"]].drop_duplicates("knockout")
     yield Table("The knock-outs", rules, name="knockout-rules", headings=_HEADINGS)
     unknown = _UNKNOWN if table["contribution"].hasnans else ""

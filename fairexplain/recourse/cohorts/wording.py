@@ -17,7 +17,6 @@ from fairexplain.recourse.cohorts.groups import FEWEST_COMPARED
 from fairexplain.recourse.cohorts.results import Results
 from fairexplain.recourse.request import Request
 from fairexplain.recourse.sentences import format_number, joined
-from fairexplain.text import shorten_value
 
 SHARES = {
     "way_out": "Way out",
@@ -250,7 +249,7 @@ def settings_in_words(
 
 
 def request_in_words(request: Request, codebook: Codebook) -> str:
-    actions = [_action_in_words(a, codebook.label(a.name)) for a in request.actions]
+    actions = [_action_in_words(a, codebook) for a in request.actions]
     said = [f"People may change {joined(actions)}."]
     if request.max_changes is not None:
         said.append(f"An option changes at most {request.max_changes} of them.")
@@ -264,29 +263,28 @@ def request_in_words(request: Request, codebook: Codebook) -> str:
     return " ".join(said)
 
 
-def _action_in_words(action: Action, label: str) -> str:
-    limits = limits_in_words(action)
+def _action_in_words(action: Action, codebook: Codebook) -> str:
+    label, limits = codebook.label(action.name), limits_in_words(action, codebook)
     return f"{label} ({limits})" if limits else label
 
 
-def limits_in_words(action: Action) -> str:
+def limits_in_words(action: Action, codebook: Codebook) -> str:
+    def quoted(value: Any) -> Any:
+        if isinstance(value, str):
+            return f'"{codebook.level_name(action.name, value)}"'
+        return format_number(value) if is_number(value) and math.isfinite(value) else value
+
     limits = {
         "only {}": None if action.direction == "either" else action.direction,
-        "not below {}": _quoted(action.low),
-        "not above {}": _quoted(action.high),
-        "in steps of {}": action.step and _quoted(action.step),
-        "only to {}": action.allowed and " or ".join(str(_quoted(v)) for v in action.allowed),
-        "in the order {}": action.order and " < ".join(str(_quoted(v)) for v in action.order),
+        "not below {}": quoted(action.low),
+        "not above {}": quoted(action.high),
+        "in steps of {}": action.step and quoted(action.step),
+        "only to {}": action.allowed and " or ".join(str(quoted(v)) for v in action.allowed),
+        "in the order {}": action.order and " < ".join(str(quoted(v)) for v in action.order),
         "with {} distances": action.distances and "stated",
     }
     stated = [words.format(value) for words, value in limits.items() if value is not None]
     return ", ".join(stated)
-
-
-def _quoted(value: Any) -> Any:
-    if isinstance(value, str):
-        return f'"{shorten_value(value)}"'
-    return format_number(value) if is_number(value) and math.isfinite(value) else value
 
 
 def _gap_in_words(gap: Any, results: Results) -> str:
