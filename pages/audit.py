@@ -27,7 +27,7 @@ top = Headline()
 with top.body, errors_as_messages():  # the form below must stay, to mend an error
     with st.spinner("Measuring", show_time=True):
         found = state.audit(case)
-        headline, *sections = found.sections()
+        headline, *sections = state.audit_sections(case)
         top.show(headline.blocks())
     with top.main_action:
         main_step("Make the report", "pages/report.py", "description")

@@ -17,6 +17,7 @@ from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.once import kept, kept_once_done
 from fairexplain.dashboard.widgets import empty_page
 from fairexplain.errors import FairexplainError
+from fairexplain.present.blocks import Section, remembered
 
 
 def selected(key: str) -> str | None:
@@ -209,6 +210,12 @@ def audit(case: api.Case) -> api.Audit:
     """One audit for every page, so that each table is computed once."""
     found = kept(lambda: fx.audit(case), case.key(api.Affects.AUDIT), doing="Auditing")
     return api.judged_by(found, case.settings.criteria)
+
+
+def audit_sections(case: api.Case) -> list[Section]:
+    """The audit's sections, each worked out once for all the clicks on its page."""
+    inputs = case.key(api.Affects.AUDIT), case.settings.criteria
+    return kept(lambda: [*map(remembered, audit(case).sections())], inputs, doing="Laying out")
 
 
 def survey(case: api.Case, show: Callable[[float, str], object] | None = None) -> api.Survey:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -201,6 +201,31 @@ def mapped(change: Callable[[Block], Block], blocks: Iterable[Block]) -> Iterato
                 yield replace(block, blocks=partial(picked, block))
             case _:
                 yield change(block)
+
+
+def remembered(section: Section) -> Section:
+    """The same section, which works out each block and draws each chart only once."""
+
+    def kept(blocks: Iterable[Block]) -> list[Block]:
+        return [keep(block) for block in blocks]
+
+    def keep(block: Block) -> Block:
+        match block:
+            case Chart():
+                return replace(block, draw=cache(block.draw))
+            case Row(cells):
+                return replace(block, cells=[kept(cell) for cell in cells])
+            case Choice():
+                return replace(block, blocks=partial(picked, block, {}))
+        return block
+
+    def picked(choice: Choice, known: dict[object, list[Block]], *options: Any) -> list[Block]:
+        key = tuple(map(id, options))  # they live as long as the choice, and may have no hash
+        if key not in known:
+            known[key] = kept(choice.blocks(*options))
+        return known[key]
+
+    return Section(section.title, cache(lambda: kept(section.blocks())))
 
 
 def flattened(blocks: Iterable[Block]) -> Iterator[Block]:
