@@ -58,6 +58,7 @@ def map_chart(found: Map, ranking: Ranking, *, clickable: bool = False) -> go.Fi
         modebar_orientation="v",
         hovermode="closest",
         dragmode="zoom",
+        clickmode="event+select" if clickable else None,  # or Streamlit sets it, and draws again
     )
 
 

@@ -98,11 +98,20 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     page, study, candidates = tab.page, loans_study, loans_study.candidates
     tab.open(f"tradeoffs?study={study.id}")
     x, y, last = points_of(page, "Combined front")[-1]
+    chart = page.locator(".st-key-front .js-plotly-plot").element_handle()
     page.mouse.click(x, y)
+    page.mouse.move(0, 0)  # the tooltip names the candidate too
     for text in (f"candidate {last}", f"{candidates['balanced_accuracy'].max():.2%}", "Choose it"):
         tab.see_without_scrolling(text)
     tab.settle()
+    assert chart.evaluate("chart => chart.isConnected"), "the click has replaced the chart"
+    assert points_of(page, "Selected") == [pytest.approx([x, y, last], abs=0.5)]
     ((x, y, knee),) = points_of(page, "Knee")
+    tab.pick("Select one of them", f"candidate {knee}")  # as when the chart was first drawn
+    assert points_of(page, "Selected")[0][2] == knee
+    page.locator("h1").scroll_into_view_if_needed()
+    with tab.causing_a_run():
+        page.mouse.click(*points_of(page, "Combined front")[-1][:2])
     page.mouse.move(x - 3, y)
     expect(page.locator(".hovertext")).to_contain_text(f"candidate {knee}")
     page.mouse.click(x - 3, y)

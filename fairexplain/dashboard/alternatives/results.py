@@ -102,7 +102,8 @@ def _results(study: api.AlternativesStudy, candidates: pd.DataFrame, *, is_curre
         )
     with left:
         alt = "Candidates by AUC and lowest impact ratio. A table below lists them."
-        clickable(study, alternatives_chart(candidates, champion, spec, number), alt=alt)
+        draw = partial(alternatives_chart, candidates, champion, spec, number)
+        clickable(study, draw, number, (len(candidates), found.candidate), alt=alt)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key, write = f"{study.id}/tolerance", partial(_move_tolerance, study)
         number_field(TOLERANCE_LABEL, key, spec.tolerance, write, required=True, **TOLERANCE_FIELD)

@@ -61,12 +61,13 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
             lockout_view(study, int(number))
     with left:
         alt = "Candidates by balanced accuracy and fairness. The table below lists the fronts."
-        if spec.weighs_recourse:
-            figure = objectives_chart(ranked, spec, _axes(study), selected=number, zoom=zoom)
+        axes = _axes(study) if spec.weighs_recourse else None
+        if axes:
+            draw = partial(objectives_chart, ranked, spec, axes, selected=number, zoom=zoom)
             alt = "Candidates on two objectives, colored by the third. The table below lists them."
         else:
-            figure = front_chart(ranked, spec, selected=number, zoom=zoom)
-        clickable(study, figure, alt=alt)
+            draw = partial(front_chart, ranked, spec, selected=number, zoom=zoom)
+        clickable(study, draw, number, (len(candidates), query, zoom, axes), alt=alt)
     table = model_fronts(ranked, spec)
     render([published_table(ranked, spec), table] if spec.published else [table])
     pick_by_number(study, ranked.loc[table.shown.index])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,16 +23,41 @@ if TYPE_CHECKING:
 _SCRIPT = Path(__file__).with_name("clicks.js").read_text("utf-8")
 
 
-def clickable(study: fx.Study, figure: Figure, *, alt: str) -> None:
-    """Draw a chart on which a click selects a candidate, whose number leads ``customdata``."""
+@dataclass
+class _Shown:
+    """The chart that this tab last got, and the clicks on it since."""
+
+    figure: Figure | None = None
+    inputs: object = None
+    clicks: int = 0
+    #: The candidate to which the browser has just moved the mark of the selected one.
+    marked: int | None = None
+
+
+def clickable(
+    study: fx.Study, draw: Callable[[], Figure], selected: int | None, inputs: object, *, alt: str
+) -> None:
+    """Show a chart on which a click selects a candidate, whose number leads ``customdata``.
+
+    ``inputs`` differs wherever the chart does, apart from what is ``selected``. Then a click leaves
+    the chart in the browser, which is quicker and keeps its zoom.
+    """
+    shown = st.session_state.setdefault("clickable chart", _Shown())
 
     def clicked() -> None:
         click = st.session_state["clicks"].get("click")
         if click:
+            shown.clicks += 1
+            shown.marked = click["candidate"] if click["is_marked"] else None
             state.pick(study, click["candidate"])
 
+    inputs = study.id, study.spec, inputs
+    if selected is None or (shown.marked, shown.inputs) != (selected, inputs):
+        # With the count, it replaces an equal chart in which the browser has moved the mark.
+        shown.figure, shown.inputs = draw().update_layout(meta=shown.clicks), inputs
+    shown.marked = None
     with st.container(key="front", gap=None):
-        chart(figure, alt=alt)
+        chart(shown.figure, alt=alt)
         listener = st.components.v2.component("clicks", js=_SCRIPT)
         listener(key="clicks", data={"chart": "st-key-front"}, on_click_change=clicked)
 
