@@ -54,7 +54,9 @@ class Explained:
 
 def explain(case: api.Case, person: api.Person) -> Explained:
     # Costs only rank a whole set, so there they must not cause a new search.
-    asked = case.changed(costs=None) if case.settings.distance == "each" else case
+    asked = case
+    if case.settings.costs and case.settings.distance == "each":
+        asked = case.reused("without costs", lambda: case.asking(costs=None))
     deadline = Deadline(case, person)
     answer, question = _answer(asked, person, deadline)
     if answer.status in ("partial", "not_found") and not answer.cut_short:
