@@ -129,7 +129,8 @@ def _sets(key: str, data: fx.Dataset, write: Write) -> None:
     with st.form(f"{key}/new set", clear_on_submit=True, border=False):
         row = st.container(horizontal=True, vertical_alignment="bottom")
         name = row.text_input("Name of the variable", width=200).strip()
-        columns = row.multiselect("Its columns", [n for n in free if data.frame[n].nunique() <= 2])
+        flags = [column for column in free if data.frame[column].nunique() <= 2]
+        columns = row.multiselect("Its columns", flags, format_func=data.codebook.label)
         if row.form_submit_button("Add the set"):
             _apply(write, one_hot=sets | {name: columns})
 
@@ -166,7 +167,9 @@ def _estimates(key: str, data: fx.Dataset, write: Write) -> None:
     with st.form(f"{key}/new estimate", clear_on_submit=True, border=False):
         row = st.container(horizontal=True, vertical_alignment="bottom")
         name = row.text_input("Name of the attribute", placeholder="race", width=200).strip()
-        columns = row.multiselect("Its columns of probabilities", numeric)
+        columns = row.multiselect(
+            "Its columns of probabilities", numeric, format_func=codebook.label
+        )
         if row.form_submit_button("Add the attribute"):
             groups = api.name_groups(columns)
             _apply(partial(keep, name, {"estimated": estimated | {name: groups}}))

@@ -170,14 +170,19 @@ def setting(
     return bound(f"{case.owner}/{name}", value, lambda v: api.update_case(case, **{name: read(v)}))
 
 
-def column_setting(case: api.Case, name: str, columns: Iterable[str]) -> dict[str, Any]:
-    """The same for a choice of one or more of these columns, which are shown by their labels."""
+def column_setting(
+    case: api.Case, name: str, columns: Iterable[str], if_empty: Any = None
+) -> dict[str, Any]:
+    """The same for a choice of one or more of these columns, which are shown by their labels.
+
+    ``if_empty`` is stored when a single choice is cleared.
+    """
     value = getattr(case.settings, name)
     return bound_choice(
         f"{case.owner}/{name}",
         {column: case.data.codebook.label(column) for column in columns},
         list(value) if isinstance(value, tuple) else value,
-        lambda chosen: api.update_case(case, **{name: chosen}),
+        lambda chosen: api.update_case(case, **{name: if_empty if chosen is None else chosen}),
     )
 
 

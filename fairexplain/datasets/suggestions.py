@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from keyword import iskeyword
@@ -53,7 +53,7 @@ def suggestions(data: Dataset) -> list[Suggestion]:
     taken = data.sets.columns(codebook.one_hot)
     rows = frame.drop(columns=taken).iloc[:: len(frame) // _MOST_ROWS + 1]
     numbers = rows[[n for n in rows if kind_of(rows[n]) == "numeric" and rows[n].nunique() > 2]]
-    codes = [*_special(numbers.drop(columns=[*codebook.special], errors="ignore"))]
+    codes = [*_special(numbers.drop(columns=[*codebook.special], errors="ignore"), codebook.label)]
     marked = with_codebook(data, {"special": codebook.special | {c.name: c.entry for c in codes}})
     formulas = _formulas(without_codes(numbers, marked.codebook), {*codebook.derived})
     fixed = (
@@ -63,7 +63,10 @@ def suggestions(data: Dataset) -> list[Suggestion]:
         *(each for each in _one_hot(rows) if _fits(each, data)),
         *codes,
         *_one_for_each_relation(each for each in formulas if _fits(each, marked)),
-        *(Suggestion("immutable", n, None, f"No person can change their {n}.") for n in fixed),
+        *(
+            Suggestion("immutable", n, None, f"No person can change their {codebook.label(n)}.")
+            for n in fixed
+        ),
     ]
 
 
@@ -90,12 +93,12 @@ def _one_hot(rows: pd.DataFrame) -> Iterator[Suggestion]:
             yield Suggestion("one_hot", name, columns, words)
 
 
-def _special(numbers: pd.DataFrame) -> Iterator[Suggestion]:
+def _special(numbers: pd.DataFrame, label: Callable[[Any], str]) -> Iterator[Suggestion]:
     """Suggest special codes: customary or frequent values that lie apart from the rest."""
     for name, values in numbers.items():
         if whole := find_special_codes(*count_numbers(values)):
             kind = "is a code" if len(whole) == 1 else "are codes"
-            words = f"In {name}, {listing(whole)} {kind}, and no quantity."
+            words = f"In {label(name)}, {listing(whole)} {kind}, and no quantity."
             yield Suggestion("special", str(name), whole, words)
 
 

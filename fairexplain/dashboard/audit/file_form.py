@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fairexplain import api
-from fairexplain.dashboard.fields import bound
+from fairexplain.dashboard.fields import bound_choice
 from fairexplain.dashboard.own.decision_rule import (
     Entries,
     cut_off_text,
@@ -116,18 +116,17 @@ def _past_decisions(case: api.Case, entries: Entries, words: str) -> dict[str, A
         entries.set("decision", name)
         entries.set("approved", _favorable_decision(case, name))
 
-    names = api.decision_columns(case.data)
+    names = {name: case.data.codebook.label(name) for name in api.decision_columns(case.data)}
     column = entries["decision"] if entries["decision"] in names else None
     with sentence_row():
         st.markdown(escape(words), width="content")
         st.selectbox(
             "Past decisions",
-            names,
-            None,
+            index=None,
             placeholder="which column?",
             width=220,
             label_visibility="collapsed",
-            **bound(f"{entries.key}/decision", column, choose),
+            **bound_choice(f"{entries.key}/decision", names, column, choose),
         )
         if column is None:
             return None

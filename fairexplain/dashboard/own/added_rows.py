@@ -29,12 +29,11 @@ def date_inputs(case: api.Case) -> None:
     with st.container(horizontal=True):
         st.selectbox(
             "Date",
-            choices,
-            None,
+            index=None,
             placeholder="None",
             help=DATE_HELP,
             width=260,
-            **state.setting(case, "date", read=lambda name: False if name is None else name),
+            **state.column_setting(case, "date", choices, if_empty=False),
         )
         if case.settings.date in case.people:
             st.selectbox(

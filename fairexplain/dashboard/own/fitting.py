@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from fairexplain import api
-from fairexplain.dashboard.fields import bound, number_field
+from fairexplain.dashboard.fields import bound, bound_choice, number_field
 from fairexplain.dashboard.text import escape
 from fairexplain.dashboard.widgets import side_by_side
 from fairexplain.errors import listing
@@ -65,16 +65,18 @@ def training_rows_field(case: api.Case, key: str, write: Write) -> None:
 
 def _recorded_score_field(case: api.Case, key: str, write: Write) -> None:
     chosen = case.settings.recorded_score
-    columns = dict.fromkeys([*api.score_columns(case), *([] if chosen is None else [chosen])])
+    columns = [*api.score_columns(case), *([] if chosen is None else [chosen])]
+    labels = {name: case.described.codebook.label(name) for name in columns}
     st.selectbox(
         "Its recorded scores",
-        list(columns),
-        None,
+        index=None,
         placeholder="No column",
         help="A column of the scores that this model gave in use. It must reproduce them, which "
         "shows that it is read rightly. Clear the field if they are another model's.",
         width=300,
-        **bound(f"{key}/recorded score", chosen, lambda name: write({"recorded_score": name})),
+        **bound_choice(
+            f"{key}/recorded score", labels, chosen, lambda name: write({"recorded_score": name})
+        ),
     )
 
 

@@ -130,16 +130,15 @@ def _details_form(case: api.Case) -> None:
 
 
 def identifier_input(case: api.Case) -> None:
+    key = "identifiers", case.key(api.Affects.AUDIT)
+    choices = case.remembered(key, lambda: api.identifier_choices(case))
     st.selectbox(
         "Identify people by",
-        case.remembered(
-            ("identifiers", case.key(api.Affects.AUDIT)), lambda: api.identifier_choices(case)
-        ),
-        None,
+        index=None,
         placeholder="Their row number",
         help="A column such as an application number. It names each person in tables and letters.",
         width=260,
-        **state.setting(case, "identifier", read=lambda name: False if name is None else name),
+        **state.column_setting(case, "identifier", choices, if_empty=False),
     )
 
 
