@@ -12,8 +12,8 @@ from fairexplain.concurrency import cached_property, ignore_warnings
 from fairexplain.datasets.codebook import Codebook, without_codes
 from fairexplain.datasets.dataset import Dataset, Outcome
 from fairexplain.datasets.derived import derived_in, moved_by
-from fairexplain.datasets.groups import Bands, gap_groupings, group_codes, group_labels, is_banded
-from fairexplain.datasets.policy import band_middles
+from fairexplain.datasets.groups import Bands, gap_groupings, group_labels, is_banded
+from fairexplain.datasets.policy import Groups, band_middles
 from fairexplain.datasets.schema import Level, levels_in
 from fairexplain.datasets.splits import Split
 from fairexplain.datasets.variants import Variants
@@ -158,11 +158,6 @@ class Evaluator:
         """For some of its rows, the groupings over which a gap is the widest."""
         return list(gap_groupings(self.group_labels(frame)).values())
 
-    def attribute_groups(self, frame: pd.DataFrame) -> list[np.ndarray]:
-        """For some of its rows, each person's group number under each attribute alone."""
-        labels = self.group_labels(frame)
-        return [group_codes(labels[[name]]) for name in labels]
-
     def group_labels(self, frame: pd.DataFrame) -> pd.DataFrame:
         """For some of its rows, each person's group under each attribute, by the study's bands."""
         return group_labels(frame, self.spec.sensitive, self.spec.bands, self._codebook)
@@ -173,9 +168,9 @@ class Evaluator:
 
     def _people(self, rows: np.ndarray) -> People:
         frame = self.data.frame.iloc[rows]
-        groupings, attributes = self.groupings(frame), self.attribute_groups(frame)
+        groupings, groups = self.groupings(frame), Groups(self.group_labels(frame))
         own, affected = self.variants.own(frame), self.variants.affected(frame)
-        return People(self.truth[rows], self.known[rows], groupings, own, affected, attributes)
+        return People(self.truth[rows], self.known[rows], groupings, own, affected, groups)
 
     def _with_outcome(self, rows: np.ndarray) -> np.ndarray:
         return rows[self.known[rows]]

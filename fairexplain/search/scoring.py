@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit
 
+from fairexplain.datasets.policy import Groups
 from fairexplain.fairness.consistency import CELLS, agreement, cells
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.metric import Sample
@@ -53,7 +54,7 @@ class People:
     own_variant: np.ndarray
     affected: np.ndarray
     #: The groups of each attribute alone, among which an audit finds the lowest impact ratio.
-    attributes: Sequence[np.ndarray]
+    groups: Groups
 
 
 def rules_to_try(spec: Spec, people: People, neutral: float) -> list[OperatingPoint]:
@@ -87,7 +88,7 @@ def score_rules(
             decisions = rule.approves(own)
             agreeing = agreement(decisions, rule.approves(varied), people.own_variant)
             sample = replace(scored, decisions=decisions, agreement=agreeing)
-            ratio = measure_impact_ratio(sample, people.attributes)
+            ratio = measure_impact_ratio(sample, people.groups)
             found[rule] = measure(sample, {**shared, "impact_ratio": ratio})
             if spec.weighs_recourse:
                 found[rule] |= _measure_beside_recourse(sample, spec)
@@ -104,9 +105,10 @@ def _measure_beside_recourse(sample: Sample, spec: Spec) -> dict[str, float]:
     }
 
 
-def measure_impact_ratio(sample: Sample, attributes: Sequence[np.ndarray]) -> float:
-    """The lowest impact ratio within any one attribute, against its most favored group."""
-    return METRICS["impact_ratio"].compute(replace(sample, groupings=attributes, references=()))
+def measure_impact_ratio(sample: Sample, groups: Groups) -> float:
+    """The lowest impact ratio within any one attribute, against the group that an audit takes."""
+    grouped = replace(sample, groupings=groups.codes, references=groups.reference_choices)
+    return METRICS["impact_ratio"].compute(grouped)
 
 
 def gains(candidates: Sequence[Candidate], spec: Spec) -> np.ndarray:

@@ -161,3 +161,22 @@ def test_a_pool_is_ready_only_once_every_worker_is_set_up(tmp_path):
         assert len(list(tmp_path.glob("[0-9]*"))) == 2
     with LocalPool(pack(time.sleep, 600), 1) as pool:
         pool.wait_until_ready(lambda: True)
+
+
+def test_people_whose_group_is_missing_are_not_the_base_of_a_candidate_s_impact_ratio():
+    random = np.random.default_rng(0)
+    group = random.choice(np.array(["a", "b", None]), 2000, p=[0.45, 0.35, 0.2])
+    income = random.normal(size=2000) + 2 * pd.isna(group) + 0.5 * (group == "a")
+    rows = pd.DataFrame(
+        {"group": group, "income": income, "paid": income > random.normal(size=2000)}
+    )
+    roles = {"target": "paid", "favorable": True, "sensitive": ["group"]}
+    study = fx.optimize(rows, models=["logistic"], trials=1, workers=1, **roles)
+    model, people = study.model(0), study.rows("validation")
+    approved = pd.Series(model.predict(people), people.index).astype(bool)
+    rates = approved.groupby(people["group"], observed=True).mean()
+    assert approved[people["group"].isna()].mean() > rates.max()
+    expected = pytest.approx(rates.min() / rates.max())
+    assert study.candidates.loc[0, "impact_ratio"] == expected
+    assert study.score(model).scores["impact_ratio"] == expected
+    assert fx.audit(model, people).groups["impact_ratio"].min() == expected

@@ -12,6 +12,7 @@ from fairexplain.case.case import Case
 from fairexplain.case.evidence import decide
 from fairexplain.case.resolve import resolve, saved_case
 from fairexplain.datasets.dataset import Dataset
+from fairexplain.datasets.policy import Groups
 from fairexplain.datasets.variants import with_derived
 from fairexplain.fairness.decisions import RANDOM
 from fairexplain.metrics import METRICS
@@ -72,7 +73,7 @@ def score_model(model: Any, evaluator: Evaluator, candidates: pd.DataFrame) -> M
     scores = pd.Series(
         {m.name: m.compute(sample) if m.applies_to(sample) else None for m in metrics}, dtype=float
     )
-    scores["impact_ratio"] = measure_impact_ratio(sample, evaluator.attribute_groups(rows))
+    scores["impact_ratio"] = measure_impact_ratio(sample, Groups(evaluator.group_labels(rows)))
     second = spec.metrics[1]
     scores["fairness"] = second.gain(scores[second.name])
     warnings = []
