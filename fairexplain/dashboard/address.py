@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import streamlit as st
 
 #: Each part of the selection, and the parts that lose their meaning when it changes.
@@ -12,6 +14,7 @@ DEPENDENTS = {
     "candidate": (),
     "person": (),
 }
+_HISTORY_SCRIPT = Path(__file__).with_name("history.js").read_text("utf-8")
 
 
 def selection() -> dict[str, str]:
@@ -33,6 +36,17 @@ def restore() -> None:
     # Only once: while the user is quick, the browser's address is a step behind the fields.
     st.session_state.setdefault("entries", {k: text for k, text in given.items() if k not in named})
     publish()
+
+
+def keep_history_by_page() -> None:
+    """Make the browser's Back button go back one page, and not one change of the address."""
+    st.sidebar.html(f"<script>{_HISTORY_SCRIPT}</script>", unsafe_allow_javascript=True)
+
+
+def forget_tab() -> None:
+    """Have each page with tabs open on its first again."""
+    entries().pop("view.tab", None)
+    st.session_state.pop("tab", None)
 
 
 def publish() -> None:

@@ -56,6 +56,7 @@ def run_page() -> None:
     st.set_page_config(page_title=f"{page.title} - fairexplain")
     st.session_state["page"] = page.url_path
     st.session_state["questions asked"] = 0
+    address.keep_history_by_page()
     address.restore()
     with warm_up.paused(), watching_fields(), errors_as_messages():
         _check_workspace(page.title)

@@ -31,15 +31,24 @@ def has_model() -> bool:
 
 
 def select(**changes: object) -> None:
-    """Set parts of the selection, or clear them with ``None``."""
-    selection = address.selection()
+    """Set parts of the selection, or clear them with ``None``.
+
+    Another study, model or table opens on its page's first tab.
+    """
+    selection, before = address.selection(), _subject()
     for key, value in changes.items():
         if selection.get(key) != (None if value is None else str(value)):
             for stale in {key, *address.DEPENDENTS[key]} - (changes.keys() - {key}):
                 selection.pop(stale, None)
             if value is not None:
                 selection[key] = str(value)
+    if _subject() != before:
+        address.forget_tab()
     address.publish()
+
+
+def _subject() -> str | None:
+    return selected("study") or selected("model") or selected("dataset")
 
 
 def select_study(study: fx.Study, candidate: int | None = None) -> None:
