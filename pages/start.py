@@ -1,4 +1,4 @@
-"""The first page: bring a model, or take one click to an example."""
+"""The first page: choose a model on a front, or explore a person's options, each in one click."""
 
 import streamlit as st
 
@@ -6,7 +6,7 @@ import fairexplain as fx
 from fairexplain.dashboard import state
 from fairexplain.dashboard.header import model_menu
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import main_step, next_steps, side_by_side
+from fairexplain.dashboard.widgets import next_steps, picture, side_by_side
 
 QUICK_SECONDS = 15
 EXAMPLES = {
@@ -19,56 +19,70 @@ EXAMPLES = {
     ),
 }
 
+
+def search_example(name: str) -> None:
+    with errors_as_messages():
+        with st.spinner("Starting the search", show_time=True):
+            study = fx.optimize(state.dataset(name), seconds=QUICK_SECONDS, wait=False)
+        state.select(dataset=name, study=study.id)
+        st.switch_page("pages/tradeoffs.py")
+
+
+def open_example(name: str, page: str) -> None:
+    with errors_as_messages():
+        with st.spinner("Preparing the model", show_time=True):
+            state.select_model(fx.open_model(name).id)
+        st.switch_page(page)
+
+
 top = st.container(horizontal=True, vertical_alignment="center")
 top.title("fairexplain", anchor=False)
-st.markdown(
-    "For a model that decides about people: see whom it treats differently, look for a better "
-    "one, and show each refused person what would change it."
-)
+st.markdown("For models that decide about people, such as who gets a loan.")
 
-own, example = side_by_side()
-with own.container(border=True):
-    st.markdown(
-        "**Your own model**  \nUpload a booster's file and a table, and give its cut-off. "
-        "An audit, an alternative, letters and a report follow, with no code."
-    )
-    main_step("Bring your model", "pages/models.py", "upload")
-with example.container(border=True), errors_as_messages():
-    st.markdown(
-        "**A lender's model, as an example**  \nLightGBM predicts who defaults on a credit card. "
-        "It reads no sensitive column, and has its own cut-off and a holdout."
-    )
+choose, explore = side_by_side(least=360)
+with choose.container(border=True, height="stretch"):
+    st.subheader("Choose a model", anchor=False)
+    st.markdown("Search many, and weigh accuracy against fairness.")
+    picture("front", alt="Models as points. The best form a curve, on which one is recommended.")
     with st.container(horizontal=True):
-        pressed = {
-            "cards": st.button("Audit it"),
-            "scorecard": st.button(
-                "Or a scorecard with knock-outs",
-                type="tertiary",
-                help="A table of points for loans, with a cut-off, a referral band and knock-outs.",
-            ),
-        }
-    if chosen := next((name for name in pressed if pressed[name]), None):
-        with st.spinner("Preparing the model", show_time=True):
-            state.select_model(fx.open_model(chosen).id)
-        st.switch_page("pages/audit.py")
+        is_pressed = st.button("Search now", type="primary", icon=":material/play_arrow:")
+        if st.button("Bring your data", icon=":material/upload:"):
+            st.switch_page("pages/upload.py")
+    st.caption(f"The example searches 1,000 loans for {QUICK_SECONDS} seconds.")
+    if is_pressed:
+        search_example("loans")
+with explore.container(border=True, height="stretch"):
+    st.subheader("Explore a person's options", anchor=False)
+    st.markdown("See the smallest changes that would turn a refusal.")
+    picture("map", alt="A refused person, with three ways to the region that is approved.")
+    with st.container(horizontal=True):
+        is_pressed = st.button("Explore now", type="primary", icon=":material/alt_route:")
+        if st.button("Bring your model", icon=":material/upload:"):
+            st.switch_page("pages/models.py")
+    st.caption("The example is a lender's model of who defaults on a credit card.")
+    if is_pressed:
+        open_example("cards", "pages/options.py")
+next_steps({"pages/studies.py": "Open an earlier study"})
 
-st.subheader("No model yet? Search for one", anchor=False)
-st.caption(
-    f"One click searches real models for {QUICK_SECONDS} seconds, and shows them as they come."
-)
+st.subheader("More examples", anchor=False)
 cards = st.grid(2, min_column_width=300, border=True)
+with cards.cell():
+    st.markdown("**Credit cards**  \nWhom does the lender's model treat worse, and why?")
+    if st.button("Audit it"):
+        open_example("cards", "pages/audit.py")
+with cards.cell():
+    st.markdown("**A scorecard**  \nPoints for loans, with a referral band and knock-outs.")
+    if st.button("Audit the scorecard"):
+        open_example("scorecard", "pages/audit.py")
 for name, (title, question) in EXAMPLES.items():
     with cards.cell():
         st.markdown(f"**{title}**  \n{escape(question)}")
         with st.container(horizontal=True):
-            if st.button("Search now", key=f"quick-{name}"):
-                study = fx.optimize(state.dataset(name), seconds=QUICK_SECONDS, wait=False)
-                state.select(dataset=name, study=study.id)
-                st.switch_page("pages/tradeoffs.py")
+            if st.button(f"Search {title}", key=f"quick-{name}"):
+                search_example(name)
             if st.button("See the data first", key=f"open-{name}", type="tertiary"):
                 state.look_at(name)
                 st.switch_page("pages/search.py")
-next_steps({"pages/upload.py": "Bring your data", "pages/studies.py": "Open an earlier study"})
 
 with top:
     model_menu()

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import html
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import streamlit as st
@@ -92,6 +95,13 @@ def empty_page(missing: str, pages: Mapping[str, str]) -> NoReturn:
     st.info(escape(missing), icon=":material/info:")
     next_steps(pages)
     st.stop()
+
+
+def picture(name: str, *, alt: str) -> None:
+    """Show a drawing from ``pictures/``. Streamlit's own image would load NumPy first."""
+    drawing = b64encode((Path(__file__).with_name("pictures") / f"{name}.svg").read_bytes())
+    source = f"data:image/svg+xml;base64,{drawing.decode()}"
+    st.html(f'<img src="{source}" alt="{html.escape(alt)}" width="100%">')
 
 
 def chart(figure: Figure, *, alt: str, **options: Any) -> None:
