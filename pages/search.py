@@ -15,14 +15,18 @@ from fairexplain.dashboard.studies.data_view import (
 from fairexplain.dashboard.studies.preset_form import preset_form
 from fairexplain.dashboard.studies.search_form import search_options
 from fairexplain.dashboard.text import errors_as_messages, escape
+from fairexplain.dashboard.widgets import small_print
 
 heading("Search", "Find models that trade accuracy against treating like people alike.")
 key = dataset_picker()
 data = state.dataset(key)
-st.caption(escape(" ".join([f"{len(data.frame):,} people.", data.description, *data.notes])))
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.caption(f"{len(data.frame):,} people.", width="content")
+    small_print("About this data", [data.description, *data.notes])
 
 if data.is_regression:
-    missing = f"The target {data.target} is a quantity, and a search needs a decision."
+    target = data.codebook.label(data.target)
+    missing = f"The target {target} is a quantity, and a search needs a decision."
     st.info(escape(missing), icon=":material/info:")
     if st.button("Find options with a model panel", type="primary"):
         state.select(dataset=key, study=None, model=None)

@@ -2,9 +2,8 @@
 
 from functools import partial
 
-import streamlit as st
-
 from fairexplain.dashboard import state
+from fairexplain.dashboard.alternatives.results import opened_search
 from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.jobs import live_status
 from fairexplain.dashboard.once import kept
@@ -19,8 +18,9 @@ from fairexplain.present.study import purpose_of
 if state.selected("model"):
     heading("Trade-offs", "See where your model stands beside the front of a search.")
     beside_front(state.case())
-elif state.alternatives():
-    st.switch_page("pages/alternatives.py")
+elif search := state.alternatives():  # a switch to Alternatives would undo every press of Back
+    heading("Trade-offs", "See what a search for alternatives found.", names_candidate=False)
+    opened_search(search)
 else:
     heading("Trade-offs", purpose_of(state.open_spec()), names_candidate=False)
     study = state.study()

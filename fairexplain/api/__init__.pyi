@@ -213,6 +213,8 @@ from .studies.study import advised_candidate as advised_candidate
 from .studies.study import candidate_in_words as candidate_in_words
 from .studies.study import candidate_rule_in_words as candidate_rule_in_words
 from .studies.study import created_at as created_at
+from .studies.study import current_codebook as current_codebook
 from .studies.study import dataset_key_of as dataset_key_of
+from .studies.study import varied_in_words as varied_in_words
 from .verify import directable_columns as directable_columns
 from .verify import proofs_as_audited as proofs_as_audited

@@ -18,6 +18,7 @@ from fairexplain.metrics import METRICS
 from fairexplain.models.base import Model
 from fairexplain.models.searched import OperatingPoint
 from fairexplain.search.alternatives.champion import Champion, Standing
+from fairexplain.search.alternatives.evaluator import why_no_candidate
 from fairexplain.search.alternatives.finding import Finding, finding, rank_candidates
 from fairexplain.search.alternatives.spec import AlternativesSpec
 from fairexplain.search.kinds import evaluator_for
@@ -112,9 +113,12 @@ class Search:
     def finding(self, candidates: pd.DataFrame, spec: AlternativesSpec) -> Finding:
         """In a search for alternatives, the one to recommend among these, or why there is none."""
         with self.workspace.read() as db:
-            history = jobs.history(db, self.id)
+            history, looks = jobs.history(db, self.id), studies.looks(db, self.id)
         is_finished = not history or history[-1].status == "finished"
-        return finding(candidates, self.standing, spec, self._prove, is_finished=is_finished)
+        label = self.evaluator.data.codebook.label
+        return finding(
+            candidates, self.standing, spec, self._prove, looks, label, is_finished=is_finished
+        )
 
     def some_candidates(self) -> pd.DataFrame:
         """The candidates. If there are none, the error says why."""
@@ -127,6 +131,9 @@ class Search:
             raise FairexplainError(
                 "No trial has finished. Wait for the study, or resume it with more time."
             )
+        spec = self.spec
+        if isinstance(spec, AlternativesSpec) and any(t.status == "finished" for t in trials):
+            raise FairexplainError(why_no_candidate(spec))
         cause = trials[-1].log.strip().splitlines()[-1]
         raise FairexplainError(f"Every trial so far has failed. The last one said: {cause}")
 

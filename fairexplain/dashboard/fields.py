@@ -82,16 +82,21 @@ def bound_choice(
 
     The browser holds a choice as its words, and sends those back with every click. Once the words
     have changed, Streamlit would hand the old ones to the page as the value. So other words make
-    another widget. Options that have the same words are told apart by their values.
+    another widget.
     """
-    counts = Counter(map(str, words.values()))
-    shown = {
-        option: str(text) if counts[str(text)] == 1 else f"{text} ({option})"
-        for option, text in words.items()
-    }
+    shown = distinct_words(words)
     digest = sha256(repr(shown).encode()).hexdigest()[:8]
     options = {"options": list(shown), "format_func": shown.__getitem__}
     return options | bound(f"{key}/{digest}", value, write)
+
+
+def distinct_words(words: Mapping[Any, object]) -> dict[Any, str]:
+    """Each option's words, with its value added where another option has the same."""
+    counts = Counter(map(str, words.values()))
+    return {
+        option: str(text) if counts[str(text)] == 1 else f"{text} ({option})"
+        for option, text in words.items()
+    }
 
 
 def labels_field(

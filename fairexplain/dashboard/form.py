@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 
 from fairexplain.dashboard import address
-from fairexplain.dashboard.fields import bound, number_field
+from fairexplain.dashboard.fields import bound, distinct_words, number_field
 
 
 @dataclass(frozen=True)
@@ -95,4 +95,6 @@ def is_number(entry: Any) -> bool:
 
 
 def _worded(options: Iterable[Any]) -> dict[str, Any]:
-    return {"format_func": options.__getitem__} if isinstance(options, Mapping) else {}
+    if not isinstance(options, Mapping):
+        return {}
+    return {"format_func": distinct_words(options).__getitem__}

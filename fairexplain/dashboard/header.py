@@ -11,6 +11,7 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.text import escape
 from fairexplain.errors import FairexplainError
+from fairexplain.present.names import abbreviate
 
 _MOST_LETTERS = 90
 #: The pages that are about something else than the open model's decisions.
@@ -44,7 +45,7 @@ def _state_rule() -> None:
 
 
 def model_menu(*, names_candidate: bool = True) -> None:
-    models, studies = api.model_labels(), api.study_labels()
+    models, studies = api.model_labels(), abbreviate(api.study_labels(), _MOST_LETTERS)
     labels = models | {key: f"Search: {label}" for key, label in studies.items()}
     labels |= {key: f"Decisions in {label}" for key, label in api.decisions_labels().items()}
     study, model, dataset = map(state.selected, ("study", "model", "dataset"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -37,10 +37,16 @@ _HEADINGS = HEADINGS | {
 _COMPARED = ("impact_ratio", "auc", "balanced_accuracy", "approval_rate")
 
 
-def verdict(found: Finding, *, is_running: bool = False) -> Status:
+def verdict(found: Finding, *, is_running: bool = False, is_brief: bool = False) -> Status:
+    """The finding under a badge, which follows the test rows once they have been looked at."""
+    words = found.summary if is_brief else found.words
+    if found.confirmed is not None:
+        if found.confirmed:
+            return Status("Gain confirmed", words, "good")
+        return Status("Not confirmed", words, "doubtful")
     so_far = " so far" if is_running else ""
     tone: Literal["partial", "doubtful"] = "partial" if found.status == "found" else "doubtful"
-    return Status(f"{found.status.capitalize()}{so_far}", found.words, tone)
+    return Status(f"{found.status.capitalize()}{so_far}", words, tone)
 
 
 def overview(
@@ -76,6 +82,7 @@ def front_table(
     spec: AlternativesSpec,
     marked: int | None = None,
     most: int | None = None,
+    label: Callable[[str], str] = str,
 ) -> Table:
     """The champion, then each lane's front: the untilted one matters even where it is behind."""
     fronts = candidates[candidates["on_model_front"]].sort_values("auc").groupby("model").groups
@@ -84,7 +91,8 @@ def front_table(
     is_listed = candidates["candidate"].isin([*listed, marked]) | candidates["knee"]
     rows = candidates[is_listed].sort_values(["model", "auc"], ascending=[True, False])
     names = [f"{n}, recommended" if best else str(n) for n, best in rows["knee"].items()]
-    rows = rows.assign(candidate=names, dropped=rows["dropped"].map(", ".join))
+    dropped = [", ".join(map(label, columns)) for columns in rows["dropped"]]
+    rows = rows.assign(candidate=names, dropped=dropped)
     first = pd.DataFrame([{"candidate": spec.champion.label, **champion}])
     lockouts = LOCKOUT_SCORES if spec.recourse else ()
     columns = ["candidate", *_COMPARED, *lockouts, "trained_with_sensitive", "dropped"]
@@ -110,11 +118,14 @@ def figures(row: pd.Series, champion: pd.Series, spec: AlternativesSpec) -> Figu
     return Figures("Scores", items, note=f"On validation rows. {spec.champion.caution}")
 
 
-def groups_table(rates: pd.DataFrame, spec: AlternativesSpec) -> Table:
+def groups_table(
+    rates: pd.DataFrame, spec: AlternativesSpec, label: Callable[[str], str] = str
+) -> Table:
     """The champion's approval ``rates`` by group, as a table."""
     headings = _HEADINGS | {"impact_ratio": Heading("Impact ratio", ".3f")}
-    note = f"On validation rows. {_groups_note(rates, spec)}"
-    return Table("The champion, by group", rates, note=note, headings=headings)
+    note = f"On validation rows. {_groups_note(rates, spec, label)}"
+    shown = rates.assign(attribute=rates["attribute"].map(label))
+    return Table("The champion, by group", shown, rates, note, headings=headings)
 
 
 def recipe(
@@ -124,22 +135,26 @@ def recipe(
     constraints: Mapping[str, int],
     rule: str,
     spec: AlternativesSpec,
+    label: Callable[[str], str],
 ) -> Iterator[Block]:
     yield Notes([training_note(row)])
     columns = spec.columns_of(params)
     rows: list[tuple[str, object]] = [
         ("Model", f"{LANES[row['model']]} (LightGBM)"),
         ("Decision", rule),
-        ("Columns read", ", ".join(columns)),
-        ("Columns dropped", ", ".join(row["dropped"]) or "None"),
-        *((f'Tilt toward {name}: "{group}"', weight) for (name, group), weight in tilts.items()),
+        ("Columns read", ", ".join(map(label, columns))),
+        ("Columns dropped", ", ".join(map(label, row["dropped"])) or "None"),
+        *(
+            (f'Tilt toward {label(name)}: "{group}"', weight)
+            for (name, group), weight in tilts.items()
+        ),
     ]
     for way, words in (
         (1, "Fitted to be never worse with more"),
         (-1, "Fitted to be never better with more"),
     ):
         if constrained := [name for name in columns if constraints.get(name) == way]:
-            rows.append((words, ", ".join(constrained)))
+            rows.append((words, ", ".join(map(label, constrained))))
     rows += [(each.label, params[name]) for name, each in HYPERPARAMETERS.items()]
     shown = pd.DataFrame(rows, columns=["Setting", "Value"], dtype=object).astype(str)
     yield Table("How it was made", shown)
@@ -160,6 +175,7 @@ def confirmed(
     after: pd.DataFrame,
     looks: pd.DataFrame,
     spec: AlternativesSpec,
+    label: Callable[[str], str],
 ) -> Iterator[Block]:
     """A candidate beside the champion on the test rows.
 
@@ -177,17 +193,21 @@ def confirmed(
         "approval_rate": Heading("Candidate approves", ".1%"),
         "impact_ratio": Heading("Candidate's ratio", ".3f"),
     }
-    yield Table("By group on test rows", both, note=_groups_note(both, spec), headings=headings)
+    shown, note = (
+        both.assign(attribute=both["attribute"].map(label)),
+        _groups_note(both, spec, label),
+    )
+    yield Table("By group on test rows", shown, both, note, headings=headings)
     yield replace(looks_table(looks, spec), headings=_HEADINGS)
 
 
-def _groups_note(rates: pd.DataFrame, spec: AlternativesSpec) -> str:
-    bases = [f'"{group}" in {name}' for name, group in spec.reference.items()]
+def _groups_note(rates: pd.DataFrame, spec: AlternativesSpec, label: Callable[[str], str]) -> str:
+    bases = [f'"{group}" in {label(name)}' for name, group in spec.reference.items()]
     if len(bases) < len(spec.sensitive):
         bases.append("the highest rate elsewhere" if bases else "the highest rate")
     note = f"Ratios are to {', and to '.join(bases)}."
     if rates["impact_ratio"].hasnans:
         note += " A group with no ratio is too small to judge."
-    if estimated := " and ".join(spec.champion.estimated):
+    if estimated := " and ".join(map(label, spec.champion.estimated)):
         note += f" The groups of {estimated} are estimated. {ASSUMES}"
     return note

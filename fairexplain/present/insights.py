@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 import pandas as pd
@@ -35,7 +35,7 @@ def sections(insights: Callable[[], Insights]) -> list[Section]:
         models = {MODEL_LABELS[model]: model for model in found.models}
         return [Choice({"Model": models}, partial(blocks, found))]
 
-    each = {"Trials": _trials, "What mattered": _importance, "Map": _map}
+    each = {"Trials": _trials, "What mattered": _importance, "Landscape": _landscape}
     return [
         *(
             Section(title, partial(shown, partial(by_model, blocks)))
@@ -45,11 +45,17 @@ def sections(insights: Callable[[], Insights]) -> list[Section]:
     ]
 
 
-def comparison_table(knees: pd.DataFrame) -> Table:
-    """Show the ``knees`` of several studies, as ``compare_studies`` gives them."""
+def comparison_table(
+    knees: pd.DataFrame, names: Mapping[str, str], varied: Mapping[str, str]
+) -> Table:
+    """Show the ``knees`` of several studies, as ``compare_studies`` gives them.
+
+    By each study's id, ``names`` has its label and ``varied`` those of the columns that it varies.
+    """
+    knees = knees.assign(study=knees["id"].map(names))
     second = [] if (knees["objective"] == "Consistency").all() else ["objective", "fairness"]
     hidden = {"id", "candidate", "accuracy", "objective", "fairness"} - {*second}
-    shown = knees.drop(columns=list(hidden))
+    shown = knees.assign(varied=knees["id"].map(varied)).drop(columns=list(hidden))
     headings = {"objective": Heading("Second objective"), "fairness": Heading("Its score", ".2%")}
     return Table(
         "Each model's knee",
@@ -100,9 +106,9 @@ def _importance(insights: Insights, model: str) -> Iterator[Block]:
     yield Row([[cell(objective)] for objective in insights.tried(model).scores])
 
 
-def _map(insights: Insights, model: str) -> Iterator[Block]:
+def _landscape(insights: Insights, model: str) -> Iterator[Block]:
     if len(insights.tried(model)) < LEAST_TO_MAP:
-        yield f"A map needs at least {LEAST_TO_MAP} finished trials of this model."
+        yield f"A landscape needs at least {LEAST_TO_MAP} finished trials of this model."
         return
     mapped, cells = insights.map(model), list[list[Block]]()
     for loss, metric in zip(LOSSES, insights.spec.objectives.values(), strict=False):

@@ -11,6 +11,7 @@ from fairexplain.pareto import ROUNDING
 from fairexplain.present.blocks import Block, Figures, KeyFigure, Table
 from fairexplain.present.lockouts import describe_lockouts
 from fairexplain.present.terms import HEADINGS
+from fairexplain.recourse.sentences import joined
 from fairexplain.search.kinds import MODEL_LABELS
 from fairexplain.search.proxy import Proxy
 from fairexplain.search.ranking import find_nearest_to_floors
@@ -72,15 +73,14 @@ def traits_of(spec: Spec) -> list[str]:
 
 
 def few_trials(candidates: pd.DataFrame, spec: Spec) -> list[str]:
-    """A warning if a model has no result, or a time budget has starved it."""
+    """One warning for all the models that have no result, or that a time budget has starved."""
     models = candidates.drop_duplicates("trial")["model"]
     counts = models.value_counts().reindex(spec.models, fill_value=0)
     few = counts[counts < (1 if spec.seconds is None else _FEW_TRIALS)]
-    return [
-        f"{MODEL_LABELS[model]} has {count} of the {len(models):,} finished trials, which is too "
-        "few to judge it by. Add trials for each model, under Studies."
-        for model, count in few.items()
-    ]
+    if few.empty:
+        return []
+    named = joined([f"{MODEL_LABELS[model]} ({count})" for model, count in few.items()])
+    return [f"Too few fits to judge by: {named}. Add budget under Studies."]
 
 
 def purpose_of(spec: Spec | None) -> str:
@@ -90,6 +90,16 @@ def purpose_of(spec: Spec | None) -> str:
     return f"Choose a model on two objectives: balanced accuracy, and {second}."
 
 
+def summarize_recommended(candidate: pd.Series, spec: Spec) -> str:
+    """The recommended candidate's objectives, and its impact ratio only if that is low."""
+    said = [f"{_describe_objectives(candidate, spec, is_recommended=True)}."]
+    if _is_under_four_fifths(ratio := candidate["impact_ratio"]):
+        said.append(f"Its lowest impact ratio, {ratio:.3f}, is under four fifths.")
+    if spec.weighs_recourse:
+        said.append(describe_lockouts(candidate))
+    return " ".join(said)
+
+
 def describe_candidate(
     candidate: pd.Series, spec: Spec, proxy: Proxy | None, *, is_recommended: bool
 ) -> str:
@@ -97,24 +107,31 @@ def describe_candidate(
 
     ``proxy`` is the study's strongest, with its columns by their labels.
     """
+    lockouts = f" {describe_lockouts(candidate)}" if spec.weighs_recourse else ""
+    return (
+        f"{_describe_objectives(candidate, spec, is_recommended=is_recommended)} on validation "
+        f"rows; {_describe_impact(candidate)}, and {_describe_proxy(proxy)}.{lockouts}"
+    )
+
+
+def _describe_objectives(candidate: pd.Series, spec: Spec, *, is_recommended: bool) -> str:
     figures = [f"{m.noun} {HEADINGS[m.name].text(candidate[m.name])}" for m in spec.metrics]
     if spec.objective == "consistency" and candidate["by_construction"]:
         figures[1] += " (by construction)"
     name = candidate_labels(pd.DataFrame([candidate]))[candidate.name]
     role = "is the recommended compromise, with" if is_recommended else "has"
-    lockouts = f" {describe_lockouts(candidate)}" if spec.weighs_recourse else ""
-    return (
-        f"{name}, {role} {' and '.join(figures)} on validation rows; "
-        f"{_describe_impact(candidate)}, and {_describe_proxy(proxy)}.{lockouts}"
-    )
+    return f"{name}, {role} {' and '.join(figures)}"
+
+
+def _is_under_four_fifths(ratio: float) -> bool:
+    return bool(ratio < _FOUR_FIFTHS - ROUNDING)
 
 
 def _describe_impact(candidate: pd.Series) -> str:
     ratio, gap = candidate["impact_ratio"], candidate["demographic_parity_gap"]
     if pd.notna(ratio):
-        is_low = ratio < _FOUR_FIFTHS - ROUNDING
         text = f"its lowest impact ratio is {ratio:.3f}"
-        return f"{text}, which is under four fifths" if is_low else text
+        return f"{text}, which is under four fifths" if _is_under_four_fifths(ratio) else text
     if gap > 0:  # a study from before ratios were stored
         return f"its groups' approval rates differ by up to {100 * gap:.1f} points"
     return "no impact ratio is given for it"
@@ -143,7 +160,8 @@ def overview(candidates: pd.DataFrame, spec: Spec, recommendation: str) -> Itera
     yield recommendation
 
 
-def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
+def model_fronts(candidates: pd.DataFrame, spec: Spec, every: pd.DataFrame | None = None) -> Table:
+    """Each model's front. If ``candidates`` are filtered, ``every`` has them all, for the file."""
     rows = candidates[candidates["on_model_front"]].sort_values(spec.axes[0], ascending=False)
     rows = rows.assign(on_front=rows["on_front"] & ~rows["excluded"])
     scores = dict.fromkeys([*listed_scores(spec), "accuracy", "demographic_parity_gap"])
@@ -156,7 +174,7 @@ def model_fronts(candidates: pd.DataFrame, spec: Spec) -> Table:
     return Table(
         "Each model's front",
         shown,
-        candidates,
+        candidates if every is None else every,
         note,
         name="trade-offs",
         button="Download every candidate",

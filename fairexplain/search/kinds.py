@@ -67,7 +67,7 @@ def prepare(data: Dataset, spec: Spec, split: Split) -> AnyEvaluator:
 def run_trial(evaluator: AnyEvaluator, model: str, params: Params) -> Result:
     began = time.perf_counter()
     scored, scorer = evaluator.evaluate(model, params)
-    candidates = worth_keeping(scored, evaluator.spec)
+    candidates = worth_keeping(scored, evaluator.spec) if scored else []
     fit = None if scorer is None else Fit(scorer, candidates).to_bytes()
     small = fit is not None and len(fit) <= _LARGEST_FIT_TO_SEND
     return Result(candidates, time.perf_counter() - began, fit if small else None)

@@ -47,7 +47,7 @@ def test_the_page_leads_from_the_champion_to_a_recorded_choice(study):
     page.click("Choose it and see test scores")
     assert (study.spec.tolerance, study.choice) == (0.02, study.recommend())
     assert "The gain is confirmed" in page.text
-    assert Page("tradeoffs", study=study.id).opened == ["pages/alternatives.py"]
+    assert study.finding().summary in Page("tradeoffs", study=study.id).text
     page = Page("alternatives", study=study.id)
     page.click("Back to the champion")
     assert page.app.session_state["selection"]["model"] == study.spec.champion.id

@@ -91,7 +91,7 @@ def test_a_group_too_small_to_compare_is_named_with_its_ratio():
     nothing = pd.DataFrame(columns=["trial", "auc", "impact_ratio", "dropped"])
     nothing = nothing.assign(candidate=0, impact_ratio_error=0, trained_with_sensitive=0)
     nothing = nothing.assign(excluded=False)
-    said = finding(nothing, standing, evaluator.spec, lambda _: True, is_finished=True)
+    said = finding(nothing, standing, evaluator.spec, lambda _: True, [], str, is_finished=True)
     assert "too small to compare" in str(said)
     assert '"x" in sex (the champion\'s ratio is 0.00' in str(said)
 

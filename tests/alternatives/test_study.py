@@ -17,6 +17,7 @@ from fairexplain import api
 from fairexplain.errors import FairexplainError
 from fairexplain.models.files import stored_model
 from fairexplain.present.terminal import as_text
+from fairexplain.workspace.store import Workspace
 from tests.alternatives.planted import READ, ROLES, borrowers, champion, lowest_ratio
 from tests.dashboard.pages import Page
 
@@ -102,7 +103,7 @@ def test_only_a_whole_search_on_unseen_rows_says_that_the_champion_stands(study,
     assert "could not be refitted, since a copy with its settings approves other shares" in said
     monkeypatch.setattr("fairexplain.search.alternatives.finding.LEAST_FITS", 4)
     said = after("UPDATE studies SET spec = json_set(spec, '$.champion.rows', 'stated')")
-    assert "so the champion stands. The cheapest clear gain is candidate" in said
+    assert "so the champion stands." in said and "The cheapest clear gain is candidate" in said
     assert "has not run to its end" in after("UPDATE jobs SET state = 'stopped'")
     study = fx.open_study(study.id)
     study.update(tolerance=0.3)
@@ -294,3 +295,35 @@ def test_a_mistake_is_named_and_nothing_is_stored(changes, message):
     with pytest.raises(FairexplainError, match=message):
         fx.alternatives(**arguments, trials=1)
     assert fx.list_studies() == []
+
+
+def test_a_fit_whose_scores_tie_has_no_candidate_and_has_not_failed(tmp_path):
+    rows = borrowers(1000).assign(is_rich=lambda rows: rows["income"] > 50)
+    key = fx.add_model(champion(rows, READ), rows, sensitive="sex", training_rows=False, **ROLES)
+    study = fx.alternatives(key, columns=["is_rich"], trials=2, workers=1)
+    assert study.candidates.empty
+    assert study.trials["status"].tolist() == ["finished"] * 2
+    assert "failed" not in study.progress.words
+    fx.export_study(study, tmp_path / "tied.fxstudy")
+    with pytest.raises(fx.FairexplainError, match="too many people share one score"):
+        fx.import_study(tmp_path / "tied.fxstudy").finding()
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "confirmed", "said"),
+    [
+        (0.0, 0.1, True, "confirm the gain of candidate {}."),
+        (-0.1, 0.1, True, "but do not rule out that it loses"),
+        (-0.2, -0.1, False, "but show that it loses"),
+    ],
+)
+def test_a_finding_follows_the_loss_of_auc_on_the_test_rows(study, low, high, confirmed, said):
+    assert study.finding().confirmed is None
+    study.choose()
+    ends = "json_set(scores, '$.auc_difference_low', ?, '$.auc_difference_high', ?)"
+    with Workspace.open().write() as db:
+        db.execute(f"UPDATE looks SET scores = {ends}", (low, high))
+        db.execute("UPDATE studies SET spec = json_set(spec, '$.champion.rows', 'unseen')")
+    found = study.finding()
+    assert found.confirmed is confirmed
+    assert said.format(study.choice) in found.summary

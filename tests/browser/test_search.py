@@ -34,6 +34,11 @@ def crowd_the_knee(study):
 
 def test_the_form_keeps_its_entries_and_refuses_a_wrong_one(tab):
     tab.open()
+    for text in ("Search now", "Bring your data", "Explore now", "Bring your model"):
+        tab.see_without_scrolling(text)
+    assert (
+        tab.main.locator("img").evaluate_all("all => all.filter(i => i.naturalWidth).length") == 2
+    )
     tab.click("See the data first")
     for name in ("loans", "heart"):
         tab.pick("Dataset", name)
@@ -67,14 +72,13 @@ def test_the_form_keeps_its_entries_and_refuses_a_wrong_one(tab):
     expect(models_of(tab)).to_contain_text(re.compile("Random forest.*MLP"))
     expect(models_of(tab)).not_to_contain_text("Logistic")
     tab.pick("Second objective", "equalized odds")
-    tab.pick("Sensitive attributes", "FastingBS")
+    tab.pick("Sensitive attributes", fx.load("heart").codebook.label("FastingBS"))
     tab.fill("Accuracy floor", 61)
     tab.fill("Fairness floor", 72)
     tab.click("Optimize")
     (study,) = fx.list_studies()
     try:
         assert (study.spec.seed, study.spec.seconds, study.data.name) == (7, 25, "heart")
-        tab.see("balanced accuracy, and equalized odds gap")
         expect(tab.main.locator("th", has_text="Equalized odds gap")).to_be_attached()
     finally:
         study.stop()
@@ -123,8 +127,9 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     tab.shows("Show", "Unblended")
     listed = tab.download_csv("Download every candidate").set_index("candidate")
     chosen = int(tab.selection["candidate"])
-    assert listed.index.tolist() == candidates.query("blend == 0").index.tolist()
-    assert listed.query("knee").index.tolist() == [chosen]
+    assert listed.index.tolist() == candidates.index.tolist()
+    assert listed.loc[chosen, "blend"] == 0 < listed["blend"].max()
+    tab.see(f"candidate {chosen} (the knee)")
 
     tab.click("Choose it and see test scores")
     tab.see("Looks at the test rows recorded in this study: 1")
@@ -177,6 +182,21 @@ def test_a_click_counts_although_a_running_search_replaces_the_chart_under_it(lo
     until(lambda: points.count() > drawn)
     page.mouse.up()
     until(lambda: tab.selection["candidate"] == str(first))
+
+
+def test_an_alternative_that_the_test_rows_do_not_bear_out_is_said_to_be_unconfirmed(tab):
+    rows = borrowers(1500).assign(day=np.arange(1500) // 10)
+    rows.loc[(rows["day"] >= 120) & (rows["sex"] == "f"), "store spend"] += 12  # the gap closes
+    key = fx.add_model(champion(rows, READ), rows, sensitive="sex", training_rows=False, **ROLES)
+    search = fx.alternatives(key, trials=1, tolerance=0.05, split_time="day", workers=1)
+    tab.open(f"alternatives?model={key}")
+    tab.see_without_scrolling("confirm it on the test rows")
+    tab.click("Choose it and see test scores")
+    assert search.confirmation().loc["impact_ratio", "low"] < 0
+    tab.see(re.compile("Not confirmed"))
+    tab.see(f"The test rows do not confirm the gain of candidate {search.choice}")
+    expect(tab.main).not_to_contain_text(re.compile("Found|confirm it"))
+    assert "confirm it" not in search.recommendation
 
 
 def test_a_choice_outlasts_a_filter_and_a_search_says_when_it_is_out_of_date(loans_study, tab):

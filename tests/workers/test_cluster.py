@@ -1,11 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import psutil
 import pytest
 
 import fairexplain as fx
 from fairexplain.workers import cluster as clusters
 from fairexplain.workers.worker import Limits, TaskError, pack
+from tests.alternatives.planted import READ, ROLES, borrowers, champion, lowest_ratio
 from tests.search.people import applicants
 from tests.support import cluster, free_port, is_gone, until
 from tests.workers import tasks
@@ -34,6 +36,21 @@ def test_a_real_cluster_runs_calls_and_a_study_that_outlives_a_worker(tmp_path):
             search.result()
         assert study.trials["status"].tolist() == ["finished"] * 25
         assert study.status == "finished"
+
+
+def test_a_search_for_alternatives_on_a_cluster_finds_what_it_finds_here():
+    rows = borrowers(1500)
+    key = fx.add_model(champion(rows, READ), rows, sensitive="sex", training_rows=False, **ROLES)
+    options = {"trials": 2, "tilt": True, "tolerance": 0.05, "workers": 1}
+    with cluster(1) as (address, (worker,)):
+        there = fx.alternatives(key, scheduler=address, wait=False, **options)
+        until(worker.children)  # the fits run on the cluster
+        until(lambda: not there.progress.is_active)
+    assert there.trials["status"].tolist() == ["finished"] * 4
+    test = there.rows("test")
+    ratio = lowest_ratio(there.model().predict(test) == 0, test["sex"])
+    assert there.choose()["impact_ratio"] == pytest.approx(ratio)
+    pd.testing.assert_frame_equal(there.candidates, fx.alternatives(key, **options).candidates)
 
 
 def test_a_scheduler_that_is_not_there_gets_a_message(monkeypatch):

@@ -165,7 +165,8 @@ def alternatives(
         spec = _with_lockouts(spec, request, case, rows)
     if max_locked_out is not None:
         spec = spec.changed(max_locked_out=read_lockout_limit(max_locked_out, spec))
-    name = name or f"Alternatives to {about.name} ({', '.join(spec.sensitive)})"
+    attributes = ", ".join(map(rows.data.codebook.label, spec.sensitive))
+    name = name or f"Alternatives to {about.name} ({attributes})"
     run = {"wait": wait, "progress": progress}
     study = start(rows.data, spec, name, executor, split=rows.split, champion=scored, **run)
     return cast(AlternativesStudy, study)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairexplain.api.studies.lockouts import has_limits_of_search
 from fairexplain.api.studies.scoring import ModelScores, on_rows_of
-from fairexplain.api.studies.study import Study, candidate_rule_in_words
+from fairexplain.api.studies.study import Study, candidate_rule_in_words, current_codebook
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import Decided, decide
 from fairexplain.case.opening import candidate_case
@@ -79,8 +79,8 @@ class AlternativesStudy(Study):
         if spec.has_unused_weights:
             notes.append(_UNUSED_WEIGHTS)
         notes += [
-            f"The column {name!r} all but gives a sensitive attribute away. If it is that "
-            "attribute in another form, leave it out of the columns."
+            f"The column {self.data.codebook.label(name)!r} all but gives a sensitive attribute "
+            "away. If it is that attribute in another form, leave it out of the columns."
             for name in spec.columns
             if spec.strengths[name] >= _GIVES_AWAY
         ]
@@ -280,7 +280,8 @@ def confirmation_blocks(
     before, after = (
         group_rates(people, each) for each in (study._search.champion.on(people), chosen)
     )
-    return present.confirmed(recorded, before, after, study.looks, study.spec)
+    label = current_codebook(study).label
+    return present.confirmed(recorded, before, after, study.looks, study.spec, label)
 
 
 def recipe_blocks(study: AlternativesStudy, candidate: int) -> Iterable[Block]:
@@ -291,4 +292,6 @@ def recipe_blocks(study: AlternativesStudy, candidate: int) -> Iterable[Block]:
         tilts = tilts_of(studies.rules(db, study.id, int(row["trial"]))[candidate])
     constraints = study._evaluator.constraints(params)
     rule = candidate_rule_in_words(study, row)
-    return present.recipe(row, params, tilts, constraints, rule, study.spec)
+    return present.recipe(
+        row, params, tilts, constraints, rule, study.spec, current_codebook(study).label
+    )

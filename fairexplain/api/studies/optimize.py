@@ -145,7 +145,8 @@ def optimize(
     )
     variables = dataset.collapsed
     require_stated_bands(variables.frame, spec.sensitive, spec.bands, variables.codebook)
-    name = name or f"{dataset.name} by {' and '.join(spec.sensitive)}"
+    attributes = " and ".join(map(variables.codebook.label, spec.sensitive))
+    name = name or f"{dataset.name} by {attributes}"
     return start(dataset, spec, name, Executor(workers, scheduler), wait=wait, progress=progress)
 
 

@@ -312,14 +312,20 @@ def candidate_in_words(study: Study, listed: pd.Series, *, is_recommended: bool)
     """A row of ``candidates`` in a sentence, with the study's strongest proxy by its label."""
     proxy = study._search.strongest_proxy
     if proxy is not None:
-        label = _current_codebook(study).label
+        label = current_codebook(study).label
         proxy = Proxy(label(proxy.column), label(proxy.attribute), proxy.strength)
     return describe_candidate(listed, study.spec, proxy, is_recommended=is_recommended)
 
 
+def varied_in_words(study: Study) -> str:
+    """The columns whose values a study's consistency changes, by their labels."""
+    spec = study.spec
+    return " and ".join(map(current_codebook(study).label, spec.proxy or spec.sensitive))
+
+
 def candidate_rule_in_words(study: Study, listed: pd.Series) -> str:
     """The rule of a row of ``candidates`` in words, without fitting its model again."""
-    codebook, outcome = _current_codebook(study), study._evaluator.outcome
+    codebook, outcome = current_codebook(study), study._evaluator.outcome
     rule = DecisionRule(listed["threshold"], "above", outcome.favorable)
     said = [rule.in_words(score_name(rule.score_of, outcome.target, codebook))]
     if isinstance(spec := study.spec, AlternativesSpec):
@@ -331,7 +337,8 @@ def candidate_rule_in_words(study: Study, listed: pd.Series) -> str:
     return " ".join(filter(None, said))
 
 
-def _current_codebook(study: Study) -> Codebook:
+def current_codebook(study: Study) -> Codebook:
+    """The labels of a study's columns and levels, with any that were given after it began."""
     search = study._search
     return current(Case(study.id, "", None, search.data, search=search)).described.codebook
 

@@ -18,6 +18,7 @@ from fairexplain.dashboard.own.fitting import training_rows_field
 from fairexplain.dashboard.render import render
 from fairexplain.dashboard.studies.search_form import budget_input, seed_input, split_input
 from fairexplain.dashboard.text import errors_as_messages
+from fairexplain.present.names import abbreviate
 from fairexplain.present.terms import TERMS
 
 TOLERANCE_LABEL = "Tolerance (AUC)"
@@ -42,7 +43,7 @@ def shown_search(champion: api.Case) -> api.AlternativesStudy | None:
     key = next(current, next(iter(searches)))
     if len(searches) > 1:
         labels = {each: label for each, label in api.study_labels().items() if each in searches}
-        key = _FORM.choice("Search", "search", labels, key)
+        key = _FORM.choice("Search", "search", abbreviate(labels), key)
     return cast(api.AlternativesStudy, state.opened_study(key))
 
 
@@ -115,7 +116,8 @@ def _ask_training_rows(champion: api.Case) -> None:
 def _columns_input(champion: api.Case, placeholder: str) -> list[str] | None:
     readable = [n for n in champion.data.features if n not in champion.settings.sensitive]
     own, label = Form(f"alternatives.{champion.owner}"), "Columns that an alternative may read"
-    return own.choices(label, "columns", readable, [], placeholder=placeholder) or None
+    labels = {name: champion.data.codebook.label(name) for name in readable}
+    return own.choices(label, "columns", labels, [], placeholder=placeholder) or None
 
 
 def _expert(champion: api.Case, *, can_split: bool) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import streamlit as st
 from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.alternatives.form import TOLERANCE_FIELD, TOLERANCE_LABEL, show_search
+from fairexplain.dashboard.downloads import download_button
 from fairexplain.dashboard.fields import number_field
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import live_status
@@ -21,11 +22,11 @@ from fairexplain.dashboard.studies.live import follow_switch, live_results
 from fairexplain.dashboard.studies.lockout_view import lockout_switch, lockout_view
 from fairexplain.dashboard.studies.picking import clickable, pick_by_number, require_candidate
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart_and_panel, next_steps, warnings
+from fairexplain.dashboard.widgets import chart_and_panel, next_steps, small_print, warnings
 from fairexplain.errors import FairexplainError
 from fairexplain.plots.alternatives import alternatives_chart
 from fairexplain.present import alternatives as present
-from fairexplain.present.blocks import Block
+from fairexplain.present.blocks import Block, Notes
 from fairexplain.present.names import file_name
 from fairexplain.present.study import candidate_labels
 from fairexplain.present.terms import TERMS
@@ -85,7 +86,9 @@ def _results(study: api.AlternativesStudy, candidates: pd.DataFrame, *, is_curre
         then = "These figures are of the champion as it was when this search began."
         st.markdown(f"**{then}** {escape(spec.champion.rule)}")
     found = api.finding_among(study, candidates)
-    render([present.verdict(found, is_running=study.progress.is_active)])
+    render([present.verdict(found, is_running=study.progress.is_active, is_brief=True)])
+    if found.caution:
+        st.caption(escape(found.caution))
     number = state.candidate(study)
     number = found.candidate if number is None else number
     require_candidate(number, candidates)
@@ -104,23 +107,25 @@ def _results(study: api.AlternativesStudy, candidates: pd.DataFrame, *, is_curre
         alt = "Candidates by AUC and lowest impact ratio. A table below lists them."
         draw = partial(alternatives_chart, candidates, champion, spec, number)
         clickable(study, draw, number, (len(candidates), found.candidate), alt=alt)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            rate = f"Every point approves about {champion['approval_rate']:.0%}. Click one."
+            st.caption(rate, width="content")
+            reading = "Further right ranks people better, and higher has less disparity."
+            small_print("About this search", [reading, found.details])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key, write = f"{study.id}/tolerance", partial(_move_tolerance, study)
         number_field(TOLERANCE_LABEL, key, spec.tolerance, write, required=True, **TOLERANCE_FIELD)
         if spec.recourse is not None:
             _limit_field(study)
         follow_switch(study)
-    reading = (
-        f"Every point approves about {champion['approval_rate']:.0%} of the people. Further "
-        "right ranks them better, and higher has less disparity. Click a point to select it."
-    )
-    st.caption(escape(" ".join([reading, *study.notes])))
+    render([Notes([note]) for note in study.notes])
     if number is not None:
         _candidate_details(study, candidates.loc[number])
-    render([present.front_table(candidates, champion, spec, number)])
+    label = api.current_codebook(study).label
+    render([present.front_table(candidates, champion, spec, number, label=label)])
     pick_by_number(study, candidates[candidates["on_model_front"]])
     with st.expander("The champion, by group"):
-        render([present.groups_table(api.champion_groups(study), spec)])
+        render([present.groups_table(api.champion_groups(study), spec, label)])
 
 
 def _candidate_panel(study: api.AlternativesStudy, row: pd.Series) -> None:
@@ -147,12 +152,12 @@ def _candidate_details(study: api.AlternativesStudy, row: pd.Series) -> None:
         if st.button("Open and audit it", help=about, icon=":material/fact_check:"):
             state.select_study(study, number)
             st.switch_page("pages/audit.py")
-        st.download_button(
+        download_button(
             "Download the model",
             lambda: api.model_to_bytes(api.open_candidate(study, number)),
             file_name(f"alternative {number}{trained} of {study.spec.champion.name}", "txt"),
             help="LightGBM's own text format, with its rule stated at the top.",
-            on_click="ignore",
+            key=f"{study.id}-{number}",
             icon=":material/download:",
         )
     with st.expander("How it was made"):

@@ -10,15 +10,16 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
-from fairexplain.dashboard.downloads import csv_download
+from fairexplain.dashboard.downloads import csv_download, download_button
 from fairexplain.dashboard.memory import Memory
 from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import figures_view, render
 from fairexplain.dashboard.studies.lockout_view import lockout_switch
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import chart, next_steps, side_by_side
+from fairexplain.dashboard.widgets import chart, next_steps, side_by_side, small_print
 from fairexplain.plots.holdout import holdout_chart
 from fairexplain.plots.matrix import matrix_chart
+from fairexplain.present.blocks import Points
 from fairexplain.present.names import file_name
 from fairexplain.present.study import (
     candidate_figures,
@@ -43,10 +44,9 @@ def candidate_panel(study: fx.Study, row: pd.Series) -> None:
 def candidate_details(study: fx.Study, row: pd.Series) -> None:
     spec = study.spec
     st.subheader("More about the selected one", anchor=False)
-    st.markdown(escape(api.candidate_rule_in_words(study, row)))
-    notes = [*cautions(row, spec), *study.notes]
-    if notes:
-        st.caption(escape(" ".join(notes)))
+    described = api.candidate_in_words(study, row, is_recommended=False)
+    render([described, Points([api.candidate_rule_in_words(study, row), *cautions(row, spec)])])
+    small_print("About this study", study.notes)
     left, right = side_by_side()
     with left:
         st.markdown("**Fairness-accuracy matrix on validation rows**", help=TERMS["matrix"])
@@ -123,11 +123,11 @@ def _download_model(study: fx.Study, row: pd.Series) -> None:
     if row["reads_sensitive"]:
         name += " reads sensitive"
         about += f" {TERMS['reads_sensitive']}"
-    st.download_button(
+    download_button(
         "Download the model",
         lambda: api.model_to_bytes(api.open_candidate(study, number)),
         file_name(name, api.SUFFIX.lstrip(".")),
         help=about,
-        on_click="ignore",
+        key=f"{study.id}-{number}",
         icon=":material/download:",
     )

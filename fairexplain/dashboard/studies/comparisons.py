@@ -16,6 +16,7 @@ from fairexplain.plots.front import front_chart
 from fairexplain.plots.objectives import objectives_chart
 from fairexplain.present.blocks import Figures, KeyFigure
 from fairexplain.present.insights import comparison_table
+from fairexplain.present.names import abbreviate
 
 
 def beside_studies(study: fx.Study) -> None:
@@ -23,8 +24,9 @@ def beside_studies(study: fx.Study) -> None:
     first = sorted(labels, key=lambda key: key != study.id)[:4]
     chosen = Form(study.id).choices("Studies", "compared", labels, first)
     if chosen:
-        knees = fx.compare_studies([state.opened_study(key) for key in chosen])
-        render([comparison_table(knees.assign(study=knees["id"].map(labels)))])
+        studies = [state.opened_study(key) for key in chosen]
+        varied = {each.id: api.varied_in_words(each) for each in studies}
+        render([comparison_table(fx.compare_studies(studies), labels, varied)])
 
 
 def beside_front(case: api.Case) -> None:
@@ -82,4 +84,4 @@ def _offer_search(dataset: str) -> None:
 def _labels() -> dict[str, str]:
     """The labels of the studies that search for a trade-off, and not for alternatives."""
     kept = {each.id for each in fx.list_studies() if not isinstance(each, api.AlternativesStudy)}
-    return {key: label for key, label in api.study_labels().items() if key in kept}
+    return abbreviate({key: label for key, label in api.study_labels().items() if key in kept})

@@ -55,7 +55,9 @@ def rates_view(key: str, sensitive: Sequence[str]) -> None:
     st.subheader("The outcome in each group", anchor=False)
     rates = _rates(key, tuple(sensitive))
     shown = rates.nlargest(_MOST_BARS, "people").sort_index()
-    figure = rates_chart(shown, state.dataset(key).favorable)
+    data = state.dataset(key)
+    shown["attribute"] = shown["attribute"].map(data.codebook.label)
+    figure = rates_chart(shown, data.favorable)
     chart(figure, alt="The share of each sensitive group that had the favorable outcome")
     if len(shown) < len(rates):
         st.caption(f"The {len(shown)} largest of {len(rates):,} groups. The CSV has them all.")
@@ -63,7 +65,9 @@ def rates_view(key: str, sensitive: Sequence[str]) -> None:
 
 
 def columns_view(key: str) -> None:
-    render([Table("Columns", _columns(key))])
+    columns = _columns(key)
+    labels = columns["column"].map(state.dataset(key).codebook.label)
+    render([Table("Columns", columns.assign(column=labels), columns)])
 
 
 @st.cache_data(max_entries=16, show_spinner=False)

@@ -20,11 +20,11 @@ from fairexplain.dashboard.studies.lockout_view import lockout_view
 from fairexplain.dashboard.studies.picking import clickable, pick_by_number, require_candidate
 from fairexplain.dashboard.studies.search_form import FLOOR_FIELD, FLOOR_LABELS
 from fairexplain.dashboard.text import escape
-from fairexplain.dashboard.widgets import chart_and_panel
+from fairexplain.dashboard.widgets import chart_and_panel, small_print
 from fairexplain.errors import FairexplainError
 from fairexplain.plots.front import front_chart
 from fairexplain.plots.objectives import USUAL_AXES, objectives_chart
-from fairexplain.present.study import model_fronts, published_table
+from fairexplain.present.study import model_fronts, published_table, summarize_recommended
 from fairexplain.present.terms import TERMS
 
 _SHOWN = {"all": "All candidates", "blind": "Blind to sensitive values", "unblended": "Unblended"}
@@ -35,7 +35,6 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
     spec, finding, (left, right) = study.spec, st.container(), chart_and_panel()
     lockouts = st.container()
     query, at_least, zoom = _controls(study)
-    st.caption(escape(_how_to_read(spec)))
     ranked = _ranked(candidates, query, spec)
     number = state.candidate(study)
     require_candidate(number, candidates)
@@ -47,8 +46,7 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
             if at_least is None:
                 _offer_floors(study, ranked)
     else:
-        sentence = api.candidate_in_words(study, ranked.loc[advised], is_recommended=True)
-        finding.markdown(escape(sentence))
+        finding.markdown(escape(summarize_recommended(ranked.loc[advised], spec)))
         if number is None and (at_least is not None or query is not None):
             state.pick(study, advised)  # the other pages know nothing of these controls
         number = advised if number is None else number
@@ -68,7 +66,10 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
         else:
             draw = partial(front_chart, ranked, spec, selected=number, zoom=zoom)
         clickable(study, draw, number, (len(candidates), query, zoom, axes), alt=alt)
-    table = model_fronts(ranked, spec)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("Each point is a candidate model. Click one to select it.", width="content")
+            small_print("How to read this chart", [_how_to_read(study)])
+    table = model_fronts(ranked, spec, candidates)
     render([published_table(ranked, spec), table] if spec.published else [table])
     pick_by_number(study, ranked.loc[table.shown.index])
     if row is not None:
@@ -152,25 +153,24 @@ def _move_floor(study: fx.Study, place: int, percent: float) -> None:
     study.update(floors=floors)
 
 
-def _how_to_read(spec: api.Spec) -> str:
+def _how_to_read(study: fx.Study) -> str:
+    spec = study.spec
     if spec.weighs_recourse:
         return (
-            "Each point is a candidate model. The colored ones are the front, which no other beats "
-            "on all three objectives, and darker is better on the third. The open star is the knee "
-            "of the first two. The yellow star, which is recommended, locks out the fewest among "
-            "those within noise of it. Click any point to select it."
+            "The colored points are the front, which no other beats on all three objectives, and "
+            "darker is better on the third. The open star is the knee of the first two. The yellow "
+            "star, which is recommended, locks out the fewest among those within noise of it."
         )
-    changed = " and ".join(spec.proxy or spec.sensitive)
+    changed = api.varied_in_words(study)
     higher = (
         f"more consistent: decisions more often stay the same when nothing but {changed} changes"
         if spec.objective == "consistency"
         else f"better on {spec.metrics[1].noun}"
     )
     reading = (
-        f"Each point is a candidate model. Further right is more accurate, and higher is {higher}. "
-        "A front joins the candidates that no other beats on both. The star is the knee, the "
-        "recommended compromise, and each model's own knee is drawn larger. Click any point to "
-        "select it."
+        f"Further right is more accurate, and higher is {higher}. A front joins the candidates "
+        "that no other beats on both. The star is the knee, the recommended compromise, and each "
+        "model's own knee is drawn larger."
     )
     if spec.published:
         reading += " The open stars are the paper's knees."

@@ -76,10 +76,13 @@ def _nothing_yet(study: fx.Study) -> None:
         st.caption("It starts as soon as the cores are free of other searches and runs.")
     elif progress.is_active:
         st.caption("The first models appear in a few seconds. The search goes on if you leave.")
-    elif progress.trials_failed:
+    elif progress.trials_done:
         with errors_as_messages():
             study.recommend()  # says why there is nothing
-        next_steps({"pages/studies.py": "See the failed trials", "pages/search.py": "Search again"})
+        steps = {"pages/studies.py": "See the failed trials"} if progress.trials_failed else {}
+        if not isinstance(study, api.AlternativesStudy):
+            steps["pages/search.py"] = "Search again"
+        next_steps(steps)
     else:
         st.caption("No trial has finished. Resume the study, or add to its budget.")
         next_steps({"pages/studies.py": "Add budget"})

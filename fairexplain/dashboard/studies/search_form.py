@@ -35,7 +35,11 @@ def search_options(key: str, data: fx.Dataset) -> dict[str, Any]:
     with left:
         usual = [name for name in data.sensitive if name in data.features]
         sensitive = own.choices(
-            "Sensitive attributes", "sensitive", data.features, usual, help=TERMS["sensitive"]
+            "Sensitive attributes",
+            "sensitive",
+            _labeled(data, data.features),
+            usual,
+            help=TERMS["sensitive"],
         )
     options = {"sensitive": sensitive, "bands": _bands(own, data, sensitive), **budget_input(_FORM)}
     options |= recourse_input(own, data, sensitive)
@@ -64,7 +68,7 @@ def recourse_input(form: Form, data: fx.Dataset, sensitive: list[str]) -> dict[s
         return {}
     codebook = data.codebook
     fixed = {*sensitive, *data.sensitive, *codebook.immutable, *codebook.derived}
-    labels = {name: codebook.label(name) for name in data.features if name not in fixed}
+    labels = _labeled(data, [name for name in data.features if name not in fixed])
     usual = [name for name in data.actionable if name in labels]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         actionable = form.choices("What people can change", "actionable", labels, usual)
@@ -99,12 +103,16 @@ def split_input(form: Form, data: fx.Dataset) -> dict[str, Any]:
     how = form.choice("Split the rows", "split", _SPLITS, help=about)
     if how:
         columns = data.features if data.date is None else [data.date, *data.features]
-        options[how] = form.choice("Column to split by", "by", columns)
+        options[how] = form.choice("Column to split by", "by", _labeled(data, columns))
     if form.switch(
         "Cross-validate", "folds", help="Five folds. Slower, but steadier on small data."
     ):
         options["folds"] = 5
     return options
+
+
+def _labeled(data: fx.Dataset, columns: Iterable[str]) -> dict[str, str]:
+    return {name: data.codebook.label(name) for name in columns}
 
 
 def _bands(form: Form, data: fx.Dataset, sensitive: list[str]) -> dict[str, Any]:
@@ -173,18 +181,21 @@ def _protocol(form: Form, key: str, sensitive: list[str]) -> dict[str, Any]:
     )
     if not (is_hidden and sensitive):
         return {}
-    found = _suggestions(key, tuple(sensitive))
+    data, found = state.dataset(key), _suggestions(key, tuple(sensitive))
+    label = data.codebook.label
     words = {
-        row.Index: f"{row.Index} (predicts {row.attribute}, strength {row.strength:.2f})"
+        row.Index: f"{label(row.Index)} (predicts {label(row.attribute)}, "
+        f"strength {row.strength:.2f})"
         for row in found.itertuples()
     }
     about = "Strongest first. Strength runs from 0, a guess, to 1."
     column = form.choice("Proxy", "proxy", words, help=about)
     if column is None:
         return {"protocol": "proxy"}
-    levels, usual = api.levels_in(state.dataset(key).frame[column]), found.loc[column]
+    levels, usual = api.levels_in(data.frame[column]), found.loc[column]
     pair = [level for level in levels if level in (usual["first"], usual["second"])]
-    pair = form.choices("Levels to swap", f"swap-{column}", levels, pair, max_selections=2)
+    named = {level: data.codebook.level(column, level) for level in levels}
+    pair = form.choices("Levels to swap", f"swap-{column}", named, pair, max_selections=2)
     return {"protocol": "proxy", "proxy": {column: pair}}
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard import state
+from fairexplain.dashboard.downloads import download_button
 from fairexplain.dashboard.fields import action_button
 from fairexplain.dashboard.form import Form
 from fairexplain.dashboard.jobs import live_status, where_to_run
@@ -18,10 +19,14 @@ from fairexplain.present.study import MODEL_LABELS, budget_in_words, lifted_budg
 
 
 def import_form() -> str | None:
-    """Offer to import a study, and return the id of the last one imported in this tab."""
+    """Offer to import a study, and return the id of the one that this visit last imported."""
+    if "study to import" not in st.session_state:  # the page has been left since
+        st.session_state.pop("imported", None)
     with st.expander("Import a study"), st.form("import", clear_on_submit=True, border=False):
-        upload = st.file_uploader("A study exported from fairexplain", type="fxstudy")
+        label = "A study exported from fairexplain"
+        upload = st.file_uploader(label, type="fxstudy", key="study to import")
         if st.form_submit_button("Import"):
+            st.session_state.pop("imported", None)
             with errors_as_messages(), st.spinner("Checking the file", show_time=True):
                 if upload is None:
                     raise FairexplainError("Choose a file first, and wait until it has arrived.")
@@ -31,29 +36,29 @@ def import_form() -> str | None:
 
 def study_card(study: fx.Study, label: str) -> None:
     progress, spec = study.progress, study.spec
-    with st.container(border=True):
+    with st.container(border=True, key=f"study-{study.id}"):
         title = f"**{escape(label)}**"
         if state.selected("study") == study.id:
             title += " :blue-badge[The open study]"
-        st.markdown(title)
-        about = [models_in_words(spec), budget_in_words(spec), f"seed {spec.seed}", study.id]
+        st.markdown(title, help=f"Its id in this workspace is {study.id}.")
+        about = [models_in_words(spec), budget_in_words(spec), f"seed {spec.seed}"]
         st.caption(escape(" · ".join([f"{api.created_at(study):%Y-%m-%d %H:%M}", *about])))
         live_status(study)
         with st.container(horizontal=True):
             if st.button("Open", key=f"open-{study.id}", type="primary"):
                 state.select_study(study)
-                st.switch_page("pages/tradeoffs.py")
+                has_champion = isinstance(study, api.AlternativesStudy)
+                st.switch_page("pages/alternatives.py" if has_champion else "pages/tradeoffs.py")
             if st.button("Add budget", key=f"add-{study.id}", disabled=progress.is_active):
                 _add_budget(study)
             if st.button("Rename", key=f"rename-{study.id}"):
                 _rename(study)
-            st.download_button(
+            download_button(
                 "Export",
                 lambda: api.study_to_bytes(study),
                 file_name(study.name, "fxstudy"),
                 key=f"export-{study.id}",
                 help="One file with the study and its data, but not its population runs.",
-                on_click="ignore",
             )
             if st.button("Delete", key=f"delete-{study.id}"):
                 _delete(study, label)
@@ -104,4 +109,7 @@ def _delete(study: fx.Study, label: str) -> None:
 def _failed_trials(study: fx.Study) -> None:
     for trial in study.trials.query("status == 'failed'").itertuples():
         st.markdown(f"**Trial {trial.trial}, {MODEL_LABELS[trial.model]}**")
-        st.code(trial.log, language=None, wrap_lines=True)
+        cause, *trace = reversed(trial.log.strip().splitlines() or ["No cause was recorded."])
+        st.markdown(escape(cause))
+        if trace:
+            st.expander("Details, for a bug report").code(trial.log, language=None, wrap_lines=True)

@@ -47,9 +47,9 @@ def confirmation_in_words(recorded: Mapping[str, Any], champion: AboutChampion) 
     """Say whether a look confirms the gain, under the tolerance at the time of the look."""
     table, tolerance = confirmation(recorded), recorded["tolerance"]
     ratio, auc = table.loc["impact_ratio"], table.loc["auc"]
-    gain = "The gain is confirmed" if ratio["low"] > 0 else "The gain is not confirmed"
+    gain = "The gain is confirmed" if _shows_gain(recorded) else "The gain is not confirmed"
     loss = "is ruled out" if auc["low"] >= -tolerance else "is not ruled out"
-    if auc["high"] < -tolerance and champion.rows != "unknown":
+    if _shows_loss(recorded, champion):
         loss = "is shown"
     return (
         f"{gain}: on the test rows, the lowest impact ratio goes from {ratio['champion']:.2f} to "
@@ -57,6 +57,34 @@ def confirmation_in_words(recorded: Mapping[str, Any], champion: AboutChampion) 
         f"loss of more than {tolerance:g} {loss}. "
         f"{describe_change_in_lockouts(recorded, champion, 'test')}{champion.caution}"
     ).strip()
+
+
+def is_confirmed(recorded: Mapping[str, Any], champion: AboutChampion) -> bool:
+    """Whether a look shows a gain in the ratio, and no loss of AUC beyond the tolerance."""
+    return _shows_gain(recorded) and not _shows_loss(recorded, champion)
+
+
+def summarize_look(recorded: Mapping[str, Any], champion: AboutChampion) -> str:
+    """Say in one sentence how a candidate fared on the test rows."""
+    name, tolerance = f"candidate {recorded['candidate']}", recorded["tolerance"]
+    if not _shows_gain(recorded):
+        return f"The test rows do not confirm the gain of {name}."
+    confirmed = f"The test rows confirm the gain of {name}"
+    if _shows_loss(recorded, champion):
+        return f"{confirmed}, but show that it loses more than {tolerance:g} of AUC."
+    if recorded["auc_difference_low"] < -tolerance:
+        return f"{confirmed}, but do not rule out that it loses more than {tolerance:g} of AUC."
+    return f"{confirmed}."
+
+
+def _shows_gain(recorded: Mapping[str, Any]) -> bool:
+    return bool(recorded["impact_ratio_difference_low"] > 0)
+
+
+def _shows_loss(recorded: Mapping[str, Any], champion: AboutChampion) -> bool:
+    """A champion that may have been fitted on the test rows leads there unfairly."""
+    is_beyond = recorded["auc_difference_high"] < -recorded["tolerance"]
+    return bool(is_beyond) and champion.rows != "unknown"
 
 
 def describe_change_in_lockouts(scores: Any, champion: AboutChampion, part: Part) -> str:

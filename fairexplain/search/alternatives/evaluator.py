@@ -120,7 +120,10 @@ class AlternativesEvaluator:
     def evaluate(
         self, model: str, params: Params, rules: Sequence[OperatingPoint] | None = None
     ) -> tuple[list[Candidate], Boosters | None]:
-        """Each rule's validation scores, pooled over the folds, and with one fold its fits."""
+        """Each rule's validation scores, pooled over the folds, and with one fold its fits.
+
+        A fit has no candidate where ``why_no_candidate`` applies, which is no failure.
+        """
         columns, folds = self._columns(params), self.folds
         settles = rules is None and self.spec.recourse is not None
         fits = [fold.trainer.outcome(columns, params) for fold in folds]
@@ -146,7 +149,7 @@ class AlternativesEvaluator:
             if not np.isnan(measured["impact_ratio"]):
                 candidates.append(Candidate(rule, measured))
         if not candidates:
-            raise FairexplainError(_why_none(model))
+            return [], None
         pairs = zip(folds, fits, strict=True)
         boosters = [self._boosters(fold, fit, params, rules) for fold, fit in pairs]
         if settles:
@@ -163,6 +166,8 @@ class AlternativesEvaluator:
     ) -> tuple[list[Candidate], Boosters]:
         """A stored trial again: its rules' validation scores, and the fits to hand out."""
         candidates, boosters = self.evaluate(model, params, rules)
+        if not candidates:
+            raise FairexplainError("Fitted again, this model has no impact ratio to compare.")
         if boosters is None:
             fit = self._final.trainer.outcome(self._columns(params), params)
             boosters = self._boosters(self._final, fit, params, rules)
@@ -248,8 +253,10 @@ def tilts_of(rule: OperatingPoint) -> dict[Group, float]:
     return {(attribute, group): weight for attribute, group, weight in tilts}
 
 
-def _why_none(model: str) -> str:
+def why_no_candidate(spec: AlternativesSpec) -> str:
+    """Explain a search whose fits all ended well, and gave no candidate."""
     tied = "too many people share one score for a cut-off to give the champion's approval rate"
-    if model == TILTED:
-        return f"It gave no candidate: the columns say nothing of who is in which group, or {tied}."
-    return f"It gave no candidate: {tied}."
+    untilted = (
+        ", or the columns say nothing of who is in which group" if TILTED in spec.models else ""
+    )
+    return f"No fit has given a candidate: {tied}{untilted}. Search with more columns."

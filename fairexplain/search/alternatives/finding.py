@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -14,7 +14,11 @@ from fairexplain.datasets.table import counted
 from fairexplain.metrics.intervals import Z
 from fairexplain.pareto import ROUNDING, non_dominated
 from fairexplain.search.alternatives.champion import Standing
-from fairexplain.search.alternatives.confirmation import describe_change_in_lockouts
+from fairexplain.search.alternatives.confirmation import (
+    describe_change_in_lockouts,
+    is_confirmed,
+    summarize_look,
+)
 from fairexplain.search.alternatives.levers import TILTED, dropped_by
 from fairexplain.search.alternatives.scoring import OF_VARIANTS
 from fairexplain.search.alternatives.spec import AlternativesSpec
@@ -26,6 +30,7 @@ LEAST_GAIN = 0.01
 LEAST_FITS = 20
 _FOUR_FIFTHS = 0.8
 _MOST_NAMED = 5
+_UNTESTED = "Validation rows flatter whatever is picked on them: confirm it on the test rows."
 #: Each proof costs work, so a search gives up after this many candidates that have none.
 _MOST_UNPROVED = 5
 
@@ -42,8 +47,19 @@ class Finding:
     #: The recommended one, if any.
     candidate: int | None
     tolerance: float
-    #: What was found or not, and among what.
-    words: str
+    #: What was found or not.
+    summary: str
+    #: What that would mislead without, if anything.
+    caution: str
+    #: What was searched, and what else came of it.
+    details: str
+    #: Whether the test rows bear the candidate out, or ``None`` until it has been chosen.
+    confirmed: bool | None = None
+
+    @property
+    def words(self) -> str:
+        """The summary, the caution and the details."""
+        return _joined(self.summary, self.caution, self.details)
 
     def __str__(self) -> str:
         return self.words
@@ -83,33 +99,40 @@ def finding(
     champion: Standing,
     spec: AlternativesSpec,
     prove: Prover,
+    looks: Sequence[Mapping[str, Any]],
+    label: Callable[[str], str],
     *,
     is_finished: bool,
 ) -> Finding:
-    """Find the candidate to recommend, and put that in words. ``table`` is ranked already."""
-    about = [
-        _over_limit(table, champion, spec),
-        _left_out(champion),
-        _searched(table, spec),
-        spec.champion.caution,
-    ]
+    """Find the candidate to recommend, and put that in words.
+
+    ``table`` is ranked already, ``looks`` are those at the test rows, and ``label`` names a column.
+    """
+    about = [_over_limit(table, champion, spec), _searched(table, spec)]
+    caution = _joined(_left_out(champion, label), spec.champion.caution)
     number, unproved = _best_proved(table, champion, spec, prove)
     if unproved:
         about.insert(0, _passed_over(unproved))
     if number is not None:
-        said = _found(table.loc[number], champion, spec)
-        return Finding("found", number, spec.tolerance, _joined(said, *about))
+        first = {look["candidate"]: look for look in reversed(looks)}  # later ones knew the result
+        tested = summarize_look(first[number], spec.champion) if number in first else _UNTESTED
+        chosen = summarize_look(first[looks[-1]["candidate"]], spec.champion) if looks else ""
+        said = _joined(_found(table.loc[number], champion, spec), tested, chosen)
+        confirmed = is_confirmed(first[number], spec.champion) if number in first else None
+        lockouts = describe_change_in_lockouts(table.loc[number], spec.champion, "validation")
+        details = _joined(lockouts.strip(), *about)
+        return Finding("found", number, spec.tolerance, said, caution, details, confirmed)
     cheapest = "" if unproved else _cheapest(table[~table["excluded"]], champion)
-    doubts = _doubts(table, champion, spec, is_finished)
+    details, doubts = _joined(cheapest, *about), _doubts(table, champion, spec, is_finished)
     if unproved:
         doubts.append(("the best candidates are not proved to keep the directions", ""))
     if doubts:
         causes, remedies = zip(*doubts, strict=True)
         said = f"The search is inconclusive, since {', and '.join(causes)}."
-        words = _joined(said, _none(champion, spec, stands=False), cheapest, *about, *remedies)
-        return Finding("inconclusive", None, spec.tolerance, words)
-    words = _joined(_none(champion, spec, stands=True), cheapest, *about)
-    return Finding("none found", None, spec.tolerance, words)
+        said = _joined(said, _none(champion, spec, stands=False), *remedies)
+        return Finding("inconclusive", None, spec.tolerance, said, caution, details)
+    said = _none(champion, spec, stands=True)
+    return Finding("none found", None, spec.tolerance, said, caution, details)
 
 
 def _joined(*sentences: str) -> str:
@@ -215,9 +238,7 @@ def _found(row: pd.Series, champion: Standing, spec: AlternativesSpec) -> str:
         f"{champion.scores['impact_ratio']:.2f} to {row['impact_ratio']:.2f} at the same approval "
         f"rate, with an AUC of {row['auc']:.3f} against the champion's "
         f"{champion.scores['auc']:.3f}. {tilted if row['trained_with_sensitive'] else ''}{proved}"
-        f"{describe_change_in_lockouts(row, spec.champion, 'validation')}"
-        "Validation rows flatter whatever is picked on them: confirm it on the test rows."
-    )
+    ).strip()
 
 
 def _none(champion: Standing, spec: AlternativesSpec, *, stands: bool) -> str:
@@ -247,11 +268,11 @@ def _cheapest(table: pd.DataFrame, champion: Standing) -> str:
     )
 
 
-def _left_out(champion: Standing) -> str:
+def _left_out(champion: Standing, label: Callable[[str], str]) -> str:
     if not champion.left_out:
         return ""
     named = [
-        f'"{group}" in {attribute}'
+        f'"{group}" in {label(attribute)}'
         + ("" if pd.isna(ratio) else f" (the champion's ratio is {ratio:.2f} on all but test rows)")
         for (attribute, group), ratio in champion.left_out.items()
     ]
