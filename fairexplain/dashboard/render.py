@@ -38,8 +38,8 @@ STATUSES: dict[str, dict[str, Any]] = {
 def render(shown: Iterable[Block]) -> None:
     for block in shown:
         match block:
-            case str():
-                st.markdown(escape(block))
+            case str(sentence) | blocks.Points([sentence], numbered=False):
+                st.markdown(escape(sentence))
             case blocks.Notes(items, warnings=True):
                 warnings(items)
             case blocks.Notes([note], label=""):

@@ -21,6 +21,7 @@ from fairexplain.present.blocks import (
     Figures,
     KeyFigure,
     Notes,
+    Points,
     Row,
     Section,
     Table,
@@ -149,7 +150,8 @@ def _headline(results: Results) -> Iterator[Block]:
         note="Shares are of the refused, with 95% intervals.",
     )
     is_flagged = results.gaps["clear"][results.gaps["measure"] != "unknown"].any()
-    yield Notes(wording.conclusions(results), warnings=bool(is_flagged))
+    conclusions = wording.conclusions(results)
+    yield Notes(conclusions, warnings=True) if is_flagged else Points(conclusions)
     if cautions := wording.cautions(results):
         yield Notes([" ".join(cautions)])
     yield Notes(wording.small_print(results), label="About these figures")
