@@ -45,8 +45,9 @@ def _state_rule() -> None:
 
 
 def model_menu(*, names_candidate: bool = True) -> None:
-    models, studies = api.model_labels(), abbreviate(api.study_labels(), _MOST_LETTERS)
-    labels = models | {key: f"Search: {label}" for key, label in studies.items()}
+    models, studies = api.model_labels(), api.study_labels()
+    listed = abbreviate(studies, _MOST_LETTERS)
+    labels = models | {key: f"Search: {label}" for key, label in listed.items()}
     labels |= {key: f"Decisions in {label}" for key, label in api.decisions_labels().items()}
     study, model, dataset = map(state.selected, ("study", "model", "dataset"))
     if study in studies:
