@@ -1,13 +1,13 @@
 """How quick the dashboard is in Chromium, for the card model and a study on Adult.
 
-python -m benchmarks.dashboard [--runs 3] [--trials 20] [--only link visit click]
+python -m benchmarks.dashboard [--runs 3] [--trials 10] [--only links|visits]
 
 A page counts once every chart on its first screen is drawn or, with no chart there, once that
 screen is complete. A click counts once nothing on the screen changes any more.
 
 A *link* opens a page in a browser with nothing cached, on a server that has warmed up and has not
-yet opened that model. A *visit* is the first one to a page, from the sidebar. The first opening of
-a tab of Audit measures what the tab shows, so it is listed apart from the later ones.
+yet opened that model. A *visit* is the first one to a page, from the sidebar. A tab of Audit
+computes its content when it is first opened, so that click is listed apart from the later ones.
 """
 
 from __future__ import annotations
@@ -33,8 +33,17 @@ TITLES = {script: title for pages in NAVIGATION.values() for script, title, _ in
 CLICKS = 4
 #: Milliseconds without a change, after which a page whose run has ended is complete.
 _STILL = 300
+#: Where one of the points that take a click is on the screen, by its share of the way through them.
+_PLACE_ON_MAP = """(chart, share) => {
+    const {x, y} = chart._fullData.find(trace => trace.marker?.opacity === 0);
+    const {xaxis, yaxis} = chart._fullLayout, at = Math.floor(share * x.length);
+    const area = chart.querySelector(".nsewdrag").getBoundingClientRect();
+    return [area.x + xaxis.d2p(x[at]), area.y + yaxis.d2p(y[at])];
+}"""
 #: A subject, a kind of action, a page or a control, and the seconds.
 Row = tuple[str, str, str, float]
+#: Each click's name, and what makes it.
+Clicks = Iterator[tuple[str, Callable[[], object]]]
 
 
 def timed(page: Page, action: Callable[[], object], *, until_charts: bool = False) -> float:
@@ -84,48 +93,34 @@ def _path(script: str) -> str:
     return "" if script == next(iter(TITLES)) else script
 
 
-def visit(page: Page, script: str) -> float:
-    link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=TITLES[script])
-    return timed(page, link.click, until_charts=True)
-
-
-def visits(page: Page) -> Iterator[tuple[str, float]]:
-    for script in list(TITLES)[1:]:
-        yield TITLES[script], visit(page, script)
-
-
-def clicks(page: Page) -> Iterator[tuple[str, float]]:
-    """Every click that this model's pages offer, several times."""
-    main = page.get_by_test_id("stMain")
-    visit(page, "tradeoffs")
-    for turn in range(CLICKS * main.locator(".st-key-front").count()):
+def click_the_front(page: Page, main: Locator) -> Clicks:
+    for turn in range(CLICKS * main.locator(".st-key-front").count()):  # a brought model has none
         x, y, _ = sorted(points_of(page, "Fronts"))[-(turn % 2)]
-        yield "A point of the front", timed(page, partial(page.mouse.click, x, y))
+        yield "A point of the front", partial(page.mouse.click, x, y)
 
-    visit(page, "audit")
+
+def click_tabs(_: Page, main: Locator) -> Clicks:
     first, *others = main.get_by_role("tablist").first.get_by_role("tab").all()
     for tab in others:
-        yield "A tab of Audit, the first time", timed(page, partial(_click_at_top, tab))
+        yield "A tab of Audit, the first time", partial(_click_in_view, tab)
     for tab in (first, *others):
-        yield "A tab of Audit", timed(page, partial(_click_at_top, tab))
+        yield "A tab of Audit", partial(_click_in_view, tab)
 
-    visit(page, "options")
+
+def explore_options(page: Page, main: Locator) -> Clicks:
     for _ in range(CLICKS):
-        yield "The next person", timed(page, main.get_by_role("button", name="Next").first.click)
+        yield "The next person", main.get_by_role("button", name="Next").first.click
     slider = main.get_by_role("slider").first
-    for turn in range(CLICKS * slider.count()):
+    for _ in range(CLICKS):
         is_lowest = slider.evaluate("slider => slider.value === slider.min")
-        key = "ArrowRight" if is_lowest else ("ArrowLeft", "ArrowRight")[turn % 2]
-        yield "A slider", timed(page, partial(slider.press, key))
-    area = main.locator(".st-key-map .nsewdrag").first
-    for turn in range(1, 1 + CLICKS * area.count()):
-        box = area.bounding_box()
-        assert box is not None
-        x, y = box["x"] + box["width"] * turn / (CLICKS + 1), box["y"] + box["height"] * 0.4
-        yield "A point of the map", timed(page, partial(_point_and_click, page, x, y))
+        yield "A slider", partial(slider.press, "End" if is_lowest else "Home")
+    for turn in range(1, 1 + CLICKS):
+        chart = main.locator(".st-key-map .js-plotly-plot")
+        x, y = chart.evaluate(_PLACE_ON_MAP, turn / (CLICKS + 1))
+        yield "A point of the map", partial(_point_and_click, page, x, y)
 
 
-def _click_at_top(tab: Locator) -> None:
+def _click_in_view(tab: Locator) -> None:
     """With the tab's content in view below it."""
     tab.evaluate("tab => tab.scrollIntoView({block: 'center'})")
     tab.click()
@@ -135,27 +130,32 @@ def _point_and_click(page: Page, x: float, y: float) -> None:
     """Plotly takes a click only where it has had time to show a tooltip."""
     page.mouse.move(x, y)
     page.wait_for_timeout(100)
+    page.locator(".hovertext").first.wait_for()
     page.mouse.click(x, y)
 
 
-def sessions(browser: Browser, queries: dict[str, str], kinds: list[str]) -> Iterator[Row]:
-    """For each subject, one user who starts on the first page."""
+def visits(browser: Browser, queries: dict[str, str]) -> Iterator[Row]:
+    """For each subject, one user who starts on the first page and clicks down the sidebar."""
+    clicks = {"tradeoffs": click_the_front, "audit": click_tabs, "options": explore_options}
     with warm_servers(1) as (address,):
         for subject, query in queries.items():
             with new_window(browser) as page:
                 timed(page, partial(page.goto, f"{address}/?{query}"))
                 page.wait_for_timeout(2000)  # the user reads it
-                for kind, actions in {"visit": visits, "click": clicks}.items():
-                    if kind in kinds:
-                        yield from ((subject, kind, *row) for row in actions(page))
+                sidebar, main = map(page.get_by_test_id, ("stSidebarNav", "stMain"))
+                for script, title in list(TITLES.items())[1:]:
+                    link = sidebar.get_by_role("link", name=title)
+                    yield subject, "visit", title, timed(page, link.click, until_charts=True)
+                    for what, click in clicks[script](page, main) if script in clicks else ():
+                        yield subject, "click", what, timed(page, click)
 
 
 def main() -> None:
-    kinds = ["link", "visit", "click"]
+    kinds = {"links": links, "visits": visits}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--trials", type=int, default=20, help="for each of the study's two models")
-    parser.add_argument("--only", nargs="+", choices=kinds, default=kinds)
+    parser.add_argument("--trials", type=int, default=10, help="for each of the study's two models")
+    parser.add_argument("--only", choices=list(kinds), help="visits include the clicks")
     given = parser.parse_args()
     models = ["logistic", "gradient_boosting"]
     study = fx.optimize(fx.load("adult"), models=models, trials=given.trials)
@@ -164,14 +164,11 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = launch(playwright)
         for _ in range(given.runs):
-            if given.only != ["link"]:
-                rows += sessions(browser, queries, given.only)
-            if "link" in given.only:
-                rows += links(browser, queries)
+            for kind in [given.only] if given.only else kinds:
+                rows += kinds[kind](browser, queries)
     table = pd.DataFrame(rows, columns=["subject", "how", "what", "seconds"])
     pages, clicked = table.query("how != 'click'"), table.query("how == 'click'")
-    if len(pages):
-        show(pages.pivot_table("seconds", "what", ["how", "subject"], "median", sort=False))
+    show(pages.pivot_table("seconds", "what", ["how", "subject"], "median", sort=False))
     if len(clicked):
         show(clicked.pivot_table("seconds", "what", "subject", ["median", "max"], sort=False))
 

@@ -9,7 +9,7 @@
   const SHAPE = ["d", "transform", "href"];
   const parts = new WeakMap();
   const touched = new Set();
-  let [began, lastChange] = [0, 0];
+  let [began, lastChange, lastMessage] = [0, 0, 0];
 
   function look(node) {
     if (node.nodeType === Node.TEXT_NODE) return node.data;
@@ -47,14 +47,23 @@
     addEventListener(name, (event) => (began = event.timeStamp), { capture: true });
   }
 
+  // The page looks idle until the server answers.
+  window.WebSocket = class extends WebSocket {
+    constructor(...address) {
+      super(...address);
+      this.addEventListener("message", () => (lastMessage = performance.now()));
+    }
+  };
+
   function isInView(part) {
     const { top, bottom, height } = part.getBoundingClientRect();
     return height > 0 && bottom > 0 && top < innerHeight && part.checkVisibility();
   }
 
   window.firstScreen = {
-    /** Whether something has changed since the last action, and then nothing for so long. */
-    isStill: (milliseconds) => lastChange > began && performance.now() - lastChange > milliseconds,
+    /** Whether the server has answered the last action, and then nothing changed for so long. */
+    isStill: (milliseconds) =>
+      lastMessage > began && performance.now() - Math.max(lastChange, lastMessage) > milliseconds,
     /** The parts in view that have changed, with the seconds since the last action or the link. */
     changes: () =>
       [...document.querySelectorAll(PART)]
