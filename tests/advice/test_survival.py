@@ -239,6 +239,7 @@ def test_the_command_and_the_page_set_it(capsys):
     printed = " ".join("".join(capsys.readouterr()).split())
     assert "with a margin for refits" in printed and "Without the margin" in printed
     page = Page("options", model=saved.id, person=row)
+    page.open_settings("Safer advice")
     page.set("number_input", "Advice that survives a refit, in %", 90)
     assert api.open_case(saved.id).settings.survival == 0.9
     assert "Without the margin" in page.text

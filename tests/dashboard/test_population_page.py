@@ -92,6 +92,7 @@ def test_the_explorer_says_whether_advice_holds_and_can_ask_for_that():
         return cases["Share"].tolist()
 
     assert "to at least 40" in page.text and percent_that_holds() == [0]
+    page.open_settings("Safer advice")
     page.set("toggle", "Only advice that holds", True)
     assert "to at least 60" in page.text and percent_that_holds() == [100]
 
@@ -106,6 +107,7 @@ def test_the_explorer_can_ask_for_dependable_options():
     page = Page("options", model=key, person=str(people()["savings"].idxmin()))
     page.set("multiselect", "Variables that can change", ["savings"])
     assert "between 20 and 22" in page.text
+    page.open_settings("Safer advice")
     page.set("toggle", "Only dependable options", True)
     assert "to at least 28" in page.text and fx.open_model(key).settings.or_better
 

@@ -66,6 +66,7 @@ def test_the_report_has_the_attributes_on_the_screen():
 
 def test_limits_a_rule_and_costs_reach_the_report_and_the_population(key):
     page = Page("options", model=key)
+    page.open_settings("Limits and rules")
     page.set("number_input", "Lowest", 21.0)
     page.set("number_input", "Step", 9000.0, nth=1)
     page.set("segmented_control", "New rule between variables", "One moves another")
@@ -83,6 +84,7 @@ def test_limits_a_rule_and_costs_reach_the_report_and_the_population(key):
     assert f"{expected.summary['way_out']:.1%} have a way out" in report(model=key)
 
     population = Page("population", model=key)
+    population.open_settings("Costs")
     assert population.widget("select_slider", "duration").value == 2
     population.set("select_slider", "duration", 4.0)
     population.click("Keep as a run")
@@ -176,6 +178,7 @@ def test_an_edited_person_and_the_limits_outlast_a_reload(key, is_typed):
     page.click("Type one in") if is_typed else page.set("toggle", "Edit values", True)
     page.set("number_input", "amount", 13579)
     page.set("number_input", "duration", 59)
+    page.open_settings("Limits and rules")
     page.set("number_input", "Lowest", 30.0)
     address = dict(page.app.session_state["selection"])
     assert re.fullmatch("p-[0-9a-f]{8}", address["person"]) and address.keys() == {
@@ -184,9 +187,10 @@ def test_an_edited_person_and_the_limits_outlast_a_reload(key, is_typed):
     }
 
     again = Page("options", **address)
+    again.open_settings("Limits and rules")
     assert again.text == page.text and again.widget("number_input", "amount").value == 13579
     assert again.widget("number_input", "Lowest").value == 30
-    again.click("Undo the edits")
+    again.click("Remove this person" if is_typed else "Undo the edits")
     assert b"13579" not in Workspace.open().database.read_bytes()
 
 
