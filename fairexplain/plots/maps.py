@@ -178,6 +178,7 @@ def _points(found: Map, ranking: Ranking, size: int) -> Iterator[dict[str, Any]]
         "Other options": (~found.is_in_slice, "circle-open"),
         "Options": (found.is_in_slice, "circle"),
     }
+    numbered = [option for option in ranking.featured if found.is_in_slice[option]]
     for name, (among, symbol) in groups.items():
         drawn = _drawn_options(ranking, among)
         if len(drawn):
@@ -186,7 +187,7 @@ def _points(found: Map, ranking: Ranking, size: int) -> Iterator[dict[str, Any]]
                 "name": name + count,
                 "mode": "markers+text",
                 "customdata": (drawn + 1).tolist(),
-                "text": [str(each + 1) if each in ranking.featured else "" for each in drawn],
+                "text": [str(each + 1) if each in numbered else "" for each in drawn],
                 "textposition": "top right",
                 "marker": {"size": size if len(drawn) < 60 else 0.7 * size, "symbol": symbol}
                 | {"color": ACCENT},

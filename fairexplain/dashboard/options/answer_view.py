@@ -23,7 +23,7 @@ from fairexplain.plots.option_lines import lines_chart
 from fairexplain.plots.options import projections_chart
 from fairexplain.present import reasons
 from fairexplain.present.answer import featured, options_table, small_print, status
-from fairexplain.present.blocks import Block, Chart, Table, mapped
+from fairexplain.present.blocks import Block, Chart, Row, Table, mapped
 from fairexplain.present.terms import TERMS
 
 #: Each further chart of the options, with the usual and the most variables that it takes.
@@ -72,16 +72,18 @@ def _answer(case: api.Case, person: api.Person, deadline: Deadline) -> tuple[api
 
 
 def finding_view(explained: Explained, decided: api.DecisionTable) -> None:
-    """The verdict with the best few options, or else with the nearest miss. Then the explorer."""
+    """The verdict with the least effort or the nearest miss, the explorer, and other options."""
     answer, ranking, deadline = explained.answer, explained.ranking, explained.deadline
     render([status(answer)])
     ways = st.container()
-    if len(answer.rows):
-        with ways:
-            render([featured(ranking)])
-        if answer.has_cut_ranges(ranking.featured):
-            deadline.mark_cut_short()
-    explorer_view(explained.case, explained.person, decided, answer.neighborhood, ranking)
+    least, *others = featured(ranking).cells if len(answer.rows) else [[]]
+    with ways:
+        render(least[:1])
+    explorer_view(explained.case, explained.person, decided, answer, ranking)
+    if others:
+        render([Row(others, bordered=True)])
+    if len(answer.rows) and answer.has_cut_ranges(ranking.featured):
+        deadline.mark_cut_short()
     if notes := [*answer.notes, *small_print(ranking)]:
         st.caption(escape(" ".join(notes)))
     if answer.status in ("impossible", "not_found"):

@@ -47,10 +47,11 @@ def explorer_view(
     case: api.Case,
     person: api.Person,
     decided: api.DecisionTable,
-    neighborhood: api.Neighborhood,
+    answer: api.Answer,
     ranking: api.Ranking,
 ) -> None:
     """Only this part of the page runs again when a value is tried."""
+    neighborhood = answer.neighborhood
     trial = Memory(case.owner).value("trial", _Trial())
     subject = repr([person.values(case.data), case.settings.actionable])
     if trial.subject != subject:
