@@ -24,6 +24,7 @@ def label_first_row(tab, column, text):
     """Type into the first row of a column, counted from 0, of the table of labels that is open."""
     page = tab.page
     table = page.get_by_role("tabpanel").get_by_test_id("stDataFrame").locator("visible=true")
+    table = table.first
     table.click(position={"x": 30, "y": 50})
     cell = table.get_by_test_id("glide-cell-0-0")
     expect(cell).to_have_attribute("aria-selected", "true")

@@ -238,6 +238,8 @@ def test_a_stale_tab_stores_only_what_is_changed_in_it(loans_study):
     assert loans_study.spec.floors == (0.66, 0.5) and "cannot be empty" in second.text
 
     first, second = (Page("options", study=loans_study.id) for _ in range(2))
+    for page in (first, second):
+        page.open_settings("Limits and rules")
     first.set("number_input", "Lowest (months)", 12.0)
     second.set("number_input", "Highest (months)", 40.0)
     assert (

@@ -136,6 +136,8 @@ def _worst_off(evidence: Evidence) -> tuple[Any, ...]:
 def _blocks(evidence: Evidence) -> Iterator[Block]:
     yield Notes(warnings(evidence), warnings=True)
     yield from lowest_ratio(evidence)
+    if evidence.decided.has_band:
+        yield shares_in_words(evidence)
     items = [*_leading_figures(evidence), *_figures(evidence).values()]
     note = _INTERVALS
     if len(evidence.attributes) > 1:
@@ -146,8 +148,6 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         )
     yield Figures("Headline figures", items, summary(evidence), note)
     notes = [f"{whom_by(evidence)} {evidence.direction}", *lesser_notes(evidence)]
-    if evidence.decided.has_band:
-        notes.insert(0, shares_in_words(evidence))
     yield from (Notes([note]) for note in notes if note in _IN_VIEW)
     yield Notes([note for note in notes if note not in _IN_VIEW], label="About these figures")
 
