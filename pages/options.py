@@ -8,7 +8,11 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.letters import letter_button
-from fairexplain.dashboard.options.actions_form import actions_form, has_actions
+from fairexplain.dashboard.options.actions_form import (
+    actions_form,
+    has_actions,
+    is_choosing_variables,
+)
 from fairexplain.dashboard.options.answer_view import (
     all_options_view,
     explain,
@@ -31,8 +35,9 @@ if case.model is None:
 model_warnings(case)
 api.require_forward(case)
 
-top, finding, letter = st.container(), st.container(), st.container()
-desired = actions_form(case)  # first, since who is refused depends on the desired outcome
+top, above, finding, letter, below = (st.container() for _ in range(5))
+with above if is_choosing_variables(case) else below:
+    desired = actions_form(case)  # first, since who is refused depends on the desired outcome
 decided = decisions_of(case, desired)
 with top:
     person = person_view(case, decided, case.people_rows)

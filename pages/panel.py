@@ -6,7 +6,11 @@ from fairexplain import api
 from fairexplain.dashboard import state
 from fairexplain.dashboard.header import heading
 from fairexplain.dashboard.once import once
-from fairexplain.dashboard.options.actions_form import actions_form, has_actions
+from fairexplain.dashboard.options.actions_form import (
+    actions_form,
+    has_actions,
+    is_choosing_variables,
+)
 from fairexplain.dashboard.options.consensus_view import consensus_details, consensus_view, consult
 from fairexplain.dashboard.options.panel_view import panel_form
 from fairexplain.dashboard.options.person_view import person_view
@@ -21,9 +25,10 @@ case = state.case()
 chosen = panel_form(case)
 panel = chosen.panel
 
-top, finding = st.container(), st.container()
-# First, since who is refused depends on the desired outcome.
-desired = actions_form(case, asks_outcome=chosen.shares_outcome)
+top, above, finding, below = (st.container() for _ in range(4))
+with above if is_choosing_variables(case) else below:
+    # First, since who is refused depends on the desired outcome.
+    desired = actions_form(case, asks_outcome=chosen.shares_outcome)
 with top:
     decided = once(
         lambda: api.DecisionTable.of(panel.models, chosen.people, panel.data, desired),

@@ -22,7 +22,7 @@ MOST_OPTIONS = 300
 _GREEN = PALETTE[2]
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 #: A click lands on the nearest of about this many values along each axis.
-_TARGETS = 51
+_TARGETS = 41
 
 
 def map_chart(found: Map, ranking: Ranking, *, clickable: bool = False) -> go.Figure:

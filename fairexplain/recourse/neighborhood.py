@@ -247,8 +247,9 @@ def _limits(scale: Scale, limited: Axis) -> tuple[float, float]:
 def _widen(action: Action, variable: Variable, axis: Axis, options: np.ndarray) -> Action:
     """An action whose limits are the ends of a map, with the same steps as before.
 
-    A number's map reaches at most one span past the person and their options, so that outliers do
-    not squeeze it. With no option it ignores the limits, to show what they rule out.
+    A number's map reaches past the person and their options by twice the distance between those,
+    and by a quarter to a whole of its span. With no option it ignores the limits, to show what
+    they rule out.
     """
     unlimited = replace(action, low=None, high=None, direction=None)
     if not isinstance(variable, Quantity):
@@ -258,7 +259,9 @@ def _widen(action: Action, variable: Variable, axis: Axis, options: np.ndarray) 
     if action.allowed is not None:
         return unlimited
     shown = positions_on(axis, np.append(options, axis.own))
-    low, high = shown.min() - float(variable.span), shown.max() + float(variable.span)
+    span = float(variable.span)
+    reach = np.clip(2 * np.ptp(shown) or span, span / 4, span)
+    low, high = shown.min() - reach, shown.max() + reach
     limits = positions_on(axis, outer_indices(axis))
     if len(options) and axis.size > 1:
         past = max(_PAST_THE_LIMITS * np.ptp(limits.clip(low, high)), float(variable.step))

@@ -32,7 +32,9 @@ class Page:
 
     def widget(self, kind, label, nth=0):
         named = getattr(self.app, kind)
-        return [each for each in named if _plain(each.label).split(" :orange")[0] == label][nth]
+        return [each for each in named if _plain(each.label).removesuffix(" (assumed)") == label][
+            nth
+        ]
 
     def set(self, kind, label, value, nth=0):
         self.widget(kind, label, nth).set_value(value)

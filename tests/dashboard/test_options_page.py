@@ -280,3 +280,13 @@ def test_a_template_and_a_reasons_texts_are_edited_on_the_page():
     person = lender.REFUSED.iloc[0]
     text = lender.text_of(fx.letter(saved, person))
     assert "We must decline." in text and f"You owe {person['bill']:,}" in text
+
+
+def test_the_variables_stay_above_the_map_until_the_next_person(page):
+    def is_above():
+        kinds = [each.type for each in page.app.main]
+        return kinds.index("multiselect") < kinds.index("plotly_chart")
+
+    assert is_above()
+    page.click("Next")
+    assert not is_above()

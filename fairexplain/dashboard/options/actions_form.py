@@ -16,12 +16,15 @@ from fairexplain.dashboard.options.outcome_form import outcome_form
 from fairexplain.dashboard.options.rules_form import rules_form
 from fairexplain.dashboard.text import escape
 
+_CHOOSING = "choosing variables"
+
 
 def actions_form(case: api.Case, *, asks_outcome: bool = True) -> Any:
     """Ask what can change, and return the desired outcome, or ``None`` for the favorable one."""
     data, names = case.data, [action.name for action in case.settings.actionable]
     codebook = data.codebook
-    fixed = {*data.sensitive, *{*codebook.derived, *codebook.immutable}.difference(names)}
+    fixed: set[Any] = {*data.sensitive, *{*codebook.derived, *codebook.immutable}.difference(names)}
+    fixed.add(case.settings.recorded_score)
     choices = {name: codebook.label(name) for name in data.features if name not in fixed}
     freed = [name for name in names if name in data.sensitive]
     chosen = [name for name in names if name in choices]
@@ -69,12 +72,22 @@ def limits_and_rules_form(case: api.Case) -> None:
 def has_actions(case: api.Case) -> bool:
     """Whether the form has a variable yet. If not, this shows a prompt."""
     if not case.settings.actionable:
+        st.session_state[_CHOOSING] = case.owner, state.selected("person")
         st.info(
             "Choose at least one variable that a person can change by their own effort. "
             "Everything else stays as it is.",
             icon=":material/info:",
         )
     return bool(case.settings.actionable)
+
+
+def is_choosing_variables(case: api.Case) -> bool:
+    """Whether the form belongs above the answer: from its first variable to the next person.
+
+    It would otherwise jump below the map while its list is open.
+    """
+    began_with = st.session_state.get(_CHOOSING)
+    return not case.settings.actionable or began_with == (case.owner, state.selected("person"))
 
 
 def _choose(case: api.Case, names: list[str]) -> None:

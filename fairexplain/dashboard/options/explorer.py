@@ -23,8 +23,8 @@ from fairexplain.present.answer import how_to_read_map, map_caption
 #: By its number of axes, each view's name and those of its axes.
 _VIEWS = {2: "Map", 3: "3D"}
 _AXES = {2: ("Across", "Up"), 3: ("Across", "Back", "Up")}
-#: More sliders than this scroll, so that the map stays beside them.
-_SLIDERS_IN_VIEW = 3
+#: Further sliders are folded away, so that the map stays beside them.
+_SLIDERS_IN_VIEW = 4
 
 
 @dataclass
@@ -117,7 +117,10 @@ def _ask_axes(neighborhood: api.Neighborhood) -> list[str]:
             default = next(name for name in usual if name in left)
             name = form.get(axis, default, list(left).__contains__)
             st.selectbox(
-                axis, **hidden, **bound_choice(f"map/{axis}", left, name, partial(form.set, axis))
+                axis,
+                width=240,
+                **hidden,
+                **bound_choice(f"map/{axis}", left, name, partial(form.set, axis)),
             )
             names.append(name)
     return names
@@ -171,14 +174,20 @@ def _sliders(
     def move(scale: api.Scale, index: int) -> None:
         trial.places[scale.name] = scale.place(index)
 
-    scales = neighborhood.scales
-    clicked = neighborhood.point(trial.clicked)
-    indices = dict(zip(scales, zip(clicked.tolist(), point.tolist(), strict=True), strict=True))
-    height: Any = 250 if len(scales) > _SLIDERS_IN_VIEW else "content"
-    with st.container(height=height, border=False, gap=None):
-        for name in dict.fromkeys([*axes, *scales]):
-            scale, (_, now) = scales[name], indices[name]
-            stops = scale.stops(indices[name])
-            if len(stops) > 1:
-                tie = bound_choice(f"{case.owner}/try/{name}", stops, now, partial(move, scale))
-                st.select_slider(escape(scale.label), **tie)
+    def slider(name: str) -> None:
+        scale, place = scales[name], list(scales).index(name)
+        now = int(point[place])
+        stops = scale.stops([int(clicked[place]), now])
+        if len(stops) > 1:
+            key, write = f"{case.owner}/try/{name}", partial(move, scale)
+            st.select_slider(escape(scale.label), **bound_choice(key, stops, now, write))
+
+    scales, clicked = neighborhood.scales, neighborhood.point(trial.clicked)
+    names = list(dict.fromkeys([*axes, *scales]))
+    for name in names[:_SLIDERS_IN_VIEW]:
+        slider(name)
+    if folded := names[_SLIDERS_IN_VIEW:]:
+        more = st.expander(f"{len(folded)} more", key="more sliders", on_change="rerun")
+        with more:
+            for name in folded if more.open else ():
+                slider(name)

@@ -47,23 +47,21 @@ def panel_form(case: api.Case) -> ChosenPanel:
 def _trained(case: api.Case, form: Form) -> ChosenPanel:
     data, settings = case.data, case.settings
     key = repr([case.owner, data.target, data.favorable, settings.one_hot, settings.identifier])
+    learned = f'the column "{data.codebook.label(data.target)}" of {data.name}'
+    if case.model is not None:
+        learned += ", and not the open model's decisions"
     if not form.get("trained"):
         st.markdown(
             "When the real decision maker cannot be asked, models of its past decisions stand in "
             "for it: a linear model, a support vector machine, a random forest and a neural "
-            f"network, trained on **{escape(data.name)}**."
+            f"network. Here they learn {escape(learned)}."
         )
         st.button(
             "Train the four models", type="primary", on_click=form.set, args=("trained", True)
         )
         st.stop()
     panel = once(lambda: api.train_panel(case), key, doing="Training four models")
-    st.caption(
-        escape(
-            f"These models only approximate the decisions recorded in {data.name}. Every "
-            "option below is an approximation too, and a proof holds only for these models."
-        )
-    )
+    st.caption(escape(f"These models only approximate {learned}. A proof holds only for them."))
     panel = api.with_words_of(panel, data)
     if case.model is None:
         held_out = panel.people.index.to_numpy()
@@ -76,8 +74,9 @@ def _trained(case: api.Case, form: Form) -> ChosenPanel:
 def _of_candidates(case: api.Case, study: fx.Study, form: Form) -> ChosenPanel:
     table = study.candidates
     names = {number: f"{MODEL_LABELS[model]} {number}" for number, model in table["model"].items()}
-    usual = table.index[table["model_knee"]].tolist()
-    about = "To begin with, each model's own knee."
+    knees = table.index[table["model_knee"]].tolist()
+    usual = list(dict.fromkeys([state.examined_candidate(study), *knees]))
+    about = "To begin with, the open candidate and the recommended one of each kind of model."
     numbers = form.choices("Candidates", "candidates", names, usual, help=about, select_all=False)
     if len(numbers) < 2:
         st.info("A panel needs two or more models. Add a candidate.", icon=":material/info:")

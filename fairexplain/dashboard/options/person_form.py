@@ -149,9 +149,9 @@ def values_form(case: api.Case, person: api.Person) -> None:
     if assumed:
         st.caption("A value that is marked as assumed is a typical one, until you enter theirs.")
     grid = st.grid(4, min_column_width=240, vertical_alignment="bottom")
-    for name in (name for name in data.features if name in now):
+    for name in (n for n in data.features if n in now and n != case.settings.recorded_score):
         value = None if pd.isna(now[name]) else np.asarray(now[name]).item()
-        mark = " :orange-badge[assumed]" if name in assumed else ""
+        mark = " (assumed)" if name in assumed else ""
         with grid:
             key = f"{case.owner}/{person.row}/{name}"
             _field(data, name, key, value, partial(write, name), mark)
@@ -167,7 +167,7 @@ def values_form(case: api.Case, person: api.Person) -> None:
 def _field(
     data: fx.Dataset, name: str, key: str, value: Any, write: Callable[[Any], None], mark: str
 ) -> None:
-    """The field for one of a person's values. ``mark`` is Markdown that follows its label."""
+    """The field for one of a person's values. ``mark`` follows its label."""
     codebook, column, unit = data.codebook, api.Column.of(data.frame[name]), data.units.get(name)
     label = escape(f"{codebook.label(name)} ({unit})" if unit else codebook.label(name)) + mark
     look: dict[str, Any] = {"placeholder": "Missing"}
