@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from fairexplain.case.bands import fix_bands
 from fairexplain.case.case import Case
 from fairexplain.case.evidence import periods_of
 from fairexplain.case.opening import current
@@ -20,7 +21,7 @@ from fairexplain.models.knockouts import columns_of
 
 
 def add_rows(case: Case, rows: Any, repeats: Repeats | None = None, **stated: Any) -> Case:
-    """Keep these rows after its people, with any ``stated`` settings. Nothing else changes."""
+    """Keep these rows after its people, with any ``stated`` settings. Its groups stay the same."""
     before = current(case)
     if before.search is not None:
         raise FairexplainError(
@@ -36,13 +37,14 @@ def add_rows(case: Case, rows: Any, repeats: Repeats | None = None, **stated: An
     _require_same_columns(case, earlier, later)
     results = settings.target, settings.recorded_score
     people = append_rows(earlier, later, repeats, identifier=settings.identifier, results=results)
-    after = case.with_people(people)
+    fixed = fix_bands(case)
+    after = case.changed(**fixed).with_people(people)
     if settings.identifier not in (None, after.settings.identifier):
         # It was found by being unique, which it is not once a customer has come back.
         stated["identifier"] = settings.identifier
         after = after.changed(identifier=settings.identifier)
     require_sound(after, [*stated, "holdout"])
-    return store_changes(before, after, stated | {"holdout": people}, extends_people=True)
+    return store_changes(before, after, stated | fixed | {"holdout": people}, extends_people=True)
 
 
 def _earlier_people(case: Case) -> Dataset:

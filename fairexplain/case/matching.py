@@ -28,7 +28,7 @@ from fairexplain.case.settings import ASKING
 from fairexplain.datasets.arrays import floats_of
 from fairexplain.datasets.schema import kind_of
 from fairexplain.datasets.spellings import recorded_spellings
-from fairexplain.errors import FairexplainError, Unstated
+from fairexplain.errors import FairexplainError, RemedyInCode, Unstated
 from fairexplain.models.base import Model
 from fairexplain.models.decision import holds_probabilities
 from fairexplain.models.fields import fields_for
@@ -65,9 +65,11 @@ def require_reproduced(case: Case) -> None:
         words = found.differences_in_words(inputs)
         for asked in chain(_questions(case, found.rows), _ask_about_cleaning(case, inputs)):
             raise Unstated(f"{words} {asked.question}", asked.choices, asked.how)
-        raise FairexplainError(
+        raise RemedyInCode(
             f"{words} Check that this is the model which gave those scores, and that the table "
-            "holds its columns as it was given them."
+            "holds its columns as it was given them.",
+            "If they are an earlier model's, leave out `recorded_score`, also in a settings file.",
+            'If an earlier model gave them, as before a refit, clear "Its recorded scores".',
         )
 
 

@@ -15,6 +15,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from fairexplain.case.bands import fix_bands
 from fairexplain.case.case import Case
 from fairexplain.case.settings import ASKING, BY_ATTRIBUTE, Settings
 from fairexplain.datasets.codebook import Codebook
@@ -84,6 +85,29 @@ class SettingsFile:
         for name in values.keys() & {*BY_ATTRIBUTE} if overruled else ():
             values[name] = {key: each for key, each in values[name].items() if key not in overruled}
         return values | given
+
+    @property
+    def table_to_correct(self) -> Review:
+        """Its table's review for a form, which also shows the columns that it has limits for."""
+        names = [name for name in self._actions if name not in (self.table.sensitive or ())]
+        return self.table.model_copy(update={"actionable": tuple(names)}) if names else self.table
+
+    def as_corrected(self, data: Dataset) -> dict[str, Any]:
+        """Its settings, for data that was read with ``table_to_correct`` and any corrections."""
+        values = self.under({}, data)
+        if actions := self._actions:
+            removed = {*(self.table_to_correct.actionable or ())} - {*data.actionable}
+            kept = [name for name in actions if name not in removed or name not in data.frame]
+            names = dict.fromkeys([*kept, *data.actionable])
+            values["actionable"] = [actions.get(name, name) for name in names]
+        return values
+
+    @property
+    def _actions(self) -> dict[str, Any]:
+        listed = self.values.get("actionable")
+        if not isinstance(listed, list):
+            return {}
+        return {str(getattr(each, "name", each)): each for each in listed}
 
 
 def settings_to_bytes(case: Case) -> bytes:
@@ -194,7 +218,7 @@ def _collect_settings(case: Case) -> dict[str, Any]:
     # finding on accuracy from being flagged.
     for name in (*_LEFT_OUT, *_OF_THE_TABLE, *_IMPLIED, "identifier", "training_rows"):
         values.pop(name, None)
-    values |= _keep(stated, _IMPLIED)
+    values |= _keep(stated, _IMPLIED) | fix_bands(case)
     if stated.get("training_rows") is False and (case.holdout is None or case.extends_data):
         values["training_rows"] = False
     if values.get("challenger") not in case.people:  # an id means nothing in another workspace

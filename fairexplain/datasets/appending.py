@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairexplain.datasets.calendar import read_dates
+from fairexplain.datasets.corrections import no_outcomes_note
 from fairexplain.datasets.dataset import Dataset
 from fairexplain.datasets.overlap import with_one_dtype
 from fairexplain.datasets.schema import kind_of
@@ -49,7 +50,7 @@ def append_rows(
     if is_repeat.any() and repeats is None:
         raise _ask_about_repeats(int(is_repeat.sum()), count, same)
     places, added = np.arange(first), first + np.flatnonzero(~is_repeat | (repeats == "keep"))
-    notes = [f"Added {counted(len(added), 'row')}."]
+    notes = [f"Added {counted(len(added), 'row')}."] if len(added) else []
     if is_repeat.any():
         done = {"skip": "Skipped", "replace": "Replaced", "keep": "Counted again"}[str(repeats)]
         notes.append(f"{done}: {counted(int(is_repeat.sum()), 'row')} that it had already.")
@@ -69,8 +70,23 @@ def append_rows(
     reading["added_rows"] = reading.get("added_rows", 0) + len(added)
     for tally in later._reading.keys() & {"dropped_without_outcome", "dropped_incomplete"}:
         reading[tally] = reading.get(tally, 0) + dict(later._reading)[tally]
-    notes += [note for note in later.notes if note not in earlier.notes]
-    return replace(earlier, frame=joined, notes=(*earlier.notes, *notes), _reading=reading)
+    # That one file has no outcomes is not true of all the rows, and may not stay true of its own.
+    no_outcomes = no_outcomes_note(earlier.target)
+    if earlier.target in joined:
+        if no_outcomes in later.notes and len(added):
+            notes[0] = f"Added {counted(len(added), 'row')}, which came with no outcomes."
+        if repeats == "replace" and (found := _count_new_outcomes(earlier, joined)):
+            notes.append(f"The replacements filled in {counted(found, 'outcome')}.")
+    at_first = "The first rows came with no outcomes." if earlier.target in joined else no_outcomes
+    kept = [at_first if note == no_outcomes else note for note in earlier.notes]
+    notes += [note for note in later.notes if note not in (*earlier.notes, no_outcomes)]
+    return replace(earlier, frame=joined, notes=(*kept, *notes), _reading=reading)
+
+
+def _count_new_outcomes(earlier: Dataset, joined: pd.DataFrame) -> int:
+    """How many of the earlier rows have an outcome in ``joined``, and had none before."""
+    before = earlier.frame[earlier.target].count() if earlier.target in earlier.frame else 0
+    return int(joined[earlier.target].iloc[: len(earlier.frame)].count() - before)
 
 
 def _with_zeros_of(earlier: Dataset, later: Dataset) -> Dataset:

@@ -55,6 +55,10 @@ def with_codebook(data: Dataset, entries: Mapping[str, Any]) -> Dataset:
     return replace(data, units=units, _codebook={**data._codebook, **entries})
 
 
+def no_outcomes_note(target: object) -> str:
+    return f"There is no {target!r}, so the outcomes are unknown."
+
+
 def with_dates_read(data: Dataset, review: Review) -> Dataset:
     """Check the data's dates, and write those that are text year first. Numbers stay numbers."""
     name = data.date
@@ -140,7 +144,7 @@ def _without_absent_columns(data: Dataset, review: Review) -> tuple[Dataset, Rev
     for setting in ("kinds", "orders", "labels", "level_labels", "units"):
         changes[setting] = {n: each for n, each in stated[setting].items() if n not in absent}
     if review.target in absent:
-        data = _noted(data, f"There is no {review.target!r}, so the outcomes are unknown.")
+        data = _noted(data, no_outcomes_note(review.target))
         changes |= {"target": None, "favorable": None}
     if review.date in absent:
         data = _noted(data, f"There is no {review.date!r}, so the rows have no date.")

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from fairexplain.datasets.cleaning import spelling_key
-from fairexplain.datasets.corrections import with_dates_read, with_missing_handled
+from fairexplain.datasets.corrections import no_outcomes_note, with_dates_read, with_missing_handled
 from fairexplain.datasets.dataset import MOST_CLASSES, Dataset
 from fairexplain.datasets.frames import column_named, frame_of, is_frame
 from fairexplain.datasets.identifiers import identified, likely_identifiers
@@ -185,7 +185,7 @@ def _aligned(rows: Dataset, data: Dataset, keep: Collection[Any]) -> Dataset:
     if left_out := [name for name in extra if name not in kept]:
         notes.append(f"Left out {listing(left_out, len(left_out))}, which the data does not have.")
     if data.target is not None and (data.target not in frame or frame[data.target].isna().all()):
-        notes.append(f"There is no {data.target!r}, so the outcomes are unknown.")
+        notes.append(no_outcomes_note(data.target))
         frame = frame.drop(columns=data.target, errors="ignore")
     shared = [name for name in data.frame if name in frame]
     if not shared:

@@ -23,6 +23,7 @@ FITTED_ON_THESE = (
     "little of other people."
 )
 ONE_SIDED = "Nearly everyone gets one decision, so high consistency and small gaps mean little."
+UNKNOWN_OUTCOMES = "The outcome is unknown for"
 
 
 def measured(evidence: Evidence, name: str) -> float | None:
@@ -104,7 +105,7 @@ def audit_notes(
         yield f"A weight of 0 keeps {_people(weightless)} out of every rate, but not out of counts."
     if unknown:
         yield (
-            f"The outcome is unknown for {_people(unknown)}. Accuracy, error rates and the matrix "
+            f"{UNKNOWN_OUTCOMES} {_people(unknown)}. Accuracy, AUC, error rates and the matrix "
             "leave them out."
         )
 

@@ -52,7 +52,7 @@ def test_added_rows_give_the_audit_of_all_the_rows_and_lose_nothing(tmp_path):
     model.add_rows(third.assign(applied=pd.to_datetime(third["applied"], dayfirst=True)))
     again = fx.open_model(model.id)
     whole = fx.load(pd.concat([FIRST, SECOND, third]), **ROLES, **DATED)
-    expected = fx.audit(MODEL, whole, period="quarter")
+    expected = fx.audit(MODEL, whole, period="quarter", bands=again.bands)
     pd.testing.assert_frame_equal(fx.audit(again).periods, expected.periods)
     assert (again._case.baseline, fx.audit(again).notes) == (None, expected.notes)
     assert again.people.index.tolist() == whole.frame.index.tolist()
@@ -206,3 +206,44 @@ def test_a_later_applicants_new_number_and_date_are_no_misspellings():
     model.add_rows(later)
     person = model.people[model.predict(model.people) == 1].iloc[-1]
     assert "spelling" not in " ".join(fx.explain(model, person, actionable=["debt"]).notes)
+
+
+def test_automatic_bands_stay_as_rows_are_added_and_travel_in_the_settings(tmp_path):
+    first = FIRST.assign(years=np.resize(np.arange(20, 50), len(FIRST)))
+    later = SECOND.assign(years=np.resize(np.arange(40, 70), len(SECOND)))
+    model = fx.open_model(fx.add_model(MODEL, first, **ROLES | {"sensitive": ["years"]}, **DATED))
+    model.update(reference={"years": "26 to 31"})
+    model.export_settings(tmp_path / "settings.json")
+    model.add_rows(later)
+    successor = fx.open_model(fx.add_model(MODEL, later, settings=tmp_path / "settings.json"))
+    assert model.bands == successor.bands == {"years": (26, 32, 38, 44)}
+    assert api.groups_of(model._case, "years")[1] == "26 to under 32"
+
+
+def test_a_fixed_band_begins_at_nobody_s_own_value():
+    rows = FIRST.assign(years=np.random.default_rng(0).uniform(20, 70, len(FIRST)))
+    model = fx.open_model(fx.add_model(MODEL, rows, **ROLES | {"sensitive": ["years"]}, **DATED))
+    model.add_rows(SECOND.assign(years=80.0))
+    edges = model.bands["years"]
+    assert not rows["years"].isin(edges).any()
+    assert edges == pytest.approx(rows["years"].quantile([0.2, 0.4, 0.6, 0.8]).tolist(), abs=1)
+
+
+def test_the_notes_on_added_rows_stay_true_once_their_outcomes_come_in():
+    model = saved(rows=FIRST, **DATED)
+    model.add_rows(SECOND.drop(columns="default"))
+    assert "rest on the 300 with a known outcome" in fx.report(model)
+    model.add_rows(SECOND, repeats="replace")
+    notes = " ".join(model._case.holdout.notes)
+    assert "filled in 300 outcomes" in notes
+    assert "unknown" not in notes and "Added 0" not in notes
+
+
+def test_a_form_shows_the_actionable_columns_of_a_settings_file_and_corrects_them():
+    model = saved(rows=FIRST, **DATED)
+    model.update(actionable=[fx.Action("debt", low=1), fx.Action("income", high=500)])
+    settings = api.settings_from_bytes(api.settings_to_bytes(model._case))
+    review = settings.table_to_correct
+    assert fx.load(SECOND, review=review).actionable == ("debt", "income")
+    corrected = fx.load(SECOND, review=review.changed(actionable=["debt"]))
+    assert settings.as_corrected(corrected)["actionable"] == [fx.Action("debt", low=1)]

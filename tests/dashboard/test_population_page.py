@@ -183,7 +183,7 @@ def test_a_run_is_still_shown_when_its_people_are_replaced_or_its_model_is_refus
     model.update(holdout=ROWS[100:])
     page, refused = Page("population", model=model.id), ROWS["application"][:30][CHANCE[:30] > 0.2]
     page.open_tab("People")
-    assert "Out of date: this run differs from the model's settings in the people." in page.text
+    assert "Out of date: since this run, there has been a change to the people." in page.text
     assert page.table("application").index.tolist() == refused.tolist()
     assert not [
         each for each in page.app.button if "options" in each.label or "limits" in each.label

@@ -103,7 +103,7 @@ def test_the_report_is_of_the_run_that_has_the_models_limits(key):
     page = Page("population", model=key)
     assert "Out of date" not in page.text
     page.set("selectbox", "Run", older.id)
-    assert "Out of date: this run differs from the model's settings in what may change" in page.text
+    assert "since this run, there has been a change to what may change" in page.text
     assert saved.actionable == (fx.Action("duration"),)  # looking at a run changes nothing
     assert "Make the report" not in [button.label for button in page.app.button]
 
@@ -151,7 +151,7 @@ def test_the_report_page_says_that_a_search_for_alternatives_is_out_of_date():
     fx.alternatives(saved, trials=1, workers=1)
     assert "Out of date" not in Page("report", model=saved.id).text + report(model=saved.id)
     saved.update(bands={"age": [70]})
-    page, said = Page("report", model=saved.id), "differs from the model's settings in the bands"
+    page, said = Page("report", model=saved.id), "there has been a change to the bands"
     assert said in page.text and "pages/alternatives.py" in page.links
     assert said in report(model=saved.id)
 
@@ -167,7 +167,7 @@ def test_a_person_goes_from_the_population_to_options(loans_study, is_chosen):
     page.open_tab("People")
     person = page.table("person").index[0]
     if is_chosen:
-        assert "differs from the model's settings in the people" in page.text
+        assert "there has been a change to the people" in page.text
     page.click(f"See the options of person {person}")
     assert f"**Person {person}**" in Page("options", **page.app.session_state["selection"]).text
 

@@ -118,7 +118,7 @@ def why_out_of_date(case: Case, cohort: KeptCohort) -> str:
     advised = for_advice(case) if cohort.has_letters else None
     if advised is not None and not advised.changed_since(cohort.recorded, Affects.COHORT):
         return f"This run was made for letters, and differs from the model's settings in {changed}."
-    return f"Out of date: this run differs from the model's settings in {changed}."
+    return f"Out of date: since this run, there has been a change to {changed}."
 
 
 def has_limits_of(case: Case, cohort: KeptCohort) -> bool:

@@ -84,6 +84,10 @@ def cover(
         facts["Examined"] = (
             f"On {case.whom}{weights or ''}, with 95% intervals: {in_a_sentence(evidence)}."
         )
+        if 0 < (known := int(evidence.decided.known.sum())) < len(evidence.frame):
+            facts["Examined"] += (
+                f" AUC, accuracy and error rates rest on the {known:,} with a known outcome."
+            )
         if evidence.decided.has_band:
             facts["Referrals"] = shares_in_words(evidence)
         facts["Groups"] = _groups(case, evidence)

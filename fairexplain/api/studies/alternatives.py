@@ -242,7 +242,7 @@ def why_search_is_out_of_date(champion: Case, study: AlternativesStudy) -> str:
         changed = "what may change"
     if changed:
         return (
-            f"Out of date: this search for alternatives differs from the model's settings in "
+            "Out of date: since this search for alternatives, there has been a change to "
             f"{changed}. Search again."
         )
     return ""

@@ -112,6 +112,7 @@ def _results(study: api.AlternativesStudy, candidates: pd.DataFrame, *, is_curre
             st.caption(rate, width="content")
             reading = "Further right ranks people better, and higher has less disparity."
             small_print("About this search", [reading, found.details])
+        st.caption("The champion is your model. A booster is a new model of boosted trees.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key, write = f"{study.id}/tolerance", partial(_move_tolerance, study)
         number_field(TOLERANCE_LABEL, key, spec.tolerance, write, required=True, **TOLERANCE_FIELD)

@@ -73,7 +73,7 @@ def model_form() -> None:
         return
     if checked is None:
         if file is None:
-            _offer_audit(key, settings)
+            _offer_audit(key, settings.as_corrected(data))
         return
     if _lacks_columns(key, checked.model, data):
         return
@@ -89,7 +89,8 @@ def model_form() -> None:
         _step("3. Check that it is the model in use")
         model = _with_columns(settings.with_columns(checked.model), data)
         if model is not None:
-            stated = api.new_case(model, data, name=name, holdout=holdout, **settings.values)
+            values = settings.as_corrected(data)
+            stated = api.new_case(model, data, name=name, holdout=holdout, **values)
             unstored = _checked(stated, memory)
             case = None if unstored is None else _with_rule(unstored, memory.key("rule"))
     if holdout is not None:
@@ -133,14 +134,14 @@ def _data_picker() -> str | None:
     return key
 
 
-def _offer_audit(key: str, settings: api.SettingsFile) -> None:
+def _offer_audit(key: str, settings: dict[str, Any]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Upload the model's file above to go on. If you have none:", width="content")
         is_pressed = st.button("Audit its scores or decisions")
     if is_pressed:
         state.select(dataset=upload.store() if key == upload.KEY else key, study=None, model=None)
-        if settings.values:
-            api.update_case(state.case(), **settings.values)
+        if settings:
+            api.update_case(state.case(), **settings)
         st.switch_page("pages/audit.py")
 
 
@@ -156,11 +157,11 @@ def _reviewed(
     if key != upload.KEY or draft is None:
         data = state.dataset(key)
         st.caption("They have the roles that this table was stored with.")
-        return data if settings is None else fx.load(data, review=settings.table)
+        return data if settings is None else fx.load(data, review=settings.table_to_correct)
     applied = upload.derived(upload.KEY)
-    if settings is not None and applied.get("settings") != settings.table:
-        applied["settings"] = settings.table  # only once, so that it can then be corrected
-        draft.start_over(settings.table)
+    if settings is not None and applied.get("settings") != settings.table_to_correct:
+        applied["settings"] = settings.table_to_correct  # only once, or no correction would stay
+        draft.start_over(settings.table_to_correct)
     if read_or_ask(draft, draft.whole) is None:
         reading_settings(draft, expanded=False)
         return None

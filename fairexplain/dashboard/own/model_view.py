@@ -81,7 +81,11 @@ def model_card(case: api.Case) -> None:
 
 
 def _show_people(case: api.Case) -> None:
-    said = f"It is examined on the {case.whom} of {(case.holdout or case.dataset).name!r}."
+    table, added = (case.holdout or case.dataset).name, case.added_rows
+    said = f"It is examined on the {case.whom} of {table!r}."
+    if added:
+        first = len(case.people) - added
+        said = f"It is examined on {case.whom}: {first:,} of {table!r}, and {added:,} added later."
     if case.favorable_decision is not None:
         said += f" {api.preview_rule(case).approvals}"
     st.markdown(escape(" ".join([said, *(case.holdout.notes if case.holdout else ())])))

@@ -71,7 +71,7 @@ def measure_monotonicity(evidence: Evidence) -> Measurements:
         return "Nobody who was examined gets the favorable decision."
     worst = max(found, key=lambda each: each.share)
     violated = sum(each.status == "violated" for each in found)
-    words = f"{share.words} of the approved would lose that by doing better"
+    words = f"{share.words} of the approved would lose their approval if a value improved"
     if share.figure and len(found) > 1:
         words += f", and {worst.share:.1%} in {evidence.label(worst.column)} alone"
     words += f". It is shown to hurt in {violated} of {columns} with a direction."

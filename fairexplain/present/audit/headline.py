@@ -14,7 +14,14 @@ from fairexplain.fairness.comparisons import beside_references
 from fairexplain.fairness.estimated import ASSUMES
 from fairexplain.fairness.evidence import Evidence
 from fairexplain.fairness.groups import impact, mark_decided
-from fairexplain.fairness.summary import FITTED_ON_THESE, ONE_SIDED, lesser_notes, summary, warnings
+from fairexplain.fairness.summary import (
+    FITTED_ON_THESE,
+    ONE_SIDED,
+    UNKNOWN_OUTCOMES,
+    lesser_notes,
+    summary,
+    warnings,
+)
 from fairexplain.metrics import METRICS
 from fairexplain.metrics.confusion import WIDEST
 from fairexplain.present.audit.section import AuditSection
@@ -23,8 +30,8 @@ from fairexplain.present.terms import HEADINGS, Heading
 from fairexplain.recourse.sentences import joined
 
 _INTERVALS = "Ranges are 95% intervals. Those of a lowest ratio or a gap cover all groups at once."
-#: The notes that a page does not fold away.
-_IN_VIEW = (FITTED_ON_THESE, ONE_SIDED)
+#: How the notes begin that a page does not fold away.
+_IN_VIEW = (FITTED_ON_THESE, ONE_SIDED, UNKNOWN_OUTCOMES)
 _GAPS = ("demographic_parity_gap", "equalized_odds_gap")
 _OF_GROUPS = ("impact_ratio", *_GAPS)
 #: A page shows the first five that there are as key figures, and the rest in a line.
@@ -148,8 +155,10 @@ def _blocks(evidence: Evidence) -> Iterator[Block]:
         )
     yield Figures("Headline figures", items, summary(evidence), note)
     notes = [f"{whom_by(evidence)} {evidence.direction}", *lesser_notes(evidence)]
-    yield from (Notes([note]) for note in notes if note in _IN_VIEW)
-    yield Notes([note for note in notes if note not in _IN_VIEW], label="About these figures")
+    yield from (Notes([note]) for note in notes if note.startswith(_IN_VIEW))
+    yield Notes(
+        [note for note in notes if not note.startswith(_IN_VIEW)], label="About these figures"
+    )
 
 
 SECTION = AuditSection("Headline", 0, _blocks, [summary])
