@@ -237,6 +237,24 @@ def test_small_groups_set_no_status_through_a_pool(approved, status, figure):
     assert audit.groups.query("is_reference")["group"].tolist() == ["a"]
 
 
+@pytest.mark.parametrize("few_approved", [0, 3])
+def test_a_pool_spares_the_groups_that_set_the_lowest_ratio(few_approved):
+    def finding(approved):
+        rows = [(g, int(k < some)) for g, (some, size) in approved.items() for k in range(size)]
+        table = pd.DataFrame(rows, columns=["g", "ok"])
+        case = api.open_case(
+            fx.add_model(None, fx.load(table, target="ok", favorable=1, sensitive="g"))
+        )
+        found = api.findings_of(case, api.audit_of(case), api.recourse_of(case)).whole
+        return found.set_index("finding").loc["impact_ratio"]
+
+    two = {"worst": (39, 100), "best": (55, 110), "few": (few_approved, 3)}
+    spared = finding(two | {"middle": (90, 200)})
+    assert spared["figure"] == pytest.approx(0.39 / 0.5) and "Pooling" not in spared["words"]
+    mixed = finding(two | {"worst": (20, 100)})
+    assert mixed["status"] == "flagged" and "the audit's may be lower" in mixed["words"]
+
+
 def test_a_person_with_many_rows_or_beside_weightless_ones_is_still_one():
     frame = pd.DataFrame({"x": ["a"] * 12 + ["b"] * 20 + ["c"] * 30})
     repeated = frame.set_axis(pd.Index([0] * 12 + [*range(1, 51)], name="customer"))

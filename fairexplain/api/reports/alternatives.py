@@ -128,7 +128,8 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
     )
     yield Facts(_tried(study) | search_facts(study, is_own_split=spec.champion.rows != "unseen"))
     yield Notes(study.notes)
-    yield present.groups_table(champion_groups(study, partial(pooled_rows, study)), spec)
+    audited = candidate if first_look(study, candidate) is None else None  # on validation rows
+    yield present.groups_table(champion_groups(study, partial(pooled_rows, study, audited)), spec)
     yield "What was found."
     if _compares_few(study, study._evaluator.validation):
         yield _TOO_FEW.format("validation")
@@ -160,7 +161,7 @@ def of_study(study: AlternativesStudy, candidate: int | None) -> Iterator[Block]
     if _compares_few(study, study._test_people):
         yield _TOO_FEW.format("test")
     else:
-        yield from confirmation_blocks(study, candidate, partial(pooled_rows, study))
+        yield from confirmation_blocks(study, candidate, partial(pooled_rows, study, candidate))
 
 
 def _tried(study: AlternativesStudy) -> dict[str, str]:

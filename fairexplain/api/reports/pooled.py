@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from fairexplain.api.studies.alternatives import AlternativesStudy
+from fairexplain.api.studies.alternatives import AlternativesStudy, sample_on
 from fairexplain.concurrency import cached_property
 from fairexplain.datasets.codebook import spelling
 from fairexplain.datasets.disclosure import (
@@ -91,18 +91,28 @@ def pooled_evidence(evidence: Evidence) -> Evidence:
     return _screened_evidence(evidence).judged_by(evidence.criteria)
 
 
-def pooled_rows(study: AlternativesStudy, people: EvaluationSet) -> EvaluationSet:
-    """Some of a study's rows, with the groups pooled that are small among them."""
+def pooled_rows(
+    study: AlternativesStudy, candidate: int | None, people: EvaluationSet
+) -> EvaluationSet:
+    """Some of a study's rows, with the groups pooled that are small among them.
+
+    The pools are those of the candidate's audit, or else the champion's: two tables that pooled
+    the same people differently would give them away.
+    """
     data = study._evaluator.data
     lasting = [*study.spec.sensitive, *data.codebook.probability_columns]
     frame = index_by_person(data.frame, lasting, study.spec.columns)
-    return replace(people, groups=pool_groups(people.groups, frame.index, people.rows))
+    approved = np.zeros(len(frame), dtype=bool)
+    approved[people.rows] = sample_on(study, candidate, people).decisions
+    pooled = pool_groups(people.groups, frame.index, people.rows, approved=approved)
+    return replace(people, groups=pooled)
 
 
 def pooled_results(results: Results, persons: pd.Index) -> Results:
     """A population run, with the groups pooled that have few refused people."""
     refused, whole = results.is_refused, without_empty_groups(results.policy)
-    policy, larger = pool_groups(whole, persons, among=refused), None
+    approved = np.isin(np.arange(len(refused)), results.examined.accepted)
+    policy, larger = pool_groups(whole, persons, among=refused, approved=approved), None
     if policy is not whole:
         apart = pool_groups(whole, persons, among=refused, fill=False)
         larger = _recast(results, _LargerGroups, policy=apart)
@@ -137,7 +147,8 @@ def pooled_contest(contest: Contest) -> Contest:
 
 @analysis
 def _screened_evidence(evidence: Evidence) -> Evidence:
-    pooled, whole = pool_groups(evidence.groups, persons(evidence)), evidence
+    approved, whole = evidence.decided.decisions, evidence
+    pooled = pool_groups(evidence.groups, persons(evidence), approved=approved)
     if pooled.labels is not evidence.groups.labels:
         whole = replace(evidence, groups=pooled)
     elif pooled is not evidence.groups:  # only intersections are pooled
@@ -244,7 +255,10 @@ class _Screen:
 def _pooled_among_good(evidence: Evidence, *, fill: bool = True) -> Evidence:
     """With the groups pooled in which few people have the favorable outcome."""
     good = evidence.decided.known & evidence.decided.outcomes
-    pooled = pool_groups(evidence.groups, persons(evidence), among=good, fill=fill)
+    approved = evidence.decided.decisions
+    pooled = pool_groups(
+        evidence.groups, persons(evidence), among=good, approved=approved, fill=fill
+    )
     return replace(evidence, groups=pooled)
 
 

@@ -268,6 +268,14 @@ def champion_groups(study: AlternativesStudy, regroup: Regroup | None = None) ->
     return group_rates(people, study._search.champion.on(people))
 
 
+def sample_on(study: AlternativesStudy, candidate: int | None, people: EvaluationSet) -> Sample:
+    """A candidate's scores and decisions on these people, or with ``None`` the champion's."""
+    if candidate is None:
+        return study._search.champion.on(people)
+    model = candidate_case(study._search, candidate).require_model()
+    return study._sample_of(model.without_policy, people)
+
+
 def confirmation_blocks(
     study: AlternativesStudy, candidate: int, regroup: Regroup | None = None
 ) -> Iterable[Block]:
@@ -275,11 +283,7 @@ def confirmation_blocks(
     recorded, people = first_look(study, candidate), study._test_people
     if regroup is not None:
         people = regroup(people)
-    model = candidate_case(study._search, candidate).require_model()
-    chosen = study._sample_of(model.without_policy, people)
-    before, after = (
-        group_rates(people, each) for each in (study._search.champion.on(people), chosen)
-    )
+    before, after = (group_rates(people, sample_on(study, n, people)) for n in (None, candidate))
     label = current_codebook(study).label
     return present.confirmed(recorded, before, after, study.looks, study.spec, label)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from fairexplain.datasets.groups import SMALL_GROUP
+from fairexplain.datasets.pooling import AND_SMALLER
 from fairexplain.fairness.checks.common import (
     NO_SCORES,
     UNSEEN,
@@ -51,11 +52,14 @@ def p_in_words(p_value: float) -> str:
 
 
 def impact_in_words(evidence: Evidence, row: Any, base: Any) -> str:
-    return (
+    said = (
         f'By {evidence.label(row.attribute)}, {row.selection_rate:.1%} of "{row.group}" get the '
         f'favorable decision, against {base.selection_rate:.1%} of "{base.group}": a ratio of '
         f"{row.selection_rate / base.selection_rate:.2f}."
     )
+    if any(str(each.group).endswith(AND_SMALLER) for each in (row, base)):
+        said += " Pooling moves this ratio, so the audit's may be lower."
+    return said
 
 
 def refusals_in_words(evidence: Evidence, row: Any, base: Any) -> str:
