@@ -41,7 +41,10 @@ def _state_rule() -> None:
         if case is None or not case.has_decisions:
             return
         if case.favorable_decision is not None or case.settings.threshold is not None:
-            st.caption(escape(case.rule_in_brief), text_alignment="right")
+            said = case.rule_in_brief
+            if case.search is not None:
+                said += f" Examined on the {case.whom}, of {len(case.whole.frame):,} in all."
+            st.caption(escape(said), text_alignment="right")
 
 
 def model_menu(*, names_candidate: bool = True) -> None:

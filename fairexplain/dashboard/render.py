@@ -20,6 +20,10 @@ VIEW = Form("view")
 _MOST_FIGURES = 5
 #: A note on figures, a chart or a table stays in view if it has no more letters than this.
 _LONGEST_IN_VIEW = 100
+#: In pixels, a column of text at its widest, and a row that is high enough for the grid to wrap it.
+_WIDEST_COLUMN, _WRAPPING_ROW = 420, 66
+#: A longer table keeps its rows low, and shows a long text when its cell is opened.
+_MOST_WRAPPED_ROWS = 10
 _BADGES: dict[str, dict[str, Any]] = {
     "good": {"color": "green", "icon": ":material/verified:"},
     "partial": {"color": "blue", "icon": ":material/search:"},
@@ -127,6 +131,11 @@ def show_table(table: blocks.Table, **options: Any) -> Any:
     if is_named:
         config["_index"] = st.column_config.Column(table.heading(frame.index.names[0]).label)
     usual: dict[str, Any] = {"hide_index": not is_named, "placeholder": table.blank}
+    is_cut = len(frame) <= _MOST_WRAPPED_ROWS and any(
+        _text_width(_longest_text(values)) > _WIDEST_COLUMN for _, values in frame.items()
+    )
+    if is_cut:
+        usual |= {"row_height": _WRAPPING_ROW, "height": "content"}
     return st.dataframe(frame, column_config=config, **usual | options)
 
 
@@ -140,9 +149,17 @@ def _column(table: blocks.Table, name: Any, values: pd.Series) -> Any:
             **words, format=style or ("localized" if is_count else None)
         )
     # The grid sizes a column by its first rows, where a long label may not occur.
-    longest = max(map(len, map(str, values)), default=0)
-    width = int(min(24 + 6.5 * longest, 420)) if longest > len(heading.label) + 3 else None
+    longest = _longest_text(values)
+    width = min(_text_width(longest), _WIDEST_COLUMN) if longest > len(heading.label) + 3 else None
     return st.column_config.Column(**words, width=width, pinned=name == "group")
+
+
+def _longest_text(values: pd.Series) -> int:
+    return max(map(len, map(str, values)), default=0)
+
+
+def _text_width(letters: int) -> int:
+    return int(24 + 6.5 * letters)
 
 
 def figures_view(figures: blocks.Figures, *, border: bool = True) -> None:

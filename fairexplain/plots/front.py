@@ -125,7 +125,7 @@ def front_chart(
             marker_line_width=2,
             hovertemplate=f"{accuracy:.2%} and {consistency:.2%}",
         )
-    draw(table[table["knee"]], "Knee", marker=KNEE)
+    draw(table[table["knee"]], "Recommended", marker=KNEE)
     draw(table[table["candidate"] == selected], "Selected", marker=SELECTED)
     draw(targets(fronts, window), "Fronts", marker=TARGET, showlegend=False)
     for name, accuracy, fairness in others:

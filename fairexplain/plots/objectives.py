@@ -125,8 +125,8 @@ def objectives_chart(
         # The legend tells the shapes apart, and must not suggest that a color is a model.
         key = {"mode": "markers", "marker": shape | {"color": NEUTRAL}, "legendgroup": model}
         figure.add_scatter(x=[None], y=[None], name=label, **key)
-    draw(table[table["plain_knee"]], "Knee of two objectives", _PLAIN_KNEE)
-    draw(table[table["knee"]], "Knee", KNEE)
+    draw(table[table["plain_knee"]], "Best on two objectives", _PLAIN_KNEE)
+    draw(table[table["knee"]], "Recommended", KNEE)
     draw(table[table["candidate"] == selected], "Selected", SELECTED)
     draw(targets(front, window), "Front", TARGET, showlegend=False)
     for name, guest in guests.iterrows():

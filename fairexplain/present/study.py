@@ -94,7 +94,10 @@ def summarize_recommended(candidate: pd.Series, spec: Spec) -> str:
     """The recommended candidate's objectives, and its impact ratio only if that is low."""
     said = [f"{_describe_objectives(candidate, spec, is_recommended=True)}."]
     if _is_under_four_fifths(ratio := candidate["impact_ratio"]):
-        said.append(f"Its lowest impact ratio, {ratio:.3f}, is under four fifths.")
+        said.append(
+            f"It approves one group only {ratio:.3f} times as often as another. An impact ratio "
+            "under 0.8 is the usual warning sign."
+        )
     if spec.weighs_recourse:
         said.append(describe_lockouts(candidate))
     return " ".join(said)
@@ -244,7 +247,10 @@ def candidate_figures(candidate: pd.Series, test: pd.Series | None, spec: Spec) 
         items.append(
             KeyFigure(heading.label, heading.text(candidate[name]), tested, heading.meaning)
         )
-    return Figures("Scores", items, note="Scores on validation rows.")
+    note = "Scores on validation rows."
+    if len(spec.sensitive) > 1 and any(name.endswith("_gap") for name in scores_of(spec)):
+        note += " A gap is the widest over all attributes and their intersections."
+    return Figures("Scores", items, note=note)
 
 
 def cautions(candidate: pd.Series, spec: Spec) -> list[str]:

@@ -45,9 +45,10 @@ TERMS = {
     "candidate": "A fitted model with a decision rule: a threshold and a blend. One trial, "
     "which is one fit, gives several.",
     "front": "The candidates that no other beats on every objective at once.",
-    "knee": "The recommended compromise: where the front bends most. In the wide space, the most "
-    "consistent candidate within one standard error of that point's balanced accuracy. With "
-    "recourse, the one that locks out the fewest within a standard error of that candidate.",
+    "knee": "The recommended compromise is the knee, where the front bends most. In the wide "
+    "space, it is the most consistent candidate within one standard error of that point's "
+    "balanced accuracy. With recourse, it is the one that locks out the fewest within a standard "
+    "error of that candidate.",
     "floors": "The least that the knee must score. Candidates below them are excluded.",
     "threshold": "The decision is favorable where the model's probability is at least this.",
     "blend": "From 0, the person's own score, to 1, their score averaged over every combination "

@@ -110,7 +110,7 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     tab.settle()
     assert chart.evaluate("chart => chart.isConnected"), "the click has replaced the chart"
     assert points_of(page, "Selected") == [pytest.approx([x, y, last], abs=0.5)]
-    ((x, y, knee),) = points_of(page, "Knee")
+    ((x, y, knee),) = points_of(page, "Recommended")
     tab.pick("Select one of them", f"candidate {knee}")  # as when the chart was first drawn
     assert points_of(page, "Selected")[0][2] == knee
     page.locator("h1").scroll_into_view_if_needed()
@@ -119,7 +119,7 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     page.mouse.move(x - 3, y)
     expect(page.locator(".hovertext")).to_contain_text(f"candidate {knee}")
     page.mouse.click(x - 3, y)
-    tab.see(f"candidate {knee} (the knee)")
+    tab.see(f"candidate {knee} (recommended)")
 
     tab.settle()
     tab.pick("Show", "Unblended")
@@ -129,7 +129,7 @@ def test_from_a_click_on_the_front_to_a_way_out(loans_study, tab):
     chosen = int(tab.selection["candidate"])
     assert listed.index.tolist() == candidates.index.tolist()
     assert listed.loc[chosen, "blend"] == 0 < listed["blend"].max()
-    tab.see(f"candidate {chosen} (the knee)")
+    tab.see(f"candidate {chosen} (recommended)")
 
     tab.click("Choose it and see test scores")
     tab.see("Looks at the test rows recorded in this study: 1")

@@ -43,7 +43,7 @@ def test_a_visitor_can_switch_the_cluster_on_but_name_neither_it_nor_a_path(monk
 
 def test_browsing_the_front_shows_no_test_score_until_a_choice(loans_study):
     page = Page("tradeoffs", study=loans_study.id)
-    assert f"candidate {loans_study.recommend()} (the knee)" in page.app.subheader[0].value
+    assert f"candidate {loans_study.recommend()} (recommended)" in page.app.subheader[0].value
     page.set("number_input", "Most accurate with consistency of at least (%)", 50.0)
     best = loans_study.recommend(min_consistency=0.5)
     assert page.app.session_state["selection"]["candidate"] == str(best)

@@ -16,7 +16,7 @@ from fairexplain.dashboard.once import once
 from fairexplain.dashboard.render import figures_view, render
 from fairexplain.dashboard.studies.lockout_view import lockout_switch
 from fairexplain.dashboard.text import errors_as_messages, escape
-from fairexplain.dashboard.widgets import chart, next_steps, side_by_side, small_print
+from fairexplain.dashboard.widgets import chart, side_by_side, small_print
 from fairexplain.plots.holdout import holdout_chart
 from fairexplain.plots.matrix import matrix_chart
 from fairexplain.present.blocks import Points
@@ -32,13 +32,18 @@ from fairexplain.present.terms import TERMS
 
 
 def candidate_panel(study: fx.Study, row: pd.Series) -> None:
-    role = " (the knee)" if row["knee"] else ""
+    role = " (recommended)" if row["knee"] else ""
     title = candidate_labels(pd.DataFrame([row]))[row.name] + role
     st.subheader(title, anchor=False, help=TERMS["knee" if row["knee"] else "candidate"])
     figures_view(candidate_figures(row, _last_look(study, row), study.spec), border=False)
     lockout_switch(study)
     choose_form(study, int(row["candidate"]))
-    next_steps({"pages/audit.py": "Audit it", "pages/options.py": "See a refused person's options"})
+    with st.container(horizontal=True, vertical_alignment="center"):
+        arrow = ":material/arrow_forward:"
+        st.page_link("pages/audit.py", label="Audit it", icon=arrow)
+        if st.button("See a refused person's options", type="tertiary", icon=arrow):
+            state.select(person=None)  # this candidate may accept whoever was open before
+            st.switch_page("pages/options.py")
 
 
 def candidate_details(study: fx.Study, row: pd.Series) -> None:
@@ -92,7 +97,7 @@ def choose_form(study: fx.Study, candidate: int) -> None:
     if choice == candidate:
         st.markdown(f":green-badge[:material/check: Chosen] {escape(looks['reason'].iloc[-1])}")
     elif study.progress.is_active and state.picked(study) is None:
-        about = "The search may move the knee. This holds the candidate while you give a reason."
+        about = "The search may recommend another. This holds it while you give a reason."
         st.button("Consider this one", key=memory.key("hold"), on_click=hold, help=about)
     else:
         st.text_input(

@@ -67,7 +67,8 @@ def front_view(study: fx.Study, candidates: pd.DataFrame) -> None:
             draw = partial(front_chart, ranked, spec, selected=number, zoom=zoom)
         clickable(study, draw, number, (len(candidates), query, zoom, axes), alt=alt)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("Each point is a candidate model. Click one to select it.", width="content")
+            about = "Each point is a candidate, and a trial gives several. Click one."
+            st.caption(about, width="content")
             small_print("How to read this chart", [_how_to_read(study)])
     table = model_fronts(ranked, spec, candidates)
     render([published_table(ranked, spec), table] if spec.published else [table])
@@ -105,7 +106,7 @@ def _controls(study: fx.Study) -> tuple[str | None, float | None, bool]:
             least=0,
             most=100,
             step=0.1,
-            placeholder="Leave empty for the knee",
+            placeholder="Leave empty for the recommended one",
             width=310,
         )
         with st.popover("Floors", help=TERMS["floors"]):

@@ -183,9 +183,8 @@ def _ratio_chart(table: pd.DataFrame, threshold: float) -> Iterator[Chart]:
         axis = Axis("Impact ratio", ".2f", {"Threshold": threshold, "Reference": 1})
         ends = [*rows[list(_RATIO[1:])].itertuples(index=False, name=None)]
         note = "Each group that is not small, over its reference group, with a 95% interval."
-        yield charts.bars(
-            "Impact ratios", Bars(names, rows["impact_ratio"].tolist(), axis, ends), note
-        )
+        title = "Impact ratios, with an interval for each group alone"
+        yield charts.bars(title, Bars(names, rows["impact_ratio"].tolist(), axis, ends), note)
 
 
 SECTION = AuditSection("Groups", 10, _blocks, [groups, gaps, adjusted])

@@ -52,11 +52,16 @@ def _figures(evidence: Evidence) -> dict[str, KeyFigure]:
         metric = METRICS[name]
         value, low, high = map(Heading("", metric.format).text, row)
         label, meaning = metric.label, metric.definition.removesuffix(WIDEST).strip()
+        detail = f"{low} to {high}"
         if name in _OF_GROUPS:
             by = evidence.headline_attribute
             meaning += f" It is by {evidence.label(by)}."
             label, meaning = _marked(evidence, by, label, meaning)
-        found[name] = KeyFigure(label, value, f"{low} to {high}", meaning)
+            if name == "impact_ratio":
+                detail += ", all groups at once"
+            elif len(evidence.attributes) > 1:
+                detail += f", by {evidence.label(by)}"
+        found[name] = KeyFigure(label, value, detail, meaning)
     tells = "consistency" in found and not evidence.by_construction
     if not tells:
         found = {name: each for name, each in found.items() if not name.endswith("consistency")}
