@@ -97,6 +97,7 @@ from .forms import dropped_but_read as dropped_but_read
 from .forms import dropped_row_warnings as dropped_row_warnings
 from .forms import edges_in as edges_in
 from .forms import fetch as fetch
+from .forms import fix_bands as fix_bands
 from .forms import for_real_decision as for_real_decision
 from .forms import holds_dates as holds_dates
 from .forms import holds_probabilities as holds_probabilities

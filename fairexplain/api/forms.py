@@ -5,6 +5,7 @@ from fairexplain.case.adding import new_case as new_case
 from fairexplain.case.adding import store_dataset as store_dataset
 from fairexplain.case.adding import store_model as store_model
 from fairexplain.case.appending import add_rows as add_rows
+from fairexplain.case.bands import fix_bands as fix_bands
 from fairexplain.case.budget import convert_seconds as convert_seconds
 from fairexplain.case.case import Case as Case
 from fairexplain.case.checks import require_forward as require_forward

@@ -97,7 +97,7 @@ class SettingsFile:
         values = self.under({}, data)
         if actions := self._actions:
             removed = {*(self.table_to_correct.actionable or ())} - {*data.actionable}
-            kept = [name for name in actions if name not in removed or name not in data.frame]
+            kept = [name for name in actions if name not in removed]
             names = dict.fromkeys([*kept, *data.actionable])
             values["actionable"] = [actions.get(name, name) for name in names]
         return values

@@ -81,6 +81,8 @@ def _open(
         saved = api.open_case(source)
         if "criteria" in flags:  # each flag names one, and leaves the others as they are kept
             flags["criteria"] = saved.settings.criteria | flags["criteria"]
+        if rows is not None:  # they are judged in the groups of its own people
+            flags = api.fix_bands(saved) | flags
         people = cases.read_other_rows(
             saved.described, rows, None, table.join, saved.settings.identifier
         )

@@ -448,7 +448,7 @@ def _opposite(label: Level) -> Level:
 
 # --- A rule in words
 
-#: Names of outcomes that cannot follow "the chance of", such as defaulted, is_late or bad.
+#: Names of outcomes that need quotes after "the chance of", such as defaulted, is_late or bad.
 _NO_NOUN = re.compile(r"(?i)(ed|paid)$|^(is|has|was|did)[_ ]|^(bad|good|late|y|target|label)$")
 
 
@@ -463,9 +463,9 @@ def score_name(score_of: Labels | None, target: str | None, codebook: Codebook) 
     if target is None:
         return f"the chance of class {listed}"
     outcome = codebook.label(target)
-    if score_of == 1 and not _NO_NOUN.search(outcome):
-        return f"the chance of {outcome}"
-    return f"the chance that {outcome} is {listed}"
+    if score_of != 1:
+        return f"the chance that {outcome} is {listed}"
+    return f'the chance of "{outcome}"' if _NO_NOUN.search(outcome) else f"the chance of {outcome}"
 
 
 def score_in_words(score: float, is_probability: bool) -> str:

@@ -14,7 +14,7 @@ def test_next_quarters_files_are_audited_by_the_downloaded_settings(tab):
     roles = {"target": "default", "favorable": 0, "sensitive": ["sex"]}
     rows = lender.ROWS.rename_axis("application")
     first = fx.open_model(fx.add_model(model, rows[:450], **roles))
-    first.update(legitimate=["bill"], owner="Model risk")
+    first.update(legitimate=["bill"], owner="Model risk", actionable=["bill"])
     tab.open(f"models?model={first.id}")
     settings = tab.download("Download its settings").read_bytes()
     rule = first.rule_in_words
@@ -27,6 +27,9 @@ def test_next_quarters_files_are_audited_by_the_downloaded_settings(tab):
     tab.upload("Second table", "people.csv", rows["sex"][490:].to_csv().encode())
     tab.see("It lacks the people of 40 rows")
     tab.upload("Settings file", "settings.json", settings)
+    expect(tab.main.get_by_test_id("stMultiSelect").filter(has_text="Actionable")).to_contain_text(
+        "bill"
+    )
     tab.click("Add the model")
     tab.click("Audit it")
     tab.see("The gap after controls")
