@@ -13,6 +13,7 @@ from fairexplain.dashboard.once import once
 from fairexplain.dashboard.text import errors_as_messages, escape
 
 DIRECTIONS: dict[Any, str] = {"up": "Only up", "down": "Only down", "either": "Either way"}
+_ICON = ":material/signpost:"
 _LIMITS = {"low": "down to", "high": "up to", "multiple": "in multiples of"}
 
 
@@ -28,12 +29,18 @@ def directions_form(case: api.Case) -> None:
         st.caption(escape(reason))
         return
     is_open = not api.has_ways(case) or any(each.direction or each.allowed for each in proposals)
-    with st.expander("What may a letter advise?", is_open, icon=":material/signpost:"):
-        st.markdown(
-            f"{escape(reason)} Confirm what you would ask of a person, and leave the rest empty."
-        )
+    title = "**Next step: confirm what a letter may advise**"
+    with st.expander(title if is_open else "What may a letter advise?", is_open, icon=_ICON):
+        top = st.container()
         chosen = [action for each in proposals if (action := _choice(case, each))]
-        if action_button("Confirm these", icon=":material/check:", disabled=not chosen):
+        with top:
+            st.markdown(
+                f"**These are proposals, and not yet in use.** {escape(reason)} Keep what you "
+                "would ask of a person, and clear the rest.",
+            )
+            look: dict[str, Any] = {"type": "primary", "icon": ":material/check:"}
+            is_pressed = action_button("Confirm these", disabled=not chosen, **look)
+        if is_pressed:
             confirmed = {action.name: action for action in chosen}
             actions = api.current(case).settings.actionable
             api.update_case(case, actionable=[confirmed.get(each.name, each) for each in actions])
@@ -48,17 +55,24 @@ def _choice(case: api.Case, proposal: api.ProposedLimits) -> fx.Action | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if proposal.levels:
             words = {level: str(codebook.level(name, level)) for level in proposal.levels}
+            proposed = proposal.order or proposal.allowed
             levels = st.multiselect(
-                label,
+                f"{label}, from lowest to highest" if proposal.order else label,
                 list(words),
-                proposal.allowed,
+                proposed,
                 format_func=words.__getitem__,
-                key=f"{key}/{words}/{proposal.allowed}",
-                placeholder="The values that it may change to",
+                key=f"{key}/{words}/{proposed}",
+                placeholder="Pick each in turn"
+                if proposal.order
+                else "The values that it may change to",
                 wrap=True,
                 width=420,
             )
-            action = proposal.among(levels) if levels else None
+            if levels and proposal.order:
+                action, limits = _ordered(proposal, levels, words)
+            elif levels:
+                action = proposal.among(levels)
+                limits = "Anyone may be sent to any of these." if len(levels) > 1 else ""
         elif direction := st.segmented_control(
             label,
             list(DIRECTIONS),
@@ -72,7 +86,21 @@ def _choice(case: api.Case, proposal: api.ProposedLimits) -> fx.Action | None:
     return action
 
 
+def _ordered(
+    proposal: api.ProposedLimits, order: list[api.Level], words: dict[api.Level, str]
+) -> tuple[fx.Action | None, str]:
+    """The action for the user's order, with its limits in words. An order needs every level."""
+    if absent := [word for level, word in words.items() if level not in order]:
+        return None, f"Letters leave it out until the order also has {', '.join(absent)}."
+    rare = [word for level, word in words.items() if level not in proposal.allowed]
+    never = f", and not to what is rare ({', '.join(rare)})" if rare else ""
+    return proposal.up_along(order), f"Limits: only up this order{never}."
+
+
 def _limits_in_words(action: fx.Action) -> str:
+    if action.allowed and not any(isinstance(each, str) for each in action.allowed):
+        offered = ", ".join(f"{each:,.10g}" for each in action.allowed)
+        return f"Limits: only to one of {offered}."
     values = {words: getattr(action, field) for field, words in _LIMITS.items()}
     parts = [f"{words} {v:,.10g}" for words, v in values.items() if isinstance(v, int | float)]
     return f"Limits: {', '.join(parts)}." if parts else ""

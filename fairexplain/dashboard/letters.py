@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -14,7 +16,7 @@ from fairexplain.dashboard import state
 from fairexplain.dashboard.background import Background
 from fairexplain.dashboard.directions_form import directions_form
 from fairexplain.dashboard.downloads import download_button, stored_before_download
-from fairexplain.dashboard.fields import action_button
+from fairexplain.dashboard.fields import action_button, bound
 from fairexplain.dashboard.jobs import cluster_switch, live_status
 from fairexplain.dashboard.text import errors_as_messages, escape
 from fairexplain.dashboard.widgets import next_steps
@@ -23,6 +25,8 @@ from fairexplain.present.letter import DEFAULT_TEMPLATE
 
 #: A batch's letters go on while their page is closed, for so long.
 _PATIENCE_SECONDS = 1800
+#: A name that was written for a program, such as n_loans, pay2 or loanAmount.
+_RAW_NAME = re.compile(r"_|[a-zA-Z]\d|[a-z][A-Z]")
 _WORDING = {
     "lender": ("Sender", "Your organization's name"),
     "refusal": ("A refusal, in your words", "We cannot offer you the loan at this time."),
@@ -49,12 +53,13 @@ def letter_button(case: api.Case, person: api.Person) -> None:
             help="The decision, its main reasons and up to three ways to change it."
             if api.has_ways(case)
             else "The decision and its main reasons.",
-            type="primary",
+            type="secondary" if _awaits_directions(case) else "primary",
             disabled=bool(reason),
             icon=":material/mail:",
         )
         _wording_form(case)
         st.caption(escape(reason or " ".join(_letter_notes(case))))
+    labels_line(case)
     directions_form(case)
 
 
@@ -70,7 +75,8 @@ def everyone_view(case: api.Case, shown: set[str], row: DeltaGenerator) -> None:
     with row:
         if not (has_ways or reason):
             about = "Each has the decision and its main reasons."
-            _zip_button("Download the letters", lambda: api.notices_zip(case), case, about)
+            label = "Download the letters (reasons only)"
+            _zip_button(label, lambda: api.notices_zip(case), case, about)
         elif run is None or reason:
             is_pressed = action_button(
                 "Write everyone's letter", icon=":material/mail:", disabled=bool(reason)
@@ -90,6 +96,7 @@ def everyone_view(case: api.Case, shown: set[str], row: DeltaGenerator) -> None:
             type="tertiary",
             icon=":material/download:",
         )
+    labels_line(case)
     directions_form(case)
     if reason:
         st.caption(escape(reason))
@@ -106,6 +113,8 @@ def batch_letters(made: dict[str, Any]) -> None:
         next_steps({"pages/options.py": "Set that on Options"})
     elif work is None or work.was_stopped:
         st.button("Write their letters", on_click=_start, args=[made], icon=":material/mail:")
+        if not api.has_ways(batch):
+            st.caption("They will give reasons only.", width="content")
     elif work.has_ended():
         try:
             content = work.result()
@@ -171,12 +180,40 @@ def _template_field(case: api.Case) -> None:
 def _letter_notes(case: api.Case) -> list[str]:
     """How the letter differs from what the page shows."""
     settings, notes = case.settings, []
+    if not api.has_ways(case):
+        notes.append("It gives reasons only.")
     if api.explores_another_outcome(case):
         notes.append("It states the real decision, and not the outcome that is explored here.")
     if api.has_ways(case) and not settings.or_better:
         notes.append(
             "Its ways still work if the person goes further, so they may differ from these."
         )
-    if any(action.name not in settings.labels for action in settings.actionable):
-        notes.append("It calls a column by its name until you give that a label.")
     return notes
+
+
+def _awaits_directions(case: api.Case) -> bool:
+    """Whether letters give no ways until the user confirms some directions."""
+    return bool(case.settings.actionable and api.why_fewer_ways(case)) and not api.has_ways(case)
+
+
+def labels_line(case: api.Case) -> None:
+    """Show how letters word a raw column name, beside the fields that give such names labels."""
+    codebook = case.data.codebook
+    names = dict.fromkeys([*(each.name for each in case.settings.actionable), *case.data.features])
+    raw = [str(name) for name in names if _RAW_NAME.search(str(name))]
+    unlabeled = [name for name in raw if name not in codebook.labels]
+    if not unlabeled or api.why_no_letter(case):
+        return
+
+    def keep(name: str, typed: str) -> None:
+        labels = {**api.current(case).data.codebook.labels, name: typed.strip()}
+        state.update(case, labels={column: label for column, label in labels.items() if label})
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        example = codebook.spoken(unlabeled[0])
+        st.caption(escape(f'Letters say "your {example}" until it has a label.'), width="content")
+        with st.popover("Label the columns", type="tertiary", icon=":material/label:"):
+            for name in raw:
+                label = codebook.labels.get(name, "")
+                tie = bound(f"{case.owner}/label of/{name}", label, partial(keep, name))
+                st.text_input(escape(name), placeholder=codebook.spoken(name), width=420, **tie)

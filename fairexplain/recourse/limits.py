@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from fairexplain.datasets.codebook import Direction, is_code
 from fairexplain.datasets.schema import Level, is_among
 from fairexplain.models.base import Model
 from fairexplain.recourse.actions import Action
+from fairexplain.recourse.exact import as_written
 from fairexplain.recourse.features import Features, features_read
 from fairexplain.recourse.goal import Goal
 from fairexplain.recourse.quantities import Quantity
@@ -23,6 +25,8 @@ from fairexplain.recourse.variables import Category, Variable, variable_of
 _ROWS = 5000
 _PEOPLE = 200
 _MOST_LEVELS = 30
+#: An order of more levels than this is too long for a user to check.
+_MOST_ORDERED = 12
 #: Values that fewer than this share of the data have, or go beyond, are not proposed.
 _RARE = 0.01
 #: The quantiles of a variable to which each person is moved.
@@ -33,6 +37,12 @@ _CLEAR_LEAD = 2
 _CLEAR_TREND = 2
 #: A number with more steps than this between its limits is asked for in round amounts.
 _MOST_STEPS = 1000
+#: A number is one of a few on offer, as a loan's term is, if so few values cover this share.
+_MOST_ON_OFFER, _COVERED = 20, 0.98
+#: A value must occur this often to count as one that is on offer.
+_FEWEST_TAKERS = 5
+#: Fewer distinct values than this may share a divisor by chance.
+_FEWEST_SPACED = 5
 _NOISE = 1e-12
 
 
@@ -49,7 +59,9 @@ class ProposedLimits:
     #: For unordered levels: all that there are, and those that are proposed.
     levels: tuple[Level, ...] = ()
     allowed: tuple[Level, ...] = ()
-    #: For a number: the ``low``, ``high`` and ``multiple`` that the action does not state.
+    #: For unordered levels: all of them, from the one that helps least. Empty if none is proposed.
+    order: tuple[Level, ...] = ()
+    #: For a number: the ``low``, ``high`` and ``multiple``, or the ``allowed`` values.
     usual: dict[str, Any] = field(default_factory=dict)
 
     def toward(self, direction: Direction) -> Action:
@@ -61,6 +73,11 @@ class ProposedLimits:
     def among(self, levels: Sequence[Level]) -> Action:
         """The action with these as its allowed levels."""
         return replace(self.action, allowed=levels)
+
+    def up_along(self, order: Sequence[Level]) -> Action:
+        """The action that moves only up this order of all its levels, and only to allowed ones."""
+        allowed = None if len(self.allowed) == len(self.levels) else self.allowed
+        return replace(self.action, order=order, direction="up", allowed=allowed)
 
 
 def propose_limits(
@@ -80,7 +97,7 @@ def propose_limits(
         values = values[values.notna() & ~is_code(values, codebook)]
         if isinstance(variable, Quantity):
             proposed = _direction(variable, action, values, trial, did_well)
-            found.append(replace(proposed, usual=_usual_range(variable)))
+            found.append(_with_usual_values(proposed, variable))
         elif variable.kind == "ordinal":
             found.append(_direction(variable, action, values, trial, did_well))
         else:
@@ -165,37 +182,84 @@ def _trend(ranks: pd.Series, did_well: pd.Series) -> float:
 
 
 def _levels(variable: Category, action: Action, values: pd.Series, trial: _Trial) -> ProposedLimits:
-    """Propose the common levels that serve the refused better than the average level does."""
+    """Propose an order of the levels to move up along, or else the one best level to move to.
+
+    Several allowed levels with no order would let a person be sent from the best to a worse one.
+    """
     levels = tuple(variable.levels[place] for place in variable.targets)
     shares = values.value_counts(normalize=True)
-    shares = shares[shares >= _RARE].iloc[:_MOST_LEVELS]
-    rows = [(values == level).idxmax() for level in shares.index]
-    shortfalls = np.array([trial.shortfall(values, row).mean() for row in rows])
-    average = np.average(shortfalls, weights=shares) if rows else 0.0
-    better = shares.index[shortfalls < average - _NOISE].tolist()
-    allowed = tuple(level for level in levels if level in better)
-    evidence = "These help the refused more than the others do, and are not rare."
-    if not allowed:
+    seen = [level for level in shares.index[shares > 0].tolist() if level in levels][:_MOST_LEVELS]
+    shortfalls = {each: trial.shortfall(values, (values == each).idxmax()).mean() for each in seen}
+    rising = tuple(sorted(seen, key=lambda level: -shortfalls[level]))
+    usual = shares.index[shares >= _RARE].tolist()
+    common = tuple(level for level in rising if level in usual)
+    if not common or shortfalls[common[0]] - shortfalls[common[-1]] <= _NOISE:
         evidence = "No common value helps the refused more than another."
-    return ProposedLimits(action, evidence, levels=levels, allowed=allowed)
+        return ProposedLimits(action, evidence, levels=levels)
+    if 2 < len(levels) == len(seen) <= _MOST_ORDERED and action.distances is None:
+        evidence = "This is the order in which they help the refused. Correct it if it is wrong."
+        return ProposedLimits(action, evidence, levels=levels, allowed=common, order=rising)
+    evidence = "Of the common values, this helps the refused most."
+    return ProposedLimits(action, evidence, levels=levels, allowed=common[-1:])
 
 
-def _usual_range(variable: Quantity) -> dict[str, Any]:
-    """Round limits that leave out the rarest values at each end, and a multiple for amounts."""
+def _with_usual_values(proposal: ProposedLimits, variable: Quantity) -> ProposedLimits:
+    """Add the limits of a number, which keep to the values or the spacing that the data shows."""
     action = variable.action
     if action.allowed is not None:
-        return {}
+        return proposal
     low, high = np.quantile(variable.numbers, [_RARE, 1 - _RARE], method="nearest").tolist()
     usual: dict[str, Any] = {}
+    evidence = proposal.evidence
     if (action.step, action.multiple) == (None, None) and high > low:
-        is_fine = variable.column.is_continuous or high - low > _MOST_STEPS * variable.step
-        if is_fine:
-            usual["multiple"] = _whole(10.0 ** (math.floor(math.log10(high - low)) - 2))
-    low, high = _rounded(low, ROUND_CEILING), _rounded(high, ROUND_FLOOR)
+        if offered := _values_on_offer(variable):
+            evidence += " The data keeps to a few values."
+            return replace(proposal, evidence=evidence, usual={"allowed": offered})
+        spacing = _shared_spacing(variable)
+        if spacing:
+            usual["multiple"] = _whole(float(spacing))
+            evidence += f" The data has only multiples of {float(spacing):,.10g}."
+        if variable.column.is_continuous or high - low > _MOST_STEPS * variable.step:
+            round_amount = Fraction(10) ** (math.floor(math.log10(high - low)) - 2)
+            if not spacing or not round_amount % spacing:
+                usual["multiple"] = _whole(float(round_amount))
+    multiple = usual.get("multiple", action.multiple)
+    low, high = _round_inward(low, high, multiple)
     ends = [low if action.low is None else action.low, high if action.high is None else action.high]
     if low < high and ends[0] < ends[1]:  # type: ignore[operator]
         usual |= {n: v for n, v in (("low", low), ("high", high)) if getattr(action, n) is None}
-    return usual
+    return replace(proposal, evidence=evidence, usual=usual)
+
+
+def _values_on_offer(variable: Quantity) -> tuple[float, ...]:
+    """The few values that nearly everyone has, if the column could hold others between them."""
+    values, counts = np.unique(variable.numbers, return_counts=True)
+    is_common = counts >= max(_RARE * counts.sum(), _FEWEST_TAKERS)
+    if is_common.sum() > _MOST_ON_OFFER or counts[is_common].sum() < _COVERED * counts.sum():
+        return ()
+    common = values[is_common]
+    has_gaps = (np.diff(common) > 1.5 * variable.column.step).any()
+    return tuple(_whole(float(as_written(value))) for value in common) if has_gaps else ()
+
+
+def _shared_spacing(variable: Quantity) -> Fraction | None:
+    """The largest number that divides every value, if that is more than the column's own step."""
+    step = variable.column.step
+    steps = np.unique(np.rint(variable.numbers.astype(float) / step))
+    if variable.column.is_continuous or len(steps) < _FEWEST_SPACED:
+        return None
+    shared = math.gcd(*map(int, steps))
+    return shared * as_written(step) if shared > 1 else None
+
+
+def _round_inward(low: float, high: float, multiple: float | None) -> tuple[float, float]:
+    """Round two limits toward each other, to two digits and then to a multiple."""
+    low, high = _rounded(low, ROUND_CEILING), _rounded(high, ROUND_FLOOR)
+    if multiple is None:
+        return low, high
+    unit = as_written(multiple)
+    first, last = math.ceil(as_written(low) / unit), math.floor(as_written(high) / unit)
+    return _whole(float(first * unit)), _whole(float(last * unit))
 
 
 def _rounded(number: float, rounding: str) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 
 import fairexplain as fx
 from fairexplain import api
@@ -120,11 +121,47 @@ def test_the_command_says_why_a_letter_has_no_ways(tmp_path, capsys):
 def test_a_proposal_follows_the_model_and_stays_within_the_usual_values():
     model = saved("pay", "debt", "home")
     pay, debt, home = api.proposed_limits(api.open_case(model.id))
-    assert (pay.direction, debt.direction, home.allowed) == ("up", "down", ("own",))
+    assert (pay.direction, debt.direction, home.order[0]) == ("up", "down", "rent")
+    assert home.up_along(home.order).allowed == ("rent", "own")
     lower = debt.toward("down")
     assert (lower.high, lower.multiple) == (None, 100)
     assert 0.005 < (ROWS["debt"] < lower.low).mean() < 0.03
     assert model.actionable == as_actions(["pay", "debt", "home"])
+
+
+@pytest.mark.parametrize(
+    "terms", [[36, 48, 60, 72, 84], [6, 12, 24, 60], [0.25, 0.5, 1.5], range(12, 500, 12)]
+)
+def test_confirmed_limits_advise_only_terms_that_exist(terms):
+    rows = pd.DataFrame({"term": np.random.default_rng(0).choice(terms, 400)})
+    longest = terms[len(terms) // 2 - 1]
+    tree = DecisionTreeClassifier().fit(rows, (rows["term"] <= longest) * 1)
+    model = fx.open_model(fx.add_model(fx.wrap(tree, favorable=1), rows))
+    model.update(actionable=["term"])
+    (term,) = api.proposed_limits(api.open_case(model.id))
+    action = term.toward(term.direction)
+    assert {action.low, *(action.allowed or ())} <= {None, *terms}
+    model.update(actionable=[action])
+    letter = text_of(fx.letter(model, {"term": terms[-1]}))
+    assert f"to at most {longest}." in letter or f"to {longest}." in letter
+
+
+def test_a_confirmed_order_sends_nobody_down():
+    worth = {"school": 0, "bachelor": 30, "master": 35, "doctor": 40}
+    rows = ROWS[["pay"]].assign(degree=np.resize([*worth], len(ROWS)))
+    model = fx.wrap(
+        lambda x: x["pay"] + x["degree"].map(worth).astype(int),
+        threshold=90,
+        favorable_side="above",
+    )
+    kept = fx.open_model(fx.add_model(model, rows))
+    kept.update(actionable=["degree"])
+    (degree,) = api.proposed_limits(api.open_case(kept.id))
+    assert degree.order == tuple(worth)
+    kept.update(actionable=[degree.up_along(["school", "bachelor", "doctor", "master"])])
+    assert 'to "doctor"' not in text_of(fx.letter(kept, {"pay": 52, "degree": "master"}))
+    kept.update(actionable=[degree.up_along(degree.order)])
+    assert 'to "doctor"' in text_of(fx.letter(kept, {"pay": 52, "degree": "master"}))
 
 
 def test_no_direction_is_proposed_that_the_outcomes_contradict():

@@ -72,6 +72,14 @@ def _quantity(column: api.Column, action: fx.Action, unit: str | None, tie: _Tie
                 **tie(field, None if value is None else float(value), partial(limit, field)),
             )
         _direction(action, tie)
+    if action.allowed:
+        st.multiselect(
+            "Allowed values",
+            action.allowed,
+            help="Clear them to allow any value.",
+            wrap=True,
+            **tie("allowed", list(action.allowed), lambda kept: {"allowed": kept or None}),
+        )
 
 
 def _category(

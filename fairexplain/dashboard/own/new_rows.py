@@ -12,7 +12,7 @@ import fairexplain as fx
 from fairexplain import api
 from fairexplain.dashboard.directions_form import directions_form
 from fairexplain.dashboard.downloads import csv_download
-from fairexplain.dashboard.letters import batch_letters, drop_letters
+from fairexplain.dashboard.letters import batch_letters, drop_letters, labels_line
 from fairexplain.dashboard.own import upload
 from fairexplain.dashboard.own.file_view import read_or_ask, reading_settings, table_uploader
 from fairexplain.dashboard.own.second_table import second_table_form
@@ -124,6 +124,7 @@ def batch_form(case: api.Case) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             csv_download(made["codes"], "reason-codes", "Download their reason codes")
             batch_letters(made)
+        labels_line(case)
         directions_form(case)
 
 
