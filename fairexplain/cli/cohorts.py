@@ -21,7 +21,7 @@ _TABLES = ("people", "groups", "gaps", "openers", "actions")
 
 
 def cohorts(
-    key: Annotated[str | None, Argument(metavar="[ID]", help="A cohort to show.")] = None,
+    key: Annotated[str | None, Argument(metavar="[ID]", help="A population run to show.")] = None,
     as_json: Annotated[bool, Option("--json", help="List them as JSON.")] = False,
     stop: Annotated[bool, Option("--stop", help="Stop it. Finished people are kept.")] = False,
     resume: Annotated[bool, Option("--resume", help="Go on with the rest.")] = False,
@@ -32,7 +32,7 @@ def cohorts(
     csv: Csv = None,
     folder: common.Folder = None,
 ) -> None:
-    """List the cohorts, or show, stop, resume or delete one."""
+    """List the population runs, or show, stop, resume or delete one."""
 
     if key is None and not (stop or resume or delete or csv or folder):
         none = "There are no cohorts yet. Start one with `fairexplain population`."

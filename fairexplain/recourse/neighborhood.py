@@ -88,7 +88,7 @@ class Neighborhood:
         )
 
         def pose(each: Explainer) -> Problem:
-            return each.asking(actions=actions, seconds=None).problem(answer.own_values)
+            return each.asking(actions=actions).problem(answer.own_values)
 
         self._outlined = {name: pose(each) for name, each in (models or {}).items()}
         self._required = [self._outlined[name] for name in required] or [pose(explainer)]

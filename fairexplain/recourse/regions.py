@@ -15,6 +15,7 @@ import numpy as np
 from scipy import ndimage
 
 from fairexplain.models.structure.columns import Opaque
+from fairexplain.recourse.budget import Budget
 from fairexplain.recourse.predictors import Predictor
 from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.surfaces.enclosures import Slice, enclose, join_jumps
@@ -26,6 +27,7 @@ _MOST_CELLS = {1: 4_000_000, 2: 4_000_000, 3: 250_000}
 #: About how many points are scored where there are no bounds.
 _SAMPLES_OF_A_BLACK_BOX, _SAMPLES_OF_A_STRUCTURE = 4096, 16_384
 _SPOT_CHECKS = 32
+_ROWS_TO_TIME, _SHARE_OF_A_DEADLINE = 128, 0.25
 #: The bounds of a cell can be in doubt this many cells from the edge.
 _NEAR_THE_EDGE = 2
 
@@ -106,14 +108,26 @@ def _is_edge(cells: np.ndarray, inside: np.ndarray, is_coarse: Sequence[bool]) -
 
 
 def _sample(problem: Problem, predictor: Predictor, plane: Slice) -> Region:
-    samples = _SAMPLES_OF_A_STRUCTURE if predictor.surfaces else _SAMPLES_OF_A_BLACK_BOX
+    asked_once = replace(predictor, is_random=False) if predictor.is_random else predictor
+    samples = _count_samples(problem, asked_once, plane)
     count = min(round(samples ** (1 / len(plane.places))), FINE_CELLS[len(plane.places)])
     starts = even_cells(plane, samples if math.prod(plane.sizes) <= samples else count)
     shape = [len(each) for each in starts]
     middles = middle_points(plane, starts, np.ones(shape, dtype=bool))
-    asked_once = replace(predictor, is_random=False) if predictor.is_random else predictor
     inside = run_alone(problem.predictor_accepts(asked_once, middles)).reshape(shape)
     return Region(starts, inside, shape == plane.sizes and not predictor.is_random)
+
+
+def _count_samples(problem: Problem, predictor: Predictor, plane: Slice) -> int:
+    """How many points to score. Under a deadline, a slow black box is asked about fewer."""
+    if predictor.surfaces:
+        return _SAMPLES_OF_A_STRUCTURE
+    budget = Budget(0, plane.grid.request.seconds)
+    if budget.seconds is not None:
+        before, points = budget.seconds_left, np.tile(plane.point, (_ROWS_TO_TIME, 1))
+        run_alone(problem.model_accepts(predictor, points))
+        budget.note_pace(predictor.decider, len(points), before)
+    return budget.rows_by_time(_SAMPLES_OF_A_BLACK_BOX, _SHARE_OF_A_DEADLINE, predictor.decider)
 
 
 def _model_agrees(problem: Problem, predictor: Predictor, plane: Slice, region: Region) -> bool:

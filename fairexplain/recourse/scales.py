@@ -102,8 +102,9 @@ class Scale:
     @cached_property
     def ends(self) -> tuple[float, float]:
         """Where the scale begins and ends: half a step beyond its outermost values."""
-        places = np.sort(self.places(outer_indices(self.axis)))
-        gaps = np.diff(np.unique(places)) if self.axis.size > 1 else [1.0]
+        places = np.unique(self.places(outer_indices(self.axis)))
+        # Past 2**53, several values may have one place.
+        gaps = np.diff(places) if len(places) > 1 else [max(1, 4 * np.spacing(abs(places[0])))]
         return float(places[0] - gaps[0] / 2), float(places[-1] + gaps[-1] / 2)
 
     @cached_property

@@ -1,5 +1,7 @@
 """A map is read back from its figure, and set against the model's own decisions."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,6 +107,28 @@ def test_a_black_box_is_exact_only_where_every_point_is_asked():
     )
     assert answer.neighborhood.map(AMOUNTS).is_exact
     assert (shows(figure, "Desired outcome", rows) == model.predict(rows)).all()
+
+
+def test_under_a_deadline_a_slow_black_box_is_asked_about_fewer_points():
+    asked = []
+
+    def slow(rows):
+        asked.append(len(rows))
+        time.sleep(len(rows) / 1000)
+        return LINEAR.predict(rows)
+
+    answer = explain(slow, seconds=0.4)
+    asked.clear()
+    assert not answer.neighborhood.map(AMOUNTS).is_exact and sum(asked) < 1000
+
+
+def test_values_past_what_floats_tell_apart_have_a_map():
+    people = pd.DataFrame({"a": 2**60 + np.arange(4), "b": np.arange(4)})
+    answer = fx.explain(
+        lambda rows: (rows["b"] > 1) * 1, people[:1], data=people, desired=1, actionable=["a", "b"]
+    )
+    region = trace(answer.plot(["a", "b"]), "Desired outcome")
+    assert covers(region, [2.0**60] * 4, people["b"]).tolist() == [False, False, True, True]
 
 
 def test_the_limits_a_rule_and_a_knock_out_are_drawn():

@@ -134,14 +134,11 @@ def _verdict_view(
     point: np.ndarray,
 ) -> None:
     verdicts = decided.verdicts(neighborhood.values(point))
-    is_moved = bool((point != neighborhood.own).any())
+    title = "With these values" if (point != neighborhood.own).any() else "Try other values"
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            "**With these values**" if is_moved else "**Try other values**", width="stretch"
-        )
-        st.button(
-            "Start over", on_click=trial.jump, args=[{}], type="tertiary", icon=":material/undo:"
-        )
+        st.markdown(f"**{title}**", width="stretch")
+        look: dict[str, Any] = {"type": "tertiary", "icon": ":material/undo:"}
+        st.button("Start over", on_click=trial.jump, args=[{}], **look)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="tried"):
         (verdict, *others) = verdicts.values()
         if not others and verdict.score is not None:
@@ -156,10 +153,9 @@ def _verdict_view(
 def _shortcuts(neighborhood: api.Neighborhood, ranking: api.Ranking, trial: _Trial) -> None:
     """Buttons that do what a click on a point does, for those who use a keyboard."""
     with st.container(horizontal=True, gap="xsmall"):
-        for option in ranking.featured:
-            places = neighborhood.option(option)
-            label, key = f"Option {option + 1}", f"try option {ranking.featured.index(option)}"
-            st.button(label, key=key, on_click=trial.jump, args=[places])
+        for rank, option in enumerate(ranking.featured):
+            label, places = f"Option {option + 1}", neighborhood.option(option)
+            st.button(label, key=f"try option {rank}", on_click=trial.jump, args=[places])
 
 
 def _sliders(
