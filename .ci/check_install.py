@@ -46,7 +46,7 @@ def test_a_plain_install_audits_searches_proves_and_reports(tmp_path, monkeypatc
     with sync_playwright() as playwright, serve(tmp_path / "log", command, tmp_path) as address:
         tab = Tab(launch(playwright).new_page(viewport={"width": 1440, "height": 1400}), address)
         tab.open()
-        button = tab.page.get_by_role("button", name="Bring your model")
+        button = tab.page.get_by_role("button", name="Explore now")
         assert button.evaluate("b => getComputedStyle(b).backgroundColor") == accent
         tab.click("Audit it")  # the example is a LightGBM model
         tab.see(re.compile("a ratio of"))
