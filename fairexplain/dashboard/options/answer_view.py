@@ -90,7 +90,9 @@ def finding_view(explained: Explained, decided: api.DecisionTable) -> None:
         with ways:  # last, since it runs further searches
             doing = "Looking for what would open a way"
             found = deadline.search(answer.diagnose, explained.question, doing=doing)
-            render(_named_after(explained.person, answer.diagnosis(found)))
+            diagnosis = list(_named_after(explained.person, answer.diagnosis(found, most=1)))
+            render(block for block in diagnosis if not isinstance(block, Table))
+        render(block for block in diagnosis if isinstance(block, Table))  # below the map
 
 
 def all_options_view(explained: Explained, name: str = "options") -> None:
