@@ -26,7 +26,7 @@ from fairexplain.recourse.problem import Problem
 from fairexplain.recourse.quantities import Quantity
 from fairexplain.recourse.regions import FINE_CELLS, Region, even_cells, find_region, middle_points
 from fairexplain.recourse.scales import Scale, outer_indices, positions_on
-from fairexplain.recourse.surfaces.enclosures import Slice
+from fairexplain.recourse.surfaces.enclosures import Slice, last_slots
 from fairexplain.recourse.variables import Variable
 
 MODEL_ALONE = "The model alone"
@@ -70,7 +70,10 @@ class Map:
 
 
 class Neighborhood:
-    """``models`` are a panel's, to be outlined. Those named in ``required`` must all accept."""
+    """The values around one person's answer that can be tried, and their maps.
+
+    For a panel, each of ``models`` is outlined, and those named in ``required`` must all accept.
+    """
 
     def __init__(
         self,
@@ -236,7 +239,10 @@ class Neighborhood:
 
 
 def _limits(scale: Scale, limited: Axis) -> tuple[float, float]:
-    """The lowest and the highest place that a variable may change to, or twice the person's own."""
+    """The lowest and the highest place that a variable may change to.
+
+    If it may not change at all, both are the person's own.
+    """
     indices = outer_indices(limited)
     if limited.size > 1:
         indices = indices[indices != limited.own]
@@ -282,7 +288,7 @@ def _lay_out(region: Region, scales: Sequence[Scale]) -> Area:
     inside, edges = region.inside, []
     for axis, (scale, starts) in enumerate(zip(scales, region.starts, strict=True)):
         firsts = scale.slot_places(starts)
-        lasts = scale.slot_places(np.append(starts[1:], scale.axis.size) - 1)
+        lasts = scale.slot_places(last_slots(starts, scale.axis.size))
         order = np.argsort(firsts)
         cells = np.moveaxis(inside, axis, 0)[order]
         is_new = np.append(True, (cells[1:] != cells[:-1]).any(axis=tuple(range(1, cells.ndim))))

@@ -18,7 +18,7 @@ from fairexplain.models.structure.columns import Opaque
 from fairexplain.recourse.budget import Budget
 from fairexplain.recourse.predictors import Predictor
 from fairexplain.recourse.problem import Problem
-from fairexplain.recourse.surfaces.enclosures import Slice, enclose, join_jumps
+from fairexplain.recourse.surfaces.enclosures import Slice, enclose, join_jumps, last_slots
 from fairexplain.recourse.tasks import run_alone
 
 #: By the number of axes: the even cells along each, and the most cells that splits may make.
@@ -74,7 +74,7 @@ def even_cells(plane: Slice, count: int) -> list[np.ndarray]:
 def middle_points(plane: Slice, starts: Sequence[np.ndarray], cells: np.ndarray) -> np.ndarray:
     """The point in the middle of each cell that ``cells`` marks."""
     pairs = zip(starts, plane.sizes, strict=True)
-    middles = [(firsts + np.append(firsts[1:], size) - 1) // 2 for firsts, size in pairs]
+    middles = [(firsts + last_slots(firsts, size)) // 2 for firsts, size in pairs]
     return plane.points([each[at] for each, at in zip(middles, np.nonzero(cells), strict=True)])
 
 

@@ -48,6 +48,11 @@ class Slice:
         return self.grid.slots.points(whole)
 
 
+def last_slots(starts: np.ndarray, size: int) -> np.ndarray:
+    """The last slot of each cell on an axis of this size, given the first of each."""
+    return np.append(starts[1:], size) - 1
+
+
 class Enclosure(NamedTuple):
     """What is known of one surface in a slice."""
 
@@ -147,7 +152,7 @@ def _bound_deltas(deltas: AxisDeltas, plane: Slice, place: int, starts: np.ndarr
     if deltas.axis is None:
         rows = deltas.rows[plane.grid.slots.orders.get(place, slice(None))]
         return np.minimum.reduceat(rows, starts), np.maximum.reduceat(rows, starts)
-    first, last = deltas.at(starts), deltas.at(np.append(starts[1:], deltas.axis.size) - 1)
+    first, last = deltas.at(starts), deltas.at(last_slots(starts, deltas.axis.size))
     return np.minimum(first, last), np.maximum(first, last)
 
 
